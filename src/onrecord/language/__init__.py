@@ -1,0 +1,1 @@
+"""Words and sentences in the scripts that people write, shared by policy and search."""

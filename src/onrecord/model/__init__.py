@@ -1,0 +1,1 @@
+"""Records, events, results and errors. Nothing here decides or stores."""

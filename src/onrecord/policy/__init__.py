@@ -1,0 +1,1 @@
+"""Pure decisions: no file, socket or clock. Word lists and patterns are in `data/`."""
