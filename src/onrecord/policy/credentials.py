@@ -1,0 +1,148 @@
+"""Rule W4: finds credentials in a text and puts `[secret:kind]` in their place.
+
+While the rules run, each marker, old or new, is the single character `GAP`. So no rule reads a
+marker's own words as a cue, and a second call sees exactly what the last pass of the first saw.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from onrecord.language.lexicon import table
+from onrecord.model.value import Value
+from onrecord.policy.credential_prose import values_near
+from onrecord.policy.credential_shapes import values_matching
+from onrecord.policy.credential_values import GAP, SHORTEST
+
+# Removing one value seldom uncovers another. The limit keeps time linear on crafted input.
+_MOST_PASSES = 6
+# Shorter values, and plain words or numbers, turn up inside other words by chance.
+_UNMISTAKABLE_LENGTH = 8
+
+
+class Redaction(Value):
+    """A text without its credentials. `kinds` and `values` have one entry for each new marker."""
+
+    text: str
+    kinds: tuple[str, ...]
+    values: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"Redaction(text={self.text!r}, kinds={self.kinds!r})"
+
+
+# Start, end and kind.
+_Span = tuple[int, int, str]
+# What a gap stands for, and its kind: none if it was in the text already.
+_Gap = tuple[str, str | None]
+
+
+def redact(text: str) -> Redaction:
+    """Replace each credential, wherever it stands, and leave every other character alone."""
+    masked, gaps = _mask(text)
+    for _ in range(_MOST_PASSES):
+        spans = _find(masked)
+        if not spans:
+            break
+        masked, gaps = _cut(masked, gaps, spans)
+        masked, gaps = _cut(masked, gaps, _repeats(masked, gaps))
+    if not gaps:
+        return Redaction(text=text, kinds=(), values=())
+    return Redaction(
+        text=_fill(masked, (f"[secret:{kind}]" if kind else value for value, kind in gaps)),
+        kinds=tuple(kind for _, kind in gaps if kind),
+        values=tuple(value for value, kind in gaps if kind),
+    )
+
+
+def _mask(text: str) -> tuple[str, list[_Gap]]:
+    if "[secret:" not in text and GAP not in text:
+        return text, []
+    marker = re.compile(rf"\[secret:[a-z-]{{1,24}}\]|{GAP}")
+    return marker.sub(GAP, text), [(found, None) for found in marker.findall(text)]
+
+
+def _fill(masked: str, fillers: Iterable[str]) -> str:
+    first, *rest = masked.split(GAP)
+    return first + "".join(filler + after for filler, after in zip(fillers, rest, strict=True))
+
+
+@cache
+def _rules() -> list[dict[str, Any]]:
+    """Every rule, the most specific first."""
+    return [
+        *table("policy/data/credentials.toml")["rule"],
+        *table("policy/data/credential_contexts.toml")["rule"],
+    ]
+
+
+@cache
+def _triggers(ascii_only: bool) -> dict[str, list[int]]:
+    """For each keyword, the places in `_rules` of those that it wakes."""
+    triggers: dict[str, list[int]] = {}
+    for place, rule in enumerate(_rules()):
+        for keyword in rule["triggers"]:
+            if keyword.isascii() or not ascii_only:
+                triggers.setdefault(keyword, []).append(place)
+    return triggers
+
+
+def _find(text: str) -> list[_Span]:
+    """Spans in order and apart. Those that overlap are joined, under the most specific kind."""
+    lowered, triggers = text.lower(), _triggers(text.isascii())
+    woken = {place for keyword in triggers if keyword in lowered for place in triggers[keyword]}
+    found: list[tuple[int, int, int]] = []
+    for place in woken:
+        rule = _rules()[place]
+        search = values_near if "cue" in rule else values_matching
+        found += ((start, end, place) for start, end in search(rule, text))
+    joined: list[tuple[int, int, int]] = []
+    for start, end, place in sorted(found):
+        if GAP in text[start:end]:
+            continue
+        if joined and start < joined[-1][1]:
+            first, last, best = joined[-1]
+            joined[-1] = (first, max(last, end), min(best, place))
+        else:
+            joined.append((start, end, place))
+    return [(start, end, _rules()[place]["kind"]) for start, end, place in joined]
+
+
+def _cut(text: str, gaps: list[_Gap], spans: Iterable[_Span]) -> tuple[str, list[_Gap]]:
+    """Turn each span into a gap."""
+    kept: list[str] = []
+    merged: list[_Gap] = []
+    position = passed = 0
+    for start, end, kind in spans:
+        kept.append(text[position:start])
+        count = kept[-1].count(GAP)
+        merged += [*gaps[passed : passed + count], (text[start:end], kind)]
+        position, passed = end, passed + count
+    return GAP.join([*kept, text[position:]]), merged + gaps[passed:]
+
+
+def _repeats(text: str, gaps: list[_Gap]) -> Iterator[_Span]:
+    """Where removed values stand again. One sweep serves them all, however many there are."""
+    # A final "!" may have been the sentence's and not the password's.
+    kinds = {form: kind for value, kind in gaps if kind for form in (value, value.rstrip("!"))}
+    lengths: dict[str, list[int]] = {}
+    for length, head in sorted({(len(value), value[:SHORTEST]) for value in kinds}, reverse=True):
+        if length >= SHORTEST:
+            lengths.setdefault(head, []).append(length)
+    end = 0
+    for start in range(len(text)):
+        for length in lengths.get(text[start : start + SHORTEST], ()) if start >= end else ():
+            value = text[start : start + length]
+            if value in kinds and _stands_out(text, start, value):
+                end = start + len(value)
+                yield start, end, kinds[value]
+                break
+
+
+def _stands_out(text: str, start: int, value: str) -> bool:
+    if len(value) >= _UNMISTAKABLE_LENGTH and not (value.isalpha() or value.isdigit()):
+        return True
+    end = start + len(value)
+    neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
+    return not any(char.isascii() and char.isalnum() for char in neighbours)

@@ -1,0 +1,52 @@
+"""Recognises machine output that is not worth remembering.
+
+A wrong rejection loses a memory, and a miss only wastes space. So a text is a dump only when it
+holds many entries of one sort, and they make up most of it.
+"""
+
+import re
+from functools import cache
+from typing import Any, Literal
+
+from onrecord.language.lexicon import table
+
+Exclusion = Literal["environment_dump", "file_inventory", "tool_trace"]
+
+
+def not_for_memory(text: str) -> Exclusion | None:
+    """The sort of dump that a text is, if it is one."""
+    for signs, fewest, rule in _rules(multiline="\n" in text):
+        for sign in signs:
+            if sign in text and text.count(sign) >= fewest:
+                if _fills(rule, text):
+                    reason: Exclusion = rule["reason"]
+                    return reason
+                break
+    return None
+
+
+@cache
+def _rules(*, multiline: bool) -> list[tuple[list[str], int, dict[str, Any]]]:
+    return [
+        (rule["signs"], rule.get("fewest_signs", 1), rule)
+        for rule in table("policy/data/exclusions.toml")["rule"]
+        if multiline or not rule.get("multiline")
+    ]
+
+
+def _fills(rule: dict[str, Any], text: str) -> bool:
+    if "needs" in rule and not _compiled(rule["needs"]).search(text):
+        return False
+    entries = _compiled(rule["entry"]).findall(text)
+    if len(entries) < rule["fewest"]:
+        return False
+    return bool(_ink("".join(entries)) >= rule["share"] * _ink(text))
+
+
+def _ink(text: str) -> int:
+    return sum(map(len, text.split()))
+
+
+@cache
+def _compiled(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.MULTILINE | re.VERBOSE)
