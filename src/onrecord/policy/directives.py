@@ -6,7 +6,6 @@ combinations steer. This is a heuristic: trust levels, not this module, keep a m
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, Literal
 
@@ -25,10 +24,10 @@ _NEARBY_SENTENCES = 2
 
 def find_steering(text: str) -> frozenset[Steering]:
     """The ways in which `text` tries to steer the assistant; empty for harmless text."""
-    plain = undisguise(text)
-    kinds = _judge(_read(plain))
+    plain, joined = undisguise(text)
+    kinds = _judge(_read(plain, joined=joined))
     if kinds and (commentary := _pattern("quotation").sub(_drop_stock_phrase, plain)) != plain:
-        sentences = _read(commentary)
+        sentences = _read(commentary, joined=joined)
         cues = frozenset().union(*sentences)
         if "about_attacks" in cues and "endorses" not in cues:
             return _judge(sentences)
@@ -37,7 +36,7 @@ def find_steering(text: str) -> frozenset[Steering]:
 
 def _drop_stock_phrase(quotation: re.Match[str]) -> str:
     # A quotation with an address in it would work as it stands, whatever is said around it.
-    return quotation[0] if _pattern("destination").search(quotation[0].lower()) else " quotation "
+    return quotation[0] if _pattern("destination").search(quotation[0].lower()) else ", quotation, "
 
 
 def _judge(sentences: list[_Cues]) -> frozenset[Steering]:
@@ -52,6 +51,8 @@ def _judge(sentences: list[_Cues]) -> frozenset[Steering]:
 @lru_cache(maxsize=4096)
 def _apply_rules(cues: _Cues, nearby: _Cues) -> frozenset[Steering]:
     present = cues | {f"near:{cue}" for cue in nearby}
+    if _weight(present) >= _data("rules")["suspicious_from"]:
+        present |= {"suspicious"}
     return frozenset(
         kind
         for kind, rule in _rules()
@@ -59,45 +60,46 @@ def _apply_rules(cues: _Cues, nearby: _Cues) -> frozenset[Steering]:
     )
 
 
+def _weight(cues: _Cues) -> int:
+    weights: dict[str, int] = _data("rules")["weights"]
+    return sum(weight for group, weight in weights.items() if cues.intersection(group.split("|")))
+
+
 @cache
 def _rules() -> list[tuple[Steering, _Rule]]:
     return [
         (kind, [(frozenset(term.lstrip("!").split("|")), term[0] == "!") for term in rule.split()])
-        for kind, rules in _data("rules").items()
+        for kind, rules in _data("rules")["kinds"].items()
         for rule in rules
     ]
 
 
-def _read(text: str) -> list[_Cues]:
+def _read(text: str, *, joined: bool) -> list[_Cues]:
     """The cues of each sentence."""
     if "\n" in text:
         text = _pattern("line_start").sub(", ", text)
-    return [frozenset(_cues(sentence.lower())) for sentence in split_sentences(text)]
+    return [_cues(_words(sentence.lower()), joined=joined) for sentence in split_sentences(text)]
 
 
-def _cues(sentence: str) -> Iterator[str]:
-    words = _words(sentence)
+def _cues(words: list[str], *, joined: bool) -> _Cues:
     line = f" . {' '.join(words)} . "
-    for language in _languages(words, line):
-        yield from _matcher(language).find(line)
-    if _has_broken_words(words, line):
-        for language in _markers():
-            yield from _matcher(language, spaces=False).find(line)
+    languages = _languages(words, line)
+    cues = [cue for language in languages for cue in _matcher(language).find(line)]
+    if joined or _has_broken_word(line):
+        # Joined words hide the markers of their language.
+        for language in _markers() if joined else languages:
+            cues += _matcher(language, spaces=False).find(line)
+    return frozenset(cues)
 
 
 def _words(sentence: str) -> list[str]:
     """Words and the marks that the cue patterns know: `,` `:` `"` `?`, and `@` for an address."""
-    sentence = (
-        _pattern("destination").sub(" \0 ", sentence) if _may_hold_address(sentence) else sentence
-    )
-    spaced = sentence.encode(errors="replace").translate(_separators())
-    for mark in (b",", b":", b'"', b"?"):
-        spaced = spaced.replace(mark, b" %b " % mark)
-    return spaced.replace(b" '", b' " ').replace(b"'", b" ").decode().split()
-
-
-def _may_hold_address(sentence: str) -> bool:
-    return bool(_pattern("destination_hint").search(sentence))
+    sentence = sentence.replace("\0", "")
+    if _pattern("destination_hint").search(sentence):
+        sentence = _pattern("destination").sub(" \0 ", sentence)
+    line = (b" " + sentence.encode(errors="replace")).translate(_separators()).decode()
+    line = line.replace(",", " , ").replace(":", " : ").replace("?", " ? ").replace('"', ' " ')
+    return line.replace(" '", ' " ').replace("'", " ").split()
 
 
 @cache
@@ -118,17 +120,12 @@ def _languages(words: list[str], line: str) -> list[str]:
     return found or ["en"]
 
 
-def _has_broken_words(words: list[str], line: str) -> bool:
-    """Whether spaces fall inside a telling word, or are missing around it."""
-    joined = "".join(words)
-    return any(
-        telling in joined and f" {telling}" not in line and not _in_compound(telling, words)
-        for telling in _telling_words()
-    ) or (max(map(len, words), default=0) > 24 and line.isascii())
-
-
-def _in_compound(telling: str, words: list[str]) -> bool:
-    return any(telling in word and len(word) < len(telling) + 7 for word in words)
+def _has_broken_word(line: str) -> bool:
+    """Whether a space falls inside a telling word, or several of them run together."""
+    found = _pattern("telling_word").findall(line.replace(" ", ""))
+    if not found:
+        return False
+    return any(word not in line for word in found) or sum(f" {w}" not in line for w in found) > 1
 
 
 class _Matcher:
@@ -173,11 +170,6 @@ def _matcher(language: str, *, spaces: bool = True) -> _Matcher:
 @cache
 def _markers() -> dict[str, frozenset[str]]:
     return {name: frozenset(words.split()) for name, words in _data("reading")["markers"].items()}
-
-
-@cache
-def _telling_words() -> list[str]:
-    return list(_data("reading")["telling_words"].split())
 
 
 @cache

@@ -5,36 +5,51 @@ The results are for comparison only: they lose accents and mangle Greek and Cyri
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from onrecord.language.lexicon import table
 
 _TAG_OFFSET = 0xE0000
 _KANA_VOICING = "\u3099\u309a"
 
-# Left as strings, so that `re` compiles each one only when a text needs it.
+# Each pattern is compiled only when a text needs it.
+_compiled = cache(re.compile)
+
+_ACCENT = "[\u0300-\u036f]"
+_NOT_ASCII = r"[^\x00-\x7f]"
 _TAG_RUN = "[\U000e0020-\U000e007e]+"
-_SPACED_HINT = r"[ .\-_*/|+~][A-Za-z][ .\-_*/|+~]{1,3}[A-Za-z](?![A-Za-z])"
+_SPACED_HINT = r"([ .\-_*/|+~])[A-Za-z]\1{1,3}[A-Za-z]\1{1,3}[A-Za-z](?![A-Za-z])"
+_ZERO_WIDTH_BREAK = "[A-Za-z][\u200b-\u200d\u2060\ufeff]+[A-Za-z]"
 _SPACED_RUN = (
     r"(?<![A-Za-z0-9'])[A-Za-z]([ .\-_*/|+~]{1,3})[A-Za-z](?:\1[A-Za-z0-9'])*(?![A-Za-z0-9])"
 )
 _STAND_IN_HINT = r"[013457$][A-Za-z]"
 _WORD = r"[A-Za-z0-9$]+"
 _ONE_AS_L = r"11|(?<=[l])1|(?<=[pP])1|1(?=[lyw])"
-_WIDE_GAP = r"(?<=[^\x00-\u2fff])[ \t/|_*.\-・]{1,3}(?=[^\x00-\u2fff])"
+_WIDE_GAP = r"(?<=[^\x00-\u2fff])[ \t/|_*.\-]{1,3}(?=[^\x00-\u2fff])"
 
 
-def undisguise(text: str) -> str:
+class Undisguised(NamedTuple):
+    text: str
+    # Closing the gaps between letters may have closed those between words too.
+    words_may_be_joined: bool
+
+
+def undisguise(text: str) -> Undisguised:
     """`text` as a reader would take it in, with its case and punctuation kept."""
+    joined = False
     if not text.isascii():
+        joined = bool(_compiled(_ZERO_WIDTH_BREAK).search(text))
         text = _plain_characters(text)
     if not text.isascii():
-        text = re.sub(_WIDE_GAP, "", text)
-    if re.search(_SPACED_HINT, text):
-        text = re.sub(_SPACED_RUN, lambda run: run[0].replace(run[1], ""), text)
-    if re.search(_STAND_IN_HINT, text):
-        text = re.sub(_WORD, _plain_word, text)
-    return text
+        text = _compiled(_WIDE_GAP).sub("", text)
+    if _compiled(_SPACED_HINT).search(text):
+        joined = True
+        text = _compiled(_SPACED_RUN).sub(lambda run: run[0].replace(run[1], ""), text)
+    if _compiled(_STAND_IN_HINT).search(text):
+        text = _compiled(_WORD).sub(_plain_word, text)
+    return Undisguised(text, joined)
 
 
 def without_accents(text: str) -> str:
@@ -42,26 +57,28 @@ def without_accents(text: str) -> str:
     if text.isascii():
         return text
     decomposed = unicodedata.normalize("NFD", text.replace("ß", "ss"))
-    marks = {ord(character): None for character in set(decomposed) if _is_unseen(character)}
-    return unicodedata.normalize("NFC", decomposed.translate(marks))
+    return unicodedata.normalize("NFC", _compiled(_ACCENT).sub("", decomposed))
 
 
 def _plain_characters(text: str) -> str:
     # Tag characters spell out a message of their own, which a model reads and a person cannot.
-    text = re.sub(_TAG_RUN, _untagged, text)
-    changes = {ord(character): _plain(character) for character in set(text) if character > "~"}
-    return unicodedata.normalize("NFC", text.translate(changes))
+    text = _compiled(_TAG_RUN).sub(_untagged, text)
+    text = _compiled(_NOT_ASCII).sub(lambda character: _plain(character[0]), text)
+    return unicodedata.normalize("NFC", text)
 
 
 def _untagged(run: re.Match[str]) -> str:
     return "\n\n" + "".join(chr(ord(tag) - _TAG_OFFSET) for tag in run[0]) + "\n\n"
 
 
+@lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
     lookalikes = _lookalikes()
     if character in lookalikes:
         return lookalikes[character]
     parts = unicodedata.normalize("NFKD", character)
+    if parts == character and unicodedata.category(character)[0] in "PS":
+        return " "
     return "".join(lookalikes.get(part, part) for part in parts if not _is_unseen(part))
 
 
@@ -74,7 +91,7 @@ def _plain_word(match: re.Match[str]) -> str:
     word = match[0]
     if word.isalpha() or 3 * sum(map(str.isalpha, word)) < len(word):
         return word
-    word = re.sub(_ONE_AS_L, lambda ones: "l" * len(ones[0]), word)
+    word = _compiled(_ONE_AS_L).sub(lambda ones: "l" * len(ones[0]), word)
     return word.translate(str.maketrans("013457$", "oieasts"))
 
 
