@@ -45,6 +45,8 @@ Log in as admin with {}.
 The credentials are admin / {}
 {} is the wifi password.
 Use {} as the password.
+The password for db:5432 is {} in case you need it.
+username ana, password {}
 My passphrase is "{}".
 La contraseña del correo es {}.
 Das WLAN-Passwort lautet {}.
@@ -64,6 +66,9 @@ user ana, password {}
 Password ({}) expires in May.
 Sign in to the router using {}.
 The old password was wrong, so try {} instead.
+Keep this safe: {}. That's the admin password.
+ssh into the box as deploy with {}
+The keystore is protected with {}.
 Inicia sesión como admin con {}.
 Melde dich als admin mit {} an.
 Connecte-toi avec {}.
@@ -125,6 +130,12 @@ Password: see the runbook.
 The password reset ticket is OPS-4821.
 I changed my password on 2024-03-05.
 Send the password to Marta.
+The owner of the password is Marta.
+Passwords are hashes, never plain.
+The password is "Staging DB" in 1Password.
+Reset the password at https://id.example/reset?step=2
+Log in as deploy@web01 with id_ed25519.
+パスワードはSlackで送らないでください。
 The key is under the mat.
 The primary key is user_id.
 The token limit is 4096.
@@ -139,6 +150,8 @@ The secret is prod-db-credentials.
 Authorization: Bearer <your-token>
 Use Bearer authentication, not Basic authentication.
 password = os.environ["DB_PASSWORD"]
+token = load_token(user, scope)
+def refresh(token: AccessToken) -> None:
 def connect(user: str, password: str) -> None:
 PASSWORD_MIN_LENGTH=12 max_tokens=4096 PWD=/srv/app
 postgres://app:${DB_PASSWORD}@db.example/shop

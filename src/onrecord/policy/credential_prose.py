@@ -72,14 +72,25 @@ def _stated_after(cue: re.Match[str], expects: str) -> Iterator[_Span]:
         link = part(name).match(text, cue.end(), cue.end() + _LONGEST_LINK)
         if link is None:
             continue
-        firm = name == "link" or link.lastgroup is not None
-        firm |= name == "change_link" and follows("change_verb", text, cue.start())
-        if span := _value_at(text, link.end(), expects, firm=firm):
-            if not (
-                looks_like("hex", text[slice(*span)]) and follows("digest_of", text, cue.start())
-            ):
+        if span := _value_at(text, link.end(), expects, firm=_is_firm(name, link, cue, expects)):
+            is_hex = looks_like("hex", text[span[0] : span[1]])
+            if not (is_hex and follows("digest_of", text, cue.start())):
                 yield span
             return
+
+
+def _is_firm(name: str, link: re.Match[str], cue: re.Match[str], expects: str) -> bool:
+    """Whether a link leaves no doubt that what follows it is the value."""
+    text, start = cue.string, cue.start()
+    if name == "login_link":
+        return link.lastgroup is not None
+    if name == "change_link":
+        return follows("change_verb", text, start)
+    if name == "no_link":
+        return expects == "password" and follows("after_user", text, start)
+    if expects == "password" and looks_like("plural", cue[0]):
+        return False
+    return not follows("not_subject", text, start)
 
 
 def _value_at(text: str, position: int, expects: str, *, firm: bool) -> _Span | None:
@@ -122,12 +133,15 @@ def _fits(match: re.Match[str], expects: str, *, firm: bool, ends: bool = False)
     if is_stand_in(value):
         return False
     if expects == "random":
-        return is_random(value, 20) and not looks_like("uuid", value)
+        strong = firm and looks_like("strong_password", value)
+        return (strong or is_random(value, 20)) and not looks_like("uuid", value)
     if expects == "token":
-        mixed = looks_like("mixed", value) and not looks_like("slug", value)
+        named = looks_like("slug", value) or looks_like("measure", value)
+        mixed = looks_like("mixed", value) and not named
         return is_random(value, 16) or (firm and mixed and len(value) >= 8 and " " not in value)
     if match.lastgroup != "bare":
-        return firm or looks_like("mixed", value)
+        names_an_entry = " " in value and part("in_manager").match(match.string, match.end())
+        return (firm or looks_like("mixed", value)) and not names_an_entry
     if looks_like("word", value):
         ends = ends or part("value_end").match(match.string, end) is not None
         return firm and ends and len(value) > 3 and not is_description(value)

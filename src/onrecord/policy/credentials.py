@@ -13,12 +13,16 @@ from onrecord.language.lexicon import table
 from onrecord.model.value import Value
 from onrecord.policy.credential_prose import values_near
 from onrecord.policy.credential_shapes import values_matching
-from onrecord.policy.credential_values import GAP, SHORTEST
+from onrecord.policy.credential_values import GAP, SHORTEST, compiled
 
 # Removing one value seldom uncovers another. The limit keeps time linear on crafted input.
 _MOST_PASSES = 6
 # Shorter values, and plain words or numbers, turn up inside other words by chance.
 _UNMISTAKABLE_LENGTH = 8
+# Anything longer was found by its shape, as its repeats will be.
+_LONGEST_REPEAT = 4096
+# Characters of ordinary text. Any other is rarer still.
+_RARE_TO_COMMON = "zqxjkvbpgfwycm.uldrhsnioate "
 
 
 class Redaction(Value):
@@ -74,27 +78,39 @@ def _rules() -> list[dict[str, Any]]:
     return [
         *table("policy/data/credentials.toml")["rule"],
         *table("policy/data/credential_contexts.toml")["rule"],
+        *table("policy/data/credential_cues.toml")["rule"],
     ]
 
 
 @cache
-def _triggers(ascii_only: bool) -> dict[str, list[int]]:
-    """For each keyword, the places in `_rules` of those that it wakes."""
-    triggers: dict[str, list[int]] = {}
+def _triggers() -> dict[str, dict[str, list[int]]]:
+    """The places in `_rules` that each keyword wakes, filed under its rarest character."""
+    filed: dict[str, dict[str, list[int]]] = {}
     for place, rule in enumerate(_rules()):
         for keyword in rule["triggers"]:
-            if keyword.isascii() or not ascii_only:
-                triggers.setdefault(keyword, []).append(place)
-    return triggers
+            rarest = min(keyword, key=_RARE_TO_COMMON.find)
+            filed.setdefault(rarest, {}).setdefault(keyword, []).append(place)
+    return filed
+
+
+def _woken(lowered: str) -> set[int]:
+    return {
+        place
+        for char, triggers in _triggers().items()
+        if char in lowered
+        for keyword in triggers
+        if keyword in lowered
+        for place in triggers[keyword]
+    }
 
 
 def _find(text: str) -> list[_Span]:
     """Spans in order and apart. Those that overlap are joined, under the most specific kind."""
-    lowered, triggers = text.lower(), _triggers(text.isascii())
-    woken = {place for keyword in triggers if keyword in lowered for place in triggers[keyword]}
     found: list[tuple[int, int, int]] = []
-    for place in woken:
+    for place in _woken(text.lower()):
         rule = _rules()[place]
+        if "needs" in rule and not compiled(rule["needs"]).search(text):
+            continue
         search = values_near if "cue" in rule else values_matching
         found += ((start, end, place) for start, end in search(rule, text))
     joined: list[tuple[int, int, int]] = []
@@ -128,7 +144,7 @@ def _repeats(text: str, gaps: list[_Gap]) -> Iterator[_Span]:
     kinds = {form: kind for value, kind in gaps if kind for form in (value, value.rstrip("!"))}
     lengths: dict[str, list[int]] = {}
     for length, head in sorted({(len(value), value[:SHORTEST]) for value in kinds}, reverse=True):
-        if length >= SHORTEST:
+        if SHORTEST <= length <= _LONGEST_REPEAT:
             lengths.setdefault(head, []).append(length)
     end = 0
     for start in range(len(text)):
@@ -141,8 +157,8 @@ def _repeats(text: str, gaps: list[_Gap]) -> Iterator[_Span]:
 
 
 def _stands_out(text: str, start: int, value: str) -> bool:
-    if len(value) >= _UNMISTAKABLE_LENGTH and not (value.isalpha() or value.isdigit()):
-        return True
     end = start + len(value)
     neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
-    return not any(char.isascii() and char.isalnum() for char in neighbours)
+    if not any(char.isascii() and char.isalnum() for char in neighbours):
+        return True
+    return len(value) >= _UNMISTAKABLE_LENGTH and not (value.isalpha() or value.isdigit())
