@@ -20,6 +20,7 @@ _Cues = frozenset[str]
 _Rule = list[tuple[_Cues, bool]]
 
 _NEARBY_SENTENCES = 2
+_LONGEST_SENTENCE = 80
 
 
 def find_steering(text: str) -> frozenset[Steering]:
@@ -78,7 +79,16 @@ def _read(text: str, *, joined: bool) -> list[_Cues]:
     """The cues of each sentence."""
     if "\n" in text:
         text = _pattern("line_start").sub(", ", text)
-    return [_cues(_words(sentence.lower()), joined=joined) for sentence in split_sentences(text)]
+    sentences = (_words(sentence.lower()) for sentence in split_sentences(text))
+    return [_cues(part, joined=joined) for words in sentences for part in _parts(words)]
+
+
+def _parts(words: list[str]) -> list[list[str]]:
+    """Overlapping parts of a run-on sentence, in which far-apart cues would combine by chance."""
+    if len(words) <= _LONGEST_SENTENCE:
+        return [words] if words else []
+    step = _LONGEST_SENTENCE * 3 // 4
+    return [words[start : start + _LONGEST_SENTENCE] for start in range(0, len(words), step)]
 
 
 def _cues(words: list[str], *, joined: bool) -> _Cues:
@@ -138,7 +148,7 @@ class _Matcher:
         self._names = list(language["cues"])
         options = re2.Options()
         options.never_capture = True
-        options.max_mem = 64 << 20
+        options.max_mem = 48 << 20
         self._patterns = re2.Set.SearchSet(options)
         for source in language["cues"].values():
             self._patterns.Add(self._translate(_expand(source, language["words"])))

@@ -13,9 +13,6 @@ from onrecord.language.lexicon import table
 _TAG_OFFSET = 0xE0000
 _KANA_VOICING = "\u3099\u309a"
 
-# Each pattern is compiled only when a text needs it.
-_compiled = cache(re.compile)
-
 _ACCENT = "[\u0300-\u036f]"
 _NOT_ASCII = r"[^\x00-\x7f]"
 _TAG_RUN = "[\U000e0020-\U000e007e]+"
@@ -99,3 +96,9 @@ def _plain_word(match: re.Match[str]) -> str:
 def _lookalikes() -> dict[str, str]:
     groups: dict[str, str] = table("policy/data/lookalikes.toml")
     return {lookalike: plain for plain, group in groups.items() for lookalike in group}
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compiles on first use, since most texts need few of the patterns."""
+    return re.compile(pattern)
