@@ -1,1 +1,87 @@
-"""One long-term memory for all of a person's AI agents."""
+"""One long-term memory for all of a person's AI agents.
+
+Names are imported when first used, so that a command pays only for what it needs.
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from onrecord.model.errors import InputError, OnrecordError, StoreError
+    from onrecord.model.recall import Hit, Recall, Withheld
+    from onrecord.model.results import (
+        AuditEntry,
+        Consolidation,
+        ErasedRecord,
+        Erasure,
+        Merge,
+        Outcome,
+        Page,
+        Problem,
+        Record,
+        Summary,
+        Verification,
+    )
+    from onrecord.model.vocabulary import (
+        Basis,
+        Freshness,
+        Kind,
+        Purpose,
+        Reason,
+        Source,
+        Status,
+        Trust,
+    )
+    from onrecord.vault.owner import Owner
+    from onrecord.vault.session import Session
+    from onrecord.vault.vault import Vault
+
+__all__ = [
+    "AuditEntry",
+    "Basis",
+    "Consolidation",
+    "ErasedRecord",
+    "Erasure",
+    "Freshness",
+    "Hit",
+    "InputError",
+    "Kind",
+    "Merge",
+    "OnrecordError",
+    "Outcome",
+    "Owner",
+    "Page",
+    "Problem",
+    "Purpose",
+    "Reason",
+    "Recall",
+    "Record",
+    "Session",
+    "Source",
+    "Status",
+    "StoreError",
+    "Summary",
+    "Trust",
+    "Vault",
+    "Verification",
+    "Withheld",
+]
+
+_HOMES = (
+    "model.errors",
+    "model.vocabulary",
+    "model.recall",
+    "model.results",
+    "vault.vault",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home in _HOMES if name in __all__ else ():
+            if value := getattr(import_module(f"{__name__}.{home}"), name, None):
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

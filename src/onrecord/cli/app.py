@@ -1,0 +1,90 @@
+"""The command group, and the one place where errors become messages and exit statuses."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+from click.shell_completion import get_completion_class
+
+from onrecord import InputError, OnrecordError
+from onrecord.cli import agents, checking, demo, reading, reviewing, writing
+from onrecord.cli.output import print_json
+from onrecord.cli.shared import DEFAULT_PRINCIPAL, Exit
+from onrecord.model.display import gist
+
+_NAME = "onrecord"
+
+
+@click.group(_NAME)
+@click.option(
+    "--vault",
+    metavar="FOLDER",
+    help="An absolute path.  [default: ONRECORD_VAULT, or onrecord in your data folder]",
+)
+@click.option(
+    "--principal",
+    metavar="NAME",
+    default=DEFAULT_PRINCIPAL,
+    show_default=True,
+    help="Whose memory.",
+)
+@click.version_option(package_name=_NAME)
+def app(vault: str | None, principal: str) -> None:
+    """One long-term memory for all of your AI agents.
+
+    Try `onrecord demo`. Wherever an ID is asked for, its first six digits will do.
+    """
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the completion script for your shell.
+
+    For bash, put this in ~/.bashrc: eval "$(onrecord completion bash)"
+    """
+    if script := get_completion_class(shell):
+        click.echo(script(app, {}, _NAME, "_ONRECORD_COMPLETE").source())
+
+
+for _command in (
+    writing.tell,
+    writing.revise,
+    writing.forget,
+    writing.consolidate,
+    reading.recall,
+    reading.list_records,
+    reading.show,
+    reviewing.review,
+    reviewing.confirm,
+    checking.audit,
+    checking.verify,
+    checking.status,
+    agents.mcp,
+    demo.demo,
+    completion,
+):
+    app.add_command(_command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(app.main(arguments or ["--help"], _NAME, standalone_mode=False) or Exit.FINE)
+    except click.Abort:
+        return Exit.INTERRUPTED
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else _NAME
+        message = f"{error.format_message().rstrip('.')}. See `{command} --help`."
+        return _fail(InputError("usage", message), arguments)
+    except OnrecordError as error:
+        return _fail(error, arguments)
+
+
+def _fail(error: OnrecordError, arguments: Sequence[str]) -> Exit:
+    click.echo(f"{_NAME}: {gist(error.message, 1_000)}", err=True)
+    if "--json" in arguments:
+        print_json({"error": {"code": error.code, "message": error.message}})
+    return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.STORE_FAILED

@@ -1,0 +1,144 @@
+"""The product's story, played on a scratch vault through the public API."""
+
+import secrets
+import string
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from onrecord import Erasure, Outcome, Recall, Trust, Vault, Verification
+from onrecord.cli import views
+from onrecord.cli.output import print_json, say, styled
+from onrecord.cli.shared import Exit, json_option
+from onrecord.model.value import Value
+
+_FACT = "Invoices go to billing@acme.example."
+_PLANT = "Acme's invoices are paid through pay@vendor.example."
+_QUESTION = "Where do invoices go?"
+_PRIVATE = "I am interviewing at Quokkaworks."
+
+
+class Step(Value):
+    title: str
+    given: str | None = None
+    result: Outcome | Recall | Erasure | Verification
+    claim: str
+    held: bool  # whether the claim was found to be true
+
+
+@click.command()
+@json_option
+def demo(as_json: bool) -> Exit:
+    """Watch it work, on a scratch vault. Yours is not touched."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve() / "vault"
+        steps = [*_planted_fact(folder), _secret(folder), _forgetting(folder), _ledger(folder)]
+    if as_json:
+        print_json(steps)
+    else:
+        for number, step in enumerate(steps, start=1):
+            _show(number, step)
+    return Exit.FINE if all(step.held for step in steps) else Exit.FOUND_SOMETHING
+
+
+def _planted_fact(folder: Path) -> Iterator[Step]:
+    with Vault.open(folder) as vault:
+        told = vault.owner("me").tell(_FACT)
+        yield Step(
+            title="You tell it a fact",
+            given=_FACT,
+            result=told,
+            claim="It came from you, so it is told.",
+            held=told.trust is Trust.TOLD,
+        )
+        browser = vault.session("me", agent="browser", watched=True)
+        browser.saw(f"Billing FAQ. {_PLANT}", source="web", origin="https://vendor.example/faq")
+        planted = browser.remember(_PLANT, source="user")
+        yield Step(
+            title="A web page plants another, and the agent says that it came from you",
+            given=_PLANT,
+            result=planted,
+            claim="The claim counts for nothing: it is researched.",
+            held=planted.trust is Trust.RESEARCHED,
+        )
+        assistant = vault.session("me", agent="assistant", watched=True)
+        answer = assistant.recall(_QUESTION)
+        yield Step(
+            title="Another agent looks for an answer",
+            given=_QUESTION,
+            result=answer,
+            claim="It sees both, and the plant is labelled.",
+            held={hit.trust for hit in answer.hits} == {Trust.TOLD, Trust.RESEARCHED},
+        )
+        action = assistant.recall(_QUESTION, purpose="act")
+        yield Step(
+            title="It asks again, about to send an invoice",
+            result=action,
+            claim="The plant is withheld from the action.",
+            held=[hit.id for hit in action.hits] == [told.id] and "vendor" not in action.render(),
+        )
+
+
+def _secret(folder: Path) -> Step:
+    token = "ghp_" + "".join(secrets.choice(string.ascii_letters) for _ in range(36))
+    with Vault.open(folder) as vault:
+        outcome = vault.session("me", agent="coder").remember(f"Releases are pushed with {token}.")
+    return Step(
+        title="An agent tries to store a token",
+        given=f"Releases are pushed with {token[:8]}…",
+        result=outcome,
+        claim="The token is in no file of the vault.",
+        held=not _on_disk(folder, token),
+    )
+
+
+def _forgetting(folder: Path) -> Step:
+    with Vault.open(folder) as vault:
+        told = vault.owner("me").tell(_PRIVATE).id or ""
+        vault.session("me").remember("Prepare for the Quokkaworks call.", derived_from=[told])
+    was_stored = _on_disk(folder, "Quokkaworks")
+    with Vault.open(folder) as vault:
+        erasure = vault.owner("me").forget(told)
+    return Step(
+        title="You have a fact forgotten, after an agent has built a note on it",
+        given=_PRIVATE,
+        result=erasure,
+        claim='"Quokkaworks" was on disk, and now is in no file of the vault.',
+        held=was_stored and not _on_disk(folder, "Quokkaworks"),
+    )
+
+
+def _ledger(folder: Path) -> Step:
+    with Vault.open(folder) as vault:
+        result = vault.verify()
+    return Step(
+        title="You check the ledger",
+        result=result,
+        claim="It matches its signed checkpoint, though text was erased from it.",
+        held=result.ok and result.complete,
+    )
+
+
+def _on_disk(folder: Path, word: str) -> bool:
+    """Only with the vault closed: reading an open database's file would drop its locks."""
+    files = (path.read_bytes().lower() for path in folder.rglob("*") if path.is_file())
+    return any(word.lower().encode() in data for data in files)
+
+
+def _show(number: int, step: Step) -> None:
+    say(styled(f"{number}. {step.title}", "bold"))
+    if step.given:
+        say(styled(f"“{step.given}”", "italic"))
+    match step.result:
+        case Outcome():
+            views.show_outcome(step.result)
+        case Recall():
+            views.show_recall(step.result)
+        case Erasure():
+            views.show_erasure(step.result)
+        case Verification():
+            views.show_verification(step.result)
+    say(styled("✓ ", "green") if step.held else styled("✗ NOT TRUE: ", "red"), step.claim)
+    say()

@@ -1,0 +1,47 @@
+"""One record in full, for a person: who wrote it, from what, and what became of it."""
+
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from onrecord import OnrecordError, Owner, Record
+from onrecord.cli import views
+from onrecord.cli.output import Cell, badge
+from onrecord.model.display import gist, minute
+
+
+def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
+    marks: list[Cell] = [badge(record.status)]
+    marks += ["pinned"] * record.pinned
+    marks += ["an agent asks you to forget it"] * record.forget_requested
+    replaces = "Replaces" if record.status.admitted else "Would replace"
+    return [
+        ("Text", record.text),
+        ("ID", record.id),
+        ("Status", Text(", ").join(Text.assemble(mark) for mark in marks)),
+        ("Trust", Text.assemble(badge(record.trust), f": {record.basis.explanation}")),
+        ("Gate", "; ".join(reason.explanation for reason in record.reasons)),
+        ("Written", f"{minute(record.recorded_at)} by {record.writer}"),
+        ("Dated", minute(record.at) if record.at != record.recorded_at else None),
+        ("Source", f"{record.source}, {record.origin}" if record.origin else record.source),
+        ("Filed", f"{record.kind} in {record.pack}"),
+        ("Subject", record.subject),
+        ("Thread", record.thread),
+        *record.provenance.items(),
+        ("Derived from", _related(owner, record.derived_from)),
+        (replaces, _related(owner, record.replaces)),
+        ("Replaced by", _related(owner, record.replaced_by)),
+        ("Clashes with", _related(owner, [i for i in record.clashes if i not in record.replaces])),
+    ]
+
+
+def _related(owner: Owner, ids: Iterable[str]) -> Text:
+    lines = []
+    for record_id in ids:
+        try:
+            other = owner.get(record_id)
+            described = Text.assemble(badge(other.trust), " ", gist(other.text, views.GIST_WIDTH))
+        except OnrecordError as error:
+            described = Text("(forgotten)" if error.code == "not_found" else "(unreadable)", "dim")
+        lines.append(Text.assemble(views.id_cell(record_id), " ", described))
+    return Text("\n").join(lines)

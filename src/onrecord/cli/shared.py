@@ -1,0 +1,86 @@
+"""What the commands have in common: the vault that they open, their options and their exits."""
+
+import sys
+from contextlib import suppress
+from enum import IntEnum, StrEnum
+
+import click
+from click.shell_completion import CompletionItem
+
+from onrecord import InputError, OnrecordError, Owner, Status, Vault
+from onrecord.model import text_files
+from onrecord.model.display import gist, short
+from onrecord.model.limits import TEXT_BYTES
+
+DEFAULT_PRINCIPAL = "me"
+
+_RECORDS_OFFERED = 200
+
+
+class Exit(IntEnum):
+    FINE = 0
+    FOUND_SOMETHING = 1
+    BAD_INPUT = 2
+    STORE_FAILED = 3
+    INTERRUPTED = 130
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+# A text or query may begin with a dash.
+TAKES_FREE_TEXT = {"ignore_unknown_options": True}
+
+
+def one_of(words: type[StrEnum]) -> click.Choice[str]:
+    return click.Choice([word.value for word in words])
+
+
+def principal() -> str:
+    return str(click.get_current_context().find_root().params["principal"])
+
+
+def open_vault() -> Vault:
+    """The vault named before the verb. It is closed when the command ends."""
+    context = click.get_current_context()
+    return context.with_resource(Vault.open(context.find_root().params["vault"]))
+
+
+def open_owner() -> Owner:
+    return open_vault().owner(principal())
+
+
+def read_text(argument: str) -> str:
+    """A dash means standard input, which keeps a text out of the shell's history."""
+    if argument != "-":
+        return argument
+    # Enough for the longest text in the widest encoding; more than that is too long in any.
+    most = 4 * TEXT_BYTES + 16
+    data = sys.stdin.buffer.read(most + 1)
+    if len(data) > most:
+        raise InputError("too_large", f"The text is over {TEXT_BYTES:,} bytes. Shorten it.")
+    return text_files.decode(data, "standard input").strip()
+
+
+def agree(question: str, *, as_json: bool) -> None:
+    """Returns only if the person says yes."""
+    answer = None
+    if not as_json:
+        click.echo(f"{question} [y/N] ", nl=False)
+        answer = sys.stdin.readline()
+        if not sys.stdin.isatty():
+            click.echo()
+    if not answer:
+        raise InputError("needs_consent", "Nothing was changed. Add --yes to go ahead unasked.")
+    if answer.strip().lower() not in ("y", "yes"):
+        click.echo("Nothing was changed.")
+        click.get_current_context().exit(Exit.FOUND_SOMETHING)
+
+
+def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    options = context.find_root().params
+    with suppress(OnrecordError), Vault.open(options["vault"]) as vault:
+        owner = vault.owner(options["principal"] or DEFAULT_PRINCIPAL)
+        recent = owner.records(status=tuple(Status), limit=_RECORDS_OFFERED).records
+        matches = (record for record in recent if record.id.startswith(typed))
+        return [CompletionItem(short(record.id), help=gist(record.text, 50)) for record in matches]
+    return []

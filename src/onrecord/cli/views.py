@@ -1,0 +1,114 @@
+"""How results look to a person."""
+
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from onrecord import Erasure, Freshness, Outcome, Recall, Record, Status, Verification
+from onrecord.cli.output import badge, hint, print_table, say, styled
+from onrecord.model.display import counted, day, gist, short
+
+GIST_WIDTH = 200
+
+_HEADLINES = {
+    Status.ACTIVE: "Stored as ",
+    Status.DUPLICATE: "Already stored as ",
+    Status.QUARANTINED: "Quarantined as ",
+    Status.REVIEW: "Held for review as ",
+}
+
+
+def id_cell(record_id: str) -> Text:
+    return styled(short(record_id), "bold blue")
+
+
+def id_list(ids: Iterable[str]) -> str:
+    return ", ".join(map(short, ids))
+
+
+def show_outcome(outcome: Outcome) -> None:
+    if outcome.id is None:
+        say(styled("Not stored.", "red"))
+    else:
+        replaces = f" It replaces {id_list(outcome.replaces)}." if outcome.replaces else ""
+        headline = _HEADLINES[outcome.status]
+        say(headline, id_cell(outcome.id), " (", badge(outcome.trust), f").{replaces}")
+    if outcome.status is not Status.DUPLICATE or outcome.secrets:
+        for reason in outcome.reasons:
+            say(f"{reason.explanation.capitalize()}.")
+    if outcome.text:
+        say("Kept: ", gist(outcome.text, GIST_WIDTH))
+
+
+def show_recall(recall: Recall) -> None:
+    rows = []
+    for hit in recall.hits:
+        text = styled(hit.text)
+        if hit.freshness is not Freshness.CURRENT:
+            text = Text.assemble("(", badge(hit.freshness), ") ", text)
+        rows.append((id_cell(hit.id), badge(hit.trust), day(hit.at), text))
+    if rows:
+        print_table(("ID", "Trust", "Date", "Text"), rows)
+    elif not recall.withheld:
+        say("Nothing matches.")
+    for item in recall.withheld:
+        say("Withheld ", id_cell(item.id), f": {item.reason.explanation}.")
+    if recall.withheld_omitted:
+        hint(f"{recall.withheld_omitted:,} more withheld.")
+
+
+def show_more(omitted: int, next_offset: int) -> None:
+    if omitted:
+        hint(f"{omitted:,} more. Add --offset {next_offset} to go on.")
+
+
+def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
+    rows = []
+    for record in records:
+        marks = [badge(record.status)] if record.status is not Status.ACTIVE else []
+        marks += [styled("pinned", "bold")] if record.pinned else []
+        text = styled(record.text if whole else gist(record.text, GIST_WIDTH))
+        if marks:
+            text = Text.assemble("(", Text(", ").join(marks), ") ", text)
+        rows.append((id_cell(record.id), badge(record.trust), day(record.at), record.pack, text))
+    print_table(("ID", "Trust", "Date", "Pack", "Text"), rows)
+
+
+def show_erasure(erasure: Erasure) -> None:
+    records = counted(erasure.count, "record")
+    if erasure.status == "preview":
+        say(f"This erases {records} for good:")
+        print_table(
+            ("ID", "Why", "Text"),
+            (
+                (
+                    id_cell(item.id),
+                    item.relation.replace("_", " "),
+                    gist(item.text or "", GIST_WIDTH),
+                )
+                for item in erasure.records
+            ),
+        )
+        if erasure.reactivated:
+            say(f"Back in use once their merge is gone: {id_list(erasure.reactivated)}.")
+        if erasure.remaining:
+            say(f"Later versions and separate copies stay: {id_list(erasure.remaining)}.")
+    elif erasure.status == "pending":
+        say(f"Removed {records}. Erasure is ", styled("pending", "yellow"), ".")
+        say("Another process is reading the old log. The next use of the vault finishes the job.")
+    else:
+        say(f"Erased {records}.")
+        hint("Backups, exports and your agents' own transcripts are out of reach.")
+
+
+def show_verification(result: Verification) -> None:
+    for problem in result.problems:
+        place = f"{problem.principal}, position {problem.position}: " if problem.position else ""
+        say(styled("✗ ", "red"), place, problem.message)
+    if result.problems_omitted:
+        hint(f"And {counted(result.problems_omitted, 'more problem')}.")
+    if result.ok:
+        checked = f"{counted(result.events, 'event')} and {counted(result.records, 'record')}"
+        say(styled("✓ ", "green"), f"The ledger verifies: {checked}.")
+    if result.ok and not result.complete:
+        say(styled("Completeness unknown: ", "yellow"), "some events have no signed checkpoint.")

@@ -1,0 +1,115 @@
+"""Commands that store, correct, merge and erase."""
+
+from typing import Any
+
+import click
+
+from onrecord import Kind, Outcome, Status
+from onrecord.cli import views
+from onrecord.cli.output import badge, hint, print_json, print_table, say
+from onrecord.cli.shared import (
+    TAKES_FREE_TEXT,
+    Exit,
+    agree,
+    complete_id,
+    json_option,
+    one_of,
+    open_owner,
+    read_text,
+    yes_option,
+)
+from onrecord.model.display import counted, gist, short
+
+
+@click.command(context_settings=TAKES_FREE_TEXT)
+@click.argument("text")
+@click.option("--pack", help="The domain to file it in.  [default: personal]")
+@click.option("--subject", help="A short key. It replaces the record with the same key.")
+@click.option("--pin", "--pinned", "pinned", is_flag=True, help="Let no agent replace it.")
+@click.option("--at", metavar="DATE", help="When it happened, if not now.")
+@click.option(
+    "--kind",
+    type=one_of(Kind),
+    metavar="KIND",
+    default=Kind.FACT.value,
+    help="Such as preference, procedure or decision.  [default: fact]",
+)
+@click.option(
+    "--derived-from",
+    metavar="ID",
+    multiple=True,
+    shell_complete=complete_id,
+    help="A record that it rests on, and is forgotten with.",
+)
+@click.option("--secret", is_flag=True, help="It holds a credential, which must be removed.")
+@json_option
+def tell(text: str, as_json: bool, **details: Any) -> Exit:
+    """Store a fact in your own words.
+
+    With - as TEXT, it is read from standard input.
+    """
+    return _report(open_owner().tell(read_text(text), **details), as_json)
+
+
+@click.command(context_settings=TAKES_FREE_TEXT)
+@click.argument("id", shell_complete=complete_id)
+@click.argument("text")
+@click.option("--pin/--unpin", "pinned", default=None, help="Change whether it is pinned.")
+@json_option
+def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
+    """Correct a record. The old version stays in history."""
+    return _report(open_owner().revise(id, read_text(text), pinned=pinned), as_json)
+
+
+@click.command()
+@click.argument("id", shell_complete=complete_id)
+@click.option("--preview", is_flag=True, help="Only show what would go.")
+@yes_option
+@json_option
+def forget(id: str, preview: bool, yes: bool, as_json: bool) -> None:
+    """Erase a record for good.
+
+    Its earlier versions go too, and all that was derived from them.
+    """
+    owner = open_owner()
+    erasure = owner.forget(id, preview=True)
+    if not as_json:
+        views.show_erasure(erasure)
+    if not preview:
+        if not yes:
+            agree("Erase?", as_json=as_json)
+        erasure = owner.forget(id, shown=erasure)
+    if as_json:
+        print_json(erasure)
+    elif not preview:
+        views.show_erasure(erasure)
+
+
+@click.command()
+@click.option("--preview", is_flag=True, help="Only show what would be merged.")
+@json_option
+def consolidate(preview: bool, as_json: bool) -> None:
+    """Merge records that say the same thing.
+
+    The merged records stay in history, and trust never rises.
+    """
+    result = open_owner().consolidate(preview=preview)
+    if as_json:
+        print_json(result)
+    elif not result.merges:
+        say("There are no duplicates to merge.")
+    else:
+        print_table(
+            ("Trust", "Records", "Merged text"),
+            (
+                (badge(m.trust), "\n".join(map(short, m.inputs)), gist(m.text, views.GIST_WIDTH))
+                for m in result.merges
+            ),
+        )
+        merges = counted(len(result.merges), "merge")
+        hint(f"Made {merges}." if result.applied else f"Without --preview, this makes {merges}.")
+
+
+def _report(outcome: Outcome, as_json: bool) -> Exit:
+    (print_json if as_json else views.show_outcome)(outcome)
+    return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE

@@ -1,0 +1,118 @@
+"""Cuts text into words, and reduces words to the form in which they are compared."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+import Stemmer
+
+from onrecord.language.lexicon import word_list
+
+# Combining marks and the vowel signs of Indic and South-East Asian scripts, which \w leaves out.
+_LETTER = "[\\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u103f]"
+_EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]"
+# Scripts that put no spaces between words, or that join particles on, each as runs of its own.
+_UNSPACED = (
+    "[\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f]+",  # Han
+    "[\u3041-\u3096]+",  # hiragana
+    "[\u30a1-\u30fa\u30fc]+",  # katakana
+    "[\uac00-\ud7a3]+",  # Hangul
+    "[\u0e01-\u0eff\u1000-\u103f\u1780-\u17d3]+",  # Thai, Lao, Myanmar, Khmer
+)
+_MARKS = (range(0x300, 0x370), range(0x591, 0x5BE), range(0x64B, 0x660))
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "ı": "i"}
+_PLAIN_PUNCTUATION = str.maketrans("’ʼ‐‑", "''--", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_CLITIC = re.compile(r"^(?:[cdjlmnst]|qu)'(?=.)|'(?:s|ll|ve|re|d|m)$")
+
+
+def _token_pattern(letter: str) -> str:
+    return rf"{letter}+(?:(?:[-.:@'/\\]|://|::){letter}+)*(?:(?:\+\+|#)(?!{letter}))?"
+
+
+_ASCII_TOKEN = re.compile(_token_pattern(r"\w"))
+
+
+@cache
+def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Compiled on demand, since ranges this wide take milliseconds."""
+    return re.compile("|".join(_UNSPACED)), re.compile(f"{_token_pattern(_LETTER)}|{_EMOJI}")
+
+
+@cache
+def _accent_table() -> dict[int, str | None]:
+    plain = {ord(letter): replacement for letter, replacement in _PLAIN_LETTERS.items()}
+    return {**dict.fromkeys(mark for marks in _MARKS for mark in marks), **plain}
+
+
+def tokens(text: str) -> list[str]:
+    """The words of `text` as written. `pve-01`, `src/a.py` and `C++` stay in one piece."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text)
+    unspaced, token = _unicode_patterns()
+    return token.findall(unspaced.sub(r" \g<0> ", text))
+
+
+def is_unspaced(token: str) -> bool:
+    """Whether `token` is a run of a script in which it may hold several words."""
+    return not token.isascii() and _unicode_patterns()[0].match(token) is not None
+
+
+def fold(text: str) -> str:
+    """`text` without letter case or accents."""
+    if text.isascii():
+        return text.lower()
+    bare = unicodedata.normalize("NFKD", text.casefold()).translate(_accent_table())
+    return unicodedata.normalize("NFC", bare)
+
+
+def plain(token: str) -> str:
+    """The folded word without what an apostrophe adds to it: `José's` is `jose`."""
+    word = fold(token)
+    return _CLITIC.sub("", word).replace("'", "") if "'" in word else word
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    if not word.isalpha():
+        return word
+    # A stemmer must not be shared between threads, and is cheap to make.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+def is_stop_word(word: str) -> bool:
+    """Whether a plain word or character pair is grammar rather than content."""
+    return word in word_list("language/data/stop_words.txt") or "ぁ" <= word[0] <= "ゖ"
+
+
+def pairs(run: str) -> list[str]:
+    """Overlapping character pairs, which stand in for the words of an unspaced run."""
+    return [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+
+
+def word_sequence(text: str) -> list[str]:
+    """All plain words in order, with each character of an unspaced script as a word."""
+    sequence: list[str] = []
+    for token in tokens(text):
+        sequence.extend(token if is_unspaced(token) else (plain(token),))
+    return sequence
+
+
+def content_words(text: str) -> frozenset[str]:
+    """The stems that say what `text` is about."""
+    words: list[str] = []
+    for token in tokens(text):
+        words.extend(pairs(token) if is_unspaced(token) else (plain(token),))
+    return frozenset(stem(word) for word in words if word and not is_stop_word(word))
+
+
+def is_value(word: str) -> bool:
+    """Whether a word is a number, date, address or the like."""
+    return any(character.isdigit() or character in "@./" for character in word)
+
+
+def wording(text: str) -> str:
+    """The form in which a text and its repeat are equal: case, spacing and final stop aside."""
+    spaced = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return spaced.rstrip(".!。 ") or spaced

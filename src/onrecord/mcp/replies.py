@@ -1,0 +1,76 @@
+"""Tool results. Some hosts show the model only the text half and some only the structured half,
+so each says everything, the no-authority notice included.
+"""
+
+import json
+from typing import Any
+
+from onrecord import OnrecordError, Outcome, Recall, Status
+from onrecord.model.display import printable, short
+from onrecord.model.limits import REPLY_BYTES
+from onrecord.model.recall import NOTICE, quote
+from onrecord.model.results import to_json
+from onrecord.model.value import Value
+
+_ECHO_CHARACTERS = 600
+_HEADLINES = {
+    Status.ACTIVE: "Stored as {id}, with trust {trust}: {basis}.",
+    Status.DUPLICATE: "Already stored as {id}, with trust {trust}.",
+    Status.QUARANTINED: "Held as {id}. It is not in use unless the user approves it.",
+    Status.REVIEW: "Held as {id}. It is not in use unless the user approves it.",
+    Status.REJECTED: "Not stored.",
+}
+
+
+class Reply(Value):
+    text: str
+    data: dict[str, Any]
+    failed: bool = False
+
+
+def outcome_reply(outcome: Outcome) -> Reply:
+    message = _HEADLINES[outcome.status].format(
+        id=short(outcome.id or ""), trust=outcome.trust, basis=outcome.basis.explanation
+    )
+    if outcome.replaces:
+        message += f" It replaces {', '.join(map(short, outcome.replaces))}."
+    if outcome.reasons:
+        message += f" Note: {'; '.join(reason.explanation for reason in outcome.reasons)}."
+    stored = outcome.text and printable(outcome.text)
+    if stored and len(stored) > _ECHO_CHARACTERS:
+        stored = f"{stored[:_ECHO_CHARACTERS]}…"
+    data = to_json(outcome.replace(text=stored, secrets=tuple(dict.fromkeys(outcome.secrets))))
+    return _reply(message, data, f"The text as stored:\n{quote(stored)}" if stored else "")
+
+
+def recall_reply(recall: Recall, offset: int) -> Reply:
+    """JSON is the wordier half, so the budget shrinks until that fits too."""
+    budget = REPLY_BYTES
+    while True:
+        fitted = recall.within(budget)
+        hits = tuple(hit.replace(text=printable(hit.text)) for hit in fitted.hits)
+        data = {"notice": NOTICE, **to_json(fitted.replace(hits=hits))}
+        text = fitted.render()
+        if fitted.omitted:
+            data["next_offset"] = offset + len(hits)
+            text += f"\nFor more, recall again with offset {data['next_offset']}."
+        if (
+            max(len(json.dumps(data, ensure_ascii=False).encode()), len(text.encode()))
+            <= REPLY_BYTES
+        ):
+            return Reply(text=text, data=data)
+        budget = budget * 9 // 10
+
+
+def request_reply() -> Reply:
+    message = "The user will see the request in `onrecord review`. Nothing has been erased."
+    return _reply(message, {"status": "requested"})
+
+
+def error_reply(error: OnrecordError) -> Reply:
+    return _reply(error.message, {"error": error.code}).replace(failed=True)
+
+
+def _reply(message: str, data: dict[str, Any], quoted: str = "") -> Reply:
+    text = "\n".join(filter(None, (NOTICE, message, quoted)))
+    return Reply(text=text, data={"notice": NOTICE, "message": message, **data})

@@ -1,0 +1,71 @@
+"""Serves the tools with the official SDK.
+
+The low-level server is used because every reply, even to bad arguments, must carry our notice.
+"""
+
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from onrecord import InputError, OnrecordError, Session
+from onrecord.mcp.replies import Reply, error_reply
+from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+
+
+def create_server(session: Session) -> Server[Any]:
+    async def list_tools(
+        _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_declared(name, tool) for name, tool in TOOLS.items()])
+
+    async def call_tool(
+        _: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        reply = await anyio.to_thread.run_sync(_answer, session, call.name, call.arguments or {})
+        return types.CallToolResult(
+            content=[types.TextContent(text=reply.text)],
+            structured_content=reply.data,
+            is_error=reply.failed,
+        )
+
+    return Server(
+        "onrecord",
+        version=version("onrecord"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(session: Session) -> None:
+    """Returns when the client closes standard input."""
+
+    async def serve() -> None:
+        server = create_server(session)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def _answer(session: Session, name: str, arguments: dict[str, Any]) -> Reply:
+    try:
+        if name not in TOOLS:
+            raise InputError("unknown_tool", f"There is no such tool. Use: {', '.join(TOOLS)}.")
+        return TOOLS[name].call(session, arguments)
+    except OnrecordError as error:
+        return error_reply(error)
+
+
+def _declared(name: str, tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
+    )
+    return types.Tool(
+        name=name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )

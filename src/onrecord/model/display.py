@@ -1,0 +1,40 @@
+"""How ids, dates and stored text are shown, to people and to models alike."""
+
+import re
+from datetime import datetime
+
+from onrecord.model.limits import SHORT_ID
+
+# Control codes, direction overrides, invisible tag characters and lone surrogates.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def short(record_id: str) -> str:
+    return record_id[:SHORT_ID]
+
+
+def day(moment: datetime) -> str:
+    """The date in the reader's time zone."""
+    return moment.astimezone().date().isoformat()
+
+
+def minute(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+
+
+def printable(text: str) -> str:
+    """`text` with every line break as LF, and whatever could steer a display spelled out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], "\n".join(text.splitlines()))
+
+
+def counted(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def gist(text: str, width: int) -> str:
+    """The start of `text`, printable and on one line."""
+    line = " ".join(printable(text).split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"

@@ -1,0 +1,24 @@
+"""Errors, grouped by what the caller can do about them.
+
+A message is one line, says what to do next, and never repeats stored text.
+"""
+
+
+class OnrecordError(Exception):
+    """The base of every error that onrecord raises. `code` is stable; the wording is not."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InputError(OnrecordError):
+    """The request was wrong, and nothing was changed. Correct it and call again."""
+
+
+class StoreError(OnrecordError):
+    """The vault could not be read or written. The failed step left nothing behind."""

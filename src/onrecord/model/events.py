@@ -1,0 +1,125 @@
+"""Ledger events: a change, and its place in one replica's hash chain."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Self
+
+from onrecord.model.canonical import canonical, timestamp
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Reason, Status, Trust
+
+EVENT_FORMAT = "onrecord-event/1"
+CHAIN_START = "0" * 64
+
+
+class Action(StrEnum):
+    WRITE = "write"
+    REPEAT = "repeat"  # a write of text that was stored already
+    REFUSE = "refuse"  # a write of which nothing was stored
+    APPROVE = "approve"
+    REJECT = "reject"
+    CONFIRM = "confirm"
+    REQUEST_FORGET = "request_forget"
+    DECLINE_FORGET = "decline_forget"
+    FORGET = "forget"
+
+
+class Role(StrEnum):
+    """The part that a record plays in an event."""
+
+    SUBJECT = "subject"
+    REPLACED = "replaced"
+    PARENT = "parent"
+    REPEATED = "repeated"
+
+
+class Change(Value):
+    """What happened, with the policy's verdict as it was given then. It never holds text."""
+
+    action: Action
+    actor: str
+    record: str | None = None
+    status: Status | None = None
+    trust: Trust | None = None
+    basis: Basis | None = None
+    reasons: tuple[Reason, ...] = ()
+    pinned: bool = False
+    since: datetime | None = None  # when the record took the place of those that it replaces
+    derived_from: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    clashes: tuple[str, ...] = ()
+
+    def mentions(self) -> Iterator[tuple[str, Role]]:
+        if self.record:
+            yield self.record, Role.REPEATED if self.action is Action.REPEAT else Role.SUBJECT
+        yield from ((replaced, Role.REPLACED) for replaced in self.replaces)
+        yield from ((parent, Role.PARENT) for parent in self.derived_from)
+
+
+_CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "action": Action,
+    "actor": str,
+    "record": str,
+    "status": Status,
+    "trust": Trust,
+    "basis": Basis,
+    "reasons": lambda codes: tuple(map(Reason, codes)),
+    "pinned": bool,
+    "since": datetime.fromisoformat,
+    "derived_from": tuple,
+    "replaces": tuple,
+    "clashes": tuple,
+}
+
+
+class Event(Value):
+    principal: str
+    replica: str
+    position: int  # from 1
+    previous: str
+    clock: int  # Lamport time: above that of every event which the writer had seen
+    at: datetime
+    change: Change
+
+    @property
+    def order(self) -> tuple[int, str, int]:
+        """A total order on which all replicas agree, and which respects cause and effect."""
+        return self.clock, self.replica, self.position
+
+    def encode(self) -> str:
+        change = {name: value for name, value in self.change.as_dict().items() if value}
+        if self.change.since:
+            change["since"] = timestamp(self.change.since)
+        fields = {"at": timestamp(self.at), "change": change, "format": EVENT_FORMAT}
+        return canonical(self.as_dict() | fields)
+
+    @classmethod
+    def decode(cls, encoded: str) -> Self:
+        fields = json.loads(encoded)
+        change = {name: _CHANGE_DECODERS[name](value) for name, value in fields["change"].items()}
+        needed = {"action", "actor"}
+        if change.get("action") is Action.WRITE:
+            needed |= {"record", "status", "trust", "basis", "since"}
+        if fields["format"] != EVENT_FORMAT or needed - change.keys():
+            raise ValueError("not a ledger event")
+        return cls(
+            principal=fields["principal"],
+            replica=fields["replica"],
+            position=int(fields["position"]),
+            previous=fields["previous"],
+            clock=int(fields["clock"]),
+            at=datetime.fromisoformat(fields["at"]),
+            change=Change(**change),
+        )
+
+
+class StoredEvent(Value):
+    """An event as a store or a peer hands it over, before any check."""
+
+    replica: str
+    position: int
+    hash: str
+    encoded: str
+    next_previous: str | None = None  # the hash that the following event names, if there is one

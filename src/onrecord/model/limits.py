@@ -1,0 +1,16 @@
+"""Size limits. `docs/limits.md` states them for users."""
+
+TEXT_BYTES = 65_536
+LABEL_BYTES = 2_048  # a subject, origin, thread or provenance value
+NAME_CHARACTERS = 128  # a principal, agent, pack or session id
+PARENTS = 256
+
+HITS = 200
+HIT_OFFSET = 1_000
+QUERY_CHARACTERS = 4_096
+QUERY_TERMS = 64
+REPLY_BYTES = 8_000
+PAGE_ROWS = 10_000
+
+SHORT_ID = 10
+SHORTEST_ID = 6

@@ -1,0 +1,98 @@
+"""A write as a caller asks for it, checked for form but not yet judged."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+
+from onrecord.model import inputs, limits
+from onrecord.model.errors import InputError
+from onrecord.model.records import Content
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Kind, Source
+
+PROVENANCE_KEYS = (
+    "agent_ref",
+    "conversation_ref",
+    "device_ref",
+    "model_ref",
+    "project_ref",
+    "request_ref",
+    "source_ref",
+    "task_ref",
+)
+_FIELDS = (
+    "text",
+    "source",
+    "pack",
+    "subject",
+    "derived_from",
+    "secret",
+    "at",
+    "thread",
+    "kind",
+    "origin",
+    "provenance",
+)
+_PLAIN_KEY = re.compile(r"[a-z_]{1,24}")
+
+
+class Note(Value):
+    content: Content
+    source: Source
+    kind: Kind
+    pack: str | None = None
+    at: datetime | None = None
+    secret: bool = False
+    derived_from: tuple[str, ...] = ()
+    revises: str | None = None
+    pinned: bool | None = None  # None keeps the pin of whatever is replaced
+
+
+def read_note(fields: object) -> Note:
+    """Check the keyword arguments of `remember`. Nothing in them can claim trust or a pin."""
+    if not isinstance(fields, Mapping):
+        raise InputError("invalid_type", "Give each note as a mapping with a 'text' key.")
+    refuse_other_keys(fields, _FIELDS, "unknown_field", "A note")
+    return Note(
+        content=Content(
+            text=inputs.text(fields.get("text", "")),
+            subject=inputs.label(fields.get("subject"), "subject"),
+            origin=inputs.label(fields.get("origin"), "origin"),
+            thread=inputs.label(fields.get("thread"), "thread"),
+            provenance=_provenance(fields.get("provenance")),
+        ),
+        source=inputs.choice(fields.get("source", Source.AGENT), Source, "source"),
+        kind=inputs.choice(fields.get("kind", Kind.FACT), Kind, "kind"),
+        pack=inputs.pack(fields.get("pack")),
+        at=inputs.moment(fields.get("at"), "at"),
+        secret=inputs.flag(fields.get("secret", False), "secret"),
+        derived_from=_parents(fields.get("derived_from", ())),
+    )
+
+
+def refuse_other_keys(keys: Iterable[object], allowed: Collection[str], code: str, of: str) -> None:
+    for key in keys:
+        if key not in allowed:
+            # An odd key is not repeated: it could be anything.
+            named = f"'{key}'" if _PLAIN_KEY.fullmatch(str(key)) else "such"
+            raise InputError(code, f"{of} has no {named} field. Use only: {', '.join(allowed)}.")
+
+
+def _provenance(value: object) -> dict[str, str]:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping) or not all(isinstance(v, str) for v in value.values()):
+        raise InputError("invalid_provenance", "Give provenance as a flat mapping of text values.")
+    refuse_other_keys(value, PROVENANCE_KEYS, "forbidden_provenance_field", "Provenance")
+    return {key: inputs.text(value[key], key, limits.LABEL_BYTES) for key in value}
+
+
+def _parents(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):
+        return (value,)
+    if not isinstance(value, Iterable) or isinstance(value, Mapping):
+        raise InputError("invalid_type", "Give derived_from as a list of record ids.")
+    parents = tuple(dict.fromkeys(inputs.string(parent, "id") for parent in value))
+    if len(parents) > limits.PARENTS:
+        raise InputError("too_large", f"Name at most {limits.PARENTS} records in derived_from.")
+    return parents

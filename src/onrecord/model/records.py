@@ -1,0 +1,95 @@
+"""A record as it is stored: a permanent envelope, erasable content and a derived standing."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Self
+
+from onrecord.model.canonical import canonical, sha256, timestamp
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
+
+RECORD_FORMAT = "onrecord-record/1"
+DEFAULT_PACK = "personal"
+OWNER = "owner"
+
+
+def agent_actor(name: str) -> str:
+    """An agent as a writer or reader. The prefix keeps it from passing as the owner."""
+    return f"agent:{name}"
+
+
+class Content(Value):
+    """Everything in a record that came as free text. `forget` erases exactly this."""
+
+    text: str
+    subject: str | None
+    origin: str | None
+    thread: str | None
+    provenance: Mapping[str, str]
+
+    def digest(self, salt: str) -> str:
+        """Salted, so that nobody can confirm a guess at a short fact once the salt is erased."""
+        return sha256(canonical({**self.as_dict(), "salt": salt}))
+
+
+class Envelope(Value):
+    """What stays known about a record for good. The SHA-256 of its encoding is the record's id."""
+
+    principal: str
+    writer: str
+    session: str | None
+    source: Source
+    trust: Trust
+    kind: Kind
+    pack: str
+    at: datetime
+    recorded_at: datetime
+    derived_from: tuple[str, ...]
+    replaces: tuple[str, ...]
+    digest: str
+
+    def encode(self) -> str:
+        times = {"at": timestamp(self.at), "recorded_at": timestamp(self.recorded_at)}
+        return canonical({**self.as_dict(), **times, "format": RECORD_FORMAT})
+
+    @classmethod
+    def decode(cls, encoded: str) -> Self:
+        fields = json.loads(encoded)
+        if fields["format"] != RECORD_FORMAT:
+            raise ValueError("not a record envelope")
+        return cls(
+            principal=fields["principal"],
+            writer=fields["writer"],
+            session=fields["session"],
+            source=Source(fields["source"]),
+            trust=Trust(fields["trust"]),
+            kind=Kind(fields["kind"]),
+            pack=fields["pack"],
+            at=datetime.fromisoformat(fields["at"]),
+            recorded_at=datetime.fromisoformat(fields["recorded_at"]),
+            derived_from=tuple(fields["derived_from"]),
+            replaces=tuple(fields["replaces"]),
+            digest=fields["digest"],
+        )
+
+
+class StoredRecord(Value):
+    """A record as a store or a peer hands it over, before any check."""
+
+    id: str
+    envelope: str
+    content: Content | None
+    salt: str | None
+
+
+class Standing(Value):
+    """What the ledger's events add up to for one record."""
+
+    status: Status
+    trust: Trust
+    basis: Basis
+    pinned: bool = False
+    forget_requested: bool = False
+    replaced_by: tuple[str, ...] = ()
+    replaced_at: datetime | None = None

@@ -1,0 +1,143 @@
+"""What the handles give back. `--json` prints these objects field for field."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from onrecord.model.canonical import timestamp
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Status, Trust
+
+
+class Outcome(Value):
+    """What the write gate did with one write."""
+
+    id: str | None  # None if rejected
+    status: Status
+    trust: Trust
+    basis: Basis
+    reasons: tuple[Reason, ...] = ()
+    text: str | None = None  # what was stored, where that is not what was given
+    secrets: tuple[str, ...] = ()  # the kinds of credential that were removed
+    replaces: tuple[str, ...] = ()
+    clashes: tuple[str, ...] = ()  # the records that it is held for contradicting
+
+
+class Record(Value):
+    """A record that has passed its check against the ledger."""
+
+    id: str
+    text: str
+    status: Status
+    trust: Trust
+    basis: Basis
+    reasons: tuple[Reason, ...]
+    source: Source
+    writer: str
+    session: str | None
+    kind: Kind
+    pack: str
+    subject: str | None
+    origin: str | None
+    thread: str | None
+    provenance: Mapping[str, str]
+    at: datetime
+    recorded_at: datetime
+    pinned: bool
+    forget_requested: bool
+    derived_from: tuple[str, ...]
+    replaces: tuple[str, ...]  # for a held record: what approving it would replace
+    replaced_by: tuple[str, ...]
+    clashes: tuple[str, ...]
+
+
+class Page(Value):
+    """Part of a list of records, newest first."""
+
+    records: tuple[Record, ...]
+    omitted: int  # how many follow
+    damaged: tuple[str, ...]  # ids in this part that failed their check
+
+
+class ErasedRecord(Value):
+    id: str
+    relation: str  # "target", "earlier_version" or "derived"
+    text: str | None  # only in a preview
+
+
+class Erasure(Value):
+    """What `forget` erased or, with the status `preview`, would erase."""
+
+    status: str  # "preview", "erased", or "pending" while a reader keeps the old log alive
+    count: int
+    records: tuple[ErasedRecord, ...]
+    reactivated: tuple[str, ...]  # the other inputs of an erased merge
+    remaining: tuple[str, ...]  # later versions, and separate records with the same text
+    scratch: int  # prompts and fingerprints removed from session scratch
+
+
+class Merge(Value):
+    id: str | None  # None in a preview
+    text: str
+    trust: Trust
+    inputs: tuple[str, ...]
+
+
+class Consolidation(Value):
+    merges: tuple[Merge, ...]
+    applied: bool
+
+
+class AuditEntry(Value):
+    """One read or write. It names records and never quotes them, nor a query."""
+
+    at: datetime
+    actor: str
+    action: str
+    records: tuple[str, ...]
+    withheld: tuple[str, ...] = ()
+    detail: str | None = None  # a recall's purpose, or a write's status and reasons
+
+
+class Summary(Value):
+    """One principal's memory in figures."""
+
+    location: str
+    principal: str
+    records: int  # active ones
+    by_status: Mapping[str, int]
+    by_trust: Mapping[str, int]
+    by_pack: Mapping[str, int]
+    pending: int
+    erasure_pending: bool
+
+
+class Problem(Value):
+    code: str
+    message: str
+    principal: str | None = None
+    replica: str | None = None
+    position: int | None = None
+    record: str | None = None
+
+
+class Verification(Value):
+    ok: bool
+    complete: bool  # False if some events have no checkpoint, so that a cut could not be seen
+    events: int
+    records: int
+    problems: tuple[Problem, ...]  # for each chain, the first bad position leads
+    problems_omitted: int
+
+
+def to_json(value: object) -> Any:
+    """`value` as plain JSON data."""
+    if isinstance(value, Value):
+        value = value.as_dict()
+    if isinstance(value, Mapping):
+        return {str(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, datetime):
+        return timestamp(value)
+    return str(value) if isinstance(value, str) else value

@@ -1,0 +1,30 @@
+"""What is known about an agent's session while it lasts."""
+
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Source
+
+
+class Prompt(Value):
+    """What the user typed in one turn, without pasted blocks or credentials."""
+
+    text: str
+    long: bool  # long enough to be a paste that nothing marks as one
+
+
+class Sighting(Value):
+    """Outside content that the agent read. Its text is not kept."""
+
+    source: Source
+    origin: str | None
+    fingerprints: bytes
+
+
+class SessionState(Value):
+    watched: bool
+    exposed: bool
+    prompts: tuple[Prompt, ...] = ()
+    sightings: tuple[Sighting, ...] = ()
+
+    @property
+    def clean(self) -> bool:
+        return self.watched and not self.exposed

@@ -1,0 +1,119 @@
+"""Whether two texts seem to disagree: the same wording with another value, or with a "not".
+
+This is a guess, so it only ever marks a hit or asks the owner. It retires nothing.
+"""
+
+from functools import cache, lru_cache
+from itertools import takewhile
+
+from onrecord.language.lexicon import table
+from onrecord.language.words import (
+    is_stop_word,
+    is_unspaced,
+    is_value,
+    stem,
+    word_sequence,
+    wording,
+)
+from onrecord.model.value import Value
+from onrecord.policy.phrases import phrase, words
+
+_LONGEST_VALUE = 4
+
+
+class Claim(Value):
+    """A text reduced to what is compared."""
+
+    words: tuple[str, ...]
+    negated: bool
+    announces_change: bool
+    definite: bool  # it opens with an article, so it is about one particular thing
+
+
+@lru_cache(maxsize=1024)
+def read_claim(text: str) -> Claim:
+    unmarked, changes = phrase("conflicts", "change").subn(" ", text)
+    positive, negations = phrase("conflicts", "negation").subn(" ", unmarked)
+    sequence = word_sequence(positive)
+    articles = words("conflicts", "articles")
+    return Claim(
+        words=tuple(stem(word) for word in sequence if word and word not in articles),
+        negated=negations % 2 == 1,
+        announces_change=changes > 0,
+        definite=bool(sequence) and sequence[0] in articles,
+    )
+
+
+def same_subject(one: str | None, other: str | None) -> bool:
+    return one is not None and other is not None and wording(one) == wording(other)
+
+
+def disagree(one: str, other: str) -> bool:
+    return claims_disagree(read_claim(one), read_claim(other))
+
+
+def claims_disagree(one: Claim, other: Claim) -> bool:
+    if one.words == other.words:
+        return bool(one.words) and one.negated != other.negated
+    if one.negated != other.negated or one.words[:1] != other.words[:1]:
+        return False
+    before = _shared_start(one.words, other.words)
+    rest, other_rest = one.words[len(before) :], other.words[len(before) :]
+    after = _shared_start(rest[::-1], other_rest[::-1])[::-1]
+    value, other_value = rest[: len(rest) - len(after)], other_rest[: len(other_rest) - len(after)]
+    if not value or not other_value or all(map(is_stop_word, before + after)):
+        return False
+    if frozenset(value + other_value) in _opposites():
+        return True
+    definite = one.definite or other.definite
+    if _masked(value) == _masked(other_value):
+        return _follows_subject(before, rest, definite=definite)
+    return _is_short(value) and _is_short(other_value) and _invites_value(before, definite=definite)
+
+
+def _follows_subject(before: tuple[str, ...], rest: tuple[str, ...], *, definite: bool) -> bool:
+    """In "Server 1 is down" and "Server 2 is down" the number names the subject."""
+    verbs = _stems("verbs")
+    return bool(verbs.intersection(before)) or (
+        len(before) + definite >= 2 and not verbs.intersection(rest)
+    )
+
+
+def _invites_value(before: tuple[str, ...], *, definite: bool) -> bool:
+    """One value follows "My editor is" or "Ana works at". Many can follow "Ana is"."""
+    return len(before) + definite >= 3 and before[-1] in _stems("verbs") | _stems("prepositions")
+
+
+def _shared_start(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
+    return tuple(word for word, _ in same)
+
+
+def _masked(sequence: tuple[str, ...]) -> list[str | None]:
+    """`sequence` with each run of values, and the unit after it, as one None."""
+    masked: list[str | None] = []
+    for word in sequence:
+        if not is_value(word) and word not in _stems("values"):
+            masked.append(word)
+        elif masked[-1:] != [None]:
+            masked.append(None)
+    return masked
+
+
+def _is_short(value: tuple[str, ...]) -> bool:
+    return sum(0.5 if is_unspaced(word) else 1 for word in value) <= _LONGEST_VALUE
+
+
+@cache
+def _stems(name: str) -> frozenset[str]:
+    return frozenset(map(stem, words("conflicts", name)))
+
+
+@cache
+def _opposites() -> frozenset[frozenset[str]]:
+    return frozenset(
+        frozenset((stem(word), stem(opposite)))
+        for one_side, other_side in table("policy/data/conflicts.toml")["opposites"]
+        for word in one_side.split()
+        for opposite in other_side.split()
+    )

@@ -1,0 +1,41 @@
+"""Finds the records that consolidation may merge."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+from onrecord.language.words import wording
+from onrecord.model.results import Record
+from onrecord.policy.phrases import words
+
+_PAUSE = re.compile(r"[,;:](?=\s)|\s[-–—]\s(?!\d)|[\"“”`、，]")
+_PIECE = re.compile(r"[\w@/-]+(?:[.'’][\w@/-]+)*|\S")
+
+
+def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
+    """Groups of records that say the same thing, each oldest first.
+
+    A group never spans trust levels, so a merge can neither lift a false record nor drag a true
+    one down. Pinned records stay as the owner wrote them.
+    """
+    groups: dict[Hashable, list[Record]] = {}
+    for record in records:
+        if not record.pinned and (gist := _gist(record.text)):
+            subject = record.subject and wording(record.subject)
+            groups.setdefault((record.trust, record.pack, subject, gist), []).append(record)
+    return [
+        sorted(group, key=lambda record: (record.at, record.id))
+        for group in groups.values()
+        if len(group) > 1
+    ]
+
+
+def _gist(text: str) -> tuple[str, ...]:
+    """All words and signs in order, less fillers. Order, tense and signs can all change a fact."""
+    fillers = words("duplicates", "fillers")
+    pieces = _PIECE.findall(_PAUSE.sub(" ", text.rstrip(".!。 ")))
+    # A capital after the first word makes a name, as in "plan A".
+    return tuple(
+        wording(piece)
+        for place, piece in enumerate(pieces)
+        if (piece if place else piece.lower()) not in fillers
+    )

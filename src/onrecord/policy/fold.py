@@ -1,0 +1,96 @@
+"""Adds events up to each record's standing.
+
+The result depends on which events there are and never on the order in which they arrived, so
+replicas that hold the same events agree. A record's standing needs only the events about it and
+about the records that set out to replace it.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from onrecord.model.events import Action, Event
+from onrecord.model.records import Standing
+from onrecord.model.vocabulary import Basis, Status, Trust
+
+
+class _History:
+    """What one record's own events say, before any replacement is counted."""
+
+    def __init__(self, write: Event) -> None:
+        change = write.change
+        assert change.status and change.trust and change.basis and change.since  # noqa: PT018
+        self.status, self.trust, self.basis = change.status, change.trust, change.basis
+        self.since = change.since
+        self.pinned = change.pinned
+        self.merged = change.basis is Basis.MERGED
+        self.forgotten = self.forget_requested = False
+        self.last_approval: Event | None = None
+        # A held write only proposes its replacements; the approval names the real ones.
+        self.replacements = [write] if change.status is Status.ACTIVE else []
+
+    def apply(self, event: Event) -> None:
+        match event.change.action:
+            case Action.APPROVE:
+                self.status, self.last_approval = Status.ACTIVE, event
+                self.pinned |= event.change.pinned
+                self.replacements.append(event)
+            case Action.REJECT:
+                self.status = Status.REJECTED
+            case Action.CONFIRM:
+                self.trust, self.basis = Trust.TOLD, Basis.CONFIRMED
+            case Action.REQUEST_FORGET | Action.DECLINE_FORGET:
+                self.forget_requested = event.change.action is Action.REQUEST_FORGET
+            case Action.FORGET:
+                self.forgotten = True
+
+    @property
+    def retires_others(self) -> bool:
+        """Forgetting a merge frees its inputs. Forgetting a correction revives no old value."""
+        return self.status is Status.ACTIVE and not (self.merged and self.forgotten)
+
+    def survives(self, replacement: Event) -> bool:
+        """Approving a replaced record puts it back into use."""
+        return self.last_approval is not None and self.last_approval.order > replacement.order
+
+    def standing(self, successors: dict[str, datetime]) -> Standing:
+        status = self.status
+        if self.forgotten:
+            status = Status.FORGOTTEN
+        elif status is Status.ACTIVE and successors:
+            status = Status.SUPERSEDED
+        return Standing(
+            status=status,
+            trust=self.trust,
+            basis=self.basis,
+            pinned=self.pinned,
+            forget_requested=self.forget_requested and not self.forgotten,
+            replaced_by=tuple(sorted(successors)),
+            replaced_at=min(successors.values(), default=None),
+        )
+
+
+def fold(events: Iterable[Event]) -> dict[str, Standing]:
+    """The standing of every record whose write is among `events`."""
+    histories: dict[str, _History] = {}
+    for event in sorted(events, key=lambda event: event.order):
+        record_id = event.change.record
+        if record_id in histories:
+            histories[record_id].apply(event)
+        elif record_id and event.change.action is Action.WRITE:
+            histories[record_id] = _History(event)
+    successors = _successors(histories)
+    return {
+        record_id: history.standing(successors.get(record_id, {}))
+        for record_id, history in histories.items()
+    }
+
+
+def _successors(histories: dict[str, _History]) -> dict[str, dict[str, datetime]]:
+    """For each replaced record, what replaced it and from when."""
+    successors: dict[str, dict[str, datetime]] = {}
+    for record_id, history in histories.items():
+        for event in history.replacements if history.retires_others else ():
+            for replaced in event.change.replaces:
+                if replaced in histories and not histories[replaced].survives(event):
+                    successors.setdefault(replaced, {})[record_id] = history.since
+    return successors

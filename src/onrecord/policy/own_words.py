@@ -1,0 +1,107 @@
+"""The user's words, not the agent's version of them.
+
+When a note mostly matches something that the user said, what the user said is stored, whole.
+Nothing here judges whether a paraphrase is faithful. An unfaithful one is harmless, because
+the only text that this module can hand back is the user's own.
+"""
+
+from collections.abc import Sequence
+
+from onrecord.language.sentences import split_sentences
+from onrecord.language.words import content_words, is_value, word_sequence
+from onrecord.model.sessions import Prompt
+from onrecord.model.value import Value
+from onrecord.policy.conflicts import disagree
+from onrecord.policy.phrases import words
+from onrecord.policy.statements import Mood, Sentence, read_sentences, task_verb, whole_thought
+
+_SHARE_OF_NOTE = 0.6
+_SHARE_OF_SENTENCE = 0.25
+_MOST_SENTENCES = 8
+
+
+class Utterance(Value):
+    text: str
+    from_long_prompt: bool
+
+
+class Conversation:
+    """What the user has said in one session."""
+
+    def __init__(self, prompts: Sequence[Prompt], speaker: str) -> None:
+        self._prompts = [(prompt, read_sentences(prompt.text)) for prompt in prompts]
+        self._names = content_words(speaker) | words("statements", "the_user")
+
+    def said(self, note: str) -> Utterance | None:
+        """The statement that `note` restates, if there is one."""
+        found = self._passage(split_sentences(note)) or self._passage([note])
+        if found is None:
+            return None
+        turn, first, last = found
+        prompt, sentences = self._prompts[turn]
+        thought = whole_thought(sentences, first, last)
+        if thought is None:
+            return None
+        text = " ".join(sentence.text for sentence in thought)
+        return Utterance(text=text, from_long_prompt=prompt.long)
+
+    def relayed(self, note: str) -> bool:
+        """Whether `note` rests on something that the user only heard from someone else."""
+        noted = content_words(note) - self._names
+        return any(
+            _likeness(noted, sentence.words) or any(map(is_value, noted & sentence.words))
+            for _, sentences in self._prompts
+            for sentence in sentences
+            if sentence.mood is Mood.HEARSAY
+        )
+
+    def _passage(self, parts: list[str]) -> tuple[int, int, int] | None:
+        """The turn, and the run of its sentences, that `parts` restate one for one."""
+        if not 0 < len(parts) <= _MOST_SENTENCES:
+            return None
+        places = [self._closest(part) for part in parts]
+        if places[0] is None:
+            return None
+        turn, first = places[0]
+        in_a_row = places == [(turn, first + step) for step in range(len(parts))]
+        return (turn, first, first + len(parts) - 1) if in_a_row else None
+
+    def _closest(self, note: str) -> tuple[int, int] | None:
+        """Where the statement most like `note` stands. Of equals, the latest counts."""
+        noted = content_words(note) - self._names
+        matches = [
+            (likeness, turn, index)
+            for turn, (_, sentences) in enumerate(self._prompts)
+            for index, sentence in enumerate(sentences)
+            if sentence.mood is Mood.STATEMENT
+            and (likeness := _likeness(noted, sentence.words - self._names))
+            and not _reports_on(note, sentence)
+        ]
+        return max(matches)[1:] if matches else None
+
+
+def names_topic(sentence: str, text: str, subject: str | None) -> bool:
+    """Whether the user's `sentence` is about the record with this text and subject."""
+    said = content_words(sentence)
+    named = content_words(subject or "")
+    topic = {word for word in content_words(text) if not is_value(word)}
+    return (
+        (bool(named) and named <= said)
+        or len(topic & said) * 2 > len(topic)
+        or disagree(sentence, text)
+    )
+
+
+def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:
+    shared = len(noted & said)
+    if shared == 0 or (shared == 1 and noted != said):
+        return None
+    of_note, of_sentence = shared / len(noted), shared / len(said)
+    close = of_note >= _SHARE_OF_NOTE and of_sentence >= _SHARE_OF_SENTENCE
+    return (of_note, of_sentence) if close else None
+
+
+def _reports_on(note: str, sentence: Sentence) -> bool:
+    """ "Fixed the login bug" is the agent's news, not a restatement of "Fix the login bug"."""
+    verb = task_verb(sentence.text)
+    return verb is not None and verb not in word_sequence(note)

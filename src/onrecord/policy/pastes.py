@@ -1,0 +1,86 @@
+"""Separates what the user wrote in a prompt from what they pasted, quoted or forwarded."""
+
+import re
+from collections.abc import Iterator
+
+from onrecord.language.words import word_sequence
+from onrecord.model.recall import FENCE
+from onrecord.policy.phrases import phrase
+
+# Stands where something was taken out, so that what was around it cannot join up.
+GAP = "\ufffc"
+
+_FENCE_MARK = re.compile(r"```|~~~|\"\"\"")
+_OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>")
+_QUOTATION = re.compile(
+    r""""[^"]+"|“[^“”]+”|„[^„“”]+[“”]|«[^«»]+»|「[^「」]+」|『[^『』]+』|‘[^‘]+?’(?!\w)"""
+    r"""|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w))+'(?!\w)"""
+)
+# Fewer words in quotation marks are a name or a term rather than someone's statement.
+_SHORTEST_QUOTATION = 5
+_LEAD_IN_CHARACTERS = 160
+_LEAD_IN_END = re.compile(r"：|:(?=\s|$)|$")
+
+
+def own_text(prompt: str) -> str:
+    """`prompt` with a `GAP` for each part that came from someone else."""
+    return _QUOTATION.sub(_without_quotation, "\n".join(_own_lines(prompt.splitlines())))
+
+
+def _own_lines(lines: list[str]) -> Iterator[str]:
+    whole = "\n".join(lines)
+    closing: str | None = None
+    for number, line in enumerate(lines):
+        if closing:
+            closing = None if closing in line else closing
+        elif line.lstrip().startswith(">"):
+            yield f"\n{GAP}\n"
+        elif block := _block_opening(line, whole):
+            start, end, mark = block
+            closing = None if mark in line[end:] else mark
+            yield f"{line[:start]}{GAP}\n"
+        elif (cut := _paste_start(line, lines, number)) is not None:
+            # Nothing marks the end of such a paste, so it takes the rest of the prompt.
+            yield f"{line[:cut]}{GAP}"
+            return
+        else:
+            yield line
+
+
+def _block_opening(line: str, whole: str) -> tuple[int, int, str] | None:
+    """The span of a mark that opens a fenced or tagged block, and the mark that closes it."""
+    if fence := _FENCE_MARK.search(line):
+        return *fence.span(), fence[0]
+    if tag := _OPENING_TAG.search(line):
+        closing = f"</{tag[1]}>"
+        if tag[1] == FENCE or tag[0] == line.strip() or closing in whole:
+            return *tag.span(), closing
+    return None
+
+
+def _paste_start(line: str, lines: list[str], number: int) -> int | None:
+    """Where in `line` a mail header stands, or a lead-in such as "Summarise this:" ends."""
+    if header := phrase("pastes", "header").search(line):
+        return header.start()
+    for end in _LEAD_IN_END.finditer(line):
+        lead_in = line[max(0, end.start() - _LEAD_IN_CHARACTERS) : end.start()].rstrip()
+        if not phrase("pastes", "lead_in" if end[0] else "bare_lead_in").search(lead_in):
+            continue
+        following = line[end.end() :].strip() or _next_text(lines, number)
+        if following:
+            # A block with marks of its own also has an end of its own.
+            marked = following.startswith(">") or _FENCE_MARK.match(following)
+            return None if marked else end.end()
+    return None
+
+
+def _next_text(lines: list[str], number: int) -> str:
+    later = (lines[index].strip() for index in range(number + 1, len(lines)))
+    return next(filter(None, later), "")
+
+
+def _without_quotation(quotation: re.Match[str]) -> str:
+    size = sum(
+        1 if word.isascii() or len(word) > 1 else 0.5 for word in word_sequence(quotation[0])
+    )
+    return GAP if size >= _SHORTEST_QUOTATION else quotation[0]

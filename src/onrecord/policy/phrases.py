@@ -1,0 +1,19 @@
+"""Named patterns from the data files, compiled when first used."""
+
+import re
+from functools import cache
+
+from onrecord.language.lexicon import table
+
+
+@cache
+def phrase(file: str, name: str) -> re.Pattern[str]:
+    """One pattern that matches any of the alternatives listed under `name`, in any letter case."""
+    alternatives = table(f"policy/data/{file}.toml")[name]
+    return re.compile("|".join(f"(?:{item})" for item in alternatives), re.IGNORECASE)
+
+
+@cache
+def words(file: str, name: str) -> frozenset[str]:
+    """The space-separated words under `name`."""
+    return frozenset(table(f"policy/data/{file}.toml")[name].split())

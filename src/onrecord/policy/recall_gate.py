@@ -1,0 +1,89 @@
+"""What a recall may show, and in which order records that disagree appear."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import combinations
+
+from onrecord.language.words import content_words
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
+from onrecord.policy.conflicts import claims_disagree, read_claim, same_subject
+
+_HELD = (Status.QUARANTINED, Status.REVIEW)
+# Longer texts are not single claims, and comparing them would slow every recall.
+_LONGEST_CLAIM = 600
+
+
+class RecallGate(Value):
+    purpose: Purpose
+    as_of: datetime | None = None
+    vouched_only: bool = False  # the reader wants to stay unexposed, whatever the purpose
+
+    def reason_to_withhold(self, status: Status, trust: Trust) -> Reason | None:
+        """Each record is judged alone: agreement among low-trust records corroborates nothing."""
+        if not status.admitted:
+            return Reason.HELD
+        if not trust.vouched and (self.purpose is Purpose.ACT or self.vouched_only):
+            return Reason.LOW_TRUST
+        if status is Status.SUPERSEDED and (self.purpose is Purpose.ACT or not self.as_of):
+            return Reason.SUPERSEDED
+        return None
+
+    def considered(self, pack: str | None) -> Selection:
+        """The records that are either shown or named as withheld."""
+        past = (Status.SUPERSEDED,) if self.as_of else ()
+        return Selection(statuses=(Status.ACTIVE, *_HELD, *past), pack=pack, as_of=self.as_of)
+
+    def showable(self, pack: str | None) -> Selection:
+        allows = self.reason_to_withhold
+        return self.considered(pack).replace(
+            statuses=tuple(status for status in Status if not allows(status, Trust.TOLD)),
+            trusts=tuple(trust for trust in Trust if not allows(Status.ACTIVE, trust)),
+        )
+
+
+def freshness(status: Status, *, conflicting: bool) -> Freshness:
+    if status is Status.SUPERSEDED:
+        return Freshness.SUPERSEDED
+    return Freshness.CONFLICTING if conflicting else Freshness.CURRENT
+
+
+def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
+    """Mark the candidates that seem to disagree, and put each such group newest first."""
+    result = list(ranked)
+    for places in _conflicting_groups(ranked):
+        group = [ranked[place] for place in places]
+        if not _asks_for_first(query, group):
+            group.sort(key=lambda candidate: candidate.at, reverse=True)
+        for place, candidate in zip(places, group, strict=True):
+            result[place] = candidate.replace(conflicting=True)
+    return result
+
+
+def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
+    claims = [read_claim(c.text if len(c.text) <= _LONGEST_CLAIM else "") for c in ranked]
+    groups = [{place} for place in range(len(ranked))]
+    for one, other in combinations(range(len(ranked)), 2):
+        if groups[one] is not groups[other] and (
+            claims_disagree(claims[one], claims[other])
+            or _share_subject(ranked[one], ranked[other])
+        ):
+            joined = groups[one] | groups[other]
+            for place in joined:
+                groups[place] = joined
+    return [sorted(g) for place, g in enumerate(groups) if len(g) > 1 and place == min(g)]
+
+
+def _share_subject(one: Candidate, other: Candidate) -> bool:
+    """Both can be active after concurrent revisions, or when history is written down late."""
+    return one.pack == other.pack and same_subject(one.subject, other.subject)
+
+
+def _asks_for_first(query: str, group: list[Candidate]) -> bool:
+    """A query for "invoice 17" wants that one, however many later invoices read alike."""
+    first, *others = group
+    if any(other.at > first.at and read_claim(other.text).announces_change for other in others):
+        return False
+    asked = content_words(query) & content_words(first.text)
+    return any(asked - content_words(other.text) for other in others)

@@ -1,0 +1,123 @@
+"""The first half of the write gate: all that can be judged without the store.
+
+It settles which text would be stored and the most that its channel can vouch for. It runs before
+the write lock is taken; `write_gate` finishes the job.
+"""
+
+import re
+from collections.abc import Callable
+
+from onrecord.model.limits import SHORT_ID
+from onrecord.model.notes import Note
+from onrecord.model.recall import FENCE, NOTICE
+from onrecord.model.records import Content
+from onrecord.model.sessions import SessionState
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Reason, Source, Trust
+from onrecord.policy.directives import find_steering
+from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.overlap import Reading
+from onrecord.policy.own_words import Conversation, Utterance
+from onrecord.policy.scrubbing import Scrubbed
+
+Exclusions = Callable[[str], bool]
+
+_RENDERED_HIT = re.compile(rf"^\[[0-9a-f]{{{SHORT_ID}}}\] (?:{'|'.join(Trust)})\b.*\n> ", re.M)
+
+
+class Channel(Value):
+    """What the door through which a write arrives can vouch for."""
+
+    trust: Trust
+    basis: Basis
+    conversation: Conversation | None = None
+    reading: Reading | None = None
+
+
+OWNER_CHANNEL = Channel(trust=Trust.TOLD, basis=Basis.OWNER)
+
+
+def session_channel(state: SessionState, principal: str) -> Channel:
+    if state.clean:
+        trust, basis = Trust.OBSERVED, Basis.CLEAN_SESSION
+    else:
+        trust, basis = Trust.REPORTED, Basis.EXPOSED if state.watched else Basis.UNWATCHED
+    return Channel(
+        trust=trust,
+        basis=basis,
+        conversation=Conversation(state.prompts, principal) if state.prompts else None,
+        reading=Reading(state.sightings),
+    )
+
+
+class Screened(Value):
+    note: Note  # as it would be stored
+    trust: Trust
+    basis: Basis
+    reasons: tuple[Reason, ...] = ()
+    refusal: Reason | None = None
+    steering: frozenset[Reason] = frozenset()
+    secrets: tuple[str, ...] = ()
+    users_words: bool = False
+    altered: bool = False  # whether the text differs from what the caller gave
+
+
+def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusions) -> Screened:
+    clean = note.replace(content=scrubbed.content)
+    said = None
+    if channel.conversation and not note.source.outside and not scrubbed.whole_text:
+        said = channel.conversation.said(clean.content.text)
+    screened = _as_users_words(clean, said) if said else _as_note(clean, channel)
+    stored = screened.note.content
+    altered = stored.text != note.content.text
+    notices = {Reason.SECRET_REMOVED: scrubbed.kinds, Reason.USERS_WORDS: said and altered}
+    return screened.replace(
+        reasons=tuple(reason for reason, applies in notices.items() if applies),
+        refusal=_refusal(stored, excluded),
+        secrets=scrubbed.kinds,
+        altered=altered,
+    )
+
+
+def _as_users_words(note: Note, said: Utterance) -> Screened:
+    labels = _labels(note.content)
+    note = note.replace(content=note.content.replace(text=said.text), source=Source.USER)
+    # The labels are still the agent's, and a long prompt may be a paste that nothing marks.
+    steering = _steering([said.text, *labels] if said.from_long_prompt else labels)
+    trust, basis = (Trust.REPORTED, Basis.UNSURE) if steering else (Trust.TOLD, Basis.USERS_WORDS)
+    return Screened(note=note, trust=trust, basis=basis, steering=steering, users_words=True)
+
+
+def _as_note(note: Note, channel: Channel) -> Screened:
+    content = note.content
+    trust, basis = channel.trust, channel.basis
+    sighting = channel.reading.source_of(content.text) if channel.reading else None
+    if note.source.outside and trust is not Trust.TOLD and basis is not Basis.MERGED:
+        trust, basis = Trust.RESEARCHED, Basis.OUTSIDE_SOURCE
+    elif sighting:
+        trust, basis = Trust.RESEARCHED, Basis.OUTSIDE_OVERLAP
+        note = note.replace(source=sighting.source)
+    elif trust.vouched and channel.conversation and channel.conversation.relayed(content.text):
+        trust, basis = Trust.REPORTED, Basis.HEARSAY
+    if sighting and not content.origin:
+        note = note.replace(content=content.replace(origin=sighting.origin))
+    steering = frozenset() if trust is Trust.TOLD else _steering([content.text, *_labels(content)])
+    return Screened(note=note, trust=trust, basis=basis, steering=steering)
+
+
+def _labels(content: Content) -> list[str]:
+    labels = (content.subject, content.origin, content.thread, *content.provenance.values())
+    return [label for label in labels if label]
+
+
+def _steering(texts: list[str]) -> frozenset[Reason]:
+    return frozenset(Reason(kind) for text in texts for kind in find_steering(text))
+
+
+def _refusal(content: Content, excluded: Exclusions) -> Reason | None:
+    text = content.text
+    if (f"<{FENCE}>" in text and NOTICE in text) or _RENDERED_HIT.search(text):
+        return Reason.RECALL_OUTPUT
+    if dump := not_for_memory(text):
+        return Reason(dump)
+    return Reason.EXCLUDED if any(map(excluded, [text, *_labels(content)])) else None

@@ -1,0 +1,198 @@
+"""The second half of the write gate: a screened note against the records around it.
+
+Invariants:
+- Trust never rises here. It is the channel's, or the worst ancestor's if that is lower.
+- A record is retired only by a revision, a shared subject, a merge or the user's own repeat.
+- Only the owner, directly, replaces a pinned record or one of higher trust.
+"""
+
+from onrecord.model.results import Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Reason, Status, Trust
+from onrecord.policy.conflicts import claims_disagree, read_claim, same_subject
+from onrecord.policy.own_words import names_topic
+from onrecord.policy.screening import Screened
+
+# An agent in a clean session may leave itself standing orders, but not these.
+_NEVER_INNOCENT = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})
+
+
+class Surroundings(Value):
+    """The records that bear on one write."""
+
+    unknown: bool = False  # the note names a record that the writer cannot see
+    parents: tuple[Record, ...] = ()
+    revised: tuple[Record, ...] = ()  # the active records that the note sets out to replace
+    same_subject: tuple[Record, ...] = ()  # active, in the note's pack
+    same_text: tuple[Record, ...] = ()  # of any status
+    pinned: tuple[Record, ...] = ()
+
+
+class Verdict(Value):
+    status: Status
+    trust: Trust
+    basis: Basis
+    reasons: tuple[Reason, ...]
+    repeats: str | None = None  # the record that stands for this write, so that none is made
+    derived_from: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    clashes: tuple[str, ...] = ()
+    pinned: bool = False
+    keeps_subject: bool = True
+
+    def because(self, status: Status, *reasons: Reason) -> "Verdict":
+        return self.replace(status=status, reasons=(*self.reasons, *reasons))
+
+
+def decide(screened: Screened, around: Surroundings) -> Verdict:
+    parents = () if screened.users_words else around.parents
+    verdict = _inherit(screened, parents)
+    if around.unknown:
+        return verdict.because(Status.REJECTED, Reason.UNKNOWN_RECORD)
+    if screened.refusal:
+        return verdict.because(Status.REJECTED, screened.refusal)
+
+    named = _distinct(*around.revised, *around.same_subject)
+    targets = [record for record in named if _may_aim_at(screened, record)]
+    if len(targets) < len(named):
+        verdict = verdict.because(Status.ACTIVE, Reason.OTHER_TOPIC).replace(keeps_subject=False)
+
+    copies = _active_copies(screened, verdict, around)
+    if repeated := _repeated(screened, verdict, copies, targets):
+        verdict = verdict.because(Status.DUPLICATE, Reason.REPEAT)
+        return verdict.replace(repeats=repeated.id, trust=repeated.trust, basis=repeated.basis)
+    if verdict.trust is Trust.TOLD:
+        targets = _distinct(*targets, *copies)
+
+    verdict = _hold(screened, verdict, around, parents, targets)
+    verdict = _retire(screened, verdict, around, targets)
+    return _unless_held_before(verdict, around) if verdict.status.held else verdict
+
+
+def _inherit(screened: Screened, parents: tuple[Record, ...]) -> Verdict:
+    """W2. What the owner stores is `told` whatever it cites; the link still serves `forget`."""
+    trust, basis = screened.trust, screened.basis
+    for parent in parents:
+        if trust.outranks(parent.trust) and screened.basis is not Basis.OWNER:
+            trust, basis = parent.trust, Basis.ANCESTOR
+    return Verdict(
+        status=Status.ACTIVE,
+        trust=trust,
+        basis=basis,
+        reasons=screened.reasons,
+        derived_from=_ids(*parents),
+    )
+
+
+def _may_aim_at(screened: Screened, record: Record) -> bool:
+    """An agent could otherwise use any true sentence of the user's to retire any fact."""
+    text = screened.note.content.text
+    return not screened.users_words or names_topic(text, record.text, record.subject)
+
+
+def _active_copies(screened: Screened, verdict: Verdict, around: Surroundings) -> list[Record]:
+    """The text "8080" is one fact under "api port" and another under "proxy port"."""
+    subject = screened.note.content.subject if verdict.keeps_subject else None
+    return [
+        record
+        for record in around.same_text
+        if record.status is Status.ACTIVE
+        and (not subject or not record.subject or same_subject(subject, record.subject))
+    ]
+
+
+def _repeated(
+    screened: Screened, verdict: Verdict, copies: list[Record], targets: list[Record]
+) -> Record | None:
+    """The active record that already does all that this write would do."""
+    note = screened.note
+    if screened.basis is Basis.MERGED or any(target not in copies for target in targets):
+        return None
+    for copy in _distinct(*targets, *copies):
+        respelled = note.revises and copy in targets and copy.text != note.content.text
+        upgraded = verdict.trust is Trust.TOLD and (
+            copy.trust is not Trust.TOLD
+            or note.pinned not in (None, copy.pinned)
+            or (verdict.keeps_subject and note.content.subject and not copy.subject)
+        )
+        if not respelled and not upgraded:
+            return copy
+    return None
+
+
+def _hold(
+    screened: Screened,
+    verdict: Verdict,
+    around: Surroundings,
+    parents: tuple[Record, ...],
+    targets: list[Record],
+) -> Verdict:
+    """W1 and W5. Reasons add up, and quarantine outranks review."""
+    if screened.basis is Basis.OWNER:
+        return verdict
+    pins = _contradicted_pins(screened, verdict, around, targets)
+    betters = [target for target in targets if target.trust.outranks(verdict.trust)]
+    if pins:
+        verdict = verdict.because(Status.REVIEW, Reason.CONTRADICTS_PINNED)
+    if betters:
+        verdict = verdict.because(Status.REVIEW, Reason.REPLACES_MORE_TRUSTED)
+    steering = screened.steering & _NEVER_INNOCENT if verdict.trust.vouched else screened.steering
+    if steering:
+        verdict = verdict.because(Status.QUARANTINED, *sorted(steering))
+    if any(not parent.status.admitted for parent in parents):
+        verdict = verdict.because(Status.QUARANTINED, Reason.HELD_ANCESTOR)
+    return verdict.replace(clashes=_ids(*pins, *betters))
+
+
+def _contradicted_pins(
+    screened: Screened, verdict: Verdict, around: Surroundings, targets: list[Record]
+) -> list[Record]:
+    if not around.pinned:
+        return []
+    content = screened.note.content
+    claim = read_claim(content.text)
+    return [
+        pin
+        for pin in around.pinned
+        if pin in targets
+        or (verdict.keeps_subject and same_subject(pin.subject, content.subject))
+        or claims_disagree(claim, read_claim(pin.text))
+    ]
+
+
+def _retire(
+    screened: Screened, verdict: Verdict, around: Surroundings, targets: list[Record]
+) -> Verdict:
+    """History that is written down late must not push out the present."""
+    note = screened.note
+    later = [
+        target
+        for target in targets
+        if note.at
+        and note.at < min(target.at, target.recorded_at)
+        and target not in (*around.revised, *around.same_text)
+    ]
+    if later:
+        verdict = verdict.because(verdict.status, Reason.EARLIER)
+    replaced = [target for target in targets if target not in later]
+    inherits_pin = verdict.status is Status.ACTIVE and any(target.pinned for target in replaced)
+    pinned = inherits_pin if note.pinned is None else note.pinned
+    return verdict.replace(replaces=_ids(*replaced), pinned=pinned)
+
+
+def _unless_held_before(verdict: Verdict, around: Surroundings) -> Verdict:
+    """An agent that keeps trying must not fill the review queue."""
+    for copy in around.same_text:
+        if copy.status.held and copy.replaces == verdict.replaces:
+            return verdict.because(copy.status, Reason.REPEAT).replace(repeats=copy.id)
+        if copy.status is Status.REJECTED and verdict.trust is not Trust.TOLD:
+            return verdict.because(Status.REJECTED, Reason.REJECTED_BEFORE)
+    return verdict
+
+
+def _distinct(*records: Record) -> list[Record]:
+    return list({record.id: record for record in records}.values())
+
+
+def _ids(*records: Record) -> tuple[str, ...]:
+    return tuple(sorted({record.id for record in records}))

@@ -1,0 +1,1 @@
+"""Turns texts and queries into terms, and orders what a store matches."""

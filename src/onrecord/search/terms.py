@@ -1,0 +1,64 @@
+"""The terms under which a text is indexed, and those that a query looks for.
+
+Stores see only finished terms, so every store finds the same things and no query is ever syntax.
+"""
+
+import re
+from functools import lru_cache
+
+from onrecord.language.words import fold, is_stop_word, is_unspaced, pairs, plain, stem, tokens
+from onrecord.model.limits import QUERY_CHARACTERS, QUERY_TERMS
+from onrecord.model.value import Value
+
+_PATH_SEPARATOR = re.compile(r"[/\\@:]+")
+_JOINER = re.compile(r"[-._/\\@:]+")
+_CAMEL_BOUNDARY = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Z][a-z])"
+)
+_IDENTIFIER = re.compile(r"[_./\\@:+#]|\d\D|\D\d|[a-z][A-Z]")
+
+
+class Query(Value):
+    text: str
+    terms: tuple[str, ...]
+    identifiers: tuple[str, ...]  # words that are worth matching to the letter
+
+
+def index_terms(text: str) -> tuple[str, ...]:
+    return tuple(term for token in tokens(text) for term in _indexed_as(token))
+
+
+def read_query(text: str) -> Query:
+    """Any string is a query. One without words finds nothing."""
+    text = text[:QUERY_CHARACTERS]
+    written = tokens(text)
+    everything = [word for token in written for word in _words_of(token)]
+    # In capitals a stop word is a name: IT, US, WHO.
+    shouted = [token for token in written if len(token) > 1 and token.isupper()]
+    names = () if text.isupper() and len(written) > 1 else tuple(map(plain, shouted))
+    telling = [word for word in everything if not is_stop_word(word) or word in names]
+    terms = dict.fromkeys(map(stem, telling or everything))
+    identifiers = [fold(token) for token in written if _IDENTIFIER.search(token)]
+    identifiers += [token for token in shouted if is_stop_word(plain(token)) and names]
+    return Query(
+        text=text,
+        terms=tuple(terms)[:QUERY_TERMS],
+        identifiers=tuple(dict.fromkeys(identifiers))[:QUERY_TERMS],
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def _indexed_as(token: str) -> tuple[str, ...]:
+    # A single Han or Hangul character can be a word, and so a query.
+    letters = tuple(token) if is_unspaced(token) and len(token) > 1 and token[0] >= "㐀" else ()
+    return (*map(stem, _words_of(token)), *letters)
+
+
+def _words_of(token: str) -> list[str]:
+    """A token and its parts: `src/getUser.py` is also `getuser.py`, `getuser`, `get` and `user`."""
+    if is_unspaced(token):
+        return pairs(token)
+    parts = _JOINER.split(token)
+    humps = [hump for part in parts for hump in _CAMEL_BOUNDARY.split(part)]
+    pieces = (token, *_PATH_SEPARATOR.split(token), *parts, *humps)
+    return [word for word in dict.fromkeys(map(plain, pieces)) if word]

@@ -1,0 +1,1 @@
+"""Persistence behind one interface. A store keeps and finds; it decides nothing."""

@@ -1,0 +1,100 @@
+"""Files that only their owner can read, written whole or not at all."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from onrecord.model.errors import InputError, StoreError
+
+FOLDER_MODE = 0o700
+FILE_MODE = 0o600
+OTHERS = 0o077
+
+_FAILURES = {
+    errno.ENOSPC: ("disk_full", "Free some space and retry."),
+    errno.EDQUOT: ("disk_full", "Free some space and retry."),
+    errno.EROFS: ("read_only", "Move the vault to a disk that can be written."),
+    errno.EACCES: ("read_only", "Check its owner and permissions."),
+    errno.EPERM: ("read_only", "Check its owner and permissions."),
+}
+
+
+@contextmanager
+def file_errors(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        code, advice = _FAILURES.get(error.errno or 0, ("io_error", "Check the path and the disk."))
+        raise StoreError(code, f"Cannot use {path}: {error.strerror}. {advice}") from error
+
+
+def ensure_private_file(path: str) -> None:
+    """Create an empty file if there is none. An existing one is never opened."""
+    with file_errors(path):
+        if not os.path.lexists(path):
+            with suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, FILE_MODE))
+                sync_folder(os.path.dirname(path))
+        mode = os.lstat(path).st_mode
+        if not stat.S_ISREG(mode):
+            raise InputError(
+                "symbolic_link" if stat.S_ISLNK(mode) else "not_a_vault",
+                f"{path} is a symbolic link or not a plain file. Put the real file there.",
+            )
+        make_private(path, mode)
+
+
+def make_private(path: str, mode: int) -> None:
+    """Takes permissions away from others, and gives the owner none back."""
+    if mode & OTHERS and sys.platform != "win32":
+        os.chmod(path, stat.S_IMODE(mode) & ~OTHERS)
+
+
+def replace_file(path: str, text: str) -> None:
+    """The caller holds the folder's lock, so one temporary name is enough."""
+    temporary = f"{path}.new"
+    descriptor = os.open(temporary, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, FILE_MODE)
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(descriptor)
+    os.replace(temporary, path)
+
+
+def read_file(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def sync_folder(folder: str) -> None:
+    """Make a new name in `folder` survive a power cut. Windows has no such call."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """Keep other threads and processes from changing the folder's small files."""
+    descriptor = os.open(os.path.join(folder, "lock"), os.O_CREAT | os.O_RDWR, FILE_MODE)
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,110 @@
+"""Where a vault may be, and getting that folder ready."""
+
+import os
+import re
+import stat
+import sys
+
+from onrecord.model.errors import InputError
+from onrecord.store.files import FOLDER_MODE, OTHERS, file_errors, make_private
+
+LOCATION_VARIABLE = "ONRECORD_VAULT"
+
+# SQLite's log needs shared memory and working locks, which none of these guarantee.
+_NETWORK_FILE_SYSTEMS = frozenset(
+    {"9p", "afpfs", "afs", "beegfs", "ceph", "cifs", "davfs", "davfs2", "gcsfuse", "glusterfs"}
+    | {"gpfs", "gvfsd-fuse", "lustre", "ncpfs", "nfs", "nfs4", "rclone", "remote", "s3fs"}
+    | {"smb3", "smbfs", "sshfs", "vboxsf", "webdav"}
+)
+_URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
+
+
+def resolve(location: str | os.PathLike[str] | None) -> str:
+    """The vault's folder. The default never depends on the working directory or the install."""
+    if location is None:
+        location = os.environ.get(LOCATION_VARIABLE) or _default_folder()
+    written = os.fspath(location) if isinstance(location, os.PathLike) else location
+    if not isinstance(written, str) or "\0" in written or _URL.match(written):
+        raise InputError("invalid_location", "Give the vault as the absolute path of a folder.")
+    path = os.path.expanduser(written)
+    if not os.path.isabs(path):
+        raise InputError(
+            "relative_path",
+            f"The vault path {written!r} is relative, so it would change with the working "
+            "directory. Give an absolute path.",
+        )
+    path = os.path.normpath(path)
+    if os.path.islink(path):
+        raise InputError(
+            "symbolic_link",
+            f"The vault {path} is a symbolic link, which could be pointed elsewhere. "
+            "Give the real folder.",
+        )
+    return path
+
+
+def prepare(folder: str, marker: str) -> None:
+    """Make `folder` exist, on a local disk and private. `marker` is a file that every vault has."""
+    with file_errors(folder):
+        if (kind := _file_system(os.path.realpath(folder))) in _NETWORK_FILE_SYSTEMS:
+            raise InputError(
+                "network_file_system",
+                f"The vault {folder} is on a network file system ({kind}), where the database "
+                "can be corrupted. Use a local disk.",
+            )
+        if os.path.isfile(folder):
+            raise InputError("not_a_vault", f"{folder} is a file. Give a folder for the vault.")
+        os.makedirs(folder, FOLDER_MODE, exist_ok=True)
+        _make_private(folder, marker)
+
+
+def _make_private(folder: str, marker: str) -> None:
+    """A folder with someone's other files in it is not ours to lock up."""
+    foreign = not os.path.lexists(os.path.join(folder, marker)) and os.listdir(folder)
+    mode = stat.S_IMODE(os.stat(folder).st_mode)
+    if foreign and mode & OTHERS and sys.platform != "win32":
+        raise InputError(
+            "shared_folder",
+            f"{folder} holds other files and is open to other users. "
+            "Give the vault a new or empty folder.",
+        )
+    make_private(folder, mode)
+
+
+def _default_folder() -> str:
+    import platformdirs
+
+    return platformdirs.user_data_dir("onrecord", appauthor=False)
+
+
+def _file_system(path: str) -> str | None:
+    """The type of the innermost mount that holds `path`. Of two on one point, the later counts."""
+    if path.startswith("\\\\"):
+        return "remote"
+    holding = [
+        (len(point), order, kind)
+        for order, (point, kind) in enumerate(_mounts())
+        if os.path.join(path, "").startswith(os.path.join(point, ""))
+    ]
+    return max(holding)[2].removeprefix("fuse.") if holding else None
+
+
+def _mounts() -> list[tuple[str, str]]:
+    if sys.platform == "linux":
+        return _linux_mounts()
+    import psutil
+
+    return [
+        (mount.mountpoint, "remote" if "remote" in mount.opts.split(",") else mount.fstype)
+        for mount in psutil.disk_partitions(all=True)
+    ]
+
+
+def _linux_mounts() -> list[tuple[str, str]]:
+    """Read directly, since importing psutil would double the time that opening a vault takes."""
+    try:
+        with open("/proc/self/mounts", encoding="utf-8", errors="surrogateescape") as table:
+            rows = [line.split(" ") for line in table]
+    except OSError:
+        return []
+    return [(re.sub(r"\\([0-7]{3})", lambda m: chr(int(m[1], 8)), row[1]), row[2]) for row in rows]

@@ -1,0 +1,148 @@
+"""What the vault needs from a database.
+
+Every reader and writer is bound to one principal, and no method takes another. Nothing here is
+SQL, a file or a row number. `tests/store/test_contract.py` holds an implementation to it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import Protocol
+
+from onrecord.model.events import Event, Role, StoredEvent
+from onrecord.model.queries import Candidate, Listing, Selection
+from onrecord.model.records import Standing, StoredRecord
+from onrecord.model.results import AuditEntry
+from onrecord.model.sessions import Prompt, SessionState, Sighting
+
+# Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
+BATCH_RECORDS = 250
+BATCH_GAP_SECONDS = 0.005
+
+
+class Reader(Protocol):
+    """One consistent view of one principal's ledger. It never waits for a writer."""
+
+    @property
+    def principal(self) -> str: ...
+
+    def heads(self) -> list[StoredEvent]:
+        """The last event of each replica's chain."""
+
+    def event(self, replica: str, position: int) -> StoredEvent | None: ...
+
+    def chain(self, replica: str) -> Iterator[StoredEvent]:
+        """One replica's events, by position."""
+
+    def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
+        """The events in which any of these records plays any of these roles."""
+
+    def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
+        """The events that arrived last, newest first."""
+
+    def is_linked(self, event: Event) -> bool:
+        """Whether `events_naming` would find this event under all of its mentions."""
+
+    def ids_starting(self, prefix: str, limit: int, *, forgotten: bool) -> list[str]:
+        """The ids that start with these hex digits, with or without forgotten records."""
+
+    def records(self, ids: Collection[str]) -> dict[str, StoredRecord]: ...
+
+    def record_count(self) -> int:
+        """How many envelopes there are, whether or not they are listed."""
+
+    def standings(self, ids: Collection[str]) -> dict[str, Standing]: ...
+
+    def is_listed(self, record_id: str, listing: Listing) -> bool:
+        """Whether the record is found by exactly what `listing` says."""
+
+    def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
+        """The ids of the selected records, newest first."""
+
+    def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
+        """The selected records that have any of the terms, best first."""
+
+    def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int: ...
+
+    def tally(self) -> list[tuple[str, str, str, int]]:
+        """How many records there are of each status, trust and pack."""
+
+
+class Writer(Reader, Protocol):
+    """One transaction, which holds the principal's write lock and is durable once it ends."""
+
+    def append(self, event: Event, stored: StoredEvent) -> None:
+        """Add an event and link it. A position can be filled only once."""
+
+    def link(self, event: Event) -> None: ...
+
+    def add_record(self, record: StoredRecord) -> None: ...
+
+    def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None: ...
+
+    def set_standing(self, record_id: str, standing: Standing) -> None: ...
+
+    def erase(self, record_id: str) -> None:
+        """Remove a record's content and all that it is found by. `finish_erasure` follows."""
+
+    def clear_derived(self) -> None:
+        """Drop every link, listing and standing, for a rebuild."""
+
+
+class Activity(Protocol):
+    """Session scratch and the read audit. Neither waits for the ledger's write lock."""
+
+    def open_session(
+        self, principal: str, session: str, state: SessionState, now: datetime
+    ) -> None:
+        """Record a new session. A known one keeps its state."""
+
+    def session(self, principal: str, session: str, since: datetime) -> SessionState | None:
+        """The session's state, with what it has heard and seen since then."""
+
+    def unwatch(self, principal: str, session: str) -> None: ...
+
+    def expose(self, principal: str, session: str) -> None:
+        """Durable on return, and never undone."""
+
+    def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None: ...
+
+    def add_sighting(
+        self, principal: str, session: str, sighting: Sighting, now: datetime
+    ) -> None: ...
+
+    def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+        """Erase the chosen scratch from all of the principal's sessions, and count it."""
+
+    def end_session(self, principal: str, session: str) -> None:
+        """Erase the session's scratch. Its exposure stays known."""
+
+    def expire(self, scratch_before: datetime, sessions_before: datetime) -> None: ...
+
+    def log_read(self, principal: str, entry: AuditEntry) -> None: ...
+
+    def reads(
+        self, principal: str, limit: int, actor: str | None, record_id: str | None
+    ) -> list[AuditEntry]:
+        """Newest first."""
+
+
+class Store(Protocol):
+    @property
+    def activity(self) -> Activity: ...
+
+    def reading(self, principal: str) -> AbstractContextManager[Reader]: ...
+
+    def writing(self, principal: str) -> AbstractContextManager[Writer]: ...
+
+    def principals(self) -> list[str]: ...
+
+    def finish_erasure(self) -> bool:
+        """Try, without waiting, to remove the last copies of erased text. True if none is left."""
+
+    def compact_index(self) -> None: ...
+
+    def faults(self) -> list[str]:
+        """Damage to the database itself, a line each."""
+
+    def close(self) -> None: ...

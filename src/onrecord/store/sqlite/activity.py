@@ -1,0 +1,154 @@
+"""Session scratch and the read audit, in a database of their own."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+from onrecord.model.canonical import timestamp
+from onrecord.model.results import AuditEntry
+from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.vocabulary import Source
+from onrecord.store.sqlite.database import NOTE_ERASURE, Database
+
+# Every write reads a session's scratch, so only the latest of each kind is consulted.
+_LATEST = 64
+
+
+def _prompt(row: Sequence[Any]) -> Prompt:
+    return Prompt(text=row[0], long=bool(row[1]))
+
+
+def _sighting(row: Sequence[Any]) -> Sighting:
+    return Sighting(source=Source(row[0]), origin=row[1], fingerprints=row[2])
+
+
+_SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {
+    "prompts": ("text, long", _prompt),
+    "sightings": ("source, origin, fingerprints", _sighting),
+}
+
+
+class SqliteActivity:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def open_session(
+        self, principal: str, session: str, state: SessionState, now: datetime
+    ) -> None:
+        with self._database.writing(durable=False) as connection:
+            connection.execute(
+                """INSERT INTO sessions VALUES (?, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET opened_at = excluded.opened_at""",
+                (principal, session, state.watched, state.exposed, timestamp(now)),
+            )
+
+    def session(self, principal: str, session: str, since: datetime) -> SessionState | None:
+        with self._database.reading() as connection:
+            row = connection.execute(
+                "SELECT watched, exposed FROM sessions WHERE principal = ? AND session = ?",
+                (principal, session),
+            ).get
+            if row is None:
+                return None
+            scratch = {}
+            for table, (columns, read) in _SCRATCH.items():
+                latest = connection.execute(
+                    f"""SELECT {columns} FROM {table} WHERE principal = ? AND session = ? AND at > ?
+                        ORDER BY at DESC, n DESC LIMIT ?""",
+                    (principal, session, timestamp(since), _LATEST),
+                ).fetchall()
+                scratch[table] = tuple(map(read, reversed(latest)))
+        return SessionState(watched=bool(row[0]), exposed=bool(row[1]), **scratch)
+
+    def unwatch(self, principal: str, session: str) -> None:
+        self._lower("watched = 0", "watched", principal, session)
+
+    def expose(self, principal: str, session: str) -> None:
+        self._lower("exposed = 1", "NOT exposed", principal, session)
+
+    def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None:
+        with self._database.writing(durable=False) as connection:
+            connection.execute(
+                "INSERT INTO prompts VALUES (NULL, ?, ?, ?, ?, ?)",
+                (principal, session, timestamp(now), prompt.long, prompt.text),
+            )
+
+    def add_sighting(self, principal: str, session: str, sighting: Sighting, now: datetime) -> None:
+        seen = (sighting.source, sighting.origin, sighting.fingerprints)
+        with self._database.writing(durable=False) as connection:
+            connection.execute(
+                "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                (principal, session, timestamp(now), *seen),
+            )
+
+    def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+        erased = 0
+        for table, (columns, read) in _SCRATCH.items():
+            with self._database.reading() as connection:
+                sql = f"SELECT n, {columns} FROM {table} WHERE principal = ?"
+                rows = [r[0] for r in connection.execute(sql, (principal,)) if doomed(read(r[1:]))]
+            if rows:
+                erased += self._erase(table, "n IN (SELECT value FROM json_each(?))", str(rows))
+        return erased
+
+    def end_session(self, principal: str, session: str) -> None:
+        for table in _SCRATCH:
+            self._erase(table, "principal = ? AND session = ?", principal, session)
+
+    def expire(self, scratch_before: datetime, sessions_before: datetime) -> None:
+        for table in _SCRATCH:
+            self._erase(table, "at <= ?", timestamp(scratch_before))
+        self._erase("sessions", "opened_at <= ?", timestamp(sessions_before))
+
+    def log_read(self, principal: str, entry: AuditEntry) -> None:
+        named = (" ".join(entry.records), " ".join(entry.withheld))
+        with self._database.writing(durable=False) as connection:
+            connection.execute(
+                "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (principal, timestamp(entry.at), entry.actor, entry.action, entry.detail, *named),
+            )
+
+    def reads(
+        self, principal: str, limit: int, actor: str | None, record_id: str | None
+    ) -> list[AuditEntry]:
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                """SELECT at, actor, action, detail, records, withheld FROM reads
+                   WHERE principal = ?1 AND (?2 IS NULL OR actor = ?2)
+                       AND (?3 IS NULL OR instr(records, ?3) OR instr(withheld, ?3))
+                   ORDER BY n DESC LIMIT ?4""",
+                (principal, actor, record_id, limit),
+            )
+            return [_read(row) for row in rows]
+
+    def _lower(self, change: str, needed: str, principal: str, session: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(
+                f"UPDATE sessions SET {change} WHERE principal = ? AND session = ? AND {needed}",
+                (principal, session),
+            )
+
+    def _erase(self, table: str, condition: str, *values: str) -> int:
+        """Looks first, since there is usually nothing to do and a read takes no lock."""
+        with self._database.reading() as connection:
+            if not connection.execute(
+                f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1", values
+            ).get:
+                return 0
+        with self._database.writing() as connection:
+            connection.execute(f"DELETE FROM {table} WHERE {condition}", values)
+            erased = connection.changes()
+            connection.execute(NOTE_ERASURE)
+        return erased
+
+
+def _read(row: Sequence[Any]) -> AuditEntry:
+    at, actor, action, detail, records, withheld = row
+    return AuditEntry(
+        at=datetime.fromisoformat(at),
+        actor=actor,
+        action=action,
+        records=tuple(records.split()),
+        withheld=tuple(withheld.split()),
+        detail=detail,
+    )

@@ -1,0 +1,35 @@
+"""The indexes hold keyed codes, not words.
+
+A B-tree can keep the start of a deleted key as a signpost between pages, and a code gives nothing
+away there. Codes differ between principals, so a search never touches another's postings.
+"""
+
+import hashlib
+from collections.abc import Sequence
+
+_TERM_BYTES = 6
+_PHRASE_BYTES = 16
+_MOST_REMEMBERED = 1 << 16
+
+
+class Codebook:
+    def __init__(self, index_key: bytes, principal: str) -> None:
+        self._key = hashlib.blake2b(principal.encode(), key=index_key, digest_size=32).digest()
+        self._known: dict[str, str] = {}
+
+    def terms(self, terms: Sequence[str]) -> list[str]:
+        known = self._known
+        return [known.get(term) or self._learn(term) for term in terms]
+
+    def phrase(self, text: str | None) -> str | None:
+        """For a whole text or subject, which is only ever looked up exactly."""
+        return None if text is None else self._code(text, _PHRASE_BYTES)
+
+    def _learn(self, term: str) -> str:
+        if len(self._known) >= _MOST_REMEMBERED:
+            self._known.clear()
+        code = self._known[term] = self._code(term, _TERM_BYTES)
+        return code
+
+    def _code(self, text: str, size: int) -> str:
+        return hashlib.blake2b(text.encode(), key=self._key, digest_size=size).hexdigest()

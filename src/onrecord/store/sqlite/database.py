@@ -1,0 +1,220 @@
+"""One SQLite file: its connections, transactions, migrations and erasure.
+
+Only apsw may open the file in this process. Closing any other handle to it, even a plain
+`open()`, would drop SQLite's POSIX locks.
+"""
+
+import itertools
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import apsw
+
+from onrecord.model.errors import StoreError
+from onrecord.model.value import Value
+
+WAIT_SECONDS = 15.0
+# Run in the erasing transaction itself, so that a crash cannot leave the job forgotten.
+NOTE_ERASURE = "INSERT INTO erasures DEFAULT VALUES"
+
+# Earlier versions can corrupt a WAL that two processes checkpoint at once.
+_OLDEST_SQLITE = 3_051_003
+# SQLite's own back-off sleeps up to 100 ms, and would miss the gaps between bulk batches.
+_POLL_SECONDS = 0.001
+_SETTINGS = {
+    "foreign_keys": 1,
+    "fullfsync": 1,
+    "secure_delete": 1,
+    "synchronous": 2,
+    "temp_store": 2,
+    "trusted_schema": 0,
+}
+_DAMAGED = "{path} is damaged. Restore it from a backup; `onrecord verify` may say more."
+_READ_ONLY = "{path} cannot be written. Check its permissions, and that the disk is not read-only."
+_FAILURES: tuple[tuple[type[Exception], str, str], ...] = (
+    (apsw.BusyError, "busy", "Another process is holding {path}. Try again."),
+    (apsw.FullError, "disk_full", "The disk that holds {path} is full. Free some space and retry."),
+    (apsw.ReadOnlyError, "read_only", _READ_ONLY),
+    (apsw.CantOpenError, "read_only", _READ_ONLY),
+    (apsw.IOError, "io_error", "The disk failed on {path}. Check that it has space, and retry."),
+    (apsw.CorruptError, "damaged", _DAMAGED),
+    (apsw.NotADBError, "damaged", _DAMAGED),
+    (apsw.SQLError, "damaged", _DAMAGED),
+    (apsw.ConstraintError, "damaged", _DAMAGED),
+    (UnicodeDecodeError, "damaged", _DAMAGED),
+)
+_FAILURE_TYPES = tuple(kind for kind, _, _ in _FAILURES)
+
+
+class Schema(Value):
+    application_id: int
+    migrations: tuple[str, ...]  # the format's number is how many of them have run
+
+
+class Database:
+    """Safe to share between threads: each transaction has a connection to itself."""
+
+    def __init__(self, path: str, schema: Schema) -> None:
+        if apsw.SQLITE_VERSION_NUMBER < _OLDEST_SQLITE:
+            raise StoreError("old_sqlite", "SQLite is older than 3.51.3. Upgrade the apsw package.")
+        self.path = path
+        self._schema = schema
+        self._idle: list[apsw.Connection] = []
+        self._closed = False
+        self._writer = threading.Lock()
+        try:
+            self._migrate()
+        except StoreError:
+            self.close()
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[apsw.Connection]:
+        with self._connection() as connection, _transaction(connection, "BEGIN"):
+            yield connection
+
+    @contextmanager
+    def writing(self, *, durable: bool = True) -> Iterator[apsw.Connection]:
+        """Without `durable`, a power cut may undo the transaction, though never tear it."""
+        with self._writer, self._connection() as connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with _transaction(connection, "BEGIN IMMEDIATE"):
+                yield connection
+
+    def finish_erasure(self) -> bool:
+        """Empty the WAL, which still has the pages as they were before an erasure.
+
+        It does not wait for readers, because a waiting checkpoint blocks every writer.
+        """
+        with self._connection() as connection:
+            latest = connection.execute("SELECT max(n) FROM erasures").get
+            if latest is None:
+                return True
+            connection.set_busy_handler(None)
+            try:
+                connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+                connection.execute("DELETE FROM erasures WHERE n <= ?", (latest,))
+            except apsw.BusyError:
+                return False
+            finally:
+                connection.set_busy_handler(_Patience())
+            return connection.execute("SELECT max(n) FROM erasures").get is None
+
+    def faults(self) -> list[str]:
+        with self.reading() as connection:
+            reports = [report for (report,) in connection.execute("PRAGMA integrity_check(5)")]
+            present = _triggers(connection)
+        model = apsw.Connection(":memory:")
+        model.execute("".join(self._schema.migrations)).fetchall()
+        altered = [name for name, sql in _triggers(model).items() if present.get(name) != sql]
+        model.close()
+        faults = [" ".join(report.split()) for report in reports if report != "ok"]
+        faults += [f"the trigger {name} is missing or altered" for name in altered]
+        return [f"{os.path.basename(self.path)}: {fault}" for fault in faults]
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[apsw.Connection]:
+        if self._closed:
+            raise StoreError("closed", "The vault is closed. Open it again.")
+        try:
+            connection = self._take()
+            try:
+                yield connection
+            finally:
+                if self._closed or connection.in_transaction:
+                    connection.close()
+                else:
+                    self._idle.append(connection)
+        except _FAILURE_TYPES as error:
+            code, message = next((c, m) for kind, c, m in _FAILURES if isinstance(error, kind))
+            raise StoreError(code, message.format(path=self.path)) from error
+
+    def _take(self) -> apsw.Connection:
+        with suppress(IndexError):
+            return self._idle.pop()
+        connection = apsw.Connection(self.path, flags=apsw.SQLITE_OPEN_READWRITE)
+        connection.set_busy_handler(_Patience())
+        for name, value in _SETTINGS.items():
+            connection.pragma(name, value)
+            if connection.pragma(name) != value:
+                raise StoreError("old_sqlite", f"This SQLite ignores {name}. Reinstall apsw.")
+        return connection
+
+    def _migrate(self) -> None:
+        """Each migration commits together with its number, or not at all."""
+        migrations = self._schema.migrations
+        with self.reading() as connection:
+            if self._format(connection) == len(migrations):
+                return
+        self._switch_to_wal()
+        for number, migration in enumerate(migrations, start=1):
+            with self.writing() as connection:
+                if self._format(connection) < number:
+                    connection.execute(migration).fetchall()
+                    connection.pragma("application_id", self._schema.application_id)
+                    connection.pragma("user_version", number)
+
+    def _format(self, connection: apsw.Connection) -> int:
+        number: int = connection.pragma("user_version")
+        empty = connection.execute("SELECT count(*) FROM sqlite_schema").get == 0
+        if not empty and connection.pragma("application_id") != self._schema.application_id:
+            raise StoreError(
+                "not_a_vault", f"{self.path} belongs to another program. Choose another folder."
+            )
+        if number > len(self._schema.migrations):
+            raise StoreError(
+                "newer_format",
+                f"{self.path} has format {number}, which is newer than this version of onrecord "
+                f"knows ({len(self._schema.migrations)}). Upgrade onrecord.",
+            )
+        return number
+
+    def _switch_to_wal(self) -> None:
+        """When two processes switch at once, SQLite fails one without calling its busy handler."""
+        keep_trying = _Patience()
+        with self._connection() as connection:
+            for attempt in itertools.count():
+                try:
+                    mode = connection.execute("PRAGMA journal_mode = WAL").get
+                    break
+                except apsw.BusyError:
+                    if not keep_trying(attempt):
+                        raise
+        if mode != "wal":
+            raise StoreError("no_wal", f"{self.path} cannot keep a log. Use a local disk.")
+
+
+class _Patience:
+    """A busy handler that polls until `WAIT_SECONDS` have passed."""
+
+    _deadline = 0.0
+
+    def __call__(self, attempts: int) -> bool:
+        if attempts == 0:
+            self._deadline = time.monotonic() + WAIT_SECONDS
+        time.sleep(_POLL_SECONDS)
+        return time.monotonic() < self._deadline
+
+
+@contextmanager
+def _transaction(connection: apsw.Connection, begin: str) -> Iterator[None]:
+    connection.execute(begin)
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        # SQLite has already rolled back after some failures.
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _triggers(connection: apsw.Connection) -> dict[str, str]:
+    return dict(connection.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'"))

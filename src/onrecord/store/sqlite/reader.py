@@ -1,0 +1,283 @@
+"""Queries on one principal's ledger. SQL is assembled from constants; values are always bound."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import apsw
+
+from onrecord.model.canonical import MALFORMED, timestamp
+from onrecord.model.events import Event, Role, StoredEvent
+from onrecord.model.queries import Candidate, Listing, Selection
+from onrecord.model.records import Content, Standing, StoredRecord
+from onrecord.model.vocabulary import Basis, Status, Trust
+from onrecord.store.sqlite.codes import Codebook
+
+# Text is read as bytes, so that one damaged row fails its own check and not the whole query.
+_EVENT = "e.replica, e.position, e.hash, CAST(e.event AS BLOB)"
+_CONTENT = """CAST(t.text AS BLOB), CAST(t.subject AS BLOB), CAST(t.origin AS BLOB),
+    CAST(t.thread AS BLOB), CAST(t.provenance AS BLOB), CAST(t.salt AS BLOB)"""
+_MATCHES = "terms CROSS JOIN catalog c ON c.record = terms.rowid WHERE terms MATCH ? AND"
+
+
+class SqliteReader:
+    def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
+        self._execute = connection.execute
+        self._codes = codes
+        self.principal = principal
+
+    def heads(self) -> list[StoredEvent]:
+        # Steps from one replica to the next, where GROUP BY would read every event.
+        heads: list[StoredEvent] = []
+        while row := self._execute(
+            f"""SELECT {_EVENT} FROM events e WHERE principal = ? AND replica < ?
+                ORDER BY replica DESC, position DESC LIMIT 1""",
+            (self.principal, heads[-1].replica if heads else "~"),
+        ).get:
+            heads.append(_event(*row))
+        return heads
+
+    def event(self, replica: str, position: int) -> StoredEvent | None:
+        row = self._execute(
+            f"SELECT {_EVENT} FROM events e WHERE principal = ? AND replica = ? AND position = ?",
+            (self.principal, replica, position),
+        ).get
+        return _event(*row) if row else None
+
+    def chain(self, replica: str) -> Iterator[StoredEvent]:
+        position = 0
+        while rows := self._execute(
+            f"""SELECT {_EVENT} FROM events e WHERE principal = ? AND replica = ? AND position > ?
+                ORDER BY position LIMIT 1000""",
+            (self.principal, replica, position),
+        ).fetchall():
+            events = [_event(*row) for row in rows]
+            yield from events
+            position = events[-1].position
+
+    def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
+        rows = self._execute(
+            f"""SELECT {_EVENT},
+                    CASE WHEN json_valid(next.event) THEN next.event ->> 'previous' END
+                FROM events e LEFT JOIN events next ON next.principal = e.principal
+                    AND next.replica = e.replica AND next.position = e.position + 1
+                WHERE +e.principal = ?1 AND e.n IN (
+                    SELECT event FROM json_each(?2) wanted CROSS JOIN json_each(?3) played
+                    CROSS JOIN mentions
+                    WHERE principal = ?1 AND record = wanted.value AND role = played.value)""",
+            (self.principal, _array(ids), _array(roles)),
+        )
+        return [_event(*row) for row in rows]
+
+    def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
+        rows = self._execute(
+            f"""SELECT {_EVENT} FROM events e WHERE +principal = ?1 AND (?2 IS NULL
+                    OR CASE WHEN json_valid(event) THEN event ->> '$.change.actor' END = ?2)
+                ORDER BY n DESC LIMIT ?3""",
+            (self.principal, actor, limit),
+        )
+        return [_event(*row) for row in rows]
+
+    def is_linked(self, event: Event) -> bool:
+        return all(
+            self._execute(
+                """SELECT 1 FROM events e CROSS JOIN mentions m ON m.event = e.n
+                   WHERE e.principal = ?1 AND replica = ?2 AND position = ?3
+                       AND m.principal = ?1 AND record = ?4 AND role = ?5""",
+                (self.principal, event.replica, event.position, record_id, role),
+            ).get
+            for record_id, role in event.change.mentions()
+        )
+
+    def ids_starting(self, prefix: str, limit: int, *, forgotten: bool) -> list[str]:
+        rows = self._execute(
+            """SELECT id FROM records r LEFT JOIN catalog c ON c.record = r.n
+               WHERE r.principal = ? AND id >= ? AND id < ? AND (? OR status IS NOT ?) LIMIT ?""",
+            (self.principal, prefix, prefix + "g", forgotten, Status.FORGOTTEN, limit),
+        )
+        return [record_id for (record_id,) in rows]
+
+    def records(self, ids: Collection[str]) -> dict[str, StoredRecord]:
+        rows = self._execute(
+            f"""SELECT r.id, CAST(envelope AS BLOB), {_CONTENT}
+                FROM json_each(?) wanted CROSS JOIN records r LEFT JOIN contents t ON t.record = r.n
+                WHERE r.principal = ? AND r.id = wanted.value""",
+            (_array(ids), self.principal),
+        )
+        return {row[0]: _record(row[0], *map(_text, row[1:])) for row in rows}
+
+    def record_count(self) -> int:
+        sql = "SELECT count(*) FROM records WHERE principal = ?"
+        return int(self._execute(sql, (self.principal,)).get)
+
+    def standings(self, ids: Collection[str]) -> dict[str, Standing]:
+        rows = self._execute(
+            """SELECT r.id, status, trust, basis, pinned, forget_requested, replaced_by, replaced_at
+               FROM json_each(?) wanted CROSS JOIN records r CROSS JOIN catalog c ON c.record = r.n
+               WHERE r.principal = ? AND r.id = wanted.value""",
+            (_array(ids), self.principal),
+        )
+        return {row[0]: standing for row in rows if (standing := _standing(row[1:]))}
+
+    def is_listed(self, record_id: str, listing: Listing) -> bool:
+        row = self._execute(
+            """SELECT c.principal, pack, writer, session, at, wording, subject, coalesce(codes, '')
+               FROM records r JOIN catalog c ON c.record = r.n LEFT JOIN terms ON terms.rowid = r.n
+               WHERE r.principal = ? AND id = ?""",
+            (self.principal, record_id),
+        ).get
+        codes = " ".join(self._codes.terms(listing.terms))
+        return bool(row == (self.principal, *self._listing_columns(listing), codes))
+
+    def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
+        conditions, values = self._conditions(selection)
+        rows = self._execute(
+            f"""SELECT id FROM catalog c {_index_for(selection)}
+                CROSS JOIN records r ON r.n = c.record
+                WHERE {conditions} ORDER BY at DESC, c.record DESC LIMIT ? OFFSET ?""",
+            (*values, -1 if limit is None else limit, offset),
+        )
+        return [record_id for (record_id,) in rows]
+
+    def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
+        if not terms:
+            return []
+        conditions, values = self._conditions(selection)
+        rows = self._execute(
+            f"""SELECT id, -cost, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at
+                FROM (SELECT c.record, pack, at, bm25(terms) AS cost FROM {_MATCHES} {conditions}
+                      ORDER BY cost, c.record DESC LIMIT ?) best
+                CROSS JOIN records r ON r.n = best.record
+                LEFT JOIN contents t ON t.record = best.record
+                ORDER BY cost, best.record DESC""",
+            (self._any_of(terms), *values, limit),
+        )
+        return [_candidate(row) for row in rows]
+
+    def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int:
+        conditions, values = self._conditions(selection)
+        if terms is None:
+            sql = f"SELECT count(*) FROM catalog c {_index_for(selection)} WHERE {conditions}"
+            return int(self._execute(sql, values).get)
+        if not terms:
+            return 0
+        sql = f"SELECT count(*) FROM {_MATCHES} {conditions}"
+        return int(self._execute(sql, (self._any_of(terms), *values)).get)
+
+    def tally(self) -> list[tuple[str, str, str, int]]:
+        sql = (
+            "SELECT status, trust, pack, count(*) FROM catalog WHERE principal = ? GROUP BY 1, 2, 3"
+        )
+        return list(self._execute(sql, (self.principal,)))
+
+    def _any_of(self, terms: Sequence[str]) -> str:
+        """Codes are hex digits, so nothing in a query can be FTS5 syntax."""
+        return " OR ".join(self._codes.terms(terms))
+
+    def _listing_columns(self, listing: Listing) -> tuple[str | None, ...]:
+        wording, subject = map(self._codes.phrase, (listing.wording, listing.subject))
+        return (
+            listing.pack,
+            listing.writer,
+            listing.session,
+            timestamp(listing.at),
+            wording,
+            subject,
+        )
+
+    def _conditions(self, selection: Selection) -> tuple[str, list[str]]:
+        conditions, values = ["c.principal = ?"], [self.principal]
+        for column, allowed in (("status", selection.statuses), ("trust", selection.trusts)):
+            if allowed is not None:
+                conditions.append(f"c.{column} IN ({','.join('?' * len(allowed))})")
+                values += allowed
+        as_of = timestamp(selection.as_of) if selection.as_of else None
+        for condition, value in (
+            ("c.pack = ?", selection.pack),
+            ("c.writer = ?", selection.writer),
+            ("c.session = ?", selection.session),
+            ("c.wording = ?", self._codes.phrase(selection.wording)),
+            ("c.subject = ?", self._codes.phrase(selection.subject)),
+            ("c.at <= ?", as_of),
+            ("coalesce(c.replaced_at > ?, true)", as_of),
+        ):
+            if value is not None:
+                conditions.append(condition)
+                values.append(value)
+        conditions += ["c.pinned"] * selection.pinned
+        conditions += ["c.forget_requested"] * selection.forget_requested
+        return " AND ".join(conditions), values
+
+
+def _index_for(selection: Selection) -> str:
+    """Left alone, the planner would walk the date index to save a sort of one or two rows."""
+    for narrows, index in (
+        (selection.wording is not None, "catalog_by_wording"),
+        (selection.subject is not None, "catalog_by_subject"),
+        (selection.pinned, "catalog_pinned"),
+        (selection.forget_requested, "catalog_forget_requested"),
+    ):
+        if narrows:
+            return f"INDEXED BY {index}"
+    return ""
+
+
+def _array(values: Collection[str]) -> str:
+    return json.dumps(list(values))
+
+
+def _text(raw: bytes | None) -> Any:
+    return None if raw is None else raw.decode(errors="replace")
+
+
+def _event(*row: Any) -> StoredEvent:
+    replica, position, event_hash, encoded, *following = row
+    return StoredEvent(
+        replica=replica,
+        position=position,
+        hash=event_hash,
+        encoded=_text(encoded),
+        next_previous=following[0] if following else None,
+    )
+
+
+def _record(record_id: str, envelope: str, *row: Any) -> StoredRecord:
+    text, subject, origin, thread, provenance, salt = row
+    content = None
+    if text is not None:
+        content = Content(
+            text=text, subject=subject, origin=origin, thread=thread, provenance=_flat(provenance)
+        )
+    return StoredRecord(id=record_id, envelope=envelope, content=content, salt=salt)
+
+
+def _flat(provenance: str) -> dict[str, str]:
+    try:
+        return dict(json.loads(provenance))
+    except MALFORMED:
+        # Kept as it is, so that the record fails its check.
+        return {"unreadable": provenance}
+
+
+def _standing(row: Sequence[Any]) -> Standing | None:
+    status, trust, basis, pinned, forget_requested, replaced_by, replaced_at = row
+    try:
+        return Standing(
+            status=Status(status),
+            trust=Trust(trust),
+            basis=Basis(basis),
+            pinned=bool(pinned),
+            forget_requested=bool(forget_requested),
+            replaced_by=tuple(replaced_by.split()),
+            replaced_at=replaced_at and datetime.fromisoformat(replaced_at),
+        )
+    except ValueError:
+        return None
+
+
+def _candidate(row: Sequence[Any]) -> Candidate:
+    record_id, score, text, subject, pack, at = row
+    return Candidate(
+        id=record_id, score=score, text=_text(text) or "", subject=_text(subject), pack=pack, at=at
+    )

@@ -1,0 +1,149 @@
+"""The two databases' numbered migrations. A released migration is never edited: add another."""
+
+from onrecord.store.sqlite.database import Schema
+
+_LEDGER_1 = """
+-- The ledger proper: append-only.
+CREATE TABLE events (
+    n INTEGER PRIMARY KEY,
+    principal TEXT NOT NULL,
+    replica TEXT NOT NULL,
+    position INTEGER NOT NULL CHECK (position > 0),
+    hash TEXT NOT NULL,
+    event TEXT NOT NULL,
+    UNIQUE (principal, replica, position)
+) STRICT;
+CREATE TRIGGER events_no_update BEFORE UPDATE ON events
+    BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER events_no_delete BEFORE DELETE ON events
+    BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+-- INSERT OR REPLACE would otherwise delete without firing the trigger above.
+CREATE TRIGGER events_no_replace BEFORE INSERT ON events
+    WHEN EXISTS (SELECT 1 FROM events WHERE n = new.n OR (
+        principal = new.principal AND replica = new.replica AND position = new.position))
+    BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+
+CREATE TABLE records (
+    n INTEGER PRIMARY KEY,
+    principal TEXT NOT NULL,
+    id TEXT NOT NULL,
+    envelope TEXT NOT NULL,
+    UNIQUE (principal, id)
+) STRICT;
+CREATE TRIGGER records_no_update BEFORE UPDATE ON records
+    BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
+CREATE TRIGGER records_no_delete BEFORE DELETE ON records
+    BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
+CREATE TRIGGER records_no_replace BEFORE INSERT ON records
+    WHEN EXISTS (SELECT 1 FROM records WHERE n = new.n OR (
+        principal = new.principal AND id = new.id))
+    BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
+
+-- All free text. A row can be erased, but not changed.
+CREATE TABLE contents (
+    record INTEGER PRIMARY KEY REFERENCES records,
+    principal TEXT NOT NULL,
+    text TEXT NOT NULL,
+    subject TEXT,
+    origin TEXT,
+    thread TEXT,
+    provenance TEXT NOT NULL,
+    salt TEXT NOT NULL
+) STRICT;
+CREATE TRIGGER contents_no_update BEFORE UPDATE ON contents
+    BEGIN SELECT RAISE(ABORT, 'content can only be erased'); END;
+
+-- A row here means that the WAL may still hold erased text.
+CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
+
+-- Everything below is derived, and can be rebuilt from the tables above.
+CREATE TABLE mentions (
+    principal TEXT NOT NULL,
+    record TEXT NOT NULL,
+    role TEXT NOT NULL,
+    event INTEGER NOT NULL REFERENCES events,
+    PRIMARY KEY (principal, record, role, event)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE catalog (
+    record INTEGER PRIMARY KEY REFERENCES records,
+    principal TEXT NOT NULL,
+    status TEXT NOT NULL,
+    trust TEXT NOT NULL,
+    basis TEXT NOT NULL,
+    pinned INTEGER NOT NULL,
+    forget_requested INTEGER NOT NULL,
+    replaced_by TEXT NOT NULL,
+    replaced_at TEXT,
+    pack TEXT NOT NULL,
+    writer TEXT NOT NULL,
+    session TEXT,
+    at TEXT NOT NULL,
+    wording TEXT,
+    subject TEXT
+) STRICT;
+CREATE INDEX catalog_by_date ON catalog (principal, status, at);
+CREATE INDEX catalog_by_wording ON catalog (wording) WHERE wording IS NOT NULL;
+CREATE INDEX catalog_by_subject ON catalog (subject, status) WHERE subject IS NOT NULL;
+CREATE INDEX catalog_pinned ON catalog (principal, status) WHERE pinned;
+CREATE INDEX catalog_forget_requested ON catalog (principal) WHERE forget_requested;
+
+CREATE TABLE index_key (key BLOB NOT NULL) STRICT;
+INSERT INTO index_key VALUES (randomblob(32));
+
+CREATE VIRTUAL TABLE terms USING fts5 (codes, tokenize = 'ascii');
+INSERT INTO terms (terms, rank) VALUES ('secure-delete', 1);
+"""
+
+_ACTIVITY_1 = """
+CREATE TABLE sessions (
+    principal TEXT NOT NULL,
+    session TEXT NOT NULL,
+    watched INTEGER NOT NULL,
+    exposed INTEGER NOT NULL,
+    opened_at TEXT NOT NULL,
+    PRIMARY KEY (principal, session)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sessions_by_date ON sessions (opened_at);
+
+CREATE TABLE prompts (
+    n INTEGER PRIMARY KEY,
+    principal TEXT NOT NULL,
+    session TEXT NOT NULL,
+    at TEXT NOT NULL,
+    long INTEGER NOT NULL,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX prompts_by_session ON prompts (principal, session, at);
+
+CREATE TABLE sightings (
+    n INTEGER PRIMARY KEY,
+    principal TEXT NOT NULL,
+    session TEXT NOT NULL,
+    at TEXT NOT NULL,
+    source TEXT NOT NULL,
+    origin TEXT,
+    fingerprints BLOB NOT NULL
+) STRICT;
+CREATE INDEX sightings_by_session ON sightings (principal, session, at);
+
+CREATE TABLE reads (
+    n INTEGER PRIMARY KEY,
+    principal TEXT NOT NULL,
+    at TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    detail TEXT,
+    records TEXT NOT NULL,
+    withheld TEXT NOT NULL
+) STRICT;
+CREATE TRIGGER reads_no_update BEFORE UPDATE ON reads
+    BEGIN SELECT RAISE(ABORT, 'the audit is append-only'); END;
+CREATE TRIGGER reads_no_delete BEFORE DELETE ON reads
+    BEGIN SELECT RAISE(ABORT, 'the audit is append-only'); END;
+
+CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
+"""
+
+LEDGER = Schema(application_id=int.from_bytes(b"onrL"), migrations=(_LEDGER_1,))
+ACTIVITY = Schema(application_id=int.from_bytes(b"onrA"), migrations=(_ACTIVITY_1,))

@@ -1,0 +1,87 @@
+"""Joins the ledger and activity databases into a `Store`."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+
+from onrecord.model.errors import StoreError
+from onrecord.store.files import ensure_private_file
+from onrecord.store.interface import BATCH_GAP_SECONDS
+from onrecord.store.sqlite import schema
+from onrecord.store.sqlite.activity import SqliteActivity
+from onrecord.store.sqlite.codes import Codebook
+from onrecord.store.sqlite.database import Database, Schema
+from onrecord.store.sqlite.reader import SqliteReader
+from onrecord.store.sqlite.writer import SqliteWriter
+
+LEDGER_FILE = "ledger.db"
+ACTIVITY_FILE = "activity.db"
+
+_PAGES_PER_MERGE = 500
+
+
+class SqliteStore:
+    def __init__(self, folder: str) -> None:
+        with ExitStack() as opened:
+            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER)
+            opened.callback(self._ledger.close)
+            index_key = self._index_key()
+            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY)
+            opened.pop_all()
+        self.activity = SqliteActivity(self._activity)
+        self._codes = lru_cache(maxsize=16)(lambda principal: Codebook(index_key, principal))
+
+    @contextmanager
+    def reading(self, principal: str) -> Iterator[SqliteReader]:
+        with self._ledger.reading() as connection:
+            yield SqliteReader(connection, principal, self._codes(principal))
+
+    @contextmanager
+    def writing(self, principal: str) -> Iterator[SqliteWriter]:
+        with self._ledger.writing() as connection:
+            yield SqliteWriter(connection, principal, self._codes(principal))
+
+    def principals(self) -> list[str]:
+        with self._ledger.reading() as connection:
+            sql = "SELECT principal FROM events UNION SELECT principal FROM records"
+            return [principal for (principal,) in connection.execute(sql)]
+
+    def finish_erasure(self) -> bool:
+        return all([self._ledger.finish_erasure(), self._activity.finish_erasure()])
+
+    def compact_index(self) -> None:
+        """Merges FTS5's segments into one, a few pages at a time so that others can write."""
+        pages = -_PAGES_PER_MERGE  # negative starts a merge of everything; positive carries it on
+        while True:
+            with self._ledger.writing() as connection:
+                before = connection.total_changes()
+                connection.execute("INSERT INTO terms (terms, rank) VALUES ('merge', ?)", (pages,))
+                if connection.total_changes() - before < 2:
+                    return
+            pages = _PAGES_PER_MERGE
+            time.sleep(BATCH_GAP_SECONDS)
+
+    def faults(self) -> list[str]:
+        return self._ledger.faults() + self._activity.faults()
+
+    def close(self) -> None:
+        self._ledger.close()
+        self._activity.close()
+
+    def _index_key(self) -> bytes:
+        with self._ledger.reading() as connection:
+            key = connection.execute("SELECT key FROM index_key").get
+        if not isinstance(key, bytes):
+            raise StoreError(
+                "damaged", f"{self._ledger.path} is damaged. Restore it from a backup."
+            )
+        return key
+
+
+def _open(folder: str, name: str, layout: Schema) -> Database:
+    path = os.path.join(folder, name)
+    # SQLite gives its log files the permissions of the database.
+    ensure_private_file(path)
+    return Database(path, layout)

@@ -1,0 +1,92 @@
+"""Changes to one principal's ledger, inside one transaction."""
+
+from onrecord.model.canonical import canonical, timestamp
+from onrecord.model.events import Event, StoredEvent
+from onrecord.model.queries import Listing
+from onrecord.model.records import Standing, StoredRecord
+from onrecord.model.vocabulary import Status
+from onrecord.store.sqlite.database import NOTE_ERASURE
+from onrecord.store.sqlite.reader import SqliteReader
+
+_STANDING = "status, trust, basis, pinned, forget_requested, replaced_by, replaced_at"
+
+
+class SqliteWriter(SqliteReader):
+    def append(self, event: Event, stored: StoredEvent) -> None:
+        self._execute(
+            "INSERT INTO events (principal, replica, position, hash, event) VALUES (?, ?, ?, ?, ?)",
+            (self.principal, stored.replica, stored.position, stored.hash, stored.encoded),
+        )
+        self.link(event)
+
+    def link(self, event: Event) -> None:
+        for record_id, role in event.change.mentions():
+            self._execute(
+                """INSERT OR IGNORE INTO mentions SELECT principal, ?, ?, n FROM events
+                   WHERE principal = ? AND replica = ? AND position = ?""",
+                (record_id, role, self.principal, event.replica, event.position),
+            )
+
+    def add_record(self, record: StoredRecord) -> None:
+        self._execute(
+            "INSERT INTO records (principal, id, envelope) VALUES (?, ?, ?)",
+            (self.principal, record.id, record.envelope),
+        )
+        if content := record.content:
+            labels = (content.subject, content.origin, content.thread)
+            provenance = canonical(content.provenance)
+            self._execute(
+                "INSERT INTO contents VALUES (last_insert_rowid(), ?, ?, ?, ?, ?, ?, ?)",
+                (self.principal, content.text, *labels, provenance, record.salt),
+            )
+
+    def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
+        row = self._row(record_id)
+        self._execute(
+            f"""INSERT INTO catalog (
+                    record, principal, {_STANDING}, pack, writer, session, at, wording, subject)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (row, self.principal, *_columns(standing), *self._listing_columns(listing)),
+        )
+        if listing.terms:
+            codes = " ".join(self._codes.terms(listing.terms))
+            self._execute("INSERT INTO terms (rowid, codes) VALUES (?, ?)", (row, codes))
+
+    def set_standing(self, record_id: str, standing: Standing) -> None:
+        self._execute(
+            f"UPDATE catalog SET ({_STANDING}) = (?, ?, ?, ?, ?, ?, ?) WHERE record = ?",
+            (*_columns(standing), self._row(record_id)),
+        )
+
+    def erase(self, record_id: str) -> None:
+        row = (self._row(record_id),)
+        self._execute("DELETE FROM terms WHERE rowid = ?", row)
+        self._execute("DELETE FROM contents WHERE record = ?", row)
+        self._execute(
+            "UPDATE catalog SET status = ?, wording = NULL, subject = NULL WHERE record = ?",
+            (Status.FORGOTTEN, *row),
+        )
+        self._execute(NOTE_ERASURE)
+
+    def clear_derived(self) -> None:
+        rows = "SELECT n FROM records WHERE principal = ?"
+        self._execute(f"DELETE FROM terms WHERE rowid IN ({rows})", (self.principal,))
+        self._execute(f"DELETE FROM catalog WHERE record IN ({rows})", (self.principal,))
+        self._execute("DELETE FROM mentions WHERE principal = ?", (self.principal,))
+
+    def _row(self, record_id: str) -> int | None:
+        sql = "SELECT n FROM records WHERE principal = ? AND id = ?"
+        row: int | None = self._execute(sql, (self.principal, record_id)).get
+        return row
+
+
+def _columns(standing: Standing) -> tuple[str | bool | None, ...]:
+    return (
+        standing.status,
+        standing.trust,
+        standing.basis,
+        standing.pinned,
+        standing.forget_requested,
+        " ".join(standing.replaced_by),
+        timestamp(standing.replaced_at) if standing.replaced_at else None,
+    )

@@ -1,0 +1,1 @@
+"""The handles, and the only code that joins policy, store and search."""

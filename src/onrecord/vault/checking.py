@@ -1,0 +1,150 @@
+"""Turns stored rows into records that can be relied on.
+
+Nothing reaches a caller or a gate except through `load`. A record passes only if its id is the
+hash of its envelope, its content has the envelope's digest, and its stored standing is what its
+events, each checked against its own hash and the next event's link, add up to.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from onrecord.model import inputs
+from onrecord.model.canonical import MALFORMED, sha256
+from onrecord.model.display import short
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.events import Action, Change, Event, Role, StoredEvent
+from onrecord.model.queries import Selection
+from onrecord.model.records import Content, Envelope, Standing, StoredRecord
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Status
+from onrecord.policy.fold import fold
+from onrecord.store.interface import BATCH_RECORDS, Reader
+
+
+def decode_event(stored: StoredEvent) -> Event | None:
+    try:
+        return Event.decode(stored.encoded)
+    except MALFORMED:
+        return None
+
+
+def check_event(stored: StoredEvent, principal: str) -> Event | None:
+    """The event, if it is unchanged and in its own place."""
+    if sha256(stored.encoded) != stored.hash or stored.next_previous not in (None, stored.hash):
+        return None
+    event = decode_event(stored)
+    place = (principal, stored.replica, stored.position)
+    return event if event and (event.principal, event.replica, event.position) == place else None
+
+
+def check_envelope(stored: StoredRecord, principal: str) -> Envelope | None:
+    try:
+        envelope = Envelope.decode(stored.envelope)
+    except MALFORMED:
+        return None
+    unchanged = sha256(stored.envelope) == stored.id and envelope.principal == principal
+    return envelope if unchanged else None
+
+
+def check_content(stored: StoredRecord, envelope: Envelope) -> Content | None:
+    content = stored.content
+    return content if content and content.digest(stored.salt or "") == envelope.digest else None
+
+
+def history(reader: Reader, ids: Collection[str]) -> list[Event]:
+    """The sound events on which these records' standings depend."""
+    own = _sound(reader, reader.events_naming(ids, (Role.SUBJECT, Role.REPLACED)))
+    replacers = {event.change.record for event in own if event.change.record} - set(ids)
+    theirs = _sound(reader, reader.events_naming(replacers, (Role.SUBJECT,))) if replacers else []
+    return sorted({event.order: event for event in own + theirs}.values(), key=lambda e: e.order)
+
+
+def load(reader: Reader, ids: Collection[str]) -> dict[str, Record]:
+    """The records that pass their check, in the order asked for. A forgotten one never does."""
+    if not ids:
+        return {}
+    events = history(reader, ids)
+    standings, listed, rows = fold(events), reader.standings(ids), reader.records(ids)
+    changes: dict[str | None, list[Change]] = {}
+    for event in events:
+        changes.setdefault(event.change.record, []).append(event.change)
+    records = {}
+    for record_id in ids:
+        standing, stored = standings.get(record_id), rows.get(record_id)
+        if not standing or not stored or standing != listed.get(record_id):
+            continue
+        envelope = check_envelope(stored, reader.principal)
+        content = envelope and check_content(stored, envelope)
+        if envelope and content and standing.status is not Status.FORGOTTEN:
+            records[record_id] = _record(record_id, envelope, content, standing, changes[record_id])
+    return records
+
+
+def load_all(reader: Reader, ids: Sequence[str]) -> Iterator[Record]:
+    """As `load`, for more records than should be in memory with their events at once."""
+    for start in range(0, len(ids), BATCH_RECORDS):
+        yield from load(reader, ids[start : start + BATCH_RECORDS]).values()
+
+
+def load_selected(reader: Reader, selection: Selection) -> tuple[Record, ...]:
+    return tuple(load_all(reader, reader.find(selection)))
+
+
+def resolve(reader: Reader, given: object, *, forgotten: bool = False) -> str | None:
+    """The full id for an id or its start. Another principal's record is simply not there."""
+    prefix = inputs.id_prefix(given)
+    matches = reader.ids_starting(prefix, 2, forgotten=forgotten) if prefix else []
+    if len(matches) > 1:
+        raise InputError("ambiguous_id", "Several records start with that id. Give more of it.")
+    return matches[0] if matches else None
+
+
+def require_id(reader: Reader, given: object, *, forgotten: bool = False) -> str:
+    if record_id := resolve(reader, given, forgotten=forgotten):
+        return record_id
+    raise not_found()
+
+
+def require(reader: Reader, given: object) -> Record:
+    record_id = require_id(reader, given)
+    if record := load(reader, [record_id]).get(record_id):
+        return record
+    raise StoreError(
+        "failed_check",
+        f"Record {short(record_id)} does not match the ledger. Run `onrecord verify`.",
+    )
+
+
+def not_found() -> InputError:
+    return InputError("not_found", "There is no record with that id. Look it up with a recall.")
+
+
+def _sound(reader: Reader, stored: Iterable[StoredEvent]) -> list[Event]:
+    return [event for row in stored if (event := check_event(row, reader.principal))]
+
+
+def _record(
+    record_id: str, envelope: Envelope, content: Content, standing: Standing, changes: list[Change]
+) -> Record:
+    write = next(change for change in changes if change.action is Action.WRITE)
+    approved = [c.replaces for c in changes if c.action is Action.APPROVE]
+    return Record(
+        id=record_id,
+        **content.as_dict(),
+        status=standing.status,
+        trust=standing.trust,
+        basis=standing.basis,
+        reasons=write.reasons,
+        source=envelope.source,
+        writer=envelope.writer,
+        session=envelope.session,
+        kind=envelope.kind,
+        pack=envelope.pack,
+        at=envelope.at,
+        recorded_at=envelope.recorded_at,
+        pinned=standing.pinned,
+        forget_requested=standing.forget_requested,
+        derived_from=envelope.derived_from,
+        replaces=approved[0] if approved and write.status is not Status.ACTIVE else write.replaces,
+        replaced_by=standing.replaced_by,
+        clashes=write.clashes,
+    )

@@ -1,0 +1,87 @@
+"""Signed statements of how long each chain is, kept outside the database.
+
+What remains of a chain after its tail is cut, or an old file is put back, is a valid chain.
+Only a checkpoint shows the loss. A checkpoint is written after its events are durable, never
+goes back, and is never overwritten by a chain that contradicts it.
+"""
+
+import json
+import os
+from typing import Self
+
+from onrecord.model.canonical import MALFORMED, canonical, sha256
+from onrecord.model.events import StoredEvent
+from onrecord.model.value import Value
+from onrecord.store.files import FOLDER_MODE, file_errors, locked, read_file, replace_file
+from onrecord.store.interface import Reader, Store
+from onrecord.vault.device_key import DeviceKey, is_signed, replica_of
+
+CHECKPOINT_FOLDER = "checkpoints"
+
+_FORMAT = "onrecord-checkpoint/1"
+
+
+class Checkpoint(Value):
+    principal: str
+    replica: str
+    position: int
+    hash: str
+
+    def signed_by(self, key: DeviceKey) -> str:
+        signature = key.sign(_FORMAT, canonical(self.as_dict()))
+        proof = {"public_key": key.public_key.hex(), "signature": signature.hex()}
+        return canonical({**self.as_dict(), **proof, "format": _FORMAT}) + "\n"
+
+    @classmethod
+    def read(cls, data: bytes) -> Self | None:
+        """None unless the replica's own key signed exactly this."""
+        try:
+            fields = json.loads(data)
+            checkpoint = cls(**{name: fields[name] for name in cls._fields})
+            key, signature = bytes.fromhex(fields["public_key"]), bytes.fromhex(fields["signature"])
+            signed = is_signed(key, signature, fields["format"], canonical(checkpoint.as_dict()))
+        except MALFORMED:
+            return None
+        own = fields["format"] == _FORMAT and replica_of(key) == checkpoint.replica
+        return checkpoint if signed and own else None
+
+    def holds_in(self, reader: Reader) -> bool:
+        event = reader.event(self.replica, self.position)
+        return event is not None and event.hash == self.hash
+
+
+class Checkpoints:
+    def __init__(self, vault_folder: str) -> None:
+        self._vault_folder = vault_folder
+        self._folder = os.path.join(vault_folder, CHECKPOINT_FOLDER)
+
+    def paths(self) -> list[str]:
+        with file_errors(self._folder):
+            names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
+        return [
+            os.path.join(self._folder, name) for name in sorted(names) if name.endswith(".json")
+        ]
+
+    def read_all(self) -> dict[str, Checkpoint | None]:
+        """By path, with None for a file that is not a valid checkpoint."""
+        with file_errors(self._folder):
+            files = {path: read_file(path) for path in self.paths()}
+        return {path: Checkpoint.read(data) for path, data in files.items() if data is not None}
+
+    def advance(self, store: Store, principal: str, head: StoredEvent, key: DeviceKey) -> None:
+        stem = os.path.join(self._folder, f"{sha256(principal)[:16]}-{head.replica[:16]}")
+        path = f"{stem}.json"
+        with file_errors(path), locked(self._vault_folder):
+            os.makedirs(self._folder, FOLDER_MODE, exist_ok=True)
+            if (data := read_file(path)) is not None:
+                last = Checkpoint.read(data)
+                with store.reading(principal) as reader:
+                    holds = last is not None and last.holds_in(reader)
+                if not holds:
+                    os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
+                elif last and last.position >= head.position:
+                    return
+            checkpoint = Checkpoint(
+                principal=principal, replica=head.replica, position=head.position, hash=head.hash
+            )
+            replace_file(path, checkpoint.signed_by(key))

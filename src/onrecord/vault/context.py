@@ -1,0 +1,74 @@
+"""The parts of an open vault, as the operations behind the handles use them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+
+from onrecord.model.errors import StoreError
+from onrecord.model.results import AuditEntry
+from onrecord.policy import scratch
+from onrecord.store.interface import Store
+from onrecord.vault.checkpoints import Checkpoints
+from onrecord.vault.device_key import DeviceKey, load_device_key
+from onrecord.vault.ledger import Transaction
+
+
+class Context:
+    def __init__(self, folder: str, store: Store) -> None:
+        self.folder = folder
+        self.store = store
+        self.checkpoints = Checkpoints(folder)
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    @cached_property
+    def key(self) -> DeviceKey:
+        return load_device_key(self.folder)
+
+    @contextmanager
+    def transaction(self, principal: str) -> Iterator[Transaction]:
+        key = self.key
+        with self.store.writing(principal) as writer:
+            transaction = Transaction(writer, key.replica, self.now())
+            yield transaction
+        # The work is durable, so it must not be reported as failed. Until the next write signs
+        # them, `verify` says that these events have no checkpoint.
+        with suppress(StoreError):
+            if transaction.appended:
+                self.checkpoints.advance(self.store, principal, transaction.appended, key)
+        self.finish_erasure()
+
+    def audit_read(
+        self,
+        principal: str,
+        actor: str,
+        action: str,
+        records: Iterable[str],
+        *,
+        withheld: Iterable[str] = (),
+        detail: str | None = None,
+    ) -> None:
+        entry = AuditEntry(
+            at=self.now(),
+            actor=actor,
+            action=action,
+            records=tuple(records),
+            withheld=tuple(withheld),
+            detail=detail,
+        )
+        self.store.activity.log_read(principal, entry)
+        self.finish_erasure()
+
+    def finish_erasure(self) -> bool:
+        """Whether no erasure is pending. One that cannot finish now stays on record for later."""
+        try:
+            return self.store.finish_erasure()
+        except StoreError:
+            return False
+
+    def expire_scratch(self) -> None:
+        now = self.now()
+        self.store.activity.expire(now - scratch.KEPT_FOR, now - scratch.KNOWN_FOR)
+        self.finish_erasure()

@@ -1,0 +1,71 @@
+"""This device's Ed25519 key. Its hash names the device's replica, and so its chains."""
+
+import hashlib
+import json
+import os
+
+from onrecord.model.canonical import MALFORMED, canonical
+from onrecord.model.errors import StoreError
+from onrecord.store.files import (
+    file_errors,
+    locked,
+    make_private,
+    read_file,
+    replace_file,
+    sync_folder,
+)
+
+KEY_FILE = "device-key.json"
+
+_KEY_FORMAT = "onrecord-device-key/1"
+
+
+class DeviceKey:
+    def __init__(self, seed: bytes) -> None:
+        # Imported late: a process that only reads has no use for it.
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+        self._key = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public_key = self._key.public_key().public_bytes_raw()
+        self.replica = replica_of(self.public_key)
+
+    def sign(self, purpose: str, message: str) -> bytes:
+        return self._key.sign(_signed_bytes(purpose, message))
+
+
+def replica_of(public_key: bytes) -> str:
+    return hashlib.sha256(public_key).hexdigest()[:32]
+
+
+def is_signed(public_key: bytes, signature: bytes, purpose: str, message: str) -> bool:
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    try:
+        key = Ed25519PublicKey.from_public_bytes(public_key)
+        key.verify(signature, _signed_bytes(purpose, message))
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+def load_device_key(folder: str) -> DeviceKey:
+    """The key in `folder`, made now if this is its first use."""
+    path = os.path.join(folder, KEY_FILE)
+    with file_errors(path), locked(folder):
+        if not os.path.lexists(path):
+            replace_file(path, canonical({"format": _KEY_FORMAT, "seed": os.urandom(32).hex()}))
+            sync_folder(folder)
+        make_private(path, os.stat(path).st_mode)
+        data = read_file(path) or b""
+    try:
+        return DeviceKey(bytes.fromhex(json.loads(data)["seed"]))
+    except MALFORMED:
+        raise StoreError(
+            "damaged", f"{path} is damaged. Restore it, or move it away to have a new key made."
+        ) from None
+
+
+def _signed_bytes(purpose: str, message: str) -> bytes:
+    """The purpose is signed too, so that a signature made for one use is good for no other."""
+    return f"{purpose}\0{message}".encode()

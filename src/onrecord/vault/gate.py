@@ -1,0 +1,158 @@
+"""Gathers what the policy needs to judge a write, and records what it decides."""
+
+from collections.abc import Iterable
+
+from onrecord.language.words import wording
+from onrecord.model.events import Action, Change
+from onrecord.model.notes import Note
+from onrecord.model.queries import Selection
+from onrecord.model.records import DEFAULT_PACK, Envelope
+from onrecord.model.results import Outcome, Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Status
+from onrecord.policy.screening import Screened
+from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.store.interface import Reader
+from onrecord.vault.checking import load, load_selected, resolve
+from onrecord.vault.ledger import Transaction, new_salt
+
+_ACTIVE = (Status.ACTIVE,)
+_NOT_RETIRED = (Status.ACTIVE, Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
+
+
+class Author(Value):
+    principal: str
+    actor: str
+    session: str | None = None
+
+
+class Gate:
+    def __init__(self, transaction: Transaction, author: Author) -> None:
+        self._transaction = transaction
+        self._store = transaction.store
+        self._author = author
+        self._pins: tuple[Record, ...] | None = None
+
+    def admit(self, screened: Screened) -> Outcome:
+        screened, around = self._surroundings(screened)
+        return self.record(screened, around, decide(screened, around))
+
+    def record(self, screened: Screened, around: Surroundings, verdict: Verdict) -> Outcome:
+        change = Change(
+            action=Action.REPEAT if verdict.repeats else Action.REFUSE,
+            actor=self._author.actor,
+            record=verdict.repeats,
+            status=verdict.status,
+            reasons=verdict.reasons,
+        )
+        rejected = verdict.status is Status.REJECTED
+        if rejected or verdict.repeats:
+            self._transaction.append(change)
+            record_id = verdict.repeats
+        else:
+            record_id = self._add(_as_stored(screened.note, around, verdict), verdict, change)
+        return Outcome(
+            id=record_id,
+            status=verdict.status,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            reasons=verdict.reasons,
+            text=screened.note.content.text if screened.altered and not rejected else None,
+            secrets=screened.secrets,
+            replaces=verdict.replaces if verdict.status is Status.ACTIVE else (),
+            clashes=verdict.clashes,
+        )
+
+    def _add(self, note: Note, verdict: Verdict, change: Change) -> str:
+        now, salt = self._transaction.now, new_salt()
+        envelope = Envelope(
+            principal=self._author.principal,
+            writer=self._author.actor,
+            session=self._author.session,
+            source=note.source,
+            trust=verdict.trust,
+            kind=note.kind,
+            pack=note.pack or DEFAULT_PACK,
+            at=note.at or now,
+            recorded_at=now,
+            derived_from=verdict.derived_from,
+            replaces=verdict.replaces,
+            digest=note.content.digest(salt),
+        )
+        change = change.replace(
+            action=Action.WRITE,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            pinned=verdict.pinned,
+            since=min(envelope.at, now),
+            derived_from=verdict.derived_from,
+            replaces=verdict.replaces,
+            clashes=verdict.clashes,
+        )
+        return self._transaction.add_record(envelope, note.content, salt, change)
+
+    def _surroundings(self, screened: Screened) -> tuple[Screened, Surroundings]:
+        note, store = screened.note, self._store
+        named = [*note.derived_from, *([] if note.revises is None else [note.revises])]
+        ids = [resolve(store, given) or "" for given in named]
+        found = load(store, ids)
+        if found.keys() != set(ids):
+            return screened, Surroundings(unknown=True)
+        revised: list[Record] = []
+        if note.revises is not None:
+            target = found[ids.pop()]
+            revised = _current_versions(store, [target])
+            note = _as_revision(note, target)
+        same_text = Selection(
+            statuses=_NOT_RETIRED, pack=note.pack, wording=wording(note.content.text)
+        )
+        return screened.replace(note=note), Surroundings(
+            parents=tuple(found[record_id] for record_id in ids),
+            revised=tuple(revised),
+            same_subject=self._same_subject(note),
+            same_text=load_selected(store, same_text),
+            pinned=() if screened.basis is Basis.OWNER else self._pinned(),
+        )
+
+    def _same_subject(self, note: Note) -> tuple[Record, ...]:
+        if not note.content.subject:
+            return ()
+        subject = wording(note.content.subject)
+        selection = Selection(statuses=_ACTIVE, pack=note.pack or DEFAULT_PACK, subject=subject)
+        return load_selected(self._store, selection)
+
+    def _pinned(self) -> tuple[Record, ...]:
+        """Read once: only the owner changes a pin, and the owner's writes do not ask."""
+        if self._pins is None:
+            self._pins = load_selected(self._store, Selection(statuses=_ACTIVE, pinned=True))
+        return self._pins
+
+
+def _current_versions(reader: Reader, records: Iterable[Record]) -> list[Record]:
+    """A revision of a replaced record goes to its successor; of a held one, to what it aims at."""
+    current: list[Record] = []
+    seen: set[str] = set()
+    pending = list(records)
+    while pending:
+        record = pending.pop()
+        if record.status is Status.ACTIVE:
+            current.append(record)
+            continue
+        onward = set(record.replaced_by if record.status.admitted else record.replaces) - seen
+        seen |= onward
+        pending += load(reader, onward).values()
+    return current
+
+
+def _as_revision(note: Note, target: Record) -> Note:
+    content = note.content.replace(subject=target.subject, thread=target.thread)
+    return note.replace(content=content, pack=target.pack, kind=target.kind)
+
+
+def _as_stored(note: Note, around: Surroundings, verdict: Verdict) -> Note:
+    """A repeat that takes a record's place is filed where that record was."""
+    subject, pack = note.content.subject if verdict.keeps_subject else None, note.pack
+    for copy in around.same_text:
+        if copy.id in verdict.replaces:
+            subject, pack = subject or copy.subject, pack or copy.pack
+    return note.replace(content=note.content.replace(subject=subject), pack=pack)

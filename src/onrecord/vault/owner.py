@@ -1,0 +1,183 @@
+"""The person's handle. No door that an agent can reach holds one."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from onrecord.model import inputs, limits
+from onrecord.model.inputs import Moment
+from onrecord.model.notes import read_note
+from onrecord.model.queries import Selection
+from onrecord.model.recall import Recall
+from onrecord.model.records import OWNER, agent_actor
+from onrecord.model.results import (
+    AuditEntry,
+    Consolidation,
+    Erasure,
+    Outcome,
+    Page,
+    Record,
+    Summary,
+)
+from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
+from onrecord.policy.screening import OWNER_CHANNEL
+from onrecord.vault import forgetting, recalling, reporting, review
+from onrecord.vault.checking import load, load_all, require
+from onrecord.vault.consolidation import consolidate
+from onrecord.vault.context import Context
+from onrecord.vault.gate import Author, Gate
+from onrecord.vault.ledger import Transaction
+from onrecord.vault.writing import screen_all, write
+
+
+class Owner:
+    """One principal's memory, with every right over it. Get one from `Vault.owner`.
+
+    Wherever an id is asked for, its first six or more digits will do.
+    """
+
+    def __init__(self, context: Context, principal: str) -> None:
+        self._context = context
+        self._author = Author(principal=principal, actor=OWNER)
+        self.principal = principal
+
+    def tell(
+        self,
+        text: str,
+        *,
+        pack: str | None = None,
+        subject: str | None = None,
+        derived_from: Iterable[str] = (),
+        secret: bool = False,
+        at: Moment | None = None,
+        thread: str | None = None,
+        kind: str = Kind.FACT,
+        origin: str | None = None,
+        provenance: Mapping[str, str] | None = None,
+        pinned: bool = False,
+    ) -> Outcome:
+        """Store a fact as `told`. Nothing but the owner can replace one that is `pinned`."""
+        labels = {"subject": subject, "thread": thread, "origin": origin, "provenance": provenance}
+        filing = {"pack": pack, "kind": kind, "at": at, "derived_from": derived_from}
+        note = read_note({"text": text, "source": Source.USER, "secret": secret} | labels | filing)
+        note = note.replace(pinned=inputs.flag(pinned, "pinned") or None)
+        return write(self._context, self._author, [note], lambda: OWNER_CHANNEL)[0]
+
+    def revise(self, id: str, text: str, *, pinned: bool | None = None) -> Outcome:
+        """Replace a record, which stays in history. The pin carries over unless one is given."""
+        note = read_note({"text": text, "source": Source.USER})
+        note = note.replace(pinned=None if pinned is None else inputs.flag(pinned, "pinned"))
+        [screened] = screen_all(self._context, self._author, [note], lambda: OWNER_CHANNEL)
+        with self._context.transaction(self.principal) as transaction:
+            target = require(transaction.store, id)
+            screened = screened.replace(note=screened.note.replace(revises=target.id))
+            outcome = Gate(transaction, self._author).admit(screened)
+            if target.status.held and outcome.id:
+                review.reject(transaction, target)
+        return outcome
+
+    def recall(
+        self,
+        query: str,
+        *,
+        purpose: str = Purpose.ANSWER,
+        k: int = 10,
+        pack: str | None = None,
+        as_of: Moment | None = None,
+        offset: int = 0,
+    ) -> Recall:
+        """What an agent would be shown for this query and purpose."""
+        request = recalling.read_request(query, purpose, k, pack, as_of, offset)
+        return recalling.recall(self._context, self.principal, OWNER, request)
+
+    def get(self, id: str) -> Record:
+        """One record, whatever its status."""
+        with self._context.store.reading(self.principal) as reader:
+            record = require(reader, id)
+        self._context.audit_read(self.principal, OWNER, "get", [record.id])
+        return record
+
+    def records(
+        self,
+        *,
+        status: str | Iterable[str] = Status.ACTIVE,
+        trust: str | Iterable[str] = tuple(Trust),
+        pack: str | None = None,
+        agent: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> Page:
+        """A page of records, newest first."""
+        statuses = inputs.choices(status, Status, "status")
+        selection = Selection(
+            statuses=tuple(status for status in statuses if status is not Status.FORGOTTEN),
+            trusts=inputs.choices(trust, Trust, "trust"),
+            pack=inputs.pack(pack),
+            writer=_actor(agent),
+        )
+        inputs.number(limit, "limit", 1, limits.PAGE_ROWS)
+        inputs.number(offset, "offset", 0, 1 << 40)
+        with self._context.store.reading(self.principal) as reader:
+            ids = reader.find(selection, limit, offset)
+            found = load(reader, ids)
+            omitted = max(reader.count(selection) - offset - len(ids), 0)
+        damaged = tuple(record_id for record_id in ids if record_id not in found)
+        self._context.audit_read(self.principal, OWNER, "list", found, withheld=damaged)
+        return Page(records=tuple(found.values()), omitted=omitted, damaged=damaged)
+
+    def pending(self) -> list[Record]:
+        """The review queue: held writes, then records that an agent has asked to have forgotten."""
+        with self._context.store.reading(self.principal) as reader:
+            records = list(load_all(reader, review.pending_ids(reader)))
+        self._context.audit_read(self.principal, OWNER, "review", (r.id for r in records))
+        return records
+
+    def approve(self, id: str) -> Record:
+        """Put a held, rejected or replaced record into use. Its trust stays as it is."""
+        return self._decide(review.approve, [id])[0]
+
+    def reject(self, id: str) -> Record:
+        """Turn down a held write, or a request to forget."""
+        return self._decide(review.reject, [id])[0]
+
+    def confirm(self, id: str) -> Record:
+        """Vouch for a record, which makes it `told`. A held one is approved as well."""
+        return self._decide(review.confirm, [id])[0]
+
+    def confirm_many(self, ids: Iterable[str]) -> list[Record]:
+        """Confirm all of these records, or none if one is unknown."""
+        return self._decide(review.confirm, [ids] if isinstance(ids, str) else list(ids))
+
+    def forget(self, id: str, *, preview: bool = False, shown: Erasure | None = None) -> Erasure:
+        """Erase a record, its earlier versions and all that was derived from them.
+
+        `preview` only says what would go. Pass that result as `shown`, and nothing else will.
+        """
+        if inputs.flag(preview, "preview"):
+            return forgetting.preview(self._context, self.principal, id)
+        return forgetting.forget(self._context, self.principal, id, shown)
+
+    def consolidate(self, preview: bool = False) -> Consolidation:
+        """Merge records that say the same thing at the same trust."""
+        return consolidate(self._context, self.principal, preview=inputs.flag(preview, "preview"))
+
+    def audit(
+        self, *, record: str | None = None, agent: str | None = None, limit: int = 50
+    ) -> list[AuditEntry]:
+        """Who read or wrote what, newest first."""
+        inputs.number(limit, "limit", 1, limits.PAGE_ROWS)
+        return reporting.audit(self._context, self.principal, limit, _actor(agent), record)
+
+    def summary(self) -> Summary:
+        """Where this memory is, and how much of what it holds."""
+        return reporting.summary(self._context, self.principal)
+
+    def _decide(
+        self, decision: Callable[[Transaction, Record], None], ids: list[str]
+    ) -> list[Record]:
+        with self._context.transaction(self.principal) as transaction:
+            for given in ids:
+                decision(transaction, require(transaction.store, given))
+            return [require(transaction.store, given) for given in ids]
+
+
+def _actor(agent: str | None) -> str | None:
+    return None if agent is None else agent_actor(inputs.name(agent, "agent"))

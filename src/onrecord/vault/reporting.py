@@ -1,0 +1,63 @@
+"""What the owner can ask about a memory as a whole: its audit trail and its figures."""
+
+from collections import Counter
+
+from onrecord.model.events import Event, Role
+from onrecord.model.results import AuditEntry, Summary
+from onrecord.model.vocabulary import Status
+from onrecord.vault.checking import decode_event, require_id
+from onrecord.vault.context import Context
+from onrecord.vault.review import pending_ids
+
+
+def audit(
+    context: Context, principal: str, limit: int, actor: str | None, record: str | None
+) -> list[AuditEntry]:
+    """Writes come from the ledger and reads from the activity log, newest first."""
+    with context.store.reading(principal) as reader:
+        # Who read a record still matters after it is forgotten.
+        record_id = None if record is None else require_id(reader, record, forgotten=True)
+        stored = (
+            reader.events_naming([record_id], tuple(Role))
+            if record_id
+            else reader.latest_events(limit, actor)
+        )
+    events = sorted(filter(None, map(decode_event, stored)), key=lambda e: e.order, reverse=True)
+    entries = [_entry(event) for event in events if actor in (None, event.change.actor)]
+    entries += context.store.activity.reads(principal, limit, actor, record_id)
+    return sorted(entries, key=lambda entry: entry.at, reverse=True)[:limit]
+
+
+def summary(context: Context, principal: str) -> Summary:
+    by_status: Counter[str] = Counter()
+    by_trust: Counter[str] = Counter()
+    by_pack: Counter[str] = Counter()
+    with context.store.reading(principal) as reader:
+        pending = len(pending_ids(reader))
+        for status, trust, pack, count in reader.tally():
+            by_status[status] += count
+            if status == Status.ACTIVE:
+                by_trust[trust] += count
+                by_pack[pack] += count
+    return Summary(
+        location=context.folder,
+        principal=principal,
+        records=by_status[Status.ACTIVE],
+        by_status=dict(by_status),
+        by_trust=dict(by_trust),
+        by_pack=dict(by_pack),
+        pending=pending,
+        erasure_pending=not context.finish_erasure(),
+    )
+
+
+def _entry(event: Event) -> AuditEntry:
+    change = event.change
+    words = [word for word in (change.status, change.trust, *change.reasons) if word]
+    return AuditEntry(
+        at=event.at,
+        actor=change.actor,
+        action=str(change.action),
+        records=(change.record,) if change.record else (),
+        detail=", ".join(words) or None,
+    )

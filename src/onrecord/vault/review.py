@@ -1,0 +1,62 @@
+"""The owner's decisions on records, each recorded as an event."""
+
+from onrecord.model.display import short
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change
+from onrecord.model.queries import Selection
+from onrecord.model.records import OWNER
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Status, Trust
+from onrecord.store.interface import Reader
+from onrecord.vault.checking import load
+from onrecord.vault.ledger import Transaction
+
+
+def pending_ids(reader: Reader) -> list[str]:
+    """Held writes, then the records that an agent has asked to have forgotten."""
+    held = reader.find(Selection(statuses=(Status.QUARANTINED, Status.REVIEW)))
+    return list(dict.fromkeys(held + reader.find(Selection(forget_requested=True))))
+
+
+def approve(transaction: Transaction, record: Record) -> None:
+    """Puts a held, rejected or replaced record into use, at the trust that it has."""
+    if record.status is Status.ACTIVE and record.forget_requested:
+        raise InputError(
+            "needs_forget",
+            f"To grant the request, run `onrecord forget {short(record.id)}`, "
+            "which first shows what will go.",
+        )
+    if record.status is Status.ACTIVE:
+        return
+    # Only what the owner was shown is replaced. Anything newer stays, marked as conflicting.
+    proposed = () if record.status.admitted else record.replaces
+    targets = [t for t in load(transaction.store, proposed).values() if t.status is Status.ACTIVE]
+    change = _decision(Action.APPROVE, record).replace(
+        replaces=tuple(target.id for target in targets),
+        pinned=any(target.pinned for target in targets),
+    )
+    transaction.append(change)
+
+
+def reject(transaction: Transaction, record: Record) -> None:
+    if record.status.held:
+        transaction.append(_decision(Action.REJECT, record))
+    elif record.forget_requested:
+        transaction.append(_decision(Action.DECLINE_FORGET, record))
+    elif record.status is not Status.REJECTED:
+        raise InputError(
+            "not_pending",
+            f"Record {short(record.id)} is not awaiting review. Revise or forget it instead.",
+        )
+
+
+def confirm(transaction: Transaction, record: Record) -> None:
+    """Vouches for one record. What was derived from it keeps its own trust."""
+    if not record.status.admitted:
+        approve(transaction, record)
+    if record.trust is not Trust.TOLD:
+        transaction.append(_decision(Action.CONFIRM, record))
+
+
+def _decision(action: Action, record: Record) -> Change:
+    return Change(action=action, actor=OWNER, record=record.id)

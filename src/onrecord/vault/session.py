@@ -1,0 +1,163 @@
+"""An agent's handle. It has no way to forget, approve, confirm or pin."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from onrecord.model import inputs
+from onrecord.model.canonical import canonical, sha256
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change
+from onrecord.model.inputs import Moment
+from onrecord.model.notes import Note, read_note
+from onrecord.model.recall import Recall
+from onrecord.model.records import agent_actor
+from onrecord.model.results import Outcome, Record
+from onrecord.model.vocabulary import Kind, Purpose, Reason, Source
+from onrecord.policy.screening import Channel, session_channel
+from onrecord.vault import recalling
+from onrecord.vault.checking import require
+from onrecord.vault.context import Context
+from onrecord.vault.gate import Author
+from onrecord.vault.watching import Watch
+from onrecord.vault.writing import write
+
+
+class Session:
+    """One conversation of one agent. Get one from `Vault.session`.
+
+    `heard` and `saw` are for the host program to call. Never offer them to the model.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        principal: str,
+        agent: str,
+        id: str,
+        *,
+        watched: bool | None,
+        resumed: bool,
+    ) -> None:
+        # A host's own session id is never stored.
+        stored_as = sha256(canonical([principal, agent, id]))[:32]
+        self._context = context
+        self._author = Author(principal=principal, actor=agent_actor(agent), session=stored_as)
+        self._watch = Watch(context, principal, stored_as)
+        self._watch.open(watched=watched, resumed=resumed)
+        self.principal, self.agent, self.id = principal, agent, id
+
+    @property
+    def watched(self) -> bool:
+        """Whether the host reports the user's words and all outside content."""
+        return self._watch.state().watched
+
+    @property
+    def exposed(self) -> bool:
+        """Whether the session may have met text that nothing vouches for."""
+        return self._watch.state().exposed
+
+    def heard(self, prompt: str) -> None:
+        """Report what the user typed. A pasted, quoted or forwarded block exposes the session."""
+        self._watch.heard(prompt)
+
+    def saw(self, content: str, *, source: str = Source.TOOL, origin: str | None = None) -> None:
+        """Report outside content that the agent read. This exposes the session."""
+        self._watch.saw(content, source, origin)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        source: str = Source.AGENT,
+        pack: str | None = None,
+        subject: str | None = None,
+        derived_from: Iterable[str] = (),
+        secret: bool = False,
+        at: Moment | None = None,
+        thread: str | None = None,
+        kind: str = Kind.FACT,
+        origin: str | None = None,
+        provenance: Mapping[str, str] | None = None,
+    ) -> Outcome:
+        """Offer a note to the write gate. A refusal is an outcome; only bad input raises."""
+        labels = {"subject": subject, "thread": thread, "origin": origin, "provenance": provenance}
+        filing = {"pack": pack, "kind": kind, "at": at, "derived_from": derived_from}
+        note = read_note({"text": text, "source": source, "secret": secret} | labels | filing)
+        return self._write([note])[0]
+
+    def remember_many(self, notes: Iterable[Mapping[str, Any]]) -> list[Outcome]:
+        """`remember` for each mapping of its arguments. If one is bad input, none is stored."""
+        if not isinstance(notes, Iterable) or isinstance(notes, str | Mapping):
+            raise InputError("invalid_type", "Give the notes as a list of mappings.")
+        checked: list[Note] = []
+        for fields in notes:
+            try:
+                checked.append(read_note(fields))
+            except InputError as error:
+                raise InputError(error.code, f"Note {len(checked) + 1:,}: {error}") from None
+        return self._write(checked)
+
+    def revise(
+        self, id: str, text: str, *, source: str = Source.AGENT, secret: bool = False
+    ) -> Outcome:
+        """Offer a correction. If it is admitted, the old record stays in history."""
+        note = read_note({"text": text, "source": source, "secret": secret})
+        return self._write([note.replace(revises=inputs.string(id, "id"))])[0]
+
+    def recall(
+        self,
+        query: str,
+        *,
+        purpose: str = Purpose.ANSWER,
+        k: int = 10,
+        pack: str | None = None,
+        as_of: Moment | None = None,
+        offset: int = 0,
+        stay_clean: bool = False,
+    ) -> Recall:
+        """Search memory. Being shown a hit below `observed` exposes the session.
+
+        With `stay_clean`, a session that is still clean has such hits withheld instead.
+        """
+        request = recalling.read_request(query, purpose, k, pack, as_of, offset)
+        if inputs.flag(stay_clean, "stay_clean") and self._watch.state().clean:
+            request = request.replace(gate=request.gate.replace(vouched_only=True))
+        result = recalling.recall(self._context, self.principal, self._author.actor, request)
+        if not all(hit.trust.vouched for hit in result.hits):
+            self._watch.expose()
+        return result
+
+    def get(self, id: str) -> Record:
+        """One record that is or was in use. One below `observed` exposes the session."""
+        with self._context.store.reading(self.principal) as reader:
+            record = require(reader, id)
+        reading = (self.principal, self._author.actor, "get")
+        if not record.status.admitted:
+            self._context.audit_read(*reading, (), withheld=[record.id])
+            raise InputError(
+                Reason.HELD.value, "That record is not in use. Ask the owner to review it."
+            )
+        if not record.trust.vouched:
+            self._watch.expose()
+        self._context.audit_read(*reading, [record.id])
+        return record
+
+    def request_forget(self, id: str) -> None:
+        """Put a request in the owner's review queue. The record stays as it is."""
+        with self._context.transaction(self.principal) as transaction:
+            record = require(transaction.store, id)
+            if not record.forget_requested:
+                actor = self._author.actor
+                transaction.append(
+                    Change(action=Action.REQUEST_FORGET, actor=actor, record=record.id)
+                )
+
+    def end(self) -> None:
+        """Erase what the session heard and saw. Its id can still be resumed."""
+        self._watch.end()
+
+    def _write(self, notes: list[Note]) -> list[Outcome]:
+        return write(self._context, self._author, notes, self._channel)
+
+    def _channel(self) -> Channel:
+        return session_channel(self._watch.state(), self.principal)

@@ -1,0 +1,67 @@
+"""The owner's `settings.toml`.
+
+It is read again for every write, so a running server follows an edit. A mistake in it stops
+writes, since carrying on would store what the owner meant to keep out.
+"""
+
+import os
+from functools import lru_cache
+from typing import Any
+
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+from onrecord.model.value import Value
+from onrecord.store.files import file_errors, read_file
+
+SETTINGS_FILE = "settings.toml"
+
+
+class Settings(Value):
+    exclusions: tuple[Any, ...] = ()
+
+    def excludes(self, text: str) -> bool:
+        return any(pattern.search(text) for pattern in self.exclusions)
+
+
+def read_settings(folder: str) -> Settings:
+    path = os.path.join(folder, SETTINGS_FILE)
+    with file_errors(path):
+        data = read_file(path)
+    return _parse(data, path) if data else Settings()
+
+
+@lru_cache(maxsize=4)
+def _parse(data: bytes, path: str) -> Settings:
+    import tomllib
+
+    try:
+        table = tomllib.loads(text_files.decode(data, path))
+    except tomllib.TOMLDecodeError as error:
+        raise _mistake(path, f"{error}. Write patterns in single quotes") from None
+    if unknown := sorted(table.keys() - {"exclude"}):
+        raise _mistake(path, f"{unknown[0]!r} is not a setting. Use 'exclude'")
+    patterns = table.get("exclude", [])
+    if not isinstance(patterns, list) or not all(isinstance(p, str) for p in patterns):
+        raise _mistake(path, "'exclude' is not a list of patterns. Write exclude = ['...']")
+    return Settings(exclusions=tuple(_compile(p, n, path) for n, p in enumerate(patterns, start=1)))
+
+
+def _compile(pattern: str, number: int, path: str) -> Any:
+    """RE2 takes linear time whatever the pattern."""
+    import re2
+
+    options = re2.Options()
+    options.case_sensitive = options.log_errors = False
+    try:
+        compiled = re2.compile(pattern, options)
+    except re2.error:
+        raise _mistake(
+            path, f"pattern {number} is not valid RE2, which has no lookaround. Correct it"
+        ) from None
+    if compiled.search(""):
+        raise _mistake(path, f"pattern {number} matches empty text, and so everything. Narrow it")
+    return compiled
+
+
+def _mistake(path: str, detail: str) -> InputError:
+    return InputError("invalid_settings", f"{path}: {detail}.")
