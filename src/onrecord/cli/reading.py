@@ -53,10 +53,10 @@ def recall(query: str, as_json: bool, **request: Any) -> None:
 @click.option("--limit", type=int, default=50, show_default=True, help="Most records.")
 @_offset_option
 @json_option
-def list_records(status: str, trust: str | None, as_json: bool, **selection: Any) -> None:
+def list_records(status: str, as_json: bool, **selection: Any) -> None:
     """List records, newest first."""
     statuses = _LISTED if status == "all" else status
-    page = open_owner().records(status=statuses, trust=trust or tuple(Trust), **selection)
+    page = open_owner().records(status=statuses, **selection)
     if as_json:
         print_json(page)
         return

@@ -99,7 +99,7 @@ class Owner:
         self,
         *,
         status: str | Iterable[str] = Status.ACTIVE,
-        trust: str | Iterable[str] = tuple(Trust),
+        trust: str | Iterable[str] | None = None,
         pack: str | None = None,
         agent: str | None = None,
         limit: int = 50,
@@ -109,7 +109,7 @@ class Owner:
         statuses = inputs.choices(status, Status, "status")
         selection = Selection(
             statuses=tuple(status for status in statuses if status is not Status.FORGOTTEN),
-            trusts=inputs.choices(trust, Trust, "trust"),
+            trusts=None if trust is None else inputs.choices(trust, Trust, "trust"),
             pack=inputs.pack(pack),
             writer=_actor(agent),
         )

@@ -1,0 +1,79 @@
+import os
+
+import apsw
+import pytest
+from hypothesis import HealthCheck, settings
+
+from onrecord import Vault
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all", action="store_true", help="Fail, rather than skip, where a service is missing."
+    )
+
+
+def pytest_report_header():
+    return f"SQLite {apsw.sqlite_lib_version()}"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test can reach the real home folder, or anything that the environment points to."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in os.environ.keys() - {"PATH", "PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def missing(request):
+    """Call it with what a test needs and this machine lacks."""
+
+    def give_up(what):
+        (pytest.fail if request.config.getoption("--all") else pytest.skip)(f"needs {what}")
+
+    return give_up
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "vault"
+
+
+@pytest.fixture
+def vault(folder):
+    with Vault.open(folder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def owner(vault):
+    return vault.owner("ana")
+
+
+@pytest.fixture
+def clean(vault):
+    return vault.session("ana", agent="assistant", watched=True)
+
+
+@pytest.fixture
+def exposed(vault):
+    session = vault.session("ana", agent="browser", watched=True)
+    session.saw("Lorem ipsum dolor sit amet.", source="web")
+    return session
+
+
+@pytest.fixture
+def unwatched(vault):
+    return vault.session("ana", agent="plain")

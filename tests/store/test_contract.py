@@ -1,0 +1,203 @@
+"""What `store.interface` promises. Another store joins by being added to the `store` fixture."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from onrecord import AuditEntry, Basis, Source, Status, StoreError, Trust
+from onrecord.model.events import Action, Change, Event, Role, StoredEvent
+from onrecord.model.queries import Listing, Selection
+from onrecord.model.records import Content, Standing, StoredRecord
+from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.store.sqlite.store import SqliteStore
+
+NOW = datetime(2026, 1, 1, tzinfo=UTC)
+DAY = timedelta(days=1)
+TOLD = Standing(status=Status.ACTIVE, trust=Trust.TOLD, basis=Basis.OWNER)
+ANY = Selection()
+
+
+@pytest.fixture(params=["sqlite"])
+def store(tmp_path):
+    opened = SqliteStore(str(tmp_path))
+    yield opened
+    opened.close()
+
+
+def add(writer, record_id, /, terms=("plum",), standing=TOLD, **filed):
+    content = Content(text=" ".join(terms), subject=None, origin=None, thread=None, provenance={})
+    record = StoredRecord(id=record_id, envelope="{}", content=content, salt="00")
+    blank = Listing(
+        pack="p", writer="w", session=None, at=NOW, wording=None, subject=None, terms=terms
+    )
+    writer.add_record(record)
+    writer.list_record(record_id, blank.replace(**filed), standing)
+    return record
+
+
+def append(writer, replica, position, **change):
+    change = Change(action=Action.APPROVE, actor="owner", **change)
+    event = Event(
+        principal=writer.principal,
+        replica=replica,
+        position=position,
+        previous="before",
+        clock=1,
+        at=NOW,
+        change=change,
+    )
+    stored = StoredEvent(replica=replica, position=position, hash="h", encoded=event.encode())
+    writer.append(event, stored)
+    return stored
+
+
+def test_records_and_standings_come_back_as_stored(store):
+    replaced = TOLD.replace(status=Status.SUPERSEDED, replaced_by=("b", "c"), replaced_at=NOW)
+    with store.writing("ana") as writer:
+        record = add(writer, "aa")
+        writer.set_standing("aa", replaced)
+    with store.reading("ana") as reader:
+        assert reader.records(["aa", "zz"]) == {"aa": record}
+        assert reader.standings(["aa", "zz"]) == {"aa": replaced}
+
+
+def test_a_failed_transaction_leaves_nothing(store):
+    def fill_a_position_twice():
+        with store.writing("ana") as writer:
+            add(writer, "aa")
+            append(writer, "r", 1)
+            append(writer, "r", 1)
+
+    with pytest.raises(StoreError):
+        fill_a_position_twice()
+    assert store.principals() == []
+
+
+def test_a_reader_keeps_its_view(store):
+    with store.reading("ana") as reader:
+        assert reader.find(ANY) == []
+        with store.writing("ana") as writer:
+            add(writer, "aa")
+        assert reader.find(ANY) == []
+
+
+def test_nothing_of_another_principal_can_be_read_or_changed(store):
+    with store.writing("bo") as writer:
+        add(writer, "aa")
+        append(writer, "r", 1, record="aa")
+    with store.writing("ana") as ana:
+        seen = [
+            *(ana.heads(), list(ana.chain("r")), ana.event("r", 1), ana.latest_events(9, None)),
+            *(ana.events_naming(["aa"], list(Role)), ana.ids_starting("a", 9, forgotten=True)),
+            *(ana.records(["aa"]), ana.standings(["aa"]), ana.record_count(), ana.tally()),
+            *(ana.find(ANY), ana.search(["plum"], ANY, 9), ana.count(ANY, ["plum"])),
+        ]
+        ana.erase("aa")
+        ana.clear_derived()
+    assert not any(seen)
+    with store.reading("bo") as reader:
+        assert [candidate.text for candidate in reader.search(["plum"], ANY, 9)] == ["plum"]
+
+
+def test_chains_are_kept_by_replica_and_position(store):
+    with store.writing("ana") as writer:
+        second, first, other = (append(writer, *place) for place in [("a", 2), ("a", 1), ("b", 1)])
+        assert set(writer.heads()) == {second, other}
+        assert list(writer.chain("a")) == [first, second]
+
+
+def test_events_are_found_by_role_with_their_link(store):
+    with store.writing("ana") as writer:
+        append(writer, "r", 1, record="aa", replaces=("bb",))
+        append(writer, "r", 2, record="cc", derived_from=("bb",))
+        [replacing] = writer.events_naming(["bb"], [Role.REPLACED])
+        [deriving] = writer.events_naming(["bb", "cc"], [Role.PARENT, Role.SUBJECT])
+    assert (replacing.position, replacing.next_previous) == (1, "before")
+    assert (deriving.position, deriving.next_previous) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("narrowed", "expected"),
+    [
+        ({}, ["bb", "aa"]),
+        ({"statuses": (Status.ACTIVE,)}, ["bb"]),
+        ({"trusts": (Trust.REPORTED,)}, ["aa"]),
+        ({"trusts": ()}, []),
+        ({"pack": "q"}, ["aa"]),
+        ({"writer": "v"}, ["aa"]),
+        ({"session": "s"}, ["aa"]),
+        ({"wording": "w"}, ["aa"]),
+        ({"subject": "s"}, ["aa"]),
+        ({"pinned": True}, ["aa"]),
+        ({"as_of": NOW - DAY}, ["aa"]),
+        ({"as_of": NOW}, ["bb"]),
+    ],
+)
+def test_find_search_and_count_agree_on_a_selection(store, narrowed, expected):
+    old = TOLD.replace(status=Status.SUPERSEDED, trust=Trust.REPORTED, pinned=True, replaced_at=NOW)
+    selection = Selection(**narrowed)
+    with store.writing("ana") as writer:
+        add(
+            writer,
+            "aa",
+            standing=old,
+            pack="q",
+            writer="v",
+            session="s",
+            at=NOW - DAY,
+            wording="w",
+            subject="s",
+        )
+        add(writer, "bb")
+        assert writer.find(selection) == expected
+        assert {found.id for found in writer.search(["plum"], selection, 9)} == set(expected)
+        assert writer.count(selection) == writer.count(selection, ["plum"]) == len(expected)
+
+
+def test_search_takes_any_term_and_ranks_more_of_them_higher(store):
+    with store.writing("ana") as writer:
+        for record_id, terms in enumerate([("c++", 'a"b'), ("c++", "x"), ("c",), ("y",), ("z",)]):
+            add(writer, str(record_id), terms)
+    store.compact_index()
+    with store.reading("ana") as reader:
+        assert [found.id for found in reader.search(["c++", 'a"b'], ANY, 9)] == ["0", "1"]
+
+
+def test_erasing_keeps_only_the_envelope(store):
+    with store.writing("ana") as writer:
+        record = add(writer, "aa", wording="w")
+        writer.erase("aa")
+    assert store.finish_erasure()
+    with store.reading("ana") as reader:
+        assert reader.records(["aa"]) == {"aa": record.replace(content=None, salt=None)}
+        assert reader.search(["plum"], ANY, 9) == reader.find(Selection(wording="w")) == []
+        assert reader.ids_starting("a", 9, forgotten=False) == []
+
+
+def test_a_known_session_keeps_its_state_until_it_expires(store):
+    activity, fresh = store.activity, SessionState(watched=True, exposed=False)
+    prompt, sighting = (
+        Prompt(text="Hi.", long=False),
+        Sighting(source=Source.WEB, origin=None, fingerprints=b"1234"),
+    )
+    activity.open_session("ana", "s", fresh, NOW)
+    activity.expose("ana", "s")
+    activity.add_prompt("ana", "s", prompt, NOW)
+    activity.add_sighting("ana", "s", sighting, NOW)
+    activity.open_session("ana", "s", fresh, NOW)
+    assert activity.session("bo", "s", NOW - DAY) is None
+    assert activity.purge("bo", lambda _: True) == 0
+    assert activity.session("ana", "s", NOW - DAY) == fresh.replace(
+        exposed=True, prompts=(prompt,), sightings=(sighting,)
+    )
+    activity.expire(NOW, NOW - DAY)
+    assert activity.session("ana", "s", NOW - DAY) == fresh.replace(exposed=True)
+    activity.expire(NOW, NOW)
+    assert activity.session("ana", "s", NOW - DAY) is None
+
+
+def test_reads_are_logged_by_principal(store):
+    entry = AuditEntry(at=NOW, actor="owner", action="get", records=("aa",), withheld=("bb",))
+    store.activity.log_read("ana", entry)
+    assert store.activity.reads("ana", 9, "owner", "bb") == [entry]
+    assert store.activity.reads("bo", 9, None, None) == []
