@@ -1,0 +1,5 @@
+"""Commands that plug onrecord into agent hosts."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,1 @@
+"""The door for the hooks of agent hosts: one small module a host, which parses and renders."""
