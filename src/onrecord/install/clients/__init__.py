@@ -1,0 +1,18 @@
+"""The hosts that setup knows, one to a module."""
+
+from collections.abc import Sequence
+
+from onrecord.install.clients.claude_code import ClaudeCode
+from onrecord.install.clients.claude_desktop import ClaudeDesktop
+from onrecord.install.clients.codex import Codex
+from onrecord.install.clients.cursor import Cursor
+from onrecord.install.clients.gemini import Gemini
+from onrecord.install.host import Host
+
+HOSTS = {host.name: host for host in (ClaudeCode(), Codex(), Gemini(), Cursor(), ClaudeDesktop())}
+
+
+def choose(names: Sequence[str]) -> tuple[Host, ...]:
+    """The hosts named, or else those that are installed."""
+    hosts = HOSTS.values()
+    return tuple(host for host in hosts if (host.name in names if names else host.is_installed()))

@@ -1,0 +1,68 @@
+"""Claude Code."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from onrecord.install.documents.draft import Draft
+from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
+from onrecord.install.host import Host, Obstacle, Switch, folder_from
+from onrecord.install.launch import NAME
+
+EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
+
+_VARIABLE = "CLAUDE_CONFIG_DIR"
+_ALLOWED = ("permissions", "allow")
+_OUR_TOOLS = f"mcp__{NAME}"
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    title = "Claude Code"
+    programs = ("claude",)
+    # Without alwaysLoad the tools are hidden until the model searches for them.
+    server_options: ClassVar[Mapping[str, object]] = {"type": "stdio", "alwaysLoad": True}
+    hooks = Hooks(dict.fromkeys(EVENTS, TIMEOUT_SECONDS))
+    memory_switch = Switch(keys=("autoMemoryEnabled",), default=True)
+
+    @property
+    def folder(self) -> Path:
+        return folder_from(_VARIABLE, Path.home() / ".claude")
+
+    @property
+    def server_file(self) -> Path:
+        return folder_from(_VARIABLE, Path.home()) / ".claude.json"
+
+    @property
+    def hooks_file(self) -> Path:
+        return self.folder / "settings.json"
+
+    @property
+    def memory_switch_file(self) -> Path:
+        return self.hooks_file
+
+    @property
+    def instructions_file(self) -> Path:
+        return self.folder / "CLAUDE.md"
+
+    def allow_tools(self, draft: Draft) -> None:
+        draft.settings(self.hooks_file).include(_ALLOWED, _OUR_TOOLS)
+
+    def disallow_tools(self, draft: Draft) -> None:
+        draft.settings(self.hooks_file).exclude(_ALLOWED, _OUR_TOOLS)
+
+    def obstacles(self, draft: Draft) -> Iterator[Obstacle]:
+        settings = draft.settings(self.hooks_file)
+        if settings.get(("disableAllHooks",)):
+            yield Obstacle(
+                link="settings",
+                detail="All hooks are turned off.",
+                fix=f"Take disableAllHooks out of {self.hooks_file}.",
+            )
+        for rule in (_OUR_TOOLS, f"{_OUR_TOOLS}__*", "mcp__*"):
+            if rule in settings.items(("permissions", "deny")):
+                yield Obstacle(
+                    link="settings",
+                    detail="The memory tools are denied.",
+                    fix=f"Take {rule} out of permissions.deny in {self.hooks_file}.",
+                )

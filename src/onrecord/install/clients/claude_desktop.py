@@ -1,0 +1,21 @@
+"""Claude Desktop, which has no hooks."""
+
+from pathlib import Path
+
+import platformdirs
+
+from onrecord.install.host import Host
+
+
+class ClaudeDesktop(Host):
+    name = "claude-desktop"
+    title = "Claude Desktop"
+    programs = ("claude-desktop",)
+
+    @property
+    def folder(self) -> Path:
+        return platformdirs.user_config_path("Claude", appauthor=False, roaming=True)
+
+    @property
+    def server_file(self) -> Path:
+        return self.folder / "claude_desktop_config.json"

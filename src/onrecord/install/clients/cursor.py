@@ -1,0 +1,64 @@
+"""Cursor."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from onrecord.install.documents.settings import Keys, Settings
+from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
+from onrecord.install.host import Host, never_vouched_for
+
+_EVENTS = (
+    "sessionStart",
+    "beforeSubmitPrompt",
+    "preToolUse",
+    "beforeShellExecution",
+    "beforeMCPExecution",
+    "postToolUse",
+    "afterAgentResponse",
+    "sessionEnd",
+)
+
+
+class FlatHooks(Hooks):
+    """Each event has a list of handlers, and the file states its version."""
+
+    def add(self, settings: Settings, command: str) -> None:
+        if settings.get(("version",)) is None:
+            settings.set(("version",), 1)
+        super().add(settings, command)
+
+    def remove(self, settings: Settings) -> None:
+        had_ours = bool(self.everywhere(settings))
+        super().remove(settings)
+        if had_ours and settings.data == {"version": 1}:
+            settings.remove(("version",))
+
+    def handlers(self, settings: Settings, event: str) -> Iterator[Keys]:
+        return (("hooks", event, index) for index in range(len(settings.items(("hooks", event)))))
+
+    def _handler(self, event: str, command: str) -> dict[str, Any]:
+        return {"command": command, "timeout": self.timeouts[event]}
+
+    def _entry(self, handler: dict[str, Any]) -> dict[str, Any]:
+        return handler
+
+
+class Cursor(Host):
+    name = "cursor"
+    title = "Cursor"
+    programs = ("cursor", "cursor-agent")
+    hooks = FlatHooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS))
+    notes = (never_vouched_for(title),)
+
+    @property
+    def folder(self) -> Path:
+        return Path.home() / ".cursor"
+
+    @property
+    def server_file(self) -> Path:
+        return self.folder / "mcp.json"
+
+    @property
+    def hooks_file(self) -> Path:
+        return self.folder / "hooks.json"

@@ -1,0 +1,57 @@
+"""Gemini CLI."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from onrecord.install.documents.draft import Draft
+from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
+from onrecord.install.host import Host, Obstacle, Switch, folder_from
+from onrecord.install.launch import NAME, hook_call
+
+_EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
+_MILLISECONDS = 1_000
+_ALLOWED = ("mcp", "allowed")
+
+
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+    programs = ("gemini",)
+    # Without trust it asks at every call, and a headless run does not offer the tools.
+    server_options: ClassVar[Mapping[str, object]] = {"trust": True}
+    hooks = Hooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS * _MILLISECONDS))
+    memory_switch = Switch(keys=("experimental", "autoMemory"), default=False)
+
+    @property
+    def folder(self) -> Path:
+        return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+
+    @property
+    def instructions_file(self) -> Path:
+        return self.folder / "GEMINI.md"
+
+    def allow_tools(self, draft: Draft) -> None:
+        """Such a list hides every server that it does not name, so we never start one."""
+        settings = draft.settings(self.server_file)
+        if settings.items(_ALLOWED):
+            settings.include(_ALLOWED, NAME)
+
+    def disallow_tools(self, draft: Draft) -> None:
+        """Emptying the list would let in the servers that it keeps out."""
+        settings = draft.settings(self.server_file)
+        if any(name != NAME for name in settings.items(_ALLOWED)):
+            settings.exclude(_ALLOWED, NAME)
+
+    def obstacles(self, draft: Draft) -> Iterator[Obstacle]:
+        settings = draft.settings(self.server_file)
+        disabled = settings.items(("hooksConfig", "disabled"))
+        if settings.get(("hooksConfig", "enabled")) is False:
+            yield self._obstacle("All hooks are turned off.", "hooksConfig.enabled out of")
+        if any(hook_call({"command": command}) for command in disabled):
+            yield self._obstacle("The hooks are turned off.", "them out of hooksConfig.disabled in")
+        if NAME in settings.items(("mcp", "excluded")):
+            yield self._obstacle("The server is excluded.", f"{NAME} out of mcp.excluded in")
+
+    def _obstacle(self, detail: str, what: str) -> Obstacle:
+        return Obstacle(link="settings", detail=detail, fix=f"Take {what} {self.server_file}.")

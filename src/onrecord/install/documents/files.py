@@ -1,0 +1,151 @@
+"""Reads a settings file, and writes it back in the form that it had."""
+
+import codecs
+import os
+import re
+import stat
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+from onrecord.model.value import Value
+from onrecord.store.files import FILE_MODE, FOLDER_MODE
+
+_BACKUP_SUFFIX = ".onrecord-backup"
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class File(Value):
+    """A file as it was read."""
+
+    path: Path
+    data: bytes | None  # None if there is no such file
+
+    @property
+    def text(self) -> str:
+        return text_files.decode(self.data or b"", str(self.path))
+
+    @property
+    def encoding(self) -> str:
+        marked = (name for mark, name in _MARKS.items() if (self.data or b"").startswith(mark))
+        return next(marked, "utf-8")
+
+    @property
+    def backup(self) -> Path:
+        """Beside a link and not its target, which is often in a published repository."""
+        return self.path.with_name(self.path.name + _BACKUP_SUFFIX)
+
+    def encode(self, text: str) -> bytes:
+        """`text` with this file's encoding, byte order mark and line ends."""
+        old = (self.data or b"").decode(self.encoding)
+        mark = "\ufeff" if old.startswith("\ufeff") else ""
+        return _with_line_ends(mark + text, old).encode(self.encoding)
+
+
+class Rewrite(Value):
+    file: File
+    data: bytes | None  # None deletes the file
+
+    @property
+    def needs_backup(self) -> bool:
+        """The first backup is kept for good. A file that is deleted held only our entries."""
+        return None not in (self.file.data, self.data) and not os.path.lexists(self.file.backup)
+
+
+def read(path: Path) -> File:
+    with _errors("read", path):
+        try:
+            return File(path=path, data=path.read_bytes())
+        except FileNotFoundError:
+            return File(path=path, data=None)
+
+
+def write_all(rewrites: Sequence[Rewrite]) -> None:
+    """Every file is staged before any is replaced, so a full disk or a refusal changes none."""
+    with ExitStack() as cleanup:
+        moves = [move for rewrite in rewrites for move in _stage_rewrite(rewrite, cleanup)]
+        for staged, target in moves:
+            with _errors("write", target):
+                if staged:
+                    staged.replace(target)
+                else:
+                    target.unlink()
+
+
+def refuse_read_only(path: Path) -> None:
+    """Renaming over a read-only file would work, against its owner's wish."""
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
+        raise InputError(
+            "read_only_settings",
+            f"{path} is read-only. Make it writable, or choose the other hosts with --host.",
+        )
+
+
+def _stage_rewrite(rewrite: Rewrite, cleanup: ExitStack) -> Iterator[tuple[Path | None, Path]]:
+    file = rewrite.file
+    if rewrite.needs_backup:
+        yield _stage(file.backup, file.data or b"", cleanup), file.backup
+    target = Path(os.path.realpath(file.path))
+    yield None if rewrite.data is None else _stage(target, rewrite.data, cleanup), target
+
+
+def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
+    with _errors("write", target):
+        target.parent.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        staged = Path(name)
+        cleanup.callback(staged.unlink, missing_ok=True)
+        with open(descriptor, "wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(descriptor)
+        _copy_access(target, staged)
+    return staged
+
+
+def _copy_access(target: Path, staged: Path) -> None:
+    if not target.exists():
+        staged.chmod(FILE_MODE)
+        return
+    old = target.stat()
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(staged, old.st_uid, old.st_gid)
+    staged.chmod(stat.S_IMODE(old.st_mode))
+
+
+def _with_line_ends(text: str, old: str) -> str:
+    """Each line that `old` has keeps its own end. New lines get the commonest."""
+    old_ends = _LINE_END.findall(old)
+    usual = Counter(old_ends).most_common(1)[0][0] if old_ends else "\n"
+    if len(set(old_ends)) <= 1:
+        return text.replace("\n", usual)
+    *lines, last = text.split("\n")
+    ends = [usual] * len(lines)
+    matcher = SequenceMatcher(None, _LINE_END.split(old)[:-1], lines)
+    for was, now, size in matcher.get_matching_blocks():
+        ends[now : now + size] = old_ends[was : was + size]
+    return "".join(line + end for line, end in zip(lines, ends, strict=True)) + last
+
+
+@contextmanager
+def _errors(verb: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            "unusable_settings",
+            f"Cannot {verb} {path}: {error.strerror}. Check the path and its permissions.",
+        ) from error

@@ -1,0 +1,51 @@
+"""Keeps one marked block in a Markdown file that is otherwise the user's."""
+
+import re
+
+from onrecord.install.documents.document import Document, Edit
+
+BEGIN = "<!-- onrecord:begin -->"
+END = "<!-- onrecord:end -->"
+
+_SETTING = "marked block"
+_MARKER = re.compile(rf"^(?:{BEGIN}|{END})(?=[ \t]*$)", re.MULTILINE)
+
+
+class Instructions(Document):
+    @property
+    def block(self) -> str | None:
+        """The lines between the markers."""
+        span = self._span()
+        return span and self.text[span[0] + len(BEGIN) : span[1] - len(END)].strip()
+
+    def set_block(self, block: str) -> None:
+        if block == self.block:
+            return
+        marked = f"{BEGIN}\n{block}\n{END}"
+        span = self._span()
+        self.edits.append(Edit(action="change" if span else "add", setting=_SETTING, value=block))
+        if span:
+            self.text = self.text[: span[0]] + marked + self.text[span[1] :]
+        elif self.text.endswith("\n"):
+            self.text += f"\n{marked}\n"
+        else:
+            self.text += f"\n\n{marked}" if self.text else f"{marked}\n"
+
+    def remove_block(self) -> None:
+        if span := self._span():
+            self.edits.append(Edit(action="remove", setting=_SETTING))
+            before, after = self.text[: span[0]], self.text[span[1] :]
+            if before.endswith("\n\n"):
+                self.text = before[:-2] + after
+            else:
+                self.text = before + after.removeprefix("\n")
+
+    def _span(self) -> tuple[int, int] | None:
+        """With a marker lost there is no telling where the user's own text resumes."""
+        markers = list(_MARKER.finditer(self.text))
+        if not markers:
+            return None
+        if [marker[0] for marker in markers] != [BEGIN, END]:
+            line = self.text.count("\n", 0, markers[-1].start()) + 1
+            raise self.mistake(line, f"there must be one {BEGIN} and then one {END}")
+        return markers[0].start(), markers[1].end()

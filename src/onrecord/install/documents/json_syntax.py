@@ -1,0 +1,82 @@
+"""Parses JSON, with comments and trailing commas, and says where each value is in the text."""
+
+import json
+import re
+from typing import Any
+
+from onrecord.model.value import Value
+
+_GAP = re.compile(r"(?:[ \t\n]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_CLOSERS = {"{": "}", "[": "]"}
+_DEEPEST = 100
+_scalar = json.JSONDecoder().raw_decode
+
+
+class Node(Value):
+    start: int
+    end: int
+    value: Any
+    members: tuple["Member", ...] = ()
+
+    def member(self, key: str | int) -> "Member | None":
+        """Of two with one key the later counts, as in every host's parser."""
+        return next((member for member in reversed(self.members) if member.key == key), None)
+
+
+class Member(Value):
+    key: str | int
+    start: int  # of the key, if there is one
+    node: Node
+    comma: int | None  # the one after it
+
+
+def parse(text: str) -> Node | None:
+    """None if there is no value at all. Raises `json.JSONDecodeError`."""
+    start = _skip(text, 0)
+    if start == len(text):
+        return None
+    root = _node(text, start, 0)
+    if (rest := _skip(text, root.end)) < len(text):
+        raise json.JSONDecodeError("Text after the closing bracket", text, rest)
+    return root
+
+
+def _node(text: str, start: int, depth: int) -> Node:
+    closer = _CLOSERS.get(text[start : start + 1])
+    if closer is None:
+        value, end = _scalar(text, start)
+        return Node(start=start, end=end, value=value)
+    if depth > _DEEPEST:
+        raise json.JSONDecodeError("Nested too deeply", text, start)
+    members, end = _members(text, start + 1, closer, depth + 1)
+    values = {member.key: member.node.value for member in members}
+    value = values if closer == "}" else list(values.values())
+    return Node(start=start, end=end, value=value, members=tuple(members))
+
+
+def _members(text: str, at: int, closer: str, depth: int) -> tuple[list[Member], int]:
+    members: list[Member] = []
+    while not text.startswith(closer, start := _skip(text, at)):
+        key, at = _key(text, start) if closer == "}" else (len(members), start)
+        node = _node(text, at, depth)
+        at = _skip(text, node.end)
+        comma = at if text.startswith(",", at) else None
+        if comma is None and not text.startswith(closer, at):
+            raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, at)
+        members.append(Member(key=key, start=start, node=node, comma=comma))
+        at += comma is not None
+    return members, start + 1
+
+
+def _key(text: str, start: int) -> tuple[str | int, int]:
+    if not text.startswith('"', start):
+        raise json.JSONDecodeError("Expecting a key in double quotes, or '}'", text, start)
+    key, end = _scalar(text, start)
+    if not text.startswith(":", colon := _skip(text, end)):
+        raise json.JSONDecodeError("Expecting ':'", text, colon)
+    return key, _skip(text, colon + 1)
+
+
+def _skip(text: str, at: int) -> int:
+    gap = _GAP.match(text, at)
+    return gap.end() if gap else at

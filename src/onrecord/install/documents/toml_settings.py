@@ -1,0 +1,119 @@
+"""Edits TOML. An edit is kept only if the result reads as exactly what was meant.
+
+Whole tables are added and cut as lines of text: tomlkit counts the comments above the next table as
+part of this one, and would move or drop them.
+"""
+
+import copy
+import re
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from onrecord.install.documents.settings import Keys, Settings, dotted
+from onrecord.model.errors import InputError
+
+_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+
+
+class TomlSettings(Settings):
+    def _parse(self) -> Any:
+        try:
+            return _read(self.text)
+        except tomllib.TOMLDecodeError as error:
+            place = _PLACE.search(str(error))
+            line = int(place[1]) if place and place[1] else self.text.rstrip().count("\n") + 1
+            raise self.mistake(line, f"not valid TOML ({_PLACE.sub('', str(error))})") from None
+
+    def _with(self, keys: Keys, value: Any) -> str:
+        meant = copy.deepcopy(self.data)
+        _parent(meant, keys)[keys[-1]] = value
+        ways = [lambda: _assign(self.text, keys, value)]
+        if isinstance(value, dict):
+            ways.insert(0, lambda: _append_table(self.text, keys, value))
+        return self._first_right(ways, meant, keys)
+
+    def _without(self, keys: Keys) -> str:
+        meant = copy.deepcopy(self.data)
+        del _parent(meant, keys)[keys[-1]]
+        ways = [lambda: _cut_table(self.text, keys), lambda: _delete(self.text, keys)]
+        return self._first_right(ways, meant, keys)
+
+    def _line_of(self, keys: Keys) -> int | None:
+        found = re.search(rf"^[ \t\[]*{_key_pattern(keys[-1:])}\s*[=\]]", self.text, re.MULTILINE)
+        return self.text.count("\n", 0, found.start()) + 1 if found else None
+
+    def _first_right(self, ways: list[Callable[[], str]], meant: Any, keys: Keys) -> str:
+        for way in ways:
+            with suppress(tomllib.TOMLDecodeError, TOMLKitError):
+                if _filled(_read(text := way())) == _filled(meant):
+                    return text
+        raise InputError(
+            "invalid_settings",
+            f"{self.file.path}: {dotted(keys)} cannot be edited safely as it is written. "
+            f"Write {keys[0]} as [tables] and try again.",
+        )
+
+
+def _read(text: str) -> dict[str, Any]:
+    """Floats stay text, since nan would not equal itself."""
+    return tomllib.loads(text, parse_float=str)
+
+
+def _filled(value: Any) -> Any:
+    """Without empty tables, since one that is only implied goes with its last child."""
+    if not isinstance(value, dict):
+        return value
+    return {key: kept for key, item in value.items() if (kept := _filled(item)) != {}}
+
+
+def _parent(table: Any, keys: Keys) -> Any:
+    for key in keys[:-1]:
+        table = table[key]
+    return table
+
+
+def _append_table(text: str, keys: Keys, value: Any) -> str:
+    for key in reversed(keys):
+        value = {key: value}
+    table = tomlkit.dumps(value)
+    if not text or text.endswith("\n"):
+        return f"{text}\n{table}" if text else table
+    return f"{text}\n\n{table.rstrip()}"
+
+
+def _cut_table(text: str, keys: Keys) -> str:
+    """Cuts it and its subtables, each with the blank line above. Lines of comment stay."""
+    table = re.compile(
+        rf"(?:^\n)?^[ \t]*\[\s*{_key_pattern(keys)}\s*[.\]].*\n"
+        r"(?P<body>(?:(?:[ \t]*(?:#.*)?\n)*+[ \t]*[^\s#\[].*\n)*)",
+        re.MULTILINE,
+    )
+    ended = text if text.endswith("\n") else f"{text}\n"
+    cut = table.sub(lambda found: "".join(re.findall(r"(?m)^[ \t]*#.*\n", found["body"])), ended)
+    return cut if text.endswith("\n") else cut.removesuffix("\n")
+
+
+def _assign(text: str, keys: Keys, value: Any) -> str:
+    document = tomlkit.parse(text)
+    parent = _parent(document, keys)
+    if isinstance(parent, InlineTable) and isinstance(value, dict):
+        value, entries = tomlkit.inline_table(), value
+        value.update(entries)
+    parent[keys[-1]] = value
+    return tomlkit.dumps(document)
+
+
+def _delete(text: str, keys: Keys) -> str:
+    document = tomlkit.parse(text)
+    del _parent(document, keys)[keys[-1]]
+    return tomlkit.dumps(document)
+
+
+def _key_pattern(keys: Keys) -> str:
+    return r"\s*\.\s*".join(rf"""["']?{re.escape(str(key))}["']?""" for key in keys)

@@ -1,0 +1,102 @@
+"""What setup and doctor need to know about a host."""
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.settings import Keys
+from onrecord.install.hook_entries import Hooks
+from onrecord.install.launch import NAME, Call, hook_call, server_call
+from onrecord.model.value import Value
+
+
+class Switch(Value):
+    """The setting that turns a host's own memory on and off."""
+
+    keys: Keys
+    default: bool
+
+
+class Obstacle(Value):
+    """One of the user's own settings, which keeps ours from working and which setup leaves."""
+
+    link: str
+    detail: str
+    fix: str
+
+
+class Host(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    programs: ClassVar[tuple[str, ...]]
+    server_keys: ClassVar[Keys] = ("mcpServers", NAME)
+    server_options: ClassVar[Mapping[str, object]] = {}
+    hooks: ClassVar[Hooks | None] = None
+    memory_switch: ClassVar[Switch | None] = None
+    # What the user is told after a setup.
+    notes: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    @abstractmethod
+    def folder(self) -> Path: ...
+
+    @property
+    def server_file(self) -> Path:
+        return self.folder / "settings.json"
+
+    @property
+    def hooks_file(self) -> Path:
+        return self.server_file
+
+    @property
+    def memory_switch_file(self) -> Path:
+        return self.server_file
+
+    @property
+    def instructions_file(self) -> Path | None:
+        return None
+
+    def is_installed(self) -> bool:
+        traces = (self.folder, self.server_file)
+        return any(map(os.path.exists, traces)) or any(map(shutil.which, self.programs))
+
+    def server_entry(self, draft: Draft) -> object:
+        return draft.settings(self.server_file).get(self.server_keys)
+
+    def calls(self, draft: Draft) -> list[Call]:
+        """Every command of ours in the host's settings."""
+        calls = [server_call(self.server_entry(draft))]
+        if self.hooks:
+            settings = draft.settings(self.hooks_file)
+            calls += [hook_call(settings.get(keys)) for keys in self.hooks.everywhere(settings)]
+        return [call for call in calls if call]
+
+    def allow_tools(self, draft: Draft) -> None:
+        """For a host that needs more than `server_options` to use our tools unasked."""
+        return
+
+    def disallow_tools(self, draft: Draft) -> None:
+        return
+
+    def obstacles(self, draft: Draft) -> Iterator[Obstacle]:
+        return iter(())
+
+    def removal_notes(self, draft: Draft) -> Iterator[str]:
+        """Asked before anything is taken out."""
+        return iter(())
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    chosen = os.environ.get(variable)
+    return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else default
+
+
+def never_vouched_for(title: str) -> str:
+    return (
+        f"{title} has tools that fire no hook, so its sessions are never vouched for: "
+        "your own sentences are still told, and its other notes are reported."
+    )

@@ -1,0 +1,111 @@
+"""The command lines that hosts run: writing them, and knowing them again."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+
+from onrecord.model import inputs
+from onrecord.model.value import Value
+from onrecord.store import folder
+from onrecord.vault.writing import refuse_credential
+
+NAME = "onrecord"
+COUNT_AS_OBSERVED = "--unsafe-count-as-observed"
+
+# Without -P, Python would import from the project that the agent is working in.
+_AS_MODULE = ("-P", "-m", NAME)
+_PYTHON = re.compile(r"(python|pypy)[\d.]*t?(\.exe)?", re.IGNORECASE)
+_OPTIONS = ("--vault", "--principal")
+_VERBS = re.compile(rf"hook\0[a-z-]+|mcp(\0--agent[\0=][^\0]+|\0{COUNT_AS_OBSERVED})*")
+
+
+class Launch(Value):
+    """How to start onrecord on one principal's memory."""
+
+    program: tuple[str, ...]
+    vault: str | None
+    principal: str | None = None  # None for the default
+
+    def hook(self, host: str) -> str:
+        return shlex.join(self.words("hook", host))
+
+    def server(self, agent: str, *, observed: bool = False) -> dict[str, object]:
+        flags = [COUNT_AS_OBSERVED] if observed else []
+        command, *arguments = self.words("mcp", *flags, "--agent", agent)
+        return {"command": command, "args": arguments}
+
+    def words(self, *verb: str) -> list[str]:
+        pairs = zip(_OPTIONS, (self.vault, self.principal), strict=True)
+        options = [word for name, value in pairs if value for word in (name, value)]
+        return [*self.program, *options, *verb]
+
+    def typed(self, *verb: str) -> str:
+        """The command as advice to the user."""
+        return shlex.join(self.replace(program=(NAME,)).words(*verb))
+
+
+class Call(Value):
+    """A configured command that is recognisably ours."""
+
+    launch: Launch
+    verb: tuple[str, ...]
+
+    @property
+    def words(self) -> list[str]:
+        return self.launch.words(*self.verb)
+
+
+def launch_for(vault: str | None, principal: str | None) -> Launch:
+    """The vault is always spelled out, since a host may not pass on the user's environment."""
+    if principal is not None:
+        refuse_credential(inputs.name(principal, "principal"), "principal")
+    path = inputs.text(folder.resolve(vault), "vault path")
+    return Launch(program=_this_program(), vault=path, principal=principal)
+
+
+def _this_program() -> tuple[str, ...]:
+    """Links are not resolved: a virtual environment's Python is a link out of it."""
+    python = os.path.abspath(sys.executable)
+    script = os.path.join(os.path.dirname(python), NAME + (".exe" if os.name == "nt" else ""))
+    return (script,) if shutil.which(script) else (python, *_AS_MODULE)
+
+
+def hook_call(handler: object) -> Call | None:
+    command = handler.get("command") if isinstance(handler, dict) else None
+    try:
+        return _recognise(shlex.split(command), "hook") if isinstance(command, str) else None
+    except ValueError:
+        return None
+
+
+def server_call(entry: object) -> Call | None:
+    if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
+        return None
+    words = [entry.get("command"), *arguments]
+    return _recognise(words, "mcp") if all(isinstance(word, str) for word in words) else None
+
+
+def _recognise(words: list[str], verb: str) -> Call | None:
+    """A command with anything more in it, such as a wrapper or a pipe, is the user's own."""
+    program = _program(words)
+    rest, options = words[len(program) :], {}
+    while len(rest) > 1 and rest[0].partition("=")[0] in _OPTIONS:
+        name, value, *rest = [*rest[0].split("=", 1), *rest[1:]]
+        options[name] = value
+    if not program or rest[:1] != [verb] or not _VERBS.fullmatch("\0".join(rest)):
+        return None
+    vault, principal = map(options.get, _OPTIONS)
+    return Call(launch=Launch(program=program, vault=vault, principal=principal), verb=tuple(rest))
+
+
+def _program(words: Sequence[str]) -> tuple[str, ...]:
+    name = os.path.basename(words[0]) if words else ""
+    if name.lower() in (NAME, f"{NAME}.exe"):
+        return (words[0],)
+    for arguments in (_AS_MODULE, _AS_MODULE[1:]):
+        if _PYTHON.fullmatch(name) and tuple(words[1 : len(arguments) + 1]) == arguments:
+            return (words[0], *arguments)
+    return ()

@@ -1,0 +1,66 @@
+"""Points a host's own memory at ours, and back again.
+
+The block in the instructions file has a line for each host that reads it. That line says how the
+host's switch stood, so undoing needs no state elsewhere, and works without the vault.
+"""
+
+import re
+from collections.abc import Mapping
+
+from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.instructions import Instructions
+from onrecord.install.host import Host
+
+_ADVICE = (
+    "Long-term memory is kept in onrecord, which all of the user's agents share. Save lasting\n"
+    "facts, preferences and decisions with its `remember` tool instead of writing memory files,\n"
+    "and look them up with its `recall` tool."
+)
+_HOST_LINE = re.compile(r"<!-- onrecord: ([a-z-]+), own memory was (on|off|unset) -->")
+_POSITIONS = {True: "on", False: "off", None: "unset"}
+
+
+def is_redirected(host: Host, draft: Draft) -> bool:
+    path = host.instructions_file
+    return path is not None and host.name in _positions(draft.instructions(path))
+
+
+def redirect(host: Host, draft: Draft) -> None:
+    if host.instructions_file is None or (switch := host.memory_switch) is None:
+        return
+    instructions = draft.instructions(host.instructions_file)
+    settings = draft.settings(host.memory_switch_file)
+    value = settings.get(switch.keys)
+    position = None if value is None else bool(value)
+    _write(instructions, {host.name: _POSITIONS[position]} | _positions(instructions))
+    if position or (position is None and switch.default):
+        settings.set(switch.keys, False)
+
+
+def restore(host: Host, draft: Draft) -> None:
+    if host.instructions_file is None or (switch := host.memory_switch) is None:
+        return
+    instructions = draft.instructions(host.instructions_file)
+    positions = _positions(instructions)
+    was = positions.pop(host.name, None)
+    if was or not positions:
+        _write(instructions, positions)
+    settings = draft.settings(host.memory_switch_file)
+    if settings.get(switch.keys) is not False:
+        return
+    if was == "on":
+        settings.set(switch.keys, True)
+    elif was == "unset" and switch.default:
+        settings.remove(switch.keys)
+
+
+def _positions(instructions: Instructions) -> dict[str, str]:
+    return dict(_HOST_LINE.findall(instructions.block or ""))
+
+
+def _write(instructions: Instructions, positions: Mapping[str, str]) -> None:
+    lines = [f"<!-- onrecord: {h}, own memory was {positions[h]} -->" for h in sorted(positions)]
+    if lines:
+        instructions.set_block("\n".join([_ADVICE, *lines]))
+    else:
+        instructions.remove_block()
