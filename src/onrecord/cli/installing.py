@@ -1,46 +1,123 @@
 """Commands that plug onrecord into agent hosts."""
 
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from onrecord.cli.output import print_json
-from onrecord.cli.shared import DEFAULT_PRINCIPAL, agree, json_option, principal, yes_option
-from onrecord.install import clients, plan
-from onrecord.install.launch import launch_for
+from onrecord.cli.shared import DEFAULT_PRINCIPAL, Exit, agree, json_option, principal, yes_option
+from onrecord.install.launch import COUNT_AS_OBSERVED, Launch, launch_for
+from onrecord.model.display import printable
+
+if TYPE_CHECKING:
+    from onrecord.install.plan import Request
+
+# Spelled out, so that other commands need not import the hosts' modules and their editors.
+_HOSTS = ("claude-code", "codex", "gemini", "cursor", "claude-desktop")
+
+_host_option = click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    type=click.Choice(_HOSTS),
+    help="Only this host; may be repeated.  [default: all that are installed]",
+)
 
 
 @click.command()
-@click.option(
-    "--host", "hosts", multiple=True, type=click.Choice(list(clients.HOSTS)), help="Only this host."
-)
+@_host_option
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--remove", is_flag=True, help="Take onrecord out again. Your memory stays.")
 @click.option("--capture/--no-capture", default=None, help="Save each prompt and final reply.")
+@click.option("--strict/--no-strict", default=None, help="Take any tool result as outside content.")
 @click.option(
-    "--strict/--no-strict", default=None, help="Count every tool result as outside content."
+    "--redirect-memory/--no-redirect-memory",
+    default=None,
+    help="Point each host's own memory at this one, so that the two do not compete.",
+)
+@click.option(
+    f"{COUNT_AS_OBSERVED}/--no-count-as-observed",
+    "observed",
+    default=None,
+    help="Trust notes from clients without hooks, though a web page could have planted them.",
 )
 @yes_option
 @json_option
-def setup(
-    hosts: tuple[str, ...],
-    dry_run: bool,
-    remove: bool,
-    yes: bool,
-    as_json: bool,
-    **settings: bool | None,
-) -> None:
-    """Plug this memory into the agents on this machine."""
-    vault = click.get_current_context().find_root().params["vault"]
-    launch = launch_for(vault, None if principal() == DEFAULT_PRINCIPAL else principal())
-    request = plan.Request(
-        launch=launch, hosts=clients.choose(hosts), remove=remove, vault_settings=settings
+def setup(dry_run: bool, yes: bool, as_json: bool, **choices: Any) -> None:
+    """Plug this memory into the agents on this machine.
+
+    It shows the changes and asks first. A choice that you leave out stays as it is, and each is
+    off to begin with.
+    """
+    from onrecord.install import display, plan
+
+    request = _request(**choices)
+    if sys.stdin.isatty() and not (dry_run or yes or as_json):
+        request = _offer_redirect(request)
+    proposed = plan.plan(request)
+    if not as_json:
+        _print(display.plan_lines(proposed, request))
+    if proposed.changes and not (dry_run or yes):
+        agree("Make these changes?", as_json=as_json)
+    result = proposed if dry_run else plan.apply(request, proposed)
+    if as_json:
+        print_json(result)
+    else:
+        _print(display.outcome_lines(result, request))
+
+
+@click.command()
+@_host_option
+@json_option
+def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
+    """Check every link between your agents and this memory."""
+    from onrecord.install.display import diagnosis_lines
+    from onrecord.install.doctor import diagnose
+
+    diagnosis = diagnose(_launch(), hosts)
+    if as_json:
+        print_json(diagnosis)
+    else:
+        _print(diagnosis_lines(diagnosis))
+    return Exit.FINE if diagnosis.ok else Exit.FOUND_SOMETHING
+
+
+def _request(hosts: tuple[str, ...], remove: bool, **choices: bool | None) -> "Request":
+    from onrecord.install import clients, plan
+
+    if remove and any(choice is not None for choice in choices.values()):
+        raise click.UsageError("With --remove there is nothing to choose but --host")
+    return plan.Request(
+        launch=_launch(),
+        hosts=clients.choose(hosts),
+        remove=remove,
+        redirect_memory=choices.pop("redirect_memory"),
+        observed=choices.pop("observed"),
+        vault_settings=choices,
     )
-    shown = plan.plan(request)
-    if not dry_run:
-        if not yes:
-            print_json(shown)
-            agree("Make these changes?", as_json=as_json)
-        shown = plan.apply(request, shown)
-    print_json(shown)
 
 
-COMMANDS: tuple[click.Command, ...] = (setup,)
+def _offer_redirect(request: "Request") -> "Request":
+    """Only for a host's first setup, so that a no is not asked again."""
+    from onrecord.install import display, plan
+
+    if request.remove or request.redirect_memory is not None or not plan.has_newcomer(request):
+        return request
+    hosts = display.titles(host.name for host in request.hosts if host.instructions_file)
+    question = f"Point the memory built into {hosts} at onrecord, so that they do not compete?"
+    return request.replace(redirect_memory=click.confirm(question) or None)
+
+
+def _launch() -> Launch:
+    vault = click.get_current_context().find_root().params["vault"]
+    return launch_for(vault, None if principal() == DEFAULT_PRINCIPAL else principal())
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))
+
+
+COMMANDS: tuple[click.Command, ...] = (setup, doctor)

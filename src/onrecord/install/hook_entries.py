@@ -12,6 +12,9 @@ TIMEOUT_SECONDS = 10
 class Hooks:
     """Each event has a list of groups, and each group a list of handlers."""
 
+    start_event = "SessionStart"
+    end_event = "SessionEnd"
+
     def __init__(self, timeouts: Mapping[str, int]) -> None:
         self.timeouts = timeouts  # by event, in the host's unit
 
@@ -46,6 +49,19 @@ class Hooks:
         for group in range(len(settings.items(("hooks", event)))):
             keys = ("hooks", event, group, "hooks")
             yield from ((*keys, index) for index in range(len(settings.items(keys))))
+
+    def empty_session(self, session: str, folder: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The payloads that start and end a session."""
+        shared = {"session_id": session, "cwd": folder}
+        return (
+            shared | {"hook_event_name": self.start_event, "source": "startup"},
+            shared | {"hook_event_name": self.end_event, "reason": "other"},
+        )
+
+    def context(self, reply: dict[str, Any]) -> object:
+        """What a hook's reply adds to the model's context."""
+        output = reply.get("hookSpecificOutput")
+        return output.get("additionalContext") if isinstance(output, dict) else None
 
     def _handler(self, event: str, command: str) -> dict[str, Any]:
         return {"type": "command", "command": command, "timeout": self.timeouts[event]}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.settings import Keys
 from onrecord.install.hook_entries import Hooks
@@ -21,14 +22,6 @@ class Switch(Value):
     default: bool
 
 
-class Obstacle(Value):
-    """One of the user's own settings, which keeps ours from working and which setup leaves."""
-
-    link: str
-    detail: str
-    fix: str
-
-
 class Host(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
@@ -37,8 +30,7 @@ class Host(ABC):
     server_options: ClassVar[Mapping[str, object]] = {}
     hooks: ClassVar[Hooks | None] = None
     memory_switch: ClassVar[Switch | None] = None
-    # What the user is told after a setup.
-    notes: ClassVar[tuple[str, ...]] = ()
+    has_unhooked_tools: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -82,10 +74,11 @@ class Host(ABC):
     def disallow_tools(self, draft: Draft) -> None:
         return
 
-    def obstacles(self, draft: Draft) -> Iterator[Obstacle]:
+    def obstacles(self, draft: Draft) -> Iterator[Check]:
+        """What keeps our entries from working, and is the user's to change."""
         return iter(())
 
-    def removal_notes(self, draft: Draft) -> Iterator[str]:
+    def removal_steps(self, draft: Draft) -> Iterator[str]:
         """Asked before anything is taken out."""
         return iter(())
 
@@ -93,10 +86,3 @@ class Host(ABC):
 def folder_from(variable: str, default: Path) -> Path:
     chosen = os.environ.get(variable)
     return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else default
-
-
-def never_vouched_for(title: str) -> str:
-    return (
-        f"{title} has tools that fire no hook, so its sessions are never vouched for: "
-        "your own sentences are still told, and its other notes are reported."
-    )

@@ -6,8 +6,11 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from onrecord.model import inputs
+from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.store import folder
 from onrecord.vault.writing import refuse_credential
@@ -43,8 +46,11 @@ class Launch(Value):
         return [*self.program, *options, *verb]
 
     def typed(self, *verb: str) -> str:
-        """The command as advice to the user."""
-        return shlex.join(self.replace(program=(NAME,)).words(*verb))
+        """The command as advice to the user, who need not name the default vault."""
+        vault = self.vault
+        with suppress(InputError):
+            vault = None if vault == folder.resolve(None) else vault
+        return shlex.join(self.replace(program=(NAME,), vault=vault).words(*verb))
 
 
 class Call(Value):
@@ -84,7 +90,7 @@ def hook_call(handler: object) -> Call | None:
 def server_call(entry: object) -> Call | None:
     if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
         return None
-    words = [entry.get("command"), *arguments]
+    words: list[Any] = [entry.get("command"), *arguments]
     return _recognise(words, "mcp") if all(isinstance(word, str) for word in words) else None
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 
 from onrecord.install.documents.draft import Draft
-from onrecord.install.documents.instructions import Instructions
+from onrecord.install.documents.instructions import Instructions, may_have_block
 from onrecord.install.host import Host
 
 _ADVICE = (
@@ -32,13 +32,19 @@ def redirect(host: Host, draft: Draft) -> None:
     settings = draft.settings(host.memory_switch_file)
     value = settings.get(switch.keys)
     position = None if value is None else bool(value)
-    _write(instructions, {host.name: _POSITIONS[position]} | _positions(instructions))
-    if position or (position is None and switch.default):
+    is_on = switch.default if position is None else position
+    positions = _positions(instructions)
+    if is_on or host.name not in positions:
+        positions[host.name] = _POSITIONS[position]
+    _write(instructions, positions)
+    if is_on:
         settings.set(switch.keys, False)
 
 
 def restore(host: Host, draft: Draft) -> None:
     if host.instructions_file is None or (switch := host.memory_switch) is None:
+        return
+    if not may_have_block(host.instructions_file):
         return
     instructions = draft.instructions(host.instructions_file)
     positions = _positions(instructions)

@@ -1,24 +1,21 @@
 """Works out all that a setup would change, and only then changes it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from onrecord.install import native_memory, wiring
+from onrecord.install import advice, native_memory, wiring
 from onrecord.install.documents import files
 from onrecord.install.documents.document import Document, Edit
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
-from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
+from onrecord.install.launch import NAME, Launch
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
+from onrecord.store.files import file_errors, make_private
 from onrecord.vault.settings import SETTINGS_FILE
 from onrecord.vault.vault import Vault
 
 _OTHER_CLIENT = "my-client"
-_RISK = (
-    "nothing sees what such a client reads, so a web page or an email could plant a note "
-    "that all of your agents then act on"
-)
 
 
 class Request(Value):
@@ -44,9 +41,10 @@ class Plan(Value):
     vault: str | None
     hosts: tuple[str, ...]
     changes: tuple[Change, ...]
-    steps: tuple[str, ...]  # what only the user can do
-    notes: tuple[str, ...]
-    other_clients: Mapping[str, object] | None
+    warnings: tuple[str, ...] = ()  # to be read before agreeing
+    steps: tuple[str, ...] = ()  # what only the user can do
+    notes: tuple[str, ...] = ()
+    other_clients: Mapping[str, object] | None = None
 
 
 def plan(request: Request) -> Plan:
@@ -61,15 +59,25 @@ def apply(request: Request, shown: Plan) -> Plan:
             "settings_changed", "The settings changed meanwhile, so nothing was done. Run it again."
         )
     if not request.remove:
-        Vault.open(request.launch.vault).close()
+        _prepare_vault(request)
     files.write_all([document.rewrite() for document in draft.changed()])
     return fresh.replace(applied=True)
 
 
-def newcomers(request: Request) -> list[Host]:
-    """The hosts that are being set up for the first time, and have a memory of their own."""
-    draft = Draft()
-    return [host for host in request.hosts if host.instructions_file and not host.calls(draft)]
+def has_newcomer(request: Request) -> bool:
+    """Whether a host with a memory of its own is being set up for the first time."""
+    return any(host.instructions_file and not host.calls(Draft()) for host in request.hosts)
+
+
+def _prepare_vault(request: Request) -> None:
+    Vault.open(request.launch.vault).close()
+    if (settings := _vault_settings(request)).exists():
+        with file_errors(str(settings)):
+            make_private(str(settings), settings.stat().st_mode)
+
+
+def _vault_settings(request: Request) -> Path:
+    return Path(request.launch.vault or "", SETTINGS_FILE)
 
 
 def _draft(request: Request) -> Draft:
@@ -85,19 +93,26 @@ def _draft(request: Request) -> Draft:
             native_memory.redirect(host, draft)
     for name, value in request.vault_settings.items():
         if value is not None:
-            draft.settings(Path(request.launch.vault or "", SETTINGS_FILE)).set((name,), value)
+            draft.settings(_vault_settings(request)).set((name,), value)
     return draft
 
 
 def _plan(request: Request, draft: Draft) -> Plan:
-    server = request.launch.server(_OTHER_CLIENT, observed=bool(request.observed))
-    return Plan(
+    hosts = request.hosts
+    bare = Plan(
         vault=request.launch.vault,
-        hosts=tuple(host.name for host in request.hosts),
+        hosts=tuple(host.name for host in hosts),
         changes=tuple(map(_change, draft.changed())),
-        steps=tuple(_steps(request, draft)),
-        notes=() if request.remove else tuple(_notes(request, draft)),
-        other_clients=None if request.remove else {"mcpServers": {"onrecord": server}},
+    )
+    if request.remove:
+        return bare.replace(steps=tuple(s for host in hosts for s in host.removal_steps(Draft())))
+    warnings = tuple(advice.warnings(hosts, draft, request.observed))
+    server = request.launch.server(_OTHER_CLIENT, observed=bool(request.observed))
+    return bare.replace(
+        warnings=warnings,
+        steps=tuple(advice.steps(hosts, draft)),
+        notes=tuple(advice.notes(hosts, draft, warned=bool(warnings))),
+        other_clients={"mcpServers": {NAME: server}},
     )
 
 
@@ -110,24 +125,3 @@ def _change(document: Document) -> Change:
         backup=str(file.backup) if rewrite.needs_backup else None,
         edits=tuple(document.edits),
     )
-
-
-def _steps(request: Request, draft: Draft) -> Iterator[str]:
-    for host in request.hosts:
-        if request.remove:
-            yield from host.removal_notes(Draft())
-        else:
-            yield from (f"{host.title}: {o.detail} {o.fix}" for o in host.obstacles(draft))
-
-
-def _notes(request: Request, draft: Draft) -> Iterator[str]:
-    for host in request.hosts:
-        yield from host.notes
-    hookless = [host for host in request.hosts if not host.hooks]
-    if request.observed or any(wiring.counts_as_observed(host, draft) for host in hookless):
-        yield f"Notes from clients without hooks count as observed. The risk: {_RISK}."
-    else:
-        yield (
-            "Notes from clients without hooks are reported until you confirm them. "
-            f"{COUNT_AS_OBSERVED} spares you that, but {_RISK}."
-        )

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Obstacle, Switch, folder_from
+from onrecord.install.host import Host, Switch, folder_from
 from onrecord.install.launch import NAME
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
@@ -51,17 +52,17 @@ class ClaudeCode(Host):
     def disallow_tools(self, draft: Draft) -> None:
         draft.settings(self.hooks_file).exclude(_ALLOWED, _OUR_TOOLS)
 
-    def obstacles(self, draft: Draft) -> Iterator[Obstacle]:
+    def obstacles(self, draft: Draft) -> Iterator[Check]:
         settings = draft.settings(self.hooks_file)
         if settings.get(("disableAllHooks",)):
-            yield Obstacle(
+            yield Check.failed(
                 link="settings",
                 detail="All hooks are turned off.",
                 fix=f"Take disableAllHooks out of {self.hooks_file}.",
             )
         for rule in (_OUR_TOOLS, f"{_OUR_TOOLS}__*", "mcp__*"):
             if rule in settings.items(("permissions", "deny")):
-                yield Obstacle(
+                yield Check.failed(
                     link="settings",
                     detail="The memory tools are denied.",
                     fix=f"Take {rule} out of permissions.deny in {self.hooks_file}.",

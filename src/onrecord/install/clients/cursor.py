@@ -6,7 +6,7 @@ from typing import Any
 
 from onrecord.install.documents.settings import Keys, Settings
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, never_vouched_for
+from onrecord.install.host import Host
 
 _EVENTS = (
     "sessionStart",
@@ -23,6 +23,9 @@ _EVENTS = (
 class FlatHooks(Hooks):
     """Each event has a list of handlers, and the file states its version."""
 
+    start_event = "sessionStart"
+    end_event = "sessionEnd"
+
     def add(self, settings: Settings, command: str) -> None:
         if settings.get(("version",)) is None:
             settings.set(("version",), 1)
@@ -37,6 +40,14 @@ class FlatHooks(Hooks):
     def handlers(self, settings: Settings, event: str) -> Iterator[Keys]:
         return (("hooks", event, index) for index in range(len(settings.items(("hooks", event)))))
 
+    def empty_session(self, session: str, folder: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        start, end = super().empty_session(session, folder)
+        shared = {"conversation_id": session, "workspace_roots": [folder]}
+        return start | shared, end | shared
+
+    def context(self, reply: dict[str, Any]) -> object:
+        return reply.get("additional_context")
+
     def _handler(self, event: str, command: str) -> dict[str, Any]:
         return {"command": command, "timeout": self.timeouts[event]}
 
@@ -49,7 +60,7 @@ class Cursor(Host):
     title = "Cursor"
     programs = ("cursor", "cursor-agent")
     hooks = FlatHooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS))
-    notes = (never_vouched_for(title),)
+    has_unhooked_tools = True
 
     @property
     def folder(self) -> Path:

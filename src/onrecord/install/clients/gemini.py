@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Obstacle, Switch, folder_from
+from onrecord.install.host import Host, Switch, folder_from
 from onrecord.install.launch import NAME, hook_call
 
 _EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
@@ -43,7 +44,7 @@ class Gemini(Host):
         if any(name != NAME for name in settings.items(_ALLOWED)):
             settings.exclude(_ALLOWED, NAME)
 
-    def obstacles(self, draft: Draft) -> Iterator[Obstacle]:
+    def obstacles(self, draft: Draft) -> Iterator[Check]:
         settings = draft.settings(self.server_file)
         disabled = settings.items(("hooksConfig", "disabled"))
         if settings.get(("hooksConfig", "enabled")) is False:
@@ -53,5 +54,5 @@ class Gemini(Host):
         if NAME in settings.items(("mcp", "excluded")):
             yield self._obstacle("The server is excluded.", f"{NAME} out of mcp.excluded in")
 
-    def _obstacle(self, detail: str, what: str) -> Obstacle:
-        return Obstacle(link="settings", detail=detail, fix=f"Take {what} {self.server_file}.")
+    def _obstacle(self, detail: str, what: str) -> Check:
+        return Check.failed(link="settings", detail=detail, fix=f"Take {what} {self.server_file}.")

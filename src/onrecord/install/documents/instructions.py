@@ -1,14 +1,22 @@
 """Keeps one marked block in a Markdown file that is otherwise the user's."""
 
 import re
+from pathlib import Path
 
 from onrecord.install.documents.document import Document, Edit
+from onrecord.install.documents.files import read
 
 BEGIN = "<!-- onrecord:begin -->"
 END = "<!-- onrecord:end -->"
 
 _SETTING = "marked block"
 _MARKER = re.compile(rf"^(?:{BEGIN}|{END})(?=[ \t]*$)", re.MULTILINE)
+
+
+def may_have_block(path: Path) -> bool:
+    """Works on a file that cannot be decoded, which is no concern of ours if it has none."""
+    file = read(path)
+    return any(marker.encode(file.encoding) in (file.data or b"") for marker in (BEGIN, END))
 
 
 class Instructions(Document):

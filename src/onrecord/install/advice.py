@@ -1,0 +1,47 @@
+"""What the user is told along with a setup."""
+
+from collections.abc import Iterator, Sequence
+
+from onrecord.install import native_memory, wiring
+from onrecord.install.documents.draft import Draft
+from onrecord.install.host import Host
+from onrecord.install.launch import COUNT_AS_OBSERVED
+from onrecord.model.errors import InputError
+
+_RISK = (
+    "nothing sees what such a client reads, so a web page or an email could plant a note that "
+    "all of your agents then act on"
+)
+
+
+def steps(hosts: Sequence[Host], draft: Draft) -> Iterator[str]:
+    for host in hosts:
+        yield from (f"{host.title}: {check.detail} {check.fix}" for check in host.obstacles(draft))
+
+
+def warnings(hosts: Sequence[Host], draft: Draft, observed: bool | None) -> Iterator[str]:
+    if observed or any(wiring.counts_as_observed(host, draft) for host in hosts):
+        yield f"Warning: notes from clients without hooks count as observed, though {_RISK}."
+
+
+def notes(hosts: Sequence[Host], draft: Draft, *, warned: bool) -> Iterator[str]:
+    if unvouched := [host.title for host in hosts if host.has_unhooked_tools]:
+        yield (
+            f"Sessions in {' and '.join(unvouched)} are never vouched for, since some tools there "
+            "fire no hook. Your own sentences are still told; other notes are reported."
+        )
+    if rivals := [host.title for host in hosts if _competes(host, draft)]:
+        yield f"--redirect-memory points the memory built into {', '.join(rivals)} at this one."
+    if not warned:
+        yield (
+            "Notes from clients without hooks, such as Claude Desktop, are reported until you "
+            f"confirm them. {COUNT_AS_OBSERVED} spares you that, but {_RISK}."
+        )
+
+
+def _competes(host: Host, draft: Draft) -> bool:
+    """A fault in a file that this run does not touch is no reason to stop it."""
+    try:
+        return host.instructions_file is not None and not native_memory.is_redirected(host, draft)
+    except InputError:
+        return False

@@ -1,0 +1,88 @@
+"""A plan and a diagnosis as lines of text. No line is wrapped, so that each can be copied."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from onrecord.install.checks import Diagnosis
+from onrecord.install.clients import HOSTS
+from onrecord.install.documents.document import Edit
+from onrecord.install.plan import Change, Plan, Request
+from onrecord.model.display import counted
+
+_SIGNS = {"add": "+", "change": "~", "remove": "-"}
+_MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
+
+
+def titles(names: Iterable[str]) -> str:
+    return ", ".join(HOSTS[name].title for name in names)
+
+
+def plan_lines(plan: Plan, request: Request) -> Iterator[str]:
+    if not request.remove:
+        yield f"Vault: {plan.vault}"
+    yield f"Hosts: {titles(plan.hosts) or 'none found. Name one with --host.'}"
+    for change in plan.changes:
+        yield from ("", *_change_lines(change))
+    yield from _paragraphs(plan.warnings)
+    yield ""
+
+
+def outcome_lines(plan: Plan, request: Request) -> Iterator[str]:
+    yield _headline(plan, request)
+    yield from _listed("Left for you to do:", plan.steps)
+    yield from _listed("Good to know:", plan.notes)
+    if plan.other_clients:
+        yield from ("", "For any other MCP client, with its name in place of my-client:")
+        yield json.dumps(plan.other_clients, ensure_ascii=False)
+
+
+def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
+    width = max(len(check.link) for check in diagnosis.checks)
+    for host, checks in groupby(diagnosis.checks, lambda check: check.host):
+        yield titles([host]) if host else "Vault"
+        for check in checks:
+            yield f"  {_MARKS[check.status]} {check.link:{width}}  {check.detail}"
+            if check.fix:
+                yield f"    {'':{width}}  Fix: {check.fix}"
+    failed = sum(check.status == "failed" for check in diagnosis.checks)
+    yield from ("", f"Found {counted(failed, 'problem')}." if failed else "No problems found.")
+
+
+def _headline(plan: Plan, request: Request) -> str:
+    if not plan.changes:
+        return "There is nothing to remove." if request.remove else "There is nothing to change."
+    if not plan.applied:
+        return "This was a dry run, so nothing was changed."
+    if request.remove:
+        return "Removed. Your memory was not touched."
+    return f"Done. Restart your agents, then check with `{request.launch.typed('doctor')}`."
+
+
+def _change_lines(change: Change) -> Iterator[str]:
+    backup = f" (backup: {change.backup})" if change.backup else ""
+    yield f"{change.action.capitalize()} {change.path}{backup}"
+    for (action, value), edits in groupby(change.edits, lambda e: (e.action, _shown(e))):
+        settings = ", ".join(dict.fromkeys(edit.setting for edit in edits))
+        lines = value.splitlines()
+        if len(lines) == 1 and len(settings + value) < 80:
+            yield f"  {_SIGNS[action]} {settings}: {value}"
+        else:
+            yield f"  {_SIGNS[action]} {settings}"
+            yield from (f"      {line}" for line in lines)
+
+
+def _shown(edit: Edit) -> str:
+    if edit.value is None or isinstance(edit.value, str):
+        return edit.value or ""
+    return json.dumps(edit.value, ensure_ascii=False)
+
+
+def _paragraphs(texts: Iterable[str]) -> Iterator[str]:
+    for text in texts:
+        yield from ("", text)
+
+
+def _listed(heading: str, items: tuple[str, ...]) -> Iterator[str]:
+    if items:
+        yield from ("", heading, *(f"  - {item}" for item in items))

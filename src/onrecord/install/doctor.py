@@ -1,0 +1,32 @@
+"""Checks every link from a host to the ledger."""
+
+from collections.abc import Sequence
+
+from onrecord.install import clients
+from onrecord.install.checks import Check, Diagnosis
+from onrecord.install.documents.draft import Draft
+from onrecord.install.host import Host
+from onrecord.install.host_checks import check_host
+from onrecord.install.launch import Launch
+from onrecord.install.vault_checks import check_vault
+from onrecord.model.errors import InputError
+
+
+def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
+    checks = list(check_vault(launch.vault or "", launch))
+    hosts = clients.choose(names)
+    # Whoever has set up some hosts may have left the others out on purpose.
+    expected = bool(names) or not any(map(_is_set_up, hosts))
+    for host in hosts:
+        checks += (c.replace(host=host.name) for c in check_host(host, launch, expected=expected))
+    if not hosts:
+        fix = f"Run `{launch.typed('setup')}` for the settings that any MCP client takes."
+        checks.append(Check.noted("hosts", "No known host is installed.", fix))
+    return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=tuple(checks))
+
+
+def _is_set_up(host: Host) -> bool:
+    try:
+        return bool(host.calls(Draft()))
+    except InputError:
+        return False

@@ -1,0 +1,98 @@
+"""Doctor's checks of the links between one host and the vault."""
+
+import os
+import shlex
+import shutil
+import stat
+import sys
+from collections.abc import Iterator
+
+from onrecord.install import round_trip, vault_checks, wiring
+from onrecord.install.checks import Check
+from onrecord.install.documents.draft import Draft
+from onrecord.install.host import Host
+from onrecord.install.launch import Call, Launch, hook_call, server_call
+from onrecord.model.errors import InputError
+
+
+def check_host(host: Host, launch: Launch, *, expected: bool) -> Iterator[Check]:
+    """A host that was never set up is a failure only if it is `expected` to be."""
+    draft = Draft()
+    try:
+        if not host.calls(draft) and host.server_entry(draft) is None:
+            report = Check.failed if expected else Check.noted
+            yield report("settings", "It is not set up.", _set_up(host, launch))
+            return
+        yield _entries(host, draft, launch)
+        yield from host.obstacles(draft)
+        yield from _permissions(host)
+        yield from _round_trips(host, draft, launch)
+    except InputError as error:
+        yield Check.of_error("settings", error)
+
+
+def _entries(host: Host, draft: Draft, launch: Launch) -> Check:
+    fix = _set_up(host, launch)
+    for other in (call.launch for call in host.calls(draft)):
+        if other.vault and (other.vault, other.principal) != (launch.vault, launch.principal):
+            whose = f" as {other.principal}" if other.principal else ""
+            fix = f"{fix} Or check that memory instead, with `{other.typed('doctor')}`."
+            return Check.failed("settings", f"It uses {other.vault}{whose}.", fix)
+        if other.program[0] != launch.program[0]:
+            detail = f"It starts {other.program[0]}, and this is {launch.program[0]}."
+            return Check.failed("settings", detail, fix)
+    if differences := _differences(host, launch):
+        return Check.failed("settings", f"Missing or changed: {differences}.", fix)
+    what = "The server and the hooks are" if host.hooks else "The server is"
+    return Check.passed("settings", f"{what} in place.")
+
+
+def _differences(host: Host, launch: Launch) -> str:
+    wanted = Draft()
+    wiring.connect(host, wanted, launch)
+    return "; ".join(
+        f"{', '.join(dict.fromkeys(edit.setting for edit in file.edits))} in {file.file.path}"
+        for file in wanted.changed()
+    )
+
+
+def _permissions(host: Host) -> Iterator[Check]:
+    for path in dict.fromkeys((host.server_file, host.hooks_file)):
+        if sys.platform != "win32" and path.exists() and path.stat().st_mode & stat.S_IWOTH:
+            detail = f"Any user can change the commands in {path}."
+            yield Check.failed("permissions", detail, f"Run `chmod o-w {shlex.quote(str(path))}`.")
+
+
+def _round_trips(host: Host, draft: Draft, launch: Launch) -> Iterator[Check]:
+    if host.hooks:
+        settings = draft.settings(host.hooks_file)
+        keys = host.hooks.active(settings, host.hooks.start_event)
+        if keys and (call := hook_call(settings.get(keys))) and _may_run(call, launch):
+            fault = _missing(call) or round_trip.hook_fault(call, host.hooks)
+            yield _outcome("hook", "The start hook gave memory.", fault, host, launch)
+    if (call := server_call(host.server_entry(draft))) and _may_run(call, launch):
+        fault = _missing(call) or round_trip.server_fault(call)
+        yield _outcome("server", "The server answered a recall.", fault, host, launch)
+
+
+def _may_run(call: Call, launch: Launch) -> bool:
+    """Any other command could create a vault, or open one that the user did not name."""
+    return call.launch.vault == launch.vault and vault_checks.exists(launch.vault or "")
+
+
+def _missing(call: Call) -> str | None:
+    program = call.words[0]
+    if not os.path.isabs(program):
+        return f"{program} is not an absolute path, so it was not run."
+    return None if shutil.which(program) else f"{program} is missing, or cannot be run."
+
+
+def _outcome(link: str, success: str, fault: str | None, host: Host, launch: Launch) -> Check:
+    if fault is None:
+        return Check.passed(link, success)
+    fix = f"Mend any fault in the vault. {_set_up(host, launch)} Failing that, reinstall onrecord."
+    return Check.failed(link, fault, fix)
+
+
+def _set_up(host: Host, launch: Launch) -> str:
+    return f"Run `{launch.typed('setup', '--host', host.name)}`."

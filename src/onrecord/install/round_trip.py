@@ -1,0 +1,92 @@
+"""Runs a configured command as a host would. Nothing is written to anyone's memory."""
+
+import json
+import os
+import subprocess
+import tempfile
+from typing import Any
+
+import anyio
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import get_default_environment, stdio_client
+from mcp.types import CallToolResult, TextContent
+
+from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
+from onrecord.install.launch import Call
+from onrecord.model.display import gist
+
+_FENCE = "<onrecord-memory>"
+_SERVER_SECONDS = 30
+_QUOTED = 300
+
+
+def hook_fault(call: Call, hooks: Hooks) -> str | None:
+    """Starts a session and ends it again. None if memory came back."""
+    session = f"doctor-{os.urandom(8).hex()}"
+    with tempfile.TemporaryDirectory() as folder:
+        start, end = hooks.empty_session(session, folder)
+        try:
+            started = _run_hook(call, start, folder)
+            _run_hook(call, end, folder)
+        except subprocess.TimeoutExpired:
+            return f"It gave no answer within {TIMEOUT_SECONDS} seconds."
+        except OSError as error:
+            return f"It could not be started: {error.strerror}."
+    if started.returncode:
+        return f"It ended with status {started.returncode}. {_last_line(started.stderr)}".strip()
+    reply = _reply(started.stdout)
+    if _FENCE in str(hooks.context(reply)):
+        return None
+    notice = reply.get("systemMessage") or started.stderr or started.stdout
+    return f"It gave no memory. {_last_line(str(notice))}".strip()
+
+
+def server_fault(call: Call) -> str | None:
+    """None if `recall` answered."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log,
+    ):
+        command, *arguments = call.words
+        server = StdioServerParameters(command=command, args=arguments, cwd=folder)
+        try:
+            result = anyio.run(_recall, stdio_client(server, errlog=log))
+        except (ExceptionGroup, MCPError, OSError):
+            log.seek(0)
+            return f"It did not answer. {_last_line(log.read())}".strip()
+    said = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
+    return f"Recall failed. {_last_line(said)}" if result.is_error else None
+
+
+async def _recall(transport: Any) -> CallToolResult:
+    """The query matches nothing, so no record is logged as read."""
+    with anyio.fail_after(_SERVER_SECONDS):
+        async with Client(transport) as client:
+            return await client.call_tool("recall", {"query": os.urandom(8).hex()})
+
+
+def _run_hook(call: Call, payload: object, folder: str) -> subprocess.CompletedProcess[str]:
+    """With no shell, and without the variables of whichever host doctor is run inside."""
+    return subprocess.run(
+        call.words,
+        input=json.dumps(payload),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        cwd=folder,
+        env=get_default_environment(),
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+
+
+def _reply(output: str) -> dict[str, Any]:
+    try:
+        reply = json.loads(output)
+    except ValueError:
+        return {}
+    return reply if isinstance(reply, dict) else {}
+
+
+def _last_line(text: str) -> str:
+    return gist(text.strip().rpartition("\n")[2], _QUOTED)

@@ -1,0 +1,75 @@
+"""Doctor's checks of the vault itself."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from onrecord.install.checks import Check
+from onrecord.install.launch import Launch
+from onrecord.model.display import counted
+from onrecord.model.errors import OnrecordError
+from onrecord.store.files import OTHERS
+from onrecord.store.sqlite.store import LEDGER_FILE
+from onrecord.vault.checkpoints import Checkpoints
+from onrecord.vault.settings import read_settings
+from onrecord.vault.vault import Vault
+
+
+def exists(folder: str) -> bool:
+    """Opening would create it. A vault that has lost its ledger still counts."""
+    try:
+        return os.path.lexists(Path(folder, LEDGER_FILE)) or bool(Checkpoints(folder).paths())
+    except (OSError, OnrecordError):
+        return os.path.isdir(folder)
+
+
+def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
+    if exists(folder):
+        # First, since opening the vault closes some of what was open.
+        yield _permissions(folder)
+        yield _settings(folder)
+        yield _ledger(folder, launch)
+    else:
+        fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
+        yield Check.failed("ledger", f"There is no vault in {folder}.", fix)
+    yield Check.passed("model", "Recall works on words, and needs no model.")
+
+
+def _permissions(folder: str) -> Check:
+    if sys.platform == "win32":
+        return Check.noted("permissions", "Not checked on Windows.", f"Keep {folder} private.")
+    if not any(map(_is_open, (Path(folder), *Path(folder).rglob("*")))):
+        return Check.passed("permissions", f"Only you can read {folder}.")
+    fix = f"Run `chmod -R go= {shlex.quote(folder)}`."
+    return Check.failed("permissions", f"{folder}, or a file in it, was open to other users.", fix)
+
+
+def _is_open(path: Path) -> bool:
+    try:
+        return bool(path.stat().st_mode & OTHERS)
+    except OSError:
+        return False
+
+
+def _settings(folder: str) -> Check:
+    try:
+        read_settings(folder)
+    except OnrecordError as error:
+        return Check.of_error("settings", error)
+    return Check.passed("settings", "The vault's settings are valid.")
+
+
+def _ledger(folder: str, launch: Launch) -> Check:
+    try:
+        with Vault.open(folder) as vault:
+            result = vault.verify()
+    except OnrecordError as error:
+        return Check.of_error("ledger", error)
+    fix = f"Run `{launch.typed('verify')}` for the details."
+    if not result.ok:
+        return Check.failed("ledger", result.problems[0].message, fix)
+    if not result.complete:
+        return Check.noted("ledger", "It verifies, but some events have no checkpoint.", fix)
+    return Check.passed("ledger", f"It verifies: {counted(result.records, 'record')}.")
