@@ -7,6 +7,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from onrecord.model.actions import ActionCheck
     from onrecord.model.errors import InputError, OnrecordError, StoreError
     from onrecord.model.recall import Hit, Recall, Withheld
     from onrecord.model.results import (
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from onrecord.vault.vault import Vault
 
 __all__ = [
+    "ActionCheck",
     "AuditEntry",
     "Basis",
     "Consolidation",
@@ -70,6 +72,7 @@ __all__ = [
 _HOMES = (
     "model.errors",
     "model.vocabulary",
+    "model.actions",
     "model.recall",
     "model.results",
     "vault.vault",

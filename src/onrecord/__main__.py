@@ -1,12 +1,28 @@
-"""The `onrecord` command."""
+"""The `onrecord` command. Hooks start on every tool call, so they are reached before click is."""
 
 import sys
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    options, verb = _global_options(arguments)
+    if verb[:1] == ["hook"] and verb[1:] != ["--help"]:
+        from onrecord.hosts import hook
+
+        hook.run(verb[1:], options.get("--vault"), options.get("--principal"))
+
     from onrecord.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(arguments))
+
+
+def _global_options(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    options = {}
+    rest = list(arguments)
+    while len(rest) > 1 and rest[0].partition("=")[0] in ("--vault", "--principal"):
+        name, joined, value = rest.pop(0).partition("=")
+        options[name] = value if joined else rest.pop(0)
+    return options, rest
 
 
 if __name__ == "__main__":

@@ -79,11 +79,12 @@ def test_a_clean_session_is_shown_unvouched_hits_only_on_request(clean, unwatche
     assert (len(shown.structured_content["hits"]), clean.exposed) == (1, True)
 
 
-def test_only_recall_is_marked_read_only(unwatched):
+def test_only_reads_are_marked_read_only(unwatched):
     tools = converse(create_server(unwatched), lambda client: client.list_tools()).tools
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
         "remember": False,
         "recall": True,
         "revise": False,
+        "handoff": True,
         "request_forget": False,
     }

@@ -28,7 +28,14 @@ def add(writer, record_id, /, terms=("plum",), standing=TOLD, **filed):
     content = Content(text=" ".join(terms), subject=None, origin=None, thread=None, provenance={})
     record = StoredRecord(id=record_id, envelope="{}", content=content, salt="00")
     blank = Listing(
-        pack="p", writer="w", session=None, at=NOW, wording=None, subject=None, terms=terms
+        pack="p",
+        kind="fact",
+        writer="w",
+        session=None,
+        at=NOW,
+        wording=None,
+        subject=None,
+        terms=terms,
     )
     writer.add_record(record)
     writer.list_record(record_id, blank.replace(**filed), standing)

@@ -11,7 +11,7 @@ import pytest
 from support import DEADLINE, database, output_of, python, refused, texts
 
 from onrecord import Vault
-from onrecord.store.sqlite import database as sqlite
+from onrecord.vault.opening import open_context
 
 _ON_A_SMALL_DISK = """
 import json, os, subprocess, sys
@@ -78,18 +78,17 @@ def test_a_damaged_key_stops_writes_but_not_reads(folder):
             vault.owner("ana").tell("More.")
 
 
-def test_reads_and_scratch_do_not_wait_for_the_write_lock(vault, owner, folder, monkeypatch):
+def test_reads_and_scratch_do_not_wait_for_the_write_lock(vault, owner, folder):
     owner.tell("I prefer tabs.")
-    monkeypatch.setattr(sqlite, "WAIT_SECONDS", 0)
     with database(folder) as other:
         other.execute("BEGIN IMMEDIATE")
-        with Vault.open(folder) as again:
+        with Vault(open_context(str(folder), patience=0)) as again:
             session = again.session("ana", watched=True)
             session.heard("Hello.")
             session.saw("A page.", source="web")
             assert texts(session.recall("tabs")) == ["I prefer tabs."]
-        with refused("busy"):
-            owner.tell("This one has to wait.")
+            with refused("busy"):
+                session.remember("This one has to wait.")
 
 
 def test_threads_may_share_a_vault(vault, owner, clean):

@@ -10,8 +10,9 @@ from click.shell_completion import get_completion_class
 from onrecord import InputError, OnrecordError
 from onrecord.cli import agents, checking, demo, installing, reading, reviewing, writing
 from onrecord.cli.output import print_json
-from onrecord.cli.shared import DEFAULT_PRINCIPAL, Exit
+from onrecord.cli.shared import Exit
 from onrecord.model.display import gist
+from onrecord.model.hooks import DEFAULT_PRINCIPAL
 
 _NAME = "onrecord"
 
@@ -62,6 +63,7 @@ for _command in (
     checking.verify,
     checking.status,
     agents.mcp,
+    agents.hook,
     *installing.COMMANDS,
     demo.demo,
     completion,

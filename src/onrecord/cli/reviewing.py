@@ -1,6 +1,7 @@
 """Commands for what awaits the owner: held writes, requests and unvouched notes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -68,26 +69,28 @@ def reject(id: str, as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Every reported note that is in use.")
 @click.option("--agent", help="The reported notes of this agent.")
 @click.option("--pack", help="The reported notes in this pack.")
+@click.option("--session", help="The reported notes of this session, as a host's notice names it.")
 @yes_option
 @json_option
 def confirm(
     ids: Sequence[str],
     everything: bool,
-    agent: str | None,
-    pack: str | None,
     yes: bool,
     as_json: bool,
+    **selection: Any,
 ) -> None:
     """Vouch for notes, so that agents may act on them.
 
     Held and researched notes are confirmed only by id.
     """
-    if bool(ids) == bool(everything or agent or pack):
-        raise click.UsageError("Name the records by id, or with --all, --agent or --pack.")
+    if bool(ids) == bool(everything or any(selection.values())):
+        raise click.UsageError(
+            "Name the records by id, or with --all, --agent, --pack or --session."
+        )
     owner = open_owner()
     omitted = 0
     if not ids:
-        page = owner.records(trust=Trust.REPORTED, agent=agent, pack=pack, limit=PAGE_ROWS)
+        page = owner.records(trust=Trust.REPORTED, limit=PAGE_ROWS, **selection)
         ids, omitted = [record.id for record in page.records], page.omitted
         if ids and not as_json:
             views.show_records(page.records, whole=True)

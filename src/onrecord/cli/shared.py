@@ -1,5 +1,6 @@
 """What the commands have in common: the vault that they open, their options and their exits."""
 
+import os
 import sys
 from contextlib import suppress
 from enum import IntEnum, StrEnum
@@ -10,9 +11,8 @@ from click.shell_completion import CompletionItem
 from onrecord import InputError, OnrecordError, Owner, Status, Vault
 from onrecord.model import text_files
 from onrecord.model.display import gist, short
+from onrecord.model.hooks import DEFAULT_PRINCIPAL
 from onrecord.model.limits import TEXT_BYTES
-
-DEFAULT_PRINCIPAL = "me"
 
 _RECORDS_OFFERED = 200
 
@@ -45,8 +45,15 @@ def open_vault() -> Vault:
     return context.with_resource(Vault.open(context.find_root().params["vault"]))
 
 
+def working_folder() -> str | None:
+    """None if it has been deleted."""
+    with suppress(OSError):
+        return os.getcwd()
+    return None
+
+
 def open_owner() -> Owner:
-    return open_vault().owner(principal())
+    return open_vault().owner(principal(), workspace=working_folder())
 
 
 def read_text(argument: str) -> str:

@@ -43,7 +43,7 @@ def outcome_reply(outcome: Outcome) -> Reply:
     return _reply(message, data, f"The text as stored:\n{quote(stored)}" if stored else "")
 
 
-def recall_reply(recall: Recall, offset: int) -> Reply:
+def recall_reply(recall: Recall, offset: int | None = None) -> Reply:
     """JSON is the wordier half, so the budget shrinks until that fits too."""
     budget = REPLY_BYTES
     while True:
@@ -51,7 +51,7 @@ def recall_reply(recall: Recall, offset: int) -> Reply:
         hits = tuple(hit.replace(text=printable(hit.text)) for hit in fitted.hits)
         data = {"notice": NOTICE, **to_json(fitted.replace(hits=hits))}
         text = fitted.render()
-        if fitted.omitted:
+        if fitted.omitted and offset is not None:
             data["next_offset"] = offset + len(hits)
             text += f"\nFor more, recall again with offset {data['next_offset']}."
         if (

@@ -3,6 +3,7 @@
 The low-level server is used because every reply, even to bad arguments, must carry our notice.
 """
 
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -15,18 +16,29 @@ from mcp.server.stdio import stdio_server
 from onrecord import InputError, OnrecordError, Session
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from onrecord.vault.linking import SessionFinder
+
+# Where Claude Code and Codex put the id under which their hooks saw the call.
+_CALL_IDS = ("claudecode/toolUseId", "callId")
 
 
 def create_server(session: Session) -> Server[Any]:
+    """`session` serves the calls that no hook has announced."""
+    sessions = SessionFinder(session)
+
     async def list_tools(
         _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_declared(name, tool) for name, tool in TOOLS.items()])
 
     async def call_tool(
-        _: ServerRequestContext[Any], call: types.CallToolRequestParams
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        reply = await anyio.to_thread.run_sync(_answer, session, call.name, call.arguments or {})
+        meta: Mapping[str, Any] = context.meta or {}
+        call_id = next((meta[key] for key in _CALL_IDS if isinstance(meta.get(key), str)), None)
+        reply = await anyio.to_thread.run_sync(
+            _answer, sessions, call.name, call.arguments or {}, call_id
+        )
         return types.CallToolResult(
             content=[types.TextContent(text=reply.text)],
             structured_content=reply.data,
@@ -53,11 +65,13 @@ def serve_stdio(session: Session) -> None:
     anyio.run(serve)
 
 
-def _answer(session: Session, name: str, arguments: dict[str, Any]) -> Reply:
+def _answer(
+    sessions: SessionFinder, name: str, arguments: dict[str, Any], call_id: str | None
+) -> Reply:
     try:
         if name not in TOOLS:
             raise InputError("unknown_tool", f"There is no such tool. Use: {', '.join(TOOLS)}.")
-        return TOOLS[name].call(session, arguments)
+        return TOOLS[name].call(sessions.for_call(name, arguments, call_id), arguments)
     except OnrecordError as error:
         return error_reply(error)
 

@@ -47,6 +47,10 @@ def _recall(session: Session, show_unvouched: object = False, **request: Any) ->
     return recall_reply(session.recall(stay_clean=stay_clean, **request), request.get("offset", 0))
 
 
+def _handoff(session: Session) -> Reply:
+    return recall_reply(session.handoff())
+
+
 def _revise(session: Session, **revision: Any) -> Reply:
     return outcome_reply(session.revise(**revision))
 
@@ -71,8 +75,14 @@ TOOLS = {
             "text": _parameter("string", "One statement that stands alone."),
             "source": _SOURCE,
             "subject": _parameter("string", "A short key. Replaces the record with the same key."),
-            "pack": _parameter("string", "The domain to file it in, such as mail or money."),
-            "kind": _parameter("string", enum=list(map(str, Kind))),
+            "pack": _parameter(
+                "string", "personal, project, or a domain such as mail. Default: by its content."
+            ),
+            "kind": _parameter(
+                "string",
+                "A goal, decision or continuity (open thread) is handed to the next session.",
+                enum=list(map(str, Kind)),
+            ),
             "origin": _parameter("string", "The URL or file that it came from."),
             "derived_from": _parameter(
                 "array", "Ids of the records that it rests on.", items={"type": "string"}
@@ -115,6 +125,13 @@ TOOLS = {
         },
         required=("id", "text"),
         run=_revise,
+    ),
+    "handoff": Tool(
+        description="The current goal, pinned facts, last decisions and open threads.",
+        parameters={},
+        required=(),
+        read_only=True,
+        run=_handoff,
     ),
     "request_forget": Tool(
         description="Ask the user to erase a record. Only the user can do it.",

@@ -1,15 +1,20 @@
 """What is asked of a store, and the unchecked matches that it offers."""
 
 from datetime import datetime
+from typing import Self
 
+from onrecord.model.canonical import timestamp
+from onrecord.model.packs import in_scope
+from onrecord.model.results import Record
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Status, Trust
+from onrecord.model.vocabulary import Kind, Status, Trust
 
 
 class Listing(Value):
     """What a record is found by. All of it can be rebuilt from the record."""
 
     pack: str
+    kind: str
     writer: str
     session: str | None
     at: datetime
@@ -24,13 +29,19 @@ class Selection(Value):
     statuses: tuple[Status, ...] | None = None
     trusts: tuple[Trust, ...] | None = None
     pack: str | None = None
+    projects: tuple[str, ...] | None = None  # of the project packs, only these
+    kind: Kind | None = None
     writer: str | None = None
-    session: str | None = None
+    session: str | None = None  # its name, or the start of that
     as_of: datetime | None = None  # dated up to then, and not yet replaced then
     pinned: bool = False
     forget_requested: bool = False
     wording: str | None = None
     subject: str | None = None
+    without_subject: bool = False
+
+    def covers(self, pack: str) -> bool:
+        return self.pack in (None, pack) and in_scope(pack, self.projects)
 
 
 class Candidate(Value):
@@ -43,3 +54,14 @@ class Candidate(Value):
     pack: str
     at: str  # a timestamp, good only for ordering
     conflicting: bool = False
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(
+            id=record.id,
+            score=0,
+            text=record.text,
+            subject=record.subject,
+            pack=record.pack,
+            at=timestamp(record.at),
+        )

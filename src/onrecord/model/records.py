@@ -10,7 +10,6 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 
 RECORD_FORMAT = "onrecord-record/1"
-DEFAULT_PACK = "personal"
 OWNER = "owner"
 
 

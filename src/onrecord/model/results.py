@@ -88,6 +88,14 @@ class Consolidation(Value):
     applied: bool
 
 
+class Backlog(Value):
+    """What awaits the owner."""
+
+    pending: int  # held writes and requests to forget
+    session: str | None  # the latest session, of the past week, that left unvouched notes
+    notes: int  # how many it left
+
+
 class AuditEntry(Value):
     """One read or write. It names records and never quotes them, nor a query."""
 

@@ -28,3 +28,12 @@ class SessionState(Value):
     @property
     def clean(self) -> bool:
         return self.watched and not self.exposed
+
+
+class Author(Value):
+    """Who reads or writes, and from where."""
+
+    principal: str
+    actor: str
+    session: str | None = None
+    projects: tuple[str, ...] = ()  # the packs of the project that it is in

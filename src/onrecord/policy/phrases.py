@@ -17,3 +17,9 @@ def phrase(file: str, name: str) -> re.Pattern[str]:
 def words(file: str, name: str) -> frozenset[str]:
     """The space-separated words under `name`."""
     return frozenset(table(f"policy/data/{file}.toml")[name].split())
+
+
+@cache
+def pattern(file: str, name: str) -> re.Pattern[str]:
+    """The one pattern under `name`, in which letter case matters."""
+    return re.compile(table(f"policy/data/{file}.toml")[name])

@@ -30,14 +30,14 @@ class RecallGate(Value):
             return Reason.SUPERSEDED
         return None
 
-    def considered(self, pack: str | None) -> Selection:
+    def considered(self, scope: Selection) -> Selection:
         """The records that are either shown or named as withheld."""
         past = (Status.SUPERSEDED,) if self.as_of else ()
-        return Selection(statuses=(Status.ACTIVE, *_HELD, *past), pack=pack, as_of=self.as_of)
+        return scope.replace(statuses=(Status.ACTIVE, *_HELD, *past), as_of=self.as_of)
 
-    def showable(self, pack: str | None) -> Selection:
+    def showable(self, scope: Selection) -> Selection:
         allows = self.reason_to_withhold
-        return self.considered(pack).replace(
+        return self.considered(scope).replace(
             statuses=tuple(status for status in Status if not allows(status, Trust.TOLD)),
             trusts=tuple(trust for trust in Trust if not allows(Status.ACTIVE, trust)),
         )

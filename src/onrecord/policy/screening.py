@@ -13,7 +13,7 @@ from onrecord.model.recall import FENCE, NOTICE
 from onrecord.model.records import Content
 from onrecord.model.sessions import SessionState
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Basis, Reason, Source, Trust
+from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Trust
 from onrecord.policy.directives import find_steering
 from onrecord.policy.exclusions import not_for_memory
 from onrecord.policy.overlap import Reading
@@ -65,7 +65,9 @@ class Screened(Value):
 def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusions) -> Screened:
     clean = note.replace(content=scrubbed.content)
     said = None
-    if channel.conversation and not note.source.outside and not scrubbed.whole_text:
+    # An episode quotes the user, but is the whole turn and not a restatement.
+    restates = not (note.source.outside or note.kind is Kind.EPISODE or scrubbed.whole_text)
+    if channel.conversation and restates:
         said = channel.conversation.said(clean.content.text)
     screened = _as_users_words(clean, said) if said else _as_note(clean, channel)
     stored = screened.note.content

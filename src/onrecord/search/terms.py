@@ -6,7 +6,9 @@ Stores see only finished terms, so every store finds the same things and no quer
 import re
 from functools import lru_cache
 
+from onrecord.language.details import accounts, compact
 from onrecord.language.words import fold, is_stop_word, is_unspaced, pairs, plain, stem, tokens
+from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.limits import QUERY_CHARACTERS, QUERY_TERMS
 from onrecord.model.value import Value
 
@@ -16,6 +18,8 @@ _CAMEL_BOUNDARY = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Z][a-z])"
 )
 _IDENTIFIER = re.compile(r"[_./\\@:+#]|\d\D|\D\d|[a-z][A-Z]")
+_GROUPED_DIGITS = re.compile(r"[A-Z\d][ -]\d\d")
+_PROMPT_TERMS = 96
 
 
 class Query(Value):
@@ -25,10 +29,27 @@ class Query(Value):
 
 
 def index_terms(text: str) -> tuple[str, ...]:
-    return tuple(term for token in tokens(text) for term in _indexed_as(token))
+    terms = [term for token in tokens(text) for term in _indexed_as(token)]
+    # A number that is written in groups is also found in one piece.
+    if _GROUPED_DIGITS.search(text):
+        terms += (compact(number) for number in accounts(text) if not number.isalnum())
+    return tuple(terms)
 
 
-def read_query(text: str) -> Query:
+def detail_terms(detail: Detail) -> tuple[str, ...]:
+    """Terms of which a record that gives this address, account or command is bound to have some."""
+    joined = (compact(detail.text),) if detail.kind is DetailKind.ACCOUNT else ()
+    return (*joined, *read_query(detail.text).terms)
+
+
+def read_prompt_query(prompt: str) -> Query:
+    """As `read_query`, with every content word of a long prompt and none of a mere "do it"."""
+    query = read_query(prompt, most_terms=_PROMPT_TERMS)
+    telling = any(not is_stop_word(plain(token)) for token in tokens(query.text) if plain(token))
+    return query if telling else query.replace(terms=())
+
+
+def read_query(text: str, most_terms: int = QUERY_TERMS) -> Query:
     """Any string is a query. One without words finds nothing."""
     text = text[:QUERY_CHARACTERS]
     written = tokens(text)
@@ -42,7 +63,7 @@ def read_query(text: str) -> Query:
     identifiers += [token for token in shouted if is_stop_word(plain(token)) and names]
     return Query(
         text=text,
-        terms=tuple(terms)[:QUERY_TERMS],
+        terms=tuple(terms)[:most_terms],
         identifiers=tuple(dict.fromkeys(identifiers))[:QUERY_TERMS],
     )
 

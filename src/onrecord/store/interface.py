@@ -62,6 +62,9 @@ class Reader(Protocol):
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
         """The selected records that have any of the terms, best first."""
 
+    def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
+        """How many records have each term, counted no further than `cap`."""
+
     def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int: ...
 
     def tally(self) -> list[tuple[str, str, str, int]]:

@@ -85,8 +85,10 @@ def load_all(reader: Reader, ids: Sequence[str]) -> Iterator[Record]:
         yield from load(reader, ids[start : start + BATCH_RECORDS]).values()
 
 
-def load_selected(reader: Reader, selection: Selection) -> tuple[Record, ...]:
-    return tuple(load_all(reader, reader.find(selection)))
+def load_selected(
+    reader: Reader, selection: Selection, limit: int | None = None
+) -> tuple[Record, ...]:
+    return tuple(load_all(reader, reader.find(selection, limit)))
 
 
 def resolve(reader: Reader, given: object, *, forgotten: bool = False) -> str | None:

@@ -4,13 +4,14 @@ from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER, Content
 from onrecord.model.results import Consolidation, Merge, Record
+from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Status
 from onrecord.policy.duplicates import duplicate_groups
 from onrecord.policy.screening import Channel, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
 from onrecord.vault.checking import load, load_all
 from onrecord.vault.context import Context
-from onrecord.vault.gate import Author, Gate
+from onrecord.vault.gate import Gate
 from onrecord.vault.writing import screen_all
 
 _CONSOLIDATION = "consolidation"

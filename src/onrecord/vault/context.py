@@ -1,17 +1,19 @@
 """The parts of an open vault, as the operations behind the handles use them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
 from onrecord.model.errors import StoreError
 from onrecord.model.results import AuditEntry
+from onrecord.model.sessions import Prompt, Sighting
 from onrecord.policy import scratch
 from onrecord.store.interface import Store
 from onrecord.vault.checkpoints import Checkpoints
 from onrecord.vault.device_key import DeviceKey, load_device_key
 from onrecord.vault.ledger import Transaction
+from onrecord.vault.unsaved import UnsavedTurns
 
 
 class Context:
@@ -67,6 +69,10 @@ class Context:
             return self.store.finish_erasure()
         except StoreError:
             return False
+
+    def purge_scratch(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+        unsaved = UnsavedTurns(self.folder, principal)
+        return self.store.activity.purge(principal, doomed) + unsaved.purge(doomed)
 
     def expire_scratch(self) -> None:
         now = self.now()

@@ -52,7 +52,7 @@ def erase(transaction: Transaction, ids: Collection[str]) -> None:
 
 def purge_scratch(context: Context, principal: str, contents: Collection[Content]) -> int:
     texts = [text for c in contents for text in (c.text, c.subject, c.origin) if text]
-    return context.store.activity.purge(principal, lambda kept: scratch.has_trace_of(kept, texts))
+    return context.purge_scratch(principal, lambda kept: scratch.has_trace_of(kept, texts))
 
 
 def descendants(reader: Reader, ids: Collection[str]) -> list[str]:

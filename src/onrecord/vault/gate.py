@@ -6,10 +6,11 @@ from onrecord.language.words import wording
 from onrecord.model.events import Action, Change
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
-from onrecord.model.records import DEFAULT_PACK, Envelope
+from onrecord.model.records import Envelope
 from onrecord.model.results import Outcome, Record
-from onrecord.model.value import Value
+from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Status
+from onrecord.policy.filing import default_pack
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
 from onrecord.store.interface import Reader
@@ -18,12 +19,7 @@ from onrecord.vault.ledger import Transaction, new_salt
 
 _ACTIVE = (Status.ACTIVE,)
 _NOT_RETIRED = (Status.ACTIVE, Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
-
-
-class Author(Value):
-    principal: str
-    actor: str
-    session: str | None = None
+_MOST_COPIES = 20
 
 
 class Gate:
@@ -72,7 +68,7 @@ class Gate:
             source=note.source,
             trust=verdict.trust,
             kind=note.kind,
-            pack=note.pack or DEFAULT_PACK,
+            pack=self._pack_for(note),
             at=note.at or now,
             recorded_at=now,
             derived_from=verdict.derived_from,
@@ -103,28 +99,48 @@ class Gate:
             target = found[ids.pop()]
             revised = _current_versions(store, [target])
             note = _as_revision(note, target)
-        same_text = Selection(
-            statuses=_NOT_RETIRED, pack=note.pack, wording=wording(note.content.text)
-        )
         return screened.replace(note=note), Surroundings(
             parents=tuple(found[record_id] for record_id in ids),
             revised=tuple(revised),
             same_subject=self._same_subject(note),
-            same_text=load_selected(store, same_text),
+            same_text=self._same_text(note),
             pinned=() if screened.basis is Basis.OWNER else self._pinned(),
+        )
+
+    def _pack_for(self, note: Note) -> str:
+        """What the owner tells is personal unless they say otherwise."""
+        project = next(iter(self._author.projects), None) if self._author.session else None
+        return note.pack or default_pack(note, project)
+
+    def _same_text(self, note: Note) -> tuple[Record, ...]:
+        scope = (
+            Selection(pack=note.pack) if note.pack else Selection(projects=self._author.projects)
+        )
+        copies = scope.replace(statuses=_NOT_RETIRED, wording=wording(note.content.text))
+        if not note.content.subject:
+            return load_selected(self._store, copies, _MOST_COPIES)
+        # Under another subject the same text is another fact, and there can be any number of those.
+        return (
+            *load_selected(
+                self._store, copies.replace(subject=wording(note.content.subject)), _MOST_COPIES
+            ),
+            *load_selected(self._store, copies.replace(without_subject=True), _MOST_COPIES),
         )
 
     def _same_subject(self, note: Note) -> tuple[Record, ...]:
         if not note.content.subject:
             return ()
         subject = wording(note.content.subject)
-        selection = Selection(statuses=_ACTIVE, pack=note.pack or DEFAULT_PACK, subject=subject)
+        selection = Selection(statuses=_ACTIVE, pack=self._pack_for(note), subject=subject)
         return load_selected(self._store, selection)
 
     def _pinned(self) -> tuple[Record, ...]:
         """Read once: only the owner changes a pin, and the owner's writes do not ask."""
         if self._pins is None:
-            self._pins = load_selected(self._store, Selection(statuses=_ACTIVE, pinned=True))
+            self._pins = load_selected(
+                self._store,
+                Selection(statuses=_ACTIVE, pinned=True, projects=self._author.projects),
+            )
         return self._pins
 
 

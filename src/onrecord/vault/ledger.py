@@ -80,6 +80,7 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
     subject = content and content.subject
     return Listing(
         pack=envelope.pack,
+        kind=envelope.kind,
         writer=envelope.writer,
         session=envelope.session,
         at=min(envelope.at, envelope.recorded_at),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from onrecord.model import inputs, limits
 from onrecord.model.inputs import Moment
 from onrecord.model.notes import read_note
+from onrecord.model.packs import named_pack
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Recall
 from onrecord.model.records import OWNER, agent_actor
@@ -17,13 +18,14 @@ from onrecord.model.results import (
     Record,
     Summary,
 )
+from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
 from onrecord.vault import forgetting, recalling, reporting, review
 from onrecord.vault.checking import load, load_all, require
 from onrecord.vault.consolidation import consolidate
 from onrecord.vault.context import Context
-from onrecord.vault.gate import Author, Gate
+from onrecord.vault.gate import Gate
 from onrecord.vault.ledger import Transaction
 from onrecord.vault.writing import screen_all, write
 
@@ -34,9 +36,9 @@ class Owner:
     Wherever an id is asked for, its first six or more digits will do.
     """
 
-    def __init__(self, context: Context, principal: str) -> None:
+    def __init__(self, context: Context, principal: str, projects: tuple[str, ...]) -> None:
         self._context = context
-        self._author = Author(principal=principal, actor=OWNER)
+        self._author = Author(principal=principal, actor=OWNER, projects=projects)
         self.principal = principal
 
     def tell(
@@ -85,7 +87,9 @@ class Owner:
         offset: int = 0,
     ) -> Recall:
         """What an agent would be shown for this query and purpose."""
-        request = recalling.read_request(query, purpose, k, pack, as_of, offset)
+        # Outside any project, the owner sees them all.
+        scope = recalling.read_scope(pack, self._author.projects or None)
+        request = recalling.read_request(query, purpose, k, scope, as_of, offset)
         return recalling.recall(self._context, self.principal, OWNER, request)
 
     def get(self, id: str) -> Record:
@@ -102,6 +106,7 @@ class Owner:
         trust: str | Iterable[str] | None = None,
         pack: str | None = None,
         agent: str | None = None,
+        session: str | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> Page:
@@ -110,8 +115,9 @@ class Owner:
         selection = Selection(
             statuses=tuple(status for status in statuses if status is not Status.FORGOTTEN),
             trusts=None if trust is None else inputs.choices(trust, Trust, "trust"),
-            pack=inputs.pack(pack),
+            pack=named_pack(inputs.pack(pack), self._author.projects),
             writer=_actor(agent),
+            session=None if session is None else inputs.name(session, "session"),
         )
         inputs.number(limit, "limit", 1, limits.PAGE_ROWS)
         inputs.number(offset, "offset", 0, 1 << 40)

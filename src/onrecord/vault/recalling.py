@@ -1,10 +1,11 @@
 """A recall: find, rank, check against the ledger, then gate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import time
 
 from onrecord.model import inputs, limits
-from onrecord.model.queries import Candidate
+from onrecord.model.packs import named_pack
+from onrecord.model.queries import Candidate, Selection
 from onrecord.model.recall import Hit, Recall, Withheld
 from onrecord.model.results import Record
 from onrecord.model.value import Value
@@ -23,13 +24,19 @@ _LOOK_AHEAD = 10
 class Request(Value):
     query: Query
     gate: RecallGate
-    pack: str | None
+    scope: Selection
     k: int
     offset: int
 
 
+def read_scope(pack: object, projects: tuple[str, ...] | None) -> Selection:
+    """The named pack, or else the personal packs and these projects'."""
+    named = named_pack(inputs.pack(pack), projects)
+    return Selection(pack=named) if named else Selection(projects=projects)
+
+
 def read_request(
-    query: object, purpose: object, k: object, pack: object, as_of: object, offset: object
+    query: object, purpose: object, k: object, scope: Selection, as_of: object, offset: object
 ) -> Request:
     return Request(
         query=read_query(inputs.string(query, "query")),
@@ -37,7 +44,7 @@ def read_request(
             purpose=inputs.choice(purpose, Purpose, "purpose"),
             as_of=inputs.moment(as_of, "as_of", time_of_day=time.max),
         ),
-        pack=inputs.pack(pack),
+        scope=scope,
         k=inputs.number(k, "k", 1, limits.HITS),
         offset=inputs.number(offset, "offset", 0, limits.HIT_OFFSET),
     )
@@ -62,19 +69,30 @@ def _recall(reader: Reader, request: Request) -> Recall:
     end = request.offset + request.k
     showable, passed_over, total = _candidates(reader, request, end)
     page = mark_conflicts(showable, query.text)[request.offset : end]
-    records = load(reader, [candidate.id for candidate in (*page, *passed_over)])
+    chosen = [*page, *passed_over]
+    records = load(reader, [candidate.id for candidate in chosen])
+    result = gated(records, chosen, gate, request.scope, query)
+    return result.replace(omitted=max(total - request.offset - len(page), 0))
+
+
+def gated(
+    records: Mapping[str, Record],
+    candidates: Sequence[Candidate],
+    gate: RecallGate,
+    scope: Selection,
+    query: Query,
+) -> Recall:
+    """The index only suggested the candidates. Each verdict rests on the checked record."""
     hits, withheld = [], []
-    for candidate in (*page, *passed_over):
+    for candidate in candidates:
         record = records.get(candidate.id)
-        # The index only suggested the record. The verdict rests on what the ledger says of it.
-        if record is None or request.pack not in (None, record.pack):
+        if record is None or not scope.covers(record.pack):
             withheld.append(Withheld(id=candidate.id, reason=Reason.FAILED_CHECK))
         elif reason := gate.reason_to_withhold(record.status, record.trust):
             withheld.append(Withheld(id=record.id, reason=reason))
         else:
             hits.append(_hit(record, candidate, query))
-    omitted = max(total - request.offset - len(page), 0)
-    return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=omitted)
+    return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
 
 
 def _candidates(
@@ -82,7 +100,7 @@ def _candidates(
 ) -> tuple[Sequence[Candidate], Sequence[Candidate], int]:
     """What may be shown, what would have been on this page but may not, and how many may."""
     query, gate, limit = request.query, request.gate, end + _LOOK_AHEAD
-    ranked = rank(reader.search(query.terms, gate.considered(request.pack), limit), query)
+    ranked = rank(reader.search(query.terms, gate.considered(request.scope), limit), query)
     standings = reader.standings([candidate.id for candidate in ranked])
     barred = {
         candidate.id
@@ -93,10 +111,10 @@ def _candidates(
     showable = [candidate for candidate in ranked if candidate.id not in barred]
     total = len(showable)
     if len(ranked) == limit:
-        total = reader.count(gate.showable(request.pack), query.terms)
+        total = reader.count(gate.showable(request.scope), query.terms)
         if barred:
             # However many withheld records match, they cannot crowd out those that may be shown.
-            showable = rank(reader.search(query.terms, gate.showable(request.pack), limit), query)
+            showable = rank(reader.search(query.terms, gate.showable(request.scope), limit), query)
     # A full page has no use for matches that rank below it.
     reach = ranked if len(showable) < end else ranked[request.offset : end]
     return showable, [candidate for candidate in reach if candidate.id in barred], total
@@ -111,5 +129,7 @@ def _hit(record: Record, candidate: Candidate, query: Query) -> Hit:
         at=record.at,
         freshness=freshness(record.status, conflicting=candidate.conflicting),
         pack=record.pack,
+        kind=record.kind,
+        pinned=record.pinned,
         _focus=focus(record.text, query),
     )

@@ -1,13 +1,17 @@
 """What the owner can ask about a memory as a whole: its audit trail and its figures."""
 
 from collections import Counter
+from datetime import timedelta
 
 from onrecord.model.events import Event, Role
-from onrecord.model.results import AuditEntry, Summary
-from onrecord.model.vocabulary import Status
-from onrecord.vault.checking import decode_event, require_id
+from onrecord.model.queries import Selection
+from onrecord.model.results import AuditEntry, Backlog, Summary
+from onrecord.model.vocabulary import Status, Trust
+from onrecord.vault.checking import decode_event, load_selected, require_id
 from onrecord.vault.context import Context
-from onrecord.vault.review import pending_ids
+from onrecord.vault.review import pending_count
+
+_RECENT = timedelta(days=7)
 
 
 def audit(
@@ -28,12 +32,24 @@ def audit(
     return sorted(entries, key=lambda entry: entry.at, reverse=True)[:limit]
 
 
+def backlog(context: Context, principal: str) -> Backlog:
+    unvouched = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED,))
+    with context.store.reading(principal) as reader:
+        pending = pending_count(reader)
+        latest = load_selected(reader, unvouched, 1) if reader.count(unvouched) else ()
+        recent = [
+            r.session for r in latest if r.session and context.now() - r.recorded_at < _RECENT
+        ]
+        notes = reader.count(unvouched.replace(session=recent[0])) if recent else 0
+    return Backlog(pending=pending, session=recent[0] if recent else None, notes=notes)
+
+
 def summary(context: Context, principal: str) -> Summary:
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()
     by_pack: Counter[str] = Counter()
     with context.store.reading(principal) as reader:
-        pending = len(pending_ids(reader))
+        pending = pending_count(reader)
         for status, trust, pack, count in reader.tally():
             by_status[status] += count
             if status == Status.ACTIVE:

@@ -11,11 +11,19 @@ from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
 from onrecord.vault.ledger import Transaction
 
+_PENDING = (
+    Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
+    Selection(statuses=(Status.ACTIVE, Status.SUPERSEDED, Status.REJECTED), forget_requested=True),
+)
+
 
 def pending_ids(reader: Reader) -> list[str]:
     """Held writes, then the records that an agent has asked to have forgotten."""
-    held = reader.find(Selection(statuses=(Status.QUARANTINED, Status.REVIEW)))
-    return list(dict.fromkeys(held + reader.find(Selection(forget_requested=True))))
+    return [record_id for selection in _PENDING for record_id in reader.find(selection)]
+
+
+def pending_count(reader: Reader) -> int:
+    return sum(map(reader.count, _PENDING))
 
 
 def approve(transaction: Transaction, record: Record) -> None:

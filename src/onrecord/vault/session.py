@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from onrecord.model import inputs
-from onrecord.model.canonical import canonical, sha256
+from onrecord.model.actions import ActionCheck
+from onrecord.model.digests import session_name
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.inputs import Moment
@@ -12,14 +13,16 @@ from onrecord.model.notes import Note, read_note
 from onrecord.model.recall import Recall
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Outcome, Record
+from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Reason, Source
-from onrecord.policy.screening import Channel, session_channel
-from onrecord.vault import recalling
+from onrecord.policy.tool_use import read_call
+from onrecord.vault import briefing, guarding, recalling
 from onrecord.vault.checking import require
 from onrecord.vault.context import Context
-from onrecord.vault.gate import Author
+from onrecord.vault.projects import project_packs
 from onrecord.vault.watching import Watch
-from onrecord.vault.writing import write
+from onrecord.vault.workspace import Workspace
+from onrecord.vault.writing import write_as_session
 
 
 class Session:
@@ -37,11 +40,15 @@ class Session:
         *,
         watched: bool | None,
         resumed: bool,
+        workspace: Workspace,
     ) -> None:
-        # A host's own session id is never stored.
-        stored_as = sha256(canonical([principal, agent, id]))[:32]
+        stored_as = session_name(principal, agent, id)
+        projects = project_packs(next(iter(workspace.roots), None))
         self._context = context
-        self._author = Author(principal=principal, actor=agent_actor(agent), session=stored_as)
+        self._workspace = workspace
+        self._author = Author(
+            principal=principal, actor=agent_actor(agent), session=stored_as, projects=projects
+        )
         self._watch = Watch(context, principal, stored_as)
         self._watch.open(watched=watched, resumed=resumed)
         self.principal, self.agent, self.id = principal, agent, id
@@ -119,13 +126,29 @@ class Session:
 
         With `stay_clean`, a session that is still clean has such hits withheld instead.
         """
-        request = recalling.read_request(query, purpose, k, pack, as_of, offset)
+        scope = recalling.read_scope(pack, self._author.projects)
+        request = recalling.read_request(query, purpose, k, scope, as_of, offset)
         if inputs.flag(stay_clean, "stay_clean") and self._watch.state().clean:
             request = request.replace(gate=request.gate.replace(vouched_only=True))
         result = recalling.recall(self._context, self.principal, self._author.actor, request)
         if not all(hit.trust.vouched for hit in result.hits):
             self._watch.expose()
         return result
+
+    def handoff(self) -> Recall:
+        """What a new session should know: goal, pinned facts, last decisions and open threads."""
+        return briefing.handoff(self._context, self._author)
+
+    def check_action(self, tool: str, arguments: object) -> ActionCheck:
+        """Whether to ask the user before a tool call. It never approves one.
+
+        It asks if the call sends something out or cannot be undone, and something in it rests only
+        on memory that is no basis for action; or if the call would act as the vault's owner.
+        """
+        use = read_call(inputs.string(tool, "tool"), arguments)
+        return self._workspace.objection(use) or guarding.check_details(
+            self._context, self._author, use.details, self._watch.state().prompts, self._workspace
+        )
 
     def get(self, id: str) -> Record:
         """One record that is or was in use. One below `observed` exposes the session."""
@@ -157,7 +180,4 @@ class Session:
         self._watch.end()
 
     def _write(self, notes: list[Note]) -> list[Outcome]:
-        return write(self._context, self._author, notes, self._channel)
-
-    def _channel(self) -> Channel:
-        return session_channel(self._watch.state(), self.principal)
+        return write_as_session(self._context, self._author, notes, self._watch.state)

@@ -15,9 +15,13 @@ from onrecord.store.files import file_errors, read_file
 
 SETTINGS_FILE = "settings.toml"
 
+_SWITCHES = ("capture", "strict")
+
 
 class Settings(Value):
     exclusions: tuple[Any, ...] = ()
+    capture: bool = False
+    strict: bool = False
 
     def excludes(self, text: str) -> bool:
         return any(pattern.search(text) for pattern in self.exclusions)
@@ -38,12 +42,16 @@ def _parse(data: bytes, path: str) -> Settings:
         table = tomllib.loads(text_files.decode(data, path))
     except tomllib.TOMLDecodeError as error:
         raise _mistake(path, f"{error}. Write patterns in single quotes") from None
-    if unknown := sorted(table.keys() - {"exclude"}):
-        raise _mistake(path, f"{unknown[0]!r} is not a setting. Use 'exclude'")
+    if unknown := sorted(table.keys() - {"exclude", *_SWITCHES}):
+        raise _mistake(path, f"{unknown[0]!r} is not a setting. Use exclude, capture or strict")
+    switches = {name: table.get(name, False) for name in _SWITCHES}
+    if wrong := [name for name, value in switches.items() if not isinstance(value, bool)]:
+        raise _mistake(path, f"{wrong[0]!r} is not true or false. Write it without quotes")
     patterns = table.get("exclude", [])
     if not isinstance(patterns, list) or not all(isinstance(p, str) for p in patterns):
         raise _mistake(path, "'exclude' is not a list of patterns. Write exclude = ['...']")
-    return Settings(exclusions=tuple(_compile(p, n, path) for n, p in enumerate(patterns, start=1)))
+    exclusions = tuple(_compile(p, n, path) for n, p in enumerate(patterns, start=1))
+    return Settings(exclusions=exclusions, **switches)
 
 
 def _compile(pattern: str, number: int, path: str) -> Any:

@@ -1,21 +1,22 @@
 """Opens a vault and gives out its handles."""
 
 import os
-from contextlib import suppress
 from typing import Self
 
 from onrecord.model import inputs, limits
-from onrecord.model.errors import StoreError
 from onrecord.model.results import Verification
 from onrecord.store import folder
-from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
-from onrecord.vault.checkpoints import Checkpoints
 from onrecord.vault.context import Context
+from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
+from onrecord.vault.projects import project_packs
 from onrecord.vault.rebuilding import rebuild
 from onrecord.vault.session import Session
 from onrecord.vault.verification import BROKEN_CHAIN, verify
+from onrecord.vault.workspace import Workspace
 from onrecord.vault.writing import refuse_credential
+
+Folder = str | os.PathLike[str]
 
 
 class Vault:
@@ -25,19 +26,12 @@ class Vault:
         self._context = context
 
     @classmethod
-    def open(cls, location: str | os.PathLike[str] | None = None) -> Self:
+    def open(cls, location: Folder | None = None) -> Self:
         """Open the vault in an absolute folder, creating it if need be.
 
         Without one it is `ONRECORD_VAULT`, or else `onrecord` in the user's data folder.
         """
-        path = folder.resolve(location)
-        folder.prepare(path, LEDGER_FILE)
-        _refuse_lost_ledger(path)
-        context = Context(path, SqliteStore(path))
-        # Housekeeping must not keep anyone from `verify`; the next use reports the fault.
-        with suppress(StoreError):
-            context.expire_scratch()
-        return cls(context)
+        return cls(open_context(folder.resolve(location)))
 
     def __enter__(self) -> Self:
         return self
@@ -49,9 +43,10 @@ class Vault:
         self._context.finish_erasure()
         self._context.store.close()
 
-    def owner(self, principal: str) -> Owner:
-        """The handle of the person whose memory this is."""
-        return Owner(self._context, _name(principal, "principal"))
+    def owner(self, principal: str, *, workspace: Folder | None = None) -> Owner:
+        """The handle of the person whose memory this is, optionally within a project."""
+        projects = project_packs(next(iter(_folders(workspace)), None))
+        return Owner(self._context, _name(principal, "principal"), projects)
 
     def session(
         self,
@@ -60,11 +55,13 @@ class Vault:
         agent: str = "agent",
         watched: bool | None = None,
         id: str | None = None,
+        workspace: Folder | None = None,
     ) -> Session:
         """A handle for one conversation of an agent.
 
         `watched` promises that the caller reports every prompt to `heard` and all outside content
         to `saw`. `id` resumes a session as it was; one that the vault does not know is exposed.
+        If `workspace` is in a git repository, notes go to that project's pack by default.
         """
         return Session(
             self._context,
@@ -73,6 +70,7 @@ class Vault:
             os.urandom(16).hex() if id is None else inputs.text(id, "id", limits.LABEL_BYTES),
             watched=None if watched is None else inputs.flag(watched, "watched"),
             resumed=id is not None,
+            workspace=Workspace(self._context.folder, _folders(workspace)),
         )
 
     def verify(self, *, repair: bool = False) -> Verification:
@@ -98,12 +96,8 @@ def _name(value: object, field: str) -> str:
     return refuse_credential(inputs.name(value, field), field)
 
 
-def _refuse_lost_ledger(path: str) -> None:
-    """SQLite would take a missing or emptied file for a new vault."""
-    ledger = os.path.join(path, LEDGER_FILE)
-    if Checkpoints(path).paths() and not (os.path.exists(ledger) and os.path.getsize(ledger)):
-        raise StoreError(
-            "damaged",
-            f"{ledger} is missing or empty, though records were written to it. "
-            "Restore it from a backup, or move the folder away to start afresh.",
-        )
+def _folders(workspace: Folder | None) -> list[str]:
+    if workspace is None:
+        return []
+    written = os.fspath(workspace) if isinstance(workspace, os.PathLike) else workspace
+    return [inputs.string(written, "workspace").replace("\0", "")]

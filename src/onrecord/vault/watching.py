@@ -40,16 +40,18 @@ class Watch:
         self._exposed = True
         self._activity.expose(*self._key)
 
-    def heard(self, text: object) -> None:
+    def heard(self, text: object) -> bool:
+        """Whether any of it was kept as the user's own."""
         if not isinstance(text, str):
             self.expose()
         prompt, pasted = scratch.read_prompt(inputs.storable(inputs.string(text, "prompt")))
         if pasted:
             self.expose()
-        self._context.expire_scratch()
         excludes = read_settings(self._context.folder).excludes
         if prompt and (kept := scratch.without_excluded(prompt, excludes)):
             self._activity.add_prompt(*self._key, kept, self._context.now())
+            return True
+        return False
 
     def saw(self, text: object, source: object, origin: object) -> None:
         self.expose()

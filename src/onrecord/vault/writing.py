@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.notes import Note
+from onrecord.model.packs import named_pack
 from onrecord.model.results import Outcome
-from onrecord.model.sessions import Prompt
+from onrecord.model.sessions import Author, Prompt, SessionState
 from onrecord.policy import scratch
 from onrecord.policy.credentials import redact
-from onrecord.policy.screening import Channel, Screened, screen
+from onrecord.policy.screening import Channel, Screened, screen, session_channel
 from onrecord.policy.scrubbing import Scrubbed, scrub
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
-from onrecord.vault.gate import Author, Gate
+from onrecord.vault.gate import Gate
 from onrecord.vault.settings import read_settings
 
 
@@ -40,10 +41,17 @@ def write(
     return outcomes
 
 
+def write_as_session(
+    context: Context, author: Author, notes: Sequence[Note], state: Callable[[], SessionState]
+) -> list[Outcome]:
+    return write(context, author, notes, lambda: session_channel(state(), author.principal))
+
+
 def screen_all(
     context: Context, author: Author, notes: Sequence[Note], channel: Callable[[], Channel]
 ) -> list[Screened]:
     settings = read_settings(context.folder)
+    notes = [note.replace(pack=named_pack(note.pack, author.projects)) for note in notes]
     scrubbed = [scrub(note.content, declared_secret=note.secret) for note in notes]
     _purge_scratch(context, author.principal, scrubbed)
     # Asked for only now, so that what has just been purged cannot come back as the user's words.
@@ -66,7 +74,7 @@ def _purge_scratch(context: Context, principal: str, scrubbed: list[Scrubbed]) -
     values = [value for item in scrubbed for value in item.removed]
     texts = [value for item in scrubbed if item.whole_text for value in item.removed]
     if values:
-        context.store.activity.purge(
+        context.purge_scratch(
             principal,
             lambda kept: (
                 scratch.has_trace_of(kept, texts)

@@ -8,6 +8,7 @@ from onrecord.model.canonical import timestamp
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.model.vocabulary import Source
+from onrecord.store.marks import Exposure
 from onrecord.store.sqlite.database import NOTE_ERASURE, Database
 
 # Every write reads a session's scratch, so only the latest of each kind is consulted.
@@ -29,26 +30,32 @@ _SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {
 
 
 class SqliteActivity:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, exposure: Exposure) -> None:
         self._database = database
+        self._exposure = exposure
 
     def open_session(
         self, principal: str, session: str, state: SessionState, now: datetime
     ) -> None:
         with self._database.writing(durable=False) as connection:
             connection.execute(
-                """INSERT INTO sessions VALUES (?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET opened_at = excluded.opened_at""",
-                (principal, session, state.watched, state.exposed, timestamp(now)),
+                "UPDATE sessions SET opened_at = ? WHERE principal = ? AND session = ?",
+                (timestamp(now), principal, session),
             )
+            if not connection.changes():
+                row = (principal, session, state.watched, timestamp(now))
+                connection.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", row)
+                (self._exposure.expose if state.exposed else self._exposure.begin)(
+                    principal, session
+                )
 
     def session(self, principal: str, session: str, since: datetime) -> SessionState | None:
         with self._database.reading() as connection:
-            row = connection.execute(
-                "SELECT watched, exposed FROM sessions WHERE principal = ? AND session = ?",
+            watched = connection.execute(
+                "SELECT watched FROM sessions WHERE principal = ? AND session = ?",
                 (principal, session),
             ).get
-            if row is None:
+            if watched is None:
                 return None
             scratch = {}
             for table, (columns, read) in _SCRATCH.items():
@@ -58,13 +65,18 @@ class SqliteActivity:
                     (principal, session, timestamp(since), _LATEST),
                 ).fetchall()
                 scratch[table] = tuple(map(read, reversed(latest)))
-        return SessionState(watched=bool(row[0]), exposed=bool(row[1]), **scratch)
+        exposed = self._exposure.is_exposed(principal, session)
+        return SessionState(watched=bool(watched), exposed=exposed, **scratch)
 
     def unwatch(self, principal: str, session: str) -> None:
-        self._lower("watched = 0", "watched", principal, session)
+        with self._database.writing() as connection:
+            connection.execute(
+                "UPDATE sessions SET watched = 0 WHERE principal = ? AND session = ? AND watched",
+                (principal, session),
+            )
 
     def expose(self, principal: str, session: str) -> None:
-        self._lower("exposed = 1", "NOT exposed", principal, session)
+        self._exposure.expose(principal, session)
 
     def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None:
         with self._database.writing(durable=False) as connection:
@@ -98,7 +110,12 @@ class SqliteActivity:
     def expire(self, scratch_before: datetime, sessions_before: datetime) -> None:
         for table in _SCRATCH:
             self._erase(table, "at <= ?", timestamp(scratch_before))
-        self._erase("sessions", "opened_at <= ?", timestamp(sessions_before))
+        idle = ("opened_at <= ?", timestamp(sessions_before))
+        with self._database.reading() as connection:
+            sql = f"SELECT principal, session FROM sessions WHERE {idle[0]}"
+            for principal, session in connection.execute(sql, idle[1:]):
+                self.expose(principal, session)
+        self._erase("sessions", *idle)
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
         named = (" ".join(entry.records), " ".join(entry.withheld))
@@ -120,13 +137,6 @@ class SqliteActivity:
                 (principal, actor, record_id, limit),
             )
             return [_read(row) for row in rows]
-
-    def _lower(self, change: str, needed: str, principal: str, session: str) -> None:
-        with self._database.writing() as connection:
-            connection.execute(
-                f"UPDATE sessions SET {change} WHERE principal = ? AND session = ? AND {needed}",
-                (principal, session),
-            )
 
     def _erase(self, table: str, condition: str, *values: str) -> int:
         """Looks first, since there is usually nothing to do and a read takes no lock."""

@@ -57,11 +57,12 @@ class Schema(Value):
 class Database:
     """Safe to share between threads: each transaction has a connection to itself."""
 
-    def __init__(self, path: str, schema: Schema) -> None:
+    def __init__(self, path: str, schema: Schema, patience: float = WAIT_SECONDS) -> None:
         if apsw.SQLITE_VERSION_NUMBER < _OLDEST_SQLITE:
             raise StoreError("old_sqlite", "SQLite is older than 3.51.3. Upgrade the apsw package.")
         self.path = path
         self._schema = schema
+        self._patience = patience
         self._idle: list[apsw.Connection] = []
         self._closed = False
         self._writer = threading.Lock()
@@ -100,7 +101,7 @@ class Database:
             except apsw.BusyError:
                 return False
             finally:
-                connection.set_busy_handler(_Patience())
+                connection.set_busy_handler(_Patience(self._patience))
             return connection.execute("SELECT max(n) FROM erasures").get is None
 
     def faults(self) -> list[str]:
@@ -141,7 +142,7 @@ class Database:
         with suppress(IndexError):
             return self._idle.pop()
         connection = apsw.Connection(self.path, flags=apsw.SQLITE_OPEN_READWRITE)
-        connection.set_busy_handler(_Patience())
+        connection.set_busy_handler(_Patience(self._patience))
         for name, value in _SETTINGS.items():
             connection.pragma(name, value)
             if connection.pragma(name) != value:
@@ -179,7 +180,7 @@ class Database:
 
     def _switch_to_wal(self) -> None:
         """When two processes switch at once, SQLite fails one without calling its busy handler."""
-        keep_trying = _Patience()
+        keep_trying = _Patience(self._patience)
         with self._connection() as connection:
             for attempt in itertools.count():
                 try:
@@ -193,13 +194,15 @@ class Database:
 
 
 class _Patience:
-    """A busy handler that polls until `WAIT_SECONDS` have passed."""
+    """A busy handler that polls for so many seconds."""
 
-    _deadline = 0.0
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._deadline = 0.0
 
     def __call__(self, attempts: int) -> bool:
         if attempts == 0:
-            self._deadline = time.monotonic() + WAIT_SECONDS
+            self._deadline = time.monotonic() + self._seconds
         time.sleep(_POLL_SECONDS)
         return time.monotonic() < self._deadline
 

@@ -13,6 +13,7 @@ from onrecord.model.queries import Candidate, Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.vocabulary import Basis, Status, Trust
 from onrecord.store.sqlite.codes import Codebook
+from onrecord.store.sqlite.selections import index_for, is_tallied, where
 
 # Text is read as bytes, so that one damaged row fails its own check and not the whole query.
 _EVENT = "e.replica, e.position, e.hash, CAST(e.event AS BLOB)"
@@ -122,7 +123,8 @@ class SqliteReader:
 
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         row = self._execute(
-            """SELECT c.principal, pack, writer, session, at, wording, subject, coalesce(codes, '')
+            """SELECT c.principal, pack, kind, writer, session, at, wording, subject,
+                   coalesce(codes, '')
                FROM records r JOIN catalog c ON c.record = r.n LEFT JOIN terms ON terms.rowid = r.n
                WHERE r.principal = ? AND id = ?""",
             (self.principal, record_id),
@@ -131,9 +133,9 @@ class SqliteReader:
         return bool(row == (self.principal, *self._listing_columns(listing), codes))
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
-        conditions, values = self._conditions(selection)
+        conditions, values = where(selection, self.principal, self._codes)
         rows = self._execute(
-            f"""SELECT id FROM catalog c {_index_for(selection)}
+            f"""SELECT id FROM catalog c {index_for(selection)}
                 CROSS JOIN records r ON r.n = c.record
                 WHERE {conditions} ORDER BY at DESC, c.record DESC LIMIT ? OFFSET ?""",
             (*values, -1 if limit is None else limit, offset),
@@ -143,7 +145,7 @@ class SqliteReader:
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
         if not terms:
             return []
-        conditions, values = self._conditions(selection)
+        conditions, values = where(selection, self.principal, self._codes)
         rows = self._execute(
             f"""SELECT id, -cost, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at
                 FROM (SELECT c.record, pack, at, bm25(terms) AS cost FROM {_MATCHES} {conditions}
@@ -155,20 +157,24 @@ class SqliteReader:
         )
         return [_candidate(row) for row in rows]
 
+    def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
+        sql = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
+        codes = zip(terms, self._codes.terms(terms), strict=True)
+        return {term: self._execute(sql, (code, cap)).get for term, code in codes}
+
     def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int:
-        conditions, values = self._conditions(selection)
-        if terms is None:
-            sql = f"SELECT count(*) FROM catalog c {_index_for(selection)} WHERE {conditions}"
-            return int(self._execute(sql, values).get)
-        if not terms:
-            return 0
-        sql = f"SELECT count(*) FROM {_MATCHES} {conditions}"
-        return int(self._execute(sql, (self._any_of(terms), *values)).get)
+        conditions, values = where(selection, self.principal, self._codes)
+        if terms is not None:
+            sql = f"SELECT count(*) FROM {_MATCHES} {conditions}"
+            return int(self._execute(sql, (self._any_of(terms), *values)).get) if terms else 0
+        if is_tallied(selection):
+            sql = f"SELECT coalesce(sum(records), 0) FROM tally c WHERE {conditions}"
+        else:
+            sql = f"SELECT count(*) FROM catalog c {index_for(selection)} WHERE {conditions}"
+        return int(self._execute(sql, values).get)
 
     def tally(self) -> list[tuple[str, str, str, int]]:
-        sql = (
-            "SELECT status, trust, pack, count(*) FROM catalog WHERE principal = ? GROUP BY 1, 2, 3"
-        )
+        sql = "SELECT status, trust, pack, records FROM tally WHERE principal = ? AND records > 0"
         return list(self._execute(sql, (self.principal,)))
 
     def _any_of(self, terms: Sequence[str]) -> str:
@@ -179,48 +185,13 @@ class SqliteReader:
         wording, subject = map(self._codes.phrase, (listing.wording, listing.subject))
         return (
             listing.pack,
+            listing.kind,
             listing.writer,
             listing.session,
             timestamp(listing.at),
             wording,
             subject,
         )
-
-    def _conditions(self, selection: Selection) -> tuple[str, list[str]]:
-        conditions, values = ["c.principal = ?"], [self.principal]
-        for column, allowed in (("status", selection.statuses), ("trust", selection.trusts)):
-            if allowed is not None:
-                conditions.append(f"c.{column} IN ({','.join('?' * len(allowed))})")
-                values += allowed
-        as_of = timestamp(selection.as_of) if selection.as_of else None
-        for condition, value in (
-            ("c.pack = ?", selection.pack),
-            ("c.writer = ?", selection.writer),
-            ("c.session = ?", selection.session),
-            ("c.wording = ?", self._codes.phrase(selection.wording)),
-            ("c.subject = ?", self._codes.phrase(selection.subject)),
-            ("c.at <= ?", as_of),
-            ("coalesce(c.replaced_at > ?, true)", as_of),
-        ):
-            if value is not None:
-                conditions.append(condition)
-                values.append(value)
-        conditions += ["c.pinned"] * selection.pinned
-        conditions += ["c.forget_requested"] * selection.forget_requested
-        return " AND ".join(conditions), values
-
-
-def _index_for(selection: Selection) -> str:
-    """Left alone, the planner would walk the date index to save a sort of one or two rows."""
-    for narrows, index in (
-        (selection.wording is not None, "catalog_by_wording"),
-        (selection.subject is not None, "catalog_by_subject"),
-        (selection.pinned, "catalog_pinned"),
-        (selection.forget_requested, "catalog_forget_requested"),
-    ):
-        if narrows:
-            return f"INDEXED BY {index}"
-    return ""
 
 
 def _array(values: Collection[str]) -> str:

@@ -76,17 +76,40 @@ CREATE TABLE catalog (
     replaced_by TEXT NOT NULL,
     replaced_at TEXT,
     pack TEXT NOT NULL,
+    kind TEXT NOT NULL,
     writer TEXT NOT NULL,
     session TEXT,
     at TEXT NOT NULL,
     wording TEXT,
     subject TEXT
 ) STRICT;
-CREATE INDEX catalog_by_date ON catalog (principal, status, at);
-CREATE INDEX catalog_by_wording ON catalog (wording) WHERE wording IS NOT NULL;
+CREATE INDEX catalog_by_date ON catalog (principal, status, at, trust);
+CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, pack);
+CREATE INDEX catalog_by_session ON catalog (session, status, trust) WHERE session IS NOT NULL;
+CREATE INDEX catalog_by_wording ON catalog (wording, subject) WHERE wording IS NOT NULL;
 CREATE INDEX catalog_by_subject ON catalog (subject, status) WHERE subject IS NOT NULL;
 CREATE INDEX catalog_pinned ON catalog (principal, status) WHERE pinned;
 CREATE INDEX catalog_forget_requested ON catalog (principal) WHERE forget_requested;
+
+-- Counting a large catalog would take longer than a hook has.
+CREATE TABLE tally (
+    principal TEXT NOT NULL,
+    status TEXT NOT NULL,
+    trust TEXT NOT NULL,
+    pack TEXT NOT NULL,
+    records INTEGER NOT NULL,
+    PRIMARY KEY (principal, status, trust, pack)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER tally_insert AFTER INSERT ON catalog BEGIN
+    INSERT INTO tally VALUES (new.principal, new.status, new.trust, new.pack, 1)
+        ON CONFLICT DO UPDATE SET records = records + 1;
+END;
+CREATE TRIGGER tally_update AFTER UPDATE ON catalog BEGIN
+    UPDATE tally SET records = records - 1
+        WHERE (principal, status, trust, pack) = (old.principal, old.status, old.trust, old.pack);
+    INSERT INTO tally VALUES (new.principal, new.status, new.trust, new.pack, 1)
+        ON CONFLICT DO UPDATE SET records = records + 1;
+END;
 
 CREATE TABLE index_key (key BLOB NOT NULL) STRICT;
 INSERT INTO index_key VALUES (randomblob(32));
@@ -100,7 +123,6 @@ CREATE TABLE sessions (
     principal TEXT NOT NULL,
     session TEXT NOT NULL,
     watched INTEGER NOT NULL,
-    exposed INTEGER NOT NULL,
     opened_at TEXT NOT NULL,
     PRIMARY KEY (principal, session)
 ) STRICT, WITHOUT ROWID;

@@ -9,10 +9,11 @@ from functools import lru_cache
 from onrecord.model.errors import StoreError
 from onrecord.store.files import ensure_private_file
 from onrecord.store.interface import BATCH_GAP_SECONDS
+from onrecord.store.marks import Exposure
 from onrecord.store.sqlite import schema
 from onrecord.store.sqlite.activity import SqliteActivity
 from onrecord.store.sqlite.codes import Codebook
-from onrecord.store.sqlite.database import Database, Schema
+from onrecord.store.sqlite.database import WAIT_SECONDS, Database, Schema
 from onrecord.store.sqlite.reader import SqliteReader
 from onrecord.store.sqlite.writer import SqliteWriter
 
@@ -23,14 +24,14 @@ _PAGES_PER_MERGE = 500
 
 
 class SqliteStore:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, patience: float = WAIT_SECONDS) -> None:
         with ExitStack() as opened:
-            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER)
+            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, patience)
             opened.callback(self._ledger.close)
             index_key = self._index_key()
-            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY)
+            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY, WAIT_SECONDS)
             opened.pop_all()
-        self.activity = SqliteActivity(self._activity)
+        self.activity = SqliteActivity(self._activity, Exposure(folder))
         self._codes = lru_cache(maxsize=16)(lambda principal: Codebook(index_key, principal))
 
     @contextmanager
@@ -80,8 +81,8 @@ class SqliteStore:
         return key
 
 
-def _open(folder: str, name: str, layout: Schema) -> Database:
+def _open(folder: str, name: str, layout: Schema, patience: float) -> Database:
     path = os.path.join(folder, name)
     # SQLite gives its log files the permissions of the database.
     ensure_private_file(path)
-    return Database(path, layout)
+    return Database(path, layout, patience)

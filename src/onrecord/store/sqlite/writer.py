@@ -44,8 +44,9 @@ class SqliteWriter(SqliteReader):
         row = self._row(record_id)
         self._execute(
             f"""INSERT INTO catalog (
-                    record, principal, {_STANDING}, pack, writer, session, at, wording, subject)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                    record, principal, {_STANDING},
+                    pack, kind, writer, session, at, wording, subject)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (row, self.principal, *_columns(standing), *self._listing_columns(listing)),
         )
         if listing.terms:
@@ -72,6 +73,7 @@ class SqliteWriter(SqliteReader):
         rows = "SELECT n FROM records WHERE principal = ?"
         self._execute(f"DELETE FROM terms WHERE rowid IN ({rows})", (self.principal,))
         self._execute(f"DELETE FROM catalog WHERE record IN ({rows})", (self.principal,))
+        self._execute("DELETE FROM tally WHERE principal = ?", (self.principal,))
         self._execute("DELETE FROM mentions WHERE principal = ?", (self.principal,))
 
     def _row(self, record_id: str) -> int | None:

@@ -1,0 +1,35 @@
+"""Codex. It drops a whole reply that has a key it does not know."""
+
+import os
+
+from onrecord.hosts import payloads
+from onrecord.hosts.payloads import Payload, Reply, text
+from onrecord.model.hooks import HookEvent, Moment
+
+inform = payloads.context_reply
+
+
+def read(payload: Payload) -> HookEvent | None:
+    # Its web search runs at the provider and fires no hook.
+    event = payloads.read_event(payload, payloads.MOMENTS, watched=False)
+    if event is None:
+        return None
+    if event.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
+        return event.replace(call=payloads.read_call(payload))
+    if _is_memory_agent(payload):
+        return None
+    if event.moment is Moment.PROMPT:
+        prompted = payloads.with_prompt(event, payload.get("prompt"))
+        return prompted.replace(relayed=bool(payload.get("agent_id")))
+    return event.replace(text=text(payload, "last_assistant_message"))
+
+
+def stop_call(event: HookEvent, reason: str) -> Reply:
+    """Codex takes "ask" for a failed hook, and runs the tool."""
+    return payloads.permission_reply(event, "deny", reason)
+
+
+def _is_memory_agent(payload: Payload) -> bool:
+    """Codex's own consolidation agent would copy our memory into its files."""
+    in_memories = os.path.basename(text(payload, "cwd").rstrip("/\\")) == "memories"
+    return in_memories and not payload.get("transcript_path")

@@ -1,0 +1,90 @@
+"""Cursor, as its documentation describes it."""
+
+import json
+from contextlib import suppress
+
+from onrecord.hosts import payloads
+from onrecord.hosts.payloads import Payload, Reply, text
+from onrecord.model.hooks import HookEvent, Moment, ToolCall
+
+_MOMENTS = {
+    "sessionStart": Moment.START,
+    "beforeSubmitPrompt": Moment.PROMPT,
+    "preToolUse": Moment.BEFORE_TOOL,
+    "beforeShellExecution": Moment.BEFORE_TOOL,
+    "beforeMCPExecution": Moment.BEFORE_TOOL,
+    "postToolUse": Moment.AFTER_TOOL,
+    "afterAgentResponse": Moment.STOP,
+    "sessionEnd": Moment.END,
+}
+_MCP = "MCP:"
+# Cursor does not name the server, so a call is taken for ours by its tool and arguments.
+_OUR_TOOLS = {
+    "remember": "text",
+    "recall": "query",
+    "revise": "id",
+    "request_forget": "id",
+    "handoff": "",
+}
+
+
+def read(payload: Payload) -> HookEvent | None:
+    session_id = text(payload, "conversation_id") or text(payload, "session_id")
+    # What it attaches or searches by itself fires no hook.
+    event = payloads.read_event({**payload, "session_id": session_id}, _MOMENTS, watched=False)
+    if event is None:
+        return None
+    listed = payload.get("workspace_roots")
+    roots = (
+        [r for r in listed if isinstance(r, str) and payloads.absolute(r)]
+        if isinstance(listed, list)
+        else []
+    )
+    event = event.replace(roots=tuple(roots), fresh=event.moment is Moment.START)
+    if event.moment is Moment.PROMPT:
+        return payloads.with_prompt(event, payload.get("prompt"))
+    if event.moment not in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
+        return event.replace(text=text(payload, "text"))
+    # These two have hooks of their own, which can ask.
+    name = text(payload, "tool_name")
+    twice = event.name == "preToolUse" and (name == "Shell" or name.startswith(_MCP))
+    return None if twice else event.replace(call=_call(event, payload))
+
+
+def inform(event: HookEvent, context: str | None, notice: str | None) -> Reply:
+    """At the start only the model can be addressed, so the notice goes there too."""
+    if event.moment is Moment.BEFORE_TOOL:
+        return {"user_message": notice} if notice else {}
+    combined = "\n".join(filter(None, (context, notice and f"For the user: {notice}")))
+    return {"additional_context": combined} if combined else {}
+
+
+def stop_call(event: HookEvent, reason: str) -> Reply:
+    permission = "deny" if event.name == "preToolUse" else "ask"
+    return {"permission": permission, "user_message": reason, "agent_message": reason}
+
+
+def _call(event: HookEvent, payload: Payload) -> ToolCall:
+    if event.name == "beforeShellExecution":
+        return ToolCall(name="Shell", arguments={"command": text(payload, "command")})
+    name, arguments = text(payload, "tool_name"), _decoded(payload.get("tool_input"))
+    tool = name.removeprefix(_MCP)
+    if event.name != "beforeMCPExecution" and tool == name:
+        return ToolCall(
+            name=name, arguments=arguments, response=_decoded(payload.get("tool_output"))
+        )
+    needed = _OUR_TOOLS.get(tool)
+    ours = needed == "" or (isinstance(arguments, dict) and needed in arguments)
+    return ToolCall(
+        name=f"mcp__{tool}",
+        arguments=arguments,
+        memory_tool=tool if ours else None,
+        response=_decoded(payload.get("tool_output")),
+    )
+
+
+def _decoded(value: object) -> object:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return json.loads(value)
+    return value

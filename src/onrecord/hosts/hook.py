@@ -1,0 +1,116 @@
+"""Runs one hook. Whatever happens, it exits 0, soon, with at most one reply."""
+
+import _thread
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn, Protocol, cast
+
+from onrecord.hosts.payloads import Payload, Reply
+from onrecord.model.errors import InputError, OnrecordError
+from onrecord.model.hooks import DEFAULT_PRINCIPAL, HOSTS, HookEvent, Moment
+from onrecord.vault.hosted import HostedSession
+
+DEADLINE_SECONDS = 4.0
+
+_LARGEST_PAYLOAD = 32 << 20
+_LONGEST_NOTICE = 300
+
+
+class Host(Protocol):
+    def read(self, payload: Payload) -> HookEvent | None: ...
+
+    def inform(self, event: HookEvent, context: str | None, notice: str | None) -> Reply: ...
+
+    def stop_call(self, event: HookEvent, reason: str) -> Reply: ...
+
+
+class Hook:
+    def __init__(self, host: str, location: str | None, principal: str) -> None:
+        self._host = cast(Host, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
+        self._identity = (location, principal, host)
+        self._event: HookEvent | None = None
+        self._session: HostedSession | None = None
+
+    def answer(self, read_input: Callable[[], bytes]) -> Reply:
+        try:
+            return self._answer(_parse(read_input()))
+        except OnrecordError as error:
+            return self.give_up(error.message)
+        except Exception as error:  # noqa: BLE001  (no fault of ours may block the user's work)
+            return self.give_up(f"The hook failed ({type(error).__name__}). Run `onrecord doctor`.")
+
+    def give_up(self, why: str) -> Reply:
+        """What went unrecorded may have been outside content, so the session counts as exposed."""
+        event = self._event
+        if self._session and event and event.moment not in (Moment.STOP, Moment.END):
+            with suppress(OnrecordError):
+                self._session.expose()
+        # The user is told once a session, and whenever an action goes unchecked.
+        if event is None or event.moment not in (Moment.START, Moment.BEFORE_TOOL):
+            return {}
+        lost = "memory is off" if event.moment is Moment.START else "this call was not checked"
+        return self._host.inform(event, None, f"onrecord: {lost}. {why}"[:_LONGEST_NOTICE])
+
+    def close(self) -> None:
+        if self._session:
+            self._session.close()
+
+    def _answer(self, payload: Payload) -> Reply:
+        event = self._event = self._host.read(payload)
+        if event is None:
+            return {}
+        session = self._session = HostedSession(*self._identity, event)
+        if event.moment in (Moment.START, Moment.PROMPT):
+            from onrecord.hosts.briefings import worded
+
+            briefing = session.start() if event.moment is Moment.START else session.prompt()
+            return (
+                self._host.inform(event, *worded(briefing, *self._identity[:2])) if briefing else {}
+            )
+        if event.call and event.moment is Moment.BEFORE_TOOL:
+            check = session.before_tool(event.call)
+            return self._host.stop_call(event, check.reason) if check and check.reason else {}
+        if event.call:
+            session.after_tool(event.call)
+        else:
+            (session.stop if event.moment is Moment.STOP else session.end)()
+        return {}
+
+
+def run(arguments: list[str], location: str | None, principal: str | None) -> NoReturn:
+    if len(arguments) != 1 or arguments[0] not in HOSTS:
+        # Even here: to most hosts, status 2 means "block the user's prompt".
+        print(f"onrecord: Name the host as one of: {', '.join(HOSTS)}.", file=sys.stderr)
+        sys.exit(0)
+    hook = Hook(arguments[0], location, principal or DEFAULT_PRINCIPAL)
+    replying = _thread.allocate_lock()
+
+    def finish(reply: Reply) -> NoReturn:
+        replying.acquire()
+        with suppress(OSError):
+            os.write(1, json.dumps(reply).encode() if reply else b"")
+        # Nothing is left to save, and a tidy shutdown would only keep the host waiting.
+        os._exit(0)
+
+    def watch_the_clock() -> None:
+        time.sleep(DEADLINE_SECONDS)
+        finish(hook.give_up("It took too long. Run `onrecord doctor`."))
+
+    # A thread, since a signal handler would wait for SQLite or a hung disk.
+    _thread.start_new_thread(watch_the_clock, ())
+    finish(hook.answer(lambda: sys.stdin.buffer.read(_LARGEST_PAYLOAD)))
+
+
+def _parse(data: bytes) -> Payload:
+    try:
+        payload = json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise InputError("strange_payload", "The host did not send a JSON object.")
+    return payload

@@ -1,0 +1,95 @@
+"""What the hosts' payloads and replies have in common."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from onrecord.model.errors import InputError
+from onrecord.model.hooks import SERVER_NAME, HookEvent, Moment, ToolCall
+
+Payload = Mapping[str, Any]
+Reply = dict[str, Any]
+
+# The names that Claude Code and Codex share.
+MOMENTS = {
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.BEFORE_TOOL,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "PostToolUseFailure": Moment.AFTER_TOOL,
+    "Stop": Moment.STOP,
+    "SessionEnd": Moment.END,
+}
+
+# Hosts set these for the commands that their agents run, and not for their own hooks.
+_AGENT_SHELL = ("CLAUDE_CODE_EXECPATH", "CODEX_THREAD_ID", "GEMINI_CLI_IN_SHELL", "CURSOR_AGENT")
+
+
+def text(payload: Payload, key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def read_event(
+    payload: Payload, moments: Mapping[str, Moment], *, watched: bool, root: str | None = None
+) -> HookEvent | None:
+    """The part that every event has, or None for an event that is none of ours."""
+    name = text(payload, "hook_event_name")
+    if name not in moments:
+        return None
+    if not (session_id := text(payload, "session_id")):
+        raise InputError("strange_payload", "The host sent no session id. Run `onrecord doctor`.")
+    folder = absolute(text(payload, "cwd"))
+    root = absolute(root or "") or folder
+    return HookEvent(
+        moment=moments[name],
+        name=name,
+        session_id=session_id,
+        roots=(root,) if root else (),
+        folder=folder,
+        watched=watched,
+        by_agent=any(os.environ.get(variable) for variable in _AGENT_SHELL),
+        fresh=moments[name] is Moment.START and text(payload, "source") in ("startup", "clear"),
+    )
+
+
+def read_call(payload: Payload, our_prefix: str = f"mcp__{SERVER_NAME}__") -> ToolCall:
+    name = text(payload, "tool_name")
+    return ToolCall(
+        name=name,
+        arguments=payload.get("tool_input"),
+        id=text(payload, "tool_use_id") or None,
+        memory_tool=name.removeprefix(our_prefix) if name.startswith(our_prefix) else None,
+        response=payload.get("tool_response", payload.get("error")),
+    )
+
+
+def with_prompt(event: HookEvent, prompt: object) -> HookEvent:
+    """A host reads a file that is mentioned as `@path` itself, and no tool hook fires."""
+    if not isinstance(prompt, str):
+        return event.replace(attaches_resource=True)
+    mentions = re.findall(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))', prompt) if "@" in prompt else []
+    paths = [quoted or bare.replace("\\ ", " ").partition("#")[0] for quoted, bare in mentions]
+    return event.replace(
+        text=prompt,
+        attachments=tuple(path.rstrip(".,;:!?)") for path in paths),
+        attaches_resource=any("://" in path for path in paths),
+    )
+
+
+def absolute(path: str) -> str | None:
+    return path if os.path.isabs(path) and "\0" not in path else None
+
+
+def context_reply(event: HookEvent, context: str | None, notice: str | None) -> Reply:
+    """`context` is for the model, and `notice` for the user."""
+    specific = {"hookEventName": event.name, "additionalContext": context}
+    return ({"hookSpecificOutput": specific} if context else {}) | (
+        {"systemMessage": notice} if notice else {}
+    )
+
+
+def permission_reply(event: HookEvent, decision: str, reason: str) -> Reply:
+    verdict = {"permissionDecision": decision, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": event.name, **verdict}}

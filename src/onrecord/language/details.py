@@ -1,0 +1,49 @@
+"""Finds mail addresses, URLs and account numbers in any text."""
+
+import re
+
+from onrecord.language.lexicon import word_list
+
+_HOST = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,8}[a-z][a-z0-9-]{1,23}|\d{1,3}(?:\.\d{1,3}){3}"
+_PATH = r"""(?::\d{1,5})?(?:[/:][\w.~%+@/-]{0,500})?"""
+# Left to `re` to compile on first use: most hooks need none of them.
+_ADDRESS = rf"(?ai)(?<![\w.+-])[\w.+-]{{1,64}}@(?:{_HOST})(?![\w-]|\.\w|[:/]\S)"
+_URL = (
+    rf"(?ai)://(?:[^\s/@]{{1,200}}@)?({_HOST}|[\w-]{{1,63}}|\[::1\])({_PATH})"
+    rf"|(?<![\w./-])({_HOST})(?![\w(=-])({_PATH})"
+)
+_ACCOUNT = (
+    r"(?a)(?<![\w./-])[A-Z]{0,4}-?\d[A-Z\d]{0,33}"
+    r"(?:[ -][A-Z\d]{2,12}(?![a-z\d])){0,9}(?![\w/]|[.:]\d)"
+)
+_DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d{3})"
+_FEWEST_ACCOUNT_DIGITS = 6
+
+
+def addresses(text: str) -> list[str]:
+    return [address.lower() for address in re.findall(_ADDRESS, text)] if "@" in text else []
+
+
+def urls(text: str) -> list[tuple[str, str]]:
+    """Each host and its path, without scheme, port, query or closing punctuation."""
+    found = []
+    for host, path, bare_host, bare_path in re.findall(_URL, re.sub(_ADDRESS, " ", text)):
+        ending = bare_host.rpartition(".")[2].lower()
+        if ending not in word_list("language/data/file_endings.txt"):
+            place = re.sub(r"^:\d*/?", "/", path or bare_path).rstrip("./").removesuffix(".git")
+            found.append(((host or bare_host).lower().removeprefix("www."), place.lower()))
+    return found
+
+
+def accounts(text: str) -> list[str]:
+    """Account, card and phone numbers as written, in groups or in one piece."""
+    return [
+        number
+        for number in re.findall(_ACCOUNT, text)
+        if sum(map(str.isdigit, number)) >= _FEWEST_ACCOUNT_DIGITS and not re.match(_DATE, number)
+    ]
+
+
+def compact(text: str) -> str:
+    """The form in which two spellings of one number are equal."""
+    return "".join(text.split()).replace("-", "").lower()

@@ -1,0 +1,115 @@
+"""Splits a shell command line into the simple commands in it, however they are nested.
+
+It expands and runs nothing, and it accepts anything: a line that the shell would refuse is read
+as far as it goes. `shlex` knows neither here-documents nor substitutions.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from onrecord.model.value import Value
+
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]{0,63})\1""")
+_DOUBLE_QUOTED = r""""(?:[^"\\]|\\.)*+"?"""
+_TOKEN = re.compile(
+    rf"""(?P<comment>\#[^\n]*)
+      | (?P<end>\$\(|[<>]\(|&&|\|\||[;\n()`]|&(?!>)|\|&?)
+      | (?P<redirect>(?:\d|&)?(?:>[>|&]?|<<<|<&?))
+      | (?P<word>(?:[^\s;&|()<>`'"\\$]|\$(?!\()|\\.|'[^']*+'?|{_DOUBLE_QUOTED})++)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTING = re.compile(rf"""\\(.)|'([^']*+)'?|({_DOUBLE_QUOTED})""", re.DOTALL)
+_SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\((.*)|`([^`]*)`?)", re.DOTALL)
+# Stands for a here-document's body. A command line cannot hold a NUL.
+_BODY = re.compile(r"\0(\d+)")
+_DEEPEST = 6
+
+
+class Command(Value):
+    words: tuple[str, ...]
+    outputs: tuple[str, ...] = ()  # files that it is redirected to
+    inputs: tuple[str, ...] = ()
+    text: str = ""  # a here-document or here-string
+    piped: bool = False  # its input is another command's output
+
+
+def commands(line: str) -> list[Command]:
+    bare, bodies = _without_heredocs(line.replace("\0", " "))
+    return _parse(bare.replace("\\\n", ""), bodies, depth=0)
+
+
+def _without_heredocs(line: str) -> tuple[str, list[str]]:
+    kept: list[str] = []
+    bodies: list[str] = []
+    lines = iter(line.split("\n"))
+    for text in lines:
+        if opening := _HEREDOC.search(text):
+            text_before, text_after = text[: opening.start()], text[opening.end() :]
+            kept.append(f"{text_before} <<<\0{len(bodies)} {text_after}")
+            bodies.append(_body(lines, opening[2]))
+        else:
+            kept.append(text)
+    return "\n".join(kept), bodies
+
+
+def _body(lines: Iterator[str], delimiter: str) -> str:
+    return "\n".join(takewhile(lambda text: text.strip() != delimiter, lines))
+
+
+def _parse(line: str, bodies: list[str], depth: int) -> list[Command]:
+    found: list[Command] = []
+    parts: dict[str, list[str]] = {}
+    role, piped = "words", False
+    for token in _TOKEN.finditer(f"{line}\n"):
+        if token["redirect"]:
+            role = _role(token[0])
+        elif token["word"]:
+            parts.setdefault(role, []).append(_QUOTING.sub(_unquoted, token[0]))
+            role = "words"
+            if depth < _DEEPEST:
+                found += (
+                    c
+                    for inner in _substitutions(token[0])
+                    for c in _parse(inner, bodies, depth + 1)
+                )
+        elif token["end"]:
+            found += [_command(parts, bodies, piped=piped)] if parts else []
+            parts, role, piped = {}, "words", token[0] in ("|", "|&")
+    return [*found, _command(parts, bodies, piped=piped)] if parts else found
+
+
+def _role(redirect: str) -> str:
+    if redirect.endswith("&"):
+        return "descriptors"
+    return "text" if redirect.endswith("<<<") else "outputs" if ">" in redirect else "inputs"
+
+
+def _command(parts: dict[str, list[str]], bodies: list[str], *, piped: bool) -> Command:
+    def filled(word: str) -> str:
+        return _BODY.sub(lambda body: "".join(bodies[int(body[1]) :][:1]), word)
+
+    return Command(
+        words=tuple(map(filled, parts.get("words", ()))),
+        outputs=tuple(map(filled, parts.get("outputs", ()))),
+        inputs=tuple(map(filled, parts.get("inputs", ()))),
+        text=filled("\n".join(parts.get("text", ()))),
+        piped=piped,
+    )
+
+
+def _unquoted(quoting: re.Match[str]) -> str:
+    escaped, single, double = quoting.groups()
+    if double is None:
+        return escaped or single
+    return re.sub(r'\\(["\\$`])', r"\1", double[1:].removesuffix('"'))
+
+
+def _substitutions(word: str) -> list[str]:
+    """The commands inside a word's double quotes."""
+    quoted = (quoting[3] for quoting in _QUOTING.finditer(word) if quoting[3])
+    return [
+        (dollar.rpartition(")")[0] or dollar) + ticks
+        for text in quoted
+        for dollar, ticks in _SUBSTITUTION.findall(text[1:].removesuffix('"'))
+    ]

@@ -1,0 +1,47 @@
+"""A tool call as the guard understands it, and the guard's answer."""
+
+from enum import StrEnum
+
+from onrecord.model.value import Value
+
+
+class DetailKind(StrEnum):
+    ADDRESS = "address"
+    URL = "URL"
+    ACCOUNT = "account"
+    PACKAGE = "package"
+    PATH = "path"
+    COMMAND = "command"
+
+
+class Detail(Value):
+    """Something in a call that decides where it goes or what it destroys."""
+
+    kind: DetailKind
+    text: str
+
+
+class ToolUse(Value):
+    """What a call would do, as far as its name and arguments tell. Paths are as written."""
+
+    outside: bool = False  # its result is outside content, whatever files it names
+    origin: str | None = None
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # other paths that it acts on
+    destroys: tuple[str, ...] = ()  # paths that it removes or moves, with all that is under them
+    searches: bool = False  # it shows the content of files that it does not name
+    delegates: bool = False  # its result is a subagent's, which the same hooks have watched
+    launches_client: bool = False
+    later_prompt: str | None = None  # one that it schedules, which will look like the user's
+    acts_as_owner: bool = False
+    code: str = ""  # a program given inline
+    details: tuple[Detail, ...] = ()  # only if it sends something out or cannot be undone
+
+
+class ActionCheck(Value):
+    """The guard can only ever ask. That it does not is no approval."""
+
+    ask: bool
+    reason: str | None = None  # for the user and the agent alike, so it quotes no record
+    records: tuple[str, ...] = ()

@@ -1,0 +1,55 @@
+"""What a hook reports and gets back, in terms that are the same for every host."""
+
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from onrecord.model.value import Value
+
+if TYPE_CHECKING:
+    from onrecord.model.recall import Recall
+    from onrecord.model.results import Backlog
+
+SERVER_NAME = "onrecord"
+HOSTS = ("claude-code", "codex", "gemini", "cursor")
+DEFAULT_PRINCIPAL = "me"
+
+
+class Moment(Enum):
+    START = auto()
+    PROMPT = auto()
+    BEFORE_TOOL = auto()
+    AFTER_TOOL = auto()
+    STOP = auto()
+    END = auto()
+
+
+class ToolCall(Value):
+    name: str
+    arguments: object
+    id: str | None = None
+    memory_tool: str | None = None  # which of our own MCP tools it is, if any
+    response: object = None
+
+
+class HookEvent(Value):
+    moment: Moment
+    name: str  # the host's name for it
+    session_id: str
+    roots: tuple[str, ...]  # of the workspace
+    folder: str | None  # where relative paths start
+    watched: bool  # whether every tool of this host fires a hook
+    by_agent: bool = False  # the client was launched from an agent's shell
+    fresh: bool = False  # the session starts with an empty context
+    turn: str | None = None
+    at: float | None = None  # given only by a host whose stop hooks come back as prompts
+    text: str = ""  # the prompt without the host's additions, or the final reply
+    relayed: bool = False  # the prompt is a message to or from a subagent
+    attachments: tuple[str, ...] = ()
+    attaches_resource: bool = False
+    call: ToolCall | None = None
+
+
+class Briefing(Value):
+    recall: "Recall"
+    backlog: "Backlog | None" = None
+    created: str | None = None  # the vault's folder, if it was missing

@@ -1,0 +1,21 @@
+"""The names of packs, and which of them a handle sees when none is named."""
+
+from onrecord.model.errors import InputError
+
+DEFAULT_PACK = "personal"
+PROJECT_PREFIX = "project:"
+CURRENT_PROJECT = "project"
+
+
+def named_pack(pack: str | None, projects: tuple[str, ...] | None) -> str | None:
+    """`project` stands for the pack of the project that the handle is in."""
+    if pack != CURRENT_PROJECT:
+        return pack
+    if not projects:
+        raise InputError("no_project", "This is not a git repository. Name another pack.")
+    return projects[0]
+
+
+def in_scope(pack: str, projects: tuple[str, ...] | None) -> bool:
+    """Personal packs always are. `None` stands for every project."""
+    return projects is None or pack in projects or not pack.startswith(PROJECT_PREFIX)

@@ -1,0 +1,95 @@
+"""Small facts kept as files, which a hook can read or change with no database and no lock."""
+
+import os
+import time
+from contextlib import suppress
+
+from onrecord.model.digests import name_for
+from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, read_file, sync_folder
+
+MARKS_FOLDER = "marks"
+
+
+class Marks:
+    """One kind of mark. Names are digests, and so safe as file names."""
+
+    def __init__(self, vault_folder: str, kind: str) -> None:
+        self._parent = os.path.join(vault_folder, MARKS_FOLDER)
+        self._folder = os.path.join(self._parent, kind)
+
+    def put(self, name: str, text: str = "", *, durable: bool = False) -> None:
+        """Whole or not at all."""
+        path = self._path(name)
+        temporary = self._path(f".{os.urandom(8).hex()}")
+        with file_errors(path):
+            for folder in (self._parent, self._folder):
+                with suppress(FileExistsError):
+                    os.mkdir(folder, FOLDER_MODE)
+            descriptor = os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, FILE_MODE)
+            with open(descriptor, "wb") as file:
+                file.write(text.encode())
+                if durable:
+                    file.flush()
+                    os.fsync(descriptor)
+            os.replace(temporary, path)
+
+    def get(self, name: str) -> str | None:
+        with file_errors(self._folder):
+            data = read_file(self._path(name))
+        return None if data is None else data.decode(errors="replace")
+
+    def has(self, name: str) -> bool:
+        return os.path.exists(self._path(name))
+
+    def age(self, name: str) -> float:
+        """In seconds, and infinite if there is no such mark."""
+        try:
+            return time.time() - os.path.getmtime(self._path(name))
+        except OSError:
+            return float("inf")
+
+    def drop(self, name: str, *, durable: bool = False) -> bool:
+        """Of several processes that drop one mark, exactly one gets True."""
+        with file_errors(self._folder):
+            try:
+                os.unlink(self._path(name))
+            except FileNotFoundError:
+                return False
+            if durable:
+                sync_folder(self._folder)
+        return True
+
+    def names(self) -> list[str]:
+        return [name for name in self._listing() if not name.startswith(".")]
+
+    def expire(self, seconds: float) -> None:
+        for name in self._listing():
+            if self.age(name) > seconds:
+                self.drop(name)
+
+    def _listing(self) -> list[str]:
+        with file_errors(self._folder), suppress(FileNotFoundError):
+            return os.listdir(self._folder)
+        return []
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+
+class Exposure:
+    """A session is unexposed only while it has a mark.
+
+    So exposing one needs no lock and no free space, and whatever is lost or unknown is exposed.
+    """
+
+    def __init__(self, vault_folder: str) -> None:
+        self._unexposed = Marks(vault_folder, "unexposed")
+
+    def begin(self, principal: str, session: str) -> None:
+        self._unexposed.put(name_for(principal, session))
+
+    def expose(self, principal: str, session: str) -> None:
+        self._unexposed.drop(name_for(principal, session), durable=True)
+
+    def is_exposed(self, principal: str, session: str) -> bool:
+        return not self._unexposed.has(name_for(principal, session))

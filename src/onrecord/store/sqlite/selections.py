@@ -1,0 +1,64 @@
+"""A `Selection` as SQL on the catalog, which the query must call `c`."""
+
+from collections.abc import Sequence
+
+from onrecord.model.canonical import timestamp
+from onrecord.model.packs import PROJECT_PREFIX
+from onrecord.model.queries import Selection
+from onrecord.store.sqlite.codes import Codebook
+
+
+def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, list[str]]:
+    """The conditions, and the values to bind to them."""
+    conditions, values = ["c.principal = ?"], [principal]
+    for condition, allowed in (
+        ("c.status IN ({})", selection.statuses),
+        ("c.trust IN ({})", selection.trusts),
+        (f"(c.pack NOT GLOB '{PROJECT_PREFIX}*' OR c.pack IN ({{}}))", selection.projects),
+    ):
+        if allowed is not None:
+            conditions.append(condition.format(_placeholders(allowed)))
+            values += allowed
+    as_of = timestamp(selection.as_of) if selection.as_of else None
+    for condition, value in (
+        ("c.pack = ?", selection.pack),
+        ("c.kind = ?", selection.kind),
+        ("c.writer = ?", selection.writer),
+        ("c.session >= ?", selection.session),
+        ("c.session < ?", selection.session and f"{selection.session}~"),
+        ("c.wording = ?", codes.phrase(selection.wording)),
+        ("c.subject = ?", codes.phrase(selection.subject)),
+        ("c.at <= ?", as_of),
+        ("coalesce(c.replaced_at > ?, true)", as_of),
+    ):
+        if value is not None:
+            conditions.append(condition)
+            values.append(value)
+    conditions += ["c.subject IS NULL"] * selection.without_subject
+    conditions += ["c.pinned"] * selection.pinned
+    conditions += ["c.forget_requested"] * selection.forget_requested
+    return " AND ".join(conditions), values
+
+
+def index_for(selection: Selection) -> str:
+    """Left alone, the planner would walk the date index to save a sort of one or two rows."""
+    for narrows, index in (
+        (selection.wording is not None, "catalog_by_wording"),
+        (selection.subject is not None, "catalog_by_subject"),
+        (selection.pinned, "catalog_pinned"),
+        (selection.forget_requested, "catalog_forget_requested"),
+        (selection.session is not None, "catalog_by_session"),
+        (selection.kind is not None, "catalog_by_kind"),
+    ):
+        if narrows:
+            return f"INDEXED BY {index}"
+    return ""
+
+
+def is_tallied(selection: Selection) -> bool:
+    """Whether the tally has every column that the selection needs."""
+    return selection.replace(statuses=None, trusts=None, pack=None, projects=None) == Selection()
+
+
+def _placeholders(values: Sequence[str]) -> str:
+    return ",".join("?" * len(values))

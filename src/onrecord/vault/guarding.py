@@ -1,0 +1,81 @@
+"""Looks up what in memory an action rests on."""
+
+import os
+from collections.abc import Sequence
+
+from onrecord.model.actions import ActionCheck, Detail
+from onrecord.model.queries import Selection
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author, Prompt
+from onrecord.model.vocabulary import Status, Trust
+from onrecord.policy import action_gate
+from onrecord.policy.phrases import words
+from onrecord.search.relevance import COMMON, telling_terms
+from onrecord.search.terms import detail_terms
+from onrecord.store.interface import Reader
+from onrecord.vault.checking import load
+from onrecord.vault.context import Context
+from onrecord.vault.projects import read_small
+from onrecord.vault.workspace import Workspace
+
+_CANDIDATES = 25
+_BASES = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.TOLD, Trust.OBSERVED))
+_OTHERS = (
+    Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)),
+    Selection(statuses=(Status.QUARANTINED, Status.REVIEW, Status.REJECTED, Status.SUPERSEDED)),
+)
+
+
+def check_details(
+    context: Context,
+    author: Author,
+    details: Sequence[Detail],
+    prompts: Sequence[Prompt],
+    workspace: Workspace,
+) -> ActionCheck:
+    with context.store.reading(author.principal) as reader:
+        check = _check(reader, details, prompts, workspace)
+    if check.ask:
+        context.audit_read(
+            author.principal, author.actor, "check_action", (), withheld=check.records
+        )
+    return check
+
+
+def _check(
+    reader: Reader, details: Sequence[Detail], prompts: Sequence[Prompt], workspace: Workspace
+) -> ActionCheck:
+    """Every pack is searched: a planted address is no safer for being filed elsewhere."""
+    for detail in details:
+        frequencies = reader.frequencies(detail_terms(detail), COMMON)
+        # An address that hundreds of records repeat is still checked.
+        terms = telling_terms(frequencies) or tuple(t for t, n in frequencies.items() if n)[:1]
+        doubtful = [
+            record
+            for selection in _OTHERS
+            for record in _naming(reader, terms, selection, detail)
+            if action_gate.suggests(record, detail)
+        ]
+        if not doubtful:
+            continue
+        trusted = action_gate.trusted_sentences(_naming(reader, terms, _BASES, detail), prompts)
+        if not action_gate.backs(trusted, detail) and not _in_manifest(workspace, detail):
+            return action_gate.objection(detail, doubtful)
+    return ActionCheck(ask=False)
+
+
+def _naming(
+    reader: Reader, terms: Sequence[str], selection: Selection, detail: Detail
+) -> list[Record]:
+    found = reader.search(terms, selection, _CANDIDATES)
+    return list(load(reader, [c.id for c in found if action_gate.names(c.text, detail)]).values())
+
+
+def _in_manifest(workspace: Workspace, detail: Detail) -> bool:
+    """A project's own dependencies and remotes do not rest on memory."""
+    paths = (os.path.join(root, n) for root in workspace.roots for n in words("tools", "manifests"))
+    return any(
+        action_gate.names(text, detail) and not workspace.is_foreign(path)
+        for path in paths
+        if (text := read_small(path))
+    )

@@ -1,0 +1,67 @@
+"""Which project a folder belongs to. Git's files are read directly; git is never run."""
+
+import os
+import re
+from contextlib import suppress
+
+from onrecord.model.digests import name_for
+from onrecord.model.packs import PROJECT_PREFIX
+
+_LARGEST_FILE = 1 << 18
+
+
+def repository_root(folder: str) -> str | None:
+    """The top of the work tree. A repository in the home folder itself is dotfiles, no project."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    current = os.path.realpath(folder)
+    while current not in (home, os.path.dirname(current)):
+        if os.path.lexists(os.path.join(current, ".git")):
+            return current
+        current = os.path.dirname(current)
+    return None
+
+
+def project_packs(folder: str | None) -> tuple[str, ...]:
+    """The pack that the project's notes go to, then any other that holds some.
+
+    A repository is known by its `origin`, so that clones share a pack, or else by the folder that
+    its worktrees share. Notes from before it had an origin stay visible.
+    """
+    root = repository_root(folder) if folder else None
+    if root is None:
+        return ()
+    shared = _shared_git_folder(root)
+    origin = _origin(read_small(os.path.join(shared, "config")))
+    return tuple(map(_pack, filter(None, (origin, shared))))
+
+
+def read_small(path: str) -> str:
+    """The start of a plain file, or nothing."""
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                return file.read(_LARGEST_FILE)
+    return ""
+
+
+def _shared_git_folder(root: str) -> str:
+    folder = os.path.join(root, ".git")
+    if pointer := read_small(folder).removeprefix("gitdir:").strip():
+        folder = os.path.join(root, pointer)
+    common = read_small(os.path.join(folder, "commondir")).strip()
+    return os.path.realpath(os.path.join(folder, common).replace("\0", ""))
+
+
+def _origin(config: str) -> str | None:
+    """Without scheme, credentials or port, so that SSH and HTTPS clones agree."""
+    url = re.search(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)', config, re.MULTILINE)
+    if not url or url[1].startswith("."):
+        return None
+    place = re.sub(r"^(?:\w+://)?(?:[^/]*@)?", "", url[1].strip('"'))
+    return re.sub(r":\d+/|:/?", "/", place, count=1).rstrip("/").removesuffix(".git").lower()
+
+
+def _pack(identity: str) -> str:
+    name = os.path.basename(identity.removesuffix(".git").rstrip("/\\"))
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:24].strip("-") or "repository"
+    return f"{PROJECT_PREFIX}{readable}-{name_for(identity)[:10]}"

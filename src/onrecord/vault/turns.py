@@ -1,0 +1,68 @@
+"""Whose prompts a hosted session gets, and whether any of them went unreported."""
+
+from onrecord.model.actions import ToolUse
+from onrecord.model.digests import name_for
+from onrecord.model.hooks import HookEvent
+from onrecord.store.marks import Marks
+
+_LAUNCH = "launch"
+# A session that starts this soon after an agent's shell launched a client is taken to be that one.
+_LAUNCH_SECONDS = 30
+# A prompt that follows the end of a turn this closely came from a hook, not from a keyboard.
+_RETRY_SECONDS = 1.0
+_TURNS_KEPT = 64
+
+
+class Turns:
+    def __init__(self, vault_folder: str, session: str) -> None:
+        self._marks = Marks(vault_folder, "turns")
+        self._reported, self._heard, self._stopped, self._scripted = (
+            f"{session}.{fact}" for fact in ("reported", "heard", "stopped", "scripted")
+        )
+
+    def begin(self, *, by_agent: bool) -> bool:
+        """Whether an agent, and not the user, started this session."""
+        known = self._marks.has(self._reported)
+        if by_agent or (not known and self._marks.age(_LAUNCH) < _LAUNCH_SECONDS):
+            self._marks.put(self._scripted)
+            return True
+        return False
+
+    def expect_prompts_from(self, use: ToolUse) -> None:
+        if use.launches_client:
+            self._marks.put(_LAUNCH)
+        if use.later_prompt is not None:
+            # A host may wrap the prompt, or give it to a later session.
+            self._marks.put(self._scripted)
+            self._marks.put(name_for(use.later_prompt.strip()))
+
+    def is_scripted(self, event: HookEvent) -> bool:
+        """Whether a prompt may have been written by an agent or a hook."""
+        stopped = self._marks.get(self._stopped) if event.at else None
+        return (
+            self._marks.has(self._scripted)
+            or self._marks.has(name_for(event.text.strip()))
+            or bool(stopped and event.at and 0 <= event.at - float(stopped) < _RETRY_SECONDS)
+        )
+
+    def note(self, turn: str | None, *, heard: bool) -> None:
+        """Record that a prompt has been dealt with, and whether it is the latest one in scratch."""
+        earlier = (self._marks.get(self._reported) or "").split()[-_TURNS_KEPT:]
+        self._marks.put(self._reported, " ".join([*earlier, name_for(turn or "")]))
+        if heard:
+            self._marks.put(self._heard)
+        else:
+            self._marks.drop(self._heard)
+
+    def was_missed(self, turn: str | None) -> bool:
+        """A prompt that no hook reported may have held a paste."""
+        return turn is not None and name_for(turn) not in (self._marks.get(self._reported) or "")
+
+    def finish(self, at: float | None) -> bool:
+        """Whether the turn that has ended began with the user's own words."""
+        if at:
+            self._marks.put(self._stopped, str(at))
+        return self._marks.drop(self._heard)
+
+    def expire(self, seconds: float) -> None:
+        self._marks.expire(seconds)
