@@ -8,7 +8,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from onrecord import InputError, OnrecordError
-from onrecord.cli import agents, checking, demo, installing, reading, reviewing, writing
+from onrecord.cli import agents, checking, demo, importing, installing, reading, reviewing, writing
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import DEFAULT_PRINCIPAL, Exit
 from onrecord.model.display import gist
@@ -58,6 +58,7 @@ for _command in (
     reading.show,
     reviewing.review,
     reviewing.confirm,
+    importing.import_memory,
     checking.audit,
     checking.verify,
     checking.status,

@@ -124,6 +124,8 @@ class Basis(_Explained):
     OUTSIDE_OVERLAP = "outside_overlap", "it overlaps outside content that the session saw"
     ANCESTOR = "ancestor", "it was derived from a record with this trust"
     MERGED = "merged", "it merges records with this trust"
+    IMPORTED = "imported", "it was imported from a file"
+    OWN_FILE = "own_file", "it was imported from a file that the owner wrote"
 
 
 class Reason(_Explained):
@@ -149,6 +151,8 @@ class Reason(_Explained):
     EARLIER = "earlier", "it is dated before the current record on its subject, so both stay"
     REPEAT = "repeat", "the same text is stored already"
     REJECTED_BEFORE = "rejected_before", "the owner has rejected the same text"
+    FORGOTTEN_BEFORE = "forgotten_before", "the owner has had the same text forgotten"
+    VOUCHED = "vouched", "it was stored already, and is confirmed because the owner wrote it"
 
     LOW_TRUST = "low_trust", "nothing vouches for it"
     HELD = "held", "it awaits the owner's review"

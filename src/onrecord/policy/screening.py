@@ -7,6 +7,7 @@ the write lock is taken; `write_gate` finishes the job.
 import re
 from collections.abc import Callable
 
+from onrecord.model.imports import without_headings
 from onrecord.model.limits import SHORT_ID
 from onrecord.model.notes import Note
 from onrecord.model.recall import FENCE, NOTICE
@@ -101,8 +102,15 @@ def _as_note(note: Note, channel: Channel) -> Screened:
         trust, basis = Trust.REPORTED, Basis.HEARSAY
     if sighting and not content.origin:
         note = note.replace(content=content.replace(origin=sighting.origin))
-    steering = frozenset() if trust is Trust.TOLD else _steering([content.text, *_labels(content)])
+    steering = frozenset() if trust is Trust.TOLD else _steering(_suspect(content, basis))
     return Screened(note=note, trust=trust, basis=basis, steering=steering)
+
+
+def _suspect(content: Content, basis: Basis) -> list[str]:
+    """A file's path would be misread as an order, and a heading must not excuse what is below."""
+    if basis is Basis.IMPORTED:
+        return list({content.text, without_headings(content)})
+    return [content.text, *_labels(content)]
 
 
 def _labels(content: Content) -> list[str]:

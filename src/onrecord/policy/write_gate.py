@@ -6,6 +6,8 @@ Invariants:
 - Only the owner, directly, replaces a pinned record or one of higher trust.
 """
 
+from onrecord.model.imports import without_headings
+from onrecord.model.records import DEFAULT_PACK
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Status, Trust
@@ -67,6 +69,21 @@ def decide(screened: Screened, around: Surroundings) -> Verdict:
     verdict = _hold(screened, verdict, around, parents, targets)
     verdict = _retire(screened, verdict, around, targets)
     return _unless_held_before(verdict, around) if verdict.status.held else verdict
+
+
+def decide_reimport(
+    screened: Screened, copies: tuple[Record, ...], *, forgotten: bool
+) -> Verdict | None:
+    """An import must not undo what has become of its text since. None if the text is new."""
+    verdict, pack = _inherit(screened, ()), screened.note.pack
+    near = [copy for copy in copies if pack is None or copy.pack in (pack, DEFAULT_PACK)]
+    if kept := [copy for copy in near if copy.status is not Status.REJECTED]:
+        copy = min(kept, key=lambda copy: copy.status is not Status.ACTIVE)
+        verdict = verdict.because(Status.DUPLICATE, Reason.REPEAT)
+        return verdict.replace(repeats=copy.id, trust=copy.trust, basis=copy.basis)
+    if any(copy.status is Status.REJECTED for copy in copies):
+        return verdict.because(Status.REJECTED, Reason.REJECTED_BEFORE)
+    return verdict.because(Status.REJECTED, Reason.FORGOTTEN_BEFORE) if forgotten else None
 
 
 def _inherit(screened: Screened, parents: tuple[Record, ...]) -> Verdict:
@@ -150,13 +167,13 @@ def _contradicted_pins(
     if not around.pinned:
         return []
     content = screened.note.content
-    claim = read_claim(content.text)
+    claims = [read_claim(text) for text in {content.text, without_headings(content)}]
     return [
         pin
         for pin in around.pinned
         if pin in targets
         or (verdict.keeps_subject and same_subject(pin.subject, content.subject))
-        or claims_disagree(claim, read_claim(pin.text))
+        or any(claims_disagree(claim, read_claim(pin.text)) for claim in claims)
     ]
 
 

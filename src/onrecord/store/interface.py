@@ -67,6 +67,8 @@ class Reader(Protocol):
     def tally(self) -> list[tuple[str, str, str, int]]:
         """How many records there are of each status, trust and pack."""
 
+    def has_tombstone(self, code: str) -> bool: ...
+
 
 class Writer(Reader, Protocol):
     """One transaction, which holds the principal's write lock and is durable once it ends."""
@@ -84,6 +86,9 @@ class Writer(Reader, Protocol):
 
     def erase(self, record_id: str) -> None:
         """Remove a record's content and all that it is found by. `finish_erasure` follows."""
+
+    def add_tombstone(self, code: str) -> None:
+        """Keep a code for good. It cannot be derived again, so `clear_derived` leaves it."""
 
     def clear_derived(self) -> None:
         """Drop every link, listing and standing, for a rebuild."""

@@ -17,6 +17,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.checking import decode_event, require_id
 from onrecord.vault.context import Context
 from onrecord.vault.ledger import Transaction
+from onrecord.vault.tombstones import Tombstones
 
 
 def preview(context: Context, principal: str, given: object) -> Erasure:
@@ -36,6 +37,7 @@ def forget(context: Context, principal: str, given: object, shown: Erasure | Non
             )
         # Before the commit: afterwards nothing could say which scratch to look for.
         purged = purge_scratch(context, principal, contents)
+        Tombstones(context.key, principal).leave(transaction.store, contents)
         erase(transaction, ids)
     return planned.replace(
         status="erased" if context.finish_erasure() else "pending",

@@ -11,10 +11,11 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Status
 from onrecord.policy.screening import Screened
-from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
 from onrecord.vault.checking import load, load_selected, resolve
 from onrecord.vault.ledger import Transaction, new_salt
+from onrecord.vault.tombstones import Tombstones
 
 _ACTIVE = (Status.ACTIVE,)
 _NOT_RETIRED = (Status.ACTIVE, Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
@@ -24,6 +25,7 @@ class Author(Value):
     principal: str
     actor: str
     session: str | None = None
+    tombstones: Tombstones | None = None  # given for an import, the only writer that they bind
 
 
 class Gate:
@@ -34,6 +36,8 @@ class Gate:
         self._pins: tuple[Record, ...] | None = None
 
     def admit(self, screened: Screened) -> Outcome:
+        if known := self._reimport(screened):
+            return known
         screened, around = self._surroundings(screened)
         return self.record(screened, around, decide(screened, around))
 
@@ -61,6 +65,24 @@ class Gate:
             secrets=screened.secrets,
             replaces=verdict.replaces if verdict.status is Status.ACTIVE else (),
             clashes=verdict.clashes,
+        )
+
+    def _reimport(self, screened: Screened) -> Outcome | None:
+        """It leaves no event, so that importing a file again and again grows nothing."""
+        tombstones, content = self._author.tombstones, screened.note.content
+        if tombstones is None:
+            return None
+        copies = load_selected(self._store, Selection(wording=wording(content.text)))
+        verdict = decide_reimport(screened, copies, forgotten=tombstones.bar(self._store, content))
+        if verdict is None:
+            return None
+        return Outcome(
+            id=verdict.repeats,
+            status=verdict.status,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            reasons=verdict.reasons,
+            secrets=screened.secrets,
         )
 
     def _add(self, note: Note, verdict: Verdict, change: Change) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from onrecord.model import inputs, limits
+from onrecord.model.imports import Entry
 from onrecord.model.inputs import Moment
 from onrecord.model.notes import read_note
 from onrecord.model.queries import Selection
@@ -19,7 +20,7 @@ from onrecord.model.results import (
 )
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
-from onrecord.vault import forgetting, recalling, reporting, review
+from onrecord.vault import forgetting, importing, recalling, reporting, review
 from onrecord.vault.checking import load, load_all, require
 from onrecord.vault.consolidation import consolidate
 from onrecord.vault.context import Context
@@ -158,6 +159,16 @@ class Owner:
     def consolidate(self, preview: bool = False) -> Consolidation:
         """Merge records that say the same thing at the same trust."""
         return consolidate(self._context, self.principal, preview=inputs.flag(preview, "preview"))
+
+    def import_entries(
+        self, entries: Iterable[Entry], *, mine: bool = False, preview: bool = False
+    ) -> list[Outcome]:
+        """Store entries from files as `reported`, or as `told` if the owner wrote them (`mine`).
+
+        A text that is or ever was in the vault is not stored again. `preview` stores nothing.
+        """
+        mine, preview = inputs.flag(mine, "mine"), inputs.flag(preview, "preview")
+        return importing.admit(self._context, self.principal, entries, mine=mine, preview=preview)
 
     def audit(
         self, *, record: str | None = None, agent: str | None = None, limit: int = 50

@@ -171,6 +171,10 @@ class SqliteReader:
         )
         return list(self._execute(sql, (self.principal,)))
 
+    def has_tombstone(self, code: str) -> bool:
+        sql = "SELECT 1 FROM tombstones WHERE principal = ? AND code = ?"
+        return bool(self._execute(sql, (self.principal, code)).get)
+
     def _any_of(self, terms: Sequence[str]) -> str:
         """Codes are hex digits, so nothing in a query can be FTS5 syntax."""
         return " OR ".join(self._codes.terms(terms))

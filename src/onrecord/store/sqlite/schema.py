@@ -53,6 +53,13 @@ CREATE TABLE contents (
 CREATE TRIGGER contents_no_update BEFORE UPDATE ON contents
     BEGIN SELECT RAISE(ABORT, 'content can only be erased'); END;
 
+-- Codes of forgotten wordings, which no import may bring back. Their key is not in this file.
+CREATE TABLE tombstones (
+    principal TEXT NOT NULL,
+    code TEXT NOT NULL,
+    PRIMARY KEY (principal, code)
+) STRICT, WITHOUT ROWID;
+
 -- A row here means that the WAL may still hold erased text.
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 

@@ -68,6 +68,9 @@ class SqliteWriter(SqliteReader):
         )
         self._execute(NOTE_ERASURE)
 
+    def add_tombstone(self, code: str) -> None:
+        self._execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (self.principal, code))
+
     def clear_derived(self) -> None:
         rows = "SELECT n FROM records WHERE principal = ?"
         self._execute(f"DELETE FROM terms WHERE rowid IN ({rows})", (self.principal,))

@@ -1,0 +1,154 @@
+"""The command that brings in other tools' memory, and its audit as a person sees it."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from onrecord import Reason
+from onrecord.cli import views
+from onrecord.cli.output import hint, print_fields, print_json, print_table, say, styled
+from onrecord.cli.shared import agree, json_option, open_owner, yes_option
+from onrecord.model.display import counted, day, gist
+
+if TYPE_CHECKING:
+    from onrecord.exchange.audit import Audit, Finding
+    from onrecord.exchange.sources import Haul, Remark
+
+_MOST_SHOWN = 10
+_TEXT_WIDTH = 100
+
+
+@click.command("import")
+@click.argument("path", required=False, type=click.Path(readable=False))
+@click.option("--pack", help="The domain to file it in.  [default: personal]")
+@click.option("--mine", is_flag=True, help="You wrote all of it yourself, so agents may act on it.")
+@click.option("--dry-run", is_flag=True, help="Only show what would happen.")
+@yes_option
+@json_option
+def import_memory(
+    path: str | None, pack: str | None, mine: bool, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    """Bring in memory from other tools, or your notes.
+
+    PATH is a file or folder of Claude Code, Codex or Gemini memory, Markdown or text notes, Basic
+    Memory notes, a Mem0 export, the MCP memory server's file, a Claude.ai export, or memories
+    copied from ChatGPT. Without PATH, it offers what it finds in your home folder.
+
+    Importing the same thing again adds nothing.
+    """
+    # Imported late: no other command needs the readers.
+    from onrecord.exchange.importing import bring_in, offer
+    from onrecord.exchange.sources import gather, named
+
+    if mine and path is None:
+        raise click.UsageError("With --mine, name the file or folder that you wrote.")
+    hauls = offer() if path is None else [gather(named(path))]
+    if not as_json:
+        if not hauls:
+            say("Found no memory of other tools. Name a file or folder: onrecord import PATH")
+            return
+        _show_sources(hauls)
+    if path is None and hauls and not (yes or dry_run):
+        agree("Import all of these? To pick one, give its path.", as_json=as_json)
+    audit = bring_in(open_owner(), hauls, pack=pack, mine=mine, preview=dry_run)
+    (print_json if as_json else _show_audit)(audit)
+
+
+def _show_sources(hauls: Sequence["Haul"]) -> None:
+    rows = (
+        (h.source.tool or ", ".join(h.formats), f"{len(h.entries):,}", _from_home(h.source.path))
+        for h in hauls
+    )
+    print_table(("Source", "Entries", "Path"), rows)
+    say()
+
+
+def _show_audit(audit: "Audit") -> None:
+    confirmed = f" ({audit.confirmed:,} now confirmed as yours)" if audit.confirmed else ""
+    print_fields(
+        [
+            ("Stored" if audit.applied else "Would store", f"{audit.stored:,}"),
+            ("Duplicates", f"{audit.duplicates:,}{confirmed}"),
+            ("Secrets stopped", f"{len(audit.secrets_stopped):,}"),
+            ("Directives held", f"{len(audit.directives_held):,}"),
+            ("Conflicts held", f"{len(audit.conflicts_held):,}"),
+            ("Refused", f"{len(audit.refused):,}"),
+            ("Old status claims", f"{len(audit.old_status_claims):,}"),
+            ("Skipped", f"{len(audit.skipped):,}"),
+        ]
+    )
+    _show_findings("Secrets stopped (they are still in the files)", audit.secrets_stopped, _kinds)
+    _show_findings("Directives held", audit.directives_held, _text)
+    _show_findings("Held for contradicting a pinned fact", audit.conflicts_held, _text)
+    _show_findings("Refused", audit.refused, _reasons)
+    _show_findings("Old status claims (revise or forget them)", audit.old_status_claims, _dated)
+    _show_skipped(audit.skipped)
+    _show_ending(audit)
+
+
+def _show_findings(
+    title: str, findings: Sequence["Finding"], describe: Callable[["Finding"], str]
+) -> None:
+    if findings:
+        say()
+        say(styled(f"{title}:", "bold"))
+    for finding in findings[:_MOST_SHOWN]:
+        record = (views.id_cell(finding.id), " ") if finding.id else ()
+        say("  ", *record, styled(f"{_where(finding)}: ", "dim"), describe(finding))
+    if len(findings) > _MOST_SHOWN:
+        hint(f"  And {len(findings) - _MOST_SHOWN:,} more.")
+
+
+def _show_skipped(remarks: Sequence["Remark"]) -> None:
+    places: dict[str, list[str]] = {}
+    for remark in remarks:
+        places.setdefault(remark.message, []).append(_where(remark))
+    if places:
+        say()
+        say(styled("Skipped:", "bold"))
+    for why, where in places.items():
+        more = f" and {len(where) - 1:,} more" if len(where) > 1 else ""
+        say("  ", styled(f"{where[0]}{more}: ", "dim"), why)
+
+
+def _show_ending(audit: "Audit") -> None:
+    say()
+    for warning in audit.warnings[:_MOST_SHOWN]:
+        say(styled(f"{_where(warning)}: ", "yellow"), warning.message)
+    if len(audit.warnings) > _MOST_SHOWN:
+        hint(f"And {counted(len(audit.warnings) - _MOST_SHOWN, 'more warning')}.")
+    if audit.undated and audit.duplicates < audit.entries:
+        hint(f"{audit.undated:,} of {audit.entries:,} had no date, so their file's date applies.")
+    for command in audit.next:
+        say("Next: ", styled(command, "bold"))
+    if not audit.applied:
+        say("Nothing was changed. Run it without --dry-run to import.")
+
+
+def _where(item: "Finding | Remark") -> str:
+    name = gist(os.path.basename(item.file), _TEXT_WIDTH)
+    return f"{name}, {item.place}" if item.place else name
+
+
+def _from_home(path: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", path.removeprefix(home)) if path.startswith(home) else path
+
+
+def _text(finding: "Finding") -> str:
+    return gist(finding.text or "", _TEXT_WIDTH)
+
+
+def _dated(finding: "Finding") -> str:
+    return f"({day(finding.at)}) {_text(finding)}" if finding.at else _text(finding)
+
+
+def _kinds(finding: "Finding") -> str:
+    return ", ".join(finding.secrets)
+
+
+def _reasons(finding: "Finding") -> str:
+    reasons = (reason for reason in finding.reasons if reason is not Reason.SECRET_REMOVED)
+    return "; ".join(reason.explanation for reason in reasons)

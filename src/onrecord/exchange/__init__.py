@@ -1,0 +1,1 @@
+"""Moves memory between the vault and other tools' files."""

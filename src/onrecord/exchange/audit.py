@@ -1,0 +1,114 @@
+"""The account that an import ends with. `--json` prints it field for field."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from onrecord.exchange.sources import Haul, Remark
+from onrecord.model.imports import IMPORT_AGENT, Entry
+from onrecord.model.results import Outcome
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Reason, Status, Trust
+from onrecord.policy.status_claims import is_old_status_claim
+
+
+class SourceSummary(Value):
+    path: str
+    tool: str | None
+    project_folder: str | None
+    formats: dict[str, int]
+    entries: int
+
+
+class Finding(Value):
+    """One entry that the owner may want to look at."""
+
+    file: str
+    place: str
+    id: str | None  # None if nothing was stored
+    at: datetime | None
+    text: str | None  # only as it was stored: never with a credential, and never if refused
+    reasons: tuple[Reason, ...]
+    secrets: tuple[str, ...]
+
+
+class Audit(Value):
+    """Each entry is stored, a duplicate, a held directive, a held conflict or refused."""
+
+    applied: bool
+    sources: tuple[SourceSummary, ...]
+    entries: int
+    stored: int
+    duplicates: int
+    confirmed: int  # duplicates that became `told`, because the owner wrote the file
+    undated: int
+    directives_held: tuple[Finding, ...]
+    conflicts_held: tuple[Finding, ...]
+    refused: tuple[Finding, ...]
+    secrets_stopped: tuple[Finding, ...]
+    old_status_claims: tuple[Finding, ...]
+    skipped: tuple[Remark, ...]
+    warnings: tuple[Remark, ...]
+    next: tuple[str, ...]  # commands
+
+
+def summarise(haul: Haul) -> SourceSummary:
+    return SourceSummary(**haul.source.as_dict(), formats=haul.formats, entries=len(haul.entries))
+
+
+def audit(
+    hauls: Sequence[Haul], outcomes: Sequence[Outcome], now: datetime, *, applied: bool
+) -> Audit:
+    pairs = list(zip((entry for haul in hauls for entry in haul.entries), outcomes, strict=True))
+
+    def with_status(status: Status) -> tuple[Finding, ...]:
+        return tuple(_finding(e, outcome) for e, outcome in pairs if outcome.status is status)
+
+    return Audit(
+        applied=applied,
+        sources=tuple(map(summarise, hauls)),
+        entries=len(pairs),
+        stored=sum(outcome.status is Status.ACTIVE for outcome in outcomes),
+        duplicates=sum(outcome.status is Status.DUPLICATE for outcome in outcomes),
+        confirmed=len({outcome.id for outcome in outcomes if Reason.VOUCHED in outcome.reasons}),
+        undated=sum(haul.undated for haul in hauls),
+        directives_held=with_status(Status.QUARANTINED),
+        conflicts_held=with_status(Status.REVIEW),
+        refused=with_status(Status.REJECTED),
+        secrets_stopped=tuple(_finding(e, outcome) for e, outcome in pairs if outcome.secrets),
+        old_status_claims=tuple(_finding(e, o) for e, o in pairs if _is_old_claim(e, o, now)),
+        skipped=tuple(remark for haul in hauls for remark in haul.skipped),
+        warnings=tuple(remark for haul in hauls for remark in haul.warnings),
+        next=_next_commands(outcomes) if applied else (),
+    )
+
+
+def _finding(entry: Entry, outcome: Outcome) -> Finding:
+    stored = outcome.status is Status.ACTIVE or outcome.status.held
+    return Finding(
+        file=entry.origin,
+        place=entry.place,
+        id=outcome.id,
+        at=entry.at,
+        text=(outcome.text or entry.text) if stored else None,
+        reasons=outcome.reasons,
+        secrets=outcome.secrets,
+    )
+
+
+def _is_old_claim(entry: Entry, outcome: Outcome, now: datetime) -> bool:
+    if outcome.status is not Status.ACTIVE:
+        return False
+    if entry.until:
+        return entry.until <= now
+    return is_old_status_claim(entry.text, entry.at or now, now)
+
+
+def _next_commands(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    commands = {
+        "onrecord review": any(outcome.status.held for outcome in outcomes),
+        f"onrecord confirm --agent {IMPORT_AGENT}": any(
+            outcome.status is Status.ACTIVE and outcome.trust is Trust.REPORTED
+            for outcome in outcomes
+        ),
+    }
+    return tuple(command for command, due in commands.items() if due) or ("onrecord list",)

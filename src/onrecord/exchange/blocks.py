@@ -1,0 +1,195 @@
+"""Cuts Markdown into the pieces that can each stand as a memory, each with its headings.
+
+Text is taken from the source lines and never rendered. When in doubt it does not cut.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from onrecord.exchange.documents import Reading
+from onrecord.exchange.faults import FileError, line
+from onrecord.model.value import Value
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+_DEEPEST = 40  # the parser's levels, of which a list takes two
+_BOLD_LEVEL = 7
+_LONGEST_HEADING = 200
+_WORDS_OF_A_STATEMENT = 4
+_WRAPPED_FROM = 60
+
+_BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]{1,80}(?<![.!?。]))\1:?")
+_BULLET = re.compile(r"^\s*[-*+•](?:\s+|$)")
+_COMMENT = re.compile(r"\A\s*<!--.*?-->", re.DOTALL)
+_ENDS_SENTENCE = re.compile(r"""[.!?。！？]["'”’)*]*$""")
+_QUALIFIES = re.compile(
+    r"\W*(?:but|except|unless|however|otherwise|only|it|this|that|they|why|how to apply)\b", re.I
+)
+
+
+class Block(Value):
+    text: str
+    line: int
+    headings: tuple[str, ...] = ()
+    listed: bool = False
+
+
+class _Piece(Value):
+    kind: str
+    text: str
+    line: int
+    level: int = 0
+
+
+def cut(text: str, reading: Reading) -> list[Block]:
+    pieces = list(_joined(list(_pieces(text, reading))))
+    blocks: list[Block] = []
+    above: list[_Piece] = []
+    lead: tuple[str, ...] = ()
+    for piece, following in pairwise([*pieces, _Piece(kind="heading", text="", line=0)]):
+        lead = lead if piece.kind in ("item", "row") else ()
+        above = [h for h in above if piece.kind != "heading" or h.level < piece.level]
+        headings = (*(heading.text for heading in above if heading.text), *lead)
+        if piece.kind == "heading" and _heads(piece, following):
+            above.append(piece.replace(text=piece.text.rstrip(":")))
+        elif piece.kind == "heading" and len(piece.text.split()) < _WORDS_OF_A_STATEMENT:
+            reading.skip(line(piece.line), "it is a heading with nothing under it")
+        elif _leads(piece) and following.kind in ("item", "row"):
+            lead = (" ".join(piece.text.strip("*:：").split()),)
+        else:
+            listed = piece.kind == "item"
+            blocks.append(Block(text=piece.text, line=piece.line, headings=headings, listed=listed))
+    return blocks
+
+
+def _heads(heading: _Piece, following: _Piece) -> bool:
+    has_content = following.kind != "heading" or following.level > heading.level
+    return has_content and len(heading.text) <= _LONGEST_HEADING
+
+
+def _leads(piece: _Piece) -> bool:
+    """Without "Never do these:", the items below it would say the opposite."""
+    return piece.kind == "prose" and piece.text.rstrip("*").endswith((":", "："))
+
+
+def _joined(pieces: list[_Piece]) -> Iterator[_Piece]:
+    """Code stays with the text before it, and a lead-in with whatever it cannot be a heading of."""
+    group: list[_Piece] = []
+    for piece in pieces:
+        if group and not _belongs(group, piece):
+            yield _merged(group)
+            group = []
+        group.append(piece)
+    if group:
+        yield _merged(group)
+
+
+def _belongs(group: list[_Piece], piece: _Piece) -> bool:
+    last = group[-1]
+    if last.kind == "heading" or piece.kind == "heading":
+        return False
+    if piece.kind in ("item", "row"):
+        leads = [member for member in group if _leads(member)]
+        return bool(leads) and (len(group) > 1 or len(leads[0].text) > _LONGEST_HEADING)
+    return piece.kind == "code" or _leads(last)
+
+
+def _merged(group: list[_Piece]) -> _Piece:
+    first, *rest = group
+    texts = (f"- {piece.text}" if piece.kind == "item" else piece.text for piece in rest)
+    return first.replace(text="\n".join((first.text, *texts)))
+
+
+def _pieces(text: str, reading: Reading) -> Iterator[_Piece]:
+    lines = text.split("\n")
+    for node in _tree(text).children:
+        number, source = _source(node, lines)
+        if node.type == "heading":
+            title = " ".join(node.children[0].content.split()).strip("*")
+            yield _Piece(kind="heading", text=title, line=number, level=int(node.tag[1]))
+        elif node.type == "bullet_list":
+            yield from (_item(*_source(item, lines)) for item in node.children)
+        elif node.type == "table":
+            yield from _rows(node, number, source)
+        elif node.type == "paragraph":
+            yield from _prose(number, source)
+        elif node.type != "hr":
+            kept, comments = _COMMENT.subn("", source) if node.type == "html_block" else (source, 0)
+            if comments:
+                reading.skip(line(number), "it is a comment")
+            if kept.strip():
+                kind = "code" if node.type in ("fence", "code_block") else "whole"
+                yield _Piece(kind=kind, text=kept, line=number)
+
+
+def _source(node: "SyntaxTreeNode", lines: list[str]) -> tuple[int, str]:
+    first, end = node.map or (0, 0)
+    kept = (text.rstrip() for text in lines[first:end] if text.strip() or node.type == "fence")
+    return first + 1, textwrap.dedent("\n".join(kept))
+
+
+def _item(number: int, source: str) -> _Piece:
+    return _Piece(kind="item", text=_BULLET.sub("", source), line=number)
+
+
+def _rows(table: "SyntaxTreeNode", number: int, source: str) -> Iterator[_Piece]:
+    header, *rows = (node for node in table.walk() if node.type == "tr")
+    names = [cell.children[0].content for cell in header.children]
+    if not rows:
+        yield _Piece(kind="whole", text=source, line=number)
+    for offset, row in enumerate(rows, start=2):
+        cells = zip(names, (cell.children[0].content for cell in row.children), strict=True)
+        text = "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
+        # The parser drops cells beyond the header's, so such a row is kept as it was written.
+        written = source.split("\n")[offset].strip()
+        surplus = len(re.split(r"(?<!\\)\|", written.strip("|"))) > len(names)
+        yield _Piece(kind="row", text=written if surplus else text, line=number + offset)
+
+
+def _prose(number: int, source: str) -> Iterator[_Piece]:
+    lines = [text.strip() for text in source.split("\n")]
+    if bold := _BOLD_LINE.fullmatch(lines[0]):
+        yield _Piece(kind="heading", text=bold[2], line=number, level=_BOLD_LEVEL)
+        number, lines = number + 1, lines[1:]
+    if not all(map(_starts_afresh, lines, lines[1:])):
+        yield _Piece(kind="prose", text="\n".join(lines), line=number)
+        return
+    for offset, text in enumerate(lines):
+        if text.startswith("•"):
+            yield _item(number + offset, text)
+        else:
+            yield _Piece(kind="prose", text=text, line=number + offset)
+
+
+def _starts_afresh(before: str, text: str) -> bool:
+    """Whether a line is a statement of its own, and not the rest of a wrapped one."""
+    if text.startswith("•"):
+        return True
+    ended = _ENDS_SENTENCE.search(before) or (len(before) < _WRAPPED_FROM and before[-1:] != ",")
+    return bool(ended) and not text[:1].islower() and not _QUALIFIES.match(text)
+
+
+def _tree(text: str) -> "SyntaxTreeNode":
+    from markdown_it.tree import SyntaxTreeNode
+
+    tokens = _parser().parse(text)
+    for token in tokens:
+        # At its limit the parser stops without a word.
+        if token.level >= _DEEPEST - 1 and token.map:
+            raise FileError("too_deep", line(token.map[0] + 1), "It nests too deep. Flatten it.")
+    return SyntaxTreeNode(tokens)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # "[2026-03-02]: Moved." would vanish as the definition of a link.
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table")
+    return parser.disable(["reference", "inline"])

@@ -1,0 +1,94 @@
+"""Finds the memory that other tools keep in a home folder. It only reads."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from onrecord.exchange import files
+from onrecord.exchange.sources import Source
+from onrecord.model.errors import InputError
+
+_NPX_MEMORY = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
+
+
+def discover(home: Path, environment: Mapping[str, str]) -> list[Source]:
+    def folder(variable: str, default: Path) -> Path:
+        return Path(os.path.abspath(environment.get(variable) or default))
+
+    candidates = [
+        *_claude_code(folder("CLAUDE_CONFIG_DIR", home / ".claude"), home),
+        *_codex(folder("CODEX_HOME", home / ".codex")),
+        # This variable stands for the home folder, where the other two stand for the tool's own.
+        *_gemini(folder("GEMINI_CLI_HOME", home) / ".gemini"),
+        *(_source(path, "MCP memory server") for path in sorted(home.glob(_NPX_MEMORY))),
+        _source(home / "basic-memory", "Basic Memory"),
+    ]
+    # People link one file to several tools' places.
+    distinct = {os.path.realpath(source.path): source for source in reversed(candidates)}
+    return [s for s in candidates if s in distinct.values() and os.path.exists(s.path)]
+
+
+def _claude_code(root: Path, home: Path) -> Iterator[Source]:
+    yield _source(root / "CLAUDE.md", "Claude Code")
+    for memory in sorted(root.glob("projects/*/memory")):
+        yield _source(memory, "Claude Code", _folder_of_slug(memory.parent.name, Path(home.anchor)))
+    moved = _settings(root / "settings.json").get("autoMemoryDirectory")
+    if isinstance(moved, str) and moved.startswith(("~/", home.anchor)):
+        yield _source(home / moved.removeprefix("~/"), "Claude Code")
+
+
+def _codex(root: Path) -> Iterator[Source]:
+    yield _source(root / "AGENTS.md", "Codex")
+    yield _source(root / "memories", "Codex")
+
+
+def _gemini(root: Path) -> Iterator[Source]:
+    yield _source(root / "GEMINI.md", "Gemini CLI")
+    listed = _settings(root / "projects.json")
+    projects = listed["projects"] if isinstance(listed.get("projects"), dict) else listed
+    for memory in sorted(root.glob("tmp/*/memory")):
+        folders = [Path(path) for path, name in projects.items() if name == memory.parent.name]
+        yield _source(memory, "Gemini CLI", _only([f for f in folders if os.path.isdir(f)]))
+
+
+def _source(path: Path, tool: str, project: Path | None = None) -> Source:
+    return Source(path=str(path), tool=tool, project_folder=str(project) if project else None)
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    """Another tool's settings only add detail, so a fault in them stops nothing."""
+    try:
+        settings = json.loads(files.load(path).text)
+    except (InputError, ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _folder_of_slug(slug: str, root: Path) -> Path | None:
+    """A slug has a dash for every sign in the path, so only the disk can say which each was."""
+    prefix = _slug(str(root))
+    return _only(list(_matches(root, slug[len(prefix) :]))) if slug.startswith(prefix) else None
+
+
+def _matches(folder: Path, rest: str) -> Iterator[Path]:
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return
+    for name in names:
+        slug, wanted = _slug(name), _slug(rest)
+        if wanted == slug and os.path.isdir(folder / name):
+            yield folder / name
+        elif wanted.startswith(f"{slug}-"):
+            yield from _matches(folder / name, rest[len(slug) + 1 :])
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", name)
+
+
+def _only(folders: list[Path]) -> Path | None:
+    return folders[0] if len(folders) == 1 else None

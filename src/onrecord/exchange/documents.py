@@ -1,0 +1,82 @@
+"""A file as the formats see it, and what they make of it."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from onrecord.exchange import front_matter, json_values
+from onrecord.exchange.faults import FileError
+from onrecord.model.imports import Entry
+from onrecord.model.value import Value
+
+
+class Document:
+    """Each way of parsing it is tried at most once, however many formats look."""
+
+    def __init__(self, path: Path, text: str, modified: datetime) -> None:
+        self.path = path
+        self.text = text
+        self.modified = modified
+
+    @cached_property
+    def is_json(self) -> bool:
+        return self.path.suffix.lower() in json_values.SUFFIXES or json_values.opens(self.text)
+
+    @cached_property
+    def values(self) -> list[tuple[int, Any]]:
+        """Each top-level JSON value with its line. Empty if this is not JSON."""
+        return json_values.read(self.text) if self.is_json else []
+
+    @cached_property
+    def items(self) -> list[Any]:
+        """The same values, with each list opened up."""
+        return [i for _, value in self.values for i in (value if type(value) is list else [value])]
+
+    @cached_property
+    def page(self) -> front_matter.Page:
+        return front_matter.split(self.text)
+
+
+class Reading:
+    """What a format finds in one document. Whatever it does not take, it must account for."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.skipped: list[tuple[str, str]] = []  # a place, and why it was left out
+        self.warnings: list[str] = []
+        self.index: list[tuple[Path, Entry]] = []  # entries that only point to another file
+
+    def add(self, entry: Entry) -> None:
+        if entry.body.strip():
+            self.entries.append(entry.replace(body=entry.body.strip()))
+        else:
+            self.skip(entry.place, "it is blank")
+
+    def skip(self, place: str, why: str) -> None:
+        self.skipped.append((place, why))
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+
+class Format(Value):
+    name: str
+    recognises: Callable[[Document], bool]
+    read: Callable[[Document, Reading], None]
+
+
+def text_field(row: Mapping[str, Any], key: str, place: str, *, needed: bool = True) -> str:
+    """Null counts as blank, and so does a missing field that is not `needed`."""
+    value = row.get(key)
+    if (needed and key not in row) or not isinstance(value, str | None):
+        raise FileError("invalid_entry", place, f"It needs '{key}' as text. Correct or remove it.")
+    return value or ""
+
+
+def as_object(value: object, place: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise FileError("invalid_entry", place, "It is not a JSON object. Correct or remove it.")
+    return value

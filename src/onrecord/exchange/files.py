@@ -1,0 +1,93 @@
+"""Finds the files under a path and loads them, within bounds."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from onrecord.exchange import json_values, pasted
+from onrecord.exchange.documents import Document
+from onrecord.exchange.formats import codex
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+
+FILE_BYTES = 32 << 20
+MOST_FILES = 50_000
+DEEPEST = 32
+
+_SUFFIXES = (".md", ".markdown", ".mdc", ".txt", *json_values.SUFFIXES)
+_NOT_NOTES = ("node_modules", "__pycache__", "__MACOSX")
+_TRANSCRIPTS = "conversations.json"
+_ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
+
+
+def walk(folder: Path) -> list[tuple[Path, str | None]]:
+    """What is in a folder, in name order, each with the reason to leave it out if there is one."""
+    found = []
+    for item in _walk(folder, depth=0):
+        found.append(item)
+        if len(found) > MOST_FILES:
+            raise InputError(
+                "too_large", f"{folder} has over {MOST_FILES:,} files. Import a part of it."
+            )
+    return found
+
+
+def load(path: Path) -> Document:
+    if path.name == _TRANSCRIPTS:
+        raise InputError(
+            "unknown_format",
+            f"{path} holds conversations, not memories. Import the export's memories.json, "
+            "or a text file with what the assistant lists as saved.",
+        )
+    with os_errors(path):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError("unreadable", f"{path} is not a plain file. Save it as one.")
+        with path.open("rb") as file:
+            data = file.read(FILE_BYTES + 1)
+    if data.startswith(_ARCHIVES):
+        raise InputError("unknown_format", f"{path} is an archive. Unpack it, and import that.")
+    if len(data) > FILE_BYTES:
+        raise InputError("too_large", f"{path} is over {FILE_BYTES >> 20} MB. Split it.")
+    text = pasted.clean(text_files.decode(data, str(path)))
+    return Document(path, text, datetime.fromtimestamp(status.st_mtime, UTC))
+
+
+@contextmanager
+def os_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError("not_found", f"{path} does not exist. Check the path.") from None
+    except OSError as error:
+        message = f"{path} cannot be read ({error.strerror}). Check it and its permissions."
+        raise InputError("unreadable", message) from None
+
+
+def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:
+    if depth > DEEPEST:
+        raise InputError("too_deep", f"{folder} is over {DEEPEST} folders deep. Import it alone.")
+    with os_errors(folder):
+        paths = sorted(folder.iterdir())
+    for path in paths:
+        with os_errors(path):
+            why = _why_not(path)
+        if why or not os.path.isdir(path):
+            yield path, why
+        else:
+            yield from _walk(path, depth + 1)
+
+
+def _why_not(path: Path) -> str | None:
+    if path.name.startswith(".") or path.name in _NOT_NOTES:
+        return "it is hidden, or belongs to a tool"
+    if path.is_symlink():
+        return "it is a symbolic link, which is followed only if named"
+    if path.name == _TRANSCRIPTS or codex.is_working_material(path):
+        return "it holds conversations or a client's working files, not memories"
+    if path.is_dir() or (path.is_file() and path.suffix.lower() in _SUFFIXES):
+        return None
+    return "it is not Markdown, text or JSON"

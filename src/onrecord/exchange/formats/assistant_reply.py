@@ -1,0 +1,88 @@
+"""An assistant's answer when asked to list its memory: `[date] - text` lines under categories."""
+
+import re
+
+from onrecord.exchange import dates
+from onrecord.exchange.documents import Document, Format, Reading
+from onrecord.exchange.faults import FileError, line
+from onrecord.exchange.formats import notes
+from onrecord.model.imports import Entry
+
+_Lines = list[tuple[int, str]]
+
+_ENTRY = re.compile(
+    r"(?:[-*•]\s+)?\[(?P<date>(?:date )?unknown|(?=[^\]]{0,30}\d{4})[^\]]{4,40})\]\s*[-–—:]\s*",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"#{1,6}\s+(.+)|(?:\d\.\s+)?\*\*([^*]+)\*\*:?|(?:\d\.\s+)?([\w ]{1,30}):")
+_MONTH_OR_YEAR = re.compile(r"\d{4}(?:-\d\d)?")
+_FENCES = ("```", "~~~")
+
+
+def _recognises(document: Document) -> bool:
+    if document.page.fields:
+        return False
+    listing, _ = _parts(document.text)
+    content = [text for _, text in listing if not _HEADING.fullmatch(text)]
+    return 2 * sum(_ENTRY.match(text) is not None for text in content) > len(content)
+
+
+def _read(document: Document, reading: Reading) -> None:
+    fences = [number for number, text in _lines(document.text) if text.startswith(_FENCES)]
+    if len(fences) % 2:
+        message = "The block never ends, so the reply may be cut short. Copy all of it."
+        raise FileError("invalid_entry", line(fences[-1]), message)
+    listing, around = _parts(document.text)
+    for number, _ in around:
+        reading.skip(line(number), "it stands outside the assistant's list")
+    heading = ""
+    for number, text in _unwrapped(listing):
+        if title := _HEADING.fullmatch(text):
+            heading = next(filter(None, title.groups())).strip("*: ")
+        else:
+            reading.add(notes.under(_entry(text, line(number), reading), [heading]))
+
+
+def _entry(text: str, place: str, reading: Reading) -> Entry:
+    match = _ENTRY.match(text)
+    if not match:
+        return Entry(body=text, place=place)
+    written = "" if "unknown" in match["date"].lower() else match["date"]
+    if _MONTH_OR_YEAR.fullmatch(written):
+        reading.warn("Dates that give only a month or year were taken as its first day.")
+        written = f"{written}-01-01"[:10]
+    return Entry(body=text[match.end() :], place=place, at=dates.read(written, place))
+
+
+def _unwrapped(listing: _Lines) -> _Lines:
+    joined: _Lines = []
+    for number, text in listing:
+        if joined and text[0].islower() and not _HEADING.fullmatch(joined[-1][1]):
+            joined[-1] = joined[-1][0], f"{joined[-1][1]} {text}"
+        else:
+            joined.append((number, text))
+    return joined
+
+
+def _parts(text: str) -> tuple[_Lines, _Lines]:
+    """The list, and the talk around it. Without a fence, nothing can be known to be only talk."""
+    inside: _Lines = []
+    outside: _Lines = []
+    fenced = False
+    for number, content in _lines(text):
+        if content.startswith(_FENCES):
+            fenced = not fenced
+        else:
+            (inside if fenced else outside).append((number, content))
+    # Notes that merely quote a log have structure of their own around it.
+    if inside and not any(_ENTRY.match(t) or t.startswith("#") for _, t in outside):
+        return inside, outside
+    return sorted(inside + outside), []
+
+
+def _lines(text: str) -> _Lines:
+    lines = enumerate(map(str.strip, text.split("\n")), start=1)
+    return [(number, content) for number, content in lines if content]
+
+
+FORMAT = Format(name="assistant-reply", recognises=_recognises, read=_read)

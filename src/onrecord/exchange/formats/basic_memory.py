@@ -1,0 +1,53 @@
+"""Basic Memory's notes: `- [category] observation`, `- relation [[Target]]`, and prose."""
+
+import re
+
+from onrecord.exchange import dates
+from onrecord.exchange.documents import Document, Format, Reading
+from onrecord.exchange.formats import notes
+from onrecord.model.imports import Entry
+from onrecord.model.vocabulary import Kind
+
+# Two letters at least and a space after, which leaves out task boxes and links.
+_CATEGORY = re.compile(r"\[([^\W\d][\w -]{1,39})\]\s+")
+_RELATION = re.compile(r"(\w+) \[\[([^\]\n]+)\]\]")
+_EFFECTIVE = re.compile(
+    r"@effective(?::(?P<on>\d\S*)|[\[(](?P<since>[^,\n]{0,40}),(?P<until>[^\])\n]{0,40})[\])]) ?"
+)
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+def _recognises(document: Document) -> bool:
+    return bool(document.page.field("permalink") and document.page.field("title"))
+
+
+def _read(document: Document, reading: Reading) -> None:
+    for block, entry in notes.entries(document, reading, document.page.field("title")):
+        reading.add(_with_validity(_item(entry)) if block.listed else entry)
+
+
+def _item(entry: Entry) -> Entry:
+    if relation := _RELATION.match(entry.body):
+        words = f"{relation[1].replace('_', ' ')} {relation[2]}"
+        return entry.replace(body=words + entry.body[relation.end() :])
+    if not (category := _CATEGORY.match(entry.body)):
+        return entry
+    entry = entry.replace(body=entry.body[category.end() :])
+    if kind := _KINDS.get(category[1].lower()):
+        return entry.replace(kind=kind)
+    # Such as "risk" or "idea", without which the text would read as a fact.
+    return entry.replace(headings=(*entry.headings, category[1]))
+
+
+def _with_validity(entry: Entry) -> Entry:
+    if not (match := _EFFECTIVE.search(entry.body)):
+        return entry
+    since = (match["on"] or match["since"]).rstrip(".,;")
+    return entry.replace(
+        body=entry.body[: match.start()] + entry.body[match.end() :],
+        at=dates.read(since, entry.place) or entry.at,
+        until=dates.read(match["until"], entry.place),
+    )
+
+
+FORMAT = Format(name="basic-memory", recognises=_recognises, read=_read)

@@ -1,0 +1,68 @@
+"""Claude Code's own memory: topic files of one fact each, and MEMORY.md, their index."""
+
+import re
+from urllib.parse import unquote
+
+from onrecord.exchange.documents import Document, Format, Reading
+from onrecord.exchange.faults import line
+from onrecord.exchange.formats import notes
+from onrecord.model.imports import Entry
+from onrecord.model.vocabulary import Kind
+
+_KINDS = {
+    "user": Kind.FACT,
+    "feedback": Kind.PREFERENCE,
+    "project": Kind.FACT,
+    "reference": Kind.POINTER,
+}
+_LONGEST_SINGLE_FACT = 1_500
+_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_INDEX_LINE = re.compile(r"\[[^\]\n]+\]\((?:\./)?([^():\n]+\.md)\)[^\n]*")
+
+
+def _is_topic(document: Document) -> bool:
+    page = document.page
+    return bool(page.field("name") and (page.field("type") in _KINDS or page.field("description")))
+
+
+def _recognises(document: Document) -> bool:
+    if _is_topic(document):
+        return True
+    lines = [text.strip().lstrip("-*+ ") for text in document.text.split("\n")]
+    content = [text for text in lines if text and not text.startswith("#")]
+    links = sum(_INDEX_LINE.fullmatch(text) is not None for text in content)
+    return links > 0 and (document.path.name == "MEMORY.md" or links == len(content))
+
+
+def _read(document: Document, reading: Reading) -> None:
+    (_read_topic if _is_topic(document) else _read_index)(document, reading)
+
+
+def _read_topic(document: Document, reading: Reading) -> None:
+    page = document.page
+    name, description = page.field("name"), page.field("description")
+    kind, default = _KINDS.get(page.field("type"), Kind.FACT), notes.file_date(document)
+    body = "\n".join(text.rstrip() for text in page.body.split("\n") if text.strip())
+    if description.casefold().rstrip(".") in body.casefold():
+        description = ""
+    whole = Entry(body=description, place=line(1), headings=(name,), kind=kind, at=default)
+    if len(body) <= _LONGEST_SINGLE_FACT and not _HEADING.search(body):
+        # The rule, its "Why" and its "How to apply" are of no use apart.
+        at = notes.own_date([body], whole.place, reading) or default
+        reading.add(whole.replace(body=f"{description}\n{body}", at=at))
+        return
+    if description:
+        reading.add(whole)
+    for _, entry in notes.entries(document, reading, name):
+        reading.add(entry.replace(kind=kind))
+
+
+def _read_index(document: Document, reading: Reading) -> None:
+    for _, entry in notes.entries(document, reading):
+        if link := _INDEX_LINE.fullmatch(entry.body):
+            reading.index.append((document.path.parent / unquote(link[1]), entry))
+        else:
+            reading.add(entry)
+
+
+FORMAT = Format(name="claude-code", recognises=_recognises, read=_read)

@@ -1,0 +1,52 @@
+"""The memories.json of a Claude.ai data export: prose, for the account and for each project."""
+
+from typing import Any
+
+from onrecord.exchange import blocks, files, pasted
+from onrecord.exchange.documents import Document, Format, Reading, as_object, text_field
+from onrecord.exchange.faults import FileError
+from onrecord.exchange.formats import notes
+from onrecord.model.errors import InputError
+from onrecord.model.imports import Entry
+
+_GENERAL, _PROJECTS = "conversations_memory", "project_memories"
+
+
+def _recognises(document: Document) -> bool:
+    return any(isinstance(i, dict) and (_GENERAL in i or _PROJECTS in i) for i in document.items)
+
+
+def _read(document: Document, reading: Reading) -> None:
+    names = _project_names(document)
+    for number, item in enumerate(document.items, start=1):
+        place = f"entry {number}"
+        account = as_object(item, place)
+        _read_prose(text_field(account, _GENERAL, place, needed=False), _GENERAL, None, reading)
+        projects = as_object(account.get(_PROJECTS) or {}, _PROJECTS)
+        for position, (uuid, prose) in enumerate(projects.items(), start=1):
+            place = f"project {position}"
+            if not isinstance(prose, str | None):
+                raise FileError("invalid_entry", place, "It is not text. Correct or remove it.")
+            _read_prose(prose or "", place, names.get(uuid, place), reading)
+
+
+def _read_prose(prose: str, place: str, project: str | None, reading: Reading) -> None:
+    if not prose.strip():
+        reading.skip(place, "it is blank")
+    for block in blocks.cut(pasted.clean(prose), reading):
+        entry = Entry(body=block.text, place=f"{place}, line {block.line}")
+        entry = notes.under(entry, block.headings)
+        # The name comes from another file, so it must stay out of the wording that is compared.
+        reading.add(entry.replace(section=" > ".join(filter(None, (project, entry.section)))))
+
+
+def _project_names(document: Document) -> dict[Any, str]:
+    try:
+        projects = files.load(document.path.with_name("projects.json")).items
+    except InputError:
+        return {}
+    named = (p for p in projects if isinstance(p, dict) and isinstance(p.get("name"), str))
+    return {str(project.get("uuid")): project["name"] for project in named}
+
+
+FORMAT = Format(name="claude-export", recognises=_recognises, read=_read)

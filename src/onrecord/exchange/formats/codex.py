@@ -1,0 +1,33 @@
+"""Codex's memory folder: task groups in MEMORY.md, among the files that they were made from."""
+
+import re
+from pathlib import Path
+
+from onrecord.exchange.documents import Document, Format, Reading
+from onrecord.exchange.formats import notes
+
+_TASK_GROUP = re.compile(r"^# Task Group:", re.MULTILINE)
+_BOOKKEEPING = frozenset({"rollout_summary_files", "keywords"})
+_WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")
+
+
+def is_working_material(path: Path) -> bool:
+    """Accounts of single sessions, and the client's prompts to itself."""
+    prompt = path.match("memories/extensions/*/instructions.md")
+    return prompt or path.name in _WORKING_MATERIAL
+
+
+def _recognises(document: Document) -> bool:
+    return _TASK_GROUP.search(document.text) is not None
+
+
+def _read(document: Document, reading: Reading) -> None:
+    for block, entry in notes.entries(document, reading):
+        if _BOOKKEEPING.intersection(block.headings):
+            reading.skip(entry.place, "it is Codex's index of its own sessions")
+        else:
+            headings = (heading.removeprefix("Task Group:").strip() for heading in block.headings)
+            reading.add(notes.under(entry, headings))
+
+
+FORMAT = Format(name="codex", recognises=_recognises, read=_read)

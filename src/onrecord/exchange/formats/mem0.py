@@ -1,0 +1,66 @@
+"""What Mem0's `get_all` returns, from the library or the platform, as one page or several."""
+
+from typing import Any
+
+from onrecord.exchange import dates
+from onrecord.exchange.documents import Document, Format, Reading, as_object, text_field
+from onrecord.model.imports import Entry
+
+_DEFAULT_ROWS = 20
+
+
+def _recognises(document: Document) -> bool:
+    rows = _rows(document)
+    if not rows:
+        return any(_is_page(value) for _, value in document.values)
+    return any(map(_is_row, rows))
+
+
+def _read(document: Document, reading: Reading) -> None:
+    rows = _rows(document)
+    for number, row in enumerate(rows, start=1):
+        place = f"entry {number}"
+        reading.add(_entry(as_object(row, place), place))
+    _warn(rows, [item for item in document.items if _is_page(item)], reading)
+
+
+def _warn(rows: list[dict[str, Any]], pages: list[dict[str, Any]], reading: Reading) -> None:
+    last = pages[-1] if pages else {}
+    if last.get("next"):
+        reading.warn("This is one page of several. Export and import the others too.")
+    elif len(rows) == _DEFAULT_ROWS and "count" not in last:
+        reading.warn("It has 20 rows, where get_all stops by default. Raise top_k to get the rest.")
+    if len({str(row["user_id"]) for row in rows if row.get("user_id")}) > 1:
+        reading.warn("It holds the memories of several users, which are all imported as yours.")
+    if any(row.get("metadata") or row.get("categories") for row in rows):
+        reading.warn("Mem0's metadata and categories are not kept.")
+    if any(page.get("relations") for page in pages):
+        reading.warn("Mem0's graph relations are not kept.")
+
+
+def _entry(row: dict[str, Any], place: str) -> Entry:
+    return Entry(
+        body=text_field(row, "memory", place),
+        place=place,
+        at=dates.read(row.get("updated_at") or row.get("created_at"), place),
+        until=dates.read(row.get("expiration_date"), place),
+    )
+
+
+def _rows(document: Document) -> list[Any]:
+    items = document.items
+    return [row for item in items for row in (item["results"] if _is_page(item) else [item])]
+
+
+def _is_row(row: object) -> bool:
+    """Other JSON has a "memory" too, but as a size or a table of settings."""
+    if not isinstance(row, dict):
+        return False
+    return isinstance(row.get("memory"), str) or {"id", "memory"} <= row.keys()
+
+
+def _is_page(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("results"), list)
+
+
+FORMAT = Format(name="mem0", recognises=_recognises, read=_read)

@@ -1,0 +1,79 @@
+"""Any Markdown or plain text: CLAUDE.md, AGENTS.md, GEMINI.md, a diary, pasted memories."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from onrecord.exchange import blocks, dates
+from onrecord.exchange.blocks import Block
+from onrecord.exchange.documents import Document, Format, Reading
+from onrecord.exchange.faults import line
+from onrecord.model.imports import Entry
+
+# Headings that say what sort of memory follows, and not what it is about. Left out of the text,
+# they do not hide that two tools remember the same thing.
+_GENERIC = re.compile(
+    r"(?:(?:my|user|general|saved|other|gemini added) )?"
+    r"(?:notes|memory|memories|memory index|facts|preferences|profile|instructions|observations"
+    r"|relations|identity|career|projects|(?:work|personal|purpose &) context|top of mind)"
+    r"|general|(?:claude|agents|gemini|memory)\.md",
+    re.IGNORECASE,
+)
+_OTHER_SUFFIXES = (".csv", ".tsv", ".yaml", ".yml", ".toml", ".html", ".htm", ".xml", ".rtf")
+_OTHER_MARKUP = re.compile(r"\s*(?:<!doctype|<html|<\?xml|%PDF|\{\\rtf)", re.IGNORECASE)
+# A date elsewhere in a text is more often a deadline than the day of writing.
+_OPENING_DATE = re.compile(
+    rf"[\[(*]*(?:(?:as of|updated:?) (?P<said>{dates.DATE})"
+    rf"|(?P<label>{dates.DATE})(?:[\])*:]|\s+[-–—(]|T\d|$))",
+    re.IGNORECASE,
+)
+_DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
+
+
+def entries(document: Document, reading: Reading, title: str = "") -> list[tuple[Block, Entry]]:
+    """Each block of the body as an entry, for a format to refine or add as it is."""
+    default = file_date(document)
+    pairs = []
+    for block in blocks.cut(document.page.body, reading):
+        place = line(block.line)
+        at = own_date([block.text, *reversed(block.headings)], place, reading) or default
+        entry = Entry(body=block.text, place=place, at=at)
+        pairs.append((block, under(entry, [title, *block.headings])))
+    return pairs
+
+
+def under(entry: Entry, headings: Iterable[str]) -> Entry:
+    distinct = [heading for heading in dict.fromkeys(headings) if heading]
+    telling = tuple(heading for heading in distinct if not _GENERIC.fullmatch(heading))
+    return entry.replace(headings=telling, section=" > ".join(distinct) or None)
+
+
+def own_date(texts: Iterable[str], place: str, reading: Reading) -> datetime | None:
+    """The date with which the first of these texts to have one opens."""
+    for match in filter(None, map(_OPENING_DATE.match, texts)):
+        meanings = dates.meanings_of(match["said"] or match["label"])
+        if len(meanings) == 1:
+            return meanings[0]
+        if meanings:
+            reading.warn(f"The date for {place} could mean two days, so it was not used.")
+    return None
+
+
+def file_date(document: Document) -> datetime | None:
+    named = _DATED_NAME.match(document.path.name)
+    return document.page.date() or next(iter(dates.meanings_of(named[0]) if named else ()), None)
+
+
+def _recognises(document: Document) -> bool:
+    other = document.path.suffix.lower() in _OTHER_SUFFIXES or _OTHER_MARKUP.match(document.text)
+    return not other
+
+
+def _read(document: Document, reading: Reading) -> None:
+    for _, entry in entries(document, reading, document.page.field("title")):
+        reading.add(entry)
+    if document.page.fields and not reading.entries:
+        reading.skip(line(1), "it is a header with nothing under it")
+
+
+FORMAT = Format(name="notes", recognises=_recognises, read=_read)

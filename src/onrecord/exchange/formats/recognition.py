@@ -1,0 +1,28 @@
+"""Which format a file is in. A new format is a module with a `FORMAT`, and a line here."""
+
+from onrecord.exchange.documents import Document, Format
+from onrecord.exchange.formats import (
+    assistant_reply,
+    basic_memory,
+    claude_code,
+    claude_export,
+    codex,
+    mcp_memory,
+    mem0,
+    notes,
+)
+
+# The first to recognise a file reads it, so the most general comes last.
+_JSON_FORMATS = (mem0.FORMAT, mcp_memory.FORMAT, claude_export.FORMAT)
+_TEXT_FORMATS = (
+    basic_memory.FORMAT,
+    claude_code.FORMAT,
+    codex.FORMAT,
+    assistant_reply.FORMAT,
+    notes.FORMAT,
+)
+
+
+def recognise(document: Document) -> Format | None:
+    formats = _JSON_FORMATS if document.is_json else _TEXT_FORMATS
+    return next((known for known in formats if known.recognises(document)), None)

@@ -1,0 +1,30 @@
+"""An import from start to end: what is offered, and bringing it in."""
+
+import os
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from onrecord.exchange.audit import Audit, audit
+from onrecord.exchange.discovery import discover
+from onrecord.exchange.sources import Haul, gather
+from onrecord.vault.owner import Owner
+
+
+def offer() -> list[Haul]:
+    """The memory that other tools keep for this user, read but not stored."""
+    hauls = map(gather, discover(Path.home(), os.environ))
+    return [haul for haul in hauls if haul.entries]
+
+
+def bring_in(
+    owner: Owner,
+    hauls: Sequence[Haul],
+    *,
+    pack: str | None = None,
+    mine: bool = False,
+    preview: bool = False,
+) -> Audit:
+    entries = [entry.replace(pack=pack) for haul in hauls for entry in haul.entries]
+    outcomes = owner.import_entries(entries, mine=mine, preview=preview)
+    return audit(hauls, outcomes, datetime.now(UTC), applied=not preview)

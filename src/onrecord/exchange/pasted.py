@@ -1,0 +1,14 @@
+"""Undoes what copying from a web page, a chat or a terminal does. Lines keep their numbers."""
+
+import re
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_LINE_END = re.compile(r"\r\n?")
+_FENCED_JSON = re.compile(r"(\s*)```json[l5c]?[ \t]*(\n[^`]*+(?:`(?!``)[^`]*+)*+)```\s*")
+_PLAIN = str.maketrans("\u00a0\u202f", "  ", "\ufeff\x1a")
+
+
+def clean(text: str) -> str:
+    plain = _COLOUR.sub("", _LINE_END.sub("\n", text)).translate(_PLAIN)
+    fenced = _FENCED_JSON.fullmatch(plain)
+    return fenced[1] + fenced[2] if fenced else plain

@@ -1,0 +1,134 @@
+"""Reads all that is to be imported, so that a fault anywhere shows before anything is stored."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from onrecord.exchange import files, identifiers
+from onrecord.exchange.documents import Document, Reading
+from onrecord.exchange.faults import FileError
+from onrecord.exchange.formats.recognition import recognise
+from onrecord.model import inputs
+from onrecord.model.errors import InputError
+from onrecord.model.imports import Entry
+from onrecord.model.value import Value
+
+MOST_ENTRIES = 200_000
+
+
+class Source(Value):
+    """A file or folder to import."""
+
+    path: str
+    tool: str | None = None  # whose memory it is, if it was found and not named
+    project_folder: str | None = None  # the project that it is about, if that still exists
+
+
+class Remark(Value):
+    file: str
+    place: str | None = None
+    message: str
+
+
+class Haul(Value):
+    """What one source holds."""
+
+    source: Source
+    formats: dict[str, int]  # how many files of each
+    entries: tuple[Entry, ...]
+    undated: int  # entries that took their file's date
+    skipped: tuple[Remark, ...]
+    warnings: tuple[Remark, ...]
+
+
+def named(path: str) -> Source:
+    if not path:
+        raise InputError("not_found", "The path is empty. Name a file or folder.")
+    return Source(path=os.path.abspath(os.path.expanduser(path)))
+
+
+def gather(source: Source) -> Haul:
+    root, collector = Path(source.path), _Collector()
+    if os.path.isdir(root):
+        collector.take_folder(files.walk(root))
+    elif not collector.take(root):
+        raise InputError(
+            "unknown_format",
+            f"{root} is in no format that can be imported. See `onrecord import --help`.",
+        )
+    return collector.haul(source)
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._readings: dict[Path, tuple[Document, Reading]] = {}
+        self._formats: Counter[str] = Counter()
+        self._skipped: list[Remark] = []
+        self._count = 0
+
+    def take_folder(self, found: Iterable[tuple[Path, str | None]]) -> None:
+        for path, why in found:
+            if why or not self.take(path):
+                message = why or "it is in no known format"
+                self._skipped.append(Remark(file=str(path), message=message))
+
+    def take(self, path: Path) -> bool:
+        """False if no format knows the file."""
+        document, reading = files.load(path), Reading()
+        if document.text.strip() in ("", "[]", "{}"):
+            self._skipped.append(Remark(file=str(path), message="it is empty"))
+            return True
+        try:
+            if not (known := recognise(document)):
+                return False
+            known.read(document, reading)
+        except FileError as error:
+            raise InputError(error.code, f"{path}, {error.message}") from None
+        self._formats[known.name] += 1
+        self._readings[path] = document, reading
+        self._count += len(reading.entries)
+        if self._count > MOST_ENTRIES:
+            message = f"With {path} there are over {MOST_ENTRIES:,} entries. Import them in parts."
+            raise InputError("too_large", message)
+        return True
+
+    def haul(self, source: Source) -> Haul:
+        entries: list[Entry] = []
+        undated, skipped, warnings = 0, list(self._skipped), []
+        for path, (document, reading) in self._readings.items():
+            self._settle_index(reading)
+            entries += _finished(document, reading.entries)
+            undated += sum(entry.at is None for entry in reading.entries)
+            skipped += [Remark(file=str(path), place=p, message=why) for p, why in reading.skipped]
+            warnings += [Remark(file=str(path), message=text) for text in reading.warnings]
+        return Haul(
+            source=source,
+            formats=dict(self._formats),
+            entries=tuple(entries),
+            undated=undated,
+            skipped=tuple(skipped),
+            warnings=tuple(warnings),
+        )
+
+    def _settle_index(self, reading: Reading) -> None:
+        for target, entry in reading.index:
+            if target in self._readings and self._readings[target][1].entries:
+                reading.skip(entry.place, "it is an index line for a file that is imported")
+            else:
+                reading.add(entry)
+                reading.warn("It points to files that are not part of this import.")
+
+
+def _finished(document: Document, entries: Iterable[Entry]) -> Iterator[Entry]:
+    origin = inputs.storable(identifiers.from_path(str(document.path)))
+    for entry in entries:
+        # The date as the source wrote it: the wording must be the same in every time zone.
+        until = f" (valid until {entry.until:%Y-%m-%d})" if entry.until else ""
+        yield entry.replace(
+            body=identifiers.from_text(entry.body) + until,
+            headings=tuple(map(identifiers.from_text, entry.headings)),
+            section=entry.section and identifiers.from_path(entry.section),
+            origin=origin,
+            at=entry.at or document.modified,
+        )
