@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from onrecord.exchange.documents import Reading
 from onrecord.exchange.faults import FileError, line
 from onrecord.model.value import Value
+from onrecord.policy.exclusions import not_for_memory
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -27,6 +28,7 @@ _WRAPPED_FROM = 60
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]{1,80}(?<![.!?。]))\1:?")
 _BULLET = re.compile(r"^\s*[-*+•](?:\s+|$)")
 _COMMENT = re.compile(r"\A\s*<!--.*?-->", re.DOTALL)
+_PRIVATE_KEY = re.compile(r"-{5}BEGIN [A-Z ]*PRIVATE KEY(?:[^-]|-(?!-{4}(?:BEGIN|END)))*+-{5}END.*")
 _ENDS_SENTENCE = re.compile(r"""[.!?。！？]["'”’)*]*$""")
 _QUALIFIES = re.compile(
     r"\W*(?:but|except|unless|however|otherwise|only|it|this|that|they|why|how to apply)\b", re.I
@@ -48,7 +50,7 @@ class _Piece(Value):
 
 
 def cut(text: str, reading: Reading) -> list[Block]:
-    pieces = list(_joined(list(_pieces(text, reading))))
+    pieces = list(_joined(list(_pieces(_PRIVATE_KEY.sub(_on_one_line, text), reading))))
     blocks: list[Block] = []
     above: list[_Piece] = []
     lead: tuple[str, ...] = ()
@@ -66,6 +68,11 @@ def cut(text: str, reading: Reading) -> list[Block]:
             listed = piece.kind == "item"
             blocks.append(Block(text=piece.text, line=piece.line, headings=headings, listed=listed))
     return blocks
+
+
+def _on_one_line(key: re.Match[str]) -> str:
+    """Cut at a blank line, the rest of a key would not be known for one."""
+    return " ".join(key[0].split()) + "\n" * key[0].count("\n")
 
 
 def _heads(heading: _Piece, following: _Piece) -> bool:
@@ -95,8 +102,8 @@ def _belongs(group: list[_Piece], piece: _Piece) -> bool:
     if last.kind == "heading" or piece.kind == "heading":
         return False
     if piece.kind in ("item", "row"):
-        leads = [member for member in group if _leads(member)]
-        return bool(leads) and (len(group) > 1 or len(leads[0].text) > _LONGEST_HEADING)
+        lead = next(filter(_leads, group), None)
+        return lead is not None and (len(group) > 1 or len(lead.text) > _LONGEST_HEADING)
     return piece.kind == "code" or _leads(last)
 
 
@@ -143,11 +150,12 @@ def _rows(table: "SyntaxTreeNode", number: int, source: str) -> Iterator[_Piece]
     names = [cell.children[0].content for cell in header.children]
     if not rows:
         yield _Piece(kind="whole", text=source, line=number)
+    lines = source.split("\n")
     for offset, row in enumerate(rows, start=2):
         cells = zip(names, (cell.children[0].content for cell in row.children), strict=True)
         text = "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
         # The parser drops cells beyond the header's, so such a row is kept as it was written.
-        written = source.split("\n")[offset].strip()
+        written = lines[offset].strip()
         surplus = len(re.split(r"(?<!\\)\|", written.strip("|"))) > len(names)
         yield _Piece(kind="row", text=written if surplus else text, line=number + offset)
 
@@ -157,7 +165,8 @@ def _prose(number: int, source: str) -> Iterator[_Piece]:
     if bold := _BOLD_LINE.fullmatch(lines[0]):
         yield _Piece(kind="heading", text=bold[2], line=number, level=_BOLD_LEVEL)
         number, lines = number + 1, lines[1:]
-    if not all(map(_starts_afresh, lines, lines[1:])):
+    # A dump that was cut into lines would pass the gate.
+    if not_for_memory(source) or not all(map(_starts_afresh, lines, lines[1:])):
         yield _Piece(kind="prose", text="\n".join(lines), line=number)
         return
     for offset, text in enumerate(lines):

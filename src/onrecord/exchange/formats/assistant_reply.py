@@ -1,6 +1,7 @@
 """An assistant's answer when asked to list its memory: `[date] - text` lines under categories."""
 
 import re
+from itertools import pairwise
 
 from onrecord.exchange import dates
 from onrecord.exchange.documents import Document, Format, Reading
@@ -35,12 +36,18 @@ def _read(document: Document, reading: Reading) -> None:
     listing, around = _parts(document.text)
     for number, _ in around:
         reading.skip(line(number), "it stands outside the assistant's list")
+    _read_listing(_unwrapped(listing), reading)
+
+
+def _read_listing(listing: _Lines, reading: Reading) -> None:
     heading = ""
-    for number, text in _unwrapped(listing):
-        if title := _HEADING.fullmatch(text):
-            heading = next(filter(None, title.groups())).strip("*: ")
-        else:
+    for (number, text), (_, following) in pairwise([*listing, (0, "")]):
+        if not (title := _HEADING.fullmatch(text)):
             reading.add(notes.under(_entry(text, line(number), reading), [heading]))
+        elif not following or _HEADING.fullmatch(following):
+            reading.skip(line(number), "it is a heading with nothing under it")
+        else:
+            heading = next(filter(None, title.groups())).strip("*: ")
 
 
 def _entry(text: str, place: str, reading: Reading) -> Entry:

@@ -1,0 +1,52 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from onrecord.policy.status_claims import OLD_AFTER, is_old_status_claim, is_status_claim
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Version 2 is not yet released.",
+        "We haven't shipped it yet.",
+        "The paper we sent in May\nis still pending.",
+        "Paper: **status:** pending",
+        "Release 2.4.0 is waiting for CI.",
+        "The paper is out. The visa is on hold.",
+        "Prefers pnpm; the migration is blocked.",
+        "Billing: [ ] Rotate the keys",
+        "Launch date TBD",
+        "The export is broken when the disk is full.",
+        "リリースは保留中",
+    ],
+)
+def test_a_status_claim_is_one(text):
+    assert is_status_claim(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Prefers pytest over unittest.",
+        "Cite the paper depending on the venue.",
+        "The threshold holds.",
+        "The paper is no longer pending.",
+        "The paper was on hold in May and is now published.",
+        "If the build is broken, tell the team.",
+        "Never merge while a review is pending.",
+        "Do not leave TODO comments.",
+        "The work is broken into three parts.",
+        "Rent is due on the first of each month.",
+        "```\nstatus: pending\n```",
+    ],
+)
+def test_a_rule_a_preference_or_the_past_is_not(text):
+    assert not is_status_claim(text)
+
+
+def test_only_a_status_claim_grows_old():
+    now = datetime(2026, 6, 1, tzinfo=UTC)
+    assert is_old_status_claim("It is pending.", now - OLD_AFTER, now)
+    assert not is_old_status_claim("It is pending.", now, now)
+    assert not is_old_status_claim("Likes tea.", now - 100 * OLD_AFTER, now)
