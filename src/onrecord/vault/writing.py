@@ -16,10 +16,15 @@ from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
 from onrecord.vault.settings import read_settings
+from onrecord.vault.tombstones import Tombstones
 
 
 def write(
-    context: Context, author: Author, notes: Sequence[Note], channel: Callable[[], Channel]
+    context: Context,
+    author: Author,
+    notes: Sequence[Note],
+    channel: Callable[[], Channel],
+    tombstones: Tombstones | None = None,
 ) -> list[Outcome]:
     """Commits in short batches, and screens each one before taking the lock."""
     for pack in {note.pack for note in notes if note.pack}:
@@ -31,7 +36,7 @@ def write(
         try:
             batch = screen_all(context, author, notes[start : start + BATCH_RECORDS], channel)
             with context.transaction(author.principal) as transaction:
-                gate = Gate(transaction, author)
+                gate = Gate(transaction, author, tombstones)
                 outcomes += [gate.admit(screened) for screened in batch]
         except StoreError as error:
             if not start:
