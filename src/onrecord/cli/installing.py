@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onrecord.cli.output import print_json
-from onrecord.cli.shared import DEFAULT_PRINCIPAL, Exit, agree, json_option, principal, yes_option
+from onrecord.cli.shared import Exit, agree, json_option, principal, yes_option
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch, launch_for
 from onrecord.model.display import printable
+from onrecord.model.hooks import DEFAULT_PRINCIPAL
 
 if TYPE_CHECKING:
     from onrecord.install.plan import Request
@@ -76,6 +77,8 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
     from onrecord.install.display import diagnosis_lines
     from onrecord.install.doctor import diagnose
 
+    if sys.stderr.isatty() and not as_json:
+        click.echo("Trying each host's commands takes a few seconds.", err=True)
     diagnosis = diagnose(_launch(), hosts)
     if as_json:
         print_json(diagnosis)

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from onrecord.install.checks import Check
+from onrecord.install.documents import json_syntax
+from onrecord.install.documents.document import Document
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.settings import Keys
 from onrecord.install.hook_entries import Hooks
@@ -30,6 +32,8 @@ class Host(ABC):
     server_options: ClassVar[Mapping[str, object]] = {}
     hooks: ClassVar[Hooks | None] = None
     memory_switch: ClassVar[Switch | None] = None
+    # What makes the host ignore its whole hooks file, though we can edit one that has it.
+    chokes_on: ClassVar[tuple[str, ...]] = ()
     has_unhooked_tools: ClassVar[bool] = False
 
     @property
@@ -76,11 +80,21 @@ class Host(ABC):
 
     def obstacles(self, draft: Draft) -> Iterator[Check]:
         """What keeps our entries from working, and is the user's to change."""
-        return iter(())
+        if self.chokes_on:
+            yield from self._unreadable(draft.settings(self.hooks_file))
 
     def removal_steps(self, draft: Draft) -> Iterator[str]:
         """Asked before anything is taken out."""
         return iter(())
+
+    def _unreadable(self, document: Document) -> Iterator[Check]:
+        marks = [(json_syntax.BYTE_ORDER_MARK, 0)] if document.file.mark else []
+        for what, at in [*marks, *json_syntax.liberties(document.text)]:
+            if what in self.chokes_on:
+                line = document.text.count("\n", 0, at) + 1
+                detail = f"It cannot read {document.file.path}, which has {what} on line {line}."
+                yield Check.failed("settings", detail, "Take that out, and save it as plain UTF-8.")
+                return
 
 
 def folder_from(variable: str, default: Path) -> Path:

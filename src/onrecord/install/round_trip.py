@@ -35,9 +35,10 @@ def hook_fault(call: Call, hooks: Hooks) -> str | None:
     if started.returncode:
         return f"It ended with status {started.returncode}. {_last_line(started.stderr)}".strip()
     reply = _reply(started.stdout)
-    if _FENCE in str(hooks.context(reply)):
+    context = hooks.context(reply)
+    if _FENCE in str(context):
         return None
-    notice = reply.get("systemMessage") or started.stderr or started.stdout
+    notice = reply.get("systemMessage") or context or started.stderr or started.stdout
     return f"It gave no memory. {_last_line(str(notice))}".strip()
 
 

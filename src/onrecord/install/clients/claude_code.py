@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.json_syntax import COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import Host, Switch, folder_from
 from onrecord.install.launch import NAME
@@ -24,6 +25,7 @@ class ClaudeCode(Host):
     # Without alwaysLoad the tools are hidden until the model searches for them.
     server_options: ClassVar[Mapping[str, object]] = {"type": "stdio", "alwaysLoad": True}
     hooks = Hooks(dict.fromkeys(EVENTS, TIMEOUT_SECONDS))
+    chokes_on = (COMMENT, TRAILING_COMMA)
     memory_switch = Switch(keys=("autoMemoryEnabled",), default=True)
 
     @property
@@ -53,6 +55,7 @@ class ClaudeCode(Host):
         draft.settings(self.hooks_file).exclude(_ALLOWED, _OUR_TOOLS)
 
     def obstacles(self, draft: Draft) -> Iterator[Check]:
+        yield from super().obstacles(draft)
         settings = draft.settings(self.hooks_file)
         if settings.get(("disableAllHooks",)):
             yield Check.failed(

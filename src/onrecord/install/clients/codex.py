@@ -8,6 +8,7 @@ from onrecord.install.checks import Check
 from onrecord.install.clients import codex_trust
 from onrecord.install.clients.claude_code import EVENTS
 from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import Host, Switch, folder_from
 from onrecord.install.launch import NAME
@@ -29,6 +30,7 @@ class Codex(Host):
     # since our tools declare that they neither destroy anything nor reach outside.
     server_options: ClassVar[Mapping[str, object]] = {"required": True}
     hooks = _HOOKS
+    chokes_on = (BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA)
     memory_switch = Switch(keys=("features", "memories"), default=False)
     has_unhooked_tools = True
 
@@ -49,6 +51,7 @@ class Codex(Host):
         return self.folder / "AGENTS.md"
 
     def obstacles(self, draft: Draft) -> Iterator[Check]:
+        yield from super().obstacles(draft)
         config = draft.settings(self.server_file)
         for keys, what in _SWITCHES.items():
             if config.get(keys) is False:

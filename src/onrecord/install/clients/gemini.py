@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import Host, Switch, folder_from
 from onrecord.install.launch import NAME, hook_call
@@ -22,6 +23,7 @@ class Gemini(Host):
     # Without trust it asks at every call, and a headless run does not offer the tools.
     server_options: ClassVar[Mapping[str, object]] = {"trust": True}
     hooks = Hooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS * _MILLISECONDS))
+    chokes_on = (BYTE_ORDER_MARK, TRAILING_COMMA)
     memory_switch = Switch(keys=("experimental", "autoMemory"), default=False)
 
     @property
@@ -45,6 +47,7 @@ class Gemini(Host):
             settings.exclude(_ALLOWED, NAME)
 
     def obstacles(self, draft: Draft) -> Iterator[Check]:
+        yield from super().obstacles(draft)
         settings = draft.settings(self.server_file)
         disabled = settings.items(("hooksConfig", "disabled"))
         if settings.get(("hooksConfig", "enabled")) is False:

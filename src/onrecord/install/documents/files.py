@@ -43,6 +43,11 @@ class File(Value):
         return next(marked, "utf-8")
 
     @property
+    def mark(self) -> str:
+        """The byte order mark, or nothing."""
+        return "\ufeff" if (self.data or b"").startswith((codecs.BOM_UTF8, *_MARKS)) else ""
+
+    @property
     def backup(self) -> Path:
         """Beside a link and not its target, which is often in a published repository."""
         return self.path.with_name(self.path.name + _BACKUP_SUFFIX)
@@ -50,8 +55,7 @@ class File(Value):
     def encode(self, text: str) -> bytes:
         """`text` with this file's encoding, byte order mark and line ends."""
         old = (self.data or b"").decode(self.encoding)
-        mark = "\ufeff" if old.startswith("\ufeff") else ""
-        return _with_line_ends(mark + text, old).encode(self.encoding)
+        return _with_line_ends(self.mark + text, old).encode(self.encoding)
 
 
 class Rewrite(Value):

@@ -2,11 +2,20 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from onrecord.model.value import Value
 
+COMMENT = "a comment"
+TRAILING_COMMA = "a trailing comma"
+BYTE_ORDER_MARK = "a byte order mark"
+
 _GAP = re.compile(r"(?:[ \t\n]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_LIBERTIES = re.compile(
+    rf'"(?:[^"\\]|\\.)*+"|(?P<comment>//[^\n]*|/\*.*?\*/)|(?P<comma>,(?={_GAP.pattern}[}}\]]))',
+    re.DOTALL,
+)
 _CLOSERS = {"{": "}", "[": "]"}
 _DEEPEST = 100
 _scalar = json.JSONDecoder().raw_decode
@@ -39,6 +48,13 @@ def parse(text: str) -> Node | None:
     if (rest := _skip(text, root.end)) < len(text):
         raise json.JSONDecodeError("Text after the closing bracket", text, rest)
     return root
+
+
+def liberties(text: str) -> Iterator[tuple[str, int]]:
+    """What strict JSON forbids in a text that `parse` accepts, and where."""
+    for found in _LIBERTIES.finditer(text):
+        if found.lastgroup:
+            yield COMMENT if found["comment"] else TRAILING_COMMA, found.start()
 
 
 def _node(text: str, start: int, depth: int) -> Node:
