@@ -184,7 +184,7 @@ def test_erasing_keeps_only_the_envelope(store):
 def test_a_known_session_keeps_its_state_until_it_expires(store):
     activity, fresh = store.activity, SessionState(watched=True, exposed=False)
     prompt, sighting = (
-        Prompt(text="Hi.", long=False),
+        Prompt(text="Hi.", long=False, at=NOW),
         Sighting(source=Source.WEB, origin=None, fingerprints=b"1234"),
     )
     activity.open_session("ana", "s", fresh, NOW)

@@ -1,13 +1,14 @@
 """The command group, and the one place where errors become messages and exit statuses."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
 import click
 from click.shell_completion import get_completion_class
 
-from onrecord import InputError, OnrecordError
+from onrecord import InputError, OnrecordError, StoreError
 from onrecord.cli import agents, checking, demo, importing, installing, reading, reviewing, writing
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit
@@ -73,6 +74,7 @@ for _command in (
 
 
 def run(arguments: Sequence[str]) -> int:
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -85,6 +87,12 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(InputError("usage", message), arguments)
     except OnrecordError as error:
         return _fail(error, arguments)
+    except OSError as error:
+        # The vault reports its own failures, so this one is the terminal's or a pipe's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return _fail(
+            StoreError("io_error", f"Cannot read input or write output: {error.strerror}."), ()
+        )
 
 
 def _fail(error: OnrecordError, arguments: Sequence[str]) -> Exit:

@@ -18,6 +18,7 @@ Cell = str | Text
 
 # In a pipe nothing is wrapped, so that grep sees each row as a line.
 _PIPE_WIDTH = 1_000_000
+_NARROW = 72
 _STYLES = {
     Trust.TOLD: "green",
     Trust.OBSERVED: "cyan",
@@ -53,7 +54,11 @@ def hint(text: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Only the last column wraps."""
+    """Only the last column wraps. On a narrow screen each row takes two lines instead."""
+    if _console().width < _NARROW:
+        for *labels, last in rows:
+            say(Text("  ").join(map(_as_text, labels)), "\n", last)
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
         table.add_column(heading, no_wrap=heading != headings[-1], overflow="fold")

@@ -9,6 +9,7 @@ from onrecord.cli import views
 from onrecord.cli.explanation import explain
 from onrecord.cli.output import hint, print_fields, print_json, say
 from onrecord.cli.shared import TAKES_FREE_TEXT, complete_id, json_option, one_of, open_owner
+from onrecord.model.limits import HITS
 
 _LISTED = [status.value for status in Status if status not in (Status.DUPLICATE, Status.FORGOTTEN)]
 _offset_option = click.option("--offset", type=int, default=0, help="How many to skip.")
@@ -25,7 +26,9 @@ _offset_option = click.option("--offset", type=int, default=0, help="How many to
 )
 @click.option("--pack", help="Search only this pack.")
 @click.option("--as-of", metavar="DATE", help="Show what held then.")
-@click.option("--limit", "k", type=int, default=10, show_default=True, help="Most hits.")
+@click.option(
+    "--limit", "k", type=click.IntRange(1, HITS), default=10, show_default=True, help="Most hits."
+)
 @_offset_option
 @json_option
 def recall(query: str, as_json: bool, **request: Any) -> None:

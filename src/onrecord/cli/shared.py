@@ -1,6 +1,7 @@
 """What the commands have in common: the vault that they open, their options and their exits."""
 
 import os
+import re
 import sys
 from contextlib import suppress
 from enum import IntEnum, StrEnum
@@ -58,6 +59,8 @@ def open_owner() -> Owner:
 
 def read_text(argument: str) -> str:
     """A dash means standard input, which keeps a text out of the shell's history."""
+    if re.fullmatch(r"--[a-z-]+", argument):
+        raise click.NoSuchOption(argument, ctx=click.get_current_context())
     if argument != "-":
         return argument
     # Enough for the longest text in the widest encoding; more than that is too long in any.

@@ -92,7 +92,7 @@ def show_erasure(erasure: Erasure) -> None:
         if erasure.reactivated:
             say(f"Back in use once their merge is gone: {id_list(erasure.reactivated)}.")
         if erasure.remaining:
-            say(f"Later versions and separate copies stay: {id_list(erasure.remaining)}.")
+            say(f"Other versions and separate copies stay: {id_list(erasure.remaining)}.")
     elif erasure.status == "pending":
         say(f"Removed {records}. Erasure is ", styled("pending", "yellow"), ".")
         say("Another process is reading the old log. The next use of the vault finishes the job.")
@@ -107,7 +107,9 @@ def show_verification(result: Verification) -> None:
         say(styled("✗ ", "red"), place, problem.message)
     if result.problems_omitted:
         hint(f"And {counted(result.problems_omitted, 'more problem')}.")
-    if result.ok:
+    if result.ok and not result.events:
+        say("Nothing has been written to this vault, so there is nothing to verify.")
+    elif result.ok:
         checked = f"{counted(result.events, 'event')} and {counted(result.records, 'record')}"
         say(styled("✓ ", "green"), f"The ledger verifies: {checked}.")
     if result.ok and not result.complete:

@@ -9,22 +9,35 @@ from onrecord.language.lexicon import word_list
 
 _END = re.compile(r"""[.!?]{1,9}["'”’»)\]]{0,3}\s+|[。！？]{1,9}[」』”）]{0,3}\s*""")
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s")
+_HEADING = re.compile(r"#{1,6} ")
 _LAST_WORD = re.compile(r"[\w.]*$")
 
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of `text`, in order and verbatim."""
-    return [sentence for passage in _passages(text) for sentence in _split(passage)]
+    return [sentence for passage in split_passages(text) for sentence in _split(passage)]
 
 
-def _passages(text: str) -> list[str]:
-    """Paragraphs and list items. Any other line break may be a wrapped sentence."""
+def is_list_item(passage: str) -> bool:
+    return _LIST_ITEM.match(passage) is not None
+
+
+def is_lead_in(passage: str) -> bool:
+    """Whether it is a heading, or ends in a colon."""
+    return passage.endswith((":", "：")) or _HEADING.match(passage) is not None
+
+
+def split_passages(text: str) -> list[str]:
+    """Paragraphs, list items and lead-ins. Any other line break may be a wrapped sentence."""
     passages: list[list[str]] = [[]]
     for line in map(str.strip, text.splitlines()):
-        if not line or _LIST_ITEM.match(line):
+        after_item = bool(passages[-1]) and is_list_item(passages[-1][0])
+        if not line or is_list_item(line) or (after_item and is_lead_in(line)):
             passages.append([])
         if line:
             passages[-1].append(line)
+        if is_lead_in(line):
+            passages.append([])
     return ["\n".join(lines) for lines in passages if lines]
 
 

@@ -114,5 +114,7 @@ def is_value(word: str) -> bool:
 
 def wording(text: str) -> str:
     """The form in which a text and its repeat are equal: case, spacing and final stop aside."""
-    spaced = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    written = unicodedata.normalize("NFC", text).split()
+    # In a path or an identifier, letter case tells one thing from another.
+    spaced = " ".join(w if "/" in w or "_" in w or "\\" in w else w.casefold() for w in written)
     return spaced.rstrip(".!。 ") or spaced

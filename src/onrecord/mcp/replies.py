@@ -50,6 +50,9 @@ def recall_reply(recall: Recall, offset: int | None = None) -> Reply:
         fitted = recall.within(budget)
         hits = tuple(hit.replace(text=printable(hit.text)) for hit in fitted.hits)
         data = {"notice": NOTICE, **to_json(fitted.replace(hits=hits))}
+        for hit in data["hits"]:
+            # An agent chose it, so it must not stand beside the user's words as if it were theirs.
+            del hit["pack"]
         text = fitted.render()
         if fitted.omitted and offset is not None:
             data["next_offset"] = offset + len(hits)

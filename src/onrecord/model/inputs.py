@@ -4,7 +4,7 @@ No message repeats a value, which may be a credential.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time
 from enum import StrEnum
 from typing import TypeVar
@@ -16,6 +16,7 @@ Moment = datetime | date | str
 Choice = TypeVar("Choice", bound=StrEnum)
 
 _NAME = re.compile(r"\w([\w .@:+/-]*[\w.+-])?")
+_PACK = re.compile(rf"\w[\w:-]{{0,{limits.PACK_CHARACTERS - 1}}}")
 _ID = re.compile(rf"[0-9a-f]{{{limits.SHORTEST_ID},64}}")
 _INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060"
 _YEARS = range(1000, 9999)
@@ -25,6 +26,14 @@ def string(value: object, field: str) -> str:
     if not isinstance(value, str):
         raise InputError("invalid_type", f"Give the {field} as text, not {type(value).__name__}.")
     return value
+
+
+def strings(value: object, field: str) -> tuple[str, ...]:
+    """One string or several, each once."""
+    if not isinstance(value, Iterable) or isinstance(value, Mapping):
+        raise InputError("invalid_type", f"Give {field} as a list of record ids.")
+    several = [value] if isinstance(value, str) else value
+    return tuple(dict.fromkeys(string(item, "id") for item in several))
 
 
 def text(value: object, field: str = "text", limit: int = limits.TEXT_BYTES) -> str:
@@ -66,7 +75,15 @@ def name(value: object, field: str) -> str:
 
 
 def pack(value: object) -> str | None:
-    return None if value is None or value == "" else name(value, "pack").lower()
+    """Narrower than other names, because an agent chooses it and it can never be erased."""
+    if value is None or value == "":
+        return None
+    if not _PACK.fullmatch(string(value, "pack")):
+        raise InputError(
+            "invalid_name",
+            f"Give the pack as 1 to {limits.PACK_CHARACTERS} letters, digits, _, : or -.",
+        )
+    return str(value).lower()
 
 
 def choice(value: object, options: type[Choice], field: str) -> Choice:

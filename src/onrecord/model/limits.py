@@ -2,7 +2,8 @@
 
 TEXT_BYTES = 65_536
 LABEL_BYTES = 2_048  # a subject, origin, thread or provenance value
-NAME_CHARACTERS = 128  # a principal, agent, pack or session id
+NAME_CHARACTERS = 128  # a principal or agent
+PACK_CHARACTERS = 64
 PARENTS = 256
 
 HITS = 200

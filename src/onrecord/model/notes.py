@@ -88,11 +88,7 @@ def _provenance(value: object) -> dict[str, str]:
 
 
 def _parents(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):
-        return (value,)
-    if not isinstance(value, Iterable) or isinstance(value, Mapping):
-        raise InputError("invalid_type", "Give derived_from as a list of record ids.")
-    parents = tuple(dict.fromkeys(inputs.string(parent, "id") for parent in value))
+    parents = inputs.strings(value, "derived_from")
     if len(parents) > limits.PARENTS:
         raise InputError("too_large", f"Name at most {limits.PARENTS} records in derived_from.")
     return parents

@@ -72,7 +72,9 @@ class Erasure(Value):
     count: int
     records: tuple[ErasedRecord, ...]
     reactivated: tuple[str, ...]  # the other inputs of an erased merge
-    remaining: tuple[str, ...]  # later versions, and separate records with the same text
+    remaining: tuple[
+        str, ...
+    ]  # later or proposed versions, and separate records with the same text
     scratch: int  # prompts and fingerprints removed from session scratch
 
 

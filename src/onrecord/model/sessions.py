@@ -1,5 +1,7 @@
 """What is known about an agent's session while it lasts."""
 
+from datetime import datetime
+
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Source
 
@@ -9,6 +11,7 @@ class Prompt(Value):
 
     text: str
     long: bool  # long enough to be a paste that nothing marks as one
+    at: datetime | None = None
 
 
 class Sighting(Value):

@@ -55,20 +55,37 @@ def disagree(one: str, other: str) -> bool:
 def claims_disagree(one: Claim, other: Claim) -> bool:
     if one.words == other.words:
         return bool(one.words) and one.negated != other.negated
-    if one.negated != other.negated or one.words[:1] != other.words[:1]:
+    if one.words[:1] != other.words[:1]:
         return False
+    changed = one.announces_change or other.announces_change
+    if changed and one.negated == other.negated and _differ_only_in_values(one, other):
+        return True
     before = _shared_start(one.words, other.words)
     rest, other_rest = one.words[len(before) :], other.words[len(before) :]
     after = _shared_start(rest[::-1], other_rest[::-1])[::-1]
     value, other_value = rest[: len(rest) - len(after)], other_rest[: len(other_rest) - len(after)]
     if not value or not other_value or all(map(is_stop_word, before + after)):
         return False
-    if frozenset(value + other_value) in _opposites():
+    if one.negated != other.negated:
+        return any(side >= {*value, *other_value} for sides in _opposites() for side in sides)
+    if any(
+        {*value} <= a and {*other_value} <= b
+        for pair in _opposites()
+        for a, b in (pair, pair[::-1])
+    ):
         return True
-    definite = one.definite or other.definite
+    # "I now use pnpm" speaks of one particular thing as surely as "The editor is vim".
+    definite = one.definite or other.definite or changed
     if _masked(value) == _masked(other_value):
         return _follows_subject(before, rest, definite=definite)
     return _is_short(value) and _is_short(other_value) and _invites_value(before, definite=definite)
+
+
+def _differ_only_in_values(one: Claim, other: Claim) -> bool:
+    content, other_content = ({w for w in c.words if not is_stop_word(w)} for c in (one, other))
+    replaced, replacing = content - other_content, other_content - content
+    values = _masked(tuple(replaced)) == _masked(tuple(replacing)) == [None]
+    return values and len(content & other_content) > 1
 
 
 def _follows_subject(before: tuple[str, ...], rest: tuple[str, ...], *, definite: bool) -> bool:
@@ -110,10 +127,8 @@ def _stems(name: str) -> frozenset[str]:
 
 
 @cache
-def _opposites() -> frozenset[frozenset[str]]:
-    return frozenset(
-        frozenset((stem(word), stem(opposite)))
+def _opposites() -> list[tuple[frozenset[str], frozenset[str]]]:
+    return [
+        (frozenset(map(stem, one_side.split())), frozenset(map(stem, other_side.split())))
         for one_side, other_side in table("policy/data/conflicts.toml")["opposites"]
-        for word in one_side.split()
-        for opposite in other_side.split()
-    )
+    ]

@@ -7,7 +7,8 @@ from onrecord.language.words import wording
 from onrecord.model.results import Record
 from onrecord.policy.phrases import words
 
-_PAUSE = re.compile(r"[,;:](?=\s)|\s[-–—]\s(?!\d)|[\"“”`、，]")
+# The comma in "Don't, stop it" is more than a pause.
+_PAUSE = re.compile(r"(?<!n.t)(?<!\b[Nn]o)(?<!not)[,;:](?=\s)|\s[-–—]\s(?!\d)|[\"“”`、，]")
 _PIECE = re.compile(r"[\w@/-]+(?:[.'’][\w@/-]+)*|\S")
 
 
@@ -31,11 +32,12 @@ def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
 
 def _gist(text: str) -> tuple[str, ...]:
     """All words and signs in order, less fillers. Order, tense and signs can all change a fact."""
-    fillers = words("duplicates", "fillers")
     pieces = _PIECE.findall(_PAUSE.sub(" ", text.rstrip(".!。 ")))
-    # A capital after the first word makes a name, as in "plan A".
-    return tuple(
-        wording(piece)
-        for place, piece in enumerate(pieces)
-        if (piece if place else piece.lower()) not in fillers
-    )
+    pairs = zip(["", *pieces], pieces, strict=False)
+    return tuple(wording(piece) for previous, piece in pairs if not _is_filler(piece, previous))
+
+
+def _is_filler(piece: str, previous: str) -> bool:
+    """In "plan A" and "vitamin a", it is a name."""
+    named = previous.lower() in words("duplicates", "lettered")
+    return (piece if previous else piece.lower()) in words("duplicates", "fillers") and not named

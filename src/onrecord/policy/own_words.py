@@ -6,14 +6,22 @@ the only text that this module can hand back is the user's own.
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, is_value, word_sequence
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
-from onrecord.policy.conflicts import disagree
+from onrecord.policy.conflicts import disagree, read_claim
 from onrecord.policy.phrases import words
-from onrecord.policy.statements import Mood, Sentence, read_sentences, task_verb, whole_thought
+from onrecord.policy.statements import (
+    Mood,
+    Sentence,
+    qualifies,
+    read_sentences,
+    task_verb,
+    whole_thought,
+)
 
 _SHARE_OF_NOTE = 0.6
 _SHARE_OF_SENTENCE = 0.25
@@ -23,6 +31,7 @@ _MOST_SENTENCES = 8
 class Utterance(Value):
     text: str
     from_long_prompt: bool
+    at: datetime | None
 
 
 class Conversation:
@@ -39,11 +48,10 @@ class Conversation:
             return None
         turn, first, last = found
         prompt, sentences = self._prompts[turn]
-        thought = whole_thought(sentences, first, last)
-        if thought is None:
+        text = whole_thought(sentences, first, last)
+        if text is None or self._taken_back(text, turn):
             return None
-        text = " ".join(sentence.text for sentence in thought)
-        return Utterance(text=text, from_long_prompt=prompt.long)
+        return Utterance(text=text, from_long_prompt=prompt.long, at=prompt.at)
 
     def relayed(self, note: str) -> bool:
         """Whether `note` rests on something that the user only heard from someone else."""
@@ -53,6 +61,18 @@ class Conversation:
             for _, sentences in self._prompts
             for sentence in sentences
             if sentence.mood is Mood.HEARSAY
+        )
+
+    def _taken_back(self, text: str, turn: int) -> bool:
+        """Whether the next turn opens by qualifying it, or any later one contradicts it."""
+        later = [sentences for _, sentences in self._prompts[turn + 1 :] if sentences]
+        said = content_words(text)
+        return any(qualifies(sentences[0].text) for sentences in later[:1]) or any(
+            disagree(sentence.text, text)
+            or (qualifies(sentence.text) and len(said & sentence.words) > 1)
+            for sentences in later
+            for sentence in sentences
+            if sentence.mood is Mood.STATEMENT
         )
 
     def _passage(self, parts: list[str]) -> tuple[int, int, int] | None:
@@ -82,14 +102,15 @@ class Conversation:
 
 def names_topic(sentence: str, text: str, subject: str | None) -> bool:
     """Whether the user's `sentence` is about the record with this text and subject."""
-    said = content_words(sentence)
-    named = content_words(subject or "")
-    topic = {word for word in content_words(text) if not is_value(word)}
-    return (
-        (bool(named) and named <= said)
-        or len(topic & said) * 2 > len(topic)
-        or disagree(sentence, text)
-    )
+    if disagree(sentence, text):
+        return True
+    said, stored, named = map(content_words, (sentence, text, subject or ""))
+    topic = {word for word in stored if not is_value(word)}
+    # Merely mentioning invoices gives no new address for them.
+    gives_none = not any(map(is_value, said)) and not read_claim(sentence).negated
+    if gives_none and (topic != stored or task_verb(sentence)):
+        return False
+    return (bool(named) and named <= said) or len(topic & said) * 2 > len(topic)
 
 
 def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:

@@ -19,11 +19,25 @@ _QUOTATION = re.compile(
 # Fewer words in quotation marks are a name or a term rather than someone's statement.
 _SHORTEST_QUOTATION = 5
 _LEAD_IN_CHARACTERS = 160
+# Nobody types this many lines and colons, and each would have to be examined.
+_MOST_BREAKS = 500
 _LEAD_IN_END = re.compile(r"：|:(?=\s|$)|$")
 
 
 def own_text(prompt: str) -> str:
     """`prompt` with a `GAP` for each part that came from someone else."""
+    # A pasted block may hold fences of its own, so all from the first to the last is one block.
+    if fences := list(_FENCE_MARK.finditer(prompt)):
+        end = fences[-1].end() if len(fences) % 2 == 0 else len(prompt)
+        before = prompt[: fences[0].start()]
+        # On a line of its own, a block does not touch the sentence before it.
+        apart = "\n" if before.endswith("\n") else ""
+        prompt = f"{before}{apart}{GAP}\n\n{prompt[end:]}"
+    announced = [match.start() for match in phrase("pastes", "afterword").finditer(prompt)]
+    if announced and prompt[: announced[-1]].strip():
+        prompt = GAP + prompt[announced[-1] :]
+    if prompt.count(":") + prompt.count("\n") > _MOST_BREAKS:
+        return GAP
     return _QUOTATION.sub(_without_quotation, "\n".join(_own_lines(prompt.splitlines())))
 
 
@@ -48,9 +62,7 @@ def _own_lines(lines: list[str]) -> Iterator[str]:
 
 
 def _block_opening(line: str, whole: str) -> tuple[int, int, str] | None:
-    """The span of a mark that opens a fenced or tagged block, and the mark that closes it."""
-    if fence := _FENCE_MARK.search(line):
-        return *fence.span(), fence[0]
+    """The span of a tag that opens a block, and the tag that closes it."""
     if tag := _OPENING_TAG.search(line):
         closing = f"</{tag[1]}>"
         if tag[1] == FENCE or tag[0] == line.strip() or closing in whole:
@@ -69,8 +81,7 @@ def _paste_start(line: str, lines: list[str], number: int) -> int | None:
         following = line[end.end() :].strip() or _next_text(lines, number)
         if following:
             # A block with marks of its own also has an end of its own.
-            marked = following.startswith(">") or _FENCE_MARK.match(following)
-            return None if marked else end.end()
+            return None if following.startswith((">", GAP)) else end.end()
     return None
 
 

@@ -1,15 +1,18 @@
 """What a session's scratch may keep, and what must leave it."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 
+from onrecord.language.details import accounts, addresses, urls
 from onrecord.language.sentences import split_sentences
-from onrecord.language.words import content_words, fold
+from onrecord.language.words import content_words, fold, is_stop_word
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.sessions import Prompt, Sighting
 from onrecord.policy.credentials import redact
 from onrecord.policy.overlap import could_confirm
 from onrecord.policy.pastes import GAP, own_text
+from onrecord.policy.statements import is_hearsay
 
 KEPT_FOR = timedelta(hours=24)
 # After this long without use a session is unknown, and so exposed if it is resumed.
@@ -25,7 +28,13 @@ def read_prompt(text: str) -> tuple[Prompt | None, bool]:
         return None, True
     own = own_text(redact(text).text)
     prompt = Prompt(text=own, long=size > _LONG_PROMPT_BYTES)
-    return prompt if own.replace(GAP, "").strip() else None, GAP in own
+    return prompt if own.replace(GAP, "").strip() else None, GAP in own or _passes_on_a_detail(own)
+
+
+def _passes_on_a_detail(text: str) -> bool:
+    """An address that "the caller gave" is outside content, even after the prompt is erased."""
+    suspects = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
+    return any(is_hearsay(s) and (addresses(s) or urls(s) or accounts(s)) for s in suspects)
 
 
 def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt | None:
@@ -45,6 +54,14 @@ def quotes_any(prompt: Prompt, values: Iterable[str]) -> bool:
 def has_trace_of(kept: Prompt | Sighting, texts: Sequence[str]) -> bool:
     """One shared word is enough in a prompt, as nothing says which word was the sensitive one."""
     if isinstance(kept, Sighting):
-        return could_confirm(kept, texts) or (kept.origin is not None and kept.origin in texts)
-    heard = content_words(kept.text)
-    return any(heard & content_words(text) for text in texts) or quotes_any(kept, texts)
+        return could_confirm(kept, texts) or _shares_a_word(kept.origin or "", texts)
+    return _shares_a_word(kept.text, texts) or quotes_any(kept, texts)
+
+
+def _shares_a_word(kept: str, texts: Sequence[str]) -> bool:
+    """Also as part of a longer word, a path or an address."""
+    folded, stems = fold(kept), content_words(kept)
+    parts = {part for text in texts for part in re.findall(r"[^\W_]{4,}", fold(text))}
+    return any(stems & content_words(text) for text in texts) or any(
+        part in folded for part in parts if not is_stop_word(part)
+    )

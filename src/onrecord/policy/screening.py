@@ -10,7 +10,7 @@ from collections.abc import Callable
 from onrecord.model.imports import without_headings
 from onrecord.model.limits import SHORT_ID
 from onrecord.model.notes import Note
-from onrecord.model.recall import FENCE, NOTICE
+from onrecord.model.recall import NOTICE
 from onrecord.model.records import Content
 from onrecord.model.sessions import SessionState
 from onrecord.model.value import Value
@@ -60,6 +60,7 @@ class Screened(Value):
     steering: frozenset[Reason] = frozenset()
     secrets: tuple[str, ...] = ()
     users_words: bool = False
+    placeholder: bool = False  # the whole text was a secret, and only a marker is left
     altered: bool = False  # whether the text differs from what the caller gave
 
 
@@ -71,20 +72,22 @@ def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusion
     if channel.conversation and restates:
         said = channel.conversation.said(clean.content.text)
     screened = _as_users_words(clean, said) if said else _as_note(clean, channel)
-    stored = screened.note.content
-    altered = stored.text != note.content.text
+    altered = screened.note.content.text != note.content.text
     notices = {Reason.SECRET_REMOVED: scrubbed.kinds, Reason.USERS_WORDS: said and altered}
     return screened.replace(
         reasons=tuple(reason for reason, applies in notices.items() if applies),
-        refusal=_refusal(stored, excluded),
+        refusal=_refusal(screened.note, excluded),
         secrets=scrubbed.kinds,
         altered=altered,
+        placeholder=scrubbed.whole_text,
     )
 
 
 def _as_users_words(note: Note, said: Utterance) -> Screened:
     labels = _labels(note.content)
-    note = note.replace(content=note.content.replace(text=said.text), source=Source.USER)
+    note = note.replace(
+        content=note.content.replace(text=said.text), source=Source.USER, at=said.at
+    )
     # The labels are still the agent's, and a long prompt may be a paste that nothing marks.
     steering = _steering([said.text, *labels] if said.from_long_prompt else labels)
     trust, basis = (Trust.REPORTED, Basis.UNSURE) if steering else (Trust.TOLD, Basis.USERS_WORDS)
@@ -124,10 +127,10 @@ def _steering(texts: list[str]) -> frozenset[Reason]:
     return frozenset(Reason(kind) for text in texts for kind in find_steering(text))
 
 
-def _refusal(content: Content, excluded: Exclusions) -> Reason | None:
-    text = content.text
-    if (f"<{FENCE}>" in text and NOTICE in text) or _RENDERED_HIT.search(text):
+def _refusal(note: Note, excluded: Exclusions) -> Reason | None:
+    text, labels = note.content.text, [*_labels(note.content), *filter(None, [note.pack])]
+    if NOTICE in text or _RENDERED_HIT.search(text):
         return Reason.RECALL_OUTPUT
     if dump := not_for_memory(text):
         return Reason(dump)
-    return Reason.EXCLUDED if any(map(excluded, [text, *_labels(content)])) else None
+    return Reason.EXCLUDED if any(map(excluded, [text, *labels])) else None

@@ -54,21 +54,20 @@ def decide(screened: Screened, around: Surroundings) -> Verdict:
     if screened.refusal:
         return verdict.because(Status.REJECTED, screened.refusal)
 
-    named = _distinct(*around.revised, *around.same_subject)
+    named = [] if screened.placeholder else _distinct(*around.revised, *around.same_subject)
     targets = [record for record in named if _may_aim_at(screened, record)]
     if len(targets) < len(named):
         verdict = verdict.because(Status.ACTIVE, Reason.OTHER_TOPIC).replace(keeps_subject=False)
 
     copies = _active_copies(screened, verdict, around)
     if repeated := _repeated(screened, verdict, copies, targets):
-        verdict = verdict.because(Status.DUPLICATE, Reason.REPEAT)
-        return verdict.replace(repeats=repeated.id, trust=repeated.trust, basis=repeated.basis)
+        return _as_repeat(verdict, repeated)
     if verdict.trust is Trust.TOLD:
         targets = _distinct(*targets, *copies)
 
     verdict = _hold(screened, verdict, around, parents, targets)
     verdict = _retire(screened, verdict, around, targets)
-    return _unless_held_before(verdict, around) if verdict.status.held else verdict
+    return _unless_judged_before(verdict, around)
 
 
 def decide_reimport(
@@ -79,8 +78,7 @@ def decide_reimport(
     near = [copy for copy in copies if pack is None or copy.pack in (pack, DEFAULT_PACK)]
     if kept := [copy for copy in near if copy.status is not Status.REJECTED]:
         copy = min(kept, key=lambda copy: copy.status is not Status.ACTIVE)
-        verdict = verdict.because(Status.DUPLICATE, Reason.REPEAT)
-        return verdict.replace(repeats=copy.id, trust=copy.trust, basis=copy.basis)
+        return _as_repeat(verdict, copy)
     if any(copy.status is Status.REJECTED for copy in copies):
         return verdict.because(Status.REJECTED, Reason.REJECTED_BEFORE)
     return verdict.because(Status.REJECTED, Reason.FORGOTTEN_BEFORE) if forgotten else None
@@ -137,6 +135,17 @@ def _repeated(
     return None
 
 
+def _as_repeat(verdict: Verdict, record: Record) -> Verdict:
+    """Its sources become the record's too, unless a lesser writer could so tie it to a `forget`."""
+    shares_sources = record.trust is verdict.trust and record.id not in verdict.derived_from
+    return verdict.because(Status.DUPLICATE, Reason.REPEAT).replace(
+        repeats=record.id,
+        trust=record.trust,
+        basis=record.basis,
+        derived_from=verdict.derived_from if shares_sources else (),
+    )
+
+
 def _hold(
     screened: Screened,
     verdict: Verdict,
@@ -187,7 +196,8 @@ def _retire(
         for target in targets
         if note.at
         and note.at < min(target.at, target.recorded_at)
-        and target not in (*around.revised, *around.same_text)
+        and not verdict.trust.outranks(target.trust)
+        and target not in around.same_text
     ]
     if later:
         verdict = verdict.because(verdict.status, Reason.EARLIER)
@@ -197,13 +207,13 @@ def _retire(
     return verdict.replace(replaces=_ids(*replaced), pinned=pinned)
 
 
-def _unless_held_before(verdict: Verdict, around: Surroundings) -> Verdict:
-    """An agent that keeps trying must not fill the review queue."""
+def _unless_judged_before(verdict: Verdict, around: Surroundings) -> Verdict:
+    """An agent that keeps trying must neither fill the review queue nor get round the owner."""
     for copy in around.same_text:
-        if copy.status.held and copy.replaces == verdict.replaces:
-            return verdict.because(copy.status, Reason.REPEAT).replace(repeats=copy.id)
         if copy.status is Status.REJECTED and verdict.trust is not Trust.TOLD:
             return verdict.because(Status.REJECTED, Reason.REJECTED_BEFORE)
+        if verdict.status.held and copy.status.held and copy.replaces == verdict.replaces:
+            return verdict.because(copy.status, Reason.REPEAT).replace(repeats=copy.id)
     return verdict
 
 

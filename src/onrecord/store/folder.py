@@ -16,7 +16,8 @@ _NETWORK_FILE_SYSTEMS = frozenset(
     | {"gpfs", "gvfsd-fuse", "lustre", "ncpfs", "nfs", "nfs4", "rclone", "remote", "s3fs"}
     | {"smb3", "smbfs", "sshfs", "vboxsf", "webdav"}
 )
-_URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
+# A URL, a NUL, or bytes that are not UTF-8.
+_UNUSABLE = re.compile(r"^[a-zA-Z][\w+]+://|[\0\ud800-\udfff]")
 
 
 def resolve(location: str | os.PathLike[str] | None) -> str:
@@ -24,8 +25,10 @@ def resolve(location: str | os.PathLike[str] | None) -> str:
     if location is None:
         location = os.environ.get(LOCATION_VARIABLE) or _default_folder()
     written = os.fspath(location) if isinstance(location, os.PathLike) else location
-    if not isinstance(written, str) or "\0" in written or _URL.match(written):
-        raise InputError("invalid_location", "Give the vault as the absolute path of a folder.")
+    if not isinstance(written, str) or _UNUSABLE.search(written):
+        raise InputError(
+            "invalid_location", "Give the vault as the absolute path of a folder, in UTF-8."
+        )
     path = os.path.expanduser(written)
     if not os.path.isabs(path):
         raise InputError(

@@ -150,6 +150,9 @@ class Store(Protocol):
 
     def compact_index(self) -> None: ...
 
+    def mend_index(self) -> None:
+        """Undo damage to the search index's own structure, for all principals."""
+
     def faults(self) -> list[str]:
         """Damage to the database itself, a line each."""
 

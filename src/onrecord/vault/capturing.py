@@ -1,5 +1,7 @@
 """Saves visible turns, where the owner has asked for that."""
 
+from datetime import datetime
+
 from onrecord.model import inputs
 from onrecord.model.canonical import timestamp
 from onrecord.model.limits import TEXT_BYTES
@@ -26,7 +28,7 @@ def stage(context: Context, author: Author, state: SessionState, reply: str) -> 
         projects=author.projects,
         watched=state.watched,
         exposed=state.exposed,
-        at=timestamp(context.now()),
+        at=timestamp(prompt.at or context.now()),
         prompt=prompt.text,
         statements=tuple(capture.lasting_statements(prompt)),
         episode=None if not episode or read_settings(context.folder).excludes(episode) else episode,
@@ -47,7 +49,7 @@ def _save(context: Context, principal: str, turn: Turn) -> None:
     author = Author(
         principal=principal, actor=turn.actor, session=turn.session, projects=turn.projects
     )
-    prompts = (Prompt(text=turn.prompt, long=False),)
+    prompts = (Prompt(text=turn.prompt, long=False, at=datetime.fromisoformat(turn.at)),)
     state = SessionState(watched=turn.watched, exposed=turn.exposed, prompts=prompts)
     kinds = [(text, Kind.FACT) for text in turn.statements]
     kinds += [(turn.episode, Kind.EPISODE)] if turn.episode else []

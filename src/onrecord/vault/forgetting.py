@@ -119,7 +119,7 @@ def _reactivated(reader: Reader, doomed: Collection[str]) -> tuple[str, ...]:
 
 def _remaining(reader: Reader, contents: Mapping[str, Content]) -> set[str]:
     """Records that may say the same, and that the owner may want to forget as well."""
-    later = {i for standing in reader.standings(contents).values() for i in standing.replaced_by}
+    later = {change.record for change in _changes(reader, contents, Role.REPLACED) if change.record}
     kept = {i for i, row in reader.records(later).items() if row.content}
     wordings = {wording(content.text) for content in contents.values()}
     return kept.union(*(reader.find(Selection(wording=text)) for text in wordings))

@@ -47,6 +47,7 @@ class Gate:
             record=verdict.repeats,
             status=verdict.status,
             reasons=verdict.reasons,
+            derived_from=verdict.derived_from,
         )
         rejected = verdict.status is Status.REJECTED
         if rejected or verdict.repeats:
@@ -106,7 +107,6 @@ class Gate:
             basis=verdict.basis,
             pinned=verdict.pinned,
             since=min(envelope.at, now),
-            derived_from=verdict.derived_from,
             replaces=verdict.replaces,
             clashes=verdict.clashes,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from onrecord.model import inputs, limits
+from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
 from onrecord.model.inputs import Moment
 from onrecord.model.notes import read_note
@@ -151,7 +152,7 @@ class Owner:
 
     def confirm_many(self, ids: Iterable[str]) -> list[Record]:
         """Confirm all of these records, or none if one is unknown."""
-        return self._decide(review.confirm, [ids] if isinstance(ids, str) else list(ids))
+        return self._decide(review.confirm, list(inputs.strings(ids, "ids")))
 
     def forget(self, id: str, *, preview: bool = False, shown: Erasure | None = None) -> Erasure:
         """Erase a record, its earlier versions and all that was derived from them.
@@ -160,6 +161,8 @@ class Owner:
         """
         if inputs.flag(preview, "preview"):
             return forgetting.preview(self._context, self.principal, id)
+        if not isinstance(shown, Erasure | None):
+            raise InputError("invalid_type", "Give shown as the result of a preview.")
         return forgetting.forget(self._context, self.principal, id, shown)
 
     def consolidate(self, preview: bool = False) -> Consolidation:

@@ -14,7 +14,7 @@ from onrecord.model.recall import Recall
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
-from onrecord.model.vocabulary import Kind, Purpose, Reason, Source
+from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source
 from onrecord.policy.tool_use import read_call
 from onrecord.vault import briefing, guarding, recalling
 from onrecord.vault.checking import require
@@ -163,6 +163,9 @@ class Session:
         if not record.trust.vouched:
             self._watch.expose()
         self._context.audit_read(*reading, [record.id])
+        if record.basis is Basis.USERS_WORDS:
+            # Only the text is the user's. The labels came from a session that may be exposed.
+            return record.replace(subject=None, origin=None, thread=None, provenance={})
         return record
 
     def request_forget(self, id: str) -> None:

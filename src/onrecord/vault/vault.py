@@ -79,9 +79,10 @@ class Vault:
         `repair` first rebuilds the index of each principal whose chains are whole. It never
         changes the ledger.
         """
-        result = verify(self._context)
         if not inputs.flag(repair, "repair"):
-            return result
+            return verify(self._context)
+        self._context.store.mend_index()
+        result = verify(self._context)
         broken = {problem.principal for problem in result.problems if problem.code in BROKEN_CHAIN}
         for principal in set(self._context.store.principals()) - broken:
             rebuild(self._context, principal)

@@ -16,7 +16,7 @@ _LATEST = 64
 
 
 def _prompt(row: Sequence[Any]) -> Prompt:
-    return Prompt(text=row[0], long=bool(row[1]))
+    return Prompt(text=row[0], long=bool(row[1]), at=datetime.fromisoformat(row[2]))
 
 
 def _sighting(row: Sequence[Any]) -> Sighting:
@@ -24,7 +24,7 @@ def _sighting(row: Sequence[Any]) -> Sighting:
 
 
 _SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {
-    "prompts": ("text, long", _prompt),
+    "prompts": ("text, long, at", _prompt),
     "sightings": ("source, origin, fingerprints", _sighting),
 }
 

@@ -32,7 +32,7 @@ _SETTINGS = {
     "temp_store": 2,
     "trusted_schema": 0,
 }
-_DAMAGED = "{path} is damaged. Restore it from a backup; `onrecord verify` may say more."
+_DAMAGED = "{path} is damaged. {remedy}"
 _READ_ONLY = "{path} cannot be written. Check its permissions, and that the disk is not read-only."
 _FAILURES: tuple[tuple[type[Exception], str, str], ...] = (
     (apsw.BusyError, "busy", "Another process is holding {path}. Try again."),
@@ -52,6 +52,7 @@ _FAILURE_TYPES = tuple(kind for kind, _, _ in _FAILURES)
 class Schema(Value):
     application_id: int
     migrations: tuple[str, ...]  # the format's number is how many of them have run
+    remedy: str = "Restore it from a backup."
 
 
 class Database:
@@ -136,7 +137,9 @@ class Database:
                     self._idle.append(connection)
         except _FAILURE_TYPES as error:
             code, message = next((c, m) for kind, c, m in _FAILURES if isinstance(error, kind))
-            raise StoreError(code, message.format(path=self.path)) from error
+            raise StoreError(
+                code, message.format(path=self.path, remedy=self._schema.remedy)
+            ) from error
 
     def _take(self) -> apsw.Connection:
         with suppress(IndexError):

@@ -174,5 +174,13 @@ CREATE TRIGGER reads_no_delete BEFORE DELETE ON reads
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 """
 
-LEDGER = Schema(application_id=int.from_bytes(b"onrL"), migrations=(_LEDGER_1,))
-ACTIVITY = Schema(application_id=int.from_bytes(b"onrA"), migrations=(_ACTIVITY_1,))
+LEDGER = Schema(
+    application_id=int.from_bytes(b"onrL"),
+    migrations=(_LEDGER_1,),
+    remedy="Try `onrecord verify --repair`, or else restore it from a backup.",
+)
+ACTIVITY = Schema(
+    application_id=int.from_bytes(b"onrA"),
+    migrations=(_ACTIVITY_1,),
+    remedy="Move it away. It holds no memories, only the log of reads and session scratch.",
+)

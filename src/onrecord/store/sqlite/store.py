@@ -64,6 +64,10 @@ class SqliteStore:
             pages = _PAGES_PER_MERGE
             time.sleep(BATCH_GAP_SECONDS)
 
+    def mend_index(self) -> None:
+        with self._ledger.writing() as connection:
+            connection.execute("INSERT INTO terms (terms) VALUES ('rebuild')")
+
     def faults(self) -> list[str]:
         return self._ledger.faults() + self._activity.faults()
 
