@@ -11,6 +11,7 @@ _PROMPT_CHARACTERS = 1_000
 _REPLY_CHARACTERS = 3_000
 # A reply with fewer words of its own only acknowledges the prompt.
 _FEWEST_NEW_WORDS = 6
+_FEWEST_AFTER_A_STATEMENT = 25
 
 
 def lasting_statements(prompt: Prompt) -> list[str]:
@@ -31,7 +32,9 @@ def episode(prompt: Prompt, reply: str) -> str | None:
     """The turn as one text, if both sides of it said something."""
     asked = content_words(prompt.text) - words("capture", "pleasantries")
     answered = content_words(reply) - asked - words("capture", "pleasantries")
-    if not asked or _is_boilerplate(prompt) or len(answered) < _FEWEST_NEW_WORDS:
+    only_states = content_words(" ".join(lasting_statements(prompt))) >= asked
+    fewest = _FEWEST_AFTER_A_STATEMENT if only_states else _FEWEST_NEW_WORDS
+    if not asked or _is_boilerplate(prompt) or len(answered) < fewest:
         return None
     said = _cut(prompt.text.replace(GAP, "[…]"), _PROMPT_CHARACTERS)
     return f"User: {said}\nAssistant: {_cut(reply, _REPLY_CHARACTERS)}"

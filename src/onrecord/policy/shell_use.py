@@ -110,6 +110,10 @@ class _Reading:
 
     def _files(self, program: _Program) -> None:
         named = [] if program.is_in("textual") else program.operands
+        if program.is_in("pattern_first") and not any(
+            w.startswith(("-f", "--f", "-e")) for w in program.arguments
+        ):
+            named = named[1:]
         named = [
             re.sub(r"^(?:\w+=)?@|^(?:if|of)=", "", word) for word in named if "://" not in word
         ]

@@ -80,7 +80,7 @@ class Workspace:
 
     def _resolve(self, paths: Iterable[str]) -> Iterator[str]:
         for written in paths:
-            if "\0" in written or len(written) > _LONGEST_PATH:
+            if len(written) > _LONGEST_PATH or not written.isprintable():
                 continue
             for spelling in (f"${LOCATION_VARIABLE}", f"${{{LOCATION_VARIABLE}}}"):
                 written = written.replace(spelling, self._vault)  # noqa: PLW2901
