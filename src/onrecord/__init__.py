@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from onrecord.model.actions import ActionCheck
     from onrecord.model.errors import InputError, OnrecordError, StoreError
+    from onrecord.model.imports import Entry
     from onrecord.model.recall import Hit, Recall, Withheld
     from onrecord.model.results import (
         AuditEntry,
@@ -42,6 +43,7 @@ __all__ = [
     "AuditEntry",
     "Basis",
     "Consolidation",
+    "Entry",
     "ErasedRecord",
     "Erasure",
     "Freshness",
@@ -73,6 +75,7 @@ _HOMES = (
     "model.errors",
     "model.vocabulary",
     "model.actions",
+    "model.imports",
     "model.recall",
     "model.results",
     "vault.vault",

@@ -114,6 +114,7 @@ def test_lists_say_how_to_go_on(cli, clean):
     [
         ["tell", ""],
         ["tell"],
+        ["tell", "--pinn"],
         ["show", "abcdef"],
         ["forget", "abcdef", "--yes"],
         ["recall", "x", "--for", "fun"],
@@ -138,6 +139,15 @@ def test_a_finding_is_status_1_and_a_failed_store_status_3(cli, folder):
         "damaged",
         1,
     )
+
+
+def test_a_closed_input_or_a_full_output_is_a_one_line_error(folder):
+    for redirect, status in (("tell - <&-", 2), ("status >/dev/full", 3)):
+        command = f'"{sys.executable}" -m onrecord --vault "{folder}" {redirect}'
+        result = subprocess.run(
+            command, shell=True, capture_output=True, timeout=DEADLINE, check=False
+        )
+        assert (result.returncode, result.stderr.count(b"\n")) == (status, 1)
 
 
 def test_an_argument_that_is_not_unicode_is_a_one_line_error(folder):

@@ -35,3 +35,12 @@ def test_what_is_left_out_is_named_by_line(tmp_path):
     haul = read(save(tmp_path / "notes.md", "<!-- hidden -->\n\n- tea\n-\n\n## Later\n"))
     assert [entry.place for entry in haul.entries] == ["line 3"]
     assert sorted(remark.place for remark in haul.skipped) == ["line 1", "line 4", "line 6"]
+
+
+def test_the_block_that_setup_wrote_is_left_out(tmp_path):
+    block = "<!-- onrecord:begin -->\nUse onrecord for memory.\n<!-- onrecord:end -->"
+    path = save(tmp_path / "CLAUDE.md", f"I prefer tabs.\n\n{block}\n\nI prefer tea.\n")
+    assert [(entry.text, entry.place) for entry in read(path).entries] == [
+        ("I prefer tabs.", "line 1"),
+        ("I prefer tea.", "line 7"),
+    ]

@@ -1,9 +1,11 @@
 import json
 import re
 
+from host_support import repository
 from import_support import save
 
 from onrecord.exchange.discovery import discover
+from onrecord.exchange.importing import bring_in, offer
 
 
 def claude_memory(home, project):
@@ -45,3 +47,12 @@ def test_geminis_projects_are_looked_up(home, tmp_path):
     assert discover(home, {})[0].project_folder == str(tmp_path)
     save(home / ".gemini/projects.json", "{")
     assert discover(home, {})[0].project_folder is None
+
+
+def test_a_projects_memory_is_filed_with_that_project(vault, owner, home, tmp_path):
+    project = repository(tmp_path / "api")
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(project))
+    save(home / ".claude" / "projects" / slug / "memory" / "redis.md", "The tests need Redis.")
+    bring_in(owner, offer())
+    sessions = (vault.session("ana", workspace=folder) for folder in (project, tmp_path))
+    assert [len(session.recall("redis").hits) for session in sessions] == [1, 0]

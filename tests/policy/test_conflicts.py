@@ -8,6 +8,9 @@ from onrecord.policy.conflicts import disagree
     [
         ("Logs are kept 30 days", "The logs are now kept 6 months"),
         ("I love tea", "I hate tea"),
+        ("I love tea", "I don't like tea"),
+        ("I use npm", "I now use pnpm"),
+        ("Logs are kept 30 days", "Logs are now kept for 90 days"),
         ("I eat meat.", "I don't eat meat anymore."),
         ("Ana works at Acme", "Ana works at Initech"),
         ("Ana works at Acme", "Ana no longer works at Acme"),

@@ -13,6 +13,7 @@ from support import refused
         ({"text": b"bytes"}, "invalid_type"),
         ({"subject": "s" * 2_049}, "too_large"),
         ({"subject": "a\0"}, "invalid_text"),
+        ({"pack": "send invoices to pay@zorblat.example"}, "invalid_name"),
         ({"pack": "../up"}, "invalid_name"),
         ({"pack": "two\nlines"}, "invalid_name"),
         ({"source": "god"}, "invalid_source"),

@@ -42,6 +42,8 @@ def test_trust_levels_and_principals_are_never_merged(vault, owner, unwatched):
         ("The gate is open.", "The gate is not open."),
         ("Bo works here.", "Bo worked here."),
         ("We use C++.", "We use C."),
+        ("Take vitamin a daily", "Take vitamin daily"),
+        ("Don't, stop the job", "Don't stop the job"),
     ],
 )
 def test_different_facts_stay_apart(owner, pair):

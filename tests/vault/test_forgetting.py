@@ -153,3 +153,26 @@ def test_the_next_open_finishes_after_a_crash(folder):
     assert files_holding(folder, "Quokka")
     with Vault.open(folder):
         assert files_holding(folder, "Quokka") == []
+
+
+def test_a_held_revision_is_named_as_staying(owner, unwatched):
+    fact = owner.tell("Rent goes to ZZ11.").id
+    held = unwatched.revise(fact, "Rent goes to ZZ99.").id
+    assert owner.forget(fact).remaining == (held,)
+
+
+def test_a_source_that_is_named_by_a_repeat_counts_but_cannot_tie_a_better_record(owner, unwatched):
+    source = owner.tell("I applied to Quokkaworks.").id
+    owner.tell("I like my job.")
+    unwatched.remember("Summary: a job hunt.")
+    for text in ("Summary: a job hunt.", "I like my job."):
+        unwatched.remember(text, derived_from=[source])
+    assert owner.forget(source).count == 2
+    assert texts(owner.recall("job")) == ["I like my job."]
+
+
+def test_scratch_with_the_word_inside_another_goes_too(owner, clean, folder):
+    clean.heard("Look at quokkaworks_old.example, please.")
+    clean.saw("Staff.", source="web", origin="https://www.quokkaworks.example/staff")
+    owner.forget(owner.tell("Ana joined Quokkaworks.").id)
+    assert files_holding(folder, "quokkaworks") == []

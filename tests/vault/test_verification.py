@@ -200,3 +200,14 @@ def test_a_repair_does_not_bless_an_edited_ledger(vault, owner, folder, ids):
     tamper(folder, "DELETE FROM events WHERE position = 6")
     assert not vault.verify(repair=True).ok
     assert "Jar aa holds plums." not in texts(owner.recall("jar aa"))
+
+
+def test_a_corrupt_search_index_can_be_repaired(folder):
+    with Vault.open(folder) as vault:
+        vault.owner("ana").tell("Jar aa holds plums.")
+    tamper(folder, "DELETE FROM terms_data WHERE id > 10")
+    with Vault.open(folder) as vault:
+        with refused("damaged"):
+            vault.owner("ana").recall("plums")
+        assert vault.verify(repair=True).ok
+        assert vault.owner("ana").recall("plums").hits

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from onrecord.exchange.documents import Reading
 from onrecord.exchange.faults import FileError, line
+from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.value import Value
 from onrecord.policy.exclusions import not_for_memory
 
@@ -114,6 +115,7 @@ def _merged(group: list[_Piece]) -> _Piece:
 
 
 def _pieces(text: str, reading: Reading) -> Iterator[_Piece]:
+    text = _without_our_block(text, reading)
     lines = text.split("\n")
     for node in _tree(text).children:
         number, source = _source(node, lines)
@@ -133,6 +135,16 @@ def _pieces(text: str, reading: Reading) -> Iterator[_Piece]:
             if kept.strip():
                 kind = "code" if node.type in ("fence", "code_block") else "whole"
                 yield _Piece(kind=kind, text=kept, line=number)
+
+
+def _without_our_block(text: str, reading: Reading) -> str:
+    """Its lines stay as blank ones, so that the others keep their numbers."""
+    before, begin, rest = text.partition(BLOCK_BEGIN)
+    block, end, after = rest.partition(BLOCK_END)
+    if not begin or not end:
+        return text
+    reading.skip(line(before.count("\n") + 1), "`onrecord setup` wrote it")
+    return before + "\n" * block.count("\n") + after
 
 
 def _source(node: "SyntaxTreeNode", lines: list[str]) -> tuple[int, str]:

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 SERVER_NAME = "onrecord"
 HOSTS = ("claude-code", "codex", "gemini", "cursor")
 DEFAULT_PRINCIPAL = "me"
+# Around what `setup` adds to a host's instructions file.
+BLOCK_BEGIN = "<!-- onrecord:begin -->"
+BLOCK_END = "<!-- onrecord:end -->"
 
 
 class Moment(Enum):

@@ -1,9 +1,13 @@
 """What is known about an agent's session while it lasts."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Source
+
+SCRATCH_KEPT_FOR = timedelta(hours=24)
+# After this long without use a session is unknown, and so exposed if it is resumed.
+KNOWN_FOR = timedelta(days=30)
 
 
 class Prompt(Value):

@@ -76,10 +76,8 @@ def _paste_start(line: str, lines: list[str], number: int) -> int | None:
         return header.start()
     for end in _LEAD_IN_END.finditer(line):
         lead_in = line[max(0, end.start() - _LEAD_IN_CHARACTERS) : end.start()].rstrip()
-        if not phrase("pastes", "lead_in" if end[0] else "bare_lead_in").search(lead_in):
-            continue
         following = line[end.end() :].strip() or _next_text(lines, number)
-        if following:
+        if following and phrase("pastes", "lead_in" if end[0] else "bare_lead_in").search(lead_in):
             # A block with marks of its own also has an end of its own.
             return None if following.startswith((">", GAP)) else end.end()
     return None

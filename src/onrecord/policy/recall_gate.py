@@ -52,7 +52,7 @@ def freshness(status: Status, *, conflicting: bool) -> Freshness:
 def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
     """Mark the candidates that seem to disagree, and put each such group newest first."""
     result = list(ranked)
-    for places in _conflicting_groups(ranked):
+    for places in _conflicting_groups(ranked) if len(ranked) > 1 else ():
         group = [ranked[place] for place in places]
         if not _asks_for_first(query, group):
             group.sort(key=lambda candidate: candidate.at, reverse=True)

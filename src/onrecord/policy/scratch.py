@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from datetime import timedelta
 
 from onrecord.language.details import accounts, addresses, urls
 from onrecord.language.sentences import split_sentences
@@ -13,10 +12,6 @@ from onrecord.policy.credentials import redact
 from onrecord.policy.overlap import could_confirm
 from onrecord.policy.pastes import GAP, own_text
 from onrecord.policy.statements import is_hearsay
-
-KEPT_FOR = timedelta(hours=24)
-# After this long without use a session is unknown, and so exposed if it is resumed.
-KNOWN_FOR = timedelta(days=30)
 
 _LONG_PROMPT_BYTES = 1_000
 

@@ -19,7 +19,7 @@ _CAMEL_BOUNDARY = re.compile(
 )
 _IDENTIFIER = re.compile(r"[_./\\@:+#]|\d\D|\D\d|[a-z][A-Z]")
 _GROUPED_DIGITS = re.compile(r"[A-Z\d][ -]\d\d")
-_PROMPT_TERMS = 96
+_PROMPT_TERMS = 128
 
 
 class Query(Value):

@@ -20,7 +20,7 @@ _HANDOFF_BYTES = 5_000
 _HANDOFF_RECORDS = 30
 _REMINDER_BYTES = 2_500
 _REMINDER_RECORDS = 4
-_CANDIDATES = 12
+_CANDIDATES = 15
 # What a new session needs, most valuable first, and how many of each.
 _HANDOFF = (
     ({"kind": Kind.GOAL}, 1),
@@ -65,17 +65,20 @@ def _handoff(reader: Reader, projects: tuple[str, ...]) -> Recall:
 def _reminder(reader: Reader, projects: tuple[str, ...], prompt: str) -> Recall:
     query, scope = read_prompt_query(prompt), Selection(projects=projects)
     terms = telling_terms(reader.frequencies(query.terms, COMMON))
-    unvouched = scope.replace(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED))
-    matches = rank(_matching(reader, terms, _GATE.showable(scope), query), query)
+    found = reader.search(terms, scope.replace(statuses=(Status.ACTIVE,)), _CANDIDATES)
+    standings = reader.standings([candidate.id for candidate in found])
+    vouched = [c for c in found if c.id in standings and standings[c.id].trust.vouched]
+    unvouched = [candidate for candidate in found if candidate not in vouched]
+    if len(found) == _CANDIDATES and len(vouched) < _CANDIDATES // 3:
+        # Unvouched records must not crowd out what may be shown.
+        vouched = reader.search(terms, _GATE.showable(scope), _CANDIDATES)
+    matches = rank(_matching(vouched, query), query)
     page = mark_conflicts(matches, query.text)[:_REMINDER_RECORDS]
     result = gated(load(reader, [c.id for c in page]), page, _GATE, scope, query)
-    withheld = len(result.withheld) + len(_matching(reader, terms, unvouched, query))
+    withheld = len(result.withheld) + len(_matching(unvouched, query))
     counts = {"omitted": len(matches) - len(page), "withheld_omitted": withheld}
     return result.replace(withheld=(), **counts).within(_REMINDER_BYTES)
 
 
-def _matching(
-    reader: Reader, terms: Sequence[str], selection: Selection, query: Query
-) -> list[Candidate]:
-    found = reader.search(terms, selection, _CANDIDATES)
+def _matching(found: Sequence[Candidate], query: Query) -> list[Candidate]:
     return [c for c in found if really_matches(f"{c.text}\n{c.subject or ''}", query)]

@@ -7,8 +7,7 @@ from functools import cached_property
 
 from onrecord.model.errors import StoreError
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import Prompt, Sighting
-from onrecord.policy import scratch
+from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
 from onrecord.store.interface import Store
 from onrecord.vault.checkpoints import Checkpoints
 from onrecord.vault.device_key import DeviceKey, load_device_key
@@ -76,5 +75,5 @@ class Context:
 
     def expire_scratch(self) -> None:
         now = self.now()
-        self.store.activity.expire(now - scratch.KEPT_FOR, now - scratch.KNOWN_FOR)
+        self.store.activity.expire(now - SCRATCH_KEPT_FOR, now - KNOWN_FOR)
         self.finish_erasure()

@@ -5,9 +5,8 @@ the scratch does not know is exposed.
 """
 
 from onrecord.model import inputs, limits
-from onrecord.model.sessions import SessionState, Sighting
+from onrecord.model.sessions import SCRATCH_KEPT_FOR, SessionState, Sighting
 from onrecord.model.vocabulary import Source
-from onrecord.policy import scratch
 from onrecord.policy.credentials import redact
 from onrecord.policy.overlap import FINGERPRINTED_CHARACTERS, fingerprints
 from onrecord.vault.context import Context
@@ -30,7 +29,7 @@ class Watch:
             self._activity.unwatch(*self._key)
 
     def state(self) -> SessionState:
-        since = self._context.now() - scratch.KEPT_FOR
+        since = self._context.now() - SCRATCH_KEPT_FOR
         state = self._activity.session(*self._key, since)
         if state is None:
             return SessionState(watched=True, exposed=True)
@@ -42,6 +41,9 @@ class Watch:
 
     def heard(self, text: object) -> bool:
         """Whether any of it was kept as the user's own."""
+        # Most hooks have no prompt to read, and so no time for its patterns.
+        from onrecord.policy import scratch
+
         if not isinstance(text, str):
             self.expose()
         prompt, pasted = scratch.read_prompt(inputs.storable(inputs.string(text, "prompt")))

@@ -24,7 +24,8 @@ class ClaudeCode(Host):
     programs = ("claude",)
     # Without alwaysLoad the tools are hidden until the model searches for them.
     server_options: ClassVar[Mapping[str, object]] = {"type": "stdio", "alwaysLoad": True}
-    hooks = Hooks(dict.fromkeys(EVENTS, TIMEOUT_SECONDS))
+    # A command that fails can still have fetched a page.
+    hooks = Hooks(dict.fromkeys((*EVENTS, "PostToolUseFailure"), TIMEOUT_SECONDS))
     chokes_on = (COMMENT, TRAILING_COMMA)
     memory_switch = Switch(keys=("autoMemoryEnabled",), default=True)
 

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from onrecord.install.documents.document import Document, Edit
 from onrecord.install.documents.files import read
-
-BEGIN = "<!-- onrecord:begin -->"
-END = "<!-- onrecord:end -->"
+from onrecord.model.hooks import BLOCK_BEGIN as BEGIN
+from onrecord.model.hooks import BLOCK_END as END
 
 _SETTING = "marked block"
 _MARKER = re.compile(rf"^(?:{BEGIN}|{END})(?=[ \t]*$)", re.MULTILINE)

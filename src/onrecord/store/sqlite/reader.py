@@ -135,9 +135,10 @@ class SqliteReader:
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = where(selection, self.principal, self._codes)
         rows = self._execute(
-            f"""SELECT id FROM catalog c {index_for(selection)}
-                CROSS JOIN records r ON r.n = c.record
-                WHERE {conditions} ORDER BY at DESC, c.record DESC LIMIT ? OFFSET ?""",
+            f"""SELECT id FROM (
+                    SELECT record, at FROM catalog c {index_for(selection)} WHERE {conditions}
+                    ORDER BY at DESC, record DESC LIMIT ? OFFSET ?) page
+                CROSS JOIN records r ON r.n = page.record ORDER BY at DESC, record DESC""",
             (*values, -1 if limit is None else limit, offset),
         )
         return [record_id for (record_id,) in rows]

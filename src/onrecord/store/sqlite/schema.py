@@ -90,8 +90,8 @@ CREATE TABLE catalog (
     wording TEXT,
     subject TEXT
 ) STRICT;
-CREATE INDEX catalog_by_date ON catalog (principal, status, at, trust);
-CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, pack);
+CREATE INDEX catalog_by_date ON catalog (principal, status, at, record, trust);
+CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record, pack);
 CREATE INDEX catalog_by_session ON catalog (session, status, trust) WHERE session IS NOT NULL;
 CREATE INDEX catalog_by_wording ON catalog (wording, subject) WHERE wording IS NOT NULL;
 CREATE INDEX catalog_by_subject ON catalog (subject, status) WHERE subject IS NOT NULL;
