@@ -1,5 +1,6 @@
 """The `onrecord` command. Hooks start on every tool call, so they are reached before click is."""
 
+import gc
 import sys
 
 
@@ -7,6 +8,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     options, verb = _global_options(arguments)
     if verb[:1] == ["hook"] and verb[1:] != ["--help"]:
+        # The process is over before its garbage matters.
+        gc.disable()
         from onrecord.hosts import hook
 
         hook.run(verb[1:], options.get("--vault"), options.get("--principal"))

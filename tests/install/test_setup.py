@@ -54,7 +54,7 @@ def test_claude_code_gets_the_server_the_hooks_and_leave_to_use_our_tools(setup,
     assert server["alwaysLoad"] is True
     settings = home / ".claude/settings.json"
     assert read(settings)["permissions"] == {"allow": ["mcp__onrecord"]}
-    assert list(timeouts(settings).values()) == [10] * 6
+    assert list(timeouts(settings).values()) == [10] * 7
     assert (folder / "ledger.db").exists()
 
 

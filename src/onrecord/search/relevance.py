@@ -7,7 +7,7 @@ from onrecord.search.terms import Query, index_terms
 
 # A term in this many records says too little to search by, and would cost the most.
 COMMON = 400
-_MOST_POSTINGS = 1_200
+_MOST_POSTINGS = 700
 _MOST_TERMS = 48
 _SHARE_OF_RECORD = 0.3
 _SHARE_OF_PROMPT = 0.5
