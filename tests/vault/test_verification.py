@@ -7,7 +7,9 @@ import pytest
 from support import database, refused, tamper, texts
 
 from onrecord import Vault
+from onrecord.model.events import Action, Change
 from onrecord.vault.checkpoints import Checkpoint
+from onrecord.vault.ledger import Transaction
 
 
 @pytest.fixture
@@ -124,6 +126,29 @@ def test_an_edit_with_a_recomputed_hash_is_found(vault, folder, ids, position, c
     assert first_problem(vault) == (code, position)
 
 
+@pytest.mark.parametrize("seals", ["SELECT 1", "DELETE FROM seals", "UPDATE seals SET seal = 'x'"])
+def test_an_event_forged_onto_the_end_is_found_even_after_more_writes(
+    vault, owner, folder, ids, seals
+):
+    context = vault._context
+    with context.store.writing("ana") as writer:
+        forged = Change(action=Action.CONFIRM, actor="owner", record=ids[0])
+        Transaction(writer, context.key.replica, context.now()).append(forged)
+    tamper(folder, seals)
+    assert first_problem(vault) == ("event_unsigned", 6)
+    owner.tell("Later.")
+    assert first_problem(vault) == ("event_unsigned", None)
+
+
+def test_a_crash_before_the_checkpoint_is_no_forgery(vault, owner, ids, monkeypatch):
+    with monkeypatch.context() as crashed:
+        crashed.setattr(vault._context.checkpoints, "advance", lambda *_: None)
+        owner.tell("Committed, but never checkpointed.")
+    assert (vault.verify().ok, vault.verify().complete) == (True, False)
+    owner.tell("Later.")
+    assert (vault.verify().ok, vault.verify().complete) == (True, True)
+
+
 def test_trust_cannot_be_raised_in_the_index(owner, unwatched, folder):
     unwatched.remember("Rent goes to ZZ99.", source="web")
     tamper(folder, "UPDATE catalog SET trust = 'told', basis = 'owner'")
@@ -173,7 +198,10 @@ def test_a_checkpoint_never_goes_back(vault, folder, ids):
     context = vault._context
     with context.store.reading("ana") as reader:
         late_comer = reader.event(context.key.replica, 2)
-    context.checkpoints.advance(context.store, "ana", late_comer, context.key)
+    older = Checkpoint(
+        principal="ana", replica=late_comer.replica, position=2, hash=late_comer.hash
+    )
+    context.checkpoints.advance(context.store, older, context.key)
     assert Checkpoint.read(checkpoint_file(folder).read_bytes()).position == 5
 
 

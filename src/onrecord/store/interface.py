@@ -29,6 +29,9 @@ class Reader(Protocol):
     def heads(self) -> list[StoredEvent]:
         """The last event of each replica's chain."""
 
+    def seal(self, replica: str) -> str | None:
+        """The signed checkpoint that was committed with the chain's last write."""
+
     def event(self, replica: str, position: int) -> StoredEvent | None: ...
 
     def chain(self, replica: str) -> Iterator[StoredEvent]:
@@ -78,6 +81,8 @@ class Writer(Reader, Protocol):
 
     def append(self, event: Event, stored: StoredEvent) -> None:
         """Add an event and link it. A position can be filled only once."""
+
+    def set_seal(self, replica: str, seal: str) -> None: ...
 
     def link(self, event: Event) -> None: ...
 

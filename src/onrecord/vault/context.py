@@ -34,11 +34,13 @@ class Context:
         with self.store.writing(principal) as writer:
             transaction = Transaction(writer, key.replica, self.now())
             yield transaction
+            head = transaction.appended
+            checkpoint = head and self.checkpoints.seal(writer, transaction.found, head, key)
         # The work is durable, so it must not be reported as failed. Until the next write signs
         # them, `verify` says that these events have no checkpoint.
         with suppress(StoreError):
-            if transaction.appended:
-                self.checkpoints.advance(self.store, principal, transaction.appended, key)
+            if checkpoint:
+                self.checkpoints.advance(self.store, checkpoint, key)
         self.finish_erasure()
 
     def audit_read(

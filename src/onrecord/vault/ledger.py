@@ -25,6 +25,7 @@ class Transaction:
         self._replica = replica
         heads = store.heads()
         self._head = next((head for head in heads if head.replica == replica), None)
+        self.found = self._head.position if self._head else 0
         self._clock = max(map(_clock_of, heads), default=0)
 
     def append(self, change: Change) -> None:

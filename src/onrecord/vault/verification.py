@@ -10,19 +10,24 @@ from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.checking import check_content, check_envelope, check_event, history
-from onrecord.vault.checkpoints import Checkpoint
+from onrecord.vault.checkpoints import UNSIGNED, Checkpoint, sealed_length
 from onrecord.vault.context import Context
 from onrecord.vault.ledger import listing
 
-BROKEN_CHAIN = frozenset({"event_missing", "event_changed", "link_broken"})
+BROKEN_CHAIN = frozenset({"event_missing", "event_changed", "link_broken", "event_unsigned"})
 STALE_INDEX = "index_mismatch"
 
 _MOST_PROBLEMS = 100
 _ON_PURPOSE = "If an older copy was restored on purpose, delete {path}."
+_SIGNED_OVER = (
+    "A write found events that this device had not written; the name of {path} says which. "
+    "Look at them with `onrecord audit`, then delete that file."
+)
 _MESSAGES = {
     "event_missing": "This event has been removed.",
     "event_changed": "This event has been edited or moved.",
     "link_broken": "This event or the next has been rewritten: they no longer link up.",
+    "event_unsigned": "Events from here on were added by something other than their replica.",
     "record_changed": "Record {record} has been edited or removed. It is withheld from recall.",
     "not_erased": "Record {record} was forgotten, but its text is stored again.",
     STALE_INDEX: "The index is wrong about record {record}. Run `onrecord verify --repair`.",
@@ -39,6 +44,10 @@ def verify(context: Context) -> Verification:
     problems = [
         Problem(code="bad_checkpoint", message=f"{path} is not signed by its replica's key.")
         for path in sorted(files.keys() - checkpoints.keys())
+    ]
+    problems += [
+        Problem(code="event_unsigned", message=_SIGNED_OVER.format(path=path))
+        for path in context.checkpoints.paths(UNSIGNED)
     ]
     checks = []
     for principal in sorted(
@@ -129,16 +138,20 @@ class _PrincipalCheck:
         return None if in_step else STALE_INDEX
 
     def _check_length(self, replica: str, length: int, signed: Mapping[str, Checkpoint]) -> None:
-        sealed = 0
+        checkpointed = 0
         for path, checkpoint in signed.items():
             if checkpoint.holds_in(self._reader):
-                sealed = max(sealed, checkpoint.position)
+                checkpointed = max(checkpointed, checkpoint.position)
             elif checkpoint.position > length:
                 details: dict[str, object] = {"path": path, "signed": checkpoint.position}
                 self._report("tail_missing", replica, length + 1, None, **details)
             else:
                 self._report("history_replaced", replica, checkpoint.position, path=path)
-        self.complete &= sealed == length
+        self.complete &= checkpointed == length
+        sealed = sealed_length(self._reader, replica)
+        # A chain with neither is another replica's, and nothing here can vouch for it.
+        if (signed or sealed is not None) and length > (known := max(sealed or 0, checkpointed)):
+            self._report("event_unsigned", replica, known + 1)
 
     def _rank_problems(self) -> None:
         """The ledger's own faults come first. Beside them, the index is bound to be off."""

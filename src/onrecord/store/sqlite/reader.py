@@ -39,6 +39,11 @@ class SqliteReader:
             heads.append(_event(*row))
         return heads
 
+    def seal(self, replica: str) -> str | None:
+        sql = "SELECT CAST(seal AS BLOB) FROM seals WHERE principal = ? AND replica = ?"
+        seal: str | None = _text(self._execute(sql, (self.principal, replica)).get)
+        return seal
+
     def event(self, replica: str, position: int) -> StoredEvent | None:
         row = self._execute(
             f"SELECT {_EVENT} FROM events e WHERE principal = ? AND replica = ? AND position = ?",

@@ -60,6 +60,14 @@ CREATE TABLE tombstones (
     PRIMARY KEY (principal, code)
 ) STRICT, WITHOUT ROWID;
 
+-- Each chain's head, signed inside the transaction that wrote it.
+CREATE TABLE seals (
+    principal TEXT NOT NULL,
+    replica TEXT NOT NULL,
+    seal TEXT NOT NULL,
+    PRIMARY KEY (principal, replica)
+) STRICT, WITHOUT ROWID;
+
 -- A row here means that the WAL may still hold erased text.
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 

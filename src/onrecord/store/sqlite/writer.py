@@ -19,6 +19,11 @@ class SqliteWriter(SqliteReader):
         )
         self.link(event)
 
+    def set_seal(self, replica: str, seal: str) -> None:
+        self._execute(
+            "INSERT OR REPLACE INTO seals VALUES (?, ?, ?)", (self.principal, replica, seal)
+        )
+
     def link(self, event: Event) -> None:
         for record_id, role in event.change.mentions():
             self._execute(
