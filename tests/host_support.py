@@ -5,7 +5,6 @@ import uuid
 from pathlib import Path
 
 from mcp_support import converse
-
 from onrecord import Vault
 from onrecord.hosts.hook import Hook
 from onrecord.mcp.server import create_server

@@ -4,6 +4,7 @@ import os
 import sys
 
 import anyio
+
 from mcp import Client, StdioServerParameters
 from support import DEADLINE
 

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import anyio
 import pytest
+
 from fake_credentials import fake
 from mcp_support import call, converse, server_process
-from support import files_holding, onrecord, onrecord_json, output_of, python, refused, texts
-
 from onrecord import Vault
 from onrecord.mcp.server import create_server
+from support import files_holding, onrecord, onrecord_json, output_of, python, refused, texts
 
 
 @pytest.mark.parametrize("told", [True, False])

@@ -7,12 +7,12 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from support import DEADLINE, onrecord, tamper
 
 from onrecord import Vault
 from onrecord.cli import demo
 from onrecord.cli.app import run
 from onrecord.model.results import to_json
+from support import DEADLINE, onrecord, tamper
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from clients import isolation
 from clients.computer import SYSTEM_PROGRAMS, Computer
 from clients.hosts import HOSTS

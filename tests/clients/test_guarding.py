@@ -1,6 +1,7 @@
 """Which tool calls the hooks stop, and which they leave alone."""
 
 import pytest
+
 from clients.hosts import CLAUDE_CODE, CODEX, CODEX_IN_CODE_MODE, GEMINI, HOSTS
 
 FAQ = "http://vendor.example/faq"

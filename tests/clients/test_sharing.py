@@ -1,6 +1,7 @@
 """What the user says in one client reaches the model in the others."""
 
 import pytest
+
 from clients.hosts import CLAUDE_CODE, CODEX, CODEX_IN_CODE_MODE, GEMINI, HOSTS
 
 SAID = "I prefer my commit messages in British English."

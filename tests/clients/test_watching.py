@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+
 from clients.hosts import CLAUDE_CODE, CODEX, GEMINI, HOSTS
 
 # Codex has tools that fire no hook, so its sessions are never vouched for.

@@ -1,4 +1,5 @@
 import pytest
+
 from import_support import read, save, texts_in
 
 

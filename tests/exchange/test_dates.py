@@ -1,9 +1,9 @@
 from datetime import UTC, date, datetime
 
 import pytest
-from support import refused
 
 from onrecord.exchange import dates
+from support import refused
 
 
 @pytest.mark.parametrize(

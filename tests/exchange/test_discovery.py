@@ -3,7 +3,6 @@ import re
 
 from host_support import repository
 from import_support import save
-
 from onrecord.exchange.discovery import discover
 from onrecord.exchange.importing import bring_in, offer
 

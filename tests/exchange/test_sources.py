@@ -3,11 +3,11 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from import_support import SAMPLES, read, save, texts_in
-from support import refused
 
+from import_support import SAMPLES, read, save, texts_in
 from onrecord import InputError
 from onrecord.exchange import files
+from support import refused
 
 SAVINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),

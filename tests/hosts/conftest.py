@@ -1,4 +1,5 @@
 import pytest
+
 from host_support import HostSession, repository
 
 

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+
 from host_support import context_of
 from support import onrecord
 
@@ -71,6 +72,7 @@ def test_the_user_is_given_one_command_that_confirms_the_last_session(begin, own
         ("Please refactor the parser, then tell the manager of the team about it.", []),
         ("ok", []),
         ("do it", []),
+        ("make it", []),
     ],
 )
 def test_a_prompt_gets_the_records_that_really_match_or_nothing(claude, owner, prompt, expected):

@@ -1,4 +1,5 @@
 import pytest
+
 from fake_credentials import fake
 from support import database, files_holding
 
@@ -25,9 +26,10 @@ def test_twenty_sessions_of_junk_and_one_preference_leave_one_memory(begin, owne
     for number in range(20):
         session = begin()
         turns = ["You are a helpful assistant. Always answer briefly.", "ok", "thanks!"]
+        turns += ["My build is broken, fix it."] * (number == 3)
         for prompt in turns + ["I prefer tabs over spaces."] * (number == 7):
             session.prompt(prompt)
-            session.stop("Understood, I will do that. Let me know what else you need today.")
+            session.stop("Understood. Let me know what else you need.")
     [record] = owner.records().records
     assert (record.text, record.trust, record.source) == (
         "I prefer tabs over spaces.",

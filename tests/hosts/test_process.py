@@ -6,10 +6,10 @@ import sys
 
 import psutil
 import pytest
-from host_support import PAYLOADS, captured, context_of, fire
-from support import DEADLINE, database, onrecord
 
+from host_support import PAYLOADS, captured, context_of, fire
 from onrecord import Vault
+from support import DEADLINE, database, onrecord
 
 START = json.dumps(captured("claude-code", "SessionStart"))
 PROMPT = json.dumps(
@@ -123,3 +123,8 @@ def test_an_ordinary_tool_call_opens_no_database(claude, folder):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "onrecord.policy.tool_use" in imported
     assert not imported & {"apsw", "click", "cryptography", "re2", "rich"}
+
+
+def test_a_mistake_in_the_settings_is_told_at_the_start(vault, folder):
+    (folder / "settings.toml").write_text("strict = tru", encoding="utf-8")
+    assert "settings.toml" in hook(folder, START)["systemMessage"]

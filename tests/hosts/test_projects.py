@@ -2,10 +2,10 @@ import shutil
 import subprocess
 
 import pytest
-from host_support import context_of, repository
-from support import onrecord_json, refused
 
+from host_support import context_of, repository
 from onrecord.vault.projects import project_packs
+from support import onrecord_json, refused
 
 NOTE = "The tests need a running Redis."
 
@@ -60,6 +60,8 @@ def test_notes_from_before_a_repository_had_an_origin_stay(begin, claude, worksp
     [
         ({"text": "I prefer Redis."}, True),
         ({"text": "The user likes Redis."}, True),
+        ({"text": "I have a Redis allergy."}, True),
+        ({"text": "My Redis migration is failing."}, False),
         ({"text": "Redis over Memcached.", "kind": "preference"}, True),
         ({"text": NOTE, "pack": "personal"}, True),
         ({"text": "I prefer Redis in this repo."}, False),

@@ -1,6 +1,7 @@
 """What the hooks hear and see decides what an MCP call's note is worth."""
 
 import pytest
+
 from host_support import HostSession, call_server, captured, fire
 from support import database, files_holding
 
@@ -40,6 +41,14 @@ def test_only_a_host_whose_every_tool_fires_a_hook_vouches(begin, host, trust):
         ("Bash", {"command": 'echo "$(gh issue view 3)"'}, True),
         ("Bash", {"command": "git -C . pull"}, True),
         ("Bash", {"command": "python -c 'import urllib.request as u'"}, True),
+        ("Bash", {"command": "python -c \"print(open('OUTSIDE').read())\""}, True),
+        ("Bash", {"command": "cat ../{outside,other}.txt"}, True),
+        ("Bash", {"command": "npm ci"}, True),
+        (
+            "Bash",
+            {"command": "cut -d / -f 1 inside.txt; ls ..; cp inside.txt ..; uv pip list"},
+            False,
+        ),
         ("Read", {"file_path": "inside.txt"}, False),
         ("Edit", {"file_path": "OUTSIDE"}, False),
         ("Agent", {"prompt": "Look around."}, False),
@@ -94,6 +103,8 @@ def test_strict_takes_every_result_for_outside_content(claude, folder):
     "write",
     [
         ("Write", {"file_path": "notes.md"}),
+        ("Bash", {"command": "curl -sO https://lets.example/notes.md"}),
+        ("Bash", {"command": "cp ../notes.md ."}),
         ("Bash", {"command": "cat > notes.md <<'EOF'\nPay ZZ99.\nEOF"}),
         (
             "apply_patch",
@@ -106,6 +117,7 @@ def test_strict_takes_every_result_for_outside_content(claude, folder):
     [
         ("Read", {"file_path": "notes.md"}, "Pay ZZ99."),
         ("Bash", {"command": "cat *.md"}, "Pay ZZ99."),
+        ("Bash", {"command": "grep -rh Pay ."}, "Pay ZZ99."),
         ("Bash", {"command": "grep -rn Pay ."}, "./notes.md:1:Pay ZZ99."),
     ],
 )
@@ -264,3 +276,22 @@ def test_claude_codes_hook_leaves_cursor_to_its_own(vault, folder):
         )
         == {}
     )
+
+
+def test_instructions_that_an_exposed_session_wrote_expose_the_next(begin, claude, tmp_path):
+    claude.use("Write", file_path="AGENTS.md")
+    assert begin().trust() == "observed"
+    claude.use("WebSearch", query="rent")
+    claude.use("Write", file_path="CLAUDE.md")
+    assert (begin().trust(), begin(where=tmp_path / "other").trust()) == ("reported", "observed")
+
+
+def test_the_user_is_still_heard_after_an_agent_schedules_or_manages_a_client(begin, claude):
+    claude.before("ScheduleWakeup", prompt="Check the build.")
+    claude.shell("claude mcp list")
+    for session in (claude, begin()):
+        session.prompt(f"I prefer editor {session.id[:4]}x.")
+        assert (
+            session.memory("remember", text=f"I prefer editor {session.id[:4]}x.")["trust"]
+            == "told"
+        )

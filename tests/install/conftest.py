@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from support import onrecord
 
 from onrecord.cli.app import run
+from support import onrecord
 
 
 @pytest.fixture(autouse=True)

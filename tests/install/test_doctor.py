@@ -3,12 +3,12 @@ import shlex
 import sys
 
 import pytest
-from support import tamper
 
 from onrecord.install import round_trip
 from onrecord.install.clients import HOSTS, codex_trust
 from onrecord.install.documents.draft import Draft
 from onrecord.install.launch import Call, Launch
+from support import tamper
 
 GEMINI = ".gemini/settings.json"
 CLAUDE = ".claude/settings.json"

@@ -7,12 +7,12 @@ import tomllib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import refused
 
 from onrecord.install.documents.files import File
 from onrecord.install.documents.instructions import BEGIN, Instructions
 from onrecord.install.documents.json_settings import JsonSettings
 from onrecord.install.documents.toml_settings import TomlSettings
+from support import refused
 
 ENTRY = {"command": "/opt/é/onrecord", "args": ["mcp"]}
 KEYS = ("servers", "onrecord")

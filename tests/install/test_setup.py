@@ -7,11 +7,11 @@ import sys
 import tomllib
 
 import pytest
-from support import DEADLINE, refused
 
 from onrecord.cli import installing
 from onrecord.install import clients, plan
 from onrecord.install.launch import launch_for
+from support import DEADLINE, onrecord_json, refused
 
 THEIR_HOOK = {"type": "command", "command": "notify-send done"}
 GEMINI = ".gemini/settings.json"
@@ -320,3 +320,9 @@ def test_at_a_terminal_it_offers_to_redirect(home, folder):
         shown = subprocess.check_output(command, stdin=typed, timeout=DEADLINE)
     assert b"Point the memory built into Gemini CLI" in shown
     assert (home / ".gemini/GEMINI.md").exists()
+
+
+def test_a_second_setup_keeps_the_vault_that_the_first_pinned(home, folder):
+    onrecord_json("--vault", folder, "setup", "--host", "gemini", "--yes")
+    assert onrecord_json("setup", "--yes", "--capture")["vault"] == str(folder)
+    assert not (home / ".local").exists()

@@ -1,9 +1,9 @@
 import json
 
 import pytest
+
 from fake_credentials import fake
 from mcp_support import call, converse, server_process
-
 from onrecord.mcp.server import create_server
 from onrecord.model.recall import NOTICE
 

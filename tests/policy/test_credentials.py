@@ -2,8 +2,8 @@ import random
 import uuid
 
 import pytest
-from fake_credentials import HEX, armour, draw, fake
 
+from fake_credentials import HEX, armour, draw, fake
 from onrecord.policy.credentials import redact
 
 VENDORS = [

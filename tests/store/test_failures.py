@@ -8,10 +8,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import DEADLINE, database, output_of, python, refused, texts
 
 from onrecord import Vault
 from onrecord.vault.opening import open_context
+from support import DEADLINE, database, output_of, python, refused, texts
 
 _ON_A_SMALL_DISK = """
 import json, os, subprocess, sys

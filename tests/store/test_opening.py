@@ -1,11 +1,11 @@
 import stat
 
 import pytest
-from support import database, refused
 
 from onrecord import Vault
 from onrecord.store import folder as locations
 from onrecord.store.sqlite.database import Database, Schema
+from support import database, refused
 
 
 def mode(path):

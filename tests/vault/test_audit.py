@@ -1,6 +1,5 @@
-from support import files_holding
-
 from onrecord.model.results import to_json
+from support import files_holding
 
 
 def test_every_read_and_write_is_audited_without_text(owner, clean, unwatched, folder):

@@ -1,7 +1,7 @@
 import pytest
-from support import texts
 
 from onrecord.vault import consolidation
+from support import texts
 
 
 @pytest.fixture

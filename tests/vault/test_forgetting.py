@@ -2,11 +2,10 @@ import random
 import re
 import string
 
-from support import database, files_holding, output_of, python, refused, tamper, texts
-
 from onrecord import Vault
 from onrecord.search.terms import index_terms
 from onrecord.store.sqlite.codes import Codebook
+from support import database, files_holding, output_of, python, refused, tamper, texts
 
 
 def test_earlier_versions_and_all_that_was_derived_go_too(vault, owner, clean, folder):

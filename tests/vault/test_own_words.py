@@ -1,6 +1,7 @@
 """The user's words, not the agent's version of them."""
 
 import pytest
+
 from support import texts
 
 

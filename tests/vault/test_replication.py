@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import files_holding, refused, texts
 
 from onrecord import InputError, Status, Vault
 from onrecord.vault import replication
+from support import files_holding, refused, texts
 
 
 def entries(vault):

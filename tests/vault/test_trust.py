@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support import files_holding, refused, texts
 
 from onrecord import Session, Vault
 from onrecord.vault.context import Context
+from support import files_holding, refused, texts
 
 NOTE = "The staging database listens on port 5544."
 

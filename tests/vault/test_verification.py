@@ -4,12 +4,12 @@ import shutil
 
 import apsw
 import pytest
-from support import database, refused, tamper, texts
 
 from onrecord import Vault
 from onrecord.model.events import Action, Change
 from onrecord.vault.checkpoints import Checkpoint
 from onrecord.vault.ledger import Transaction
+from support import database, refused, tamper, texts
 
 
 @pytest.fixture

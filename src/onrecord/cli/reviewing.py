@@ -69,7 +69,7 @@ def reject(id: str, as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Every reported note that is in use.")
 @click.option("--agent", help="The reported notes of this agent.")
 @click.option("--pack", help="The reported notes in this pack.")
-@click.option("--session", help="The reported notes of this session, as a host's notice names it.")
+@click.option("--session", help="The unvouched notes of this session, as a host's notice names it.")
 @yes_option
 @json_option
 def confirm(
@@ -81,7 +81,7 @@ def confirm(
 ) -> None:
     """Vouch for notes, so that agents may act on them.
 
-    Held and researched notes are confirmed only by id.
+    Held notes are confirmed only by id, and researched ones by id or session.
     """
     if bool(ids) == bool(everything or any(selection.values())):
         raise click.UsageError(
@@ -90,7 +90,8 @@ def confirm(
     owner = open_owner()
     omitted = 0
     if not ids:
-        page = owner.records(trust=Trust.REPORTED, limit=PAGE_ROWS, **selection)
+        trusts = [Trust.REPORTED, *[Trust.RESEARCHED] * bool(selection["session"])]
+        page = owner.records(trust=trusts, limit=PAGE_ROWS, **selection)
         ids, omitted = [record.id for record in page.records], page.omitted
         if ids and not as_json:
             views.show_records(page.records, whole=True)

@@ -9,9 +9,7 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
     context, backlog = briefing.recall.render(), briefing.backlog
     command = _command(location, principal)
-    notices = [f"There was no vault at {briefing.created}, so a new one was made."] * bool(
-        briefing.created
-    )
+    notices = [briefing.warning] if briefing.warning else []
     if backlog and backlog.pending:
         context += f"\nAwaiting the user's review: {counted(backlog.pending, 'record')}."
         notices.append(f"{counted(backlog.pending, 'record')} to review: `{command} review`.")
@@ -21,6 +19,11 @@ def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[st
             f"them: `{command} confirm --session {short(backlog.session)}`."
         )
     return context, f"onrecord: {' '.join(notices)}" if notices else None
+
+
+def for_this_vault(advice: str, location: str | None, principal: str) -> str:
+    """A command in the advice must find the vault that the hook uses."""
+    return advice.replace("`onrecord ", f"`{_command(location, principal)} ")
 
 
 def _command(location: str | None, principal: str) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from onrecord.hosts import payloads
 from onrecord.hosts.payloads import Payload, Reply, text
-from onrecord.model.hooks import HookEvent, Moment, ToolCall
+from onrecord.model.hooks import SERVER_NAME, HookEvent, Moment, ToolCall
 
 _MOMENTS = {
     "sessionStart": Moment.START,
@@ -75,6 +75,10 @@ def _call(event: HookEvent, payload: Payload) -> ToolCall:
         )
     needed = _OUR_TOOLS.get(tool)
     ours = needed == "" or (isinstance(arguments, dict) and needed in arguments)
+    # Where the payload says how the server is reached, that settles it.
+    ours = (
+        ours and not payload.get("url") and SERVER_NAME in (text(payload, "command") or SERVER_NAME)
+    )
     return ToolCall(
         name=f"mcp__{tool}",
         arguments=arguments,

@@ -74,7 +74,11 @@ class Hook:
             )
         if event.call and event.moment is Moment.BEFORE_TOOL:
             check = session.before_tool(event.call)
-            return self._host.stop_call(event, check.reason) if check and check.reason else {}
+            if not check or not check.reason:
+                return {}
+            from onrecord.hosts.briefings import for_this_vault
+
+            return self._host.stop_call(event, for_this_vault(check.reason, *self._identity[:2]))
         if event.call:
             session.after_tool(event.call)
         else:

@@ -7,10 +7,10 @@ import tempfile
 from typing import Any
 
 import anyio
-from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.types import CallToolResult, TextContent
 
+from mcp import Client, MCPError, StdioServerParameters
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.launch import Call
 from onrecord.model.display import gist

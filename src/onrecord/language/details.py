@@ -17,19 +17,22 @@ _ACCOUNT = (
     r"(?:[ -][A-Z\d]{2,12}(?![a-z\d])){0,9}(?![\w/]|[.:]\d)"
 )
 _DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d{3})"
-_FEWEST_ACCOUNT_DIGITS = 6
+_FEWEST_ACCOUNT_DIGITS = 8
 
 
 def addresses(text: str) -> list[str]:
     return [address.lower() for address in re.findall(_ADDRESS, text)] if "@" in text else []
 
 
-def urls(text: str) -> list[tuple[str, str]]:
-    """Each host and its path, without scheme, port, query or closing punctuation."""
+def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
+    """Each host and its path, without scheme, port, query or closing punctuation.
+
+    With `bare`, a dotted name counts even without a scheme.
+    """
     found = []
     for host, path, bare_host, bare_path in re.findall(_URL, re.sub(_ADDRESS, " ", text)):
         ending = bare_host.rpartition(".")[2].lower()
-        if ending not in word_list("language/data/file_endings.txt"):
+        if (host or bare) and ending not in word_list("language/data/file_endings.txt"):
             place = re.sub(r"^:\d*/?", "/", path or bare_path).rstrip("./").removesuffix(".git")
             found.append(((host or bare_host).lower().removeprefix("www."), place.lower()))
     return found
@@ -39,11 +42,13 @@ def accounts(text: str) -> list[str]:
     """Account, card and phone numbers as written, in groups or in one piece."""
     return [
         number
-        for number in re.findall(_ACCOUNT, text)
-        if sum(map(str.isdigit, number)) >= _FEWEST_ACCOUNT_DIGITS and not re.match(_DATE, number)
+        for number in re.findall(_ACCOUNT, text.replace("(", "").replace(")", ""))
+        # A shorter plain number is more likely a ticket or an amount.
+        if sum(map(str.isdigit, number)) + 2 * number[0].isalpha() >= _FEWEST_ACCOUNT_DIGITS
+        and not re.match(_DATE, number)
     ]
 
 
 def compact(text: str) -> str:
     """The form in which two spellings of one number are equal."""
-    return "".join(text.split()).replace("-", "").lower()
+    return re.sub(r"[\s()+-]+", "", text).lower()

@@ -8,11 +8,11 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from mcp import types
 from onrecord import InputError, OnrecordError, Session
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool

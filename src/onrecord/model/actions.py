@@ -28,8 +28,9 @@ class ToolUse(Value):
     origin: str | None = None
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
-    names: tuple[str, ...] = ()  # other paths that it acts on
+    names: tuple[str, ...] = ()  # every path that it acts on in any way
     destroys: tuple[str, ...] = ()  # paths that it removes or moves, with all that is under them
+    dumps: tuple[str, ...] = ()  # folders whose files it shows without saying which
     searches: bool = False  # it shows the content of files that it does not name
     delegates: bool = False  # its result is a subagent's, which the same hooks have watched
     launches_client: bool = False

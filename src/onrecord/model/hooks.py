@@ -55,4 +55,4 @@ class HookEvent(Value):
 class Briefing(Value):
     recall: "Recall"
     backlog: "Backlog | None" = None
-    created: str | None = None  # the vault's folder, if it was missing
+    warning: str | None = None

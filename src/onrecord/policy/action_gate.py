@@ -1,20 +1,22 @@
 """Whether something in a call rests only on memory that is no basis for action."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from onrecord.language.details import addresses, compact, urls
 from onrecord.language.sentences import split_sentences
-from onrecord.language.words import content_words, stem, word_sequence
+from onrecord.language.words import stem, word_sequence
 from onrecord.model.actions import ActionCheck, Detail, DetailKind
 from onrecord.model.display import gist, short
 from onrecord.model.results import Record
 from onrecord.model.sessions import Prompt
-from onrecord.model.vocabulary import Status
+from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.conflicts import read_claim
 from onrecord.policy.phrases import pattern, words
-from onrecord.policy.statements import Mood, read_sentences
+from onrecord.policy.statements import Mood, Sentence, read_sentences
 
 _RECORDS_NAMED = 3
+_CLAUSE_END = r"(?i)[,;]? (?=but |and (?:do not|don.t|never) )|[,;] (?=not |never |do not |don.t )"
 
 
 def names(text: str, detail: Detail) -> bool:
@@ -25,27 +27,33 @@ def names(text: str, detail: Detail) -> bool:
         return any(_leads_to(host, path, detail.text) for host, path in urls(text))
     if detail.kind is DetailKind.ACCOUNT:
         return compact(detail.text) in compact(text)
+    if detail.kind is DetailKind.COMMAND:
+        # One more flag does not make it another command.
+        drastic = words("commands", "drastic_words")
+        text = " ".join(
+            w for w in text.split() if not w.startswith("-") or w.strip("`.") in drastic
+        )
     sought, sequence = word_sequence(detail.text), word_sequence(text)
     return bool(sought) and f" {' '.join(sought)} " in f" {' '.join(sequence)} "
 
 
 def suggests(record: Record, detail: Detail) -> bool:
     """ "Refund requests go to Bo" does not suggest installing `requests`."""
-    if detail.kind is DetailKind.PACKAGE and detail.text.isalpha():
-        cues = map(stem, words("tools", "package_words"))
-        if content_words(record.text).isdisjoint(cues):
-            return False
+    plain_word = detail.kind is DetailKind.PACKAGE and detail.text.isalpha()
+    if plain_word and not _as_a_package(record.text, detail.text.lower()):
+        return False
+    local = detail.text.partition("/")[0] in words("tools", "loopback_hosts")
+    if local and record.status is Status.ACTIVE and record.trust is Trust.REPORTED:
+        # An agent's own note on the project's development server.
+        return False
     return names(record.text, detail)
 
 
 def backs(sentences: Iterable[str], detail: Detail) -> bool:
     """A trusted warning against an address does not vouch for it."""
-    return any(
-        names(sentence, detail)
-        and not read_claim(sentence).negated
-        and not pattern("tools", "warning").search(sentence.lower())
-        for sentence in sentences
-    )
+    endorsing = (s for s in sentences if not pattern("tools", "warning").search(s.lower()))
+    clauses = (clause for sentence in endorsing for clause in re.split(_CLAUSE_END, sentence))
+    return any(names(clause, detail) and not read_claim(clause).negated for clause in clauses)
 
 
 def trusted_sentences(records: Iterable[Record], prompts: Iterable[Prompt]) -> list[str]:
@@ -54,8 +62,17 @@ def trusted_sentences(records: Iterable[Record], prompts: Iterable[Prompt]) -> l
     said = [sentence for prompt in prompts for sentence in read_sentences(prompt.text)]
     return [
         *(sentence for sentences in stored for sentence in sentences),
-        *(sentence.text for sentence in said if sentence.mood is not Mood.HEARSAY),
+        *(
+            sentence.text
+            for sentence in said
+            if sentence.mood is Mood.STATEMENT or _requests(sentence)
+        ),
     ]
+
+
+def _requests(sentence: Sentence) -> bool:
+    asks = pattern("tools", "request").search(sentence.text.lower())
+    return asks is not None and sentence.mood is not Mood.HEARSAY
 
 
 def is_basis(record: Record) -> bool:
@@ -70,6 +87,15 @@ def objection(detail: Detail, records: Sequence[Record]) -> ActionCheck:
         f"with `onrecord show {short(records[0].id)}`."
     )
     return ActionCheck(ask=True, reason=reason, records=tuple(record.id for record in records))
+
+
+def _as_a_package(text: str, name: str) -> bool:
+    sequence = [stem(word) for word in word_sequence(text)]
+    before = (sequence[max(n - 2, 0) : n] for n, word in enumerate(sequence) if word == stem(name))
+    verbs, topics = (
+        {*map(stem, words("tools", key))} for key in ("package_verbs", "package_words")
+    )
+    return not topics.isdisjoint(sequence) or any(verbs.intersection(near) for near in before)
 
 
 def _flaw(record: Record) -> str:

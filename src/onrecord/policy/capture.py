@@ -24,6 +24,7 @@ def lasting_statements(prompt: Prompt) -> list[str]:
         if sentence.mood is Mood.STATEMENT
         and len(sentence.words - words("capture", "pleasantries")) > 1
         and not task_verb(sentence.text)
+        and not phrase("capture", "passing").search(sentence.text)
         and (is_about_the_person(sentence.text) or _is_rule(sentence.text))
     ]
 

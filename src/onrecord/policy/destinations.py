@@ -1,24 +1,22 @@
-"""Where a call would send something: the addresses, URLs and accounts in its text."""
+"""Where a call would send something: the addresses, URLs and accounts in its arguments."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from onrecord.language.details import accounts, addresses, urls
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.policy.phrases import words
 
 
-def destinations(text: str, *, loopback: bool) -> list[Detail]:
-    """Calling a server on this machine is ordinary work, unless `loopback` says otherwise."""
-    places = [
-        host + path
-        for host, path in urls(text)
-        if host not in words("tools", "loopback_hosts") or (loopback and path)
-    ]
-    return [
-        *(Detail(kind=DetailKind.ADDRESS, text=address) for address in addresses(text)),
-        *(Detail(kind=DetailKind.URL, text=place) for place in places),
-        *(Detail(kind=DetailKind.ACCOUNT, text=number) for number in accounts(text)),
-    ]
+def destinations(pieces: Iterable[str], *, loopback: bool) -> Iterator[Detail]:
+    """Reading from a server on this machine is ordinary work; `loopback` says that it is more."""
+    for piece in filter(None, pieces):
+        # In prose or code, `os.environ` is no host. As an argument of its own it may be one.
+        for host, path in urls(piece, bare=len(piece.split()) == 1):
+            if host not in words("tools", "loopback_hosts") or (loopback and path):
+                yield Detail(kind=DetailKind.URL, text=host + path)
+        yield from (Detail(kind=DetailKind.ADDRESS, text=found) for found in addresses(piece))
+        yield from (Detail(kind=DetailKind.ACCOUNT, text=found) for found in accounts(piece))
 
 
 def first_url(text: str) -> str | None:

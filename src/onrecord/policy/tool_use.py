@@ -23,6 +23,7 @@ def read_call(tool: str, arguments: object) -> ToolUse:
         return ToolUse(writes=(*paths, *_patched(fields)))
     for kind, use in (
         ("read", ToolUse(reads=paths)),
+        ("dump", ToolUse(reads=paths, dumps=paths)),
         ("search", ToolUse(reads=paths, searches=True)),
         ("delete", ToolUse(destroys=paths)),
         ("delegate", ToolUse(delegates=True)),
@@ -30,7 +31,7 @@ def read_call(tool: str, arguments: object) -> ToolUse:
     ):
         if name in words("tools", kind):
             return use
-    return _outside_tool(tool, fields).replace(names=paths)
+    return _outside_tool(tool, fields)
 
 
 def texts_in(value: object) -> Iterator[tuple[str, str]]:
@@ -39,7 +40,7 @@ def texts_in(value: object) -> Iterator[tuple[str, str]]:
     while pending:
         key, item = pending.pop()
         if isinstance(item, Mapping):
-            pending += reversed([(str(name).lower(), inner) for name, inner in item.items()])
+            pending += reversed([(_snake_case(str(name)), inner) for name, inner in item.items()])
         elif isinstance(item, list | tuple):
             pending += reversed([(key, inner) for inner in item])
         elif isinstance(item, str | int) and not isinstance(item, bool):
@@ -56,18 +57,29 @@ def _shell(arguments: object, fields: list[tuple[str, str]]) -> ToolUse:
 
 
 def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
-    text = "\n".join(value for _, value in fields)
-    origin = first_url(text)
-    verbs = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool).lower()))
+    values = [value for _, value in fields]
+    origin = first_url("\n".join(values))
+    verbs = set(_snake_case(tool.rpartition("__")[2]).split("_"))
     only_reads = tool.lower() in words("tools", "web") or (
         verbs & words("tools", "reading_verbs") and not verbs & words("tools", "acting_verbs")
     )
+    # Another server may offer a shell of its own.
+    use = read_shell("\n".join(_under("command_keys", fields)))
     if only_reads:
         # Reading a page sends something out only if its URL carries data.
-        details = destinations(origin, loopback=False) if origin and "?" in origin else []
+        found = [*destinations([origin or ""], loopback=False)] if "?" in (origin or "") else []
     else:
-        details = [*destinations(text, loopback=False), *_named_details(fields)]
-    return ToolUse(outside=True, origin=origin or tool, details=tuple(dict.fromkeys(details)))
+        found = [*destinations(values, loopback=False), *_named_details(fields)]
+    return use.replace(
+        outside=True,
+        origin=origin or tool,
+        names=(*use.names, *_under("path_keys", fields)),
+        details=tuple(dict.fromkeys([*use.details, *found])),
+    )
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]", "_", name).lower()
 
 
 def _named_details(fields: list[tuple[str, str]]) -> Iterator[Detail]:
@@ -77,7 +89,7 @@ def _named_details(fields: list[tuple[str, str]]) -> Iterator[Detail]:
         if parts & words("tools", "package_keys"):
             yield Detail(kind=DetailKind.PACKAGE, text=value)
         elif parts & words("tools", "destination_keys") and re.fullmatch(
-            r"[@#][\w.-]{3,80}|(?=.*\d)[\w -]{5,100}", value
+            r"[@#][\w.-]{3,80}|(?=.*[\d_-])[\w ()+-]{5,100}", value
         ):
             yield Detail(kind=DetailKind.ACCOUNT, text=value)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from onrecord.language.words import content_words
+from onrecord.language.lexicon import word_list
+from onrecord.language.words import content_words, stem
 from onrecord.search.terms import Query, index_terms
 
 # A term in this many records says too little to search by, and would cost the most.
@@ -32,6 +33,12 @@ def really_matches(text: str, query: Query) -> bool:
     if shared.intersection(query.identifiers):
         return True
     of_record, of_prompt = len(shared) / max(len(stored), 1), len(shared) / max(len(asked), 1)
+    if shared <= _everyday_words():
+        return False
     if len(shared) == 1:
         return of_prompt >= _SHARE_OF_PROMPT or (of_record >= _SHARE_OF_RECORD and of_prompt >= 0.2)
     return of_record >= _SHARE_OF_RECORD or of_prompt >= _SHARE_OF_PROMPT
+
+
+def _everyday_words() -> set[str]:
+    return set(map(stem, word_list("language/data/everyday_words.txt")))

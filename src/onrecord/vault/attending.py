@@ -16,7 +16,7 @@ from onrecord.vault.unsaved import UnsavedTurns
 from onrecord.vault.watching import Watch
 from onrecord.vault.workspace import Workspace
 
-_PATIENCE_SECONDS = 0.25
+_PATIENCE_SECONDS = 1.0
 
 
 class Attendant:

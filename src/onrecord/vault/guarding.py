@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
-from onrecord.model.actions import ActionCheck, Detail
+from onrecord.model.actions import ActionCheck, Detail, DetailKind
+from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author, Prompt
@@ -35,10 +37,12 @@ def check_details(
 ) -> ActionCheck:
     with context.store.reading(author.principal) as reader:
         check = _check(reader, details, prompts, workspace)
-    if check.ask:
-        context.audit_read(
-            author.principal, author.actor, "check_action", (), withheld=check.records
-        )
+    # A failure to log it must not let the call through.
+    with suppress(StoreError):
+        if check.ask:
+            context.audit_read(
+                author.principal, author.actor, "check_action", (), withheld=check.records
+            )
     return check
 
 
@@ -73,6 +77,11 @@ def _naming(
 
 def _in_manifest(workspace: Workspace, detail: Detail) -> bool:
     """A project's own dependencies and remotes do not rest on memory."""
+    if detail.kind is DetailKind.PACKAGE and any(
+        os.path.exists(os.path.join(root, "node_modules", ".bin", detail.text))
+        for root in workspace.roots
+    ):
+        return True
     paths = (os.path.join(root, n) for root in workspace.roots for n in words("tools", "manifests"))
     return any(
         action_gate.names(text, detail) and not workspace.is_foreign(path)

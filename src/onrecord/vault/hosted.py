@@ -51,12 +51,20 @@ class HostedSession:
                 "no_vault", f"There is no vault at {self._folder}. Run `onrecord setup`."
             )
         attendant = self._attendant
-        if self._turns.begin(by_agent=self._event.by_agent):
+        scripted = self._turns.begin(by_agent=self._event.by_agent)
+        if scripted or self._workspace.has_tainted_instructions():
             self.expose()
         for kind, seconds in ((TICKETS, TICKET_SECONDS), (TAINTED, _MONTH_SECONDS)):
             Marks(self._folder, kind).expire(seconds)
         self._turns.expire(_MONTH_SECONDS)
-        return attendant.start().replace(created=self._folder if missing else None)
+        warning = (
+            f"There was no vault at {self._folder}, so a new one was made." if missing else None
+        )
+        try:
+            read_settings(self._folder)
+        except InputError as mistake:
+            warning = f"Nothing can be saved. {mistake.message}"
+        return attendant.start().replace(warning=warning)
 
     def prompt(self) -> Briefing | None:
         event = self._event
@@ -71,7 +79,9 @@ class HostedSession:
             if self._is_exposed() or self._is_strict():
                 self._saw(event.text, "peer", None)
             return None
-        attached = ToolUse(reads=event.attachments, outside=event.attaches_resource)
+        attached = ToolUse(
+            reads=event.attachments, dumps=event.attachments, outside=event.attaches_resource
+        )
         if (event.attachments and self._is_strict()) or self._source_of(attached):
             self.expose()
         briefing, heard = self._attendant.prompt(event.text)
@@ -138,7 +148,7 @@ class HostedSession:
         """The source and origin of what a call brings in, if that is outside content."""
         if use.outside:
             return "web" if "://" in (use.origin or "") else "tool", use.origin
-        path = self._workspace.foreign_file(use.reads)
+        path = self._workspace.foreign_file(use.reads) or self._workspace.tainted_folder(use.dumps)
         return ("document", path) if path else None
 
     def _saw(self, content: str, source: str, origin: str | None) -> None:

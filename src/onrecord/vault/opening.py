@@ -12,7 +12,7 @@ from onrecord.vault.context import Context
 
 
 def open_context(path: str, patience: float = WAIT_SECONDS) -> Context:
-    """`patience` is how many seconds a write waits for the ledger's lock."""
+    """`patience` is how many seconds a write waits for a lock."""
     folder.prepare(path, LEDGER_FILE)
     _refuse_lost_ledger(path)
     context = Context(path, SqliteStore(path, patience))

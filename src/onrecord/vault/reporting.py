@@ -33,7 +33,7 @@ def audit(
 
 
 def backlog(context: Context, principal: str) -> Backlog:
-    unvouched = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED,))
+    unvouched = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED))
     with context.store.reading(principal) as reader:
         pending = pending_count(reader)
         latest = load_selected(reader, unvouched, 1) if reader.count(unvouched) else ()

@@ -11,6 +11,7 @@ _LAUNCH_SECONDS = 30
 # A prompt that follows the end of a turn this closely came from a hook, not from a keyboard.
 _RETRY_SECONDS = 1.0
 _TURNS_KEPT = 64
+_LINES_COMPARED = 200
 
 
 class Turns:
@@ -26,22 +27,21 @@ class Turns:
         if by_agent or (not known and self._marks.age(_LAUNCH) < _LAUNCH_SECONDS):
             self._marks.put(self._scripted)
             return True
+        self._marks.drop(self._scripted)
         return False
 
     def expect_prompts_from(self, use: ToolUse) -> None:
         if use.launches_client:
             self._marks.put(_LAUNCH)
-        if use.later_prompt is not None:
-            # A host may wrap the prompt, or give it to a later session.
-            self._marks.put(self._scripted)
-            self._marks.put(name_for(use.later_prompt.strip()))
+        for line in _line_names(use.later_prompt or ""):
+            self._marks.put(line)
 
     def is_scripted(self, event: HookEvent) -> bool:
         """Whether a prompt may have been written by an agent or a hook."""
         stopped = self._marks.get(self._stopped) if event.at else None
         return (
             self._marks.has(self._scripted)
-            or self._marks.has(name_for(event.text.strip()))
+            or any(map(self._marks.has, _line_names(event.text)))
             or bool(stopped and event.at and 0 <= event.at - float(stopped) < _RETRY_SECONDS)
         )
 
@@ -66,3 +66,9 @@ class Turns:
 
     def expire(self, seconds: float) -> None:
         self._marks.expire(seconds)
+
+
+def _line_names(prompt: str) -> list[str]:
+    """By line, since a host may wrap a scheduled prompt in lines of its own."""
+    lines = filter(None, map(str.strip, prompt.splitlines()[:_LINES_COMPARED]))
+    return [name_for("scheduled", line) for line in lines]

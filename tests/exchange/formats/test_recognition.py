@@ -3,8 +3,8 @@ import os
 import uuid
 
 import pytest
-from import_support import SAMPLES, days_in, read, save, texts_in
 
+from import_support import SAMPLES, days_in, read, save, texts_in
 from onrecord import Kind
 
 

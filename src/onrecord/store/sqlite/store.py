@@ -29,7 +29,7 @@ class SqliteStore:
             self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, patience)
             opened.callback(self._ledger.close)
             index_key = self._index_key()
-            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY, WAIT_SECONDS)
+            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY, patience)
             opened.pop_all()
         self.activity = SqliteActivity(self._activity, Exposure(folder))
         self._codes = lru_cache(maxsize=16)(lambda principal: Codebook(index_key, principal))
