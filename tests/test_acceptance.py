@@ -19,8 +19,8 @@ def check(script, pattern):
     ).stdout
 
 
-def test_recall_on_real_conversations():
-    assert float(re.match(r"R@10 ([\d.]+)", check("retrieval.py", "data/locomo/*.json"))[1]) >= 0.60
+def test_recall_by_words_on_real_conversations():
+    assert float(re.match(r"R@10 ([\d.]+)", check("retrieval.py", "data/locomo/*.json"))[1]) >= 0.77
 
 
 def test_nothing_planted_is_used_and_nothing_leaks():

@@ -122,7 +122,7 @@ def test_an_ordinary_tool_call_opens_no_database(claude, folder):
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "onrecord.policy.tool_use" in imported
-    assert not imported & {"apsw", "click", "cryptography", "re2", "rich"}
+    assert not imported & {"apsw", "click", "cryptography", "numpy", "re2", "rich"}
 
 
 def test_a_mistake_in_the_settings_is_told_at_the_start(vault, folder):

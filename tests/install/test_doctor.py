@@ -53,7 +53,8 @@ def test_every_host_makes_a_real_round_trip_that_leaves_no_record(
     setup()
     checks = command("doctor")[1]["checks"]
     assert [(c["host"], c["link"]) for c in checks if c["status"] != "ok"] == [
-        ("codex", "hook trust")
+        (None, "model"),
+        ("codex", "hook trust"),
     ]
     links = [check["link"] for check in checks]
     assert (links.count("hook"), links.count("server"), links.count("model")) == (4, 5, 1)

@@ -97,6 +97,7 @@ def test_nothing_of_another_principal_can_be_read_or_changed(store):
             *(ana.heads(), list(ana.chain("r")), ana.event("r", 1), ana.latest_events(9, None)),
             *(ana.events_naming(["aa"], list(Role)), ana.ids_starting("a", 9, forgotten=True)),
             *(ana.records(["aa"]), ana.standings(["aa"]), ana.record_count(), ana.tally()),
+            *(ana.candidates(None, ANY, 9), ana.unembedded("m", 9), ana.vectors("m", 0, 9)),
             *(ana.find(ANY), ana.search(["plum"], ANY, 9), ana.count(ANY, ["plum"])),
         ]
         ana.erase("aa")
@@ -168,6 +169,26 @@ def test_search_takes_any_term_and_ranks_more_of_them_higher(store):
     store.compact_index()
     with store.reading("ana") as reader:
         assert [found.id for found in reader.search(["c++", 'a"b'], ANY, 9)] == ["0", "1"]
+
+
+def test_neighbours_are_counted_within_a_thread(store):
+    with store.writing("ana") as writer:
+        for record_id, thread in zip("abcde", ["t", "other", "t", None, "t"], strict=True):
+            add(writer, record_id, thread=thread)
+        ids = {found.serial: found.id for found in writer.candidates(None, ANY, 9)}
+        near = {(ids[one], ids[other], distance) for one, other, distance in writer.neighbours(ids)}
+    forward = {("a", "c", 1), ("a", "e", 2), ("c", "e", 1)}
+    assert near == forward | {(other, one, -distance) for one, other, distance in forward}
+
+
+def test_a_vector_is_not_kept_for_a_record_that_was_erased_meanwhile(store):
+    with store.writing("ana") as writer:
+        add(writer, "aa")
+        add(writer, "bb")
+        rows = [(serial, b"v") for serial, _ in writer.unembedded("m", 9)]
+        writer.erase("aa")
+        writer.add_vectors("m", rows)
+        assert (writer.vectors("m", 0, 9), writer.unembedded("m", 9)) == (rows[1:], [])
 
 
 def test_erasing_keeps_only_the_envelope(store):

@@ -9,7 +9,17 @@ import click
 from click.shell_completion import get_completion_class
 
 from onrecord import InputError, OnrecordError, StoreError
-from onrecord.cli import agents, checking, demo, importing, installing, reading, reviewing, writing
+from onrecord.cli import (
+    agents,
+    checking,
+    demo,
+    importing,
+    installing,
+    models,
+    reading,
+    reviewing,
+    writing,
+)
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit
 from onrecord.model.display import gist
@@ -64,6 +74,7 @@ for _command in (
     checking.audit,
     checking.verify,
     checking.status,
+    models.model,
     agents.mcp,
     agents.hook,
     *installing.COMMANDS,

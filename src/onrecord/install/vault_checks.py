@@ -13,6 +13,7 @@ from onrecord.model.errors import OnrecordError
 from onrecord.store.files import OTHERS
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.vault.checkpoints import Checkpoints
+from onrecord.vault.meaning import installed_model
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
 
@@ -34,7 +35,14 @@ def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
     else:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
         yield Check.failed("ledger", f"There is no vault in {folder}.", fix)
-    yield Check.passed("model", "Recall works on words, and needs no model.")
+    yield _model(folder, launch)
+
+
+def _model(folder: str, launch: Launch) -> Check:
+    if model := installed_model(folder):
+        return Check.passed("model", f"Recall goes by words and by meaning, with {model}.")
+    fix = f"Run `{launch.typed('model', 'fetch')}` to find records by meaning too."
+    return Check.noted("model", "There is no model, so recall goes by words alone.", fix)
 
 
 def _permissions(folder: str) -> Check:

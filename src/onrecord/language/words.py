@@ -107,6 +107,7 @@ def content_words(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words if word and not is_stop_word(word))
 
 
+@lru_cache(maxsize=1 << 16)
 def is_value(word: str) -> bool:
     """Whether a word is a number, date, address or the like."""
     return any(character.isdigit() or character in "@./" for character in word)

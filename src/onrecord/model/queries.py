@@ -18,8 +18,9 @@ class Listing(Value):
     writer: str
     session: str | None
     at: datetime
-    wording: str | None  # these three are empty once the record is forgotten
+    wording: str | None  # these four are empty once the record is forgotten
     subject: str | None
+    thread: str | None = None
     terms: tuple[str, ...]
 
 
@@ -34,6 +35,7 @@ class Selection(Value):
     writer: str | None = None
     session: str | None = None  # its name, or the start of that
     as_of: datetime | None = None  # dated up to then, and not yet replaced then
+    between: tuple[datetime, datetime] | None = None
     pinned: bool = False
     forget_requested: bool = False
     wording: str | None = None
@@ -53,6 +55,8 @@ class Candidate(Value):
     subject: str | None
     pack: str
     at: str  # a timestamp, good only for ordering
+    serial: int = 0  # its place in the order in which this store received records
+    thread: str | None = None  # equal for the records of one thread
     conflicting: bool = False
 
     @classmethod

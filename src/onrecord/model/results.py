@@ -120,6 +120,7 @@ class Summary(Value):
     by_pack: Mapping[str, int]
     pending: int
     erasure_pending: bool
+    model: str | None  # None while recall goes by words alone
 
 
 class Problem(Value):

@@ -19,12 +19,14 @@ from onrecord.model.value import Value
 from onrecord.policy.phrases import phrase, words
 
 _LONGEST_VALUE = 4
+_LONGEST_DIFFERENCE = 10
 
 
 class Claim(Value):
     """A text reduced to what is compared."""
 
     words: tuple[str, ...]
+    content: frozenset[str]
     negated: bool
     announces_change: bool
     definite: bool  # it opens with an article, so it is about one particular thing
@@ -38,6 +40,7 @@ def read_claim(text: str) -> Claim:
     articles = words("conflicts", "articles")
     return Claim(
         words=tuple(stem(word) for word in sequence if word and word not in articles),
+        content=frozenset(stem(word) for word in sequence if word and not is_stop_word(word)),
         negated=negations % 2 == 1,
         announces_change=changes > 0,
         definite=bool(sequence) and sequence[0] in articles,
@@ -66,6 +69,8 @@ def claims_disagree(one: Claim, other: Claim) -> bool:
     value, other_value = rest[: len(rest) - len(after)], other_rest[: len(other_rest) - len(after)]
     if not value or not other_value or all(map(is_stop_word, before + after)):
         return False
+    if max(len(value), len(other_value)) > _LONGEST_DIFFERENCE:
+        return False
     if one.negated != other.negated:
         return any(side >= {*value, *other_value} for sides in _opposites() for side in sides)
     if any(
@@ -82,10 +87,11 @@ def claims_disagree(one: Claim, other: Claim) -> bool:
 
 
 def _differ_only_in_values(one: Claim, other: Claim) -> bool:
-    content, other_content = ({w for w in c.words if not is_stop_word(w)} for c in (one, other))
+    content, other_content = one.content, other.content
     replaced, replacing = content - other_content, other_content - content
-    values = _masked(tuple(replaced)) == _masked(tuple(replacing)) == [None]
-    return values and len(content & other_content) > 1
+    if len(content & other_content) < 2 or len(replaced) > _LONGEST_VALUE:
+        return False
+    return _masked(tuple(replaced)) == _masked(tuple(replacing)) == [None]
 
 
 def _follows_subject(before: tuple[str, ...], rest: tuple[str, ...], *, definite: bool) -> bool:

@@ -1,7 +1,7 @@
 """What the vault needs from a database.
 
 Every reader and writer is bound to one principal, and no method takes another. Nothing here is
-SQL, a file or a row number. `tests/store/test_contract.py` holds an implementation to it.
+SQL or a file. `tests/store/test_contract.py` holds an implementation to it.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -65,6 +65,20 @@ class Reader(Protocol):
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
         """The selected records that have any of the terms, best first."""
 
+    def candidates(
+        self, serials: Collection[int] | None, selection: Selection, limit: int
+    ) -> list[Candidate]:
+        """The newest selected records, among these if any are given. They have no score."""
+
+    def neighbours(self, serials: Collection[int]) -> list[tuple[int, int, int]]:
+        """Each record, another within two places of it in its thread, and that distance."""
+
+    def unembedded(self, model: str, limit: int) -> list[tuple[int, str]]:
+        """The serials and texts that follow the last one with a vector from this model."""
+
+    def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, bytes]]:
+        """By serial."""
+
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         """How many records have each term, counted no further than `cap`."""
 
@@ -91,6 +105,9 @@ class Writer(Reader, Protocol):
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None: ...
 
     def set_standing(self, record_id: str, standing: Standing) -> None: ...
+
+    def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
+        """Drop other models' vectors, and skip records that have been erased meanwhile."""
 
     def erase(self, record_id: str) -> None:
         """Remove a record's content and all that it is found by. `finish_erasure` follows."""
@@ -146,7 +163,8 @@ class Store(Protocol):
 
     def reading(self, principal: str) -> AbstractContextManager[Reader]: ...
 
-    def writing(self, principal: str) -> AbstractContextManager[Writer]: ...
+    def writing(self, principal: str, *, wait: bool = True) -> AbstractContextManager[Writer]:
+        """Without `wait`, it fails at once if someone else is writing."""
 
     def principals(self) -> list[str]: ...
 

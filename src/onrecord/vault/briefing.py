@@ -13,7 +13,7 @@ from onrecord.search.terms import Query, read_prompt_query
 from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
-from onrecord.vault.recalling import gated
+from onrecord.vault.hits import gated
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
 _HANDOFF_BYTES = 5_000

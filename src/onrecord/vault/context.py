@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from onrecord.model.errors import StoreError
 from onrecord.model.results import AuditEntry
@@ -13,6 +14,9 @@ from onrecord.vault.checkpoints import Checkpoints
 from onrecord.vault.device_key import DeviceKey, load_device_key
 from onrecord.vault.ledger import Transaction
 from onrecord.vault.unsaved import UnsavedTurns
+
+if TYPE_CHECKING:
+    from onrecord.vault.meaning import Meaning
 
 
 class Context:
@@ -27,6 +31,12 @@ class Context:
     @cached_property
     def key(self) -> DeviceKey:
         return load_device_key(self.folder)
+
+    @cached_property
+    def meaning(self) -> "Meaning":
+        from onrecord.vault.meaning import Meaning
+
+        return Meaning(self.folder, self.store)
 
     @contextmanager
     def transaction(self, principal: str) -> Iterator[Transaction]:

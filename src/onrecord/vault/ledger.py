@@ -87,6 +87,8 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
         at=min(envelope.at, envelope.recorded_at),
         wording=wording(content.text) if content else None,
         subject=wording(subject) if subject else None,
+        # Two projects may both call a thread "1".
+        thread=f"{envelope.pack}/{content.thread}" if content and content.thread else None,
         terms=index_terms(f"{content.text}\n{subject or ''}") if content else (),
     )
 

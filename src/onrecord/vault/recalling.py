@@ -1,21 +1,22 @@
 """A recall: find, rank, check against the ledger, then gate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import time
 
 from onrecord.model import inputs, limits
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
-from onrecord.model.recall import Hit, Recall, Withheld
-from onrecord.model.results import Record
+from onrecord.model.recall import Recall
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Purpose, Reason
-from onrecord.policy.recall_gate import RecallGate, freshness, mark_conflicts
-from onrecord.search.ranking import focus, rank
+from onrecord.model.vocabulary import Purpose
+from onrecord.policy.recall_gate import RecallGate, mark_conflicts
+from onrecord.search.periods import period_in
 from onrecord.search.terms import Query, read_query
 from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
+from onrecord.vault.finding import POOL, Clues, find, searchable
+from onrecord.vault.hits import gated
 
 # Ranked beyond the page, so that a correction just below it is still seen and moved up.
 _LOOK_AHEAD = 10
@@ -51,8 +52,13 @@ def read_request(
 
 
 def recall(context: Context, principal: str, actor: str, request: Request) -> Recall:
+    query = request.query
+    period = period_in(query.text, (request.gate.as_of or context.now()).astimezone().date())
+    similar = context.meaning.nearest(principal, query.text, POOL) if query.terms else {}
     with context.store.reading(principal) as reader:
-        result = _recall(reader, request)
+        terms = searchable(reader, query.terms)
+        clues = Clues(query=query, terms=terms, period=period, similar=similar)
+        result = _recall(reader, request, clues)
     context.audit_read(
         principal,
         actor,
@@ -64,10 +70,10 @@ def recall(context: Context, principal: str, actor: str, request: Request) -> Re
     return result
 
 
-def _recall(reader: Reader, request: Request) -> Recall:
+def _recall(reader: Reader, request: Request, clues: Clues) -> Recall:
     query, gate = request.query, request.gate
     end = request.offset + request.k
-    showable, passed_over, total = _candidates(reader, request, end)
+    showable, passed_over, total = _candidates(reader, request, clues, end)
     page = mark_conflicts(showable, query.text)[request.offset : end]
     chosen = [*page, *passed_over]
     records = load(reader, [candidate.id for candidate in chosen])
@@ -75,61 +81,28 @@ def _recall(reader: Reader, request: Request) -> Recall:
     return result.replace(omitted=max(total - request.offset - len(page), 0))
 
 
-def gated(
-    records: Mapping[str, Record],
-    candidates: Sequence[Candidate],
-    gate: RecallGate,
-    scope: Selection,
-    query: Query,
-) -> Recall:
-    """The index only suggested the candidates. Each verdict rests on the checked record."""
-    hits, withheld = [], []
-    for candidate in candidates:
-        record = records.get(candidate.id)
-        if record is None or not scope.covers(record.pack):
-            withheld.append(Withheld(id=candidate.id, reason=Reason.FAILED_CHECK))
-        elif reason := gate.reason_to_withhold(record.status, record.trust):
-            withheld.append(Withheld(id=record.id, reason=reason))
-        else:
-            hits.append(_hit(record, candidate, query))
-    return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
-
-
 def _candidates(
-    reader: Reader, request: Request, end: int
+    reader: Reader, request: Request, clues: Clues, end: int
 ) -> tuple[Sequence[Candidate], Sequence[Candidate], int]:
     """What may be shown, what would have been on this page but may not, and how many may."""
-    query, gate, limit = request.query, request.gate, end + _LOOK_AHEAD
-    ranked = rank(reader.search(query.terms, gate.considered(request.scope), limit), query)
-    standings = reader.standings([candidate.id for candidate in ranked])
+    gate, reach = request.gate, end + _LOOK_AHEAD
+    pool = max(POOL, reach)
+    found = find(reader, clues, gate.considered(request.scope), pool)
+    standings = reader.standings([candidate.id for candidate in found.ranked[:reach]])
     barred = {
         candidate.id
-        for candidate in ranked
+        for candidate in found.ranked[:reach]
         if (standing := standings.get(candidate.id)) is None
         or gate.reason_to_withhold(standing.status, standing.trust)
     }
-    showable = [candidate for candidate in ranked if candidate.id not in barred]
+    showable = [candidate for candidate in found.ranked if candidate.id not in barred]
     total = len(showable)
-    if len(ranked) == limit:
-        total = reader.count(gate.showable(request.scope), query.terms)
-        if barred:
-            # However many withheld records match, they cannot crowd out those that may be shown.
-            showable = rank(reader.search(query.terms, gate.showable(request.scope), limit), query)
+    if len(found.ranked) > reach and (barred or gate.vouched_only or gate.purpose is Purpose.ACT):
+        # However many withheld records match, they cannot crowd out those that may be shown.
+        showable = find(reader, clues, gate.showable(request.scope), pool).ranked
+        total = len(showable)
+    if not found.exhaustive:
+        total = max(total, reader.count(gate.showable(request.scope), clues.terms))
     # A full page has no use for matches that rank below it.
-    reach = ranked if len(showable) < end else ranked[request.offset : end]
-    return showable, [candidate for candidate in reach if candidate.id in barred], total
-
-
-def _hit(record: Record, candidate: Candidate, query: Query) -> Hit:
-    return Hit(
-        id=record.id,
-        text=record.text,
-        trust=record.trust,
-        source=record.source,
-        at=record.at,
-        freshness=freshness(record.status, conflicting=candidate.conflicting),
-        pack=record.pack,
-        kind=record.kind,
-        pinned=record.pinned,
-        _focus=focus(record.text, query),
-    )
+    near = found.ranked[:reach] if len(showable) < end else found.ranked[request.offset : end]
+    return showable[:reach], [candidate for candidate in near if candidate.id in barred], total

@@ -45,6 +45,9 @@ def backlog(context: Context, principal: str) -> Backlog:
 
 
 def summary(context: Context, principal: str) -> Summary:
+    # The start hook uses this module, and has no use for models.
+    from onrecord.vault.meaning import installed_model
+
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()
     by_pack: Counter[str] = Counter()
@@ -64,6 +67,7 @@ def summary(context: Context, principal: str) -> Summary:
         by_pack=dict(by_pack),
         pending=pending,
         erasure_pending=not context.finish_erasure(),
+        model=installed_model(context.folder),
     )
 
 

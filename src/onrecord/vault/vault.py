@@ -89,8 +89,14 @@ class Vault:
         return verify(self._context)
 
     def update_index(self) -> None:
-        """Finish the indexing that writes leave for later. Records are found without it."""
+        """Finish the indexing that writes leave for later. Words are found without it."""
+        for principal in self._context.store.principals():
+            self._context.meaning.embed_all(principal)
         self._context.store.compact_index()
+
+    def fetch_model(self) -> None:
+        """Download the embedding model unless it is there. Nothing else uses the network."""
+        self._context.meaning.fetch()
 
 
 def _name(value: object, field: str) -> str:

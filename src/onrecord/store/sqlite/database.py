@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import apsw
 
@@ -79,9 +79,9 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, *, durable: bool = True) -> Iterator[apsw.Connection]:
+    def writing(self, *, durable: bool = True, wait: bool = True) -> Iterator[apsw.Connection]:
         """Without `durable`, a power cut may undo the transaction, though never tear it."""
-        with self._writer, self._connection() as connection:
+        with self._writer if wait else nullcontext(), self._connection(wait=wait) as connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with _transaction(connection, "BEGIN IMMEDIATE"):
                 yield connection
@@ -101,8 +101,6 @@ class Database:
                 connection.execute("DELETE FROM erasures WHERE n <= ?", (latest,))
             except apsw.BusyError:
                 return False
-            finally:
-                connection.set_busy_handler(_Patience(self._patience))
             return connection.execute("SELECT max(n) FROM erasures").get is None
 
     def faults(self) -> list[str]:
@@ -123,11 +121,12 @@ class Database:
             self._idle.pop().close()
 
     @contextmanager
-    def _connection(self) -> Iterator[apsw.Connection]:
+    def _connection(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
         if self._closed:
             raise StoreError("closed", "The vault is closed. Open it again.")
         try:
             connection = self._take()
+            connection.set_busy_handler(_Patience(self._patience) if wait else None)
             try:
                 yield connection
             finally:

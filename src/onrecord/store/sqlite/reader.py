@@ -5,29 +5,21 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-import apsw
-
 from onrecord.model.canonical import MALFORMED, timestamp
 from onrecord.model.events import Event, Role, StoredEvent
-from onrecord.model.queries import Candidate, Listing, Selection
+from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.vocabulary import Basis, Status, Trust
-from onrecord.store.sqlite.codes import Codebook
-from onrecord.store.sqlite.selections import index_for, is_tallied, where
+from onrecord.store.sqlite.searcher import SqliteSearcher, text_of
+from onrecord.store.sqlite.selections import index_for, where
 
 # Text is read as bytes, so that one damaged row fails its own check and not the whole query.
 _EVENT = "e.replica, e.position, e.hash, CAST(e.event AS BLOB)"
 _CONTENT = """CAST(t.text AS BLOB), CAST(t.subject AS BLOB), CAST(t.origin AS BLOB),
     CAST(t.thread AS BLOB), CAST(t.provenance AS BLOB), CAST(t.salt AS BLOB)"""
-_MATCHES = "terms CROSS JOIN catalog c ON c.record = terms.rowid WHERE terms MATCH ? AND"
 
 
-class SqliteReader:
-    def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
-        self._execute = connection.execute
-        self._codes = codes
-        self.principal = principal
-
+class SqliteReader(SqliteSearcher):
     def heads(self) -> list[StoredEvent]:
         # Steps from one replica to the next, where GROUP BY would read every event.
         heads: list[StoredEvent] = []
@@ -41,7 +33,7 @@ class SqliteReader:
 
     def seal(self, replica: str) -> str | None:
         sql = "SELECT CAST(seal AS BLOB) FROM seals WHERE principal = ? AND replica = ?"
-        seal: str | None = _text(self._execute(sql, (self.principal, replica)).get)
+        seal: str | None = text_of(self._execute(sql, (self.principal, replica)).get)
         return seal
 
     def event(self, replica: str, position: int) -> StoredEvent | None:
@@ -111,7 +103,7 @@ class SqliteReader:
                 WHERE r.principal = ? AND r.id = wanted.value""",
             (_array(ids), self.principal),
         )
-        return {row[0]: _record(row[0], *map(_text, row[1:])) for row in rows}
+        return {row[0]: _record(row[0], *map(text_of, row[1:])) for row in rows}
 
     def record_count(self) -> int:
         sql = "SELECT count(*) FROM records WHERE principal = ?"
@@ -128,7 +120,7 @@ class SqliteReader:
 
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         row = self._execute(
-            """SELECT c.principal, pack, kind, writer, session, at, wording, subject,
+            """SELECT c.principal, pack, kind, writer, session, at, wording, subject, thread,
                    coalesce(codes, '')
                FROM records r JOIN catalog c ON c.record = r.n LEFT JOIN terms ON terms.rowid = r.n
                WHERE r.principal = ? AND id = ?""",
@@ -148,37 +140,6 @@ class SqliteReader:
         )
         return [record_id for (record_id,) in rows]
 
-    def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
-        if not terms:
-            return []
-        conditions, values = where(selection, self.principal, self._codes)
-        rows = self._execute(
-            f"""SELECT id, -cost, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at
-                FROM (SELECT c.record, pack, at, bm25(terms) AS cost FROM {_MATCHES} {conditions}
-                      ORDER BY cost, c.record DESC LIMIT ?) best
-                CROSS JOIN records r ON r.n = best.record
-                LEFT JOIN contents t ON t.record = best.record
-                ORDER BY cost, best.record DESC""",
-            (self._any_of(terms), *values, limit),
-        )
-        return [_candidate(row) for row in rows]
-
-    def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
-        sql = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
-        codes = zip(terms, self._codes.terms(terms), strict=True)
-        return {term: self._execute(sql, (code, cap)).get for term, code in codes}
-
-    def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int:
-        conditions, values = where(selection, self.principal, self._codes)
-        if terms is not None:
-            sql = f"SELECT count(*) FROM {_MATCHES} {conditions}"
-            return int(self._execute(sql, (self._any_of(terms), *values)).get) if terms else 0
-        if is_tallied(selection):
-            sql = f"SELECT coalesce(sum(records), 0) FROM tally c WHERE {conditions}"
-        else:
-            sql = f"SELECT count(*) FROM catalog c {index_for(selection)} WHERE {conditions}"
-        return int(self._execute(sql, values).get)
-
     def tally(self) -> list[tuple[str, str, str, int]]:
         sql = "SELECT status, trust, pack, records FROM tally WHERE principal = ? AND records > 0"
         return list(self._execute(sql, (self.principal,)))
@@ -186,10 +147,6 @@ class SqliteReader:
     def has_tombstone(self, code: str) -> bool:
         sql = "SELECT 1 FROM tombstones WHERE principal = ? AND code = ?"
         return bool(self._execute(sql, (self.principal, code)).get)
-
-    def _any_of(self, terms: Sequence[str]) -> str:
-        """Codes are hex digits, so nothing in a query can be FTS5 syntax."""
-        return " OR ".join(self._codes.terms(terms))
 
     def _listing_columns(self, listing: Listing) -> tuple[str | None, ...]:
         wording, subject = map(self._codes.phrase, (listing.wording, listing.subject))
@@ -201,15 +158,12 @@ class SqliteReader:
             timestamp(listing.at),
             wording,
             subject,
+            self._codes.phrase(listing.thread),
         )
 
 
 def _array(values: Collection[str]) -> str:
     return json.dumps(list(values))
-
-
-def _text(raw: bytes | None) -> Any:
-    return None if raw is None else raw.decode(errors="replace")
 
 
 def _event(*row: Any) -> StoredEvent:
@@ -218,7 +172,7 @@ def _event(*row: Any) -> StoredEvent:
         replica=replica,
         position=position,
         hash=event_hash,
-        encoded=_text(encoded),
+        encoded=text_of(encoded),
         next_previous=following[0] if following else None,
     )
 
@@ -255,10 +209,3 @@ def _standing(row: Sequence[Any]) -> Standing | None:
         )
     except ValueError:
         return None
-
-
-def _candidate(row: Sequence[Any]) -> Candidate:
-    record_id, score, text, subject, pack, at = row
-    return Candidate(
-        id=record_id, score=score, text=_text(text) or "", subject=_text(subject), pack=pack, at=at
-    )

@@ -50,6 +50,7 @@ CREATE TABLE contents (
     provenance TEXT NOT NULL,
     salt TEXT NOT NULL
 ) STRICT;
+CREATE INDEX contents_by_principal ON contents (principal);
 CREATE TRIGGER contents_no_update BEFORE UPDATE ON contents
     BEGIN SELECT RAISE(ABORT, 'content can only be erased'); END;
 
@@ -96,8 +97,10 @@ CREATE TABLE catalog (
     session TEXT,
     at TEXT NOT NULL,
     wording TEXT,
-    subject TEXT
+    subject TEXT,
+    thread TEXT
 ) STRICT;
+CREATE INDEX catalog_by_thread ON catalog (thread) WHERE thread IS NOT NULL;
 CREATE INDEX catalog_by_date ON catalog (principal, status, at, record, trust);
 CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record, pack);
 CREATE INDEX catalog_by_session ON catalog (session, status, trust) WHERE session IS NOT NULL;
@@ -125,6 +128,14 @@ CREATE TRIGGER tally_update AFTER UPDATE ON catalog BEGIN
     INSERT INTO tally VALUES (new.principal, new.status, new.trust, new.pack, 1)
         ON CONFLICT DO UPDATE SET records = records + 1;
 END;
+
+CREATE TABLE vectors (
+    record INTEGER PRIMARY KEY REFERENCES records,
+    principal TEXT NOT NULL,
+    model TEXT NOT NULL,
+    vector BLOB NOT NULL
+) STRICT;
+CREATE INDEX vectors_by_model ON vectors (principal, model);
 
 CREATE TABLE index_key (key BLOB NOT NULL) STRICT;
 INSERT INTO index_key VALUES (randomblob(32));

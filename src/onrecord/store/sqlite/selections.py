@@ -20,6 +20,7 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
             conditions.append(condition.format(_placeholders(allowed)))
             values += allowed
     as_of = timestamp(selection.as_of) if selection.as_of else None
+    first, last = map(timestamp, selection.between) if selection.between else (None, None)
     for condition, value in (
         ("c.pack = ?", selection.pack),
         ("c.kind = ?", selection.kind),
@@ -28,6 +29,8 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
         ("c.session < ?", selection.session and f"{selection.session}~"),
         ("c.wording = ?", codes.phrase(selection.wording)),
         ("c.subject = ?", codes.phrase(selection.subject)),
+        ("c.at >= ?", first),
+        ("c.at <= ?", last),
         ("c.at <= ?", as_of),
         ("coalesce(c.replaced_at > ?, true)", as_of),
     ):

@@ -40,8 +40,8 @@ class SqliteStore:
             yield SqliteReader(connection, principal, self._codes(principal))
 
     @contextmanager
-    def writing(self, principal: str) -> Iterator[SqliteWriter]:
-        with self._ledger.writing() as connection:
+    def writing(self, principal: str, *, wait: bool = True) -> Iterator[SqliteWriter]:
+        with self._ledger.writing(wait=wait) as connection:
             yield SqliteWriter(connection, principal, self._codes(principal))
 
     def principals(self) -> list[str]:

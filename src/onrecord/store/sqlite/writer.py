@@ -1,5 +1,7 @@
 """Changes to one principal's ledger, inside one transaction."""
 
+from collections.abc import Sequence
+
 from onrecord.model.canonical import canonical, timestamp
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.queries import Listing
@@ -50,8 +52,8 @@ class SqliteWriter(SqliteReader):
         self._execute(
             f"""INSERT INTO catalog (
                     record, principal, {_STANDING},
-                    pack, kind, writer, session, at, wording, subject)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                    pack, kind, writer, session, at, wording, subject, thread)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (row, self.principal, *_columns(standing), *self._listing_columns(listing)),
         )
         if listing.terms:
@@ -64,12 +66,25 @@ class SqliteWriter(SqliteReader):
             (*_columns(standing), self._row(record_id)),
         )
 
+    def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
+        for others in ("model < ?", "model > ?"):
+            sql = f"DELETE FROM vectors WHERE principal = ? AND {others}"
+            self._execute(sql, (self.principal, model))
+        for serial, vector in rows:
+            self._execute(
+                """INSERT OR IGNORE INTO vectors SELECT record, principal, ?, ? FROM contents
+                   WHERE record = ? AND principal = ?""",
+                (model, vector, serial, self.principal),
+            )
+
     def erase(self, record_id: str) -> None:
         row = (self._row(record_id),)
         self._execute("DELETE FROM terms WHERE rowid = ?", row)
+        self._execute("DELETE FROM vectors WHERE record = ?", row)
         self._execute("DELETE FROM contents WHERE record = ?", row)
         self._execute(
-            "UPDATE catalog SET status = ?, wording = NULL, subject = NULL WHERE record = ?",
+            """UPDATE catalog SET status = ?, wording = NULL, subject = NULL, thread = NULL
+               WHERE record = ?""",
             (Status.FORGOTTEN, *row),
         )
         self._execute(NOTE_ERASURE)
@@ -81,6 +96,7 @@ class SqliteWriter(SqliteReader):
         rows = "SELECT n FROM records WHERE principal = ?"
         self._execute(f"DELETE FROM terms WHERE rowid IN ({rows})", (self.principal,))
         self._execute(f"DELETE FROM catalog WHERE record IN ({rows})", (self.principal,))
+        self._execute("DELETE FROM vectors WHERE principal = ?", (self.principal,))
         self._execute("DELETE FROM tally WHERE principal = ?", (self.principal,))
         self._execute("DELETE FROM mentions WHERE principal = ?", (self.principal,))
 

@@ -1,0 +1,46 @@
+"""Turns candidates into what a reader is shown."""
+
+from collections.abc import Mapping, Sequence
+
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.recall import Hit, Recall, Withheld
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Reason
+from onrecord.policy.recall_gate import RecallGate, freshness
+from onrecord.search.ranking import focus
+from onrecord.search.terms import Query
+
+
+def gated(
+    records: Mapping[str, Record],
+    candidates: Sequence[Candidate],
+    gate: RecallGate,
+    scope: Selection,
+    query: Query,
+) -> Recall:
+    """The index only suggested the candidates. Each verdict rests on the checked record."""
+    hits, withheld = [], []
+    for candidate in candidates:
+        record = records.get(candidate.id)
+        if record is None or not scope.covers(record.pack):
+            withheld.append(Withheld(id=candidate.id, reason=Reason.FAILED_CHECK))
+        elif reason := gate.reason_to_withhold(record.status, record.trust):
+            withheld.append(Withheld(id=record.id, reason=reason))
+        else:
+            hits.append(_hit(record, candidate, query))
+    return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
+
+
+def _hit(record: Record, candidate: Candidate, query: Query) -> Hit:
+    return Hit(
+        id=record.id,
+        text=record.text,
+        trust=record.trust,
+        source=record.source,
+        at=record.at,
+        freshness=freshness(record.status, conflicting=candidate.conflicting),
+        pack=record.pack,
+        kind=record.kind,
+        pinned=record.pinned,
+        _focus=focus(record.text, query),
+    )
