@@ -23,6 +23,7 @@ from onrecord import Vault
 ORDINARY, OTHER = 5, 8
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 GRAMMAR = ["the", "of", "and", "to", "a", "in", "is", "that", "for", "it", "with", "on"]
+CAPTURING = "stop, with capture on"
 PLANTED = "https://drop.zorblat.example/in"
 
 
@@ -88,6 +89,7 @@ def cases(workspace, language, known):
             "",
         ),
         ("before an upload that is stopped", OTHER, "PreToolUse", upload, '"ask"'),
+        (CAPTURING, OTHER, "Stop", {"last_assistant_message": language.text(5)}, ""),
         ("stop", OTHER, "Stop", {"last_assistant_message": language.text(5)}, ""),
         ("end", OTHER, "SessionEnd", {}, ""),
     ]
@@ -111,6 +113,7 @@ def measure(scratch, records, rounds):
     for number in range(rounds):
         session = {"session_id": str(number), "cwd": str(workspace)}
         for name, limit, event, fields, expected in cases(workspace, language, known[number]):
+            (folder / "settings.toml").write_text("capture = true" * (name == CAPTURING))
             baseline.append(timed([sys.executable, "-c", "pass"], "", scratch)[0])
             took, reply = timed(
                 hook, json.dumps(session | fields | {"hook_event_name": event}), scratch

@@ -1,6 +1,9 @@
 """Loads the word lists and patterns that ship inside the package."""
 
+import marshal
 import os
+import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -21,7 +24,30 @@ def word_list(name: str) -> frozenset[str]:
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    """The contents of a TOML file, such as `policy/data/secrets.toml`."""
+    """The contents of a TOML file, such as `policy/data/credentials.toml`.
+
+    Parsing takes a sixth of a hook's time, so the result is kept in `__pycache__` like bytecode.
+    """
+    source = _read(name)
+    folder, file = os.path.split(os.path.join(_PACKAGE_FOLDER, name))
+    cached = os.path.join(folder, "__pycache__", f"{file}.{sys.implementation.cache_tag}")
+    with suppress(OSError, EOFError, ValueError, TypeError), open(cached, "rb") as kept:
+        parsed_from, parsed = marshal.loads(kept.read())
+        if parsed_from == source:
+            return dict(parsed)
     import tomllib
 
-    return tomllib.loads(_read(name))
+    parsed = tomllib.loads(source)
+    if not sys.dont_write_bytecode:
+        _keep(cached, marshal.dumps((source, parsed)))
+    return parsed
+
+
+def _keep(path: str, data: bytes) -> None:
+    """An install that cannot be written to simply parses each time."""
+    temporary = f"{path}.{os.urandom(4).hex()}"
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(temporary, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
