@@ -1,4 +1,5 @@
 import os
+import random
 
 import apsw
 import pytest
@@ -34,6 +35,12 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def seeded(request):
+    """Made-up credentials differ between tests, but not between runs."""
+    random.seed(request.node.nodeid)
 
 
 @pytest.fixture
