@@ -322,7 +322,8 @@ def test_at_a_terminal_it_offers_to_redirect(home, folder):
     assert (home / ".gemini/GEMINI.md").exists()
 
 
-def test_a_second_setup_keeps_the_vault_that_the_first_pinned(home, folder):
-    onrecord_json("--vault", folder, "setup", "--host", "gemini", "--yes")
+def test_a_second_setup_keeps_the_memory_that_the_first_pinned(home, folder):
+    onrecord_json("--vault", folder, "--principal", "ana", "setup", "--host", "gemini", "--yes")
     assert onrecord_json("setup", "--yes", "--capture")["vault"] == str(folder)
     assert not (home / ".local").exists()
+    assert "ana" in read(home / GEMINI)["mcpServers"]["onrecord"]["args"]

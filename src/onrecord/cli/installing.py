@@ -1,18 +1,17 @@
 """Commands that plug onrecord into agent hosts."""
 
-import os
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit, agree, json_option, principal, yes_option
-from onrecord.install.clients import pinned_vault
-from onrecord.install.launch import COUNT_AS_OBSERVED, Launch, launch_for
+from onrecord.install.clients import launch_in_use
+from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
-from onrecord.model.hooks import DEFAULT_PRINCIPAL
 
 if TYPE_CHECKING:
     from onrecord.install.plan import Request
@@ -116,11 +115,9 @@ def _offer_redirect(request: "Request") -> "Request":
 
 
 def _launch() -> Launch:
-    vault = click.get_current_context().find_root().params["vault"]
-    # Running setup again must not move the agents to an empty default vault.
-    if vault is None and not os.environ.get("ONRECORD_VAULT"):
-        vault = pinned_vault()
-    return launch_for(vault, None if principal() == DEFAULT_PRINCIPAL else principal())
+    root = click.get_current_context().find_root()
+    named = root.get_parameter_source("principal") is not ParameterSource.DEFAULT
+    return launch_in_use(root.params["vault"], principal() if named else None)
 
 
 def _print(lines: Iterable[str]) -> None:

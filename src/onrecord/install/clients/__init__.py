@@ -1,5 +1,6 @@
 """The hosts that setup knows, one to a module."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,7 +11,10 @@ from onrecord.install.clients.cursor import Cursor
 from onrecord.install.clients.gemini import Gemini
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
+from onrecord.install.launch import Launch, launch_for
 from onrecord.model.errors import InputError
+from onrecord.model.hooks import DEFAULT_PRINCIPAL
+from onrecord.store.folder import LOCATION_VARIABLE
 
 HOSTS = {host.name: host for host in (ClaudeCode(), Codex(), Gemini(), Cursor(), ClaudeDesktop())}
 
@@ -21,10 +25,16 @@ def choose(names: Sequence[str]) -> tuple[Host, ...]:
     return tuple(host for host in hosts if (host.name in names if names else host.is_installed()))
 
 
-def pinned_vault() -> str | None:
-    """The vault that the hosts use now, if they agree on one."""
-    vaults = set()
+def launch_in_use(vault: str | None, principal: str | None) -> Launch:
+    """What the user does not name stays as the hosts have it, if they agree.
+
+    Running setup again must not move the agents to an empty memory.
+    """
+    pinned = set()
     for host in HOSTS.values():
         with suppress(InputError):
-            vaults |= {call.launch.vault for call in host.calls(Draft())}
-    return vaults.pop() if len(vaults) == 1 else None
+            pinned |= {(call.launch.vault, call.launch.principal) for call in host.calls(Draft())}
+    if len(pinned) == 1 and vault is None and not os.environ.get(LOCATION_VARIABLE):
+        vault, pinned_principal = pinned.pop()
+        principal = principal or pinned_principal
+    return launch_for(vault, None if principal == DEFAULT_PRINCIPAL else principal)
