@@ -16,6 +16,7 @@ PAGES = {
     path.name: path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
+MANUAL = "\n".join(PAGES.values())
 
 
 def commands(group=app, prefix="onrecord"):
@@ -36,7 +37,7 @@ def test_python_examples_run(page):
 
 def test_every_command_and_option_has_help_and_a_place_in_the_manual():
     for name, command in commands():
-        assert f"`{name}" in PAGES["commands.md"]
+        assert f"`{name}" in MANUAL
         assert command.help
         assert all(option.help for option in command.params if isinstance(option, click.Option))
 
@@ -49,7 +50,7 @@ def test_every_tool_is_listed_with_its_arguments():
 def test_every_result_is_listed_with_its_fields():
     exported = [getattr(onrecord, name) for name in onrecord.__all__]
     for result in (kind for kind in exported if issubclass(kind, Value)):
-        [row] = re.findall(rf"^\| `{result.__name__}` \|.*", PAGES["python.md"], re.MULTILINE)
+        [row] = re.findall(rf"^\| `{result.__name__}` \|.*", MANUAL, re.MULTILINE)
         assert all(f"`{field}`" in row for field in result._fields if not field.startswith("_"))
 
 

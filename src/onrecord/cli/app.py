@@ -11,13 +11,19 @@ from click.shell_completion import get_completion_class
 from onrecord import InputError, OnrecordError, StoreError
 from onrecord.cli import (
     agents,
+    bench,
     checking,
     demo,
     importing,
     installing,
     models,
+    packs,
+    portable,
+    promoting,
     reading,
+    receipts,
     reviewing,
+    state,
     writing,
 )
 from onrecord.cli.output import print_json
@@ -78,6 +84,12 @@ for _command in (
     agents.mcp,
     agents.hook,
     *installing.COMMANDS,
+    *state.COMMANDS,
+    *receipts.COMMANDS,
+    *packs.COMMANDS,
+    *promoting.COMMANDS,
+    *portable.COMMANDS,
+    *bench.COMMANDS,
     demo.demo,
     completion,
 ):

@@ -1,0 +1,5 @@
+"""The bench commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""The pack commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

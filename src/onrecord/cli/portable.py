@@ -1,0 +1,5 @@
+"""The export, protocol and key commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

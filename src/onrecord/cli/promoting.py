@@ -1,0 +1,5 @@
+"""The promote and ask commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""The receipt commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

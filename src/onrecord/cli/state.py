@@ -1,0 +1,5 @@
+"""The state commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
