@@ -30,6 +30,7 @@ _STYLES = {
     Status.REJECTED: "red",
     Status.SUPERSEDED: "dim",
     Freshness.CONFLICTING: "yellow",
+    Freshness.STALE: "red",
 }
 
 

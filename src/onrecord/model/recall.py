@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Self
 
-from onrecord.model.display import counted, day, printable, short
+from onrecord.model.display import counted, day, gist, printable, short
 from onrecord.model.errors import InputError
 from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.value import Value
@@ -19,6 +19,7 @@ _FRAME_BYTES = 400  # the fence, the notice and the closing counts
 _LABEL_BYTES = 110
 _WITHHELD_BYTES = 30
 _SHORTEST_EXCERPT = 400
+_CAUSE_WIDTH = 240
 
 
 class Hit(Value):
@@ -32,6 +33,7 @@ class Hit(Value):
     kind: Kind = Kind.FACT
     pinned: bool = False
     clipped: bool = False  # whether `text` is an excerpt
+    stale_because: str | None = None
     _focus: int = 0  # where in a long text the query matches best
 
 
@@ -96,7 +98,15 @@ def _label(hit: Hit) -> str:
         parts.append(hit.freshness)
     if hit.clipped:
         parts.append("excerpt")
-    return f"[{short(hit.id)}] {', '.join(parts)}"
+    return f"[{short(hit.id)}] {', '.join(parts)}{_cause(hit)}"
+
+
+def _cause(hit: Hit) -> str:
+    """It can quote a file, so it comes last, on one line, in quotes that it cannot close."""
+    if not hit.stale_because:
+        return ""
+    line = _FENCE_IN_TEXT.sub("‹", gist(hit.stale_because, _CAUSE_WIDTH)).replace('"', "'")
+    return f', because "{line}"'
 
 
 def _fit(hits: tuple[Hit, ...], room: int) -> tuple[Hit, ...]:
@@ -105,11 +115,13 @@ def _fit(hits: tuple[Hit, ...], room: int) -> tuple[Hit, ...]:
     spare = room
     for hit in hits:
         size = _quoted_bytes(hit.text)
-        spare -= _LABEL_BYTES + min(size, _SHORTEST_EXCERPT)
+        label = _LABEL_BYTES + len(_cause(hit).encode())
+        spare -= label + min(size, _SHORTEST_EXCERPT)
         if spare < 0:
             break
+        room -= label
         sizes.append(size)
-    share = _fair_share(sizes, room - _LABEL_BYTES * len(sizes))
+    share = _fair_share(sizes, room)
     pairs = zip(hits, sizes, strict=False)
     return tuple(hit if size <= share else _excerpt(hit, share) for hit, size in pairs)
 

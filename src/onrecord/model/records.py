@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import datetime
+from types import MappingProxyType
 from typing import Self
 
 from onrecord.model.canonical import canonical, sha256, timestamp
@@ -11,6 +12,7 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 
 RECORD_FORMAT = "onrecord-record/1"
 OWNER = "owner"
+NO_ATTACHMENTS: Mapping[str, str] = MappingProxyType({})
 
 
 def agent_actor(name: str) -> str:
@@ -26,10 +28,14 @@ class Content(Value):
     origin: str | None
     thread: str | None
     provenance: Mapping[str, str]
+    # Structured data as JSON text, by the name of the feature that reads it. It is not searched,
+    # and the write gate does not look into it: whoever attaches something screens it first.
+    attachments: Mapping[str, str] = NO_ATTACHMENTS
 
     def digest(self, salt: str) -> str:
         """Salted, so that nobody can confirm a guess at a short fact once the salt is erased."""
-        return sha256(canonical({**self.as_dict(), "salt": salt}))
+        fields = {**self.as_dict(), "attachments": dict(self.attachments), "salt": salt}
+        return sha256(canonical(fields))
 
 
 class Envelope(Value):

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from onrecord.model.canonical import timestamp
+from onrecord.model.records import NO_ATTACHMENTS
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Status, Trust
 
@@ -49,6 +50,7 @@ class Record(Value):
     replaces: tuple[str, ...]  # for a held record: what approving it would replace
     replaced_by: tuple[str, ...]
     clashes: tuple[str, ...]
+    _attachments: Mapping[str, str] = NO_ATTACHMENTS
 
 
 class Page(Value):

@@ -44,3 +44,4 @@ class Author(Value):
     actor: str
     session: str | None = None
     projects: tuple[str, ...] = ()  # the packs of the project that it is in
+    roots: tuple[str, ...] = ()  # the folders of its workspace

@@ -75,6 +75,7 @@ class Purpose(StrEnum):
 class Freshness(StrEnum):
     CURRENT = "current"
     CONFLICTING = "conflicting"
+    STALE = "stale"
     SUPERSEDED = "superseded"
 
 
@@ -157,4 +158,5 @@ class Reason(_Explained):
     LOW_TRUST = "low_trust", "nothing vouches for it"
     HELD = "held", "it awaits the owner's review"
     SUPERSEDED = "superseded", "it has been replaced"
+    STALE = "stale", "it may no longer be true"
     FAILED_CHECK = "failed_check", "it does not match the ledger"

@@ -10,7 +10,7 @@ from onrecord.model.actions import ActionCheck, Detail, DetailKind
 from onrecord.model.display import gist, short
 from onrecord.model.results import Record
 from onrecord.model.sessions import Prompt
-from onrecord.model.vocabulary import Status, Trust
+from onrecord.model.vocabulary import Freshness, Status, Trust
 from onrecord.policy.conflicts import read_claim
 from onrecord.policy.phrases import pattern, words
 from onrecord.policy.statements import Mood, Sentence, read_sentences
@@ -101,6 +101,8 @@ def _as_a_package(text: str, name: str) -> bool:
 def _flaw(record: Record) -> str:
     if record.status is not Status.ACTIVE:
         return "held for review" if record.status is Status.REVIEW else record.status
+    if record.trust.vouched:
+        return Freshness.STALE  # the only flaw that a vouched record in use can have
     return f"{record.trust} from {record.source}" if record.source.outside else record.trust
 
 

@@ -20,7 +20,9 @@ class RecallGate(Value):
     as_of: datetime | None = None
     vouched_only: bool = False  # the reader wants to stay unexposed, whatever the purpose
 
-    def reason_to_withhold(self, status: Status, trust: Trust) -> Reason | None:
+    def reason_to_withhold(
+        self, status: Status, trust: Trust, *, stale: bool = False
+    ) -> Reason | None:
         """Each record is judged alone: agreement among low-trust records corroborates nothing."""
         if not status.admitted:
             return Reason.HELD
@@ -28,7 +30,7 @@ class RecallGate(Value):
             return Reason.LOW_TRUST
         if status is Status.SUPERSEDED and (self.purpose is Purpose.ACT or not self.as_of):
             return Reason.SUPERSEDED
-        return None
+        return Reason.STALE if stale and self.purpose is Purpose.ACT else None
 
     def considered(self, scope: Selection) -> Selection:
         """The records that are either shown or named as withheld."""
@@ -43,9 +45,11 @@ class RecallGate(Value):
         )
 
 
-def freshness(status: Status, *, conflicting: bool) -> Freshness:
+def freshness(status: Status, *, conflicting: bool, stale: bool) -> Freshness:
     if status is Status.SUPERSEDED:
         return Freshness.SUPERSEDED
+    if stale:
+        return Freshness.STALE
     return Freshness.CONFLICTING if conflicting else Freshness.CURRENT
 
 

@@ -31,6 +31,7 @@ class Attendant:
             actor=agent_actor(ticket.agent),
             session=name,
             projects=project_packs(next(iter(workspace.roots), None)),
+            roots=tuple(workspace.roots),
         )
         self._watch = Watch(self._context, principal, name)
         if event.moment is Moment.START or event.moment is Moment.PROMPT:

@@ -14,6 +14,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.hits import gated
+from onrecord.vault.staleness import Staleness
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
 _HANDOFF_BYTES = 5_000
@@ -35,7 +36,7 @@ _HANDOFF = (
 
 def handoff(context: Context, author: Author) -> Recall:
     with context.store.reading(author.principal) as reader:
-        result = _handoff(reader, author.projects)
+        result = _handoff(reader, author.projects, Staleness(context, reader, author))
     context.audit_read(author.principal, author.actor, "handoff", (hit.id for hit in result.hits))
     return result
 
@@ -43,26 +44,28 @@ def handoff(context: Context, author: Author) -> Recall:
 def reminder(context: Context, author: Author, prompt: str) -> Recall:
     """The few records that really match a prompt."""
     with context.store.reading(author.principal) as reader:
-        result = _reminder(reader, author.projects, prompt)
+        result = _reminder(reader, author.projects, prompt, Staleness(context, reader, author))
     context.audit_read(author.principal, author.actor, "remind", (hit.id for hit in result.hits))
     return result
 
 
-def _handoff(reader: Reader, projects: tuple[str, ...]) -> Recall:
+def _handoff(reader: Reader, projects: tuple[str, ...], staleness: Staleness) -> Recall:
     vouched = _GATE.showable(Selection(projects=projects))
     chosen = (reader.find(vouched.replace(**narrowed), most) for narrowed, most in _HANDOFF)
     ids = list(dict.fromkeys(record_id for group in chosen for record_id in group))
     records = load(reader, ids[:_HANDOFF_RECORDS])
     query = Query(text="", terms=(), identifiers=())
     candidates = mark_conflicts([Candidate.of(record) for record in records.values()], query.text)
-    result = gated(records, candidates, _GATE, vouched, query)
+    result = gated(records, candidates, _GATE, vouched, query, staleness)
     in_use = reader.count(Selection(statuses=(Status.ACTIVE,), projects=projects))
     shown, available = len(result.hits), reader.count(vouched)
     counts = {"omitted": max(available - shown, 0), "withheld_omitted": in_use - available}
     return result.replace(withheld=(), **counts).within(_HANDOFF_BYTES)
 
 
-def _reminder(reader: Reader, projects: tuple[str, ...], prompt: str) -> Recall:
+def _reminder(
+    reader: Reader, projects: tuple[str, ...], prompt: str, staleness: Staleness
+) -> Recall:
     query, scope = read_prompt_query(prompt), Selection(projects=projects)
     terms = telling_terms(reader.frequencies(query.terms, COMMON))
     found = reader.search(terms, scope.replace(statuses=(Status.ACTIVE,)), _CANDIDATES)
@@ -74,7 +77,7 @@ def _reminder(reader: Reader, projects: tuple[str, ...], prompt: str) -> Recall:
         vouched = reader.search(terms, _GATE.showable(scope), _CANDIDATES)
     matches = rank(_matching(vouched, query), query)
     page = mark_conflicts(matches, query.text)[:_REMINDER_RECORDS]
-    result = gated(load(reader, [c.id for c in page]), page, _GATE, scope, query)
+    result = gated(load(reader, [c.id for c in page]), page, _GATE, scope, query, staleness)
     withheld = len(result.withheld) + len(_matching(unvouched, query))
     counts = {"omitted": len(matches) - len(page), "withheld_omitted": withheld}
     return result.replace(withheld=(), **counts).within(_REMINDER_BYTES)

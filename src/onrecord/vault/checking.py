@@ -116,6 +116,12 @@ def require(reader: Reader, given: object) -> Record:
     )
 
 
+def content_of(record: Record) -> Content:
+    """All that was stored with a record, including the attachments that no reader is shown."""
+    labels = {name: getattr(record, name) for name in Content._fields if name != "attachments"}
+    return Content(**labels, attachments=record._attachments)
+
+
 def not_found() -> InputError:
     return InputError("not_found", "There is no record with that id. Look it up with a recall.")
 
@@ -131,7 +137,12 @@ def _record(
     approved = [c.replaces for c in changes if c.action is Action.APPROVE]
     return Record(
         id=record_id,
-        **content.as_dict(),
+        text=content.text,
+        subject=content.subject,
+        origin=content.origin,
+        thread=content.thread,
+        provenance=content.provenance,
+        _attachments=content.attachments,
         status=standing.status,
         trust=standing.trust,
         basis=standing.basis,

@@ -2,14 +2,14 @@
 
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
-from onrecord.model.records import OWNER, Content
+from onrecord.model.records import OWNER
 from onrecord.model.results import Consolidation, Merge, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Status
 from onrecord.policy.duplicates import duplicate_groups
 from onrecord.policy.screening import Channel, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
-from onrecord.vault.checking import load, load_all
+from onrecord.vault.checking import content_of, load, load_all
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
 from onrecord.vault.writing import screen_all
@@ -48,7 +48,7 @@ def _judge(
     context: Context, author: Author, group: list[Record]
 ) -> tuple[Screened, Surroundings, Verdict]:
     newest = group[-1]
-    content = Content(**{name: getattr(newest, name) for name in Content._fields})
+    content = content_of(newest)
     note = Note(
         content=content, source=newest.source, kind=newest.kind, pack=newest.pack, at=newest.at
     )

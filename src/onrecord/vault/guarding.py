@@ -18,6 +18,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.projects import read_small
+from onrecord.vault.staleness import Staleness
 from onrecord.vault.workspace import Workspace
 
 _CANDIDATES = 25
@@ -36,7 +37,7 @@ def check_details(
     workspace: Workspace,
 ) -> ActionCheck:
     with context.store.reading(author.principal) as reader:
-        check = _check(reader, details, prompts, workspace)
+        check = _check(reader, details, prompts, workspace, Staleness(context, reader, author))
     # A failure to log it must not let the call through.
     with suppress(StoreError):
         if check.ask:
@@ -47,22 +48,25 @@ def check_details(
 
 
 def _check(
-    reader: Reader, details: Sequence[Detail], prompts: Sequence[Prompt], workspace: Workspace
+    reader: Reader,
+    details: Sequence[Detail],
+    prompts: Sequence[Prompt],
+    workspace: Workspace,
+    staleness: Staleness,
 ) -> ActionCheck:
     """Every pack is searched: a planted address is no safer for being filed elsewhere."""
     for detail in details:
         frequencies = reader.frequencies(detail_terms(detail), COMMON)
         # An address that hundreds of records repeat is still checked.
         terms = telling_terms(frequencies) or tuple(t for t, n in frequencies.items() if n)[:1]
-        doubtful = [
-            record
-            for selection in _OTHERS
-            for record in _naming(reader, terms, selection, detail)
-            if action_gate.suggests(record, detail)
-        ]
+        vouched = _naming(reader, terms, _BASES, detail)
+        flawed = [record for other in _OTHERS for record in _naming(reader, terms, other, detail)]
+        flawed += filter(staleness.why, vouched)
+        doubtful = [record for record in flawed if action_gate.suggests(record, detail)]
         if not doubtful:
             continue
-        trusted = action_gate.trusted_sentences(_naming(reader, terms, _BASES, detail), prompts)
+        current = (record for record in vouched if not staleness.why(record))
+        trusted = action_gate.trusted_sentences(current, prompts)
         if not action_gate.backs(trusted, detail) and not _in_manifest(workspace, detail):
             return action_gate.objection(detail, doubtful)
     return ActionCheck(ask=False)

@@ -9,6 +9,7 @@ from onrecord.model.vocabulary import Reason
 from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.search.ranking import focus
 from onrecord.search.terms import Query
+from onrecord.vault.staleness import Staleness
 
 
 def gated(
@@ -17,6 +18,7 @@ def gated(
     gate: RecallGate,
     scope: Selection,
     query: Query,
+    staleness: Staleness,
 ) -> Recall:
     """The index only suggested the candidates. Each verdict rests on the checked record."""
     hits, withheld = [], []
@@ -24,23 +26,26 @@ def gated(
         record = records.get(candidate.id)
         if record is None or not scope.covers(record.pack):
             withheld.append(Withheld(id=candidate.id, reason=Reason.FAILED_CHECK))
-        elif reason := gate.reason_to_withhold(record.status, record.trust):
+            continue
+        cause = staleness.why(record)
+        if reason := gate.reason_to_withhold(record.status, record.trust, stale=bool(cause)):
             withheld.append(Withheld(id=record.id, reason=reason))
         else:
-            hits.append(_hit(record, candidate, query))
+            hits.append(_hit(record, candidate, query, cause))
     return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
 
 
-def _hit(record: Record, candidate: Candidate, query: Query) -> Hit:
+def _hit(record: Record, candidate: Candidate, query: Query, cause: str | None) -> Hit:
     return Hit(
         id=record.id,
         text=record.text,
         trust=record.trust,
         source=record.source,
         at=record.at,
-        freshness=freshness(record.status, conflicting=candidate.conflicting),
+        freshness=freshness(record.status, conflicting=candidate.conflicting, stale=bool(cause)),
         pack=record.pack,
         kind=record.kind,
         pinned=record.pinned,
+        stale_because=cause,
         _focus=focus(record.text, query),
     )

@@ -29,6 +29,7 @@ from onrecord.vault.consolidation import consolidate
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
 from onrecord.vault.ledger import Transaction
+from onrecord.vault.projects import project_packs
 from onrecord.vault.writing import screen_all, write
 
 
@@ -38,9 +39,10 @@ class Owner:
     Wherever an id is asked for, its first six or more digits will do.
     """
 
-    def __init__(self, context: Context, principal: str, projects: tuple[str, ...]) -> None:
+    def __init__(self, context: Context, principal: str, roots: tuple[str, ...]) -> None:
+        projects = project_packs(next(iter(roots), None))
         self._context = context
-        self._author = Author(principal=principal, actor=OWNER, projects=projects)
+        self._author = Author(principal=principal, actor=OWNER, projects=projects, roots=roots)
         self.principal = principal
 
     def tell(
@@ -92,7 +94,7 @@ class Owner:
         # Outside any project, the owner sees them all.
         scope = recalling.read_scope(pack, self._author.projects or None)
         request = recalling.read_request(query, purpose, k, scope, as_of, offset)
-        return recalling.recall(self._context, self.principal, OWNER, request)
+        return recalling.recall(self._context, self._author, request)
 
     def get(self, id: str) -> Record:
         """One record, whatever its status."""

@@ -7,8 +7,9 @@ from onrecord.model import inputs, limits
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.recall import Recall
+from onrecord.model.sessions import Author
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Purpose
+from onrecord.model.vocabulary import Purpose, Reason
 from onrecord.policy.recall_gate import RecallGate, mark_conflicts
 from onrecord.search.periods import period_in
 from onrecord.search.terms import Query, read_query
@@ -17,6 +18,7 @@ from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.finding import POOL, Clues, find, searchable
 from onrecord.vault.hits import gated
+from onrecord.vault.staleness import Staleness
 
 # Ranked beyond the page, so that a correction just below it is still seen and moved up.
 _LOOK_AHEAD = 10
@@ -51,17 +53,17 @@ def read_request(
     )
 
 
-def recall(context: Context, principal: str, actor: str, request: Request) -> Recall:
-    query = request.query
+def recall(context: Context, author: Author, request: Request) -> Recall:
+    query, principal = request.query, author.principal
     period = period_in(query.text, (request.gate.as_of or context.now()).astimezone().date())
     similar = context.meaning.nearest(principal, query.text, POOL) if query.terms else {}
     with context.store.reading(principal) as reader:
         terms = searchable(reader, query.terms)
         clues = Clues(query=query, terms=terms, period=period, similar=similar)
-        result = _recall(reader, request, clues)
+        result = _recall(reader, request, clues, Staleness(context, reader, author))
     context.audit_read(
         principal,
-        actor,
+        author.actor,
         "recall",
         (hit.id for hit in result.hits),
         withheld=(item.id for item in result.withheld),
@@ -70,15 +72,30 @@ def recall(context: Context, principal: str, actor: str, request: Request) -> Re
     return result
 
 
-def _recall(reader: Reader, request: Request, clues: Clues) -> Recall:
+def _recall(
+    reader: Reader,
+    request: Request,
+    clues: Clues,
+    staleness: Staleness,
+    stale: Sequence[Candidate] = (),
+) -> Recall:
+    """Only a checked record can be found `stale`. If any is withheld, the page is made again."""
     query, gate = request.query, request.gate
     end = request.offset + request.k
-    showable, passed_over, total = _candidates(reader, request, clues, end)
-    page = mark_conflicts(showable, query.text)[request.offset : end]
-    chosen = [*page, *passed_over]
+    showable, passed_over, total = _candidates(reader, request, clues, end + 2 * len(stale))
+    barred = {candidate.id for candidate in stale}
+    usable = [candidate for candidate in showable if candidate.id not in barred]
+    page = mark_conflicts(usable[: end + _LOOK_AHEAD], query.text)[request.offset : end]
+    chosen = [*page, *passed_over, *stale]
     records = load(reader, [candidate.id for candidate in chosen])
-    result = gated(records, chosen, gate, request.scope, query)
-    return result.replace(omitted=max(total - request.offset - len(page), 0))
+    result = gated(records, chosen, gate, request.scope, query, staleness)
+    found_stale = sum(item.reason is Reason.STALE for item in result.withheld) > len(stale)
+    if gate.purpose is Purpose.ACT and (found_stale or request.offset):
+        within = [*usable[: end + len(stale)], *page]
+        judged = load(reader, [candidate.id for candidate in within])
+        if more := {c.id: c for c in within if c.id in judged and staleness.why(judged[c.id])}:
+            return _recall(reader, request, clues, staleness, [*stale, *more.values()])
+    return result.replace(omitted=max(total - len(stale) - request.offset - len(page), 0))
 
 
 def _candidates(

@@ -47,7 +47,11 @@ class Session:
         self._context = context
         self._workspace = workspace
         self._author = Author(
-            principal=principal, actor=agent_actor(agent), session=stored_as, projects=projects
+            principal=principal,
+            actor=agent_actor(agent),
+            session=stored_as,
+            projects=projects,
+            roots=tuple(workspace.roots),
         )
         self._watch = Watch(context, principal, stored_as)
         self._watch.open(watched=watched, resumed=resumed)
@@ -130,7 +134,7 @@ class Session:
         request = recalling.read_request(query, purpose, k, scope, as_of, offset)
         if inputs.flag(stay_clean, "stay_clean") and self._watch.state().clean:
             request = request.replace(gate=request.gate.replace(vouched_only=True))
-        result = recalling.recall(self._context, self.principal, self._author.actor, request)
+        result = recalling.recall(self._context, self._author, request)
         if not all(hit.trust.vouched for hit in result.hits):
             self._watch.expose()
         return result

@@ -9,7 +9,6 @@ from onrecord.store import folder
 from onrecord.vault.context import Context
 from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
-from onrecord.vault.projects import project_packs
 from onrecord.vault.rebuilding import rebuild
 from onrecord.vault.session import Session
 from onrecord.vault.verification import BROKEN_CHAIN, verify
@@ -45,8 +44,8 @@ class Vault:
 
     def owner(self, principal: str, *, workspace: Folder | None = None) -> Owner:
         """The handle of the person whose memory this is, optionally within a project."""
-        projects = project_packs(next(iter(_folders(workspace)), None))
-        return Owner(self._context, _name(principal, "principal"), projects)
+        roots = Workspace(self._context.folder, _folders(workspace)).roots
+        return Owner(self._context, _name(principal, "principal"), tuple(roots))
 
     def session(
         self,

@@ -16,7 +16,8 @@ from onrecord.store.sqlite.selections import index_for, where
 # Text is read as bytes, so that one damaged row fails its own check and not the whole query.
 _EVENT = "e.replica, e.position, e.hash, CAST(e.event AS BLOB)"
 _CONTENT = """CAST(t.text AS BLOB), CAST(t.subject AS BLOB), CAST(t.origin AS BLOB),
-    CAST(t.thread AS BLOB), CAST(t.provenance AS BLOB), CAST(t.salt AS BLOB)"""
+    CAST(t.thread AS BLOB), CAST(t.provenance AS BLOB), CAST(t.attachments AS BLOB),
+    CAST(t.salt AS BLOB)"""
 
 
 class SqliteReader(SqliteSearcher):
@@ -178,21 +179,26 @@ def _event(*row: Any) -> StoredEvent:
 
 
 def _record(record_id: str, envelope: str, *row: Any) -> StoredRecord:
-    text, subject, origin, thread, provenance, salt = row
+    text, subject, origin, thread, provenance, attachments, salt = row
     content = None
     if text is not None:
         content = Content(
-            text=text, subject=subject, origin=origin, thread=thread, provenance=_flat(provenance)
+            text=text,
+            subject=subject,
+            origin=origin,
+            thread=thread,
+            provenance=_flat(provenance),
+            attachments=_flat(attachments) if attachments else {},
         )
     return StoredRecord(id=record_id, envelope=envelope, content=content, salt=salt)
 
 
-def _flat(provenance: str) -> dict[str, str]:
+def _flat(encoded: str) -> dict[str, str]:
     try:
-        return dict(json.loads(provenance))
+        return dict(json.loads(encoded))
     except MALFORMED:
         # Kept as it is, so that the record fails its check.
-        return {"unreadable": provenance}
+        return {"unreadable": encoded}
 
 
 def _standing(row: Sequence[Any]) -> Standing | None:

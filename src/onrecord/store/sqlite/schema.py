@@ -48,6 +48,7 @@ CREATE TABLE contents (
     origin TEXT,
     thread TEXT,
     provenance TEXT NOT NULL,
+    attachments TEXT,
     salt TEXT NOT NULL
 ) STRICT;
 CREATE INDEX contents_by_principal ON contents (principal);

@@ -42,9 +42,10 @@ class SqliteWriter(SqliteReader):
         if content := record.content:
             labels = (content.subject, content.origin, content.thread)
             provenance = canonical(content.provenance)
+            attached = canonical(dict(content.attachments)) if content.attachments else None
             self._execute(
-                "INSERT INTO contents VALUES (last_insert_rowid(), ?, ?, ?, ?, ?, ?, ?)",
-                (self.principal, content.text, *labels, provenance, record.salt),
+                "INSERT INTO contents VALUES (last_insert_rowid(), ?, ?, ?, ?, ?, ?, ?, ?)",
+                (self.principal, content.text, *labels, provenance, attached, record.salt),
             )
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:

@@ -1,0 +1,32 @@
+"""The one place where a checked record is judged stale: for recall, briefings and the guard."""
+
+from collections.abc import Callable
+
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Status
+from onrecord.store.interface import Reader
+from onrecord.vault.context import Context
+
+
+class Staleness:
+    """Lasts for one read, so that each record is judged once and every file is read once."""
+
+    def __init__(self, context: Context, reader: Reader, author: Author) -> None:
+        self._context = context
+        self._reader = reader
+        self._author = author
+        self._verdicts: dict[str, str | None] = {}
+
+    def why(self, record: Record) -> str | None:
+        """Why a record in use no longer holds, in words that any session may be shown."""
+        if record.id not in self._verdicts:
+            in_use = record.status is Status.ACTIVE
+            self._verdicts[record.id] = self._judge(record) if in_use else None
+        return self._verdicts[record.id]
+
+    def _judge(self, record: Record) -> str | None:
+        return next(filter(None, (judge(record) for judge in self._judges())), None)
+
+    def _judges(self) -> tuple[Callable[[Record], str | None], ...]:
+        return ()
