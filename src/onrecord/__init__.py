@@ -8,6 +8,7 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from onrecord.model.actions import ActionCheck
+    from onrecord.model.derived_files import ErasedFile
     from onrecord.model.errors import InputError, OnrecordError, StoreError
     from onrecord.model.imports import Entry
     from onrecord.model.recall import Hit, Recall, Withheld
@@ -44,6 +45,7 @@ __all__ = [
     "Basis",
     "Consolidation",
     "Entry",
+    "ErasedFile",
     "ErasedRecord",
     "Erasure",
     "Freshness",

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onrecord import AuditEntry, Basis, Source, Status, StoreError, Trust
+from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
@@ -229,3 +230,23 @@ def test_reads_are_logged_by_principal(store):
     store.activity.log_read("ana", entry)
     assert store.activity.reads("ana", 9, "owner", "bb") == [entry]
     assert store.activity.reads("bo", 9, None, None) == []
+
+
+def test_erasing_a_record_marks_its_files_overdue(store):
+    file = DerivedFile(kind="map", path="/a/caf\udce9")
+    for principal in ("ana", "bo"):
+        with store.writing(principal) as writer:
+            add(writer, "aa")
+            writer.register_file(file, ["cc"])
+            writer.register_file(file, ["aa", "bb"])
+            writer.register_file(file.replace(path="/b"), ["bb"])
+    with store.writing("ana") as writer:
+        assert writer.files_holding(["aa", "cc"]) == [file]
+        assert writer.records_in_file(file.path) == ["aa", "bb"]
+        writer.erase("aa")
+        writer.clear_derived()
+        assert writer.overdue_files() == [file.replace(overdue=True)]
+    assert store.principals_with_overdue_files() == ["ana"]
+    with store.writing("ana") as writer:
+        writer.unregister_file(file.path)
+        assert (writer.overdue_files(), writer.records_in_file(file.path)) == ([], [])

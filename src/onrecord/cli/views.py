@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from onrecord import Erasure, Freshness, Outcome, Recall, Record, Status, Verification
+from onrecord import ErasedFile, Erasure, Freshness, Outcome, Recall, Record, Status, Verification
 from onrecord.cli.output import badge, hint, print_table, say, styled
 from onrecord.model.display import counted, day, gist, short
 
@@ -97,10 +97,25 @@ def show_erasure(erasure: Erasure) -> None:
             say(f"Other versions and separate copies stay: {id_list(erasure.remaining)}.")
     elif erasure.status == "pending":
         say(f"Removed {records}. Erasure is ", styled("pending", "yellow"), ".")
-        say("Another process is reading the old log. The next use of the vault finishes the job.")
+        if not any(file.problem for file in erasure.files):
+            say("Another process is reading the old log. The next use of the vault finishes it.")
     else:
         say(f"Erased {records}.")
-        hint("Backups, exports and your agents' own transcripts are out of reach.")
+        hint("Backups, copies of exports and your agents' own transcripts are out of reach.")
+    for file in erasure.files:
+        _show_file(file, planned=erasure.status == "preview")
+
+
+def _show_file(file: ErasedFile, *, planned: bool) -> None:
+    if planned:
+        say(f"To be {file.outcome}: ", file.path)
+    elif file.problem:
+        say(styled("Could not clear ", "red"), file.path, f": {file.problem}")
+        hint("It still holds what was forgotten. Each use of the vault tries again.")
+    elif file.outcome == "missing":
+        say(file.path, " is no longer there. If you moved it, delete it yourself.")
+    else:
+        say(f"{file.outcome.capitalize()} ", file.path, ".")
 
 
 def show_verification(result: Verification) -> None:

@@ -66,7 +66,7 @@ def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
 @click.option("--preview", is_flag=True, help="Only show what would go.")
 @yes_option
 @json_option
-def forget(id: str, preview: bool, yes: bool, as_json: bool) -> None:
+def forget(id: str, preview: bool, yes: bool, as_json: bool) -> Exit:
     """Erase a record for good.
 
     Its earlier versions go too, and all that was derived from them.
@@ -83,6 +83,7 @@ def forget(id: str, preview: bool, yes: bool, as_json: bool) -> None:
         print_json(erasure)
     elif not preview:
         views.show_erasure(erasure)
+    return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
 
 
 @click.command()

@@ -24,6 +24,7 @@ class Action(StrEnum):
     REQUEST_FORGET = "request_forget"
     DECLINE_FORGET = "decline_forget"
     FORGET = "forget"
+    DECLARE = "declare"
 
 
 class Role(StrEnum):
@@ -33,6 +34,8 @@ class Role(StrEnum):
     REPLACED = "replaced"
     PARENT = "parent"
     REPEATED = "repeated"
+    CONCERNED = "concerned"
+    TOPIC = "topic"  # played by the topic of a declaration, in place of a record
 
 
 class Change(Value):
@@ -50,12 +53,19 @@ class Change(Value):
     derived_from: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     clashes: tuple[str, ...] = ()
+    topic: str = ""  # these four belong to a declaration
+    name: str = ""
+    value: str = ""
+    concerns: tuple[str, ...] = ()
 
     def mentions(self) -> Iterator[tuple[str, Role]]:
         if self.record:
             yield self.record, Role.REPEATED if self.action is Action.REPEAT else Role.SUBJECT
         yield from ((replaced, Role.REPLACED) for replaced in self.replaces)
         yield from ((parent, Role.PARENT) for parent in self.derived_from)
+        if self.topic:
+            yield self.topic, Role.TOPIC
+            yield from ((concerned, Role.CONCERNED) for concerned in self.concerns)
 
 
 _CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {
@@ -71,6 +81,10 @@ _CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {
     "derived_from": tuple,
     "replaces": tuple,
     "clashes": tuple,
+    "topic": str,
+    "name": str,
+    "value": str,
+    "concerns": tuple,
 }
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from onrecord.model.canonical import timestamp
+from onrecord.model.derived_files import ErasedFile
 from onrecord.model.records import NO_ATTACHMENTS
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Status, Trust
@@ -70,7 +71,7 @@ class ErasedRecord(Value):
 class Erasure(Value):
     """What `forget` erased or, with the status `preview`, would erase."""
 
-    status: str  # "preview", "erased", or "pending" while a reader keeps the old log alive
+    status: str  # "preview", "erased", or "pending" while an old log or a file is left
     count: int
     records: tuple[ErasedRecord, ...]
     reactivated: tuple[str, ...]  # the other inputs of an erased merge
@@ -78,6 +79,7 @@ class Erasure(Value):
         str, ...
     ]  # later or proposed versions, and separate records with the same text
     scratch: int  # prompts and fingerprints removed from session scratch
+    files: tuple[ErasedFile, ...] = ()  # exports and other files that were made from the records
 
 
 class Merge(Value):

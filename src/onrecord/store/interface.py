@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Protocol
 
+from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, Role, StoredEvent
 from onrecord.model.queries import Candidate, Listing, Selection
 from onrecord.model.records import Standing, StoredRecord
@@ -89,6 +90,13 @@ class Reader(Protocol):
 
     def has_tombstone(self, code: str) -> bool: ...
 
+    def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
+        """The registered files that were made from any of these records, by path."""
+
+    def overdue_files(self) -> list[DerivedFile]: ...
+
+    def records_in_file(self, path: str) -> list[str]: ...
+
 
 class Writer(Reader, Protocol):
     """One transaction, which holds the principal's write lock and is durable once it ends."""
@@ -110,7 +118,15 @@ class Writer(Reader, Protocol):
         """Drop other models' vectors, and skip records that have been erased meanwhile."""
 
     def erase(self, record_id: str) -> None:
-        """Remove a record's content and all that it is found by. `finish_erasure` follows."""
+        """Remove a record's content and all that it is found by, and mark its files overdue.
+
+        `finish_erasure` follows.
+        """
+
+    def register_file(self, file: DerivedFile, records: Collection[str]) -> None:
+        """Takes the place of any entry with the same path. `clear_derived` leaves it."""
+
+    def unregister_file(self, path: str) -> None: ...
 
     def add_tombstone(self, code: str) -> None:
         """Keep a code for good. It cannot be derived again, so `clear_derived` leaves it."""
@@ -167,6 +183,8 @@ class Store(Protocol):
         """Without `wait`, it fails at once if someone else is writing."""
 
     def principals(self) -> list[str]: ...
+
+    def principals_with_overdue_files(self) -> list[str]: ...
 
     def finish_erasure(self) -> bool:
         """Try, without waiting, to remove the last copies of erased text. True if none is left."""

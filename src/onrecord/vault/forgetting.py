@@ -14,6 +14,7 @@ from onrecord.model.results import ErasedRecord, Erasure
 from onrecord.model.vocabulary import Basis, Status
 from onrecord.policy import scratch
 from onrecord.store.interface import Reader
+from onrecord.vault import derived_files
 from onrecord.vault.checking import decode_event, require_id
 from onrecord.vault.context import Context
 from onrecord.vault.ledger import Transaction
@@ -23,8 +24,10 @@ from onrecord.vault.tombstones import Tombstones
 def preview(context: Context, principal: str, given: object) -> Erasure:
     with context.store.reading(principal) as reader:
         planned, _ = _plan(reader, require_id(reader, given))
-    context.audit_read(principal, OWNER, "preview_forget", (item.id for item in planned.records))
-    return planned
+        ids = [item.id for item in planned.records]
+        files = derived_files.planned(context, reader, ids)
+    context.audit_read(principal, OWNER, "preview_forget", ids)
+    return planned.replace(files=files)
 
 
 def forget(context: Context, principal: str, given: object, shown: Erasure | None) -> Erasure:
@@ -39,8 +42,11 @@ def forget(context: Context, principal: str, given: object, shown: Erasure | Non
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
         erase(transaction, ids)
+    files = derived_files.settle(context, principal)
+    finished = context.finish_erasure() and not any(file.problem for file in files)
     return planned.replace(
-        status="erased" if context.finish_erasure() else "pending",
+        status="erased" if finished else "pending",
+        files=files,
         records=tuple(item.replace(text=None) for item in planned.records),
         scratch=purged,
     )

@@ -12,7 +12,7 @@ from onrecord.model.records import StoredRecord
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault import forgetting
+from onrecord.vault import derived_files, forgetting
 from onrecord.vault.checking import check_content, check_envelope, check_event, decode_event
 from onrecord.vault.context import Context
 from onrecord.vault.ledger import Transaction, affected_by
@@ -42,6 +42,7 @@ def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> None:
             if _is_new(transaction.store, event, entry.event):
                 touched |= _take(transaction, event, entry)
         _finish_forgetting(context, transaction, touched)
+    derived_files.settle(context, principal)
 
 
 def _checked(entry: Entry, principal: str) -> Event:

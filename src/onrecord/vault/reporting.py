@@ -53,6 +53,7 @@ def summary(context: Context, principal: str) -> Summary:
     by_pack: Counter[str] = Counter()
     with context.store.reading(principal) as reader:
         pending = pending_count(reader)
+        overdue = reader.overdue_files()
         for status, trust, pack, count in reader.tally():
             by_status[status] += count
             if status == Status.ACTIVE:
@@ -66,18 +67,18 @@ def summary(context: Context, principal: str) -> Summary:
         by_trust=dict(by_trust),
         by_pack=dict(by_pack),
         pending=pending,
-        erasure_pending=not context.finish_erasure(),
+        erasure_pending=not context.finish_erasure() or bool(overdue),
         model=installed_model(context.folder),
     )
 
 
 def _entry(event: Event) -> AuditEntry:
     change = event.change
-    words = [word for word in (change.status, change.trust, *change.reasons) if word]
+    words = (change.status, change.trust, *change.reasons, change.topic, change.name, change.value)
     return AuditEntry(
         at=event.at,
         actor=change.actor,
         action=str(change.action),
-        records=(change.record,) if change.record else (),
-        detail=", ".join(words) or None,
+        records=(change.record,) if change.record else change.concerns,
+        detail=", ".join(filter(None, words)) or None,
     )

@@ -1,11 +1,14 @@
 """Opens a vault and gives out its handles."""
 
 import os
+from contextlib import suppress
 from typing import Self
 
 from onrecord.model import inputs, limits
+from onrecord.model.errors import StoreError
 from onrecord.model.results import Verification
 from onrecord.store import folder
+from onrecord.vault import derived_files
 from onrecord.vault.context import Context
 from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
@@ -30,7 +33,11 @@ class Vault:
 
         Without one it is `ONRECORD_VAULT`, or else `onrecord` in the user's data folder.
         """
-        return cls(open_context(folder.resolve(location)))
+        context = open_context(folder.resolve(location))
+        # Damage must not keep anyone from `verify`, and `status` shows what is still pending.
+        with suppress(StoreError):
+            derived_files.settle_all(context)
+        return cls(context)
 
     def __enter__(self) -> Self:
         return self

@@ -1,11 +1,13 @@
 """Queries on one principal's ledger. SQL is assembled from constants; values are always bound."""
 
 import json
+import os
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from onrecord.model.canonical import MALFORMED, timestamp
+from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
@@ -148,6 +150,33 @@ class SqliteReader(SqliteSearcher):
     def has_tombstone(self, code: str) -> bool:
         sql = "SELECT 1 FROM tombstones WHERE principal = ? AND code = ?"
         return bool(self._execute(sql, (self.principal, code)).get)
+
+    def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
+        holds = """EXISTS (SELECT 1 FROM json_each(?2) wanted CROSS JOIN file_records
+            WHERE principal = ?1 AND file = files.n AND record = wanted.value)"""
+        return self._files(holds, _array(ids))
+
+    def overdue_files(self) -> list[DerivedFile]:
+        return self._files("overdue")
+
+    def records_in_file(self, path: str) -> list[str]:
+        rows = self._execute(
+            """SELECT record FROM files CROSS JOIN file_records USING (principal)
+               WHERE principal = ? AND path = ? AND file = n""",
+            (self.principal, os.fsencode(path)),
+        )
+        return [record_id for (record_id,) in rows]
+
+    def _files(self, condition: str, *values: str) -> list[DerivedFile]:
+        rows = self._execute(
+            f"""SELECT kind, path, overdue FROM files WHERE principal = ?1 AND {condition}
+                ORDER BY path""",
+            (self.principal, *values),
+        )
+        return [
+            DerivedFile(kind=kind, path=os.fsdecode(path), overdue=bool(overdue))
+            for kind, path, overdue in rows
+        ]
 
     def _listing_columns(self, listing: Listing) -> tuple[str | None, ...]:
         wording, subject = map(self._codes.phrase, (listing.wording, listing.subject))

@@ -73,6 +73,22 @@ CREATE TABLE seals (
 -- A row here means that the WAL may still hold erased text.
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 
+-- The register of files that were written from records.
+CREATE TABLE files (
+    n INTEGER PRIMARY KEY,
+    principal TEXT NOT NULL,
+    path BLOB NOT NULL,
+    kind TEXT NOT NULL,
+    overdue INTEGER NOT NULL,
+    UNIQUE (principal, path)
+) STRICT;
+CREATE TABLE file_records (
+    principal TEXT NOT NULL,
+    file INTEGER NOT NULL REFERENCES files,
+    record TEXT NOT NULL,
+    PRIMARY KEY (principal, file, record)
+) STRICT, WITHOUT ROWID;
+
 -- Everything below is derived, and can be rebuilt from the tables above.
 CREATE TABLE mentions (
     principal TEXT NOT NULL,

@@ -49,6 +49,11 @@ class SqliteStore:
             sql = "SELECT principal FROM events UNION SELECT principal FROM records"
             return [principal for (principal,) in connection.execute(sql)]
 
+    def principals_with_overdue_files(self) -> list[str]:
+        with self._ledger.reading() as connection:
+            sql = "SELECT DISTINCT principal FROM files WHERE overdue"
+            return [principal for (principal,) in connection.execute(sql)]
+
     def finish_erasure(self) -> bool:
         return all([self._ledger.finish_erasure(), self._activity.finish_erasure()])
 

@@ -1,8 +1,10 @@
 """Changes to one principal's ledger, inside one transaction."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Sequence
 
 from onrecord.model.canonical import canonical, timestamp
+from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.queries import Listing
 from onrecord.model.records import Standing, StoredRecord
@@ -88,7 +90,33 @@ class SqliteWriter(SqliteReader):
                WHERE record = ?""",
             (Status.FORGOTTEN, *row),
         )
+        self._execute(
+            """UPDATE files SET overdue = true WHERE principal = ?1 AND EXISTS (
+                   SELECT 1 FROM file_records WHERE (principal, file, record) = (?1, n, ?2))""",
+            (self.principal, record_id),
+        )
         self._execute(NOTE_ERASURE)
+
+    def register_file(self, file: DerivedFile, records: Collection[str]) -> None:
+        self._drop_file(file.path)
+        row = self._execute(
+            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?) RETURNING n",
+            (self.principal, os.fsencode(file.path), file.kind, file.overdue),
+        ).get
+        self._execute(
+            "INSERT OR IGNORE INTO file_records SELECT ?, ?, value FROM json_each(?)",
+            (self.principal, row, canonical(sorted(records))),
+        )
+
+    def unregister_file(self, path: str) -> None:
+        self._drop_file(path)
+        self._execute(NOTE_ERASURE)  # a path is free text
+
+    def _drop_file(self, path: str) -> None:
+        entry = (self.principal, os.fsencode(path))
+        row = "SELECT n FROM files WHERE principal = ?1 AND path = ?2"
+        self._execute(f"DELETE FROM file_records WHERE principal = ?1 AND file = ({row})", entry)
+        self._execute("DELETE FROM files WHERE principal = ? AND path = ?", entry)
 
     def add_tombstone(self, code: str) -> None:
         self._execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (self.principal, code))

@@ -1,0 +1,20 @@
+"""Files that were written from records, and what `forget` does to them."""
+
+from onrecord.model.value import Value
+
+
+class DerivedFile(Value):
+    """An entry in the register. It describes this machine, so replicas do not share it."""
+
+    kind: str
+    path: str  # relative if it is inside the vault's folder, which may be moved
+    overdue: bool = False  # it still holds a record that has been forgotten
+
+
+class ErasedFile(Value):
+    """A file that held a forgotten record."""
+
+    kind: str
+    path: str
+    outcome: str  # "deleted", "refreshed", "missing" or "failed"; in a preview, what is planned
+    problem: str | None = None  # why it failed
