@@ -6,6 +6,7 @@ import os
 
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import StoreError
+from onrecord.model.keys import KEY_PREFIX, replica_named
 from onrecord.store.files import (
     file_errors,
     locked,
@@ -27,14 +28,19 @@ class DeviceKey:
 
         self._key = Ed25519PrivateKey.from_private_bytes(seed)
         self.public_key = self._key.public_key().public_bytes_raw()
-        self.replica = replica_of(self.public_key)
+        self.id = key_id_of(self.public_key)
+        self.replica = replica_named(self.id)
 
     def sign(self, purpose: str, message: str) -> bytes:
         return self._key.sign(_signed_bytes(purpose, message))
 
 
+def key_id_of(public_key: bytes) -> str:
+    return KEY_PREFIX + hashlib.sha256(public_key).hexdigest()
+
+
 def replica_of(public_key: bytes) -> str:
-    return hashlib.sha256(public_key).hexdigest()[:32]
+    return replica_named(key_id_of(public_key))
 
 
 def is_signed(public_key: bytes, signature: bytes, purpose: str, message: str) -> bool:

@@ -1,0 +1,1 @@
+"""The Universal Agent Memory Protocol, version 1: its records, files and requests."""

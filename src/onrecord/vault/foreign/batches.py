@@ -1,0 +1,77 @@
+"""The life of an import: one at a time, and cleared away if it does not reach its commit."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+
+from onrecord.model.digests import name_for
+from onrecord.model.errors import StoreError
+from onrecord.store.files import held_alone
+from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.vault.context import Context
+
+# Others probe the lock for an instant, and that must not fail an import.
+_WAIT_SECONDS = 2.0
+
+
+@contextmanager
+def opened(context: Context, principal: str) -> Iterator[str]:
+    """Gives the new batch's id. Whatever is still staged when the block ends is erased."""
+    with _lock(context, principal, _WAIT_SECONDS) as alone:
+        if not alone:
+            raise StoreError("busy", "Another import is running. Try again when it has ended.")
+        _clear(context, principal)
+        batch = os.urandom(16).hex()
+        with context.store.writing(principal) as writer:
+            writer.foreign.set_open_import(batch)
+        try:
+            yield batch
+        finally:
+            # If the store is what failed, the next import or `forget` finishes this.
+            with suppress(StoreError):
+                _clear(context, principal)
+
+
+def abandoned(context: Context, principal: str) -> str | None:
+    """The batch that is open although no process is working on it."""
+    with context.store.reading(principal) as reader:
+        batch = reader.foreign.open_import()
+    if batch is None:
+        return None
+    with _lock(context, principal) as alone:
+        return batch if alone else None
+
+
+def clear_abandoned(context: Context, principal: str) -> None:
+    if abandoned(context, principal):
+        with _lock(context, principal) as alone:
+            if alone:
+                _clear(context, principal)
+
+
+def _clear(context: Context, principal: str) -> None:
+    """The events stay, as all events do. They hold no text, and will never count."""
+    with context.store.reading(principal) as reader:
+        if reader.foreign.open_import() is None:
+            return
+    while _erase_some(context, principal):
+        time.sleep(BATCH_GAP_SECONDS)
+    context.finish_erasure()
+
+
+def _erase_some(context: Context, principal: str) -> bool:
+    with context.store.writing(principal) as writer:
+        ids = writer.foreign.staged(BATCH_RECORDS)
+        standings = writer.standings(ids)
+        for record_id in ids:
+            writer.erase(record_id)
+            # It was never there to be forgotten.
+            writer.set_standing(record_id, standings[record_id])
+        if not ids:
+            writer.foreign.set_open_import(None)
+    return bool(ids)
+
+
+def _lock(context: Context, principal: str, patience: float = 0) -> AbstractContextManager[bool]:
+    return held_alone(os.path.join(context.folder, f"import-{name_for(principal)}.lock"), patience)
