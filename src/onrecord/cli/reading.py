@@ -11,7 +11,8 @@ from onrecord.cli.output import hint, print_fields, print_json, say
 from onrecord.cli.shared import TAKES_FREE_TEXT, complete_id, json_option, one_of, open_owner
 from onrecord.model.limits import HITS
 
-_LISTED = [status.value for status in Status if status not in (Status.DUPLICATE, Status.FORGOTTEN)]
+_NEVER_LISTED = (Status.DUPLICATE, Status.FORGOTTEN, Status.STAGED)
+_LISTED = [status.value for status in Status if status not in _NEVER_LISTED]
 _offset_option = click.option("--offset", type=int, default=0, help="How many to skip.")
 
 

@@ -107,7 +107,9 @@ def show_erasure(erasure: Erasure) -> None:
 
 
 def _show_file(file: ErasedFile, *, planned: bool) -> None:
-    if planned:
+    if file.outcome == "kept":
+        say(styled("An export has a copy: ", "yellow"), file.path, ". Delete it, and export again.")
+    elif planned:
         say(f"To be {file.outcome}: ", file.path)
     elif file.problem:
         say(styled("Could not clear ", "red"), file.path, f": {file.problem}")

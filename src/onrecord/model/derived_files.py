@@ -16,5 +16,5 @@ class ErasedFile(Value):
 
     kind: str
     path: str
-    outcome: str  # "deleted", "refreshed", "missing" or "failed"; in a preview, what is planned
+    outcome: str  # "deleted", "refreshed", "kept", "missing" or "failed"; in a preview, the plan
     problem: str | None = None  # why it failed

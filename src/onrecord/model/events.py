@@ -24,6 +24,9 @@ class Action(StrEnum):
     REQUEST_FORGET = "request_forget"
     DECLINE_FORGET = "decline_forget"
     FORGET = "forget"
+    ADMIT = "admit"  # an imported record has come again, accepted or signed
+    COMMIT = "commit"  # an import is whole, and its events count
+    HOLD = "hold"  # a record is quarantined after the fact
     DECLARE = "declare"
 
 
@@ -34,6 +37,7 @@ class Role(StrEnum):
     REPLACED = "replaced"
     PARENT = "parent"
     REPEATED = "repeated"
+    BATCH = "batch"  # played by an import in its commit, in place of a record
     CONCERNED = "concerned"
     TOPIC = "topic"  # played by the topic of a declaration, in place of a record
 
@@ -57,12 +61,18 @@ class Change(Value):
     name: str = ""
     value: str = ""
     concerns: tuple[str, ...] = ()
+    batch: str = ""  # these four belong to an import; `policy/key_trust.py` reads them
+    signer: str = ""
+    admits: Status | None = None  # the verdict, for when the import is committed
+    keeps: Trust | None = None  # the trust, for as long as the signer is an own device
 
     def mentions(self) -> Iterator[tuple[str, Role]]:
         if self.record:
             yield self.record, Role.REPEATED if self.action is Action.REPEAT else Role.SUBJECT
         yield from ((replaced, Role.REPLACED) for replaced in self.replaces)
         yield from ((parent, Role.PARENT) for parent in self.derived_from)
+        if self.action is Action.COMMIT:
+            yield self.batch, Role.BATCH
         if self.topic:
             yield self.topic, Role.TOPIC
             yield from ((concerned, Role.CONCERNED) for concerned in self.concerns)
@@ -85,6 +95,10 @@ _CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {
     "name": str,
     "value": str,
     "concerns": tuple,
+    "batch": str,
+    "signer": str,
+    "admits": Status,
+    "keeps": Trust,
 }
 
 
@@ -116,6 +130,8 @@ class Event(Value):
         needed = {"action", "actor"}
         if change.get("action") is Action.WRITE:
             needed |= {"record", "status", "trust", "basis", "since"}
+        if change.get("action") is Action.ADMIT or {"batch", "status"} <= change.keys():
+            needed |= {"record", "trust", "basis", "since", "batch", "admits"}
         if fields["format"] != EVENT_FORMAT or needed - change.keys():
             raise ValueError("not a ledger event")
         return cls(

@@ -45,6 +45,7 @@ class Note(Value):
     secret: bool = False
     derived_from: tuple[str, ...] = ()
     revises: str | None = None
+    supersedes: tuple[str, ...] = ()  # unlike a revision, it keeps its own kind, pack and labels
     pinned: bool | None = None  # None keeps the pin of whatever is replaced
 
 

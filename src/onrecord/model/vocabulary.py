@@ -53,6 +53,7 @@ class Status(StrEnum):
     REJECTED = "rejected"
     SUPERSEDED = "superseded"
     FORGOTTEN = "forgotten"
+    STAGED = "staged"  # part of an import that has not finished; no caller ever meets one
 
     @property
     def held(self) -> bool:
@@ -127,6 +128,8 @@ class Basis(_Explained):
     MERGED = "merged", "it merges records with this trust"
     IMPORTED = "imported", "it was imported from a file"
     OWN_FILE = "own_file", "it was imported from a file that the owner wrote"
+    SIGNED = "signed", "it was imported with the signature of a trusted key"
+    OWN_DEVICE = "own_device", "it has this trust on another of the owner's devices"
 
 
 class Reason(_Explained):
@@ -153,6 +156,9 @@ class Reason(_Explained):
     REPEAT = "repeat", "the same text is stored already"
     REJECTED_BEFORE = "rejected_before", "the owner has rejected the same text"
     FORGOTTEN_BEFORE = "forgotten_before", "the owner has had the same text forgotten"
+    UNSIGNED = "unsigned", "it was imported without a signature"
+    KEY_REVOKED = "key_revoked", "the key that signed it is no longer trusted"
+    OTHER_AUTHOR = "other_author", "it would replace a record that someone else wrote"
     VOUCHED = "vouched", "it was stored already, and is confirmed because the owner wrote it"
 
     LOW_TRUST = "low_trust", "nothing vouches for it"

@@ -36,6 +36,8 @@ class _History:
                 self.replacements.append(event)
             case Action.REJECT:
                 self.status = Status.REJECTED
+            case Action.HOLD if self.status is Status.ACTIVE:
+                self.status = Status.QUARANTINED
             case Action.CONFIRM:
                 self.trust, self.basis = Trust.TOLD, Basis.CONFIRMED
             case Action.REQUEST_FORGET | Action.DECLINE_FORGET:

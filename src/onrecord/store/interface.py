@@ -15,6 +15,7 @@ from onrecord.model.queries import Candidate, Listing, Selection
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.store.foreign import ForeignReader, ForeignWriter
 
 # Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
 BATCH_RECORDS = 250
@@ -26,6 +27,9 @@ class Reader(Protocol):
 
     @property
     def principal(self) -> str: ...
+
+    @property
+    def foreign(self) -> ForeignReader: ...
 
     def heads(self) -> list[StoredEvent]:
         """The last event of each replica's chain."""
@@ -48,7 +52,10 @@ class Reader(Protocol):
         """Whether `events_naming` would find this event under all of its mentions."""
 
     def ids_starting(self, prefix: str, limit: int, *, forgotten: bool) -> list[str]:
-        """The ids that start with these hex digits, with or without forgotten records."""
+        """The ids that start with these hex digits, with or without forgotten records.
+
+        Staged records are never among them.
+        """
 
     def records(self, ids: Collection[str]) -> dict[str, StoredRecord]: ...
 
@@ -100,6 +107,9 @@ class Reader(Protocol):
 
 class Writer(Reader, Protocol):
     """One transaction, which holds the principal's write lock and is durable once it ends."""
+
+    @property
+    def foreign(self) -> ForeignWriter: ...
 
     def append(self, event: Event, stored: StoredEvent) -> None:
         """Add an event and link it. A position can be filled only once."""

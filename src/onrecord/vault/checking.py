@@ -12,12 +12,16 @@ from onrecord.model.canonical import MALFORMED, sha256
 from onrecord.model.display import short
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
+from onrecord.model.foreign import FOREIGN_PREFIX
 from onrecord.model.queries import Selection
 from onrecord.model.records import Content, Envelope, Standing, StoredRecord
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.vault.outlook import Supposing, counted
+
+ABSENT = (Status.FORGOTTEN, Status.STAGED)
 
 
 def decode_event(stored: StoredEvent) -> Event | None:
@@ -50,19 +54,24 @@ def check_content(stored: StoredRecord, envelope: Envelope) -> Content | None:
     return content if content and content.digest(stored.salt or "") == envelope.digest else None
 
 
-def history(reader: Reader, ids: Collection[str]) -> list[Event]:
-    """The sound events on which these records' standings depend."""
+def history(
+    reader: Reader, ids: Collection[str], supposing: Supposing | None = None
+) -> list[Event]:
+    """The sound events on which these records' standings depend, as current key trust has them."""
     own = _sound(reader, reader.events_naming(ids, (Role.SUBJECT, Role.REPLACED)))
     replacers = {event.change.record for event in own if event.change.record} - set(ids)
     theirs = _sound(reader, reader.events_naming(replacers, (Role.SUBJECT,))) if replacers else []
-    return sorted({event.order: event for event in own + theirs}.values(), key=lambda e: e.order)
+    events = sorted({event.order: event for event in own + theirs}.values(), key=lambda e: e.order)
+    return counted(reader, events, supposing)
 
 
-def load(reader: Reader, ids: Collection[str]) -> dict[str, Record]:
+def load(
+    reader: Reader, ids: Collection[str], supposing: Supposing | None = None
+) -> dict[str, Record]:
     """The records that pass their check, in the order asked for. A forgotten one never does."""
     if not ids:
         return {}
-    events = history(reader, ids)
+    events = history(reader, ids, supposing)
     standings, listed, rows = fold(events), reader.standings(ids), reader.records(ids)
     changes: dict[str | None, list[Change]] = {}
     for event in events:
@@ -70,11 +79,11 @@ def load(reader: Reader, ids: Collection[str]) -> dict[str, Record]:
     records = {}
     for record_id in ids:
         standing, stored = standings.get(record_id), rows.get(record_id)
-        if not standing or not stored or standing != listed.get(record_id):
+        if not standing or not stored or (standing != listed.get(record_id) and not supposing):
             continue
         envelope = check_envelope(stored, reader.principal)
         content = envelope and check_content(stored, envelope)
-        if envelope and content and standing.status is not Status.FORGOTTEN:
+        if envelope and content and standing.status not in ABSENT:
             records[record_id] = _record(record_id, envelope, content, standing, changes[record_id])
     return records
 
@@ -93,6 +102,8 @@ def load_selected(
 
 def resolve(reader: Reader, given: object, *, forgotten: bool = False) -> str | None:
     """The full id for an id or its start. Another principal's record is simply not there."""
+    if isinstance(given, str) and given.startswith(FOREIGN_PREFIX) and given.isascii():
+        given = reader.foreign.named(given) or ""
     prefix = inputs.id_prefix(given)
     matches = reader.ids_starting(prefix, 2, forgotten=forgotten) if prefix else []
     if len(matches) > 1:
@@ -146,7 +157,7 @@ def _record(
         status=standing.status,
         trust=standing.trust,
         basis=standing.basis,
-        reasons=write.reasons,
+        reasons=tuple(reason for change in changes for reason in change.reasons),
         source=envelope.source,
         writer=envelope.writer,
         session=envelope.session,

@@ -18,6 +18,8 @@ from onrecord.vault.context import Context
 # The kinds that are written anew, by a function of context, principal and path, and not deleted.
 # They are named rather than imported: a program that only calls `forget` has not loaded them.
 _REFRESHERS: dict[str, str] = {}
+# The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
+_KEPT = frozenset({"bundle"})
 
 
 @contextmanager
@@ -70,6 +72,7 @@ def settle_all(context: Context) -> None:
 
 def _plan(context: Context, file: DerivedFile) -> ErasedFile:
     outcome = "refreshed" if file.kind in _REFRESHERS else "deleted"
+    outcome = "kept" if file.kind in _KEPT else outcome
     return ErasedFile(kind=file.kind, path=os.path.join(context.folder, file.path), outcome=outcome)
 
 
@@ -83,6 +86,9 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
 
             resolve_name(_REFRESHERS[file.kind])(context, principal, result.path)
             return result
+        elif file.kind in _KEPT:
+            _keep(context, principal, file)
+            return result
         else:
             _delete(result.path, in_vault=not os.path.isabs(file.path))
         with context.store.writing(principal) as writer:
@@ -92,6 +98,12 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
     except OnrecordError as error:
         return result.replace(outcome="failed", problem=error.message)
     return result
+
+
+def _keep(context: Context, principal: str, file: DerivedFile) -> None:
+    """It stays registered, so that forgetting another of its records names it again."""
+    with context.store.writing(principal) as writer:
+        writer.register_file(file.replace(overdue=False), writer.records_in_file(file.path))
 
 
 def _exists(path: str) -> bool:

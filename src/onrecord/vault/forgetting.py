@@ -17,6 +17,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault import derived_files
 from onrecord.vault.checking import decode_event, require_id
 from onrecord.vault.context import Context
+from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.ledger import Transaction
 from onrecord.vault.tombstones import Tombstones
 
@@ -31,6 +32,8 @@ def preview(context: Context, principal: str, given: object) -> Erasure:
 
 
 def forget(context: Context, principal: str, given: object, shown: Erasure | None) -> Erasure:
+    # An import that was cut short may have left a copy of the text.
+    clear_abandoned(context, principal)
     with context.transaction(principal) as transaction:
         planned, contents = _plan(transaction.store, require_id(transaction.store, given))
         ids = [item.id for item in planned.records]

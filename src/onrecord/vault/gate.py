@@ -114,7 +114,11 @@ class Gate:
 
     def _surroundings(self, screened: Screened) -> tuple[Screened, Surroundings]:
         note, store = screened.note, self._store
-        named = [*note.derived_from, *([] if note.revises is None else [note.revises])]
+        named = [
+            *note.derived_from,
+            *note.supersedes,
+            *([] if note.revises is None else [note.revises]),
+        ]
         ids = [resolve(store, given) or "" for given in named]
         found = load(store, ids)
         if found.keys() != set(ids):
@@ -124,6 +128,8 @@ class Gate:
             target = found[ids.pop()]
             revised = _current_versions(store, [target])
             note = _as_revision(note, target)
+        elif note.supersedes:
+            revised = _current_versions(store, [found[ids.pop()] for _ in note.supersedes])
         return screened.replace(note=note), Surroundings(
             parents=tuple(found[record_id] for record_id in ids),
             revised=tuple(revised),

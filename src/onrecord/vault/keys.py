@@ -23,6 +23,8 @@ from onrecord.vault.ledger import Transaction
 from onrecord.vault.outlook import Supposing
 from onrecord.vault.switching import Switch, arrivals, in_batches
 
+# Later than every event, as a revocation that is being prepared will be.
+_NOT_YET = 1 << 62
 _OWNERS_WORD = (Basis.OWNER, Basis.CONFIRMED, Basis.USERS_WORDS)
 
 
@@ -66,10 +68,6 @@ def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
     return known(context, principal)[change.key.id], change.withdrawn
 
 
-# Later than every event, as the revocation will be.
-_NOT_YET = 1 << 62
-
-
 class _KeyChange(Switch):
     def __init__(self, key: Key) -> None:
         super().__init__(Supposing(key=key))
@@ -106,7 +104,7 @@ class _KeyChange(Switch):
             )
 
     def _touched(self, reader: Reader) -> Iterator[str]:
-        """What the key has signed or its replica has acted on, and what those set out to replace."""
+        """What the key signed or its replica acted on, and what those set out to replace."""
         replica = replica_named(self.key.id)
         signed = (event for _, event in arrivals(reader, 0, lambda encoded: replica in encoded))
         for events in in_batches(signed):

@@ -24,7 +24,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
 from onrecord.vault import forgetting, importing, recalling, reporting, review
-from onrecord.vault.checking import load, load_all, require
+from onrecord.vault.checking import ABSENT, load, load_all, require
 from onrecord.vault.consolidation import consolidate
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
@@ -117,7 +117,7 @@ class Owner:
         """A page of records, newest first."""
         statuses = inputs.choices(status, Status, "status")
         selection = Selection(
-            statuses=tuple(status for status in statuses if status is not Status.FORGOTTEN),
+            statuses=tuple(status for status in statuses if status not in ABSENT),
             trusts=None if trust is None else inputs.choices(trust, Trust, "trust"),
             pack=named_pack(inputs.pack(pack), self._author.projects),
             writer=_actor(agent),

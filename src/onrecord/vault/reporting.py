@@ -55,7 +55,8 @@ def summary(context: Context, principal: str) -> Summary:
         pending = pending_count(reader)
         overdue = reader.overdue_files()
         for status, trust, pack, count in reader.tally():
-            by_status[status] += count
+            if status != Status.STAGED:
+                by_status[status] += count
             if status == Status.ACTIVE:
                 by_trust[trust] += count
                 by_pack[pack] += count

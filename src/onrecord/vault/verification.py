@@ -12,6 +12,7 @@ from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.checking import check_content, check_envelope, check_event, history
 from onrecord.vault.checkpoints import UNSIGNED, Checkpoint, sealed_length
 from onrecord.vault.context import Context
+from onrecord.vault.key_checks import key_problems
 from onrecord.vault.ledger import listing
 
 BROKEN_CHAIN = frozenset({"event_missing", "event_changed", "link_broken", "event_unsigned"})
@@ -81,6 +82,7 @@ class _PrincipalCheck:
             self._check_chain(replica)
             signed = {path: c for path, c in own.items() if c.replica == replica}
             self._check_length(replica, lengths.get(replica, 0), signed)
+        self.problems += key_problems(reader)
         self._rank_problems()
 
     def _check_chain(self, replica: str) -> None:
@@ -113,7 +115,7 @@ class _PrincipalCheck:
     def _check_records(self, writes: list[Event]) -> None:
         reader = self._reader
         events = {event.change.record or "": event for event in writes}
-        standings = fold([*writes, *history(reader, events)])
+        standings = fold([*history(reader, events), *writes])
         rows, listed = reader.records(events), reader.standings(events)
         for record_id, event in events.items():
             self.records += 1
@@ -127,10 +129,11 @@ class _PrincipalCheck:
         envelope = stored and check_envelope(stored, self._reader.principal)
         if not stored or not envelope:
             return "record_changed"
+        cleared = standing.status is Status.STAGED and not stored.content
         if standing.status is Status.FORGOTTEN:
             if stored.content:
                 return "not_erased"
-        elif not check_content(stored, envelope):
+        elif not cleared and not check_content(stored, envelope):
             return "record_changed"
         in_step = listed == standing and self._reader.is_listed(
             stored.id, listing(envelope, stored.content)

@@ -10,7 +10,9 @@ from onrecord.model.keys import Key
 from onrecord.model.vocabulary import Status
 from onrecord.store.sqlite.codes import Codebook
 
-_WANTED = """json_each(?2) wanted CROSS JOIN records r ON r.principal = ?1 AND r.id = wanted.value"""
+_WANTED = (
+    """json_each(?2) wanted CROSS JOIN records r ON r.principal = ?1 AND r.id = wanted.value"""
+)
 # A record without an alias passes nothing on, so a chain is walked only once.
 _BOUND = """WITH RECURSIVE bound (record) AS (
     SELECT ?1 UNION SELECT source FROM bound

@@ -12,6 +12,7 @@ from onrecord.model.events import Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.vocabulary import Basis, Status, Trust
+from onrecord.store.sqlite.foreign import SqliteForeign
 from onrecord.store.sqlite.searcher import SqliteSearcher, text_of
 from onrecord.store.sqlite.selections import index_for, where
 
@@ -23,6 +24,10 @@ _CONTENT = """CAST(t.text AS BLOB), CAST(t.subject AS BLOB), CAST(t.origin AS BL
 
 
 class SqliteReader(SqliteSearcher):
+    @property
+    def foreign(self) -> SqliteForeign:
+        return SqliteForeign(self._execute, self.principal, self._codes)
+
     def heads(self) -> list[StoredEvent]:
         # Steps from one replica to the next, where GROUP BY would read every event.
         heads: list[StoredEvent] = []
@@ -94,8 +99,17 @@ class SqliteReader(SqliteSearcher):
     def ids_starting(self, prefix: str, limit: int, *, forgotten: bool) -> list[str]:
         rows = self._execute(
             """SELECT id FROM records r LEFT JOIN catalog c ON c.record = r.n
-               WHERE r.principal = ? AND id >= ? AND id < ? AND (? OR status IS NOT ?) LIMIT ?""",
-            (self.principal, prefix, prefix + "g", forgotten, Status.FORGOTTEN, limit),
+               WHERE r.principal = ? AND id >= ? AND id < ? AND (? OR status IS NOT ?)
+                   AND status IS NOT ? LIMIT ?""",
+            (
+                self.principal,
+                prefix,
+                prefix + "g",
+                forgotten,
+                Status.FORGOTTEN,
+                Status.STAGED,
+                limit,
+            ),
         )
         return [record_id for (record_id,) in rows]
 

@@ -89,6 +89,52 @@ CREATE TABLE file_records (
     PRIMARY KEY (principal, file, record)
 ) STRICT, WITHOUT ROWID;
 
+-- The keys that the owner has enrolled. Revocation is permanent.
+CREATE TABLE keys (
+    principal TEXT NOT NULL,
+    id TEXT NOT NULL,
+    public_key TEXT NOT NULL,
+    own_device INTEGER NOT NULL,
+    revoked_at INTEGER,
+    PRIMARY KEY (principal, id)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER keys_stay_revoked BEFORE UPDATE ON keys WHEN old.revoked_at IS NOT NULL
+    BEGIN SELECT RAISE(ABORT, 'revocation is permanent'); END;
+CREATE TRIGGER keys_no_delete BEFORE DELETE ON keys
+    BEGIN SELECT RAISE(ABORT, 'a key can only be revoked'); END;
+
+CREATE TABLE imports (principal TEXT PRIMARY KEY, batch TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Records' names in another format. They are unsalted hashes, so they go with the text.
+CREATE TABLE aliases (
+    record INTEGER PRIMARY KEY REFERENCES records,
+    principal TEXT NOT NULL,
+    likeness TEXT,
+    code TEXT,
+    name TEXT,
+    hash TEXT,
+    proof TEXT
+) STRICT;
+CREATE INDEX aliases_by_code ON aliases (code) WHERE code IS NOT NULL;
+CREATE INDEX aliases_by_likeness ON aliases (likeness) WHERE likeness IS NOT NULL;
+CREATE TABLE links (
+    target INTEGER NOT NULL REFERENCES records,
+    type TEXT NOT NULL,
+    source INTEGER NOT NULL REFERENCES records,
+    principal TEXT NOT NULL,
+    PRIMARY KEY (target, type, source)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX links_by_source ON links (source);
+CREATE TABLE retries (
+    principal TEXT NOT NULL,
+    code TEXT NOT NULL,
+    record INTEGER NOT NULL REFERENCES records,
+    digest TEXT,
+    state TEXT NOT NULL,
+    UNIQUE (principal, code)
+) STRICT;
+CREATE INDEX retries_by_record ON retries (record);
+
 -- Everything below is derived, and can be rebuilt from the tables above.
 CREATE TABLE mentions (
     principal TEXT NOT NULL,

@@ -85,6 +85,7 @@ class SqliteWriter(SqliteReader):
         self._execute("DELETE FROM terms WHERE rowid = ?", row)
         self._execute("DELETE FROM vectors WHERE record = ?", row)
         self._execute("DELETE FROM contents WHERE record = ?", row)
+        self.foreign.erase(*row)
         self._execute(
             """UPDATE catalog SET status = ?, wording = NULL, subject = NULL, thread = NULL
                WHERE record = ?""",
