@@ -8,6 +8,7 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from onrecord.model.actions import ActionCheck
+    from onrecord.model.citations import Citation
     from onrecord.model.derived_files import ErasedFile
     from onrecord.model.errors import InputError, OnrecordError, StoreError
     from onrecord.model.imports import Entry
@@ -43,6 +44,7 @@ __all__ = [
     "ActionCheck",
     "AuditEntry",
     "Basis",
+    "Citation",
     "Consolidation",
     "Entry",
     "ErasedFile",
@@ -77,6 +79,7 @@ _HOMES = (
     "model.errors",
     "model.vocabulary",
     "model.actions",
+    "model.citations",
     "model.imports",
     "model.recall",
     "model.results",

@@ -31,9 +31,9 @@ def test_json_mirrors_the_objects(cli, vault, owner):
     told = cli("tell", "I prefer tabs.", "--pack", "code", "--pin", "--json").json
     assert (told["status"], told["trust"], told["reasons"]) == ("active", "told", [])
     assert cli("show", told["id"][:8], "--json").json == to_json(owner.get(told["id"]))
-    assert cli("recall", "tabs", "--for", "act", "--json").json == to_json(
-        owner.recall("tabs", purpose="act")
-    )
+    recalled = cli("recall", "tabs", "--for", "act", "--json").json
+    again = owner.recall("tabs", purpose="act")
+    assert recalled == to_json(again.replace(receipt_id=recalled["receipt_id"]))
     assert cli("list", "--json").json == to_json(owner.records())
     assert cli("status", "--json").json == to_json(owner.summary())
     assert cli("audit", "--json").json == to_json(owner.audit())
@@ -183,7 +183,7 @@ def test_the_shell_completes_commands_and_ids(owner, folder, monkeypatch):
     assert "_ONRECORD_COMPLETE" in onrecord("completion", "zsh").stdout
     monkeypatch.setenv("_ONRECORD_COMPLETE", "bash_complete")
     for words, offered in (
-        ("rec", "recall"),
+        ("reca", "recall"),
         (f"--vault {folder} --principal ana show {fact[:2]}", fact[:10]),
     ):
         monkeypatch.setenv("COMP_WORDS", f"onrecord {words}")

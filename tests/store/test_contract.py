@@ -232,6 +232,16 @@ def test_reads_are_logged_by_principal(store):
     assert store.activity.reads("bo", 9, None, None) == []
 
 
+def test_a_read_is_found_by_its_receipt(store):
+    entry = AuditEntry(
+        at=NOW, actor="owner", action="recall", records=(), receipt_id="r-1", _verdicts="0 2"
+    )
+    store.activity.log_read("ana", entry)
+    found = store.activity.read("ana", "r-1")
+    assert (found, found._verdicts) == (entry, "0 2")
+    assert store.activity.read("ana", "r-2") is store.activity.read("bo", "r-1") is None
+
+
 def test_erasing_a_record_marks_its_files_overdue(store):
     file = DerivedFile(kind="map", path="/a/caf\udce9")
     for principal in ("ana", "bo"):

@@ -79,4 +79,6 @@ def _describe(entry: AuditEntry) -> str:
     notes = [entry.detail, f"{len(entry.withheld)} withheld" if entry.withheld else None]
     if any(notes):
         parts.append(f"({', '.join(filter(None, notes))})")
+    if entry.receipt_id:
+        parts.append(f"receipt {entry.receipt_id}")
     return " ".join(filter(None, parts))

@@ -28,6 +28,7 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Subject", record.subject),
         ("Thread", record.thread),
         *record.provenance.items(),
+        *(("Cites", " at ".join(filter(None, (c.place, c.git_ref)))) for c in record.cites),
         ("Derived from", _related(owner, record.derived_from)),
         (replaces, _related(owner, record.replaces)),
         ("Replaced by", _related(owner, record.replaced_by)),

@@ -41,6 +41,8 @@ def recall(query: str, as_json: bool, **request: Any) -> None:
     fitted = result.within()
     views.show_recall(fitted)
     views.show_more(fitted.omitted, request["offset"] + len(fitted.hits))
+    if fitted.hits or fitted.withheld:
+        hint(f"Receipt: {fitted.receipt_id}")
 
 
 @click.command("list")

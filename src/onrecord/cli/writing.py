@@ -41,6 +41,14 @@ from onrecord.model.display import counted, gist, short
     shell_complete=complete_id,
     help="A record that it rests on, and is forgotten with.",
 )
+@click.option(
+    "--cite",
+    "--cites",
+    "cites",
+    metavar="FILE[:FIRST-LAST]",
+    multiple=True,
+    help="A file or lines that it rests on. It goes stale when they change.",
+)
 @click.option("--secret", is_flag=True, help="It holds a credential, which must be removed.")
 @json_option
 def tell(text: str, as_json: bool, **details: Any) -> Exit:

@@ -87,6 +87,11 @@ TOOLS = {
             "derived_from": _parameter(
                 "array", "Ids of the records that it rests on.", items={"type": "string"}
             ),
+            "cites": _parameter(
+                "array",
+                "Files that it rests on, as path or path:12-20. It goes stale if they change.",
+                items={"type": "string"},
+            ),
             "at": _parameter("string", "When it happened (ISO 8601), if not now."),
             "secret": _SECRET,
         },

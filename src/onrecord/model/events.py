@@ -57,6 +57,7 @@ class Change(Value):
     derived_from: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     clashes: tuple[str, ...] = ()
+    cited: tuple[str, ...] = ()  # salted marks of the cited passages that a confirmation accepts
     topic: str = ""  # these four belong to a declaration
     name: str = ""
     value: str = ""
@@ -91,6 +92,7 @@ _CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {
     "derived_from": tuple,
     "replaces": tuple,
     "clashes": tuple,
+    "cited": tuple,
     "topic": str,
     "name": str,
     "value": str,

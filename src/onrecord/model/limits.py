@@ -5,6 +5,8 @@ LABEL_BYTES = 2_048  # a subject, origin, thread or provenance value
 NAME_CHARACTERS = 128  # a principal or agent
 PACK_CHARACTERS = 64
 PARENTS = 256
+CITATIONS = 16
+CITED_FILE_BYTES = 4 << 20
 
 HITS = 200
 HIT_OFFSET = 1_000

@@ -1,5 +1,6 @@
 """A write as a caller asks for it, checked for form but not yet judged."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
@@ -32,7 +33,10 @@ _FIELDS = (
     "kind",
     "origin",
     "provenance",
+    "cites",
 )
+Cites = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
 _PLAIN_KEY = re.compile(r"[a-z_]{1,24}")
 
 
@@ -44,6 +48,7 @@ class Note(Value):
     at: datetime | None = None
     secret: bool = False
     derived_from: tuple[str, ...] = ()
+    cites: tuple[str, ...] = ()  # as they were given; the files have not been read yet
     revises: str | None = None
     supersedes: tuple[str, ...] = ()  # unlike a revision, it keeps its own kind, pack and labels
     pinned: bool | None = None  # None keeps the pin of whatever is replaced
@@ -68,6 +73,7 @@ def read_note(fields: object) -> Note:
         at=inputs.moment(fields.get("at"), "at"),
         secret=inputs.flag(fields.get("secret", False), "secret"),
         derived_from=_parents(fields.get("derived_from", ())),
+        cites=_cites(fields["cites"]) if fields.get("cites", ()) != () else (),
     )
 
 
@@ -86,6 +92,17 @@ def _provenance(value: object) -> dict[str, str]:
         raise InputError("invalid_provenance", "Give provenance as a flat mapping of text values.")
     refuse_other_keys(value, PROVENANCE_KEYS, "forbidden_provenance_field", "Provenance")
     return {key: inputs.text(value[key], key, limits.LABEL_BYTES) for key in value}
+
+
+def _cites(value: object) -> tuple[str, ...]:
+    several = [value] if isinstance(value, str | os.PathLike) else [] if value is None else value
+    if not isinstance(several, Iterable) or isinstance(several, Mapping):
+        raise InputError("invalid_type", "Give cites as a list of paths, like docs/adr.md:12-20.")
+    written = (os.fspath(path) if isinstance(path, os.PathLike) else path for path in several)
+    paths = tuple(dict.fromkeys(inputs.text(p, "cited path", limits.LABEL_BYTES) for p in written))
+    if len(paths) > limits.CITATIONS:
+        raise InputError("too_large", f"Cite at most {limits.CITATIONS} places.")
+    return paths
 
 
 def _parents(value: object) -> tuple[str, ...]:

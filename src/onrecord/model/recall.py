@@ -1,8 +1,9 @@
 """The result of a recall, and its form as text for a model."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 from onrecord.model.display import counted, day, gist, printable, short
 from onrecord.model.errors import InputError
@@ -48,6 +49,17 @@ class Recall(Value):
     withheld: tuple[Withheld, ...]
     omitted: int  # matches after these hits, for which there was no room
     withheld_omitted: int = 0  # withheld records that are only counted
+    receipt_id: str | None = None
+    _issue: Callable[[], dict[str, Any]] | None = None
+
+    def receipt(self) -> dict[str, Any]:
+        """What this read showed, withheld and rested on, as a Pluribus receipt.
+
+        It is built anew at each call, so it never quotes what has been forgotten since.
+        """
+        if self._issue is None:
+            raise InputError("no_receipt", "This recall did not come from a vault. Recall again.")
+        return self._issue()
 
     def within(self, budget: int = REPLY_BYTES) -> Self:
         """As much of this recall as renders in `budget` bytes, with the rest counted."""
@@ -78,6 +90,8 @@ class Recall(Value):
             lines.append(f"Withheld: {counted(fitted.withheld_omitted, 'unvouched record')}.")
         if fitted.omitted:
             lines.append(f"Left out: {counted(fitted.omitted, 'further match')}.")
+        if self.receipt_id:
+            lines.append(f"Receipt: {self.receipt_id}")
         return "\n".join([*lines, f"</{FENCE}>"])
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from onrecord.model.canonical import timestamp
+from onrecord.model.citations import Citation
 from onrecord.model.derived_files import ErasedFile
 from onrecord.model.records import NO_ATTACHMENTS
 from onrecord.model.value import Value
@@ -51,6 +52,7 @@ class Record(Value):
     replaces: tuple[str, ...]  # for a held record: what approving it would replace
     replaced_by: tuple[str, ...]
     clashes: tuple[str, ...]
+    cites: tuple[Citation, ...] = ()
     _attachments: Mapping[str, str] = NO_ATTACHMENTS
 
 
@@ -111,6 +113,8 @@ class AuditEntry(Value):
     records: tuple[str, ...]
     withheld: tuple[str, ...] = ()
     detail: str | None = None  # a recall's purpose, or a write's status and reasons
+    receipt_id: str | None = None
+    _verdicts: str = ""  # what a receipt needs beyond the ids
 
 
 class Summary(Value):

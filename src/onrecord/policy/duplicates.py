@@ -16,11 +16,12 @@ def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
     """Groups of records that say the same thing, each oldest first.
 
     A group never spans trust levels, so a merge can neither lift a false record nor drag a true
-    one down. Pinned records stay as the owner wrote them.
+    one down. Pinned records stay as the owner wrote them, and records that cite a file
+    keep their own citations.
     """
     groups: dict[Hashable, list[Record]] = {}
     for record in records:
-        if not record.pinned and (gist := _gist(record.text)):
+        if not record.pinned and not record.cites and (gist := _gist(record.text)):
             subject = record.subject and wording(record.subject)
             groups.setdefault((record.trust, record.pack, subject, gist), []).append(record)
     return [

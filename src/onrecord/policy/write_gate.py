@@ -2,10 +2,12 @@
 
 Invariants:
 - Trust never rises here. It is the channel's, or the worst ancestor's if that is lower.
-- A record is retired only by a revision, a shared subject, a merge or the user's own repeat.
+- A record is retired only by a revision, a shared subject, a merge, the user's own repeat, or
+  a repeat of equal trust that gives it citations.
 - Only the owner, directly, replaces a pinned record or one of higher trust.
 """
 
+from onrecord.model.citations import read_citations, same_sources
 from onrecord.model.imports import without_headings
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.results import Record
@@ -64,6 +66,8 @@ def decide(screened: Screened, around: Surroundings) -> Verdict:
         return _as_repeat(verdict, repeated)
     if verdict.trust is Trust.TOLD:
         targets = _distinct(*targets, *copies)
+    elif screened.note.content.attachments:
+        targets = _distinct(*targets, *(c for c in copies if _cites_anew(screened, verdict, c)))
 
     verdict = _hold(screened, verdict, around, parents, targets)
     verdict = _retire(screened, verdict, around, targets)
@@ -130,9 +134,17 @@ def _repeated(
             or note.pinned not in (None, copy.pinned)
             or (verdict.keeps_subject and note.content.subject and not copy.subject)
         )
-        if not respelled and not upgraded:
+        if not respelled and not upgraded and not _cites_anew(screened, verdict, copy):
             return copy
     return None
+
+
+def _cites_anew(screened: Screened, verdict: Verdict, copy: Record) -> bool:
+    """Only the owner changes citations, so an agent cannot clear a stale record by repeating it."""
+    cites = read_citations(screened.note.content.attachments)
+    if cites and screened.basis is Basis.OWNER:
+        return not same_sources(cites, copy.cites)
+    return bool(cites) and not copy.cites and verdict.trust is copy.trust is not Trust.TOLD
 
 
 def _as_repeat(verdict: Verdict, record: Record) -> Verdict:

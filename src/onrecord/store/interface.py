@@ -177,6 +177,8 @@ class Activity(Protocol):
 
     def log_read(self, principal: str, entry: AuditEntry) -> None: ...
 
+    def read(self, principal: str, receipt_id: str) -> AuditEntry | None: ...
+
     def reads(
         self, principal: str, limit: int, actor: str | None, record_id: str | None
     ) -> list[AuditEntry]:

@@ -14,6 +14,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.hits import gated
+from onrecord.vault.reads import delivered
 from onrecord.vault.staleness import Staleness
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
@@ -37,16 +38,14 @@ _HANDOFF = (
 def handoff(context: Context, author: Author) -> Recall:
     with context.store.reading(author.principal) as reader:
         result = _handoff(reader, author.projects, Staleness(context, reader, author))
-    context.audit_read(author.principal, author.actor, "handoff", (hit.id for hit in result.hits))
-    return result
+    return delivered(context, author, "handoff", result)
 
 
 def reminder(context: Context, author: Author, prompt: str) -> Recall:
     """The few records that really match a prompt."""
     with context.store.reading(author.principal) as reader:
         result = _reminder(reader, author.projects, prompt, Staleness(context, reader, author))
-    context.audit_read(author.principal, author.actor, "remind", (hit.id for hit in result.hits))
-    return result
+    return delivered(context, author, "remind", result)
 
 
 def _handoff(reader: Reader, projects: tuple[str, ...], staleness: Staleness) -> Recall:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, sha256
+from onrecord.model.citations import Citation, read_citations
 from onrecord.model.display import short
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
@@ -141,6 +142,11 @@ def _sound(reader: Reader, stored: Iterable[StoredEvent]) -> list[Event]:
     return [event for row in stored if (event := check_event(row, reader.principal))]
 
 
+def _cites(content: Content, changes: list[Change]) -> tuple[Citation, ...]:
+    confirmed = [c.cited for c in changes if c.action is Action.CONFIRM and c.cited]
+    return read_citations(content.attachments, confirmed[-1] if confirmed else ())
+
+
 def _record(
     record_id: str, envelope: Envelope, content: Content, standing: Standing, changes: list[Change]
 ) -> Record:
@@ -153,6 +159,7 @@ def _record(
         origin=content.origin,
         thread=content.thread,
         provenance=content.provenance,
+        cites=_cites(content, changes) if content.attachments else (),
         _attachments=content.attachments,
         status=standing.status,
         trust=standing.trust,

@@ -1,12 +1,13 @@
 """The person's handle. No door that an agent can reach holds one."""
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
 from onrecord.model.inputs import Moment
-from onrecord.model.notes import read_note
+from onrecord.model.notes import Cites, read_note
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Recall
@@ -25,11 +26,14 @@ from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
 from onrecord.vault import forgetting, importing, recalling, reporting, review
 from onrecord.vault.checking import ABSENT, load, load_all, require
+from onrecord.vault.cited_files import CitedFiles
+from onrecord.vault.citing import inherit_citations
 from onrecord.vault.consolidation import consolidate
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
 from onrecord.vault.ledger import Transaction
 from onrecord.vault.projects import project_packs
+from onrecord.vault.receipts import issue_receipt
 from onrecord.vault.writing import screen_all, write
 
 
@@ -58,11 +62,18 @@ class Owner:
         kind: str = Kind.FACT,
         origin: str | None = None,
         provenance: Mapping[str, str] | None = None,
+        cites: Cites = (),
         pinned: bool = False,
     ) -> Outcome:
         """Store a fact as `told`. Nothing but the owner can replace one that is `pinned`."""
         labels = {"subject": subject, "thread": thread, "origin": origin, "provenance": provenance}
-        filing = {"pack": pack, "kind": kind, "at": at, "derived_from": derived_from}
+        filing = {
+            "pack": pack,
+            "kind": kind,
+            "at": at,
+            "derived_from": derived_from,
+            "cites": cites,
+        }
         note = read_note({"text": text, "source": Source.USER, "secret": secret} | labels | filing)
         note = note.replace(pinned=inputs.flag(pinned, "pinned") or None)
         return write(self._context, self._author, [note], lambda: OWNER_CHANNEL)[0]
@@ -71,6 +82,7 @@ class Owner:
         """Replace a record, which stays in history. The pin carries over unless one is given."""
         note = read_note({"text": text, "source": Source.USER})
         note = note.replace(pinned=None if pinned is None else inputs.flag(pinned, "pinned"))
+        note = inherit_citations(self._context, self._author, note, id)
         [screened] = screen_all(self._context, self._author, [note], lambda: OWNER_CHANNEL)
         with self._context.transaction(self.principal) as transaction:
             target = require(transaction.store, id)
@@ -149,12 +161,12 @@ class Owner:
         return self._decide(review.reject, [id])[0]
 
     def confirm(self, id: str) -> Record:
-        """Vouch for a record, which makes it `told`. A held one is approved as well."""
-        return self._decide(review.confirm, [id])[0]
+        """Vouch for a record, which makes it `told` and no longer stale. A held one is approved."""
+        return self._decide(self._confirm, [id])[0]
 
     def confirm_many(self, ids: Iterable[str]) -> list[Record]:
         """Confirm all of these records, or none if one is unknown."""
-        return self._decide(review.confirm, list(inputs.strings(ids, "ids")))
+        return self._decide(self._confirm, list(inputs.strings(ids, "ids")))
 
     def forget(self, id: str, *, preview: bool = False, shown: Erasure | None = None) -> Erasure:
         """Erase a record, its earlier versions and all that was derived from them.
@@ -191,6 +203,14 @@ class Owner:
     def summary(self) -> Summary:
         """Where this memory is, and how much of what it holds."""
         return reporting.summary(self._context, self.principal)
+
+    def receipt(self, id: str) -> dict[str, Any]:
+        """The receipt of any read, by the `receipt_id` of its recall or audit entry."""
+        return issue_receipt(self._context, self.principal, id)
+
+    def _confirm(self, transaction: Transaction, record: Record) -> None:
+        cited = CitedFiles(self._context.folder, self._author).as_confirmed(record)
+        review.confirm(transaction, record, cited)
 
     def _decide(
         self, decision: Callable[[Transaction, Record], None], ids: list[str]

@@ -30,7 +30,7 @@ def project_packs(folder: str | None) -> tuple[str, ...]:
     root = repository_root(folder) if folder else None
     if root is None:
         return ()
-    shared = _shared_git_folder(root)
+    shared = shared_git_folder(root)
     origin = _origin(read_small(os.path.join(shared, "config")))
     return tuple(map(_pack, filter(None, (origin, shared))))
 
@@ -44,10 +44,15 @@ def read_small(path: str) -> str:
     return ""
 
 
-def _shared_git_folder(root: str) -> str:
+def git_folder(root: str) -> str:
     folder = os.path.join(root, ".git")
     if pointer := read_small(folder).removeprefix("gitdir:").strip():
-        folder = os.path.join(root, pointer)
+        return os.path.join(root, pointer)
+    return folder
+
+
+def shared_git_folder(root: str) -> str:
+    folder = git_folder(root)
     common = read_small(os.path.join(folder, "commondir")).strip()
     return os.path.realpath(os.path.join(folder, common).replace("\0", ""))
 

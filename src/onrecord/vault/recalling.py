@@ -18,6 +18,7 @@ from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.finding import POOL, Clues, find, searchable
 from onrecord.vault.hits import gated
+from onrecord.vault.reads import delivered
 from onrecord.vault.staleness import Staleness
 
 # Ranked beyond the page, so that a correction just below it is still seen and moved up.
@@ -61,15 +62,7 @@ def recall(context: Context, author: Author, request: Request) -> Recall:
         terms = searchable(reader, query.terms)
         clues = Clues(query=query, terms=terms, period=period, similar=similar)
         result = _recall(reader, request, clues, Staleness(context, reader, author))
-    context.audit_read(
-        principal,
-        author.actor,
-        "recall",
-        (hit.id for hit in result.hits),
-        withheld=(item.id for item in result.withheld),
-        detail=result.purpose,
-    )
-    return result
+    return delivered(context, author, "recall", result, result.purpose)
 
 
 def _recall(

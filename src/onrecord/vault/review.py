@@ -58,12 +58,12 @@ def reject(transaction: Transaction, record: Record) -> None:
         )
 
 
-def confirm(transaction: Transaction, record: Record) -> None:
-    """Vouches for one record. What was derived from it keeps its own trust."""
+def confirm(transaction: Transaction, record: Record, cited: tuple[str, ...] = ()) -> None:
+    """Vouches for one record and the text that it now cites. Derived ones keep their trust."""
     if not record.status.admitted:
         approve(transaction, record)
-    if record.trust is not Trust.TOLD:
-        transaction.append(_decision(Action.CONFIRM, record))
+    if record.trust is not Trust.TOLD or cited:
+        transaction.append(_decision(Action.CONFIRM, record).replace(cited=cited))
 
 
 def _decision(action: Action, record: Record) -> Change:

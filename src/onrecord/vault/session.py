@@ -9,7 +9,7 @@ from onrecord.model.digests import session_name
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.inputs import Moment
-from onrecord.model.notes import Note, read_note
+from onrecord.model.notes import Cites, Note, read_note
 from onrecord.model.recall import Recall
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Outcome, Record
@@ -18,6 +18,7 @@ from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source
 from onrecord.policy.tool_use import read_call
 from onrecord.vault import briefing, guarding, recalling
 from onrecord.vault.checking import require
+from onrecord.vault.citing import inherit_citations
 from onrecord.vault.context import Context
 from onrecord.vault.projects import project_packs
 from onrecord.vault.watching import Watch
@@ -89,10 +90,17 @@ class Session:
         kind: str = Kind.FACT,
         origin: str | None = None,
         provenance: Mapping[str, str] | None = None,
+        cites: Cites = (),
     ) -> Outcome:
         """Offer a note to the write gate. A refusal is an outcome; only bad input raises."""
         labels = {"subject": subject, "thread": thread, "origin": origin, "provenance": provenance}
-        filing = {"pack": pack, "kind": kind, "at": at, "derived_from": derived_from}
+        filing = {
+            "pack": pack,
+            "kind": kind,
+            "at": at,
+            "derived_from": derived_from,
+            "cites": cites,
+        }
         note = read_note({"text": text, "source": source, "secret": secret} | labels | filing)
         return self._write([note])[0]
 
@@ -113,6 +121,7 @@ class Session:
     ) -> Outcome:
         """Offer a correction. If it is admitted, the old record stays in history."""
         note = read_note({"text": text, "source": source, "secret": secret})
+        note = inherit_citations(self._context, self._author, note, id)
         return self._write([note.replace(revises=inputs.string(id, "id"))])[0]
 
     def recall(
@@ -169,7 +178,7 @@ class Session:
         self._context.audit_read(*reading, [record.id])
         if record.basis is Basis.USERS_WORDS:
             # Only the text is the user's. The labels came from a session that may be exposed.
-            return record.replace(subject=None, origin=None, thread=None, provenance={})
+            return record.replace(subject=None, origin=None, thread=None, provenance={}, cites=())
         return record
 
     def request_forget(self, id: str) -> None:

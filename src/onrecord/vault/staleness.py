@@ -1,12 +1,17 @@
 """The one place where a checked record is judged stale: for recall, briefings and the guard."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
+
+if TYPE_CHECKING:
+    from onrecord.vault.cited_files import CitedFiles
 
 
 class Staleness:
@@ -29,4 +34,13 @@ class Staleness:
         return next(filter(None, (judge(record) for judge in self._judges())), None)
 
     def _judges(self) -> tuple[Callable[[Record], str | None], ...]:
-        return ()
+        return (self._changed_citation,)
+
+    def _changed_citation(self, record: Record) -> str | None:
+        return self._cited_files.why_stale(record) if record.cites else None
+
+    @cached_property
+    def _cited_files(self) -> "CitedFiles":
+        from onrecord.vault.cited_files import CitedFiles
+
+        return CitedFiles(self._context.folder, self._author)

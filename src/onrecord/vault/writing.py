@@ -29,6 +29,10 @@ def write(
     """Commits in short batches, and screens each one before taking the lock."""
     for pack in {note.pack for note in notes if note.pack}:
         refuse_credential(pack, "pack")
+    if any(note.cites for note in notes):
+        from onrecord.vault.citing import with_citations
+
+        notes = with_citations(context.folder, author, notes)
     outcomes: list[Outcome] = []
     for start in range(0, len(notes), BATCH_RECORDS):
         if start:

@@ -13,6 +13,7 @@ from onrecord.store.sqlite.database import NOTE_ERASURE, Database
 
 # Every write reads a session's scratch, so only the latest of each kind is consulted.
 _LATEST = 64
+_READ = "at, actor, action, detail, receipt, verdicts, records, withheld"
 
 
 def _prompt(row: Sequence[Any]) -> Prompt:
@@ -118,19 +119,33 @@ class SqliteActivity:
         self._erase("sessions", *idle)
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
-        named = (" ".join(entry.records), " ".join(entry.withheld))
+        named = (
+            entry.receipt_id,
+            entry._verdicts,
+            " ".join(entry.records),
+            " ".join(entry.withheld),
+        )
         with self._database.writing(durable=False) as connection:
             connection.execute(
-                "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (principal, timestamp(entry.at), entry.actor, entry.action, entry.detail, *named),
             )
+
+    def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
+        # No index: every recall would pay for it, and the reads asked for are mostly recent.
+        sql = (
+            f"SELECT {_READ} FROM reads WHERE principal = ? AND receipt = ? ORDER BY n DESC LIMIT 1"
+        )
+        with self._database.reading() as connection:
+            rows = connection.execute(sql, (principal, receipt_id)).fetchall()
+        return _read(rows[0]) if rows else None
 
     def reads(
         self, principal: str, limit: int, actor: str | None, record_id: str | None
     ) -> list[AuditEntry]:
         with self._database.reading() as connection:
             rows = connection.execute(
-                """SELECT at, actor, action, detail, records, withheld FROM reads
+                f"""SELECT {_READ} FROM reads
                    WHERE principal = ?1 AND (?2 IS NULL OR actor = ?2)
                        AND (?3 IS NULL OR instr(records, ?3) OR instr(withheld, ?3))
                    ORDER BY n DESC LIMIT ?4""",
@@ -153,7 +168,7 @@ class SqliteActivity:
 
 
 def _read(row: Sequence[Any]) -> AuditEntry:
-    at, actor, action, detail, records, withheld = row
+    at, actor, action, detail, receipt_id, verdicts, records, withheld = row
     return AuditEntry(
         at=datetime.fromisoformat(at),
         actor=actor,
@@ -161,4 +176,6 @@ def _read(row: Sequence[Any]) -> AuditEntry:
         records=tuple(records.split()),
         withheld=tuple(withheld.split()),
         detail=detail,
+        receipt_id=receipt_id,
+        _verdicts=verdicts,
     )

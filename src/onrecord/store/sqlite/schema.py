@@ -245,6 +245,8 @@ CREATE TABLE reads (
     actor TEXT NOT NULL,
     action TEXT NOT NULL,
     detail TEXT,
+    receipt TEXT,
+    verdicts TEXT NOT NULL,
     records TEXT NOT NULL,
     withheld TEXT NOT NULL
 ) STRICT;

@@ -1,0 +1,129 @@
+"""Recognises cited lines in a file that has been edited since.
+
+Text that the file had once may move anywhere. Text that it had several times, such as
+`enabled = true`, must not be vouched for by another copy, so those copies are counted.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, islice
+
+from onrecord.model.citations import Landmark, Passage
+
+_LINE_DIGITS = 12
+# Bounds the work on a file that repeats itself. Finding too few copies errs towards stale.
+_MOST_CANDIDATES = 500
+
+
+class CitedFile:
+    """A file's lines, as seen through one citation's salt."""
+
+    def __init__(self, lines: Sequence[str], salt: str) -> None:
+        self._lines = lines
+        self._salt = salt
+
+    @property
+    def blank(self) -> bool:
+        return not any(self._lines)
+
+    def whole(self) -> Passage:
+        return Passage(digest=self._digest(self._lines))
+
+    def passage(self, start: int, length: int) -> Passage:
+        end = start + length
+        cited = self._lines[start:end]
+        passage = Passage(
+            digest=self._digest(cited),
+            start=start,
+            length=length,
+            size=sum(map(len, cited)),
+            opening=self._line_digest(cited[0]),
+            above=self._landmark(reversed(self._lines[:start])),
+            below=self._landmark(self._lines[end:]),
+        )
+        copies = self._copies(passage)
+        return passage.replace(
+            copies=len(copies), copies_nearby=len(self._nearby(passage, copies) or ())
+        )
+
+    def has(self, passage: Passage) -> bool:
+        if not passage.length:
+            return self.whole().digest == passage.digest
+        if passage.copies == 1:
+            return self._is_at(passage, passage.start) or bool(self._copies(passage))
+        copies = self._copies(passage)
+        nearby = self._nearby(passage, copies)
+        if nearby is None:
+            return len(copies) >= passage.copies
+        return len(nearby) >= passage.copies_nearby
+
+    def span(self, passage: Passage) -> tuple[int, int] | None:
+        """The start and length of the passage or of what took its place. None if nothing did."""
+        if self.has(passage):
+            copies = self._copies(passage)
+            starts = self._nearby(passage, copies) or copies
+            expected = self._bounds(passage)[0]
+            return min(starts, key=lambda start: abs(start - expected)), passage.length
+        start, end = self._bounds(passage)
+        start, end = max(start, 0), min(end, len(self._lines))
+        return (start, end - start) if start < end and any(self._lines[start:end]) else None
+
+    def _bounds(self, passage: Passage) -> tuple[int, int]:
+        above, below = self._find(passage.above), self._find(passage.below)
+        if above is not None:
+            start = above + 1 + passage.above.gap
+            bounded = below is not None and below > above
+            return start, (below or 0) - passage.below.gap if bounded else start + passage.length
+        end = passage.start + passage.length if below is None else below - passage.below.gap
+        return end - passage.length, end
+
+    def _copies(self, passage: Passage) -> list[int]:
+        """Where the text starts. Sizes rule out nearly every place without a hash."""
+        sizes = [0, *accumulate(map(len, self._lines))]
+        likely = (
+            start
+            for start, (before, after) in enumerate(
+                zip(sizes, sizes[passage.length :], strict=False)
+            )
+            if after - before == passage.size
+            and self._line_digest(self._lines[start]) == passage.opening
+        )
+        starts = {passage.start, *islice(likely, _MOST_CANDIDATES)}
+        return [start for start in sorted(starts) if self._is_at(passage, start)]
+
+    def _nearby(self, passage: Passage, copies: list[int]) -> list[int] | None:
+        """The copies between the landmarks. None if those were edited or have changed places."""
+        above = self._find(passage.above) if passage.above.digest else -1
+        below = self._find(passage.below) if passage.below.digest else len(self._lines)
+        if above is None or below is None or below < above:
+            return None
+        return [start for start in copies if above < start <= below - passage.length]
+
+    def _is_at(self, passage: Passage, start: int) -> bool:
+        return self._digest(self._lines[start : start + passage.length]) == passage.digest
+
+    def _landmark(self, outwards: Iterable[str]) -> Landmark:
+        for gap, line in enumerate(outwards):
+            if line and self._occurrences[line] == 1:
+                return Landmark(digest=self._line_digest(line), gap=gap)
+        return Landmark()
+
+    def _find(self, landmark: Landmark) -> int | None:
+        return self._unique_lines.get(landmark.digest)
+
+    @cached_property
+    def _occurrences(self) -> Counter[str]:
+        return Counter(self._lines)
+
+    @cached_property
+    def _unique_lines(self) -> dict[str, int]:
+        unique = ((n, line) for n, line in enumerate(self._lines) if self._occurrences[line] == 1)
+        return {self._line_digest(line): n for n, line in unique}
+
+    def _line_digest(self, line: str) -> str:
+        return self._digest([line])[:_LINE_DIGITS]
+
+    def _digest(self, lines: Sequence[str]) -> str:
+        return hashlib.sha256("\n".join([self._salt, *lines]).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Checks and renders receipts, whoever made them. `vault.receipts` builds our own."""
