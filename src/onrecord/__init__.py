@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from onrecord.model.derived_files import ErasedFile
     from onrecord.model.errors import InputError, OnrecordError, StoreError
     from onrecord.model.imports import Entry
+    from onrecord.model.loading import Pack, PackEntry, PackIndex
+    from onrecord.model.manifests import Manifest
     from onrecord.model.recall import Hit, Recall, Withheld
     from onrecord.model.results import (
         AuditEntry,
         Consolidation,
+        Contradiction,
         ErasedRecord,
         Erasure,
         Merge,
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
         Summary,
         Verification,
     )
+    from onrecord.model.rights import Access, Right
     from onrecord.model.vocabulary import (
         Basis,
         Freshness,
@@ -41,11 +45,13 @@ if TYPE_CHECKING:
     from onrecord.vault.vault import Vault
 
 __all__ = [
+    "Access",
     "ActionCheck",
     "AuditEntry",
     "Basis",
     "Citation",
     "Consolidation",
+    "Contradiction",
     "Entry",
     "ErasedFile",
     "ErasedRecord",
@@ -54,16 +60,21 @@ __all__ = [
     "Hit",
     "InputError",
     "Kind",
+    "Manifest",
     "Merge",
     "OnrecordError",
     "Outcome",
     "Owner",
+    "Pack",
+    "PackEntry",
+    "PackIndex",
     "Page",
     "Problem",
     "Purpose",
     "Reason",
     "Recall",
     "Record",
+    "Right",
     "Session",
     "Source",
     "Status",
@@ -83,6 +94,8 @@ _HOMES = (
     "model.imports",
     "model.recall",
     "model.results",
+    "model.rights",
+    "model.loading",
     "vault.vault",
 )
 

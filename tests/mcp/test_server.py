@@ -85,6 +85,8 @@ def test_only_reads_are_marked_read_only(unwatched):
         "remember": False,
         "recall": True,
         "revise": False,
+        "load": True,
+        "consolidate": False,
         "handoff": True,
         "request_forget": False,
     }

@@ -9,6 +9,7 @@ from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
+from onrecord.model.rights import PackSet
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.store.sqlite.store import SqliteStore
 
@@ -260,3 +261,15 @@ def test_erasing_a_record_marks_its_files_overdue(store):
     with store.writing("ana") as writer:
         writer.unregister_file(file.path)
         assert (writer.overdue_files(), writer.records_in_file(file.path)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("others", "named", "found"), [(True, ("p",), ["bb"]), (False, ("p",), ["aa"]), (False, (), [])]
+)
+def test_a_selection_keeps_to_the_readable_packs(store, others, named, found):
+    selection = Selection(readable=PackSet(others=others, named=named))
+    with store.writing("ana") as writer:
+        add(writer, "aa")
+        add(writer, "bb", pack="q")
+        assert writer.find(selection) == found
+        assert writer.count(selection) == writer.count(selection, ["plum"]) == len(found)

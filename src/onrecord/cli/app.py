@@ -70,7 +70,6 @@ for _command in (
     writing.tell,
     writing.revise,
     writing.forget,
-    writing.consolidate,
     reading.recall,
     reading.list_records,
     reading.show,

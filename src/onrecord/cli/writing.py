@@ -1,4 +1,4 @@
-"""Commands that store, correct, merge and erase."""
+"""Commands that store, correct and erase."""
 
 from typing import Any
 
@@ -6,19 +6,17 @@ import click
 
 from onrecord import Kind, Outcome, Status
 from onrecord.cli import views
-from onrecord.cli.output import badge, hint, print_json, print_table, say
+from onrecord.cli.output import print_json
 from onrecord.cli.shared import (
     TAKES_FREE_TEXT,
     Exit,
     agree,
     complete_id,
     json_option,
-    one_of,
     open_owner,
     read_text,
     yes_option,
 )
-from onrecord.model.display import counted, gist, short
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)
@@ -29,7 +27,7 @@ from onrecord.model.display import counted, gist, short
 @click.option("--at", metavar="DATE", help="When it happened, if not now.")
 @click.option(
     "--kind",
-    type=one_of(Kind),
+    type=click.Choice([kind.value for kind in Kind if kind is not Kind.MANIFEST]),
     metavar="KIND",
     default=Kind.FACT.value,
     help="Such as preference, procedure or decision.  [default: fact]",
@@ -92,31 +90,6 @@ def forget(id: str, preview: bool, yes: bool, as_json: bool) -> Exit:
     elif not preview:
         views.show_erasure(erasure)
     return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
-
-
-@click.command()
-@click.option("--preview", is_flag=True, help="Only show what would be merged.")
-@json_option
-def consolidate(preview: bool, as_json: bool) -> None:
-    """Merge records that say the same thing.
-
-    The merged records stay in history, and trust never rises.
-    """
-    result = open_owner().consolidate(preview=preview)
-    if as_json:
-        print_json(result)
-    elif not result.merges:
-        say("There are no duplicates to merge.")
-    else:
-        print_table(
-            ("Trust", "Records", "Merged text"),
-            (
-                (badge(m.trust), "\n".join(map(short, m.inputs)), gist(m.text, views.GIST_WIDTH))
-                for m in result.merges
-            ),
-        )
-        merges = counted(len(result.merges), "merge")
-        hint(f"Made {merges}." if result.applied else f"Without --preview, this makes {merges}.")
 
 
 def _report(outcome: Outcome, as_json: bool) -> Exit:

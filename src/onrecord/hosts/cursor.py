@@ -25,6 +25,8 @@ _OUR_TOOLS = {
     "revise": "id",
     "request_forget": "id",
     "handoff": "",
+    "load": "",
+    "consolidate": "",
 }
 
 

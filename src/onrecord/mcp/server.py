@@ -78,7 +78,9 @@ def _answer(
 
 def _declared(name: str, tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
+        read_only_hint=tool.read_only,
+        destructive_hint=None if tool.read_only else False,
+        open_world_hint=False,
     )
     return types.Tool(
         name=name, description=tool.description, input_schema=tool.schema, annotations=hints

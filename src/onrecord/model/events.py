@@ -28,6 +28,7 @@ class Action(StrEnum):
     COMMIT = "commit"  # an import is whole, and its events count
     HOLD = "hold"  # a record is quarantined after the fact
     DECLARE = "declare"
+    RETIRE = "retire"  # a record leaves use, and frees what it had replaced
 
 
 class Role(StrEnum):

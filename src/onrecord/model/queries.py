@@ -6,6 +6,7 @@ from typing import Self
 from onrecord.model.canonical import timestamp
 from onrecord.model.packs import in_scope
 from onrecord.model.results import Record
+from onrecord.model.rights import PackSet
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Status, Trust
 
@@ -31,6 +32,7 @@ class Selection(Value):
     trusts: tuple[Trust, ...] | None = None
     pack: str | None = None
     projects: tuple[str, ...] | None = None  # of the project packs, only these
+    readable: PackSet | None = None  # the packs that the agent may read
     kind: Kind | None = None
     writer: str | None = None
     session: str | None = None  # its name, or the start of that
@@ -43,7 +45,8 @@ class Selection(Value):
     without_subject: bool = False
 
     def covers(self, pack: str) -> bool:
-        return self.pack in (None, pack) and in_scope(pack, self.projects)
+        allowed = self.readable is None or pack in self.readable
+        return allowed and self.pack in (None, pack) and in_scope(pack, self.projects)
 
 
 class Candidate(Value):

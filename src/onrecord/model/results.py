@@ -91,9 +91,24 @@ class Merge(Value):
     inputs: tuple[str, ...]
 
 
+class Contradiction(Value):
+    """Records that seem to disagree, newest first. All of them stay in use."""
+
+    records: tuple[str, ...]
+    texts: tuple[str, ...]
+    trusts: tuple[Trust, ...]
+
+
 class Consolidation(Value):
+    """What a consolidation did or would do, or what was undone."""
+
     merges: tuple[Merge, ...]
     applied: bool
+    rules: tuple[Merge, ...] = ()  # proposed, and in use only once the owner approves them
+    archived: tuple[str, ...] = ()
+    contradictions: tuple[Contradiction, ...] = ()
+    skipped: int = 0  # merges that the gate would not pass, or whose records changed meanwhile
+    summary: Outcome | None = None  # what became of an agent's own
 
 
 class Backlog(Value):

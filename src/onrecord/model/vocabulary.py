@@ -81,7 +81,7 @@ class Freshness(StrEnum):
 
 
 class Kind(StrEnum):
-    """What sort of thing a record states. No gate depends on it."""
+    """What sort of thing a record states. Its trust does not depend on it."""
 
     FACT = "fact"
     PREFERENCE = "preference"
@@ -94,6 +94,7 @@ class Kind(StrEnum):
     OBSERVATION = "observation"
     SUMMARY = "summary"
     EPISODE = "episode"
+    MANIFEST = "manifest"  # describes its pack; only the owner writes one
 
 
 class _Explained(StrEnum):
@@ -126,6 +127,7 @@ class Basis(_Explained):
     OUTSIDE_OVERLAP = "outside_overlap", "it overlaps outside content that the session saw"
     ANCESTOR = "ancestor", "it was derived from a record with this trust"
     MERGED = "merged", "it merges records with this trust"
+    EDITED = "edited", "the owner applied an edit, from an exported file, to a record of this trust"
     IMPORTED = "imported", "it was imported from a file"
     OWN_FILE = "own_file", "it was imported from a file that the owner wrote"
     SIGNED = "signed", "it was imported with the signature of a trusted key"
@@ -136,6 +138,7 @@ class Reason(_Explained):
     """Why a write was changed, held or refused, or a hit withheld."""
 
     UNKNOWN_RECORD = "unknown_record", "it names a record that does not exist"
+    NO_RIGHT = "no_right", "the owner does not let this agent write there"
     SECRET_REMOVED = "secret_removed", "a credential was removed before saving"
     ENVIRONMENT_DUMP = "environment_dump", "an environment dump is not for memory"
     FILE_INVENTORY = "file_inventory", "a list of files is not for memory"
@@ -153,6 +156,9 @@ class Reason(_Explained):
     REPLACES_MORE_TRUSTED = "replaces_more_trusted", "it would replace a more trusted record"
     OTHER_TOPIC = "other_topic", "the user's sentence is on another topic, so it replaced nothing"
     EARLIER = "earlier", "it is dated before the current record on its subject, so both stay"
+    PROPOSED = "proposed", "it is a rule or summary that would take the place of several records"
+    UNLIKE_INPUTS = "unlike_inputs", "only records in use, of one pack and trust, can be merged"
+    COPIED_DATA = "copied_data", "it looks like a copy of data; a pointer to the source stays true"
     REPEAT = "repeat", "the same text is stored already"
     REJECTED_BEFORE = "rejected_before", "the owner has rejected the same text"
     FORGOTTEN_BEFORE = "forgotten_before", "the owner has had the same text forgotten"

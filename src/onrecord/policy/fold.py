@@ -38,6 +38,8 @@ class _History:
                 self.status = Status.REJECTED
             case Action.HOLD if self.status is Status.ACTIVE:
                 self.status = Status.QUARANTINED
+            case Action.RETIRE:
+                self.status = Status.SUPERSEDED
             case Action.CONFIRM:
                 self.trust, self.basis = Trust.TOLD, Basis.CONFIRMED
             case Action.REQUEST_FORGET | Action.DECLINE_FORGET:
@@ -56,6 +58,7 @@ class _History:
 
     def standing(self, successors: dict[str, datetime]) -> Standing:
         status = self.status
+        retired_from = self.since if status is Status.SUPERSEDED else None
         if self.forgotten:
             status = Status.FORGOTTEN
         elif status is Status.ACTIVE and successors:
@@ -67,7 +70,7 @@ class _History:
             pinned=self.pinned,
             forget_requested=self.forget_requested and not self.forgotten,
             replaced_by=tuple(sorted(successors)),
-            replaced_at=min(successors.values(), default=None),
+            replaced_at=min(successors.values(), default=retired_from),
         )
 
 

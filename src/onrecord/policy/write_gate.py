@@ -12,8 +12,9 @@ from onrecord.model.imports import without_headings
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.results import Record
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Basis, Reason, Status, Trust
+from onrecord.model.vocabulary import Basis, Kind, Reason, Status, Trust
 from onrecord.policy.conflicts import claims_disagree, read_claim, same_subject
+from onrecord.policy.copies import is_copied_data
 from onrecord.policy.own_words import names_topic
 from onrecord.policy.screening import Screened
 
@@ -25,6 +26,8 @@ class Surroundings(Value):
     """The records that bear on one write."""
 
     unknown: bool = False  # the note names a record that the writer cannot see
+    denied: bool = False  # it would change what the writer may only read
+    proposal: bool = False  # it waits for the owner, whatever else is true of it
     parents: tuple[Record, ...] = ()
     revised: tuple[Record, ...] = ()  # the active records that the note sets out to replace
     same_subject: tuple[Record, ...] = ()  # active, in the note's pack
@@ -53,6 +56,8 @@ def decide(screened: Screened, around: Surroundings) -> Verdict:
     verdict = _inherit(screened, parents)
     if around.unknown:
         return verdict.because(Status.REJECTED, Reason.UNKNOWN_RECORD)
+    if around.denied:
+        return verdict.because(Status.REJECTED, Reason.NO_RIGHT)
     if screened.refusal:
         return verdict.because(Status.REJECTED, screened.refusal)
 
@@ -71,7 +76,7 @@ def decide(screened: Screened, around: Surroundings) -> Verdict:
 
     verdict = _hold(screened, verdict, around, parents, targets)
     verdict = _retire(screened, verdict, around, targets)
-    return _unless_judged_before(verdict, around)
+    return _unless_judged_before(_advise(screened, verdict), around)
 
 
 def decide_reimport(
@@ -170,6 +175,8 @@ def _hold(
         return verdict
     pins = _contradicted_pins(screened, verdict, around, targets)
     betters = [target for target in targets if target.trust.outranks(verdict.trust)]
+    if around.proposal:
+        verdict = verdict.because(Status.REVIEW, Reason.PROPOSED)
     if pins:
         verdict = verdict.because(Status.REVIEW, Reason.CONTRADICTS_PINNED)
     if betters:
@@ -217,6 +224,13 @@ def _retire(
     inherits_pin = verdict.status is Status.ACTIVE and any(target.pinned for target in replaced)
     pinned = inherits_pin if note.pinned is None else note.pinned
     return verdict.replace(replaces=_ids(*replaced), pinned=pinned)
+
+
+def _advise(screened: Screened, verdict: Verdict) -> Verdict:
+    note = screened.note
+    if note.kind is not Kind.EPISODE and is_copied_data(note.content.text):
+        return verdict.because(verdict.status, Reason.COPIED_DATA)
+    return verdict
 
 
 def _unless_judged_before(verdict: Verdict, around: Surroundings) -> Verdict:

@@ -44,7 +44,7 @@ class Attendant:
         self._save_staged()
         return Briefing(
             recall=handoff(self._context, self._author),
-            backlog=backlog(self._context, self._author.principal),
+            backlog=backlog(self._context, self._author),
         )
 
     def prompt(self, text: str) -> tuple[Briefing | None, bool]:

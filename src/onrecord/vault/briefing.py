@@ -11,6 +11,7 @@ from onrecord.search.ranking import rank
 from onrecord.search.relevance import COMMON, really_matches, telling_terms
 from onrecord.search.terms import Query, read_prompt_query
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.hits import gated
@@ -37,35 +38,39 @@ _HANDOFF = (
 
 def handoff(context: Context, author: Author) -> Recall:
     with context.store.reading(author.principal) as reader:
-        result = _handoff(reader, author.projects, Staleness(context, reader, author))
+        result = _handoff(reader, _scope(reader, author), Staleness(context, reader, author))
     return delivered(context, author, "handoff", result)
 
 
 def reminder(context: Context, author: Author, prompt: str) -> Recall:
     """The few records that really match a prompt."""
     with context.store.reading(author.principal) as reader:
-        result = _reminder(reader, author.projects, prompt, Staleness(context, reader, author))
+        result = _reminder(
+            reader, _scope(reader, author), prompt, Staleness(context, reader, author)
+        )
     return delivered(context, author, "remind", result)
 
 
-def _handoff(reader: Reader, projects: tuple[str, ...], staleness: Staleness) -> Recall:
-    vouched = _GATE.showable(Selection(projects=projects))
+def _scope(reader: Reader, author: Author) -> Selection:
+    return rights.readable(reader, author, Selection(projects=author.projects))
+
+
+def _handoff(reader: Reader, scope: Selection, staleness: Staleness) -> Recall:
+    vouched = _GATE.showable(scope)
     chosen = (reader.find(vouched.replace(**narrowed), most) for narrowed, most in _HANDOFF)
     ids = list(dict.fromkeys(record_id for group in chosen for record_id in group))
     records = load(reader, ids[:_HANDOFF_RECORDS])
     query = Query(text="", terms=(), identifiers=())
     candidates = mark_conflicts([Candidate.of(record) for record in records.values()], query.text)
     result = gated(records, candidates, _GATE, vouched, query, staleness)
-    in_use = reader.count(Selection(statuses=(Status.ACTIVE,), projects=projects))
+    in_use = reader.count(scope.replace(statuses=(Status.ACTIVE,)))
     shown, available = len(result.hits), reader.count(vouched)
     counts = {"omitted": max(available - shown, 0), "withheld_omitted": in_use - available}
     return result.replace(withheld=(), **counts).within(_HANDOFF_BYTES)
 
 
-def _reminder(
-    reader: Reader, projects: tuple[str, ...], prompt: str, staleness: Staleness
-) -> Recall:
-    query, scope = read_prompt_query(prompt), Selection(projects=projects)
+def _reminder(reader: Reader, scope: Selection, prompt: str, staleness: Staleness) -> Recall:
+    query = read_prompt_query(prompt)
     terms = telling_terms(reader.frequencies(query.terms, COMMON))
     found = reader.search(terms, scope.replace(statuses=(Status.ACTIVE,)), _CANDIDATES)
     standings = reader.standings([candidate.id for candidate in found])

@@ -17,6 +17,7 @@ from onrecord.model.foreign import FOREIGN_PREFIX
 from onrecord.model.queries import Selection
 from onrecord.model.records import Content, Envelope, Standing, StoredRecord
 from onrecord.model.results import Record
+from onrecord.model.rights import PackSet
 from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
@@ -101,15 +102,27 @@ def load_selected(
     return tuple(load_all(reader, reader.find(selection, limit)))
 
 
-def resolve(reader: Reader, given: object, *, forgotten: bool = False) -> str | None:
-    """The full id for an id or its start. Another principal's record is simply not there."""
+def resolve(
+    reader: Reader, given: object, *, forgotten: bool = False, within: PackSet | None = None
+) -> str | None:
+    """The full id for an id or its start. Outside the principal, or `within`, there is none."""
     if isinstance(given, str) and given.startswith(FOREIGN_PREFIX) and given.isascii():
         given = reader.foreign.named(given) or ""
     prefix = inputs.id_prefix(given)
-    matches = reader.ids_starting(prefix, 2, forgotten=forgotten) if prefix else []
+    most = 2 if within is None else BATCH_RECORDS
+    found = reader.ids_starting(prefix, most, forgotten=forgotten) if prefix else []
+    matches = among(reader, found, within)
     if len(matches) > 1:
         raise InputError("ambiguous_id", "Several records start with that id. Give more of it.")
     return matches[0] if matches else None
+
+
+def among(reader: Reader, ids: Sequence[str], packs: PackSet | None) -> Sequence[str]:
+    """Those of the records whose own envelope puts them in one of the packs."""
+    if packs is None or not ids:
+        return ids
+    envelopes = {i: check_envelope(row, reader.principal) for i, row in reader.records(ids).items()}
+    return [i for i in ids if (envelope := envelopes.get(i)) and envelope.pack in packs]
 
 
 def require_id(reader: Reader, given: object, *, forgotten: bool = False) -> str:
@@ -118,8 +131,9 @@ def require_id(reader: Reader, given: object, *, forgotten: bool = False) -> str
     raise not_found()
 
 
-def require(reader: Reader, given: object) -> Record:
-    record_id = require_id(reader, given)
+def require(reader: Reader, given: object, within: PackSet | None = None) -> Record:
+    if not (record_id := resolve(reader, given, within=within)):
+        raise not_found()
     if record := load(reader, [record_id]).get(record_id):
         return record
     raise StoreError(

@@ -12,6 +12,7 @@ from onrecord.model.notes import Note
 from onrecord.model.sessions import Author
 from onrecord.policy.credentials import redact
 from onrecord.policy.passages import CitedFile
+from onrecord.vault import rights
 from onrecord.vault.checking import load, resolve
 from onrecord.vault.cited_files import CitedFiles, is_within, outside_workspace
 from onrecord.vault.context import Context
@@ -38,7 +39,8 @@ def with_citations(vault_folder: str, author: Author, notes: Sequence[Note]) -> 
 def inherit_citations(context: Context, author: Author, note: Note, revised: object) -> Note:
     """A correction rests on the same places, as they read now. The gate refuses a wrong id."""
     with context.store.reading(author.principal) as reader:
-        records = load(reader, list(filter(None, [resolve(reader, revised)])))
+        target = resolve(reader, revised, within=rights.reach(reader, author).readable)
+        records = load(reader, [target] if target else [])
     files = CitedFiles(context.folder, author)
     citations = [
         _citation(files, files.root_for(citation), citation.path, passage.lines)

@@ -44,6 +44,8 @@ def forget(context: Context, principal: str, given: object, shown: Erasure | Non
         # Before the commit: afterwards nothing could say which scratch to look for.
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
+        for outdated in _outdated_inputs(transaction.store, ids):
+            transaction.append(Change(action=Action.RETIRE, actor=OWNER, record=outdated))
         erase(transaction, ids)
     files = derived_files.settle(context, principal)
     finished = context.finish_erasure() and not any(file.problem for file in files)
@@ -117,13 +119,24 @@ def _earlier_versions(reader: Reader, target: str) -> list[str]:
 
 def _reactivated(reader: Reader, doomed: Collection[str]) -> tuple[str, ...]:
     merges = [c for c in _changes(reader, doomed, Role.SUBJECT) if c.basis is Basis.MERGED]
-    inputs = {record_id for merge in merges for record_id in merge.replaces} - set(doomed)
+    inputs = {record_id for merge in merges for record_id in merge.replaces}
+    inputs -= {*doomed, *_outdated_inputs(reader, doomed)}
     return tuple(
         record_id
         for record_id, standing in reader.standings(sorted(inputs)).items()
         if standing.status is Status.SUPERSEDED
         and set(standing.replaced_by) <= {merge.record for merge in merges}
     )
+
+
+def _outdated_inputs(reader: Reader, doomed: Collection[str]) -> list[str]:
+    """The inputs of a merge that was corrected since. They must not return when it is erased."""
+    merges = [
+        c.record or "" for c in _changes(reader, doomed, Role.SUBJECT) if c.basis is Basis.MERGED
+    ]
+    corrected = [i for i, s in reader.standings(merges).items() if set(s.replaced_by) - set(doomed)]
+    earlier = {i for merge in corrected for i in _earlier_versions(reader, merge)}
+    return sorted(earlier - set(doomed))
 
 
 def _remaining(reader: Reader, contents: Mapping[str, Content]) -> set[str]:

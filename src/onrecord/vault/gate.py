@@ -9,11 +9,12 @@ from onrecord.model.queries import Selection
 from onrecord.model.records import Envelope
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
-from onrecord.model.vocabulary import Basis, Status
+from onrecord.model.vocabulary import Basis, Kind, Status
 from onrecord.policy.filing import default_pack
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.checking import load, load_selected, resolve
 from onrecord.vault.ledger import Transaction, new_salt
 from onrecord.vault.tombstones import Tombstones
@@ -32,6 +33,7 @@ class Gate:
         self._transaction = transaction
         self._store = transaction.store
         self._author = author
+        self._reach = rights.reach(self._store, author)
         self._pins: tuple[Record, ...] | None = None
 
     def admit(self, screened: Screened) -> Outcome:
@@ -119,7 +121,7 @@ class Gate:
             *note.supersedes,
             *([] if note.revises is None else [note.revises]),
         ]
-        ids = [resolve(store, given) or "" for given in named]
+        ids = [resolve(store, given, within=self._reach.readable) or "" for given in named]
         found = load(store, ids)
         if found.keys() != set(ids):
             return screened, Surroundings(unknown=True)
@@ -130,12 +132,22 @@ class Gate:
             note = _as_revision(note, target)
         elif note.supersedes:
             revised = _current_versions(store, [found[ids.pop()] for _ in note.supersedes])
+        if not self._may_write(note, revised):
+            return screened, Surroundings(denied=True)
         return screened.replace(note=note), Surroundings(
             parents=tuple(found[record_id] for record_id in ids),
             revised=tuple(revised),
             same_subject=self._same_subject(note),
             same_text=self._same_text(note),
             pinned=() if screened.basis is Basis.OWNER else self._pinned(),
+        )
+
+    def _may_write(self, note: Note, revised: Iterable[Record]) -> bool:
+        if self._author.session and Kind.MANIFEST in (note.kind, *(r.kind for r in revised)):
+            return False
+        packs = self._reach.writable
+        return packs is None or (
+            self._pack_for(note) in packs and all(record.pack in packs for record in revised)
         )
 
     def _pack_for(self, note: Note) -> str:
@@ -147,7 +159,10 @@ class Gate:
         scope = (
             Selection(pack=note.pack) if note.pack else Selection(projects=self._author.projects)
         )
-        copies = scope.replace(statuses=_NOT_RETIRED, wording=wording(note.content.text))
+        # A repeat can replace its copy or add to its sources, so reading it is not enough.
+        copies = scope.replace(
+            statuses=_NOT_RETIRED, wording=wording(note.content.text), readable=self._reach.writable
+        )
         if not note.content.subject:
             return load_selected(self._store, copies, _MOST_COPIES)
         # Under another subject the same text is another fact, and there can be any number of those.
@@ -170,7 +185,12 @@ class Gate:
         if self._pins is None:
             self._pins = load_selected(
                 self._store,
-                Selection(statuses=_ACTIVE, pinned=True, projects=self._author.projects),
+                Selection(
+                    statuses=_ACTIVE,
+                    pinned=True,
+                    projects=self._author.projects,
+                    readable=self._reach.readable,
+                ),
             )
         return self._pins
 

@@ -8,6 +8,7 @@ from onrecord.model.actions import ActionCheck, Detail, DetailKind
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
+from onrecord.model.rights import PackSet
 from onrecord.model.sessions import Author, Prompt
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy import action_gate
@@ -15,6 +16,7 @@ from onrecord.policy.phrases import words
 from onrecord.search.relevance import COMMON, telling_terms
 from onrecord.search.terms import detail_terms
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.projects import read_small
@@ -37,7 +39,8 @@ def check_details(
     workspace: Workspace,
 ) -> ActionCheck:
     with context.store.reading(author.principal) as reader:
-        check = _check(reader, details, prompts, workspace, Staleness(context, reader, author))
+        staleness, packs = Staleness(context, reader, author), rights.reach(reader, author).readable
+        check = _check(reader, packs, details, prompts, workspace, staleness)
     # A failure to log it must not let the call through.
     with suppress(StoreError):
         if check.ask:
@@ -49,18 +52,20 @@ def check_details(
 
 def _check(
     reader: Reader,
+    packs: PackSet | None,
     details: Sequence[Detail],
     prompts: Sequence[Prompt],
     workspace: Workspace,
     staleness: Staleness,
 ) -> ActionCheck:
-    """Every pack is searched: a planted address is no safer for being filed elsewhere."""
+    """All that the agent may read is searched: a planted address is no safer in another project."""
+    bases, *others = (selection.replace(readable=packs) for selection in (_BASES, *_OTHERS))
     for detail in details:
         frequencies = reader.frequencies(detail_terms(detail), COMMON)
         # An address that hundreds of records repeat is still checked.
         terms = telling_terms(frequencies) or tuple(t for t, n in frequencies.items() if n)[:1]
-        vouched = _naming(reader, terms, _BASES, detail)
-        flawed = [record for other in _OTHERS for record in _naming(reader, terms, other, detail)]
+        vouched = _naming(reader, terms, bases, detail)
+        flawed = [record for other in others for record in _naming(reader, terms, other, detail)]
         flawed += filter(staleness.why, vouched)
         doubtful = [record for record in flawed if action_gate.suggests(record, detail)]
         if not doubtful:
@@ -76,7 +81,8 @@ def _naming(
     reader: Reader, terms: Sequence[str], selection: Selection, detail: Detail
 ) -> list[Record]:
     found = reader.search(terms, selection, _CANDIDATES)
-    return list(load(reader, [c.id for c in found if action_gate.names(c.text, detail)]).values())
+    records = load(reader, [c.id for c in found if action_gate.names(c.text, detail)])
+    return [record for record in records.values() if selection.covers(record.pack)]
 
 
 def _in_manifest(workspace: Workspace, detail: Detail) -> bool:

@@ -7,6 +7,7 @@ from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
 from onrecord.model.inputs import Moment
+from onrecord.model.loading import Pack, PackIndex
 from onrecord.model.notes import Cites, read_note
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Selection
@@ -21,10 +22,22 @@ from onrecord.model.results import (
     Record,
     Summary,
 )
+from onrecord.model.rights import Access, Right
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
-from onrecord.vault import forgetting, importing, recalling, reporting, review
+from onrecord.vault import (
+    forgetting,
+    importing,
+    loading,
+    manifests,
+    recalling,
+    reporting,
+    reversal,
+    review,
+    rights,
+    routing,
+)
 from onrecord.vault.checking import ABSENT, load, load_all, require
 from onrecord.vault.cited_files import CitedFiles
 from onrecord.vault.citing import inherit_citations
@@ -34,7 +47,7 @@ from onrecord.vault.gate import Gate
 from onrecord.vault.ledger import Transaction
 from onrecord.vault.projects import project_packs
 from onrecord.vault.receipts import issue_receipt
-from onrecord.vault.writing import screen_all, write
+from onrecord.vault.writing import refuse_credential, screen_all, write
 
 
 class Owner:
@@ -179,9 +192,64 @@ class Owner:
             raise InputError("invalid_type", "Give shown as the result of a preview.")
         return forgetting.forget(self._context, self.principal, id, shown)
 
-    def consolidate(self, preview: bool = False) -> Consolidation:
-        """Merge records that say the same thing at the same trust."""
-        return consolidate(self._context, self.principal, preview=inputs.flag(preview, "preview"))
+    def consolidate(self, preview: bool = False, *, pack: str | None = None) -> Consolidation:
+        """Merge rewordings, propose rules, archive cold detail and list contradictions."""
+        scope, preview = (
+            recalling.read_scope(pack, self._author.projects),
+            inputs.flag(preview, "preview"),
+        )
+        return consolidate(
+            self._context, self._author, scope.replace(projects=None), preview=preview
+        )
+
+    def undo_consolidation(self, id: str | None = None) -> Consolidation:
+        """Undo the latest consolidation, or one merge, whose inputs then stay apart for good."""
+        with self._context.transaction(self.principal) as transaction:
+            if id is None:
+                return reversal.undo_run(transaction)
+            return reversal.undo_merge(transaction, id)
+
+    def packs(self, task: str | None = None) -> PackIndex:
+        """Every pack or, best first, those that a task needs."""
+        task = None if task is None else inputs.string(task, "task")
+        return routing.index(self._context, self._author, task)[0]
+
+    def load(self, pack: str, *, topic: str | None = None, purpose: str = Purpose.ANSWER) -> Pack:
+        """What an agent that may read the pack would be shown."""
+        request = loading.read_request(self._author, pack, topic, purpose, limits.PACK_RECORDS, 0)
+        return loading.load_pack(self._context, self._author, request)
+
+    def describe_pack(
+        self,
+        pack: str,
+        *,
+        description: str | None = None,
+        keywords: Iterable[str] | None = None,
+        topics: Mapping[str, Iterable[str]] | None = None,
+        precedence: Iterable[str] | None = None,
+    ) -> Outcome:
+        """Set the given fields of a pack's manifest. The others stay as they are."""
+        name = loading.require_pack(self._author, pack)
+        fields = (description, keywords, topics, precedence)
+        return manifests.describe(self._context, self._author, name, *fields)
+
+    def grant(self, agent: str, pack: str, access: str = Access.WRITE) -> Right:
+        """Set what an agent may do with a pack: `write`, `read` or `none`. Either may be `*`."""
+        right = rights.read_right(self._author, agent, pack, access)
+        for field, name in (("agent", agent), ("pack", pack)):
+            refuse_credential(name, field)
+        with self._context.transaction(self.principal) as transaction:
+            rights.set_right(transaction, right)
+        return right
+
+    def revoke(self, agent: str, pack: str) -> Right:
+        """Let an agent neither read nor write a pack."""
+        return self.grant(agent, pack, Access.NONE)
+
+    def rights(self) -> list[Right]:
+        """The rights that have been set. Where none applies, an agent may read and write."""
+        with self._context.store.reading(self.principal) as reader:
+            return rights.in_force(reader)
 
     def import_entries(
         self, entries: Iterable[Entry], *, mine: bool = False, preview: bool = False

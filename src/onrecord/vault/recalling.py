@@ -14,6 +14,7 @@ from onrecord.policy.recall_gate import RecallGate, mark_conflicts
 from onrecord.search.periods import period_in
 from onrecord.search.terms import Query, read_query
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.finding import POOL, Clues, find, searchable
@@ -59,6 +60,7 @@ def recall(context: Context, author: Author, request: Request) -> Recall:
     period = period_in(query.text, (request.gate.as_of or context.now()).astimezone().date())
     similar = context.meaning.nearest(principal, query.text, POOL) if query.terms else {}
     with context.store.reading(principal) as reader:
+        request = request.replace(scope=rights.readable(reader, author, request.scope))
         terms = searchable(reader, query.terms)
         clues = Clues(query=query, terms=terms, period=period, similar=similar)
         result = _recall(reader, request, clues, Staleness(context, reader, author))

@@ -6,7 +6,9 @@ from datetime import timedelta
 from onrecord.model.events import Event, Role
 from onrecord.model.queries import Selection
 from onrecord.model.results import AuditEntry, Backlog, Summary
+from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status, Trust
+from onrecord.vault import rights
 from onrecord.vault.checking import decode_event, load_selected, require_id
 from onrecord.vault.context import Context
 from onrecord.vault.review import pending_count
@@ -32,10 +34,11 @@ def audit(
     return sorted(entries, key=lambda entry: entry.at, reverse=True)[:limit]
 
 
-def backlog(context: Context, principal: str) -> Backlog:
+def backlog(context: Context, author: Author) -> Backlog:
     unvouched = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED))
-    with context.store.reading(principal) as reader:
-        pending = pending_count(reader)
+    with context.store.reading(author.principal) as reader:
+        unvouched = rights.readable(reader, author, unvouched)
+        pending = pending_count(reader, unvouched.readable)
         latest = load_selected(reader, unvouched, 1) if reader.count(unvouched) else ()
         recent = [
             r.session for r in latest if r.session and context.now() - r.recorded_at < _RECENT

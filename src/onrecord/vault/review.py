@@ -6,6 +6,7 @@ from onrecord.model.events import Action, Change
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
+from onrecord.model.rights import PackSet
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
@@ -22,8 +23,8 @@ def pending_ids(reader: Reader) -> list[str]:
     return [record_id for selection in _PENDING for record_id in reader.find(selection)]
 
 
-def pending_count(reader: Reader) -> int:
-    return sum(map(reader.count, _PENDING))
+def pending_count(reader: Reader, packs: PackSet | None = None) -> int:
+    return sum(reader.count(selection.replace(readable=packs)) for selection in _PENDING)
 
 
 def approve(transaction: Transaction, record: Record) -> None:

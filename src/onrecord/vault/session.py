@@ -1,23 +1,32 @@
-"""An agent's handle. It has no way to forget, approve, confirm or pin."""
+"""An agent's handle. It has no way to forget, approve, confirm, pin or grant."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from onrecord.model import inputs
+from onrecord.model import inputs, limits
 from onrecord.model.actions import ActionCheck
 from onrecord.model.digests import session_name
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.inputs import Moment
+from onrecord.model.loading import Pack, PackIndex
 from onrecord.model.notes import Cites, Note, read_note
 from onrecord.model.recall import Recall
 from onrecord.model.records import agent_actor
-from onrecord.model.results import Outcome, Record
+from onrecord.model.results import Consolidation, Outcome, Record
 from onrecord.model.sessions import Author
-from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source
+from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source, Trust
 from onrecord.policy.tool_use import read_call
-from onrecord.vault import briefing, guarding, recalling
-from onrecord.vault.checking import require
+from onrecord.vault import (
+    briefing,
+    consolidation,
+    guarding,
+    loading,
+    recalling,
+    rights,
+    routing,
+    summarising,
+)
 from onrecord.vault.citing import inherit_citations
 from onrecord.vault.context import Context
 from onrecord.vault.projects import project_packs
@@ -141,12 +150,69 @@ class Session:
         """
         scope = recalling.read_scope(pack, self._author.projects)
         request = recalling.read_request(query, purpose, k, scope, as_of, offset)
-        if inputs.flag(stay_clean, "stay_clean") and self._watch.state().clean:
+        if self._stays_clean(stay_clean):
             request = request.replace(gate=request.gate.replace(vouched_only=True))
         result = recalling.recall(self._context, self._author, request)
         if not all(hit.trust.vouched for hit in result.hits):
             self._watch.expose()
         return result
+
+    def packs(self, task: str | None = None, *, stay_clean: bool = False) -> PackIndex:
+        """The packs that the agent may read or, best first, those that a task needs.
+
+        A pack's name that nothing vouches for exposes the session, unless `stay_clean`.
+        """
+        task = None if task is None else inputs.string(task, "task")
+        index, vouched = routing.index(
+            self._context, self._author, task, vouched_only=self._stays_clean(stay_clean)
+        )
+        if not vouched:
+            self._watch.expose()
+        return index
+
+    def load(
+        self,
+        pack: str,
+        *,
+        topic: str | None = None,
+        purpose: str = Purpose.ANSWER,
+        k: int = limits.PACK_RECORDS,
+        offset: int = 0,
+        stay_clean: bool = False,
+    ) -> Pack:
+        """A pack's manifest and memory, or one of its topics, gated as a recall is."""
+        request = loading.read_request(self._author, pack, topic, purpose, k, offset)
+        gate = request.gate.replace(vouched_only=self._stays_clean(stay_clean))
+        result = loading.load_pack(self._context, self._author, request.replace(gate=gate))
+        if not all(hit.trust.vouched for hit in result.hits):
+            self._watch.expose()
+        return result
+
+    def consolidate(
+        self,
+        *,
+        pack: str | None = None,
+        summary: str | None = None,
+        replaces: Iterable[str] = (),
+        stay_clean: bool = False,
+    ) -> Consolidation:
+        """What the owner's `consolidate` would do. It changes no record.
+
+        With a `summary`, it proposes that text to the owner in place of the records named.
+        """
+        if summary is not None or replaces:
+            note = read_note({"text": "" if summary is None else summary, "derived_from": replaces})
+            outcome = summarising.propose(self._context, self._author, note, self._watch.state)
+            return Consolidation(merges=(), applied=False, summary=outcome)
+        scope = recalling.read_scope(pack, self._author.projects)
+        if self._stays_clean(stay_clean):
+            scope = scope.replace(trusts=(Trust.TOLD, Trust.OBSERVED))
+        plan = consolidation.consolidate(self._context, self._author, scope, preview=True)
+        trusts = [merge.trust for merge in (*plan.merges, *plan.rules)]
+        trusts += [trust for group in plan.contradictions for trust in group.trusts]
+        if not all(trust.vouched for trust in trusts):
+            self._watch.expose()
+        return plan
 
     def handoff(self) -> Recall:
         """What a new session should know: goal, pinned facts, last decisions and open threads."""
@@ -166,7 +232,7 @@ class Session:
     def get(self, id: str) -> Record:
         """One record that is or was in use. One below `observed` exposes the session."""
         with self._context.store.reading(self.principal) as reader:
-            record = require(reader, id)
+            record = rights.require_readable(reader, self._author, id)
         reading = (self.principal, self._author.actor, "get")
         if not record.status.admitted:
             self._context.audit_read(*reading, (), withheld=[record.id])
@@ -184,7 +250,7 @@ class Session:
     def request_forget(self, id: str) -> None:
         """Put a request in the owner's review queue. The record stays as it is."""
         with self._context.transaction(self.principal) as transaction:
-            record = require(transaction.store, id)
+            record = rights.require_readable(transaction.store, self._author, id)
             if not record.forget_requested:
                 actor = self._author.actor
                 transaction.append(
@@ -194,6 +260,9 @@ class Session:
     def end(self) -> None:
         """Erase what the session heard and saw. Its id can still be resumed."""
         self._watch.end()
+
+    def _stays_clean(self, wish: object) -> bool:
+        return inputs.flag(wish, "stay_clean") and self._watch.state().clean
 
     def _write(self, notes: list[Note]) -> list[Outcome]:
         return write_as_session(self._context, self._author, notes, self._watch.state)

@@ -19,6 +19,11 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
         if allowed is not None:
             conditions.append(condition.format(_placeholders(allowed)))
             values += allowed
+    if packs := selection.readable:
+        conditions.append(
+            f"c.pack {'NOT IN' if packs.others else 'IN'} ({_placeholders(packs.named)})"
+        )
+        values += packs.named
     as_of = timestamp(selection.as_of) if selection.as_of else None
     first, last = map(timestamp, selection.between) if selection.between else (None, None)
     for condition, value in (
@@ -60,7 +65,10 @@ def index_for(selection: Selection) -> str:
 
 def is_tallied(selection: Selection) -> bool:
     """Whether the tally has every column that the selection needs."""
-    return selection.replace(statuses=None, trusts=None, pack=None, projects=None) == Selection()
+    return (
+        selection.replace(statuses=None, trusts=None, pack=None, projects=None, readable=None)
+        == Selection()
+    )
 
 
 def _placeholders(values: Sequence[str]) -> str:
