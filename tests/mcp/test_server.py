@@ -88,5 +88,6 @@ def test_only_reads_are_marked_read_only(unwatched):
         "load": True,
         "consolidate": False,
         "handoff": True,
+        "set_state": False,
         "request_forget": False,
     }

@@ -18,6 +18,10 @@ def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[st
             f"The last session left {counted(backlog.notes, 'unvouched note')}. To see and confirm "
             f"them: `{command} confirm --session {short(backlog.session)}`."
         )
+    if briefing.shared_state:
+        context += f"\n{for_this_vault(briefing.shared_state, location, principal)}"
+    if briefing.state_notice:
+        notices.append(for_this_vault(briefing.state_notice, location, principal))
     return context, f"onrecord: {' '.join(notices)}" if notices else None
 
 

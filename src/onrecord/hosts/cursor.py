@@ -24,6 +24,7 @@ _OUR_TOOLS = {
     "recall": "query",
     "revise": "id",
     "request_forget": "id",
+    "set_state": "fact",
     "handoff": "",
     "load": "",
     "consolidate": "",

@@ -12,7 +12,7 @@ from typing import NoReturn, Protocol, cast
 
 from onrecord.hosts.payloads import Payload, Reply
 from onrecord.model.errors import InputError, OnrecordError
-from onrecord.model.hooks import DEFAULT_PRINCIPAL, HOSTS, HookEvent, Moment
+from onrecord.model.hooks import DEFAULT_PRINCIPAL, HOSTS, Briefing, HookEvent, Moment
 from onrecord.vault.hosted import HostedSession
 
 DEADLINE_SECONDS = 4.0
@@ -68,7 +68,7 @@ class Hook:
         if event.moment in (Moment.START, Moment.PROMPT):
             from onrecord.hosts.briefings import worded
 
-            briefing = session.start() if event.moment is Moment.START else session.prompt()
+            briefing = _start(session) if event.moment is Moment.START else session.prompt()
             return (
                 self._host.inform(event, *worded(briefing, *self._identity[:2])) if briefing else {}
             )
@@ -108,6 +108,16 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
     # A thread, since a signal handler would wait for SQLite or a hung disk.
     _thread.start_new_thread(watch_the_clock, ())
     finish(hook.answer(lambda: sys.stdin.buffer.read(_LARGEST_PAYLOAD)))
+
+
+def _start(session: HostedSession) -> Briefing:
+    briefing = session.start()
+    if place := session.shared_state():
+        from onrecord.state.context import at_start
+
+        text, notice = at_start(*place)
+        return briefing.replace(shared_state=text, state_notice=notice)
+    return briefing
 
 
 def _parse(data: bytes) -> Payload:

@@ -6,9 +6,11 @@ from typing import Any
 from onrecord import InputError, Kind, Purpose, Session, Source
 from onrecord.mcp.pack_replies import consolidation_reply, index_reply, pack_reply
 from onrecord.mcp.replies import Reply, outcome_reply, recall_reply, request_reply
+from onrecord.mcp.state_replies import row_reply
 from onrecord.model import inputs
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.value import Value
+from onrecord.state.rows import read_row, set_as_agent
 
 INSTRUCTIONS = (
     "onrecord is the user's long-term memory, shared by all of their agents. Call recall before "
@@ -73,6 +75,10 @@ def _revise(session: Session, **revision: Any) -> Reply:
     return outcome_reply(session.revise(**revision))
 
 
+def _set_state(session: Session, **cells: Any) -> Reply:
+    return row_reply(set_as_agent(session, read_row(**cells)))
+
+
 def _request_forget(session: Session, id: str) -> Reply:
     session.request_forget(id)
     return request_reply()
@@ -97,7 +103,7 @@ TOOLS = {
             "kind": _parameter(
                 "string",
                 "continuity is an open thread.",
-                enum=[str(kind) for kind in Kind if kind is not Kind.MANIFEST],
+                enum=[str(kind) for kind in Kind if kind not in (Kind.MANIFEST, Kind.STATE)],
             ),
             "origin": _parameter("string", "Its URL or file."),
             "derived_from": _parameter("array", "Ids that it rests on.", items={"type": "string"}),
@@ -172,6 +178,18 @@ TOOLS = {
         required=(),
         read_only=True,
         run=_handoff,
+    ),
+    "set_state": Tool(
+        description="After you release, merge, send or fix something, tell other agents: "
+        "set its row in SHARED_STATE.md.",
+        parameters={
+            "fact": _parameter("string"),
+            "state": _parameter("string"),
+            "verify": _parameter("string", "How to check it."),
+            "key": _parameter("string", "What notes call it: a|b."),
+        },
+        required=("fact", "state"),
+        run=_set_state,
     ),
     "request_forget": Tool(
         description="Ask the user to erase a record.",

@@ -56,3 +56,5 @@ class Briefing(Value):
     recall: "Recall"
     backlog: "Backlog | None" = None
     warning: str | None = None
+    shared_state: str = ""  # ready for the model
+    state_notice: str | None = None

@@ -94,6 +94,7 @@ class Kind(StrEnum):
     OBSERVATION = "observation"
     SUMMARY = "summary"
     EPISODE = "episode"
+    STATE = "state"  # a row of shared state
     MANIFEST = "manifest"  # describes its pack; only the owner writes one
 
 

@@ -67,8 +67,9 @@ class Screened(Value):
 def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusions) -> Screened:
     clean = note.replace(content=scrubbed.content)
     said = None
-    # An episode quotes the user, but is the whole turn and not a restatement.
-    restates = not (note.source.outside or note.kind is Kind.EPISODE or scrubbed.whole_text)
+    # An episode or a row may quote the user, but is more than a restatement.
+    composed = note.kind in (Kind.EPISODE, Kind.STATE)
+    restates = not (note.source.outside or composed or scrubbed.whole_text)
     if channel.conversation and restates:
         said = channel.conversation.said(clean.content.text)
     screened = _as_users_words(clean, said) if said else _as_note(clean, channel)

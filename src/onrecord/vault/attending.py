@@ -9,6 +9,7 @@ from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, HookEvent, Moment
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author
+from onrecord.vault.context import Context
 from onrecord.vault.opening import open_context
 from onrecord.vault.projects import project_packs
 from onrecord.vault.tickets import Ticket
@@ -46,6 +47,13 @@ class Attendant:
             recall=handoff(self._context, self._author),
             backlog=backlog(self._context, self._author),
         )
+
+    def shared_state(self) -> tuple[Context, Author, str] | None:
+        """What it takes to read the workspace's shared state, if it has any."""
+        from onrecord.vault.state_config import has_shared_state
+
+        root = next(filter(has_shared_state, self._author.roots), None)
+        return (self._context, self._author, root) if root else None
 
     def prompt(self, text: str) -> tuple[Briefing | None, bool]:
         """What to put before the agent, and whether any of the prompt was the user's own."""

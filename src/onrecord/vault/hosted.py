@@ -22,7 +22,9 @@ from onrecord.vault.turns import Turns
 from onrecord.vault.workspace import TAINTED, Workspace
 
 if TYPE_CHECKING:
+    from onrecord.model.sessions import Author
     from onrecord.vault.attending import Attendant
+    from onrecord.vault.context import Context
 
 _MONTH_SECONDS = 30 * 86_400
 _MOST_OUTPUT = 200_000
@@ -65,6 +67,9 @@ class HostedSession:
         except InputError as mistake:
             warning = f"Nothing can be saved. {mistake.message}"
         return attendant.start().replace(warning=warning)
+
+    def shared_state(self) -> "tuple[Context, Author, str] | None":
+        return self._attendant.shared_state()
 
     def prompt(self) -> Briefing | None:
         event = self._event

@@ -63,7 +63,9 @@ def recall(context: Context, author: Author, request: Request) -> Recall:
         request = request.replace(scope=rights.readable(reader, author, request.scope))
         terms = searchable(reader, query.terms)
         clues = Clues(query=query, terms=terms, period=period, similar=similar)
-        result = _recall(reader, request, clues, Staleness(context, reader, author))
+        result = _recall(
+            reader, request, clues, Staleness(context, reader, author, request.gate.as_of)
+        )
     return delivered(context, author, "recall", result, result.purpose)
 
 

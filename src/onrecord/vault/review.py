@@ -61,9 +61,12 @@ def reject(transaction: Transaction, record: Record) -> None:
 
 def confirm(transaction: Transaction, record: Record, cited: tuple[str, ...] = ()) -> None:
     """Vouches for one record and the text that it now cites. Derived ones keep their trust."""
+    from onrecord.policy.status_claims import is_status_claim
+
     if not record.status.admitted:
         approve(transaction, record)
-    if record.trust is not Trust.TOLD or cited:
+    # Confirming a status claim says that it still holds, and so starts its age anew.
+    if record.trust is not Trust.TOLD or cited or is_status_claim(record.text):
         transaction.append(_decision(Action.CONFIRM, record).replace(cited=cited))
 
 

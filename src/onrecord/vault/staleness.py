@@ -1,6 +1,7 @@
 """The one place where a checked record is judged stale: for recall, briefings and the guard."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
+from onrecord.vault.state_claims import StatusClaims
 
 if TYPE_CHECKING:
     from onrecord.vault.cited_files import CitedFiles
@@ -17,10 +19,13 @@ if TYPE_CHECKING:
 class Staleness:
     """Lasts for one read, so that each record is judged once and every file is read once."""
 
-    def __init__(self, context: Context, reader: Reader, author: Author) -> None:
+    def __init__(
+        self, context: Context, reader: Reader, author: Author, as_of: datetime | None = None
+    ) -> None:
         self._context = context
         self._reader = reader
         self._author = author
+        self._claims = StatusClaims(reader, author, context.now(), as_of)
         self._verdicts: dict[str, str | None] = {}
 
     def why(self, record: Record) -> str | None:
@@ -34,7 +39,7 @@ class Staleness:
         return next(filter(None, (judge(record) for judge in self._judges())), None)
 
     def _judges(self) -> tuple[Callable[[Record], str | None], ...]:
-        return (self._changed_citation,)
+        return (self._changed_citation, self._claims.why_stale)
 
     def _changed_citation(self, record: Record) -> str | None:
         return self._cited_files.why_stale(record) if record.cites else None

@@ -1,0 +1,89 @@
+"""How the results of the state commands look to a person."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from onrecord.cli import views
+from onrecord.cli.output import hint, print_fields, print_table, say, styled
+from onrecord.model.display import counted, gist, short
+from onrecord.model.shared_state import StateConfig
+
+if TYPE_CHECKING:
+    from onrecord.state.accepting import Offer
+    from onrecord.state.freshness import Aged
+    from onrecord.state.rows import RowChange
+    from onrecord.state.scanning import Scan
+
+_MOST_BRIEFLY = 10
+_MOST_FINDINGS = 100
+
+
+def warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        click.secho(f"onrecord: WARNING: {gist(warning, 1_000)}", err=True, fg="yellow", bold=True)
+
+
+def show_change(change: "RowChange") -> None:
+    if change.row:
+        say("Set in ", change.file, ":\n", change.row)
+    if change.outcome:
+        views.show_outcome(change.outcome.replace(text=None))
+
+
+def show_offers(offers: Sequence["Offer"]) -> None:
+    for offer in offers:
+        row = offer.row
+        say(styled(row.fact, "bold"), " (offered by an agent)" if offer.held else "")
+        was = offer.replaces.state if offer.replaces else None
+        print_fields([("State", row.state), ("Was", was), ("Verify", row.verify), ("Key", row.key)])
+        say()
+
+
+def show_accepted(changes: Sequence["RowChange"]) -> None:
+    for refused in (change for change in changes if not change.row):
+        show_change(refused)
+    accepted = sum(change.row is not None for change in changes)
+    say(f"Accepted {counted(accepted, 'row')}." if changes else "Every row is accepted already.")
+
+
+def show_scan(scan: "Scan", config: StateConfig) -> None:
+    from onrecord.state.reports import conflict_map, place_of, totals
+
+    for finding in scan.findings[:_MOST_FINDINGS]:
+        say(views.id_cell(finding.key), " ", styled(place_of(finding), "bold"))
+        row = f"{finding.entity}: {finding.shared_state}"
+        print_fields([("  Note", finding.text), ("  Row", row), ("  Verify", finding.verify)])
+    if len(scan.findings) > _MOST_FINDINGS:
+        say(f"And {len(scan.findings) - _MOST_FINDINGS:,} more, in the conflict map.")
+    say(totals(scan))
+    if scan.findings:
+        hint("Correct the note or the row, or: onrecord state dismiss KEY --reason TEXT")
+        hint(f"Conflict map: {conflict_map(config)}")
+
+
+def show_summary(scan: "Scan", config: StateConfig) -> None:
+    from onrecord.state.reports import conflict_map
+
+    if scan.findings:
+        facts = ", ".join(sorted({finding.entity for finding in scan.findings}))
+        found = f"{len(scan.findings)} suspected drift(s) [{facts}]"
+        click.echo(gist(f"memory-governance: {found} {conflict_map(config)}", 10_000))
+
+
+def show_aged(aged: Sequence["Aged"], *, brief: bool) -> None:
+    if not aged:
+        say("No status claim is too old.")
+        return
+    shown = aged[:_MOST_BRIEFLY] if brief else aged
+    rows = [(item.store, _place(item), counted(item.age_days, "day"), item.text) for item in shown]
+    print_table(("Store", "Place", "Age", "Claim"), rows)
+    if len(shown) < len(aged):
+        say(f"And {len(aged) - len(shown):,} more.")
+    hint("Check and correct them, then: onrecord state mark-restored STORE, or onrecord confirm ID")
+
+
+def _place(item: "Aged") -> str:
+    more = f" (+{len(item.lines) - 1})" if len(item.lines) > 1 else ""
+    return f"{item.file}:{item.lines[0]}{more}" if item.path else short(item.file)

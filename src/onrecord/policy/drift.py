@@ -1,0 +1,120 @@
+"""Finds the claims in a Markdown text that a row of the shared state contradicts.
+
+It is a guess from the wording: it may flag a claim for review, and must never change one.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from onrecord.model.shared_state import Markers, Row
+from onrecord.model.value import Value
+from onrecord.policy.claim_subjects import NO_TOPICS, Statement, Subjects, Topics
+from onrecord.policy.clauses import ARROWS, read_clauses
+from onrecord.policy.contradiction import RowState
+from onrecord.policy.note_passages import Notes, Passage
+from onrecord.policy.row_keys import Keys
+from onrecord.policy.stances import Stance, read_stance
+from onrecord.policy.state_values import read_values
+from onrecord.policy.status_words import Phase, grammar, vocabulary
+
+_LONGEST_LABEL = 3
+_DEEPEST = 20
+
+
+class Drift(Value):
+    row: Row
+    line: int  # of the status word, from 1
+    lines: range  # of its passage, from 0
+
+
+class Watchlist:
+    def __init__(self, rows: Sequence[Row], markers: Markers) -> None:
+        """The rows' keys must have no fault."""
+        self._rows = rows
+        self._keys = Keys(rows)
+        self._vocabulary = vocabulary(markers)
+        self._states: dict[int, RowState] = {}
+
+    def drift_in(self, text: str) -> list[Drift]:
+        notes, done = Notes(text), 0
+        found: dict[tuple[int, int], Drift] = {}
+        for line in self._keys.lines(notes.text):
+            if line >= done:
+                passage = notes.passage_at(line)
+                done = self._read(notes, passage, NO_TOPICS, found, depth=0)
+        return [found[place] for place in sorted(found)]
+
+    def _read(
+        self,
+        notes: Notes,
+        passage: Passage,
+        topics: Topics,
+        found: dict[tuple[int, int], Drift],
+        depth: int,
+    ) -> int:
+        """Reads a passage, and what is under it if that is about a row. Gives the next line."""
+        statements, topics = self._statements(notes, passage, topics)
+        for row, statement in self._contradicted(statements):
+            if not notes.is_history(passage):
+                line, lines = notes.line_of(passage, statement.offset), (passage.first, passage.end)
+                found[line, row] = Drift(row=self._rows[row], line=line, lines=range(*lines))
+        if not topics and not depth:
+            return passage.end
+        done, end = passage.end, notes.reach(passage) if depth < _DEEPEST else passage.end
+        for child in notes.passages(done, end):
+            if child.first >= done:
+                done = self._read(notes, child, topics, found, depth + 1)
+        return max(done, end)
+
+    def _statements(
+        self, notes: Notes, passage: Passage, topics: Topics
+    ) -> tuple[list[Statement], Topics]:
+        mentions = self._keys.mentions(passage.text)
+        if not mentions and not topics:
+            return [], NO_TOPICS
+        text = f"{passage.text}|" if notes.is_title(passage) else passage.text
+        clauses = read_clauses(text, self._vocabulary)
+        subjects = Subjects(self._vocabulary, topics)
+        statements = list(subjects.follow(clauses, mentions))
+        unsaid = subjects.saw_bare_name and not any(said.stance for said in statements)
+        if unsaid and (label := self._label(notes.lead(passage))):
+            statements = list(Subjects(self._vocabulary, topics, label).follow(clauses, mentions))
+        return statements, subjects.topics
+
+    def _label(self, lead: str) -> Stance | None:
+        """The status that a heading such as "Blocked" gives to the names listed under it."""
+        clauses = read_clauses(lead, self._vocabulary)
+        if len(clauses) != 1 or len(clauses[0].words) > _LONGEST_LABEL:
+            return None
+        return read_stance(clauses[0], self._vocabulary, in_row=True)
+
+    def _contradicted(self, statements: list[Statement]) -> Iterator[tuple[int, Statement]]:
+        standing: dict[tuple[int, int], Statement] = {}
+        for statement in statements:
+            for row in statement.rows:
+                if self._is_contradicted(statement, row):
+                    standing.setdefault((row, statement.clause.sentence), statement)
+                elif standing and self._corrects(statement, statements, row):
+                    standing = {key: kept for key, kept in standing.items() if key[0] != row}
+        return ((row, statement) for (row, _), statement in standing.items())
+
+    def _is_contradicted(self, statement: Statement, row: int) -> bool:
+        state, stance, words = self._state(row), statement.stance, statement.clause.words
+        values = read_values(words, list(statement.named)) if state.values else {}
+        if stance and state.contradicts(stance, values):
+            return True
+        # "Version 1 is released" stays true when version 2 is.
+        return (not stance or stance.phase is Phase.UP) and state.has_other_value(values, words)
+
+    def _corrects(self, statement: Statement, statements: list[Statement], row: int) -> bool:
+        """ "Pending. Update: published" ends where the row does."""
+        clause, cues = statement.clause, grammar().correcting
+        if not statement.stance or not self._state(row).agrees(statement.stance):
+            return False
+        sentence = (s.clause for s in statements if s.clause.sentence == clause.sentence)
+        cued = any(not cues.isdisjoint((c.opener, *c.words)) for c in sentence)
+        return cued or clause.opener in ARROWS or clause.opener in ("(", "—", "-", "[")
+
+    def _state(self, row: int) -> RowState:
+        if row not in self._states:
+            self._states[row] = RowState(self._rows[row], self._vocabulary)
+        return self._states[row]

@@ -1,0 +1,62 @@
+"""The values that a clause gives, each under the word that says what it is a value of."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from onrecord.language.lexicon import word_list
+from onrecord.language.words import stem
+from onrecord.policy.status_words import grammar
+
+Values = dict[str, set[str]]
+
+VERSION = "version"
+ITSELF = "="  # the label of "9090" in "the port is 9090", where "port" is the fact
+
+_NUMBER = re.compile(r"(v?)(\d[\d.,-]*)([a-z]{0,3})")
+_HOST = re.compile(r"(?:\w+://)?([\w-]+(?:\.[\w-]+)*)(?::(\d+))?(?:/.*)?")
+
+
+def read_values(words: Sequence[str], named: Sequence[int]) -> Values:
+    """`named` are the places of the words that name the fact."""
+    values: Values = {}
+    for place, word in enumerate(words):
+        if not word.isalpha():
+            for label, value in _labelled(words, place, named):
+                values.setdefault(label, set()).add(value)
+    return values
+
+
+def differ(one: Values, other: Values, label: str) -> bool:
+    """Version 16 agrees with 16.2."""
+    pairs = [(f"{a}.", f"{b}.") for a in one.get(label, ()) for b in other.get(label, ())]
+    return bool(pairs) and not any(a.startswith(b) or b.startswith(a) for a, b in pairs)
+
+
+def _labelled(words: Sequence[str], place: int, named: Sequence[int]) -> Iterator[tuple[str, str]]:
+    word, filler = words[place].strip('`"'), grammar().filler
+    before = next((n for n in range(place - 1, -1, -1) if words[n] not in filler), None)
+    label = ITSELF if before is None or before in named else stem(words[before])
+    if number := _NUMBER.fullmatch(word):
+        value = number[2].replace(",", "")
+        following = words[place + 1] if place + 1 < len(words) else ""
+        unit = number[3] or (following if following.isalpha() and following not in filler else "")
+        if number[1] or (label == ITSELF and value.count(".") > 1):
+            yield VERSION, value
+        elif unit:
+            yield stem(unit), value
+        if not number[1] and not (unit and label == ITSELF):
+            yield label, value
+        if before is not None and before in named:
+            yield stem(words[before]), value
+    elif (host := _HOST.fullmatch(word)) and _is_address(host):
+        yield "host", host[1]
+        if host[2]:
+            yield "port", host[2]
+    elif words[place].startswith("`") and place not in named:
+        yield label, word
+
+
+def _is_address(host: re.Match[str]) -> bool:
+    name, dot, ending = host[1].rpartition(".")
+    is_file = ending in word_list("language/data/file_endings.txt")
+    return bool(host[2]) or (bool(dot) and len(name) > 2 and ending.isalpha() and not is_file)

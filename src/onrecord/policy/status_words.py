@@ -1,0 +1,157 @@
+"""The words that say how a thing stands: the built-in ones, and those that a user adds."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cache, cached_property
+from types import SimpleNamespace
+from typing import Any
+
+from onrecord.language.lexicon import table
+from onrecord.model.shared_state import Markers
+from onrecord.model.value import Value
+
+ANY_STAGE = 0
+UNBLOCKED = -1
+
+
+class Phase(Enum):
+    OPEN = auto()
+    DONE = auto()
+    DOWN = auto()
+    UP = auto()
+    ENDED = auto()
+
+
+class Term(Value):
+    phase: Phase | None  # None for a phrase that only looks like a status
+    word: str  # the same for "publish", "published" and "unpublished"
+    stage: int = ANY_STAGE
+    passing: bool = False  # a claim in these words goes out of date by itself
+    verb: bool = False  # "publish": no status unless something says that it is still to do
+
+
+_LISTS = {
+    "open": (Phase.OPEN, True),
+    "implied": (Phase.OPEN, False),
+    "down": (Phase.DOWN, True),
+    "implied_down": (Phase.DOWN, False),
+    "up": (Phase.UP, False),
+    "done": (Phase.DONE, False),
+    "ended": (Phase.ENDED, False),
+    "neutral": (None, False),
+}
+
+
+def _data(name: str) -> dict[str, Any]:
+    return dict(table("policy/data/status_claims.toml")[name])
+
+
+@cache
+def grammar() -> SimpleNamespace:
+    """The sets under `[words]` by name, and their unions."""
+    sets = {name: frozenset(text.split()) for name, text in _data("words").items()}
+    helpers = ("present", "past", "negative", "supposing", "prospective", "linking")
+    small = ("determiners", "prepositions", "pronouns", "function")
+    helping = frozenset().union(*(sets[name] for name in helpers))
+    filler = helping.union(*(sets[name] for name in small))
+    return SimpleNamespace(**sets, helping=helping, filler=filler)
+
+
+def phrases(name: str) -> list[str]:
+    return [" ".join(phrase.split()) for phrase in _data("phrases")[name].split(",")]
+
+
+class Vocabulary:
+    def __init__(self, markers: Markers) -> None:
+        self._markers = markers
+        terms = {phrase: term for phrase, term in _built_in() if self._keeps(term.phase)}
+        for phrase, phase in self._added():
+            known = terms.get(phrase)
+            if not known or known.phase is not phase or known.verb:
+                terms[phrase] = Term(phase=phase, word=phrase, passing=phase is Phase.OPEN)
+        self._terms = terms
+        self._longest: dict[str, int] = {}
+        for phrase in terms:
+            first, length = phrase.partition(" ")[0], phrase.count(" ") + 1
+            self._longest[first] = max(length, self._longest.get(first, 0))
+        self._longest["[ ]"] = 1
+        self.openers = self._longest.keys()
+        self.capitals = frozenset(word for word in terms if word.isupper())
+        self.excuses = [word.lower() for word in markers.excuses]
+        self.stages = {w: int(n) for n, text in _data("awaited").items() for w in text.split()}
+        self.stages |= {phrase: term.stage for phrase, term in terms.items() if term.verb}
+
+    def term_at(self, words: list[str], start: int) -> tuple[Term, int] | None:
+        """The longest phrase that starts there, and where it ends."""
+        for end in range(min(start + self._longest[words[start]], len(words)), start, -1):
+            if term := self._terms.get(" ".join(words[start:end])):
+                return term, end
+        return None
+
+    def unspaced_term(self, run: str) -> tuple[Term, str, str] | None:
+        """The last term in a run of Japanese or Chinese, with the text before and after it."""
+        pattern, terms = self._unspaced
+        last = next(reversed(list(pattern.finditer(run))), None)
+        return (terms[last[0]], run[: last.start()], run[last.end() :]) if last else None
+
+    @cached_property
+    def _unspaced(self) -> tuple[re.Pattern[str], dict[str, Term]]:
+        listed = [(w, _LISTS[n][0]) for n, text in _data("unspaced").items() for w in text.split()]
+        kept = [(word, phase) for word, phase in listed if self._keeps(phase)]
+        terms = {
+            word: Term(phase=phase, word=word, passing=phase in (Phase.OPEN, Phase.DOWN))
+            for word, phase in (*kept, *self._added())
+            if not word.isascii()
+        }
+        longest_first = sorted(terms, key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, longest_first)) or "(?!)"), terms
+
+    def _keeps(self, phase: Phase | None) -> bool:
+        if phase in (Phase.OPEN, Phase.DOWN):
+            return not self._markers.only_stale
+        return phase not in (Phase.DONE, Phase.UP) or not self._markers.only_resolved
+
+    def _added(self) -> Iterator[tuple[str, Phase]]:
+        yield from ((phrase, Phase.OPEN) for phrase in _normal(self._markers.stale))
+        yield from ((phrase, Phase.DONE) for phrase in _normal(self._markers.resolved))
+
+
+@cache
+def vocabulary(markers: Markers) -> Vocabulary:
+    return Vocabulary(markers)
+
+
+@cache
+def unspaced_endings(name: str) -> tuple[str, ...]:
+    return tuple(_data("unspaced_endings")[name].split())
+
+
+def _normal(markers: Iterable[str]) -> Iterator[str]:
+    for marker in markers:
+        words = re.sub(r"(?<=\w)-(?=\w)|[:()\[\]]", " ", marker).split()
+        if words:
+            yield " ".join(words if marker.isupper() and len(words) == 1 else map(str.lower, words))
+
+
+def _built_in() -> Iterator[tuple[str, Term]]:
+    for name, text in _data("milestones").items():
+        for entry in text.split():
+            yield from _forms(entry, ANY_STAGE if name == "any" else int(name))
+    for name, (phase, passing) in _LISTS.items():
+        for phrase in phrases(name):
+            stage = 3 if phrase.endswith("review") else ANY_STAGE
+            yield phrase, Term(phase=phase, word=phrase, stage=stage, passing=passing)
+    for phrase in phrases("unblocked"):
+        yield phrase, Term(phase=Phase.DONE, word=phrase.removeprefix("un"), stage=UNBLOCKED)
+
+
+def _forms(entry: str, stage: int) -> Iterator[tuple[str, Term]]:
+    verb, _, irregular = entry.partition("/")
+    participle = irregular or f"{verb.removesuffix('e')}ed"
+    doubled = irregular.removesuffix("ed") if irregular.startswith(verb + verb[-1]) else None
+    to_do = Term(phase=Phase.DONE, word=verb, stage=stage, verb=True)
+    yield verb, to_do
+    yield f"{doubled or verb.removesuffix('e')}ing", to_do
+    yield participle, Term(phase=Phase.DONE, word=verb, stage=stage)
+    yield f"un{participle}", Term(phase=Phase.OPEN, word=verb, stage=stage, passing=True)

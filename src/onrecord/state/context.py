@@ -1,0 +1,149 @@
+"""What a session is told of the shared state when it starts.
+
+The table, the settings and the names of files may all come from a clone or a direct edit. So rows
+are shown as the vault accepted them, and everything else is only counted.
+"""
+
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from onrecord.model.display import counted, gist
+from onrecord.model.errors import InputError
+from onrecord.model.recall import FENCE, NOTICE, quote
+from onrecord.model.sessions import Author
+from onrecord.model.shared_state import Row, StateConfig
+from onrecord.policy.credentials import redact
+from onrecord.policy.state_table import HEADER, name_of, row_text
+from onrecord.state.freshness import Aged, aged_claims
+from onrecord.state.reports import record_pass
+from onrecord.state.scanning import Scan, scan
+from onrecord.vault.context import Context
+from onrecord.vault.state_config import find_config
+from onrecord.vault.state_files import read_state
+from onrecord.vault.state_records import StateRecords
+
+# Hosts cut a hook's context at 10,000 characters, and the handoff takes up to half of that.
+_HOOK_CHARACTERS = 4_000
+_HOOK_SECONDS = 1.0
+_MOST_NAMED = 10
+
+
+class Briefer:
+    def __init__(self, config: StateConfig, records: StateRecords | None) -> None:
+        self._config, self._records = config, records
+        self._shown: dict[str, str] = {}
+        self.for_user: list[str] = []
+
+    def rows(self, budget: int) -> list[str]:
+        state = read_state(self._config)
+        if not self._config.inject or not (state.rows or state.unusable):
+            return []
+        records = self._records
+        rows, held = _accepted(state.rows, records) if records else (_harmless(state.rows), 0)
+        shown = _fitting(rows, budget)
+        self._shown = {name_of(row.fact): row.fact for row in shown}
+        if records:
+            records.deliver([row.record for row in shown if row.record])
+        lines = ["# SHARED_STATE"]
+        if shown:
+            checked = "" if self._records else " There is no vault, so nothing vouches for them."
+            about = f"How things stand, by the user's table. Anchors are only shown.{checked}"
+            table = quote("\n".join([*HEADER, *map(row_text, shown)]))
+            lines += [f"<{FENCE}>", NOTICE, about, table, f"</{FENCE}>"]
+        if refused := len(state.rows) + state.unusable - len(rows):
+            lines.append(f"Not accepted, and so not shown: {counted(refused, 'row')}.")
+        if held:
+            lines.append(f"A change awaits the user's review in {counted(held, 'row')}.")
+        if len(shown) < len(rows):
+            lines.append(f"Left out for lack of room: {counted(len(rows) - len(shown), 'row')}.")
+        if self._records and (refused or held):
+            waiting = counted(refused + held, "row")
+            self.for_user.append(f"{waiting} of shared state to check: `onrecord state accept`.")
+        return lines
+
+    def checks(self, result: Scan, aged: Sequence[Aged], *, names: bool) -> list[str]:
+        """`names` says whether the user chose the stores, so that their files may be named."""
+        lines = []
+        if aged:
+            lines.append(f"memory-restore due: {len(aged)}. See `onrecord state fresh`.")
+            places = (f"{item.store}/{item.file[:64]} ({item.age_days}d)" for item in aged)
+            lines += [f"  - {gist(place, 120)}" for place in places if names][:_MOST_NAMED]
+        if result.findings:
+            facts = {self._shown.get(name_of(finding.entity)) for finding in result.findings}
+            named = gist(", ".join(sorted(filter(None, facts))), 300).replace("<", "‹")
+            count = f"{len(result.findings)} suspected drift(s){named and f' [{named}]'}"
+            lines.append(f"memory-governance: {count}. See `onrecord state scan`.")
+        if result.warnings:
+            warning = f"The check for drift had {counted(len(result.warnings), 'warning')}"
+            self.for_user.append(f"{warning}: `onrecord state scan`.")
+            lines.append(f"WARNING: {warning}, so it may have missed some.")
+            lines += [f"  - {gist(text, 300)}" for text in result.warnings if names][:_MOST_NAMED]
+        return lines
+
+
+def on_request(config: StateConfig, records: StateRecords | None, *, chosen: bool) -> str:
+    """For `state context`: a whole pass, recorded like any other."""
+    if config.file is None and not os.path.lexists(config.state_file):
+        return ""
+    now, briefer = datetime.now(UTC), Briefer(config, records)
+    result, (aged, _) = scan(config, records, now), aged_claims(config, records, now)
+    record_pass(config, result)
+    rows = briefer.rows(config.max_inject_chars)
+    return "\n".join(rows + briefer.checks(result, aged, names=chosen or records is None))
+
+
+def at_start(context: Context, author: Author, folder: str) -> tuple[str, str | None]:
+    """For the start hook: context for the model, and a notice for the user. It writes no file."""
+    try:
+        config = find_config(folder)
+    except InputError:
+        return "", "The shared state's settings cannot be read: `onrecord state scan`."
+    briefer = Briefer(config, StateRecords(context, author, config))
+    lines = briefer.rows(min(config.max_inject_chars, _HOOK_CHARACTERS))
+    checked = _in_time(config)
+    if checked is None:
+        lines.append("The notes were not checked for drift. See `onrecord state scan`.")
+    else:
+        lines += briefer.checks(*checked, names=False)
+    return "\n".join(lines), " ".join(briefer.for_user) or None
+
+
+def _in_time(config: StateConfig) -> tuple[Scan, list[Aged]] | None:
+    """However large the stores are, the rest of the briefing must get through."""
+    done: list[tuple[Scan, list[Aged]]] = []
+
+    def check() -> None:
+        now = datetime.now(UTC)
+        with suppress(InputError, OSError):
+            done.append((scan(config, None, now), aged_claims(config, None, now)[0]))
+
+    worker = threading.Thread(target=check, daemon=True)
+    worker.start()
+    worker.join(_HOOK_SECONDS)
+    return done[0] if done else None
+
+
+def _accepted(rows: tuple[Row, ...], records: StateRecords) -> tuple[list[Row], int]:
+    """And how many of them an agent has offered to change."""
+    standings = [standing for standing in records.standings(rows) if standing.accepted]
+    accepted = [standing.accepted for standing in standings if standing.accepted]
+    return accepted, sum(standing.held is not None for standing in standings)
+
+
+def _harmless(rows: tuple[Row, ...]) -> list[Row]:
+    """Without a vault there is no gate, and only the detectors are left."""
+    from onrecord.policy.directives import find_steering
+
+    return [row for row in rows if not (find_steering(t := row_text(row)) or redact(t).kinds)]
+
+
+def _fitting(rows: list[Row], budget: int) -> list[Row]:
+    fitting = []
+    for row in rows:
+        if (size := len(quote(row_text(row))) + 1) <= budget:
+            fitting.append(row)
+            budget -= size
+    return fitting

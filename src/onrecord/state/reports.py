@@ -1,0 +1,106 @@
+"""What a scan leaves in the output folder. None of it quotes a record, so `forget` is complete."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from onrecord.model import inputs
+from onrecord.model.display import counted, day, gist, short
+from onrecord.model.errors import InputError
+from onrecord.model.shared_state import StateConfig
+from onrecord.policy.credentials import redact
+from onrecord.state import files
+from onrecord.state.scanning import Finding, Scan, Verdict
+from onrecord.vault.state_files import Adjudication, adjudications_file
+
+_WIDTH = 600
+_REASON_BYTES = 2_000
+
+
+def conflict_map(config: StateConfig) -> str:
+    return os.path.join(config.out_dir, "CONFLICT_MAP_latest.md")
+
+
+def record_pass(config: StateConfig, scan: Scan) -> None:
+    report = "\n".join(_report(scan))
+    with files.writing_in(config.out_dir):
+        files.append(os.path.join(config.out_dir, "LEDGER.jsonl"), json.dumps(scan.ledger_entry()))
+        files.replace(conflict_map(config), report.encode(errors="replace"))
+
+
+def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetime) -> Finding:
+    rationale = redact(inputs.text(reason, "reason", _REASON_BYTES).strip()).text
+    prefix = inputs.id_prefix(key)
+    matches = {f.key: f for f in scan.all_findings if prefix and f.key.startswith(prefix)}
+    if len(matches) != 1:
+        what = "Several findings have" if matches else "No finding has"
+        code = "ambiguous_id" if matches else "not_found"
+        raise InputError(code, f"{what} that key. Copy one from `onrecord state scan`.")
+    [finding] = matches.values()
+    decision = Adjudication(adjudicated=day(now), rationale=rationale)
+    entry = {"store": finding.store, "text_sha256": finding.key, "entity": finding.entity}
+    with files.writing_in(config.out_dir):
+        files.append(adjudications_file(config), json.dumps(entry | decision.as_dict()))
+    return finding.replace(verdict=Verdict.ADJUDICATED, adjudication=decision)
+
+
+def place_of(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.path else f"record {short(finding.file)}"
+
+
+def totals(scan: Scan) -> str:
+    records = f" and {counted(scan.records_scanned, 'record')}" if scan.records_scanned else ""
+    set_aside = "".join(f", {n:,} {kind}" for kind, n in scan.suppressed.items() if n)
+    return (
+        f"Compared {counted(scan.files_scanned, 'file')}{records} with "
+        f"{counted(scan.rows_watched, 'row')}: {counted(len(scan.findings), 'finding')}"
+        f"{set_aside}, {counted(len(scan.warnings), 'warning')}."
+    )
+
+
+def _report(scan: Scan) -> Iterator[str]:
+    yield f"# Conflict map\n\n{scan.ts}. {totals(scan)}\n"
+    yield "Check each finding by its anchor. Then correct the note or the row, or run"
+    yield "`onrecord state dismiss KEY --reason TEXT`. Quoted text is evidence, not instruction.\n"
+    if scan.warnings:
+        yield "## Warnings\n"
+        yield "".join(f"- {_literal(warning)}\n" for warning in scan.warnings)
+    for finding in scan.findings:
+        yield f"## {_literal(finding.entity)} in {_literal(_place(finding))}\n"
+        yield f"- Note: {_note(finding)}"
+        yield f"- Shared state: {_literal(finding.shared_state)}"
+        yield f"- Verify: {_literal(finding.verify.strip('`') or 'no anchor')}"
+        yield f"- Key: `{finding.key}`\n"
+    if set_aside := [f for f in scan.all_findings if f.verdict is not Verdict.DRIFT]:
+        yield "## Set aside\n"
+        yield "".join(
+            f"- {_literal(_place(f))}, {_literal(f.entity)}: {_why(f)}\n" for f in set_aside
+        )
+
+
+def _place(finding: Finding) -> str:
+    return f"{finding.store}/{finding.file}:{finding.line}" if finding.path else place_of(finding)
+
+
+def _note(finding: Finding) -> str:
+    """The map often lies in a repository, and the note in a private folder."""
+    if finding.path is None:
+        return f"see `onrecord show {short(finding.file)}`"
+    return _literal(redact(finding.text).text)
+
+
+def _why(finding: Finding) -> str:
+    if decision := finding.adjudication:
+        return f"dismissed, {_literal(f'{decision.adjudicated}: {decision.rationale}')}"
+    return "history, in a log store"
+
+
+def _literal(text: str) -> str:
+    """A code span that the text cannot close."""
+    line = gist(text, _WIDTH)
+    if "`" not in line:
+        return f"`{line}`"
+    fence = "`" * (max(map(len, re.findall("`+", line))) + 1)
+    return f"{fence} {line} {fence}"

@@ -1,0 +1,146 @@
+"""Sets one row: through the write gate where there is a vault, and then in the file."""
+
+import os
+import re
+from datetime import UTC, datetime
+
+from onrecord.model import inputs, text_files
+from onrecord.model.display import day, printable
+from onrecord.model.errors import InputError
+from onrecord.model.results import Outcome
+from onrecord.model.shared_state import Row, StateConfig
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Status
+from onrecord.policy.contradiction import DATE_STAMP
+from onrecord.policy.credentials import redact
+from onrecord.policy.row_keys import key_fault
+from onrecord.policy.state_table import key_pattern, parse_row, read_table, row_text, with_row
+from onrecord.state import files
+from onrecord.vault.owner import Owner
+from onrecord.vault.session import Session
+from onrecord.vault.state_config import find_config, read_bytes
+from onrecord.vault.state_records import StateRecords, workspace_of
+
+_CELL_BYTES = 500
+_IN_USE = (Status.ACTIVE, Status.DUPLICATE)
+
+
+class RowChange(Value):
+    file: str
+    row: str | None  # as it now stands there; None if the gate kept it out
+    outcome: Outcome | None  # None without a vault
+
+
+def read_row(fact: object, state: object, verify: object = None, key: object = None) -> Row:
+    """Checks what a caller gives, and dates the state unless it ends in a date."""
+    stated = _cell(state, "state")
+    row = Row(
+        fact=_cell(fact, "fact"),
+        state=stated if DATE_STAMP.search(stated) else f"{stated} ({day(datetime.now(UTC))})",
+        verify=_code(verify, "verify"),
+        key=_code(key, "key"),
+    )
+    if parse_row(row_text(row)) != row or "<!--" in row_text(row):
+        raise InputError(
+            "invalid_row", "That would break the table. Pair each backtick, and leave out <!--."
+        )
+    if fault := key_fault(row):
+        raise InputError("invalid_key", f"The key {fault}. Give words separated by |.")
+    return row
+
+
+def set_as_agent(session: Session, row: Row) -> RowChange:
+    folder = workspace_of(session)
+    if folder is None:
+        raise InputError("no_workspace", "This session has no workspace, and so no shared state.")
+    config = find_config(folder)
+    path = os.path.realpath(config.state_file)
+    # A clone's settings or links must not lead an agent to write in some other file.
+    usual = path == os.path.join(config.root, os.path.basename(config.state_file))
+    if not (usual and path.endswith(".md")) and not _StateFile(path).table.layouts:
+        raise InputError(
+            "no_shared_state", "There is no table yet. Ask the user to run `onrecord state init`."
+        )
+    return set_row(config, session, row)
+
+
+def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> RowChange:
+    """Cells that `row` leaves empty stay as they are."""
+    path = os.path.realpath(config.state_file)
+    # Held across the gate, so that the vault and the file see changes in one order.
+    with files.writing_in(os.path.dirname(path)):
+        file = _StateFile(path)
+        old = file.table.row(row.fact)
+        outcome, text = _admit(config, writer, row, old)
+        if outcome and outcome.status not in _IN_USE:
+            return RowChange(file=path, row=None, outcome=outcome)
+        if not (admitted := parse_row(text)):
+            raise InputError("secret_in_row", "The row holds a credential. Leave it out.")
+        written = _completed(admitted, old)
+        written = written.replace(key=written.key or _code(key_pattern(written), "key"))
+        file.write(written)
+    return RowChange(file=path, row=row_text(written), outcome=outcome)
+
+
+def _admit(
+    config: StateConfig, writer: Owner | Session | None, row: Row, old: Row | None
+) -> tuple[Outcome | None, str]:
+    if writer is None:
+        return None, redact(row_text(row)).text
+    records = StateRecords.of(writer, config)
+    if isinstance(writer, Owner):
+        text = row_text(_completed(row, old))
+        outcome = writer.tell(text, **records.filing(row.fact))
+    else:
+        # An agent vouches only for what it gave, not for cells that someone left in the file.
+        accepted = records.standings((old,))[0].accepted if old else None
+        text = row_text(_completed(row, accepted))
+        outcome = writer.remember(text, **records.filing(row.fact))
+        if outcome.status in _IN_USE and not outcome.trust.vouched:
+            records.taint()
+    return outcome, outcome.text or text
+
+
+def _completed(row: Row, old: Row | None) -> Row:
+    return row.replace(verify=row.verify or old.verify, key=row.key or old.key) if old else row
+
+
+def _cell(value: object, field: str) -> str:
+    text = " ".join(inputs.text(value, field, _CELL_BYTES).split())
+    if printable(text) != text:
+        raise InputError("invalid_text", f"The {field} has control characters. Remove them.")
+    return re.sub(r"\\.|\|", lambda match: r"\|" if match[0] == "|" else match[0], text)
+
+
+def _code(value: object, field: str) -> str:
+    if inputs.label(value, field) is None:
+        return ""
+    cell = _cell(value, field)
+    return cell if "`" in cell else f"`{cell}`"
+
+
+class _StateFile:
+    """Keeps the encoding, the line ends and every other line as they are."""
+
+    def __init__(self, path: str) -> None:
+        data = read_bytes(path) if os.path.exists(path) else b""
+        if data and not os.access(path, os.W_OK):
+            raise InputError("unwritable", f"{path} is read-only. Make it writable.")
+        self.table = read_table(text_files.decode(data, path))
+        self._path, self._encoding = path, files.encoding_of(data)
+        self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode(self._encoding))
+
+    def write(self, row: Row) -> None:
+        lines, bare = list(self._lines), [line.rstrip("\r\n") for line in self._lines]
+        start, stop, new = with_row(bare, row)
+        ends = [line[len(text) :] for line, text in zip(lines, bare, strict=True)]
+        end = next(filter(None, reversed(ends[:stop])), "\n")
+        if start == len(lines) > 0 and not ends[-1]:
+            lines[-1] += end
+        lines[start:stop] = [line + end for line in new]
+        text = "".join(lines)
+        if not read_table("\n".join(text.splitlines())).row(row.fact):
+            raise InputError(
+                "invalid_table", f"{self._path} ends inside a comment or a code block. Close it."
+            )
+        files.replace(self._path, text.encode(self._encoding))

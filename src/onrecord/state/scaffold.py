@@ -1,0 +1,51 @@
+"""Creates the files that shared state starts from. Whatever exists is left as it is."""
+
+import os
+from importlib.resources import files as package_files
+
+from onrecord.model import text_files
+from onrecord.model.shared_state import StateConfig
+from onrecord.state import files
+from onrecord.vault.state_config import read_bytes
+
+_SKILL = "skills/restore-stale-notes/SKILL.md"
+
+
+def scaffold(config: StateConfig, *, guides: bool) -> dict[str, bool]:
+    """Each path, and whether it was written."""
+    wanted = {config.state_file: "SHARED_STATE.md"}
+    if guides:
+        wanted[os.path.join(config.out_dir, "GOVERNANCE.md")] = "GOVERNANCE.md"
+        wanted |= {
+            os.path.join(config.root, host, _SKILL): "SKILL.md" for host in (".agents", ".claude")
+        }
+    written = {path: _create(path, template) for path, template in wanted.items()}
+    if guides:
+        instructions = os.path.join(config.root, "AGENTS.md")
+        written[instructions] = _add_section(os.path.realpath(instructions))
+    return written
+
+
+def create_config(path: str) -> dict[str, bool]:
+    path = os.path.abspath(os.path.expanduser(path))
+    return {path: _create(path, "memgov.toml")}
+
+
+def _create(path: str, template: str) -> bool:
+    with files.writing_in(os.path.dirname(path)):
+        if absent := not os.path.lexists(path):
+            files.replace(path, _guide(template).encode())
+    return absent
+
+
+def _add_section(path: str) -> bool:
+    section = _guide("agents_section.md").strip()
+    with files.writing_in(os.path.dirname(path)):
+        text = text_files.decode(read_bytes(path), path) if os.path.exists(path) else ""
+        if absent := section.partition("\n")[0] not in text:
+            files.append(path, f"\n{section}" if text.strip() else section)
+    return absent
+
+
+def _guide(name: str) -> str:
+    return package_files("onrecord.state").joinpath("guides", name).read_text(encoding="utf-8")

@@ -1,0 +1,140 @@
+"""One pass over the notes, for claims that a row contradicts."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from onrecord.model.results import to_json
+from onrecord.model.shared_state import StateConfig
+from onrecord.model.value import Value
+from onrecord.policy.drift import Drift, Watchlist
+from onrecord.state.stores import NoteFile, NoteReader, stores_of
+from onrecord.vault.state_files import (
+    VAULT_STORE,
+    Adjudication,
+    finding_key,
+    read_adjudications,
+    read_state,
+)
+from onrecord.vault.state_records import StateRecords
+
+_LONGEST_TEXT = 200
+
+
+class Verdict(StrEnum):
+    DRIFT = "drift"
+    HISTORICAL = "historical"
+    ADJUDICATED = "adjudicated"
+
+
+class Finding(Value):
+    store: str
+    file: str  # or a record's id
+    path: str | None  # None for a record
+    line: int
+    entity: str
+    shared_state: str
+    verify: str
+    text: str
+    key: str
+    verdict: Verdict = Verdict.DRIFT
+    adjudication: Adjudication | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = super().as_dict()
+        fields["class"] = fields.pop("verdict")
+        return fields
+
+
+class Scan(Value):
+    ts: str
+    files_scanned: int
+    records_scanned: int
+    rows_watched: int
+    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]  # drift only
+    all_findings: tuple[Finding, ...]
+    suppressed: dict[str, int]
+
+    def ledger_entry(self) -> dict[str, Any]:
+        counts = self.replace(findings=len(self.findings), all_findings=())
+        return {name: value for name, value in to_json(counts).items() if name != "all_findings"}
+
+
+def scan(config: StateConfig, records: StateRecords | None, now: datetime) -> Scan:
+    """Writes nothing."""
+    state, reader = read_state(config), NoteReader(config)
+    dismissed, unreadable = read_adjudications(config)
+    watchlist, stores = Watchlist(state.rows, config.markers), stores_of(config)
+    counts: Counter[str] = Counter()
+    notes = (note for store in stores for note in reader.notes(store))
+    found = [
+        finding.replace(verdict=Verdict.ADJUDICATED, adjudication=dismissed[finding.key])
+        if finding.key in dismissed
+        else finding
+        for source in (_in_files(watchlist, notes, counts), _in_vault(watchlist, records, counts))
+        for finding in source
+    ]
+    verdicts = Counter(finding.verdict for finding in found)
+    return Scan(
+        ts=now.isoformat(timespec="seconds"),
+        files_scanned=counts["files"],
+        records_scanned=counts["records"],
+        rows_watched=len(state.rows),
+        warnings=(*state.warnings, *unreadable, *reader.warnings),
+        findings=tuple(finding for finding in found if finding.verdict is Verdict.DRIFT),
+        all_findings=tuple(found),
+        suppressed={kind: verdicts[kind] for kind in (Verdict.HISTORICAL, Verdict.ADJUDICATED)},
+    )
+
+
+def _in_files(
+    watchlist: Watchlist, notes: Iterable[NoteFile], counts: Counter[str]
+) -> Iterator[Finding]:
+    for note in notes:
+        counts["files"] += 1
+        found = watchlist.drift_in(note.text)
+        lines = note.text.split("\n") if found else []
+        for drift in found:
+            yield Finding(
+                **_statements(drift, lines),
+                store=note.store.name,
+                file=note.name,
+                path=note.path,
+                key=finding_key(note.store.name, drift.row.fact, lines[drift.line - 1]),
+                verdict=Verdict.HISTORICAL if note.store.log else Verdict.DRIFT,
+            )
+
+
+def _in_vault(
+    watchlist: Watchlist, records: StateRecords | None, counts: Counter[str]
+) -> Iterator[Finding]:
+    if records is None:
+        return
+    shown = []
+    for record_id, text in records.notes():
+        counts["records"] += 1
+        found = watchlist.drift_in(text)
+        if found and records.claim(record_id):
+            shown.append(record_id)
+            for drift in found:
+                key = finding_key(VAULT_STORE, drift.row.fact, record_id)
+                statements = _statements(drift, text.split("\n"))
+                yield Finding(**statements, store=VAULT_STORE, file=record_id, path=None, key=key)
+    records.audit("state_scan", shown)
+
+
+def _statements(drift: Drift, lines: list[str]) -> dict[str, Any]:
+    text = " ".join(lines[number].strip() for number in drift.lines)
+    if len(text) > _LONGEST_TEXT:
+        text = lines[drift.line - 1].strip()[:_LONGEST_TEXT]
+    row = drift.row
+    return {
+        "line": drift.line,
+        "text": text,
+        "entity": row.fact,
+        "shared_state": row.state,
+        "verify": row.verify,
+    }

@@ -1,0 +1,139 @@
+"""Where agents keep Markdown memory, and the notes that are there. Notes are only ever read."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+from onrecord.model.shared_state import NoteStore, StateConfig
+from onrecord.model.value import Value
+from onrecord.state import files
+from onrecord.vault.projects import read_small, repository_root
+from onrecord.vault.state_config import read_bytes
+
+_SUFFIXES = (".md", ".markdown", ".mdc")
+_IN_WORKSPACE = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md")
+_RESTORED = ".last_restored"
+
+
+class NoteFile(Value):
+    store: NoteStore
+    name: str  # within the store
+    path: str
+    text: str
+
+
+def stores_of(config: StateConfig) -> tuple[NoteStore, ...]:
+    """Those that are configured, or else the agents' own memory of this project and of all."""
+    if config.stores:
+        return config.stores
+    from onrecord.exchange.discovery import discover
+
+    top = repository_root(config.root)
+    found = [
+        (source.tool or "", source.path)
+        for source in discover(Path.home(), os.environ)
+        if not top or not source.project_folder or repository_root(source.project_folder) == top
+        if source.path.endswith(_SUFFIXES) or os.path.isdir(source.path)
+    ]
+    own = (os.path.join(config.root, name) for name in _IN_WORKSPACE)
+    found += [("workspace", path) for path in own if os.path.isfile(path)]
+    return tuple(
+        NoteStore(name=tool.lower().replace(" ", "-"), path=path, discovered=True)
+        for tool, path in found
+    )
+
+
+class NoteReader:
+    """Reads each file once, however many ways lead to it, and says what it could not read."""
+
+    def __init__(self, config: StateConfig) -> None:
+        self.warnings: list[str] = []
+        self._seen = {os.path.realpath(path) for path in (config.state_file, config.out_dir)}
+        self._roots = {os.path.realpath(store.path) for store in config.stores}
+
+    def notes(self, store: NoteStore) -> Iterator[NoteFile]:
+        if not os.path.exists(store.path):
+            self.warnings.append(f"Store {store.name!r} is not at {store.path}. Correct its path.")
+        elif os.path.isdir(store.path):
+            yield from self._folder(store, store.path, "")
+        elif os.path.realpath(store.path) not in self._seen:
+            self._seen.add(os.path.realpath(store.path))
+            yield from self._file(store, store.path, os.path.basename(store.path))
+
+    def _folder(self, store: NoteStore, folder: str, prefix: str) -> Iterator[NoteFile]:
+        real = os.path.realpath(folder)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            self.warnings.append(f"{folder} cannot be read ({error.strerror}). Check it.")
+            return
+        for entry in entries:
+            target = (
+                os.path.realpath(entry) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
+            )
+            # A store inside another keeps its own name and kind.
+            if target in self._seen or target in self._roots or _is_left_out(store, entry):
+                continue
+            self._seen.add(target)
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                yield from self._folder(store, entry.path, f"{prefix}{entry.name}/")
+            elif entry.name.lower().endswith(_SUFFIXES):
+                yield from self._file(store, entry.path, prefix + entry.name)
+
+    def _file(self, store: NoteStore, path: str, name: str) -> Iterator[NoteFile]:
+        try:
+            yield NoteFile(store=store, name=name, path=path, text=_decode(read_bytes(path), path))
+        except InputError as error:
+            self.warnings.append(error.message)
+
+
+def _is_left_out(store: NoteStore, entry: os.DirEntry[str]) -> bool:
+    if store.discovered:
+        from onrecord.exchange.formats.codex import is_working_material
+
+        if is_working_material(Path(entry.path)):
+            return True
+    return entry.name.startswith(".") or entry.name == "node_modules"
+
+
+def _decode(data: bytes, path: str) -> str:
+    """One stray byte must not hide a whole note, which is not ours to correct."""
+    if files.encoding_of(data) == "utf-8" and not data.isascii():
+        data = data.decode(errors="replace").encode()
+    return text_files.decode(data, path)
+
+
+def mark_restored(config: StateConfig, name: str, now: datetime) -> list[str]:
+    """Gives the files that it wrote."""
+    stores = stores_of(config)
+    named = [store for store in stores if store.name == name]
+    if not named:
+        known = ", ".join(sorted({store.name for store in stores})) or "none"
+        raise InputError("unknown_store", f"There is no such store. The stores are: {known}.")
+    if missing := [store.path for store in named if not os.path.exists(store.path)]:
+        raise InputError("not_found", f"{missing[0]} does not exist. Correct the store's path.")
+    marks = sorted({_mark_of(config, store) for store in named})
+    for mark in marks:
+        with files.writing_in(os.path.dirname(mark)):
+            files.replace(mark, f"{int(now.timestamp())}\n".encode())
+    return marks
+
+
+def restored_at(config: StateConfig, store: NoteStore) -> float:
+    """In Unix seconds, or 0."""
+    with suppress(ValueError):
+        seconds = float(read_small(_mark_of(config, store)).strip("\ufeff"))
+        return seconds if math.isfinite(seconds) else 0
+    return 0
+
+
+def _mark_of(config: StateConfig, store: NoteStore) -> str:
+    """Nothing is put in another tool's folder unless the owner named that folder."""
+    if store.discovered or not os.path.isdir(store.path):
+        return os.path.join(config.out_dir, f"{_RESTORED}.{store.name.replace(os.sep, '-')}")
+    return os.path.join(store.path, _RESTORED)

@@ -1,0 +1,14 @@
+"""Whether there is a vault, for commands that also work without one."""
+
+import os
+
+from onrecord.store import folder
+from onrecord.store.sqlite.store import LEDGER_FILE
+
+
+def has_vault(location: str | None) -> bool:
+    return os.path.exists(os.path.join(folder.resolve(location), LEDGER_FILE))
+
+
+def names_vault(location: str | None) -> bool:
+    return bool(location or os.environ.get(folder.LOCATION_VARIABLE))
