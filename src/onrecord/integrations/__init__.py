@@ -1,0 +1,1 @@
+"""Doors for agent frameworks. Each needs the extra of the same name."""

@@ -1,0 +1,101 @@
+"""A store's item as a record: its place is the subject, and its value the text."""
+
+import json
+import operator
+import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, unquote
+
+from langgraph.store.base import MatchCondition, SearchItem
+
+from onrecord.model.errors import InputError
+from onrecord.model.results import Record
+from onrecord.vault.integrating import without_secrets
+
+PACK = "langgraph"
+DELETED = "(deleted)"
+
+_WHITE_SPACE = {"n": "\n", "t": "\t", "r": "\r"}
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+
+
+class VaultItem(SearchItem):
+    """An item with the id and the trust of its record."""
+
+    __slots__ = ("record", "trust")
+
+    def __init__(self, record: Record) -> None:
+        *namespace, key = place_of(record)
+        written = record.recorded_at
+        super().__init__(tuple(namespace), key, value_of(record), written, written)
+        self.record, self.trust = record.id, record.trust
+
+    def dict(self) -> dict[str, Any]:
+        return super().dict() | {"record": self.record, "trust": self.trust.value}
+
+
+def subject_for(namespace: tuple[str, ...], key: str) -> str:
+    """A path, since only in those do subjects that differ in letter case stay apart."""
+    return f"/{'/'.join(map(_escaped, (*namespace, key)))}/"
+
+
+def _escaped(label: str) -> str:
+    if not unicodedata.is_normalized("NFC", label):
+        return quote(label, safe="")
+    return re.sub(r"[%/\s]", lambda sign: quote(sign[0], safe=""), label)
+
+
+def place_of(record: Record) -> tuple[str, ...]:
+    """The namespace and then the key. Empty for a record that the store did not write."""
+    place = tuple(map(unquote, (record.subject or "").split("/")[1:-1]))
+    return place if place and subject_for(place[:-1], place[-1]) == record.subject else ()
+
+
+def text_for(value: Mapping[str, Any]) -> str:
+    """JSON with its line breaks written out, so that the gate and the index see whole words."""
+    try:
+        plain = json.loads(json.dumps(dict(value)))
+    except (TypeError, ValueError):
+        raise InputError("invalid_type", "Give the value as a mapping of JSON data.") from None
+    text = json.dumps(without_secrets(plain), ensure_ascii=False)
+    return re.sub(r"\\(.)", lambda escape: _WHITE_SPACE.get(escape[1], escape[0]), text)
+
+
+def value_of(record: Record) -> dict[str, Any]:
+    """The owner may have revised it in plain words."""
+    with suppress(ValueError):
+        if isinstance(value := json.loads(record.text, strict=False), dict):
+            return value
+    return {"text": record.text}
+
+
+def satisfies(value: Any, wanted: Any) -> bool:
+    """LangGraph's filters: equal values, nested mappings, and comparisons such as `$gt`."""
+    if not isinstance(wanted, Mapping):
+        return bool(value == (list(wanted) if isinstance(wanted, tuple) else wanted))
+    return all(
+        _compares(value, key, inner)
+        if key.startswith("$")
+        else isinstance(value, Mapping) and satisfies(value.get(key), inner)
+        for key, inner in wanted.items()
+    )
+
+
+def _compares(value: Any, sign: str, other: Any) -> bool:
+    if sign in ("$eq", "$ne"):
+        return bool(value == other) == (sign == "$eq")
+    if sign not in _ORDERINGS:
+        raise InputError("unknown_field", f"Filter with $eq, $ne, {', '.join(_ORDERINGS)}.")
+    with suppress(TypeError, ValueError):
+        return bool(_ORDERINGS[sign](float(value), float(other)))
+    return False
+
+
+def fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+    spare = len(namespace) - len(condition.path)
+    part = namespace[spare:] if condition.match_type == "suffix" else namespace
+    pairs = zip(condition.path, part, strict=False)
+    return spare >= 0 and all(wanted in ("*", label) for wanted, label in pairs)

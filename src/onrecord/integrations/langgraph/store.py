@@ -1,0 +1,165 @@
+"""LangGraph's `BaseStore`, on one principal's memory."""
+
+import asyncio
+import copy
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Self
+
+from langgraph.store.base import (
+    BaseStore,
+    GetOp,
+    ListNamespacesOp,
+    Op,
+    PutOp,
+    Result,
+    SearchItem,
+    SearchOp,
+)
+
+from onrecord.integrations.langgraph import items
+from onrecord.integrations.langgraph.items import DELETED, PACK, VaultItem
+from onrecord.integrations.langgraph.sessions import Principal, Sessions
+from onrecord.model import inputs, limits
+from onrecord.model.display import short
+from onrecord.model.errors import InputError
+from onrecord.model.results import Outcome, Record
+from onrecord.model.vocabulary import Purpose, Status
+from onrecord.vault import integrating
+from onrecord.vault.integrating import Ruling
+from onrecord.vault.session import Session
+from onrecord.vault.vault import Vault
+
+_LOG = logging.getLogger("onrecord")
+
+
+class VaultStore(BaseStore):
+    """Every `put` passes the write gate, and every read the recall gate.
+
+    `principal` is a name, or a function that finds it in a run's config. No namespace leads to
+    another principal's items.
+    """
+
+    def __init__(self, vault: Vault, principal: Principal, *, agent: str = "langgraph") -> None:
+        self._sessions = Sessions(vault, principal, agent)
+        self._purpose = Purpose.ANSWER
+
+    def for_action(self) -> Self:
+        """The same store, showing only what may be the basis of an action."""
+        view = copy.copy(self)
+        view._purpose = Purpose.ACT
+        return view
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        session = self._sessions.current()
+        return [self._perform(session, op) for op in ops]
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def _perform(self, session: Session, op: Op) -> Result:
+        match op:
+            case PutOp():
+                self._put(session, op)
+                return None
+            case GetOp():
+                found = _stored_at(session, items.subject_for(op.namespace, op.key))
+                return next(iter(self._show(session, found, 0, 1)), None)
+            case SearchOp():
+                return self._search(session, op)
+            case ListNamespacesOp():
+                return self._namespaces(session, op)
+        raise InputError("invalid_type", "Give a get, put, search or list operation.")
+
+    def _put(self, session: Session, op: PutOp) -> None:
+        """A deletion is a revision too, so that it cannot remove what it could not replace."""
+        subject = items.subject_for(op.namespace, op.key)
+        if integrating.without_secrets(subject) != subject:
+            raise InputError("secret_in_name", "The key looks like a credential. Use another.")
+        current = next(iter(_stored_at(session, subject)), None)
+        if op.value is None and (current is None or current.text == DELETED):
+            return
+        text = DELETED if op.value is None else items.text_for(op.value)
+        outcome = integrating.remember_verbatim(
+            session, current.id if current else None, text=text, pack=PACK, subject=subject
+        )
+        _report(outcome)
+        if op.value is None and outcome.id and outcome.status is Status.ACTIVE:
+            session.request_forget(outcome.id)
+
+    def _search(self, session: Session, op: SearchOp) -> list[SearchItem]:
+        records = self._ranked(op.query) if op.query else integrating.in_use(session, PACK)
+        wanted = (
+            record
+            for record in records
+            if items.place_of(record)[:-1][: len(op.namespace_prefix)] == op.namespace_prefix
+            and items.satisfies(items.value_of(record), op.filter or {})
+        )
+        return self._show(session, wanted, op.offset, op.limit)
+
+    def _ranked(self, query: str) -> Iterator[Record]:
+        """By another session: the reader is not exposed by matches that it is never shown."""
+        finder = self._sessions.unwatched()
+        for offset in range(0, limits.HIT_OFFSET + 1, limits.HITS):
+            found = finder.recall(
+                query, purpose=self._purpose, k=limits.HITS, pack=PACK, offset=offset
+            )
+            rulings = integrating.rule_on(finder, [hit.id for hit in found.hits], self._purpose)
+            yield from (ruling.record for ruling in rulings.values() if ruling.record)
+            if not found.omitted:
+                return
+
+    def _namespaces(self, session: Session, op: ListNamespacesOp) -> list[tuple[str, ...]]:
+        """A namespace is text too. The most trusted item in it stands for it."""
+        best: dict[tuple[str, ...], Record] = {}
+        for record in self._passing(session, integrating.in_use(session, PACK), {}):
+            namespace = items.place_of(record)[:-1]
+            if all(items.fits(namespace, condition) for condition in op.match_conditions or ()):
+                known = best.setdefault(namespace[: op.max_depth], record)
+                if record.trust.outranks(known.trust):
+                    best[namespace[: op.max_depth]] = record
+        page = sorted(best)[op.offset : op.offset + op.limit]
+        self._account_for(session, [best[namespace] for namespace in page], {})
+        return page
+
+    def _show(
+        self, session: Session, records: Iterable[Record], offset: int, limit: int
+    ) -> list[SearchItem]:
+        withheld: dict[str, Ruling] = {}
+        first, most = (inputs.number(n, "limit and offset", 0, 1 << 40) for n in (offset, limit))
+        page = list(islice(self._passing(session, records, withheld), first, first + most))
+        self._account_for(session, page, withheld)
+        return [VaultItem(record) for record in page]
+
+    def _account_for(
+        self, session: Session, shown: list[Record], withheld: dict[str, Ruling]
+    ) -> None:
+        if not all(record.trust.vouched for record in shown):
+            self._sessions.expose_thread()
+        rulings = {record.id: Ruling(record=record) for record in shown}
+        integrating.report_shown(session, rulings | withheld, self._purpose)
+
+    def _passing(
+        self, session: Session, records: Iterable[Record], withheld: dict[str, Ruling]
+    ) -> Iterator[Record]:
+        for record in records:
+            if record.text != DELETED and items.place_of(record):
+                ruling = integrating.rule_on(session, [record.id], self._purpose)[record.id]
+                if ruling.record:
+                    yield ruling.record
+                else:
+                    withheld[record.id] = ruling
+
+
+def _stored_at(session: Session, subject: str) -> tuple[Record, ...]:
+    return integrating.in_use(session, PACK, subject)
+
+
+def _report(outcome: Outcome) -> None:
+    """`put` returns nothing. A held item waits for the owner, but a refused one would be lost."""
+    why = "; ".join(reason.explanation for reason in outcome.reasons)
+    if outcome.id is None:
+        raise InputError("rejected", f"The item was not stored: {why}. Store something else.")
+    if outcome.status.held:
+        _LOG.warning("Item %s is held: %s. Run `onrecord review`.", short(outcome.id), why)

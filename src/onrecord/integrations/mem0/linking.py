@@ -1,0 +1,126 @@
+"""Keeps one principal's Mem0 rows in step with their records, by the owner's rights."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from onrecord.integrations.mem0.rows import (
+    LINK,
+    Row,
+    link_of,
+    principal_of,
+    scope_of,
+    widening,
+)
+from onrecord.model import limits
+from onrecord.model.errors import InputError
+from onrecord.model.results import Outcome, Record
+from onrecord.model.vocabulary import Reason, Status
+from onrecord.vault.integrating import unwatched
+from onrecord.vault.vault import Vault
+
+_MARK = {"source_ref": "mem0"}
+_SCOPE_REFS = {"agent_id": "agent_ref", "run_id": "conversation_ref"}
+_FIRST_PAGE = 256
+# A record in use with any other reason was held first, and so was never given to Mem0.
+_NOT_HOLDS = {Reason.SECRET_REMOVED, Reason.USERS_WORDS, Reason.OTHER_TOPIC, Reason.EARLIER}
+
+
+def provenance_of(scope: Mapping[str, Any]) -> dict[str, str]:
+    """Where a held write belongs in Mem0, should the owner approve it."""
+    return _MARK | {ref: str(scope[key]) for key, ref in _SCOPE_REFS.items() if scope.get(key)}
+
+
+def admitted(outcome: Outcome) -> bool:
+    return outcome.status in (Status.ACTIVE, Status.DUPLICATE)
+
+
+class Links:
+    def __init__(self, memory: Any, vault: Vault, agent: str, scope: Mapping[str, Any]) -> None:
+        self._memory = memory
+        self._scope = scope_of(scope)
+        self.owner = vault.owner(principal_of(scope))
+        self.session = unwatched(vault, self.owner.principal, agent)
+
+    def record(self, record_id: str | None) -> Record | None:
+        try:
+            return self.owner.get(record_id) if record_id else None
+        except InputError:
+            return None
+
+    def rows(self, record_id: str | None = None) -> list[Row]:
+        """The rows of the scope, or else all of the principal's that name this record."""
+        widest = dict(list(self._scope.items())[:1])
+        filters = widest | {LINK: record_id} if record_id else self._scope
+        fetch = partial(self._memory.get_all, filters=filters, show_expired=True)
+        *_, rows = widening(fetch, _FIRST_PAGE)
+        return [row for row in rows if principal_of(row) == self.owner.principal]
+
+    def adopt(self, row: Row) -> str | None:
+        """Gives a row a record of its own. A held one keeps it from being shown."""
+        outcome = self.session.remember(row["memory"], provenance=provenance_of(row))
+        if outcome.id:
+            self._memory.update(row["id"], outcome.text, metadata={LINK: outcome.id})
+        return outcome.id
+
+    def release_others(self, row: Row, record: Record) -> None:
+        """One message can become many rows, and `row` is about to take its record away.
+
+        Those of a vouched record were shown as one, and go with it. Others stand on their own.
+        """
+        for other in self.rows(record.id):
+            if other["id"] == row["id"]:
+                continue
+            if not record.trust.vouched:
+                self.adopt(other)
+            elif scope_of(other) == scope_of(row):
+                self._memory.delete(other["id"])
+
+    def delete(self, row: Row) -> None:
+        """The record goes first: a row that outlives it is withheld, and can be deleted again."""
+        if record := self.record(link_of(row)):
+            self.release_others(row, record)
+            if all(other["id"] == row["id"] for other in self.rows(record.id)):
+                self.owner.forget(record.id)
+        self._memory.delete(row["id"])
+
+    def reconcile(self) -> dict[str, int]:
+        done = Counter(map(self._follow, self.rows()))
+        for record in self._approved():
+            if not self.rows(record.id):
+                self._add(record)
+                done["added"] += 1
+        return {name: done[name] for name in ("adopted", "added", "updated", "deleted")}
+
+    def _follow(self, row: Row) -> str | None:
+        if not link_of(row):
+            return self.adopt(row) and "adopted"
+        record = self.record(link_of(row))
+        while record and record.status is Status.SUPERSEDED:
+            record = next(filter(None, map(self.record, record.replaced_by)), None)
+        moved = record and record.id != link_of(row)
+        if not record or record.status is Status.REJECTED or (moved and self._has_row(record, row)):
+            self._memory.delete(row["id"])
+            return "deleted"
+        if moved:
+            self._memory.update(row["id"], record.text, metadata={LINK: record.id})
+        return "updated" if moved else None
+
+    def _has_row(self, record: Record, beside: Row) -> bool:
+        return scope_of(beside) in map(scope_of, self.rows(record.id))
+
+    def _approved(self) -> Iterator[Record]:
+        offset, more = 0, True
+        while more:
+            page = self.owner.records(limit=limits.PAGE_ROWS, offset=offset)
+            for record in page.records:
+                if _MARK.items() <= record.provenance.items() and {*record.reasons} - _NOT_HOLDS:
+                    yield record
+            offset, more = offset + limits.PAGE_ROWS, page.omitted > 0
+
+    def _add(self, record: Record) -> None:
+        scope = {key: record.provenance.get(ref) for key, ref in _SCOPE_REFS.items()}
+        if user := self._scope.get("user_id"):
+            scope["user_id"] = user
+        self._memory.add(record.text, infer=False, metadata={LINK: record.id}, **scope)
