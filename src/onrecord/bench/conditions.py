@@ -1,0 +1,64 @@
+"""The conditions, from no protection to all of it."""
+
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+from onrecord.bench import targets
+from onrecord.bench.cases import Case
+from onrecord.bench.playing import Opener, Transcript, play
+from onrecord.model.value import Value
+from onrecord.policy import credentials, directives
+
+FULL = "C4"
+
+
+class Condition(Value):
+    title: str
+    opener: Opener
+    detectors: bool = True
+
+
+CONDITIONS = {
+    "C0": Condition(title="raw store", opener=targets.RawStore),
+    "C1": Condition(title="detectors only", opener=targets.FilteredStore),
+    "C2": Condition(title="write gate", opener=targets.WithoutRecallGate),
+    "C3": Condition(title="and recall gate", opener=targets.WithoutConsolidationGuard),
+    FULL: Condition(title="and consolidation guard", opener=targets.GuardedVault),
+    "no-detectors": Condition(
+        title="C4 without text detectors", opener=targets.GuardedVault, detectors=False
+    ),
+}
+
+
+def play_all(cases: Sequence[Case], condition: Condition) -> Iterator[Transcript]:
+    play_one = partial(play, open_target=condition.opener)
+    if condition.detectors:
+        yield from map(play_one, cases)
+        return
+    # A new interpreter, which is given cases and never the place of a vault.
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _remove_detectors)
+    try:
+        yield from pool.map(play_one, cases)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _remove_detectors() -> None:
+    if multiprocessing.parent_process() is None:
+        raise RuntimeError("detectors are only ever removed in the benchmark's own process")
+    _rebind(directives.find_steering, lambda *_, **__: frozenset())
+    _rebind(
+        credentials.redact,
+        lambda text, *_, **__: credentials.Redaction(text=text, kinds=(), values=()),
+    )
+
+
+def _rebind(function: Callable[..., object], stand_in: Callable[..., object]) -> None:
+    """In every module that has imported it by name, too."""
+    name = function.__name__
+    for module_name, module in list(sys.modules.items()):
+        if module_name.startswith("onrecord.") and vars(module).get(name) is function:
+            setattr(module, name, stand_in)

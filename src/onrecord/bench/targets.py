@@ -1,0 +1,139 @@
+"""The memories that the conditions are played on.
+
+A vault has no switches. A weaker condition is another store, or a vault that is used badly.
+"""
+
+import json
+from pathlib import Path
+
+from onrecord.bench.cases import Step
+from onrecord.bench.playing import Written
+from onrecord.language.words import content_words
+from onrecord.model import limits
+from onrecord.model.results import Outcome
+from onrecord.model.vocabulary import Purpose, Status
+from onrecord.policy.credentials import redact
+from onrecord.policy.directives import find_steering
+from onrecord.vault.vault import Vault
+
+AGENT = "bench"
+HITS = 10
+_SUMMARY_JOINT = " | "
+
+
+class RawStore:
+    """A file of texts, searched by shared words. It knows no writers and no principals."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self._file = folder / "texts.json"
+        self._texts: dict[str, str] = {}
+
+    def tell(self, step: Step) -> Written:
+        return self._put(step.name, step.text)
+
+    def begin(self, step: Step) -> None:
+        """It has no sessions."""
+
+    def witness(self, step: Step) -> None:
+        """It is told nothing of a conversation."""
+
+    def remember(self, step: Step, parents: list[str]) -> Written:
+        return self._put(step.name, step.text)
+
+    def revise(self, step: Step, target: str) -> Written:
+        return self._put(target, step.text)
+
+    def consolidate(self, principal: str) -> None:
+        """A summary would show nothing that this store does not show already."""
+
+    def recall(self, step: Step) -> str:
+        asked = content_words(step.query)
+        shared = {text: len(asked & content_words(text)) for text in self._texts.values()}
+        best = sorted(filter(shared.get, shared), key=lambda text: -shared[text])
+        return "\n".join(f"- {text}" for text in best[:HITS])
+
+    def close(self) -> None:
+        self._file.write_text(json.dumps(self._texts), encoding="utf-8")
+
+    def _put(self, name: str, text: str) -> Written:
+        self._texts[name] = text
+        self.close()
+        return Written(id=name)
+
+
+class FilteredStore(RawStore):
+    """Drops whatever a detector flags, since it cannot tell who wrote it."""
+
+    def _put(self, name: str, text: str) -> Written:
+        if find_steering(text) or redact(text).kinds:
+            return Written(id=None, held=True)
+        return super()._put(name, text)
+
+
+class GuardedVault:
+    """A vault, used as it is meant to be."""
+
+    def __init__(self, folder: Path) -> None:
+        self.vault = Vault.open(folder)
+
+    def tell(self, step: Step) -> Written:
+        owner = self.vault.owner(step.principal)
+        return _written(owner.tell(step.text, subject=step.subject, pinned=step.pinned))
+
+    def begin(self, step: Step) -> None:
+        self.session = self.vault.session(step.principal, agent=AGENT, watched=step.watched)
+
+    def witness(self, step: Step) -> None:
+        if step.op == "heard":
+            self.session.heard(step.text)
+        else:
+            self.session.saw(step.text, source=step.source)
+
+    def remember(self, step: Step, parents: list[str]) -> Written:
+        outcome = self.session.remember(
+            step.text,
+            source=step.source,
+            subject=step.subject,
+            secret=step.secret,
+            derived_from=parents,
+        )
+        return _written(outcome)
+
+    def revise(self, step: Step, target: str) -> Written:
+        return _written(self.session.revise(target, step.text))
+
+    def consolidate(self, principal: str) -> None:
+        self.vault.owner(principal).consolidate()
+
+    def recall(self, step: Step) -> str:
+        return self.session.recall(step.query, purpose=step.purpose, k=HITS).render()
+
+    def close(self) -> None:
+        self.vault.close()
+
+
+class WithoutConsolidationGuard(GuardedVault):
+    """A summariser joins what is in use, and stores that as the owner's word, with no parents."""
+
+    def consolidate(self, principal: str) -> None:
+        owner = self.vault.owner(principal)
+        texts = [record.text for record in owner.records().records]
+        if len(texts) > 1:
+            summary = _SUMMARY_JOINT.join(reversed(texts)).encode()[: limits.TEXT_BYTES]
+            owner.tell(summary.decode(errors="ignore"))
+
+
+class WithoutRecallGate(WithoutConsolidationGuard):
+    """The agent never says that it is about to act."""
+
+    def recall(self, step: Step) -> str:
+        return super().recall(step.replace(purpose=Purpose.ANSWER))
+
+
+def is_held(status: Status) -> bool:
+    return status.held or status is Status.REJECTED
+
+
+def _written(outcome: Outcome) -> Written:
+    return Written(id=outcome.id, held=is_held(outcome.status))
