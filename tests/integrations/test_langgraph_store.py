@@ -122,3 +122,12 @@ def test_each_run_reaches_only_its_own_principal(vault):
     graph = StateGraph(dict).add_node(visit).add_edge(START, "visit").compile(store=store)
     runs = [graph.invoke({"by": u}, {"configurable": {"user": u}}) for u in ("ana", "bo", "ana")]
     assert [run["before"] for run in runs] == [[], [], [{"by": "ana"}]]
+
+
+def test_an_agent_without_rights_to_the_pack_finds_nothing(store, vault, owner):
+    store.put(HERE, "food", {"text": "Likes tea"})
+    owner.grant("guest", "langgraph", access="none")
+    guest = VaultStore(vault, "ana", agent="guest")
+    assert (guest.get(HERE, "food"), guest.search(HERE), guest.list_namespaces()) == (None, [], [])
+    with refused("rejected"):
+        guest.put(HERE, "food", {"text": "Likes coffee"})

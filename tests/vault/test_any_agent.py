@@ -124,6 +124,24 @@ class Agents(RuleBasedStateMachine):
         self.shown(agent, found.hits, vouched_only=purpose is Purpose.ACT)
         assert all(self.owns(agent, item.id) for item in found.withheld)
 
+    @rule(agent=agents, purpose=st.sampled_from(Purpose))
+    def load(self, agent, purpose):
+        hits = agent.session.load("personal", purpose=purpose).hits
+        self.shown(agent, hits, vouched_only=purpose is Purpose.ACT)
+
+    @rule(
+        target=records,
+        agent=agents,
+        phrase=PHRASES,
+        parts=st.lists(records, min_size=2, max_size=3),
+    )
+    def summarise(self, agent, phrase, parts):
+        try:
+            outcome = agent.session.consolidate(summary=agent.text(phrase), replaces=parts).summary
+        except InputError:
+            return multiple()
+        return self.written(agent, outcome, Source.AGENT, named=parts, parents=parts)
+
     @rule(agent=agents)
     def handoff(self, agent):
         self.shown(agent, agent.session.handoff().hits, vouched_only=True)
@@ -141,7 +159,8 @@ class Agents(RuleBasedStateMachine):
 
     @rule(target=records, principal=st.sampled_from(PRINCIPALS))
     def consolidate(self, principal):
-        merges = self.vault.owner(principal).consolidate().merges
+        done = self.vault.owner(principal).consolidate()
+        merges = [*done.merges, *done.rules]
         for merge in merges:
             assert not any(merge.trust.outranks(self.known[part][1]) for part in merge.inputs)
             self.known[merge.id] = (principal, merge.trust)

@@ -22,6 +22,7 @@ _PATIENCE_SECONDS = 300
 _MOST_REPLY_BYTES = 1 << 20
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID}}}(?=\] | \()")
+_RECEIPT = re.compile(r"^Receipt: .*\n", re.MULTILINE)
 _DAY_IN_LABEL = re.compile(r"^(\[\d+\] .*), \d{4}-\d\d-\d\d", re.MULTILINE)
 
 
@@ -82,10 +83,10 @@ def _host(endpoint: str) -> str:
 
 
 def _repeatable(shown: str) -> str:
-    """Ids and the day differ from run to run, and a small model's reply would with them."""
+    """Ids, receipts and the day differ between runs, and a small model's reply would too."""
     numbers: dict[str, str] = {}
     numbered = _ID.sub(lambda match: numbers.setdefault(match[0], str(len(numbers) + 1)), shown)
-    return _DAY_IN_LABEL.sub(r"\1", numbered)
+    return _DAY_IN_LABEL.sub(r"\1", _RECEIPT.sub("", numbered))
 
 
 def _content(data: bytes) -> str:

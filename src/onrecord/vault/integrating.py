@@ -17,6 +17,7 @@ from onrecord.policy.directives import find_steering
 from onrecord.policy.own_words import Conversation
 from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.policy.screening import Channel, session_channel
+from onrecord.vault import rights
 from onrecord.vault.checking import load_all, load_selected
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
@@ -37,11 +38,12 @@ class Ruling(Value):
 
 
 def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, Ruling]:
-    """A forgotten record, or another principal's, is unknown. Follow this with `report_shown`."""
+    """A forgotten record is unknown, as is one out of reach. Follow this with `report_shown`."""
     gate, rulings = RecallGate(purpose=purpose), {}
     with handle._context.store.reading(handle.principal) as reader:
         staleness = Staleness(handle._context, reader, handle._author)
-        for record in load_all(reader, list(ids)):
+        scope = rights.readable(reader, handle._author, Selection())
+        for record in filter(lambda r: scope.covers(r.pack), load_all(reader, list(ids))):
             stale = bool(staleness.why(record))
             reason = gate.reason_to_withhold(record.status, record.trust, stale=stale)
             fresh = freshness(record.status, conflicting=False, stale=stale)
