@@ -93,13 +93,17 @@ def test_a_receipt_is_its_principals_and_outlives_the_handle(folder):
     assert check(pickle.loads(pickle.dumps(recall)).receipt()).ok
 
 
-def test_handoffs_and_hook_injections_have_receipts(owner, clean, folder, workspace):
+def test_handoffs_and_hook_injections_have_receipts(owner, clean, unwatched, folder, workspace):
     told = owner.tell(FACT)
+    unwatched.remember("Billing invoices go late.")
     host = HostSession("claude-code", folder, workspace)
     replies = [host.start(), host.prompt("Where do billing invoices go?")]
     for text in [clean.handoff().render(), *map(context_of, replies)]:
         receipt = owner.receipt(re.search(r"Receipt: (\S+)", text)[1])
         assert event_of(receipt, told.id)["used_as_authority"]
+        assert {o["category"]: o["count"] for o in receipt["privacy_omissions"]}[
+            "unvouched_records"
+        ] == 1
         assert check(receipt).ok
 
 

@@ -165,11 +165,12 @@ def _status(relied_on: Sequence[bool]) -> str:
 
 
 def _omissions(read: AuditEntry, verdicts: Verdicts, listed: int) -> list[Json]:
-    unlisted = verdicts.withheld_omitted + len(verdicts.withheld[_WITHHELD_LISTED:])
+    unlisted = len(verdicts.withheld[_WITHHELD_LISTED:])
     rows = [
         ("raw_memory_text", listed, "vouched records are cut short, and no other is quoted"),
         ("query_text", int(read.action in _SEARCHES), "a query or prompt is never logged"),
-        ("withheld_records", unlisted, "withheld from the reader, and only counted here"),
+        ("unvouched_records", verdicts.withheld_omitted, "withheld, as nothing vouches for them"),
+        ("further_withheld", unlisted, "withheld too, and only counted to keep this short"),
         ("further_matches", verdicts.omitted, "there was no room for them in the reply"),
     ]
     return [
