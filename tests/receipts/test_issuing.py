@@ -107,6 +107,13 @@ def test_handoffs_and_hook_injections_have_receipts(owner, clean, unwatched, fol
         assert check(receipt).ok
 
 
+def test_loading_a_pack_has_a_receipt(owner, clean):
+    told = owner.tell(FACT, pack="mail")
+    receipt = clean.load("mail").receipt()
+    assert event_of(receipt, told.id)["operation"] == "load"
+    assert check_against_ledger(receipt, owner).ok
+
+
 def test_a_receipt_stays_small(owner, unwatched):
     for n in range(10):
         owner.tell(f"Shelf {n} holds jars. {'More words. ' * 500}")
