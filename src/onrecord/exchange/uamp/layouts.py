@@ -1,0 +1,166 @@
+"""The two kinds of file: the unsigned bundle, and the share, which carries proofs."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from onrecord.exchange.uamp import selectors
+from onrecord.exchange.uamp.records import Json, check_record, check_time
+from onrecord.exchange.uamp.strict_json import HASH_PROFILE, digest, encode, fields
+from onrecord.model.errors import InputError
+from onrecord.model.value import Value
+
+LINE_BYTES = 2 << 20
+_HEADER = ("type", "schema_version", "created_at", "hash_profile")
+
+
+class Line(Value):
+    record: Json
+    proof: Any = None
+    selected: bool = True
+
+
+class Layout(ABC):
+    """One file's running totals, as it is read or written."""
+
+    schema: ClassVar[str]
+    noun: ClassVar[str]
+    most_records: ClassVar[int]
+    most_bytes: ClassVar[int]
+
+    def __init__(self) -> None:
+        self.records = 0
+        self._size = 0
+        self._hashes = hashlib.sha256()
+
+    def header(self, created_at: str) -> Json:
+        return dict(zip(_HEADER, ("header", self.schema, created_at, HASH_PROFILE), strict=True))
+
+    def read_header(self, value: Json) -> None:
+        check_time(fields(value, self.header(""), code=self.invalid)["created_at"])
+        if (value["type"], value["hash_profile"]) != ("header", HASH_PROFILE):
+            raise InputError(self.invalid, f"It is not a header with the profile {HASH_PROFILE}.")
+
+    @abstractmethod
+    def wrap(self, line: Line) -> Json: ...
+
+    @abstractmethod
+    def unwrap(self, value: Json, data: bytes) -> Line: ...
+
+    @abstractmethod
+    def footer(self) -> Json: ...
+
+    def read_footer(self, value: Json) -> None:
+        # Compared as bytes, since to Python true is 1.
+        if encode(fields(value, self.footer(), code=self.invalid)) != encode(self.footer()):
+            raise InputError(
+                f"{self.noun}_hash_mismatch",
+                "The footer does not match the records above it. Get a fresh copy.",
+            )
+
+    def count(self, data: bytes, line: Line | None = None) -> None:
+        self._size += len(data)
+        if line:
+            self.records += 1
+            self._hashes.update(f"{line.record['record_sha256']}\n".encode())
+        if len(data) > LINE_BYTES:
+            raise InputError("record_too_large", f"A line is over {LINE_BYTES >> 20} MiB.")
+        if self._size > self.most_bytes or self.records > self.most_records:
+            raise self.too_large()
+
+    def too_large(self) -> InputError:
+        return InputError(
+            f"{self.noun}_too_large",
+            f"A {self.noun} holds at most {self.most_records:,} records and "
+            f"{self.most_bytes >> 20:,} MiB. Export one --pack at a time, or use --signed.",
+        )
+
+    @property
+    def invalid(self) -> str:
+        return f"invalid_{self.noun}"
+
+
+class Bundle(Layout):
+    schema = "universal-memory-bundle/v1"
+    noun = "bundle"
+    most_records = 100_000
+    most_bytes = 64 << 20
+
+    def wrap(self, line: Line) -> Json:
+        return {"type": "record", "record": line.record}
+
+    def unwrap(self, value: Json, data: bytes) -> Line:
+        fields(value, ("type", "record"), code=self.invalid)
+        return Line(record=check_record(value["record"]))
+
+    def footer(self) -> Json:
+        hashes = self._hashes.hexdigest()
+        return {"type": "footer", "record_count": self.records, "records_sha256": hashes}
+
+
+class Share(Layout):
+    schema = "universal-memory-share/v1"
+    noun = "share"
+    most_records = 250_000
+    most_bytes = 2 << 30
+
+    def __init__(self, selector: Json = selectors.EVERYTHING) -> None:
+        super().__init__()
+        self._selector = selector
+        self._selected = 0
+        self._lines = hashlib.sha256()
+
+    def header(self, created_at: str) -> Json:
+        selection = {"selector": self._selector, "selector_sha256": digest(self._selector)}
+        return super().header(created_at) | selection
+
+    def read_header(self, value: Json) -> None:
+        super().read_header(value)
+        self._selector = selectors.check(value["selector"])
+        if digest(self._selector) != value["selector_sha256"]:
+            raise InputError(self.invalid, "The selector does not match its hash.")
+
+    def wrap(self, line: Line) -> Json:
+        marks = {"attestation": line.proof, "selected": line.selected}
+        return {"type": "record", "record": line.record} | marks
+
+    def unwrap(self, value: Json, data: bytes) -> Line:
+        fields(value, ("type", "record", "attestation", "selected"), code=self.invalid)
+        if encode(value) + b"\n" != data:
+            cause = "ends in CR LF" if data.endswith(b"\r\n") else "has been reformatted"
+            raise InputError(self.invalid, f"It {cause}. Copy the share again, byte for byte.")
+        selected = value["selected"]
+        if selected is not True and (selected is not False or self._selector["all_records"]):
+            raise InputError(self.invalid, "Its `selected` does not fit the selector.")
+        record = check_record(value["record"])
+        return Line(record=record, proof=value["attestation"], selected=selected)
+
+    def count(self, data: bytes, line: Line | None = None) -> None:
+        super().count(data, line)
+        if line:
+            self._selected += line.selected
+            self._lines.update(data)
+
+    def footer(self) -> Json:
+        if not self._selected:
+            raise InputError(self.invalid, "A share needs at least one record, and there is none.")
+        return {
+            "type": "footer",
+            "records": self.records,
+            "selected_records": self._selected,
+            "records_sha256": self._hashes.hexdigest(),
+            "lines_sha256": self._lines.hexdigest(),
+        }
+
+
+def layout_of(header: Any) -> Layout:
+    schema = header.get("schema_version") if isinstance(header, dict) else None
+    if schema is None:
+        raise InputError("invalid_bundle", "The header is missing. Get a fresh copy.")
+    if schema not in (Bundle.schema, Share.schema):
+        raise InputError(
+            "unsupported_bundle_schema", f"Only {Bundle.schema} and {Share.schema} can be read."
+        )
+    layout = Bundle() if schema == Bundle.schema else Share()
+    layout.read_header(header)
+    return layout

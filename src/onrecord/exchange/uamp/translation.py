@@ -1,0 +1,72 @@
+"""Between a record's JSON and a `Portable`. There and back gives the same bytes."""
+
+from onrecord.exchange.uamp import marks
+from onrecord.exchange.uamp.records import (
+    ENTITY_BYTES,
+    REFERENCE_BYTES,
+    STAMPS,
+    TEXT_BYTES,
+    Json,
+    clipped,
+    sealed,
+)
+from onrecord.model.foreign import Alias
+from onrecord.model.portable import Portable, Relation
+from onrecord.model.records import Content
+
+
+def to_portable(record: Json) -> Portable:
+    references = {k: value for k, value in record["provenance"].items() if k not in STAMPS}
+    mark = marks.read_mark(references.get("source_ref", ""))
+    labels = marks.read_labels(record["entities"]) if mark else None
+    if labels is None:
+        mark, labels = None, {}
+    elif "source_ref" in labels:
+        references["source_ref"] = labels["source_ref"]
+    else:
+        del references["source_ref"]
+    return Portable(
+        content=Content(
+            text=record["text"],
+            subject=labels.get("subject"),
+            origin=labels.get("origin"),
+            thread=labels.get("thread"),
+            provenance=references,
+        ),
+        kind=record["kind"],
+        created_at=record["created_at"],
+        entities=() if mark else tuple(record["entities"]),
+        relations=tuple(Relation(r["type"], r["target"]) for r in record["relations"]),
+        stamps={key: value for key, value in record["provenance"].items() if key in STAMPS},
+        mark=mark,
+    )
+
+
+def to_record(portable: Portable) -> Json:
+    """It clips, because the marker for a removed secret can be longer than the secret was."""
+    content = portable.content
+    references = {key: clipped(value, REFERENCE_BYTES) for key, value in content.provenance.items()}
+    entities = list(dict.fromkeys(clipped(entity, ENTITY_BYTES) for entity in portable.entities))
+    if portable.mark:
+        labels = {"subject": content.subject, "origin": content.origin, "thread": content.thread}
+        fitting = {name: clipped(text, REFERENCE_BYTES) for name, text in labels.items() if text}
+        entities = marks.write_labels(fitting | references)
+        references["source_ref"] = marks.write_mark(portable.mark)
+    return sealed(
+        {
+            "kind": portable.kind,
+            "text": clipped(content.text, TEXT_BYTES),
+            "entities": entities,
+            "relations": [relation._asdict() for relation in portable.relations],
+            "provenance": {**references, **portable.stamps},
+            "created_at": portable.created_at,
+        }
+    )
+
+
+def alias_of(record: Json) -> Alias:
+    return Alias(name=record["memory_id"], hash=record["record_sha256"])
+
+
+def name_of(portable: Portable) -> Alias:
+    return alias_of(to_record(portable))

@@ -1,0 +1,219 @@
+"""Judges and stages arriving records, within one transaction."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from onrecord.language.words import wording
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change
+from onrecord.model.foreign import Alias
+from onrecord.model.imports import IMPORT_AGENT
+from onrecord.model.keys import Key
+from onrecord.model.packs import in_scope
+from onrecord.model.portable import CORRECTIONS, DERIVED_FROM, SUPPORTS, Arrival, Namer, Portable
+from onrecord.model.queries import Selection
+from onrecord.model.records import Envelope, agent_actor
+from onrecord.model.results import Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Reason, Status
+from onrecord.policy.admission import Sender, Signatures, author_of, judge
+from onrecord.policy.screening import Screened
+from onrecord.policy.write_gate import Surroundings, Verdict
+from onrecord.store.sqlite.spool import Spool
+from onrecord.vault.checking import load, load_selected
+from onrecord.vault.foreign import forms
+from onrecord.vault.foreign.naming import links_of
+from onrecord.vault.foreign.recognising import Twin, find_twin
+from onrecord.vault.foreign.signatures import signatures_of
+from onrecord.vault.ledger import Transaction, new_salt
+from onrecord.vault.outlook import Supposing
+from onrecord.vault.tombstones import Tombstones
+
+_WRITER = agent_actor(IMPORT_AGENT)
+
+
+class Landed(NamedTuple):
+    """What a name in the file stands for here."""
+
+    id: str | None = None
+    name: str | None = None  # another than the file's if the record's bytes had to change
+    forgotten: bool = False
+
+
+class Fate(Value):
+    """What became of one arriving record."""
+
+    id: str | None = None
+    status: Status
+    reasons: tuple[Reason, ...] = ()
+    secrets: tuple[str, ...] = ()
+    new: bool = False
+    renamed: bool = False
+
+
+class Intake:
+    def __init__(
+        self,
+        transaction: Transaction,
+        batch: str,
+        name_of: Namer,
+        tombstones: Tombstones,
+        landed: Spool[Landed],
+        touched: Spool[None],
+    ) -> None:
+        self._transaction, self._store = transaction, transaction.store
+        self._batch, self._name_of, self._tombstones = batch, name_of, tombstones
+        self._landed, self._touched = landed, touched
+        self._supposing = Supposing(batch=batch)
+
+    def take(self, arrival: Arrival, screened: Screened, key: Key | None, accepted: bool) -> Fate:
+        self._refuse_other_bytes(arrival.alias)
+        given = forms.as_screened(arrival.portable, screened.note.content)
+        targets = {name: self._look_up(name) for name in given.targets()}
+        portable = given.retargeted(lambda name: targets[name].id)
+        author = author_of(given.mark, arrival.signer, came_signed=True)
+        sender = Sender(key=key, accepted=accepted, author=author, mark=given.mark)
+        alias = arrival.alias
+        if screened.secrets or any(name != landed.name for name, landed in targets.items()):
+            alias = self._name_of(given.retargeted(lambda name: targets[name].name))
+        if given.mark and given.mark.confirms:
+            self._landed[arrival.alias.name] = Landed()
+            return self._confirm(portable, sender)
+        if twin := find_twin(self._store, portable, sender, self._supposing):
+            fate = self._again(twin, screened, portable, sender, alias)
+        elif self._tombstones.bar(self._store, portable.content) or any(
+            targets[name].forgotten for name in given.targets(DERIVED_FROM)
+        ):
+            fate = Fate(status=Status.REJECTED, reasons=(Reason.FORGOTTEN_BEFORE,))
+        else:
+            fate = self._add(screened, portable, sender, alias)
+        forgotten = Reason.FORGOTTEN_BEFORE in fate.reasons
+        self._landed[arrival.alias.name] = Landed(fate.id, fate.id and alias.name, forgotten)
+        return fate.replace(secrets=screened.secrets, renamed=fate.new and alias != arrival.alias)
+
+    def _refuse_other_bytes(self, alias: Alias) -> None:
+        held = self._store.foreign.named(alias.name)
+        if held and self._store.foreign.aliases([held])[held].hash != alias.hash:
+            raise InputError(
+                "memory_identity_conflict",
+                f"The vault holds {alias.name} with other bytes. Ask the sender about it.",
+            )
+
+    def _look_up(self, name: str) -> Landed:
+        if landed := self._landed.get(name):
+            return landed
+        held = self._store.foreign.named(name)
+        # It was there when the file was checked.
+        return Landed(held, name) if held else Landed(forgotten=True)
+
+    def _add(self, screened: Screened, portable: Portable, sender: Sender, alias: Alias) -> Fate:
+        verdict = self._judge(screened, portable, sender)
+        if verdict.status is Status.REJECTED:
+            return Fate(status=verdict.status, reasons=verdict.reasons)
+        note, now = screened.note, self._transaction.now
+        content, salt = forms.as_content(portable), new_salt()
+        envelope = Envelope(
+            principal=self._store.principal,
+            writer=_WRITER,
+            session=None,
+            source=note.source,
+            trust=verdict.trust,
+            kind=note.kind,
+            pack=note.pack,
+            at=note.at,
+            recorded_at=now,
+            derived_from=verdict.derived_from,
+            replaces=verdict.replaces,
+            digest=content.digest(salt),
+        )
+        change = self._claim(verdict, sender, screened).replace(
+            action=Action.WRITE, status=Status.STAGED, derived_from=verdict.derived_from
+        )
+        record_id = self._transaction.add_record(envelope, content, salt, change)
+        self._store.foreign.set_likeness(record_id, forms.likeness(portable))
+        self._store.foreign.set_alias(record_id, alias, links_of(record_id, portable))
+        self._touch(record_id, *verdict.replaces)
+        return Fate(id=record_id, status=verdict.status, reasons=verdict.reasons, new=True)
+
+    def _again(
+        self, twin: Twin, screened: Screened, portable: Portable, sender: Sender, alias: Alias
+    ) -> Fate:
+        """A record that adds nothing leaves no event, so importing again and again grows nothing."""
+        record, held = twin.record, twin.signatures
+        known = Fate(id=record.id, status=Status.DUPLICATE)
+        if not (twin.exact and sender.adds_to(held)) or record.status is Status.REJECTED:
+            return known
+        attester = author_of(sender.mark, sender.signer, came_signed=False)
+        sender = sender.replace(author=held.author if held.signers else attester)
+        verdict = self._judge(screened, portable, sender)
+        if verdict.status is Status.REJECTED or (verdict.status.held and record.status.admitted):
+            return known
+        claim = self._claim(verdict, sender, screened)
+        self._transaction.append(claim.replace(record=record.id))
+        if alias.proof and not self._has_good_proof(held):
+            self._store.foreign.set_alias(record.id, alias, links_of(record.id, portable))
+        self._touch(record.id, *record.replaces, *verdict.replaces)
+        return Fate(id=record.id, status=verdict.status, reasons=verdict.reasons)
+
+    def _confirm(self, portable: Portable, sender: Sender) -> Fate:
+        for record in self._load(portable.targets(SUPPORTS)) if sender.keeps else ():
+            held = self._signatures(record)
+            if held.imported and sender.signer not in held.confirmers:
+                change = Change(action=Action.CONFIRM, actor=_WRITER, record=record.id)
+                self._transaction.append(change.replace(batch=self._batch, signer=sender.signer))
+                self._touch(record.id)
+        return Fate(status=Status.STAGED)
+
+    def _judge(self, screened: Screened, portable: Portable, sender: Sender) -> Verdict:
+        targets = self._load(portable.targets(*CORRECTIONS))
+        own = tuple(t.id for t in targets if sender.may_correct(t, self._signatures(t)))
+        rejected = Selection(statuses=(Status.REJECTED,), wording=wording(portable.content.text))
+        around = Surroundings(
+            parents=self._load(portable.targets(DERIVED_FROM)),
+            revised=tuple(t for t in targets if t.id not in own and t.status is Status.ACTIVE),
+            same_text=load_selected(self._store, rejected, 1),
+            pinned=tuple(
+                pin
+                for pin, author in self._pins
+                if in_scope(pin.pack, (screened.note.pack or "",))
+                and not (sender.own_device and author == sender.signer)
+            ),
+        )
+        return judge(screened, around, sender, own)
+
+    def _claim(self, verdict: Verdict, sender: Sender, screened: Screened) -> Change:
+        now = self._transaction.now
+        return Change(
+            action=Action.ADMIT,
+            actor=_WRITER,
+            batch=self._batch,
+            signer=sender.signer,
+            admits=verdict.status,
+            keeps=sender.keeps,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            reasons=verdict.reasons,
+            pinned=verdict.pinned,
+            since=min(screened.note.at or now, now),
+            replaces=verdict.replaces,
+            clashes=verdict.clashes,
+        )
+
+    @cached_property
+    def _pins(self) -> list[tuple[Record, str]]:
+        pins = load_selected(self._store, Selection(statuses=(Status.ACTIVE,), pinned=True))
+        return [(pin, self._signatures(pin).author) for pin in pins]
+
+    def _has_good_proof(self, held: Signatures) -> bool:
+        keys = self._store.foreign.keys()
+        return any(signer in keys and not keys[signer].revoked for signer in held.signers)
+
+    def _signatures(self, record: Record) -> Signatures:
+        return signatures_of(self._store, record, self._batch)
+
+    def _load(self, ids: tuple[str, ...]) -> tuple[Record, ...]:
+        return tuple(load(self._store, ids, self._supposing).values())
+
+    def _touch(self, *ids: str) -> None:
+        for record_id in ids:
+            self._touched[record_id] = None

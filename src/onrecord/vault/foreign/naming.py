@@ -1,0 +1,110 @@
+"""Gives stored records their names outside. A name covers the names of a record's targets."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, Protocol
+
+from onrecord.model.foreign import Alias, Link
+from onrecord.model.portable import Namer, Portable
+from onrecord.model.results import Record
+from onrecord.model.value import Value
+from onrecord.store.interface import Reader, Writer
+from onrecord.vault.checking import load
+from onrecord.vault.context import Context
+from onrecord.vault.foreign.forms import portable_of
+from onrecord.vault.foreign.ordering import targets_first
+
+
+class Known(NamedTuple):
+    name: str | None  # None if the record is left out
+    lasting: bool  # False if it rests on leaving out a record that is still there
+
+
+class Names(Protocol):
+    def get(self, record_id: str, /) -> Known | None: ...
+
+    def __setitem__(self, record_id: str, known: Known, /) -> None: ...
+
+
+class Named(Value):
+    record: Record
+    portable: Portable  # with relations by name
+    alias: Alias
+    links: tuple[Link, ...]
+    whole: bool  # whether it has all of its relations, and they their own
+    unsaved: bool  # whether the alias is worth storing, and is not stored
+
+
+class Naming:
+    def __init__(self, context: Context, reader: Reader, name_of: Namer, names: Names) -> None:
+        self._context, self._reader, self._name_of, self._names = context, reader, name_of, names
+
+    def of(self, record: Record) -> list[Named]:
+        """The record comes last, after those of its targets that had no name yet."""
+        portable = self._portable(record)
+        walks = (self._walk(t, {}, lambda _: True, self._has_name) for t in portable.targets())
+        return [*(named for walk in walks for named in walk), self._name(record, portable)]
+
+    def afresh(
+        self, records: Mapping[str, Record], wanted: Callable[[Record], bool]
+    ) -> Iterator[Named]:
+        """Each wanted record once, after its targets, and without relations to the unwanted."""
+        for record_id in records:
+            yield from self._walk(record_id, records, wanted, self._is_known)
+
+    def _walk(
+        self,
+        start: str,
+        loaded: Mapping[str, Record],
+        wanted: Callable[[Record], bool],
+        is_done: Callable[[str], bool],
+    ) -> Iterator[Named]:
+        waiting: dict[str, tuple[Record, Portable]] = {}
+
+        def targets_of(record_id: str) -> Iterable[str]:
+            record = loaded.get(record_id) or load(self._reader, [record_id]).get(record_id)
+            if record is None or not wanted(record):
+                self._names[record_id] = Known(None, lasting=record is None)
+                return ()
+            waiting[record_id] = record, (portable := self._portable(record))
+            return portable.targets()
+
+        for record_id in targets_first(start, targets_of, is_done):
+            if record_id in waiting:
+                yield self._name(*waiting.pop(record_id))
+
+    def _name(self, record: Record, portable: Portable) -> Named:
+        targets = {t: self._names.get(t) or Known(None, True) for t in portable.targets()}
+        outside = portable.retargeted(lambda target: targets[target].name)
+        alias = self._name_of(outside)
+        stored = self._reader.foreign.aliases([record.id]).get(record.id)
+        unchanged = stored is not None and stored.hash == alias.hash
+        lasting = all(known.lasting for known in targets.values())
+        self._names[record.id] = Known(alias.name, lasting)
+        return Named(
+            record=record,
+            portable=outside,
+            alias=stored if stored and unchanged else alias,
+            links=links_of(record.id, portable.retargeted(lambda t: targets[t].name and t)),
+            whole=lasting and len(outside.relations) == len(portable.relations),
+            unsaved=lasting and not unchanged,
+        )
+
+    def _portable(self, record: Record) -> Portable:
+        return portable_of(self._reader, record, lambda: self._context.key.id)
+
+    def _is_known(self, record_id: str) -> bool:
+        return self._names.get(record_id) is not None
+
+    def _has_name(self, record_id: str) -> bool:
+        if stored := self._reader.foreign.aliases([record_id]).get(record_id):
+            self._names[record_id] = Known(stored.name, lasting=True)
+        return self._is_known(record_id)
+
+
+def links_of(record_id: str, portable: Portable) -> tuple[Link, ...]:
+    return tuple(Link(source=record_id, type=r.type, target=r.target) for r in portable.relations)
+
+
+def save(writer: Writer, aliases: Mapping[str, tuple[Alias, tuple[Link, ...]]]) -> None:
+    for record_id, (alias, links) in aliases.items():
+        writer.foreign.set_alias(record_id, alias, links)

@@ -1,0 +1,114 @@
+"""Stages an import's records in short transactions, and then shows them all in one.
+
+A staged record is in the ledger, but counts for nothing until its batch's commit is there too.
+So other writers get their turns, and neither a reader nor a crash can catch an import half done.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from onrecord.model.events import Action, Change
+from onrecord.model.imports import IMPORT_AGENT
+from onrecord.model.keys import Key
+from onrecord.model.packs import DEFAULT_PACK
+from onrecord.model.portable import Arrival, Namer
+from onrecord.model.records import Standing, agent_actor
+from onrecord.model.sessions import Author
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Reason, Trust
+from onrecord.policy.directives import find_steering
+from onrecord.policy.screening import Channel, Screened
+from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS, Reader
+from onrecord.store.sqlite.spool import Spool
+from onrecord.vault.context import Context
+from onrecord.vault.foreign import batches
+from onrecord.vault.foreign.forms import as_note
+from onrecord.vault.foreign.intake import Fate, Intake, Landed
+from onrecord.vault.ledger import Transaction
+from onrecord.vault.outlook import Supposing
+from onrecord.vault.switching import Switch
+from onrecord.vault.tombstones import Tombstones
+from onrecord.vault.writing import screen_all
+
+_CHANNEL = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
+_WRITER = agent_actor(IMPORT_AGENT)
+_BATCH_CHARACTERS = 1 << 20
+
+
+class Terms(Value):
+    keys: Mapping[str, Key]
+    accept_unsigned: bool
+    pack: str | None
+    name_of: Namer
+
+
+def take_in(
+    context: Context,
+    author: Author,
+    arrivals: Iterable[Arrival],
+    terms: Terms,
+    report: Callable[[Arrival, Fate], None],
+) -> None:
+    """All or nothing. Each arrival must follow those that it points at."""
+    author = author.replace(actor=_WRITER)
+    tombstones = Tombstones(context.key, author.principal)
+    with (
+        batches.opened(context, author.principal) as batch,
+        Spool[Landed]() as landed,
+        Spool[None]() as touched,
+    ):
+        for some in _in_batches(arrivals):
+            screened = _screen(context, author, some, terms.pack)
+            with context.transaction(author.principal) as transaction:
+                intake = Intake(transaction, batch, terms.name_of, tombstones, landed, touched)
+                for arrival, note in zip(some, screened, strict=True):
+                    key = terms.keys[arrival.signer] if arrival.signer else None
+                    report(arrival, intake.take(arrival, note, key, terms.accept_unsigned))
+            time.sleep(BATCH_GAP_SECONDS)
+        if next(touched.pages(), None):
+            _Commit(batch, touched).run(context, author.principal)
+
+
+class _Commit(Switch):
+    def __init__(self, batch: str, touched: Spool[None]) -> None:
+        super().__init__(Supposing(batch=batch))
+        self._batch, self._touched = batch, touched
+
+    def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
+        for ids in self._touched.pages():
+            self.foresee(reader, ids, standings)
+
+    def apply(self, transaction: Transaction) -> None:
+        transaction.append(Change(action=Action.COMMIT, actor=_WRITER, batch=self._batch))
+        transaction.store.foreign.set_open_import(None)
+
+
+def _in_batches(arrivals: Iterable[Arrival]) -> Iterator[list[Arrival]]:
+    """A record can have a megabyte of text, or hundreds of targets to look up."""
+    batch: list[Arrival] = []
+    characters = lookups = 0
+    for arrival in arrivals:
+        batch.append(arrival)
+        characters += len(arrival.portable.content.text) + sum(map(len, arrival.portable.entities))
+        lookups += 1 + len(arrival.portable.relations)
+        if lookups >= BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters, lookups = [], 0, 0
+    if batch:
+        yield batch
+
+
+def _screen(
+    context: Context, author: Author, arrivals: list[Arrival], pack: str | None
+) -> list[Screened]:
+    portables = [arrival.portable for arrival in arrivals]
+    notes = [as_note(p, pack or (p.mark.pack if p.mark else DEFAULT_PACK)) for p in portables]
+    return list(map(_with_labels_read, screen_all(context, author, notes, lambda: _CHANNEL)))
+
+
+def _with_labels_read(screened: Screened) -> Screened:
+    """The labels of a file's entries are our own making. These are the sender's."""
+    content = screened.note.content
+    labels = filter(None, (content.subject, content.thread, *content.provenance.values()))
+    found = {Reason(kind) for label in labels for kind in find_steering(label)}
+    return screened.replace(steering=screened.steering | found) if found else screened
