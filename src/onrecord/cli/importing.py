@@ -8,6 +8,7 @@ import click
 
 from onrecord import Reason
 from onrecord.cli import views
+from onrecord.cli.bundle_views import show_imported
 from onrecord.cli.output import hint, print_fields, print_json, print_table, say, styled
 from onrecord.cli.shared import agree, json_option, open_owner, yes_option
 from onrecord.model.display import counted, day, gist
@@ -24,24 +25,40 @@ _TEXT_WIDTH = 100
 @click.argument("path", required=False, type=click.Path(readable=False))
 @click.option("--pack", help="The domain to file it in.  [default: personal]")
 @click.option("--mine", is_flag=True, help="You wrote all of it yourself, so agents may act on it.")
+@click.option("--accept-unsigned", is_flag=True, help="Admit an unsigned bundle as `reported`.")
 @click.option("--dry-run", is_flag=True, help="Only show what would happen.")
 @yes_option
 @json_option
 def import_memory(
-    path: str | None, pack: str | None, mine: bool, dry_run: bool, yes: bool, as_json: bool
+    path: str | None,
+    pack: str | None,
+    mine: bool,
+    accept_unsigned: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Bring in memory from other tools, or your notes.
 
     PATH is a file or folder of Claude Code, Codex or Gemini memory, Markdown or text notes, Basic
     Memory notes, a Mem0 export, the MCP memory server's file, a Claude.ai export, or memories
-    copied from ChatGPT. Without PATH, it offers what it finds in your home folder.
+    copied from ChatGPT; or a bundle or signed share, such as `onrecord export` writes. Without
+    PATH, it offers what it finds in your home folder.
 
     Importing the same thing again adds nothing.
     """
     # Imported late: no other command needs the readers.
     from onrecord.exchange.importing import bring_in, offer
     from onrecord.exchange.sources import gather, named
+    from onrecord.exchange.uamp.sniffing import is_bundle
 
+    if path is not None and (accept_unsigned or is_bundle(named(path).path)):
+        if mine:
+            raise click.UsageError("A bundle takes its trust from its signatures, not from --mine.")
+        _import_bundle(named(path).path, pack, accept_unsigned, dry_run, as_json)
+        return
+    if accept_unsigned:
+        raise click.UsageError("With --accept-unsigned, name the bundle.")
     if mine and path is None:
         raise click.UsageError("With --mine, name the file or folder that you wrote.")
     hauls = offer() if path is None else [gather(named(path))]
@@ -54,6 +71,13 @@ def import_memory(
         agree("Import all of these? To pick one, give its path.", as_json=as_json)
     audit = bring_in(open_owner(), hauls, pack=pack, mine=mine, preview=dry_run)
     (print_json if as_json else _show_audit)(audit)
+
+
+def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_json: bool) -> None:
+    from onrecord.exchange.uamp.importing import import_bundle
+
+    result = import_bundle(open_owner(), path, accept_unsigned=accept, pack=pack, preview=dry_run)
+    (print_json if as_json else show_imported)(result)
 
 
 def _show_sources(hauls: Sequence["Haul"]) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from onrecord.exchange import json_values, pasted
 from onrecord.exchange.documents import Document
 from onrecord.exchange.formats import codex
+from onrecord.exchange.uamp.sniffing import is_bundle
 from onrecord.model import text_files
 from onrecord.model.errors import InputError
 
@@ -88,6 +89,8 @@ def _why_not(path: Path) -> str | None:
         return "it is a symbolic link, which is followed only if named"
     if path.name == _TRANSCRIPTS or codex.is_working_material(path):
         return "it holds conversations or a client's working files, not memories"
+    if is_bundle(path):
+        return "it is a bundle, which is imported only if named"
     if path.is_dir() or (path.is_file() and path.suffix.lower() in _SUFFIXES):
         return None
     return "it is not Markdown, text or JSON"

@@ -13,6 +13,7 @@ from onrecord.model.errors import InputError, StoreError
 FOLDER_MODE = 0o700
 FILE_MODE = 0o600
 OTHERS = 0o077
+ON_WINDOWS = sys.platform == "win32"
 
 _POLL_SECONDS = 0.02
 _FAILURES = {
@@ -51,8 +52,33 @@ def ensure_private_file(path: str) -> None:
 
 def make_private(path: str, mode: int) -> None:
     """Takes permissions away from others, and gives the owner none back."""
-    if mode & OTHERS and sys.platform != "win32":
+    if ON_WINDOWS:
+        restrict(path)
+    elif mode & OTHERS:
         os.chmod(path, stat.S_IMODE(mode) & ~OTHERS)
+
+
+def restrict(path: str) -> None:
+    """For Windows, which ignores the mode that a file is made with."""
+    if ON_WINDOWS:
+        from onrecord.store import windows
+
+        windows.make_private(path)
+
+
+def is_private(path: str) -> bool:
+    if ON_WINDOWS:
+        from onrecord.store import windows
+
+        return windows.is_private(path)
+    return not os.stat(path).st_mode & OTHERS
+
+
+def require_private_volume(path: str) -> None:
+    if ON_WINDOWS:
+        from onrecord.store import windows
+
+        windows.require_private_volume(path)
 
 
 def replace_file(path: str, text: str) -> None:

@@ -2,11 +2,10 @@
 
 import os
 import re
-import stat
 import sys
 
 from onrecord.model.errors import InputError
-from onrecord.store.files import FOLDER_MODE, OTHERS, file_errors, make_private
+from onrecord.store.files import FOLDER_MODE, file_errors, is_private, make_private, require_private_volume
 
 LOCATION_VARIABLE = "ONRECORD_VAULT"
 
@@ -57,6 +56,7 @@ def prepare(folder: str, marker: str) -> None:
             )
         if os.path.isfile(folder):
             raise InputError("not_a_vault", f"{folder} is a file. Give a folder for the vault.")
+        require_private_volume(folder)
         os.makedirs(folder, FOLDER_MODE, exist_ok=True)
         _make_private(folder, marker)
 
@@ -64,14 +64,13 @@ def prepare(folder: str, marker: str) -> None:
 def _make_private(folder: str, marker: str) -> None:
     """A folder with someone's other files in it is not ours to lock up."""
     foreign = not os.path.lexists(os.path.join(folder, marker)) and os.listdir(folder)
-    mode = stat.S_IMODE(os.stat(folder).st_mode)
-    if foreign and mode & OTHERS and sys.platform != "win32":
+    if foreign and not is_private(folder):
         raise InputError(
             "shared_folder",
             f"{folder} holds other files and is open to other users. "
             "Give the vault a new or empty folder.",
         )
-    make_private(folder, mode)
+    make_private(folder, os.stat(folder).st_mode)
 
 
 def _default_folder() -> str:

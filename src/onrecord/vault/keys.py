@@ -33,6 +33,12 @@ def known(context: Context, principal: str) -> dict[str, Key]:
         return reader.foreign.keys()
 
 
+def verifying(context: Context, principal: str) -> dict[str, Key]:
+    """The enrolled keys and this vault's own."""
+    own = Key(id=context.key.id, public_key=context.key.public_key.hex(), own_device=True)
+    return known(context, principal) | {own.id: own}
+
+
 def trust(context: Context, principal: str, public_key: bytes, *, own_device: bool) -> Key:
     """Enrols a key, or raises one that is enrolled to an own device's."""
     key = Key(id=key_id_of(public_key), public_key=public_key.hex(), own_device=own_device)

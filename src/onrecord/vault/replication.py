@@ -1,7 +1,8 @@
 """Hands one replica's events to another. Entries may arrive in any order, and more than once.
 
 This checks that entries are whole and that chains do not fork. It does not ask who sent them,
-so it is no door: whatever calls it must have authenticated the sender.
+so it is no door: whatever calls it must have authenticated the sender. If the sender's key is
+enrolled, what its events count for follows that key's trust (`policy/key_trust.py`).
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,12 +12,13 @@ from onrecord.model.events import Action, Event, StoredEvent
 from onrecord.model.records import StoredRecord
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
-from onrecord.store.interface import Reader
+from onrecord.store.interface import Reader, Writer
 from onrecord.vault import derived_files, forgetting
 from onrecord.vault.checking import check_content, check_envelope, check_event, decode_event
 from onrecord.vault.context import Context
 from onrecord.vault.ledger import Transaction, affected_by
 from onrecord.vault.rebuilding import list_records
+from onrecord.vault.switching import arrivals
 
 
 class Entry(Value):
@@ -82,8 +84,15 @@ def _take(transaction: Transaction, event: Event, entry: Entry) -> set[str]:
         store.add_record(entry.record)
         list_records(store, [entry.record.id])
     affected = affected_by(store, event.change)
+    if event.change.action is Action.COMMIT:
+        affected |= _imported_in(store, event.change.batch)
     transaction.restate(affected)
     return affected | set(event.change.derived_from)
+
+
+def _imported_in(store: Writer, batch: str) -> set[str]:
+    staged = arrivals(store, 0, lambda encoded: batch in encoded)
+    return {record_id for _, event in staged for record_id in affected_by(store, event.change)}
 
 
 def _finish_forgetting(context: Context, transaction: Transaction, touched: set[str]) -> None:

@@ -1,14 +1,16 @@
 """`signed-v1`: public key documents, and Ed25519 proofs of records."""
 
 import base64
+import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from onrecord.exchange.uamp.records import Json, is_hash
 from onrecord.exchange.uamp.strict_json import fields
 from onrecord.model.canonical import canonical
 from onrecord.model.errors import InputError
-from onrecord.model.keys import KEY_PREFIX
+from onrecord.model.keys import KEY_PREFIX, Key
 from onrecord.vault.device_key import DeviceKey, is_signed, key_id_of
 
 KEY_SCHEMA = "universal-memory-public-key/v1"
@@ -74,6 +76,13 @@ def proves(proof: Json, record_hash: str, public_key: bytes) -> bool:
     return claim["record_sha256"] == record_hash and is_signed(
         public_key, signature, _PURPOSE, canonical(claim)
     )
+
+
+def still_good(stored: str | None, keys: Mapping[str, Key]) -> Json | None:
+    """The proof that came with a record, unless its key has been revoked since."""
+    proof: Json | None = json.loads(stored) if stored else None
+    key = keys.get(proof["key_id"]) if proof else None
+    return proof if key and not key.revoked else None
 
 
 def _decoded(written: Any, size: int) -> bytes | None:

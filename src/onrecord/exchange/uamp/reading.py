@@ -32,7 +32,7 @@ class CheckedFile:
         self, file: BinaryIO, path: str, places: Spool[Place], keys: Mapping[str, Key]
     ) -> None:
         self._file, self._path, self._places, self._keys = file, path, places, keys
-        self._number = 0
+        self.signed = self._number = 0
         self._all_selected = True
         try:
             data = self._next_line()
@@ -115,6 +115,7 @@ class CheckedFile:
             raise InputError("duplicate_bundle_record", "It repeats an earlier record.")
         targets = tuple(relation["target"] for relation in line.record["relations"])
         self._all_selected &= line.selected
+        self.signed += line.proof is not None
         digest = hashlib.sha256(data).digest()
         self._places[name] = Place(self._number, offset, digest, targets, line.selected)
 

@@ -66,7 +66,10 @@ class Intake:
         self._landed, self._touched = landed, touched
         self._supposing = Supposing(batch=batch)
 
-    def take(self, arrival: Arrival, screened: Screened, key: Key | None, accepted: bool) -> Fate:
+    def take(
+        self, arrival: Arrival, screened: Screened, key: Key | None, accepted: bool
+    ) -> Fate | None:
+        """None for a confirmation, which is no record of its own."""
         self._refuse_other_bytes(arrival.alias)
         given = forms.as_screened(arrival.portable, screened.note.content)
         targets = {name: self._look_up(name) for name in given.targets()}
@@ -78,9 +81,11 @@ class Intake:
             alias = self._name_of(given.retargeted(lambda name: targets[name].name))
         if given.mark and given.mark.confirms:
             self._landed[arrival.alias.name] = Landed()
-            return self._confirm(portable, sender)
+            self._confirm(portable, sender)
+            return None
         if twin := find_twin(self._store, portable, sender, self._supposing):
             fate = self._again(twin, screened, portable, sender, alias)
+            alias = self._store.foreign.aliases([twin.record.id]).get(twin.record.id, alias)
         elif self._tombstones.bar(self._store, portable.content) or any(
             targets[name].forgotten for name in given.targets(DERIVED_FROM)
         ):
@@ -138,7 +143,7 @@ class Intake:
     def _again(
         self, twin: Twin, screened: Screened, portable: Portable, sender: Sender, alias: Alias
     ) -> Fate:
-        """A record that adds nothing leaves no event, so importing again and again grows nothing."""
+        """What adds nothing leaves no event, so importing again and again grows nothing."""
         record, held = twin.record, twin.signatures
         known = Fate(id=record.id, status=Status.DUPLICATE)
         if not (twin.exact and sender.adds_to(held)) or record.status is Status.REJECTED:
@@ -155,14 +160,13 @@ class Intake:
         self._touch(record.id, *record.replaces, *verdict.replaces)
         return Fate(id=record.id, status=verdict.status, reasons=verdict.reasons)
 
-    def _confirm(self, portable: Portable, sender: Sender) -> Fate:
+    def _confirm(self, portable: Portable, sender: Sender) -> None:
         for record in self._load(portable.targets(SUPPORTS)) if sender.keeps else ():
             held = self._signatures(record)
             if held.imported and sender.signer not in held.confirmers:
                 change = Change(action=Action.CONFIRM, actor=_WRITER, record=record.id)
                 self._transaction.append(change.replace(batch=self._batch, signer=sender.signer))
                 self._touch(record.id)
-        return Fate(status=Status.STAGED)
 
     def _judge(self, screened: Screened, portable: Portable, sender: Sender) -> Verdict:
         targets = self._load(portable.targets(*CORRECTIONS))

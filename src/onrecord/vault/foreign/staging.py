@@ -63,7 +63,8 @@ def take_in(
                 intake = Intake(transaction, batch, terms.name_of, tombstones, landed, touched)
                 for arrival, note in zip(some, screened, strict=True):
                     key = terms.keys[arrival.signer] if arrival.signer else None
-                    report(arrival, intake.take(arrival, note, key, terms.accept_unsigned))
+                    if fate := intake.take(arrival, note, key, terms.accept_unsigned):
+                        report(arrival, fate)
             time.sleep(BATCH_GAP_SECONDS)
         if next(touched.pages(), None):
             _Commit(batch, touched).run(context, author.principal)

@@ -1,0 +1,82 @@
+"""Writes a vault's records as a bundle, or as a signed share."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import BinaryIO
+
+from onrecord.exchange.uamp import proofs
+from onrecord.exchange.uamp.layouts import Bundle, Layout, Line, Share
+from onrecord.exchange.uamp.records import Json
+from onrecord.exchange.uamp.strict_json import encode
+from onrecord.exchange.uamp.translation import name_of, to_record
+from onrecord.model import inputs
+from onrecord.model.errors import InputError
+from onrecord.model.packs import named_pack
+from onrecord.model.value import Value
+from onrecord.store.publishing import new_private_file, refuse_existing
+from onrecord.vault.device_key import DeviceKey
+from onrecord.vault.foreign.forms import time_of
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.foreign.naming import Named
+from onrecord.vault.foreign.outgoing import Outgoing, outgoing
+from onrecord.vault.owner import Owner
+
+
+class Exported(Value):
+    state: str = "exported"
+    bundle: str
+    records: int
+    signatures_included: bool
+    held: int  # left out: quarantined, awaiting review or rejected
+    damaged: int  # left out: they fail their check against the ledger
+    rewritten: int  # those that lost a relation to a record that is left out, and so their id
+
+
+def export_bundle(
+    owner: Owner, path: str, *, signed: bool = False, pack: str | None = None
+) -> Exported:
+    context, author = behind(owner)
+    pack = named_pack(inputs.pack(pack), author.projects)
+    layout = Share() if signed else Bundle()
+    refuse_existing(path)
+    written = rewritten = 0
+    with outgoing(context, author.principal, pack, name_of) as source:
+        if source.count > layout.most_records:
+            raise layout.too_large()
+        if signed and not source.count:
+            raise InputError("nothing_to_export", "A share cannot be empty. Store a record first.")
+        with source.into(path) as records, new_private_file(path) as file:
+            _write(file, layout, layout.header(time_of(datetime.now(UTC))))
+            for named in records:
+                written, rewritten = written + 1, rewritten + (not named.whole)
+                for line in _lines(source, named, context.key if signed else None):
+                    _write(file, layout, layout.wrap(line), line)
+            _write(file, layout, layout.footer())
+    return Exported(
+        bundle=path,
+        records=written,
+        signatures_included=signed,
+        held=source.held,
+        damaged=max(source.count - written, 0),
+        rewritten=rewritten,
+    )
+
+
+def _lines(source: Outgoing, named: Named, key: DeviceKey | None) -> Iterator[Line]:
+    record = to_record(named.portable)
+    if key is None:
+        yield Line(record=record)
+        return
+    proof = proofs.still_good(named.alias.proof, source.keys)
+    if proof is None and source.may_attest(named):
+        proof = proofs.attest(key, named.alias.hash)
+    yield Line(record=record, proof=proof)
+    if confirmation := source.confirmation(named):
+        record = to_record(confirmation)
+        yield Line(record=record, proof=proofs.attest(key, record["record_sha256"]))
+
+
+def _write(file: BinaryIO, layout: Layout, value: Json, line: Line | None = None) -> None:
+    data = encode(value) + b"\n"
+    layout.count(data, line)
+    file.write(data)

@@ -1,0 +1,128 @@
+"""Imports a bundle or share, and reports what became of its records."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from onrecord.exchange.files import os_errors
+from onrecord.exchange.uamp.reading import CheckedFile, Place
+from onrecord.exchange.uamp.translation import name_of
+from onrecord.model import inputs
+from onrecord.model.errors import InputError
+from onrecord.model.packs import named_pack
+from onrecord.model.portable import Arrival
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Reason, Status
+from onrecord.store.sqlite.spool import Spool
+from onrecord.vault import keys
+from onrecord.vault.checking import resolve
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.foreign.intake import Fate
+from onrecord.vault.foreign.staging import Terms, take_in
+from onrecord.vault.owner import Owner
+from onrecord.vault.writing import refuse_credential
+
+_MOST_FINDINGS = 1_000
+
+
+class Finding(Value):
+    """A record that was held, refused or changed."""
+
+    place: str
+    memory_id: str  # in the file
+    id: str | None
+    status: Status
+    reasons: tuple[Reason, ...]
+    secrets: tuple[str, ...]
+
+
+class Imported(Value):
+    state: str  # "imported", or "checked" after a dry run
+    bundle: str
+    admission: str  # "verified" if every record is signed, or else what the unsigned ones got
+    records_seen: int
+    records_added: int = 0
+    in_use: int = 0  # this and the next three add up to the records seen
+    held: int = 0
+    duplicates: int = 0
+    refused: int = 0
+    unsigned_held: int = 0
+    secrets_removed: int = 0
+    rewritten: int = 0  # those with a new id, for a secret or a relation that had to go
+    findings: tuple[Finding, ...] = ()
+    findings_omitted: int = 0
+
+
+def import_bundle(
+    owner: Owner,
+    path: str,
+    *,
+    accept_unsigned: bool = False,
+    pack: str | None = None,
+    preview: bool = False,
+) -> Imported:
+    context, author = behind(owner)
+    if pack := named_pack(inputs.pack(pack), author.projects):
+        refuse_credential(pack, "pack")
+    with _opened(path) as file, Spool[Place]() as places:
+        trusted = keys.verifying(context, author.principal)
+        checked = CheckedFile(file, path, places, trusted)
+        with context.store.reading(author.principal) as reader:
+            checked.check_relations(lambda name: resolve(reader, name) is not None)
+        unsigned = "accepted_unsigned" if accept_unsigned else "quarantined"
+        admission = "verified" if 0 < checked.signed == checked.layout.records else unsigned
+        result = Imported(
+            state="checked", bundle=path, admission=admission, records_seen=checked.layout.records
+        )
+        if preview:
+            return result
+        terms = Terms(keys=trusted, accept_unsigned=accept_unsigned, pack=pack, name_of=name_of)
+        tally = _Tally()
+        take_in(context, author, checked.arrivals(), terms, tally.add)
+    return result.replace(state="imported", findings=tuple(tally.findings), **tally.counts)
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter(records_seen=0)
+        self.findings: list[Finding] = []
+
+    def add(self, arrival: Arrival, fate: Fate) -> None:
+        others = {Status.DUPLICATE: "duplicates", Status.REJECTED: "refused"}
+        self.counts.update(
+            {others.get(fate.status, "held" if fate.status.held else "in_use"): 1},
+            records_seen=1,
+            records_added=fate.new,
+            unsigned_held=Reason.UNSIGNED in fate.reasons,
+            secrets_removed=bool(fate.secrets),
+            rewritten=fate.renamed,
+        )
+        if not (set(fate.reasons) - {Reason.UNSIGNED} or fate.secrets):
+            return
+        if len(self.findings) == _MOST_FINDINGS:
+            self.counts["findings_omitted"] += 1
+            return
+        verdict = {name: getattr(fate, name) for name in ("id", "status", "reasons", "secrets")}
+        self.findings.append(Finding(place=arrival.place, memory_id=arrival.alias.name, **verdict))
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    """It is opened once, so what is checked is what is read."""
+    if os.path.islink(path):
+        raise InputError(
+            "symbolic_link",
+            f"{path} is a symbolic link, which could be pointed elsewhere. Give the real file.",
+        )
+    guards = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with (
+        os_errors(Path(path)),
+        open(path, "rb", opener=lambda name, how: os.open(name, how | guards)) as file,
+    ):
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            raise InputError("unreadable", f"{path} is not a plain file. Save it as one.")
+        yield file

@@ -1,0 +1,65 @@
+"""The owner's keys as documents: showing this vault's, and enrolling or revoking another's."""
+
+import os
+from pathlib import Path
+
+from onrecord.exchange.files import os_errors
+from onrecord.exchange.uamp import proofs, strict_json
+from onrecord.exchange.uamp.records import Json
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+from onrecord.model.keys import Key
+from onrecord.model.value import Value
+from onrecord.vault import keys
+from onrecord.vault.device_key import key_id_of
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.owner import Owner
+
+_DOCUMENT_BYTES = 16 << 10
+
+
+class KeyTrust(Value):
+    key_id: str
+    own_device: bool
+    revoked: bool
+
+
+class Revocation(KeyTrust):
+    withdrawn: int  # the records that it took out of use
+
+
+def own_document(owner: Owner) -> Json:
+    return proofs.key_document(behind(owner)[0].key.public_key)
+
+
+def enrolled(owner: Owner) -> list[KeyTrust]:
+    return [_trust_in(key) for key in keys.known(behind(owner)[0], owner.principal).values()]
+
+
+def trust(owner: Owner, path: str, *, own_device: bool) -> KeyTrust:
+    context, _ = behind(owner)
+    return _trust_in(keys.trust(context, owner.principal, _read_key(path), own_device=own_device))
+
+
+def revoke(owner: Owner, given: str) -> Revocation:
+    """`given` is a key's id, the start of one, or the path of its document."""
+    key_id = key_id_of(_read_key(given)) if os.path.isfile(given) else given
+    key, withdrawn = keys.revoke(behind(owner)[0], owner.principal, key_id)
+    return Revocation(**_trust_in(key).as_dict(), withdrawn=withdrawn)
+
+
+def _read_key(path: str) -> bytes:
+    with os_errors(Path(path)), open(path, "rb") as file:
+        data = file.read(_DOCUMENT_BYTES + 1)
+    if len(data) > _DOCUMENT_BYTES:
+        raise InputError("too_large", f"{path} is too large to be a public key. Check the path.")
+    # Unlike a bundle, it is mailed and pasted, and Windows shells redirect it as UTF-16.
+    text = text_files.decode(data, path)
+    try:
+        return proofs.public_key_in(strict_json.parse(text.encode()))
+    except InputError as error:
+        raise InputError(error.code, f"{path}: {error}") from None
+
+
+def _trust_in(key: Key) -> KeyTrust:
+    return KeyTrust(key_id=key.id, own_device=key.own_device, revoked=key.revoked)

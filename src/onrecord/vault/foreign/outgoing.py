@@ -1,0 +1,94 @@
+"""The records of an export, from one snapshot of the vault."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from onrecord.model.events import Action
+from onrecord.model.foreign import Alias, Link
+from onrecord.model.portable import SUPPORTS, Mark, Namer, Portable, Relation
+from onrecord.model.queries import Selection
+from onrecord.model.records import OWNER, Content
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
+from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
+from onrecord.store.sqlite.spool import Spool
+from onrecord.vault import derived_files
+from onrecord.vault.checking import load
+from onrecord.vault.context import Context
+from onrecord.vault.foreign import naming
+from onrecord.vault.foreign.forms import stored_form
+from onrecord.vault.switching import arrivals, in_batches
+
+_FILE_KIND = "bundle"
+_IN_USE = (Status.ACTIVE, Status.SUPERSEDED)
+_HELD = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
+_CONFIRMATION = "The owner has confirmed the record that this one supports."
+
+
+class Outgoing:
+    def __init__(self, context: Context, reader: Reader, pack: str | None, name_of: Namer) -> None:
+        self._context, self._reader, self._name_of = context, reader, name_of
+        self._selection = Selection(statuses=_IN_USE, pack=pack)
+        self.keys = reader.foreign.keys()
+        self.count = reader.count(self._selection)
+        self.held = reader.count(self._selection.replace(statuses=_HELD))
+
+    @contextmanager
+    def into(self, path: str) -> Iterator[Iterator[naming.Named]]:
+        """Gives the records in order of arrival. Write them to `path` inside the block."""
+        context, principal = self._context, self._reader.principal
+        ids = self._reader.find(self._selection)
+        with Spool[naming.Known]() as names, Spool[tuple[Alias, tuple[Link, ...]]]() as unsaved:
+            with derived_files.writing(context, principal, _FILE_KIND, path, ids):
+                yield self._named(names, unsaved)
+            # So that a reply can point at these records without repeating them.
+            for page in unsaved.pages():
+                with context.store.writing(principal) as writer:
+                    naming.save(writer, page)
+                time.sleep(BATCH_GAP_SECONDS)
+        context.audit_read(principal, OWNER, "export", ids)
+
+    def may_attest(self, named: naming.Named) -> bool:
+        """Our signature on a stranger's record that names our key would make its claims ours."""
+        mark = named.portable.mark
+        return not mark or mark.author != self._context.key.id or not stored_form(named.record)
+
+    def confirmation(self, named: naming.Named) -> Portable | None:
+        """A record's bytes never change, so the owner's later word is a record of its own."""
+        record = named.record
+        if record.basis is not Basis.CONFIRMED:
+            return None
+        filed = {"kind": Kind.FACT, "pack": record.pack, "source": Source.USER, "trust": Trust.TOLD}
+        unlabelled = dict.fromkeys(("subject", "origin", "thread"))
+        return Portable(
+            content=Content(text=_CONFIRMATION, provenance={}, **unlabelled),
+            kind="provenance",
+            created_at=named.portable.created_at,
+            relations=(Relation(SUPPORTS, named.alias.name),),
+            stamps={},
+            mark=Mark(id=record.id, author=self._context.key.id, confirms=True).replace(**filed),
+        )
+
+    def _named(
+        self, names: Spool[naming.Known], unsaved: Spool[tuple[Alias, tuple[Link, ...]]]
+    ) -> Iterator[naming.Named]:
+        namer = naming.Naming(self._context, self._reader, self._name_of, names)
+        changes = (event.change for _, event in arrivals(self._reader, 0))
+        written = (c.record for c in changes if c.action is Action.WRITE and c.record)
+        for ids in in_batches(written, 50):
+            for named in namer.afresh(load(self._reader, ids), self._is_wanted):
+                if named.unsaved:
+                    unsaved[named.record.id] = named.alias, named.links
+                yield named
+
+    def _is_wanted(self, record: Record) -> bool:
+        return record.status.admitted and self._selection.covers(record.pack)
+
+
+@contextmanager
+def outgoing(
+    context: Context, principal: str, pack: str | None, name_of: Namer
+) -> Iterator[Outgoing]:
+    with context.store.reading(principal) as reader:
+        yield Outgoing(context, reader, pack, name_of)
