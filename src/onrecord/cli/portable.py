@@ -31,6 +31,8 @@ def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
     say(f"Exported {counted(result.records, 'record')} to ", result.bundle, ".")
     if result.held:
         say(f"Left out {counted(result.held, 'held or rejected record')}. See `onrecord review`.")
+    if result.retired:
+        say(f"Left out {counted(result.retired, 'retired record')}.")
     if result.damaged:
         damaged = f"Left out {counted(result.damaged, 'damaged record')}."
         say(styled(damaged, "red"), " Run `onrecord verify`.")
@@ -52,6 +54,7 @@ def protocol(agent: str) -> None:
         lambda: open_vault().session(principal(), agent=agent, workspace=working_folder()),
         sys.stdin.buffer,
         sys.stdout.buffer,
+        lambda error: click.echo(f"onrecord: {error.code}: {error.message}", err=True),
     )
 
 

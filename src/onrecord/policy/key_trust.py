@@ -19,6 +19,8 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Status, Trust
 
 _CLAIMS = (Action.WRITE, Action.ADMIT)
+# A retired record can still be read as history.
+_ADMITTING = (Action.APPROVE, Action.RETIRE)
 
 
 class Outlook(Value):
@@ -134,4 +136,4 @@ def _without_early_approvals(
     """An approval given while the key was good may have rested on the key."""
     keys = (outlook.keys.get(claim.change.signer) for claim in claims)
     since = max((key.revoked_at or 0 for key in keys if key), default=0)
-    return [e for e in others if e.change.action is not Action.APPROVE or e.clock > since]
+    return [e for e in others if e.change.action not in _ADMITTING or e.clock > since]

@@ -5,7 +5,13 @@ import re
 import sys
 
 from onrecord.model.errors import InputError
-from onrecord.store.files import FOLDER_MODE, file_errors, is_private, make_private, require_private_volume
+from onrecord.store.files import (
+    FOLDER_MODE,
+    file_errors,
+    is_private,
+    make_private,
+    require_private_volume,
+)
 
 LOCATION_VARIABLE = "ONRECORD_VAULT"
 

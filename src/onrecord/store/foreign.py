@@ -10,6 +10,7 @@ from typing import Protocol
 from onrecord.model.events import StoredEvent
 from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.keys import Key
+from onrecord.model.queries import Selection
 
 
 class ForeignReader(Protocol):
@@ -26,6 +27,12 @@ class ForeignReader(Protocol):
 
     def staged(self, limit: int) -> list[str]:
         """The ids of staged records that still have their content."""
+
+    def count_imported(self, selection: Selection) -> tuple[int, int]:
+        """How many of these records came in a bundle or share, and how many of those are signed.
+
+        A signature counts unless its key is revoked or its import unfinished.
+        """
 
     def aliases(self, ids: Collection[str]) -> dict[str, Alias]: ...
 

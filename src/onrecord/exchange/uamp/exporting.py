@@ -28,6 +28,7 @@ class Exported(Value):
     records: int
     signatures_included: bool
     held: int  # left out: quarantined, awaiting review or rejected
+    retired: int  # left out: taken out of use with nothing in their place
     damaged: int  # left out: they fail their check against the ledger
     rewritten: int  # those that lost a relation to a record that is left out, and so their id
 
@@ -57,7 +58,8 @@ def export_bundle(
         records=written,
         signatures_included=signed,
         held=source.held,
-        damaged=max(source.count - written, 0),
+        retired=source.retired,
+        damaged=source.count - source.retired - written,
         rewritten=rewritten,
     )
 

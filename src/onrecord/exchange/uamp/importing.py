@@ -27,6 +27,7 @@ from onrecord.vault.owner import Owner
 from onrecord.vault.writing import refuse_credential
 
 _MOST_FINDINGS = 1_000
+_UNREMARKABLE = {Reason.UNSIGNED, Reason.COPIED_DATA}
 
 
 class Finding(Value):
@@ -101,7 +102,8 @@ class _Tally:
             secrets_removed=bool(fate.secrets),
             rewritten=fate.renamed,
         )
-        if not (set(fate.reasons) - {Reason.UNSIGNED} or fate.secrets):
+        stopped = fate.status is not Status.ACTIVE and set(fate.reasons) - _UNREMARKABLE
+        if not (stopped or fate.secrets):
             return
         if len(self.findings) == _MOST_FINDINGS:
             self.counts["findings_omitted"] += 1

@@ -106,7 +106,9 @@ class CheckedFile:
             )
         if key.revoked:
             raise InputError("key_revoked", f"It is signed by {signer}, which you have revoked.")
-        if not proofs.proves(line.proof, line.record["record_sha256"], bytes.fromhex(key.public_key)):
+        if not proofs.proves(
+            line.proof, line.record["record_sha256"], bytes.fromhex(key.public_key)
+        ):
             raise InputError("bad_signature", "Its signature is false. Get a fresh copy.")
 
     def _note(self, line: Line, offset: int, data: bytes) -> None:

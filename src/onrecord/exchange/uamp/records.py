@@ -108,7 +108,9 @@ def check_provenance(provenance: Any, *, stamped: bool) -> None:
         raise InputError("invalid_provenance", "Provenance is an object.")
     for key, value in provenance.items():
         if key not in PROVENANCE_KEYS and not (stamped and key in STAMPS):
-            raise InputError("forbidden_provenance_field", "Provenance has a field that it may not.")
+            raise InputError(
+                "forbidden_provenance_field", "Provenance has a field that it may not."
+            )
         if not is_label(value, REFERENCE_BYTES) or value not in STAMPS.get(key, (value,)):
             raise InputError("invalid_provenance", f"The provenance field {key} has a bad value.")
     if provenance and len(encode(provenance)) > _PROVENANCE_BYTES:

@@ -7,23 +7,35 @@ from typing import Any
 from onrecord.model.events import StoredEvent
 from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.keys import Key
+from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status
 from onrecord.store.sqlite.codes import Codebook
+from onrecord.store.sqlite.selections import where
 
 _WANTED = (
     """json_each(?2) wanted CROSS JOIN records r ON r.principal = ?1 AND r.id = wanted.value"""
 )
-# A record without an alias passes nothing on, so a chain is walked only once.
+# A dependent without an alias passes nothing on, so a chain is walked only once.
 _BOUND = """WITH RECURSIVE bound (record) AS (
-    SELECT ?1 UNION SELECT source FROM bound
-    CROSS JOIN aliases a ON a.record = bound.record AND a.hash IS NOT NULL
-    CROSS JOIN links ON target = bound.record)"""
+    SELECT ?1 UNION SELECT source FROM bound CROSS JOIN links ON target = bound.record
+    WHERE bound.record = ?1 OR (SELECT hash FROM aliases WHERE record = bound.record) IS NOT NULL)"""
+
+_IS_SIGNED = """EXISTS (
+    SELECT 1 FROM mentions m CROSS JOIN events e ON e.n = m.event
+    WHERE (m.principal, m.record, m.role) = (c.principal, r.id, 'subject')
+        AND e.event ->> '$.change.admits' IS NOT NULL
+        AND e.event ->> '$.change.signer' IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM keys k WHERE k.principal = c.principal
+            AND k.id = e.event ->> '$.change.signer' AND revoked_at IS NOT NULL)
+        AND EXISTS (SELECT 1 FROM mentions b
+            WHERE (b.principal, b.record) = (c.principal, e.event ->> '$.change.batch')))"""
 
 
 class SqliteForeign:
     def __init__(self, execute: Callable[..., Any], principal: str, codes: Codebook) -> None:
         self._execute = execute
         self._principal = principal
+        self._codes = codes
         self._code = codes.phrase
 
     def keys(self) -> dict[str, Key]:
@@ -61,6 +73,17 @@ class SqliteForeign:
             Status.STAGED,
             limit,
         )
+
+    def count_imported(self, selection: Selection) -> tuple[int, int]:
+        conditions, values = where(selection, self._principal, self._codes)
+        imported, signed = self._execute(
+            f"""SELECT count(*), count(*) FILTER (WHERE {_IS_SIGNED})
+                FROM aliases a CROSS JOIN catalog c ON c.record = a.record
+                CROSS JOIN records r ON r.n = a.record
+                WHERE likeness IS NOT NULL AND session IS NULL AND {conditions}""",
+            values,
+        ).get
+        return imported, signed
 
     def aliases(self, ids: Collection[str]) -> dict[str, Alias]:
         rows = self._execute(

@@ -9,7 +9,7 @@ from onrecord.model.events import Action, Change
 from onrecord.model.foreign import Alias
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.keys import Key
-from onrecord.model.packs import in_scope
+from onrecord.model.packs import DEFAULT_PACK, in_scope
 from onrecord.model.portable import CORRECTIONS, DERIVED_FROM, SUPPORTS, Arrival, Namer, Portable
 from onrecord.model.queries import Selection
 from onrecord.model.records import Envelope, agent_actor
@@ -124,8 +124,8 @@ class Intake:
             source=note.source,
             trust=verdict.trust,
             kind=note.kind,
-            pack=note.pack,
-            at=note.at,
+            pack=note.pack or DEFAULT_PACK,
+            at=note.at or now,
             recorded_at=now,
             derived_from=verdict.derived_from,
             replaces=verdict.replaces,
@@ -179,7 +179,7 @@ class Intake:
             pinned=tuple(
                 pin
                 for pin, author in self._pins
-                if in_scope(pin.pack, (screened.note.pack or "",))
+                if in_scope(pin.pack, (screened.note.pack or DEFAULT_PACK,))
                 and not (sender.own_device and author == sender.signer)
             ),
         )

@@ -7,11 +7,16 @@ from onrecord.model.foreign import Alias, Link
 from onrecord.model.portable import Namer, Portable
 from onrecord.model.results import Record
 from onrecord.model.value import Value
+from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader, Writer
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.foreign.forms import portable_of
 from onrecord.vault.foreign.ordering import targets_first
+
+
+# Aliases that are still to be stored, by record, each with what it was computed from.
+Unsaved = dict[str, tuple[Alias, tuple[Link, ...]]]
 
 
 class Known(NamedTuple):
@@ -101,10 +106,17 @@ class Naming:
         return self._is_known(record_id)
 
 
+def travels(reader: Reader, record: Record) -> bool:
+    """A record that is out of use goes only with a correction, or it would arrive as current."""
+    if record.status is not Status.SUPERSEDED:
+        return record.status is Status.ACTIVE
+    return any(later.status.admitted for later in reader.standings(record.replaced_by).values())
+
+
 def links_of(record_id: str, portable: Portable) -> tuple[Link, ...]:
     return tuple(Link(source=record_id, type=r.type, target=r.target) for r in portable.relations)
 
 
-def save(writer: Writer, aliases: Mapping[str, tuple[Alias, tuple[Link, ...]]]) -> None:
+def save(writer: Writer, aliases: Unsaved) -> None:
     for record_id, (alias, links) in aliases.items():
         writer.foreign.set_alias(record_id, alias, links)

@@ -23,7 +23,13 @@ from onrecord.vault.switching import arrivals, in_batches
 _FILE_KIND = "bundle"
 _IN_USE = (Status.ACTIVE, Status.SUPERSEDED)
 _HELD = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
-_CONFIRMATION = "The owner has confirmed the record that this one supports."
+_CONFIRMATION = Content(
+    text="The owner has confirmed the record that this one supports.",
+    subject=None,
+    origin=None,
+    thread=None,
+    provenance={},
+)
 
 
 class Outgoing:
@@ -31,6 +37,7 @@ class Outgoing:
         self._context, self._reader, self._name_of = context, reader, name_of
         self._selection = Selection(statuses=_IN_USE, pack=pack)
         self.keys = reader.foreign.keys()
+        self.retired = 0
         self.count = reader.count(self._selection)
         self.held = reader.count(self._selection.replace(statuses=_HELD))
 
@@ -59,15 +66,22 @@ class Outgoing:
         record = named.record
         if record.basis is not Basis.CONFIRMED:
             return None
-        filed = {"kind": Kind.FACT, "pack": record.pack, "source": Source.USER, "trust": Trust.TOLD}
-        unlabelled = dict.fromkeys(("subject", "origin", "thread"))
+        mark = Mark(
+            id=record.id,
+            author=self._context.key.id,
+            kind=Kind.FACT,
+            pack=record.pack,
+            source=Source.USER,
+            trust=Trust.TOLD,
+            confirms=True,
+        )
         return Portable(
-            content=Content(text=_CONFIRMATION, provenance={}, **unlabelled),
+            content=_CONFIRMATION,
             kind="provenance",
             created_at=named.portable.created_at,
             relations=(Relation(SUPPORTS, named.alias.name),),
             stamps={},
-            mark=Mark(id=record.id, author=self._context.key.id, confirms=True).replace(**filed),
+            mark=mark,
         )
 
     def _named(
@@ -83,7 +97,10 @@ class Outgoing:
                 yield named
 
     def _is_wanted(self, record: Record) -> bool:
-        return record.status.admitted and self._selection.covers(record.pack)
+        selected = record.status.admitted and self._selection.covers(record.pack)
+        wanted = selected and naming.travels(self._reader, record)
+        self.retired += selected and not wanted
+        return wanted
 
 
 @contextmanager

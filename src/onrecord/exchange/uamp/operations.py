@@ -1,0 +1,176 @@
+"""Each operation: from a checked request to its result."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from onrecord.exchange.uamp import proofs, records, replies, requests
+from onrecord.exchange.uamp.layouts import LINE_BYTES, Bundle, Share
+from onrecord.exchange.uamp.records import Json
+from onrecord.exchange.uamp.strict_json import HASH_PROFILE, encode
+from onrecord.exchange.uamp.translation import to_portable, to_record
+from onrecord.model.errors import InputError
+from onrecord.model.recall import Hit
+from onrecord.search.terms import index_terms, read_query
+from onrecord.vault.foreign import changes as change_log
+from onrecord.vault.foreign import surveying
+from onrecord.vault.foreign.door import Door, Request
+from onrecord.vault.foreign.forms import time_of
+from onrecord.vault.foreign.seeing import View
+
+_RANKING = "onrecord/1"
+_STAMPS = {"source_type": "agent_supplied", "confidence": "assistant_inferred"}
+_SPAN_CHARACTERS = 1_600
+_ANCHORED_BYTES = 48 << 10
+# Room for a share's wrapper and proof, so that whatever is stored can be exported.
+_RECORD_BYTES = LINE_BYTES - 1_024
+
+
+def capabilities() -> Json:
+    return {
+        "protocol": requests.SCHEMA,
+        "version": version("onrecord"),
+        "implementation": "onrecord",
+        "profiles": ["core-v1", "signed-v1"],
+        "operations": list(requests.OPERATIONS),
+        "record_schema": records.SCHEMA,
+        "hash_profile": HASH_PROFILE,
+        "portable_bundle": Bundle.schema,
+        "portable_share": Share.schema,
+        "unsigned_import_default": "quarantined",
+        "memory_model": "taskless_content_addressed_append_only",
+        "signature_is_authorization": False,
+    }
+
+
+def remember(door: Door, request: Json, retry: Request | None) -> Json:
+    body = {name: request[name] for name in ("kind", "text", "entities", "relations")}
+    body |= {"provenance": request["provenance"] | _STAMPS, "created_at": time_of(datetime.now(UTC))}
+    if len(encode(body)) > _RECORD_BYTES:
+        raise InputError("record_too_large", "The record would not fit on a bundle's line.")
+    state, view = door.remember(to_portable(body), retry)
+    return {
+        "state": state,
+        "memory_id": view.named.alias.name,
+        "kind": view.named.portable.kind,
+        "verification": replies.verification(view),
+        "onrecord": replies.standing(view),
+    }
+
+
+def observe(door: Door, request: Json, retry: Request | None) -> Json:
+    text = f"User:\n{request['user']}\n\nAssistant:\n{request['assistant']}"
+    records.check_text(text)
+    episode = {"kind": "episode", "text": text, "entities": [], "relations": []}
+    return remember(door, request | episode, retry)
+
+
+def recall(door: Door, request: Json) -> Json:
+    return _search(door, request, [])
+
+
+def handoff(door: Door, request: Json) -> Json:
+    with door.reading() as sight:
+        views = surveying.anchored(sight, max(32, 8 * request["limit"]))[: request["limit"]]
+        freshness = door.freshness(sight, views)
+    door.audit("handoff", views)
+    anchored = [
+        replies.hit(view, records.clipped(view.named.record.text, _ANCHORED_BYTES), fresh)
+        | {"score_milli": 0, "matched_tokens": 0}
+        for view, fresh in zip(views, freshness, strict=True)
+    ]
+    return _search(door, request, anchored)
+
+
+def get(door: Door, request: Json) -> Json:
+    view = door.get(request["memory_id"])
+    return {
+        "record": to_record(view.named.portable),
+        "status": view.status,
+        "verification": replies.verification(view),
+        "onrecord": replies.standing(view),
+    }
+
+
+def status(door: Door, _: Json) -> Json:
+    with door.reading() as sight:
+        census = surveying.census(sight)
+    return {
+        "state": "ready",
+        "store_id": door.store_id,
+        "records": sum(census.by_kind.values()),
+        "by_kind": census.by_kind,
+        "latest_at": census.latest and time_of(census.latest),
+        "admissions": census.admissions,
+        "context_eligible_records": census.in_use,
+        "current_trust_checked": True,
+    }
+
+
+def changes(door: Door, request: Json) -> Json:
+    if request["store_id"] not in (None, door.store_id):
+        raise InputError("store_identity_changed", "That is another store. Start again from 0.")
+    wish = change_log.Wish(
+        after=request["after"],
+        limit=request["limit"],
+        most_bytes=request["maximum_bytes"],
+        only_signed=request["require_verified"],
+    )
+    dead_import = door.dead_import()
+    with door.reading() as sight:
+
+        def proof(view: View) -> Json | None:
+            return proofs.still_good(view.named.alias.proof, sight.keys)
+
+        def weigh(view: View) -> int:
+            return len(encode([to_record(view.named.portable), {view.named.alias.name: proof(view)}]))
+
+        page = change_log.Page(sight, wish, weigh, lambda view: proof(view) is not None)
+        page.fill(dead_import)
+    views = page.views.values()
+    door.audit("changes", views)
+    return {
+        "store_id": door.store_id,
+        "after": wish.after,
+        "cursor": page.cursor,
+        "has_more": page.has_more,
+        "records": [to_record(view.named.portable) for view in views],
+        "attestations": {view.named.alias.name: proof(view) for view in views if proof(view)},
+        "blocked": [
+            {"memory_id": b.view.named.alias.name, "sequence": b.sequence, "reason": b.reason}
+            for b in page.blocked
+        ],
+        "dependency_closure_included": True,
+    }
+
+
+WRITES = {"remember": remember, "observe": observe}
+READS: dict[str, Callable[[Door, Json], Json]] = {
+    operation.__name__: operation for operation in (recall, handoff, get, status, changes)
+}
+
+
+def _search(door: Door, request: Json, first: list[Json]) -> Json:
+    found, views = door.recall(request["query"], request["limit"])
+    terms, listed = set(read_query(request["query"]).terms), {h["memory_id"] for h in first}
+    ranked = [h for h in found.hits if h.id in views and views[h.id].named.alias.name not in listed]
+    searched = [
+        replies.hit(views[hit.id], _span(hit), hit.freshness)
+        | {
+            "score_milli": 1_000 // place,
+            "matched_tokens": len(terms.intersection(index_terms(_span(hit)))),
+        }
+        for place, hit in enumerate(ranked, start=1)
+    ]
+    hits = [*first, *searched][: request["limit"]]
+    withheld = len(found.withheld) + found.withheld_omitted
+    return {
+        "hits": hits,
+        "evidence_context": replies.evidence_context(hits, request["maximum_context_bytes"]),
+        "retrieval": {"profile": _RANKING, "withheld": withheld, "receipt_id": found.receipt_id},
+    }
+
+
+def _span(hit: Hit) -> str:
+    start = max(min(hit._focus - _SPAN_CHARACTERS // 4, len(hit.text) - _SPAN_CHARACTERS), 0)
+    return hit.text[start : start + _SPAN_CHARACTERS]

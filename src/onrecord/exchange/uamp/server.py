@@ -1,0 +1,80 @@
+"""Answers requests, one JSON object to a line each way."""
+
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from onrecord.exchange.uamp import operations, requests, strict_json
+from onrecord.exchange.uamp.records import Json
+from onrecord.exchange.uamp.replies import AUTHORITY
+from onrecord.exchange.uamp.translation import name_of
+from onrecord.model.errors import InputError, OnrecordError, StoreError
+from onrecord.vault.foreign.door import Door, Request
+from onrecord.vault.session import Session
+
+SCHEMA = "universal-agent-memory-result/v1"
+RESPONSE_BYTES = 4 << 20
+
+Explain = Callable[[OnrecordError], None]
+
+
+def serve(
+    open_session: Callable[[], Session], incoming: BinaryIO, outgoing: BinaryIO, explain: Explain
+) -> None:
+    """`explain` gets each error, of which a reply may carry only the code."""
+    server = Server(open_session, explain)
+    try:
+        while line := incoming.readline(requests.REQUEST_BYTES + 1):
+            outgoing.write(server.answer(line))
+            outgoing.flush()
+            if not line.endswith(b"\n"):
+                break  # there is no telling where the next request starts
+    finally:
+        server.close()
+
+
+class Server:
+    def __init__(self, open_session: Callable[[], Session], explain: Explain) -> None:
+        self._open_session, self._explain = open_session, explain
+        self._door: Door | None = None
+
+    def answer(self, line: bytes) -> bytes:
+        request = None
+        try:
+            if not line.endswith(b"\n"):
+                raise InputError("invalid_frame", "A request is one line of up to 2 MiB, with LF.")
+            request = strict_json.parse(line)
+            result = self._carry_out(request) | {"network_accessed": False}
+            if len(reply := _reply(request, ok=True, result=result)) > RESPONSE_BYTES:
+                raise InputError("response_too_large", "The reply is over 4 MiB. Ask for less.")
+        except OnrecordError as error:
+            self._explain(error)
+            return _reply(request, ok=False, error=_error(error))
+        return reply
+
+    def close(self) -> None:
+        if self._door:
+            self._door.close()
+
+    def _carry_out(self, sent: Any) -> Json:
+        request = requests.check(sent)
+        if (name := request["op"]) == "capabilities":
+            return operations.capabilities()
+        # Opened only now, since asking for the capabilities must not create a vault.
+        door = self._door = self._door or Door(self._open_session(), name_of)
+        if name in operations.READS:
+            return operations.READS[name](door, request)
+        request_id = requests.id_of(sent)
+        retry = Request(id=request_id, digest=strict_json.digest(sent)) if request_id else None
+        return operations.WRITES[name](door, request, retry)
+
+
+def _error(error: OnrecordError) -> Json:
+    if isinstance(error, StoreError):
+        busy = error.code == "busy"
+        return {"code": "busy" if busy else "storage_unavailable", "retryable": busy}
+    return {"code": error.code, "retryable": False}
+
+
+def _reply(request: Any, **body: Any) -> bytes:
+    echo = {"request_id": request_id} if (request_id := requests.id_of(request)) else {}
+    return strict_json.encode({"schema_version": SCHEMA, "authority": AUTHORITY, **echo, **body}) + b"\n"

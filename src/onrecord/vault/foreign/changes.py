@@ -1,0 +1,116 @@
+"""Pages of what has come into use, each record with all that it depends on."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change
+from onrecord.model.results import Record
+from onrecord.model.value import Value
+from onrecord.vault.foreign.naming import travels
+from onrecord.vault.foreign.ordering import targets_first
+from onrecord.vault.foreign.seeing import Sight, View
+from onrecord.vault.switching import arrivals
+
+MOST_RECORDS = 1_024
+
+_ADMITTING = (Action.WRITE, Action.ADMIT, Action.APPROVE)
+_MOST_EVENTS = 4_096
+_OVER_BUDGET = "dependency_budget_exceeded"
+
+
+class Wish(Value):
+    after: int
+    limit: int
+    most_bytes: int
+    only_signed: bool
+
+
+class Blocked(Value):
+    view: View
+    sequence: int
+    reason: str
+
+
+class _BlockedError(Exception):
+    """Ends the walk of one record's dependencies. Its argument is the reason."""
+
+
+class Page:
+    """`weigh` gives the bytes that a record takes in the reply."""
+
+    def __init__(
+        self,
+        sight: Sight,
+        wish: Wish,
+        weigh: Callable[[View], int],
+        is_signed: Callable[[View], bool],
+    ) -> None:
+        self._sight, self._wish, self._weigh, self._is_signed = sight, wish, weigh, is_signed
+        self.views: dict[str, View] = {}
+        self.blocked: list[Blocked] = []
+        self.cursor = wish.after
+        self.has_more = False
+        self._room = wish.most_bytes
+
+    def fill(self, dead_import: str | None) -> None:
+        reader = self._sight.reader
+        last = reader.foreign.last_arrival()
+        if self._wish.after > last:
+            raise InputError("cursor_ahead", "The cursor is past the end. Start again from 0.")
+        running = reader.foreign.open_import()
+        changes = 0
+        for sequence, event in islice(arrivals(reader, self._wish.after), _MOST_EVENTS):
+            # Once past the staged records of an import, the cursor would never come back for them.
+            if event.change.batch == running and running != dead_import:
+                return
+            if record := self._admitted_by(event.change):
+                if changes == self._wish.limit or not self._take(record, sequence):
+                    break
+                changes += 1
+            self.cursor = sequence
+        self.has_more = self._wish.after < self.cursor < last
+
+    def _admitted_by(self, change: Change) -> Record | None:
+        if change.action not in _ADMITTING or not change.record or change.record in self.views:
+            return None
+        record = self._sight.records([change.record]).get(change.record)
+        return record if record and travels(self._sight.reader, record) else None
+
+    def _take(self, record: Record, sequence: int) -> bool:
+        """False if it has to wait for the next page."""
+        try:
+            needed = self._closure(record)
+        except _BlockedError as error:
+            if error.args[0] == _OVER_BUDGET and (self.views or self.blocked):
+                return False
+            view = self._sight.view(record)
+            self.blocked.append(Blocked(view=view, sequence=sequence, reason=error.args[0]))
+            return True
+        self.views |= needed
+        self._room -= sum(map(self._weigh, needed.values()))
+        return True
+
+    def _closure(self, record: Record) -> dict[str, View]:
+        seen: dict[str, View] = {}
+        room = self._room
+
+        def targets_of(record_id: str) -> list[str]:
+            nonlocal room
+            view = seen[record_id] = self._dependency(record_id)
+            room -= self._weigh(view)
+            if room < 0 or len(seen) + len(self.views) > MOST_RECORDS:
+                raise _BlockedError(_OVER_BUDGET)
+            return [link.target for link in view.named.links]
+
+        order = targets_first(record.id, targets_of, lambda i: i in seen or i in self.views)
+        return {record_id: seen[record_id] for record_id in order}
+
+    def _dependency(self, record_id: str) -> View:
+        record = self._sight.records([record_id]).get(record_id)
+        if record is None or not record.status.admitted:
+            raise _BlockedError("dependency_not_admitted")
+        view = self._sight.view(record)
+        if self._wish.only_signed and not self._is_signed(view):
+            raise _BlockedError("unsigned_dependency")
+        return view

@@ -1,0 +1,175 @@
+"""What the protocol may do: all of it as one agent's session, through the same gates."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+from onrecord.model.digests import name_for
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.foreign import Retry
+from onrecord.model.packs import DEFAULT_PACK
+from onrecord.model.portable import CORRECTIONS, DERIVED_FROM, Namer, Portable, their_kind
+from onrecord.model.queries import Selection
+from onrecord.model.recall import Recall
+from onrecord.model.results import Outcome, Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Freshness, Kind, Reason, Status
+from onrecord.policy.screening import Screened, session_channel
+from onrecord.store.interface import Reader
+from onrecord.vault import rights
+from onrecord.vault.checking import not_found, require
+from onrecord.vault.foreign import batches, forms, naming
+from onrecord.vault.foreign.seeing import Sight, View
+from onrecord.vault.gate import Gate
+from onrecord.vault.ledger import Transaction
+from onrecord.vault.session import Session
+from onrecord.vault.staleness import Staleness
+from onrecord.vault.writing import screen_all
+
+_HARMLESS = {Reason.UNSIGNED, Reason.SECRET_REMOVED, Reason.COPIED_DATA}
+
+
+class Request(Value):
+    """What makes a write safe to send again."""
+
+    id: str
+    digest: str
+
+
+class Door:
+    def __init__(self, session: Session, name_of: Namer) -> None:
+        self._session, self._name_of = session, name_of
+        self._context, self._author = session._context, session._author
+        self._principal = session.principal
+        # Names that have been given out. A read does not wait to store them.
+        self._unsaved: naming.Unsaved = {}
+
+    @property
+    def store_id(self) -> str:
+        return f"store_{name_for(self._context.key.replica, self._principal)}"
+
+    def close(self) -> None:
+        self._save(wait=True)
+        self._session.end()
+
+    @contextmanager
+    def reading(self) -> Iterator[Sight]:
+        with self._context.store.reading(self._principal) as reader:
+            yield self._sight(reader)
+        self._save(wait=False)
+
+    def audit(self, action: str, views: Iterable[View]) -> None:
+        ids = (view.named.record.id for view in views)
+        self._context.audit_read(self._principal, self._author.actor, action, ids)
+
+    def dead_import(self) -> str | None:
+        return batches.abandoned(self._context, self._principal)
+
+    def remember(self, portable: Portable, request: Request | None) -> tuple[str, View]:
+        """`stored` or `duplicate`, and the record. Its relations are by name."""
+        with self.reading() as sight:
+            if done := _done_before(sight, request):
+                return done
+        note = forms.as_note(portable, DEFAULT_PACK)
+        state = self._session._watch.state
+        [screened] = screen_all(
+            self._context, self._author, [note], lambda: session_channel(state(), self._principal)
+        )
+        with self._context.transaction(self._principal) as transaction:
+            store = transaction.store
+            sight = self._sight(store)
+            if done := _done_before(sight, request):
+                return done
+            outcome = self._write(transaction, sight, portable, screened)
+            if outcome.id:
+                result = "duplicate" if Reason.REPEAT in outcome.reasons else "stored"
+                view = sight.view(require(store, outcome.id))
+                naming.save(store, self._unsaved)
+                if request:
+                    retry = Retry(record=outcome.id, digest=request.digest, state=result)
+                    store.foreign.add_retry(request.id, retry)
+        if not outcome.id:
+            refusal = outcome.reasons[-1]
+            raise InputError(refusal.value, f"Not stored: {refusal.explanation}.")
+        self._unsaved.clear()
+        return result, view
+
+    def get(self, name: str) -> View:
+        """A record that is held only for being unsigned is given too, for review."""
+        with self.reading() as sight:
+            record = self._find(sight, name, not_found)
+            reasons = set(record.reasons)
+            unreviewed = record.status is Status.QUARANTINED and Reason.UNSIGNED in reasons
+            shown = record.status.admitted or (unreviewed and reasons <= _HARMLESS)
+            view = sight.view(record) if shown else None
+        if view is None:
+            reading = (self._principal, self._author.actor, "get")
+            self._context.audit_read(*reading, (), withheld=[record.id])
+            raise InputError(Reason.HELD.value, "That record awaits the owner's review.")
+        self.audit("get", [view])
+        return view
+
+    def recall(self, query: str, limit: int) -> tuple[Recall, dict[str, View]]:
+        recall = self._session.recall(query, k=limit)
+        with self.reading() as sight:
+            records = sight.records([hit.id for hit in recall.hits])
+            return recall, {i: sight.view(r) for i, r in records.items() if r.status.admitted}
+
+    def freshness(self, sight: Sight, views: Iterable[View]) -> list[Freshness]:
+        staleness = Staleness(self._context, sight.reader, self._author)
+        causes = (staleness.why(view.named.record) for view in views)
+        return [Freshness.STALE if cause else Freshness.CURRENT for cause in causes]
+
+    def _write(
+        self, transaction: Transaction, sight: Sight, portable: Portable, screened: Screened
+    ) -> Outcome:
+        portable = forms.as_screened(portable, screened.note.content).retargeted(
+            lambda name: self._find(sight, name, _dangling).id
+        )
+        note = screened.note.replace(
+            content=forms.as_content(portable),
+            derived_from=portable.targets(DERIVED_FROM),
+            supersedes=portable.targets(*CORRECTIONS),
+        )
+        outcome = Gate(transaction, self._author).admit(screened.replace(note=note))
+        if outcome.id and Reason.REPEAT not in outcome.reasons:
+            transaction.store.foreign.set_likeness(outcome.id, forms.likeness(portable))
+        return outcome
+
+    def _find(self, sight: Sight, name: str, missing: Callable[[], InputError]) -> Record:
+        unsaved = (i for i, (alias, _) in self._unsaved.items() if alias.name == name)
+        record_id = sight.reader.foreign.named(name) or next(unsaved, "")
+        if record := sight.records([record_id]).get(record_id):
+            return record
+        raise missing()
+
+    def _sight(self, reader: Reader) -> Sight:
+        scope = rights.readable(reader, self._author, Selection(projects=self._author.projects))
+        names: dict[str, naming.Known] = {}
+        namer = naming.Naming(self._context, reader, self._name_of, names)
+        return Sight(reader, namer, scope, self._unsaved)
+
+    def _save(self, *, wait: bool) -> None:
+        if self._unsaved:
+            with suppress(StoreError):
+                with self._context.store.writing(self._principal, wait=wait) as writer:
+                    naming.save(writer, self._unsaved)
+                self._unsaved.clear()
+
+
+def _done_before(sight: Sight, request: Request | None) -> tuple[str, View] | None:
+    if request is None or (retry := sight.reader.foreign.retry(request.id)) is None:
+        return None
+    if retry.digest not in (None, request.digest):
+        raise InputError("request_id_conflict", "That request id was used for another request.")
+    record = sight.records([retry.record]).get(retry.record)
+    if record is None or retry.digest is None:
+        raise InputError(
+            Reason.FORGOTTEN_BEFORE.value, "What that request stored or named has been forgotten."
+        )
+    return retry.state, sight.view(record)
+
+
+def _dangling() -> InputError:
+    return InputError("dangling_relation", "A relation's target does not exist.")

@@ -1,0 +1,68 @@
+"""The protocol's questions about a memory as a whole: its figures, and where work stands."""
+
+from collections import Counter
+from datetime import datetime
+from itertools import islice
+
+from onrecord.model.imports import IMPORT_AGENT
+from onrecord.model.portable import their_kind
+from onrecord.model.records import agent_actor
+from onrecord.model.results import Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Kind, Status, Trust
+from onrecord.vault.checking import load_selected
+from onrecord.vault.foreign.seeing import Sight, View
+
+_ANCHORED_KINDS = (Kind.GOAL, Kind.CONTINUITY, Kind.DECISION, Kind.SUMMARY)
+_IN_USE = (Status.ACTIVE, Status.SUPERSEDED)
+_HELD = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
+
+
+class Census(Value):
+    by_kind: dict[str, int]
+    admissions: dict[str, int]
+    in_use: int
+    latest: datetime | None
+
+
+def census(sight: Sight) -> Census:
+    reader, in_use = sight.reader, sight.scope.replace(statuses=_IN_USE)
+    everything = sight.scope.replace(statuses=(*_IN_USE, *_HELD))
+    by_kind: Counter[str] = Counter()
+    for kind in Kind:
+        by_kind[their_kind(kind)] += reader.count(everything.replace(kind=kind))
+    usable = reader.count(in_use)
+    imported, signed = reader.foreign.count_imported(in_use)
+    latest = load_selected(reader, everything, 1)
+    return Census(
+        by_kind=dict(+by_kind),
+        admissions={
+            "quarantined": by_kind.total() - usable,
+            "local_unsigned": usable - imported,
+            "accepted_unsigned": imported - signed,
+            "verified": signed,
+        },
+        in_use=usable,
+        latest=latest[0].at if latest else None,
+    )
+
+
+def anchored(sight: Sight, looked_at: int) -> list[View]:
+    """The best current goal, continuity, decision and summary that an episode led to."""
+    views: list[View] = []
+    for kind in _ANCHORED_KINDS:
+        ids = sight.reader.find(sight.scope.replace(statuses=(Status.ACTIVE,), kind=kind), looked_at)
+        records = [record for record in sight.records(ids).values() if _is_anchored(sight, record)]
+        records.sort(key=lambda record: _rank(sight, record))
+        current = (view for view in map(sight.view, records) if view.status == "current")
+        views += islice(current, 1)
+    return views
+
+
+def _is_anchored(sight: Sight, record: Record) -> bool:
+    parents = sight.records(record.derived_from).values()
+    return any(parent.kind is Kind.EPISODE and parent.status.admitted for parent in parents)
+
+
+def _rank(sight: Sight, record: Record) -> tuple[int, bool]:
+    return tuple(Trust).index(record.trust), sight.admission(record)[0] != "verified"
