@@ -46,7 +46,7 @@ def export_bundle(
             raise layout.too_large()
         if signed and not source.count:
             raise InputError("nothing_to_export", "A share cannot be empty. Store a record first.")
-        with source.into(path) as records, new_private_file(path) as file:
+        with new_private_file(path) as file, source.into(path) as records:
             _write(file, layout, layout.header(time_of(datetime.now(UTC))))
             for named in records:
                 written, rewritten = written + 1, rewritten + (not named.whole)

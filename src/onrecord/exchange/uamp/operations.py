@@ -45,7 +45,10 @@ def capabilities() -> Json:
 
 def remember(door: Door, request: Json, retry: Request | None) -> Json:
     body = {name: request[name] for name in ("kind", "text", "entities", "relations")}
-    body |= {"provenance": request["provenance"] | _STAMPS, "created_at": time_of(datetime.now(UTC))}
+    body |= {
+        "provenance": request["provenance"] | _STAMPS,
+        "created_at": time_of(datetime.now(UTC)),
+    }
     if len(encode(body)) > _RECORD_BYTES:
         raise InputError("record_too_large", "The record would not fit on a bundle's line.")
     state, view = door.remember(to_portable(body), retry)
@@ -123,7 +126,9 @@ def changes(door: Door, request: Json) -> Json:
             return proofs.still_good(view.named.alias.proof, sight.keys)
 
         def weigh(view: View) -> int:
-            return len(encode([to_record(view.named.portable), {view.named.alias.name: proof(view)}]))
+            return len(
+                encode([to_record(view.named.portable), {view.named.alias.name: proof(view)}])
+            )
 
         page = change_log.Page(sight, wish, weigh, lambda view: proof(view) is not None)
         page.fill(dead_import)

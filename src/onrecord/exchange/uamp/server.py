@@ -77,4 +77,7 @@ def _error(error: OnrecordError) -> Json:
 
 def _reply(request: Any, **body: Any) -> bytes:
     echo = {"request_id": request_id} if (request_id := requests.id_of(request)) else {}
-    return strict_json.encode({"schema_version": SCHEMA, "authority": AUTHORITY, **echo, **body}) + b"\n"
+    return (
+        strict_json.encode({"schema_version": SCHEMA, "authority": AUTHORITY, **echo, **body})
+        + b"\n"
+    )

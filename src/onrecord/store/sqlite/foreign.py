@@ -18,7 +18,8 @@ _WANTED = (
 # A dependent without an alias passes nothing on, so a chain is walked only once.
 _BOUND = """WITH RECURSIVE bound (record) AS (
     SELECT ?1 UNION SELECT source FROM bound CROSS JOIN links ON target = bound.record
-    WHERE bound.record = ?1 OR (SELECT hash FROM aliases WHERE record = bound.record) IS NOT NULL)"""
+    WHERE bound.record = ?1
+        OR (SELECT hash FROM aliases WHERE record = bound.record) IS NOT NULL)"""
 
 _IS_SIGNED = """EXISTS (
     SELECT 1 FROM mentions m CROSS JOIN events e ON e.n = m.event

@@ -1,20 +1,18 @@
 """What the protocol may do: all of it as one agent's session, through the same gates."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
 
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.foreign import Retry
 from onrecord.model.packs import DEFAULT_PACK
-from onrecord.model.portable import CORRECTIONS, DERIVED_FROM, Namer, Portable, their_kind
+from onrecord.model.portable import CORRECTIONS, DERIVED_FROM, Namer, Portable
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Recall
 from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Freshness, Kind, Reason, Status
+from onrecord.model.vocabulary import Freshness, Reason, Status
 from onrecord.policy.screening import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.vault import rights

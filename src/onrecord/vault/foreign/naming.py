@@ -14,7 +14,6 @@ from onrecord.vault.context import Context
 from onrecord.vault.foreign.forms import portable_of
 from onrecord.vault.foreign.ordering import targets_first
 
-
 # Aliases that are still to be stored, by record, each with what it was computed from.
 Unsaved = dict[str, tuple[Alias, tuple[Link, ...]]]
 

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action
 from onrecord.model.foreign import Alias, Link
 from onrecord.model.portable import SUPPORTS, Mark, Namer, Portable, Relation
@@ -13,13 +14,16 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.sqlite.spool import Spool
-from onrecord.vault import derived_files
+from onrecord.vault import derived_files, keys
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.foreign import naming
 from onrecord.vault.foreign.forms import stored_form
 from onrecord.vault.switching import arrivals, in_batches
 
+_Unsaved = Spool[tuple[Alias, tuple[Link, ...]]]
+
+_LOADED_AT_ONCE = 50  # each may have a megabyte of text
 _FILE_KIND = "bundle"
 _IN_USE = (Status.ACTIVE, Status.SUPERSEDED)
 _HELD = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
@@ -33,10 +37,11 @@ _CONFIRMATION = Content(
 
 
 class Outgoing:
-    def __init__(self, context: Context, reader: Reader, pack: str | None, name_of: Namer) -> None:
+    def __init__(self, context: Context, reader: Reader, pack: str | None, name_of: Namer, unsaved: _Unsaved) -> None:
+        self._unsaved = unsaved
         self._context, self._reader, self._name_of = context, reader, name_of
         self._selection = Selection(statuses=_IN_USE, pack=pack)
-        self.keys = reader.foreign.keys()
+        self.keys = keys.verifying(context, reader.principal)
         self.retired = 0
         self.count = reader.count(self._selection)
         self.held = reader.count(self._selection.replace(statuses=_HELD))
@@ -46,14 +51,15 @@ class Outgoing:
         """Gives the records in order of arrival. Write them to `path` inside the block."""
         context, principal = self._context, self._reader.principal
         ids = self._reader.find(self._selection)
-        with Spool[naming.Known]() as names, Spool[tuple[Alias, tuple[Link, ...]]]() as unsaved:
-            with derived_files.writing(context, principal, _FILE_KIND, path, ids):
-                yield self._named(names, unsaved)
-            # So that a reply can point at these records without repeating them.
-            for page in unsaved.pages():
-                with context.store.writing(principal) as writer:
-                    naming.save(writer, page)
-                time.sleep(BATCH_GAP_SECONDS)
+        try:
+            with (
+                Spool[naming.Known]() as names,
+                derived_files.writing(context, principal, _FILE_KIND, path, ids),
+            ):
+                yield self._named(names)
+        except InputError:
+            derived_files.unregister(context, principal, path)
+            raise
         context.audit_read(principal, OWNER, "export", ids)
 
     def may_attest(self, named: naming.Named) -> bool:
@@ -84,16 +90,14 @@ class Outgoing:
             mark=mark,
         )
 
-    def _named(
-        self, names: Spool[naming.Known], unsaved: Spool[tuple[Alias, tuple[Link, ...]]]
-    ) -> Iterator[naming.Named]:
+    def _named(self, names: Spool[naming.Known]) -> Iterator[naming.Named]:
         namer = naming.Naming(self._context, self._reader, self._name_of, names)
         changes = (event.change for _, event in arrivals(self._reader, 0))
         written = (c.record for c in changes if c.action is Action.WRITE and c.record)
-        for ids in in_batches(written, 50):
+        for ids in in_batches(written, _LOADED_AT_ONCE):
             for named in namer.afresh(load(self._reader, ids), self._is_wanted):
                 if named.unsaved:
-                    unsaved[named.record.id] = named.alias, named.links
+                    self._unsaved[named.record.id] = named.alias, named.links
                 yield named
 
     def _is_wanted(self, record: Record) -> bool:
@@ -107,5 +111,13 @@ class Outgoing:
 def outgoing(
     context: Context, principal: str, pack: str | None, name_of: Namer
 ) -> Iterator[Outgoing]:
-    with context.store.reading(principal) as reader:
-        yield Outgoing(context, reader, pack, name_of)
+    with _Unsaved() as unsaved:
+        with context.store.reading(principal) as reader:
+            yield Outgoing(context, reader, pack, name_of, unsaved)
+        # So that a later bundle can point at these records without repeating them. The export is
+        # whole by now, and must not be reported as failed.
+        with suppress(StoreError):
+            for page in unsaved.pages():
+                with context.store.writing(principal) as writer:
+                    naming.save(writer, page)
+                time.sleep(BATCH_GAP_SECONDS)

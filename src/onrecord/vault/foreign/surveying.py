@@ -4,9 +4,7 @@ from collections import Counter
 from datetime import datetime
 from itertools import islice
 
-from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.portable import their_kind
-from onrecord.model.records import agent_actor
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Status, Trust
@@ -51,7 +49,9 @@ def anchored(sight: Sight, looked_at: int) -> list[View]:
     """The best current goal, continuity, decision and summary that an episode led to."""
     views: list[View] = []
     for kind in _ANCHORED_KINDS:
-        ids = sight.reader.find(sight.scope.replace(statuses=(Status.ACTIVE,), kind=kind), looked_at)
+        ids = sight.reader.find(
+            sight.scope.replace(statuses=(Status.ACTIVE,), kind=kind), looked_at
+        )
         records = [record for record in sight.records(ids).values() if _is_anchored(sight, record)]
         records.sort(key=lambda record: _rank(sight, record))
         current = (view for view in map(sight.view, records) if view.status == "current")
