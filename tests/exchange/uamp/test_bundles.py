@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-import fake_credentials
+from fake_credentials import fake
 from onrecord import Reason, Status, Trust
 from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.store import publishing
@@ -105,7 +105,7 @@ def test_foreign_records_keep_their_bytes_whatever_they_are_like(vault, owner, f
 
 
 def test_a_secret_is_removed_and_reported_and_its_dependents_follow(owner, other, folder, file):
-    secret = fake_credentials.github_token()
+    secret = fake("github")
     leaky = record(f"The deploy token is {secret}", entities=[secret])
     child = record("Deploys run at noon.", ("related_to", leaky))
     path = bundle(file(), leaky, child)

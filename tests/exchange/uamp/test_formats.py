@@ -89,10 +89,13 @@ def test_a_record_that_breaks_a_rule_is_refused_although_its_hash_is_right(field
 
 
 _LABEL = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=40)
-_MARK = marks.PREFIX + encoded(
-    {"author": BO.id, "id": "a" * 64, "kind": "fact", "pack": "work"}
-    | {"source": "user", "trust": "told"}
-).decode()
+_MARK = (
+    marks.PREFIX
+    + encoded(
+        {"author": BO.id, "id": "a" * 64, "kind": "fact", "pack": "work"}
+        | {"source": "user", "trust": "told"}
+    ).decode()
+)
 
 
 @given(
@@ -216,6 +219,9 @@ def test_the_limits_bind_both_ways(owner, file, monkeypatch):
 
 
 def test_notes_that_mention_the_format_are_not_taken_for_a_bundle(tmp_path):
-    for text in ('Use "universal-memory-bundle/v1".', '{"results":[{"memory":"universal-memory-"}]}'):
+    for text in (
+        'Use "universal-memory-bundle/v1".',
+        '{"results":[{"memory":"universal-memory-"}]}',
+    ):
         (tmp_path / "notes").write_text(text, encoding="utf-8")
         assert not is_bundle(tmp_path / "notes")

@@ -213,7 +213,9 @@ def test_only_the_owner_or_another_signer_brings_a_revoked_record_back(owner, fr
     assert statuses(owner) == [Status.ACTIVE] * 2
 
 
-def test_revocation_is_permanent_and_an_edit_of_it_is_found(vault, owner, friends, folder, tmp_path):
+def test_revocation_is_permanent_and_an_edit_of_it_is_found(
+    vault, owner, friends, folder, tmp_path
+):
     key_ring.revoke(owner, BO.id)
     assert key_ring.revoke(owner, BO.id).revoked
     with refused("key_revoked"):

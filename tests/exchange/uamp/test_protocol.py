@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-import fake_credentials
+from fake_credentials import fake
 from onrecord import Trust
 from onrecord.exchange.uamp import records
 from onrecord.exchange.uamp.server import serve
@@ -112,7 +112,7 @@ def test_a_retry_is_exact_across_runs_and_cannot_undo_a_forget(vault, owner, fol
 
 
 def test_the_write_gate_applies(vault, owner, folder):
-    secret = fake_credentials.github_token()
+    secret = fake("github")
     leaky = ask(vault, "remember", kind="fact", text="The token is kept.", entities=[secret])
     assert leaky["onrecord"]["reasons"] == ["secret_removed"]
     assert files_holding(folder, secret) == []

@@ -37,7 +37,9 @@ _CONFIRMATION = Content(
 
 
 class Outgoing:
-    def __init__(self, context: Context, reader: Reader, pack: str | None, name_of: Namer, unsaved: _Unsaved) -> None:
+    def __init__(
+        self, context: Context, reader: Reader, pack: str | None, name_of: Namer, unsaved: _Unsaved
+    ) -> None:
         self._unsaved = unsaved
         self._context, self._reader, self._name_of = context, reader, name_of
         self._selection = Selection(statuses=_IN_USE, pack=pack)
