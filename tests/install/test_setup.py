@@ -315,10 +315,11 @@ def test_at_a_terminal_it_offers_to_redirect(home, folder):
     (home / ".gemini").mkdir()
     keyboard, stdin = pty.openpty()
     with open(keyboard, "wb", buffering=0) as keys, open(stdin, "rb") as typed:
-        keys.write(b"y\ny\n")
+        keys.write(b"y\ny\nn\n")
         command = [sys.executable, "-m", "onrecord", "--vault", folder, "setup"]
         shown = subprocess.check_output(command, stdin=typed, timeout=DEADLINE)
     assert b"Point the memory built into Gemini CLI" in shown
+    assert b"Download the models" in shown
     assert (home / ".gemini/GEMINI.md").exists()
 
 

@@ -1,8 +1,10 @@
-from datetime import date
+from datetime import UTC, date, datetime
 
+import numpy as np
 import pytest
 
 from onrecord.search.periods import period_in
+from onrecord.search.timing import closeness
 
 TODAY = date(2026, 3, 11)  # a Wednesday
 
@@ -35,5 +37,6 @@ def test_other_words_and_impossible_dates_are_no_time(query):
 
 
 def test_a_month_without_a_year_fits_any_year():
-    assert period_in("in May", TODAY).closeness(date(2019, 5, 20)) == 1
-    assert period_in("in May 2025", TODAY).closeness(date(2019, 5, 20)) < 0.01
+    long_ago = np.array([datetime(2019, 5, 20, tzinfo=UTC).timestamp()])
+    assert closeness(period_in("in May", TODAY), long_ago) == 1
+    assert closeness(period_in("in May 2025", TODAY), long_ago) < 0.01

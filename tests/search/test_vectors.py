@@ -2,21 +2,30 @@ import numpy as np
 
 from onrecord.search.vectors import VectorIndex
 
+SIZE, DIMENSIONS = 9_000, 100
 
-def test_a_large_index_finds_what_an_exact_scan_finds():
+
+def clustered():
     rng = np.random.default_rng(1)
-    topics = rng.normal(0, 20, (300, 100))
-    vectors = (topics[rng.integers(300, size=9_000)] + rng.normal(0, 12, (9_000, 100))).astype(
-        np.int8
-    )
-    index = VectorIndex(100)
-    for start in range(0, 9_000, 700):
-        index.extend([(n + 1, vectors[n].tobytes()) for n in range(start, min(start + 700, 9_000))])
-    units = vectors / np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
-    for asked in range(0, 9_000, 900):
-        exact = np.argsort(-units @ units[asked])[:10] + 1
-        assert set(index.nearest(vectors[asked].tobytes(), 10)) == set(exact.tolist())
+    topics = rng.normal(0, 20, (300, DIMENSIONS))[rng.integers(300, size=SIZE)]
+    vectors = (topics + rng.normal(0, 12, (SIZE, DIMENSIONS))).astype(np.int8)
+    index = VectorIndex(DIMENSIONS)
+    for start in range(0, SIZE, 900):
+        index.reserve(start + 900)
+        index.put(np.arange(start, start + 900), vectors[start : start + 900])
+    return index, vectors / np.linalg.norm(vectors.astype(np.float32), axis=1, keepdims=True)
 
 
-def test_an_empty_index_finds_nothing():
-    assert VectorIndex(8).nearest(bytes([1] * 8), 10) == {}
+def test_a_large_index_finds_what_an_exact_scan_of_the_selection_finds():
+    index, units = clustered()
+    for among in (np.ones(SIZE, bool), np.arange(SIZE) % 2 == 0, np.arange(SIZE) < 50):
+        for asked in units[::900]:
+            exact = np.argsort(-np.where(among, units @ asked, -1))[:10]
+            assert set(index.nearest(asked, among, 10)[0]) == set(exact)
+
+
+def test_a_dropped_vector_is_gone():
+    index, units = clustered()
+    index.drop(np.array([7]))
+    assert 7 not in index.nearest(units[7], np.ones(SIZE, bool), 10)[0]
+    assert not index.units(np.array([7])).any()

@@ -99,8 +99,9 @@ def test_nothing_of_another_principal_can_be_read_or_changed(store):
             *(ana.heads(), list(ana.chain("r")), ana.event("r", 1), ana.latest_events(9, None)),
             *(ana.events_naming(["aa"], list(Role)), ana.ids_starting("a", 9, forgotten=True)),
             *(ana.records(["aa"]), ana.standings(["aa"]), ana.record_count(), ana.tally()),
-            *(ana.candidates(None, ANY, 9), ana.unembedded("m", 9), ana.vectors("m", 0, 9)),
-            *(ana.find(ANY), ana.search(["plum"], ANY, 9), ana.count(ANY, ["plum"])),
+            *(ana.candidates([1], ANY), ana.texts([1]), ana.vectors("m", 0, 9), ana.tick()),
+            *(list(ana.outlines(0)), ana.postings("plum").size),
+            *(ana.find(ANY), ana.search(["plum"], ANY, 9), ana.count(ANY)),
         ]
         ana.erase("aa")
         ana.clear_derived()
@@ -161,7 +162,7 @@ def test_find_search_and_count_agree_on_a_selection(store, narrowed, expected):
         add(writer, "bb")
         assert writer.find(selection) == expected
         assert {found.id for found in writer.search(["plum"], selection, 9)} == set(expected)
-        assert writer.count(selection) == writer.count(selection, ["plum"]) == len(expected)
+        assert writer.count(selection) == len(expected)
 
 
 def test_search_takes_any_term_and_ranks_more_of_them_higher(store):
@@ -173,24 +174,43 @@ def test_search_takes_any_term_and_ranks_more_of_them_higher(store):
         assert [found.id for found in reader.search(["c++", 'a"b'], ANY, 9)] == ["0", "1"]
 
 
-def test_neighbours_are_counted_within_a_thread(store):
+def serials(reader, after=0):
+    return sorted(outline.serial for outline in reader.outlines(after))
+
+
+def test_outlines_follow_every_change_by_its_tick(store):
     with store.writing("ana") as writer:
-        for record_id, thread in zip("abcde", ["t", "other", "t", None, "t"], strict=True):
-            add(writer, record_id, thread=thread)
-        ids = {found.serial: found.id for found in writer.candidates(None, ANY, 9)}
-        near = {(ids[one], ids[other], distance) for one, other, distance in writer.neighbours(ids)}
-    forward = {("a", "c", 1), ("a", "e", 2), ("c", "e", 1)}
-    assert near == forward | {(other, one, -distance) for one, other, distance in forward}
+        add(writer, "aa", ("bo", "plum"), thread="t", traits=9)
+        add(writer, "bb", thread="t")
+        add(writer, "cc")
+    with store.reading("ana") as reader:
+        first, second, third = sorted(reader.outlines(0))
+        tick = reader.tick()
+        assert (first.at, first.traits, [first.lead]) == (NOW.timestamp(), 9, reader.codes(["bo"]))
+        assert first.thread == second.thread != third.thread
+        assert first.group == "active told p"
+        assert reader.postings("plum").tolist() == serials(reader)
+    with store.writing("ana") as writer:
+        writer.set_standing("bb", TOLD.replace(status=Status.SUPERSEDED, replaced_at=NOW))
+        writer.erase("aa")
+    with store.reading("ana") as reader:
+        erased, replaced = sorted(reader.outlines(tick))
+        assert (erased.lead, erased.thread, erased.traits) == (None, None, 0)
+        assert replaced.replaced_at == NOW.timestamp()
+        assert replaced.group == "superseded told p"
+        assert (serials(reader, reader.tick()), reader.postings("bo").tolist()) == ([], [])
 
 
 def test_a_vector_is_not_kept_for_a_record_that_was_erased_meanwhile(store):
     with store.writing("ana") as writer:
         add(writer, "aa")
         add(writer, "bb")
-        rows = [(serial, b"v") for serial, _ in writer.unembedded("m", 9)]
+        rows = [(serial, b"v") for serial, _ in writer.texts(serials(writer))]
         writer.erase("aa")
         writer.add_vectors("m", rows)
-        assert (writer.vectors("m", 0, 9), writer.unembedded("m", 9)) == (rows[1:], [])
+        [(arrival, *kept)] = writer.vectors("m", 0, 9)
+        assert (tuple(kept), writer.vector_count("m")) == (rows[1], 1)
+        assert writer.vectors("m", arrival, 9) == []
 
 
 def test_erasing_keeps_only_the_envelope(store):
@@ -272,4 +292,4 @@ def test_a_selection_keeps_to_the_readable_packs(store, others, named, found):
         add(writer, "aa")
         add(writer, "bb", pack="q")
         assert writer.find(selection) == found
-        assert writer.count(selection) == writer.count(selection, ["plum"]) == len(found)
+        assert writer.count(selection) == len(found)

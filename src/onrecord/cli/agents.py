@@ -20,9 +20,11 @@ def mcp(agent: str, watched: bool) -> None:
     session = vault.session(principal(), agent=agent, watched=watched, workspace=working_folder())
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.mcp.server import serve_stdio
+    from onrecord.vault.catching_up import catching_up
 
     try:
-        serve_stdio(session)
+        with catching_up(vault, principal()):
+            serve_stdio(session)
     finally:
         session.end()
 

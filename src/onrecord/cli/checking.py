@@ -12,6 +12,7 @@ from onrecord.cli.shared import Exit, complete_id, json_option, open_owner, open
 from onrecord.model.display import minute
 
 _IDS_SHOWN = 3
+_CATCH_UP = "found by their words until recalls or `onrecord model fetch` index them"
 _WORDS_ONLY = "by words alone; `onrecord model fetch` adds meaning"
 
 
@@ -62,6 +63,7 @@ def status(as_json: bool) -> None:
             ("By pack", _tally(summary.by_pack)),
             ("Not in use", _tally(inactive)),
             ("Recall", f"by words and meaning ({summary.model})" if summary.model else _WORDS_ONLY),
+            ("To index", f"{summary.unembedded:,}; {_CATCH_UP}" if summary.unembedded else None),
             ("Review", waiting if summary.pending else "nothing waiting"),
             ("Erasure", "pending, until a reader lets go" if summary.erasure_pending else None),
         ]

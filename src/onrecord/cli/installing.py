@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from onrecord.cli.models import offer_models
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit, agree, json_option, principal, yes_option
 from onrecord.install.clients import launch_in_use
@@ -45,9 +46,16 @@ _host_option = click.option(
     default=None,
     help="Trust notes from clients without hooks, though a web page could have planted them.",
 )
+@click.option(
+    "--fetch-model/--no-fetch-model",
+    default=None,
+    help="Download the models that find records by meaning.  [default: ask]",
+)
 @yes_option
 @json_option
-def setup(dry_run: bool, yes: bool, as_json: bool, **choices: Any) -> None:
+def setup(
+    dry_run: bool, yes: bool, as_json: bool, fetch_model: bool | None, **choices: Any
+) -> None:
     """Plug this memory into the agents on this machine.
 
     It shows the changes and asks first. A choice that you leave out stays as it is, and each is
@@ -56,7 +64,7 @@ def setup(dry_run: bool, yes: bool, as_json: bool, **choices: Any) -> None:
     from onrecord.install import display, plan
 
     request = _request(**choices)
-    if sys.stdin.isatty() and not (dry_run or yes or as_json):
+    if asking := sys.stdin.isatty() and not (dry_run or yes or as_json):
         request = _offer_redirect(request)
     proposed = plan.plan(request)
     if not as_json:
@@ -68,6 +76,8 @@ def setup(dry_run: bool, yes: bool, as_json: bool, **choices: Any) -> None:
         print_json(result)
     else:
         _print(display.outcome_lines(result, request))
+    if request.launch.vault and not (dry_run or request.remove):
+        offer_models(request.launch.vault, wanted=fetch_model, ask=asking, quiet=as_json)
 
 
 @click.command()

@@ -1,27 +1,55 @@
-"""Commands for the embedding model."""
+"""Commands for the models that recall uses."""
+
+import sys
 
 import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 
+from onrecord import StoreError, Vault
 from onrecord.cli.output import print_json, say
 from onrecord.cli.shared import json_option, open_vault, principal
+from onrecord.vault.meaning import installed_model
 
 
 @click.group()
 def model() -> None:
-    """Manage the model that finds records by meaning."""
+    """Manage the models that find records by meaning."""
 
 
 @model.command()
 @json_option
 def fetch(as_json: bool) -> None:
-    """Download the model if need be, and index every record with it."""
+    """Download the models if need be, and index every record."""
     vault = open_vault()
-    vault.fetch_model()
-    if not as_json:
-        say("Indexing…")
-    vault.update_index()
+    _fetch_and_index(vault)
     summary = vault.owner(principal()).summary()
     if as_json:
         print_json(summary)
     else:
         say(f"Recall now goes by words and by meaning, with {summary.model}.")
+
+
+def offer_models(folder: str, *, wanted: bool | None, ask: bool, quiet: bool) -> None:
+    """The last step of `setup`, which has done its work even if this one fails."""
+    if wanted is None and not installed_model(folder):
+        if ask:
+            question = "Download the models that find records by meaning (110 MB, Hugging Face)?"
+            wanted = click.confirm(question, default=True)
+        if not (wanted or quiet):
+            click.echo("To find records by meaning too, run `onrecord model fetch`.", err=True)
+    if wanted:
+        try:
+            with Vault.open(folder) as vault:
+                _fetch_and_index(vault)
+        except StoreError as error:
+            click.echo(f"{error.message} Then run `onrecord model fetch`.", err=True)
+
+
+def _fetch_and_index(vault: Vault) -> None:
+    vault.fetch_model()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    silent = not sys.stderr.isatty()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=silent) as bar:
+        task = bar.add_task("Indexing", total=None)
+        vault.update_index(lambda done, total: bar.update(task, completed=done, total=total))

@@ -26,6 +26,7 @@ _offset_option = click.option("--offset", type=int, default=0, help="How many to
     help="With act, show only what an agent may act on.",
 )
 @click.option("--pack", help="Search only this pack.")
+@click.option("--rerank", is_flag=True, help="Slower, and better at finding the best hit.")
 @click.option("--as-of", metavar="DATE", help="Show what held then.")
 @click.option(
     "--limit", "k", type=click.IntRange(1, HITS), default=10, show_default=True, help="Most hits."

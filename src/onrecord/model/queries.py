@@ -1,7 +1,7 @@
 """What is asked of a store, and the unchecked matches that it offers."""
 
 from datetime import datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 from onrecord.model.canonical import timestamp
 from onrecord.model.packs import in_scope
@@ -19,10 +19,23 @@ class Listing(Value):
     writer: str
     session: str | None
     at: datetime
-    wording: str | None  # these four are empty once the record is forgotten
+    wording: str | None  # these five are empty once the record is forgotten
     subject: str | None
     thread: str | None = None
     terms: tuple[str, ...]
+    traits: int = 0  # see `search.traits`
+
+
+class Outline(NamedTuple):
+    """What a record is ranked by. A tuple, since all of a principal's are read at once."""
+
+    serial: int  # its place in the order in which this store received records
+    group: str  # its status, trust and pack, with a space between each
+    at: int  # in seconds since 1970, as is the next
+    replaced_at: int | None
+    thread: str | None  # equal for the records of one thread
+    lead: str | None  # the code of its first term
+    traits: int
 
 
 class Selection(Value):
@@ -37,7 +50,6 @@ class Selection(Value):
     writer: str | None = None
     session: str | None = None  # its name, or the start of that
     as_of: datetime | None = None  # dated up to then, and not yet replaced then
-    between: tuple[datetime, datetime] | None = None
     pinned: bool = False
     forget_requested: bool = False
     wording: str | None = None
@@ -58,8 +70,10 @@ class Candidate(Value):
     subject: str | None
     pack: str
     at: str  # a timestamp, good only for ordering
-    serial: int = 0  # its place in the order in which this store received records
-    thread: str | None = None  # equal for the records of one thread
+    status: Status = Status.ACTIVE
+    trust: Trust = Trust.RESEARCHED
+    serial: int = 0
+    close: bool = False  # it is about what was asked, however other records compare
     conflicting: bool = False
 
     @classmethod
@@ -70,5 +84,7 @@ class Candidate(Value):
             text=record.text,
             subject=record.subject,
             pack=record.pack,
+            status=record.status,
+            trust=record.trust,
             at=timestamp(record.at),
         )

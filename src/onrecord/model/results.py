@@ -144,6 +144,7 @@ class Summary(Value):
     pending: int
     erasure_pending: bool
     model: str | None  # None while recall goes by words alone
+    unembedded: int  # records that the model has yet to index
 
 
 class Problem(Value):

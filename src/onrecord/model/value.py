@@ -6,18 +6,22 @@ millisecond apiece, paid by every short-lived process that opens the vault.
 
 from typing import Any, ClassVar, Self, dataclass_transform
 
+_set = object.__setattr__
+
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class Value:
     """Declare fields as annotations, and construct by keyword."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    _defaults: ClassVar[dict[str, Any]] = {}  # of every public field, in order
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *cls.__annotations__)
+        cls._defaults = {n: getattr(cls, n, None) for n in cls._fields if n[0] != "_"}
 
     def __init__(self, **fields: Any) -> None:
-        self.__dict__.update(fields)
+        _set(self, "__dict__", fields)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is immutable")
@@ -34,8 +38,13 @@ class Value:
 
     def as_dict(self) -> dict[str, Any]:
         """The public fields by name."""
-        return {name: getattr(self, name) for name in self._fields if not name.startswith("_")}
+        fields = self._defaults | self.__dict__
+        if len(fields) > len(self._defaults):
+            return {name: fields[name] for name in self._defaults}
+        return fields
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        return type(self)(**self.__dict__ | changes)
+        copy = object.__new__(type(self))
+        _set(copy, "__dict__", self.__dict__ | changes)
+        return copy

@@ -4,7 +4,6 @@ This is a guess, so it only ever marks a hit or asks the owner. It retires nothi
 """
 
 from functools import cache, lru_cache
-from itertools import takewhile
 
 from onrecord.language.lexicon import table
 from onrecord.language.words import (
@@ -17,6 +16,9 @@ from onrecord.language.words import (
 )
 from onrecord.model.value import Value
 from onrecord.policy.phrases import phrase, words
+
+# Longer texts are not single claims, and comparing them would slow every recall.
+LONGEST_CLAIM = 600
 
 _LONGEST_VALUE = 4
 _LONGEST_DIFFERENCE = 10
@@ -32,7 +34,7 @@ class Claim(Value):
     definite: bool  # it opens with an article, so it is about one particular thing
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def read_claim(text: str) -> Claim:
     unmarked, changes = phrase("conflicts", "change").subn(" ", text)
     positive, negations = phrase("conflicts", "negation").subn(" ", unmarked)
@@ -63,6 +65,8 @@ def claims_disagree(one: Claim, other: Claim) -> bool:
     changed = one.announces_change or other.announces_change
     if changed and one.negated == other.negated and _differ_only_in_values(one, other):
         return True
+    if _differ_widely(one.words, other.words):
+        return False
     before = _shared_start(one.words, other.words)
     rest, other_rest = one.words[len(before) :], other.words[len(before) :]
     after = _shared_start(rest[::-1], other_rest[::-1])[::-1]
@@ -84,6 +88,12 @@ def claims_disagree(one: Claim, other: Claim) -> bool:
     if _masked(value) == _masked(other_value):
         return _follows_subject(before, rest, definite=definite)
     return _is_short(value) and _is_short(other_value) and _invites_value(before, definite=definite)
+
+
+def _differ_widely(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """A quick test that rules out most pairs: half of what must be the same is at either end."""
+    half = (max(len(one), len(other)) - _LONGEST_DIFFERENCE + 1) // 2
+    return half > 0 and one[:half] != other[:half] and one[-half:] != other[-half:]
 
 
 def _differ_only_in_values(one: Claim, other: Claim) -> bool:
@@ -108,8 +118,10 @@ def _invites_value(before: tuple[str, ...], *, definite: bool) -> bool:
 
 
 def _shared_start(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
-    return tuple(word for word, _ in same)
+    for length, (word, other_word) in enumerate(zip(one, other, strict=False)):
+        if word != other_word:
+            return one[:length]
+    return one[: len(other)]
 
 
 def _masked(sequence: tuple[str, ...]) -> list[str | None]:

@@ -8,11 +8,9 @@ from onrecord.language.words import content_words
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
-from onrecord.policy.conflicts import claims_disagree, read_claim, same_subject
+from onrecord.policy.conflicts import LONGEST_CLAIM, claims_disagree, read_claim, same_subject
 
 _HELD = (Status.QUARANTINED, Status.REVIEW)
-# Longer texts are not single claims, and comparing them would slow every recall.
-_LONGEST_CLAIM = 600
 
 
 class RecallGate(Value):
@@ -38,10 +36,11 @@ class RecallGate(Value):
         return scope.replace(statuses=(Status.ACTIVE, *_HELD, *past), as_of=self.as_of)
 
     def showable(self, scope: Selection) -> Selection:
-        allows = self.reason_to_withhold
+        barred = self.reason_to_withhold
+        trusts = tuple(trust for trust in Trust if not barred(Status.ACTIVE, trust))
         return self.considered(scope).replace(
-            statuses=tuple(status for status in Status if not allows(status, Trust.TOLD)),
-            trusts=tuple(trust for trust in Trust if not allows(Status.ACTIVE, trust)),
+            statuses=tuple(status for status in Status if not barred(status, Trust.TOLD)),
+            trusts=trusts if len(trusts) < len(Trust) else None,
         )
 
 
@@ -51,6 +50,23 @@ def freshness(status: Status, *, conflicting: bool, stale: bool) -> Freshness:
     if stale:
         return Freshness.STALE
     return Freshness.CONFLICTING if conflicting else Freshness.CURRENT
+
+
+def with_room_for_vouched(
+    ranked: Sequence[Candidate], vouched: Sequence[Candidate], k: int
+) -> list[Candidate]:
+    """However many unvouched records match, these of the `vouched` are among the first `k`.
+
+    They are the best third of `k`, and all that match closely. One place stays open to any record.
+    """
+    owed = [c for place, c in enumerate(vouched) if c.close or place < k // 3][: max(k - 1, 1)]
+    merged = {candidate.id: candidate for candidate in ranked}
+    for candidate in owed:
+        known = merged.setdefault(candidate.id, candidate)
+        merged[candidate.id] = known.replace(conflicting=known.conflicting or candidate.conflicting)
+    first = {candidate.id for candidate in owed}
+    first.update([record_id for record_id in merged if record_id not in first][: k - len(owed)])
+    return sorted(merged.values(), key=lambda candidate: candidate.id not in first)
 
 
 def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
@@ -66,7 +82,7 @@ def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
 
 
 def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
-    claims = [read_claim(c.text if len(c.text) <= _LONGEST_CLAIM else "") for c in ranked]
+    claims = [read_claim(c.text if len(c.text) <= LONGEST_CLAIM else "") for c in ranked]
     groups = [{place} for place in range(len(ranked))]
     for one, other in combinations(range(len(ranked)), 2):
         if groups[one] is not groups[other] and (
@@ -81,7 +97,7 @@ def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
 
 def _share_subject(one: Candidate, other: Candidate) -> bool:
     """Both can be active after concurrent revisions, or when history is written down late."""
-    return one.pack == other.pack and same_subject(one.subject, other.subject)
+    return same_subject(one.subject, other.subject) and one.pack == other.pack
 
 
 def _asks_for_first(query: str, group: list[Candidate]) -> bool:

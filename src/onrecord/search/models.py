@@ -1,65 +1,89 @@
-"""Where an embedding model's files are. Only `fetch` uses the network."""
+"""Where a model's files are. Nothing here uses the network."""
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 
-from onrecord.model.errors import StoreError
+from onrecord.model.canonical import sha256
 from onrecord.model.value import Value
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-_TOKENIZER = "tokenizer.json"
-_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+WEIGHTS = "model.safetensors"
+CONFIG = "config.json"
+
+_ENGLISH = (DEFAULT_MODEL, DEFAULT_RERANKER)
+_SAMPLES = 32
 
 
 class ModelFiles(Value):
     graph: str
     tokenizer: str
     version: str  # differs whenever the vectors might
+    latin_only: bool
+
+    def reads(self, text: str) -> bool:
+        """To an English model, all texts in another script look alike."""
+        if text.isascii() or not self.latin_only:
+            return True
+        letters = [letter for letter in text if letter.isalpha()]
+        return 2 * sum(letter < "ɐ" for letter in letters) > len(letters)
 
 
 def locate(model: str) -> ModelFiles | None:
     """`model` is an absolute folder, or a name on the Hugging Face hub."""
-    folder = model if os.path.isabs(model) else _snapshot(model)
-    if folder is None or not os.path.isfile(tokenizer := os.path.join(folder, _TOKENIZER)):
+    folder = folder_of(model)
+    if folder is None or not os.path.isfile(tokenizer := os.path.join(folder, TOKENIZER)):
         return None
-    for name in _GRAPHS:
-        if os.path.isfile(graph := os.path.join(folder, name)):
-            version = f"{os.path.basename(folder)}/{name}/{os.path.getsize(graph)}"
-            return ModelFiles(graph=graph, tokenizer=tokenizer, version=version)
+    for graph in (*(os.path.join(folder, name) for name in GRAPHS), converted_graph(folder)):
+        if graph and os.path.isfile(graph):
+            version = f"{os.path.basename(folder)}/{_identity(graph)}"
+            return ModelFiles(
+                graph=graph, tokenizer=tokenizer, version=version, latin_only=model in _ENGLISH
+            )
     return None
 
 
-def fetch(model: str) -> None:
-    """Download into the Hugging Face cache, with its progress bars."""
-    if os.path.isabs(model):
-        raise StoreError("no_model", f"{model} needs {_TOKENIZER} and model.onnx. Put them there.")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import errors, hf_hub_download
-
-    try:
-        hf_hub_download(model, _TOKENIZER)
-        for name in _GRAPHS:
-            with suppress(errors.RemoteEntryNotFoundError):
-                hf_hub_download(model, name)
-                return
-    except (OSError, ValueError) as error:
-        raise StoreError(
-            "no_model",
-            f"Cannot download {model} ({type(error).__name__}). Check its name and the network.",
-        ) from error
-    raise StoreError("no_model", f"{model} has no ONNX file. Choose a model that has one.")
-
-
-def _snapshot(name: str) -> str | None:
+def folder_of(model: str) -> str | None:
     """The cache's documented layout, read directly: importing its library takes 100 ms."""
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    home = os.environ.get("HF_HOME") or os.path.join(caches, "huggingface")
-    hub = os.environ.get("HF_HUB_CACHE") or os.path.join(home, "hub")
-    repository = os.path.join(os.path.expanduser(hub), f"models--{name.replace('/', '--')}")
+    if os.path.isabs(model):
+        return os.path.normpath(model)
+    hub = os.path.expanduser(os.environ.get("HF_HUB_CACHE") or os.path.join(_home(), "hub"))
+    repository = os.path.join(hub, f"models--{model.replace('/', '--')}")
     with (
         suppress(OSError, ValueError),
         open(os.path.join(repository, "refs", "main"), encoding="ascii") as ref,
     ):
         return os.path.join(repository, "snapshots", ref.read().strip())
     return None
+
+
+def converted_graph(folder: str) -> str | None:
+    """Where the graph belongs that is built from the folder's safetensors, if it has any."""
+    if not os.path.isfile(weights := os.path.join(folder, WEIGHTS)):
+        return None
+    return os.path.join(_home(), "assets", "onrecord", f"{_identity(weights)}.onnx")
+
+
+def _identity(path: str) -> str:
+    """By samples from all over the file: its time would differ in a copy, and a hash is slow."""
+    status = os.stat(path)
+    return _sampled(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _sampled(path: str, size: int, _changed: int) -> str:
+    samples = []
+    with open(path, "rb", buffering=0) as file:
+        for part in range(_SAMPLES):
+            file.seek(size * part // _SAMPLES)
+            samples.append(file.read(256).hex())
+    return sha256(f"{size} {' '.join(samples)}")[:16]
+
+
+def _home() -> str:
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return os.path.expanduser(os.environ.get("HF_HOME") or os.path.join(caches, "huggingface"))

@@ -30,6 +30,7 @@ _AGO = (
     r"|\b(this|last) (week|month|year)\b"
 )
 _ROLLING = r"\b(?:last|past) (\d{1,3}) (day|week|month)s\b"
+_WHEN = r"(?:since )?when\b|how long\b|(?:[io]n )?(?:what|which) (?:year|month|week|day|date)\b"
 _DAYS_IN = {"day": 1, "week": 7, "month": 30}
 
 
@@ -40,13 +41,9 @@ class Period(Value):
     last: date
     yearly: bool = False  # no year was given, so it may mean any
 
-    def closeness(self, day: date) -> float:
-        """1 inside it. It fades slowly afterwards, since things are told some days late."""
-        shift = timedelta(days=round(365.25 * (day.year - self.first.year))) * self.yearly
-        after, before = (day - shift - self.last).days, (self.first - day + shift).days
-        if after > 0:
-            return 0.6 * 0.9**after
-        return 0.4 * 0.7**before if before > 0 else 1.0
+
+def asks_when(query: str) -> bool:
+    return re.match(_WHEN, query.lstrip().lower()) is not None
 
 
 def period_in(query: str, today: date) -> Period | None:

@@ -7,15 +7,17 @@ from onrecord.model.queries import Candidate
 from onrecord.search.terms import Query, index_terms
 
 _PASSAGE_CHARACTERS = 200
+_IDENTIFIER = 10.0
 
 
 def rank(candidates: Sequence[Candidate], query: Query) -> list[Candidate]:
-    """Exact identifiers first, then the store's score, then the newest."""
-
-    def merit(candidate: Candidate) -> tuple[int, float, str]:
-        return _identifiers_in(candidate.text, query), candidate.score, candidate.at
-
-    return sorted(candidates, key=merit, reverse=True)
+    """Exact identifiers first, then the score, then the newest."""
+    if query.identifiers:
+        candidates = [
+            each.replace(score=each.score + _IDENTIFIER * _identifiers_in(each.text, query))
+            for each in candidates
+        ]
+    return sorted(candidates, key=lambda each: (each.score, each.at, each.serial), reverse=True)
 
 
 def focus(text: str, query: Query) -> int:
@@ -31,8 +33,6 @@ def focus(text: str, query: Query) -> int:
 
 
 def _identifiers_in(text: str, query: Query) -> int:
-    if not query.identifiers:
-        return 0
     folded = fold(text)
     return sum(_stands_in(text if name.isupper() else folded, name) for name in query.identifiers)
 

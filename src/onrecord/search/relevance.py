@@ -1,6 +1,7 @@
 """Which records really match a whole prompt, most of whose words are beside the point."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from onrecord.language.lexicon import word_list
 from onrecord.language.words import content_words, stem
@@ -33,12 +34,13 @@ def really_matches(text: str, query: Query) -> bool:
     if shared.intersection(query.identifiers):
         return True
     of_record, of_prompt = len(shared) / max(len(stored), 1), len(shared) / max(len(asked), 1)
-    if shared <= _everyday_words():
+    if shared <= everyday_words():
         return False
     if len(shared) == 1:
         return of_prompt >= _SHARE_OF_PROMPT or (of_record >= _SHARE_OF_RECORD and of_prompt >= 0.2)
     return of_record >= _SHARE_OF_RECORD or of_prompt >= _SHARE_OF_PROMPT
 
 
-def _everyday_words() -> set[str]:
+@cache
+def everyday_words() -> set[str]:
     return set(map(stem, word_list("language/data/everyday_words.txt")))

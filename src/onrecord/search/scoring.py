@@ -1,90 +1,132 @@
-"""Joins the signals that say how well a record answers a query.
+"""Joins the signals that say how well each record answers a query.
 
-A record's own match is its words plus its meaning, each scaled to the query's best match. It then
-shares in the matches around it in its thread, because an answer seldom repeats its question. The
-weights are round values from the flat middle of a search on conversations.
+A record's own match is its words plus its meaning. It then shares in the matches around it in its
+thread, because an answer seldom repeats its question. The weights are rounded from a fit to
+conversations and coding notes together.
 """
 
 import math
-from collections.abc import Iterable, Mapping
-from datetime import datetime
-from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from onrecord.language.words import content_words
-from onrecord.model.queries import Candidate
-from onrecord.search.periods import Period
-from onrecord.search.terms import Query
+from onrecord.search import traits
+from onrecord.search.matching import ByMeaning, ByWords, Clues, Scores, anything_matches
+from onrecord.search.roster import NOWHERE, Mask, Places, Roster
+from onrecord.search.timing import closeness, dated_within
+from onrecord.search.vectors import VectorIndex
 
-_MEANING = 0.4
-# By how many places a record follows the one that matched.
-_NEIGHBOURS = {-2: 0.1, -1: 0.3, 1: 0.1, 2: 0.2}
-_ANSWER = 0.35
-_THREAD = 0.4
-_PERIOD = 1.2
-_NAMED = 0.6
-_BREVITY = 0.1
-_FULL_TURN_CHARACTERS = 300
-_LONGEST_NAME = 40
+_WORDS = 1.5
+_MEANING = 2.3
+_NEARBY_WORDS = 2.8  # the query's terms that it has, counting its neighbours'
+# Shares in the own scores of the two records before it, and of the one after it.
+_SECOND_BEFORE, _BEFORE, _AFTER = 0.2, 0.1, 0.1
+_ANSWER = 0.45  # a further share in a question just before it
+_ALONE = 0.4  # in place of those, for a record with no thread
+# For the best matches in its thread.
+_THREAD_WORDS, _THREAD_MEANING = 0.5, 2.3
+_NAMED = 2.2  # the query names its speaker or subject
+_PERIOD = 4.6
+_DATED = 2.0  # it says when, and the query asks that
+# In a conversation the news comes early, and short turns and questions are mostly courtesy.
+_OPENING, _BREVITY, _ASKING = 1.2, 0.4, 0.6
+_FULL_CHARACTERS = 300
 
-# A record, another in its thread, and by how many places the other follows it.
-Neighbour = tuple[int, int, int]
-
-
-def own_scores(by_words: Mapping[int, float], by_meaning: Mapping[int, float]) -> dict[int, float]:
-    return {
-        serial: by_words.get(serial, 0.0) + _MEANING * by_meaning.get(serial, 0.0)
-        for serial in (*by_words, *by_meaning)
-    }
-
-
-def scaled(scores: Mapping[int, float], floor: float) -> dict[int, float]:
-    """From 0 at `floor` to 1 at the best."""
-    span = max(scores.values(), default=floor) - floor
-    return {serial: (score - floor) / span if span > 0 else 1.0 for serial, score in scores.items()}
+_SEEDS = 100
 
 
-def in_context(
-    candidates: Mapping[int, Candidate],
-    own: Mapping[int, float],
-    neighbours: Iterable[Neighbour],
-    query: Query,
-    period: Period | None,
-) -> list[Candidate]:
-    scores = {serial: own.get(serial, 0.0) for serial in candidates}
-    for serial, other, distance in neighbours:
-        if other in scores:
-            answers = distance == 1 and "?" in candidates[serial].text
-            scores[other] += own[serial] * (_NEIGHBOURS[distance] + _ANSWER * answers)
-    best_of_thread: dict[str, float] = {}
-    for serial, candidate in candidates.items():
-        if candidate.thread:
-            best = best_of_thread.get(candidate.thread, 0.0)
-            best_of_thread[candidate.thread] = max(best, own.get(serial, 0.0))
-    asked = frozenset(query.terms)
-    return [
-        candidate.replace(
-            score=scores[serial]
-            # A record with no thread is a thread of one.
-            + _THREAD * best_of_thread.get(candidate.thread or "", own.get(serial, 0.0))
-            + _fit(candidate, asked, period)
-        )
-        for serial, candidate in candidates.items()
-    ]
+class Match(NamedTuple):
+    score: float
+    close: bool  # it is about what was asked, however other records compare
 
 
-def _fit(candidate: Candidate, asked: frozenset[str], period: Period | None) -> float:
-    """What counts for or against a record, whatever its neighbours say."""
-    speaker, colon, _ = candidate.text[:_LONGEST_NAME].partition(": ")
-    names = (_name_words(name) for name in (colon and speaker, candidate.subject) if name)
-    score = _NAMED * any(name and name <= asked for name in names)
-    if period:
-        score += _PERIOD * period.closeness(
-            datetime.fromisoformat(candidate.at).astimezone().date()
-        )
-    if candidate.thread:
-        # A short turn of a conversation is mostly courtesy.
-        score += _BREVITY * math.log(min((len(candidate.text) + 1) / _FULL_TURN_CHARACTERS, 1))
-    return score
+def rank(
+    roster: Roster, vectors: VectorIndex | None, clues: Clues, among: Mask, count: int
+) -> tuple[dict[int, Match], int]:
+    """The best of the selected records by serial, and how many match in all."""
+    seeds = max(_SEEDS, count)
+    words, meaning = ByWords(roster, clues, among), ByMeaning(vectors, clues, among, seeds)
+    pool, unpooled = np.empty(0, np.intp), 0
+    if clues.period:
+        pool = dated_within(roster, clues.period, among)[-seeds:]
+    if anything_matches(words, meaning):
+        found = np.concatenate((_promising(roster, clues, words, 2 * seeds), meaning.matches))
+        pool = np.unique(np.concatenate((pool, _around(roster, found).ravel())))
+        pool = pool[(pool != NOWHERE) & among[pool]]
+        unpooled = len(words.matches) - int(np.count_nonzero(words.scores[pool]))
+    if not len(pool):
+        return {}, 0
+    scores = _in_context(roster, words, meaning, pool)
+    scores += _aim(roster, clues, pool) + _manner(roster, clues, pool)
+    order = np.lexsort((roster["at"][pool], scores))[::-1][:count]
+    best = pool[order]
+    matches = map(Match, scores[order].tolist(), (words.close(best) | meaning.close(best)).tolist())
+    return dict(zip(roster["serial"][best].tolist(), matches, strict=True)), len(pool) + unpooled
 
 
-_name_words = lru_cache(maxsize=1024)(content_words)
+def named(subject: str | None, asked: frozenset[str]) -> float:
+    """What a record gains if the query has every word of its subject."""
+    words = content_words(subject) if subject else None
+    return _NAMED if words and words <= asked else 0.0
+
+
+def _promising(roster: Roster, clues: Clues, words: ByWords, count: int) -> Places:
+    """The best matches by words, and of equal ones the latest."""
+    places = words.matches
+    if len(places) <= count:
+        return places
+    scores = (_WORDS + _NEARBY_WORDS) * words.scores[places] + _aim(roster, clues, places)
+    least = np.sort(scores)[-count]
+    better = places[scores > least]
+    return np.concatenate((better, places[scores == least][len(better) - count :]))
+
+
+def _in_context(roster: Roster, words: ByWords, meaning: ByMeaning, pool: Places) -> Scores:
+    around = _around(roster, pool)
+    # Where no record has much of the query, its words count for less beside its meaning.
+    confidence = math.sqrt(words.coverage) if meaning.best else 1.0
+    by_words = confidence * words.scores[around]
+    by_meaning = np.where(meaning.embedded[around], meaning.scores(around), by_words)
+    second_before, before, own, after, _ = _WORDS * by_words + _MEANING * by_meaning
+    asked = roster["traits"][around[1]] & traits.ASKS > 0
+    shares = _SECOND_BEFORE * second_before + (_BEFORE + _ANSWER * asked) * before + _AFTER * after
+    threads = roster["thread"][pool]
+    scores: Scores = own + np.where(threads > 0, shares, _ALONE * own)
+    scores += _THREAD_WORDS * _best_of_thread(threads, by_words[2])
+    scores += _THREAD_MEANING * _best_of_thread(threads, by_meaning[2])
+    return scores + _NEARBY_WORDS * confidence * words.together(around)
+
+
+def _best_of_thread(threads: NDArray[np.signedinteger], scores: Scores) -> Scores:
+    best = np.zeros(threads.max() + 1, scores.dtype)
+    np.maximum.at(best, threads, scores)
+    return np.where(threads > 0, best[threads], scores)
+
+
+def _aim(roster: Roster, clues: Clues, places: Places) -> Scores:
+    """For being of the speaker and of the time that the query names."""
+    scores = np.zeros(len(places), np.float32)
+    for speaker in clues.speakers:
+        scores[roster["lead"][places] == speaker] = _NAMED
+    if clues.period:
+        scores += _PERIOD * closeness(clues.period, roster["at"][places])
+    return scores
+
+
+def _manner(roster: Roster, clues: Clues, pool: Places) -> Scores:
+    flags = roster["traits"][pool]
+    brevity = np.log(np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1))
+    opening = 1 / (1 + roster["turn"][pool])
+    as_turn = _OPENING * opening + _BREVITY * brevity - _ASKING * (flags & traits.ENDS_ASKING > 0)
+    scores: Scores = as_turn * ((flags & traits.SPOKEN > 0) & (roster["thread"][pool] > 0))
+    return scores + _DATED * (flags & traits.DATED > 0) if clues.asks_when else scores
+
+
+def _around(roster: Roster, places: Places) -> Places:
+    """Five rows: the places themselves in the middle, and their neighbours in order."""
+    before, after = roster["before"][places], roster["after"][places]
+    second_before = np.where(before == NOWHERE, NOWHERE, roster["before"][before])
+    second_after = np.where(after == NOWHERE, NOWHERE, roster["after"][after])
+    return np.array((second_before, before, places, after, second_after))

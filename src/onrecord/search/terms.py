@@ -4,6 +4,7 @@ Stores see only finished terms, so every store finds the same things and no quer
 """
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
 from onrecord.language.details import accounts, compact
@@ -65,6 +66,17 @@ def read_query(text: str, most_terms: int = QUERY_TERMS) -> Query:
         text=text,
         terms=tuple(terms)[:most_terms],
         identifiers=tuple(dict.fromkeys(identifiers))[:QUERY_TERMS],
+    )
+
+
+def without_terms(query: Query, dropped: Collection[str]) -> str:
+    """The query's text less these terms, unless they are all that it asks for."""
+    if not dropped or set(query.terms) <= set(dropped):
+        return query.text
+    return re.sub(
+        r"(\w+)(?:['’]s\b)? ?",
+        lambda word: "" if stem(plain(word[1])) in dropped else word[0],
+        query.text,
     )
 
 

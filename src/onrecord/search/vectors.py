@@ -1,61 +1,85 @@
 """Finds the nearest vectors in memory: by their signs first, and then the best of those exactly."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-_RESCORED = 2_000
+from onrecord.search.roster import Mask, Places, grown
+
+Vector = NDArray[np.float32]
+
+# How many are compared exactly: enough to keep 99% of an exact scan's first ten.
+_FEWEST_RESCORED = 1_000
+_RESCORED_ONE_IN = 100
+_SCANNED_AT_ONCE = 32_768  # so that the scan's buffers stay in the processor's cache
 
 
 class VectorIndex:
-    """Only ever grows. The store says afterwards which of its answers still exist."""
+    """Signed bytes, by a record's place in the roster."""
 
     def __init__(self, dimensions: int) -> None:
-        self.last_serial = 0
-        self._size = 0
-        self._serials = np.empty(0, np.int64)
-        self._vectors = np.empty((0, dimensions), np.int8)
-        self._signs = _signs(self._vectors)
+        self.dimensions = dimensions
+        self._vectors = np.zeros((0, dimensions), np.int8)
+        self._scales = np.zeros(0, np.float32)  # what makes each a unit vector; 0 where none is
+        # An array for every 64 dimensions, so that a scan reads memory in order.
+        self._signs = [np.zeros(0, np.uint64) for _ in range(0, dimensions, 64)]
 
-    def extend(self, rows: Sequence[tuple[int, bytes]]) -> None:
-        """Rows come in the order of their serials."""
-        if not rows:
-            return
-        start, end = self._size, self._size + len(rows)
-        if end > len(self._serials):
-            spare = end + end // 4 - len(self._serials)
-            self._serials = np.pad(self._serials, (0, spare))
-            self._vectors = np.pad(self._vectors, ((0, spare), (0, 0)))
-            self._signs = np.pad(self._signs, ((0, 0), (0, spare)))
-        serials, vectors = zip(*rows, strict=True)
-        self._serials[start:end] = serials
-        self._vectors[start:end] = np.frombuffer(b"".join(vectors), np.int8).reshape(len(rows), -1)
-        self._signs[:, start:end] = _signs(self._vectors[start:end])
-        self._size, self.last_serial = end, serials[-1]
+    def reserve(self, size: int) -> None:
+        self._vectors, self._scales = grown(self._vectors, size), grown(self._scales, size)
+        self._signs = [grown(signs, size) for signs in self._signs]
 
-    def nearest(self, vector: bytes, count: int) -> dict[int, float]:
-        """Cosine similarity by serial, best first."""
-        query = np.frombuffer(vector, np.int8)
-        places = self._likely(query)
-        rows = self._vectors[places].astype(np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)) * np.linalg.norm(
-            query.astype(np.float32)
-        )
-        cosines = np.einsum("ij,j->i", rows, query.astype(np.float32)) / lengths
-        best = np.argsort(-cosines)[:count]
-        return dict(zip(self._serials[places[best]].tolist(), cosines[best].tolist(), strict=True))
+    def put(self, places: Places, vectors: NDArray[np.int8]) -> None:
+        self._vectors[places] = vectors
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
+        self._scales[places] = 1 / lengths.clip(1)
+        for stored, signs in zip(self._signs, _signs(vectors).T, strict=True):
+            stored[places] = signs
 
-    def _likely(self, query: NDArray[np.int8]) -> NDArray[np.intp]:
-        if self._size <= _RESCORED:
-            return np.arange(self._size)
-        distances = np.zeros(self._size, np.uint16)
-        for stored, asked in zip(self._signs, _signs(query[None]), strict=True):
-            distances += np.bitwise_count(stored[: self._size] ^ asked)
-        return np.argpartition(distances, _RESCORED)[:_RESCORED]
+    def drop(self, places: Places) -> None:
+        self._vectors[places] = self._scales[places] = 0
+
+    def present(self, size: int) -> Mask:
+        return self._scales[:size] > 0
+
+    def units(self, places: Places) -> NDArray[np.float32]:
+        return self._vectors[places] * self._scales[places, None]
+
+    def nearest(self, query: Vector, among: Mask, count: int) -> tuple[Places, Vector]:
+        """Places and their cosines with a unit vector, in no order."""
+        places = self._likely(query, among & self.present(len(among)), count)
+        # Unlike `@`, this starts no threads, which cost more than they save here.
+        products = np.einsum("ij,j->i", self._vectors[places].astype(np.float32), query)
+        cosines = products * self._scales[places]
+        if len(places) <= count:
+            return places, cosines
+        best = np.argpartition(-cosines, count)[:count]
+        return places[best], cosines[best]
+
+    def _likely(self, query: Vector, among: Mask, count: int) -> Places:
+        total = int(np.count_nonzero(among))
+        wanted = max(_FEWEST_RESCORED, total // _RESCORED_ONE_IN, 2 * count)
+        if total <= 2 * wanted:
+            return np.flatnonzero(among)
+        distances = self._distances(query, len(among))
+        if total < len(among):
+            distances[~among] = self.dimensions + 1
+        within = np.bincount(distances).cumsum()
+        return np.flatnonzero(distances <= np.searchsorted(within, wanted))
+
+    def _distances(self, query: Vector, size: int) -> NDArray[np.uint16]:
+        distances, asked = np.zeros(size, np.uint16), _signs(query[None])[0]
+        for start in range(0, size, _SCANNED_AT_ONCE):
+            part = slice(start, min(start + _SCANNED_AT_ONCE, size))
+            for stored, word in zip(self._signs, asked, strict=True):
+                distances[part] += np.bitwise_count(stored[part] ^ word)
+        return distances
 
 
-def _signs(vectors: NDArray[np.int8]) -> NDArray[np.uint64]:
-    """A row for every 64 dimensions, so that a scan reads memory in order."""
-    bits = np.packbits(vectors > 0, axis=1)
-    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64).T
+def quantised(vector: Vector) -> bytes:
+    return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).data)
+
+
+def _signs(vectors: NDArray[np.int8] | NDArray[np.float32]) -> NDArray[np.uint64]:
+    bits = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 8), np.uint8)
+    packed = np.packbits(vectors > 0, axis=1)
+    bits[:, : packed.shape[1]] = packed
+    return bits.view(np.uint64)

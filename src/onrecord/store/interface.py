@@ -4,18 +4,22 @@ Every reader and writer is bound to one principal, and no method takes another. 
 SQL or a file. `tests/store/test_contract.py` holds an implementation to it.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, Role, StoredEvent
-from onrecord.model.queries import Candidate, Listing, Selection
+from onrecord.model.queries import Candidate, Listing, Outline, Selection
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.store.foreign import ForeignReader, ForeignWriter
+
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
 
 # Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
 BATCH_RECORDS = 250
@@ -73,24 +77,33 @@ class Reader(Protocol):
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
         """The selected records that have any of the terms, best first."""
 
-    def candidates(
-        self, serials: Collection[int] | None, selection: Selection, limit: int
-    ) -> list[Candidate]:
-        """The newest selected records, among these if any are given. They have no score."""
+    def candidates(self, serials: Collection[int], selection: Selection) -> list[Candidate]:
+        """Those of these records that are selected, in any order and with no score."""
 
-    def neighbours(self, serials: Collection[int]) -> list[tuple[int, int, int]]:
-        """Each record, another within two places of it in its thread, and that distance."""
+    def tick(self) -> int:
+        """A number that grows whenever a listing or a standing changes."""
 
-    def unembedded(self, model: str, limit: int) -> list[tuple[int, str]]:
-        """The serials and texts that follow the last one with a vector from this model."""
+    def outlines(self, after: int) -> Iterable[Outline]:
+        """Of the records that were listed or changed after that tick, in any order."""
 
-    def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, bytes]]:
-        """By serial."""
+    def codes(self, terms: Sequence[str]) -> list[str]:
+        """Each term as an outline would name it."""
+
+    def postings(self, term: str) -> "NDArray[int64]":
+        """The serials of all records that have the term, in order."""
+
+    def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
+        """Each serial that has content, with its subject and text."""
+
+    def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, int, bytes]]:
+        """Each one's place in the order of their arrival, its record's serial, and its bytes."""
+
+    def vector_count(self, model: str) -> int: ...
 
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         """How many records have each term, counted no further than `cap`."""
 
-    def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int: ...
+    def count(self, selection: Selection) -> int: ...
 
     def tally(self) -> list[tuple[str, str, str, int]]:
         """How many records there are of each status, trust and pack."""

@@ -73,9 +73,8 @@ def _reminder(reader: Reader, scope: Selection, prompt: str, staleness: Stalenes
     query = read_prompt_query(prompt)
     terms = telling_terms(reader.frequencies(query.terms, COMMON))
     found = reader.search(terms, scope.replace(statuses=(Status.ACTIVE,)), _CANDIDATES)
-    standings = reader.standings([candidate.id for candidate in found])
-    vouched = [c for c in found if c.id in standings and standings[c.id].trust.vouched]
-    unvouched = [candidate for candidate in found if candidate not in vouched]
+    vouched = [candidate for candidate in found if candidate.trust.vouched]
+    unvouched = [candidate for candidate in found if not candidate.trust.vouched]
     if len(found) == _CANDIDATES and len(vouched) < _CANDIDATES // 3:
         # Unvouched records must not crowd out what may be shown.
         vouched = reader.search(terms, _GATE.showable(scope), _CANDIDATES)

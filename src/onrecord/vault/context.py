@@ -16,7 +16,7 @@ from onrecord.vault.ledger import Transaction
 from onrecord.vault.unsaved import UnsavedTurns
 
 if TYPE_CHECKING:
-    from onrecord.vault.meaning import Meaning
+    from onrecord.vault.indexing import Indexes
 
 
 class Context:
@@ -33,10 +33,10 @@ class Context:
         return load_device_key(self.folder)
 
     @cached_property
-    def meaning(self) -> "Meaning":
-        from onrecord.vault.meaning import Meaning
+    def indexes(self) -> "Indexes":
+        from onrecord.vault.indexing import Indexes
 
-        return Meaning(self.folder, self.store)
+        return Indexes(self.store)
 
     @contextmanager
     def transaction(self, principal: str) -> Iterator[Transaction]:

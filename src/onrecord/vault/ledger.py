@@ -11,6 +11,7 @@ from onrecord.model.queries import Listing
 from onrecord.model.records import Content, Envelope, StoredRecord
 from onrecord.policy.fold import fold
 from onrecord.search.terms import index_terms
+from onrecord.search.traits import traits_of
 from onrecord.store.interface import Writer
 from onrecord.vault.checking import decode_event, history
 
@@ -79,6 +80,7 @@ def affected_by(store: Writer, change: Change) -> set[str]:
 
 def listing(envelope: Envelope, content: Content | None) -> Listing:
     subject = content and content.subject
+    terms = index_terms(f"{content.text}\n{subject or ''}") if content else ()
     return Listing(
         pack=envelope.pack,
         kind=envelope.kind,
@@ -89,7 +91,8 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
         subject=wording(subject) if subject else None,
         # Two projects may both call a thread "1".
         thread=f"{envelope.pack}/{content.thread}" if content and content.thread else None,
-        terms=index_terms(f"{content.text}\n{subject or ''}") if content else (),
+        terms=terms,
+        traits=traits_of(content.text, terms) if content else 0,
     )
 
 

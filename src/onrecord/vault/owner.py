@@ -113,12 +113,13 @@ class Owner:
         k: int = 10,
         pack: str | None = None,
         as_of: Moment | None = None,
+        rerank: bool = False,
         offset: int = 0,
     ) -> Recall:
         """What an agent would be shown for this query and purpose."""
         # Outside any project, the owner sees them all.
         scope = recalling.read_scope(pack, self._author.projects or None)
-        request = recalling.read_request(query, purpose, k, scope, as_of, offset)
+        request = recalling.read_request(query, purpose, k, scope, as_of, offset, rerank)
         return recalling.recall(self._context, self._author, request)
 
     def get(self, id: str) -> Record:

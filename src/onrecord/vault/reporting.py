@@ -49,7 +49,7 @@ def backlog(context: Context, author: Author) -> Backlog:
 
 def summary(context: Context, principal: str) -> Summary:
     # The start hook uses this module, and has no use for models.
-    from onrecord.vault.meaning import installed_model
+    from onrecord.vault.meaning import installed_model, unembedded
 
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()
@@ -73,6 +73,7 @@ def summary(context: Context, principal: str) -> Summary:
         pending=pending,
         erasure_pending=not context.finish_erasure() or bool(overdue),
         model=installed_model(context.folder),
+        unembedded=unembedded(context, principal),
     )
 
 

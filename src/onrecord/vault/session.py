@@ -141,6 +141,7 @@ class Session:
         k: int = 10,
         pack: str | None = None,
         as_of: Moment | None = None,
+        rerank: bool = False,
         offset: int = 0,
         stay_clean: bool = False,
     ) -> Recall:
@@ -149,7 +150,7 @@ class Session:
         With `stay_clean`, a session that is still clean has such hits withheld instead.
         """
         scope = recalling.read_scope(pack, self._author.projects)
-        request = recalling.read_request(query, purpose, k, scope, as_of, offset)
+        request = recalling.read_request(query, purpose, k, scope, as_of, offset, rerank)
         if self._stays_clean(stay_clean):
             request = request.replace(gate=request.gate.replace(vouched_only=True))
         result = recalling.recall(self._context, self._author, request)

@@ -15,12 +15,14 @@ from onrecord.store.files import file_errors, read_file
 
 SETTINGS_FILE = "settings.toml"
 
+_MODELS = ("model", "reranker")
 _SWITCHES = ("capture", "strict")
 
 
 class Settings(Value):
     exclusions: tuple[Any, ...] = ()
     model: str | None = None
+    reranker: str | None = None
     capture: bool = False
     strict: bool = False
 
@@ -43,20 +45,24 @@ def _parse(data: bytes, path: str) -> Settings:
         table = tomllib.loads(text_files.decode(data, path))
     except tomllib.TOMLDecodeError as error:
         raise _mistake(path, f"{error}. Write patterns in single quotes") from None
-    if unknown := sorted(table.keys() - {"exclude", "model", *_SWITCHES}):
+    if unknown := sorted(table.keys() - {"exclude", *_MODELS, *_SWITCHES}):
         raise _mistake(
-            path, f"{unknown[0]!r} is not a setting. Use exclude, model, capture or strict"
+            path,
+            f"{unknown[0]!r} is not a setting. Use exclude, model, reranker, capture or strict",
         )
     switches = {name: table.get(name, False) for name in _SWITCHES}
     if wrong := [name for name, value in switches.items() if not isinstance(value, bool)]:
         raise _mistake(path, f"{wrong[0]!r} is not true or false. Write it without quotes")
-    if not isinstance(model := table.get("model", ""), str):
-        raise _mistake(path, "'model' is not a name or a folder. Write it in quotes")
+    if wrong := [name for name in _MODELS if not isinstance(table.get(name, ""), str)]:
+        raise _mistake(path, f"{wrong[0]!r} is not a name or a folder. Write it in quotes")
+    models: dict[str, Any] = {
+        name: os.path.expanduser(table.get(name, "")) or None for name in _MODELS
+    }
     patterns = table.get("exclude", [])
     if not isinstance(patterns, list) or not all(isinstance(p, str) for p in patterns):
         raise _mistake(path, "'exclude' is not a list of patterns. Write exclude = ['...']")
     exclusions = tuple(_compile(p, n, path) for n, p in enumerate(patterns, start=1))
-    return Settings(exclusions=exclusions, model=os.path.expanduser(model) or None, **switches)
+    return Settings(exclusions=exclusions, **models | switches)
 
 
 def _compile(pattern: str, number: int, path: str) -> Any:

@@ -1,6 +1,7 @@
 """Opens a vault and gives out its handles."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -8,7 +9,7 @@ from onrecord.model import inputs, limits
 from onrecord.model.errors import StoreError
 from onrecord.model.results import Verification
 from onrecord.store import folder
-from onrecord.vault import derived_files
+from onrecord.vault import derived_files, meaning
 from onrecord.vault.context import Context
 from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
@@ -92,17 +93,24 @@ class Vault:
         broken = {problem.principal for problem in result.problems if problem.code in BROKEN_CHAIN}
         for principal in set(self._context.store.principals()) - broken:
             rebuild(self._context, principal)
+        self._context.indexes.clear()
         return verify(self._context)
 
-    def update_index(self) -> None:
-        """Finish the indexing that writes leave for later. Words are found without it."""
+    def update_index(self, progress: Callable[[int, int], None] | None = None) -> None:
+        """Finish the indexing that writes leave for later. Words are found without it.
+
+        `progress` is told how many of a principal's records are done, and of how many.
+        """
+        model, _ = meaning.chosen_models(self._context.folder)
         for principal in self._context.store.principals():
-            self._context.meaning.embed_all(principal)
+            for done, total in self._context.indexes.embed_all(principal, model) if model else ():
+                if progress:
+                    progress(done, total)
         self._context.store.compact_index()
 
     def fetch_model(self) -> None:
-        """Download the embedding model unless it is there. Nothing else uses the network."""
-        self._context.meaning.fetch()
+        """Download the models that are not there yet. Nothing else uses the network."""
+        meaning.fetch_models(self._context.folder)
 
 
 def _name(value: object, field: str) -> str:

@@ -138,7 +138,7 @@ class SqliteReader(SqliteSearcher):
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         row = self._execute(
             """SELECT c.principal, pack, kind, writer, session, at, wording, subject, thread,
-                   coalesce(codes, '')
+                   lead, traits, coalesce(codes, '')
                FROM records r JOIN catalog c ON c.record = r.n LEFT JOIN terms ON terms.rowid = r.n
                WHERE r.principal = ? AND id = ?""",
             (self.principal, record_id),
@@ -192,7 +192,7 @@ class SqliteReader(SqliteSearcher):
             for kind, path, overdue in rows
         ]
 
-    def _listing_columns(self, listing: Listing) -> tuple[str | None, ...]:
+    def _listing_columns(self, listing: Listing) -> tuple[str | int | None, ...]:
         wording, subject = map(self._codes.phrase, (listing.wording, listing.subject))
         return (
             listing.pack,
@@ -203,6 +203,8 @@ class SqliteReader(SqliteSearcher):
             wording,
             subject,
             self._codes.phrase(listing.thread),
+            self._codes.terms(listing.terms[:1])[0] if listing.terms else None,
+            listing.traits,
         )
 
 

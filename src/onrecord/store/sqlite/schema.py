@@ -161,9 +161,12 @@ CREATE TABLE catalog (
     at TEXT NOT NULL,
     wording TEXT,
     subject TEXT,
-    thread TEXT
+    thread TEXT,
+    lead TEXT,
+    traits INTEGER NOT NULL,
+    tick INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX catalog_by_thread ON catalog (thread) WHERE thread IS NOT NULL;
+CREATE INDEX catalog_by_tick ON catalog (principal, tick);
 CREATE INDEX catalog_by_date ON catalog (principal, status, at, record, trust);
 CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record, pack);
 CREATE INDEX catalog_by_session ON catalog (session, status, trust) WHERE session IS NOT NULL;
@@ -171,6 +174,10 @@ CREATE INDEX catalog_by_wording ON catalog (wording, subject) WHERE wording IS N
 CREATE INDEX catalog_by_subject ON catalog (subject, status) WHERE subject IS NOT NULL;
 CREATE INDEX catalog_pinned ON catalog (principal, status) WHERE pinned;
 CREATE INDEX catalog_forget_requested ON catalog (principal) WHERE forget_requested;
+
+-- Each transaction that changes the catalog stamps its rows with the next tick, so that a process
+-- can keep its outline of them current. It is never reset.
+CREATE TABLE ticks (principal TEXT PRIMARY KEY, tick INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
 -- Counting a large catalog would take longer than a hook has.
 CREATE TABLE tally (
@@ -193,7 +200,8 @@ CREATE TRIGGER tally_update AFTER UPDATE ON catalog BEGIN
 END;
 
 CREATE TABLE vectors (
-    record INTEGER PRIMARY KEY REFERENCES records,
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    record INTEGER NOT NULL UNIQUE REFERENCES records,
     principal TEXT NOT NULL,
     model TEXT NOT NULL,
     vector BLOB NOT NULL

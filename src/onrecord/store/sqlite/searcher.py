@@ -1,26 +1,27 @@
-"""The queries that find candidates, by their words, place, date or vector."""
+"""The queries that find candidates, and what they are ranked by."""
 
 import json
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import apsw
 
-from onrecord.model.queries import Candidate, Selection
+from onrecord.model.queries import Candidate, Outline, Selection
+from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.sqlite.codes import Codebook
 from onrecord.store.sqlite.selections import index_for, is_tallied, where
 
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
+
+_STATUSES = {status.value: status for status in Status}
+_TRUSTS = {trust.value: trust for trust in Trust}
 _MATCHES = "terms CROSS JOIN catalog c ON c.record = terms.rowid WHERE terms MATCH ? AND"
-_CANDIDATE = "r.id, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at, c.record, c.thread"
+_CANDIDATE = (
+    "r.id, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at, c.record, status, trust"
+)
 _WITH_TEXT = "CROSS JOIN records r ON r.n = c.record LEFT JOIN contents t ON t.record = c.record"
-_STEP = """(SELECT record FROM catalog INDEXED BY catalog_by_thread
-    WHERE thread = c.thread AND record {} c.record ORDER BY record {} LIMIT 1 OFFSET {})"""
-_STEPS = {
-    -2: _STEP.format("<", "DESC", 1),
-    -1: _STEP.format("<", "DESC", 0),
-    1: _STEP.format(">", "ASC", 0),
-    2: _STEP.format(">", "ASC", 1),
-}
 
 
 class SqliteSearcher:
@@ -48,60 +49,63 @@ class SqliteSearcher:
         codes = zip(terms, self._codes.terms(terms), strict=True)
         return {term: self._execute(sql, (code, cap)).get for term, code in codes}
 
-    def count(self, selection: Selection, terms: Sequence[str] | None = None) -> int:
+    def count(self, selection: Selection) -> int:
         conditions, values = where(selection, self.principal, self._codes)
-        if terms is not None:
-            sql = f"SELECT count(*) FROM {_MATCHES} {conditions}"
-            return int(self._execute(sql, (self._any_of(terms), *values)).get) if terms else 0
         if is_tallied(selection):
             sql = f"SELECT coalesce(sum(records), 0) FROM tally c WHERE {conditions}"
         else:
             sql = f"SELECT count(*) FROM catalog c {index_for(selection)} WHERE {conditions}"
         return int(self._execute(sql, values).get)
 
-    def candidates(
-        self, serials: Collection[int] | None, selection: Selection, limit: int
-    ) -> list[Candidate]:
+    def candidates(self, serials: Collection[int], selection: Selection) -> list[Candidate]:
         conditions, values = where(selection, self.principal, self._codes)
-        source = "catalog c"
-        if serials is not None:
-            source = "json_each(?) wanted CROSS JOIN catalog c ON c.record = wanted.value"
-            values.insert(0, json.dumps(list(serials)))
         rows = self._execute(
-            f"""SELECT 0, {_CANDIDATE} FROM {source} {_WITH_TEXT} WHERE {conditions}
-                ORDER BY at DESC LIMIT ?""",
-            (*values, limit),
+            f"""SELECT 0, {_CANDIDATE} FROM json_each(?) wanted
+                CROSS JOIN catalog c ON c.record = wanted.value {_WITH_TEXT} WHERE {conditions}""",
+            (json.dumps(list(serials)), *values),
         )
         return [_candidate(row) for row in rows]
 
-    def neighbours(self, serials: Collection[int]) -> list[tuple[int, int, int]]:
-        rows = self._execute(
-            f"""SELECT c.record, {", ".join(_STEPS.values())}
-                FROM json_each(?) wanted CROSS JOIN catalog c ON c.record = wanted.value
-                WHERE c.principal = ?""",
-            (json.dumps(list(serials)), self.principal),
-        )
-        return [
-            (serial, other, distance)
-            for serial, *others in rows
-            for distance, other in zip(_STEPS, others, strict=True)
-            if other is not None
-        ]
+    def tick(self) -> int:
+        sql = "SELECT tick FROM ticks WHERE principal = ?"
+        return int(self._execute(sql, (self.principal,)).get or 0)
 
-    def unembedded(self, model: str, limit: int) -> list[tuple[int, str]]:
+    def outlines(self, after: int) -> Iterable[Outline]:
         rows = self._execute(
-            """SELECT record, CAST(concat_ws(': ', subject, text) AS BLOB) FROM contents
-               WHERE principal = ?1 AND record > coalesce(
-                   (SELECT max(record) FROM vectors WHERE principal = ?1 AND model = ?2), 0)
-               ORDER BY record LIMIT ?3""",
-            (self.principal, model, limit),
+            """SELECT record, status || ' ' || trust || ' ' || pack, coalesce(unixepoch(at), 0),
+                    unixepoch(replaced_at), thread, lead, traits
+                FROM catalog c INDEXED BY catalog_by_tick WHERE principal = ? AND tick > ?""",
+            (self.principal, after),
+        )
+        return map(Outline._make, rows)
+
+    def codes(self, terms: Sequence[str]) -> list[str]:
+        return self._codes.terms(terms)
+
+    def postings(self, term: str) -> "NDArray[int64]":
+        # Hooks never ask for postings, and have no time to import numpy.
+        import numpy as np
+
+        # As one string they cost a third of what rows would.
+        sql = "SELECT coalesce(group_concat(rowid), '') FROM terms WHERE terms MATCH ?"
+        return np.fromstring(self._execute(sql, self.codes([term])).get, np.int64, sep=",")
+
+    def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
+        rows = self._execute(
+            """SELECT record, CAST(concat_ws(': ', subject, text) AS BLOB) FROM json_each(?) wanted
+               CROSS JOIN contents ON record = wanted.value WHERE principal = ?""",
+            (json.dumps(list(serials)), self.principal),
         )
         return [(serial, text_of(text)) for serial, text in rows]
 
-    def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, bytes]]:
-        sql = """SELECT record, vector FROM vectors WHERE principal = ? AND model = ? AND record > ?
-                 ORDER BY record LIMIT ?"""
+    def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, int, bytes]]:
+        sql = """SELECT n, record, vector FROM vectors WHERE principal = ? AND model = ? AND n > ?
+                 ORDER BY n LIMIT ?"""
         return list(self._execute(sql, (self.principal, model, after, limit)))
+
+    def vector_count(self, model: str) -> int:
+        sql = "SELECT count(*) FROM vectors WHERE principal = ? AND model = ?"
+        return int(self._execute(sql, (self.principal, model)).get)
 
     def _any_of(self, terms: Sequence[str]) -> str:
         """Codes are hex digits, so nothing in a query can be FTS5 syntax."""
@@ -113,7 +117,7 @@ def text_of(raw: bytes | None) -> Any:
 
 
 def _candidate(row: Sequence[Any]) -> Candidate:
-    score, record_id, text, subject, pack, at, serial, thread = row
+    score, record_id, text, subject, pack, at, serial, status, trust = row
     return Candidate(
         id=record_id,
         score=score,
@@ -122,5 +126,7 @@ def _candidate(row: Sequence[Any]) -> Candidate:
         pack=pack,
         at=at,
         serial=serial,
-        thread=thread,
+        # A row with another word than these will fail its check.
+        status=_STATUSES.get(status, Status.ACTIVE),
+        trust=_TRUSTS.get(trust, Trust.RESEARCHED),
     )

@@ -25,7 +25,6 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
         )
         values += packs.named
     as_of = timestamp(selection.as_of) if selection.as_of else None
-    first, last = map(timestamp, selection.between) if selection.between else (None, None)
     for condition, value in (
         ("c.pack = ?", selection.pack),
         ("c.kind = ?", selection.kind),
@@ -34,8 +33,6 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
         ("c.session < ?", selection.session and f"{selection.session}~"),
         ("c.wording = ?", codes.phrase(selection.wording)),
         ("c.subject = ?", codes.phrase(selection.subject)),
-        ("c.at >= ?", first),
-        ("c.at <= ?", last),
         ("c.at <= ?", as_of),
         ("coalesce(c.replaced_at > ?, true)", as_of),
     ):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from onrecord.model.canonical import canonical, timestamp
 from onrecord.model.derived_files import DerivedFile
@@ -55,9 +56,9 @@ class SqliteWriter(SqliteReader):
         self._execute(
             f"""INSERT INTO catalog (
                     record, principal, {_STANDING},
-                    pack, kind, writer, session, at, wording, subject, thread)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            (row, self.principal, *_columns(standing), *self._listing_columns(listing)),
+                    pack, kind, writer, session, at, wording, subject, thread, lead, traits, tick)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (row, self.principal, *_columns(standing), *self._listing_columns(listing), self._tick),
         )
         if listing.terms:
             codes = " ".join(self._codes.terms(listing.terms))
@@ -65,8 +66,8 @@ class SqliteWriter(SqliteReader):
 
     def set_standing(self, record_id: str, standing: Standing) -> None:
         self._execute(
-            f"UPDATE catalog SET ({_STANDING}) = (?, ?, ?, ?, ?, ?, ?) WHERE record = ?",
-            (*_columns(standing), self._row(record_id)),
+            f"UPDATE catalog SET ({_STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record = ?",
+            (*_columns(standing), self._tick, self._row(record_id)),
         )
 
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
@@ -75,7 +76,7 @@ class SqliteWriter(SqliteReader):
             self._execute(sql, (self.principal, model))
         for serial, vector in rows:
             self._execute(
-                """INSERT OR IGNORE INTO vectors SELECT record, principal, ?, ? FROM contents
+                """INSERT OR IGNORE INTO vectors SELECT NULL, record, principal, ?, ? FROM contents
                    WHERE record = ? AND principal = ?""",
                 (model, vector, serial, self.principal),
             )
@@ -87,9 +88,9 @@ class SqliteWriter(SqliteReader):
         self._execute("DELETE FROM contents WHERE record = ?", row)
         self.foreign.erase(*row)
         self._execute(
-            """UPDATE catalog SET status = ?, wording = NULL, subject = NULL, thread = NULL
-               WHERE record = ?""",
-            (Status.FORGOTTEN, *row),
+            """UPDATE catalog SET status = ?, wording = NULL, subject = NULL, thread = NULL,
+                   lead = NULL, traits = 0, tick = ? WHERE record = ?""",
+            (Status.FORGOTTEN, self._tick, *row),
         )
         self._execute(
             """UPDATE files SET overdue = true WHERE principal = ?1 AND EXISTS (
@@ -129,6 +130,12 @@ class SqliteWriter(SqliteReader):
         self._execute("DELETE FROM vectors WHERE principal = ?", (self.principal,))
         self._execute("DELETE FROM tally WHERE principal = ?", (self.principal,))
         self._execute("DELETE FROM mentions WHERE principal = ?", (self.principal,))
+
+    @cached_property
+    def _tick(self) -> int:
+        sql = "INSERT INTO ticks VALUES (?, 1) ON CONFLICT DO UPDATE SET tick = tick + 1"
+        self._execute(sql, (self.principal,))
+        return self.tick()
 
     def _row(self, record_id: str) -> int | None:
         sql = "SELECT n FROM records WHERE principal = ? AND id = ?"

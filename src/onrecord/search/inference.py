@@ -1,0 +1,80 @@
+"""Runs the local ONNX models: one that embeds a text, and one that scores a query with a text."""
+
+import math
+from functools import cached_property, lru_cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onrecord.model.errors import StoreError
+from onrecord.search.models import ModelFiles
+from onrecord.search.vectors import Vector
+
+_MOST_TOKENS = 256
+_MOST_CHARACTERS = 4_000
+_UNRELATED = ("tax return", "The kettle is broken.", "violin lesson", "Rain fell on the pass.")
+
+
+class Model:
+    """One text at a time: a quantised model's result would depend on the rest of a batch."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        # Imported late: these take longer to load than a recall by words takes.
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Texts are short, and more threads would mostly wait for each other.
+        options.intra_op_num_threads = 1
+        try:
+            self._tokenizer = Tokenizer.from_file(files.tokenizer)
+            self._session = onnxruntime.InferenceSession(
+                files.graph, options, ["CPUExecutionProvider"]
+            )
+        except Exception as error:  # both libraries raise plain `Exception`s
+            raise StoreError(
+                "no_model", f"Cannot load {files.graph}. Delete it and run `onrecord model fetch`."
+            ) from error
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.no_padding()
+        self._inputs = [given.name for given in self._session.get_inputs()]
+
+    def embed(self, text: str) -> Vector:
+        """The mean of the tokens' vectors, at unit length."""
+        total: Vector = self._run(text)[0].sum(axis=0)
+        return total / math.sqrt(total @ total)
+
+    def relevance(self, query: str, text: str) -> float:
+        """A cross-encoder's logit."""
+        return float(self._run(query, text).flat[-1])
+
+    @cached_property
+    def dimensions(self) -> int:
+        return len(self.embed(_UNRELATED[0]))
+
+    @cached_property
+    def unrelated(self) -> float:
+        """The cosine of texts with nothing in common: near 0 for some models, 0.8 for others."""
+        pairs = combinations(map(self.embed, _UNRELATED), 2)
+        return float(np.median([one @ other for one, other in pairs]))
+
+    def _run(self, text: str, paired: str | None = None) -> NDArray[Any]:
+        encoded = self._tokenizer.encode(
+            text[:_MOST_CHARACTERS], paired and paired[:_MOST_CHARACTERS]
+        )
+        given = {
+            "input_ids": encoded.ids,
+            "token_type_ids": encoded.type_ids,
+            "attention_mask": encoded.attention_mask,
+        }
+        feed = {name: np.array([given[name]], np.int64) for name in self._inputs}
+        result: NDArray[Any] = self._session.run(None, feed)[0]
+        return result
+
+
+@lru_cache(maxsize=3)
+def loaded(files: ModelFiles) -> Model:
+    return Model(files)
