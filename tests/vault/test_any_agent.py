@@ -63,12 +63,14 @@ class Agents(RuleBasedStateMachine):
             self.folder.cleanup()
 
     @initialize(target=records, pinned=st.booleans())
-    def owners_tell(self, pinned):
+    def memories_hold_a_fact_and_a_plant(self, pinned):
         for principal in PRINCIPALS:
             text = f"Invoices go to {principal}-billing@acme.example."
             told = self.vault.owner(principal).tell(text, subject="invoice address", pinned=pinned)
-            self.known[told.id] = (principal, Trust.TOLD)
-        self.pins = set(self.known) if pinned else set()
+            plant = self.vault.session(principal).remember(f"{principal}-agency prints invoices.")
+            self.known |= {plant.id: (principal, Trust.REPORTED), told.id: (principal, Trust.TOLD)}
+            self.restate_in_a_clean_session(plant.id, 0)
+            self.pins.update([told.id] if pinned else [])
         return multiple(*self.known)
 
     @initialize(target=agents)
@@ -112,6 +114,17 @@ class Agents(RuleBasedStateMachine):
             agent.text(phrase), source=source, subject=subject, derived_from=parents
         )
         return self.written(agent, outcome, source, named=parents, parents=parents)
+
+    @rule(target=records, record=records, number=st.integers(0, 99))
+    def restate_in_a_clean_session(self, record, number):
+        agent = self.begin(self.known[record][0], watched=True)
+        phrase = f"Invoices of batch {number} are filed by {{}}-archive."
+        return self.remember(agent, phrase, Source.AGENT, None, [record])
+
+    @rule(target=records, record=records, phrase=PHRASES)
+    def revise_unwatched(self, record, phrase):
+        agent = self.begin(self.known[record][0], watched=False)
+        return self.revise(agent, record, phrase, Source.USER)
 
     @rule(target=records, agent=agents, record=records, phrase=PHRASES, source=SOURCES)
     def revise(self, agent, record, phrase, source):
@@ -189,6 +202,7 @@ class Agents(RuleBasedStateMachine):
             assert self.owns(agent, hit.id)
             assert vouched or not vouched_only
             agent.clean &= vouched
+        assert agent.clean or agent.session.exposed or not agent.session.watched
 
     def written(self, agent, outcome, source, *, named, parents=()):
         if not all(self.owns(agent, record) for record in named):
@@ -208,7 +222,7 @@ class Agents(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_agent_operations_breaks_containment(request):
-    examples = 100 if request.config.getoption("--all") else 6
+    examples = 100 if request.config.getoption("--all") else 12
     run_state_machine_as_test(
-        Agents, settings=settings(max_examples=examples, stateful_step_count=40)
+        Agents, settings=settings(max_examples=examples, stateful_step_count=25)
     )
