@@ -4,6 +4,7 @@ Mem0 gets embedded Qdrant and a local embedder, and stores each text as given (`
 """
 
 import os
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,8 @@ def embed(text: str) -> list[float]:
 def open_mem0(folder: Path) -> Any:
     # Mem0 reads both when it is imported.
     os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder))
+    # Where these are installed, Mem0 downloads models for them.
+    sys.modules.update(fastembed=None, spacy=None)
     from mem0 import Memory
 
     folder.mkdir(parents=True, exist_ok=True)

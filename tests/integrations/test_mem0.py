@@ -1,6 +1,7 @@
 """The wrapper around the real Mem0, with embedded Qdrant and a scripted model."""
 
 import json
+import sys
 import zlib
 
 import pytest
@@ -24,6 +25,9 @@ def rewordings():
 @pytest.fixture
 def mem0(tmp_path, monkeypatch, rewordings):
     monkeypatch.setenv("MEM0_TELEMETRY", "False")
+    # Where these are installed, Mem0 downloads models for them.
+    for optional in ("fastembed", "spacy"):
+        monkeypatch.setitem(sys.modules, optional, None)
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
     from mem0 import Memory
