@@ -124,6 +124,8 @@ def _damaged(data):
             yield before + line[:place]
             yield before + line[:place] + after
     yield b"".join(lines[1:])
+    yield b"x" + data[1:]
+    yield data.replace(b"universal-memory", b"another", 1)
     yield b"".join([lines[0], lines[3], *lines[1:3], *lines[4:]])
     yield data + b"\n"
 

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from host_support import HostSession, context_of
 from onrecord import Basis, Reason, Status, Trust, Vault
 from onrecord.exchange.uamp import key_ring, proofs
 from onrecord.vault import replication
@@ -163,7 +164,7 @@ def test_an_unsigned_correction_never_changes_a_verified_record(vault, owner, fr
     assert vault.verify().ok
 
 
-def test_revocation_takes_effect_at_once_on_every_read(vault, owner, other, pair, clean, file):
+def test_revocation_takes_effect_at_once_on_every_read(vault, owner, other, pair, clean, file, folder, tmp_path):
     other.tell(ADDRESS)
     key_id = pair(own_device=True)
     bring(owner, export(other, file(), signed=True))
@@ -171,10 +172,13 @@ def test_revocation_takes_effect_at_once_on_every_read(vault, owner, other, pair
     clean.remember("Reminders go out on Fridays.", derived_from=[hit.id])
     sending = ("send_email", {"to": "billing@acme.example"})
     assert not clean.check_action(*sending).ask
-    with Vault.open(owner.summary().location) as elsewhere:
+    host = HostSession("claude-code", folder, tmp_path)
+    assert ADDRESS in context_of(host.start())
+    with Vault.open(folder) as elsewhere:
         assert key_ring.revoke(elsewhere.owner("ana"), key_id[:16]).withdrawn == 2
     assert clean.handoff().hits == clean.recall("invoices reminders").hits == ()
     assert clean.check_action(*sending).ask
+    assert ADDRESS not in context_of(host.prompt("Where do invoices go?")) + context_of(host.start())
     assert owner.summary().by_status == {"quarantined": 2}
     assert owner.get(hit.id).reasons == (Reason.KEY_REVOKED,)
     assert ask(vault, "status")["context_eligible_records"] == 0
@@ -198,6 +202,15 @@ def test_revocation_undoes_a_keys_corrections_but_not_the_owners_word(owner, oth
     assert texts(owner.recall("meet")) == ["We meet in the attic."]
     assert owner.get(other_note["memory_id"]).basis is Basis.CONFIRMED
     assert owner.get(other_note["memory_id"]).status is Status.ACTIVE
+
+
+def test_what_the_owner_tells_again_outlasts_the_key(owner, other, pair, file):
+    other.tell(ADDRESS)
+    key_id = pair(own_device=True)
+    bring(owner, export(other, file(), signed=True))
+    owner.tell(ADDRESS)
+    key_ring.revoke(owner, key_id)
+    assert texts(owner.recall("invoices", purpose="act")) == [ADDRESS]
 
 
 def test_only_the_owner_or_another_signer_brings_a_revoked_record_back(owner, friends, file):

@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from fake_credentials import fake
 from onrecord import Trust
-from onrecord.exchange.uamp import records
+from onrecord.exchange.uamp import records, requests
 from onrecord.exchange.uamp.server import serve
 from onrecord.store.sqlite.store import SqliteStore
 from support import files_holding
@@ -88,8 +90,8 @@ def test_a_bad_frame_ends_the_stream(vault, frame):
 
 
 def test_a_write_is_reported_and_can_be_fetched_whole(vault, owner):
-    given = {"entities": ["kiln"], "provenance": {"task_ref": "t1"}}
-    [reply] = converse(vault, NOTE | given | {"request_id": "req_12345678"})
+    extras = {"entities": ["kiln"], "provenance": {"task_ref": "t1"}}
+    [reply] = converse(vault, NOTE | extras | {"request_id": "req_12345678"})
     assert (reply["request_id"], reply["authority"]) == ("req_12345678", AUTHORITY)
     got = ask(vault, "get", memory_id=reply["result"]["memory_id"])["record"]
     assert records.check_record(got)["entities"] == ["kiln"]
@@ -258,3 +260,22 @@ def test_changes_come_in_closed_pages_and_approvals_come_later(vault, owner, fil
     assert ask(vault, "changes", after=4, limit=1)["records"] == chain
     owner.approve(held["memory_id"])
     assert ask(vault, "changes", after=pages[-1]["cursor"])["records"] == [held]
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(st.characters(codec="utf-8")),
+    lambda inner: st.lists(inner, max_size=2)
+    | st.dictionaries(st.sampled_from(["type", "target", "source_ref"]), inner),
+    max_leaves=4,
+)
+_FIELDS = [(op, name) for op, parts in requests.OPERATIONS.items() for p in parts for name in p]
+_FINE = {"kind": "fact", "memory_id": UNKNOWN}
+
+
+@settings(max_examples=150)
+@given(field=st.sampled_from(_FIELDS), value=_JSON)
+def test_any_value_in_any_field_gets_a_reply(vault, field, value):
+    op, name = field
+    fine = {needed: _FINE.get(needed, "Words.") for needed in requests.OPERATIONS[op][0]}
+    [reply] = converse(vault, {"op": op, **fine, name: value})
+    assert reply["ok"] or reply["error"]["code"] != "storage_unavailable"

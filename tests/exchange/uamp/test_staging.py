@@ -1,9 +1,13 @@
 """An import is visible all at once or not at all, while others go on reading and writing."""
 
 import signal
+from contextlib import contextmanager, suppress
+from itertools import count
 
 import pytest
 
+from onrecord import StoreError
+from onrecord.store.sqlite.store import SqliteStore
 from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.reading import CheckedFile
 from onrecord.vault.foreign import staging
@@ -105,6 +109,33 @@ def test_a_killed_import_shows_nothing_and_is_cleared_away(vault, owner, folder,
         assert files_holding(folder, "quokkablue")
         owner.forget(told.id)
         assert files_holding(folder, "quokkablue") == []
+    assert vault.verify().ok
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_failure_of_any_transaction_leaves_the_state_before_or_after(
+    vault, owner, file, monkeypatch, lasting
+):
+    accept(owner, bundle(file(), OLD))
+    path, writing = bundle(file(), NEW, *POTS), SqliteStore.writing
+    monkeypatch.setattr(staging, "BATCH_RECORDS", 4)
+    for doomed in count():
+        numbers = count()
+
+        @contextmanager
+        def failing(*arguments, numbers=numbers, doomed=doomed, **options):
+            with writing(*arguments, **options) as writer:
+                yield writer
+                if (number := next(numbers)) == doomed or (lasting and number > doomed):
+                    raise StoreError("disk_full", "The disk is full.")
+
+        with monkeypatch.context() as patch, suppress(StoreError):
+            patch.setattr(SqliteStore, "writing", failing)
+            assert accept(owner, path).records_added == 8
+            break
+        assert_only_the_old_fact_shows(vault, owner)
+    assert doomed >= 5
+    assert owner.summary().by_status == {"active": 8, "superseded": 1}
     assert vault.verify().ok
 
 

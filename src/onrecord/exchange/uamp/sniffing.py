@@ -7,7 +7,8 @@ from contextlib import suppress
 _FIRST_BYTES = 4_096
 _OPENING = re.compile(
     rb"""\W*\{(?:\s*"(?:record|attestation)"\s*:\s*[{n]  # a record's line: the header is gone
-    |[^{]*?(?:\{[^{]*?)?"universal-memory-(?:bundle|share|record)/)""",
+    |[^{]*?(?:\{[^{]*?)?"universal-memory-(?:bundle|share|record)/)
+    |[^\n]*(?:hash_profile|"header")[^\n]*\n\{"(?:record|attestation)  # the header is damaged""",
     re.VERBOSE,
 )
 
