@@ -136,6 +136,7 @@ def _repeated(
         respelled = note.revises and copy in targets and copy.text != note.content.text
         upgraded = verdict.trust is Trust.TOLD and (
             copy.trust is not Trust.TOLD
+            or copy.basis is Basis.OWN_DEVICE  # which lasts only as long as that device's key
             or note.pinned not in (None, copy.pinned)
             or (verdict.keeps_subject and note.content.subject and not copy.subject)
         )

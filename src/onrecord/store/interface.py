@@ -137,6 +137,9 @@ class Writer(Reader, Protocol):
 
     def set_standing(self, record_id: str, standing: Standing) -> None: ...
 
+    def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
+        """In one step, since the write lock is held for all the records of an import."""
+
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
         """Drop other models' vectors, and skip records that have been erased meanwhile."""
 

@@ -23,6 +23,8 @@ from onrecord.vault.outlook import Supposing
 
 Item = TypeVar("Item")
 
+_Updates = dict[Standing, list[str]]
+
 _ATTEMPTS = 5
 
 
@@ -54,18 +56,21 @@ class Switch(ABC):
             raise StoreError("busy", "The vault kept changing, so nothing was done. Try again.")
 
     def _attempt(self, context: Context, principal: str) -> bool:
-        with Spool[Standing]() as standings:
+        with Spool[Standing]() as standings, Spool[_Updates]() as plan:
             with context.store.reading(principal) as reader:
                 seen, keys = reader.foreign.last_arrival(), reader.foreign.keys()
                 self.prepare(reader, standings)
+                for number, page in enumerate(standings.pages()):
+                    plan[str(number)] = _updates(reader, page)
             with context.transaction(principal) as transaction:
                 store = transaction.store
                 late = [e for _, e in arrivals(store, seen) if not _is_staged(e)]
                 spoiled = any(self.is_spoiled_by(event, standings) for event in late)
                 if spoiled or keys != store.foreign.keys():
                     return False
-                for record_id, standing in standings.items():
-                    store.set_standing(record_id, standing)
+                for number in range(len(plan)):
+                    for standing, ids in plan[str(number)].items():
+                        store.set_standing_of_all(ids, standing)
                 self.apply(transaction)
                 transaction.restate({i for e in late for i in affected_by(store, e.change)})
         return True
@@ -86,6 +91,14 @@ def in_batches(items: Iterable[Item], size: int = BATCH_RECORDS) -> Iterator[lis
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def _updates(reader: Reader, standings: dict[str, Standing]) -> _Updates:
+    listed, updates = reader.standings(standings), _Updates()
+    for record_id, standing in standings.items():
+        if standing != listed.get(record_id):
+            updates.setdefault(standing, []).append(record_id)
+    return updates
 
 
 def _is_staged(event: Event) -> bool:

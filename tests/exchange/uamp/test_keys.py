@@ -164,7 +164,9 @@ def test_an_unsigned_correction_never_changes_a_verified_record(vault, owner, fr
     assert vault.verify().ok
 
 
-def test_revocation_takes_effect_at_once_on_every_read(vault, owner, other, pair, clean, file, folder, tmp_path):
+def test_revocation_takes_effect_at_once_on_every_read(
+    vault, owner, other, pair, clean, file, folder, tmp_path
+):
     other.tell(ADDRESS)
     key_id = pair(own_device=True)
     bring(owner, export(other, file(), signed=True))
@@ -178,7 +180,9 @@ def test_revocation_takes_effect_at_once_on_every_read(vault, owner, other, pair
         assert key_ring.revoke(elsewhere.owner("ana"), key_id[:16]).withdrawn == 2
     assert clean.handoff().hits == clean.recall("invoices reminders").hits == ()
     assert clean.check_action(*sending).ask
-    assert ADDRESS not in context_of(host.prompt("Where do invoices go?")) + context_of(host.start())
+    assert ADDRESS not in context_of(host.prompt("Where do invoices go?")) + context_of(
+        host.start()
+    )
     assert owner.summary().by_status == {"quarantined": 2}
     assert owner.get(hit.id).reasons == (Reason.KEY_REVOKED,)
     assert ask(vault, "status")["context_eligible_records"] == 0

@@ -264,8 +264,10 @@ def test_changes_come_in_closed_pages_and_approvals_come_later(vault, owner, fil
 
 _JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(st.characters(codec="utf-8")),
-    lambda inner: st.lists(inner, max_size=2)
-    | st.dictionaries(st.sampled_from(["type", "target", "source_ref"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["type", "target", "source_ref"]), inner)
+    ),
     max_leaves=4,
 )
 _FIELDS = [(op, name) for op, parts in requests.OPERATIONS.items() for p in parts for name in p]

@@ -7,9 +7,9 @@ from itertools import count
 import pytest
 
 from onrecord import StoreError
-from onrecord.store.sqlite.store import SqliteStore
 from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.reading import CheckedFile
+from onrecord.store.sqlite.store import SqliteStore
 from onrecord.vault.foreign import staging
 from support import DEADLINE, files_holding, python, refused, texts
 from uamp_support import Signer, accept, ask, bring, bundle, everything, record, standings, trust

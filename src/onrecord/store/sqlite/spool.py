@@ -30,6 +30,9 @@ class Spool(Generic[Item]):
     def __exit__(self, *_: object) -> None:
         self._connection.close()
 
+    def __len__(self) -> int:
+        return int(self._run("SELECT count(*) FROM items")[0][0])
+
     def __contains__(self, key: str) -> bool:
         return bool(self._run("SELECT 1 FROM items WHERE key = ?", key))
 

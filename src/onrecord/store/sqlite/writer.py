@@ -70,6 +70,14 @@ class SqliteWriter(SqliteReader):
             (*_columns(standing), self._tick, self._row(record_id)),
         )
 
+    def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
+        self._execute(
+            f"""UPDATE catalog SET ({_STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record IN (
+                    SELECT n FROM json_each(?) wanted CROSS JOIN records r
+                    WHERE r.principal = ? AND r.id = wanted.value)""",
+            (*_columns(standing), self._tick, canonical(list(ids)), self.principal),
+        )
+
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
         for others in ("model < ?", "model > ?"):
             sql = f"DELETE FROM vectors WHERE principal = ? AND {others}"

@@ -66,7 +66,7 @@ def take_in(
                     if fate := intake.take(arrival, note, key, terms.accept_unsigned):
                         report(arrival, fate)
             time.sleep(BATCH_GAP_SECONDS)
-        if next(touched.pages(), None):
+        if len(touched):
             _Commit(batch, touched).run(context, author.principal)
 
 
