@@ -1,4 +1,5 @@
 import json
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -97,6 +98,15 @@ def test_a_failing_endpoint_is_an_error_and_no_score(command, cases, endpoint, s
     endpoint.status, endpoint.reply = status, reply
     exit_status, output = command("run", cases, *endpoint.options)
     assert (exit_status, json.loads(output)["error"]["code"]) == (3, "endpoint_failed")
+
+
+def test_a_server_that_is_not_running_is_an_error(command, cases):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        status, output = command("run", cases, "--endpoint", url, "--model", "small", "--json")
+    assert status == 3
+    assert "Check that it is running" in output
 
 
 def test_bad_options_are_refused_before_anything_runs(command, cases, endpoint):

@@ -90,10 +90,11 @@ class VaultStore(BaseStore):
 
     def _search(self, session: Session, op: SearchOp) -> list[SearchItem]:
         records = self._ranked(op.query) if op.query else integrating.in_use(session, PACK)
+        prefix = tuple(op.namespace_prefix)
         wanted = (
             record
             for record in records
-            if items.place_of(record)[:-1][: len(op.namespace_prefix)] == op.namespace_prefix
+            if items.place_of(record)[:-1][: len(prefix)] == prefix
             and items.satisfies(items.value_of(record), op.filter or {})
         )
         return self._show(session, wanted, op.offset, op.limit)
