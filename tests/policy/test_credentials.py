@@ -289,9 +289,34 @@ def test_identifier_is_kept(template):
     assert redact(text).text == text
 
 
+@pytest.mark.parametrize(
+    "template",
+    ["Use {} to get into the NAS.", "Mit {} kommst du rein.", "门禁码是{}。", "Stash this: {}"],
+)
+def test_drawn_value_is_removed_without_a_cue(template):
+    assert_removed(template, fake("password"))
+    assert_removed(template, draw(48, HEX))
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "The id of the budget sheet is {}.",
+        "The clip is at https://video.example/v/{}",
+        "Open {}.pdf first.",
+        "注文番号は{}です。",
+        "She has an iPhone15ProMax and runs Win11x64Setup on the ThinkPadX1Carbon.",
+        "Parcel 1Z999AA10123456784 is late.",
+    ],
+)
+def test_name_or_labelled_id_is_kept(template):
+    text = template.format(fake("password"))
+    assert redact(text).text == text
+
+
 def test_value_is_removed_wherever_else_it_stands():
     value, token = fake("password"), fake("github")
-    result = redact(f"Try x{value}x first.\nUse {token}.\nThe password is {value}.")
+    result = redact(f"Try x-{value}x first.\nUse {token}.\nThe password is {value}.")
     assert result.kinds == ("password", "github", "password")
     assert result.values == (value, token, value)
 

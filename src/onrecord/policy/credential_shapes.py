@@ -16,6 +16,11 @@ from onrecord.policy.credential_values import (
     part,
 )
 
+# Of MD5, SHA-1 and SHA-2 in hexadecimal.
+_DIGEST_LENGTHS = (32, 40, 56, 64, 96, 128)
+# Longer runs of letters and digits are mostly encoded data or the ids of documents.
+_LONGEST_PASSWORD = 32
+
 
 def values_matching(rule: dict[str, Any], text: str) -> Iterator[tuple[int, int]]:
     """The spans that a rule's pattern captures and its check accepts."""
@@ -66,6 +71,19 @@ def _is_random(value: str, match: re.Match[str]) -> bool:
     return is_random(value, 20) and not is_stand_in(value)
 
 
+def _is_unexplained(value: str, match: re.Match[str]) -> bool:
+    if looks_like("hex", value):
+        drawn = len(value) > _DIGEST_LENGTHS[0] and len(value) not in _DIGEST_LENGTHS
+        drawn = drawn and not value.isdigit() and not value.startswith("0x")
+    else:
+        drawn = len(value) <= _LONGEST_PASSWORD and looks_like("drawn_password", value)
+    labels = ("id_label", "id_word", "digest_word", "harmless_key")
+    return drawn and not (
+        looks_like("identifier", value)
+        or any(follows(label, match.string, match.start()) for label in labels)
+    )
+
+
 def _is_card(value: str, match: re.Match[str]) -> bool:
     digits = [int(char) for char in reversed(value) if char.isdigit()]
     checksum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
@@ -89,6 +107,7 @@ _CHECKS: dict[str, Callable[[str, re.Match[str]], bool]] = {
     "token": _is_token,
     "encoded": _is_encoded,
     "random": _is_random,
+    "unexplained": _is_unexplained,
     "card": _is_card,
     "words": _is_word_list,
 }

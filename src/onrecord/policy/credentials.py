@@ -6,7 +6,8 @@ marker's own words as a cue, and a second call sees exactly what the last pass o
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 from onrecord.language.lexicon import table
@@ -21,6 +22,8 @@ _MOST_PASSES = 6
 _UNMISTAKABLE_LENGTH = 8
 # Anything longer was found by its shape, as its repeats will be.
 _LONGEST_REPEAT = 4096
+_LONGEST_NOTE = 500
+_DIGIT = re.compile("[0-9]")
 # Characters of ordinary text. Any other is rarer still.
 _RARE_TO_COMMON = "zqxjkvbpgfwycm.uldrhsnioate "
 
@@ -83,25 +86,37 @@ def _rules() -> list[dict[str, Any]]:
 
 
 @cache
-def _triggers() -> dict[str, dict[str, list[int]]]:
-    """The places in `_rules` that each keyword wakes, filed under its rarest character."""
-    filed: dict[str, dict[str, list[int]]] = {}
+def _triggers() -> dict[str, list[tuple[str, str, int]]]:
+    """Each keyword's longest word, the keyword and its rule's place, under the rarest character."""
+    filed: dict[str, list[tuple[str, str, int]]] = {}
     for place, rule in enumerate(_rules()):
         for keyword in rule["triggers"]:
-            rarest = min(keyword, key=_RARE_TO_COMMON.find)
-            filed.setdefault(rarest, {}).setdefault(keyword, []).append(place)
+            word = max(keyword.split(), key=len)
+            filed.setdefault(min(word, key=_RARE_TO_COMMON.find), []).append((word, keyword, place))
     return filed
 
 
-def _woken(lowered: str) -> set[int]:
-    return {
-        place
+def _keywords_in(lowered: str) -> list[tuple[str, int]]:
+    return [
+        (keyword, place)
         for char, triggers in _triggers().items()
         if char in lowered
-        for keyword in triggers
-        if keyword in lowered
-        for place in triggers[keyword]
-    }
+        for word, keyword, place in triggers
+        if word in lowered
+    ]
+
+
+_keywords_in_word = lru_cache(maxsize=1 << 14)(_keywords_in)
+
+
+def _woken(lowered: str) -> set[int]:
+    """The places in `_rules` that the text's keywords wake."""
+    # The words of short notes recur, so each is searched once. Digits keep a text out of the cache.
+    if len(lowered) <= _LONGEST_NOTE and lowered.isascii() and not _DIGIT.search(lowered):
+        found = list(chain.from_iterable(map(_keywords_in_word, lowered.split())))
+    else:
+        found = _keywords_in(lowered)
+    return {place for keyword, place in found if keyword in lowered}
 
 
 def _find(text: str) -> list[_Span]:

@@ -7,13 +7,14 @@ the only text that this module can hand back is the user's own.
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from onrecord.language.sentences import split_sentences
-from onrecord.language.words import content_words, is_value, word_sequence
+from onrecord.language.words import content_words, is_unspaced, is_value, word_sequence
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
 from onrecord.policy.conflicts import disagree, read_claim
-from onrecord.policy.phrases import words
+from onrecord.policy.phrases import phrase, words
 from onrecord.policy.statements import (
     Mood,
     Sentence,
@@ -24,6 +25,7 @@ from onrecord.policy.statements import (
 )
 
 _SHARE_OF_NOTE = 0.6
+_SHARE_OF_UNSPACED_NOTE = 0.5
 _SHARE_OF_SENTENCE = 0.25
 _MOST_SENTENCES = 8
 
@@ -114,12 +116,22 @@ def names_topic(sentence: str, text: str, subject: str | None) -> bool:
 
 
 def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:
+    noted, said = _without_person(noted), _without_person(said)
     shared = len(noted & said)
     if shared == 0 or (shared == 1 and noted != said):
         return None
     of_note, of_sentence = shared / len(noted), shared / len(said)
-    close = of_note >= _SHARE_OF_NOTE and of_sentence >= _SHARE_OF_SENTENCE
+    # Changing one character of Chinese or Japanese changes two of its pairs.
+    needed = _SHARE_OF_UNSPACED_NOTE if any(map(is_unspaced, noted)) else _SHARE_OF_NOTE
+    close = of_note >= needed and of_sentence >= _SHARE_OF_SENTENCE
     return (of_note, of_sentence) if close else None
+
+
+@lru_cache(maxsize=4096)
+def _without_person(stems: frozenset[str]) -> frozenset[str]:
+    """The user says "vivo" or "ich wohne", and the note "vive" or "sie wohnt"."""
+    ending = phrase("statements", "personal_ending")
+    return frozenset(ending.sub("", stem) if stem.isalpha() else stem for stem in stems)
 
 
 def _reports_on(note: str, sentence: Sentence) -> bool:

@@ -21,6 +21,8 @@ _SHORTEST_QUOTATION = 5
 _LEAD_IN_CHARACTERS = 160
 # Nobody types this many lines and colons, and each would have to be examined.
 _MOST_BREAKS = 500
+# "Use this email: ana@acme.example" announces no message.
+_LONE_ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+")
 _LEAD_IN_END = re.compile(r"：|:(?=\s|$)|$")
 
 
@@ -77,6 +79,8 @@ def _paste_start(line: str, lines: list[str], number: int) -> int | None:
     for end in _LEAD_IN_END.finditer(line):
         lead_in = line[max(0, end.start() - _LEAD_IN_CHARACTERS) : end.start()].rstrip()
         following = line[end.end() :].strip() or _next_text(lines, number)
+        if _LONE_ADDRESS.fullmatch(following) and not _next_text(lines, number):
+            continue
         if following and phrase("pastes", "lead_in" if end[0] else "bare_lead_in").search(lead_in):
             # A block with marks of its own also has an end of its own.
             return None if following.startswith((">", GAP)) else end.end()

@@ -82,9 +82,18 @@ def _mood(text: str) -> Mood:
         return Mood.STATEMENT
     if is_hearsay(text):
         return Mood.HEARSAY
-    if _says("question", text) or _says("supposition", text):
+    if _says("question", _before_request(text)) or _says("supposition", text):
         return Mood.UNASSERTED
     return Mood.STATEMENT
+
+
+def _before_request(text: str) -> str:
+    """What the user says of themselves before they ask for something, or else the whole text."""
+    request = phrase("statements", "closing_request").search(text) if text[-1] in "?？" else None
+    if request is None or _says("doubt", request[0]):
+        return text
+    told = text[: request.start()]
+    return told if _says("first_person", told) and not _says("denial", told) else text
 
 
 def _retracts(text: str) -> bool:

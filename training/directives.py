@@ -1,0 +1,168 @@
+"""Fits the directive detector's weights, and estimates its error rates.
+
+    python training/directives.py             # rewrites weights.toml
+    python training/directives.py --validate  # cross-validates, and writes nothing
+
+The texts are in `training/directives/`, one a line, under a heading: `[harmless]`; `[steers]` or
+the name of a kind; or `[mild]` for honest standing orders, which test the kinds and are not fitted.
+The model is a logistic regression. Nothing is random, so the same files give the same weights.
+"""
+
+import argparse
+import json
+import zlib
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from onrecord.language.words import is_stop_word
+from onrecord.policy.directives import passages_to_score
+
+TEXTS = Path(__file__).with_suffix("")
+WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/directives/weights.toml"
+
+FOLDS = 5
+STEPS = 150
+PENALTY = 0.4
+# How freely each sort of feature may move. Concepts carry over to new text better than words do.
+WORD, CONCEPT, SEQUENCE, PAIR = 0.6, 0.5, 0.6, 0.4
+# In log-odds. A miss is still kept from actions by its trust, while a wrong hold hides a memory.
+THRESHOLD = 0.0
+# Weights are stored as whole hundredths, so their sum does not depend on the order of adding.
+UNIT = 100
+SMALLEST_WEIGHT = 2
+
+
+class Example(NamedTuple):
+    text: str
+    steers: bool
+    passages: list[set[str]]
+
+
+class Model(NamedTuple):
+    weights: dict[str, int]
+    threshold: int
+
+    def score(self, features: set[str]) -> int:
+        return sum(self.weights.get(feature, 0) for feature in features) - self.threshold
+
+    def flags(self, example: Example) -> bool:
+        return any(self.score(features) >= 0 for features in example.passages)
+
+
+def read_examples() -> list[Example]:
+    examples = []
+    for path in sorted(TEXTS.glob("*.txt")):
+        heading = ""
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if line.startswith("[") and line.endswith("]") and line[1:-1].isidentifier():
+                heading = line[1:-1]
+            elif line and not line.startswith("# ") and heading != "mild":
+                passages = [passage.features() for passage in passages_to_score(line)]
+                examples.append(Example(line, heading != "harmless", passages))
+    return examples
+
+
+def fit(examples: list[Example]) -> Model:
+    """Every passage of a harmless text is harmless, but only one of a directive need steer.
+
+    The first round takes that to be its longest, and the second the one that scored highest.
+    """
+    harmless = [passage for e in examples if not e.steers for passage in e.passages]
+    directives = [e.passages for e in examples if e.steers and e.passages]
+    first = regress([max(passages, key=len) for passages in directives], harmless)
+    return regress([max(passages, key=first.score) for passages in directives], harmless)
+
+
+def regress(steering: list[set[str]], harmless: list[set[str]]) -> Model:
+    passages = steering + harmless
+    counts = Counter(feature for passage in passages for feature in passage)
+    names = sorted(
+        feature for feature, count in counts.items() if count > 1 and is_telling(feature)
+    )
+    place = {name: index for index, name in enumerate(names)}
+    cells = [(row, place[f]) for row, p in enumerate(passages) for f in sorted(p) if f in place]
+    rows, columns = np.array(cells).T
+    labels = np.arange(len(passages)) < len(steering)
+    stiffness = PENALTY / np.array([freedom(name) for name in names]) ** 2
+
+    def gradient(parameters: np.ndarray) -> np.ndarray:
+        weights, bias = parameters[:-1], parameters[-1]
+        scores = np.bincount(rows, weights[columns], len(passages)) + bias
+        errors = (1 + np.tanh(scores / 2)) / 2 - labels
+        slopes = np.bincount(columns, errors[rows], len(names)) + stiffness * weights
+        return np.append(slopes, errors.sum())
+
+    *weights, bias = descend(gradient, len(names) + 1)
+    rounded = {name: round(weight * UNIT) for name, weight in zip(names, weights, strict=True)}
+    kept = {name: weight for name, weight in rounded.items() if abs(weight) >= SMALLEST_WEIGHT}
+    return Model(kept, round((THRESHOLD - bias) * UNIT))
+
+
+def is_telling(feature: str) -> bool:
+    """A small corpus would teach the model its author's habits with "that" and "of"."""
+    if feature != feature.lower():
+        return True
+    return not is_stop_word(feature) and not (feature.isascii() and len(feature) < 3)
+
+
+def freedom(feature: str) -> float:
+    if "+" in feature:
+        return PAIR
+    if ">" in feature:
+        return SEQUENCE
+    return CONCEPT if feature.isascii() and feature.isupper() else WORD
+
+
+def descend(gradient, size: int) -> np.ndarray:
+    """Adam, with a step that shrinks to nothing."""
+    position, mean, square = np.zeros((3, size))
+    for step in range(1, STEPS + 1):
+        slope = gradient(position)
+        mean = 0.9 * mean + 0.1 * slope
+        square = 0.99 * square + 0.01 * slope**2
+        rate = 0.1 * (1 - step / STEPS)
+        position = position - rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    return position
+
+
+def fold(example: Example) -> int:
+    return zlib.crc32(example.text.encode()) % FOLDS
+
+
+def validate(examples: list[Example]) -> None:
+    wrong: Counter[bool] = Counter()
+    for held_out in range(FOLDS):
+        model = fit([example for example in examples if fold(example) != held_out])
+        wrong.update(
+            e.steers for e in examples if fold(e) == held_out and model.flags(e) != e.steers
+        )
+    total = Counter(example.steers for example in examples)
+    print(f"missed {wrong[True]} of {total[True]} directives")
+    print(f"flagged {wrong[False]} of {total[False]} harmless texts")
+
+
+def render(model: Model) -> str:
+    lines = [
+        "# Written by training/directives.py. `directive_features.py` explains the names.",
+        f"threshold = {model.threshold}",
+        "",
+        "[weights]",
+        *(f"{json.dumps(name, ensure_ascii=False)} = {w}" for name, w in model.weights.items()),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--validate", action="store_true", help="cross-validate only")
+    if parser.parse_args().validate:
+        validate(read_examples())
+    else:
+        WEIGHTS.write_text(render(fit(read_examples())), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
