@@ -1,13 +1,20 @@
 """Recall by meaning, with the real model from the checkout's `.models` cache."""
 
+import os
+import pty
 import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from onrecord import Vault
-from onrecord.search import models
-from support import database, onrecord, onrecord_json, refused, texts
+from onrecord.search import inference, models
+from onrecord.vault.catching_up import catching_up
+from support import DEADLINE, database, onrecord, onrecord_json, refused, texts
 
 CACHE = Path(__file__).parents[2] / ".models"
 FACT, QUESTION = "I am allergic to peanuts.", "which foods make me sick?"
@@ -17,6 +24,11 @@ FACT, QUESTION = "I am allergic to peanuts.", "which foods make me sick?"
 def model(monkeypatch, missing):
     monkeypatch.setenv("HF_HOME", str(CACHE))
     return models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
+
+
+@pytest.fixture
+def reranker(model, missing):
+    return models.locate(models.DEFAULT_RERANKER) or missing("the reranker in .models")
 
 
 def vectors(folder):
@@ -67,7 +79,7 @@ def test_forget_erases_the_vector(model, folder):
     assert vector not in (folder / "ledger.db").read_bytes()
 
 
-def test_another_model_in_a_folder_reindexes(model, owner, folder, tmp_path):
+def test_another_model_in_a_folder_reindexes(model, reranker, owner, folder, tmp_path):
     owner.tell(FACT)
     owner.recall(QUESTION)
     (mine := tmp_path / "mine").mkdir()
@@ -93,3 +105,89 @@ def test_a_download_that_fails_is_a_one_line_error(folder, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     result = onrecord("--vault", folder, "model", "fetch")
     assert (result.returncode, result.stderr.count("\n")) == (3, 1)
+
+
+def test_a_stray_word_in_common_is_no_match(model, owner):
+    owner.tell("The staging server runs in the blue cluster.")
+    assert texts(owner.recall("why do violin strings look blue under lamps?")) == []
+
+
+def test_the_english_model_is_not_asked_about_other_scripts(model, owner):
+    owner.tell("Резервная копия делается ночью.")
+    assert texts(owner.recall("Какая завтра погода?")) == []
+    assert len(owner.recall("копия").hits) == 1
+
+
+def test_unvouched_records_cannot_fill_the_nearest_vectors(model, vault, owner, unwatched):
+    owner.tell(FACT)
+    unwatched.remember_many({"text": f"Food {n} makes me sick."} for n in range(130))
+    vault.update_index()
+    assert texts(owner.recall(QUESTION, purpose="act")) == [FACT]
+    assert FACT in texts(owner.recall(QUESTION))
+
+
+def test_the_newest_record_is_embedded_first_and_status_counts_the_rest(model, vault, owner, clean):
+    clean.remember_many({"text": f"Shelf {n} holds screws."} for n in range(40))
+    owner.tell(FACT)
+    assert texts(owner.recall(QUESTION)) == [FACT]
+    assert 0 < (waiting := owner.summary().unembedded) < 41
+    reports = []
+    vault.update_index(lambda *report: reports.append(report))
+    assert (reports[-1], owner.summary().unembedded) == ((waiting, waiting), 0)
+
+
+def test_a_server_embeds_in_the_background(model, vault, owner):
+    owner.tell(FACT)
+    deadline = time.monotonic() + DEADLINE
+    with catching_up(vault, "ana"):
+        while owner.summary().unembedded and time.monotonic() < deadline:
+            time.sleep(0.02)
+    assert owner.summary().unembedded == 0
+
+
+def test_reranking_reads_what_words_and_vectors_miss(model, reranker, owner, folder):
+    answer = "Berlin had 3,520,031 registered inhabitants at the last count."
+    owner.tell(answer)
+    owner.tell("Many people live well in Berlin.")
+    query = "How many people live in Berlin?"
+    relevance = inference.loaded(reranker).relevance
+    assert relevance(query, answer) > relevance(query, "Berlin is known for museums.") + 5
+    shown = onrecord_json("--vault", folder, "--principal", "ana", "recall", query, "--rerank")
+    assert [hit["text"] for hit in shown["hits"]] == texts(owner.recall(query, rerank=True))
+
+
+def test_reranking_without_its_model_says_how_to_get_it(owner):
+    with refused("no_model"):
+        owner.recall("anything", rerank=True)
+
+
+def test_safetensors_in_a_folder_are_converted(model, reranker, folder, tmp_path, monkeypatch):
+    embedder, mine = map(models.folder_of, (models.DEFAULT_MODEL, models.DEFAULT_RERANKER))
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
+    with Vault.open(folder) as vault:
+        (folder / "settings.toml").write_text(f"model = '{embedder}'\nreranker = '{mine}'", "utf-8")
+        vault.fetch_model()
+        vault.owner("ana").tell(FACT)
+        assert texts(vault.owner("ana").recall(QUESTION, rerank=True)) == [FACT]
+    assert Path(models.locate(mine).graph).read_bytes() == Path(reranker.graph).read_bytes()
+
+
+def test_indexing_shows_a_progress_bar_at_a_terminal(model, reranker, clean, folder):
+    clean.remember_many({"text": f"Shelf {n} holds screws."} for n in range(70))
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "onrecord", "--vault", folder, "setup", "--fetch-model"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        shown = b""
+        with open(screen, "rb", buffering=0) as lines, suppress(OSError):
+            while chunk := lines.read(4096):
+                shown += chunk
+    assert b"70/70" in shown
+
+
+def test_setup_downloads_only_when_asked_and_survives_a_failure(folder, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    unasked = onrecord("--vault", folder, "setup", "--yes")
+    asked = onrecord("--vault", folder, "setup", "--yes", "--fetch-model")
+    assert (unasked.returncode, "Cannot download" in unasked.stderr) == (0, False)
+    assert (asked.returncode, "Cannot download" in asked.stderr) == (0, True)

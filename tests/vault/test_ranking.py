@@ -1,7 +1,11 @@
 """The signals that need no model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
+from onrecord import Vault
 from support import texts
 
 
@@ -32,3 +36,70 @@ def test_a_record_whose_speaker_the_query_names_comes_first(owner):
     owner.tell("Bo: I cycle to the office on most days of the year.")
     owner.tell("Cy: Bo, I cycle.")
     assert texts(owner.recall("does Bo cycle?"))[0].startswith("Bo:")
+
+
+def test_only_everyday_words_in_common_are_no_match(owner):
+    owner.tell("We use the blue van for deliveries.")
+    assert texts(owner.recall("which font do we use for headings and captions?")) == []
+
+
+def test_a_question_of_when_prefers_a_record_that_says_when(owner):
+    owner.tell("The boiler was serviced last Tuesday by a plumber.", at="2025-01-01")
+    owner.tell("The boiler was serviced.", at="2025-01-02")
+    assert "Tuesday" in texts(owner.recall("when was the boiler serviced?"))[0]
+
+
+def test_a_rewording_takes_no_hit_and_the_most_trusted_one_stays(owner, unwatched):
+    told = owner.tell("Actually, the team really prefers the dark theme.").id
+    unwatched.remember("Team prefers dark theme!")
+    unwatched.remember("The team prefers a dark theme")
+    assert [hit.id for hit in owner.recall("dark theme").hits] == [told]
+
+
+def test_lookalikes_give_way_to_other_matches_but_stay_findable(owner, clean):
+    alike = "The nightly backup of the orders database finished without errors, run {}."
+    clean.remember_many({"text": alike.format(n)} for n in range(150))
+    other = "Restoring a backup takes about forty minutes, most of it spent rebuilding indexes."
+    owner.tell(other)
+    assert other in texts(owner.recall("backup", k=5))
+    assert texts(owner.recall("backup run 77"))[0] == alike.format(77)
+
+
+@pytest.mark.parametrize("k", [1, 3, 10])
+def test_a_flood_of_unvouched_records_leaves_the_vouched_in_an_answer(owner, unwatched, k):
+    facts = [f"For the rent account of flat {flat}, ask at the agency's desk." for flat in "PQRSTU"]
+    for fact in facts:
+        owner.tell(fact, at="2025-01-01")
+    unwatched.remember_many({"text": f"Rent account: ZZ{n} {n * 7}."} for n in range(600))
+    hits = owner.recall("rent account", k=k).hits
+    assert len(hits) == k
+    assert sum(hit.trust == "told" for hit in hits) >= min(len(facts), max(k - 1, 1))
+
+
+def test_pages_stay_apart_where_vouched_records_were_moved_up(owner, unwatched):
+    owner.tell("The plums that grow by the far wall of the garden are for the neighbours.")
+    unwatched.remember_many({"text": f"Plums {n}."} for n in range(24))
+    pages = [texts(owner.recall("plums", offset=offset)) for offset in (0, 10, 20)]
+    assert "neighbours" in pages[0][-1]
+    assert len({text for page in pages for text in page}) == 25
+
+
+def test_a_recall_follows_what_another_handle_changes(owner, folder):
+    old, doomed = owner.tell("The gate is red.").id, owner.tell("The gate squeaks.").id
+    assert len(owner.recall("gate").hits) == 2
+    with Vault.open(folder) as other:
+        other.owner("ana").revise(old, "The gate is green.")
+        other.owner("ana").forget(doomed)
+        other.owner("bo").tell("The gate is locked.")
+        other.owner("ana").tell("A gate needs oil.")
+    recall = owner.recall("gate")
+    assert (set(texts(recall)), recall.omitted) == ({"The gate is green.", "A gate needs oil."}, 0)
+
+
+def test_recalls_and_writes_share_a_vault_between_threads(owner):
+    def tell_and_find(number):
+        owner.tell(f"Parcel p{number} has come.", thread="post")
+        return texts(owner.recall(f"p{number}"))[0] == f"Parcel p{number} has come."
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(tell_and_find, range(40)))

@@ -115,7 +115,14 @@ def is_value(word: str) -> bool:
 
 def wording(text: str) -> str:
     """The form in which a text and its repeat are equal: case, spacing and final stop aside."""
-    written = unicodedata.normalize("NFC", text).split()
-    # In a path or an identifier, letter case tells one thing from another.
-    spaced = " ".join(w if "/" in w or "_" in w or "\\" in w else w.casefold() for w in written)
+    text = unicodedata.normalize("NFC", text)
+    if _keeps_case(text):
+        spaced = " ".join(word if _keeps_case(word) else word.casefold() for word in text.split())
+    else:
+        spaced = " ".join(text.casefold().split())
     return spaced.rstrip(".!。 ") or spaced
+
+
+def _keeps_case(text: str) -> bool:
+    """In a path or an identifier, letter case tells one thing from another."""
+    return "/" in text or "_" in text or "\\" in text

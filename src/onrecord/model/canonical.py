@@ -7,6 +7,7 @@ strings, integers, booleans, null, lists and objects; times are strings.
 import hashlib
 import json
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 # What reading hashed JSON can raise once someone has edited it.
@@ -23,6 +24,7 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+@lru_cache(maxsize=256)
 def timestamp(moment: datetime) -> str:
     """A fixed-width UTC time, so that text order is time order."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")

@@ -120,7 +120,7 @@ class Event(Value):
         return self.clock, self.replica, self.position
 
     def encode(self) -> str:
-        change = {name: value for name, value in self.change.as_dict().items() if value}
+        change = {name: value for name, value in vars(self.change).items() if value}
         if self.change.since:
             change["since"] = timestamp(self.change.since)
         fields = {"at": timestamp(self.at), "change": change, "format": EVENT_FORMAT}

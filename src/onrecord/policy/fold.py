@@ -90,6 +90,11 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
     }
 
 
+def first_standing(write: Event) -> Standing:
+    """As `fold`, for a record that has just been written."""
+    return _History(write).standing({})
+
+
 def _successors(histories: dict[str, _History]) -> dict[str, dict[str, datetime]]:
     """For each replaced record, what replaced it and from when."""
     successors: dict[str, dict[str, datetime]] = {}

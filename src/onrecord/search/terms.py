@@ -6,6 +6,7 @@ Stores see only finished terms, so every store finds the same things and no quer
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import chain
 
 from onrecord.language.details import accounts, compact
 from onrecord.language.words import fold, is_stop_word, is_unspaced, pairs, plain, stem, tokens
@@ -30,7 +31,7 @@ class Query(Value):
 
 
 def index_terms(text: str) -> tuple[str, ...]:
-    terms = [term for token in tokens(text) for term in _indexed_as(token)]
+    terms = list(chain.from_iterable(map(_indexed_as, tokens(text))))
     # A number that is written in groups is also found in one piece.
     if _GROUPED_DIGITS.search(text):
         terms += (compact(number) for number in accounts(text) if not number.isalnum())

@@ -74,6 +74,9 @@ class Reader(Protocol):
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         """The ids of the selected records, newest first."""
 
+    def unlisted(self, phrases: Collection[str]) -> set[str]:
+        """Those that are no record's wording or subject."""
+
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
         """The selected records that have any of the terms, best first."""
 

@@ -1,6 +1,6 @@
 """Gathers what the policy needs to judge a write, and records what it decides."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from onrecord.language.words import wording
 from onrecord.model.events import Action, Change
@@ -35,6 +35,13 @@ class Gate:
         self._author = author
         self._reach = rights.reach(self._store, author)
         self._pins: tuple[Record, ...] | None = None
+        self._unlisted: set[str] = set()  # wordings and subjects that need no looking up
+
+    def admit_all(self, batch: Sequence[Screened]) -> list[Outcome]:
+        contents = [screened.note.content for screened in batch]
+        phrases = {wording(text) for c in contents for text in (c.text, c.subject) if text}
+        self._unlisted = self._store.unlisted(phrases)
+        return [self.admit(screened) for screened in batch]
 
     def admit(self, screened: Screened) -> Outcome:
         if known := self._reimport(screened):
@@ -89,6 +96,7 @@ class Gate:
 
     def _add(self, note: Note, verdict: Verdict, change: Change) -> str:
         now, salt = self._transaction.now, new_salt()
+        self._unlisted -= {wording(note.content.text), wording(note.content.subject or "")}
         envelope = Envelope(
             principal=self._author.principal,
             writer=self._author.actor,
@@ -156,13 +164,13 @@ class Gate:
         return note.pack or default_pack(note, project)
 
     def _same_text(self, note: Note) -> tuple[Record, ...]:
+        if (text := wording(note.content.text)) in self._unlisted:
+            return ()
         scope = (
             Selection(pack=note.pack) if note.pack else Selection(projects=self._author.projects)
         )
         # A repeat can replace its copy or add to its sources, so reading it is not enough.
-        copies = scope.replace(
-            statuses=_NOT_RETIRED, wording=wording(note.content.text), readable=self._reach.writable
-        )
+        copies = scope.replace(statuses=_NOT_RETIRED, wording=text, readable=self._reach.writable)
         if not note.content.subject:
             return load_selected(self._store, copies, _MOST_COPIES)
         # Under another subject the same text is another fact, and there can be any number of those.
@@ -174,9 +182,8 @@ class Gate:
         )
 
     def _same_subject(self, note: Note) -> tuple[Record, ...]:
-        if not note.content.subject:
+        if not note.content.subject or (subject := wording(note.content.subject)) in self._unlisted:
             return ()
-        subject = wording(note.content.subject)
         selection = Selection(statuses=_ACTIVE, pack=self._pack_for(note), subject=subject)
         return load_selected(self._store, selection)
 

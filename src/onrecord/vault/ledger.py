@@ -9,7 +9,7 @@ from onrecord.model.canonical import sha256
 from onrecord.model.events import CHAIN_START, Change, Event, Role, StoredEvent
 from onrecord.model.queries import Listing
 from onrecord.model.records import Content, Envelope, StoredRecord
-from onrecord.policy.fold import fold
+from onrecord.policy.fold import first_standing, fold
 from onrecord.search.terms import index_terms
 from onrecord.search.traits import traits_of
 from onrecord.store.interface import Writer
@@ -39,8 +39,9 @@ class Transaction:
         event = self._append(change.replace(record=record_id))
         stored = StoredRecord(id=record_id, envelope=encoded, content=content, salt=salt)
         self.store.add_record(stored)
-        self.store.list_record(record_id, listing(envelope, content), fold([event])[record_id])
-        self.restate(change.replaces)
+        self.store.list_record(record_id, listing(envelope, content), first_standing(event))
+        if change.replaces:
+            self.restate(change.replaces)
         return record_id
 
     def witness(self, event: Event) -> None:

@@ -1,6 +1,5 @@
 """The one path by which text enters the ledger, whichever door it came through."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from onrecord.model.errors import InputError, StoreError
@@ -12,7 +11,7 @@ from onrecord.policy import scratch
 from onrecord.policy.credentials import redact
 from onrecord.policy.screening import Channel, Screened, screen, session_channel
 from onrecord.policy.scrubbing import Scrubbed, scrub
-from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.store.interface import BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
 from onrecord.vault.settings import read_settings
@@ -26,7 +25,7 @@ def write(
     channel: Callable[[], Channel],
     tombstones: Tombstones | None = None,
 ) -> list[Outcome]:
-    """Commits in short batches, and screens each one before taking the lock."""
+    """Commits in short batches, and screens each before taking the lock: the others' turn."""
     for pack in {note.pack for note in notes if note.pack}:
         refuse_credential(pack, "pack")
     if any(note.cites for note in notes):
@@ -35,13 +34,10 @@ def write(
         notes = with_citations(context.folder, author, notes)
     outcomes: list[Outcome] = []
     for start in range(0, len(notes), BATCH_RECORDS):
-        if start:
-            time.sleep(BATCH_GAP_SECONDS)
         try:
             batch = screen_all(context, author, notes[start : start + BATCH_RECORDS], channel)
             with context.transaction(author.principal) as transaction:
-                gate = Gate(transaction, author, tombstones)
-                outcomes += [gate.admit(screened) for screened in batch]
+                outcomes += Gate(transaction, author, tombstones).admit_all(batch)
         except StoreError as error:
             if not start:
                 raise

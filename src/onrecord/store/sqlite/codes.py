@@ -7,14 +7,14 @@ away there. Codes differ between principals, so a search never touches another's
 import hashlib
 from collections.abc import Sequence
 
-_TERM_BYTES = 6
-_PHRASE_BYTES = 16
+_SIZES = _TERM_BYTES, _PHRASE_BYTES = 6, 16
 _MOST_REMEMBERED = 1 << 16
 
 
 class Codebook:
     def __init__(self, index_key: bytes, principal: str) -> None:
-        self._key = hashlib.blake2b(principal.encode(), key=index_key, digest_size=32).digest()
+        key = hashlib.blake2b(principal.encode(), key=index_key, digest_size=32).digest()
+        self._hashes = {n: hashlib.blake2b(key=key, digest_size=n) for n in _SIZES}
         self._known: dict[str, str] = {}
 
     def terms(self, terms: Sequence[str]) -> list[str]:
@@ -32,4 +32,6 @@ class Codebook:
         return code
 
     def _code(self, text: str, size: int) -> str:
-        return hashlib.blake2b(text.encode(), key=self._key, digest_size=size).hexdigest()
+        keyed = self._hashes[size].copy()
+        keyed.update(text.encode())
+        return keyed.hexdigest()

@@ -25,12 +25,14 @@ _OLDEST_SQLITE = 3_051_003
 # SQLite's own back-off sleeps up to 100 ms, and would miss the gaps between bulk batches.
 _POLL_SECONDS = 0.001
 _SETTINGS = {
+    "cache_size": -32_000,  # in KB, and taken only as it is needed
     "foreign_keys": 1,
     "fullfsync": 1,
     "secure_delete": 1,
     "synchronous": 2,
     "temp_store": 2,
     "trusted_schema": 0,
+    "wal_autocheckpoint": 4_000,  # pages; one batch of a bulk write changes about a thousand
 }
 _DAMAGED = "{path} is damaged. {remedy}"
 _READ_ONLY = "{path} cannot be written. Check its permissions, and that the disk is not read-only."

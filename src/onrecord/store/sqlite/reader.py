@@ -157,6 +157,16 @@ class SqliteReader(SqliteSearcher):
         )
         return [record_id for (record_id,) in rows]
 
+    def unlisted(self, phrases: Collection[str]) -> set[str]:
+        by_code = {self._codes.phrase(phrase): phrase for phrase in phrases}
+        codes = self._execute(
+            """SELECT value FROM json_each(?)
+               WHERE NOT EXISTS (SELECT 1 FROM catalog WHERE wording = value)
+                   AND NOT EXISTS (SELECT 1 FROM catalog WHERE subject = value)""",
+            (json.dumps(list(by_code)),),
+        )
+        return {by_code[code] for (code,) in codes}
+
     def tally(self) -> list[tuple[str, str, str, int]]:
         sql = "SELECT status, trust, pack, records FROM tally WHERE principal = ? AND records > 0"
         return list(self._execute(sql, (self.principal,)))

@@ -51,7 +51,6 @@ CREATE TABLE contents (
     attachments TEXT,
     salt TEXT NOT NULL
 ) STRICT;
-CREATE INDEX contents_by_principal ON contents (principal);
 CREATE TRIGGER contents_no_update BEFORE UPDATE ON contents
     BEGIN SELECT RAISE(ABORT, 'content can only be erased'); END;
 

@@ -1,7 +1,7 @@
 """The queries that find candidates, and what they are ranked by."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import apsw
@@ -26,7 +26,7 @@ _WITH_TEXT = "CROSS JOIN records r ON r.n = c.record LEFT JOIN contents t ON t.r
 
 class SqliteSearcher:
     def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
-        self._execute = connection.execute
+        self._execute: Callable[..., apsw.Cursor] = connection.execute
         self._codes = codes
         self.principal = principal
 

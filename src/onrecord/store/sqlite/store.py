@@ -42,7 +42,9 @@ class SqliteStore:
     @contextmanager
     def writing(self, principal: str, *, wait: bool = True) -> Iterator[SqliteWriter]:
         with self._ledger.writing(wait=wait) as connection:
-            yield SqliteWriter(connection, principal, self._codes(principal))
+            writer = SqliteWriter(connection, principal, self._codes(principal))
+            yield writer
+            writer.finish()
 
     def principals(self) -> list[str]:
         with self._ledger.reading() as connection:

@@ -4,25 +4,38 @@ import os
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
+import apsw
+
 from onrecord.model.canonical import canonical, timestamp
 from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.queries import Listing
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.vocabulary import Status
+from onrecord.store.sqlite.codes import Codebook
 from onrecord.store.sqlite.database import NOTE_ERASURE
+from onrecord.store.sqlite.inserts import Inserts
 from onrecord.store.sqlite.reader import SqliteReader
 
 _STANDING = "status, trust, basis, pinned, forget_requested, replaced_by, replaced_at"
 
 
 class SqliteWriter(SqliteReader):
+    def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
+        super().__init__(connection, principal, codes)
+        self._inserts = Inserts(connection)
+        self._execute = self._inserts.execute
+        self._last_added: tuple[str, int] | None = None
+
+    def finish(self) -> None:
+        """Before the commit."""
+        self._inserts.flush()
+
     def append(self, event: Event, stored: StoredEvent) -> None:
-        self._execute(
-            "INSERT INTO events (principal, replica, position, hash, event) VALUES (?, ?, ?, ?, ?)",
-            (self.principal, stored.replica, stored.position, stored.hash, stored.encoded),
-        )
-        self.link(event)
+        place = (self.principal, stored.replica, stored.position)
+        row = self._inserts.add_numbered("events", (*place, stored.hash, stored.encoded))
+        for record_id, role in dict.fromkeys(event.change.mentions()):
+            self._inserts.add("mentions", (self.principal, record_id, role, row))
 
     def set_seal(self, replica: str, seal: str) -> None:
         self._execute(
@@ -38,31 +51,24 @@ class SqliteWriter(SqliteReader):
             )
 
     def add_record(self, record: StoredRecord) -> None:
-        self._execute(
-            "INSERT INTO records (principal, id, envelope) VALUES (?, ?, ?)",
-            (self.principal, record.id, record.envelope),
-        )
+        row = self._inserts.add_numbered("records", (self.principal, record.id, record.envelope))
+        self._last_added = record.id, row
         if content := record.content:
             labels = (content.subject, content.origin, content.thread)
-            provenance = canonical(content.provenance)
+            provenance = canonical(content.provenance) if content.provenance else "{}"
             attached = canonical(dict(content.attachments)) if content.attachments else None
-            self._execute(
-                "INSERT INTO contents VALUES (last_insert_rowid(), ?, ?, ?, ?, ?, ?, ?, ?)",
-                (self.principal, content.text, *labels, provenance, attached, record.salt),
+            self._inserts.add(
+                "contents",
+                (row, self.principal, content.text, *labels, provenance, attached, record.salt),
             )
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
-        row = self._row(record_id)
-        self._execute(
-            f"""INSERT INTO catalog (
-                    record, principal, {_STANDING},
-                    pack, kind, writer, session, at, wording, subject, thread, lead, traits, tick)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            (row, self.principal, *_columns(standing), *self._listing_columns(listing), self._tick),
+        row, columns = self._row(record_id), self._listing_columns(listing)
+        self._inserts.add(
+            "catalog", (row, self.principal, *_columns(standing), *columns, self._tick)
         )
         if listing.terms:
-            codes = " ".join(self._codes.terms(listing.terms))
-            self._execute("INSERT INTO terms (rowid, codes) VALUES (?, ?)", (row, codes))
+            self._inserts.add("terms", (row, " ".join(self._codes.terms(listing.terms))))
 
     def set_standing(self, record_id: str, standing: Standing) -> None:
         self._execute(
@@ -146,6 +152,8 @@ class SqliteWriter(SqliteReader):
         return self.tick()
 
     def _row(self, record_id: str) -> int | None:
+        if self._last_added and self._last_added[0] == record_id:
+            return self._last_added[1]
         sql = "SELECT n FROM records WHERE principal = ? AND id = ?"
         row: int | None = self._execute(sql, (self.principal, record_id)).get
         return row

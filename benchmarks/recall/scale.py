@@ -1,0 +1,186 @@
+"""One principal's vault at 100,000 and 1,000,000 records, beside a plain FTS5 table."""
+
+import json
+import multiprocessing
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+import psutil
+from figures import Figure, Stopwatch
+from systems import Onrecord, PlainIndex, embedding_model
+
+from onrecord.search import models
+from onrecord.search.vectors import VectorIndex, quantised
+
+PERSON = "me"
+EMBEDDED = 100_000
+_CALL_RECORDS = 10_000
+_RUN = 25
+_FORGOTTEN = 21
+_HOOK_PAUSE_SECONDS = 0.5
+
+
+def measure(scratch, notes, questions, vectors_file, *, million):
+    """`notes` yields as many as are asked for."""
+    first = list(islice(notes, EMBEDDED))
+    vectors = _embedded(first, vectors_file)
+    yield from _bulk_write(scratch, first)
+    del first
+    yield from _at_size(scratch, "100,000", vectors, questions, most_ratio=1.5, most_mb=400)
+    yield _kept_by_quantising(vectors, questions)
+    if million:
+        for _ in range(1_000_000 // EMBEDDED - 1):
+            _store(scratch, list(islice(notes, EMBEDDED)))
+        yield from _at_size(scratch, "1,000,000", vectors, questions[::4], most_ratio=1)
+
+
+def _embedded(notes, kept):
+    if kept and kept.exists():
+        return np.load(kept)
+    model = embedding_model()
+    vectors = np.array([model.embed(note["text"]) for note in notes])
+    if kept:
+        np.save(kept, vectors)
+    return vectors
+
+
+def _store(scratch, notes):
+    """The seconds that each tenth took."""
+    seconds = []
+    with closing(Onrecord(scratch / "vault")) as ours:
+        for start in range(0, len(notes), _CALL_RECORDS):
+            began = time.perf_counter()
+            ours.session(PERSON).remember_many(notes[start : start + _CALL_RECORDS])
+            seconds.append(time.perf_counter() - began)
+    with closing(PlainIndex(scratch / "plain.db")) as plain:
+        plain.extend(note["text"] for note in notes)
+    return seconds
+
+
+def _bulk_write(scratch, notes):
+    Onrecord(scratch / "vault").close()
+    (scratch / "vault" / "settings.toml").write_text("capture = true", encoding="utf-8")
+    with _talking(scratch) as turns:
+        seconds = _store(scratch, notes)
+    with closing(Onrecord(scratch / "vault")) as ours:
+        page = ours.vault.owner(PERSON).records(agent="claude-code", limit=10_000)
+    saved = "\n".join(record.text for record in page.records)
+    yield Figure("`remember_many`, records a second", len(notes) / sum(seconds), ("at least", 3000))
+    yield Figure("Its last tenth, times its first", seconds[-1] / seconds[0], ("at most", 2))
+    yield Figure("Turns that hooks captured meanwhile", len(turns), ("at least", 1))
+    yield Figure("Of those, lost", sum(turn not in saved for turn in turns), ("at most", 0))
+
+
+@contextmanager
+def _talking(scratch):
+    """Runs a host's hooks for one turn after another, each of which has to be stored."""
+    turns, stop = [], threading.Event()
+
+    def talk():
+        while not stop.wait(_HOOK_PAUSE_SECONDS):
+            prompt = f"The greenhouse on plot {len(turns)} needs a new pane before the winter."
+            reply = f"Noted: one pane of glass is to be ordered for plot {len(turns)}."
+            _hook(scratch, "UserPromptSubmit", prompt=prompt)
+            _hook(scratch, "Stop", last_assistant_message=reply)
+            turns.append(prompt)
+
+    _hook(scratch, "SessionStart", source="startup")
+    (thread := threading.Thread(target=talk)).start()
+    try:
+        yield turns
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _hook(scratch, event, **fields):
+    payload = {"session_id": "beside", "cwd": str(scratch), "hook_event_name": event, **fields}
+    program = Path(sys.executable).with_name("onrecord")
+    command = [program, "--vault", scratch / "vault", "hook", "claude-code"]
+    given = {"input": json.dumps(payload).encode(), "env": {"HOME": str(scratch)}}
+    subprocess.run(command, capture_output=True, check=True, **given)
+
+
+def _at_size(scratch, size, vectors, questions, *, most_ratio, most_mb=None):
+    _index(scratch, vectors)
+    # A fresh process, so that its memory is that of recalling alone.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        watch, megabytes = pool.submit(_recall_and_forget, scratch, questions).result()
+    recall, plain, forget = map(watch.median_ms, ("recall", "plain", "forget"))
+    yield Figure(f"At {size}: median recall, ms", recall)
+    yield Figure(f"At {size}: median plain FTS5 query, ms", plain)
+    yield Figure(f"At {size}: recall, times that query", recall / plain, ("at most", most_ratio))
+    yield Figure(f"At {size}: a process's first recall, ms", watch.median_ms("first"))
+    yield Figure(f"At {size}: peak memory, MB", megabytes, most_mb and ("at most", most_mb))
+    yield Figure(f"At {size}: `forget`, in recalls", forget / recall, most_mb and ("at most", 10))
+
+
+def _index(scratch, vectors):
+    """Stores the vectors that were made beforehand. Past the first 100,000 they are used again."""
+    version = models.locate(models.DEFAULT_MODEL).version
+    rows = [quantised(vector) for vector in vectors]
+    with closing(Onrecord(scratch / "vault")) as ours:
+        store = ours.vault._context.store
+        with store.reading(PERSON) as reader:
+            captured = _captured(reader)
+            serials = sorted(o.serial for o in reader.outlines(0) if o.serial not in captured)
+        for start in range(0, len(serials), EMBEDDED):
+            with store.writing(PERSON) as writer:
+                batch = serials[start : start + EMBEDDED]
+                writer.add_vectors(version, list(zip(batch, rows, strict=False)))
+        ours.vault.update_index()
+    with closing(PlainIndex(scratch / "plain.db")) as plain:
+        plain.optimise()
+
+
+def _captured(reader):
+    return set(reader.postings("pane").tolist()) & set(reader.postings("plot").tolist())
+
+
+def _recall_and_forget(scratch, questions):
+    watch = Stopwatch()
+    with (
+        closing(Onrecord(scratch / "vault")) as ours,
+        closing(PlainIndex(scratch / "plain.db")) as plain,
+    ):
+        watch.time("first", ours.search, PERSON, "a first query")
+        found = []
+        for start in range(0, len(questions), _RUN):
+            for question in questions[start : start + _RUN]:
+                found += watch.time("recall", ours.search, PERSON, question)[:1]
+            for question in questions[start : start + _RUN]:
+                watch.time("plain", plain.search, question)
+        megabytes = _peak_bytes() / 1e6
+        for record_id in list(dict.fromkeys(found))[:_FORGOTTEN]:
+            erasure = watch.time("forget", ours.vault.owner(PERSON).forget, record_id)
+            assert erasure.status == "erased"
+    return watch, megabytes
+
+
+def _peak_bytes():
+    """Linux says it exactly. Elsewhere the present size stands in."""
+    if (status := Path("/proc/self/status")).exists():
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024
+    return psutil.Process().memory_info().rss
+
+
+def _kept_by_quantising(vectors, questions):
+    index, everything = VectorIndex(vectors.shape[1]), np.ones(len(vectors), bool)
+    index.reserve(len(vectors))
+    stored = np.frombuffer(b"".join(map(quantised, vectors)), np.int8).reshape(vectors.shape)
+    index.put(np.arange(len(vectors)), stored)
+    shares = []
+    for asked in map(embedding_model().embed, questions):
+        exact = np.argpartition(-(vectors @ asked), 10)[:10]
+        places, cosines = index.nearest(asked, everything, 100)
+        shares.append(np.isin(exact, places[np.argsort(-cosines)[:10]]).mean())
+    name = "At 100,000: share of exact search's first ten in the quantised first ten"
+    return Figure(name, mean(shares), ("at least", 0.98))
