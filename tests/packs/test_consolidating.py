@@ -32,6 +32,8 @@ def test_one_fact_in_three_wordings_is_one_hit_with_its_sources(owner):
         ("Logs are kept for 30 days.", "Note: logs are retained 30 days."),
         ("A release needs two reviews.", "A release requires 2 reviews."),
         ("The user prefers tea over coffee.", "User prefers tea to coffee"),
+        ("As I said, standup is at 9:00 am.", "Standup is at 9am, as usual."),
+        ("I have a peanut allergy.", "I'm allergic to peanuts."),
         ("The build runs `make all`.", "Build runs make all"),
     ],
 )
@@ -56,6 +58,8 @@ def test_rewordings_are_the_same_fact(pair):
         ("My editor is emacs.", "My shell is emacs."),
         ('The title is "Say please".', 'The title is "Say".'),
         ("The fix is not really tested.", "The fix is not tested."),
+        ("My drink is still water.", "My drink is water."),
+        ("We meet at 9am.", "We meet at 9pm."),
         ("We meet on Fridays.", "We meet on Friday."),
     ],
 )

@@ -84,7 +84,7 @@ TOOL_CALLS = {
     "handoff": lambda id: {},
     "request_forget": lambda id: {"id": id},
 }
-# These take nothing from the records. Shared state has its own test, below.
+# These take nothing from the records. Shared state is tested with its own code.
 NO_PATH = {"heard", "saw", "end", "watched", "exposed", "set_state"}
 
 

@@ -8,6 +8,7 @@ from onrecord import Access, Manifest, Owner, Purpose, Right, Status
 from onrecord.cli import views
 from onrecord.cli.consolidating import consolidate
 from onrecord.cli.output import hint, print_json, print_table, say
+from onrecord.cli.pack_files import export_command, import_command
 from onrecord.cli.shared import Exit, json_option, one_of, open_owner
 from onrecord.model.display import gist
 from onrecord.model.rights import EVERY
@@ -148,5 +149,8 @@ def _report(owner: Owner, right: Right, as_json: bool) -> None:
         hint(f"No agent {right.agent} has used this memory yet. `onrecord audit` has the names.")
     return None
 
+
+pack.add_command(export_command)
+pack.add_command(import_command)
 
 COMMANDS: tuple[click.Command, ...] = (pack, consolidate)

@@ -31,6 +31,10 @@ class Manifest(Value):
         ]
         return "\n".join(f"{name}: {value}" for name, value in fields if value)
 
+    @staticmethod
+    def is_field(line: str) -> bool:
+        return _FIELD.fullmatch(line.strip()) is not None
+
     @classmethod
     def read(cls, text: str) -> Self:
         """Any text will do: a line without a field's name is part of the description."""

@@ -80,7 +80,7 @@ def _plan(reader: Reader, scope: Selection, now: datetime) -> _Plan:
 def _may_be_retired(record: Record) -> bool:
     """A pin stays as the owner wrote it, and citations and requests stay with their record."""
     bound = record.pinned or record.forget_requested or record._attachments
-    return not bound and record.kind is not Kind.MANIFEST
+    return not bound and record.kind not in (Kind.MANIFEST, Kind.STATE)
 
 
 def _proposed_before(reader: Reader) -> set[str]:

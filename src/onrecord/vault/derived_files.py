@@ -17,7 +17,7 @@ from onrecord.vault.context import Context
 
 # The kinds that are written anew, by a function of context, principal and path, and not deleted.
 # They are named rather than imported: a program that only calls `forget` has not loaded them.
-_REFRESHERS: dict[str, str] = {}
+_REFRESHERS: dict[str, str] = {"pack_export": "onrecord.packs.exporting:refresh"}
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
 _KEPT = frozenset({"bundle"})
 
@@ -45,6 +45,19 @@ def writing(
     if overdue:
         settle(context, principal)
         raise _changed()
+
+
+def records_in(context: Context, principal: str, path: str) -> list[str]:
+    with context.store.reading(principal) as reader:
+        return reader.records_in_file(_stored_path(context, path))
+
+
+def note(context: Context, principal: str, kind: str, path: str, records: Collection[str]) -> None:
+    """For a file that has come to hold these records by someone else's hand."""
+    with context.store.writing(principal) as writer:
+        overdue = _any_forgotten(writer, records)
+        file = DerivedFile(kind=kind, path=_stored_path(context, path), overdue=overdue)
+        writer.register_file(file, records)
 
 
 def unregister(context: Context, principal: str, path: str) -> None:

@@ -10,6 +10,7 @@ from onrecord.model.loading import Pack
 from onrecord.model.manifests import ARCHIVE, Manifest
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
+from onrecord.model.recall import Recall
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.value import Value
@@ -91,13 +92,13 @@ def _load(
 ) -> Pack:
     if request.topic not in (None, ARCHIVE, *(manifest.topics if manifest else ())):
         raise InputError("not_found", "There is no such topic. Load the pack to see its topics.")
-    ids, cold = _by_value(reader, scope), archived(reader, request.pack)
+    ids, cold = by_value(reader, scope), archived(reader, request.pack)
     wanted = [record_id for record_id in ids if (record_id in cold) == (request.topic == ARCHIVE)]
     read = wanted[: limits.PACK_RECORDS]
     records = {record.id: record for record in load_all(reader, read)}
     filed = {record.id: topic_of(record, manifest, cold) for record in records.values()}
-    chosen = _candidates([i for i in read if filed.get(i, request.topic) == request.topic], records)
-    recall = gated(records, chosen, request.gate, scope, _NO_QUERY, staleness)
+    chosen = [i for i in read if filed.get(i, request.topic) == request.topic]
+    recall = judged(chosen, records, request.gate, scope, staleness)
     counts = Counter(filter(None, filed.values())) | Counter({ARCHIVE: len(cold & {*ids})})
     hits = sorted(recall.hits, key=lambda hit: not hit.trust.vouched)[request.offset :]
     held = reader.count(scope.replace(statuses=(Status.QUARANTINED, Status.REVIEW)))
@@ -114,7 +115,7 @@ def _load(
     )
 
 
-def _by_value(reader: Reader, scope: Selection) -> list[str]:
+def by_value(reader: Reader, scope: Selection) -> list[str]:
     """Pinned records, then each kind in turn, newest first."""
     active = scope.replace(statuses=(Status.ACTIVE,))
     ranks = (active.replace(pinned=True), *(active.replace(kind=kind) for kind in KINDS), active)
@@ -123,10 +124,17 @@ def _by_value(reader: Reader, scope: Selection) -> list[str]:
     return [record_id for record_id in ids if record_id not in manifests]
 
 
-def _candidates(ids: Sequence[str], records: dict[str, Record]) -> list[Candidate]:
-    """One that failed its check stays in, to be named as withheld."""
+def judged(
+    ids: Sequence[str],
+    records: dict[str, Record],
+    gate: RecallGate,
+    scope: Selection,
+    staleness: Staleness,
+) -> Recall:
+    """An id without a record has failed its check, and is named as withheld."""
     conflicting = {
         record.id for group in contradicting_groups(records.values()) for record in group
     }
     blank = Candidate(id="", score=0, text="", subject=None, pack="", at="")
-    return [blank.replace(id=i, conflicting=i in conflicting) for i in ids]
+    candidates = [blank.replace(id=i, conflicting=i in conflicting) for i in ids]
+    return gated(records, candidates, gate, scope, _NO_QUERY, staleness)

@@ -1,0 +1,1 @@
+"""Packs as Markdown files, which people and any agent can read."""

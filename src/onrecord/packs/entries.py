@@ -1,0 +1,75 @@
+"""How one entry is spelled in Markdown: `- 2026-03-02 [told] The text. <!-- id:3f9c2a71b0 -->`.
+
+Stored text is escaped so that it cannot become HTML, a link, an id or another entry.
+"""
+
+import re
+from datetime import date
+from typing import Any
+
+from onrecord.model.display import day, printable, short
+from onrecord.model.recall import Hit
+from onrecord.model.vocabulary import Freshness, Trust
+
+_PUNCTUATION = r"[!-/:-@\[-`{-~]"
+_MARKUP = re.compile(rf"<|\](?=[(:])|\\(?={_PUNCTUATION})")
+_ESCAPED = re.compile(rf"\\({_PUNCTUATION})")
+_MARK = re.compile(r" ?(?<!\\)<!\s*[-–—]+\s*id:\s*([0-9a-f]{6,64})\s*[-–—]+\s*>", re.IGNORECASE)
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[ -]\w{3,9},?[ -]\d{2,4}|\w{3,9} \d\d?,? \d{4}"
+_LABEL = re.compile(rf"\s*({_DATE})?\s*(?:\\?\[\s*(\w+)[\w\s,\\]*\](?![(:]))?\s*")
+_YEAR_FIRST = re.compile(r"([12]\d{3})[-/.](\d\d?)[-/.](\d\d?)")
+
+
+def write_entry(hit: Hit) -> str:
+    flags = ["unvouched"] * (not hit.trust.vouched) + ["pinned"] * hit.pinned
+    flags += [hit.freshness] * (hit.freshness is not Freshness.CURRENT)
+    first, *rest = escape(hit.text.strip()).split("\n")
+    line = f"- {day(hit.at)} [{', '.join([hit.trust, *flags])}] {first.rstrip()} {mark(hit.id)}"
+    return "\n".join([line, *(f"  > {more}".rstrip() for more in rest)])
+
+
+def read_entry(written: str) -> dict[str, Any]:
+    """The fields of a `Line`, from an entry without its bullet."""
+    record_id, written = take_mark(written)
+    label = _LABEL.match(written)
+    assert label
+    dated, tagged = label[1], (label[2] or "").lower()
+    tag = next((trust for trust in Trust if trust == tagged), None)
+    if not tag and not (dated and (tagged or record_id)):
+        # A date or bracket that a new line merely starts with is part of its text.
+        return {"id": record_id, "text": unescape(written).strip()}
+    when = _read_day(dated) if dated else None
+    problem = None
+    if dated and not when:
+        problem = "Write its date as year-month-day, such as 2026-03-01."
+    elif tagged and not tag:
+        problem = f"Write its tag as one of: {', '.join(Trust)}."
+    text = unescape(written[label.end() :]).strip()
+    return {"id": record_id, "text": text, "day": when, "tag": tag, "problem": problem}
+
+
+def mark(record_id: str) -> str:
+    return f"<!-- id:{short(record_id)} -->"
+
+
+def take_mark(written: str) -> tuple[str | None, str]:
+    """The id, and the text without it."""
+    found = _MARK.search(written)
+    return found[1].lower() if found else None, _MARK.sub("", written)
+
+
+def escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
+
+
+def unescape(written: str) -> str:
+    """Undoes any escape that Markdown has, since a formatter may add its own."""
+    return _ESCAPED.sub(r"\1", written)
+
+
+def _read_day(written: str) -> date | None:
+    parts = _YEAR_FIRST.fullmatch(written)
+    try:
+        return date(*map(int, parts.groups())) if parts else None
+    except ValueError:
+        return None

@@ -1,0 +1,36 @@
+"""Brings the edits in a folder of packs back into the vault."""
+
+import os
+from collections.abc import Sequence
+
+from onrecord.model.edits import Edit
+from onrecord.model.errors import InputError
+from onrecord.packs.exporting import KIND
+from onrecord.packs.folders import Folder
+from onrecord.vault import derived_files, editing
+from onrecord.vault.comparing import compare
+from onrecord.vault.owner import Owner
+
+
+def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False) -> list[Edit]:
+    """How the folder differs from the vault. `mine` vouches for its tags. Nothing is changed."""
+    folder = Folder(path)
+    listing = folder.listing()
+    if listing is None and not folder.page_names():
+        raise InputError(
+            "not_an_export",
+            f"{folder.path} has no packs/NAME/pack.md. For other notes, use `onrecord import`.",
+        )
+    exported = listing.records if listing else ()
+    return compare(owner._context, owner._author, folder.lines(), exported, mine=mine)
+
+
+def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit]) -> list[Edit]:
+    """Exactly the edits that were shown, even if the files have changed since."""
+    context, principal, place = owner._context, owner.principal, str(Folder(path).path)
+    applied = editing.apply(context, owner._author, edits)
+    if held := derived_files.records_in(context, principal, place):
+        # The folder holds the new records' text too, so forgetting one must reach it.
+        new = [edit.outcome.id for edit in applied if edit.outcome and edit.outcome.id]
+        derived_files.note(context, principal, KIND, place, [*held, *new])
+    return applied

@@ -1,0 +1,103 @@
+"""Reads a pack's page back, as a person left it.
+
+Whatever is not a heading or a comment is an entry, so nothing that was typed is passed over.
+"""
+
+import re
+from collections.abc import Iterator
+
+from onrecord.model import inputs
+from onrecord.model.edits import Line
+from onrecord.model.errors import InputError
+from onrecord.model.manifests import Manifest
+from onrecord.model.vocabulary import Kind
+from onrecord.packs.entries import read_entry, take_mark, unescape
+from onrecord.packs.pages import BANNER, HEADINGS, pack_in
+
+_BULLET = re.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])(?:\s+|$)")
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
+_QUOTE = re.compile(r"\s*> ?")
+_RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
+_MERGE_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+# On lines of its own, and not an id that an editor has wrapped.
+_COMMENT = re.compile(r"^[ \t]*<!--(?!\s*id:).*?-->(?:[ \t]*-->)?", re.MULTILINE | re.DOTALL)
+_KINDS = {name.lower(): kind for kind, heading in HEADINGS.items() for name in (kind, heading)}
+
+
+def read_page(path: str, text: str) -> list[Line]:
+    if _MERGE_CONFLICT.search(text):
+        raise InputError("invalid_file", f"{path} has a merge conflict. Resolve it first.")
+    rows = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    blank = Line(pack=_pack(path), file=path, span=range(0), text="", kind=Kind.FACT)
+    lines = []
+    for heading, span in _sections(rows):
+        record_id, title = take_mark(heading)
+        line = blank.replace(kind=_KINDS.get(title.strip(" #*:\t").lower(), Kind.FACT))
+        blocks = list(_blocks(rows, span))
+        if line.kind is Kind.MANIFEST:
+            # An entry that was added at the end of a page with nothing else is no field.
+            entries = [block for block in blocks if _is_entry(rows[block.start])]
+            fields = [block for block in blocks if block not in entries]
+            lines.append(_manifest(line.replace(id=record_id), rows, span.start - 1, fields))
+            line, blocks = blank, entries
+        lines += (line.replace(span=b, **read_entry(_joined(rows, b))) for b in blocks)
+    return [line for line in lines if line.text]
+
+
+def _pack(path: str) -> str:
+    try:
+        return inputs.pack(pack_in(path)) or ""
+    except InputError as error:
+        raise InputError(error.code, f"{path} is not in a pack's folder. {error}") from None
+
+
+def _sections(rows: list[str]) -> Iterator[tuple[str, range]]:
+    """Each heading with the rows under it. A page's title is its pack's name, and no kind."""
+    starts = [n for n, row in enumerate(rows) if _HEADING.match(row)]
+    for start, end in zip([-1, *starts], [*starts, len(rows)], strict=True):
+        row = rows[start].strip() if start >= 0 else ""
+        yield row.lstrip("#") if row.startswith("##") else "", range(start + 1, end)
+
+
+def _blocks(rows: list[str], span: range) -> Iterator[range]:
+    """An entry starts at a bullet or after a blank line, and runs on until the next one."""
+    start = None
+    for number in (*span, span.stop):
+        row = rows[number] if number < span.stop else ""
+        empty = not row.strip() or _RULE.fullmatch(row)
+        if start is not None and (empty or _BULLET.match(row)):
+            if _joined(rows, range(start, number)).split() != BANNER.split()[1:]:
+                yield range(start, number)
+            start = None
+        if start is None and not empty:
+            start = number
+
+
+def _joined(rows: list[str], block: range) -> str:
+    """A quoted row is a line of the text. Any other was only wrapped by an editor."""
+    first, *rest = (rows[number].rstrip() for number in block)
+    text = first[lead.end() :] if (lead := _BULLET.match(first) or _QUOTE.match(first)) else first
+    for row in rest:
+        text += f"\n{row[quote.end() :]}" if (quote := _QUOTE.match(row)) else f" {row.strip()}"
+    return text
+
+
+def _is_entry(row: str) -> bool:
+    bullet = _BULLET.match(row)
+    return bullet is not None and not Manifest.is_field(row[bullet.end() :])
+
+
+def _manifest(line: Line, rows: list[str], heading: int, blocks: list[range]) -> Line:
+    fields: list[str] = []
+    for row in (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block):
+        if fields and not Manifest.is_field(row):
+            fields[-1] += f" {row}"
+        else:
+            fields.append(row)
+    wrapped_id, written = take_mark("\n".join(fields))
+    text = Manifest.read(unescape(written)).text
+    return line.replace(
+        id=line.id or wrapped_id,
+        text=text,
+        span=range(heading, blocks[-1].stop if blocks else heading + 1),
+    )
