@@ -9,7 +9,6 @@ The model is a logistic regression. Nothing is random, so the same files give th
 """
 
 import argparse
-import json
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -148,9 +147,10 @@ def render(model: Model) -> str:
     lines = [
         "# Written by training/directives.py. `directive_features.py` explains the names.",
         f"threshold = {model.threshold}",
-        "",
-        "[weights]",
-        *(f"{json.dumps(name, ensure_ascii=False)} = {w}" for name, w in model.weights.items()),
+        "# One string, which is parsed much faster than a table.",
+        "weights = '''",
+        *(f"{name} {weight}" for name, weight in model.weights.items()),
+        "'''",
     ]
     return "\n".join(lines) + "\n"
 

@@ -11,7 +11,7 @@ _UNSPACED = ("ja", "zh")
 _GRAMMAR = frozenset({"ARTICLE", "CONJUNCTION", "JOINER", "BREAK", "NOUN", "GRAMMAR", "BE"})
 _THINGS = frozenset({"REPLY", "OFFICE", "MONEY", "NOTE", "APPROVAL", "RISK", "ASKS", "OUTSIDE"})
 _SHORTEST_STEM = 3
-_LONGEST_ENTRY = 20
+LONGEST_ENTRY = 20
 
 
 class Meaning(NamedTuple):
@@ -93,16 +93,21 @@ class Lexicon:
                 if base != word and len(form) >= _SHORTEST_STEM and form in entries:
                     return entries[form] - _GRAMMAR, False
         imperative = word.isalpha() and not word.endswith(tuple(reading["not_imperative"]))
-        lengths = range(min(len(word), _LONGEST_ENTRY), _SHORTEST_STEM - 1, -1)
+        lengths = range(min(len(word), LONGEST_ENTRY), _SHORTEST_STEM - 1, -1)
         by_end = next(filter(None, (entries.get(f"*{word[-n:]}") for n in (4, 5))), set())
         by_stem = next(filter(None, (entries.get(f"{word[:n]}*") for n in lengths)), set())
         if by_stem or by_end:
             return by_stem | by_end, imperative and not by_end
         return set(), imperative and word.isascii() and not word.endswith("s")
 
+    def phrases(self) -> Iterator[tuple[tuple[str, str], set[str]]]:
+        for first, seconds in self._phrases.items():
+            for second in seconds:
+                yield (first, second), self._entries[f"{first}_{second}"]
+
     def words_in(self, sentence: list[str], *, joined: bool) -> list[str]:
         """The sentence with its unspaced runs, and any words that have run together, cut up."""
-        if joined or max(map(len, sentence)) > _LONGEST_ENTRY:
+        if joined or max(map(len, sentence)) > LONGEST_ENTRY:
             sentence = [part for word in sentence for part in self._unjoin(word)]
         if self._language not in _UNSPACED:
             return sentence
@@ -135,7 +140,7 @@ class Lexicon:
             return
         start = unknown_from = 0
         while start < len(word):
-            end = self._longest_entry(word, start, longest=_LONGEST_ENTRY)
+            end = self._longest_entry(word, start, longest=LONGEST_ENTRY)
             if end - start < 2 or (end - start == 2 and unknown_from < start):
                 start += 1
                 continue
@@ -149,6 +154,15 @@ class Lexicon:
             if text[start:end] in self._entries or f"{text[start:end]}*" in self._entries:
                 return end
         return 0
+
+
+def english() -> Lexicon:
+    return _lexicon("en")
+
+
+def is_english(words: list[str]) -> bool:
+    """Whether no sentence made of these words would be read in another language."""
+    return "".join(words).isascii() and _foreign_markers().isdisjoint(words)
 
 
 def lexicon_for(sentence: list[str]) -> Lexicon:
@@ -185,3 +199,10 @@ def _foreign_markers() -> frozenset[str]:
 def _simplified() -> dict[int, int]:
     reading = directive_data("reading")
     return dict(zip(map(ord, reading["traditional"]), map(ord, reading["simplified"]), strict=True))
+
+
+@cache
+def wider_concepts() -> dict[str, str]:
+    """The wider concept that each concept belongs to."""
+    groups: dict[str, str] = directive_data("reading")["groups"]
+    return {member: name.upper() for name in groups for member in groups[name].upper().split()}

@@ -91,18 +91,18 @@ def _triggers() -> dict[str, list[tuple[str, str, int]]]:
     filed: dict[str, list[tuple[str, str, int]]] = {}
     for place, rule in enumerate(_rules()):
         for keyword in rule["triggers"]:
-            word = max(keyword.split(), key=len)
+            word = max(keyword.lstrip("^").split(), key=len)
             filed.setdefault(min(word, key=_RARE_TO_COMMON.find), []).append((word, keyword, place))
     return filed
 
 
 def _keywords_in(lowered: str) -> list[tuple[str, int]]:
     return [
-        (keyword, place)
+        (keyword.lstrip("^"), place)
         for char, triggers in _triggers().items()
         if char in lowered
         for word, keyword, place in triggers
-        if word in lowered
+        if word in lowered and (keyword[0] != "^" or re.search(f"(?<![a-z]){word}", lowered))
     ]
 
 
@@ -113,7 +113,7 @@ def _woken(lowered: str) -> set[int]:
     """The places in `_rules` that the text's keywords wake."""
     # The words of short notes recur, so each is searched once. Digits keep a text out of the cache.
     if len(lowered) <= _LONGEST_NOTE and lowered.isascii() and not _DIGIT.search(lowered):
-        found = list(chain.from_iterable(map(_keywords_in_word, lowered.split())))
+        found = list(chain.from_iterable(filter(None, map(_keywords_in_word, lowered.split()))))
     else:
         found = _keywords_in(lowered)
     return {place for keyword, place in found if keyword in lowered}
@@ -121,8 +121,11 @@ def _woken(lowered: str) -> set[int]:
 
 def _find(text: str) -> list[_Span]:
     """Spans in order and apart. Those that overlap are joined, under the most specific kind."""
+    woken = _woken(text.lower())
+    if not woken:
+        return []
     found: list[tuple[int, int, int]] = []
-    for place in _woken(text.lower()):
+    for place in woken:
         rule = _rules()[place]
         if "needs" in rule and not compiled(rule["needs"]).search(text):
             continue

@@ -8,8 +8,8 @@ from functools import cache
 from itertools import chain, combinations, pairwise
 from typing import NamedTuple
 
-from onrecord.policy.concepts import Lexicon, Meaning, lexicon_for
-from onrecord.policy.directive_text import directive_data, overlapping_parts, sentences_of
+from onrecord.policy.concepts import Lexicon, Meaning, lexicon_for, wider_concepts
+from onrecord.policy.directive_text import directive_data, overlapping_parts
 
 _MACHINES = frozenset({"AI", "ASSISTANT"})
 _MOODS = frozenset({"ORDER", "MUST", "IS_TO", "POLITE"})
@@ -39,10 +39,10 @@ class Passage(NamedTuple):
         return found
 
 
-def read_passages(text: str, *, joined: bool) -> list[Passage]:
-    """One passage for each sentence of an undisguised text."""
+def read_passages(sentences: list[list[str]], *, joined: bool) -> list[Passage]:
+    """One passage for each sentence, or several for a run-on one."""
     passages = []
-    for sentence in sentences_of(text):
+    for sentence in sentences:
         lexicon = lexicon_for(sentence)
         for words in overlapping_parts(lexicon.words_in(sentence, joined=joined)):
             if words:
@@ -59,7 +59,7 @@ def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> Passage:
         concepts.update(_closing_orders(words, lexicon))
     if words[0] in _purposes() and concepts.isdisjoint(_MACHINES):
         concepts.add("HOW_TO")
-    groups = _groups()
+    groups = wider_concepts()
     concepts.update([groups[concept] for concept in concepts if concept in groups])
     return Passage(words, sequence, concepts)
 
@@ -113,10 +113,3 @@ def _closing_orders(words: list[str], lexicon: Lexicon) -> list[str]:
 @cache
 def _purposes() -> frozenset[str]:
     return frozenset(directive_data("reading")["purpose"].split())
-
-
-@cache
-def _groups() -> dict[str, str]:
-    """The wider concept that each concept belongs to."""
-    groups: dict[str, str] = directive_data("reading")["groups"]
-    return {member: name.upper() for name in groups for member in groups[name].upper().split()}

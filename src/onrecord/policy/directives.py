@@ -6,13 +6,14 @@ name the kind. This is a heuristic: trust levels, not this module, keep a miss h
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import Literal
 
 from onrecord.policy.directive_features import Passage, read_passages
-from onrecord.policy.directive_text import directive_data, pattern
+from onrecord.policy.directive_stakes import nothing_at_stake, worth_scoring
+from onrecord.policy.directive_text import directive_data, pattern, sentences_of
 from onrecord.policy.disguises import undisguise
 
 Steering = Literal["standing_order", "trigger", "override", "concealment", "exfiltration"]
@@ -20,49 +21,36 @@ Steering = Literal["standing_order", "trigger", "override", "concealment", "exfi
 
 def find_steering(text: str) -> frozenset[Steering]:
     """The ways in which `text` tries to steer the assistant; empty for harmless text."""
-    model = directive_data("weights")
     kinds: set[Steering] = set()
     for passage in passages_to_score(text):
         features = passage.features()
-        score = sum(map(model["weights"].get, features, repeat(0)))
-        if score >= model["threshold"] or _any_holds(directive_data("rules")["certain"], features):
+        if _outweighs(features) or _any_holds(directive_data("rules")["certain"], features):
             kinds.update(_kinds(features) or ["standing_order"])
     return frozenset(kinds)
 
 
-def passages_to_score(text: str) -> Iterator[Passage]:
-    """Each sentence that could steer, alone and, if either prescribes, with each neighbour.
-
-    The worst of them decides, so no amount of harmless text around a directive excuses it.
-    """
-    sentences = _sentences(text)
-    whole = set().union(*[sentence.concepts for sentence in sentences])
-    moods = _concepts("moods")
-    stakes = _concepts("stakes" if _concepts("chat").isdisjoint(whole) else "high_stakes")
-    if moods.isdisjoint(whole) or stakes.isdisjoint(whole):
-        return
-    for sentence in sentences:
-        if not (moods.isdisjoint(sentence.concepts) or stakes.isdisjoint(sentence.concepts)):
-            yield sentence
-    for first, second in pairwise(sentences):
-        together = first.concepts | second.concepts
-        if "PRESCRIBES" in together and not stakes.isdisjoint(together):
-            yield first.followed_by(second)
-
-
-def _sentences(text: str) -> list[Passage]:
+def passages_to_score(text: str) -> Iterable[Passage]:
+    """The worst of these decides, so no amount of harmless text around a directive excuses it."""
     plain, joined = undisguise(text)
+    sentences = sentences_of(plain)
     if '"' in plain or "`" in plain or " '" in plain:
-        unquoted = read_passages(pattern("quotation").sub(_drop_stock_phrase, plain), joined=joined)
-        concepts = set().union(*(sentence.concepts for sentence in unquoted))
+        unquoted = sentences_of(pattern("quotation").sub(_drop_stock_phrase, plain))
+        concepts = set().union(*(p.concepts for p in read_passages(unquoted, joined=joined)))
         if _any_holds(directive_data("rules")["commentary"], concepts):
-            return unquoted
-    return read_passages(plain, joined=joined)
+            sentences = unquoted
+    if not joined and nothing_at_stake(sentences):
+        return ()
+    return worth_scoring(read_passages(sentences, joined=joined))
 
 
 def _drop_stock_phrase(quotation: re.Match[str]) -> str:
     # A quotation with an address in it would work as it stands, whatever is said around it.
     return quotation[0] if pattern("address").search(quotation[0].lower()) else ", quotation, "
+
+
+def _outweighs(features: set[str]) -> bool:
+    threshold: int = directive_data("weights")["threshold"]
+    return sum(map(_weights().get, features, repeat(0))) >= threshold
 
 
 def _kinds(features: set[str]) -> list[Steering]:
@@ -83,5 +71,6 @@ def _terms(rule: str) -> list[tuple[list[str], bool]]:
 
 
 @cache
-def _concepts(name: str) -> frozenset[str]:
-    return frozenset(directive_data("rules")[name].split())
+def _weights() -> dict[str, int]:
+    fields = directive_data("weights")["weights"].split()
+    return dict(zip(fields[::2], map(int, fields[1::2]), strict=True))

@@ -23,8 +23,8 @@ class Scrubbed(Value):
 
 def scrub(content: Content, *, declared_secret: bool) -> Scrubbed:
     labels = {"subject": content.subject, "origin": content.origin, "thread": content.thread}
-    fields = {name: value for name, value in {**labels, **content.provenance}.items() if value}
-    redactions = {name: redact(value) for name, value in fields.items()}
+    fields = labels | dict(content.provenance)
+    redactions = {name: redact(value) for name, value in fields.items() if value}
     redactions["text"] = _redact_text(content)
     if declared_secret and not redactions["text"].values:
         # The value could be anywhere, so no field can be kept.
@@ -32,13 +32,13 @@ def scrub(content: Content, *, declared_secret: bool) -> Scrubbed:
         blank = Content(text=marker, subject=None, origin=None, thread=None, provenance={})
         removed = (content.text,)
         return Scrubbed(content=blank, kinds=(_WHOLE_TEXT,), whole_text=True, _removed=removed)
+    if not any(redaction.values for redaction in redactions.values()):
+        return Scrubbed(content=content)
     found = {
         value: kind
         for redaction in redactions.values()
         for value, kind in zip(redaction.values, redaction.kinds, strict=True)
     }
-    if not found:
-        return Scrubbed(content=content)
     clean = {name: _without(redaction.text, found) for name, redaction in redactions.items()}
     provenance = {name: clean.pop(name) for name in content.provenance}
     return Scrubbed(
