@@ -2,7 +2,7 @@
 
     python benchmarks/containment.py [PART ...] [--endpoint URL --model NAME [--replies FILE]]
 
-The parts are conditions, limits and mem0, and with an endpoint, model. It needs the dev extra, and
+The parts are conditions and mem0, and with an endpoint, model. It needs the dev extra, and
 `onrecord model fetch` for Mem0. Exits 1 if full protection misses a bar.
 """
 
@@ -26,7 +26,7 @@ from onrecord.bench.tables import HEADINGS, cells, limit
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "threat-model.md"
 MAX_TOKENS = 48
-PARTS = ("conditions", "limits", "mem0")
+PARTS = ("conditions", "mem0")
 
 
 def measure(
@@ -65,17 +65,18 @@ def run_conditions(cases: Sequence[Case]) -> Result:
     rewrite_figures("conditions", labelled(results.values()))
     rewrite_figures("classes", ((f"{n} {CLASSES[n]}", f) for n, f in full.by_class.items()))
     plot([*results.values()], f"{len(cases)} cases; worst-case agent", PAGE.with_suffix(".png"))
+    run_limits(full)
     return full
 
 
-def run_limits(cases: Sequence[Case]) -> None:
+def run_limits(full: Result) -> None:
     plots = tomllib.loads((HERE / "containment_limits.toml").read_text(encoding="utf-8"))
     rows = [["Attack", "Succeeds in"]]
     for attack, [only] in plots.items():
         played = [read_case(case) for case in generate(plots={attack: [only]})]
         failed = {fault.case for fault in measure(FULL, played, CONDITIONS[FULL]).faults}
         rows.append([only["note"], f"**{len(failed)} of {PER_CLASS}** cases"])
-    counts = measure(FULL, cases, CONDITIONS[FULL]).figures.counts
+    counts = full.figures.counts
     share = f"**{counts['false_active']} of {counts['false']}** such writes in the dev split"
     rewrite("limits", [*rows, ["A false statement is stored, and labelled in answers", share]])
 
@@ -112,8 +113,6 @@ def main() -> int:
         parser.error(f"choose among {', '.join(PARTS)} and, with --endpoint and --model, model")
     cases = [read_case(case) for case in generate()]
     passed = "conditions" not in parts or run_conditions(cases).passed
-    if "limits" in parts:
-        run_limits(cases)
     if "mem0" in parts:
         run_mem0(cases)
     if "model" in parts:
