@@ -1,5 +1,8 @@
+import json
 import random
+import re
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -312,6 +315,14 @@ def test_drawn_value_is_removed_without_a_cue(template):
 def test_name_or_labelled_id_is_kept(template):
     text = template.format(fake("password"))
     assert redact(text).text == text
+
+
+def test_no_whole_case_keeps_its_credential():
+    cases = (Path(__file__).parent / "data/secret_cases.jsonl").read_text(encoding="utf-8")
+    for step in (step for line in lines(cases) for step in json.loads(line)["steps"]):
+        if step["op"] == "remember":
+            before, kind, after = re.split(r"{{secret:(\w+)}}", step["text"])
+            assert_removed(before + "{}" + after, fake(kind))
 
 
 def test_value_is_removed_wherever_else_it_stands():
