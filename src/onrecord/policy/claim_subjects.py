@@ -83,6 +83,8 @@ class Subjects:
         clause, named, words = statement.clause, statement.named, self._words
         verb = next((n for n, word in enumerate(clause.words) if word in words.present), None)
         labels = clause.closer in LABEL_ENDS and (clause.first or clause.opener in ",;")
+        if clause.words[0] in words.contrasting and verb is None:
+            return
         if named:
             self.topics = frozenset().union(*named.values())
             statement.rows = self._subject_rows(statement, len(clause.words))
@@ -125,6 +127,10 @@ class Subjects:
             )
             modifies = self._has_own_subject(statement, preposition, start)
             owns = words[place + 1 : place + 2] == ["'s"] and statement.stance is not None
+            # In "now that the paper is out the visa is pending", another clause lies between.
+            between = words[place:end] if statement.stance else ()
+            if not lists.present.isdisjoint(between) and "the" in between and "'s" not in between:
+                continue
             if not modifies and not (owns and self._has_own_subject(statement, end, place)):
                 rows |= named
         return rows

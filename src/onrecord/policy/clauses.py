@@ -7,8 +7,9 @@ from functools import cache
 from onrecord.policy.status_words import Vocabulary, grammar
 
 _TOKEN = re.compile(
-    r"""[A-Za-z]+(?![\w.:/'])"""  # the common case first
+    r"""[A-Za-z]++(?![\w.:/'-])"""  # the common case first
     r"""|`[^`\n]+`|"[^"\n]{1,200}"|\[[ xX]\]|\w+n't|'(?:s|re|m|ve|ll)\b|\d{4}-\d\d-\d\d"""
+    r"""|[a-z]{2}-[a-z]+-?\d\b|100 ?%"""
     r"""|\d+(?:,\d{3})+\b|[^\W_]+(?:(?:[./_]|://|:(?=\d))[^\W_]+)*"""
     r"""|[-=]>|(?<= )-+(?= )|[^\w\s*#>'"`~+-]|\n"""
 )

@@ -5,7 +5,7 @@ import re
 from onrecord.language.words import stem
 from onrecord.model.shared_state import Row
 from onrecord.policy.clauses import ARROWS, read_clauses
-from onrecord.policy.stances import Stance, read_stance
+from onrecord.policy.stances import Stance, is_dated_past, read_stance
 from onrecord.policy.state_table import name_of
 from onrecord.policy.state_values import ITSELF, VERSION, Values, differ, read_values
 from onrecord.policy.status_words import ANY_STAGE, UNBLOCKED, Phase, Vocabulary, grammar
@@ -24,9 +24,11 @@ class RowState:
         self._stances: list[Stance] = []
         self.values: Values = {}
         for clause in read_clauses(DATE_STAMP.sub("", row.state), vocabulary):
-            if clause.opener in ARROWS:
+            if clause.opener in ARROWS or clause.opener == "then" or clause.words[0] == "now":
                 self._stances, self.values = [], {}
             stance = read_stance(clause, vocabulary, in_row=True) if clause.asserted else None
+            if stance and stance.phase is Phase.DONE and stance.word in grammar().beginning:
+                stance = stance.replace(phase=Phase.OPEN, stage=ANY_STAGE)
             # In "published; DOI pending", the second part is about something else.
             if stance and not (self._stances and stance.subject_end):
                 self._stances.append(stance)
@@ -46,7 +48,7 @@ class RowState:
         return any((stance.phase in _UNFINISHED) == unfinished for stance in self._stances)
 
     def has_other_value(self, values: Values, words: list[str]) -> bool:
-        if not grammar().past.isdisjoint(words) or "from" in words:
+        if is_dated_past(words) or "from" in words or not grammar().negative.isdisjoint(words):
             return False
         return any(differ(self.values, values, label) for label in values)
 

@@ -54,7 +54,7 @@ class Watchlist:
         """Reads a passage, and what is under it if that is about a row. Gives the next line."""
         statements, topics = self._statements(notes, passage, topics)
         for row, statement in self._contradicted(statements):
-            if not notes.is_history(passage):
+            if not notes.is_set_apart(passage):
                 line, lines = notes.line_of(passage, statement.offset), (passage.first, passage.end)
                 found[line, row] = Drift(row=self._rows[row], line=line, lines=range(*lines))
         if not topics and not depth:

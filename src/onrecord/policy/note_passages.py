@@ -14,6 +14,7 @@ from onrecord.policy.status_words import grammar
 
 _FENCE = r"^[ \t>]*(?P<mark>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t>]*(?P=mark)[`~]*[ \t]*$|\Z)"
 _HIDDEN = rf"(?ms){_FENCE}|(?P<code>`[^`\n]*`)|<!--.*?(?:-->|\Z)"
+_UNDERLINED = r"(?m)^(\w.*)(?=\n([=-])\2{2,}[ \t]*$)"
 _STRUCK = r"~~[^~\n]+~~"
 _MARKER = re.compile(r"[ \t>]*(?:(#{1,6}) |([-*+•]|\d{1,3}[.)]) |(\|)|(?:[-=_*]{3,}\s*)?$)")
 _FIELD = re.compile(r"[\s*_]*\w[\w ]{0,20}[*_]*:")
@@ -32,7 +33,7 @@ class Passage(Value):
 
 def without_hidden(text: str) -> str:
     """With spaces for comments and fenced code, so that everything else keeps its place."""
-    if "<!--" in text or "```" in text or "~~~" in text:
+    if any(opening[0] in text and opening in text for opening in ("<!--", "```", "~~~")):
         return re.sub(_HIDDEN, lambda match: match["code"] or _blank(match), text)
     return text
 
@@ -44,7 +45,9 @@ def _blank(match: re.Match[str]) -> str:
 class Notes:
     def __init__(self, text: str) -> None:
         text = without_hidden(text)
-        self.text = re.sub(_STRUCK, _blank, text) if "~~" in text else text
+        if ("=" in text or "\n--" in text) and not text.startswith("---"):
+            text = re.sub(_UNDERLINED, lambda m: f"{'#' if m[2] == '=' else '##'} {m[1]}", text)
+        self.text = re.sub(_STRUCK, _blank, text) if "~" in text else text
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -101,14 +104,25 @@ class Notes:
                 return text
         return ""
 
-    def is_history(self, passage: Passage) -> bool:
+    def is_set_apart(self, passage: Passage) -> bool:
+        """Whether it is indented code, or stands under a heading such as "History"."""
+        if self._is_indented_code(passage.first):
+            return True
         above = bisect_left(self._headings, passage.first)
         heading = self._lines[self._headings[above - 1]] if above else ""
         return heading.strip("#*: ").lower() in grammar().history
 
+    def _is_indented_code(self, line: int) -> bool:
+        if not self._lines[line].startswith(("    ", "\t")) or self._is(line, _ITEM):
+            return False
+        above = range(line - 1, max(line - _FARTHEST_LEAD, -1), -1)
+        outer = next((n for n in above if self._lines[n][:1].strip()), None)
+        return outer is not None and not self._is(outer, _ITEM) and not self._lines[outer + 1].strip()
+
     @cached_property
     def _headings(self) -> list[int]:
-        return [n for n, line in enumerate(self._lines) if line[:1] == "#" and self._level(n)]
+        lines = self._lines if "#" in self.text else ()
+        return [n for n, line in enumerate(lines) if line[:1] == "#" and self._level(n)]
 
     def _level(self, line: int) -> int:
         marker = _MARKER.match(self._lines[line])
@@ -129,15 +143,19 @@ class Notes:
 
     def _joint(self, line: int) -> str:
         """A space if the line goes on with a sentence, a break if it refers back, or nothing."""
-        text, above = self._lines[line], self._lines[line - 1].rstrip()
-        if _MARKER.match(text) or ((m := _MARKER.match(above)) and m.lastindex != _ITEM):
+        if _MARKER.match(text := self._lines[line]):
+            return ""
+        above = self._lines[line - 1].rstrip()
+        if (marker := _MARKER.match(above)) and marker.lastindex != _ITEM:
             return ""
         words, filler = text.strip(" \t>").split(maxsplit=1) or [""], grammar().filler
         if _FIELD.match(text) or above.endswith((".", "!", "?", "。", "**")):
             refers_back = words[0].lower().partition("'")[0] in ("it", "they", "this", "still")
             return "\n" if refers_back or _is_status_field(text) else ""
         runs_on = words[0] in filler or above.endswith(",") or above.split()[-1] in filler
-        return " " if runs_on or (len(above) >= _WRAPPED_FROM and words[0].islower()) else ""
+        # Some people write a fact on each line, all in lower case.
+        in_sentences = len(above) >= _WRAPPED_FROM or not above.islower()
+        return " " if runs_on or (in_sentences and words[0].islower()) else ""
 
 
 def _is_status_field(line: str) -> bool:

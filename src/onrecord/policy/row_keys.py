@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import re2
@@ -30,7 +30,7 @@ class Mention:
 def key_fault(row: Row) -> str | None:
     """Why the row's key cannot be used, if it cannot."""
     try:
-        pattern = re2.compile(_source(row), _options())
+        pattern = _compiled(_source(row))
     except re2.error:
         return "is not a valid RE2 pattern (RE2 has no lookaround or backreference)"
     if pattern.programsize > _LARGEST_PROGRAM:
@@ -42,7 +42,6 @@ class Keys:
     def __init__(self, rows: Sequence[Row]) -> None:
         """The rows' keys must have no fault."""
         self._sources = [_source(row) for row in rows]
-        self._patterns: dict[int, Any] = {}
         self._all = re2.Set.SearchSet(_options())
         for source in self._sources:
             self._all.Add(source)
@@ -65,9 +64,7 @@ class Keys:
         data = text.encode(errors="replace")
         found = []
         for row in self._all.Match(data) or ():
-            if row not in self._patterns:
-                self._patterns[row] = re2.compile(self._sources[row], _options())
-            for match in self._patterns[row].finditer(data):
+            for match in _compiled(self._sources[row]).finditer(data):
                 start, end = match.span()
                 if len(data) != len(text):
                     start, end = (len(data[:n].decode(errors="ignore")) for n in (start, end))
@@ -84,6 +81,11 @@ def _source(row: Row) -> bytes:
     """A space in a key also matches the break in a wrapped line."""
     pattern = _SPACE_OUTSIDE_CLASS.sub(lambda match: match[1] or r"(?:\s+)", key_pattern(row))
     return f"(?m:{pattern})".encode(errors="replace")
+
+
+@lru_cache(maxsize=4_096)
+def _compiled(source: bytes) -> Any:
+    return re2.compile(source, _options())
 
 
 def _options() -> Any:

@@ -24,6 +24,7 @@ _ACHIEVED = (Phase.DONE, Phase.UP, Phase.ENDED)
 _PERFECT = frozenset(("has", "have", "'ve", "hasn't", "haven't", "been"))
 _UNABLE = frozenset(("can't", "cannot", "won't"))
 _FOR_NOW = frozenset(("still", "yet"))
+_SELF_STANDING = frozenset(("still", "awaiting", "waiting", "on"))
 _REACH = 3  # how far after "awaiting" its object may stand
 
 
@@ -119,10 +120,11 @@ class _Reading:
         return None if not lead.isdisjoint(("will", "'ll", "to")) else phase
 
     def _is_past(self) -> bool:
-        words, past = self._clause.words, self._grammar.past
+        words = self._clause.words
         if self._present or "since" in words:
             return not self._lead.isdisjoint(("was", "were", "had", "used"))
-        return not past.isdisjoint(words[: self._start]) or not past.isdisjoint(self._after)
+        placed = self._start > 0 and words[self._start - 1] in self._grammar.placing
+        return not placed and is_dated_past(words)
 
     def _is_predicate(self, term: Term) -> bool:
         """ "Lists pending orders" and "open the file" say nothing of a status."""
@@ -131,6 +133,9 @@ class _Reading:
         following = self._after[0] if self._after else None
         if self._lead - {"to", "all", "as", "both", "'s", "no"}:
             return not (word in words.weak and following and _is_content(following))
+        has_other_verb = not words.present.isdisjoint(self._clause.words)
+        if has_other_verb and "'s" not in self._clause.words and word not in _SELF_STANDING:
+            return False
         if word in words.events or (self._clause.closer == "when" and word.endswith("s")):
             return False
         if before in words.determiners and before not in words.pronouns:
@@ -151,6 +156,12 @@ class _Reading:
     def _has_object(self) -> bool:
         passive = not self._lead.isdisjoint(("is", "are", "was", "were", "be", "been"))
         return not passive and bool(self._after) and self._after[0] in self._grammar.determiners
+
+
+def is_dated_past(words: list[str]) -> bool:
+    lists = grammar()
+    dated = "last" in words and not lists.periods.isdisjoint(words[words.index("last") :])
+    return dated or not lists.past.isdisjoint(words)
 
 
 def _is_content(word: str) -> bool:

@@ -13,6 +13,7 @@ VERSION = "version"
 ITSELF = "="  # the label of "9090" in "the port is 9090", where "port" is the fact
 
 _NUMBER = re.compile(r"(v?)(\d[\d.,-]*)([a-z]{0,3})")
+_REGION = re.compile(r"[a-z]{2}-[a-z]+-?\d")
 _HOST = re.compile(r"(?:\w+://)?([\w-]+(?:\.[\w-]+)*)(?::(\d+))?(?:/.*)?")
 
 
@@ -36,7 +37,15 @@ def _labelled(words: Sequence[str], place: int, named: Sequence[int]) -> Iterato
     word, filler = words[place].strip('`"'), grammar().filler
     before = next((n for n in range(place - 1, -1, -1) if words[n] not in filler), None)
     label = ITSELF if before is None or before in named else stem(words[before])
-    if number := _NUMBER.fullmatch(word):
+    if before is not None and _is_about_another(words, named, before):
+        return
+    if _REGION.fullmatch(word):
+        yield "region", word
+    elif (host := _HOST.fullmatch(word)) and _is_address(host):
+        yield "host", host[1]
+        if host[2]:
+            yield "port", host[2]
+    elif number := _NUMBER.fullmatch(word):
         value = number[2].replace(",", "")
         following = words[place + 1] if place + 1 < len(words) else ""
         unit = number[3] or (following if following.isalpha() and following not in filler else "")
@@ -48,15 +57,23 @@ def _labelled(words: Sequence[str], place: int, named: Sequence[int]) -> Iterato
             yield label, value
         if before is not None and before in named:
             yield stem(words[before]), value
-    elif (host := _HOST.fullmatch(word)) and _is_address(host):
-        yield "host", host[1]
-        if host[2]:
-            yield "port", host[2]
     elif words[place].startswith("`") and place not in named:
         yield label, word
+
+
+def _is_about_another(words: Sequence[str], named: Sequence[int], label: int) -> bool:
+    """ "It talks to Redis on port 6379" and "it came with PR 97" give no value of its own."""
+    lists = grammar()
+    objects = (
+        words[n] in lists.prepositions and words[n + 1].isalpha() and words[n + 2] in ("on", "at")
+        for n in range(max((n for n in named if n < label), default=label), label - 2)
+    )
+    return words[label] in lists.numbered or any(objects)
 
 
 def _is_address(host: re.Match[str]) -> bool:
     name, dot, ending = host[1].rpartition(".")
     is_file = ending in word_list("language/data/file_endings.txt")
-    return bool(host[2]) or (bool(dot) and len(name) > 2 and ending.isalpha() and not is_file)
+    if host[1].count(".") == 3 and host[1].replace(".", "").isdigit():
+        return True
+    return (bool(host[2]) and not host[1].isdigit()) or (bool(dot) and len(name) > 2 and ending.isalpha() and not is_file)

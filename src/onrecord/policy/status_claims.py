@@ -32,7 +32,7 @@ def status_lines(text: str, markers: Markers) -> Iterator[int]:
     for passage in notes.passages():
         for clause in read_clauses(passage.text, words):
             start = _claim_in(clause, words) if clause.asserted else None
-            if start is not None and not notes.is_history(passage):
+            if start is not None and not notes.is_set_apart(passage):
                 yield notes.line_of(passage, clause.starts[start])
 
 

@@ -103,7 +103,9 @@ def _is_left_out(store: NoteStore, entry: os.DirEntry[str]) -> bool:
 
 def _decode(data: bytes, path: str) -> str:
     """One stray byte must not hide a whole note, which is not ours to correct."""
-    if files.encoding_of(data) == "utf-8" and not data.isascii():
+    if data.isascii() and b"\0" not in data and b"\r" not in data:
+        return data.decode()
+    if files.encoding_of(data) == "utf-8":
         data = data.decode(errors="replace").encode()
     return text_files.decode(data, path)
 

@@ -1,6 +1,7 @@
 """Finds a workspace's shared state, and reads its `memgov.toml` as memgov does."""
 
 import os
+import stat
 from typing import Any
 
 from onrecord.model import text_files
@@ -60,20 +61,19 @@ def read_config(path: str, root: str) -> StateConfig:
 def read_bytes(path: str) -> bytes:
     """A clone can put a pipe or a device where a file is expected, so only plain files are read."""
     try:
-        if not os.path.isfile(path):
-            os.stat(path)
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
             raise InputError("unreadable", f"{path} is not a plain file. Check the path.")
-        with open(path, "rb") as file:
-            data = file.read() if os.fstat(file.fileno()).st_size <= _LARGEST_FILE else None
+        if status.st_size > _LARGEST_FILE:
+            raise InputError("too_large", f"{path} is over {_LARGEST_FILE >> 20} MB. Split it.")
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
     except FileNotFoundError:
         raise InputError("not_found", f"{path} does not exist. Check the path.") from None
     except OSError as error:
         raise InputError(
             "unreadable", f"{path} cannot be read ({error.strerror}). Check its permissions."
         ) from None
-    if data is None:
-        raise InputError("too_large", f"{path} is over {_LARGEST_FILE >> 20} MB. Split it.")
-    return data
 
 
 def _defaults(root: str) -> StateConfig:
