@@ -45,7 +45,7 @@ class Subjects:
                 self.topics = NO_TOPICS
             named = _places(clause, mentions)
             # A key such as "final" can itself read like a status.
-            only_a_name = len(named) == len(clause.words)
+            only_a_name = len(named) == len(clause.words) and clause.words[-1].isascii()
             stance = None if only_a_name else read_stance(clause, self._vocabulary)
             statement = Statement(clause, stance, named)
             if statement.stance:

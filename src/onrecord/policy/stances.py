@@ -100,7 +100,8 @@ class _Reading:
         )
 
     def _lead_says_for_now(self, term: Term) -> bool:
-        unreached = term.phase is Phase.DONE and not self._lead.isdisjoint(_PERFECT)
+        perfect = not self._lead.isdisjoint(_PERFECT) and "never" not in self._lead
+        unreached = perfect and term.phase is Phase.DONE
         return unreached or not self._lead.isdisjoint(_FOR_NOW) or "currently" in self._lead
 
     def _phase(self, term: Term, phase: Phase) -> Phase | None:
@@ -132,13 +133,13 @@ class _Reading:
         before = self._clause.words[self._start - 1] if self._start else ""
         following = self._after[0] if self._after else None
         if self._lead - {"to", "all", "as", "both", "'s", "no"}:
-            return not (word in words.weak and following and _is_content(following))
+            return word not in words.weak or following is None or _ends_predicate(following)
         has_other_verb = not words.present.isdisjoint(self._clause.words)
         if has_other_verb and "'s" not in self._clause.words and word not in _SELF_STANDING:
             return False
         if word in words.events or (self._clause.closer == "when" and word.endswith("s")):
             return False
-        if before in words.determiners and before not in words.pronouns:
+        if before == "as" or (before in words.determiners and before not in words.pronouns):
             return False
         if following is None:
             return word not in words.weak or self._stands_alone(word)
@@ -146,12 +147,15 @@ class _Reading:
             return following in ("since", "again", "now", "fine", "on") and self._start > 0
         if self._has_object():
             return term.phase in (Phase.DONE, Phase.ENDED) or word in words.transitive
-        takes_object = word in words.transitive and (word != "pending" or self._start < 2)
-        return takes_object or following in words.aspects or not _is_content(following)
+        if word == "pending" and _is_content(following):
+            return self._start < 2 or following in words.aspects
+        return word in words.transitive or not _is_content(following)
 
     def _stands_alone(self, word: str) -> bool:
         """ "CI green" is a status, where "we cleaned the paper up" and "paper draft" are none."""
-        return self._start == 0 or (self._start <= 2 and word not in self._grammar.aspects)
+        is_particle = self._clause.words[self._start - 1].endswith("ed")
+        named = self._start <= 2 and word not in self._grammar.aspects and not is_particle
+        return self._start == 0 or named
 
     def _has_object(self) -> bool:
         passive = not self._lead.isdisjoint(("is", "are", "was", "were", "be", "been"))
@@ -162,6 +166,11 @@ def is_dated_past(words: list[str]) -> bool:
     lists = grammar()
     dated = "last" in words and not lists.periods.isdisjoint(words[words.index("last") :])
     return dated or not lists.past.isdisjoint(words)
+
+
+def _ends_predicate(word: str) -> bool:
+    """ "Is down again" gives a status, and "is down the hall" or "is down 3%" does not."""
+    return not (_is_content(word) or word.isdigit() or word in ("the", "a"))
 
 
 def _is_content(word: str) -> bool:
