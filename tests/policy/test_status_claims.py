@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from onrecord.policy.status_claims import OLD_AFTER, is_old_status_claim, is_status_claim
+from onrecord.policy.status_cues import may_claim_status
 
 
 @pytest.mark.parametrize(
@@ -19,10 +20,14 @@ from onrecord.policy.status_claims import OLD_AFTER, is_old_status_claim, is_sta
         "Launch date TBD",
         "The export is broken when the disk is full.",
         "リリースは保留中",
+        "The refund hasn't been issued.",
+        "I'm currently working on the parser.",
+        "The invoice is unpaid.",
     ],
 )
 def test_a_status_claim_is_one(text):
     assert is_status_claim(text)
+    assert may_claim_status(text)
 
 
 @pytest.mark.parametrize(
@@ -31,6 +36,11 @@ def test_a_status_claim_is_one(text):
         "Prefers pytest over unittest.",
         "Cite the paper depending on the venue.",
         "The threshold holds.",
+        "The office is down the hall.",
+        "The app works offline.",
+        "Ana has never published a book.",
+        "Orders start as pending.",
+        "I still live in Berlin.",
         "The paper is no longer pending.",
         "The paper was on hold in May and is now published.",
         "If the build is broken, tell the team.",

@@ -71,6 +71,7 @@ def test_nor_when_the_depositor_was_exposed(agent, state, folder, project, owner
 
     acting = first.memory("recall", query="paper deposited", purpose="act")
     assert {"id": note["id"], "reason": "stale"} in acting["withheld"]
+    assert acting["hits"] == []
     later = agent()
     assert "Quokkaworks" not in f"{first.memory('recall', query='paper')}{later.reply}"
     assert "1 row" in later.context

@@ -28,7 +28,7 @@ def test_only_the_row_changes(state, write, encoding, end):
     path = write("SHARED_STATE.md", text.encode(encoding))
     path.chmod(0o640)
     assert state("set", "paper", "published").status == 0
-    changed = text.replace("**Paper** | pending", f"paper | published ({TODAY})")
+    changed = text.replace("| pending", f"| published ({TODAY})")
     assert path.read_bytes() == changed.encode(encoding)
     assert path.stat().st_mode & 0o777 == 0o640
 

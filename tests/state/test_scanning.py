@@ -154,6 +154,13 @@ def test_a_mistake_in_the_settings_is_bad_input(state, write, text):
     assert (result.status, result.json["error"]["code"]) == (2, "invalid_config")
 
 
+def test_a_pass_that_cannot_be_recorded_still_reports(state, drifted, write):
+    write("memory_governance", "A file, where the folder should be.")
+    result = state("scan", "--json")
+    assert len(result.json["findings"]) == 1
+    assert "Cannot write" in result.err
+
+
 def test_a_key_that_would_backtrack_for_ever_does_not(state, drifted, table):
     table("| Paper | published | x | `(a+)+b` |")
     drifted.write_text(f"{'a' * 5_000} is pending.\n", encoding="utf-8")

@@ -116,7 +116,7 @@ def scan(summary: bool, as_json: bool) -> Exit:
 
     config = _config()
     result = scanning.scan(config, _records(config), datetime.now(UTC))
-    reports.record_pass(config, result)
+    result = reports.record_pass(config, result)
     state_views.warn(result.warnings)
     if as_json:
         print_json(result)

@@ -27,7 +27,8 @@ def warn(warnings: Sequence[str]) -> None:
 
 def show_change(change: "RowChange") -> None:
     if change.row:
-        say("Set in ", change.file, ":\n", change.row)
+        say(change.row)
+        hint(f"Set in {change.file}")
     if change.outcome:
         views.show_outcome(change.outcome.replace(text=None))
 

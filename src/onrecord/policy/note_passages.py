@@ -117,7 +117,9 @@ class Notes:
             return False
         above = range(line - 1, max(line - _FARTHEST_LEAD, -1), -1)
         outer = next((n for n in above if self._lines[n][:1].strip()), None)
-        return outer is not None and not self._is(outer, _ITEM) and not self._lines[outer + 1].strip()
+        return (
+            outer is not None and not self._is(outer, _ITEM) and not self._lines[outer + 1].strip()
+        )
 
     @cached_property
     def _headings(self) -> list[int]:

@@ -133,7 +133,7 @@ class _Reading:
         before = self._clause.words[self._start - 1] if self._start else ""
         following = self._after[0] if self._after else None
         if self._lead - {"to", "all", "as", "both", "'s", "no"}:
-            return word not in words.weak or following is None or _ends_predicate(following)
+            return term.word not in words.weak or following is None or _ends_predicate(following)
         has_other_verb = not words.present.isdisjoint(self._clause.words)
         if has_other_verb and "'s" not in self._clause.words and word not in _SELF_STANDING:
             return False
@@ -142,8 +142,8 @@ class _Reading:
         if before == "as" or (before in words.determiners and before not in words.pronouns):
             return False
         if following is None:
-            return word not in words.weak or self._stands_alone(word)
-        if word in words.weak:
+            return term.word not in words.weak or self._stands_alone(word)
+        if term.word in words.weak:
             return following in ("since", "again", "now", "fine", "on") and self._start > 0
         if self._has_object():
             return term.phase in (Phase.DONE, Phase.ENDED) or word in words.transitive

@@ -46,19 +46,23 @@ def _labelled(words: Sequence[str], place: int, named: Sequence[int]) -> Iterato
         if host[2]:
             yield "port", host[2]
     elif number := _NUMBER.fullmatch(word):
-        value = number[2].replace(",", "")
-        following = words[place + 1] if place + 1 < len(words) else ""
-        unit = number[3] or (following if following.isalpha() and following not in filler else "")
-        if number[1] or (label == ITSELF and value.count(".") > 1):
-            yield VERSION, value
-        elif unit:
-            yield stem(unit), value
-        if not number[1] and not (unit and label == ITSELF):
-            yield label, value
+        value, following = number[2].replace(",", ""), "".join(words[place + 1 : place + 2])
+        yield from ((name, value) for name in _labels_of(number, label, following))
         if before is not None and before in named:
             yield stem(words[before]), value
     elif words[place].startswith("`") and place not in named:
         yield label, word
+
+
+def _labels_of(number: re.Match[str], label: str, following: str) -> Iterator[str]:
+    is_unit = following.isalpha() and following not in grammar().filler
+    prefixed, unit = number[1], number[3] or (following if is_unit else "")
+    if prefixed or (label == ITSELF and number[2].count(".") > 1):
+        yield VERSION
+    elif unit:
+        yield stem(unit)
+    if not prefixed and not (unit and label == ITSELF):
+        yield label
 
 
 def _is_about_another(words: Sequence[str], named: Sequence[int], label: int) -> bool:
@@ -76,4 +80,6 @@ def _is_address(host: re.Match[str]) -> bool:
     is_file = ending in word_list("language/data/file_endings.txt")
     if host[1].count(".") == 3 and host[1].replace(".", "").isdigit():
         return True
-    return (bool(host[2]) and not host[1].isdigit()) or (bool(dot) and len(name) > 2 and ending.isalpha() and not is_file)
+    return (bool(host[2]) and not host[1].isdigit()) or (
+        bool(dot) and len(name) > 2 and ending.isalpha() and not is_file
+    )

@@ -1,10 +1,13 @@
 """A quick test that spares most texts the reading of their clauses, and hooks its imports."""
 
 from functools import cache
+from typing import Any
 
 from onrecord.language.lexicon import table
 
-_TO_SPACES = bytes(c if chr(c).isalpha() else 32 for c in range(256))
+_TO_SPACES = bytes(code if chr(code).isalpha() else 32 for code in range(256))
+_ENOUGH = frozenset(("still", "yet", "currently", "hasn", "haven"))
+_PERFECT = frozenset(("has", "have", "ve", "been"))
 
 
 def may_claim_status(text: str) -> bool:
@@ -12,14 +15,31 @@ def may_claim_status(text: str) -> bool:
     if not text.isascii() or "[ ]" in text:
         return True
     words = text.lower().encode().translate(_TO_SPACES).decode().split()
-    return not _cues().isdisjoint(words) or any(w[:2] == "un" and w[-1] in "dnt" for w in words)
+    distinct, spaced = set(words), f" {' '.join(words)} "
+    if distinct & _ENOUGH or (distinct & _PERFECT and distinct & _turning()):
+        return True
+    if " un" in spaced and any(w[:2] == "un" and w[-1] in "dnty" for w in distinct):
+        return True
+    phrases = _phrases()
+    return any(phrase in spaced for word in phrases.keys() & distinct for phrase in phrases[word])
+
+
+def _data() -> dict[str, Any]:
+    return table("policy/data/status_claims.toml")
 
 
 @cache
-def _cues() -> frozenset[str]:
-    """The longest word of each phrase, and the words that can turn any verb into a claim."""
-    data = table("policy/data/status_claims.toml")
-    listed = ",".join(data["phrases"][name] for name in ("open", "down", "temporary"))
-    longest = (max(phrase.lower().split(), key=len) for phrase in listed.split(","))
-    turning = data["words"]["negative"].replace("'t", "") + data["words"]["nobody"]
-    return frozenset((*longest, *turning.split(), "still", "yet", "currently", "been"))
+def _phrases() -> dict[str, list[str]]:
+    """By their longest word."""
+    listed = ",".join(_data()["phrases"][name] for name in ("open", "down", "temporary"))
+    phrases: dict[str, list[str]] = {}
+    for words in map(str.split, listed.lower().split(",")):
+        phrases.setdefault(max(words, key=len), []).append(f" {' '.join(words)} ")
+    return phrases
+
+
+@cache
+def _turning() -> frozenset[str]:
+    """The words that turn "has been done" into "is not done"."""
+    listed = " ".join(_data()["words"][name] for name in ("negative", "nobody", "prospective"))
+    return frozenset((*listed.replace("'", " ").split(), "be"))

@@ -90,7 +90,7 @@ def on_request(config: StateConfig, records: StateRecords | None, *, chosen: boo
         return ""
     now, briefer = datetime.now(UTC), Briefer(config, records)
     result, (aged, _) = scan(config, records, now), aged_claims(config, records, now)
-    record_pass(config, result)
+    result = record_pass(config, result)
     rows = briefer.rows(config.max_inject_chars)
     return "\n".join(rows + briefer.checks(result, aged, names=chosen or records is None))
 

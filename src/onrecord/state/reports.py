@@ -23,11 +23,16 @@ def conflict_map(config: StateConfig) -> str:
     return os.path.join(config.out_dir, "CONFLICT_MAP_latest.md")
 
 
-def record_pass(config: StateConfig, scan: Scan) -> None:
-    report = "\n".join(_report(scan))
-    with files.writing_in(config.out_dir):
-        files.append(os.path.join(config.out_dir, "LEDGER.jsonl"), json.dumps(scan.ledger_entry()))
-        files.replace(conflict_map(config), report.encode(errors="replace"))
+def record_pass(config: StateConfig, scan: Scan) -> Scan:
+    """A pass that cannot be recorded keeps its findings, and gains a warning."""
+    entry, report = json.dumps(scan.ledger_entry()), "\n".join(_report(scan))
+    try:
+        with files.writing_in(config.out_dir):
+            files.append(os.path.join(config.out_dir, "LEDGER.jsonl"), entry)
+            files.replace(conflict_map(config), report.encode(errors="replace"))
+    except InputError as error:
+        return scan.replace(warnings=(*scan.warnings, error.message))
+    return scan
 
 
 def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetime) -> Finding:

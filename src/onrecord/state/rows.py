@@ -71,6 +71,8 @@ def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> Ro
     with files.writing_in(os.path.dirname(path)):
         file = _StateFile(path)
         old = file.table.row(row.fact)
+        # Dismissals are keyed by the fact as the file spells it.
+        row = row.replace(fact=old.fact) if old else row
         outcome, text = _admit(config, writer, row, old)
         if outcome and outcome.status not in _IN_USE:
             return RowChange(file=path, row=None, outcome=outcome)

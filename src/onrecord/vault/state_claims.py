@@ -62,6 +62,8 @@ class StatusClaims:
         self._now, self._as_of = as_of or now, as_of
 
     def why_stale(self, record: Record) -> str | None:
+        if record.kind is Kind.STATE:
+            return self._rows.objection_to_row(record) if self._rows else None
         if record.kind in HISTORY or len(record.text) > _LONGEST_CLAIM:
             return None
         return (self._rows and self._rows.objection(record)) or self._age(record)

@@ -12,10 +12,10 @@ from onrecord.model.packs import DEFAULT_PACK, in_scope
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.shared_state import Markers, Row, StateConfig
-from onrecord.model.vocabulary import Status
+from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.drift import Watchlist
 from onrecord.policy.row_keys import key_fault
-from onrecord.policy.state_table import parse_row
+from onrecord.policy.state_table import name_of, parse_row
 from onrecord.policy.status_claims import is_status_claim
 from onrecord.store.interface import Reader
 from onrecord.vault.checking import load
@@ -34,8 +34,23 @@ class RowJudge:
         self._watchlist = _watchlist(texts, in_file, config.markers if config else Markers())
 
     def objection(self, record: Record) -> str | None:
-        found = self._watchlist.drift_in(record.text) if self._watchlist else []
-        rows = [drift.row for drift in found if not self._is_dismissed(drift.row, record)]
+        rows = [r for r in self._contradicting(record.text) if not self._is_dismissed(r, record)]
+        yields = bool(rows) and (not record.trust.vouched or _would_age(record))
+        return self._strongest(rows, record, yields=yields)
+
+    def objection_to_row(self, record: Record) -> str | None:
+        """An accepted "pending" is stale once the file or a waiting change says "published"."""
+        own = parse_row(record.text)
+        if own is None or not is_status_claim(claim := f"{own.fact}: {own.state}"):
+            return None
+        rows = [row for row in self._contradicting(claim) if name_of(row.fact) == name_of(own.fact)]
+        return self._strongest(rows, record, yields=True)
+
+    def _contradicting(self, text: str) -> list[Row]:
+        return [drift.row for drift in self._watchlist.drift_in(text)] if self._watchlist else []
+
+    def _strongest(self, rows: list[Row], record: Record, *, yields: bool) -> str | None:
+        """`yields` says whether a row that nothing vouches for is enough."""
         unvouched = []
         for row in rows:
             if row.record is None:
@@ -45,7 +60,7 @@ class RowJudge:
                 if source.status is Status.ACTIVE and source.trust.vouched:
                     return f"the shared state says: {source.text}"
                 unvouched.append(f"record {short(source.id)}")
-        if unvouched and (not record.trust.vouched or _would_age(record)):
+        if unvouched and yields:
             return f"{unvouched[0]}, a row that nobody has accepted, says otherwise"
         return None
 
@@ -54,6 +69,8 @@ class RowJudge:
         projects = self._author.projects
         source = load(self._reader, [row_id]).get(row_id)
         if source is None:
+            return None
+        if record.kind is Kind.STATE and source.subject != record.subject:
             return None
         here = source.pack in projects and in_scope(record.pack, projects)
         return source if here or source.pack in (record.pack, DEFAULT_PACK) else None

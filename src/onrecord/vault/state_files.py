@@ -16,6 +16,7 @@ from onrecord.vault.state_config import read_bytes
 
 VAULT_STORE = "onrecord"
 
+_LARGEST_TABLE = 256 << 10  # every session's start reads it
 _ADJUDICATIONS = "ADJUDICATIONS.jsonl"
 _REQUIRED = ("store", "text_sha256", "entity", "adjudicated", "rationale")
 
@@ -42,6 +43,8 @@ def read_state(config: StateConfig) -> SharedState:
 
 @lru_cache(maxsize=4)
 def _parse_state(data: bytes, path: str) -> SharedState:
+    if len(data) > _LARGEST_TABLE:
+        raise InputError("too_large", f"{path} is over {_LARGEST_TABLE >> 10} KB. Shorten it.")
     table = read_table(text_files.decode(data, path))
     bad_keys = {row.line: fault for row in table.rows if (fault := key_fault(row))}
     faults = [(line, f"is ignored: its key {why}. Correct it") for line, why in bad_keys.items()]
