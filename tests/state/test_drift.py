@@ -50,6 +50,13 @@ def test_any_note_can_be_read_against_any_row(note, stated):
     assert may_claim_status(note) or not is_status_claim(note)
 
 
+@pytest.mark.parametrize(
+    "note", ["The cafe\u0301 app is pending.", "The café\u00a0app is\u00a0pending."]
+)
+def test_a_key_matches_however_it_was_typed(note):
+    assert Watchlist([PAPER.replace(key="café app")], Markers()).drift_in(note)
+
+
 def test_a_finding_is_on_the_line_of_its_status():
     note = "```\npaper pending\n```\n<!--\n\n-->\nThe café's paper, sent in May,\nis pending.\n"
     assert [drift.line for drift in Watchlist([PAPER], Markers()).drift_in(note)] == [8]

@@ -16,6 +16,7 @@ Topics = frozenset[int]  # rows, by their place in the table
 NO_TOPICS: Topics = frozenset()
 
 _LONGEST_NAME = 8
+_MOST_MENTIONS = 60  # in one clause
 
 
 class Statement:
@@ -38,12 +39,14 @@ class Subjects:
         self.saw_bare_name = False
 
     def follow(self, clauses: list[Clause], mentions: Sequence[Mention]) -> Iterator[Statement]:
+        starts = [mention.start for mention in mentions]
         for clause in clauses:
             if clause.first and clause.sentence:
                 self._label, self._listed = None, NO_TOPICS
             if clause.opener in self._words.reporting:
                 self.topics = NO_TOPICS
-            named = _places(clause, mentions)
+            last = bisect_right(starts, clause.starts[-1] + len(clause.words[-1]))
+            named = _places(clause, mentions[max(last - _MOST_MENTIONS, 0) : last])
             # A key such as "final" can itself read like a status.
             only_a_name = len(named) == len(clause.words) and clause.words[-1].isascii()
             stance = None if only_a_name else read_stance(clause, self._vocabulary)

@@ -18,6 +18,7 @@ _SENTENCE_ENDS = frozenset(".!?\n")
 ARROWS = frozenset(("->", "=>", "→"))
 LABEL_ENDS = frozenset((":", "(", "—", "-", "--", "|", "=", "]")) | ARROWS
 _CHECKBOXES = ("[ ]", "[x]")
+_LONGEST_CLAUSE = 60  # in words, which keeps the time linear on text without punctuation
 
 
 class Clause:
@@ -62,9 +63,9 @@ def _sentences(passage: str, vocabulary: Vocabulary) -> Iterator[list[Clause]]:
             quoted_status = word[0] in '`"' and word[1:-1] in vocabulary.openers
             clause.words.append(word[1:-1] if quoted_status else word)
             clause.starts.append(token.start())
-            if word not in _CHECKBOXES:
+            if word not in _CHECKBOXES and len(clause.words) < _LONGEST_CLAUSE:
                 continue
-            word = ":"
+            word = ":" if word in _CHECKBOXES else ";"
         if clause.words:
             clause.closer = word
             sentence.append(clause)

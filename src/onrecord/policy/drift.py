@@ -88,14 +88,14 @@ class Watchlist:
         return read_stance(clauses[0], self._vocabulary, in_row=True)
 
     def _contradicted(self, statements: list[Statement]) -> Iterator[tuple[int, Statement]]:
-        standing: dict[tuple[int, int], Statement] = {}
-        for statement in statements:
+        standing: dict[int, dict[int, Statement]] = {}  # by row, and then by sentence
+        for place, statement in enumerate(statements):
             for row in statement.rows:
                 if self._is_contradicted(statement, row):
-                    standing.setdefault((row, statement.clause.sentence), statement)
-                elif standing and self._corrects(statement, statements, row):
-                    standing = {key: kept for key, kept in standing.items() if key[0] != row}
-        return ((row, statement) for (row, _), statement in standing.items())
+                    standing.setdefault(row, {}).setdefault(statement.clause.sentence, statement)
+                elif row in standing and self._corrects(statement, statements[place - 1], row):
+                    del standing[row]
+        return ((row, kept) for row, found in standing.items() for kept in found.values())
 
     def _is_contradicted(self, statement: Statement, row: int) -> bool:
         state, stance, words = self._state(row), statement.stance, statement.clause.words
@@ -105,12 +105,12 @@ class Watchlist:
         # "Version 1 is released" stays true when version 2 is.
         return (not stance or stance.phase is Phase.UP) and state.has_other_value(values, words)
 
-    def _corrects(self, statement: Statement, statements: list[Statement], row: int) -> bool:
+    def _corrects(self, statement: Statement, previous: Statement, row: int) -> bool:
         """ "Pending. Update: published" ends where the row does."""
         clause, cues = statement.clause, grammar().correcting
         if not statement.stance or not self._state(row).agrees(statement.stance):
             return False
-        sentence = (s.clause for s in statements if s.clause.sentence == clause.sentence)
+        sentence = (c for c in (previous.clause, clause) if c.sentence == clause.sentence)
         cued = any(not cues.isdisjoint((c.opener, *c.words)) for c in sentence)
         return cued or clause.opener in ARROWS or clause.opener in ("(", "—", "-", "[")
 

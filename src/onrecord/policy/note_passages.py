@@ -5,6 +5,7 @@ is not markdown-it, which would take most of a scan's time and all of a hook's.
 """
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,6 +19,7 @@ _UNDERLINED = r"(?m)^(\w.*)(?=\n([=-])\2{2,}[ \t]*$)"
 _STRUCK = r"~~[^~\n]+~~"
 _MARKER = re.compile(r"[ \t>]*(?:(#{1,6}) |([-*+•]|\d{1,3}[.)]) |(\|)|(?:[-=_*]{3,}\s*)?$)")
 _FIELD = re.compile(r"[\s*_]*\w[\w ]{0,20}[*_]*:")
+_SPACES = str.maketrans("\u00a0\u2007\u2009\u202f\u3000", "     ", "\u00ad\u200b\ufeff")
 _HEADING, _ITEM = 1, 2
 _WRAPPED_FROM = 50  # a line this long was broken by the editor, not by the writer
 _FARTHEST_LEAD = 200
@@ -38,13 +40,18 @@ def without_hidden(text: str) -> str:
     return text
 
 
+def plain(text: str) -> str:
+    """With accents composed and ordinary spaces, so that a key matches however it was typed."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_SPACES)
+
+
 def _blank(match: re.Match[str]) -> str:
     return "\n".join(" " * len(line) for line in match[0].split("\n"))
 
 
 class Notes:
     def __init__(self, text: str) -> None:
-        text = without_hidden(text)
+        text = without_hidden(plain(text))
         if ("=" in text or "\n--" in text) and not text.startswith("---"):
             text = re.sub(_UNDERLINED, lambda m: f"{'#' if m[2] == '=' else '##'} {m[1]}", text)
         self.text = re.sub(_STRUCK, _blank, text) if "~" in text else text

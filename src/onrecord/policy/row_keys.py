@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any
 
 import re2
 
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import Row
+from onrecord.policy.note_passages import plain
 from onrecord.policy.state_table import key_pattern
 
 # A key is matched from the start of a word. One this long may go on into an ending.
@@ -61,16 +63,17 @@ class Keys:
                 return
 
     def mentions(self, text: str) -> list[Mention]:
+        """In the order in which they start."""
         data = text.encode(errors="replace")
+        # Bytes are quicker, and in ASCII their offsets are the text's.
+        searched = data if text.isascii() else data.decode()
         found = []
         for row in self._all.Match(data) or ():
-            for match in _compiled(self._sources[row]).finditer(data):
+            for match in _compiled(self._sources[row]).finditer(searched):
                 start, end = match.span()
-                if len(data) != len(text):
-                    start, end = (len(data[:n].decode(errors="ignore")) for n in (start, end))
                 if start < end and _is_whole(text, start, end):
                     found.append(Mention(row, start, end))
-        return found
+        return sorted(found, key=attrgetter("start"))
 
     @cached_property
     def _any(self) -> Any:
@@ -79,7 +82,9 @@ class Keys:
 
 def _source(row: Row) -> bytes:
     """A space in a key also matches the break in a wrapped line."""
-    pattern = _SPACE_OUTSIDE_CLASS.sub(lambda match: match[1] or r"(?:\s+)", key_pattern(row))
+    pattern = _SPACE_OUTSIDE_CLASS.sub(
+        lambda match: match[1] or r"(?:\s+)", plain(key_pattern(row))
+    )
     return f"(?m:{pattern})".encode(errors="replace")
 
 

@@ -12,7 +12,7 @@ from onrecord.vault.projects import repository_root
 _OUT_DIR = "memory_governance"
 _LARGEST_FILE = 16 << 20
 _EXPECTED = {
-    str: "text in quotes",
+    str: "text in quotes, not empty",
     bool: "true or false",
     int: "a whole number, 0 or more",
     float: "a number, 0 or more",
@@ -93,7 +93,7 @@ class _Section:
             fits = value >= 0
         elif fits and kind is list:
             fits = all(isinstance(item, str) for item in value)
-        if not fits or (kind is str and "\0" in value):
+        if not fits or (kind is str and (not value or "\0" in value)):
             raise self._mistake(f"write {key!r} as {_EXPECTED[kind]}")
         return value
 
