@@ -18,6 +18,8 @@ _ADDRESS = "\0"
 def sentences_of(text: str) -> list[list[str]]:
     """The sentences of an undisguised text. A run of Chinese or Japanese is still one word."""
     if "\n" in text:
+        # In a recorded turn, "Assistant:" says who speaks, and addresses nobody.
+        text = pattern("recorded_turn").sub(r"\1\n\n", text)
         text = pattern("new_clause").sub(", ", pattern("new_paragraph").sub(". ", text))
     text = text.lower().replace(_ADDRESS, "")
     if pattern("address_hint").search(text):
