@@ -5,7 +5,8 @@
 The baseline is written from a description of memgov 0.2: each line is tried for a stale marker,
 then for a resolution word, then for each row's key in turn. Both sides read the table and the files
 and write a ledger line and a conflict map. Each round runs both in fresh processes, so that nothing
-is cached, and takes the CPU time of the pass alone. It exits 1 below the target.
+is cached, and takes the CPU time of the pass alone. The best round of each counts, since other work
+on the machine only adds time. It exits 1 below the target.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import hashlib
 import json
 import random
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -135,7 +135,7 @@ def compare(options, watched_share):
                 found, spent = json.loads(subprocess.check_output(command))
                 assert found == planted, f"{name} found {found} of {planted}"
                 times.append(spent)
-    baseline, ours = (statistics.median(times) for times in seconds.values())
+    baseline, ours = (min(times) for times in seconds.values())
     print(
         f"{planted:,} findings: {baseline:.2f} s against {ours:.2f} s, {baseline / ours:.1f} times"
     )

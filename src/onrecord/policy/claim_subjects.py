@@ -15,7 +15,7 @@ from onrecord.policy.status_words import Vocabulary, grammar
 Topics = frozenset[int]  # rows, by their place in the table
 NO_TOPICS: Topics = frozenset()
 
-_LONGEST_NAME = 8
+LONGEST_NAME = 8
 _MOST_MENTIONS = 60  # in one clause
 
 
@@ -104,7 +104,7 @@ class Subjects:
         statement.rows = self.topics
 
     def _is_bare_name(self, statement: Statement) -> bool:
-        short = len(statement.clause.words) <= _LONGEST_NAME
+        short = len(statement.clause.words) <= LONGEST_NAME
         return short and not self._has_own_subject(statement, min(statement.named))
 
     def _has_own_subject(self, statement: Statement, end: int, start: int = 0) -> bool:

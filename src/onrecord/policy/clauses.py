@@ -45,21 +45,21 @@ def read_clauses(passage: str, vocabulary: Vocabulary) -> list[Clause]:
 
 
 @cache
-def _separators() -> frozenset[str]:
+def separators() -> frozenset[str]:
     words = grammar()
     cutting = words.joining | words.relative | words.conditional | words.reporting | words.reported
     return frozenset((*cutting, *LABEL_ENDS, *_SENTENCE_ENDS, *",;)["))
 
 
 def _sentences(passage: str, vocabulary: Vocabulary) -> Iterator[list[Clause]]:
-    separators, capitals = _separators(), vocabulary.capitals
+    cuts, capitals = separators(), vocabulary.capitals
     sentence: list[Clause] = []
     clause = Clause(".", 0, first=True)
     for token in _TOKEN.finditer(
         f"{passage if passage.isascii() else passage.translate(_PLAIN)}\n"
     ):
         word = token[0] if token[0] in capitals else token[0].lower()
-        if word not in separators:
+        if word not in cuts:
             quoted_status = word[0] in '`"' and word[1:-1] in vocabulary.openers
             clause.words.append(word[1:-1] if quoted_status else word)
             clause.starts.append(token.start())

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from onrecord.model.shared_state import Markers, Row
 from onrecord.model.value import Value
-from onrecord.policy.claim_subjects import NO_TOPICS, Statement, Subjects, Topics
-from onrecord.policy.clauses import ARROWS, read_clauses
+from onrecord.policy.claim_subjects import LONGEST_NAME, NO_TOPICS, Statement, Subjects, Topics
+from onrecord.policy.clauses import ARROWS, read_clauses, separators
 from onrecord.policy.contradiction import RowState
 from onrecord.policy.note_passages import Notes, Passage
 from onrecord.policy.row_keys import Keys
@@ -18,6 +18,7 @@ from onrecord.policy.status_words import Phase, grammar, vocabulary
 
 _LONGEST_LABEL = 3
 _DEEPEST = 20
+_TELLING = frozenset(("yet", "needs"))
 
 
 class Drift(Value):
@@ -40,8 +41,24 @@ class Watchlist:
         for line in self._keys.lines(notes.text):
             if line >= done:
                 passage = notes.passage_at(line)
-                done = self._read(notes, passage, NO_TOPICS, found, depth=0)
+                if not self._is_idle(notes, passage):
+                    done = self._read(notes, passage, NO_TOPICS, found, depth=0)
         return [found[place] for place in sorted(found)]
+
+    def _is_idle(self, notes: Notes, passage: Passage) -> bool:
+        """Most mentions are in one plain sentence that has no status and nothing under it."""
+        text = passage.text.strip().removesuffix(".")
+        words = text.lower().split()
+        plain = text.isascii() and "".join(words).isalpha() and len(words) > LONGEST_NAME
+        return (
+            plain
+            and "ed " not in f"{text} "
+            and _TELLING.isdisjoint(words)
+            and separators().isdisjoint(words)
+            and not self._vocabulary.has_term(words)
+            and self._vocabulary.capitals.isdisjoint(text.split())
+            and next(notes.passages(passage.end, notes.reach(passage)), None) is None
+        )
 
     def _read(
         self,

@@ -41,10 +41,11 @@ class Stance(Value):
 def read_stance(clause: Clause, vocabulary: Vocabulary, *, in_row: bool = False) -> Stance | None:
     """The last status in the clause, which is the main verb's in "the paper we sent is pending"."""
     words, found, end = clause.words, None, 0
-    for start, word in enumerate(words):
+    openers = vocabulary.openers
+    for start in [n for n, word in enumerate(words) if word in openers or not word.isascii()]:
         if start < end:
             continue
-        if word in vocabulary.openers and (match := vocabulary.term_at(words, start)):
+        if (word := words[start]) in openers and (match := vocabulary.term_at(words, start)):
             term, end = match
             stance = _Reading(clause, start, end).stance(term, vocabulary, in_row=in_row)
             found = stance if stance and _replaces(stance, found) else found
@@ -185,7 +186,7 @@ def _unlisted(clause: Clause, vocabulary: Vocabulary, *, in_row: bool) -> Stance
         if lists.past.isdisjoint(words[max(start - 1, 0) : start + 1]):
             verb = next(filter(_is_content, words[start:]), "")
             return Stance(phase=Phase.OPEN, word=verb, passing=True, subject_end=start, start=start)
-    for start, word in enumerate(words):
+    for start, word in [(n, w) for n, w in enumerate(words) if w.endswith(("ed", "needs"))]:
         if word == "needs" and not lists.aspects.isdisjoint(words[start + 1 : start + _REACH]):
             stages = (vocabulary.stages.get(word) for word in words[start:])
             stage = next(filter(None, stages), ANY_STAGE)

@@ -70,13 +70,11 @@ class Vocabulary:
             known = terms.get(phrase)
             if not known or known.phase is not phase or known.verb:
                 terms[phrase] = Term(phase=phase, word=phrase, passing=phase is Phase.OPEN)
-        self._terms = terms
-        self._longest: dict[str, int] = {}
-        for phrase in terms:
-            first, length = phrase.partition(" ")[0], phrase.count(" ") + 1
-            self._longest[first] = max(length, self._longest.get(first, 0))
-        self._longest["[ ]"] = 1
-        self.openers = self._longest.keys()
+        self._by_opener: dict[str, list[tuple[list[str], Term]]] = {}
+        for phrase in sorted(terms, key=len, reverse=True):
+            words = [phrase] if phrase == "[ ]" else phrase.split()
+            self._by_opener.setdefault(words[0], []).append((words, terms[phrase]))
+        self.openers = frozenset(self._by_opener)
         self.capitals = frozenset(word for word in terms if word.isupper())
         self.excuses = [word.lower() for word in markers.excuses]
         self.stages = {w: int(n) for n, text in _data("awaited").items() for w in text.split()}
@@ -84,10 +82,14 @@ class Vocabulary:
 
     def term_at(self, words: list[str], start: int) -> tuple[Term, int] | None:
         """The longest phrase that starts there, and where it ends."""
-        for end in range(min(start + self._longest[words[start]], len(words)), start, -1):
-            if term := self._terms.get(" ".join(words[start:end])):
-                return term, end
+        for phrase, term in self._by_opener[words[start]]:
+            if words[start : start + len(phrase)] == phrase:
+                return term, start + len(phrase)
         return None
+
+    def has_term(self, words: list[str]) -> bool:
+        openers = self.openers
+        return any(self.term_at(words, n) for n, word in enumerate(words) if word in openers)
 
     def unspaced_term(self, run: str) -> tuple[Term, str, str] | None:
         """The last term in a run of Japanese or Chinese, with the text before and after it."""

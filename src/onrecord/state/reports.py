@@ -104,7 +104,7 @@ def _why(finding: Finding) -> str:
 
 def _literal(text: str) -> str:
     """A code span that the text cannot close."""
-    line = gist(text, _WIDTH)
+    line = text if text.isprintable() and len(text) <= _WIDTH else gist(text, _WIDTH)
     if "`" not in line:
         return f"`{line}`"
     fence = "`" * (max(map(len, re.findall("`+", line))) + 1)
