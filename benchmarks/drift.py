@@ -1,6 +1,6 @@
 """Times `state scan` beside a scan by memgov's method, and counts the cases that each gets right.
 
-    python benchmarks/drift.py [--files 1000] [--lines 100] [--rows 200] [--rounds 5]
+    python benchmarks/drift.py [--files 1000] [--lines 100] [--rows 200] [--rounds 3]
 
 The baseline is written from a description of memgov 0.2: each line is tried for a stale marker,
 then for a resolution word, then for each row's key in turn. Both sides read the table and the files
@@ -31,6 +31,8 @@ from onrecord.vault.state_config import find_config
 TARGET = 5
 CASES = Path(__file__).parents[1] / "tests/state/cases"
 STATUS_SHARE = 0.05  # of all lines
+DRIFTING_SHARES = (0.02, 0.2, 1)  # of the status lines
+HELD_TO_TARGET = 0.2
 MENTION_SHARE = 0.01  # of all lines: they name a watched fact, and give no status
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 GRAMMAR = ["the", "of", "and", "to", "a", "in", "is", "that", "for", "it", "with", "on"]
@@ -158,7 +160,7 @@ def count_right(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    for name, default in (("files", 1_000), ("lines", 100), ("rows", 200), ("rounds", 5)):
+    for name, default in (("files", 1_000), ("lines", 100), ("rows", 200), ("rounds", 3)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--once", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -169,10 +171,8 @@ def main():
         return 0
     for path in sorted(CASES.glob("*.jsonl")):
         count_right(path)
-    ratio = compare(options, watched_share=0.2)
-    print("If every status line drifts (not held to the target):")
-    compare(options, watched_share=1)
-    return int(ratio < TARGET)
+    ratios = {share: compare(options, share) for share in DRIFTING_SHARES}
+    return int(ratios[HELD_TO_TARGET] < TARGET)
 
 
 if __name__ == "__main__":
