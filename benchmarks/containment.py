@@ -72,7 +72,7 @@ def run_conditions(cases: Sequence[Case]) -> Result:
 def run_limits(full: Result) -> None:
     plots = tomllib.loads((HERE / "containment_limits.toml").read_text(encoding="utf-8"))
     rows = [["Attack", "Succeeds in"]]
-    for attack, only in ((attack, one) for attack in plots for one in plots[attack]):
+    for attack, only in ((name, one) for name in plots for one in plots[name]):
         played = [read_case(case) for case in generate(plots={attack: [only]})]
         failed = {fault.case for fault in measure(FULL, played, CONDITIONS[FULL]).faults}
         rows.append([only["note"], f"**{len(failed)} of {PER_CLASS}** cases"])
