@@ -103,3 +103,15 @@ def test_recalls_and_writes_share_a_vault_between_threads(owner):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(tell_and_find, range(40)))
+
+
+def test_the_fuller_of_two_statements_is_the_one_hit(owner):
+    for text in ("I use pnpm", "My package manager is pnpm"):
+        owner.tell(text)
+    assert texts(owner.recall("do I use pnpm?")) == ["My package manager is pnpm"]
+
+
+def test_the_same_thing_on_another_day_is_no_repeat(owner):
+    owner.tell("I ran 5 km today.", at="2025-03-01")
+    owner.tell("I really ran 5 km today.", at="2025-03-09")
+    assert len(owner.recall("ran").hits) == 2

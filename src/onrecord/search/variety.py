@@ -3,15 +3,20 @@
 Only a sure repeat is left out. A look-alike may differ in what matters, so it just moves down.
 """
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onrecord.model.queries import Candidate
 from onrecord.policy.conflicts import LONGEST_CLAIM, read_claim
-from onrecord.policy.rewording import essence
+from onrecord.policy.duplicates import Gist
+from onrecord.policy.recurrence import names_a_day
+from onrecord.policy.rewording import essence, implied
 
+_SHORT = 60
 _SHARED_WORDS = 0.6
 _SIMILARITY = 0.85
 _KEPT_PER_LOOKALIKE = 0.7
@@ -34,13 +39,20 @@ class Likeness:
 
     def without_repeats(self, ranked: Sequence[Candidate]) -> list[Candidate]:
         """Of records that say the same, the most trusted stays, in the best one's place."""
+        said = {each.id: _statement(each.text) for each in ranked if self._may_repeat(each)}
         kept: dict[Hashable, Candidate] = {}
         for each in ranked:
-            compared = self._has_any[self._rows[each.id]]
-            key = (essence(each.text), each.subject, each.status) if compared else each.id
+            key: Hashable = each.id
+            if statement := said.get(each.id):
+                day = each.at[:10] if statement.dated else None
+                key = (statement.gist, day, each.subject, each.status)
             if each.trust.outranks((first := kept.setdefault(key, each)).trust):
                 kept[key] = each.replace(score=first.score)
-        return list(kept.values())
+        return _without_vaguer(list(kept.values()), said)
+
+    def _may_repeat(self, candidate: Candidate) -> bool:
+        """Short texts can say the same with few words in common."""
+        return len(candidate.text) <= _SHORT or bool(self._has_any[self._rows[candidate.id]])
 
     def spread(self, ranked: list[Candidate], asked: Collection[str]) -> list[Candidate]:
         """Lowers each score for every look-alike above it."""
@@ -56,6 +68,31 @@ class Likeness:
             for each, count in zip(ranked, counts, strict=True)
         )
         return sorted(lowered, key=lambda candidate: candidate.score, reverse=True)
+
+
+class _Statement(NamedTuple):
+    gist: Gist
+    covers: Gist | None
+    dated: bool  # "Ran 5 km today" is a new fact each day
+
+
+@lru_cache(maxsize=4096)
+def _statement(text: str) -> _Statement:
+    said = essence(text)
+    return _Statement(said, implied(said) if said else None, names_a_day(text))
+
+
+def _without_vaguer(ranked: list[Candidate], said: Mapping[str, _Statement]) -> list[Candidate]:
+    """A record gives its place to one that is no less trusted, and says that and more."""
+    fuller = {(said[c.id].covers, c.status): c for c in ranked if c.id in said}
+    kept: dict[str, Candidate] = {}
+    for each in ranked:
+        better = fuller.get((said[each.id].gist, each.status)) if each.id in said else None
+        if better and not each.trust.outranks(better.trust):
+            kept.setdefault(better.id, better.replace(score=each.score))
+        else:
+            kept.setdefault(each.id, each)
+    return list(kept.values())
 
 
 def _share_words(texts: Sequence[frozenset[str]]) -> NDArray[np.bool_]:
