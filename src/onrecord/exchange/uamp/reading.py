@@ -81,7 +81,7 @@ class CheckedFile:
         layout.count(data)
         layout.read_footer(value)
         if self._file.read(1):
-            raise InputError(layout.invalid, "Something follows this footer. Remove it.")
+            raise InputError(layout.invalid, "A blank line or more follows this footer. Remove it.")
 
     def _next_line(self) -> bytes:
         self._number += 1
@@ -89,7 +89,8 @@ class CheckedFile:
         if len(data) > LINE_BYTES:
             raise InputError("record_too_large", f"The line is over {LINE_BYTES >> 20} MiB.")
         if not data.endswith(b"\n"):
-            cause = "Its lines end in CR, not LF" if b"}\r{" in data else "The file is cut short"
+            cut = "The file is cut short, or has lost its last line end"
+            cause = "Its lines end in CR, not LF" if b"}\r{" in data else cut
             raise InputError("invalid_bundle", f"{cause}. Copy it again, byte for byte.")
         return data
 

@@ -26,7 +26,7 @@ def parse(data: bytes) -> Any:
             "json_bom_forbidden", "It has a byte order mark. Save it as UTF-8 without one."
         )
     if not data.strip():
-        raise InputError("empty_input", "It is blank. Remove the line.")
+        raise InputError("empty_input", "It is blank, where JSON has to be.")
     try:
         value = _DECODER.decode(data.decode())
     except RecursionError:
