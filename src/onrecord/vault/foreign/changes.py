@@ -52,6 +52,7 @@ class Page:
         self.cursor = wish.after
         self.has_more = False
         self._room = wish.most_bytes
+        self._too_deep: set[str] = set()  # so that a long chain is walked once for a page
 
     def fill(self, dead_import: str | None) -> None:
         reader = self._sight.reader
@@ -82,8 +83,10 @@ class Page:
         try:
             needed = self._closure(record)
         except _BlockedError as error:
-            if error.args[0] == _OVER_BUDGET and (self.views or self.blocked):
-                return False
+            if error.args[0] == _OVER_BUDGET:
+                if self.views:
+                    return False
+                self._too_deep.add(record.id)
             view = self._sight.view(record)
             self.blocked.append(Blocked(view=view, sequence=sequence, reason=error.args[0]))
             return True
@@ -99,7 +102,11 @@ class Page:
             nonlocal room
             view = seen[record_id] = self._dependency(record_id)
             room -= self._weigh(view)
-            if room < 0 or len(seen) + len(self.views) > MOST_RECORDS:
+            if (
+                room < 0
+                or record_id in self._too_deep
+                or len(seen) + len(self.views) > MOST_RECORDS
+            ):
                 raise _BlockedError(_OVER_BUDGET)
             return [link.target for link in view.named.links]
 
