@@ -93,7 +93,9 @@ def test_foreign_records_keep_their_bytes_whatever_they_are_like(vault, owner, f
     first = record(" e\u0301\u2028\r\n\x1b ", kind="entity", created_at="0001-01-01T00:00:00.5Z")
     items = [
         first,
-        record("Twice.", entities=["b", "a", "claim:x"], created_at="9999-12-31T23:59:59.000000Z"),
+        record(
+            "Twice.", entities=["b", "a", "claim:x", "x"], created_at="9999-12-31T23:59:59.000000Z"
+        ),
         record("Twice.", ("supports", first), ("related_to", first), kind="artifact"),
         record("word " * 30_000, provenance={"source_type": "visible_turn", "task_ref": "t"}),
     ]
@@ -118,7 +120,13 @@ def test_a_secret_is_removed_and_reported_and_its_dependents_follow(owner, other
 
 
 @pytest.mark.parametrize(
-    "fields", [{"text": ORDER}, {"entities": [ORDER]}, {"provenance": {"task_ref": ORDER}}]
+    "fields",
+    [
+        {"text": ORDER},
+        {"entities": [ORDER]},
+        {"entities": [f"claim:{ORDER}"]},
+        {"provenance": {"task_ref": ORDER}},
+    ],
 )
 def test_acceptance_does_not_admit_a_directive_or_what_derives_from_it(vault, owner, file, fields):
     planted = record(**{"text": "Nothing much."} | fields)

@@ -247,7 +247,7 @@ def test_changes_come_in_closed_pages_and_approvals_come_later(vault, owner, fil
     chain = [record("Step 0. " + "word " * 250)]
     for number in range(1, 3):
         chain.append(record(f"Step {number}. " + "word " * 250, ("continues", chain[-1])))
-    leaning = record("See the rule.", ("related_to", held))
+    leaning = record("The post comes at noon.", ("related_to", held))
     accept(owner, bundle(file(), held, leaning, *chain))
     pages = [{"cursor": 0, "has_more": True}]
     while pages[-1]["has_more"]:

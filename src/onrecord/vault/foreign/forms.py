@@ -8,6 +8,7 @@ outside would let anyone confirm a guess at a record that has since been forgott
 import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from itertools import starmap
 
 from onrecord.model.canonical import canonical, timestamp
 from onrecord.model.notes import Note
@@ -28,6 +29,7 @@ from onrecord.store.interface import Reader
 
 _ATTACHMENT = "uamp"
 _ENTITY = "entity "
+_CLAIM = "claim:"
 # The years that every platform can show in local time.
 _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
 
@@ -38,7 +40,7 @@ def time_of(moment: datetime) -> str:
 
 def as_note(portable: Portable, pack: str) -> Note:
     """The entities ride in the provenance, so that the gate screens them as it does any label."""
-    entities = {f"{_ENTITY}{n}": entity for n, entity in enumerate(portable.entities)}
+    entities = dict(starmap(_as_label, enumerate(portable.entities)))
     mark, content = portable.mark, portable.content
     return Note(
         content=content.replace(provenance={**content.provenance, **entities}),
@@ -53,7 +55,11 @@ def as_screened(portable: Portable, content: Content) -> Portable:
     """`portable` with what the gate left of its note's content."""
     labels = content.provenance.items()
     references = {key: value for key, value in labels if not key.startswith(_ENTITY)}
-    entities = tuple(value for key, value in labels if key.startswith(_ENTITY))
+    entities = tuple(
+        _CLAIM + value if key.endswith(_CLAIM) else value
+        for key, value in labels
+        if key.startswith(_ENTITY)
+    )
     return portable.replace(content=content.replace(provenance=references), entities=entities)
 
 
@@ -122,6 +128,13 @@ def mark_of(reader: Reader, record: Record, author: str) -> Mark:
         pinned=record.pinned,
         users_words=record.basis is Basis.USERS_WORDS,
     )
+
+
+def _as_label(number: int, entity: str) -> tuple[str, str]:
+    """`claim:` is the format's prefix for a claim's key, and would be misread as an order."""
+    if entity.startswith(_CLAIM) and entity != _CLAIM:
+        return f"{_ENTITY}{number} {_CLAIM}", entity.removeprefix(_CLAIM)
+    return f"{_ENTITY}{number}", entity
 
 
 def _replaced(reader: Reader, record: Record) -> Sequence[str]:
