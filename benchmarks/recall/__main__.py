@@ -2,7 +2,8 @@
 
     python benchmarks/recall LOCOMO_FOLDER [--only peers|scale] [--plot docs/recall.svg]
 
-It needs the dev extra and `onrecord model fetch`. It exits 1 if a target is missed.
+It needs the dev extra, fastembed (for Mem0's BM25) and `onrecord model fetch`. It exits 1 if a
+target is missed.
 """
 
 import argparse
