@@ -6,6 +6,7 @@ the write lock is taken; `write_gate` finishes the job.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from onrecord.model.imports import without_headings
 from onrecord.model.limits import SHORT_ID
@@ -125,7 +126,13 @@ def _labels(content: Content) -> list[str]:
 
 
 def _steering(texts: list[str]) -> frozenset[Reason]:
-    return frozenset(Reason(kind) for text in texts for kind in find_steering(text))
+    return frozenset().union(*map(_steering_in, texts))
+
+
+@lru_cache(maxsize=64)
+def _steering_in(text: str) -> frozenset[Reason]:
+    """Kept, because the records of a bulk write share a few threads and origins."""
+    return frozenset(map(Reason, find_steering(text)))
 
 
 def _refusal(note: Note, excluded: Exclusions) -> Reason | None:

@@ -1,5 +1,7 @@
 """W4: takes credentials out of every field of a record before anything is stored."""
 
+from functools import lru_cache
+
 from onrecord.model.records import Content
 from onrecord.model.value import Value
 from onrecord.policy.credentials import Redaction, redact
@@ -24,7 +26,7 @@ class Scrubbed(Value):
 def scrub(content: Content, *, declared_secret: bool) -> Scrubbed:
     labels = {"subject": content.subject, "origin": content.origin, "thread": content.thread}
     fields = labels | dict(content.provenance)
-    redactions = {name: redact(value) for name, value in fields.items() if value}
+    redactions = {name: _redact_label(value) for name, value in fields.items() if value}
     redactions["text"] = _redact_text(content)
     if declared_secret and not redactions["text"].values:
         # The value could be anywhere, so no field can be kept.
@@ -46,6 +48,10 @@ def scrub(content: Content, *, declared_secret: bool) -> Scrubbed:
         kinds=tuple(found.values()),
         _removed=tuple(found),
     )
+
+
+# The records of a bulk write share a few threads and origins.
+_redact_label = lru_cache(maxsize=64)(redact)
 
 
 def _redact_text(content: Content) -> Redaction:
