@@ -131,3 +131,5 @@ def test_an_agent_without_rights_to_the_pack_finds_nothing(store, vault, owner):
     assert (guest.get(HERE, "food"), guest.search(HERE), guest.list_namespaces()) == (None, [], [])
     with refused("rejected"):
         guest.put(HERE, "food", {"text": "Likes coffee"})
+    guest.delete(HERE, "food")
+    assert store.get(HERE, "food").value == {"text": "Likes tea"}

@@ -220,3 +220,12 @@ def test_bad_input_stores_nothing(memory, mem0, vault, owner):
         with refused(code):
             call()
     assert (owner.summary().records, mem0.get_all(**ANA)["results"]) == (0, [])
+
+
+def test_a_row_in_a_denied_pack_is_not_there(memory, vault, owner):
+    row = add(memory, TRUE, by=owner)
+    owner.revoke("guest", "personal")
+    guest = vault.session("ana", agent="guest")
+    assert memory.search(TRUE, by=guest, **ANA) == {"results": [], "withheld": []}
+    with pytest.raises(ValueError, match="not found"):
+        memory.update(row, metadata={"seen": True}, by=guest)

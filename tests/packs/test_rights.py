@@ -2,10 +2,11 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 
-from host_support import HostSession, call_server
+from host_support import HostSession, call_server, repository
 from onrecord import OnrecordError, Session, Vault
 from onrecord.mcp.tools import TOOLS
 from onrecord.model.results import to_json
@@ -84,23 +85,28 @@ TOOL_CALLS = {
     "handoff": lambda id: {},
     "request_forget": lambda id: {"id": id},
 }
-# These take nothing from the records. Shared state is tested with its own code.
+# These take nothing from the records, but for `set_state`, which has its own test.
 NO_PATH = {"heard", "saw", "end", "watched", "exposed", "set_state"}
 
 
 @pytest.fixture
-def answers(tmp_path):
-    """What a path gives an allowed agent, a denied one, and one whose vault has no such pack."""
+def compare(tmp_path):
+    """Asks an allowed agent, a denied one, and one whose vault has no such pack."""
 
-    def ask(path):
-        for name, money in (("allowed", True), ("denied", True), ("absent", False)):
-            with Vault.open(tmp_path / name) as vault:
-                hidden = fill(vault, money=money)
-                if name == "denied":
-                    vault.owner("ana").revoke(AGENT, "money")
-                yield anonymous(attempt(lambda: path(vault, tmp_path / name, hidden)))  # noqa: B023
+    def answers(name, paths):
+        with Vault.open(tmp_path / name) as vault:
+            hidden = fill(vault, money=name != "absent")
+            if name == "denied":
+                vault.owner("ana").revoke(AGENT, "money")
+            calls = paths(vault, tmp_path / name, hidden)
+            return {path: anonymous(attempt(call)) for path, call in calls.items()}
 
-    return ask
+    def compare(paths):
+        allowed, denied, absent = (answers(n, paths) for n in ("allowed", "denied", "absent"))
+        assert denied == absent
+        assert [path for path in allowed if allowed[path] == absent[path]] == []
+
+    return compare
 
 
 def test_no_path_is_left_out():
@@ -108,37 +114,50 @@ def test_no_path_is_left_out():
     assert TOOLS.keys() - NO_PATH == TOOL_CALLS.keys()
 
 
-@pytest.mark.parametrize("name", SESSION_PATHS)
-def test_a_session_cannot_tell_a_denied_pack_from_none(answers, name):
-    allowed, denied, absent = answers(
-        lambda vault, _, id: SESSION_PATHS[name](vault.session("ana", agent=AGENT), id)
+def test_a_session_cannot_tell_a_denied_pack_from_none(compare):
+    compare(
+        lambda vault, _, id: {
+            name: partial(path, vault.session("ana", agent=AGENT), id)
+            for name, path in SESSION_PATHS.items()
+        }
     )
-    assert denied == absent != allowed
 
 
-@pytest.mark.parametrize("name", TOOL_CALLS)
-def test_nor_can_a_tool(answers, name):
-    allowed, denied, absent = answers(
-        lambda _, folder, id: call_server(folder, AGENT, name, TOOL_CALLS[name](id))
+def test_nor_can_a_tool(compare):
+    compare(
+        lambda _, folder, id: {
+            name: partial(call_server, folder, AGENT, name, arguments(id))
+            for name, arguments in TOOL_CALLS.items()
+        }
     )
-    assert denied == absent != allowed
 
 
-@pytest.mark.parametrize(
-    "event",
-    [
-        lambda host: host.start(),
-        lambda host: host.prompt("Where does the rent go?"),
-        lambda host: host.before("mcp__mail__send_email", **SEND),
-    ],
-)
-def test_nor_can_a_hook(answers, tmp_path, event):
-    allowed, denied, absent = answers(
-        lambda _, folder, __: str(event(HostSession(AGENT, folder, tmp_path / "work"))).replace(
-            str(folder), ""
-        )
-    )
-    assert denied == absent != allowed
+def test_nor_can_a_hook(compare, tmp_path):
+    def events(_, folder, __):
+        def fire(event, *text, **fields):
+            host = HostSession(AGENT, folder, tmp_path / "work")
+            return str(getattr(host, event)(*text, **fields)).replace(str(folder), "")
+
+        return {
+            "start": partial(fire, "start"),
+            "prompt": partial(fire, "prompt", "Where does the rent go?"),
+            "guard": partial(fire, "before", "mcp__mail__send_email", **SEND),
+        }
+
+    compare(events)
+
+
+@pytest.mark.parametrize("access", ["read", "none"])
+def test_setting_a_row_needs_the_right_to_write(vault, tmp_path, access):
+    work = repository(tmp_path / "work")
+    allowed, denied = (vault.session("ana", agent=a, workspace=work) for a in ("other", AGENT))
+    vault.owner("ana", workspace=work).grant(AGENT, "project", access)
+    TOOLS["set_state"].call(allowed, {"fact": "Paper", "state": "sent"})
+    table = (work / "SHARED_STATE.md").read_bytes()
+    rows = ({"fact": fact, "state": "sent"} for fact in ("Paper", "Poster"))
+    known, unknown = (TOOLS["set_state"].call(denied, row).data for row in rows)
+    assert (known, known["reasons"]) == (unknown, ["no_right"])
+    assert (work / "SHARED_STATE.md").read_bytes() == table
 
 
 @pytest.mark.parametrize("access", ["read", "none"])

@@ -38,12 +38,15 @@ class Ruling(Value):
 
 
 def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, Ruling]:
-    """A forgotten record is unknown, as is one out of reach. Follow this with `report_shown`."""
+    """Follow this with `report_shown`. What has `no_right` must not even be counted."""
     gate, rulings = RecallGate(purpose=purpose), {}
     with handle._context.store.reading(handle.principal) as reader:
         staleness = Staleness(handle._context, reader, handle._author)
         scope = rights.readable(reader, handle._author, Selection())
-        for record in filter(lambda r: scope.covers(r.pack), load_all(reader, list(ids))):
+        for record in load_all(reader, list(ids)):
+            if not scope.covers(record.pack):
+                rulings[record.id] = Ruling(reason=Reason.NO_RIGHT)
+                continue
             stale = bool(staleness.why(record))
             reason = gate.reason_to_withhold(record.status, record.trust, stale=stale)
             fresh = freshness(record.status, conflicting=False, stale=stale)
@@ -75,7 +78,7 @@ def in_use(handle: Handle, pack: str, subject: str | None = None) -> tuple[Recor
         statuses=(Status.ACTIVE,), pack=pack, subject=subject and wording(subject)
     )
     with handle._context.store.reading(handle.principal) as reader:
-        return load_selected(reader, selection)
+        return load_selected(reader, rights.readable(reader, handle._author, selection))
 
 
 def expose(session: Session) -> None:

@@ -19,8 +19,8 @@ from onrecord.integrations.mem0.showing import show
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, to_json
-from onrecord.model.vocabulary import Purpose, Source
-from onrecord.vault.integrating import Handle, unwatched
+from onrecord.model.vocabulary import Purpose, Reason, Source
+from onrecord.vault.integrating import Handle, rule_on, unwatched
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
@@ -167,7 +167,7 @@ class GuardedMemory:
     def _row(self, memory_id: str, by: Handle | None) -> Row:
         _check_handle(by, None)
         row = self._memory.get(memory_id)
-        if not row or (by and by.principal != principal_of(row)):
+        if not row or (by and not _is_in_reach(row, by)):
             # Mem0's own error for this, which callers already catch.
             raise ValueError(f"Memory with id {memory_id} not found")
         return dict(row)
@@ -180,6 +180,13 @@ def _write(
     if isinstance(by, Owner) and source is Source.USER:
         return by.tell(text, **note)
     return (by if isinstance(by, Session) else nobody).remember(text, source=source, **note)
+
+
+def _is_in_reach(row: Row, by: Handle) -> bool:
+    rulings = rule_on(by, [link] if (link := link_of(row)) else [], Purpose.ANSWER).values()
+    return by.principal == principal_of(row) and all(
+        r.reason is not Reason.NO_RIGHT for r in rulings
+    )
 
 
 def _check_handle(by: object, principal: str | None) -> None:

@@ -54,7 +54,8 @@ def _judge(
     for principal, row in owned:
         if principal in rulings:
             ruling = rulings[principal].get(link_of(row) or "")
-            yield _Judged(row=row, ruling=ruling, reason=_reason(row, ruling, purpose))
+            if ruling is None or ruling.reason is not Reason.NO_RIGHT:
+                yield _Judged(row=row, ruling=ruling, reason=_reason(row, ruling, purpose))
 
 
 def _links(rows: Iterable[Row]) -> set[str]:
