@@ -26,23 +26,20 @@ def packs(owner):
 
 
 @pytest.mark.usefixtures("packs")
-@pytest.mark.parametrize(
-    ("task", "needed"),
-    [
-        ("send the invoices", ["money"]),
-        ("cancel the standing order", ["money"]),
-        ("order a pizza", []),
-        ("service my bicycle", ["cycling"]),
-        ("invoice for my bicycle", ["cycling", "money"]),
-        ("book some repairs", ["cycling"]),
-        ("is it in stock?", ["shop"]),
-        ("how much water for sourdough?", ["baking"]),
-        ("call Ferrow Mutual", ["money"]),
-        ("", []),
-    ],
-)
-def test_the_router_picks_the_packs_that_a_task_needs(clean, task, needed):
-    assert [pack.name for pack in clean.packs(task).packs] == needed
+def test_the_router_picks_the_packs_that_a_task_needs(clean):
+    needed = {
+        "send the invoices": ["money"],
+        "cancel the standing order": ["money"],
+        "order a pizza": [],
+        "service my bicycle": ["cycling"],
+        "invoice for my bicycle": ["cycling", "money"],
+        "book some repairs": ["cycling"],
+        "is it in stock?": ["shop"],
+        "how much water for sourdough?": ["baking"],
+        "call Ferrow Mutual": ["money"],
+        "": [],
+    }
+    assert {task: [pack.name for pack in clean.packs(task).packs] for task in needed} == needed
 
 
 @pytest.mark.usefixtures("packs")
@@ -55,6 +52,12 @@ def test_load_gives_the_manifest_and_memory_and_topics_on_demand(clean):
     assert texts(clean.load("money", topic="taxes")) == ["VAT is filed each quarter."]
     with refused("not_found"):
         clean.load("money", topic="pets")
+
+
+@pytest.mark.usefixtures("packs")
+def test_a_manifest_is_no_hit(vault, clean):
+    assert texts(clean.recall("riding and repairs, VAT")) == ["VAT is filed each quarter."]
+    assert vault.verify().ok
 
 
 def test_load_passes_the_recall_gate(owner, clean, unwatched):

@@ -47,7 +47,7 @@ class Index:
             self._tick, self._masks, self._unembedded = tick, {}, None
             if self.vectors:
                 self.vectors.reserve(self.roster.size)
-                erased = self.vectors.present(self.roster.size) & ~self.select(WITH_TEXT)
+                erased = self.vectors.present(self.roster.size) & ~self.roster.select(WITH_TEXT)
                 self.vectors.drop(np.flatnonzero(erased))
         while self.model and (
             rows := reader.vectors(self.model.version, self._last_vector, _LOADED_AT_ONCE)
@@ -60,13 +60,15 @@ class Index:
         if (mask := self._masks.get(selection)) is None:
             if len(self._masks) >= _MOST_MASKS_KEPT:
                 self._masks.clear()
-            mask = self._masks[selection] = self.roster.select(selection)
+            # A record without traits, such as a manifest, is not to be searched.
+            mask = self.roster.select(selection) & (self.roster["traits"] != 0)
+            self._masks[selection] = mask
         return mask
 
     def unembedded(self) -> list[int]:
         """Serials, newest first."""
         if self.vectors and self._unembedded is None:
-            missing = self.select(WITH_TEXT) & ~self.vectors.present(self.roster.size)
+            missing = self.roster.select(WITH_TEXT) & ~self.vectors.present(self.roster.size)
             self._unembedded = self.roster["serial"][missing][::-1].tolist()
         return self._unembedded or []
 

@@ -9,6 +9,7 @@ from onrecord.model.canonical import sha256
 from onrecord.model.events import CHAIN_START, Change, Event, Role, StoredEvent
 from onrecord.model.queries import Listing
 from onrecord.model.records import Content, Envelope, StoredRecord
+from onrecord.model.vocabulary import Kind
 from onrecord.policy.fold import first_standing, fold
 from onrecord.search.terms import index_terms
 from onrecord.search.traits import traits_of
@@ -81,7 +82,9 @@ def affected_by(store: Writer, change: Change) -> set[str]:
 
 def listing(envelope: Envelope, content: Content | None) -> Listing:
     subject = content and content.subject
-    terms = index_terms(f"{content.text}\n{subject or ''}") if content else ()
+    # A manifest leads the router to its pack, and answers no query.
+    sought = None if envelope.kind is Kind.MANIFEST else content
+    terms = index_terms(f"{sought.text}\n{subject or ''}") if sought else ()
     return Listing(
         pack=envelope.pack,
         kind=envelope.kind,
@@ -93,7 +96,7 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
         # Two projects may both call a thread "1".
         thread=f"{envelope.pack}/{content.thread}" if content and content.thread else None,
         terms=terms,
-        traits=traits_of(content.text, terms) if content else 0,
+        traits=traits_of(sought.text, terms) if sought else 0,
     )
 
 

@@ -9,7 +9,7 @@ from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.sessions import Author
-from onrecord.model.vocabulary import Kind, Status, Trust
+from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.routing import route, topics_for
 from onrecord.search.relevance import really_matches
 from onrecord.search.terms import read_prompt_query
@@ -66,8 +66,6 @@ def _needed(
     routed = route(task, {name: manifests.get(name, Manifest()) for name in sizes})
     query = read_prompt_query(task)
     found = reader.search(query.terms, scope.replace(statuses=(Status.ACTIVE,)), _CANDIDATES)
-    described = set(reader.find(scope.replace(kind=Kind.MANIFEST)))
-    found = [candidate for candidate in found if candidate.id not in described]
     holding = (c.pack for c in found if c.pack in sizes and really_matches(c.text, query))
     others = (pack for pack in holding if not routed or pack not in manifests)
     return list(dict.fromkeys([*routed, *others]))
