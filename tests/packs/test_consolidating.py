@@ -4,7 +4,7 @@ import pytest
 
 from mcp_support import call
 from onrecord.mcp.server import create_server
-from onrecord.policy.rewording import essence
+from onrecord.policy.rewording import essence, implied
 from support import refused, texts
 
 MONDAYS = [date(2025, 1, 6) + timedelta(weeks=n) for n in range(5)]
@@ -34,6 +34,7 @@ def test_one_fact_in_three_wordings_is_one_hit_with_its_sources(owner):
         ("The user prefers tea over coffee.", "User prefers tea to coffee"),
         ("As I said, standup is at 9:00 am.", "Standup is at 9am, as usual."),
         ("I have a peanut allergy.", "I'm allergic to peanuts."),
+        ("Confirmed: pickup is still at 15:15.", "Don't forget that pickup is at 15:15"),
         ("The build runs `make all`.", "Build runs make all"),
     ],
 )
@@ -59,13 +60,42 @@ def test_rewordings_are_the_same_fact(pair):
         ('The title is "Say please".', 'The title is "Say".'),
         ("The fix is not really tested.", "The fix is not tested."),
         ("My drink is still water.", "My drink is water."),
+        ("I have a few doubts.", "I have few doubts."),
+        ("Run git add a b", "Run git add b"),
         ("We meet at 9am.", "We meet at 9pm."),
         ("We meet on Fridays.", "We meet on Friday."),
     ],
 )
-def test_near_rewordings_are_not(owner, pair):
-    assert [owner.tell(text).status for text in pair] == ["active", "active"]
+def test_near_rewordings_are_not(pair):
+    one, other = map(essence, pair)
+    assert one not in (other, implied(other))
+    assert other != implied(one)
+
+
+def test_a_merge_is_as_new_as_its_newest_input(owner):
+    for month, text in enumerate(("My editor is Helix.", "My editor is Zed.", "I use Helix."), 1):
+        owner.tell(text, at=date(2025, month, 1))
+    owner.consolidate()
+    assert texts(owner.recall("editor")) == ["My editor is Helix.", "My editor is Zed."]
+
+
+def test_a_log_entry_that_is_said_again_is_archived(owner):
+    said = ("2025-01-05: Rent is 900.", "Rent is 900 (2025-02-05)", "2025-03-05: rent is 900")
+    kept = ("2025-01-05: Gas is 80.", "2999-01-05: dentist", "2999-02-05: dentist")
+    for text in (*said, *kept):
+        owner.tell(text)
     assert owner.consolidate().merges == ()
+    assert set(texts(owner.load("personal"))) == {said[-1], *kept}
+    assert set(texts(owner.load("personal", topic="archive"))) == set(said[:-1])
+
+
+def test_a_rule_keeps_every_day_and_subject(owner):
+    days = ("2025-01-03", "2025-01-09", "2025-02-20", "2025-04-01")
+    for day in days:
+        owner.tell(f"Lunch with Bo on {day}.", at=day)
+        owner.tell("Serviced it.", kind="event", subject=f"van {day}", at=day)
+    [rule] = owner.consolidate().rules
+    assert rule.text == f"On {', '.join(days)} (4 times): Lunch with Bo."
 
 
 def test_the_same_words_on_another_day_are_another_fact(owner):

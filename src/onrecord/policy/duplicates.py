@@ -23,15 +23,20 @@ def gist(text: str) -> Gist:
             kept += _PIECE.findall(part[1:-1])
         else:
             pieces = _PIECE.findall(_PAUSE.sub(" ", part))
-            pairs = zip(["", *pieces], pieces, strict=False)
-            kept += (piece for previous, piece in pairs if not _is_filler(piece, previous))
+            triples = zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False)
+            kept += (triple[1] for triple in triples if not _is_filler(*triple))
     return tuple(map(wording, kept))
 
 
-def _is_filler(piece: str, previous: str) -> bool:
+def _is_filler(previous: str, piece: str, following: str) -> bool:
     """In "plan A" and "vitamin a" it is a name, and "not really" is less than "not"."""
     word = piece if previous and piece != "The" else piece.lower()
     if word not in words("duplicates", "fillers"):
+        return False
+    if word == "a" and (
+        (len(following) == 1 and following.isalpha())
+        or following in words("duplicates", "quantities")
+    ):
         return False
     if word in ("a", "an", "the"):
         return previous.lower() not in words("duplicates", "lettered")

@@ -69,10 +69,13 @@ def _plan(reader: Reader, scope: Selection, now: datetime) -> _Plan:
         i for pack in {record.pack for record in records} for i in archive.archived(reader, pack)
     }
     rest = [record for record in records if record.id not in merged]
+    restated = recurrence.restated(rest, now)
     return _Plan(
         groups=groups,
         rules=recurrence.rules(r for r in free if r.id not in merged and r.id not in proposed),
-        cold=[r for r in rest if r.id not in cold and recurrence.is_cold(r, now)],
+        cold=[
+            r for r in rest if r.id not in cold and (r.id in restated or recurrence.is_cold(r, now))
+        ],
         contradictions=contradicting_groups([*rest, *map(fullest, groups)]),
     )
 
@@ -114,7 +117,8 @@ class _Writer:
             # Only the text is the user's. The labels came from a session that may be exposed.
             content = content.replace(origin=None, thread=None, provenance={})
         kind = next((r.kind for r in reversed(group) if r.kind is not Kind.FACT), Kind.FACT)
-        note = Note(content=content, source=kept.source, kind=kind, pack=kept.pack, at=kept.at)
+        at = max(record.at for record in group)
+        note = Note(content=content, source=kept.source, kind=kind, pack=kept.pack, at=at)
         return self._write(note, group, held=False)
 
     def propose(self, rule: recurrence.Rule) -> Merge | None:
