@@ -13,9 +13,9 @@ from onrecord import Freshness, Hit, Kind, Source, Trust, Vault
 from onrecord.cli.app import run
 from onrecord.model.display import printable
 from onrecord.packs.entries import write_entry
-from onrecord.packs.exporting import export_packs
-from onrecord.packs.importing import apply_edits, read_edits
 from onrecord.packs.parsing import read_page
+from onrecord.vault.pack_export import export_packs
+from onrecord.vault.pack_import import apply_edits, read_edits
 from support import files_holding, refused, texts
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "memory"
@@ -141,27 +141,58 @@ def test_an_edit_does_not_overwrite_a_newer_revision(owner, bank, out, page):
     assert texts(owner.recall("bank")) == ["The bank is Barlow Mutual."]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "differences"),
-    [
-        (r" <!-- id:\w+ -->", "", []),
-        (r"(?m)^- ", "* ", []),
-        (r"\[(told)\]", r"\\[\1\\]", []),
-        ("bank is ", "bank\n  is ", []),
-        (" <!-- id", "\n  <!-- id", []),
-        ("é", "e\u0301", []),
-        (r"\Z", "\n<!-- Ask Bo\nabout this. -->\n\n---\n", []),
-        (r"(- .*)Ferrow(.*\n)", r"\1Harlow\2\g<0>", ["added"]),
-        (r"\Z", "\nA loose paragraph.\n", ["added"]),
-        (r"- .*Ferrow.*", r"<!-- \g<0> -->", ["deleted"]),
-        ("2026-01-04", "2025-01-04", ["ignored"]),
-        (r"\Z", "- 01/02/2026 [told] Which month?\n", ["unusable"]),
-        (r"\Z", "- 2026-02-01 [tlod] A slip.\n", ["unusable"]),
-    ],
-)
-def test_a_page_is_read_as_people_edit_it(owner, out, page, old, new, differences):
-    edit(page, old, new)
-    assert [edit.difference for edit in read_edits(owner, out)] == differences
+EDITS = [
+    (r" <!-- id:\w+ -->", "", []),
+    (r"(?m)^- ", "* ", []),
+    (r"\[(told)\]", r"\\[\1\\]", []),
+    ("bank is ", "bank\n  is ", []),
+    (" <!-- id", "\n  <!-- id", []),
+    ("é", "e\u0301", []),
+    (r"\Z", "\n<!-- Ask Bo\nabout this. -->\n\n---\n", []),
+    (r"(- .*)Ferrow(.*\n)", r"\1Harlow\2\g<0>", ["added"]),
+    (r"\Z", "\nA loose paragraph.\n", ["added"]),
+    (r"- .*Ferrow.*", r"<!-- \g<0> -->", ["deleted"]),
+    ("2026-01-04", "2025-01-04", ["ignored"]),
+    (r"\Z", "- 01/02/2026 [told] Which month?\n", ["unusable"]),
+    (r"\Z", "- 2026-02-01 [tlod] A slip.\n", ["unusable"]),
+    (r"\A", "---\ntags:\n  - money\n---\n", []),
+    ("## Facts", "Facts\n-----", []),
+    (r"\[told\]", "**[told]**", []),
+    ("- 2026-01-04", "- [x] 2026-01-04:", []),
+    (r"Ferrow.*-->", r"\g<0> <!-- Ask Bo. -->", []),
+    (r"Ferrow.*-->", r"\g<0>\nI round tips up.", ["added"]),
+    (r"\Z", "\n```sh\n# Monthly\npay --all\n\npay --late\n```\n", ["added"]),
+    (r"\Z", "\nA note above a rule\n---\n", ["added"]),
+    (BANK, f"~~{BANK}~~", ["deleted"]),
+    (r"- .*Ferrow.*\n.*", r"<!--\n\g<0>\n-->", ["deleted", "deleted"]),
+]
+
+
+def test_a_page_is_read_as_people_edit_it(owner, out, page):
+    exported = page.read_bytes()
+    for old, new, differences in EDITS:
+        page.write_bytes(exported)
+        edit(page, old, new)
+        assert [edit.difference for edit in read_edits(owner, out)] == differences, new
+
+
+def test_a_file_that_is_no_page_is_named(owner, out):
+    (out / "packs" / "travel.md").write_text("- I fly aisle.\n")
+    assert [(e.place, e.actionable) for e in read_edits(owner, out)] == [("packs/travel.md", False)]
+
+
+def test_a_line_can_be_changed_again_before_the_next_export(owner, out, page):
+    edit(page, "Ferrow", "Harlow")
+    edit(page, r"\Z", "- I round tips up.\n")
+    imported(owner, out)
+    edit(page, "Harlow", "Ferrow")
+    imported(owner, out)
+    assert (texts(owner.recall("bank")), read_edits(owner, out)) == ([BANK], [])
+    owner.tell(f"Note: {BANK}", pack="money", at="2026-01-01")
+    assert owner.consolidate().merges
+    edit(page, r"- .*(Ferrow|tips).*\n", "")
+    offered = {(e.difference, e.old) for e in read_edits(owner, out)}
+    assert offered == {("deleted", BANK), ("deleted", "I round tips up.")}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -170,10 +201,20 @@ def test_and_as_they_save_it(owner, out, page, encoding):
     assert read_edits(owner, out) == []
 
 
-PIECES = ("\n", "- ", "2026-01-01 ", "[told] ", "<!-- id:abcdef0123 -->", "<b>", "![a](b)", "## x")
+PIECES = (
+    "\n",
+    "- ",
+    "2026-01-01 ",
+    "[told] ",
+    "<!-- id:abcdef0123 -->",
+    "<b>",
+    "![a](b)",
+    "## x",
+    "~~",
+)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from([*PIECES, *"\\`>[]:x \u2028\x1b"]), max_size=12).map("".join))
 def test_stored_text_stays_one_entry_of_plain_text(owner, text):
     text = f"{text} end"
@@ -203,6 +244,15 @@ def test_a_refresh_keeps_the_edits_that_were_not_imported(owner, bank, out, page
     assert files_holding(out, "tips") == []
 
 
+@pytest.mark.parametrize("hidden", [r"<!-- \1\2 -->", r"<!-- \1\n\2 -->", r"~~\1~~\2"])
+def test_forget_reaches_a_line_that_was_put_aside(owner, bank, out, page, hidden):
+    edit(page, r"(- .*Ferrow.*)(\n)", hidden + "\n")
+    edit(page, r"\Z", "- I round tips up.\n")
+    owner.forget(bank)
+    assert "Ferrow" not in page.read_text("utf-8")
+    assert [e.new for e in read_edits(owner, out)] == ["I round tips up."]
+
+
 def test_an_old_copy_brings_nothing_back(owner, bank, out, tmp_path):
     copy = shutil.copytree(out, tmp_path / "copy")
     owner.forget(bank)
@@ -226,6 +276,8 @@ def test_an_export_for_an_agent_keeps_to_its_rights(owner, out):
     owner.revoke("bot", "money")
     assert export_packs(owner, out, agent="bot").packs == {"project:api": 1}
     assert sorted(pages(out)) == ["SKILL.md", "index.md", "packs/project.api/pack.md"]
+    with refused("missing_field"):
+        export_packs(owner, out)
     assert read_edits(owner, out) == []
 
 

@@ -2,6 +2,8 @@
 
 from onrecord.model.value import Value
 
+PACK_EXPORT = "pack_export"  # the kind that `forget` writes anew, and does not delete
+
 
 class DerivedFile(Value):
     """An entry in the register. It describes this machine, so replicas do not share it."""

@@ -1,1 +1,1 @@
-"""Packs as Markdown files, which people and any agent can read."""
+"""The format of packs as Markdown files, which people and any agent can read."""

@@ -4,6 +4,7 @@ Stored text is escaped so that it cannot become HTML, a link, an id or another e
 """
 
 import re
+from collections.abc import Collection
 from datetime import date
 from typing import Any
 
@@ -12,11 +13,15 @@ from onrecord.model.recall import Hit
 from onrecord.model.vocabulary import Freshness, Trust
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
-_MARKUP = re.compile(rf"<|\](?=[(:])|\\(?={_PUNCTUATION})")
+_MARKUP = re.compile(rf"<|~(?=~)|\](?=[(:])|\\(?={_PUNCTUATION})")
 _ESCAPED = re.compile(rf"\\({_PUNCTUATION})")
 _MARK = re.compile(r" ?(?<!\\)<!\s*[-–—]+\s*id:\s*([0-9a-f]{6,64})\s*[-–—]+\s*>", re.IGNORECASE)
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[ -]\w{3,9},?[ -]\d{2,4}|\w{3,9} \d\d?,? \d{4}"
-_LABEL = re.compile(rf"\s*({_DATE})?\s*(?:\\?\[\s*(\w+)[\w\s,\\]*\](?![(:]))?\s*")
+_DATED = rf"[*_]*(?P<day>{_DATE})[*_:,]*(?: +[-–—](?= ))?"
+_TAGGED = r"[*_`]{0,2}\\?\[\s*(?P<tag>\w+)[\w\s,\\]*\](?![(]|:\S)(?:[*_`]{1,2}(?!\S))?:?"
+_LABEL = re.compile(rf"\s*(?:\[[ xX]\] +(?=\d|\[))?(?:{_DATED})?\s*(?:{_TAGGED})?\s*")
+_STRUCK = re.compile(r"\s*~~(?:(?!~~).)+~~\s*", re.DOTALL)
+_REMARK = re.compile(r"(?<!\\)<!--(?:(?!<!--).)*-->[ \t]*$", re.MULTILINE)
 _YEAR_FIRST = re.compile(r"([12]\d{3})[-/.](\d\d?)[-/.](\d\d?)")
 
 
@@ -31,9 +36,12 @@ def write_entry(hit: Hit) -> str:
 def read_entry(written: str) -> dict[str, Any]:
     """The fields of a `Line`, from an entry without its bullet."""
     record_id, written = take_mark(written)
+    written = _REMARK.sub("", written)
     label = _LABEL.match(written)
     assert label
-    dated, tagged = label[1], (label[2] or "").lower()
+    if _STRUCK.fullmatch(written) or _STRUCK.fullmatch(written, label.end()):
+        return {"id": record_id, "text": ""}
+    dated, tagged = label["day"], (label["tag"] or "").lower()
     tag = next((trust for trust in Trust if trust == tagged), None)
     if not tag and not (dated and (tagged or record_id)):
         # A date or bracket that a new line merely starts with is part of its text.
@@ -56,6 +64,23 @@ def take_mark(written: str) -> tuple[str | None, str]:
     """The id, and the text without it."""
     found = _MARK.search(written)
     return found[1].lower() if found else None, _MARK.sub("", written)
+
+
+def ends_entry(row: str) -> bool:
+    return row.rstrip().endswith(">") and _MARK.search(row) is not None
+
+
+def without_entries(page: str, ids: Collection[str]) -> str:
+    """Less each row that has one of these ids, and the quoted rows under it."""
+    marks, rows, cutting = set(map(short, ids)), [], False
+    for row in page.split("\n"):
+        cutting = take_mark(row)[0] in marks or (cutting and row.lstrip().startswith(">"))
+        if not cutting:
+            rows.append(row)
+        # A comment that spans several entries must keep its ends.
+        elif (ends := re.findall(r"(?<!\\)<!--|-->\s*$", take_mark(row)[1])) and len(ends) == 1:
+            rows += ends
+    return "\n".join(rows)
 
 
 def escape(text: str) -> str:

@@ -18,6 +18,7 @@ from onrecord.store.files import FOLDER_MODE, replace_file
 LISTING = ".onrecord.json"
 
 _FORMAT = "onrecord-packs/1"
+_NOTES = (".md", ".markdown", ".txt", ".rtf")
 _LARGEST_PAGE = 64 << 20
 
 
@@ -62,6 +63,13 @@ class Folder:
         names = (path.relative_to(self.path).as_posix() for path in found)
         # Editors and macOS leave hidden companions beside a file.
         return sorted(name for name in names if "/." not in name)
+
+    def stray_names(self) -> list[str]:
+        """Notes that were saved among the packs, but not as a page."""
+        with self._errors():
+            found = [p for p in self._inside(PACKS).rglob("*") if p.suffix.lower() in _NOTES]
+        names = {path.relative_to(self.path).as_posix() for path in found}
+        return sorted(name for name in names.difference(self.page_names()) if "/." not in name)
 
     def lines(self) -> list[Line]:
         return [line for name in self.page_names() for line in read_page(name, self.read(name))]

@@ -6,9 +6,10 @@ from importlib.resources import files
 from onrecord.model.display import day
 from onrecord.model.manifests import Manifest
 from onrecord.model.recall import NOTICE, Hit
+from onrecord.model.results import Record
+from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
 from onrecord.packs.entries import escape, mark, write_entry
-from onrecord.vault.snapshots import Snapshot
 
 INDEX, SKILL, PACKS = "index.md", "SKILL.md", "packs"
 HEADINGS = {
@@ -26,6 +27,21 @@ HEADINGS = {
     Kind.EPISODE: "Episodes",
 }
 BANNER = f"> {NOTICE}"
+
+
+class Snapshot(Value):
+    name: str
+    manifest: Record | None
+    parts: Mapping[str | None, Sequence[Hit]]  # by topic
+    damaged: tuple[str, ...]
+
+    @property
+    def hits(self) -> list[Hit]:
+        return [hit for hits in self.parts.values() for hit in hits]
+
+    @property
+    def ids(self) -> list[str]:
+        return [hit.id for hit in self.hits] + ([self.manifest.id] if self.manifest else [])
 
 
 def write_pages(packs: Sequence[Snapshot]) -> dict[str, str]:

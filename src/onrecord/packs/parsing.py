@@ -11,28 +11,33 @@ from onrecord.model.edits import Line
 from onrecord.model.errors import InputError
 from onrecord.model.manifests import Manifest
 from onrecord.model.vocabulary import Kind
-from onrecord.packs.entries import read_entry, take_mark, unescape
+from onrecord.packs.entries import ends_entry, read_entry, take_mark, unescape
 from onrecord.packs.pages import BANNER, HEADINGS, pack_in
 
-_BULLET = re.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])(?:\s+|$)")
+_BULLET = re.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])(?:\s+|$)|-(?=[A-Z][a-z]|\d{4}-)")
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _QUOTE = re.compile(r"\s*> ?")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
 _MERGE_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 # On lines of its own, and not an id that an editor has wrapped.
-_COMMENT = re.compile(r"^[ \t]*<!--(?!\s*id:).*?-->(?:[ \t]*-->)?", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(
+    r"^[ \t]*<!--(?!\s*id:)(?:(?><!--\s*id:\s*\w+\s*-->|.)*?-->|.*?-->)", re.MULTILINE | re.DOTALL
+)
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---$", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ *(```+|~~~+)[^`\n]*\n(?:(?!.*<!-- id:).*\n)*? *\1 *$", re.MULTILINE)
+_UNDERLINED = re.compile(r"^(\w.*)\n(=|-)\2{2,} *$", re.MULTILINE)
 _KINDS = {name.lower(): kind for kind, heading in HEADINGS.items() for name in (kind, heading)}
 
 
 def read_page(path: str, text: str) -> list[Line]:
     if _MERGE_CONFLICT.search(text):
         raise InputError("invalid_file", f"{path} has a merge conflict. Resolve it first.")
-    rows = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    rows = _plainly(text).split("\n")
     blank = Line(pack=_pack(path), file=path, span=range(0), text="", kind=Kind.FACT)
     lines = []
     for heading, span in _sections(rows):
         record_id, title = take_mark(heading)
-        line = blank.replace(kind=_KINDS.get(title.strip(" #*:\t").lower(), Kind.FACT))
+        line = blank.replace(kind=_kind(title) or Kind.FACT)
         blocks = list(_blocks(rows, span))
         if line.kind is Kind.MANIFEST:
             # An entry that was added at the end of a page with nothing else is no field.
@@ -42,6 +47,25 @@ def read_page(path: str, text: str) -> list[Line]:
             line, blocks = blank, entries
         lines += (line.replace(span=b, **read_entry(_joined(rows, b))) for b in blocks)
     return [line for line in lines if line.text]
+
+
+def _plainly(text: str) -> str:
+    """Other ways of writing Markdown, in the one that an export uses. Every row keeps its place."""
+    for passed_over in (_FRONT_MATTER, _COMMENT):
+        text = passed_over.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = _FENCED.sub(lambda code: "> " + code[0].replace("\n", "\n> "), text)
+    return _UNDERLINED.sub(_heading, text)
+
+
+def _heading(underlined: re.Match[str]) -> str:
+    """Dashes under any other text are a rule, so that no note is taken for a heading."""
+    if underlined[2] == "=":
+        return f"# {underlined[1]}\n"
+    return f"## {underlined[1]}\n" if _kind(take_mark(underlined[1])[1]) else underlined[0]
+
+
+def _kind(title: str) -> Kind | None:
+    return _KINDS.get(title.strip(" #*:\t").lower())
 
 
 def _pack(path: str) -> str:
@@ -60,12 +84,13 @@ def _sections(rows: list[str]) -> Iterator[tuple[str, range]]:
 
 
 def _blocks(rows: list[str], span: range) -> Iterator[range]:
-    """An entry starts at a bullet or after a blank line, and runs on until the next one."""
+    """An entry starts at a bullet, after a blank line, or in the margin after an id."""
     start = None
     for number in (*span, span.stop):
         row = rows[number] if number < span.stop else ""
         empty = not row.strip() or _RULE.fullmatch(row)
-        if start is not None and (empty or _BULLET.match(row)):
+        typed = row[:1].isalnum() and ends_entry(rows[number - 1])
+        if start is not None and (empty or typed or _BULLET.match(row)):
             if _joined(rows, range(start, number)).split() != BANNER.split()[1:]:
                 yield range(start, number)
             start = None

@@ -32,21 +32,27 @@ def compare(
     *,
     mine: bool = False,
 ) -> list[Edit]:
-    """`exported` names the records that were written out. `mine` vouches for the lines' tags."""
+    """`exported` names the records that the files have held. `mine` vouches for the lines' tags."""
     tombstones = Tombstones(context.key, author.principal)
     with context.store.reading(author.principal) as reader:
         named = {*exported, *(line.id for line in lines if line.id)}
-        comparison = _Comparison(reader, tombstones, named, mine=mine)
+        comparison = _Comparison(reader, tombstones, named, exported, mine=mine)
         # Of a line and its edited copy, the unchanged one keeps the id.
         ordered = sorted(lines, key=lambda line: not comparison.is_unchanged(line))
         edits = [edit for line in ordered if (edit := comparison.judge(line))]
         edits.sort(key=lambda edit: (edit._line.file, edit._line.span.start) if edit._line else ())
-        return [*edits, *comparison.deletions(exported)]
+        return [*edits, *comparison.deletions()]
 
 
 class _Comparison:
     def __init__(
-        self, reader: Reader, tombstones: Tombstones, named: Collection[str], *, mine: bool
+        self,
+        reader: Reader,
+        tombstones: Tombstones,
+        named: Collection[str],
+        exported: Collection[str],
+        *,
+        mine: bool,
     ) -> None:
         self._reader, self._tombstones, self._mine = reader, tombstones, mine
         starts = {start: inputs.id_prefix(start) for start in named}
@@ -57,7 +63,8 @@ class _Comparison:
         gone = {i for i, standing in standings.items() if standing.status is Status.FORGOTTEN}
         self._records = {start: records[i] for start, i in ids.items() if i in records}
         self._forgotten = {start for start, i in ids.items() if i in gone}
-        self._present: set[str] = set()
+        self._exported = {r.id: r for start in exported if (r := self._records.get(start))}
+        self._present: dict[str, Record] = {}
 
     def is_unchanged(self, line: Line) -> bool:
         record = self._records.get(line.id or "")
@@ -68,11 +75,11 @@ class _Comparison:
         if line.id in self._forgotten:
             return _as_forgotten(edit)
         record = self._record_of(line)
-        if record and _says(record, line.text):
+        if record and _says(record, line.text) and not self._is_put_back(record):
             return self._relabelled(edit, line, record)
         text = redact(line.text).text
         if copy := self._stored_since(line, text, record):
-            self._present.add(copy.id)
+            self._present[copy.id] = copy
             return self._relabelled(edit, line.replace(day=None), copy)
         content = Content(text=text, subject=None, origin=None, thread=None, provenance={})
         if self._tombstones.bar(self._reader, content):
@@ -82,10 +89,14 @@ class _Comparison:
             return edit.replace(difference=Difference.UNUSABLE, problem=problem)
         return self._revision(edit, line, record) if record else edit
 
-    def deletions(self, exported: Collection[str]) -> Iterator[Edit]:
-        for record in (self._records[start] for start in exported if start in self._records):
+    def deletions(self) -> Iterator[Edit]:
+        """A line stands for what its record has become, by an import or a merge."""
+        bases = (*_FROM_A_FILE, Basis.MERGED)
+        present = {self._followed(record, bases).id for record in self._present.values()}
+        current = (self._followed(record, bases) for record in self._exported.values())
+        for record in {record.id: record for record in current}.values():
             offered = record.forget_requested or record.status is not Status.ACTIVE
-            if record.id not in self._present and not offered:
+            if record.id not in present and not offered:
                 yield Edit(
                     difference=Difference.DELETED,
                     pack=record.pack,
@@ -93,13 +104,19 @@ class _Comparison:
                     old=record.text,
                 )
 
+    def _is_put_back(self, record: Record) -> bool:
+        """Whether these files held an edit of the record, which was imported, and now do not."""
+        current = self._followed(record, _FROM_A_FILE)
+        in_use = current.status is Status.ACTIVE and current.id in self._exported
+        return in_use and not _says(current, record.text)
+
     def _record_of(self, line: Line) -> Record | None:
         record = self._records.get(line.id or "")
         if line.kind is Kind.MANIFEST and not record:
             record = manifest_records(self._reader, Selection(pack=line.pack)).get(line.pack)
         if record is None or (record.id in self._present and not _says(record, line.text)):
             return None
-        self._present.add(record.id)
+        self._present[record.id] = record
         return record
 
     def _stored_since(self, line: Line, text: str, record: Record | None) -> Record | None:
@@ -110,11 +127,12 @@ class _Comparison:
             for copy in load_selected(self._reader, selection)
             if not record
             or (copy.replaces and copy.recorded_at > record.recorded_at and _says(copy, text))
+            if not (record and self._is_put_back(copy))
         ]
         return min(copies, key=lambda copy: copy.status is not Status.ACTIVE, default=None)
 
     def _revision(self, edit: Edit, line: Line, record: Record) -> Edit:
-        current = self._as_last_imported(record)
+        current = self._followed(record, _FROM_A_FILE)
         edit = edit.replace(record=current.id, old=current.text, pack=current.pack)
         if current.status is Status.ACTIVE:
             return edit.replace(
@@ -123,11 +141,11 @@ class _Comparison:
         problem = f"Record {short(current.id)} has changed in the vault too. Revise it there."
         return edit.replace(difference=Difference.UNUSABLE, problem=problem)
 
-    def _as_last_imported(self, record: Record) -> Record:
+    def _followed(self, record: Record, bases: Collection[Basis]) -> Record:
         """A line keeps its old id until the next export, however often it is edited."""
         while record.status is Status.SUPERSEDED:
             later = list(load(self._reader, record.replaced_by).values())
-            if len(later) != 1 or later[0].basis not in _FROM_A_FILE:
+            if len(later) != 1 or later[0].basis not in bases:
                 break
             record = later[0]
         return record

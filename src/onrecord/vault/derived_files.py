@@ -8,16 +8,13 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
-from onrecord.model.derived_files import DerivedFile, ErasedFile
+from onrecord.model.derived_files import PACK_EXPORT, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.vocabulary import Status
 from onrecord.store.files import sync_folder
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 
-# The kinds that are written anew, by a function of context, principal and path, and not deleted.
-# They are named rather than imported: a program that only calls `forget` has not loaded them.
-_REFRESHERS: dict[str, str] = {"pack_export": "onrecord.packs.exporting:refresh"}
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
 _KEPT = frozenset({"bundle"})
 
@@ -84,7 +81,7 @@ def settle_all(context: Context) -> None:
 
 
 def _plan(context: Context, file: DerivedFile) -> ErasedFile:
-    outcome = "refreshed" if file.kind in _REFRESHERS else "deleted"
+    outcome = "refreshed" if file.kind == PACK_EXPORT else "deleted"
     outcome = "kept" if file.kind in _KEPT else outcome
     return ErasedFile(kind=file.kind, path=os.path.join(context.folder, file.path), outcome=outcome)
 
@@ -94,10 +91,11 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
     try:
         if not _exists(result.path):
             result = result.replace(outcome="missing")
-        elif file.kind in _REFRESHERS:
-            from pkgutil import resolve_name
+        elif file.kind == PACK_EXPORT:
+            # It registers what it writes, and so imports this module.
+            from onrecord.vault.pack_export import refresh
 
-            resolve_name(_REFRESHERS[file.kind])(context, principal, result.path)
+            refresh(context, principal, result.path)
             return result
         elif file.kind in _KEPT:
             _keep(context, principal, file)

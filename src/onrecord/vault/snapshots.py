@@ -1,16 +1,15 @@
 """Whole packs at one moment, through the recall gate, for an export."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.manifests import Manifest
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Hit
-from onrecord.model.results import Record
 from onrecord.model.sessions import Author
-from onrecord.model.value import Value
 from onrecord.model.vocabulary import Purpose, Status
+from onrecord.packs.pages import Snapshot
 from onrecord.policy.recall_gate import RecallGate
 from onrecord.store.interface import Reader
 from onrecord.vault import loading, rights
@@ -21,21 +20,6 @@ from onrecord.vault.manifests import manifest_records
 from onrecord.vault.staleness import Staleness
 
 _GATE = RecallGate(purpose=Purpose.ANSWER)
-
-
-class Snapshot(Value):
-    name: str
-    manifest: Record | None
-    parts: Mapping[str | None, Sequence[Hit]]  # by topic
-    damaged: tuple[str, ...]
-
-    @property
-    def hits(self) -> list[Hit]:
-        return [hit for hits in self.parts.values() for hit in hits]
-
-    @property
-    def ids(self) -> list[str]:
-        return [hit.id for hit in self.hits] + ([self.manifest.id] if self.manifest else [])
 
 
 def take(
