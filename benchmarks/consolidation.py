@@ -1,15 +1,17 @@
 """Consolidates a simulated year of repetitive notes, and checks that no distinct fact is lost.
 
 Each note is generated from a known fact. Facts differ in as little as one word, and some wordings
-are beyond what consolidation merges, as they would be in real notes.
+are beyond what consolidation merges, as they would be in real notes. `YEARS` has four ways of
+keeping notes, since the gain depends on that.
 """
 
 import argparse
 import random
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
+from functools import partial
 from itertools import permutations, product
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +22,8 @@ PACK = "work"
 WHOLE = 1 << 30
 PEOPLE = ("Bo", "Cy", "Dana", "Eli")
 SERVICES = ("importer", "scheduler", "billing service", "search index")
+# A paragraph for each fact, and a line for each wording of it.
+PARAPHRASES = Path(__file__).with_name("consolidation_paraphrases.txt")
 # The wordings of each sort of fact, and the values that make one fact of it.
 LASTING = (
     (
@@ -101,10 +105,14 @@ class Result(NamedTuple):
     seconds: float
 
 
-def simulate(seed: int, last_day: date) -> Iterator[Note]:
+def days() -> list[date]:
+    return [date.today() - timedelta(days=back) for back in range(364, -1, -1)]  # noqa: DTZ011
+
+
+def from_templates(seed: int) -> Iterator[Note]:
     chance = random.Random(seed)
     facts = [(wordings, values) for wordings, options in LASTING for values in options]
-    for day in (last_day - timedelta(days=back) for back in range(364, -1, -1)):
+    for day in days():
         for wordings, values in chance.sample(facts, 2 if day.weekday() < 5 else 0):
             yield Note(wordings[0].format(*values), chance.choice(wordings).format(*values), day)
         if day.weekday() == 0:
@@ -116,8 +124,38 @@ def simulate(seed: int, last_day: date) -> Iterator[Note]:
             yield Note(what, f"{chance.choice(PEOPLE)} closed {what}.", day, "event")
 
 
-def measure(folder: Path, seed: int = 0) -> Result:
-    notes = list(simulate(seed, date.today()))  # noqa: DTZ011
+def paraphrased(seed: int, *, diary: bool = False, stamp: str = "") -> Iterator[Note]:
+    chance = random.Random(seed)
+    facts = [fact.splitlines() for fact in PARAPHRASES.read_text("utf-8").split("\n\n")]
+    for number, day in enumerate(days()):
+        wordings = chance.choice(facts)
+        yield Note(wordings[0], stamp.format(day) + chance.choice(wordings), day)
+        reviews = (
+            f"Weekly review done on {day.day} {day:%B}.",
+            f"{day}: weekly review, nothing new",
+            f"Did the weekly review today ({day}).",
+        )
+        events = (
+            f"Lunch with client {number} at the harbour on {day}.",
+            f"Fixed bug #{number} in the parser.",
+            f"Bought part {number}x for the boiler today.",
+        )
+        if diary and day.weekday() == 4:
+            yield Note(f"review {day}", chance.choice(reviews), day)
+        if diary and chance.random() < 0.2:
+            yield Note(f"event {day}", chance.choice(events), day)
+
+
+YEARS = {
+    "templates": from_templates,
+    "paraphrases": paraphrased,
+    "with a diary": partial(paraphrased, diary=True),
+    "all dated": partial(paraphrased, diary=True, stamp="{}: "),
+}
+
+
+def measure(folder: Path, year: Iterable[Note]) -> Result:
+    notes = list(year)
     with Vault.open(folder) as vault:
         owner, session = vault.owner("me"), vault.session("me", watched=True)
         outcomes = session.remember_many(
@@ -129,6 +167,11 @@ def measure(folder: Path, seed: int = 0) -> Result:
         seconds = time.process_time() - started
         after, merged = size(owner), size(owner) + size(owner, "archive")
         lost = lost_facts(owner, notes)
+        loadable = (
+            hit for topic in (None, "archive") for hit in owner.load(PACK, topic=topic).hits
+        )
+        fact_of = {note.text: note.fact for note in notes}
+        lost += {*fact_of.values()} - {fact_of.get(hit.text) for hit in loadable}
         lost += (
             merge.text for merge in result.merges if len(set(map(facts.get, merge.inputs))) > 1
         )
@@ -155,15 +198,15 @@ def lost_facts(owner: Owner, notes: list[Note]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--years", type=int, default=5, help="each has another seed")
-    print("seed  notes  facts  bytes before  merged  and archived  and rules  lost  CPU seconds")
-    for seed in range(parser.parse_args().years):
+    parser.add_argument("--years", type=int, default=3, help="of each sort, with other seeds")
+    print("year          notes  facts  bytes before  merged  and archived  and rules  lost  CPU s")
+    for name, seed in product(YEARS, range(parser.parse_args().years)):
         with tempfile.TemporaryDirectory() as folder:
-            r = measure(Path(folder) / "vault", seed)
+            r = measure(Path(folder) / "vault", YEARS[name](seed))
         merged, after, ruled = (size / r.before for size in (r.merged, r.after, r.with_rules))
         print(
-            f"{seed:4}  {r.notes:5}  {r.facts:5}  {r.before:12,}  {merged:6.0%}  {after:12.0%}  "
-            f"{ruled:9.0%}  {len(r.lost):4}  {r.seconds:11.2f}"
+            f"{name:12}  {r.notes:5}  {r.facts:5}  {r.before:12,}  {merged:6.0%}  {after:12.0%}  "
+            f"{ruled:9.0%}  {len(r.lost):4}  {r.seconds:5.2f}"
         )
 
 
