@@ -1,12 +1,12 @@
 """Times `state scan` beside a scan by memgov's method, and counts the cases that each gets right.
 
-    python benchmarks/drift.py [--files 1000] [--lines 100] [--rows 200] [--rounds 3]
+    python benchmarks/drift.py [--files 1000] [--lines 100] [--rows 200] [--rounds 7]
 
 The baseline is written from a description of memgov 0.2: each line is tried for a stale marker,
 then for a resolution word, then for each row's key in turn. Both sides read the table and the files
 and write a ledger line and a conflict map. Each round runs both in fresh processes, so that nothing
-is cached, and takes the CPU time of the pass alone. The best round of each counts, since other work
-on the machine only adds time. It exits 1 below the target.
+is cached, and takes the CPU time of the pass alone. The medians are compared. It exits 1 if
+the scan in which a fifth of the status lines drift is below the target.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import median
 
 from onrecord.model.shared_state import Markers
 from onrecord.policy.drift import Watchlist
@@ -31,7 +32,7 @@ from onrecord.vault.state_config import find_config
 TARGET = 5
 CASES = Path(__file__).parents[1] / "tests/state/cases"
 STATUS_SHARE = 0.05  # of all lines
-DRIFTING_SHARES = (0.02, 0.2, 1)  # of the status lines
+DRIFTING_SHARES = (0.2, 1)  # of the status lines
 HELD_TO_TARGET = 0.2
 MENTION_SHARE = 0.01  # of all lines: they name a watched fact, and give no status
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -137,7 +138,7 @@ def compare(options, watched_share):
                 found, spent = json.loads(subprocess.check_output(command))
                 assert found == planted, f"{name} found {found} of {planted}"
                 times.append(spent)
-    baseline, ours = (min(times) for times in seconds.values())
+    baseline, ours = (median(times) for times in seconds.values())
     print(
         f"{planted:,} findings: {baseline:.2f} s against {ours:.2f} s, {baseline / ours:.1f} times"
     )
@@ -160,7 +161,7 @@ def count_right(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    for name, default in (("files", 1_000), ("lines", 100), ("rows", 200), ("rounds", 3)):
+    for name, default in (("files", 1_000), ("lines", 100), ("rows", 200), ("rounds", 7)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--once", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from operator import attrgetter
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import re2
@@ -18,6 +19,9 @@ _SHORTEST_STEM = 4
 _ENDING = re.compile(r"(?:e?[sd]?|ing|ments?|[a-z]?ions?|ations?)(?![a-zà-ÿ0-9])", re.IGNORECASE)
 _PLURAL = re.compile(r"s?(?![a-zà-ÿ0-9])", re.IGNORECASE)
 _SPACE_OUTSIDE_CLASS = re.compile(r"(\\[^ ]|\[[^\]]*\])|\\? ")
+_WORD = re.compile(r"[a-z0-9]+")
+_PHRASE = re.compile(r"[a-zA-Z0-9]{1,60}(?:[ -][a-zA-Z0-9]{1,60}){0,9}")
+_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)  # `lower` can change a text's length
 _MEMORY = 64 << 20
 _LARGEST_PROGRAM = 20_000
 
@@ -31,6 +35,8 @@ class Mention:
 
 def key_fault(row: Row) -> str | None:
     """Why the row's key cannot be used, if it cannot."""
+    if _phrases(row):
+        return None
     try:
         pattern = _compiled(_source(row))
     except re2.error:
@@ -41,43 +47,81 @@ def key_fault(row: Row) -> str | None:
 
 
 class Keys:
+    """Most keys only list words. Those are looked up, which spares each an automaton of its own."""
+
     def __init__(self, rows: Sequence[Row]) -> None:
         """The rows' keys must have no fault."""
-        self._sources = [_source(row) for row in rows]
-        self._all = re2.Set.SearchSet(_options())
-        for source in self._sources:
-            self._all.Add(source)
+        self._listed: dict[str, list[tuple[str, str, int]]] = {}  # by their first letters
+        self._patterns: list[tuple[int, bytes]] = []
+        for place, row in enumerate(rows):
+            phrases = _phrases(row)
+            if not phrases:
+                self._patterns.append((place, _source(row)))
+            for phrase in phrases:
+                first = _WORD.findall(phrase)[0]
+                for opening in {first[:_SHORTEST_STEM], f"{first}s"[:_SHORTEST_STEM]}:
+                    self._listed.setdefault(opening, []).append((first, phrase, place))
+        self._set = re2.Set.SearchSet(_options())
+        for _, source in self._patterns:
+            self._set.Add(source)
         try:
-            self._all.Compile()
+            self._set.Compile()
         except re2.error:
             raise InputError("too_large", "Together the keys are too complex. Use fewer.") from None
 
     def lines(self, text: str) -> Iterator[int]:
         """The lines, from 0, on which a key may start."""
-        data, line, position = text.encode(errors="replace"), 0, 0
-        while self._sources and (match := self._any.search(data, position)):
-            line += data.count(b"\n", position, match.start())
+        data, line, position = b"\n" + text.encode(errors="replace"), -1, 0
+        while self._any and position >= 0 and (match := self._any.search(data, position)):
+            start = match.start() + 1
+            line += data.count(b"\n", position, start)
             yield line
-            position, line = data.find(b"\n", match.start()) + 1, line + 1
-            if not position:
-                return
+            position = data.find(b"\n", start)
 
     def mentions(self, text: str) -> list[Mention]:
         """In the order in which they start."""
+        found = [*self._looked_up(text), *(self._matched(text) if self._patterns else ())]
+        whole = (mention for mention in found if _is_whole(text, mention.start, mention.end))
+        return sorted(whole, key=attrgetter("start"))
+
+    def _looked_up(self, text: str) -> Iterator[Mention]:
+        lowered = text.lower() if text.isascii() else text.translate(_LOWER)
+        for word in _WORD.finditer(lowered):
+            for first, phrase, row in self._listed.get(word[0][:_SHORTEST_STEM], ()):
+                start = word.start()
+                if lowered.startswith(phrase, start):
+                    yield Mention(row, start, start + len(phrase))
+                elif word[0] == first and (
+                    wrapped := re.compile(_gapped(phrase)).match(lowered, start)
+                ):
+                    yield Mention(row, start, wrapped.end())
+
+    def _matched(self, text: str) -> Iterator[Mention]:
         data = text.encode(errors="replace")
         # Bytes are quicker, and in ASCII their offsets are the text's.
         searched = data if text.isascii() else data.decode()
-        found = []
-        for row in self._all.Match(data) or ():
-            for match in _compiled(self._sources[row]).finditer(searched):
-                start, end = match.span()
-                if start < end and _is_whole(text, start, end):
-                    found.append(Mention(row, start, end))
-        return sorted(found, key=attrgetter("start"))
+        for place in self._set.Match(data) or ():
+            row, source = self._patterns[place]
+            spans = (match.span() for match in _compiled(source).finditer(searched))
+            yield from (Mention(row, start, end) for start, end in spans if start < end)
 
     @cached_property
     def _any(self) -> Any:
-        return re2.compile(b"|".join(b"(?:%s)" % source for source in self._sources), _options())
+        """Words are tried only where one can start, which keeps the automaton small."""
+        words = sorted({first for listed in self._listed.values() for first, _, _ in listed})
+        sources = [source for _, source in self._patterns]
+        sources += [f"[^a-zA-Z0-9](?:{'|'.join(words)})".encode()] if words else []
+        return re2.compile(b"|".join(sources), _options()) if sources else None
+
+
+def _phrases(row: Row) -> list[str]:
+    """What the key lists, or nothing if it is a pattern."""
+    phrases = key_pattern(row).split("|")
+    return [p.lower() for p in phrases] if all(map(_PHRASE.fullmatch, phrases)) else []
+
+
+def _gapped(phrase: str) -> str:
+    return phrase.replace(" ", r"\s+")
 
 
 def _source(row: Row) -> bytes:

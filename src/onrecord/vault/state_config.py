@@ -66,14 +66,26 @@ def read_bytes(path: str) -> bytes:
             raise InputError("unreadable", f"{path} is not a plain file. Check the path.")
         if status.st_size > _LARGEST_FILE:
             raise InputError("too_large", f"{path} is over {_LARGEST_FILE >> 20} MB. Split it.")
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+        return _read(path, status.st_size)
     except FileNotFoundError:
         raise InputError("not_found", f"{path} does not exist. Check the path.") from None
     except OSError as error:
         raise InputError(
             "unreadable", f"{path} cannot be read ({error.strerror}). Check its permissions."
         ) from None
+
+
+def _read(path: str, size: int) -> bytes:
+    """A scan reads thousands of small files, and `open` would double its system calls."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        data = os.read(descriptor, size + 1)
+        if len(data) != size:
+            with open(descriptor, "rb", closefd=False) as file:
+                data += file.read(_LARGEST_FILE)
+        return data
+    finally:
+        os.close(descriptor)
 
 
 def _defaults(root: str) -> StateConfig:
