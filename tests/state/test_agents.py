@@ -57,6 +57,18 @@ def test_the_paper_is_not_deposited_twice(agent):
     assert "> | Paper | deposited (" in agent("codex").context
 
 
+@pytest.mark.parametrize("access", ["none", "read"])
+def test_an_agent_that_may_not_write_sets_no_row(vault, owner, table, project, access):
+    table("| Paper | in review | x | `paper` |")
+    before = table_of(project)
+    owner.grant("intern", "project", access)
+    session = vault.session("ana", agent="intern", watched=True, workspace=project)
+    change = set_as_agent(session, read_row("Paper", "deposited"))
+    assert (change.row, change.outcome.status) == (None, "rejected")
+    assert table_of(project) == before
+    assert not owner.records(agent="intern").records
+
+
 @pytest.mark.parametrize("owners_row", [False, True])
 def test_nor_when_the_depositor_was_exposed(agent, state, folder, project, owners_row):
     if owners_row:

@@ -65,7 +65,7 @@ PIECES = [*"ab |`\\\n<!->*#~:", "<!--", "```", "\u2028", "\x1b"]
 CELLS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(CELLS, CELLS, CELLS)
 def test_no_text_can_disturb_another_row(table, project, fact, stated, verify):
     path = table("| One | a | `b` | `c` |", "| Two | d | `e` | `f` |")

@@ -13,10 +13,12 @@ _TOKEN = re.compile(
     r"""|\d+(?:,\d{3})+\b|[^\W_]+(?:(?:[./_]|://|:(?=\d))[^\W_]+)*"""
     r"""|[-=]>|(?<= )-+(?= )|[^\w\s*#>'"`~+-]|\n"""
 )
-_PLAIN = str.maketrans("’“”：，、；（）。？！–", '\'"":,,;().?!—')
+_PLAIN = str.maketrans("’“”：，、；（）。？！–", '\'"":,,;()!?!—')
 _SENTENCE_ENDS = frozenset(".!?\n")
 ARROWS = frozenset(("->", "=>", "→"))
 LABEL_ENDS = frozenset((":", "(", "—", "-", "--", "|", "=", "]")) | ARROWS
+_ARTICLES = frozenset(("the", "a", "an", "our", "my"))
+_RELATIVE_SUBJECTS = frozenset(("that", "i", "we", "you", "they"))
 _CHECKBOXES = ("[ ]", "[x]")
 _LONGEST_CLAUSE = 60  # in words, which keeps the time linear on text without punctuation
 
@@ -59,7 +61,7 @@ def _sentences(passage: str, vocabulary: Vocabulary) -> Iterator[list[Clause]]:
         f"{passage if passage.isascii() else passage.translate(_PLAIN)}\n"
     ):
         word = token[0] if token[0] in capitals else token[0].lower()
-        if word not in cuts:
+        if word not in cuts or (word.isalpha() and _is_in_noun_phrase(word, clause.words)):
             quoted_status = word[0] in '`"' and word[1:-1] in vocabulary.openers
             clause.words.append(word[1:-1] if quoted_status else word)
             clause.starts.append(token.start())
@@ -78,10 +80,21 @@ def _sentences(passage: str, vocabulary: Vocabulary) -> Iterator[list[Clause]]:
             clause = Clause(word, clause.sentence, first=not sentence)
 
 
+def _is_in_noun_phrase(word: str, before: list[str]) -> bool:
+    """ "The till" and "the book that we wrote" go on, though those words often end a clause."""
+    words = grammar()
+    if before and before[-1] in _ARTICLES:
+        return True
+    if word not in words.reported and word not in words.reporting:
+        return False
+    has_head = len(before) > 2 and before[0] in _ARTICLES
+    return has_head and (before[-1] in _RELATIVE_SUBJECTS or before[-2] == "that")
+
+
 def _mark_moods(sentence: list[Clause]) -> None:
     words, head = grammar(), sentence[0]
     governed = head.opener in words.governing or head.words[0] in words.governing
-    unasserted = governed or sentence[-1].closer == "?"
+    unasserted = governed or head.words[:2] == ["in", "case"] or sentence[-1].closer == "?"
     previous = head
     for clause in sentence:
         retracts = len(clause.words) <= 2 and not words.retracting.isdisjoint(clause.words)

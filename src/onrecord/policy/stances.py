@@ -101,7 +101,7 @@ class _Reading:
         )
 
     def _lead_says_for_now(self, term: Term) -> bool:
-        perfect = not self._lead.isdisjoint(_PERFECT) and "never" not in self._lead
+        perfect = not self._lead.isdisjoint(_PERFECT) and self._lead.isdisjoint(("never", "to"))
         unreached = perfect and term.phase is Phase.DONE
         return unreached or not self._lead.isdisjoint(_FOR_NOW) or "currently" in self._lead
 
@@ -181,7 +181,12 @@ def _is_content(word: str) -> bool:
 def _unlisted(clause: Clause, vocabulary: Vocabulary, *, in_row: bool) -> Stance | None:
     """The grammar can say "not done" about a verb that no list has: "has not been notarised"."""
     words, lists = clause.words, grammar()
-    if "yet" in words and "another" not in words and not lists.negative.isdisjoint(words):
+    overdue = "still" in words and ("hasn't" in words or "haven't" in words)
+    if (
+        (overdue or "yet" in words)
+        and "another" not in words
+        and not lists.negative.isdisjoint(words)
+    ):
         start = next(n for n, word in enumerate(words) if word in lists.negative)
         if lists.past.isdisjoint(words[max(start - 1, 0) : start + 1]):
             verb = next(filter(_is_content, words[start:]), "")

@@ -36,7 +36,8 @@ def differ(one: Values, other: Values, label: str) -> bool:
 def _labelled(words: Sequence[str], place: int, named: Sequence[int]) -> Iterator[tuple[str, str]]:
     word, filler = words[place].strip('`"'), grammar().filler
     before = next((n for n in range(place - 1, -1, -1) if words[n] not in filler), None)
-    label = ITSELF if before is None or before in named else stem(words[before])
+    changed_to = before is not None and words[before].endswith("ed") and words[place - 1] == "to"
+    label = ITSELF if before is None or before in named or changed_to else stem(words[before])
     if before is not None and _is_about_another(words, named, before):
         return
     if _REGION.fullmatch(word):

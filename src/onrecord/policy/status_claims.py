@@ -11,11 +11,13 @@ from functools import cache
 from onrecord.model.shared_state import Markers
 from onrecord.policy.clauses import Clause, read_clauses
 from onrecord.policy.note_passages import Notes
-from onrecord.policy.stances import read_stance
-from onrecord.policy.status_words import Vocabulary, grammar, phrases, vocabulary
+from onrecord.policy.stances import Stance, read_stance
+from onrecord.policy.status_words import Phase, Vocabulary, grammar, phrases, vocabulary
 
 OLD_AFTER = timedelta(days=2)
 _BUILT_IN = Markers()
+_FOR_NOW = frozenset(("still", "yet", "currently", "again", "today", "temporarily", "since"))
+_RECURRING = ("blocked", "paused")
 
 
 def is_status_claim(text: str) -> bool:
@@ -37,12 +39,31 @@ def status_lines(text: str, markers: Markers) -> Iterator[int]:
 
 
 def _claim_in(clause: Clause, words: Vocabulary) -> int | None:
-    stance = read_stance(clause, words)
-    if stance and stance.passing:
+    stance, lists = read_stance(clause, words), grammar()
+    if stance and stance.passing and not _is_standing(clause, stance):
         return stance.start
+    if "each" in clause.words or "every" in clause.words:
+        return None
     text = f" {' '.join(clause.words)} "
     temporary = any(phrase in text for phrase in _temporary())
-    return 0 if temporary and grammar().habits.isdisjoint(clause.words) else None
+    personal = not stance and not lists.personal.isdisjoint(clause.words) and "due" not in text
+    return 0 if temporary and not personal else None
+
+
+def _is_standing(clause: Clause, stance: Stance) -> bool:
+    """ "Port 25 is blocked" and "the shop is offline on Sundays" are arrangements, not news."""
+    words, lists = clause.words, grammar()
+    if not _FOR_NOW.isdisjoint(words):
+        return False
+    if " ".join(words[stance.start : stance.start + 2]) in phrases("standing"):
+        return True
+    head = [word for word in words[: stance.subject_end] if word.isalpha()][-1:]
+    if stance.word in lists.barring and not lists.barred.isdisjoint([*head, words[-1]]):
+        return True
+    # In "blocked by the design review", "design" is only part of a name.
+    ends = [*words[stance.subject_end : stance.start + 2], words[-1]]
+    can_recur = stance.phase is Phase.DOWN or stance.word in _RECURRING
+    return can_recur and not lists.lasting.isdisjoint(ends)
 
 
 @cache
