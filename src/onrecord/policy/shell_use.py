@@ -51,7 +51,12 @@ def _acts_as_owner(program: Program) -> bool:
     rest = program.arguments
     while rest and rest[0].startswith(("--vault", "--principal")):
         rest = rest[1 if "=" in rest[0] else 2 :]
-    asks_for_help = len(rest) <= 2 and rest[-1:] in ([], ["--help"], ["--version"])
+    asks_for_help = (
+        len(rest) <= 3
+        and rest[-1:] in ([], ["--help"], ["--version"])
+        and all(word.replace("-", "").isalpha() and word[0] != "-" for word in rest[:-1])
+    )
     if program.name != SERVER_NAME or asks_for_help:
         return False
-    return rest[0] not in words("commands", "harmless_verbs") or "--repair" in rest
+    verbs = (rest[0], ":".join(rest[:2]))
+    return words("commands", "harmless_verbs").isdisjoint(verbs) or "--repair" in rest
