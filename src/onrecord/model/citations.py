@@ -67,8 +67,8 @@ class Citation(Value):
     lines: tuple[int, int] | None  # the first and the last, from 1; None for the whole file
     content_hash: str
     git_ref: str | None
-    _root: str = ""
-    _project: str | None = None  # lets another clone or worktree stand in for `_root`
+    _workspace: str = ""  # a digest of its path, which must not travel with the record
+    _project: str | None = None  # lets another clone or worktree stand in for the workspace
     _salt: str = ""
     _passage: Passage | None = None  # as the owner last confirmed it; None once released
     _confirmed: bool = False  # whether that differs from what was first cited
@@ -94,7 +94,7 @@ def encode_citations(citations: Sequence[Citation]) -> str:
                 "path": citation.path,
                 "content_hash": citation.content_hash,
                 "git_ref": citation.git_ref,
-                "root": citation._root,
+                "workspace": citation._workspace,
                 "project": citation._project,
                 "salt": citation._salt,
                 "passage": encode_passage(citation._passage),
@@ -135,7 +135,7 @@ def _citation(fields: Mapping[str, str]) -> Citation:
         lines=passage.lines,
         content_hash=str(fields["content_hash"]),
         git_ref=fields["git_ref"] and str(fields["git_ref"]),
-        _root=str(fields["root"]),
+        _workspace=str(fields["workspace"]),
         _project=fields["project"],
         _salt=str(fields["salt"]),
         _passage=passage,

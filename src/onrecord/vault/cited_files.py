@@ -1,17 +1,23 @@
 """Reads the files that records cite, and judges whether the cited text is still there."""
 
 import os
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from onrecord.model import limits, text_files
 from onrecord.model.citations import Citation, Passage, encode_passage
+from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis
 from onrecord.policy.passages import CitedFile
-from onrecord.vault.projects import project_packs
+from onrecord.store.marks import Marks
+from onrecord.vault.projects import project_packs, shared_git_folder
+
+_DIGEST = re.compile(r"[0-9a-f]{1,64}")
 
 
 class CitedFiles:
@@ -20,6 +26,7 @@ class CitedFiles:
     def __init__(self, vault_folder: str, author: Author) -> None:
         self._vault = os.path.realpath(vault_folder)
         self._author = author
+        self._places = Marks(vault_folder, "workspaces")
         self._read: dict[tuple[str, str], list[str]] = {}
 
     def lines(self, root: str, path: str) -> list[str]:
@@ -56,14 +63,38 @@ class CitedFiles:
 
     def root_for(self, citation: Citation) -> str:
         """A reader in another clone or worktree of the project is judged by the files there."""
-        roots = (root for root in self._author.roots if citation._project in project_packs(root))
-        if citation._project and citation._root not in self._author.roots:
-            return next(roots, citation._root)
-        return citation._root
+        return next(self._roots_for(citation), "")
+
+    def note_workspace(self, root: str) -> str:
+        """Gives its digest. Its path, and that of the main work tree, stay on this device."""
+        places = {name_for(root): root}
+        if packs := project_packs(root):
+            main, name = os.path.split(shared_git_folder(root))
+            places[name_for(packs[0])] = main if name == ".git" else root
+        for digest, path in places.items():
+            if self._places.get(digest) != path:
+                self._places.put(digest, path)
+        return name_for(root)
+
+    def _roots_for(self, citation: Citation) -> Iterator[str]:
+        own = self._author.roots
+        yield from (root for root in own if name_for(root) == citation._workspace)
+        yield from (root for root in own if citation._project in project_packs(root))
+        digests = (citation._workspace, name_for(str(citation._project)))
+        noted = (self._places.get(digest) for digest in digests if _DIGEST.fullmatch(digest))
+        yield from (root for root in noted if root and os.path.isdir(root))
+        # A folder that has moved is known only by the cited text, at the same path within it.
+        for root in own:
+            cited = self._open_in(root, citation)
+            if cited and citation._passage and cited.has(citation._passage):
+                yield root
 
     def _open(self, citation: Citation) -> CitedFile | None:
+        return self._open_in(self.root_for(citation), citation)
+
+    def _open_in(self, root: str, citation: Citation) -> CitedFile | None:
         with suppress(InputError):
-            return CitedFile(self.lines(self.root_for(citation), citation.path), citation._salt)
+            return CitedFile(self.lines(root, citation.path), citation._salt)
         return None
 
     def _may_name_files(self, record: Record) -> bool:

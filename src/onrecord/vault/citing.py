@@ -108,7 +108,7 @@ def _citation(files: CitedFiles, root: str, path: str, lines: tuple[int, int] | 
         lines=lines,
         content_hash="sha256:" + sha256("\n".join([*cited, ""])),
         git_ref=None if ref and redact(ref).kinds else ref,
-        _root=root,
+        _workspace=files.note_workspace(root),
         _project=next(iter(project_packs(root)), None),
         _salt=salt,
         _passage=file.passage(first - 1, len(cited)) if lines else file.whole(),
