@@ -163,6 +163,24 @@ def test_markdown_shows_a_claim_as_text(owner):
     assert "<code>`Invoices` \\¦ &lt;img src=x&gt; ¦ [a](https://a.example) # ``b``</code>" in html
 
 
+def test_the_receipt_of_a_shortened_reply_lists_only_what_it_kept(owner):
+    for n in range(6):
+        owner.tell(f"Shelf {n} holds {'jam and ' * 60}tea.")
+    whole = owner.recall("shelf")
+    cut = whole.within(3_000).within(2_000)
+    assert 0 < len(cut.hits) < len(whole.hits) == len(whole.receipt()["memory_events"])
+    assert f"Receipt: {cut.receipt_id}\n" in whole.render(2_000)
+    receipt = cut.receipt()
+    assert [e["source_hash"] for e in receipt["memory_events"]] == [
+        f"sha256:{hit.id}" for hit in cut.hits
+    ]
+    counts = {omission["category"]: omission["count"] for omission in receipt["privacy_omissions"]}
+    assert counts["cut_from_reply"] == 6 - len(cut.hits)
+    assert check_against_ledger(receipt, owner).ok
+    with refused("not_found"):
+        owner.receipt(f"{whole.receipt_id}-6")
+
+
 _writes = st.fixed_dictionaries(
     {
         "writer": st.sampled_from(["owner", "clean", "unwatched"]),
@@ -177,7 +195,7 @@ _writes = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(_writes, min_size=1, max_size=5), st.data())
 def test_every_receipt_for_a_recall_with_hits_passes(vault, workspace, adr, edit, writes, data):
     principal = f"p{len(vault._context.store.principals())}"

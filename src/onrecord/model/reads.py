@@ -19,6 +19,7 @@ class Verdicts(Value):
     withheld: tuple[tuple[str, Reason], ...]
     omitted: int
     withheld_omitted: int
+    cut: int = 0  # hits of the read that its reply had no room for
 
 
 def encode_verdicts(recall: Recall) -> str:

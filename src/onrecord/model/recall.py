@@ -50,16 +50,16 @@ class Recall(Value):
     omitted: int  # matches after these hits, for which there was no room
     withheld_omitted: int = 0  # withheld records that are only counted
     receipt_id: str | None = None
-    _issue: Callable[[], dict[str, Any]] | None = None
+    _issue: Callable[[str], dict[str, Any]] | None = None
 
     def receipt(self) -> dict[str, Any]:
         """What this read showed, withheld and rested on, as a Pluribus receipt.
 
         It is built anew at each call, so it never quotes what has been forgotten since.
         """
-        if self._issue is None:
+        if self._issue is None or self.receipt_id is None:
             raise InputError("no_receipt", "This recall did not come from a vault. Recall again.")
-        return self._issue()
+        return self._issue(self.receipt_id)
 
     def within(self, budget: int = REPLY_BYTES) -> Self:
         """As much of this recall as renders in `budget` bytes, with the rest counted."""
@@ -72,7 +72,14 @@ class Recall(Value):
             withheld=withheld,
             omitted=self.omitted + len(self.hits) - len(hits),
             withheld_omitted=self.withheld_omitted + len(self.withheld) - len(withheld),
+            receipt_id=self._receipt_id_for(len(hits)),
         )
+
+    def _receipt_id_for(self, kept: int) -> str | None:
+        """A shortened reply's id says how many hits it kept, and its receipt lists only those."""
+        if self.receipt_id is None or kept == len(self.hits):
+            return self.receipt_id
+        return "-".join([*self.receipt_id.split("-")[:2], str(kept)])
 
     def render(self, budget: int = REPLY_BYTES) -> str:
         """Fenced, labelled text for a model, in at most `budget` bytes of UTF-8."""
@@ -90,8 +97,8 @@ class Recall(Value):
             lines.append(f"Withheld: {counted(fitted.withheld_omitted, 'unvouched record')}.")
         if fitted.omitted:
             lines.append(f"Left out: {counted(fitted.omitted, 'further match')}.")
-        if self.receipt_id:
-            lines.append(f"Receipt: {self.receipt_id}")
+        if fitted.receipt_id:
+            lines.append(f"Receipt: {fitted.receipt_id}")
         return "\n".join([*lines, f"</{FENCE}>"])
 
 

@@ -172,6 +172,7 @@ def _omissions(read: AuditEntry, verdicts: Verdicts, listed: int) -> list[Json]:
         ("unvouched_records", verdicts.withheld_omitted, "withheld, as nothing vouches for them"),
         ("further_withheld", unlisted, "withheld too, and only counted to keep this short"),
         ("further_matches", verdicts.omitted, "there was no room for them in the reply"),
+        ("cut_from_reply", verdicts.cut, "the read gave them, and its reply was shortened"),
     ]
     return [
         {"category": category, "count": count, "reason": reason}

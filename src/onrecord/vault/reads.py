@@ -29,7 +29,7 @@ def delivered(
     )
     context.store.activity.log_read(author.principal, entry)
     context.finish_erasure()
-    issue = partial(_issue, context.folder, author.principal, receipt_id)
+    issue = partial(_issue, context.folder, author.principal)
     return recall.replace(receipt_id=receipt_id, _issue=issue)
 
 

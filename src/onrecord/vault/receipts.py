@@ -19,8 +19,9 @@ from onrecord.vault.context import Context
 
 def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[str, Any]:
     wanted = inputs.storable(inputs.string(receipt_id, "receipt id")).strip().lower()
-    read = context.store.activity.read(principal, f"r-{wanted.removeprefix('r-')}")
-    if read is None:
+    logged, _, kept = wanted.removeprefix("r-").partition("-")
+    read = context.store.activity.read(principal, f"r-{logged}")
+    if read is None or (kept and kept not in map(str, range(len(read.records)))):
         raise InputError(
             "not_found", "No read of this memory has that receipt id. `onrecord audit` lists them."
         )
@@ -28,6 +29,10 @@ def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[
         verdicts = decode_verdicts(read)
     except MALFORMED:
         raise StoreError("damaged", "The log of that read has been altered. Read again.") from None
+    if kept:
+        read = read.replace(receipt_id=f"r-{logged}-{kept}")
+        cut = len(verdicts.shown) - int(kept)
+        verdicts = verdicts.replace(shown=verdicts.shown[: int(kept)], cut=cut)
     with context.store.reading(principal) as reader:
         records = load(reader, read.records)
         events = history(reader, read.records) if read.records else []
