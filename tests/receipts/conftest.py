@@ -1,6 +1,7 @@
 import pytest
 
 from host_support import repository
+from onrecord.cli.app import run
 
 _DECISION = """\
 # Storage
@@ -37,6 +38,17 @@ def owner(vault, workspace):
 @pytest.fixture
 def clean(vault, workspace):
     return vault.session("ana", agent="assistant", watched=True, workspace=workspace)
+
+
+@pytest.fixture
+def command(folder, capsys):
+    """Runs a command in this process, and gives its output."""
+
+    def output_of(*arguments):
+        assert run(["--vault", str(folder), *arguments]) == 0
+        return capsys.readouterr().out
+
+    return output_of
 
 
 @pytest.fixture

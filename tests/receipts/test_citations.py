@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ from fake_credentials import fake
 from host_support import repository
 from mcp_support import call
 from onrecord.mcp.server import create_server
-from support import files_holding, onrecord, onrecord_json, refused, tamper, texts
+from support import files_holding, refused, tamper, texts
 
 FACT = "The database is SQLite."
 LINES = "docs/adr.md:5-6"
@@ -212,6 +213,30 @@ def test_a_clone_is_judged_by_its_own_files(vault, cited, workspace, tmp_path, e
     assert freshness(vault.session("ana")) == "stale"
 
 
+def test_a_record_does_not_hold_the_workspaces_path(owner, cited, workspace):
+    assert workspace.parent.name not in str(dict(owner.get(cited)._attachments))
+
+
+def test_a_folder_that_moved_is_known_by_the_cited_text(vault, tmp_path):
+    old, other = tmp_path / "old", tmp_path / "other"
+    for place, text in ((old, "SQLite.\n"), (other, "Something else.\n")):
+        place.mkdir()
+        (place / "adr.md").write_text(text, encoding="utf-8")
+    vault.owner("ana", workspace=old).tell(FACT, cites=["adr.md"])
+    new = old.rename(tmp_path / "new")
+    assert freshness(vault.owner("ana", workspace=new)) == "current"
+    assert freshness(vault.owner("ana", workspace=other)) == "stale"
+
+
+def test_the_main_work_tree_stands_in_for_one_that_was_removed(vault, workspace, adr, tmp_path):
+    tree = tmp_path / "tree"
+    shutil.copytree(adr.parent, tree / "docs")
+    (tree / ".git").write_text(f"gitdir: {workspace / '.git'}", encoding="utf-8")
+    vault.owner("ana", workspace=tree).tell(FACT, cites=[LINES], pack="personal")
+    shutil.rmtree(tree)
+    assert freshness(vault.session("ana")) == "current"
+
+
 def test_a_repeat_adds_citations_but_only_the_owner_renews_them(owner, clean, adr, edit):
     plain = clean.remember(FACT)
     assert clean.remember(FACT, cites=[LINES]).replaces == (plain.id,)
@@ -276,8 +301,11 @@ def test_an_agent_cites_over_mcp(clean, adr):
     assert f"Receipt: {reply.structured_content['receipt_id']}" in reply.content[0].text
 
 
-def test_the_owner_cites_on_the_command_line(folder, adr, edit):
-    told = onrecord_json("--vault", folder, "tell", FACT, "--cite", "adr.md:5", cwd=adr.parent)
+def test_the_owner_cites_on_the_command_line(command, adr, edit, monkeypatch):
+    monkeypatch.chdir(adr.parent)
+    told = json.loads(command("tell", FACT, "--cite", "adr.md:5", "--json"))
     edit("on SQLite", "on PostgreSQL")
-    assert "docs/adr.md:5" in onrecord("--vault", folder, "show", told["id"]).stdout
-    assert "Stale because" in onrecord("--vault", folder, "recall", "database").stdout
+    assert "docs/adr.md:5" in command("show", told["id"])
+    assert "has changed" in command("show", told["id"])
+    assert "(stale)" in command("list")
+    assert "Stale because" in command("recall", "database")

@@ -128,14 +128,14 @@ def test_what_is_not_plain_json_is_bad_input(text):
         read_receipt(io.BytesIO(text.encode()), "a.json")
 
 
-def test_a_recall_leads_to_a_receipt_that_checks(vault, folder):
+def test_a_recall_leads_to_a_receipt_that_checks(vault, folder, command):
     def run(*arguments, **options):
         return onrecord("--vault", folder, *arguments, **options)
 
     vault.owner("me").tell("I prefer tabs.")
-    receipt_id = run("recall", "tabs").stdout.split()[-1]
-    assert "| `I prefer tabs.` | told |" in run("receipt", "show", receipt_id, "--markdown").stdout
-    shown = run("receipt", "show", receipt_id).stdout
+    receipt_id = command("recall", "tabs").split()[-1]
+    assert "| `I prefer tabs.` | told |" in command("receipt", "show", receipt_id, "--markdown")
+    shown = command("receipt", "show", receipt_id)
     assert run("receipt", "check", "-", "--ledger", stdin=shown).returncode == 0
     forged = run("receipt", "check", "-", "--ledger", stdin=shown.replace("tabs", "spaces"))
     assert (forged.returncode, "claim does not match" in forged.stdout) == (1, True)

@@ -19,6 +19,7 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Text", record.text),
         ("ID", record.id),
         ("Status", Text(", ").join(Text.assemble(mark) for mark in marks)),
+        ("Stale", record.stale_because),
         ("Trust", Text.assemble(badge(record.trust), f": {record.basis.explanation}")),
         ("Gate", "; ".join(reason.explanation for reason in record.reasons)),
         ("Written", f"{minute(record.recorded_at)} by {record.writer}"),

@@ -68,6 +68,7 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
     rows = []
     for record in records:
         marks = [badge(record.status)] if record.status is not Status.ACTIVE else []
+        marks += [badge(Freshness.STALE)] if record.stale_because else []
         marks += [styled("pinned", "bold")] if record.pinned else []
         text = styled(record.text if whole else gist(record.text, GIST_WIDTH))
         if marks:

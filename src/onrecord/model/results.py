@@ -53,6 +53,7 @@ class Record(Value):
     replaced_by: tuple[str, ...]
     clashes: tuple[str, ...]
     cites: tuple[Citation, ...] = ()
+    stale_because: str | None = None  # set by `get` and `records`
     _attachments: Mapping[str, str] = NO_ATTACHMENTS
 
 

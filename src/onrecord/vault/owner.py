@@ -47,6 +47,7 @@ from onrecord.vault.gate import Gate
 from onrecord.vault.ledger import Transaction
 from onrecord.vault.projects import project_packs
 from onrecord.vault.receipts import issue_receipt
+from onrecord.vault.staleness import Staleness
 from onrecord.vault.writing import refuse_credential, screen_all, write
 
 
@@ -125,7 +126,7 @@ class Owner:
     def get(self, id: str) -> Record:
         """One record, whatever its status."""
         with self._context.store.reading(self.principal) as reader:
-            record = require(reader, id)
+            record = Staleness(self._context, reader, self._author).marked(require(reader, id))
         self._context.audit_read(self.principal, OWNER, "get", [record.id])
         return record
 
@@ -153,7 +154,8 @@ class Owner:
         inputs.number(offset, "offset", 0, 1 << 40)
         with self._context.store.reading(self.principal) as reader:
             ids = reader.find(selection, limit, offset)
-            found = load(reader, ids)
+            staleness = Staleness(self._context, reader, self._author)
+            found = {i: staleness.marked(record) for i, record in load(reader, ids).items()}
             omitted = max(reader.count(selection) - offset - len(ids), 0)
         damaged = tuple(record_id for record_id in ids if record_id not in found)
         self._context.audit_read(self.principal, OWNER, "list", found, withheld=damaged)

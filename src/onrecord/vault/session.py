@@ -30,6 +30,7 @@ from onrecord.vault import (
 from onrecord.vault.citing import inherit_citations
 from onrecord.vault.context import Context
 from onrecord.vault.projects import project_packs
+from onrecord.vault.staleness import Staleness
 from onrecord.vault.watching import Watch
 from onrecord.vault.workspace import Workspace
 from onrecord.vault.writing import write_as_session
@@ -234,6 +235,7 @@ class Session:
         """One record that is or was in use. One below `observed` exposes the session."""
         with self._context.store.reading(self.principal) as reader:
             record = rights.require_readable(reader, self._author, id)
+            record = Staleness(self._context, reader, self._author).marked(record)
         reading = (self.principal, self._author.actor, "get")
         if not record.status.admitted:
             self._context.audit_read(*reading, (), withheld=[record.id])

@@ -35,6 +35,10 @@ class Staleness:
             self._verdicts[record.id] = self._judge(record) if in_use else None
         return self._verdicts[record.id]
 
+    def marked(self, record: Record) -> Record:
+        cause = self.why(record)
+        return record.replace(stale_because=cause) if cause else record
+
     def _judge(self, record: Record) -> str | None:
         return next(filter(None, (judge(record) for judge in self._judges())), None)
 
