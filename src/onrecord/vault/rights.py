@@ -63,7 +63,7 @@ def read_right(author: Author, agent: object, pack: object, access: object) -> R
 
 def in_force(reader: Reader) -> list[Right]:
     rights = []
-    for name, event in sorted(declared(reader, _TOPIC).items()):
+    for name, event in sorted(declared(reader, _TOPIC, lasting=(Access.NONE,)).items()):
         agent, _, pack = name.rpartition(_SEPARATOR)
         # A level that only a later version knows is no grant here.
         access = next((level for level in Access if level == event.change.value), Access.NONE)

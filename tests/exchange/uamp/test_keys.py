@@ -43,6 +43,11 @@ def pair(other, owner, tmp_path):
     return lambda **how: trust(owner, key_ring.own_document(other), tmp_path, **how).key_id
 
 
+def send(source, target):
+    with source._context.store.reading("ana") as reader:
+        replication.absorb(target._context, "ana", list(replication.entries(reader)))
+
+
 def statuses(owner):
     return [item.status for item in reversed(everything(owner))]
 
@@ -244,11 +249,6 @@ def test_revocation_is_permanent_and_an_edit_of_it_is_found(
 
 def test_a_replicas_events_count_as_its_key_does(vault, owner, other, other_vault, pair, file):
     fact = owner.tell("We meet in the attic.").id
-
-    def send(source, target):
-        with source._context.store.reading("ana") as reader:
-            replication.absorb(target._context, "ana", list(replication.entries(reader)))
-
     send(vault, other_vault)
     other.revise(fact, "We meet by the pond.")
     accept(other, bundle(file(), OLD))
@@ -260,6 +260,27 @@ def test_a_replicas_events_count_as_its_key_does(vault, owner, other, other_vaul
     key_ring.revoke(owner, key_id)
     assert texts(owner.recall("meet kiln")) == ["We meet in the attic."]
     assert vault.verify().ok
+
+
+def test_a_replicas_grants_last_as_long_as_its_key_and_its_denials_longer(
+    vault, owner, other, other_vault, pair, unwatched
+):
+    def readable():
+        return {hit.pack for hit in unwatched.recall("ledger").hits}
+
+    for pack in ("health", "work"):
+        owner.tell(f"The {pack} ledger is green.", pack=pack)
+    owner.grant("plain", "health", "none")
+    send(vault, other_vault)
+    other.grant("plain", "health", "read")
+    other.grant("plain", "work", "none")
+    key_id = pair()
+    send(other_vault, vault)
+    assert readable() == {"work"}
+    pair(own_device=True)
+    assert readable() == {"health"}
+    key_ring.revoke(owner, key_id)
+    assert readable() == set()
 
 
 def test_keys_belong_to_one_principal(vault, friends, file):
