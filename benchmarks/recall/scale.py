@@ -6,12 +6,13 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from statistics import mean
 
+import apsw
 import numpy as np
 import psutil
 from figures import Figure, Stopwatch
@@ -32,20 +33,25 @@ def measure(scratch, notes, questions, vectors_file, *, million):
     """`notes` yields as many as are asked for."""
     first = list(islice(notes, EMBEDDED))
     vectors = _embedded(first, vectors_file)
-    yield from _bulk_write(scratch, first)
+    yield from _bulk_write(scratch, first, vectors)
     del first
-    yield from _at_size(scratch, "100,000", vectors, questions, most_ratio=1.5, most_mb=400)
+    yield from _at_size(scratch, "100,000", questions, most_ratio=1.5, most_mb=400)
     yield _kept_by_quantising(vectors, questions)
     if million:
         for _ in range(1_000_000 // EMBEDDED - 1):
-            _store(scratch, list(islice(notes, EMBEDDED)))
-        yield from _at_size(scratch, "1,000,000", vectors, questions[::4], most_ratio=1)
+            ids, _ = _store(scratch, list(islice(notes, EMBEDDED)))
+            _add_vectors(scratch, ids, vectors)
+        yield from _at_size(scratch, "1,000,000", questions[::4], most_ratio=1)
 
 
 def _embedded(notes, kept):
-    if kept and kept.exists():
-        return np.load(kept)
     model = embedding_model()
+    if kept and kept.exists():
+        vectors, sample = np.load(kept), range(0, len(notes), 999)
+        if len(vectors) == len(notes) and all(
+            vectors[n] @ model.embed(notes[n]["text"]) > 0.999 for n in sample
+        ):
+            return vectors
     vectors = np.array([model.embed(note["text"]) for note in notes])
     if kept:
         np.save(kept, vectors)
@@ -53,23 +59,27 @@ def _embedded(notes, kept):
 
 
 def _store(scratch, notes):
-    """The seconds that each tenth took."""
-    seconds = []
+    """The notes' ids, and the seconds that each tenth took."""
+    seconds, ids = [], []
     with closing(Onrecord(scratch / "vault")) as ours:
         for start in range(0, len(notes), _CALL_RECORDS):
             began = time.perf_counter()
-            ours.session(PERSON).remember_many(notes[start : start + _CALL_RECORDS])
+            outcomes = ours.session(PERSON).remember_many(notes[start : start + _CALL_RECORDS])
             seconds.append(time.perf_counter() - began)
+            # The gate holds a few of the made-up notes.
+            assert mean(outcome.status == "active" for outcome in outcomes) > 0.97
+            ids += (outcome.id for outcome in outcomes)
     with closing(PlainIndex(scratch / "plain.db")) as plain:
         plain.extend(note["text"] for note in notes)
-    return seconds
+    return ids, seconds
 
 
-def _bulk_write(scratch, notes):
+def _bulk_write(scratch, notes, vectors):
     Onrecord(scratch / "vault").close()
     (scratch / "vault" / "settings.toml").write_text("capture = true", encoding="utf-8")
     with _talking(scratch) as turns:
-        seconds = _store(scratch, notes)
+        ids, seconds = _store(scratch, notes)
+    _add_vectors(scratch, ids, vectors)
     with closing(Onrecord(scratch / "vault")) as ours:
         page = ours.vault.owner(PERSON).records(agent="claude-code", limit=10_000)
     saved = "\n".join(record.text for record in page.records)
@@ -93,12 +103,13 @@ def _talking(scratch):
             turns.append(prompt)
 
     _hook(scratch, "SessionStart", source="startup")
-    (thread := threading.Thread(target=talk)).start()
-    try:
-        yield turns
-    finally:
-        stop.set()
-        thread.join()
+    with ThreadPoolExecutor(1) as pool:
+        talking = pool.submit(talk)
+        try:
+            yield turns
+        finally:
+            stop.set()
+    talking.result()
 
 
 def _hook(scratch, event, **fields):
@@ -109,8 +120,11 @@ def _hook(scratch, event, **fields):
     subprocess.run(command, capture_output=True, check=True, **given)
 
 
-def _at_size(scratch, size, vectors, questions, *, most_ratio, most_mb=None):
-    _index(scratch, vectors)
+def _at_size(scratch, size, questions, *, most_ratio, most_mb=None):
+    with closing(Onrecord(scratch / "vault")) as ours:
+        ours.vault.update_index()
+    with closing(PlainIndex(scratch / "plain.db")) as plain:
+        plain.optimise()
     # A fresh process, so that its memory is that of recalling alone.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         watch, megabytes = pool.submit(_recall_and_forget, scratch, questions).result()
@@ -123,26 +137,19 @@ def _at_size(scratch, size, vectors, questions, *, most_ratio, most_mb=None):
     yield Figure(f"At {size}: `forget`, in recalls", forget / recall, most_mb and ("at most", 10))
 
 
-def _index(scratch, vectors):
+def _add_vectors(scratch, ids, vectors):
     """Stores the vectors that were made beforehand. Past the first 100,000 they are used again."""
     version = models.locate(models.DEFAULT_MODEL).version
-    rows = [quantised(vector) for vector in vectors]
-    with closing(Onrecord(scratch / "vault")) as ours:
-        store = ours.vault._context.store
-        with store.reading(PERSON) as reader:
-            captured = _captured(reader)
-            serials = sorted(o.serial for o in reader.outlines(0) if o.serial not in captured)
-        for start in range(0, len(serials), EMBEDDED):
-            with store.writing(PERSON) as writer:
-                batch = serials[start : start + EMBEDDED]
-                writer.add_vectors(version, list(zip(batch, rows, strict=False)))
-        ours.vault.update_index()
-    with closing(PlainIndex(scratch / "plain.db")) as plain:
-        plain.optimise()
-
-
-def _captured(reader):
-    return set(reader.postings("pane").tolist()) & set(reader.postings("plot").tolist())
+    with closing(apsw.Connection(str(scratch / "vault" / "ledger.db"))) as ledger:
+        latest = "SELECT id, n FROM records ORDER BY n DESC LIMIT ?"
+        serials = dict(ledger.execute(latest, [2 * EMBEDDED]))
+    pairs = zip(ids, vectors, strict=True)
+    rows = [(serials[i], quantised(vector)) for i, vector in pairs if i in serials]
+    with (
+        closing(Onrecord(scratch / "vault")) as ours,
+        ours.vault._context.store.writing(PERSON) as writer,
+    ):
+        writer.add_vectors(version, rows)
 
 
 def _recall_and_forget(scratch, questions):

@@ -23,6 +23,14 @@ TODAY = date(2026, 3, 11)  # a Wednesday
         ("on the 3rd of June, 2023", "2023-06-03", "2023-06-03"),
         ("June 3, 2023", "2023-06-03", "2023-06-03"),
         ("on 2025-01-15", "2025-01-15", "2025-01-15"),
+        ("in the last week", "2026-03-04", "2026-03-11"),
+        ("the last two weeks", "2026-02-25", "2026-03-11"),
+        ("the day before yesterday", "2026-03-09", "2026-03-09"),
+        ("last night", "2026-03-10", "2026-03-10"),
+        ("last Wednesday", "2026-03-04", "2026-03-04"),
+        ("last March", "2025-03-01", "2025-03-31"),
+        ("since January", "2026-01-01", "2026-03-11"),
+        ("3 Dec", "2025-12-03", "2025-12-03"),
         ("during 2022", "2022-01-01", "2022-12-31"),
     ],
 )
@@ -31,7 +39,9 @@ def test_a_time_in_a_query_is_understood(query, first, last):
     assert (str(period.first), str(period.last)) == (first, last)
 
 
-@pytest.mark.parametrize("query", ["what may fail?", "port 2022", "31 February", "2025-13-45"])
+@pytest.mark.parametrize(
+    "query", ["what may fail?", "where does June live?", "port 2022", "31 February", "2025-13-45"]
+)
 def test_other_words_and_impossible_dates_are_no_time(query):
     assert period_in(query, TODAY) is None
 

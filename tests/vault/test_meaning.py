@@ -98,7 +98,52 @@ def test_a_model_that_cannot_be_had_or_loaded_is_named(vault, owner, folder, tmp
     for name in ("model.onnx", "tokenizer.json"):
         (tmp_path / name).write_bytes(b"junk")
     with refused("no_model"):
-        owner.recall(QUESTION)
+        vault.fetch_model()
+    owner.tell(FACT)
+    assert (texts(owner.recall("peanuts")), owner.summary().model) == ([FACT], None)
+
+
+def test_a_model_of_the_wrong_kind_is_refused(model, vault, folder):
+    (folder / "settings.toml").write_text(f"reranker = '{models.DEFAULT_MODEL}'", encoding="utf-8")
+    with refused("no_model"):
+        vault.fetch_model()
+
+
+def test_vectors_that_were_dropped_or_damaged_are_made_again(model, vault, owner, folder):
+    owner.tell(FACT)
+    vault.update_index()
+    before = vectors(folder)
+    for damage in ("DELETE FROM vectors", "UPDATE vectors SET vector = x'00'"):
+        with database(folder) as connection:
+            connection.execute(damage)
+        with Vault.open(folder) as other:
+            (vault if "DELETE" in damage else other).update_index()
+        assert vectors(folder) == before
+
+
+def test_a_time_word_in_passing_does_not_bury_the_answer(model, vault, owner, clean):
+    owner.tell(FACT, at="2020-01-01")
+    clean.remember_many({"text": f"Merged branch fix-{n}."} for n in range(15))
+    vault.update_index()
+    assert texts(owner.recall("which foods would make me sick today?"))[0] == FACT
+    assert texts(owner.recall("will it rain in Lima today?")) == []
+
+
+def test_a_name_is_found_even_in_a_note_on_other_things(model, owner):
+    note = "The migration slipped because the vendor's schema changed twice; Gupta has the details."
+    owner.tell(note)
+    assert texts(owner.recall("Gupta phone number")) == [note]
+
+
+def test_the_reranker_reads_an_answer_with_its_question(model, reranker, owner, clean, monkeypatch):
+    turns = ["Hi! Which colour is the shed?", "A deep teal."]
+    clean.remember_many({"text": text, "thread": "chat"} for text in turns)
+    read, relevance = [], inference.Model.relevance
+    monkeypatch.setattr(
+        inference.Model, "relevance", lambda *given: read.append(given[2]) or relevance(*given)
+    )
+    assert len(owner.recall("shed colour", rerank=True).hits) == 2
+    assert "Which colour is the shed? A deep teal." in read
 
 
 def test_a_download_that_fails_is_a_one_line_error(folder, monkeypatch):

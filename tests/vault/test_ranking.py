@@ -65,7 +65,7 @@ def test_lookalikes_give_way_to_other_matches_but_stay_findable(owner, clean):
     assert texts(owner.recall("backup run 77"))[0] == alike.format(77)
 
 
-@pytest.mark.parametrize("k", [1, 3, 10])
+@pytest.mark.parametrize("k", [1, 2, 10])
 def test_a_flood_of_unvouched_records_leaves_the_vouched_in_an_answer(owner, unwatched, k):
     facts = [f"For the rent account of flat {flat}, ask at the agency's desk." for flat in "PQRSTU"]
     for fact in facts:
@@ -115,3 +115,41 @@ def test_the_same_thing_on_another_day_is_no_repeat(owner):
     owner.tell("I ran 5 km today.", at="2025-03-01")
     owner.tell("I really ran 5 km today.", at="2025-03-09")
     assert len(owner.recall("ran").hits) == 2
+
+
+def test_the_same_sentence_in_two_packs_is_two_facts(owner):
+    for pack in ("alpha", "beta"):
+        owner.tell("Tests run with pytest.", pack=pack)
+    assert len(owner.recall("pytest").hits) == 2
+
+
+def test_letter_case_tells_flags_and_units_apart(owner):
+    notes = ["Use flag -v.", "Use flag -V.", "The cap is 5 MB.", "The cap is 5 Mb."]
+    assert {owner.tell(note).status for note in notes} == {"active"}
+
+
+def test_an_everyday_abbreviation_is_no_identifier(owner):
+    owner.tell("Use a linter, e.g. ruff.")
+    owner.tell("I am allergic to penicillin.")
+    assert "allergic" in texts(owner.recall("what am I allergic to, e.g. penicillin?"))[0]
+
+
+def test_pages_of_lookalikes_neither_repeat_nor_skip(owner, clean):
+    alike = "The nightly backup finished without errors{}, run {}."
+    clean.remember_many({"text": alike.format(" at all" * (n % 3), n)} for n in range(130))
+    pages = [owner.recall("backup", k=30, offset=offset) for offset in range(0, 150, 30)]
+    assert len({hit.id for page in pages for hit in page.hits}) == 130
+
+
+def test_all_of_a_periods_records_are_counted(owner, clean):
+    clean.remember_many({"text": f"Jar {n} is sealed.", "at": "2021-03-05"} for n in range(130))
+    assert owner.recall("what happened in March 2021?").omitted == 120
+
+
+def test_a_fact_is_never_missing_while_it_is_revised(owner):
+    record = owner.tell("The gate code is 0.").id
+    with ThreadPoolExecutor(3) as pool:
+        recalls = [pool.submit(owner.recall, "gate code") for _ in range(150)]
+        for code in range(1, 25):
+            record = owner.revise(record, f"The gate code is {code}.").id
+        assert {len(recall.result().hits) for recall in recalls} == {1}

@@ -22,6 +22,7 @@ _UNSPACED = (
 _MARKS = (range(0x300, 0x370), range(0x591, 0x5BE), range(0x64B, 0x660))
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "ı": "i"}
 _PLAIN_PUNCTUATION = str.maketrans("’ʼ‐‑", "''--", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_CASE_MATTERS = re.compile(r"[/_\\]|-(?<!\w-)\w|[bB](?<=(?<![a-zA-Z])[kKmMgGtT].)\b")
 _CLITIC = re.compile(r"^(?:[cdjlmnst]|qu)'(?=.)|'(?:s|ll|ve|re|d|m)$")
 
 
@@ -124,5 +125,5 @@ def wording(text: str) -> str:
 
 
 def _keeps_case(text: str) -> bool:
-    """In a path or an identifier, letter case tells one thing from another."""
-    return "/" in text or "_" in text or "\\" in text
+    """In a path, an identifier, a flag or a unit, letter case tells one thing from another."""
+    return _CASE_MATTERS.search(text) is not None

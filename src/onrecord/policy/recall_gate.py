@@ -59,7 +59,9 @@ def with_room_for_vouched(
 
     They are the best third of `k`, and all that match closely. One place stays open to any record.
     """
-    owed = [c for place, c in enumerate(vouched) if c.close or place < k // 3][: max(k - 1, 1)]
+    owed = [c for place, c in enumerate(vouched) if c.close or place < (k + 1) // 3][
+        : max(k - 1, 1)
+    ]
     merged = {candidate.id: candidate for candidate in ranked}
     for candidate in owed:
         known = merged.setdefault(candidate.id, candidate)

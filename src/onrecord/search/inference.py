@@ -1,6 +1,7 @@
 """Runs the local ONNX models: one that embeds a text, and one that scores a query with a text."""
 
 import math
+import os
 from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any
@@ -27,20 +28,23 @@ class Model:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        # Texts are short, and more threads would mostly wait for each other.
-        options.intra_op_num_threads = 1
+        # Texts are short, so more threads would mostly wait for each other.
+        options.intra_op_num_threads = min(os.cpu_count() or 1, 2)
+        # An idle thread would otherwise keep a core busy between queries.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             self._tokenizer = Tokenizer.from_file(files.tokenizer)
             self._session = onnxruntime.InferenceSession(
                 files.graph, options, ["CPUExecutionProvider"]
             )
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            self._tokenizer.enable_truncation(_MOST_TOKENS)
+            self._tokenizer.no_padding()
+            self.embeds = self._run(_UNRELATED[0]).ndim == 3
         except Exception as error:  # both libraries raise plain `Exception`s
             raise StoreError(
                 "no_model", f"Cannot load {files.graph}. Delete it and run `onrecord model fetch`."
             ) from error
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        self._tokenizer.no_padding()
-        self._inputs = [given.name for given in self._session.get_inputs()]
 
     def embed(self, text: str) -> Vector:
         """The mean of the tokens' vectors, at unit length."""
@@ -78,3 +82,15 @@ class Model:
 @lru_cache(maxsize=3)
 def loaded(files: ModelFiles) -> Model:
     return Model(files)
+
+
+@lru_cache(maxsize=8)
+def fault(files: ModelFiles, *, embeds: bool) -> str | None:
+    """Why the files are of no use as an embedding model, or as a reranker."""
+    try:
+        if loaded(files).embeds == embeds:
+            return None
+    except StoreError as error:
+        return error.message
+    wanted = "an embedding model" if embeds else "a reranker"
+    return f"{files.graph} is not {wanted}. Choose another."

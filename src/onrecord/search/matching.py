@@ -9,11 +9,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.model.value import Value
-from onrecord.search.periods import Period
+from onrecord.search.clues import Clues
 from onrecord.search.roster import Mask, Places, Roster
 from onrecord.search.traits import LENGTH_SHIFT
-from onrecord.search.vectors import Vector, VectorIndex
+from onrecord.search.vectors import VectorIndex
 
 Scores = NDArray[np.floating]
 
@@ -29,23 +28,11 @@ _WORDS_AS_SIMILARITY = 0.25
 _MUCH_OF_QUERY = 0.5
 
 
-class Clues(Value):
-    """What is known of a query before any record is selected."""
-
-    postings: list[Places]  # for each term
-    telling: list[bool]  # whether each term says anything alone
-    speakers: list[int]  # the leads that it names
-    period: Period | None
-    asks_when: bool
-    vector: Vector | None = None
-    unrelated: float = 0.0  # the model's cosine for texts with nothing in common
-
-
 class ByWords:
     """BM25 without term counts, which say little in a short text."""
 
     def __init__(self, roster: Roster, clues: Clues, among: Mask) -> None:
-        selected, postings = int(np.count_nonzero(among)), clues.postings
+        selected, postings = int(np.count_nonzero(among)), [term.places for term in clues.terms]
         if selected < roster.size:
             postings = [places[among[places]] for places in postings]
         self._weights = np.array([_rarity(len(places), selected) for places in postings])
@@ -56,7 +43,9 @@ class ByWords:
             self._held[places] |= 1 << bit
             self.scores[places] += np.float32(self._weights[bit])
         self.matches = np.flatnonzero(self._held > 0)
-        self.telling = any(len(p) and t for p, t in zip(postings, clues.telling, strict=True))
+        found = [term for term, places in zip(clues.terms, postings, strict=True) if len(places)]
+        self.telling = any(term.telling for term in found)
+        self.named = any(term.telling and term.name for term in found)
         self.coverage = 0.0  # the most of the query's weight that any record has
         if len(self.matches):
             sums = self.scores[self.matches]
@@ -105,7 +94,7 @@ class ByMeaning:
 
 def anything_matches(words: ByWords, meaning: ByMeaning) -> bool:
     """False where the best record shares no more than a stray word or a mood with the query."""
-    if words.coverage >= _MUCH_OF_QUERY:
+    if words.named or words.coverage >= _MUCH_OF_QUERY:
         return True
     if meaning.best + _WORDS_AS_SIMILARITY * words.coverage >= _ENOUGH:
         return True

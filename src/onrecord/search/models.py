@@ -38,13 +38,14 @@ def locate(model: str) -> ModelFiles | None:
     folder = folder_of(model)
     if folder is None or not os.path.isfile(tokenizer := os.path.join(folder, TOKENIZER)):
         return None
-    for graph in (*(os.path.join(folder, name) for name in GRAPHS), converted_graph(folder)):
-        if graph and os.path.isfile(graph):
-            version = f"{os.path.basename(folder)}/{_identity(graph)}"
-            return ModelFiles(
-                graph=graph, tokenizer=tokenizer, version=version, latin_only=model in _ENGLISH
-            )
-    return None
+    published = (os.path.join(folder, name) for name in GRAPHS)
+    graph = next(filter(os.path.isfile, published), None) or converted_graph(folder)
+    if not graph or not (identity := _identity(graph)):
+        return None
+    version = f"{os.path.basename(folder)}/{identity}"
+    return ModelFiles(
+        graph=graph, tokenizer=tokenizer, version=version, latin_only=model in _ENGLISH
+    )
 
 
 def folder_of(model: str) -> str | None:
@@ -55,23 +56,24 @@ def folder_of(model: str) -> str | None:
     repository = os.path.join(hub, f"models--{model.replace('/', '--')}")
     with (
         suppress(OSError, ValueError),
-        open(os.path.join(repository, "refs", "main"), encoding="ascii") as ref,
+        open(os.path.join(repository, "refs", "main"), "rb", buffering=0) as ref,
     ):
-        return os.path.join(repository, "snapshots", ref.read().strip())
+        return os.path.join(repository, "snapshots", ref.read().decode().strip())
     return None
 
 
 def converted_graph(folder: str) -> str | None:
     """Where the graph belongs that is built from the folder's safetensors, if it has any."""
-    if not os.path.isfile(weights := os.path.join(folder, WEIGHTS)):
-        return None
-    return os.path.join(_home(), "assets", "onrecord", f"{_identity(weights)}.onnx")
+    identity = _identity(os.path.join(folder, WEIGHTS))
+    return identity and os.path.join(_home(), "assets", "onrecord", f"{identity}.onnx")
 
 
-def _identity(path: str) -> str:
+def _identity(path: str) -> str | None:
     """By samples from all over the file: its time would differ in a copy, and a hash is slow."""
-    status = os.stat(path)
-    return _sampled(path, status.st_size, status.st_mtime_ns)
+    with suppress(OSError):
+        status = os.stat(path)
+        return _sampled(path, status.st_size, status.st_mtime_ns)
+    return None
 
 
 @lru_cache(maxsize=8)

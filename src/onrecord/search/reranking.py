@@ -1,6 +1,7 @@
 """Has a cross-encoder read the query together with each of the best candidates."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from onrecord.model.queries import Candidate
 from onrecord.search.inference import Model
@@ -10,6 +11,8 @@ RERANKED = 30
 # The model's logits run from about -12 to 12. It adds to the first score, which knows more.
 _LOWEST_LOGIT = -12.0
 _WEIGHT = 0.3
+_SENTENCE_END = re.compile(r"[.!?:\n]")
+_LONGEST_QUESTION = 300
 
 
 class Reranker:
@@ -17,13 +20,23 @@ class Reranker:
         self._model, self._query = model, query
         self._gains: dict[str, float] = {}
 
-    def reorder(self, ranked: Sequence[Candidate]) -> list[Candidate]:
-        read = [each.replace(score=each.score + self._gain(each)) for each in ranked[:RERANKED]]
+    def reorder(self, ranked: Sequence[Candidate], asking: Mapping[int, str]) -> list[Candidate]:
+        """`asking` has, by a candidate's serial, the text before it if that asks something."""
+        read = [
+            each.replace(score=each.score + self._gain(each, asking.get(each.serial, "")))
+            for each in ranked[:RERANKED]
+        ]
         return [*sorted(read, key=lambda each: each.score, reverse=True), *ranked[RERANKED:]]
 
-    def _gain(self, candidate: Candidate) -> float:
-        if candidate.id not in self._gains:
-            text = ": ".join(filter(None, (candidate.subject, candidate.text)))
+    def _gain(self, candidate: Candidate, before: str) -> float:
+        text = ": ".join(filter(None, (candidate.subject, candidate.text)))
+        text = _last_question(before) + text
+        if text not in self._gains:
             logit = self._model.relevance(self._query, text)
-            self._gains[candidate.id] = _WEIGHT * max(logit - _LOWEST_LOGIT, 0)
-        return self._gains[candidate.id]
+            self._gains[text] = _WEIGHT * max(logit - _LOWEST_LOGIT, 0)
+        return self._gains[text]
+
+
+def _last_question(text: str) -> str:
+    asked, mark, _ = text.rpartition("?")
+    return f"{_SENTENCE_END.split(asked[-_LONGEST_QUESTION:])[-1].strip()}? " if mark else ""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onrecord.model.queries import Outline, Selection
-from onrecord.search.traits import SPOKEN
+from onrecord.search.traits import ASKS, SPOKEN
 
 Places = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -90,6 +90,14 @@ class Roster:
         """The term's number as a lead, and how many records it has spoken."""
         number = self._leads.get(code, 0)
         return number, int(self._turns_spoken[number]) if number else 0
+
+    def asking_before(self, serials: list[int], among: Mask) -> dict[int, int]:
+        """For those that follow a selected record which asks something, that one's serial."""
+        places = self.places(np.array(serials, np.int64))
+        before = self["before"][places]
+        asks = (before != NOWHERE) & among[before] & (self["traits"][before] & ASKS > 0)
+        pairs = (self["serial"][each[asks]].tolist() for each in (places, before))
+        return dict(zip(*pairs, strict=True))
 
     def _numbered(self, batch: list[Outline]) -> NDArray[np.int64]:
         serials, groups, times, replaced, threads, leads, traits = zip(*batch, strict=True)

@@ -6,6 +6,7 @@ conversations and coding notes together.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 
 from onrecord.language.words import content_words
 from onrecord.search import traits
-from onrecord.search.matching import ByMeaning, ByWords, Clues, Scores, anything_matches
+from onrecord.search.clues import Clues
+from onrecord.search.matching import ByMeaning, ByWords, Scores, anything_matches
 from onrecord.search.roster import NOWHERE, Mask, Places, Roster
 from onrecord.search.timing import closeness, dated_within
 from onrecord.search.vectors import VectorIndex
@@ -29,6 +31,7 @@ _ALONE = 0.4  # in place of those, for a record with no thread
 _THREAD_WORDS, _THREAD_MEANING = 0.5, 2.3
 _NAMED = 2.2  # the query names its speaker or subject
 _PERIOD = 4.6
+_ON_TOPIC = 0.5  # of the best match
 _DATED = 2.0  # it says when, and the query asks that
 # In a conversation the news comes early, and short turns and questions are mostly courtesy.
 _OPENING, _BREVITY, _ASKING = 1.2, 0.4, 0.6
@@ -48,22 +51,23 @@ def rank(
     """The best of the selected records by serial, and how many match in all."""
     seeds = max(_SEEDS, count)
     words, meaning = ByWords(roster, clues, among), ByMeaning(vectors, clues, among, seeds)
-    pool, unpooled = np.empty(0, np.intp), 0
-    if clues.period:
-        pool = dated_within(roster, clues.period, among)[-seeds:]
-    if anything_matches(words, meaning):
-        found = np.concatenate((_promising(roster, clues, words, 2 * seeds), meaning.matches))
-        pool = np.unique(np.concatenate((pool, _around(roster, found).ravel())))
-        pool = pool[(pool != NOWHERE) & among[pool]]
-        unpooled = len(words.matches) - int(np.count_nonzero(words.scores[pool]))
+    matched = anything_matches(words, meaning)
+    dated = np.empty(0, np.intp)
+    if clues.period and (matched or not clues.has_topic):
+        dated = dated_within(roster, clues.period, among)
+    found = (_promising(roster, clues, words, 2 * seeds), meaning.matches) if matched else ()
+    pool = _pool(roster, found, dated[-seeds:], among)
     if not len(pool):
         return {}, 0
     scores = _in_context(roster, words, meaning, pool)
-    scores += _aim(roster, clues, pool) + _manner(roster, clues, pool)
+    scores += _timely(roster, clues, pool, scores)
+    scores += _spoken_by(roster, clues, pool) + _manner(roster, clues, pool)
+    total = len(pool) + matched * (len(words.matches) - np.count_nonzero(words.scores[pool]))
+    total += np.count_nonzero(words.scores[np.setdiff1d(dated, pool)] == 0) if len(dated) else 0
     order = np.lexsort((roster["at"][pool], scores))[::-1][:count]
     best = pool[order]
     matches = map(Match, scores[order].tolist(), (words.close(best) | meaning.close(best)).tolist())
-    return dict(zip(roster["serial"][best].tolist(), matches, strict=True)), len(pool) + unpooled
+    return dict(zip(roster["serial"][best].tolist(), matches, strict=True)), int(total)
 
 
 def named(subject: str | None, asked: frozenset[str]) -> float:
@@ -72,12 +76,22 @@ def named(subject: str | None, asked: frozenset[str]) -> float:
     return _NAMED if words and words <= asked else 0.0
 
 
+def _pool(roster: Roster, found: Sequence[Places], dated: Places, among: Mask) -> Places:
+    """Those of them, and of the found ones' neighbours, that are selected."""
+    pooled = np.zeros(roster.size + 1, bool)
+    pooled[dated] = True
+    if found:
+        pooled[_around(roster, np.concatenate(found))] = True
+    return np.flatnonzero(pooled[:NOWHERE] & among)
+
+
 def _promising(roster: Roster, clues: Clues, words: ByWords, count: int) -> Places:
     """The best matches by words, and of equal ones the latest."""
     places = words.matches
     if len(places) <= count:
         return places
-    scores = (_WORDS + _NEARBY_WORDS) * words.scores[places] + _aim(roster, clues, places)
+    scores = (_WORDS + _NEARBY_WORDS) * words.scores[places]
+    scores += _timely(roster, clues, places, scores) + _spoken_by(roster, clues, places)
     least = np.sort(scores)[-count]
     better = places[scores > least]
     return np.concatenate((better, places[scores == least][len(better) - count :]))
@@ -105,13 +119,20 @@ def _best_of_thread(threads: NDArray[np.signedinteger], scores: Scores) -> Score
     return np.where(threads > 0, best[threads], scores)
 
 
-def _aim(roster: Roster, clues: Clues, places: Places) -> Scores:
-    """For being of the speaker and of the time that the query names."""
+def _spoken_by(roster: Roster, clues: Clues, places: Places) -> Scores:
     scores = np.zeros(len(places), np.float32)
     for speaker in clues.speakers:
         scores[roster["lead"][places] == speaker] = _NAMED
-    if clues.period:
-        scores += _PERIOD * closeness(clues.period, roster["at"][places])
+    return scores
+
+
+def _timely(roster: Roster, clues: Clues, places: Places, matching: Scores) -> Scores | float:
+    """Where the query has a topic, the right time helps only as far as a record is on it."""
+    if not clues.period:
+        return 0.0
+    scores = _PERIOD * closeness(clues.period, roster["at"][places])
+    if clues.has_topic:
+        scores *= np.minimum(matching / (_ON_TOPIC * matching.max() or 1), 1)
     return scores
 
 

@@ -4,7 +4,6 @@ Stores see only finished terms, so every store finds the same things and no quer
 """
 
 import re
-from collections.abc import Collection
 from functools import lru_cache
 from itertools import chain
 
@@ -20,6 +19,9 @@ _CAMEL_BOUNDARY = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Z][a-z])"
 )
 _IDENTIFIER = re.compile(r"[_./\\@:+#]|\d\D|\D\d|[a-z][A-Z]")
+# Everyday spellings that look like identifiers: a.m., 3rd, 10am, 1990s, and/or.
+_ORDINARY = r"[ap]\.m|u\.[ks]|\d+(?:st|nd|rd|th|s|(?::\d\d)?[ap]m)|and/or|w/o"
+_ASIDES = ("e.g", "i.e")
 _GROUPED_DIGITS = re.compile(r"[A-Z\d][ -]\d\d")
 _PROMPT_TERMS = 128
 
@@ -54,14 +56,14 @@ def read_prompt_query(prompt: str) -> Query:
 def read_query(text: str, most_terms: int = QUERY_TERMS) -> Query:
     """Any string is a query. One without words finds nothing."""
     text = text[:QUERY_CHARACTERS]
-    written = tokens(text)
+    written = [token for token in tokens(text) if token.lower() not in _ASIDES] or tokens(text)
     everything = [word for token in written for word in _words_of(token)]
     # In capitals a stop word is a name: IT, US, WHO.
     shouted = [token for token in written if len(token) > 1 and token.isupper()]
     names = () if text.isupper() and len(written) > 1 else tuple(map(plain, shouted))
     telling = [word for word in everything if not is_stop_word(word) or word in names]
     terms = dict.fromkeys(map(stem, telling or everything))
-    identifiers = [fold(token) for token in written if _IDENTIFIER.search(token)]
+    identifiers = [fold(token) for token in written if _is_identifier(token)]
     identifiers += [token for token in shouted if is_stop_word(plain(token)) and names]
     return Query(
         text=text,
@@ -70,15 +72,8 @@ def read_query(text: str, most_terms: int = QUERY_TERMS) -> Query:
     )
 
 
-def without_terms(query: Query, dropped: Collection[str]) -> str:
-    """The query's text less these terms, unless they are all that it asks for."""
-    if not dropped or set(query.terms) <= set(dropped):
-        return query.text
-    return re.sub(
-        r"(\w+)(?:['’]s\b)? ?",
-        lambda word: "" if stem(plain(word[1])) in dropped else word[0],
-        query.text,
-    )
+def _is_identifier(token: str) -> bool:
+    return bool(_IDENTIFIER.search(token)) and not re.fullmatch(_ORDINARY, token.lower())
 
 
 @lru_cache(maxsize=1 << 16)

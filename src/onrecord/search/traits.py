@@ -23,10 +23,10 @@ def traits_of(text: str, terms: Sequence[str]) -> int:
     name, colon, _ = text[:_LONGEST_NAME].partition(": ")
     if colon and len(name.split()) <= _MOST_NAME_WORDS:
         traits |= SPOKEN
-    return traits if _time_terms().isdisjoint(terms) else traits | DATED
+    return traits if time_terms().isdisjoint(terms) else traits | DATED
 
 
 @cache
-def _time_terms() -> frozenset[str]:
+def time_terms() -> frozenset[str]:
     years = map(str, range(1950, 2100))
     return frozenset((*map(stem, word_list("language/data/time_words.txt")), *years))

@@ -45,7 +45,7 @@ class Likeness:
             key: Hashable = each.id
             if statement := said.get(each.id):
                 day = each.at[:10] if statement.dated else None
-                key = (statement.gist, day, each.subject, each.status)
+                key = (statement.gist, day, each.subject, each.pack, each.status)
             if each.trust.outranks((first := kept.setdefault(key, each)).trust):
                 kept[key] = each.replace(score=first.score)
         return _without_vaguer(list(kept.values()), said)
@@ -84,10 +84,12 @@ def _statement(text: str) -> _Statement:
 
 def _without_vaguer(ranked: list[Candidate], said: Mapping[str, _Statement]) -> list[Candidate]:
     """A record gives its place to one that is no less trusted, and says that and more."""
-    fuller = {(said[c.id].covers, c.status): c for c in ranked if c.id in said}
+    fuller = {(said[c.id].covers, c.pack, c.status): c for c in ranked if c.id in said}
     kept: dict[str, Candidate] = {}
     for each in ranked:
-        better = fuller.get((said[each.id].gist, each.status)) if each.id in said else None
+        better = (
+            fuller.get((said[each.id].gist, each.pack, each.status)) if each.id in said else None
+        )
         if better and not each.trust.outranks(better.trust):
             kept.setdefault(better.id, better.replace(score=each.score))
         else:

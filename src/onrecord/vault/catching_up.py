@@ -36,8 +36,9 @@ def _keep_up(context: Context, principal: str, stop: threading.Event) -> None:
 
 
 def _embed_waiting(context: Context, principal: str, stop: threading.Event) -> None:
-    model, _ = meaning.chosen_models(context.folder)
-    if model and meaning.unembedded(context, principal):
+    if meaning.unembedded(context, principal) and (
+        model := meaning.chosen_models(context.folder)[0]
+    ):
         # Each agent has a server of its own, and one at work is enough.
         with held_alone(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
             for _ in context.indexes.embed_all(principal, model) if alone else ():

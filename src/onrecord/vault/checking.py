@@ -6,6 +6,7 @@ events, each checked against its own hash and the next event's link, add up to.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, sha256
@@ -25,10 +26,14 @@ from onrecord.vault.outlook import Supposing, counted
 
 ABSENT = (Status.FORGOTTEN, Status.STAGED)
 
+# Parsing costs more than the hashes do, and those are still taken at every read.
+_decoded_event = lru_cache(maxsize=4096)(Event.decode)
+_decoded_envelope = lru_cache(maxsize=4096)(Envelope.decode)
+
 
 def decode_event(stored: StoredEvent) -> Event | None:
     try:
-        return Event.decode(stored.encoded)
+        return _decoded_event(stored.encoded)
     except MALFORMED:
         return None
 
@@ -44,7 +49,7 @@ def check_event(stored: StoredEvent, principal: str) -> Event | None:
 
 def check_envelope(stored: StoredRecord, principal: str) -> Envelope | None:
     try:
-        envelope = Envelope.decode(stored.envelope)
+        envelope = _decoded_envelope(stored.envelope)
     except MALFORMED:
         return None
     unchanged = sha256(stored.envelope) == stored.id and envelope.principal == principal

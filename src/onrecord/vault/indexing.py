@@ -72,6 +72,9 @@ class Index:
             self._unembedded = self.roster["serial"][missing][::-1].tolist()
         return self._unembedded or []
 
+    def embedded(self) -> int:
+        return int(np.count_nonzero(self.vectors.present(self.roster.size))) if self.vectors else 0
+
     def units(self, serials: list[int]) -> NDArray[np.float32] | None:
         places = self.roster.places(np.array(serials, np.int64))
         return self.vectors.units(places) if self.vectors else None
@@ -96,22 +99,25 @@ class Indexes:
 
     @contextmanager
     def reading(self, principal: str, model: ModelFiles | None) -> Iterator[tuple[Reader, Index]]:
-        """A view of the store, and an index that is at least as new."""
-        with self._store.reading(principal) as reader:
-            index, waiting = self._current(reader, model)
-            if not (model and waiting):
+        """A view of the store and an index that agree, with the newest records embedded."""
+        with self._held(principal, model) as (reader, index):
+            if not (model and (waiting := index.unembedded()[:_EMBEDDED_BY_A_RECALL])):
                 yield reader, index
                 return
         # A read never waits for a writer: what is not embedded now will be later.
         with suppress(StoreError):
-            self._embed(principal, model, waiting[:_EMBEDDED_BY_A_RECALL], wait=False)
-        with self._store.reading(principal) as reader:
-            yield reader, self._current(reader, model)[0]
+            self._embed(principal, model, waiting, wait=False)
+        with self._held(principal, model) as held:
+            yield held
 
     def embed_all(self, principal: str, model: ModelFiles) -> Iterator[tuple[int, int]]:
         """Works as it is iterated, and says how many records are done, and of how many."""
-        with self._store.reading(principal) as reader:
-            _, serials = self._current(reader, model)
+        with self._held(principal, model) as (reader, index):
+            # Another process's repair drops the stored vectors, but not those in this memory.
+            if reader.vector_count(model.version) < index.embedded():
+                self._drop(principal)
+        with self._held(principal, model) as (_, index):
+            serials = index.unembedded()
         for start in range(0, len(serials), _EMBEDDED_AT_ONCE):
             batch = serials[start : start + _EMBEDDED_AT_ONCE]
             self._embed(principal, model, batch, wait=True)
@@ -121,15 +127,20 @@ class Indexes:
         with self._lock:
             self._kept.clear()
 
-    def _current(self, reader: Reader, model: ModelFiles | None) -> tuple[Index, list[int]]:
-        """The index, and the records that it has no vector for."""
+    @contextmanager
+    def _held(self, principal: str, model: ModelFiles | None) -> Iterator[tuple[Reader, Index]]:
+        """Locked throughout, or another thread could move the index past this view."""
         while True:
-            index = self._index(reader.principal, model)
-            with index.lock:
+            index = self._index(principal, model)
+            with index.lock, self._store.reading(principal) as reader:
                 if index.refresh(reader):
-                    return index, index.unembedded()
-            with self._lock:
-                self._kept.pop(reader.principal, None)
+                    yield reader, index
+                    return
+            self._drop(principal)
+
+    def _drop(self, principal: str) -> None:
+        with self._lock:
+            self._kept.pop(principal, None)
 
     def _embed(self, principal: str, model: ModelFiles, serials: list[int], *, wait: bool) -> None:
         with self._store.reading(principal) as reader:

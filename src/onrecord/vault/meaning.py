@@ -15,33 +15,48 @@ WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not i
 
 
 def installed_model(folder: str) -> str | None:
-    """The embedding model's name, if its files are there."""
+    """The embedding model's name, if it is there and works."""
     with suppress(OnrecordError):
-        model, _ = _names(folder)
-        return model if models.locate(model) else None
+        return _names(folder)[0] if chosen_models(folder)[0] else None
     return None
 
 
 def chosen_models(
     folder: str, *, rerank: bool = False
 ) -> tuple[ModelFiles | None, ModelFiles | None]:
-    """The embedding model if it is there, and the reranker if it is asked for."""
+    """The embedding model if it works, and the reranker if it is asked for.
+
+    Words are still found when the model or the settings are at fault. `model fetch` says why.
+    """
     try:
         model, reranker = _names(folder)
     except InputError:
         if rerank:
             raise
-        # A mistake in the settings stops writes, but words are still found.
         return None, None
-    reranking = models.locate(reranker) if rerank else None
-    if rerank and not reranking:
-        raise StoreError("no_model", f"Reranking needs {reranker}. Run `onrecord model fetch`.")
-    return models.locate(model), reranking
+    reranking = _required(reranker, embeds=False) if rerank else None
+    with suppress(StoreError):
+        return _required(model, embeds=True), reranking
+    return None, reranking
+
+
+def _required(name: str, *, embeds: bool) -> ModelFiles:
+    if not (files := models.locate(name)):
+        raise StoreError("no_model", f"{name} is not installed. Run `onrecord model fetch`.")
+    from onrecord.search.inference import fault
+
+    if message := fault(files, embeds=embeds):
+        raise StoreError("no_model", message)
+    return files
 
 
 def unembedded(context: Context, principal: str) -> int:
     """How many records the installed model has yet to index."""
-    if not (model := chosen_models(context.folder)[0]):
+    try:
+        model = models.locate(_names(context.folder)[0])
+    except InputError:
+        model = None
+    if model is None:
         return 0
     with context.store.reading(principal) as reader:
         return max(reader.count(WITH_TEXT) - reader.vector_count(model.version), 0)
@@ -50,8 +65,9 @@ def unembedded(context: Context, principal: str) -> int:
 def fetch_models(folder: str) -> None:
     from onrecord.search.fetching import fetch
 
-    for name in _names(folder):
+    for name, embeds in zip(_names(folder), (True, False), strict=True):
         fetch(name)
+        _required(name, embeds=embeds)
 
 
 def _names(folder: str) -> tuple[str, str]:

@@ -25,6 +25,8 @@ from onrecord.vault.staleness import Staleness
 if TYPE_CHECKING:
     from onrecord.vault.finding import Finder
 
+_BLOCK_ENDS = (100, limits.HIT_OFFSET + limits.HITS)
+
 
 class Request(Value):
     query: Query
@@ -104,15 +106,23 @@ def _recall(
 
 
 def _showable(finder: "Finder", request: Request, count: int) -> tuple[list[Candidate], int]:
-    """What may be shown, in order, and how many such records match."""
-    selection = request.gate.showable(request.scope)
-    found = finder.arranged(selection, count)
-    if all(candidate.trust.vouched for candidate in found.ranked[: request.k]):
-        return found.ranked, found.total
-    vouched = request.gate.replace(vouched_only=True).showable(request.scope)
-    best_vouched = finder.arranged(vouched, request.k).ranked
-    ranked = with_room_for_vouched(found.ranked, best_vouched, request.k)
-    return ranked, max(found.total, len(ranked))
+    """What may be shown, in order, and how many such records match.
+
+    The order is settled a block at a time, so that it is the same whichever page is asked for.
+    """
+    selection, k = request.gate.showable(request.scope), request.k
+    found = finder.arranged(selection, k)
+    first = found.ranked
+    if not all(candidate.trust.vouched for candidate in first[:k]):
+        vouched = request.gate.replace(vouched_only=True).showable(request.scope)
+        first = with_room_for_vouched(first, finder.arranged(vouched, k).ranked, k)
+    ordered = {candidate.id: candidate for candidate in first[:k]}
+    for block_end in _BLOCK_ENDS:
+        if len(ordered) < min(count, block_end, found.total):
+            found = finder.arranged(selection, block_end)
+            further = [candidate for candidate in found.ranked if candidate.id not in ordered]
+            ordered |= {each.id: each for each in further[: block_end - len(ordered)]}
+    return list(ordered.values()), max(found.total, len(ordered))
 
 
 def _passed_over(finder: "Finder", request: Request, *, full: bool) -> list[Candidate]:

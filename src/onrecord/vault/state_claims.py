@@ -5,7 +5,7 @@ Every recall asks, so the rules for drift are imported only where there are rows
 
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from onrecord.model.display import counted
@@ -15,7 +15,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
-from onrecord.model.shared_state import StateConfig
+from onrecord.model.shared_state import Markers, StateConfig
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.status_cues import may_claim_status
 from onrecord.store.interface import Reader
@@ -52,6 +52,15 @@ def affirmed_at(reader: Reader, record: Record) -> datetime:
     return max((record.at, *affirmed))
 
 
+@lru_cache(maxsize=4096)
+def _claims_status(text: str, markers: Markers) -> bool:
+    if not markers.stale and not may_claim_status(text):
+        return False
+    from onrecord.policy.status_claims import status_lines
+
+    return any(status_lines(text, markers))
+
+
 class StatusClaims:
     """Lasts for one read."""
 
@@ -73,11 +82,7 @@ class StatusClaims:
         limit, markers = settings.stale_days, settings.markers
         if self._days_since(record.at) < limit or not can_age(record):
             return None
-        if not markers.stale and not may_claim_status(record.text):
-            return None
-        from onrecord.policy.status_claims import status_lines
-
-        if not any(status_lines(record.text, markers)):
+        if not _claims_status(record.text, markers):
             return None
         days = self._days_since(affirmed_at(self._reader, record))
         return f"it is a status claim, {counted(days, 'day')} old" if days >= limit else None

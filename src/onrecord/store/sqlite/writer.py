@@ -90,7 +90,7 @@ class SqliteWriter(SqliteReader):
             self._execute(sql, (self.principal, model))
         for serial, vector in rows:
             self._execute(
-                """INSERT OR IGNORE INTO vectors SELECT NULL, record, principal, ?, ? FROM contents
+                """INSERT OR REPLACE INTO vectors SELECT NULL, record, principal, ?, ? FROM contents
                    WHERE record = ? AND principal = ?""",
                 (model, vector, serial, self.principal),
             )
