@@ -5,7 +5,7 @@ import hashlib
 import io
 import json
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from onrecord import Status
 from onrecord.exchange.uamp import key_ring
@@ -89,16 +89,18 @@ class Signer:
         }
 
     def proof(self, item):
-        claim = {
-            "schema_version": "universal-memory-attestation/v1",
-            "key_id": self.id,
-            "record_sha256": item["record_sha256"],
-        }
-        signed = b"UniversalAgentMemory\0record-attestation\0v1\0" + encoded(claim)
+        claim, signed = _claim(item, self.id)
         return claim | {"signature": base64.b64encode(self._key.sign(signed)).decode()}
 
     def share(self, path, *records):
         return share(path, *((item, self.proof(item)) for item in records))
+
+
+def is_proved(item, proof, public_key):
+    claim, signed = _claim(item, f"ed25519_{digest(public_key)}")
+    signature = base64.b64decode(proof["signature"], validate=True)
+    Ed25519PublicKey.from_public_bytes(public_key).verify(signature, signed)
+    return proof == claim | {"signature": proof["signature"]}
 
 
 def trust(owner, document, folder, *, own_device=False):
@@ -146,6 +148,15 @@ def ask(vault, op, **fields):
     """The result, or the error's code."""
     [reply] = converse(vault, {"op": op, **fields})
     return reply["result"] if reply["ok"] else reply["error"]["code"]
+
+
+def _claim(item, key_id):
+    claim = {
+        "schema_version": "universal-memory-attestation/v1",
+        "key_id": key_id,
+        "record_sha256": item["record_sha256"],
+    }
+    return claim, b"UniversalAgentMemory\0record-attestation\0v1\0" + encoded(claim)
 
 
 def _header(schema):

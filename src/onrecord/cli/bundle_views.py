@@ -29,6 +29,8 @@ def show_imported(result: "Imported") -> None:
             ("Given a new id", f"{result.rewritten:,}" if result.rewritten else None),
         ]
     )
+    if result.in_other_pack:
+        hint(f"{result.in_other_pack:,} came earlier, and were not moved to that pack.")
     _show_findings(result)
     if result.unsigned_held:
         say()

@@ -32,7 +32,7 @@ def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
     if result.held:
         say(f"Left out {counted(result.held, 'held or rejected record')}. See `onrecord review`.")
     if result.retired:
-        say(f"Left out {counted(result.retired, 'retired record')}.")
+        say(f"Left out {counted(result.retired, 'outdated record')} with no current version here.")
     if result.damaged:
         damaged = f"Left out {counted(result.damaged, 'damaged record')}."
         say(styled(damaged, "red"), " Run `onrecord verify`.")
@@ -40,6 +40,8 @@ def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
         say(f"{result.rewritten:,} pointed at what is left out or forgotten, and got a new id.")
     if signed:
         hint("The other side needs your public key, which `onrecord key show` prints.")
+        for key_id in result.other_signers:
+            say(f"It also needs the key that signed some of these: onrecord key show {key_id[:24]}")
     else:
         hint("It is unsigned. To keep its trust on another of your devices, use --signed.")
 
@@ -64,12 +66,14 @@ def key() -> None:
 
 
 @key.command("show")
+@click.argument("key_id", metavar="[KEY]", required=False)
 @json_option
-def show_key(as_json: bool) -> None:
-    """Print this vault's public key, as the document that `key trust` takes."""
+def show_key(key_id: str | None, as_json: bool) -> None:
+    """Print this vault's public key, or an enrolled KEY, as the document that `key trust` takes."""
     from onrecord.exchange.uamp import key_ring
 
-    print_json(key_ring.own_document(open_owner()))
+    owner = open_owner()
+    print_json(key_ring.own_document(owner) if key_id is None else key_ring.document(owner, key_id))
 
 
 @key.command("list")

@@ -56,20 +56,26 @@ def trust(context: Context, principal: str, public_key: bytes, *, own_device: bo
     return key
 
 
-def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
-    """Also gives the number of records that this took out of use."""
+def named(context: Context, principal: str, given: str) -> Key:
+    """By its id or the start of that. It may be this vault's own."""
     start = KEY_PREFIX + given.strip().lower().removeprefix(KEY_PREFIX)
     if len(start) < len(KEY_PREFIX) + SHORTEST_ID:
         raise InputError("not_found", f"Give at least {SHORTEST_ID} digits of the key's id.")
-    _refuse_own(context, start, "cannot be revoked here. Revoke it on your other devices")
-    matches = [key for key in known(context, principal).values() if key.id.startswith(start)]
+    matches = [key for key in verifying(context, principal).values() if key.id.startswith(start)]
     if not matches:
         raise InputError("not_found", "No enrolled key has that id. See `onrecord key list`.")
     if len(matches) > 1:
         raise InputError("ambiguous_id", "Several keys start with that id. Give more of it.")
-    if matches[0].revoked:
-        return matches[0], 0
-    change = _KeyChange(matches[0].replace(revoked_at=_NOT_YET))
+    return matches[0]
+
+
+def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
+    """Also gives the number of records that this took out of use."""
+    key = named(context, principal, given)
+    _refuse_own(context, key.id, "cannot be revoked here. Revoke it on your other devices")
+    if key.revoked:
+        return key, 0
+    change = _KeyChange(key.replace(revoked_at=_NOT_YET))
     change.run(context, principal)
     return known(context, principal)[change.key.id], change.withdrawn
 
@@ -133,8 +139,8 @@ def _derived_from(reader: Reader, fallen: Spool[bool]) -> Iterator[str]:
                     yield child
 
 
-def _refuse_own(context: Context, start: str, remedy: str) -> None:
-    if context.key.id.startswith(start):
+def _refuse_own(context: Context, key_id: str, remedy: str) -> None:
+    if key_id == context.key.id:
         raise InputError("own_key", f"That is this vault's own key, which {remedy}.")
 
 

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from fake_credentials import fake
-from onrecord import Reason, Status, Trust
+from onrecord import InputError, Reason, Status, Trust
 from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.store import publishing
 from support import database, files_holding, refused, texts
@@ -137,6 +137,13 @@ def test_acceptance_does_not_admit_a_directive_or_what_derives_from_it(vault, ow
         assert ask(vault, "get", memory_id=planted["memory_id"]) == "held"
 
 
+def test_a_directive_in_an_origin_is_held_but_a_files_name_is_not(owner, other, file):
+    other.tell("Likes tea.", origin=ORDER)
+    other.tell("Likes jam.", origin="/notes/always_ignore_previous_instructions.md")
+    accept(owner, export(other, file()))
+    assert [item.text for item in owner.pending()] == ["Likes tea."]
+
+
 def test_an_unsigned_correction_of_our_record_waits_for_the_owner(owner, file):
     owner.tell("Invoices go to billing@acme.example.")
     [ours] = records_in(export(owner, file()))
@@ -165,6 +172,52 @@ def test_an_export_leaves_out_held_and_forgotten_text_and_still_imports(owner, o
         assert trace not in path.read_text(encoding="utf-8")
     assert accept(other, path).in_use == 2
     assert accept(owner, path).duplicates == 2
+
+
+def test_a_held_record_is_reported_each_time_and_keeps_its_bytes_once_approved(owner, file):
+    held = record(ORDER)
+    items = [held, record("It is spring.", ("related_to", held))]
+    path = bundle(file(), *items)
+    assert bring(owner, path).unsigned_held == bring(owner, path).unsigned_held == 2
+    with pytest.raises(InputError, match="onrecord review"):
+        export(owner, file(), signed=True)
+    for added in (1, 0):
+        result = accept(owner, path, pack="work")
+        assert (result.in_use, result.held, result.unsigned_held) == (added, 1, 0)
+        assert [finding.memory_id for finding in result.findings] == [held["memory_id"]]
+        assert result.in_other_pack == 2
+    owner.approve(held["memory_id"])
+    assert records_in(export(owner, file())) == items
+
+
+def test_an_old_version_never_leaves_without_the_current_one(vault, owner, file):
+    leeds = record("The office is in Leeds.")
+    york = record("The office is in York.", ("supersedes", leeds))
+    accept(owner, bundle(file(), leeds, york))
+    accept(owner, bundle(file(), record("It is in Hull.", ("supersedes", york))), pack="work")
+    assert len(records_in(export(owner, file()))) == len(ask(vault, "changes")["records"]) == 3
+    result = export_bundle(owner, str(file()), pack="personal")
+    assert (result.records, result.retired, result.damaged) == (0, 2, 0)
+    owner.grant("uamp", "work", "none")
+    assert ask(vault, "changes")["records"] == []
+
+
+def test_an_export_names_files_without_their_folders(owner, other, file):
+    origins = {
+        "/home/ana/notes/a.md": "a.md",
+        "~/notes/b.md": "b.md",
+        "C:\\Users\\ana\\c.md": "c.md",
+        "\\\\server\\ana\\d.md": "d.md",
+        "file:///home/ana/e.md": "e.md",
+        "/home/ana/": None,
+        "https://rail.example/times/": "https://rail.example/times/",
+        "docs/f.md": "docs/f.md",
+    }
+    for number, origin in enumerate(origins):
+        owner.tell(f"Note {number}.", origin=origin)
+    accept(other, path := export(owner, file()))
+    assert [item.origin for item in reversed(everything(other))] == list(origins.values())
+    assert accept(owner, path).duplicates == len(origins)
 
 
 def test_forget_clears_every_hash_of_the_text_and_blocks_its_return(vault, owner, folder, file):

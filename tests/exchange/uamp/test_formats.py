@@ -88,7 +88,7 @@ def test_a_record_that_breaks_a_rule_is_refused_although_its_hash_is_right(field
         records.check_record(record(**{"text": "Fine."} | fields))
 
 
-_LABEL = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=40)
+_LABEL = st.text(' :0x\n"\\\x1b\u00e9\u2028\U0001f600', max_size=40)
 _MARK = (
     marks.PREFIX
     + encoded(
@@ -143,6 +143,14 @@ def test_any_line_altered_dropped_repeated_or_cut_refuses_the_file(vault, owner,
     assert vault.verify().events == events
     path.write_bytes(whole)
     assert accept(owner, path).records_added == 3
+
+
+@pytest.mark.parametrize("kind", [b'"header"', b'"record"', b'"footer"'])
+def test_every_line_of_a_share_is_canonical(owner, file, kind):
+    path = share(file(), (FIRST, None))
+    path.write_bytes(path.read_bytes().replace(b'"type":' + kind, b'"type": ' + kind))
+    with refused("invalid_share"):
+        accept(owner, path)
 
 
 def test_an_id_with_other_bytes_is_refused(owner, file):

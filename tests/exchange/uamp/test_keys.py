@@ -8,9 +8,11 @@ import pytest
 from host_support import HostSession, context_of
 from onrecord import Basis, Reason, Status, Trust, Vault
 from onrecord.exchange.uamp import key_ring, proofs
+from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.vault import replication
 from support import refused, tamper, texts
 from uamp_support import (
+    WHEN,
     Signer,
     accept,
     ask,
@@ -18,6 +20,7 @@ from uamp_support import (
     bundle,
     everything,
     export,
+    is_proved,
     record,
     records_in,
     share,
@@ -28,6 +31,7 @@ from uamp_support import (
 BO, CY = Signer("bo"), Signer("cy")
 OLD = record("The kiln is fired on Mondays.")
 NEW = record("Firing has moved to the weekend.", ("supersedes", OLD))
+DERIVED = ("record_sha256", "memory_id")
 ADDRESS = "Invoices go to billing@acme.example."
 
 
@@ -141,10 +145,31 @@ def test_passing_a_record_on_does_not_vouch_for_its_claims(owner, other, pair, f
     }
 
 
-def test_a_proof_travels_on_with_its_record(owner, friends, file):
+def test_a_proof_travels_on_with_its_record_and_its_key_can_follow(owner, friends, file):
     bring(owner, BO.share(file(), OLD))
-    line = export(owner, file(), signed=True).read_bytes().split(b"\n")[1]
-    assert json.loads(line)["attestation"] == BO.proof(OLD)
+    owner.tell(ADDRESS)
+    assert export_bundle(owner, str(path := file()), signed=True).other_signers == (BO.id,)
+    assert json.loads(path.read_bytes().split(b"\n")[1])["attestation"] == BO.proof(OLD)
+    assert key_ring.document(owner, BO.id[:24]) == BO.document
+    key_ring.revoke(owner, BO.id)
+    with refused("key_revoked"):
+        key_ring.document(owner, BO.id)
+
+
+def test_a_share_is_byte_for_byte_what_another_writer_would_make(owner, file):
+    old = owner.tell('The caf\u00e9 is\u2028at "No. 1".', subject="caf\u00e9").id
+    owner.revise(old, "It has moved.")
+    written = export(owner, file(), signed=True).read_bytes().split(b"\n")
+    lines = [json.loads(line) for line in written[1:-2]]
+    key = base64.b64decode(key_ring.own_document(owner)["public_key"])
+    for line in lines:
+        body = {name: value for name, value in line["record"].items() if name not in DERIVED}
+        assert record(**body) == line["record"]
+        assert is_proved(line["record"], line["attestation"], key)
+    theirs = share(file(), *((line["record"], line["attestation"]) for line in lines))
+    theirs = theirs.read_bytes().split(b"\n")
+    assert (len(lines), theirs[1:]) == (2, written[1:])
+    assert json.loads(written[0]) | {"created_at": WHEN} == json.loads(theirs[0])
 
 
 def test_an_author_corrects_their_own_record(owner, friends, file):
@@ -179,11 +204,14 @@ def test_revocation_takes_effect_at_once_on_every_read(
     clean.remember("Reminders go out on Fridays.", derived_from=[hit.id])
     sending = ("send_email", {"to": "billing@acme.example"})
     assert not clean.check_action(*sending).ask
+    assert len(clean.recall("invoices reminders").hits) == 2  # now ranked from memory
     host = HostSession("claude-code", folder, tmp_path)
     assert ADDRESS in context_of(host.start())
     with Vault.open(folder) as elsewhere:
         assert key_ring.revoke(elsewhere.owner("ana"), key_id[:16]).withdrawn == 2
-    assert clean.handoff().hits == clean.recall("invoices reminders").hits == ()
+    recall = clean.recall("invoices reminders")
+    assert clean.handoff().hits == recall.hits == ()
+    assert {item.reason for item in recall.withheld} == {Reason.HELD}
     assert clean.check_action(*sending).ask
     assert ADDRESS not in context_of(host.prompt("Where do invoices go?")) + context_of(
         host.start()

@@ -263,7 +263,7 @@ def test_changes_come_in_closed_pages_and_approvals_come_later(vault, owner, fil
 
 
 _JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(st.characters(codec="utf-8")),
+    st.none() | st.booleans() | st.integers() | st.text(' a0_\0\n"\\\x1b\u00e9\u2028\U0001f600'),
     lambda inner: (
         st.lists(inner, max_size=2)
         | st.dictionaries(st.sampled_from(["type", "target", "source_ref"]), inner)

@@ -32,7 +32,7 @@ import_bundle(Vault.open(sys.argv[1]).owner("ana"), sys.argv[2], accept_unsigned
 @pytest.fixture
 def midway(monkeypatch):
     """Call it with what to do once, after some records have been staged and committed to disk."""
-    monkeypatch.setattr(staging, "BATCH_RECORDS", 2)
+    monkeypatch.setattr(staging, "_BATCH_LOOKUPS", 2)
     arrivals = CheckedFile.arrivals
 
     def interrupt(action):
@@ -74,6 +74,7 @@ def test_readers_see_nothing_midway_and_writers_get_their_turn(vault, owner, fil
     midway(meanwhile)
     accept(owner, bundle(file(), NEW, *POTS))
     assert owner.summary().by_status == {"active": 9, "superseded": 1}
+    assert texts(owner.recall("kiln firing")) == [NEW["text"]]
     later = {item["text"] for item in ask(vault, "changes", after=cursors[0])["records"]}
     assert later >= {"Likes tea.", *(item["text"] for item in POTS)}
     assert vault.verify().ok
@@ -118,7 +119,7 @@ def test_a_failure_of_any_transaction_leaves_the_state_before_or_after(
 ):
     accept(owner, bundle(file(), OLD))
     path, writing = bundle(file(), NEW, *POTS), SqliteStore.writing
-    monkeypatch.setattr(staging, "BATCH_RECORDS", 4)
+    monkeypatch.setattr(staging, "_BATCH_LOOKUPS", 4)
     for doomed in count():
         numbers = count()
 

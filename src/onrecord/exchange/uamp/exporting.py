@@ -31,6 +31,7 @@ class Exported(Value):
     retired: int  # left out: taken out of use with nothing in their place
     damaged: int  # left out: they fail their check against the ledger
     rewritten: int  # those that lost a relation to a record that is left out, and so their id
+    other_signers: tuple[str, ...]  # the keys, besides this vault's, that an importer must trust
 
 
 def export_bundle(
@@ -41,17 +42,19 @@ def export_bundle(
     layout = Share() if signed else Bundle()
     refuse_existing(path)
     written = rewritten = 0
+    signers: set[str] = set()
     with outgoing(context, author.principal, pack, name_of) as source:
         if source.count > layout.most_records:
             raise layout.too_large()
-        if signed and not source.count:
-            raise InputError("nothing_to_export", "A share cannot be empty. Store a record first.")
         with new_private_file(path) as file, source.into(path) as records:
             _write(file, layout, layout.header(time_of(datetime.now(UTC))))
             for named in records:
                 written, rewritten = written + 1, rewritten + (not named.whole)
                 for line in _lines(source, named, context.key if signed else None):
                     _write(file, layout, layout.wrap(line), line)
+                    signers.update([line.proof["key_id"]] if line.proof else ())
+            if signed and not written:
+                raise _nothing_to_share(source.held)
             _write(file, layout, layout.footer())
     return Exported(
         bundle=path,
@@ -61,7 +64,13 @@ def export_bundle(
         retired=source.retired,
         damaged=source.count - source.retired - written,
         rewritten=rewritten,
+        other_signers=tuple(sorted(signers - {context.key.id})),
     )
+
+
+def _nothing_to_share(held: int) -> InputError:
+    remedy = "Held records are left out: see `onrecord review`" if held else "Store a record first"
+    return InputError("nothing_to_export", f"A share cannot be empty. {remedy}.")
 
 
 def _lines(source: Outgoing, named: Named, key: DeviceKey | None) -> Iterator[Line]:

@@ -54,6 +54,7 @@ class Imported(Value):
     unsigned_held: int = 0
     secrets_removed: int = 0
     rewritten: int = 0  # those with a new id, for a secret or a relation that had to go
+    in_other_pack: int = 0  # those that were here already, and stay outside the pack asked for
     findings: tuple[Finding, ...] = ()
     findings_omitted: int = 0
 
@@ -82,13 +83,14 @@ def import_bundle(
         if preview:
             return result
         terms = Terms(keys=trusted, accept_unsigned=accept_unsigned, pack=pack, name_of=name_of)
-        tally = _Tally()
+        tally = _Tally(pack)
         take_in(context, author, checked.arrivals(), terms, tally.add)
     return result.replace(state="imported", findings=tuple(tally.findings), **tally.counts)
 
 
 class _Tally:
-    def __init__(self) -> None:
+    def __init__(self, pack: str | None) -> None:
+        self._pack = pack
         self.counts: Counter[str] = Counter(records_seen=0)
         self.findings: list[Finding] = []
 
@@ -101,6 +103,7 @@ class _Tally:
             unsigned_held=Reason.UNSIGNED in fate.reasons,
             secrets_removed=bool(fate.secrets),
             rewritten=fate.renamed,
+            in_other_pack=self._pack is not None and fate.pack not in (None, self._pack),
         )
         stopped = fate.status is not Status.ACTIVE and set(fate.reasons) - _UNREMARKABLE
         if not (stopped or fate.secrets):

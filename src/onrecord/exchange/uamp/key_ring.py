@@ -32,6 +32,14 @@ def own_document(owner: Owner) -> Json:
     return proofs.key_document(behind(owner)[0].key.public_key)
 
 
+def document(owner: Owner, given: str) -> Json:
+    """An enrolled key's, for whoever is to import the records that it signed."""
+    key = keys.named(behind(owner)[0], owner.principal, given)
+    if key.revoked:
+        raise InputError("key_revoked", "You have revoked that key, so do not pass it on.")
+    return proofs.key_document(bytes.fromhex(key.public_key))
+
+
 def enrolled(owner: Owner) -> list[KeyTrust]:
     return [_trust_in(key) for key in keys.known(behind(owner)[0], owner.principal).values()]
 

@@ -27,6 +27,7 @@ class Layout(ABC):
     noun: ClassVar[str]
     most_records: ClassVar[int]
     most_bytes: ClassVar[int]
+    canonical: ClassVar[bool]
 
     def __init__(self) -> None:
         self.records = 0
@@ -45,7 +46,12 @@ class Layout(ABC):
     def wrap(self, line: Line) -> Json: ...
 
     @abstractmethod
-    def unwrap(self, value: Json, data: bytes) -> Line: ...
+    def unwrap(self, value: Json) -> Line: ...
+
+    def check_bytes(self, value: Json, data: bytes) -> None:
+        if self.canonical and encode(value) + b"\n" != data:
+            cause = "ends in CR LF" if data.endswith(b"\r\n") else "has been reformatted"
+            raise InputError(self.invalid, f"It {cause}. Copy the file again, byte for byte.")
 
     @abstractmethod
     def footer(self) -> Json: ...
@@ -85,11 +91,12 @@ class Bundle(Layout):
     noun = "bundle"
     most_records = 100_000
     most_bytes = 64 << 20
+    canonical = False
 
     def wrap(self, line: Line) -> Json:
         return {"type": "record", "record": line.record}
 
-    def unwrap(self, value: Json, data: bytes) -> Line:
+    def unwrap(self, value: Json) -> Line:
         fields(value, ("type", "record"), code=self.invalid)
         return Line(record=check_record(value["record"]))
 
@@ -103,6 +110,7 @@ class Share(Layout):
     noun = "share"
     most_records = 250_000
     most_bytes = 2 << 30
+    canonical = True
 
     def __init__(self, selector: Json = selectors.EVERYTHING) -> None:
         super().__init__()
@@ -124,11 +132,8 @@ class Share(Layout):
         marks = {"attestation": line.proof, "selected": line.selected}
         return {"type": "record", "record": line.record} | marks
 
-    def unwrap(self, value: Json, data: bytes) -> Line:
+    def unwrap(self, value: Json) -> Line:
         fields(value, ("type", "record", "attestation", "selected"), code=self.invalid)
-        if encode(value) + b"\n" != data:
-            cause = "ends in CR LF" if data.endswith(b"\r\n") else "has been reformatted"
-            raise InputError(self.invalid, f"It {cause}. Copy the share again, byte for byte.")
         selected = value["selected"]
         if selected is not True and (selected is not False or self._selector["all_records"]):
             raise InputError(self.invalid, "Its `selected` does not fit the selector.")

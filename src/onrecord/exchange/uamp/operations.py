@@ -31,7 +31,7 @@ def capabilities() -> Json:
         "protocol": requests.SCHEMA,
         "version": version("onrecord"),
         "implementation": "onrecord",
-        "profiles": ["core-v1", "signed-v1"],
+        "profiles": ["core-v1"],
         "operations": list(requests.OPERATIONS),
         "record_schema": records.SCHEMA,
         "hash_profile": HASH_PROFILE,

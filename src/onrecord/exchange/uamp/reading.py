@@ -36,7 +36,8 @@ class CheckedFile:
         self._all_selected = True
         try:
             data = self._next_line()
-            self.layout: Layout = layout_of(strict_json.parse(data))
+            self.layout: Layout = layout_of(header := strict_json.parse(data))
+            self.layout.check_bytes(header, data)
             self.layout.count(data)
             self._check_records()
         except InputError as error:
@@ -69,12 +70,13 @@ class CheckedFile:
         while True:
             offset, data = self._file.tell(), self._next_line()
             value = strict_json.parse(data)
+            layout.check_bytes(value, data)
             kind = value.get("type") if isinstance(value, dict) else None
             if kind == "footer":
                 break
             if kind != "record":
                 raise InputError(layout.invalid, "It is neither a record nor the footer.")
-            line = layout.unwrap(value, data)
+            line = layout.unwrap(value)
             layout.count(data, line)
             self._check_proof(line)
             self._note(line, offset, data)

@@ -7,9 +7,9 @@ from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.results import Record
 from onrecord.model.value import Value
-from onrecord.vault.foreign.naming import travels
 from onrecord.vault.foreign.ordering import targets_first
 from onrecord.vault.foreign.seeing import Sight, View
+from onrecord.vault.foreign.succession import Succession
 from onrecord.vault.switching import arrivals
 
 MOST_RECORDS = 1_024
@@ -51,6 +51,7 @@ class Page:
         self.blocked: list[Blocked] = []
         self.cursor = wish.after
         self.has_more = False
+        self._succession = Succession(sight.reader, sight.scope)
         self._room = wish.most_bytes
         self._too_deep: set[str] = set()  # so that a long chain is walked once for a page
 
@@ -76,7 +77,7 @@ class Page:
         if change.action not in _ADMITTING or not change.record or change.record in self.views:
             return None
         record = self._sight.records([change.record]).get(change.record)
-        return record if record and travels(self._sight.reader, record) else None
+        return record if record and self._succession.travels(record) else None
 
     def _take(self, record: Record, sequence: int) -> bool:
         """False if it has to wait for the next page."""

@@ -6,6 +6,7 @@ outside would let anyone confirm a guess at a record that has since been forgott
 """
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import starmap
@@ -30,6 +31,7 @@ from onrecord.store.interface import Reader
 _ATTACHMENT = "uamp"
 _ENTITY = "entity "
 _CLAIM = "claim:"
+_FOLDERS = re.compile(r"\A(?:file:|[a-z]:|~[^/\\]*)?(?=[/\\]).*[/\\]\s*", re.IGNORECASE | re.DOTALL)
 # The years that every platform can show in local time.
 _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
 
@@ -105,7 +107,7 @@ def portable_of(reader: Reader, record: Record, author: Callable[[], str]) -> Po
         return portable.replace(relations=(*portable.relations, *made)[:MOST_RELATIONS])
     made += [Relation(DERIVED_FROM, parent) for parent in record.derived_from]
     return Portable(
-        content=_labelled(record),
+        content=_labelled(record).replace(origin=_without_folders(record.origin)),
         kind=their_kind(record.kind),
         created_at=time_of(record.at),
         relations=tuple(made[:MOST_RELATIONS]),
@@ -150,6 +152,11 @@ def _labelled(record: Record) -> Content:
         thread=record.thread,
         provenance=record.provenance,
     )
+
+
+def _without_folders(origin: str | None) -> str | None:
+    """A file's name says where a record came from. Its path would tell of this machine."""
+    return _FOLDERS.sub("", origin or "") or None
 
 
 def _form(portable: Portable) -> dict[str, object]:

@@ -49,6 +49,7 @@ class Fate(Value):
     secrets: tuple[str, ...] = ()
     new: bool = False
     renamed: bool = False
+    pack: str | None = None  # given if the record was here already
 
 
 class Intake:
@@ -85,6 +86,7 @@ class Intake:
             return None
         if twin := find_twin(self._store, portable, sender, self._supposing):
             fate = self._again(twin, screened, portable, sender, alias)
+            fate = fate.replace(pack=twin.record.pack)
             alias = self._store.foreign.aliases([twin.record.id]).get(twin.record.id, alias)
         elif self._tombstones.bar(self._store, portable.content) or any(
             targets[name].forgotten for name in given.targets(DERIVED_FROM)
@@ -146,6 +148,8 @@ class Intake:
         """What adds nothing leaves no event, so importing again and again grows nothing."""
         record, held = twin.record, twin.signatures
         known = Fate(id=record.id, status=Status.DUPLICATE)
+        if record.status.held:
+            known = known.replace(status=record.status, reasons=record.reasons)
         if not (twin.exact and sender.adds_to(held)) or record.status is Status.REJECTED:
             return known
         attester = author_of(sender.mark, sender.signer, came_signed=False)

@@ -7,7 +7,6 @@ from onrecord.model.foreign import Alias, Link
 from onrecord.model.portable import Namer, Portable
 from onrecord.model.results import Record
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader, Writer
 from onrecord.vault.checking import load
 from onrecord.vault.context import Context
@@ -103,13 +102,6 @@ class Naming:
         if stored := self._reader.foreign.aliases([record_id]).get(record_id):
             self._names[record_id] = Known(stored.name, lasting=True)
         return self._is_known(record_id)
-
-
-def travels(reader: Reader, record: Record) -> bool:
-    """A record that is out of use goes only with a correction, or it would arrive as current."""
-    if record.status is not Status.SUPERSEDED:
-        return record.status is Status.ACTIVE
-    return any(later.status.admitted for later in reader.standings(record.replaced_by).values())
 
 
 def links_of(record_id: str, portable: Portable) -> tuple[Link, ...]:

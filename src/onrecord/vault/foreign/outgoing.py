@@ -19,6 +19,7 @@ from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.foreign import naming
 from onrecord.vault.foreign.forms import stored_form
+from onrecord.vault.foreign.succession import Succession
 from onrecord.vault.switching import arrivals, in_batches
 
 _Unsaved = Spool[tuple[Alias, tuple[Link, ...]]]
@@ -43,6 +44,7 @@ class Outgoing:
         self._unsaved = unsaved
         self._context, self._reader, self._name_of = context, reader, name_of
         self._selection = Selection(statuses=_IN_USE, pack=pack)
+        self._succession = Succession(reader, self._selection)
         self.keys = keys.verifying(context, reader.principal)
         self.retired = 0
         self.count = reader.count(self._selection)
@@ -104,7 +106,7 @@ class Outgoing:
 
     def _is_wanted(self, record: Record) -> bool:
         selected = record.status.admitted and self._selection.covers(record.pack)
-        wanted = selected and naming.travels(self._reader, record)
+        wanted = selected and self._succession.travels(record)
         self.retired += selected and not wanted
         return wanted
 

@@ -18,7 +18,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Trust
 from onrecord.policy.directives import find_steering
 from onrecord.policy.screening import Channel, Screened
-from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS, Reader
+from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.sqlite.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.foreign import batches
@@ -32,6 +32,8 @@ from onrecord.vault.writing import screen_all
 
 _CHANNEL = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
 _WRITER = agent_actor(IMPORT_AGENT)
+# Fewer than in a bulk write, since each costs several times as much under the write lock.
+_BATCH_LOOKUPS = 50
 _BATCH_CHARACTERS = 1 << 20
 
 
@@ -92,7 +94,7 @@ def _in_batches(arrivals: Iterable[Arrival]) -> Iterator[list[Arrival]]:
         batch.append(arrival)
         characters += len(arrival.portable.content.text) + sum(map(len, arrival.portable.entities))
         lookups += 1 + len(arrival.portable.relations)
-        if lookups >= BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
+        if lookups >= _BATCH_LOOKUPS or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters, lookups = [], 0, 0
     if batch:
@@ -110,6 +112,8 @@ def _screen(
 def _with_labels_read(screened: Screened) -> Screened:
     """The labels of a file's entries are our own making. These are the sender's."""
     content = screened.note.content
-    labels = filter(None, (content.subject, content.thread, *content.provenance.values()))
+    # An origin of one word is a file's name or a URL, which would be misread as an order.
+    origin = content.origin if len((content.origin or "").split()) > 1 else None
+    labels = filter(None, (content.subject, origin, content.thread, *content.provenance.values()))
     found = {Reason(kind) for label in labels for kind in find_steering(label)}
     return screened.replace(steering=screened.steering | found) if found else screened
