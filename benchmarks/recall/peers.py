@@ -12,10 +12,15 @@ OURS, MEM0, MEM0_VECTORS = "onrecord", "Mem0", "Mem0 without BM25"
 WORDS, RERANKED = "onrecord without a model", "onrecord with rerank"
 # Systems take turns in runs, so that each sees the same load but its own warm caches.
 _RUN = 25
+_RATIOS = (
+    ("search", "Recall", 20),
+    ("doubled", "Recall, with twice as many people in the store", 20),
+    ("add", "Durable write", 3),
+)
 
 
 def measure(scratch, conversations, coding):
-    chats = _compare(scratch / "conversations", conversations)
+    chats = _compare(scratch / "conversations", conversations, doubled=True)
     notes = _compare(scratch / "coding", [coding])
     recall_at_ten, watch, _ = chats
     targets = {OURS: ("at least", 0.80), RERANKED: ("at least", 0.83)}
@@ -29,12 +34,12 @@ def measure(scratch, conversations, coding):
         yield Figure(f"Median recall, ms: {name}", watch.median_ms(("search", name)))
     for name in (OURS, MEM0):
         yield Figure(f"Median write, ms: {name}", watch.median_ms(("add", name)))
-    for call, word, least in (("search", "Recall", 20), ("add", "Durable write", 3)):
+    for call, word, least in _RATIOS:
         ratio = watch.median_ms((call, MEM0)) / watch.median_ms((call, OURS))
-        yield Figure(f"{word}, times faster than Mem0", ratio, ("at least", least))
+        yield Figure(f"{word}: times faster than Mem0", ratio, ("at least", least))
 
 
-def _compare(folder, memories):
+def _compare(folder, memories, *, doubled=False):
     """Each system's R@10, the times, and how often each answers nothing when it should."""
     watch, found, silent = Stopwatch(), defaultdict(list), defaultdict(list)
     with ExitStack() as stack:
@@ -49,7 +54,20 @@ def _compare(folder, memories):
                     found[name].append(mean(stored[position] in hits for position in evidence))
             for name, search, queries in _turns(systems, memory.unanswerable):
                 silent[name] += (not search(memory.name, query) for query in queries)
+        if doubled:
+            _double(systems, memories, watch)
     return _means(found), watch, _means(silent)
+
+
+def _double(systems, memories, watch):
+    """Mem0 slows with all that it holds, so this times both again with every turn stored twice."""
+    pair = {name: systems[name] for name in (OURS, MEM0)}
+    for memory in memories:
+        _fill(pair, memory._replace(name=f"{memory.name}-twin"), Stopwatch())
+    for memory in memories:
+        for name, system in pair.items():
+            for question, _ in memory.questions[::5]:
+                watch.time(("doubled", name), system.search, memory.name, question)
 
 
 def _open(stack, folder):

@@ -68,6 +68,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(token: str) -> str:
     """The folded word without what an apostrophe adds to it: `José's` is `jose`."""
     word = fold(token)
@@ -82,6 +83,7 @@ def stem(word: str) -> str:
     return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
+@lru_cache(maxsize=1 << 16)
 def is_stop_word(word: str) -> bool:
     """Whether a plain word or character pair is grammar rather than content."""
     return word in word_list("language/data/stop_words.txt") or "ぁ" <= word[0] <= "ゖ"
@@ -94,6 +96,8 @@ def pairs(run: str) -> list[str]:
 
 def word_sequence(text: str) -> list[str]:
     """All plain words in order, with each character of an unspaced script as a word."""
+    if text.isascii():
+        return list(map(plain, tokens(text)))
     sequence: list[str] = []
     for token in tokens(text):
         sequence.extend(token if is_unspaced(token) else (plain(token),))
