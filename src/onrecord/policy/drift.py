@@ -36,9 +36,17 @@ class Watchlist:
         self._states: dict[int, RowState] = {}
 
     def drift_in(self, text: str) -> list[Drift]:
-        notes, done = Notes(text), 0
+        return self.drift_in_each([text])[0]
+
+    def drift_in_each(self, texts: Sequence[str]) -> list[list[Drift]]:
+        """All are searched before any is read, so the automaton stays in the processor's cache."""
+        searched = [(notes, list(self._keys.lines(notes.text))) for notes in map(Notes, texts)]
+        return [self._drift_at(notes, lines) for notes, lines in searched]
+
+    def _drift_at(self, notes: Notes, lines: list[int]) -> list[Drift]:
+        done = 0
         found: dict[tuple[int, int], Drift] = {}
-        for line in self._keys.lines(notes.text):
+        for line in lines:
             if line >= done:
                 passage = notes.passage_at(line)
                 if not self._is_idle(notes, passage):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from enum import StrEnum
+from itertools import islice
 from typing import Any
 
 from onrecord.model.results import to_json
@@ -21,6 +22,7 @@ from onrecord.vault.state_files import (
 from onrecord.vault.state_records import StateRecords
 
 _LONGEST_TEXT = 200
+_FILES_AT_ONCE = 50
 
 
 class Verdict(StrEnum):
@@ -93,9 +95,8 @@ def scan(config: StateConfig, records: StateRecords | None, now: datetime) -> Sc
 def _in_files(
     watchlist: Watchlist, notes: Iterable[NoteFile], counts: Counter[str]
 ) -> Iterator[Finding]:
-    for note in notes:
+    for note, found in _with_drift(watchlist, notes):
         counts["files"] += 1
-        found = watchlist.drift_in(note.text)
         lines = note.text.split("\n") if found else []
         for drift in found:
             yield Finding(
@@ -106,6 +107,14 @@ def _in_files(
                 key=finding_key(note.store.name, drift.row.fact, lines[drift.line - 1]),
                 verdict=Verdict.HISTORICAL if note.store.log else Verdict.DRIFT,
             )
+
+
+def _with_drift(
+    watchlist: Watchlist, notes: Iterable[NoteFile]
+) -> Iterator[tuple[NoteFile, list[Drift]]]:
+    remaining = iter(notes)
+    while batch := list(islice(remaining, _FILES_AT_ONCE)):
+        yield from zip(batch, watchlist.drift_in_each([note.text for note in batch]), strict=True)
 
 
 def _in_vault(
