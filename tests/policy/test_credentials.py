@@ -356,3 +356,46 @@ def test_mixed_texts_are_redacted_once_and_for_all():
 def test_repr_leaves_the_values_out():
     value = fake("github")
     assert value not in repr(redact(value))
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Bo reset the VPN password yesterday and picked {}.",
+        "Puse {} de contraseña en la tableta.",
+        "Der Zugangscode fürs Lager lautet {}.",
+        "Le code wifi, c'est {}.",
+        "Wi-Fiのパスは{}です。",
+        "密码忘了的话试试{}。",
+    ],
+)
+def test_word_and_number_beside_a_cue_is_removed(template):
+    assert_removed(template, "marmot" + draw(4, "0123456789"))
+
+
+def test_word_and_number_that_owns_a_password_is_kept():
+    text = "The password for node0412 has expired, and so has build0077's password."
+    assert redact(text).text == text
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Container {} keeps restarting.",
+        "CI run {} timed out.",
+        "Snapshot `{}` is old.",
+        "ビルド{}は成功。",
+    ],
+)
+def test_id_named_by_what_it_identifies_is_kept(template):
+    text = template.format(fake("password"))
+    assert redact(text).text == text
+
+
+@pytest.mark.parametrize("template", ["It came in with {}.", "The login bug was fixed in {}."])
+def test_hash_or_standard_id_is_kept_without_a_label(template):
+    digests = [draw(length, HEX) for length in (7, 12, 24, 32, 40, 64)]
+    uuid = "-".join(draw(length, HEX) for length in (8, 4, 4, 4, 12))
+    ulid = "01" + draw(24, "0123456789ABCDEFGHJKMNPQRSTVWXYZ")
+    texts = [template.format(value) for value in (*digests, uuid, ulid, "OPS-4471")]
+    assert [redact(text).text for text in texts] == texts

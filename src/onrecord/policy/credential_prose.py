@@ -163,6 +163,9 @@ def _gives_itself_away(text: str, start: int, end: int, expects: str) -> bool:
         suspect &= expects != "random"
     elif expects in ("password", "login"):
         suspect = looks_like("strong_password", value) or is_random(value, 16)
+        if expects == "password" and looks_like("chosen_password", value):
+            owns = text.startswith(("'s", "’s", "の", "的"), end)
+            suspect |= not (owns or follows("place_word", text, start))
     else:
         suspect = is_random(value, 20)
     return suspect and not (
