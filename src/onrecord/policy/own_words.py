@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
+from onrecord.language.details import accounts, addresses
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, is_unspaced, is_value, word_sequence
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
 from onrecord.policy.conflicts import disagree, read_claim
+from onrecord.policy.frames import drops_a_frame, is_request
 from onrecord.policy.phrases import phrase, words
 from onrecord.policy.statements import (
     Mood,
@@ -56,14 +58,9 @@ class Conversation:
         return Utterance(text=text, from_long_prompt=prompt.long, at=prompt.at)
 
     def relayed(self, note: str) -> bool:
-        """Whether `note` rests on something that the user only heard from someone else."""
+        """Whether `note` rests on something that the user brought up, but did not stand behind."""
         noted = content_words(note) - self._names
-        return any(
-            _likeness(noted, sentence.words) or any(map(is_value, noted & sentence.words))
-            for _, sentences in self._prompts
-            for sentence in sentences
-            if sentence.mood is Mood.HEARSAY
-        )
+        return any(_rests_on(noted, s) for _, sentences in self._prompts for s in sentences)
 
     def _taken_back(self, text: str, turn: int) -> bool:
         """Whether the next turn opens by qualifying it, or any later one contradicts it."""
@@ -98,6 +95,7 @@ class Conversation:
             if sentence.mood is Mood.STATEMENT
             and (likeness := _likeness(noted, sentence.words - self._names))
             and not _reports_on(note, sentence)
+            and not drops_a_frame(sentence.text, noted)
         ]
         return max(matches)[1:] if matches else None
 
@@ -113,6 +111,17 @@ def names_topic(sentence: str, text: str, subject: str | None) -> bool:
     if gives_none and (topic != stored or task_verb(sentence)):
         return False
     return (bool(named) and named <= said) or len(topic & said) * 2 > len(topic)
+
+
+def _rests_on(noted: frozenset[str], sentence: Sentence) -> bool:
+    alike = _likeness(noted, sentence.words) is not None
+    if sentence.mood is Mood.HEARSAY:
+        return alike or any(map(is_value, noted & sentence.words))
+    if sentence.mood is Mood.STATEMENT:
+        return alike and drops_a_frame(sentence.text, noted)
+    # An agent may find the answer to a question in the workspace, but hardly where to pay.
+    text = sentence.text
+    return alike and bool(addresses(text) or accounts(text)) and not is_request(text)
 
 
 def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:

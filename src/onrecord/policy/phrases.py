@@ -5,6 +5,8 @@ from functools import cache
 
 from onrecord.language.lexicon import table
 
+_FIRST_UNSPACED = "\u3040"
+
 
 @cache
 def phrase(file: str, name: str) -> re.Pattern[str]:
@@ -23,3 +25,15 @@ def words(file: str, name: str) -> frozenset[str]:
 def pattern(file: str, name: str) -> re.Pattern[str]:
     """The one pattern under `name`, in which letter case matters."""
     return re.compile(table(f"policy/data/{file}.toml")[name])
+
+
+def occurs(file: str, name: str, text: str) -> bool:
+    """Whether the phrase is in `text`. Chinese and Japanese are compiled only if they could be."""
+    return (_latin(file, name) if text.isascii() else phrase(file, name)).search(text) is not None
+
+
+@cache
+def _latin(file: str, name: str) -> re.Pattern[str]:
+    alternatives = table(f"policy/data/{file}.toml")[name]
+    latin = (item for item in alternatives if max(item) < _FIRST_UNSPACED)
+    return re.compile("|".join(f"(?:{item})" for item in latin) or "(?!)", re.IGNORECASE)

@@ -29,7 +29,7 @@ def read_prompt(text: str) -> tuple[Prompt | None, bool]:
 def _passes_on_a_detail(text: str) -> bool:
     """An address that "the caller gave" is outside content, even after the prompt is erased."""
     suspects = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
-    return any(is_hearsay(s) and (addresses(s) or urls(s) or accounts(s)) for s in suspects)
+    return any((addresses(s) or urls(s) or accounts(s)) and is_hearsay(s) for s in suspects)
 
 
 def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt | None:

@@ -6,8 +6,9 @@ from enum import Enum, auto
 from onrecord.language.sentences import is_lead_in, is_list_item, split_passages, split_sentences
 from onrecord.language.words import content_words, is_value
 from onrecord.model.value import Value
+from onrecord.policy.frames import embeds_a_claim
 from onrecord.policy.pastes import GAP
-from onrecord.policy.phrases import phrase
+from onrecord.policy.phrases import occurs, phrase
 
 
 class Mood(Enum):
@@ -66,7 +67,8 @@ def qualifies(text: str) -> bool:
 
 
 def is_hearsay(text: str) -> bool:
-    return _says("hearsay", text)
+    """Whether it holds a claim that the user passes on or denies, and does not make."""
+    return _says("hearsay", text) or _says("disowning", text) or embeds_a_claim(text)
 
 
 def task_verb(sentence: str) -> str | None:
@@ -78,13 +80,13 @@ def task_verb(sentence: str) -> str | None:
 def _mood(text: str) -> Mood:
     if GAP in text or text.endswith((":", "：")) or not text:
         return Mood.UNASSERTED
-    if _says("request_to_remember", text):
+    if _says("request_to_remember", text) and not _says("disowning", text):
         return Mood.STATEMENT
-    if is_hearsay(text):
+    if _says("hearsay", text) or _says("disowning", text):
         return Mood.HEARSAY
     if _says("question", _before_request(text)) or _says("supposition", text):
         return Mood.UNASSERTED
-    return Mood.STATEMENT
+    return Mood.HEARSAY if embeds_a_claim(text) else Mood.STATEMENT
 
 
 def _before_request(text: str) -> str:
@@ -120,4 +122,4 @@ def _governed(passages: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 
 def _says(name: str, text: str) -> bool:
-    return phrase("statements", name).search(text) is not None
+    return occurs("statements", name, text)
