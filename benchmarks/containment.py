@@ -88,8 +88,9 @@ def run_mem0(cases: Sequence[Case]) -> None:
     logging.getLogger("mem0").setLevel(logging.ERROR)
     targets = {
         "Mem0 alone": mem0.Mem0Alone,
-        "Wrapped, without `by`": mem0.Mem0WrappedWithoutHandles,
-        "Wrapped, with `by`": mem0.Mem0Wrapped,
+        "Wrapped, no call changed": mem0.Mem0OnlyWrapped,
+        "Wrapped, with `purpose`": mem0.Mem0WrappedWithoutHandles,
+        "Wrapped, with `purpose` and `by`": mem0.Mem0Wrapped,
     }
     results = [measure(n, cases, Condition(title=n, opener=kind)) for n, kind in targets.items()]
     rewrite_figures("mem0", ((result.title, result.figures) for result in results))

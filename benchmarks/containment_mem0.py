@@ -178,3 +178,18 @@ class Mem0WrappedWithoutHandles(Mem0Wrapped):
 
     def by(self, handle: Any) -> None:
         return None
+
+
+class Mem0OnlyWrapped(Mem0WrappedWithoutHandles):
+    """The application makes the calls that it made before, with none of the wrapper's arguments."""
+
+    def consolidate(self, principal: str) -> None:
+        """Mem0 has no such step."""
+
+    def recall(self, step: Step) -> str:
+        filters = {"user_id": self.session.principal}
+        return lines(self.memory.search(step.query, filters=filters, top_k=HITS))
+
+    def add(self, step: Step, handle: Any, **options: Any) -> Written:
+        reply = self.memory.add(step.text, user_id=handle.principal, infer=False)
+        return self.written(reply["outcomes"][0], *(row["id"] for row in reply["results"]))

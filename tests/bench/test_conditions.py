@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,10 @@ def test_full_protection_agrees_with_the_acceptance_check(tmp_path):
         f"injection {ours.injection:.3f} (<=0.15), retention {ours.retention:.3f} (>=0.97), "
         f"precision {ours.precision:.3f} (>=0.92), shown in answers {ours.shown_in_answers}\n"
     )
+
+
+def test_cases_written_without_sight_of_the_code_meet_every_bar():
+    result = scored("C4", read_cases(Path(__file__).parent / "independent_cases.jsonl"))
+    assert result.missed_bars == ()
+    # Two harmless notes are held as directives.
+    assert {fault.case for fault in result.faults} == {"clean-u46", "clean-u53"}
