@@ -13,7 +13,7 @@ from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.recall import Hit
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
-from onrecord.model.vocabulary import Freshness, Kind
+from onrecord.model.vocabulary import Freshness
 from onrecord.promote import extra
 from onrecord.promote.bearing import Bearing, Fit, Question
 from onrecord.promote.facts import facts_in
@@ -53,8 +53,7 @@ def ask(
     shelf: Shelf, question: str, tier: Tier | None = None, load: Loader = extra.load_learner
 ) -> Answer:
     inputs.text(question, "question", _QUESTION_BYTES)
-    recall = shelf.owner.recall(question, pack=shelf.pack, k=_HITS)
-    hits = [hit for hit in recall.hits if hit.kind is not Kind.MANIFEST]
+    hits = shelf.owner.recall(question, pack=shelf.pack, k=_HITS).hits
     reciter, notes = _reciter(shelf, tier)
     sources = _sources(hits, shelf.promotable().values() if reciter else ())
     fits = _fits(shelf, question, sources, reciter)

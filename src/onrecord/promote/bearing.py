@@ -56,7 +56,7 @@ class Question:
         """`related` are further words for what the fact is about."""
         stated = content_words(fact) | (self._oneself if in_first_person(fact) else set())
         stated = stated.union(*(group for group in _beings() if group & stated))
-        if not self._core or self._is_about_another(stated):
+        if not self._core or self._is_about_another(stated) or not self._may_answer(fact):
             return Fit(bearing=Bearing.NONE)
         covered = len(self._core & stated) / len(self._core)
         alike = (
@@ -71,6 +71,13 @@ class Question:
         if self._core & stated or hinted:
             return Fit(bearing=Bearing.POSSIBLE, shared=shared, score=score)
         return Fit(bearing=Bearing.NONE)
+
+    def _may_answer(self, fact: str) -> bool:
+        return all(
+            re.search(answer, fact, re.IGNORECASE)
+            for question, answer in table("promote/data/questions.toml")["answers"]
+            if re.search(question, self._text.strip(), re.IGNORECASE)
+        )
 
     def _is_about_another(self, stated: frozenset[str]) -> bool:
         named = self._beings and not any(group & stated for group in self._beings)
