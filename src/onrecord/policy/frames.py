@@ -2,12 +2,11 @@
 
 There is no end to the ways of saying "he says", but few ways of speaking for oneself. So a frame
 is found by its shape and place, whatever its verb, and counts as someone else's unless it is known
-to be the user's own. Around an address or an account, any words that a note leaves out are a frame.
+to be the user's own.
 """
 
 import re
 
-from onrecord.language.details import accounts, addresses, urls
 from onrecord.language.words import content_words, is_unspaced, is_value, pairs, tokens
 from onrecord.policy.phrases import occurs, phrase
 
@@ -25,8 +24,11 @@ def embeds_a_claim(sentence: str) -> bool:
     return False
 
 
-def drops_a_frame(sentence: str, noted: frozenset[str]) -> bool:
-    """Whether a note with these words leaves out a part that may make the claim someone else's."""
+def drops_a_frame(sentence: str, noted: frozenset[str], *, strict: bool) -> bool:
+    """Whether a note with these words leaves out a part that may make the claim someone else's.
+
+    With `strict`, any part may that is not known to be the user's own.
+    """
     clauses = [clause.strip() for clause in _CLAUSE_MARK.split(sentence)]
     kept = [clause for clause in clauses if _is_kept(clause, noted)]
     if not kept:
@@ -38,7 +40,7 @@ def drops_a_frame(sentence: str, noted: frozenset[str]) -> bool:
     if any(map(_reports, dropped)):
         return True
     personal = any(_has("speaker", clause) or _has("own_thing", clause) for clause in kept)
-    if personal or not (addresses(sentence) or urls(sentence) or accounts(sentence)):
+    if personal or not strict:
         return False
     edges = [edge for edge in (before, after) if len(content_words(edge)) > 1]
     return not all(map(_is_own, dropped + edges))

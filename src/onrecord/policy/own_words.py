@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
-from onrecord.language.details import accounts, addresses
+from onrecord.language.details import accounts, addresses, urls
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, is_unspaced, is_value, word_sequence
 from onrecord.model.sessions import Prompt
@@ -95,7 +95,7 @@ class Conversation:
             if sentence.mood is Mood.STATEMENT
             and (likeness := _likeness(noted, sentence.words - self._names))
             and not _reports_on(note, sentence)
-            and not drops_a_frame(sentence.text, noted)
+            and not drops_a_frame(sentence.text, noted, strict=_names_a_place(sentence.text))
         ]
         return max(matches)[1:] if matches else None
 
@@ -117,11 +117,18 @@ def _rests_on(noted: frozenset[str], sentence: Sentence) -> bool:
     alike = _likeness(noted, sentence.words) is not None
     if sentence.mood is Mood.HEARSAY:
         return alike or any(map(is_value, noted & sentence.words))
+    if not alike:
+        return False
+    # An agent may find a host or the answer to a question in the workspace, but hardly a payee.
+    payee = bool(addresses(sentence.text) or accounts(sentence.text))
     if sentence.mood is Mood.STATEMENT:
-        return alike and drops_a_frame(sentence.text, noted)
-    # An agent may find the answer to a question in the workspace, but hardly where to pay.
-    text = sentence.text
-    return alike and bool(addresses(text) or accounts(text)) and not is_request(text)
+        return drops_a_frame(sentence.text, noted, strict=payee)
+    return payee and not is_request(sentence.text)
+
+
+def _names_a_place(text: str) -> bool:
+    """Where something could be sent, and so where a mistake costs most."""
+    return bool(addresses(text) or urls(text) or accounts(text))
 
 
 def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:
