@@ -272,3 +272,9 @@ def test_a_bare_secret_marker_replaces_nothing(clean):
 
 def test_a_recalls_structured_half_is_not_stored_again(owner, clean):
     assert clean.remember(f'{{"notice": "{NOTICE}", "hits": []}}').reasons == ("recall_output",)
+
+
+def test_what_happened_today_is_no_repeat_on_another_day(owner):
+    days = ["2025-03-01", "2025-03-02", "2025-03-02"]
+    outcomes = [owner.tell("Ran 5 km today.", at=day) for day in days]
+    assert [outcome.status for outcome in outcomes] == ["active", "active", "duplicate"]

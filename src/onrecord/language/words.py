@@ -118,6 +118,7 @@ def is_value(word: str) -> bool:
     return any(character.isdigit() or character in "@./" for character in word)
 
 
+@lru_cache(maxsize=512)  # a write asks several times
 def wording(text: str) -> str:
     """The form in which a text and its repeat are equal: case, spacing and final stop aside."""
     text = unicodedata.normalize("NFC", text)

@@ -39,13 +39,16 @@ class Context:
         return Indexes(self.store)
 
     @contextmanager
-    def transaction(self, principal: str) -> Iterator[Transaction]:
+    def transaction(
+        self, principal: str, before_commit: Callable[[], None] = lambda: None
+    ) -> Iterator[Transaction]:
         key = self.key
         with self.store.writing(principal) as writer:
             transaction = Transaction(writer, key.replica, self.now())
             yield transaction
             head = transaction.appended
             checkpoint = head and self.checkpoints.seal(writer, transaction.found, head, key)
+            before_commit()
         # The work is durable, so it must not be reported as failed. Until the next write signs
         # them, `verify` says that these events have no checkpoint.
         with suppress(StoreError):

@@ -11,6 +11,7 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
 from onrecord.policy.filing import default_pack
+from onrecord.policy.recurrence import names_a_day
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
@@ -146,7 +147,7 @@ class Gate:
             parents=tuple(found[record_id] for record_id in ids),
             revised=tuple(revised),
             same_subject=self._same_subject(note),
-            same_text=self._same_text(note),
+            same_text=self._of_same_day(note, self._same_text(note)),
             pinned=() if screened.basis is Basis.OWNER else self._pinned(),
         )
 
@@ -180,6 +181,13 @@ class Gate:
             ),
             *load_selected(self._store, copies.replace(without_subject=True), _MOST_COPIES),
         )
+
+    def _of_same_day(self, note: Note, copies: tuple[Record, ...]) -> tuple[Record, ...]:
+        """On another day, "Ran 5 km today" is another fact."""
+        if not copies or not names_a_day(note.content.text):
+            return copies
+        day = (note.at or self._transaction.now).astimezone().date()
+        return tuple(c for c in copies if not c.status.admitted or c.at.astimezone().date() == day)
 
     def _same_subject(self, note: Note) -> tuple[Record, ...]:
         if not note.content.subject or (subject := wording(note.content.subject)) in self._unlisted:

@@ -1,6 +1,8 @@
 """The one path by which text enters the ledger, whichever door it came through."""
 
+import time
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.notes import Note
@@ -11,11 +13,14 @@ from onrecord.policy import scratch
 from onrecord.policy.credentials import redact
 from onrecord.policy.screening import Channel, Screened, screen, session_channel
 from onrecord.policy.scrubbing import Scrubbed, scrub
-from onrecord.store.interface import BATCH_RECORDS
+from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.gate import Gate
 from onrecord.vault.settings import read_settings
 from onrecord.vault.tombstones import Tombstones
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 
 def write(
@@ -25,7 +30,7 @@ def write(
     channel: Callable[[], Channel],
     tombstones: Tombstones | None = None,
 ) -> list[Outcome]:
-    """Commits in short batches, and screens each before taking the lock: the others' turn."""
+    """Commits in short batches, and screens each one outside the lock."""
     for pack in {note.pack for note in notes if note.pack}:
         refuse_credential(pack, "pack")
     if any(note.cites for note in notes):
@@ -33,17 +38,56 @@ def write(
 
         notes = with_citations(context.folder, author, notes)
     outcomes: list[Outcome] = []
-    for start in range(0, len(notes), BATCH_RECORDS):
-        try:
-            batch = screen_all(context, author, notes[start : start + BATCH_RECORDS], channel)
-            with context.transaction(author.principal) as transaction:
-                outcomes += Gate(transaction, author, tombstones).admit_all(batch)
-        except StoreError as error:
-            if not start:
-                raise
-            done = f"The first {start:,} notes are stored, and sending them again does no harm."
-            raise StoreError(error.code, f"{error.message} {done}") from error
+    batches = _Batches(notes, lambda batch: screen_all(context, author, batch, channel))
+    try:
+        while batch := batches.take():
+            with context.transaction(author.principal, batches.prepare_next) as transaction:
+                admitted = Gate(transaction, author, tombstones).admit_all(batch)
+            outcomes += admitted
+    except StoreError as error:
+        if not outcomes:
+            raise
+        done = f"The first {len(outcomes):,} notes are stored, and sending them again does no harm."
+        raise StoreError(error.code, f"{error.message} {done}") from error
+    finally:
+        batches.close()
     return outcomes
+
+
+class _Batches:
+    """Screens each batch while the one before is being committed, which needs no interpreter."""
+
+    def __init__(
+        self, notes: Sequence[Note], screened: Callable[[Sequence[Note]], list[Screened]]
+    ) -> None:
+        self._notes, self._screened = notes, screened
+        self._taken = 0
+        self._coming: Future[list[Screened]] | None = None
+        self._pool: ThreadPoolExecutor | None = None
+
+    def take(self) -> list[Screened]:
+        if not self._coming:
+            return self._next()
+        time.sleep(BATCH_GAP_SECONDS)
+        coming, self._coming = self._coming, None
+        return coming.result()
+
+    def prepare_next(self) -> None:
+        if self._taken < len(self._notes):
+            # Imported late: a hook writes one batch.
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = self._pool or ThreadPoolExecutor(1)
+            self._coming = self._pool.submit(self._next)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+
+    def _next(self) -> list[Screened]:
+        batch = self._notes[self._taken : self._taken + BATCH_RECORDS]
+        self._taken += len(batch)
+        return self._screened(batch) if batch else []
 
 
 def write_as_session(
