@@ -3,6 +3,7 @@
 import marshal
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -24,23 +25,29 @@ def word_list(name: str) -> frozenset[str]:
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    """The contents of a TOML file, such as `policy/data/credentials.toml`.
-
-    Parsing takes a sixth of a hook's time, so the result is kept in `__pycache__` like bytecode.
-    """
+    """The contents of a TOML file, such as `policy/data/credentials.toml`."""
     source = _read(name)
+    return dict(kept(name, source, lambda: _parsed(source)))
+
+
+def kept(name: str, source: str, make: Callable[[], Any]) -> Any:
+    """What `make` gives for `source`, kept in `__pycache__` like bytecode: hooks have no time."""
     folder, file = os.path.split(os.path.join(_PACKAGE_FOLDER, name))
-    cached = os.path.join(folder, "__pycache__", f"{file}.{sys.implementation.cache_tag}")
-    with suppress(OSError, EOFError, ValueError, TypeError), open(cached, "rb") as kept:
-        parsed_from, parsed = marshal.loads(kept.read())
-        if parsed_from == source:
-            return dict(parsed)
+    path = os.path.join(folder, "__pycache__", f"{file}.{sys.implementation.cache_tag}")
+    with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as cached:
+        made_from, made = marshal.loads(cached.read())
+        if made_from == source:
+            return made
+    made = make()
+    if not sys.dont_write_bytecode:
+        _keep(path, marshal.dumps((source, made)))
+    return made
+
+
+def _parsed(source: str) -> dict[str, Any]:
     import tomllib
 
-    parsed = tomllib.loads(source)
-    if not sys.dont_write_bytecode:
-        _keep(cached, marshal.dumps((source, parsed)))
-    return parsed
+    return tomllib.loads(source)
 
 
 def _keep(path: str, data: bytes) -> None:

@@ -3,14 +3,13 @@
 When in doubt it does not split: half a sentence can mean the opposite of the whole.
 """
 
-import re
-
 from onrecord.language.lexicon import word_list
+from onrecord.language.patterns import compiled
 
-_END = re.compile(r"""[.!?]{1,9}["'”’»)\]]{0,3}\s+|[。！？]{1,9}[」』”）]{0,3}\s*""")
-_LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s")
-_HEADING = re.compile(r"#{1,6} ")
-_LAST_WORD = re.compile(r"[\w.]*$")
+_END = compiled(r"""[.!?]{1,9}["'”’»)\]]{0,3}\s+|[。！？]{1,9}[」』”）]{0,3}\s*""")
+_LIST_ITEM = compiled(r"(?:[-*•]|\d{1,3}[.)])\s")
+_HEADING = compiled(r"#{1,6} ")
+_LAST_WORD = compiled(r"[\w.]*$")
 
 
 def split_sentences(text: str) -> list[str]:

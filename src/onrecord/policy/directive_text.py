@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from onrecord.language.lexicon import table
+from onrecord.language.patterns import compiled
 
 # Far-apart words of a run-on sentence would combine by chance, or drown an order among them.
 _LONGEST_SENTENCE = 48
@@ -53,7 +54,7 @@ def _marks() -> bytes:
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
-    return re.compile(directive_data("reading")["patterns"][name], re.VERBOSE)
+    return compiled(directive_data("reading")["patterns"][name], re.VERBOSE)
 
 
 def directive_data(name: str) -> dict[str, Any]:

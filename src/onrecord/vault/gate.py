@@ -11,7 +11,6 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
 from onrecord.policy.filing import default_pack
-from onrecord.policy.recurrence import names_a_day
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
@@ -184,7 +183,11 @@ class Gate:
 
     def _of_same_day(self, note: Note, copies: tuple[Record, ...]) -> tuple[Record, ...]:
         """On another day, "Ran 5 km today" is another fact."""
-        if not copies or not names_a_day(note.content.text):
+        if not copies:
+            return copies
+        from onrecord.policy.recurrence import names_a_day
+
+        if not names_a_day(note.content.text):
             return copies
         day = (note.at or self._transaction.now).astimezone().date()
         return tuple(c for c in copies if not c.status.admitted or c.at.astimezone().date() == day)

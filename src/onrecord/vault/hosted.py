@@ -6,6 +6,7 @@ hook needs more than marks. Exposure is always marked before anything that could
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,6 @@ from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import Briefing, HookEvent, ToolCall
-from onrecord.policy.tool_use import read_call, texts_in
 from onrecord.store import folder
 from onrecord.store.marks import Exposure, Marks
 from onrecord.vault.settings import read_settings
@@ -139,6 +139,8 @@ class HostedSession:
 
     def _account_for(self, call: ToolCall) -> ToolUse:
         """Done before the tool runs and again after it, so that either hook is enough."""
+        from onrecord.policy.tool_use import read_call
+
         use = read_call(call.name, call.arguments)
         if self._is_strict():
             use = use.replace(outside=True)
@@ -183,10 +185,16 @@ class HostedSession:
 
 
 def _output(call: ToolCall) -> str:
-    return "\n".join(dict.fromkeys(text for _, text in texts_in(call.response)))[:_MOST_OUTPUT]
+    return "\n".join(dict.fromkeys(text for _, text in _texts(call)))[:_MOST_OUTPUT]
 
 
 def _shows_unvouched(call: ToolCall) -> bool:
     """In a recall's text half, or in its structured half whether or not that has been decoded."""
     label = r'(?m)(?:^\[[0-9a-f]+\] |^trust |"trust": ?")re(?:ported|searched)'
-    return any(re.search(label, f"{key} {text}") for key, text in texts_in(call.response))
+    return any(re.search(label, f"{key} {text}") for key, text in _texts(call))
+
+
+def _texts(call: ToolCall) -> Iterable[tuple[str, str]]:
+    from onrecord.policy.tool_use import texts_in
+
+    return texts_in(call.response)
