@@ -96,8 +96,8 @@ def _talking(scratch):
 
     def talk():
         while not stop.wait(_HOOK_PAUSE_SECONDS):
-            prompt = f"The greenhouse on plot {len(turns)} needs a new pane before the winter."
-            reply = f"Noted: one pane of glass is to be ordered for plot {len(turns)}."
+            prompt = f"Why does the greenhouse on plot {len(turns)} leak?"
+            reply = "Hail cracked two roof panes, and the gutter above the door has rusted through."
             _hook(scratch, "UserPromptSubmit", prompt=prompt)
             _hook(scratch, "Stop", last_assistant_message=reply)
             turns.append(prompt)
