@@ -22,13 +22,15 @@ class VectorIndex:
         self._scales = np.zeros(0, np.float32)  # what makes each a unit vector; 0 where none is
         # An array for every 64 dimensions, so that a scan reads memory in order.
         self._signs = [np.zeros(0, np.uint64) for _ in range(0, dimensions, 64)]
+        self._scan: tuple[Vector, NDArray[np.uint16]] | None = None  # the last query's distances
 
     def reserve(self, size: int) -> None:
+        self._scan = None
         self._vectors, self._scales = grown(self._vectors, size), grown(self._scales, size)
         self._signs = [grown(signs, size) for signs in self._signs]
 
     def put(self, places: Places, vectors: NDArray[np.int8]) -> None:
-        self._vectors[places] = vectors
+        self._scan, self._vectors[places] = None, vectors
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
         self._scales[places] = 1 / lengths.clip(1)
         for stored, signs in zip(self._signs, _signs(vectors).T, strict=True):
@@ -59,9 +61,12 @@ class VectorIndex:
         wanted = max(_FEWEST_RESCORED, total // _RESCORED_ONE_IN, 2 * count)
         if total <= 2 * wanted:
             return np.flatnonzero(among)
-        distances = self._distances(query, len(among))
+        # One recall may ask among several selections.
+        if not self._scan or self._scan[0] is not query:
+            self._scan = query, self._distances(query, len(among))
+        distances = self._scan[1]
         if total < len(among):
-            distances[~among] = self.dimensions + 1
+            distances = np.where(among, distances, np.uint16(self.dimensions + 1))
         within = np.bincount(distances).cumsum()
         return np.flatnonzero(distances <= np.searchsorted(within, wanted))
 

@@ -15,6 +15,7 @@ FILE_MODE = 0o600
 OTHERS = 0o077
 ON_WINDOWS = sys.platform == "win32"
 
+_SECTOR_BYTES = 512
 _POLL_SECONDS = 0.02
 _FAILURES = {
     errno.ENOSPC: ("disk_full", "Free some space and retry."),
@@ -90,6 +91,20 @@ def replace_file(path: str, text: str) -> None:
         file.flush()
         os.fsync(descriptor)
     os.replace(temporary, path)
+
+
+def update_file(path: str, text: str) -> None:
+    """As `replace_file`, but a power cut may leave the old text, and readers need the lock too.
+
+    A disk writes one sector whole or not at all, so a text of the same short length goes in place.
+    That saves two waits for the disk.
+    """
+    data = text.encode()
+    with suppress(FileNotFoundError), open(path, "r+b", buffering=0) as file:
+        if len(data) == os.fstat(file.fileno()).st_size <= _SECTOR_BYTES:
+            file.write(data)
+            return
+    replace_file(path, text)
 
 
 def read_file(path: str) -> bytes | None:

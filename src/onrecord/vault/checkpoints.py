@@ -10,6 +10,7 @@ without a checkpoint, but never without a seal, so events beyond the seal came f
 
 import json
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -17,7 +18,14 @@ from typing import Self
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
-from onrecord.store.files import FOLDER_MODE, file_errors, locked, read_file, replace_file
+from onrecord.store.files import (
+    FOLDER_MODE,
+    file_errors,
+    locked,
+    read_file,
+    replace_file,
+    update_file,
+)
 from onrecord.store.interface import Reader, Store, Writer
 from onrecord.vault.device_key import DeviceKey, is_signed, replica_of
 
@@ -72,6 +80,8 @@ class Checkpoints:
     def __init__(self, vault_folder: str) -> None:
         self._vault_folder = vault_folder
         self._folder = os.path.join(vault_folder, CHECKPOINT_FOLDER)
+        # What this process signed last. Met again to the byte, it needs no check.
+        self._signed: deque[tuple[Checkpoint, str]] = deque(maxlen=2)
 
     def paths(self, suffix: str = ".json") -> list[str]:
         with file_errors(self._folder):
@@ -80,13 +90,16 @@ class Checkpoints:
 
     def read_all(self) -> dict[str, Checkpoint | None]:
         """By path, with None for a file that is not a valid checkpoint."""
-        with file_errors(self._folder):
+        with file_errors(self._folder), locked(self._vault_folder):
             files = {path: read_file(path) for path in self.paths()}
         return {path: Checkpoint.read(data) for path, data in files.items() if data is not None}
 
     def seal(self, writer: Writer, found: int, head: StoredEvent, key: DeviceKey) -> Checkpoint:
         """Sign the new head. `found` is how long the chain was before this transaction."""
-        if found > (sealed := sealed_length(writer, key.replica) or 0):
+        own = self._own(writer.seal(key.replica))
+        ours = own and own.principal == writer.principal
+        sealed = own.position if own and ours else sealed_length(writer, key.replica) or 0
+        if found > sealed:
             # The new seal would vouch for events that this device never wrote.
             path = f"{self._stem(writer.principal, key.replica)}-{sealed + 1}-to-{found}{UNSIGNED}"
             with self._changing(path):
@@ -94,7 +107,9 @@ class Checkpoints:
         checkpoint = Checkpoint(
             principal=writer.principal, replica=key.replica, position=head.position, hash=head.hash
         )
-        writer.set_seal(key.replica, checkpoint.signed_by(key))
+        signed = checkpoint.signed_by(key)
+        writer.set_seal(key.replica, signed)
+        self._signed.append((checkpoint, signed))
         return checkpoint
 
     def advance(self, store: Store, checkpoint: Checkpoint, key: DeviceKey) -> None:
@@ -102,14 +117,18 @@ class Checkpoints:
         path = f"{stem}.json"
         with self._changing(path):
             if (data := read_file(path)) is not None:
-                last = Checkpoint.read(data)
+                last = self._own(data.decode(errors="replace")) or Checkpoint.read(data)
                 with store.reading(checkpoint.principal) as reader:
                     holds = last is not None and last.holds_in(reader)
                 if not holds:
                     os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
                 elif last and last.position >= checkpoint.position:
                     return
-            replace_file(path, checkpoint.signed_by(key))
+            signed = dict(tuple(self._signed)).get(checkpoint) or checkpoint.signed_by(key)
+            update_file(path, signed)
+
+    def _own(self, text: str | None) -> Checkpoint | None:
+        return next((each for each, signed in tuple(self._signed) if signed == text), None)
 
     def _stem(self, principal: str, replica: str) -> str:
         return os.path.join(self._folder, f"{sha256(principal)[:16]}-{replica[:16]}")
