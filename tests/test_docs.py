@@ -38,6 +38,7 @@ def test_python_examples_run(page):
 def test_every_command_and_option_has_help_and_a_place_in_the_manual():
     for name, command in commands():
         assert f"`{name}" in MANUAL
+        assert re.search(rf"`(onrecord )?{name.split()[1]}\b", PAGES["commands.md"])
         assert command.help
         assert all(option.help for option in command.params if isinstance(option, click.Option))
 

@@ -215,11 +215,15 @@ def test_all_that_is_derived_can_be_rebuilt(vault, owner, unwatched, folder, ids
     owner.forget(ids[1])
     owner.confirm(unwatched.remember("Jar ff holds figs.").id)
     unwatched.revise(ids[2], "Jar cc holds dust.")
-    before = owner.recall("jar").hits, owner.pending(), owner.summary()
+    before = owner.recall("jar").replace(receipt_id=None), owner.pending(), owner.summary()
     tamper(folder, "DELETE FROM catalog; DELETE FROM mentions; DELETE FROM terms")
     assert first_problem(vault) == ("index_mismatch", 1)
     assert vault.verify(repair=True).ok
-    assert (owner.recall("jar").hits, owner.pending(), owner.summary()) == before
+    assert (
+        owner.recall("jar").replace(receipt_id=None),
+        owner.pending(),
+        owner.summary(),
+    ) == before
 
 
 def test_a_repair_does_not_bless_an_edited_ledger(vault, owner, folder, ids):
