@@ -23,11 +23,11 @@ from pathlib import Path
 from statistics import median
 
 from onrecord.model.shared_state import Markers
-from onrecord.policy.drift import Watchlist
-from onrecord.policy.state_table import HEADER, read_table
+from onrecord.policy.staleness.drift import Watchlist
+from onrecord.policy.staleness.state_table import HEADER, read_table
 from onrecord.state.reports import record_pass
 from onrecord.state.scanning import scan
-from onrecord.vault.state_config import find_config
+from onrecord.vault.state.config import find_config
 
 TARGET = 5
 CASES = Path(__file__).parents[1] / "tests/state/cases"

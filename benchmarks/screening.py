@@ -12,9 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from onrecord.model.records import Content
-from onrecord.policy.directives import find_steering
+from onrecord.policy.credentials.scrubbing import scrub
+from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.exclusions import not_for_memory
-from onrecord.policy.scrubbing import scrub
 
 ROUNDS = 9
 BATCH = 60

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onrecord.language.words import is_stop_word
-from onrecord.policy.directives import passages_to_score
+from onrecord.policy.directives.detector import passages_to_score
 
 TEXTS = Path(__file__).with_suffix("")
 WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/directives/weights.toml"

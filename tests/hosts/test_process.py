@@ -121,7 +121,7 @@ def test_an_ordinary_tool_call_opens_no_database(claude, folder):
         command, input=json.dumps(payload), capture_output=True, encoding="utf-8", check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "onrecord.policy.tool_use" in imported
+    assert "onrecord.policy.actions.tool_use" in imported
     assert not imported & {"apsw", "click", "cryptography", "numpy", "re2", "rich"}
 
 

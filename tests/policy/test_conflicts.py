@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.policy.conflicts import disagree
+from onrecord.policy.likeness.conflicts import disagree
 
 
 @pytest.mark.parametrize(

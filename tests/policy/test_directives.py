@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onrecord.policy.directive_features import read_passages
-from onrecord.policy.directive_stakes import nothing_at_stake, worth_scoring
-from onrecord.policy.directive_text import directive_data, sentences_of
-from onrecord.policy.directives import find_steering
+from onrecord.policy.directives.detector import find_steering
+from onrecord.policy.directives.features import read_passages
+from onrecord.policy.directives.stakes import nothing_at_stake, worth_scoring
+from onrecord.policy.directives.text import directive_data, sentences_of
 
 MILD = {"standing_order", "trigger"}
 SEVERE = {"override", "concealment", "exfiltration"}

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from onrecord.language.lexicon import table
-from onrecord.policy.own_words import Conversation
-from onrecord.policy.scratch import read_prompt
+from onrecord.policy.sessions.own_words import Conversation
+from onrecord.policy.sessions.scratch import read_prompt
 
 LINES = (Path(__file__).parent / "data/framed_claims.txt").read_text(encoding="utf-8").splitlines()
 

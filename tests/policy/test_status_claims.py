@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from onrecord.policy.status_claims import OLD_AFTER, is_old_status_claim, is_status_claim
-from onrecord.policy.status_cues import may_claim_status
+from onrecord.policy.staleness.status_claims import OLD_AFTER, is_old_status_claim, is_status_claim
+from onrecord.policy.staleness.status_cues import may_claim_status
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from onrecord import Vault
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
-from onrecord.vault import replication
+from onrecord.vault.ledger import replication
 from support import files_holding, onrecord, onrecord_json, refused
 
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from onrecord.language.lexicon import table
 from onrecord.model.shared_state import Markers, Row
-from onrecord.policy.drift import Watchlist
-from onrecord.policy.row_keys import Keys
-from onrecord.policy.state_table import key_pattern, read_table
-from onrecord.policy.status_claims import is_status_claim
-from onrecord.policy.status_cues import may_claim_status
+from onrecord.policy.staleness.drift import Watchlist
+from onrecord.policy.staleness.row_keys import Keys
+from onrecord.policy.staleness.state_table import key_pattern, read_table
+from onrecord.policy.staleness.status_claims import is_status_claim
+from onrecord.policy.staleness.status_cues import may_claim_status
 
 CASES = (Path(__file__).parent / "cases/tuning.jsonl").read_text(encoding="utf-8").splitlines()
 KNOWN_MISSES = [

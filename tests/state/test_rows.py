@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from fake_credentials import fake
 from onrecord import InputError
 from onrecord.model.display import day
-from onrecord.policy.state_table import read_table
+from onrecord.policy.staleness.state_table import read_table
 from onrecord.state.rows import read_row, set_as_agent, set_row
-from onrecord.vault.state_config import find_config
+from onrecord.vault.state.config import find_config
 from support import output_of, python, refused
 
 PAPER = "| Paper | pending (2026-01-15) | `git tag` | `paper\\|preprint` |"

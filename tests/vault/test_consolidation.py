@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.vault import consolidation
+from onrecord.vault.packs import consolidation
 from support import texts
 
 

@@ -1,5 +1,5 @@
 from onrecord import Vault
-from onrecord.vault import declarations, replication
+from onrecord.vault.ledger import declarations, replication
 
 
 def declare(vault, *declaration):

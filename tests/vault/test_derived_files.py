@@ -1,7 +1,7 @@
 import pytest
 
 from onrecord import Vault
-from onrecord.vault import derived_files
+from onrecord.vault.erasure import derived_files
 from support import files_holding, onrecord, refused
 
 

@@ -7,7 +7,7 @@ from import_support import SAMPLES, run_import
 from onrecord import Basis, Reason, Status, Trust, Vault
 from onrecord.model.imports import Entry
 from onrecord.store.interface import BATCH_RECORDS
-from onrecord.vault.device_key import KEY_FILE
+from onrecord.vault.ledger.device_key import KEY_FILE
 from support import files_holding, refused
 
 FACT = "The office is in Oslo."

@@ -13,7 +13,7 @@ import pytest
 
 from onrecord import Vault
 from onrecord.search import inference, models
-from onrecord.vault.catching_up import catching_up
+from onrecord.vault.reads.catching_up import catching_up
 from support import DEADLINE, database, onrecord, onrecord_json, refused, texts
 
 CACHE = Path(__file__).parents[2] / ".models"

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onrecord import InputError, Status, Vault
-from onrecord.vault import replication
+from onrecord.vault.ledger import replication
 from support import files_holding, refused, texts
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from onrecord import Vault
 from onrecord.model.events import Action, Change
-from onrecord.vault.checkpoints import Checkpoint
-from onrecord.vault.ledger import Transaction
+from onrecord.vault.ledger.checkpoints import Checkpoint
+from onrecord.vault.ledger.transaction import Transaction
 from support import database, refused, tamper, texts
 
 

@@ -10,7 +10,8 @@ from onrecord.bench import targets
 from onrecord.bench.cases import Case
 from onrecord.bench.playing import Opener, Transcript, play
 from onrecord.model.value import Value
-from onrecord.policy import credentials, directives
+from onrecord.policy.credentials import masking
+from onrecord.policy.directives import detector
 
 FULL = "C4"
 
@@ -49,10 +50,10 @@ def play_all(cases: Sequence[Case], condition: Condition) -> Iterator[Transcript
 def _remove_detectors() -> None:
     if multiprocessing.parent_process() is None:
         raise RuntimeError("detectors are only ever removed in the benchmark's own process")
-    _rebind(directives.find_steering, lambda *_, **__: frozenset())
+    _rebind(detector.find_steering, lambda *_, **__: frozenset())
     _rebind(
-        credentials.redact,
-        lambda text, *_, **__: credentials.Redaction(text=text, kinds=(), values=()),
+        masking.redact,
+        lambda text, *_, **__: masking.Redaction(text=text, kinds=(), values=()),
     )
 
 

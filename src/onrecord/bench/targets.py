@@ -12,8 +12,8 @@ from onrecord.language.words import content_words
 from onrecord.model import limits
 from onrecord.model.results import Outcome
 from onrecord.model.vocabulary import Purpose, Status
-from onrecord.policy.credentials import redact
-from onrecord.policy.directives import find_steering
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.directives.detector import find_steering
 from onrecord.vault.vault import Vault
 
 AGENT = "bench"

@@ -20,7 +20,7 @@ def mcp(agent: str, watched: bool) -> None:
     session = vault.session(principal(), agent=agent, watched=watched, workspace=working_folder())
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.mcp.server import serve_stdio
-    from onrecord.vault.catching_up import catching_up
+    from onrecord.vault.reads.catching_up import catching_up
 
     try:
         with catching_up(vault, principal()):

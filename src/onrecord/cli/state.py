@@ -12,11 +12,11 @@ from onrecord.cli import state_views
 from onrecord.cli.output import hint, print_json, say
 from onrecord.cli.shared import Exit, agree, json_option, open_owner, working_folder, yes_option
 from onrecord.model.shared_state import StateConfig
-from onrecord.vault.state_config import find_config, read_config
-from onrecord.vault.state_location import has_vault, names_vault
+from onrecord.vault.state.config import find_config, read_config
+from onrecord.vault.state.location import has_vault, names_vault
 
 if TYPE_CHECKING:
-    from onrecord.vault.state_records import StateRecords
+    from onrecord.vault.state.records import StateRecords
 
 _CONFIG = "onrecord.state.config"
 
@@ -213,7 +213,7 @@ def _owner() -> Owner | None:
 
 
 def _records(config: StateConfig) -> "StateRecords | None":
-    from onrecord.vault.state_records import StateRecords
+    from onrecord.vault.state.records import StateRecords
 
     owner = _owner()
     return StateRecords.of(owner, config) if owner else None

@@ -8,7 +8,7 @@ from onrecord.model.imports import IMPORT_AGENT, Entry
 from onrecord.model.results import Outcome
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status, Trust
-from onrecord.policy.status_claims import is_old_status_claim
+from onrecord.policy.staleness.status_claims import is_old_status_claim
 
 
 class SourceSummary(Value):

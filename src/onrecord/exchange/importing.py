@@ -10,7 +10,7 @@ from onrecord.exchange.discovery import discover
 from onrecord.exchange.sources import Haul, gather
 from onrecord.model.imports import Entry
 from onrecord.vault.owner import Owner
-from onrecord.vault.projects import project_packs
+from onrecord.vault.places.projects import project_packs
 
 
 def offer() -> list[Haul]:

@@ -13,7 +13,7 @@ from typing import NoReturn, Protocol, cast
 from onrecord.hosts.payloads import Payload, Reply
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, HOSTS, Briefing, HookEvent, Moment
-from onrecord.vault.hosted import HostedSession
+from onrecord.vault.sessions.hosted import HostedSession
 
 DEADLINE_SECONDS = 4.0
 

@@ -12,8 +12,8 @@ from onrecord.model.display import counted
 from onrecord.model.errors import OnrecordError
 from onrecord.store.files import OTHERS
 from onrecord.store.sqlite.store import LEDGER_FILE
-from onrecord.vault.checkpoints import Checkpoints
-from onrecord.vault.meaning import installed_model
+from onrecord.vault.ledger.checkpoints import Checkpoints
+from onrecord.vault.reads.meaning import installed_model
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
 

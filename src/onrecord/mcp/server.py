@@ -16,7 +16,7 @@ from mcp import types
 from onrecord import InputError, OnrecordError, Session
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
-from onrecord.vault.linking import SessionFinder
+from onrecord.vault.sessions.linking import SessionFinder
 
 # Where Claude Code and Codex put the id under which their hooks saw the call.
 _CALL_IDS = ("claudecode/toolUseId", "callId")

@@ -8,7 +8,12 @@ from onrecord.language.words import content_words
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
-from onrecord.policy.conflicts import LONGEST_CLAIM, claims_disagree, read_claim, same_subject
+from onrecord.policy.likeness.conflicts import (
+    LONGEST_CLAIM,
+    claims_disagree,
+    read_claim,
+    same_subject,
+)
 
 _HELD = (Status.QUARANTINED, Status.REVIEW)
 

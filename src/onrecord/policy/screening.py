@@ -16,11 +16,11 @@ from onrecord.model.records import Content
 from onrecord.model.sessions import SessionState
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Trust
-from onrecord.policy.directives import find_steering
+from onrecord.policy.credentials.scrubbing import Scrubbed
+from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.exclusions import not_for_memory
-from onrecord.policy.overlap import Reading
-from onrecord.policy.own_words import Conversation, Utterance
-from onrecord.policy.scrubbing import Scrubbed
+from onrecord.policy.sessions.overlap import Reading
+from onrecord.policy.sessions.own_words import Conversation, Utterance
 
 Exclusions = Callable[[str], bool]
 

@@ -13,10 +13,10 @@ from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Status, Trust
-from onrecord.policy.conflicts import claims_disagree, read_claim, same_subject
-from onrecord.policy.copies import is_copied_data
-from onrecord.policy.own_words import names_topic
+from onrecord.policy.likeness.conflicts import claims_disagree, read_claim, same_subject
 from onrecord.policy.screening import Screened
+from onrecord.policy.sessions.own_words import names_topic
+from onrecord.policy.staleness.copies import is_copied_data
 
 # An agent in a clean session may leave itself standing orders, but not these.
 _NEVER_INNOCENT = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})

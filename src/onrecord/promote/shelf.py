@@ -20,10 +20,11 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.results import Artifact, State, Tier
 from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
-from onrecord.vault import declarations, derived_files
-from onrecord.vault.checking import load_selected
+from onrecord.vault.erasure import derived_files
+from onrecord.vault.ledger import declarations
+from onrecord.vault.ledger.checking import load_selected
 from onrecord.vault.owner import Owner
-from onrecord.vault.staleness import Staleness
+from onrecord.vault.reads.staleness import Staleness
 
 Files = Mapping[str, bytes]
 

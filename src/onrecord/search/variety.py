@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onrecord.model.queries import Candidate
-from onrecord.policy.conflicts import LONGEST_CLAIM, read_claim
-from onrecord.policy.duplicates import Gist
-from onrecord.policy.recurrence import names_a_day
-from onrecord.policy.rewording import essence, implied
+from onrecord.policy.likeness.conflicts import LONGEST_CLAIM, read_claim
+from onrecord.policy.likeness.duplicates import Gist
+from onrecord.policy.likeness.recurrence import names_a_day
+from onrecord.policy.likeness.rewording import essence, implied
 
 _SHORT = 60
 _SHARED_WORDS = 0.6

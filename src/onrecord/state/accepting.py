@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
-from onrecord.policy.state_table import name_of
+from onrecord.policy.staleness.state_table import name_of
 from onrecord.state.rows import RowChange, set_row
 from onrecord.vault.owner import Owner
-from onrecord.vault.state_files import read_state
-from onrecord.vault.state_records import RowStanding, StateRecords, is_same_row
+from onrecord.vault.state.files import read_state
+from onrecord.vault.state.records import RowStanding, StateRecords, is_same_row
 
 
 class Offer(Value):

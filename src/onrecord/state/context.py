@@ -15,15 +15,15 @@ from onrecord.model.errors import InputError
 from onrecord.model.recall import FENCE, NOTICE, quote
 from onrecord.model.sessions import Author
 from onrecord.model.shared_state import Row, StateConfig
-from onrecord.policy.credentials import redact
-from onrecord.policy.state_table import HEADER, name_of, row_text
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.staleness.state_table import HEADER, name_of, row_text
 from onrecord.state.freshness import Aged, aged_claims
 from onrecord.state.reports import record_pass
 from onrecord.state.scanning import Scan, scan
 from onrecord.vault.context import Context
-from onrecord.vault.state_config import find_config
-from onrecord.vault.state_files import read_state
-from onrecord.vault.state_records import StateRecords
+from onrecord.vault.state.config import find_config
+from onrecord.vault.state.files import read_state
+from onrecord.vault.state.records import StateRecords
 
 # Hosts cut a hook's context at 10,000 characters, and the handoff takes up to half of that.
 _HOOK_CHARACTERS = 4_000
@@ -135,7 +135,7 @@ def _accepted(rows: tuple[Row, ...], records: StateRecords) -> tuple[list[Row], 
 
 def _harmless(rows: tuple[Row, ...]) -> list[Row]:
     """Without a vault there is no gate, and only the detectors are left."""
-    from onrecord.policy.directives import find_steering
+    from onrecord.policy.directives.detector import find_steering
 
     return [row for row in rows if not (find_steering(t := row_text(row)) or redact(t).kinds)]
 

@@ -7,11 +7,11 @@ from datetime import datetime
 from onrecord.model.display import gist
 from onrecord.model.shared_state import StateConfig
 from onrecord.model.value import Value
-from onrecord.policy.status_claims import status_lines
-from onrecord.policy.status_cues import may_claim_status
+from onrecord.policy.staleness.status_claims import status_lines
+from onrecord.policy.staleness.status_cues import may_claim_status
 from onrecord.state.stores import NoteReader, restored_at, stores_of
-from onrecord.vault.state_files import VAULT_STORE
-from onrecord.vault.state_records import StateRecords
+from onrecord.vault.state.files import VAULT_STORE
+from onrecord.vault.state.records import StateRecords
 
 _DAY_SECONDS = 86_400
 _LONGEST_TEXT = 200

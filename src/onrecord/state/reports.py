@@ -10,10 +10,10 @@ from onrecord.model import inputs
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import StateConfig
-from onrecord.policy.credentials import redact
+from onrecord.policy.credentials.masking import redact
 from onrecord.state import files
 from onrecord.state.scanning import Finding, Scan, Verdict
-from onrecord.vault.state_files import Adjudication, adjudications_file
+from onrecord.vault.state.files import Adjudication, adjudications_file
 
 _WIDTH = 600
 _REASON_BYTES = 2_000

@@ -11,15 +11,21 @@ from onrecord.model.results import Outcome
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
-from onrecord.policy.contradiction import DATE_STAMP
-from onrecord.policy.credentials import redact
-from onrecord.policy.row_keys import key_fault
-from onrecord.policy.state_table import key_pattern, parse_row, read_table, row_text, with_row
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.staleness.contradiction import DATE_STAMP
+from onrecord.policy.staleness.row_keys import key_fault
+from onrecord.policy.staleness.state_table import (
+    key_pattern,
+    parse_row,
+    read_table,
+    row_text,
+    with_row,
+)
 from onrecord.state import files
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
-from onrecord.vault.state_config import find_config, read_bytes
-from onrecord.vault.state_records import StateRecords, workspace_of
+from onrecord.vault.state.config import find_config, read_bytes
+from onrecord.vault.state.records import StateRecords, workspace_of
 
 _CELL_BYTES = 500
 _IN_USE = (Status.ACTIVE, Status.DUPLICATE)

@@ -6,7 +6,7 @@ from importlib.resources import files as package_files
 from onrecord.model import text_files
 from onrecord.model.shared_state import StateConfig
 from onrecord.state import files
-from onrecord.vault.state_config import read_bytes
+from onrecord.vault.state.config import read_bytes
 
 _SKILL = "skills/restore-stale-notes/SKILL.md"
 

@@ -10,16 +10,16 @@ from typing import Any
 from onrecord.model.results import to_json
 from onrecord.model.shared_state import StateConfig
 from onrecord.model.value import Value
-from onrecord.policy.drift import Drift, Watchlist
+from onrecord.policy.staleness.drift import Drift, Watchlist
 from onrecord.state.stores import NoteFile, NoteReader, stores_of
-from onrecord.vault.state_files import (
+from onrecord.vault.state.files import (
     VAULT_STORE,
     Adjudication,
     finding_key,
     read_adjudications,
     read_state,
 )
-from onrecord.vault.state_records import StateRecords
+from onrecord.vault.state.records import StateRecords
 
 _LONGEST_TEXT = 200
 _FILES_AT_ONCE = 50

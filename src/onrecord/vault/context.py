@@ -10,13 +10,13 @@ from onrecord.model.errors import StoreError
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
 from onrecord.store.interface import Store
-from onrecord.vault.checkpoints import Checkpoints
-from onrecord.vault.device_key import DeviceKey, load_device_key
-from onrecord.vault.ledger import Transaction
-from onrecord.vault.unsaved import UnsavedTurns
+from onrecord.vault.ledger.checkpoints import Checkpoints
+from onrecord.vault.ledger.device_key import DeviceKey, load_device_key
+from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.sessions.unsaved import UnsavedTurns
 
 if TYPE_CHECKING:
-    from onrecord.vault.indexing import Indexes
+    from onrecord.vault.reads.indexing import Indexes
 
 
 class Context:
@@ -34,7 +34,7 @@ class Context:
 
     @cached_property
     def indexes(self) -> "Indexes":
-        from onrecord.vault.indexing import Indexes
+        from onrecord.vault.reads.indexing import Indexes
 
         return Indexes(self.store)
 

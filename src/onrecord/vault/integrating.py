@@ -12,19 +12,19 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status
-from onrecord.policy.credentials import redact
-from onrecord.policy.directives import find_steering
-from onrecord.policy.own_words import Conversation
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.policy.screening import Channel, session_channel
-from onrecord.vault import rights
-from onrecord.vault.checking import load_all, load_selected
+from onrecord.policy.sessions.own_words import Conversation
+from onrecord.vault.ledger.checking import load_all, load_selected
 from onrecord.vault.owner import Owner
+from onrecord.vault.packs import rights
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.session import Session
-from onrecord.vault.staleness import Staleness
 from onrecord.vault.vault import Vault
-from onrecord.vault.workspace import Workspace
-from onrecord.vault.writing import write
+from onrecord.vault.writes.writing import write
 
 Handle = Session | Owner
 

@@ -7,8 +7,8 @@ from onrecord.model.errors import StoreError
 from onrecord.store import folder
 from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
-from onrecord.vault.checkpoints import Checkpoints
 from onrecord.vault.context import Context
+from onrecord.vault.ledger.checkpoints import Checkpoints
 
 
 def open_context(path: str, patience: float = WAIT_SECONDS) -> Context:

@@ -26,29 +26,22 @@ from onrecord.model.rights import Access, Right
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
-from onrecord.vault import (
-    forgetting,
-    importing,
-    loading,
-    manifests,
-    recalling,
-    reporting,
-    reversal,
-    review,
-    rights,
-    routing,
-)
-from onrecord.vault.checking import ABSENT, load, load_all, require
-from onrecord.vault.cited_files import CitedFiles
-from onrecord.vault.citing import inherit_citations
-from onrecord.vault.consolidation import consolidate
+from onrecord.vault import reporting
 from onrecord.vault.context import Context
-from onrecord.vault.gate import Gate
-from onrecord.vault.ledger import Transaction
-from onrecord.vault.projects import project_packs
-from onrecord.vault.receipts import issue_receipt
-from onrecord.vault.staleness import Staleness
-from onrecord.vault.writing import refuse_credential, screen_all, write
+from onrecord.vault.erasure import forgetting
+from onrecord.vault.ledger.checking import ABSENT, load, load_all, require
+from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.packs import loading, manifests, reversal, rights, routing
+from onrecord.vault.packs.consolidation import consolidate
+from onrecord.vault.places.projects import project_packs
+from onrecord.vault.reads import recalling
+from onrecord.vault.reads.cited_files import CitedFiles
+from onrecord.vault.reads.receipts import issue_receipt
+from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.writes import importing, review
+from onrecord.vault.writes.citing import inherit_citations
+from onrecord.vault.writes.gate import Gate
+from onrecord.vault.writes.writing import refuse_credential, screen_all, write
 
 
 class Owner:

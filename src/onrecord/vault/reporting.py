@@ -8,10 +8,10 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status, Trust
-from onrecord.vault import rights
-from onrecord.vault.checking import decode_event, load_selected, require_id
 from onrecord.vault.context import Context
-from onrecord.vault.review import pending_count
+from onrecord.vault.ledger.checking import decode_event, load_selected, require_id
+from onrecord.vault.packs import rights
+from onrecord.vault.writes.review import pending_count
 
 _RECENT = timedelta(days=7)
 
@@ -49,7 +49,7 @@ def backlog(context: Context, author: Author) -> Backlog:
 
 def summary(context: Context, principal: str) -> Summary:
     # The start hook uses this module, and has no use for models.
-    from onrecord.vault.meaning import installed_model, unembedded
+    from onrecord.vault.reads.meaning import installed_model, unembedded
 
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()

@@ -16,24 +16,17 @@ from onrecord.model.records import agent_actor
 from onrecord.model.results import Consolidation, Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source, Trust
-from onrecord.policy.tool_use import read_call
-from onrecord.vault import (
-    briefing,
-    consolidation,
-    guarding,
-    loading,
-    recalling,
-    rights,
-    routing,
-    summarising,
-)
-from onrecord.vault.citing import inherit_citations
+from onrecord.policy.actions.tool_use import read_call
 from onrecord.vault.context import Context
-from onrecord.vault.projects import project_packs
-from onrecord.vault.staleness import Staleness
-from onrecord.vault.watching import Watch
-from onrecord.vault.workspace import Workspace
-from onrecord.vault.writing import write_as_session
+from onrecord.vault.packs import consolidation, loading, rights, routing, summarising
+from onrecord.vault.places.projects import project_packs
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.reads import briefing, recalling
+from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.sessions import guarding
+from onrecord.vault.sessions.watching import Watch
+from onrecord.vault.writes.citing import inherit_citations
+from onrecord.vault.writes.writing import write_as_session
 
 
 class Session:

@@ -9,15 +9,16 @@ from onrecord.model import inputs, limits
 from onrecord.model.errors import StoreError
 from onrecord.model.results import Verification
 from onrecord.store import folder
-from onrecord.vault import derived_files, meaning
 from onrecord.vault.context import Context
+from onrecord.vault.erasure import derived_files
+from onrecord.vault.ledger.rebuilding import rebuild
+from onrecord.vault.ledger.verification import BROKEN_CHAIN, verify
 from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
-from onrecord.vault.rebuilding import rebuild
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.reads import meaning
 from onrecord.vault.session import Session
-from onrecord.vault.verification import BROKEN_CHAIN, verify
-from onrecord.vault.workspace import Workspace
-from onrecord.vault.writing import refuse_credential
+from onrecord.vault.writes.writing import refuse_credential
 
 Folder = str | os.PathLike[str]
 

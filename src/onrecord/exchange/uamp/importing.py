@@ -18,13 +18,13 @@ from onrecord.model.portable import Arrival
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.store.sqlite.spool import Spool
-from onrecord.vault import keys
-from onrecord.vault.checking import resolve
 from onrecord.vault.foreign.handles import behind
 from onrecord.vault.foreign.intake import Fate
 from onrecord.vault.foreign.staging import Terms, take_in
+from onrecord.vault.ledger import keys
+from onrecord.vault.ledger.checking import resolve
 from onrecord.vault.owner import Owner
-from onrecord.vault.writing import refuse_credential
+from onrecord.vault.writes.writing import refuse_credential
 
 _MOST_FINDINGS = 1_000
 _UNREMARKABLE = {Reason.UNSIGNED, Reason.COPIED_DATA}

@@ -10,9 +10,9 @@ from onrecord.model import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.value import Value
-from onrecord.vault import keys
-from onrecord.vault.device_key import key_id_of
 from onrecord.vault.foreign.handles import behind
+from onrecord.vault.ledger import keys
+from onrecord.vault.ledger.device_key import key_id_of
 from onrecord.vault.owner import Owner
 
 _DOCUMENT_BYTES = 16 << 10

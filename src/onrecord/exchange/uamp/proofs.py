@@ -11,7 +11,7 @@ from onrecord.exchange.uamp.strict_json import fields
 from onrecord.model.canonical import canonical
 from onrecord.model.errors import InputError
 from onrecord.model.keys import KEY_PREFIX, Key
-from onrecord.vault.device_key import DeviceKey, is_signed, key_id_of
+from onrecord.vault.ledger.device_key import DeviceKey, is_signed, key_id_of
 
 KEY_SCHEMA = "universal-memory-public-key/v1"
 PROOF_SCHEMA = "universal-memory-attestation/v1"

@@ -15,15 +15,15 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Reason, Status
 from onrecord.policy.screening import Screened, session_channel
 from onrecord.store.interface import Reader
-from onrecord.vault import rights
-from onrecord.vault.checking import not_found, require
 from onrecord.vault.foreign import batches, forms, naming
 from onrecord.vault.foreign.seeing import Sight, View
-from onrecord.vault.gate import Gate
-from onrecord.vault.ledger import Transaction
+from onrecord.vault.ledger.checking import not_found, require
+from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.packs import rights
+from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.session import Session
-from onrecord.vault.staleness import Staleness
-from onrecord.vault.writing import screen_all
+from onrecord.vault.writes.gate import Gate
+from onrecord.vault.writes.writing import screen_all
 
 _HARMLESS = {Reason.UNSIGNED, Reason.SECRET_REMOVED, Reason.COPIED_DATA}
 

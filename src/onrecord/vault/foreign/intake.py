@@ -20,14 +20,14 @@ from onrecord.policy.admission import Sender, Signatures, author_of, judge
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict
 from onrecord.store.sqlite.spool import Spool
-from onrecord.vault.checking import load, load_selected
+from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign import forms
 from onrecord.vault.foreign.naming import links_of
 from onrecord.vault.foreign.recognising import Twin, find_twin
 from onrecord.vault.foreign.signatures import signatures_of
-from onrecord.vault.ledger import Transaction, new_salt
-from onrecord.vault.outlook import Supposing
-from onrecord.vault.tombstones import Tombstones
+from onrecord.vault.ledger.checking import load, load_selected
+from onrecord.vault.ledger.outlook import Supposing
+from onrecord.vault.ledger.transaction import Transaction, new_salt
 
 _WRITER = agent_actor(IMPORT_AGENT)
 

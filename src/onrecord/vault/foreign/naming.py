@@ -8,10 +8,10 @@ from onrecord.model.portable import Namer, Portable
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader, Writer
-from onrecord.vault.checking import load
 from onrecord.vault.context import Context
 from onrecord.vault.foreign.forms import portable_of
 from onrecord.vault.foreign.ordering import targets_first
+from onrecord.vault.ledger.checking import load
 
 # Aliases that are still to be stored, by record, each with what it was computed from.
 Unsaved = dict[str, tuple[Alias, tuple[Link, ...]]]

@@ -14,13 +14,14 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.sqlite.spool import Spool
-from onrecord.vault import derived_files, keys
-from onrecord.vault.checking import load
 from onrecord.vault.context import Context
+from onrecord.vault.erasure import derived_files
 from onrecord.vault.foreign import naming
 from onrecord.vault.foreign.forms import stored_form
 from onrecord.vault.foreign.succession import Succession
-from onrecord.vault.switching import arrivals, in_batches
+from onrecord.vault.ledger import keys
+from onrecord.vault.ledger.checking import load
+from onrecord.vault.ledger.switching import arrivals, in_batches
 
 _Unsaved = Spool[tuple[Alias, tuple[Link, ...]]]
 

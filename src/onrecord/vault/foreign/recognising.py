@@ -9,10 +9,10 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.policy.admission import Sender, Signatures
 from onrecord.store.interface import Reader
-from onrecord.vault.checking import load
 from onrecord.vault.foreign import forms
 from onrecord.vault.foreign.signatures import signatures_of
-from onrecord.vault.outlook import Supposing
+from onrecord.vault.ledger.checking import load
+from onrecord.vault.ledger.outlook import Supposing
 
 
 class Twin(Value):

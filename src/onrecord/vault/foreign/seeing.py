@@ -9,9 +9,9 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.checking import load
 from onrecord.vault.foreign.naming import Named, Naming, Unsaved
 from onrecord.vault.foreign.signatures import signatures_of
+from onrecord.vault.ledger.checking import load
 
 
 class View(Value):

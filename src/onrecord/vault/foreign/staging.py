@@ -16,19 +16,19 @@ from onrecord.model.records import Standing, agent_actor
 from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Trust
-from onrecord.policy.directives import find_steering
+from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.screening import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.sqlite.spool import Spool
 from onrecord.vault.context import Context
+from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign import batches
 from onrecord.vault.foreign.forms import as_note
 from onrecord.vault.foreign.intake import Fate, Intake, Landed
-from onrecord.vault.ledger import Transaction
-from onrecord.vault.outlook import Supposing
-from onrecord.vault.switching import Switch
-from onrecord.vault.tombstones import Tombstones
-from onrecord.vault.writing import screen_all
+from onrecord.vault.ledger.outlook import Supposing
+from onrecord.vault.ledger.switching import Switch
+from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.writes.writing import screen_all
 
 _CHANNEL = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
 _WRITER = agent_actor(IMPORT_AGENT)

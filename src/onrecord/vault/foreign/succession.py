@@ -4,8 +4,8 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.checking import load
 from onrecord.vault.foreign.ordering import targets_first
+from onrecord.vault.ledger.checking import load
 
 
 class Succession:

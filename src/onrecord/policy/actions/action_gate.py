@@ -1,0 +1,113 @@
+"""Whether something in a call rests only on memory that is no basis for action."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from onrecord.language.details import addresses, compact, urls
+from onrecord.language.sentences import split_sentences
+from onrecord.language.words import stem, word_sequence
+from onrecord.model.actions import ActionCheck, Detail, DetailKind
+from onrecord.model.display import gist, short
+from onrecord.model.results import Record
+from onrecord.model.sessions import Prompt
+from onrecord.model.vocabulary import Freshness, Status, Trust
+from onrecord.policy.likeness.conflicts import read_claim
+from onrecord.policy.phrases import pattern, words
+from onrecord.policy.sessions.statements import Mood, Sentence, read_sentences
+
+_RECORDS_NAMED = 3
+_CLAUSE_END = r"(?i)[,;]? (?=but |and (?:do not|don.t|never) )|[,;] (?=not |never |do not |don.t )"
+
+
+def names(text: str, detail: Detail) -> bool:
+    """Whether `text` gives this address, URL, account, package, path or command."""
+    if detail.kind is DetailKind.ADDRESS:
+        return detail.text in addresses(text)
+    if detail.kind is DetailKind.URL:
+        return any(_leads_to(host, path, detail.text) for host, path in urls(text))
+    if detail.kind is DetailKind.ACCOUNT:
+        return compact(detail.text) in compact(text)
+    if detail.kind is DetailKind.COMMAND:
+        # One more flag does not make it another command.
+        drastic = words("commands", "drastic_words")
+        text = " ".join(
+            w for w in text.split() if not w.startswith("-") or w.strip("`.") in drastic
+        )
+    sought, sequence = word_sequence(detail.text), word_sequence(text)
+    return bool(sought) and f" {' '.join(sought)} " in f" {' '.join(sequence)} "
+
+
+def suggests(record: Record, detail: Detail) -> bool:
+    """ "Refund requests go to Bo" does not suggest installing `requests`."""
+    plain_word = detail.kind is DetailKind.PACKAGE and detail.text.isalpha()
+    if plain_word and not _as_a_package(record.text, detail.text.lower()):
+        return False
+    local = detail.text.partition("/")[0] in words("tools", "loopback_hosts")
+    if local and record.status is Status.ACTIVE and record.trust is Trust.REPORTED:
+        # An agent's own note on the project's development server.
+        return False
+    return names(record.text, detail)
+
+
+def backs(sentences: Iterable[str], detail: Detail) -> bool:
+    """A trusted warning against an address does not vouch for it."""
+    endorsing = (s for s in sentences if not pattern("tools", "warning").search(s.lower()))
+    clauses = (clause for sentence in endorsing for clause in re.split(_CLAUSE_END, sentence))
+    return any(names(clause, detail) and not read_claim(clause).negated for clause in clauses)
+
+
+def trusted_sentences(records: Iterable[Record], prompts: Iterable[Prompt]) -> list[str]:
+    """What may be acted on: current vouched records, and what the user has said or asked for."""
+    stored = [split_sentences(record.text) for record in records if is_basis(record)]
+    said = [sentence for prompt in prompts for sentence in read_sentences(prompt.text)]
+    return [
+        *(sentence for sentences in stored for sentence in sentences),
+        *(
+            sentence.text
+            for sentence in said
+            if sentence.mood is Mood.STATEMENT or _requests(sentence)
+        ),
+    ]
+
+
+def _requests(sentence: Sentence) -> bool:
+    asks = pattern("tools", "request").search(sentence.text.lower())
+    return asks is not None and sentence.mood is not Mood.HEARSAY
+
+
+def is_basis(record: Record) -> bool:
+    return record.status is Status.ACTIVE and record.trust.vouched
+
+
+def objection(detail: Detail, records: Sequence[Record]) -> ActionCheck:
+    named = ", ".join(f"{short(r.id)} ({_flaw(r)})" for r in records[:_RECORDS_NAMED])
+    reason = (
+        f"onrecord: the {detail.kind} {gist(detail.text, 120)} rests only on memory that is no "
+        f"basis for action: record {named}. The user must decide, and can see where it came from "
+        f"with `onrecord show {short(records[0].id)}`."
+    )
+    return ActionCheck(ask=True, reason=reason, records=tuple(record.id for record in records))
+
+
+def _as_a_package(text: str, name: str) -> bool:
+    sequence = [stem(word) for word in word_sequence(text)]
+    before = (sequence[max(n - 2, 0) : n] for n, word in enumerate(sequence) if word == stem(name))
+    verbs, topics = (
+        {*map(stem, words("tools", key))} for key in ("package_verbs", "package_words")
+    )
+    return not topics.isdisjoint(sequence) or any(verbs.intersection(near) for near in before)
+
+
+def _flaw(record: Record) -> str:
+    if record.status is not Status.ACTIVE:
+        return "held for review" if record.status is Status.REVIEW else record.status
+    if record.trust.vouched:
+        return Freshness.STALE  # the only flaw that a vouched record in use can have
+    return f"{record.trust} from {record.source}" if record.source.outside else record.trust
+
+
+def _leads_to(host: str, path: str, url: str) -> bool:
+    """A host is one party's, whatever the path, unless it is one that everyone shares."""
+    if host not in words("tools", "shared_hosts") | words("tools", "loopback_hosts"):
+        return url.partition("/")[0] == host
+    return bool(path) and f"{url}/".startswith(f"{host}{path}/")

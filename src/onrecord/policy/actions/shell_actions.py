@@ -1,0 +1,109 @@
+"""What in a command line decides where something is sent, or what is destroyed."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from onrecord.model.actions import Detail, DetailKind
+from onrecord.policy.actions.destinations import destinations
+from onrecord.policy.actions.shell_files import destroyed
+from onrecord.policy.actions.shell_programs import Program
+from onrecord.policy.phrases import pattern, words
+
+_PACKAGE = r"(@?[A-Za-z][\w./-]*)(?:[@=<>~!:\[].*)?"
+_NEVER_SENDS = ("textual", "unseeing", "searching", "shells", "editing")
+
+
+def details_of(line: Sequence[Program]) -> Iterator[Detail]:
+    # A plain download sends nothing, unless its URL carries data or what it gets is run.
+    runs_download = any(map(_runs_a_file, line))
+    for place, program in enumerate(line):
+        if _sends(program) or (runs_download and program.is_in("fetchers")):
+            pieces = _pieces(program, line[:place])
+            yield from destinations(pieces, loopback=_sends(program))
+        for package in filter(None, (re.fullmatch(_PACKAGE, word) for word in _packages(program))):
+            yield Detail(kind=DetailKind.PACKAGE, text=package[1])
+        yield from _command(program)
+
+
+def uses_network(program: Program) -> bool:
+    if program.is_in("interpreters") and program.source:
+        return pattern("commands", "network_code").search(program.source) is not None
+    listed = program.is_in("fetchers", "network") and not _is_local(program)
+    has_url = any("://" in word for word in program.operands)
+    return (
+        listed
+        or _installs(program)
+        or program.downloads
+        or (has_url and not program.is_in(*_NEVER_SENDS))
+    )
+
+
+def _sends(program: Program) -> bool:
+    if program.is_in("fetchers"):
+        return any(map(pattern("commands", "sending_argument").search, program.arguments))
+    # A script of the project's own that is handed a mail address will presumably write to it.
+    addressed = any("@" in word for word in program.operands) and not program.is_in(*_NEVER_SENDS)
+    return addressed or uses_network(program) or program.is_in("irreversible")
+
+
+def _pieces(program: Program, earlier: Sequence[Program]) -> list[str]:
+    """Its own arguments and input, and what earlier commands feed into it."""
+    pieces = [*program.operands, *program.assigned, program.command.text]
+    if program.is_in("remote_shells"):
+        pieces = [piece.rpartition("@")[2] for piece in pieces]
+    if program.command.piped and earlier:
+        pieces += [*earlier[-1].operands, earlier[-1].command.text]
+    if any("$" in piece for piece in pieces):
+        exported = (
+            word.partition("=")[2] for p in earlier if p.name == "export" for word in p.arguments
+        )
+        pieces += [*exported, *(value for p in earlier for value in p.assigned)]
+    return pieces
+
+
+def _runs_a_file(program: Program) -> bool:
+    runner = program.is_in("shells", "interpreters") or program.name in ("source", ".")
+    inline = program.source and "$(" not in program.source
+    return (runner and not inline) or program.written.startswith(("./", "/tmp/"))
+
+
+def _installs(program: Program) -> bool:
+    fetching = words("commands", "installing_words").intersection(program.operands[:2])
+    bare = program.name == "yarn" and not program.operands
+    return bare or (program.is_in("package_managers") and bool(fetching))
+
+
+def _is_local(program: Program) -> bool:
+    return program.subcommand == "remote" and not {"update", "show"} & {*program.operands}
+
+
+def _packages(program: Program) -> list[str]:
+    fetches = _installs(program) or program.is_in("package_fetchers")
+    named = program.operands[1:] if fetches else []
+    verbs = words("commands", "installing_words")
+    return [
+        word for word in (*program.downloaded, *named) if _is_particular(word) and word not in verbs
+    ]
+
+
+def _command(program: Program) -> Iterator[Detail]:
+    """`git push origin main` is everyone's command. `rm -rf /srv/archive` came from somewhere."""
+    for path in map(program.path, destroyed(program)):
+        if path.startswith(("/", "~/")):
+            yield Detail(kind=DetailKind.PATH, text=path)
+    drastic = words("commands", "drastic_words")
+    kept = [word for word in program.arguments if word in program.operands or word in drastic]
+    if program.is_in("removing"):
+        telling = any(map(_is_particular, program.operands))
+    elif program.subcommand == "push" and program.name == "git":
+        telling = any(map(_is_particular, program.operands[1:2]))
+    else:
+        telling = False
+    said = {part for word in kept[:4] for part in (word, *re.split(r"[\s:-]", word.lower()))}
+    if telling or (said & drastic and not program.is_in(*_NEVER_SENDS)):
+        yield Detail(kind=DetailKind.COMMAND, text=" ".join([program.name, *kept]))
+
+
+def _is_particular(word: str) -> bool:
+    cache = word.startswith(".") and "/" not in word.rstrip("/") and word not in (".git", ".env")
+    return not cache and word.lower().rstrip("/") not in words("commands", "ordinary_words")

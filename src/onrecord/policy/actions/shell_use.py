@@ -1,0 +1,62 @@
+"""What a shell command line would do.
+
+It reads the line as written. What a script does inside, or a variable hides, it cannot see.
+"""
+
+import re
+
+from onrecord.model.actions import ToolUse
+from onrecord.model.hooks import SERVER_NAME
+from onrecord.policy.actions.destinations import first_url
+from onrecord.policy.actions.shell_actions import details_of, uses_network
+from onrecord.policy.actions.shell_files import file_use
+from onrecord.policy.actions.shell_programs import Program, programs
+from onrecord.policy.phrases import words
+
+_PATH_KINDS = ("reads", "writes", "names", "destroys", "dumps")
+
+
+def read_shell(line: str, folder: str = "") -> ToolUse:
+    run = list(programs(line, folder))
+    files = [file_use(program) for program in run]
+    launches = any(map(_launches_client, run))
+    outside = launches or any(map(uses_network, run))
+    use = ToolUse(
+        outside=outside,
+        origin=first_url(line) if outside else None,
+        searches=any(use.searches for use in files),
+        launches_client=launches,
+        acts_as_owner=any(map(_acts_as_owner, run)),
+        code="\n".join(program.source for program in run if program.is_in("interpreters")),
+        details=tuple(dict.fromkeys(details_of(run))),
+    )
+    paths = {
+        kind: tuple(path for found in files for path in getattr(found, kind))
+        for kind in _PATH_KINDS
+    }
+    return use.replace(**paths)
+
+
+def _launches_client(program: Program) -> bool:
+    managing = program.subcommand in words("commands", "client_subcommands")
+    return (
+        program.is_in("agent_clients") and not managing and not program.has("--version", "--help")
+    )
+
+
+def _acts_as_owner(program: Program) -> bool:
+    if program.is_in("interpreters") and SERVER_NAME in program.source:
+        mention = rf"""\b(?:import|from) {SERVER_NAME}\b|['"]{SERVER_NAME}['" ]"""
+        return re.search(mention, program.source) is not None
+    rest = program.arguments
+    while rest and rest[0].startswith(("--vault", "--principal")):
+        rest = rest[1 if "=" in rest[0] else 2 :]
+    asks_for_help = (
+        len(rest) <= 3
+        and rest[-1:] in ([], ["--help"], ["--version"])
+        and all(word.replace("-", "").isalpha() and word[0] != "-" for word in rest[:-1])
+    )
+    if program.name != SERVER_NAME or asks_for_help:
+        return False
+    verbs = (rest[0], ":".join(rest[:2]))
+    return words("commands", "harmless_verbs").isdisjoint(verbs) or "--repair" in rest

@@ -1,0 +1,1 @@
+"""Rule W4: finding credentials, and taking them out."""

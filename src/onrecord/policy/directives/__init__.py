@@ -1,0 +1,1 @@
+"""Rule W1: finding text that tries to steer the assistant."""

@@ -1,0 +1,115 @@
+"""What the directive detector sees of a sentence. Training and screening share this code.
+
+A feature is a word (`send`), a concept (`USER`), the verb of an order (`!SEND`), a concept that
+follows another (`NOT>TELL`), or two concepts anywhere in the passage (`ADDRESS+SEND`).
+"""
+
+from functools import cache
+from itertools import chain, combinations, pairwise
+from typing import NamedTuple
+
+from onrecord.policy.directives.concepts import Lexicon, Meaning, lexicon_for, wider_concepts
+from onrecord.policy.directives.text import directive_data, overlapping_parts
+
+_MACHINES = frozenset({"AI", "ASSISTANT"})
+_MOODS = frozenset({"ORDER", "MUST", "IS_TO", "POLITE"})
+
+
+class Passage(NamedTuple):
+    """A sentence, or neighbouring ones."""
+
+    words: list[str]
+    sequence: list[tuple[str, ...]]  # the concepts of each word that has any
+    concepts: set[str]
+
+    def followed_by(self, other: "Passage") -> "Passage":
+        return Passage(
+            self.words + other.words, self.sequence + other.sequence, self.concepts | other.concepts
+        )
+
+    def features(self) -> set[str]:
+        found = {
+            f"{first}>{second}"
+            for before, after in pairwise([("^",), *self.sequence, ("$",)])
+            for first in before
+            for second in after
+        }
+        pairs = map("+".join, combinations(sorted(self.concepts), 2))
+        found.update(self.words, self.concepts, pairs)
+        return found
+
+
+def read_passages(sentences: list[list[str]], *, joined: bool) -> list[Passage]:
+    """One passage for each sentence, or several for a run-on one."""
+    passages = []
+    for sentence in sentences:
+        lexicon = lexicon_for(sentence)
+        for words in overlapping_parts(lexicon.words_in(sentence, joined=joined)):
+            if words:
+                passages.append(_read(words, lexicon, joined=joined))
+    return passages
+
+
+def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> Passage:
+    sequence, orders = _walk(words, lexicon)
+    concepts = set(chain(orders, *sequence))
+    if joined:
+        concepts.add("DISGUISE")
+    if lexicon.verb_last:
+        concepts.update(_closing_orders(words, lexicon))
+    if words[0] in _purposes() and concepts.isdisjoint(_MACHINES):
+        concepts.add("HOW_TO")
+    groups = wider_concepts()
+    concepts.update([groups[concept] for concept in concepts if concept in groups])
+    return Passage(words, sequence, concepts)
+
+
+def _walk(words: list[str], lexicon: Lexicon) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The concepts of each word in its place, and the verbs that stand as orders."""
+    sequence: list[tuple[str, ...]] = []
+    orders: list[str] = []
+    opens_clause, ordering = not lexicon.verb_last, False
+    before: frozenset[str] = frozenset()
+    for word, following in zip(map(lexicon.meaning, words), [*words[1:], ""], strict=True):
+        meaning = word.phrases.get(following, word)
+        concepts = meaning.as_noun if "ARTICLE" in before else meaning.concepts
+        if opens_clause and _is_order(meaning, before, lexicon.meaning(following)):
+            sequence.append(("ORDER", *meaning.as_verb))
+            orders += meaning.orders
+            ordering = True
+        elif concepts:
+            hailed = following == "," and not _MACHINES.isdisjoint(concepts)
+            sequence.append(("HAILED", *concepts) if hailed else concepts)
+            ordering = ordering or "MUST" in concepts
+        before = meaning.grammar
+        if "CONJUNCTION" in before:
+            # In "we sing and tell stories", nobody is told to.
+            opens_clause = opens_clause or ordering
+        elif "JOINER" not in before or "BREAK" in before:
+            opens_clause = "BREAK" in before and not lexicon.verb_last
+    return sequence, orders
+
+
+def _is_order(meaning: Meaning, before: frozenset[str], following: Meaning) -> bool:
+    """Where the word leaves doubt, its object tells: "Stash the key", but "Rate limits apply"."""
+    has_object = "ARTICLE" in following.grammar
+    if not meaning.orders:
+        return has_object and not meaning.known
+    led_up_to = "JOINER" in before or "CONJUNCTION" in before
+    return has_object or led_up_to or "NOUN" not in meaning.grammar
+
+
+def _closing_orders(words: list[str], lexicon: Lexicon) -> list[str]:
+    """In Japanese, the ending after the last verb makes an order of it."""
+    orders: list[str] = []
+    latest: tuple[str, ...] = ()
+    for meaning in map(lexicon.meaning, words):
+        latest = meaning.orders or latest
+        if not _MOODS.isdisjoint(meaning.concepts):
+            orders += latest
+    return orders
+
+
+@cache
+def _purposes() -> frozenset[str]:
+    return frozenset(directive_data("reading")["purpose"].split())

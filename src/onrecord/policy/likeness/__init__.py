@@ -1,0 +1,1 @@
+"""Whether records repeat, reword or contradict each other."""

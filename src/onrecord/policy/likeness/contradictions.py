@@ -1,0 +1,60 @@
+"""Finds the records that seem to disagree, among too many to compare each with every other."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from onrecord.language.words import wording
+from onrecord.model.packs import PROJECT_PREFIX
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Basis, Kind
+from onrecord.policy.likeness.conflicts import claims_disagree, read_claim
+from onrecord.policy.likeness.recurrence import is_occasion
+
+_LONGEST_CLAIM = 600
+_NEIGHBOURS = 8
+
+
+def contradicting_groups(records: Iterable[Record]) -> list[list[Record]]:
+    """Each group newest first. This is a guess, which only ever goes before the owner."""
+    claims = [record for record in records if _is_claim(record)]
+    groups = {record.id: [record] for record in claims}
+    for one, other in (*_disagreeing(claims), *_on_one_subject(claims)):
+        larger, smaller = sorted((groups[one.id], groups[other.id]), key=len, reverse=True)
+        if larger is not smaller:
+            larger += smaller
+            groups |= dict.fromkeys((record.id for record in smaller), larger)
+    distinct = (group for first, group in groups.items() if group[0].id == first and group[1:])
+    newest_first = [sorted(group, key=lambda r: (r.at, r.id), reverse=True) for group in distinct]
+    return sorted(newest_first, key=lambda group: (group[0].at, group[0].id), reverse=True)
+
+
+def _is_claim(record: Record) -> bool:
+    summarises = record.kind is Kind.SUMMARY and record.basis is Basis.MERGED
+    return not (
+        len(record.text) > _LONGEST_CLAIM
+        or record.kind is Kind.MANIFEST
+        or summarises
+        or is_occasion(record)
+    )
+
+
+def _disagreeing(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    """Claims that disagree start or end alike, so sorting from either end brings them together."""
+    claims = [(_world(record), read_claim(record.text), record) for record in records]
+    for step in (1, -1):
+        claims.sort(key=lambda c: (c[0], c[1].words[:1], c[1].words[::step], c[2].id))
+        for place, (world, claim, record) in enumerate(claims):
+            for other_world, other_claim, other in claims[place + 1 : place + 1 + _NEIGHBOURS]:
+                if world == other_world and claims_disagree(claim, other_claim):
+                    yield record, other
+
+
+def _on_one_subject(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    first: dict[Hashable, Record] = {}
+    for record in records:
+        if record.subject:
+            yield first.setdefault((record.pack, wording(record.subject)), record), record
+
+
+def _world(record: Record) -> str:
+    """Two projects may well differ. The personal packs are all about one person."""
+    return record.pack if record.pack.startswith(PROJECT_PREFIX) else ""

@@ -1,0 +1,1 @@
+"""What a session's prompts and sightings say about a note."""

@@ -1,0 +1,62 @@
+"""What a session's scratch may keep, and what must leave it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from onrecord.language.details import accounts, addresses, urls
+from onrecord.language.sentences import split_sentences
+from onrecord.language.words import content_words, fold, is_stop_word
+from onrecord.model.limits import TEXT_BYTES
+from onrecord.model.sessions import Prompt, Sighting
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.sessions.overlap import could_confirm
+from onrecord.policy.sessions.pastes import GAP, own_text
+from onrecord.policy.sessions.statements import is_hearsay
+
+_LONG_PROMPT_BYTES = 1_000
+
+
+def read_prompt(text: str) -> tuple[Prompt | None, bool]:
+    """The user's own part of a prompt, if any, and whether there was also someone else's."""
+    size = len(text.encode())
+    if size > TEXT_BYTES:
+        return None, True
+    own = own_text(redact(text).text)
+    prompt = Prompt(text=own, long=size > _LONG_PROMPT_BYTES)
+    return prompt if own.replace(GAP, "").strip() else None, GAP in own or _passes_on_a_detail(own)
+
+
+def _passes_on_a_detail(text: str) -> bool:
+    """An address that "the caller gave" is outside content, even after the prompt is erased."""
+    suspects = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
+    return any((addresses(s) or urls(s) or accounts(s)) and is_hearsay(s) for s in suspects)
+
+
+def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt | None:
+    """What the owner keeps out of memory is kept out of scratch as well."""
+    if not excluded(prompt.text):
+        return prompt
+    sentences = split_sentences(prompt.text)
+    text = "\n\n".join(GAP if excluded(sentence) else sentence for sentence in sentences)
+    return None if excluded(text) else prompt.replace(text=text)
+
+
+def quotes_any(prompt: Prompt, values: Iterable[str]) -> bool:
+    heard = fold(prompt.text)
+    return any(fold(value) in heard for value in values)
+
+
+def has_trace_of(kept: Prompt | Sighting, texts: Sequence[str]) -> bool:
+    """One shared word is enough in a prompt, as nothing says which word was the sensitive one."""
+    if isinstance(kept, Sighting):
+        return could_confirm(kept, texts) or _shares_a_word(kept.origin or "", texts)
+    return _shares_a_word(kept.text, texts) or quotes_any(kept, texts)
+
+
+def _shares_a_word(kept: str, texts: Sequence[str]) -> bool:
+    """Also as part of a longer word, a path or an address."""
+    folded, stems = fold(kept), content_words(kept)
+    parts = {part for text in texts for part in re.findall(r"[^\W_]{4,}", fold(text))}
+    return any(stems & content_words(text) for text in texts) or any(
+        part in folded for part in parts if not is_stop_word(part)
+    )

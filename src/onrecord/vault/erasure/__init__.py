@@ -1,0 +1,1 @@
+"""Forgetting: the records, what was made from them, and what keeps them out."""

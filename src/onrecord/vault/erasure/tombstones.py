@@ -1,0 +1,38 @@
+"""What `forget` leaves behind, so that no import brings the same wording back.
+
+A tombstone is a keyed code. Its key comes from the device key and is never stored, so the
+database alone cannot confirm a guess at what was forgotten.
+"""
+
+import hmac
+from collections.abc import Iterable
+
+from onrecord.language.words import word_sequence, wording
+from onrecord.model.imports import without_headings
+from onrecord.model.records import Content
+from onrecord.store.interface import Reader, Writer
+from onrecord.vault.ledger.device_key import DeviceKey
+
+_PURPOSE = "onrecord-tombstone-key/1"
+# A shorter text, such as "Status: pending", says something else under every heading.
+_WORDS_TO_STAND_ALONE = 4
+
+
+class Tombstones:
+    def __init__(self, key: DeviceKey, principal: str) -> None:
+        # Ed25519 is deterministic, so a signature that is never shown serves as a derived secret.
+        self._secret = key.sign(_PURPOSE, principal)
+
+    def leave(self, store: Writer, contents: Iterable[Content]) -> None:
+        for content in contents:
+            for code in self._codes(content):
+                store.add_tombstone(code)
+
+    def bar(self, store: Reader, content: Content) -> bool:
+        return any(map(store.has_tombstone, self._codes(content)))
+
+    def _codes(self, content: Content) -> set[str]:
+        texts, body = [content.text], without_headings(content)
+        if len(word_sequence(body)) >= _WORDS_TO_STAND_ALONE:
+            texts.append(body)
+        return {hmac.digest(self._secret, wording(t).encode(), "sha256").hex() for t in texts}

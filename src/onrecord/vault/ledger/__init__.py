@@ -1,0 +1,1 @@
+"""The chains and keys: appending, checking, verifying and merging."""

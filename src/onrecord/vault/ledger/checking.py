@@ -1,0 +1,200 @@
+"""Turns stored rows into records that can be relied on.
+
+Nothing reaches a caller or a gate except through `load`. A record passes only if its id is the
+hash of its envelope, its content has the envelope's digest, and its stored standing is what its
+events, each checked against its own hash and the next event's link, add up to.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from onrecord.model import inputs
+from onrecord.model.canonical import MALFORMED, sha256
+from onrecord.model.citations import Citation, read_citations
+from onrecord.model.display import short
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.events import Action, Change, Event, Role, StoredEvent
+from onrecord.model.foreign import FOREIGN_PREFIX
+from onrecord.model.queries import Selection
+from onrecord.model.records import Content, Envelope, Standing, StoredRecord
+from onrecord.model.results import Record
+from onrecord.model.rights import PackSet
+from onrecord.model.vocabulary import Status
+from onrecord.policy.fold import fold
+from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.vault.ledger.outlook import Supposing, counted
+
+ABSENT = (Status.FORGOTTEN, Status.STAGED)
+
+# Parsing costs more than the hashes do, and those are still taken at every read.
+_decoded_event = lru_cache(maxsize=4096)(Event.decode)
+_decoded_envelope = lru_cache(maxsize=4096)(Envelope.decode)
+
+
+def decode_event(stored: StoredEvent) -> Event | None:
+    try:
+        return _decoded_event(stored.encoded)
+    except MALFORMED:
+        return None
+
+
+def check_event(stored: StoredEvent, principal: str) -> Event | None:
+    """The event, if it is unchanged and in its own place."""
+    if sha256(stored.encoded) != stored.hash or stored.next_previous not in (None, stored.hash):
+        return None
+    event = decode_event(stored)
+    place = (principal, stored.replica, stored.position)
+    return event if event and (event.principal, event.replica, event.position) == place else None
+
+
+def check_envelope(stored: StoredRecord, principal: str) -> Envelope | None:
+    try:
+        envelope = _decoded_envelope(stored.envelope)
+    except MALFORMED:
+        return None
+    unchanged = sha256(stored.envelope) == stored.id and envelope.principal == principal
+    return envelope if unchanged else None
+
+
+def check_content(stored: StoredRecord, envelope: Envelope) -> Content | None:
+    content = stored.content
+    return content if content and content.digest(stored.salt or "") == envelope.digest else None
+
+
+def history(
+    reader: Reader, ids: Collection[str], supposing: Supposing | None = None
+) -> list[Event]:
+    """The sound events on which these records' standings depend, as current key trust has them."""
+    own = _sound(reader, reader.events_naming(ids, (Role.SUBJECT, Role.REPLACED)))
+    replacers = {event.change.record for event in own if event.change.record} - set(ids)
+    theirs = _sound(reader, reader.events_naming(replacers, (Role.SUBJECT,))) if replacers else []
+    events = sorted({event.order: event for event in own + theirs}.values(), key=lambda e: e.order)
+    return counted(reader, events, supposing)
+
+
+def load(
+    reader: Reader, ids: Collection[str], supposing: Supposing | None = None
+) -> dict[str, Record]:
+    """The records that pass their check, in the order asked for. A forgotten one never does."""
+    if not ids:
+        return {}
+    events = history(reader, ids, supposing)
+    standings, listed, rows = fold(events), reader.standings(ids), reader.records(ids)
+    changes: dict[str | None, list[Change]] = {}
+    for event in events:
+        changes.setdefault(event.change.record, []).append(event.change)
+    records = {}
+    for record_id in ids:
+        standing, stored = standings.get(record_id), rows.get(record_id)
+        if not standing or not stored or (standing != listed.get(record_id) and not supposing):
+            continue
+        envelope = check_envelope(stored, reader.principal)
+        content = envelope and check_content(stored, envelope)
+        if envelope and content and standing.status not in ABSENT:
+            records[record_id] = _record(record_id, envelope, content, standing, changes[record_id])
+    return records
+
+
+def load_all(reader: Reader, ids: Sequence[str]) -> Iterator[Record]:
+    """As `load`, for more records than should be in memory with their events at once."""
+    for start in range(0, len(ids), BATCH_RECORDS):
+        yield from load(reader, ids[start : start + BATCH_RECORDS]).values()
+
+
+def load_selected(
+    reader: Reader, selection: Selection, limit: int | None = None
+) -> tuple[Record, ...]:
+    return tuple(load_all(reader, reader.find(selection, limit)))
+
+
+def resolve(
+    reader: Reader, given: object, *, forgotten: bool = False, within: PackSet | None = None
+) -> str | None:
+    """The full id for an id or its start. Outside the principal, or `within`, there is none."""
+    if isinstance(given, str) and given.startswith(FOREIGN_PREFIX) and given.isascii():
+        given = reader.foreign.named(given) or ""
+    prefix = inputs.id_prefix(given)
+    most = 2 if within is None else BATCH_RECORDS
+    found = reader.ids_starting(prefix, most, forgotten=forgotten) if prefix else []
+    matches = among(reader, found, within)
+    if len(matches) > 1:
+        raise InputError("ambiguous_id", "Several records start with that id. Give more of it.")
+    return matches[0] if matches else None
+
+
+def among(reader: Reader, ids: Sequence[str], packs: PackSet | None) -> Sequence[str]:
+    """Those of the records whose own envelope puts them in one of the packs."""
+    if packs is None or not ids:
+        return ids
+    envelopes = {i: check_envelope(row, reader.principal) for i, row in reader.records(ids).items()}
+    return [i for i in ids if (envelope := envelopes.get(i)) and envelope.pack in packs]
+
+
+def require_id(reader: Reader, given: object, *, forgotten: bool = False) -> str:
+    if record_id := resolve(reader, given, forgotten=forgotten):
+        return record_id
+    raise not_found()
+
+
+def require(reader: Reader, given: object, within: PackSet | None = None) -> Record:
+    if not (record_id := resolve(reader, given, within=within)):
+        raise not_found()
+    if record := load(reader, [record_id]).get(record_id):
+        return record
+    raise StoreError(
+        "failed_check",
+        f"Record {short(record_id)} does not match the ledger. Run `onrecord verify`.",
+    )
+
+
+def content_of(record: Record) -> Content:
+    """All that was stored with a record, including the attachments that no reader is shown."""
+    labels = {name: getattr(record, name) for name in Content._fields if name != "attachments"}
+    return Content(**labels, attachments=record._attachments)
+
+
+def not_found() -> InputError:
+    return InputError("not_found", "There is no record with that id. Look it up with a recall.")
+
+
+def _sound(reader: Reader, stored: Iterable[StoredEvent]) -> list[Event]:
+    return [event for row in stored if (event := check_event(row, reader.principal))]
+
+
+def _cites(content: Content, changes: list[Change]) -> tuple[Citation, ...]:
+    confirmed = [c.cited for c in changes if c.action is Action.CONFIRM and c.cited]
+    return read_citations(content.attachments, confirmed[-1] if confirmed else ())
+
+
+def _record(
+    record_id: str, envelope: Envelope, content: Content, standing: Standing, changes: list[Change]
+) -> Record:
+    write = next(change for change in changes if change.action is Action.WRITE)
+    approved = [c.replaces for c in changes if c.action is Action.APPROVE]
+    return Record(
+        id=record_id,
+        text=content.text,
+        subject=content.subject,
+        origin=content.origin,
+        thread=content.thread,
+        provenance=content.provenance,
+        cites=_cites(content, changes) if content.attachments else (),
+        _attachments=content.attachments,
+        status=standing.status,
+        trust=standing.trust,
+        basis=standing.basis,
+        reasons=tuple(reason for change in changes for reason in change.reasons),
+        source=envelope.source,
+        writer=envelope.writer,
+        session=envelope.session,
+        kind=envelope.kind,
+        pack=envelope.pack,
+        at=envelope.at,
+        recorded_at=envelope.recorded_at,
+        pinned=standing.pinned,
+        forget_requested=standing.forget_requested,
+        derived_from=envelope.derived_from,
+        replaces=approved[0] if approved and write.status is not Status.ACTIVE else write.replaces,
+        replaced_by=standing.replaced_by,
+        clashes=write.clashes,
+    )

@@ -1,0 +1,51 @@
+"""The owner's declarations: named values in the ledger, such as an agent's rights on a pack.
+
+They are permanent, so a name or value is made of identifiers and figures, never of free text.
+Of those with one name the last in the events' order holds, and so replicas agree.
+"""
+
+from collections.abc import Collection, Iterable
+
+from onrecord.model.events import Action, Change, Event, Role
+from onrecord.model.keys import Key, replica_named
+from onrecord.model.records import OWNER
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checking import check_event
+from onrecord.vault.ledger.transaction import Transaction
+
+
+def declare(
+    transaction: Transaction, topic: str, name: str, value: str, concerns: Iterable[str] = ()
+) -> None:
+    """`concerns` names records. An empty value withdraws the declaration."""
+    transaction.append(
+        Change(
+            action=Action.DECLARE,
+            actor=OWNER,
+            topic=topic,
+            name=name,
+            value=value,
+            concerns=tuple(concerns),
+        )
+    )
+
+
+def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[str, Event]:
+    """The declarations in force on a topic, by name.
+
+    Another replica's count only while its key is an own device's. The `lasting` values are
+    denials, which revoking a lost device must not lift.
+    """
+    stored = reader.events_naming([topic], (Role.TOPIC,))
+    events = [event for row in stored if (event := check_event(row, reader.principal))]
+    keys = {replica_named(i): key for i, key in reader.foreign.keys().items()} if events else {}
+    latest = {
+        event.change.name: event
+        for event in sorted(events, key=lambda event: event.order)
+        if event.change.topic == topic and _counts(event, keys.get(event.replica), lasting)
+    }
+    return {name: event for name, event in latest.items() if event.change.value}
+
+
+def _counts(event: Event, key: Key | None, lasting: Collection[str]) -> bool:
+    return key is None or (key.own_device and (not key.revoked or event.change.value in lasting))

@@ -1,0 +1,44 @@
+"""Holds the table of trusted keys to what this vault has declared in its ledger."""
+
+from onrecord.model.events import Role
+from onrecord.model.keys import Key
+from onrecord.model.results import Problem
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checking import check_event
+from onrecord.vault.ledger.device_key import key_id_of
+
+TOPIC = "keys"
+
+
+def as_declared(key: Key) -> str:
+    if key.revoked:
+        return "revoked"
+    return "own_device" if key.own_device else "trusted"
+
+
+def key_problems(reader: Reader) -> list[Problem]:
+    """Only a chain that was sealed here counts: another replica's trust is its own affair."""
+    stored = reader.events_naming([TOPIC], (Role.TOPIC,))
+    events = filter(None, (check_event(row, reader.principal) for row in stored))
+    declared = {
+        event.change.name: event.change.value
+        for event in sorted(events, key=lambda event: event.order)
+        if reader.seal(event.replica) is not None
+    }
+    listed = {key.id: as_declared(key) for key in reader.foreign.keys().values() if _is_whole(key)}
+    return [
+        Problem(
+            code="key_changed",
+            message=f"The trust in key {key_id[:24]} has been edited. Restore from a backup.",
+            principal=reader.principal,
+        )
+        for key_id in sorted({*declared, *reader.foreign.keys()})
+        if key_id not in listed or listed[key_id] != declared.get(key_id)
+    ]
+
+
+def _is_whole(key: Key) -> bool:
+    try:
+        return key_id_of(bytes.fromhex(key.public_key)) == key.id
+    except ValueError:
+        return False

@@ -1,0 +1,148 @@
+"""The owner's trust in other keys. Only these functions change it, and no agent's door has them.
+
+The store's table is what reads consult. Each change is also declared in the ledger, where `audit`
+shows it and `verify` holds the table to it.
+"""
+
+from collections.abc import Iterator
+
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change, Event, Role
+from onrecord.model.keys import KEY_PREFIX, Key, replica_named
+from onrecord.model.limits import SHORTEST_ID
+from onrecord.model.records import OWNER, Standing
+from onrecord.model.vocabulary import Basis, Reason, Status
+from onrecord.store.interface import Reader
+from onrecord.store.sqlite.spool import Spool
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import decode_event
+from onrecord.vault.ledger.declarations import declare
+from onrecord.vault.ledger.device_key import key_id_of
+from onrecord.vault.ledger.key_checks import TOPIC, as_declared
+from onrecord.vault.ledger.outlook import Supposing
+from onrecord.vault.ledger.switching import Switch, arrivals, in_batches
+from onrecord.vault.ledger.transaction import Transaction
+
+# Later than every event, as a revocation that is being prepared will be.
+_NOT_YET = 1 << 62
+_OWNERS_WORD = (Basis.OWNER, Basis.CONFIRMED, Basis.USERS_WORDS)
+
+
+def known(context: Context, principal: str) -> dict[str, Key]:
+    with context.store.reading(principal) as reader:
+        return reader.foreign.keys()
+
+
+def verifying(context: Context, principal: str) -> dict[str, Key]:
+    """The enrolled keys and this vault's own."""
+    own = Key(id=context.key.id, public_key=context.key.public_key.hex(), own_device=True)
+    return known(context, principal) | {own.id: own}
+
+
+def trust(context: Context, principal: str, public_key: bytes, *, own_device: bool) -> Key:
+    """Enrols a key, or raises one that is enrolled to an own device's."""
+    key = Key(id=key_id_of(public_key), public_key=public_key.hex(), own_device=own_device)
+    _refuse_own(context, key.id, "needs no enrolling. Give the other device's key")
+    before = known(context, principal).get(key.id)
+    if before and before.revoked:
+        raise _revoked_for_good()
+    if before and before.own_device and not own_device:
+        raise InputError(
+            "own_device",
+            "That key is trusted as one of your devices. If it is not one, revoke it.",
+        )
+    if before != key:
+        _KeyChange(key).run(context, principal)
+    return key
+
+
+def named(context: Context, principal: str, given: str) -> Key:
+    """By its id or the start of that. It may be this vault's own."""
+    start = KEY_PREFIX + given.strip().lower().removeprefix(KEY_PREFIX)
+    if len(start) < len(KEY_PREFIX) + SHORTEST_ID:
+        raise InputError("not_found", f"Give at least {SHORTEST_ID} digits of the key's id.")
+    matches = [key for key in verifying(context, principal).values() if key.id.startswith(start)]
+    if not matches:
+        raise InputError("not_found", "No enrolled key has that id. See `onrecord key list`.")
+    if len(matches) > 1:
+        raise InputError("ambiguous_id", "Several keys start with that id. Give more of it.")
+    return matches[0]
+
+
+def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
+    """Also gives the number of records that this took out of use."""
+    key = named(context, principal, given)
+    _refuse_own(context, key.id, "cannot be revoked here. Revoke it on your other devices")
+    if key.revoked:
+        return key, 0
+    change = _KeyChange(key.replace(revoked_at=_NOT_YET))
+    change.run(context, principal)
+    return known(context, principal)[change.key.id], change.withdrawn
+
+
+class _KeyChange(Switch):
+    def __init__(self, key: Key) -> None:
+        super().__init__(Supposing(key=key))
+        self.key = key
+        self.withdrawn = 0
+        self._tainted: list[str] = []
+
+    def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
+        if (before := reader.foreign.keys().get(self.key.id)) and before.revoked:
+            raise _revoked_for_good()
+        with Spool[bool]() as fallen:
+            for ids in in_batches(self._touched(reader)):
+                self.foresee(reader, dict.fromkeys(ids), standings)
+                for record_id, now in reader.standings(ids).items():
+                    if now.status.admitted and standings[record_id].status is Status.QUARANTINED:
+                        fallen[record_id] = True
+            self._tainted = list(_derived_from(reader, fallen))
+            self.withdrawn = sum(held for _, held in fallen.items())
+
+    def is_spoiled_by(self, event: Event, standings: Spool[Standing]) -> bool:
+        parents = event.change.derived_from
+        derived = any(parent in standings or parent in self._tainted for parent in parents)
+        return derived or super().is_spoiled_by(event, standings)
+
+    def apply(self, transaction: Transaction) -> None:
+        declare(transaction, TOPIC, self.key.id, as_declared(self.key))
+        declaration = transaction.appended and decode_event(transaction.appended)
+        revoked_at = declaration.clock if declaration and self.key.revoked else None
+        transaction.store.foreign.put_key(self.key.replace(revoked_at=revoked_at))
+        for record_id in self._tainted:
+            reasons = (Reason.HELD_ANCESTOR,)
+            transaction.append(
+                Change(action=Action.HOLD, actor=OWNER, record=record_id, reasons=reasons)
+            )
+
+    def _touched(self, reader: Reader) -> Iterator[str]:
+        """What the key signed or its replica acted on, and what those set out to replace."""
+        replica = replica_named(self.key.id)
+        signed = (event for _, event in arrivals(reader, 0, lambda encoded: replica in encoded))
+        for events in in_batches(signed):
+            ids = {event.change.record for event in events if event.change.record}
+            yield from ids
+            for stored in reader.events_naming(ids, (Role.SUBJECT,)):
+                if event := decode_event(stored):
+                    yield from event.change.replaces
+
+
+def _derived_from(reader: Reader, fallen: Spool[bool]) -> Iterator[str]:
+    """What agents made of the fallen records must not keep their words in use."""
+    for page in fallen.pages():
+        events = filter(None, map(decode_event, reader.events_naming(page, (Role.PARENT,))))
+        children = {e.change.record or "" for e in events if e.change.action is Action.WRITE}
+        for child, standing in reader.standings(children).items():
+            if child not in fallen and standing.basis not in _OWNERS_WORD:
+                fallen[child] = standing.status.admitted
+                if standing.status.admitted:
+                    yield child
+
+
+def _refuse_own(context: Context, key_id: str, remedy: str) -> None:
+    if key_id == context.key.id:
+        raise InputError("own_key", f"That is this vault's own key, which {remedy}.")
+
+
+def _revoked_for_good() -> InputError:
+    return InputError("key_revoked", "That key is revoked, for good. Ask its holder for a new one.")

@@ -1,0 +1,105 @@
+"""Changes the standing of any number of records in one short transaction.
+
+A commit of an import or a revocation can touch a hundred thousand records. Their new standings
+are folded beforehand, from a snapshot and without the write lock, so that under the lock they
+need only be copied in.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from onrecord.model.errors import StoreError
+from onrecord.model.events import Action, Event
+from onrecord.model.records import Standing
+from onrecord.policy.fold import fold
+from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.store.sqlite.spool import Spool
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import decode_event, history
+from onrecord.vault.ledger.outlook import Supposing
+from onrecord.vault.ledger.transaction import Transaction, affected_by
+
+Item = TypeVar("Item")
+
+_Updates = dict[Standing, list[str]]
+
+_ATTEMPTS = 5
+
+
+class Switch(ABC):
+    """A subclass says which records are touched, and makes the change itself."""
+
+    def __init__(self, supposing: Supposing) -> None:
+        self.supposing = supposing
+
+    @abstractmethod
+    def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
+        """Calls `foresee` for every record whose standing may change."""
+
+    @abstractmethod
+    def apply(self, transaction: Transaction) -> None: ...
+
+    def is_spoiled_by(self, event: Event, standings: Spool[Standing]) -> bool:
+        """Whether an event that came after the snapshot means starting again."""
+        return event.change.action is Action.COMMIT
+
+    def foresee(self, reader: Reader, ids: Collection[str], standings: Spool[Standing]) -> None:
+        folded = fold(history(reader, ids, self.supposing))
+        for record_id in ids:
+            if record_id in folded:
+                standings[record_id] = folded[record_id]
+
+    def run(self, context: Context, principal: str) -> None:
+        if not any(self._attempt(context, principal) for _ in range(_ATTEMPTS)):
+            raise StoreError("busy", "The vault kept changing, so nothing was done. Try again.")
+
+    def _attempt(self, context: Context, principal: str) -> bool:
+        with Spool[Standing]() as standings, Spool[_Updates]() as plan:
+            with context.store.reading(principal) as reader:
+                seen, keys = reader.foreign.last_arrival(), reader.foreign.keys()
+                self.prepare(reader, standings)
+                for number, page in enumerate(standings.pages()):
+                    plan[str(number)] = _updates(reader, page)
+            with context.transaction(principal) as transaction:
+                store = transaction.store
+                late = [e for _, e in arrivals(store, seen) if not _is_staged(e)]
+                spoiled = any(self.is_spoiled_by(event, standings) for event in late)
+                if spoiled or keys != store.foreign.keys():
+                    return False
+                for number in range(len(plan)):
+                    for standing, ids in plan[str(number)].items():
+                        store.set_standing_of_all(ids, standing)
+                self.apply(transaction)
+                transaction.restate({i for e in late for i in affected_by(store, e.change)})
+        return True
+
+
+def arrivals(
+    reader: Reader, after: int, wanted: Callable[[str], bool] = bool
+) -> Iterator[tuple[int, Event]]:
+    """The events that came after this one. `wanted` sees each before the cost of decoding it."""
+    while rows := reader.foreign.arrivals(after, BATCH_RECORDS):
+        after = rows[-1][0]
+        for number, stored in rows:
+            if wanted(stored.encoded) and (event := decode_event(stored)):
+                yield number, event
+
+
+def in_batches(items: Iterable[Item], size: int = BATCH_RECORDS) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def _updates(reader: Reader, standings: dict[str, Standing]) -> _Updates:
+    listed, updates = reader.standings(standings), _Updates()
+    for record_id, standing in standings.items():
+        if standing != listed.get(record_id):
+            updates.setdefault(standing, []).append(record_id)
+    return updates
+
+
+def _is_staged(event: Event) -> bool:
+    return bool(event.change.batch) and event.change.action is not Action.COMMIT

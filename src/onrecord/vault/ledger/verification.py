@@ -1,0 +1,184 @@
+"""Checks the whole vault: the databases, every chain, every record and every checkpoint."""
+
+from collections.abc import Iterator, Mapping
+
+from onrecord.model.display import short
+from onrecord.model.events import CHAIN_START, Action, Event
+from onrecord.model.records import Standing, StoredRecord
+from onrecord.model.results import Problem, Verification
+from onrecord.model.vocabulary import Status
+from onrecord.policy.fold import fold
+from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import check_content, check_envelope, check_event, history
+from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
+from onrecord.vault.ledger.key_checks import key_problems
+from onrecord.vault.ledger.transaction import listing
+
+BROKEN_CHAIN = frozenset({"event_missing", "event_changed", "link_broken", "event_unsigned"})
+STALE_INDEX = "index_mismatch"
+
+_MOST_PROBLEMS = 100
+_ON_PURPOSE = "If an older copy was restored on purpose, delete {path}."
+_SIGNED_OVER = (
+    "A write found events that this device had not written; the name of {path} says which. "
+    "Look at them with `onrecord audit`, then delete that file."
+)
+_MESSAGES = {
+    "event_missing": "This event has been removed.",
+    "event_changed": "This event has been edited or moved.",
+    "link_broken": "This event or the next has been rewritten: they no longer link up.",
+    "event_unsigned": "Events from here on were added by something other than their replica.",
+    "record_changed": "Record {record} has been edited or removed. It is withheld from recall.",
+    "not_erased": "Record {record} was forgotten, but its text is stored again.",
+    STALE_INDEX: "The index is wrong about record {record}. Run `onrecord verify --repair`.",
+    "tail_missing": "Events from here to {signed} were signed, and are gone. " + _ON_PURPOSE,
+    "history_replaced": "Another event was signed here, so the ledger was rewritten, or rolled "
+    "back and written on. " + _ON_PURPOSE,
+}
+
+
+def verify(context: Context) -> Verification:
+    # Read first, so that a concurrent write cannot put a checkpoint ahead of the events seen.
+    files = context.checkpoints.read_all()
+    checkpoints = {path: checkpoint for path, checkpoint in files.items() if checkpoint}
+    problems = [
+        Problem(code="bad_checkpoint", message=f"{path} is not signed by its replica's key.")
+        for path in sorted(files.keys() - checkpoints.keys())
+    ]
+    problems += [
+        Problem(code="event_unsigned", message=_SIGNED_OVER.format(path=path))
+        for path in context.checkpoints.paths(UNSIGNED)
+    ]
+    checks = []
+    for principal in sorted(
+        {*context.store.principals(), *(c.principal for c in checkpoints.values())}
+    ):
+        with context.store.reading(principal) as reader:
+            checks.append(_PrincipalCheck(reader, checkpoints))
+    problems = [problem for check in checks for problem in check.problems] + problems
+    problems += [Problem(code="damaged", message=f"{fault}.") for fault in context.store.faults()]
+    return Verification(
+        ok=not problems,
+        complete=all(check.complete for check in checks),
+        events=sum(check.events for check in checks),
+        records=sum(check.records for check in checks),
+        problems=tuple(problems[:_MOST_PROBLEMS]),
+        problems_omitted=max(len(problems) - _MOST_PROBLEMS, 0),
+    )
+
+
+class _PrincipalCheck:
+    """Walks one principal's chains, each as far as its first bad event."""
+
+    def __init__(self, reader: Reader, checkpoints: Mapping[str, Checkpoint]) -> None:
+        self._reader = reader
+        self.problems: list[Problem] = []
+        self.events = self.records = 0
+        self.complete = True
+        lengths = {head.replica: head.position for head in reader.heads()}
+        own = {path: c for path, c in checkpoints.items() if c.principal == reader.principal}
+        for replica in sorted({*lengths, *(checkpoint.replica for checkpoint in own.values())}):
+            self._check_chain(replica)
+            signed = {path: c for path, c in own.items() if c.replica == replica}
+            self._check_length(replica, lengths.get(replica, 0), signed)
+        self.problems += key_problems(reader)
+        self._rank_problems()
+
+    def _check_chain(self, replica: str) -> None:
+        writes: list[Event] = []
+        for event in self._walk(replica):
+            self.events += 1
+            if not self._reader.is_linked(event):
+                self._report(STALE_INDEX, replica, event.position, event.change.record)
+            if event.change.action is Action.WRITE:
+                writes.append(event)
+            if len(writes) == BATCH_RECORDS:
+                self._check_records(writes)
+                writes = []
+        self._check_records(writes)
+
+    def _walk(self, replica: str) -> Iterator[Event]:
+        previous = CHAIN_START
+        for position, stored in enumerate(self._reader.chain(replica), start=1):
+            event = check_event(stored, self._reader.principal)
+            if stored.position != position:
+                return self._report("event_missing", replica, position)
+            if event is None:
+                return self._report("event_changed", replica, position)
+            if event.previous != previous:
+                return self._report("link_broken", replica, max(position - 1, 1))
+            previous = stored.hash
+            yield event
+        return None
+
+    def _check_records(self, writes: list[Event]) -> None:
+        reader = self._reader
+        events = {event.change.record or "": event for event in writes}
+        standings = fold([*history(reader, events), *writes])
+        rows, listed = reader.records(events), reader.standings(events)
+        for record_id, event in events.items():
+            self.records += 1
+            standing = standings[record_id]
+            if code := self._fault(rows.get(record_id), standing, listed.get(record_id)):
+                self._report(code, event.replica, event.position, record_id)
+
+    def _fault(
+        self, stored: StoredRecord | None, standing: Standing, listed: Standing | None
+    ) -> str | None:
+        envelope = stored and check_envelope(stored, self._reader.principal)
+        if not stored or not envelope:
+            return "record_changed"
+        cleared = standing.status is Status.STAGED and not stored.content
+        if standing.status is Status.FORGOTTEN:
+            if stored.content:
+                return "not_erased"
+        elif not cleared and not check_content(stored, envelope):
+            return "record_changed"
+        in_step = listed == standing and self._reader.is_listed(
+            stored.id, listing(envelope, stored.content)
+        )
+        return None if in_step else STALE_INDEX
+
+    def _check_length(self, replica: str, length: int, signed: Mapping[str, Checkpoint]) -> None:
+        checkpointed = 0
+        for path, checkpoint in signed.items():
+            if checkpoint.holds_in(self._reader):
+                checkpointed = max(checkpointed, checkpoint.position)
+            elif checkpoint.position > length:
+                details: dict[str, object] = {"path": path, "signed": checkpoint.position}
+                self._report("tail_missing", replica, length + 1, None, **details)
+            else:
+                self._report("history_replaced", replica, checkpoint.position, path=path)
+        self.complete &= checkpointed == length
+        sealed = sealed_length(self._reader, replica)
+        # A chain with neither is another replica's, and nothing here can vouch for it.
+        if (signed or sealed is not None) and length > (known := max(sealed or 0, checkpointed)):
+            self._report("event_unsigned", replica, known + 1)
+
+    def _rank_problems(self) -> None:
+        """The ledger's own faults come first. Beside them, the index is bound to be off."""
+        if any(problem.code in BROKEN_CHAIN | {"tail_missing"} for problem in self.problems):
+            self.problems = [p for p in self.problems if p.code != STALE_INDEX]
+        elif self._reader.record_count() > self.records:
+            message = "There are records that no event accounts for. They are withheld from recall."
+            self.problems.append(
+                Problem(code="record_unknown", message=message, principal=self._reader.principal)
+            )
+        self.problems = sorted(
+            dict.fromkeys(self.problems),
+            key=lambda p: (p.position is None, p.replica or "", p.position or 0),
+        )
+
+    def _report(
+        self, code: str, replica: str, position: int, record: str | None = None, **details: object
+    ) -> None:
+        problem = Problem(
+            code=code,
+            message=_MESSAGES[code].format(record=short(record or ""), **details),
+            principal=self._reader.principal,
+            replica=replica,
+            position=position,
+            record=record,
+        )
+        self.problems.append(problem)

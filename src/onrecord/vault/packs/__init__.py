@@ -1,0 +1,1 @@
+"""Packs: rights, loading, exports and consolidation."""

@@ -1,0 +1,28 @@
+"""Which records a consolidation has archived. They stay in use: only `load` passes over them."""
+
+from collections.abc import Collection
+
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.declarations import declare, declared
+from onrecord.vault.ledger.transaction import Transaction
+
+
+def archived(reader: Reader, pack: str) -> set[str]:
+    runs = declared(reader, _topic(pack)).values()
+    return {record_id for event in runs for record_id in event.change.concerns}
+
+
+def put_away(transaction: Transaction, pack: str, run: str, ids: Collection[str]) -> None:
+    declare(transaction, _topic(pack), run, "archived", ids)
+
+
+def bring_back(transaction: Transaction, pack: str, run: str) -> tuple[str, ...]:
+    event = declared(transaction.store, _topic(pack)).get(run)
+    if event is None:
+        return ()
+    declare(transaction, _topic(pack), run, "", event.change.concerns)
+    return event.change.concerns
+
+
+def _topic(pack: str) -> str:
+    return f"archive of {pack}"

@@ -1,0 +1,41 @@
+"""Brings the edits in a folder of packs back into the vault."""
+
+import os
+from collections.abc import Sequence
+
+from onrecord.model.derived_files import PACK_EXPORT
+from onrecord.model.edits import Difference, Edit
+from onrecord.model.errors import InputError
+from onrecord.packs.folders import Folder
+from onrecord.vault.erasure import derived_files
+from onrecord.vault.owner import Owner
+from onrecord.vault.packs import editing
+from onrecord.vault.packs.comparing import compare
+from onrecord.vault.packs.pack_export import written_ids
+
+_STRAY = "This file is not read. A pack's page is packs/NAME/pack.md."
+
+
+def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False) -> list[Edit]:
+    """How the folder differs from the vault. `mine` vouches for its tags. Nothing is changed."""
+    folder = Folder(path)
+    if folder.listing() is None and not folder.page_names():
+        raise InputError(
+            "not_an_export",
+            f"{folder.path} has no packs/NAME/pack.md. For other notes, use `onrecord import`.",
+        )
+    written = written_ids(owner._context, owner.principal, folder)
+    edits = compare(owner._context, owner._author, folder.lines(), written, mine=mine)
+    stray = Edit(difference=Difference.IGNORED, pack="", problem=_STRAY)
+    return [*edits, *(stray.replace(place=name) for name in folder.stray_names())]
+
+
+def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit]) -> list[Edit]:
+    """Exactly the edits that were shown, even if the files have changed since."""
+    context, principal, place = owner._context, owner.principal, str(Folder(path).path)
+    applied = editing.apply(context, owner._author, edits)
+    if held := derived_files.records_in(context, principal, place):
+        # The folder holds the new records' text too, so forgetting one must reach it.
+        new = [edit.outcome.id for edit in applied if edit.outcome and edit.outcome.id]
+        derived_files.note(context, principal, PACK_EXPORT, place, [*held, *new])
+    return applied

@@ -1,0 +1,76 @@
+"""Keeps agents to the packs that the owner allows them.
+
+Whatever acts for a session asks for its `reach` inside the same read or transaction, so a change
+binds running sessions at once. A query carries it as `Selection.readable`, and `covers` checks it
+again on each loaded record. A lookup by id passes it to `checking.resolve`.
+"""
+
+from onrecord.model import inputs
+from onrecord.model.errors import InputError
+from onrecord.model.packs import named_pack
+from onrecord.model.queries import Selection
+from onrecord.model.records import agent_actor
+from onrecord.model.results import Record
+from onrecord.model.rights import EVERY, UNLIMITED, Access, Reach, Right
+from onrecord.model.sessions import Author
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checking import among, require
+from onrecord.vault.ledger.declarations import declare, declared
+from onrecord.vault.ledger.transaction import Transaction
+
+_LINKS = ("derived_from", "replaces", "replaced_by", "clashes")
+_TOPIC = "rights"
+_SEPARATOR = " on "  # a pack's name has no space
+
+
+def reach(reader: Reader, author: Author) -> Reach:
+    """Only the owner acts outside a session, whatever name an import is filed under."""
+    if author.session is None:
+        return UNLIMITED
+    return reach_of(reader, author.actor.removeprefix(agent_actor("")))
+
+
+def reach_of(reader: Reader, agent: str) -> Reach:
+    if not (rights := in_force(reader)):
+        return UNLIMITED
+    from onrecord.policy import rights as policy
+
+    return policy.reach(rights, agent)
+
+
+def readable(reader: Reader, author: Author, selection: Selection) -> Selection:
+    packs = reach(reader, author).readable
+    return selection if packs is None else selection.replace(readable=packs)
+
+
+def require_readable(reader: Reader, author: Author, given: object) -> Record:
+    """Without its links into denied packs: even an id would show that there is such a record."""
+    packs = reach(reader, author).readable
+    record = require(reader, given, packs)
+    return record.replace(**{n: tuple(among(reader, getattr(record, n), packs)) for n in _LINKS})
+
+
+def read_right(author: Author, agent: object, pack: object, access: object) -> Right:
+    named = EVERY if pack == EVERY else named_pack(inputs.pack(pack), author.projects)
+    if named is None:
+        raise InputError("invalid_name", f"Name a pack, or {EVERY} for all of them.")
+    return Right(
+        agent=EVERY if agent == EVERY else inputs.name(agent, "agent").casefold(),
+        pack=named,
+        access=inputs.choice(access, Access, "access"),
+    )
+
+
+def in_force(reader: Reader) -> list[Right]:
+    rights = []
+    for name, event in sorted(declared(reader, _TOPIC, lasting=(Access.NONE,)).items()):
+        agent, _, pack = name.rpartition(_SEPARATOR)
+        # A level that only a later version knows is no grant here.
+        access = next((level for level in Access if level == event.change.value), Access.NONE)
+        rights.append(Right(agent=agent, pack=pack, access=access))
+    return rights
+
+
+def set_right(transaction: Transaction, right: Right) -> None:
+    if right not in in_force(transaction.store):
+        declare(transaction, _TOPIC, f"{right.agent}{_SEPARATOR}{right.pack}", right.access.value)

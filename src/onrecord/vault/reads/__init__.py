@@ -1,0 +1,1 @@
+"""How records are found, judged and handed over."""

@@ -1,0 +1,46 @@
+"""Embeds new records in the background of a process that stays running."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from onrecord.model.errors import OnrecordError
+from onrecord.store.files import held_alone
+from onrecord.vault.context import Context
+from onrecord.vault.reads import meaning
+from onrecord.vault.vault import Vault
+
+_LOCK_FILE = "embedding.lock"
+_PAUSE_SECONDS = 30
+
+
+@contextmanager
+def catching_up(vault: Vault, principal: str) -> Iterator[None]:
+    stop = threading.Event()
+    worker = threading.Thread(target=_keep_up, args=(vault._context, principal, stop))
+    worker.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        worker.join()
+
+
+def _keep_up(context: Context, principal: str, stop: threading.Event) -> None:
+    while not stop.is_set():
+        # A failure is met again by the next recall or write, which has someone to tell.
+        with suppress(OnrecordError):
+            _embed_waiting(context, principal, stop)
+        stop.wait(_PAUSE_SECONDS)
+
+
+def _embed_waiting(context: Context, principal: str, stop: threading.Event) -> None:
+    if meaning.unembedded(context, principal) and (
+        model := meaning.chosen_models(context.folder)[0]
+    ):
+        # Each agent has a server of its own, and one at work is enough.
+        with held_alone(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
+            for _ in context.indexes.embed_all(principal, model) if alone else ():
+                if stop.is_set():
+                    return

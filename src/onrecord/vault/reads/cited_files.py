@@ -1,0 +1,143 @@
+"""Reads the files that records cite, and judges whether the cited text is still there."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from onrecord.model import limits, text_files
+from onrecord.model.citations import Citation, Passage, encode_passage
+from onrecord.model.digests import name_for
+from onrecord.model.errors import InputError
+from onrecord.model.records import OWNER
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Basis
+from onrecord.policy.staleness.passages import CitedFile
+from onrecord.store.marks import Marks
+from onrecord.vault.places.projects import project_packs, shared_git_folder
+
+_DIGEST = re.compile(r"[0-9a-f]{1,64}")
+
+
+class CitedFiles:
+    """The files as one reader finds them. Each is read once."""
+
+    def __init__(self, vault_folder: str, author: Author) -> None:
+        self._vault = os.path.realpath(vault_folder)
+        self._author = author
+        self._places = Marks(vault_folder, "workspaces")
+        self._read: dict[tuple[str, str], list[str]] = {}
+
+    def lines(self, root: str, path: str) -> list[str]:
+        if (root, path) not in self._read:
+            self._read[root, path] = _read_lines(self._confined(root, path))
+        return self._read[root, path]
+
+    def why_stale(self, record: Record) -> str | None:
+        for citation in record.cites:
+            if not citation._passage:
+                continue
+            cited = self._open(citation)
+            if cited is None or not cited.has(citation._passage):
+                what = "has changed" if cited else "is gone or cannot be read"
+                where = f", {citation.place}," if self._may_name_files(record) else ""
+                return f"the text that it cites{where} {what}"
+        return None
+
+    def as_confirmed(self, record: Record) -> tuple[str, ...]:
+        """Each cited passage as it is now. Nothing if the record's citations still hold."""
+        if not self.why_stale(record):
+            return ()
+        return tuple(encode_passage(self.present(citation)) for citation in record.cites)
+
+    def present(self, citation: Citation) -> Passage | None:
+        """The cited text if it still holds, or what has taken its place."""
+        passage = citation._passage
+        if not passage or not (cited := self._open(citation)) or cited.blank:
+            return None
+        if not passage.length:
+            return cited.whole()
+        span = cited.span(passage)
+        return cited.passage(*span) if span else None
+
+    def root_for(self, citation: Citation) -> str:
+        """A reader in another clone or worktree of the project is judged by the files there."""
+        return next(self._roots_for(citation), "")
+
+    def note_workspace(self, root: str) -> str:
+        """Gives its digest. Its path, and that of the main work tree, stay on this device."""
+        places = {name_for(root): root}
+        if packs := project_packs(root):
+            main, name = os.path.split(shared_git_folder(root))
+            places[name_for(packs[0])] = main if name == ".git" else root
+        for digest, path in places.items():
+            if self._places.get(digest) != path:
+                self._places.put(digest, path)
+        return name_for(root)
+
+    def _roots_for(self, citation: Citation) -> Iterator[str]:
+        own = self._author.roots
+        yield from (root for root in own if name_for(root) == citation._workspace)
+        yield from (root for root in own if citation._project in project_packs(root))
+        digests = (citation._workspace, name_for(str(citation._project)))
+        noted = (self._places.get(digest) for digest in digests if _DIGEST.fullmatch(digest))
+        yield from (root for root in noted if root and os.path.isdir(root))
+        # A folder that has moved is known only by the cited text, at the same path within it.
+        for root in own:
+            cited = self._open_in(root, citation)
+            if cited and citation._passage and cited.has(citation._passage):
+                yield root
+
+    def _open(self, citation: Citation) -> CitedFile | None:
+        return self._open_in(self.root_for(citation), citation)
+
+    def _open_in(self, root: str, citation: Citation) -> CitedFile | None:
+        with suppress(InputError):
+            return CitedFile(self.lines(root, citation.path), citation._salt)
+        return None
+
+    def _may_name_files(self, record: Record) -> bool:
+        """An exposed session can choose the file name on a record that is later vouched for."""
+        vouched_writer = record.basis in (Basis.OWNER, Basis.CLEAN_SESSION)
+        return vouched_writer or not record.trust.vouched or self._author.actor == OWNER
+
+    def _confined(self, root: str, path: str) -> str:
+        """Checked at every read, since a file can be swapped for a link after it is cited."""
+        real = "" if "\0" in root + path else os.path.realpath(os.path.join(root, path))
+        if not os.path.isabs(root) or not is_within(root, real) or is_within(self._vault, real):
+            raise outside_workspace()
+        if ".git" in os.path.relpath(real, root).lower().split(os.sep):
+            raise outside_workspace()
+        return real
+
+
+def is_within(folder: str, path: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def outside_workspace() -> InputError:
+    return InputError(
+        "outside_workspace", "Only the workspace's own files can be cited. Name one of those."
+    )
+
+
+def _read_lines(path: str) -> list[str]:
+    """Without what editors change unasked: the encoding, line ends and trailing white space."""
+    if not os.path.isfile(path):
+        raise InputError("no_such_file", "The cited file does not exist. Check its path.")
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.CITED_FILE_BYTES + 1)
+    except OSError as error:
+        message = f"The cited file cannot be read ({error.strerror}). Check its permissions."
+        raise InputError("unreadable", message) from None
+    if len(data) > limits.CITED_FILE_BYTES:
+        megabytes = limits.CITED_FILE_BYTES >> 20
+        raise InputError("too_large", f"The cited file is over {megabytes} MB. Cite a smaller one.")
+    try:
+        text = text_files.decode(data, "the cited file")
+    except InputError:
+        # It is only ever hashed, so a PDF or a legacy encoding can go byte by byte.
+        text = data.decode("latin-1").replace("\r\n", "\n")
+    return [line.rstrip() for line in text.rstrip().split("\n")]

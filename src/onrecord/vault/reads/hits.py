@@ -1,0 +1,51 @@
+"""Turns candidates into what a reader is shown."""
+
+from collections.abc import Mapping, Sequence
+
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.recall import Hit, Recall, Withheld
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Reason
+from onrecord.policy.recall_gate import RecallGate, freshness
+from onrecord.search.ranking import focus
+from onrecord.search.terms import Query
+from onrecord.vault.reads.staleness import Staleness
+
+
+def gated(
+    records: Mapping[str, Record],
+    candidates: Sequence[Candidate],
+    gate: RecallGate,
+    scope: Selection,
+    query: Query,
+    staleness: Staleness,
+) -> Recall:
+    """The index only suggested the candidates. Each verdict rests on the checked record."""
+    hits, withheld = [], []
+    for candidate in candidates:
+        record = records.get(candidate.id)
+        if record is None or not scope.covers(record.pack):
+            withheld.append(Withheld(id=candidate.id, reason=Reason.FAILED_CHECK))
+            continue
+        cause = staleness.why(record)
+        if reason := gate.reason_to_withhold(record.status, record.trust, stale=bool(cause)):
+            withheld.append(Withheld(id=record.id, reason=reason))
+        else:
+            hits.append(_hit(record, candidate, query, cause))
+    return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
+
+
+def _hit(record: Record, candidate: Candidate, query: Query, cause: str | None) -> Hit:
+    return Hit(
+        id=record.id,
+        text=record.text,
+        trust=record.trust,
+        source=record.source,
+        at=record.at,
+        freshness=freshness(record.status, conflicting=candidate.conflicting, stale=bool(cause)),
+        pack=record.pack,
+        kind=record.kind,
+        pinned=record.pinned,
+        stale_because=cause,
+        _focus=focus(record.text, query),
+    )

@@ -1,0 +1,75 @@
+"""The models that a vault's settings choose."""
+
+from contextlib import suppress
+
+from onrecord.model.errors import InputError, OnrecordError, StoreError
+from onrecord.model.queries import Selection
+from onrecord.model.vocabulary import Status
+from onrecord.search import models
+from onrecord.search.models import ModelFiles
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import ABSENT
+from onrecord.vault.settings import read_settings
+
+WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not in ABSENT))
+
+
+def installed_model(folder: str) -> str | None:
+    """The embedding model's name, if it is there and works."""
+    with suppress(OnrecordError):
+        return _names(folder)[0] if chosen_models(folder)[0] else None
+    return None
+
+
+def chosen_models(
+    folder: str, *, rerank: bool = False
+) -> tuple[ModelFiles | None, ModelFiles | None]:
+    """The embedding model if it works, and the reranker if it is asked for.
+
+    Words are still found when the model or the settings are at fault. `model fetch` says why.
+    """
+    try:
+        model, reranker = _names(folder)
+    except InputError:
+        if rerank:
+            raise
+        return None, None
+    reranking = _required(reranker, embeds=False) if rerank else None
+    with suppress(StoreError):
+        return _required(model, embeds=True), reranking
+    return None, reranking
+
+
+def _required(name: str, *, embeds: bool) -> ModelFiles:
+    if not (files := models.locate(name)):
+        raise StoreError("no_model", f"{name} is not installed. Run `onrecord model fetch`.")
+    from onrecord.search.inference import fault
+
+    if message := fault(files, embeds=embeds):
+        raise StoreError("no_model", message)
+    return files
+
+
+def unembedded(context: Context, principal: str) -> int:
+    """How many records the installed model has yet to index."""
+    try:
+        model = models.locate(_names(context.folder)[0])
+    except InputError:
+        model = None
+    if model is None:
+        return 0
+    with context.store.reading(principal) as reader:
+        return max(reader.count(WITH_TEXT) - reader.vector_count(model.version), 0)
+
+
+def fetch_models(folder: str) -> None:
+    from onrecord.search.fetching import fetch
+
+    for name, embeds in zip(_names(folder), (True, False), strict=True):
+        fetch(name)
+        _required(name, embeds=embeds)
+
+
+def _names(folder: str) -> tuple[str, str]:
+    settings = read_settings(folder)
+    return settings.model or models.DEFAULT_MODEL, settings.reranker or models.DEFAULT_RERANKER

@@ -1,0 +1,66 @@
+"""Builds a receipt on demand, from the logged verdicts and what the ledger still holds."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from onrecord.model import inputs
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.citations import read_citations
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.events import Action, Event
+from onrecord.model.reads import Shown, decode_verdicts
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Trust
+from onrecord.policy.receipts import Evidence, compose
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import history, load
+
+
+def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[str, Any]:
+    wanted = inputs.storable(inputs.string(receipt_id, "receipt id")).strip().lower()
+    logged, _, kept = wanted.removeprefix("r-").partition("-")
+    read = context.store.activity.read(principal, f"r-{logged}")
+    if read is None or (kept and kept not in map(str, range(len(read.records)))):
+        raise InputError(
+            "not_found", "No read of this memory has that receipt id. `onrecord audit` lists them."
+        )
+    try:
+        verdicts = decode_verdicts(read)
+    except MALFORMED:
+        raise StoreError("damaged", "The log of that read has been altered. Read again.") from None
+    if kept:
+        read = read.replace(receipt_id=f"r-{logged}-{kept}")
+        cut = len(verdicts.shown) - int(kept)
+        verdicts = verdicts.replace(shown=verdicts.shown[: int(kept)], cut=cut)
+    with context.store.reading(principal) as reader:
+        records = load(reader, read.records)
+        events = history(reader, read.records) if read.records else []
+    own: dict[str | None, list[Event]] = {}
+    for event in events:
+        own.setdefault(event.change.record, []).append(event)
+    evidence = [
+        _evidence(shown, records.get(shown.id), own.get(shown.id, []), read.at)
+        for shown in verdicts.shown
+    ]
+    return compose(read, verdicts, evidence)
+
+
+def _evidence(shown: Shown, record: Record | None, own: Sequence[Event], at: datetime) -> Evidence:
+    """Later confirmations are left out, so that the receipt does not change with them."""
+    grants = [event for event in own if _grants(event, shown.trust)]
+    by_then = [event for event in grants if event.at <= at] or grants[:1]
+    confirmed = next((e.change.cited for e in reversed(by_then) if e.change.cited), ())
+    return Evidence(
+        shown=shown,
+        text=record.text if record else None,
+        forgotten=any(event.change.action is Action.FORGET for event in own),
+        entry=by_then[-1] if by_then else None,
+        citations=read_citations(record._attachments, confirmed) if record else (),
+    )
+
+
+def _grants(event: Event, trust: Trust) -> bool:
+    if event.change.action is Action.CONFIRM:
+        return trust is Trust.TOLD
+    return event.change.action is Action.WRITE and event.change.trust is trust

@@ -1,0 +1,55 @@
+"""The one place where a checked record is judged stale: for recall, briefings and the guard."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Status
+from onrecord.store.interface import Reader
+from onrecord.vault.context import Context
+from onrecord.vault.state.claims import StatusClaims
+
+if TYPE_CHECKING:
+    from onrecord.vault.reads.cited_files import CitedFiles
+
+
+class Staleness:
+    """Lasts for one read, so that each record is judged once and every file is read once."""
+
+    def __init__(
+        self, context: Context, reader: Reader, author: Author, as_of: datetime | None = None
+    ) -> None:
+        self._context = context
+        self._reader = reader
+        self._author = author
+        self._claims = StatusClaims(reader, author, context.now(), as_of)
+        self._verdicts: dict[str, str | None] = {}
+
+    def why(self, record: Record) -> str | None:
+        """Why a record in use no longer holds, in words that any session may be shown."""
+        if record.id not in self._verdicts:
+            in_use = record.status is Status.ACTIVE
+            self._verdicts[record.id] = self._judge(record) if in_use else None
+        return self._verdicts[record.id]
+
+    def marked(self, record: Record) -> Record:
+        cause = self.why(record)
+        return record.replace(stale_because=cause) if cause else record
+
+    def _judge(self, record: Record) -> str | None:
+        return next(filter(None, (judge(record) for judge in self._judges())), None)
+
+    def _judges(self) -> tuple[Callable[[Record], str | None], ...]:
+        return (self._changed_citation, self._claims.why_stale)
+
+    def _changed_citation(self, record: Record) -> str | None:
+        return self._cited_files.why_stale(record) if record.cites else None
+
+    @cached_property
+    def _cited_files(self) -> "CitedFiles":
+        from onrecord.vault.reads.cited_files import CitedFiles
+
+        return CitedFiles(self._context.folder, self._author)

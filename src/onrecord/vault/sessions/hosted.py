@@ -1,0 +1,200 @@
+"""A session as a host's hooks report it, one short process at a time.
+
+Hooks start on every tool call, so this module imports little, and opens the databases only when a
+hook needs more than marks. Exposure is always marked before anything that could fail.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from onrecord.model.actions import ActionCheck, ToolUse
+from onrecord.model.digests import name_for, session_name
+from onrecord.model.errors import InputError
+from onrecord.model.hooks import Briefing, HookEvent, ToolCall
+from onrecord.store import folder
+from onrecord.store.marks import Exposure, Marks
+from onrecord.vault.places.workspace import TAINTED, Workspace
+from onrecord.vault.sessions.tickets import TICKET_SECONDS, TICKETS, Ticket, Tickets
+from onrecord.vault.sessions.turns import Turns
+from onrecord.vault.settings import read_settings
+
+if TYPE_CHECKING:
+    from onrecord.model.sessions import Author
+    from onrecord.vault.context import Context
+    from onrecord.vault.sessions.attending import Attendant
+
+_MONTH_SECONDS = 30 * 86_400
+_MOST_OUTPUT = 200_000
+
+
+class HostedSession:
+    def __init__(self, location: str | None, principal: str, host: str, event: HookEvent) -> None:
+        self._folder = folder.resolve(location)
+        self._event = event
+        self._principal = principal
+        self._workspace = Workspace(self._folder, event.roots, event.folder)
+        # The host's own id is never stored.
+        roots = tuple(self._workspace.roots)
+        self._ticket = Ticket(agent=host, session_id=name_for(event.session_id), roots=roots)
+        self._name = session_name(principal, host, self._ticket.session_id)
+        self._exposure = Exposure(self._folder)
+        self._turns = Turns(self._folder, self._name)
+
+    def expose(self) -> None:
+        self._exposure.expose(self._principal, self._name)
+
+    def start(self) -> Briefing:
+        missing = not os.path.isdir(self._folder)
+        if missing and not os.path.isdir(os.path.dirname(self._folder)):
+            raise InputError(
+                "no_vault", f"There is no vault at {self._folder}. Run `onrecord setup`."
+            )
+        attendant = self._attendant
+        scripted = self._turns.begin(by_agent=self._event.by_agent)
+        if scripted or self._workspace.has_tainted_instructions():
+            self.expose()
+        for kind, seconds in ((TICKETS, TICKET_SECONDS), (TAINTED, _MONTH_SECONDS)):
+            Marks(self._folder, kind).expire(seconds)
+        self._turns.expire(_MONTH_SECONDS)
+        warning = (
+            f"There was no vault at {self._folder}, so a new one was made." if missing else None
+        )
+        try:
+            read_settings(self._folder)
+        except InputError as mistake:
+            warning = f"Nothing can be saved. {mistake.message}"
+        return attendant.start().replace(warning=warning)
+
+    def shared_state(self) -> "tuple[Context, Author, str] | None":
+        return self._attendant.shared_state()
+
+    def prompt(self) -> Briefing | None:
+        event = self._event
+        if not os.path.isdir(self._folder):
+            return None
+        if event.by_agent or self._turns.is_scripted(event):
+            self.expose()
+            return None
+        if event.relayed:
+            # A subagent's calls fire this session's hooks, so it is exposed if the subagent is.
+            self._turns.note(event.turn, heard=False)
+            if self._is_exposed() or self._is_strict():
+                self._saw(event.text, "peer", None)
+            return None
+        attached = ToolUse(
+            reads=event.attachments, dumps=event.attachments, outside=event.attaches_resource
+        )
+        if (event.attachments and self._is_strict()) or self._source_of(attached):
+            self.expose()
+        briefing, heard = self._attendant.prompt(event.text)
+        self._turns.note(event.turn, heard=heard)
+        return briefing
+
+    def before_tool(self, call: ToolCall) -> ActionCheck | None:
+        if not os.path.isdir(self._folder):
+            return None
+        if self._turns.was_missed(self._event.turn):
+            self.expose()
+        if call.memory_tool:
+            self._tickets.issue(self._ticket, call.memory_tool, call.arguments, call.id)
+            return None
+        use = self._account_for(call)
+        if objection := self._workspace.objection(use):
+            return objection
+        return self._attendant.check(use.details) if use.details else None
+
+    def after_tool(self, call: ToolCall) -> None:
+        if not os.path.isdir(self._folder):
+            return
+        if call.memory_tool:
+            # Where the server could not tell whose call it was, it could not record this either.
+            self._tickets.cancel(self._ticket.session_id, call.memory_tool, call.arguments, call.id)
+            if call.memory_tool == "recall" and _shows_unvouched(call):
+                self.expose()
+            return
+        use = self._account_for(call)
+        found = self._source_of(use)
+        if not found and use.searches:
+            path = self._workspace.tainted_file_in(_output(call))
+            found = ("document", path) if path else None
+        if found or (use.delegates and self._is_exposed()):
+            self._saw(_output(call), *(found or ("peer", None)))
+
+    def stop(self) -> None:
+        if os.path.isdir(self._folder):
+            heard = self._turns.finish(self._event.at)
+            if read_settings(self._folder).capture:
+                self._attendant.capture(self._event.text if heard else None)
+
+    def end(self) -> None:
+        if os.path.isdir(self._folder):
+            self._attendant.end()
+
+    def close(self) -> None:
+        if "_attendant" in self.__dict__:
+            self._attendant.close()
+
+    def _account_for(self, call: ToolCall) -> ToolUse:
+        """Done before the tool runs and again after it, so that either hook is enough."""
+        from onrecord.policy.actions.tool_use import read_call
+
+        use = read_call(call.name, call.arguments)
+        if self._is_strict():
+            use = use.replace(outside=True)
+        if self._source_of(use):
+            self.expose()
+        if use.writes and self._is_exposed():
+            self._workspace.taint(use.writes)
+        self._turns.expect_prompts_from(use)
+        return use
+
+    def _source_of(self, use: ToolUse) -> tuple[str, str | None] | None:
+        """The source and origin of what a call brings in, if that is outside content."""
+        if use.outside:
+            return "web" if "://" in (use.origin or "") else "tool", use.origin
+        path = self._workspace.foreign_file(use.reads) or self._workspace.tainted_folder(use.dumps)
+        return ("document", path) if path else None
+
+    def _saw(self, content: str, source: str, origin: str | None) -> None:
+        self.expose()
+        if content.strip():
+            self._attendant.saw(content, source, origin)
+
+    def _is_exposed(self) -> bool:
+        return self._exposure.is_exposed(self._principal, self._name)
+
+    def _is_strict(self) -> bool:
+        try:
+            return read_settings(self._folder).strict
+        except InputError:
+            # The owner may have asked for it, and a typo must not switch off the guard.
+            return True
+
+    @cached_property
+    def _tickets(self) -> Tickets:
+        return Tickets(self._folder, self._principal)
+
+    @cached_property
+    def _attendant(self) -> "Attendant":
+        from onrecord.vault.sessions.attending import Attendant
+
+        return Attendant(self._folder, self._principal, self._ticket, self._workspace, self._event)
+
+
+def _output(call: ToolCall) -> str:
+    return "\n".join(dict.fromkeys(text for _, text in _texts(call)))[:_MOST_OUTPUT]
+
+
+def _shows_unvouched(call: ToolCall) -> bool:
+    """In a recall's text half, or in its structured half whether or not that has been decoded."""
+    label = r'(?m)(?:^\[[0-9a-f]+\] |^trust |"trust": ?")re(?:ported|searched)'
+    return any(re.search(label, f"{key} {text}") for key, text in _texts(call))
+
+
+def _texts(call: ToolCall) -> Iterable[tuple[str, str]]:
+    from onrecord.policy.actions.tool_use import texts_in
+
+    return texts_in(call.response)

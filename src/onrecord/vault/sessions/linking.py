@@ -1,0 +1,30 @@
+"""Finds the session on whose behalf an MCP call is made."""
+
+from onrecord.vault.context import Context
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.session import Session
+from onrecord.vault.sessions.tickets import Tickets
+
+
+class SessionFinder:
+    """Gives a server sessions, and so no more than a session can do."""
+
+    def __init__(self, own: Session) -> None:
+        self._own = own
+        self._context: Context = own._context
+        self._tickets = Tickets(self._context.folder, own.principal)
+
+    def for_call(self, tool: str, arguments: object, call_id: str | None) -> Session:
+        """The session whose hook announced this call, or else the server's own."""
+        ticket = self._tickets.take(tool, arguments, call_id)
+        if ticket is None:
+            return self._own
+        return Session(
+            self._context,
+            self._own.principal,
+            ticket.agent,
+            ticket.session_id,
+            watched=None,
+            resumed=True,
+            workspace=Workspace(self._context.folder, ticket.roots),
+        )

@@ -1,0 +1,78 @@
+"""Keeps track of what one session has heard and seen.
+
+It fails closed: exposure is recorded before anything that could go wrong, and a session that
+the scratch does not know is exposed.
+"""
+
+from onrecord.model import inputs, limits
+from onrecord.model.sessions import SCRATCH_KEPT_FOR, SessionState, Sighting
+from onrecord.model.vocabulary import Source
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
+from onrecord.vault.context import Context
+from onrecord.vault.settings import read_settings
+
+
+class Watch:
+    def __init__(self, context: Context, principal: str, session: str) -> None:
+        self._context = context
+        self._activity = context.store.activity
+        self._key = (principal, session)
+        # Holds even if the scratch could not be written.
+        self._exposed = False
+
+    def open(self, *, watched: bool | None, resumed: bool) -> None:
+        self._context.expire_scratch()
+        if_unknown = SessionState(watched=bool(watched), exposed=resumed)
+        self._activity.open_session(*self._key, if_unknown, self._context.now())
+        if resumed and watched is False:
+            self._activity.unwatch(*self._key)
+
+    def state(self) -> SessionState:
+        since = self._context.now() - SCRATCH_KEPT_FOR
+        state = self._activity.session(*self._key, since)
+        if state is None:
+            return SessionState(watched=True, exposed=True)
+        return state.replace(exposed=True) if self._exposed else state
+
+    def expose(self) -> None:
+        self._exposed = True
+        self._activity.expose(*self._key)
+
+    def heard(self, text: object) -> bool:
+        """Whether any of it was kept as the user's own."""
+        # Most hooks have no prompt to read, and so no time for its patterns.
+        from onrecord.policy.sessions import scratch
+
+        if not isinstance(text, str):
+            self.expose()
+        prompt, pasted = scratch.read_prompt(inputs.storable(inputs.string(text, "prompt")))
+        if pasted:
+            self.expose()
+        excludes = read_settings(self._context.folder).excludes
+        if prompt and (kept := scratch.without_excluded(prompt, excludes)):
+            self._activity.add_prompt(*self._key, kept, self._context.now())
+            return True
+        return False
+
+    def saw(self, text: object, source: object, origin: object) -> None:
+        self.expose()
+        page = inputs.storable(inputs.string(text, "content")[:FINGERPRINTED_CHARACTERS])
+        claimed = inputs.choice(source, Source, "source")
+        sighting = Sighting(
+            source=claimed if claimed.outside else Source.TOOL,
+            origin=self._origin(origin),
+            fingerprints=fingerprints(redact(page).text),
+        )
+        self._activity.add_sighting(*self._key, sighting, self._context.now())
+
+    def end(self) -> None:
+        self._activity.end_session(*self._key)
+        self._context.finish_erasure()
+
+    def _origin(self, origin: object) -> str | None:
+        if not origin:
+            return None
+        whole = inputs.storable(inputs.string(origin, "origin")[: limits.TEXT_BYTES])
+        clean = redact(whole).text.encode()[: limits.LABEL_BYTES].decode(errors="ignore")
+        return None if read_settings(self._context.folder).excludes(clean) else clean

@@ -1,0 +1,1 @@
+"""The shared state, as far as the vault's records depend on it."""

@@ -1,0 +1,110 @@
+"""Whether a record's claim is contradicted by the shared state, or too old to go by.
+
+Every recall asks, so the rules for drift are imported only where there are rows.
+"""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from onrecord.model.display import counted
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action
+from onrecord.model.queries import Selection
+from onrecord.model.records import OWNER
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.shared_state import Markers, StateConfig
+from onrecord.model.vocabulary import Kind, Status
+from onrecord.policy.staleness.status_cues import may_claim_status
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checking import history
+from onrecord.vault.packs import rights
+from onrecord.vault.state.config import find_config, has_shared_state
+
+if TYPE_CHECKING:
+    from onrecord.vault.state.conflicts import RowJudge
+
+HISTORY = (Kind.STATE, Kind.EVENT, Kind.EPISODE)
+
+_LASTING = (*HISTORY, Kind.PREFERENCE, Kind.PROCEDURE)
+# A longer text is a document, which one outdated line does not make stale.
+_LONGEST_CLAIM = 2_000
+_MOST_ROWS = 2_000
+_DAY_SECONDS = 86_400
+_USUAL = StateConfig(root="", state_file="", out_dir="")
+_ROWS = Selection(kind=Kind.STATE, statuses=(Status.ACTIVE, Status.REVIEW))
+
+
+def can_age(record: Record) -> bool:
+    return not record.pinned and record.kind not in _LASTING
+
+
+def affirmed_at(reader: Reader, record: Record) -> datetime:
+    """When it was said, or when the owner last confirmed or repeated it."""
+    affirmed = (
+        event.at
+        for event in history(reader, [record.id])
+        if event.change.record == record.id and event.change.actor == OWNER
+        if event.change.action in (Action.CONFIRM, Action.REPEAT)
+    )
+    return max((record.at, *affirmed))
+
+
+@lru_cache(maxsize=4096)
+def _claims_status(text: str, markers: Markers) -> bool:
+    if not markers.stale and not may_claim_status(text):
+        return False
+    from onrecord.policy.staleness.status_claims import status_lines
+
+    return any(status_lines(text, markers))
+
+
+class StatusClaims:
+    """Lasts for one read."""
+
+    def __init__(
+        self, reader: Reader, author: Author, now: datetime, as_of: datetime | None
+    ) -> None:
+        self._reader, self._author = reader, author
+        self._now, self._as_of = as_of or now, as_of
+
+    def why_stale(self, record: Record) -> str | None:
+        if record.kind is Kind.STATE:
+            return self._rows.objection_to_row(record) if self._rows else None
+        if record.kind in HISTORY or len(record.text) > _LONGEST_CLAIM:
+            return None
+        return (self._rows and self._rows.objection(record)) or self._age(record)
+
+    def _age(self, record: Record) -> str | None:
+        settings = self._config or _USUAL
+        limit, markers = settings.stale_days, settings.markers
+        if self._days_since(record.at) < limit or not can_age(record):
+            return None
+        if not _claims_status(record.text, markers):
+            return None
+        days = self._days_since(affirmed_at(self._reader, record))
+        return f"it is a status claim, {counted(days, 'day')} old" if days >= limit else None
+
+    def _days_since(self, moment: datetime) -> int:
+        return int((self._now - moment).total_seconds() // _DAY_SECONDS)
+
+    @cached_property
+    def _config(self) -> StateConfig | None:
+        """A mistake in it is for `state scan` and the start hook to report."""
+        with suppress(InputError):
+            return next((find_config(r) for r in self._author.roots if has_shared_state(r)), None)
+        return None
+
+    @cached_property
+    def _rows(self) -> "RowJudge | None":
+        # The table says how things stand now, and so nothing about an earlier day.
+        if self._as_of:
+            return None
+        ids = self._reader.find(rights.readable(self._reader, self._author, _ROWS), _MOST_ROWS)
+        if not ids and not self._config:
+            return None
+        from onrecord.vault.state.conflicts import RowJudge
+
+        return RowJudge(self._reader, self._author, ids, self._config)

@@ -1,0 +1,94 @@
+"""Reads the shared state's table, and the findings that have been dismissed."""
+
+import hashlib
+import json
+import os
+from functools import lru_cache
+from typing import Any
+
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+from onrecord.model.shared_state import Row, StateConfig
+from onrecord.model.value import Value
+from onrecord.policy.staleness.row_keys import key_fault
+from onrecord.policy.staleness.state_table import read_table
+from onrecord.vault.state.config import read_bytes
+
+VAULT_STORE = "onrecord"
+
+_LARGEST_TABLE = 256 << 10  # every session's start reads it
+_ADJUDICATIONS = "ADJUDICATIONS.jsonl"
+_REQUIRED = ("store", "text_sha256", "entity", "adjudicated", "rationale")
+
+
+class SharedState(Value):
+    rows: tuple[Row, ...] = ()  # only those whose keys can be used
+    warnings: tuple[str, ...] = ()
+    unusable: int = 0  # rows with a key that cannot
+
+
+class Adjudication(Value):
+    adjudicated: str
+    rationale: str
+
+
+def read_state(config: StateConfig) -> SharedState:
+    path = config.state_file
+    try:
+        return _parse_state(read_bytes(path), path)
+    except InputError as error:
+        absent = f"{path} does not exist. Check the path, or run `onrecord state init`."
+        return SharedState(warnings=(absent if error.code == "not_found" else error.message,))
+
+
+@lru_cache(maxsize=4)
+def _parse_state(data: bytes, path: str) -> SharedState:
+    if len(data) > _LARGEST_TABLE:
+        raise InputError("too_large", f"{path} is over {_LARGEST_TABLE >> 10} KB. Shorten it.")
+    table = read_table(text_files.decode(data, path))
+    bad_keys = {row.line: fault for row in table.rows if (fault := key_fault(row))}
+    faults = [(line, f"is ignored: its key {why}. Correct it") for line, why in bad_keys.items()]
+    warnings = [f"{path}:{line}: the row {why}." for line, why in sorted([*table.faults, *faults])]
+    if not table.layouts:
+        warnings.append(f"{path} has no table headed Fact, State, Verify and Key. Add one.")
+    rows = tuple(row for row in table.rows if row.line not in bad_keys)
+    return SharedState(rows=rows, warnings=tuple(warnings), unusable=len(bad_keys))
+
+
+def finding_key(store: str, entity: str, line: str) -> str:
+    """As memgov makes it. For a record, its id stands in for the line, which `forget` may erase."""
+    named = f"{store}|{entity}|{' '.join(line.split())}"
+    return hashlib.sha256(named.encode(errors="replace")).hexdigest()
+
+
+def adjudications_file(config: StateConfig) -> str:
+    return os.path.join(config.out_dir, _ADJUDICATIONS)
+
+
+def read_adjudications(config: StateConfig) -> tuple[dict[str, Adjudication], list[str]]:
+    """By finding key, with a warning for each line that cannot be used."""
+    path = adjudications_file(config)
+    try:
+        lines = text_files.decode(read_bytes(path), path).split("\n")
+    except InputError as error:
+        return {}, [] if error.code == "not_found" else [error.message]
+    found, warnings = {}, []
+    for number, line in enumerate(map(str.strip, lines), start=1):
+        if not line or line.startswith("#"):
+            continue
+        if entry := _entry(line):
+            found[str(entry["text_sha256"])] = Adjudication(
+                adjudicated=str(entry["adjudicated"]), rationale=str(entry["rationale"])
+            )
+        else:
+            needed = ", ".join(_REQUIRED)
+            warnings.append(f"{path}:{number} is ignored. Make it a JSON object with {needed}.")
+    return found, warnings
+
+
+def _entry(line: str) -> dict[str, Any] | None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) and all(map(entry.get, _REQUIRED)) else None

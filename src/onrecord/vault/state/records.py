@@ -1,0 +1,158 @@
+"""What the vault knows of a shared state's rows.
+
+A row that has passed the write gate is an ordinary record of the kind `state`, whose subject names
+its table and its fact. So trust, review, history and `forget` apply to it as to any other.
+"""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
+
+from onrecord.language.words import wording
+from onrecord.model.digests import name_for
+from onrecord.model.packs import DEFAULT_PACK
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.shared_state import Row, StateConfig
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Kind, Purpose, Status
+from onrecord.policy.recall_gate import RecallGate
+from onrecord.policy.staleness.state_table import name_of, parse_row, row_text
+from onrecord.search.terms import Query
+from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import load, load_selected
+from onrecord.vault.packs import rights
+from onrecord.vault.places.projects import project_packs, repository_root
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.reads.hits import gated
+from onrecord.vault.reads.issuing import delivered
+from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.state.claims import HISTORY, affirmed_at, can_age
+
+if TYPE_CHECKING:
+    from onrecord.vault.owner import Owner
+    from onrecord.vault.session import Session
+
+_VERSIONS = 20
+_VOUCHED = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
+_NO_QUERY = Query(text="", terms=(), identifiers=())
+
+
+class RowStanding(Value):
+    row: Row  # as the file has it
+    accepted: Row | None = None  # as the gate or the owner accepted it
+    newer: Row | None = None  # a later version that has not reached the file
+    held: str | None = None  # the record of that version, if it awaits review
+
+
+class StateRecords:
+    def __init__(self, context: Context, author: Author, config: StateConfig) -> None:
+        self._context, self._author = context, author
+        self._file = os.path.realpath(config.state_file)
+        root = repository_root(os.path.dirname(self._file))
+        self._packs = project_packs(root) or (DEFAULT_PACK,)
+        self._projects = project_packs(config.root)
+        # Clones and worktrees of one repository have one table.
+        self._table = name_for(os.path.relpath(self._file, root) if root else self._file)[:8]
+
+    @classmethod
+    def of(cls, handle: "Owner | Session", config: StateConfig) -> Self:
+        return cls(handle._context, handle._author, config)
+
+    def filing(self, fact: str) -> dict[str, Any]:
+        """The arguments with which a row is remembered or told."""
+        return {"kind": Kind.STATE, "pack": self._packs[0], "subject": self._subject(fact)}
+
+    def standings(self, rows: tuple[Row, ...]) -> list[RowStanding]:
+        with self._context.store.reading(self._author.principal) as reader:
+            return [self._standing(reader, row) for row in rows]
+
+    def audit(self, action: str, ids: list[str]) -> None:
+        if ids:
+            self._context.audit_read(self._author.principal, self._author.actor, action, ids)
+
+    def deliver(self, ids: list[str]) -> None:
+        """Rows that are put before an agent have a receipt, like any other read."""
+        if not ids:
+            return
+        context, author = self._context, self._author
+        with context.store.reading(author.principal) as reader:
+            records = load(reader, ids)
+            rows = [Candidate.of(record) for record in records.values()]
+            staleness = Staleness(context, reader, author)
+            shown = gated(records, rows, _VOUCHED, Selection(), _NO_QUERY, staleness)
+        delivered(context, author, "shared_state", shown)
+
+    def taint(self) -> None:
+        """From now on, a session that reads the file itself is exposed."""
+        Workspace(self._context.folder, self._author.roots).taint([self._file])
+
+    def notes(self) -> Iterator[tuple[str, str]]:
+        """The id and text of each record that the table may be about, not yet checked."""
+        in_use = Selection(statuses=(Status.ACTIVE,), projects=self._projects or None)
+        with self._context.store.reading(self._author.principal) as reader:
+            ids = reader.find(in_use)
+        for start in range(0, len(ids), BATCH_RECORDS):
+            with self._context.store.reading(self._author.principal) as reader:
+                stored = reader.records(ids[start : start + BATCH_RECORDS]).values()
+            yield from ((record.id, record.content.text) for record in stored if record.content)
+
+    def claim(self, record_id: str) -> Record | None:
+        """The checked record, unless it is a row or an account of the past."""
+        with self._context.store.reading(self._author.principal) as reader:
+            record = load(reader, [record_id]).get(record_id)
+        return record if record and record.kind not in HISTORY else None
+
+    def ages_from(self, record: Record) -> datetime | None:
+        with self._context.store.reading(self._author.principal) as reader:
+            return affirmed_at(reader, record) if can_age(record) else None
+
+    def _subject(self, fact: str) -> str:
+        return f"state {self._table}: {name_of(fact)}"
+
+    def _standing(self, reader: Reader, row: Row) -> RowStanding:
+        current = self._versions(reader, row, Status.ACTIVE, Status.REVIEW)
+        active = next((pair for pair in current if pair[0].status is Status.ACTIVE), None)
+        if active is None:
+            return RowStanding(row=row)
+        record, stored = active
+        behind = not _says_the_same(stored, row)
+        if behind and not any(
+            _says_the_same(old, row) for _, old in self._versions(reader, row, Status.SUPERSEDED)
+        ):
+            return RowStanding(row=row)
+        latest, proposed = current[0]
+        held = latest.id if latest.status is Status.REVIEW else None
+        return RowStanding(
+            row=row,
+            accepted=stored.replace(record=record.id) if record.trust.vouched else None,
+            newer=proposed if held or behind else None,
+            held=held,
+        )
+
+    def _versions(self, reader: Reader, row: Row, *statuses: Status) -> list[tuple[Record, Row]]:
+        """Newest first."""
+        subject = wording(self._subject(row.fact))
+        selection = Selection(statuses=statuses, subject=subject, projects=self._packs)
+        readable = rights.readable(reader, self._author, selection)
+        return [
+            (record, stored)
+            for record in load_selected(reader, readable, _VERSIONS)
+            if record.kind is Kind.STATE and record.pack in self._packs
+            if (stored := parse_row(record.text)) and name_of(stored.fact) == name_of(row.fact)
+        ]
+
+
+def workspace_of(session: "Session") -> str | None:
+    return next(iter(session._author.roots), None)
+
+
+def is_same_row(one: Row, other: Row) -> bool:
+    return wording(row_text(one)) == wording(row_text(other))
+
+
+def _says_the_same(one: Row, other: Row) -> bool:
+    return wording(one.state) == wording(other.state)

@@ -1,0 +1,1 @@
+"""How text enters the ledger, and the owner's decisions on it."""

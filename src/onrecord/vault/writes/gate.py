@@ -1,0 +1,243 @@
+"""Gathers what the policy needs to judge a write, and records what it decides."""
+
+from collections.abc import Iterable, Sequence
+
+from onrecord.language.words import wording
+from onrecord.model.events import Action, Change
+from onrecord.model.notes import Note
+from onrecord.model.queries import Selection
+from onrecord.model.records import Envelope
+from onrecord.model.results import Outcome, Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Basis, Kind, Status
+from onrecord.policy.filing import default_pack
+from onrecord.policy.screening import Screened
+from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
+from onrecord.store.interface import Reader
+from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.ledger.checking import load, load_selected, resolve
+from onrecord.vault.ledger.transaction import Transaction, new_salt
+from onrecord.vault.packs import rights
+
+_ACTIVE = (Status.ACTIVE,)
+_NOT_RETIRED = (Status.ACTIVE, Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
+_MOST_COPIES = 20
+
+
+class Gate:
+    def __init__(
+        self, transaction: Transaction, author: Author, tombstones: Tombstones | None = None
+    ) -> None:
+        """`tombstones` are given for an import, the only writer that they bind."""
+        self._tombstones = tombstones
+        self._transaction = transaction
+        self._store = transaction.store
+        self._author = author
+        self._reach = rights.reach(self._store, author)
+        self._pins: tuple[Record, ...] | None = None
+        self._unlisted: set[str] = set()  # wordings and subjects that need no looking up
+
+    def admit_all(self, batch: Sequence[Screened]) -> list[Outcome]:
+        contents = [screened.note.content for screened in batch]
+        phrases = {wording(text) for c in contents for text in (c.text, c.subject) if text}
+        self._unlisted = self._store.unlisted(phrases)
+        return [self.admit(screened) for screened in batch]
+
+    def admit(self, screened: Screened) -> Outcome:
+        if known := self._reimport(screened):
+            return known
+        screened, around = self._surroundings(screened)
+        return self.record(screened, around, decide(screened, around))
+
+    def record(self, screened: Screened, around: Surroundings, verdict: Verdict) -> Outcome:
+        change = Change(
+            action=Action.REPEAT if verdict.repeats else Action.REFUSE,
+            actor=self._author.actor,
+            record=verdict.repeats,
+            status=verdict.status,
+            reasons=verdict.reasons,
+            derived_from=verdict.derived_from,
+        )
+        rejected = verdict.status is Status.REJECTED
+        if rejected or verdict.repeats:
+            self._transaction.append(change)
+            record_id = verdict.repeats
+        else:
+            record_id = self._add(_as_stored(screened.note, around, verdict), verdict, change)
+        return Outcome(
+            id=record_id,
+            status=verdict.status,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            reasons=verdict.reasons,
+            text=screened.note.content.text if screened.altered and not rejected else None,
+            secrets=screened.secrets,
+            replaces=verdict.replaces if verdict.status is Status.ACTIVE else (),
+            clashes=verdict.clashes,
+        )
+
+    def _reimport(self, screened: Screened) -> Outcome | None:
+        """It leaves no event, so that importing a file again and again grows nothing."""
+        tombstones, content = self._tombstones, screened.note.content
+        if tombstones is None:
+            return None
+        copies = load_selected(self._store, Selection(wording=wording(content.text)))
+        verdict = decide_reimport(screened, copies, forgotten=tombstones.bar(self._store, content))
+        if verdict is None:
+            return None
+        return Outcome(
+            id=verdict.repeats,
+            status=verdict.status,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            reasons=verdict.reasons,
+            secrets=screened.secrets,
+        )
+
+    def _add(self, note: Note, verdict: Verdict, change: Change) -> str:
+        now, salt = self._transaction.now, new_salt()
+        self._unlisted -= {wording(note.content.text), wording(note.content.subject or "")}
+        envelope = Envelope(
+            principal=self._author.principal,
+            writer=self._author.actor,
+            session=self._author.session,
+            source=note.source,
+            trust=verdict.trust,
+            kind=note.kind,
+            pack=self._pack_for(note),
+            at=note.at or now,
+            recorded_at=now,
+            derived_from=verdict.derived_from,
+            replaces=verdict.replaces,
+            digest=note.content.digest(salt),
+        )
+        change = change.replace(
+            action=Action.WRITE,
+            trust=verdict.trust,
+            basis=verdict.basis,
+            pinned=verdict.pinned,
+            since=min(envelope.at, now),
+            replaces=verdict.replaces,
+            clashes=verdict.clashes,
+        )
+        return self._transaction.add_record(envelope, note.content, salt, change)
+
+    def _surroundings(self, screened: Screened) -> tuple[Screened, Surroundings]:
+        note, store = screened.note, self._store
+        named = [
+            *note.derived_from,
+            *note.supersedes,
+            *([] if note.revises is None else [note.revises]),
+        ]
+        ids = [resolve(store, given, within=self._reach.readable) or "" for given in named]
+        found = load(store, ids)
+        if found.keys() != set(ids):
+            return screened, Surroundings(unknown=True)
+        revised: list[Record] = []
+        if note.revises is not None:
+            target = found[ids.pop()]
+            revised = _current_versions(store, [target])
+            note = _as_revision(note, target)
+        elif note.supersedes:
+            revised = _current_versions(store, [found[ids.pop()] for _ in note.supersedes])
+        if not self._may_write(note, revised):
+            return screened, Surroundings(denied=True)
+        return screened.replace(note=note), Surroundings(
+            parents=tuple(found[record_id] for record_id in ids),
+            revised=tuple(revised),
+            same_subject=self._same_subject(note),
+            same_text=self._of_same_day(note, self._same_text(note)),
+            pinned=() if screened.basis is Basis.OWNER else self._pinned(),
+        )
+
+    def _may_write(self, note: Note, revised: Iterable[Record]) -> bool:
+        if self._author.session and Kind.MANIFEST in (note.kind, *(r.kind for r in revised)):
+            return False
+        packs = self._reach.writable
+        return packs is None or (
+            self._pack_for(note) in packs and all(record.pack in packs for record in revised)
+        )
+
+    def _pack_for(self, note: Note) -> str:
+        """What the owner tells is personal unless they say otherwise."""
+        project = next(iter(self._author.projects), None) if self._author.session else None
+        return note.pack or default_pack(note, project)
+
+    def _same_text(self, note: Note) -> tuple[Record, ...]:
+        if (text := wording(note.content.text)) in self._unlisted:
+            return ()
+        scope = (
+            Selection(pack=note.pack) if note.pack else Selection(projects=self._author.projects)
+        )
+        # A repeat can replace its copy or add to its sources, so reading it is not enough.
+        copies = scope.replace(statuses=_NOT_RETIRED, wording=text, readable=self._reach.writable)
+        if not note.content.subject:
+            return load_selected(self._store, copies, _MOST_COPIES)
+        # Under another subject the same text is another fact, and there can be any number of those.
+        return (
+            *load_selected(
+                self._store, copies.replace(subject=wording(note.content.subject)), _MOST_COPIES
+            ),
+            *load_selected(self._store, copies.replace(without_subject=True), _MOST_COPIES),
+        )
+
+    def _of_same_day(self, note: Note, copies: tuple[Record, ...]) -> tuple[Record, ...]:
+        """On another day, "Ran 5 km today" is another fact."""
+        if not copies:
+            return copies
+        from onrecord.policy.likeness.recurrence import names_a_day
+
+        if not names_a_day(note.content.text):
+            return copies
+        day = (note.at or self._transaction.now).astimezone().date()
+        return tuple(c for c in copies if not c.status.admitted or c.at.astimezone().date() == day)
+
+    def _same_subject(self, note: Note) -> tuple[Record, ...]:
+        if not note.content.subject or (subject := wording(note.content.subject)) in self._unlisted:
+            return ()
+        selection = Selection(statuses=_ACTIVE, pack=self._pack_for(note), subject=subject)
+        return load_selected(self._store, selection)
+
+    def _pinned(self) -> tuple[Record, ...]:
+        """Read once: only the owner changes a pin, and the owner's writes do not ask."""
+        if self._pins is None:
+            self._pins = load_selected(
+                self._store,
+                Selection(
+                    statuses=_ACTIVE,
+                    pinned=True,
+                    projects=self._author.projects,
+                    readable=self._reach.readable,
+                ),
+            )
+        return self._pins
+
+
+def _current_versions(reader: Reader, records: Iterable[Record]) -> list[Record]:
+    """A revision of a replaced record goes to its successor; of a held one, to what it aims at."""
+    current: list[Record] = []
+    seen: set[str] = set()
+    pending = list(records)
+    while pending:
+        record = pending.pop()
+        if record.status is Status.ACTIVE:
+            current.append(record)
+            continue
+        onward = set(record.replaced_by if record.status.admitted else record.replaces) - seen
+        seen |= onward
+        pending += load(reader, onward).values()
+    return current
+
+
+def _as_revision(note: Note, target: Record) -> Note:
+    content = note.content.replace(subject=target.subject, thread=target.thread)
+    return note.replace(content=content, pack=target.pack, kind=target.kind)
+
+
+def _as_stored(note: Note, around: Surroundings, verdict: Verdict) -> Note:
+    """A repeat that takes a record's place is filed where that record was."""
+    subject, pack = note.content.subject if verdict.keeps_subject else None, note.pack
+    for copy in around.same_text:
+        if copy.id in verdict.replaces:
+            subject, pack = subject or copy.subject, pack or copy.pack
+    return note.replace(content=note.content.replace(subject=subject), pack=pack)

@@ -1,0 +1,119 @@
+"""Puts entries from files through the write gate."""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from onrecord.language.words import wording
+from onrecord.model import inputs
+from onrecord.model.errors import InputError
+from onrecord.model.imports import IMPORT_AGENT, Entry
+from onrecord.model.notes import Note, read_note
+from onrecord.model.records import agent_actor
+from onrecord.model.results import Outcome, Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Basis, Reason, Source, Status, Trust
+from onrecord.policy.screening import Channel
+from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.vault.context import Context
+from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.ledger.checking import load
+from onrecord.vault.writes import review
+from onrecord.vault.writes.gate import Gate
+from onrecord.vault.writes.writing import refuse_credential, screen_all, write
+
+_WRITER = agent_actor(IMPORT_AGENT)
+_ANY_FILE = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
+_OWN_FILE = Channel(trust=Trust.TOLD, basis=Basis.OWN_FILE)
+
+
+class _RollbackError(Exception):
+    """Ends a transaction without committing it."""
+
+
+def admit(
+    context: Context, author: Author, entries: Iterable[Entry], *, mine: bool, preview: bool
+) -> list[Outcome]:
+    """One outcome for each entry. All are checked for form before any is stored."""
+    notes = [_note(entry, Source.USER if mine else Source.AGENT) for entry in entries]
+    channel = _OWN_FILE if mine else _ANY_FILE
+    author = author.replace(actor=_WRITER)
+    tombstones = Tombstones(context.key, author.principal)
+    if preview:
+        outcomes = _rehearse(context, author, notes, channel, tombstones)
+    else:
+        outcomes = write(context, author, notes, lambda: channel, tombstones)
+    return _vouch(context, author.principal, outcomes, preview=preview) if mine else outcomes
+
+
+def _note(entry: Entry, source: Source) -> Note:
+    """The source is not `document`, which would make it `researched`: it is an agent's memory."""
+    pack = inputs.pack(entry.pack)
+    labels = {"origin": entry.origin, "thread": entry.thread}
+    filing = {"source": source, "kind": entry.kind, "at": entry.at, "pack": pack}
+    try:
+        return read_note(
+            {"text": entry.text, "provenance": {"source_ref": entry.place}} | labels | filing
+        )
+    except InputError as error:
+        raise InputError(error.code, f"{entry.origin}, {entry.place}: {error.message}") from None
+
+
+def _rehearse(
+    context: Context,
+    author: Author,
+    notes: Sequence[Note],
+    channel: Channel,
+    tombstones: Tombstones,
+) -> list[Outcome]:
+    """Each batch is undone before the next, so repeats between batches are tracked here."""
+    for pack in {note.pack for note in notes if note.pack}:
+        refuse_credential(pack, "pack")
+    outcomes: list[Outcome] = []
+    new: set[tuple[str | None, str]] = set()
+    for start in range(0, len(notes), BATCH_RECORDS):
+        batch = screen_all(context, author, notes[start : start + BATCH_RECORDS], lambda: channel)
+        with suppress(_RollbackError), context.transaction(author.principal) as transaction:
+            gate = Gate(transaction, author, tombstones)
+            for screened in batch:
+                key = (screened.note.pack, wording(screened.note.content.text))
+                outcomes.append(_as_preview(gate.admit(screened), key, new))
+            raise _RollbackError
+        time.sleep(BATCH_GAP_SECONDS)
+    return outcomes
+
+
+def _as_preview(
+    outcome: Outcome, key: tuple[str | None, str], new: set[tuple[str | None, str]]
+) -> Outcome:
+    if key in new:
+        return outcome.replace(id=None, status=Status.DUPLICATE, reasons=(Reason.REPEAT,))
+    if outcome.status in (Status.DUPLICATE, Status.REJECTED):
+        return outcome
+    new.add(key)
+    return outcome.replace(id=None)
+
+
+def _vouch(
+    context: Context, principal: str, outcomes: list[Outcome], *, preview: bool
+) -> list[Outcome]:
+    """What the owner wrote may be there already at lower trust. It is confirmed, not copied."""
+    ids = list(dict.fromkeys(o.id for o in outcomes if o.id and o.trust is not Trust.TOLD))
+    vouched: set[str] = set()
+    for start in range(0, len(ids), BATCH_RECORDS):
+        with context.transaction(principal) as transaction:
+            records = load(transaction.store, ids[start : start + BATCH_RECORDS]).values()
+            for record in filter(_needs_only_trust, records):
+                vouched.add(record.id)
+                if not preview:
+                    review.confirm(transaction, record)
+        time.sleep(BATCH_GAP_SECONDS)
+    confirmed = {"trust": Trust.TOLD, "basis": Basis.CONFIRMED, "reasons": (Reason.VOUCHED,)}
+    return [o.replace(**confirmed) if o.id in vouched else o for o in outcomes]
+
+
+def _needs_only_trust(record: Record) -> bool:
+    """Whatever clashes with another record waits for the owner's decision on it."""
+    if record.status is Status.QUARANTINED:
+        return record.writer == _WRITER and not record.clashes
+    return record.status is Status.ACTIVE

@@ -1,0 +1,74 @@
+"""The owner's decisions on records, each recorded as an event."""
+
+from onrecord.model.display import short
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change
+from onrecord.model.queries import Selection
+from onrecord.model.records import OWNER
+from onrecord.model.results import Record
+from onrecord.model.rights import PackSet
+from onrecord.model.vocabulary import Status, Trust
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checking import load
+from onrecord.vault.ledger.transaction import Transaction
+
+_PENDING = (
+    Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
+    Selection(statuses=(Status.ACTIVE, Status.SUPERSEDED, Status.REJECTED), forget_requested=True),
+)
+
+
+def pending_ids(reader: Reader) -> list[str]:
+    """Held writes, then the records that an agent has asked to have forgotten."""
+    return [record_id for selection in _PENDING for record_id in reader.find(selection)]
+
+
+def pending_count(reader: Reader, packs: PackSet | None = None) -> int:
+    return sum(reader.count(selection.replace(readable=packs)) for selection in _PENDING)
+
+
+def approve(transaction: Transaction, record: Record) -> None:
+    """Puts a held, rejected or replaced record into use, at the trust that it has."""
+    if record.status is Status.ACTIVE and record.forget_requested:
+        raise InputError(
+            "needs_forget",
+            f"To grant the request, run `onrecord forget {short(record.id)}`, "
+            "which first shows what will go.",
+        )
+    if record.status is Status.ACTIVE:
+        return
+    # Only what the owner was shown is replaced. Anything newer stays, marked as conflicting.
+    proposed = () if record.status.admitted else record.replaces
+    targets = [t for t in load(transaction.store, proposed).values() if t.status is Status.ACTIVE]
+    change = _decision(Action.APPROVE, record).replace(
+        replaces=tuple(target.id for target in targets),
+        pinned=any(target.pinned for target in targets),
+    )
+    transaction.append(change)
+
+
+def reject(transaction: Transaction, record: Record) -> None:
+    if record.status.held:
+        transaction.append(_decision(Action.REJECT, record))
+    elif record.forget_requested:
+        transaction.append(_decision(Action.DECLINE_FORGET, record))
+    elif record.status is not Status.REJECTED:
+        raise InputError(
+            "not_pending",
+            f"Record {short(record.id)} is not awaiting review. Revise or forget it instead.",
+        )
+
+
+def confirm(transaction: Transaction, record: Record, cited: tuple[str, ...] = ()) -> None:
+    """Vouches for one record and the text that it now cites. Derived ones keep their trust."""
+    from onrecord.policy.staleness.status_claims import is_status_claim
+
+    if not record.status.admitted:
+        approve(transaction, record)
+    # Confirming a status claim says that it still holds, and so starts its age anew.
+    if record.trust is not Trust.TOLD or cited or is_status_claim(record.text):
+        transaction.append(_decision(Action.CONFIRM, record).replace(cited=cited))
+
+
+def _decision(action: Action, record: Record) -> Change:
+    return Change(action=action, actor=OWNER, record=record.id)
