@@ -1,0 +1,5 @@
+"""Backups and staged updates."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

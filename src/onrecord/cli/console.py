@@ -1,0 +1,5 @@
+"""The console's command."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

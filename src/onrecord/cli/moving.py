@@ -1,0 +1,5 @@
+"""Moves a vault between stores."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""The team server and its tokens."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Sync between a person's devices."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
