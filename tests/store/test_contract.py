@@ -293,3 +293,72 @@ def test_a_selection_keeps_to_the_readable_packs(store, others, named, found):
         add(writer, "bb", pack="q")
         assert writer.find(selection) == found
         assert writer.count(selection) == len(found)
+
+
+def add_from(writer, record_id, origin, standing=TOLD):
+    content = Content(text="plum", subject=None, origin=origin, thread=None, provenance={})
+    filed = {"pack": "p", "kind": "fact", "writer": "w", "session": None, "at": NOW}
+    writer.add_record(StoredRecord(id=record_id, envelope="{}", content=content, salt="00"))
+    writer.list_record(record_id, Listing(**filed, wording=None, subject=None, terms=()), standing)
+
+
+def test_a_range_of_dates_includes_its_ends(store):
+    with store.writing("ana") as writer:
+        for days, record_id in enumerate("abcd"):
+            add(writer, record_id, at=NOW + days * DAY)
+    middle = Selection(since=NOW + DAY, until=NOW + 2 * DAY)
+    with store.reading("ana") as reader:
+        assert reader.find(middle) == ["c", "b"]
+        assert reader.count(middle) == 2
+        assert {found.id for found in reader.search(["plum"], middle, 9)} == {"b", "c"}
+
+
+def test_writers_are_those_with_something_left(store):
+    with store.writing("ana") as writer:
+        for record_id, name in zip("abcd", ("zed", "amy", "zed", "gone"), strict=True):
+            add(writer, record_id, **{"writer": name})
+        add(writer, "e", standing=TOLD.replace(status=Status.STAGED), **{"writer": "soon"})
+        writer.erase("d")
+    with store.reading("ana") as reader, store.reading("bo") as other:
+        assert (reader.writers(), other.writers()) == (["amy", "zed"], [])
+
+
+def test_origins_are_matched_as_plain_text(store):
+    with store.writing("ana") as writer:
+        add_from(writer, "a", "https://Shop.example/a")
+        add_from(writer, "b", "shop.example")
+        add_from(writer, "c", None)
+        add_from(writer, "d", "shop.example", TOLD.replace(status=Status.STAGED))
+    with store.reading("ana") as reader, store.reading("bo") as other:
+        assert list(reader.origins("SHOP.").items()) == [
+            ("b", "shop.example"),
+            ("a", "https://Shop.example/a"),
+        ]
+        assert reader.origins("sh_p") == reader.origins("%") == other.origins("shop") == {}
+
+
+def test_the_events_that_name_a_record_are_paged_and_counted_once(store):
+    with store.writing("ana") as writer:
+        append(writer, "r", 1, record="a")
+        append(writer, "r", 2, record="b", derived_from=("a",), replaces=("a",))
+        append(writer, "r", 3, record="c", derived_from=("a",))
+    roles = (Role.PARENT, Role.REPLACED)
+    with store.reading("ana") as reader, store.reading("bo") as other:
+        assert [event.position for event in reader.latest_naming("a", roles, 9)] == [3, 2]
+        [second] = reader.latest_naming("a", tuple(Role), 1, 1)
+        assert (second.position, second.next_previous) == (2, "before")
+        assert (reader.count_naming("a", roles), other.count_naming("a", roles)) == (2, 0)
+        assert other.latest_naming("a", roles, 9) == []
+
+
+def test_reads_are_paged_with_or_without_the_owners(store):
+    for actor in ("agent:a", "owner", "agent:b", "owner"):
+        store.activity.log_read(
+            "ana", AuditEntry(at=NOW, actor=actor, action="get", records=("x",))
+        )
+
+    def readers(**paging):
+        return [entry.actor for entry in store.activity.reads("ana", 2, None, "x", **paging)]
+
+    assert readers(offset=1) == ["agent:b", "owner"]
+    assert readers(agents_only=True) == ["agent:b", "agent:a"]

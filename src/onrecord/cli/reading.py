@@ -57,6 +57,8 @@ def recall(query: str, as_json: bool, **request: Any) -> None:
 @click.option("--trust", type=one_of(Trust), help="Only records of this trust.")
 @click.option("--pack", help="Only this pack.")
 @click.option("--agent", help="Only what this agent wrote.")
+@click.option("--since", metavar="DATE", help="Only records dated then or later.")
+@click.option("--until", metavar="DATE", help="Only records dated then or earlier.")
 @click.option("--limit", type=int, default=50, show_default=True, help="Most records.")
 @_offset_option
 @json_option

@@ -21,6 +21,8 @@ class Action(StrEnum):
     APPROVE = "approve"
     REJECT = "reject"
     CONFIRM = "confirm"
+    PIN = "pin"
+    UNPIN = "unpin"
     REQUEST_FORGET = "request_forget"
     DECLINE_FORGET = "decline_forget"
     FORGET = "forget"

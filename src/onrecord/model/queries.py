@@ -50,6 +50,8 @@ class Selection(Value):
     writer: str | None = None
     session: str | None = None  # its name, or the start of that
     as_of: datetime | None = None  # dated up to then, and not yet replaced then
+    since: datetime | None = None  # these two go by the date alone, and include their ends
+    until: datetime | None = None
     pinned: bool = False
     forget_requested: bool = False
     wording: str | None = None

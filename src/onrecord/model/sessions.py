@@ -45,3 +45,4 @@ class Author(Value):
     session: str | None = None
     projects: tuple[str, ...] = ()  # the packs of the project that it is in
     roots: tuple[str, ...] = ()  # the folders of its workspace
+    remote: bool = False  # on another machine, so none of this one's files is read for it

@@ -42,6 +42,8 @@ class _History:
                 self.status = Status.SUPERSEDED
             case Action.CONFIRM:
                 self.trust, self.basis = Trust.TOLD, Basis.CONFIRMED
+            case Action.PIN | Action.UNPIN:
+                self.pinned = event.change.action is Action.PIN
             case Action.REQUEST_FORGET | Action.DECLINE_FORGET:
                 self.forget_requested = event.change.action is Action.REQUEST_FORGET
             case Action.FORGET:

@@ -49,6 +49,13 @@ class Reader(Protocol):
     def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
         """The events in which any of these records plays any of these roles."""
 
+    def latest_naming(
+        self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0
+    ) -> list[StoredEvent]:
+        """Part of `events_naming` for one record, with the last to arrive first."""
+
+    def count_naming(self, record_id: str, roles: Collection[Role]) -> int: ...
+
     def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
         """The events that arrived last, newest first."""
 
@@ -110,6 +117,15 @@ class Reader(Protocol):
 
     def tally(self) -> list[tuple[str, str, str, int]]:
         """How many records there are of each status, trust and pack."""
+
+    def writers(self) -> list[str]:
+        """In order, and without those who have only forgotten or staged records."""
+
+    def origins(self, containing: str) -> dict[str, str]:
+        """By id, the last to arrive first: the origins that hold this text, in any ASCII case.
+
+        Staged records are never among them.
+        """
 
     def has_tombstone(self, code: str) -> bool: ...
 
@@ -199,7 +215,14 @@ class Activity(Protocol):
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None: ...
 
     def reads(
-        self, principal: str, limit: int, actor: str | None, record_id: str | None
+        self,
+        principal: str,
+        limit: int,
+        actor: str | None,
+        record_id: str | None,
+        *,
+        offset: int = 0,
+        agents_only: bool = False,
     ) -> list[AuditEntry]:
         """Newest first."""
 

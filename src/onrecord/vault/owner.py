@@ -1,6 +1,7 @@
 """The person's handle. No door that an agent can reach holds one."""
 
 from collections.abc import Callable, Iterable, Mapping
+from datetime import time
 from typing import Any
 
 from onrecord.model import inputs, limits
@@ -131,6 +132,8 @@ class Owner:
         pack: str | None = None,
         agent: str | None = None,
         session: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> Page:
@@ -142,6 +145,8 @@ class Owner:
             pack=named_pack(inputs.pack(pack), self._author.projects),
             writer=_actor(agent),
             session=None if session is None else inputs.name(session, "session"),
+            since=inputs.moment(since, "since"),
+            until=inputs.moment(until, "until", time_of_day=time.max),
         )
         inputs.number(limit, "limit", 1, limits.PAGE_ROWS)
         inputs.number(offset, "offset", 0, 1 << 40)
@@ -183,10 +188,10 @@ class Owner:
         `preview` only says what would go. Pass that result as `shown`, and nothing else will.
         """
         if inputs.flag(preview, "preview"):
-            return forgetting.preview(self._context, self.principal, id)
+            return forgetting.preview(self._context, self.principal, forgetting.named(id))
         if not isinstance(shown, Erasure | None):
             raise InputError("invalid_type", "Give shown as the result of a preview.")
-        return forgetting.forget(self._context, self.principal, id, shown)
+        return forgetting.forget(self._context, self.principal, forgetting.named(id), shown)
 
     def consolidate(self, preview: bool = False, *, pack: str | None = None) -> Consolidation:
         """Merge rewordings, propose rules, archive cold detail and list contradictions."""

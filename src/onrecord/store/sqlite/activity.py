@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from onrecord.model.canonical import timestamp
+from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.model.vocabulary import Source
@@ -141,15 +142,22 @@ class SqliteActivity:
         return _read(rows[0]) if rows else None
 
     def reads(
-        self, principal: str, limit: int, actor: str | None, record_id: str | None
+        self,
+        principal: str,
+        limit: int,
+        actor: str | None,
+        record_id: str | None,
+        *,
+        offset: int = 0,
+        agents_only: bool = False,
     ) -> list[AuditEntry]:
         with self._database.reading() as connection:
             rows = connection.execute(
                 f"""SELECT {_READ} FROM reads
-                   WHERE principal = ?1 AND (?2 IS NULL OR actor = ?2)
+                   WHERE principal = ?1 AND (?2 IS NULL OR actor = ?2) AND actor IS NOT ?6
                        AND (?3 IS NULL OR instr(records, ?3) OR instr(withheld, ?3))
-                   ORDER BY n DESC LIMIT ?4""",
-                (principal, actor, record_id, limit),
+                   ORDER BY n DESC LIMIT ?4 OFFSET ?5""",
+                (principal, actor, record_id, limit, offset, OWNER if agents_only else None),
             )
             return [_read(row) for row in rows]
 

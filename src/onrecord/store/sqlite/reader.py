@@ -21,6 +21,12 @@ _EVENT = "e.replica, e.position, e.hash, CAST(e.event AS BLOB)"
 _CONTENT = """CAST(t.text AS BLOB), CAST(t.subject AS BLOB), CAST(t.origin AS BLOB),
     CAST(t.thread AS BLOB), CAST(t.provenance AS BLOB), CAST(t.attachments AS BLOB),
     CAST(t.salt AS BLOB)"""
+_LINKED_EVENTS = f"""SELECT {_EVENT},
+        CASE WHEN json_valid(next.event) THEN next.event ->> 'previous' END
+    FROM events e LEFT JOIN events next ON next.principal = e.principal
+        AND next.replica = e.replica AND next.position = e.position + 1"""
+_MENTIONS = """FROM mentions
+    WHERE principal = ?1 AND record = ?2 AND role IN (SELECT value FROM json_each(?3))"""
 
 
 class SqliteReader(SqliteSearcher):
@@ -64,17 +70,28 @@ class SqliteReader(SqliteSearcher):
 
     def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
         rows = self._execute(
-            f"""SELECT {_EVENT},
-                    CASE WHEN json_valid(next.event) THEN next.event ->> 'previous' END
-                FROM events e LEFT JOIN events next ON next.principal = e.principal
-                    AND next.replica = e.replica AND next.position = e.position + 1
-                WHERE +e.principal = ?1 AND e.n IN (
+            f"""{_LINKED_EVENTS} WHERE +e.principal = ?1 AND e.n IN (
                     SELECT event FROM json_each(?2) wanted CROSS JOIN json_each(?3) played
                     CROSS JOIN mentions
                     WHERE principal = ?1 AND record = wanted.value AND role = played.value)""",
             (self.principal, _array(ids), _array(roles)),
         )
         return [_event(*row) for row in rows]
+
+    def latest_naming(
+        self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0
+    ) -> list[StoredEvent]:
+        rows = self._execute(
+            f"""{_LINKED_EVENTS} WHERE +e.principal = ?1 AND e.n IN (
+                    SELECT DISTINCT event {_MENTIONS} ORDER BY event DESC LIMIT ?4 OFFSET ?5)
+                ORDER BY e.n DESC""",
+            (self.principal, record_id, _array(roles), limit, offset),
+        )
+        return [_event(*row) for row in rows]
+
+    def count_naming(self, record_id: str, roles: Collection[Role]) -> int:
+        sql = f"SELECT count(DISTINCT event) {_MENTIONS}"
+        return int(self._execute(sql, (self.principal, record_id, _array(roles))).get)
 
     def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
         rows = self._execute(
@@ -170,6 +187,24 @@ class SqliteReader(SqliteSearcher):
     def tally(self) -> list[tuple[str, str, str, int]]:
         sql = "SELECT status, trust, pack, records FROM tally WHERE principal = ? AND records > 0"
         return list(self._execute(sql, (self.principal,)))
+
+    def writers(self) -> list[str]:
+        rows = self._execute(
+            """SELECT DISTINCT writer FROM catalog INDEXED BY catalog_by_date
+               WHERE principal = ? AND status NOT IN (?, ?)""",
+            (self.principal, Status.FORGOTTEN, Status.STAGED),
+        )
+        return sorted(writer for (writer,) in rows)
+
+    def origins(self, containing: str) -> dict[str, str]:
+        rows = self._execute(
+            """SELECT id, CAST(origin AS BLOB) FROM contents t
+                   CROSS JOIN records r ON r.n = t.record CROSS JOIN catalog c ON c.record = r.n
+               WHERE t.principal = ? AND origin IS NOT NULL AND instr(lower(origin), lower(?))
+                   AND status != ? ORDER BY t.record DESC""",
+            (self.principal, containing, Status.STAGED),
+        )
+        return {record_id: text_of(origin) for record_id, origin in rows}
 
     def has_tombstone(self, code: str) -> bool:
         sql = "SELECT 1 FROM tombstones WHERE principal = ? AND code = ?"

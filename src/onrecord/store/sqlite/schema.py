@@ -166,7 +166,7 @@ CREATE TABLE catalog (
     tick INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX catalog_by_tick ON catalog (principal, tick);
-CREATE INDEX catalog_by_date ON catalog (principal, status, at, record, trust);
+CREATE INDEX catalog_by_date ON catalog (principal, status, at, record, trust, pack, writer);
 CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record, pack);
 CREATE INDEX catalog_by_session ON catalog (session, status, trust) WHERE session IS NOT NULL;
 CREATE INDEX catalog_by_wording ON catalog (wording, subject) WHERE wording IS NOT NULL;

@@ -33,6 +33,8 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
         ("c.session < ?", selection.session and f"{selection.session}~"),
         ("c.wording = ?", codes.phrase(selection.wording)),
         ("c.subject = ?", codes.phrase(selection.subject)),
+        ("c.at >= ?", timestamp(selection.since) if selection.since else None),
+        ("c.at <= ?", timestamp(selection.until) if selection.until else None),
         ("c.at <= ?", as_of),
         ("coalesce(c.replaced_at > ?, true)", as_of),
     ):

@@ -3,7 +3,7 @@
 It follows links without checking them, because a damaged record must be erasable too.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from onrecord.language.words import wording
 from onrecord.model.errors import InputError
@@ -21,26 +21,38 @@ from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.ledger.checking import decode_event, require_id
 from onrecord.vault.ledger.transaction import Transaction
 
+# Picks records, each with its relation. What was derived from them goes as well.
+Choice = Callable[[Reader], dict[str, str]]
 
-def preview(context: Context, principal: str, given: object) -> Erasure:
+
+def named(*given: object) -> Choice:
+    """These records, with their earlier versions."""
+
+    def choose(reader: Reader) -> dict[str, str]:
+        targets = dict.fromkeys((require_id(reader, each) for each in given), "target")
+        earlier = (i for target in targets for i in _earlier_versions(reader, target))
+        return targets | {i: "earlier_version" for i in earlier if i not in targets}
+
+    return choose
+
+
+def preview(context: Context, principal: str, choose: Choice) -> Erasure:
     with context.store.reading(principal) as reader:
-        planned, _ = _plan(reader, require_id(reader, given))
+        planned, _ = _plan(reader, choose(reader))
         ids = [item.id for item in planned.records]
         files = derived_files.planned(context, reader, ids)
     context.audit_read(principal, OWNER, "preview_forget", ids)
     return planned.replace(files=files)
 
 
-def forget(context: Context, principal: str, given: object, shown: Erasure | None) -> Erasure:
+def forget(context: Context, principal: str, choose: Choice, shown: Erasure | None) -> Erasure:
     # An import that was cut short may have left a copy of the text.
     clear_abandoned(context, principal)
     with context.transaction(principal) as transaction:
-        planned, contents = _plan(transaction.store, require_id(transaction.store, given))
+        planned, contents = _plan(transaction.store, choose(transaction.store))
         ids = [item.id for item in planned.records]
         if shown is not None and not set(ids) <= {item.id for item in shown.records}:
-            raise InputError(
-                "changed", "More has been derived from the record since the preview. Look again."
-            )
+            raise InputError("changed", "More would go now than the preview showed. Look again.")
         # Before the commit: afterwards nothing could say which scratch to look for.
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
@@ -79,16 +91,14 @@ def descendants(reader: Reader, ids: Collection[str]) -> list[str]:
     return list(found)[len(ids) :]
 
 
-def _plan(reader: Reader, target: str) -> tuple[Erasure, list[Content]]:
-    versions = [target, *_earlier_versions(reader, target)]
-    relations = dict.fromkeys(versions, "earlier_version") | {target: "target"}
-    relations |= dict.fromkeys(descendants(reader, versions), "derived")
+def _plan(reader: Reader, chosen: dict[str, str]) -> tuple[Erasure, list[Content]]:
+    relations = chosen | dict.fromkeys(descendants(reader, chosen), "derived")
     rows = reader.records(relations)
     contents = {i: row.content for i in relations if (row := rows.get(i)) and row.content}
     records = tuple(
         ErasedRecord(id=i, relation=relation, text=contents[i].text if i in contents else None)
         for i, relation in relations.items()
-        if i in contents or i == target
+        if i in contents or relation == "target"
     )
     reactivated = _reactivated(reader, relations)
     planned = Erasure(
@@ -107,10 +117,12 @@ def _earlier_versions(reader: Reader, target: str) -> list[str]:
     found = {target: None}
     frontier = [target]
     while frontier:
-        named = {i for change in _changes(reader, frontier, Role.SUBJECT) for i in change.replaces}
+        aimed_at = {
+            i for change in _changes(reader, frontier, Role.SUBJECT) for i in change.replaces
+        }
         frontier = [
             record_id
-            for record_id, standing in reader.standings(sorted(named - found.keys())).items()
+            for record_id, standing in reader.standings(sorted(aimed_at - found.keys())).items()
             if found.keys() & standing.replaced_by
         ]
         found |= dict.fromkeys(frontier)

@@ -77,6 +77,8 @@ class CitedFiles:
         return name_for(root)
 
     def _roots_for(self, citation: Citation) -> Iterator[str]:
+        if self._author.remote:
+            return
         own = self._author.roots
         yield from (root for root in own if name_for(root) == citation._workspace)
         yield from (root for root in own if citation._project in project_packs(root))

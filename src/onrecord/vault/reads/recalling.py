@@ -66,6 +66,12 @@ def read_request(
 
 
 def recall(context: Context, author: Author, request: Request) -> Recall:
+    result = undelivered(context, author, request)
+    return delivered(context, author, "recall", result, result.purpose)
+
+
+def undelivered(context: Context, author: Author, request: Request) -> Recall:
+    """What `author` would get. Whoever is then shown it must be logged as its reader."""
     # Ranking needs numpy, for which the hooks that import this module have no time.
     from onrecord.vault.reads.finding import Finder
 
@@ -75,8 +81,7 @@ def recall(context: Context, author: Author, request: Request) -> Recall:
         request = request.replace(scope=rights.readable(reader, author, request.scope))
         finder = Finder(reader, index, request.query, today, reranker)
         staleness = Staleness(context, reader, author, request.gate.as_of)
-        result = _recall(reader, request, finder, staleness)
-    return delivered(context, author, "recall", result, result.purpose)
+        return _recall(reader, request, finder, staleness)
 
 
 def _recall(

@@ -77,6 +77,12 @@ class StatusClaims:
             return None
         return (self._rows and self._rows.objection(record)) or self._age(record)
 
+    def may_object(self, text: str) -> bool:
+        if len(text) > _LONGEST_CLAIM:
+            return False
+        markers = (self._config or _USUAL).markers
+        return _claims_status(text, markers) or bool(self._rows and self._rows.contradicting(text))
+
     def _age(self, record: Record) -> str | None:
         settings = self._config or _USUAL
         limit, markers = settings.stale_days, settings.markers

@@ -34,7 +34,7 @@ class RowJudge:
         self._watchlist = _watchlist(texts, in_file, config.markers if config else Markers())
 
     def objection(self, record: Record) -> str | None:
-        rows = [r for r in self._contradicting(record.text) if not self._is_dismissed(r, record)]
+        rows = [r for r in self.contradicting(record.text) if not self._is_dismissed(r, record)]
         yields = bool(rows) and (not record.trust.vouched or _would_age(record))
         return self._strongest(rows, record, yields=yields)
 
@@ -43,10 +43,10 @@ class RowJudge:
         own = parse_row(record.text)
         if own is None or not is_status_claim(claim := f"{own.fact}: {own.state}"):
             return None
-        rows = [row for row in self._contradicting(claim) if name_of(row.fact) == name_of(own.fact)]
+        rows = [row for row in self.contradicting(claim) if name_of(row.fact) == name_of(own.fact)]
         return self._strongest(rows, record, yields=True)
 
-    def _contradicting(self, text: str) -> list[Row]:
+    def contradicting(self, text: str) -> list[Row]:
         return [drift.row for drift in self._watchlist.drift_in(text)] if self._watchlist else []
 
     def _strongest(self, rows: list[Row], record: Record, *, yields: bool) -> str | None:

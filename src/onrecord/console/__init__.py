@@ -1,0 +1,1 @@
+"""The web pages on which the owner sees and governs memory."""
