@@ -1,0 +1,25 @@
+"""A bearer token of the team server, as it is stored and listed: without its secret."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from onrecord.model.value import Value
+
+
+class TokenKind(StrEnum):
+    """Each kind opens one door and no other."""
+
+    AGENT = "agent"
+    HOOKS = "hooks"
+    OWNER = "owner"
+
+
+class Token(Value):
+    id: str
+    principal: str
+    kind: TokenKind
+    agent: str | None  # None for an owner's
+    created_at: datetime
+    expires_at: datetime
+    revoked_at: datetime | None = None
+    issued_by: str | None = None  # the id of the owner's token that asked for it
