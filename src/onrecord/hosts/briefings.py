@@ -7,7 +7,7 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 
 
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
-    context, backlog = briefing.recall.render(), briefing.backlog
+    context, backlog = briefing.memory, briefing.backlog
     command = _command(location, principal)
     notices = [briefing.warning] if briefing.warning else []
     if backlog and backlog.pending:

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 from onrecord.model.value import Value
 
 if TYPE_CHECKING:
-    from onrecord.model.recall import Recall
     from onrecord.model.results import Backlog
 
 SERVER_NAME = "onrecord"
 HOSTS = ("claude-code", "codex", "gemini", "cursor")
 DEFAULT_PRINCIPAL = "me"
+# A folder with this file holds no memory, but links the hosts to a team server.
+LINK_FILE = "server.json"
 # Around what `setup` adds to a host's instructions file.
 BLOCK_BEGIN = "<!-- onrecord:begin -->"
 BLOCK_END = "<!-- onrecord:end -->"
@@ -53,8 +54,9 @@ class HookEvent(Value):
 
 
 class Briefing(Value):
-    recall: "Recall"
+    memory: str  # a rendered recall
     backlog: "Backlog | None" = None
     warning: str | None = None
     shared_state: str = ""  # ready for the model
     state_notice: str | None = None
+    console: str | None = None  # where the backlog is dealt with, if not on the command line

@@ -5,6 +5,7 @@ import re
 import sys
 
 from onrecord.model.errors import InputError
+from onrecord.model.hooks import LINK_FILE
 from onrecord.store.files import (
     FOLDER_MODE,
     file_errors,
@@ -62,6 +63,12 @@ def prepare(folder: str, marker: str) -> None:
             )
         if os.path.isfile(folder):
             raise InputError("not_a_vault", f"{folder} is a file. Give a folder for the vault.")
+        if marker != LINK_FILE and os.path.exists(os.path.join(folder, LINK_FILE)):
+            raise InputError(
+                "linked_folder",
+                f"{folder} holds no memory, but links this machine's agents to a team server. "
+                "Use the server's console.",
+            )
         require_private_volume(folder)
         os.makedirs(folder, FOLDER_MODE, exist_ok=True)
         _make_private(folder, marker)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from numpy import int64
     from numpy.typing import NDArray
 
+    from onrecord.store.access import Access
+
 # Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
 BATCH_RECORDS = 250
 BATCH_GAP_SECONDS = 0.005
@@ -230,6 +232,9 @@ class Activity(Protocol):
 class Store(Protocol):
     @property
     def activity(self) -> Activity: ...
+
+    @property
+    def access(self) -> "Access": ...
 
     def reading(self, principal: str) -> AbstractContextManager[Reader]: ...
 

@@ -245,6 +245,27 @@ CREATE TABLE sightings (
 ) STRICT;
 CREATE INDEX sightings_by_session ON sightings (principal, session, at);
 
+CREATE TABLE tokens (
+    principal TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    agent TEXT,
+    created_at TEXT NOT NULL,
+    expires_at TEXT NOT NULL,
+    revoked_at TEXT,
+    issued_by TEXT,
+    PRIMARY KEY (principal, digest)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE tickets (
+    principal TEXT NOT NULL,
+    name TEXT NOT NULL,
+    text TEXT NOT NULL,
+    at TEXT NOT NULL,
+    PRIMARY KEY (principal, name)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE reads (
     n INTEGER PRIMARY KEY,
     principal TEXT NOT NULL,
@@ -273,5 +294,5 @@ LEDGER = Schema(
 ACTIVITY = Schema(
     application_id=int.from_bytes(b"onrA"),
     migrations=(_ACTIVITY_1,),
-    remedy="Move it away. It holds no memories, only the log of reads and session scratch.",
+    remedy="Move it away. It holds no memories, only the log of reads, scratch and tokens.",
 )

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from onrecord.model.errors import StoreError
 from onrecord.store.files import ensure_private_file
@@ -16,6 +17,9 @@ from onrecord.store.sqlite.codes import Codebook
 from onrecord.store.sqlite.database import WAIT_SECONDS, Database, Schema
 from onrecord.store.sqlite.reader import SqliteReader
 from onrecord.store.sqlite.writer import SqliteWriter
+
+if TYPE_CHECKING:
+    from onrecord.store.sqlite.access import SqliteAccess
 
 LEDGER_FILE = "ledger.db"
 ACTIVITY_FILE = "activity.db"
@@ -33,6 +37,13 @@ class SqliteStore:
             opened.pop_all()
         self.activity = SqliteActivity(self._activity, Exposure(folder))
         self._codes = lru_cache(maxsize=16)(lambda principal: Codebook(index_key, principal))
+
+    @property
+    def access(self) -> "SqliteAccess":
+        # Imported late: no local hook needs it.
+        from onrecord.store.sqlite.access import SqliteAccess
+
+        return SqliteAccess(self._activity)
 
     @contextmanager
     def reading(self, principal: str) -> Iterator[SqliteReader]:

@@ -44,7 +44,7 @@ class Attendant:
 
         self._save_staged()
         return Briefing(
-            recall=handoff(self._context, self._author),
+            memory=handoff(self._context, self._author).render(),
             backlog=backlog(self._context, self._author),
         )
 
@@ -61,7 +61,8 @@ class Attendant:
 
         heard = self._watch.heard(text)
         recall = reminder(self._context, self._author, text)
-        return Briefing(recall=recall) if recall.hits or recall.withheld_omitted else None, heard
+        worth_saying = recall.hits or recall.withheld_omitted
+        return Briefing(memory=recall.render()) if worth_saying else None, heard
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         from onrecord.vault.sessions.guarding import check_details
