@@ -47,6 +47,19 @@ def test_nothing_crosses_between_principals(store):
     assert not any(everything("ben"))
 
 
+def test_links_and_tombstones_can_be_listed_for_a_copy(store):
+    with store.writing("ana") as writer:
+        for record_id, *targets in ("a", "ba", "cb"):
+            add(writer, record_id, *targets)
+        for code in "zyz":
+            writer.add_tombstone(code)
+    with store.reading("ana") as reader:
+        assert reader.foreign.links_from("ab") == [Link(source="b", type="continues", target="a")]
+        assert reader.tombstones() == ["y", "z"]
+    with store.reading("ben") as reader:
+        assert reader.foreign.links_from("abc") == reader.tombstones() == []
+
+
 def test_a_revoked_key_cannot_be_changed(store):
     with store.writing("ana") as writer:
         writer.foreign.put_key(KEY)

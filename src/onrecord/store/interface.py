@@ -131,6 +131,9 @@ class Reader(Protocol):
 
     def has_tombstone(self, code: str) -> bool: ...
 
+    def tombstones(self) -> list[str]:
+        """Every code, in order."""
+
     def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
         """The registered files that were made from any of these records, by path."""
 

@@ -109,6 +109,14 @@ class SqliteForeign:
         )
         return [Link(source=source, type=kind, target=target) for source, kind, target in rows]
 
+    def links_from(self, ids: Collection[str]) -> list[Link]:
+        rows = self._execute(
+            f"""SELECT r.id, l.type, t.id FROM {_WANTED} CROSS JOIN links l ON l.source = r.n
+                CROSS JOIN records t ON t.n = l.target""",
+            (self._principal, json.dumps(list(ids))),
+        )
+        return [Link(source=source, type=kind, target=target) for source, kind, target in rows]
+
     def retry(self, request_id: str) -> Retry | None:
         row = self._execute(
             """SELECT id, digest, state FROM retries t CROSS JOIN records r ON r.n = t.record

@@ -210,6 +210,10 @@ class SqliteReader(SqliteSearcher):
         sql = "SELECT 1 FROM tombstones WHERE principal = ? AND code = ?"
         return bool(self._execute(sql, (self.principal, code)).get)
 
+    def tombstones(self) -> list[str]:
+        sql = "SELECT code FROM tombstones WHERE principal = ? ORDER BY code"
+        return [code for (code,) in self._execute(sql, (self.principal,))]
+
     def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
         holds = """EXISTS (SELECT 1 FROM json_each(?2) wanted CROSS JOIN file_records
             WHERE principal = ?1 AND file = files.n AND record = wanted.value)"""

@@ -56,8 +56,7 @@ def forget(context: Context, principal: str, choose: Choice, shown: Erasure | No
         # Before the commit: afterwards nothing could say which scratch to look for.
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
-        for outdated in _outdated_inputs(transaction.store, ids):
-            transaction.append(Change(action=Action.RETIRE, actor=OWNER, record=outdated))
+        retire_outdated(transaction, ids)
         erase(transaction, ids)
     files = derived_files.settle(context, principal)
     finished = context.finish_erasure() and not any(file.problem for file in files)
@@ -67,6 +66,11 @@ def forget(context: Context, principal: str, choose: Choice, shown: Erasure | No
         records=tuple(item.replace(text=None) for item in planned.records),
         scratch=purged,
     )
+
+
+def retire_outdated(transaction: Transaction, doomed: Collection[str]) -> None:
+    for outdated in _outdated_inputs(transaction.store, doomed):
+        transaction.append(Change(action=Action.RETIRE, actor=OWNER, record=outdated))
 
 
 def erase(transaction: Transaction, ids: Collection[str]) -> None:

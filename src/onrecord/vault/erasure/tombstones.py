@@ -21,18 +21,19 @@ _WORDS_TO_STAND_ALONE = 4
 class Tombstones:
     def __init__(self, key: DeviceKey, principal: str) -> None:
         # Ed25519 is deterministic, so a signature that is never shown serves as a derived secret.
-        self._secret = key.sign(_PURPOSE, principal)
+        self.secrets = (key.sign(_PURPOSE, principal), *key.inherited)
 
     def leave(self, store: Writer, contents: Iterable[Content]) -> None:
         for content in contents:
-            for code in self._codes(content):
+            for code in self._codes(content, self.secrets[:1]):
                 store.add_tombstone(code)
 
     def bar(self, store: Reader, content: Content) -> bool:
-        return any(map(store.has_tombstone, self._codes(content)))
+        return any(map(store.has_tombstone, self._codes(content, self.secrets)))
 
-    def _codes(self, content: Content) -> set[str]:
+    def _codes(self, content: Content, secrets: Iterable[bytes]) -> set[str]:
         texts, body = [content.text], without_headings(content)
         if len(word_sequence(body)) >= _WORDS_TO_STAND_ALONE:
             texts.append(body)
-        return {hmac.digest(self._secret, wording(t).encode(), "sha256").hex() for t in texts}
+        wordings = [wording(text).encode() for text in texts]
+        return {hmac.digest(key, each, "sha256").hex() for key in secrets for each in wordings}

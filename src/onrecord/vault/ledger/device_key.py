@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import StoreError
@@ -22,7 +23,7 @@ _KEY_FORMAT = "onrecord-device-key/1"
 
 
 class DeviceKey:
-    def __init__(self, seed: bytes) -> None:
+    def __init__(self, seed: bytes, inherited: Iterable[bytes] = ()) -> None:
         # Imported late: a process that only reads has no use for it.
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -30,6 +31,8 @@ class DeviceKey:
         self.public_key = self._key.public_key().public_bytes_raw()
         self.id = key_id_of(self.public_key)
         self.replica = replica_named(self.id)
+        # The tombstone keys of the vaults that this one was restored from. None of them can sign.
+        self.inherited = tuple(inherited)
 
     def sign(self, purpose: str, message: str) -> bytes:
         return self._key.sign(_signed_bytes(purpose, message))
@@ -65,11 +68,23 @@ def load_device_key(folder: str) -> DeviceKey:
         make_private(path, os.stat(path).st_mode)
         data = read_file(path) or b""
     try:
-        return DeviceKey(bytes.fromhex(json.loads(data)["seed"]))
+        fields = json.loads(data)
+        inherited = map(bytes.fromhex, fields.get("inherited", ()))
+        return DeviceKey(bytes.fromhex(fields["seed"]), inherited)
     except MALFORMED:
         raise StoreError(
             "damaged", f"{path} is damaged. Restore it, or move it away to have a new key made."
         ) from None
+
+
+def inherit(folder: str, secrets: Iterable[bytes]) -> DeviceKey:
+    inherited = {*load_device_key(folder).inherited, *secrets}
+    path = os.path.join(folder, KEY_FILE)
+    with file_errors(path), locked(folder):
+        fields = json.loads(read_file(path) or b"")
+        replace_file(path, canonical(fields | {"inherited": sorted(map(bytes.hex, inherited))}))
+        sync_folder(folder)
+    return load_device_key(folder)
 
 
 def _signed_bytes(purpose: str, message: str) -> bytes:

@@ -80,6 +80,17 @@ def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
     return known(context, principal)[change.key.id], change.withdrawn
 
 
+def revoke_within(transaction: Transaction, key: Key) -> int:
+    """As `revoke`, for a vault that nobody else is using: it holds the write lock throughout."""
+    change = _KeyChange(key.replace(revoked_at=_NOT_YET))
+    with Spool[Standing]() as standings:
+        change.prepare(transaction.store, standings)
+        for record_id, standing in standings.items():
+            transaction.store.set_standing(record_id, standing)
+    change.apply(transaction)
+    return change.withdrawn
+
+
 class _KeyChange(Switch):
     def __init__(self, key: Key) -> None:
         super().__init__(Supposing(key=key))
