@@ -69,11 +69,12 @@ class HostSession:
         for key in ("mcp_context", "mcp_server", "prompt_id", "timestamp"):
             payload.pop(key, None)
         turn = {"prompt_id": self._turn} if self._turn else {}
-        return fire(
-            self.host,
-            self.folder,
-            payload | {"session_id": self.id, "cwd": str(self.workspace)} | turn | fields,
+        return self.send(
+            payload | {"session_id": self.id, "cwd": str(self.workspace)} | turn | fields
         )
+
+    def send(self, payload):
+        return fire(self.host, self.folder, payload)
 
     def start(self, source="startup"):
         return self.fire("start", source=source)

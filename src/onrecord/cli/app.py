@@ -32,6 +32,7 @@ from onrecord.cli import (
     writing,
 )
 from onrecord.cli.output import print_json
+from onrecord.cli.overview import SectionedGroup
 from onrecord.cli.shared import Exit
 from onrecord.model.display import gist
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
@@ -39,7 +40,7 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL
 _NAME = "onrecord"
 
 
-@click.group(_NAME)
+@click.group(_NAME, cls=SectionedGroup)
 @click.option(
     "--vault",
     metavar="FOLDER",

@@ -8,7 +8,7 @@ from onrecord import Purpose, Status, Trust
 from onrecord.cli import views
 from onrecord.cli.explanation import explain
 from onrecord.cli.output import hint, print_fields, print_json, say
-from onrecord.cli.shared import TAKES_FREE_TEXT, complete_id, json_option, one_of, open_owner
+from onrecord.cli.shared import TAKES_FREE_TEXT, complete_id, free_text, json_option, one_of, open_owner
 from onrecord.model.limits import HITS
 
 _NEVER_LISTED = (Status.DUPLICATE, Status.FORGOTTEN, Status.STAGED)
@@ -17,7 +17,7 @@ _offset_option = click.option("--offset", type=int, default=0, help="How many to
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)
-@click.argument("query")
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option(
     "--for",
     "purpose",
@@ -33,9 +33,10 @@ _offset_option = click.option("--offset", type=int, default=0, help="How many to
 )
 @_offset_option
 @json_option
-def recall(query: str, as_json: bool, **request: Any) -> None:
+def recall(words: tuple[str, ...], as_json: bool, **request: Any) -> None:
     """Search your memory, as an agent would."""
-    result = open_owner().recall(query, **request)
+    first, *others = words
+    result = open_owner().recall(" ".join([first, *map(free_text, others)]), **request)
     if as_json:
         print_json(result)
         return

@@ -57,11 +57,16 @@ def open_owner() -> Owner:
     return open_vault().owner(principal(), workspace=working_folder())
 
 
-def read_text(argument: str) -> str:
-    """A dash means standard input, which keeps a text out of the shell's history."""
+def free_text(argument: str) -> str:
+    """A mistyped option is not taken for text."""
     if re.fullmatch(r"--[a-z-]+", argument):
         raise click.NoSuchOption(argument, ctx=click.get_current_context())
-    if argument != "-":
+    return argument
+
+
+def read_text(argument: str) -> str:
+    """A dash means standard input, which keeps a text out of the shell's history."""
+    if free_text(argument) != "-":
         return argument
     # Enough for the longest text in the widest encoding; more than that is too long in any.
     most = 4 * TEXT_BYTES + 16

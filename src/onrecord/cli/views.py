@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from onrecord import ErasedFile, Erasure, Freshness, Outcome, Recall, Record, Status, Verification
+from onrecord import ErasedFile, Erasure, Freshness, Outcome, Reason, Recall, Record, Status, Verification
 from onrecord.cli.output import badge, hint, print_table, say, styled
 from onrecord.model.display import counted, day, gist, short
 
@@ -57,6 +57,8 @@ def show_recall(recall: Recall) -> None:
         say("Withheld ", id_cell(item.id), f": {item.reason.explanation}.")
     if recall.withheld_omitted:
         hint(f"{recall.withheld_omitted:,} more withheld.")
+    if any(item.reason in (Reason.LOW_TRUST, Reason.STALE) for item in recall.withheld):
+        hint("Read one with `onrecord show ID`. If it is true, `onrecord confirm ID`.")
 
 
 def show_more(omitted: int, next_offset: int) -> None:
