@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from onrecord.model.citations import Citation
     from onrecord.model.derived_files import ErasedFile
     from onrecord.model.errors import InputError, OnrecordError, StoreError
-    from onrecord.model.imports import Entry
     from onrecord.model.loading import Pack, PackEntry, PackIndex
     from onrecord.model.manifests import Manifest
     from onrecord.model.recall import Hit, Recall, Withheld
@@ -52,7 +51,6 @@ __all__ = [
     "Citation",
     "Consolidation",
     "Contradiction",
-    "Entry",
     "ErasedFile",
     "ErasedRecord",
     "Erasure",
@@ -91,7 +89,6 @@ _HOMES = (
     "model.vocabulary",
     "model.actions",
     "model.citations",
-    "model.imports",
     "model.recall",
     "model.results",
     "model.rights",

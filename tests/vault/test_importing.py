@@ -8,6 +8,7 @@ from onrecord import Basis, Reason, Status, Trust, Vault
 from onrecord.model.imports import Entry
 from onrecord.store.interface import BATCH_RECORDS
 from onrecord.vault.ledger.device_key import KEY_FILE
+from onrecord.vault.writes.importing import import_entries
 from support import files_holding, refused
 
 FACT = "The office is in Oslo."
@@ -19,7 +20,7 @@ def entry(body=FACT, **fields):
 
 
 def bring(owner, body=FACT, *, mine=False, **fields):
-    return owner.import_entries([entry(body, **fields)], mine=mine)[0]
+    return import_entries(owner, [entry(body, **fields)], mine=mine)[0]
 
 
 def test_an_entry_is_reported_and_no_basis_for_action(owner):
@@ -60,7 +61,7 @@ def test_whatever_became_of_an_entry_it_does_not_come_back(vault, owner, fate, b
 
 def test_merged_and_rejected_entries_do_not_come_back(owner):
     texts = [FACT, "The office is actually in Oslo."]
-    owner.import_entries(map(entry, texts))
+    import_entries(owner, map(entry, texts))
     assert owner.consolidate().merges
     owner.reject(bring(owner, ORDER).id)
     assert {bring(owner, text).status for text in texts} == {Status.DUPLICATE}
@@ -103,10 +104,10 @@ def test_the_owners_own_file_is_told_but_replaces_no_pin(owner):
 def test_owning_up_later_confirms_what_is_there_except_conflicts(owner):
     owner.tell("The API port is 8080.", pinned=True)
     entries = [entry(), entry(ORDER), entry("The API port is 9090.")]
-    ids = [outcome.id for outcome in owner.import_entries(entries)]
-    owner.import_entries(entries, mine=True, preview=True)
+    ids = [outcome.id for outcome in import_entries(owner, entries)]
+    import_entries(owner, entries, mine=True, preview=True)
     assert owner.get(ids[0]).trust is Trust.REPORTED
-    owner.import_entries(entries, mine=True)
+    import_entries(owner, entries, mine=True)
     assert [owner.get(i).trust for i in ids] == [Trust.TOLD, Trust.TOLD, Trust.REPORTED]
     assert [record.id for record in owner.pending()] == ids[2:]
 
@@ -117,7 +118,7 @@ def test_a_heading_excuses_no_directive_and_a_path_makes_none(owner):
     )
     assert bring(owner, order, headings=("Kitchen",)).status is Status.QUARANTINED
     named = entry().replace(origin="/notes/assistant-export-prompt-reply.txt")
-    assert owner.import_entries([named])[0].status is Status.ACTIVE
+    assert import_entries(owner, [named])[0].status is Status.ACTIVE
 
 
 def test_a_heading_gives_a_password_away(owner, folder):
@@ -135,14 +136,14 @@ def test_two_packs_may_hold_the_same_words_unless_they_are_personal(owner):
 
 def test_a_preview_foretells_the_outcomes_and_stores_nothing(vault, owner):
     entries = [entry(f"Locker {n} is free.") for n in [0, *range(BATCH_RECORDS), 1]]
-    foretold = owner.import_entries(entries, preview=True)
+    foretold = import_entries(owner, entries, preview=True)
     assert vault.verify().events == 0
     assert {outcome.id for outcome in foretold} == {None}
-    assert [o.status for o in foretold] == [o.status for o in owner.import_entries(entries)]
+    assert [o.status for o in foretold] == [o.status for o in import_entries(owner, entries)]
 
 
 def test_one_bad_entry_stops_them_all(vault, owner):
     with refused("too_large") as caught:
-        owner.import_entries([entry()] * BATCH_RECORDS + [entry("x" * 70_000)])
+        import_entries(owner, [entry()] * BATCH_RECORDS + [entry("x" * 70_000)])
     assert "/notes/a.md, line 1" in str(caught.value)
     assert vault.verify().events == 0

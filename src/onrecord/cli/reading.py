@@ -8,7 +8,14 @@ from onrecord import Purpose, Status, Trust
 from onrecord.cli import views
 from onrecord.cli.explanation import explain
 from onrecord.cli.output import hint, print_fields, print_json, say
-from onrecord.cli.shared import TAKES_FREE_TEXT, complete_id, free_text, json_option, one_of, open_owner
+from onrecord.cli.shared import (
+    TAKES_FREE_TEXT,
+    complete_id,
+    free_text,
+    json_option,
+    one_of,
+    open_owner,
+)
 from onrecord.model.limits import HITS
 
 _NEVER_LISTED = (Status.DUPLICATE, Status.FORGOTTEN, Status.STAGED)

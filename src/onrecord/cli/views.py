@@ -4,7 +4,17 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from onrecord import ErasedFile, Erasure, Freshness, Outcome, Reason, Recall, Record, Status, Verification
+from onrecord import (
+    ErasedFile,
+    Erasure,
+    Freshness,
+    Outcome,
+    Reason,
+    Recall,
+    Record,
+    Status,
+    Verification,
+)
 from onrecord.cli.output import badge, hint, print_table, say, styled
 from onrecord.model.display import counted, day, gist, short
 

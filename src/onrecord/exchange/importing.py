@@ -11,6 +11,7 @@ from onrecord.exchange.sources import Haul, gather
 from onrecord.model.imports import Entry
 from onrecord.vault.owner import Owner
 from onrecord.vault.places.projects import project_packs
+from onrecord.vault.writes.importing import import_entries
 
 
 def offer() -> list[Haul]:
@@ -28,7 +29,7 @@ def bring_in(
     preview: bool = False,
 ) -> Audit:
     entries = [entry for haul in hauls for entry in _filed(haul, pack)]
-    outcomes = owner.import_entries(entries, mine=mine, preview=preview)
+    outcomes = import_entries(owner, entries, mine=mine, preview=preview)
     return audit(hauls, outcomes, datetime.now(UTC), applied=not preview)
 
 

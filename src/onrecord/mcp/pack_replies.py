@@ -36,7 +36,7 @@ def pack_reply(pack: Pack, offset: int) -> Reply:
     """JSON is the wordier half, so the budget shrinks until that fits too."""
     budget = REPLY_BYTES
     while True:
-        fitted = pack.fitted(budget)
+        fitted = pack.within(budget)
         text, data = fitted.render(), _pack_data(fitted)
         if fitted.omitted:
             data["next_offset"] = offset + len(fitted.hits)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from onrecord.model.display import counted
-from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.manifests import Manifest
 from onrecord.model.recall import FENCE, NOTICE, Recall, quote
 from onrecord.model.value import Value
@@ -46,16 +45,6 @@ class Pack(Recall):
     topic: str | None
     topics: Mapping[str, int]  # how many records each holds
 
-    def render(self, budget: int = REPLY_BYTES) -> str:
-        """Fenced, labelled text for a model, in at most `budget` bytes of UTF-8."""
-        heading = self._heading(budget)
-        text = super().render(budget - len(heading.encode()))
-        return text.replace(NOTICE, NOTICE + heading, 1)
-
-    def fitted(self, budget: int = REPLY_BYTES) -> "Pack":
-        """The part that `render` shows."""
-        return self.within(budget - len(self._heading(budget).encode()))
-
     def _heading(self, budget: int) -> str:
         lines = []
         if self.manifest and not self.topic:
@@ -65,5 +54,4 @@ class Pack(Recall):
             named = ", ".join(f"{name} ({count:,})" for name, count in self.topics.items())
             lines.append(f"Topics to load when needed: {named}.")
         heading = "".join(f"\n{line}" for line in lines)
-        fits = not isinstance(budget, int) or len(heading.encode()) <= budget - _ROOM_FOR_HITS
-        return heading if fits else ""
+        return heading if len(heading.encode()) <= budget - _ROOM_FOR_HITS else ""

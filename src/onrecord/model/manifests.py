@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Self
 
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
@@ -31,45 +30,46 @@ class Manifest(Value):
         ]
         return "\n".join(f"{name}: {value}" for name, value in fields if value)
 
-    @staticmethod
-    def is_field(line: str) -> bool:
-        return _FIELD.fullmatch(line.strip()) is not None
 
-    @classmethod
-    def read(cls, text: str) -> Self:
-        """Any text will do: a line without a field's name is part of the description."""
-        lines: dict[str, list[str]] = {"description": [], "keywords": [], "precedence": []}
-        topics = {}
-        for line in map(str.strip, text.splitlines()):
-            field = _FIELD.fullmatch(line)
-            if field and field[2] and _is_topic_name(field[2].lower()):
-                topics[field[2].lower()] = _phrases([field[3]], "topic")
-            elif field and not field[2]:
-                lines[field[1].lower()].append(field[3])
-            else:
-                lines["description"].append(line)
-        return cls(
-            description=" ".join(" ".join(lines["description"]).split()),
-            keywords=_phrases(lines["keywords"], "keywords"),
-            topics=topics,
-            precedence=_phrases(lines["precedence"], "precedence"),
-        )
+def is_manifest_field(line: str) -> bool:
+    return _FIELD.fullmatch(line.strip()) is not None
 
-    def changed(
-        self, description: object, keywords: object, topics: object, precedence: object
-    ) -> Self:
-        """With each field that is not None checked and put in."""
-        changes: dict[str, object] = {}
-        if description is not None:
-            changes["description"] = " ".join(inputs.string(description, "description").split())
-        if topics is not None:
-            changes["topics"] = _topics(topics)
-        for name, given in (("keywords", keywords), ("precedence", precedence)):
-            if given is not None:
-                changes[name] = _phrases(given, name)
-        result = self.replace(**changes)
-        inputs.text(result.text, "manifest", _LARGEST)
-        return result
+
+def read_manifest(text: str) -> Manifest:
+    """Any text will do: a line without a field's name is part of the description."""
+    lines: dict[str, list[str]] = {"description": [], "keywords": [], "precedence": []}
+    topics = {}
+    for line in map(str.strip, text.splitlines()):
+        field = _FIELD.fullmatch(line)
+        if field and field[2] and _is_topic_name(field[2].lower()):
+            topics[field[2].lower()] = _phrases([field[3]], "topic")
+        elif field and not field[2]:
+            lines[field[1].lower()].append(field[3])
+        else:
+            lines["description"].append(line)
+    return Manifest(
+        description=" ".join(" ".join(lines["description"]).split()),
+        keywords=_phrases(lines["keywords"], "keywords"),
+        topics=topics,
+        precedence=_phrases(lines["precedence"], "precedence"),
+    )
+
+
+def changed_manifest(
+    manifest: Manifest, description: object, keywords: object, topics: object, precedence: object
+) -> Manifest:
+    """With each field that is not None checked and put in."""
+    changes: dict[str, object] = {}
+    if description is not None:
+        changes["description"] = " ".join(inputs.string(description, "description").split())
+    if topics is not None:
+        changes["topics"] = _topics(topics)
+    for name, given in (("keywords", keywords), ("precedence", precedence)):
+        if given is not None:
+            changes[name] = _phrases(given, name)
+    result = manifest.replace(**changes)
+    inputs.text(result.text, "manifest", _LARGEST)
+    return result
 
 
 def _is_topic_name(name: str) -> bool:

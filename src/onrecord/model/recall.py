@@ -65,6 +65,7 @@ class Recall(Value):
         """As much of this recall as renders in `budget` bytes, with the rest counted."""
         if not isinstance(budget, int) or budget < _SMALLEST_BUDGET:
             raise InputError("invalid_budget", f"Give a budget of at least {_SMALLEST_BUDGET}.")
+        budget -= len(self._heading(budget).encode())
         withheld = self.withheld[: budget // 10 // _WITHHELD_BYTES]
         hits = _fit(self.hits, budget - _FRAME_BYTES - len(withheld) * _WITHHELD_BYTES)
         return self.replace(
@@ -75,6 +76,10 @@ class Recall(Value):
             receipt_id=self._receipt_id_for(len(hits)),
         )
 
+    def _heading(self, budget: int) -> str:
+        """Lines to show before the hits, each after a line break."""
+        return ""
+
     def _receipt_id_for(self, kept: int) -> str | None:
         """A shortened reply's id says how many hits it kept, and its receipt lists only those."""
         if self.receipt_id is None or kept == len(self.hits):
@@ -84,7 +89,7 @@ class Recall(Value):
     def render(self, budget: int = REPLY_BYTES) -> str:
         """Fenced, labelled text for a model, in at most `budget` bytes of UTF-8."""
         fitted = self.within(budget)
-        lines = [f"<{FENCE}>", NOTICE]
+        lines = [f"<{FENCE}>", NOTICE + self._heading(budget)]
         for hit in fitted.hits:
             lines += [_label(hit), quote(hit.text)]
         if not fitted.hits:

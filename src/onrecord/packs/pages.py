@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 
 from onrecord.model.display import day
-from onrecord.model.manifests import Manifest
+from onrecord.model.manifests import read_manifest
 from onrecord.model.recall import NOTICE, Hit
 from onrecord.model.results import Record
 from onrecord.model.value import Value
@@ -92,4 +92,4 @@ def _manifest(pack: Snapshot) -> list[str]:
 
 
 def _fields(manifest: str) -> list[str]:
-    return escape(Manifest.read(manifest).text).splitlines()
+    return escape(read_manifest(manifest).text).splitlines()

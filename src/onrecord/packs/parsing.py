@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from onrecord.model import inputs
 from onrecord.model.edits import Line
 from onrecord.model.errors import InputError
-from onrecord.model.manifests import Manifest
+from onrecord.model.manifests import is_manifest_field, read_manifest
 from onrecord.model.vocabulary import Kind
 from onrecord.packs.entries import ends_entry, read_entry, take_mark, unescape
 from onrecord.packs.pages import BANNER, HEADINGS, pack_in
@@ -109,18 +109,18 @@ def _joined(rows: list[str], block: range) -> str:
 
 def _is_entry(row: str) -> bool:
     bullet = _BULLET.match(row)
-    return bullet is not None and not Manifest.is_field(row[bullet.end() :])
+    return bullet is not None and not is_manifest_field(row[bullet.end() :])
 
 
 def _manifest(line: Line, rows: list[str], heading: int, blocks: list[range]) -> Line:
     fields: list[str] = []
     for row in (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block):
-        if fields and not Manifest.is_field(row):
+        if fields and not is_manifest_field(row):
             fields[-1] += f" {row}"
         else:
             fields.append(row)
     wrapped_id, written = take_mark("\n".join(fields))
-    text = Manifest.read(unescape(written)).text
+    text = read_manifest(unescape(written)).text
     return line.replace(
         id=line.id or wrapped_id,
         text=text,

@@ -6,7 +6,6 @@ from typing import Any
 
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
-from onrecord.model.imports import Entry
 from onrecord.model.inputs import Moment
 from onrecord.model.loading import Pack, PackIndex
 from onrecord.model.notes import Cites, read_note
@@ -39,7 +38,7 @@ from onrecord.vault.reads import recalling
 from onrecord.vault.reads.cited_files import CitedFiles
 from onrecord.vault.reads.receipts import issue_receipt
 from onrecord.vault.reads.staleness import Staleness
-from onrecord.vault.writes import importing, review
+from onrecord.vault.writes import review
 from onrecord.vault.writes.citing import inherit_citations
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.writing import refuse_credential, screen_all, write
@@ -251,16 +250,6 @@ class Owner:
         """The rights that have been set. Where none applies, an agent may read and write."""
         with self._context.store.reading(self.principal) as reader:
             return rights.in_force(reader)
-
-    def import_entries(
-        self, entries: Iterable[Entry], *, mine: bool = False, preview: bool = False
-    ) -> list[Outcome]:
-        """Store entries from files as `reported`, or as `told` if the owner wrote them (`mine`).
-
-        A text that is or ever was in the vault is not stored again. `preview` stores nothing.
-        """
-        mine, preview = inputs.flag(mine, "mine"), inputs.flag(preview, "preview")
-        return importing.admit(self._context, self._author, entries, mine=mine, preview=preview)
 
     def audit(
         self, *, record: str | None = None, agent: str | None = None, limit: int = 50

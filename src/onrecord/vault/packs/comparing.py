@@ -8,7 +8,7 @@ from onrecord.model import inputs
 from onrecord.model.display import printable, short
 from onrecord.model.edits import Difference, Edit, Line
 from onrecord.model.errors import InputError
-from onrecord.model.manifests import Manifest
+from onrecord.model.manifests import read_manifest
 from onrecord.model.queries import Selection
 from onrecord.model.records import Content
 from onrecord.model.results import Record
@@ -180,7 +180,7 @@ def _unheeded(line: Line, record: Record) -> str | None:
 
 def _says(record: Record, text: str) -> bool:
     """Spacing and the form of accents are an editor's business."""
-    stored = Manifest.read(record.text).text if record.kind is Kind.MANIFEST else record.text
+    stored = read_manifest(record.text).text if record.kind is Kind.MANIFEST else record.text
     one, other = (unicodedata.normalize("NFC", printable(t)).split() for t in (stored, text))
     return one == other
 

@@ -7,7 +7,11 @@ from typing import cast
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.loading import Pack
-from onrecord.model.manifests import ARCHIVE, Manifest
+from onrecord.model.manifests import (
+    ARCHIVE,
+    Manifest,
+    read_manifest,
+)
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.recall import Recall
@@ -67,7 +71,7 @@ def load_pack(context: Context, author: Author, request: Request) -> Pack:
     with context.store.reading(author.principal) as reader:
         scope = rights.readable(reader, author, Selection(pack=request.pack))
         described = manifest_records(reader, scope).get(request.pack)
-        manifest = Manifest.read(described.text) if described else None
+        manifest = read_manifest(described.text) if described else None
         pack = _load(reader, scope, request, manifest, Staleness(context, reader, author))
     if described:
         context.audit_read(author.principal, author.actor, "load_manifest", [described.id])

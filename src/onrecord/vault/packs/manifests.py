@@ -1,6 +1,6 @@
 """Reads and writes the records that hold manifests."""
 
-from onrecord.model.manifests import Manifest
+from onrecord.model.manifests import changed_manifest, read_manifest
 from onrecord.model.notes import read_note
 from onrecord.model.queries import Selection
 from onrecord.model.results import Outcome, Record
@@ -27,7 +27,7 @@ def describe(context: Context, author: Author, pack: str, *fields: object) -> Ou
     """`fields` are those of `Manifest.changed`."""
     with context.store.reading(author.principal) as reader:
         current = manifest_records(reader, Selection(pack=pack)).get(pack)
-    manifest = Manifest.read(current.text if current else "").changed(*fields)
+    manifest = changed_manifest(read_manifest(current.text if current else ""), *fields)
     filing = {"source": Source.USER, "kind": Kind.MANIFEST, "pack": pack}
     note = read_note({"text": manifest.text} | filing).replace(revises=current and current.id)
     return write(context, author, [note], lambda: OWNER_CHANNEL)[0]

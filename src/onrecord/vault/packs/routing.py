@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from onrecord.model.loading import PackEntry, PackIndex
-from onrecord.model.manifests import Manifest
+from onrecord.model.manifests import Manifest, read_manifest
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
@@ -29,7 +29,7 @@ def index(
     with context.store.reading(author.principal) as reader:
         scope = rights.readable(reader, author, scope)
         sizes, records = _sizes(reader, scope), manifest_records(reader, scope)
-        manifests = {name: Manifest.read(record.text) for name, record in records.items()}
+        manifests = {name: read_manifest(record.text) for name, record in records.items()}
         names = sorted(sizes) if task is None else _needed(reader, scope, task, sizes, manifests)
         sound = [n for n in names if n in manifests or _is_sound_name(reader, author, n)]
     shown = sound if vouched_only else names

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
-from onrecord.model.manifests import Manifest
+from onrecord.model.manifests import read_manifest
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Hit
 from onrecord.model.sessions import Author
@@ -60,7 +60,7 @@ def unforgotten(context: Context, principal: str, ids: Collection[str]) -> list[
 def _snapshot(reader: Reader, name: str, staleness: Staleness) -> Snapshot:
     scope = Selection(pack=name)
     described, cold = manifest_records(reader, scope).get(name), archived(reader, name)
-    manifest = Manifest.read(described.text) if described else None
+    manifest = read_manifest(described.text) if described else None
     ids = loading.by_value(reader, scope)
     records = {record.id: record for record in load_all(reader, ids)}
     recall = loading.judged(ids, records, _GATE, scope, staleness)

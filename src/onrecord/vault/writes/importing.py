@@ -17,7 +17,9 @@ from onrecord.policy.screening import Channel
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.foreign.handles import behind
 from onrecord.vault.ledger.checking import load
+from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.writing import refuse_credential, screen_all, write
@@ -31,10 +33,14 @@ class _RollbackError(Exception):
     """Ends a transaction without committing it."""
 
 
-def admit(
-    context: Context, author: Author, entries: Iterable[Entry], *, mine: bool, preview: bool
+def import_entries(
+    owner: Owner, entries: Iterable[Entry], *, mine: bool = False, preview: bool = False
 ) -> list[Outcome]:
-    """One outcome for each entry. All are checked for form before any is stored."""
+    """Store entries as `reported`, or as `told` if the owner wrote them (`mine`).
+
+    All are checked for form first. A text that is or ever was in the vault is not stored again.
+    """
+    context, author = behind(owner)
     notes = [_note(entry, Source.USER if mine else Source.AGENT) for entry in entries]
     channel = _OWN_FILE if mine else _ANY_FILE
     author = author.replace(actor=_WRITER)
