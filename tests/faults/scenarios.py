@@ -1,0 +1,194 @@
+"""The operations that the disk fails under, and what must hold afterwards."""
+
+from faults.disk import picture
+from import_support import run_import, save
+from onrecord import Status, Vault
+from onrecord.exchange.uamp.importing import import_bundle
+from onrecord.store.sqlite import schema
+from onrecord.vault.foreign import staging
+from onrecord.vault.packs.pack_export import export_packs
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
+from onrecord.vault.writes import writing
+from support import database
+from uamp_support import WHEN, bundle, record
+
+SECRET = "The safe is behind the quokkaportrait."
+LATER_MIGRATIONS = (
+    "CREATE TABLE lengths (record INTEGER PRIMARY KEY, length INTEGER) STRICT;",
+    "INSERT INTO lengths SELECT record, length(text) FROM contents;",
+)
+
+
+def holding(root, word="quokkaportrait"):
+    return [path for path, data in picture(root).items() if data and word.encode() in data]
+
+
+def upgrade(patch):
+    """Be a later release."""
+    migrations = (*schema.LEDGER.migrations, *LATER_MIGRATIONS)
+    patch.setattr(schema, "LEDGER", schema.LEDGER.replace(migrations=migrations))
+
+
+def stage_turn(folder, prompt):
+    facts = {"watched": True, "exposed": False, "at": WHEN, "statements": (), "episode": prompt}
+    turn = Turn(actor="agent:a", session="s", projects=(), prompt=prompt, **facts)
+    UnsavedTurns(str(folder), "ana").add(turn)
+
+
+class Scenario:
+    """`act` is acknowledged by returning something true."""
+
+    in_batches = False
+
+    def __init__(self, root, patch):
+        self.root, self.folder, self.patch = root, root / "data" / "vault", patch
+
+    def prepare(self):
+        with Vault.open(self.folder) as vault:
+            vault.owner("ana").tell("The kiln is fired on Mondays.", subject="kiln")
+            self.secret = vault.owner("ana").tell(SECRET).id
+            self.add(vault)
+
+    def add(self, vault):
+        pass
+
+    def check_unopened(self, acknowledged):
+        pass
+
+    def check_opened(self, vault, done):
+        pass
+
+    def state(self, vault):
+        page = vault.owner("ana").records(status=tuple(Status))
+        assert page.damaged == ()
+        return sorted((item.text, item.status, item.trust) for item in page.records)
+
+
+class Append(Scenario):
+    def act(self, vault):
+        return vault.owner("ana").tell("The kiln is fired on Fridays.", subject="kiln")
+
+
+class Creation(Append):
+    """The first migration, the key and the first checkpoint."""
+
+    def prepare(self):
+        pass
+
+
+class Forget(Scenario):
+    def add(self, vault):
+        session = vault.session("ana", watched=True)
+        session.heard(SECRET)
+        session.remember("Dust the quokkaportrait weekly.", derived_from=[self.secret], pack="home")
+        stage_turn(self.folder, SECRET)
+        export_packs(vault.owner("ana"), self.root / "export")
+
+    def act(self, vault):
+        return vault.owner("ana").forget(self.secret).status
+
+    def check_unopened(self, acknowledged):
+        assert acknowledged != "erased" or holding(self.root) == []
+
+    def check_opened(self, vault, done):
+        assert bool(holding(self.root)) != done
+        assert not vault.owner("ana").summary().erasure_pending
+
+
+class ThenForgotten(Scenario):
+    """Whatever an interrupted operation left behind, `forget` reaches it."""
+
+    def check_opened(self, vault, done):
+        assert vault.owner("ana").forget(self.secret).status == "erased"
+        assert holding(self.root) == []
+
+
+class Export(ThenForgotten):
+    def add(self, vault):
+        vault.owner("ana").tell("Dust the quokkaportrait.", derived_from=[self.secret], pack="home")
+
+    def act(self, vault):
+        return export_packs(vault.owner("ana"), self.root / "export")
+
+
+class Capture(ThenForgotten):
+    def act(self, vault):
+        stage_turn(self.folder, SECRET)
+        return True
+
+    def check_unopened(self, acknowledged):
+        assert not acknowledged or any(UnsavedTurns(str(self.folder), "ana"))
+
+
+class Migration(ThenForgotten):
+    def prepare(self):
+        super().prepare()
+        upgrade(self.patch)
+
+    def act(self, vault):
+        return True
+
+    def check_unopened(self, acknowledged):
+        with database(self.folder) as ledger:
+            number, migrated = ledger.pragma("user_version"), ledger.table_exists(None, "lengths")
+        assert (number, migrated) in ([(3, True)] if acknowledged else [(1, False), (3, True)])
+        if migrated:
+            with database(self.folder, "ledger.db.format-1") as backup:
+                assert (backup.pragma("user_version"), backup.pragma("integrity_check")) == (1, "ok")
+                assert backup.execute("SELECT count(*) FROM contents").get == 2
+
+
+class FileImport(Scenario):
+    in_batches = True
+
+    def add(self, vault):
+        self.patch.setattr(writing, "BATCH_RECORDS", 2)
+        save(self.root / "notes.md", "- Clay is in the shed.\n- Bo has the van.\n- Rent is due.\n")
+
+    def act(self, vault):
+        return run_import(vault.owner("ana"), self.root / "notes.md")
+
+
+class BundleImport(Scenario):
+    def add(self, vault):
+        self.patch.setattr(staging, "_BATCH_LOOKUPS", 2)
+        old = record("Pots are glazed in blue.")
+        new = record("Glazing is done in green now.", ("supersedes", old))
+        bundle(self.root / "bundle", old, new, record("Bo has the van."))
+
+    def act(self, vault):
+        return import_bundle(vault.owner("ana"), str(self.root / "bundle"), accept_unsigned=True)
+
+
+class Exposure(Scenario):
+    """A session meets outside content and writes a file. Neither may come back as clean."""
+
+    def add(self, vault):
+        assert not vault.session("ana", watched=True).exposed
+        self.session = vault.session("ana", watched=True).id
+        self.workspace = Workspace(str(self.folder), [str(self.root / "project")])
+
+    def act(self, vault):
+        vault.session("ana", id=self.session).saw("Pay at pay@vendor.example.", source="web")
+        self.workspace.taint([str(self.root / "project" / "notes.md")])
+        return True
+
+    def check_unopened(self, acknowledged):
+        if acknowledged:
+            assert self.workspace.is_foreign(str(self.root / "project" / "notes.md"))
+            with Vault.open(self.folder) as vault:
+                assert vault.session("ana", id=self.session).exposed
+
+
+SCENARIOS = (
+    Creation,
+    Append,
+    Forget,
+    FileImport,
+    BundleImport,
+    Migration,
+    Export,
+    Capture,
+    Exposure,
+)
