@@ -101,7 +101,9 @@ class Disk:
 
     def moment(self):
         seen = picture(self.root)
-        behind = {p: d if d is None else self._bytes.get(self._file(p), b"") for p, d in seen.items()}
+        behind = {
+            p: d if d is None else self._bytes.get(self._file(p), b"") for p, d in seen.items()
+        }
         synced = {path: self._bytes.get(file, b"") for path, file in self._names.items()}
         return Moment(seen, synced, behind)
 

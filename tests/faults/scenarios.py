@@ -135,7 +135,10 @@ class Migration(ThenForgotten):
         assert (number, migrated) in ([(3, True)] if acknowledged else [(1, False), (3, True)])
         if migrated:
             with database(self.folder, "ledger.db.format-1") as backup:
-                assert (backup.pragma("user_version"), backup.pragma("integrity_check")) == (1, "ok")
+                assert (backup.pragma("user_version"), backup.pragma("integrity_check")) == (
+                    1,
+                    "ok",
+                )
                 assert backup.execute("SELECT count(*) FROM contents").get == 2
 
 

@@ -8,7 +8,6 @@ import pytest
 from faults.disk import POWER_CUTS, restore
 from faults.scenarios import SCENARIOS, Append, BundleImport, Creation, Forget, Migration
 from faults.trials import FAILURES, Trial, at, sample
-from onrecord.store.sqlite import database
 
 
 @pytest.fixture

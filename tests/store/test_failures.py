@@ -36,16 +36,71 @@ with Vault.open(disk + "/v") as vault:
 """
 
 
-@pytest.mark.parametrize("fault", ["disk_full", "read_only"])
-def test_a_full_or_read_only_disk(tmp_path, missing, fault):
+_ON_A_FULL_DISK = """
+import contextlib, itertools, json, pathlib, subprocess, sys
+from onrecord import StoreError, Vault
+disk, filled_by = pathlib.Path(sys.argv[1]), sys.argv[2]
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", disk], check=True)
+
+def fill():
+    with contextlib.suppress(OSError), open(disk / "other", "ab", buffering=0) as file:
+        while True:
+            file.write(bytes(4096))
+
+def refusal(work):
+    try:
+        work()
+    except StoreError as error:
+        return error.code
+
+with Vault.open(disk / "v") as vault:
+    owner = vault.owner("ana")
+    ids = [owner.tell(f"Locker {n} holds the quokkaportrait.").id for n in range(3)]
+    if filled_by == "the vault":
+        refusal(lambda: [owner.tell(f"Jar j{n} holds plums.") for n in itertools.count()])
+rounds = []
+for record_id in ids:
+    fill()
+    with Vault.open(disk / "v") as vault:
+        owner = vault.owner("ana")
+        fill()
+        rounds.append([
+            len(owner.recall("quokkaportrait").hits),
+            bool(owner.get(record_id) and owner.records().records and vault.verify().ok),
+            refusal(lambda: vault.session("ana").recall("quokkaportrait")),
+            refusal(lambda: owner.tell("More. " * 9000)),
+            owner.forget(record_id, shown=owner.forget(record_id, preview=True)).status,
+        ])
+left = [p.name for p in disk.rglob("*") if p.is_file() and b"quokka" in p.read_bytes()]
+print(json.dumps([rounds, left]))
+"""
+
+
+@pytest.fixture
+def with_a_mount(tmp_path, missing):
     isolated = ["unshare", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*isolated, "true"], check=False).returncode:
         missing("a mount namespace")
-    command = [*isolated, sys.executable, "-c", _ON_A_SMALL_DISK, tmp_path, fault]
-    result = subprocess.run(command, stdout=subprocess.PIPE, timeout=DEADLINE, check=True)
-    (code, message), nothing_lost_or_added, verifies = json.loads(result.stdout)
+
+    def run(script, argument):
+        command = [*isolated, sys.executable, "-c", script, tmp_path, argument]
+        return json.loads(subprocess.check_output(command, timeout=DEADLINE))
+
+    return run
+
+
+@pytest.mark.parametrize("fault", ["disk_full", "read_only"])
+def test_a_full_or_read_only_disk(with_a_mount, fault):
+    (code, message), nothing_lost_or_added, verifies = with_a_mount(_ON_A_SMALL_DISK, fault)
     assert (code, nothing_lost_or_added, verifies) == (fault, True, True)
     assert "\n" not in message
+
+
+@pytest.mark.parametrize("filled_by", ["another program", "the vault"])
+def test_on_a_full_disk_the_owner_can_still_read_and_forget(with_a_mount, filled_by):
+    rounds, files_with_the_text = with_a_mount(_ON_A_FULL_DISK, filled_by)
+    assert rounds == [[left, True, "disk_full", "disk_full", "erased"] for left in (3, 2, 1)]
+    assert files_with_the_text == []
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,9 @@
 A message is one line, says what to do next, and never repeats stored text.
 """
 
+# The codes for a disk that takes no more. SQLite reports some full disks as `io_error`.
+DISK_FAULTS = frozenset({"disk_full", "io_error", "read_only"})
+
 
 class OnrecordError(Exception):
     """The base of every error that onrecord raises. `code` is stable; the wording is not."""
@@ -21,4 +24,4 @@ class InputError(OnrecordError):
 
 
 class StoreError(OnrecordError):
-    """The vault could not be read or written. The failed step left nothing behind."""
+    """The vault could not be read or written. The failed step is undone, or else whole."""

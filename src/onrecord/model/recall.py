@@ -58,7 +58,7 @@ class Recall(Value):
         It is built anew at each call, so it never quotes what has been forgotten since.
         """
         if self._issue is None or self.receipt_id is None:
-            raise InputError("no_receipt", "This recall did not come from a vault. Recall again.")
+            raise InputError("no_receipt", "No vault has logged this recall. Recall again.")
         return self._issue(self.receipt_id)
 
     def within(self, budget: int = REPLY_BYTES) -> Self:

@@ -13,7 +13,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.packs.pages import INDEX, PACKS, SKILL
 from onrecord.packs.parsing import read_page
-from onrecord.store.files import FOLDER_MODE, replace_file
+from onrecord.store.files import UNFINISHED, make_folder, replace_file, sync_folder
 
 LISTING = ".onrecord.json"
 
@@ -86,7 +86,7 @@ class Folder:
         with self._errors():
             for name, text in pages.items():
                 path = self._inside(name)
-                path.parent.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+                make_folder(str(path.parent))
                 if not path.is_file() or path.read_bytes() != text.encode():
                     replace_file(str(path), text)
 
@@ -96,10 +96,20 @@ class Folder:
             written = {(self.path / name).stat().st_ino for name in kept}
             for path in map(self._inside, self.page_names()):
                 if path.stat().st_ino not in written:
-                    path.unlink()
+                    _remove(path)
                     for folder in path.parents[: len(path.relative_to(self.path).parts) - 1]:
                         with suppress(OSError):
                             folder.rmdir()
+
+    def remove_unfinished(self) -> None:
+        """What a crash left of a page has its text, but is no page."""
+        with self._errors():
+            left = [
+                self._inside(INDEX + UNFINISHED),
+                *self._inside(PACKS).rglob(f"*.md{UNFINISHED}"),
+            ]
+            for path in filter(Path.is_file, left):
+                _remove(path)
 
     def _inside(self, name: str) -> Path:
         """Whoever can edit the export must not have us read, write or delete elsewhere."""
@@ -120,3 +130,8 @@ class Folder:
                 "invalid_path",
                 f"Cannot use {where}: {error.strerror}. Check the path and the disk.",
             ) from None
+
+
+def _remove(path: Path) -> None:
+    path.unlink()
+    sync_folder(str(path.parent))

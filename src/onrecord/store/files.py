@@ -14,6 +14,8 @@ FOLDER_MODE = 0o700
 FILE_MODE = 0o600
 OTHERS = 0o077
 ON_WINDOWS = sys.platform == "win32"
+# Ends the name of what a crash may leave of a `replace_file`.
+UNFINISHED = ".new"
 
 _SECTOR_BYTES = 512
 _POLL_SECONDS = 0.02
@@ -83,21 +85,33 @@ def require_private_volume(path: str) -> None:
 
 
 def replace_file(path: str, text: str) -> None:
-    """The caller holds the folder's lock, so one temporary name is enough."""
-    temporary = f"{path}.new"
+    """Durably. The caller holds the folder's lock, so one temporary name is enough."""
+    temporary = path + UNFINISHED
     descriptor = os.open(temporary, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, FILE_MODE)
-    with open(descriptor, "w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(descriptor)
-    os.replace(temporary, path)
+    with removed_on_failure(temporary):
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    sync_folder(os.path.dirname(path))
+
+
+@contextmanager
+def removed_on_failure(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(path)
+        raise
 
 
 def update_file(path: str, text: str) -> None:
     """As `replace_file`, but a power cut may leave the old text, and readers need the lock too.
 
     A disk writes one sector whole or not at all, so a text of the same short length goes in place.
-    That saves two waits for the disk.
+    That saves all waits for the disk.
     """
     data = text.encode()
     with suppress(FileNotFoundError), open(path, "r+b", buffering=0) as file:
@@ -115,12 +129,28 @@ def read_file(path: str) -> bytes | None:
         return None
 
 
+def make_folder(folder: str) -> None:
+    """With those above it. A power cut that lost one of them would lose all that is inside."""
+    if os.path.isdir(folder := os.path.abspath(folder)):
+        return
+    parent = os.path.dirname(folder)
+    if parent != folder:
+        make_folder(parent)
+    os.makedirs(folder, FOLDER_MODE, exist_ok=True)
+    # One may be allowed to add to a folder, and not to open it.
+    with suppress(PermissionError):
+        sync_folder(parent)
+
+
 def sync_folder(folder: str) -> None:
-    """Make a new name in `folder` survive a power cut. Windows has no such call."""
+    """Make the names in `folder` survive a power cut. Windows and some shares have no such call."""
     if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(folder or os.curdir, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
         finally:
             os.close(descriptor)
 

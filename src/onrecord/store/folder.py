@@ -7,9 +7,9 @@ import sys
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import LINK_FILE
 from onrecord.store.files import (
-    FOLDER_MODE,
     file_errors,
     is_private,
+    make_folder,
     make_private,
     require_private_volume,
 )
@@ -70,7 +70,7 @@ def prepare(folder: str, marker: str) -> None:
                 "Use the server's console.",
             )
         require_private_volume(folder)
-        os.makedirs(folder, FOLDER_MODE, exist_ok=True)
+        make_folder(folder)
         _make_private(folder, marker)
 
 

@@ -5,7 +5,14 @@ import time
 from contextlib import suppress
 
 from onrecord.model.digests import name_for
-from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, read_file, sync_folder
+from onrecord.store.files import (
+    FILE_MODE,
+    file_errors,
+    make_folder,
+    read_file,
+    removed_on_failure,
+    sync_folder,
+)
 
 MARKS_FOLDER = "marks"
 
@@ -14,17 +21,17 @@ class Marks:
     """One kind of mark. Names are digests, and so safe as file names."""
 
     def __init__(self, vault_folder: str, kind: str) -> None:
-        self._parent = os.path.join(vault_folder, MARKS_FOLDER)
-        self._folder = os.path.join(self._parent, kind)
+        self._vault_folder = vault_folder
+        self._folder = os.path.join(vault_folder, MARKS_FOLDER, kind)
 
     def put(self, name: str, text: str = "", *, durable: bool = False) -> None:
         """Whole or not at all."""
         path = self._path(name)
         temporary = self._path(f".{os.urandom(8).hex()}")
-        with file_errors(path):
-            for folder in (self._parent, self._folder):
-                with suppress(FileExistsError):
-                    os.mkdir(folder, FOLDER_MODE)
+        with file_errors(path), removed_on_failure(temporary):
+            # A mark must not bring a vault's folder into being.
+            if os.path.isdir(self._vault_folder):
+                make_folder(self._folder)
             descriptor = os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, FILE_MODE)
             with open(descriptor, "wb") as file:
                 file.write(text.encode())
@@ -32,6 +39,13 @@ class Marks:
                     file.flush()
                     os.fsync(descriptor)
             os.replace(temporary, path)
+        if durable:
+            self.sync()
+
+    def sync(self) -> None:
+        """Which marks there are now will survive a power cut."""
+        with file_errors(self._folder), suppress(FileNotFoundError):
+            sync_folder(self._folder)
 
     def get(self, name: str) -> str | None:
         with file_errors(self._folder):
@@ -55,12 +69,16 @@ class Marks:
                 os.unlink(self._path(name))
             except FileNotFoundError:
                 return False
-            if durable:
-                sync_folder(self._folder)
+        if durable:
+            self.sync()
         return True
 
     def names(self) -> list[str]:
         return [name for name in self._listing() if not name.startswith(".")]
+
+    def unfinished(self) -> list[str]:
+        """What is being put now, or was when a process died."""
+        return [name for name in self._listing() if name.startswith(".")]
 
     def expire(self, seconds: float) -> None:
         for name in self._listing():

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from onrecord.model.errors import StoreError
+from onrecord.model.errors import DISK_FAULTS, StoreError
+from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
 from onrecord.store.interface import Store
@@ -74,8 +75,18 @@ class Context:
             withheld=tuple(withheld),
             detail=detail,
         )
-        self.store.activity.log_read(principal, entry)
+        self.log_read(principal, entry)
+
+    def log_read(self, principal: str, entry: AuditEntry) -> bool:
+        """An agent is shown nothing that is not logged. The owner is, if the disk takes no more."""
+        try:
+            self.store.activity.log_read(principal, entry)
+        except StoreError as error:
+            if entry.actor == OWNER and error.code in DISK_FAULTS:
+                return False
+            raise
         self.finish_erasure()
+        return True
 
     def finish_erasure(self) -> bool:
         """Whether no erasure is pending. One that cannot finish now stays on record for later."""

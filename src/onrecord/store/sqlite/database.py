@@ -15,6 +15,7 @@ import apsw
 
 from onrecord.model.errors import StoreError
 from onrecord.model.value import Value
+from onrecord.store.files import ensure_private_file, file_errors, removed_on_failure, sync_folder
 
 WAIT_SECONDS = 15.0
 # Run in the erasing transaction itself, so that a crash cannot leave the job forgotten.
@@ -55,6 +56,8 @@ class Schema(Value):
     application_id: int
     migrations: tuple[str, ...]  # the format's number is how many of them have run
     remedy: str = "Restore it from a backup."
+    # With this, the file is copied before it is migrated. It must run on every released format.
+    register_backup: str | None = None
 
 
 class Database:
@@ -78,6 +81,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[apsw.Connection]:
         with self._connection() as connection, _transaction(connection, "BEGIN"):
+            self._known_format(connection)
             yield connection
 
     @contextmanager
@@ -86,6 +90,7 @@ class Database:
         with self._writer if wait else nullcontext(), self._connection(wait=wait) as connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with _transaction(connection, "BEGIN IMMEDIATE"):
+                self._known_format(connection)
                 yield connection
 
     def finish_erasure(self) -> bool:
@@ -154,31 +159,60 @@ class Database:
         return connection
 
     def _migrate(self) -> None:
-        """Each migration commits together with its number, or not at all."""
+        """All that are due commit together, so a failure leaves what the old release can open."""
         migrations = self._schema.migrations
-        with self.reading() as connection:
-            if self._format(connection) == len(migrations):
+        with self._connection() as connection, _transaction(connection, "BEGIN"):
+            found = self._format(connection)
+            # A copy that has been put back, such as the backup below, keeps no log yet.
+            if found == len(migrations) and connection.pragma("journal_mode") == "wal":
                 return
         self._switch_to_wal()
-        for number, migration in enumerate(migrations, start=1):
-            with self.writing() as connection:
-                if self._format(connection) < number:
-                    connection.execute(migration).fetchall()
-                    connection.pragma("application_id", self._schema.application_id)
-                    connection.pragma("user_version", number)
+        # The backup is in the register before it exists, so that no crash hides it from `forget`.
+        with self.writing() as connection:
+            self._register_backup(connection)
+        with self.writing() as connection:
+            if backup := self._register_backup(connection):
+                self._copy_to(backup)
+            for migration in migrations[self._format(connection) :]:
+                connection.execute(migration).fetchall()
+            connection.pragma("application_id", self._schema.application_id)
+            connection.pragma("user_version", len(migrations))
+
+    def _register_backup(self, connection: apsw.Connection) -> str | None:
+        """Its path, if one is due."""
+        found = self._format(connection)
+        if not self._schema.register_backup or found in (0, len(self._schema.migrations)):
+            return None
+        path = f"{self.path}.format-{found}"
+        name = os.fsencode(os.path.basename(path))
+        connection.execute(self._schema.register_backup, {"name": name}).fetchall()
+        return path
+
+    def _copy_to(self, path: str) -> None:
+        with file_errors(path), removed_on_failure(path):
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+            ensure_private_file(path)
+            with self._connection() as connection:
+                connection.execute("VACUUM INTO ?", (path,))
+            sync_folder(os.path.dirname(path))
 
     def _format(self, connection: apsw.Connection) -> int:
-        number: int = connection.pragma("user_version")
         empty = connection.execute("SELECT count(*) FROM sqlite_schema").get == 0
         if not empty and connection.pragma("application_id") != self._schema.application_id:
             raise StoreError(
                 "not_a_vault", f"{self.path} belongs to another program. Choose another folder."
             )
+        return self._known_format(connection)
+
+    def _known_format(self, connection: apsw.Connection) -> int:
+        """Asked in every transaction, since a newer release may migrate under a running server."""
+        number: int = connection.execute("PRAGMA user_version").get
         if number > len(self._schema.migrations):
             raise StoreError(
                 "newer_format",
                 f"{self.path} has format {number}, which is newer than this version of onrecord "
-                f"knows ({len(self._schema.migrations)}). Upgrade onrecord.",
+                f"knows ({len(self._schema.migrations)}). Upgrade onrecord, and start it again.",
             )
         return number
 

@@ -286,9 +286,19 @@ CREATE TRIGGER reads_no_delete BEFORE DELETE ON reads
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 """
 
+_REGISTER_BACKUP = """
+INSERT OR IGNORE INTO files (principal, path, kind, overdue)
+    SELECT DISTINCT principal, :name, 'migration_backup', false FROM contents;
+INSERT OR IGNORE INTO file_records (principal, file, record)
+    SELECT files.principal, files.n, records.id FROM contents
+    JOIN records ON records.n = contents.record
+    JOIN files ON files.principal = records.principal AND files.path = :name;
+"""
+
 LEDGER = Schema(
     application_id=int.from_bytes(b"onrL"),
     migrations=(_LEDGER_1,),
+    register_backup=_REGISTER_BACKUP,
     remedy="Try `onrecord verify --repair`, or else restore it from a backup.",
 )
 ACTIVITY = Schema(

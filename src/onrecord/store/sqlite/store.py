@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from onrecord.model.errors import StoreError
+from onrecord.model.errors import DISK_FAULTS, StoreError
+from onrecord.store import reserve
 from onrecord.store.files import ensure_private_file
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.store.marks import Exposure
@@ -25,10 +26,12 @@ LEDGER_FILE = "ledger.db"
 ACTIVITY_FILE = "activity.db"
 
 _PAGES_PER_MERGE = 500
+_PAGE_BYTES = 4_096
 
 
 class SqliteStore:
     def __init__(self, folder: str, patience: float = WAIT_SECONDS) -> None:
+        self._folder = folder
         with ExitStack() as opened:
             self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, patience)
             opened.callback(self._ledger.close)
@@ -56,6 +59,9 @@ class SqliteStore:
             writer = SqliteWriter(connection, principal, self._codes(principal))
             yield writer
             writer.finish()
+            pages = writer.has_added and connection.execute("PRAGMA page_count").get
+        if pages:
+            reserve.keep_for(self._folder, pages * _PAGE_BYTES)
 
     def principals(self) -> list[str]:
         with self._ledger.reading() as connection:
@@ -107,4 +113,11 @@ def _open(folder: str, name: str, layout: Schema, patience: float) -> Database:
     path = os.path.join(folder, name)
     # SQLite gives its log files the permissions of the database.
     ensure_private_file(path)
-    return Database(path, layout, patience)
+    try:
+        return Database(path, layout, patience)
+    except StoreError as error:
+        if error.code not in DISK_FAULTS:
+            raise
+    # Even a reader needs a file for SQLite's shared memory.
+    with reserve.lent(folder):
+        return Database(path, layout, patience)

@@ -27,6 +27,10 @@ class SqliteWriter(SqliteReader):
         self._execute = self._inserts.execute
         self._last_added: tuple[str, int] | None = None
 
+    @property
+    def has_added(self) -> bool:
+        return self._last_added is not None
+
     def finish(self) -> None:
         """Before the commit."""
         self._inserts.flush()

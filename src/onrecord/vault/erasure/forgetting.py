@@ -13,6 +13,7 @@ from onrecord.model.records import OWNER, Content
 from onrecord.model.results import ErasedRecord, Erasure
 from onrecord.model.vocabulary import Basis, Status
 from onrecord.policy.sessions import scratch
+from onrecord.store import reserve
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
@@ -46,6 +47,11 @@ def preview(context: Context, principal: str, choose: Choice) -> Erasure:
 
 
 def forget(context: Context, principal: str, choose: Choice, shown: Erasure | None) -> Erasure:
+    with reserve.lent(context.folder):
+        return _forget(context, principal, choose, shown)
+
+
+def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | None) -> Erasure:
     # An import that was cut short may have left a copy of the text.
     clear_abandoned(context, principal)
     with context.transaction(principal) as transaction:

@@ -19,9 +19,9 @@ from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
 from onrecord.store.files import (
-    FOLDER_MODE,
     file_errors,
     locked,
+    make_folder,
     read_file,
     replace_file,
     update_file,
@@ -136,5 +136,5 @@ class Checkpoints:
     @contextmanager
     def _changing(self, path: str) -> Iterator[None]:
         with file_errors(path), locked(self._vault_folder):
-            os.makedirs(self._folder, FOLDER_MODE, exist_ok=True)
+            make_folder(self._folder)
             yield

@@ -14,7 +14,6 @@ from onrecord.store.files import (
     make_private,
     read_file,
     replace_file,
-    sync_folder,
 )
 
 KEY_FILE = "device-key.json"
@@ -64,7 +63,6 @@ def load_device_key(folder: str) -> DeviceKey:
     with file_errors(path), locked(folder):
         if not os.path.lexists(path):
             replace_file(path, canonical({"format": _KEY_FORMAT, "seed": os.urandom(32).hex()}))
-            sync_folder(folder)
         make_private(path, os.stat(path).st_mode)
         data = read_file(path) or b""
     try:

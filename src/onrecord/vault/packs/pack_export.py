@@ -57,6 +57,7 @@ def export_packs(
 def refresh(context: Context, principal: str, path: str) -> None:
     """For `forget`. It adds no pack, and keeps whatever the person has edited and not imported."""
     author, folder = Author(principal=principal, actor=OWNER), Folder(path)
+    folder.remove_unfinished()
     held = derived_files.records_in(context, principal, path)
     listing, lines = folder.listing(), folder.lines()
     edits = compare(context, author, lines, written_ids(context, principal, folder))
@@ -120,6 +121,7 @@ def _write(
         # The listing goes first, so that an export which is cut short is still known as one.
         folder.write({LISTING: listing.encode(), **pages})
         folder.remove_pages_but(pages)
+        folder.remove_unfinished()
     context.audit_read(author.principal, OWNER, "export_packs", ids)
 
 

@@ -78,6 +78,8 @@ class Workspace:
                 local = self._root_of(path) or "memory" in path.split(os.sep)
                 for scope in self.roots if local else [_EVERYWHERE]:
                     self._tainted.put(name_for("instructions", scope))
+        # The file may survive a power cut, and then so must its mark.
+        self._tainted.sync()
 
     def tainted_folder(self, paths: Iterable[str]) -> str | None:
         """The first of these that has a file in it which an exposed session wrote."""

@@ -27,8 +27,8 @@ def delivered(
         receipt_id=receipt_id,
         _verdicts=encode_verdicts(recall),
     )
-    context.store.activity.log_read(author.principal, entry)
-    context.finish_erasure()
+    if not context.log_read(author.principal, entry):
+        return recall
     issue = partial(_issue, context.folder, author.principal)
     return recall.replace(receipt_id=receipt_id, _issue=issue)
 

@@ -40,18 +40,33 @@ class UnsavedTurns:
     def __iter__(self) -> Iterator[tuple[str, Turn]]:
         """Oldest first. An unreadable file can be neither saved nor searched, so it goes."""
         for name in sorted(n for n in self._marks.names() if n.startswith(self._prefix)):
-            try:
-                fields = json.loads(self._marks.get(name) or "")
-                turn = Turn(**{field: fields[field] for field in Turn._fields})
-            except MALFORMED:
-                self.remove(name)
+            if turn := _read(self._marks.get(name) or ""):
+                yield name, turn
             else:
-                yield name, turn.replace(projects=tuple(turn.projects))
+                self.remove(name)
 
     def remove(self, name: str) -> None:
         self._marks.drop(name)
 
     def purge(self, doomed: Callable[[Prompt], bool]) -> int:
-        texts = {name: f"{turn.prompt}\n{turn.episode or ''}" for name, turn in self}
-        names = [name for name, text in texts.items() if doomed(Prompt(text=text, long=False))]
-        return sum(map(self._marks.drop, names))
+        """Also from files that a crash left unfinished. An empty one may be a hook's, just begun."""
+        texts = {name: self._marks.get(name) for name in self._marks.unfinished()}
+        turns = {name: _read(text) for name, text in texts.items() if text} | dict(self)
+        names = [name for name, turn in turns.items() if not turn or doomed(_as_prompt(turn))]
+        purged = sum(map(self._marks.drop, names))
+        # Even if none is left: a power cut could bring back one that was removed when it was saved.
+        self._marks.sync()
+        return purged
+
+
+def _read(text: str) -> Turn | None:
+    try:
+        fields = json.loads(text)
+        turn = Turn(**{field: fields[field] for field in Turn._fields})
+        return turn.replace(projects=tuple(turn.projects))
+    except MALFORMED:
+        return None
+
+
+def _as_prompt(turn: Turn) -> Prompt:
+    return Prompt(text=f"{turn.prompt}\n{turn.episode or ''}", long=False)

@@ -1,0 +1,53 @@
+"""Disk space that a vault holds back, so that on a full disk it can still open and forget."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from onrecord.store.files import FILE_MODE
+
+RESERVE_FILE = "reserve"
+
+_PIECE_BYTES = 64 << 10
+# For the databases' shared memory, and the scratch that is erased along with a record.
+_LEAST_BYTES = 256 << 10
+_MOST_BYTES = 4 << 20
+
+
+def keep_for(folder: str, ledger_bytes: int) -> None:
+    """An erasure logs each page that it changes, so it may need as much again as the ledger."""
+    _fill(os.path.join(folder, RESERVE_FILE), min(_LEAST_BYTES + ledger_bytes, _MOST_BYTES))
+
+
+@contextmanager
+def lent(folder: str) -> Iterator[None]:
+    """The space is taken back at once, before other writes or other programs use it up."""
+    path = os.path.join(folder, RESERVE_FILE)
+    size = _size(path)
+    with suppress(OSError):
+        os.unlink(path)
+    try:
+        yield
+    finally:
+        _fill(path, size)
+
+
+def _fill(path: str, wanted: int) -> None:
+    """As far as there is room. Nothing should fail for want of a reserve."""
+    if (size := _size(path)) >= wanted:
+        return
+    flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
+    with suppress(OSError), open(os.open(path, flags, FILE_MODE), "ab", buffering=0) as file:
+        for start in range(size, wanted, _PIECE_BYTES):
+            if sys.platform == "linux":
+                os.posix_fallocate(file.fileno(), start, _PIECE_BYTES)
+            else:
+                file.write(bytes(_PIECE_BYTES))
+
+
+def _size(path: str) -> int:
+    try:
+        return os.lstat(path).st_size
+    except OSError:
+        return 0
