@@ -50,7 +50,9 @@ def recall(words: tuple[str, ...], as_json: bool, **request: Any) -> None:
     fitted = result.within()
     views.show_recall(fitted)
     views.show_more(fitted.omitted, request["offset"] + len(fitted.hits))
-    if fitted.hits or fitted.withheld:
+    if not fitted.receipt_id:
+        hint("This read has no receipt, as the disk is full or failing. Free some space.")
+    elif fitted.hits or fitted.withheld:
         hint(f"Receipt: {fitted.receipt_id}")
 
 

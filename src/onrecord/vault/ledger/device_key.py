@@ -81,7 +81,6 @@ def inherit(folder: str, secrets: Iterable[bytes]) -> DeviceKey:
     with file_errors(path), locked(folder):
         fields = json.loads(read_file(path) or b"")
         replace_file(path, canonical(fields | {"inherited": sorted(map(bytes.hex, inherited))}))
-        sync_folder(folder)
     return load_device_key(folder)
 
 

@@ -49,7 +49,7 @@ class UnsavedTurns:
         self._marks.drop(name)
 
     def purge(self, doomed: Callable[[Prompt], bool]) -> int:
-        """Also from files that a crash left unfinished. An empty one may be a hook's, just begun."""
+        """Also among files that a crash left unfinished. An empty one may have just been begun."""
         texts = {name: self._marks.get(name) for name in self._marks.unfinished()}
         turns = {name: _read(text) for name, text in texts.items() if text} | dict(self)
         names = [name for name, turn in turns.items() if not turn or doomed(_as_prompt(turn))]
