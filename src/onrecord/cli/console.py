@@ -2,4 +2,6 @@
 
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from onrecord.cli import governing
+
+COMMANDS: tuple[click.Command, ...] = governing.COMMANDS

@@ -7,7 +7,7 @@ from rich.text import Text
 from onrecord import OnrecordError, Owner, Record
 from onrecord.cli import views
 from onrecord.cli.output import Cell, badge
-from onrecord.model.display import gist, minute
+from onrecord.model.display import gist, minute, short
 
 
 def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
@@ -23,6 +23,7 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Trust", Text.assemble(badge(record.trust), f": {record.basis.explanation}")),
         ("Gate", "; ".join(reason.explanation for reason in record.reasons)),
         ("Written", f"{minute(record.recorded_at)} by {record.writer}"),
+        ("Session", record.session and short(record.session)),
         ("Dated", minute(record.at) if record.at != record.recorded_at else None),
         ("Source", f"{record.source}, {record.origin}" if record.origin else record.source),
         ("Filed", f"{record.kind} in {record.pack}"),

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from onrecord import Kind, Outcome, Status
+from onrecord import InputError, Kind, Outcome, Status
 from onrecord.cli import views
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import (
@@ -17,6 +17,8 @@ from onrecord.cli.shared import (
     read_text,
     yes_option,
 )
+from onrecord.vault.desk import removing
+from onrecord.vault.desk.removing import By, Removal
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)
@@ -68,28 +70,42 @@ def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
 
 
 @click.command()
-@click.argument("id", shell_complete=complete_id)
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option("--origin", help="All that came from this page, file or tool.")
+@click.option("--site", metavar="HOST", help="All that came from this site and its subdomains.")
+@click.option("--session", help="All that this session wrote.")
+@click.option("--agent", help="All that this agent wrote.")
 @click.option("--preview", is_flag=True, help="Only show what would go.")
 @yes_option
 @json_option
-def forget(id: str, preview: bool, yes: bool, as_json: bool) -> Exit:
-    """Erase a record for good.
+def forget(id: str | None, preview: bool, yes: bool, as_json: bool, **sources: str | None) -> Exit:
+    """Erase a record, or all from one source, for good.
 
-    Its earlier versions go too, and all that was derived from them.
+    What was derived from it goes too, and so do a record's earlier versions.
     """
-    owner = open_owner()
-    erasure = owner.forget(id, preview=True)
+    removal, owner = _removal(id, sources), open_owner()
+    erasure = removing.preview(owner, removal)
+    if not erasure.count:
+        raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
     if not as_json:
         views.show_erasure(erasure)
     if not preview:
         if not yes:
             agree("Erase?", as_json=as_json)
-        erasure = owner.forget(id, shown=erasure)
+        erasure = removing.forget(owner, removal, erasure)
     if as_json:
         print_json(erasure)
     elif not preview:
         views.show_erasure(erasure)
     return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
+
+
+def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
+    named = [Removal(by=By(by), source=name) for by, name in sources.items() if name is not None]
+    named += [] if id is None else [Removal(ids=[id])]
+    if len(named) != 1:
+        raise click.UsageError("Give an ID, or one of --origin, --site, --session and --agent.")
+    return named[0]
 
 
 def _report(outcome: Outcome, as_json: bool) -> Exit:

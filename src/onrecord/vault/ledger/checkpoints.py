@@ -83,15 +83,17 @@ class Checkpoints:
         # What this process signed last. Met again to the byte, it needs no check.
         self._signed: deque[tuple[Checkpoint, str]] = deque(maxlen=2)
 
-    def paths(self, suffix: str = ".json") -> list[str]:
+    def paths(self, suffix: str = ".json", principal: str | None = None) -> list[str]:
+        start = "" if principal is None else os.path.basename(self._stem(principal, ""))
         with file_errors(self._folder):
             names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
-        return [os.path.join(self._folder, name) for name in sorted(names) if name.endswith(suffix)]
+        chosen = (name for name in names if name.startswith(start) and name.endswith(suffix))
+        return [os.path.join(self._folder, name) for name in sorted(chosen)]
 
-    def read_all(self) -> dict[str, Checkpoint | None]:
+    def read_all(self, principal: str | None = None) -> dict[str, Checkpoint | None]:
         """By path, with None for a file that is not a valid checkpoint."""
         with file_errors(self._folder), locked(self._vault_folder):
-            files = {path: read_file(path) for path in self.paths()}
+            files = {path: read_file(path) for path in self.paths(principal=principal)}
         return {path: Checkpoint.read(data) for path, data in files.items() if data is not None}
 
     def seal(self, writer: Writer, found: int, head: StoredEvent, key: DeviceKey) -> Checkpoint:

@@ -12,7 +12,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.ledger.checking import load
 from onrecord.vault.ledger.transaction import Transaction
 
-_PENDING = (
+PENDING = (
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
     Selection(statuses=(Status.ACTIVE, Status.SUPERSEDED, Status.REJECTED), forget_requested=True),
 )
@@ -20,11 +20,11 @@ _PENDING = (
 
 def pending_ids(reader: Reader) -> list[str]:
     """Held writes, then the records that an agent has asked to have forgotten."""
-    return [record_id for selection in _PENDING for record_id in reader.find(selection)]
+    return [record_id for selection in PENDING for record_id in reader.find(selection)]
 
 
 def pending_count(reader: Reader, packs: PackSet | None = None) -> int:
-    return sum(reader.count(selection.replace(readable=packs)) for selection in _PENDING)
+    return sum(reader.count(selection.replace(readable=packs)) for selection in PENDING)
 
 
 def approve(transaction: Transaction, record: Record) -> None:

@@ -1,0 +1,101 @@
+"""Coordinates for the two drawings. The templates turn them into SVG."""
+
+import math
+from collections.abc import Iterator
+from datetime import date
+
+from onrecord import Trust
+from onrecord.model.value import Value
+from onrecord.vault.desk.timeline import Timeline
+from onrecord.vault.desk.tracing import Lineage, Node, Relation
+
+_BOX_WIDTH, _BOX_HEIGHT, _COLUMN_GAP, _ROW_GAP, _MARGIN = 200, 84, 56, 12, 4
+_ARROWHEAD = 3
+
+
+class Box(Value):
+    node: Node
+    x: int
+    y: int
+    width: int = _BOX_WIDTH
+    height: int = _BOX_HEIGHT
+
+
+class Graph(Value):
+    width: int
+    height: int
+    boxes: tuple[Box, ...]
+    arrows: tuple[tuple[str, Relation], ...]  # each with its SVG path
+
+
+class Bar(Value):
+    label: str
+    period_start: str
+    total: int
+    parts: tuple[tuple[Trust, int, float, float], ...]  # with count, top and height in percent
+
+
+class Chart(Value):
+    top: int
+    bars: tuple[Bar, ...]
+
+
+def graph(lineage: Lineage) -> Graph:
+    """A column for each generation, from left to right, each centred on the tallest."""
+    columns: dict[int, list[Node]] = {}
+    for node in lineage.nodes:
+        columns.setdefault(node.generation, []).append(node)
+    rows, step = max(map(len, columns.values())), _BOX_HEIGHT + _ROW_GAP
+    boxes = {
+        node.id: Box(
+            node=node,
+            x=_MARGIN + column * (_BOX_WIDTH + _COLUMN_GAP),
+            y=_MARGIN + row * step + (rows - len(nodes)) * step // 2,
+        )
+        for column, nodes in enumerate(columns.values())
+        for row, node in enumerate(nodes)
+    }
+    return Graph(
+        width=len(columns) * (_BOX_WIDTH + _COLUMN_GAP) - _COLUMN_GAP + 2 * _MARGIN,
+        height=rows * step - _ROW_GAP + 2 * _MARGIN,
+        boxes=tuple(boxes.values()),
+        arrows=tuple((_arrow(boxes[e.earlier], boxes[e.later]), e.relation) for e in lineage.edges),
+    )
+
+
+def _arrow(start: Box, end: Box) -> str:
+    y1, y2 = start.y + _BOX_HEIGHT // 2, end.y + _BOX_HEIGHT // 2
+    x2, bend = end.x - _ARROWHEAD, _COLUMN_GAP // 2
+    if start.x == end.x:
+        return f"M{start.x} {y1 + 16}C{x2 - bend} {y1 + 16} {x2 - bend} {y2 - 16} {x2} {y2 - 16}"
+    x1 = start.x + _BOX_WIDTH
+    return f"M{x1} {y1}C{x1 + bend} {y1} {x2 - bend} {y2} {x2} {y2}"
+
+
+def chart(timeline: Timeline) -> Chart:
+    top = _round_up(max(sum(period.totals.values()) for period in timeline.periods))
+    bars = []
+    for period in timeline.periods:
+        day = date.fromisoformat(period.start)
+        bars.append(
+            Bar(
+                label=f"{day:%b}" if timeline.unit == "month" else f"{day.day} {day:%b}",
+                period_start=period.start,
+                total=sum(period.totals.values()),
+                parts=tuple(_stacked(dict(period.totals), top)),
+            )
+        )
+    return Chart(top=top, bars=tuple(bars))
+
+
+def _stacked(totals: dict[Trust, int], top: int) -> Iterator[tuple[Trust, int, float, float]]:
+    below = 0
+    for trust, count in totals.items():
+        below += count
+        yield trust, count, round(100 - 100 * below / top, 2), round(100 * count / top, 2)
+
+
+def _round_up(number: int) -> int:
+    """To a round number whose half is whole."""
+    unit: int = 10 ** max(len(str(number // 2)) - 1, 0)
+    return max(math.ceil(number / (2 * unit)), 1) * 2 * unit

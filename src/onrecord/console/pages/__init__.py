@@ -1,0 +1,1 @@
+"""The pages. Each parses a request, calls the vault and renders."""

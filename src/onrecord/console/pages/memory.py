@@ -1,0 +1,57 @@
+"""Search and browsing, and telling something new."""
+
+from starlette.responses import Response
+
+from onrecord import InputError, Outcome
+from onrecord.console.visit import Visit
+from onrecord.vault.desk import browsing
+from onrecord.vault.desk.browsing import Viewpoint
+from onrecord.vault.desk.pages import PAGE
+
+
+def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
+    owner, given, offset = visit.owner, visit.query, visit.number("offset")
+    query, filters = given.get("q", "").strip(), browsing.read_filters(given)
+    viewpoint = page = answer = None
+    if purpose := given.get("for"):
+        agent, project = given.get("as") or None, given.get("project") or None
+        viewpoint = Viewpoint(purpose=purpose, agent=agent, project=project)
+    if query and viewpoint:
+        answer = browsing.ask(owner, query, filters, offset, viewpoint)
+    elif query:
+        page = browsing.search(owner, query, filters, offset)
+    else:
+        page = browsing.browse(owner, filters, offset, viewpoint)
+    return visit.render(
+        "memory",
+        status,
+        query=query,
+        purpose=purpose or "",
+        facets=browsing.facets(owner),
+        page=page,
+        answer=answer,
+        offset=offset,
+        size=browsing.HITS if answer else PAGE,
+        refusal=refusal,
+    )
+
+
+def tell(visit: Visit) -> Response:
+    try:
+        outcome = visit.owner.tell(
+            visit.text("text"), pack=visit.text("pack"), pinned="pinned" in visit.form
+        )
+        return show_stored(visit, outcome, "tell")
+    except InputError as error:
+        return show(visit, 400, error.message)
+
+
+def show_stored(visit: Visit, outcome: Outcome, done: str) -> Response:
+    if outcome.id is None:
+        why = "; ".join(reason.explanation for reason in outcome.reasons)
+        raise InputError("rejected", f"That was not stored: {why}.")
+    if outcome.secrets:
+        done = "secret"
+    elif outcome.status == "duplicate":
+        done = "duplicate"
+    return visit.redirect(f"/records/{outcome.id}", done=done)

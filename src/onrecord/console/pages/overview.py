@@ -1,0 +1,87 @@
+"""The first page: what needs the owner, how memory has grown, rights and health."""
+
+from datetime import UTC, datetime
+
+from starlette.responses import Response
+
+from onrecord import InputError
+from onrecord.console import drawing
+from onrecord.console.visit import Visit
+from onrecord.model.rights import EVERY
+from onrecord.model.value import Value
+from onrecord.state.freshness import Aged, aged_claims
+from onrecord.state.scanning import Finding, scan
+from onrecord.vault.desk import ageing, browsing, health
+from onrecord.vault.desk.access import access_table
+from onrecord.vault.desk.pages import PAGE
+from onrecord.vault.desk.timeline import timeline
+from onrecord.vault.state.config import find_config, has_shared_state
+
+_STALE_SHOWN = 3
+_PACKS_SHOWN = 8
+
+
+class Drift(Value):
+    """In the workspace's notes. A record that has drifted is stale, and is listed as such."""
+
+    files: int = 0
+    findings: tuple[Finding, ...] = ()
+    aged: tuple[Aged, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def show(visit: Visit) -> Response:
+    owner, offset = visit.owner, visit.number("packs")
+    facets, growth = browsing.facets(owner), timeline(owner)
+    packs = list(facets.packs)[offset : offset + _PACKS_SHOWN]
+    ruled = sorted({right.agent for right in owner.rights()} - {EVERY})
+    return visit.render(
+        "overview",
+        summary=owner.summary(),
+        unit=growth.unit,
+        chart=drawing.chart(growth),
+        sweep=ageing.sweep(owner, most=_STALE_SHOWN),
+        drift=_drift(visit),
+        facets=facets,
+        agents=[*ruled, EVERY],
+        rights=access_table(owner, [*ruled, EVERY], packs),
+        packs_shown=_PACKS_SHOWN,
+        ledger=health.ledger_health(owner),
+        sync=None,
+    )
+
+
+def stale(visit: Visit) -> Response:
+    offset = visit.number("offset")
+    drift = None if offset else _drift(visit)
+    return visit.render("stale", sweep=ageing.sweep(visit.owner, offset), drift=drift, size=PAGE)
+
+
+def set_right(visit: Visit) -> Response:
+    visit.owner.grant(visit.text("agent"), visit.text("pack"), visit.text("access"))
+    return visit.go_back("/", done="rights")
+
+
+def verify(visit: Visit) -> Response:
+    """It covers every principal, so on a server it is the operator's to run."""
+    if not visit.access.local:
+        raise InputError("not_found", "Ask whoever runs this server to run `onrecord verify`.")
+    return visit.render("verified", result=visit.vault.verify())
+
+
+def _drift(visit: Visit) -> Drift | None:
+    if not visit.access.local or visit.access.workspace is None:
+        return None
+    try:
+        config, now = find_config(visit.access.workspace), datetime.now(UTC)
+        if not has_shared_state(config.root):
+            return None
+        found, (aged, _) = scan(config, None, now), aged_claims(config, None, now)
+    except InputError as error:
+        return Drift(warnings=(error.message,))
+    return Drift(
+        files=found.files_scanned,
+        findings=found.findings,
+        aged=tuple(aged),
+        warnings=found.warnings,
+    )

@@ -1,0 +1,53 @@
+"""One record in full, and the receipts of the reads that it was in."""
+
+from starlette.responses import JSONResponse, Response
+
+from onrecord import InputError
+from onrecord.console import drawing
+from onrecord.console.pages.memory import show_stored
+from onrecord.console.visit import Visit
+from onrecord.vault.desk import deciding, removing, tracing
+
+
+def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
+    owner = visit.owner
+    record = owner.get(visit.id)
+    lineage = tracing.lineage(owner, record.id, visit.number("relatives"))
+    events, events_omitted = tracing.history(owner, record, visit.number("events"))
+    agents_only = not visit.query.get("mine")
+    reads, more_reads = tracing.reads(owner, record, visit.number("reads"), agents_only=agents_only)
+    return visit.render(
+        "record",
+        status,
+        record=record,
+        lineage=lineage,
+        graph=drawing.graph(lineage),
+        breadth=tracing.BREADTH,
+        events=events,
+        events_omitted=events_omitted,
+        reads=reads,
+        more_reads=more_reads,
+        size=tracing.ROWS,
+        sources=removing.sources_of(record),
+        refusal=refusal,
+    )
+
+
+def revise(visit: Visit) -> Response:
+    try:
+        return show_stored(visit, visit.owner.revise(visit.id, visit.text("text")), "revise")
+    except InputError as error:
+        return show(visit, 400, error.message)
+
+
+def pin(visit: Visit) -> Response:
+    record = deciding.set_pin(visit.owner, visit.id, pinned=bool(visit.text("pinned")))
+    return visit.redirect(f"/records/{record.id}", done="pin" if record.pinned else "unpin")
+
+
+def receipt(visit: Visit) -> Response:
+    issued = visit.owner.receipt(visit.id)
+    if not visit.query.get("download"):
+        return visit.render("receipt", receipt=issued)
+    disposition = f'attachment; filename="{issued["receipt_id"]}.json"'
+    return JSONResponse(issued, headers={"Content-Disposition": disposition})

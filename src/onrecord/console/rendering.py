@@ -1,0 +1,66 @@
+"""Templates. Every value is escaped, and whatever could steer a display is spelled out."""
+
+from datetime import UTC, datetime
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from onrecord import Trust
+from onrecord.model import display
+from onrecord.model.records import OWNER, agent_actor
+
+_SPANS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+_RECENT_SECONDS = 14 * 86_400
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "short": display.short,
+        "gist": display.gist,
+        "counted": display.counted,
+        "day": display.day,
+        "minute": display.minute,
+        "number": "{:,}".format,
+        "ago": _ago,
+        "who": _who,
+        "sentence": _sentence,
+    }
+    environment.globals["trusts"] = tuple(Trust)
+    return environment
+
+
+def _printable(value: object) -> object:
+    if value is None:
+        return ""
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return display.printable(str(value)) if is_text else value
+
+
+def _ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    if not -60 < seconds < _RECENT_SECONDS:
+        return display.day(moment)
+    spans = (
+        display.counted(int(seconds // size), unit) for unit, size in _SPANS if seconds >= size
+    )
+    return next((f"{span} ago" for span in spans), "just now")
+
+
+def _who(actor: str) -> str:
+    """An agent may be called "you", so its name never stands alone."""
+    return "you" if actor == OWNER else actor.replace(agent_actor(""), "agent ", 1)
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."

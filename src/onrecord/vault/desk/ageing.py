@@ -1,0 +1,46 @@
+"""Looks for stale records, a stretch of the vault at a time.
+
+Staleness depends on the clock, on files and on the shared state, so no index can hold it.
+"""
+
+from onrecord.model.queries import Selection
+from onrecord.model.results import Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Status
+from onrecord.vault.desk.pages import PAGE, note_shown, read_offset
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.ledger.checking import load
+from onrecord.vault.owner import Owner
+from onrecord.vault.reads.staleness import Staleness
+
+STRETCH = 1_000
+
+_IN_USE = Selection(statuses=(Status.ACTIVE,))
+_MOST_CHECKED = 8 * PAGE
+
+
+class Sweep(Value):
+    stale: tuple[Record, ...]
+    reached: int  # how many records in use, from the newest, lie behind
+    total: int
+
+
+def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> Sweep:
+    """From `offset` on, until `most` are found or the stretch ends."""
+    context, author = behind(owner)
+    stale: list[Record] = []
+    reached, checked = read_offset(offset), 0
+    with context.store.reading(owner.principal) as reader:
+        staleness, total = Staleness(context, reader, author), reader.count(_IN_USE)
+        ids = reader.find(_IN_USE, STRETCH, offset)
+        rows = reader.records(ids)
+        for record_id in ids:
+            if len(stale) == most or checked == _MOST_CHECKED:
+                break
+            reached += 1
+            if (row := rows.get(record_id)) and row.content and staleness.suspects(row.content):
+                checked += 1
+                records = map(staleness.marked, load(reader, [record_id]).values())
+                stale += [record for record in records if record.stale_because]
+    note_shown(owner, "state_fresh", [record.id for record in stale])
+    return Sweep(stale=tuple(stale), reached=reached if ids else total, total=total)

@@ -1,0 +1,158 @@
+"""Search and browsing, as the owner or through the eyes of an agent."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import time
+
+from onrecord.model import inputs, limits
+from onrecord.model.packs import PROJECT_PREFIX
+from onrecord.model.queries import Selection
+from onrecord.model.recall import Recall
+from onrecord.model.records import OWNER, agent_actor
+from onrecord.model.results import Page, Record
+from onrecord.model.sessions import Author
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Purpose, Status, Trust
+from onrecord.policy.recall_gate import RecallGate
+from onrecord.search.terms import read_query
+from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.ledger.checking import ABSENT, load
+from onrecord.vault.owner import Owner
+from onrecord.vault.packs import rights
+from onrecord.vault.reads import recalling
+from onrecord.vault.reads.issuing import delivered
+
+HITS = 10  # what an agent gets unless it asks for more
+STATUSES = {
+    "active": (Status.ACTIVE,),
+    "held": (Status.QUARANTINED, Status.REVIEW),
+    "superseded": (Status.SUPERSEDED,),
+    "rejected": (Status.REJECTED,),
+    "all": tuple(status for status in Status if status not in (*ABSENT, Status.DUPLICATE)),
+}
+
+
+class Facets(Value):
+    packs: Mapping[str, int]  # with the number of records in use
+    writers: tuple[str, ...]
+    agents: tuple[str, ...]  # those that have written, or have rights of their own
+
+
+class Viewpoint(Value):
+    """Who asks, from which project, and what for."""
+
+    purpose: str
+    agent: str | None = None  # None for one with no rights of its own
+    project: str | None = None  # its pack; None for the project that the owner is in
+
+
+class Answer(Value):
+    recall: Recall  # as it fits in a reply
+    records: Mapping[str, Record]  # behind its hits, and behind what it withholds
+    filtered: frozenset[str]  # those that the owner's filters hide, though the agent gets them
+
+
+def read_filters(given: Mapping[str, str]) -> Selection:
+    """An empty or missing filter narrows nothing, except that `status` is then `active`."""
+    trust, writer = given.get("trust"), given.get("writer")
+    return Selection(
+        statuses=STATUSES.get(given.get("status", ""), STATUSES["active"]),
+        trusts=inputs.choices(trust, Trust, "trust") if trust else None,
+        pack=inputs.pack(given.get("pack")),
+        writer=inputs.text(writer, "agent", limits.LABEL_BYTES) if writer else None,
+        since=inputs.moment(given.get("since"), "since"),
+        until=inputs.moment(given.get("until"), "until", time_of_day=time.max),
+    )
+
+
+def facets(owner: Owner) -> Facets:
+    context, _ = behind(owner)
+    packs: Counter[str] = Counter()
+    with context.store.reading(owner.principal) as reader:
+        writers, ruled = reader.writers(), {right.agent for right in rights.in_force(reader)}
+        for status, _trust, pack, count in reader.tally():
+            if status not in ABSENT:
+                packs[pack] += count if status == Status.ACTIVE else 0
+    prefix = agent_actor("")
+    names = {writer.removeprefix(prefix) for writer in writers if writer.startswith(prefix)}
+    names |= ruled - {"*", *map(str.casefold, names)}
+    return Facets(
+        packs=dict(sorted(packs.items(), key=lambda p: (p[0].startswith(PROJECT_PREFIX), p[0]))),
+        writers=tuple(sorted(writers, key=lambda writer: writer != OWNER)),
+        agents=tuple(sorted(names)),
+    )
+
+
+def browse(
+    owner: Owner, filters: Selection, offset: int, viewpoint: Viewpoint | None = None
+) -> Page:
+    """Newest first. With a viewpoint, only what its rights and the recall gate let through.
+
+    A stale record stays on the page, marked, although no action gets it.
+    """
+    context, author = behind(owner)
+    offset = read_offset(offset)
+    with context.store.reading(owner.principal) as reader:
+        if viewpoint:
+            author = _agent(author, viewpoint)
+            filters = rights.readable(reader, author, _showable(filters, author, viewpoint))
+        ids = reader.find(filters, PAGE, offset)
+        page = page_of(context, reader, author, ids, reader.count(filters) - offset - len(ids))
+    note_shown(owner, "list", ids)
+    return page
+
+
+def search(owner: Owner, query: str, filters: Selection, offset: int) -> Page:
+    """By words, past the recall gate. `omitted` says only whether more follow."""
+    context, author = behind(owner)
+    start = inputs.number(offset, "offset", 0, limits.HIT_OFFSET)
+    with context.store.reading(owner.principal) as reader:
+        matches = reader.search(read_query(query).terms, filters, start + PAGE + 1)[start:]
+        ids = [match.id for match in matches[:PAGE]]
+        more = len(matches) - PAGE if start < limits.HIT_OFFSET else 0
+        page = page_of(context, reader, author, ids, more)
+    note_shown(owner, "search", ids)
+    return page
+
+
+def ask(owner: Owner, query: str, filters: Selection, offset: int, viewpoint: Viewpoint) -> Answer:
+    """The very recall that the agent would make. It is logged as the owner's."""
+    context, author = behind(owner)
+    agent = _agent(author, viewpoint)
+    scope = recalling.read_scope(filters.pack, agent.projects)
+    request = recalling.read_request(query, viewpoint.purpose, HITS, scope, None, offset, False)
+    result = recalling.undelivered(context, agent, request)
+    recall = delivered(context, author, "recall", result, result.purpose).within()
+    with context.store.reading(owner.principal) as reader:
+        records = load(reader, [*(h.id for h in recall.hits), *(w.id for w in recall.withheld)])
+    note_shown(owner, "search", [item.id for item in recall.withheld if item.id in records])
+    filtered = (record.id for record in records.values() if not _passes(record, filters))
+    return Answer(recall=recall, records=records, filtered=frozenset(filtered))
+
+
+def _agent(owner: Author, viewpoint: Viewpoint) -> Author:
+    name = inputs.name(viewpoint.agent, "agent") if viewpoint.agent else ""
+    # Rights bind only an author with a session.
+    agent = owner.replace(actor=agent_actor(name), session="")
+    project = inputs.pack(viewpoint.project)
+    if project is None or project in owner.projects:
+        return agent
+    return agent.replace(projects=(project,), roots=())
+
+
+def _showable(filters: Selection, agent: Author, viewpoint: Viewpoint) -> Selection:
+    gate = RecallGate(purpose=inputs.choice(viewpoint.purpose, Purpose, "purpose"))
+    shown = gate.showable(filters.replace(projects=None if filters.pack else agent.projects))
+    if filters.trusts is None:
+        return shown
+    return shown.replace(trusts=tuple(t for t in filters.trusts if t in (shown.trusts or Trust)))
+
+
+def _passes(record: Record, filters: Selection) -> bool:
+    at = min(record.at, record.recorded_at)
+    return (
+        record.trust in (filters.trusts or Trust)
+        and filters.writer in (None, record.writer)
+        and (filters.since or at) <= at <= (filters.until or at)
+    )

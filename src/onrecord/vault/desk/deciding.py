@@ -1,0 +1,121 @@
+"""The review queue a page at a time, decisions in bulk, and pins."""
+
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+
+from onrecord.model import inputs
+from onrecord.model.display import short
+from onrecord.model.errors import InputError
+from onrecord.model.events import Action, Change, Role
+from onrecord.model.queries import Selection
+from onrecord.model.records import OWNER
+from onrecord.model.results import Page, Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Status, Trust
+from onrecord.store.interface import Reader
+from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.ledger.checking import check_event, load
+from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.owner import Owner
+from onrecord.vault.writes import review
+
+_RIVALS_SHOWN = 4
+_HELD, _REQUESTS = review.PENDING
+
+
+class Tray(StrEnum):
+    HELD = "held"
+    REQUESTS = "requests"
+    UNVOUCHED = "unvouched"
+
+
+class Decision(StrEnum):
+    APPROVE = "approve"
+    REJECT = "reject"
+    CONFIRM = "confirm"
+
+
+_TRAYS = {
+    Tray.HELD: _HELD,
+    Tray.REQUESTS: _REQUESTS,
+    Tray.UNVOUCHED: Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)),
+}
+
+
+class Case(Value):
+    """One record that awaits the owner, with what is needed to judge it."""
+
+    record: Record
+    rivals: tuple[Record, ...]  # what it clashes with, or would replace
+    rivals_omitted: int
+    asked_by: str | None  # the agent that wants it forgotten
+
+
+class Queue(Value):
+    page: Page
+    cases: tuple[Case, ...]
+    counts: Mapping[Tray, int]
+
+
+def pending_count(owner: Owner) -> int:
+    with behind(owner)[0].store.reading(owner.principal) as reader:
+        return review.pending_count(reader)
+
+
+def queue(owner: Owner, tray: Tray, offset: int) -> Queue:
+    context, author = behind(owner)
+    with context.store.reading(owner.principal) as reader:
+        counts = {name: reader.count(selection) for name, selection in _TRAYS.items()}
+        ids = reader.find(_TRAYS[tray], PAGE, read_offset(offset))
+        page = page_of(context, reader, author, ids, counts[tray] - offset - len(ids))
+        rivals = load(reader, {i for r in page.records for i in _rivals(r)[:_RIVALS_SHOWN]})
+        cases = tuple(_case(reader, record, rivals) for record in page.records)
+    note_shown(owner, "review", [*ids, *rivals])
+    return Queue(page=page, cases=cases, counts=counts)
+
+
+def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]:
+    """On all of these records, or on none."""
+    steps = {
+        Decision.APPROVE: review.approve,
+        Decision.REJECT: review.reject,
+        Decision.CONFIRM: owner._confirm,
+    }
+    return owner._decide(steps[decision], list(inputs.strings(ids, "ids")))
+
+
+def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
+    """To pin a record is to vouch for it, so that also confirms it. It keeps its id."""
+
+    def step(transaction: Transaction, record: Record) -> None:
+        if pinned and record.status is not Status.ACTIVE:
+            message = f"Record {short(record.id)} is not in use. Approve it first."
+            raise InputError("not_active", message)
+        if pinned and record.trust is not Trust.TOLD:
+            owner._confirm(transaction, record)
+        if pinned != record.pinned:
+            action = Action.PIN if pinned else Action.UNPIN
+            transaction.append(Change(action=action, actor=OWNER, record=record.id))
+
+    return owner._decide(step, [id])[0]
+
+
+def _rivals(record: Record) -> list[str]:
+    return list(dict.fromkeys((*record.clashes, *record.replaces))) if record.status.held else []
+
+
+def _case(reader: Reader, record: Record, loaded: Mapping[str, Record]) -> Case:
+    rivals = _rivals(record)
+    return Case(
+        record=record,
+        rivals=tuple(loaded[i] for i in rivals[:_RIVALS_SHOWN] if i in loaded),
+        rivals_omitted=len(rivals[_RIVALS_SHOWN:]),
+        asked_by=_asker(reader, record) if record.forget_requested else None,
+    )
+
+
+def _asker(reader: Reader, record: Record) -> str | None:
+    stored = reader.latest_naming(record.id, (Role.SUBJECT,), PAGE)
+    changes = (event.change for row in stored if (event := check_event(row, reader.principal)))
+    return next((c.actor for c in changes if c.action is Action.REQUEST_FORGET), None)

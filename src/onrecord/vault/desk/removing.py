@@ -1,0 +1,117 @@
+"""Forgets some records, or all that came from one source, and never more than was previewed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from onrecord.model import inputs, limits
+from onrecord.model.canonical import sha256
+from onrecord.model.errors import InputError
+from onrecord.model.queries import Selection
+from onrecord.model.records import agent_actor
+from onrecord.model.results import Erasure, Record
+from onrecord.model.value import Value
+from onrecord.store.interface import Reader
+from onrecord.vault.desk.browsing import STATUSES
+from onrecord.vault.erasure import forgetting
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.owner import Owner
+
+_PRESENT = Selection(statuses=STATUSES["all"])
+
+
+class By(StrEnum):
+    """The ways of naming a source, narrowest first."""
+
+    ORIGIN = "origin"  # one page, file or tool, to the letter
+    SITE = "site"  # a host, with its subdomains
+    SESSION = "session"
+    AGENT = "agent"
+
+
+class Removal(Value):
+    """Either `ids`, or a source."""
+
+    ids: Sequence[str] = ()
+    by: By | None = None
+    source: str = ""
+    most: int | None = None  # of the source's records, only so many of the newest
+
+
+def sources_of(record: Record) -> dict[By, str]:
+    agent = record.writer.removeprefix(agent_actor(""))
+    found = {
+        By.ORIGIN: record.origin,
+        By.SITE: _host(record.origin or ""),
+        By.SESSION: record.session,
+        By.AGENT: agent if agent != record.writer else None,
+    }
+    return {by: source for by, source in found.items() if source}
+
+
+def preview(owner: Owner, removal: Removal) -> Erasure:
+    return forgetting.preview(behind(owner)[0], owner.principal, _choice(removal))
+
+
+def forget(owner: Owner, removal: Removal, shown: Erasure) -> Erasure:
+    return forgetting.forget(behind(owner)[0], owner.principal, _choice(removal), shown)
+
+
+def fingerprint(shown: Erasure) -> str:
+    """Stands for a preview where it cannot be kept, as between two requests."""
+    return sha256(" ".join(sorted(item.id for item in shown.records)))
+
+
+def forget_as_previewed(owner: Owner, removal: Removal, seen: str) -> Erasure:
+    shown = preview(owner, removal)
+    if fingerprint(shown) != seen:
+        raise InputError("changed", "What would go has changed since the preview. Look again.")
+    return forget(owner, removal, shown)
+
+
+def count_from(owner: Owner, by: By, source: str) -> int:
+    with behind(owner)[0].store.reading(owner.principal) as reader:
+        selection = _selection(by, source)
+        return reader.count(selection) if selection else len(_by_origin(reader, by, source))
+
+
+def _choice(removal: Removal) -> forgetting.Choice:
+    if (by := removal.by) is None:
+        return forgetting.named(*removal.ids)
+
+    # Earlier versions stay: what a bad source has replaced did not come from it.
+    def choose(reader: Reader) -> dict[str, str]:
+        if selection := _selection(by, removal.source):
+            return dict.fromkeys(reader.find(selection, removal.most), "target")
+        return dict.fromkeys(_by_origin(reader, by, removal.source)[: removal.most], "target")
+
+    return choose
+
+
+def _selection(by: By, source: str) -> Selection | None:
+    if by is By.AGENT:
+        return _PRESENT.replace(writer=agent_actor(inputs.name(source, by)))
+    if by is not By.SESSION:
+        return None
+    # The store takes it as a prefix, and one digit would match a sixteenth of all sessions.
+    if (session := inputs.id_prefix(source)) is None:
+        raise InputError("invalid_name", "Give at least the first six digits of the session.")
+    return _PRESENT.replace(session=session)
+
+
+def _by_origin(reader: Reader, by: By, source: str) -> list[str]:
+    source = inputs.text(source, by, limits.LABEL_BYTES).strip()
+    if by is By.ORIGIN:
+        return [i for i, origin in reader.origins(source).items() if origin == source]
+    if not (site := _host(source if "://" in source else f"https://{source}")):
+        raise InputError("invalid_name", "Give the site as a host name, like vendor.example.")
+    # A store folds the case of ASCII letters only.
+    origins = reader.origins(site if site.isascii() else "://")
+    return [i for i, origin in origins.items() if f".{_host(origin)}".endswith(f".{site}")]
+
+
+def _host(origin: str) -> str:
+    with suppress(ValueError):
+        return (urlsplit(origin).hostname or "").rstrip(".")
+    return ""

@@ -1,0 +1,71 @@
+"""What the console does, from the terminal."""
+
+import json
+
+import pytest
+
+from onrecord.cli.app import run
+from support import tamper
+
+
+@pytest.fixture
+def command(folder, capsys):
+    def call(*arguments, status=0):
+        assert run(["--vault", str(folder), "--principal", "ana", *arguments]) == status
+        output = capsys.readouterr().out
+        return json.loads(output) if "--json" in arguments else output
+
+    return call
+
+
+def test_a_pin_keeps_the_id_and_holds_off_agents(command, owner, vault, unwatched, clean):
+    note = unwatched.remember("Standup is at 9.", subject="standup").id
+    pinned = command("pin", note[:8], "--json")
+    assert (pinned["id"], pinned["pinned"], pinned["trust"]) == (note, True, "told")
+    held = clean.remember("Standup is at 11.", subject="standup")
+    assert "contradicts_pinned" in held.reasons
+    assert command("pin", held.id, "--json", status=2)["error"]["code"] == "not_active"
+    assert "is not pinned (told)" in command("unpin", note)
+    assert vault.verify(repair=True).ok
+    assert not owner.get(note).pinned
+
+
+def test_lineage_goes_both_ways_and_shows_text_as_text(command, owner):
+    first = owner.tell("The [bold]first[/bold] \x1b[2J source.").id
+    second = owner.tell("A summary.", derived_from=[first]).id
+    third = owner.revise(second, "A better summary.").id
+    assert command("lineage", second, "--json")["edges"] == [
+        {"earlier": first, "later": second, "relation": "derived"},
+        {"earlier": second, "later": third, "relation": "replaces"},
+    ]
+    assert "The [bold]first[/bold] \\x1b[2J source." in command("lineage", third)
+
+
+def test_forget_takes_one_source(command, owner, unwatched):
+    unwatched.remember("Plums are blue.", source="web", origin="https://a.bad.example/1")
+    unwatched.remember("Pears are green.", source="web", origin="https://notbad.example/1")
+    assert "Plums" in command("forget", "--site", "bad.example", "--preview")
+    assert command("forget", "--site", "bad.example", "--yes", "--json")["count"] == 1
+    assert [record.text for record in owner.records().records] == ["Pears are green."]
+    for refused in (["--site", "bad.example"], [], ["--session", "a"], ["--agent", ""]):
+        command("forget", *refused, "--yes", status=2)
+    command("forget", "--agent", "plain", "--site", "notbad.example", "--yes", status=2)
+    assert owner.summary().records == 1
+
+
+def test_list_goes_by_date(command, owner):
+    for day in (1, 2, 3):
+        owner.tell(f"Fact {day}.", at=f"2025-03-0{day}T12:00")
+    page = command("list", "--since", "2025-03-02", "--until", "2025-03-02", "--json")
+    assert [record["text"] for record in page["records"]] == ["Fact 2."]
+
+
+def test_overview_counts_by_trust_and_sees_a_cut_tail(command, folder, owner, unwatched):
+    owner.tell("Old news.", at="2020-01-01")
+    unwatched.remember("A rumour.")
+    first, *_, last = command("overview", "--json")["timeline"]["periods"]
+    assert first["totals"] == {"told": 1, "observed": 0, "reported": 0, "researched": 0}
+    assert last["totals"] == first["totals"] | {"reported": 1}
+    assert "2 events" in command("overview")
+    tamper(folder, "DELETE FROM events WHERE position = 2")
+    assert "removed or rewritten" in command("overview", status=1)
