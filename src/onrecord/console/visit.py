@@ -40,6 +40,10 @@ class Visit:
     def token(self) -> str:
         return form_token(self.visitor) if self.visitor else ""
 
+    @property
+    def notice(self) -> dict[str, str]:
+        return {key: self.query[key] for key in _NOTICE_KEYS if key in self.query}
+
     def number(self, name: str) -> int:
         if not _NUMBER.fullmatch(given := self.query.get(name) or "0"):
             raise InputError("invalid_number", f"Give {name} as a whole number.")
@@ -71,9 +75,11 @@ class Visit:
         return RedirectResponse(self.url(path, **query), 303)
 
     def go_back(self, default: str, **query: object) -> Response:
-        """To the page that the form names, if that is one of ours."""
-        back = self.form.get("back", "")
-        return self.redirect(back if _OWN_PATH.fullmatch(back) else default, **query)
+        """To the page that the form names."""
+        return self.redirect(self.own_path(self.form.get("back", ""), default), **query)
+
+    def own_path(self, given: str, default: str) -> str:
+        return given if _OWN_PATH.fullmatch(given) else default
 
 
 def _with_query(path: str, query: dict[str, object]) -> str:

@@ -31,7 +31,7 @@ def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Respons
         page=page,
         answer=answer,
         offset=offset,
-        size=browsing.HITS if answer else PAGE,
+        size=PAGE,
         refusal=refusal,
     )
 

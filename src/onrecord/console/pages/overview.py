@@ -33,8 +33,9 @@ class Drift(Value):
 def show(visit: Visit) -> Response:
     owner, offset = visit.owner, visit.number("packs")
     facets, growth = browsing.facets(owner), timeline(owner)
-    packs = list(facets.packs)[offset : offset + _PACKS_SHOWN]
-    ruled = sorted({right.agent for right in owner.rights()} - {EVERY})
+    rights = owner.rights()
+    agents = [*sorted({right.agent for right in rights} - {EVERY}), EVERY]
+    packs = [*facets.packs, *sorted({right.pack for right in rights} - {EVERY, *facets.packs})]
     return visit.render(
         "overview",
         summary=owner.summary(),
@@ -43,8 +44,9 @@ def show(visit: Visit) -> Response:
         sweep=ageing.sweep(owner, most=_STALE_SHOWN),
         drift=_drift(visit),
         facets=facets,
-        agents=[*ruled, EVERY],
-        rights=access_table(owner, [*ruled, EVERY], packs),
+        agents=agents,
+        rights=access_table(owner, agents, packs[offset : offset + _PACKS_SHOWN]),
+        pack_count=len(packs),
         packs_shown=_PACKS_SHOWN,
         ledger=health.ledger_health(owner),
         sync=None,

@@ -15,7 +15,7 @@ def show(visit: Visit) -> Response:
     queue = deciding.queue(visit.owner, tray, offset)
     if offset and offset >= queue.counts[tray]:
         last = max(queue.counts[tray] - 1, 0) // PAGE * PAGE
-        return visit.redirect(visit.path_with(offset=last))
+        return visit.redirect(visit.path_with(offset=last), **visit.notice)
     if "tray" not in visit.query and not queue.counts[tray] and queue.counts[Tray.REQUESTS]:
         tray = Tray.REQUESTS
         queue = deciding.queue(visit.owner, tray, 0)

@@ -23,7 +23,7 @@ from onrecord.vault.packs import rights
 from onrecord.vault.reads import recalling
 from onrecord.vault.reads.issuing import delivered
 
-HITS = 10  # what an agent gets unless it asks for more
+_HITS = 10  # what an agent gets unless it asks for more
 STATUSES = {
     "active": (Status.ACTIVE,),
     "held": (Status.QUARANTINED, Status.REVIEW),
@@ -35,6 +35,7 @@ STATUSES = {
 
 class Facets(Value):
     packs: Mapping[str, int]  # with the number of records in use
+    projects: tuple[str, ...]  # those of the packs that belong to one
     writers: tuple[str, ...]
     agents: tuple[str, ...]  # those that have written, or have rights of their own
 
@@ -51,6 +52,7 @@ class Answer(Value):
     recall: Recall  # as it fits in a reply
     records: Mapping[str, Record]  # behind its hits, and behind what it withholds
     filtered: frozenset[str]  # those that the owner's filters hide, though the agent gets them
+    next_offset: int | None
 
 
 def read_filters(given: Mapping[str, str]) -> Selection:
@@ -79,6 +81,7 @@ def facets(owner: Owner) -> Facets:
     names |= ruled - {"*", *map(str.casefold, names)}
     return Facets(
         packs=dict(sorted(packs.items(), key=lambda p: (p[0].startswith(PROJECT_PREFIX), p[0]))),
+        projects=tuple(sorted(pack for pack in packs if pack.startswith(PROJECT_PREFIX))),
         writers=tuple(sorted(writers, key=lambda writer: writer != OWNER)),
         agents=tuple(sorted(names)),
     )
@@ -121,14 +124,20 @@ def ask(owner: Owner, query: str, filters: Selection, offset: int, viewpoint: Vi
     context, author = behind(owner)
     agent = _agent(author, viewpoint)
     scope = recalling.read_scope(filters.pack, agent.projects)
-    request = recalling.read_request(query, viewpoint.purpose, HITS, scope, None, offset, False)
+    request = recalling.read_request(query, viewpoint.purpose, _HITS, scope, None, offset, False)
     result = recalling.undelivered(context, agent, request)
     recall = delivered(context, author, "recall", result, result.purpose).within()
     with context.store.reading(owner.principal) as reader:
         records = load(reader, [*(h.id for h in recall.hits), *(w.id for w in recall.withheld)])
     note_shown(owner, "search", [item.id for item in recall.withheld if item.id in records])
     filtered = (record.id for record in records.values() if not _passes(record, filters))
-    return Answer(recall=recall, records=records, filtered=frozenset(filtered))
+    following = offset + len(recall.hits)
+    return Answer(
+        recall=recall,
+        records=records,
+        filtered=frozenset(filtered),
+        next_offset=following if recall.omitted and following <= limits.HIT_OFFSET else None,
+    )
 
 
 def _agent(owner: Author, viewpoint: Viewpoint) -> Author:
