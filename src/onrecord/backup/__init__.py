@@ -1,0 +1,1 @@
+"""Takes a signed copy of a live vault, and restores one into a new vault."""

@@ -1,0 +1,54 @@
+"""Cuts lines into chunks that are named by their content, and so are never copied twice."""
+
+import gzip
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator
+
+from onrecord.backup.manifest import Chunk
+
+MANIFEST_NAME = "onrecord-backup.json"
+CHUNK_FOLDER = "onrecord-chunks"
+LINES = 1_000
+
+_FULL_BYTES = 4 << 20
+_GZIP = 16 + zlib.MAX_WBITS
+
+
+def cut(lines: Iterable[bytes]) -> Iterator[tuple[Chunk, bytes]]:
+    """Always at the same line numbers, so that forgetting a record changes no later chunk."""
+    held = bytearray()
+    for number, line in enumerate(lines, start=1):
+        held += line
+        if number % LINES == 0 or len(held) >= _FULL_BYTES:
+            yield _describe(held), bytes(held)
+            held.clear()
+    if held:
+        yield _describe(held), bytes(held)
+
+
+def name_of(chunk: Chunk) -> str:
+    return f"{CHUNK_FOLDER}/{chunk.sha256}.gz"
+
+
+def most_packed(chunk: Chunk) -> int:
+    """What cannot be compressed grows a little."""
+    return chunk.bytes + chunk.bytes // 100 + 1_024
+
+
+def pack(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=6, mtime=0)
+
+
+def unpack(chunk: Chunk, packed: bytes) -> bytes | None:
+    """None unless it is exactly that chunk. It never inflates more than the chunk's size."""
+    inflater = zlib.decompressobj(_GZIP)
+    try:
+        data = inflater.decompress(packed, chunk.bytes + 1)
+    except zlib.error:
+        return None
+    return data if inflater.eof and not inflater.unused_data and _describe(data) == chunk else None
+
+
+def _describe(data: bytes | bytearray) -> Chunk:
+    return Chunk(sha256=hashlib.sha256(data).hexdigest(), bytes=len(data))

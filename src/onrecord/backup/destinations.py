@@ -1,0 +1,86 @@
+"""Writes a backup so that an interruption leaves the earlier one or none, never a part."""
+
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+from onrecord.backup import chunks, sources
+from onrecord.backup.manifest import Chunk
+from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, restrict, sync_folder
+from onrecord.store.publishing import new_private_file, refuse_existing
+
+_OURS = re.compile(r"[0-9a-f]{64}\.gz(\.partial)?")
+
+
+class Destination(Protocol):
+    def add(self, chunk: Chunk, data: bytes) -> bool:
+        """False if it was there already."""
+
+    def finish(self, manifest: bytes) -> None: ...
+
+
+@contextmanager
+def one_file(path: str) -> Iterator[Destination]:
+    refuse_existing(path)
+    with new_private_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        yield _Archive(archive)
+
+
+@contextmanager
+def chunk_folder(path: str) -> Iterator[Destination]:
+    with file_errors(path):
+        yield _Folder(path)
+
+
+class _Archive:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+
+    def add(self, chunk: Chunk, data: bytes) -> bool:
+        name = chunks.name_of(chunk)
+        if new := name not in self._archive.NameToInfo:
+            self._archive.writestr(name, chunks.pack(data))
+        return new
+
+    def finish(self, manifest: bytes) -> None:
+        self._archive.writestr(chunks.MANIFEST_NAME, manifest)
+
+
+class _Folder:
+    """Chunks first, then the manifest that names them, and only then is anything removed."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._chunks = path, os.path.join(path, chunks.CHUNK_FOLDER)
+        self._wanted: set[str] = set()
+        os.makedirs(self._chunks, FOLDER_MODE, exist_ok=True)
+
+    def add(self, chunk: Chunk, data: bytes) -> bool:
+        name = chunks.name_of(chunk)
+        self._wanted.add(os.path.basename(name))
+        there = sources.read_from_folder(self._path, name, chunks.most_packed(chunk))
+        if there and chunks.unpack(chunk, there):
+            return False
+        _put(os.path.join(self._path, name), chunks.pack(data))
+        return True
+
+    def finish(self, manifest: bytes) -> None:
+        sync_folder(self._chunks)
+        _put(os.path.join(self._path, chunks.MANIFEST_NAME), manifest)
+        sync_folder(self._path)
+        for name in set(filter(_OURS.fullmatch, os.listdir(self._chunks))) - self._wanted:
+            os.unlink(os.path.join(self._chunks, name))
+
+
+def _put(path: str, data: bytes) -> None:
+    partial = f"{path}.partial"
+    with suppress(FileNotFoundError):
+        os.unlink(partial)
+    with open(partial, "xb", opener=lambda name, how: os.open(name, how, FILE_MODE)) as file:
+        restrict(partial)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(partial, path)

@@ -1,0 +1,161 @@
+"""A backup's signed table of contents. It is written last, and only what it names is ever read."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from onrecord.backup.lines import optional, strings_by_name, typed
+from onrecord.model import inputs, text_files
+from onrecord.model.canonical import MALFORMED, canonical, sha256
+from onrecord.model.errors import InputError
+from onrecord.model.keys import Key
+from onrecord.model.results import to_json
+from onrecord.model.value import Value
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checkpoints import Checkpoint
+from onrecord.vault.ledger.device_key import DeviceKey, is_signed, key_id_of
+
+FORMAT = "onrecord-backup/1"
+MANIFEST_BYTES = 64 << 20
+CHUNK_BYTES = 16 << 20
+# Where cited workspaces lie, and which files exposed sessions wrote. The other kinds are scratch.
+MARK_KINDS = ("tainted", "workspaces")
+MARK_NAME = re.compile("[0-9a-f]{32}")
+
+_LATER_FORMAT = re.compile(r"onrecord-backup/\d{1,4}")
+
+
+class Chunk(Value):
+    sha256: str  # these two are of the lines, before compression
+    bytes: int
+
+
+class Head(Value):
+    replica: str
+    position: int
+    hash: str
+    checkpoint: str | None  # the latest that the replica itself signed
+
+    def holds_in(self, reader: Reader) -> bool:
+        event = reader.event(self.replica, self.position)
+        return event is not None and event.hash == self.hash
+
+
+class Memory(Value):
+    principal: str
+    heads: tuple[Head, ...]
+    keys: tuple[Key, ...]
+    chunks: tuple[Chunk, ...]
+
+
+class Manifest(Value):
+    taken_at: datetime
+    public_key: str
+    vault: str | None  # the folder, so that a restore can ask it what has happened since
+    settings: str | None
+    marks: Mapping[str, Mapping[str, str]]
+    memories: tuple[Memory, ...]
+
+    @property
+    def signer(self) -> Key:
+        key_id = key_id_of(bytes.fromhex(self.public_key))
+        return Key(id=key_id, public_key=self.public_key, own_device=True)
+
+    @property
+    def digest(self) -> str:
+        return sha256(canonical(to_json(self)))
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [chunk for memory in self.memories for chunk in memory.chunks]
+
+    def signed_by(self, key: DeviceKey) -> bytes:
+        fields = to_json(self) | {"format": FORMAT}
+        signature = key.sign(FORMAT, canonical(fields)).hex()
+        return f"{canonical(fields | {'signature': signature})}\n".encode()
+
+
+def read_manifest(data: bytes, where: str) -> Manifest:
+    try:
+        fields = json.loads(text_files.decode(data, f"the manifest of {where}"))
+        if fields["format"] != FORMAT and _LATER_FORMAT.fullmatch(fields["format"]):
+            raise InputError(
+                "newer_format", f"{where} has the format {fields['format']}. Upgrade onrecord."
+            )
+        key, signature = bytes.fromhex(fields["public_key"]), bytes.fromhex(fields.pop("signature"))
+        if fields["format"] != FORMAT or not is_signed(key, signature, FORMAT, canonical(fields)):
+            raise damaged(where, "its manifest does not match its signature")
+        return _manifest(fields)
+    except MALFORMED:
+        raise damaged(where, "its manifest is cut short or malformed") from None
+
+
+def damaged(where: str, fault: object) -> InputError:
+    return InputError(
+        "damaged_backup", f"{where} is damaged: {fault}. Copy it again, or use another backup."
+    )
+
+
+def _manifest(fields: dict[str, Any]) -> Manifest:
+    marks = {kind: strings_by_name(fields["marks"][kind]) for kind in MARK_KINDS}
+    if not all(MARK_NAME.fullmatch(name) for each in marks.values() for name in each):
+        raise ValueError("not a mark")
+    memories = tuple(map(_memory, fields["memories"]))
+    if not 0 < len(memories) == len({memory.principal for memory in memories}):
+        raise ValueError("not one memory for each principal")
+    return Manifest(
+        taken_at=datetime.fromisoformat(fields["taken_at"]),
+        public_key=_digits(fields["public_key"], 64),
+        vault=optional(fields["vault"], str),
+        settings=optional(fields["settings"], str),
+        marks=marks,
+        memories=memories,
+    )
+
+
+def _memory(fields: dict[str, Any]) -> Memory:
+    principal = inputs.name(fields["principal"], "principal")
+    return Memory(
+        principal=principal,
+        heads=tuple(_head(head, principal) for head in fields["heads"]),
+        keys=tuple(map(_key, fields["keys"])),
+        chunks=tuple(map(_chunk, fields["chunks"])),
+    )
+
+
+def _head(fields: dict[str, Any], principal: str) -> Head:
+    head = Head(
+        replica=_digits(fields["replica"], 32),
+        position=typed(fields["position"], int),
+        hash=_digits(fields["hash"], 64),
+        checkpoint=optional(fields["checkpoint"], str),
+    )
+    if head.checkpoint is not None:
+        signed = Checkpoint.read(head.checkpoint.encode())
+        if not signed or (signed.principal, signed.replica) != (principal, head.replica):
+            raise ValueError("not this chain's checkpoint")
+    return head
+
+
+def _key(fields: dict[str, Any]) -> Key:
+    return Key(
+        id=key_id_of(bytes.fromhex(fields["public_key"])),
+        public_key=_digits(fields["public_key"], 64),
+        own_device=typed(fields["own_device"], bool),
+        revoked_at=optional(fields["revoked_at"], int),
+    )
+
+
+def _chunk(fields: dict[str, Any]) -> Chunk:
+    if not 0 < typed(fields["bytes"], int) <= CHUNK_BYTES:
+        raise ValueError("too large")
+    return Chunk(sha256=_digits(fields["sha256"], 64), bytes=fields["bytes"])
+
+
+def _digits(value: str, length: int) -> str:
+    """Some of these become file names."""
+    if not re.fullmatch(f"[0-9a-f]{{{length}}}", value):
+        raise ValueError("not a digest")
+    return value

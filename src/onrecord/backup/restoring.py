@@ -1,0 +1,149 @@
+"""Restores a backup into a new vault, which writes a chain of its own beside the old ones.
+
+Each memory comes in one transaction, together with the revocations and forgets since the backup.
+So no reader ever meets it half restored, or under yesterday's trust.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+
+from onrecord.backup import new_vault, signed_heads, sources
+from onrecord.backup.copying import Chains, UnsoundError, write_items
+from onrecord.backup.hindsight import Hindsight, Since
+from onrecord.backup.manifest import Manifest, Memory, damaged
+from onrecord.model.errors import InputError
+from onrecord.model.keys import Key
+from onrecord.model.value import Value
+from onrecord.store import folder
+from onrecord.vault.context import Context
+from onrecord.vault.erasure import forgetting
+from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.ledger import key_checks, keys
+from onrecord.vault.ledger.declarations import declare
+from onrecord.vault.ledger.transaction import Transaction
+
+
+class Caveat(Value):
+    code: str
+    message: str
+
+
+class Restoration(Value):
+    vault: str
+    key_id: str  # the new one
+    backup: str
+    taken_at: datetime
+    signed_by: str
+    principals: tuple[str, ...]
+    records: int  # those that have their text
+    checked_against: tuple[str, ...]
+    revoked: tuple[str, ...]  # keys that were revoked after the backup was taken
+    quarantined: int  # the records that this took out of use
+    forgotten: int  # records that were forgotten after the backup was taken
+    caveats: tuple[Caveat, ...]
+
+
+def restore(location: str | None, backup: str, *, trust_from: str | None = None) -> Restoration:
+    if not backup or "\0" in backup:
+        raise InputError("invalid_location", "Give the backup's file or folder.")
+    target = folder.resolve(location)
+    with sources.opened(os.path.abspath(os.path.expanduser(backup))) as source:
+        source.check()
+        hindsight = Hindsight(source.manifest)
+        if trust_from is not None:
+            hindsight.ask_named(trust_from)
+        hindsight.ask_nearby(target)
+        context = new_vault.open_target(target)
+        with closing(context.store):
+            return _Restore(context, source, hindsight).run()
+
+
+class _Restore:
+    def __init__(self, context: Context, source: sources.Source, hindsight: Hindsight) -> None:
+        self._context, self._source, self._hindsight = context, source, hindsight
+        self._revoked: set[str] = set()
+        self._records = self._quarantined = self._forgotten = 0
+
+    def run(self) -> Restoration:
+        context, manifest = self._context, self._source.manifest
+        memories = new_vault.still_to_restore(context, manifest)
+        set_aside = new_vault.furnish(context, manifest, self._hindsight.tombstone_keys)
+        for memory in memories:
+            self._restore(memory, self._hindsight.since[memory.principal])
+        return Restoration(
+            vault=context.folder,
+            key_id=context.key.id,
+            backup=self._source.path,
+            taken_at=manifest.taken_at,
+            signed_by=manifest.signer.id,
+            principals=tuple(memory.principal for memory in memories),
+            records=self._records,
+            checked_against=tuple(self._hindsight.asked),
+            revoked=tuple(sorted(self._revoked)),
+            quarantined=self._quarantined,
+            forgotten=self._forgotten,
+            caveats=tuple(_caveats(manifest, self._hindsight, set_aside)),
+        )
+
+    def _restore(self, memory: Memory, since: Since) -> None:
+        chains = Chains(memory.principal)
+        with self._context.transaction(memory.principal) as transaction:
+            new_vault.require_empty(self._context, transaction.store)
+            for key in (*memory.keys, since.signer):
+                transaction.store.foreign.put_key(key)
+            try:
+                write_items(transaction, self._source.items(memory), chains)
+                signed_heads.check(memory, chains, transaction.store)
+            except UnsoundError as fault:
+                raise damaged(self._source.path, fault) from None
+            self._settle_trust(transaction, since.revoked)
+            forgotten = self._forget(transaction, since, chains.with_text)
+            declare(transaction, new_vault.TOPIC, self._source.manifest.digest, since.signer.id)
+        signed_heads.keep(self._context, memory)
+        self._records += len(chains.with_text) - forgotten
+        self._forgotten += forgotten
+
+    def _settle_trust(self, transaction: Transaction, revoked: dict[str, Key]) -> None:
+        """`verify` holds the keys to what this vault has declared, so it declares them anew."""
+        enrolled = transaction.store.foreign.keys()
+        for key in enrolled.values():
+            declare(transaction, key_checks.TOPIC, key.id, key_checks.as_declared(key))
+        for key in revoked.values():
+            if key.id not in enrolled or not enrolled[key.id].revoked:
+                self._quarantined += keys.revoke_within(transaction, key)
+                self._revoked.add(key.id)
+
+    def _forget(self, transaction: Transaction, since: Since, with_text: set[str]) -> int:
+        store, ids = transaction.store, sorted(since.forgotten & with_text)
+        ids += [i for i in forgetting.descendants(store, ids) if i in with_text]
+        contents = [row.content for row in store.records(ids).values() if row.content]
+        Tombstones(self._context.key, store.principal).leave(store, contents)
+        for code in since.tombstones:
+            store.add_tombstone(code)
+        forgetting.retire_outdated(transaction, ids)
+        forgetting.erase(transaction, ids)
+        return len(ids)
+
+
+def _caveats(manifest: Manifest, hindsight: Hindsight, set_aside: str | None) -> Iterator[Caveat]:
+    for path in hindsight.unreadable:
+        yield Caveat(code="unreadable", message=f"{path} cannot be read, and so was not asked.")
+    if not hindsight.asked:
+        yield Caveat(
+            code="trust_unchecked",
+            message="No vault of yours was there to say what you have revoked or forgotten since "
+            f"{manifest.taken_at:%Y-%m-%d}. Look at `onrecord key list`, and do that again.",
+        )
+    for path in dict.fromkeys(hindsight.forked):
+        yield Caveat(
+            code="fork",
+            message=f"{path} has other events than the backup under the same key, so one vault "
+            "was copied or rolled back and written on. This one has the backup's. Keep both.",
+        )
+    if set_aside:
+        yield Caveat(
+            code="settings_differ",
+            message=f"This vault had its own settings. The backup's are in {set_aside}.",
+        )

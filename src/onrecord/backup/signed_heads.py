@@ -1,0 +1,74 @@
+"""Carries each chain's signed checkpoint from the old vault to the new one.
+
+A backup is signed, so taking one must not vouch for a ledger that its checkpoints contradict.
+"""
+
+import os
+
+from onrecord.backup.copying import Chains, UnsoundError
+from onrecord.backup.manifest import Head, Memory
+from onrecord.model.digests import name_for
+from onrecord.model.display import short
+from onrecord.model.events import StoredEvent
+from onrecord.store.files import FOLDER_MODE, file_errors, locked, read_file, replace_file
+from onrecord.store.interface import Reader
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checkpoints import CHECKPOINT_FOLDER, UNSIGNED, Checkpoint
+
+# Each with its text as it was signed.
+Signed = dict[Checkpoint, str]
+
+
+def on_file(context: Context, principal: str) -> Signed:
+    if context.checkpoints.paths(UNSIGNED):
+        raise UnsoundError("the ledger has events that this device did not write")
+    with file_errors(context.folder), locked(context.folder):
+        files = [read_file(path) or b"" for path in context.checkpoints.paths()]
+    found = {Checkpoint.read(data): data.decode(errors="replace") for data in files}
+    return {each: text for each, text in found.items() if each and each.principal == principal}
+
+
+def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[Head, ...]:
+    heads = reader.heads()
+    seals = (reader.seal(head.replica) or "" for head in heads)
+    signed = files | {each: seal for seal in seals if (each := Checkpoint.read(seal.encode()))}
+    for checkpoint in signed:
+        if checkpoint.principal != reader.principal or not checkpoint.holds_in(reader):
+            raise _contradicted(checkpoint.replica)
+    return tuple(_head(head, signed, context.key.replica) for head in heads)
+
+
+def check(memory: Memory, chains: Chains, reader: Reader) -> None:
+    """Holds what was restored to what the manifest and the replicas signed."""
+    ends = {replica: head.hash for replica, head in chains.heads.items()}
+    if ends != {head.replica: head.hash for head in memory.heads}:
+        raise UnsoundError("its chains do not end where its manifest says")
+    for head in memory.heads:
+        checkpoint = Checkpoint.read((head.checkpoint or "").encode())
+        if checkpoint and not checkpoint.holds_in(reader):
+            raise _contradicted(head.replica)
+
+
+def keep(context: Context, memory: Memory) -> None:
+    """One that is behind its chain would make `verify` take the rest for forged."""
+    folder = os.path.join(context.folder, CHECKPOINT_FOLDER)
+    with file_errors(folder), locked(context.folder):
+        os.makedirs(folder, FOLDER_MODE, exist_ok=True)
+        for head in memory.heads:
+            checkpoint = Checkpoint.read((head.checkpoint or "").encode())
+            if head.checkpoint and checkpoint and checkpoint.position == head.position:
+                name = f"restored-{name_for(memory.principal, head.replica)}.json"
+                replace_file(os.path.join(folder, name), head.checkpoint)
+
+
+def _head(head: StoredEvent, signed: Signed, own_replica: str) -> Head:
+    of_chain = (each for each in signed if each.replica == head.replica)
+    latest = max(of_chain, key=lambda each: each.position, default=None)
+    if head.replica == own_replica and (latest is None or latest.position < head.position):
+        raise UnsoundError("the ledger has events that this device did not write")
+    checkpoint = signed[latest] if latest else None
+    return Head(replica=head.replica, position=head.position, hash=head.hash, checkpoint=checkpoint)
+
+
+def _contradicted(replica: str) -> UnsoundError:
+    return UnsoundError(f"chain {short(replica)} contradicts its signed checkpoint")
