@@ -1,0 +1,81 @@
+"""The one place that releases may come from. Only the operator's `updates.toml` names it."""
+
+import os
+import re
+import tomllib
+from urllib.parse import urlsplit
+
+from onrecord.model import text_files
+from onrecord.model.errors import InputError
+from onrecord.model.value import Value
+from onrecord.store.files import file_errors, read_file
+
+# Apart from `settings.toml`, which a restore brings along.
+CONFIGURATION_FILE = "updates.toml"
+
+_HTTPS_PORT = 443
+_PRINTABLE = re.compile(r"[!-\[\]-~]+")
+# What a server may read as a step out of the folder.
+_ESCAPES = re.compile(r"(^|/)(\.|%2e){2}(/|;|$)|%2f|%5c|%25", re.IGNORECASE)
+
+
+class Folder(Value):
+    host: str
+    port: int
+    path: str
+
+    def holds(self, other: "Folder") -> bool:
+        same_server = (self.host, self.port) == (other.host, other.port)
+        return same_server and other.path.startswith(self.path.rstrip("/") + "/")
+
+
+class Repository(Value):
+    url: str
+    reach: tuple[Folder, ...]
+
+    def allows(self, url: str) -> bool:
+        wanted = _parse(url)
+        return wanted is not None and any(folder.holds(wanted) for folder in self.reach)
+
+
+def read_repository(vault_folder: str) -> Repository:
+    path = os.path.join(vault_folder, CONFIGURATION_FILE)
+    with file_errors(path):
+        data = read_file(path)
+    try:
+        table = tomllib.loads(text_files.decode(data or b"", path))
+    except tomllib.TOMLDecodeError as error:
+        raise _mistake(path, f"{error}. Write the address in quotes") from None
+    if unknown := sorted(table.keys() - {"repository", "redirects"}):
+        raise _mistake(path, f"{unknown[0]!r} is not a setting. Use repository or redirects")
+    if "repository" not in table:
+        raise InputError(
+            "no_repository",
+            f'There is no default repository. Write repository = "https://..." in {path}.',
+        )
+    if not isinstance(redirects := table.get("redirects", []), list):
+        raise _mistake(path, "'redirects' is not a list. Write redirects = [\"https://...\"]")
+    reach = tuple(_configured(url, path) for url in (table["repository"], *redirects))
+    return Repository(url=table["repository"].rstrip("/"), reach=reach)
+
+
+def _configured(url: object, path: str) -> Folder:
+    if isinstance(url, str) and not re.search("[?#]", url) and (folder := _parse(url)):
+        return folder
+    raise _mistake(path, "give each address as https://host/folder, with no password or query")
+
+
+def _parse(url: str) -> Folder | None:
+    try:
+        parts = urlsplit(url)
+        port = _HTTPS_PORT if parts.port is None else parts.port
+    except ValueError:
+        return None
+    plain = _PRINTABLE.fullmatch(url) and "@" not in parts.netloc
+    if parts.scheme != "https" or not parts.hostname or not plain or _ESCAPES.search(parts.path):
+        return None
+    return Folder(host=parts.hostname, port=port, path=parts.path)
+
+
+def _mistake(path: str, detail: str) -> InputError:
+    return InputError("invalid_settings", f"{path}: {detail}.")
