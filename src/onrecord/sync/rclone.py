@@ -1,0 +1,131 @@
+"""Mirrors an exchange through rclone. It only lists and copies, so it deletes nothing there."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.errors import InputError, StoreError
+from onrecord.store.files import file_errors
+from onrecord.sync.rclone_config import check_remote
+from onrecord.sync.rclone_program import Program, digest_of
+from onrecord.vault.reads.cited_files import is_within
+
+BYTES_PER_RUN = 2 << 30
+
+_HEAD = "head"
+# A sender's folder and a file in it. Cloud clients name their conflicted copies freely.
+_NAME = re.compile(r"[0-9a-f]{1,64}/\w[\w .,()'+@#~-]{0,120}(?<![ .])", re.ASCII)
+# Some backends keep no times, and rclone would take a file of the same size for the same file.
+_COPY = ("--ignore-times", "--no-traverse")
+
+
+class _Stamp(NamedTuple):
+    size: int
+    microseconds: int
+
+
+def configure(remote: str, binary: str, config: str) -> dict[str, str]:
+    """The settings for `Rclone`, which hold no secret."""
+    if not os.path.dirname(binary) or "\0" in binary + config:
+        raise InputError(
+            "invalid_rclone", "rclone is never looked for. Give its path, as in /usr/bin/rclone."
+        )
+    binary = os.path.abspath(os.path.expanduser(binary))
+    config = os.path.abspath(os.path.expanduser(config))
+    _refuse_sharing(check_remote(remote, config), config)
+    return {"remote": remote, "binary": binary, "sha256": digest_of(binary), "config": config}
+
+
+class Rclone:
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        self._remote, self._config = settings["remote"], settings["config"]
+        self._program = Program(settings["binary"], settings["sha256"], self._config)
+
+    def download(self, folder: str, own: str) -> None:
+        """Makes `folder` like the remote, apart from the batches in its subfolder `own`."""
+        self._check(folder)
+        remote = self._listing(own)
+        with file_errors(folder):
+            local = _stamps_in(folder, own)
+            for name in local.keys() - remote.keys():
+                os.unlink(os.path.join(folder, name))
+        # A head can change twice within what a server calls one time.
+        changed = [n for n in remote if remote[n] != local.get(n) or n.endswith(f"/{_HEAD}")]
+        if wanted := _within_budget(changed, remote):
+            limit = f"--max-transfer={2 * BYTES_PER_RUN}B"
+            self._program.run("copy", *_COPY, limit, self._remote, folder, names=wanted)
+            _note_times(folder, {name: remote[name] for name in wanted})
+
+    def upload(self, folder: str, names: Sequence[str]) -> None:
+        self._check(folder)
+        # rclone would pass over a missing file in silence.
+        with file_errors(folder):
+            for name in names:
+                os.stat(os.path.join(folder, name))
+        if names:
+            self._program.run("copy", *_COPY, folder, self._remote, names=names)
+
+    def _check(self, folder: str) -> None:
+        """At every use, since the configuration is the owner's to edit."""
+        _refuse_sharing(check_remote(self._remote, self._config), self._config, folder)
+
+    def _listing(self, own: str) -> dict[str, _Stamp]:
+        flags = ("--recursive", "--max-depth=2", "--files-only", "--no-mimetype")
+        printed = self._program.run("lsjson", *flags, self._remote)
+        try:
+            stamps = {each["Path"]: _stamp_of(each) for each in json.loads(printed or b"[]")}
+            named = filter(_NAME.fullmatch, stamps)
+            return {n: stamps[n] for n in named if n == f"{own}/{_HEAD}" or not _is_in(own, n)}
+        except MALFORMED:
+            raise StoreError(
+                "invalid_rclone", "That program does not answer as rclone does. Check its path."
+            ) from None
+
+
+def _stamp_of(listed: Mapping[str, str]) -> _Stamp:
+    seconds = datetime.fromisoformat(listed["ModTime"]).timestamp() if listed["ModTime"] else 0
+    return _Stamp(int(listed["Size"]), max(round(seconds * 1e6), 0))
+
+
+def _stamps_in(folder: str, own: str) -> dict[str, _Stamp]:
+    found = {f"{path.parent.name}/{path.name}": path.stat() for path in Path(folder).glob("*/*")}
+    return {
+        name: _Stamp(status.st_size, status.st_mtime_ns // 1_000)
+        for name, status in found.items()
+        if not _is_in(own, name)
+    }
+
+
+def _note_times(folder: str, stamps: Mapping[str, _Stamp]) -> None:
+    """The time that the listing gave, by which the next run sees that a file is unchanged."""
+    with file_errors(folder):
+        for name, stamp in stamps.items():
+            if os.path.isfile(path := os.path.join(folder, name)):
+                os.utime(path, ns=(stamp.microseconds * 1_000,) * 2)
+
+
+def _within_budget(names: list[str], stamps: Mapping[str, _Stamp]) -> list[str]:
+    """Smallest first, so that one huge file holds up no other. The rest waits for the next run."""
+    chosen, left = [], BYTES_PER_RUN
+    for name in sorted(names, key=stamps.__getitem__):
+        if (left := left - max(stamps[name].size, 0)) >= 0:
+            chosen.append(name)
+    return chosen
+
+
+def _is_in(subfolder: str, name: str) -> bool:
+    return name.startswith(f"{subfolder}/")
+
+
+def _refuse_sharing(shared: str | None, *private: str) -> None:
+    for path in private if shared else ():
+        if is_within(os.path.realpath(shared or ""), os.path.realpath(path)):
+            raise InputError(
+                "unsafe_folder",
+                f"{path} lies inside the remote, which would share it. Choose a separate folder.",
+            )
