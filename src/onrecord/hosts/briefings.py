@@ -12,11 +12,13 @@ def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[st
     notices = [briefing.warning] if briefing.warning else []
     if backlog and backlog.pending:
         context += f"\nAwaiting the user's review: {counted(backlog.pending, 'record')}."
-        notices.append(f"{counted(backlog.pending, 'record')} to review: `{command} review`.")
+        where = briefing.console or f"`{command} review`."
+        notices.append(f"{counted(backlog.pending, 'record')} to review: {where}")
     if backlog and backlog.session:
+        where = briefing.console or f"`{command} confirm --session {short(backlog.session)}`."
         notices.append(
             f"The last session left {counted(backlog.notes, 'unvouched note')}. To see and confirm "
-            f"them: `{command} confirm --session {short(backlog.session)}`."
+            f"them: {where}"
         )
     if briefing.shared_state:
         context += f"\n{for_this_vault(briefing.shared_state, location, principal)}"

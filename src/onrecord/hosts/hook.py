@@ -65,6 +65,10 @@ class Hook:
         if event is None:
             return {}
         session = self._session = HostedSession(*self._identity, event)
+        if session.is_linked:
+            from onrecord.remote.reporting import ReportingSession
+
+            session = self._session = ReportingSession(*self._identity, event)
         if event.moment in (Moment.START, Moment.PROMPT):
             from onrecord.hosts.briefings import worded
 

@@ -19,7 +19,9 @@ def titles(names: Iterable[str]) -> str:
 
 
 def plan_lines(plan: Plan, request: Request) -> Iterator[str]:
-    if not request.remove:
+    if plan.server:
+        yield f"Server: {plan.server} (its tokens are kept in {plan.vault})"
+    elif not request.remove:
         yield f"Vault: {plan.vault}"
     yield f"Hosts: {titles(plan.hosts) or 'none found. Name one with --host.'}"
     for change in plan.changes:
@@ -33,7 +35,8 @@ def outcome_lines(plan: Plan, request: Request) -> Iterator[str]:
     yield from _listed("Left for you to do:", plan.steps)
     yield from _listed("Good to know:", plan.notes)
     if plan.other_clients:
-        yield from ("", "For any other MCP client, with its name in place of my-client:")
+        how = "an agent's token of its own" if plan.server else "its name in place of my-client"
+        yield from ("", f"For any other MCP client, with {how}:")
         yield json.dumps(plan.other_clients, ensure_ascii=False)
 
 
@@ -50,7 +53,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _headline(plan: Plan, request: Request) -> str:
-    if not plan.changes:
+    if not (plan.changes or request.server):
         return "There is nothing to remove." if request.remove else "There is nothing to change."
     if not plan.applied:
         return "This was a dry run, so nothing was changed."

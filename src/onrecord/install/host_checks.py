@@ -13,6 +13,7 @@ from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
 from onrecord.install.launch import Call, Launch, hook_call, server_call
 from onrecord.model.errors import InputError
+from onrecord.remote.link import is_linked
 
 
 def check_host(host: Host, launch: Launch, *, expected: bool) -> Iterator[Check]:
@@ -77,7 +78,8 @@ def _round_trips(host: Host, draft: Draft, launch: Launch) -> Iterator[Check]:
 
 def _may_run(call: Call, launch: Launch) -> bool:
     """Any other command could create a vault, or open one that the user did not name."""
-    return call.launch.vault == launch.vault and vault_checks.exists(launch.vault or "")
+    folder = launch.vault or ""
+    return call.launch.vault == launch.vault and (is_linked(folder) or vault_checks.exists(folder))
 
 
 def _missing(call: Call) -> str | None:
@@ -90,6 +92,9 @@ def _missing(call: Call) -> str | None:
 def _outcome(link: str, success: str, fault: str | None, host: Host, launch: Launch) -> Check:
     if fault is None:
         return Check.passed(link, success)
+    if is_linked(launch.vault or ""):
+        renew = launch.typed("setup", "--server", "URL")
+        return Check.failed(link, fault, f"Check that the server is up. For new tokens: `{renew}`.")
     fix = f"Mend any fault in the vault. {_set_up(host, launch)} Failing that, reinstall onrecord."
     return Check.failed(link, fault, fix)
 

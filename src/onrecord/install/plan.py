@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from onrecord.install import advice, native_memory, wiring
+from onrecord.install import advice, enrolment, native_memory, wiring
 from onrecord.install.documents import files
 from onrecord.install.documents.document import Document, Edit
 from onrecord.install.documents.draft import Draft
@@ -11,6 +11,7 @@ from onrecord.install.host import Host
 from onrecord.install.launch import NAME, Launch
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
+from onrecord.remote.link import is_linked, read_link
 from onrecord.store.files import file_errors, make_private
 from onrecord.vault.settings import SETTINGS_FILE
 from onrecord.vault.vault import Vault
@@ -27,6 +28,16 @@ class Request(Value):
     redirect_memory: bool | None = None
     observed: bool | None = None
     vault_settings: Mapping[str, bool | None]
+    server: str | None = None  # a team server to get new tokens from
+    _owner_token: str = ""
+
+    @property
+    def team_server(self) -> str | None:
+        """The one that the hosts will use, whether it is named now or was before."""
+        folder = self.launch.vault or ""
+        if self.server or self.remove or not is_linked(folder):
+            return self.server
+        return read_link(folder).url
 
 
 class Change(Value):
@@ -39,6 +50,7 @@ class Change(Value):
 class Plan(Value):
     applied: bool = False
     vault: str | None
+    server: str | None = None
     hosts: tuple[str, ...]
     changes: tuple[Change, ...]
     warnings: tuple[str, ...] = ()  # to be read before agreeing
@@ -70,7 +82,13 @@ def has_newcomer(request: Request) -> bool:
 
 
 def _prepare_vault(request: Request) -> None:
-    Vault.open(request.launch.vault).close()
+    folder, agents = request.launch.vault or "", [host.name for host in request.hosts]
+    if request.server:
+        enrolment.enrol(folder, request.server, request._owner_token, agents)
+    elif request.team_server:
+        enrolment.require_tokens(folder, agents)
+    else:
+        Vault.open(folder).close()
     if (settings := _vault_settings(request)).exists():
         with file_errors(str(settings)):
             make_private(str(settings), settings.stat().st_mode)
@@ -81,12 +99,14 @@ def _vault_settings(request: Request) -> Path:
 
 
 def _draft(request: Request) -> Draft:
-    draft = Draft()
+    if request.team_server and request.observed:
+        raise InputError("usage", "A team server never counts unwatched notes as observed.")
+    draft, observed = Draft(), False if request.team_server else request.observed
     for host in request.hosts:
         if request.remove:
             wiring.disconnect(host, draft)
         else:
-            wiring.connect(host, draft, request.launch, observed=request.observed)
+            wiring.connect(host, draft, request.launch, observed=observed)
         if request.remove or request.redirect_memory is False:
             native_memory.restore(host, draft)
         elif request.redirect_memory:
@@ -101,6 +121,7 @@ def _plan(request: Request, draft: Draft) -> Plan:
     hosts = request.hosts
     bare = Plan(
         vault=request.launch.vault,
+        server=request.team_server,
         hosts=tuple(host.name for host in hosts),
         changes=tuple(map(_change, draft.changed())),
     )
@@ -111,8 +132,10 @@ def _plan(request: Request, draft: Draft) -> Plan:
     return bare.replace(
         warnings=warnings,
         steps=tuple(advice.steps(hosts, draft)),
-        notes=tuple(advice.notes(hosts, draft, warned=bool(warnings))),
-        other_clients={"mcpServers": {NAME: server}},
+        notes=tuple(advice.notes(hosts, draft, warned=bool(warnings or bare.server))),
+        other_clients={
+            "mcpServers": {NAME: enrolment.http_entry(bare.server) if bare.server else server}
+        },
     )
 
 

@@ -10,6 +10,7 @@ from onrecord.install.checks import Check
 from onrecord.install.launch import Launch
 from onrecord.model.display import counted
 from onrecord.model.errors import OnrecordError
+from onrecord.remote.link import is_linked, read_link
 from onrecord.store.files import OTHERS
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.vault.ledger.checkpoints import Checkpoints
@@ -27,6 +28,9 @@ def exists(folder: str) -> bool:
 
 
 def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
+    if is_linked(folder):
+        yield from (_permissions(folder), _settings(folder), _link(folder))
+        return
     if exists(folder):
         # First, since opening the vault closes some of what was open.
         yield _permissions(folder)
@@ -36,6 +40,14 @@ def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
         yield Check.failed("ledger", f"There is no vault in {folder}.", fix)
     yield _model(folder, launch)
+
+
+def _link(folder: str) -> Check:
+    """Each host's round trips then try the server and that host's tokens."""
+    try:
+        return Check.passed("link", f"The memory is on {read_link(folder).url}.")
+    except OnrecordError as error:
+        return Check.of_error("link", error)
 
 
 def _model(folder: str, launch: Launch) -> Check:

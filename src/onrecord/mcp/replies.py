@@ -12,6 +12,9 @@ from onrecord.model.recall import NOTICE, quote
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
 
+# The same call may succeed later, and repeating one that took effect does no harm.
+RETRYABLE = ("busy", "disk_full", "io_error", "unavailable", "rate_limited")
+
 _ECHO_CHARACTERS = 600
 _HEADLINES = {
     Status.ACTIVE: "Stored as {id}, with trust {trust}: {basis}.",
@@ -71,7 +74,8 @@ def request_reply() -> Reply:
 
 
 def error_reply(error: OnrecordError) -> Reply:
-    return _reply(error.message, {"error": error.code}).replace(failed=True)
+    data = {"error": error.code, "retryable": error.code in RETRYABLE}
+    return _reply(error.message, data).replace(failed=True)
 
 
 def _reply(message: str, data: dict[str, Any], quoted: str = "") -> Reply:

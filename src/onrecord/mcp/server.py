@@ -3,7 +3,7 @@
 The low-level server is used because every reply, even to bad arguments, must carry our notice.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -16,15 +16,34 @@ from mcp import types
 from onrecord import InputError, OnrecordError, Session
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from onrecord.model.value import Value
 from onrecord.vault.sessions.linking import SessionFinder
 
 # Where Claude Code and Codex put the id under which their hooks saw the call.
-_CALL_IDS = ("claudecode/toolUseId", "callId")
+CALL_IDS = ("claudecode/toolUseId", "callId")
+
+
+class Call(Value):
+    tool: str
+    arguments: dict[str, Any]
+    id: str | None
+    request: Any = None  # the HTTP request that carried it, if one did
+
+    def run(self, find_session: Callable[[str, object, str | None], Session]) -> Reply:
+        if self.tool not in TOOLS:
+            raise InputError("unknown_tool", f"There is no such tool. Use: {', '.join(TOOLS)}.")
+        session = find_session(self.tool, self.arguments, self.id)
+        return TOOLS[self.tool].call(session, self.arguments)
 
 
 def create_server(session: Session) -> Server[Any]:
     """`session` serves the calls that no hook has announced."""
     sessions = SessionFinder(session)
+    return server_of(lambda call: call.run(sessions.for_call))
+
+
+def server_of(answer: Callable[[Call], Reply]) -> Server[Any]:
+    """`answer` runs in a worker thread."""
 
     async def list_tools(
         _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
@@ -32,13 +51,17 @@ def create_server(session: Session) -> Server[Any]:
         return types.ListToolsResult(tools=[_declared(name, tool) for name, tool in TOOLS.items()])
 
     async def call_tool(
-        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         meta: Mapping[str, Any] = context.meta or {}
-        call_id = next((meta[key] for key in _CALL_IDS if isinstance(meta.get(key), str)), None)
-        reply = await anyio.to_thread.run_sync(
-            _answer, sessions, call.name, call.arguments or {}, call_id
+        call_id = next((meta[key] for key in CALL_IDS if isinstance(meta.get(key), str)), None)
+        call = Call(
+            tool=params.name, arguments=params.arguments or {}, id=call_id, request=context.request
         )
+        try:
+            reply = await anyio.to_thread.run_sync(answer, call)
+        except OnrecordError as error:
+            reply = error_reply(error)
         return types.CallToolResult(
             content=[types.TextContent(text=reply.text)],
             structured_content=reply.data,
@@ -54,26 +77,14 @@ def create_server(session: Session) -> Server[Any]:
     )
 
 
-def serve_stdio(session: Session) -> None:
+def serve_stdio(server: Server[Any]) -> None:
     """Returns when the client closes standard input."""
 
     async def serve() -> None:
-        server = create_server(session)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(serve)
-
-
-def _answer(
-    sessions: SessionFinder, name: str, arguments: dict[str, Any], call_id: str | None
-) -> Reply:
-    try:
-        if name not in TOOLS:
-            raise InputError("unknown_tool", f"There is no such tool. Use: {', '.join(TOOLS)}.")
-        return TOOLS[name].call(sessions.for_call(name, arguments, call_id), arguments)
-    except OnrecordError as error:
-        return error_reply(error)
 
 
 def _declared(name: str, tool: Tool) -> types.Tool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.digests import session_name
 from onrecord.model.errors import OnrecordError
-from onrecord.model.hooks import Briefing, HookEvent, Moment
+from onrecord.model.hooks import Briefing, HookEvent
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author
 from onrecord.vault.context import Context
@@ -21,9 +21,7 @@ _PATIENCE_SECONDS = 1.0
 
 
 class Attendant:
-    def __init__(
-        self, folder: str, principal: str, ticket: Ticket, workspace: Workspace, event: HookEvent
-    ) -> None:
+    def __init__(self, folder: str, principal: str, ticket: Ticket, workspace: Workspace) -> None:
         name = session_name(principal, ticket.agent, ticket.session_id)
         self._context = open_context(folder, _PATIENCE_SECONDS)
         self._workspace = workspace
@@ -35,18 +33,13 @@ class Attendant:
             roots=tuple(workspace.roots),
         )
         self._watch = Watch(self._context, principal, name)
-        if event.moment is Moment.START or event.moment is Moment.PROMPT:
-            self._watch.open(watched=event.watched, resumed=not event.fresh)
+
+    def open(self, event: HookEvent) -> None:
+        self._watch.open(watched=event.watched, resumed=not event.fresh)
 
     def start(self) -> Briefing:
-        from onrecord.vault.reads.briefing import handoff
-        from onrecord.vault.reporting import backlog
-
         self._save_staged()
-        return Briefing(
-            memory=handoff(self._context, self._author).render(),
-            backlog=backlog(self._context, self._author),
-        )
+        return opening_briefing(self._context, self._author)
 
     def shared_state(self) -> tuple[Context, Author, str] | None:
         """What it takes to read the workspace's shared state, if it has any."""
@@ -57,12 +50,8 @@ class Attendant:
 
     def prompt(self, text: str) -> tuple[Briefing | None, bool]:
         """What to put before the agent, and whether any of the prompt was the user's own."""
-        from onrecord.vault.reads.briefing import reminder
-
         heard = self._watch.heard(text)
-        recall = reminder(self._context, self._author, text)
-        worth_saying = recall.hits or recall.withheld_omitted
-        return Briefing(memory=recall.render()) if worth_saying else None, heard
+        return prompt_briefing(self._context, self._author, text), heard
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         from onrecord.vault.sessions.guarding import check_details
@@ -93,3 +82,17 @@ class Attendant:
             # What cannot be saved now stays staged for the next hook.
             with suppress(OnrecordError):
                 save_staged(self._context, self._author.principal)
+
+
+def opening_briefing(context: Context, author: Author) -> Briefing:
+    from onrecord.vault.reads.briefing import handoff
+    from onrecord.vault.reporting import backlog
+
+    return Briefing(memory=handoff(context, author).render(), backlog=backlog(context, author))
+
+
+def prompt_briefing(context: Context, author: Author, prompt: str) -> Briefing | None:
+    from onrecord.vault.reads.briefing import reminder
+
+    recall = reminder(context, author, prompt)
+    return Briefing(memory=recall.render()) if recall.hits or recall.withheld_omitted else None

@@ -18,8 +18,14 @@ from onrecord.vault.writes.writing import write_as_session
 
 def stage(context: Context, author: Author, state: SessionState, reply: str) -> None:
     """Puts the turn in a file first, so that a busy ledger or a deadline cannot lose it."""
+    if turn := read_turn(context, author, state, reply):
+        UnsavedTurns(context.folder, author.principal).add(turn)
+
+
+def read_turn(context: Context, author: Author, state: SessionState, reply: str) -> Turn | None:
+    """None if nothing in it is worth saving."""
     if not state.prompts or author.session is None:
-        return
+        return None
     prompt = state.prompts[-1]
     episode = capture.episode(prompt, redact(inputs.storable(reply[:TEXT_BYTES])).text)
     turn = Turn(
@@ -33,19 +39,18 @@ def stage(context: Context, author: Author, state: SessionState, reply: str) -> 
         statements=tuple(capture.lasting_statements(prompt)),
         episode=None if not episode or read_settings(context.folder).excludes(episode) else episode,
     )
-    if turn.statements or turn.episode:
-        UnsavedTurns(context.folder, author.principal).add(turn)
+    return turn if turn.statements or turn.episode else None
 
 
 def save_staged(context: Context, principal: str) -> None:
     """Saving a turn twice does no harm: the second time, it is a duplicate."""
     unsaved = UnsavedTurns(context.folder, principal)
     for name, turn in unsaved:
-        _save(context, principal, turn)
+        save(context, principal, turn)
         unsaved.remove(name)
 
 
-def _save(context: Context, principal: str, turn: Turn) -> None:
+def save(context: Context, principal: str, turn: Turn) -> None:
     author = Author(
         principal=principal, actor=turn.actor, session=turn.session, projects=turn.projects
     )

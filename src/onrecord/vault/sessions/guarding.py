@@ -72,7 +72,7 @@ def _check(
             continue
         current = (record for record in vouched if not staleness.why(record))
         trusted = action_gate.trusted_sentences(current, prompts)
-        if not action_gate.backs(trusted, detail) and not _in_manifest(workspace, detail):
+        if not action_gate.backs(trusted, detail) and not in_manifest(workspace, detail):
             return action_gate.objection(detail, doubtful)
     return ActionCheck(ask=False)
 
@@ -85,7 +85,7 @@ def _naming(
     return [record for record in records.values() if selection.covers(record.pack)]
 
 
-def _in_manifest(workspace: Workspace, detail: Detail) -> bool:
+def in_manifest(workspace: Workspace, detail: Detail) -> bool:
     """A project's own dependencies and remotes do not rest on memory."""
     if detail.kind is DetailKind.PACKAGE and any(
         os.path.exists(os.path.join(root, "node_modules", ".bin", detail.text))

@@ -4,20 +4,28 @@ Hooks start on every tool call, so this module imports little, and opens the dat
 hook needs more than marks. Exposure is always marked before anything that could fail.
 """
 
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from onrecord.model.actions import ActionCheck, ToolUse
+from onrecord.model.actions import ActionCheck, Detail, ToolUse
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.errors import InputError
-from onrecord.model.hooks import Briefing, HookEvent, ToolCall
+from onrecord.model.hooks import LINK_FILE, Briefing, HookEvent, ToolCall
 from onrecord.store import folder
 from onrecord.store.marks import Exposure, Marks
 from onrecord.vault.places.workspace import TAINTED, Workspace
-from onrecord.vault.sessions.tickets import TICKET_SECONDS, TICKETS, Ticket, Tickets
+from onrecord.vault.sessions.tickets import (
+    TICKET_SECONDS,
+    TICKETS,
+    FolderBoard,
+    Ticket,
+    Tickets,
+    call_name,
+)
 from onrecord.vault.sessions.turns import Turns
 from onrecord.vault.settings import read_settings
 
@@ -26,7 +34,7 @@ if TYPE_CHECKING:
     from onrecord.vault.context import Context
     from onrecord.vault.sessions.attending import Attendant
 
-_MONTH_SECONDS = 30 * 86_400
+MONTH_SECONDS = 30 * 86_400
 _MOST_OUTPUT = 200_000
 
 
@@ -43,6 +51,11 @@ class HostedSession:
         self._exposure = Exposure(self._folder)
         self._turns = Turns(self._folder, self._name)
 
+    @property
+    def is_linked(self) -> bool:
+        """Whether the folder holds no memory, but a link to a team server."""
+        return os.path.exists(os.path.join(self._folder, LINK_FILE))
+
     def expose(self) -> None:
         self._exposure.expose(self._principal, self._name)
 
@@ -52,13 +65,13 @@ class HostedSession:
             raise InputError(
                 "no_vault", f"There is no vault at {self._folder}. Run `onrecord setup`."
             )
-        attendant = self._attendant
+        self._open()
         scripted = self._turns.begin(by_agent=self._event.by_agent)
         if scripted or self._workspace.has_tainted_instructions():
             self.expose()
-        for kind, seconds in ((TICKETS, TICKET_SECONDS), (TAINTED, _MONTH_SECONDS)):
+        for kind, seconds in ((TICKETS, TICKET_SECONDS), (TAINTED, MONTH_SECONDS)):
             Marks(self._folder, kind).expire(seconds)
-        self._turns.expire(_MONTH_SECONDS)
+        self._turns.expire(MONTH_SECONDS)
         warning = (
             f"There was no vault at {self._folder}, so a new one was made." if missing else None
         )
@@ -66,7 +79,7 @@ class HostedSession:
             read_settings(self._folder)
         except InputError as mistake:
             warning = f"Nothing can be saved. {mistake.message}"
-        return attendant.start().replace(warning=warning)
+        return self._brief().replace(warning=warning)
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
         return self._attendant.shared_state()
@@ -89,7 +102,7 @@ class HostedSession:
         )
         if (event.attachments and self._is_strict()) or self._source_of(attached):
             self.expose()
-        briefing, heard = self._attendant.prompt(event.text)
+        briefing, heard = self._hear(event.text)
         self._turns.note(event.turn, heard=heard)
         return briefing
 
@@ -99,21 +112,21 @@ class HostedSession:
         if self._turns.was_missed(self._event.turn):
             self.expose()
         if call.memory_tool:
-            self._tickets.issue(self._ticket, call.memory_tool, call.arguments, call.id)
+            self._announce(call)
             return None
         use = self._account_for(call)
         if objection := self._workspace.objection(use):
             return objection
-        return self._attendant.check(use.details) if use.details else None
+        return self._check(use.details) if use.details else None
 
     def after_tool(self, call: ToolCall) -> None:
         if not os.path.isdir(self._folder):
             return
         if call.memory_tool:
             # Where the server could not tell whose call it was, it could not record this either.
-            self._tickets.cancel(self._ticket.session_id, call.memory_tool, call.arguments, call.id)
             if call.memory_tool == "recall" and _shows_unvouched(call):
                 self.expose()
+            self._withdraw(call)
             return
         use = self._account_for(call)
         found = self._source_of(use)
@@ -127,11 +140,11 @@ class HostedSession:
         if os.path.isdir(self._folder):
             heard = self._turns.finish(self._event.at)
             if read_settings(self._folder).capture:
-                self._attendant.capture(self._event.text if heard else None)
+                self._capture(self._event.text if heard else None)
 
     def end(self) -> None:
         if os.path.isdir(self._folder):
-            self._attendant.end()
+            self._end()
 
     def close(self) -> None:
         if "_attendant" in self.__dict__:
@@ -161,7 +174,7 @@ class HostedSession:
     def _saw(self, content: str, source: str, origin: str | None) -> None:
         self.expose()
         if content.strip():
-            self._attendant.saw(content, source, origin)
+            self._see(content, source, origin)
 
     def _is_exposed(self) -> bool:
         return self._exposure.is_exposed(self._principal, self._name)
@@ -173,15 +186,45 @@ class HostedSession:
             # The owner may have asked for it, and a typo must not switch off the guard.
             return True
 
-    @cached_property
-    def _tickets(self) -> Tickets:
-        return Tickets(self._folder, self._principal)
+    # From here on, what needs the memory. `remote/reporting.py` asks a team server instead.
+
+    def _open(self) -> None:
+        self._attendant.open(self._event)
+
+    def _brief(self) -> Briefing:
+        return self._attendant.start()
+
+    def _hear(self, text: str) -> tuple[Briefing | None, bool]:
+        self._open()
+        return self._attendant.prompt(text)
+
+    def _see(self, content: str, source: str, origin: str | None) -> None:
+        self._attendant.saw(content, source, origin)
+
+    def _check(self, details: Sequence[Detail]) -> ActionCheck | None:
+        return self._attendant.check(details)
+
+    def _announce(self, call: ToolCall) -> None:
+        tickets, text = Tickets(FolderBoard(self._folder)), json.dumps(self._ticket.as_dict())
+        tickets.issue(self._call_name(call), self._ticket.session_id, text)
+
+    def _withdraw(self, call: ToolCall) -> None:
+        Tickets(FolderBoard(self._folder)).cancel(self._call_name(call), self._ticket.session_id)
+
+    def _capture(self, reply: str | None) -> None:
+        self._attendant.capture(reply)
+
+    def _end(self) -> None:
+        self._attendant.end()
+
+    def _call_name(self, call: ToolCall) -> str:
+        return call_name(self._principal, call.memory_tool or "", call.arguments, call.id or "")
 
     @cached_property
     def _attendant(self) -> "Attendant":
         from onrecord.vault.sessions.attending import Attendant
 
-        return Attendant(self._folder, self._principal, self._ticket, self._workspace, self._event)
+        return Attendant(self._folder, self._principal, self._ticket, self._workspace)
 
 
 def _output(call: ToolCall) -> str:

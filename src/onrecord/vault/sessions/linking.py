@@ -3,7 +3,7 @@
 from onrecord.vault.context import Context
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
-from onrecord.vault.sessions.tickets import Tickets
+from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name, read_ticket
 
 
 class SessionFinder:
@@ -12,12 +12,12 @@ class SessionFinder:
     def __init__(self, own: Session) -> None:
         self._own = own
         self._context: Context = own._context
-        self._tickets = Tickets(self._context.folder, own.principal)
+        self._tickets = Tickets(FolderBoard(self._context.folder))
 
     def for_call(self, tool: str, arguments: object, call_id: str | None) -> Session:
         """The session whose hook announced this call, or else the server's own."""
-        ticket = self._tickets.take(tool, arguments, call_id)
-        if ticket is None:
+        text = self._tickets.take(call_name(self._own.principal, tool, arguments, call_id))
+        if (ticket := read_ticket(text or "")) is None:
             return self._own
         return Session(
             self._context,

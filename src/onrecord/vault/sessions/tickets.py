@@ -8,6 +8,7 @@ ticket also proves that the hooks are running now.
 import json
 import os
 from collections.abc import Mapping
+from typing import Protocol
 
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
@@ -28,44 +29,59 @@ class Ticket(Value):
     roots: tuple[str, ...]
 
 
+class Board(Protocol):
+    """Where tickets wait."""
+
+    def put(self, name: str, text: str) -> None: ...
+
+    def starting(self, prefix: str) -> dict[str, str]:
+        """The text of those that have not expired, by name."""
+
+    def drop(self, name: str) -> bool: ...
+
+
+class FolderBoard(Marks):
+    def __init__(self, vault_folder: str) -> None:
+        super().__init__(vault_folder, TICKETS)
+
+    def starting(self, prefix: str) -> dict[str, str]:
+        names = (name for name in self.names() if name.startswith(prefix))
+        return {name: self.get(name) or "" for name in names if self.age(name) < TICKET_SECONDS}
+
+
 class Tickets:
-    def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks = Marks(vault_folder, TICKETS)
-        self._principal = principal
+    """Each `call` is a `call_name`."""
 
-    def issue(self, ticket: Ticket, tool: str, arguments: object, call_id: str | None) -> None:
-        name = f"{self._prefix(tool, arguments, call_id or '')}{ticket.session_id}"
-        self._marks.put(f"{name}-{os.urandom(4).hex()}", json.dumps(ticket.as_dict()))
+    def __init__(self, board: Board) -> None:
+        self._board = board
 
-    def cancel(self, session_id: str, tool: str, arguments: object, call_id: str | None) -> bool:
+    def issue(self, call: str, session_id: str, text: str) -> None:
+        self._board.put(f"{call}{session_id}-{os.urandom(4).hex()}", text)
+
+    def cancel(self, call: str, session_id: str) -> bool:
         """Whether the call's ticket was still there, so that the server never took it."""
-        prefix = f"{self._prefix(tool, arguments, call_id or '')}{session_id}"
-        return any(self._marks.drop(name) for name in self._starting(prefix))
+        return any(map(self._board.drop, self._board.starting(f"{call}{session_id}")))
 
-    def take(self, tool: str, arguments: object, call_id: str | None) -> Ticket | None:
+    def take(self, call: str) -> str | None:
         """None unless exactly one session has announced this call."""
-        names = self._starting(self._prefix(tool, arguments, call_id))
-        if len({name.split("-")[2] for name in names}) != 1:
+        found = self._board.starting(call)
+        if len({name.split("-")[2] for name in found}) != 1:
             return None
-        for name in names:
-            text = self._marks.get(name)
-            if text and self._marks.drop(name):
-                return _read(text)
-        return None
-
-    def _starting(self, prefix: str) -> list[str]:
-        names = (name for name in self._marks.names() if name.startswith(prefix))
-        return [name for name in names if self._marks.age(name) < TICKET_SECONDS]
-
-    def _prefix(self, tool: str, arguments: object, call_id: str | None) -> str:
-        """The digest is short, so that it cannot confirm a guess at a credential in the text."""
-        given = arguments if isinstance(arguments, Mapping) else {}
-        telling = (str(given.get(name) or "") for name in _TELLING_ARGUMENTS)
-        call = "" if call_id is None else f"{name_for(call_id)[:8]}-"
-        return f"{name_for(self._principal, tool, *telling)[:6]}-{call}"
+        return next((text for name, text in found.items() if text and self._board.drop(name)), None)
 
 
-def _read(text: str) -> Ticket | None:
+def call_name(scope: str, tool: str, arguments: object, call_id: str | None) -> str:
+    """Without `call_id`, it is a prefix of the call's name under any id.
+
+    The digest is short, so that it cannot confirm a guess at a credential in the text.
+    """
+    given = arguments if isinstance(arguments, Mapping) else {}
+    telling = (str(given.get(name) or "") for name in _TELLING_ARGUMENTS)
+    call = "" if call_id is None else f"{name_for(call_id)[:8]}-"
+    return f"{name_for(scope, tool, *telling)[:6]}-{call}"
+
+
+def read_ticket(text: str) -> Ticket | None:
     try:
         fields = json.loads(text)
         return Ticket(

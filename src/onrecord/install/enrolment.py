@@ -1,0 +1,62 @@
+"""Ties this machine's hosts to a team server, in place of a vault of their own."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+
+import platformdirs
+
+from onrecord.install import vault_checks
+from onrecord.install.launch import NAME, Launch, launch_for
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.tokens import TokenKind
+from onrecord.remote.connection import MCP_PATH, TOKENS_PATH, Connection
+from onrecord.remote.link import Link, is_linked, read_link, write_link
+
+_PATIENCE_SECONDS = 30.0
+
+
+def launch_for_server(in_use: Launch, *, named: bool) -> Launch:
+    """The link has a folder to itself, so a vault that is already here stays as it is."""
+    if not named and not is_linked(in_use.vault or ""):
+        return launch_for(platformdirs.user_data_dir(f"{NAME}-team", appauthor=False), None)
+    if vault_checks.exists(in_use.vault or ""):
+        raise InputError(
+            "not_a_link", "That folder holds a vault. Leave out --vault, or name a new folder."
+        )
+    return launch_for(in_use.vault, None)
+
+
+def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> None:
+    """The owner's token is only shown to the server. Agents could find it if it were kept."""
+    known = _earlier_link(folder, url)
+    ca_file = os.environ.get("SSL_CERT_FILE") or known.ca_file
+    link = known.replace(ca_file=ca_file and os.path.abspath(ca_file))
+    with closing(Connection(link, owner_token, _PATIENCE_SECONDS)) as server:
+        replies = {agent: server.post(TOKENS_PATH, {"agent": agent}) for agent in agents}
+    try:
+        issued = {agent: dict(reply["tokens"]) for agent, reply in replies.items()}
+    except MALFORMED:
+        raise StoreError("server_failed", f"{url} is no onrecord server. Check it.") from None
+    write_link(folder, link.replace(tokens={**link.tokens, **issued}))
+
+
+def require_tokens(folder: str, agents: Sequence[str]) -> None:
+    link = read_link(folder)
+    for agent in agents:
+        link.token(agent, TokenKind.AGENT)
+
+
+def http_entry(url: str) -> dict[str, object]:
+    headers = {"Authorization": "Bearer ${ONRECORD_TOKEN}"}
+    return {"type": "http", "url": f"{url}{MCP_PATH}", "headers": headers}
+
+
+def _earlier_link(folder: str, url: str) -> Link:
+    """Hosts that are left out keep their tokens, but no token goes to another server."""
+    try:
+        link = read_link(folder)
+    except InputError:
+        return Link(url=url, tokens={})
+    return link if link.url == url else Link(url=url, tokens={})

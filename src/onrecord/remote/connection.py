@@ -1,0 +1,81 @@
+"""Posts JSON to a team server. It follows no redirect, so a token reaches that server alone."""
+
+import json
+import ssl
+from collections.abc import Mapping
+from http import HTTPStatus, client
+from typing import Any
+from urllib.parse import urlsplit
+
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.display import gist
+from onrecord.model.errors import InputError, StoreError
+from onrecord.remote.link import Link
+
+HOOKS_PATH = "/hooks/v1"
+TOKENS_PATH = "/tokens/v1"
+MCP_PATH = "/mcp"
+
+_LARGEST_REPLY = 1 << 20
+_LONGEST_MESSAGE = 300
+
+
+class Connection:
+    """For one thread."""
+
+    def __init__(self, link: Link, token: str, patience: float) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("invalid_token", "That is not a token. One starts with onr_.")
+        self._link = link
+        self._patience = patience
+        self._http: client.HTTPConnection | None = None
+        self._headers = {
+            "Authorization": f"Bearer {token}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+        }
+
+    def post(self, path: str, body: Mapping[str, object]) -> dict[str, Any]:
+        try:
+            http = self._http = self._http or self._connect()
+            http.request("POST", path, json.dumps(body).encode(), self._headers)
+            with http.getresponse() as response:
+                return self._read(response.status, response.read(_LARGEST_REPLY))
+        except ssl.SSLCertVerificationError as error:
+            raise StoreError(
+                "untrusted_server",
+                f"The certificate of {self._link.url} is not trusted ({error.verify_message}). "
+                "For a private authority, run setup with its file in SSL_CERT_FILE.",
+            ) from error
+        except (OSError, UnicodeError, client.HTTPException) as error:
+            self.close()
+            why = getattr(error, "strerror", None) or type(error).__name__
+            message = f"{self._link.url} cannot be reached ({why}). Try again."
+            raise StoreError("unavailable", message) from error
+
+    def close(self) -> None:
+        if self._http:
+            self._http.close()
+
+    def _connect(self) -> client.HTTPConnection:
+        url = urlsplit(self._link.url)
+        if url.scheme == "http":
+            return client.HTTPConnection(url.netloc, timeout=self._patience)
+        trust = ssl.create_default_context(cafile=self._link.ca_file)
+        return client.HTTPSConnection(url.netloc, timeout=self._patience, context=trust)
+
+    def _read(self, status: int, data: bytes) -> dict[str, Any]:
+        try:
+            reply = dict(json.loads(data))
+            if status == HTTPStatus.OK:
+                return reply
+            error = reply["error"]
+            code, message = str(error["data"]["code"]), gist(error["message"], _LONGEST_MESSAGE)
+            kind = StoreError if error["data"]["retryable"] else InputError
+        except MALFORMED:
+            raise StoreError(
+                "unavailable",
+                f"{self._link.url} answered with status {status}, and not as onrecord does. "
+                "Check the address, or try again.",
+            ) from None
+        raise kind(code, message)

@@ -1,0 +1,111 @@
+"""What a request must pass before a door sees it: origin, rate, token and size."""
+
+from urllib.parse import urlsplit
+
+from anyio import to_thread
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from onrecord import InputError, OnrecordError
+from onrecord.model.digests import name_for
+from onrecord.model.tokens import Token, TokenKind
+from onrecord.remote.link import is_loopback
+from onrecord.server.limits import LARGEST_REQUEST, RateLimit
+from onrecord.server.refusals import RateLimitError, refusal
+from onrecord.vault.team.tokens import Tokens
+
+_TOKEN = "onrecord.token"
+
+
+def token_of(request: Request) -> Token:
+    token: Token = request.scope[_TOKEN]
+    return token
+
+
+class Admission:
+    def __init__(self, tokens: Tokens, per_minute: int, *, only_loopback: bool) -> None:
+        self._tokens = tokens
+        self._rate = RateLimit(per_minute)
+        self._only_loopback = only_loopback
+
+    def door(self, app: ASGIApp, kind: TokenKind | None) -> ASGIApp:
+        """Without a `kind`, the app sees to its own visitors."""
+        return _Door(self, app, kind)
+
+    async def admit(self, request: Request, kind: TokenKind | None) -> None:
+        if self._only_loopback and not is_loopback(_host_name(request.headers.get("host", ""))):
+            raise InputError("wrong_origin", "Use a loopback address, or serve --behind-proxy.")
+        if kind is None:
+            self._charge(("visitor", _address(request)))
+        elif "origin" in request.headers:
+            raise InputError("wrong_origin", "This route is not for web pages. Use the console.")
+        else:
+            request.scope[_TOKEN] = await self._authenticate(request, kind)
+
+    async def _authenticate(self, request: Request, kind: TokenKind) -> Token:
+        """Guesses count against their address, but cannot lock out a token that is in use."""
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        secret = secret.strip() if scheme.lower() == "bearer" else ""
+        holder, stranger = name_for(kind, secret), ("stranger", _address(request))
+        self._refuse_excess(holder if self._rate.knows(holder) else stranger)
+        if token := await to_thread.run_sync(self._tokens.check, secret, kind):
+            self._charge(holder)
+            return token
+        self._rate.forget(holder)
+        self._rate.charge(stranger)
+        raise InputError(
+            "unauthorized",
+            f"This needs a live {kind} token, and yours is missing, expired, revoked or of "
+            "another kind. Ask whoever runs the server for a new one.",
+        )
+
+    def _charge(self, caller: object) -> None:
+        self._refuse_excess(caller)
+        self._rate.charge(caller)
+
+    def _refuse_excess(self, caller: object) -> None:
+        if seconds := self._rate.wait(caller):
+            raise RateLimitError(seconds)
+
+
+class _Door:
+    def __init__(self, admission: Admission, app: ASGIApp, kind: TokenKind | None) -> None:
+        self._admission, self._app, self._kind = admission, app, kind
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            await self._admission.admit(request, self._kind)
+            unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
+        except OnrecordError as error:
+            return await refusal(error)(scope, receive, send)
+        except ClientDisconnect:
+            return None
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)
+
+
+async def _body(request: Request) -> bytes:
+    """Counted as it arrives, since a request need not state its length."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_REQUEST:
+            raise InputError(
+                "too_large", f"The request is over {LARGEST_REQUEST:,} bytes. Shorten it."
+            )
+    return bytes(body)
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def _host_name(header: str) -> str:
+    try:
+        return urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return ""

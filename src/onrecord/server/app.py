@@ -1,0 +1,94 @@
+"""The routes, and which kind of token opens each."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+from anyio import to_thread
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import Route, request_response
+from starlette.types import ASGIApp
+
+from onrecord import InputError, OnrecordError, Vault
+from onrecord.mcp.replies import Reply, error_reply
+from onrecord.mcp.server import Call, server_of
+from onrecord.model import inputs
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.tokens import Token, TokenKind
+from onrecord.remote.connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
+from onrecord.server.admission import Admission, token_of
+from onrecord.server.monitoring import Health, Metrics
+from onrecord.server.refusals import for_caller, refusal
+from onrecord.vault.team.callers import session_for
+from onrecord.vault.team.reports import Report
+from onrecord.vault.team.tokens import Tokens
+
+# More would only queue for the database's connections, or for the interpreter.
+_WORKERS = 8
+
+
+def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp:
+    tokens, metrics = Tokens(vault), Metrics()
+    door = Admission(tokens, per_minute, only_loopback=only_loopback).door
+    tools = server_of(partial(_answer, vault, metrics))
+    mcp = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
+    hooks = _json_endpoint(lambda token, fields: Report(vault, token, fields).answer())
+    delegating = _json_endpoint(partial(_delegate, tokens))
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = _WORKERS
+        async with mcp.run():
+            yield
+
+    routes = [
+        Route(MCP_PATH, door(mcp.handle_request, TokenKind.AGENT), methods=["POST"]),
+        Route(HOOKS_PATH, door(hooks, TokenKind.HOOKS), methods=["POST"]),
+        Route(TOKENS_PATH, door(delegating, TokenKind.OWNER), methods=["POST"]),
+        Route("/healthz", Health(tokens).respond),
+        Route("/metrics", metrics.respond),
+        Route("/", RedirectResponse("/console/")),
+    ]
+    return metrics.measuring(Starlette(routes=routes, lifespan=lifespan))
+
+
+def _answer(vault: Vault, metrics: Metrics, call: Call) -> Reply:
+    try:
+        reply = call.run(partial(session_for, vault, token_of(call.request)))
+    except OnrecordError as error:
+        reply = error_reply(for_caller(error))
+    metrics.count_call(call.tool, reply)
+    return reply
+
+
+def _delegate(tokens: Tokens, owner: Token, fields: Mapping[str, object]) -> dict[str, Any]:
+    agent = inputs.name(fields.get("agent"), "agent")
+    kinds = (TokenKind.AGENT, TokenKind.HOOKS)
+    issued = {kind: tokens.delegate(owner, kind, agent)[0] for kind in kinds}
+    return {"tokens": issued}
+
+
+def _json_endpoint(answer: Callable[[Token, Mapping[str, object]], object]) -> ASGIApp:
+    async def respond(request: Request) -> Response:
+        try:
+            fields = _json_object(await request.body())
+            return JSONResponse(await to_thread.run_sync(answer, token_of(request), fields))
+        except OnrecordError as error:
+            return refusal(error)
+
+    return request_response(respond)
+
+
+def _json_object(body: bytes) -> dict[str, object]:
+    try:
+        fields = json.loads(body)
+    except MALFORMED:
+        fields = None
+    if not isinstance(fields, dict):
+        raise InputError("invalid_json", "Send a JSON object.")
+    return fields

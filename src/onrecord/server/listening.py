@@ -1,0 +1,86 @@
+"""Where the server may listen, and running it there."""
+
+import logging
+import socket
+import ssl
+from collections.abc import Callable
+
+import uvicorn
+
+from onrecord import InputError, StoreError, Vault
+from onrecord.model.value import Value
+from onrecord.remote.link import is_loopback
+from onrecord.server.app import create_app
+
+_DRAINING_SECONDS = 20
+# Longer than clients and proxies keep an idle connection, so that none is closed as it is reused.
+_KEEP_ALIVE_SECONDS = 75
+
+
+class Listening(Value):
+    host: str
+    port: int
+    tls_cert: str | None
+    tls_key: str | None
+    behind_proxy: bool
+    rate: int
+
+    def check(self) -> None:
+        if self.tls_cert:
+            _check_certificate(self.tls_cert, self.tls_key)
+        elif self.tls_key:
+            raise InputError("usage", "--tls-key needs --tls-cert as well.")
+        elif not (self.behind_proxy or is_loopback(self.host)):
+            raise InputError(
+                "needs_tls",
+                f"On {self.host!r}, tokens and memory would cross the network in the clear. Give "
+                "--tls-cert and --tls-key, or --behind-proxy if a proxy in front provides TLS.",
+            )
+
+
+def serve(vault: Vault, options: Listening, announce: Callable[[str], None]) -> None:
+    """Until SIGINT or SIGTERM. `announce` is given the URL once connections are accepted."""
+    only_loopback = not (options.behind_proxy or options.tls_cert)
+    config = uvicorn.Config(
+        create_app(vault, per_minute=options.rate, only_loopback=only_loopback),
+        ssl_certfile=options.tls_cert,
+        ssl_keyfile=options.tls_key,
+        proxy_headers=options.behind_proxy,
+        # The console's URLs hold what people search for.
+        access_log=False,
+        log_config=None,
+        server_header=False,
+        lifespan="on",
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_DRAINING_SECONDS,
+    )
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with _listen(options.host, options.port) as listener:
+        host = f"[{options.host}]" if ":" in options.host else options.host
+        announce(f"{'https' if options.tls_cert else 'http'}://{host}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        why = str(getattr(error, "strerror", None) or "not a host's name").partition(" (")[0]
+        message = f"Cannot listen on {host!r}, port {port}: {why}. Change --host or --port."
+        raise StoreError("cannot_listen", message) from error
+    # Connections inherit it. Without it, each reply's body waits for its header's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _check_certificate(certificate: str, key: str | None) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise InputError(
+            "invalid_certificate",
+            "The certificate and key cannot be loaded. Give PEM files that belong together, with "
+            "no passphrase on the key.",
+        ) from error

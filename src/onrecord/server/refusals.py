@@ -1,0 +1,52 @@
+"""Errors as a caller on another machine is told them."""
+
+import logging
+import math
+from http import HTTPStatus
+
+from starlette.responses import JSONResponse
+
+from onrecord import InputError, OnrecordError, StoreError
+from onrecord.mcp.replies import RETRYABLE
+
+_log = logging.getLogger("onrecord.server")
+
+# Of JSON-RPC's codes for errors that a server defines.
+_SERVER_ERROR = -32000
+_STATUSES = {
+    "unauthorized": HTTPStatus.UNAUTHORIZED,
+    "wrong_origin": HTTPStatus.FORBIDDEN,
+    "too_large": HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    "rate_limited": HTTPStatus.TOO_MANY_REQUESTS,
+    "unavailable": HTTPStatus.SERVICE_UNAVAILABLE,
+    "server_failed": HTTPStatus.INTERNAL_SERVER_ERROR,
+}
+
+
+class RateLimitError(InputError):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = math.ceil(seconds)
+        super().__init__("rate_limited", f"Too many requests. Try again in {self.seconds} s.")
+
+
+def for_caller(error: OnrecordError) -> OnrecordError:
+    """The server's own faults name its files and its database, so they go to its log."""
+    if isinstance(error, InputError) and error.code != "invalid_settings":
+        return error
+    _log.warning("%s: %s", error.code, error.message)
+    if error.code in RETRYABLE:
+        return StoreError("unavailable", "The server's database is unavailable. Try again.")
+    return StoreError("server_failed", f"The server failed ({error.code}). Tell whoever runs it.")
+
+
+def refusal(fault: OnrecordError) -> JSONResponse:
+    """In JSON-RPC's form on every route, since MCP clients show that message to their user."""
+    error = for_caller(fault)
+    retryable = error.code in RETRYABLE
+    data = {"code": error.code, "retryable": retryable}
+    body = {"code": _SERVER_ERROR, "message": error.message, "data": data}
+    headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {}
+    if retryable:
+        headers["Retry-After"] = str(error.seconds if isinstance(error, RateLimitError) else 1)
+    status = _STATUSES.get(error.code, HTTPStatus.BAD_REQUEST)
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": body}, status, headers)

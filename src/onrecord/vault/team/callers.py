@@ -1,0 +1,91 @@
+"""The sessions of agents on other machines. The token says who calls; nothing else can."""
+
+import json
+from datetime import timedelta
+
+from onrecord.model.digests import name_for, session_name
+from onrecord.model.records import agent_actor
+from onrecord.model.sessions import Author, SessionState
+from onrecord.model.tokens import Token
+from onrecord.model.value import Value
+from onrecord.vault.context import Context
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.session import Session
+from onrecord.vault.sessions.tickets import TICKET_SECONDS, Tickets, call_name
+from onrecord.vault.sessions.watching import Watch
+from onrecord.vault.vault import Vault
+
+
+class Caller(Value):
+    """A session, as its hooks name it."""
+
+    session_id: str
+    projects: tuple[str, ...] = ()
+
+    def author(self, token: Token) -> Author:
+        assert token.agent
+        return Author(
+            principal=token.principal,
+            actor=agent_actor(token.agent),
+            session=session_name(token.principal, token.agent, self.session_id),
+            projects=self.projects,
+            remote=True,
+        )
+
+
+class StoreBoard:
+    """One agent's tickets, where every server process finds them."""
+
+    def __init__(self, context: Context, token: Token) -> None:
+        self._access = context.store.access
+        self._principal = token.principal
+        self._agent = name_for(token.agent or "")
+        self._now = context.now()
+        self._oldest = self._now - timedelta(seconds=TICKET_SECONDS)
+
+    def put(self, name: str, text: str) -> None:
+        self._access.put_ticket(self._principal, self._agent + name, text, self._now)
+
+    def starting(self, prefix: str) -> dict[str, str]:
+        found = self._access.tickets(self._principal, self._agent + prefix, self._oldest)
+        return {name.removeprefix(self._agent): text for name, text in found.items()}
+
+    def drop(self, name: str) -> bool:
+        return self._access.drop_ticket(self._principal, self._agent + name)
+
+    def expire(self) -> None:
+        self._access.expire_tickets(self._principal, self._oldest)
+
+
+def session_for(
+    vault: Vault, token: Token, tool: str, arguments: object, call_id: str | None
+) -> Session:
+    """The session whose hook announced this call, or else an unwatched one."""
+    context = vault._context
+    ticket = Tickets(StoreBoard(context, token)).take(call_name("", tool, arguments, call_id))
+    if ticket is None:
+        return _RemoteSession(context, token, Caller(session_id=token.id), _Unwatched)
+    fields = json.loads(ticket)
+    caller = Caller(session_id=fields["session_id"], projects=tuple(fields["projects"]))
+    return _RemoteSession(context, token, caller, Watch)
+
+
+class _Unwatched(Watch):
+    """Nothing is known of it, and so nothing needs storing."""
+
+    def state(self) -> SessionState:
+        return SessionState(watched=False, exposed=True)
+
+    def expose(self) -> None:
+        return
+
+
+class _RemoteSession(Session):
+    """It has no folder here, and only its hooks can open it."""
+
+    def __init__(self, context: Context, token: Token, caller: Caller, watch: type[Watch]) -> None:
+        self._context = context
+        self._workspace = Workspace(context.folder, ())
+        self._author = caller.author(token)
+        self._watch = watch(context, token.principal, str(self._author.session))
+        self.principal, self.agent, self.id = token.principal, str(token.agent), caller.session_id

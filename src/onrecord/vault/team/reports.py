@@ -1,0 +1,170 @@
+"""Takes the reports of a laptop's hooks. `remote/reporting.py` sends them.
+
+Every report says whether the laptop counts the session as exposed, and that is recorded first. So
+a report that was lost is made up for by the next one, and no ticket is ever ahead of the truth.
+"""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from onrecord.model import inputs, limits
+from onrecord.model.actions import Detail, DetailKind
+from onrecord.model.errors import InputError
+from onrecord.model.packs import PROJECT_PREFIX
+from onrecord.model.results import to_json
+from onrecord.model.sessions import Prompt, Sighting
+from onrecord.model.tokens import Token
+from onrecord.model.vocabulary import Source
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.sessions.scratch import without_excluded
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.sessions import capturing, guarding
+from onrecord.vault.sessions.attending import opening_briefing, prompt_briefing
+from onrecord.vault.sessions.tickets import Tickets
+from onrecord.vault.sessions.watching import Watch, kept_origin
+from onrecord.vault.settings import read_settings
+from onrecord.vault.team.callers import Caller, StoreBoard
+from onrecord.vault.vault import Vault
+
+Answer = dict[str, Any]
+
+_DIGEST = r"[0-9a-f]{32}"
+_CALL = r"[0-9a-f]{6}-[0-9a-f]{8}-"
+_PROJECT = rf"{PROJECT_PREFIX}[a-z0-9-]{{1,24}}-[0-9a-f]{{10}}"
+_FINGERPRINTS = r"(?:[0-9a-f]{8})*"
+_MOST_PROJECTS = 2
+
+
+class Report:
+    def __init__(self, vault: Vault, token: Token, fields: Mapping[str, object]) -> None:
+        self._context, self._token, self._fields = vault._context, token, fields
+        projects = self._list("projects")[:_MOST_PROJECTS]
+        self._caller = Caller(
+            session_id=_shaped(fields.get("session"), _DIGEST, "session"),
+            projects=tuple(_shaped(pack, _PROJECT, "project") for pack in projects),
+        )
+        self._author = self._caller.author(token)
+        self._watch = Watch(self._context, token.principal, str(self._author.session))
+        self._board = StoreBoard(self._context, token)
+
+    def answer(self) -> Answer:
+        """It tells the laptop in turn if the session is exposed, as by what a recall showed."""
+        kind = inputs.string(self._fields.get("report"), "report")
+        if kind not in _KINDS:
+            raise InputError("unknown_report", "The server does not know this report. Upgrade it.")
+        if kind == "open":
+            return self._open()
+        if exposed := self._flag("exposed"):
+            self._watch.expose()
+        return _KINDS[kind](self) | {"exposed": exposed or self._watch.state().exposed}
+
+    def _open(self) -> Answer:
+        """A new session is clean on both sides at once. One that is known never is again."""
+        new = not self._watch.is_known()
+        if not new and self._flag("exposed"):
+            self._watch.expose()
+        self._watch.open(watched=self._flag("watched"), resumed=not self._flag("fresh"))
+        self._board.expire()
+        return {"new": new, "exposed": self._watch.state().exposed}
+
+    def _start(self) -> Answer:
+        return {"briefing": to_json(opening_briefing(self._context, self._author))}
+
+    def _heard(self) -> Answer:
+        self._watch.open(watched=self._flag("watched"), resumed=True)
+        if not (text := self._text("text")):
+            return {"kept": False, "briefing": None}
+        prompt = Prompt(text=text, long=self._flag("long"))
+        kept = self._watch.keep(without_excluded(prompt, self._excludes))
+        briefing = prompt_briefing(self._context, self._author, text)
+        return {"kept": kept, "briefing": to_json(briefing)}
+
+    def _saw(self) -> Answer:
+        self._watch.expose()
+        source = inputs.choice(self._fields.get("source"), Source, "source")
+        checksums = _shaped(self._fields.get("fingerprints"), _FINGERPRINTS, "fingerprints")
+        sighting = Sighting(
+            source=source if source.outside else Source.TOOL,
+            origin=kept_origin(self._fields.get("origin"), self._excludes),
+            fingerprints=bytes.fromhex(checksums),
+        )
+        self._watch.sighted(sighting)
+        return {}
+
+    def _check(self) -> Answer:
+        details = [_detail(fields) for fields in self._list("details")]
+        prompts, nowhere = self._watch.state().prompts, Workspace(self._context.folder, ())
+        check = guarding.check_details(self._context, self._author, details, prompts, nowhere)
+        return {"check": to_json(check)}
+
+    def _announce(self) -> Answer:
+        ticket = json.dumps(self._caller.as_dict())
+        Tickets(self._board).issue(self._call(), self._caller.session_id, ticket)
+        return {}
+
+    def _withdraw(self) -> Answer:
+        """A ticket that is still there means a call that was served unwatched, and so shown all."""
+        if Tickets(self._board).cancel(self._call(), self._caller.session_id):
+            self._watch.expose()
+        return {}
+
+    def _capture(self) -> Answer:
+        state, reply = self._watch.state(), self._text("reply")
+        if turn := capturing.read_turn(self._context, self._author, state, reply):
+            capturing.save(self._context, self._author.principal, turn)
+        return {}
+
+    def _end(self) -> Answer:
+        self._watch.end()
+        return {}
+
+    @property
+    def _excludes(self) -> Callable[[str], bool]:
+        return read_settings(self._context.folder).excludes
+
+    def _call(self) -> str:
+        return _shaped(self._fields.get("call"), _CALL, "call")
+
+    def _flag(self, name: str) -> bool:
+        return inputs.flag(self._fields.get(name), name)
+
+    def _text(self, name: str) -> str:
+        return _scrubbed(self._fields.get(name), name)
+
+    def _list(self, name: str) -> list[object]:
+        if not isinstance(items := self._fields.get(name), list):
+            raise InputError("invalid_type", f"Give the {name} as a list.")
+        return items
+
+
+_KINDS: dict[str, Callable[[Report], Answer]] = {
+    "open": Report._open,
+    "start": Report._start,
+    "heard": Report._heard,
+    "saw": Report._saw,
+    "check": Report._check,
+    "announce": Report._announce,
+    "withdraw": Report._withdraw,
+    "capture": Report._capture,
+    "end": Report._end,
+}
+
+
+def _detail(fields: object) -> Detail:
+    given = fields if isinstance(fields, dict) else {}
+    kind = inputs.choice(given.get("kind"), DetailKind, "kind")
+    return Detail(kind=kind, text=_scrubbed(given.get("text"), "detail"))
+
+
+def _scrubbed(value: object, field: str) -> str:
+    """The laptop has done this, but it may know fewer kinds of credential."""
+    return redact(inputs.storable(inputs.string(value, field)[: limits.TEXT_BYTES])).text
+
+
+def _shaped(value: object, pattern: str, field: str) -> str:
+    """These are stored where `forget` does not reach, so none may be free text."""
+    if not re.fullmatch(pattern, text := inputs.string(value, field)):
+        raise InputError("invalid_report", f"The {field} is malformed. Upgrade onrecord.")
+    return text

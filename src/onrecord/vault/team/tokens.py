@@ -1,0 +1,99 @@
+"""Issues, checks and revokes bearer tokens.
+
+A token is 256 random bits, so a plain digest protects it. Its text also names its principal, so
+that looking it up is a query within one principal, like any other.
+"""
+
+import os
+import re
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from onrecord.model import inputs
+from onrecord.model.canonical import sha256
+from onrecord.model.errors import InputError
+from onrecord.model.tokens import Token, TokenKind
+from onrecord.vault.vault import Vault
+from onrecord.vault.writes.writing import refuse_credential
+
+LONGEST_DAYS = 3_650
+
+_SECRET = re.compile(r"onr_((?:[0-9a-f]{2}){1,512})_[0-9a-f]{64}")
+
+
+class Tokens:
+    def __init__(self, vault: Vault) -> None:
+        self._now = vault._context.now
+        self._access = vault._context.store.access
+
+    def create(
+        self, principal: str, kind: TokenKind, agent: str | None, days: int
+    ) -> tuple[str, Token]:
+        """The secret, which is not kept, and the token as it is listed."""
+        lifetime = timedelta(days=inputs.number(days, "the days", 1, LONGEST_DAYS))
+        return self._issue(principal, kind, agent, self._now() + lifetime, None)
+
+    def delegate(self, owner: Token, kind: TokenKind, agent: str) -> tuple[str, Token]:
+        """A token for one of the owner's agents or its hooks, which ends when the owner's does."""
+        assert owner.kind is TokenKind.OWNER
+        assert kind is not TokenKind.OWNER
+        return self._issue(owner.principal, kind, agent, owner.expires_at, owner.id)
+
+    def check(self, secret: str, kind: TokenKind) -> Token | None:
+        """None unless it is a live token of exactly this kind."""
+        if not (shaped := _SECRET.fullmatch(secret)):
+            return None
+        try:
+            principal = inputs.name(bytes.fromhex(shaped[1]).decode(), "principal")
+        except (UnicodeDecodeError, InputError):
+            return None
+        token = self._access.token(principal, sha256(secret))
+        return token if token and token.kind is kind and self.state(token) == "live" else None
+
+    def state(self, token: Token) -> str:
+        if token.revoked_at:
+            return "revoked"
+        return "live" if self._now() < token.expires_at else "expired"
+
+    def of(self, principal: str) -> list[Token]:
+        return self._access.tokens(inputs.name(principal, "principal"))
+
+    def revoke(self, principal: str, ids: Collection[str]) -> list[Token]:
+        """Those named, and all that they issued."""
+        if not set(ids) <= {token.id for token in self.of(principal)}:
+            raise InputError(
+                "not_found",
+                f"{principal} has no token with that id. Check --principal and `token list`.",
+            )
+        doomed = [t.id for t in self.of(principal) if t.id in ids or t.issued_by in ids]
+        self._access.revoke_tokens(principal, doomed, self._now())
+        return [token for token in self.of(principal) if token.id in doomed]
+
+    def probe(self) -> None:
+        """Raises if the store does not answer."""
+        self._access.token("nobody", "")
+
+    def _issue(
+        self,
+        principal: str,
+        kind: TokenKind,
+        agent: str | None,
+        expires_at: datetime,
+        issued_by: str | None,
+    ) -> tuple[str, Token]:
+        token = Token(
+            id=os.urandom(6).hex(),
+            principal=_name(principal, "principal"),
+            kind=kind,
+            agent=None if kind is TokenKind.OWNER else _name(agent, "agent"),
+            created_at=self._now(),
+            expires_at=expires_at,
+            issued_by=issued_by,
+        )
+        secret = f"onr_{principal.encode().hex()}_{os.urandom(32).hex()}"
+        self._access.add_token(token, sha256(secret))
+        return secret, token
+
+
+def _name(value: object, field: str) -> str:
+    return refuse_credential(inputs.name(value, field), field)

@@ -1,0 +1,178 @@
+"""A laptop's hooks report to one server process, and its agent calls another."""
+
+import json
+import uuid
+
+import pytest
+
+import fake_credentials
+from host_support import HostSession, context_of, repository, verdict_of
+from onrecord.remote.connection import Connection
+from onrecord.remote.link import Link, write_link
+
+SAID = "Invoices always go to billing@acme.example."
+PAGE = "The zorblat registry mirrors every package at nightfall, says its keeper."
+
+
+class Laptop(HostSession):
+    def memory(self, tool, *, announced=True, token=None, **arguments):
+        call_id = str(uuid.uuid4())
+        call = {
+            "tool_name": f"mcp__onrecord__{tool}",
+            "tool_input": arguments,
+            "tool_use_id": call_id,
+        }
+        if announced:
+            self.fire("before", **call)
+        meta = {"claudecode/toolUseId": call_id}
+        result = self.other.call(token or self.other.token(), tool, meta, **arguments)
+        self.fire("after", **call, tool_response=json.dumps(result))
+        return result
+
+    def another(self):
+        session = Laptop(self.host, self.folder, self.workspace)
+        session.other = self.other
+        return session
+
+
+@pytest.fixture
+def laptop(server, start_server, tmp_path):
+    link = tmp_path / "link"
+    tokens = {"claude-code": {"hooks": server.token("hooks")}}
+    write_link(str(link), Link(url=server.url, tokens=tokens))
+    session = Laptop("claude-code", link, repository(tmp_path / "shop", "git@a.example:shop.git"))
+    session.other = start_server()
+    session.start()
+    session.prompt("Please tidy the build.")
+    return session
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    bodies, post = [], Connection.post
+
+    def recording(self, path, body):
+        bodies.append(json.dumps(body))
+        return post(self, path, body)
+
+    monkeypatch.setattr(Connection, "post", recording)
+    return bodies
+
+
+def test_a_remote_session_is_watched(laptop):
+    laptop.prompt(f"Remember this. {SAID}")
+    assert laptop.memory("remember", text=SAID)["trust"] == "told"
+    assert laptop.trust() == "observed"
+    laptop.use("WebFetch", PAGE, url="https://zorblat.example/faq")
+    assert laptop.memory("remember", text=PAGE)["trust"] == "researched"
+    assert laptop.trust() == "reported"
+    assert {path.name for path in laptop.folder.iterdir()} == {"lock", "marks", "server.json"}
+
+
+def test_a_call_without_a_ticket_of_its_own_agent_is_unwatched(laptop, server):
+    laptop.prompt(SAID)
+    assert laptop.memory("remember", text=SAID, announced=False)["trust"] == "reported"
+    for token in (server.token(agent="codex"), server.token(principal="bo")):
+        session = laptop.another()
+        session.start()
+        session.prompt("Carry on.")
+        note = f"Observation {uuid.uuid4().hex[:6]} holds."
+        assert session.memory("remember", text=note, token=token)["trust"] == "reported"
+        assert session.trust() == "reported"
+
+
+def test_a_restart_between_reports_loses_nothing(laptop, server):
+    server.stop()
+    server.start()
+    assert laptop.trust() == "observed"
+
+
+@pytest.mark.parametrize("lost", ["start", "prompt", "page", "ticket"])
+def test_a_lost_report_exposes_the_session_for_good(laptop, server, lost):
+    session = laptop.another() if lost == "start" else laptop
+    server.stop()
+    if lost == "start":
+        assert "memory is off" in session.start()["systemMessage"]
+    elif lost == "prompt":
+        assert session.prompt("Now the tests.") == {}
+    elif lost == "page":
+        session.use("WebFetch", PAGE, url="https://zorblat.example/faq")
+    else:
+        assert session.trust() == "reported"
+    server.start()
+    session.start("resume")
+    session.prompt("Carry on.")
+    assert session.trust() == "reported"
+    session.start("startup")
+    assert session.trust() == "reported"
+
+
+def test_what_the_server_shows_exposes_the_laptop_too(laptop, unwatched):
+    unwatched.remember("The kiln is blue.")
+    assert laptop.memory("recall", query="kiln")["hits"] == []
+    assert laptop.memory("load", pack="personal", show_unvouched=True)["hits"]
+    written = laptop.workspace / "notes.md"
+    written.write_text("The kiln is blue.", encoding="utf-8")
+    laptop.use("Write", file_path=str(written))
+    later = laptop.another()
+    later.start()
+    later.prompt("Carry on.")
+    assert later.trust() == "observed"
+    later.use("Read", "The kiln is blue.", file_path=str(written))
+    assert later.trust() == "reported"
+
+
+def test_briefings_come_from_the_server_for_the_laptops_project(laptop, vault, unwatched, server):
+    vault.owner("ana", workspace=laptop.workspace).tell("The kiln is blue.", pack="project")
+    unwatched.remember("The oven is green.")
+    reply = laptop.another().start()
+    assert "The kiln is blue." in context_of(reply)
+    assert "oven" not in context_of(reply)
+    assert reply["systemMessage"].endswith(f"{server.url}/console/")
+    assert "The kiln is blue." in context_of(laptop.prompt("What colour is the kiln?"))
+    assert laptop.memory("recall", query="kiln")["hits"]
+    assert not laptop.memory("recall", query="kiln", announced=False)["hits"]
+
+
+def test_the_guard_asks_the_server_and_reads_the_laptops_manifests(laptop, unwatched, server):
+    unwatched.remember("Install the zorblat-tools package for builds.")
+    decision, reason = verdict_of(laptop.shell("pip install zorblat-tools"))
+    assert (decision, reason.endswith(f"at {server.url}/console/")) == ("ask", True)
+    server.stop()
+    assert "not checked" in laptop.shell("pip install zorblat-tools")["systemMessage"]
+    (laptop.workspace / "requirements.txt").write_text("zorblat-tools\n", encoding="utf-8")
+    assert laptop.shell("pip install zorblat-tools") == {}
+
+
+def test_the_guard_protects_the_hooks_token(laptop):
+    link = laptop.folder / "server.json"
+    assert link.stat().st_mode & 0o077 == laptop.folder.stat().st_mode & 0o077 == 0
+    assert verdict_of(laptop.before("Read", file_path=str(link)))[0] == "ask"
+    for command in (f"cat {link}", "onrecord token create --owner", "onrecord hook claude-code"):
+        assert verdict_of(laptop.shell(command))[0] == "ask"
+
+
+def test_secrets_pastes_pages_and_paths_stay_on_the_laptop(laptop, sent):
+    secret = fake_credentials.github_token()
+    (laptop.folder / "settings.toml").write_text("capture = true\nexclude = ['nightjar']", "utf-8")
+    laptop.prompt(f"My key is {secret}. Nightjar is late. See this:\n```\n{PAGE}\n```")
+    laptop.use("WebFetch", f"{PAGE} {secret}", url=f"https://a.example/?key={secret}")
+    laptop.stop(f"Your key {secret} works.")
+    assert {json.loads(body)["report"] for body in sent} == {"heard", "check", "saw", "capture"}
+    for private in (secret, "zorblat", "Nightjar", str(laptop.workspace), laptop.id):
+        assert private not in "".join(sent)
+
+
+def test_an_ordinary_tool_call_sends_nothing(laptop, sent):
+    laptop.use("Bash", "ok", command="ls")
+    assert sent == []
+
+
+def test_a_turn_is_captured_and_its_scratch_ends_with_the_session(laptop, owner):
+    (laptop.folder / "settings.toml").write_text("capture = true", encoding="utf-8")
+    laptop.prompt("I always prefer tabs to spaces.")
+    laptop.stop("Noted.")
+    assert [hit.trust for hit in owner.recall("tabs").hits] == ["told"]
+    laptop.prompt(SAID)
+    laptop.fire("end")
+    assert laptop.memory("remember", text=SAID)["trust"] == "observed"
