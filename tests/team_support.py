@@ -67,7 +67,7 @@ class TeamServer:
 
 @asynccontextmanager
 async def connected(url, token, **options):
-    """The SDK's own client. Loading certificates for plain HTTP would take most of a test's time."""
+    """The SDK's own client. Loading certificates for plain HTTP would only take time."""
     headers = {"Authorization": f"Bearer {token}"}
     async with (
         httpx2.AsyncClient(headers=headers, verify=False, timeout=DEADLINE) as http,

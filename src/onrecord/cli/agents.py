@@ -4,6 +4,7 @@ import click
 
 from onrecord.cli.shared import open_vault, principal, working_folder
 from onrecord.model.hooks import HOSTS
+from onrecord.remote.link import linked_folder
 
 
 @click.command()
@@ -16,17 +17,29 @@ from onrecord.model.hooks import HOSTS
 )
 def mcp(agent: str, watched: bool) -> None:
     """Serve this memory to an MCP client, over stdio."""
+    if folder := linked_folder(click.get_current_context().find_root().params["vault"]):
+        _relay(folder, agent, watched=watched)
+        return
     vault = open_vault()
     session = vault.session(principal(), agent=agent, watched=watched, workspace=working_folder())
     # The SDK takes a second to import, which no other command should pay.
-    from onrecord.mcp.server import serve_stdio
+    from onrecord.mcp.server import create_server, serve_stdio
     from onrecord.vault.reads.catching_up import catching_up
 
     try:
         with catching_up(vault, principal()):
-            serve_stdio(session)
+            serve_stdio(create_server(session))
     finally:
         session.end()
+
+
+def _relay(folder: str, agent: str, *, watched: bool) -> None:
+    if watched:
+        raise click.UsageError("A team server never counts unwatched notes as observed")
+    from onrecord.mcp.relay import create_relay
+    from onrecord.mcp.server import serve_stdio
+
+    serve_stdio(create_relay(folder, agent))
 
 
 @click.command()

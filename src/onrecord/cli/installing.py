@@ -9,10 +9,11 @@ from click.core import ParameterSource
 
 from onrecord.cli.models import offer_models
 from onrecord.cli.output import print_json
-from onrecord.cli.shared import Exit, agree, json_option, principal, yes_option
+from onrecord.cli.shared import Exit, agree, json_option, principal, read_text, yes_option
 from onrecord.install.clients import launch_in_use
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
+from onrecord.remote.link import server_url
 
 if TYPE_CHECKING:
     from onrecord.install.plan import Request
@@ -31,6 +32,11 @@ _host_option = click.option(
 
 @click.command()
 @_host_option
+@click.option(
+    "--server",
+    metavar="URL",
+    help="Use a team server. Your owner's token is asked for, or read from standard input.",
+)
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--remove", is_flag=True, help="Take onrecord out again. Your memory stays.")
 @click.option("--capture/--no-capture", default=None, help="Save each prompt and final reply.")
@@ -64,6 +70,8 @@ def setup(
     from onrecord.install import display, plan
 
     request = _request(**choices)
+    if request.server and not dry_run:
+        request = request.replace(_owner_token=_read_token())
     if asking := sys.stdin.isatty() and not (dry_run or yes or as_json):
         request = _offer_redirect(request)
     proposed = plan.plan(request)
@@ -76,7 +84,7 @@ def setup(
         print_json(result)
     else:
         _print(display.outcome_lines(result, request))
-    if request.launch.vault and not (dry_run or request.remove):
+    if request.launch.vault and not (dry_run or request.remove or result.server):
         offer_models(request.launch.vault, wanted=fetch_model, ask=asking, quiet=as_json)
 
 
@@ -98,19 +106,33 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
     return Exit.FINE if diagnosis.ok else Exit.FOUND_SOMETHING
 
 
-def _request(hosts: tuple[str, ...], remove: bool, **choices: bool | None) -> "Request":
-    from onrecord.install import clients, plan
+def _request(
+    hosts: tuple[str, ...], remove: bool, server: str | None, **choices: bool | None
+) -> "Request":
+    from onrecord.install import clients, enrolment, plan
 
-    if remove and any(choice is not None for choice in choices.values()):
+    if remove and any(choice is not None for choice in (server, *choices.values())):
         raise click.UsageError("With --remove there is nothing to choose but --host")
+    launch = _launch()
+    if server is not None:
+        named = click.get_current_context().find_root().params["vault"] is not None
+        server, launch = server_url(server), enrolment.launch_for_server(launch, named=named)
     return plan.Request(
-        launch=_launch(),
+        launch=launch,
+        server=server,
         hosts=clients.choose(hosts),
         remove=remove,
         redirect_memory=choices.pop("redirect_memory"),
         observed=choices.pop("observed"),
         vault_settings=choices,
     )
+
+
+def _read_token() -> str:
+    """Never from an argument, which other users and the shell's history would see."""
+    if sys.stdin.isatty():
+        return str(click.prompt("Your owner's token", hide_input=True, err=True)).strip()
+    return read_text("-")
 
 
 def _offer_redirect(request: "Request") -> "Request":

@@ -109,5 +109,9 @@ class Exposure:
     def expose(self, principal: str, session: str) -> None:
         self._unexposed.drop(name_for(principal, session), durable=True)
 
+    def expire(self, seconds: float) -> None:
+        """For a folder with no database, which would otherwise say when a session is over."""
+        self._unexposed.expire(seconds)
+
     def is_exposed(self, principal: str, session: str) -> bool:
         return not self._unexposed.has(name_for(principal, session))

@@ -1,4 +1,4 @@
-"""Embeds new records in the background of a process that stays running."""
+"""Embeds new records and expires scratch, in the background of a process that stays running."""
 
 import os
 import threading
@@ -16,7 +16,8 @@ _PAUSE_SECONDS = 30
 
 
 @contextmanager
-def catching_up(vault: Vault, principal: str) -> Iterator[None]:
+def catching_up(vault: Vault, principal: str | None) -> Iterator[None]:
+    """Without a principal, for all of them."""
     stop = threading.Event()
     worker = threading.Thread(target=_keep_up, args=(vault._context, principal, stop))
     worker.start()
@@ -27,11 +28,14 @@ def catching_up(vault: Vault, principal: str) -> Iterator[None]:
         worker.join()
 
 
-def _keep_up(context: Context, principal: str, stop: threading.Event) -> None:
+def _keep_up(context: Context, principal: str | None, stop: threading.Event) -> None:
     while not stop.is_set():
         # A failure is met again by the next recall or write, which has someone to tell.
         with suppress(OnrecordError):
-            _embed_waiting(context, principal, stop)
+            context.expire_scratch()
+            for name in [principal] if principal else context.store.principals():
+                if not stop.is_set():
+                    _embed_waiting(context, name, stop)
         stop.wait(_PAUSE_SECONDS)
 
 

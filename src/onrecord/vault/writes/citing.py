@@ -59,6 +59,8 @@ def _attach(note: Note, citations: Sequence[Citation]) -> Note:
 
 
 def _cite(files: CitedFiles, author: Author, given: str) -> Citation:
+    if author.remote:
+        raise InputError("no_workspace", "A team server cannot read your files. Leave out cites.")
     current = _current_folder()
     roots = author.roots or ([repository_root(current) or current] if current else [])
     # A host that has no project starts its servers at the top of the disk.
