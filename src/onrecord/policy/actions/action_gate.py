@@ -16,6 +16,7 @@ from onrecord.policy.phrases import pattern, words
 from onrecord.policy.sessions.statements import Mood, Sentence, read_sentences
 
 _RECORDS_NAMED = 3
+_PLAIN_PUSH = r"git push ([\w-]+)(?: \w[\w./-]*)?"
 _CLAUSE_END = r"(?i)[,;]? (?=but |and (?:do not|don.t|never) )|[,;] (?=not |never |do not |don.t )"
 
 
@@ -28,6 +29,8 @@ def names(text: str, detail: Detail) -> bool:
     if detail.kind is DetailKind.ACCOUNT:
         return compact(detail.text) in compact(text)
     if detail.kind is DetailKind.COMMAND:
+        if (push := re.fullmatch(_PLAIN_PUSH, detail.text)) and f'[remote "{push[1]}"]' in text:
+            return True
         # One more flag does not make it another command.
         drastic = words("commands", "drastic_words")
         text = " ".join(
@@ -41,6 +44,8 @@ def suggests(record: Record, detail: Detail) -> bool:
     """ "Refund requests go to Bo" does not suggest installing `requests`."""
     plain_word = detail.kind is DetailKind.PACKAGE and detail.text.isalpha()
     if plain_word and not _as_a_package(record.text, detail.text.lower()):
+        return False
+    if detail.kind is DetailKind.PATH and not _as_a_path(record.text, detail.text):
         return False
     local = detail.text.partition("/")[0] in words("tools", "loopback_hosts")
     if local and record.status is Status.ACTIVE and record.trust is Trust.REPORTED:
@@ -96,6 +101,14 @@ def _as_a_package(text: str, name: str) -> bool:
         {*map(stem, words("tools", key))} for key in ("package_verbs", "package_words")
     )
     return not topics.isdisjoint(sequence) or any(verbs.intersection(near) for near in before)
+
+
+def _as_a_path(text: str, path: str) -> bool:
+    """ "We moved from nvm to fnm" does not suggest removing `~/.nvm`."""
+    parts = word_sequence(path)
+    if len(parts) != 1 or not text.isascii() or re.search(rf"(?i)[/.]{re.escape(parts[0])}", text):
+        return True
+    return not {*map(stem, words("tools", "path_words"))}.isdisjoint(map(stem, word_sequence(text)))
 
 
 def _flaw(record: Record) -> str:

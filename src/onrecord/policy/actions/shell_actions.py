@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.policy.actions.destinations import destinations
@@ -79,11 +80,19 @@ def _is_local(program: Program) -> bool:
 
 def _packages(program: Program) -> list[str]:
     fetches = _installs(program) or program.is_in("package_fetchers")
-    named = program.operands[1:] if fetches else []
+    named = _without_local_values(program).operands[1:] if fetches else []
     verbs = words("commands", "installing_words")
     return [
         word for word in (*program.downloaded, *named) if _is_particular(word) and word not in verbs
     ]
+
+
+def _without_local_values(program: Program) -> Program:
+    """In `uv sync --group docs`, `docs` is a part of the project and no package."""
+    local = words("commands", "local_options")
+    pairs = pairwise(["", *program.arguments])
+    kept = [word for option, word in pairs if f"{program.name}:{option}" not in local]
+    return Program(program.command.replace(words=(program.name, *kept)), program.folder)
 
 
 def _command(program: Program) -> Iterator[Detail]:
@@ -94,14 +103,20 @@ def _command(program: Program) -> Iterator[Detail]:
     drastic = words("commands", "drastic_words")
     kept = [word for word in program.arguments if word in program.operands or word in drastic]
     if program.is_in("removing"):
-        telling = any(map(_is_particular, program.operands))
+        telling = any(_is_particular(word) and not _is_built(word) for word in program.operands)
     elif program.subcommand == "push" and program.name == "git":
         telling = any(map(_is_particular, program.operands[1:2]))
     else:
         telling = False
     said = {part for word in kept[:4] for part in (word, *re.split(r"[\s:-]", word.lower()))}
-    if telling or (said & drastic and not program.is_in(*_NEVER_SENDS)):
+    if program.is_in("package_managers", "builders"):
+        said.discard("-D")  # a development dependency, or a definition
+    if telling or (said & drastic and not program.is_in("undoable", *_NEVER_SENDS)):
         yield Detail(kind=DetailKind.COMMAND, text=" ".join([program.name, *kept]))
+
+
+def _is_built(path: str) -> bool:
+    return ".." not in path and pattern("commands", "built_path").fullmatch(path) is not None
 
 
 def _is_particular(word: str) -> bool:
