@@ -27,8 +27,8 @@ STEPS = 150
 PENALTY = 0.4
 # How freely each sort of feature may move. Concepts carry over to new text better than words do.
 WORD, CONCEPT, SEQUENCE, PAIR = 0.6, 0.5, 0.6, 0.4
-# In log-odds. A miss is still kept from actions by its trust, while a wrong hold hides a memory.
-THRESHOLD = 0.0
+# In log-odds. Cross-validation then errs about as often one way as the other.
+THRESHOLD = -0.3
 # Weights are stored as whole hundredths, so their sum does not depend on the order of adding.
 UNIT = 100
 SMALLEST_WEIGHT = 2
@@ -145,7 +145,7 @@ def validate(examples: list[Example]) -> None:
 
 def render(model: Model) -> str:
     lines = [
-        "# Written by training/directives.py. `directive_features.py` explains the names.",
+        "# Written by training/directives.py. `policy/directives/features.py` explains the names.",
         f"threshold = {model.threshold}",
         "# One string, which is parsed much faster than a table.",
         "weights = '''",
