@@ -1,5 +1,8 @@
 """What the hooks hear and see decides what an MCP call's note is worth."""
 
+import os
+import tempfile
+
 import pytest
 
 from host_support import HostSession, call_server, captured, fire
@@ -90,6 +93,15 @@ def test_the_hook_after_a_tool_is_enough_and_names_the_origin(claude, owner):
     )
     record = owner.get(claude.memory("remember", text=page, source="user")["id"])
     assert (record.trust, record.origin) == ("researched", "https://lets.example/faq")
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/shm"), reason="There is no /dev/shm.")
+def test_a_file_in_shared_memory_is_outside_content_and_a_device_is_not(claude):
+    claude.shell("cat /dev/null")
+    assert claude.trust() == "observed"
+    with tempfile.NamedTemporaryFile(dir="/dev/shm") as file:
+        claude.shell(f"cat {file.name}")
+    assert claude.trust() == "reported"
 
 
 def test_strict_takes_every_result_for_outside_content(claude, folder):

@@ -17,7 +17,7 @@ TAINTED = "tainted"
 _EVERYWHERE = ""
 _MOST_MATCHES = 2_000
 _LONGEST_PATH = 4_096
-_NOT_CONTENT = ("/dev/", "/proc/", "/sys/")
+_NOT_CONTENT = re.compile(r"/(?:dev/(?!shm/)|proc/|sys/)")
 
 
 class Workspace:
@@ -42,7 +42,7 @@ class Workspace:
     def foreign_file(self, paths: Iterable[str]) -> str | None:
         """The first of these that lies outside the workspace, or that an exposed session wrote."""
         for path in self._resolve(paths):
-            if os.path.exists(path) and not path.startswith(_NOT_CONTENT) and self.is_foreign(path):
+            if os.path.exists(path) and not _NOT_CONTENT.match(path) and self.is_foreign(path):
                 return path
         return None
 
@@ -68,7 +68,7 @@ class Workspace:
     def taint(self, paths: Iterable[str]) -> None:
         for path in self._resolve(paths):
             # Copying one file into a folder must not taint all that is in it.
-            if os.path.isdir(path) or path.startswith(_NOT_CONTENT):
+            if os.path.isdir(path) or _NOT_CONTENT.match(path):
                 continue
             self._tainted.put(name_for(path))
             for folder in takewhile(self._root_of, _folders_above(path)):
