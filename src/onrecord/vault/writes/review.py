@@ -16,6 +16,7 @@ PENDING = (
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
     Selection(statuses=(Status.ACTIVE, Status.SUPERSEDED, Status.REJECTED), forget_requested=True),
 )
+_REQUESTS_COMPARED = 100
 
 
 def pending_ids(reader: Reader) -> list[str]:
@@ -25,6 +26,12 @@ def pending_ids(reader: Reader) -> list[str]:
 
 def pending_count(reader: Reader, packs: PackSet | None = None) -> int:
     return sum(reader.count(selection.replace(readable=packs)) for selection in PENDING)
+
+
+def newest_pending(reader: Reader, packs: PackSet | None) -> list[str]:
+    """The newest held write, and the requests to forget: a new one may name an old record."""
+    held, requested = (selection.replace(readable=packs) for selection in PENDING)
+    return [*reader.find(held, 1), *reader.find(requested, _REQUESTS_COMPARED)]
 
 
 def approve(transaction: Transaction, record: Record) -> None:
