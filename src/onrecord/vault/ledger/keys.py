@@ -19,7 +19,7 @@ from onrecord.vault.ledger.checking import decode_event
 from onrecord.vault.ledger.declarations import declare
 from onrecord.vault.ledger.device_key import key_id_of
 from onrecord.vault.ledger.key_checks import TOPIC, as_declared
-from onrecord.vault.ledger.outlook import Supposing
+from onrecord.vault.ledger.outlook import RELAYS, Supposing, relays
 from onrecord.vault.ledger.switching import Switch, arrivals, in_batches
 from onrecord.vault.ledger.transaction import Transaction
 
@@ -80,6 +80,21 @@ def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
     return known(context, principal)[change.key.id], change.withdrawn
 
 
+def adopt_revocation(context: Context, principal: str, public_key: bytes) -> None:
+    """For a key that was never enrolled here, and that another own device has revoked."""
+    key = Key(id=key_id_of(public_key), public_key=public_key.hex(), revoked_at=_NOT_YET)
+    _KeyChange(key).run(context, principal)
+
+
+def note_relay(context: Context, principal: str, replica: str, sender: str) -> None:
+    """Before any events of a replica that is not enrolled are taken in on the sender's word."""
+    with context.store.reading(principal) as reader:
+        if (replica, sender) in relays(reader) or reader.seal(replica) is not None:
+            return
+    with context.transaction(principal) as transaction:
+        declare(transaction, RELAYS, f"{replica} {sender}", sender)
+
+
 def revoke_within(transaction: Transaction, key: Key) -> int:
     """As `revoke`, for a vault that nobody else is using: it holds the write lock throughout."""
     change = _KeyChange(key.replace(revoked_at=_NOT_YET))
@@ -127,9 +142,11 @@ class _KeyChange(Switch):
             )
 
     def _touched(self, reader: Reader) -> Iterator[str]:
-        """What the key signed or its replica acted on, and what those set out to replace."""
-        replica = replica_named(self.key.id)
-        signed = (event for _, event in arrivals(reader, 0, lambda encoded: replica in encoded))
+        """What the key signed, relayed or acted on, and what those set out to replace."""
+        relayed = (replica for replica, sender in relays(reader) if sender == self.key.id)
+        replicas = [replica_named(self.key.id), *relayed]
+        found = arrivals(reader, 0, lambda encoded: any(map(encoded.__contains__, replicas)))
+        signed = (event for _, event in found)
         for events in in_batches(signed):
             ids = {event.change.record for event in events if event.change.record}
             yield from ids

@@ -1,12 +1,15 @@
 """Reads what `policy/key_trust.py` needs. A vault without keys or imports pays one empty lookup."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from onrecord.model.canonical import MALFORMED, sha256
 from onrecord.model.events import Action, Event, Role
-from onrecord.model.keys import Key
+from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
+
+# Each declaration is named for a replica and for the key of the device that relayed its chain.
+RELAYS = "relays"
 
 
 class Supposing(Value):
@@ -29,17 +32,42 @@ def counted(reader: Reader, events: list[Event], supposing: Supposing | None) ->
         committed.add(supposing.batch)
     if supposing and supposing.key:
         keys[supposing.key.id] = supposing.key
-    return effective(events, Outlook(keys=keys, committed=frozenset(committed)))
+    return effective(events, Outlook(keys=with_relayed(reader, keys), committed=frozenset(committed)))
+
+
+def with_relayed(reader: Reader, keys: dict[str, Key]) -> dict[str, Key]:
+    """Adds a stand-in for each replica that is known only on the word of a revoked device.
+
+    Whoever stole that device could have made the replica up. Enrolling its key lifts the doubt.
+    """
+    if not any(key.revoked for key in keys.values()):
+        return keys
+    enrolled = set(map(replica_named, keys))
+    doubted = {
+        KEY_PREFIX + replica: keys[sender].replace(id=KEY_PREFIX + replica)
+        for replica, sender in relays(reader)
+        if replica not in enrolled and sender in keys and keys[sender].revoked
+    }
+    return keys | doubted
+
+
+def relays(reader: Reader) -> set[tuple[str, str]]:
+    """The replicas that this vault took in without their key, each with a sender's key."""
+    events = _sound(reader, [RELAYS], Role.TOPIC)
+    own = (event.change for event in events if reader.seal(event.replica) is not None)
+    return {(change.name.partition(" ")[0], change.value) for change in own}
 
 
 def commits_among(reader: Reader, batches: Collection[str]) -> set[str]:
-    found = set()
-    for stored in reader.events_naming(batches, (Role.BATCH,)) if batches else ():
+    changes = (event.change for event in _sound(reader, batches, Role.BATCH))
+    return {change.batch for change in changes if change.action is Action.COMMIT}
+
+
+def _sound(reader: Reader, names: Collection[str], role: Role) -> Iterator[Event]:
+    for stored in reader.events_naming(names, (role,)) if names else ():
         try:
-            change = Event.decode(stored.encoded).change
+            event = Event.decode(stored.encoded)
         except MALFORMED:
             continue
-        sound = sha256(stored.encoded) == stored.hash
-        if sound and change.action is Action.COMMIT:
-            found.add(change.batch)
-    return found
+        if sha256(stored.encoded) == stored.hash:
+            yield event

@@ -1,110 +1,218 @@
 """Hands one replica's events to another. Entries may arrive in any order, and more than once.
 
 This checks that entries are whole and that chains do not fork. It does not ask who sent them,
-so it is no door: whatever calls it must have authenticated the sender. If the sender's key is
-enrolled, what its events count for follows that key's trust (`policy/key_trust.py`).
+so it is no door: `sync/` authenticates the sender. What a replica's events count for follows the
+trust in its key, or in the device that relayed them (`outlook.py`).
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from onrecord.model.errors import InputError
-from onrecord.model.events import Action, Event, StoredEvent
-from onrecord.model.records import StoredRecord
+from onrecord.model.events import Action, Change, Event, Role, StoredEvent
+from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
-from onrecord.store.interface import Reader, Writer
+from onrecord.store.interface import Reader
+from onrecord.store.sqlite.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files, forgetting
+from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.ledger import awaited
 from onrecord.vault.ledger.checking import check_content, check_envelope, check_event, decode_event
+from onrecord.vault.ledger.outlook import Supposing
 from onrecord.vault.ledger.rebuilding import list_records
-from onrecord.vault.ledger.switching import arrivals
-from onrecord.vault.ledger.transaction import Transaction, affected_by
+from onrecord.vault.ledger.switching import Switch, arrivals, in_batches
+from onrecord.vault.ledger.transaction import Transaction
 
 
 class Entry(Value):
     event: StoredEvent
-    record: StoredRecord | None  # with a write; without content once forgotten
+    record: StoredRecord | None = None  # with a write, unless its sender withholds it
+    forgotten: bool = False  # why the record has no content, as its forget may be far behind
+
+
+_Checked = tuple[Event, Entry]
 
 
 def entries(reader: Reader) -> Iterator[Entry]:
-    for stored in (stored for head in reader.heads() for stored in reader.chain(head.replica)):
-        event = decode_event(stored)
-        written = event.change.record if event and event.change.action is Action.WRITE else None
-        yield Entry(
-            event=stored, record=reader.records([written]).get(written) if written else None
-        )
+    for head in reader.heads():
+        for stored in in_batches(reader.chain(head.replica)):
+            yield from entries_of(reader, stored)
 
 
-def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> None:
-    """Takes in all of the entries or none."""
-    with context.transaction(principal) as transaction:
-        touched: set[str] = set()
-        for entry in arriving:
-            event = _checked(entry, principal)
-            if _is_new(transaction.store, event, entry.event):
-                touched |= _take(transaction, event, entry)
-        _finish_forgetting(context, transaction, touched)
-    derived_files.settle(context, principal)
+def entries_of(reader: Reader, events: Sequence[StoredEvent]) -> list[Entry]:
+    written = [written_by(decode_event(stored)) for stored in events]
+    rows = reader.records(list(filter(None, written)))
+    forgotten = {i for i, s in reader.standings(rows).items() if s.status is Status.FORGOTTEN}
+    # The index alone must not have another device erase anything.
+    forgotten = _forgotten_among(reader, forgotten)
+    rows |= {i: rows[i].replace(content=None, salt=None) for i in forgotten}
+    return [
+        Entry(event=stored, record=rows.get(record_id), forgotten=record_id in forgotten)
+        for stored, record_id in zip(events, written, strict=True)
+    ]
 
 
-def _checked(entry: Entry, principal: str) -> Event:
+def written_by(event: Event | None) -> str:
+    return event.change.record or "" if event and event.change.action is Action.WRITE else ""
+
+
+def checked(entry: Entry, principal: str) -> Event | None:
+    """The entry's event, if the entry matches its hashes."""
     event, record = check_event(entry.event, principal), entry.record
-    if event and event.change.action is not Action.WRITE and record is None:
+    if event is None or record is None:
         return event
-    envelope = record and check_envelope(record, principal)
-    whole = record and envelope and (record.content is None or check_content(record, envelope))
-    if event and record and whole and record.id == event.change.record:
+    envelope = record.id == written_by(event) and check_envelope(record, principal)
+    if not envelope:
+        return None
+    if record.content is None:
+        # An import that was cut short has had its text cleared away.
+        return event if entry.forgotten or event.change.status is Status.STAGED else None
+    return event if check_content(record, envelope) and not entry.forgotten else None
+
+
+def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> set[str]:
+    """Takes in all of the entries or none. Gives the records that they replaced."""
+    pairs = [(_required(entry, principal), entry) for entry in arriving]
+    if len(pairs) == 1 and pairs[0][0].change.action is Action.COMMIT:
+        _Commit(pairs[0]).run(context, principal)
+        return set()
+    with context.transaction(principal) as transaction:
+        store = transaction.store
+        new = _append(transaction, pairs)
+        added = _add_records(transaction, pairs, new)
+        acted_on = {e.change.record for e in new if e.change.record and not written_by(e)}
+        acted_on.update(i for event in new for i in _imported_by(store, event.change))
+        replaced = _aimed_at(store, acted_on | added)
+        for ids in in_batches(acted_on | replaced):
+            transaction.restate(ids)
+        parents = {parent for event, _ in pairs for parent in event.change.derived_from}
+        doomed = {e.record.id for _, e in pairs if e.record and e.forgotten}
+        _finish_forgetting(context, transaction, acted_on | added | parents, doomed, pairs)
+    derived_files.settle(context, principal)
+    return replaced
+
+
+class _Commit(Switch):
+    """An import's commit can put a hundred thousand records into use, and no save may wait."""
+
+    def __init__(self, pair: _Checked) -> None:
+        super().__init__(Supposing(batch=pair[0].change.batch))
+        self._pair = pair
+
+    def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
+        for ids in in_batches(_imported_by(reader, self._pair[0].change)):
+            self.foresee(reader, {*ids, *_aimed_at(reader, ids)}, standings)
+
+    def apply(self, transaction: Transaction) -> None:
+        _append(transaction, [self._pair])
+
+
+def _required(entry: Entry, principal: str) -> Event:
+    if event := checked(entry, principal):
         return event
     raise InputError("failed_check", "An entry does not match its hashes. Have it sent again.")
 
 
-def _is_new(reader: Reader, event: Event, stored: StoredEvent) -> bool:
-    before, same, after = (
-        reader.event(event.replica, event.position + step) for step in (-1, 0, 1)
-    )
-    following = after and decode_event(after)
-    if (
-        (same and same.hash != stored.hash)
-        or (before and before.hash != event.previous)
-        or (following and following.previous != stored.hash)
-    ):
-        raise InputError(
-            "fork",
-            f"Replica {event.replica} has two histories at position {event.position}. "
-            "Find out which copy of it was written on.",
+def _append(transaction: Transaction, pairs: Sequence[_Checked]) -> list[Event]:
+    store = transaction.store
+    lengths = {head.replica: head.position for head in store.heads()}
+    taken: dict[tuple[str, int], StoredEvent] = {}
+
+    def at(replica: str, position: int) -> StoredEvent | None:
+        stored = 0 < position <= lengths.get(replica, 0)
+        return taken.get((replica, position)) or (
+            store.event(replica, position) if stored else None
         )
-    return same is None
+
+    new = []
+    for event, entry in pairs:
+        before, same, after = (at(event.replica, event.position + step) for step in (-1, 0, 1))
+        following = after and decode_event(after)
+        if (
+            (same and same.hash != entry.event.hash)
+            or (before and before.hash != event.previous)
+            or (following and following.previous != entry.event.hash)
+        ):
+            raise _fork(event)
+        if same is None:
+            transaction.witness(event)
+            store.append(event, entry.event)
+            taken[event.replica, event.position] = entry.event
+            new.append(event)
+    return new
 
 
-def _take(transaction: Transaction, event: Event, entry: Entry) -> set[str]:
+def _add_records(transaction: Transaction, pairs: Sequence[_Checked], new: list[Event]) -> set[str]:
+    """A record that is stored keeps its content, or its lack of one: no old copy refills it."""
     store = transaction.store
-    transaction.witness(event)
-    store.append(event, entry.event)
-    if entry.record:
-        store.add_record(entry.record)
-        list_records(store, [entry.record.id])
-    affected = affected_by(store, event.change)
-    if event.change.action is Action.COMMIT:
-        affected |= _imported_in(store, event.change.batch)
-    transaction.restate(affected)
-    return affected | set(event.change.derived_from)
+    offered = {entry.record.id: entry.record for _, entry in pairs if entry.record}
+    added = offered.keys() - store.records(offered).keys()
+    forgotten = _forgotten_among(store, added)
+    for record_id, record in offered.items():
+        if record_id in added:
+            erased = record_id in forgotten
+            store.add_record(record.replace(content=None, salt=None) if erased else record)
+    list_records(store, [record_id for record_id in offered if record_id in added])
+    for record_id in filter(None, map(written_by, new)):
+        if record_id not in offered:
+            awaited.note(transaction, record_id)
+    return added
 
 
-def _imported_in(store: Writer, batch: str) -> set[str]:
-    staged = arrivals(store, 0, lambda encoded: batch in encoded)
-    return {record_id for _, event in staged for record_id in affected_by(store, event.change)}
-
-
-def _finish_forgetting(context: Context, transaction: Transaction, touched: set[str]) -> None:
-    """One replica may have derived from a record while another was forgetting it."""
+def _finish_forgetting(
+    context: Context,
+    transaction: Transaction,
+    touched: set[str],
+    doomed: set[str],
+    pairs: Sequence[_Checked],
+) -> None:
+    """Does all that a local forget does. This replica may have derived from the record since."""
     store = transaction.store
-    forgotten = [i for i, s in store.standings(touched).items() if s.status is Status.FORGOTTEN]
-    derived = store.standings(forgetting.descendants(store, forgotten))
-    orphans = [i for i, standing in derived.items() if standing.status is not Status.FORGOTTEN]
-    rows = store.records([*forgotten, *orphans])
-    contents = {record_id: row.content for record_id, row in rows.items() if row.content}
-    if contents:
-        forgetting.purge_scratch(context, store.principal, contents.values())
-    for record_id in contents.keys() & forgotten:
+    forgotten = _forgotten_among(store, touched | doomed)
+    if not forgotten and not doomed:
+        return
+    related = {*doomed, *forgetting.descendants(store, forgotten | doomed)}
+    orphans = sorted(store.standings(related).keys() - _forgotten_among(store, related))
+    stored = _contents(store.records([*forgotten, *orphans]).values())
+    arrived = _contents(e.record for _, e in pairs if e.record and e.record.id in forgotten)
+    if contents := [*stored.values(), *arrived.values()]:
+        forgetting.purge_scratch(context, store.principal, contents)
+        Tombstones(context.key, store.principal).leave(store, contents)
+    forgetting.retire_outdated(transaction, [i for i in orphans if i in stored])
+    for record_id in stored.keys() & forgotten:
         store.erase(record_id)
     forgetting.erase(transaction, orphans)
+
+
+def _contents(records: Iterable[StoredRecord]) -> dict[str, Content]:
+    return {record.id: record.content for record in records if record.content}
+
+
+def _forgotten_among(reader: Reader, ids: Collection[str]) -> set[str]:
+    changes = _changes_to(reader, ids)
+    return {change.record or "" for change in changes if change.action is Action.FORGET}
+
+
+def _aimed_at(reader: Reader, ids: Collection[str]) -> set[str]:
+    return {target for change in _changes_to(reader, ids) for target in change.replaces}
+
+
+def _changes_to(reader: Reader, ids: Collection[str]) -> Iterator[Change]:
+    for some in in_batches(ids):
+        events = map(decode_event, reader.events_naming(some, (Role.SUBJECT,)))
+        yield from (event.change for event in events if event)
+
+
+def _imported_by(reader: Reader, change: Change) -> Iterator[str]:
+    if change.action is Action.COMMIT:
+        staged = arrivals(reader, 0, lambda encoded: change.batch in encoded)
+        yield from (event.change.record for _, event in staged if event.change.record)
+
+
+def _fork(event: Event) -> InputError:
+    return InputError(
+        "fork",
+        f"Replica {event.replica} has two histories at position {event.position}. "
+        "Find out which copy of it was written on.",
+    )

@@ -1,0 +1,154 @@
+"""What to accept, block and relay, and what is a fork. Nothing here touches a file or a clock.
+
+Invariants:
+- Only an enrolled, unrevoked own device is listened to, and only about this principal.
+- A chain grows from its end, without gaps, and never changes.
+- An enrolled device's events need its own signature, whoever brings them.
+- Only a replica's own signatures can show that it forked. A relay's word cannot stop it.
+- A head can be missing, old or expired without harm: batches prove themselves, and only add.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from onrecord.model.events import Action, Event
+from onrecord.model.keys import Key, replica_named
+from onrecord.model.value import Value
+from onrecord.sync.manifests import Batch, Head, Manifest
+from onrecord.vault.ledger.checkpoints import Checkpoint
+
+HEAD_LASTS = timedelta(days=14)
+
+Span = tuple[int, int]  # the first position and the last
+
+_ABOUT_A_RECORD = (Action.APPROVE, Action.REJECT, Action.CONFIRM, Action.RETIRE, Action.HOLD)
+
+
+class Circle(Value):
+    """This device, and the keys that it has judged."""
+
+    principal: str
+    own: str  # its replica
+    keys: Mapping[str, Key]
+
+    @cached_property
+    def _by_replica(self) -> dict[str, Key]:
+        return {replica_named(key.id): key for key in self.keys.values()}
+
+    @property
+    def devices(self) -> dict[str, Key]:
+        """The other devices, by replica."""
+        return {r: key for r, key in self._by_replica.items() if key.own_device and not key.revoked}
+
+    @property
+    def revoked(self) -> tuple[str, ...]:
+        return tuple(sorted(key.public_key for key in self.keys.values() if key.revoked))
+
+    def key_of(self, replica: str) -> Key | None:
+        return self._by_replica.get(replica)
+
+    def is_revoked(self, replica: str) -> bool:
+        return (key := self.key_of(replica)) is not None and key.revoked
+
+
+def refusal(circle: Circle, manifest: Manifest) -> str | None:
+    if manifest.author != circle.own:
+        key = circle.keys.get(manifest.key_id)
+        if key and key.revoked:
+            return "revoked_sender"
+        if not key or not key.own_device:
+            return "unknown_sender"
+    return None if manifest.principal == circle.principal else "other_principal"
+
+
+def shows_fork(circle: Circle, signed: Checkpoint, held: str | None) -> bool:
+    """`held` is the ledger's hash at that position. Nobody else can be ahead on our own chain."""
+    if held is None:
+        return signed.replica == circle.own
+    return held != signed.hash and not circle.is_revoked(signed.replica)
+
+
+def head_objection(head: Head, remembered_version: int, now: datetime) -> str | None:
+    """The version comes first, so that a rollback is still seen once both heads have expired."""
+    if head.version < remembered_version:
+        return "older_head"
+    return "expired_head" if has_expired(head.issued_at, now) else None
+
+
+def has_expired(issued_at: datetime, now: datetime) -> bool:
+    return now - issued_at > HEAD_LASTS
+
+
+def obstacle(circle: Circle, batch: Batch, length: int, *, proven: bool) -> str | None:
+    """Why a batch cannot be added yet to a chain of this length."""
+    key = circle.key_of(batch.replica)
+    # A sender that has revoked the key too holds only what it had accepted by then.
+    if key and key.revoked and key.public_key not in batch.revoked:
+        return "revoked_dependency"
+    if batch.first > length + 1:
+        return "missing_dependency"
+    return "unproven" if key and not key.revoked and not proven else None
+
+
+def outstanding(batch: Batch, lengths: Mapping[str, int]) -> list[str]:
+    """The other chains of which the sender had seen more. The batch may rest on any of them."""
+    others = (replica for replica in batch.lengths if replica != batch.replica)
+    return [replica for replica in others if batch.lengths[replica] > lengths.get(replica, 0)]
+
+
+def needed_by(event: Event) -> tuple[str, ...]:
+    """The records that an event rests on. A forget waits for none."""
+    change = event.change
+    if change.action is Action.WRITE:
+        return (*change.derived_from, *change.replaces)
+    about = change.record if change.action in _ABOUT_A_RECORD else None
+    return (about, *change.replaces) if about else ()
+
+
+def ready_count(events: Sequence[Event], is_known: Callable[[str], bool]) -> int:
+    """How many of the events, from the first on, rest only on what is known or among them."""
+    written: set[str | None] = set()
+    for count, event in enumerate(events):
+        if not all(needed in written or is_known(needed) for needed in needed_by(event)):
+            return count
+        written.add(event.change.record)
+    return len(events)
+
+
+def first_wanted(circle: Circle, replica: str, length: int, heads: Mapping[str, Head]) -> int:
+    """From where on this device should publish a chain: past its end if nobody needs a relay."""
+    if replica == circle.own:
+        return 1
+    starts = [
+        heads[device].lengths.get(replica, 0) + 1 if device in heads else 1
+        for device in circle.devices.keys() - {replica}
+        if not _is_served(circle, device, replica, length, heads)
+    ]
+    return min(starts, default=length + 1)
+
+
+def _is_served(
+    circle: Circle, device: str, replica: str, length: int, heads: Mapping[str, Head]
+) -> bool:
+    """Whether the device gets this much of the chain from its author, in this folder."""
+    source, reader = heads.get(replica), heads.get(device)
+    if source is None or replica not in circle.devices or source.lengths.get(replica, 0) < length:
+        return False
+    listens = reader is None or (replica in reader.readers and replica not in reader.lacks)
+    return device in source.readers and listens
+
+
+def gaps(wanted: Span, covered: Iterable[Span]) -> Iterator[Span]:
+    start, end = wanted
+    for first, last in sorted(covered):
+        if start < first and start <= end:
+            yield start, min(first - 1, end)
+        start = max(start, last + 1)
+    if start <= end:
+        yield start, end
+
+
+def lacking(circle: Circle, lengths: Mapping[str, int], heads: Collection[Head]) -> tuple[str, ...]:
+    ahead = {r for head in heads for r, n in head.lengths.items() if n > lengths.get(r, 0)}
+    return tuple(sorted(ahead - {circle.own}))

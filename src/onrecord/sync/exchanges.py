@@ -1,0 +1,121 @@
+"""The owner's list of places to sync through. Nothing in a shared folder can change it."""
+
+import os
+import shutil
+from contextlib import suppress
+
+from onrecord.model.errors import InputError
+from onrecord.store.files import FOLDER_MODE, ensure_private_file, file_errors
+from onrecord.store.sqlite.store import LEDGER_FILE
+from onrecord.sync.folders import refuse_overlap
+from onrecord.sync.journal import Journal, Journals, blank
+from onrecord.vault.context import Context
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.nudging import mark_path
+from onrecord.vault.owner import Owner
+
+
+def add(
+    owner: Owner,
+    place: str,
+    *,
+    encrypted: bool = True,
+    automatic: bool = False,
+    rclone: tuple[str, str] | None = None,
+) -> str:
+    """Adding a place again changes its settings. `rclone` is a binary and its config."""
+    context, _ = behind(owner)
+    if automatic and not os.path.exists(os.path.join(context.folder, LEDGER_FILE)):
+        raise InputError("usage", "A shared database has no automatic sync. Schedule `sync run`.")
+    journals = Journals(context, owner.principal)
+    settings = _rclone_settings(place, *rclone) if rclone else {}
+    place = place if rclone else _prepare_folder(context, place)
+    with journals.alone():
+        journal = journals.at(place) or blank(place, context.key.replica)
+        journal.update({"encrypted": encrypted, "automatic": automatic, "rclone": settings})
+        refuse_exposure(context, [j for j in journals.all() if j["place"] != place] + [journal])
+        journals.save(journal)
+        _mark_automatic(context, journals)
+    return place
+
+
+def remove(owner: Owner, place: str) -> str:
+    """The files in the shared folder stay."""
+    context, _ = behind(owner)
+    journals = Journals(context, owner.principal)
+    with journals.alone():
+        [journal] = chosen(journals, place)
+        with file_errors(journals.folder):
+            if os.path.isdir(mirror := journals.mirror(journal["place"])):
+                shutil.rmtree(mirror)
+            os.unlink(journals.path(journal["place"]))
+        _mark_automatic(context, journals)
+    return journal["place"]
+
+
+def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None) -> None:
+    """Has the next run judge afresh all that was stopped, blocked, withheld or refused."""
+    journals = Journals(behind(owner)[0], owner.principal)
+    with journals.alone():
+        for journal in chosen(journals, place):
+            journal.update({"forks": {}, "receipts": {}, "problems": [], "failure": []})
+            journal["budget_mb"] = budget_mb or journal["budget_mb"]
+            for batch in journal["published"].values():
+                batch["uploaded"] = False
+                if batch["withheld"]:
+                    batch["audience"] = ""
+            journals.save(journal)
+
+
+def chosen(journals: Journals, place: str | None) -> list[Journal]:
+    if place is None:
+        if found := journals.all():
+            return found
+        raise InputError("no_exchange", "Sync is not set up. Run `onrecord sync add FOLDER`.")
+    if journal := journals.at(place) or journals.at(_absolute(place)):
+        return [journal]
+    raise InputError("not_found", "Nothing syncs through that place. See `onrecord sync status`.")
+
+
+def refuse_exposure(context: Context, journals: list[Journal]) -> None:
+    """Asked at every run too, since a folder can be moved or replaced by a link."""
+    for folder in (journal["place"] for journal in journals if not journal["rclone"]):
+        refuse_overlap(folder, context.folder, "The vault")
+        for setting in (value for journal in journals for value in journal["rclone"].values()):
+            if os.path.isabs(setting):
+                refuse_overlap(folder, setting, setting)
+
+
+def _prepare_folder(context: Context, given: str) -> str:
+    path = _absolute(given)
+    if ":" in os.path.splitdrive(given)[1].partition("/")[0] and not os.path.isdir(path):
+        raise InputError("usage", "For a remote, also give --rclone and --rclone-config.")
+    refuse_overlap(path, context.folder, "The vault")
+    if os.path.isfile(path):
+        raise InputError("not_a_folder", f"{path} is a file. Give a folder.")
+    with file_errors(path):
+        os.makedirs(path, FOLDER_MODE, exist_ok=True)
+    return path
+
+
+def _absolute(given: str) -> str:
+    if not given.strip() or "\0" in given:
+        raise InputError("invalid_location", "Give the path of a folder.")
+    return os.path.realpath(os.path.expanduser(given))
+
+
+def _rclone_settings(remote: str, binary: str, config: str) -> dict[str, str]:
+    from onrecord.sync.rclone import configure
+
+    return configure(remote, binary, config)
+
+
+def _mark_automatic(context: Context, journals: Journals) -> None:
+    mark = mark_path(context.folder)
+    if any(journal["automatic"] for journal in journals.all()):
+        ensure_private_file(mark)
+        return
+    others = (Journals(context, principal) for principal in context.store.principals())
+    if not any(journal["automatic"] for each in others for journal in each.all()):
+        with file_errors(mark), suppress(FileNotFoundError):
+            os.unlink(mark)

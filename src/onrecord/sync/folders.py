@@ -1,0 +1,119 @@
+"""The exchange folder. Anyone may have written to it, so names, sizes and links are all suspect."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from onrecord.model.errors import InputError, StoreError
+from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
+from onrecord.sync.problems import UnusableError
+
+MOST_ENTRIES = 100_000
+HEAD = "head"
+
+_SUBFOLDER_DIGITS = 16
+_PARTIAL = ".partial"
+_DESKTOP_LITTER = frozenset({"desktop.ini", "thumbs.db", "icon\r"})
+# Opening a pipe must not hang, and a link must not lead out of the folder.
+_CAUTIOUSLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+
+
+def subfolder(replica: str) -> str:
+    return replica[:_SUBFOLDER_DIGITS]
+
+
+def refuse_overlap(folder: str, private: str, what: str) -> None:
+    one, other = (os.path.join(os.path.normcase(os.path.realpath(p)), "") for p in (folder, private))
+    if one.startswith(other) or other.startswith(one):
+        raise InputError(
+            "unsafe_folder",
+            f"{what} and the shared folder {folder} lie one inside the other, which would share "
+            "keys and settings. Choose a separate folder.",
+        )
+
+
+class Folder:
+    """Files are named by their path inside it, with forward slashes."""
+
+    def __init__(self, path: str, replica: str) -> None:
+        if not os.path.isdir(path):
+            raise StoreError("unavailable", f"{path} is not there. Connect it, and run again.")
+        self.root = path
+        self.own = subfolder(replica)
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.root, *name.split("/"))
+
+    def listing(self, first: Collection[str]) -> tuple[dict[str, str], bool]:
+        """Each file's stamp, two levels deep, and whether that was all of them.
+
+        The subfolders in `first` come first, so that strangers' files cannot crowd them out.
+        """
+        with file_errors(self.root):
+            entries = list(islice(self._entries(first), MOST_ENTRIES + 1))
+        stamps = {name: stamp for name, stamp in entries[:MOST_ENTRIES] if stamp}
+        return stamps, len(entries) <= MOST_ENTRIES
+
+    def stamp(self, name: str) -> str:
+        """It changes whenever a file does. Empty for anything but a plain file."""
+        try:
+            status = os.lstat(self.path(name))
+        except OSError:
+            return ""
+        plain = stat.S_ISREG(status.st_mode)
+        return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if plain else ""
+
+    def read(self, name: str, most_bytes: int) -> bytes:
+        try:
+            with open(os.open(self.path(name), os.O_RDONLY | _CAUTIOUSLY), "rb") as file:
+                status = os.fstat(file.fileno())
+                if not stat.S_ISREG(status.st_mode):
+                    raise UnusableError("unreadable")
+                if status.st_size > most_bytes:
+                    raise UnusableError("over_budget")
+                return file.read(status.st_size)
+        except OSError:
+            raise UnusableError("unreadable") from None
+
+    def write(self, name: str, data: bytes) -> None:
+        """Whole or not at all, and on disk before any later file can count it."""
+        path, own = self.path(name), self.path(self.own)
+        partial = os.path.join(own, _PARTIAL)
+        with file_errors(path):
+            if os.path.islink(own):
+                raise InputError("symbolic_link", f"{own} is a symbolic link. Delete it.")
+            os.makedirs(own, FOLDER_MODE, exist_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(partial)
+            with open(partial, "xb", opener=lambda to, how: os.open(to, how, FILE_MODE)) as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(partial, path)
+            # Some network and FUSE file systems cannot sync a folder.
+            with suppress(OSError):
+                sync_folder(own)
+
+    def delete(self, name: str) -> None:
+        with file_errors(self.path(name)), suppress(FileNotFoundError):
+            os.unlink(self.path(name))
+
+    def _entries(self, first: Collection[str]) -> Iterator[tuple[str, str]]:
+        for name in sorted(first):
+            yield from self._inside(name)
+        with os.scandir(self.root) as entries:
+            for entry in entries:
+                yield self._entry(entry.name, entry.name)
+                if entry.name not in first and not entry.name.startswith("."):
+                    yield from self._inside(entry.name)
+
+    def _inside(self, folder: str) -> Iterator[tuple[str, str]]:
+        if not os.path.islink(self.path(folder)):
+            with suppress(OSError), os.scandir(self.path(folder)) as entries:
+                yield from (self._entry(f"{folder}/{entry.name}", entry.name) for entry in entries)
+
+    def _entry(self, name: str, base: str) -> tuple[str, str]:
+        hidden = base.startswith(".") or base.lower() in _DESKTOP_LITTER
+        return name, "" if hidden else self.stamp(name)

@@ -1,0 +1,142 @@
+"""How sync stands, from the ledger and the journals alone: the shared folder may be away."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+
+from onrecord.model.queries import Selection
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Status
+from onrecord.store.interface import Reader
+from onrecord.sync import decisions, exchanges
+from onrecord.sync.decisions import Circle
+from onrecord.sync.journal import Journal, Journals
+from onrecord.sync.link import circle_of, key_name, lengths_in
+from onrecord.sync.problems import Problem, State, problem
+from onrecord.vault.context import Context
+from onrecord.vault.erasure import derived_files
+from onrecord.vault.foreign.handles import behind
+from onrecord.vault.ledger import awaited
+from onrecord.vault.ledger.switching import in_batches
+from onrecord.vault.owner import Owner
+from onrecord.vault.reads.rivals import latest_versions, rivals_of
+
+_FORGOTTEN = Selection(statuses=(Status.FORGOTTEN,))
+
+
+class PeerHealth(Value):
+    key_id: str
+    last_seen: datetime | None  # when it issued its latest head
+    stale: bool
+    behind: int  # the events here that it had not got by then
+
+
+class Fork(Value):
+    key_id: str
+    heads: tuple[str, ...]  # signed checkpoints: the one that came, then the one held here
+
+
+class ExchangeHealth(Value):
+    place: str
+    encrypted: bool
+    automatic: bool
+    last_run: datetime | None
+    pending: int  # this device's events that have not left it
+    forgotten_in: int  # this device's batches that still hold forgotten text
+    peers: tuple[PeerHealth, ...]
+    forks: tuple[Fork, ...]
+    problems: tuple[Problem, ...]
+
+
+class Health(Value):
+    ok: bool  # nothing needs the operator
+    conflicts: tuple[tuple[str, ...], ...]  # the ids of concurrent revisions
+    exchanges: tuple[ExchangeHealth, ...]
+
+
+def status(owner: Owner, place: str | None = None) -> Health:
+    context, _ = behind(owner)
+    journals = Journals(context, owner.principal)
+    listed = journals.all() if place is None else exchanges.chosen(journals, place)
+    if not listed:
+        return Health(ok=True, conflicts=(), exchanges=())
+    circle = circle_of(context, owner.principal)
+    with context.store.reading(owner.principal) as reader:
+        for journal in listed:
+            mark_forgotten(context, reader, journal, journals.local_folder(journal))
+        each = tuple(_exchange(reader, circle, journal, context.now()) for journal in listed)
+        conflicts = _conflicts(reader, {i for journal in listed for i in journal["contested"]})
+    ok = not any(found.needs_operator for exchange in each for found in exchange.problems)
+    return Health(ok=ok, conflicts=conflicts, exchanges=each)
+
+
+def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: str) -> None:
+    """Notes which published batches hold the text of a record that has been forgotten since."""
+    if (count := reader.count(_FORGOTTEN)) == journal["forgotten"]:
+        return
+    batches = in_batches(reader.find(_FORGOTTEN))
+    paths = {file.path for ids in batches for file in derived_files.planned(context, reader, ids)}
+    root = os.path.join(os.path.realpath(folder), "")
+    for path in map(os.path.realpath, paths):
+        if batch := journal["published"].get(path.removeprefix(root).replace(os.sep, "/")):
+            batch["forgotten"] = True
+    journal["forgotten"] = count
+
+
+def _exchange(reader: Reader, circle: Circle, journal: Journal, now: datetime) -> ExchangeHealth:
+    lengths, batches = lengths_in(reader), journal["published"].values()
+    own = (batch for batch in batches if batch["replica"] == circle.own)
+    gone = sum(b["last"] - b["first"] + 1 for b in own if b["uploaded"] or not journal["rclone"])
+    forks = tuple(
+        Fork(key_id=key_name(circle, replica), heads=tuple(heads))
+        for replica, heads in journal["forks"].items()
+        if not circle.is_revoked(replica)
+    )
+    problems = [*(problem("fork", fork.key_id) for fork in forks), *_problems(reader, journal)]
+    return ExchangeHealth(
+        place=journal["place"],
+        encrypted=journal["encrypted"],
+        automatic=journal["automatic"],
+        last_run=datetime.fromisoformat(journal["last_run"]) if journal["last_run"] else None,
+        pending=max(lengths.get(circle.own, 0) - gone, 0),
+        forgotten_in=sum(batch["forgotten"] for batch in batches),
+        peers=tuple(_peers(circle, journal, lengths, now)),
+        forks=forks,
+        problems=tuple(sorted(problems, key=lambda p: (tuple(State).index(p.state), p.code, p.about))),
+    )
+
+
+def _peers(
+    circle: Circle, journal: Journal, lengths: dict[str, int], now: datetime
+) -> Iterator[PeerHealth]:
+    for replica, key in sorted(circle.devices.items()):
+        peer = journal["peers"].get(replica)
+        seen = datetime.fromisoformat(peer["issued_at"]) if peer else None
+        has = peer["lengths"] if peer else {}
+        expired = ["expired_head", key.id] in journal["problems"]
+        yield PeerHealth(
+            key_id=key.id,
+            last_seen=seen,
+            stale=decisions.has_expired(seen, now) if seen else expired,
+            behind=sum(max(n - has.get(r, 0), 0) for r, n in lengths.items() if r != replica),
+        )
+
+
+def _problems(reader: Reader, journal: Journal) -> Iterator[Problem]:
+    if journal["failure"]:
+        code, message = journal["failure"]
+        yield Problem(state=State.FAILED, code=code, about=journal["place"], message=message)
+    yield from (problem(code, about) for code, about in journal["problems"])
+    refused = journal["receipts"].items()
+    yield from (problem(receipt["refusal"], name) for name, receipt in refused if receipt["refusal"])
+    withheld = {i: code for b in journal["published"].values() for i, code in b["withheld"].items()}
+    withheld |= dict.fromkeys(awaited.records(reader), "awaited")
+    # Once it has been revised or forgotten, nobody is waiting for it.
+    retired = (Status.SUPERSEDED, Status.FORGOTTEN, Status.REJECTED)
+    done = {i for i, standing in reader.standings(withheld).items() if standing.status in retired}
+    yield from (problem(code, i) for i, code in withheld.items() if i not in done)
+
+
+def _conflicts(reader: Reader, contested: set[str]) -> tuple[tuple[str, ...], ...]:
+    groups = ({i, *rivals_of(reader, i)} for i in latest_versions(reader, contested))
+    return tuple(sorted({tuple(sorted(group)) for group in groups if len(group) > 1}))

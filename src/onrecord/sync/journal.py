@@ -1,0 +1,156 @@
+"""What this device remembers of one exchange: names, numbers and hashes, and never any text.
+
+The true cursor for each chain is its head in the ledger, which moves in the transaction that
+takes the events in. So a journal that is lost, or older than the ledger, costs only some rereading.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypedDict
+
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.digests import name_for
+from onrecord.model.errors import StoreError
+from onrecord.store.files import FOLDER_MODE, file_errors, held_alone, read_file, replace_file
+from onrecord.vault.context import Context
+from onrecord.vault.nudging import SYNC_FOLDER
+
+FORMAT = "onrecord-sync-journal/1"
+DEFAULT_BUDGET_MB = 16
+
+_WAIT_SECONDS = 30.0
+
+
+class Published(TypedDict):
+    replica: str
+    first: int
+    last: int
+    digest: str  # of the file
+    stamp: str
+    audience: str  # a digest of who can read it, and of who was revoked
+    withheld: dict[str, str]  # the guard's objection to each record
+    forgotten: bool  # it holds the text of a record that has been forgotten since
+    uploaded: bool
+
+
+class Receipt(TypedDict):
+    """For a file that needs no more reading while it, the keys and the ledger stay as they are."""
+
+    stamp: str
+    refusal: str  # empty if it was taken in
+    replica: str
+    last: int
+
+
+class Peer(TypedDict):
+    """From the last head that was accepted."""
+
+    version: int
+    issued_at: str
+    lengths: dict[str, int]
+
+
+class Journal(TypedDict):
+    format: str
+    place: str
+    encrypted: bool
+    automatic: bool
+    rclone: dict[str, str]
+    budget_mb: int
+    replica: str  # whose journal it is: a copied folder may have got a new key
+    last_run: str | None
+    failure: list[str]  # the code and message that ended the last run, if any did
+    head: dict[str, Any]  # the version, time and gist of the last head published
+    keys: str  # a digest of the keys under which the receipts were made
+    forgotten: int  # how many records were, when the batches were last held against them
+    published: dict[str, Published]
+    receipts: dict[str, Receipt]
+    peers: dict[str, Peer]
+    forks: dict[str, list[str]]  # by replica, the signed checkpoints that disagree
+    problems: list[list[str]]  # the last run's, as code and subject
+    contested: list[str]  # records that two devices have each replaced
+
+
+def blank(place: str, replica: str) -> Journal:
+    return Journal(
+        format=FORMAT,
+        place=place,
+        encrypted=True,
+        automatic=False,
+        rclone={},
+        budget_mb=DEFAULT_BUDGET_MB,
+        replica=replica,
+        last_run=None,
+        failure=[],
+        head={},
+        keys="",
+        forgotten=0,
+        published={},
+        receipts={},
+        peers={},
+        forks={},
+        problems=[],
+        contested=[],
+    )
+
+
+class Journals:
+    """One principal's, in the vault's folder."""
+
+    def __init__(self, context: Context, principal: str) -> None:
+        self._context = context
+        self.folder = os.path.join(context.folder, SYNC_FOLDER, name_for(principal))
+
+    def all(self) -> list[Journal]:
+        with file_errors(self.folder):
+            names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
+        paths = [os.path.join(self.folder, name) for name in names if name.endswith(".json")]
+        return sorted(filter(None, map(self._read, paths)), key=lambda journal: journal["place"])
+
+    def at(self, place: str) -> Journal | None:
+        return self._read(self.path(place))
+
+    def path(self, place: str) -> str:
+        return os.path.join(self.folder, f"{name_for(place)}.json")
+
+    def mirror(self, place: str) -> str:
+        """The private folder that stands in for a remote."""
+        return os.path.join(self.folder, name_for(place))
+
+    def local_folder(self, journal: Journal) -> str:
+        return self.mirror(journal["place"]) if journal["rclone"] else journal["place"]
+
+    def save(self, journal: Journal) -> None:
+        path = self.path(journal["place"])
+        with file_errors(path):
+            replace_file(path, json.dumps(journal))
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """One run at a time. No save or recall ever asks for this lock."""
+        with file_errors(self.folder):
+            os.makedirs(os.path.dirname(self.folder), FOLDER_MODE, exist_ok=True)
+            os.makedirs(self.folder, FOLDER_MODE, exist_ok=True)
+        with held_alone(os.path.join(self.folder, "lock"), _WAIT_SECONDS) as alone:
+            if not alone:
+                raise StoreError("busy", "Another sync is running. Try again when it has ended.")
+            yield
+
+    def _read(self, path: str) -> Journal | None:
+        with file_errors(path):
+            if (data := read_file(path)) is None:
+                return None
+        try:
+            journal: Journal = json.loads(data)
+            fresh = blank(journal["place"], self._context.key.replica)
+            if journal["format"] != FORMAT or journal.keys() != fresh.keys():
+                raise ValueError("not a journal")
+        except MALFORMED:
+            raise StoreError(
+                "damaged", f"{path} is damaged. Delete it, and run `onrecord sync add` again."
+            ) from None
+        if journal["replica"] != fresh["replica"]:
+            journal.update({"replica": fresh["replica"], "published": {}, "head": {}, "keys": ""})
+        return journal

@@ -1,0 +1,154 @@
+"""What a device signs: the manifest of a batch, and its head. `docs/sync.md` gives the format."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from onrecord.model.canonical import MALFORMED, canonical
+from onrecord.model.results import to_json
+from onrecord.model.value import Value
+from onrecord.sync.problems import UnusableError
+from onrecord.vault.ledger.checkpoints import Checkpoint
+from onrecord.vault.ledger.device_key import DeviceKey, is_signed, key_id_of, replica_of
+
+BATCH_FORMAT = "onrecord-sync-batch/1"
+HEAD_FORMAT = "onrecord-sync-head/1"
+
+_REPLICA = re.compile("[0-9a-f]{32}")
+_KEY = re.compile("[0-9a-f]{64}")
+_LARGEST_NUMBER = 1 << 62
+
+
+class Manifest(Value):
+    sender: str  # the public key, in hex
+    principal: str
+    revoked: tuple[str, ...]  # the public keys that the sender has revoked
+    lengths: Mapping[str, int]  # of each chain that the sender held
+    proofs: tuple[str, ...]  # checkpoints, each signed by its chain's own replica
+
+    @property
+    def key_id(self) -> str:
+        return key_id_of(bytes.fromhex(self.sender))
+
+    @property
+    def author(self) -> str:
+        """The sender's own replica."""
+        return replica_of(bytes.fromhex(self.sender))
+
+    def checkpoints(self) -> dict[Checkpoint, str]:
+        """Those of the proofs that their replica did sign, for this principal."""
+        read = ((Checkpoint.read(proof.encode()), proof) for proof in self.proofs)
+        return {c: proof for c, proof in read if c and c.principal == self.principal and _fits(c)}
+
+
+class Batch(Manifest):
+    """A run of one chain's events, which need not be the sender's own."""
+
+    replica: str
+    first: int
+    last: int
+    previous: str  # the hash of the event before the first
+    hash: str  # of the last
+    digest: str  # of the entries, as they follow the manifest
+
+    @property
+    def proof(self) -> str | None:
+        """The chain's own signature on this batch's end, and so on all that is before it."""
+        end = Checkpoint(
+            principal=self.principal, replica=self.replica, position=self.last, hash=self.hash
+        )
+        return self.checkpoints().get(end)
+
+
+class Head(Manifest):
+    """Where a device stands. It is published after the batches that it counts."""
+
+    version: int
+    issued_at: datetime
+    readers: tuple[str, ...]  # the replicas that it encrypts to, and listens to
+    lacks: tuple[str, ...]  # the chains that another head shows more of than it could get
+
+
+def signed(manifest: Batch | Head, key: DeviceKey) -> bytes:
+    form = BATCH_FORMAT if isinstance(manifest, Batch) else HEAD_FORMAT
+    fields = to_json(manifest) | {"format": form}
+    signature = key.sign(form, canonical(fields)).hex()
+    return canonical(fields | {"signature": signature}).encode() + b"\n"
+
+
+def verified(line: bytes, body: bytes) -> Batch | Head:
+    """The manifest, if the key that it names signed it and the body. That key may be anyone's."""
+    try:
+        fields = json.loads(line)
+        form, signature = fields["format"], bytes.fromhex(fields.pop("signature"))
+        if not is_signed(bytes.fromhex(fields["sender"]), signature, form, canonical(fields)):
+            raise UnusableError("bad_signature")
+        if form not in (BATCH_FORMAT, HEAD_FORMAT):
+            raise UnusableError("unknown_format")
+        manifest = _batch(fields) if form == BATCH_FORMAT else _head(fields)
+    except MALFORMED:
+        raise UnusableError("damaged") from None
+    if digest_of(body) != (manifest.digest if isinstance(manifest, Batch) else digest_of(b"")):
+        raise UnusableError("damaged")
+    return manifest
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _batch(fields: dict[str, Any]) -> Batch:
+    first, last = _number(fields["first"]), _number(fields["last"])
+    if not 0 < first <= last:
+        raise ValueError("not a run of events")
+    return Batch(
+        **_common(fields),
+        replica=_matching(_REPLICA, fields["replica"]),
+        first=first,
+        last=last,
+        previous=_matching(_KEY, fields["previous"]),
+        hash=_matching(_KEY, fields["hash"]),
+        digest=_matching(_KEY, fields["digest"]),
+    )
+
+
+def _head(fields: dict[str, Any]) -> Head:
+    issued_at = datetime.fromisoformat(fields["issued_at"])
+    if issued_at.tzinfo is None:
+        raise ValueError("not a moment")
+    return Head(
+        **_common(fields),
+        version=_number(fields["version"]),
+        issued_at=issued_at,
+        readers=tuple(_matching(_REPLICA, each) for each in fields["readers"]),
+        lacks=tuple(_matching(_REPLICA, each) for each in fields["lacks"]),
+    )
+
+
+def _common(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "sender": _matching(_KEY, fields["sender"]),
+        "principal": str(fields["principal"]),
+        "revoked": tuple(_matching(_KEY, each) for each in fields["revoked"]),
+        "lengths": {_matching(_REPLICA, r): _number(n) for r, n in fields["lengths"].items()},
+        "proofs": tuple(map(str, fields["proofs"])),
+    }
+
+
+def _fits(checkpoint: Checkpoint) -> bool:
+    return type(checkpoint.position) is int and 0 < checkpoint.position < _LARGEST_NUMBER
+
+
+def _matching(pattern: re.Pattern[str], value: Any) -> str:
+    if not pattern.fullmatch(value):
+        raise ValueError("not an identifier")
+    return str(value)
+
+
+def _number(value: Any) -> int:
+    if type(value) is not int or not 0 <= value < _LARGEST_NUMBER:
+        raise ValueError("not a count")
+    return value

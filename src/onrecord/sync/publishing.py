@@ -1,0 +1,191 @@
+"""Writes this device's batches, and then its head.
+
+The queue is the ledger itself: whatever the journal does not list as published is pending. A batch
+that is lost, altered, or encrypted to other devices than today's is made again under its old name.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import Any
+
+from onrecord.model.canonical import canonical, sha256, timestamp
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.events import Event
+from onrecord.model.queries import Selection
+from onrecord.model.vocabulary import Status
+from onrecord.policy.publishing import objection
+from onrecord.store.interface import Reader
+from onrecord.sync import decisions, encoding
+from onrecord.sync.decisions import Span
+from onrecord.sync.folders import HEAD, subfolder
+from onrecord.sync.journal import Journal, Published
+from onrecord.sync.link import Link, lengths_in
+from onrecord.sync.manifests import Batch, Head, digest_of
+from onrecord.sync.packing import Packed, objection_to, pack, unsound
+from onrecord.sync.problems import UnusableError
+from onrecord.vault.erasure import derived_files
+from onrecord.vault.ledger.checking import check_event
+from onrecord.vault.ledger.checkpoints import Checkpoint
+from onrecord.vault.ledger.replication import Entry, checked, entries_of
+from onrecord.vault.ledger.switching import in_batches
+
+FILE_KIND = "sync_batch"
+
+_ATTEMPTS = 5
+_HEAD_RENEWED = timedelta(days=1)
+
+
+class Publisher:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._published = link.journal["published"]
+        self.sent = 0
+        with link.context.store.reading(link.principal) as reader:
+            self._lengths = lengths_in(reader)
+            self.importing = reader.foreign.open_import() is not None
+            proofs = {replica: link.proof(reader, replica) for replica in self._lengths}
+        self._proofs = {replica: proof for replica, proof in proofs.items() if proof}
+        own = link.circle.own
+        if self._lengths.get(own, 0) > (self._proofs[own][0].position if own in self._proofs else 0):
+            raise unsound()
+
+    def mend(self, stamps: dict[str, str]) -> None:
+        for name, batch in list(self._published.items()):
+            current = batch["audience"] == self._link.audience and self._is_intact(name, stamps)
+            if not current or self._may_release(batch):
+                self.rewrite(name)
+
+    def publish(self) -> None:
+        link = self._link
+        for replica, length in self._lengths.items():
+            start = decisions.first_wanted(link.circle, replica, length, link.heads)
+            spans = [(b["first"], b["last"]) for b in self._published.values() if b["replica"] == replica]
+            # A relay's batch has to end where the chain's own signature is.
+            signed = self._proofs[replica][0].position if replica in self._proofs else 0
+            for wanted in ((start, signed), (max(start, signed + 1), length)):
+                for span in decisions.gaps(wanted, spans):
+                    self._write_span(replica, span)
+                    self.sent += span[1] - span[0] + 1
+
+    def rewrite(self, name: str) -> None:
+        old = self._published[name]
+        if old["last"] > self._lengths.get(old["replica"], 0):
+            raise unsound()
+        self._write_span(old["replica"], (old["first"], old["last"]))
+
+    def announce(self) -> None:
+        """Writes a new head, if it would say anything new or the old one is a day old."""
+        link, last = self._link, self._link.journal["head"]
+        others = [head for replica, head in link.heads.items() if replica != link.circle.own]
+        fields = self._manifest_fields() | {
+            "proofs": tuple(text for _, text in self._proofs.values()),
+            "readers": tuple(sorted(link.circle.devices)),
+            "lacks": decisions.lacking(link.circle, self._lengths, others),
+        }
+        name, gist = f"{link.folder.own}/{HEAD}", sha256(canonical([fields, link.audience]))
+        found = link.heads.get(link.circle.own)
+        if found and (found.version, gist) == (last.get("version"), last.get("gist")):
+            age = link.now - datetime.fromisoformat(last["issued_at"])
+            if abs(age) < _HEAD_RENEWED and link.folder.stamp(name) == last["stamp"]:
+                return
+        # The clock keeps versions rising where the journal has been lost.
+        floor = max(last.get("version", 0), found.version if found else 0)
+        version = max(floor + 1, int(link.now.timestamp() * 1000))
+        link.folder.write(name, link.wrapper.wrap(Head(**fields, version=version, issued_at=link.now)))
+        link.journal["receipts"].pop(name, None)
+        written = {"stamp": link.folder.stamp(name), "issued_at": timestamp(link.now)}
+        link.journal["head"] = {"version": version, "gist": gist, "uploaded": False, **written}
+
+    def passes_again(self, name: str) -> bool:
+        """The guard's second look, at the very bytes that are about to be uploaded."""
+        try:
+            batch, body = self._link.open(name)
+            pairs = encoding.decode(batch, body) if isinstance(batch, Batch) else None
+        except UnusableError:
+            return False
+        if pairs is None or batch.author != self._link.circle.own:
+            return False
+        encrypted = self._link.journal["encrypted"]
+        return not any(objection_to(entry.record, encrypted=encrypted) for _, entry in pairs)
+
+    def _is_intact(self, name: str, stamps: dict[str, str]) -> bool:
+        """A cloud client may touch a file without changing it."""
+        batch, link = self._published[name], self._link
+        if (stamp := stamps.get(name) or link.folder.stamp(name)) != batch["stamp"]:
+            with suppress(UnusableError):
+                data = link.folder.read(name, link.journal["budget_mb"] << 20)
+                batch["stamp"] = stamp if digest_of(data) == batch["digest"] else batch["stamp"]
+        return stamp == batch["stamp"]
+
+    def _may_release(self, batch: Published) -> bool:
+        if not batch["withheld"]:
+            return False
+        with self._link.context.store.reading(self._link.principal) as reader:
+            rows = reader.records(batch["withheld"])
+        sound = (row for i, row in rows.items() if batch["withheld"][i] != "failed_check")
+        encrypted = self._link.journal["encrypted"]
+        return not all(objection_to(row, encrypted=encrypted) for row in sound)
+
+    def _write_span(self, replica: str, span: Span) -> None:
+        first, last = span
+        while first <= last:
+            first = self._write_batch(replica, first, last) + 1
+
+    def _write_batch(self, replica: str, first: int, most: int) -> int:
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._try_batch(replica, first, most)
+            except InputError as error:
+                # A record was forgotten while its batch was being written.
+                if error.code != "changed":
+                    raise
+        raise unsound()
+
+    def _try_batch(self, replica: str, first: int, most: int) -> int:
+        link = self._link
+        with link.context.store.reading(link.principal) as reader:
+            packed = pack(reader, replica, (first, most), encrypted=link.journal["encrypted"])
+        name = f"{link.folder.own}/{subfolder(replica)}-{first:09}.batch"
+        data = link.wrapper.wrap(self._manifest(first, packed), packed.body)
+        path = link.folder.path(name)
+        with derived_files.writing(link.context, link.principal, FILE_KIND, path, packed.texts):
+            link.folder.write(name, data)
+        link.journal["receipts"].pop(name, None)
+        self._published[name] = Published(
+            replica=replica,
+            first=first,
+            last=packed.end.position,
+            digest=digest_of(data),
+            stamp=link.folder.stamp(name),
+            audience=link.audience,
+            withheld=packed.withheld,
+            forgotten=False,
+            uploaded=False,
+        )
+        return packed.end.position
+
+    def _manifest(self, first: int, packed: Packed) -> Batch:
+        end, kept = packed.end, self._proofs.get(packed.end.replica)
+        if end.replica == self._link.circle.own:
+            kept = end, end.signed_by(self._link.context.key)
+        return Batch(
+            **self._manifest_fields(),
+            proofs=(kept[1],) if kept and kept[0] == end else (),
+            replica=end.replica,
+            first=first,
+            last=end.position,
+            previous=packed.previous,
+            hash=end.hash,
+            digest=digest_of(packed.body),
+        )
+
+    def _manifest_fields(self) -> dict[str, Any]:
+        link = self._link
+        return {
+            "sender": link.context.key.public_key.hex(),
+            "principal": link.principal,
+            "revoked": link.circle.revoked,
+            "lengths": self._lengths,
+        }

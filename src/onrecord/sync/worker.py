@@ -1,0 +1,26 @@
+"""Automatic sync: one run over the exchanges that ask for it, and then the process ends."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from onrecord.model.errors import OnrecordError
+from onrecord.sync.running import run
+from onrecord.vault.nudging import DELAY_SECONDS
+from onrecord.vault.vault import Vault
+
+
+def work(folder: str) -> None:
+    with Vault.open(folder) as vault:
+        for principal in vault._context.store.principals():
+            # The journal keeps the failure for `sync status`.
+            with suppress(OnrecordError):
+                run(vault.owner(principal), only_automatic=True)
+
+
+if __name__ == "__main__":
+    time.sleep(DELAY_SECONDS)
+    # Opening a vault that has been deleted meanwhile would make a new one.
+    if os.path.isdir(sys.argv[1]):
+        work(sys.argv[1])

@@ -1,0 +1,47 @@
+"""Finds concurrent revisions: records in use that descend from one record, by different lines.
+
+Only two devices can make them, each revising before it had heard from the other. They are found
+by their links, so neither their wording nor the query matters.
+"""
+
+from collections.abc import Collection
+
+from onrecord.language.words import wording
+from onrecord.model.events import Role
+from onrecord.model.vocabulary import Status
+from onrecord.store.interface import Reader
+from onrecord.vault.ledger.checking import decode_event
+
+# A recall cannot afford to walk the whole history of a row that changes every day.
+_VERSIONS_BACK = 32
+
+
+def rivals_of(reader: Reader, record_id: str) -> list[str]:
+    """The other records in use that replaced one of its earlier versions, and say otherwise."""
+    line, frontier = {record_id}, {record_id}
+    branches: set[str] = set()
+    for _ in range(_VERSIONS_BACK):
+        events = map(decode_event, reader.events_naming(frontier, (Role.SUBJECT,)))
+        targets = {target for event in events if event for target in event.change.replaces}
+        standings = reader.standings(targets - line)
+        frontier = {i for i, standing in standings.items() if line & set(standing.replaced_by)}
+        if not frontier:
+            break
+        line |= frontier
+        branches.update(*(standings[i].replaced_by for i in frontier))
+    others = latest_versions(reader, branches - line) - {record_id}
+    rows = reader.records([record_id, *others]) if others else {}
+    wordings = {i: wording(row.content.text) for i, row in rows.items() if row.content}
+    return sorted(i for i in others if wordings.get(i) != wordings.get(record_id))
+
+
+def latest_versions(reader: Reader, ids: Collection[str]) -> set[str]:
+    """The records in use that these are, or have been replaced by."""
+    seen, frontier = set(ids), set(ids)
+    latest: set[str] = set()
+    while frontier:
+        standings = reader.standings(frontier)
+        latest.update(i for i, standing in standings.items() if standing.status is Status.ACTIVE)
+        frontier = {i for standing in standings.values() for i in standing.replaced_by} - seen
+        seen |= frontier
+    return latest
