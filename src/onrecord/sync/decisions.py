@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from onrecord.model.events import Action, Event
-from onrecord.model.keys import Key, replica_named
+from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
 from onrecord.sync.manifests import Batch, Head, Manifest
 from onrecord.vault.ledger.checkpoints import Checkpoint
@@ -29,8 +29,12 @@ class Circle(Value):
     """This device, and the keys that it has judged."""
 
     principal: str
-    own: str  # its replica
+    own_key: str  # its id
     keys: Mapping[str, Key]
+
+    @property
+    def own(self) -> str:
+        return replica_named(self.own_key)
 
     @cached_property
     def _by_replica(self) -> dict[str, Key]:
@@ -47,6 +51,11 @@ class Circle(Value):
 
     def key_of(self, replica: str) -> Key | None:
         return self._by_replica.get(replica)
+
+    def name_of(self, replica: str) -> str:
+        """The key's id, or as much of it as the replica's name gives."""
+        key = self.key_of(replica)
+        return self.own_key if replica == self.own else key.id if key else KEY_PREFIX + replica
 
     def is_revoked(self, replica: str) -> bool:
         return (key := self.key_of(replica)) is not None and key.revoked

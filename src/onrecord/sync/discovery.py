@@ -6,7 +6,7 @@ from onrecord.model.results import to_json
 from onrecord.sync import decisions
 from onrecord.sync.folders import subfolder
 from onrecord.sync.journal import Peer, Receipt
-from onrecord.sync.link import Link, key_name
+from onrecord.sync.link import Link
 from onrecord.sync.manifests import Batch, Head, Manifest
 from onrecord.sync.problems import UnusableError
 from onrecord.vault.ledger import keys
@@ -142,7 +142,7 @@ class Discovery:
             with link.context.store.reading(link.principal) as reader:
                 written_here = replica == link.circle.own or reader.seal(replica) is not None
             if written_here or link.circle.key_of(replica):
-                link.report("revoked_elsewhere", key_name(link.circle, replica))
+                link.report("revoked_elsewhere", link.circle.name_of(replica))
             else:
                 keys.adopt_revocation(link.context, link.principal, public_key)
                 link.read_keys()

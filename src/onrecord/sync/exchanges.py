@@ -114,6 +114,9 @@ def _mark_automatic(context: Context, journals: Journals) -> None:
     mark = mark_path(context.folder)
     if any(journal["automatic"] for journal in journals.all()):
         ensure_private_file(mark)
+        # Its age says that no worker is waiting.
+        with file_errors(mark):
+            os.utime(mark, (0, 0))
         return
     others = (Journals(context, principal) for principal in context.store.principals())
     if not any(journal["automatic"] for each in others for journal in each.all()):

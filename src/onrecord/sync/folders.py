@@ -25,7 +25,9 @@ def subfolder(replica: str) -> str:
 
 
 def refuse_overlap(folder: str, private: str, what: str) -> None:
-    one, other = (os.path.join(os.path.normcase(os.path.realpath(p)), "") for p in (folder, private))
+    one, other = (
+        os.path.join(os.path.normcase(os.path.realpath(p)), "") for p in (folder, private)
+    )
     if one.startswith(other) or other.startswith(one):
         raise InputError(
             "unsafe_folder",
@@ -53,7 +55,9 @@ class Folder:
         """
         with file_errors(self.root):
             entries = list(islice(self._entries(first), MOST_ENTRIES + 1))
-        stamps = {name: stamp for name, stamp in entries[:MOST_ENTRIES] if stamp}
+        # Names are only a hint at what is worth reading first.
+        ordered = sorted(entries[:MOST_ENTRIES], key=lambda entry: _urgency(entry[0], first))
+        stamps = {name: stamp for name, stamp in ordered if stamp}
         return stamps, len(entries) <= MOST_ENTRIES
 
     def stamp(self, name: str) -> str:
@@ -117,3 +121,8 @@ class Folder:
     def _entry(self, name: str, base: str) -> tuple[str, str]:
         hidden = base.startswith(".") or base.lower() in _DESKTOP_LITTER
         return name, "" if hidden else self.stamp(name)
+
+
+def _urgency(name: str, first: Collection[str]) -> tuple[bool, bool, str]:
+    folder, _, base = name.partition("/")
+    return folder not in first, base != HEAD, name

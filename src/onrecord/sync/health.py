@@ -11,7 +11,7 @@ from onrecord.store.interface import Reader
 from onrecord.sync import decisions, exchanges
 from onrecord.sync.decisions import Circle
 from onrecord.sync.journal import Journal, Journals
-from onrecord.sync.link import circle_of, key_name, lengths_in
+from onrecord.sync.link import circle_of, lengths_in
 from onrecord.sync.problems import Problem, State, problem
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
@@ -88,7 +88,7 @@ def _exchange(reader: Reader, circle: Circle, journal: Journal, now: datetime) -
     own = (batch for batch in batches if batch["replica"] == circle.own)
     gone = sum(b["last"] - b["first"] + 1 for b in own if b["uploaded"] or not journal["rclone"])
     forks = tuple(
-        Fork(key_id=key_name(circle, replica), heads=tuple(heads))
+        Fork(key_id=circle.name_of(replica), heads=tuple(heads))
         for replica, heads in journal["forks"].items()
         if not circle.is_revoked(replica)
     )
@@ -102,7 +102,9 @@ def _exchange(reader: Reader, circle: Circle, journal: Journal, now: datetime) -
         forgotten_in=sum(batch["forgotten"] for batch in batches),
         peers=tuple(_peers(circle, journal, lengths, now)),
         forks=forks,
-        problems=tuple(sorted(problems, key=lambda p: (tuple(State).index(p.state), p.code, p.about))),
+        problems=tuple(
+            sorted(problems, key=lambda p: (tuple(State).index(p.state), p.code, p.about))
+        ),
     )
 
 
@@ -128,7 +130,9 @@ def _problems(reader: Reader, journal: Journal) -> Iterator[Problem]:
         yield Problem(state=State.FAILED, code=code, about=journal["place"], message=message)
     yield from (problem(code, about) for code, about in journal["problems"])
     refused = journal["receipts"].items()
-    yield from (problem(receipt["refusal"], name) for name, receipt in refused if receipt["refusal"])
+    yield from (
+        problem(receipt["refusal"], name) for name, receipt in refused if receipt["refusal"]
+    )
     withheld = {i: code for b in journal["published"].values() for i, code in b["withheld"].items()}
     withheld |= dict.fromkeys(awaited.records(reader), "awaited")
     # Once it has been revised or forgotten, nobody is waiting for it.

@@ -1,7 +1,6 @@
 """One exchange, as a run's steps all see it."""
 
 from onrecord.model.canonical import canonical, sha256
-from onrecord.model.keys import KEY_PREFIX
 from onrecord.store.interface import Reader
 from onrecord.sync.decisions import Circle
 from onrecord.sync.encoding import Wrapper
@@ -49,14 +48,8 @@ class Link:
 
 
 def circle_of(context: Context, principal: str) -> Circle:
-    return Circle(principal=principal, own=context.key.replica, keys=keys.known(context, principal))
+    return Circle(principal=principal, own_key=context.key.id, keys=keys.known(context, principal))
 
 
 def lengths_in(reader: Reader) -> dict[str, int]:
     return {head.replica: head.position for head in reader.heads()}
-
-
-def key_name(circle: Circle, replica: str) -> str:
-    """The key's id, or as much of it as the replica's name gives."""
-    key = circle.key_of(replica)
-    return key.id if key else KEY_PREFIX + replica

@@ -41,7 +41,10 @@ _PROBLEMS = {
         State.BLOCKED,
         "It is larger than this folder's budget. `onrecord sync requeue --budget MB` raises that.",
     ),
-    "unfinished": (State.NOTICE, "There is more than one run reads. Run `onrecord sync run` again."),
+    "unfinished": (
+        State.NOTICE,
+        "There is more than one run reads. Run `onrecord sync run` again.",
+    ),
     "too_many_files": (
         State.BLOCKED,
         "It holds more files than a run lists. Keep other files out of it.",

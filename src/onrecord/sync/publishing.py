@@ -4,32 +4,21 @@ The queue is the ledger itself: whatever the journal does not list as published 
 that is lost, altered, or encrypted to other devices than today's is made again under its old name.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import takewhile
 from typing import Any
 
 from onrecord.model.canonical import canonical, sha256, timestamp
-from onrecord.model.errors import InputError, StoreError
-from onrecord.model.events import Event
-from onrecord.model.queries import Selection
-from onrecord.model.vocabulary import Status
-from onrecord.policy.publishing import objection
-from onrecord.store.interface import Reader
+from onrecord.model.errors import InputError
 from onrecord.sync import decisions, encoding
 from onrecord.sync.decisions import Span
 from onrecord.sync.folders import HEAD, subfolder
-from onrecord.sync.journal import Journal, Published
+from onrecord.sync.journal import Published
 from onrecord.sync.link import Link, lengths_in
 from onrecord.sync.manifests import Batch, Head, digest_of
 from onrecord.sync.packing import Packed, objection_to, pack, unsound
 from onrecord.sync.problems import UnusableError
 from onrecord.vault.erasure import derived_files
-from onrecord.vault.ledger.checking import check_event
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.replication import Entry, checked, entries_of
-from onrecord.vault.ledger.switching import in_batches
 
 FILE_KIND = "sync_batch"
 
@@ -48,7 +37,9 @@ class Publisher:
             proofs = {replica: link.proof(reader, replica) for replica in self._lengths}
         self._proofs = {replica: proof for replica, proof in proofs.items() if proof}
         own = link.circle.own
-        if self._lengths.get(own, 0) > (self._proofs[own][0].position if own in self._proofs else 0):
+        if self._lengths.get(own, 0) > (
+            self._proofs[own][0].position if own in self._proofs else 0
+        ):
             raise unsound()
 
     def mend(self, stamps: dict[str, str]) -> None:
@@ -61,7 +52,9 @@ class Publisher:
         link = self._link
         for replica, length in self._lengths.items():
             start = decisions.first_wanted(link.circle, replica, length, link.heads)
-            spans = [(b["first"], b["last"]) for b in self._published.values() if b["replica"] == replica]
+            spans = [
+                (b["first"], b["last"]) for b in self._published.values() if b["replica"] == replica
+            ]
             # A relay's batch has to end where the chain's own signature is.
             signed = self._proofs[replica][0].position if replica in self._proofs else 0
             for wanted in ((start, signed), (max(start, signed + 1), length)):
@@ -93,7 +86,9 @@ class Publisher:
         # The clock keeps versions rising where the journal has been lost.
         floor = max(last.get("version", 0), found.version if found else 0)
         version = max(floor + 1, int(link.now.timestamp() * 1000))
-        link.folder.write(name, link.wrapper.wrap(Head(**fields, version=version, issued_at=link.now)))
+        link.folder.write(
+            name, link.wrapper.wrap(Head(**fields, version=version, issued_at=link.now))
+        )
         link.journal["receipts"].pop(name, None)
         written = {"stamp": link.folder.stamp(name), "issued_at": timestamp(link.now)}
         link.journal["head"] = {"version": version, "gist": gist, "uploaded": False, **written}

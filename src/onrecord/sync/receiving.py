@@ -7,7 +7,7 @@ from onrecord.model.events import CHAIN_START, Action, Event, Role
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.sync import decisions, encoding
 from onrecord.sync.discovery import Discovery
-from onrecord.sync.link import Link, key_name
+from onrecord.sync.link import Link
 from onrecord.sync.manifests import Batch
 from onrecord.sync.problems import UnusableError
 from onrecord.vault.ledger import awaited, keys, replication
@@ -164,7 +164,7 @@ class Receiver:
             if replica not in {*named, *link.journal["forks"]}:
                 revoked = link.circle.is_revoked(replica)
                 code = "revoked_dependency" if revoked else "missing_dependency"
-                link.report(code, key_name(link.circle, replica))
+                link.report(code, link.circle.name_of(replica))
 
 
 def _end_of(batch: Batch) -> tuple[str, int, str]:

@@ -39,7 +39,9 @@ def run(
             if journal["automatic"] or not only_automatic:
                 rounds.append(_Round(context, owner.principal, journals, journal, purge=purge))
                 rounds[-1].run()
-    counts = {name: sum(getattr(r, name) for r in rounds) for name in ("received", "sent", "purged")}
+    counts = {
+        name: sum(getattr(r, name) for r in rounds) for name in ("received", "sent", "purged")
+    }
     return Run(**status(owner, place).as_dict(), **counts)
 
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from onrecord.model.errors import OnrecordError
 from onrecord.sync.running import run
-from onrecord.vault.nudging import DELAY_SECONDS
 from onrecord.vault.vault import Vault
 
 
@@ -20,7 +19,7 @@ def work(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    time.sleep(DELAY_SECONDS)
+    time.sleep(float(sys.argv[2]))
     # Opening a vault that has been deleted meanwhile would make a new one.
     if os.path.isdir(sys.argv[1]):
         work(sys.argv[1])

@@ -35,7 +35,7 @@ def _start_worker(vault_folder: str) -> None:
     from threading import Thread
 
     worker = subprocess.Popen(
-        [sys.executable, "-P", "-m", "onrecord.sync.worker", vault_folder],
+        [sys.executable, "-P", "-m", "onrecord.sync.worker", vault_folder, str(DELAY_SECONDS)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

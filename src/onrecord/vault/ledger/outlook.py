@@ -32,7 +32,9 @@ def counted(reader: Reader, events: list[Event], supposing: Supposing | None) ->
         committed.add(supposing.batch)
     if supposing and supposing.key:
         keys[supposing.key.id] = supposing.key
-    return effective(events, Outlook(keys=with_relayed(reader, keys), committed=frozenset(committed)))
+    return effective(
+        events, Outlook(keys=with_relayed(reader, keys), committed=frozenset(committed))
+    )
 
 
 def with_relayed(reader: Reader, keys: dict[str, Key]) -> dict[str, Key]:

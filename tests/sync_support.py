@@ -1,0 +1,100 @@
+"""Devices that are paired as a person would pair them."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+
+from onrecord import Status, Vault
+from onrecord.exchange.uamp import key_ring
+from onrecord.sync import exchanges, health, running
+from onrecord.sync.folders import Folder
+from onrecord.sync.journal import Journals
+from onrecord.sync.link import Link
+
+
+class Device:
+    def __init__(self, folder, shared, principal="ana", **how):
+        self.folder, self.shared, self._principal = folder, shared, principal
+        self.open()
+        self.key_file = folder.with_suffix(".key")
+        self.key_file.write_text(json.dumps(key_ring.own_document(self.owner)), "utf-8")
+        self.key = self.vault._context.key
+        self.subfolder = shared / self.key.replica[:16]
+        exchanges.add(self.owner, str(shared), **how)
+
+    def open(self):
+        self.vault = Vault.open(self.folder)
+        self.owner = self.vault.owner(self._principal)
+
+    def close(self):
+        self.vault.close()
+
+    def trust(self, *others, own_device=True):
+        for other in others:
+            key_ring.trust(self.owner, str(other.key_file), own_device=own_device)
+
+    def revoke(self, other):
+        key_ring.revoke(self.owner, other.key.id)
+
+    def tell(self, text, **details):
+        return self.owner.tell(text, **details).id
+
+    def sync(self, **how):
+        return running.run(self.owner, **how)
+
+    def requeue(self, **how):
+        exchanges.requeue(self.owner, **how)
+        return self.sync()
+
+    def status(self):
+        return health.status(self.owner).exchanges[0]
+
+    def codes(self):
+        return {problem.code for problem in self.status().problems}
+
+    def about(self, code):
+        return [problem.about for problem in self.status().problems if problem.code == code]
+
+    def records(self):
+        page = self.owner.records(status=tuple(Status), limit=10_000)
+        assert page.damaged == ()
+        return {record.id: record for record in page.records}
+
+    def texts(self):
+        return sorted(record.text for record in self.owner.records(limit=10_000).records)
+
+    def batches(self):
+        return sorted(self.subfolder.glob("*.batch"))
+
+    def link(self):
+        """For reading files as this device does, and for signing what it never would."""
+        context = self.vault._context
+        journal = Journals(context, self._principal).all()[0]
+        return Link(context, self._principal, journal, Folder(str(self.shared), self.key.replica))
+
+    def read(self, path):
+        return self.link().wrapper.unwrap(Path(path).read_bytes())
+
+
+class Devices(ExitStack):
+    def __init__(self, root):
+        super().__init__()
+        self.root = root
+
+    def __call__(self, name, shared="shared", **how):
+        device = Device(self.root / name, self.root / shared, **how)
+        self.callback(device.close)
+        return device
+
+
+def pair(*devices):
+    for device in devices:
+        device.trust(*(other for other in devices if other is not device))
+
+
+def settle(*devices):
+    for _ in range(8):
+        runs = [device.sync() for device in devices]
+        if not any(run.received or run.sent for run in runs):
+            return
+    raise AssertionError("The devices keep sending.")
