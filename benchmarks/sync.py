@@ -122,10 +122,8 @@ def report(folder, records):
         f"{'':<8} {'µs a record':>12} {'ratio':>6} {'peak MB':>8} {'at a tenth':>11} {'lock s':>7}"
     )
     for name, (spent, peak, hold) in whole.items():
-        each, ratio = spent / records * 1e6, spent / whole["write"][0]
-        print(
-            f"{name:<8} {each:>12.0f} {ratio:>6.1f} {peak:>8.0f} {tenth[name][1]:>11.0f} {hold:>7.2f}"
-        )
+        each, ratio, less = spent / records * 1e6, spent / whole["write"][0], tenth[name][1]
+        print(f"{name:<8} {each:>12.0f} {ratio:>6.1f} {peak:>8.0f} {less:>11.0f} {hold:>7.2f}")
     large, small = singly(folder / str(records), folder / "empty")
     print(f"A later record: {large:.1f} ms, and {small:.1f} ms when empty ({large / small:.2f}×)")
     growth = max(whole[name][1] / tenth[name][1] for name in ("publish", "receive"))

@@ -1,4 +1,4 @@
-"""Three replicas, each with its own copy of the folder, and a cloud that mangles what it carries."""
+"""Three replicas, each with its own copy of the folder, and a cloud that mangles files."""
 
 import os
 import random

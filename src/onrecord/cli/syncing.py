@@ -1,4 +1,4 @@
-"""Sync between a person's devices. Each command imports its machinery late, for the others' sake."""
+"""The sync commands. Each imports its machinery late, for the other commands' sake."""
 
 from itertools import groupby
 from typing import TYPE_CHECKING

@@ -52,7 +52,7 @@ _PROBLEMS = {
     "credential": (State.WITHHELD, f"It holds a credential, so its text stays here. {_REWORD}."),
     "local_path": (
         State.WITHHELD,
-        f"It holds a local path, so its text stays here. {_REWORD}, or let the folder be encrypted.",
+        f"It holds a local path, so its text stays here. {_REWORD}, or turn encryption on.",
     ),
     "failed_check": (State.WITHHELD, "It does not match the ledger. Run `onrecord verify`."),
     "awaited": (State.NOTICE, "Another device withholds its text. See `sync status` there."),
