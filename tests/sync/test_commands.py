@@ -32,7 +32,7 @@ def test_pairing_takes_four_commands_a_device(tmp_path):
     assert run(laptop, "sync", "run") == "Received 0 changes, and sent 2.\n"
     assert json.loads(run(desktop, "sync", "run", "--json"))["received"] == 2
     assert "upstairs" in run(desktop, "recall", "quokka", "--for", "act")
-    assert "up to date" in run(desktop, "sync", "status")
+    assert "1 change behind" in run(desktop, "sync", "status")
     assert "sync purge" in run(laptop, "forget", fact, "--yes")
     assert "remains in 1 batch" in run(laptop, "sync", "run")
     assert "Purged 1 file" in run(laptop, "sync", "purge")

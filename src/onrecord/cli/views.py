@@ -120,7 +120,11 @@ def show_erasure(erasure: Erasure) -> None:
 
 
 def _show_file(file: ErasedFile, *, planned: bool) -> None:
-    if file.outcome == "kept":
+    if file.kind == "sync_batch":
+        if file.outcome != "missing":
+            say(styled("A sync batch has a copy: ", "yellow"), file.path, ".")
+            hint("`onrecord sync purge` takes it out, and tells your other devices to forget it.")
+    elif file.outcome == "kept":
         say(styled("An export has a copy: ", "yellow"), file.path, ". Delete it, and export again.")
     elif planned:
         say(f"To be {file.outcome}: ", file.path)

@@ -72,7 +72,7 @@ class Publisher:
         """Writes a new head, if it would say anything new or the old one is a day old."""
         link, last = self._link, self._link.journal["head"]
         others = [head for replica, head in link.heads.items() if replica != link.circle.own]
-        fields = self._manifest_fields() | {
+        fields: dict[str, Any] = self._manifest_fields() | {
             "proofs": tuple(text for _, text in self._proofs.values()),
             "readers": tuple(sorted(link.circle.devices)),
             "lacks": decisions.lacking(link.circle, self._lengths, others),

@@ -39,10 +39,12 @@ def run(
             if journal["automatic"] or not only_automatic:
                 rounds.append(_Round(context, owner.principal, journals, journal, purge=purge))
                 rounds[-1].run()
-    counts = {
-        name: sum(getattr(r, name) for r in rounds) for name in ("received", "sent", "purged")
-    }
-    return Run(**status(owner, place).as_dict(), **counts)
+    return Run(
+        **status(owner, place).as_dict(),
+        received=sum(each.received for each in rounds),
+        sent=sum(each.sent for each in rounds),
+        purged=sum(each.purged for each in rounds),
+    )
 
 
 class _Round:

@@ -14,6 +14,7 @@ from onrecord.store.interface import Store
 from onrecord.vault.ledger.checkpoints import Checkpoints
 from onrecord.vault.ledger.device_key import DeviceKey, load_device_key
 from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.nudging import nudge
 from onrecord.vault.sessions.unsaved import UnsavedTurns
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ class Context:
         with suppress(StoreError):
             if checkpoint:
                 self.checkpoints.advance(self.store, checkpoint, key)
+        if checkpoint:
+            nudge(self.folder)
         self.finish_erasure()
 
     def audit_read(

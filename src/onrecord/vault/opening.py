@@ -9,6 +9,7 @@ from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checkpoints import Checkpoints
+from onrecord.vault.nudging import READ_SECONDS, nudge
 
 
 def open_context(path: str, patience: float = WAIT_SECONDS) -> Context:
@@ -19,6 +20,7 @@ def open_context(path: str, patience: float = WAIT_SECONDS) -> Context:
     # Housekeeping must not keep anyone from `verify`; the next use reports the fault.
     with suppress(StoreError):
         context.expire_scratch()
+    nudge(context.folder, READ_SECONDS)
     return context
 
 

@@ -16,7 +16,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
-_KEPT = frozenset({"backup", "bundle"})
+_KEPT = frozenset({"backup", "bundle", "sync_batch"})
 
 
 @contextmanager

@@ -7,9 +7,11 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
+from onrecord.model.events import Action, Role
 from onrecord.store.files import held_alone
-from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import decode_event
 
 # Others probe the lock for an instant, and that must not fail an import.
 _WAIT_SECONDS = 2.0
@@ -62,7 +64,7 @@ def _clear(context: Context, principal: str) -> None:
 
 def _erase_some(context: Context, principal: str) -> bool:
     with context.store.writing(principal) as writer:
-        ids = writer.foreign.staged(BATCH_RECORDS)
+        ids = _staged_here(writer)
         standings = writer.standings(ids)
         for record_id in ids:
             writer.erase(record_id)
@@ -71,6 +73,20 @@ def _erase_some(context: Context, principal: str) -> bool:
         if not ids:
             writer.foreign.set_open_import(None)
     return bool(ids)
+
+
+def _staged_here(reader: Reader) -> list[str]:
+    """Leaves out another device's import, of which sync has yet to bring the commit."""
+    limit = BATCH_RECORDS
+    while True:
+        ids = reader.foreign.staged(limit)
+        events = map(decode_event, reader.events_naming(ids, (Role.SUBJECT,)))
+        writes = [e for e in events if e and e.change.action is Action.WRITE]
+        elsewhere = {r for r in {e.replica for e in writes} if reader.seal(r) is None}
+        theirs = {e.change.record for e in writes if e.replica in elsewhere}
+        if len(theirs) < limit:
+            return [i for i in ids if i not in theirs][:BATCH_RECORDS]
+        limit *= 2
 
 
 def _lock(context: Context, principal: str, patience: float = 0) -> AbstractContextManager[bool]:

@@ -115,6 +115,17 @@ class Checkpoints:
         return checkpoint
 
     def advance(self, store: Store, checkpoint: Checkpoint, key: DeviceKey) -> None:
+        signed = dict(tuple(self._signed)).get(checkpoint) or checkpoint.signed_by(key)
+        self.keep(store, checkpoint, signed)
+
+    def signed(self, principal: str, replica: str) -> str | None:
+        path = f"{self._stem(principal, replica)}.json"
+        with file_errors(path), locked(self._vault_folder):
+            data = read_file(path)
+        return data.decode(errors="replace") if data else None
+
+    def keep(self, store: Store, checkpoint: Checkpoint, signed: str) -> None:
+        """It may be another replica's, once its events are durable here."""
         stem = self._stem(checkpoint.principal, checkpoint.replica)
         path = f"{stem}.json"
         with self._changing(path):
@@ -126,7 +137,6 @@ class Checkpoints:
                     os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
                 elif last and last.position >= checkpoint.position:
                     return
-            signed = dict(tuple(self._signed)).get(checkpoint) or checkpoint.signed_by(key)
             update_file(path, signed)
 
     def _own(self, text: str | None) -> Checkpoint | None:

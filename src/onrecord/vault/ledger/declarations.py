@@ -11,6 +11,7 @@ from onrecord.model.keys import Key, replica_named
 from onrecord.model.records import OWNER
 from onrecord.store.interface import Reader
 from onrecord.vault.ledger.checking import check_event
+from onrecord.vault.ledger.outlook import with_relayed
 from onrecord.vault.ledger.transaction import Transaction
 
 
@@ -38,7 +39,8 @@ def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[
     """
     stored = reader.events_naming([topic], (Role.TOPIC,))
     events = [event for row in stored if (event := check_event(row, reader.principal))]
-    keys = {replica_named(i): key for i, key in reader.foreign.keys().items()} if events else {}
+    judged = with_relayed(reader, reader.foreign.keys()) if events else {}
+    keys = {replica_named(i): key for i, key in judged.items()}
     latest = {
         event.change.name: event
         for event in sorted(events, key=lambda event: event.order)

@@ -36,6 +36,16 @@ class DeviceKey:
     def sign(self, purpose: str, message: str) -> bytes:
         return self._key.sign(_signed_bytes(purpose, message))
 
+    def as_openssh(self) -> bytes:
+        """The private key, in the form that age decrypts with. It is never written down."""
+        from cryptography.hazmat.primitives.serialization import (
+            Encoding,
+            NoEncryption,
+            PrivateFormat,
+        )
+
+        return self._key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+
 
 def key_id_of(public_key: bytes) -> str:
     return KEY_PREFIX + hashlib.sha256(public_key).hexdigest()

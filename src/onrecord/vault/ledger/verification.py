@@ -1,6 +1,6 @@
 """Checks the whole vault: the databases, every chain, every record and every checkpoint."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from onrecord.model.display import short
 from onrecord.model.events import CHAIN_START, Action, Event
@@ -10,6 +10,7 @@ from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
+from onrecord.vault.ledger import awaited
 from onrecord.vault.ledger.checking import check_content, check_envelope, check_event, history
 from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
 from onrecord.vault.ledger.key_checks import key_problems
@@ -55,7 +56,7 @@ def verify(context: Context) -> Verification:
         {*context.store.principals(), *(c.principal for c in checkpoints.values())}
     ):
         with context.store.reading(principal) as reader:
-            checks.append(_PrincipalCheck(reader, checkpoints))
+            checks.append(_PrincipalCheck(reader, checkpoints, lambda: context.key.replica))
     problems = [problem for check in checks for problem in check.problems] + problems
     problems += [Problem(code="damaged", message=f"{fault}.") for fault in context.store.faults()]
     return Verification(
@@ -71,8 +72,12 @@ def verify(context: Context) -> Verification:
 class _PrincipalCheck:
     """Walks one principal's chains, each as far as its first bad event."""
 
-    def __init__(self, reader: Reader, checkpoints: Mapping[str, Checkpoint]) -> None:
+    def __init__(
+        self, reader: Reader, checkpoints: Mapping[str, Checkpoint], own_replica: Callable[[], str]
+    ) -> None:
         self._reader = reader
+        self._own_replica = own_replica
+        self._awaited = awaited.records(reader)
         self.problems: list[Problem] = []
         self.events = self.records = 0
         self.complete = True
@@ -115,6 +120,7 @@ class _PrincipalCheck:
     def _check_records(self, writes: list[Event]) -> None:
         reader = self._reader
         events = {event.change.record or "": event for event in writes}
+        events = {i: event for i, event in events.items() if i not in self._awaited}
         standings = fold([*history(reader, events), *writes])
         rows, listed = reader.records(events), reader.standings(events)
         for record_id, event in events.items():
@@ -152,8 +158,9 @@ class _PrincipalCheck:
                 self._report("history_replaced", replica, checkpoint.position, path=path)
         self.complete &= checkpointed == length
         sealed = sealed_length(self._reader, replica)
-        # A chain with neither is another replica's, and nothing here can vouch for it.
-        if (signed or sealed is not None) and length > (known := max(sealed or 0, checkpointed)):
+        known = max(sealed or 0, checkpointed)
+        # Another replica's chain has no seal, and can arrive ahead of its checkpoint.
+        if length > known and (sealed is not None or (signed and replica == self._own_replica())):
             self._report("event_unsigned", replica, known + 1)
 
     def _rank_problems(self) -> None:

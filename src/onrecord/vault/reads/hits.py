@@ -31,18 +31,19 @@ def gated(
         if reason := gate.reason_to_withhold(record.status, record.trust, stale=bool(cause)):
             withheld.append(Withheld(id=record.id, reason=reason))
         else:
-            hits.append(_hit(record, candidate, query, cause))
+            conflicting = candidate.conflicting or staleness.is_contested(record)
+            hits.append(_hit(record, query, cause, conflicting=conflicting))
     return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
 
 
-def _hit(record: Record, candidate: Candidate, query: Query, cause: str | None) -> Hit:
+def _hit(record: Record, query: Query, cause: str | None, *, conflicting: bool) -> Hit:
     return Hit(
         id=record.id,
         text=record.text,
         trust=record.trust,
         source=record.source,
         at=record.at,
-        freshness=freshness(record.status, conflicting=candidate.conflicting, stale=bool(cause)),
+        freshness=freshness(record.status, conflicting=conflicting, stale=bool(cause)),
         pack=record.pack,
         kind=record.kind,
         pinned=record.pinned,

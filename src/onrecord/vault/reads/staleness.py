@@ -11,6 +11,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
+from onrecord.vault.reads.rivals import rivals_of
 from onrecord.vault.state.claims import StatusClaims
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ class Staleness:
             self._verdicts[record.id] = self._judge(record) if in_use else None
         return self._verdicts[record.id]
 
+    def is_contested(self, record: Record) -> bool:
+        """Whether another device revised the same record meanwhile."""
+        revision = record.status is Status.ACTIVE and bool(record.replaces)
+        return revision and self._has_peers and bool(rivals_of(self._reader, record.id))
+
     def marked(self, record: Record) -> Record:
         cause = self.why(record)
         return record.replace(stale_because=cause) if cause else record
@@ -52,6 +58,10 @@ class Staleness:
 
     def _changed_citation(self, record: Record) -> str | None:
         return self._cited_files.why_stale(record) if record.cites else None
+
+    @cached_property
+    def _has_peers(self) -> bool:
+        return len(self._reader.heads()) > 1
 
     @cached_property
     def _cited_files(self) -> "CitedFiles":
