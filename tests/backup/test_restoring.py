@@ -5,6 +5,7 @@ import json
 import shutil
 import threading
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,7 @@ from onrecord.exchange.uamp import key_ring
 from onrecord.vault.ledger import replication
 from onrecord.vault.ledger.switching import Switch
 from support import files_holding, refused, texts
-from uamp_support import Signer, accept, bring, bundle, everything, export, record, trust
+from uamp_support import Signer, accept, bring, bundle, everything, export, record, standings, trust
 
 BO = Signer("bo")
 KILN = record("The kiln is fired on Mondays.")
@@ -98,6 +99,18 @@ def test_all_of_a_memory_comes_back(
     assert BO.proof(GLAZE)["signature"] in export(ana, tmp_path / "out", signed=True).read_text(
         "utf-8"
     )
+
+
+def test_a_backup_of_the_first_format_restores(restored):
+    """Never write this file again: people's backups are as old as it is."""
+    owner = restored(Path(__file__).with_name("format-1.backup"))[0].owner("ana")
+    assert standings(owner) == {
+        "The gate is green.": (Status.SUPERSEDED, Trust.TOLD),
+        "The gate is blue.": (Status.ACTIVE, Trust.TOLD),
+        KILN["text"]: (Status.ACTIVE, Trust.REPORTED),
+        GLAZE["text"]: (Status.ACTIVE, Trust.REPORTED),
+    }
+    assert [right.agent for right in owner.rights()] == ["browser"]
 
 
 def test_a_backup_taken_during_writes_restores_to_the_same_recalls(

@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from onrecord.sync import rclone, rclone_program
-from support import DEADLINE, refused
+from onrecord.sync import exchanges, rclone, rclone_program
+from support import DEADLINE, files_holding, refused
 
 OURS, THEIRS = "aa11", "bb22"
 
@@ -110,6 +110,25 @@ def test_files_travel_again_when_they_change_and_none_is_deleted(binary, remote,
     assert held(theirs) == sent | rewritten | {f"{THEIRS}/3.batch": "pending"}
     assert held(shelf) == sent | rewritten | others
     assert os.stat(theirs / OURS / "2.batch").st_ctime_ns == unchanged
+
+
+def test_two_vaults_sync(binary, remote, shelf, laptop, desktop):
+    for device in (laptop, desktop):
+        exchanges.remove(device.owner, str(device.shared))
+        exchanges.add(device.owner, remote[0], rclone=(binary, remote[1]))
+    doomed = laptop.tell("I applied to Quokkaworks.")
+    desktop.tell("The gate is green.")
+    for device in (laptop, desktop, laptop):
+        assert device.sync().ok
+    assert len(laptop.texts()) == 2
+    assert laptop.records() == desktop.records()
+    assert files_holding(shelf, "Quokkaworks") == []
+    uploaded = set(shelf.rglob("*"))
+    laptop.owner.forget(doomed)
+    assert laptop.sync(purge=True).purged
+    desktop.sync()
+    assert desktop.texts() == ["The gate is green."]
+    assert uploaded <= set(shelf.rglob("*"))
 
 
 def test_a_huge_file_holds_up_no_other(binary, config, shelf, tmp_path, monkeypatch):

@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterable, Iterator
 
 from onrecord.backup.lines import Item, OutsideName, Tombstone
 from onrecord.model.display import short
-from onrecord.model.events import CHAIN_START, Action, Event, StoredEvent
+from onrecord.model.events import CHAIN_START, Event, StoredEvent
 from onrecord.model.foreign import Link
 from onrecord.model.records import StoredRecord
+from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader, Writer
 from onrecord.vault.foreign import forms
+from onrecord.vault.ledger import awaited
 from onrecord.vault.ledger.checking import (
     ABSENT,
     check_content,
@@ -23,7 +25,7 @@ from onrecord.vault.ledger.checking import (
     load,
 )
 from onrecord.vault.ledger.rebuilding import list_records
-from onrecord.vault.ledger.replication import Entry
+from onrecord.vault.ledger.replication import Entry, written_by
 from onrecord.vault.ledger.switching import in_batches
 from onrecord.vault.ledger.transaction import Transaction
 
@@ -40,6 +42,8 @@ class Chains:
         self.heads: dict[str, StoredEvent] = {}
         self.written: list[str] = []
         self.with_text: set[str] = set()
+        self.attached: set[str] = set()
+        self.withheld: list[str] = []
 
     def follow(self, entry: Entry) -> Event:
         stored, head = entry.event, self.heads.get(entry.event.replica)
@@ -48,24 +52,29 @@ class Chains:
         if event is None or (event.position, event.previous) != expected:
             raise UnsoundError(f"chain {short(stored.replica)} breaks at position {expected[0]}")
         self.heads[stored.replica] = stored
-        if event.change.action is Action.WRITE or entry.record:
+        if entry.record:
             self._note(event, entry.record)
+        elif record_id := written_by(event):
+            self.withheld.append(record_id)
         return event
 
-    def _note(self, event: Event, record: StoredRecord | None) -> None:
-        envelope = record and check_envelope(record, self.principal)
-        whole = record and envelope and (not record.content or check_content(record, envelope))
-        if not (record and whole and record.id == _written_by(event)):
+    def _note(self, event: Event, record: StoredRecord) -> None:
+        envelope = check_envelope(record, self.principal)
+        whole = envelope and (not record.content or check_content(record, envelope))
+        if not whole or record.id != written_by(event):
             raise _changed(event.change.record or "")
         self.written.append(record.id)
         if record.content:
             self.with_text.add(record.id)
+        if record.content and record.content.attachments:
+            self.attached.add(record.id)
 
 
 def read_items(reader: Reader, chains: Chains) -> Iterator[Item]:
     """In the order of arrival, which breaks ties in a recall and is the same next time."""
+    withheld = awaited.records(reader)
     for events in in_batches(_in_order(reader)):
-        for entry in _entries(reader, events):
+        for entry in _entries(reader, events, withheld):
             chains.follow(entry)
             yield entry
     for ids in in_batches(chains.written):
@@ -74,8 +83,8 @@ def read_items(reader: Reader, chains: Chains) -> Iterator[Item]:
 
 
 def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains) -> None:
-    """The keys must be there already, since standings are folded under them."""
-    store, attached = transaction.store, []
+    """`list_all` must follow."""
+    store = transaction.store
     for item in items:
         if isinstance(item, Tombstone):
             store.add_tombstone(item.code)
@@ -86,13 +95,16 @@ def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains)
             store.append(event, item.event)
             if item.record:
                 store.add_record(item.record)
-            if item.record and item.record.content and item.record.content.attachments:
-                attached.append(item.record.id)
+    for record_id in chains.withheld:
+        awaited.note(transaction, record_id)
+
+
+def list_all(store: Writer, chains: Chains) -> None:
+    """Standings are folded under the store's keys, which must be there already."""
     for ids in in_batches(chains.written):
         list_records(store, ids)
         _require_absent(store, set(ids) - chains.with_text)
-    for ids in in_batches(attached):
-        _set_likenesses(store, ids)
+        _set_likenesses(store, [i for i in ids if i in chains.attached])
 
 
 def _in_order(reader: Reader) -> Iterator[StoredEvent]:
@@ -107,16 +119,20 @@ def _in_order(reader: Reader) -> Iterator[StoredEvent]:
                 yield earlier or stored
 
 
-def _entries(reader: Reader, events: list[StoredEvent]) -> Iterator[Entry]:
-    ids = [_written_by(decode_event(stored)) for stored in events]
+def _entries(reader: Reader, events: list[StoredEvent], withheld: set[str]) -> Iterator[Entry]:
+    ids = [written_by(decode_event(stored)) for stored in events]
     wanted = list(filter(None, ids))
     rows, absent = reader.records(wanted), _absent(reader, wanted)
+    if lost := set(wanted) - rows.keys() - withheld:
+        raise _changed(min(lost))
     _require_absent(reader, [i for i, row in rows.items() if not row.content])
     for stored, record_id in zip(events, ids, strict=True):
         record = rows.get(record_id)
-        # An import that is still under way will never be committed in the copy.
-        if record and record_id in absent:
+        if record and absent.get(record_id) is Status.FORGOTTEN:
             record = record.replace(content=None, salt=None)
+        elif record and record.content and record_id in absent:
+            # Its import is under way. If sync ever brings the commit, it brings the record too.
+            record = None
         yield Entry(event=stored, record=record)
 
 
@@ -138,19 +154,15 @@ def _set_likenesses(store: Writer, ids: list[str]) -> None:
 
 
 def _require_absent(reader: Reader, textless: Collection[str]) -> None:
-    if lost := set(textless) - _absent(reader, textless):
+    if lost := set(textless) - _absent(reader, textless).keys():
         raise _changed(min(lost))
 
 
-def _absent(reader: Reader, ids: Collection[str]) -> set[str]:
+def _absent(reader: Reader, ids: Collection[str]) -> dict[str, Status]:
     """By their events. The index only says where to look, so that it cannot drop a text."""
     listed = [i for i, standing in reader.standings(ids).items() if standing.status in ABSENT]
     standings = fold(history(reader, listed)) if listed else {}
-    return {i for i in listed if i in standings and standings[i].status in ABSENT}
-
-
-def _written_by(event: Event | None) -> str:
-    return event.change.record or "" if event and event.change.action is Action.WRITE else ""
+    return {i: s.status for i in listed if (s := standings.get(i)) and s.status in ABSENT}
 
 
 def _changed(record_id: str) -> UnsoundError:

@@ -10,18 +10,21 @@ from contextlib import closing
 from datetime import datetime
 
 from onrecord.backup import new_vault, signed_heads, sources
-from onrecord.backup.copying import Chains, UnsoundError, write_items
+from onrecord.backup.copying import Chains, UnsoundError, list_all, write_items
 from onrecord.backup.hindsight import Hindsight, Since
 from onrecord.backup.manifest import Manifest, Memory, damaged
 from onrecord.model.errors import InputError
-from onrecord.model.keys import Key
+from onrecord.model.events import Role
+from onrecord.model.keys import Key, replica_named
 from onrecord.model.value import Value
 from onrecord.store import folder
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import forgetting
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.ledger import key_checks, keys
+from onrecord.vault.ledger.checking import decode_event
 from onrecord.vault.ledger.declarations import declare
+from onrecord.vault.ledger.outlook import RELAYS
 from onrecord.vault.ledger.transaction import Transaction
 
 
@@ -96,20 +99,30 @@ class _Restore:
             try:
                 write_items(transaction, self._source.items(memory), chains)
                 signed_heads.check(memory, chains, transaction.store)
+                self._declare_anew(transaction, since.signer)
+                list_all(transaction.store, chains)
             except UnsoundError as fault:
                 raise damaged(self._source.path, fault) from None
-            self._settle_trust(transaction, since.revoked)
+            self._revoke(transaction, since.revoked)
             forgotten = self._forget(transaction, since, chains.with_text)
-            declare(transaction, new_vault.TOPIC, self._source.manifest.digest, since.signer.id)
         signed_heads.keep(self._context, memory)
         self._records += len(chains.with_text) - forgotten
         self._forgotten += forgotten
 
-    def _settle_trust(self, transaction: Transaction, revoked: dict[str, Key]) -> None:
-        """`verify` holds the keys to what this vault has declared, so it declares them anew."""
-        enrolled = transaction.store.foreign.keys()
-        for key in enrolled.values():
+    def _declare_anew(self, transaction: Transaction, signer: Key) -> None:
+        """Of keys and relays, a vault heeds only what its own sealed chain declares."""
+        store, context = transaction.store, self._context
+        declare(transaction, new_vault.TOPIC, self._source.manifest.digest, signer.id)
+        for key in store.foreign.keys().values():
             declare(transaction, key_checks.TOPIC, key.id, key_checks.as_declared(key))
+        for stored in store.events_naming([RELAYS], (Role.TOPIC,)):
+            if stored.replica == replica_named(signer.id) and (event := decode_event(stored)):
+                declare(transaction, RELAYS, event.change.name, event.change.value)
+        if transaction.appended:
+            context.checkpoints.seal(store, 0, transaction.appended, context.key)
+
+    def _revoke(self, transaction: Transaction, revoked: dict[str, Key]) -> None:
+        enrolled = transaction.store.foreign.keys()
         for key in revoked.values():
             if key.id not in enrolled or not enrolled[key.id].revoked:
                 self._quarantined += keys.revoke_within(transaction, key)

@@ -3,17 +3,14 @@
 A backup is signed, so taking one must not vouch for a ledger that its checkpoints contradict.
 """
 
-import os
-
 from onrecord.backup.copying import Chains, UnsoundError
 from onrecord.backup.manifest import Head, Memory
-from onrecord.model.digests import name_for
 from onrecord.model.display import short
 from onrecord.model.events import StoredEvent
-from onrecord.store.files import FOLDER_MODE, file_errors, locked, read_file, replace_file
+from onrecord.store.files import file_errors, locked, read_file
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checkpoints import CHECKPOINT_FOLDER, UNSIGNED, Checkpoint
+from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint
 
 # Each with its text as it was signed.
 Signed = dict[Checkpoint, str]
@@ -50,15 +47,9 @@ def check(memory: Memory, chains: Chains, reader: Reader) -> None:
 
 
 def keep(context: Context, memory: Memory) -> None:
-    """One that is behind its chain would make `verify` take the rest for forged."""
-    folder = os.path.join(context.folder, CHECKPOINT_FOLDER)
-    with file_errors(folder), locked(context.folder):
-        os.makedirs(folder, FOLDER_MODE, exist_ok=True)
-        for head in memory.heads:
-            checkpoint = Checkpoint.read((head.checkpoint or "").encode())
-            if head.checkpoint and checkpoint and checkpoint.position == head.position:
-                name = f"restored-{name_for(memory.principal, head.replica)}.json"
-                replace_file(os.path.join(folder, name), head.checkpoint)
+    for text in filter(None, (head.checkpoint for head in memory.heads)):
+        if checkpoint := Checkpoint.read(text.encode()):
+            context.checkpoints.keep(context.store, checkpoint, text)
 
 
 def _head(head: StoredEvent, signed: Signed, own_replica: str) -> Head:

@@ -42,7 +42,7 @@ def check_remote(remote: str, config: str) -> str | None:
 def _check_options(options: Mapping[str, str], config: str) -> None:
     table, kind = _backends(), options.get("type")
     if kind not in (known := sorted([*table["credentials"], *table["wrappers"]])):
-        raise _mistake(config, f"has a type of remote that sync does not use. Use one of {known}")
+        raise _mistake(config, f"gives the remote the type {kind!r}. Use {', '.join(known)}")
     given = {name for name, value in options.items() if value.lower() not in _UNSET}
     # rclone notes these two itself, and they run on the server.
     for name in sorted(given - {"md5sum_command", "sha1sum_command"}):
