@@ -1,12 +1,19 @@
-"""A real console on a loopback port, and a real browser to look at it."""
+"""The console without a socket, or on a loopback port with a real browser to look at it."""
 
+import re
 import shutil
 import threading
 from contextlib import contextmanager
+from urllib.parse import quote
 
-from playwright.sync_api import sync_playwright
+from starlette.routing import Mount, Router
+from starlette.testclient import TestClient
 
+from onrecord.console.access import Access, Visitor, credential
+from onrecord.console.app import create_app
 from onrecord.console.local import LocalConsole
+
+ORIGIN = "https://memory.example"
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -26,6 +33,8 @@ def find_chromium():
 
 @contextmanager
 def chromium(home):
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=find_chromium(),
@@ -46,3 +55,66 @@ def serving(vault, principal, workspace=None):
     finally:
         console.stop()
         thread.join(60)
+
+
+class Pages:
+    """The app as a team server would mount it, without a socket. A principal's token is made up."""
+
+    def __init__(self, vault, **access):
+        settings = {
+            "authenticate": _by_token,
+            "sign_in": lambda token: token if token.startswith("token-") else None,
+            "hosts": ["memory.example"],
+        }
+        app = Router([Mount("/team/console", create_app(vault, Access(**settings | access)))])
+        self.client = TestClient(app, base_url=f"{ORIGIN}/team/console")
+        self.token = ""
+
+    def sign_in(self, principal):
+        self.token = re.search(r'name="token" value="(\w+)"', self._login(principal).text)[1]
+        return self
+
+    def get(self, path, status=200, **query):
+        response = self.client.get(path, params=query or None)
+        assert response.status_code == status, response.text
+        return response.text
+
+    def post(self, path, status=200, **form):
+        data = {"token": self.token, **form}
+        response = self.client.post(path, data=data, headers={"Origin": ORIGIN})
+        assert response.status_code == status, response.text
+        return response.text
+
+    def _login(self, principal):
+        data = {"code": f"token-{principal}"}
+        return self.client.post("/login", data=data, headers={"Origin": ORIGIN})
+
+
+def _by_token(request):
+    token = credential(request)
+    return Visitor(principal=token.removeprefix("token-"), secret=token) if token else None
+
+
+def seen_in(preview):
+    return re.search(r'name="seen" value="(\w+)"', preview)[1]
+
+
+def plant_everywhere(vault, text):
+    """Puts `text` in every free field that a page shows, and gives those pages' paths."""
+    owner, agent = vault.owner("ana"), vault.session("ana", agent="browser")
+    labels = {"subject": text, "origin": text, "thread": text, "provenance": {"task_ref": text}}
+    fact = owner.tell(f"{text} Plums are blue.", pinned=True, **labels).id
+    held = agent.remember(f"{text} Plums are red.", source="web", **labels).id
+    old = agent.remember(f"{text} The plum order is still pending.", at="2020-01-01").id
+    agent.remember(f"{text} So plums are purple.", derived_from=[fact])
+    agent.request_forget(old)
+    return [
+        "/",
+        "/stale",
+        *(f"/review?tray={tray}" for tray in ("held", "requests", "unvouched")),
+        *(f"/memory?q={quote(text)}+plums&for={view}" for view in ("", "answer", "act")),
+        f"/records/{fact}",
+        f"/records/{held}",
+        f"/receipts/{agent.recall('plums').receipt_id}",
+        f"/forget?by=origin&source={quote(text)}",
+    ]

@@ -11,6 +11,7 @@ from onrecord.model.rights import EVERY
 from onrecord.model.value import Value
 from onrecord.state.freshness import Aged, aged_claims
 from onrecord.state.scanning import Finding, scan
+from onrecord.sync import health as sync_health
 from onrecord.vault.desk import ageing, browsing, health
 from onrecord.vault.desk.access import access_table
 from onrecord.vault.desk.pages import PAGE
@@ -49,7 +50,7 @@ def show(visit: Visit) -> Response:
         pack_count=len(packs),
         packs_shown=_PACKS_SHOWN,
         ledger=health.ledger_health(owner),
-        sync=None,
+        sync=sync_health.status(owner),
     )
 
 

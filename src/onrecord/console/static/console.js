@@ -63,7 +63,10 @@ function setUpQueue(form, position) {
     if (event.target === all) ticks.forEach((tick) => (tick.checked = all.checked));
     count();
   });
-  form.addEventListener("submit", (event) => (sent ? event.preventDefault() : (sent = true)));
+  form.addEventListener("submit", (event) => {
+    if (sent) event.preventDefault();
+    sent ||= event.submitter.name === "decision";
+  });
   addEventListener("pageshow", () => {
     sent = false;
     count();
