@@ -48,8 +48,10 @@ def fill(vault, records):
     vault.session("me", agent="chat").remember_many(notes(4 * share))
     browser = vault.session("me", agent="browser")
     browser.remember_many(notes(2 * share, source="web", origin="https://bad.example/page"))
-    owner.tell("Invoices go to billing@acme.example.", subject="invoices")
-    browser.remember_many({"text": language.text(1), "subject": "invoices"} for _ in range(share))
+    subjects = [f"setting {n}" for n in range(share // 10)]
+    for subject in subjects:
+        owner.tell(language.text(1), subject=subject)
+    browser.remember_many({"text": language.text(1), "subject": s} for s in subjects * 10)
     log_reads(vault, root, records)
 
 

@@ -11,6 +11,7 @@ from fake_credentials import fake
 from onrecord.console.pages import forgetting
 from onrecord.vault.desk import ageing
 from support import files_holding, tamper
+from sync_support import Devices, pair, settle
 
 LAST_PAGES = {"relatives": 6, "events": 10, "reads": 10}
 BAD = {"source": "web", "origin": "https://pay.bad.example/a?b=c&d"}
@@ -200,3 +201,22 @@ def test_only_a_local_console_reads_this_machines_files(pages, vault, tmp_path, 
     remote = pages.get("/") + pages.get("/stale") + pages.post("/verify", 404)
     assert "thesis" not in remote
     assert str(tmp_path) not in remote
+
+
+def test_sync_health_and_a_pin_that_travels(tmp_path):
+    with Devices(tmp_path) as device:
+        laptop, desktop = device("laptop"), device("desktop")
+        pair(laptop, desktop)
+        plums, pears = laptop.tell("Plums are blue."), laptop.tell("Pears are green.")
+        pages = Pages(laptop.vault, local=True).sign_in("ana")
+        assert "<dt>To send</dt><dd>0 events" not in pages.get("/")
+        pages.post(f"/records/{pears}/pin", pinned="yes")
+        settle(laptop, desktop)
+        assert desktop.owner.get(pears).pinned
+        rivals = [
+            d.owner.revise(plums, f"Plums are {d.folder.name}.").id for d in (laptop, desktop)
+        ]
+        settle(laptop, desktop)
+        page = pages.get("/")
+        assert "<dt>To send</dt><dd>0 events" in page
+        assert all(rival in page.partition("on two devices")[2] for rival in rivals)
