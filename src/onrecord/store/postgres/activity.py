@@ -1,0 +1,148 @@
+"""Session scratch and the read audit. Nothing here takes a principal's lock."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from onrecord.model.canonical import timestamp
+from onrecord.model.records import OWNER
+from onrecord.model.results import AuditEntry
+from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.store import activity_rows
+from onrecord.store.activity_rows import LATEST, READ, SCRATCH
+from onrecord.store.marks import Exposure
+from onrecord.store.postgres.database import CHANGE, Database, Scope
+from onrecord.store.postgres.erasing import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
+
+_SESSION = "principal = $1 AND session = $2"
+_READS = f"SELECT {READ} FROM reads WHERE principal = $1"
+
+
+class PostgresActivity:
+    """Exposure is a column, which every server sees.
+
+    Local hooks must be able to expose a session while the database is out of reach. So a session
+    that they have opened (`hooked`) is clean only while its mark is on their host as well.
+    """
+
+    def __init__(self, database: Database, eraser: Eraser, marks: Exposure, hooked: bool) -> None:
+        self._database = database
+        self._eraser = eraser
+        self._marks = marks
+        self._hooked = hooked
+
+    def open_session(
+        self, principal: str, session: str, state: SessionState, now: datetime
+    ) -> None:
+        with self._database.changing(principal, durable=self._hooked) as scope:
+            is_new = scope.value(
+                """INSERT INTO sessions VALUES ($1, $2, $3, $4, $5, $6)
+                   ON CONFLICT (principal, session)
+                   DO UPDATE SET opened_at = $4, marked = sessions.marked OR $6 RETURNING xmax = 0""",
+                *(session, state.watched, timestamp(now), state.exposed, self._hooked),
+            )
+            if is_new and self._hooked:
+                (self._marks.expose if state.exposed else self._marks.begin)(principal, session)
+
+    def session(self, principal: str, session: str, since: datetime) -> SessionState | None:
+        with self._database.reading(principal) as scope:
+            sql = f"SELECT watched, exposed, marked FROM sessions WHERE {_SESSION}"
+            if not (found := scope.rows(sql, session)):
+                return None
+            scratch = {}
+            for table, (columns, read) in SCRATCH.items():
+                latest = scope.rows(
+                    f"""SELECT {columns} FROM {table} WHERE {_SESSION} AND at > $3
+                        ORDER BY at DESC, n DESC LIMIT {LATEST}""",
+                    *(session, timestamp(since)),
+                )
+                scratch[table] = tuple(map(read, reversed(latest)))
+        [(watched, exposed, marked)] = found
+        exposed = exposed or (marked and self._marks.is_exposed(principal, session))
+        return SessionState(watched=watched, exposed=exposed, **scratch)
+
+    def unwatch(self, principal: str, session: str) -> None:
+        with self._database.changing(principal) as scope:
+            scope.rows(f"UPDATE sessions SET watched = false WHERE {_SESSION} AND watched", session)
+
+    def expose(self, principal: str, session: str) -> None:
+        self._marks.expose(principal, session)
+        with self._database.changing(principal) as scope:
+            sql = f"UPDATE sessions SET exposed = true WHERE {_SESSION} AND NOT exposed"
+            scope.rows(sql, session)
+
+    def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None:
+        self._add(principal, "prompts", session, timestamp(now), prompt.long, prompt.text)
+
+    def add_sighting(self, principal: str, session: str, sighting: Sighting, now: datetime) -> None:
+        seen = (sighting.source, sighting.origin, sighting.fingerprints)
+        self._add(principal, "sightings", session, timestamp(now), *seen)
+
+    def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+        erased = 0
+        with self._database.changing(principal) as scope:
+            for table, (columns, read) in SCRATCH.items():
+                kept = scope.rows(f"SELECT n, {columns} FROM {table} WHERE principal = $1")
+                if chosen := [row[0] for row in kept if doomed(read(row[1:]))]:
+                    erased += _erase(scope, table, "n = ANY ($2::bigint[])", chosen)
+            # Scratch that was deleted lately, and awaits its rewrite, may have said the same.
+            waiting = scope.connection.rows("SELECT relation FROM erasures WHERE due > now()")
+            note_erasure(scope, {table for (table,) in waiting})
+        self._eraser.expect()
+        return erased
+
+    def end_session(self, principal: str, session: str) -> None:
+        with self._database.changing(principal) as scope:
+            for table in SCRATCH:
+                _erase(scope, table, "session = $2", session)
+
+    def expire(self, scratch_before: datetime, sessions_before: datetime) -> None:
+        with self._database.housekeeping(CHANGE) as connection:
+            idle = connection.rows(
+                """WITH heard AS (DELETE FROM prompts WHERE at <= $1 RETURNING 'prompts'),
+                       seen AS (DELETE FROM sightings WHERE at <= $1 RETURNING 'sightings'),
+                       noted AS (INSERT INTO erasures (relation, due)
+                           SELECT *, now() + $3::bigint * interval '1 second'
+                           FROM (TABLE heard UNION TABLE seen) changed)
+                   DELETE FROM sessions WHERE opened_at <= $2 RETURNING principal, session""",
+                *(timestamp(scratch_before), timestamp(sessions_before), SCRATCH_DELAY_SECONDS),
+            )
+            for principal, session in idle:
+                self._marks.expose(principal, session)
+
+    def log_read(self, principal: str, entry: AuditEntry) -> None:
+        self._add(principal, "reads", *activity_rows.of_read(entry))
+
+    def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
+        with self._database.reading(principal) as scope:
+            found = scope.rows(f"{_READS} AND receipt = $2 ORDER BY n DESC LIMIT 1", receipt_id)
+        return activity_rows.read(found[0]) if found else None
+
+    def reads(
+        self,
+        principal: str,
+        limit: int,
+        actor: str | None,
+        record_id: str | None,
+        *,
+        offset: int = 0,
+        agents_only: bool = False,
+    ) -> list[AuditEntry]:
+        with self._database.reading(principal) as scope:
+            found = scope.rows(
+                f"""{_READS} AND actor = coalesce($2, actor) AND actor IS DISTINCT FROM $3
+                        AND strpos(records || ' ' || withheld, $4) > 0
+                    ORDER BY n DESC LIMIT $5 OFFSET $6""",
+                *(actor, OWNER if agents_only else None, record_id or "", limit, offset),
+            )
+        return list(map(activity_rows.read, found))
+
+    def _add(self, principal: str, table: str, *values: object) -> None:
+        places = ", ".join(f"${number}" for number in range(1, len(values) + 2))
+        with self._database.changing(principal, durable=False) as scope:
+            scope.rows(f"INSERT INTO {table} VALUES (DEFAULT, {places})", *values)
+
+
+def _erase(scope: Scope, table: str, condition: str, value: object) -> int:
+    gone = scope.rows(f"DELETE FROM {table} WHERE principal = $1 AND {condition} RETURNING 1", value)
+    note_erasure(scope, [table] if gone else [], SCRATCH_DELAY_SECONDS)
+    return len(gone)

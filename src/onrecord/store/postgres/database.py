@@ -1,0 +1,176 @@
+"""Transactions, each bound to one principal, and the locks that hold across processes."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import Any
+from weakref import WeakValueDictionary
+
+from onrecord.model.digests import name_for
+from onrecord.model.errors import StoreError
+from onrecord.store.postgres import schema
+from onrecord.store.postgres.connection import Connection, Row, literal
+from onrecord.store.postgres.migrating import migrate
+from onrecord.store.postgres.pool import Pool
+from onrecord.store.urls import DatabaseUrl
+
+SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# Each statement sees all that was committed before the lock was granted.
+CHANGE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+EVERYONE = "SET LOCAL onrecord.everyone = 'on'"
+
+
+class Scope:
+    """One principal's transaction. In its SQL, `$1` is the principal and `_#` is their shard."""
+
+    def __init__(self, connection: Connection, principal: str) -> None:
+        self.connection = connection
+        self.principal = principal
+        self._shard = f"_{schema.shard_of(principal)}"
+        self._sought = ""
+
+    def rows(self, sql: str, *values: object) -> list[Row]:
+        return self.connection.rows(self.sharded(sql), self.principal, *values)
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def value(self, sql: str, *values: object) -> Any:
+        return next(iter(self.column(sql, *values)), None)
+
+    def seek(self, codes: Sequence[str] = ()) -> None:
+        """From now on, `terms_#` has only the rows with any of these codes. With none, all."""
+        if (sought := "|".join(codes)) != self._sought:
+            self.connection.rows("SELECT set_config('onrecord.sought', $1, true)", sought)
+            self._sought = sought
+
+    def sharded(self, sql: str) -> str:
+        return sql.replace("_#", self._shard)
+
+
+class Database:
+    """Safe to share between threads: each transaction has a connection to itself."""
+
+    def __init__(self, url: DatabaseUrl, patience: float, *, create: bool = True) -> None:
+        self.url = url
+        self._patience = patience
+        self.pool = Pool(self._confined, patience)
+        self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._queues_lock = threading.Lock()
+        self._relied_on: dict[Connection, int] = {}
+        connection = self.unconfined()
+        try:
+            migrate(connection, url, create=create)
+            connection.confine()
+            [row] = connection.rows("SELECT id, index_key FROM vault")
+        except BaseException:
+            connection.close()
+            raise
+        self.vault_id: str = row[0]
+        self.index_key: bytes = row[1]
+        self.pool.give_back(connection)
+
+    def unconfined(self) -> Connection:
+        """As the URL's own user, for changes to the tables themselves. Close it."""
+        return Connection(self.url, self._patience)
+
+    def value(self, sql: str) -> Any:
+        """Of one statement, on what belongs to no principal."""
+        with self.pool.starting(sql) as (_, value):
+            return value
+
+    def reading(self, principal: str) -> AbstractContextManager[Scope]:
+        return self._transaction(principal, SNAPSHOT)
+
+    def changing(self, principal: str, *, durable: bool = True) -> AbstractContextManager[Scope]:
+        """Without the principal's lock. Without `durable`, a crash may undo it."""
+        hurried = "" if durable else "; SET LOCAL synchronous_commit = off"
+        return self._transaction(principal, CHANGE + hurried)
+
+    @contextmanager
+    def writing(self, principal: str, *, wait: bool) -> Iterator[Scope]:
+        """With the principal's lock, and nobody else's."""
+        self._require_locks()
+        key = _lock_key("chain", principal)
+        lock = f"pg_advisory_xact_lock({key})" if wait else f"pg_try_advisory_xact_lock({key})"
+        opening = f"{CHANGE}; {_bound_to(principal)}; SELECT id FROM vault, {lock} got"
+        with (
+            self._first_in_queue(principal, wait),
+            self.pool.starting(opening if wait else f"{opening} WHERE got") as (connection, found),
+        ):
+            if found is None:
+                raise self._busy()
+            if found != self.vault_id:
+                raise StoreError("closed", f"{self.url} now holds another vault. Open it again.")
+            yield Scope(connection, principal)
+            connection.commit()
+
+    @contextmanager
+    def housekeeping(self, begin: str = SNAPSHOT) -> Iterator[Connection]:
+        """The one way past row security, for work that is about all principals."""
+        with self.pool.starting(f"{begin}; {EVERYONE}") as (connection, _):
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def held_alone(self, name: str, patience: float) -> Iterator[bool]:
+        """Whether the lock was got within so many seconds. A crash releases it."""
+        key = _lock_key("job", name)
+        with closing(Connection(self.url, patience)) as connection:
+            try:
+                connection.script(f"SET idle_session_timeout = 0; SELECT pg_advisory_lock({key})")
+                self._relied_on[connection] = threading.get_ident()
+            except StoreError as error:
+                if error.code != "busy":
+                    raise
+            try:
+                yield connection in self._relied_on
+            finally:
+                self._relied_on.pop(connection, None)
+
+    def close(self) -> None:
+        self.pool.close()
+
+    def _confined(self) -> Connection:
+        connection = self.unconfined()
+        try:
+            connection.confine()
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    @contextmanager
+    def _transaction(self, principal: str, begin: str) -> Iterator[Scope]:
+        with self.pool.starting(f"{begin}; {_bound_to(principal)}") as (connection, _):
+            yield Scope(connection, principal)
+            connection.commit()
+
+    @contextmanager
+    def _first_in_queue(self, principal: str, wait: bool) -> Iterator[None]:
+        """Threads queue here, so that one busy principal cannot fill the pool with waiters."""
+        with self._queues_lock:
+            queue = self._queues.setdefault(principal, threading.Lock())
+        if not queue.acquire(timeout=self._patience if wait else 0):
+            raise self._busy()
+        try:
+            yield
+        finally:
+            queue.release()
+
+    def _require_locks(self) -> None:
+        """A lock goes with its connection, and then the work that it guarded must stop."""
+        for connection, thread in self._relied_on.copy().items():
+            if thread == threading.get_ident():
+                connection.script("SELECT")
+
+    def _busy(self) -> StoreError:
+        return StoreError("busy", f"Another writer is holding this memory in {self.url}. Try again.")
+
+
+def _bound_to(principal: str) -> str:
+    return f"SELECT set_config('onrecord.principal', {literal(principal)}, true)"
+
+
+def _lock_key(kind: str, name: str) -> int:
+    return int(name_for("onrecord", kind, name)[:15], 16)

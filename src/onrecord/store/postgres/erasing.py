@@ -1,0 +1,95 @@
+"""Removes erased rows from PostgreSQL's files.
+
+DELETE leaves a row in its page, and VACUUM only marks its space as free. So the table is rewritten,
+with its TOAST table and its indexes, once no transaction can still see the row.
+"""
+
+import time
+from collections.abc import Collection
+from contextlib import closing
+
+from psycopg import sql
+
+from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.database import Database, Scope
+
+# Sessions end all the time, and one rewrite can serve many of them.
+SCRATCH_DELAY_SECONDS = 300
+
+_ANY_DUE = "SELECT min(due) <= now() FROM erasures"
+# The age of the oldest transaction whose deletions something here can still see past.
+_HORIZON = """SELECT greatest(
+    (SELECT max(greatest(age(backend_xmin), age(backend_xid))) FROM pg_stat_activity
+        WHERE datid IS NULL OR datname = current_database()),
+    (SELECT max(age(xmin)) FROM pg_replication_slots),
+    (SELECT max(age(transaction)) FROM pg_prepared_xacts))"""
+_DUE = f"""SELECT relation, array_agg(transaction::text),
+        min(age(transaction::xid)) > coalesce(({_HORIZON}), -1)
+    FROM erasures GROUP BY relation HAVING min(due) <= now()"""
+_LOCK = int.from_bytes(b"onrErase")
+# While a rewrite waits for its table, everyone else who wants that table waits behind it.
+_LOCK_WAIT = "250ms"
+_READERS_END_WITHIN_SECONDS = 0.5
+_POLL_SECONDS = 0.02
+_PAUSE_SECONDS = 2.0
+
+
+def note_erasure(scope: Scope, tables: Collection[str], delay: int = 0) -> None:
+    """In the erasing transaction itself, so that a crash cannot leave the job forgotten."""
+    if tables:
+        scope.connection.rows(
+            """INSERT INTO erasures (relation, due)
+               SELECT unnest($1::text[]), now() + $2::bigint * interval '1 second'""",
+            *(list(map(scope.sharded, tables)), delay),
+        )
+
+
+class Eraser:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._next_try = 0.0
+        self._expected = False
+
+    def expect(self) -> None:
+        """This process has just erased something, and someone awaits the result."""
+        self._expected = True
+
+    def is_finished(self) -> bool:
+        return not self._database.value(_ANY_DUE)
+
+    def finish(self) -> bool:
+        expected, self._expected = self._expected, False
+        if self.is_finished():
+            return True
+        if not expected and time.monotonic() < self._next_try:
+            return False
+        self._next_try = time.monotonic() + _PAUSE_SECONDS
+        deadline = time.monotonic() + _READERS_END_WITHIN_SECONDS * expected
+        with closing(self._database.unconfined()) as connection:
+            connection.script(f"SET lock_timeout = '{_LOCK_WAIT}'; SET statement_timeout = 0")
+            while not (finished := _rewrite_due(connection)) and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+        if finished:
+            self._next_try = 0.0
+        return finished
+
+
+def _rewrite_due(connection: Connection) -> bool:
+    if not connection.script(f"SELECT pg_try_advisory_lock({_LOCK})"):
+        return False
+    for table, transactions, unseen in connection.rows(_DUE):
+        if unseen and _rewrite(connection, table):
+            connection.rows(
+                "DELETE FROM erasures WHERE relation = $1 AND transaction::text = ANY ($2::text[])",
+                *(table, transactions),
+            )
+    return not connection.script(_ANY_DUE)
+
+
+def _rewrite(connection: Connection, table: str) -> bool:
+    """For a user who does not own the table, VACUUM does nothing and reports no error."""
+    name = sql.Identifier("onrecord", table).as_string()
+    file = "SELECT pg_relation_filenode($1::text::regclass)"
+    before = connection.rows(file, name)
+    connection.script(f"VACUUM FULL {name}")
+    return connection.rows(file, name) != before

@@ -1,0 +1,68 @@
+"""Turns the driver's errors into ours. Its own words may quote a password or a row, so they go."""
+
+import psycopg
+
+from onrecord.model.errors import InputError, OnrecordError, StoreError
+from onrecord.store.urls import DatabaseUrl, invalid_url
+
+UNAVAILABLE = "unavailable"
+
+_LOST = (UNAVAILABLE, "The connection to {url} was lost. Try again.")
+_BUSY = ("busy", "Another process is holding {url}. Try again.")
+_DAMAGED = (
+    "damaged",
+    "{url} is damaged (SQLSTATE {state}). Try `onrecord verify --repair`, or else restore it.",
+)
+# By SQLSTATE, or by its class.
+_BY_STATE = {
+    "08": _LOST,
+    "57": _LOST,
+    "40": _BUSY,
+    "53": _BUSY,
+    "55P03": _BUSY,
+    "57014": _BUSY,
+    "53100": ("disk_full", "The disk that holds {url} is full. Free some space and retry."),
+    "58": ("io_error", "The disk failed under {url}. See the server's log, and retry."),
+    "25006": ("read_only", "{url} is a standby, or is read-only. Use the primary server."),
+    "42501": ("access_denied", "That user may not change {url}. Use the database's owner."),
+}
+# libpq gives no SQLSTATE for a failure to connect.
+_BY_WORDS = {
+    ("authentication failed", "no password supplied", "pg_hba.conf", 'role "', "permission den"): (
+        "access_denied",
+        "{url} refused the login. Check the user, the password and pg_hba.conf.",
+    ),
+    ("does not support SSL", "certificate"): (
+        "access_denied",
+        "No TLS connection to {url} could be made. Check sslmode and the certificates.",
+    ),
+    ('database "',): ("no_database", "{url} does not exist. Create it with `createdb`."),
+}
+
+
+def failure(error: psycopg.Error, url: DatabaseUrl) -> OnrecordError:
+    state = error.sqlstate or ""
+    if isinstance(error, psycopg.DataError) and not state:
+        return InputError("invalid_text", "PostgreSQL cannot hold a NUL character. Remove it.")
+    code, message = _BY_STATE.get(state) or _BY_STATE.get(state[:2], _DAMAGED if state else _LOST)
+    return StoreError(code, message.format(url=url, state=state))
+
+
+def refusal(error: Exception, url: DatabaseUrl) -> OnrecordError:
+    """Why no connection was made."""
+    said = str(error)
+    if not isinstance(error, psycopg.OperationalError) or "invalid " in said:
+        return invalid_url()
+    # Of a server with no room, the message names a role or a database too.
+    for words, (code, message) in () if "too many" in said else _BY_WORDS.items():
+        if any(word in said for word in words):
+            return StoreError(code, message.format(url=url))
+    return StoreError(UNAVAILABLE, f"{url} does not answer. Check that it is running, and retry.")
+
+
+def unknown_fate(url: DatabaseUrl) -> StoreError:
+    return StoreError(
+        UNAVAILABLE,
+        f"The connection to {url} was lost during a commit, so the change may or may not have "
+        "been saved. Try again.",
+    )

@@ -1,0 +1,29 @@
+"""Checks that the triggers and policies are still in force."""
+
+from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.schema import SHARDS
+
+_TRIGGERS = {
+    *((table, "guard") for table in ("events", "records", "reads", "keys")),
+    *((f"contents_{shard}", "guard") for shard in range(SHARDS)),
+    *(("catalog", f"tally_{when}") for when in ("insert", "before", "after")),
+    ("keys", "stay_revoked"),
+}
+_OURS = "relnamespace = 'onrecord'::regnamespace"
+_ENABLED = f"""SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
+    WHERE {_OURS} AND tgenabled IN ('O', 'A')"""
+# Permissive policies add up, so a second one opens the table.
+_OPEN = f"""SELECT relname::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+    WHERE {_OURS} AND relkind = 'r' AND attname = 'principal' AND NOT (
+        relrowsecurity AND relforcerowsecurity AND ARRAY[true] = ARRAY(
+            SELECT pg_get_expr(polqual, polrelid) LIKE '((principal = current_setting(%'
+            FROM pg_policy WHERE polrelid = c.oid AND polpermissive))
+    ORDER BY 1"""
+
+
+def faults(connection: Connection) -> list[str]:
+    lacking = sorted(_TRIGGERS - set(connection.rows(_ENABLED)))
+    return [
+        *(f"{table}: the trigger {name} is missing or disabled" for table, name in lacking),
+        *(f"{table}: row security is off or altered" for (table,) in connection.rows(_OPEN)),
+    ]

@@ -1,0 +1,72 @@
+"""Holds new rows back, and inserts them into all their tables in one round trip."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from onrecord.store import rows
+from onrecord.store.postgres.connection import Connection, Row
+from onrecord.store.postgres.database import Scope
+
+_COLUMNS = {
+    table: columns.split(", ")
+    for table, columns in {
+        "events": "n, replica, position, hash, event",
+        "mentions": "record, role, event",
+        "records": "n, id, envelope",
+        "contents_#": "record, text, subject, origin, thread, provenance, attachments, salt",
+        "catalog": f"record, {rows.STANDING}, {rows.LISTING}, tick",
+        "terms_#": "record, codes",
+    }.items()
+}
+_MOST_HELD = 2_000
+_FEWEST_DRAWN, _MOST_DRAWN = 2, 512
+
+
+class Inserts(Scope):
+    """Any other statement sees the rows as if they had been inserted at once."""
+
+    def __init__(self, connection: Connection, principal: str) -> None:
+        super().__init__(connection, principal)
+        self._held: dict[str, list[Mapping[str, object]]] = {}
+        self._numbers: list[int] = []
+        self._drawn = _FEWEST_DRAWN
+
+    def number(self) -> int:
+        """Greater than any that this principal has had."""
+        if not self._numbers:
+            sql = "SELECT nextval('numbers') FROM generate_series(1, $1::bigint) ORDER BY 1 DESC"
+            self._numbers = [number for (number,) in self.connection.rows(sql, self._drawn)]
+            self._drawn = min(self._drawn * 8, _MOST_DRAWN)
+        return self._numbers.pop()
+
+    def add(self, table: str, *values: object) -> None:
+        row = dict(zip(_COLUMNS[table], values, strict=True), principal=self.principal)
+        self._held.setdefault(table, []).append(row)
+        if len(self._held[table]) >= _MOST_HELD:
+            self.flush()
+
+    def rows(self, sql: str, *values: object) -> list[Row]:
+        self.flush()
+        return super().rows(sql, *values)
+
+    def flush(self) -> None:
+        held, self._held = self._held, {}
+        if held:
+            insert(self.connection, {self.sharded(t): held[t] for t in _COLUMNS if t in held})
+
+
+def insert(connection: Connection, tables: Mapping[str, Sequence[Mapping[str, object]]]) -> None:
+    """Row security does not allow COPY, and JSON is the next quickest way in."""
+    steps = []
+    for number, (table, new) in enumerate(tables.items(), start=1):
+        columns = ", ".join(new[0])
+        steps.append(
+            f"""step{number} AS (INSERT INTO {table} ({columns})
+                SELECT {columns} FROM json_populate_recordset(NULL::{table}, ${number}::json))"""
+        )
+    encoded = (json.dumps(new, ensure_ascii=False, default=_bytea) for new in tables.values())
+    connection.rows(f"WITH {', '.join(steps)} SELECT 1", *encoded)
+
+
+def _bytea(data: bytes) -> str:
+    return f"\\x{data.hex()}"

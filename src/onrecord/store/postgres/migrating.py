@@ -1,0 +1,63 @@
+"""Brings a database to the current format, all in one transaction."""
+
+import os
+
+from onrecord.model.errors import InputError, StoreError
+from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.schema import migrations
+from onrecord.store.urls import DatabaseUrl
+
+_LOCK = int.from_bytes(b"onrecord")
+
+
+def migrate(connection: Connection, url: DatabaseUrl, *, create: bool) -> None:
+    steps = migrations()
+    if (found := _format(connection, url)) == len(steps):
+        return
+    if not found and not create:
+        raise InputError("no_vault", f"There is no vault in {url}. Check the URL.")
+    connection.script(f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_LOCK})")
+    _require_pgvector(connection, url)
+    for number, step in list(enumerate(steps, start=1))[_format(connection, url) :]:
+        connection.script(step)
+        if number == 1:
+            new = (os.urandom(16).hex(), os.urandom(32))
+            connection.rows("INSERT INTO vault (format, id, index_key) VALUES (1, $1, $2)", *new)
+        connection.rows("UPDATE vault SET format = $1", number)
+    connection.commit()
+
+
+def _format(connection: Connection, url: DatabaseUrl) -> int:
+    tables = connection.script(
+        """SELECT array_agg(relname::text) FROM pg_class c JOIN pg_namespace n
+           ON n.oid = relnamespace WHERE nspname = 'onrecord' AND relkind = 'r'"""
+    )
+    if not tables:
+        return 0
+    number = "vault" in tables and connection.script("SELECT format FROM onrecord.vault")
+    if not number:
+        raise StoreError(
+            "not_a_vault", f"The schema onrecord in {url} is not a vault. Choose another database."
+        )
+    if number > len(migrations()):
+        raise StoreError(
+            "newer_format",
+            f"{url} has format {number}, which is newer than this version of onrecord knows "
+            f"({len(migrations())}). Upgrade onrecord.",
+        )
+    return int(number)
+
+
+def _require_pgvector(connection: Connection, url: DatabaseUrl) -> None:
+    lacking = StoreError(
+        "no_pgvector",
+        f"{url} needs pgvector 0.7 or later. Install it on the server, and have a superuser run "
+        "`CREATE EXTENSION vector` in this database.",
+    )
+    try:
+        connection.script("SET LOCAL search_path = public; CREATE EXTENSION IF NOT EXISTS vector")
+    except StoreError as error:
+        raise (lacking if error.code in ("access_denied", "damaged", "io_error") else error) from None
+    connection.find_tables()
+    if not connection.script("SELECT to_regtype('halfvec') IS NOT NULL"):
+        raise lacking

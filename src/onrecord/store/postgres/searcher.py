@@ -1,0 +1,138 @@
+"""The queries that find candidates, and what they are ranked by."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from onrecord.model.queries import Candidate, Outline, Selection
+from onrecord.store import rows
+from onrecord.store.codes import Codebook
+from onrecord.store.postgres.database import Scope
+from onrecord.store.postgres.selections import lookup, selected
+from onrecord.store.selections import is_tallied
+
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
+
+_CANDIDATE = "r.id, t.text, t.subject, c.pack, c.at, c.record, c.status, c.trust"
+_WITH_TEXT = f"""CROSS JOIN {lookup("records", "n = c.record")} r
+    LEFT JOIN {lookup("contents_#", "record = c.record")} t ON true"""
+# The schema's policy `sought` narrows it to the rows that match, by the GIN index.
+_MATCHES = "terms_# WHERE principal = $1"
+# As SQLite's FTS5 computes it, but over this principal's records alone.
+_BM25 = f"""
+    matches AS MATERIALIZED (SELECT record, string_to_array(codes, ' ') words FROM {_MATCHES}),
+    counts AS (
+        SELECT record, cardinality(array_positions(words, code)) times,
+            cardinality(words) / avg(cardinality(words)) OVER ()::float8 length,
+            count(*) OVER (PARTITION BY code)::float8 holders
+        FROM matches, unnest($2::text[]) code WHERE code = ANY (words)),
+    scores AS (
+        SELECT record, sum(greatest(ln((greatest(total, holders) - holders + 0.5) / (holders + 0.5)),
+            1e-6) * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * length))) score
+        FROM counts, (SELECT sum(records)::float8 total FROM tally WHERE principal = $1) everything
+        GROUP BY record ORDER BY score DESC, record DESC)"""
+_SECONDS = "floor(extract(epoch FROM {}::timestamptz))::bigint"
+_HALFVEC_HEADER = 4
+
+
+class PostgresSearcher:
+    def __init__(self, scope: Scope, codes: Codebook) -> None:
+        self._scope = scope
+        self._codes = codes
+        self.principal = scope.principal
+
+    def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
+        if not terms:
+            return []
+        codes = self.codes(list(dict.fromkeys(terms)))
+        conditions, values = selected(selection, self._codes, first=4)
+        found = self._matching(
+            codes,
+            f"""WITH {_BM25} SELECT score, {_CANDIDATE} FROM (
+                    SELECT score, c.* FROM scores s, {lookup("catalog", "record = s.record")} c
+                    WHERE {conditions} ORDER BY score DESC, s.record DESC LIMIT $3) c
+                {_WITH_TEXT} ORDER BY score DESC, c.record DESC""",
+            *(codes, limit, *values),
+        )
+        return list(map(rows.candidate, found))
+
+    def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
+        sql = f"SELECT count(*) FROM (SELECT FROM {_MATCHES} LIMIT $2) capped"
+        return {term: self._matching(self.codes([term]), sql, cap)[0][0] for term in terms}
+
+    def count(self, selection: Selection) -> int:
+        conditions, values = selected(selection, self._codes)
+        counted = "sum(records) FROM tally" if is_tallied(selection) else "count(*) FROM catalog"
+        return int(self._scope.value(f"SELECT {counted} c WHERE {conditions}", *values) or 0)
+
+    def candidates(self, serials: Collection[int], selection: Selection) -> list[Candidate]:
+        conditions, values = selected(selection, self._codes, first=3)
+        found = self._scope.rows(
+            f"""SELECT 0, {_CANDIDATE} FROM unnest($2::bigint[]) wanted
+                CROSS JOIN {lookup("catalog", "record = wanted")} c {_WITH_TEXT}
+                WHERE {conditions}""",
+            *(number_array(serials), *values),
+        )
+        return list(map(rows.candidate, found))
+
+    def tick(self) -> int:
+        return self._scope.value("SELECT tick FROM ticks WHERE principal = $1") or 0
+
+    def outlines(self, after: int) -> Iterable[Outline]:
+        found = self._scope.rows(
+            f"""SELECT record, concat_ws(' ', status, trust, pack), {_SECONDS.format("at")},
+                    {_SECONDS.format("replaced_at")}, thread, lead, traits
+                FROM catalog WHERE principal = $1 AND tick > $2""",
+            after,
+        )
+        return map(Outline._make, found)
+
+    def codes(self, terms: Sequence[str]) -> list[str]:
+        return self._codes.terms(terms)
+
+    def postings(self, term: str) -> "NDArray[int64]":
+        # Hooks never ask for postings, and have no time to import numpy.
+        import numpy as np
+
+        sql = f"SELECT string_agg(int8send(record), '') FROM {_MATCHES}"
+        [(packed,)] = self._matching(self.codes([term]), sql)
+        return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
+
+    def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
+        return self._scope.rows(
+            f"""SELECT record, concat_ws(': ', subject, text)
+                FROM unnest($2::bigint[]) wanted, {lookup("contents_#", "record = wanted")} t""",
+            number_array(serials),
+        )
+
+    def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, int, bytes]]:
+        found = self._scope.rows(
+            """SELECT n, record, halfvec_send(vector) FROM vectors_#
+               WHERE principal = $1 AND model = $2 AND n > $3 ORDER BY n LIMIT $4""",
+            *(model, after, limit),
+        )
+        return [(n, serial, signed_bytes(sent)) for n, serial, sent in found]
+
+    def vector_count(self, model: str) -> int:
+        sql = "SELECT count(*) FROM vectors_# WHERE principal = $1 AND model = $2"
+        return int(self._scope.value(sql, model))
+
+    def _matching(self, codes: Sequence[str], sql: str, *values: object) -> list[Any]:
+        self._scope.seek(codes)
+        return self._scope.rows(sql, *values)
+
+
+def number_array(numbers: Iterable[int]) -> str:
+    return f"{{{','.join(map(str, numbers))}}}"
+
+
+def halfvec(vector: bytes) -> str:
+    """Half precision holds every signed byte exactly."""
+    return f"[{','.join(map(str, memoryview(vector).cast('b')))}]"
+
+
+def signed_bytes(sent: bytes) -> bytes:
+    import numpy as np
+
+    return np.frombuffer(sent, ">f2", offset=_HALFVEC_HEADER).astype(np.int8).tobytes()

@@ -1,0 +1,28 @@
+"""A `Selection` with PostgreSQL's numbered parameters."""
+
+import itertools
+import re
+
+from onrecord.model.queries import Selection
+from onrecord.store.codes import Codebook
+from onrecord.store.selections import where
+
+
+def selected(selection: Selection, codes: Codebook, first: int = 2) -> tuple[str, list[str]]:
+    """The conditions on the catalog `c`, and the values to bind from `$first` on."""
+    conditions, (_, *values) = where(selection, "", codes)
+    numbers = itertools.chain([1], itertools.count(first))
+    numbered = re.sub(r"\?", lambda _: f"${next(numbers)}", conditions)
+    return numbered.replace("NOT IN ()", "IS NOT NULL").replace("IN ()", "IS NULL"), values
+
+
+def lookup(table: str, condition: str) -> str:
+    """The principal's rows of a table, found anew for each row to the left of it.
+
+    The planner's estimates are an average over principals, and it would read all of a large one's
+    rows to join a few. OFFSET keeps it from rearranging.
+    """
+    return f"LATERAL (SELECT * FROM {table} WHERE principal = $1 AND {condition} OFFSET 0)"
+
+
+WANTED = f"unnest($2::text[]) wanted, {lookup('records', 'id = wanted')} r"

@@ -1,0 +1,86 @@
+"""Joins the parts of a PostgreSQL database into a `Store`."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+
+from onrecord.model.errors import StoreError
+from onrecord.store.codes import Codebook
+from onrecord.store.marks import Exposure
+from onrecord.store.postgres import guards
+from onrecord.store.postgres.access import PostgresAccess
+from onrecord.store.postgres.activity import PostgresActivity
+from onrecord.store.postgres.database import CHANGE, Database
+from onrecord.store.postgres.erasing import Eraser
+from onrecord.store.postgres.reader import PostgresReader
+from onrecord.store.postgres.writer import PostgresWriter
+
+
+class PostgresStore:
+    """`host` names this machine in the register of files. `hooked` is for a local hook."""
+
+    def __init__(self, database: Database, folder: str, host: str, *, hooked: bool = False) -> None:
+        self.database = database
+        self._host = host
+        self._hooked = hooked
+        self._eraser = Eraser(database)
+        self.activity = PostgresActivity(database, self._eraser, Exposure(folder), hooked)
+        self.access = PostgresAccess(database)
+        self._codes = lru_cache(maxsize=16)(lambda name: Codebook(database.index_key, name))
+
+    @contextmanager
+    def reading(self, principal: str) -> Iterator[PostgresReader]:
+        with self.database.reading(principal) as scope:
+            yield PostgresReader(scope, self._codes(principal), self._host)
+
+    @contextmanager
+    def writing(self, principal: str, *, wait: bool = True) -> Iterator[PostgresWriter]:
+        with self.database.writing(principal, wait=wait) as scope:
+            writer = PostgresWriter(scope, self._codes(principal), self._host)
+            yield writer
+            writer.finish()
+        if writer.erased_from:
+            self._eraser.expect()
+
+    def principals(self) -> list[str]:
+        return self._names("SELECT principal FROM events UNION SELECT principal FROM records")
+
+    def principals_with_overdue_files(self) -> list[str]:
+        return self._names("SELECT DISTINCT principal FROM files WHERE overdue")
+
+    def finish_erasure(self) -> bool:
+        # A hook could be ended in the middle of a rewrite, every time.
+        return self._eraser.is_finished() if self._hooked else self._eraser.finish()
+
+    def compact_index(self) -> None:
+        """Autovacuum keeps the indexes in shape."""
+
+    def mend_index(self) -> None:
+        with closing(self.database.unconfined()) as connection:
+            connection.script("REINDEX SCHEMA onrecord")
+
+    def faults(self) -> list[str]:
+        with self.database.housekeeping() as connection:
+            return guards.faults(connection)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def device_key(self, new: str) -> str:
+        """The vault's key file. The first process to ask supplies it."""
+        if not (key := self.database.value("SELECT device_key FROM vault")):
+            with self.database.housekeeping(CHANGE) as connection:
+                sql = "UPDATE vault SET device_key = coalesce(device_key, $1) RETURNING device_key"
+                [(key,)] = connection.rows(sql, new)
+        return str(key)
+
+    def settings(self) -> str:
+        return str(self.database.value("SELECT settings FROM vault"))
+
+    def set_settings(self, text: str) -> None:
+        with self.database.housekeeping(CHANGE) as connection:
+            connection.rows("UPDATE vault SET settings = $1", text)
+
+    def _names(self, sql: str) -> list[str]:
+        with self.database.housekeeping() as connection:
+            return sorted(name for (name,) in connection.rows(sql))

@@ -1,0 +1,38 @@
+"""The folder that each host keeps for a PostgreSQL vault: checkpoints, marks and derived files.
+
+It is named by the vault's id, so every spelling of the URL leads to it. Hooks find it without the
+database, from a note of where each URL led last.
+"""
+
+import os
+
+from onrecord.model.digests import name_for
+from onrecord.store.files import file_errors, make_folder
+from onrecord.store.folder import default_folder
+from onrecord.store.marks import Marks
+from onrecord.store.urls import DatabaseUrl
+
+
+def prepared(url: DatabaseUrl, vault_id: str) -> str:
+    name = name_for(vault_id)
+    folder = os.path.join(_root(), name)
+    with file_errors(folder):
+        make_folder(_root())
+        make_folder(folder)
+    if last_used(url) != folder:
+        _notes().put(name_for(str(url)), name)
+    return folder
+
+
+def last_used(url: DatabaseUrl) -> str | None:
+    name = _notes().get(name_for(str(url)))
+    folder = name and os.path.join(_root(), name)
+    return folder if folder and os.path.isdir(folder) else None
+
+
+def _notes() -> Marks:
+    return Marks(_root(), "urls")
+
+
+def _root() -> str:
+    return f"{default_folder()}-postgres"

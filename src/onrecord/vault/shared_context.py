@@ -1,0 +1,80 @@
+"""A vault in PostgreSQL, where the database holds whatever several hosts must agree on.
+
+They share one key, and so one chain for each principal. Each keeps its own checkpoints.
+"""
+
+import os
+import platform
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
+
+from onrecord.model.errors import StoreError
+from onrecord.store.postgres.database import Database
+from onrecord.store.postgres.store import PostgresStore
+from onrecord.store.urls import DatabaseUrl
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checkpoints import Checkpoint
+from onrecord.vault.ledger.device_key import DeviceKey, decode_key_file, new_key_file
+from onrecord.vault.places import host_folder
+from onrecord.vault.settings import SETTINGS_FILE, Settings, parse_settings, write_settings
+
+_COPY = "# A copy, which is overwritten. Use `onrecord settings` to change the vault's own.\n"
+
+
+class SharedContext(Context):
+    shared = True
+    store: PostgresStore
+
+    def __init__(self, url: DatabaseUrl, patience: float, *, hooked: bool, create: bool) -> None:
+        database = Database(url, patience, create=create)
+        try:
+            folder = host_folder.prepared(url, database.vault_id)
+            super().__init__(folder, PostgresStore(database, folder, this_host(), hooked=hooked))
+            self.location = url
+            self._copied: str | None = None
+            self.settings_text()
+        except BaseException:
+            database.close()
+            raise
+
+    @cached_property
+    def key(self) -> DeviceKey:
+        return decode_key_file(self.store.device_key(new_key_file()), f"The key in {self.location}")
+
+    def settings(self) -> Settings:
+        return parse_settings(self.settings_text().encode(), f"The settings in {self.location}")
+
+    def settings_text(self) -> str:
+        """Also copies them to the folder, for hooks and for the choice of models."""
+        if (text := self.store.settings()) != self._copied:
+            with suppress(StoreError):
+                if text or os.path.exists(os.path.join(self.folder, SETTINGS_FILE)):
+                    write_settings(self.folder, _COPY + text)
+                self._copied = text
+        return text
+
+    def save_settings(self, text: str) -> None:
+        self.store.set_settings(text)
+        self.settings_text()
+
+    def held_alone(self, name: str, patience: float) -> AbstractContextManager[bool]:
+        return self.store.database.held_alone(name, patience)
+
+    def expire_scratch(self) -> None:
+        # Every new session comes here, so a server that only recalls follows the settings too.
+        self.settings_text()
+        super().expire_scratch()
+
+    def witness(self) -> None:
+        replica = self.key.replica
+        for principal in self.store.principals():
+            with self.store.reading(principal) as reader:
+                seal = Checkpoint.read((reader.seal(replica) or "").encode())
+                sound = seal and (seal.principal, seal.replica) == (principal, replica)
+                holds = seal and sound and seal.holds_in(reader)
+            if seal and holds:
+                self.checkpoints.advance(self.store, seal, self.key)
+
+
+def this_host() -> str:
+    return platform.node()
