@@ -6,7 +6,7 @@ from onrecord.model.events import StoredEvent
 from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.keys import Key
 from onrecord.model.queries import Selection
-from onrecord.store import rows
+from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.selections import WANTED, lookup, selected
@@ -36,7 +36,7 @@ class PostgresForeign:
 
     def keys(self) -> dict[str, Key]:
         sql = "SELECT id, public_key, own_device, revoked_at FROM keys WHERE principal = $1"
-        return {row[0]: rows.key(row) for row in self._scope.rows(f"{sql} ORDER BY id")}
+        return {row[0]: ledger_rows.key(row) for row in self._scope.rows(f"{sql} ORDER BY id")}
 
     def arrivals(self, after: int, limit: int) -> list[tuple[int, StoredEvent]]:
         found = self._scope.rows(
@@ -44,7 +44,7 @@ class PostgresForeign:
                WHERE principal = $1 AND n > $2 ORDER BY n LIMIT $3""",
             *(after, limit),
         )
-        return [(n, rows.event(*row)) for n, *row in found]
+        return [(n, ledger_rows.event(*row)) for n, *row in found]
 
     def last_arrival(self) -> int:
         sql = "SELECT n FROM events WHERE principal = $1 ORDER BY n DESC LIMIT 1"

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from onrecord.store import rows
+from onrecord.store import ledger_rows
 from onrecord.store.postgres.connection import Connection, Row
 from onrecord.store.postgres.database import Scope
 
@@ -14,7 +14,7 @@ _COLUMNS = {
         "mentions": "record, role, event",
         "records": "n, id, envelope",
         "contents_#": "record, text, subject, origin, thread, provenance, attachments, salt",
-        "catalog": f"record, {rows.STANDING}, {rows.LISTING}, tick",
+        "catalog": f"record, {ledger_rows.STANDING}, {ledger_rows.LISTING}, tick",
         "terms_#": "record, codes",
     }.items()
 }

@@ -8,7 +8,7 @@ from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Standing, StoredRecord
-from onrecord.store import rows
+from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.foreign import PostgresForeign
@@ -104,25 +104,25 @@ class PostgresReader(PostgresSearcher):
     def records(self, ids: Collection[str]) -> dict[str, StoredRecord]:
         sql = f"""SELECT r.id, envelope, text, subject, origin, thread, provenance, attachments, salt
             FROM {WANTED} LEFT JOIN {lookup("contents_#", "record = r.n")} t ON true"""
-        return {row[0]: rows.record(*row) for row in self._scope.rows(sql, list(ids))} if ids else {}
+        return {row[0]: ledger_rows.record(*row) for row in self._scope.rows(sql, list(ids))} if ids else {}
 
     def record_count(self) -> int:
         return int(self._scope.value("SELECT count(*) FROM records WHERE principal = $1"))
 
     def standings(self, ids: Collection[str]) -> dict[str, Standing]:
-        sql = f"SELECT r.id, {rows.STANDING} FROM {WANTED}, {_LISTED} c"
+        sql = f"SELECT r.id, {ledger_rows.STANDING} FROM {WANTED}, {_LISTED} c"
         found = self._scope.rows(sql, list(ids)) if ids else ()
-        return {row[0]: standing for row in found if (standing := rows.standing(row[1:]))}
+        return {row[0]: standing for row in found if (standing := ledger_rows.standing(row[1:]))}
 
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         self._scope.seek()
         found = self._scope.rows(
-            f"""SELECT {rows.LISTING}, coalesce(codes, '') FROM {WANTED} CROSS JOIN {_LISTED} c
+            f"""SELECT {ledger_rows.LISTING}, coalesce(codes, '') FROM {WANTED} CROSS JOIN {_LISTED} c
                 LEFT JOIN {lookup("terms_#", "record = r.n")} t ON true""",
             [record_id],
         )
         codes = " ".join(self._codes.terms(listing.terms))
-        return found == [(*rows.of_listing(listing, self._codes), codes)]
+        return found == [(*ledger_rows.of_listing(listing, self._codes), codes)]
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = selected(selection, self._codes, first=4)
@@ -209,4 +209,4 @@ class PostgresReader(PostgresSearcher):
         ]
 
     def _events(self, sql: str, *values: object) -> list[StoredEvent]:
-        return [rows.event(*row) for row in self._scope.rows(sql, *values)]
+        return [ledger_rows.event(*row) for row in self._scope.rows(sql, *values)]

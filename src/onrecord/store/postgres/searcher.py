@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from onrecord.model.queries import Candidate, Outline, Selection
-from onrecord.store import rows
+from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.selections import lookup, selected
@@ -55,7 +55,7 @@ class PostgresSearcher:
                 {_WITH_TEXT} ORDER BY score DESC, c.record DESC""",
             *(codes, limit, *values),
         )
-        return list(map(rows.candidate, found))
+        return list(map(ledger_rows.candidate, found))
 
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         sql = f"SELECT count(*) FROM (SELECT FROM {_MATCHES} LIMIT $2) capped"
@@ -74,7 +74,7 @@ class PostgresSearcher:
                 WHERE {conditions}""",
             *(number_array(serials), *values),
         )
-        return list(map(rows.candidate, found))
+        return list(map(ledger_rows.candidate, found))
 
     def tick(self) -> int:
         return self._scope.value("SELECT tick FROM ticks WHERE principal = $1") or 0

@@ -8,7 +8,7 @@ from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.queries import Listing
 from onrecord.model.records import Standing, StoredRecord
-from onrecord.store import rows
+from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.erasing import note_erasure
@@ -56,11 +56,11 @@ class PostgresWriter(PostgresReader):
         self._inserts.add("records", n, record.id, record.envelope)
         self._last_added = record.id, n
         if record.content:
-            self._inserts.add("contents_#", n, *rows.of_content(record.content), record.salt)
+            self._inserts.add("contents_#", n, *ledger_rows.of_content(record.content), record.salt)
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
-        n, listed = self._row(record_id), rows.of_listing(listing, self._codes)
-        self._inserts.add("catalog", n, *rows.of_standing(standing), *listed, self._tick)
+        n, listed = self._row(record_id), ledger_rows.of_listing(listing, self._codes)
+        self._inserts.add("catalog", n, *ledger_rows.of_standing(standing), *listed, self._tick)
         if listing.terms:
             self._inserts.add("terms_#", n, " ".join(self._codes.terms(listing.terms)))
 
@@ -69,9 +69,9 @@ class PostgresWriter(PostgresReader):
 
     def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
         self._scope.rows(
-            f"""UPDATE catalog SET ({rows.STANDING}, tick) = ($3, $4, $5, $6, $7, $8, $9, $10)
+            f"""UPDATE catalog SET ({ledger_rows.STANDING}, tick) = ($3, $4, $5, $6, $7, $8, $9, $10)
                 WHERE principal = $1 AND record = ANY (ARRAY(SELECT n FROM {WANTED}))""",
-            *(list(ids), *rows.of_standing(standing), self._tick),
+            *(list(ids), *ledger_rows.of_standing(standing), self._tick),
         )
 
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
