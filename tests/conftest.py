@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from onrecord import Vault
 
+pytest_plugins = ["stores"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -59,8 +61,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def vault(folder):
-    with Vault.open(folder) as opened:
+def vault(location):
+    with Vault.open(location) as opened:
         yield opened
 
 

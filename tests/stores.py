@@ -5,9 +5,9 @@ Those in `tests/store` and `tests/vault` run on both stores, and with `--postgre
 """
 
 import pytest
-from postgres_server import Server, find_programs
 
 from onrecord.vault.opening import open_context
+from postgres_server import Server, find_programs
 
 _ALWAYS_ON_BOTH = ("store", "vault")
 
@@ -24,7 +24,9 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     names, test = metafunc.fixturenames, metafunc.definition
-    neutral = "location" in names and "folder" not in names and not test.get_closest_marker("sqlite")
+    neutral = (
+        "location" in names and "folder" not in names and not test.get_closest_marker("sqlite")
+    )
     wanted = test.path.parent.name in _ALWAYS_ON_BOTH or metafunc.config.getoption("--postgres")
     if neutral and wanted:
         metafunc.parametrize("location", ["sqlite", "postgres"], indirect=True)

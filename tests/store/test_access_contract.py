@@ -1,4 +1,4 @@
-"""What `store.access` promises. Another store joins by being added to the `access` fixture."""
+"""What `store.access` promises. `tests/stores.py` runs it on every store."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onrecord.model.tokens import Token, TokenKind
-from onrecord.store.sqlite.store import SqliteStore
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -24,11 +23,9 @@ OWNER = AGENT.replace(
 )
 
 
-@pytest.fixture(params=["sqlite"])
-def access(tmp_path):
-    opened = SqliteStore(str(tmp_path))
-    yield opened.access
-    opened.close()
+@pytest.fixture
+def access(store):
+    return store.access
 
 
 def test_a_token_is_found_by_its_principal_and_digest(access):

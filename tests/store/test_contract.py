@@ -1,4 +1,4 @@
-"""What `store.interface` promises. Another store joins by being added to the `store` fixture."""
+"""What `store.interface` promises. `tests/stores.py` runs it on every store."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -11,19 +11,11 @@ from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.rights import PackSet
 from onrecord.model.sessions import Prompt, SessionState, Sighting
-from onrecord.store.sqlite.store import SqliteStore
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
 TOLD = Standing(status=Status.ACTIVE, trust=Trust.TOLD, basis=Basis.OWNER)
 ANY = Selection()
-
-
-@pytest.fixture(params=["sqlite"])
-def store(tmp_path):
-    opened = SqliteStore(str(tmp_path))
-    yield opened
-    opened.close()
 
 
 def add(writer, record_id, /, terms=("plum",), standing=TOLD, **filed):

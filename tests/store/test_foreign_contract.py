@@ -1,4 +1,4 @@
-"""What `store.foreign` promises. Another store joins by being added to the `store` fixture."""
+"""What `store.foreign` promises. `tests/stores.py` runs it on every store."""
 
 import pytest
 
@@ -6,16 +6,8 @@ from onrecord import StoreError
 from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.keys import Key
 from onrecord.model.records import Content, StoredRecord
-from onrecord.store.sqlite.store import SqliteStore
 
 KEY = Key(id="k", public_key="00")
-
-
-@pytest.fixture(params=["sqlite"])
-def store(tmp_path):
-    opened = SqliteStore(str(tmp_path))
-    yield opened
-    opened.close()
 
 
 def add(writer, record_id, *targets):

@@ -4,7 +4,7 @@ import string
 
 from onrecord import Vault
 from onrecord.search.terms import index_terms
-from onrecord.store.sqlite.codes import Codebook
+from onrecord.store.codes import Codebook
 from support import database, files_holding, output_of, python, refused, tamper, texts
 
 

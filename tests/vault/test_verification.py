@@ -140,6 +140,7 @@ def test_an_event_forged_onto_the_end_is_found_even_after_more_writes(
     assert first_problem(vault) == ("event_unsigned", None)
 
 
+@pytest.mark.sqlite
 def test_a_crash_before_the_checkpoint_is_no_forgery(vault, owner, ids, monkeypatch):
     with monkeypatch.context() as crashed:
         crashed.setattr(vault._context.checkpoints, "advance", lambda *_: None)

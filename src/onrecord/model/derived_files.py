@@ -11,6 +11,7 @@ class DerivedFile(Value):
     kind: str
     path: str  # relative if it is inside the vault's folder, which may be moved
     overdue: bool = False  # it still holds a record that has been forgotten
+    elsewhere: str | None = None  # the host that has it, if the vault is shared and that is another
 
 
 class ErasedFile(Value):

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from typing import TYPE_CHECKING
 
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import LINK_FILE
@@ -14,6 +15,9 @@ from onrecord.store.files import (
     require_private_volume,
 )
 
+if TYPE_CHECKING:
+    from onrecord.store.urls import DatabaseUrl
+
 LOCATION_VARIABLE = "ONRECORD_VAULT"
 
 # SQLite's log needs shared memory and working locks, which none of these guarantee.
@@ -22,18 +26,29 @@ _NETWORK_FILE_SYSTEMS = frozenset(
     | {"gpfs", "gvfsd-fuse", "lustre", "ncpfs", "nfs", "nfs4", "rclone", "remote", "s3fs"}
     | {"smb3", "smbfs", "sshfs", "vboxsf", "webdav"}
 )
-# A URL, a NUL, or bytes that are not UTF-8.
-_UNUSABLE = re.compile(r"^[a-zA-Z][\w+]+://|[\0\ud800-\udfff]")
+# A URL, however mangled, since no message may repeat its password; a NUL; bytes that are not UTF-8.
+_UNUSABLE = re.compile(r"^(?![/~\\]|.:[/\\])(.*:/|.*:.*@|.*password)|[\0\ud800-\udfff]")
+
+
+def database_url(location: object) -> "DatabaseUrl | None":
+    """None if the vault is a folder."""
+    written = os.environ.get(LOCATION_VARIABLE) if location is None else location
+    if not isinstance(written, str) or not written.startswith(("postgresql://", "postgres://")):
+        return None
+    from onrecord.store.urls import DatabaseUrl
+
+    return DatabaseUrl(written)
 
 
 def resolve(location: str | os.PathLike[str] | None) -> str:
     """The vault's folder. The default never depends on the working directory or the install."""
     if location is None:
-        location = os.environ.get(LOCATION_VARIABLE) or _default_folder()
+        location = os.environ.get(LOCATION_VARIABLE) or default_folder()
     written = os.fspath(location) if isinstance(location, os.PathLike) else location
     if not isinstance(written, str) or _UNUSABLE.search(written):
         raise InputError(
-            "invalid_location", "Give the vault as the absolute path of a folder, in UTF-8."
+            "invalid_location",
+            "Give the vault as the absolute path of a folder, in UTF-8, or as a postgresql:// URL.",
         )
     path = os.path.expanduser(written)
     if not os.path.isabs(path):
@@ -86,7 +101,7 @@ def _make_private(folder: str, marker: str) -> None:
     make_private(folder, os.stat(folder).st_mode)
 
 
-def _default_folder() -> str:
+def default_folder() -> str:
     import platformdirs
 
     return platformdirs.user_data_dir("onrecord", appauthor=False)

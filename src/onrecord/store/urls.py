@@ -4,8 +4,6 @@ import re
 
 from onrecord.model.errors import InputError
 
-SCHEMES = ("postgresql://", "postgres://")
-
 # Where libpq would take part of a password for a host, port or user, this does not match.
 _PARTS = re.compile(
     r"""(?P<scheme>\w+://) (?: (?P<user>[^:@/?]*) (?P<password>:[^@/]*)? @ )?

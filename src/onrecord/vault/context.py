@@ -1,7 +1,8 @@
 """The parts of an open vault, as the operations behind the handles use them."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,20 +11,28 @@ from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
+from onrecord.store.files import held_alone
 from onrecord.store.interface import Store
 from onrecord.vault.ledger.checkpoints import Checkpoints
 from onrecord.vault.ledger.device_key import DeviceKey, load_device_key
 from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.nudging import nudge
 from onrecord.vault.sessions.unsaved import UnsavedTurns
+from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings
 
 if TYPE_CHECKING:
+    from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.reads.indexing import Indexes
 
 
 class Context:
+    """Of a vault in a folder. `SharedContext` differs where several hosts must agree."""
+
+    shared = False
+
     def __init__(self, folder: str, store: Store) -> None:
         self.folder = folder
+        self.location: str | DatabaseUrl = folder
         self.store = store
         self.checkpoints = Checkpoints(folder)
 
@@ -39,6 +48,22 @@ class Context:
         from onrecord.vault.reads.indexing import Indexes
 
         return Indexes(self.store)
+
+    def settings(self) -> Settings:
+        return read_settings(self.folder)
+
+    def settings_text(self) -> str:
+        return read_settings_text(self.folder)
+
+    def save_settings(self, text: str) -> None:
+        write_settings(self.folder, text)
+
+    def held_alone(self, name: str, patience: float) -> AbstractContextManager[bool]:
+        """Whether the lock of this name was got within so many seconds. A crash releases it."""
+        return held_alone(os.path.join(self.folder, f"{name}.lock"), patience)
+
+    def witness(self) -> None:
+        """Takes checkpoints of what other hosts have written."""
 
     @contextmanager
     def transaction(

@@ -2,8 +2,9 @@
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from onrecord.model.errors import StoreError
+from onrecord.model.errors import InputError, StoreError
 from onrecord.store import folder
 from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
@@ -11,17 +12,49 @@ from onrecord.vault.context import Context
 from onrecord.vault.ledger.checkpoints import Checkpoints
 from onrecord.vault.nudging import READ_SECONDS, nudge
 
+if TYPE_CHECKING:
+    from onrecord.store.urls import DatabaseUrl
 
-def open_context(path: str, patience: float = WAIT_SECONDS) -> Context:
-    """`patience` is how many seconds a write waits for a lock."""
-    folder.prepare(path, LEDGER_FILE)
-    _refuse_lost_ledger(path)
-    context = Context(path, SqliteStore(path, patience))
+
+def open_context(
+    location: "str | os.PathLike[str] | DatabaseUrl | None",
+    patience: float = WAIT_SECONDS,
+    *,
+    hooked: bool = False,
+    create: bool = True,
+) -> Context:
+    """`patience` is how many seconds a write waits for a lock. `hooked` is for a local hook."""
+    if location is not None and not isinstance(location, str | os.PathLike):
+        context = _open_database(location, patience, hooked, create)
+    elif url := folder.database_url(location):
+        context = _open_database(url, patience, hooked, create)
+    else:
+        context = _open_folder(folder.resolve(location), patience, create)
     # Housekeeping must not keep anyone from `verify`; the next use reports the fault.
     with suppress(StoreError):
         context.expire_scratch()
     nudge(context.folder, READ_SECONDS)
     return context
+
+
+def _open_folder(path: str, patience: float, create: bool) -> Context:
+    if not create and not os.path.lexists(os.path.join(path, LEDGER_FILE)):
+        raise InputError("no_vault", f"There is no vault at {path}. Check the path.")
+    folder.prepare(path, LEDGER_FILE)
+    _refuse_lost_ledger(path)
+    return Context(path, SqliteStore(path, patience))
+
+
+def _open_database(url: "DatabaseUrl", patience: float, hooked: bool, create: bool) -> Context:
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise InputError(
+            "missing_extra", "PostgreSQL needs an extra: pip install 'onrecord[postgres]'"
+        ) from None
+    from onrecord.vault.shared_context import SharedContext
+
+    return SharedContext(url, patience, hooked=hooked, create=create)
 
 
 def _refuse_lost_ledger(path: str) -> None:

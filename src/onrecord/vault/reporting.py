@@ -70,7 +70,7 @@ def summary(context: Context, principal: str) -> Summary:
                 by_trust[trust] += count
                 by_pack[pack] += count
     return Summary(
-        location=context.folder,
+        location=str(context.location),
         principal=principal,
         records=by_status[Status.ACTIVE],
         by_status=dict(by_status),

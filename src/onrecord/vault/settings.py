@@ -11,7 +11,7 @@ from typing import Any
 from onrecord.model import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.files import file_errors, read_file
+from onrecord.store.files import file_errors, locked, read_file, replace_file
 
 SETTINGS_FILE = "settings.toml"
 
@@ -34,11 +34,24 @@ def read_settings(folder: str) -> Settings:
     path = os.path.join(folder, SETTINGS_FILE)
     with file_errors(path):
         data = read_file(path)
-    return _parse(data, path) if data else Settings()
+    return parse_settings(data, path) if data else Settings()
+
+
+def read_settings_text(folder: str) -> str:
+    path = os.path.join(folder, SETTINGS_FILE)
+    with file_errors(path):
+        return text_files.decode(read_file(path) or b"", path)
+
+
+def write_settings(folder: str, text: str) -> None:
+    path = os.path.join(folder, SETTINGS_FILE)
+    with file_errors(path), locked(folder):
+        if read_file(path) != text.encode():
+            replace_file(path, text)
 
 
 @lru_cache(maxsize=4)
-def _parse(data: bytes, path: str) -> Settings:
+def parse_settings(data: bytes, path: str) -> Settings:
     import tomllib
 
     try:

@@ -31,11 +31,13 @@ class Vault:
 
     @classmethod
     def open(cls, location: Folder | None = None) -> Self:
-        """Open the vault in an absolute folder, creating it if need be.
+        """Open the vault in an absolute folder or at a `postgresql://` URL, creating it if need be.
 
         Without one it is `ONRECORD_VAULT`, or else `onrecord` in the user's data folder.
         """
-        context = open_context(folder.resolve(location))
+        context = open_context(
+            location if folder.database_url(location) else folder.resolve(location)
+        )
         # Damage must not keep anyone from `verify`, and `status` shows what is still pending.
         with suppress(StoreError):
             derived_files.settle_all(context)
@@ -87,6 +89,8 @@ class Vault:
         `repair` first rebuilds the index of each principal whose chains are whole. It never
         changes the ledger.
         """
+        with suppress(StoreError):
+            self._context.witness()
         if not inputs.flag(repair, "repair"):
             return verify(self._context)
         self._context.store.mend_index()

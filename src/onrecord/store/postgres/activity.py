@@ -37,7 +37,8 @@ class PostgresActivity:
             is_new = scope.value(
                 """INSERT INTO sessions VALUES ($1, $2, $3, $4, $5, $6)
                    ON CONFLICT (principal, session)
-                   DO UPDATE SET opened_at = $4, marked = sessions.marked OR $6 RETURNING xmax = 0""",
+                   DO UPDATE SET opened_at = $4, marked = sessions.marked OR $6
+                   RETURNING xmax = 0""",
                 *(session, state.watched, timestamp(now), state.exposed, self._hooked),
             )
             if is_new and self._hooked:
@@ -143,6 +144,8 @@ class PostgresActivity:
 
 
 def _erase(scope: Scope, table: str, condition: str, value: object) -> int:
-    gone = scope.rows(f"DELETE FROM {table} WHERE principal = $1 AND {condition} RETURNING 1", value)
+    gone = scope.rows(
+        f"DELETE FROM {table} WHERE principal = $1 AND {condition} RETURNING 1", value
+    )
     note_erasure(scope, [table] if gone else [], SCRATCH_DELAY_SECONDS)
     return len(gone)

@@ -165,7 +165,9 @@ class Database:
                 connection.script("SELECT")
 
     def _busy(self) -> StoreError:
-        return StoreError("busy", f"Another writer is holding this memory in {self.url}. Try again.")
+        return StoreError(
+            "busy", f"Another writer is holding this memory in {self.url}. Try again."
+        )
 
 
 def _bound_to(principal: str) -> str:

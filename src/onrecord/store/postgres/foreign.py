@@ -138,7 +138,8 @@ class PostgresForeign:
     def set_likeness(self, record_id: str, likeness: str) -> None:
         self._scope.rows(
             f"""INSERT INTO aliases (record, principal, likeness) SELECT n, $1, $3
-                FROM ({_UNERASED}) kept ON CONFLICT (record, principal) DO UPDATE SET likeness = $3""",
+                FROM ({_UNERASED}) kept
+                ON CONFLICT (record, principal) DO UPDATE SET likeness = $3""",
             *([record_id], self._code(likeness)),
         )
 
@@ -157,7 +158,9 @@ class PostgresForeign:
             "aliases": f"""UPDATE aliases SET (code, name, hash, proof) = (NULL, NULL, NULL, NULL)
                 WHERE {bound}""",
         }
-        tables = [t for t, sql in changed.items() if self._scope.rows(f"{sql} RETURNING 1", records)]
+        tables = [
+            t for t, sql in changed.items() if self._scope.rows(f"{sql} RETURNING 1", records)
+        ]
         self._scope.rows(
             """WITH own AS (DELETE FROM aliases WHERE principal = $1 AND record = $2)
                DELETE FROM links WHERE principal = $1 AND (target = $2 OR source = $2)""",

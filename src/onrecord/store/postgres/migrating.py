@@ -16,7 +16,9 @@ def migrate(connection: Connection, url: DatabaseUrl, *, create: bool) -> None:
         return
     if not found and not create:
         raise InputError("no_vault", f"There is no vault in {url}. Check the URL.")
-    connection.script(f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_LOCK})")
+    connection.script(
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_LOCK})"
+    )
     _require_pgvector(connection, url)
     for number, step in list(enumerate(steps, start=1))[_format(connection, url) :]:
         connection.script(step)
@@ -57,7 +59,9 @@ def _require_pgvector(connection: Connection, url: DatabaseUrl) -> None:
     try:
         connection.script("SET LOCAL search_path = public; CREATE EXTENSION IF NOT EXISTS vector")
     except StoreError as error:
-        raise (lacking if error.code in ("access_denied", "damaged", "io_error") else error) from None
+        raise (
+            lacking if error.code in ("access_denied", "damaged", "io_error") else error
+        ) from None
     connection.find_tables()
     if not connection.script("SELECT to_regtype('halfvec') IS NOT NULL"):
         raise lacking

@@ -102,9 +102,14 @@ class PostgresReader(PostgresSearcher):
         )
 
     def records(self, ids: Collection[str]) -> dict[str, StoredRecord]:
-        sql = f"""SELECT r.id, envelope, text, subject, origin, thread, provenance, attachments, salt
+        sql = f"""SELECT r.id, envelope,
+                text, subject, origin, thread, provenance, attachments, salt
             FROM {WANTED} LEFT JOIN {lookup("contents_#", "record = r.n")} t ON true"""
-        return {row[0]: ledger_rows.record(*row) for row in self._scope.rows(sql, list(ids))} if ids else {}
+        return (
+            {row[0]: ledger_rows.record(*row) for row in self._scope.rows(sql, list(ids))}
+            if ids
+            else {}
+        )
 
     def record_count(self) -> int:
         return int(self._scope.value("SELECT count(*) FROM records WHERE principal = $1"))
@@ -117,7 +122,8 @@ class PostgresReader(PostgresSearcher):
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         self._scope.seek()
         found = self._scope.rows(
-            f"""SELECT {ledger_rows.LISTING}, coalesce(codes, '') FROM {WANTED} CROSS JOIN {_LISTED} c
+            f"""SELECT {ledger_rows.LISTING}, coalesce(codes, '')
+                FROM {WANTED} CROSS JOIN {_LISTED} c
                 LEFT JOIN {lookup("terms_#", "record = r.n")} t ON true""",
             [record_id],
         )

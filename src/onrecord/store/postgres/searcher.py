@@ -28,8 +28,9 @@ _BM25 = f"""
             count(*) OVER (PARTITION BY code)::float8 holders
         FROM matches, unnest($2::text[]) code WHERE code = ANY (words)),
     scores AS (
-        SELECT record, sum(greatest(ln((greatest(total, holders) - holders + 0.5) / (holders + 0.5)),
-            1e-6) * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * length))) score
+        SELECT record, sum(
+            greatest(ln((greatest(total - holders, 0) + 0.5) / (holders + 0.5)), 1e-6)
+            * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * length))) score
         FROM counts, (SELECT sum(records)::float8 total FROM tally WHERE principal = $1) everything
         GROUP BY record ORDER BY score DESC, record DESC)"""
 _SECONDS = "floor(extract(epoch FROM {}::timestamptz))::bigint"

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 
-from onrecord.model.errors import StoreError
 from onrecord.store.codes import Codebook
 from onrecord.store.marks import Exposure
 from onrecord.store.postgres import guards

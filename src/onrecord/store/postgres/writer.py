@@ -47,7 +47,8 @@ class PostgresWriter(PostgresReader):
         for record_id, role in event.change.mentions():
             self._scope.rows(
                 """INSERT INTO mentions SELECT principal, $2, $3, n FROM events
-                   WHERE principal = $1 AND replica = $4 AND position = $5 ON CONFLICT DO NOTHING""",
+                   WHERE principal = $1 AND replica = $4 AND position = $5
+                   ON CONFLICT DO NOTHING""",
                 *(record_id, role, event.replica, event.position),
             )
 
@@ -69,7 +70,8 @@ class PostgresWriter(PostgresReader):
 
     def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
         self._scope.rows(
-            f"""UPDATE catalog SET ({ledger_rows.STANDING}, tick) = ($3, $4, $5, $6, $7, $8, $9, $10)
+            f"""UPDATE catalog SET ({ledger_rows.STANDING}, tick)
+                    = ($3, $4, $5, $6, $7, $8, $9, $10)
                 WHERE principal = $1 AND record = ANY (ARRAY(SELECT n FROM {WANTED}))""",
             *(list(ids), *ledger_rows.of_standing(standing), self._tick),
         )

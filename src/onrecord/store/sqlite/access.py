@@ -1,14 +1,13 @@
 """Tokens and tickets. They are not in the ledger, so restoring that revives no revoked token."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
 from onrecord.model.canonical import timestamp
-from onrecord.model.tokens import Token, TokenKind
+from onrecord.model.tokens import Token
+from onrecord.store import token_rows
 from onrecord.store.sqlite.database import Database
-
-_TOKEN = "principal, id, kind, agent, created_at, expires_at, revoked_at, issued_by"
+from onrecord.store.token_rows import TOKEN
 
 
 class SqliteAccess:
@@ -16,24 +15,22 @@ class SqliteAccess:
         self._database = database
 
     def add_token(self, token: Token, digest: str) -> None:
-        names = (token.principal, token.id, token.kind, token.agent)
-        dates = (token.created_at, token.expires_at, token.revoked_at)
-        row = (*names, *(date and timestamp(date) for date in dates), token.issued_by, digest)
+        row = (*token_rows.of_token(token), digest)
         with self._database.writing() as connection:
             connection.execute(
-                f"INSERT INTO tokens ({_TOKEN}, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row
+                f"INSERT INTO tokens ({TOKEN}, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row
             )
 
     def token(self, principal: str, digest: str) -> Token | None:
-        sql = f"SELECT {_TOKEN} FROM tokens WHERE principal = ? AND digest = ?"
+        sql = f"SELECT {TOKEN} FROM tokens WHERE principal = ? AND digest = ?"
         with self._database.reading() as connection:
             rows = connection.execute(sql, (principal, digest)).fetchall()
-        return _token(rows[0]) if rows else None
+        return token_rows.token(rows[0]) if rows else None
 
     def tokens(self, principal: str) -> list[Token]:
-        sql = f"SELECT {_TOKEN} FROM tokens WHERE principal = ? ORDER BY created_at, id"
+        sql = f"SELECT {TOKEN} FROM tokens WHERE principal = ? ORDER BY created_at, id"
         with self._database.reading() as connection:
-            return [_token(row) for row in connection.execute(sql, (principal,))]
+            return [token_rows.token(row) for row in connection.execute(sql, (principal,))]
 
     def revoke_tokens(self, principal: str, ids: Collection[str], now: datetime) -> None:
         with self._database.writing() as connection:
@@ -63,17 +60,3 @@ class SqliteAccess:
         with self._database.writing(durable=False) as connection:
             sql = "DELETE FROM tickets WHERE principal = ? AND at <= ?"
             connection.execute(sql, (principal, timestamp(before)))
-
-
-def _token(row: Sequence[Any]) -> Token:
-    principal, token_id, kind, agent, created_at, expires_at, revoked_at, issued_by = row
-    return Token(
-        id=token_id,
-        principal=principal,
-        kind=TokenKind(kind),
-        agent=agent,
-        created_at=datetime.fromisoformat(created_at),
-        expires_at=datetime.fromisoformat(expires_at),
-        revoked_at=revoked_at and datetime.fromisoformat(revoked_at),
-        issued_by=issued_by,
-    )

@@ -1,34 +1,16 @@
 """Session scratch and the read audit, in a database of their own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
 
 from onrecord.model.canonical import timestamp
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
-from onrecord.model.vocabulary import Source
+from onrecord.store import activity_rows
+from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.marks import Exposure
 from onrecord.store.sqlite.database import NOTE_ERASURE, Database
-
-# Every write reads a session's scratch, so only the latest of each kind is consulted.
-_LATEST = 64
-_READ = "at, actor, action, detail, receipt, verdicts, records, withheld"
-
-
-def _prompt(row: Sequence[Any]) -> Prompt:
-    return Prompt(text=row[0], long=bool(row[1]), at=datetime.fromisoformat(row[2]))
-
-
-def _sighting(row: Sequence[Any]) -> Sighting:
-    return Sighting(source=Source(row[0]), origin=row[1], fingerprints=row[2])
-
-
-_SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {
-    "prompts": ("text, long, at", _prompt),
-    "sightings": ("source, origin, fingerprints", _sighting),
-}
 
 
 class SqliteActivity:
@@ -60,11 +42,11 @@ class SqliteActivity:
             if watched is None:
                 return None
             scratch = {}
-            for table, (columns, read) in _SCRATCH.items():
+            for table, (columns, read) in SCRATCH.items():
                 latest = connection.execute(
                     f"""SELECT {columns} FROM {table} WHERE principal = ? AND session = ? AND at > ?
                         ORDER BY at DESC, n DESC LIMIT ?""",
-                    (principal, session, timestamp(since), _LATEST),
+                    (principal, session, timestamp(since), LATEST),
                 ).fetchall()
                 scratch[table] = tuple(map(read, reversed(latest)))
         exposed = self._exposure.is_exposed(principal, session)
@@ -97,7 +79,7 @@ class SqliteActivity:
 
     def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
         erased = 0
-        for table, (columns, read) in _SCRATCH.items():
+        for table, (columns, read) in SCRATCH.items():
             with self._database.reading() as connection:
                 sql = f"SELECT n, {columns} FROM {table} WHERE principal = ?"
                 rows = [r[0] for r in connection.execute(sql, (principal,)) if doomed(read(r[1:]))]
@@ -106,11 +88,11 @@ class SqliteActivity:
         return erased
 
     def end_session(self, principal: str, session: str) -> None:
-        for table in _SCRATCH:
+        for table in SCRATCH:
             self._erase(table, "principal = ? AND session = ?", principal, session)
 
     def expire(self, scratch_before: datetime, sessions_before: datetime) -> None:
-        for table in _SCRATCH:
+        for table in SCRATCH:
             self._erase(table, "at <= ?", timestamp(scratch_before))
         idle = ("opened_at <= ?", timestamp(sessions_before))
         with self._database.reading() as connection:
@@ -120,26 +102,20 @@ class SqliteActivity:
         self._erase("sessions", *idle)
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
-        named = (
-            entry.receipt_id,
-            entry._verdicts,
-            " ".join(entry.records),
-            " ".join(entry.withheld),
-        )
         with self._database.writing(durable=False) as connection:
             connection.execute(
                 "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (principal, timestamp(entry.at), entry.actor, entry.action, entry.detail, *named),
+                (principal, *activity_rows.of_read(entry)),
             )
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         # No index: every recall would pay for it, and the reads asked for are mostly recent.
         sql = (
-            f"SELECT {_READ} FROM reads WHERE principal = ? AND receipt = ? ORDER BY n DESC LIMIT 1"
+            f"SELECT {READ} FROM reads WHERE principal = ? AND receipt = ? ORDER BY n DESC LIMIT 1"
         )
         with self._database.reading() as connection:
             rows = connection.execute(sql, (principal, receipt_id)).fetchall()
-        return _read(rows[0]) if rows else None
+        return activity_rows.read(rows[0]) if rows else None
 
     def reads(
         self,
@@ -153,13 +129,13 @@ class SqliteActivity:
     ) -> list[AuditEntry]:
         with self._database.reading() as connection:
             rows = connection.execute(
-                f"""SELECT {_READ} FROM reads
+                f"""SELECT {READ} FROM reads
                    WHERE principal = ?1 AND (?2 IS NULL OR actor = ?2) AND actor IS NOT ?6
                        AND (?3 IS NULL OR instr(records, ?3) OR instr(withheld, ?3))
                    ORDER BY n DESC LIMIT ?4 OFFSET ?5""",
                 (principal, actor, record_id, limit, offset, OWNER if agents_only else None),
             )
-            return [_read(row) for row in rows]
+            return [activity_rows.read(row) for row in rows]
 
     def _erase(self, table: str, condition: str, *values: str) -> int:
         """Looks first, since there is usually nothing to do and a read takes no lock."""
@@ -173,17 +149,3 @@ class SqliteActivity:
             erased = connection.changes()
             connection.execute(NOTE_ERASURE)
         return erased
-
-
-def _read(row: Sequence[Any]) -> AuditEntry:
-    at, actor, action, detail, receipt_id, verdicts, records, withheld = row
-    return AuditEntry(
-        at=datetime.fromisoformat(at),
-        actor=actor,
-        action=action,
-        records=tuple(records.split()),
-        withheld=tuple(withheld.split()),
-        detail=detail,
-        receipt_id=receipt_id,
-        _verdicts=verdicts,
-    )

@@ -9,8 +9,9 @@ from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.keys import Key
 from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status
-from onrecord.store.sqlite.codes import Codebook
-from onrecord.store.sqlite.selections import where
+from onrecord.store import ledger_rows
+from onrecord.store.codes import Codebook
+from onrecord.store.selections import where
 
 _WANTED = (
     """json_each(?2) wanted CROSS JOIN records r ON r.principal = ?1 AND r.id = wanted.value"""
@@ -41,10 +42,7 @@ class SqliteForeign:
 
     def keys(self) -> dict[str, Key]:
         sql = "SELECT id, public_key, own_device, revoked_at FROM keys WHERE principal = ?"
-        return {
-            key_id: Key(id=key_id, public_key=public, own_device=bool(own), revoked_at=revoked)
-            for key_id, public, own, revoked in self._execute(sql, (self._principal,))
-        }
+        return {row[0]: ledger_rows.key(row) for row in self._execute(sql, (self._principal,))}
 
     def arrivals(self, after: int, limit: int) -> list[tuple[int, StoredEvent]]:
         rows = self._execute(

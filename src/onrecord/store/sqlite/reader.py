@@ -2,19 +2,19 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
-from typing import Any
+from collections.abc import Collection, Iterator
 
-from onrecord.model.canonical import MALFORMED, timestamp
 from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
-from onrecord.model.records import Content, Standing, StoredRecord
-from onrecord.model.vocabulary import Basis, Status, Trust
+from onrecord.model.records import Standing, StoredRecord
+from onrecord.model.vocabulary import Status
+from onrecord.store import ledger_rows
+from onrecord.store.ledger_rows import text_of
+from onrecord.store.selections import where
 from onrecord.store.sqlite.foreign import SqliteForeign
-from onrecord.store.sqlite.searcher import SqliteSearcher, text_of
-from onrecord.store.sqlite.selections import index_for, where
+from onrecord.store.sqlite.planning import index_for
+from onrecord.store.sqlite.searcher import SqliteSearcher
 
 # Text is read as bytes, so that one damaged row fails its own check and not the whole query.
 _EVENT = "e.replica, e.position, e.hash, CAST(e.event AS BLOB)"
@@ -42,7 +42,7 @@ class SqliteReader(SqliteSearcher):
                 ORDER BY replica DESC, position DESC LIMIT 1""",
             (self.principal, heads[-1].replica if heads else "~"),
         ).get:
-            heads.append(_event(*row))
+            heads.append(ledger_rows.event(*row))
         return heads
 
     def seal(self, replica: str) -> str | None:
@@ -55,7 +55,7 @@ class SqliteReader(SqliteSearcher):
             f"SELECT {_EVENT} FROM events e WHERE principal = ? AND replica = ? AND position = ?",
             (self.principal, replica, position),
         ).get
-        return _event(*row) if row else None
+        return ledger_rows.event(*row) if row else None
 
     def chain(self, replica: str) -> Iterator[StoredEvent]:
         position = 0
@@ -64,7 +64,7 @@ class SqliteReader(SqliteSearcher):
                 ORDER BY position LIMIT 1000""",
             (self.principal, replica, position),
         ).fetchall():
-            events = [_event(*row) for row in rows]
+            events = [ledger_rows.event(*row) for row in rows]
             yield from events
             position = events[-1].position
 
@@ -76,7 +76,7 @@ class SqliteReader(SqliteSearcher):
                     WHERE principal = ?1 AND record = wanted.value AND role = played.value)""",
             (self.principal, _array(ids), _array(roles)),
         )
-        return [_event(*row) for row in rows]
+        return [ledger_rows.event(*row) for row in rows]
 
     def latest_naming(
         self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0
@@ -87,7 +87,7 @@ class SqliteReader(SqliteSearcher):
                 ORDER BY e.n DESC""",
             (self.principal, record_id, _array(roles), limit, offset),
         )
-        return [_event(*row) for row in rows]
+        return [ledger_rows.event(*row) for row in rows]
 
     def count_naming(self, record_id: str, roles: Collection[Role]) -> int:
         sql = f"SELECT count(DISTINCT event) {_MENTIONS}"
@@ -100,7 +100,7 @@ class SqliteReader(SqliteSearcher):
                 ORDER BY n DESC LIMIT ?3""",
             (self.principal, actor, limit),
         )
-        return [_event(*row) for row in rows]
+        return [ledger_rows.event(*row) for row in rows]
 
     def is_linked(self, event: Event) -> bool:
         return all(
@@ -137,7 +137,7 @@ class SqliteReader(SqliteSearcher):
                 WHERE r.principal = ? AND r.id = wanted.value""",
             (_array(ids), self.principal),
         )
-        return {row[0]: _record(row[0], *map(text_of, row[1:])) for row in rows}
+        return {row[0]: ledger_rows.record(row[0], *map(text_of, row[1:])) for row in rows}
 
     def record_count(self) -> int:
         sql = "SELECT count(*) FROM records WHERE principal = ?"
@@ -150,7 +150,7 @@ class SqliteReader(SqliteSearcher):
                WHERE r.principal = ? AND r.id = wanted.value""",
             (_array(ids), self.principal),
         )
-        return {row[0]: standing for row in rows if (standing := _standing(row[1:]))}
+        return {row[0]: standing for row in rows if (standing := ledger_rows.standing(row[1:]))}
 
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         row = self._execute(
@@ -161,7 +161,7 @@ class SqliteReader(SqliteSearcher):
             (self.principal, record_id),
         ).get
         codes = " ".join(self._codes.terms(listing.terms))
-        return bool(row == (self.principal, *self._listing_columns(listing), codes))
+        return bool(row == (self.principal, *ledger_rows.of_listing(listing, self._codes), codes))
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = where(selection, self.principal, self._codes)
@@ -241,71 +241,6 @@ class SqliteReader(SqliteSearcher):
             for kind, path, overdue in rows
         ]
 
-    def _listing_columns(self, listing: Listing) -> tuple[str | int | None, ...]:
-        wording, subject = map(self._codes.phrase, (listing.wording, listing.subject))
-        return (
-            listing.pack,
-            listing.kind,
-            listing.writer,
-            listing.session,
-            timestamp(listing.at),
-            wording,
-            subject,
-            self._codes.phrase(listing.thread),
-            self._codes.terms(listing.terms[:1])[0] if listing.terms else None,
-            listing.traits,
-        )
-
 
 def _array(values: Collection[str]) -> str:
     return json.dumps(list(values))
-
-
-def _event(*row: Any) -> StoredEvent:
-    replica, position, event_hash, encoded, *following = row
-    return StoredEvent(
-        replica=replica,
-        position=position,
-        hash=event_hash,
-        encoded=text_of(encoded),
-        next_previous=following[0] if following else None,
-    )
-
-
-def _record(record_id: str, envelope: str, *row: Any) -> StoredRecord:
-    text, subject, origin, thread, provenance, attachments, salt = row
-    content = None
-    if text is not None:
-        content = Content(
-            text=text,
-            subject=subject,
-            origin=origin,
-            thread=thread,
-            provenance=_flat(provenance),
-            attachments=_flat(attachments) if attachments else {},
-        )
-    return StoredRecord(id=record_id, envelope=envelope, content=content, salt=salt)
-
-
-def _flat(encoded: str) -> dict[str, str]:
-    try:
-        return dict(json.loads(encoded))
-    except MALFORMED:
-        # Kept as it is, so that the record fails its check.
-        return {"unreadable": encoded}
-
-
-def _standing(row: Sequence[Any]) -> Standing | None:
-    status, trust, basis, pinned, forget_requested, replaced_by, replaced_at = row
-    try:
-        return Standing(
-            status=Status(status),
-            trust=Trust(trust),
-            basis=Basis(basis),
-            pinned=bool(pinned),
-            forget_requested=bool(forget_requested),
-            replaced_by=tuple(replaced_by.split()),
-            replaced_at=replaced_at and datetime.fromisoformat(replaced_at),
-        )
-    except ValueError:
-        return None

@@ -2,21 +2,21 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import apsw
 
 from onrecord.model.queries import Candidate, Outline, Selection
-from onrecord.model.vocabulary import Status, Trust
-from onrecord.store.sqlite.codes import Codebook
-from onrecord.store.sqlite.selections import index_for, is_tallied, where
+from onrecord.store import ledger_rows
+from onrecord.store.codes import Codebook
+from onrecord.store.ledger_rows import text_of
+from onrecord.store.selections import is_tallied, where
+from onrecord.store.sqlite.planning import index_for
 
 if TYPE_CHECKING:
     from numpy import int64
     from numpy.typing import NDArray
 
-_STATUSES = {status.value: status for status in Status}
-_TRUSTS = {trust.value: trust for trust in Trust}
 _MATCHES = "terms CROSS JOIN catalog c ON c.record = terms.rowid WHERE terms MATCH ? AND"
 _CANDIDATE = (
     "r.id, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at, c.record, status, trust"
@@ -42,7 +42,7 @@ class SqliteSearcher:
                 ORDER BY cost, best.record DESC""",
             (self._any_of(terms), *values, limit),
         )
-        return [_candidate(row) for row in rows]
+        return [ledger_rows.candidate(row) for row in rows]
 
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         sql = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
@@ -64,7 +64,7 @@ class SqliteSearcher:
                 CROSS JOIN catalog c ON c.record = wanted.value {_WITH_TEXT} WHERE {conditions}""",
             (json.dumps(list(serials)), *values),
         )
-        return [_candidate(row) for row in rows]
+        return [ledger_rows.candidate(row) for row in rows]
 
     def tick(self) -> int:
         sql = "SELECT tick FROM ticks WHERE principal = ?"
@@ -110,23 +110,3 @@ class SqliteSearcher:
     def _any_of(self, terms: Sequence[str]) -> str:
         """Codes are hex digits, so nothing in a query can be FTS5 syntax."""
         return " OR ".join(self._codes.terms(terms))
-
-
-def text_of(raw: bytes | None) -> Any:
-    return None if raw is None else raw.decode(errors="replace")
-
-
-def _candidate(row: Sequence[Any]) -> Candidate:
-    score, record_id, text, subject, pack, at, serial, status, trust = row
-    return Candidate(
-        id=record_id,
-        score=score,
-        text=text_of(text) or "",
-        subject=text_of(subject),
-        pack=pack,
-        at=at,
-        serial=serial,
-        # A row with another word than these will fail its check.
-        status=_STATUSES.get(status, Status.ACTIVE),
-        trust=_TRUSTS.get(trust, Trust.RESEARCHED),
-    )

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.store import reserve
+from onrecord.store.codes import Codebook
 from onrecord.store.files import ensure_private_file
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.store.marks import Exposure
 from onrecord.store.sqlite import schema
 from onrecord.store.sqlite.activity import SqliteActivity
-from onrecord.store.sqlite.codes import Codebook
 from onrecord.store.sqlite.database import WAIT_SECONDS, Database, Schema
 from onrecord.store.sqlite.reader import SqliteReader
 from onrecord.store.sqlite.writer import SqliteWriter

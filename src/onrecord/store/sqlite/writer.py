@@ -6,18 +6,18 @@ from functools import cached_property
 
 import apsw
 
-from onrecord.model.canonical import canonical, timestamp
+from onrecord.model.canonical import canonical
 from onrecord.model.derived_files import DerivedFile
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.queries import Listing
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.vocabulary import Status
-from onrecord.store.sqlite.codes import Codebook
+from onrecord.store import ledger_rows
+from onrecord.store.codes import Codebook
+from onrecord.store.ledger_rows import STANDING
 from onrecord.store.sqlite.database import NOTE_ERASURE
 from onrecord.store.sqlite.inserts import Inserts
 from onrecord.store.sqlite.reader import SqliteReader
-
-_STANDING = "status, trust, basis, pinned, forget_requested, replaced_by, replaced_at"
 
 
 class SqliteWriter(SqliteReader):
@@ -58,34 +58,30 @@ class SqliteWriter(SqliteReader):
         row = self._inserts.add_numbered("records", (self.principal, record.id, record.envelope))
         self._last_added = record.id, row
         if content := record.content:
-            labels = (content.subject, content.origin, content.thread)
-            provenance = canonical(content.provenance) if content.provenance else "{}"
-            attached = canonical(dict(content.attachments)) if content.attachments else None
-            self._inserts.add(
-                "contents",
-                (row, self.principal, content.text, *labels, provenance, attached, record.salt),
-            )
+            columns = ledger_rows.of_content(content)
+            self._inserts.add("contents", (row, self.principal, *columns, record.salt))
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
-        row, columns = self._row(record_id), self._listing_columns(listing)
+        row, columns = self._row(record_id), ledger_rows.of_listing(listing, self._codes)
         self._inserts.add(
-            "catalog", (row, self.principal, *_columns(standing), *columns, self._tick)
+            "catalog",
+            (row, self.principal, *ledger_rows.of_standing(standing), *columns, self._tick),
         )
         if listing.terms:
             self._inserts.add("terms", (row, " ".join(self._codes.terms(listing.terms))))
 
     def set_standing(self, record_id: str, standing: Standing) -> None:
         self._execute(
-            f"UPDATE catalog SET ({_STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record = ?",
-            (*_columns(standing), self._tick, self._row(record_id)),
+            f"UPDATE catalog SET ({STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record = ?",
+            (*ledger_rows.of_standing(standing), self._tick, self._row(record_id)),
         )
 
     def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
         self._execute(
-            f"""UPDATE catalog SET ({_STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record IN (
+            f"""UPDATE catalog SET ({STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record IN (
                     SELECT n FROM json_each(?) wanted CROSS JOIN records r
                     WHERE r.principal = ? AND r.id = wanted.value)""",
-            (*_columns(standing), self._tick, canonical(list(ids)), self.principal),
+            (*ledger_rows.of_standing(standing), self._tick, canonical(list(ids)), self.principal),
         )
 
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
@@ -161,15 +157,3 @@ class SqliteWriter(SqliteReader):
         sql = "SELECT n FROM records WHERE principal = ? AND id = ?"
         row: int | None = self._execute(sql, (self.principal, record_id)).get
         return row
-
-
-def _columns(standing: Standing) -> tuple[str | bool | None, ...]:
-    return (
-        standing.status,
-        standing.trust,
-        standing.basis,
-        standing.pinned,
-        standing.forget_requested,
-        " ".join(standing.replaced_by),
-        timestamp(standing.replaced_at) if standing.replaced_at else None,
-    )

@@ -83,11 +83,17 @@ def settle_all(context: Context) -> None:
 def _plan(context: Context, file: DerivedFile) -> ErasedFile:
     outcome = "refreshed" if file.kind == PACK_EXPORT else "deleted"
     outcome = "kept" if file.kind in _KEPT else outcome
-    return ErasedFile(kind=file.kind, path=os.path.join(context.folder, file.path), outcome=outcome)
+    path = os.path.join(context.folder, file.path)
+    if file.elsewhere:
+        problem = f"It is on {file.elsewhere}. Run any onrecord command there."
+        return ErasedFile(kind=file.kind, path=path, outcome="failed", problem=problem)
+    return ErasedFile(kind=file.kind, path=path, outcome=outcome)
 
 
 def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
     result = _plan(context, file)
+    if file.elsewhere:
+        return result
     try:
         if not _exists(result.path):
             result = result.replace(outcome="missing")

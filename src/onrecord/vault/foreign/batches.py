@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.events import Action, Role
-from onrecord.store.files import held_alone
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checking import decode_event
@@ -90,4 +89,4 @@ def _staged_here(reader: Reader) -> list[str]:
 
 
 def _lock(context: Context, principal: str, patience: float = 0) -> AbstractContextManager[bool]:
-    return held_alone(os.path.join(context.folder, f"import-{name_for(principal)}.lock"), patience)
+    return context.held_alone(f"import-{name_for(principal)}", patience)

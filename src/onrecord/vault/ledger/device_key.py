@@ -72,9 +72,16 @@ def load_device_key(folder: str) -> DeviceKey:
     path = os.path.join(folder, KEY_FILE)
     with file_errors(path), locked(folder):
         if not os.path.lexists(path):
-            replace_file(path, canonical({"format": _KEY_FORMAT, "seed": os.urandom(32).hex()}))
+            replace_file(path, new_key_file())
         make_private(path, os.stat(path).st_mode)
-        data = read_file(path) or b""
+        return decode_key_file(read_file(path) or b"", path)
+
+
+def new_key_file() -> str:
+    return canonical({"format": _KEY_FORMAT, "seed": os.urandom(32).hex()})
+
+
+def decode_key_file(data: bytes | str, path: str) -> DeviceKey:
     try:
         fields = json.loads(data)
         inherited = map(bytes.fromhex, fields.get("inherited", ()))

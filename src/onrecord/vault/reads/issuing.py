@@ -2,13 +2,16 @@
 
 import os
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onrecord.model.reads import encode_verdicts
 from onrecord.model.recall import Recall
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Author
 from onrecord.vault.context import Context
+
+if TYPE_CHECKING:
+    from onrecord.store.urls import DatabaseUrl
 
 _ID_BYTES = 6
 
@@ -29,16 +32,16 @@ def delivered(
     )
     if not context.log_read(author.principal, entry):
         return recall
-    issue = partial(_issue, context.folder, author.principal)
+    issue = partial(_issue, context.location, author.principal)
     return recall.replace(receipt_id=receipt_id, _issue=issue)
 
 
-def _issue(folder: str, principal: str, receipt_id: str) -> dict[str, Any]:
+def _issue(location: "str | DatabaseUrl", principal: str, receipt_id: str) -> dict[str, Any]:
     """It opens the vault anew, so that a `Recall` can be pickled and can outlive its handle."""
     from onrecord.vault.opening import open_context
     from onrecord.vault.reads.receipts import issue_receipt
 
-    context = open_context(folder)
+    context = open_context(location)
     try:
         return issue_receipt(context, principal, receipt_id)
     finally:

@@ -12,7 +12,6 @@ from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions import capture
 from onrecord.vault.context import Context
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
-from onrecord.vault.settings import read_settings
 from onrecord.vault.writes.writing import write_as_session
 
 
@@ -37,7 +36,7 @@ def read_turn(context: Context, author: Author, state: SessionState, reply: str)
         at=timestamp(prompt.at or context.now()),
         prompt=prompt.text,
         statements=tuple(capture.lasting_statements(prompt)),
-        episode=None if not episode or read_settings(context.folder).excludes(episode) else episode,
+        episode=None if not episode or context.settings().excludes(episode) else episode,
     )
     return turn if turn.statements or turn.episode else None
 

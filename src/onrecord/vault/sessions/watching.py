@@ -70,7 +70,7 @@ class Watch:
         self._context.finish_erasure()
 
     def _excludes(self, text: str) -> bool:
-        return read_settings(self._context.folder).excludes(text)
+        return self._context.settings().excludes(text)
 
 
 def read_heard(text: object, excludes: Excludes, expose: Callable[[], None]) -> Prompt | None:

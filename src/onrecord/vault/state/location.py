@@ -7,7 +7,9 @@ from onrecord.store.sqlite.store import LEDGER_FILE
 
 
 def has_vault(location: str | None) -> bool:
-    return os.path.exists(os.path.join(folder.resolve(location), LEDGER_FILE))
+    return bool(folder.database_url(location)) or os.path.exists(
+        os.path.join(folder.resolve(location), LEDGER_FILE)
+    )
 
 
 def names_vault(location: str | None) -> bool:

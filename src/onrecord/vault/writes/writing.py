@@ -16,7 +16,6 @@ from onrecord.policy.sessions import scratch
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.settings import read_settings
 from onrecord.vault.writes.gate import Gate
 
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ def write_as_session(
 def screen_all(
     context: Context, author: Author, notes: Sequence[Note], channel: Callable[[], Channel]
 ) -> list[Screened]:
-    settings = read_settings(context.folder)
+    settings = context.settings()
     notes = [note.replace(pack=named_pack(note.pack, author.projects)) for note in notes]
     scrubbed = [scrub(note.content, declared_secret=note.secret) for note in notes]
     _purge_scratch(context, author.principal, scrubbed)

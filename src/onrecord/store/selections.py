@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from onrecord.model.canonical import timestamp
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
-from onrecord.store.sqlite.codes import Codebook
+from onrecord.store.codes import Codebook
+
+_IS_PERSONAL = f"substr(c.pack, 1, {len(PROJECT_PREFIX)}) <> '{PROJECT_PREFIX}'"
 
 
 def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, list[str]]:
@@ -14,7 +16,7 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
     for condition, allowed in (
         ("c.status IN ({})", selection.statuses),
         ("c.trust IN ({})", selection.trusts),
-        (f"(c.pack NOT GLOB '{PROJECT_PREFIX}*' OR c.pack IN ({{}}))", selection.projects),
+        (f"({_IS_PERSONAL} OR c.pack IN ({{}}))", selection.projects),
     ):
         if allowed is not None:
             conditions.append(condition.format(_placeholders(allowed)))
@@ -45,21 +47,6 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
     conditions += ["c.pinned"] * selection.pinned
     conditions += ["c.forget_requested"] * selection.forget_requested
     return " AND ".join(conditions), values
-
-
-def index_for(selection: Selection) -> str:
-    """Left alone, the planner would walk the date index to save a sort of one or two rows."""
-    for narrows, index in (
-        (selection.wording is not None, "catalog_by_wording"),
-        (selection.subject is not None, "catalog_by_subject"),
-        (selection.pinned, "catalog_pinned"),
-        (selection.forget_requested, "catalog_forget_requested"),
-        (selection.session is not None, "catalog_by_session"),
-        (selection.kind is not None, "catalog_by_kind"),
-    ):
-        if narrows:
-            return f"INDEXED BY {index}"
-    return ""
 
 
 def is_tallied(selection: Selection) -> bool:
