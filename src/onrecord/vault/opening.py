@@ -45,13 +45,17 @@ def _open_folder(path: str, patience: float, create: bool) -> Context:
     return Context(path, SqliteStore(path, patience))
 
 
-def _open_database(url: "DatabaseUrl", patience: float, hooked: bool, create: bool) -> Context:
+def require_driver() -> None:
     try:
         import psycopg  # noqa: F401
     except ImportError:
         raise InputError(
             "missing_extra", "PostgreSQL needs an extra: pip install 'onrecord[postgres]'"
         ) from None
+
+
+def _open_database(url: "DatabaseUrl", patience: float, hooked: bool, create: bool) -> Context:
+    require_driver()
     from onrecord.vault.shared_context import SharedContext
 
     return SharedContext(url, patience, hooked=hooked, create=create)

@@ -1,0 +1,75 @@
+"""The two databases as `Tables`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
+
+import apsw
+
+from onrecord.store.sqlite import schema
+from onrecord.store.sqlite.database import Database
+from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
+from onrecord.store.tables import PAGE_ROWS, Layout, Page
+
+_FILES = {LEDGER_FILE: schema.LEDGER, ACTIVITY_FILE: schema.ACTIVITY}
+_MADE_BY_TRIGGERS = "tally"
+_TERMS = "SELECT n, principal, codes FROM terms CROSS JOIN records ON n = terms.rowid"
+_PRINCIPALS_TABLES = """SELECT name FROM sqlite_schema s WHERE type = 'table'
+    AND 'principal' IN (SELECT name FROM pragma_table_info(s.name)) ORDER BY rowid"""
+
+
+def layout() -> Layout:
+    """Read from the migrations, so that no table or column can be left out of a move."""
+    with closing(apsw.Connection(":memory:")) as model:
+        found = {}
+        for database in _FILES.values():
+            model.execute("".join(database.migrations)).fetchall()
+            for (table,) in model.execute(_PRINCIPALS_TABLES).fetchall():
+                found[table] = [row[1] for row in model.execute(f"PRAGMA table_info({table})")]
+            model.execute("DROP TABLE erasures")  # both have one
+    del found[_MADE_BY_TRIGGERS]
+    return found | {"terms": ["record", "principal", "codes"]}
+
+
+@contextmanager
+def sqlite_tables(folder: str, *, writing: bool) -> Iterator["SqliteTables"]:
+    with ExitStack() as stack:
+        connections = []
+        for name, format in _FILES.items():
+            database = stack.enter_context(closing(Database(os.path.join(folder, name), format)))
+            connections.append(
+                stack.enter_context(database.writing() if writing else database.reading())
+            )
+        yield SqliteTables(*connections)
+
+
+class SqliteTables:
+    def __init__(self, ledger: apsw.Connection, activity: apsw.Connection) -> None:
+        self._ledger = ledger
+        self._activity = activity
+
+    def index_key(self) -> bytes:
+        return bytes(self._ledger.execute("SELECT key FROM index_key").get)
+
+    def set_index_key(self, key: bytes) -> None:
+        self._ledger.execute("UPDATE index_key SET key = ?", (key,))
+
+    def read(self, table: str, columns: Sequence[str]) -> Iterator[Page]:
+        sql = _TERMS if table == "terms" else f"SELECT {', '.join(columns)} FROM {table}"
+        with closing(self._holding(table).execute(sql)) as cursor:
+            while page := list(islice(cursor, PAGE_ROWS)):
+                yield page
+
+    def write(self, table: str, columns: Sequence[str], page: Page) -> None:
+        if table == "terms":
+            columns, page = ("rowid", "codes"), [(record, codes) for record, _, codes in page]
+        # One statement for the page, for the reason that `inserts.py` gives.
+        places = ",".join([f"({','.join('?' * len(columns))})"] * len(page))
+        self._holding(table).execute(
+            f"INSERT INTO {table} ({', '.join(columns)}) VALUES {places}",
+            [value for row in page for value in row],
+        )
+
+    def _holding(self, table: str) -> apsw.Connection:
+        return self._ledger if self._ledger.table_exists(None, table) else self._activity

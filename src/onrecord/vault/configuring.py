@@ -1,0 +1,25 @@
+"""Shows and replaces the owner's settings, wherever the vault keeps them."""
+
+from onrecord.model import inputs, text_files
+from onrecord.model.errors import InputError
+from onrecord.vault.settings import parse_settings
+from onrecord.vault.vault import Vault
+
+_MOST_BYTES = 1 << 20
+
+
+def current_settings(vault: Vault) -> str:
+    return vault._context.settings_text()
+
+
+def replace_settings(vault: Vault, path: str) -> None:
+    """Settings with a mistake are refused, since they would stop every write."""
+    try:
+        with open(inputs.text(path, "path"), "rb") as file:
+            data = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError("not_found", f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > _MOST_BYTES:
+        raise InputError("too_large", f"{path} is too large for settings. Check the path.")
+    parse_settings(data, path)
+    vault._context.save_settings(text_files.decode(data, path))

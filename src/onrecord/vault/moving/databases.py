@@ -1,0 +1,54 @@
+"""A PostgreSQL database as the source or the target of a move."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from onrecord.store.files import file_errors
+from onrecord.store.postgres.database import Database
+from onrecord.store.postgres.tables import postgres_tables
+from onrecord.store.sqlite.database import WAIT_SECONDS
+from onrecord.store.sqlite.tables import layout
+from onrecord.store.tables import Tables
+from onrecord.store.urls import DatabaseUrl
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.device_key import new_key_file
+from onrecord.vault.moving.folders import carry_files, not_empty
+from onrecord.vault.places import host_folder
+from onrecord.vault.shared_context import SharedContext, this_host
+
+
+@contextmanager
+def sending(context: SharedContext) -> Iterator[tuple[Tables, str, list[str]]]:
+    key_file = context.store.device_key(new_key_file())
+    with postgres_tables(context.store.database, this_host(), writing=False) as tables:
+        yield tables, key_file, tables.other_hosts()
+
+
+@contextmanager
+def receiving(target: DatabaseUrl, source: Context, key_file: str) -> Iterator[Tables]:
+    """All in one transaction."""
+    if str(target) == str(source.location):
+        raise not_empty(target, "a new database")
+    settings = source.settings_text()
+    with closing(Database(target, WAIT_SECONDS)) as database:
+        with postgres_tables(database, this_host(), writing=True) as tables:
+            if not tables.is_empty(layout()):
+                raise not_empty(target, "a new database")
+            yield tables
+            vault_id = os.urandom(16).hex()
+            tables.become(vault_id, key_file, settings)
+            _carry_files(source.folder, host_folder.prepared(target, vault_id))
+        # So that the planner knows of the new rows before autovacuum next comes round.
+        with closing(database.unconfined()) as connection:
+            connection.script("ANALYZE catalog, events, mentions, records")
+
+
+def _carry_files(source: str, target: str) -> None:
+    with file_errors(target):
+        try:
+            carry_files(source, target)
+        except OSError:
+            shutil.rmtree(target, ignore_errors=True)
+            raise
