@@ -16,6 +16,7 @@ from onrecord.store.urls import DatabaseUrl
 
 _TEMPLATE = "vault_template"
 _DEADLINE = 60
+_MEMORY = "/dev/shm"
 # Keeps the table `vault`, and with it the format.
 _EMPTY = """DO $$ DECLARE relation regclass; BEGIN
     SET LOCAL session_replication_role = replica;
@@ -42,7 +43,8 @@ class Server:
 
     def __init__(self, programs=None, *, durable=False):
         self.programs = programs or find_programs()
-        self.folder = Path(tempfile.mkdtemp(prefix="onrecord-postgres-"))
+        place = None if durable else _memory_folder()
+        self.folder = Path(tempfile.mkdtemp(prefix="onrecord-postgres-", dir=place))
         self.data = self.folder / "data"
         self._durable = durable
         self._names = (f"vault{number}" for number in itertools.count())
@@ -122,3 +124,9 @@ def run(url, sql, values=None):
     with psycopg.connect(url, autocommit=True, options="-c search_path=onrecord,public") as other:
         cursor = other.execute(sql, values)
         return cursor.fetchall() if cursor.description else None
+
+
+def _memory_folder():
+    """A database is a thousand files, which a disk is slow to copy and remove."""
+    roomy = os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > 2 << 30
+    return _MEMORY if roomy else None

@@ -8,16 +8,14 @@ from datetime import datetime
 from onrecord.backup import chunks, destinations, lines, signed_heads, sources
 from onrecord.backup.copying import Chains, UnsoundError, read_items
 from onrecord.backup.manifest import MARK_KINDS, MARK_NAME, Chunk, Manifest, Memory
-from onrecord.model import text_files
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
-from onrecord.store.files import FOLDER_MODE, file_errors, held_alone, read_file
+from onrecord.store.files import FOLDER_MODE, file_errors, held_alone
 from onrecord.store.marks import Marks
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.ledger.key_checks import key_problems
 from onrecord.vault.reads.cited_files import is_within
-from onrecord.vault.settings import SETTINGS_FILE
 
 _KIND = "backup"
 
@@ -152,14 +150,11 @@ def _refuse_other_history(context: Context, folder: str) -> None:
 
 
 def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> Manifest:
-    path = os.path.join(context.folder, SETTINGS_FILE)
-    with file_errors(path):
-        settings = read_file(path)
     return Manifest(
         taken_at=now,
         public_key=context.key.public_key.hex(),
         vault=context.folder,
-        settings=text_files.decode(settings, path) if settings else None,
+        settings=context.settings_text() or None,
         marks={kind: _contents(Marks(context.folder, kind)) for kind in MARK_KINDS},
         memories=memories,
     )

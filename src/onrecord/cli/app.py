@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -38,13 +39,16 @@ from onrecord.model.display import gist
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
 
 _NAME = "onrecord"
+# A URL in the wrong place is quoted like any other bad argument, and perhaps as a path.
+_PASSWORD = re.compile(r"(postgres\S*?:/+[^\s:@/]*:)\S*(?=@)|(password=)\S+")
 
 
 @click.group(_NAME, cls=SectionedGroup)
 @click.option(
     "--vault",
-    metavar="FOLDER",
-    help="An absolute path.  [default: ONRECORD_VAULT, or onrecord in your data folder]",
+    metavar="LOCATION",
+    help="An absolute path or a postgresql:// URL.  [default: ONRECORD_VAULT, or onrecord in "
+    "your data folder]",
 )
 @click.option(
     "--principal",
@@ -129,7 +133,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(error: OnrecordError, arguments: Sequence[str]) -> Exit:
-    click.echo(f"{_NAME}: {gist(error.message, 1_000)}", err=True)
+    message = _PASSWORD.sub(r"\1\2***", error.message)
+    click.echo(f"{_NAME}: {gist(message, 1_000)}", err=True)
     if "--json" in arguments:
-        print_json({"error": {"code": error.code, "message": error.message}})
+        print_json({"error": {"code": error.code, "message": message}})
     return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.STORE_FAILED

@@ -68,7 +68,13 @@ def launch_for(vault: str | None, principal: str | None) -> Launch:
     """The vault is always spelled out, since a host may not pass on the user's environment."""
     if principal is not None:
         refuse_credential(inputs.name(principal, "principal"), "principal")
-    path = inputs.text(folder.resolve(vault), "vault path")
+    if (url := folder.database_url(vault)) and url.has_password:
+        raise InputError(
+            "password_in_url",
+            "The URL goes into your agents' settings, so it must have no password. Put that in "
+            "~/.pgpass.",
+        )
+    path = inputs.text(str(url or folder.resolve(vault)), "vault path")
     return Launch(program=_this_program(), vault=path, principal=principal)
 
 

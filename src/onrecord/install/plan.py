@@ -13,6 +13,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.remote.link import is_linked, read_link
 from onrecord.store.files import file_errors, make_private
+from onrecord.store.folder import database_url
 from onrecord.vault.settings import SETTINGS_FILE
 from onrecord.vault.vault import Vault
 
@@ -112,6 +113,11 @@ def _draft(request: Request) -> Draft:
         elif request.redirect_memory:
             native_memory.redirect(host, draft)
     for name, value in request.vault_settings.items():
+        if value is not None and database_url(request.launch.vault):
+            raise InputError(
+                "needs_folder",
+                f"In PostgreSQL, {name} holds for everyone. Set it with `onrecord settings`.",
+            )
         if value is not None:
             draft.settings(_vault_settings(request)).set((name,), value)
     return draft

@@ -12,8 +12,10 @@ from onrecord.model.display import counted
 from onrecord.model.errors import OnrecordError
 from onrecord.remote.link import is_linked, read_link
 from onrecord.store.files import OTHERS
+from onrecord.store.folder import database_url
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.vault.ledger.checkpoints import Checkpoints
+from onrecord.vault.opening import open_context
 from onrecord.vault.reads.meaning import installed_model
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
@@ -21,6 +23,8 @@ from onrecord.vault.vault import Vault
 
 def exists(folder: str) -> bool:
     """Opening would create it. A vault that has lost its ledger still counts."""
+    if database_url(folder):
+        return True
     try:
         return os.path.lexists(Path(folder, LEDGER_FILE)) or bool(Checkpoints(folder).paths())
     except (OSError, OnrecordError):
@@ -31,6 +35,9 @@ def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
     if is_linked(folder):
         yield from (_permissions(folder), _settings(folder), _link(folder))
         return
+    if database_url(folder):
+        yield from _check_database(folder, launch)
+        return
     if exists(folder):
         # First, since opening the vault closes some of what was open.
         yield _permissions(folder)
@@ -40,6 +47,17 @@ def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
         yield Check.failed("ledger", f"There is no vault in {folder}.", fix)
     yield _model(folder, launch)
+
+
+def _check_database(url: str, launch: Launch) -> Iterator[Check]:
+    try:
+        context = open_context(url, create=False)
+    except OnrecordError as error:
+        yield Check.of_error("ledger", error)
+        return
+    context.store.close()
+    own = context.folder
+    yield from (_permissions(own), _settings(own), _ledger(url, launch), _model(own, launch))
 
 
 def _link(folder: str) -> Check:

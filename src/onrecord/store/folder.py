@@ -42,6 +42,12 @@ def database_url(location: object) -> "DatabaseUrl | None":
 
 def resolve(location: str | os.PathLike[str] | None) -> str:
     """The vault's folder. The default never depends on the working directory or the install."""
+    if database_url(location):
+        raise InputError(
+            "needs_folder",
+            "This needs a vault in a folder, not in PostgreSQL. Give a folder; `onrecord move` "
+            "copies a vault from either to the other.",
+        )
     if location is None:
         location = os.environ.get(LOCATION_VARIABLE) or default_folder()
     written = os.fspath(location) if isinstance(location, os.PathLike) else location

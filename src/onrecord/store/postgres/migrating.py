@@ -36,8 +36,10 @@ def _format(connection: Connection, url: DatabaseUrl) -> int:
     )
     if not tables:
         return 0
-    number = "vault" in tables and connection.script("SELECT format FROM onrecord.vault")
-    if not number:
+    number = "vault" in tables and connection.script(
+        "SELECT to_json(vault) -> 'format' FROM onrecord.vault"
+    )
+    if not isinstance(number, int) or number < 1:
         raise StoreError(
             "not_a_vault", f"The schema onrecord in {url} is not a vault. Choose another database."
         )

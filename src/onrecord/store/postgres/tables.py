@@ -37,7 +37,9 @@ class PostgresTables:
 
     def is_empty(self, layout: Layout) -> bool:
         used = [f"EXISTS (SELECT FROM {part})" for table in layout for part in _parts(table)]
-        return not self._connection.script(f"SELECT settings <> '' OR {' OR '.join(used)} FROM vault")
+        return not self._connection.script(
+            f"SELECT settings <> '' OR {' OR '.join(used)} FROM vault"
+        )
 
     def become(self, vault_id: str, device_key: str, settings: str) -> None:
         """After the rows. The new id stops any process that had the empty vault open."""

@@ -22,10 +22,10 @@ _PRINCIPALS_TABLES = """SELECT name FROM sqlite_schema s WHERE type = 'table'
 def layout() -> Layout:
     """Read from the migrations, so that no table or column can be left out of a move."""
     with closing(apsw.Connection(":memory:")) as model:
-        found = {}
+        found: dict[str, list[str]] = {}
         for database in _FILES.values():
             model.execute("".join(database.migrations)).fetchall()
-            for (table,) in model.execute(_PRINCIPALS_TABLES).fetchall():
+            for (table,) in list(model.execute(_PRINCIPALS_TABLES)):
                 found[table] = [row[1] for row in model.execute(f"PRAGMA table_info({table})")]
             model.execute("DROP TABLE erasures")  # both have one
     del found[_MADE_BY_TRIGGERS]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.digests import session_name
@@ -17,13 +18,22 @@ from onrecord.vault.sessions.tickets import Ticket
 from onrecord.vault.sessions.unsaved import UnsavedTurns
 from onrecord.vault.sessions.watching import Watch
 
+if TYPE_CHECKING:
+    from onrecord.store.urls import DatabaseUrl
+
 _PATIENCE_SECONDS = 1.0
 
 
+def open_for_hook(location: "str | DatabaseUrl") -> Context:
+    return open_context(location, _PATIENCE_SECONDS, hooked=True)
+
+
 class Attendant:
-    def __init__(self, folder: str, principal: str, ticket: Ticket, workspace: Workspace) -> None:
+    def __init__(
+        self, location: "str | DatabaseUrl", principal: str, ticket: Ticket, workspace: Workspace
+    ) -> None:
         name = session_name(principal, ticket.agent, ticket.session_id)
-        self._context = open_context(folder, _PATIENCE_SECONDS)
+        self._context = open_for_hook(location)
         self._workspace = workspace
         self._author = Author(
             principal=principal,

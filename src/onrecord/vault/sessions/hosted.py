@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from onrecord.model.actions import ActionCheck, Detail, ToolUse
 from onrecord.model.digests import name_for, session_name
-from onrecord.model.errors import InputError
-from onrecord.model.hooks import LINK_FILE, Briefing, HookEvent, ToolCall
+from onrecord.model.errors import InputError, OnrecordError
+from onrecord.model.hooks import LINK_FILE, Briefing, HookEvent, Moment, ToolCall
 from onrecord.store import folder
 from onrecord.store.marks import Exposure, Marks
 from onrecord.vault.places.workspace import TAINTED, Workspace
@@ -31,6 +31,7 @@ from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
+    from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.context import Context
     from onrecord.vault.sessions.attending import Attendant
 
@@ -40,7 +41,9 @@ _MOST_OUTPUT = 200_000
 
 class HostedSession:
     def __init__(self, location: str | None, principal: str, host: str, event: HookEvent) -> None:
-        self._folder = folder.resolve(location)
+        url = folder.database_url(location)
+        self._folder = _host_folder(url, event) if url else folder.resolve(location)
+        self._location = url or self._folder
         self._event = event
         self._principal = principal
         self._workspace = Workspace(self._folder, event.roots, event.folder)
@@ -224,7 +227,29 @@ class HostedSession:
     def _attendant(self) -> "Attendant":
         from onrecord.vault.sessions.attending import Attendant
 
-        return Attendant(self._folder, self._principal, self._ticket, self._workspace)
+        return Attendant(self._location, self._principal, self._ticket, self._workspace)
+
+
+def without_password(location: str) -> str:
+    return str(folder.database_url(location) or location)
+
+
+def _host_folder(url: "DatabaseUrl", event: HookEvent) -> str:
+    """A session's start asks the database, in case it now holds another vault."""
+    from onrecord.vault.places import host_folder
+
+    if (known := host_folder.last_used(url)) and event.moment is not Moment.START:
+        return known
+    from onrecord.vault.sessions.attending import open_for_hook
+
+    try:
+        context = open_for_hook(url)
+    except OnrecordError:
+        if known:
+            return known
+        raise
+    context.store.close()
+    return context.folder
 
 
 def _output(call: ToolCall) -> str:

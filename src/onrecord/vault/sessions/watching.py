@@ -12,7 +12,6 @@ from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SessionState, Sigh
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
-from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:
     from onrecord.vault.context import Context

@@ -24,7 +24,6 @@ from onrecord.vault.sessions import capturing, guarding
 from onrecord.vault.sessions.attending import opening_briefing, prompt_briefing
 from onrecord.vault.sessions.tickets import Tickets
 from onrecord.vault.sessions.watching import Watch, kept_origin
-from onrecord.vault.settings import read_settings
 from onrecord.vault.team.callers import Caller, StoreBoard
 from onrecord.vault.vault import Vault
 
@@ -122,7 +121,7 @@ class Report:
 
     @property
     def _excludes(self) -> Callable[[str], bool]:
-        return read_settings(self._context.folder).excludes
+        return self._context.settings().excludes
 
     def _call(self) -> str:
         return _shaped(self._fields.get("call"), _CALL, "call")

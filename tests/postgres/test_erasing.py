@@ -1,0 +1,84 @@
+"""What `forget` leaves in the server's files, by a search for the bytes."""
+
+import random
+
+import psycopg
+import pytest
+
+from onrecord import Vault
+from onrecord.store.postgres.schema import shard_of
+from onrecord.vault.erasure import derived_files
+from postgres_server import run
+
+WORD = "xylocarp"
+
+
+@pytest.fixture
+def on_disk(postgres, database_url):
+    """Whether the database's own files, catalogs and statistics included, hold these bytes."""
+    [(oid,)] = run(database_url, "SELECT oid FROM pg_database WHERE datname = current_database()")
+
+    def holds(needle):
+        run(database_url, "CHECKPOINT")
+        files = (postgres.data / "base" / str(oid)).iterdir()
+        return any(needle in file.read_bytes() for file in files)
+
+    return holds
+
+
+def test_forget_leaves_no_byte_in_tables_toast_indexes_or_statistics(
+    postgres, database_url, on_disk
+):
+    # Too long for its page, and too random to be compressed.
+    text = f"The {WORD} is ripe. " + " ".join(f"{random.getrandbits(20):x}" for _ in range(1_200))
+    with Vault.open(database_url) as vault:
+        owner, ended = vault.owner("ana"), vault.session("ana", watched=True)
+        ended.heard(f"The {WORD} is ripe.")
+        ended.end()
+        owner.tell("The kiln is in the shed.")
+        record = owner.tell(text, subject=f"{WORD} crop", thread=WORD)
+        vector = bytes(range(40, 72))
+        with vault._context.store.writing("ana") as writer:
+            [code] = writer.codes([WORD])
+            writer.add_vectors("m", [(int(writer.postings(WORD)[0]), vector)])
+        run(database_url, "ANALYZE")
+        [(sent,)] = run(database_url, f"SELECT halfvec_send(vector) FROM vectors_{shard_of('ana')}")
+        stored = b"".join(sent[i : i + 2][::-1] for i in range(4, len(sent), 2))
+        traces = [WORD.encode(), text[-40:].encode(), code.encode(), stored]
+        assert all(map(on_disk, traces))
+        assert owner.forget(record.id).status == "erased"
+        assert not any(map(on_disk, traces))
+        assert vault.verify().ok
+    # What the manual says stays.
+    assert any(WORD.encode() in log.read_bytes() for log in postgres.data.glob("pg_wal/0*"))
+    assert WORD.encode() not in (postgres.folder / "log").read_bytes()
+
+
+def test_an_older_snapshot_keeps_an_erasure_pending(database_url, on_disk):
+    with Vault.open(database_url) as vault, psycopg.connect(database_url) as other:
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        other.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        other.execute("SELECT 1")
+        assert vault.owner("ana").forget(record.id).status == "pending"
+        assert not vault.owner("ana").recall(WORD).hits
+        assert on_disk(WORD.encode())
+    with Vault.open(database_url) as vault:
+        assert not vault.owner("ana").summary().erasure_pending
+    assert not on_disk(WORD.encode())
+
+
+def test_a_file_on_another_host_stays_overdue_until_that_host_opens(
+    postgres, tmp_path, monkeypatch
+):
+    url, file = postgres.emptied_database(), tmp_path / "map.md"
+    with Vault.open(url) as vault:
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        with derived_files.writing(vault._context, "ana", "map", str(file), [record.id]):
+            file.write_text(WORD, "utf-8")
+    with monkeypatch.context() as patch:
+        patch.setattr("platform.node", lambda: "another")
+        with Vault.open(url) as vault:
+            erasure = vault.owner("ana").forget(record.id)
+    assert (erasure.status, erasure.files[0].outcome, file.exists()) == ("pending", "failed", True)
+    with Vault.open(url) as vault:
+        assert (vault.owner("ana").summary().erasure_pending, file.exists()) == (False, False)
