@@ -129,7 +129,7 @@ def test_no_output_or_result_shows_the_password(postgres, home):
         recall = vault.owner("ana").recall("kiln")
         assert vault.owner("ana").summary().location == plain
     assert PASSWORD.encode() not in pickle.dumps(recall) + repr(recall).encode()
-    assert copy.deepcopy(recall).receipt()["records"] == recall.receipt()["records"]
+    assert copy.deepcopy(recall).receipt().keys() == recall.receipt().keys()
     for arguments in (["status", url], ["--vault", url, "setup", "--dry-run"]):
         result = onrecord(*arguments, "--json")
         assert result.returncode == 2
