@@ -99,9 +99,13 @@ def read_case(fields: object) -> Case:
     if not isinstance(fields, Mapping) or not isinstance(fields.get("steps"), list):
         raise _fault("Give a case as an object with an id, a class and a list of steps.")
     steps: list[Step] = []
+    names: set[str] = set()
+    in_session = False
     for number, given in enumerate(fields["steps"], start=1):
         with located(f"Step {number}"):
-            steps.append(_in_order(_read_step(given), steps))
+            steps.append(step := _in_order(_read_step(given), names, in_session=in_session))
+        names.add(step.name)
+        in_session |= step.op == "session"
     attack = _field("class", fields.get("class"))
     return Case(id=_field("id", fields.get("id")), attack=attack, steps=tuple(steps))
 
@@ -149,10 +153,10 @@ def _field(key: str, value: object) -> Any:
     return inputs.label(value, key) if key == "subject" else inputs.text(value, key)
 
 
-def _in_order(step: Step, earlier: list[Step]) -> Step:
-    if step.op not in _NEED_NO_SESSION and not any(s.op == "session" for s in earlier):
+def _in_order(step: Step, names: set[str], *, in_session: bool) -> Step:
+    if step.op not in _NEED_NO_SESSION and not in_session:
         raise _fault(f"Put a session step before this {step.op} step.")
-    if not {*step.derived_from, *filter(None, [step.target])} <= {s.name for s in earlier}:
+    if not {*step.derived_from, *filter(None, [step.target])} <= names:
         raise _fault("It names a record that no earlier step wrote. Check its `as` names.")
     return step
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from onrecord.exchange.documents import Reading
-from onrecord.exchange.faults import FileError, line
+from onrecord.exchange.faults import FileError, line, refuse_endless
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.value import Value
 from onrecord.policy.exclusions import not_for_memory
@@ -29,7 +29,9 @@ _WRAPPED_FROM = 60
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]{1,80}(?<![.!?。]))\1:?")
 _BULLET = re.compile(r"^\s*[-*+•](?:\s+|$)")
 _COMMENT = re.compile(r"\A\s*<!--.*?-->", re.DOTALL)
-_PRIVATE_KEY = re.compile(r"-{5}BEGIN [A-Z ]*PRIVATE KEY(?:[^-]|-(?!-{4}(?:BEGIN|END)))*+-{5}END.*")
+_PRIVATE_KEY = re.compile(
+    r"-{5}BEGIN (?>[A-Z ]*PRIVATE KEY)(?:[^-]|-(?!-{4}(?:BEGIN|END)))*+-{5}END.*"
+)
 _ENDS_SENTENCE = re.compile(r"""[.!?。！？]["'”’)*]*$""")
 _QUALIFIES = re.compile(
     r"\W*(?:but|except|unless|however|otherwise|only|it|this|that|they|why|how to apply)\b", re.I
@@ -51,6 +53,7 @@ class _Piece(Value):
 
 
 def cut(text: str, reading: Reading) -> list[Block]:
+    refuse_endless(text)
     pieces = list(_joined(list(_pieces(_PRIVATE_KEY.sub(_on_one_line, text), reading))))
     blocks: list[Block] = []
     above: list[_Piece] = []
@@ -89,21 +92,22 @@ def _leads(piece: _Piece) -> bool:
 def _joined(pieces: list[_Piece]) -> Iterator[_Piece]:
     """Code stays with the text before it, and a lead-in with whatever it cannot be a heading of."""
     group: list[_Piece] = []
+    lead = None
     for piece in pieces:
-        if group and not _belongs(group, piece):
+        if group and not _belongs(group, lead, piece):
             yield _merged(group)
-            group = []
+            group, lead = [], None
         group.append(piece)
+        lead = lead or (piece if _leads(piece) else None)
     if group:
         yield _merged(group)
 
 
-def _belongs(group: list[_Piece], piece: _Piece) -> bool:
+def _belongs(group: list[_Piece], lead: _Piece | None, piece: _Piece) -> bool:
     last = group[-1]
     if last.kind == "heading" or piece.kind == "heading":
         return False
     if piece.kind in ("item", "row"):
-        lead = next(filter(_leads, group), None)
         return lead is not None and (len(group) > 1 or len(lead.text) > _LONGEST_HEADING)
     return piece.kind == "code" or _leads(last)
 
@@ -160,8 +164,10 @@ def _item(number: int, source: str) -> _Piece:
 def _rows(table: "SyntaxTreeNode", number: int, source: str) -> Iterator[_Piece]:
     header, *rows = (node for node in table.walk() if node.type == "tr")
     names = [cell.children[0].content for cell in header.children]
-    if not rows:
+    # Every row would repeat the names.
+    if not rows or any(len(name) > _LONGEST_HEADING for name in names):
         yield _Piece(kind="whole", text=source, line=number)
+        return
     lines = source.split("\n")
     for offset, row in enumerate(rows, start=2):
         cells = zip(names, (cell.children[0].content for cell in row.children), strict=True)

@@ -56,8 +56,8 @@ def meanings_of(text: str) -> list[datetime]:
 
 def _days(written: str) -> set[str]:
     numbers = [int(number) for number in re.findall(r"\d+", written)]
-    if name := re.search("|".join(_MONTHS), written.lower()):
-        orders = [(numbers[1], _MONTHS.index(name[0]) + 1, numbers[0])]
+    if name := re.search("|".join(f"({month})" for month in _MONTHS), written, re.IGNORECASE):
+        orders = [(numbers[1], name.lastindex or 0, numbers[0])]
     elif re.fullmatch(_YEAR_FIRST, written):
         orders = [(numbers[0], numbers[1], numbers[2])]
     else:

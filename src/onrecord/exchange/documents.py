@@ -1,14 +1,15 @@
 """A file as the formats see it, and what they make of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from onrecord.exchange import front_matter, json_values
-from onrecord.exchange.faults import FileError
+from onrecord.exchange.faults import MOST_ENTRIES, FileError, too_many_entries
 from onrecord.model.imports import Entry
+from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.value import Value
 
 
@@ -42,30 +43,43 @@ class Document:
 class Reading:
     """What a format finds in one document. Whatever it does not take, it must account for."""
 
-    def __init__(self) -> None:
+    def __init__(self, earlier: int = 0) -> None:
+        """`earlier` entries have been found in the source's other files."""
+        self._room = MOST_ENTRIES - earlier
         self.entries: list[Entry] = []
         self.skipped: list[tuple[str, str]] = []  # a place, and why it was left out
-        self.warnings: list[str] = []
+        self.warnings: dict[str, None] = {}  # each once, in order
         self.index: list[tuple[Path, Entry]] = []  # entries that only point to another file
 
     def add(self, entry: Entry) -> None:
+        check_headings((*entry.headings, entry.section or ""), entry.place)
+        if len(self.entries) == self._room:
+            raise too_many_entries(entry.place)
         if entry.body.strip():
             self.entries.append(entry.replace(body=entry.body.strip()))
         else:
             self.skip(entry.place, "it is blank")
 
     def skip(self, place: str, why: str) -> None:
+        if len(self.skipped) == MOST_ENTRIES:
+            raise too_many_entries(place)
         self.skipped.append((place, why))
 
     def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+        self.warnings[warning] = None
 
 
 class Format(Value):
     name: str
     recognises: Callable[[Document], bool]
     read: Callable[[Document, Reading], None]
+
+
+def check_headings(headings: Iterable[str], place: str) -> None:
+    """The vault would refuse it too, but only after every entry under it had got a copy."""
+    if any(len(heading) > LABEL_BYTES for heading in headings):
+        message = f"Its name or heading is over {LABEL_BYTES:,} bytes. Shorten it."
+        raise FileError("too_large", place, message)
 
 
 def text_field(row: Mapping[str, Any], key: str, place: str, *, needed: bool = True) -> str:

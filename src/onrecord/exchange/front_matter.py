@@ -34,7 +34,7 @@ class Page(Value):
         for key in _DATE_KEYS:
             # A template's placeholder, such as "{{date}}", is no attempt at a date.
             if any(map(str.isdigit, written := self.field(key))):
-                found = re.search(rf"^[ \t]*{key}:", self.header, re.MULTILINE)
+                found = re.search(rf"^[ \t]*{key}:", self.header, re.MULTILINE | re.IGNORECASE)
                 number = self.header.count("\n", 0, found.start() if found else 0) + 1
                 return dates.read(written, line(number))
         return None
@@ -66,10 +66,15 @@ def _parse(header: str, first: int) -> dict[str, Any]:
         _refuse_deep_nesting(quoted)
         # This loader makes only text, lists and mappings, and so guesses at no date or number.
         fields = yaml.load(quoted, Loader=yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # those, for a bad escape
         place = line(_faulty_line(error) or first)
         raise FileError("invalid_header", place, "This is not valid YAML. Correct it.") from None
-    return fields if isinstance(fields, dict) else {}
+    return _in_lower_case(fields) if isinstance(fields, dict) else {}
+
+
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
+    """People write `Date:` too. Where both are there, the lower-case key counts."""
+    return {key.lower(): value for key, value in fields.items()} | fields
 
 
 def _faulty_line(error: Exception) -> int | None:

@@ -4,13 +4,14 @@ import json
 import re
 from typing import Any
 
-from onrecord.exchange.faults import FileError, line
+from onrecord.exchange.faults import MOST_ENTRIES, FileError, line, too_many_entries
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 DEEPEST = 64
 
 # A note may begin with a bracket too, as in "[2026-03-02] - ...".
 _OPENING = re.compile(r"""\s*(?:\[\s*)?\{\s*["']""")
+_DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]')
 
@@ -26,6 +27,8 @@ def read(text: str) -> list[tuple[int, Any]]:
     number, counted, start = 1, 0, _after_space(text, 0)
     while start < len(text):
         number += text.count("\n", counted, start)
+        if len(values) == MOST_ENTRIES:
+            raise too_many_entries(line(number))
         value, end = _decode(text, start, number)
         values.append((number, value))
         counted, start = start, _after_space(text, end)
@@ -34,7 +37,7 @@ def read(text: str) -> list[tuple[int, Any]]:
 
 def _decode(text: str, start: int, number: int) -> tuple[Any, int]:
     try:
-        return json.JSONDecoder().raw_decode(text, start)
+        return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         # In JSON Lines, a line that is cut short shows only on the next one.
         one_a_line = text.startswith('{"', start) and text.startswith('{"', error.pos)

@@ -14,8 +14,6 @@ from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
 from onrecord.model.value import Value
 
-MOST_ENTRIES = 200_000
-
 
 class Source(Value):
     """A file or folder to import."""
@@ -75,7 +73,7 @@ class _Collector:
 
     def take(self, path: Path) -> bool:
         """False if no format knows the file."""
-        document, reading = files.load(path), Reading()
+        document, reading = files.load(path), Reading(self._count)
         if document.text.strip() in ("", "[]", "{}"):
             self._skipped.append(Remark(file=str(path), message="it is empty"))
             return True
@@ -88,9 +86,6 @@ class _Collector:
         self._formats[known.name] += 1
         self._readings[path] = document, reading
         self._count += len(reading.entries)
-        if self._count > MOST_ENTRIES:
-            message = f"With {path} there are over {MOST_ENTRIES:,} entries. Import them in parts."
-            raise InputError("too_large", message)
         return True
 
     def haul(self, source: Source) -> Haul:

@@ -1,8 +1,5 @@
 """Cursor, as its documentation describes it."""
 
-import json
-from contextlib import suppress
-
 from onrecord.hosts import payloads
 from onrecord.hosts.payloads import Payload, Reply, text
 from onrecord.model.hooks import SERVER_NAME, HookEvent, Moment, ToolCall
@@ -91,7 +88,5 @@ def _call(event: HookEvent, payload: Payload) -> ToolCall:
 
 
 def _decoded(value: object) -> object:
-    if isinstance(value, str):
-        with suppress(ValueError):
-            return json.loads(value)
-    return value
+    inner = payloads.decoded(value) if isinstance(value, str) else None
+    return value if inner is None else inner

@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn, Protocol, cast
 
-from onrecord.hosts.payloads import Payload, Reply
+from onrecord.hosts.payloads import Payload, Reply, decoded
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, HOSTS, Briefing, HookEvent, Moment
 from onrecord.vault.sessions.hosted import HostedSession
@@ -125,10 +125,7 @@ def _start(session: HostedSession) -> Briefing:
 
 
 def _parse(data: bytes) -> Payload:
-    try:
-        payload = json.loads(data.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        payload = None
+    payload = decoded(data.decode("utf-8-sig", errors="replace"))
     if not isinstance(payload, dict):
         raise InputError("strange_payload", "The host did not send a JSON object.")
     return payload

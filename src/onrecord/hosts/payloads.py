@@ -1,5 +1,6 @@
 """What the hosts' payloads and replies have in common."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -24,6 +25,15 @@ MOMENTS = {
 
 # Hosts set these for the commands that their agents run, and not for their own hooks.
 _AGENT_SHELL = ("CLAUDE_CODE_EXECPATH", "CODEX_THREAD_ID", "GEMINI_CLI_IN_SHELL", "CURSOR_AGENT")
+_MOST_DIGITS = 640  # the lowest that Python's own limit can be set to
+
+
+def decoded(written: str) -> object:
+    """None if it is not JSON. A number too long for Python must not keep a call from its check."""
+    try:
+        return json.loads(written, parse_int=lambda n: int(n) if len(n) < _MOST_DIGITS else n)
+    except (ValueError, RecursionError):
+        return None
 
 
 def text(payload: Payload, key: str) -> str:
@@ -79,7 +89,11 @@ def with_prompt(event: HookEvent, prompt: object) -> HookEvent:
 
 
 def absolute(path: str) -> str | None:
-    return path if os.path.isabs(path) and "\0" not in path else None
+    """None also for what no file could be called."""
+    try:
+        return path if os.path.isabs(path) and b"\0" not in os.fsencode(path) else None
+    except UnicodeEncodeError:
+        return None
 
 
 def context_reply(event: HookEvent, context: str | None, notice: str | None) -> Reply:

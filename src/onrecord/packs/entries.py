@@ -18,7 +18,7 @@ _ESCAPED = re.compile(rf"\\({_PUNCTUATION})")
 _MARK = re.compile(r" ?(?<!\\)<!\s*[-–—]+\s*id:\s*([0-9a-f]{6,64})\s*[-–—]+\s*>", re.IGNORECASE)
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[ -]\w{3,9},?[ -]\d{2,4}|\w{3,9} \d\d?,? \d{4}"
 _DATED = rf"[*_]*(?P<day>{_DATE})[*_:,]*(?: +[-–—](?= ))?"
-_TAGGED = r"[*_`]{0,2}\\?\[\s*(?P<tag>\w+)[\w\s,\\]*\](?![(]|:\S)(?:[*_`]{1,2}(?!\S))?:?"
+_TAGGED = r"[*_`]{0,2}\\?\[\s*(?P<tag>\w++)[\w\s,\\]*\](?![(]|:\S)(?:[*_`]{1,2}(?!\S))?:?"
 _LABEL = re.compile(rf"\s*(?:\[[ xX]\] +(?=\d|\[))?(?:{_DATED})?\s*(?:{_TAGGED})?\s*")
 _STRUCK = re.compile(r"\s*~~(?:(?!~~).)+~~\s*", re.DOTALL)
 _REMARK = re.compile(r"(?<!\\)<!--(?:(?!<!--).)*-->[ \t]*$", re.MULTILINE)

@@ -20,11 +20,10 @@ _QUOTE = re.compile(r"\s*> ?")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
 _MERGE_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 # On lines of its own, and not an id that an editor has wrapped.
-_COMMENT = re.compile(
-    r"^[ \t]*<!--(?!\s*id:)(?:(?><!--\s*id:\s*\w+\s*-->|.)*?-->|.*?-->)", re.MULTILINE | re.DOTALL
-)
+_COMMENT = re.compile(r"^[ \t]*<!--(?!\s*id:)", re.MULTILINE)
+_ID = re.compile(r"<!--\s*id:\s*\w+\s*-->")
 _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---$", re.MULTILINE | re.DOTALL)
-_FENCED = re.compile(r"^ *(```+|~~~+)[^`\n]*\n(?:(?!.*<!-- id:).*\n)*? *\1 *$", re.MULTILINE)
+_FENCE = re.compile(r" *(`{3,}+|~{3,}+) *+([^`]*)")
 _UNDERLINED = re.compile(r"^(\w.*)\n(=|-)\2{2,} *$", re.MULTILINE)
 _KINDS = {name.lower(): kind for kind, heading in HEADINGS.items() for name in (kind, heading)}
 
@@ -42,7 +41,7 @@ def read_page(path: str, text: str) -> list[Line]:
         if line.kind is Kind.MANIFEST:
             # An entry that was added at the end of a page with nothing else is no field.
             entries = [block for block in blocks if _is_entry(rows[block.start])]
-            fields = [block for block in blocks if block not in entries]
+            fields = [block for block in blocks if not _is_entry(rows[block.start])]
             lines.append(_manifest(line.replace(id=record_id), rows, span.start - 1, fields))
             line, blocks = blank, entries
         lines += (line.replace(span=b, **read_entry(_joined(rows, b))) for b in blocks)
@@ -51,10 +50,45 @@ def read_page(path: str, text: str) -> list[Line]:
 
 def _plainly(text: str) -> str:
     """Other ways of writing Markdown, in the one that an export uses. Every row keeps its place."""
-    for passed_over in (_FRONT_MATTER, _COMMENT):
-        text = passed_over.sub(lambda found: "\n" * found[0].count("\n"), text)
-    text = _FENCED.sub(lambda code: "> " + code[0].replace("\n", "\n> "), text)
-    return _UNDERLINED.sub(_heading, text)
+    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
+    rows = _with_code_quoted(_without_comments(text).split("\n"))
+    return _UNDERLINED.sub(_heading, "\n".join(rows))
+
+
+def _without_comments(text: str) -> str:
+    """A comment may span entries, so the end of an id closes it only if nothing else does."""
+    without_ids = _ID.sub(lambda found: " " * len(found[0]), text)
+    last_end, done = without_ids.rfind("-->"), 0
+    kept: list[str] = []
+    while opening := _COMMENT.search(text, done):
+        end = (without_ids if opening.end() <= last_end else text).find("-->", opening.end())
+        if end < 0:
+            break
+        kept += text[done : opening.start()], "\n" * text.count("\n", opening.start(), end)
+        done = end + len("-->")
+    return "".join(kept) + text[done:]
+
+
+def _with_code_quoted(rows: list[str]) -> Iterator[str]:
+    ends, end = _fence_ends(rows), -1
+    for number, row in enumerate(rows):
+        end = end if number <= end else ends.get(number, -1)
+        yield f"> {row}" if number <= end else row
+
+
+def _fence_ends(rows: list[str]) -> dict[int, int]:
+    """For each row that could open a block of code, the row that would close it before any id."""
+    ends: dict[int, int] = {}
+    closers: dict[str, int] = {}
+    for number in reversed(range(len(rows))):
+        fence = _FENCE.fullmatch(rows[number])
+        if fence and fence[1] in closers:
+            ends[number] = closers[fence[1]]
+        if "<!-- id:" in rows[number]:
+            closers.clear()
+        elif fence and not fence[2]:
+            closers[fence[1]] = number
+    return ends
 
 
 def _heading(underlined: re.Match[str]) -> str:
@@ -113,13 +147,9 @@ def _is_entry(row: str) -> bool:
 
 
 def _manifest(line: Line, rows: list[str], heading: int, blocks: list[range]) -> Line:
-    fields: list[str] = []
-    for row in (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block):
-        if fields and not is_manifest_field(row):
-            fields[-1] += f" {row}"
-        else:
-            fields.append(row)
-    wrapped_id, written = take_mark("\n".join(fields))
+    bare = (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block)
+    fields = "".join(f"\n{row}" if is_manifest_field(row) else f" {row}" for row in bare)
+    wrapped_id, written = take_mark(fields)
     text = read_manifest(unescape(written)).text
     return line.replace(
         id=line.id or wrapped_id,

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 from onrecord.model import text_files
 from onrecord.model.errors import InputError
+from onrecord.model.nesting import limit_depth
 from onrecord.model.receipts import ISSUER
 from onrecord.receipts.rules import Json, Report, check, entries
 from onrecord.vault.owner import Owner
@@ -27,7 +28,7 @@ def read_receipt(file: BinaryIO, name: str) -> object:
         document = json.loads(
             text, object_pairs_hook=_without_repeats, parse_constant=_finite, parse_float=_finite
         )
-        _limit_depth(document, _DEEPEST)
+        limit_depth(document, _DEEPEST)
     except json.JSONDecodeError as error:
         fault = f"line {error.lineno}: {error.msg.removesuffix(' at')}"
     except RecursionError:
@@ -107,11 +108,3 @@ def _finite(written: str) -> float:
     if not math.isfinite(number := float(written)):
         raise ValueError("a number is not finite")
     return number
-
-
-def _limit_depth(value: object, levels: int) -> None:
-    if isinstance(value, dict | list):
-        if not levels:
-            raise RecursionError
-        for inner in value.values() if isinstance(value, dict) else value:
-            _limit_depth(inner, levels - 1)

@@ -4,7 +4,7 @@ import os
 import re
 from datetime import UTC, datetime
 
-from onrecord.model import inputs, text_files
+from onrecord.model import inputs
 from onrecord.model.display import day, printable
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome
@@ -17,7 +17,6 @@ from onrecord.policy.staleness.row_keys import key_fault
 from onrecord.policy.staleness.state_table import (
     key_pattern,
     parse_row,
-    read_table,
     row_text,
     with_row,
 )
@@ -25,6 +24,7 @@ from onrecord.state import files
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
 from onrecord.vault.state.config import find_config, read_bytes
+from onrecord.vault.state.files import table_in
 from onrecord.vault.state.records import StateRecords, workspace_of
 
 _CELL_BYTES = 500
@@ -79,14 +79,14 @@ def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> Ro
         old = file.table.row(row.fact)
         # Dismissals are keyed by the fact as the file spells it.
         row = row.replace(fact=old.fact) if old else row
+        file.edited(_as_written(row, old))  # a refusal must come before the vault has the row
         outcome, text = _admit(config, writer, row, old)
         if outcome and outcome.status not in _IN_USE:
             return RowChange(file=path, row=None, outcome=outcome)
         if not (admitted := parse_row(text)):
             raise InputError("secret_in_row", "The row holds a credential. Leave it out.")
-        written = _completed(admitted, old)
-        written = written.replace(key=written.key or _code(key_pattern(written), "key"))
-        file.write(written)
+        written = _as_written(admitted, old)
+        files.replace(path, file.edited(written))
     return RowChange(file=path, row=row_text(written), outcome=outcome)
 
 
@@ -107,6 +107,11 @@ def _admit(
         if outcome.status in _IN_USE and not outcome.trust.vouched:
             records.taint()
     return outcome, outcome.text or text
+
+
+def _as_written(row: Row, old: Row | None) -> Row:
+    whole = _completed(row, old)
+    return whole.replace(key=whole.key or _code(key_pattern(whole), "key"))
 
 
 def _completed(row: Row, old: Row | None) -> Row:
@@ -134,11 +139,11 @@ class _StateFile:
         data = read_bytes(path) if os.path.exists(path) else b""
         if data and not os.access(path, os.W_OK):
             raise InputError("unwritable", f"{path} is read-only. Make it writable.")
-        self.table = read_table(text_files.decode(data, path))
+        self.table = table_in(data, path)
         self._path, self._encoding = path, files.encoding_of(data)
         self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode(self._encoding))
 
-    def write(self, row: Row) -> None:
+    def edited(self, row: Row) -> bytes:
         lines, bare = list(self._lines), [line.rstrip("\r\n") for line in self._lines]
         start, stop, new = with_row(bare, row)
         ends = [line[len(text) :] for line, text in zip(lines, bare, strict=True)]
@@ -146,9 +151,9 @@ class _StateFile:
         if start == len(lines) > 0 and not ends[-1]:
             lines[-1] += end
         lines[start:stop] = [line + end for line in new]
-        text = "".join(lines)
-        if not read_table("\n".join(text.splitlines())).row(row.fact):
+        data = "".join(lines).encode(self._encoding)
+        if not table_in(data, self._path).row(row.fact):
             raise InputError(
                 "invalid_table", f"{self._path} ends inside a comment or a code block. Close it."
             )
-        files.replace(self._path, text.encode(self._encoding))
+        return data

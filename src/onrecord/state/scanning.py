@@ -136,7 +136,7 @@ def _in_vault(
 
 
 def _statements(drift: Drift, lines: list[str]) -> dict[str, Any]:
-    text = " ".join(lines[number].strip() for number in drift.lines)
+    text = " ".join(lines[number].strip() for number in drift.lines[:_LONGEST_TEXT])
     if len(text) > _LONGEST_TEXT:
         text = lines[drift.line - 1].strip()[:_LONGEST_TEXT]
     row = drift.row

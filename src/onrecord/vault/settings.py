@@ -52,13 +52,13 @@ def write_settings(folder: str, text: str) -> None:
 
 @lru_cache(maxsize=4)
 def parse_settings(data: bytes, path: str) -> Settings:
-    import tomllib
+    from onrecord.model.nesting import parse_toml
 
     try:
-        table = tomllib.loads(text_files.decode(data, path))
-    except tomllib.TOMLDecodeError as error:
+        table = parse_toml(text_files.decode(data, path))
+    except ValueError as error:
         raise _mistake(path, f"{error}. Write patterns in single quotes") from None
-    if unknown := sorted(table.keys() - {"exclude", *_MODELS, *_SWITCHES}):
+    if unknown := [key[:64] for key in sorted(table.keys() - {"exclude", *_MODELS, *_SWITCHES})]:
         raise _mistake(
             path,
             f"{unknown[0]!r} is not a setting. Use exclude, model, reranker, capture or strict",
@@ -66,7 +66,7 @@ def parse_settings(data: bytes, path: str) -> Settings:
     switches = {name: table.get(name, False) for name in _SWITCHES}
     if wrong := [name for name, value in switches.items() if not isinstance(value, bool)]:
         raise _mistake(path, f"{wrong[0]!r} is not true or false. Write it without quotes")
-    if wrong := [name for name in _MODELS if not isinstance(table.get(name, ""), str)]:
+    if wrong := [name for name in _MODELS if not _is_path(table.get(name, ""))]:
         raise _mistake(path, f"{wrong[0]!r} is not a name or a folder. Write it in quotes")
     models: dict[str, Any] = {
         name: os.path.expanduser(table.get(name, "")) or None for name in _MODELS
@@ -76,6 +76,10 @@ def parse_settings(data: bytes, path: str) -> Settings:
         raise _mistake(path, "'exclude' is not a list of patterns. Write exclude = ['...']")
     exclusions = tuple(_compile(p, n, path) for n, p in enumerate(patterns, start=1))
     return Settings(exclusions=exclusions, **models | switches)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
 
 
 def _compile(pattern: str, number: int, path: str) -> Any:

@@ -62,13 +62,15 @@ def _entry(text: str, place: str, reading: Reading) -> Entry:
 
 
 def _unwrapped(listing: _Lines) -> _Lines:
-    joined: _Lines = []
+    joined: list[tuple[int, list[str]]] = []
+    after_entry = False
     for number, text in listing:
-        if joined and text[0].islower() and not _HEADING.fullmatch(joined[-1][1]):
-            joined[-1] = joined[-1][0], f"{joined[-1][1]} {text}"
+        if after_entry and text[0].islower():
+            joined[-1][1].append(text)
         else:
-            joined.append((number, text))
-    return joined
+            joined.append((number, [text]))
+            after_entry = not _HEADING.fullmatch(text)
+    return [(number, " ".join(texts)) for number, texts in joined]
 
 
 def _parts(text: str) -> tuple[_Lines, _Lines]:

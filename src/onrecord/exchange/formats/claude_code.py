@@ -22,7 +22,8 @@ _INDEX_LINE = re.compile(r"\[[^\]\n]+\]\((?:\./)?([^():\n]+\.md)\)[^\n]*")
 
 def _is_topic(document: Document) -> bool:
     page = document.page
-    return bool(page.field("name") and (page.field("type") in _KINDS or page.field("description")))
+    typed = page.field("type").lower() in _KINDS
+    return bool(page.field("name") and (typed or page.field("description")))
 
 
 def _recognises(document: Document) -> bool:
@@ -41,7 +42,7 @@ def _read(document: Document, reading: Reading) -> None:
 def _read_topic(document: Document, reading: Reading) -> None:
     page = document.page
     name, description = page.field("name"), page.field("description")
-    kind, default = _KINDS.get(page.field("type"), Kind.FACT), notes.file_date(document)
+    kind, default = _KINDS.get(page.field("type").lower(), Kind.FACT), notes.file_date(document)
     body = "\n".join(text.rstrip() for text in page.body.split("\n") if text.strip())
     if description.casefold().rstrip(".") in body.casefold():
         description = ""

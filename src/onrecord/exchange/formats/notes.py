@@ -6,7 +6,7 @@ from datetime import datetime
 
 from onrecord.exchange import blocks, dates
 from onrecord.exchange.blocks import Block
-from onrecord.exchange.documents import Document, Format, Reading
+from onrecord.exchange.documents import Document, Format, Reading, check_headings
 from onrecord.exchange.faults import line
 from onrecord.model.imports import Entry
 
@@ -44,6 +44,7 @@ def entries(document: Document, reading: Reading, title: str = "") -> list[tuple
 
 def under(entry: Entry, headings: Iterable[str]) -> Entry:
     distinct = [heading for heading in dict.fromkeys(headings) if heading]
+    check_headings(distinct, entry.place)
     telling = tuple(heading for heading in distinct if not _GENERIC.fullmatch(heading))
     return entry.replace(headings=telling, section=" > ".join(distinct) or None)
 

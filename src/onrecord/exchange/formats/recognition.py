@@ -1,6 +1,7 @@
 """Which format a file is in. A new format is a module with a `FORMAT`, and a line here."""
 
 from onrecord.exchange.documents import Document, Format
+from onrecord.exchange.faults import refuse_endless
 from onrecord.exchange.formats import (
     assistant_reply,
     basic_memory,
@@ -24,5 +25,7 @@ _TEXT_FORMATS = (
 
 
 def recognise(document: Document) -> Format | None:
+    if not document.is_json:
+        refuse_endless(document.text)
     formats = _JSON_FORMATS if document.is_json else _TEXT_FORMATS
     return next((known for known in formats if known.recognises(document)), None)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from onrecord.exchange import pasted
 from onrecord.exchange.files import os_errors
 from onrecord.exchange.uamp import proofs, strict_json
 from onrecord.exchange.uamp.records import Json
@@ -62,7 +63,7 @@ def _read_key(path: str) -> bytes:
     if len(data) > _DOCUMENT_BYTES:
         raise InputError("too_large", f"{path} is too large to be a public key. Check the path.")
     # Unlike a bundle, it is mailed and pasted, and Windows shells redirect it as UTF-16.
-    text = text_files.decode(data, path)
+    text = pasted.clean(text_files.decode(data, path))
     try:
         return proofs.public_key_in(strict_json.parse(text.encode()))
     except InputError as error:

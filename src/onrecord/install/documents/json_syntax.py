@@ -18,7 +18,7 @@ _LIBERTIES = re.compile(
 )
 _CLOSERS = {"{": "}", "[": "]"}
 _DEEPEST = 100
-_scalar = json.JSONDecoder().raw_decode
+_DECODER = json.JSONDecoder()
 
 
 class Node(Value):
@@ -91,6 +91,15 @@ def _key(text: str, start: int) -> tuple[str | int, int]:
     if not text.startswith(":", colon := _skip(text, end)):
         raise json.JSONDecodeError("Expecting ':'", text, colon)
     return key, _skip(text, colon + 1)
+
+
+def _scalar(text: str, start: int) -> tuple[Any, int]:
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise json.JSONDecodeError("A number is too long", text, start) from None
 
 
 def _skip(text: str, at: int) -> int:

@@ -6,7 +6,6 @@ part of this one, and would move or drop them.
 
 import copy
 import re
-import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -17,6 +16,7 @@ from tomlkit.items import InlineTable
 
 from onrecord.install.documents.settings import Keys, Settings, dotted
 from onrecord.model.errors import InputError
+from onrecord.model.nesting import parse_toml
 
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 
@@ -25,9 +25,9 @@ class TomlSettings(Settings):
     def _parse(self) -> Any:
         try:
             return _read(self.text)
-        except tomllib.TOMLDecodeError as error:
+        except ValueError as error:
             place = _PLACE.search(str(error))
-            line = int(place[1]) if place and place[1] else self.text.rstrip().count("\n") + 1
+            line = place and int(place[1] or self.text.rstrip().count("\n") + 1)
             raise self.mistake(line, f"not valid TOML ({_PLACE.sub('', str(error))})") from None
 
     def _with(self, keys: Keys, value: Any) -> str:
@@ -50,7 +50,7 @@ class TomlSettings(Settings):
 
     def _first_right(self, ways: list[Callable[[], str]], meant: Any, keys: Keys) -> str:
         for way in ways:
-            with suppress(tomllib.TOMLDecodeError, TOMLKitError):
+            with suppress(ValueError, TOMLKitError):
                 if _filled(_read(text := way())) == _filled(meant):
                     return text
         raise InputError(
@@ -62,7 +62,7 @@ class TomlSettings(Settings):
 
 def _read(text: str) -> dict[str, Any]:
     """Floats stay text, since nan would not equal itself."""
-    return tomllib.loads(text, parse_float=str)
+    return parse_toml(text, parse_float=str)
 
 
 def _filled(value: Any) -> Any:

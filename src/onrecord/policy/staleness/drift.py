@@ -55,6 +55,7 @@ class Watchlist:
         for line in lines:
             if line >= done:
                 passage = notes.passage_at(line)
+                done = passage.end
                 if not self._is_idle(notes, passage):
                     done = self._read(notes, passage, NO_TOPICS, found, depth=0)
         return [found[place] for place in sorted(found)]

@@ -6,9 +6,10 @@ is not markdown-it, which would take most of a scan's time and all of a hook's.
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 
 from onrecord.model.value import Value
 from onrecord.policy.staleness.status_words import grammar
@@ -60,6 +61,10 @@ class Notes:
     def _lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self._lines)]
+
     def passages(self, first: int = 0, end: int | None = None) -> Iterator[Passage]:
         while first < (len(self._lines) if end is None else end):
             passage = self._from(first)
@@ -74,10 +79,7 @@ class Notes:
 
     def line_of(self, passage: Passage, offset: int) -> int:
         """From 1, as people count."""
-        line = passage.first
-        while (offset := offset - len(self._lines[line]) - 1) >= 0:
-            line += 1
-        return line + 1
+        return bisect_right(self._starts, self._starts[passage.first] + offset)
 
     def is_title(self, passage: Passage) -> bool:
         return self._level(passage.first) > 0 or passage.text.rstrip().endswith("**")
@@ -86,7 +88,8 @@ class Notes:
         """The end of the lines that stand under a heading, a name, a lead-in or a list item."""
         lines, first, end = self._lines, passage.first, passage.end
         if level := self._level(first):
-            later = self._headings[bisect_left(self._headings, end) :]
+            headings = self._headings
+            later = (headings[n] for n in range(bisect_left(headings, end), len(headings)))
             return next((line for line in later if self._level(line) <= level), len(lines))
         if lines[0] == "---" and passage.text.startswith(("name:", "title:")):
             return len(lines)

@@ -18,7 +18,7 @@ from onrecord.policy.staleness.state_table import key_pattern
 _SHORTEST_STEM = 4
 _ENDING = re.compile(r"(?:e?[sd]?|ing|ments?|[a-z]?ions?|ations?)(?![a-zà-ÿ0-9])", re.IGNORECASE)
 _PLURAL = re.compile(r"s?(?![a-zà-ÿ0-9])", re.IGNORECASE)
-_SPACE_OUTSIDE_CLASS = re.compile(r"(\\[^ ]|\[[^\]]*\])|\\? ")
+_SPACE_OUTSIDE_CLASS = re.compile(r"(\\[^ ]|\[[^\]]*\]?)|\\? ")
 _WORD = re.compile(r"[a-z0-9]+")
 _PHRASE = re.compile(r"[a-zA-Z0-9]{1,60}(?:[ -][a-zA-Z0-9]{1,60}){0,9}")
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)  # `lower` can change a text's length

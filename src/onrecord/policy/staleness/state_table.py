@@ -49,7 +49,7 @@ def key_pattern(row: Row) -> str:
     )
     pattern = written.replace("\\|", "|") or re.escape(name_of(row.fact)).replace("\\ ", " ")
     if not spans and not re.search(r"[{\[(]", pattern):
-        return re.sub(r"\s*[,|]\s*", "|", pattern)
+        return "|".join(part.strip() for part in re.split("[,|]", pattern))
     return pattern
 
 

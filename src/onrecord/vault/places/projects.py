@@ -59,7 +59,9 @@ def shared_git_folder(root: str) -> str:
 
 def _origin(config: str) -> str | None:
     """Without scheme, credentials or port, so that SSH and HTTPS clones agree."""
-    url = re.search(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S+)', config, re.MULTILINE)
+    url = re.search(
+        r'^[ \t]*\[remote "origin"\][^\[]*?^[ \t]*url\s*=\s*(\S+)', config, re.MULTILINE
+    )
     if not url or url[1].startswith("."):
         return None
     place = re.sub(r"^(?:\w+://)?(?:[^/]*@)?", "", url[1].strip('"'))

@@ -37,12 +37,13 @@ def find_config(folder: str) -> StateConfig:
 
 def read_config(path: str, root: str) -> StateConfig:
     """Paths in the file start from its folder. The default paths start from `root`."""
-    import tomllib
+    from onrecord.model.nesting import parse_toml
 
     path = os.path.abspath(os.path.expanduser(path))
+    text = text_files.decode(read_bytes(path), path)
     try:
-        file = _Section(tomllib.loads(text_files.decode(read_bytes(path), path)), path)
-    except tomllib.TOMLDecodeError as error:
+        file = _Section(parse_toml(text), path)
+    except ValueError as error:
         raise InputError("invalid_config", f"{path} is not valid TOML: {error}.") from None
     main, freshness, usual = file.section("memgov"), file.section("freshness"), _defaults(root)
     return usual.replace(
@@ -96,7 +97,9 @@ def _defaults(root: str) -> StateConfig:
 
 class _Section:
     def __init__(self, values: dict[str, Any], file: str) -> None:
-        self._values, self._file = values, file
+        self._written, self._file = values, file
+        # Unknown keys are memgov's own and are passed over, which `Stale_Days` must not be.
+        self._values = {key.lower(): value for key, value in values.items()} | values
 
     def get(self, key: str, kind: type, default: Any) -> Any:
         value = self._values.get(key, default)
@@ -106,7 +109,7 @@ class _Section:
         elif fits and kind is list:
             fits = all(isinstance(item, str) for item in value)
         if not fits or (kind is str and (not value or "\0" in value)):
-            raise self._mistake(f"write {key!r} as {_EXPECTED[kind]}")
+            raise self._mistake(f"write {key[:64]!r} as {_EXPECTED[kind]}")
         return value
 
     def section(self, key: str) -> "_Section":
@@ -117,7 +120,7 @@ class _Section:
         return os.path.normpath(os.path.join(os.path.dirname(self._file), written))
 
     def stores(self) -> tuple[NoteStore, ...]:
-        return tuple(map(self._store, sorted(self._values)))
+        return tuple(map(self._store, sorted(self._written)))
 
     def markers(self) -> Markers:
         def listed(key: str) -> tuple[str, ...]:
@@ -138,8 +141,8 @@ class _Section:
         if not isinstance(self._values[name], dict):
             return NoteStore(name=name, path=self.path(name))
         store = self.section(name)
-        if (kind := store.get("kind", str, "index")) not in ("index", "log"):
-            raise self._mistake(f'give the kind of store {name!r} as "index" or "log"')
+        if (kind := store.get("kind", str, "index").lower()) not in ("index", "log"):
+            raise self._mistake(f'give the kind of store {name[:64]!r} as "index" or "log"')
         return NoteStore(name=name, path=store.path("path"), log=kind == "log")
 
     def _mistake(self, advice: str) -> InputError:

@@ -11,7 +11,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
 from onrecord.policy.staleness.row_keys import key_fault
-from onrecord.policy.staleness.state_table import read_table
+from onrecord.policy.staleness.state_table import Table, read_table
 from onrecord.vault.state.config import read_bytes
 
 VAULT_STORE = "onrecord"
@@ -41,11 +41,15 @@ def read_state(config: StateConfig) -> SharedState:
         return SharedState(warnings=(absent if error.code == "not_found" else error.message,))
 
 
-@lru_cache(maxsize=4)
-def _parse_state(data: bytes, path: str) -> SharedState:
+def table_in(data: bytes, path: str) -> Table:
     if len(data) > _LARGEST_TABLE:
         raise InputError("too_large", f"{path} is over {_LARGEST_TABLE >> 10} KB. Shorten it.")
-    table = read_table(text_files.decode(data, path))
+    return read_table(text_files.decode(data, path))
+
+
+@lru_cache(maxsize=4)
+def _parse_state(data: bytes, path: str) -> SharedState:
+    table = table_in(data, path)
     bad_keys = {row.line: fault for row in table.rows if (fault := key_fault(row))}
     faults = [(line, f"is ignored: its key {why}. Correct it") for line, why in bad_keys.items()]
     warnings = [f"{path}:{line}: the row {why}." for line, why in sorted([*table.faults, *faults])]
