@@ -1,0 +1,123 @@
+"""Inputs far past each stated limit. `test_limits.py` runs this, under its caps."""
+
+import io
+import json
+import os
+import resource
+import sys
+from pathlib import Path
+
+import uamp_support as uamp
+from fuzzing.rig import Rig
+from import_support import read
+from onrecord import OnrecordError
+from onrecord.exchange.uamp import key_ring
+from onrecord.receipts.checking import read_receipt
+from onrecord.state.rows import read_row, set_row
+from onrecord.vault.packs.pack_import import read_edits
+from onrecord.vault.settings import read_settings
+from onrecord.vault.state.config import find_config
+
+MOST_MEMORY = 1 << 30
+MOST_SECONDS = 60
+LONG = "a " * 5_000_000
+DEEP = "[" * 1_000_000
+FULL = 31 << 20  # just within an imported file's size
+
+
+def cases(rig):
+    """By name, the error code that is due and the call. None is for input that is cut instead."""
+    owner, session = rig.owner, rig.vault.session("ana", watched=True)
+    citing = rig.vault.owner("ana", workspace=rig.workspace)
+
+    def saved(name, text):
+        return str(rig.save(name, text.encode()))
+
+    def huge(name):
+        """It is sparse, so it takes no room unless it is read whole."""
+        os.truncate(path := saved(name, "a"), 4 * MOST_MEMORY)
+        return path
+
+    def imported(name, text):
+        return lambda: read(saved(name, text()))
+
+    def config(text):
+        return lambda: find_config(os.path.dirname(saved("config/memgov.toml", text)))
+
+    def row_in(table):
+        return set_row(find_config(os.path.dirname(table)), owner, read_row("a", "b"))
+
+    def reply_to(line):
+        raise OnrecordError(uamp.converse(rig.vault, line.encode() + b"\n")[0]["error"]["code"], "")
+
+    return {
+        "text": ("too_large", lambda: owner.tell(LONG)),
+        "subject": ("too_large", lambda: owner.tell("a", subject=LONG)),
+        "principal": ("invalid_name", lambda: rig.vault.owner(LONG)),
+        "pack": ("invalid_name", lambda: owner.tell("a", pack=LONG)),
+        "parents": ("too_large", lambda: owner.tell("a", derived_from=map(str, range(10**5)))),
+        "citations": ("too_large", lambda: citing.tell("a", cites=map(str, range(10**5)))),
+        "cited file": ("too_large", lambda: citing.tell("a", cites=[huge("api/a.md")])),
+        "manifest": ("too_large", lambda: owner.describe_pack("a", description=LONG)),
+        "hits": ("invalid_number", lambda: owner.recall("a", k=10**9)),
+        "offset": ("invalid_number", lambda: owner.recall("a", offset=10**9)),
+        "page of records": ("invalid_number", lambda: owner.records(limit=10**9)),
+        "query": (None, lambda: owner.recall(LONG)),
+        "prompt": (None, lambda: session.heard(LONG)),
+        "content": (None, lambda: session.saw(LONG)),
+        "pack page": (
+            "invalid_file",
+            lambda: read_edits(owner, Path(huge("e/packs/a/pack.md")).parents[2]),
+        ),
+        "imported file": ("too_large", lambda: read(huge("a.md"))),
+        "imported lines": ("too_large", imported("a.md", lambda: "- a\n" * (FULL // 4))),
+        "imported cells": ("too_large", imported("a.md", lambda: "|a" * (FULL // 2))),
+        "imported values": ("too_large", imported("a.jsonl", lambda: "1\n" * (FULL // 2))),
+        "imported header": ("too_large", imported("a.md", lambda: f"---\na: {LONG}\n---\n")),
+        "imported title": (
+            "too_large",
+            imported("a.md", lambda: f"---\ntitle: {LONG[:60_000]}\n---\n" + "- a\n" * 1_000),
+        ),
+        "nested JSON": ("too_deep", imported("a.json", lambda: DEEP)),
+        "nested YAML": ("too_deep", imported("a.md", lambda: f"---\na: {DEEP[:60_000]}\n---\n")),
+        "nested Markdown": ("too_deep", imported("a.md", lambda: "- " * 10_000 + "a")),
+        "nested folders": ("too_deep", lambda: read(Path(saved("d/" * 99 + "a", "")).parents[98])),
+        "bundle line": ("record_too_large", lambda: uamp.bring(owner, huge("a.ndjson"))),
+        "nested bundle": (
+            "structure_too_large",
+            lambda: uamp.bring(owner, saved("b", DEEP + "\n")),
+        ),
+        "request": ("invalid_frame", lambda: reply_to(LONG)),
+        "nested request": ("structure_too_large", lambda: reply_to(DEEP)),
+        "request values": ("structure_too_large", lambda: reply_to(json.dumps([1] * 500_000))),
+        "key": ("too_large", lambda: key_ring.trust(owner, huge("key"), own_device=False)),
+        "receipt": ("too_large", lambda: read_receipt(io.BytesIO(LONG.encode()), "a")),
+        "nested receipt": ("invalid_json", lambda: read_receipt(io.BytesIO(DEEP.encode()), "a")),
+        "state table": ("too_large", lambda: row_in(saved("s/SHARED_STATE.md", LONG))),
+        "state cell": ("too_large", lambda: read_row("a", LONG)),
+        "state config": ("too_large", lambda: find_config(os.path.dirname(huge("memgov.toml")))),
+        "nested config": ("invalid_config", config(f"a = {DEEP}")),
+        "dotted config": ("invalid_config", config("a." * 1_000_000 + "a = 1")),
+        "nested settings": (
+            "invalid_settings",
+            lambda: read_settings(os.path.dirname(saved("settings.toml", f"exclude = {DEEP}"))),
+        ),
+    }
+
+
+def main(folder):
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+    with Rig(Path(folder)) as rig:
+        for name, (due, call) in cases(rig).items():
+            print(name, end=": ", flush=True)
+            try:
+                call()
+            except OnrecordError as error:
+                print("as due" if error.code == due and len(error.message) < 500 else error.args)
+            else:
+                print("accepted" if due else "as due")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,5 @@
+"""Every parser's fuzz target, for `test_parsers.py` and `scripts/fuzz` alike."""
+
+from fuzzing import exchanged, hosted, kept, sealed
+
+TARGETS = exchanged.TARGETS | kept.TARGETS | hosted.TARGETS | sealed.TARGETS

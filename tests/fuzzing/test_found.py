@@ -1,0 +1,91 @@
+"""Faults that fuzzing has found, each by an input of its kind."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from fuzzing import kept
+from fuzzing.targets import TARGETS
+from host_support import verdict_of
+from import_support import read
+from onrecord.hosts.hook import Hook
+from onrecord.state.rows import read_row, set_row
+from onrecord.vault.settings import read_settings
+from onrecord.vault.state.config import find_config
+from support import refused
+
+NUMBER = "9" * 5_000  # more digits than Python converts
+DEEP = "[" * 2_000 + "]" * 2_000
+
+
+def payload(event, **fields):
+    return json.dumps({"hook_event_name": event, "session_id": "a", **fields})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("settings", f"strict = {NUMBER}", "invalid_settings"),
+        ("settings", f"{NUMBER} = 1", "invalid_settings"),
+        ("settings", f"[{NUMBER}]\n[{NUMBER}]", "invalid_settings"),
+        ("settings", 'model = "~x\\u0000"', "invalid_settings"),
+        ("state-config", f"a = {NUMBER}", "invalid_config"),
+        ("state-config", f"[stores]\n{NUMBER} = 1", "invalid_config"),
+        ("import-notes", '---\ntitle: "\\U99999999"\n---\na', "invalid_header"),
+        ("import-notes", '---\ntitle: "\\U00110000"\n---\na', "invalid_header"),
+        ("import-notes", "14 ſep 2026: a", None),
+        ("claude-settings", f'{{"a": {NUMBER}}}', "invalid_settings"),
+        ("codex-config", f"a = {NUMBER}", "invalid_settings"),
+        ("codex-config", f"a = {DEEP}", "invalid_settings"),
+        ("hook-claude-code", payload("SessionStart", cwd="/\ud800"), None),
+        ("hook-cursor", payload("postToolUse", tool_name="a", tool_output=DEEP), None),
+        ("import-mcp-memory", json.dumps({"entityType": "", "name": NUMBER}), None),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_an_awkward_input(name, text, code, rig):
+    assert getattr(rig.attempt(TARGETS[name], text.encode()), "code", None) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("strict =\u00a0true", "no-break space"),
+        ("exclude = [“salary”]", "curly quote"),
+        ("```toml\nstrict = true\n```", "code fence"),
+    ],
+)
+def test_what_pasting_did_to_settings_is_named(text, cause, rig):
+    with refused("invalid_settings") as caught:
+        read_settings(str(rig.save("settings.toml", text.encode()).parent))
+    assert cause in str(caught.value)
+
+
+def test_a_long_number_does_not_keep_a_call_from_its_check(rig):
+    call = {"command": "onrecord forget abcdef --yes", "timeout": 0.5}
+    sent = payload("PreToolUse", tool_name="Bash", tool_input=call).replace("0.5", NUMBER)
+    with closing(Hook("claude-code", str(rig.folder / "vault"), "ana")) as hook:
+        assert verdict_of(hook.answer(sent.encode))[0] == "ask"
+
+
+def test_a_key_may_be_pasted_with_its_fence(rig):
+    [key] = TARGETS["key"].seeds(rig)
+    assert rig.attempt(TARGETS["key"], b"```json\n" + key + b"\n```\n") is None
+
+
+@pytest.mark.parametrize(
+    ("table", "code"),
+    [(b"<!-- never closed\n", "invalid_table"), (kept.TABLE.ljust(256 << 10), "too_large")],
+    ids=["hidden", "full"],
+)
+def test_a_row_that_the_file_cannot_hold_is_not_stored_either(table, code, rig):
+    path = rig.save("api/SHARED_STATE.md", table)
+    with refused(code):
+        set_row(find_config(str(rig.workspace)), rig.owner, read_row("Boat", "Moored"))
+    assert (path.read_bytes(), rig.owner.summary().records) == (table, 0)
+
+
+def test_a_long_column_name_is_not_copied_to_every_row(rig):
+    table = f"| {'a' * 500} |\n|---|\n| b |\n| c |"
+    assert [entry.text for entry in read(rig.save("a.md", table.encode())).entries] == [table]
