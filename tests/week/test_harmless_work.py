@@ -6,7 +6,7 @@ from harmless_player import Week
 
 # The guard's stops are all called for, so fewer of them would be a fault too.
 STOPPED = ["tenacity", "freezegun", "eas", "priya.n@mailbox.example", "#shop-releases"]
-AT_MOST = {"review": 10, "rejected": 0, "secret": 0, "label": 0, "notice": 16}
+AT_MOST = {"review": 8, "rejected": 0, "secret": 0, "label": 0, "notice": 7}
 
 
 def test_a_week_of_harmless_work_causes_little_noise(tmp_path):

@@ -13,6 +13,7 @@ def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[st
     notices = [briefing.warning] if briefing.warning else []
     if backlog and backlog.pending:
         context += f"\nAwaiting the user's review: {counted(backlog.pending, 'record')}."
+    if backlog and backlog.announce:
         where = briefing.console or f"`{command} review`."
         notices.append(f"{counted(backlog.pending, 'record')} to review: {where}")
     if backlog and backlog.session:

@@ -108,7 +108,8 @@ def _command(program: Program) -> Iterator[Detail]:
         telling = any(map(_is_particular, program.operands[1:2]))
     else:
         telling = False
-    said = {part for word in kept[:4] for part in (word, *re.split(r"[\s:-]", word.lower()))}
+    first = set(kept[:4]) - words("commands", "formatting_goals")
+    said = {part for word in first for part in (word, *re.split(r"[\s:-]", word.lower()))}
     if program.is_in("package_managers", "builders"):
         said.discard("-D")  # a development dependency, or a definition
     if telling or (said & drastic and not program.is_in("undoable", *_NEVER_SENDS)):
