@@ -61,6 +61,8 @@ def decode(line: bytes) -> Item:
 def typed(value: object, kind: type[Typed]) -> Typed:
     if type(value) is not kind:
         raise TypeError(f"not {kind.__name__}")
+    if isinstance(value, str):
+        value.encode()  # JSON can spell a lone surrogate, which no store takes
     return value
 
 
@@ -69,7 +71,7 @@ def optional(value: object, kind: type[Typed]) -> Typed | None:
 
 
 def strings_by_name(value: object) -> dict[str, str]:
-    return {name: typed(each, str) for name, each in typed(value, dict).items()}
+    return {typed(name, str): typed(each, str) for name, each in typed(value, dict).items()}
 
 
 def _fields_of(record: StoredRecord) -> dict[str, Any]:

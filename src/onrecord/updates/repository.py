@@ -47,7 +47,7 @@ def read_repository(vault_folder: str) -> Repository:
     except tomllib.TOMLDecodeError as error:
         raise _mistake(path, f"{error}. Write the address in quotes") from None
     if unknown := sorted(table.keys() - {"repository", "redirects"}):
-        raise _mistake(path, f"{unknown[0]!r} is not a setting. Use repository or redirects")
+        raise _mistake(path, f"{unknown[0][:64]!r} is not a setting. Use repository or redirects")
     if "repository" not in table:
         raise InputError(
             "no_repository",
