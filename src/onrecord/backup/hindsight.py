@@ -15,9 +15,10 @@ from onrecord.model.keys import Key, replica_named
 from onrecord.store import folder
 from onrecord.store.interface import Reader
 from onrecord.store.sqlite.store import LEDGER_FILE
+from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger.device_key import KEY_FILE, load_device_key
+from onrecord.vault.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
 from onrecord.vault.ledger.switching import arrivals
 from onrecord.vault.opening import open_context
 
@@ -52,21 +53,21 @@ class Hindsight:
         self.tombstone_keys: set[bytes] = set()
 
     def ask_named(self, location: str) -> None:
-        path = folder.resolve(location)
-        if not _is_vault(path):
-            raise InputError("not_found", f"There is no vault in {path}. Check --trust-from.")
+        place = folder.database_url(location) or os.path.abspath(os.path.expanduser(location))
+        if isinstance(place, str) and not _is_vault(place):
+            raise InputError("not_found", f"There is no vault in {place}. Check --trust-from.")
         try:
-            related = self._ask(path)
+            related = self._ask(place)
         except StoreError as error:
             raise StoreError(
                 error.code,
-                f"{path} cannot be read ({error.code}), so nothing was restored. "
+                f"{place} cannot be read ({error.code}), so nothing was restored. "
                 "Name another vault with --trust-from, or leave that out.",
             ) from error
         if not related:
             raise InputError(
                 "unknown_signer",
-                f"{path} does not know the key that signed this backup "
+                f"{place} does not know the key that signed this backup "
                 f"({self._manifest.signer.id[:24]}). Check that both are yours.",
             )
 
@@ -86,35 +87,38 @@ class Hindsight:
                 with suppress(InputError):
                     yield folder.resolve(location)
 
-    def _ask(self, path: str) -> bool:
+    def _ask(self, place: str | DatabaseUrl) -> bool:
         """False if that vault has nothing to do with the backup."""
-        key = load_device_key(path) if os.path.isfile(os.path.join(path, KEY_FILE)) else None
-        secrets = {s for p in self.since for s in Tombstones(key, p).secrets} if key else set()
+        has_key = isinstance(place, str) and os.path.isfile(os.path.join(place, KEY_FILE))
+        key = load_device_key(str(place)) if has_key else None
         # Before the ledger is opened, since damage to it is the usual reason for a restore.
         if original := key is not None and key.id == self._manifest.signer.id:
-            self.tombstone_keys |= secrets
-        context = open_context(path)
+            self._inherit(key)
+        context, memories = open_context(place, create=False), self._manifest.memories
         with closing(context.store):
-            memories = self._manifest.memories
             if not original and not any(self._is_known(context, each) for each in memories):
                 return False
             for memory in memories:
-                self._learn(context, memory, path)
-        self.tombstone_keys |= secrets
-        self.asked.append(path)
+                self._learn(context, memory)
+            self._inherit(context.key if context.shared else key)
+        self.asked.append(str(place))
         return True
+
+    def _inherit(self, key: DeviceKey | None) -> None:
+        for principal in self.since:
+            self.tombstone_keys.update(Tombstones(key, principal).secrets if key else ())
 
     def _is_known(self, context: Context, memory: Memory) -> bool:
         signer = self._manifest.signer.id
         with context.store.reading(memory.principal) as reader:
             return bool(reader.foreign.keys().get(signer) or reader.event(replica_named(signer), 1))
 
-    def _learn(self, context: Context, memory: Memory, path: str) -> None:
+    def _learn(self, context: Context, memory: Memory) -> None:
         with context.store.reading(memory.principal) as reader:
             self.since[memory.principal].learn_from(reader)
             reached = (h for h in memory.heads if reader.event(h.replica, h.position))
             if not all(head.holds_in(reader) for head in reached):
-                self.forked.append(path)
+                self.forked.append(str(context.location))
 
 
 def _is_vault(path: str) -> bool:

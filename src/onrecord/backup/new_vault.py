@@ -5,19 +5,29 @@ from collections.abc import Collection
 
 from onrecord.backup.manifest import Manifest, Memory
 from onrecord.model.errors import InputError, StoreError
-from onrecord.store.files import file_errors, locked, read_file, replace_file
+from onrecord.store import folder
+from onrecord.store.files import file_errors, locked, replace_file
 from onrecord.store.interface import Reader
 from onrecord.store.marks import Marks
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.declarations import declared
 from onrecord.vault.ledger.device_key import inherit
 from onrecord.vault.opening import open_context
-from onrecord.vault.settings import SETTINGS_FILE
 
 TOPIC = "restores"
 
 _SET_ASIDE = "settings.restored.toml"
 _ADVICE = "Move that folder away, or give a new one: onrecord --vault NEW restore BACKUP"
+
+
+def resolve(location: str | None) -> str:
+    if folder.database_url(location):
+        raise InputError(
+            "needs_folder",
+            "Restore into a new folder, and then take that vault to PostgreSQL with "
+            "`onrecord move`.",
+        )
+    return folder.resolve(location)
 
 
 def open_target(path: str) -> Context:
@@ -55,15 +65,15 @@ def furnish(context: Context, manifest: Manifest, tombstone_keys: Collection[byt
     for kind, marks in manifest.marks.items():
         for name, text in marks.items():
             Marks(context.folder, kind).put(name, text)
-    if manifest.settings is None:
+    if manifest.settings is None or (own := context.settings_text()) == manifest.settings:
         return None
-    path = os.path.join(context.folder, SETTINGS_FILE)
+    if not own:
+        context.save_settings(manifest.settings)
+        return None
+    path = os.path.join(context.folder, _SET_ASIDE)
     with file_errors(path), locked(context.folder):
-        own = (read_file(path) or b"").decode(errors="replace").replace("\r\n", "\n")
-        if differ := own not in ("", manifest.settings):
-            path = os.path.join(context.folder, _SET_ASIDE)
         replace_file(path, manifest.settings)
-    return path if differ else None
+    return path
 
 
 def _refuse_old_key(context: Context, manifest: Manifest) -> None:

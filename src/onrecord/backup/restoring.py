@@ -17,7 +17,6 @@ from onrecord.model.errors import InputError
 from onrecord.model.events import Role
 from onrecord.model.keys import Key, replica_named
 from onrecord.model.value import Value
-from onrecord.store import folder
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import forgetting
 from onrecord.vault.erasure.tombstones import Tombstones
@@ -51,7 +50,7 @@ class Restoration(Value):
 def restore(location: str | None, backup: str, *, trust_from: str | None = None) -> Restoration:
     if not backup or "\0" in backup:
         raise InputError("invalid_location", "Give the backup's file or folder.")
-    target = folder.resolve(location)
+    target = new_vault.resolve(location)
     with sources.opened(os.path.abspath(os.path.expanduser(backup))) as source:
         source.check()
         hindsight = Hindsight(source.manifest)

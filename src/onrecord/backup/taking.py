@@ -10,7 +10,7 @@ from onrecord.backup.copying import Chains, UnsoundError, read_items
 from onrecord.backup.manifest import MARK_KINDS, MARK_NAME, Chunk, Manifest, Memory
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
-from onrecord.store.files import FOLDER_MODE, file_errors, held_alone
+from onrecord.store.files import FOLDER_MODE, file_errors
 from onrecord.store.marks import Marks
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
@@ -128,7 +128,7 @@ def _make_folder(path: str) -> None:
 
 @contextmanager
 def _only_backup(context: Context) -> Iterator[None]:
-    with held_alone(os.path.join(context.folder, "backup.lock"), 0) as alone:
+    with context.held_alone("backup", 0) as alone:
         if not alone:
             raise StoreError("busy", "Another backup is running. Try again when it has ended.")
         yield
@@ -153,7 +153,7 @@ def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> 
     return Manifest(
         taken_at=now,
         public_key=context.key.public_key.hex(),
-        vault=context.folder,
+        vault=None if context.shared else context.folder,
         settings=context.settings_text() or None,
         marks={kind: _contents(Marks(context.folder, kind)) for kind in MARK_KINDS},
         memories=memories,
