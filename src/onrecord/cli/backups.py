@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from onrecord import OnrecordError
+from onrecord.cli.models import index_all
 from onrecord.cli.output import hint, print_json, say, styled
 from onrecord.cli.shared import json_option, open_owner, open_vault
 from onrecord.model.display import counted, minute
@@ -57,7 +58,7 @@ def restore(place: str, trust_from: str | None, as_json: bool) -> None:
     result = restoring.restore(location, place, trust_from=trust_from)
     (print_json if as_json else _show_restoration)(result)
     try:
-        open_vault().update_index()
+        index_all(open_vault())
     except OnrecordError as error:
         click.echo(f"{error.message} Then run `onrecord model fetch`.", err=True)
 

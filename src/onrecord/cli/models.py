@@ -48,6 +48,10 @@ def offer_models(folder: str, *, wanted: bool | None, ask: bool, quiet: bool) ->
 
 def _fetch_and_index(vault: Vault) -> None:
     vault.fetch_model()
+    index_all(vault)
+
+
+def index_all(vault: Vault) -> None:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     silent = not sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=silent) as bar:

@@ -2,11 +2,11 @@
 
 import os
 import re
-import tomllib
 from urllib.parse import urlsplit
 
 from onrecord.model import text_files
 from onrecord.model.errors import InputError
+from onrecord.model.nesting import parse_toml
 from onrecord.model.value import Value
 from onrecord.store.files import file_errors, read_file
 
@@ -43,8 +43,8 @@ def read_repository(vault_folder: str) -> Repository:
     with file_errors(path):
         data = read_file(path)
     try:
-        table = tomllib.loads(text_files.decode(data or b"", path))
-    except tomllib.TOMLDecodeError as error:
+        table = parse_toml(text_files.decode(data or b"", path))
+    except ValueError as error:
         raise _mistake(path, f"{error}. Write the address in quotes") from None
     if unknown := sorted(table.keys() - {"repository", "redirects"}):
         raise _mistake(path, f"{unknown[0][:64]!r} is not a setting. Use repository or redirects")
