@@ -194,6 +194,20 @@ def test_the_theme_follows_the_system_and_the_switch(page):
     assert ground() == light
 
 
+def test_review_and_revision_work_without_scripts(visitor, browser, console, owner, unwatched):
+    note = unwatched.remember("Plums are blue.").id
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(console.new_link())
+        page.goto(f"{console.url}/review?tray=unvouched")
+        page.get_by_label("Select record").check()
+        click(page, "button", "Confirm")
+        assert owner.get(note).trust == "told"
+        page.goto(f"{console.url}/records/{note}")
+        page.get_by_role("button", name="Revise").click()
+        expect(page.get_by_label("The corrected text")).to_be_focused()
+
+
 @contextmanager
 def another_port(content):
     """Some other program's page on this machine. It gives its address, and the cookies it gets."""

@@ -9,7 +9,7 @@ import pytest
 from console_support import Pages, seen_in
 from fake_credentials import fake
 from onrecord.console.pages import forgetting
-from onrecord.vault.desk import ageing
+from onrecord.vault.desk import ageing, removing
 from support import files_holding, tamper
 from sync_support import Devices, pair, settle
 
@@ -138,6 +138,22 @@ def test_nothing_goes_that_the_preview_did_not_show(pages, owner, clean):
     clean.remember("So the jam is blue.", derived_from=[fact])
     assert "Preview it again" in pages.post(f"/forget?id={fact}", 409, seen=seen)
     assert owner.summary().records == 2
+
+
+def test_a_long_preview_is_paged_and_counts_only_what_is_left(pages, owner, clean, monkeypatch):
+    monkeypatch.setattr(removing, "IN_FULL", 3)
+    root = owner.tell("The survey.").id
+    notes = clean.remember_many(
+        {"text": f"Finding {n}.", "derived_from": [root]} for n in range(31)
+    )
+    owner.forget(notes[30].id)
+    later = owner.revise(notes[0].id, "A correction.").id
+    first, second = (pages.get("/forget", id=root, offset=offset) for offset in (0, 25))
+    assert sorted(map(int, re.findall(r"Finding (\d+)", first + second))) == list(range(30))
+    result = pages.post(f"/forget?id={root}", seen=seen_in(second))
+    assert "Erase 31 records" in first
+    assert "Erased 31 records" in result
+    assert later in result.partition("What stays")[2]
 
 
 def test_a_large_source_goes_in_rounds(pages, owner, exposed, monkeypatch):

@@ -14,15 +14,16 @@ ROUND = 1_000
 
 
 def preview(visit: Visit) -> Response:
-    removal = _removal(visit)
-    erasure = removing.preview(visit.owner, removal)
+    removal, offset = _removal(visit), visit.number("offset")
+    erasure = removing.preview_page(visit.owner, removal, offset)
     return visit.render(
         "forget",
         removal=removal,
         erasure=erasure,
         seen=removing.fingerprint(erasure),
         beyond=max(_left(visit, removal) - ROUND, 0),
-        offset=visit.number("offset"),
+        in_full=erasure.count <= removing.IN_FULL,
+        offset=offset,
         size=PAGE,
     )
 
@@ -31,7 +32,7 @@ def forget(visit: Visit) -> Response:
     removal = _removal(visit)
     erasure = removing.forget_as_previewed(visit.owner, removal, visit.text("seen"))
     left = _left(visit, removal)
-    if left or erasure.files or erasure.status != "erased":
+    if left or erasure.files or erasure.status != "erased" or erasure.count > removing.IN_FULL:
         return visit.render("forgotten", erasure=erasure, left=left)
     return visit.go_back("/memory", done="forget", n=erasure.count)
 

@@ -10,13 +10,17 @@ from onrecord.model.canonical import sha256
 from onrecord.model.errors import InputError
 from onrecord.model.queries import Selection
 from onrecord.model.records import agent_actor
-from onrecord.model.results import Erasure, Record
+from onrecord.model.results import ErasedRecord, Erasure, Record
 from onrecord.model.value import Value
+from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.vault.desk.browsing import STATUSES
-from onrecord.vault.erasure import forgetting
+from onrecord.vault.desk.pages import PAGE, note_shown
+from onrecord.vault.erasure import derived_files, forgetting
 from onrecord.vault.foreign.handles import behind
 from onrecord.vault.owner import Owner
+
+IN_FULL = 200
 
 _PRESENT = Selection(statuses=STATUSES["all"])
 
@@ -58,13 +62,39 @@ def forget(owner: Owner, removal: Removal, shown: Erasure) -> Erasure:
     return forgetting.forget(behind(owner)[0], owner.principal, _choice(removal), shown)
 
 
+def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
+    """As `preview`, up to `IN_FULL` records.
+
+    Beyond that it still names all that goes, but has the text of one page only, and does not look
+    for what stays or returns.
+    """
+    context, _ = behind(owner)
+    with context.store.reading(owner.principal) as reader:
+        doomed = _doomed(reader, removal)
+        page = list(doomed)[offset : offset + PAGE]
+        texts = {i: row.content.text for i, row in reader.records(page).items() if row.content}
+        files = derived_files.planned(context, reader, doomed)
+    if len(doomed) <= IN_FULL:
+        return preview(owner, removal)
+    note_shown(owner, "preview_forget", page)
+    return Erasure(
+        status="preview",
+        count=len(doomed),
+        records=tuple(ErasedRecord(id=i, relation=r, text=texts.get(i)) for i, r in doomed.items()),
+        reactivated=(),
+        remaining=(),
+        scratch=0,
+        files=files,
+    )
+
+
 def fingerprint(shown: Erasure) -> str:
     """Stands for a preview where it cannot be kept, as between two requests."""
     return sha256(" ".join(sorted(item.id for item in shown.records)))
 
 
 def forget_as_previewed(owner: Owner, removal: Removal, seen: str) -> Erasure:
-    shown = preview(owner, removal)
+    shown = preview_page(owner, removal)
     if fingerprint(shown) != seen:
         raise InputError("changed", "What would go has changed since the preview. Look again.")
     return forget(owner, removal, shown)
@@ -74,6 +104,13 @@ def count_from(owner: Owner, by: By, source: str) -> int:
     with behind(owner)[0].store.reading(owner.principal) as reader:
         selection = _selection(by, source)
         return reader.count(selection) if selection else len(_by_origin(reader, by, source))
+
+
+def _doomed(reader: Reader, removal: Removal) -> dict[str, str]:
+    chosen = _choice(removal)(reader)
+    relations = chosen | dict.fromkeys(forgetting.descendants(reader, chosen), "derived")
+    gone = {i for i, s in reader.standings(relations).items() if s.status is Status.FORGOTTEN}
+    return {i: relation for i, relation in relations.items() if i not in gone}
 
 
 def _choice(removal: Removal) -> forgetting.Choice:
