@@ -7,7 +7,7 @@ from pathlib import Path
 from onrecord import Status, Vault
 from onrecord.exchange.uamp import key_ring
 from onrecord.sync import exchanges, health, running
-from onrecord.sync.folders import Folder
+from onrecord.sync.folders import Folder, subfolder
 from onrecord.sync.journal import Journals
 from onrecord.sync.link import Link
 
@@ -19,7 +19,7 @@ class Device:
         self.key_file = folder.with_suffix(".key")
         self.key_file.write_text(json.dumps(key_ring.own_document(self.owner)), "utf-8")
         self.key = self.vault._context.key
-        self.subfolder = shared / self.key.replica[:16]
+        self.subfolder = shared / subfolder(principal, self.key.replica)
         exchanges.add(self.owner, str(shared), **how)
 
     def open(self):
@@ -70,7 +70,8 @@ class Device:
         """For reading files as this device does, and for signing what it never would."""
         context = self.vault._context
         journal = Journals(context, self._principal).all()[0]
-        return Link(context, self._principal, journal, Folder(str(self.shared), self.key.replica))
+        folder = Folder(str(self.shared), self.subfolder.name, private=True)
+        return Link(context, self._principal, journal, folder)
 
     def read(self, path):
         return self.link().wrapper.unwrap(Path(path).read_bytes())

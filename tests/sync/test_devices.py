@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from onrecord import Status
+from onrecord.backup.restoring import restore
+from onrecord.backup.taking import take_backup
 from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.exchange.uamp.importing import import_bundle
 from onrecord.sync import exchanges
@@ -99,6 +101,35 @@ def test_a_retired_devices_chain_is_relayed_with_its_signature(
     settle(desktop, phone)
     assert phone.texts() == laptop.texts()
     assert phone.vault.verify().complete
+
+
+def test_a_restored_vault_goes_on_as_a_new_device(device, laptop, desktop, small_batches, tmp_path):
+    desktop.tell("From the desktop.")
+    settle(desktop, laptop)
+    for number in range(5):
+        laptop.tell(f"Only in the backup, {number}.")
+    take_backup(laptop.vault._context, str(tmp_path / "backup"))
+    restore(str(tmp_path / "restored"), str(tmp_path / "backup"))
+    shutil.rmtree(laptop.subfolder)
+    restored = device("restored")
+    desktop.trust(restored)
+    restored.tell("After the restore.")
+    settle(restored, desktop)
+    assert len(desktop.texts()) == 7
+    assert (restored.records(), restored.codes()) == (desktop.records(), set())
+    assert restored.vault.verify().ok
+
+
+def test_a_restored_vault_gets_back_what_came_after_its_backup(device, laptop, desktop, tmp_path):
+    take_backup(laptop.vault._context, str(tmp_path / "backup"))
+    laptop.tell("After the backup.")
+    settle(laptop, desktop)
+    restore(str(tmp_path / "restored"), str(tmp_path / "backup"))
+    restored = device("restored")
+    desktop.trust(restored)
+    settle(restored, desktop)
+    result = restored.vault.verify()
+    assert (restored.texts(), result.ok, result.complete) == (["After the backup."], True, True)
 
 
 def test_a_lost_file_is_made_good_by_another_device(device, laptop, desktop):

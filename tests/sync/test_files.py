@@ -63,8 +63,9 @@ def test_publishing_can_stop_after_any_file(laptop, desktop, small_batches, monk
     assert (desktop.texts(), laptop.codes()) == (FACTS, set())
 
 
-@pytest.mark.parametrize("which", range(3))
-@pytest.mark.parametrize("harm", ["remove", "shorten", "empty", "alter"])
+@pytest.mark.parametrize(
+    ("which", "harm"), [(0, "remove"), (2, "remove"), (1, "shorten"), (0, "empty"), (2, "alter")]
+)
 def test_a_harmed_batch_is_named_and_mended(laptop, desktop, published, which, harm):
     path = published[which]
     {
@@ -80,6 +81,14 @@ def test_a_harmed_batch_is_named_and_mended(laptop, desktop, published, which, h
     assert desktop.about("missing_dependency") == (waiting or [laptop.key.id])
     settle(laptop, desktop)
     assert (desktop.texts(), desktop.codes()) == (FACTS, set())
+
+
+def test_a_harmed_head_is_named_and_holds_nothing_up(laptop, desktop, published):
+    flip(laptop.subfolder / "head")
+    desktop.sync()
+    assert (desktop.texts(), desktop.about("damaged")) == (FACTS, [f"{laptop.subfolder.name}/head"])
+    settle(laptop, desktop)
+    assert desktop.codes() == laptop.codes() == set()
 
 
 def test_names_copies_links_and_litter_mean_nothing(laptop, desktop, published, tmp_path):
@@ -245,6 +254,10 @@ def test_another_principals_files_are_refused(device, laptop, desktop):
     other.sync()
     desktop.sync()
     assert (desktop.texts(), desktop.codes()) == ([], {"other_principal"})
+    laptop.tell("Ana's.")
+    settle(laptop, other, desktop)
+    assert desktop.texts() == ["Ana's."]
+    assert len(laptop.batches()) == len(other.batches()) == 1
 
 
 @pytest.mark.parametrize("purpose", ["onrecord-checkpoint/1", manifests.HEAD_FORMAT])

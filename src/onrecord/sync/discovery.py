@@ -79,13 +79,13 @@ class Discovery:
         """Keeps both signed heads, as evidence."""
         link = self._link
         with link.context.store.reading(link.principal) as reader:
-            ours = link.proof(reader, replica)
+            ours = link.proofs(reader).get(replica)
         link.journal["forks"].setdefault(replica, [proof, *([ours[1]] if ours else [])])
 
     def _list(self) -> None:
         link, journal = self._link, self._link.journal
-        known = map(subfolder, (link.circle.own, *link.circle.devices))
-        self.stamps, whole = link.folder.listing(set(known))
+        known = {subfolder(link.principal, r) for r in (link.circle.own, *link.circle.devices)}
+        self.stamps, whole = link.folder.listing(known)
         if not whole:
             link.report("too_many_files", journal["place"])
         trust, lengths = sha256(canonical(to_json(link.circle.keys))), link.lengths()

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 
 from onrecord.model.errors import InputError
-from onrecord.store.files import FOLDER_MODE, ensure_private_file, file_errors
+from onrecord.store.files import ensure_private_file, file_errors
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.sync.folders import refuse_overlap
 from onrecord.sync.journal import Journal, Journals, blank
@@ -91,10 +91,11 @@ def _prepare_folder(context: Context, given: str) -> str:
     if ":" in os.path.splitdrive(given)[1].partition("/")[0] and not os.path.isdir(path):
         raise InputError("usage", "For a remote, also give --rclone and --rclone-config.")
     refuse_overlap(path, context.folder, "The vault")
-    if os.path.isfile(path):
-        raise InputError("not_a_folder", f"{path} is a file. Give a folder.")
-    with file_errors(path):
-        os.makedirs(path, FOLDER_MODE, exist_ok=True)
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        message = f"{path} cannot be made ({error.strerror}). Give another folder."
+        raise InputError("not_a_folder", message) from None
     return path
 
 

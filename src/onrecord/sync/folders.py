@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError, StoreError
 from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
 from onrecord.sync.problems import UnusableError
@@ -13,15 +14,21 @@ from onrecord.sync.problems import UnusableError
 MOST_ENTRIES = 100_000
 HEAD = "head"
 
-_SUBFOLDER_DIGITS = 16
+_REPLICA_DIGITS = 16
+_PRINCIPAL_DIGITS = 8
 _PARTIAL = ".partial"
 _DESKTOP_LITTER = frozenset({"desktop.ini", "thumbs.db", "icon\r"})
 # Opening a pipe must not hang, and a link must not lead out of the folder.
 _CAUTIOUSLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
-def subfolder(replica: str) -> str:
-    return replica[:_SUBFOLDER_DIGITS]
+def abridged(replica: str) -> str:
+    return replica[:_REPLICA_DIGITS]
+
+
+def subfolder(principal: str, replica: str) -> str:
+    """Two principals of one vault may be given the same folder."""
+    return abridged(replica) + name_for(principal)[:_PRINCIPAL_DIGITS]
 
 
 def refuse_overlap(folder: str, private: str, what: str) -> None:
@@ -39,11 +46,13 @@ def refuse_overlap(folder: str, private: str, what: str) -> None:
 class Folder:
     """Files are named by their path inside it, with forward slashes."""
 
-    def __init__(self, path: str, replica: str) -> None:
+    def __init__(self, path: str, own: str, *, private: bool) -> None:
         if not os.path.isdir(path):
             raise StoreError("unavailable", f"{path} is not there. Connect it, and run again.")
         self.root = path
-        self.own = subfolder(replica)
+        self.own = own
+        # A NAS or a sync service may read the folder as another user.
+        self._folder_mode, self._file_mode = (FOLDER_MODE, FILE_MODE) if private else (0o777, 0o666)
 
     def path(self, name: str) -> str:
         return os.path.join(self.root, *name.split("/"))
@@ -88,10 +97,10 @@ class Folder:
         with file_errors(path):
             if os.path.islink(own):
                 raise InputError("symbolic_link", f"{own} is a symbolic link. Delete it.")
-            os.makedirs(own, FOLDER_MODE, exist_ok=True)
+            os.makedirs(own, self._folder_mode, exist_ok=True)
             with suppress(FileNotFoundError):
                 os.unlink(partial)
-            with open(partial, "xb", opener=lambda to, how: os.open(to, how, FILE_MODE)) as file:
+            with open(partial, "xb", opener=self._create) as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
@@ -103,6 +112,9 @@ class Folder:
     def delete(self, name: str) -> None:
         with file_errors(self.path(name)), suppress(FileNotFoundError):
             os.unlink(self.path(name))
+
+    def _create(self, path: str, flags: int) -> int:
+        return os.open(path, flags, self._file_mode)
 
     def _entries(self, first: Collection[str]) -> Iterator[tuple[str, str]]:
         for name in sorted(first):

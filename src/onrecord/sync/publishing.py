@@ -12,7 +12,7 @@ from onrecord.model.canonical import canonical, sha256, timestamp
 from onrecord.model.errors import InputError
 from onrecord.sync import decisions, encoding
 from onrecord.sync.decisions import Span
-from onrecord.sync.folders import HEAD, subfolder
+from onrecord.sync.folders import HEAD, abridged
 from onrecord.sync.journal import Published
 from onrecord.sync.link import Link, lengths_in
 from onrecord.sync.manifests import Batch, Head, digest_of
@@ -20,8 +20,8 @@ from onrecord.sync.packing import Packed, objection_to, pack, unsound
 from onrecord.sync.problems import UnusableError
 from onrecord.vault.erasure import derived_files
 
-FILE_KIND = "sync_batch"
-
+# `forget` names a batch in a shared folder, and deletes one in the vault's own mirror.
+_SHARED, _MIRRORED = "sync_batch", "sync_mirror"
 _ATTEMPTS = 5
 _HEAD_RENEWED = timedelta(days=1)
 
@@ -34,8 +34,7 @@ class Publisher:
         with link.context.store.reading(link.principal) as reader:
             self._lengths = lengths_in(reader)
             self.importing = reader.foreign.open_import() is not None
-            proofs = {replica: link.proof(reader, replica) for replica in self._lengths}
-        self._proofs = {replica: proof for replica, proof in proofs.items() if proof}
+            self._proofs = link.proofs(reader)
         own = link.circle.own
         if self._lengths.get(own, 0) > (
             self._proofs[own][0].position if own in self._proofs else 0
@@ -142,10 +141,10 @@ class Publisher:
         link = self._link
         with link.context.store.reading(link.principal) as reader:
             packed = pack(reader, replica, (first, most), encrypted=link.journal["encrypted"])
-        name = f"{link.folder.own}/{subfolder(replica)}-{first:09}.batch"
+        name = f"{link.folder.own}/{abridged(replica)}-{first:09}.batch"
         data = link.wrapper.wrap(self._manifest(first, packed), packed.body)
-        path = link.folder.path(name)
-        with derived_files.writing(link.context, link.principal, FILE_KIND, path, packed.texts):
+        kind, path = _MIRRORED if link.journal["rclone"] else _SHARED, link.folder.path(name)
+        with derived_files.writing(link.context, link.principal, kind, path, packed.texts):
             link.folder.write(name, data)
         link.journal["receipts"].pop(name, None)
         self._published[name] = Published(

@@ -7,7 +7,7 @@ from onrecord.model.errors import OnrecordError
 from onrecord.store.files import FOLDER_MODE, file_errors
 from onrecord.sync import exchanges
 from onrecord.sync.discovery import Discovery
-from onrecord.sync.folders import HEAD, Folder
+from onrecord.sync.folders import HEAD, Folder, subfolder
 from onrecord.sync.health import Health, mark_forgotten, status
 from onrecord.sync.journal import Journal, Journals
 from onrecord.sync.link import Link
@@ -74,7 +74,8 @@ class _Round:
         if remote:
             with file_errors(path):
                 os.makedirs(path, FOLDER_MODE, exist_ok=True)
-        folder = Folder(path, self._context.key.replica)
+        own = subfolder(self._principal, self._context.key.replica)
+        folder = Folder(path, own, private=bool(remote) or not self._journal["encrypted"])
         if remote:
             remote.download(path, folder.own)
         return folder
@@ -126,14 +127,14 @@ class _Round:
         self.purged = len(holding) + len(strays)
 
     def _upload_batches(self, link: Link, publisher: Publisher, remote: Rclone) -> None:
-        """A batch may have waited for days, in which rules changed and records were forgotten."""
+        """A batch may have waited for days, in which the rules may have changed."""
         published = self._journal["published"]
         for batch in published.values():
             lost = (head for head in link.heads.values() if batch["replica"] in head.lacks)
             if any(head.lengths.get(batch["replica"], 0) < batch["last"] for head in lost):
                 batch["uploaded"] = False
         for name, batch in list(published.items()):
-            if not batch["uploaded"] and (batch["forgotten"] or not publisher.passes_again(name)):
+            if not batch["uploaded"] and not publisher.passes_again(name):
                 publisher.rewrite(name)
         if names := [name for name, batch in published.items() if not batch["uploaded"]]:
             remote.upload(link.folder.root, names)
