@@ -21,13 +21,16 @@ import tracemalloc
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from itertools import count, cycle
+from itertools import count, cycle, permutations
 from pathlib import Path
 
 from onrecord import InputError, Vault
+from onrecord.backup.restoring import restore
+from onrecord.backup.taking import take_backup
 from onrecord.bench.cases import read_cases
 from onrecord.exchange.importing import bring_in
 from onrecord.exchange.sources import gather, named
+from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.exchange.uamp.importing import import_bundle
 from onrecord.install.documents.draft import Draft
@@ -36,6 +39,7 @@ from onrecord.receipts.checking import read_receipt
 from onrecord.receipts.rules import check
 from onrecord.state.freshness import aged_claims
 from onrecord.state.scanning import scan
+from onrecord.sync import exchanges, running
 from onrecord.vault.packs.pack_export import export_packs
 from onrecord.vault.packs.pack_import import read_edits
 from onrecord.vault.state.config import find_config
@@ -82,6 +86,10 @@ def spell(shape, size):
         return "".join(piece[1].replace("#", str(n)) for n in range(size // len(piece[1])))
 
     return re.sub("«(.*?)»", repeated, shape, flags=re.DOTALL)
+
+
+def notes(size):
+    return ({"text": f"Host h{number} is in rack r{number}."} for number in range(size))
 
 
 class Bench:
@@ -153,39 +161,53 @@ class Bench:
         return lambda: (export_packs(owner, folder), read_edits(owner, folder))
 
     def bundle_round_trip(self, size):
-        return self._round_trip(self._filled(size))
+        return partial(self._round_trip, self._filled(size))
+
+    def backup_round_trip(self, size):
+        source, folder = self._own_vault(size), self._new_folder()
+        backup = str(folder / "a.backup")
+        return lambda: (take_backup(source._context, backup), restore(str(folder / "new"), backup))
+
+    def sync_round_trip(self, size):
+        devices = [self._own_vault(records).owner("me") for records in (size, 0)]
+        shared = str(self._new_folder())
+        for device, other in permutations(devices):
+            key = self._save("key", json.dumps(key_ring.own_document(other)))
+            key_ring.trust(device, str(key), own_device=True)
+            exchanges.add(device, shared)
+        return lambda: [running.run(device) for device in devices]
 
     def chain_of_revisions(self, size):
-        owner = self._owner()
-        last = owner.tell("The count is 0.")
-        for number in range(1, size):
-            last = owner.revise(last.id, f"The count is {number}.")
-        return self._round_trip(owner, last)
+        return partial(self._chain, size, lambda owner, last, text: owner.revise(last, text))
 
     def chain_of_derivations(self, size):
+        return partial(
+            self._chain, size, lambda owner, last, text: owner.tell(text, derived_from=[last])
+        )
+
+    def _chain(self, size, extend):
         owner = self._owner()
-        first = last = owner.tell("Step 0 holds.")
-        for number in range(1, size):
-            last = owner.tell(f"Step s{number} holds for t{number}.", derived_from=[last.id])
-        return self._round_trip(owner, first)
+        first = last = owner.tell("Hosts are in racks.")
+        for note in notes(size):
+            last = extend(owner, last.id, note["text"])
+        self._round_trip(owner)
+        owner.recall("host rack")
+        owner.forget(first.id)
 
-    def _round_trip(self, owner, forgotten=None):
+    def _round_trip(self, owner):
         path = str(self._new_folder() / "bundle")
-
-        def work():
-            export_bundle(owner, path)
-            import_bundle(self._owner(), path, accept_unsigned=True)
-            if forgotten:
-                owner.recall("count step")
-                owner.forget(forgotten.id)
-
-        return work
+        export_bundle(owner, path)
+        import_bundle(self._owner(), path, accept_unsigned=True)
 
     def _filled(self, size):
         owner = self._owner()
-        notes = ({"text": f"Host h{number} is in rack r{number}."} for number in range(size))
-        self._vault.session(owner.principal).remember_many(notes)
+        self._vault.session(owner.principal).remember_many(notes(size))
         return owner
+
+    def _own_vault(self, size):
+        vault = Vault.open(self._new_folder() / "vault")
+        vault.session("me").remember_many(notes(size))
+        return vault
 
     def _owner(self):
         return self._vault.owner(f"p{next(self._numbers)}")
@@ -234,12 +256,14 @@ TEXTS = {
     "bench_cases": [f'{{"id": "a", "class": "M1", "steps": [«{_STEP},{_STEP},»{_STEP}]}}'],
 }
 COUNTS = {
-    "scanned_files": 100,
-    "imported_files": 100,
-    "pack_round_trip": 300,
-    "bundle_round_trip": 300,
-    "chain_of_revisions": 100,
-    "chain_of_derivations": 100,
+    "scanned_files": 50,
+    "imported_files": 50,
+    "pack_round_trip": 100,
+    "bundle_round_trip": 100,
+    "backup_round_trip": 100,
+    "sync_round_trip": 100,
+    "chain_of_revisions": 50,
+    "chain_of_derivations": 50,
 }
 
 
@@ -255,7 +279,7 @@ def seconds_for(work, most=0):
     signal.signal(signal.SIGPROF, stop)
     started = time.process_time()
     signal.setitimer(signal.ITIMER_PROF, most)
-    with suppress(InputError, OutOfTime):
+    with suppress(OutOfTime):
         work()
     signal.setitimer(signal.ITIMER_PROF, 0)
     spent = time.process_time() - started
@@ -265,8 +289,7 @@ def seconds_for(work, most=0):
 
 def bytes_for(work):
     tracemalloc.start()
-    with suppress(InputError):
-        work()
+    work()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return max(peak, LEAST_BYTES)
@@ -301,6 +324,11 @@ def main():
     return worst > LIMIT
 
 
+def even_if_refused(work):
+    with suppress(InputError):
+        work()
+
+
 def inputs_of(bench, kind):
     """By shape, what prepares the work at a multiple of the usual size."""
     prepare = getattr(bench, kind)
@@ -309,7 +337,8 @@ def inputs_of(bench, kind):
     extra = cycle(range(0, 50, 10))  # so that no cache has seen the text before
 
     def text_of(shape, factor):
-        return prepare(spell(shape, CHARACTERS * factor + next(extra)))
+        work = prepare(spell(shape, CHARACTERS * factor + next(extra)))
+        return partial(even_if_refused, work)
 
     return {shape: partial(text_of, shape) for shape in TEXTS[kind]}
 

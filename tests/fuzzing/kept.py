@@ -120,6 +120,15 @@ def read_git(rig, data):
     head_ref(str(rig.workspace))
 
 
+def cite(rig, data):
+    """The first line names a place in the file that the others make up."""
+    place, _, content = data.partition(b"\n")
+    rig.save("api/a.md", content)
+    owner = rig.vault.owner(rig.newcomer().principal, workspace=rig.workspace)
+    owner.tell("The port is 80.", cites=[place.decode(errors="surrogateescape")])
+    assert [hit.freshness for hit in must(owner.recall, "port").hits] == ["current"]
+
+
 def _confined(rig):
     """Wherever the settings point, only the scratch folder is read and written."""
     return find_config(str(rig.workspace)).replace(
@@ -139,6 +148,7 @@ TARGETS = {
     "pack-page": Target(read_page, exported("packs/money/pack.md")),
     "pack-listing": Target(read_listing, exported(".onrecord.json")),
     "settings": Target(read_vault_settings, lambda _: [SETTINGS]),
+    "citation": Target(cite, lambda _: [b"a.md:2-3\n# A\nport = 80\nb\nport = 80\n"]),
     "git": Target(read_git, lambda _: [_GIT]),
     "bench-cases": Target(
         lambda rig, data: read_cases(rig.save("cases.jsonl", data)),

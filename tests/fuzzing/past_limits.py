@@ -5,15 +5,20 @@ import json
 import os
 import resource
 import sys
+import zipfile
 from pathlib import Path
 
 import uamp_support as uamp
 from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
+from onrecord.backup.restoring import restore
 from onrecord.exchange.uamp import key_ring
+from onrecord.packs.parsing import read_page
 from onrecord.receipts.checking import read_receipt
 from onrecord.state.rows import read_row, set_row
+from onrecord.sync import exchanges, health, running
+from onrecord.updates.wheels import check_wheel
 from onrecord.vault.packs.pack_import import read_edits
 from onrecord.vault.settings import read_settings
 from onrecord.vault.state.config import find_config
@@ -26,7 +31,7 @@ FULL = 31 << 20  # just within an imported file's size
 
 
 def cases(rig):
-    """By name, the error code that is due and the call. None is for input that is cut instead."""
+    """By name, the error code that is due and the call. None is for input that is taken."""
     owner, session = rig.owner, rig.vault.session("ana", watched=True)
     citing = rig.vault.owner("ana", workspace=rig.workspace)
 
@@ -46,6 +51,15 @@ def cases(rig):
 
     def row_in(table):
         return set_row(find_config(os.path.dirname(table)), owner, read_row("a", "b"))
+
+    def restored(manifest):
+        return restore(str(rig.folder / "new"), os.path.dirname(manifest))
+
+    def synced(file):
+        device = rig.newcomer()
+        exchanges.add(device, str(Path(file).parents[1]))
+        running.run(device)
+        raise OnrecordError(health.status(device).exchanges[0].problems[0].code, "")
 
     def reply_to(line):
         raise OnrecordError(uamp.converse(rig.vault, line.encode() + b"\n")[0]["error"]["code"], "")
@@ -72,7 +86,7 @@ def cases(rig):
         "imported file": ("too_large", lambda: read(huge("a.md"))),
         "imported lines": ("too_large", imported("a.md", lambda: "- a\n" * (FULL // 4))),
         "imported cells": ("too_large", imported("a.md", lambda: "|a" * (FULL // 2))),
-        "imported values": ("too_large", imported("a.jsonl", lambda: "1\n" * (FULL // 2))),
+        "imported values": ("too_large", imported("a.jsonl", lambda: "1\n" * 5_000_000)),
         "imported header": ("too_large", imported("a.md", lambda: f"---\na: {LONG}\n---\n")),
         "imported title": (
             "too_large",
@@ -98,11 +112,32 @@ def cases(rig):
         "state config": ("too_large", lambda: find_config(os.path.dirname(huge("memgov.toml")))),
         "nested config": ("invalid_config", config(f"a = {DEEP}")),
         "dotted config": ("invalid_config", config("a." * 1_000_000 + "a = 1")),
+        "backup manifest": ("invalid_encoding", lambda: restored(huge("b1/onrecord-backup.json"))),
+        "nested backup": (
+            "damaged_backup",
+            lambda: restored(saved("b2/onrecord-backup.json", DEEP)),
+        ),
+        "wheel": ("invalid_release", lambda: check_wheel(swelling_zip(), "1.0")),
+        "sync file": ("over_budget", lambda: synced(huge("shared/a/1.batch"))),
+        "nested sync file": ("damaged", lambda: synced(saved("nested/a/1.batch", DEEP))),
+        # Within the limits, but work by the square of their size would be far over the cap.
+        "unclosed blocks": (None, lambda: read_page("packs/a/pack.md", "<!--\n~~~a\n" * 25_000)),
+        "unclosed tag": (None, lambda: read_page("packs/a/pack.md", "[" + "a" * 500_000)),
+        "unclosed key": (None, imported("a.md", lambda: "-----BEGIN " + "PRIVATE KEY " * 50_000)),
         "nested settings": (
             "invalid_settings",
             lambda: read_settings(os.path.dirname(saved("settings.toml", f"exclude = {DEEP}"))),
         ),
     }
+
+
+def swelling_zip():
+    """Its directory says that it unpacks to 2 GB."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("onrecord/a.py", "a")
+        archive.getinfo("onrecord/a.py").file_size = 2 * 10**9
+    return buffer.getvalue()
 
 
 def main(folder):

@@ -40,6 +40,7 @@ def payload(event, **fields):
         ("codex-config", f"a = {DEEP}", "invalid_settings"),
         ("hook-claude-code", payload("SessionStart", cwd="/\ud800"), None),
         ("hook-cursor", payload("postToolUse", tool_name="a", tool_output=DEEP), None),
+        ("update-settings", f"repository = {DEEP}", "invalid_settings"),
         ("import-mcp-memory", json.dumps({"entityType": "", "name": NUMBER}), None),
     ],
     ids=lambda value: str(value)[:24],
@@ -67,6 +68,12 @@ def test_a_long_number_does_not_keep_a_call_from_its_check(rig):
     sent = payload("PreToolUse", tool_name="Bash", tool_input=call).replace("0.5", NUMBER)
     with closing(Hook("claude-code", str(rig.folder / "vault"), "ana")) as hook:
         assert verdict_of(hook.answer(sent.encode))[0] == "ask"
+
+
+def test_a_backup_with_a_lone_surrogate_is_damaged(rig):
+    [backup] = TARGETS["backup-contents"].seeds(rig)
+    altered = backup.replace(b"The port is 81.", b"\\ud800")
+    assert rig.attempt(TARGETS["backup-contents"], altered).code == "damaged_backup"
 
 
 def test_a_key_may_be_pasted_with_its_fence(rig):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 import uamp_support as uamp
-from fuzzing import exchanged, hosted, kept
+from fuzzing import exchanged, hosted, kept, sealed
 from import_support import read
 from onrecord import InputError
 from onrecord.bench.cases import read_cases
@@ -17,6 +17,7 @@ from onrecord.install.documents.draft import Draft
 from onrecord.packs.folders import Folder
 from onrecord.receipts.checking import read_receipt
 from onrecord.state.scanning import scan
+from onrecord.updates.repository import read_repository
 from onrecord.vault.settings import read_settings
 from onrecord.vault.state.config import find_config
 from onrecord.vault.state.files import read_state
@@ -77,6 +78,7 @@ FILES = {
     "bundle.ndjson": (seeds("bundle"), checked_bundle),
     "cases.jsonl": (seeds("bench-cases"), lambda _, path: read_cases(path)),
     "settings.json": (own(hosted.CLAUDE_SETTINGS), lambda _, path: Draft().settings(path).data),
+    "updates.toml": (own(sealed.UPDATES), lambda _, path: read_repository(str(path.parent))),
     "config.toml": (own(hosted.CODEX_CONFIG), lambda _, path: Draft().settings(path).data),
     **{f"{name}.txt": (seeds(name), entries) for name in exchanged.TARGETS if "import" in name},
 }
