@@ -79,7 +79,7 @@ class Discovery:
         """Keeps both signed heads, as evidence."""
         link = self._link
         with link.context.store.reading(link.principal) as reader:
-            ours = link.proofs(reader).get(replica)
+            ours = link.proof(reader, replica)
         link.journal["forks"].setdefault(replica, [proof, *([ours[1]] if ours else [])])
 
     def _list(self) -> None:

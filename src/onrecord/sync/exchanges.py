@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from onrecord.model.errors import InputError
 from onrecord.store.files import ensure_private_file, file_errors
-from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.sync.folders import refuse_overlap
 from onrecord.sync.journal import Journal, Journals, blank
 from onrecord.vault.context import Context
@@ -25,7 +24,7 @@ def add(
 ) -> str:
     """Adding a place again changes its settings. `rclone` is a binary and its config."""
     context, _ = behind(owner)
-    if automatic and not os.path.exists(os.path.join(context.folder, LEDGER_FILE)):
+    if automatic and context.shared:
         raise InputError("usage", "A shared database has no automatic sync. Schedule `sync run`.")
     journals = Journals(context, owner.principal)
     settings = _rclone_settings(place, *rclone) if rclone else {}

@@ -1,7 +1,6 @@
 """One exchange, as a run's steps all see it."""
 
 from onrecord.model.canonical import canonical, sha256
-from onrecord.store.files import file_errors, locked, read_file
 from onrecord.store.interface import Reader
 from onrecord.sync.decisions import Circle
 from onrecord.sync.encoding import Wrapper
@@ -40,16 +39,12 @@ class Link:
         with self.context.store.reading(self.principal) as reader:
             return lengths_in(reader)
 
-    def proofs(self, reader: Reader) -> dict[str, tuple[Checkpoint, str]]:
-        """By replica, the furthest point of its chain here that it is known to have signed."""
-        with file_errors(self.context.folder), locked(self.context.folder):
-            kept = [read_file(path) or b"" for path in self.context.checkpoints.paths()]
-        kept += [(reader.seal(head.replica) or "").encode() for head in reader.heads()]
-        read = [
-            (c, data.decode(errors="replace")) for data in set(kept) if (c := Checkpoint.read(data))
-        ]
-        held = (p for p in read if p[0].principal == self.principal and p[0].holds_in(reader))
-        return {p[0].replica: p for p in sorted(held, key=lambda p: (p[0].replica, p[0].position))}
+    def proof(self, reader: Reader, replica: str) -> tuple[Checkpoint, str] | None:
+        """The furthest point of a chain that its own replica is known to have signed."""
+        kept = (reader.seal(replica), self.context.checkpoints.signed(self.principal, replica))
+        read = [(c, text) for text in kept if text and (c := Checkpoint.read(text.encode()))]
+        held = [(c, text) for c, text in read if c.replica == replica and c.holds_in(reader)]
+        return max(held, key=lambda pair: pair[0].position, default=None)
 
 
 def circle_of(context: Context, principal: str) -> Circle:

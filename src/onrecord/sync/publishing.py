@@ -34,7 +34,7 @@ class Publisher:
         with link.context.store.reading(link.principal) as reader:
             self._lengths = lengths_in(reader)
             self.importing = reader.foreign.open_import() is not None
-            self._proofs = link.proofs(reader)
+            self._proofs = {r: proof for r in self._lengths if (proof := link.proof(reader, r))}
         own = link.circle.own
         if self._lengths.get(own, 0) > (
             self._proofs[own][0].position if own in self._proofs else 0

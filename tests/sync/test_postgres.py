@@ -1,0 +1,30 @@
+"""A vault in PostgreSQL is one more device."""
+
+import json
+
+from onrecord import Vault
+from onrecord.exchange.uamp import key_ring
+from onrecord.sync import exchanges, running
+from support import refused, texts
+
+
+def test_it_syncs_with_a_laptop(device, database_url, tmp_path):
+    laptop = device("laptop", encrypted=False)
+    with Vault.open(database_url) as vault:
+        server = vault.owner("ana")
+        (tmp_path / "key").write_text(json.dumps(key_ring.own_document(server)))
+        key_ring.trust(laptop.owner, str(tmp_path / "key"), own_device=True)
+        key_ring.trust(server, str(laptop.key_file), own_device=True)
+        with refused("usage"):
+            exchanges.add(server, str(laptop.shared), automatic=True)
+        exchanges.add(server, str(laptop.shared))
+        withheld = laptop.tell("The notes are in /home/ana/notes.md.")
+        laptop.owner.revise(withheld, "The notes are in the wiki.")
+        doomed = server.tell("The quokka lives upstairs.").id
+        running.run(server)
+        laptop.sync()
+        laptop.owner.forget(doomed)
+        laptop.sync()
+        assert running.run(server).exchanges[0].forgotten_in == 1
+        assert texts(server.recall("notes quokka")) == ["The notes are in the wiki."]
+        assert vault.verify().ok
