@@ -35,7 +35,7 @@ def backup(place: str, chunks: bool, as_json: bool) -> None:
     say(f"Backed up {counted(result.records, 'record')} to ", result.backup, ".")
     if result.chunks_reused:
         say(f"Reused {result.chunks_reused:,} of {counted(result.chunks, 'chunk')}.")
-    hint("It is not encrypted, and `forget` cannot reach it.")
+    hint(f"It is signed by {result.signed_by[:24]}, not encrypted, and out of `forget`'s reach.")
 
 
 @click.command()
