@@ -87,28 +87,14 @@ def restore(root, image):
             path.mkdir(0o700) if data is None else path.write_bytes(data)
 
 
-class Disk:
+class Watched:
     """Calls `before` ahead of each step under `root`. It fails the step by raising `OSError`."""
 
     def __init__(self, root, before=lambda step: None):
         self.root, self.steps, self._before = str(root), [], before
-        self._bytes = {}  # by file
-        self._names = {}  # by path, the file
-        self._files = {}  # by inode, the file that has it now
-        for path, data in picture(root).items():
-            self._names[path] = self._file(path)
-            self._bytes[self._file(path)] = data
-
-    def moment(self):
-        seen = picture(self.root)
-        behind = {
-            p: d if d is None else self._bytes.get(self._file(p), b"") for p, d in seen.items()
-        }
-        synced = {path: self._bytes.get(file, b"") for path, file in self._names.items()}
-        return Moment(seen, synced, behind)
 
     def step(self, kind, path, *, grows=False):
-        if path is not None and os.fspath(path).startswith(self.root):
+        if os.fspath(path).startswith(self.root):
             self.steps.append(step := Step(kind, os.fspath(path), grows))
             self._before(step)
 
@@ -124,14 +110,49 @@ class Disk:
 
     def sync(self, path, *, and_name=False):
         self.step("sync", path)
+
+    def created(self, path):
+        pass
+
+    @contextmanager
+    def mounted(self):
+        vfs = _Vfs(self)
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(apsw, "Connection", _Connection)
+                _intercept_plain_files(self, patch)
+                yield
+        finally:
+            vfs.unregister()
+
+
+class Disk(Watched):
+    """Knows what has been synced. It reads the databases' files, so it is for one process only."""
+
+    def __init__(self, root, before):
+        super().__init__(root, before)
+        self._files = {}  # by inode, the file that has it now
+        self._names = {path: self._file(path) for path in picture(root)}
+        self._bytes = {self._file(path): data for path, data in picture(root).items()}
+
+    def moment(self):
+        seen = picture(self.root)
+        behind = {
+            p: d if d is None else self._bytes.get(self._file(p), b"") for p, d in seen.items()
+        }
+        synced = {path: self._bytes.get(file, b"") for path, file in self._names.items()}
+        return Moment(seen, synced, behind)
+
+    def sync(self, path, *, and_name=False):
+        super().sync(path)
         if not path.startswith(self.root):
             return
         if os.path.isdir(path):
             self._names = {p: f for p, f in self._names.items() if os.path.dirname(p) != path}
-            for entry in os.scandir(path):
-                self._names[entry.path] = self._file(entry.path)
+            for entry in Path(path).iterdir():
+                self._names[str(entry)] = self._file(entry)
                 if entry.is_dir():
-                    self._bytes[self._file(entry.path)] = None
+                    self._bytes[self._file(entry)] = None
         else:
             self._bytes[self._file(path)] = Path(path).read_bytes()
             if and_name:
@@ -143,17 +164,6 @@ class Disk:
 
     def _file(self, path):
         return self._files.setdefault(os.stat(path).st_ino, object())
-
-    @contextmanager
-    def mounted(self):
-        vfs = _Vfs(self)
-        try:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(apsw, "Connection", _Connection)
-                _intercept_plain_files(self, patch)
-                yield self
-        finally:
-            vfs.unregister()
 
 
 def _intercept_plain_files(disk, patch):

@@ -4,13 +4,17 @@ from faults.disk import picture
 from import_support import run_import, save
 from onrecord import Status, Vault
 from onrecord.exchange.uamp.importing import import_bundle
+from onrecord.promote.results import Tier
+from onrecord.promote.shelf import Shelf
 from onrecord.store.sqlite import schema
+from onrecord.sync import running
 from onrecord.vault.foreign import staging
 from onrecord.vault.packs.pack_export import export_packs
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
 from onrecord.vault.writes import writing
 from support import database
+from sync_support import Devices, pair, settle
 from uamp_support import WHEN, bundle, record
 
 SECRET = "The safe is behind the quokkaportrait."
@@ -24,9 +28,9 @@ def holding(root, word="quokkaportrait"):
     return [path for path, data in picture(root).items() if data and word.encode() in data]
 
 
-def upgrade(patch):
+def upgrade(patch, *more):
     """Be a later release."""
-    migrations = (*schema.LEDGER.migrations, *LATER_MIGRATIONS)
+    migrations = (*schema.LEDGER.migrations, *LATER_MIGRATIONS, *more)
     patch.setattr(schema, "LEDGER", schema.LEDGER.replace(migrations=migrations))
 
 
@@ -112,6 +116,20 @@ class Export(ThenForgotten):
         return export_packs(vault.owner("ana"), self.root / "export")
 
 
+class Promotion(ThenForgotten):
+    """A new artifact takes the place of an old one."""
+
+    def add(self, vault):
+        self.act(vault, b"old")
+
+    def act(self, vault, version=b"new"):
+        shelf = Shelf(vault.owner("ana"), "personal")
+        return shelf.keep(Tier.CACHE, {"weights": SECRET.encode() + version}, [self.secret])
+
+    def check_unopened(self, acknowledged):
+        assert not acknowledged or len(list(self.root.rglob("weights"))) == 1
+
+
 class Capture(ThenForgotten):
     def act(self, vault):
         stage_turn(self.folder, SECRET)
@@ -164,6 +182,27 @@ class BundleImport(Scenario):
         return import_bundle(vault.owner("ana"), str(self.root / "bundle"), accept_unsigned=True)
 
 
+class Sync(Scenario):
+    """Another device's forget arrives, with a new fact."""
+
+    def prepare(self):
+        with Devices(self.root) as device:
+            ours, other = device("data/vault"), device("other")
+            pair(ours, other)
+            secret = ours.tell(SECRET)
+            settle(ours, other)
+            other.owner.forget(secret)
+            other.tell("Bo has the van.")
+            other.sync()
+
+    def act(self, vault):
+        return running.run(vault.owner("ana")).ok
+
+    def check_opened(self, vault, done):
+        assert bool(holding(self.root)) != done
+        assert not done or self.act(vault)
+
+
 class Exposure(Scenario):
     """A session meets outside content and writes a file. Neither may come back as clean."""
 
@@ -192,6 +231,8 @@ SCENARIOS = (
     BundleImport,
     Migration,
     Export,
+    Promotion,
     Capture,
+    Sync,
     Exposure,
 )

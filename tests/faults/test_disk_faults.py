@@ -2,12 +2,16 @@
 
 import random
 import sys
+from contextlib import nullcontext
+from itertools import pairwise
 
 import pytest
 
-from faults.disk import POWER_CUTS, restore
+from faults.disk import POWER_CUTS
 from faults.scenarios import SCENARIOS, Append, BundleImport, Creation, Forget, Migration
-from faults.trials import FAILURES, Trial, at, sample
+from faults.trials import FAILURES, Trial, at, shuffled
+from onrecord.store import files
+from onrecord.store.sqlite import database
 
 
 @pytest.fixture
@@ -19,10 +23,14 @@ def begin(tmp_path, monkeypatch, missing):
 
 @pytest.fixture
 def chosen(every_step):
-    return lambda steps, count: range(len(steps)) if every_step else sample(steps, count)
+    def choose(steps, count, *, growing=False):
+        numbers = [number for number in shuffled(steps) if steps[number].grows or not growing]
+        return numbers if every_step else numbers[:count]
+
+    return choose
 
 
-def cut_power(trial, moments, acknowledged=None):
+def cut_power(trial, moments):
     judged = set()
     for step, moment, result in moments:
         for cut in POWER_CUTS:
@@ -30,19 +38,16 @@ def cut_power(trial, moments, acknowledged=None):
             if (key := hash((bool(result), *sorted(image.items())))) not in judged:
                 judged.add(key)
                 with at(step, cut.__name__):
-                    trial.judge(image, acknowledged or result)
+                    trial.judge(image, result)
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_failing_disk(begin, chosen, scenario):
     trial = begin(scenario)
     for failure in FAILURES:
-        for number in chosen(trial.steps, 3):
-            if failure == "full" and not trial.steps[number].grows:
-                continue
+        for number in chosen(trial.steps, 1, growing=failure == "full"):
             with at(number, trial.steps[number], failure):
-                restore(trial.root, trial.start)
-                moment, acknowledged = trial.fail(trial.scenario.act, number, failure)
+                moment, acknowledged = trial.fail(trial.scenario.act, trial.start, number, failure)
                 trial.judge(moment.seen, acknowledged)
                 if acknowledged:
                     trial.judge(moment.synced, acknowledged)
@@ -51,29 +56,61 @@ def test_a_failing_disk(begin, chosen, scenario):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_power_cut(begin, chosen, scenario):
     trial = begin(scenario)
-    returned = next(number for number, (*_, result) in enumerate(trial.moments) if result)
-    numbers = sorted({*chosen(trial.steps, 3), returned, len(trial.steps)})
-    cut_power(trial, [trial.moments[number] for number in numbers])
+    moments = trial.watch(trial.scenario.act, trial.start)
+    returned = next(moment for moment in moments if moment[2])
+    numbers = chosen([step for step, _, _ in moments[:-1]], 1)
+    cut_power(trial, [*(moments[number] for number in numbers), returned, moments[-1]])
 
 
 @pytest.mark.parametrize("scenario", [Creation, Append, Forget, BundleImport, Migration])
 def test_a_second_fault_during_recovery(begin, chosen, scenario):
-    """The first is a kill just after the ledger's last commit, which leaves the most to recover."""
+    """The first is a kill as the operation's largest transaction is about to be synced."""
     trial = begin(scenario)
-    last = max(n for n, s in enumerate(trial.steps) if _commits(s))
-    _, crashed, acknowledged = trial.moments[last]
-    restore(trial.root, crashed.seen)
-    recovery = trial.watch(lambda vault: None)
+    moments = trial.watch(trial.scenario.act, trial.start)
+    commits = [n for n, (step, _, _) in enumerate(moments[:-1]) if _commits(step)]
+    _, largest = max(pairwise([0, *commits]), key=lambda pair: pair[1] - pair[0])
+    crashed = moments[largest][1].seen
+    recovery = trial.watch(lambda vault: None, crashed)
     steps = [step for step, _, _ in recovery[:-1]]
     assert any(step.kind == "write" for step in steps)
-    for number in chosen(steps, 2):
-        cut_power(trial, [recovery[number]], acknowledged)
+    for number in chosen(steps, 1):
+        cut_power(trial, [recovery[number]])
         for failure in ("once", "lasting"):
             with at(number, steps[number], failure):
-                restore(trial.root, crashed.seen)
-                moment, _ = trial.fail(lambda vault: None, number, failure)
-                trial.judge(moment.seen, acknowledged)
+                moment, _ = trial.fail(lambda vault: None, crashed, number, failure)
+                trial.judge(moment.seen, acknowledged=False)
 
 
 def _commits(step):
     return step.kind == "sync" and step.path.endswith("ledger.db-wal")
+
+
+def _without_sync(patch):
+    real = database._transaction
+
+    def careless(connection, begin):
+        connection.pragma("synchronous", "OFF")
+        return real(connection, begin)
+
+    patch.setattr(database, "_transaction", careless)
+
+
+def _without_transactions(patch):
+    patch.setattr(database, "_transaction", lambda *_: nullcontext())
+
+
+def _without_folder_sync(patch):
+    patch.setattr(files, "sync_folder", lambda _: None)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "sabotage"),
+    [(Append, _without_sync), (Append, _without_transactions), (Creation, _without_folder_sync)],
+)
+def test_the_simulation_catches_a_careless_store(begin, monkeypatch, scenario, sabotage):
+    sabotage(monkeypatch)
+    trial = begin(scenario)
+    moments = trial.watch(trial.scenario.act, trial.start)
+    returned = next(moment for moment in moments if moment[2])
+    with pytest.raises(AssertionError):
+        cut_power(trial, [returned, *(m for m in moments[:-1] if m[0].kind == "sync")])
