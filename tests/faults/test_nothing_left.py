@@ -133,7 +133,8 @@ def promotion(world):
     shelf.keep(Tier.CACHE, {"weights": SENTENCE.encode()}, list(shelf.promotable()))
 
 
-def exported_bundle(world):
+def backup_and_bundle(world):
+    world.command("backup", world.outside / "backup")
     for item in records_in(export(world.owner, world.outside / "out", signed=True)):
         if "quokkaheal" in item["text"].lower():
             world.traces[item["record_sha256"][:16].encode()] = "foreign id"
@@ -169,7 +170,7 @@ FEATURES = (
     packs_and_consolidation,
     state_citations_and_receipts,
     promotion,
-    exported_bundle,
+    backup_and_bundle,
     sync,
     indexes,
 )

@@ -39,6 +39,7 @@ with Vault.open(disk + "/v") as vault:
 _ON_A_FULL_DISK = """
 import contextlib, itertools, json, pathlib, subprocess, sys
 from onrecord import StoreError, Vault
+from onrecord.exchange.uamp.exporting import export_bundle
 disk, filled_by = pathlib.Path(sys.argv[1]), sys.argv[2]
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", disk], check=True)
 
@@ -67,7 +68,8 @@ for record_id in ids:
         rounds.append([
             len(owner.recall("quokkaportrait").hits),
             bool(owner.get(record_id) and owner.records().records and vault.verify().ok),
-            refusal(lambda: vault.session("ana").recall("quokkaportrait")),
+            refusal(lambda: export_bundle(owner, str(pathlib.Path.home() / record_id))),
+            fill() or refusal(lambda: vault.session("ana").recall("quokkaportrait")),
             refusal(lambda: owner.tell("More. " * 9000)),
             owner.forget(record_id, shown=owner.forget(record_id, preview=True)).status,
         ])
@@ -99,7 +101,7 @@ def test_a_full_or_read_only_disk(with_a_mount, fault):
 @pytest.mark.parametrize("filled_by", ["another program", "the vault"])
 def test_on_a_full_disk_the_owner_can_still_read_and_forget(with_a_mount, filled_by):
     rounds, files_with_the_text = with_a_mount(_ON_A_FULL_DISK, filled_by)
-    assert rounds == [[left, True, "disk_full", "disk_full", "erased"] for left in (3, 2, 1)]
+    assert rounds == [[n, True, None, "disk_full", "disk_full", "erased"] for n in (3, 2, 1)]
     assert files_with_the_text == []
 
 

@@ -19,7 +19,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.results import Artifact, State, Tier
-from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
+from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, make_folder, sync_folder
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.ledger import declarations
 from onrecord.vault.ledger.checking import load_selected
@@ -133,6 +133,7 @@ class Shelf:
         path = self._path(digest)
         with file_errors(path), suppress(FileNotFoundError):
             shutil.rmtree(path)
+            sync_folder(os.path.dirname(path))
         derived_files.unregister(self.context, self._principal, path)
 
     def _name(self, tier: Tier) -> str:
@@ -161,7 +162,7 @@ def _read(folder: str) -> Files:
 
 def _write(folder: str, files: Files) -> None:
     with file_errors(folder):
-        os.makedirs(os.path.dirname(folder), FOLDER_MODE, exist_ok=True)
+        make_folder(os.path.dirname(folder))
         os.mkdir(folder, FOLDER_MODE)
         try:
             for name, data in files.items():
@@ -170,6 +171,7 @@ def _write(folder: str, files: Files) -> None:
                     file.flush()
                     os.fsync(file.fileno())
             sync_folder(folder)
+            sync_folder(os.path.dirname(folder))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise

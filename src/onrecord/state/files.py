@@ -51,6 +51,7 @@ def replace(path: str, data: bytes) -> None:
         with suppress(FileNotFoundError):
             shutil.copymode(path, temporary)
         os.replace(temporary, path)
+        files.sync_folder(os.path.dirname(path))
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)

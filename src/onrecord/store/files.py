@@ -103,7 +103,7 @@ def removed_on_failure(path: str) -> Iterator[None]:
         yield
     except BaseException:
         with suppress(OSError):
-            os.unlink(path)
+            (os.rmdir if os.path.isdir(path) else os.unlink)(path)
         raise
 
 
@@ -137,8 +137,9 @@ def make_folder(folder: str) -> None:
     if parent != folder:
         make_folder(parent)
     os.makedirs(folder, FOLDER_MODE, exist_ok=True)
-    # One may be allowed to add to a folder, and not to open it.
-    with suppress(PermissionError):
+    # Left in place after a failure, it would be taken for durable at the next try. And one may be
+    # allowed to add to a folder without being allowed to open it.
+    with removed_on_failure(folder), suppress(PermissionError):
         sync_folder(parent)
 
 

@@ -23,6 +23,7 @@ class Marks:
     def __init__(self, vault_folder: str, kind: str) -> None:
         self._vault_folder = vault_folder
         self._folder = os.path.join(vault_folder, MARKS_FOLDER, kind)
+        self._sync_failed = False
 
     def put(self, name: str, text: str = "", *, durable: bool = False) -> None:
         """Whole or not at all."""
@@ -44,8 +45,10 @@ class Marks:
 
     def sync(self) -> None:
         """Which marks there are now will survive a power cut."""
+        self._sync_failed = True
         with file_errors(self._folder), suppress(FileNotFoundError):
             sync_folder(self._folder)
+        self._sync_failed = False
 
     def get(self, name: str) -> str | None:
         with file_errors(self._folder):
@@ -68,10 +71,12 @@ class Marks:
             try:
                 os.unlink(self._path(name))
             except FileNotFoundError:
-                return False
-        if durable:
+                dropped = False
+            else:
+                dropped = True
+        if durable and (dropped or self._sync_failed):
             self.sync()
-        return True
+        return dropped
 
     def names(self) -> list[str]:
         return [name for name in self._listing() if not name.startswith(".")]

@@ -10,8 +10,8 @@ from onrecord.store.files import FILE_MODE
 RESERVE_FILE = "reserve"
 
 _PIECE_BYTES = 64 << 10
-# For the databases' shared memory, and the scratch that is erased along with a record.
-_LEAST_BYTES = 256 << 10
+# For the databases' shared memory, and the erasure of an ordinary record.
+_LEAST_BYTES = 384 << 10
 _MOST_BYTES = 4 << 20
 
 
@@ -24,13 +24,21 @@ def keep_for(folder: str, ledger_bytes: int) -> None:
 def lent(folder: str) -> Iterator[None]:
     """The space is taken back at once, before other writes or other programs use it up."""
     path = os.path.join(folder, RESERVE_FILE)
-    size = _size(path)
+    size = 0
     with suppress(OSError):
+        held = _size(path)
         os.unlink(path)
+        size = max(held, _LEAST_BYTES)
     try:
         yield
     finally:
         _fill(path, size)
+
+
+def recover(folder: str) -> None:
+    """Closing the databases frees their logs, which may have taken part of what was lent."""
+    if os.path.exists(path := os.path.join(folder, RESERVE_FILE)):
+        _fill(path, _LEAST_BYTES)
 
 
 def _fill(path: str, wanted: int) -> None:

@@ -98,6 +98,7 @@ class SqliteStore:
     def close(self) -> None:
         self._ledger.close()
         self._activity.close()
+        reserve.recover(self._folder)
 
     def _index_key(self) -> bytes:
         with self._ledger.reading() as connection:

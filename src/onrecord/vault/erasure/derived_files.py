@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from onrecord.model.derived_files import PACK_EXPORT, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.vocabulary import Status
+from onrecord.store import reserve
 from onrecord.store.files import sync_folder
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
@@ -29,14 +30,15 @@ def writing(
     it was read, the file is not written, or else is dealt with as `forget` would have.
     """
     file = DerivedFile(kind=kind, path=_stored_path(context, path))
-    with context.store.writing(principal) as writer:
+    # A full disk must not keep anyone from copying their memory to another.
+    with reserve.lent(context.folder), context.store.writing(principal) as writer:
         if _any_forgotten(writer, records):
             raise _changed()
         # Until the write has succeeded, the file may still hold its earlier records.
         held = {*records, *writer.records_in_file(file.path)}
         writer.register_file(file.replace(overdue=_any_forgotten(writer, held)), held)
     yield
-    with context.store.writing(principal) as writer:
+    with reserve.lent(context.folder), context.store.writing(principal) as writer:
         overdue = _any_forgotten(writer, records)
         writer.register_file(file.replace(overdue=overdue), records)
     if overdue:
