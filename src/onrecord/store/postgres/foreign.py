@@ -9,7 +9,7 @@ from onrecord.model.queries import Selection
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
-from onrecord.store.postgres.selections import WANTED, lookup, selected
+from onrecord.store.postgres.selections import DATED, WANTED, lookup, selected
 
 # A dependent without an alias passes nothing on, so a chain is walked only once.
 _BOUND = f"""WITH RECURSIVE bound (n) AS (
@@ -47,7 +47,7 @@ class PostgresForeign:
         return [(n, ledger_rows.event(*row)) for n, *row in found]
 
     def last_arrival(self) -> int:
-        sql = "SELECT n FROM events WHERE principal = $1 ORDER BY n DESC LIMIT 1"
+        sql = "SELECT n FROM events WHERE principal = $1 AND n > 0 ORDER BY n DESC LIMIT 1"
         return self._scope.value(sql) or 0
 
     def open_import(self) -> str | None:
@@ -58,7 +58,7 @@ class PostgresForeign:
         return self._scope.column(
             f"""SELECT id FROM catalog c, {lookup("contents_#", "record = c.record")} t,
                     {lookup("records", "n = c.record")} r
-                WHERE c.principal = $1 AND status = 'staged' LIMIT $2""",
+                WHERE c.principal = $1 AND status = 'staged' AND {DATED} LIMIT $2""",
             limit,
         )
 

@@ -16,7 +16,7 @@ _ENABLED = f"""SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class 
 _OPEN = f"""SELECT relname::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
     WHERE {_OURS} AND relkind = 'r' AND attname = 'principal' AND NOT (
         relrowsecurity AND relforcerowsecurity AND ARRAY[true] = ARRAY(
-            SELECT pg_get_expr(polqual, polrelid) LIKE '((principal = current_setting(%'
+            SELECT pg_get_expr(polqual, polrelid) LIKE 'COALESCE(((principal = current_setting(%'
             FROM pg_policy WHERE polrelid = c.oid AND polpermissive))
     ORDER BY 1"""
 

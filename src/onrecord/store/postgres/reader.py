@@ -13,7 +13,7 @@ from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.foreign import PostgresForeign
 from onrecord.store.postgres.searcher import PostgresSearcher
-from onrecord.store.postgres.selections import WANTED, lookup, selected
+from onrecord.store.postgres.selections import DATED, WANTED, by_date, lookup, selected
 
 _EVENT = "e.replica, e.position, e.hash, e.event"
 _EVENTS = f"SELECT {_EVENT} FROM events e WHERE principal = $1"
@@ -24,7 +24,7 @@ _LINKED_EVENTS = f"""SELECT {_EVENT}, (
     FROM naming, {lookup("events", "n = naming.event")} e"""
 _NAMING = f"""SELECT DISTINCT event FROM unnest($2::text[]) wanted,
     {lookup("mentions", "record = wanted AND role = ANY ($3::text[])")} m"""
-_LAST = "ORDER BY replica DESC, position DESC LIMIT 1"
+_LAST = "AND position > 0 ORDER BY replica DESC, position DESC LIMIT 1"
 _LISTED = lookup("catalog", "record = r.n")
 
 
@@ -80,7 +80,7 @@ class PostgresReader(PostgresSearcher):
 
     def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
         field = "" if actor is None else f'"actor":{canonical(actor)}'
-        sql = f"{_EVENTS} AND strpos(event, $2) > 0 ORDER BY n DESC LIMIT $3"
+        sql = f"{_EVENTS} AND n > 0 AND strpos(event, $2) > 0 ORDER BY n DESC LIMIT $3"
         return self._events(sql, field, limit)
 
     def is_linked(self, event: Event) -> bool:
@@ -112,7 +112,7 @@ class PostgresReader(PostgresSearcher):
         )
 
     def record_count(self) -> int:
-        return int(self._scope.value("SELECT count(*) FROM records WHERE principal = $1"))
+        return int(self._scope.value("SELECT count(*) FROM records WHERE principal = $1 AND n > 0"))
 
     def standings(self, ids: Collection[str]) -> dict[str, Standing]:
         sql = f"SELECT r.id, {ledger_rows.STANDING} FROM {WANTED}, {_LISTED} c"
@@ -132,12 +132,9 @@ class PostgresReader(PostgresSearcher):
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = selected(selection, self._codes, first=4)
-        # Fenced, or the planner would walk the date index to save a sort of one or two rows.
-        exact = selection.wording or selection.subject or selection.pinned or selection.session
         return self._scope.column(
             f"""SELECT id FROM (
-                    SELECT * FROM (SELECT record, at FROM catalog c WHERE {conditions}
-                        {"OFFSET 0" if exact else ""}) chosen
+                    SELECT record, at FROM catalog c WHERE {conditions} AND {by_date(selection)}
                     ORDER BY at DESC, record DESC LIMIT $2::bigint OFFSET $3) page,
                 {lookup("records", "n = page.record")} r ORDER BY at DESC, record DESC""",
             *(limit, offset, *values),
@@ -161,8 +158,8 @@ class PostgresReader(PostgresSearcher):
 
     def writers(self) -> list[str]:
         return self._scope.column(
-            """SELECT DISTINCT writer FROM catalog
-               WHERE principal = $1 AND status NOT IN ('forgotten', 'staged') ORDER BY writer"""
+            f"""SELECT DISTINCT writer FROM catalog WHERE principal = $1 AND {DATED}
+                AND status NOT IN ('forgotten', 'staged') ORDER BY writer"""
         )
 
     def origins(self, containing: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from onrecord.model.queries import Candidate, Outline, Selection
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
-from onrecord.store.postgres.selections import lookup, selected
+from onrecord.store.postgres.selections import by_date, lookup, selected
 from onrecord.store.selections import is_tallied
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ _BM25 = f"""
             * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * length))) score
         FROM counts, (SELECT sum(records)::float8 total FROM tally WHERE principal = $1) everything
         GROUP BY record ORDER BY score DESC, record DESC)"""
+_VECTORS = "vectors_# WHERE principal = $1 AND model = $2"
 _SECONDS = "floor(extract(epoch FROM {}::timestamptz))::bigint"
 _HALFVEC_HEADER = 4
 
@@ -64,8 +65,11 @@ class PostgresSearcher:
 
     def count(self, selection: Selection) -> int:
         conditions, values = selected(selection, self._codes)
-        counted = "sum(records) FROM tally" if is_tallied(selection) else "count(*) FROM catalog"
-        return int(self._scope.value(f"SELECT {counted} c WHERE {conditions}", *values) or 0)
+        if is_tallied(selection):
+            sql = f"SELECT sum(records) FROM tally c WHERE {conditions}"
+        else:
+            sql = f"SELECT count(*) FROM catalog c WHERE {conditions} AND {by_date(selection)}"
+        return int(self._scope.value(sql, *values) or 0)
 
     def candidates(self, serials: Collection[int], selection: Selection) -> list[Candidate]:
         conditions, values = selected(selection, self._codes, first=3)
@@ -93,12 +97,8 @@ class PostgresSearcher:
         return self._codes.terms(terms)
 
     def postings(self, term: str) -> "NDArray[int64]":
-        # Hooks never ask for postings, and have no time to import numpy.
-        import numpy as np
-
-        sql = f"SELECT string_agg(int8send(record), '') FROM {_MATCHES}"
-        [(packed,)] = self._matching(self.codes([term]), sql)
-        return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
+        self._scope.seek(self.codes([term]))
+        return self._serials(_MATCHES)
 
     def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
         return self._scope.rows(
@@ -116,8 +116,38 @@ class PostgresSearcher:
         return [(n, serial, signed_bytes(sent)) for n, serial, sent in found]
 
     def vector_count(self, model: str) -> int:
-        sql = "SELECT count(*) FROM vectors_# WHERE principal = $1 AND model = $2"
-        return int(self._scope.value(sql, model))
+        return int(self._scope.value(f"SELECT count(*) FROM {_VECTORS}", model))
+
+    def embedded(self, model: str) -> "NDArray[int64]":
+        return self._serials(_VECTORS, model)
+
+    def nearest(
+        self, model: str, query: Sequence[float], among: Collection[int], count: int
+    ) -> list[tuple[int, float]]:
+        # IS TRUE has the serials hashed once, where a join might loop over them.
+        return self._scope.rows(
+            f"""SELECT record, 1 - (vector <=> (SELECT $3::text::halfvec)) cosine FROM {_VECTORS}
+                    AND (record IN (SELECT unnest($4::bigint[]))) IS TRUE
+                ORDER BY cosine DESC LIMIT $5""",
+            *(model, str(list(query)), number_array(among), count),
+        )
+
+    def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:
+        found = self._scope.rows(
+            f"""SELECT record, halfvec_send(vector) FROM unnest($3::bigint[]) wanted,
+                {lookup("vectors_#", "record = wanted")} v WHERE model = $2""",
+            *(model, number_array(serials)),
+        )
+        return [(serial, signed_bytes(sent)) for serial, sent in found]
+
+    def _serials(self, source: str, *values: object) -> "NDArray[int64]":
+        # Hooks never ask for these, and have no time to import numpy.
+        import numpy as np
+
+        packed = self._scope.value(
+            f"SELECT string_agg(int8send(record), '') FROM {source}", *values
+        )
+        return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
 
     def _matching(self, codes: Sequence[str], sql: str, *values: object) -> list[Any]:
         self._scope.seek(codes)

@@ -7,6 +7,9 @@ from onrecord.model.queries import Selection
 from onrecord.store.codes import Codebook
 from onrecord.store.selections import where
 
+# Always true. See the note on indexes in the first migration.
+DATED = "at > ''"
+
 
 def selected(selection: Selection, codes: Codebook, first: int = 2) -> tuple[str, list[str]]:
     """The conditions on the catalog `c`, and the values to bind from `$first` on."""
@@ -14,6 +17,13 @@ def selected(selection: Selection, codes: Codebook, first: int = 2) -> tuple[str
     numbers = itertools.chain([1], itertools.count(first))
     numbered = re.sub(r"\?", lambda _: f"${next(numbers)}", conditions)
     return numbered.replace("NOT IN ()", "IS NOT NULL").replace("IN ()", "IS NULL"), values
+
+
+def by_date(selection: Selection) -> str:
+    """The condition that admits the date index, unless a narrower one will serve."""
+    exact = (selection.wording, selection.subject, selection.session, selection.kind)
+    narrow = selection.pinned or selection.forget_requested or exact != (None,) * len(exact)
+    return "true" if narrow else DATED
 
 
 def lookup(table: str, condition: str) -> str:

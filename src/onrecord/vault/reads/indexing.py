@@ -18,7 +18,9 @@ from onrecord.search.models import ModelFiles
 from onrecord.search.roster import Mask, Roster
 from onrecord.search.vectors import VectorIndex, quantised
 from onrecord.store.interface import Reader, Store
+from onrecord.store.nearest import NearestReader
 from onrecord.vault.reads.meaning import WITH_TEXT
+from onrecord.vault.reads.stored_vectors import FEWEST_LEFT_STORED, StoredVectors
 
 _EMBEDDED_BY_A_RECALL = 16
 _EMBEDDED_AT_ONCE = 32
@@ -38,9 +40,15 @@ class Index:
         self._tick = self._last_vector = 0
         self._masks: dict[Selection, Mask] = {}
         self._unembedded: list[int] | None = None
+        self._may_leave_stored = True
 
     def refresh(self, reader: Reader) -> bool:
         """False if only a new index can follow the store."""
+        if isinstance(stored := self.vectors, StoredVectors):
+            # A second recall is likely to have a third, so it loads them.
+            self._may_leave_stored = not stored.was_used
+            self.vectors, self._unembedded = VectorIndex(stored.dimensions), None
+            self.vectors.reserve(self.roster.size)
         if (tick := reader.tick()) > self._tick:
             if not self.roster.update(reader.outlines(self._tick)):
                 return False
@@ -49,6 +57,8 @@ class Index:
                 self.vectors.reserve(self.roster.size)
                 erased = self.vectors.present(self.roster.size) & ~self.roster.select(WITH_TEXT)
                 self.vectors.drop(np.flatnonzero(erased))
+        if self._leaves_stored(reader):
+            return True
         while self.model and (
             rows := reader.vectors(self.model.version, self._last_vector, _LOADED_AT_ONCE)
         ):
@@ -78,6 +88,16 @@ class Index:
     def units(self, serials: list[int]) -> NDArray[np.float32] | None:
         places = self.roster.places(np.array(serials, np.int64))
         return self.vectors.units(places) if self.vectors else None
+
+    def _leaves_stored(self, reader: Reader) -> bool:
+        worth_it = self._may_leave_stored and self.roster.size >= FEWEST_LEFT_STORED
+        self._may_leave_stored = False
+        if not (worth_it and self.model and self.vectors and isinstance(reader, NearestReader)):
+            return False
+        self.vectors = StoredVectors(
+            self.vectors.dimensions, reader, self.model.version, self.roster
+        )
+        return True
 
     def _put(self, rows: list[tuple[int, bytes]]) -> None:
         assert self.vectors

@@ -1,5 +1,8 @@
 -- The tables and columns are those of `store/sqlite/schema.py`, which says what they are for.
 -- Every key includes the principal, as sharding would need.
+--
+-- An index WHERE some column IS NOT NULL has every row, but serves only queries that compare that
+-- column. Otherwise a plan made for small tables may read all of a principal's rows to find one.
 CREATE SCHEMA IF NOT EXISTS onrecord;
 
 -- What a vault in a folder keeps in files. It has one row.
@@ -29,19 +32,20 @@ CREATE TABLE events (
     replica text COLLATE "C" NOT NULL,
     position bigint NOT NULL CHECK (position > 0),
     hash text NOT NULL,
-    event text NOT NULL,
-    PRIMARY KEY (principal, n),
-    UNIQUE (principal, replica, position)
+    event text NOT NULL
 );
+CREATE UNIQUE INDEX events_by_arrival ON events (principal, n) WHERE n IS NOT NULL;
+CREATE UNIQUE INDEX events_by_position ON events (principal, replica, position)
+    WHERE position IS NOT NULL;
 
 CREATE TABLE records (
     n bigint NOT NULL,
     principal text COLLATE "C" NOT NULL,
     id text COLLATE "C" NOT NULL,
-    envelope text NOT NULL,
-    PRIMARY KEY (n, principal),
-    UNIQUE (principal, id)
+    envelope text NOT NULL
 );
+CREATE UNIQUE INDEX records_by_arrival ON records (principal, n) WHERE n IS NOT NULL;
+CREATE UNIQUE INDEX records_by_id ON records (principal, id) WHERE id IS NOT NULL;
 
 CREATE TABLE tombstones (
     principal text COLLATE "C" NOT NULL,
@@ -146,9 +150,10 @@ CREATE TABLE catalog (
     tick bigint NOT NULL,
     PRIMARY KEY (record, principal)
 );
-CREATE INDEX catalog_by_tick ON catalog (principal, tick);
-CREATE INDEX catalog_by_date ON catalog (principal, status, at, record);
-CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record);
+CREATE INDEX catalog_by_tick ON catalog (principal, tick) WHERE tick IS NOT NULL;
+CREATE INDEX catalog_by_date ON catalog (principal, status, at, record) WHERE at IS NOT NULL;
+CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record)
+    WHERE kind IS NOT NULL;
 CREATE INDEX catalog_by_session ON catalog (session, principal) WHERE session IS NOT NULL;
 CREATE INDEX catalog_by_wording ON catalog (wording, principal) WHERE wording IS NOT NULL;
 CREATE INDEX catalog_by_subject ON catalog (subject, principal) WHERE subject IS NOT NULL;
@@ -305,7 +310,7 @@ DO $$ BEGIN FOR shard IN 0..15 LOOP EXECUTE replace($shard$
         vector halfvec NOT NULL,
         PRIMARY KEY (record, principal)
     );
-    CREATE INDEX vectors_#_by_model ON vectors_# (principal, model, n);
+    CREATE INDEX vectors_#_by_model ON vectors_# (principal, model, n) WHERE model IS NOT NULL;
 $shard$, '#', shard::text); END LOOP; END $$;
 
 DO $$ DECLARE relation regclass; field name; BEGIN
@@ -314,9 +319,10 @@ DO $$ DECLARE relation regclass; field name; BEGIN
     LOOP
         EXECUTE format($table$
             ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-            CREATE POLICY own ON %1$s USING (
+            -- Without coalesce the planner counts this filter on top of the query's own.
+            CREATE POLICY own ON %1$s USING (coalesce(
                 principal = current_setting('onrecord.principal', true)
-                OR current_setting('onrecord.everyone', true) = 'on');
+                OR current_setting('onrecord.everyone', true) = 'on', false));
         $table$, relation);
     END LOOP;
 

@@ -1,0 +1,42 @@
+"""Leaves the vectors in the database, for a process that may recall only once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onrecord.search.roster import Mask, Places, Roster
+from onrecord.search.vectors import Vector, VectorIndex
+from onrecord.store.nearest import NearestReader
+
+# Fewer are loaded about as quickly as the database compares them.
+FEWEST_LEFT_STORED = 2_000
+
+
+class StoredVectors(VectorIndex):
+    """Good for as long as the reader is."""
+
+    def __init__(self, dimensions: int, reader: NearestReader, model: str, roster: Roster) -> None:
+        super().__init__(dimensions)
+        self._reader = reader
+        self._model = model
+        self._roster = roster
+        self._present = np.isin(roster["serial"], reader.embedded(model))
+        self.was_used = False
+
+    def present(self, size: int) -> Mask:
+        return self._present[:size]
+
+    def units(self, places: Places) -> NDArray[np.float32]:
+        self.was_used = True
+        serials = self._roster["serial"][places].tolist()
+        stored = dict(self._reader.vectors_of(self._model, serials))
+        joined = b"".join(stored.get(serial, bytes(self.dimensions)) for serial in serials)
+        vectors = np.frombuffer(joined, np.int8).reshape(-1, self.dimensions).astype(np.float32)
+        units: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=1)[:, None].clip(1)
+        return units
+
+    def nearest(self, query: Vector, among: Mask, count: int) -> tuple[Places, Vector]:
+        self.was_used = True
+        serials = self._roster["serial"][among].tolist()
+        found = sorted(self._reader.nearest(self._model, query.tolist(), serials, count))
+        places = self._roster.places(np.array([serial for serial, _ in found], np.int64))
+        return places, np.array([cosine for _, cosine in found], np.float32)
