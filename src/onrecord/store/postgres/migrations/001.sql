@@ -147,9 +147,9 @@ CREATE TABLE catalog (
     thread text,
     lead text,
     traits bigint NOT NULL,
-    tick bigint NOT NULL,
-    PRIMARY KEY (record, principal)
+    tick bigint NOT NULL
 );
+CREATE UNIQUE INDEX catalog_by_record ON catalog (principal, record) WHERE record IS NOT NULL;
 CREATE INDEX catalog_by_tick ON catalog (principal, tick) WHERE tick IS NOT NULL;
 CREATE INDEX catalog_by_date ON catalog (principal, status, at, record) WHERE at IS NOT NULL;
 CREATE INDEX catalog_by_kind ON catalog (principal, kind, status, trust, at, record)
@@ -337,6 +337,11 @@ DO $$ DECLARE relation regclass; field name; BEGIN
         EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0', relation, field);
     END LOOP;
 END $$;
+
+-- They have no primary key, and could not be changed in a database that publishes all its tables.
+ALTER TABLE vault REPLICA IDENTITY FULL;
+ALTER TABLE erasures REPLICA IDENTITY FULL;
+ALTER TABLE catalog REPLICA IDENTITY FULL;
 
 GRANT USAGE ON SCHEMA onrecord TO pg_database_owner;
 GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA onrecord TO pg_database_owner;
