@@ -4,6 +4,7 @@ DELETE leaves a row in its page, and VACUUM only marks its space as free. So the
 with its TOAST table and its indexes, once no transaction can still see the row.
 """
 
+import threading
 import time
 from collections.abc import Collection
 from contextlib import closing
@@ -48,17 +49,18 @@ class Eraser:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._next_try = 0.0
-        self._expected = False
+        self._expecting: set[int] = set()
 
     def expect(self) -> None:
-        """This process has just erased something, and someone awaits the result."""
-        self._expected = True
+        """This thread has just erased something, and someone awaits the result."""
+        self._expecting.add(threading.get_ident())
 
     def is_finished(self) -> bool:
         return not self._database.value(_ANY_DUE)
 
     def finish(self) -> bool:
-        expected, self._expected = self._expected, False
+        expected = (thread := threading.get_ident()) in self._expecting
+        self._expecting.discard(thread)
         if self.is_finished():
             return True
         if not expected and time.monotonic() < self._next_try:

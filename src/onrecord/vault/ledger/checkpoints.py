@@ -128,16 +128,24 @@ class Checkpoints:
         """It may be another replica's, once its events are durable here."""
         stem = self._stem(checkpoint.principal, checkpoint.replica)
         path = f"{stem}.json"
+        # The folder's lock is every principal's, so a server is asked before that is taken.
+        seen = self.signed(checkpoint.principal, checkpoint.replica)
+        held = self._holding(store, checkpoint.principal, seen) if seen else None
         with self._changing(path):
             if (data := read_file(path)) is not None:
-                last = self._own(data.decode(errors="replace")) or Checkpoint.read(data)
-                with store.reading(checkpoint.principal) as reader:
-                    holds = last is not None and last.holds_in(reader)
-                if not holds:
+                text = data.decode(errors="replace")
+                last = held if held and text == seen else self._holding(store, checkpoint.principal, text)
+                if not last:
                     os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
-                elif last and last.position >= checkpoint.position:
+                elif last.position >= checkpoint.position:
                     return
             update_file(path, signed)
+
+    def _holding(self, store: Store, principal: str, text: str) -> Checkpoint | None:
+        """The checkpoint in this text, if it is valid and the ledger agrees with it."""
+        last = self._own(text) or Checkpoint.read(text.encode())
+        with store.reading(principal) as reader:
+            return last if last and last.holds_in(reader) else None
 
     def _own(self, text: str | None) -> Checkpoint | None:
         return next((each for each, signed in tuple(self._signed) if signed == text), None)
