@@ -13,9 +13,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from postgres_server import Server, run
-
 from onrecord import Vault
+from postgres_server import Server, run
 
 
 def main() -> None:
@@ -27,7 +26,9 @@ def main() -> None:
         def open_database(folder: Path) -> Vault:
             if str(folder) not in urls:
                 url = urls[str(folder)] = server.new_database()
-                [(oid,)] = run(url, "SELECT oid FROM pg_database WHERE datname = current_database()")
+                [(oid,)] = run(
+                    url, "SELECT oid FROM pg_database WHERE datname = current_database()"
+                )
                 os.symlink(server.data / "base" / str(oid), folder)
             return open_vault(urls[str(folder)])
 

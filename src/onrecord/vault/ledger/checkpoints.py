@@ -134,7 +134,11 @@ class Checkpoints:
         with self._changing(path):
             if (data := read_file(path)) is not None:
                 text = data.decode(errors="replace")
-                last = held if held and text == seen else self._holding(store, checkpoint.principal, text)
+                last = (
+                    held
+                    if held and text == seen
+                    else self._holding(store, checkpoint.principal, text)
+                )
                 if not last:
                     os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
                 elif last.position >= checkpoint.position:
