@@ -2,7 +2,7 @@
 
     python benchmarks/on_postgres.py SCRIPT [ARGUMENT...]
 
-The folder becomes a link to the database's files, so a script that searches it for bytes finds them.
+The folder becomes a link to the database's files, so a search of it for bytes finds them.
 """
 
 import os
