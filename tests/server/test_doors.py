@@ -47,6 +47,27 @@ def test_each_kind_of_token_opens_one_door(server):
             assert status == (200 if door == kind else 401), (kind, path)
 
 
+def test_only_an_owners_token_opens_the_console_and_only_on_their_memory(server, vault, owner):
+    owner.tell("The kiln is blue.")
+    vault.owner("bo").tell("The oven is green.")
+
+    def sign_in(token):
+        options = {"headers": {"Origin": server.url}, "data": {"code": token}}
+        return server.http("POST", "/console/login", **options).cookies
+
+    def page(token):
+        cookie = {"Cookie": f"{name}={token}"}
+        return server.http("GET", "/console/memory", token, headers=cookie)
+
+    [(name, kept)] = sign_in(server.token("owner")).items()
+    assert ("kiln" in page(kept).text, "oven" in page(kept).text) == (True, False)
+    for other in (server.token("agent"), server.token("hooks")):
+        assert not sign_in(other)
+        assert page(other).status_code == 401
+    Tokens(vault).revoke("ana", [listed.id for listed in Tokens(vault).of("ana")])
+    assert page(kept).status_code == 401
+
+
 def test_a_revoked_token_is_refused_at_once(server, vault):
     token = server.token()
     assert ping(server, token).status_code == 200

@@ -1,6 +1,5 @@
 """The team server and its tokens."""
 
-import signal
 from typing import Any
 
 import click
@@ -42,8 +41,6 @@ def serve(**choices: Any) -> None:
     options = listening.Listening(**choices)
     options.check()
     vault = open_vault()
-    # The web server finishes its requests and then raises the signal again.
-    signal.signal(signal.SIGTERM, lambda *_: click.get_current_context().exit())
     with catching_up(vault, None):
         listening.serve(vault, options, lambda url: click.echo(f"Serving at {url}"))
 

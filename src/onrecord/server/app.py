@@ -11,7 +11,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.routing import Route, request_response
+from starlette.routing import Mount, Route, request_response
 from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
@@ -22,6 +22,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.remote.connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
 from onrecord.server.admission import Admission, token_of
+from onrecord.server.console import owners_console
 from onrecord.server.monitoring import Health, Metrics
 from onrecord.server.refusals import for_caller, refusal
 from onrecord.vault.team.callers import session_for
@@ -50,9 +51,11 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
         Route(MCP_PATH, door(mcp.handle_request, TokenKind.AGENT), methods=["POST"]),
         Route(HOOKS_PATH, door(hooks, TokenKind.HOOKS), methods=["POST"]),
         Route(TOKENS_PATH, door(delegating, TokenKind.OWNER), methods=["POST"]),
+        Mount("/console", door(owners_console(vault, tokens), None)),
         Route("/healthz", Health(tokens).respond),
         Route("/metrics", metrics.respond),
-        Route("/", RedirectResponse("/console/")),
+        # Relative, since a proxy's scheme may be unknown here.
+        *(Route(path, RedirectResponse("/console/")) for path in ("/", "/console")),
     ]
     return metrics.measuring(Starlette(routes=routes, lifespan=lifespan))
 

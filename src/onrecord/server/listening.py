@@ -1,8 +1,10 @@
 """Where the server may listen, and running it there."""
 
 import logging
+import signal
 import socket
 import ssl
+import sys
 from collections.abc import Callable
 
 import uvicorn
@@ -57,6 +59,8 @@ def serve(vault: Vault, options: Listening, announce: Callable[[str], None]) -> 
     )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with _listen(options.host, options.port) as listener:
+        # Uvicorn finishes its requests and then raises the signal again, which would skip cleanup.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         host = f"[{options.host}]" if ":" in options.host else options.host
         announce(f"{'https' if options.tls_cert else 'http'}://{host}:{listener.getsockname()[1]}")
         uvicorn.Server(config).run([listener])

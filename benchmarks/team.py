@@ -1,0 +1,214 @@
+"""Loads two `onrecord serve` processes on one store, and checks what they did.
+
+    python benchmarks/team.py [--seconds 60] [--clients 50] [--principals 200]
+
+It runs on SQLite, on PostgreSQL, and on PostgreSQL with a crash and restart in the middle. Each
+client is the MCP SDK's own. With no pause, it stores a note for a random principal through one
+server and recalls it through the other. It exits 1 if any check fails.
+"""
+
+import argparse
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import AsyncExitStack, ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import anyio
+import httpx2
+from mcp.client.streamable_http import streamable_http_client
+
+from mcp import Client, MCPError
+from onrecord import Vault
+from onrecord.model.tokens import TokenKind
+from onrecord.vault.team.tokens import Tokens
+
+SERVERS = 2
+RETRY_SECONDS = 0.25
+DEADLINE = 120
+
+
+class Load:
+    """The clients, and all that they were told."""
+
+    def __init__(self, urls, tokens):
+        self.urls, self.tokens = urls, tokens
+        self.stored = {}  # the principal and text of each acknowledged id
+        self.seconds = {"remember": [], "recall": []}
+        self.retried = 0
+        self.faults = Counter()
+        self.stopping = False
+
+    async def client(self, seed):
+        rng = random.Random(seed)
+        async with AsyncExitStack() as stack:
+            servers = [await self._connect(stack, url) for url in self.urls]
+            while not self.stopping:
+                await self._round(rng, *rng.sample(servers, 2))
+
+    async def until(self, condition):
+        with anyio.fail_after(DEADLINE):
+            while not condition():
+                await anyio.sleep(0.02)
+
+    async def stores(self, notes):
+        enough = len(self.stored) + notes
+        await self.until(lambda: len(self.stored) >= enough or self.faults)
+
+    async def health(self):
+        async with httpx2.AsyncClient(verify=False, timeout=DEADLINE) as http:
+            return {(await http.get(f"{url}/healthz")).status_code for url in self.urls}
+
+    async def _connect(self, stack, url):
+        headers = {"Authorization": f"Bearer {next(iter(self.tokens.values()))}"}
+        http = httpx2.AsyncClient(headers=headers, verify=False, timeout=DEADLINE)
+        transport = streamable_http_client(
+            f"{url}/mcp", http_client=await stack.enter_async_context(http)
+        )
+        return http, await stack.enter_async_context(Client(transport))
+
+    async def _round(self, rng, writer, reader):
+        principal = rng.choice(list(self.tokens))
+        parcel = "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(7))
+        text = f"The locker of {principal} holds the parcel {parcel}."
+        if not (outcome := await self._call(writer, principal, "remember", text=text)):
+            return
+        self.stored[outcome["id"]] = (principal, text)
+        if recall := await self._call(reader, principal, "recall", query=f"locker {parcel}"):
+            found = [hit["text"] for hit in recall["hits"]]
+            self.faults.update(["write not recalled"] * (text not in found))
+            self.faults.update("crossed record" for hit in found if f" {principal} " not in hit)
+
+    async def _call(self, server, principal, tool, **arguments):
+        """Tries again for as long as the server says that it may."""
+        http, client = server
+        http.headers["Authorization"] = f"Bearer {self.tokens[principal]}"
+        while not self.stopping:
+            started = time.perf_counter()
+            try:
+                result = await client.call_tool(tool, arguments)
+                answer, failed = result.structured_content, result.is_error
+            except MCPError as error:
+                answer, failed = error.data or {"error": error.message}, True
+            if not failed:
+                self.seconds[tool].append(time.perf_counter() - started)
+                return answer
+            if not answer.get("retryable"):
+                self.faults[f"error: {answer.get('error') or answer.get('code')}"] += 1
+                return None
+            self.retried += 1
+            await anyio.sleep(RETRY_SECONDS)
+        return None
+
+
+@contextmanager
+def serving(location):
+    """Each process has a home of its own, as on another machine. So neither has a model."""
+    command = [sys.executable, "-m", "onrecord", "serve", "--port", "0"]
+    with ExitStack() as stack:
+        processes = []
+        for _ in range(SERVERS):
+            home = stack.enter_context(tempfile.TemporaryDirectory())
+            environment = {"HOME": home, "ONRECORD_VAULT": str(location)}
+            process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+            processes.append(stack.enter_context(process))
+            stack.callback(process.terminate)
+        yield [process.stdout.readline().split()[-1] for process in processes]
+
+
+def run(location, clients, principals, script):
+    """Keeps the clients busy until `script` returns, and then audits the store."""
+    with Vault.open(location) as vault:
+        names = (f"person{number}" for number in range(principals))
+        tokens = {name: Tokens(vault).create(name, TokenKind.AGENT, "load", 1)[0] for name in names}
+
+    async def drive():
+        async with anyio.create_task_group() as tasks:
+            for seed in range(clients):
+                tasks.start_soon(load.client, seed)
+            await load.stores(clients)
+            await script(load)
+            load.stopping = True
+
+    with serving(location) as urls:
+        load = Load(urls, tokens)
+        anyio.run(drive)
+    load.faults.update(audit(location, load))
+    return load
+
+
+def audit(location, load):
+    with Vault.open(location) as vault:
+        kept = {
+            record.id: (principal, record.text)
+            for principal in load.tokens
+            for record in vault.owner(principal).records(limit=10_000).records
+        }
+        yield from ("lost write" for id, note in load.stored.items() if kept.get(id) != note)
+        yield from ("crossed record" for name, text in kept.values() if f" {name} " not in text)
+        yield from (f"verify: {problem.code}" for problem in vault.verify().problems)
+
+
+async def outage(postgres, load, seconds=0):
+    """Crashes the database, and starts it again once the clients and `/healthz` have noticed."""
+    await anyio.to_thread.run_sync(partial(postgres.stop, crash=True))
+    await load.until(lambda: load.retried or load.faults)
+    await anyio.sleep(seconds)
+    load.faults.update(["healthy without a database"] * (await load.health() != {503}))
+    await anyio.to_thread.run_sync(postgres.start)
+    started = time.perf_counter()
+    with anyio.fail_after(DEADLINE):
+        while await load.health() != {200}:
+            await anyio.sleep(0.05)
+    return time.perf_counter() - started
+
+
+def measure(name, location, options, postgres=None):
+    """Whether every check held. With `postgres`, that is restarted halfway."""
+
+    async def script(load):
+        load.seconds = {tool: [] for tool in load.seconds}
+        started = time.perf_counter()
+        await anyio.sleep(options.seconds / 2)
+        if postgres:
+            print(f"{name}: healthy {await outage(postgres, load, 3):.1f} s after the database")
+            await load.stores(options.clients)
+        await anyio.sleep(options.seconds / 2)
+        calls = sum(map(len, load.seconds.values()))
+        print(f"{name}: {calls / (time.perf_counter() - started):.0f} calls/s", end="")
+
+    load = run(location, options.clients, options.principals, script)
+    for tool, times in load.seconds.items():
+        cuts = statistics.quantiles(times, n=20)
+        print(f"; {tool} p50 {cuts[9] * 1e3:.0f} ms, p95 {cuts[18] * 1e3:.0f} ms", end="")
+    print(f"\n  {len(load.stored):,} acknowledged writes, {load.retried:,} retryable errors")
+    print(f"  faults: {dict(load.faults) or 'none'}", flush=True)
+    return not load.faults and bool(load.retried) == bool(postgres)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    for option, default in (("--seconds", 60), ("--clients", 50), ("--principals", 200)):
+        parser.add_argument(option, type=int, default=default)
+    options = parser.parse_args()
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from postgres_server import Server, find_programs
+
+    if not find_programs():
+        sys.exit("This needs PostgreSQL with pgvector, in .postgres or on the PATH.")
+    with tempfile.TemporaryDirectory() as scratch, Server(durable=True) as postgres:
+        held = [
+            measure("SQLite", Path(scratch, "vault"), options),
+            measure("PostgreSQL", postgres.new_database(), options),
+            measure("PostgreSQL, restarted", postgres.new_database(), options, postgres),
+        ]
+    sys.exit(not all(held))
+
+
+if __name__ == "__main__":
+    main()
