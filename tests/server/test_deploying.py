@@ -51,7 +51,9 @@ def certificate(tmp_path):
     builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
     (tmp_path / "cert.pem").write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem))
-    (tmp_path / "key.pem").write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
+    (tmp_path / "key.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+    )
     return tmp_path / "cert.pem", tmp_path / "key.pem"
 
 
@@ -110,7 +112,11 @@ def test_setup_keeps_tokens_in_the_link_alone_and_the_relay_is_watched(server, s
 
 
 def test_setup_changes_nothing_without_an_owners_token(server, set_up, home):
-    for token, code in ((server.token(), "unauthorized"), ("é", "invalid_token"), ("", "unauthorized")):
+    for token, code in (
+        (server.token(), "unauthorized"),
+        ("é", "invalid_token"),
+        ("", "unauthorized"),
+    ):
         assert set_up(server.url, token)[1]["error"]["code"] == code
     assert list(home.iterdir()) == []
 
