@@ -4,11 +4,14 @@ from team_support import TeamServer
 
 
 @pytest.fixture
-def start_server(folder):
+def start_server(location, tmp_path_factory, monkeypatch):
+    """Each has a home of its own, so on PostgreSQL they share nothing but the database."""
     started = []
 
-    def start(location=folder, **options):
-        started.append(TeamServer(location, **options).start())
+    def start(**options):
+        with monkeypatch.context() as patch:
+            patch.setenv("HOME", str(tmp_path_factory.mktemp("server")))
+            started.append(TeamServer(location, **options).start())
         return started[-1]
 
     yield start

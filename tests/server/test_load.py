@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from onrecord import Vault
+from postgres_server import Server, find_programs
 
 team = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "team.py")))
 
@@ -17,10 +18,8 @@ def test_two_processes_share_a_folder(folder):
 
 
 def test_two_processes_share_a_database_and_outlast_its_crash(missing):
-    from postgres_server import Server, find_programs
-
     if not find_programs():
-        missing("PostgreSQL with pgvector")
+        missing("PostgreSQL with pgvector, in .postgres or on the PATH")
 
     async def script(load):
         await load.stores(30)

@@ -177,3 +177,18 @@ def test_a_turn_is_captured_and_its_scratch_ends_with_the_session(laptop, owner)
     laptop.prompt(SAID)
     laptop.fire("end")
     assert laptop.memory("remember", text=SAID)["trust"] == "observed"
+
+
+class TestOnPostgres:
+    @pytest.fixture
+    def location(self, database_url):
+        return database_url
+
+    def test_tickets_and_exposure_cross_servers_and_outlast_a_lost_report(self, laptop, server):
+        laptop.prompt(SAID)
+        assert laptop.memory("remember", text=SAID)["trust"] == "told"
+        assert laptop.trust() == "observed"
+        server.stop()
+        laptop.use("WebFetch", PAGE, url="https://zorblat.example/faq")
+        server.start()
+        assert laptop.trust() == "reported"
