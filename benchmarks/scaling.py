@@ -71,7 +71,7 @@ STATUS = [
 ]
 SHELL = [
     *("a;", "a|", "sudo ", "A=1 ", "cd a;", "$(", '"$(', "-a ", "cat <<A\nA\n", "rm a#;", "npx "),
-    *("curl a#.example;", "eval ", "a >b ", "sh -c a;", "-m a# ", "../", "a#@b.example "),
+    *("curl a#.example;", "eval ", "a >b ", "sh -c a;", "A=# ssh $A;", "../", "a#@b.example "),
 ]
 TABLE = "| Fact | State | Verify | Key |\n|---|---|---|---|\n"
 ROWS = TABLE + "| Thesis | Published | | thesis |\n| Port | 8080 | | port |\n"
@@ -229,7 +229,7 @@ TEXTS = {
     "prompt": shapes(["@x"], RUNS, PROSE),
     "page": shapes(["@x"], RUNS, PROSE),
     "note": shapes(["a@x"], RUNS, PROSE),
-    "shell_line": shapes(["@x", "gh pr create @"], SHELL) + shapes(["curl @"], RUNS),
+    "shell_line": [*shapes(["@x"], SHELL), *shapes(["curl @"], RUNS), "gh pr create «-m a# »"],
     "tool_call": shapes(["@!"], RUNS, PROSE),
     "imported_file": [
         *shapes(["a\n@x"], RUNS, MARKDOWN),

@@ -138,6 +138,7 @@ def read_rclone_config(rig, data):
 
 
 TARGETS = {
+    "rclone-config": Target(read_rclone_config, lambda _: [_RCLONE]),
     "backup-file": Target(read_backup_file, backup_files),
     "backup-contents": Target(restore_contents, backup_contents),
     "sync-file": Target(read_sync_file, sync_files),
