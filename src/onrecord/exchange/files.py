@@ -48,7 +48,9 @@ def load(path: Path) -> Document:
         if not stat.S_ISREG(status.st_mode):
             raise InputError("unreadable", f"{path} is not a plain file. Save it as one.")
         with path.open("rb") as file:
-            data = file.read(FILE_BYTES + 1)
+            # A read first allocates all that it is asked for.
+            data = file.read(min(status.st_size, FILE_BYTES) + 1)
+            data += file.read(FILE_BYTES) if len(data) > status.st_size else b""
     if data.startswith(_ARCHIVES):
         raise InputError("unknown_format", f"{path} is an archive. Unpack it, and import that.")
     if len(data) > FILE_BYTES:
