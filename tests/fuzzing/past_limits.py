@@ -15,6 +15,7 @@ from onrecord import OnrecordError
 from onrecord.backup.restoring import restore
 from onrecord.exchange.uamp import key_ring
 from onrecord.packs.parsing import read_page
+from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.checking import read_receipt
 from onrecord.state.rows import read_row, set_row
 from onrecord.sync import exchanges, health, running
@@ -123,6 +124,7 @@ def cases(rig):
         # Within the limits, but work by the square of their size would be far over the cap.
         "unclosed blocks": (None, lambda: read_page("packs/a/pack.md", "<!--\n~~~a\n" * 25_000)),
         "unclosed tag": (None, lambda: read_page("packs/a/pack.md", "[" + "a" * 500_000)),
+        "many operands": (None, lambda: read_shell("echo " + "a " * 50_000)),
         "unclosed key": (None, imported("a.md", lambda: "-----BEGIN " + "PRIVATE KEY " * 50_000)),
         "nested settings": (
             "invalid_settings",

@@ -17,10 +17,17 @@ _NEVER_SENDS = ("textual", "unseeing", "searching", "shells", "editing")
 def details_of(line: Sequence[Program]) -> Iterator[Detail]:
     # A plain download sends nothing, unless its URL carries data or what it gets is run.
     runs_download = any(map(_runs_a_file, line))
+    variables: list[str] = []
+    given = {True: 0, False: 0}  # how many of them, with and without loopback
     for place, program in enumerate(line):
-        if _sends(program) or (runs_download and program.is_in("fetchers")):
-            pieces = _pieces(program, line[:place])
-            yield from destinations(pieces, loopback=_sends(program))
+        if (sends := _sends(program)) or (runs_download and program.is_in("fetchers")):
+            pieces = _pieces(program, line[place - 1] if place else None)
+            if any("$" in piece for piece in pieces):
+                pieces += variables[given[sends] :]
+                given[sends] = len(variables)
+            yield from destinations(pieces, loopback=sends)
+        exported = program.arguments if program.name == "export" else ()
+        variables += [*(word.partition("=")[2] for word in exported), *program.assigned]
         for package in filter(None, (re.fullmatch(_PACKAGE, word) for word in _packages(program))):
             yield Detail(kind=DetailKind.PACKAGE, text=package[1])
         yield from _command(program)
@@ -47,18 +54,13 @@ def _sends(program: Program) -> bool:
     return addressed or uses_network(program) or program.is_in("irreversible")
 
 
-def _pieces(program: Program, earlier: Sequence[Program]) -> list[str]:
-    """Its own arguments and input, and what earlier commands feed into it."""
+def _pieces(program: Program, earlier: Program | None) -> list[str]:
+    """Its own arguments and input, and what the command before it feeds into it."""
     pieces = [*program.operands, *program.assigned, program.command.text]
     if program.is_in("remote_shells"):
         pieces = [piece.rpartition("@")[2] for piece in pieces]
     if program.command.piped and earlier:
-        pieces += [*earlier[-1].operands, earlier[-1].command.text]
-    if any("$" in piece for piece in pieces):
-        exported = (
-            word.partition("=")[2] for p in earlier if p.name == "export" for word in p.arguments
-        )
-        pieces += [*exported, *(value for p in earlier for value in p.assigned)]
+        pieces += [*earlier.operands, earlier.command.text]
     return pieces
 
 
@@ -101,7 +103,8 @@ def _command(program: Program) -> Iterator[Detail]:
         if path.startswith(("/", "~/")):
             yield Detail(kind=DetailKind.PATH, text=path)
     drastic = words("commands", "drastic_words")
-    kept = [word for word in program.arguments if word in program.operands or word in drastic]
+    wanted = drastic.union(program.operands)
+    kept = [word for word in program.arguments if word in wanted]
     if program.is_in("removing"):
         telling = any(_is_particular(word) and not _is_built(word) for word in program.operands)
     elif program.subcommand == "push" and program.name == "git":

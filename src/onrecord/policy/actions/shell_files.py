@@ -16,7 +16,8 @@ def file_use(program: Program) -> ToolUse:
     written = _written(program, named)
     shows = not program.is_in("unseeing") or (program.name == "find" and program.has("-exec"))
     in_code = re.findall(_PATH_IN_CODE, program.source) if program.source else []
-    read = [path for path in named if shows and (path not in written or program.is_in("editing"))]
+    unread = set(() if program.is_in("editing") else written)
+    read = [path for path in named if shows and path not in unread]
     lists_only = program.has("--stat", "--name-only", "--name-status", "--oneline", "-l")
     paths = {
         "reads": [*program.command.inputs, *read, *in_code * program.is_in("interpreters")],

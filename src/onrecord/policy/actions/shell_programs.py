@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 from onrecord.language.shell import Command, commands
@@ -12,6 +13,7 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _VERSIONED = re.compile(r"(python|pip)[\d.]*|(mkfs)\.\w+")
 _INLINE_OPTION = re.compile(r"-[a-zA-Z]*[ce]|--eval|-p")
 _DEEPEST = 4
+_LONGEST_FOLDER = 1_024  # each `cd` adds to it, and every path after is resolved from it
 
 
 class Program:
@@ -37,10 +39,10 @@ class Program:
     def values_of(self, options: frozenset[str]) -> list[str]:
         return _values_of(options, self.arguments)
 
-    @property
+    @cached_property
     def operands(self) -> list[str]:
         """Arguments other than options and messages, with the values of `--name=value`."""
-        messages = (
+        messages = set(
             self.values_of(words("commands", "message_options")) if self.is_in("forges") else ()
         )
         values = (
@@ -48,7 +50,7 @@ class Program:
         )
         return [value for value in values if value and value not in messages]
 
-    @property
+    @cached_property
     def source(self) -> str:
         """What a shell or an interpreter is given inline to run."""
         if not self.is_in("shells", "interpreters"):
@@ -101,7 +103,7 @@ def programs(line: str, folder: str, depth: int = 0) -> Iterator[Program]:
         program = Program(command, folder)
         yield program
         if program.name in ("cd", "pushd"):
-            folder = program.path(next(iter(program.operands), "~"))
+            folder = program.path(next(iter(program.operands), "~"))[:_LONGEST_FOLDER]
         elif program.is_in("shells") and depth < _DEEPEST:
             yield from programs(program.source, folder, depth + 1)
 

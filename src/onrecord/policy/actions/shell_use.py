@@ -31,7 +31,7 @@ def read_shell(line: str, folder: str = "") -> ToolUse:
         details=tuple(dict.fromkeys(details_of(run))),
     )
     paths = {
-        kind: tuple(path for found in files for path in getattr(found, kind))
+        kind: tuple(dict.fromkeys(path for found in files for path in getattr(found, kind)))
         for kind in _PATH_KINDS
     }
     return use.replace(**paths)
