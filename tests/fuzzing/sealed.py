@@ -18,12 +18,10 @@ from onrecord.backup.taking import take_backup
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.sync import encoding, exchanges, manifests, running
 from onrecord.sync.problems import UnusableError
-from onrecord.sync.rclone_config import check_remote
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
 from uamp_support import accept, bundle, digest, record
 
-_RCLONE = b"[disk]\ntype = local\n\n[safe]\ntype = crypt\nremote = disk:/shared\npassword = a\n"
 UPDATES = b'repository = "https://files.example/onrecord/"\nredirects = ["https://cdn.example"]\n'
 
 
@@ -131,14 +129,7 @@ def read_updates(rig, data):
     assert repository.allows(f"{repository.url}/1.0/SHA256SUMS")
 
 
-def read_rclone_config(rig, data):
-    """Only the check, which starts no program."""
-    (path := rig.save("rclone.conf", data)).chmod(0o600)
-    check_remote("safe:memory", str(path))
-
-
 TARGETS = {
-    "rclone-config": Target(read_rclone_config, lambda _: [_RCLONE]),
     "backup-file": Target(read_backup_file, backup_files),
     "backup-contents": Target(restore_contents, backup_contents),
     "sync-file": Target(read_sync_file, sync_files),

@@ -76,6 +76,12 @@ def test_a_backup_with_a_lone_surrogate_is_damaged(rig):
     assert rig.attempt(TARGETS["backup-contents"], altered).code == "damaged_backup"
 
 
+def test_a_wheel_with_a_nameless_file_is_refused(rig):
+    [wheel] = TARGETS["wheel"].seeds(rig)
+    nameless = wheel.replace(b"onrecord/a.py", b"\0" * 13)
+    assert rig.attempt(TARGETS["wheel"], nameless).code == "invalid_release"
+
+
 def test_a_key_may_be_pasted_with_its_fence(rig):
     [key] = TARGETS["key"].seeds(rig)
     assert rig.attempt(TARGETS["key"], b"```json\n" + key + b"\n```\n") is None

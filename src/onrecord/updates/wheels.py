@@ -32,7 +32,7 @@ def check_wheel(data: bytes, version: str) -> int:
             _check_members(archive.infolist(), info)
             files = {m.filename: _read(archive, m) for m in archive.infolist() if not m.is_dir()}
         _check_record(files, f"{info}/RECORD")
-    except (*_FAULTS, OverflowError):
+    except (*_FAULTS, OverflowError, IndexError):  # the last, for a file without a name
         raise refusal("it is not a sound ZIP file with a list of its contents") from None
     metadata = BytesHeaderParser().parsebytes(files.get(f"{info}/METADATA", b""))
     if (metadata["Name"], metadata["Version"]) != (PROJECT, version):
