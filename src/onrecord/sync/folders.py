@@ -71,12 +71,7 @@ class Folder:
 
     def stamp(self, name: str) -> str:
         """It changes whenever a file does. Empty for anything but a plain file."""
-        try:
-            status = os.lstat(self.path(name))
-        except OSError:
-            return ""
-        plain = stat.S_ISREG(status.st_mode)
-        return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if plain else ""
+        return _stamp(self.path(name))
 
     def read(self, name: str, most_bytes: int) -> bytes:
         try:
@@ -121,18 +116,28 @@ class Folder:
             yield from self._inside(name)
         with os.scandir(self.root) as entries:
             for entry in entries:
-                yield self._entry(entry.name, entry.name)
+                yield entry.name, _visible_stamp(entry)
                 if entry.name not in first and not entry.name.startswith("."):
                     yield from self._inside(entry.name)
 
     def _inside(self, folder: str) -> Iterator[tuple[str, str]]:
         if not os.path.islink(self.path(folder)):
             with suppress(OSError), os.scandir(self.path(folder)) as entries:
-                yield from (self._entry(f"{folder}/{entry.name}", entry.name) for entry in entries)
+                yield from ((f"{folder}/{entry.name}", _visible_stamp(entry)) for entry in entries)
 
-    def _entry(self, name: str, base: str) -> tuple[str, str]:
-        hidden = base.startswith(".") or base.lower() in _DESKTOP_LITTER
-        return name, "" if hidden else self.stamp(name)
+
+def _visible_stamp(entry: os.DirEntry[str]) -> str:
+    hidden = entry.name.startswith(".") or entry.name.lower() in _DESKTOP_LITTER
+    return "" if hidden else _stamp(entry.path)
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ""
+    plain = stat.S_ISREG(status.st_mode)
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if plain else ""
 
 
 def _urgency(name: str, first: Collection[str]) -> tuple[bool, bool, str]:
