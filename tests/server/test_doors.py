@@ -143,6 +143,12 @@ def test_a_rate_recovers_but_saves_up_no_more_than_a_minutes_worth():
 @pytest.mark.parametrize("headers", [{"Origin": "https://a.example"}, {"Host": "a.example"}])
 def test_a_web_page_is_refused(server, headers):
     assert ping(server, server.token(), headers=headers).status_code == 403
+    assert ping(server, server.token(), headers={"Origin": server.url}).status_code == 200
+
+
+def test_there_is_no_stream_to_open(server):
+    statuses = [server.http("GET", "/mcp", token).status_code for token in (None, server.token())]
+    assert statuses == [401, 405]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ class Admission:
             raise InputError("wrong_origin", "Use a loopback address, or serve --behind-proxy.")
         if kind is None:
             self._charge(("visitor", _address(request)))
-        elif "origin" in request.headers:
+        elif _from_another_site(request):
             raise InputError("wrong_origin", "This route is not for web pages. Use the console.")
         else:
             request.scope[_TOKEN] = await self._authenticate(request, kind)
@@ -98,6 +98,11 @@ async def _body(request: Request) -> bytes:
                 "too_large", f"The request is over {LARGEST_REQUEST:,} bytes. Shorten it."
             )
     return bytes(body)
+
+
+def _from_another_site(request: Request) -> bool:
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
 def _address(request: Request) -> str:

@@ -48,7 +48,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
             yield
 
     routes = [
-        Route(MCP_PATH, door(mcp.handle_request, TokenKind.AGENT), methods=["POST"]),
+        Route(MCP_PATH, door(mcp.handle_request, TokenKind.AGENT)),
         Route(HOOKS_PATH, door(hooks, TokenKind.HOOKS), methods=["POST"]),
         Route(TOKENS_PATH, door(delegating, TokenKind.OWNER), methods=["POST"]),
         Mount("/console", door(owners_console(vault, tokens), None)),
