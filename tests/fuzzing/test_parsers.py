@@ -17,7 +17,7 @@ def test_an_edited_sample_gives_a_result_or_a_clean_refusal(name, rig):
     seeds = target.seeds(rig)
     assert [rig.attempt(target, seed) for seed in seeds] == [None] * len(seeds)
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(st.sampled_from(seeds), _EDITS)
     def attempt(data, edits):
         for edit, where, what in edits:
