@@ -8,6 +8,7 @@ server and recalls it through the other. It exits 1 if any check fails.
 """
 
 import argparse
+import os
 import random
 import statistics
 import subprocess
@@ -202,10 +203,12 @@ def main():
     if not find_programs():
         sys.exit("This needs PostgreSQL with pgvector, in .postgres or on the PATH.")
     with tempfile.TemporaryDirectory() as scratch, Server(durable=True) as postgres:
+        # This process keeps checkpoints too, and copies of one template would share theirs.
+        os.environ.update(HOME=scratch, XDG_DATA_HOME=scratch)
         held = [
             measure("SQLite", Path(scratch, "vault"), options),
-            measure("PostgreSQL", postgres.new_database(), options),
-            measure("PostgreSQL, restarted", postgres.new_database(), options, postgres),
+            measure("PostgreSQL", postgres.bare_database(), options),
+            measure("PostgreSQL, restarted", postgres.bare_database(), options, postgres),
         ]
     sys.exit(not all(held))
 

@@ -2,6 +2,8 @@
 
 import logging
 import math
+import time
+from functools import lru_cache
 from http import HTTPStatus
 
 from starlette.responses import JSONResponse
@@ -11,6 +13,7 @@ from onrecord.mcp.replies import RETRYABLE
 
 _log = logging.getLogger("onrecord.server")
 
+_REPEAT_SECONDS = 10
 # Of JSON-RPC's codes for errors that a server defines.
 _SERVER_ERROR = -32000
 _STATUSES = {
@@ -33,10 +36,16 @@ def for_caller(error: OnrecordError) -> OnrecordError:
     """The server's own faults name its files and its database, so they go to its log."""
     if isinstance(error, InputError) and error.code != "invalid_settings":
         return error
-    _log.warning("%s: %s", error.code, error.message)
+    _log_once(error.code, error.message, time.monotonic() // _REPEAT_SECONDS)
     if error.code in RETRYABLE:
         return StoreError("unavailable", "The server's database is unavailable. Try again.")
     return StoreError("server_failed", f"The server failed ({error.code}). Tell whoever runs it.")
+
+
+@lru_cache(maxsize=32)
+def _log_once(code: str, message: str, _period: float) -> None:
+    """In an outage every request meets the same fault."""
+    _log.warning("%s: %s", code, message)
 
 
 def refusal(fault: OnrecordError) -> JSONResponse:
