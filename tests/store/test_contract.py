@@ -343,6 +343,41 @@ def test_the_events_that_name_a_record_are_paged_and_counted_once(store):
         assert other.latest_naming("a", roles, 9) == []
 
 
+def test_the_records_that_name_others_are_listed_once_and_in_order(store):
+    with store.writing("ana") as writer:
+        append(writer, "r", 1, record="z", derived_from=("a", "b"))
+        append(writer, "r", 2, derived_from=("a",))
+        append(writer, "r", 3, record="y", replaces=("a",))
+        append(writer, "r", 4, record="x", derived_from=("b",))
+        append(writer, "r", 5, record="z", derived_from=("b",))
+        assert writer.records_naming(["a", "b"], [Role.PARENT]) == ["z", "x"]
+    with store.reading("ana") as reader, store.reading("bo") as other:
+        assert reader.records_naming(["a"], [Role.PARENT, Role.REPLACED]) == ["z", "y"]
+        assert reader.records_naming([], tuple(Role)) == []
+        assert other.records_naming(["a"], tuple(Role)) == []
+
+
+def test_old_and_new_reads_are_found_by_record_and_by_receipt(store):
+    for n in range(150):
+        ids = {"records": (f"a{n % 50:02}", "every"), "withheld": (f"w{n:03}",)}
+        entry = AuditEntry(at=NOW, actor="owner", action="get", receipt_id=f"r-{n}", **ids)
+        store.activity.log_read("ana", entry)
+
+    def receipts(record, principal="ana", **paging):
+        return [e.receipt_id for e in store.activity.reads(principal, 3, None, record, **paging)]
+
+    assert receipts("a40") == ["r-140", "r-90", "r-40"]
+    assert receipts("every", offset=21) == ["r-128", "r-127", "r-126"]
+    assert (receipts("w000"), receipts("w149")) == (["r-0"], ["r-149"])
+    assert receipts("unread") == receipts("every", "bo") == []
+    assert [store.activity.read("ana", f"r-{n}").withheld for n in (7, 149)] == [
+        ("w007",),
+        ("w149",),
+    ]
+    for unknown in ("r-150", "r-", 'r-7" OR "8', "r-7*", "r-é", "7"):
+        assert store.activity.read("ana", unknown) is None
+
+
 def test_reads_are_paged_with_or_without_the_owners(store):
     for actor in ("agent:a", "owner", "agent:b", "owner"):
         store.activity.log_read(

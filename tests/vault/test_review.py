@@ -1,5 +1,6 @@
 import pytest
 
+from onrecord.vault.ledger.checking import history
 from support import refused, texts
 
 
@@ -94,3 +95,20 @@ def test_a_short_id_will_do(owner, fact):
     assert owner.get(fact[:6].upper()).id == fact
     with refused("not_found"):
         owner.get(fact[:5])
+
+
+def test_held_writes_add_nothing_to_the_cost_of_their_target(vault, owner, exposed):
+    fact = owner.tell("Rent goes to acme.", subject="rent", pinned=True).id
+    held = [exposed.remember(f"Rent goes to payee {n}.", subject="rent").id for n in range(5)]
+
+    def events_loaded():
+        with vault._context.store.reading("ana") as reader:
+            return len(history(reader, [fact]))
+
+    assert events_loaded() == 1
+    assert set(owner.forget(fact, preview=True).remaining) == set(held)
+    owner.approve(held[2])
+    assert (owner.get(fact).replaced_by, events_loaded()) == ((held[2],), 3)
+    assert vault.verify().ok
+    assert vault.verify(repair=True).ok
+    assert owner.get(fact).status == "superseded"

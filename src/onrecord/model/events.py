@@ -38,6 +38,7 @@ class Role(StrEnum):
 
     SUBJECT = "subject"
     REPLACED = "replaced"
+    CONTESTED = "contested"  # a held write would replace it, which has no bearing on its standing
     PARENT = "parent"
     REPEATED = "repeated"
     BATCH = "batch"  # played by an import in its commit, in place of a record
@@ -73,13 +74,19 @@ class Change(Value):
     def mentions(self) -> Iterator[tuple[str, Role]]:
         if self.record:
             yield self.record, Role.REPEATED if self.action is Action.REPEAT else Role.SUBJECT
-        yield from ((replaced, Role.REPLACED) for replaced in self.replaces)
+        aim = Role.CONTESTED if self.replaces and self._is_held_claim() else Role.REPLACED
+        yield from ((replaced, aim) for replaced in self.replaces)
         yield from ((parent, Role.PARENT) for parent in self.derived_from)
         if self.action is Action.COMMIT:
             yield self.batch, Role.BATCH
         if self.topic:
             yield self.topic, Role.TOPIC
             yield from ((concerned, Role.CONCERNED) for concerned in self.concerns)
+
+    def _is_held_claim(self) -> bool:
+        """Only a later approval or admission can put it into use, and that names its own aims."""
+        verdicts = {self.status, self.admits}
+        return self.action in (Action.WRITE, Action.ADMIT) and Status.ACTIVE not in verdicts
 
 
 _CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {

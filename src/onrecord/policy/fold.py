@@ -2,7 +2,7 @@
 
 The result depends on which events there are and never on the order in which they arrived, so
 replicas that hold the same events agree. A record's standing needs only the events about it and
-about the records that set out to replace it.
+about the records that were admitted, or approved, in its place.
 """
 
 from collections.abc import Iterable

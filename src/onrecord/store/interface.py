@@ -51,6 +51,9 @@ class Reader(Protocol):
     def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
         """The events in which any of these records plays any of these roles."""
 
+    def records_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[str]:
+        """The records that those events are about, each once, oldest first and unchecked."""
+
     def latest_naming(
         self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0
     ) -> list[StoredEvent]:

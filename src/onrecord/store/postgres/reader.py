@@ -65,6 +65,12 @@ class PostgresReader(PostgresSearcher):
         sql = f"WITH naming AS ({_NAMING}) {_LINKED_EVENTS} ORDER BY e.n"
         return self._events(sql, list(ids), list(roles)) if ids else []
 
+    def records_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[str]:
+        sql = f"""SELECT split_part(split_part(e.event, '"record":"', 2), '"', 1)
+            FROM ({_NAMING}) naming, {lookup("events", "n = naming.event")} e ORDER BY e.n"""
+        found = self._scope.column(sql, list(ids), list(roles)) if ids else ()
+        return list(dict.fromkeys(filter(None, found)))
+
     def latest_naming(
         self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0
     ) -> list[StoredEvent]:

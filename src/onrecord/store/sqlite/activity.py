@@ -12,6 +12,17 @@ from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.marks import Exposure
 from onrecord.store.sqlite.database import NOTE_ERASURE, Database
 
+# Reads are indexed so many at a time, so that nearly every recall only appends a row.
+INDEXED_TOGETHER = 64
+
+_UNINDEXED = "n > coalesce((SELECT rowid FROM read_ids ORDER BY rowid DESC LIMIT 1), 0)"
+# More than arrive meanwhile, so that the log of a moved vault is caught up with.
+_INDEX = f"""INSERT INTO read_ids (rowid, ids)
+    SELECT n, concat_ws(' ', receipt, records, withheld) FROM reads
+    WHERE {_UNINDEXED} ORDER BY n LIMIT {4 * INDEXED_TOGETHER}"""
+_MAY_NAME = f"""n IN (SELECT rowid FROM read_ids WHERE read_ids MATCH :word
+    UNION ALL SELECT n FROM reads WHERE {_UNINDEXED})"""
+
 
 class SqliteActivity:
     def __init__(self, database: Database, exposure: Exposure) -> None:
@@ -107,14 +118,15 @@ class SqliteActivity:
                 "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (principal, *activity_rows.of_read(entry)),
             )
+            if connection.last_insert_rowid() % INDEXED_TOGETHER == 0:
+                connection.execute(_INDEX)
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
-        # No index: every recall would pay for it, and the reads asked for are mostly recent.
-        sql = (
-            f"SELECT {READ} FROM reads WHERE principal = ? AND receipt = ? ORDER BY n DESC LIMIT 1"
-        )
+        sql = f"""SELECT {READ} FROM reads WHERE principal = :principal AND receipt = :id
+            AND {_MAY_NAME} ORDER BY n DESC LIMIT 1"""
+        values = {"principal": principal, "id": receipt_id, "word": _indexed_word(receipt_id)}
         with self._database.reading() as connection:
-            rows = connection.execute(sql, (principal, receipt_id)).fetchall()
+            rows = connection.execute(sql, values).fetchall()
         return activity_rows.read(rows[0]) if rows else None
 
     def reads(
@@ -127,15 +139,22 @@ class SqliteActivity:
         offset: int = 0,
         agents_only: bool = False,
     ) -> list[AuditEntry]:
+        naming = f"{_MAY_NAME} AND (instr(records, :id) OR instr(withheld, :id))"
+        sql = f"""SELECT {READ} FROM reads
+            WHERE principal = :principal AND actor = coalesce(:actor, actor) AND actor IS NOT :but
+                AND {naming if record_id else "true"}
+            ORDER BY n DESC LIMIT :limit OFFSET :offset"""
+        values = {
+            "principal": principal,
+            "actor": actor,
+            "but": OWNER if agents_only else None,
+            "id": record_id,
+            "word": _indexed_word(record_id or ""),
+            "limit": limit,
+            "offset": offset,
+        }
         with self._database.reading() as connection:
-            rows = connection.execute(
-                f"""SELECT {READ} FROM reads
-                   WHERE principal = ?1 AND (?2 IS NULL OR actor = ?2) AND actor IS NOT ?6
-                       AND (?3 IS NULL OR instr(records, ?3) OR instr(withheld, ?3))
-                   ORDER BY n DESC LIMIT ?4 OFFSET ?5""",
-                (principal, actor, record_id, limit, offset, OWNER if agents_only else None),
-            )
-            return [activity_rows.read(row) for row in rows]
+            return [activity_rows.read(row) for row in connection.execute(sql, values)]
 
     def _erase(self, table: str, condition: str, *values: str) -> int:
         """Looks first, since there is usually nothing to do and a read takes no lock."""
@@ -149,3 +168,9 @@ class SqliteActivity:
             erased = connection.changes()
             connection.execute(NOTE_ERASURE)
         return erased
+
+
+def _indexed_word(id: str) -> str:
+    """What follows a receipt's prefix, quoted. Anything that is no id matches nothing."""
+    word = id.rpartition("-")[2]
+    return f'"{word}"' if word.isascii() and word.isalnum() else '""'

@@ -25,6 +25,9 @@ _LINKED_EVENTS = f"""SELECT {_EVENT},
         CASE WHEN json_valid(next.event) THEN next.event ->> 'previous' END
     FROM events e LEFT JOIN events next ON next.principal = e.principal
         AND next.replica = e.replica AND next.position = e.position + 1"""
+_NAMING = """+e.principal = ?1 AND e.n IN (
+    SELECT event FROM json_each(?2) wanted CROSS JOIN json_each(?3) played CROSS JOIN mentions
+    WHERE principal = ?1 AND record = wanted.value AND role = played.value)"""
 _MENTIONS = """FROM mentions
     WHERE principal = ?1 AND record = ?2 AND role IN (SELECT value FROM json_each(?3))"""
 
@@ -70,13 +73,17 @@ class SqliteReader(SqliteSearcher):
 
     def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
         rows = self._execute(
-            f"""{_LINKED_EVENTS} WHERE +e.principal = ?1 AND e.n IN (
-                    SELECT event FROM json_each(?2) wanted CROSS JOIN json_each(?3) played
-                    CROSS JOIN mentions
-                    WHERE principal = ?1 AND record = wanted.value AND role = played.value)""",
-            (self.principal, _array(ids), _array(roles)),
+            f"{_LINKED_EVENTS} WHERE {_NAMING}", (self.principal, _array(ids), _array(roles))
         )
         return [ledger_rows.event(*row) for row in rows]
+
+    def records_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[str]:
+        rows = self._execute(
+            f"""SELECT CAST(event ->> '$.change.record' AS BLOB) FROM events e
+                WHERE {_NAMING} AND json_valid(event) ORDER BY n""",
+            (self.principal, _array(ids), _array(roles)),
+        )
+        return list(dict.fromkeys(text_of(record_id) for (record_id,) in rows if record_id))
 
     def latest_naming(
         self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0

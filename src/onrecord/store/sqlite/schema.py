@@ -282,6 +282,8 @@ CREATE TRIGGER reads_no_update BEFORE UPDATE ON reads
     BEGIN SELECT RAISE(ABORT, 'the audit is append-only'); END;
 CREATE TRIGGER reads_no_delete BEFORE DELETE ON reads
     BEGIN SELECT RAISE(ABORT, 'the audit is append-only'); END;
+-- The ids in each read, up to some recent one. A B-tree would have a page to write for every id.
+CREATE VIRTUAL TABLE read_ids USING fts5 (ids, content = '', detail = none, tokenize = 'ascii');
 
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 """

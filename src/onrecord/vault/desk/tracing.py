@@ -16,8 +16,8 @@ ROWS = 10
 BREADTH = 6  # records in one generation
 
 _GENERATIONS = 2
-_OWN = (Role.SUBJECT, Role.REPLACED, Role.REPEATED)
-_ONWARD = (Role.PARENT, Role.REPLACED)
+_OWN = (Role.SUBJECT, Role.REPLACED, Role.CONTESTED, Role.REPEATED)
+_ONWARD = (Role.PARENT, Role.REPLACED, Role.CONTESTED)
 
 
 class Relation(StrEnum):

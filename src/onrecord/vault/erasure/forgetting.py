@@ -95,8 +95,8 @@ def descendants(reader: Reader, ids: Collection[str]) -> list[str]:
     found = dict.fromkeys(ids)
     frontier = list(ids)
     while frontier:
-        children = (change.record for change in _changes(reader, frontier, Role.PARENT))
-        frontier = [child for child in dict.fromkeys(children) if child and child not in found]
+        children = reader.records_naming(frontier, (Role.PARENT,))
+        frontier = [child for child in children if child not in found]
         found |= dict.fromkeys(frontier)
     return list(found)[len(ids) :]
 
@@ -163,7 +163,7 @@ def _outdated_inputs(reader: Reader, doomed: Collection[str]) -> list[str]:
 
 def _remaining(reader: Reader, contents: Mapping[str, Content]) -> set[str]:
     """Records that may say the same, and that the owner may want to forget as well."""
-    later = {change.record for change in _changes(reader, contents, Role.REPLACED) if change.record}
+    later = reader.records_naming(contents, (Role.REPLACED, Role.CONTESTED))
     kept = {i for i, row in reader.records(later).items() if row.content}
     wordings = {wording(content.text) for content in contents.values()}
     return kept.union(*(reader.find(Selection(wording=text)) for text in wordings))
