@@ -5,7 +5,6 @@ import json
 import pytest
 
 from onrecord.cli.app import run
-from support import tamper
 
 
 @pytest.fixture
@@ -58,14 +57,3 @@ def test_list_goes_by_date(command, owner):
         owner.tell(f"Fact {day}.", at=f"2025-03-0{day}T12:00")
     page = command("list", "--since", "2025-03-02", "--until", "2025-03-02", "--json")
     assert [record["text"] for record in page["records"]] == ["Fact 2."]
-
-
-def test_overview_counts_by_trust_and_sees_a_cut_tail(command, folder, owner, unwatched):
-    owner.tell("Old news.", at="2020-01-01")
-    unwatched.remember("A rumour.")
-    first, *_, last = command("overview", "--json")["timeline"]["periods"]
-    assert first["totals"] == {"told": 1, "observed": 0, "reported": 0, "researched": 0}
-    assert last["totals"] == first["totals"] | {"reported": 1}
-    assert "2 events" in command("overview")
-    tamper(folder, "DELETE FROM events WHERE position = 2")
-    assert "removed or rewritten" in command("overview", status=1)

@@ -10,6 +10,7 @@ from console_support import Pages, seen_in
 from fake_credentials import fake
 from onrecord.console.pages import forgetting
 from onrecord.vault.desk import ageing, removing
+from onrecord.vault.desk.timeline import timeline
 from support import files_holding, tamper
 from sync_support import Devices, pair, settle
 
@@ -236,3 +237,14 @@ def test_sync_health_and_a_pin_that_travels(tmp_path):
         page = pages.get("/")
         assert "<dt>To send</dt><dd>0 events" in page
         assert all(rival in page.partition("on two devices")[2] for rival in rivals)
+
+
+def test_the_overview_counts_by_date_and_trust_and_sees_a_cut_tail(pages, folder, owner, unwatched):
+    owner.tell("Old news.", at="2020-01-01")
+    unwatched.remember("A rumour.")
+    first, *_, last = timeline(owner).periods
+    assert first.totals == {"told": 1, "observed": 0, "reported": 0, "researched": 0}
+    assert last.totals == first.totals | {"reported": 1}
+    assert "ends as signed" in pages.get("/")
+    tamper(folder, "DELETE FROM events WHERE position = 2")
+    assert "removed or rewritten" in pages.get("/")

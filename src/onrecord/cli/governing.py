@@ -1,14 +1,13 @@
-"""What the console shows and does, for those who stay in the terminal."""
+"""Pins and lineage, for those who stay in the terminal."""
 
 import click
 
-from onrecord import Record, Trust
+from onrecord import Record
 from onrecord.cli import views
 from onrecord.cli.output import Cell, badge, hint, print_json, print_table, say, styled
-from onrecord.cli.shared import Exit, complete_id, json_option, open_owner
-from onrecord.model.display import counted, gist
-from onrecord.vault.desk import deciding, health, tracing
-from onrecord.vault.desk.timeline import timeline
+from onrecord.cli.shared import complete_id, json_option, open_owner
+from onrecord.model.display import gist
+from onrecord.vault.desk import deciding, tracing
 
 _RELATIVES = 50
 _VERBS = {
@@ -49,30 +48,6 @@ def lineage(id: str, offset: int, as_json: bool) -> None:
     return views.show_more(found.omitted, offset + _RELATIVES)
 
 
-@click.command()
-@json_option
-def overview(as_json: bool) -> Exit:
-    """See memory over time by trust, and check the ledger's end."""
-    owner = open_owner()
-    growth, ledger = timeline(owner), health.ledger_health(owner)
-    if as_json:
-        print_json({"timeline": growth, "ledger": ledger})
-    else:
-        rows = ((p.start, *(f"{n:,}" for n in p.totals.values())) for p in growth.periods)
-        print_table((growth.unit.capitalize(), *(trust.capitalize() for trust in Trust)), rows)
-        _show_ledger(ledger)
-    return Exit.FINE if ledger.ok else Exit.FOUND_SOMETHING
-
-
-def _show_ledger(ledger: health.LedgerHealth) -> None:
-    say()
-    for problem in ledger.problems:
-        say(styled("✗ ", "red"), problem)
-    if ledger.ok:
-        say(styled("✓ ", "green"), f"The ledger ends as signed: {counted(ledger.events, 'event')}.")
-    hint("`onrecord verify` checks every event and record.")
-
-
 def _row(node: tracing.Node, found: tracing.Lineage) -> tuple[Cell, ...]:
     links = (edge for edge in found.edges if edge.later == node.id)
     record = node.record
@@ -93,4 +68,4 @@ def _report(record: Record, as_json: bool) -> None:
         say(views.id_cell(record.id), state, badge(record.trust), ").")
 
 
-COMMANDS: tuple[click.Command, ...] = (pin, unpin, lineage, overview)
+COMMANDS: tuple[click.Command, ...] = (pin, unpin, lineage)

@@ -4,8 +4,9 @@ import click
 
 _SECTIONS = {
     "Start here": ("demo", "setup", "import", "doctor", "console"),
-    "Memory": ("tell", "recall", "list", "show", "revise", "forget", "review", "confirm"),
-    "Evidence": ("status", "verify", "audit", "receipt", "state", "bench"),
+    "Memory": ("tell", "recall", "list", "show", "revise", "forget"),
+    "Review": ("review", "confirm", "pin", "unpin"),
+    "Evidence": ("status", "verify", "audit", "lineage", "receipt", "state", "bench"),
     "Packs": ("pack", "consolidate", "promote", "ask"),
     "Other devices and tools": ("key", "sync", "backup", "restore", "export", "protocol"),
     "Teams": ("serve", "token", "move"),
