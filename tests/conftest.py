@@ -23,6 +23,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--all", action="store_true", help="Fail, rather than skip, where a service is missing."
     )
+    parser.addoption("--pin", action="store_true", help="Add what is new to the pinned surface.")
 
 
 def pytest_report_header():

@@ -21,7 +21,7 @@ def installed() -> bool:
 def require() -> None:
     if not installed():
         raise InputError(
-            "needs_extra",
+            "missing_extra",
             "A cache or an adapter needs torch, transformers and peft. "
             "Install them with `pip install 'onrecord[promote]'`.",
         )
