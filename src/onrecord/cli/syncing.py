@@ -40,7 +40,7 @@ def sync() -> None:
 
 @sync.command("add")
 @click.argument("place", metavar="FOLDER")
-@click.option("--auto", is_flag=True, help="Also sync in the background whenever memory is used.")
+@click.option("--auto", is_flag=True, help="Also sync in the background when memory is used.")
 @click.option("--no-encrypt", is_flag=True, help="Let whoever can read the folder read it all.")
 @click.option("--rclone", metavar="BINARY", help="Reach FOLDER, as REMOTE:PATH, with this rclone.")
 @click.option("--rclone-config", metavar="FILE", help="The private config that defines REMOTE.")
@@ -190,7 +190,9 @@ def _show_problems(exchange: "ExchangeHealth", *, named: bool = False) -> None:
 def _show_conflicts(result: "Health") -> None:
     for ids in result.conflicts:
         label = styled("Conflict: ", "yellow")
-        say(label, f"{id_list(ids)} revise one record. Forget the one that is wrong.")
+        say(label, f"{id_list(ids)} revise one record.")
+    if result.conflicts:
+        hint("`onrecord review approve ID` keeps one, and moves the others to history.")
 
 
 def _manner(exchange: "ExchangeHealth") -> str:

@@ -19,6 +19,8 @@ from onrecord.sync.manifests import Batch, Head, Manifest
 from onrecord.vault.ledger.checkpoints import Checkpoint
 
 HEAD_LASTS = timedelta(days=14)
+# Small batches are merged once they add up to one of these, so an event is rewritten three times.
+MERGED_AT = (1_000, 100, 10)
 
 Span = tuple[int, int]  # the first position and the last
 
@@ -156,6 +158,18 @@ def gaps(wanted: Span, covered: Iterable[Span]) -> Iterator[Span]:
         start = max(start, last + 1)
     if start <= end:
         yield start, end
+
+
+def merged(span: Span, mergeable: Iterable[Span]) -> Span:
+    """The span, widened over the small batches just before it if they add up to a larger one."""
+    starts = {last + 1: first for first, last in mergeable}
+    for size in MERGED_AT:
+        first, last = span
+        while first in starts and first - starts[first] < size:
+            first = starts[first]
+        if last - first + 1 >= size:
+            return first, last
+    return span
 
 
 def lacking(circle: Circle, lengths: Mapping[str, int], heads: Collection[Head]) -> tuple[str, ...]:

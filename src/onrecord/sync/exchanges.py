@@ -58,6 +58,7 @@ def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None
     with journals.alone():
         for journal in chosen(journals, place):
             journal.update({"forks": {}, "receipts": {}, "problems": [], "failure": []})
+            journal["outlived"] = []
             journal["budget_mb"] = budget_mb or journal["budget_mb"]
             for batch in journal["published"].values():
                 batch["uploaded"] = False
@@ -90,6 +91,9 @@ def _prepare_folder(context: Context, given: str) -> str:
     if ":" in os.path.splitdrive(given)[1].partition("/")[0] and not os.path.isdir(path):
         raise InputError("usage", "For a remote, also give --rclone and --rclone-config.")
     refuse_overlap(path, context.folder, "The vault")
+    # Making the whole path would put a stick's folder on this disk, where the stick belongs.
+    if not os.path.lexists(parent := os.path.dirname(path)):
+        raise InputError("not_a_folder", f"{parent} is not there. Connect it, or check the path.")
     try:
         os.makedirs(path, exist_ok=True)
     except OSError as error:

@@ -22,13 +22,9 @@ _DESKTOP_LITTER = frozenset({"desktop.ini", "thumbs.db", "icon\r"})
 _CAUTIOUSLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
-def abridged(replica: str) -> str:
-    return replica[:_REPLICA_DIGITS]
-
-
 def subfolder(principal: str, replica: str) -> str:
     """Two principals of one vault may be given the same folder."""
-    return abridged(replica) + name_for(principal)[:_PRINCIPAL_DIGITS]
+    return replica[:_REPLICA_DIGITS] + name_for(principal)[:_PRINCIPAL_DIGITS]
 
 
 def refuse_overlap(folder: str, private: str, what: str) -> None:

@@ -10,6 +10,7 @@ from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.sync import decisions, exchanges
 from onrecord.sync.decisions import Circle
+from onrecord.sync.folders import subfolder
 from onrecord.sync.journal import Journal, Journals
 from onrecord.sync.link import circle_of, lengths_in
 from onrecord.sync.problems import Problem, State, problem
@@ -85,14 +86,18 @@ def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: s
 
 def _exchange(reader: Reader, circle: Circle, journal: Journal, now: datetime) -> ExchangeHealth:
     lengths, batches = lengths_in(reader), journal["published"].values()
-    own = (batch for batch in batches if batch["replica"] == circle.own)
+    own = (batch for batch in batches if batch["replica"] == circle.own and not batch["spare"])
     gone = sum(b["last"] - b["first"] + 1 for b in own if b["uploaded"] or not journal["rclone"])
     forks = tuple(
         Fork(key_id=circle.name_of(replica), heads=tuple(heads))
         for replica, heads in journal["forks"].items()
         if not circle.is_revoked(replica)
     )
-    problems = [*(problem("fork", fork.key_id) for fork in forks), *_problems(reader, journal)]
+    problems = [
+        *(problem("fork", fork.key_id) for fork in forks),
+        *_refusals(circle, journal, lengths),
+        *_problems(reader, journal),
+    ]
     return ExchangeHealth(
         place=journal["place"],
         encrypted=journal["encrypted"],
@@ -124,21 +129,28 @@ def _peers(
         )
 
 
+def _refusals(circle: Circle, journal: Journal, lengths: dict[str, int]) -> Iterator[Problem]:
+    """A device whose events come by relay was never meant to write for this one."""
+    relayed = lengths.keys() - {circle.own, *circle.devices}
+    subfolders = {subfolder(circle.principal, replica) for replica in relayed}
+    for name, receipt in journal["receipts"].items():
+        code = receipt["refusal"]
+        if code and not (code == "not_for_this_device" and name.partition("/")[0] in subfolders):
+            yield problem(code, name)
+
+
 def _problems(reader: Reader, journal: Journal) -> Iterator[Problem]:
     if journal["failure"]:
         code, message = journal["failure"]
         yield Problem(state=State.FAILED, code=code, about=journal["place"], message=message)
     yield from (problem(code, about) for code, about in journal["problems"])
-    refused = journal["receipts"].items()
-    yield from (
-        problem(receipt["refusal"], name) for name, receipt in refused if receipt["refusal"]
-    )
-    withheld = {i: code for b in journal["published"].values() for i, code in b["withheld"].items()}
-    withheld |= dict.fromkeys(awaited.records(reader), "awaited")
+    records = {i: code for b in journal["published"].values() for i, code in b["withheld"].items()}
+    records |= dict.fromkeys(awaited.records(reader), "awaited")
+    records |= dict.fromkeys(journal["outlived"], "outlived")
     # Once it has been revised or forgotten, nobody is waiting for it.
     retired = (Status.SUPERSEDED, Status.FORGOTTEN, Status.REJECTED)
-    done = {i for i, standing in reader.standings(withheld).items() if standing.status in retired}
-    yield from (problem(code, i) for i, code in withheld.items() if i not in done)
+    done = {i for i, standing in reader.standings(records).items() if standing.status in retired}
+    yield from (problem(code, i) for i, code in records.items() if i not in done)
 
 
 def _conflicts(reader: Reader, contested: set[str]) -> tuple[tuple[str, ...], ...]:

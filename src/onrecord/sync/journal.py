@@ -33,6 +33,8 @@ class Published(TypedDict):
     withheld: dict[str, str]  # the guard's objection to each record
     forgotten: bool  # it holds the text of a record that has been forgotten since
     uploaded: bool
+    full: bool
+    spare: bool  # a merged batch has all of its events, so the next batch may take its name
 
 
 class Receipt(TypedDict):
@@ -71,6 +73,7 @@ class Journal(TypedDict):
     forks: dict[str, list[str]]  # by replica, the signed checkpoints that disagree
     problems: list[list[str]]  # the last run's, as code and subject
     contested: list[str]  # records that two devices have each replaced
+    outlived: list[str]  # revisions that arrived after what they revise was forgotten here
 
 
 def blank(place: str, replica: str) -> Journal:
@@ -93,6 +96,7 @@ def blank(place: str, replica: str) -> Journal:
         forks={},
         problems=[],
         contested=[],
+        outlived=[],
     )
 
 

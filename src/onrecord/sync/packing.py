@@ -23,6 +23,7 @@ _READ_AT_ONCE = 100
 
 class Packed(Value):
     body: bytes
+    full: bool
     previous: str
     end: Checkpoint
     texts: list[str]  # the records whose text is in the body
@@ -43,6 +44,7 @@ def pack(reader: Reader, replica: str, span: Span, *, encrypted: bool) -> Packed
     end = entries[-1].event
     return Packed(
         body=bytes(body),
+        full=len(entries) == BATCH_EVENTS or len(body) >= BATCH_BYTES,
         previous=Event.decode(entries[0].event.encoded).previous,
         end=Checkpoint(
             principal=reader.principal, replica=replica, position=end.position, hash=end.hash

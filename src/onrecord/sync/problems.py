@@ -56,6 +56,11 @@ _PROBLEMS = {
     ),
     "failed_check": (State.WITHHELD, "It does not match the ledger. Run `onrecord verify`."),
     "awaited": (State.NOTICE, "Another device withholds its text. See `sync status` there."),
+    "outlived": (
+        State.NOTICE,
+        "Another device wrote it as a revision of a record that you had forgotten here. "
+        "Forget it too, or run `onrecord sync requeue` to keep it.",
+    ),
     "damaged": (
         State.REFUSED,
         "It is half-copied, altered or no sync file. Its sender's next run mends what it wrote.",

@@ -2,6 +2,9 @@
 
 The queue is the ledger itself: whatever the journal does not list as published is pending. A batch
 that is lost, altered, or encrypted to other devices than today's is made again under its old name.
+
+Small batches are merged, and later ones overwrite them. So the folder grows with the events and not
+with the runs, though nothing is deleted, which an rclone remote does not allow.
 """
 
 from contextlib import suppress
@@ -12,7 +15,7 @@ from onrecord.model.canonical import canonical, sha256, timestamp
 from onrecord.model.errors import InputError
 from onrecord.sync import decisions, encoding
 from onrecord.sync.decisions import Span
-from onrecord.sync.folders import HEAD, abridged
+from onrecord.sync.folders import HEAD
 from onrecord.sync.journal import Published
 from onrecord.sync.link import Link, lengths_in
 from onrecord.sync.manifests import Batch, Head, digest_of
@@ -31,6 +34,9 @@ class Publisher:
         self._link = link
         self._published = link.journal["published"]
         self.sent = 0
+        # A batch is overwritten only once the merged one has left this device.
+        waiting = link.journal["rclone"] and not all(b["uploaded"] for b in self._published.values())
+        self._spares = [] if waiting else [n for n, b in self._published.items() if b["spare"]]
         with link.context.store.reading(link.principal) as reader:
             self._lengths = lengths_in(reader)
             self.importing = reader.foreign.open_import() is not None
@@ -42,7 +48,8 @@ class Publisher:
             raise unsound()
 
     def mend(self, stamps: dict[str, str]) -> None:
-        for name, batch in list(self._published.items()):
+        for name in list(self._published):
+            batch = self._published[name]
             current = batch["audience"] == self._link.audience and self._is_intact(name, stamps)
             if not current or self._may_release(batch):
                 self.rewrite(name)
@@ -51,21 +58,23 @@ class Publisher:
         link = self._link
         for replica, length in self._lengths.items():
             start = decisions.first_wanted(link.circle, replica, length, link.heads)
-            spans = [
-                (b["first"], b["last"]) for b in self._published.values() if b["replica"] == replica
-            ]
+            spans = [(b["first"], b["last"]) for b in self._live(replica)]
             # A relay's batch has to end where the chain's own signature is.
             signed = self._proofs[replica][0].position if replica in self._proofs else 0
             for wanted in ((start, signed), (max(start, signed + 1), length)):
                 for span in decisions.gaps(wanted, spans):
-                    self._write_span(replica, span)
+                    self._extend(replica, span)
                     self.sent += span[1] - span[0] + 1
 
     def rewrite(self, name: str) -> None:
         old = self._published[name]
         if old["last"] > self._lengths.get(old["replica"], 0):
             raise unsound()
-        self._write_span(old["replica"], (old["first"], old["last"]))
+        end = self._write_batch(name, old["replica"], (old["first"], old["last"]))
+        self._published[name].update({"full": old["full"], "spare": old["spare"]})
+        # Text that is no longer withheld may not fit.
+        if not old["spare"]:
+            self._write_span(old["replica"], (end + 1, old["last"]))
 
     def announce(self) -> None:
         """Writes a new head, if it would say anything new or the old one is a day old."""
@@ -122,26 +131,40 @@ class Publisher:
         encrypted = self._link.journal["encrypted"]
         return not all(objection_to(row, encrypted=encrypted) for row in sound)
 
+    def _live(self, replica: str) -> list[Published]:
+        return [b for b in self._published.values() if b["replica"] == replica and not b["spare"]]
+
+    def _extend(self, replica: str, span: Span) -> None:
+        small = [batch for batch in self._live(replica) if not batch["full"]]
+        first, last = decisions.merged(span, ((b["first"], b["last"]) for b in small))
+        self._write_span(replica, (first, last))
+        for batch in small:
+            batch["spare"] = first <= batch["first"] <= last
+
     def _write_span(self, replica: str, span: Span) -> None:
         first, last = span
         while first <= last:
-            first = self._write_batch(replica, first, last) + 1
+            first = self._write_batch(self._free_name(), replica, (first, last)) + 1
 
-    def _write_batch(self, replica: str, first: int, most: int) -> int:
+    def _free_name(self) -> str:
+        if self._spares:
+            return self._spares.pop(0)
+        return f"{self._link.folder.own}/{len(self._published) + 1:06}.batch"
+
+    def _write_batch(self, name: str, replica: str, span: Span) -> int:
         for _ in range(_ATTEMPTS):
             try:
-                return self._try_batch(replica, first, most)
+                return self._try_batch(name, replica, span)
             except InputError as error:
                 # A record was forgotten while its batch was being written.
                 if error.code != "changed":
                     raise
         raise unsound()
 
-    def _try_batch(self, replica: str, first: int, most: int) -> int:
-        link = self._link
+    def _try_batch(self, name: str, replica: str, span: Span) -> int:
+        link, first = self._link, span[0]
         with link.context.store.reading(link.principal) as reader:
-            packed = pack(reader, replica, (first, most), encrypted=link.journal["encrypted"])
-        name = f"{link.folder.own}/{abridged(replica)}-{first:09}.batch"
+            packed = pack(reader, replica, span, encrypted=link.journal["encrypted"])
         data = link.wrapper.wrap(self._manifest(first, packed), packed.body)
         kind, path = _MIRRORED if link.journal["rclone"] else _SHARED, link.folder.path(name)
         with derived_files.writing(link.context, link.principal, kind, path, packed.texts):
@@ -157,6 +180,8 @@ class Publisher:
             withheld=packed.withheld,
             forgotten=False,
             uploaded=False,
+            full=packed.full,
+            spare=False,
         )
         return packed.end.position
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from onrecord.model.events import CHAIN_START, Action, Event, Role
-from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.sync import decisions, encoding
 from onrecord.sync.discovery import Discovery
 from onrecord.sync.link import Link
@@ -13,6 +13,9 @@ from onrecord.sync.problems import UnusableError
 from onrecord.vault.ledger import awaited, keys, replication
 from onrecord.vault.ledger.checkpoints import Checkpoint
 from onrecord.vault.ledger.replication import Entry
+
+# Nobody asked for this work just now, so it holds the write lock for less than a bulk write does.
+EVENTS_AT_ONCE = 50
 
 _Pairs = Sequence[tuple[Event, Entry]]
 
@@ -97,6 +100,7 @@ class Receiver:
         ready = decisions.ready_count(events, self._known(events).__contains__) if behind else None
         if ready != 0 and link.circle.key_of(batch.replica) is None:
             keys.note_relay(link.context, link.principal, batch.replica, batch.key_id)
+        self._note_outlived(events[:ready])
         for number, some in enumerate(_transactions(new[:ready])):
             time.sleep(BATCH_GAP_SECONDS if number else 0)
             self._absorb(some)
@@ -116,6 +120,20 @@ class Receiver:
                 self._awaited = awaited.records(reader)
         contested = {i for i, standing in standings.items() if len(standing.replaced_by) > 1}
         link.journal["contested"] = sorted({*link.journal["contested"], *contested})
+
+    def _note_outlived(self, events: list[Event]) -> None:
+        """A forget names the later versions that it leaves. It could not name these."""
+        link = self._link
+        changes = [e.change for e in events if e.change.replaces and replication.written_by(e)]
+        targets = {target for change in changes for target in change.replaces}
+        if not targets:
+            return
+        with link.context.store.reading(link.principal) as reader:
+            stored = reader.events_naming(targets, (Role.SUBJECT,))
+        ours = (Event.decode(row.encoded).change for row in stored if row.replica == link.circle.own)
+        forgotten = {change.record for change in ours if change.action is Action.FORGET}
+        late = {c.record for c in changes if c.record and not forgotten.isdisjoint(c.replaces)}
+        link.journal["outlived"] = sorted({*link.journal["outlived"], *late})
 
     def _fill_in(self, known: _Pairs) -> None:
         """Text that was withheld needs no signature of its own: its digest is in the chain."""
@@ -176,7 +194,7 @@ def _transactions(pairs: _Pairs) -> Iterator[list[Entry]]:
     some: list[Entry] = []
     for event, entry in pairs:
         alone = event.change.action is Action.COMMIT
-        if some and (alone or len(some) == BATCH_RECORDS):
+        if some and (alone or len(some) == EVENTS_AT_ONCE):
             yield some
             some = []
         if alone:
