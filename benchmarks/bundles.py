@@ -9,21 +9,17 @@ which is how long another writer would wait on an idle machine.
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
+from costs import measure
 from hooks import Language
 
-from onrecord import Vault
 from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.exchange.uamp.importing import import_bundle
-from onrecord.store.sqlite.store import SqliteStore
 
 SENDER, RECEIVER = "sender", "receiver"
 
@@ -66,26 +62,6 @@ STEPS = {
 }
 
 
-def measure(name, folder, records):
-    holds, writing = [0.0], SqliteStore.writing
-
-    @contextmanager
-    def timed(*arguments, **options):
-        started = time.process_time()
-        with writing(*arguments, **options) as writer:
-            yield writer
-        holds.append(time.process_time() - started)
-
-    SqliteStore.writing = timed
-    step, side = STEPS[name]
-    with Vault.open(folder / side) as vault:
-        started = time.process_time()
-        step(vault, folder, records)
-        spent = time.process_time() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return spent, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10), max(holds)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--records", type=int, default=100_000)
@@ -93,7 +69,8 @@ def main():
     parser.add_argument("--folder", type=Path)
     options = parser.parse_args()
     if options.step:
-        print(json.dumps(measure(options.step, options.folder, options.records)))
+        step, side = STEPS[options.step]
+        print(json.dumps(measure(options.folder / side, step, options.folder, options.records)))
         return
     print(f"{'':<14} {'µs a record':>12} {'ratio':>6} {'peak MB':>8} {'lock s':>7}")
     with tempfile.TemporaryDirectory() as folder:

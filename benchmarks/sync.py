@@ -10,7 +10,6 @@ with the same between two vaults that began empty. With --folder, a run resumes 
 
 import argparse
 import json
-import resource
 import statistics
 import subprocess
 import sys
@@ -19,11 +18,11 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from costs import measure
 from hooks import Language
 
 from onrecord import Vault
 from onrecord.exchange.uamp import key_ring
-from onrecord.store.sqlite.store import SqliteStore
 from onrecord.sync import exchanges, running
 
 SIDES = ("laptop", "desktop")
@@ -65,26 +64,6 @@ STEPS = {
     "publish": (publish, "laptop"),
     "receive": (receive, "desktop"),
 }
-
-
-def measure(name, folder, records):
-    holds, writing = [0.0], SqliteStore.writing
-
-    @contextmanager
-    def timed(*arguments, **options):
-        started = time.process_time()
-        with writing(*arguments, **options) as writer:
-            yield writer
-        holds.append(time.process_time() - started)
-
-    SqliteStore.writing = timed
-    step, side = STEPS[name]
-    with Vault.open(folder / side) as vault:
-        started = time.process_time()
-        step(vault, records)
-        spent = time.process_time() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return spent, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10), max(holds)
 
 
 def in_bulk(folder, records):
@@ -137,7 +116,8 @@ def main():
     parser.add_argument("--step", choices=STEPS, help="Run only this step, in --folder.")
     options = parser.parse_args()
     if options.step:
-        print(json.dumps(measure(options.step, options.folder, options.records)))
+        step, side = STEPS[options.step]
+        print(json.dumps(measure(options.folder / side, step, options.records)))
         return
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.folder or Path(scratch)).absolute()

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import closing
 
 from click.testing import CliRunner
 
@@ -10,6 +11,8 @@ from onrecord.cli.app import app
 from onrecord.sync import exchanges, worker
 from onrecord.sync.journal import Journals
 from onrecord.vault import nudging
+from onrecord.vault.opening import open_context
+from onrecord.vault.owner import Owner
 from support import DEADLINE, onrecord
 
 
@@ -71,6 +74,18 @@ def test_automatic_sync_is_opt_in_and_no_save_waits_for_it(laptop, desktop, monk
     assert len(desktop.texts()) == 3
     exchanges.add(laptop.owner, str(laptop.shared))
     assert not os.path.exists(nudging.mark_path(str(laptop.folder)))
+
+
+def test_a_recall_asks_for_news_and_a_hook_starts_nothing(laptop, monkeypatch):
+    started = []
+    monkeypatch.setattr(nudging, "_start_worker", started.append)
+    exchanges.add(laptop.owner, str(laptop.shared), automatic=True)
+    context = open_context(laptop.folder, hooked=True)
+    with closing(context.store):
+        Owner(context, "ana", ()).tell("As a hook saves it.")
+    assert started == []
+    laptop.owner.recall("hook")
+    assert started == [str(laptop.folder)]
 
 
 def test_a_real_worker_runs_once_and_ends(laptop, desktop, monkeypatch):

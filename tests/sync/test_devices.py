@@ -86,6 +86,7 @@ def test_a_third_device_needs_pairing_with_only_one(device, laptop, desktop):
     settle(laptop, desktop, phone)
     assert laptop.records() == phone.records()
     assert texts(phone.owner.recall("laptop", purpose="act")) == ["From the laptop."]
+    assert laptop.codes() == phone.codes() == set()
 
 
 def test_a_retired_devices_chain_is_relayed_with_its_signature(
@@ -250,6 +251,12 @@ def test_the_vault_and_the_shared_folder_stay_apart(laptop, tmp_path):
     laptop.shared.symlink_to(tmp_path)
     with refused("unsafe_folder"):
         laptop.sync()
+
+
+def test_the_path_to_an_absent_stick_is_not_made(laptop, tmp_path):
+    with refused("not_a_folder"):
+        exchanges.add(laptop.owner, str(tmp_path / "stick" / "onrecord"))
+    assert not (tmp_path / "stick").exists()
 
 
 def test_a_folder_that_is_away_fails_alone(laptop, desktop, tmp_path):

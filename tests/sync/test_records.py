@@ -76,6 +76,46 @@ def test_what_remains_is_named_and_purged(device):
     assert (other.texts(), other.vault.verify().ok) == (["Kept."], True)
 
 
+def test_a_forget_while_the_stick_is_out_is_purged_once_it_is_back(device, tmp_path):
+    one = device("one", encrypted=False)
+    fact = one.tell(SECRET)
+    one.sync()
+    one.shared.rename(tmp_path / "in a pocket")
+    assert [file.outcome for file in one.owner.forget(fact).files] == ["kept"]
+    (tmp_path / "in a pocket").rename(one.shared)
+    assert one.status().forgotten_in == one.sync(purge=True).purged == 1
+    assert files_holding(one.shared, "Quokka") == []
+
+
+def test_a_revision_that_crosses_a_forget_is_named(laptop, desktop):
+    fact = laptop.tell(SECRET)
+    settle(laptop, desktop)
+    laptop.owner.forget(fact)
+    late = desktop.owner.revise(fact, "I applied to Quokkaworks in June.").id
+    settle(laptop, desktop)
+    assert laptop.about("outlived") == [late]
+    laptop.owner.forget(late)
+    settle(laptop, desktop)
+    assert (laptop.codes(), desktop.codes(), desktop.texts()) == (set(), set(), [])
+
+
+@pytest.mark.parametrize("disagreeing", [False, True])
+def test_approving_one_revision_settles_a_conflict_and_erases_nothing(laptop, desktop, disagreeing):
+    fact = laptop.tell("We meet in the attic.")
+    settle(laptop, desktop)
+    here = laptop.owner.revise(fact, "We gather by the pond.").id
+    there = desktop.owner.revise(fact, "Cancelled until spring.").id
+    settle(laptop, desktop)
+    laptop.owner.approve(here)
+    assert laptop.texts() == ["We gather by the pond."]
+    if disagreeing:
+        desktop.owner.approve(there)
+    settle(laptop, desktop)
+    assert laptop.records() == desktop.records()
+    assert sorted(r.status for r in laptop.records().values()) == ["active", *["superseded"] * 2]
+    assert (desktop.sync().conflicts, desktop.vault.verify().ok) == ((), True)
+
+
 @pytest.mark.parametrize("again", [False, True])
 def test_concurrent_revisions_conflict_whatever_their_wording(laptop, desktop, again):
     fact = laptop.tell("We meet in the attic.")

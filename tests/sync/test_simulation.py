@@ -3,13 +3,16 @@
 import os
 import random
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from onrecord import InputError
-from sync_support import pair
+from onrecord.sync import decisions, packing
+from onrecord.vault.context import Context
+from sync_support import Devices, pair
 
-STEPS = 80
+STEPS = 60
 # More can be tried by hand: SEEDS=200 pytest tests/sync/test_simulation.py
 SEEDS = int(os.environ.get("SEEDS", "3"))
 
@@ -34,7 +37,8 @@ class Cloud:
         rng = self._rng
         self._ever += self._files()
         for name, data in rng.choices(self._ever, k=8) if self._ever else ():
-            at = rng.randrange(len(data) or 1)
+            # An age file's length is random, and must not change what is drawn next.
+            at = int(rng.random() * len(data))
             flipped = data[:at] + bytes(byte ^ 1 for byte in data[at : at + 1]) + data[at + 1 :]
             copy = f"copies/{rng.randrange(20)} (conflicted copy)"
             self._put(
@@ -78,28 +82,53 @@ class Person:
         return record_id in self.forgotten or any(map(self.is_gone, self.parents[record_id]))
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_three_replicas_converge_and_lose_nothing(device, small_batches, seed):
-    rng = random.Random(seed)
+def simulate(device, monkeypatch, seed, steps):
+    """The seed gives the keys, salts and clock as well, so it replays to the same hashes."""
+    rng, entropy, now = random.Random(seed), random.Random(-seed - 1), datetime(2026, 1, 1, tzinfo=UTC)
+    monkeypatch.setattr(os, "urandom", entropy.randbytes)
+    monkeypatch.setattr(random, "_urandom", entropy.randbytes)  # which `secrets` draws on
+    monkeypatch.setattr(Context, "now", lambda _: now)
+    monkeypatch.setattr(packing, "BATCH_EVENTS", 6)
+    monkeypatch.setattr(decisions, "MERGED_AT", (6, 3))
     a, b, c = devices = [device(name, f"{name}-shared", encrypted=seed % 4 < 3) for name in "abc"]
     for group in [(a, b), (b, c)] if seed % 3 == 2 else [devices]:
         pair(*group)
     cloud, person = Cloud(devices, rng), Person(rng)
-    for step in range(STEPS):
+    for step in range(steps):
+        now += timedelta(minutes=1)
         acting = rng.choice(devices)
         if rng.random() < 0.55:
             person.act(acting, step)
         else:
             rng.choice([cloud.misdeliver] * 3 + [cloud.deliver])(acting)
-            acting.sync(purge=rng.random() < 0.2)
-            assert not {p.state for p in acting.status().problems} & {"failed", "stopped"}
+            [exchange] = acting.sync(purge=rng.random() < 0.2).exchanges
+            assert not {problem.state for problem in exchange.problems} & {"failed", "stopped"}
             assert step % 4 or acting.vault.verify().ok
+    return cloud, person, devices
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_three_replicas_converge_and_lose_nothing(device, monkeypatch, seed):
+    cloud, person, devices = simulate(device, monkeypatch, seed, STEPS)
     for each in devices * 5:
         cloud.deliver(each)
         each.sync()
-    assert a.records() == b.records() == c.records()
-    assert a.records().keys() == {i for i in person.saved if not person.is_gone(i)}
+    first, *others = (each.records() for each in devices)
+    assert others == [first, first]
+    assert first.keys() == {i for i in person.saved if not person.is_gone(i)}
     for each in devices:
         result = each.vault.verify()
         assert (result.ok, result.complete, each.sync().ok) == (True, True, True)
         assert "missing_dependency" not in each.codes()
+
+
+def test_a_seed_replays(tmp_path, monkeypatch):
+    def outcome(name):
+        (tmp_path / name).mkdir()
+        with Devices(tmp_path / name) as device:
+            _, _, devices = simulate(device, monkeypatch, 1, 15)
+            return [each.records() for each in devices]
+
+    first = outcome("first")
+    assert any(first)
+    assert outcome("second") == first

@@ -49,7 +49,7 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
 @click.argument("id", shell_complete=complete_id)
 @json_option
 def approve(id: str, as_json: bool) -> None:
-    """Put a held, rejected or replaced record into use."""
+    """Put a held, rejected or replaced record into use, or settle a sync conflict for it."""
     record = open_owner().approve(id)
     _report(record, as_json)
     if not as_json and not record.trust.vouched:

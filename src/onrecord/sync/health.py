@@ -81,6 +81,9 @@ def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: s
     for path in map(os.path.realpath, paths):
         if batch := journal["published"].get(path.removeprefix(root).replace(os.sep, "/")):
             batch["forgotten"] = True
+    # A forget deletes the mirror's copy at once, and the remote still has its own.
+    for name, batch in journal["published"].items() if journal["rclone"] else ():
+        batch["forgotten"] |= not os.path.exists(os.path.join(folder, name))
     journal["forgotten"] = count
 
 

@@ -35,7 +35,9 @@ class Publisher:
         self._published = link.journal["published"]
         self.sent = 0
         # A batch is overwritten only once the merged one has left this device.
-        waiting = link.journal["rclone"] and not all(b["uploaded"] for b in self._published.values())
+        waiting = link.journal["rclone"] and not all(
+            b["uploaded"] for b in self._published.values()
+        )
         self._spares = [] if waiting else [n for n, b in self._published.items() if b["spare"]]
         with link.context.store.reading(link.principal) as reader:
             self._lengths = lengths_in(reader)

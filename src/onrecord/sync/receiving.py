@@ -130,7 +130,9 @@ class Receiver:
             return
         with link.context.store.reading(link.principal) as reader:
             stored = reader.events_naming(targets, (Role.SUBJECT,))
-        ours = (Event.decode(row.encoded).change for row in stored if row.replica == link.circle.own)
+        ours = (
+            Event.decode(row.encoded).change for row in stored if row.replica == link.circle.own
+        )
         forgotten = {change.record for change in ours if change.action is Action.FORGET}
         late = {c.record for c in changes if c.record and not forgotten.isdisjoint(c.replaces)}
         link.journal["outlived"] = sorted({*link.journal["outlived"], *late})

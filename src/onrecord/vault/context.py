@@ -16,7 +16,7 @@ from onrecord.store.interface import Store
 from onrecord.vault.ledger.checkpoints import Checkpoints
 from onrecord.vault.ledger.device_key import DeviceKey, load_device_key
 from onrecord.vault.ledger.transaction import Transaction
-from onrecord.vault.nudging import nudge
+from onrecord.vault.nudging import DELAY_SECONDS, READ_SECONDS, nudge
 from onrecord.vault.sessions.unsaved import UnsavedTurns
 from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings
 
@@ -29,6 +29,7 @@ class Context:
     """Of a vault in a folder. `SharedContext` differs where several hosts must agree."""
 
     shared = False
+    starts_sync = True  # a hook starts no process
 
     def __init__(self, folder: str, store: Store) -> None:
         self.folder = folder
@@ -65,6 +66,10 @@ class Context:
     def witness(self) -> None:
         """Takes checkpoints of what other hosts have written."""
 
+    def nudge(self, unless_within: float = READ_SECONDS) -> None:
+        if self.starts_sync:
+            nudge(self.folder, unless_within)
+
     @contextmanager
     def transaction(
         self, principal: str, before_commit: Callable[[], None] = lambda: None
@@ -82,7 +87,7 @@ class Context:
             if checkpoint:
                 self.checkpoints.advance(self.store, checkpoint, key)
         if checkpoint:
-            nudge(self.folder)
+            self.nudge(DELAY_SECONDS)
         self.finish_erasure()
 
     def audit_read(
@@ -114,6 +119,7 @@ class Context:
                 return False
             raise
         self.finish_erasure()
+        self.nudge()
         return True
 
     def finish_erasure(self) -> bool:

@@ -20,7 +20,7 @@ def mark_path(vault_folder: str) -> str:
     return os.path.join(vault_folder, SYNC_FOLDER, "automatic")
 
 
-def nudge(vault_folder: str, unless_within: float = DELAY_SECONDS) -> None:
+def nudge(vault_folder: str, unless_within: float) -> None:
     mark = mark_path(vault_folder)
     # A save never fails for sync's sake. `sync status` shows what is still to be published.
     with suppress(OSError):

@@ -10,7 +10,6 @@ from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checkpoints import Checkpoints
-from onrecord.vault.nudging import READ_SECONDS, nudge
 
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
@@ -33,7 +32,8 @@ def open_context(
     # Housekeeping must not keep anyone from `verify`; the next use reports the fault.
     with suppress(StoreError):
         context.expire_scratch()
-    nudge(context.folder, READ_SECONDS)
+    context.starts_sync = not hooked
+    context.nudge()
     return context
 
 

@@ -97,7 +97,7 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
     if file.elsewhere:
         return result
     try:
-        if not _exists(result.path):
+        if not _exists(result.path) and not _is_away(file):
             result = result.replace(outcome="missing")
         elif file.kind == PACK_EXPORT:
             # It registers what it writes, and so imports this module.
@@ -123,6 +123,11 @@ def _keep(context: Context, principal: str, file: DerivedFile) -> None:
     """It stays registered, so that forgetting another of its records names it again."""
     with context.store.writing(principal) as writer:
         writer.register_file(file.replace(overdue=False), writer.records_in_file(file.path))
+
+
+def _is_away(file: DerivedFile) -> bool:
+    """A USB stick comes back, and `sync purge` goes by the register."""
+    return file.kind == "sync_batch" and not _exists(os.path.dirname(file.path))
 
 
 def _exists(path: str) -> bool:

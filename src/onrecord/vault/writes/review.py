@@ -11,6 +11,7 @@ from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.ledger.checking import load
 from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.reads.rivals import rivals_of
 
 PENDING = (
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
@@ -35,7 +36,10 @@ def newest_pending(reader: Reader, packs: PackSet | None) -> list[str]:
 
 
 def approve(transaction: Transaction, record: Record) -> None:
-    """Puts a held, rejected or replaced record into use, at the trust that it has."""
+    """Puts a held, rejected or replaced record into use, at the trust that it has.
+
+    One that is in use already replaces its concurrent revisions.
+    """
     if record.status is Status.ACTIVE and record.forget_requested:
         raise InputError(
             "needs_forget",
@@ -43,9 +47,14 @@ def approve(transaction: Transaction, record: Record) -> None:
             "which first shows what will go.",
         )
     if record.status is Status.ACTIVE:
+        if rivals := tuple(rivals_of(transaction.store, record.id)):
+            _replace(transaction, record, rivals)
         return
     # Only what the owner was shown is replaced. Anything newer stays, marked as conflicting.
-    proposed = () if record.status.admitted else record.replaces
+    _replace(transaction, record, () if record.status.admitted else record.replaces)
+
+
+def _replace(transaction: Transaction, record: Record, proposed: tuple[str, ...]) -> None:
     targets = [t for t in load(transaction.store, proposed).values() if t.status is Status.ACTIVE]
     change = _decision(Action.APPROVE, record).replace(
         replaces=tuple(target.id for target in targets),
