@@ -84,7 +84,11 @@ class Person:
 
 def simulate(device, monkeypatch, seed, steps):
     """The seed gives the keys, salts and clock as well, so it replays to the same hashes."""
-    rng, entropy, now = random.Random(seed), random.Random(-seed - 1), datetime(2026, 1, 1, tzinfo=UTC)
+    rng, entropy, now = (
+        random.Random(seed),
+        random.Random(-seed - 1),
+        datetime(2026, 1, 1, tzinfo=UTC),
+    )
     monkeypatch.setattr(os, "urandom", entropy.randbytes)
     monkeypatch.setattr(random, "_urandom", entropy.randbytes)  # which `secrets` draws on
     monkeypatch.setattr(Context, "now", lambda _: now)
