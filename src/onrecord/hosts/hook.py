@@ -19,6 +19,8 @@ DEADLINE_SECONDS = 4.0
 
 _LARGEST_PAYLOAD = 32 << 20
 _LONGEST_NOTICE = 300
+_LONG_CALL = 8_192
+_TOO_LONG = "onrecord: this call is too long to check in time. Split it, or let the user decide."
 
 
 class Host(Protocol):
@@ -35,10 +37,13 @@ class Hook:
         self._identity = (location, principal, host)
         self._event: HookEvent | None = None
         self._session: HostedSession | None = None
+        self._size = 0
 
     def answer(self, read_input: Callable[[], bytes]) -> Reply:
         try:
-            return self._answer(_parse(read_input()))
+            data = read_input()
+            self._size = len(data)
+            return self._answer(_parse(data))
         except OnrecordError as error:
             return self.give_up(error.message)
         except Exception as error:  # noqa: BLE001  (no fault of ours may block the user's work)
@@ -55,6 +60,13 @@ class Hook:
             return {}
         lost = "memory is off" if event.moment is Moment.START else "this call was not checked"
         return self._host.inform(event, None, f"onrecord: {lost}. {why}"[:_LONGEST_NOTICE])
+
+    def time_out(self) -> Reply:
+        """A long call may be what took the time, and padding must not get one past the guard."""
+        reply, event = self.give_up("It took too long. Run `onrecord doctor`."), self._event
+        if event and event.moment is Moment.BEFORE_TOOL and self._size > _LONG_CALL:
+            return self._host.stop_call(event, _TOO_LONG)
+        return reply
 
     def close(self) -> None:
         if self._session:
@@ -107,7 +119,7 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
 
     def watch_the_clock() -> None:
         time.sleep(DEADLINE_SECONDS)
-        finish(hook.give_up("It took too long. Run `onrecord doctor`."))
+        finish(hook.time_out())
 
     # A thread, since a signal handler would wait for SQLite or a hung disk.
     _thread.start_new_thread(watch_the_clock, ())
