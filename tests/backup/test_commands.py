@@ -1,15 +1,30 @@
 """`backup` and `restore` as a person types them."""
 
-from support import onrecord, onrecord_json
+import json
+
+from click.testing import CliRunner
+
+from onrecord import Vault
+from onrecord.cli.app import app
 
 
-def test_the_newest_backup_in_a_folder_is_restored(owner, back_up, folder, tmp_path):
+def run(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert (result.exit_code, result.stderr) == (0, "")
+    return result.stdout
+
+
+def test_the_newest_backup_fills_a_default_vault_that_was_only_opened(
+    owner, back_up, folder, tmp_path
+):
     owner.tell("The shed is behind the quince tree.")
-    back_up(f"{tmp_path / 'shelf'}/")
+    back_up(f"{(shelf := tmp_path / 'shelf')}/")
     owner.tell("The shed is red.")
-    assert onrecord_json("--vault", folder, "backup", "shelf", cwd=tmp_path)["records"] == 2
-    assert len(list((tmp_path / "shelf").iterdir())) == 2
-    result = onrecord("restore", "shelf", cwd=tmp_path)
-    assert (result.returncode, result.stderr) == (0, "")
-    assert "Restored 2 records" in result.stdout
-    assert f"Checked against {folder}" in result.stdout
+    taken = json.loads(run("--vault", folder, "backup", shelf, "--json"))
+    assert (taken["records"], len(list(shelf.iterdir()))) == (2, 2)
+    with Vault.open() as default:
+        default.session("ana").recall("shed")
+        said = run("restore", shelf, "--signed-by", taken["signed_by"][:24])
+        assert len(default.owner("ana").recall("shed").hits) == 2
+    assert "Restored 2 records" in said
+    assert f"Checked against {folder}" in said

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import zipfile
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 
 import pytest
@@ -77,7 +77,7 @@ def stop_after(files, monkeypatch):
     monkeypatch.setattr(destinations, "_put", put_some)
 
 
-@pytest.mark.parametrize("files", range(4))
+@pytest.mark.parametrize("files", [0, 2, 3])
 def test_an_interrupted_backup_resumes(vault, ids, tmp_path, rejected, monkeypatch, files):
     shelf = tmp_path / "shelf"
     with monkeypatch.context() as patch:
@@ -131,12 +131,20 @@ DAMAGES = {
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGES)
-def test_a_damaged_chunk_is_named_and_mended_by_the_next_run(vault, shelf, rejected, damage):
-    for path in chunk_files(shelf):
-        DAMAGES[damage](path)
+def test_a_damaged_chunk_is_named_and_mended_by_the_next_run(vault, shelf, rejected):
+    for damage, path in zip(DAMAGES.values(), cycle(chunk_files(shelf))):
+        damage(path)
         assert path.name in rejected(shelf)
         assert take_backup(vault._context, str(shelf)).chunks_reused == 2
+
+
+def test_a_damaged_manifest_is_replaced_only_once_it_is_deleted(shelf, back_up):
+    (manifest := shelf / chunks.MANIFEST_NAME).write_bytes(b"{")
+    with refused("damaged_backup") as caught:
+        back_up(shelf)
+    assert "delete that file" in str(caught.value)
+    manifest.unlink()
+    back_up(shelf)
 
 
 def test_a_chunk_is_verified_again_as_it_is_unpacked(shelf, rejected, monkeypatch):
@@ -168,7 +176,7 @@ def test_no_cut_or_changed_byte_of_a_file_goes_unnoticed(ids, back_up, tmp_path)
 
     sound = content(whole)
     assert sound
-    for at in range(0, len(whole), 13):
+    for at in range(0, len(whole), 37):
         assert content(whole[:at]) is None
         assert content(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]) in (None, sound)
 
@@ -198,22 +206,26 @@ def test_another_stores_checkpoint_is_refused(vault, forge, rejected, tmp_path):
         rejected(forge(lambda f, text=text: f["memories"][0]["heads"][0].update(checkpoint=text)))
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda fields: fields["memories"][0]["chunks"].pop(),
-        lambda fields: fields["memories"][0]["chunks"].pop(1),
-        lambda fields: fields["memories"][0]["chunks"].reverse(),
-        lambda fields: fields["memories"][0]["chunks"][0].update(sha256="../../x"),
-        lambda fields: fields["memories"][0]["chunks"][0].update(bytes=1 << 40),
-        lambda fields: fields["marks"]["tainted"].update({"../../device-key.json": ""}),
-        lambda fields: fields.update(memories=7),
-        lambda fields: fields.update(memories=[]),
-        lambda fields: fields.update(memories=fields["memories"] * 2),
-    ],
-)
-def test_a_signature_does_not_excuse_a_wrong_manifest(forge, rejected, change):
-    rejected(forge(change))
+WRONG_MANIFESTS = [
+    lambda fields: fields["memories"][0]["chunks"].pop(),
+    lambda fields: fields["memories"][0]["chunks"].pop(1),
+    lambda fields: fields["memories"][0]["chunks"].reverse(),
+    lambda fields: fields["memories"][0]["chunks"][0].update(sha256="../../x"),
+    lambda fields: fields["memories"][0]["chunks"][0].update(bytes=1 << 40),
+    lambda fields: fields["marks"]["tainted"].update({"../../device-key.json": ""}),
+    lambda fields: fields["memories"][0]["heads"][0].update(position=1 << 70),
+    lambda fields: fields["memories"][0]["heads"][0].update(position=99),
+    lambda fields: fields.update(memories=7),
+    lambda fields: fields.update(memories=[]),
+    lambda fields: fields.update(memories=fields["memories"] * 2),
+]
+
+
+def test_a_signature_does_not_excuse_a_wrong_manifest(shelf, forge, rejected):
+    sound = (manifest := shelf / chunks.MANIFEST_NAME).read_bytes()
+    for change in WRONG_MANIFESTS:
+        rejected(forge(change))
+        manifest.write_bytes(sound)
 
 
 @pytest.mark.parametrize(

@@ -324,8 +324,26 @@ def test_citations_are_still_checked(vault, tmp_path, back_up, restored):
     assert texts(new.owner("ana").recall("port", purpose="act")) == []
 
 
-def test_forget_names_the_backup_and_keeps_it(owner, back_up, restored):
-    outcome, backup = owner.tell(CODE), back_up()
-    [file] = owner.forget(outcome.id).files
-    assert (file.path, file.outcome) == (backup, "kept")
-    assert CODE in unpacked(backup)
+def test_forget_names_the_backups_that_hold_the_record(owner, tmp_path, back_up, restored):
+    def named(who, record_id):
+        return [(file.path, file.outcome) for file in who.forget(record_id).files]
+
+    gate, first = owner.tell("The gate is green.").id, back_up()
+    code, second = owner.tell(CODE).id, back_up()
+    (disk := tmp_path / "disk").mkdir()
+    unplugged = back_up(disk / "a.backup")
+    Path(unplugged).unlink()
+    assert named(restored(second)[0].owner("ana"), code) == [(second, "kept")]
+    assert named(owner, owner.tell("Written since.").id) == []
+    assert named(owner, code) == [(second, "kept"), (unplugged, "kept")]
+    assert CODE in unpacked(second)
+    Path(first).unlink()
+    assert named(owner, gate) == [(first, "missing"), (second, "kept"), (unplugged, "kept")]
+
+
+def test_the_register_does_not_grow_with_the_records_in_a_backup(vault, owner, back_up):
+    for n in range(5):
+        owner.tell(f"Jar {n} holds plums.")
+    backup = back_up()
+    with vault._context.store.reading("ana") as reader:
+        assert len(reader.records_in_file(backup)) == 2

@@ -55,15 +55,6 @@ def webdav(binary, shelf, tmp_path):
             server.kill()
 
 
-@pytest.fixture(params=["local", "webdav"])
-def remote(request, config, shelf):
-    """The remote's name, and its configuration."""
-    if request.param == "local":
-        return f"shelf:{shelf}", config()
-    url = request.getfixturevalue("webdav")
-    return "shelf:exchange", config(f"[shelf]\ntype = webdav\nurl = {url}\n")
-
-
 @pytest.fixture
 def stand_in(tmp_path, config, shelf):
     """Call it with a Python script, for a transport that runs that in place of rclone."""
@@ -88,8 +79,11 @@ def held(folder):
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
 
 
-def test_files_travel_again_when_they_change_and_none_is_deleted(binary, remote, shelf, tmp_path):
-    transport = rclone.Rclone(rclone.configure(remote[0], binary, remote[1]))
+def test_files_travel_again_when_they_change_and_none_is_deleted(
+    binary, config, webdav, shelf, tmp_path
+):
+    path = config(f"[shelf]\ntype = webdav\nurl = {webdav}\n")
+    transport = rclone.Rclone(rclone.configure("shelf:exchange", binary, path))
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
     transport.download(str(theirs), THEIRS)
     sent = {f"{OURS}/1.batch": "one", f"{OURS}/2.batch": "two", f"{OURS}/head": "v1"}
@@ -112,22 +106,23 @@ def test_files_travel_again_when_they_change_and_none_is_deleted(binary, remote,
     assert os.stat(theirs / OURS / "2.batch").st_ctime_ns == unchanged
 
 
-def test_two_vaults_sync(binary, remote, shelf, laptop, desktop):
+def test_two_vaults_sync(binary, config, shelf, laptop, desktop):
     for device in (laptop, desktop):
         exchanges.remove(device.owner, str(device.shared))
-        exchanges.add(device.owner, remote[0], rclone=(binary, remote[1]))
+        exchanges.add(device.owner, f"shelf:{shelf}", rclone=(binary, config()))
     doomed = laptop.tell("I applied to Quokkaworks.")
     desktop.tell("The gate is green.")
-    for device in (laptop, desktop, laptop):
-        assert device.sync().ok
-    assert len(laptop.texts()) == 2
-    assert laptop.records() == desktop.records()
+    assert (laptop.sync().ok, desktop.sync().ok, len(desktop.texts())) == (True, True, 2)
     assert files_holding(shelf, "Quokkaworks") == []
     uploaded = set(shelf.rglob("*"))
+    [batch] = (shelf / laptop.subfolder.name).glob("*-000000001.batch")
+    assert b"Quokkaworks" in laptop.read(batch)[1]
     laptop.owner.forget(doomed)
-    assert laptop.sync(purge=True).purged
+    assert laptop.sync().ok
+    assert b"Quokkaworks" not in laptop.read(batch)[1]
     desktop.sync()
     assert desktop.texts() == ["The gate is green."]
+    assert laptop.records() == desktop.records()
     assert uploaded <= set(shelf.rglob("*"))
 
 

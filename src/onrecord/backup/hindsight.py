@@ -1,11 +1,12 @@
 """What a vault that is still in use knows, and the backup does not.
 
 It is asked only for what takes something away: revoked keys and forgotten records. So asking the
-wrong vault cannot put anything into use.
+wrong vault cannot put anything into use. A backup names the vault that it came from, which may
+therefore be anyone's: it is read, and nothing that it is set up to do is started.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 
 from onrecord.backup.manifest import Manifest, Memory
@@ -19,36 +20,44 @@ from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
+from onrecord.vault.ledger.keys import known
 from onrecord.vault.ledger.switching import arrivals
 from onrecord.vault.opening import open_context
+
+_UNTRUSTED = "untrusted_signer"
 
 
 class Since:
     """Of one memory."""
 
-    def __init__(self, signer: Key) -> None:
-        self.signer = signer
+    def __init__(self, memory: Memory, signer: Key) -> None:
+        self.keys = {key.id: key for key in (*memory.keys, signer)}
         self.revoked: dict[str, Key] = {}
         self.forgotten: set[str] = set()
         self.tombstones: set[str] = set()
 
     def learn_from(self, reader: Reader) -> None:
-        keys = reader.foreign.keys()
-        self.revoked |= {key.id: key for key in keys.values() if key.revoked}
-        if not keys.get(self.signer.id, self.signer).own_device:
-            self.signer = self.signer.replace(own_device=False)
+        self.revoked |= {key.id: key for key in reader.foreign.keys().values() if key.revoked}
         forgets = arrivals(reader, 0, lambda encoded: f'"{Action.FORGET}"' in encoded)
         changes = (event.change for _, event in forgets)
         self.forgotten |= {c.record for c in changes if c.record and c.action is Action.FORGET}
         self.tombstones.update(reader.tombstones())
 
+    def doubt(self, signer: Key, own_devices: Collection[str]) -> None:
+        """Such a signer cannot say which keys are the owner's devices."""
+        if signer.revoked:
+            self.revoked[signer.id] = signer
+        for key_id in self.keys.keys() - own_devices:
+            self.keys[key_id] = self.keys[key_id].replace(own_device=False)
+
 
 class Hindsight:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
-        self.since = {memory.principal: Since(manifest.signer) for memory in manifest.memories}
+        self.since = {each.principal: Since(each, manifest.signer) for each in manifest.memories}
         self.asked: list[str] = []
         self.unreadable: list[str] = []
+        self.strangers: list[str] = []  # vaults in use that do not know the backup's key
         self.forked: list[str] = []
         self.tombstone_keys: set[bytes] = set()
 
@@ -77,7 +86,9 @@ class Hindsight:
             if path != target and path not in self.asked and _is_vault(path):
                 try:
                     self._ask(path)
-                except OnrecordError:
+                except OnrecordError as error:
+                    if error.code == _UNTRUSTED:
+                        raise
                     self.unreadable.append(path)
 
     def _nearby(self) -> Iterator[str]:
@@ -94,13 +105,18 @@ class Hindsight:
         # Before the ledger is opened, since damage to it is the usual reason for a restore.
         if original := key is not None and key.id == self._manifest.signer.id:
             self._inherit(key)
-        context, memories = open_context(place, create=False), self._manifest.memories
+        context = open_context(place, create=False, may_sync=False)
+        memories = self._manifest.memories
         with closing(context.store):
             if not original and not any(self._is_known(context, each) for each in memories):
+                if context.store.principals():
+                    self.strangers.append(str(place))
                 return False
+            key = context.key if context.shared else key
             for memory in memories:
                 self._learn(context, memory)
-            self._inherit(context.key if context.shared else key)
+            self._judge_signer(context, key)
+            self._inherit(key)
         self.asked.append(str(place))
         return True
 
@@ -119,6 +135,31 @@ class Hindsight:
             reached = (h for h in memory.heads if reader.event(h.replica, h.position))
             if not all(head.holds_in(reader) for head in reached):
                 self.forked.append(str(context.location))
+
+    def _judge_signer(self, context: Context, own: DeviceKey | None) -> None:
+        """One principal's doubt holds for those that have not enrolled the key."""
+        signer, enrolled = self._manifest.signer, {p: known(context, p) for p in self.since}
+        verdicts = (keys[signer.id] for keys in enrolled.values() if signer.id in keys)
+        worst = min(verdicts, key=lambda key: (not key.revoked, key.own_device), default=signer)
+        for memory in self._manifest.memories:
+            keys = {signer.id: worst} | enrolled[memory.principal]
+            if (verdict := keys[signer.id]).revoked or not verdict.own_device:
+                _refuse_hearsay(context, memory, signer)
+                devices = [key.id for key in keys.values() if key.own_device]
+                self.since[memory.principal].doubt(verdict, [*devices, own.id] if own else devices)
+
+
+def _refuse_hearsay(context: Context, memory: Memory, signer: Key) -> None:
+    """Whoever holds a doubted key could have made up any chain beside its own."""
+    others = (head for head in memory.heads if head.replica != replica_named(signer.id))
+    with context.store.reading(memory.principal) as reader:
+        if not all(head.holds_in(reader) for head in others):
+            raise InputError(
+                _UNTRUSTED,
+                f"The key that signed this backup ({signer.id[:24]}) is revoked in "
+                f"{context.location}, or is not one of its devices, and the backup has events of "
+                "other devices that this vault lacks. Sync those first, or use another backup.",
+            )
 
 
 def _is_vault(path: str) -> bool:

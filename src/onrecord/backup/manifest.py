@@ -10,7 +10,7 @@ from onrecord.backup.lines import optional, strings_by_name, typed
 from onrecord.model import inputs, text_files
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError
-from onrecord.model.keys import Key
+from onrecord.model.keys import Key, replica_named
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
@@ -49,6 +49,10 @@ class Memory(Value):
     keys: tuple[Key, ...]
     chunks: tuple[Chunk, ...]
 
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {head.replica: head.position for head in self.heads}
+
 
 class Manifest(Value):
     taken_at: datetime
@@ -70,6 +74,15 @@ class Manifest(Value):
     @property
     def chunks(self) -> list[Chunk]:
         return [chunk for memory in self.memories for chunk in memory.chunks]
+
+    def covers(self, other: "Manifest") -> bool:
+        """Whether it reaches as far as the other in what the other's own vault wrote."""
+        ours = {memory.principal: memory.lengths for memory in self.memories}
+        replica = replica_named(other.signer.id)
+        return all(
+            ours.get(memory.principal, {}).get(replica, 0) >= memory.lengths.get(replica, 0)
+            for memory in other.memories
+        )
 
     def signed_by(self, key: DeviceKey) -> bytes:
         fields = to_json(self) | {"format": FORMAT}
@@ -132,6 +145,8 @@ def _head(fields: dict[str, Any], principal: str) -> Head:
         hash=_digits(fields["hash"], 64),
         checkpoint=optional(fields["checkpoint"], str),
     )
+    if not 0 < head.position < 1 << 63:
+        raise ValueError("not a position")
     if head.checkpoint is not None:
         signed = Checkpoint.read(head.checkpoint.encode())
         if not signed or (signed.principal, signed.replica) != (principal, head.replica):

@@ -15,16 +15,18 @@ from onrecord.backup.hindsight import Hindsight, Since
 from onrecord.backup.manifest import Manifest, Memory, damaged
 from onrecord.model.errors import InputError
 from onrecord.model.events import Role
-from onrecord.model.keys import Key, replica_named
+from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import forgetting
+from onrecord.vault.erasure import backups, forgetting
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.ledger import key_checks, keys
 from onrecord.vault.ledger.checking import decode_event
 from onrecord.vault.ledger.declarations import declare
 from onrecord.vault.ledger.outlook import RELAYS
 from onrecord.vault.ledger.transaction import Transaction
+
+_KEY_DIGITS = 16
 
 
 class Caveat(Value):
@@ -47,11 +49,19 @@ class Restoration(Value):
     caveats: tuple[Caveat, ...]
 
 
-def restore(location: str | None, backup: str, *, trust_from: str | None = None) -> Restoration:
+def restore(
+    location: str | None,
+    backup: str,
+    *,
+    trust_from: str | None = None,
+    signed_by: str | None = None,
+) -> Restoration:
     if not backup or "\0" in backup:
         raise InputError("invalid_location", "Give the backup's file or folder.")
-    target = new_vault.resolve(location)
-    with sources.opened(os.path.abspath(os.path.expanduser(backup))) as source:
+    target, place = new_vault.resolve(location), os.path.abspath(os.path.expanduser(backup))
+    with sources.opened(place) as source:
+        if signed_by is not None:
+            _require_signer(source, signed_by)
         source.check()
         hindsight = Hindsight(source.manifest)
         if trust_from is not None:
@@ -59,11 +69,28 @@ def restore(location: str | None, backup: str, *, trust_from: str | None = None)
         hindsight.ask_nearby(target)
         context = new_vault.open_target(target)
         with closing(context.store):
-            return _Restore(context, source, hindsight).run()
+            result = _Restore(context, source, place, hindsight).run()
+    vouched = trust_from is not None or signed_by is not None
+    return result if vouched else result.replace(caveats=(*result.caveats, *_warnings(hindsight)))
+
+
+def _require_signer(source: sources.Source, given: str) -> None:
+    digits, signer = given.strip().lower().removeprefix(KEY_PREFIX), source.manifest.signer.id
+    if len(digits) < _KEY_DIGITS:
+        raise InputError("invalid_key", f"Give at least {_KEY_DIGITS} digits of the key's id.")
+    if not signer.startswith(KEY_PREFIX + digits):
+        raise InputError(
+            "unknown_signer",
+            f"{source.path} is signed by another key ({signer[:24]}), so it is another vault's "
+            "or has been altered. Use another backup.",
+        )
 
 
 class _Restore:
-    def __init__(self, context: Context, source: sources.Source, hindsight: Hindsight) -> None:
+    def __init__(
+        self, context: Context, source: sources.Source, place: str, hindsight: Hindsight
+    ) -> None:
+        self._place = place
         self._context, self._source, self._hindsight = context, source, hindsight
         self._revoked: set[str] = set()
         self._records = self._quarantined = self._forgotten = 0
@@ -93,17 +120,18 @@ class _Restore:
         chains = Chains(memory.principal)
         with self._context.transaction(memory.principal) as transaction:
             new_vault.require_empty(self._context, transaction.store)
-            for key in (*memory.keys, since.signer):
+            for key in since.keys.values():
                 transaction.store.foreign.put_key(key)
             try:
                 write_items(transaction, self._source.items(memory), chains)
                 signed_heads.check(memory, chains, transaction.store)
-                self._declare_anew(transaction, since.signer)
+                self._declare_anew(transaction, self._source.manifest.signer)
                 list_all(transaction.store, chains)
             except UnsoundError as fault:
                 raise damaged(self._source.path, fault) from None
             self._revoke(transaction, since.revoked)
             forgotten = self._forget(transaction, since, chains.with_text)
+            backups.note(transaction.store, self._place, memory.lengths)
         signed_heads.keep(self._context, memory)
         self._records += len(chains.with_text) - forgotten
         self._forgotten += forgotten
@@ -137,6 +165,15 @@ class _Restore:
         forgetting.retire_outdated(transaction, ids)
         forgetting.erase(transaction, ids)
         return len(ids)
+
+
+def _warnings(hindsight: Hindsight) -> Iterator[Caveat]:
+    for path in hindsight.strangers:
+        yield Caveat(
+            code="unknown_signer",
+            message=f"{path} does not know the key that signed this backup. Anyone can sign one, "
+            "so use this vault only if that key was yours.",
+        )
 
 
 def _caveats(manifest: Manifest, hindsight: Hindsight, set_aside: str | None) -> Iterator[Caveat]:

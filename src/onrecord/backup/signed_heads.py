@@ -37,8 +37,8 @@ def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[Head, ..
 
 def check(memory: Memory, chains: Chains, reader: Reader) -> None:
     """Holds what was restored to what the manifest and the replicas signed."""
-    ends = {replica: head.hash for replica, head in chains.heads.items()}
-    if ends != {head.replica: head.hash for head in memory.heads}:
+    ends = {replica: (head.position, head.hash) for replica, head in chains.heads.items()}
+    if ends != {head.replica: (head.position, head.hash) for head in memory.heads}:
         raise UnsoundError("its chains do not end where its manifest says")
     for head in memory.heads:
         checkpoint = Checkpoint.read((head.checkpoint or "").encode())

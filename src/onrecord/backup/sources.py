@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -60,9 +60,10 @@ def opened(path: str) -> Iterator[Source]:
     if holds_chunks(path):
         yield Source(path, partial(read_from_folder, path))
         return
-    path = _newest_in(path) if os.path.isdir(path) else path
-    with _open_zip(path) as archive:
-        yield Source(path, partial(_read_from_zip, path, archive))
+    newest, *earlier = _dated_in(path) if os.path.isdir(path) else [path]
+    with _one_file(newest) as source:
+        _refuse_doubtful_choice(source, earlier)
+        yield source
 
 
 def holds_chunks(folder: str) -> bool:
@@ -80,12 +81,33 @@ def read_from_folder(folder: str, name: str, most: int) -> bytes | None:
             return file.read(most)
 
 
-def _newest_in(folder: str) -> str:
+@contextmanager
+def _one_file(path: str) -> Iterator[Source]:
+    with _open_zip(path) as archive:
+        yield Source(path, partial(_read_from_zip, path, archive))
+
+
+def _refuse_doubtful_choice(newest: Source, earlier: list[str]) -> None:
+    """A new machine's first nightly backup must not stand in for the old one's last."""
+    for path in earlier:
+        covered = True
+        with suppress(InputError), _one_file(path) as source:
+            covered = newest.manifest.covers(source.manifest)
+        if not covered:
+            raise InputError(
+                "several_vaults",
+                f"The newest backup, {newest.path}, lacks events that {path} has, as if it were "
+                "another vault's. Give the file that you mean.",
+            )
+
+
+def _dated_in(folder: str) -> list[str]:
+    """Newest first."""
     with os_errors(Path(folder)):
         dated = list(filter(_DATED.fullmatch, os.listdir(folder)))
     if not dated:
         raise _not_a_backup(folder)
-    return os.path.join(folder, max(dated))
+    return [os.path.join(folder, name) for name in sorted(dated, reverse=True)]
 
 
 def _open_zip(path: str) -> zipfile.ZipFile:

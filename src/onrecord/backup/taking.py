@@ -13,11 +13,9 @@ from onrecord.model.value import Value
 from onrecord.store.files import FOLDER_MODE, file_errors
 from onrecord.store.marks import Marks
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import backups
 from onrecord.vault.ledger.key_checks import key_problems
 from onrecord.vault.reads.cited_files import is_within
-
-_KIND = "backup"
 
 
 class Backup(Value):
@@ -48,14 +46,15 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
             written.check()
     # A vault whose disk is full or failing is the one that most needs its backup to succeed.
     with suppress(StoreError):
-        for principal, ids in copy.records.items():
-            derived_files.note(context, principal, _KIND, place, ids)
+        for memory in manifest.memories:
+            with context.store.writing(memory.principal) as writer:
+                backups.note(writer, place, memory.lengths)
     return Backup(
         backup=path,
         taken_at=now,
         signed_by=manifest.signer.id,
-        principals=tuple(copy.records),
-        records=sum(map(len, copy.records.values())),
+        principals=tuple(memory.principal for memory in manifest.memories),
+        records=copy.records,
         chunks=len(manifest.chunks),
         chunks_reused=copy.reused,
     )
@@ -64,8 +63,7 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
 class _Copy:
     def __init__(self, context: Context, destination: destinations.Destination) -> None:
         self._context, self._destination = context, destination
-        self.records: dict[str, set[str]] = {}
-        self.reused = 0
+        self.records = self.reused = 0
 
     def of(self, principal: str) -> Memory:
         try:
@@ -87,7 +85,7 @@ class _Copy:
             cut = chunks.cut(map(lines.encode, read_items(reader, chains)))
             stored = tuple(self._store(chunk, data) for chunk, data in cut)
             keys = tuple(reader.foreign.keys().values())
-        self.records[principal] = chains.with_text
+        self.records += len(chains.with_text)
         return Memory(principal=principal, heads=heads, keys=keys, chunks=stored)
 
     def _store(self, chunk: Chunk, data: bytes) -> Chunk:
@@ -136,17 +134,30 @@ def _only_backup(context: Context) -> Iterator[None]:
 
 def _refuse_other_history(context: Context, folder: str) -> None:
     """A backup is replaced only by one that has all of its events."""
-    if not os.path.lexists(os.path.join(folder, chunks.MANIFEST_NAME)):
-        return
-    with sources.opened(folder) as earlier:
-        for memory in earlier.manifest.memories:
-            with context.store.reading(memory.principal) as reader:
-                if not all(head.holds_in(reader) for head in memory.heads):
-                    raise InputError(
-                        "other_history",
-                        f"The backup in {folder} has events that this vault lacks: it is another "
-                        "vault's, or this one was copied or rolled back. Give another folder.",
-                    )
+    for memory in _backed_up_in(folder):
+        with context.store.reading(memory.principal) as reader:
+            if not all(head.holds_in(reader) for head in memory.heads):
+                raise InputError(
+                    "other_history",
+                    f"The backup in {folder} has events that this vault lacks: it is another "
+                    "vault's, or this one was copied or rolled back. Give another folder.",
+                )
+
+
+def _backed_up_in(folder: str) -> tuple[Memory, ...]:
+    if not os.path.lexists(manifest := os.path.join(folder, chunks.MANIFEST_NAME)):
+        return ()
+    try:
+        with sources.opened(folder) as earlier:
+            return earlier.manifest.memories
+    except InputError as error:
+        if error.code != "damaged_backup":
+            raise
+        raise InputError(
+            error.code,
+            f"{manifest} is damaged, so whose backup that is cannot be told. If it is this "
+            "vault's, delete that file and run again. If not, give another folder.",
+        ) from None
 
 
 def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> Manifest:

@@ -45,8 +45,11 @@ def backup(place: str, chunks: bool, as_json: bool) -> None:
     metavar="VAULT",
     help="A vault of yours that knows what you have revoked and forgotten since.",
 )
+@click.option(
+    "--signed-by", metavar="KEY", help="Refuse it unless this key, as `backup` named it, signed it."
+)
 @json_option
-def restore(place: str, trust_from: str | None, as_json: bool) -> None:
+def restore(place: str, trust_from: str | None, signed_by: str | None, as_json: bool) -> None:
     """Make a new vault from a backup: onrecord --vault NEW restore BACKUP.
 
     Of a folder of dated backups it takes the newest. If the old vault is still where it was, the
@@ -55,7 +58,7 @@ def restore(place: str, trust_from: str | None, as_json: bool) -> None:
     from onrecord.backup import restoring
 
     location = click.get_current_context().find_root().params["vault"]
-    result = restoring.restore(location, place, trust_from=trust_from)
+    result = restoring.restore(location, place, trust_from=trust_from, signed_by=signed_by)
     (print_json if as_json else _show_restoration)(result)
     try:
         index_all(open_vault())

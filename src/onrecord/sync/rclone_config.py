@@ -42,12 +42,13 @@ def check_remote(remote: str, config: str) -> str | None:
 def _check_options(options: Mapping[str, str], config: str) -> None:
     table, kind = _backends(), options.get("type")
     if kind not in (known := sorted([*table["credentials"], *table["wrappers"]])):
-        raise _mistake(config, f"gives the remote the type {kind!r}. Use {', '.join(known)}")
+        named = str(kind)[:64]
+        raise _mistake(config, f"gives the remote the type {named!r}. Use {', '.join(known)}")
     given = {name for name, value in options.items() if value.lower() not in _UNSET}
     # rclone notes these two itself, and they run on the server.
     for name in sorted(given - {"md5sum_command", "sha1sum_command"}):
         if re.fullmatch(table["refused"], name):
-            raise _mistake(config, f"sets {name}, which reaches outside the file. Take it out")
+            raise _mistake(config, f"sets {name[:64]}, which reaches outside the file. Take it out")
     if (needed := table["credentials"].get(kind)) and given.isdisjoint(needed):
         raise _mistake(config, f"gives the remote no credential. Set {' or '.join(needed)}")
 

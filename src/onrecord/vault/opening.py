@@ -21,6 +21,7 @@ def open_context(
     *,
     hooked: bool = False,
     create: bool = True,
+    may_sync: bool = True,
 ) -> Context:
     """`patience` is how many seconds a write waits for a lock. `hooked` is for a local hook."""
     if location is not None and not isinstance(location, str | os.PathLike):
@@ -32,7 +33,7 @@ def open_context(
     # Housekeeping must not keep anyone from `verify`; the next use reports the fault.
     with suppress(StoreError):
         context.expire_scratch()
-    context.starts_sync = not hooked
+    context.starts_sync = may_sync and not hooked
     context.nudge()
     return context
 

@@ -15,9 +15,10 @@ from onrecord.store import reserve
 from onrecord.store.files import sync_folder
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
+from onrecord.vault.erasure import backups
 
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
-_KEPT = frozenset({"backup", "bundle", "sync_batch"})
+_KEPT = frozenset({"bundle", "sync_batch"})
 
 
 @contextmanager
@@ -67,7 +68,8 @@ def unregister(context: Context, principal: str, path: str) -> None:
 
 def planned(context: Context, reader: Reader, ids: Collection[str]) -> tuple[ErasedFile, ...]:
     """What forgetting these records would do."""
-    return tuple(_plan(context, file) for file in reader.files_holding(ids))
+    files = (_plan(context, file) for file in reader.files_holding(ids))
+    return (*files, *map(backups.kept, backups.holding(reader, ids)))
 
 
 def settle(context: Context, principal: str) -> tuple[ErasedFile, ...]:

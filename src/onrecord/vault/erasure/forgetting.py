@@ -16,7 +16,7 @@ from onrecord.policy.sessions import scratch
 from onrecord.store import reserve
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import backups, derived_files
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.ledger.checking import decode_event, require_id
@@ -62,9 +62,10 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         # Before the commit: afterwards nothing could say which scratch to look for.
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
+        backed_up = backups.holding(transaction.store, ids)
         retire_outdated(transaction, ids)
         erase(transaction, ids)
-    files = derived_files.settle(context, principal)
+    files = derived_files.settle(context, principal) + backups.settle(context, principal, backed_up)
     finished = context.finish_erasure() and not any(file.problem for file in files)
     return planned.replace(
         status="erased" if finished else "pending",

@@ -1,0 +1,72 @@
+"""Which backups hold a record, so that `forget` can name them.
+
+A backup holds all that was written before it. So its entry in the register lists how far each
+chain had got, in place of every record, and costs the same for a vault of any size.
+"""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+from onrecord.model.derived_files import DerivedFile, ErasedFile
+from onrecord.model.errors import StoreError
+from onrecord.model.events import Action, Role
+from onrecord.store.interface import Reader, Writer
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import decode_event
+
+_KIND = "backup"
+# Listed for every backup, to find them by. No record has such an id.
+_ANY = "*"
+
+
+def note(writer: Writer, path: str, lengths: Mapping[str, int]) -> None:
+    ends = (f"{replica} {length}" for replica, length in lengths.items())
+    writer.register_file(DerivedFile(kind=_KIND, path=os.path.realpath(path)), [_ANY, *ends])
+
+
+def holding(reader: Reader, ids: Collection[str]) -> list[DerivedFile]:
+    """Ask before the records are erased: one that is forgotten already counts for none."""
+    files = reader.files_holding([_ANY])
+    first = _first_writes(reader, ids) if files else {}
+    return [file for file in files if _reaches(reader.records_in_file(file.path), first)]
+
+
+def kept(file: DerivedFile) -> ErasedFile:
+    return ErasedFile(kind=file.kind, path=file.path, outcome="kept")
+
+
+def settle(
+    context: Context, principal: str, files: Iterable[DerivedFile]
+) -> tuple[ErasedFile, ...]:
+    """Strikes out those that their owner has deleted."""
+    results = tuple(
+        kept(f).replace(outcome="missing") if _is_deleted(f) else kept(f) for f in files
+    )
+    if deleted := [result.path for result in results if result.outcome == "missing"]:
+        # The record is erased by now. The next `forget` can try this again.
+        with suppress(StoreError), context.store.writing(principal) as writer:
+            for path in deleted:
+                writer.unregister_file(path)
+    return results
+
+
+def _first_writes(reader: Reader, ids: Collection[str]) -> dict[str, int]:
+    """By replica, the position at which it first wrote one of these records."""
+    with_text = [i for i, row in reader.records(ids).items() if row.content]
+    events = filter(None, map(decode_event, reader.events_naming(with_text, (Role.SUBJECT,))))
+    writes = [(e.replica, e.position) for e in events if e.change.action is Action.WRITE]
+    return dict(sorted(writes, reverse=True))
+
+
+def _reaches(listed: list[str], first: Mapping[str, int]) -> bool:
+    ends = (end.split() for end in listed if end != _ANY)
+    return any(replica in first and first[replica] <= int(length) for replica, length in ends)
+
+
+def _is_deleted(file: DerivedFile) -> bool:
+    """Not if its folder is gone too, or empty: that may be a disk which is not plugged in."""
+    folder = os.path.dirname(file.path)
+    with suppress(OSError):
+        return not file.elsewhere and bool(os.listdir(folder)) and not os.path.lexists(file.path)
+    return False
