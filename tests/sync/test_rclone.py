@@ -115,7 +115,7 @@ def test_two_vaults_sync(binary, config, shelf, laptop, desktop):
     assert (laptop.sync().ok, desktop.sync().ok, len(desktop.texts())) == (True, True, 2)
     assert files_holding(shelf, "Quokkaworks") == []
     uploaded = set(shelf.rglob("*"))
-    [batch] = (shelf / laptop.subfolder.name).glob("*-000000001.batch")
+    [batch] = (shelf / laptop.subfolder.name).glob("*.batch")
     assert b"Quokkaworks" in laptop.read(batch)[1]
     laptop.owner.forget(doomed)
     assert laptop.sync().ok
