@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from host_support import HostSession
 from mcp_support import call
+from onrecord import StoreError
 from onrecord.cli.app import run
 from onrecord.mcp.relay import create_relay
 from onrecord.model.tokens import TokenKind
@@ -121,10 +122,29 @@ def test_setup_changes_nothing_without_an_owners_token(server, set_up, home):
     assert list(home.iterdir()) == []
 
 
+def test_a_fault_of_the_server_is_not_bad_input(server, set_up, monkeypatch):
+    def fail(*_):
+        raise StoreError("corrupt", "The database is damaged.")
+
+    monkeypatch.setattr(Tokens, "delegate", fail)
+    status, reply = set_up(server.url, server.token("owner"))
+    assert (status, reply["error"]["code"]) == (3, "server_failed")
+
+
+def test_removing_a_host_takes_its_tokens_off_the_laptop(server, set_up, command):
+    token = server.token("owner")
+    link = set_up(server.url, token)[1]["vault"]
+    command("setup", "--server", server.url, "--host", "gemini", "--yes", stdin=token)
+    command("setup", "--remove", "--host", "gemini", "--yes")
+    assert list(read_link(link).tokens) == ["claude-code"]
+
+
 def test_a_link_and_a_vault_never_share_a_folder(server, set_up, command, folder):
     token = server.token("owner")
     assert set_up(server.url, token, "--vault", folder)[1]["error"]["code"] == "not_a_link"
-    link = set_up(server.url, token)[1]["vault"]
+    _, done = set_up(server.url, token)
+    assert f"{server.url}/console/" in done["notes"][0]
+    link = done["vault"]
     assert command("--vault", link, "tell", "Hello.")[1]["error"]["code"] == "linked_folder"
 
 

@@ -39,6 +39,25 @@ def test_the_sdks_client_remembers_and_recalls(server, owner, mode):
     )
 
 
+def test_older_clients_are_answered_in_their_own_version(server):
+    token = server.token()
+    for version in ("2024-11-05", "2025-03-26", "2025-06-18"):
+        client = {"name": "curl", "version": "8"}
+        params = {"protocolVersion": version, "capabilities": {}, "clientInfo": client}
+        body = PING | {"method": "initialize", "params": params}
+        response = server.http("POST", "/mcp", token, json=body)
+        assert response.json()["result"]["protocolVersion"] == version
+        assert "mcp-session-id" not in response.headers
+        assert ping(server, token, headers={"MCP-Protocol-Version": version}).status_code == 200
+
+
+def test_a_trailing_slash_sends_no_token_elsewhere(server):
+    token = server.token()
+    assert server.http("POST", "/mcp/", token, json=PING).status_code == 200
+    assert server.http("POST", "/mcp/", json=PING).status_code == 401
+    assert server.http("POST", "/hooks/v1/", token, json=END).status_code == 404
+
+
 def test_each_kind_of_token_opens_one_door(server):
     for kind in (*DOORS, None):
         token = kind and server.token(kind)
@@ -86,6 +105,8 @@ def test_no_argument_names_another_principal_or_agent(server, owner):
     assert server.call(his, "request_forget", id=hers)["error"] == "not_found"
     assert server.call(server.token(), "forget", id=hers)["error"] == "unknown_tool"
     assert owner.get(hers).status == "active"
+    asked = {"agent": "codex", "principal": "bo"}
+    assert server.http("POST", "/tokens/v1", server.token("owner"), json=asked).status_code == 400
 
 
 def test_the_server_touches_none_of_its_files_for_an_agent(server, vault, tmp_path, monkeypatch):
@@ -102,6 +123,7 @@ def test_the_server_touches_none_of_its_files_for_an_agent(server, vault, tmp_pa
         )
     assert server.call(token, "set_state", fact="Kiln", state="lit")["error"] == "no_workspace"
     assert server.call(token, "recall", query="kiln")["hits"][0]["freshness"] == "stale"
+    assert "No hook" in server.call(token, "recall", query="kiln", pack="project")["message"]
     assert [path.name for path in work.iterdir()] == ["notes.txt"]
 
 
@@ -151,9 +173,9 @@ def test_there_is_no_stream_to_open(server):
     assert statuses == [401, 405]
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
+def test_a_malformed_report_is_bad_input(server):
+    token = server.token("hooks")
+    for body in (
         [],
         {},
         END | {"report": "approve"},
@@ -164,10 +186,8 @@ def test_there_is_no_stream_to_open(server):
         END | {"report": "saw", "source": "web", "fingerprints": "abc"},
         END | {"report": "check", "details": [7]},
         END | {"report": "heard", "watched": True, "text": 7},
-    ],
-)
-def test_a_malformed_report_is_bad_input(server, body):
-    assert server.http("POST", "/hooks/v1", server.token("hooks"), json=body).status_code == 400
+    ):
+        assert server.http("POST", "/hooks/v1", token, json=body).status_code == 400, body
 
 
 def test_a_failing_store_is_retryable_and_names_nothing_of_the_servers(server, monkeypatch):

@@ -53,6 +53,15 @@ def test_revoking_an_owners_token_ends_what_it_issued(token, vault):
     assert tokens.check(separate, AGENT)
 
 
+def test_an_owners_token_that_is_revoked_during_a_request_issues_nothing(vault):
+    tokens = Tokens(vault)
+    _, admitted = tokens.create("ana", OWNER, None, 30)
+    tokens.revoke("ana", [admitted.id])
+    with refused("unauthorized"):
+        tokens.delegate(admitted, AGENT, "codex")
+    assert {tokens.state(token) for token in tokens.of("ana")} == {"revoked"}
+
+
 def test_a_token_expires(vault, monkeypatch):
     secret, made = Tokens(vault).create("ana", AGENT, "codex", 2)
     for early, live in ((timedelta(seconds=1), True), (timedelta(), False)):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 import platformdirs
 
@@ -42,10 +42,26 @@ def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> Non
     write_link(folder, link.replace(tokens={**link.tokens, **issued}))
 
 
+def drop_tokens(folder: str, agents: Sequence[str]) -> None:
+    """A vault has none, and a damaged link must not stand in the way of removal."""
+    with suppress(InputError):
+        if is_linked(folder):
+            link = read_link(folder)
+            kept = {agent: kinds for agent, kinds in link.tokens.items() if agent not in agents}
+            write_link(folder, link.replace(tokens=kept))
+
+
 def require_tokens(folder: str, agents: Sequence[str]) -> None:
     link = read_link(folder)
     for agent in agents:
         link.token(agent, TokenKind.AGENT)
+
+
+def console_note(url: str) -> str:
+    return (
+        f"Add, review and forget records at {url}/console/. Commands such as `tell` and `forget` "
+        "reach only a vault on this machine."
+    )
 
 
 def http_entry(url: str) -> dict[str, object]:

@@ -74,6 +74,8 @@ def apply(request: Request, shown: Plan) -> Plan:
     if not request.remove:
         _prepare_vault(request)
     files.write_all([document.rewrite() for document in draft.changed()])
+    if request.remove:
+        enrolment.drop_tokens(request.launch.vault or "", fresh.hosts)
     return fresh.replace(applied=True)
 
 
@@ -135,10 +137,11 @@ def _plan(request: Request, draft: Draft) -> Plan:
         return bare.replace(steps=tuple(s for host in hosts for s in host.removal_steps(Draft())))
     warnings = tuple(advice.warnings(hosts, draft, request.observed))
     server = request.launch.server(_OTHER_CLIENT, observed=bool(request.observed))
+    notes = tuple(advice.notes(hosts, draft, warned=bool(warnings or bare.server)))
     return bare.replace(
         warnings=warnings,
         steps=tuple(advice.steps(hosts, draft)),
-        notes=tuple(advice.notes(hosts, draft, warned=bool(warnings or bare.server))),
+        notes=(enrolment.console_note(bare.server), *notes) if bare.server else notes,
         other_clients={
             "mcpServers": {NAME: enrolment.http_entry(bare.server) if bare.server else server}
         },

@@ -71,11 +71,11 @@ class Connection:
                 return reply
             error = reply["error"]
             code, message = str(error["data"]["code"]), gist(error["message"], _LONGEST_MESSAGE)
-            kind = StoreError if error["data"]["retryable"] else InputError
+            failed = error["data"]["retryable"] or status >= HTTPStatus.INTERNAL_SERVER_ERROR
         except MALFORMED:
             raise StoreError(
                 "unavailable",
                 f"{self._link.url} answered with status {status}, and not as onrecord does. "
                 "Check the address, or try again.",
             ) from None
-        raise kind(code, message)
+        raise (StoreError if failed else InputError)(code, message)

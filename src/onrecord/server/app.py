@@ -19,6 +19,7 @@ from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.server import Call, server_of
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED
+from onrecord.model.notes import refuse_other_keys
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.remote.connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
 from onrecord.server.admission import Admission, token_of
@@ -38,6 +39,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
     door = Admission(tokens, per_minute, only_loopback=only_loopback).door
     tools = server_of(partial(_answer, vault, metrics))
     mcp = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
+    agents = door(mcp.handle_request, TokenKind.AGENT)
     hooks = _json_endpoint(lambda token, fields: Report(vault, token, fields).answer())
     delegating = _json_endpoint(partial(_delegate, tokens))
 
@@ -48,16 +50,18 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
             yield
 
     routes = [
-        Route(MCP_PATH, door(mcp.handle_request, TokenKind.AGENT)),
+        *(Route(path, agents) for path in (MCP_PATH, f"{MCP_PATH}/")),
         Route(HOOKS_PATH, door(hooks, TokenKind.HOOKS), methods=["POST"]),
         Route(TOKENS_PATH, door(delegating, TokenKind.OWNER), methods=["POST"]),
         Mount("/console", door(owners_console(vault, tokens), None)),
         Route("/healthz", Health(tokens).respond),
         Route("/metrics", metrics.respond),
-        # Relative, since a proxy's scheme may be unknown here.
         *(Route(path, RedirectResponse("/console/")) for path in ("/", "/console")),
     ]
-    return metrics.measuring(Starlette(routes=routes, lifespan=lifespan))
+    app = Starlette(routes=routes, lifespan=lifespan)
+    # Those redirects name a scheme, and behind a proxy that could be http.
+    app.router.redirect_slashes = False
+    return metrics.measuring(app)
 
 
 def _answer(vault: Vault, metrics: Metrics, call: Call) -> Reply:
@@ -70,6 +74,7 @@ def _answer(vault: Vault, metrics: Metrics, call: Call) -> Reply:
 
 
 def _delegate(tokens: Tokens, owner: Token, fields: Mapping[str, object]) -> dict[str, Any]:
+    refuse_other_keys(fields, ("agent",), "unknown_field", "This request")
     agent = inputs.name(fields.get("agent"), "agent")
     kinds = (TokenKind.AGENT, TokenKind.HOOKS)
     issued = {kind: tokens.delegate(owner, kind, agent)[0] for kind in kinds}

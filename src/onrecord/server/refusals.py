@@ -34,6 +34,8 @@ class RateLimitError(InputError):
 
 def for_caller(error: OnrecordError) -> OnrecordError:
     """The server's own faults name its files and its database, so they go to its log."""
+    if error.code == "no_project":
+        return InputError(error.code, "No hook has reported a git repository. Name another pack.")
     if isinstance(error, InputError) and error.code != "invalid_settings":
         return error
     _log_once(error.code, error.message, time.monotonic() // _REPEAT_SECONDS)

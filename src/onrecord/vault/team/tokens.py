@@ -37,7 +37,12 @@ class Tokens:
         """A token for one of the owner's agents or its hooks, which ends when the owner's does."""
         assert owner.kind is TokenKind.OWNER
         assert kind is not TokenKind.OWNER
-        return self._issue(owner.principal, kind, agent, owner.expires_at, owner.id)
+        issued = self._issue(owner.principal, kind, agent, owner.expires_at, owner.id)
+        # Checked afterwards, so that either this sees a revocation or that sees the new token.
+        if any(token.id == owner.id and token.revoked_at for token in self.of(owner.principal)):
+            self._access.revoke_tokens(owner.principal, [issued[1].id], self._now())
+            raise InputError("unauthorized", "Your token was just revoked. Ask for a new one.")
+        return issued
 
     def check(self, secret: str, kind: TokenKind) -> Token | None:
         """None unless it is a live token of exactly this kind."""
@@ -65,6 +70,7 @@ class Tokens:
                 "not_found",
                 f"{principal} has no token with that id. Check --principal and `token list`.",
             )
+        self._access.revoke_tokens(principal, ids, self._now())
         doomed = [t.id for t in self.of(principal) if t.id in ids or t.issued_by in ids]
         self._access.revoke_tokens(principal, doomed, self._now())
         return [token for token in self.of(principal) if token.id in doomed]
