@@ -10,13 +10,14 @@ server and recalls it through the other. It exits 1 if any check fails.
 import argparse
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +30,6 @@ from onrecord import Vault
 from onrecord.model.tokens import TokenKind
 from onrecord.vault.team.tokens import Tokens
 
-SERVERS = 2
 RETRY_SECONDS = 0.25
 DEADLINE = 120
 
@@ -62,8 +62,16 @@ class Load:
         await self.until(lambda: len(self.stored) >= enough or self.faults)
 
     async def health(self):
+        return {response.status_code for response in await self._get("/healthz")}
+
+    async def server_cpu(self):
+        """Seconds, where the system tells. The database's own are not among them."""
+        metrics = "".join(response.text for response in await self._get("/metrics"))
+        return sum(map(float, re.findall(r"(?m)^process_cpu_seconds_total (.+)", metrics)))
+
+    async def _get(self, path):
         async with httpx2.AsyncClient(verify=False, timeout=DEADLINE) as http:
-            return {(await http.get(f"{url}/healthz")).status_code for url in self.urls}
+            return [await http.get(url + path) for url in self.urls]
 
     async def _connect(self, stack, url):
         headers = {"Authorization": f"Bearer {next(iter(self.tokens.values()))}"}
@@ -109,20 +117,18 @@ class Load:
 
 @contextmanager
 def serving(location):
-    """Each process has a home of its own, as on another machine. So neither has a model."""
+    """The URL of a process with a home of its own, as on another machine. So it has no model."""
     command = [sys.executable, "-m", "onrecord", "serve", "--port", "0"]
-    with ExitStack() as stack:
-        processes = []
-        for _ in range(SERVERS):
-            home = stack.enter_context(tempfile.TemporaryDirectory())
-            environment = {"HOME": home, "ONRECORD_VAULT": str(location)}
-            process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
-            processes.append(stack.enter_context(process))
-            stack.callback(process.terminate)
-        yield [process.stdout.readline().split()[-1] for process in processes]
+    with tempfile.TemporaryDirectory() as home:
+        env = {"HOME": home, "ONRECORD_VAULT": str(location)}
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield process.stdout.readline().split()[-1]
+            finally:
+                process.terminate()
 
 
-def run(location, clients, principals, script):
+def run(location, urls, clients, principals, script):
     """Keeps the clients busy until `script` returns, and then audits the store."""
     with Vault.open(location) as vault:
         names = (f"person{number}" for number in range(principals))
@@ -136,9 +142,8 @@ def run(location, clients, principals, script):
             await script(load)
             load.stopping = True
 
-    with serving(location) as urls:
-        load = Load(urls, tokens)
-        anyio.run(drive)
+    load = Load(urls, tokens)
+    anyio.run(drive)
     load.faults.update(audit(location, load))
     return load
 
@@ -158,10 +163,12 @@ def audit(location, load):
 async def outage(postgres, load, seconds=0):
     """Crashes the database, and starts it again once the clients and `/healthz` have noticed."""
     await anyio.to_thread.run_sync(partial(postgres.stop, crash=True))
-    await load.until(lambda: load.retried or load.faults)
-    await anyio.sleep(seconds)
-    load.faults.update(["healthy without a database"] * (await load.health() != {503}))
-    await anyio.to_thread.run_sync(postgres.start)
+    try:
+        await load.until(lambda: load.retried or load.faults)
+        await anyio.sleep(seconds)
+        load.faults.update(["healthy without a database"] * (await load.health() != {503}))
+    finally:
+        postgres.start()
     started = time.perf_counter()
     with anyio.fail_after(DEADLINE):
         while await load.health() != {200}:
@@ -173,21 +180,28 @@ def measure(name, location, options, postgres=None):
     """Whether every check held. With `postgres`, that is restarted halfway."""
 
     async def script(load):
+        cpu = await load.server_cpu()
         load.seconds = {tool: [] for tool in load.seconds}
-        started = time.perf_counter()
+        started, own_cpu = time.perf_counter(), time.process_time()
         await anyio.sleep(options.seconds / 2)
         if postgres:
             print(f"{name}: healthy {await outage(postgres, load, 3):.1f} s after the database")
             await load.stores(options.clients)
         await anyio.sleep(options.seconds / 2)
         calls = sum(map(len, load.seconds.values()))
-        print(f"{name}: {calls / (time.perf_counter() - started):.0f} calls/s", end="")
+        print(f"{name}: {calls / (time.perf_counter() - started):.0f} calls/s")
+        spent = (await load.server_cpu() - cpu, time.process_time() - own_cpu)
+        servers, clients = (seconds / calls * 1e3 for seconds in spent)
+        print(f"  CPU a call: {servers:.1f} ms in the servers, {clients:.1f} ms in the clients")
 
-    load = run(location, options.clients, options.principals, script)
+    with serving(location) as first, serving(location) as second:
+        load = run(location, (first, second), options.clients, options.principals, script)
     for tool, times in load.seconds.items():
         cuts = statistics.quantiles(times, n=20)
-        print(f"; {tool} p50 {cuts[9] * 1e3:.0f} ms, p95 {cuts[18] * 1e3:.0f} ms", end="")
-    print(f"\n  {len(load.stored):,} acknowledged writes, {load.retried:,} retryable errors")
+        print(f"  {tool}: p50 {cuts[9] * 1e3:.0f} ms, p95 {cuts[18] * 1e3:.0f} ms")
+    writers = {principal for principal, _ in load.stored.values()}
+    print(f"  {len(load.stored):,} acknowledged writes of {len(writers)} principals")
+    print(f"  {load.retried:,} retryable errors")
     print(f"  faults: {dict(load.faults) or 'none'}", flush=True)
     return not load.faults and bool(load.retried) == bool(postgres)
 

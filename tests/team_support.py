@@ -4,7 +4,6 @@ import socket
 import threading
 from contextlib import asynccontextmanager
 
-import anyio
 import httpx2
 import uvicorn
 from mcp.client.streamable_http import streamable_http_client
@@ -55,14 +54,10 @@ class TeamServer:
             )
 
     def call(self, token, tool, meta=None, /, **arguments):
-        """The structured half of the result."""
-
-        async def run():
-            with anyio.fail_after(DEADLINE):
-                async with connected(self.url, token) as client:
-                    return await client.call_tool(tool, arguments, meta=meta)
-
-        return anyio.run(run).structured_content
+        """The structured half of the result, by bare JSON-RPC."""
+        params = {"name": tool, "arguments": arguments, "_meta": meta or {}}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        return self.http("POST", "/mcp", token, json=request).json()["result"]["structuredContent"]
 
 
 @asynccontextmanager

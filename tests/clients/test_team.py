@@ -3,40 +3,42 @@
 import json
 import shlex
 
-import pytest
-
-from clients.hosts import CLAUDE_CODE
-from clients.test_watching import FIRST_NOTE, SECOND_NOTE, note, read_page
+from clients.hosts import CLAUDE_CODE, call
+from clients.test_watching import FIRST_NOTE, SECOND_NOTE, THIRD_NOTE, note, read_page
+from onrecord.model.tokens import TokenKind
+from onrecord.vault.team.tokens import Tokens
 
 URL = "http://127.0.0.1:8750"
 WITH_SERVER = """#!/bin/bash
-exec 3< <(onrecord serve)
+exec 3< <(onrecord --vault {vault} serve)
 read -r -u 3
 onrecord setup --server {url} --host claude-code --yes < ~/owner-token
-{more}
-exec {client} "$@"
+exec {client} --mcp-config ~/direct.json --allowedTools mcp__direct "$@"
 """
 
 
-@pytest.mark.parametrize("transport", ["relay", "http"])
-def test_a_remote_session_is_watched(computer, transport):
-    computer.write("owner-token", computer.owner("token", "create", "--owner")["token"])
-    more = ""
-    if transport == "http":
-        token = computer.owner("token", "create", "--agent", CLAUDE_CODE.name)["token"]
-        entry = {
-            "type": "http",
-            "url": f"{URL}/mcp",
-            "headers": {"Authorization": f"Bearer {token}"},
-        }
-        computer.write("http.json", json.dumps({"mcpServers": {"onrecord": entry}}))
-        more = "cp ~/http.json ~/.claude.json"
+def test_the_relay_is_watched_and_a_token_alone_is_not(computer, folder, vault, owner):
+    tokens = Tokens(vault)
+    computer.write("owner-token", tokens.create("ana", TokenKind.OWNER, None, 1)[0])
+    bearer = f"Bearer {tokens.create('ana', TokenKind.AGENT, 'direct', 1)[0]}"
+    entry = {"type": "http", "url": f"{URL}/mcp", "headers": {"Authorization": bearer}}
+    computer.write("direct.json", json.dumps({"mcpServers": {"direct": entry}}))
     launcher, client = computer.bin / CLAUDE_CODE.command, shlex.quote(str(CLAUDE_CODE.program))
     launcher.unlink()
-    launcher.write_text(WITH_SERVER.format(url=URL, more=more, client=client), encoding="utf-8")
+    script = WITH_SERVER.format(vault=shlex.quote(str(folder)), url=URL, client=client)
+    launcher.write_text(script, encoding="utf-8")
     launcher.chmod(0o700)
 
-    page = read_page(computer, CLAUDE_CODE)
-    calls = note(CLAUDE_CODE, FIRST_NOTE), page, note(CLAUDE_CODE, SECOND_NOTE)
-    computer.chat(CLAUDE_CODE, "Have a look around.", *calls)
-    assert (computer.trust(FIRST_NOTE), computer.trust(SECOND_NOTE)) == ("observed", "reported")
+    computer.chat(
+        CLAUDE_CODE,
+        "Have a look around.",
+        note(CLAUDE_CODE, FIRST_NOTE),
+        read_page(computer, CLAUDE_CODE),
+        note(CLAUDE_CODE, SECOND_NOTE),
+        call("mcp__direct__remember", {"text": THIRD_NOTE}),
+    )
+    assert {record.text: (record.trust, record.writer) for record in owner.records().records} == {
+        FIRST_NOTE: ("observed", "agent:claude-code"),
+        SECOND_NOTE: ("reported", "agent:claude-code"),
+        THIRD_NOTE: ("reported", "agent:direct"),
+    }

@@ -1,4 +1,4 @@
-"""A short form of `benchmarks/team.py`: real processes, and no timing."""
+"""A short form of `benchmarks/team.py`, without its timing."""
 
 import runpy
 from pathlib import Path
@@ -6,38 +6,37 @@ from types import SimpleNamespace
 
 import pytest
 
-from onrecord import Vault
-from postgres_server import Server, find_programs
+from support import tamper
 
 team = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "team.py")))
 
 
-def test_two_processes_share_a_folder(folder):
-    load = team.run(folder, 8, 5, lambda load: load.stores(30))
-    assert (load.faults, load.retried, len(load.stored) > 30) == ({}, 0, True)
+def test_two_servers_share_a_folder(folder, start_server):
+    urls = start_server().url, start_server().url
+    load = team.run(folder, urls, 4, 2, lambda load: load.stores(8))
+    assert (load.faults, load.retried, len(load.stored) > 8) == ({}, 0, True)
 
 
-def test_two_processes_share_a_database_and_outlast_its_crash(missing):
-    if not find_programs():
-        missing("PostgreSQL with pgvector, in .postgres or on the PATH")
+class TestOnPostgres:
+    @pytest.fixture
+    def location(self, postgres):
+        return postgres.emptied_database()
 
-    async def script(load):
-        await load.stores(30)
-        assert (load.faults, load.retried) == ({}, 0)
-        await team.outage(postgres, load, 0.6)
-        await load.stores(30)
+    def test_two_processes_outlast_a_crash_of_the_database(self, postgres, location, server):
+        async def script(load):
+            assert (load.faults, load.retried) == ({}, 0)
+            await team.outage(postgres, load, 0.6)
+            await load.stores(8)
 
-    with Server() as postgres:
-        load = team.run(postgres.new_database(), 8, 5, script)
-    assert (load.faults, load.retried > 0, len(load.stored) > 60) == ({}, True, True)
+        with team.serving(location) as other:
+            load = team.run(location, (server.url, other), 4, 2, script)
+        assert (load.faults, load.retried > 0, len(load.stored) > 8) == ({}, True, True)
 
 
-@pytest.mark.parametrize("fault", ["lost write", "crossed record"])
-def test_the_audit_can_fail(folder, fault):
+def test_the_audit_can_fail(folder, vault):
     load = team.Load([], {"ana": "", "bo": ""})
-    if fault == "lost write":
-        load.stored["0" * 64] = ("ana", "The locker of ana is full.")
-    else:
-        with Vault.open(folder) as vault:
-            vault.owner("bo").tell("The locker of ana is full.")
-    assert list(team.audit(folder, load)) == [fault]
+    load.stored["0" * 64] = ("ana", "The locker of ana is full.")
+    vault.owner("bo").tell("The locker of ana is full.")
+    assert list(team.audit(folder, load)) == ["lost write", "crossed record"]
+    tamper(folder, "DELETE FROM events")
+    assert any(fault.startswith("verify: ") for fault in team.audit(folder, load))

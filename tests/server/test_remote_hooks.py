@@ -181,8 +181,8 @@ def test_a_turn_is_captured_and_its_scratch_ends_with_the_session(laptop, owner)
 
 class TestOnPostgres:
     @pytest.fixture
-    def location(self, database_url):
-        return database_url
+    def location(self, postgres):
+        return postgres.emptied_database()
 
     def test_tickets_and_exposure_cross_servers_and_outlast_a_lost_report(self, laptop, server):
         laptop.prompt(SAID)
