@@ -27,10 +27,6 @@ from onrecord.console.app import create_app
 SMALL = 1_000
 # As a multiple of the same page's time on the small vault. With nothing paged it would be 100.
 LIMIT = 20
-# These go through the whole log of reads, or count all that would be erased.
-SCANNING = dict.fromkeys(
-    ("record, never read", "the same, last pages", "forget, many children"), 50
-)
 ROOT = "The survey of the northern orchard is the source of much else."
 UNREAD = "Nobody has ever asked about the southern orchard."
 PACKS = ("personal", "mail", "money", "travel")
@@ -125,7 +121,7 @@ def compare(small, large, options):
         rounds = [[timed(c, *paths[name]) for c, paths in sides] for _ in range(options.rounds)]
         few, many = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
         first, size = rounds[0][1]
-        over |= many > SCANNING.get(name, LIMIT) * few
+        over |= many > LIMIT * few
         print(
             f"{name:<33} {few:>8.0f} {many:>8.0f} {many / few:>6.1f} {first:>6.0f} {size >> 10:>4}"
         )

@@ -52,6 +52,15 @@ def test_forget_takes_one_source(command, owner, unwatched):
     assert owner.summary().records == 1
 
 
+def test_a_site_takes_addresses_without_a_scheme(command, unwatched):
+    taken = ["bad.example/faq", "WWW.Bad.Example:8443/x", "billing@bad.example"]
+    spared = ["bad.example.org/faq", "good.example/bad.example", "https://a.example/@bad.example"]
+    for origin in taken + spared:
+        unwatched.remember(f"Seen at {origin}", source="web", origin=origin)
+    preview = command("forget", "--site", "bad.example", "--preview", "--json")
+    assert {item["text"] for item in preview["records"]} == {f"Seen at {o}" for o in taken}
+
+
 def test_list_goes_by_date(command, owner):
     for day in (1, 2, 3):
         owner.tell(f"Fact {day}.", at=f"2025-03-0{day}T12:00")

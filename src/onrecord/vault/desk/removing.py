@@ -141,11 +141,16 @@ def _by_origin(reader: Reader, by: By, source: str) -> list[str]:
     source = inputs.text(source, by, limits.LABEL_BYTES).strip()
     if by is By.ORIGIN:
         return [i for i, origin in reader.origins(source).items() if origin == source]
-    if not (site := _host(source if "://" in source else f"https://{source}")):
+    if not (site := _address_host(source)):
         raise InputError("invalid_name", "Give the site as a host name, like vendor.example.")
     # A store folds the case of ASCII letters only.
-    origins = reader.origins(site if site.isascii() else "://")
-    return [i for i, origin in origins.items() if f".{_host(origin)}".endswith(f".{site}")]
+    origins = reader.origins(site if site.isascii() else ".")
+    return [i for i, origin in origins.items() if f".{_address_host(origin)}".endswith(f".{site}")]
+
+
+def _address_host(address: str) -> str:
+    """Agents also give origins like vendor.example/faq and billing@vendor.example."""
+    return _host(address) or _host(f"//{address.strip()}")
 
 
 def _host(origin: str) -> str:
