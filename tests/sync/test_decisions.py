@@ -90,3 +90,13 @@ def test_gaps_are_exactly_what_is_not_covered(wanted, covered):
 
     missing = sorted({*positions([wanted])} - {*positions(covered)})
     assert positions(decisions.gaps(wanted, covered)) == missing
+
+
+def test_merging_keeps_few_batches_and_rewrites_each_event_three_times():
+    live, written, most = [], 0, 0
+    for position in range(1, 3_001):
+        first, last = decisions.merged((position, position), live)
+        live = [span for span in live if span[1] < first] + [(first, last)]
+        written, most = written + last - first + 1, max(most, len(live))
+    assert live == [(1, 1_000), (1_001, 2_000), (2_001, 3_000)]
+    assert (most, written <= 4 * 3_000) == (29, True)

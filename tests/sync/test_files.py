@@ -10,10 +10,11 @@ import pytest
 
 from onrecord import StoreError
 from onrecord.model.canonical import canonical
-from onrecord.sync import discovery, encoding, folders, manifests
+from onrecord.sync import decisions, discovery, encoding, folders, manifests
 from onrecord.sync.folders import Folder
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checkpoints import Checkpoint
+from support import files_holding
 from sync_support import pair, settle
 
 FACTS = [f"Fact {number}." for number in range(5)]
@@ -124,7 +125,7 @@ def test_an_unencrypted_batch_cannot_be_edited(device):
 
 def test_an_oversized_batch_is_blocked_until_requeued(laptop, desktop):
     for number in range(20):
-        laptop.tell(f"Chapter {number} says " + "a lot. " * 8_000)
+        laptop.tell(f"Chapter {number}" + " " * 56_000 + "ends.")
     laptop.sync()
     assert not desktop.requeue(budget_mb=1).ok
     assert (desktop.texts(), desktop.about("over_budget")) == ([], [name_of(laptop.batches()[0])])
@@ -234,6 +235,23 @@ def test_racing_runs_never_move_anything_back(laptop, desktop):
         assert all(codes <= {"missing_dependency"} for codes in pool.map(work, range(5)))
     assert desktop.texts() == FACTS
     assert desktop.vault.verify().complete
+
+
+def test_the_folder_grows_with_the_events_and_not_with_the_runs(device, monkeypatch):
+    monkeypatch.setattr(decisions, "MERGED_AT", (9, 3))
+    one, late = device("one", encrypted=False), device("late")
+    pair(one, late)
+    facts, names = [], set()
+    for number in range(20):
+        facts.append(one.tell(f"Fact {number:02}."))
+        assert one.sync().exchanges[0].pending == 0
+        assert names <= (names := set(one.batches()))
+    assert len(names) <= 7
+    one.owner.forget(facts[-2])
+    one.sync(purge=True)
+    assert files_holding(one.shared, "Fact 18") == []
+    late.sync()
+    assert (len(late.texts()), late.codes()) == (19, set())
 
 
 def test_a_lost_journal_costs_only_rereading(laptop, desktop, device):

@@ -59,10 +59,14 @@ def status(owner: Owner, place: str | None = None) -> Health:
     context, _ = behind(owner)
     journals = Journals(context, owner.principal)
     listed = journals.all() if place is None else exchanges.chosen(journals, place)
+    return health_of(context, owner.principal, listed)
+
+
+def health_of(context: Context, principal: str, listed: list[Journal]) -> Health:
     if not listed:
         return Health(ok=True, conflicts=(), exchanges=())
-    circle = circle_of(context, owner.principal)
-    with context.store.reading(owner.principal) as reader:
+    circle, journals = circle_of(context, principal), Journals(context, principal)
+    with context.store.reading(principal) as reader:
         for journal in listed:
             mark_forgotten(context, reader, journal, journals.local_folder(journal))
         each = tuple(_exchange(reader, circle, journal, context.now()) for journal in listed)

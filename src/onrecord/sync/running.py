@@ -8,7 +8,7 @@ from onrecord.store.files import FOLDER_MODE, file_errors
 from onrecord.sync import exchanges
 from onrecord.sync.discovery import Discovery
 from onrecord.sync.folders import HEAD, Folder, subfolder
-from onrecord.sync.health import Health, mark_forgotten, status
+from onrecord.sync.health import Health, health_of, mark_forgotten
 from onrecord.sync.journal import Journal, Journals
 from onrecord.sync.link import Link
 from onrecord.sync.publishing import Publisher
@@ -34,13 +34,14 @@ def run(
     journals = Journals(context, owner.principal)
     rounds = []
     with journals.alone():
-        exchanges.refuse_exposure(context, journals.all())
-        for journal in exchanges.chosen(journals, place):
+        chosen = exchanges.chosen(journals, place)
+        exchanges.refuse_exposure(context, chosen if place is None else journals.all())
+        for journal in chosen:
             if journal["automatic"] or not only_automatic:
                 rounds.append(_Round(context, owner.principal, journals, journal, purge=purge))
                 rounds[-1].run()
     return Run(
-        **status(owner, place).as_dict(),
+        **health_of(context, owner.principal, chosen).as_dict(),
         received=sum(each.received for each in rounds),
         sent=sum(each.sent for each in rounds),
         purged=sum(each.purged for each in rounds),
