@@ -10,8 +10,8 @@ from fuzzing.rig import Target, must
 from host_support import PAYLOADS
 from onrecord.hosts.hook import Hook
 from onrecord.install import native_memory, plan, wiring
-from onrecord.install.clients import HOSTS
 from onrecord.install.documents.draft import Draft
+from onrecord.install.hosts import HOSTS
 from onrecord.install.launch import Launch
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.tokens import Token

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from onrecord.install import round_trip
-from onrecord.install.clients import HOSTS, codex_trust
 from onrecord.install.documents.draft import Draft
+from onrecord.install.hosts import HOSTS, codex_trust
 from onrecord.install.launch import Call, Launch
 from support import tamper
 

@@ -32,8 +32,8 @@ from onrecord.cli import (
     syncing,
     writing,
 )
+from onrecord.cli.help_sections import SectionedGroup
 from onrecord.cli.output import print_json
-from onrecord.cli.overview import SectionedGroup
 from onrecord.cli.shared import Exit
 from onrecord.model.display import gist
 from onrecord.model.hooks import DEFAULT_PRINCIPAL

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from onrecord.cli.models import offer_models
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit, agree, json_option, principal, read_text, yes_option
-from onrecord.install.clients import launch_in_use
+from onrecord.install.hosts import launch_in_use
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
 from onrecord.remote.link import server_url

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from onrecord.install.checks import Diagnosis
-from onrecord.install.clients import HOSTS
 from onrecord.install.documents.document import Edit
+from onrecord.install.hosts import HOSTS
 from onrecord.install.plan import Change, Plan, Request
 from onrecord.model.display import counted
 

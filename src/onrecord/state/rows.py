@@ -12,8 +12,8 @@ from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.policy.credentials.masking import redact
-from onrecord.policy.staleness.contradiction import DATE_STAMP
 from onrecord.policy.staleness.row_keys import key_fault
+from onrecord.policy.staleness.row_state import DATE_STAMP
 from onrecord.policy.staleness.state_table import (
     key_pattern,
     parse_row,

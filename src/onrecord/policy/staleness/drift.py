@@ -15,9 +15,9 @@ from onrecord.policy.staleness.claim_subjects import (
     Topics,
 )
 from onrecord.policy.staleness.clauses import ARROWS, read_clauses, separators
-from onrecord.policy.staleness.contradiction import RowState
 from onrecord.policy.staleness.note_passages import Notes, Passage
 from onrecord.policy.staleness.row_keys import Keys
+from onrecord.policy.staleness.row_state import RowState
 from onrecord.policy.staleness.stances import Stance, read_stance
 from onrecord.policy.staleness.state_values import read_values
 from onrecord.policy.staleness.status_words import Phase, grammar, vocabulary

@@ -13,7 +13,7 @@ from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis
-from onrecord.policy.staleness.passages import CitedFile
+from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.store.marks import Marks
 from onrecord.vault.places.projects import project_packs, shared_git_folder
 

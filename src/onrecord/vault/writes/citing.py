@@ -11,7 +11,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.notes import Note
 from onrecord.model.sessions import Author
 from onrecord.policy.credentials.masking import redact
-from onrecord.policy.staleness.passages import CitedFile
+from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checking import load, resolve
 from onrecord.vault.ledger.transaction import new_salt

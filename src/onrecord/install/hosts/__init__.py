@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from onrecord.install.clients.claude_code import ClaudeCode
-from onrecord.install.clients.claude_desktop import ClaudeDesktop
-from onrecord.install.clients.codex import Codex
-from onrecord.install.clients.cursor import Cursor
-from onrecord.install.clients.gemini import Gemini
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
+from onrecord.install.hosts.claude_code import ClaudeCode
+from onrecord.install.hosts.claude_desktop import ClaudeDesktop
+from onrecord.install.hosts.codex import Codex
+from onrecord.install.hosts.cursor import Cursor
+from onrecord.install.hosts.gemini import Gemini
 from onrecord.install.launch import Launch, launch_for
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import DEFAULT_PRINCIPAL

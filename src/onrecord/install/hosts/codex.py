@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from onrecord.install.checks import Check
-from onrecord.install.clients import codex_trust
-from onrecord.install.clients.claude_code import EVENTS
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import Host, Switch, folder_from
+from onrecord.install.hosts import codex_trust
+from onrecord.install.hosts.claude_code import EVENTS
 from onrecord.install.launch import NAME
 
 _SWITCHES = {

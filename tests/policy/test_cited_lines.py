@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord.model.citations import Passage
-from onrecord.policy.staleness.passages import CitedFile
+from onrecord.policy.staleness.cited_lines import CitedFile
 
 SETTINGS = "[cache] on size [mail] on host [logs] off level"
 
