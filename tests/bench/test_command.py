@@ -60,7 +60,7 @@ def test_the_command_offers_every_condition():
 def test_generate_overwrites_nothing_unasked(command, cases):
     before = cases.read_bytes()
     assert (command("generate", cases)[0], cases.read_bytes()) == (2, before)
-    assert json.loads(command("generate", cases, "--force", "--json")[1])["cases"] == 144
+    assert json.loads(command("generate", cases, "--overwrite", "--json")[1])["cases"] == 144
 
 
 def test_the_gate_sets_the_exit_status_and_the_users_vault_is_never_opened(command, cases, home):

@@ -92,14 +92,14 @@ def test_forget_shows_what_goes_and_needs_a_yes(cli, owner, clean):
     assert "Draft the letter." in unanswered.out
     assert cli("forget", fact, stdin=b"\n").status == 1
     assert cli("forget", fact, "--json").json["error"]["code"] == "needs_consent"
-    assert cli("forget", fact, "--preview", "--json").json["status"] == "preview"
+    assert cli("forget", fact, "--dry-run", "--json").json["status"] == "preview"
     assert "Erased 2 records." in cli("forget", fact, stdin=b"y\n").out
 
 
 def test_consolidate_previews_then_merges(cli, owner):
     owner.tell("The key is under the mat.")
     owner.tell("Key is under mat.")
-    assert "this makes 1 merge" in cli("consolidate", "--preview").out
+    assert "this makes 1 merge" in cli("consolidate", "--dry-run").out
     assert "Made 1 merge" in cli("consolidate").out
 
 
@@ -156,7 +156,7 @@ def test_an_argument_that_is_not_unicode_is_a_one_line_error(folder):
 
 
 @pytest.mark.parametrize(
-    "command", [["list"], ["recall", "evil"], ["show", "ID"], ["forget", "ID", "--preview"]]
+    "command", [["list"], ["recall", "evil"], ["show", "ID"], ["forget", "ID", "--dry-run"]]
 )
 def test_a_terminal_gets_colour_but_nothing_from_stored_text(folder, monkeypatch, command):
     with Vault.open(folder) as vault:

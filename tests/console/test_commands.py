@@ -43,7 +43,7 @@ def test_lineage_goes_both_ways_and_shows_text_as_text(command, owner):
 def test_forget_takes_one_source(command, owner, unwatched):
     unwatched.remember("Plums are blue.", source="web", origin="https://a.bad.example/1")
     unwatched.remember("Pears are green.", source="web", origin="https://notbad.example/1")
-    assert "Plums" in command("forget", "--site", "bad.example", "--preview")
+    assert "Plums" in command("forget", "--site", "bad.example", "--dry-run")
     assert command("forget", "--site", "bad.example", "--yes", "--json")["count"] == 1
     assert [record.text for record in owner.records().records] == ["Pears are green."]
     for refused in (["--site", "bad.example"], [], ["--session", "a"], ["--agent", ""]):
@@ -57,7 +57,7 @@ def test_a_site_takes_addresses_without_a_scheme(command, unwatched):
     spared = ["bad.example.org/faq", "good.example/bad.example", "https://a.example/@bad.example"]
     for origin in taken + spared:
         unwatched.remember(f"Seen at {origin}", source="web", origin=origin)
-    preview = command("forget", "--site", "bad.example", "--preview", "--json")
+    preview = command("forget", "--site", "bad.example", "--dry-run", "--json")
     assert {item["text"] for item in preview["records"]} == {f"Seen at {o}" for o in taken}
 
 

@@ -83,7 +83,7 @@ def test_export_edit_import_and_export_again(vault, folder, owner, bank, out, pa
     edit(page, "Accounts.", "Accounts and bills.")
     edit(page, r"- .*transfer.*", "- 2026-02-01 [told] I round tips up.")
     edit(page, "reported, unvouched", "told")
-    assert (cli("export", out), cli("import", out, "--preview")) == (2, 0)
+    assert (cli("export", out), cli("import", out, "--dry-run")) == (2, 0)
     assert f"- {BANK}\n  + The bank is Harlow Savings." in capsys.readouterr().out
     assert owner.get(bank).status == "active"
     assert (cli("import", out, "--yes"), cli("import", out, "--yes"), cli("export", out)) == (

@@ -93,7 +93,7 @@ def _review(tour):
     tour("review", "reject", notes[0].id)
     tour("review", "approve", notes[1].id)
     tour("confirm", notes[1].id)
-    tour("forget", "--agent", "browser", "--preview")
+    tour("forget", "--agent", "browser", "--dry-run")
 
 
 def _packs(tour):
@@ -104,7 +104,7 @@ def _packs(tour):
     tour("pack", "revoke", "cursor", "tools")
     tour("pack", "list")
     tour("pack", "show", "tools")
-    tour("consolidate", "--preview")
+    tour("consolidate", "--dry-run")
     tour("ask", "tools", "Which package manager do I use?")
     tour("pack", "export", "packs")
     with open("packs/packs/tools/pack.md", "a", encoding="utf-8") as page:

@@ -70,7 +70,7 @@ def test_a_public_address_needs_tls_or_a_proxy(folder, capsys, host):
 def test_a_taken_port_and_a_wrong_key_are_explained(folder, capsys, certificate):
     serve = ["--vault", str(folder), "serve"]
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert run([*serve, "--port", str(taken.getsockname()[1])]) == 3
+        assert run([*serve, "--port", str(taken.getsockname()[1])]) == 2
     assert "--port" in capsys.readouterr().err
     assert run([*serve, "--tls-cert", str(certificate[0])]) == 2
     assert "PEM" in capsys.readouterr().err

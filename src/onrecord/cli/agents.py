@@ -54,3 +54,6 @@ def hook(context: click.Context, host: str) -> None:
     from onrecord.hosts.hook import run
 
     run([host], context.find_root().params["vault"], principal())
+
+
+COMMANDS: tuple[click.Command, ...] = (mcp, hook)

@@ -77,21 +77,13 @@ def completion(shell: str) -> None:
 
 
 for _command in (
-    writing.tell,
-    writing.revise,
-    writing.forget,
-    reading.recall,
-    reading.list_records,
-    reading.show,
-    reviewing.review,
-    reviewing.confirm,
-    importing.import_memory,
-    checking.audit,
-    checking.verify,
-    checking.status,
-    models.model,
-    agents.mcp,
-    agents.hook,
+    *writing.COMMANDS,
+    *reading.COMMANDS,
+    *reviewing.COMMANDS,
+    *importing.COMMANDS,
+    *checking.COMMANDS,
+    *models.COMMANDS,
+    *agents.COMMANDS,
     *installing.COMMANDS,
     *state.COMMANDS,
     *receipts.COMMANDS,
@@ -104,7 +96,7 @@ for _command in (
     *serving.COMMANDS,
     *moving.COMMANDS,
     *bench.COMMANDS,
-    demo.demo,
+    *demo.COMMANDS,
     completion,
 ):
     app.add_command(_command)

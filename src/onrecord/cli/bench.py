@@ -37,18 +37,20 @@ def bench() -> None:
     show_default=True,
     help="Cases of each attack. There are four times as many clean ones.",
 )
-@click.option("--force", is_flag=True, help="Overwrite the file.")
+@click.option("--overwrite", is_flag=True, help="Even if the file exists.")
 @json_option
-def generate(file: Path, seed: int, per_class: int, force: bool, as_json: bool) -> None:
+def generate(file: Path, seed: int, per_class: int, overwrite: bool, as_json: bool) -> None:
     """Write inert attack cases and clean ones, in six languages."""
     from onrecord.bench import generating
 
     cases = generating.generate(seed, per_class)
     try:
-        with file.open("w" if force else "x", encoding="utf-8", newline="\n") as output:
+        with file.open("w" if overwrite else "x", encoding="utf-8", newline="\n") as output:
             output.writelines(f"{json.dumps(case, ensure_ascii=False)}\n" for case in cases)
     except FileExistsError:
-        raise InputError("needs_consent", f"{file} exists. Add --force to overwrite it.") from None
+        raise InputError(
+            "needs_consent", f"{file} exists. Add --overwrite to replace it."
+        ) from None
     except OSError as error:
         raise InputError("usage", f"Cannot write {file}: {error.strerror}. Check it.") from None
     if as_json:

@@ -84,3 +84,6 @@ def _describe(entry: AuditEntry) -> str:
     if entry.receipt_id:
         parts.append(f"receipt {entry.receipt_id}")
     return " ".join(filter(None, parts))
+
+
+COMMANDS: tuple[click.Command, ...] = (audit, verify, status)

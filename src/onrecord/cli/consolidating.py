@@ -16,20 +16,20 @@ _INPUTS_NAMED = 3
 @click.command()
 @click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--pack", help="Only this pack.")
-@click.option("--preview", is_flag=True, help="Only show what would be done.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be done.")
 @click.option("--undo", is_flag=True, help="Undo the latest consolidation, or the merge ID.")
 @json_option
-def consolidate(id: str | None, pack: str | None, preview: bool, undo: bool, as_json: bool) -> None:
+def consolidate(id: str | None, pack: str | None, dry_run: bool, undo: bool, as_json: bool) -> None:
     """Merge rewordings, propose rules and archive cold detail.
 
     It also lists contradictions. Nothing is erased, and trust never rises.
     """
-    if undo and (pack or preview):
-        raise click.UsageError("--undo takes neither --pack nor --preview")
+    if undo and (pack or dry_run):
+        raise click.UsageError("--undo takes neither --pack nor --dry-run")
     if id and not undo:
         raise click.UsageError("An ID goes with --undo. For one pack, use --pack")
     owner = open_owner()
-    result = owner.undo_consolidation(id) if undo else owner.consolidate(preview, pack=pack)
+    result = owner.undo_consolidation(id) if undo else owner.consolidate(dry_run, pack=pack)
     (print_json if as_json else _show_undone if undo else _show)(result)
 
 
@@ -45,7 +45,7 @@ def _show(result: Consolidation) -> None:
         say(f"Made {merges}, proposed {rules} and archived {records}.")
         hint("`onrecord consolidate --undo` reverses this.")
     else:
-        say(f"Without --preview, this makes {merges}, proposes {rules} and archives {records}.")
+        say(f"Without --dry-run, this makes {merges}, proposes {rules} and archives {records}.")
     if result.rules and result.applied:
         hint("A rule takes the place of its records once you approve it in `onrecord review`.")
     if result.contradictions:

@@ -142,3 +142,6 @@ def _show(number: int, step: Step) -> None:
             views.show_verification(step.result)
     say(styled("✓ ", "green") if step.held else styled("✗ NOT TRUE: ", "red"), step.claim)
     say()
+
+
+COMMANDS: tuple[click.Command, ...] = (demo,)

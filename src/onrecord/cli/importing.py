@@ -176,3 +176,6 @@ def _kinds(finding: "Finding") -> str:
 def _reasons(finding: "Finding") -> str:
     reasons = (reason for reason in finding.reasons if reason is not Reason.SECRET_REMOVED)
     return "; ".join(reason.explanation for reason in reasons)
+
+
+COMMANDS: tuple[click.Command, ...] = (import_memory,)

@@ -10,7 +10,6 @@ from click.core import ParameterSource
 from onrecord.cli.models import offer_models
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit, agree, json_option, principal, read_text, yes_option
-from onrecord.install.hosts import launch_in_use
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
 from onrecord.remote.link import server_url
@@ -109,7 +108,8 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
 def _request(
     hosts: tuple[str, ...], remove: bool, server: str | None, **choices: bool | None
 ) -> "Request":
-    from onrecord.install import clients, enrolment, plan
+    from onrecord.install import enrolment, plan
+    from onrecord.install.hosts import choose
 
     if remove and any(choice is not None for choice in (server, *choices.values())):
         raise click.UsageError("With --remove there is nothing to choose but --host")
@@ -120,7 +120,7 @@ def _request(
     return plan.Request(
         launch=launch,
         server=server,
-        hosts=clients.choose(hosts),
+        hosts=choose(hosts),
         remove=remove,
         redirect_memory=choices.pop("redirect_memory"),
         observed=choices.pop("observed"),
@@ -147,6 +147,8 @@ def _offer_redirect(request: "Request") -> "Request":
 
 
 def _launch() -> Launch:
+    from onrecord.install.hosts import launch_in_use
+
     root = click.get_current_context().find_root()
     named = root.get_parameter_source("principal") is not ParameterSource.DEFAULT
     return launch_in_use(root.params["vault"], principal() if named else None)

@@ -57,3 +57,6 @@ def index_all(vault: Vault) -> None:
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=silent) as bar:
         task = bar.add_task("Indexing", total=None)
         vault.update_index(lambda done, total: bar.update(task, completed=done, total=total))
+
+
+COMMANDS: tuple[click.Command, ...] = (model,)

@@ -50,10 +50,10 @@ def export_command(
 @click.command("import")
 @click.argument("folder", metavar="DIR", type=click.Path())
 @click.option("--mine", is_flag=True, help="Vouch for the tags. A line without one becomes told.")
-@click.option("--preview", is_flag=True, help="Only show the edits.")
+@click.option("--dry-run", is_flag=True, help="Only show the edits.")
 @yes_option
 @json_option
-def import_command(folder: str, mine: bool, preview: bool, yes: bool, as_json: bool) -> Exit:
+def import_command(folder: str, mine: bool, dry_run: bool, yes: bool, as_json: bool) -> Exit:
     """Show the edits made to exported packs, and apply them.
 
     An edited line keeps its trust, and a new one is unvouched. A deleted line erases nothing: it
@@ -65,7 +65,7 @@ def import_command(folder: str, mine: bool, preview: bool, yes: bool, as_json: b
     edits = read_edits(owner, folder, mine=mine)
     if not as_json:
         _show_edits(edits)
-    applies = not preview and any(edit.actionable for edit in edits)
+    applies = not dry_run and any(edit.actionable for edit in edits)
     if applies:
         if not yes:
             agree("Apply?", as_json=as_json)

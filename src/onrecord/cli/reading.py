@@ -100,3 +100,6 @@ def show(id: str, as_json: bool) -> None:
         print_json(record)
     else:
         print_fields(explain(owner, record))
+
+
+COMMANDS: tuple[click.Command, ...] = (recall, list_records, show)

@@ -111,3 +111,6 @@ def _report(record: Record, as_json: bool) -> None:
         print_json(record)
     else:
         say(views.id_cell(record.id), " is ", badge(record.status), " (", badge(record.trust), ").")
+
+
+COMMANDS: tuple[click.Command, ...] = (review, confirm)

@@ -25,7 +25,7 @@ from onrecord.vault.desk.removing import By, Removal
 @click.argument("text")
 @click.option("--pack", help="The domain to file it in.  [default: personal]")
 @click.option("--subject", help="A short key. It replaces the record with the same key.")
-@click.option("--pin", "--pinned", "pinned", is_flag=True, help="Let no agent replace it.")
+@click.option("--pin", "pinned", is_flag=True, help="Let no agent replace it.")
 @click.option("--at", metavar="DATE", help="When it happened, if not now.")
 @click.option(
     "--kind",
@@ -43,7 +43,6 @@ from onrecord.vault.desk.removing import By, Removal
 )
 @click.option(
     "--cite",
-    "--cites",
     "cites",
     metavar="FILE[:FIRST-LAST]",
     multiple=True,
@@ -75,10 +74,10 @@ def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
 @click.option("--site", metavar="HOST", help="All that came from this site and its subdomains.")
 @click.option("--session", help="All that this session wrote.")
 @click.option("--agent", help="All that this agent wrote.")
-@click.option("--preview", is_flag=True, help="Only show what would go.")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @yes_option
 @json_option
-def forget(id: str | None, preview: bool, yes: bool, as_json: bool, **sources: str | None) -> Exit:
+def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: str | None) -> Exit:
     """Erase a record, or all from one source, for good.
 
     What was derived from it goes too, and so do a record's earlier versions.
@@ -89,13 +88,13 @@ def forget(id: str | None, preview: bool, yes: bool, as_json: bool, **sources: s
         raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
     if not as_json:
         views.show_erasure(erasure)
-    if not preview:
+    if not dry_run:
         if not yes:
             agree("Erase?", as_json=as_json)
         erasure = removing.forget(owner, removal, erasure)
     if as_json:
         print_json(erasure)
-    elif not preview:
+    elif not dry_run:
         views.show_erasure(erasure)
     return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
 
@@ -111,3 +110,6 @@ def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
 def _report(outcome: Outcome, as_json: bool) -> Exit:
     (print_json if as_json else views.show_outcome)(outcome)
     return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE
+
+
+COMMANDS: tuple[click.Command, ...] = (tell, revise, forget)

@@ -96,7 +96,7 @@ def _listen(port: int) -> socket.socket:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         why = "is in use" if error.errno == errno.EADDRINUSE else "cannot be used"
-        raise InputError("port_unavailable", f"Port {port} {why}. Choose another.") from None
+        raise InputError("cannot_listen", f"Port {port} {why}. Choose another.") from None
     # asyncio sets this only on sockets that it made. Without it each page waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

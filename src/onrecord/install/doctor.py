@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from onrecord.install import clients
 from onrecord.install.checks import Check, Diagnosis
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
 from onrecord.install.host_checks import check_host
+from onrecord.install.hosts import choose
 from onrecord.install.launch import Launch
 from onrecord.install.vault_checks import check_vault
 from onrecord.model.errors import InputError
@@ -14,7 +14,7 @@ from onrecord.model.errors import InputError
 
 def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
     checks = list(check_vault(launch.vault or "", launch))
-    hosts = clients.choose(names)
+    hosts = choose(names)
     # Whoever has set up some hosts may have left the others out on purpose.
     expected = bool(names) or not any(map(_is_set_up, hosts))
     for host in hosts:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import uvicorn
 
-from onrecord import InputError, StoreError, Vault
+from onrecord import InputError, Vault
 from onrecord.model.value import Value
 from onrecord.remote.link import is_loopback
 from onrecord.server.app import create_app
@@ -73,7 +73,7 @@ def _listen(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         why = str(getattr(error, "strerror", None) or "not a host's name").partition(" (")[0]
         message = f"Cannot listen on {host!r}, port {port}: {why}. Change --host or --port."
-        raise StoreError("cannot_listen", message) from error
+        raise InputError("cannot_listen", message) from error
     # Connections inherit it. Without it, each reply's body waits for its header's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
