@@ -40,8 +40,8 @@ from onrecord.receipts.rules import check
 from onrecord.state.freshness import aged_claims
 from onrecord.state.scanning import scan
 from onrecord.sync import exchanges, running
-from onrecord.vault.packs.pack_export import export_packs
-from onrecord.vault.packs.pack_import import read_edits
+from onrecord.vault.packs.exporting import export_packs
+from onrecord.vault.packs.importing import read_edits
 from onrecord.vault.state.config import find_config
 from onrecord.vault.state.files import read_state
 

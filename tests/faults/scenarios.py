@@ -9,7 +9,7 @@ from onrecord.promote.shelf import Shelf
 from onrecord.store.sqlite import schema
 from onrecord.sync import running
 from onrecord.vault.foreign import staging
-from onrecord.vault.packs.pack_export import export_packs
+from onrecord.vault.packs.exporting import export_packs
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
 from onrecord.vault.writes import writing

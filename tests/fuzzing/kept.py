@@ -13,8 +13,8 @@ from onrecord.state.context import on_request
 from onrecord.state.freshness import aged_claims
 from onrecord.state.rows import read_row, set_row
 from onrecord.state.scanning import scan
-from onrecord.vault.packs.pack_export import export_packs
-from onrecord.vault.packs.pack_import import apply_edits, read_edits
+from onrecord.vault.packs.exporting import export_packs
+from onrecord.vault.packs.importing import apply_edits, read_edits
 from onrecord.vault.places.git_refs import head_ref
 from onrecord.vault.places.projects import project_packs
 from onrecord.vault.settings import read_settings

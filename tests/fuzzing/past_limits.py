@@ -20,7 +20,7 @@ from onrecord.receipts.checking import read_receipt
 from onrecord.state.rows import read_row, set_row
 from onrecord.sync import exchanges, health, running
 from onrecord.updates.wheels import check_wheel
-from onrecord.vault.packs.pack_import import read_edits
+from onrecord.vault.packs.importing import read_edits
 from onrecord.vault.settings import read_settings
 from onrecord.vault.state.config import find_config
 

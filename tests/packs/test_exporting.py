@@ -14,8 +14,8 @@ from onrecord.cli.app import run
 from onrecord.model.display import printable
 from onrecord.packs.entries import write_entry
 from onrecord.packs.parsing import read_page
-from onrecord.vault.packs.pack_export import export_packs
-from onrecord.vault.packs.pack_import import apply_edits, read_edits
+from onrecord.vault.packs.exporting import export_packs
+from onrecord.vault.packs.importing import apply_edits, read_edits
 from support import files_holding, refused, texts
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "memory"

@@ -10,7 +10,7 @@ from onrecord.cli.models import index_all
 from onrecord.cli.output import hint, print_json, say, styled
 from onrecord.cli.shared import json_option, open_owner, open_vault
 from onrecord.model.display import counted, minute
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 
 if TYPE_CHECKING:
     from onrecord.backup.restoring import Restoration
@@ -28,7 +28,7 @@ def backup(place: str, chunks: bool, as_json: bool) -> None:
     """
     from onrecord.backup.taking import take_backup
 
-    result = take_backup(behind(open_owner())[0], place, chunked=chunks)
+    result = take_backup(context_of(open_owner()), place, chunked=chunks)
     if as_json:
         print_json(result)
         return
@@ -82,7 +82,7 @@ def stage(version: str, sha256: str | None, as_json: bool) -> None:
     """
     from onrecord.updates import staging
 
-    result = staging.stage(behind(open_owner())[0].folder, version, sha256=sha256)
+    result = staging.stage(context_of(open_owner()).folder, version, sha256=sha256)
     if as_json:
         print_json(result)
         return

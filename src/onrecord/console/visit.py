@@ -12,7 +12,7 @@ from onrecord import InputError, Owner, Vault
 from onrecord.console.access import Access, Visitor, form_token, prefix
 from onrecord.console.rendering import templates
 from onrecord.vault.desk import deciding
-from onrecord.vault.desk.pages import from_afar
+from onrecord.vault.handles import from_afar
 
 _OWN_PATH = re.compile(r"/(?:[a-z][\w/]*)?(?:\?[\w=&%+.~-]*)?", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,12}")

@@ -21,6 +21,7 @@ from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.results import Artifact, State, Tier
 from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, make_folder, sync_folder
 from onrecord.vault.erasure import derived_files
+from onrecord.vault.handles import behind
 from onrecord.vault.ledger import declarations
 from onrecord.vault.ledger.checking import load_selected
 from onrecord.vault.owner import Owner
@@ -36,9 +37,9 @@ _NAME_DIGITS = 16
 class Shelf:
     def __init__(self, owner: Owner, pack: str) -> None:
         self.owner = owner
-        self.context = owner._context
+        self.context, self._author = behind(owner)
         self._principal = owner.principal
-        if not (named := named_pack(inputs.pack(pack), owner._author.projects)):
+        if not (named := named_pack(inputs.pack(pack), self._author.projects)):
             raise InputError("invalid_name", "Name a pack. `onrecord status` lists them.")
         self.pack = named
 
@@ -50,7 +51,7 @@ class Shelf:
     def promotable(self) -> dict[str, Record]:
         """The records that may go into a model now, oldest first."""
         with self.context.store.reading(self._principal) as reader:
-            staleness = Staleness(self.context, reader, self.owner._author)
+            staleness = Staleness(self.context, reader, self._author)
             return {
                 record.id: record
                 for record in reversed(load_selected(reader, self._selection))

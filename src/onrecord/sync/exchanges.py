@@ -9,7 +9,7 @@ from onrecord.store.files import ensure_private_file, file_errors
 from onrecord.sync.folders import refuse_overlap
 from onrecord.sync.journal import Journal, Journals, blank
 from onrecord.vault.context import Context
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.nudging import mark_path
 from onrecord.vault.owner import Owner
 
@@ -23,7 +23,7 @@ def add(
     rclone: tuple[str, str] | None = None,
 ) -> str:
     """Adding a place again changes its settings. `rclone` is a binary and its config."""
-    context, _ = behind(owner)
+    context = context_of(owner)
     if automatic and context.shared:
         raise InputError("usage", "A shared database has no automatic sync. Schedule `sync run`.")
     journals = Journals(context, owner.principal)
@@ -40,7 +40,7 @@ def add(
 
 def remove(owner: Owner, place: str) -> str:
     """The files in the shared folder stay."""
-    context, _ = behind(owner)
+    context = context_of(owner)
     journals = Journals(context, owner.principal)
     with journals.alone():
         [journal] = chosen(journals, place)
@@ -54,7 +54,7 @@ def remove(owner: Owner, place: str) -> str:
 
 def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None) -> None:
     """Has the next run judge afresh all that was stopped, blocked, withheld or refused."""
-    journals = Journals(behind(owner)[0], owner.principal)
+    journals = Journals(context_of(owner), owner.principal)
     with journals.alone():
         for journal in chosen(journals, place):
             journal.update({"forks": {}, "receipts": {}, "problems": [], "failure": []})

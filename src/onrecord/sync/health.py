@@ -16,7 +16,7 @@ from onrecord.sync.link import circle_of, lengths_in
 from onrecord.sync.problems import Problem, State, problem
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import awaited
 from onrecord.vault.ledger.switching import in_batches
 from onrecord.vault.owner import Owner
@@ -56,7 +56,7 @@ class Health(Value):
 
 
 def status(owner: Owner, place: str | None = None) -> Health:
-    context, _ = behind(owner)
+    context = context_of(owner)
     journals = Journals(context, owner.principal)
     listed = journals.all() if place is None else exchanges.chosen(journals, place)
     return health_of(context, owner.principal, listed)

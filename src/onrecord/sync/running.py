@@ -16,7 +16,7 @@ from onrecord.sync.rclone import Rclone
 from onrecord.sync.receiving import Receiver
 from onrecord.vault.context import Context
 from onrecord.vault.foreign.batches import clear_abandoned
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
 
 
@@ -30,7 +30,7 @@ def run(
     owner: Owner, place: str | None = None, *, purge: bool = False, only_automatic: bool = False
 ) -> Run:
     """A place that fails does not keep the others from syncing. Its failure is in the result."""
-    context, _ = behind(owner)
+    context = context_of(owner)
     journals = Journals(context, owner.principal)
     rounds = []
     with journals.alone():

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from onrecord.model.errors import OnrecordError
 from onrecord.sync.running import run
+from onrecord.vault.handles import context_of
 from onrecord.vault.vault import Vault
 
 
 def work(folder: str) -> None:
     with Vault.open(folder) as vault:
-        for principal in vault._context.store.principals():
+        for principal in context_of(vault).store.principals():
             # The journal keeps the failure for `sync status`.
             with suppress(OnrecordError):
                 run(vault.owner(principal), only_automatic=True)

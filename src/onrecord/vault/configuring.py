@@ -2,6 +2,7 @@
 
 from onrecord.model import inputs, text_files
 from onrecord.model.errors import InputError
+from onrecord.vault.handles import context_of
 from onrecord.vault.settings import parse_settings
 from onrecord.vault.vault import Vault
 
@@ -9,7 +10,7 @@ _MOST_BYTES = 1 << 20
 
 
 def current_settings(vault: Vault) -> str:
-    return vault._context.settings_text()
+    return context_of(vault).settings_text()
 
 
 def replace_settings(vault: Vault, path: str) -> None:
@@ -22,4 +23,4 @@ def replace_settings(vault: Vault, path: str) -> None:
     if len(data) > _MOST_BYTES:
         raise InputError("too_large", f"{path} is too large for settings. Check the path.")
     parse_settings(data, path)
-    vault._context.save_settings(text_files.decode(data, path))
+    context_of(vault).save_settings(text_files.decode(data, path))

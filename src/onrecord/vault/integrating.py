@@ -17,6 +17,7 @@ from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.policy.screening import Channel, session_channel
 from onrecord.policy.sessions.own_words import Conversation
+from onrecord.vault.handles import behind_either, context_of, watch_of
 from onrecord.vault.ledger.checking import load_all, load_selected
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights
@@ -40,9 +41,10 @@ class Ruling(Value):
 def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, Ruling]:
     """Follow this with `report_shown`. What has `no_right` must not even be counted."""
     gate, rulings = RecallGate(purpose=purpose), {}
-    with handle._context.store.reading(handle.principal) as reader:
-        staleness = Staleness(handle._context, reader, handle._author)
-        scope = rights.readable(reader, handle._author, Selection())
+    context, author = behind_either(handle)
+    with context.store.reading(handle.principal) as reader:
+        staleness = Staleness(context, reader, author)
+        scope = rights.readable(reader, author, Selection())
         for record in load_all(reader, list(ids)):
             if not scope.covers(record.pack):
                 rulings[record.id] = Ruling(reason=Reason.NO_RIGHT)
@@ -62,9 +64,10 @@ def report_shown(
     shown = [ruling.record for ruling in rulings.values() if ruling.record]
     if isinstance(handle, Session) and (unrecorded or not all(r.trust.vouched for r in shown)):
         expose(handle)
-    handle._context.audit_read(
+    context, author = behind_either(handle)
+    context.audit_read(
         handle.principal,
-        handle._author.actor,
+        author.actor,
         "recall",
         (record.id for record in shown),
         withheld=(id for id, r in rulings.items() if r.reason not in (None, Reason.UNKNOWN_RECORD)),
@@ -77,12 +80,13 @@ def in_use(handle: Handle, pack: str, subject: str | None = None) -> tuple[Recor
     selection = Selection(
         statuses=(Status.ACTIVE,), pack=pack, subject=subject and wording(subject)
     )
-    with handle._context.store.reading(handle.principal) as reader:
-        return load_selected(reader, rights.readable(reader, handle._author, selection))
+    context, author = behind_either(handle)
+    with context.store.reading(handle.principal) as reader:
+        return load_selected(reader, rights.readable(reader, author, selection))
 
 
 def expose(session: Session) -> None:
-    session._watch.expose()
+    watch_of(session).expose()
 
 
 def unwatched(vault: Vault, principal: str, agent: str) -> Session:
@@ -92,10 +96,9 @@ def unwatched(vault: Vault, principal: str, agent: str) -> Session:
 
 def begin(vault: Vault, principal: str, agent: str, id: str) -> Session:
     """A watched session under the host's own id. One that is known stays as exposed as it was."""
-    workspace = Workspace(vault._context.folder, [])
-    return Session(
-        vault._context, principal, agent, id, watched=True, resumed=False, workspace=workspace
-    )
+    context = context_of(vault)
+    workspace = Workspace(context.folder, [])
+    return Session(context, principal, agent, id, watched=True, resumed=False, workspace=workspace)
 
 
 class _Unquoted(Conversation):
@@ -107,12 +110,12 @@ def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> O
     """For data, which the user's sentence cannot stand in for. So it is never `told`."""
 
     def channel() -> Channel:
-        state = session._watch.state()
+        state = watch_of(session).state()
         conversation = _Unquoted(state.prompts, session.principal)
         return session_channel(state, session.principal).replace(conversation=conversation)
 
     note = read_note(fields).replace(revises=revises)
-    return write(session._context, session._author, [note], channel)[0]
+    return write(*behind_either(session), [note], channel)[0]
 
 
 def steers(text: str) -> bool:

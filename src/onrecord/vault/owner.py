@@ -1,6 +1,6 @@
 """The person's handle. No door that an agent can reach holds one."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import time
 from typing import Any
 
@@ -30,12 +30,10 @@ from onrecord.vault import reporting
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import forgetting
 from onrecord.vault.ledger.checking import ABSENT, load, load_all, require
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.packs import loading, manifests, reversal, rights, routing
 from onrecord.vault.packs.consolidation import consolidate
 from onrecord.vault.places.projects import project_packs
 from onrecord.vault.reads import recalling
-from onrecord.vault.reads.cited_files import CitedFiles
 from onrecord.vault.reads.receipts import issue_receipt
 from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.writes import review
@@ -175,11 +173,11 @@ class Owner:
 
     def confirm(self, id: str) -> Record:
         """Vouch for a record, which makes it `told` and no longer stale. A held one is approved."""
-        return self._decide(self._confirm, [id])[0]
+        return self._confirm([id])[0]
 
     def confirm_many(self, ids: Iterable[str]) -> list[Record]:
         """Confirm all of these records, or none if one is unknown."""
-        return self._decide(self._confirm, list(inputs.strings(ids, "ids")))
+        return self._confirm(list(inputs.strings(ids, "ids")))
 
     def forget(self, id: str, *, preview: bool = False, shown: Erasure | None = None) -> Erasure:
         """Erase a record, its earlier versions and all that was derived from them.
@@ -266,17 +264,11 @@ class Owner:
         """The receipt of any read, by the `receipt_id` of its recall or audit entry."""
         return issue_receipt(self._context, self.principal, id)
 
-    def _confirm(self, transaction: Transaction, record: Record) -> None:
-        cited = CitedFiles(self._context.folder, self._author).as_confirmed(record)
-        review.confirm(transaction, record, cited)
+    def _confirm(self, ids: list[str]) -> list[Record]:
+        return self._decide(review.confirmation(self._context, self._author), ids)
 
-    def _decide(
-        self, decision: Callable[[Transaction, Record], None], ids: list[str]
-    ) -> list[Record]:
-        with self._context.transaction(self.principal) as transaction:
-            for given in ids:
-                decision(transaction, require(transaction.store, given))
-            return [require(transaction.store, given) for given in ids]
+    def _decide(self, step: review.Step, ids: list[str]) -> list[Record]:
+        return review.decide(self._context, self.principal, step, ids)
 
 
 def _actor(agent: str | None) -> str | None:

@@ -15,9 +15,9 @@ from onrecord.model.packs import named_pack
 from onrecord.model.value import Value
 from onrecord.store.publishing import new_private_file, refuse_existing
 from onrecord.vault.foreign.forms import time_of
-from onrecord.vault.foreign.handles import behind
 from onrecord.vault.foreign.naming import Named
 from onrecord.vault.foreign.outgoing import Outgoing, outgoing
+from onrecord.vault.handles import behind
 from onrecord.vault.ledger.device_key import DeviceKey
 from onrecord.vault.owner import Owner
 

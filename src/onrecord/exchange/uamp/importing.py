@@ -18,9 +18,9 @@ from onrecord.model.portable import Arrival
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.store.sqlite.spool import Spool
-from onrecord.vault.foreign.handles import behind
 from onrecord.vault.foreign.intake import Fate
 from onrecord.vault.foreign.staging import Terms, take_in
+from onrecord.vault.handles import behind
 from onrecord.vault.ledger import keys
 from onrecord.vault.ledger.checking import resolve
 from onrecord.vault.owner import Owner

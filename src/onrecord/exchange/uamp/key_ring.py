@@ -11,7 +11,7 @@ from onrecord.model import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.value import Value
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import keys
 from onrecord.vault.ledger.device_key import key_id_of
 from onrecord.vault.owner import Owner
@@ -30,30 +30,30 @@ class Revocation(KeyTrust):
 
 
 def own_document(owner: Owner) -> Json:
-    return proofs.key_document(behind(owner)[0].key.public_key)
+    return proofs.key_document(context_of(owner).key.public_key)
 
 
 def document(owner: Owner, given: str) -> Json:
     """An enrolled key's, for whoever is to import the records that it signed."""
-    key = keys.named(behind(owner)[0], owner.principal, given)
+    key = keys.named(context_of(owner), owner.principal, given)
     if key.revoked:
         raise InputError("key_revoked", "You have revoked that key, so do not pass it on.")
     return proofs.key_document(bytes.fromhex(key.public_key))
 
 
 def enrolled(owner: Owner) -> list[KeyTrust]:
-    return [_trust_in(key) for key in keys.known(behind(owner)[0], owner.principal).values()]
+    return [_trust_in(key) for key in keys.known(context_of(owner), owner.principal).values()]
 
 
 def trust(owner: Owner, path: str, *, own_device: bool) -> KeyTrust:
-    context, _ = behind(owner)
+    context = context_of(owner)
     return _trust_in(keys.trust(context, owner.principal, _read_key(path), own_device=own_device))
 
 
 def revoke(owner: Owner, given: str) -> Revocation:
     """`given` is a key's id, the start of one, or the path of its document."""
     key_id = key_id_of(_read_key(given)) if os.path.isfile(given) else given
-    key, withdrawn = keys.revoke(behind(owner)[0], owner.principal, key_id)
+    key, withdrawn = keys.revoke(context_of(owner), owner.principal, key_id)
     return Revocation(**_trust_in(key).as_dict(), withdrawn=withdrawn)
 
 

@@ -8,7 +8,7 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.vault.desk.pages import PAGE, note_shown, read_offset
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import behind
 from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads.staleness import Staleness

@@ -16,7 +16,7 @@ from onrecord.model.vocabulary import Purpose, Status, Trust
 from onrecord.policy.recall_gate import RecallGate
 from onrecord.search.terms import read_query
 from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import behind, context_of
 from onrecord.vault.ledger.checking import ABSENT, load
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights
@@ -69,7 +69,7 @@ def read_filters(given: Mapping[str, str]) -> Selection:
 
 
 def facets(owner: Owner) -> Facets:
-    context, _ = behind(owner)
+    context = context_of(owner)
     packs: Counter[str] = Counter()
     with context.store.reading(owner.principal) as reader:
         writers, ruled = reader.writers(), {right.agent for right in rights.in_force(reader)}

@@ -14,7 +14,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import behind, context_of
 from onrecord.vault.ledger.checking import check_event, load
 from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.owner import Owner
@@ -59,7 +59,7 @@ class Queue(Value):
 
 
 def pending_count(owner: Owner) -> int:
-    with behind(owner)[0].store.reading(owner.principal) as reader:
+    with context_of(owner).store.reading(owner.principal) as reader:
         return review.pending_count(reader)
 
 
@@ -80,9 +80,11 @@ def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]
     steps = {
         Decision.APPROVE: review.approve,
         Decision.REJECT: review.reject,
-        Decision.CONFIRM: owner._confirm,
+        Decision.CONFIRM: review.confirmation(*behind(owner)),
     }
-    return owner._decide(steps[decision], list(inputs.strings(ids, "ids")))
+    return review.decide(
+        context_of(owner), owner.principal, steps[decision], list(inputs.strings(ids, "ids"))
+    )
 
 
 def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
@@ -93,12 +95,12 @@ def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
             message = f"Record {short(record.id)} is not in use. Approve it first."
             raise InputError("not_active", message)
         if pinned and record.trust is not Trust.TOLD:
-            owner._confirm(transaction, record)
+            review.confirmation(*behind(owner))(transaction, record)
         if pinned != record.pinned:
             action = Action.PIN if pinned else Action.UNPIN
             transaction.append(Change(action=action, actor=OWNER, record=record.id))
 
-    return owner._decide(step, [id])[0]
+    return review.decide(context_of(owner), owner.principal, step, [id])[0]
 
 
 def _rivals(record: Record) -> list[str]:

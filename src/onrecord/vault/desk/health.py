@@ -6,7 +6,7 @@ from datetime import datetime
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger.checking import check_event, decode_event
 from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
 from onrecord.vault.owner import Owner
@@ -24,7 +24,7 @@ class LedgerHealth(Value):
 
 def ledger_health(owner: Owner) -> LedgerHealth:
     """Holds each chain to its checkpoints and its seal, and checks its last `TAIL` events."""
-    context, _ = behind(owner)
+    context = context_of(owner)
     # Read first, so that a concurrent write cannot put a checkpoint ahead of the events seen.
     files = context.checkpoints.read_all(owner.principal).values()
     signed = [checkpoint for checkpoint in files if checkpoint]

@@ -17,7 +17,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.desk.browsing import STATUSES
 from onrecord.vault.desk.pages import PAGE, note_shown
 from onrecord.vault.erasure import derived_files, forgetting
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
 
 IN_FULL = 200
@@ -55,11 +55,11 @@ def sources_of(record: Record) -> dict[By, str]:
 
 
 def preview(owner: Owner, removal: Removal) -> Erasure:
-    return forgetting.preview(behind(owner)[0], owner.principal, _choice(removal))
+    return forgetting.preview(context_of(owner), owner.principal, _choice(removal))
 
 
 def forget(owner: Owner, removal: Removal, shown: Erasure) -> Erasure:
-    return forgetting.forget(behind(owner)[0], owner.principal, _choice(removal), shown)
+    return forgetting.forget(context_of(owner), owner.principal, _choice(removal), shown)
 
 
 def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
@@ -68,7 +68,7 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
     Beyond that it still names all that goes, but has the text of one page only, and does not look
     for what stays or returns.
     """
-    context, _ = behind(owner)
+    context = context_of(owner)
     with context.store.reading(owner.principal) as reader:
         doomed = _doomed(reader, removal)
         page = list(doomed)[offset : offset + PAGE]
@@ -101,7 +101,7 @@ def forget_as_previewed(owner: Owner, removal: Removal, seen: str) -> Erasure:
 
 
 def count_from(owner: Owner, by: By, source: str) -> int:
-    with behind(owner)[0].store.reading(owner.principal) as reader:
+    with context_of(owner).store.reading(owner.principal) as reader:
         selection = _selection(by, source)
         return reader.count(selection) if selection else len(_by_origin(reader, by, source))
 

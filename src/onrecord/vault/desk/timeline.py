@@ -8,7 +8,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
 
 _PERIODS = 12
@@ -27,7 +27,7 @@ class Timeline(Value):
 
 
 def timeline(owner: Owner) -> Timeline:
-    context, _ = behind(owner)
+    context = context_of(owner)
     scales = _scales(context.now().astimezone().date())
     with context.store.reading(owner.principal) as reader:
         fitting = (u for u, starts in scales.items() if not reader.find(_span(None, starts[0]), 1))

@@ -8,7 +8,7 @@ from onrecord.model.results import AuditEntry, Record
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
 from onrecord.vault.desk.pages import PAGE, note_shown, read_offset
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger.checking import check_event, load, require
 from onrecord.vault.owner import Owner
 
@@ -47,7 +47,7 @@ class Lineage(Value):
 
 def history(owner: Owner, record: Record, offset: int) -> tuple[list[Event], int]:
     """A page of events, newest first, and how many follow."""
-    with behind(owner)[0].store.reading(owner.principal) as reader:
+    with context_of(owner).store.reading(owner.principal) as reader:
         events = _events(reader, record.id, _OWN, ROWS, read_offset(offset))
         return events, max(reader.count_naming(record.id, _OWN) - offset - ROWS, 0)
 
@@ -56,7 +56,7 @@ def reads(
     owner: Owner, record: Record, offset: int, *, agents_only: bool
 ) -> tuple[list[AuditEntry], bool]:
     """A page of the reads that showed or withheld it, newest first, and whether more follow."""
-    entries = behind(owner)[0].store.activity.reads(
+    entries = context_of(owner).store.activity.reads(
         owner.principal,
         ROWS + 1,
         None,
@@ -69,7 +69,7 @@ def reads(
 
 def lineage(owner: Owner, id: str, offset: int = 0, breadth: int = BREADTH) -> Lineage:
     """Two generations each way. `offset` pages through the direct relatives on both sides."""
-    with behind(owner)[0].store.reading(owner.principal) as reader:
+    with context_of(owner).store.reading(owner.principal) as reader:
         tracer = _Tracer(reader, require(reader, id), breadth)
         found = tracer.trace(read_offset(offset))
     note_shown(owner, "lineage", [n.id for n in found.nodes if n.record and n.generation])

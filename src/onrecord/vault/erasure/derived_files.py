@@ -103,7 +103,7 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
             result = result.replace(outcome="missing")
         elif file.kind == PACK_EXPORT:
             # It registers what it writes, and so imports this module.
-            from onrecord.vault.packs.pack_export import refresh
+            from onrecord.vault.packs.exporting import refresh
 
             refresh(context, principal, result.path)
             return result

@@ -17,6 +17,7 @@ from onrecord.policy.screening import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.vault.foreign import batches, forms, naming
 from onrecord.vault.foreign.seeing import Sight, View
+from onrecord.vault.handles import behind_either, watch_of
 from onrecord.vault.ledger.checking import not_found, require
 from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.packs import rights
@@ -38,7 +39,7 @@ class Request(Value):
 class Door:
     def __init__(self, session: Session, name_of: Namer) -> None:
         self._session, self._name_of = session, name_of
-        self._context, self._author = session._context, session._author
+        self._context, self._author = behind_either(session)
         self._principal = session.principal
         # Names that have been given out. A read does not wait to store them.
         self._unsaved: naming.Unsaved = {}
@@ -70,7 +71,7 @@ class Door:
             if done := _done_before(sight, request):
                 return done
         note = forms.as_note(portable, DEFAULT_PACK)
-        state = self._session._watch.state
+        state = watch_of(self._session).state
         [screened] = screen_all(
             self._context, self._author, [note], lambda: session_channel(state(), self._principal)
         )

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from onrecord.model.errors import OnrecordError
 from onrecord.store.files import held_alone
 from onrecord.vault.context import Context
+from onrecord.vault.handles import context_of
 from onrecord.vault.reads import meaning
 from onrecord.vault.vault import Vault
 
@@ -19,7 +20,7 @@ _PAUSE_SECONDS = 30
 def catching_up(vault: Vault, principal: str | None) -> Iterator[None]:
     """Without a principal, for all of them."""
     stop = threading.Event()
-    worker = threading.Thread(target=_keep_up, args=(vault._context, principal, stop))
+    worker = threading.Thread(target=_keep_up, args=(context_of(vault), principal, stop))
     worker.start()
     try:
         yield

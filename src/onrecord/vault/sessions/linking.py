@@ -1,6 +1,6 @@
 """Finds the session on whose behalf an MCP call is made."""
 
-from onrecord.vault.context import Context
+from onrecord.vault.handles import behind_either
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
 from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name, read_ticket
@@ -11,7 +11,7 @@ class SessionFinder:
 
     def __init__(self, own: Session) -> None:
         self._own = own
-        self._context: Context = own._context
+        self._context, _ = behind_either(own)
         self._tickets = Tickets(FolderBoard(self._context.folder))
 
     def for_call(self, tool: str, arguments: object, call_id: str | None) -> Session:

@@ -23,6 +23,7 @@ from onrecord.policy.staleness.state_table import name_of, parse_row, row_text
 from onrecord.search.terms import Query
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
+from onrecord.vault.handles import behind_either
 from onrecord.vault.ledger.checking import load, load_selected
 from onrecord.vault.packs import rights
 from onrecord.vault.places.projects import project_packs, repository_root
@@ -60,7 +61,7 @@ class StateRecords:
 
     @classmethod
     def of(cls, handle: "Owner | Session", config: StateConfig) -> Self:
-        return cls(handle._context, handle._author, config)
+        return cls(*behind_either(handle), config)
 
     def filing(self, fact: str) -> dict[str, Any]:
         """The arguments with which a row is remembered or told."""
@@ -147,7 +148,8 @@ class StateRecords:
 
 
 def workspace_of(session: "Session") -> str | None:
-    return next(iter(session._author.roots), None)
+    _, author = behind_either(session)
+    return next(iter(author.roots), None)
 
 
 def is_same_row(one: Row, other: Row) -> bool:

@@ -9,6 +9,7 @@ from onrecord.model.sessions import Author, SessionState
 from onrecord.model.tokens import Token
 from onrecord.model.value import Value
 from onrecord.vault.context import Context
+from onrecord.vault.handles import context_of
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
 from onrecord.vault.sessions.tickets import TICKET_SECONDS, Tickets, call_name
@@ -61,7 +62,7 @@ def session_for(
     vault: Vault, token: Token, tool: str, arguments: object, call_id: str | None
 ) -> Session:
     """The session whose hook announced this call, or else an unwatched one."""
-    context = vault._context
+    context = context_of(vault)
     ticket = Tickets(StoreBoard(context, token)).take(call_name("", tool, arguments, call_id))
     if ticket is None:
         return _RemoteSession(context, token, Caller(session_id=token.id), _Unwatched)

@@ -19,6 +19,7 @@ from onrecord.model.tokens import Token
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions.scratch import without_excluded
+from onrecord.vault.handles import context_of
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.sessions import capturing, guarding
 from onrecord.vault.sessions.attending import opening_briefing, prompt_briefing
@@ -38,7 +39,7 @@ _MOST_PROJECTS = 2
 
 class Report:
     def __init__(self, vault: Vault, token: Token, fields: Mapping[str, object]) -> None:
-        self._context, self._token, self._fields = vault._context, token, fields
+        self._context, self._token, self._fields = context_of(vault), token, fields
         projects = self._list("projects")[:_MOST_PROJECTS]
         self._caller = Caller(
             session_id=_shaped(fields.get("session"), _DIGEST, "session"),

@@ -13,6 +13,7 @@ from onrecord.model import inputs
 from onrecord.model.canonical import sha256
 from onrecord.model.errors import InputError
 from onrecord.model.tokens import Token, TokenKind
+from onrecord.vault.handles import context_of
 from onrecord.vault.vault import Vault
 from onrecord.vault.writes.writing import refuse_credential
 
@@ -23,8 +24,8 @@ _SECRET = re.compile(r"onr_((?:[0-9a-f]{2}){1,512})_[0-9a-f]{64}")
 
 class Tokens:
     def __init__(self, vault: Vault) -> None:
-        self._now = vault._context.now
-        self._access = vault._context.store.access
+        self._now = context_of(vault).now
+        self._access = context_of(vault).store.access
 
     def create(
         self, principal: str, kind: TokenKind, agent: str | None, days: int

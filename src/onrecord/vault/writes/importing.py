@@ -17,7 +17,7 @@ from onrecord.policy.screening import Channel
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.foreign.handles import behind
+from onrecord.vault.handles import behind
 from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review

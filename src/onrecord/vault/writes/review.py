@@ -1,5 +1,7 @@
 """The owner's decisions on records, each recorded as an event."""
 
+from collections.abc import Callable
+
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
@@ -7,9 +9,11 @@ from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.rights import PackSet
+from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import load
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import load, require
 from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.reads.rivals import rivals_of
 
@@ -18,6 +22,8 @@ PENDING = (
     Selection(statuses=(Status.ACTIVE, Status.SUPERSEDED, Status.REJECTED), forget_requested=True),
 )
 _REQUESTS_COMPARED = 100
+
+Step = Callable[[Transaction, Record], None]
 
 
 def pending_ids(reader: Reader) -> list[str]:
@@ -33,6 +39,14 @@ def newest_pending(reader: Reader, packs: PackSet | None) -> list[str]:
     """The newest held write, and the requests to forget: a new one may name an old record."""
     held, requested = (selection.replace(readable=packs) for selection in PENDING)
     return [*reader.find(held, 1), *reader.find(requested, _REQUESTS_COMPARED)]
+
+
+def decide(context: Context, principal: str, step: Step, ids: list[str]) -> list[Record]:
+    """On all of these records, or on none."""
+    with context.transaction(principal) as transaction:
+        for given in ids:
+            step(transaction, require(transaction.store, given))
+        return [require(transaction.store, given) for given in ids]
 
 
 def approve(transaction: Transaction, record: Record) -> None:
@@ -73,6 +87,16 @@ def reject(transaction: Transaction, record: Record) -> None:
             "not_pending",
             f"Record {short(record.id)} is not awaiting review. Revise or forget it instead.",
         )
+
+
+def confirmation(context: Context, author: Author) -> Step:
+    """The step that confirms a record with its cited files as this author finds them."""
+    from onrecord.vault.reads.cited_files import CitedFiles
+
+    def step(transaction: Transaction, record: Record) -> None:
+        confirm(transaction, record, CitedFiles(context.folder, author).as_confirmed(record))
+
+    return step
 
 
 def confirm(transaction: Transaction, record: Record, cited: tuple[str, ...] = ()) -> None:

@@ -8,10 +8,11 @@ from onrecord.model.edits import Difference, Edit
 from onrecord.model.errors import InputError
 from onrecord.packs.folders import Folder
 from onrecord.vault.erasure import derived_files
+from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import editing
 from onrecord.vault.packs.comparing import compare
-from onrecord.vault.packs.pack_export import written_ids
+from onrecord.vault.packs.exporting import written_ids
 
 _STRAY = "This file is not read. A pack's page is packs/NAME/pack.md."
 
@@ -24,16 +25,18 @@ def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False
             "not_an_export",
             f"{folder.path} has no packs/NAME/pack.md. For other notes, use `onrecord import`.",
         )
-    written = written_ids(owner._context, owner.principal, folder)
-    edits = compare(owner._context, owner._author, folder.lines(), written, mine=mine)
+    context, author = behind(owner)
+    written = written_ids(context, owner.principal, folder)
+    edits = compare(context, author, folder.lines(), written, mine=mine)
     stray = Edit(difference=Difference.IGNORED, pack="", problem=_STRAY)
     return [*edits, *(stray.replace(place=name) for name in folder.stray_names())]
 
 
 def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit]) -> list[Edit]:
     """Exactly the edits that were shown, even if the files have changed since."""
-    context, principal, place = owner._context, owner.principal, str(Folder(path).path)
-    applied = editing.apply(context, owner._author, edits)
+    context, author = behind(owner)
+    principal, place = owner.principal, str(Folder(path).path)
+    applied = editing.apply(context, author, edits)
     if held := derived_files.records_in(context, principal, place):
         # The folder holds the new records' text too, so forgetting one must reach it.
         new = [edit.outcome.id for edit in applied if edit.outcome and edit.outcome.id]

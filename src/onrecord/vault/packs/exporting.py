@@ -18,6 +18,7 @@ from onrecord.packs.folders import LISTING, Folder, Listing
 from onrecord.packs.pages import INDEX, Snapshot, pack_in, path_of, write_index, write_pages
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
+from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import snapshots
 from onrecord.vault.packs.comparing import compare
@@ -40,7 +41,8 @@ def export_packs(
     overwrite: bool = False,
 ) -> Export:
     """All packs, or the named ones. With `agent`, only those that it may read."""
-    context, author, folder = owner._context, owner._author, Folder(path)
+    context, author = behind(owner)
+    folder = Folder(path)
     if not overwrite:
         _refuse_to_lose_text(context, author, folder)
         _refuse_to_widen(folder, agent)
