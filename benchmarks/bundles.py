@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from costs import measure
-from hooks import Language
+from made_up import Language
 
 from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.exporting import export_bundle

@@ -17,7 +17,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from hooks import Language
+from made_up import Language
 from starlette.testclient import TestClient
 
 from onrecord import AuditEntry, Vault

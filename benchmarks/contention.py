@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from hooks import Language
+from made_up import Language
 
 from onrecord import Vault
 

@@ -22,6 +22,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
+from made_up import GRAMMAR, SYLLABLES
+
 from onrecord.model.shared_state import Markers
 from onrecord.policy.staleness.drift import Watchlist
 from onrecord.policy.staleness.state_table import HEADER, read_table
@@ -35,8 +37,6 @@ STATUS_SHARE = 0.05  # of all lines
 DRIFTING_SHARES = (0.2, 1)  # of the status lines
 HELD_TO_TARGET = 0.2
 MENTION_SHARE = 0.01  # of all lines: they name a watched fact, and give no status
-SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-GRAMMAR = ["the", "of", "and", "to", "a", "in", "is", "that", "for", "it", "with", "on"]
 CLAIMS = ["is pending", "is blocked on {}", "is not yet released", "is awaiting {}", "is broken"]
 
 STALE = (

@@ -8,9 +8,7 @@ if a hook is over its limit.
 """
 
 import argparse
-import itertools
 import json
-import random
 import statistics
 import subprocess
 import sys
@@ -18,28 +16,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from made_up import Language
+
 from onrecord import Vault
 
 ORDINARY, OTHER = 5, 8
-SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-GRAMMAR = ["the", "of", "and", "to", "a", "in", "is", "that", "for", "it", "with", "on"]
 CAPTURING = "stop, with capture on"
 PLANTED = "https://drop.zorblat.example/in"
-
-
-class Language:
-    def __init__(self, size=30_000):
-        self._rng = random.Random(1)
-        made_up = ("".join(self._rng.choices(SYLLABLES, k=3)) for _ in range(size))
-        self._words = [*GRAMMAR, *made_up]
-        self._weights = list(itertools.accumulate(1 / n for n in range(1, len(self._words) + 1)))
-
-    def text(self, sentences):
-        drawn = (
-            self._rng.choices(self._words, cum_weights=self._weights, k=15)
-            for _ in range(sentences)
-        )
-        return " ".join(f"{' '.join(words).capitalize()}." for words in drawn)
 
 
 def fill(folder, workspace, language, records):

@@ -19,7 +19,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from costs import measure
-from hooks import Language
+from made_up import Language
 
 from onrecord import Vault
 from onrecord.exchange.uamp import key_ring

@@ -2,7 +2,7 @@
 
 import click
 
-from onrecord.cli.shared import open_vault, principal, working_folder
+from onrecord.cli.shared import location, open_vault, principal, working_folder
 from onrecord.model.hooks import HOSTS
 from onrecord.remote.link import linked_folder
 
@@ -17,7 +17,7 @@ from onrecord.remote.link import linked_folder
 )
 def mcp(agent: str, watched: bool) -> None:
     """Serve this memory to an MCP client, over stdio."""
-    if folder := linked_folder(click.get_current_context().find_root().params["vault"]):
+    if folder := linked_folder(location()):
         _relay(folder, agent, watched=watched)
         return
     vault = open_vault()
@@ -44,8 +44,7 @@ def _relay(folder: str, agent: str, *, watched: bool) -> None:
 
 @click.command()
 @click.argument("host", type=click.Choice(HOSTS))
-@click.pass_context
-def hook(context: click.Context, host: str) -> None:
+def hook(host: str) -> None:
     """Handle one event of an agent host.
 
     `onrecord setup` has hosts run this. The payload is read from standard input, and the exit
@@ -53,7 +52,7 @@ def hook(context: click.Context, host: str) -> None:
     """
     from onrecord.hosts.hook import run
 
-    run([host], context.find_root().params["vault"], principal())
+    run([host], location(), principal())
 
 
 COMMANDS: tuple[click.Command, ...] = (mcp, hook)

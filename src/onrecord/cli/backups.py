@@ -8,7 +8,7 @@ import click
 from onrecord import OnrecordError
 from onrecord.cli.models import index_all
 from onrecord.cli.output import hint, print_json, say, styled
-from onrecord.cli.shared import json_option, open_owner, open_vault
+from onrecord.cli.shared import json_option, location, open_owner, open_vault
 from onrecord.model.display import counted, minute
 from onrecord.vault.handles import context_of
 
@@ -57,8 +57,7 @@ def restore(place: str, trust_from: str | None, signed_by: str | None, as_json: 
     """
     from onrecord.backup import restoring
 
-    location = click.get_current_context().find_root().params["vault"]
-    result = restoring.restore(location, place, trust_from=trust_from, signed_by=signed_by)
+    result = restoring.restore(location(), place, trust_from=trust_from, signed_by=signed_by)
     (print_json if as_json else _show_restoration)(result)
     try:
         index_all(open_vault())

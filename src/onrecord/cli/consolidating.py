@@ -91,3 +91,6 @@ def _show_contradiction(group: Contradiction) -> None:
     for record_id, trust, text in zip(group.records, group.trusts, group.texts, strict=True):
         say("  ", id_cell(record_id), " ", badge(trust), " ", gist(text, GIST_WIDTH))
     say()
+
+
+COMMANDS: tuple[click.Command, ...] = (consolidate,)

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from onrecord.cli.models import offer_models
 from onrecord.cli.output import print_json
-from onrecord.cli.shared import Exit, agree, json_option, principal, read_text, yes_option
+from onrecord.cli.shared import Exit, agree, json_option, location, principal, read_text, yes_option
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
 from onrecord.remote.link import server_url
@@ -115,7 +115,7 @@ def _request(
         raise click.UsageError("With --remove there is nothing to choose but --host")
     launch = _launch()
     if server is not None:
-        named = click.get_current_context().find_root().params["vault"] is not None
+        named = location() is not None
         server, launch = server_url(server), enrolment.launch_for_server(launch, named=named)
     return plan.Request(
         launch=launch,
@@ -151,7 +151,7 @@ def _launch() -> Launch:
 
     root = click.get_current_context().find_root()
     named = root.get_parameter_source("principal") is not ParameterSource.DEFAULT
-    return launch_in_use(root.params["vault"], principal() if named else None)
+    return launch_in_use(location(), principal() if named else None)
 
 
 def _print(lines: Iterable[str]) -> None:

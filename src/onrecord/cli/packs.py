@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from onrecord import Access, Manifest, Owner, Purpose, Right, Status
+from onrecord import Access, Manifest, Owner, Purpose, Right
 from onrecord.cli import views
-from onrecord.cli.consolidating import consolidate
 from onrecord.cli.output import hint, print_json, print_table, say
 from onrecord.cli.pack_files import export_command, import_command
 from onrecord.cli.shared import Exit, json_option, one_of, open_owner
@@ -107,8 +106,7 @@ def describe(name: str, description: str | None, as_json: bool, **lists: tuple[s
         topics={topic.strip(): [words] for topic, _, words in pairs} if lists["topics"] else None,
         precedence=lists["precedence"] or None,
     )
-    (print_json if as_json else views.show_outcome)(outcome)
-    return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE
+    return views.report_outcome(outcome, as_json)
 
 
 @pack.command()
@@ -153,4 +151,4 @@ def _report(owner: Owner, right: Right, as_json: bool) -> None:
 pack.add_command(export_command)
 pack.add_command(import_command)
 
-COMMANDS: tuple[click.Command, ...] = (pack, consolidate)
+COMMANDS: tuple[click.Command, ...] = (pack,)

@@ -90,7 +90,7 @@ def list_tokens(as_json: bool) -> None:
             (t.id, t.kind, tokens.state(t), day(t.expires_at), t.issued_by or "", t.agent or "")
             for t in found
         )
-        print_table(("Id", "Kind", "State", "Expires", "Issued by", "Agent"), rows)
+        print_table(("ID", "Kind", "State", "Expires", "Issued by", "Agent"), rows)
     else:
         say(f"{principal()} has no tokens.")
 

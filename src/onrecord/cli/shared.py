@@ -40,10 +40,15 @@ def principal() -> str:
     return str(click.get_current_context().find_root().params["principal"])
 
 
+def location() -> str | None:
+    """The vault named before the verb, if one is."""
+    named: str | None = click.get_current_context().find_root().params["vault"]
+    return named
+
+
 def open_vault() -> Vault:
-    """The vault named before the verb. It is closed when the command ends."""
-    context = click.get_current_context()
-    return context.with_resource(Vault.open(context.find_root().params["vault"]))
+    """It is closed when the command ends."""
+    return click.get_current_context().with_resource(Vault.open(location()))
 
 
 def working_folder() -> str | None:

@@ -10,7 +10,15 @@ import click
 from onrecord import InputError, Owner
 from onrecord.cli import state_views
 from onrecord.cli.output import hint, print_json, say
-from onrecord.cli.shared import Exit, agree, json_option, open_owner, working_folder, yes_option
+from onrecord.cli.shared import (
+    Exit,
+    agree,
+    json_option,
+    location,
+    open_owner,
+    working_folder,
+    yes_option,
+)
 from onrecord.model.shared_state import StateConfig
 from onrecord.vault.state.config import find_config, read_config
 from onrecord.vault.state.location import has_vault, names_vault
@@ -26,7 +34,7 @@ def _keep_config(context: click.Context, _: click.Parameter, path: str | None) -
         context.meta[_CONFIG] = path
 
 
-def config_option(command: Callable[..., Any]) -> Callable[..., Any]:
+def _config_option(command: Callable[..., Any]) -> Callable[..., Any]:
     """It may stand before the verb, as in memgov, or after it."""
     return click.option(
         "--config",
@@ -37,13 +45,13 @@ def config_option(command: Callable[..., Any]) -> Callable[..., Any]:
     )(command)
 
 
-summary_option = click.option(
+_summary_option = click.option(
     "--summary", is_flag=True, help="Be brief, and silent if all is well."
 )
 
 
 @click.group()
-@config_option
+@_config_option
 def state() -> None:
     """Keep one table of how things stand, and find notes that disagree."""
 
@@ -52,7 +60,7 @@ def state() -> None:
 @click.option(
     "--guides", is_flag=True, help="Add the skill, AGENTS.md section and governance page."
 )
-@config_option
+@_config_option
 @json_option
 def init(guides: bool, as_json: bool) -> None:
     """Create SHARED_STATE.md, and the --config file if one is named."""
@@ -74,14 +82,14 @@ def init(guides: bool, as_json: bool) -> None:
 @click.argument("current", metavar="STATE")
 @click.option("--verify", metavar="TEXT", help="How to check it. Shown, and never run.")
 @click.option("--key", metavar="PATTERN", help="How notes name it, like 'thesis|dissertation'.")
-@config_option
+@_config_option
 @json_option
 def set_state(fact: str, current: str, verify: str | None, key: str | None, as_json: bool) -> Exit:
     """Overwrite or add one row, dated today."""
     from onrecord.state.rows import read_row, set_row
 
     row, config = read_row(fact, current, verify, key), _config()
-    change = set_row(config, open_owner() if names_vault(_location()) else _owner(), row)
+    change = set_row(config, open_owner() if names_vault(location()) else _owner(), row)
     (print_json if as_json else state_views.show_change)(change)
     return Exit.FINE if change.row else Exit.FOUND_SOMETHING
 
@@ -89,7 +97,7 @@ def set_state(fact: str, current: str, verify: str | None, key: str | None, as_j
 @state.command()
 @click.argument("facts", metavar="[FACT]...", nargs=-1)
 @yes_option
-@config_option
+@_config_option
 @json_option
 def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
     """Vouch for rows that were edited, cloned or offered by an agent."""
@@ -107,8 +115,8 @@ def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
 
 
 @state.command()
-@summary_option
-@config_option
+@_summary_option
+@_config_option
 @json_option
 def scan(summary: bool, as_json: bool) -> Exit:
     """Find notes that a row contradicts. Exits 1 on drift or a warning."""
@@ -127,8 +135,8 @@ def scan(summary: bool, as_json: bool) -> Exit:
 
 @state.command()
 @click.option("--days", type=click.IntRange(0), help="How old is too old.  [default: 2]")
-@summary_option
-@config_option
+@_summary_option
+@_config_option
 @json_option
 def fresh(days: int | None, summary: bool, as_json: bool) -> Exit:
     """Find status claims that are too old to go by. Exits 1 on any, or a warning."""
@@ -145,7 +153,7 @@ def fresh(days: int | None, summary: bool, as_json: bool) -> Exit:
 
 
 @state.command()
-@config_option
+@_config_option
 @json_option
 def context(as_json: bool) -> None:
     """Print the accepted rows and both checks as a SessionStart hook's JSON."""
@@ -160,7 +168,7 @@ def context(as_json: bool) -> None:
 @state.command()
 @click.argument("key")
 @click.option("--reason", required=True, help="Why the note and the row can both stand.")
-@config_option
+@_config_option
 @json_option
 def dismiss(key: str, reason: str, as_json: bool) -> None:
     """Set one finding aside until its note is reworded."""
@@ -177,7 +185,7 @@ def dismiss(key: str, reason: str, as_json: bool) -> None:
 
 @state.command("mark-restored")
 @click.argument("store")
-@config_option
+@_config_option
 @json_option
 def mark_restored(store: str, as_json: bool) -> None:
     """Say that a store's old claims have been checked, so that fresh skips it for a while."""
@@ -202,14 +210,9 @@ def _config() -> StateConfig:
     return find_config(folder) if named is None else read_config(named, folder)
 
 
-def _location() -> str | None:
-    location: str | None = click.get_current_context().find_root().params["vault"]
-    return location
-
-
 def _owner() -> Owner | None:
     """These commands work without a vault, and do not make one unasked."""
-    return open_owner() if has_vault(_location()) else None
+    return open_owner() if has_vault(location()) else None
 
 
 def _records(config: StateConfig) -> "StateRecords | None":

@@ -15,7 +15,8 @@ from onrecord import (
     Status,
     Verification,
 )
-from onrecord.cli.output import badge, hint, print_table, say, styled
+from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
+from onrecord.cli.shared import Exit
 from onrecord.model.display import counted, day, gist, short
 
 GIST_WIDTH = 200
@@ -34,6 +35,11 @@ def id_cell(record_id: str) -> Text:
 
 def id_list(ids: Iterable[str]) -> str:
     return ", ".join(map(short, ids))
+
+
+def report_outcome(outcome: Outcome, as_json: bool) -> Exit:
+    (print_json if as_json else show_outcome)(outcome)
+    return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE
 
 
 def show_outcome(outcome: Outcome) -> None:

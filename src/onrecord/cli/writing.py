@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from onrecord import InputError, Kind, Outcome, Status
+from onrecord import InputError, Kind
 from onrecord.cli import views
 from onrecord.cli.output import print_json
 from onrecord.cli.shared import (
@@ -55,7 +55,7 @@ def tell(text: str, as_json: bool, **details: Any) -> Exit:
 
     With - as TEXT, it is read from standard input.
     """
-    return _report(open_owner().tell(read_text(text), **details), as_json)
+    return views.report_outcome(open_owner().tell(read_text(text), **details), as_json)
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)
@@ -65,7 +65,7 @@ def tell(text: str, as_json: bool, **details: Any) -> Exit:
 @json_option
 def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
     """Correct a record. The old version stays in history."""
-    return _report(open_owner().revise(id, read_text(text), pinned=pinned), as_json)
+    return views.report_outcome(open_owner().revise(id, read_text(text), pinned=pinned), as_json)
 
 
 @click.command()
@@ -105,11 +105,6 @@ def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
     if len(named) != 1:
         raise click.UsageError("Give an ID, or one of --origin, --site, --session and --agent.")
     return named[0]
-
-
-def _report(outcome: Outcome, as_json: bool) -> Exit:
-    (print_json if as_json else views.show_outcome)(outcome)
-    return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE
 
 
 COMMANDS: tuple[click.Command, ...] = (tell, revise, forget)

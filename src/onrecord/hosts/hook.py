@@ -34,7 +34,7 @@ class Host(Protocol):
 class Hook:
     def __init__(self, host: str, location: str | None, principal: str) -> None:
         self._host = cast(Host, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
-        self._identity = (location, principal, host)
+        self._name, self._memory = host, (location, principal)
         self._event: HookEvent | None = None
         self._session: HostedSession | None = None
         self._size = 0
@@ -76,25 +76,23 @@ class Hook:
         event = self._event = self._host.read(payload)
         if event is None:
             return {}
-        session = self._session = HostedSession(*self._identity, event)
+        session = self._session = HostedSession(*self._memory, self._name, event)
         if session.is_linked:
             from onrecord.remote.reporting import ReportingSession
 
-            session = self._session = ReportingSession(*self._identity, event)
+            session = self._session = ReportingSession(*self._memory, self._name, event)
         if event.moment in (Moment.START, Moment.PROMPT):
             from onrecord.hosts.briefings import worded
 
             briefing = _start(session) if event.moment is Moment.START else session.prompt()
-            return (
-                self._host.inform(event, *worded(briefing, *self._identity[:2])) if briefing else {}
-            )
+            return self._host.inform(event, *worded(briefing, *self._memory)) if briefing else {}
         if event.call and event.moment is Moment.BEFORE_TOOL:
             check = session.before_tool(event.call)
             if not check or not check.reason:
                 return {}
             from onrecord.hosts.briefings import for_this_vault
 
-            return self._host.stop_call(event, for_this_vault(check.reason, *self._identity[:2]))
+            return self._host.stop_call(event, for_this_vault(check.reason, *self._memory))
         if event.call:
             session.after_tool(event.call)
         else:

@@ -13,7 +13,7 @@ from onrecord.model.errors import InputError
 
 
 def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
-    checks = list(check_vault(launch.vault or "", launch))
+    checks = list(check_vault(launch))
     hosts = choose(names)
     # Whoever has set up some hosts may have left the others out on purpose.
     expected = bool(names) or not any(map(_is_set_up, hosts))

@@ -19,9 +19,9 @@ _PATIENCE_SECONDS = 30.0
 
 def launch_for_server(in_use: Launch, *, named: bool) -> Launch:
     """The link has a folder to itself, so a vault that is already here stays as it is."""
-    if not named and not is_linked(in_use.vault or ""):
+    if not named and not is_linked(in_use.location):
         return launch_for(platformdirs.user_data_dir(f"{NAME}-team", appauthor=False), None)
-    if vault_checks.exists(in_use.vault or ""):
+    if vault_checks.exists(in_use.location):
         raise InputError(
             "not_a_link", "That folder holds a vault. Leave out --vault, or name a new folder."
         )

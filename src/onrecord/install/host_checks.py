@@ -78,7 +78,7 @@ def _round_trips(host: Host, draft: Draft, launch: Launch) -> Iterator[Check]:
 
 def _may_run(call: Call, launch: Launch) -> bool:
     """Any other command could create a vault, or open one that the user did not name."""
-    folder = launch.vault or ""
+    folder = launch.location
     return call.launch.vault == launch.vault and (is_linked(folder) or vault_checks.exists(folder))
 
 
@@ -92,7 +92,7 @@ def _missing(call: Call) -> str | None:
 def _outcome(link: str, success: str, fault: str | None, host: Host, launch: Launch) -> Check:
     if fault is None:
         return Check.passed(link, success)
-    if is_linked(launch.vault or ""):
+    if is_linked(launch.location):
         renew = launch.typed("setup", "--server", "URL")
         return Check.failed(link, fault, f"Check that the server is up. For new tokens: `{renew}`.")
     fix = f"Mend any fault in the vault. {_set_up(host, launch)} Failing that, reinstall onrecord."

@@ -32,6 +32,11 @@ class Launch(Value):
     vault: str | None
     principal: str | None = None  # None for the default
 
+    @property
+    def location(self) -> str:
+        """Empty for a configured command that names no vault."""
+        return self.vault or ""
+
     def hook(self, host: str) -> str:
         return shlex.join(self.words("hook", host))
 

@@ -35,7 +35,7 @@ class Request(Value):
     @property
     def team_server(self) -> str | None:
         """The one that the hosts will use, whether it is named now or was before."""
-        folder = self.launch.vault or ""
+        folder = self.launch.location
         if self.server or self.remove or not is_linked(folder):
             return self.server
         return read_link(folder).url
@@ -75,7 +75,7 @@ def apply(request: Request, shown: Plan) -> Plan:
         _prepare_vault(request)
     files.write_all([document.rewrite() for document in draft.changed()])
     if request.remove:
-        enrolment.drop_tokens(request.launch.vault or "", fresh.hosts)
+        enrolment.drop_tokens(request.launch.location, fresh.hosts)
     return fresh.replace(applied=True)
 
 
@@ -85,7 +85,7 @@ def has_newcomer(request: Request) -> bool:
 
 
 def _prepare_vault(request: Request) -> None:
-    folder, agents = request.launch.vault or "", [host.name for host in request.hosts]
+    folder, agents = request.launch.location, [host.name for host in request.hosts]
     if request.server:
         enrolment.enrol(folder, request.server, request._owner_token, agents)
     elif request.team_server:
@@ -98,7 +98,7 @@ def _prepare_vault(request: Request) -> None:
 
 
 def _vault_settings(request: Request) -> Path:
-    return Path(request.launch.vault or "", SETTINGS_FILE)
+    return Path(request.launch.location, SETTINGS_FILE)
 
 
 def _draft(request: Request) -> Draft:

@@ -14,8 +14,8 @@ from mcp import Client, MCPError, StdioServerParameters
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.launch import Call
 from onrecord.model.display import gist
+from onrecord.model.recall import FENCE
 
-_FENCE = "<onrecord-memory>"
 _SERVER_SECONDS = 30
 _QUOTED = 300
 
@@ -36,7 +36,7 @@ def hook_fault(call: Call, hooks: Hooks) -> str | None:
         return f"It ended with status {started.returncode}. {_last_line(started.stderr)}".strip()
     reply = _reply(started.stdout)
     context = hooks.context(reply)
-    if _FENCE in str(context):
+    if f"<{FENCE}>" in str(context):
         return None
     notice = reply.get("systemMessage") or context or started.stderr or started.stdout
     return f"It gave no memory. {_last_line(str(notice))}".strip()

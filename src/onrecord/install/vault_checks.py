@@ -31,7 +31,8 @@ def exists(folder: str) -> bool:
         return os.path.isdir(folder)
 
 
-def check_vault(folder: str, launch: Launch) -> Iterator[Check]:
+def check_vault(launch: Launch) -> Iterator[Check]:
+    folder = launch.location
     if is_linked(folder):
         yield from (_permissions(folder), _settings(folder), _link(folder))
         return

@@ -1,12 +1,10 @@
 """The results of `load` and `consolidate`."""
 
-import json
 from typing import Any
 
 from onrecord import Consolidation, Pack, PackIndex
-from onrecord.mcp.replies import Reply
+from onrecord.mcp.replies import Reply, page_reply
 from onrecord.model.display import counted, printable, short
-from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.recall import NOTICE
 from onrecord.model.results import to_json
 
@@ -27,23 +25,13 @@ def index_reply(index: PackIndex) -> Reply:
             for pack in index.packs
         ]
         data = {"notice": NOTICE, "packs": packs, "omitted": index.omitted}
-        if _fits(index.render(), data):
-            return Reply(text=index.render(), data=data)
+        if (reply := Reply(text=index.render(), data=data)).fits:
+            return reply
         index = index.replace(packs=index.packs[:-1], omitted=index.omitted + 1)
 
 
 def pack_reply(pack: Pack, offset: int) -> Reply:
-    """JSON is the wordier half, so the budget shrinks until that fits too."""
-    budget = REPLY_BYTES
-    while True:
-        fitted = pack.within(budget)
-        text, data = fitted.render(), _pack_data(fitted)
-        if fitted.omitted:
-            data["next_offset"] = offset + len(fitted.hits)
-            text += f"\nFor more, load again with offset {data['next_offset']}."
-        if _fits(text, data):
-            return Reply(text=text, data=data)
-        budget = budget * 9 // 10
+    return page_reply(pack, _pack_data, "load", offset)
 
 
 def consolidation_reply(plan: Consolidation) -> Reply:
@@ -78,8 +66,3 @@ def _pack_data(pack: Pack) -> dict[str, Any]:
     manifest = printable(pack.manifest.text) if pack.manifest and not pack.topic else None
     data: dict[str, Any] = to_json(pack.replace(hits=(), manifest=None))
     return {"notice": NOTICE, **data, "hits": hits, "manifest": manifest}
-
-
-def _fits(text: str, data: dict[str, Any]) -> bool:
-    halves = (text, json.dumps(data, ensure_ascii=False))
-    return all(len(half.encode()) <= REPLY_BYTES for half in halves)

@@ -3,7 +3,8 @@ so each says everything, the no-authority notice included.
 """
 
 import json
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from onrecord import OnrecordError, Outcome, Recall, Status
 from onrecord.model.display import printable, short
@@ -14,6 +15,8 @@ from onrecord.model.value import Value
 
 # The same call may succeed later, and repeating one that took effect does no harm.
 RETRYABLE = ("busy", "disk_full", "io_error", "unavailable", "rate_limited")
+
+_Found = TypeVar("_Found", bound=Recall)
 
 _ECHO_CHARACTERS = 600
 _HEADLINES = {
@@ -29,6 +32,11 @@ class Reply(Value):
     text: str
     data: dict[str, Any]
     failed: bool = False
+
+    @property
+    def fits(self) -> bool:
+        halves = (self.text, json.dumps(self.data, ensure_ascii=False))
+        return all(len(half.encode()) <= REPLY_BYTES for half in halves)
 
 
 def outcome_reply(outcome: Outcome) -> Reply:
@@ -47,24 +55,22 @@ def outcome_reply(outcome: Outcome) -> Reply:
 
 
 def recall_reply(recall: Recall, offset: int | None = None) -> Reply:
+    return page_reply(recall, _recall_data, "recall", offset)
+
+
+def page_reply(
+    found: _Found, data_of: Callable[[_Found], dict[str, Any]], tool: str, offset: int | None
+) -> Reply:
     """JSON is the wordier half, so the budget shrinks until that fits too."""
     budget = REPLY_BYTES
     while True:
-        fitted = recall.within(budget)
-        hits = tuple(hit.replace(text=printable(hit.text)) for hit in fitted.hits)
-        data = {"notice": NOTICE, **to_json(fitted.replace(hits=hits))}
-        for hit in data["hits"]:
-            # An agent chose it, so it must not stand beside the user's words as if it were theirs.
-            del hit["pack"]
-        text = fitted.render()
+        fitted = found.within(budget)
+        text, data = fitted.render(), data_of(fitted)
         if fitted.omitted and offset is not None:
-            data["next_offset"] = offset + len(hits)
-            text += f"\nFor more, recall again with offset {data['next_offset']}."
-        if (
-            max(len(json.dumps(data, ensure_ascii=False).encode()), len(text.encode()))
-            <= REPLY_BYTES
-        ):
-            return Reply(text=text, data=data)
+            data["next_offset"] = offset + len(fitted.hits)
+            text += f"\nFor more, {tool} again with offset {data['next_offset']}."
+        if (reply := Reply(text=text, data=data)).fits:
+            return reply
         budget = budget * 9 // 10
 
 
@@ -76,6 +82,15 @@ def request_reply() -> Reply:
 def error_reply(error: OnrecordError) -> Reply:
     data = {"error": error.code, "retryable": error.code in RETRYABLE}
     return _reply(error.message, data).replace(failed=True)
+
+
+def _recall_data(recall: Recall) -> dict[str, Any]:
+    hits = tuple(hit.replace(text=printable(hit.text)) for hit in recall.hits)
+    data = {"notice": NOTICE, **to_json(recall.replace(hits=hits))}
+    for hit in data["hits"]:
+        # An agent chose it, so it must not stand beside the user's words as if it were theirs.
+        del hit["pack"]
+    return data
 
 
 def _reply(message: str, data: dict[str, Any], quoted: str = "") -> Reply:

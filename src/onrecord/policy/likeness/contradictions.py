@@ -6,10 +6,9 @@ from onrecord.language.words import wording
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Basis, Kind
-from onrecord.policy.likeness.conflicts import claims_disagree, read_claim
+from onrecord.policy.likeness.conflicts import LONGEST_CLAIM, claims_disagree, read_claim
 from onrecord.policy.likeness.recurrence import is_occasion
 
-_LONGEST_CLAIM = 600
 _NEIGHBOURS = 8
 
 
@@ -30,7 +29,7 @@ def contradicting_groups(records: Iterable[Record]) -> list[list[Record]]:
 def _is_claim(record: Record) -> bool:
     summarises = record.kind is Kind.SUMMARY and record.basis is Basis.MERGED
     return not (
-        len(record.text) > _LONGEST_CLAIM
+        len(record.text) > LONGEST_CLAIM
         or record.kind is Kind.MANIFEST
         or summarises
         or is_occasion(record)
