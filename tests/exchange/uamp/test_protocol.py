@@ -257,7 +257,8 @@ def test_changes_come_in_closed_pages_and_approvals_come_later(vault, owner, fil
         (leaning["memory_id"], "dependency_not_admitted"),
         (chain[2]["memory_id"], "dependency_budget_exceeded"),
     ]
-    assert ask(vault, "changes", after=4, limit=1)["records"] == chain
+    before_last = pages[-1]["blocked"][-1]["sequence"] - 1
+    assert ask(vault, "changes", after=before_last, limit=1)["records"] == chain
     owner.approve(held["memory_id"])
     assert ask(vault, "changes", after=pages[-1]["cursor"])["records"] == [held]
 

@@ -9,7 +9,6 @@ import pytest
 from onrecord import StoreError
 from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.reading import CheckedFile
-from onrecord.store.sqlite.store import SqliteStore
 from onrecord.vault.foreign import staging
 from support import DEADLINE, files_holding, python, refused, texts
 from uamp_support import Signer, accept, ask, bring, bundle, everything, record, standings, trust
@@ -118,7 +117,8 @@ def test_a_failure_of_any_transaction_leaves_the_state_before_or_after(
     vault, owner, file, monkeypatch, lasting
 ):
     accept(owner, bundle(file(), OLD))
-    path, writing = bundle(file(), NEW, *POTS), SqliteStore.writing
+    store = vault._context.store
+    path, writing = bundle(file(), NEW, *POTS), store.writing
     monkeypatch.setattr(staging, "_BATCH_LOOKUPS", 4)
     for doomed in count():
         numbers = count()
@@ -131,7 +131,7 @@ def test_a_failure_of_any_transaction_leaves_the_state_before_or_after(
                     raise StoreError("disk_full", "The disk is full.")
 
         with monkeypatch.context() as patch, suppress(StoreError):
-            patch.setattr(SqliteStore, "writing", failing)
+            patch.setattr(store, "writing", failing)
             assert accept(owner, path).records_added == 8
             break
         assert_only_the_old_fact_shows(vault, owner)
