@@ -1,11 +1,13 @@
 """What `forget` leaves in the server's files, by a search for the bytes."""
 
 import random
+import threading
 
 import psycopg
 import pytest
 
 from onrecord import Vault
+from onrecord.store.postgres import erasing
 from onrecord.store.postgres.schema import shard_of
 from onrecord.vault.erasure import derived_files
 from postgres_server import run
@@ -65,6 +67,40 @@ def test_an_older_snapshot_keeps_an_erasure_pending(database_url, on_disk):
     with Vault.open(database_url) as vault:
         assert not vault.owner("ana").summary().erasure_pending
     assert not on_disk(WORD.encode())
+
+
+def test_a_rewrite_does_not_queue_behind_a_long_reader(postgres):
+    url, table = postgres.emptied_database(), f"contents_{shard_of('ana')}"
+    timeouts = (postgres.folder / "log").read_text("utf-8").count("lock timeout")
+    with Vault.open(url) as vault, psycopg.connect(url) as other:
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        # A lock without a snapshot, as a dump's is to an erasure that came before it.
+        other.execute(f"LOCK onrecord.{table} IN ACCESS SHARE MODE; SELECT pg_sleep(0.25)")
+        assert vault.owner("ana").forget(record.id).status == "pending"
+        assert run(url, "SELECT relation FROM erasures") == [(table,)]
+    assert (postgres.folder / "log").read_text("utf-8").count("lock timeout") == timeouts
+    with Vault.open(url) as vault:
+        assert not vault.owner("ana").summary().erasure_pending
+
+
+def test_a_bystander_leaves_the_rewrite_to_whoever_erased(postgres):
+    url = postgres.emptied_database()
+    with Vault.open(url) as one, Vault.open(url) as other:
+        record = one.owner("ana").tell(f"The {WORD} is ripe.")
+        with one._context.store.writing("ana") as writer:
+            writer.erase(record.id)
+        other.owner("bo").tell("Bo keeps bees.")
+        assert run(url, "SELECT relation FROM erasures")
+        assert one._context.finish_erasure()
+
+
+def test_forget_waits_for_a_rewrite_that_is_under_way(postgres):
+    url = postgres.emptied_database()
+    with Vault.open(url) as vault, psycopg.connect(url, autocommit=True) as other:
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        other.execute(f"SELECT pg_advisory_lock({erasing._LOCK})")
+        threading.Timer(erasing._READERS_END_WITHIN_SECONDS + 0.3, other.close).start()
+        assert vault.owner("ana").forget(record.id).status == "erased"
 
 
 def test_a_file_on_another_host_stays_overdue_until_that_host_opens(

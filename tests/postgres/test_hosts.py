@@ -1,12 +1,15 @@
 """What several hosts, and a host's hooks, agree on."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from host_support import HostSession, context_of
 from onrecord import Vault
 from onrecord.vault.configuring import replace_settings
+from postgres_server import run
 from support import onrecord, onrecord_json, refused
 
 
@@ -61,6 +64,22 @@ def test_local_hooks_watch_a_session_and_fail_closed(url, postgres, tmp_path):
     finally:
         postgres.start()
     assert session.trust() == "reported"
+
+
+def test_a_copy_that_follows_the_manual_shares_no_checkpoint_or_token(postgres, database_url):
+    manual = (Path(__file__).parents[2] / "docs" / "postgres.md").read_text("utf-8")
+    [sql] = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+    with Vault.open(database_url) as vault:
+        vault.owner("ana").tell("The kiln is in the shed.")
+    token = ("ana", "digest", "id", "owner", None, "2026", "2027")
+    run(database_url, f"INSERT INTO tokens VALUES ({', '.join(['%s'] * len(token))})", token)
+    copy_url = postgres.bare_database(f"TEMPLATE {database_url.rpartition('/')[2]}")
+    run(copy_url, sql)
+    assert run(copy_url, "SELECT id FROM tokens") == []
+    with Vault.open(database_url) as original, Vault.open(copy_url) as copy:
+        original.owner("ana").tell("The wheel is new.")
+        copy.owner("ana").tell("The glaze is blue.")
+        assert (original.verify().ok, copy.verify().ok) == (True, True)
 
 
 def test_a_command_that_needs_a_folder_says_so(url):

@@ -61,6 +61,7 @@ def contents(folder):
 def test_a_vault_moves_there_and_back_whole(source, database_url, tmp_path):
     before, back = contents(source), tmp_path / "back"
     assert all(before.values())
+    [recalled] = {row[-2] for row in before["reads"]} - {""}
     there = onrecord_json("--vault", source, "move", database_url)
     assert (there["principals"], there["records"], there["target"]) == (2, 4, database_url)
     move(database_url, str(back))
@@ -71,6 +72,7 @@ def test_a_vault_moves_there_and_back_whole(source, database_url, tmp_path):
         with Vault.open(location) as vault:
             context, owner = vault._context, vault.owner("ana")
             assert (vault.verify().ok, vault.verify().complete) == (True, True)
+            assert context.store.activity.reads("ana", 1, None, recalled)
             [hit] = owner.recall("kiln").hits
             assert owner.tell("A badger lives here.").status == "rejected"
             assert owner.tell("The wheel is new.").status == "active"

@@ -12,9 +12,14 @@ from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.marks import Exposure
 from onrecord.store.postgres.database import CHANGE, Database, Scope
 from onrecord.store.postgres.erasing import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
+from onrecord.store.postgres.selections import lookup
 
 _SESSION = "principal = $1 AND session = $2"
 _READS = f"SELECT {READ} FROM reads WHERE principal = $1"
+_MAY_NAME = f"""SELECT {READ} FROM (
+        SELECT read AS n FROM read_ids WHERE principal = $1 ORDER BY read DESC OFFSET 0) named
+    JOIN {lookup("reads", "n = named.n")} r USING (n) WHERE true"""
+_INDEXED_CHARACTERS = 12
 
 
 class PostgresActivity:
@@ -115,7 +120,8 @@ class PostgresActivity:
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         with self._database.reading(principal) as scope:
-            found = scope.rows(f"{_READS} AND receipt = $2 ORDER BY n DESC LIMIT 1", receipt_id)
+            sql = f"{_naming(scope, receipt_id)} AND receipt = $2 ORDER BY n DESC LIMIT 1"
+            found = scope.rows(sql, receipt_id)
         return activity_rows.read(found[0]) if found else None
 
     def reads(
@@ -130,7 +136,8 @@ class PostgresActivity:
     ) -> list[AuditEntry]:
         with self._database.reading(principal) as scope:
             found = scope.rows(
-                f"""{_READS} AND actor = coalesce($2, actor) AND actor IS DISTINCT FROM $3
+                f"""{_naming(scope, record_id)}
+                        AND actor = coalesce($2, actor) AND actor IS DISTINCT FROM $3
                         AND strpos(records || ' ' || withheld, $4) > 0
                     ORDER BY n DESC LIMIT $5 OFFSET $6""",
                 *(actor, OWNER if agents_only else None, record_id or "", limit, offset),
@@ -141,6 +148,14 @@ class PostgresActivity:
         places = ", ".join(f"${number}" for number in range(1, len(values) + 2))
         with self._database.changing(principal, durable=False) as scope:
             scope.rows(f"INSERT INTO {table} VALUES (DEFAULT, {places})", *values)
+
+
+def _naming(scope: Scope, id: str | None) -> str:
+    """A query for the reads that may name this record or receipt. Without one, for all."""
+    if not id:
+        return _READS
+    scope.seek([id[-_INDEXED_CHARACTERS:]])
+    return _MAY_NAME
 
 
 def _erase(scope: Scope, table: str, condition: str, value: object) -> int:

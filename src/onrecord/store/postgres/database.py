@@ -39,7 +39,7 @@ class Scope:
         return next(iter(self.column(sql, *values)), None)
 
     def seek(self, codes: Sequence[str] = ()) -> None:
-        """From now on, `terms_#` has only the rows with any of these codes. With none, all."""
+        """Narrows `terms_#` and `read_ids` to the rows with a code. With none, they have all."""
         if (sought := "|".join(codes)) != self._sought:
             self.connection.rows("SELECT set_config('onrecord.sought', $1, true)", sought)
             self._sought = sought

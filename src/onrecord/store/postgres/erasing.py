@@ -4,6 +4,7 @@ DELETE leaves a row in its page, and VACUUM only marks its space as free. So the
 with its TOAST table and its indexes, once no transaction can still see the row.
 """
 
+import math
 import threading
 import time
 from collections.abc import Collection
@@ -30,6 +31,11 @@ _DUE = f"""SELECT relation, array_agg(transaction::text),
 _LOCK = int.from_bytes(b"onrErase")
 # While a rewrite waits for its table, everyone else who wants that table waits behind it.
 _LOCK_WAIT = "250ms"
+# So it does not queue behind what looks like a long transaction. Another role's shows no start.
+_HELD_LONG = f"""SELECT FROM pg_locks l LEFT JOIN pg_stat_activity USING (pid)
+    WHERE relation = $1::text::regclass AND granted
+        AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND (xact_start > now() - interval '{_LOCK_WAIT}') IS NOT TRUE"""
 _READERS_END_WITHIN_SECONDS = 0.5
 _POLL_SECONDS = 0.02
 _PAUSE_SECONDS = 2.0
@@ -62,17 +68,22 @@ class Eraser:
         expected = (thread := threading.get_ident()) in self._expecting
         self._expecting.discard(thread)
         if self.is_finished():
+            self._next_try = math.inf
             return True
+        # Whoever erased has a head start, so that another principal's call is not given the work.
+        self._next_try = min(self._next_try, time.monotonic() + _PAUSE_SECONDS)
         if not expected and time.monotonic() < self._next_try:
             return False
         self._next_try = time.monotonic() + _PAUSE_SECONDS
-        deadline = time.monotonic() + _READERS_END_WITHIN_SECONDS * expected
         with closing(self._database.unconfined()) as connection:
+            if expected:
+                connection.script(f"SELECT pg_advisory_lock({_LOCK})")
+            deadline = time.monotonic() + _READERS_END_WITHIN_SECONDS * expected
             connection.script(f"SET lock_timeout = '{_LOCK_WAIT}'; SET statement_timeout = 0")
             while not (finished := _rewrite_due(connection)) and time.monotonic() < deadline:
                 time.sleep(_POLL_SECONDS)
         if finished:
-            self._next_try = 0.0
+            self._next_try = math.inf
         return finished
 
 
@@ -91,6 +102,8 @@ def _rewrite_due(connection: Connection) -> bool:
 def _rewrite(connection: Connection, table: str) -> bool:
     """For a user who does not own the table, VACUUM does nothing and reports no error."""
     name = sql.Identifier("onrecord", table).as_string()
+    if connection.rows(_HELD_LONG, name):
+        return False
     file = "SELECT pg_relation_filenode($1::text::regclass)"
     before = connection.rows(file, name)
     connection.script(f"VACUUM FULL {name}")

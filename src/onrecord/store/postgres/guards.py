@@ -8,6 +8,7 @@ _TRIGGERS = {
     *((f"contents_{shard}", "guard") for shard in range(SHARDS)),
     *(("catalog", f"tally_{when}") for when in ("insert", "before", "after")),
     ("keys", "stay_revoked"),
+    ("reads", "index_ids"),
 }
 _OURS = "relnamespace = 'onrecord'::regnamespace"
 _ENABLED = f"""SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid

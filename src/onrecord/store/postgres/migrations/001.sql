@@ -255,6 +255,21 @@ CREATE TABLE reads (
     PRIMARY KEY (principal, n)
 );
 
+-- The last 12 characters of each id in a read. It is searched as `terms_#` is, below, and has no
+-- other index that a plan could prefer.
+CREATE TABLE read_ids (read bigint NOT NULL, principal text COLLATE "C" NOT NULL, ids text[]);
+CREATE INDEX read_ids_by_id ON read_ids USING gin (ids);
+CREATE POLICY sought ON read_ids AS RESTRICTIVE FOR SELECT
+    USING (ids @> string_to_array(coalesce(current_setting('onrecord.sought', true), ''), '|'));
+CREATE FUNCTION index_reads() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO onrecord.read_ids SELECT n, principal, ARRAY(SELECT right(id, 12)
+        FROM string_to_table(concat_ws(' ', receipt, records, withheld), ' ') id WHERE id <> '')
+    FROM added;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER index_ids AFTER INSERT ON reads REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION index_reads();
+
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     RAISE integrity_constraint_violation USING MESSAGE = TG_ARGV[0];
 END $$;
@@ -342,6 +357,7 @@ END $$;
 ALTER TABLE vault REPLICA IDENTITY FULL;
 ALTER TABLE erasures REPLICA IDENTITY FULL;
 ALTER TABLE catalog REPLICA IDENTITY FULL;
+ALTER TABLE read_ids REPLICA IDENTITY FULL;
 
 GRANT USAGE ON SCHEMA onrecord TO pg_database_owner;
 GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA onrecord TO pg_database_owner;
