@@ -208,6 +208,14 @@ def test_after_30_days_only_the_status_claim_is_flagged_with_its_age(owner, stat
     assert state("fresh", vault=folder).status == 0
 
 
+def test_only_the_owner_renews_a_status_claim_by_repeating_it(vault, owner):
+    owner.tell("CI is broken", at=ago(30))
+    assert vault.session(owner.principal, agent="a").remember("CI is broken").status == "duplicate"
+    assert owner.recall("CI").hits[0].freshness == "stale"
+    assert owner.tell("CI is broken").status == "duplicate"
+    assert owner.recall("CI").hits[0].freshness == "current"
+
+
 @pytest.mark.parametrize("how", [{"pinned": True}, {"kind": "preference"}, {"kind": "event"}])
 def test_some_records_never_age(owner, how):
     owner.tell("Payments to Acme are on hold.", at=ago(30), **how)

@@ -72,6 +72,12 @@ def history(
     return counted(reader, events, supposing)
 
 
+def events_of(reader: Reader, record_id: str) -> list[Event]:
+    """One record's own sound events, with the repeats of its text that `history` has no use for."""
+    events = _sound(reader, reader.events_naming([record_id], (Role.SUBJECT, Role.REPEATED)))
+    return counted(reader, sorted(events, key=lambda event: event.order), None)
+
+
 def load(
     reader: Reader, ids: Collection[str], supposing: Supposing | None = None
 ) -> dict[str, Record]:

@@ -19,7 +19,7 @@ from onrecord.model.shared_state import Markers, StateConfig
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.staleness.status_cues import may_claim_status
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import history
+from onrecord.vault.ledger.checking import events_of
 from onrecord.vault.packs import rights
 from onrecord.vault.state.config import find_config, has_shared_state
 
@@ -45,9 +45,8 @@ def affirmed_at(reader: Reader, record: Record) -> datetime:
     """When it was said, or when the owner last confirmed or repeated it."""
     affirmed = (
         event.at
-        for event in history(reader, [record.id])
-        if event.change.record == record.id and event.change.actor == OWNER
-        if event.change.action in (Action.CONFIRM, Action.REPEAT)
+        for event in events_of(reader, record.id)
+        if event.change.actor == OWNER and event.change.action in (Action.CONFIRM, Action.REPEAT)
     )
     return max((record.at, *affirmed))
 
