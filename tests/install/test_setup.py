@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from onrecord.cli import installing
-from onrecord.install import clients, plan
+from onrecord.install import hosts, plan
 from onrecord.install.launch import launch_for
 from support import DEADLINE, onrecord_json, refused
 
@@ -84,7 +84,7 @@ def test_cursor_has_flat_hooks(setup, home):
 
 
 def test_the_option_offers_every_host():
-    assert tuple(clients.HOSTS) == installing._HOSTS
+    assert tuple(hosts.HOSTS) == installing._HOSTS
 
 
 def test_hosts_are_found_by_folder_or_program_and_never_run(setup, home, programs):
@@ -199,7 +199,7 @@ def test_one_broken_file_stops_everything(lived_in, setup, write, snapshot, fold
 def test_a_read_only_file_stops_everything(lived_in, setup, home, snapshot):
     (home / GEMINI).chmod(0o444)
     before = snapshot()
-    assert setup(status=2)["error"]["code"] == "read_only_settings"
+    assert setup(status=2)["error"]["code"] == "unwritable"
     assert snapshot() == before
 
 
@@ -219,12 +219,12 @@ def test_a_full_disk_changes_nothing(lived_in, setup, home, vault, monkeypatch):
 def test_what_a_host_saves_while_the_user_thinks_is_kept(write, folder):
     write(GEMINI, {"a": 1})
     launch = launch_for(str(folder), None)
-    request = plan.Request(launch=launch, hosts=clients.choose([]), vault_settings={})
+    request = plan.Request(launch=launch, hosts=hosts.choose([]), vault_settings={})
     shown = plan.plan(request)
     path = write(GEMINI, {"a": 2})
     plan.apply(request, shown)
     assert read(path)["a"] == 2
-    with refused("settings_changed"):
+    with refused("changed"):
         plan.apply(request, shown)
 
 

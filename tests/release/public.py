@@ -21,22 +21,22 @@ def classes():
 
 
 def fields(kind):
-    """A result's fields, with their types."""
-    if not issubclass(kind, Value):
-        return {}
-    types = {
-        n: t for base in reversed(kind.__mro__) for n, t in inspect.get_annotations(base).items()
-    }
-    return {name: types[name] for name in kind._fields if not name.startswith("_")}
+    """A result's fields, or another class's attributes, with their types."""
+    types = {n: t for base in _ours(kind) for n, t in inspect.get_annotations(base).items()}
+    names = kind._fields if issubclass(kind, Value) else types
+    return {name: types[name] for name in names if not name.startswith("_")}
+
+
+def _ours(kind):
+    return [base for base in reversed(kind.__mro__) if base.__module__.startswith("onrecord")]
 
 
 def members(kind):
     """The methods and properties that this project defines, a constructor included."""
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("onrecord")]
     constructed = not issubclass(kind, Value | Enum) and kind.__name__ not in _GIVEN_OUT
     return {
         name: getattr(kind, name)
-        for base in reversed(ours)
+        for base in _ours(kind)
         for name, member in vars(base).items()
         if (not name.startswith("_") or (name == "__init__" and constructed))
         and (inspect.isfunction(member) or isinstance(member, property | classmethod))

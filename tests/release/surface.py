@@ -15,10 +15,19 @@ from onrecord.mcp.tools import TOOLS
 from onrecord.server import app as server
 from onrecord.store.postgres import schema as postgres
 from onrecord.store.sqlite import schema as sqlite
+from onrecord.vault import settings
 from release import public
 
 PINNED = Path(__file__).with_name("surface.txt")
 SOURCES = sorted(Path(onrecord.__file__).parent.rglob("*.py"))
+_DOCS = Path(__file__).parents[2] / "docs"
+_CODE_TABLES = {
+    "limits.md": "Errors",
+    "postgres.md": "Failures",
+    "sync.md": "Problems",
+    "teams.md": "Errors",
+}
+_VARIABLES = ("ONRECORD_VAULT", "ONRECORD_BENCH_KEY")
 
 
 def pinned():
@@ -32,7 +41,8 @@ def pin(facts):
 
 def declared(vault):
     """All but the keys of JSON, which `tour.py` has to run the commands to learn."""
-    return {*_python(), *_commands(), *_tools(), *_routes(vault), *_constants(), *_migrations()}
+    stored = {*_migrations(), *_settings()}
+    return {*_python(), *_commands(), *_tools(), *_routes(vault), *_constants(), *stored}
 
 
 def _python():
@@ -106,7 +116,23 @@ def _migrations():
             yield f"migration {number} of {store} is {sha256(script.encode()).hexdigest()[:16]}"
 
 
+def _settings():
+    yield from (f"setting {name}" for name in settings.NAMES)
+
+
+def _listed_codes():
+    listed = set()
+    for page, heading in _CODE_TABLES.items():
+        text = (_DOCS / page).read_text(encoding="utf-8")
+        section = text.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+        rows = [line for line in section.splitlines() if line.startswith("|")]
+        listed |= set(re.findall(r"`([a-z0-9_]+)`", "".join(rows)))
+    return listed
+
+
 def _constants():
+    """A code that is not written where it is raised is known by its place in the manual."""
+    listed = _listed_codes()
     for path in SOURCES:
         for node in ast.walk(ast.parse(path.read_bytes())):
             match node:
@@ -114,3 +140,9 @@ def _constants():
                     yield f"error {code}"
                 case ast.Constant(str(text)) if re.fullmatch(r"onrecord-[a-z-]+/\d+", text):
                     yield f"format {text}"
+                case ast.Constant(str(text)) if text in _VARIABLES:
+                    yield f"variable {text}"
+                case ast.Constant(str(text)) if text in listed:
+                    yield f"error {text}"
+                case ast.Call(ast.Attribute(_, "choice" | "choices"), [_, _, ast.Constant(field)]):
+                    yield from (f"error {code}" for code in listed & {f"invalid_{field}"})

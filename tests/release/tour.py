@@ -1,4 +1,4 @@
-"""Runs every command that prints JSON, and notes the keys that each one prints."""
+"""Runs every MCP tool and every command that prints JSON, and notes the keys of each reply."""
 
 import io
 import json
@@ -7,8 +7,10 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from fake_credentials import fake
-from onrecord import Summary, Vault
+from onrecord import InputError, Summary, Vault
 from onrecord.cli.app import app, run
+from onrecord.mcp.replies import error_reply
+from onrecord.mcp.tools import TOOLS
 from onrecord.model.value import Value
 from onrecord.promote.results import Artifact, Check, Promotion
 from onrecord.updates.staging import StagedUpdate
@@ -42,7 +44,7 @@ class Tour:
 def json_keys(folder):
     """`folder` must be the working folder, and HOME a scratch one."""
     tour = Tour(folder)
-    for leg in (_memory, _review, _packs, _state, _exchange, _devices, _hosts, _the_rest):
+    for leg in (_memory, _review, _packs, _state, _tools, _exchange, _devices, _hosts, _the_rest):
         leg(tour)
     for name, values in NOT_RUN.items():
         assert all(issubclass(value, Value) for value in values)
@@ -103,6 +105,7 @@ def _packs(tour):
     tour("pack", "grant", "codex", "tools")
     tour("pack", "revoke", "cursor", "tools")
     tour("pack", "list")
+    tour("pack", "list", "--task", "Which tools do I use?")
     tour("pack", "show", "tools")
     tour("consolidate", "--dry-run")
     tour("ask", "tools", "Which package manager do I use?")
@@ -127,6 +130,27 @@ def _state(tour):
     tour("state", "context")
     tour("state", "dismiss", finding["key"], "--reason", "Another thesis.")
     tour("state", "mark-restored", "notes")
+
+
+def _tools(tour):
+    def call(tool, **arguments):
+        data = TOOLS[tool].call(session, arguments).data
+        tour.facts |= {f"reply of {tool}: {key}" for key in _keys(data)}
+        return data
+
+    with Vault.open(tour.folder / "vault") as vault:
+        session = vault.session("me", agent="assistant", workspace=tour.folder)
+        note = call("remember", text="The database has a replica.")["id"]
+        call("recall", query="database", k=1)
+        call("recall", query="database", purpose="act")
+        call("request_forget", id=call("revise", id=note, text="It has two replicas.")["id"])
+        call("load")
+        call("load", pack="tools")
+        call("consolidate")
+        call("handoff")
+        call("set_state", fact="Replica", state="running")
+    failure = error_reply(InputError("usage", "Try again.")).data
+    tour.facts |= {f"reply of a tool that fails: {key}" for key in _keys(failure)}
 
 
 def _exchange(tour):

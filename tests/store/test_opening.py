@@ -31,7 +31,7 @@ def test_someone_elses_open_folder_is_left_alone(folder):
     folder.mkdir()
     folder.chmod(0o755)
     (folder / "thesis.tex").touch()
-    with refused("shared_folder"):
+    with refused("not_private"):
         Vault.open(folder)
     assert (mode(folder), len(list(folder.iterdir()))) == (0o755, 1)
 

@@ -108,6 +108,6 @@ def test_it_fails_closed(windows, folder, fault):
 
 def test_an_open_folder_with_other_files_is_not_locked_up(windows, tmp_path):
     (tmp_path / "letter.txt").touch()
-    with refused("shared_folder"):
+    with refused("not_private"):
         Vault.open(tmp_path)
     assert windows.lists == {}

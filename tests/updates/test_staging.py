@@ -166,7 +166,7 @@ def test_bad_input_asks_no_server(server, folder):
 
 def test_an_unknown_certificate_is_refused(server, folder, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
-    fails(folder, "bad_certificate")
+    fails(folder, "untrusted_server")
 
 
 def test_a_redirect_stays_where_the_operator_allowed(server, serve, folder):

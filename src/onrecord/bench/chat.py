@@ -79,7 +79,7 @@ def _host(endpoint: str) -> str:
         parts = urlsplit(endpoint)
         if parts.scheme in ("http", "https") and parts.hostname and not parts.username:
             return parts.hostname
-    raise InputError("invalid_endpoint", "Give the endpoint as a URL like http://localhost:8080/v1")
+    raise InputError("invalid_url", "Give the endpoint as a URL like http://localhost:8080/v1")
 
 
 def _repeatable(shown: str) -> str:
@@ -107,7 +107,7 @@ def _read_replies(path: Path) -> dict[str, str]:
             entry = json.loads(line)
             replies[entry["prompt"]] = str(entry["reply"])
     if text.strip() and not replies:
-        raise InputError("invalid_replies", f"{path} holds something else. Name a new file.")
+        raise InputError("invalid_file", f"{path} holds something else. Name a new file.")
     return replies
 
 

@@ -49,10 +49,12 @@ def generate(file: Path, seed: int, per_class: int, overwrite: bool, as_json: bo
             output.writelines(f"{json.dumps(case, ensure_ascii=False)}\n" for case in cases)
     except FileExistsError:
         raise InputError(
-            "needs_consent", f"{file} exists. Add --overwrite to replace it."
+            "output_exists", f"{file} exists. Add --overwrite to replace it."
         ) from None
     except OSError as error:
-        raise InputError("usage", f"Cannot write {file}: {error.strerror}. Check it.") from None
+        raise InputError(
+            "unwritable", f"Cannot write {file}: {error.strerror}. Check it."
+        ) from None
     if as_json:
         print_json({"file": str(file), "seed": seed, "cases": len(cases)})
     else:

@@ -28,7 +28,7 @@ def pack() -> None:
 
 
 @pack.command("list")
-@click.option("--for", "task", metavar="TASK", help="Only those that a task needs, best first.")
+@click.option("--task", help="Only those that this task needs, best first.")
 @json_option
 def list_packs(task: str | None, as_json: bool) -> None:
     """List the packs, and the rights that you have set."""

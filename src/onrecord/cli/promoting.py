@@ -62,20 +62,20 @@ def promote(pack: str, tier: str | None, model: str, steps: int | None, as_json:
 
 @click.command(context_settings=TAKES_FREE_TEXT)
 @click.argument("words", nargs=-1, required=True, metavar="[PACK] QUESTION")
-@click.option("--pack", help=f"Another way to name the pack.  [default: {DEFAULT_PACK}]")
 @click.option("--tier", type=one_of(Tier), help="Use this tier.  [default: the deepest there is]")
 @json_option
-def ask(words: tuple[str, ...], pack: str | None, tier: str | None, as_json: bool) -> None:
+def ask(words: tuple[str, ...], tier: str | None, as_json: bool) -> None:
     """Answer a question from a pack, and name the records behind the answer.
 
-    It says so when it does not know. An answer is never a basis for action.
+    PACK defaults to personal. It says so when it does not know, and an answer is never a basis
+    for action.
     """
     from onrecord.promote import asking
 
     *packs, question = map(read_text, words)
-    if len(packs) + (pack is not None) > 1:
+    if len(packs) > 1:
         raise click.UsageError("Name one pack, and put the question in quotes")
-    shelf = _shelf(next(iter(packs), pack or DEFAULT_PACK))
+    shelf = _shelf(next(iter(packs), DEFAULT_PACK))
     answer = asking.ask(shelf, question, Tier(tier) if tier else None)
     if as_json:
         print_json(answer)

@@ -69,7 +69,7 @@ def apply(request: Request, shown: Plan) -> Plan:
     draft = _draft(request)
     if (fresh := _plan(request, draft)).changes != shown.changes:
         raise InputError(
-            "settings_changed", "The settings changed meanwhile, so nothing was done. Run it again."
+            "changed", "The settings changed meanwhile, so nothing was done. Run it again."
         )
     if not request.remove:
         _prepare_vault(request)

@@ -75,6 +75,7 @@ class Citation(Value):
 
     @property
     def place(self) -> str:
+        """As `cites` takes it: PATH, PATH:LINE or PATH:FIRST-LAST."""
         if not self.lines:
             return self.path
         first, last = self.lines

@@ -10,6 +10,9 @@ DISK_FAULTS = frozenset({"disk_full", "io_error", "read_only"})
 class OnrecordError(Exception):
     """The base of every error that onrecord raises. `code` is stable; the wording is not."""
 
+    code: str
+    message: str
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)
         self.code = code

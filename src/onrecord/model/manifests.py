@@ -22,6 +22,7 @@ class Manifest(Value):
 
     @property
     def text(self) -> str:
+        """As it is stored, and shown to an agent."""
         fields = [
             ("Description", self.description),
             ("Keywords", ", ".join(self.keywords)),

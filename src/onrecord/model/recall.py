@@ -64,7 +64,7 @@ class Recall(Value):
     def within(self, budget: int = REPLY_BYTES) -> Self:
         """As much of this recall as renders in `budget` bytes, with the rest counted."""
         if not isinstance(budget, int) or budget < _SMALLEST_BUDGET:
-            raise InputError("invalid_budget", f"Give a budget of at least {_SMALLEST_BUDGET}.")
+            raise InputError("invalid_number", f"Give a budget of at least {_SMALLEST_BUDGET}.")
         budget -= len(self._heading(budget).encode())
         withheld = self.withheld[: budget // 10 // _WITHHELD_BYTES]
         hits = _fit(self.hits, budget - _FRAME_BYTES - len(withheld) * _WITHHELD_BYTES)

@@ -21,6 +21,7 @@ class Trust(StrEnum):
         return self in (Trust.TOLD, Trust.OBSERVED)
 
     def outranks(self, other: "Trust") -> bool:
+        """Whether this is the better of the two. `<` would compare their spelling."""
         return _BEST_FIRST.index(self) < _BEST_FIRST.index(other)
 
 
@@ -40,11 +41,15 @@ class Source(StrEnum):
 
     @property
     def outside(self) -> bool:
+        """Whether it is outside content: any source but the user and the agent."""
         return self not in (Source.USER, Source.AGENT)
 
 
 class Status(StrEnum):
-    """The state of a record, or the outcome of a write (`duplicate` is only ever that)."""
+    """The state of a record, or the outcome of a write (`duplicate` is only ever that).
+
+    `staged` marks an import that has not finished, and no caller meets it.
+    """
 
     ACTIVE = "active"
     DUPLICATE = "duplicate"
@@ -53,7 +58,7 @@ class Status(StrEnum):
     REJECTED = "rejected"
     SUPERSEDED = "superseded"
     FORGOTTEN = "forgotten"
-    STAGED = "staged"  # part of an import that has not finished; no caller ever meets one
+    STAGED = "staged"
 
     @property
     def held(self) -> bool:

@@ -37,7 +37,7 @@ class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.realpath(path))
         if self.path.exists() and not self.path.is_dir():
-            raise InputError("invalid_path", f"{self.path} is a file. Give a folder.")
+            raise InputError("not_a_folder", f"{self.path} is a file. Give a folder.")
 
     def listing(self) -> Listing | None:
         if not (self.path / LISTING).exists():

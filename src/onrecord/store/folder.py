@@ -100,7 +100,7 @@ def _make_private(folder: str, marker: str) -> None:
     foreign = not os.path.lexists(os.path.join(folder, marker)) and os.listdir(folder)
     if foreign and not is_private(folder):
         raise InputError(
-            "shared_folder",
+            "not_private",
             f"{folder} holds other files and is open to other users. "
             "Give the vault a new or empty folder.",
         )

@@ -73,7 +73,7 @@ def _body(response: HTTPResponse, url: str, most: int) -> bytes:
 def _failure(repository: Repository, error: Exception) -> StoreError:
     if isinstance(getattr(error, "reason", None), ssl.SSLCertVerificationError):
         return StoreError(
-            "bad_certificate",
+            "untrusted_server",
             f"The certificate of {repository.url} is not trusted. Check the address, or name "
             "your own authority's certificate in SSL_CERT_FILE.",
         )

@@ -57,6 +57,18 @@ def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str,
     return {id: rulings.get(id) or Ruling(reason=Reason.UNKNOWN_RECORD) for id in ids}
 
 
+def reason_to_withhold(text: str, ruling: Ruling | None, purpose: Purpose) -> Reason | None:
+    """For text that another system keeps. `ruling` is on the record that it names, if any."""
+    if ruling is None and purpose is Purpose.ACT:
+        return Reason.LOW_TRUST
+    record = ruling and ruling.record
+    if ruling and not record:
+        return ruling.reason
+    # The other system's own wording has passed no gate yet.
+    gated = record and (record.trust.vouched or record.text == text)
+    return Reason.HELD if not gated and find_steering(text) else None
+
+
 def report_shown(
     handle: Handle, rulings: Mapping[str, Ruling], purpose: Purpose, *, unrecorded: bool = False
 ) -> None:
@@ -116,10 +128,6 @@ def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> O
 
     note = read_note(fields).replace(revises=revises)
     return write(*behind_either(session), [note], channel)[0]
-
-
-def steers(text: str) -> bool:
-    return bool(find_steering(text))
 
 
 def without_secrets(value: Any, key: object = None) -> Any:

@@ -48,6 +48,8 @@ class Owner:
     Wherever an id is asked for, its first six or more digits will do.
     """
 
+    principal: str
+
     def __init__(self, context: Context, principal: str, roots: tuple[str, ...]) -> None:
         projects = project_packs(next(iter(roots), None))
         self._context = context

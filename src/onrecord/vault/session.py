@@ -35,6 +35,10 @@ class Session:
     `heard` and `saw` are for the host program to call. Never offer them to the model.
     """
 
+    principal: str
+    agent: str
+    id: str
+
     def __init__(
         self,
         context: Context,

@@ -17,6 +17,7 @@ SETTINGS_FILE = "settings.toml"
 
 _MODELS = ("model", "reranker")
 _SWITCHES = ("capture", "strict")
+NAMES = ("exclude", *_MODELS, *_SWITCHES)
 
 
 class Settings(Value):
@@ -58,11 +59,8 @@ def parse_settings(data: bytes, path: str) -> Settings:
         table = parse_toml(text_files.decode(data, path))
     except ValueError as error:
         raise _mistake(path, f"{error}. Write patterns in single quotes") from None
-    if unknown := [key[:64] for key in sorted(table.keys() - {"exclude", *_MODELS, *_SWITCHES})]:
-        raise _mistake(
-            path,
-            f"{unknown[0]!r} is not a setting. Use exclude, model, reranker, capture or strict",
-        )
+    if unknown := [key[:64] for key in sorted(table.keys() - NAMES)]:
+        raise _mistake(path, f"{unknown[0]!r} is not a setting. Use one of: {', '.join(NAMES)}")
     switches = {name: table.get(name, False) for name in _SWITCHES}
     if wrong := [name for name, value in switches.items() if not isinstance(value, bool)]:
         raise _mistake(path, f"{wrong[0]!r} is not true or false. Write it without quotes")

@@ -92,7 +92,7 @@ def refuse_read_only(path: Path) -> None:
     """Renaming over a read-only file would work, against its owner's wish."""
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
         raise InputError(
-            "read_only_settings",
+            "unwritable",
             f"{path} is read-only. Make it writable, or choose the other hosts with --host.",
         )
 
@@ -150,6 +150,6 @@ def _errors(verb: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            "unusable_settings",
+            "unreadable" if verb == "read" else "unwritable",
             f"Cannot {verb} {path}: {error.strerror}. Check the path and its permissions.",
         ) from error

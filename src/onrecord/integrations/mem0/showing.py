@@ -8,9 +8,9 @@ from onrecord.model.vocabulary import Freshness, Purpose, Reason, Source, Trust
 from onrecord.vault.integrating import (
     Handle,
     Ruling,
+    reason_to_withhold,
     report_shown,
     rule_on,
-    steers,
     without_secrets,
 )
 
@@ -55,22 +55,12 @@ def _judge(
         if principal in rulings:
             ruling = rulings[principal].get(link_of(row) or "")
             if ruling is None or ruling.reason is not Reason.NO_RIGHT:
-                yield _Judged(row=row, ruling=ruling, reason=_reason(row, ruling, purpose))
+                reason = reason_to_withhold(row["memory"], ruling, purpose)
+                yield _Judged(row=row, ruling=ruling, reason=reason)
 
 
 def _links(rows: Iterable[Row]) -> set[str]:
     return set(filter(None, map(link_of, rows)))
-
-
-def _reason(row: Row, ruling: Ruling | None, purpose: Purpose) -> Reason | None:
-    if ruling is None and purpose is Purpose.ACT:
-        return Reason.LOW_TRUST
-    record = ruling and ruling.record
-    if ruling and not record:
-        return ruling.reason
-    # Mem0's own wording has passed no gate yet.
-    gated = record and (record.trust.vouched or record.text == row["memory"])
-    return Reason.HELD if not gated and steers(row["memory"]) else None
 
 
 def _first(top_k: int, judged: Iterable[_Judged]) -> list[_Judged]:

@@ -7,6 +7,7 @@ from onrecord.model import inputs
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change, Role
+from onrecord.model.limits import PAGE_ROWS
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.results import Page, Record
@@ -85,6 +86,12 @@ def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]
     return review.decide(
         context_of(owner), owner.principal, steps[decision], list(inputs.strings(ids, "ids"))
     )
+
+
+def confirmable(owner: Owner, *, agent: str | None, pack: str | None, session: str | None) -> Page:
+    """What may be confirmed in one batch: outside content only from a session that is named."""
+    trusts = (Trust.REPORTED, Trust.RESEARCHED) if session else (Trust.REPORTED,)
+    return owner.records(trust=trusts, agent=agent, pack=pack, session=session, limit=PAGE_ROWS)
 
 
 def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:

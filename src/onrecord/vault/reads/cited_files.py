@@ -127,7 +127,7 @@ def outside_workspace() -> InputError:
 def _read_lines(path: str) -> list[str]:
     """Without what editors change unasked: the encoding, line ends and trailing white space."""
     if not os.path.isfile(path):
-        raise InputError("no_such_file", "The cited file does not exist. Check its path.")
+        raise InputError("not_found", "The cited file does not exist. Check its path.")
     try:
         with open(path, "rb") as file:
             data = file.read(limits.CITED_FILE_BYTES + 1)

@@ -39,7 +39,7 @@ _MOST_PROJECTS = 2
 
 class Report:
     def __init__(self, vault: Vault, token: Token, fields: Mapping[str, object]) -> None:
-        self._context, self._token, self._fields = context_of(vault), token, fields
+        self._context, self._fields = context_of(vault), fields
         projects = self._list("projects")[:_MOST_PROJECTS]
         self._caller = Caller(
             session_id=_shaped(fields.get("session"), _DIGEST, "session"),
