@@ -61,6 +61,29 @@ def test_a_site_takes_addresses_without_a_scheme(command, unwatched):
     assert {item["text"] for item in preview["records"]} == {f"Seen at {o}" for o in taken}
 
 
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("bücher.example", "XN--BCHER-KVA.example", "BU\u0308CHER.example", "b%C3%BCcher.example"),
+        ("straße.example", "xn--strae-oqa.example"),
+        ("例え。テスト", "xn--r8jz45g.xn--zckzah"),
+    ],
+)
+def test_an_international_site_is_the_same_however_it_is_spelled(command, unwatched, spellings):
+    taken = [f"https://shop.{host}/faq" for host in spellings]
+    for number, origin in enumerate([*taken, "bucher.example", "strasse.example", "xn--é.example"]):
+        unwatched.remember(f"Crate {number} is full.", source="web", origin=origin)
+    for site in spellings:
+        assert command("forget", "--site", site, "--dry-run", "--json")["count"] == len(taken)
+
+
+def test_the_preview_of_forget_quotes_what_stays(command, pages, owner):
+    old = owner.tell("Plums are blue.").id
+    owner.revise(old, "Plums are red.")
+    assert "Plums are red." in command("forget", old, "--dry-run").partition("stay:")[2]
+    assert "Plums are red." in pages.get("/forget", id=old).partition("What stays")[2]
+
+
 def test_list_goes_by_date(command, owner):
     for day in (1, 2, 3):
         owner.tell(f"Fact {day}.", at=f"2025-03-0{day}T12:00")

@@ -17,6 +17,8 @@ from onrecord.policy.likeness.conflicts import disagree
         ("My editor is vim.", "My editor is VS Code."),
         ("The standup is at 9 in room 4.", "The standup is at 10 in room 5."),
         ("Releases ship on Monday.", "Releases ship on Thursday."),
+        ("Work > Shop: Deploys happen on Tuesdays.", "Actually, deploys happen on Thursdays now."),
+        ("Shop: Logs are kept 30 days.", "Correction: logs are kept 90 days."),
         ("Telemetry is enabled.", "Telemetry is disabled."),
         (
             "Die Miete geht auf das Konto ZZ37 6604.",
@@ -44,6 +46,8 @@ def test_the_same_wording_with_another_value_disagrees(one, other):
         ("The server 1 is down", "The server 2 is down"),
         ("The staging port is 5544.", "The production port is 5432."),
         ("Logs are kept 30 days", "Logs are kept 30 days."),
+        ("Staging: the port is 5544.", "Production: the port is 5432."),
+        ("Shop: Logs are kept 30 days.", "Logs are kept 30 days."),
         ("...", "!!!"),
     ],
 )

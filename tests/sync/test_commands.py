@@ -99,3 +99,12 @@ def test_a_real_worker_runs_once_and_ends(laptop, desktop, monkeypatch):
     assert [each.wait(DEADLINE) for each in workers] == [0]
     desktop.sync()
     assert desktop.texts() == ["Sent by itself."]
+
+
+def test_forgetting_another_devices_record_says_that_it_has_to_travel(laptop, desktop):
+    told = laptop.owner.tell("The quokka lives upstairs.")
+    laptop.sync()
+    desktop.sync()
+    assert "sync run" in run(desktop.folder, "--principal", "ana", "forget", told.id, "--yes")
+    alone = desktop.vault.owner("bo").tell("The kiln is hot.")
+    assert "sync" not in run(desktop.folder, "--principal", "bo", "forget", alone.id, "--yes")

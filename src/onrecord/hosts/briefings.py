@@ -4,6 +4,7 @@ import shlex
 
 from onrecord.model.display import counted, short
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
+from onrecord.store.folder import is_default
 from onrecord.vault.sessions.hosted import without_password
 
 
@@ -35,6 +36,6 @@ def for_this_vault(advice: str, location: str | None, principal: str) -> str:
 
 
 def _command(location: str | None, principal: str) -> str:
-    vault = ["--vault", without_password(location)] if location else []
+    vault = ["--vault", without_password(location)] if location and not is_default(location) else []
     person = ["--principal", principal] if principal != DEFAULT_PRINCIPAL else []
     return shlex.join(["onrecord", *vault, *person])

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from onrecord.model import inputs
@@ -52,9 +51,7 @@ class Launch(Value):
 
     def typed(self, *verb: str) -> str:
         """The command as advice to the user, who need not name the default vault."""
-        vault = self.vault
-        with suppress(InputError):
-            vault = None if vault == folder.resolve(None) else vault
+        vault = None if folder.is_default(self.vault) else self.vault
         return shlex.join(self.replace(program=(NAME,), vault=vault).words(*verb))
 
 

@@ -73,6 +73,14 @@ def resolve(location: str | os.PathLike[str] | None) -> str:
     return path
 
 
+def is_default(location: str | None) -> bool:
+    """Whether a command that names no vault finds this one."""
+    try:
+        return location is None or location == resolve(None)
+    except InputError:
+        return False
+
+
 def prepare(folder: str, marker: str) -> None:
     """Make `folder` exist, on a local disk and private. `marker` is a file that every vault has."""
     with file_errors(folder):

@@ -52,6 +52,10 @@ def remove(owner: Owner, place: str) -> str:
     return journal["place"]
 
 
+def is_set_up(owner: Owner) -> bool:
+    return Journals(context_of(owner), owner.principal).exist()
+
+
 def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None) -> None:
     """Has the next run judge afresh all that was stopped, blocked, withheld or refused."""
     journals = Journals(context_of(owner), owner.principal)

@@ -108,10 +108,10 @@ class Journals:
         self.folder = os.path.join(context.folder, SYNC_FOLDER, name_for(principal))
 
     def all(self) -> list[Journal]:
-        with file_errors(self.folder):
-            names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
-        paths = [os.path.join(self.folder, name) for name in names if name.endswith(".json")]
-        return sorted(filter(None, map(self._read, paths)), key=lambda journal: journal["place"])
+        return sorted(filter(None, map(self._read, self._paths())), key=lambda each: each["place"])
+
+    def exist(self) -> bool:
+        return bool(self._paths())
 
     def at(self, place: str) -> Journal | None:
         return self._read(self.path(place))
@@ -141,6 +141,11 @@ class Journals:
             if not alone:
                 raise StoreError("busy", "Another sync is running. Try again when it has ended.")
             yield
+
+    def _paths(self) -> list[str]:
+        with file_errors(self.folder):
+            names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
+        return [os.path.join(self.folder, name) for name in names if name.endswith(".json")]
 
     def _read(self, path: str) -> Journal | None:
         with file_errors(path):

@@ -20,6 +20,7 @@ def preview(visit: Visit) -> Response:
         "forget",
         removal=removal,
         erasure=erasure,
+        bystanders=removing.bystanders(visit.owner, erasure),
         seen=removing.fingerprint(erasure),
         beyond=max(_left(visit, removal) - ROUND, 0),
         in_full=erasure.count <= removing.IN_FULL,
@@ -33,7 +34,8 @@ def forget(visit: Visit) -> Response:
     erasure = removing.forget_as_previewed(visit.owner, removal, visit.text("seen"))
     left = _left(visit, removal)
     if left or erasure.files or erasure.status != "erased" or erasure.count > removing.IN_FULL:
-        return visit.render("forgotten", erasure=erasure, left=left)
+        bystanders = removing.bystanders(visit.owner, erasure)
+        return visit.render("forgotten", erasure=erasure, bystanders=bystanders, left=left)
     return visit.go_back("/memory", done="forget", n=erasure.count)
 
 

@@ -3,6 +3,7 @@
 This is a guess, so it only ever marks a hit or asks the owner. It retires nothing.
 """
 
+import re
 from functools import cache, lru_cache
 
 from onrecord.language.lexicon import table
@@ -22,6 +23,7 @@ LONGEST_CLAIM = 600
 
 _LONGEST_VALUE = 4
 _LONGEST_DIFFERENCE = 10
+_LABEL = re.compile(r"[^:\n]{1,200}: +(?=\S)")
 
 
 class Claim(Value):
@@ -32,6 +34,7 @@ class Claim(Value):
     negated: bool
     announces_change: bool
     definite: bool  # it opens with an article, so it is about one particular thing
+    body: str | None  # what follows its label, such as the headings of an imported entry
 
 
 @lru_cache(maxsize=4096)
@@ -40,12 +43,14 @@ def read_claim(text: str) -> Claim:
     positive, negations = phrase("conflicts", "negation").subn(" ", unmarked)
     sequence = word_sequence(positive)
     articles = words("conflicts", "articles")
+    label = _LABEL.match(unmarked) and _LABEL.match(text)
     return Claim(
         words=tuple(stem(word) for word in sequence if word and word not in articles),
         content=frozenset(stem(word) for word in sequence if word and not is_stop_word(word)),
         negated=negations % 2 == 1,
         announces_change=changes > 0,
         definite=bool(sequence) and sequence[0] in articles,
+        body=text[label.end() :] if label else None,
     )
 
 
@@ -58,6 +63,19 @@ def disagree(one: str, other: str) -> bool:
 
 
 def claims_disagree(one: Claim, other: Claim) -> bool:
+    """Whoever corrects "Releases: we ship on Monday" leaves the label out.
+
+    Two labels are compared like any other words, since they may name two things.
+    """
+    if _wordings_disagree(one, other):
+        return True
+    labelled, plain = (one, other) if one.body else (other, one)
+    if not labelled.body or plain.body:
+        return False
+    return _wordings_disagree(read_claim(labelled.body), plain)
+
+
+def _wordings_disagree(one: Claim, other: Claim) -> bool:
     if one.words == other.words:
         return bool(one.words) and one.negated != other.negated
     if one.words[:1] != other.words[:1]:

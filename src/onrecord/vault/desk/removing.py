@@ -1,9 +1,10 @@
 """Forgets some records, or all that came from one source, and never more than was previewed."""
 
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from onrecord.model import inputs, limits
 from onrecord.model.canonical import sha256
@@ -18,10 +19,12 @@ from onrecord.vault.desk.browsing import STATUSES
 from onrecord.vault.desk.pages import PAGE, note_shown
 from onrecord.vault.erasure import derived_files, forgetting
 from onrecord.vault.handles import context_of
+from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 
 IN_FULL = 200
 
+_PUNYCODE = "xn--"
 _PRESENT = Selection(statuses=STATUSES["all"])
 
 
@@ -88,6 +91,15 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
     )
 
 
+def bystanders(owner: Owner, erasure: Erasure) -> dict[str, Record]:
+    """The first of the records that stay, and of those that return, for the owner to read."""
+    ids = [*erasure.remaining[:PAGE], *erasure.reactivated[:PAGE]]
+    with context_of(owner).store.reading(owner.principal) as reader:
+        records = load(reader, ids)
+    note_shown(owner, "preview_forget", list(records))
+    return records
+
+
 def fingerprint(shown: Erasure) -> str:
     """Stands for a preview where it cannot be kept, as between two requests."""
     return sha256(" ".join(sorted(item.id for item in shown.records)))
@@ -143,14 +155,24 @@ def _by_origin(reader: Reader, by: By, source: str) -> list[str]:
         return [i for i, origin in reader.origins(source).items() if origin == source]
     if not (site := _address_host(source)):
         raise InputError("invalid_name", "Give the site as a host name, like vendor.example.")
-    # A store folds the case of ASCII letters only.
-    origins = reader.origins(site if site.isascii() else ".")
+    # A store can look for one spelling only, and an international name has many.
+    origins = reader.origins(site if site.isascii() else "")
     return [i for i, origin in origins.items() if f".{_address_host(origin)}".endswith(f".{site}")]
 
 
 def _address_host(address: str) -> str:
     """Agents also give origins like vendor.example/faq and billing@vendor.example."""
-    return _host(address) or _host(f"//{address.strip()}")
+    host = _host(address) or _host(f"//{address.strip()}")
+    plain = unicodedata.normalize("NFKC", unquote(host)).lower().replace("\u3002", ".")
+    return ".".join(map(_decoded, plain.rstrip(".").split(".")))
+
+
+def _decoded(label: str) -> str:
+    """Not by the `idna` codec, whose old rules refuse names such as straße.example."""
+    if label.startswith(_PUNYCODE):
+        with suppress(UnicodeError):
+            return label.removeprefix(_PUNYCODE).encode("ascii").decode("punycode")
+    return label
 
 
 def _host(origin: str) -> str:
