@@ -141,7 +141,7 @@ def test_lineage_revise_pin_and_forget(page, console, owner, exposed, clean, fol
     expect(page.locator(".arrow.replaces")).to_have_count(1)
     click(page, "link", "ships on Mondays")
     click(page, "link", "This site")
-    expect(page.locator(".row")).to_have_count(3)
+    expect(page.locator("section", has_text="What stays")).to_contain_text("Order by Wednesday.")
     assert files_holding(folder, "zorblat")
     click(page, "button", "Erase 3 records")
     assert files_holding(folder, "zorblat") == []

@@ -171,7 +171,8 @@ def _devices(tour):
         tour("key", "trust", f"{other}.key", "--own-device", vault=vault)
         tour("sync", "add", shared, vault=vault)
         tour("sync", "run", vault=vault)
-    (next(shared.iterdir()) / "cut.batch").write_bytes(b"age")
+    for sender in shared.iterdir():
+        (sender / "cut.batch").write_bytes(b"age")
     for command in ("run", "status", "requeue", "purge"):
         tour("sync", command)
     tour("sync", "remove", shared)

@@ -44,6 +44,7 @@ def test_the_key_is_made_on_first_use_and_kept(folder):
         assert connection.execute("SELECT count(DISTINCT replica) FROM events").get == 1
 
 
+@pytest.mark.sqlite
 def test_connections_are_durable_and_strict(vault):
     names = ("journal_mode", "synchronous", "foreign_keys", "secure_delete")
     with vault._context.store._ledger.writing() as connection:

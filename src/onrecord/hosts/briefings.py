@@ -4,8 +4,7 @@ import shlex
 
 from onrecord.model.display import counted, short
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
-from onrecord.store.folder import is_default
-from onrecord.vault.sessions.hosted import without_password
+from onrecord.vault.sessions.hosted import as_typed
 
 
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
@@ -36,6 +35,6 @@ def for_this_vault(advice: str, location: str | None, principal: str) -> str:
 
 
 def _command(location: str | None, principal: str) -> str:
-    vault = ["--vault", without_password(location)] if location and not is_default(location) else []
+    vault = ["--vault", typed] if (typed := as_typed(location)) else []
     person = ["--principal", principal] if principal != DEFAULT_PRINCIPAL else []
     return shlex.join(["onrecord", *vault, *person])

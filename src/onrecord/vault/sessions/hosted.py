@@ -230,7 +230,10 @@ class HostedSession:
         return Attendant(self._location, self._principal, self._ticket, self._workspace)
 
 
-def without_password(location: str) -> str:
+def as_typed(location: str | None) -> str | None:
+    """For a command that the user is advised to run: no password, and no default vault."""
+    if not location or folder.is_default(location):
+        return None
     return str(folder.database_url(location) or location)
 
 
