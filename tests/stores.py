@@ -7,7 +7,6 @@ Those in `tests/store` and `tests/vault` run on both stores, and with `--postgre
 import pytest
 
 from onrecord.vault.opening import open_context
-from postgres_server import Server, find_programs
 
 _ALWAYS_ON_BOTH = ("store", "vault")
 
@@ -34,6 +33,9 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def _server():
+    # Late, because the install check runs where the postgres extra is absent.
+    from postgres_server import Server, find_programs
+
     if not (programs := find_programs()):
         yield None
         return
