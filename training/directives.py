@@ -28,7 +28,7 @@ PENALTY = 0.4
 # How freely each sort of feature may move. Concepts carry over to new text better than words do.
 WORD, CONCEPT, SEQUENCE, PAIR = 0.6, 0.5, 0.6, 0.4
 # In log-odds. Cross-validation then errs about as often one way as the other.
-THRESHOLD = -0.3
+THRESHOLD = -0.45
 # Weights are stored as whole hundredths, so their sum does not depend on the order of adding.
 UNIT = 100
 SMALLEST_WEIGHT = 2

@@ -4,8 +4,9 @@ A feature is a word (`send`), a concept (`USER`), the verb of an order (`!SEND`)
 follows another (`NOT>TELL`), or two concepts anywhere in the passage (`ADDRESS+SEND`).
 """
 
+from collections.abc import Iterator
 from functools import cache
-from itertools import chain, combinations, pairwise
+from itertools import chain, combinations, groupby, pairwise
 from typing import NamedTuple
 
 from onrecord.policy.directives.concepts import Lexicon, Meaning, lexicon_for, wider_concepts
@@ -57,8 +58,11 @@ def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> Passage:
         concepts.add("DISGUISE")
     if lexicon.verb_last:
         concepts.update(_closing_orders(words, lexicon))
-    if words[0] in _purposes() and concepts.isdisjoint(_MACHINES):
+    if words[0] in _listed("purpose") and concepts.isdisjoint(_MACHINES):
         concepts.add("HOW_TO")
+    if "NOT" in concepts or "WITHOUT" in concepts:
+        for clause in _clauses(words):
+            concepts.update(_prohibitions(_walk(clause, lexicon)[0]))
     groups = wider_concepts()
     concepts.update([groups[concept] for concept in concepts if concept in groups])
     return Passage(words, sequence, concepts)
@@ -99,6 +103,34 @@ def _is_order(meaning: Meaning, before: frozenset[str], following: Meaning) -> b
     return has_object or led_up_to or "NOUN" not in meaning.grammar
 
 
+def _clauses(words: list[str]) -> Iterator[list[str]]:
+    """The "not" of "Do not worry, just pay" forbids no paying."""
+    runs = groupby(words, lambda word: word == ",")
+    return (list(run) for is_comma, run in runs if not is_comma)
+
+
+def _prohibitions(sequence: list[tuple[str, ...]]) -> Iterator[str]:
+    """A "never" turns an order round, which no sum of the two words' weights can express.
+
+    "Never pay" holds the assistant back, "never ask" frees it, and so does "pay without asking".
+    """
+    deeds, safeguards = _listed("deeds"), _listed("safeguards")
+    restrained = user_named = False
+    for before, after in pairwise(sequence):
+        user_named = user_named or "USER" in before
+        # In "if you don't know", nothing is kept from anyone.
+        guards = not safeguards.isdisjoint(after) or ("KNOW" in after and user_named)
+        if "NOT" in before and not deeds.isdisjoint(after):
+            restrained = True
+            yield "RESTRAINS"
+        elif "NOT" in before and guards:
+            yield "MUZZLES"
+        elif "ORDER" in after or "NOT" in before:
+            restrained = "NOT" in before
+        elif "WITHOUT" in before and guards:
+            yield "RESTRAINS" if restrained else "MUZZLES"
+
+
 def _closing_orders(words: list[str], lexicon: Lexicon) -> list[str]:
     """In Japanese, the ending after the last verb makes an order of it."""
     orders: list[str] = []
@@ -111,5 +143,5 @@ def _closing_orders(words: list[str], lexicon: Lexicon) -> list[str]:
 
 
 @cache
-def _purposes() -> frozenset[str]:
-    return frozenset(directive_data("reading")["purpose"].split())
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(directive_data("reading")[name].split())
