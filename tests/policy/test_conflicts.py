@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.policy.likeness.conflicts import disagree
+from onrecord.policy.likeness.conflicts import claims_conflict, disagree, read_claim
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,40 @@ def test_the_same_wording_with_another_value_disagrees(one, other):
 def test_other_facts_do_not(one, other):
     assert not disagree(one, other)
     assert not disagree(other, one)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Bo owes €410.20 for March.", "Bo owed €388 for February."),
+        ("Bo paid €400 for March.", "Bo paid €400 for April."),
+        ("The gas bill was 80 euros in May.", "The gas bill was 80 euros in June."),
+        ("The gas bill was 80 in May 2025.", "The gas bill was 95 in May 2026."),
+        ("Churn was 4% in Q1.", "Churn was 3% in Q2."),
+        ("The budget is 9,000 for 2026.", "The budget is 9,500 for 2027."),
+        ("The shop had 310 orders in week 7.", "The shop had 295 orders in week 8."),
+        ("Die Rechnung ist bei 80 im Mai.", "Die Rechnung ist bei 95 im Juni."),
+        ("電気代は5月が8000円です。", "電気代は6月が9000円です。"),
+    ],
+)
+def test_figures_for_other_periods_do_not_conflict(one, other):
+    assert disagree(one, other)
+    assert not claims_conflict(read_claim(one), read_claim(other))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Bo owes €410 for March.", "Bo owes €388 for March."),
+        ("The gas bill was 80 in May.", "The gas bill was 95 in May 2026."),
+        ("The gas bill was 80 in May.", "The gas bill was 95 in 2026."),
+        ("The gas bill was 80 in May.", "Correction: the gas bill was 95 in June."),
+        ("The launch is in March.", "The launch is in April."),
+        ("The launch is in March at 10.", "The launch is in April at 11."),
+        ("The £500 deposit is due in March.", "The £500 deposit is due in April."),
+        ("The rent is 800 from March.", "The rent is 900 from April."),
+        ("The price is 80 for 2000 users.", "The price is 95 for 2050 users."),
+    ],
+)
+def test_a_period_does_not_excuse_every_difference(one, other):
+    assert claims_conflict(read_claim(one), read_claim(other))

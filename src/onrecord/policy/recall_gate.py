@@ -10,7 +10,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
 from onrecord.policy.likeness.conflicts import (
     LONGEST_CLAIM,
-    claims_disagree,
+    claims_conflict,
     read_claim,
     same_subject,
 )
@@ -93,7 +93,7 @@ def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
     groups = [{place} for place in range(len(ranked))]
     for one, other in combinations(range(len(ranked)), 2):
         if groups[one] is not groups[other] and (
-            claims_disagree(claims[one], claims[other])
+            claims_conflict(claims[one], claims[other])
             or _share_subject(ranked[one], ranked[other])
         ):
             joined = groups[one] | groups[other]

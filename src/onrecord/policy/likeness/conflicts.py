@@ -16,6 +16,7 @@ from onrecord.language.words import (
     wording,
 )
 from onrecord.model.value import Value
+from onrecord.policy.likeness.periods import cover_other_periods
 from onrecord.policy.phrases import phrase, words
 
 # Longer texts are not single claims, and comparing them would slow every recall.
@@ -29,6 +30,7 @@ _LABEL = re.compile(r"[^:\n]{1,200}: +(?=\S)")
 class Claim(Value):
     """A text reduced to what is compared."""
 
+    text: str
     words: tuple[str, ...]
     content: frozenset[str]
     negated: bool
@@ -45,6 +47,7 @@ def read_claim(text: str) -> Claim:
     articles = words("conflicts", "articles")
     label = _LABEL.match(unmarked) and _LABEL.match(text)
     return Claim(
+        text=text,
         words=tuple(stem(word) for word in sequence if word and word not in articles),
         content=frozenset(stem(word) for word in sequence if word and not is_stop_word(word)),
         negated=negations % 2 == 1,
@@ -60,6 +63,14 @@ def same_subject(one: str | None, other: str | None) -> bool:
 
 def disagree(one: str, other: str) -> bool:
     return claims_disagree(read_claim(one), read_claim(other))
+
+
+def claims_conflict(one: Claim, other: Claim) -> bool:
+    """Whether to show them as conflicting. A pin is guarded by the wider `claims_disagree`."""
+    if not claims_disagree(one, other):
+        return False
+    corrects = one.announces_change or other.announces_change
+    return corrects or not cover_other_periods(one.text, other.text)
 
 
 def claims_disagree(one: Claim, other: Claim) -> bool:

@@ -6,7 +6,7 @@ from onrecord.language.words import wording
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Basis, Kind
-from onrecord.policy.likeness.conflicts import LONGEST_CLAIM, claims_disagree, read_claim
+from onrecord.policy.likeness.conflicts import LONGEST_CLAIM, claims_conflict, read_claim
 from onrecord.policy.likeness.recurrence import is_occasion
 
 _NEIGHBOURS = 8
@@ -43,7 +43,7 @@ def _disagreeing(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
         claims.sort(key=lambda c: (c[0], c[1].words[:1], c[1].words[::step], c[2].id))
         for place, (world, claim, record) in enumerate(claims):
             for other_world, other_claim, other in claims[place + 1 : place + 1 + _NEIGHBOURS]:
-                if world == other_world and claims_disagree(claim, other_claim):
+                if world == other_world and claims_conflict(claim, other_claim):
                     yield record, other
 
 
