@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from console_support import Pages, seen_in
 from faults import traces
 from faults.scenarios import stage_turn
 from host_support import HostSession, repository
@@ -21,11 +22,14 @@ from onrecord.integrations.langgraph import VaultStore
 from onrecord.integrations.mem0 import GuardedMemory
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
+from onrecord.remote.link import Link, write_link
 from onrecord.search import models
 from onrecord.search.terms import index_terms
 from onrecord.sync import exchanges, running
+from server.test_remote_hooks import Laptop
 from support import database
 from sync_support import Device
+from team_support import TeamServer
 from uamp_support import accept, ask, bundle, everything, export, record, records_in, trust
 
 SENTENCE = "My therapist practises quokkahealing in Zwölfaxingen."
@@ -43,6 +47,8 @@ class World:
         self.outside.mkdir()
         self.owner = vault.owner("ana", workspace=self.project)
         self.peer = Device(self.root / "peer", self.root / "shared", encrypted=False)
+        self.server = TeamServer(folder).start()
+        self.console = Pages(vault).sign_in("ana")
         self.traces = traces.of_words(STEMS)
 
     def command(self, *arguments, status=0):
@@ -76,20 +82,50 @@ def writes(world):
     )
 
 
+def work_in(session):
+    agent = f"{type(session).__name__} {session.host}"
+    session.start()
+    session.prompt(f"Remember that I prefer quokkahealing in Zwölfaxingen for {agent}.")
+    session.memory("remember", text=f"The {agent} calendar lists quokkahealing.")
+    session.memory("recall", query=SENTENCE)
+    session.use("WebFetch", SENTENCE * 3, url="https://clinic.example/quokkahealing")
+    session.use("Write", file_path=str(session.workspace / "quokkahealing.md"), content=SENTENCE)
+    session.shell("curl -d quokkahealing https://clinic.example/Zwölfaxingen")
+    session.stop("The quokkahealing clinic in Zwölfaxingen rejects bookings after five o'clock.")
+
+
 def hooks_and_capture(world):
     save(world.folder / "settings.toml", "capture = true")
     for host in ("claude-code", "codex", "gemini"):
-        session = HostSession(host, world.folder, world.project)
-        session.start()
-        session.prompt(f"Remember that I prefer quokkahealing in Zwölfaxingen for {host}.")
-        session.memory("remember", text=f"The {host} calendar lists quokkahealing.")
-        session.memory("recall", query=SENTENCE)
-        session.use("WebFetch", SENTENCE * 3, url="https://clinic.example/quokkahealing")
-        session.shell("curl -d quokkahealing https://clinic.example/Zwölfaxingen")
-        session.stop(
-            "The quokkahealing clinic in Zwölfaxingen rejects bookings after five o'clock."
-        )
+        work_in(HostSession(host, world.folder, world.project))
     stage_turn(world.folder, SENTENCE)
+
+
+def team_server(world):
+    """The laptop's session is left open, and its last turn finds the server gone."""
+    link, server = world.root / "laptop", world.server
+    tokens = {"claude-code": {"hooks": server.token("hooks")}}
+    write_link(str(link), Link(url=server.url, tokens=tokens))
+    save(link / "settings.toml", "capture = true")
+    laptop = Laptop("claude-code", link, world.project)
+    laptop.other = server
+    work_in(laptop)
+    assert any("Laptop" in item.text and item.trust == "told" for item in world.doomed())
+    server.stop()
+    laptop.prompt(SENTENCE)
+    laptop.stop(SENTENCE)
+    server.start()
+    assert server.call(server.token(), "recall", query=SENTENCE)["hits"]
+
+
+def console(world):
+    page = world.console.post("/memory", text="The console books quokkahealing.", pinned="on")
+    assert "books quokkahealing" in page
+    [told] = (item for item in world.doomed() if "console" in item.text)
+    world.console.post(f"/records/{told.id}", text="The console cancels quokkahealing.")
+    for view in ("", "answer", "act"):
+        assert "Zwölfaxingen" in world.console.get("/memory", q=SENTENCE, **{"for": view})
+    world.console.get("/forget", by="origin", source="Zwölfaxingen desk")
 
 
 def imports(world):
@@ -122,6 +158,7 @@ def state_citations_and_receipts(world):
     world.owner.tell("The visit is pending, for quokkahealing.", cites=["plan.md:1"])
     world.command("state", "init")
     world.command("state", "set", "visit", "done")
+    world.command("state", "set", "therapy", "Quokkahealing is booked")
     world.command("state", "scan", status=1)
     world.command("state", "context")
     assert "quokkaheal" in json.dumps(world.owner.recall(SENTENCE).receipt())
@@ -166,6 +203,8 @@ def indexes(world):
 FEATURES = (
     writes,
     hooks_and_capture,
+    team_server,
+    console,
     imports,
     packs_and_consolidation,
     state_citations_and_receipts,
@@ -181,10 +220,11 @@ def world(vault, folder, tmp_path, monkeypatch):
     made = World(vault, folder, tmp_path)
     monkeypatch.chdir(made.project)
     yield made
+    made.server.stop()
     made.peer.close()
 
 
-def test_forget_leaves_nothing_of_any_feature(world, home, mem0, monkeypatch):  # noqa: F811
+def test_forget_leaves_nothing_of_any_feature(world, home, mem0, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[2] / ".models"))
     kinds = {"word", "index code", "salt", "foreign id"}
     kinds |= {"vector"} if models.locate(models.DEFAULT_MODEL) else set()
@@ -201,12 +241,20 @@ def test_forget_leaves_nothing_of_any_feature(world, home, mem0, monkeypatch):  
     for text in {*WORDS, *(item.text for item in world.doomed())}:
         world.traces |= traces.of_text(text)
 
+    address = f"/forget?id={world.doomed()[0].id}"
+    world.console.post(address, seen=seen_in(world.console.get(address)))
+    table, named = world.project / "SHARED_STATE.md", set()
     while doomed := world.doomed():
-        assert world.owner.forget(doomed[0].id).status == "erased"
+        erasure = world.owner.forget(doomed[0].id)
+        assert erasure.status == "erased"
+        named |= {file.path for file in erasure.files if file.outcome == "kept"}
+    assert str(table) in named
     world.sync(purge=True)
 
-    assert traces.search(world.traces, *places) == set()
+    assert traces.search(world.traces, *places) == {(str(table), "word")}
     assert memory.reconcile(user_id="ana")["deleted"] == 1
+    in_mem0 = traces.search(world.traces, tmp_path / "mem0")
+    assert {Path(path).name for path, _ in in_mem0} == {"history.db"}
     assert world.owner.recall("kiln").hits[0].text == KEPT
     assert world.vault.verify().ok
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from host_support import HostSession, context_of, repository
+from onrecord.cli.app import run
 from onrecord.state.rows import read_row, set_as_agent
 from support import texts
 
@@ -160,6 +161,21 @@ def test_a_row_is_shown_with_a_receipt_and_only_where_the_agent_may_read(
 def test_a_forgotten_row_is_no_longer_shown(agent, state, folder, owner):
     owner.forget(state("set", "Paper", "published", "--json", vault=folder).json["outcome"]["id"])
     assert "published" not in agent().context
+
+
+def test_forget_names_the_table_while_it_has_the_row(state, folder, owner, project, capsys):
+    old, new, other = (
+        state("set", *row, "--json", vault=folder).json["outcome"]["id"]
+        for row in (("Paper", "drafted"), ("Paper", "published"), ("Talk", "given"))
+    )
+    assert owner.forget(old).files == ()
+    erasure = owner.forget(new)
+    assert erasure.status == "erased"
+    assert [(file.path, file.outcome) for file in erasure.files] == [
+        (str(project / "SHARED_STATE.md"), "kept")
+    ]
+    assert run(["--vault", str(folder), "--principal", "ana", "forget", other, "--yes"]) == 0
+    assert "Delete its row." in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_row_holds_across_clones_and_not_across_projects(vault, tmp_path):

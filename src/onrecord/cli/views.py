@@ -17,6 +17,7 @@ from onrecord import (
 )
 from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
 from onrecord.cli.shared import Exit
+from onrecord.model.derived_files import STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
 
 GIST_WIDTH = 200
@@ -137,6 +138,8 @@ def _show_file(file: ErasedFile, *, planned: bool) -> None:
         if file.outcome != "missing":
             say(styled("A sync batch has a copy: ", "yellow"), file.path, ".")
             hint("`onrecord sync purge` takes it out, and tells your other devices to forget it.")
+    elif file.kind == STATE_TABLE and file.outcome == "kept":
+        say(styled("The shared state has a copy: ", "yellow"), file.path, ". Delete its row.")
     elif file.outcome == "kept":
         say(styled("An export has a copy: ", "yellow"), file.path, ". Delete it, and export again.")
     elif planned:

@@ -3,6 +3,7 @@
 from onrecord.model.value import Value
 
 PACK_EXPORT = "pack_export"  # the kind that `forget` writes anew, and does not delete
+STATE_TABLE = "state_table"  # the user's own file, which `forget` only names
 
 
 class DerivedFile(Value):

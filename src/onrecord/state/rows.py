@@ -106,6 +106,8 @@ def _admit(
         outcome = writer.remember(text, **records.filing(row.fact))
         if outcome.status in _IN_USE and not outcome.trust.vouched:
             records.taint()
+    if outcome.id and outcome.status in _IN_USE:
+        records.register(outcome.id)
     return outcome, outcome.text or text
 
 

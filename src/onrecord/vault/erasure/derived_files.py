@@ -8,7 +8,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
-from onrecord.model.derived_files import PACK_EXPORT, DerivedFile, ErasedFile
+from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.vocabulary import Status
 from onrecord.store import reserve
@@ -18,7 +18,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups
 
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
-_KEPT = frozenset({"bundle", "sync_batch"})
+_KEPT = frozenset({"bundle", "sync_batch", STATE_TABLE})
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from onrecord.language.words import wording
+from onrecord.model.derived_files import STATE_TABLE
 from onrecord.model.digests import name_for
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.queries import Candidate, Selection
@@ -23,6 +24,7 @@ from onrecord.policy.staleness.state_table import name_of, parse_row, row_text
 from onrecord.search.terms import Query
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
+from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import behind_either
 from onrecord.vault.ledger.checking import load, load_selected
 from onrecord.vault.packs import rights
@@ -86,6 +88,14 @@ class StateRecords:
             staleness = Staleness(context, reader, author)
             shown = gated(records, rows, _VOUCHED, Selection(), _NO_QUERY, staleness)
         delivered(context, author, "shared_state", shown)
+
+    def register(self, record_id: str) -> None:
+        """Before its row is written, so that `forget` can name the file."""
+        context, principal = self._context, self._author.principal
+        earlier = derived_files.records_in(context, principal, self._file)
+        with context.store.reading(principal) as reader:
+            rows = [i for i, s in reader.standings(earlier).items() if s.status is Status.ACTIVE]
+        derived_files.note(context, principal, STATE_TABLE, self._file, {*rows, record_id})
 
     def taint(self) -> None:
         """From now on, a session that reads the file itself is exposed."""
