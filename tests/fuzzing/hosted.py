@@ -65,7 +65,7 @@ _REPORTS = [
 _FOLDERS = re.compile(rb'("(?:cwd|workspace_roots)"\s*:[\s\[]*")')
 
 
-class _StrictHook(Hook):
+class StrictHook(Hook):
     """A hook survives anything, which would hide the faults."""
 
     def give_up(self, why):
@@ -75,7 +75,7 @@ class _StrictHook(Hook):
 def hook(host):
     def read(rig, data):
         inside = _FOLDERS.sub(lambda key: key[1] + bytes(rig.workspace) + b"/", data)
-        running = _StrictHook(host, str(rig.folder / "vault"), "ana")
+        running = StrictHook(host, str(rig.folder / "vault"), "ana")
         with closing(running):
             json.dumps(running.answer(lambda: inside))
 

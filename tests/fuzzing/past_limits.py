@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import uamp_support as uamp
+from fuzzing import served
 from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
@@ -17,8 +18,11 @@ from onrecord.exchange.uamp import key_ring
 from onrecord.packs.parsing import read_page
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.checking import read_receipt
+from onrecord.remote.link import read_link
 from onrecord.state.rows import read_row, set_row
 from onrecord.sync import exchanges, health, running
+from onrecord.sync.rclone_config import check_remote
+from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
 from onrecord.vault.packs.importing import read_edits
 from onrecord.vault.settings import read_settings
@@ -68,6 +72,10 @@ def cases(rig):
     return {
         "text": ("too_large", lambda: owner.tell(LONG)),
         "subject": ("too_large", lambda: owner.tell("a", subject=LONG)),
+        "origin": ("too_large", lambda: owner.tell("a", origin=LONG)),
+        "thread": ("too_large", lambda: owner.tell("a", thread=LONG)),
+        "provenance": ("too_large", lambda: owner.tell("a", provenance={"task_ref": LONG})),
+        "agent": ("invalid_name", lambda: rig.vault.session("ana", agent=LONG)),
         "principal": ("invalid_name", lambda: rig.vault.owner(LONG)),
         "pack": ("invalid_name", lambda: owner.tell("a", pack=LONG)),
         "parents": ("too_large", lambda: owner.tell("a", derived_from=map(str, range(10**5)))),
@@ -77,6 +85,7 @@ def cases(rig):
         "hits": ("invalid_number", lambda: owner.recall("a", k=10**9)),
         "offset": ("invalid_number", lambda: owner.recall("a", offset=10**9)),
         "page of records": ("invalid_number", lambda: owner.records(limit=10**9)),
+        "page of the audit": ("invalid_number", lambda: owner.audit(limit=10**9)),
         "query": (None, lambda: owner.recall(LONG)),
         "prompt": (None, lambda: session.heard(LONG)),
         "content": (None, lambda: session.saw(LONG)),
@@ -133,6 +142,38 @@ def cases(rig):
     }
 
 
+def served_cases(rig):
+    """The same, for what reaches other machines."""
+
+    def saved(name, text):
+        return str(rig.save(name, text.encode()))
+
+    def in_folder(read, path):
+        return read(os.path.dirname(path))
+
+    def rclone_config(path):
+        os.chmod(path, 0o600)
+        return check_remote("a:b", path)
+
+    def sent(target, text):
+        """A refusal over HTTP is its status."""
+        raise OnrecordError(str(served.TARGETS[target].read(rig, text.encode())), "")
+
+    return {
+        "nested update settings": (
+            "invalid_settings",
+            lambda: in_folder(read_repository, saved("updates.toml", f"redirects = {DEEP}")),
+        ),
+        "nested link": ("invalid_link", lambda: in_folder(read_link, saved("server.json", DEEP))),
+        "rclone config": ("invalid_rclone_config", lambda: rclone_config(saved("r.conf", LONG))),
+        "console form": ("413", lambda: sent("console-form", f"/memory\ntext={LONG}")),
+        "server call": ("413", lambda: sent("server-call", LONG)),
+        "nested server call": ("400", lambda: sent("server-call", DEEP)),
+        "nested request for tokens": ("400", lambda: sent("server-tokens", DEEP)),
+        "nested reply": ("unavailable", lambda: served.read_relayed_reply(rig, DEEP.encode())),
+    }
+
+
 def swelling_zip():
     """Its directory says that it unpacks to 2 GB."""
     buffer = io.BytesIO()
@@ -146,7 +187,7 @@ def main(folder):
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
     with Rig(Path(folder)) as rig:
-        for name, (due, call) in cases(rig).items():
+        for name, (due, call) in (cases(rig) | served_cases(rig)).items():
             print(name, end=": ", flush=True)
             try:
                 call()

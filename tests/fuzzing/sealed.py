@@ -16,13 +16,23 @@ from onrecord.backup.manifest import FORMAT
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
 from onrecord.model.canonical import MALFORMED, canonical
-from onrecord.sync import encoding, exchanges, manifests, running
+from onrecord.sync import encoding, exchanges, health, manifests, running
 from onrecord.sync.problems import UnusableError
+from onrecord.sync.rclone_config import check_remote
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
+from onrecord.vault.ledger.device_key import KEY_FILE, load_device_key
 from uamp_support import accept, bundle, digest, record
 
 UPDATES = b'repository = "https://files.example/onrecord/"\nredirects = ["https://cdn.example"]\n'
+RCLONE = b"""\
+# caf\xc3\xa9
+[safe]
+type = alias
+remote = shelf:/srv/shared
+[shelf]
+type = local
+"""
 
 
 def signed(rig, form, line, fields):
@@ -129,7 +139,30 @@ def read_updates(rig, data):
     assert repository.allows(f"{repository.url}/1.0/SHA256SUMS")
 
 
+def read_rclone_config(rig, data):
+    (path := rig.save("rclone.conf", data)).chmod(0o600)
+    return check_remote("safe:onrecord", str(path))
+
+
+def own_file(pattern, read):
+    """One that the vault keeps beside its databases, and that a disk or an editor has damaged."""
+
+    def seeds(rig):
+        sync_files(rig)
+        return [path.read_bytes() for path in rig.folder.glob(f"vault/{pattern}")]
+
+    def damage(rig, data):
+        [path] = rig.folder.glob(f"vault/{pattern}")
+        read(rig, rig.save(path, data))
+
+    return Target(damage, seeds)
+
+
 TARGETS = {
+    "rclone-config": Target(read_rclone_config, lambda _: [RCLONE]),
+    "device-key": own_file(KEY_FILE, lambda _, path: load_device_key(str(path.parent))),
+    "checkpoint": own_file("checkpoints/*.json", lambda rig, _: rig.vault.verify()),
+    "sync-journal": own_file("sync/*/*.json", lambda rig, _: health.status(rig.owner)),
     "backup-file": Target(read_backup_file, backup_files),
     "backup-contents": Target(restore_contents, backup_contents),
     "sync-file": Target(read_sync_file, sync_files),

@@ -99,6 +99,24 @@ def test_a_row_that_the_file_cannot_hold_is_not_stored_either(table, code, rig):
     assert (path.read_bytes(), rig.owner.summary().records) == (table, 0)
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "code"),
+    [
+        ("hook-reply", b'"kept"', b'"other"', "server_failed"),
+        ("hook-reply", b'"pending": 1', b'"pending": "1"', "server_failed"),
+        ("relayed-reply", b'{"hits": []}', b"true", "server_failed"),
+        ("relayed-reply", b'[{"text": "a"}]', b"[]", "server_failed"),
+        ("sync-journal", b'"last":', b'"other":', "damaged"),
+        ("sync-journal", b'"last_run": "', b'"last_run": "a', "damaged"),
+        ("sync-journal", b'"failure": []', b'"failure": ["a"]', "damaged"),
+        ("device-key", b"key/1", b"key/2", "newer_format"),
+    ],
+)
+def test_json_of_another_shape_is_refused(name, old, new, code, rig):
+    [seed] = TARGETS[name].seeds(rig)
+    assert rig.attempt(TARGETS[name], seed.replace(old, new)).code == code
+
+
 def test_a_long_column_name_is_not_copied_to_every_row(rig):
     table = f"| {'a' * 500} |\n|---|\n| b |\n| c |"
     assert [entry.text for entry in read(rig.save("a.md", table.encode())).entries] == [table]

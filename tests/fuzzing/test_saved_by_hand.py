@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 import uamp_support as uamp
-from fuzzing import exchanged, hosted, kept, sealed
+from fuzzing import exchanged, hosted, kept, sealed, served
 from import_support import read
 from onrecord import InputError
 from onrecord.bench.cases import read_cases
@@ -16,6 +16,7 @@ from onrecord.exchange.uamp import key_ring
 from onrecord.install.documents.draft import Draft
 from onrecord.packs.folders import Folder
 from onrecord.receipts.checking import read_receipt
+from onrecord.remote.link import read_link
 from onrecord.state.scanning import scan
 from onrecord.updates.repository import read_repository
 from onrecord.vault.settings import read_settings
@@ -59,6 +60,10 @@ def checked_bundle(rig, path):
     return uamp.bring(rig.owner, path, preview=True)
 
 
+def remote(rig, path):
+    return sealed.read_rclone_config(rig, path.read_bytes())
+
+
 def own(sample):
     return lambda _: [sample]
 
@@ -79,6 +84,8 @@ FILES = {
     "cases.jsonl": (seeds("bench-cases"), lambda _, path: read_cases(path)),
     "settings.json": (own(hosted.CLAUDE_SETTINGS), lambda _, path: Draft().settings(path).data),
     "updates.toml": (own(sealed.UPDATES), lambda _, path: read_repository(str(path.parent))),
+    "server.json": (own(served.LINK), lambda _, path: read_link(str(path.parent))),
+    "rclone.conf": (own(sealed.RCLONE), remote),
     "config.toml": (own(hosted.CODEX_CONFIG), lambda _, path: Draft().settings(path).data),
     **{f"{name}.txt": (seeds(name), entries) for name in exchanged.TARGETS if "import" in name},
 }

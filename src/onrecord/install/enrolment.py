@@ -8,8 +8,8 @@ import platformdirs
 
 from onrecord.install import vault_checks
 from onrecord.install.launch import NAME, Launch, launch_for
-from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
+from onrecord.model.shapes import fits
 from onrecord.model.tokens import TokenKind
 from onrecord.remote.connection import MCP_PATH, TOKENS_PATH, Connection
 from onrecord.remote.link import Link, is_linked, read_link, write_link
@@ -35,10 +35,9 @@ def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> Non
     link = known.replace(ca_file=ca_file and os.path.abspath(ca_file))
     with closing(Connection(link, owner_token, _PATIENCE_SECONDS)) as server:
         replies = {agent: server.post(TOKENS_PATH, {"agent": agent}) for agent in agents}
-    try:
-        issued = {agent: dict(reply["tokens"]) for agent, reply in replies.items()}
-    except MALFORMED:
-        raise StoreError("server_failed", f"{url} is no onrecord server. Check it.") from None
+    if not all(fits(reply, {"tokens": dict[str, str]}) for reply in replies.values()):
+        raise StoreError("server_failed", f"{url} is no onrecord server. Check it.")
+    issued = {agent: reply["tokens"] for agent, reply in replies.items()}
     write_link(folder, link.replace(tokens={**link.tokens, **issued}))
 
 

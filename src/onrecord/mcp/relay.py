@@ -4,19 +4,26 @@ So no host's settings hold a token, and a host starts as usual while the server 
 """
 
 from contextlib import closing
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from mcp.server.lowlevel import Server
 
-from onrecord import StoreError
 from onrecord.mcp.replies import Reply
 from onrecord.mcp.server import CALL_IDS, Call, server_of
-from onrecord.model.canonical import MALFORMED
 from onrecord.model.tokens import TokenKind
 from onrecord.remote.connection import MCP_PATH, Connection
 from onrecord.remote.link import read_link
 
 _PATIENCE_SECONDS = 30.0
+
+
+class _Text(TypedDict):
+    text: str
+
+
+class _Result(TypedDict):
+    content: Annotated[list[_Text], len]
+    structuredContent: dict[str, Any]
 
 
 def create_relay(folder: str, agent: str) -> Server[Any]:
@@ -30,10 +37,6 @@ def _relayed(folder: str, agent: str, call: Call) -> Reply:
     params = {"name": call.tool, "arguments": call.arguments, **meta}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     with closing(Connection(link, link.token(agent, TokenKind.AGENT), _PATIENCE_SECONDS)) as server:
-        response = server.post(MCP_PATH, request)
-    try:
-        result = response["result"]
-        text, data = result["content"][0]["text"], result["structuredContent"]
-    except (IndexError, *MALFORMED):
-        raise StoreError("server_failed", f"{link.url} failed. Tell whoever runs it.") from None
+        result = server.expect(server.post(MCP_PATH, request), {"result": _Result})["result"]
+    text, data = result["content"][0]["text"], result["structuredContent"]
     return Reply(text=text, data=data, failed=bool(result.get("isError")))

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
+from onrecord.model.shapes import fits
 from onrecord.remote.link import Link
 
 HOOKS_PATH = "/hooks/v1"
@@ -52,6 +53,12 @@ class Connection:
             why = getattr(error, "strerror", None) or type(error).__name__
             message = f"{self._link.url} cannot be reached ({why}). Try again."
             raise StoreError("unavailable", message) from error
+
+    def expect(self, reply: dict[str, Any], shape: Mapping[str, object]) -> dict[str, Any]:
+        """A newer server may add fields."""
+        if not fits(reply, shape):
+            raise StoreError("server_failed", f"{self._link.url} failed. Tell whoever runs it.")
+        return reply
 
     def close(self) -> None:
         if self._http:

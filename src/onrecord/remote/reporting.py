@@ -7,6 +7,7 @@ report says so. Credentials, pasted blocks and the text of outside content are n
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from types import NoneType
 from typing import Any
 
 from onrecord.model import inputs
@@ -23,6 +24,13 @@ from onrecord.vault.settings import read_settings
 
 # Within the hook's own deadline, so that it can say what went wrong.
 _PATIENCE_SECONDS = 3.0
+_BACKLOG = {"pending": int, "announce": bool, "session": str | None, "notes": int}
+_REPLIES: dict[str, dict[str, object]] = {
+    "open": {"new": bool},
+    "start": {"briefing": {"memory": str, "backlog": _BACKLOG}},
+    "heard": {"kept": bool, "briefing": ({"memory": str}, NoneType)},
+    "check": {"check": {"ask": bool, "reason": str | None}},
+}
 
 
 class ReportingSession(HostedSession):
@@ -72,7 +80,7 @@ class ReportingSession(HostedSession):
         if not unbacked or not (check := self._report("check", details=unbacked)["check"])["ask"]:
             return None
         # No command on this machine can show the record.
-        reason = check["reason"].partition(" with `onrecord show")[0]
+        reason = (check["reason"] or "").partition(" with `onrecord show")[0]
         return ActionCheck(ask=True, reason=f"{reason} at {self._link.console}")
 
     def _announce(self, call: ToolCall) -> None:
@@ -97,6 +105,7 @@ class ReportingSession(HostedSession):
             "exposed": self._is_exposed(),
         }
         reply = self._connection.post(HOOKS_PATH, about | fields)
+        self._connection.expect(reply, {"exposed": bool, **_REPLIES.get(kind, {})})
         if reply["exposed"]:
             self.expose()
         return reply

@@ -8,11 +8,13 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypedDict
+from datetime import datetime
+from typing import Annotated, Any, TypedDict
 
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
+from onrecord.model.shapes import fits
 from onrecord.store.files import FOLDER_MODE, file_errors, held_alone, read_file, replace_file
 from onrecord.vault.context import Context
 from onrecord.vault.nudging import SYNC_FOLDER
@@ -21,6 +23,10 @@ FORMAT = "onrecord-sync-journal/1"
 DEFAULT_BUDGET_MB = 16
 
 _WAIT_SECONDS = 30.0
+
+_Time = Annotated[str, lambda text: datetime.fromisoformat(text).tzinfo]
+_Pair = Annotated[list[str], lambda items: len(items) == 2]
+_PairIfAny = Annotated[list[str], lambda items: len(items) in (0, 2)]
 
 
 class Published(TypedDict):
@@ -50,7 +56,7 @@ class Peer(TypedDict):
     """From the last head that was accepted."""
 
     version: int
-    issued_at: str
+    issued_at: _Time
     lengths: dict[str, int]
 
 
@@ -62,8 +68,8 @@ class Journal(TypedDict):
     rclone: dict[str, str]
     budget_mb: int
     replica: str  # whose journal it is: a copied folder may have got a new key
-    last_run: str | None
-    failure: list[str]  # the code and message that ended the last run, if any did
+    last_run: _Time | None
+    failure: _PairIfAny  # the code and message that ended the last run, if any did
     head: dict[str, Any]  # the version, time and gist of the last head published
     keys: str  # a digest of the keys under which the receipts were made
     forgotten: int  # how many records were, when the batches were last held against them
@@ -71,7 +77,7 @@ class Journal(TypedDict):
     receipts: dict[str, Receipt]
     peers: dict[str, Peer]
     forks: dict[str, list[str]]  # by replica, the signed checkpoints that disagree
-    problems: list[list[str]]  # the last run's, as code and subject
+    problems: list[_Pair]  # the last run's, as code and subject
     contested: list[str]  # records that two devices have each replaced
     outlived: list[str]  # revisions that arrived after what they revise was forgotten here
 
@@ -154,7 +160,7 @@ class Journals:
         try:
             journal: Journal = json.loads(data)
             fresh = blank(journal["place"], self._context.key.replica)
-            if journal["format"] != FORMAT or journal.keys() != fresh.keys():
+            if journal["format"] != FORMAT or not fits(journal, Journal):
                 raise ValueError("not a journal")
         except MALFORMED:
             raise StoreError(

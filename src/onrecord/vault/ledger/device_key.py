@@ -84,6 +84,8 @@ def new_key_file() -> str:
 def decode_key_file(data: bytes | str, path: str) -> DeviceKey:
     try:
         fields = json.loads(data)
+        if fields["format"] != _KEY_FORMAT:
+            raise StoreError("newer_format", f"{path} is from a newer onrecord. Upgrade onrecord.")
         inherited = map(bytes.fromhex, fields.get("inherited", ()))
         return DeviceKey(bytes.fromhex(fields["seed"]), inherited)
     except MALFORMED:
