@@ -95,6 +95,8 @@ def test_hosts_write_one_chain_and_see_each_others_records(postgres, tmp_path, m
     [
         ("ALTER TABLE catalog NO FORCE ROW LEVEL SECURITY", "damaged"),
         ("CREATE POLICY open ON seals USING (true)", "damaged"),
+        ("DROP POLICY sought ON terms_3", "damaged"),
+        ("ALTER POLICY sought ON read_ids USING (true)", "damaged"),
         ("ALTER TABLE events DISABLE TRIGGER guard", "damaged"),
         ("SET session_replication_role = replica; DELETE FROM events", "tail_missing"),
         ("SET session_replication_role = replica; UPDATE events SET event = '{'", "event_changed"),

@@ -20,11 +20,18 @@ _OPEN = f"""SELECT relname::text FROM pg_class c JOIN pg_attribute ON attrelid =
             SELECT pg_get_expr(polqual, polrelid) LIKE 'COALESCE(((principal = current_setting(%'
             FROM pg_policy WHERE polrelid = c.oid AND polpermissive))
     ORDER BY 1"""
+# Without this policy, a search of the table matches every row.
+_SEARCHED = {"read_ids", *(f"terms_{shard}" for shard in range(SHARDS))}
+_NARROWED = f"""SELECT relname::text FROM pg_policy JOIN pg_class c ON c.oid = polrelid
+    WHERE {_OURS} AND polname = 'sought' AND NOT polpermissive
+        AND pg_get_expr(polqual, polrelid) LIKE '%onrecord.sought%'"""
 
 
 def faults(connection: Connection) -> list[str]:
     lacking = sorted(_TRIGGERS - set(connection.rows(_ENABLED)))
+    wide = sorted(_SEARCHED - {table for (table,) in connection.rows(_NARROWED)})
     return [
         *(f"{table}: the trigger {name} is missing or disabled" for table, name in lacking),
         *(f"{table}: row security is off or altered" for (table,) in connection.rows(_OPEN)),
+        *(f"{table}: the policy sought is missing or altered" for table in wide),
     ]
