@@ -11,6 +11,7 @@ from onrecord.store.postgres import erasing
 from onrecord.store.postgres.schema import shard_of
 from onrecord.vault.erasure import derived_files
 from postgres_server import run
+from support import DEADLINE
 
 WORD = "xylocarp"
 
@@ -101,6 +102,43 @@ def test_forget_waits_for_a_rewrite_that_is_under_way(postgres):
         other.execute(f"SELECT pg_advisory_lock({erasing._LOCK})")
         threading.Timer(erasing._READERS_END_WITHIN_SECONDS + 0.3, other.close).start()
         assert vault.owner("ana").forget(record.id).status == "erased"
+
+
+def test_forget_holds_no_snapshot_while_it_waits_for_a_rewrite(postgres):
+    url = postgres.emptied_database()
+    queued = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    with Vault.open(url) as vault, psycopg.connect(url, autocommit=True) as other:
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        other.execute(f"SELECT pg_advisory_lock({erasing._LOCK})")
+        forgetting = threading.Thread(target=vault.owner("ana").forget, args=(record.id,))
+        forgetting.start()
+        while forgetting.is_alive() and not run(url, "SELECT relation FROM erasures"):
+            forgetting.join(0.02)
+        forgetting.join(1)
+        waiters = run(url, queued)
+        other.close()
+        forgetting.join(DEADLINE)
+    assert not waiters
+
+
+@pytest.mark.parametrize("step", [(erasing, "_rewrite_due"), (derived_files, "settle")])
+def test_a_later_erasure_by_another_does_not_make_forget_pending(postgres, monkeypatch, step):
+    url, real = postgres.emptied_database(), getattr(*step)
+    with Vault.open(url) as one, Vault.open(url) as other, psycopg.connect(url) as reader:
+        mine = one.owner("ana").tell(f"The {WORD} is ripe.")
+        theirs = other.owner("bo").tell("Bo keeps bees.")
+
+        def then_another_erases(*arguments):
+            result = real(*arguments)
+            monkeypatch.setattr(*step, real)
+            reader.execute("SELECT pg_current_xact_id()")
+            with other._context.store.writing("bo") as writer:
+                writer.erase(theirs.id)
+            return result
+
+        monkeypatch.setattr(*step, then_another_erases)
+        assert one.owner("ana").forget(mine.id).status == "erased"
+        assert other.owner("bo").summary().erasure_pending
 
 
 def test_a_file_on_another_host_stays_overdue_until_that_host_opens(

@@ -251,8 +251,11 @@ class Store(Protocol):
 
     def principals_with_overdue_files(self) -> list[str]: ...
 
-    def finish_erasure(self) -> bool:
-        """Try, without waiting, to remove the last copies of erased text. True if none is left."""
+    def finish_erasure(self, *, own: bool = False) -> bool:
+        """Try, without waiting, to remove the last copies of erased text. True if none is left.
+
+        With `own`, what others have erased since this thread last did need not count.
+        """
 
     def compact_index(self) -> None: ...
 

@@ -122,10 +122,10 @@ class Context:
         self.nudge()
         return True
 
-    def finish_erasure(self) -> bool:
+    def finish_erasure(self, *, own: bool = False) -> bool:
         """Whether no erasure is pending. One that cannot finish now stays on record for later."""
         try:
-            return self.store.finish_erasure()
+            return self.store.finish_erasure(own=own)
         except StoreError:
             return False
 

@@ -53,7 +53,7 @@ class Database:
 
     def __init__(self, url: DatabaseUrl, patience: float, *, create: bool = True) -> None:
         self.url = url
-        self._patience = patience
+        self.patience = patience
         self.pool = Pool(self._confined, patience)
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
@@ -72,7 +72,7 @@ class Database:
 
     def unconfined(self) -> Connection:
         """As the URL's own user, for changes to the tables themselves. Close it."""
-        return Connection(self.url, self._patience)
+        return Connection(self.url, self.patience)
 
     def value(self, sql: str) -> Any:
         """Of one statement, on what belongs to no principal."""
@@ -151,7 +151,7 @@ class Database:
         """Threads queue here, so that one busy principal cannot fill the pool with waiters."""
         with self._queues_lock:
             queue = self._queues.setdefault(principal, threading.Lock())
-        if not queue.acquire(timeout=self._patience if wait else 0):
+        if not queue.acquire(timeout=self.patience if wait else 0):
             raise self._busy()
         try:
             yield

@@ -7,7 +7,7 @@ with its TOAST table and its indexes, once no transaction can still see the row.
 import math
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import closing
 
 from psycopg import sql
@@ -18,7 +18,7 @@ from onrecord.store.postgres.database import Database, Scope
 # Sessions end all the time, and one rewrite can serve many of them.
 SCRATCH_DELAY_SECONDS = 300
 
-_ANY_DUE = "SELECT min(due) <= now() FROM erasures"
+_OUTSTANDING = "SELECT array_agg(transaction::text) FROM erasures WHERE due <= now()"
 # The age of the oldest transaction whose deletions something here can still see past.
 _HORIZON = """SELECT greatest(
     (SELECT max(greatest(age(backend_xmin), age(backend_xid))) FROM pg_stat_activity
@@ -51,52 +51,84 @@ def note_erasure(scope: Scope, tables: Collection[str], delay: int = 0) -> None:
         )
 
 
+class _Caller(threading.local):
+    expecting = False
+    # The transactions that were due when this thread last erased. None stands for all.
+    awaited: frozenset[str] | None = None
+
+
 class Eraser:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._next_try = 0.0
-        self._expecting: set[int] = set()
+        self._caller = _Caller()
 
     def expect(self) -> None:
         """This thread has just erased something, and someone awaits the result."""
-        self._expecting.add(threading.get_ident())
+        self._caller.expecting, self._caller.awaited = True, None
 
     def is_finished(self) -> bool:
-        return not self._database.value(_ANY_DUE)
+        return not self._database.value(_OUTSTANDING)
 
-    def finish(self) -> bool:
-        expected = (thread := threading.get_ident()) in self._expecting
-        self._expecting.discard(thread)
-        if self.is_finished():
-            self._next_try = math.inf
-            return True
-        # Whoever erased has a head start, so that another principal's call is not given the work.
-        self._next_try = min(self._next_try, time.monotonic() + _PAUSE_SECONDS)
-        if not expected and time.monotonic() < self._next_try:
-            return False
-        self._next_try = time.monotonic() + _PAUSE_SECONDS
-        with closing(self._database.unconfined()) as connection:
-            if expected:
-                connection.script(f"SELECT pg_advisory_lock({_LOCK})")
-            deadline = time.monotonic() + _READERS_END_WITHIN_SECONDS * expected
-            connection.script(f"SET lock_timeout = '{_LOCK_WAIT}'; SET statement_timeout = 0")
-            while not (finished := _rewrite_due(connection)) and time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
-        if finished:
+    def finish(self, *, own: bool) -> bool:
+        caller = self._caller
+        expected, caller.expecting = caller.expecting, False
+        due = frozenset(self._database.value(_OUTSTANDING) or ())
+        if expected:
+            caller.awaited = due
+        if own and caller.awaited is not None:
+            due &= caller.awaited
+        finished = not due or (self._is_time(expected) and self._work_off(due, expected))
+        if finished and not own:
             self._next_try = math.inf
         return finished
 
+    def _is_time(self, expected: bool) -> bool:
+        # Whoever erased has a head start, so that another principal's call is not given the work.
+        now = time.monotonic()
+        is_time = expected or now >= self._next_try
+        self._next_try = min(math.inf if is_time else self._next_try, now + _PAUSE_SECONDS)
+        return is_time
 
-def _rewrite_due(connection: Connection) -> bool:
-    if not connection.script(f"SELECT pg_try_advisory_lock({_LOCK})"):
+    def _work_off(self, due: frozenset[str], expected: bool) -> bool:
+        """Whether these are done. Others may go on erasing for ever, so later ones do not count."""
+        with closing(self._database.unconfined()) as connection:
+            connection.script(f"SET lock_timeout = '{_LOCK_WAIT}'; SET statement_timeout = 0")
+
+            def is_done() -> bool:
+                return due.isdisjoint(connection.script(_OUTSTANDING) or ())
+
+            # A statement that waited for the lock would hold a snapshot, and so stop its holder.
+            for _ in _attempts(self._database.patience * expected):
+                if connection.script(f"SELECT pg_try_advisory_lock({_LOCK})"):
+                    break
+                if is_done():
+                    return True
+            else:
+                return False
+            for _ in _attempts(_READERS_END_WITHIN_SECONDS * expected):
+                _rewrite_due(connection)
+                if is_done():
+                    return True
         return False
+
+
+def _attempts(seconds: float) -> Iterator[None]:
+    """At least one."""
+    deadline = time.monotonic() + seconds
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        yield
+
+
+def _rewrite_due(connection: Connection) -> None:
     for table, transactions, unseen in connection.rows(_DUE):
         if unseen and _rewrite(connection, table):
             connection.rows(
                 "DELETE FROM erasures WHERE relation = $1 AND transaction::text = ANY ($2::text[])",
                 *(table, transactions),
             )
-    return not connection.script(_ANY_DUE)
 
 
 def _rewrite(connection: Connection, table: str) -> bool:

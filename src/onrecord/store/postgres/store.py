@@ -47,9 +47,9 @@ class PostgresStore:
     def principals_with_overdue_files(self) -> list[str]:
         return self._names("SELECT DISTINCT principal FROM files WHERE overdue")
 
-    def finish_erasure(self) -> bool:
+    def finish_erasure(self, *, own: bool = False) -> bool:
         # A hook could be ended in the middle of a rewrite, every time.
-        return self._eraser.is_finished() if self._hooked else self._eraser.finish()
+        return self._eraser.is_finished() if self._hooked else self._eraser.finish(own=own)
 
     def compact_index(self) -> None:
         """Autovacuum keeps the indexes in shape."""

@@ -73,7 +73,8 @@ class SqliteStore:
             sql = "SELECT DISTINCT principal FROM files WHERE overdue"
             return [principal for (principal,) in connection.execute(sql)]
 
-    def finish_erasure(self) -> bool:
+    def finish_erasure(self, *, own: bool = False) -> bool:
+        """One checkpoint serves all erasures, so `own` changes nothing."""
         return all([self._ledger.finish_erasure(), self._activity.finish_erasure()])
 
     def compact_index(self) -> None:

@@ -66,7 +66,7 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         retire_outdated(transaction, ids)
         erase(transaction, ids)
     files = derived_files.settle(context, principal) + backups.settle(context, principal, backed_up)
-    finished = context.finish_erasure() and not any(file.problem for file in files)
+    finished = context.finish_erasure(own=True) and not any(file.problem for file in files)
     return planned.replace(
         status="erased" if finished else "pending",
         files=files,
