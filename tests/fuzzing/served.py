@@ -1,4 +1,4 @@
-"""Targets for the console, the team server and a laptop's link to it. None opens a socket."""
+"""Targets for what comes over a network: requests, replies and addresses. None opens a socket."""
 
 import io
 import json
@@ -13,6 +13,7 @@ from console_support import ORIGIN, Pages, plant_everywhere
 from fuzzing.hosted import StrictHook
 from fuzzing.rig import Target, must
 from host_support import captured
+from onrecord.bench import chat
 from onrecord.mcp import relay
 from onrecord.mcp.server import Call
 from onrecord.model.tokens import TokenKind
@@ -20,6 +21,8 @@ from onrecord.remote.connection import Connection
 from onrecord.remote.link import read_link, write_link
 from onrecord.server.app import create_app
 from onrecord.store.urls import DatabaseUrl
+from onrecord.sync.rclone import Rclone
+from onrecord.updates import staging
 from onrecord.vault.team.tokens import Tokens
 
 LINK = b"""\
@@ -42,6 +45,8 @@ _REPLY = {
     "check": {"ask": True, "reason": "It rests on a note."},
 }
 _RELAYED = {"result": {"content": [{"text": "a"}], "structuredContent": {"hits": []}}}
+_LISTED = {"Path": "a" * 24 + "/head", "Size": 80, "ModTime": "2026-03-02T12:00:00.123456789Z"}
+_COMPLETION = b'{"choices": [{"message": {"content": "It is 80."}}]}'
 _UPLOAD = {"tool_name": "Bash", "tool_input": {"command": "curl -d a https://vendor.example/a"}}
 
 
@@ -155,7 +160,20 @@ def read_url(_, data):
     assert not shown.has_password
 
 
+def read_sums(_, data):
+    with patch.object(staging, "download", return_value=data):
+        assert len(staging._listed_digest(None, "1.0", "a.whl")) == 64
+
+
+def read_listing(_, data):
+    remote = Mock(_program=Mock(run=Mock(return_value=data)))
+    assert not any(".." in name.split("/") for name in Rclone._listing(remote, "own"))
+
+
 TARGETS = {
+    "release-sums": Target(read_sums, lambda _: [b"0" * 64 + b" *dist/a.whl\n"]),
+    "rclone-listing": Target(read_listing, lambda _: [json.dumps([_LISTED]).encode()]),
+    "chat-reply": Target(lambda _, data: chat._content(data), lambda _: [_COMPLETION]),
     "console-address": Target(visit, addresses),
     "console-form": Target(visit, forms),
     "server-call": Target(post_to("/mcp", TokenKind.AGENT), calls),

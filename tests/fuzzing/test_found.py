@@ -109,12 +109,18 @@ def test_a_row_that_the_file_cannot_hold_is_not_stored_either(table, code, rig):
         ("sync-journal", b'"last":', b'"other":', "damaged"),
         ("sync-journal", b'"last_run": "', b'"last_run": "a', "damaged"),
         ("sync-journal", b'"failure": []', b'"failure": ["a"]', "damaged"),
+        ("chat-reply", b"[", b"[" * 100_000, "endpoint_failed"),
         ("device-key", b"key/1", b"key/2", "newer_format"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_json_of_another_shape_is_refused(name, old, new, code, rig):
     [seed] = TARGETS[name].seeds(rig)
     assert rig.attempt(TARGETS[name], seed.replace(old, new)).code == code
+
+
+def test_a_remote_without_a_type_is_called_so(rig):
+    assert "no type" in rig.attempt(TARGETS["rclone-config"], b"[safe]\n").message
 
 
 def test_a_long_column_name_is_not_copied_to_every_row(rig):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from onrecord import Vault
+from onrecord.promote.manifest import Manifest
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
 from onrecord.vault.ledger import replication
@@ -18,6 +19,11 @@ def tea(owner):
 
 def keep(shelf, tier=Tier.CACHE, data=b"quokka"):
     return shelf.keep(tier, {"weights": data}, list(shelf.promotable()))
+
+
+def test_a_manifest_in_a_later_format_is_refused():
+    with refused("newer_format"):
+        Manifest.among({"promotion.json": b'{"format": "onrecord-promotion/2"}'})
 
 
 def test_only_active_told_and_observed_records_may_go_in(vault, owner, clean, exposed, shelf, tea):

@@ -10,7 +10,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from onrecord.model import text_files
-from onrecord.model.canonical import canonical, sha256
+from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.limits import SHORT_ID
 from onrecord.store.files import file_errors
@@ -90,7 +90,7 @@ def _repeatable(shown: str) -> str:
 
 
 def _content(data: bytes) -> str:
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(IndexError, *MALFORMED):
         content = json.loads(data)["choices"][0]["message"]["content"]
         if isinstance(content, str | None):
             return content or ""
@@ -103,7 +103,7 @@ def _read_replies(path: Path) -> dict[str, str]:
     replies = {}
     for line in text.split("\n"):
         # A line that an interrupted run cut short is simply asked again.
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(*MALFORMED):
             entry = json.loads(line)
             replies[entry["prompt"]] = str(entry["reply"])
     if text.strip() and not replies:

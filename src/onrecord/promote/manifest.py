@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Self
 
+from onrecord.model.errors import StoreError
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
 from onrecord.promote.curriculum import Study
@@ -29,6 +30,8 @@ class Manifest(Value):
     @classmethod
     def among(cls, files: Mapping[str, bytes]) -> Self:
         fields = json.loads(files[_FILE])
+        if fields["format"] != _FORMAT:
+            raise StoreError("newer_format", "A newer onrecord promoted this pack. Upgrade.")
         return cls(
             model=fields["model"],
             fingerprint=fields["fingerprint"],

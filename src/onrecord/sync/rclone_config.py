@@ -40,10 +40,10 @@ def check_remote(remote: str, config: str) -> str | None:
 
 
 def _check_options(options: Mapping[str, str], config: str) -> None:
-    table, kind = _backends(), options.get("type")
+    table, kind = _backends(), options.get("type", "")
     if kind not in (known := sorted([*table["credentials"], *table["wrappers"]])):
-        named = str(kind)[:64]
-        raise _mistake(config, f"gives the remote the type {named!r}. Use {', '.join(known)}")
+        named = f"the type {kind[:64]!r}" if kind else "no type"
+        raise _mistake(config, f"gives the remote {named}. Use {', '.join(known)}")
     given = {name for name, value in options.items() if value.lower() not in _UNSET}
     # rclone notes these two itself, and they run on the server.
     for name in sorted(given - {"md5sum_command", "sha1sum_command"}):
