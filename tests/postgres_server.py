@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -62,7 +63,9 @@ class Server:
         command = [self.programs / "initdb", self.data, "-Uadmin", "-EUTF8", "-Atrust", "-N"]
         subprocess.run(command, check=True, capture_output=True, **self._options)
         (self.data / "pg_hba.conf").write_text(
-            "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n", "utf-8"
+            "host all,replication admin 127.0.0.1/32 trust\n"
+            "host all all 127.0.0.1/32 scram-sha-256\n",
+            "utf-8",
         )
         self.start()
         return self
@@ -95,6 +98,30 @@ class Server:
     def restart(self, *, crash=False):
         self.stop(crash=crash)
         self.start()
+
+    @contextmanager
+    def standby(self):
+        """A second server, which replays this one's log."""
+        copy = Server(self.programs)
+        command = [self.programs / "pg_basebackup", "-RN", "-cfast", "-D", copy.data]
+        subprocess.run([*command, "-d", self.url("postgres")], check=True, **copy._options)
+        copy.start()
+        try:
+            yield copy
+        finally:
+            copy.__exit__()
+
+    def catch_up_with(self, primary):
+        """Returns when this standby's files have all that the primary's have."""
+        run(primary.url("postgres"), "CHECKPOINT")
+        [(end,)] = run(primary.url("postgres"), "SELECT pg_current_wal_lsn()::text")
+        behind = "SELECT pg_last_wal_replay_lsn() < %s::pg_lsn"
+        deadline = time.monotonic() + _DEADLINE
+        while run(self.url("postgres"), behind, [end]) == [(True,)]:
+            if time.monotonic() > deadline:
+                raise TimeoutError("The standby does not follow.")
+            time.sleep(0.02)
+        run(self.url("postgres"), "CHECKPOINT")
 
     def url(self, database, login="admin"):
         return f"postgresql://{login}@127.0.0.1:{self.port}/{database}"

@@ -10,7 +10,7 @@ from onrecord import Vault
 from onrecord.store.postgres import erasing
 from onrecord.store.postgres.schema import shard_of
 from onrecord.vault.erasure import derived_files
-from postgres_server import run
+from postgres_server import Server, run
 from support import DEADLINE
 
 WORD = "xylocarp"
@@ -55,6 +55,41 @@ def test_forget_leaves_no_byte_in_tables_toast_indexes_or_statistics(
     # What the manual says stays.
     assert any(WORD.encode() in log.read_bytes() for log in postgres.data.glob("pg_wal/0*"))
     assert WORD.encode() not in (postgres.folder / "log").read_bytes()
+
+
+def test_a_standby_loses_the_bytes_when_it_replays_the_rewrite(postgres):
+    with (
+        Server(postgres.programs) as primary,
+        primary.standby() as standby,
+        Vault.open(primary.url("postgres")) as vault,
+    ):
+
+        def on_standby():
+            standby.catch_up_with(primary)
+            return any(WORD.encode() in file.read_bytes() for file in standby.data.glob("base/*/*"))
+
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        assert on_standby()
+        assert vault.owner("ana").forget(record.id).status == "erased"
+        assert not on_standby()
+
+
+def test_a_user_who_may_not_rewrite_leaves_the_erasure_to_the_owner(
+    postgres, database_url, on_disk
+):
+    name = database_url.rpartition("/")[2]
+    run(
+        database_url,
+        f"""CREATE ROLE {name} LOGIN PASSWORD 'p'; GRANT USAGE ON SCHEMA onrecord TO {name};
+            GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA onrecord TO {name};
+            GRANT USAGE ON SEQUENCE numbers TO {name}""",
+    )
+    with Vault.open(postgres.url(name, f"{name}:p")) as vault:
+        record = vault.owner("ana").tell(f"The {WORD} is ripe.")
+        assert vault.owner("ana").forget(record.id).status == "pending"
+    assert on_disk(WORD.encode())
+    Vault.open(database_url).close()
+    assert not on_disk(WORD.encode())
 
 
 def test_an_older_snapshot_keeps_an_erasure_pending(database_url, on_disk):
