@@ -182,6 +182,7 @@ def test_a_save_can_be_fetched_after_a_restart(folder):
     assert onrecord_json("--vault", folder, "show", told["id"])["text"] == "I prefer tabs."
 
 
+@pytest.mark.sqlite
 def test_a_save_that_cannot_commit_does_not_succeed(vault, owner):
     owner.tell("I prefer tabs.")
     with vault._context.store._ledger.reading() as connection:
