@@ -135,6 +135,7 @@ def cases(rig):
         "unclosed tag": (None, lambda: read_page("packs/a/pack.md", "[" + "a" * 500_000)),
         "many operands": (None, lambda: read_shell("echo " + "a " * 50_000)),
         "unclosed key": (None, imported("a.md", lambda: "-----BEGIN " + "PRIVATE KEY " * 50_000)),
+        "settings": ("too_large", lambda: read_settings(os.path.dirname(huge("h/settings.toml")))),
         "nested settings": (
             "invalid_settings",
             lambda: read_settings(os.path.dirname(saved("settings.toml", f"exclude = {DEEP}"))),

@@ -17,7 +17,7 @@ from onrecord.model.hooks import LINK_FILE
 from onrecord.model.tokens import TokenKind
 from onrecord.model.value import Value
 from onrecord.store import folder as folders
-from onrecord.store.files import file_errors, locked, read_file, replace_file, restrict
+from onrecord.store.files import file_errors, locked, read_settings_file, replace_file, restrict
 
 _FORMAT = "onrecord-link/1"
 
@@ -54,8 +54,7 @@ def linked_folder(location: str | None) -> str | None:
 
 def read_link(folder: str) -> Link:
     path = os.path.join(folder, LINK_FILE)
-    with file_errors(path):
-        text = text_files.decode(read_file(path) or b"", path)
+    text = text_files.decode(read_settings_file(path), path)
     try:
         fields = json.loads(text)
         if fields["format"] == _FORMAT and isinstance(fields["ca_file"], str | None):

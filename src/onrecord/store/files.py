@@ -16,6 +16,7 @@ OTHERS = 0o077
 ON_WINDOWS = sys.platform == "win32"
 # Ends the name of what a crash may leave of a `replace_file`.
 UNFINISHED = ".new"
+SETTINGS_BYTES = 1 << 20
 
 _SECTOR_BYTES = 512
 _POLL_SECONDS = 0.02
@@ -127,6 +128,15 @@ def read_file(path: str) -> bytes | None:
             return file.read()
     except FileNotFoundError:
         return None
+
+
+def read_settings_file(path: str) -> bytes:
+    """A file that the user may edit. An absent one reads as empty."""
+    with file_errors(path), suppress(FileNotFoundError), open(path, "rb") as file:
+        if len(data := file.read(SETTINGS_BYTES + 1)) > SETTINGS_BYTES:
+            raise InputError("too_large", f"{path} is over 1 MiB. Check that it holds settings.")
+        return data
+    return b""
 
 
 def make_folder(folder: str) -> None:

@@ -8,7 +8,7 @@ from onrecord.model import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import parse_toml
 from onrecord.model.value import Value
-from onrecord.store.files import file_errors, read_file
+from onrecord.store.files import read_settings_file
 
 # Apart from `settings.toml`, which a restore brings along.
 CONFIGURATION_FILE = "updates.toml"
@@ -40,10 +40,9 @@ class Repository(Value):
 
 def read_repository(vault_folder: str) -> Repository:
     path = os.path.join(vault_folder, CONFIGURATION_FILE)
-    with file_errors(path):
-        data = read_file(path)
+    data = read_settings_file(path)
     try:
-        table = parse_toml(text_files.decode(data or b"", path))
+        table = parse_toml(text_files.decode(data, path))
     except ValueError as error:
         raise _mistake(path, f"{error}. Write the address in quotes") from None
     if unknown := sorted(table.keys() - {"repository", "redirects"}):

@@ -2,11 +2,10 @@
 
 from onrecord.model import inputs, text_files
 from onrecord.model.errors import InputError
+from onrecord.store.files import SETTINGS_BYTES
 from onrecord.vault.handles import context_of
 from onrecord.vault.settings import parse_settings
 from onrecord.vault.vault import Vault
-
-_MOST_BYTES = 1 << 20
 
 
 def current_settings(vault: Vault) -> str:
@@ -17,10 +16,10 @@ def replace_settings(vault: Vault, path: str) -> None:
     """Settings with a mistake are refused, since they would stop every write."""
     try:
         with open(inputs.text(path, "path"), "rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+            data = file.read(SETTINGS_BYTES + 1)
     except OSError as error:
         raise InputError("not_found", f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > _MOST_BYTES:
+    if len(data) > SETTINGS_BYTES:
         raise InputError("too_large", f"{path} is too large for settings. Check the path.")
     parse_settings(data, path)
     context_of(vault).save_settings(text_files.decode(data, path))

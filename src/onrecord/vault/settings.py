@@ -11,7 +11,7 @@ from typing import Any
 from onrecord.model import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.files import file_errors, locked, read_file, replace_file
+from onrecord.store.files import file_errors, locked, read_file, read_settings_file, replace_file
 
 SETTINGS_FILE = "settings.toml"
 
@@ -33,15 +33,13 @@ class Settings(Value):
 
 def read_settings(folder: str) -> Settings:
     path = os.path.join(folder, SETTINGS_FILE)
-    with file_errors(path):
-        data = read_file(path)
+    data = read_settings_file(path)
     return parse_settings(data, path) if data else Settings()
 
 
 def read_settings_text(folder: str) -> str:
     path = os.path.join(folder, SETTINGS_FILE)
-    with file_errors(path):
-        return text_files.decode(read_file(path) or b"", path)
+    return text_files.decode(read_settings_file(path), path)
 
 
 def write_settings(folder: str, text: str) -> None:
