@@ -1,0 +1,56 @@
+"""Backs up a large vault and restores it, each step in its own process.
+
+    python benchmarks/backups.py [--records 100000]
+
+Times are CPU times, and memory is the process's peak. "Lock" is the most CPU time that one
+transaction held a write lock for.
+"""
+
+import argparse
+import multiprocessing
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from costs import measure
+from made_up import Language
+
+from onrecord.backup.restoring import restore
+from onrecord.backup.taking import take_backup
+from onrecord.vault.handles import context_of
+
+
+def write(vault, folder, records):
+    language = Language()
+    vault.session("me").remember_many({"text": language.text(1)} for _ in range(records))
+
+
+def back_up(vault, folder, records):
+    take_backup(context_of(vault), str(folder / "backup"))
+
+
+def restore_beside(vault, folder, records):
+    restored = restore(str(folder / "restored"), str(folder / "backup"))
+    assert restored.records > 0.99 * records  # a few texts are repeats
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--records", type=int, default=100_000)
+    records = parser.parse_args().records
+    spawn = multiprocessing.get_context("spawn")
+    print(f"{'':<15} {'CPU s':>6} {'ratio':>6} {'peak MB':>8} {'lock s':>7}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, writing = Path(scratch).resolve(), None
+        for step in (write, back_up, restore_beside):
+            with ProcessPoolExecutor(1, spawn) as pool:
+                job = pool.submit(measure, folder / "vault", step, folder, records)
+            spent, peak, hold = job.result()
+            writing = writing or spent
+            ratio = spent / writing
+            print(f"{step.__name__:<15} {spent:>6.1f} {ratio:>6.1f} {peak:>8.0f} {hold:>7.3f}")
+        print(f"The backup is {(folder / 'backup').stat().st_size / 1e6:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main()
