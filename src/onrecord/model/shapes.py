@@ -1,7 +1,10 @@
 """Checks that parsed JSON has the shape that its reader goes on to assume."""
 
+from collections.abc import Callable
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, is_typeddict
+
+_Test = Callable[[Any], bool]
 
 
 def fits(value: Any, shape: Any) -> bool:
@@ -9,19 +12,35 @@ def fits(value: Any, shape: Any) -> bool:
 
     An `Annotated` hint carries a test of the value, which may raise `ValueError`.
     """
+    return _test_for(shape)(value)
+
+
+def _test_for(shape: Any) -> _Test:
+    # Reading a hint is slow, so it is done once and not for each of a journal's entries.
     if is_typeddict(shape):
         shape = shape.__annotations__
     if isinstance(shape, dict):
-        return isinstance(value, dict) and all(
-            name in value and fits(value[name], field) for name, field in shape.items()
-        )
+        return _test_for_fields({name: _test_for(field) for name, field in shape.items()})
     origin, parts = (
         (Union, shape) if isinstance(shape, tuple) else (get_origin(shape), get_args(shape))
     )
     if origin in (Union, UnionType):
-        return any(fits(value, part) for part in parts)
+        alternatives = [_test_for(part) for part in parts]
+        return lambda value: any(test(value) for test in alternatives)
     if origin is Annotated:
-        return fits(value, parts[0]) and bool(parts[1](value))
-    if origin in (list, dict) and isinstance(value, origin):
-        return all(fits(item, parts[-1]) for item in (value.values() if origin is dict else value))
-    return shape is Any or type(value) is shape
+        base = _test_for(parts[0])
+        return lambda value: base(value) and bool(parts[1](value))
+    if origin is list:
+        item = _test_for(parts[0])
+        return lambda value: isinstance(value, list) and all(map(item, value))
+    if origin is dict:
+        entry = _test_for(parts[1])
+        return lambda value: isinstance(value, dict) and all(map(entry, value.values()))
+    return lambda value: type(value) is shape or shape is Any
+
+
+def _test_for_fields(tests: dict[str, _Test]) -> _Test:
+    return lambda value: (
+        isinstance(value, dict)
+        and all(name in value and test(value[name]) for name, test in tests.items())
+    )
