@@ -85,7 +85,7 @@ CREATE TABLE file_records (
     principal TEXT NOT NULL,
     file INTEGER NOT NULL REFERENCES files,
     record TEXT NOT NULL,
-    PRIMARY KEY (principal, file, record)
+    PRIMARY KEY (file, principal, record) -- file first, or deleting one scans this table
 ) STRICT, WITHOUT ROWID;
 
 -- The keys that the owner has enrolled. Revocation is permanent.
