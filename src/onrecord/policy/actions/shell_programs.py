@@ -23,9 +23,10 @@ class Program:
         self.assigned: list[str] = []  # the values of variables that are set in front of it
         self.downloaded: list[str] = []  # packages that a wrapper such as npx may fetch to run it
         self.downloads = False  # whether it is sure to
-        self._enter(list(command.words))
+        self._enter(0)
         while self.name and (self.is_in("wrappers") or self._module_option() is not None):
             self._unwrap()
+        self.arguments = list(command.words[self._start :])
 
     def is_in(self, *lists: str) -> bool:
         listed = (words("commands", name) for name in lists)
@@ -64,37 +65,51 @@ class Program:
     def path(self, written: str) -> str:
         return written if written.startswith(("~", "$")) else posixpath.join(self.folder, written)
 
-    def _enter(self, rest: list[str]) -> None:
-        while rest and _ASSIGNMENT.match(rest[0]):
-            self.assigned.append(rest.pop(0).partition("=")[2])
-        self.written = rest[0] if rest else ""
-        name = posixpath.basename(self.written).partition("@")[0].removesuffix(".exe")
+    def _enter(self, place: int) -> None:
+        """It goes by place, because copying the rest at each wrapper would take quadratic time."""
+        while _ASSIGNMENT.match(word := self._word(place)):
+            self.assigned.append(word.partition("=")[2])
+            place += 1
+        self.written = word
+        name = posixpath.basename(word).partition("@")[0].removesuffix(".exe")
         versioned = _VERSIONED.fullmatch(name)
         self.name = versioned[versioned.lastindex or 0] if versioned else name
-        self.arguments = rest[1:]
-        self.subcommand = next(iter(_after_options(self.arguments)), "")
+        self._start = place + 1  # of the arguments
+        self.subcommand = self._word(self._after_options(self._start))
+
+    def _word(self, place: int) -> str:
+        return self.command.words[place] if place < len(self.command.words) else ""
+
+    def _after_options(self, place: int) -> int:
+        valued = words("commands", "valued_options") | words("commands", "package_options")
+        while (word := self._word(place)).startswith("-"):
+            place += 2 if word in valued else 1
+        return place
 
     def _module_option(self) -> int | None:
         """Where `-m` stands in `python -m pip`."""
-        leading = self.arguments[:3]
-        return leading.index("-m") if self.name == "python" and "-m" in leading else None
+        leading = range(self._start, self._start + 3) if self.name == "python" else ()
+        return next((place for place in leading if self._word(place) == "-m"), None)
 
     def _unwrap(self) -> None:
+        line = self.command.words
         if (option := self._module_option()) is not None:
-            rest = self.arguments[option + 1 :]
-        elif self.name == "command" and self.arguments[:1] in (["-v"], ["-V"]):
-            rest = []
+            place = option + 1
+        elif self.name == "command" and self._word(self._start) in ("-v", "-V"):
+            place = len(line)
         else:
-            rest = _after_options(self.arguments)
+            place = self._after_options(self._start)
             if self.name not in words("commands", "wrappers") or self.name == "timeout":
-                rest = _after_options(rest[1:])
-            own = self.arguments[: len(self.arguments) - len(rest)]
+                place = self._after_options(place + 1)
+            own = list(line[self._start : place])
             named = _values_of(words("commands", "package_options"), own)
-            self.downloaded += named + rest[:1] * self.is_in("package_runners", "local_runners")
+            self.downloaded += named
+            if self.is_in("package_runners", "local_runners"):
+                self.downloaded += line[place : place + 1]
             self.downloads |= bool(named or {"-y", "--yes"} & {*own}) or self.is_in(
                 "package_runners"
             )
-        self._enter(rest)
+        self._enter(place)
 
 
 def programs(line: str, folder: str, depth: int = 0) -> Iterator[Program]:
@@ -106,14 +121,6 @@ def programs(line: str, folder: str, depth: int = 0) -> Iterator[Program]:
             folder = program.path(next(iter(program.operands), "~"))[:_LONGEST_FOLDER]
         elif program.is_in("shells") and depth < _DEEPEST:
             yield from programs(program.source, folder, depth + 1)
-
-
-def _after_options(arguments: list[str]) -> list[str]:
-    valued = words("commands", "valued_options") | words("commands", "package_options")
-    place = 0
-    while place < len(arguments) and arguments[place].startswith("-"):
-        place += 2 if arguments[place] in valued else 1
-    return arguments[place:]
 
 
 def _values_of(options: frozenset[str], arguments: list[str]) -> list[str]:
