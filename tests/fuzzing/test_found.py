@@ -89,8 +89,15 @@ def test_a_key_may_be_pasted_with_its_fence(rig):
 
 @pytest.mark.parametrize(
     ("table", "code"),
-    [(b"<!-- never closed\n", "invalid_table"), (kept.TABLE.ljust(256 << 10), "too_large")],
-    ids=["hidden", "full"],
+    [
+        (b"<!-- never closed\n", "invalid_table"),
+        (kept.TABLE.ljust(256 << 10), "too_large"),
+        (
+            kept.TABLE + b"| x | short row |\n| A | B | C | D |\n|-|-|-|-|\n| a | b | c | d |\n",
+            "invalid_table",
+        ),
+    ],
+    ids=["hidden", "full", "adjoining"],
 )
 def test_a_row_that_the_file_cannot_hold_is_not_stored_either(table, code, rig):
     path = rig.save("api/SHARED_STATE.md", table)

@@ -15,6 +15,7 @@ from onrecord.policy.credentials.masking import redact
 from onrecord.policy.staleness.row_keys import key_fault
 from onrecord.policy.staleness.row_state import DATE_STAMP
 from onrecord.policy.staleness.state_table import (
+    Table,
     key_pattern,
     parse_row,
     row_text,
@@ -154,8 +155,20 @@ class _StateFile:
             lines[-1] += end
         lines[start:stop] = [line + end for line in new]
         data = "".join(lines).encode(self._encoding)
-        if not table_in(data, self._path).row(row.fact):
+        table = table_in(data, self._path)
+        if not table.row(row.fact):
             raise InputError(
                 "invalid_table", f"{self._path} ends inside a comment or a code block. Close it."
             )
+        if _rows_besides(row, table) != _rows_besides(row, self.table):
+            raise InputError(
+                "invalid_table",
+                f"A row at line {start + 1} of {self._path} would change how other lines are read. "
+                "Put a blank line between tables, and give each row as many cells as its heading.",
+            )
         return data
+
+
+def _rows_besides(row: Row, table: Table) -> list[str]:
+    own = table.row(row.fact)
+    return [row_text(other) for other in table.rows if other is not own]
