@@ -126,6 +126,12 @@ def test_json_of_another_shape_is_refused(name, old, new, code, rig):
     assert rig.attempt(TARGETS[name], seed.replace(old, new)).code == code
 
 
+def test_a_batch_whose_content_has_another_shape_is_damaged(rig):
+    [batch] = (seed for seed in TARGETS["sync-file"].seeds(rig) if b'"attachments":{}' in seed)
+    altered = batch.replace(b'"attachments":{}', b'"attachments":[]')
+    assert rig.attempt(TARGETS["sync-file"], altered).code == "damaged"
+
+
 def test_a_remote_without_a_type_is_called_so(rig):
     assert "no type" in rig.attempt(TARGETS["rclone-config"], b"[safe]\n").message
 

@@ -1,16 +1,15 @@
 """What a backup holds of one memory, as lines of JSON. Nothing here depends on a store's layout."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from onrecord.model.canonical import canonical, sha256
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.foreign import Alias, Link
-from onrecord.model.records import Content, StoredRecord
+from onrecord.model.record_fields import fields_of, record_from
+from onrecord.model.shapes import optional, typed
 from onrecord.model.value import Value
 from onrecord.vault.ledger.replication import Entry
-
-Typed = TypeVar("Typed")
 
 
 class OutsideName(Value):
@@ -36,7 +35,7 @@ def encode(item: Item) -> bytes:
         links = [[link.type, link.target] for link in item.links]
         fields = {"alias": item.alias.as_dict(), "of": item.record, "links": links}
     else:
-        fields = {"event": item.event.encoded, **(_fields_of(item.record) if item.record else {})}
+        fields = {"event": item.event.encoded, **(fields_of(item.record) if item.record else {})}
     return f"{canonical(fields)}\n".encode()
 
 
@@ -55,46 +54,7 @@ def decode(line: bytes) -> Item:
         hash=sha256(encoded),
         encoded=encoded,
     )
-    return Entry(event=stored, record=_record(fields) if "envelope" in fields else None)
-
-
-def typed(value: object, kind: type[Typed]) -> Typed:
-    if type(value) is not kind:
-        raise TypeError(f"not {kind.__name__}")
-    if isinstance(value, str):
-        value.encode()  # JSON can spell a lone surrogate, which no store takes
-    return value
-
-
-def optional(value: object, kind: type[Typed]) -> Typed | None:
-    return None if value is None else typed(value, kind)
-
-
-def strings_by_name(value: object) -> dict[str, str]:
-    return {typed(name, str): typed(each, str) for name, each in typed(value, dict).items()}
-
-
-def _fields_of(record: StoredRecord) -> dict[str, Any]:
-    if not (content := record.content):
-        return {"envelope": record.envelope}
-    fields = content.as_dict() | {"attachments": dict(content.attachments)}
-    return {"envelope": record.envelope, "content": fields, "salt": record.salt}
-
-
-def _record(fields: dict[str, Any]) -> StoredRecord:
-    envelope = typed(fields["envelope"], str)
-    record = StoredRecord(id=sha256(envelope), envelope=envelope, content=None, salt=None)
-    if (given := fields.get("content")) is None:
-        return record
-    content = Content(
-        text=typed(given["text"], str),
-        subject=optional(given["subject"], str),
-        origin=optional(given["origin"], str),
-        thread=optional(given["thread"], str),
-        provenance=strings_by_name(given["provenance"]),
-        attachments=strings_by_name(given["attachments"]),
-    )
-    return record.replace(content=content, salt=typed(fields["salt"], str))
+    return Entry(event=stored, record=record_from(fields) if "envelope" in fields else None)
 
 
 def _outside_name(fields: dict[str, Any]) -> OutsideName:

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from onrecord.backup.lines import optional, strings_by_name, typed
 from onrecord.model import inputs, text_files
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key, replica_named
 from onrecord.model.results import to_json
+from onrecord.model.shapes import optional, strings_by_name, typed
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
 from onrecord.vault.ledger.checkpoints import Checkpoint

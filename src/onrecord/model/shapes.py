@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, is_typeddict
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, is_typeddict
 
+Typed = TypeVar("Typed")
 _Test = Callable[[Any], bool]
 
 
@@ -13,6 +14,22 @@ def fits(value: Any, shape: Any) -> bool:
     An `Annotated` hint carries a test of the value, which may raise `ValueError`.
     """
     return _test_for(shape)(value)
+
+
+def typed(value: object, kind: type[Typed]) -> Typed:
+    if type(value) is not kind:
+        raise TypeError(f"not {kind.__name__}")
+    if isinstance(value, str):
+        value.encode()  # JSON can spell a lone surrogate, which no store takes
+    return value
+
+
+def optional(value: object, kind: type[Typed]) -> Typed | None:
+    return None if value is None else typed(value, kind)
+
+
+def strings_by_name(value: object) -> dict[str, str]:
+    return {typed(name, str): typed(each, str) for name, each in typed(value, dict).items()}
 
 
 def _test_for(shape: Any) -> _Test:

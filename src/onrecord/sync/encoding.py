@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import Event, StoredEvent
-from onrecord.model.records import Content, StoredRecord
+from onrecord.model.record_fields import fields_of, record_from
 from onrecord.sync import manifests
 from onrecord.sync.manifests import Batch, Head
 from onrecord.sync.problems import UnusableError
@@ -49,11 +49,8 @@ class Wrapper:
 def encode(entry: Entry) -> bytes:
     fields: dict[str, Any] = {"event": entry.event.encoded}
     if record := entry.record:
-        fields["envelope"] = record.envelope
-        if content := record.content:
-            fields["content"] = content.as_dict() | {"attachments": dict(content.attachments)}
-            fields["salt"] = record.salt
-        elif entry.forgotten:
+        fields |= fields_of(record)
+        if entry.forgotten and not record.content:
             fields["forgotten"] = True
     return canonical(fields).encode() + b"\n"
 
@@ -77,13 +74,9 @@ def decode(batch: Batch, body: bytes) -> list[tuple[Event, Entry]]:
 
 
 def _entry(fields: dict[str, Any], replica: str, position: int) -> Entry:
-    encoded, record = fields["event"], None
+    encoded = fields["event"]
     event = StoredEvent(replica=replica, position=position, hash=sha256(encoded), encoded=encoded)
-    if envelope := fields.get("envelope"):
-        given = fields.get("content")
-        content = Content(**{name: given[name] for name in Content._fields}) if given else None
-        salt = fields["salt"] if content else None
-        record = StoredRecord(id=sha256(envelope), envelope=envelope, content=content, salt=salt)
+    record = record_from(fields) if fields.get("envelope") else None
     return Entry(event=event, record=record, forgotten=fields.get("forgotten") is True)
 
 
