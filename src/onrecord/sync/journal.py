@@ -24,9 +24,15 @@ DEFAULT_BUDGET_MB = 16
 
 _WAIT_SECONDS = 30.0
 
+
+def _are_paths(*texts: str) -> bool:
+    return all(b"\0" not in os.fsencode(text) for text in texts)
+
+
 _Time = Annotated[str, lambda text: datetime.fromisoformat(text).tzinfo]
 _Pair = Annotated[list[str], lambda items: len(items) == 2]
 _PairIfAny = Annotated[list[str], lambda items: len(items) in (0, 2)]
+_HEAD = {"version": int, "gist": str, "uploaded": bool, "stamp": str, "issued_at": _Time}
 
 
 class Published(TypedDict):
@@ -62,7 +68,7 @@ class Peer(TypedDict):
 
 class Journal(TypedDict):
     format: str
-    place: str
+    place: Annotated[str, _are_paths]
     encrypted: bool
     automatic: bool
     rclone: dict[str, str]
@@ -70,11 +76,11 @@ class Journal(TypedDict):
     replica: str  # whose journal it is: a copied folder may have got a new key
     last_run: _Time | None
     failure: _PairIfAny  # the code and message that ended the last run, if any did
-    head: dict[str, Any]  # the version, time and gist of the last head published
+    head: Annotated[dict[str, Any], lambda last: not last or fits(last, _HEAD)]  # as last published
     keys: str  # a digest of the keys under which the receipts were made
     forgotten: int  # how many records were, when the batches were last held against them
-    published: dict[str, Published]
-    receipts: dict[str, Receipt]
+    published: Annotated[dict[str, Published], lambda names: _are_paths(*names)]
+    receipts: Annotated[dict[str, Receipt], lambda names: _are_paths(*names)]
     peers: dict[str, Peer]
     forks: dict[str, list[str]]  # by replica, the signed checkpoints that disagree
     problems: list[_Pair]  # the last run's, as code and subject
