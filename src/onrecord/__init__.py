@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from onrecord.model.citations import Citation
     from onrecord.model.derived_files import ErasedFile
     from onrecord.model.errors import InputError, OnrecordError, StoreError
+    from onrecord.model.grounding import Grounding
     from onrecord.model.loading import Pack, PackEntry, PackIndex
     from onrecord.model.manifests import Manifest
     from onrecord.model.recall import Hit, Recall, Withheld
@@ -55,6 +56,7 @@ __all__ = [
     "ErasedRecord",
     "Erasure",
     "Freshness",
+    "Grounding",
     "Hit",
     "InputError",
     "Kind",
@@ -89,6 +91,7 @@ _HOMES = (
     "model.vocabulary",
     "model.actions",
     "model.citations",
+    "model.grounding",
     "model.recall",
     "model.results",
     "model.rights",

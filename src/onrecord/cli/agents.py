@@ -3,7 +3,7 @@
 import click
 
 from onrecord.cli.shared import location, open_vault, principal, working_folder
-from onrecord.model.hooks import HOSTS
+from onrecord.model.hosts import HOSTS
 from onrecord.remote.link import linked_folder
 
 
@@ -43,7 +43,7 @@ def _relay(folder: str, agent: str, *, watched: bool) -> None:
 
 
 @click.command()
-@click.argument("host", type=click.Choice(HOSTS))
+@click.argument("host", type=click.Choice(tuple(HOSTS)))
 def hook(host: str) -> None:
     """Handle one event of an agent host.
 

@@ -12,13 +12,13 @@ from onrecord.cli.output import print_json
 from onrecord.cli.shared import Exit, agree, json_option, location, principal, read_text, yes_option
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
+from onrecord.model.hosts import HOSTS
 from onrecord.remote.link import server_url
 
 if TYPE_CHECKING:
     from onrecord.install.plan import Request
 
-# Spelled out, so that other commands need not import the hosts' modules and their editors.
-_HOSTS = ("claude-code", "codex", "gemini", "cursor", "claude-desktop")
+_HOSTS = (*HOSTS, "claude-desktop")  # which has no hooks
 
 _host_option = click.option(
     "--host",

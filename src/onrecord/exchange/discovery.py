@@ -10,19 +10,19 @@ from typing import Any
 from onrecord.exchange import files
 from onrecord.exchange.sources import Source
 from onrecord.model.errors import InputError
+from onrecord.model.hosts import HOSTS
 
 _NPX_MEMORY = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
 def discover(home: Path, environment: Mapping[str, str]) -> list[Source]:
-    def folder(variable: str, default: Path) -> Path:
-        return Path(os.path.abspath(environment.get(variable) or default))
+    def folder(host: str) -> Path:
+        return Path(HOSTS[host].folder(str(home), environment))
 
     candidates = [
-        *_claude_code(folder("CLAUDE_CONFIG_DIR", home / ".claude"), home),
-        *_codex(folder("CODEX_HOME", home / ".codex")),
-        # This variable stands for the home folder, where the other two stand for the tool's own.
-        *_gemini(folder("GEMINI_CLI_HOME", home) / ".gemini"),
+        *_claude_code(folder("claude-code"), home),
+        *_codex(folder("codex")),
+        *_gemini(folder("gemini")),
         *(_source(path, "MCP memory server") for path in sorted(home.glob(_NPX_MEMORY))),
         _source(home / "basic-memory", "Basic Memory"),
     ]

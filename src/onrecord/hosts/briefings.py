@@ -2,9 +2,9 @@
 
 import shlex
 
+from onrecord.hooks.site import as_typed
 from onrecord.model.display import counted, short
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
-from onrecord.vault.sessions.hosted import as_typed
 
 
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:

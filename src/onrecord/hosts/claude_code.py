@@ -13,7 +13,7 @@ def read(payload: Payload) -> HookEvent | None:
     if _is_cursor(payload):
         return None
     root = os.environ.get("CLAUDE_PROJECT_DIR")
-    event = payloads.read_event(payload, payloads.MOMENTS, watched=True, root=root)
+    event = payloads.read_event(payload, payloads.MOMENTS, root=root)
     if event is None:
         return None
     event = event.replace(turn=text(payload, "prompt_id") or None)

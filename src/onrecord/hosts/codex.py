@@ -10,8 +10,7 @@ inform = payloads.context_reply
 
 
 def read(payload: Payload) -> HookEvent | None:
-    # Its web search runs at the provider and fires no hook.
-    event = payloads.read_event(payload, payloads.MOMENTS, watched=False)
+    event = payloads.read_event(payload, payloads.MOMENTS)
     if event is None:
         return None
     if event.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):

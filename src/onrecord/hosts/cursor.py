@@ -30,8 +30,7 @@ _OUR_TOOLS = {
 
 def read(payload: Payload) -> HookEvent | None:
     session_id = text(payload, "conversation_id") or text(payload, "session_id")
-    # What it attaches or searches by itself fires no hook.
-    event = payloads.read_event({**payload, "session_id": session_id}, _MOMENTS, watched=False)
+    event = payloads.read_event({**payload, "session_id": session_id}, _MOMENTS)
     if event is None:
         return None
     listed = payload.get("workspace_roots")

@@ -24,7 +24,7 @@ _ATTACHED = "--- Content from referenced files ---"
 
 def read(payload: Payload) -> HookEvent | None:
     root = os.environ.get("GEMINI_PROJECT_DIR")
-    event = payloads.read_event(payload, _MOMENTS, watched=True, root=root)
+    event = payloads.read_event(payload, _MOMENTS, root=root)
     if event is None:
         return None
     if event.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):

@@ -10,10 +10,12 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn, Protocol, cast
 
+from onrecord.hooks.session import HookSession
+from onrecord.hooks.site import HookSite
 from onrecord.hosts.payloads import Payload, Reply, decoded
 from onrecord.model.errors import InputError, OnrecordError
-from onrecord.model.hooks import DEFAULT_PRINCIPAL, HOSTS, Briefing, HookEvent, Moment
-from onrecord.vault.sessions.hosted import HostedSession
+from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing, HookEvent, Moment
+from onrecord.model.hosts import HOSTS
 
 DEADLINE_SECONDS = 4.0
 
@@ -36,7 +38,7 @@ class Hook:
         self._host = cast(Host, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
         self._name, self._memory = host, (location, principal)
         self._event: HookEvent | None = None
-        self._session: HostedSession | None = None
+        self._session: HookSession | None = None
         self._size = 0
 
     def answer(self, read_input: Callable[[], bytes]) -> Reply:
@@ -54,7 +56,7 @@ class Hook:
         event = self._event
         if self._session and event and event.moment not in (Moment.STOP, Moment.END):
             with suppress(OnrecordError):
-                self._session.expose()
+                self._session.lose_track()
         # The user is told once a session, and whenever an action goes unchecked.
         if event is None or event.moment not in (Moment.START, Moment.BEFORE_TOOL):
             return {}
@@ -76,28 +78,15 @@ class Hook:
         event = self._event = self._host.read(payload)
         if event is None:
             return {}
-        session = self._session = HostedSession(*self._memory, self._name, event)
-        if session.is_linked:
-            from onrecord.remote.reporting import ReportingSession
+        session = self._session = HookSession(HookSite(*self._memory, self._name, event))
+        answer = _start(session) if event.moment is Moment.START else session.handle()
+        if answer is None:
+            return {}
+        from onrecord.hosts.briefings import for_this_vault, worded
 
-            session = self._session = ReportingSession(*self._memory, self._name, event)
-        if event.moment in (Moment.START, Moment.PROMPT):
-            from onrecord.hosts.briefings import worded
-
-            briefing = _start(session) if event.moment is Moment.START else session.prompt()
-            return self._host.inform(event, *worded(briefing, *self._memory)) if briefing else {}
-        if event.call and event.moment is Moment.BEFORE_TOOL:
-            check = session.before_tool(event.call)
-            if not check or not check.reason:
-                return {}
-            from onrecord.hosts.briefings import for_this_vault
-
-            return self._host.stop_call(event, for_this_vault(check.reason, *self._memory))
-        if event.call:
-            session.after_tool(event.call)
-        else:
-            (session.stop if event.moment is Moment.STOP else session.end)()
-        return {}
+        if isinstance(answer, Briefing):
+            return self._host.inform(event, *worded(answer, *self._memory))
+        return self._host.stop_call(event, for_this_vault(answer.reason or "", *self._memory))
 
 
 def run(arguments: list[str], location: str | None, principal: str | None) -> NoReturn:
@@ -124,7 +113,7 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
     finish(hook.answer(lambda: sys.stdin.buffer.read(_LARGEST_PAYLOAD)))
 
 
-def _start(session: HostedSession) -> Briefing:
+def _start(session: HookSession) -> Briefing:
     briefing = session.start()
     if place := session.shared_state():
         from onrecord.state.context import at_start

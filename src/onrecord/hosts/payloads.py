@@ -8,6 +8,7 @@ from typing import Any
 
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import SERVER_NAME, HookEvent, Moment, ToolCall
+from onrecord.model.hosts import HOSTS
 
 Payload = Mapping[str, Any]
 Reply = dict[str, Any]
@@ -23,8 +24,6 @@ MOMENTS = {
     "SessionEnd": Moment.END,
 }
 
-# Hosts set these for the commands that their agents run, and not for their own hooks.
-_AGENT_SHELL = ("CLAUDE_CODE_EXECPATH", "CODEX_THREAD_ID", "GEMINI_CLI_IN_SHELL", "CURSOR_AGENT")
 _MOST_DIGITS = 640  # the lowest that Python's own limit can be set to
 
 
@@ -42,7 +41,7 @@ def text(payload: Payload, key: str) -> str:
 
 
 def read_event(
-    payload: Payload, moments: Mapping[str, Moment], *, watched: bool, root: str | None = None
+    payload: Payload, moments: Mapping[str, Moment], *, root: str | None = None
 ) -> HookEvent | None:
     """The part that every event has, or None for an event that is none of ours."""
     name = text(payload, "hook_event_name")
@@ -58,9 +57,9 @@ def read_event(
         session_id=session_id,
         roots=(root,) if root else (),
         folder=folder,
-        watched=watched,
-        by_agent=any(os.environ.get(variable) for variable in _AGENT_SHELL),
+        by_agent=any(os.environ.get(host.shell_variable) for host in HOSTS.values()),
         fresh=moments[name] is Moment.START and text(payload, "source") in ("startup", "clear"),
+        compacted=moments[name] is Moment.START and text(payload, "source") == "compact",
     )
 
 
@@ -72,6 +71,7 @@ def read_call(payload: Payload, our_prefix: str = f"mcp__{SERVER_NAME}__") -> To
         id=text(payload, "tool_use_id") or None,
         memory_tool=name.removeprefix(our_prefix) if name.startswith(our_prefix) else None,
         response=payload.get("tool_response", payload.get("error")),
+        failed=text(payload, "hook_event_name") == "PostToolUseFailure",
     )
 
 

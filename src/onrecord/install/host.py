@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
@@ -14,6 +14,7 @@ from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.settings import Keys
 from onrecord.install.hook_entries import Hooks
 from onrecord.install.launch import NAME, Call, hook_call, server_call
+from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
 
 
@@ -37,8 +38,8 @@ class Host(ABC):
     has_unhooked_tools: ClassVar[bool] = False
 
     @property
-    @abstractmethod
-    def folder(self) -> Path: ...
+    def folder(self) -> Path:
+        return Path(HOSTS[self.name].folder(str(Path.home()), os.environ))
 
     @property
     def server_file(self) -> Path:
@@ -95,8 +96,3 @@ class Host(ABC):
                 detail = f"It cannot read {document.file.path}, which has {what} on line {line}."
                 yield Check.failed("settings", detail, "Take that out, and save it as plain UTF-8.")
                 return
-
-
-def folder_from(variable: str, default: Path) -> Path:
-    chosen = os.environ.get(variable)
-    return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else default

@@ -26,6 +26,9 @@ class ToolUse(Value):
 
     outside: bool = False  # its result is outside content, whatever files it names
     origin: str | None = None
+    remotes: tuple[str, ...] = ()  # what git pushes to or pulls from; "" is the default remote
+    installs: bool = False  # it runs a package manager that downloads from its default registry
+    authored: str = ""  # text of the agent's own that it writes to a file, commits or echoes
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # every path that it acts on in any way

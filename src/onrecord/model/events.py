@@ -70,6 +70,7 @@ class Change(Value):
     signer: str = ""
     admits: Status | None = None  # the verdict, for when the import is committed
     keeps: Trust | None = None  # the trust, for as long as the signer is an own device
+    doubted: bool = False  # never stored: set on reading, if its replica is not an own device
 
     def mentions(self) -> Iterator[tuple[str, Role]]:
         if self.record:

@@ -1,6 +1,6 @@
 """What a hook reports and gets back, in terms that are the same for every host."""
 
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING
 
 from onrecord.model.value import Value
@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from onrecord.model.results import Backlog
 
 SERVER_NAME = "onrecord"
-HOSTS = ("claude-code", "codex", "gemini", "cursor")
 DEFAULT_PRINCIPAL = "me"
 # A folder with this file holds no memory, but links the hosts to a team server.
 LINK_FILE = "server.json"
@@ -33,6 +32,7 @@ class ToolCall(Value):
     id: str | None = None
     memory_tool: str | None = None  # which of our own MCP tools it is, if any
     response: object = None
+    failed: bool = False  # the host says that it ended in an error
 
 
 class HookEvent(Value):
@@ -41,16 +41,36 @@ class HookEvent(Value):
     session_id: str
     roots: tuple[str, ...]  # of the workspace
     folder: str | None  # where relative paths start
-    watched: bool  # whether every tool of this host fires a hook
     by_agent: bool = False  # the client was launched from an agent's shell
     fresh: bool = False  # the session starts with an empty context
+    compacted: bool = False  # it goes on with a summary in place of its context
+    user_decides: bool = False  # if the guard stops this call, only the user can let it run
     turn: str | None = None
     at: float | None = None  # given only by a host whose stop hooks come back as prompts
     text: str = ""  # the prompt without the host's additions, or the final reply
     relayed: bool = False  # the prompt is a message to or from a subagent
+    by_model: bool = False  # the prompt is a plan that the model wrote and the host pasted
+    template: bool = False  # the prompt is a command's template, which the user did not type
+    splices_outside: bool = False  # a command, skill or shell line may have added outside text
     attachments: tuple[str, ...] = ()
     attaches_resource: bool = False
     call: ToolCall | None = None
+
+
+class Occasion(StrEnum):
+    """When memory speaks unasked."""
+
+    START = "start"
+    PROMPT = "prompt"
+    FILE = "file"
+    FAILURE = "failure"
+
+
+class Cue(Value):
+    """One chance for memory to speak, with what the session is doing."""
+
+    occasion: Occasion
+    text: str = ""
 
 
 class Briefing(Value):

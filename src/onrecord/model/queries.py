@@ -24,6 +24,8 @@ class Listing(Value):
     thread: str | None = None
     terms: tuple[str, ...]
     traits: int = 0  # see `search.traits`
+    grounded: bool = False  # it was stored with at least one grounded sentence
+    about_files: bool = False  # it cites files, or was written while working on some
 
 
 class Outline(NamedTuple):
@@ -57,6 +59,7 @@ class Selection(Value):
     wording: str | None = None
     subject: str | None = None
     without_subject: bool = False
+    unasked: bool = False  # vouched for, or with a grounded sentence; only the store applies it
 
     def covers(self, pack: str) -> bool:
         allowed = self.readable is None or pack in self.readable

@@ -18,6 +18,7 @@ _FENCE_IN_TEXT = re.compile(rf"<(?=[\s/]{{0,16}}{FENCE})", re.IGNORECASE)
 _SMALLEST_BUDGET = 1_000
 _FRAME_BYTES = 400  # the fence, the notice and the closing counts
 _LABEL_BYTES = 110
+_GROUNDING_BYTES = 40
 _WITHHELD_BYTES = 30
 _SHORTEST_EXCERPT = 400
 _CAUSE_WIDTH = 240
@@ -35,6 +36,8 @@ class Hit(Value):
     pinned: bool = False
     clipped: bool = False  # whether `text` is an excerpt
     stale_because: str | None = None
+    grounded: bool = False  # nothing vouches for it, but all of `text` may be shown unasked
+    left_out: int = 0  # sentences that are not in `text`, because they are not grounded
     _focus: int = 0  # where in a long text the query matches best
 
 
@@ -119,7 +122,9 @@ def _label(hit: Hit) -> str:
     if hit.kind is not Kind.FACT:
         parts.append(hit.kind)
     if not hit.trust.vouched:
-        parts.append("unvouched")
+        parts.append("unvouched but grounded" if hit.grounded else "unvouched")
+    if hit.left_out:
+        parts.append(f"{counted(hit.left_out, 'sentence')} left out")
     if hit.freshness is not Freshness.CURRENT:
         parts.append(hit.freshness)
     if hit.clipped:
@@ -141,7 +146,7 @@ def _fit(hits: tuple[Hit, ...], room: int) -> tuple[Hit, ...]:
     spare = room
     for hit in hits:
         size = _quoted_bytes(hit.text)
-        label = _LABEL_BYTES + len(_cause(hit).encode())
+        label = _LABEL_BYTES + _GROUNDING_BYTES * hit.grounded + len(_cause(hit).encode())
         spare -= label + min(size, _SHORTEST_EXCERPT)
         if spare < 0:
             break

@@ -33,8 +33,20 @@ class Content(Value):
     attachments: Mapping[str, str] = NO_ATTACHMENTS
 
     def digest(self, salt: str) -> str:
-        """Salted, so that nobody can confirm a guess at a short fact once the salt is erased."""
-        fields = {**self.as_dict(), "attachments": dict(self.attachments), "salt": salt}
+        """Return the salted hash that the record's envelope holds.
+
+        The salt is erased with the text, so that nobody can then confirm a guess at a short fact.
+        Stored digests cover exactly these fields. A new one may be hashed only where it is set.
+        """
+        fields = {
+            "text": self.text,
+            "subject": self.subject,
+            "origin": self.origin,
+            "thread": self.thread,
+            "provenance": self.provenance,
+            "attachments": dict(self.attachments),
+            "salt": salt,
+        }
         return sha256(canonical(fields))
 
 

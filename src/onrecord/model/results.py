@@ -7,6 +7,7 @@ from typing import Any
 from onrecord.model.canonical import timestamp
 from onrecord.model.citations import Citation
 from onrecord.model.derived_files import ErasedFile
+from onrecord.model.grounding import Grounding
 from onrecord.model.records import NO_ATTACHMENTS
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Status, Trust
@@ -24,6 +25,7 @@ class Outcome(Value):
     secrets: tuple[str, ...] = ()  # the kinds of credential that were removed
     replaces: tuple[str, ...] = ()
     clashes: tuple[str, ...] = ()  # the records that it is held for contradicting
+    grounding: Grounding | None = None  # of a new record that nothing vouches for
 
 
 class Record(Value):
@@ -54,6 +56,7 @@ class Record(Value):
     clashes: tuple[str, ...]
     cites: tuple[Citation, ...] = ()
     stale_because: str | None = None  # set by `get` and `records`
+    grounding: Grounding | None = None  # of a record that nothing vouches for
     _attachments: Mapping[str, str] = NO_ATTACHMENTS
 
 

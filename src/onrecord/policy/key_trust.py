@@ -64,7 +64,7 @@ def _as_its_replica_counts(event: Event, outlook: Outlook) -> Event | None:
         return event
     if change.action is not Action.WRITE:
         return None
-    lowered = change.replace(pinned=False, replaces=(), keeps=None, signer="")
+    lowered = change.replace(pinned=False, replaces=(), keeps=None, signer="", doubted=True)
     if change.trust and change.trust.vouched:
         lowered = lowered.replace(trust=Trust.REPORTED, basis=Basis.SIGNED)
     if key.revoked:

@@ -15,6 +15,7 @@ from starlette.routing import Mount, Route, request_response
 from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
+from onrecord.hooks.team_reports import Report
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.server import Call, server_of
 from onrecord.model import inputs
@@ -27,7 +28,6 @@ from onrecord.server.console import owners_console
 from onrecord.server.monitoring import Health, Metrics
 from onrecord.server.refusals import for_caller, refusal
 from onrecord.vault.team.callers import session_for
-from onrecord.vault.team.reports import Report
 from onrecord.vault.team.tokens import Tokens
 
 # More would only queue for the database's connections, or for the interpreter.

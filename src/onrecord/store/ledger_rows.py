@@ -15,6 +15,8 @@ from onrecord.store.codes import Codebook
 
 STANDING = "status, trust, basis, pinned, forget_requested, replaced_by, replaced_at"
 LISTING = "pack, kind, writer, session, at, wording, subject, thread, lead, traits"
+# Added by the second migration, and so after the tick.
+LISTING_FLAGS = "grounded, about_files"
 
 _STATUSES = {status.value: status for status in Status}
 _TRUSTS = {trust.value: trust for trust in Trust}
@@ -113,6 +115,10 @@ def of_listing(listing: Listing, codes: Codebook) -> tuple[str | int | None, ...
         codes.terms(listing.terms[:1])[0] if listing.terms else None,
         listing.traits,
     )
+
+
+def flags_of(listing: Listing) -> tuple[bool, bool]:
+    return listing.grounded, listing.about_files
 
 
 def of_content(content: Content) -> tuple[str | None, ...]:

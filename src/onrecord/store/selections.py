@@ -44,6 +44,7 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
             conditions.append(condition)
             values.append(value)
     conditions += ["c.subject IS NULL"] * selection.without_subject
+    conditions += ["(c.grounded OR c.trust IN ('told', 'observed'))"] * selection.unasked
     conditions += ["c.pinned"] * selection.pinned
     conditions += ["c.forget_requested"] * selection.forget_requested
     return " AND ".join(conditions), values

@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
@@ -8,12 +9,12 @@ from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.json_syntax import COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Switch, folder_from
+from onrecord.install.host import Host, Switch
 from onrecord.install.launch import NAME
+from onrecord.model.hosts import HOSTS
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 
-_VARIABLE = "CLAUDE_CONFIG_DIR"
 _ALLOWED = ("permissions", "allow")
 _OUR_TOOLS = f"mcp__{NAME}"
 
@@ -30,12 +31,9 @@ class ClaudeCode(Host):
     memory_switch = Switch(keys=("autoMemoryEnabled",), default=True)
 
     @property
-    def folder(self) -> Path:
-        return folder_from(_VARIABLE, Path.home() / ".claude")
-
-    @property
     def server_file(self) -> Path:
-        return folder_from(_VARIABLE, Path.home()) / ".claude.json"
+        moved = os.environ.get(HOSTS[self.name].folder_variable or "")
+        return (self.folder if moved else Path.home()) / ".claude.json"
 
     @property
     def hooks_file(self) -> Path:

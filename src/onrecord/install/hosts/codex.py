@@ -8,7 +8,7 @@ from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Switch, folder_from
+from onrecord.install.host import Host, Switch
 from onrecord.install.hosts import codex_trust
 from onrecord.install.hosts.claude_code import EVENTS
 from onrecord.install.launch import NAME
@@ -33,10 +33,6 @@ class Codex(Host):
     chokes_on = (BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA)
     memory_switch = Switch(keys=("features", "memories"), default=False)
     has_unhooked_tools = True
-
-    @property
-    def folder(self) -> Path:
-        return folder_from("CODEX_HOME", Path.home() / ".codex")
 
     @property
     def server_file(self) -> Path:

@@ -63,10 +63,6 @@ class Cursor(Host):
     has_unhooked_tools = True
 
     @property
-    def folder(self) -> Path:
-        return Path.home() / ".cursor"
-
-    @property
     def server_file(self) -> Path:
         return self.folder / "mcp.json"
 

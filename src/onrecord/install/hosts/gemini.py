@@ -8,7 +8,7 @@ from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Switch, folder_from
+from onrecord.install.host import Host, Switch
 from onrecord.install.launch import NAME, hook_call
 
 _EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
@@ -25,10 +25,6 @@ class Gemini(Host):
     hooks = Hooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS * _MILLISECONDS))
     chokes_on = (BYTE_ORDER_MARK, TRAILING_COMMA)
     memory_switch = Switch(keys=("experimental", "autoMemory"), default=False)
-
-    @property
-    def folder(self) -> Path:
-        return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
 
     @property
     def instructions_file(self) -> Path:

@@ -14,7 +14,8 @@ _COLUMNS = {
         "mentions": "record, role, event",
         "records": "n, id, envelope",
         "contents_#": "record, text, subject, origin, thread, provenance, attachments, salt",
-        "catalog": f"record, {ledger_rows.STANDING}, {ledger_rows.LISTING}, tick",
+        "catalog": f"record, {ledger_rows.STANDING}, {ledger_rows.LISTING}, tick, "
+        + ledger_rows.LISTING_FLAGS,
         "terms_#": "record, codes",
     }.items()
 }

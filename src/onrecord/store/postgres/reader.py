@@ -128,13 +128,14 @@ class PostgresReader(PostgresSearcher):
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         self._scope.seek()
         found = self._scope.rows(
-            f"""SELECT {ledger_rows.LISTING}, coalesce(codes, '')
+            f"""SELECT {ledger_rows.LISTING}, {ledger_rows.LISTING_FLAGS}, coalesce(codes, '')
                 FROM {WANTED} CROSS JOIN {_LISTED} c
                 LEFT JOIN {lookup("terms_#", "record = r.n")} t ON true""",
             [record_id],
         )
         codes = " ".join(self._codes.terms(listing.terms))
-        return found == [(*ledger_rows.of_listing(listing, self._codes), codes)]
+        listed = (*ledger_rows.of_listing(listing, self._codes), *ledger_rows.flags_of(listing))
+        return found == [(*listed, codes)]
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = selected(selection, self._codes, first=4)

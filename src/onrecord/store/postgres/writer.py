@@ -61,7 +61,8 @@ class PostgresWriter(PostgresReader):
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
         n, listed = self._row(record_id), ledger_rows.of_listing(listing, self._codes)
-        self._inserts.add("catalog", n, *ledger_rows.of_standing(standing), *listed, self._tick)
+        state, flags = ledger_rows.of_standing(standing), ledger_rows.flags_of(listing)
+        self._inserts.add("catalog", n, *state, *listed, self._tick, *flags)
         if listing.terms:
             self._inserts.add("terms_#", n, " ".join(self._codes.terms(listing.terms)))
 
@@ -103,7 +104,8 @@ class PostgresWriter(PostgresReader):
                        SELECT FROM file_records
                        WHERE principal = $1 AND file = n AND record = $3 OFFSET 0))
                UPDATE catalog SET status = 'forgotten', wording = NULL, subject = NULL,
-                   thread = NULL, lead = NULL, traits = 0, tick = $4
+                   thread = NULL, lead = NULL, traits = 0, grounded = false, about_files = false,
+                   tick = $4
                WHERE principal = $1 AND record = $2""",
             *(n, record_id, self._tick),
         )

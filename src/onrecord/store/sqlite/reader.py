@@ -162,13 +162,14 @@ class SqliteReader(SqliteSearcher):
     def is_listed(self, record_id: str, listing: Listing) -> bool:
         row = self._execute(
             """SELECT c.principal, pack, kind, writer, session, at, wording, subject, thread,
-                   lead, traits, coalesce(codes, '')
+                   lead, traits, grounded, about_files, coalesce(codes, '')
                FROM records r JOIN catalog c ON c.record = r.n LEFT JOIN terms ON terms.rowid = r.n
                WHERE r.principal = ? AND id = ?""",
             (self.principal, record_id),
         ).get
         codes = " ".join(self._codes.terms(listing.terms))
-        return bool(row == (self.principal, *ledger_rows.of_listing(listing, self._codes), codes))
+        listed = (*ledger_rows.of_listing(listing, self._codes), *ledger_rows.flags_of(listing))
+        return bool(row == (self.principal, *listed, codes))
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = where(selection, self.principal, self._codes)

@@ -214,6 +214,18 @@ CREATE VIRTUAL TABLE terms USING fts5 (codes, tokenize = 'ascii');
 INSERT INTO terms (terms, rank) VALUES ('secure-delete', 1);
 """
 
+_LEDGER_2 = """
+-- What delivery selects by. Both come from a record's attachments.
+ALTER TABLE catalog ADD COLUMN grounded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE catalog ADD COLUMN about_files INTEGER NOT NULL DEFAULT 0;
+-- A record has a verdict already only if it was synced from a device that was upgraded first.
+UPDATE catalog SET
+    grounded = instr(attachments, '"grounded":"') > 0,
+    about_files = instr(attachments, '"cites":"') > 0 OR instr(attachments, '"files":"') > 0
+    FROM contents WHERE contents.record = catalog.record AND attachments IS NOT NULL;
+CREATE INDEX catalog_about_files ON catalog (principal, status, at, record) WHERE about_files;
+"""
+
 _ACTIVITY_1 = """
 CREATE TABLE sessions (
     principal TEXT NOT NULL,
@@ -299,7 +311,7 @@ INSERT OR IGNORE INTO file_records (principal, file, record)
 
 LEDGER = Schema(
     application_id=int.from_bytes(b"onrL"),
-    migrations=(_LEDGER_1,),
+    migrations=(_LEDGER_1, _LEDGER_2),
     register_backup=_REGISTER_BACKUP,
     remedy="Try `onrecord verify --repair`, or else restore it from a backup.",
 )

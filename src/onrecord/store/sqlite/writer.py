@@ -63,10 +63,8 @@ class SqliteWriter(SqliteReader):
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
         row, columns = self._row(record_id), ledger_rows.of_listing(listing, self._codes)
-        self._inserts.add(
-            "catalog",
-            (row, self.principal, *ledger_rows.of_standing(standing), *columns, self._tick),
-        )
+        state, flags = ledger_rows.of_standing(standing), ledger_rows.flags_of(listing)
+        self._inserts.add("catalog", (row, self.principal, *state, *columns, self._tick, *flags))
         if listing.terms:
             self._inserts.add("terms", (row, " ".join(self._codes.terms(listing.terms))))
 
@@ -103,7 +101,8 @@ class SqliteWriter(SqliteReader):
         self.foreign.erase(*row)
         self._execute(
             """UPDATE catalog SET status = ?, wording = NULL, subject = NULL, thread = NULL,
-                   lead = NULL, traits = 0, tick = ? WHERE record = ?""",
+                   lead = NULL, traits = 0, grounded = 0, about_files = 0, tick = ?
+               WHERE record = ?""",
             (Status.FORGOTTEN, self._tick, *row),
         )
         self._execute(

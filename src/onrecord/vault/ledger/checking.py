@@ -15,11 +15,12 @@ from onrecord.model.display import short
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
 from onrecord.model.foreign import FOREIGN_PREFIX
+from onrecord.model.grounding import Grounding, not_grounded, read_grounding
 from onrecord.model.queries import Selection
 from onrecord.model.records import Content, Envelope, Standing, StoredRecord
 from onrecord.model.results import Record
 from onrecord.model.rights import PackSet
-from onrecord.model.vocabulary import Status
+from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.ledger.outlook import Supposing, counted
@@ -172,6 +173,18 @@ def _cites(content: Content, changes: list[Change]) -> tuple[Citation, ...]:
     return read_citations(content.attachments, confirmed[-1] if confirmed else ())
 
 
+def _grounding(content: Content, standing: Standing, write: Change) -> Grounding | None:
+    """Return the verdict as it counts now: only from the gate of one of the owner's devices."""
+    if standing.trust.vouched:
+        return None
+    if write.doubted or write.batch:
+        return not_grounded("it came in a bundle, or from a device that is not the owner's")
+    verdict = read_grounding(content.attachments) if content.attachments else None
+    if standing.trust is Trust.RESEARCHED and (verdict is None or verdict.sentences):
+        return not_grounded("it comes from outside content")
+    return verdict or not_grounded("no hook witnessed where its words came from")
+
+
 def _record(
     record_id: str, envelope: Envelope, content: Content, standing: Standing, changes: list[Change]
 ) -> Record:
@@ -185,6 +198,7 @@ def _record(
         thread=content.thread,
         provenance=content.provenance,
         cites=_cites(content, changes) if content.attachments else (),
+        grounding=_grounding(content, standing, write),
         _attachments=content.attachments,
         status=standing.status,
         trust=standing.trust,

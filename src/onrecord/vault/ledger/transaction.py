@@ -6,7 +6,9 @@ from datetime import datetime
 
 from onrecord.language.words import wording
 from onrecord.model.canonical import sha256
+from onrecord.model.citations import ATTACHMENT as CITES
 from onrecord.model.events import CHAIN_START, Change, Event, Role, StoredEvent
+from onrecord.model.grounding import FILES, GROUNDED
 from onrecord.model.queries import Listing
 from onrecord.model.records import Content, Envelope, StoredRecord
 from onrecord.model.vocabulary import Kind
@@ -82,6 +84,7 @@ def affected_by(store: Writer, change: Change) -> set[str]:
 
 def listing(envelope: Envelope, content: Content | None) -> Listing:
     subject = content and content.subject
+    attached = content.attachments if content else {}
     # A manifest leads the router to its pack, and answers no query.
     sought = None if envelope.kind is Kind.MANIFEST else content
     terms = index_terms(f"{sought.text}\n{subject or ''}") if sought else ()
@@ -97,6 +100,8 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
         thread=f"{envelope.pack}/{content.thread}" if content and content.thread else None,
         terms=terms,
         traits=traits_of(sought.text, terms) if sought else 0,
+        grounded=GROUNDED in attached,
+        about_files=FILES in attached or CITES in attached,
     )
 
 

@@ -48,5 +48,6 @@ def _hit(record: Record, query: Query, cause: str | None, *, conflicting: bool) 
         kind=record.kind,
         pinned=record.pinned,
         stale_because=cause,
+        grounded=bool(record.grounding and record.grounding.grounded),
         _focus=focus(record.text, query),
     )

@@ -4,7 +4,7 @@ It fails closed: exposure is recorded before anything that could go wrong, and a
 the scratch does not know is exposed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from onrecord.model import inputs, limits
@@ -14,6 +14,7 @@ from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
 
 if TYPE_CHECKING:
+    from onrecord.model.recall import Hit
     from onrecord.vault.context import Context
 
 Excludes = Callable[[str], bool]
@@ -47,6 +48,11 @@ class Watch:
     def expose(self) -> None:
         self._exposed = True
         self._activity.expose(*self._key)
+
+    def shown(self, hits: Iterable["Hit"]) -> None:
+        """Record that the session was shown these hits. Any that is not vouched for exposes it."""
+        if not all(hit.trust.vouched for hit in hits):
+            self.expose()
 
     def heard(self, text: object) -> bool:
         """Whether any of it was kept as the user's own."""

@@ -1,4 +1,4 @@
-"""Takes the reports of a laptop's hooks. `remote/reporting.py` sends them.
+"""Takes the reports of a laptop's hooks. `team_backend.py` sends them.
 
 Every report says whether the laptop counts the session as exposed, and that is recorded first. So
 a report that was lost is made up for by the next one, and no ticket is ever ahead of the truth.
@@ -9,9 +9,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from onrecord.delivery.service import deliver
+from onrecord.hooks import capture
 from onrecord.model import inputs, limits
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.errors import InputError
+from onrecord.model.hooks import Cue, Occasion
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.results import to_json
 from onrecord.model.sessions import Prompt, Sighting
@@ -21,8 +24,7 @@ from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions.scratch import without_excluded
 from onrecord.vault.handles import context_of
 from onrecord.vault.places.workspace import Workspace
-from onrecord.vault.sessions import capturing, guarding
-from onrecord.vault.sessions.attending import opening_briefing, prompt_briefing
+from onrecord.vault.sessions import guarding
 from onrecord.vault.sessions.tickets import Tickets
 from onrecord.vault.sessions.watching import Watch, kept_origin
 from onrecord.vault.team.callers import Caller, StoreBoard
@@ -61,7 +63,7 @@ class Report:
         return _KINDS[kind](self) | {"exposed": exposed or self._watch.state().exposed}
 
     def _open(self) -> Answer:
-        """A new session is clean on both sides at once. One that is known never is again."""
+        """Open the session. Only a new one starts clean; reopening never clears exposure."""
         new = not self._watch.is_known()
         if not new and self._flag("exposed"):
             self._watch.expose()
@@ -70,7 +72,8 @@ class Report:
         return {"new": new, "exposed": self._watch.state().exposed}
 
     def _start(self) -> Answer:
-        return {"briefing": to_json(opening_briefing(self._context, self._author))}
+        cue = Cue(occasion=Occasion.START)
+        return {"briefing": to_json(deliver(self._context, self._author, self._watch, cue))}
 
     def _heard(self) -> Answer:
         self._watch.open(watched=self._flag("watched"), resumed=True)
@@ -78,7 +81,8 @@ class Report:
             return {"kept": False, "briefing": None}
         prompt = Prompt(text=text, long=self._flag("long"))
         kept = self._watch.keep(without_excluded(prompt, self._excludes))
-        briefing = prompt_briefing(self._context, self._author, text)
+        cue = Cue(occasion=Occasion.PROMPT, text=text)
+        briefing = deliver(self._context, self._author, self._watch, cue)
         return {"kept": kept, "briefing": to_json(briefing)}
 
     def _saw(self) -> Answer:
@@ -112,8 +116,8 @@ class Report:
 
     def _capture(self) -> Answer:
         state, reply = self._watch.state(), self._text("reply")
-        if turn := capturing.read_turn(self._context, self._author, state, reply):
-            capturing.save(self._context, self._author.principal, turn)
+        if turn := capture.read_turn(self._context, self._author, state, reply):
+            capture.save(self._context, self._author.principal, turn)
         return {}
 
     def _end(self) -> Answer:

@@ -1,0 +1,1 @@
+"""What memory shows an agent unasked, and when."""

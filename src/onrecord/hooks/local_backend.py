@@ -1,0 +1,121 @@
+"""The hook backend for a vault that this machine opens itself.
+
+Hooks start on every tool call, so each method imports only what it uses.
+"""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from onrecord.hooks.site import HookSite, open_for_hook
+from onrecord.model.actions import ActionCheck, Detail
+from onrecord.model.errors import OnrecordError
+from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
+from onrecord.vault.places.projects import project_packs
+from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name
+
+if TYPE_CHECKING:
+    from onrecord.model.sessions import Author, Prompt, Sighting
+    from onrecord.vault.context import Context
+    from onrecord.vault.sessions.watching import Watch
+
+
+class LocalBackend:
+    """See `HookBackend` for what each method does."""
+
+    def __init__(self, site: HookSite) -> None:
+        self._site = site
+
+    def open(self) -> None:
+        self._watch.open(watched=self._site.host.watched, resumed=not self._site.event.fresh)
+
+    def deliver(self, cue: Cue) -> Briefing | None:
+        from onrecord.hooks.local_delivery import deliver_locally
+
+        if cue.occasion is Occasion.START:
+            self._save_staged()
+        return deliver_locally(self._site, cue, lambda: (self._context, self._author, self._watch))
+
+    def hear(self, prompt: "Prompt | None", cue: Cue) -> tuple[bool, Briefing | None]:
+        self.open()
+        return self._watch.keep(prompt), self.deliver(cue)
+
+    def see(self, sighting: "Sighting") -> None:
+        self._watch.sighted(sighting)
+
+    def check(self, details: Sequence[Detail]) -> ActionCheck:
+        from onrecord.vault.sessions.guarding import check_details
+
+        prompts = self._watch.state().prompts
+        return check_details(self._context, self._author, details, prompts, self._site.workspace)
+
+    def announce(self, call: ToolCall) -> None:
+        ticket = self._site.ticket
+        self._tickets.issue(self._call_name(call), ticket.session_id, json.dumps(ticket.as_dict()))
+
+    def withdraw(self, call: ToolCall) -> bool:
+        return not self._tickets.cancel(self._call_name(call), self._site.ticket.session_id)
+
+    def capture(self, reply: str | None) -> None:
+        if reply is not None:
+            from onrecord.hooks.capture import stage
+
+            stage(self._context, self._author, self._watch.state(), reply)
+        self._save_staged()
+
+    def shared_state(self) -> "tuple[Context, Author, str] | None":
+        from onrecord.vault.state.config import has_shared_state
+
+        root = next(filter(has_shared_state, self._site.workspace.roots), None)
+        return (self._context, self._author, root) if root else None
+
+    def end(self) -> None:
+        self._watch.end()
+
+    def close(self) -> None:
+        if "_context" in self.__dict__:
+            self._context.store.close()
+
+    def _save_staged(self) -> None:
+        from onrecord.vault.sessions.unsaved import UnsavedTurns
+
+        if any(UnsavedTurns(self._site.folder, self._site.principal)):
+            from onrecord.hooks.capture import save_staged
+
+            # What cannot be saved now stays staged for the next hook.
+            with suppress(OnrecordError):
+                save_staged(self._context, self._site.principal)
+
+    def _call_name(self, call: ToolCall) -> str:
+        tool = call.memory_tool or ""
+        return call_name(self._site.principal, tool, call.arguments, call.id or "")
+
+    @property
+    def _tickets(self) -> Tickets:
+        return Tickets(FolderBoard(self._site.folder))
+
+    @cached_property
+    def _context(self) -> "Context":
+        return open_for_hook(self._site.location)
+
+    @cached_property
+    def _author(self) -> "Author":
+        from onrecord.model.records import agent_actor
+        from onrecord.model.sessions import Author
+
+        site, roots = self._site, self._site.ticket.roots
+        return Author(
+            principal=site.principal,
+            actor=agent_actor(site.host.name),
+            session=site.session,
+            projects=project_packs(next(iter(roots), None)),
+            roots=roots,
+        )
+
+    @cached_property
+    def _watch(self) -> "Watch":
+        from onrecord.vault.sessions.watching import Watch
+
+        return Watch(self._context, self._site.principal, self._site.session)

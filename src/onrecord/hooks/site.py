@@ -1,0 +1,103 @@
+"""Where one hook runs: its vault's folder, its workspace and its session."""
+
+import os
+from typing import TYPE_CHECKING
+
+from onrecord.model.digests import name_for, session_name
+from onrecord.model.errors import InputError, OnrecordError
+from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
+from onrecord.model.hosts import HOSTS
+from onrecord.store import folder
+from onrecord.store.marks import Exposure
+from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.sessions.tickets import Ticket
+from onrecord.vault.settings import read_settings
+
+if TYPE_CHECKING:
+    from onrecord.store.urls import DatabaseUrl
+    from onrecord.vault.context import Context
+
+_LOCK_TIMEOUT_SECONDS = 1.0
+
+
+class HookSite:
+    """All that a hook knows from this machine's files, without opening a database."""
+
+    def __init__(self, location: str | None, principal: str, host: str, event: HookEvent) -> None:
+        url = folder.database_url(location)
+        self.folder = _host_folder(url, event) if url else folder.resolve(location)
+        self.location = url or self.folder
+        self.principal = principal
+        self.host = HOSTS[host]
+        self.event = event
+        self.workspace = Workspace(self.folder, event.roots, event.folder)
+        # The host's own id is never stored.
+        roots = tuple(self.workspace.roots)
+        self.ticket = Ticket(agent=host, session_id=name_for(event.session_id), roots=roots)
+        self.session = session_name(principal, host, self.ticket.session_id)
+        self.exposure = Exposure(self.folder)
+
+    @property
+    def has_vault(self) -> bool:
+        return os.path.isdir(self.folder)
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether the folder holds no memory, but a link to a team server."""
+        return os.path.exists(os.path.join(self.folder, LINK_FILE))
+
+    @property
+    def is_exposed(self) -> bool:
+        return self.exposure.is_exposed(self.principal, self.session)
+
+    @property
+    def is_strict(self) -> bool:
+        try:
+            return read_settings(self.folder).strict
+        except InputError:
+            # The owner may have asked for it, and a typo must not switch off the guard.
+            return True
+
+    def excludes(self, text: str) -> bool:
+        """Return whether the owner keeps this text out of memory."""
+        return read_settings(self.folder).excludes(text)
+
+    def expose(self) -> None:
+        """Record that the session can write no `observed` note from now on."""
+        self.exposure.expose(self.principal, self.session)
+
+
+def open_for_hook(location: "str | DatabaseUrl") -> "Context":
+    """Open a vault with a short timeout for locks, and without starting a sync."""
+    from onrecord.vault.opening import open_context
+
+    return open_context(location, _LOCK_TIMEOUT_SECONDS, hooked=True)
+
+
+def as_typed(location: str | None) -> str | None:
+    """Return the location for a command that the user is advised to run.
+
+    It has no password, and is None for the default vault.
+    """
+    if not location or folder.is_default(location):
+        return None
+    return str(folder.database_url(location) or location)
+
+
+def _host_folder(url: "DatabaseUrl", event: HookEvent) -> str:
+    """Return this machine's folder for a PostgreSQL vault.
+
+    A session's start asks the database, in case it now holds another vault.
+    """
+    from onrecord.vault.places import host_folder
+
+    if (known := host_folder.last_used(url)) and event.moment is not Moment.START:
+        return known
+    try:
+        context = open_for_hook(url)
+    except OnrecordError:
+        if known:
+            return known
+        raise
+    context.store.close()
+    return context.folder

@@ -1,0 +1,72 @@
+"""The write gate's verdict on which sentences of a `reported` record may be shown unasked.
+
+It is stored as an attachment. So the record's digest covers it, `forget` erases it, and sync and
+backups carry it. A record without the attachment is not grounded.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+
+from onrecord.model.canonical import MALFORMED, canonical
+from onrecord.model.digests import name_for
+from onrecord.model.value import Value
+
+GROUNDED = "grounded"  # the attachment of a record with at least one grounded sentence
+UNGROUNDED = "ungrounded"  # of one that was judged and has none
+FILES = "files"  # the codes of the files that a record is about
+
+_FILE_CODE_DIGITS = 12
+
+
+class Grounding(Value):
+    """Which sentences of a `reported` record are grounded, and what is wrong with the others."""
+
+    grounded: bool  # whether all of them are
+    sentences: int = 0  # how many are
+    left_out: int = 0  # how many are not
+    cause: str | None = None  # the value or call that the first of those fails on, in words
+    _spans: tuple[tuple[int, int], ...] = ()  # where the grounded ones stand in the text
+
+    def shown_text(self, text: str) -> str:
+        """Return the grounded sentences of `text`, the record's own, with a mark at each gap."""
+        if self.grounded:
+            return text
+        return " […] ".join(text[start:end] for start, end in self._spans)
+
+    def as_attachment(self) -> dict[str, str]:
+        """Return the verdict as one entry of `Content.attachments`."""
+        fields = {"sentences": self.sentences, "left_out": self.left_out, "cause": self.cause}
+        name = GROUNDED if self.sentences else UNGROUNDED
+        return {name: canonical(fields | {"spans": self._spans})}
+
+
+def not_grounded(cause: str) -> Grounding:
+    """Return the verdict on a record of which no sentence may be shown unasked."""
+    return Grounding(grounded=False, cause=cause)
+
+
+def read_grounding(attachments: Mapping[str, str]) -> Grounding | None:
+    """Return the verdict that a record was stored with, or None if it has no readable one."""
+    try:
+        fields = json.loads(attachments.get(GROUNDED) or attachments[UNGROUNDED])
+        spans = tuple((int(start), int(end)) for start, end in fields["spans"])
+        return Grounding(
+            grounded=bool(spans) and not fields["left_out"],
+            sentences=int(fields["sentences"]),
+            left_out=int(fields["left_out"]),
+            cause=fields["cause"] and str(fields["cause"]),
+            _spans=spans,
+        )
+    except MALFORMED:
+        return None
+
+
+def file_code(path: str) -> str:
+    """Return the code of a path, which is given from the workspace's top with forward slashes."""
+    return name_for("file", path)[:_FILE_CODE_DIGITS]
+
+
+def files_attachment(paths: Iterable[str]) -> dict[str, str]:
+    """Return the entry of `Content.attachments` that ties a record to these files, if any."""
+    codes = sorted(set(map(file_code, paths)))
+    return {FILES: canonical(codes)} if codes else {}

@@ -1,0 +1,64 @@
+"""The table of agent hosts that have hooks. It imports almost nothing, as every hook reads it."""
+
+import os
+from collections.abc import Mapping
+
+from onrecord.model.value import Value
+
+
+class HostProfile(Value):
+    """What onrecord needs to know about one host, apart from its payloads and settings files."""
+
+    name: str
+    folder_name: str  # of its folder in the user's home
+    folder_variable: str | None = None  # an environment variable that moves that folder
+    home_variable: str | None = None  # one that stands for the home folder instead
+    shell_variable: str  # set for the commands that its agent runs, and not for its hooks
+    watched: bool = False  # every one of its tools fires a hook
+    asks_user: bool = False  # a call that the guard stops runs only if the user agrees to it
+    elicits: bool = False  # it puts an MCP server's question to the user, never to the model
+    context_before_tool: bool = False  # context that a hook gives before a call reaches the model
+
+    def folder(self, home: str, environment: Mapping[str, str]) -> str:
+        """Return the folder that holds the host's settings, plans and memory."""
+        moved, moved_home = (
+            environment.get(variable or "")
+            for variable in (self.folder_variable, self.home_variable)
+        )
+        path = moved or os.path.join(moved_home or home, self.folder_name)
+        return os.path.abspath(os.path.expanduser(path))
+
+
+HOSTS = {
+    host.name: host
+    for host in (
+        HostProfile(
+            name="claude-code",
+            folder_name=".claude",
+            folder_variable="CLAUDE_CONFIG_DIR",
+            shell_variable="CLAUDE_CODE_EXECPATH",
+            watched=True,
+            asks_user=True,
+            elicits=True,
+            context_before_tool=True,
+        ),
+        # Its web search runs at the provider, and fires no hook.
+        HostProfile(
+            name="codex",
+            folder_name=".codex",
+            folder_variable="CODEX_HOME",
+            shell_variable="CODEX_THREAD_ID",
+            elicits=True,
+            context_before_tool=True,
+        ),
+        HostProfile(
+            name="gemini",
+            folder_name=".gemini",
+            home_variable="GEMINI_CLI_HOME",
+            shell_variable="GEMINI_CLI_IN_SHELL",
+            watched=True,
+        ),
+        # What it attaches or searches by itself fires no hook.
+        HostProfile(name="cursor", folder_name=".cursor", shell_variable="CURSOR_AGENT"),
+    )
+}
