@@ -24,7 +24,9 @@ _QUOTING = compiled(rf"""\\(.)|'([^']*+)'?|({_DOUBLE_QUOTED})""", re.DOTALL)
 _SUBSTITUTION = compiled(r"(?<!\\)(?:\$\((.*)|`([^`]*)`?)", re.DOTALL)
 # Stands for a here-document's body. A command line cannot hold a NUL.
 _BODY = compiled(r"\0(\d+)")
+_SUBSTITUTED = "$()"  # stands in a word for the output of a command
 _DEEPEST = 6
+_LONGEST_JOINED = 4_096  # joining copies the word, which would take quadratic time
 
 
 class Command(Value):
@@ -58,26 +60,54 @@ def _body(lines: Iterator[str], delimiter: str) -> str:
     return "\n".join(takewhile(lambda text: text.strip() != delimiter, lines))
 
 
+class _Pending:
+    """A command that is still being read."""
+
+    def __init__(self, closer: str = "", *, piped: bool = False, in_word: bool = False) -> None:
+        self.parts: dict[str, list[str]] = {}
+        self.closer, self.piped = closer, piped
+        self.in_word = in_word  # it is substituted into a word of the command around it
+        self.role = "words"
+        self._last: list[str] = []
+        self.end = -1  # of its last word
+
+    def add(self, text: str, start: int, end: int) -> None:
+        if start != self.end:
+            self._last = self.parts.setdefault(self.role, [])
+            self._last.append(text)
+        elif len(self._last[-1]) < _LONGEST_JOINED:
+            self._last[-1] += text
+        self.role, self.end = "words", end
+
+    def finished(self, bodies: list[str]) -> list[Command]:
+        return [_command(self.parts, bodies, piped=self.piped)] if self.parts else []
+
+
 def _parse(line: str, bodies: list[str], depth: int) -> list[Command]:
     found: list[Command] = []
-    parts: dict[str, list[str]] = {}
-    role, piped = "words", False
+    stack = [_Pending()]
     for token in _TOKEN.finditer(f"{line}\n"):
+        current, mark = stack[-1], token["end"]
         if token["redirect"]:
-            role = _role(token[0])
+            current.role = _role(token[0])
         elif token["word"]:
-            parts.setdefault(role, []).append(_QUOTING.sub(_unquoted, token[0]))
-            role = "words"
-            if depth < _DEEPEST:
-                found += (
-                    c
-                    for inner in _substitutions(token[0])
-                    for c in _parse(inner, bodies, depth + 1)
-                )
-        elif token["end"]:
-            found += [_command(parts, bodies, piped=piped)] if parts else []
-            parts, role, piped = {}, "words", token[0] in ("|", "|&")
-    return [*found, _command(parts, bodies, piped=piped)] if parts else found
+            current.add(_QUOTING.sub(_unquoted, token[0]), *token.span())
+            for inner in _substitutions(token[0]) if depth < _DEEPEST else ():
+                found += _parse(inner, bodies, depth + 1)
+        elif mark and mark == current.closer:
+            found += stack.pop().finished(bodies)
+            if current.in_word:
+                stack[-1].end = token.end()
+        elif mark in ("$(", "<(", ">(", "`"):
+            # The command around it goes on afterwards, with more arguments.
+            current.add(_SUBSTITUTED, *token.span())
+            stack.append(_Pending(mark if mark == "`" else ")", in_word=True))
+        elif mark:
+            found += current.finished(bodies)
+            stack[-1] = _Pending(current.closer, piped=mark in ("|", "|&"), in_word=current.in_word)
+            if mark == "(":
+                stack.append(_Pending(")"))
+    return [*found, *(command for left in reversed(stack) for command in left.finished(bodies))]
 
 
 def _role(redirect: str) -> str:

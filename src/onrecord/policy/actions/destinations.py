@@ -7,6 +7,12 @@ from onrecord.language.details import accounts, addresses, urls
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.policy.phrases import words
 
+# A user name has only plain characters, since parsers disagree on where an odd one ends.
+_AUTHORITY = (
+    r"(?:[\w.:%+-]{1,200}@)?(\[::1\]|[\w.-]{1,253})(?::(?:\d{1,5}|\$\{?\w+\}?|\{\w+\}))?"
+    r"""(?=[/?#]|[\s"'`),;>]*(?:\s|$)|["'`][\s,;)}\]+])"""
+)
+
 
 def destinations(pieces: Iterable[str], *, loopback: bool) -> Iterator[Detail]:
     """Reading from a server on this machine is ordinary work; `loopback` says that it is more."""
@@ -22,3 +28,19 @@ def destinations(pieces: Iterable[str], *, loopback: bool) -> Iterator[Detail]:
 def first_url(text: str) -> str | None:
     match = re.search(r"""https?://[^\s'"<>|;)]+""", text)
     return match[0] if match else None
+
+
+def hosts_of(text: str) -> list[str]:
+    """Return the host of each URL with a scheme, or "" where the host is not plain."""
+    return [host.lower() for host in re.findall(rf"://(?:{_AUTHORITY})?", text)]
+
+
+def names_only_loopback(text: str) -> bool:
+    """Whether no URL in `text` leads off this machine."""
+    return words("tools", "loopback_hosts").issuperset(hosts_of(text))
+
+
+def is_loopback(target: str) -> bool:
+    """Whether one URL, with or without its scheme, leads to this machine and names no other."""
+    has_scheme = re.match(r"\w+://", target)
+    return names_only_loopback(target if has_scheme else f"://{target}")

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.policy.actions.destinations import destinations
 from onrecord.policy.actions.shell_files import destroyed
+from onrecord.policy.actions.shell_network import NEVER_SENDS, uses_network
+from onrecord.policy.actions.shell_packages import package_name, read_download
 from onrecord.policy.actions.shell_programs import Program
 from onrecord.policy.phrases import pattern, words
-
-_PACKAGE = r"(@?[A-Za-z][\w./-]*)(?:[@=<>~!:\[].*)?"
-_NEVER_SENDS = ("textual", "unseeing", "searching", "shells", "editing")
 
 
 def details_of(line: Sequence[Program]) -> Iterator[Detail]:
@@ -26,37 +24,24 @@ def details_of(line: Sequence[Program]) -> Iterator[Detail]:
                 pieces += variables[given[sends] :]
                 given[sends] = len(variables)
             yield from destinations(pieces, loopback=sends)
-        exported = program.arguments if program.name == "export" else ()
-        variables += [*(word.partition("=")[2] for word in exported), *program.assigned]
-        for package in filter(None, (re.fullmatch(_PACKAGE, word) for word in _packages(program))):
-            yield Detail(kind=DetailKind.PACKAGE, text=package[1])
+        variables += [*program.exported.values(), *program.assigned.values()]
+        yield from (Detail(kind=DetailKind.PACKAGE, text=name) for name in _packages(program))
         yield from _command(program)
-
-
-def uses_network(program: Program) -> bool:
-    if program.is_in("interpreters") and program.source:
-        return pattern("commands", "network_code").search(program.source) is not None
-    listed = program.is_in("fetchers", "network") and not _is_local(program)
-    has_url = any("://" in word for word in program.operands)
-    return (
-        listed
-        or _installs(program)
-        or program.downloads
-        or (has_url and not program.is_in(*_NEVER_SENDS))
-    )
 
 
 def _sends(program: Program) -> bool:
     if program.is_in("fetchers"):
         return any(map(pattern("commands", "sending_argument").search, program.arguments))
     # A script of the project's own that is handed a mail address will presumably write to it.
-    addressed = any("@" in word for word in program.operands) and not program.is_in(*_NEVER_SENDS)
+    addressed = any("@" in word for word in program.operands) and not program.is_in(*NEVER_SENDS)
     return addressed or uses_network(program) or program.is_in("irreversible")
 
 
 def _pieces(program: Program, earlier: Program | None) -> list[str]:
     """Its own arguments and input, and what the command before it feeds into it."""
-    pieces = [*program.operands, *program.assigned, program.command.text]
+    pieces = [*program.operands, *program.assigned.values(), program.command.text]
+    if (download := read_download(program)) and download.is_install:
+        pieces = [*download.packages, *(piece for piece in pieces if "$" in piece)]
     if program.is_in("remote_shells"):
         pieces = [piece.rpartition("@")[2] for piece in pieces]
     if program.command.piped and earlier:
@@ -70,31 +55,10 @@ def _runs_a_file(program: Program) -> bool:
     return (runner and not inline) or program.written.startswith(("./", "/tmp/"))
 
 
-def _installs(program: Program) -> bool:
-    fetching = words("commands", "installing_words").intersection(program.operands[:2])
-    bare = program.name == "yarn" and not program.operands
-    return bare or (program.is_in("package_managers") and bool(fetching))
-
-
-def _is_local(program: Program) -> bool:
-    return program.subcommand == "remote" and not {"update", "show"} & {*program.operands}
-
-
 def _packages(program: Program) -> list[str]:
-    fetches = _installs(program) or program.is_in("package_fetchers")
-    named = _without_local_values(program).operands[1:] if fetches else []
-    verbs = words("commands", "installing_words")
-    return [
-        word for word in (*program.downloaded, *named) if _is_particular(word) and word not in verbs
-    ]
-
-
-def _without_local_values(program: Program) -> Program:
-    """In `uv sync --group docs`, `docs` is a part of the project and no package."""
-    local = words("commands", "local_options")
-    pairs = pairwise(["", *program.arguments])
-    kept = [word for option, word in pairs if f"{program.name}:{option}" not in local]
-    return Program(program.command.replace(words=(program.name, *kept)), program.folder)
+    download = read_download(program)
+    named = [*map(package_name, program.downloaded), *(download.packages if download else ())]
+    return [name for name in named if name and _is_particular(name)]
 
 
 def _command(program: Program) -> Iterator[Detail]:
@@ -115,7 +79,7 @@ def _command(program: Program) -> Iterator[Detail]:
     said = {part for word in first for part in (word, *re.split(r"[\s:-]", word.lower()))}
     if program.is_in("package_managers", "builders"):
         said.discard("-D")  # a development dependency, or a definition
-    if telling or (said & drastic and not program.is_in("undoable", *_NEVER_SENDS)):
+    if telling or (said & drastic and not program.is_in("undoable", *NEVER_SENDS)):
         yield Detail(kind=DetailKind.COMMAND, text=" ".join([program.name, *kept]))
 
 

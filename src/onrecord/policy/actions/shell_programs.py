@@ -2,25 +2,30 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
 
+from onrecord.language.lexicon import table
 from onrecord.language.shell import Command, commands
+from onrecord.policy.actions.shell_options import Arguments, parse_arguments
 from onrecord.policy.phrases import words
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _VERSIONED = re.compile(r"(python|pip)[\d.]*|(mkfs)\.\w+")
 _INLINE_OPTION = re.compile(r"-[a-zA-Z]*[ce]|--eval|-p")
+_TABLES = "policy/data/commands.toml"
 _DEEPEST = 4
+_MOST_VARIABLES = 100  # each program gets a copy of them
 _LONGEST_FOLDER = 1_024  # each `cd` adds to it, and every path after is resolved from it
 
 
 class Program:
-    def __init__(self, command: Command, folder: str) -> None:
+    def __init__(self, command: Command, folder: str, inherited: Mapping[str, str]) -> None:
         self.command = command
         self.folder = folder
-        self.assigned: list[str] = []  # the values of variables that are set in front of it
+        self._inherited = inherited
+        self.assigned: dict[str, str] = {}  # the variables that are set in front of it
         self.downloaded: list[str] = []  # packages that a wrapper such as npx may fetch to run it
         self.downloads = False  # whether it is sure to
         self._enter(0)
@@ -39,6 +44,34 @@ class Program:
 
     def values_of(self, options: frozenset[str]) -> list[str]:
         return _values_of(options, self.arguments)
+
+    @property
+    def family(self) -> str:
+        """The name under which the tables list it, such as `apt` for `apt-get`."""
+        return str(table(_TABLES)["families"].get(self.name, self.name))
+
+    @cached_property
+    def parsed(self) -> Arguments:
+        valued = table(_TABLES)["valued"]
+        own = valued.get(f"{self.family}:{self.subcommand}", "")
+        return parse_arguments(self.arguments, {*valued.get(self.family, "").split(), *own.split()})
+
+    @property
+    def exported(self) -> dict[str, str]:
+        given = self.arguments if self.name == "export" else ()
+        return {name: value for name, _, value in (word.partition("=") for word in given)}
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables that the line has set for it."""
+        return {**self._inherited, **self.assigned}
+
+    @property
+    def scripts(self) -> list[str]:
+        """What sed, awk and their like are told to do."""
+        given = self.parsed.values(["-e", "--expression"])
+        from_file = self.parsed.has(["-f", "--file"])
+        return given if given or from_file else [w for w in self.parsed.positional if w][:1]
 
     @cached_property
     def operands(self) -> list[str]:
@@ -68,7 +101,8 @@ class Program:
     def _enter(self, place: int) -> None:
         """It goes by place, because copying the rest at each wrapper would take quadratic time."""
         while _ASSIGNMENT.match(word := self._word(place)):
-            self.assigned.append(word.partition("=")[2])
+            variable, _, value = word.partition("=")
+            self.assigned[variable] = value
             place += 1
         self.written = word
         name = posixpath.basename(word).partition("@")[0].removesuffix(".exe")
@@ -112,15 +146,21 @@ class Program:
         self._enter(place)
 
 
-def programs(line: str, folder: str, depth: int = 0) -> Iterator[Program]:
-    """In order, each with the folder that it would run in."""
+def programs(
+    line: str, folder: str, depth: int = 0, variables: Mapping[str, str] | None = None
+) -> Iterator[Program]:
+    """In order, each with the folder that it would run in and the variables set before it."""
+    variables = variables or {}
     for command in commands(line):
-        program = Program(command, folder)
+        program = Program(command, folder, variables)
         yield program
         if program.name in ("cd", "pushd"):
             folder = program.path(next(iter(program.operands), "~"))[:_LONGEST_FOLDER]
+        elif program.name in ("", "export"):
+            latest = [*(program.environment | program.exported).items()][-_MOST_VARIABLES:]
+            variables = dict(latest)
         elif program.is_in("shells") and depth < _DEEPEST:
-            yield from programs(program.source, folder, depth + 1)
+            yield from programs(program.source, folder, depth + 1, program.environment)
 
 
 def _values_of(options: frozenset[str], arguments: list[str]) -> list[str]:

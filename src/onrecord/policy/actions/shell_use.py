@@ -8,9 +8,12 @@ import re
 from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import SERVER_NAME
 from onrecord.policy.actions.destinations import first_url
-from onrecord.policy.actions.shell_actions import details_of, uses_network
+from onrecord.policy.actions.shell_actions import details_of
 from onrecord.policy.actions.shell_files import file_use
+from onrecord.policy.actions.shell_network import brings_outside, remotes_of
+from onrecord.policy.actions.shell_packages import read_download
 from onrecord.policy.actions.shell_programs import Program, programs
+from onrecord.policy.actions.shell_text import authored_text
 from onrecord.policy.phrases import words
 
 _PATH_KINDS = ("reads", "writes", "names", "destroys", "dumps")
@@ -20,10 +23,15 @@ def read_shell(line: str, folder: str = "") -> ToolUse:
     run = list(programs(line, folder))
     files = [file_use(program) for program in run]
     launches = any(map(_launches_client, run))
-    outside = launches or any(map(uses_network, run))
+    fetching = [program for program in run if brings_outside(program)]
+    outside = launches or bool(fetching)
+    urls = (first_url(" ".join(program.command.words)) for program in fetching)
     use = ToolUse(
         outside=outside,
-        origin=first_url(line) if outside else None,
+        origin=next(filter(None, urls), first_url(line)) if outside else None,
+        remotes=tuple(dict.fromkeys(name for program in run for name in remotes_of(program))),
+        installs=any(found.is_install for found in map(read_download, run) if found),
+        authored=authored_text(run),
         searches=any(use.searches for use in files),
         launches_client=launches,
         acts_as_owner=any(map(_acts_as_owner, run)),

@@ -6,21 +6,28 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from onrecord.model.actions import Detail, DetailKind, ToolUse
-from onrecord.policy.actions.destinations import destinations, first_url
+from onrecord.policy.actions.destinations import destinations, first_url, names_only_loopback
+from onrecord.policy.actions.patches import added_lines, is_patch, patched_files
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.policy.phrases import words
 
 
 def read_call(tool: str, arguments: object) -> ToolUse:
-    name = tool.lower()
+    # Codex joins the name of a group of tools to the tool's own.
+    name = re.sub(r"^(?:collaboration|multi_agent_v\d)[._]*", "", tool.lower())
     fields = list(texts_in(arguments))
     if name in words("tools", "shell"):
         return _shell(arguments, fields)
     if name in words("tools", "schedule"):
-        return ToolUse(later_prompt="".join(value for key, value in fields if key == "prompt"))
+        prompt = "".join(value for key, value in fields if key == "prompt")
+        return ToolUse(later_prompt=prompt, authored=prompt)
     paths = _under("path_keys", fields)
     if name in words("tools", "write"):
-        return ToolUse(writes=(*paths, *_patched(fields)))
+        return _write(paths, fields)
+    if name in words("tools", "planning") | words("tools", "messaging"):
+        return ToolUse(authored=_new_text(fields), delegates=name in words("tools", "messaging"))
+    if name in words("tools", "fetch") and _is_loopback_fetch(fields):
+        return ToolUse()
     for kind, use in (
         ("read", ToolUse(reads=paths)),
         ("dump", ToolUse(reads=paths, dumps=paths)),
@@ -56,6 +63,31 @@ def _shell(arguments: object, fields: list[tuple[str, str]]) -> ToolUse:
     return read_shell(given[0], posixpath.join("", *_under("folder_keys", fields)))
 
 
+def _write(paths: tuple[str, ...], fields: list[tuple[str, str]]) -> ToolUse:
+    # A patch that is written to a named file is that file's content.
+    patches = [] if paths else [value for _, value in fields if is_patch(value)]
+    if not patches:
+        return ToolUse(writes=paths, authored=_new_text(fields))
+    patched = tuple(path for patch in patches for path in patched_files(patch))
+    return ToolUse(writes=patched, authored="\n".join(map(added_lines, patches)))
+
+
+def _new_text(fields: list[tuple[str, str]]) -> str:
+    """Return every argument that is not known to be something else, whatever a host calls it."""
+    other = words("tools", "path_keys") | words("tools", "unwritten_keys")
+    return "\n".join(value for key, value in fields if value and key not in other)
+
+
+def _is_loopback_fetch(fields: list[tuple[str, str]]) -> bool:
+    """Gemini CLI takes its URLs from the prompt, and Claude Code has an argument for the one."""
+    given = "\n".join([value for key, value in fields if key == "url"] or [v for _, v in fields])
+    return (
+        "://" in given
+        and names_only_loopback(given)
+        and not [*destinations(given.split(), loopback=False)]
+    )
+
+
 def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
     values = [value for _, value in fields]
     origin = first_url("\n".join(values))
@@ -72,6 +104,8 @@ def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
         found = [*destinations(values, loopback=False), *_named_details(fields)]
     return use.replace(
         outside=True,
+        remotes=(),
+        installs=False,
         origin=origin or tool,
         names=(*use.names, *_under("path_keys", fields)),
         details=tuple(dict.fromkeys([*use.details, *found])),
@@ -96,10 +130,3 @@ def _named_details(fields: list[tuple[str, str]]) -> Iterator[Detail]:
 
 def _under(keys: str, fields: list[tuple[str, str]]) -> tuple[str, ...]:
     return tuple(value for key, value in fields if key in words("tools", keys))
-
-
-def _patched(fields: list[tuple[str, str]]) -> list[str]:
-    """The files that a patch in Codex's format names."""
-    patches = (value for _, value in fields if value.lstrip().startswith("*** Begin Patch"))
-    header = r"^\*\*\* (?:\w+ File|Move to): (.+)$"
-    return [path for patch in patches for path in re.findall(header, patch, re.MULTILINE)]
