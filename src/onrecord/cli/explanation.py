@@ -8,6 +8,7 @@ from onrecord import OnrecordError, Owner, Record
 from onrecord.cli import views
 from onrecord.cli.output import Cell, badge
 from onrecord.model.display import gist, minute, short
+from onrecord.model.grounding_summary import summary
 
 
 def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
@@ -21,6 +22,8 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Status", Text(", ").join(Text.assemble(mark) for mark in marks)),
         ("Stale", record.stale_because),
         ("Trust", Text.assemble(badge(record.trust), f": {record.basis.explanation}")),
+        ("Grounding", summary(record.grounding) if record.grounding else None),
+        ("Grounded part", _grounded_part(record)),
         ("Gate", "; ".join(reason.explanation for reason in record.reasons)),
         ("Written", f"{minute(record.recorded_at)} by {record.writer}"),
         ("Session", record.session and short(record.session)),
@@ -36,6 +39,12 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Replaced by", _related(owner, record.replaced_by)),
         ("Clashes with", _related(owner, [i for i in record.clashes if i not in record.replaces])),
     ]
+
+
+def _grounded_part(record: Record) -> str | None:
+    """Return the grounded sentences of a record that also has others."""
+    grounding = record.grounding
+    return grounding.shown_text(record.text) if grounding and grounding.left_out else None
 
 
 def _related(owner: Owner, ids: Iterable[str]) -> Text:

@@ -19,6 +19,7 @@ from onrecord.cli.output import badge, hint, print_json, print_table, say, style
 from onrecord.cli.shared import Exit
 from onrecord.model.derived_files import STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
+from onrecord.model.grounding_summary import extent
 
 GIST_WIDTH = 200
 
@@ -89,6 +90,8 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
         marks = [badge(record.status)] if record.status is not Status.ACTIVE else []
         marks += [badge(Freshness.STALE)] if record.stale_because else []
         marks += [styled("pinned", "bold")] if record.pinned else []
+        if record.grounding and record.grounding.sentences:
+            marks.append(styled(extent(record.grounding), "cyan"))
         text = styled(record.text if whole else gist(record.text, GIST_WIDTH))
         if marks:
             text = Text.assemble("(", Text(", ").join(marks), ") ", text)

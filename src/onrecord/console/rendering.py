@@ -6,8 +6,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from onrecord import Trust
-from onrecord.model import display
+from onrecord import Grounding, Trust
+from onrecord.model import display, grounding_summary
 from onrecord.model.records import OWNER, agent_actor
 
 _SPANS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -32,11 +32,13 @@ def templates() -> Environment:
         "day": display.day,
         "minute": display.minute,
         "number": "{:,}".format,
+        "extent": grounding_summary.extent,
+        "grounding": grounding_summary.summary,
         "ago": _ago,
         "who": _who,
         "sentence": _sentence,
     }
-    environment.globals["trusts"] = tuple(Trust)
+    environment.globals |= {"trusts": tuple(Trust), "Grounding": Grounding}
     return environment
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from onrecord import OnrecordError, Outcome, Recall, Status
 from onrecord.model.display import printable, short
+from onrecord.model.grounding_summary import cause
 from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.recall import NOTICE, quote
 from onrecord.model.results import to_json
@@ -39,7 +40,8 @@ class Reply(Value):
         return all(len(half.encode()) <= REPLY_BYTES for half in halves)
 
 
-def outcome_reply(outcome: Outcome) -> Reply:
+def outcome_reply(outcome: Outcome, *, strict: bool = False) -> Reply:
+    """Return what became of a write. With `strict`, only vouched records are shown unasked."""
     message = _HEADLINES[outcome.status].format(
         id=short(outcome.id or ""), trust=outcome.trust, basis=outcome.basis.explanation
     )
@@ -47,6 +49,12 @@ def outcome_reply(outcome: Outcome) -> Reply:
         message += f" It replaces {', '.join(map(short, outcome.replaces))}."
     if outcome.reasons:
         message += f" Note: {'; '.join(reason.explanation for reason in outcome.reasons)}."
+    if outcome.status is Status.ACTIVE:
+        message += f" {_outlook(outcome, strict=strict)}"
+    if outcome.grounding:
+        outcome = outcome.replace(
+            grounding=outcome.grounding.replace(cause=cause(outcome.grounding))
+        )
     stored = outcome.text and printable(outcome.text)
     if stored and len(stored) > _ECHO_CHARACTERS:
         stored = f"{stored[:_ECHO_CHARACTERS]}…"
@@ -82,6 +90,20 @@ def request_reply() -> Reply:
 def error_reply(error: OnrecordError) -> Reply:
     data = {"error": error.code, "retryable": error.code in RETRYABLE}
     return _reply(error.message, data).replace(failed=True)
+
+
+def _outlook(outcome: Outcome, *, strict: bool) -> str:
+    """Return one sentence on whether later sessions are shown a new note without asking for it."""
+    grounding = outcome.grounding
+    if outcome.trust.vouched or (grounding and grounding.grounded and not strict):
+        return "Later sessions will be shown it when it is relevant."
+    if strict or grounding is None:
+        return "Later sessions will see it only if they recall it, as nothing vouches for it."
+    if not grounding.sentences:
+        return f"Later sessions will see it only if they recall it, as {cause(grounding)}."
+    judged = grounding.sentences + grounding.left_out
+    shown = f"{grounding.sentences} of its {judged} sentences"
+    return f"Later sessions will be shown only {shown}, as {cause(grounding)}."
 
 
 def _recall_data(recall: Recall) -> dict[str, Any]:

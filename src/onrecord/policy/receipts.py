@@ -4,15 +4,19 @@ Invariants:
 - A record is an authority only if it was shown, vouched for and current.
 - Only a vouched record that was shown and still exists is quoted, and briefly. No query, path,
   subject or principal appears.
+- The one exception is the cause for which an unvouched record is not grounded. It names a value or
+  a call, and goes when the record is forgotten.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from onrecord.model.canonical import sha256, timestamp
 from onrecord.model.citations import Citation
 from onrecord.model.display import gist, short
 from onrecord.model.events import Event
+from onrecord.model.grounding import Grounding
+from onrecord.model.grounding_summary import cause
 from onrecord.model.reads import Shown, Verdicts
 from onrecord.model.receipts import ISSUER, SAFE, SCHEMA
 from onrecord.model.results import AuditEntry
@@ -22,7 +26,7 @@ from onrecord.model.vocabulary import Basis, Freshness, Reason, Trust
 Json = dict[str, Any]
 
 _CLAIM_WIDTH = 120
-_WITHHELD_LISTED = 20
+WITHHELD_LISTED = 20
 _SEARCHES = ("recall", "remind")
 _FRESHNESS_OF_WITHHELD = {Reason.STALE: Freshness.STALE, Reason.SUPERSEDED: Freshness.SUPERSEDED}
 _DOUBTS = {
@@ -47,18 +51,28 @@ class Evidence(Value):
     citations: tuple[Citation, ...]
 
 
-def compose(read: AuditEntry, verdicts: Verdicts, evidence: Sequence[Evidence]) -> Json:
+def compose(
+    read: AuditEntry,
+    verdicts: Verdicts,
+    evidence: Sequence[Evidence],
+    groundings: Mapping[str, Grounding | None],
+    forgotten: Collection[str],
+) -> Json:
+    """Return the receipt. The last two arguments are about the read's unvouched records, by id."""
     operation = "search" if read.action in _SEARCHES else "load"
     events: list[Json] = []
     homes: dict[str, Json] = {}
     for item in evidence:
         own_homes = [] if _doubt(item) else _homes(item)
         homes |= {home["id"]: home for home in own_homes}
-        events.append(_event(item.shown.id, operation) | _shown(item, own_homes))
+        event = _event(item.shown.id, operation) | _shown(item, own_homes)
+        events.append(event | _grounding(groundings.get(item.shown.id)))
     status = _status([event["used_as_authority"] for event in events])
     events += [
-        _event(record_id, operation) | _withheld(reason)
-        for record_id, reason in verdicts.withheld[:_WITHHELD_LISTED]
+        _event(record_id, operation)
+        | _withheld(reason)
+        | ({"forgotten": True} if record_id in forgotten else _grounding(groundings.get(record_id)))
+        for record_id, reason in verdicts.withheld[:WITHHELD_LISTED]
     ]
     return {
         "schema": SCHEMA,
@@ -104,6 +118,13 @@ def _withheld(reason: Reason) -> Json:
         "used_as_authority": False,
         "suppressed_reason": f"{reason}: {reason.explanation}",
     }
+
+
+def _grounding(grounding: Grounding | None) -> Json:
+    if grounding is None:
+        return {}
+    counts = {"sentences": grounding.sentences, "left_out": grounding.left_out}
+    return {"grounding": {"grounded": grounding.grounded, **counts, "cause": cause(grounding)}}
 
 
 def _claim(item: Evidence) -> str:
@@ -165,7 +186,7 @@ def _status(relied_on: Sequence[bool]) -> str:
 
 
 def _omissions(read: AuditEntry, verdicts: Verdicts, listed: int) -> list[Json]:
-    unlisted = len(verdicts.withheld[_WITHHELD_LISTED:])
+    unlisted = len(verdicts.withheld[WITHHELD_LISTED:])
     rows = [
         ("raw_memory_text", listed, "vouched records are cut short, and no other is quoted"),
         ("query_text", int(read.action in _SEARCHES), "a query or prompt is never logged"),

@@ -15,7 +15,16 @@ from onrecord.vault.owner import Owner
 _LARGEST = 4 << 20
 _DEEPEST = 64
 # What `forget` takes out of an event. The verdict stays.
-_ERASABLE = ("claim", "authority_home", "other_homes", "verification_path", "forgotten")
+_ERASABLE = (
+    "claim",
+    "authority_home",
+    "other_homes",
+    "verification_path",
+    "forgotten",
+    "grounding",
+)
+# What a receipt of an earlier release lacks.
+_ADDED_LATER = ("grounding",)
 _LISTS = ("authority_homes", "memory_events")
 
 
@@ -79,8 +88,8 @@ def _differing(given: Json, issued: Json, erased: set[str]) -> Iterator[str]:
     if len(events) != len(true_events):
         yield "The number of memory_events"
     for place, (event, true) in enumerate(zip(events, true_events, strict=False)):
-        skipped = _ERASABLE if true["id"] in erased else ()
-        changed = sorted(n for n in {*event, *true} - {*skipped} if event.get(n) != true.get(n))
+        skipped = {*_ERASABLE} if true["id"] in erased else {*_ADDED_LATER} - {*event}
+        changed = sorted(n for n in {*event, *true} - skipped if event.get(n) != true.get(n))
         yield from (f"memory_events[{place}].{name}" for name in changed)
     homes, true_homes = entries(given, "authority_homes"), issued["authority_homes"]
     lost = [home for event in events if str(event.get("id")) in erased for home in _homes(event)]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from onrecord.model.display import gist
+from onrecord.model.grounding import Grounding
+from onrecord.model.grounding_summary import summary
 from onrecord.receipts.rules import Json
 
 _CELL_WIDTH = 300
@@ -42,7 +44,10 @@ def _used(event: Json) -> Sequence[str]:
 
 def _aside(event: Json) -> Sequence[str]:
     shown = "yes" if event["crossed"] else "no"
-    return _code(event["id"]), _code(event["claim"]), shown, event["suppressed_reason"]
+    why = event["suppressed_reason"]
+    if "grounding" in event:
+        why += f"; {_code(summary(Grounding(**event['grounding'])))}"
+    return _code(event["id"]), _code(event["claim"]), shown, why
 
 
 def _home(home: Json) -> Sequence[str]:

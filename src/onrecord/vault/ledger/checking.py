@@ -173,14 +173,14 @@ def _cites(content: Content, changes: list[Change]) -> tuple[Citation, ...]:
     return read_citations(content.attachments, confirmed[-1] if confirmed else ())
 
 
-def _grounding(content: Content, standing: Standing, write: Change) -> Grounding | None:
+def grounding_of(content: Content, trust: Trust, write: Change) -> Grounding | None:
     """Return the verdict as it counts now: only from the gate of one of the owner's devices."""
-    if standing.trust.vouched:
+    if trust.vouched:
         return None
     if write.doubted or write.batch:
         return not_grounded("it came in a bundle, or from a device that is not the owner's")
     verdict = read_grounding(content.attachments) if content.attachments else None
-    if standing.trust is Trust.RESEARCHED and (verdict is None or verdict.sentences):
+    if trust is Trust.RESEARCHED and (verdict is None or verdict.sentences):
         return not_grounded("it comes from outside content")
     return verdict or not_grounded("no hook witnessed where its words came from")
 
@@ -198,7 +198,7 @@ def _record(
         thread=content.thread,
         provenance=content.provenance,
         cites=_cites(content, changes) if content.attachments else (),
-        grounding=_grounding(content, standing, write),
+        grounding=grounding_of(content, standing.trust, write),
         _attachments=content.attachments,
         status=standing.status,
         trust=standing.trust,

@@ -9,12 +9,13 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.citations import read_citations
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action, Event
+from onrecord.model.grounding import Grounding
 from onrecord.model.reads import Shown, decode_verdicts
 from onrecord.model.results import Record
-from onrecord.model.vocabulary import Trust
-from onrecord.policy.receipts import Evidence, compose
+from onrecord.model.vocabulary import Reason, Trust
+from onrecord.policy.receipts import WITHHELD_LISTED, Evidence, compose
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import history, load
+from onrecord.vault.ledger.checking import content_of, grounding_of, history, load
 
 
 def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[str, Any]:
@@ -33,9 +34,13 @@ def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[
         read = read.replace(receipt_id=f"r-{logged}-{kept}")
         cut = len(verdicts.shown) - int(kept)
         verdicts = verdicts.replace(shown=verdicts.shown[: int(kept)], cut=cut)
+    unvouched = [
+        i for i, reason in verdicts.withheld[:WITHHELD_LISTED] if reason is Reason.LOW_TRUST
+    ]
+    ids = [*read.records, *unvouched]
     with context.store.reading(principal) as reader:
-        records = load(reader, read.records)
-        events = history(reader, read.records) if read.records else []
+        records = load(reader, ids)
+        events = history(reader, ids) if ids else []
     own: dict[str | None, list[Event]] = {}
     for event in events:
         own.setdefault(event.change.record, []).append(event)
@@ -43,7 +48,21 @@ def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[
         _evidence(shown, records.get(shown.id), own.get(shown.id, []), read.at)
         for shown in verdicts.shown
     ]
-    return compose(read, verdicts, evidence)
+    unvouched += [shown.id for shown in verdicts.shown if not shown.trust.vouched]
+    groundings = {i: _grounding(records[i], own[i]) for i in unvouched if i in records}
+    forgotten = {i for i in unvouched if _was_forgotten(own.get(i, []))}
+    return compose(read, verdicts, evidence, groundings, forgotten)
+
+
+def _grounding(record: Record, own: Sequence[Event]) -> Grounding | None:
+    """Return the verdict on a record that was unvouched when read, even if it is confirmed now."""
+    write = next(event.change for event in own if event.change.action is Action.WRITE)
+    trust = Trust.RESEARCHED if write.trust is Trust.RESEARCHED else Trust.REPORTED
+    return record.grounding or grounding_of(content_of(record), trust, write)
+
+
+def _was_forgotten(own: Sequence[Event]) -> bool:
+    return any(event.change.action is Action.FORGET for event in own)
 
 
 def _evidence(shown: Shown, record: Record | None, own: Sequence[Event], at: datetime) -> Evidence:
@@ -54,7 +73,7 @@ def _evidence(shown: Shown, record: Record | None, own: Sequence[Event], at: dat
     return Evidence(
         shown=shown,
         text=record.text if record else None,
-        forgotten=any(event.change.action is Action.FORGET for event in own),
+        forgotten=_was_forgotten(own),
         entry=by_then[-1] if by_then else None,
         citations=read_citations(record._attachments, confirmed) if record else (),
     )
