@@ -1,13 +1,14 @@
 """A user's computer in a scratch folder: a home, the three clients and some repositories."""
 
 import itertools
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from clients import isolation
+from clients import isolation, terminal
 from clients.hosts import HOSTS
 from clients.server import ADDRESS
 from clients.transcript import Transcript
@@ -78,6 +79,18 @@ class Computer:
         scripts = {prompt: calls} | (delegated or {})
         cwd = self.repository(repository)
         return Transcript(*self.run(host.command, *arguments, cwd=cwd, scripts=scripts))
+
+    def sit_at(self, host, prompt, *calls, steps, options=()):
+        """`chat` in the interactive client. Return its screen at each step, and the transcript.
+
+        A step is the words that the user waits for, and then the keys that they press.
+        """
+        cwd = self.repository()
+        host.skip_first_run(self.home, cwd)
+        client = [self.bin / host.command, *host.interactive_arguments(prompt, options)]
+        player = [sys.executable, "-I", terminal.__file__, json.dumps(steps)]
+        output, requests = self.run(*player, *client, cwd=cwd, scripts={prompt: calls})
+        return output.split(terminal.SCREEN_BREAK)[:-1], Transcript(output, requests)
 
     def _install(self):
         programs = {name: shutil.which(name) for name in SYSTEM_PROGRAMS}

@@ -56,6 +56,20 @@ class ClaudeCode(Host):
     def arguments(self, prompt, resume=False):
         return ["--permission-mode", "default", *["--continue"] * resume, "-p", prompt]
 
+    def interactive_arguments(self, prompt, options):
+        return [*(options or ["--permission-mode", "default"]), prompt]
+
+    def skip_first_run(self, home, folder):
+        """Answer what the interactive client asks when it first runs in a folder."""
+        state = home / ".claude.json"
+        answers = {
+            "hasCompletedOnboarding": True,
+            "bypassPermissionsModeAccepted": True,
+            "customApiKeyResponses": {"approved": [self.environment["ANTHROPIC_API_KEY"]]},
+            "projects": {str(folder): {"hasTrustDialogAccepted": True}},
+        }
+        state.write_text(json.dumps(json.loads(state.read_bytes()) | answers), encoding="utf-8")
+
     def shell(self, command):
         return call("Bash", {"command": command})
 
@@ -78,6 +92,15 @@ class Codex(Host):
         # The flag stands for the user's approval in /hooks, which setup leaves to them.
         options = ["--dangerously-bypass-hook-trust", *self.model_options]
         return ["exec", *options, *["resume", "--last"] * resume, prompt]
+
+    def interactive_arguments(self, prompt, options):
+        return ["--dangerously-bypass-hook-trust", *self.model_options, *options, prompt]
+
+    def skip_first_run(self, home, folder):
+        """Answer what the interactive client asks when it first runs in a folder."""
+        settings, trust = home / ".codex" / "config.toml", f'[projects."{folder}"]'
+        if trust not in (text := settings.read_text(encoding="utf-8")):
+            settings.write_text(f'{text}\n{trust}\ntrust_level = "trusted"\n', encoding="utf-8")
 
     def shell(self, command):
         return call("exec_command", {"cmd": command, "yield_time_ms": 30_000})

@@ -72,6 +72,9 @@ class Responses:
     """OpenAI's API, which Codex speaks."""
 
     def prompts(self, body):
+        # The interactive client asks for a title in a request of its own, which quotes the prompt.
+        if "format" in (body.get("text") or {}):
+            return []
         return [text_of(item["content"]) for item in body["input"] if item.get("role") == "user"]
 
     def results(self, body):

@@ -3,12 +3,15 @@
 import json
 import uuid
 
+import anyio
 import pytest
 
 import fake_credentials
 from host_support import HostSession, context_of, repository, verdict_of
+from mcp import types
 from onrecord.remote.connection import Connection
 from onrecord.remote.link import Link, write_link
+from team_support import connected
 
 SAID = "Invoices always go to billing@acme.example."
 PAGE = "The zorblat registry mirrors every package at nightfall, says its keeper."
@@ -192,3 +195,22 @@ class TestOnPostgres:
         laptop.use("WebFetch", PAGE, url="https://zorblat.example/faq")
         server.start()
         assert laptop.trust() == "reported"
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_team_server_asks_nobody_to_confirm_a_note(laptop, owner, mode):
+    note = laptop.memory("remember", text=SAID, announced=False)["id"]
+    arguments, asked = {"query": "where invoices go", "purpose": "act"}, []
+    laptop.fire("before", tool_name="mcp__onrecord__recall", tool_input=arguments, tool_use_id="7")
+
+    async def agree(_, form):
+        asked.append(form)
+        return types.ElicitResult(action="accept", content={"confirm": True})
+
+    async def converse():
+        server, options = laptop.other, {"mode": mode, "elicitation_callback": agree}
+        async with connected(server.url, server.token(), **options) as client:
+            return await client.call_tool("recall", arguments, meta={"callId": "7"})
+
+    assert anyio.run(converse).structured_content["withheld"][0]["id"] == note
+    assert (asked, owner.get(note).trust) == ([], "reported")

@@ -52,7 +52,7 @@ class LocalBackend:
         return check_details(self._context, self._author, details, prompts, self._site.workspace)
 
     def announce(self, call: ToolCall) -> None:
-        ticket = self._site.ticket
+        ticket = self._site.ticket.replace(may_ask=self._site.can_ask_user)
         self._tickets.issue(self._call_name(call), ticket.session_id, json.dumps(ticket.as_dict()))
 
     def withdraw(self, call: ToolCall) -> bool:

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from onrecord.hooks.turns import Turns
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
@@ -57,6 +58,12 @@ class HookSite:
         except InputError:
             # The owner may have asked for it, and a typo must not switch off the guard.
             return True
+
+    @property
+    def can_ask_user(self) -> bool:
+        """Whether an MCP server's question goes to a person, not to an agent or to a setting."""
+        scripted = self.event.by_agent or Turns(self.folder, self.session).was_started_by_agent
+        return self.host.elicits and not (scripted or self.event.skips_prompts)
 
     def excludes(self, text: str) -> bool:
         """Return whether the owner keeps this text out of memory."""

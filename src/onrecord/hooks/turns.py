@@ -30,6 +30,11 @@ class Turns:
         self._marks.drop(self._scripted)
         return False
 
+    @property
+    def was_started_by_agent(self) -> bool:
+        """What `begin` last found."""
+        return self._marks.has(self._scripted)
+
     def expect_prompts_from(self, use: ToolUse) -> None:
         if use.launches_client:
             self._marks.put(_LAUNCH)

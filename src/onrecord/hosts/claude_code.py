@@ -17,6 +17,7 @@ def read(payload: Payload) -> HookEvent | None:
     if event is None:
         return None
     event = event.replace(turn=text(payload, "prompt_id") or None)
+    event = event.replace(skips_prompts=text(payload, "permission_mode") == "bypassPermissions")
     if event.moment is Moment.PROMPT:
         # Nothing but its opening tag tells a background subagent's result from a prompt.
         relayed = "<task-notification>" in text(payload, "prompt") or "agent_id" in payload

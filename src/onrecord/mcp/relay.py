@@ -8,8 +8,9 @@ from typing import Annotated, Any, TypedDict
 
 from mcp.server.lowlevel import Server
 
+from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply
-from onrecord.mcp.server import CALL_IDS, Call, server_of
+from onrecord.mcp.server import CALL_IDS, server_of
 from onrecord.model.tokens import TokenKind
 from onrecord.remote.connection import MCP_PATH, Connection
 from onrecord.remote.link import read_link

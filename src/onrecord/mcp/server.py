@@ -3,7 +3,7 @@
 The low-level server is used because every reply, even to bad arguments, must carry our notice.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -13,38 +13,32 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from mcp import types
-from onrecord import InputError, OnrecordError, Session
+from onrecord import OnrecordError, Session
+from onrecord.mcp.asking import Asker
+from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
-from onrecord.model.value import Value
-from onrecord.vault.sessions.linking import SessionFinder
 
 # Where Claude Code and Codex put the id under which their hooks saw the call.
 CALL_IDS = ("claudecode/toolUseId", "callId")
 
-
-class Call(Value):
-    tool: str
-    arguments: dict[str, Any]
-    id: str | None
-    request: Any = None  # the HTTP request that carried it, if one did
-
-    def run(self, find_session: Callable[[str, object, str | None], Session]) -> Reply:
-        if self.tool not in TOOLS:
-            raise InputError("unknown_tool", f"There is no such tool. Use: {', '.join(TOOLS)}.")
-        session = find_session(self.tool, self.arguments, self.id)
-        return TOOLS[self.tool].call(session, self.arguments)
+_Respond = Callable[
+    [Call, ServerRequestContext[Any], types.CallToolRequestParams],
+    Awaitable[Reply | types.InputRequiredResult],
+]
 
 
 def create_server(session: Session) -> Server[Any]:
-    """`session` serves the calls that no hook has announced."""
-    sessions = SessionFinder(session)
-    return server_of(lambda call: call.run(sessions.for_call))
+    """Return the server of a local vault. `session` serves the calls that no hook has announced."""
+    return _server(Asker(session).answer)
 
 
 def server_of(answer: Callable[[Call], Reply]) -> Server[Any]:
-    """`answer` runs in a worker thread."""
+    """Return a server that never asks the user anything. `answer` runs in a worker thread."""
+    return _server(lambda call, *_: anyio.to_thread.run_sync(answer, call))
 
+
+def _server(respond: _Respond) -> Server[Any]:
     async def list_tools(
         _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
@@ -52,16 +46,18 @@ def server_of(answer: Callable[[Call], Reply]) -> Server[Any]:
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         meta: Mapping[str, Any] = context.meta or {}
         call_id = next((meta[key] for key in CALL_IDS if isinstance(meta.get(key), str)), None)
         call = Call(
             tool=params.name, arguments=params.arguments or {}, id=call_id, request=context.request
         )
         try:
-            reply = await anyio.to_thread.run_sync(answer, call)
+            reply = await respond(call, context, params)
         except OnrecordError as error:
             reply = error_reply(error)
+        if not isinstance(reply, Reply):
+            return reply
         return types.CallToolResult(
             content=[types.TextContent(text=reply.text)],
             structured_content=reply.data,

@@ -45,6 +45,7 @@ class HookEvent(Value):
     fresh: bool = False  # the session starts with an empty context
     compacted: bool = False  # it goes on with a summary in place of its context
     user_decides: bool = False  # if the guard stops this call, only the user can let it run
+    skips_prompts: bool = False  # the host may answer a prompt itself, in the user's place
     turn: str | None = None
     at: float | None = None  # given only by a host whose stop hooks come back as prompts
     text: str = ""  # the prompt without the host's additions, or the final reply

@@ -16,8 +16,9 @@ from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
 from onrecord.hooks.team_reports import Report
+from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
-from onrecord.mcp.server import Call, server_of
+from onrecord.mcp.server import server_of
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.notes import refuse_other_keys

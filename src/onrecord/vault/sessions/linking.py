@@ -14,12 +14,16 @@ class SessionFinder:
         self._context, _ = behind_either(own)
         self._tickets = Tickets(FolderBoard(self._context.folder))
 
-    def for_call(self, tool: str, arguments: object, call_id: str | None) -> Session:
-        """The session whose hook announced this call, or else the server's own."""
+    def for_call(self, tool: str, arguments: object, call_id: str | None) -> tuple[Session, bool]:
+        """Return the session whose hook announced this call, or else the server's own.
+
+        With it comes whether the user may be asked. Only this server's own host can say so: another
+        host's ticket tells nothing about who answers for this client.
+        """
         text = self._tickets.take(call_name(self._own.principal, tool, arguments, call_id))
         if (ticket := read_ticket(text or "")) is None:
-            return self._own
-        return Session(
+            return self._own, False
+        session = Session(
             self._context,
             self._own.principal,
             ticket.agent,
@@ -28,3 +32,4 @@ class SessionFinder:
             resumed=True,
             workspace=Workspace(self._context.folder, ticket.roots),
         )
+        return session, ticket.may_ask and ticket.agent == self._own.agent

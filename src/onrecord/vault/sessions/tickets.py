@@ -27,6 +27,7 @@ class Ticket(Value):
     agent: str
     session_id: str  # a digest of the host's
     roots: tuple[str, ...]
+    may_ask: bool = False  # a question about this call would reach a person
 
 
 class Board(Protocol):
@@ -85,7 +86,10 @@ def read_ticket(text: str) -> Ticket | None:
     try:
         fields = json.loads(text)
         return Ticket(
-            agent=fields["agent"], session_id=fields["session_id"], roots=tuple(fields["roots"])
+            agent=fields["agent"],
+            session_id=fields["session_id"],
+            roots=tuple(fields["roots"]),
+            may_ask=fields.get("may_ask") is True,
         )
     except MALFORMED:
         return None
