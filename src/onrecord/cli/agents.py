@@ -23,11 +23,12 @@ def mcp(agent: str, watched: bool) -> None:
     vault = open_vault()
     session = vault.session(principal(), agent=agent, watched=watched, workspace=working_folder())
     # The SDK takes a second to import, which no other command should pay.
+    from onrecord.delivery.listener import answering_hooks
     from onrecord.mcp.server import create_server, serve_stdio
     from onrecord.vault.reads.catching_up import catching_up
 
     try:
-        with catching_up(vault, principal()):
+        with catching_up(vault, principal()), answering_hooks(vault, principal()):
             serve_stdio(create_server(session))
     finally:
         session.end()

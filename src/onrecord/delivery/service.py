@@ -1,17 +1,118 @@
-"""Answers one cue from the ledger, for a local hook and for a team server alike."""
+"""Answers one cue from the ledger, for a local hook and for a team server alike.
 
+A hook handles one occasion, so each occasion's module is imported only when it is needed.
+"""
+
+from collections.abc import Callable, Sequence
+
+from onrecord.delivery import budget
+from onrecord.delivery.nearness import Nearness
+from onrecord.delivery.shelf import Shelf
+from onrecord.model.display import short
 from onrecord.model.hooks import Briefing, Cue, Occasion
+from onrecord.model.queries import Candidate
+from onrecord.model.recall import Hit, Recall, render_unasked
+from onrecord.model.results import Record
 from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Freshness, Purpose
+from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.vault.context import Context
-from onrecord.vault.reads.briefing import handoff, reminder
-from onrecord.vault.reporting import backlog
+from onrecord.vault.reads.issuing import delivered
 from onrecord.vault.sessions.watching import Watch
 
+_NOTHING = Recall(purpose=Purpose.ANSWER, hits=(), withheld=(), omitted=0)
+_LEAD_IN = 100  # an excerpt starts about so many characters before its focus
 
-def deliver(context: Context, author: Author, watch: Watch, cue: Cue) -> Briefing | None:
-    """Return what to show the session, or None."""
+
+def deliver(
+    context: Context,
+    author: Author,
+    watch: Watch,
+    cue: Cue,
+    by_meaning: Callable[[], Nearness | None],
+) -> Briefing | None:
+    """Return what to show the session, or None. The start always has a block, if an empty one.
+
+    Args:
+        by_meaning: Returns the records that are nearest to the cue's text, if it can.
+    """
     if cue.occasion is Occasion.START:
-        return Briefing(memory=handoff(context, author).render(), backlog=backlog(context, author))
-    recall = reminder(context, author, cue.text)
+        from onrecord.vault.reporting import backlog
+
+        briefing = _issue(context, author, watch, cue, _at_start(context, author, cue))
+        return briefing.replace(backlog=backlog(context, author))
+    allowance = budget.allowance(cue.occasion, cue.spent)
+    hits = allowance and _on_cue(context, author, cue, allowance, by_meaning)
+    return _issue(context, author, watch, cue, _NOTHING.replace(hits=hits)) if hits else None
+
+
+def _at_start(context: Context, author: Author, cue: Cue) -> Recall:
+    from onrecord.delivery import opening
+
+    # A resumed session has had its start, and is told only the best of what is new.
+    allowance = budget.allowance(Occasion.PROMPT if cue.shown else Occasion.START, cue.spent)
+    with context.store.reading(author.principal) as reader:
+        shelf = Shelf(context, reader, author, cue.shown)
+        hits = _compared(opening.choose(shelf, allowance), "") if allowance else ()
+        in_use, vouched = reader.count(shelf.in_use), reader.count(shelf.vouched)
+    if cue.shown:
+        return _NOTHING.replace(hits=hits)
+    shown = sum(hit.trust.vouched for hit in hits)
+    return _NOTHING.replace(
+        hits=hits,
+        omitted=max(vouched - shown, 0),
+        withheld_omitted=max(in_use - vouched - (len(hits) - shown), 0),
+    )
+
+
+def _on_cue(
+    context: Context,
+    author: Author,
+    cue: Cue,
+    allowance: budget.Allowance,
+    by_meaning: Callable[[], Nearness | None],
+) -> tuple[Hit, ...]:
+    choose = _chooser(cue, by_meaning)
+    with context.store.reading(author.principal) as reader:
+        shelf = Shelf(context, reader, author, cue.shown)
+        chosen = choose(shelf)
+        records = {record.id: record for record, _ in chosen}
+        hits = (shelf.hit(record).replace(_focus=place + _LEAD_IN) for record, place in chosen)
+        return _compared([(records[hit.id], hit) for hit in allowance.fit(hits)], cue.text)
+
+
+def _chooser(
+    cue: Cue, by_meaning: Callable[[], Nearness | None]
+) -> Callable[[Shelf], list[tuple[Record, int]]]:
+    """Do what needs no view of the ledger, so that none is held while another process answers."""
+    if cue.occasion is Occasion.FILE:
+        from onrecord.delivery import files
+
+        return lambda shelf: files.choose(shelf, cue.files) if cue.files else []
+    from onrecord.delivery import matching, relevance
+
+    if not (query := relevance.read_cue(cue.text)).terms:
+        return lambda _: []
+    near = by_meaning()
+    bar = relevance.PROMPT if cue.occasion is Occasion.PROMPT else relevance.FAILURE
+    return lambda shelf: matching.choose(shelf, query, near, bar)
+
+
+def _compared(chosen: Sequence[tuple[Record, Hit]], query: str) -> tuple[Hit, ...]:
+    """Return the hits with those that seem to disagree labelled, and the newest of them first."""
+    hits = {hit.id: hit for _, hit in chosen}
+    return tuple(
+        hit.replace(freshness=Freshness.CONFLICTING)
+        if (hit := hits[each.id]).freshness is Freshness.CURRENT and each.conflicting
+        else hit
+        for each in mark_conflicts([Candidate.of(record) for record, _ in chosen], query)
+    )
+
+
+def _issue(context: Context, author: Author, watch: Watch, cue: Cue, recall: Recall) -> Briefing:
+    """Log that the session is shown the hits, and only then render them."""
     watch.shown(recall.hits)
-    return Briefing(memory=recall.render()) if recall.hits or recall.withheld_omitted else None
+    action = "handoff" if cue.occasion is Occasion.START else "remind"
+    detail = cue.occasion.value if cue.occasion in (Occasion.FILE, Occasion.FAILURE) else None
+    logged = delivered(context, author, action, recall, detail)
+    return Briefing(memory=render_unasked(logged), shown=tuple(short(h.id) for h in logged.hits))

@@ -1,27 +1,142 @@
-"""Turns a hook's event into a cue for delivery, and keeps track of what a session was shown."""
+"""Turns a hook's event into a cue for delivery, and keeps track of what a session was shown.
+
+That is one mark for each context: the session's, and each subagent's. It is a list of words, to
+which hooks that run at once can all add: ids, byte counts, and digests of files and failures.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
-from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
+from onrecord.model.digests import name_for
+from onrecord.model.errors import StoreError
+from onrecord.model.hooks import Briefing, Cue, Moment, Occasion, ToolCall
+from onrecord.store.marks import Marks
+
+_RECORD, _BYTES, _ASKED = "r", "b", "a"  # the first letter of each word in the mark
+_KEPT_SECONDS = 14 * 86_400
+_MOST_FILES = 8
+_MOST_OPERANDS = 64
+_LONGEST_PATH = 1_000
+# Their output is the text of files, in which an error message is no failure.
+_VIEWERS = frozenset(
+    {"awk", "bat", "cat", "diff", "find", "head", "jq", "less", "ls", "nl", "sed", "tail", "tree"}
+)
 
 
 class Cues:
+    """The cues of one hook. Call `answered` with what each of them brought."""
+
     def __init__(self, site: HookSite) -> None:
-        self._site = site
+        self._site, self._event = site, site.event
+        self._marks = Marks(site.folder, "shown")
+        self._name = name_for(site.session, self._event.subagent or "")
+        self._asked: list[str] = []
 
     def at_start(self) -> Cue:
-        return Cue(occasion=Occasion.START)
+        event = self._event
+        with suppress(StoreError):
+            self._marks.expire(_KEPT_SECONDS)
+            if event.fresh or event.compacted or not self._site.host.resumes_context:
+                self._marks.drop(self._name)
+        return self._cue(Occasion.START)
 
     def for_prompt(self, text: str) -> Cue:
-        return Cue(occasion=Occasion.PROMPT, text=text)
+        return self._cue(Occasion.PROMPT).replace(text=text)
 
     def for_call(self, call: ToolCall, use: ToolUse) -> Cue | None:
         """Return the cue of a tool call, before or after it ran, or None if it gives none."""
-        return None
+        if self._event.moment is Moment.BEFORE_TOOL:
+            return self._for_files(use) if self._site.host.context_before_tool else None
+        return self._for_failure(call, use) or self._for_files(use)
 
     def answered(self, briefing: Briefing | None) -> Briefing | None:
         """Record what the session is about to be shown, and return it."""
+        words = list(self._asked)
+        if briefing:
+            words += [_RECORD + each for each in briefing.shown]
+            words.append(f"{_BYTES}{len(briefing.memory.encode())}")
+        # On a full disk, saying something twice is better than a failed hook.
+        with suppress(StoreError):
+            if words:
+                self._marks.append(self._name, f" {' '.join(words)}\n")
         return briefing
 
     def end(self) -> None:
-        """Drop what is kept for the session."""
+        """Drop what is kept for the session, unless it can be resumed with its context."""
+        if not self._site.host.resumes_context:
+            self._marks.drop(self._name)
+
+    def _for_files(self, use: ToolUse) -> Cue | None:
+        new = [path for path in dict.fromkeys(self._files(use)) if self._is_new(path)][:_MOST_FILES]
+        self._asked = list(map(_asked, new))
+        return self._cue(Occasion.FILE).replace(files=tuple(new)) if new else None
+
+    def _for_failure(self, call: ToolCall, use: ToolUse) -> Cue | None:
+        from onrecord.policy.actions.tool_use import texts_in
+        from onrecord.policy.phrases import words
+
+        if call.name.lower() not in words("tools", "shell"):
+            return None
+        # What a page or another program's server said is never sent to a team server.
+        if self._site.is_linked and (use.origin or self._site.workspace.foreign_file(use.reads)):
+            return None
+        from onrecord.delivery.failures import error_lines
+
+        fields = list(texts_in(call.response))
+        failed = call.failed or any(key == "exit_code" and text != "0" for key, text in fields)
+        shows_text = use.searches or _only_views(dict(texts_in(call.arguments)).get("command", ""))
+        output = "\n".join(text for key, text in fields if key != "exit_code")
+        text = "" if shows_text and not failed else error_lines(output, failed=failed)
+        # Times and counts differ from one run to the next.
+        kind = "".join(filter(str.isalpha, text))
+        if not text or not self._is_new(kind):
+            return None
+        self._asked = [_asked(kind)]
+        return self._cue(Occasion.FAILURE).replace(text=text)
+
+    def _files(self, use: ToolUse) -> Iterator[str]:
+        """Yield the workspace's files that a call reads or writes, from the workspace's top."""
+        roots = self._site.workspace.roots
+        tops = [os.path.join(root, "") for root in roots]
+        current = self._event.folder or next(iter(roots), os.sep)
+        for written in (*use.writes, *use.reads)[:_MOST_OPERANDS]:
+            if len(written) > _LONGEST_PATH or not written.isprintable() or "*" in written:
+                continue
+            path = os.path.realpath(os.path.join(current, os.path.expanduser(written)))
+            # Most of a command's operands are no paths, and a file may be about to be made.
+            could_be = written in use.writes or os.path.splitext(path)[1][1:].isalpha()
+            if os.path.isfile(path) or (could_be and not os.path.isdir(path)):
+                inside = [path.removeprefix(top) for top in tops if path.startswith(top)]
+                yield from (relative.replace(os.sep, "/") for relative in inside[:1])
+
+    def _is_new(self, subject: str) -> bool:
+        return _asked(subject) not in self._words
+
+    def _cue(self, occasion: Occasion) -> Cue:
+        counts = (word[1:] for word in self._words if word[0] == _BYTES)
+        return Cue(
+            occasion=occasion,
+            shown=frozenset(word[1:] for word in self._words if word[0] == _RECORD),
+            spent=sum(int(count) for count in counts if count.isdecimal()),
+        )
+
+    @cached_property
+    def _words(self) -> list[str]:
+        with suppress(StoreError):
+            return (self._marks.get(self._name) or "").split()
+        return []
+
+
+def _asked(subject: str) -> str:
+    return _ASKED + name_for(subject)[:12]
+
+
+def _only_views(command: str) -> bool:
+    """Return whether each part of a command line starts with a program that shows files."""
+    parts = command.replace("&&", ";").replace("\n", ";").split(";")
+    programs = {part.split()[0] for part in parts if part.strip()} - {"cd", "echo"}
+    return programs <= _VIEWERS and bool(command)

@@ -1,21 +1,64 @@
 """Delivery from a local vault."""
 
 from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.site import HookSite
-from onrecord.model.hooks import Briefing, Cue
+from onrecord.model.errors import OnrecordError
+from onrecord.model.hooks import Briefing, Cue, Occasion
+from onrecord.model.limits import SHORT_ID
+from onrecord.vault.places.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
     from onrecord.vault.context import Context
     from onrecord.vault.sessions.watching import Watch
 
+OpenVault = Callable[[], "tuple[Context, Author, Watch]"]
 
-def deliver_locally(
-    site: HookSite, cue: Cue, open_vault: "Callable[[], tuple[Context, Author, Watch]]"
-) -> Briefing | None:
+_MOST_PEEKED = 16
+
+
+def deliver_locally(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None:
     """Return what memory has to say on a cue. `open_vault` is called only if it is needed."""
-    from onrecord.delivery.service import deliver
+    if cue.occasion in (Occasion.START, Occasion.PROMPT):
+        return _deliver(site, cue, open_vault)
+    # A call has been checked by now, and must not be reported as unchecked for want of a note.
+    with suppress(OnrecordError):
+        if cue.occasion is Occasion.FAILURE or _may_know_of(site, cue):
+            return _deliver(site, cue, open_vault)
+    return None
 
-    return deliver(*open_vault(), cue)
+
+def _deliver(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None:
+    if not cue.text:
+        from onrecord.delivery.service import deliver
+
+        return deliver(*open_vault(), cue, lambda: None)
+    from onrecord.delivery.channel import Question
+
+    with closing(Question(site.folder, site.principal, _projects(site), cue.text)) as question:
+        from onrecord.delivery.service import deliver
+
+        return deliver(*open_vault(), cue, question.answer)
+
+
+def _may_know_of(site: HookSite, cue: Cue) -> bool:
+    """Return False if the index alone shows that there is nothing new about the cue's files."""
+    if site.location != site.folder:
+        return True  # the ledger is in PostgreSQL
+    from onrecord.search.file_terms import attached_parts, lookup_terms
+    from onrecord.store.sqlite.file_lookup import peek
+
+    reader = site.principal, site.session, _projects(site)
+    ids = peek(
+        site.folder, reader, lookup_terms(cue.files), attached_parts(cue.files), _MOST_PEEKED
+    )
+    return (
+        ids is None or len(ids) == _MOST_PEEKED or any(i[:SHORT_ID] not in cue.shown for i in ids)
+    )
+
+
+def _projects(site: HookSite) -> tuple[str, ...]:
+    return project_packs(next(iter(site.workspace.roots), None))

@@ -3,9 +3,12 @@
 Whatever concerns this machine is settled here, as for a local vault: the workspace, the project,
 whose turn it is, and exposure. A hook whose report fails exposes the session, and each later
 report says so. Credentials, pasted blocks and the text of outside content are never sent.
+For delivery, it sends the paths of the files that a session touches, and a command's error lines.
 """
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from types import NoneType
 from typing import TYPE_CHECKING, Any
@@ -13,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from onrecord.hooks.site import HookSite
 from onrecord.model import inputs
 from onrecord.model.actions import ActionCheck, Detail
+from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.tokens import TokenKind
@@ -27,11 +31,13 @@ if TYPE_CHECKING:
 _SESSION_SECONDS = 30 * 86_400
 # Within the hook's own deadline, so that it can say what went wrong.
 _PATIENCE_SECONDS = 3.0
-_BACKLOG = {"pending": int, "announce": bool, "session": str | None, "notes": int}
+_DELIVERY_SECONDS = 1.0
+_BACKLOG = {"pending": int, "announce": bool}
 _REPLIES: dict[str, dict[str, object]] = {
     "open": {"new": bool},
     "start": {"briefing": {"memory": str, "backlog": _BACKLOG}},
     "heard": {"kept": bool, "briefing": ({"memory": str}, NoneType)},
+    "deliver": {"briefing": ({"memory": str}, NoneType)},
     "check": {"check": {"ask": bool, "reason": str | None}},
 }
 
@@ -41,6 +47,7 @@ class TeamBackend:
 
     def __init__(self, site: HookSite) -> None:
         self._site = site
+        self._patience = _PATIENCE_SECONDS
 
     def open(self) -> None:
         site = self._site
@@ -50,18 +57,27 @@ class TeamBackend:
             site.exposure.begin(site.principal, site.session)
 
     def deliver(self, cue: Cue) -> Briefing | None:
-        from onrecord.model.results import Backlog
+        if cue.occasion is Occasion.START:
+            from onrecord.model.results import Backlog
 
-        if cue.occasion is not Occasion.START:
+            sent = self._report("start", **_context_of(cue))["briefing"]
+            backlog = Backlog(**{name: sent["backlog"][name] for name in _BACKLOG})
+            return _briefing(sent).replace(backlog=backlog, console=self._link.console)
+        text = _scrubbed(cue.text) if cue.text else ""
+        files = [path for path in cue.files if not self._site.excludes(path)]
+        if (text and self._site.excludes(text)) or not (text or files):
             return None
-        briefing = self._report("start")["briefing"]
-        backlog = Backlog(**briefing["backlog"])
-        return Briefing(memory=briefing["memory"], backlog=backlog, console=self._link.console)
+        self._patience = _DELIVERY_SECONDS
+        about = {"occasion": cue.occasion, "text": text, "files": files, **_context_of(cue)}
+        # An older server refuses this report. No call waits or is reported unchecked for a note.
+        with suppress(OnrecordError):
+            return _delivery(self._report("deliver", **about))
+        return None
 
     def hear(self, prompt: "Prompt | None", cue: Cue) -> tuple[bool, Briefing | None]:
         own = {"text": prompt.text, "long": prompt.long} if prompt else {"text": "", "long": False}
-        reply = self._report("heard", watched=self._site.host.watched, **own)
-        return reply["kept"], reply["briefing"] and Briefing(memory=reply["briefing"]["memory"])
+        reply = self._report("heard", watched=self._site.host.watched, **own, **_context_of(cue))
+        return reply["kept"], _delivery(reply)
 
     def see(self, sighting: "Sighting") -> None:
         checksums = sighting.fingerprints.hex()
@@ -124,7 +140,23 @@ class TeamBackend:
     @cached_property
     def _connection(self) -> Connection:
         token = self._link.token(self._site.host.name, TokenKind.HOOKS)
-        return Connection(self._link, token, _PATIENCE_SECONDS)
+        return Connection(self._link, token, self._patience)
+
+
+def _context_of(cue: Cue) -> dict[str, Any]:
+    return {"shown": sorted(cue.shown), "spent": cue.spent}
+
+
+def _delivery(reply: dict[str, Any]) -> Briefing | None:
+    """Return the reply's briefing if it quotes a record. An older server's may only count some."""
+    sent = reply["briefing"]
+    return _briefing(sent) if sent and "\n> " in sent["memory"] else None
+
+
+def _briefing(sent: dict[str, Any]) -> Briefing:
+    """Read the ids from the labels, which every release's server sends."""
+    shown = re.findall(r"(?m)^\[([0-9a-f]+)\] ", sent["memory"])
+    return Briefing(memory=sent["memory"], shown=tuple(shown))
 
 
 def _name(call: ToolCall) -> str:

@@ -7,8 +7,10 @@ a report that was lost is made up for by the next one, and no ticket is ever ahe
 import json
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+from onrecord.delivery.meaning import nearest
 from onrecord.delivery.service import deliver
 from onrecord.hooks import capture
 from onrecord.model import inputs, limits
@@ -37,6 +39,8 @@ _CALL = r"[0-9a-f]{6}-[0-9a-f]{8}-"
 _PROJECT = rf"{PROJECT_PREFIX}[a-z0-9-]{{1,24}}-[0-9a-f]{{10}}"
 _FINGERPRINTS = r"(?:[0-9a-f]{8})*"
 _MOST_PROJECTS = 2
+_MOST_FILES = 16
+_MOST_SPENT = 1 << 40
 
 
 class Report:
@@ -72,8 +76,10 @@ class Report:
         return {"new": new, "exposed": self._watch.state().exposed}
 
     def _start(self) -> Answer:
-        cue = Cue(occasion=Occasion.START)
-        return {"briefing": to_json(deliver(self._context, self._author, self._watch, cue))}
+        briefing = self._briefing(Cue(occasion=Occasion.START))
+        # A laptop with release 0.1.0 requires these two.
+        briefing["backlog"] |= {"session": None, "notes": 0}
+        return {"briefing": briefing}
 
     def _heard(self) -> Answer:
         self._watch.open(watched=self._flag("watched"), resumed=True)
@@ -81,9 +87,26 @@ class Report:
             return {"kept": False, "briefing": None}
         prompt = Prompt(text=text, long=self._flag("long"))
         kept = self._watch.keep(without_excluded(prompt, self._excludes))
-        cue = Cue(occasion=Occasion.PROMPT, text=text)
-        briefing = deliver(self._context, self._author, self._watch, cue)
-        return {"kept": kept, "briefing": to_json(briefing)}
+        return {"kept": kept, "briefing": self._briefing(Cue(occasion=Occasion.PROMPT, text=text))}
+
+    def _deliver(self) -> Answer:
+        cue = Cue(
+            occasion=inputs.choice(self._fields.get("occasion"), Occasion, "occasion"),
+            text=self._text("text"),
+            files=tuple(_scrubbed(path, "file") for path in self._list("files")[:_MOST_FILES]),
+        )
+        return {"briefing": self._briefing(cue)}
+
+    def _briefing(self, cue: Cue) -> Any:
+        """Answer a cue. A laptop with release 0.1.0 does not say what its session was shown."""
+        if "shown" in self._fields:
+            cue = cue.replace(
+                shown=frozenset(inputs.string(each, "id") for each in self._list("shown")),
+                spent=inputs.number(self._fields.get("spent"), "spent", 0, _MOST_SPENT),
+            )
+        context, author = self._context, self._author
+        by_meaning = partial(nearest, context, author.principal, self._caller.projects, cue.text)
+        return to_json(deliver(context, author, self._watch, cue, by_meaning))
 
     def _saw(self) -> Answer:
         self._watch.expose()
@@ -147,6 +170,7 @@ _KINDS: dict[str, Callable[[Report], Answer]] = {
     "open": Report._open,
     "start": Report._start,
     "heard": Report._heard,
+    "deliver": Report._deliver,
     "saw": Report._saw,
     "check": Report._check,
     "announce": Report._announce,

@@ -3,7 +3,7 @@
 import shlex
 
 from onrecord.hooks.site import as_typed
-from onrecord.model.display import counted, short
+from onrecord.model.display import counted
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 
 
@@ -16,12 +16,6 @@ def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[st
     if backlog and backlog.announce:
         where = briefing.console or f"`{command} review`."
         notices.append(f"{counted(backlog.pending, 'record')} to review: {where}")
-    if backlog and backlog.session:
-        where = briefing.console or f"`{command} confirm --session {short(backlog.session)}`."
-        notices.append(
-            f"The last session left {counted(backlog.notes, 'unvouched note')}. To see and confirm "
-            f"them: {where}"
-        )
     if briefing.shared_state:
         context += f"\n{for_this_vault(briefing.shared_state, location, principal)}"
     if briefing.state_notice:

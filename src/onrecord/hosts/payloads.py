@@ -60,6 +60,7 @@ def read_event(
         by_agent=any(os.environ.get(host.shell_variable) for host in HOSTS.values()),
         fresh=moments[name] is Moment.START and text(payload, "source") in ("startup", "clear"),
         compacted=moments[name] is Moment.START and text(payload, "source") == "compact",
+        subagent=text(payload, "agent_id") or None,
     )
 
 

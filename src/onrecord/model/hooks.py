@@ -46,6 +46,7 @@ class HookEvent(Value):
     compacted: bool = False  # it goes on with a summary in place of its context
     user_decides: bool = False  # if the guard stops this call, only the user can let it run
     skips_prompts: bool = False  # the host may answer a prompt itself, in the user's place
+    subagent: str | None = None  # the host's id for it, if a subagent made the call
     turn: str | None = None
     at: float | None = None  # given only by a host whose stop hooks come back as prompts
     text: str = ""  # the prompt without the host's additions, or the final reply
@@ -71,11 +72,15 @@ class Cue(Value):
     """One chance for memory to speak, with what the session is doing."""
 
     occasion: Occasion
-    text: str = ""
+    text: str = ""  # the prompt, or the error lines of a failed command
+    files: tuple[str, ...] = ()  # first touched now; from the workspace's top, with forward slashes
+    shown: frozenset[str] = frozenset()  # the short ids of the records in the model's context
+    spent: int = 0  # how many bytes of that context came from memory
 
 
 class Briefing(Value):
-    memory: str  # a rendered recall
+    memory: str  # a fenced block of records
+    shown: tuple[str, ...] = ()  # their short ids
     backlog: "Backlog | None" = None
     warning: str | None = None
     shared_state: str = ""  # ready for the model

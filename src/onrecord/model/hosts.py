@@ -18,6 +18,7 @@ class HostProfile(Value):
     asks_user: bool = False  # a call that the guard stops runs only if the user agrees to it
     elicits: bool = False  # it puts an MCP server's question to the user, never to the model
     context_before_tool: bool = False  # context that a hook gives before a call reaches the model
+    resumes_context: bool = False  # a resumed session still has the context that hooks gave it
 
     def folder(self, home: str, environment: Mapping[str, str]) -> str:
         """Return the folder that holds the host's settings, plans and memory."""
@@ -41,6 +42,7 @@ HOSTS = {
             asks_user=True,
             elicits=True,
             context_before_tool=True,
+            resumes_context=True,
         ),
         # Its web search runs at the provider, and fires no hook.
         HostProfile(
@@ -50,6 +52,7 @@ HOSTS = {
             shell_variable="CODEX_THREAD_ID",
             elicits=True,
             context_before_tool=True,
+            resumes_context=True,
         ),
         HostProfile(
             name="gemini",

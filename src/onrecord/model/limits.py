@@ -17,4 +17,6 @@ REPLY_BYTES = 8_000
 PAGE_ROWS = 10_000
 
 SHORT_ID = 10
+# So many records that were stored before files were indexed are still found by their files.
+EARLY_RECORDS = 1_000
 SHORTEST_ID = 6

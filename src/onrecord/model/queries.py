@@ -50,6 +50,7 @@ class Selection(Value):
     readable: PackSet | None = None  # the packs that the agent may read
     kind: Kind | None = None
     writer: str | None = None
+    without_writer: str | None = None
     session: str | None = None  # its name, or the start of that
     as_of: datetime | None = None  # dated up to then, and not yet replaced then
     since: datetime | None = None  # these two go by the date alone, and include their ends

@@ -22,6 +22,8 @@ _GROUNDING_BYTES = 40
 _WITHHELD_BYTES = 30
 _SHORTEST_EXCERPT = 400
 _CAUSE_WIDTH = 240
+_UNVOUCHED = "Reported records are unvouched: verify before acting."
+_DATED = (Kind.GOAL, Kind.CONTINUITY, Kind.EVENT, Kind.SUMMARY, Kind.EPISODE, Kind.STATE)
 
 
 class Hit(Value):
@@ -108,6 +110,53 @@ class Recall(Value):
         if fitted.receipt_id:
             lines.append(f"Receipt: {fitted.receipt_id}")
         return "\n".join([*lines, f"</{FENCE}>"])
+
+
+def render_unasked(recall: Recall) -> str:
+    """Return the hits, as they are, in the shorter form that hooks give a model.
+
+    Most of a full label's bytes say nothing about a one-line rule, so only a record that can be
+    out of date has a date here.
+    """
+    lines = [f"<{FENCE}>", NOTICE]
+    if not all(hit.trust.vouched for hit in recall.hits):
+        lines.append(_UNVOUCHED)
+    lines += map(_entry, recall.hits)
+    if not recall.hits:
+        lines.append("No records to show.")
+    elif recall.withheld_omitted:
+        lines.append(f"Withheld: {counted(recall.withheld_omitted, 'unvouched record')}.")
+    if recall.omitted:
+        lines.append(f"Left out: {counted(recall.omitted, 'further record')}.")
+    if recall.receipt_id:
+        lines.append(f"Receipt: {recall.receipt_id}")
+    return "\n".join([*lines, f"</{FENCE}>"])
+
+
+def unasked_bytes(hit: Hit) -> int:
+    """Return how much a hit adds to `render_unasked`."""
+    return len(_entry(hit).encode()) + 1
+
+
+def clipped(hit: Hit, size: int) -> Hit:
+    """Return the hit, or its best excerpt if its quoted text is over `size` bytes."""
+    return hit if _quoted_bytes(hit.text) <= size else _excerpt(hit, size)
+
+
+def _entry(hit: Hit) -> str:
+    current = hit.freshness is Freshness.CURRENT
+    parts = (
+        hit.trust,
+        hit.grounded and "grounded",
+        (hit.kind in _DATED or not current) and day(hit.at),
+        hit.pinned and "pinned",
+        hit.kind in _DATED and hit.kind,
+        hit.left_out and f"{counted(hit.left_out, 'sentence')} left out",
+        not current and hit.freshness,
+        hit.clipped and "excerpt",
+    )
+    label = ", ".join(str(part) for part in parts if part)
+    return f"[{short(hit.id)}] {label}{_cause(hit)}\n{quote(hit.text)}"
 
 
 def quote(text: str) -> str:

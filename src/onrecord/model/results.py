@@ -120,8 +120,6 @@ class Backlog(Value):
 
     pending: int  # held writes and requests to forget
     announce: bool = True  # False if the user was told of them lately
-    session: str | None  # the latest session, of the past week, that left unvouched notes
-    notes: int  # how many it left
 
 
 class AuditEntry(Value):

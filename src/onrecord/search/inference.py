@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any
@@ -15,6 +16,7 @@ from onrecord.search.vectors import Vector
 
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 4_000
+_WORD = re.compile(r"[^\W\d_]+")
 _UNRELATED = ("tax return", "The kettle is broken.", "violin lesson", "Rain fell on the pass.")
 
 
@@ -54,6 +56,12 @@ class Model:
     def relevance(self, query: str, text: str) -> float:
         """A cross-encoder's logit."""
         return float(self._run(query, text).flat[-1])
+
+    def unfamiliar(self, text: str) -> float:
+        """Return the share of the words in `text` that the vocabulary has only in pieces."""
+        words = _WORD.findall(text[:_MOST_CHARACTERS])
+        pieces = (self._tokenizer.encode(word, add_special_tokens=False).ids for word in words)
+        return sum(len(ids) > 1 for ids in pieces) / max(len(words), 1)
 
     @cached_property
     def dimensions(self) -> int:

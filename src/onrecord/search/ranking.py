@@ -32,6 +32,11 @@ def focus(text: str, query: Query) -> int:
     return max(range(0, len(text), _PASSAGE_CHARACTERS * 3 // 4), key=matches)
 
 
+def has_identifier(text: str, query: Query) -> bool:
+    """Return whether one of the query's identifiers stands in `text`, to the letter."""
+    return _identifiers_in(text, query) > 0
+
+
 def _identifiers_in(text: str, query: Query) -> int:
     folded = fold(text)
     return sum(_stands_in(text if name.isupper() else folded, name) for name in query.identifiers)

@@ -92,6 +92,15 @@ class Reader(Protocol):
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
         """The selected records that have any of the terms, best first."""
 
+    def about_files(
+        self, terms: Sequence[str], attached: Sequence[str], selection: Selection, limit: int
+    ) -> list[str]:
+        """Return the ids of the selected records that may be about some files, latest first.
+
+        They have one of the terms, or one of the `attached` strings in their attachments. Those
+        are read only for the `EARLY_RECORDS` oldest, since later records have their files as terms.
+        """
+
     def candidates(self, serials: Collection[int], selection: Selection) -> list[Candidate]:
         """Those of these records that are selected, in any order and with no score."""
 

@@ -43,6 +43,16 @@ class Marks:
         if durable:
             self.sync()
 
+    def append(self, name: str, text: str) -> None:
+        """Add a short text to a mark. What several processes add at once is all kept."""
+        path = self._path(name)
+        with file_errors(path):
+            if os.path.isdir(self._vault_folder):
+                make_folder(self._folder)
+            descriptor = os.open(path, os.O_CREAT | os.O_APPEND | os.O_WRONLY, FILE_MODE)
+            with open(descriptor, "wb") as file:
+                file.write(text.encode())
+
     def sync(self) -> None:
         """Which marks there are now will survive a power cut."""
         self._sync_failed = True

@@ -1,20 +1,16 @@
 """What the owner can ask about a memory as a whole: its audit trail and its figures."""
 
 from collections import Counter
-from datetime import timedelta
 
 from onrecord.model.events import Event, Role
-from onrecord.model.queries import Selection
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
-from onrecord.model.vocabulary import Status, Trust
+from onrecord.model.vocabulary import Status
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import decode_event, load_selected, require_id
+from onrecord.vault.ledger.checking import decode_event, require_id
 from onrecord.vault.notices import Notices
 from onrecord.vault.packs import rights
 from onrecord.vault.writes.review import newest_pending, pending_count
-
-_RECENT = timedelta(days=7)
 
 
 def audit(
@@ -38,19 +34,11 @@ def audit(
 def backlog(context: Context, author: Author) -> Backlog:
     """For the start of a session. It leaves out what the user has been told often enough."""
     notices = Notices(context.folder, author.principal)
-    unvouched = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED))
     with context.store.reading(author.principal) as reader:
-        unvouched = rights.readable(reader, author, unvouched)
-        pending = pending_count(reader, unvouched.readable)
-        announce = pending > 0 and notices.about_review(newest_pending(reader, unvouched.readable))
-        latest = load_selected(reader, unvouched, 1) if reader.count(unvouched) else ()
-        recent = [
-            r.session for r in latest if r.session and context.now() - r.recorded_at < _RECENT
-        ]
-        if not recent or not notices.about_notes(reader, unvouched, recent[0]):
-            return Backlog(pending=pending, announce=announce, session=None, notes=0)
-        notes = reader.count(unvouched.replace(session=recent[0]))
-    return Backlog(pending=pending, announce=announce, session=recent[0], notes=notes)
+        readable = rights.reach(reader, author).readable
+        pending = pending_count(reader, readable)
+        announce = pending > 0 and notices.about_review(newest_pending(reader, readable))
+    return Backlog(pending=pending, announce=announce)
 
 
 def summary(context: Context, principal: str) -> Summary:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from onrecord.model.limits import EARLY_RECORDS
 from onrecord.model.queries import Candidate, Outline, Selection
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
@@ -58,6 +59,29 @@ class PostgresSearcher:
             *(codes, limit, *values),
         )
         return list(map(ledger_rows.candidate, found))
+
+    def about_files(
+        self, terms: Sequence[str], attached: Sequence[str], selection: Selection, limit: int
+    ) -> list[str]:
+        conditions, values = selected(selection, self._codes, first=4)
+        found = self._matching(
+            self.codes(terms),
+            f"""WITH early AS MATERIALIZED (
+                    SELECT record FROM catalog WHERE principal = $1 AND status = 'active'
+                    AND about_files ORDER BY at, record LIMIT {EARLY_RECORDS}),
+                found AS MATERIALIZED (
+                    SELECT record FROM {_MATCHES} UNION
+                    SELECT e.record FROM early e, {lookup("contents_#", "record = e.record")} t
+                    WHERE EXISTS (
+                        SELECT FROM unnest($2::text[]) part WHERE strpos(attachments, part) > 0)
+                    ORDER BY record DESC)
+                SELECT r.id FROM (
+                    SELECT c.record FROM found f, {lookup("catalog", "record = f.record")} c
+                    WHERE {conditions} ORDER BY f.record DESC LIMIT $3) page,
+                {lookup("records", "n = page.record")} r ORDER BY page.record DESC""",
+            *(list(attached), limit, *values),
+        )
+        return [record_id for (record_id,) in found]
 
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         sql = f"SELECT count(*) FROM (SELECT FROM {_MATCHES} LIMIT $2) capped"

@@ -1,6 +1,7 @@
 """Chooses the catalog's index for a `Selection`."""
 
 from onrecord.model.queries import Selection
+from onrecord.store.selections import is_grounded_only
 
 
 def index_for(selection: Selection) -> str:
@@ -11,6 +12,7 @@ def index_for(selection: Selection) -> str:
         (selection.pinned, "catalog_pinned"),
         (selection.forget_requested, "catalog_forget_requested"),
         (selection.session is not None, "catalog_by_session"),
+        (selection.kind is not None and is_grounded_only(selection), "catalog_grounded"),
         (selection.kind is not None, "catalog_by_kind"),
     ):
         if narrows:

@@ -11,6 +11,7 @@ from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.ledger_rows import text_of
 from onrecord.store.selections import is_tallied, where
+from onrecord.store.sqlite.file_lookup import about_files
 from onrecord.store.sqlite.planning import index_for
 
 if TYPE_CHECKING:
@@ -43,6 +44,12 @@ class SqliteSearcher:
             (self._any_of(terms), *values, limit),
         )
         return [ledger_rows.candidate(row) for row in rows]
+
+    def about_files(
+        self, terms: Sequence[str], attached: Sequence[str], selection: Selection, limit: int
+    ) -> list[str]:
+        selected = where(selection, self.principal, self._codes)
+        return about_files(self._execute, self.codes(terms), attached, selected, limit)
 
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         sql = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"

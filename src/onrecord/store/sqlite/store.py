@@ -13,7 +13,7 @@ from onrecord.store.codes import Codebook
 from onrecord.store.files import ensure_private_file
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.store.marks import Exposure
-from onrecord.store.sqlite import schema
+from onrecord.store.sqlite import file_lookup, schema
 from onrecord.store.sqlite.activity import SqliteActivity
 from onrecord.store.sqlite.database import WAIT_SECONDS, Database, Schema
 from onrecord.store.sqlite.reader import SqliteReader
@@ -22,7 +22,7 @@ from onrecord.store.sqlite.writer import SqliteWriter
 if TYPE_CHECKING:
     from onrecord.store.sqlite.access import SqliteAccess
 
-LEDGER_FILE = "ledger.db"
+LEDGER_FILE = file_lookup.LEDGER_FILE
 ACTIVITY_FILE = "activity.db"
 
 _PAGES_PER_MERGE = 500

@@ -13,6 +13,7 @@ from onrecord.model.queries import Listing
 from onrecord.model.records import Content, Envelope, StoredRecord
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.fold import first_standing, fold
+from onrecord.search.file_terms import attached_terms
 from onrecord.search.terms import index_terms
 from onrecord.search.traits import traits_of
 from onrecord.store.interface import Writer
@@ -98,7 +99,7 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
         subject=wording(subject) if subject else None,
         # Two projects may both call a thread "1".
         thread=f"{envelope.pack}/{content.thread}" if content and content.thread else None,
-        terms=terms,
+        terms=(*terms, *attached_terms(attached)) if sought else (),
         traits=traits_of(sought.text, terms) if sought else 0,
         grounded=GROUNDED in attached,
         about_files=FILES in attached or CITES in attached,

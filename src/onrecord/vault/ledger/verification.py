@@ -1,13 +1,16 @@
 """Checks the whole vault: the databases, every chain, every record and every checkpoint."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import filterfalse
 
 from onrecord.model.display import short
 from onrecord.model.events import CHAIN_START, Action, Event
+from onrecord.model.queries import Listing
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.results import Problem, Verification
 from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
+from onrecord.search.file_terms import is_file_term
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
 from onrecord.vault.ledger import awaited
@@ -141,10 +144,13 @@ class _PrincipalCheck:
                 return "not_erased"
         elif not cleared and not check_content(stored, envelope):
             return "record_changed"
-        in_step = listed == standing and self._reader.is_listed(
-            stored.id, listing(envelope, stored.content)
-        )
+        in_step = listed == standing and self._is_listed(stored, listing(envelope, stored.content))
         return None if in_step else STALE_INDEX
+
+    def _is_listed(self, stored: StoredRecord, expected: Listing) -> bool:
+        """Return whether the index is right. Release 0.1.0 listed no record under its files."""
+        early = expected.replace(terms=tuple(filterfalse(is_file_term, expected.terms)))
+        return any(self._reader.is_listed(stored.id, each) for each in (expected, early))
 
     def _check_length(self, replica: str, length: int, signed: Mapping[str, Checkpoint]) -> None:
         checkpointed = 0

@@ -21,7 +21,7 @@ from onrecord.vault.settings import SETTINGS_FILE, write_settings
 # Without its mark a session is exposed, as it must be: its hooks may still report to the source.
 _NOT_CARRIED = (
     *(f"{LEDGER_FILE}*", f"{ACTIVITY_FILE}*", KEY_FILE, SETTINGS_FILE, RESERVE_FILE),
-    *("lock", "*.lock", "unexposed"),
+    *("lock", "*.lock", "unexposed", "channels"),
 )
 
 

@@ -21,6 +21,13 @@ def installed_model(folder: str) -> str | None:
     return None
 
 
+def is_model_present(folder: str) -> bool:
+    """Return whether the embedding model's files are there, without loading them."""
+    with suppress(OnrecordError):
+        return models.locate(_names(folder)[0]) is not None
+    return False
+
+
 def chosen_models(
     folder: str, *, rerank: bool = False
 ) -> tuple[ModelFiles | None, ModelFiles | None]:

@@ -1,0 +1,54 @@
+"""How many bytes of a model's context memory may take unasked."""
+
+from collections.abc import Iterable
+
+from onrecord.model.hooks import Occasion
+from onrecord.model.recall import Hit, clipped, unasked_bytes
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Kind
+
+# Of one session's context. Past the first, only the best match on each cue is shown.
+GENEROUS_BYTES = 9_000
+SESSION_BYTES = 16_000
+
+_FRAME_BYTES = 250  # the fence, the notice and the receipt
+_SHORTEST_ENTRY = 40
+_EPISODE_BYTES = 450
+
+
+class Allowance(Value):
+    """The limits of one block."""
+
+    size: int  # of its records with their labels, in bytes
+    records: int
+    text: int  # the bytes above which a record's text is cut to an excerpt
+
+    def fit(self, hits: Iterable[Hit]) -> list[Hit]:
+        """Return the hits that there is room for. One that is too long makes way for later ones."""
+        chosen: list[Hit] = []
+        room = self.size
+        for hit in hits:
+            if len(chosen) == self.records or room < _SHORTEST_ENTRY:
+                break
+            cut = clipped(hit, _EPISODE_BYTES if hit.kind is Kind.EPISODE else self.text)
+            if (size := unasked_bytes(cut)) <= room:
+                chosen.append(cut)
+                room -= size
+        return chosen
+
+
+_ALLOWANCES = {
+    Occasion.START: Allowance(size=4_900, records=80, text=1_000),
+    Occasion.PROMPT: Allowance(size=1_800, records=10, text=900),
+    Occasion.FILE: Allowance(size=1_200, records=5, text=700),
+    Occasion.FAILURE: Allowance(size=1_000, records=2, text=700),
+}
+
+
+def allowance(occasion: Occasion, spent: int) -> Allowance | None:
+    """Return the limits of the next block, or None if the session has had its share."""
+    usual, left = _ALLOWANCES[occasion], SESSION_BYTES - _FRAME_BYTES - spent
+    if left < _SHORTEST_ENTRY:
+        return None
+    records = usual.records if spent < GENEROUS_BYTES else 1
+    return usual.replace(size=min(usual.size, left), records=records)

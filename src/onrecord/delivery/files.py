@@ -1,0 +1,59 @@
+"""Chooses what is known about the files that a session has just touched."""
+
+import re
+from collections.abc import Sequence
+
+from onrecord.delivery.shelf import Shelf
+from onrecord.model.grounding import file_code
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Kind
+from onrecord.search.file_terms import attached_codes, attached_parts, folders_of, lookup_terms
+
+_CANDIDATES = 16
+# How a record is tied to a file, from the closest.
+_NAMES_OR_CITES, _NAMES_FOLDER, _WRITTEN_MEANWHILE = range(3)
+
+
+def choose(shelf: Shelf, paths: Sequence[str]) -> list[tuple[Record, int]]:
+    """Return the records about these files, best first, each with where its text names one."""
+    terms, reader = lookup_terms(paths), shelf.reader
+    ids = reader.about_files(terms, attached_parts(paths), shelf.showable, _CANDIDATES)
+    if len(ids) == _CANDIDATES:
+        # The latest may all be captured turns. The store's own ranking favours short notes.
+        ids += [found.id for found in reader.search(terms, shelf.showable, _CANDIDATES)]
+    records = filter(shelf.is_new, shelf.load(i for i in ids if not shelf.was_shown(i)))
+    tied = [(record, min(ties)) for record in records if (ties := _ties(record, paths))]
+    tied.sort(key=lambda pair: pair[0].at, reverse=True)
+    tied.sort(key=lambda pair: (pair[0].kind is Kind.EPISODE, pair[1][0]))
+    return [(record, place) for record, (_, place) in tied]
+
+
+def _ties(record: Record, paths: Sequence[str]) -> list[tuple[int, int]]:
+    """Return each tie of the record to one of the files, with its place in the text."""
+    ties = []
+    cited, codes = {each.path for each in record.cites}, attached_codes(record._attachments)
+    for path in paths:
+        if (place := _mention(record.text, path)) is not None or path in cited:
+            ties.append((_NAMES_OR_CITES, place or 0))
+        elif file_code(path) in codes:
+            ties.append((_WRITTEN_MEANWHILE, 0))
+        places = (_mention(record.text, folder, bare=False) for folder in folders_of(path))
+        ties += [(_NAMES_FOLDER, place) for place in places if place is not None]
+    return ties
+
+
+def _mention(text: str, path: str, *, bare: bool = True) -> int | None:
+    """Return where the text names this path or an end of it, and not a namesake elsewhere."""
+    name = path.rpartition("/")[2]
+    if name not in text:
+        return None
+    for written in re.findall(r"[^\s\"'`(),;<>*|]+", text):
+        given = written.partition(":")[0].rstrip(".!?/").removeprefix("./")
+        # A script called `test` is not named by every use of that word.
+        is_word = given.isalpha() and given.islower() and "/" not in written
+        names_it = f"/{path}".endswith(f"/{given}") or (
+            "/" in path and written.startswith(("/", "~")) and given.endswith(f"/{path}")
+        )
+        if names_it and not is_word and (bare or "/" in given):
+            return text.find(written)
+    return None

@@ -1,0 +1,109 @@
+"""The server's end of the local channel. `channel.py` describes it."""
+
+import json
+import os
+import select
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from onrecord.delivery import channel
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.errors import OnrecordError
+from onrecord.store.files import FILE_MODE, make_folder, make_private
+from onrecord.vault.context import Context
+from onrecord.vault.handles import context_of
+from onrecord.vault.reads.meaning import is_model_present
+from onrecord.vault.vault import Vault
+
+# Loading the model holds the interpreter, and the client's `initialize` comes first.
+_WARM_AFTER_SECONDS = 0.25
+_CHECK_SECONDS = 10.0
+
+
+@contextmanager
+def answering_hooks(vault: Vault, principal: str) -> Iterator[None]:
+    """Answer this principal's hooks in the background, where the system has local sockets."""
+    if not hasattr(socket, "AF_UNIX"):
+        yield
+        return
+    stopper, stopped = socket.socketpair()
+    listener = _Listener(context_of(vault), principal, stopped)
+    listener.listen()
+    worker = threading.Thread(target=listener.run)
+    worker.start()
+    try:
+        yield
+    finally:
+        stopper.close()
+        worker.join()
+        stopped.close()
+
+
+class _Listener:
+    def __init__(self, context: Context, principal: str, stopped: socket.socket) -> None:
+        self._context, self._principal, self._stopped = context, principal, stopped
+        name = channel.name_prefix(principal) + os.urandom(4).hex()
+        self._path = os.path.join(context.folder, channel.FOLDER, name)
+        self._socket: socket.socket | None = None
+
+    def listen(self) -> None:
+        """Make the socket if it is missing, and there is a model to answer with."""
+        if os.path.lexists(self._path) or not is_model_present(self._context.folder):
+            return
+        self._close()
+        try:
+            if os.path.isdir(self._context.folder):
+                make_folder(folder := os.path.dirname(self._path))
+                make_private(folder, os.stat(folder).st_mode)
+            self._socket = socket.socket(socket.AF_UNIX)
+            with channel.address_of(self._path) as address:
+                self._socket.bind(address)
+            self._socket.listen()
+            self._socket.setblocking(False)
+            os.chmod(self._path, FILE_MODE)
+        except OSError:
+            self._close()
+
+    def run(self) -> None:
+        """Answer until stopped. The first pause ends with a search that only loads the model."""
+        pause = _WARM_AFTER_SECONDS
+        try:
+            while self._stopped not in (ready := self._wait(pause)):
+                self.listen()
+                # A hook that gets no answer goes by words, and a recall will report the fault.
+                with suppress(OSError, OnrecordError, *MALFORMED):
+                    if ready and self._socket:
+                        self._answer(self._socket)
+                    elif self._socket and pause == _WARM_AFTER_SECONDS:
+                        self._search((), "warm")
+                pause = _CHECK_SECONDS
+        finally:
+            self._close()
+
+    def _wait(self, seconds: float) -> list[socket.socket]:
+        watched = [self._stopped, self._socket] if self._socket else [self._stopped]
+        return select.select(watched, [], [], seconds)[0]
+
+    def _answer(self, listening: socket.socket) -> None:
+        with closing(listening.accept()[0]) as connection:
+            deadline = time.monotonic() + channel.DEADLINE_SECONDS
+            asked = json.loads(channel.read_line(connection, deadline))
+            if asked["principal"] == self._principal:
+                found = self._search(tuple(map(str, asked["projects"])), str(asked["text"]))
+                connection.sendall(f"{json.dumps(found)}\n".encode())
+
+    def _search(self, projects: tuple[str, ...], text: str) -> dict[str, object] | None:
+        from onrecord.delivery.meaning import nearest
+
+        found = nearest(self._context, self._principal, projects, text)
+        return found.as_dict() if found else None
+
+    def _close(self) -> None:
+        if self._socket:
+            self._socket.close()
+            self._socket = None
+            with suppress(OSError):
+                os.unlink(self._path)

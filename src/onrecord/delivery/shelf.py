@@ -1,0 +1,87 @@
+"""Loads the records that one session may be shown unasked, as it would see them."""
+
+from collections.abc import Iterable
+
+from onrecord.model.display import short
+from onrecord.model.errors import InputError
+from onrecord.model.queries import Selection
+from onrecord.model.recall import Hit
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Kind, Status, Trust
+from onrecord.policy.recall_gate import freshness
+from onrecord.store.interface import Reader
+from onrecord.vault.context import Context
+from onrecord.vault.ledger.checking import load
+from onrecord.vault.packs import rights
+from onrecord.vault.reads.staleness import Staleness
+
+
+class Shelf:
+    """The gate of delivery, for one read. Indexes and other processes only suggest ids to it."""
+
+    def __init__(
+        self, context: Context, reader: Reader, author: Author, shown: frozenset[str]
+    ) -> None:
+        self.reader = reader
+        self.strict = _is_strict(context)
+        self.in_use = rights.readable(
+            reader, author, Selection(projects=author.projects, statuses=(Status.ACTIVE,))
+        )
+        self.vouched = self.in_use.replace(trusts=(Trust.TOLD, Trust.OBSERVED))
+        self.showable = self.vouched if self.strict else self.in_use.replace(unasked=True)
+        self._session, self._shown = author.session, shown
+        self._staleness = Staleness(context, reader, author)
+
+    def load(self, ids: Iterable[str]) -> list[Record]:
+        """Return those of the checked records that may be shown, cut to their grounded sentences.
+
+        Nothing else of an unvouched record's words is left in them, so none can be matched,
+        excerpted or quoted.
+        """
+        shown = []
+        for record in load(self.reader, list(dict.fromkeys(ids))).values():
+            in_use = record.status is Status.ACTIVE and self.in_use.covers(record.pack)
+            if not in_use or record.kind is Kind.MANIFEST:
+                continue
+            if record.trust.vouched:
+                shown.append(record)
+            elif not self.strict and (verdict := record.grounding) and verdict.sentences:
+                text = verdict.shown_text(record.text)
+                shown.append(record.replace(text=text, subject=None, origin=None))
+        return shown
+
+    def is_new(self, record: Record) -> bool:
+        """Return whether the session neither wrote the record nor has it in its context."""
+        return record.session != self._session and not self.was_shown(record.id)
+
+    def was_shown(self, record_id: str) -> bool:
+        return short(record_id) in self._shown
+
+    def hit(self, record: Record) -> Hit:
+        """Return a record from `load` with its labels."""
+        cause, verdict = self._staleness.why(record), record.grounding
+        contested = self._staleness.is_contested(record)
+        return Hit(
+            id=record.id,
+            text=record.text,
+            trust=record.trust,
+            source=record.source,
+            at=record.at,
+            freshness=freshness(record.status, conflicting=contested, stale=bool(cause)),
+            pack=record.pack,
+            kind=record.kind,
+            pinned=record.pinned,
+            # A cause can name a cited path, which an unvouched record's writer chose.
+            stale_because=cause if record.trust.vouched else None,
+            grounded=verdict is not None,
+            left_out=verdict.left_out if verdict else 0,
+        )
+
+
+def _is_strict(context: Context) -> bool:
+    try:
+        return context.settings().strict
+    except InputError:
+        # The owner may have asked for it, and a typo must not show more.
+        return True
