@@ -1,11 +1,13 @@
 import os
 import random
+from pathlib import Path
 
 import apsw
 import pytest
 from hypothesis import HealthCheck, settings
 
 from onrecord import Vault
+from onrecord.search import models
 
 pytest_plugins = ["stores"]
 
@@ -54,6 +56,12 @@ def missing(request):
         (pytest.fail if request.config.getoption("--all") else pytest.skip)(f"needs {what}")
 
     return give_up
+
+
+@pytest.fixture
+def model(monkeypatch, missing):
+    monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[1] / ".models"))
+    return models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
 
 
 @pytest.fixture

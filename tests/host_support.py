@@ -91,7 +91,7 @@ class HostSession:
 
     def use(self, tool, response="", **arguments):
         self.before(tool, **arguments)
-        self.fire("after", tool_name=tool, tool_input=arguments, tool_response=response)
+        return self.fire("after", tool_name=tool, tool_input=arguments, tool_response=response)
 
     def shell(self, command):
         return self.before(

@@ -1,12 +1,10 @@
 """What is put before the model at the start, and with each prompt."""
 
 import re
-import shlex
 
 import pytest
 
 from host_support import context_of
-from support import onrecord
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
@@ -25,8 +23,8 @@ def test_the_start_hands_over_vouched_memory_and_counts_the_rest(
     assert re.findall(r"^> (.*)", context, re.MULTILINE) == [
         "Ship the exporter.",
         "Invoices go to billing@acme.example.",
-        "We chose SQLite.",
         "The flaky test is still open.",
+        "We chose SQLite.",
     ]
     assert "Withheld: 1 unvouched record." in context
     assert "review: 1 record" in context
@@ -44,20 +42,6 @@ def test_the_vital_fact_after_250_others_is_handed_over(begin, owner, clean):
     assert "Never run migrations on Fridays." in context
     assert f"Left out: {250 - shown} further" in context
     assert len(context) < 6_000
-
-
-def test_the_user_is_given_one_command_that_confirms_the_last_session(begin, owner, unwatched):
-    older = unwatched.remember("An older note.").id
-    first = begin()
-    first.use("WebSearch", query="ports")
-    notes = [
-        first.memory("remember", text=text)["id"] for text in ("The port is 8.", "It is raining.")
-    ]
-    notice = begin().briefing["systemMessage"]
-    assert "2 unvouched notes" in notice
-    _, *arguments = shlex.split(re.search(r"`(.*confirm.*)`", notice)[1])
-    assert onrecord(*arguments, stdin="y\n").returncode == 0
-    assert [owner.get(note).trust for note in (*notes, older)] == ["told", "told", "reported"]
 
 
 @pytest.mark.parametrize(
@@ -84,11 +68,11 @@ def test_a_prompt_gets_the_records_that_really_match_or_nothing(claude, owner, p
     assert bool(reply) == bool(expected)
 
 
-def test_a_prompt_only_counts_unvouched_matches_and_stays_clean(claude, unwatched):
+def test_a_prompt_that_matches_only_withheld_records_brings_nothing_and_stays_clean(
+    claude, unwatched
+):
     unwatched.remember("The staging database is at zorblat.example.")
-    context = context_of(claude.prompt("Where is the staging database?"))
-    assert "Withheld: 1 unvouched record." in context
-    assert "zorblat" not in context
+    assert claude.prompt("Where is the staging database?") == {}
     assert claude.trust() == "observed"
 
 

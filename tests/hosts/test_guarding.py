@@ -64,8 +64,9 @@ def cursor(vault, folder, workspace):
 def test_cursor_is_briefed_heard_and_never_vouched_for(cursor, owner, folder):
     owner.tell("The staging database listens on port 5544.")
     assert "5544" in cursor("sessionStart", session_id="conversation-7")["additional_context"]
-    reply = cursor("beforeSubmitPrompt", prompt="I prefer tabs. Where is the staging database?")
-    assert (list(reply), "5544" in reply["additional_context"]) == (["additional_context"], True)
+    owner.tell("The kiln is blue.")
+    reply = cursor("beforeSubmitPrompt", prompt="I prefer tabs. What colour is the kiln?")
+    assert (list(reply), "blue" in reply["additional_context"]) == (["additional_context"], True)
     trusts = []
     for text in ("I prefer tabs.", "The build is slow."):
         assert cursor("preToolUse", tool_name="MCP:remember", tool_input={"text": text}) == {}

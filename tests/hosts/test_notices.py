@@ -15,25 +15,16 @@ def let_a_week_pass(folder):
         os.utime(mark, (time.time() - 8 * 86_400,) * 2)
 
 
-def test_after_three_ignored_offers_to_confirm_there_is_one_a_week(begin, unwatched, folder):
+def test_no_notice_asks_for_routine_confirming(begin, unwatched):
     unwatched.remember("The port is 8.")
-    assert ["confirm" in notice(begin) for _ in range(4)] == [True, True, True, False]
-    let_a_week_pass(folder)
-    assert ["confirm" in notice(begin) for _ in range(2)] == [True, False]
-
-
-def test_someone_who_confirms_is_offered_every_session(begin, vault, owner):
-    for number in range(5):
-        note = vault.session("ana", agent="codex").remember(f"Shelf {number} is full.")
-        assert "1 unvouched note" in notice(begin)
-        owner.confirm(note.id)
+    assert notice(begin) == ""
 
 
 def test_a_notice_that_cannot_be_noted_is_still_given(begin, unwatched, folder):
-    unwatched.remember("The port is 8.")
+    unwatched.remember(ORDER.format("Shrew"))
     (folder / "marks").mkdir(exist_ok=True)
     (folder / "marks" / "notices").touch()
-    assert "confirm" in notice(begin)
+    assert "1 record to review" in notice(begin)
 
 
 def test_an_unchanged_queue_is_announced_once_a_week(begin, unwatched, folder):

@@ -74,7 +74,9 @@ def test_a_held_write_lock_does_not_hold_up_a_hook(owner, folder):
     owner.tell("I prefer tabs.")
     with database(folder) as other:
         other.execute("BEGIN IMMEDIATE")
-        assert all("I prefer tabs." in context_of(hook(folder, stdin)) for stdin in (START, PROMPT))
+        elsewhere = json.dumps(json.loads(PROMPT) | {"session_id": "another"})
+        for stdin in (START, elsewhere):
+            assert "I prefer tabs." in context_of(hook(folder, stdin))
 
 
 def test_a_hook_that_cannot_finish_gives_up_and_fails_closed(claude, folder):

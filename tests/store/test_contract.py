@@ -18,8 +18,9 @@ TOLD = Standing(status=Status.ACTIVE, trust=Trust.TOLD, basis=Basis.OWNER)
 ANY = Selection()
 
 
-def add(writer, record_id, /, terms=("plum",), standing=TOLD, **filed):
+def add(writer, record_id, /, terms=("plum",), standing=TOLD, attached=None, **filed):
     content = Content(text=" ".join(terms), subject=None, origin=None, thread=None, provenance={})
+    content = content.replace(attachments=attached) if attached else content
     record = StoredRecord(id=record_id, envelope="{}", content=content, salt="00")
     blank = Listing(
         pack="p",
@@ -128,6 +129,7 @@ def test_events_are_found_by_role_with_their_link(store):
         ({"trusts": ()}, []),
         ({"pack": "q"}, ["aa"]),
         ({"writer": "v"}, ["aa"]),
+        ({"without_writer": "v"}, ["bb"]),
         ({"session": "s"}, ["aa"]),
         ({"wording": "w"}, ["aa"]),
         ({"subject": "s"}, ["aa"]),
@@ -164,6 +166,22 @@ def test_search_takes_any_term_and_ranks_more_of_them_higher(store):
     store.compact_index()
     with store.reading("ana") as reader:
         assert [found.id for found in reader.search(["c++", 'a"b'], ANY, 9)] == ["0", "1"]
+
+
+def test_records_about_files_are_found_by_a_term_or_by_an_early_attachment(store):
+    with store.writing("bo") as writer:
+        add(writer, "aa", ("file 1",), attached={"cites": "kiln.py"}, about_files=True)
+    with store.writing("ana") as writer:
+        add(writer, "bb", attached={"cites": "kiln.py"}, about_files=True)
+        add(writer, "cc", ("file 1",), attached={"cites": "kiln.py"}, about_files=True)
+        add(writer, "dd", ("file 2",), attached={"cites": "oven.py"}, about_files=True)
+        add(writer, "ee", ("kiln.py",), pack="q")
+    with store.reading("ana") as reader:
+        sought = ["file 1", "kiln.py"], ["kiln.py"]
+        assert reader.about_files(*sought, ANY, 9) == ["ee", "cc", "bb"]
+        assert reader.about_files(*sought, ANY, 2) == ["ee", "cc"]
+        assert reader.about_files(*sought, Selection(pack="p"), 1) == ["cc"]
+        assert reader.about_files(["file 3"], ["stove.py"], ANY, 9) == []
 
 
 def serials(reader, after=0):

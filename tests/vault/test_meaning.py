@@ -16,14 +16,7 @@ from onrecord.search import inference, models
 from onrecord.vault.reads.catching_up import catching_up
 from support import DEADLINE, database, onrecord, onrecord_json, refused, texts
 
-CACHE = Path(__file__).parents[2] / ".models"
 FACT, QUESTION = "I am allergic to peanuts.", "which foods make me sick?"
-
-
-@pytest.fixture
-def model(monkeypatch, missing):
-    monkeypatch.setenv("HF_HOME", str(CACHE))
-    return models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
 
 
 @pytest.fixture

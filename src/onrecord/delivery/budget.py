@@ -38,7 +38,7 @@ class Allowance(Value):
 
 
 _ALLOWANCES = {
-    Occasion.START: Allowance(size=4_900, records=80, text=1_000),
+    Occasion.START: Allowance(size=5_400, records=80, text=1_000),
     Occasion.PROMPT: Allowance(size=1_800, records=10, text=900),
     Occasion.FILE: Allowance(size=1_200, records=5, text=700),
     Occasion.FAILURE: Allowance(size=1_000, records=2, text=700),

@@ -21,6 +21,7 @@ _NO_ERROR = (
 )
 _EXIT_STATUS = r"(?i)^(?:process |command )?exit(?:ed with)?[ _](?:code|status):? ?(-?\d+)\s*$"
 _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
+_FOLDERS = r"[\w.~@-]*/(?=[\w.])"
 _ENDS = 6_000  # so many characters are read at each end of an output
 _LINES_AT_EACH_END = 3
 _LINE_CHARACTERS = 240
@@ -44,7 +45,8 @@ def error_lines(output: str, *, failed: bool) -> str:
             lines.append(line)
     errors = [line for line in lines if reads_as_error(line)] or lines * failed
     first, last = errors[:_LINES_AT_EACH_END], errors[_LINES_AT_EACH_END:][-_LINES_AT_EACH_END:]
-    return "\n".join(first + last)
+    # The folders in a path would match every note on the same part of the project.
+    return re.sub(_FOLDERS, "", "\n".join(first + last)) if errors else ""
 
 
 def reads_as_error(text: str) -> bool:

@@ -26,7 +26,8 @@ _BACKGROUND_PLACE = 19  # how near the record in this place is says how near any
 # The best of more records is better by chance.
 _USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.028, 0.09
 # By words alone: a share of both texts, or several rare words and a smaller share.
-_SHARE, _SHARE_BESIDE_MEANING, _RARE_WORDS, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 2.2, 0.15
+_SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
+_SHARE_OF_QUERY = 0.45  # enough too, where there is no meaning to go by
 _WORDS_RANKING, _IDENTIFIER = 0.5, 0.25
 
 
@@ -36,11 +37,12 @@ class Bar(Value):
     opening: float  # the best one, for anything to be shown
     least: float  # each one
     share_of_best: float
+    rare_words: float  # how many of them make a match without any help from meaning
     places: int  # how many of the best count, whether or not they were shown before
 
 
-PROMPT = Bar(opening=0.2, least=0.13, share_of_best=0.35, places=12)
-FAILURE = Bar(opening=0.42, least=0.45, share_of_best=0.75, places=3)
+PROMPT = Bar(opening=0.2, least=0.13, share_of_best=0.35, rare_words=1.8, places=12)
+FAILURE = Bar(opening=0.42, least=0.45, share_of_best=0.65, rare_words=1.6, places=3)
 
 
 class Match(Value):
@@ -56,8 +58,8 @@ class Match(Value):
     def score(self) -> float:
         return self.meaning + _WORDS_RANKING * self.words + _IDENTIFIER * self.identifier
 
-    def holds_by_words(self, share: float) -> bool:
-        several = self.rarity >= _RARE_WORDS and self.words >= _SHARE_OF_RARE_WORDS
+    def holds_by_words(self, share: float, bar: Bar) -> bool:
+        several = self.rarity >= bar.rare_words and self.words >= _SHARE_OF_RARE_WORDS
         return self.identifier or self.words >= share or several
 
 
@@ -106,7 +108,8 @@ def relevant(
         records: How many records were searched.
     """
     if near is None or not near.scores:
-        worthy = [each for each in matches if each.holds_by_words(_SHARE)]
+        most = _SHARE_OF_QUERY * len(query.terms)
+        worthy = [e for e in matches if e.holds_by_words(_SHARE, bar) or e.rarity >= most]
     else:
         # A record that the search did not return is no nearer than any that it did.
         unknown = max(min(*near.scores.values(), bar.least), 0.0)
@@ -116,7 +119,7 @@ def relevant(
             each
             for each in matches
             if (by_meaning and each.score >= bar.least)
-            or each.holds_by_words(_SHARE_BESIDE_MEANING)
+            or each.holds_by_words(_SHARE_BESIDE_MEANING, bar)
         ]
     worthy.sort(key=lambda each: each.score, reverse=True)
     return [

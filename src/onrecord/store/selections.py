@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from onrecord.model.canonical import timestamp
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
-from onrecord.model.vocabulary import Trust
 from onrecord.store.codes import Codebook
 
 _IS_PERSONAL = f"substr(c.pack, 1, {len(PROJECT_PREFIX)}) <> '{PROJECT_PREFIX}'"
-_SHOWN_UNASKED = "(c.grounded OR c.trust IN ('told', 'observed'))"
 
 
 def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, list[str]]:
@@ -47,9 +45,7 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
             conditions.append(condition)
             values.append(value)
     conditions += ["c.subject IS NULL"] * selection.without_subject
-    if selection.unasked:
-        # The first form admits the partial index.
-        conditions.append("c.grounded" if is_grounded_only(selection) else _SHOWN_UNASKED)
+    conditions += ["(c.grounded OR c.trust IN ('told', 'observed'))"] * selection.unasked
     conditions += ["c.pinned"] * selection.pinned
     conditions += ["c.forget_requested"] * selection.forget_requested
     return " AND ".join(conditions), values
@@ -61,11 +57,6 @@ def is_tallied(selection: Selection) -> bool:
         selection.replace(statuses=None, trusts=None, pack=None, projects=None, readable=None)
         == Selection()
     )
-
-
-def is_grounded_only(selection: Selection) -> bool:
-    """Return whether every selected record must have a grounded sentence."""
-    return selection.unasked and selection.trusts == (Trust.REPORTED,)
 
 
 def _placeholders(values: Sequence[str]) -> str:

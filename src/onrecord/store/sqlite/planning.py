@@ -1,7 +1,6 @@
 """Chooses the catalog's index for a `Selection`."""
 
 from onrecord.model.queries import Selection
-from onrecord.store.selections import is_grounded_only
 
 
 def index_for(selection: Selection) -> str:
@@ -12,7 +11,6 @@ def index_for(selection: Selection) -> str:
         (selection.pinned, "catalog_pinned"),
         (selection.forget_requested, "catalog_forget_requested"),
         (selection.session is not None, "catalog_by_session"),
-        (selection.kind is not None and is_grounded_only(selection), "catalog_grounded"),
         (selection.kind is not None, "catalog_by_kind"),
     ):
         if narrows:

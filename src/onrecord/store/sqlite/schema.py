@@ -224,8 +224,6 @@ UPDATE catalog SET
     about_files = instr(attachments, '"cites":"') > 0 OR instr(attachments, '"files":"') > 0
     FROM contents WHERE contents.record = catalog.record AND attachments IS NOT NULL;
 CREATE INDEX catalog_about_files ON catalog (principal, status, at, record) WHERE about_files;
-CREATE INDEX catalog_grounded ON catalog (principal, kind, status, trust, at, record, pack)
-    WHERE grounded;
 """
 
 _ACTIVITY_1 = """
