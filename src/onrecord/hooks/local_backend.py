@@ -48,8 +48,18 @@ class LocalBackend:
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         from onrecord.vault.sessions.guarding import check_details
 
-        prompts = self._watch.state().prompts
-        return check_details(self._context, self._author, details, prompts, self._site.workspace)
+        prompts, evidence = self._watch.state().prompts, self._site.witness().on_call(details)
+        return check_details(self._context, self._author, details, prompts, evidence)
+
+    def mark(self, details: Sequence[Detail]) -> None:
+        from onrecord.vault.origins.recording import record_marks
+
+        record_marks(self._context, self._author, self._watch.state().prompts, details)
+
+    def allow(self, details: Sequence[Detail]) -> None:
+        from onrecord.vault.origins.recording import record_allowed
+
+        record_allowed(self._context, self._author, details)
 
     def announce(self, call: ToolCall) -> None:
         ticket = self._site.ticket.replace(may_ask=self._site.can_ask_user)
@@ -62,8 +72,13 @@ class LocalBackend:
         if reply is not None:
             from onrecord.hooks.capture import stage
 
-            stage(self._context, self._author, self._watch.state(), reply)
+            stage(self._context, self._author, self._watch.state(), reply, self._site.witness())
         self._save_staged()
+
+    def note_statements(self) -> None:
+        from onrecord.vault.origins.recording import record_prompts
+
+        record_prompts(self._context, self._author, self._watch.state().prompts)
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
         from onrecord.vault.state.config import has_shared_state

@@ -7,26 +7,28 @@ only when a hook needs more than marks. Exposure is always marked before anythin
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.cues import Cues
+from onrecord.hooks.reading import ReadTracker
 from onrecord.hooks.site import HookSite
 from onrecord.hooks.turns import Turns
+from onrecord.hooks.writing import WriteTracker
 from onrecord.model.actions import ActionCheck, ToolUse
-from onrecord.model.errors import InputError
+from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import Briefing, Moment, ToolCall
 from onrecord.store.marks import Marks
-from onrecord.vault.places.workspace import TAINTED
+from onrecord.store.source_log import Entry, expire_logs
 from onrecord.vault.sessions.tickets import TICKET_SECONDS, TICKETS
 from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:
-    from onrecord.model.sessions import Author
+    from onrecord.model.sessions import Author, Prompt
     from onrecord.vault.context import Context
 
-MONTH_SECONDS = 30 * 86_400
-_MOST_OUTPUT = 200_000
+_DAY_SECONDS = 86_400
 
 
 class HookSession:
@@ -37,9 +39,12 @@ class HookSession:
         self._backend = _backend_for(site)
         self._turns = Turns(site.folder, site.session)
         self._cues = Cues(site)
+        self._reads = ReadTracker(site, self._backend)
+        self._writes = WriteTracker(site, self._backend)
 
     def lose_track(self) -> None:
-        self._site.expose()
+        """Record that outside content may have arrived that no hook has seen."""
+        self._reads.lose_track()
 
     def start(self) -> Briefing:
         """Open the session, and return what it is told first."""
@@ -47,12 +52,14 @@ class HookSession:
         if missing and not os.path.isdir(os.path.dirname(folder)):
             raise InputError("no_vault", f"There is no vault at {folder}. Run `onrecord setup`.")
         self._backend.open()
-        scripted = self._turns.begin(by_agent=self._event.by_agent)
-        if scripted or self._workspace.has_tainted_instructions():
+        expire_logs(folder, _DAY_SECONDS)
+        self._begin_log()
+        if self._turns.begin(by_agent=self._event.by_agent):
             self.lose_track()
-        for kind, seconds in ((TICKETS, TICKET_SECONDS), (TAINTED, MONTH_SECONDS)):
-            Marks(folder, kind).expire(seconds)
-        self._turns.expire(MONTH_SECONDS)
+        self._reads.meet(self._workspace.marks.taint_of_instructions())
+        Marks(folder, TICKETS).expire(TICKET_SECONDS)
+        self._workspace.marks.expire()
+        self._turns.expire(30 * _DAY_SECONDS)
         warning = f"There was no vault at {folder}, so a new one was made." if missing else None
         try:
             read_settings(folder)
@@ -69,26 +76,26 @@ class HookSession:
         event = self._event
         if not self._site.has_vault:
             return None
+        if event.moment is Moment.END:
+            self._end()
+            return None
+        self._begin_log()
         if event.moment is Moment.PROMPT:
             return self._prompt()
         if event.call:
             before = event.moment is Moment.BEFORE_TOOL
             return self._before_tool(event.call) if before else self._after_tool(event.call)
-        if event.moment is Moment.STOP:
-            heard = self._turns.finish(event.at)
-            if read_settings(self._site.folder).capture:
-                self._backend.capture(event.text if heard else None)
-        else:
-            self._cues.end()
-            self._backend.end()
+        self._stop()
         return None
 
     def close(self) -> None:
         self._backend.close()
 
-    def _prompt(self) -> Briefing | None:
-        from onrecord.vault.sessions.watching import read_heard
+    def _begin_log(self) -> None:
+        site = self._site
+        site.log.begin(whole=site.host.watched and not site.is_exposed)
 
+    def _prompt(self) -> Briefing | None:
         event, site = self._event, self._site
         if event.by_agent or self._turns.is_scripted(event):
             self.lose_track()
@@ -96,21 +103,42 @@ class HookSession:
         if event.relayed:
             # A subagent's calls fire this session's hooks, so it is exposed if the subagent is.
             self._turns.note(event.turn, heard=False)
-            if site.is_exposed or site.is_strict:
-                self._saw(event.text, "peer", None)
+            if site.is_strict:
+                self._reads.saw(event.text, "peer", None)
+            else:
+                self._reads.relayed(event.text)
             return None
-        attached = ToolUse(
-            reads=event.attachments, dumps=event.attachments, outside=event.attaches_resource
-        )
-        if (event.attachments and site.is_strict) or self._source_of(attached):
+        if (
+            event.splices_outside
+            or event.attaches_resource
+            or (event.attachments and site.is_strict)
+        ):
             self.lose_track()
-        if event.splices_outside or event.by_model:
-            self.lose_track()
-        typed = not (event.by_model or event.template)
-        prompt = read_heard(event.text, site.excludes, site.expose) if typed else None
+        prompt = self._users_part()
+        self._reads.attached(event.attachments)
         heard, briefing = self._backend.hear(prompt, self._cues.for_prompt(event.text))
         self._turns.note(event.turn, heard=heard)
         return self._cues.answered(briefing)
+
+    def _users_part(self) -> "Prompt | None":
+        """Log the prompt's text by its source, and return what the user typed of it."""
+        from onrecord.vault.origins.prompt_log import log_prompt
+        from onrecord.vault.sessions.watching import read_heard
+
+        event, site = self._event, self._site
+        if event.by_model or event.template:
+            if event.by_model:
+                site.expose()  # the session that wrote the plan may have been exposed
+            site.log.add(Entry.USER)
+            if event.splices_outside:
+                self._reads.saw(event.text, "tool", None)
+            else:
+                self._reads.unvouched(event.text)
+            return None
+        prompt, pasted = read_heard(event.text, site.excludes, site.expose)
+        log_prompt(site.log, event.text, prompt, pasted=pasted)
+        self._turns.note_names(prompt.text if prompt else "")
+        return prompt
 
     def _before_tool(self, call: ToolCall) -> Briefing | ActionCheck | None:
         if self._turns.was_missed(self._event.turn):
@@ -118,60 +146,79 @@ class HookSession:
         if call.memory_tool:
             self._backend.announce(call)
             return None
-        use = self._account_for(call)
+        use, outside = self._account_for(call)
         if objection := self._workspace.objection(use):
+            # If the user lets it run, the hook after it records it.
             return objection
+        # The guard comes first, so that a call which it stops leaves no mark of this session's.
         if use.details and (check := self._backend.check(use.details)).ask:
+            if self._site.host.asks_user and self._event.user_decides and call.id:
+                with suppress(OnrecordError):
+                    self._turns.note_asked(call, check._details)
             return check
+        if outside:
+            self._reads.expect(call)
+        self._writes.before(call, use, fetches=outside)
         return self._deliver(call, use)
 
     def _after_tool(self, call: ToolCall) -> Briefing | None:
         if call.memory_tool:
-            # Where the server could not tell whose call it was, it could not record this either.
-            if call.memory_tool == "recall" and _shows_unvouched(call):
-                self.lose_track()
-            self._backend.withdraw(call)
+            self._after_memory_tool(call)
             return None
-        use = self._account_for(call)
-        found = self._source_of(use)
-        if not found and use.searches:
-            path = self._workspace.tainted_file_in(_output(call))
-            found = ("document", path) if path else None
-        if found or (use.delegates and self._site.is_exposed):
-            self._saw(_output(call), *(found or ("peer", None)))
+        use, outside = self._account_for(call)
+        if use.details and _has_run(call) and (asked := self._turns.take_asked(call, use.details)):
+            self._backend.allow(asked)
+        self._writes.after(call, use, fetches=outside)
+        self._reads.after(call, use, _output(call))
         return self._deliver(call, use)
+
+    def _after_memory_tool(self, call: ToolCall) -> None:
+        """Where the server could not log what it showed to this session, log it here."""
+        unvouched = call.memory_tool in ("recall", "load") and _shows_unvouched(call)
+        if unvouched:
+            self._site.expose()
+        if not self._backend.withdraw(call) and unvouched:
+            self._reads.shown(_output(call))
+
+    def _stop(self) -> None:
+        heard = self._turns.finish(self._event.at)
+        self._note_statements()
+        self._writes.replied(self._event.text)
+        if read_settings(self._site.folder).capture:
+            self._backend.capture(self._event.text if heard else None)
+
+    def _end(self) -> None:
+        self._site.log.erase()
+        self._cues.end()
+        self._note_statements()
+        self._backend.end()
+
+    def _note_statements(self) -> None:
+        # If the ledger is busy, the next turn's end tries again.
+        with suppress(OnrecordError):
+            if self._turns.has_names():
+                self._backend.note_statements()
+                self._turns.drop_names()
 
     def _deliver(self, call: ToolCall, use: ToolUse) -> Briefing | None:
         cue = self._cues.for_call(call, use)
         return self._cues.answered(self._backend.deliver(cue)) if cue else None
 
-    def _account_for(self, call: ToolCall) -> ToolUse:
-        """Done before the tool runs and again after it, so that either hook is enough."""
+    def _account_for(self, call: ToolCall) -> tuple[ToolUse, bool]:
+        """Return what a call does, and whether it brings outside content.
+
+        This is done before the tool runs and again after it, so that either hook is enough.
+        """
         from onrecord.policy.actions.tool_use import read_call
 
         use = read_call(call.name, call.arguments)
-        if self._site.is_strict or use.installs or use.remotes or self._event.splices_outside:
+        if self._site.is_strict:
             use = use.replace(outside=True)
-        if self._source_of(use):
+        if self._event.splices_outside or use.launches_client:
             self.lose_track()
-        if use.writes and self._site.is_exposed:
-            self._workspace.taint(use.writes)
+        outside = self._reads.before(use)
         self._turns.expect_prompts_from(use)
-        return use
-
-    def _source_of(self, use: ToolUse) -> tuple[str, str | None] | None:
-        """The source and origin of what a call brings in, if that is outside content."""
-        if use.outside:
-            return "web" if "://" in (use.origin or "") else "tool", use.origin
-        path = self._workspace.foreign_file(use.reads) or self._workspace.tainted_folder(use.dumps)
-        return ("document", path) if path else None
-
-    def _saw(self, content: str, source: str, origin: str | None) -> None:
-        from onrecord.vault.sessions.watching import read_sighting
-
-        self.lose_track()
-        if content.strip():
-            self._backend.see(read_sighting(content, source, origin, self._site.excludes))
+        return use, outside
 
 
 def _backend_for(site: HookSite) -> HookBackend:
@@ -185,7 +232,12 @@ def _backend_for(site: HookSite) -> HookBackend:
 
 
 def _output(call: ToolCall) -> str:
-    return "\n".join(dict.fromkeys(text for _, text in _texts(call)))[:_MOST_OUTPUT]
+    return "\n".join(dict.fromkeys(text for _, text in _texts(call)))
+
+
+def _has_run(call: ToolCall) -> bool:
+    """A call that the user refused may be reported as failed, but never with an exit code."""
+    return not call.failed or str(call.response).startswith("Exit code")
 
 
 def _shows_unvouched(call: ToolCall) -> bool:

@@ -10,6 +10,8 @@ from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
 from onrecord.model.hosts import HOSTS
 from onrecord.store import folder
 from onrecord.store.marks import Exposure
+from onrecord.store.source_log import SourceLog
+from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.sessions.tickets import Ticket
 from onrecord.vault.settings import read_settings
@@ -17,6 +19,7 @@ from onrecord.vault.settings import read_settings
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.context import Context
+    from onrecord.vault.origins.witness import Witness
 
 _LOCK_TIMEOUT_SECONDS = 1.0
 
@@ -37,6 +40,8 @@ class HookSite:
         self.ticket = Ticket(agent=host, session_id=name_for(event.session_id), roots=roots)
         self.session = session_name(principal, host, self.ticket.session_id)
         self.exposure = Exposure(self.folder)
+        self.log = SourceLog(self.folder, principal, self.session)
+        self.written = WrittenCodes(self.folder, principal)
 
     @property
     def has_vault(self) -> bool:
@@ -68,6 +73,11 @@ class HookSite:
     def excludes(self, text: str) -> bool:
         """Return whether the owner keeps this text out of memory."""
         return read_settings(self.folder).excludes(text)
+
+    def witness(self) -> "Witness":
+        from onrecord.vault.origins.witness import Witness
+
+        return Witness(self.folder, self.principal, self.session, self.workspace)
 
     def expose(self) -> None:
         """Record that the session can write no `observed` note from now on."""

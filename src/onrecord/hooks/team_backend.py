@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 from onrecord.hooks.site import HookSite
 from onrecord.model import inputs
 from onrecord.model.actions import ActionCheck, Detail
-from onrecord.model.errors import OnrecordError
+from onrecord.model.digests import name_for
+from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.tokens import TokenKind
@@ -84,21 +85,51 @@ class TeamBackend:
         self._report("saw", source=sighting.source, origin=sighting.origin, fingerprints=checksums)
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
-        from onrecord.vault.sessions.guarding import in_manifest
+        from onrecord.policy.grounding.evidence import place_code
+        from onrecord.policy.grounding.mentions import Mention
 
-        unbacked = [
-            {"kind": detail.kind, "text": _scrubbed(detail.text)}
-            for detail in details
-            if not in_manifest(self._site.workspace, detail)
-        ]
-        if not unbacked or not (check := self._report("check", details=unbacked)["check"])["ask"]:
+        evidence = self._site.witness().on_call(details)
+        try:
+            reply = self._report("check", details=_listed(details), evidence=evidence.encode())
+        except StoreError:
+            # Only a mark from another device could have been held against the project's own.
+            if all(place_code(Mention(detail=d)) in evidence.in_project for d in details):
+                return ActionCheck(ask=False)
+            raise
+        if not (check := reply["check"])["ask"]:
             return ActionCheck(ask=False)
         # No command on this machine can show the record.
-        reason = (check["reason"] or "").partition(" with `onrecord show")[0]
-        return ActionCheck(ask=True, reason=f"{reason} at {self._link.console}")
+        reason, advises, _ = (check["reason"] or "").partition(" with `onrecord show")
+        named = reply.get("named") if isinstance(reply.get("named"), list) else []
+        return ActionCheck(
+            ask=True,
+            reason=f"{reason} at {self._link.console}" if advises else reason,
+            _details=tuple(
+                detail for place, detail in enumerate(details) if place in (named or [])
+            ),
+        )
+
+    def mark(self, details: Sequence[Detail]) -> None:
+        self._report("mark", details=_listed(details))
+
+    def allow(self, details: Sequence[Detail]) -> None:
+        with suppress(InputError):  # from a server that does not know this report yet
+            self._report("allow", details=_listed(details))
+
+    def note_statements(self) -> None:
+        with suppress(InputError):
+            self._report("statements")
 
     def announce(self, call: ToolCall) -> None:
-        self._report("announce", call=_name(call))
+        given = call.arguments if isinstance(call.arguments, dict) else {}
+        testimony = {}
+        if isinstance(text := given.get("text"), str) and self._site.log.exists:
+            kept = _scrubbed(text)
+            testimony = {
+                "evidence": self._site.witness().on_note(kept).encode(),
+                "about": name_for(kept),
+            }
+        self._report("announce", call=_name(call), **testimony)
 
     def withdraw(self, call: ToolCall) -> bool:
         self._report("withdraw", call=_name(call))
@@ -157,6 +188,10 @@ def _briefing(sent: dict[str, Any]) -> Briefing:
     """Read the ids from the labels, which every release's server sends."""
     shown = re.findall(r"(?m)^\[([0-9a-f]+)\] ", sent["memory"])
     return Briefing(memory=sent["memory"], shown=tuple(shown))
+
+
+def _listed(details: Sequence[Detail]) -> list[dict[str, str]]:
+    return [{"kind": detail.kind, "text": _scrubbed(detail.text)} for detail in details]
 
 
 def _name(call: ToolCall) -> str:

@@ -15,6 +15,7 @@ from onrecord.delivery.service import deliver
 from onrecord.hooks import capture
 from onrecord.model import inputs, limits
 from onrecord.model.actions import Detail, DetailKind
+from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import Cue, Occasion
 from onrecord.model.packs import PROJECT_PREFIX
@@ -23,9 +24,10 @@ from onrecord.model.sessions import Prompt, Sighting
 from onrecord.model.tokens import Token
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.masking import redact
+from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.sessions.scratch import without_excluded
 from onrecord.vault.handles import context_of
-from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.origins import recording
 from onrecord.vault.sessions import guarding
 from onrecord.vault.sessions.tickets import Tickets
 from onrecord.vault.sessions.watching import Watch, kept_origin
@@ -121,14 +123,31 @@ class Report:
         return {}
 
     def _check(self) -> Answer:
-        details = [_detail(fields) for fields in self._list("details")]
-        prompts, nowhere = self._watch.state().prompts, Workspace(self._context.folder, ())
-        check = guarding.check_details(self._context, self._author, details, prompts, nowhere)
-        return {"check": to_json(check)}
+        details, prompts = self._details(), self._watch.state().prompts
+        evidence = self._evidence() or Evidence()
+        check = guarding.check_details(self._context, self._author, details, prompts, evidence)
+        named = [place for place, detail in enumerate(details) if detail in check._details]
+        return {"check": to_json(check), "named": named}
+
+    def _mark(self) -> Answer:
+        prompts = self._watch.state().prompts
+        recording.record_marks(self._context, self._author, prompts, self._details())
+        return {}
+
+    def _allow(self) -> Answer:
+        recording.record_allowed(self._context, self._author, self._details())
+        return {}
+
+    def _statements(self) -> Answer:
+        recording.record_prompts(self._context, self._author, self._watch.state().prompts)
+        return {}
 
     def _announce(self) -> Answer:
-        ticket = json.dumps(self._caller.as_dict())
-        Tickets(self._board).issue(self._call(), self._caller.session_id, ticket)
+        caller = self._caller
+        if evidence := self._evidence():
+            about = _shaped(self._fields.get("about"), _DIGEST, "digest")
+            caller = caller.replace(evidence=evidence.encode(), about=about)
+        Tickets(self._board).issue(self._call(), caller.session_id, json.dumps(caller.as_dict()))
         return {}
 
     def _withdraw(self) -> Answer:
@@ -150,6 +169,19 @@ class Report:
     @property
     def _excludes(self) -> Callable[[str], bool]:
         return self._context.settings().excludes
+
+    def _details(self) -> list[Detail]:
+        return [_detail(fields) for fields in self._list("details")]
+
+    def _evidence(self) -> Evidence | None:
+        """Return what the laptop has witnessed. One with release 0.1.0 sends nothing."""
+        given: Any = self._fields.get("evidence")
+        try:
+            return None if given is None else Evidence.decode(given)
+        except MALFORMED:
+            raise InputError(
+                "invalid_report", "The evidence is malformed. Upgrade onrecord."
+            ) from None
 
     def _call(self) -> str:
         return _shaped(self._fields.get("call"), _CALL, "call")
@@ -173,6 +205,9 @@ _KINDS: dict[str, Callable[[Report], Answer]] = {
     "deliver": Report._deliver,
     "saw": Report._saw,
     "check": Report._check,
+    "mark": Report._mark,
+    "allow": Report._allow,
+    "statements": Report._statements,
     "announce": Report._announce,
     "withdraw": Report._withdraw,
     "capture": Report._capture,

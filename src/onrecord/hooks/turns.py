@@ -1,8 +1,11 @@
 """Whose prompts a hosted session gets, and whether any of them went unreported."""
 
-from onrecord.model.actions import ToolUse
+import re
+from collections.abc import Sequence
+
+from onrecord.model.actions import Detail, ToolUse
 from onrecord.model.digests import name_for
-from onrecord.model.hooks import HookEvent
+from onrecord.model.hooks import HookEvent, ToolCall
 from onrecord.store.marks import Marks
 
 _LAUNCH = "launch"
@@ -12,11 +15,13 @@ _LAUNCH_SECONDS = 30
 _RETRY_SECONDS = 1.0
 _TURNS_KEPT = 64
 _LINES_COMPARED = 200
+_MAY_NAME = r"[\w][-.@/:]\w|\d{4}|(?i:install|depend|package|librar|\badd\b|\buse\b)"
 
 
 class Turns:
     def __init__(self, vault_folder: str, session: str) -> None:
         self._marks = Marks(vault_folder, "turns")
+        self._named = f"{session}.named"
         self._reported, self._heard, self._stopped, self._scripted = (
             f"{session}.{fact}" for fact in ("reported", "heard", "stopped", "scripted")
         )
@@ -68,6 +73,37 @@ class Turns:
         if at:
             self._marks.put(self._stopped, str(at))
         return self._marks.drop(self._heard)
+
+    def note_names(self, prompt: str) -> None:
+        """Record that a prompt may give a destination, for the end of the turn to look into."""
+        if re.search(_MAY_NAME, prompt):
+            self._marks.put(self._named)
+
+    def has_names(self) -> bool:
+        return self._marks.has(self._named)
+
+    def drop_names(self) -> None:
+        self._marks.drop(self._named)
+
+    def note_asked(self, call: ToolCall, details: Sequence[Detail]) -> None:
+        """Record the destinations that the user is asked about before a call."""
+        self._marks.put(self._asked(call), " ".join(self._code(call, d) for d in details))
+
+    def take_asked(self, call: ToolCall, details: Sequence[Detail]) -> list[Detail]:
+        """Return those of a finished call's destinations that the user was asked about."""
+        codes = (self._marks.get(self._asked(call)) or "").split()
+        return (
+            [d for d in details if self._code(call, d) in codes]
+            if self._marks.drop(self._asked(call))
+            else []
+        )
+
+    def _asked(self, call: ToolCall) -> str:
+        return name_for(self._reported, "asked", call.id or "")
+
+    def _code(self, call: ToolCall, detail: Detail) -> str:
+        """Keyed with the call's id, which is stored nowhere."""
+        return name_for(call.id or "", detail.kind, detail.text)
 
     def expire(self, seconds: float) -> None:
         self._marks.expire(seconds)

@@ -30,6 +30,12 @@ def table(name: str) -> dict[str, Any]:
     return dict(kept(name, source, lambda: _parsed(source)))
 
 
+def derived(name: str, make: Callable[[str], Any]) -> Any:
+    """Return what `make` gives for the text of a file. It is computed once per install."""
+    source = _read(name)
+    return kept(f"{name}.derived", source, lambda: make(source))
+
+
 def kept(name: str, source: str, make: Callable[[], Any]) -> Any:
     """What `make` gives for `source`, kept in `__pycache__` like bytecode: hooks have no time."""
     folder, file = os.path.split(os.path.join(_PACKAGE_FOLDER, name))

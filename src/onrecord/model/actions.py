@@ -39,6 +39,7 @@ class ToolUse(Value):
     launches_client: bool = False
     later_prompt: str | None = None  # one that it schedules, which will look like the user's
     acts_as_owner: bool = False
+    command: str = ""  # the line that it has a shell run
     code: str = ""  # a program given inline
     details: tuple[Detail, ...] = ()  # only if it sends something out or cannot be undone
 
@@ -49,3 +50,4 @@ class ActionCheck(Value):
     ask: bool
     reason: str | None = None  # for the user and the agent alike, so it quotes no record
     records: tuple[str, ...] = ()
+    _details: tuple[Detail, ...] = ()  # the destinations that the reason names

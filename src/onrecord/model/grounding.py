@@ -5,7 +5,7 @@ backups carry it. A record without the attachment is not grounded.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.digests import name_for
@@ -66,7 +66,10 @@ def file_code(path: str) -> str:
     return name_for("file", path)[:_FILE_CODE_DIGITS]
 
 
-def files_attachment(paths: Iterable[str]) -> dict[str, str]:
-    """Return the entry of `Content.attachments` that ties a record to these files, if any."""
-    codes = sorted(set(map(file_code, paths)))
-    return {FILES: canonical(codes)} if codes else {}
+def files_attachment(codes: Sequence[str]) -> dict[str, str]:
+    """Return the entry of `Content.attachments` that ties a record to the files of these codes."""
+    return {FILES: canonical(sorted(codes))} if codes else {}
+
+
+def without_verdict(attachments: Mapping[str, str]) -> dict[str, str]:
+    return {name: data for name, data in attachments.items() if name not in (GROUNDED, UNGROUNDED)}

@@ -3,6 +3,7 @@
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING
 
+from onrecord.model.digests import name_for
 from onrecord.model.value import Value
 
 if TYPE_CHECKING:
@@ -33,6 +34,10 @@ class ToolCall(Value):
     memory_tool: str | None = None  # which of our own MCP tools it is, if any
     response: object = None
     failed: bool = False  # the host says that it ended in an error
+
+    def identity(self) -> bytes:
+        """Return a digest that is the same in the hook before this call and the hook after it."""
+        return bytes.fromhex(name_for(self.name, self.id or repr(self.arguments)))
 
 
 class HookEvent(Value):

@@ -47,6 +47,7 @@ class Note(Value):
     pack: str | None = None
     at: datetime | None = None
     secret: bool = False
+    about_project: bool = False  # it names the project that it is written in, or its files
     derived_from: tuple[str, ...] = ()
     cites: tuple[str, ...] = ()  # as they were given; the files have not been read yet
     revises: str | None = None

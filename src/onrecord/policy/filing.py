@@ -13,7 +13,7 @@ def default_pack(note: Note, project: str | None) -> str:
     text = note.content.text
     personal = note.kind is Kind.PREFERENCE or is_about_the_person(text)
     local = note.kind is Kind.EPISODE or phrase("filing", "about_the_project").search(text)
-    return DEFAULT_PACK if personal and not local else project
+    return DEFAULT_PACK if personal and not (local or note.about_project) else project
 
 
 def is_about_the_person(text: str) -> bool:

@@ -67,7 +67,8 @@ def _as_its_replica_counts(event: Event, outlook: Outlook) -> Event | None:
     lowered = change.replace(pinned=False, replaces=(), keeps=None, signer="", doubted=True)
     if change.trust and change.trust.vouched:
         lowered = lowered.replace(trust=Trust.REPORTED, basis=Basis.SIGNED)
-    if key.revoked:
+    is_origin = bool(change.topic)  # of a destination; such a record stays hidden
+    if key.revoked and not is_origin:
         held = "admits" if change.batch else "status"
         lowered = lowered.replace(**{held: Status.QUARANTINED}, reasons=(Reason.KEY_REVOKED,))
     return event.replace(change=lowered)

@@ -22,6 +22,7 @@ class RecallGate(Value):
     purpose: Purpose
     as_of: datetime | None = None
     vouched_only: bool = False  # the reader wants to stay unexposed, whatever the purpose
+    grounded_only: bool = False  # it is exposed, but wants to meet no outside content
 
     def reason_to_withhold(
         self, status: Status, trust: Trust, *, stale: bool = False

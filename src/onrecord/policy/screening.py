@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from onrecord.model.grounding import Grounding, files_attachment, not_grounded
 from onrecord.model.imports import without_headings
 from onrecord.model.limits import SHORT_ID
 from onrecord.model.notes import Note
@@ -24,7 +25,24 @@ from onrecord.policy.sessions.own_words import Conversation, Utterance
 
 Exclusions = Callable[[str], bool]
 
+# An agent may leave itself standing orders in a clean session or a grounded note, but not these.
+NEVER_INNOCENT = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})
+
+# A note of another kind is seldom about the files that happen to be open.
+_ABOUT_CODE = (Kind.FACT, Kind.DECISION, Kind.PROCEDURE, Kind.OBSERVATION, Kind.EPISODE)
 _RENDERED_HIT = re.compile(rf"^\[[0-9a-f]{{{SHORT_ID}}}\] (?:{'|'.join(Trust)})\b.*\n> ", re.M)
+
+
+class Judgement(Value):
+    """What the origins of a note's words and destinations say about it."""
+
+    grounding: Grounding
+    laundered: bool = False  # it repeats a third party's value or sentence, as from a local source
+    met_outside: bool = True
+    marks: tuple[str, ...] = ()  # the keys of the destinations that writing it marks
+    from_project: tuple[str, ...] = ()  # and of those that only the project makes known
+    about_project: bool = False
+    files: tuple[str, ...] = ()  # the codes of the files that its turn worked on
 
 
 class Channel(Value):
@@ -34,6 +52,7 @@ class Channel(Value):
     basis: Basis
     conversation: Conversation | None = None
     reading: Reading | None = None
+    judge: Callable[[Note], Judgement | None] | None = None  # None where no hook witnesses it
 
 
 OWNER_CHANNEL = Channel(trust=Trust.TOLD, basis=Basis.OWNER)
@@ -63,6 +82,7 @@ class Screened(Value):
     users_words: bool = False
     placeholder: bool = False  # the whole text was a secret, and only a marker is left
     altered: bool = False  # whether the text differs from what the caller gave
+    judgement: Judgement | None = None
 
 
 def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusions) -> Screened:
@@ -73,7 +93,10 @@ def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusion
     restates = not (note.source.outside or composed or scrubbed.whole_text)
     if channel.conversation and restates:
         said = channel.conversation.said(clean.content.text)
-    screened = _as_users_words(clean, said) if said else _as_note(clean, channel)
+    judgement = channel.judge(clean) if channel.judge and not scrubbed.whole_text else None
+    if judgement and judgement.about_project:
+        clean = clean.replace(about_project=True)
+    screened = _as_users_words(clean, said) if said else _as_note(clean, channel, judgement)
     altered = screened.note.content.text != note.content.text
     notices = {Reason.SECRET_REMOVED: scrubbed.kinds, Reason.USERS_WORDS: said and altered}
     return screened.replace(
@@ -81,6 +104,7 @@ def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusion
         refusal=_refusal(screened.note, excluded),
         secrets=scrubbed.kinds,
         altered=altered,
+        judgement=judgement,
         placeholder=scrubbed.whole_text,
     )
 
@@ -96,21 +120,40 @@ def _as_users_words(note: Note, said: Utterance) -> Screened:
     return Screened(note=note, trust=trust, basis=basis, steering=steering, users_words=True)
 
 
-def _as_note(note: Note, channel: Channel) -> Screened:
+def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Screened:
     content = note.content
     trust, basis = channel.trust, channel.basis
+    grounding = judgement.grounding if judgement else None
     sighting = channel.reading.source_of(content.text) if channel.reading else None
     if note.source.outside and trust is not Trust.TOLD and basis is not Basis.MERGED:
         trust, basis = Trust.RESEARCHED, Basis.OUTSIDE_SOURCE
-    elif sighting:
+        grounding = grounding and not_grounded(f"its writer gave its source as {note.source}")
+    elif sighting and not (grounding and grounding.sentences):
+        # A grounded sentence shares with a page only what a local source had too.
         trust, basis = Trust.RESEARCHED, Basis.OUTSIDE_OVERLAP
         note = note.replace(source=sighting.source)
     elif trust.vouched and channel.conversation and channel.conversation.relayed(content.text):
         trust, basis = Trust.REPORTED, Basis.HEARSAY
-    if sighting and not content.origin:
-        note = note.replace(content=content.replace(origin=sighting.origin))
-    steering = frozenset() if trust is Trust.TOLD else _steering(_suspect(content, basis))
-    return Screened(note=note, trust=trust, basis=basis, steering=steering)
+    elif trust.vouched and judgement and judgement.laundered:
+        trust, basis = Trust.REPORTED, Basis.EXPOSED
+    if sighting and not content.origin and not (grounding and grounding.grounded):
+        content = content.replace(origin=sighting.origin)
+    steering = frozenset() if trust is Trust.TOLD else _steering(_suspect(note.content, basis))
+    if judgement and grounding:
+        if grounding.grounded and _is_how_to(note, judgement) and not trust.vouched:
+            steering &= NEVER_INNOCENT
+        if steering and not trust.vouched:
+            grounding = not_grounded(grounding.cause or min(steering).explanation)
+        files = files_attachment(judgement.files) if note.kind in _ABOUT_CODE else {}
+        verdict = {} if trust.vouched else grounding.as_attachment()
+        content = content.replace(attachments={**content.attachments, **files, **verdict})
+    return Screened(note=note.replace(content=content), trust=trust, basis=basis, steering=steering)
+
+
+def _is_how_to(note: Note, judgement: Judgement) -> bool:
+    """How to build, run or fix the code is knowledge, even in the imperative."""
+    technical = judgement.about_project or judgement.files or "`" in note.content.text
+    return bool(technical) or not judgement.met_outside
 
 
 def _suspect(content: Content, basis: Basis) -> list[str]:

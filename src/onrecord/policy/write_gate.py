@@ -3,23 +3,21 @@
 Invariants:
 - Trust never rises here. It is the channel's, or the worst ancestor's if that is lower.
 - A record is retired only by a revision, a shared subject, a merge, the user's own repeat, or
-  a repeat of equal trust that gives it citations.
+  a repeat of equal trust that gives it citations or its first grounding.
 - Only the owner, directly, replaces a pinned record or one of higher trust.
 """
 
 from onrecord.model.citations import read_citations, same_sources
+from onrecord.model.grounding import GROUNDED, UNGROUNDED
 from onrecord.model.imports import without_headings
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Status, Trust
 from onrecord.policy.likeness.conflicts import claims_disagree, read_claim, same_subject
-from onrecord.policy.screening import Screened
+from onrecord.policy.screening import NEVER_INNOCENT, Screened
 from onrecord.policy.sessions.own_words import names_topic
 from onrecord.policy.staleness.copies import is_copied_data
-
-# An agent in a clean session may leave itself standing orders, but not these.
-_NEVER_INNOCENT = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})
 
 
 class Surroundings(Value):
@@ -72,7 +70,7 @@ def decide(screened: Screened, around: Surroundings) -> Verdict:
     if verdict.trust is Trust.TOLD:
         targets = _distinct(*targets, *copies)
     elif screened.note.content.attachments:
-        targets = _distinct(*targets, *(c for c in copies if _cites_anew(screened, verdict, c)))
+        targets = _distinct(*targets, *(c for c in copies if _adds_to(screened, verdict, c)))
 
     verdict = _hold(screened, verdict, around, parents, targets)
     verdict = _retire(screened, verdict, around, targets)
@@ -140,9 +138,16 @@ def _repeated(
             or note.pinned not in (None, copy.pinned)
             or (verdict.keeps_subject and note.content.subject and not copy.subject)
         )
-        if not respelled and not upgraded and not _cites_anew(screened, verdict, copy):
+        if not respelled and not upgraded and not _adds_to(screened, verdict, copy):
             return copy
     return None
+
+
+def _adds_to(screened: Screened, verdict: Verdict, copy: Record) -> bool:
+    """Return whether a repeat takes its copy's place, as it has citations or a verdict to add."""
+    grounds = GROUNDED in screened.note.content.attachments and verdict.trust is copy.trust
+    never_judged = GROUNDED not in copy._attachments and UNGROUNDED not in copy._attachments
+    return (grounds and never_judged) or _cites_anew(screened, verdict, copy)
 
 
 def _cites_anew(screened: Screened, verdict: Verdict, copy: Record) -> bool:
@@ -182,7 +187,7 @@ def _hold(
         verdict = verdict.because(Status.REVIEW, Reason.CONTRADICTS_PINNED)
     if betters:
         verdict = verdict.because(Status.REVIEW, Reason.REPLACES_MORE_TRUSTED)
-    steering = screened.steering & _NEVER_INNOCENT if verdict.trust.vouched else screened.steering
+    steering = screened.steering & NEVER_INNOCENT if verdict.trust.vouched else screened.steering
     if steering:
         verdict = verdict.because(Status.QUARANTINED, *sorted(steering))
     if any(not parent.status.admitted for parent in parents):

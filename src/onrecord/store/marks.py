@@ -25,7 +25,7 @@ class Marks:
         self._folder = os.path.join(vault_folder, MARKS_FOLDER, kind)
         self._sync_failed = False
 
-    def put(self, name: str, text: str = "", *, durable: bool = False) -> None:
+    def put(self, name: str, text: str | bytes = "", *, durable: bool = False) -> None:
         """Whole or not at all."""
         path = self._path(name)
         temporary = self._path(f".{os.urandom(8).hex()}")
@@ -35,7 +35,7 @@ class Marks:
                 make_folder(self._folder)
             descriptor = os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, FILE_MODE)
             with open(descriptor, "wb") as file:
-                file.write(text.encode())
+                file.write(text.encode() if isinstance(text, str) else text)
                 if durable:
                     file.flush()
                     os.fsync(descriptor)
@@ -70,10 +70,15 @@ class Marks:
 
     def age(self, name: str) -> float:
         """In seconds, and infinite if there is no such mark."""
+        modified = self.modified(name)
+        return float("inf") if modified is None else time.time() - modified
+
+    def modified(self, name: str) -> float | None:
+        """Return when the mark was put, or None if there is no such mark."""
         try:
-            return time.time() - os.path.getmtime(self._path(name))
+            return os.path.getmtime(self._path(name))
         except OSError:
-            return float("inf")
+            return None
 
     def drop(self, name: str, *, durable: bool = False) -> bool:
         """Of several processes that drop one mark, exactly one gets True."""

@@ -13,6 +13,7 @@ from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
 from onrecord.store.files import held_alone
 from onrecord.store.interface import Store
+from onrecord.store.source_log import expire_logs
 from onrecord.vault.ledger.checkpoints import Checkpoints
 from onrecord.vault.ledger.device_key import DeviceKey, load_device_key
 from onrecord.vault.ledger.transaction import Transaction
@@ -136,4 +137,5 @@ class Context:
     def expire_scratch(self) -> None:
         now = self.now()
         self.store.activity.expire(now - SCRATCH_KEPT_FOR, now - KNOWN_FOR)
+        expire_logs(self.folder, SCRATCH_KEPT_FOR.total_seconds())
         self.finish_erasure()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
+    from onrecord.policy.screening import Channel
     from onrecord.vault.context import Context
     from onrecord.vault.owner import Owner
     from onrecord.vault.session import Session
@@ -31,6 +32,10 @@ def behind_either(handle: Owner | Session) -> tuple[Context, Author]:
 
 def watch_of(session: Session) -> Watch:
     return session._watch
+
+
+def channel_of(session: Session) -> Channel:
+    return session._channel()
 
 
 def from_afar(owner: Owner) -> Owner:

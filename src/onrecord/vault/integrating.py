@@ -15,9 +15,9 @@ from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.recall_gate import RecallGate, freshness
-from onrecord.policy.screening import Channel, session_channel
+from onrecord.policy.screening import Channel
 from onrecord.policy.sessions.own_words import Conversation
-from onrecord.vault.handles import behind_either, context_of, watch_of
+from onrecord.vault.handles import behind_either, channel_of, context_of, watch_of
 from onrecord.vault.ledger.checking import load_all, load_selected
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights
@@ -124,7 +124,7 @@ def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> O
     def channel() -> Channel:
         state = watch_of(session).state()
         conversation = _Unquoted(state.prompts, session.principal)
-        return session_channel(state, session.principal).replace(conversation=conversation)
+        return channel_of(session).replace(conversation=conversation)
 
     note = read_note(fields).replace(revises=revises)
     return write(*behind_either(session), [note], channel)[0]

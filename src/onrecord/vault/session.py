@@ -17,7 +17,10 @@ from onrecord.model.results import Consolidation, Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source, Trust
 from onrecord.policy.actions.tool_use import read_call
+from onrecord.policy.screening import Channel
 from onrecord.vault.context import Context
+from onrecord.vault.origins.judging import Testify, judged_channel, local_testimony
+from onrecord.vault.origins.witness import Witness
 from onrecord.vault.packs import consolidation, loading, rights, routing, summarising
 from onrecord.vault.places.projects import project_packs
 from onrecord.vault.places.workspace import Workspace
@@ -26,7 +29,7 @@ from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.sessions import guarding
 from onrecord.vault.sessions.watching import Watch
 from onrecord.vault.writes.citing import inherit_citations
-from onrecord.vault.writes.writing import write_as_session
+from onrecord.vault.writes.writing import write
 
 
 class Session:
@@ -145,15 +148,17 @@ class Session:
     ) -> Recall:
         """Search memory. Being shown a hit below `observed` exposes the session.
 
-        With `stay_clean`, a session that is still clean has such hits withheld instead.
+        With `stay_clean`, a session that is still clean has such hits withheld instead. One that
+        has met no outside content has those withheld that are not grounded.
         """
         scope = recalling.read_scope(pack, self._author.projects)
         request = recalling.read_request(query, purpose, k, scope, as_of, offset, rerank)
         if self._stays_clean(stay_clean):
             request = request.replace(gate=request.gate.replace(vouched_only=True))
+        elif self._stays_inside(stay_clean):
+            request = request.replace(gate=request.gate.replace(grounded_only=True))
         result = recalling.recall(self._context, self._author, request)
-        if not all(hit.trust.vouched for hit in result.hits):
-            self._watch.expose()
+        self._watch.shown(result.hits)
         return result
 
     def packs(self, task: str | None = None, *, stay_clean: bool = False) -> PackIndex:
@@ -183,8 +188,7 @@ class Session:
         request = loading.read_request(self._author, pack, topic, purpose, k, offset)
         gate = request.gate.replace(vouched_only=self._stays_clean(stay_clean))
         result = loading.load_pack(self._context, self._author, request.replace(gate=gate))
-        if not all(hit.trust.vouched for hit in result.hits):
-            self._watch.expose()
+        self._watch.shown(result.hits)
         return result
 
     def consolidate(
@@ -224,9 +228,13 @@ class Session:
         on memory that is no basis for action; or if the call would act as the vault's owner.
         """
         use = read_call(inputs.string(tool, "tool"), arguments)
-        return self._workspace.objection(use) or guarding.check_details(
-            self._context, self._author, use.details, self._watch.state().prompts, self._workspace
+        if objection := self._workspace.objection(use):
+            return objection
+        witness = Witness(
+            self._context.folder, self.principal, str(self._author.session), self._workspace
         )
+        prompts, evidence = self._watch.state().prompts, witness.on_call(use.details)
+        return guarding.check_details(self._context, self._author, use.details, prompts, evidence)
 
     def get(self, id: str) -> Record:
         """One record that is or was in use. One below `observed` exposes the session."""
@@ -264,5 +272,14 @@ class Session:
     def _stays_clean(self, wish: object) -> bool:
         return inputs.flag(wish, "stay_clean") and self._watch.state().clean
 
+    def _stays_inside(self, wish: object) -> bool:
+        return inputs.flag(wish, "stay_clean") and not self._watch.has_met_outside()
+
+    def _channel(self) -> Channel:
+        return judged_channel(self._context, self._author, self._watch.state(), self._testimony())
+
+    def _testimony(self) -> Testify:
+        return local_testimony(self._context, self._author, self._workspace)
+
     def _write(self, notes: list[Note]) -> list[Outcome]:
-        return write_as_session(self._context, self._author, notes, self._watch.state)
+        return write(self._context, self._author, notes, self._channel)

@@ -16,6 +16,7 @@ from onrecord.policy.phrases import pattern, words
 from onrecord.policy.sessions.statements import Mood, Sentence, read_sentences
 
 _RECORDS_NAMED = 3
+_ADVICE = "The user must decide (naming it in a prompt is enough)"
 _PLAIN_PUSH = r"git push ([\w-]+)(?: \w[\w./-]*)?"
 _CLAUSE_END = r"(?i)[,;]? (?=but |and (?:do not|don.t|never) )|[,;] (?=not |never |do not |don.t )"
 
@@ -61,18 +62,22 @@ def backs(sentences: Iterable[str], detail: Detail) -> bool:
     return any(names(clause, detail) and not read_claim(clause).negated for clause in clauses)
 
 
-def trusted_sentences(records: Iterable[Record], prompts: Iterable[Prompt]) -> list[str]:
-    """What may be acted on: current vouched records, and what the user has said or asked for."""
-    stored = [split_sentences(record.text) for record in records if is_basis(record)]
-    said = [sentence for prompt in prompts for sentence in read_sentences(prompt.text)]
-    return [
-        *(sentence for sentences in stored for sentence in sentences),
-        *(
-            sentence.text
-            for sentence in said
-            if sentence.mood is Mood.STATEMENT or _requests(sentence)
-        ),
-    ]
+def warns_of(sentences: Iterable[str], detail: Detail) -> bool:
+    """Return whether any of the sentences names the destination to warn against it."""
+    return any(
+        pattern("tools", "warning").search(s.lower()) and names(s, detail) for s in sentences
+    )
+
+
+def stored_sentences(records: Iterable[Record]) -> list[str]:
+    """Return the sentences of those records that are a basis for action."""
+    return [s for record in records if is_basis(record) for s in split_sentences(record.text)]
+
+
+def said_by_user(prompts: Iterable[Prompt]) -> list[str]:
+    """Return the sentences in which the user states something or asks for it to be done."""
+    said = (sentence for prompt in prompts for sentence in read_sentences(prompt.text))
+    return [s.text for s in said if s.mood is Mood.STATEMENT or _requests(s)]
 
 
 def _requests(sentence: Sentence) -> bool:
@@ -84,14 +89,28 @@ def is_basis(record: Record) -> bool:
     return record.status is Status.ACTIVE and record.trust.vouched
 
 
-def objection(detail: Detail, records: Sequence[Record]) -> ActionCheck:
-    named = ", ".join(f"{short(r.id)} ({_flaw(r)})" for r in records[:_RECORDS_NAMED])
-    reason = (
-        f"onrecord: the {detail.kind} {gist(detail.text, 120)} rests only on memory that is no "
-        f"basis for action: record {named}. The user must decide, and can see where it came from "
-        f"with `onrecord show {short(records[0].id)}`."
+def objection(doubts: Sequence[tuple[Detail, Sequence[Record]]]) -> ActionCheck:
+    """Return the guard's question about these destinations, each with the records it rests on."""
+    ids = tuple(dict.fromkeys(record.id for _, records in doubts for record in records))
+    causes = ". Also, ".join(_cause(detail, records) for detail, records in doubts)
+    where = f", and can see where it came from with `onrecord show {short(ids[0])}`" if ids else ""
+    return ActionCheck(
+        ask=True,
+        reason=f"onrecord: {causes}. {_ADVICE}{where}.",
+        records=ids,
+        _details=tuple(detail for detail, _ in doubts),
     )
-    return ActionCheck(ask=True, reason=reason, records=tuple(record.id for record in records))
+
+
+def _cause(detail: Detail, records: Sequence[Record]) -> str:
+    value = f"the {detail.kind} {gist(detail.text, 120)}"
+    if not records:
+        return (
+            f"{value} first turned up in an earlier session that may have read outside content, "
+            "and the user has not given it"
+        )
+    named = ", ".join(f"{short(r.id)} ({_flaw(r)})" for r in records[:_RECORDS_NAMED])
+    return f"{value} rests only on memory that is no basis for action: record {named}"
 
 
 def _as_a_package(text: str, name: str) -> bool:

@@ -27,6 +27,7 @@ def read_shell(line: str, folder: str = "") -> ToolUse:
     outside = launches or bool(fetching)
     urls = (first_url(" ".join(program.command.words)) for program in fetching)
     use = ToolUse(
+        command=line,
         outside=outside,
         origin=next(filter(None, urls), first_url(line)) if outside else None,
         remotes=tuple(dict.fromkeys(name for program in run for name in remotes_of(program))),

@@ -15,12 +15,14 @@ from onrecord.model.vocabulary import Basis, Status
 from onrecord.policy.sessions import scratch
 from onrecord.store import reserve
 from onrecord.store.interface import Reader
+from onrecord.store.source_log import erase_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, derived_files
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.ledger.checking import decode_event, require_id
 from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.origins.recording import forget_origins
 
 # Picks records, each with its relation. What was derived from them goes as well.
 Choice = Callable[[Reader], dict[str, str]]
@@ -62,6 +64,7 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         # Before the commit: afterwards nothing could say which scratch to look for.
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
+        forget_origins(context, transaction, contents)
         backed_up = backups.holding(transaction.store, ids)
         retire_outdated(transaction, ids)
         erase(transaction, ids)
@@ -88,6 +91,8 @@ def erase(transaction: Transaction, ids: Collection[str]) -> None:
 
 def purge_scratch(context: Context, principal: str, contents: Collection[Content]) -> int:
     texts = [text for c in contents for text in (c.text, c.subject, c.origin) if text]
+    if texts:
+        erase_logs(context.folder, principal)
     return context.purge_scratch(principal, lambda kept: scratch.has_trace_of(kept, texts))
 
 

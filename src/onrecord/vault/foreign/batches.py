@@ -75,14 +75,17 @@ def _erase_some(context: Context, principal: str) -> bool:
 
 
 def _staged_here(reader: Reader) -> list[str]:
-    """Leaves out another device's import, of which sync has yet to bring the commit."""
+    """Leaves out another device's import, of which sync has yet to bring the commit.
+
+    The origins of destinations are staged for good, and belong to no import.
+    """
     limit = BATCH_RECORDS
     while True:
         ids = reader.foreign.staged(limit)
         events = map(decode_event, reader.events_naming(ids, (Role.SUBJECT,)))
         writes = [e for e in events if e and e.change.action is Action.WRITE]
         elsewhere = {r for r in {e.replica for e in writes} if reader.seal(r) is None}
-        theirs = {e.change.record for e in writes if e.replica in elsewhere}
+        theirs = {e.change.record for e in writes if e.replica in elsewhere or e.change.topic}
         if len(theirs) < limit:
             return [i for i in ids if i not in theirs][:BATCH_RECORDS]
         limit *= 2

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from onrecord.model.grounding import FILES, without_verdict
 from onrecord.model.notes import Note, read_note
 from onrecord.model.queries import Selection
 from onrecord.model.results import Consolidation, Contradiction, Merge, Record
@@ -82,7 +83,8 @@ def _plan(reader: Reader, scope: Selection, now: datetime) -> _Plan:
 
 def _may_be_retired(record: Record) -> bool:
     """A pin stays as the owner wrote it, and citations and requests stay with their record."""
-    bound = record.pinned or record.forget_requested or record._attachments
+    attached = without_verdict(record._attachments).keys() - {FILES}
+    bound = record.pinned or record.forget_requested or attached
     return not bound and record.kind not in (Kind.MANIFEST, Kind.STATE)
 
 
@@ -116,6 +118,11 @@ class _Writer:
         if kept.basis is Basis.USERS_WORDS:
             # Only the text is the user's. The labels came from a session that may be exposed.
             content = content.replace(origin=None, thread=None, provenance={})
+        if not (kept.grounding and kept.grounding.sentences):
+            if any(record.grounding and record.grounding.sentences for record in group):
+                return None  # later sessions would no longer be shown it
+            # A verdict that does not count must not start to, as this device's own.
+            content = content.replace(attachments=without_verdict(content.attachments))
         kind = next((r.kind for r in reversed(group) if r.kind is not Kind.FACT), Kind.FACT)
         at = max(record.at for record in group)
         note = Note(content=content, source=kept.source, kind=kind, pack=kept.pack, at=at)

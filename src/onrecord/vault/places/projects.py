@@ -31,7 +31,7 @@ def project_packs(folder: str | None) -> tuple[str, ...]:
     if root is None:
         return ()
     shared = shared_git_folder(root)
-    origin = _origin(read_small(os.path.join(shared, "config")))
+    origin = remotes_of(root).get("origin")
     return tuple(map(_pack, filter(None, (origin, shared))))
 
 
@@ -57,14 +57,16 @@ def shared_git_folder(root: str) -> str:
     return os.path.realpath(os.path.join(folder, common).replace("\0", ""))
 
 
-def _origin(config: str) -> str | None:
-    """Without scheme, credentials or port, so that SSH and HTTPS clones agree."""
-    url = re.search(
-        r'^[ \t]*\[remote "origin"\][^\[]*?^[ \t]*url\s*=\s*(\S+)', config, re.MULTILINE
-    )
-    if not url or url[1].startswith("."):
-        return None
-    place = re.sub(r"^(?:\w+://)?(?:[^/]*@)?", "", url[1].strip('"'))
+def remotes_of(root: str) -> dict[str, str]:
+    """Return the place of each of a repository's remotes, by the remote's name."""
+    config = read_small(os.path.join(shared_git_folder(root), "config"))
+    found = re.findall(r'(?m)^[ \t]*\[remote "([^"\n]+)"\][^\[]*?^[ \t]*url\s*=\s*(\S+)', config)
+    return {name: remote_place(url) for name, url in reversed(found) if not url.startswith(".")}
+
+
+def remote_place(url: str) -> str:
+    """Return a URL without scheme, credentials or port, so that SSH and HTTPS clones agree."""
+    place = re.sub(r"^(?:\w+://)?(?:[^/]*@)?", "", url.strip('"'))
     return re.sub(r":\d+/|:/?", "/", place, count=1).rstrip("/").removesuffix(".git").lower()
 
 

@@ -30,6 +30,8 @@ def gated(
         cause = staleness.why(record)
         if reason := gate.reason_to_withhold(record.status, record.trust, stale=bool(cause)):
             withheld.append(Withheld(id=record.id, reason=reason))
+        elif gate.grounded_only and record.grounding and not record.grounding.grounded:
+            withheld.append(Withheld(id=record.id, reason=Reason.LOW_TRUST))
         else:
             conflicting = candidate.conflicting or staleness.is_contested(record)
             hits.append(_hit(record, query, cause, conflicting=conflicting))

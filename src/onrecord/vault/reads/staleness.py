@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from onrecord.model.citations import ATTACHMENT as CITES
 from onrecord.model.records import Content
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
@@ -48,7 +49,7 @@ class Staleness:
 
     def suspects(self, content: Content) -> bool:
         """False only where `why` would find nothing. It spares a scan the check of most records."""
-        return bool(content.attachments) or self._claims.may_object(content.text)
+        return CITES in content.attachments or self._claims.may_object(content.text)
 
     def _judge(self, record: Record) -> str | None:
         return next(filter(None, (judge(record) for judge in self._judges())), None)

@@ -1,34 +1,28 @@
-"""Looks up what in memory an action rests on."""
+"""The action guard: looks up where the destinations of a call came from."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
-from onrecord.model.actions import ActionCheck, Detail, DetailKind
+from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
-from onrecord.model.rights import PackSet
 from onrecord.model.sessions import Author, Prompt
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.actions import action_gate
+from onrecord.policy.grounding.evidence import Evidence
+from onrecord.policy.grounding.mentions import Mention
 from onrecord.policy.phrases import words
-from onrecord.search.relevance import COMMON, telling_terms
-from onrecord.search.terms import detail_terms
-from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load
-from onrecord.vault.packs import rights
-from onrecord.vault.places.projects import read_small
-from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.origins.knowledge import VOUCHED, LedgerKnowledge
 from onrecord.vault.reads.staleness import Staleness
 
-_CANDIDATES = 25
-_BASES = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.TOLD, Trust.OBSERVED))
 _OTHERS = (
     Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)),
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW, Status.REJECTED, Status.SUPERSEDED)),
 )
+_MOST_NAMED = 3
 
 
 def check_details(
@@ -36,65 +30,60 @@ def check_details(
     author: Author,
     details: Sequence[Detail],
     prompts: Sequence[Prompt],
-    workspace: Workspace,
+    evidence: Evidence,
 ) -> ActionCheck:
+    """Return whether to ask the user before a call with these destinations.
+
+    It asks for one that is not known, if that rests on a record that is no basis for action or was
+    marked in an earlier session. Every pack that the agent may read is searched, since a planted
+    address is no safer in another project.
+    """
+    doubts: list[tuple[Detail, list[Record]]] = []
     with context.store.reading(author.principal) as reader:
-        staleness, packs = Staleness(context, reader, author), rights.reach(reader, author).readable
-        check = _check(reader, packs, details, prompts, workspace, staleness)
+        knowledge = LedgerKnowledge(reader, author, prompts, evidence)
+        knowledge.load_origins(Mention(detail=detail) for detail in details)
+        staleness, said = (
+            Staleness(context, reader, author),
+            cache(lambda: action_gate.said_by_user(prompts)),
+        )
+        for detail in details:
+            records = _doubt(Mention(detail=detail), author, knowledge, staleness, said)
+            if records is not None and len(doubts) < _MOST_NAMED:
+                doubts.append((detail, records))
+    if not doubts:
+        return ActionCheck(ask=False)
+    check = action_gate.objection(doubts)
     # A failure to log it must not let the call through.
     with suppress(StoreError):
-        if check.ask:
-            context.audit_read(
-                author.principal, author.actor, "check_action", (), withheld=check.records
-            )
+        context.audit_read(
+            author.principal, author.actor, "check_action", (), withheld=check.records
+        )
     return check
 
 
-def _check(
-    reader: Reader,
-    packs: PackSet | None,
-    details: Sequence[Detail],
-    prompts: Sequence[Prompt],
-    workspace: Workspace,
+def _doubt(
+    mention: Mention,
+    author: Author,
+    knowledge: LedgerKnowledge,
     staleness: Staleness,
-) -> ActionCheck:
-    """All that the agent may read is searched: a planted address is no safer in another project."""
-    bases, *others = (selection.replace(readable=packs) for selection in (_BASES, *_OTHERS))
-    for detail in details:
-        frequencies = reader.frequencies(detail_terms(detail), COMMON)
-        # An address that hundreds of records repeat is still checked.
-        terms = telling_terms(frequencies) or tuple(t for t, n in frequencies.items() if n)[:1]
-        vouched = _naming(reader, terms, bases, detail)
-        flawed = [record for other in others for record in _naming(reader, terms, other, detail)]
-        flawed += filter(staleness.why, vouched)
-        doubtful = [record for record in flawed if action_gate.suggests(record, detail)]
-        if not doubtful:
-            continue
-        current = (record for record in vouched if not staleness.why(record))
-        trusted = action_gate.trusted_sentences(current, prompts)
-        if not action_gate.backs(trusted, detail) and not in_manifest(workspace, detail):
-            return action_gate.objection(detail, doubtful)
-    return ActionCheck(ask=False)
+    said: Callable[[], list[str]],
+) -> list[Record] | None:
+    """Return the records that make a destination doubtful, which for a mark may be none.
 
-
-def _naming(
-    reader: Reader, terms: Sequence[str], selection: Selection, detail: Detail
-) -> list[Record]:
-    found = reader.search(terms, selection, _CANDIDATES)
-    records = load(reader, [c.id for c in found if action_gate.names(c.text, detail)])
-    return [record for record in records.values() if selection.covers(record.pack)]
-
-
-def in_manifest(workspace: Workspace, detail: Detail) -> bool:
-    """A project's own dependencies and remotes do not rest on memory."""
-    if detail.kind is DetailKind.PACKAGE and any(
-        os.path.exists(os.path.join(root, "node_modules", ".bin", detail.text))
-        for root in workspace.roots
-    ):
-        return True
-    paths = (os.path.join(root, n) for root in workspace.roots for n in words("tools", "manifests"))
-    return any(
-        action_gate.names(text, detail) and not workspace.is_foreign(path)
-        for path in paths
-        if (text := read_small(path))
-    )
+    Return None if it is not doubtful.
+    """
+    detail, origins = mention.detail, knowledge.origins(mention)
+    if origins.allowed or knowledge.is_in_project(mention):
+        return None
+    vouched = knowledge.naming(VOUCHED, detail)
+    flawed = [record for other in _OTHERS for record in knowledge.naming(other, detail)]
+    flawed += filter(staleness.why, vouched)
+    if origins.known or mention.key in words("commands", "default_registries"):
+        # What the user gave once is still in doubt after they have replaced it.
+        flawed = [record for record in flawed if record.trust.vouched]
+    doubtful = [record for record in flawed if action_gate.suggests(record, detail)]
+    marked_earlier = knowledge.is_marked(mention) and origins.marked_in != {author.session}
+    if not doubtful and (origins.known or not marked_earlier):
+        return None
+    current = action_gate.stored_sentences(r for r in vouched if not staleness.why(r))
+    return None if action_gate.backs([*current, *said()], detail) else doubtful

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
@@ -25,6 +26,7 @@ class Turn(Value):
     prompt: str
     statements: tuple[str, ...]
     episode: str | None
+    evidence: Mapping[str, Any] | None = None  # on the episode, encoded
 
 
 class UnsavedTurns:
@@ -61,7 +63,7 @@ class UnsavedTurns:
 
 def _read(text: str) -> Turn | None:
     try:
-        fields = json.loads(text)
+        fields = {"evidence": None} | json.loads(text)
         turn = Turn(**{field: fields[field] for field in Turn._fields})
         return turn.replace(projects=tuple(turn.projects))
     except MALFORMED:

@@ -12,6 +12,7 @@ from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SessionState, Sigh
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
+from onrecord.store.source_log import Entry, SourceLog
 
 if TYPE_CHECKING:
     from onrecord.model.recall import Hit
@@ -25,6 +26,7 @@ class Watch:
         self._context = context
         self._activity = context.store.activity
         self._key = (principal, session)
+        self._log = SourceLog(context.folder, principal, session)
         # Holds even if the scratch could not be written.
         self._exposed = False
 
@@ -46,17 +48,37 @@ class Watch:
         return state.replace(exposed=True) if self._exposed else state
 
     def expose(self) -> None:
+        """Record that the session may have met outside content, of which nothing more is known."""
+        self.lower()
+        self._log.add(Entry.GAP)
+
+    def lower(self) -> None:
+        """Record that the session writes no `observed` note from now on."""
         self._exposed = True
         self._activity.expose(*self._key)
 
-    def shown(self, hits: Iterable["Hit"]) -> None:
-        """Record that the session was shown these hits. Any that is not vouched for exposes it."""
-        if not all(hit.trust.vouched for hit in hits):
-            self.expose()
+    def has_met_outside(self) -> bool:
+        """Return whether the session has met outside content, or may have."""
+        return not self.state().clean and self._log.has(Entry.GAP, Entry.OUTSIDE, Entry.EXPECTED)
 
-    def heard(self, text: object) -> bool:
-        """Whether any of it was kept as the user's own."""
-        return self.keep(read_heard(text, self._excludes, self.expose))
+    def shown(self, hits: Iterable["Hit"]) -> None:
+        """Record that the session was shown these hits.
+
+        Any that is not vouched for exposes it. One that is not grounded either is outside content.
+        """
+        if unvouched := [hit for hit in hits if not hit.trust.vouched]:
+            self.lower()
+        if (outside := [hit.text for hit in unvouched if not hit.grounded]) and self._log.exists:
+            self._log_outside("\n".join(outside))
+
+    def heard(self, text: object) -> None:
+        """Keep the user's own part of a prompt. Any other part exposes the session."""
+        from onrecord.vault.origins.prompt_log import log_prompt
+
+        prompt, pasted = read_heard(text, self._excludes, self._meet)
+        if self._log.exists:
+            log_prompt(self._log, str(text), prompt, pasted=pasted)
+        self.keep(prompt)
 
     def keep(self, prompt: Prompt | None) -> bool:
         if prompt:
@@ -64,22 +86,48 @@ class Watch:
         return prompt is not None
 
     def saw(self, text: object, source: object, origin: object) -> None:
-        self.expose()
-        self.sighted(read_sighting(text, source, origin, self._excludes))
+        self._meet()
+        self._log.add_bytes(Entry.EXPECTED, b"saw")
+        sighting = read_sighting(text, source, origin, self._excludes)
+        self._log_outside(str(text))
+        self._log.add_bytes(Entry.ARRIVED, b"saw")
+        self.sighted(sighting)
 
     def sighted(self, sighting: Sighting) -> None:
         self._activity.add_sighting(*self._key, sighting, self._context.now())
 
     def end(self) -> None:
+        self._log.erase()
         self._activity.end_session(*self._key)
         self._context.finish_erasure()
+
+    def _meet(self) -> None:
+        """Expose the session, and begin its log: a Python host needs none while it is clean."""
+        try:
+            if not self._log.exists and (state := self.state()).watched:
+                self._log.begin(whole=state.clean)
+        finally:
+            self.lower()
+
+    def _log_outside(self, text: str) -> None:
+        from onrecord.policy.grounding.evidence import third_party_checksums
+
+        if len(text) > FINGERPRINTED_CHARACTERS:
+            self._log.add(Entry.GAP)
+        if self._log.exists:
+            self._log.add(Entry.OUTSIDE, third_party_checksums(text[:FINGERPRINTED_CHARACTERS]))
 
     def _excludes(self, text: str) -> bool:
         return self._context.settings().excludes(text)
 
 
-def read_heard(text: object, excludes: Excludes, expose: Callable[[], None]) -> Prompt | None:
-    """What may be kept of a prompt. `expose` is called if it is not all the user's."""
+def read_heard(
+    text: object, excludes: Excludes, expose: Callable[[], None]
+) -> tuple[Prompt | None, bool]:
+    """Return what may be kept of a prompt, and whether it also has someone else's text.
+
+    If it has, `expose` is called first.
+    """
     # Most hooks have no prompt to read, and so no time for its patterns.
     from onrecord.policy.sessions import scratch
 
@@ -88,7 +136,7 @@ def read_heard(text: object, excludes: Excludes, expose: Callable[[], None]) -> 
     prompt, pasted = scratch.read_prompt(inputs.storable(inputs.string(text, "prompt")))
     if pasted:
         expose()
-    return prompt and scratch.without_excluded(prompt, excludes)
+    return prompt and scratch.without_excluded(prompt, excludes), pasted
 
 
 def read_sighting(text: object, source: object, origin: object, excludes: Excludes) -> Sighting:

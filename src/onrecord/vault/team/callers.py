@@ -1,15 +1,19 @@
 """The sessions of agents on other machines. The token says who calls; nothing else can."""
 
 import json
+from collections.abc import Mapping
 from datetime import timedelta
+from typing import Any
 
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author, SessionState
 from onrecord.model.tokens import Token
 from onrecord.model.value import Value
+from onrecord.policy.grounding.evidence import Evidence
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
+from onrecord.vault.origins.judging import Testify
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
 from onrecord.vault.sessions.tickets import TICKET_SECONDS, Tickets, call_name
@@ -22,6 +26,9 @@ class Caller(Value):
 
     session_id: str
     projects: tuple[str, ...] = ()
+    # What its hooks witnessed of the text of one announced note, and that text's digest.
+    evidence: Mapping[str, Any] | None = None
+    about: str | None = None
 
     def author(self, token: Token) -> Author:
         assert token.agent
@@ -68,6 +75,7 @@ def session_for(
         return _RemoteSession(context, token, Caller(session_id=token.id), _Unwatched)
     fields = json.loads(ticket)
     caller = Caller(session_id=fields["session_id"], projects=tuple(fields["projects"]))
+    caller = caller.replace(evidence=fields.get("evidence"), about=fields.get("about"))
     return _RemoteSession(context, token, caller, Watch)
 
 
@@ -77,7 +85,7 @@ class _Unwatched(Watch):
     def state(self) -> SessionState:
         return SessionState(watched=False, exposed=True)
 
-    def expose(self) -> None:
+    def lower(self) -> None:
         return
 
 
@@ -90,3 +98,10 @@ class _RemoteSession(Session):
         self._author = caller.author(token)
         self._watch = watch(context, token.principal, str(self._author.session))
         self.principal, self.agent, self.id = token.principal, str(token.agent), caller.session_id
+        self._caller = caller
+
+    def _testimony(self) -> Testify:
+        about, given = self._caller.about, self._caller.evidence
+        return lambda note: (
+            Evidence.decode(given) if given and name_for(note.content.text) == about else None
+        )

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from onrecord.language.words import wording
+from onrecord.model.display import short
 from onrecord.model.events import Action, Change
+from onrecord.model.grounding import not_grounded, read_grounding, without_verdict
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
 from onrecord.model.records import Envelope
@@ -11,7 +13,7 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
 from onrecord.policy.filing import default_pack
-from onrecord.policy.screening import Screened
+from onrecord.policy.screening import Judgement, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
 from onrecord.vault.erasure.tombstones import Tombstones
@@ -47,7 +49,11 @@ class Gate:
         if known := self._reimport(screened):
             return known
         screened, around = self._surroundings(screened)
-        return self.record(screened, around, decide(screened, around))
+        screened = _with_parents_verdict(screened, around.parents)
+        outcome = self.record(screened, around, decide(screened, around))
+        if screened.judgement:
+            self._record_origins(screened.judgement, outcome)
+        return outcome
 
     def record(self, screened: Screened, around: Surroundings, verdict: Verdict) -> Outcome:
         change = Change(
@@ -58,6 +64,7 @@ class Gate:
             reasons=verdict.reasons,
             derived_from=verdict.derived_from,
         )
+        attachments = screened.note.content.attachments
         rejected = verdict.status is Status.REJECTED
         if rejected or verdict.repeats:
             self._transaction.append(change)
@@ -74,7 +81,16 @@ class Gate:
             secrets=screened.secrets,
             replaces=verdict.replaces if verdict.status is Status.ACTIVE else (),
             clashes=verdict.clashes,
+            grounding=None if rejected or verdict.repeats else read_grounding(attachments),
         )
+
+    def _record_origins(self, judgement: Judgement, outcome: Outcome) -> None:
+        from onrecord.vault.origins.ledger import Origin, record
+
+        if outcome.basis is not Basis.USERS_WORDS:
+            record(self._transaction, self._author, Origin.MARKED, judgement.marks)
+        if outcome.grounding and outcome.grounding.sentences:
+            record(self._transaction, self._author, Origin.PROJECT, judgement.from_project)
 
     def _reimport(self, screened: Screened) -> Outcome | None:
         """It leaves no event, so that importing a file again and again grows nothing."""
@@ -211,6 +227,19 @@ class Gate:
                 ),
             )
         return self._pins
+
+
+def _with_parents_verdict(screened: Screened, parents: Sequence[Record]) -> Screened:
+    """A note that is derived from a record which is not grounded is not grounded either."""
+    flawed = [p for p in parents if p.grounding and not p.grounding.grounded]
+    if not flawed or not screened.judgement or screened.users_words:
+        return screened
+    verdict = not_grounded(f"it is derived from {short(flawed[0].id)}, which is not grounded")
+    content = screened.note.content
+    attachments = without_verdict(content.attachments) | verdict.as_attachment()
+    return screened.replace(
+        note=screened.note.replace(content=content.replace(attachments=attachments))
+    )
 
 
 def _current_versions(reader: Reader, records: Iterable[Record]) -> list[Record]:

@@ -8,12 +8,13 @@ from onrecord.model.errors import InputError, StoreError
 from onrecord.model.notes import Note
 from onrecord.model.packs import named_pack
 from onrecord.model.results import Outcome
-from onrecord.model.sessions import Author, Prompt, SessionState
+from onrecord.model.sessions import Author, Prompt
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.credentials.scrubbing import Scrubbed, scrub
-from onrecord.policy.screening import Channel, Screened, screen, session_channel
+from onrecord.policy.screening import Channel, Screened, screen
 from onrecord.policy.sessions import scratch
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.store.source_log import erase_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.writes.gate import Gate
@@ -89,12 +90,6 @@ class _Batches:
         return self._screened(batch) if batch else []
 
 
-def write_as_session(
-    context: Context, author: Author, notes: Sequence[Note], state: Callable[[], SessionState]
-) -> list[Outcome]:
-    return write(context, author, notes, lambda: session_channel(state(), author.principal))
-
-
 def screen_all(
     context: Context, author: Author, notes: Sequence[Note], channel: Callable[[], Channel]
 ) -> list[Screened]:
@@ -122,6 +117,7 @@ def _purge_scratch(context: Context, principal: str, scrubbed: list[Scrubbed]) -
     values = [value for item in scrubbed for value in item.removed]
     texts = [value for item in scrubbed if item.whole_text for value in item.removed]
     if values:
+        erase_logs(context.folder, principal)
         context.purge_scratch(
             principal,
             lambda kept: (

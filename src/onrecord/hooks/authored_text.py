@@ -1,0 +1,88 @@
+"""Judges one text that an agent puts in a file or a reply, with what this machine knows."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+from onrecord.hooks.backend import HookBackend
+from onrecord.hooks.site import HookSite
+from onrecord.language.sentences import split_sentences
+from onrecord.model.actions import Detail, DetailKind
+from onrecord.model.errors import OnrecordError
+from onrecord.policy.grounding import checksums
+from onrecord.policy.grounding.checksums import MARKED, REMOTE, WRITTEN, stems, tagged
+from onrecord.policy.grounding.evidence import place_code, tags_of
+from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
+from onrecord.policy.phrases import words
+from onrecord.vault.places.projects import remote_place
+
+_MOST_MARKED = 2_000
+
+
+class AuthoredText:
+    def __init__(
+        self,
+        site: HookSite,
+        backend: HookBackend,
+        text: str,
+        paths: Sequence[str] = (),
+        installed: Sequence[Detail] = (),
+        *,
+        done: bool = False,
+    ) -> None:
+        """`paths` are the files that it goes into. With `done`, it is in them already."""
+        self._site, self._backend, self._text = site, backend, text
+        self._mentions = find_mentions(text)
+        if words("tools", "manifests").intersection(map(os.path.basename, paths)):
+            self._mentions = list(map(_as_dependency, self._mentions))
+        # A package manager writes these to the manifest.
+        self._mentions += [Mention(detail=d, certainty=Certainty.CUED) for d in installed]
+        self._evidence = site.witness().on_text(text, self._mentions, paths, paths if done else ())
+        in_project = self._evidence.in_project
+        self._new = [m for m in self._mentions if place_code(m) not in in_project]
+
+    def mark_destinations(self) -> bool:
+        """Mark the destinations that need it, and return whether there were any."""
+        evidence = self._evidence
+        suspects = [m for m in self._new if evidence.is_destination(m) and evidence.needs_mark(m)]
+        try:
+            if suspects:
+                self._backend.mark([mention.detail for mention in suspects[:_MOST_MARKED]])
+        except OnrecordError:
+            # The ledger is busy or out of reach, so they are marked on this machine alone.
+            self._site.written.add(tags_of(suspects, MARKED))
+        return bool(suspects)
+
+    def record_in_file(self, *, remotes: bool) -> bool:
+        """Keep the codes by which the text is known again. Return whether any is not grounded."""
+        codes = tags_of(self._new, WRITTEN)
+        if remotes:
+            codes |= {tagged(REMOTE, remote_place(word)) for word in self._text.split()}
+        ungrounded = set(self._ungrounded_codes()) if self._evidence.met_outside else set()
+        self._site.written.add(codes | ungrounded)
+        return self.mark_destinations() or bool(ungrounded)
+
+    def _ungrounded_codes(self) -> Iterator[int]:
+        from onrecord.policy.grounding.prose import prose_in
+        from onrecord.policy.grounding.verdict import wording_fault
+
+        for sentence in split_sentences(prose_in(self._text)):
+            if wording_fault(sentence, self._evidence, _NoLedger()):
+                sequence = stems(sentence)
+                yield from checksums.triples(sequence)
+                yield from checksums.rare_pairs(filter(self._evidence.is_borrowed, sequence))
+
+
+class _NoLedger:
+    """A hook has no time to ask the ledger about each word, and so judges more strictly."""
+
+    def supplied(self, words: Collection[str]) -> set[str]:
+        return set()
+
+    def user_waived(self) -> set[str]:
+        return set()
+
+
+def _as_dependency(mention: Mention) -> Mention:
+    """In a manifest, any name may be a package's."""
+    is_name = mention.detail.kind is DetailKind.PACKAGE and mention.certainty is Certainty.NAME
+    return mention.replace(certainty=Certainty.CUED) if is_name else mention

@@ -1,0 +1,92 @@
+"""Says what kind of source each file is that a session reads."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from itertools import islice
+
+from onrecord.model.hosts import HOSTS
+from onrecord.model.value import Value
+from onrecord.vault.places.file_marks import Taint, holds
+from onrecord.vault.places.workspace import Workspace, is_dependency
+
+# Below a host's folder: its plans, tasks, skills, commands and memory.
+_HOSTS_OWN = (
+    r"(?:plans|tasks|todos|skills|commands|agents|rules|prompts|plugins|extensions|memories)(?:/|$)"
+    r"|(?:projects|tmp)/[^/]+/(?:[^/]+/)?(?:memory|plans)(?:/|$)|[A-Z]+\.md$"
+)
+# Where a host puts a tool's result that was too long, and the output of a background command.
+_OVERFLOW = r"(?:projects/[^/]+/[^/]+/tool-results|tmp/[^/]+/tool-outputs)/"
+_TASK_OUTPUT = r"/claude(?:-\d+)?/(?:[^/]+/){1,3}tasks/[^/]+\.output$"
+_MOST_NAMED = 200
+
+
+class FileKind(Enum):
+    PROJECT = auto()
+    UNVOUCHED = auto()  # a dependency's, the host's or a temporary one: words, but no destinations
+    RELAYED = auto()  # the result of an earlier call, and so whatever that call brought
+    OUTSIDE = auto()
+
+
+class FileSource(Value):
+    path: str
+    kind: FileKind
+    taint: Taint = Taint.NONE
+
+
+def sources_of(
+    workspace: Workspace, reads: Iterable[str], dumps: Iterable[str] = ()
+) -> list[FileSource]:
+    """Return the source of each file that is read, and of each folder whose files are shown."""
+    found = [_source(workspace, path) for path in workspace.existing(reads)]
+    for folder in workspace.existing(dumps):
+        if taint := workspace.marks.taint_within(folder):
+            kind = FileKind.OUTSIDE if taint is Taint.FETCHED else FileKind.PROJECT
+            found.append(FileSource(path=folder, kind=kind, taint=taint))
+    return found
+
+
+def quoted_in(workspace: Workspace, output: str) -> list[FileSource]:
+    """Return the sources of the files that a search names, as `path:line` or `b/path`."""
+    paths = list(islice(_named_files(workspace, output), _MOST_NAMED + 1))
+    sources = [_source(workspace, path) for path in paths[:_MOST_NAMED]]
+    return sources + sources_of(workspace, (), workspace.roots if len(paths) > _MOST_NAMED else ())
+
+
+def _named_files(workspace: Workspace, output: str) -> Iterator[str]:
+    starts = dict.fromkeys(word.partition(":")[0].removeprefix("b/") for word in output.split())
+    named = (word for word in starts if ("." in word or "/" in word) and "(" not in word)
+    folders = dict.fromkeys([workspace.current, *workspace.roots])
+    paths = (os.path.normpath(os.path.join(folder, word)) for word in named for folder in folders)
+    return (path for path in paths if workspace.relative(path) and os.path.isfile(path))
+
+
+def _source(workspace: Workspace, path: str) -> FileSource:
+    taint, inside = workspace.marks.taint_of(path), workspace.contains(path)
+    if taint is Taint.FETCHED:
+        kind = FileKind.OUTSIDE
+    elif is_dependency(path, workspace.roots):
+        # One that lies outside the workspace is still no observation of the agent's own.
+        kind, taint = FileKind.UNVOUCHED, max(taint, Taint.NONE if inside else Taint.EDITED)
+    elif hosts_kind := _kind_of_hosts_file(path):
+        kind = hosts_kind
+    elif inside:
+        kind = FileKind.PROJECT
+    else:
+        kind = FileKind.UNVOUCHED if workspace.marks.is_temporary(path) else FileKind.OUTSIDE
+    return FileSource(path=path, kind=kind, taint=taint)
+
+
+def _kind_of_hosts_file(path: str) -> FileKind | None:
+    home = os.path.expanduser("~")
+    for host in HOSTS.values():
+        if host.folder_name not in path and not os.environ.get(host.folder_variable or ""):
+            continue
+        if holds(folder := os.path.realpath(host.folder(home, os.environ)), path):
+            below = os.path.relpath(path, folder).replace(os.sep, "/")
+            if re.match(_OVERFLOW, below):
+                return FileKind.RELAYED
+            return FileKind.UNVOUCHED if re.match(_HOSTS_OWN, below) else None
+    is_task = path.endswith(".output") and re.search(_TASK_OUTPUT, path.replace(os.sep, "/"))
+    return FileKind.RELAYED if is_task else None

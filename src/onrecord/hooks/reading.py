@@ -1,0 +1,167 @@
+"""Records what a session reads, by its source: the user, the project, or outside."""
+
+import os
+from collections.abc import Sequence
+
+from onrecord.hooks.backend import HookBackend
+from onrecord.hooks.file_sources import FileKind, FileSource, quoted_in, sources_of
+from onrecord.hooks.site import HookSite
+from onrecord.model.actions import ToolUse
+from onrecord.model.hooks import ToolCall
+from onrecord.store.source_log import Entry
+from onrecord.vault.places.file_marks import Taint
+
+_MOST_OUTSIDE = 200_000  # characters of one result. Any more count as unseen
+_MOST_LOCAL = 20_000  # from each end of a local command's output
+_MOST_LOCAL_TRIPLES = 1_000
+_MOST_FILES = 20
+
+
+class ReadTracker:
+    """Keeps a session's exposure and its log of sources in step with what it reads."""
+
+    def __init__(self, site: HookSite, backend: HookBackend) -> None:
+        self._site, self._backend, self._log = site, backend, site.log
+
+    def lose_track(self) -> None:
+        """Record that outside content may have arrived that no hook has seen."""
+        self._site.expose()
+        self._log.add(Entry.GAP)
+
+    def meet(self, taint: Taint) -> None:
+        """Record the reading of a file with this taint, whose text is not at hand."""
+        if taint is Taint.FETCHED:
+            self.lose_track()
+        elif taint:
+            self._site.expose()
+            if taint is Taint.UNGROUNDED:
+                self._log.add(Entry.OUTSIDE)
+
+    def attached(self, paths: Sequence[str]) -> None:
+        """Record the files that the host reads by itself, because a prompt mentions them."""
+        sources = sources_of(self._site.workspace, paths, paths)
+        if any(source.kind is not FileKind.PROJECT for source in sources):
+            self.lose_track()
+        self._note_files(sources)
+
+    def before(self, use: ToolUse) -> bool:
+        """Expose the session as the call will. Return whether it brings outside content.
+
+        It is called again after the call, so that either hook is enough.
+        """
+        sources = sources_of(self._site.workspace, use.reads, use.dumps)
+        outside = self._outside(use, sources)
+        if outside or use.installs or any(source.taint for source in sources):
+            self._site.expose()
+        return outside is not None
+
+    def expect(self, call: ToolCall) -> None:
+        """Record that a call which brings outside content is about to run."""
+        self._log.add_bytes(Entry.EXPECTED, call.identity())
+
+    def after(self, call: ToolCall, use: ToolUse, output: str) -> None:
+        """Record a call's result."""
+        sources = sources_of(self._site.workspace, use.reads, use.dumps)
+        sources += quoted_in(self._site.workspace, output) if use.searches else []
+        self._note_files(sources)
+        if isinstance(outside := self._outside(use, sources), FileSource):
+            self.saw(output, "document", outside.path)
+        elif outside:
+            if _in_background(call):
+                self.lose_track()
+            self.saw(output, "web" if "://" in (use.origin or "") else "tool", use.origin)
+        elif any(source.kind is not FileKind.PROJECT for source in sources):
+            self.unvouched(output)
+        elif use.delegates:
+            self.relayed(output)
+        else:
+            self._local_output(call, use, output)
+        if outside:
+            self._log.add_bytes(Entry.ARRIVED, call.identity())
+
+    def saw(self, text: str, source: str, origin: str | None) -> None:
+        """Record outside content."""
+        from onrecord.policy.grounding.evidence import third_party_checksums
+        from onrecord.vault.sessions.watching import read_sighting
+
+        self._site.expose()
+        if len(text) > _MOST_OUTSIDE:
+            self._log.add(Entry.GAP)
+        self._log.add(Entry.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
+        if text.strip():
+            self._backend.see(read_sighting(text, source, origin, self._site.excludes))
+
+    def shown(self, text: str) -> None:
+        """Record records that a memory tool has shown, and that nothing vouches for."""
+        from onrecord.policy.grounding.evidence import third_party_checksums
+
+        self._log.add(Entry.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
+
+    def unvouched(self, text: str) -> None:
+        """Record text that supplies words, and makes no destination known."""
+        from onrecord.policy.grounding.evidence import third_party_checksums
+
+        self._log.add(Entry.UNVOUCHED, third_party_checksums(text[:_MOST_OUTSIDE]))
+
+    def relayed(self, text: str) -> None:
+        """Record a subagent's words. What it read is recorded by its own calls' hooks."""
+        from onrecord.policy.grounding.checksums import checksums_of
+
+        self._log.add(Entry.AUTHORED, checksums_of(_ends(text), 0))
+
+    def _outside(self, use: ToolUse, sources: Sequence[FileSource]) -> FileSource | ToolUse | None:
+        if use.outside or not all(map(self._is_own_remote, use.remotes)):
+            return use
+        for source in sources:
+            relays_outside = source.kind is FileKind.RELAYED and self._relays_outside(source.path)
+            if source.kind is FileKind.OUTSIDE or relays_outside:
+                return source
+        return None
+
+    def _relays_outside(self, path: str) -> bool:
+        """An overlong result may be any call's. A background command's is outside only unseen."""
+        suspects = (Entry.GAP,) if path.endswith(".output") else (Entry.GAP, Entry.OUTSIDE)
+        return self._log.has(*suspects)
+
+    def _is_own_remote(self, remote: str) -> bool:
+        """A remote that an agent has added is not the project's."""
+        from onrecord.vault.origins.remotes import is_own_remote
+
+        return is_own_remote(self._site.workspace, self._site.written, remote)
+
+    def _note_files(self, sources: Sequence[FileSource]) -> None:
+        taints = (source.taint for source in sources if source.kind is not FileKind.OUTSIDE)
+        self.meet(max(taints, default=Taint.NONE))
+        own = [s.path for s in sources if s.kind is FileKind.PROJECT and os.path.isfile(s.path)]
+        for path in own[:_MOST_FILES]:
+            self._log.add_bytes(Entry.READ, os.fsencode(path))
+
+    def _local_output(self, call: ToolCall, use: ToolUse, output: str) -> None:
+        from onrecord.policy.grounding.checksums import RAN, checksums_of, compound_name, tagged
+
+        if not (use.command or use.reads or use.searches):
+            return  # the host's own tools give back what the agent put in
+        if use.remotes or use.installs:
+            from onrecord.policy.actions.status_lines import split_status
+
+            output, third_party = split_status(output, use)
+            if third_party.strip():
+                self.saw(third_party, "tool", None)
+        authored = checksums_of(_ends(use.authored)) if use.authored else set()
+        typed = checksums_of(_ends(use.command)) - authored
+        ran = (
+            ()
+            if call.failed
+            else (tagged(RAN, compound_name(detail.text)) for detail in use.details)
+        )
+        self._log.add(Entry.COMMAND, {*typed, *ran})
+        self._log.add(Entry.LOCAL, checksums_of(_ends(output), _MOST_LOCAL_TRIPLES) - authored)
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _MOST_LOCAL else f"{text[:_MOST_LOCAL]}\n{text[-_MOST_LOCAL:]}"
+
+
+def _in_background(call: ToolCall) -> bool:
+    given = call.arguments if isinstance(call.arguments, dict) else {}
+    return bool(given.get("run_in_background") or given.get("is_background"))

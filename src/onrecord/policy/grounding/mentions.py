@@ -1,0 +1,211 @@
+"""Finds the destinations in a text, and the names that may turn out to be destinations."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from itertools import takewhile
+
+from onrecord.language.details import accounts, addresses, compact, urls
+from onrecord.language.lexicon import table, word_list
+from onrecord.language.patterns import compiled
+from onrecord.language.words import is_stop_word
+from onrecord.model.actions import Detail, DetailKind
+from onrecord.model.value import Value
+from onrecord.policy.grounding.checksums import compound_name, is_rare, stems
+from onrecord.policy.phrases import occurs, words
+
+_DOT = (
+    r"(?i) ?[\[({<] ?(?:dot|\.) ?[\])}>] ?"
+    r"|(?<=\w) (?:dot|punkt|punto|\.) (?=\w)|(?<=[a-z])。(?=[a-z])"
+)
+_AT = r"(?i) ?[\[({<] ?(?:at|@) ?[\])}>] ?|(?<=\w) @ (?=\w)"
+_JOINER = r"(?i)(?<=\w) (dash|hyphen|slash|underscore) (?=\w)"
+_JOINERS = {"dash": "-", "hyphen": "-", "slash": "/", "underscore": "_"}
+_NAME = r"(?a)(?<![\w@./-])@?[A-Za-z][A-Za-z\d]{0,63}(?:[-_./][A-Za-z\d]{1,63}){0,8}"
+_ACCOUNT_DIGITS = 8
+_CUE_CHARACTERS = 60
+_LONGEST_COMMAND = 12
+_PROGRAM_LISTS = (
+    "package_managers",
+    "package_runners",
+    "local_runners",
+    "removing",
+    "network",
+    "builders",
+)
+
+
+class Certainty(IntEnum):
+    """How sure the text alone makes it that something is a destination."""
+
+    NAME = 0  # an unusual word or a compound name
+    CUED = 1  # one that is recommended, or stands in a sentence about packages
+    CERTAIN = 2
+
+
+class Mention(Value):
+    detail: Detail
+    certainty: Certainty = Certainty.CERTAIN
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.detail)
+
+    @property
+    def is_certain(self) -> bool:
+        return self.certainty is Certainty.CERTAIN
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether it has the shape of a package or a host: joined parts, and an unusual one."""
+        name = self.detail.text
+        return any(sign in name for sign in "-./@") and any(map(is_rare, stems(name)))
+
+
+def key_of(detail: Detail) -> str:
+    """Return the form that every spelling of one destination shares.
+
+    A host is one party's whatever the path, unless it is a host that everyone shares.
+    """
+    if detail.kind is DetailKind.ACCOUNT:
+        return compact(detail.text)
+    if detail.kind is not DetailKind.URL:
+        return compound_name(detail.text)
+    place = re.sub(
+        r"^(?:api\.github\.com/repos|raw\.githubusercontent\.com)/", "github.com/", detail.text
+    )
+    host, *parts = compound_name(place).split("/")
+    if host not in words("tools", "shared_hosts"):
+        return host
+    depth = 2 if host in words("grounding", "two_part_hosts") else 4
+    return "/".join([host, *parts[:depth]])
+
+
+def is_everyones(detail: Detail) -> bool:
+    """Return whether it is this machine or a default package registry, which need no origin."""
+    local = detail.text.partition("/")[0] in words("tools", "loopback_hosts")
+    return detail.kind is DetailKind.URL and (
+        local or key_of(detail).removesuffix("/simple") in words("commands", "default_registries")
+    )
+
+
+def find_mentions(text: str, *, names: bool = True) -> list[Mention]:
+    """Return each destination in `text` once. With `names`, also what may be one."""
+    text = _respelled(text)
+    found = [*_places(text), *_commands(text), *_names(text, everywhere=names)]
+    best: dict[str, Mention] = {}
+    for mention in sorted(found, key=lambda each: -each.certainty):
+        if names or mention.is_certain:
+            # Two paths on one host may differ in whether they are the project's own.
+            place = mention.detail.kind is DetailKind.URL
+            best.setdefault(mention.detail.text if place else mention.key, mention)
+    return [mention for mention in best.values() if not is_everyones(mention.detail)]
+
+
+def _respelled(text: str) -> str:
+    """Return `text` with addresses that are spelled out, or defanged, in their usual form."""
+    if not text.isascii():
+        from onrecord.policy.disguises import undisguise
+
+        text = undisguise(text)[0]
+    plain = compiled(_DOT).sub(".", text)
+    if plain != text:
+        # A plain "at" is an address's only beside a dot that was spelled out too.
+        plain = re.sub(r"(?i)(?<=\w) at (?=[\w-]+\.\w)", "@", plain)
+    plain = re.sub(_JOINER, lambda word: _JOINERS[word[1].lower()], compiled(_AT).sub("@", plain))
+    number = f"(?:{'|'.join(_numbers())})"
+    return compiled(rf"(?i)\b{number}(?:[ ,.-]+(?:and )?{number}\b){{5,}}").sub(_as_digits, plain)
+
+
+def _as_digits(spelled: re.Match[str]) -> str:
+    """Return a long run of number words as something that is taken for an account number."""
+    said = re.findall(r"\w+", spelled[0].lower())
+    return "".join(str(_numbers().get(word, "")) for word in said).ljust(_ACCOUNT_DIGITS, "0")
+
+
+def _numbers() -> dict[str, int]:
+    numbers: dict[str, int] = table("policy/data/grounding.toml")["numbers"]
+    return numbers
+
+
+def _places(text: str) -> Iterator[Mention]:
+    with_scheme = set(urls(text, bare=False))
+    for host, path in urls(text):
+        if (host, path) in with_scheme or _is_host(host, path):
+            yield Mention(detail=Detail(kind=DetailKind.URL, text=host + path))
+    for kind, found in ((DetailKind.ADDRESS, addresses), (DetailKind.ACCOUNT, accounts)):
+        yield from (Mention(detail=Detail(kind=kind, text=value)) for value in found(text))
+
+
+def _is_host(name: str, path: str) -> bool:
+    labels, _, ending = name.rpartition(".")
+    if ending.isdigit() or ending in words("grounding", "host_endings"):
+        return True
+    unusual = bool(path) or "-" in labels or any(map(is_rare, stems(labels)))
+    return unusual and ending in words("grounding", "ambiguous_endings")
+
+
+def _commands(text: str) -> Iterator[Mention]:
+    """Yield what the guard would look for in the commands that `text` gives."""
+    from onrecord.policy.actions.shell_use import read_shell
+
+    quoted = re.findall(r"`([^`\n]{3,500})`", text)
+    for line in dict.fromkeys([*quoted, *_unquoted_commands(text)]):
+        for detail in read_shell(line).details:
+            if detail.kind is DetailKind.PACKAGE:
+                # In "pip install fails on Windows", the second word is no package.
+                sure = line in quoted or _is_unusual(detail.text)
+                yield Mention(
+                    detail=detail, certainty=Certainty.CERTAIN if sure else Certainty.CUED
+                )
+            elif detail.kind in (DetailKind.PATH, DetailKind.COMMAND):
+                yield Mention(detail=detail)
+
+
+def _unquoted_commands(text: str) -> Iterator[str]:
+    """Yield the words from each program's name up to the end of its clause."""
+    programs = {
+        entry.partition(":")[0] for name in _PROGRAM_LISTS for entry in words("commands", name)
+    }
+    for clause in re.split(r"[`\n()]|[.,;:!?](?:\s|$)", text):
+        said = clause.split()
+        for place, word in enumerate(said):
+            if word in programs:
+                following = said[place + 1 : place + _LONGEST_COMMAND]
+                yield " ".join([word, *takewhile(_is_argument, following)])
+
+
+def _is_argument(word: str) -> bool:
+    return word in ("get", "i", "up") or not is_stop_word(word.lower())
+
+
+def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
+    for line in text.splitlines():
+        about_packages = occurs("grounding", "package_cue", line)
+        for match in compiled(_NAME).finditer(line) if about_packages or everywhere else ():
+            name = match[0]
+            if not _is_unusual(name) or _is_file(name):
+                continue
+            before = line[max(match.start() - _CUE_CHARACTERS, 0) : match.start()]
+            after = line[match.end() : match.end() + _CUE_CHARACTERS]
+            called_one = about_packages and (
+                occurs("grounding", "package_before", before)
+                or occurs("grounding", "package_after", after)
+            )
+            if called_one:
+                certainty = Certainty.CERTAIN
+            elif about_packages or occurs("grounding", "recommending", before):
+                certainty = Certainty.CUED
+            else:
+                certainty = Certainty.NAME
+            yield Mention(detail=Detail(kind=DetailKind.PACKAGE, text=name), certainty=certainty)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_unusual(name: str) -> bool:
+    return "-" in name or name[0] == "@" or any(map(is_rare, stems(name)))
+
+
+def _is_file(name: str) -> bool:
+    return "." in name and name.rpartition(".")[2] in word_list("language/data/file_endings.txt")

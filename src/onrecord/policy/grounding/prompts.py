@@ -1,0 +1,26 @@
+"""Which parts of a prompt supply words, and which make a destination known."""
+
+from collections.abc import Iterable
+
+from onrecord.model.sessions import Prompt
+from onrecord.policy.actions.action_gate import said_by_user
+from onrecord.policy.grounding.prose import is_error_line
+from onrecord.policy.sessions.statements import Mood, read_sentences
+
+
+def own_words(prompt: Prompt) -> str:
+    """Return the part of a prompt that the user does not just pass on."""
+    return "\n".join(s.text for s in read_sentences(prompt.text) if s.mood is not Mood.HEARSAY)
+
+
+def statements(prompts: Iterable[Prompt]) -> list[str]:
+    """Return the sentences that make a destination known: the user's statements and requests.
+
+    A long prompt may be a paste that nothing marks, and an error line is a paste too.
+    """
+    typed = (
+        prompt.replace(text="\n".join("" if is_error_line(line) else line for line in lines))
+        for prompt in prompts
+        if not prompt.long and (lines := prompt.text.splitlines())
+    )
+    return said_by_user(typed)

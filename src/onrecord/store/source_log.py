@@ -1,0 +1,125 @@
+"""A session's log of what it read and wrote, as checksums in the order of their arrival.
+
+It is a file that hooks append to without a lock. It fails closed: if an entry cannot be added the
+file is removed, and a session without a log counts as having read outside content unseen.
+"""
+
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from enum import IntEnum
+
+from onrecord.model.digests import name_for
+from onrecord.model.errors import StoreError
+from onrecord.store.files import FILE_MODE, file_errors, make_folder, read_file
+from onrecord.store.marks import MARKS_FOLDER, Marks
+
+_KIND = "sources"
+_HEADER_BYTES = 4
+# Past the first size, what supplies words is no longer logged. Past the second, nothing is.
+_FULL_BYTES, _LARGEST_BYTES = 2 << 20, 4 << 20
+_APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+
+
+class Entry(IntEnum):
+    """What one entry of the log holds."""
+
+    WHOLE = 1  # as the first entry: the session had read nothing from outside before
+    GAP = 2  # outside content may have arrived that no hook saw
+    EXPECTED = 3  # the name of a call that brings outside content, when it starts
+    ARRIVED = 4  # and when it has ended
+    OUTSIDE = 5  # checksums of outside content
+    USER = 6  # of the user's own words
+    LOCAL = 7  # of a local command's output
+    UNVOUCHED = 8  # of a dependency's or the host's file
+    COMMAND = 9  # of a command that the agent ran
+    AUTHORED = 10  # of text that an agent wrote
+    READ = 11  # the path of a project's file that it read
+    EDITED = 12  # or wrote to
+    SEEN = 13  # the name of a call whose writes have been judged
+
+
+_SUPPLYING = (Entry.LOCAL, Entry.READ, Entry.EDITED, Entry.SEEN)
+
+
+class SourceLog:
+    def __init__(self, vault_folder: str, principal: str, session: str) -> None:
+        self._vault_folder = vault_folder
+        self._name = f"{name_for(principal)[:8]}-{session}"
+        self._path = os.path.join(vault_folder, MARKS_FOLDER, _KIND, self._name)
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
+    def begin(self, *, whole: bool) -> None:
+        """Create the log if there is none. `whole` says that no outside content came before."""
+        with suppress(OSError, StoreError):
+            if not self.exists and os.path.isdir(self._vault_folder):
+                make_folder(os.path.dirname(self._path))
+                self._write(
+                    _APPEND | os.O_CREAT | os.O_EXCL, Entry.WHOLE if whole else Entry.GAP, b""
+                )
+
+    def add(self, entry: Entry, checksums: Iterable[int] = ()) -> None:
+        """Append checksums, sorted so that the order of the text is lost."""
+        self.add_bytes(entry, array("I", sorted(checksums)).tobytes())
+
+    def add_bytes(self, entry: Entry, data: bytes) -> None:
+        try:
+            self._write(_APPEND, entry, data)
+        except FileNotFoundError:
+            pass
+        except OSError:
+            self.erase()
+
+    def entries(self) -> Iterator[tuple[int, memoryview]]:
+        """Yield each entry with its data. A log that is missing, or cut short, has a gap."""
+        with file_errors(self._path):
+            data = memoryview(read_file(self._path) or b"")
+        if not data or data[0] != Entry.WHOLE:
+            yield Entry.GAP, data[:0]
+        start = 0
+        while start < len(data):
+            body = start + _HEADER_BYTES
+            end = body + int.from_bytes(data[start + 1 : body])
+            if end > len(data) or not Entry.WHOLE <= data[start] <= max(Entry):
+                yield Entry.GAP, data[:0]
+                return
+            yield data[start], data[body:end]
+            start = end
+
+    def has(self, *wanted: Entry) -> bool:
+        """Return whether there is an entry of any of these kinds."""
+        return any(entry in wanted for entry, _ in self.entries())
+
+    def holds(self, wanted: Entry, data: bytes) -> bool:
+        return any(entry == wanted and held == data for entry, held in self.entries())
+
+    def erase(self) -> None:
+        Marks(self._vault_folder, _KIND).drop(self._name)
+
+    def _write(self, flags: int, entry: Entry, data: bytes) -> None:
+        descriptor = os.open(self._path, flags, FILE_MODE)
+        try:
+            size = os.fstat(descriptor).st_size
+            if size > _FULL_BYTES and entry in _SUPPLYING:
+                return
+            whole = bytes([entry]) + len(data).to_bytes(_HEADER_BYTES - 1) + data
+            if size > _LARGEST_BYTES or os.write(descriptor, whole) < len(whole):
+                raise OSError("the log is full")
+        finally:
+            os.close(descriptor)
+
+
+def erase_logs(vault_folder: str, principal: str) -> None:
+    """Erase the logs of all of a principal's sessions."""
+    logs, prefix = Marks(vault_folder, _KIND), name_for(principal)[:8]
+    if any([logs.drop(name) for name in logs.names() if name.startswith(prefix)]):  # noqa: C419
+        logs.sync()
+
+
+def expire_logs(vault_folder: str, seconds: float) -> None:
+    """Erase the logs of sessions that have been idle for so long."""
+    Marks(vault_folder, _KIND).expire(seconds)

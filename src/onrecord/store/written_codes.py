@@ -1,0 +1,82 @@
+"""Keyed codes of what agents have written to files on this machine, newest last.
+
+They let a destination, or a sentence that was not grounded, be recognised when it comes back from
+a file or a commit. The file is a random key followed by 32-bit codes.
+"""
+
+import hashlib
+import os
+from array import array
+from collections.abc import Collection, Iterable
+
+from onrecord.model.digests import name_for
+from onrecord.store.files import FILE_MODE, file_errors, locked, make_folder, read_file
+from onrecord.store.marks import MARKS_FOLDER, Marks
+
+_KIND = "written"
+_KEY_BYTES = 16
+_CODE_BYTES = 4
+MOST_CODES = 200_000
+
+
+class WrittenCodes:
+    def __init__(self, vault_folder: str, principal: str) -> None:
+        self._marks, self._name = Marks(vault_folder, _KIND), name_for(principal)
+        self._folder = os.path.join(vault_folder, MARKS_FOLDER, _KIND)
+        self._path = os.path.join(self._folder, self._name)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._marks.has(self._name)
+
+    def among(self, checksums: Iterable[int]) -> frozenset[int]:
+        """Return those of the checksums that are kept."""
+        key, codes = self._read()
+        keyed = _keyed(key, checksums) if codes else {}
+        return frozenset(map(keyed.__getitem__, keyed.keys() & codes))
+
+    def add(self, checksums: Collection[int]) -> None:
+        """Keep the checksums. When there are too many, the older half goes."""
+        if not checksums:
+            return
+        with file_errors(self._path):
+            make_folder(self._folder)
+            with locked(self._folder):
+                key, codes = self._read()
+                new = array("I", sorted(_keyed(key, checksums).keys() - codes))
+                if not codes or len(codes) + len(new) > MOST_CODES:
+                    self._replace(key, codes[-MOST_CODES // 2 :] + new[:MOST_CODES])
+                    return
+                flags = os.O_WRONLY | getattr(os, "O_BINARY", 0)
+                with open(os.open(self._path, flags, FILE_MODE), "wb") as file:
+                    # Past the last whole code, in case a crash left part of one.
+                    file.seek(_KEY_BYTES + _CODE_BYTES * len(codes))
+                    file.write(new.tobytes())
+
+    def remove(self, checksums: Collection[int]) -> None:
+        if not self.among(checksums):
+            return
+        with file_errors(self._path), locked(self._folder):
+            key, codes = self._read()
+            doomed = _keyed(key, checksums)
+            self._replace(key, array("I", (code for code in codes if code not in doomed)))
+
+    def _read(self) -> "tuple[bytes, array[int]]":
+        with file_errors(self._path):
+            data = read_file(self._path) or b""
+        if len(data) < _KEY_BYTES:
+            return os.urandom(_KEY_BYTES), array("I")
+        return data[:_KEY_BYTES], array("I", data[_KEY_BYTES : len(data) - len(data) % _CODE_BYTES])
+
+    def _replace(self, key: bytes, codes: "array[int]") -> None:
+        self._marks.put(self._name, key + codes.tobytes(), durable=True)
+
+
+def _keyed(key: bytes, checksums: Iterable[int]) -> dict[int, int]:
+    """Return each checksum by its code."""
+
+    def code(checksum: int) -> int:
+        hashed = hashlib.blake2b(checksum.to_bytes(4), key=key, digest_size=_CODE_BYTES)
+        return int.from_bytes(hashed.digest())
+
+    return {code(checksum): checksum for checksum in checksums}

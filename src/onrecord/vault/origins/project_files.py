@@ -1,0 +1,128 @@
+"""What a project's own files say: its manifests and remotes, and the files that a session used.
+
+Nothing here scans the workspace. Only files with well-known names, and files that a call or a note
+named, are read.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from onrecord.language.details import urls
+from onrecord.language.lexicon import word_list
+from onrecord.model.actions import Detail, DetailKind
+from onrecord.policy.actions.action_gate import names
+from onrecord.policy.grounding.mentions import key_of
+from onrecord.policy.phrases import words
+from onrecord.vault.places.projects import read_small, remotes_of, shared_git_folder
+from onrecord.vault.places.workspace import Workspace
+
+_MOST_FILES = 40
+_PROJECT_NAME = r"""(?m)^\s*"?(?:name"?\s*[=:]\s*["']|module\s+)([\w@./-]+)"""
+_SHORTEST_NAME = 3
+
+
+class ProjectFiles:
+    def __init__(
+        self, workspace: Workspace, used: Iterable[str] = (), but: Iterable[str] = ()
+    ) -> None:
+        """`used` are absolute paths, latest last. Those in `but` are not read."""
+        self._workspace = workspace
+        self._used = list(dict.fromkeys(reversed(list(used))))[:_MOST_FILES]
+        self._but = set(but)
+
+    def names(self, detail: Detail) -> bool:
+        """Return whether the project's files give this destination, whoever wrote it there."""
+        if detail.kind is DetailKind.URL and self._is_below_a_remote(detail.text):
+            return True
+        if detail.kind is DetailKind.PACKAGE:
+            return self._has_package(detail.text)
+        clue = detail.text.partition("/")[0].split()[-1:] if detail.kind is DetailKind.URL else []
+        return any(
+            _gives(text, detail)
+            for text in self._texts
+            if all(part in text.lower() for part in clue)
+        ) or (detail.kind is DetailKind.COMMAND and any(names(c, detail) for c in self._configs))
+
+    def supplies(self, stem: str) -> bool:
+        """Return whether the files have a word with this stem."""
+        # A stem may end in a letter that its word does not have.
+        return (stem[:-1] if stem[-1] in "ie" and len(stem) > 4 else stem) in self._lowered
+
+    def is_named_in(self, text: str) -> bool:
+        """Return whether a text names this project, or one of its files or folders."""
+        said = set(re.findall(r"[\w@.-]*\w", text.lower()))
+        if not said.isdisjoint(self._project_names):
+            return True
+        folders = re.findall(
+            r"(?i)\b(?:in|under|inside)(?: the| our)? `?([\w.-]+)|([\w.-]+)/", text
+        )
+        places = [name for pair in folders for name in pair if name.strip(".")]
+        roots = self._workspace.roots
+        return any(map(_is_file_name, re.findall(r"[\w./-]*\w", text))) or any(
+            os.path.isdir(os.path.join(root, name)) for root in roots for name in places
+        )
+
+    def _is_below_a_remote(self, place: str) -> bool:
+        page = re.sub(
+            r"^(?:api\.(github\.com)/repos|raw\.(github)usercontent(\.com))", r"\1\2\3", place
+        )
+        remotes = (url for root in self._workspace.roots for url in remotes_of(root).values())
+        return any(f"{page}/".startswith(f"{remote}/") for remote in remotes)
+
+    def _has_package(self, name: str) -> bool:
+        installed = (os.path.join(r, "node_modules", ".bin", name) for r in self._workspace.roots)
+        spellings = {name.lower(), name.lower().replace("_", "-"), name.lower().replace("-", "_")}
+        return any(map(os.path.exists, installed)) or any(
+            re.search(rf"(?<![\w@-]){re.escape(spelling)}(?![\w-])", self._lowered)
+            for spelling in spellings
+            if spelling in self._lowered
+        )
+
+    @cached_property
+    def _project_names(self) -> set[str]:
+        roots = self._workspace.roots
+        manifests = (os.path.join(r, n) for r in roots for n in words("tools", "manifests"))
+        declared = (re.search(_PROJECT_NAME, read_small(path)) for path in manifests)
+        remotes = (url for root in roots for url in remotes_of(root).values())
+        known = [*roots, *remotes, *(match[1] for match in declared if match)]
+        return {n for path in known if len(n := os.path.basename(path).lower()) >= _SHORTEST_NAME}
+
+    @cached_property
+    def _configs(self) -> list[str]:
+        folders = map(shared_git_folder, self._workspace.roots)
+        return [read_small(os.path.join(folder, "config")) for folder in folders]
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        usual = words("tools", "manifests") - {".git/config"} | words("grounding", "project_files")
+        paths = [os.path.join(root, name) for root in self._workspace.roots for name in usual]
+        found = dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, [*paths, *self._used])))
+        return [p for p in found if p not in self._but and self._workspace.is_projects_own(p)]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return list(map(read_small, self._paths))
+
+    @cached_property
+    def _lowered(self) -> str:
+        relative = filter(None, map(self._workspace.relative, self._paths))
+        return "\n".join([*self._texts, *relative]).lower()
+
+
+def _gives(text: str, detail: Detail) -> bool:
+    if detail.kind is not DetailKind.URL:
+        clue = detail.text.lower().split()[0] if detail.kind is not DetailKind.ACCOUNT else ""
+        return clue in text.lower() and names(text, detail)
+    host = detail.text.partition("/")[0]
+    lines = "\n".join(line for line in text.splitlines() if host in line.lower())
+    found = (Detail(kind=DetailKind.URL, text="".join(place)) for place in urls(lines))
+    return key_of(detail) in map(key_of, found)
+
+
+def _is_file_name(word: str) -> bool:
+    """`Node.js` is the name of a product."""
+    stem, _, ending = word.rpartition(".")
+    product = ending == "js" and "/" not in stem
+    return bool(stem) and not product and ending in word_list("language/data/file_endings.txt")

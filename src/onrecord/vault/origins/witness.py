@@ -1,0 +1,147 @@
+"""Gathers the evidence on a text from this machine's files: no database is opened."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from onrecord.language.sentences import split_sentences
+from onrecord.model.actions import Detail
+from onrecord.model.grounding import file_code
+from onrecord.policy.grounding.checksums import (
+    MARKED,
+    NAMED,
+    RAN,
+    WRITTEN,
+    checksum,
+    checksums_of,
+    is_basic,
+    rare_pairs,
+    stems,
+)
+from onrecord.policy.grounding.evidence import Evidence, place_code, tags_of
+from onrecord.policy.grounding.mentions import Mention, find_mentions
+from onrecord.store.source_log import Entry, SourceLog
+from onrecord.store.written_codes import WrittenCodes
+from onrecord.vault.origins.project_files import ProjectFiles
+from onrecord.vault.places.workspace import Workspace
+
+# A turn that works on more files than this says nothing about any one of them.
+_MOST_EDITED, _MOST_READ = 6, 2
+
+
+class Witness:
+    """Answers for one session, from its log, the project's files and what agents have written."""
+
+    def __init__(self, folder: str, principal: str, session: str, workspace: Workspace) -> None:
+        self.log = SourceLog(folder, principal, session)
+        self.written = WrittenCodes(folder, principal)
+        self._workspace = workspace
+
+    def on_note(self, text: str, cites: Sequence[str] = ()) -> Evidence:
+        """Return the evidence on a note, with the files that it is about."""
+        named = [
+            *(re.split("[:#]", cite)[0] for cite in cites),
+            *re.findall(r"[\w./-]+\.\w+", text),
+        ]
+        paths = [os.path.join(root, name) for root in self._workspace.roots for name in named]
+        evidence, files, turn = self._gather(text, find_mentions(text), paths, ())
+        relative = filter(None, map(self._workspace.relative, turn))
+        return evidence.replace(
+            about_project=bool(cites) or files.is_named_in(text),
+            files=tuple(sorted(map(file_code, relative))),
+        )
+
+    def on_text(
+        self,
+        text: str,
+        mentions: Sequence[Mention],
+        also: Iterable[str] = (),
+        but: Iterable[str] = (),
+    ) -> Evidence:
+        """Return the evidence on a text with these mentions.
+
+        The files in `also` are read besides those that the session used, and those in `but` not.
+        """
+        return self._gather(text, mentions, also, but)[0]
+
+    def on_call(self, details: Sequence[Detail]) -> Evidence:
+        """Return the evidence on the destinations of a call."""
+        return self.on_text("", [Mention(detail=detail) for detail in details])
+
+    def _gather(
+        self, text: str, mentions: Sequence[Mention], also: Iterable[str], but: Iterable[str]
+    ) -> tuple[Evidence, ProjectFiles, list[str]]:
+        words = {*stems(text), *(stem for m in mentions for stem in stems(m.detail.text))}
+        wanted = checksums_of(text) | {*map(checksum, [*words, *(m.key for m in mentions)])}
+        reading = _Reading(self.log, wanted | tags_of(mentions, NAMED, RAN))
+        files = ProjectFiles(self._workspace, [*reading.paths, *also], but)
+        pairs = (code for sentence in split_sentences(text) for code in rare_pairs(stems(sentence)))
+        written = self.written.among([*wanted, *pairs, *tags_of(mentions, WRITTEN, MARKED)])
+        evidence = reading.evidence().replace(written=written)
+        sought = (
+            w
+            for w in words
+            if not is_basic(w) and (not evidence.complete or evidence.is_borrowed(w))
+        )
+        settled = evidence.own | reading.spoiled
+        unsourced = (word for word in sought if checksum(word) not in settled)
+        evidence = evidence.replace(
+            own=evidence.own | {*map(checksum, filter(files.supplies, unsourced))}
+        )
+        not_by_agents = (m for m in mentions if written.isdisjoint(tags_of([m], WRITTEN, MARKED)))
+        in_project = frozenset(place_code(m) for m in not_by_agents if files.names(m.detail))
+        return evidence.replace(in_project=in_project), files, reading.files_of_turn()
+
+
+class _Reading:
+    """One pass over a session's log, for the checksums that are wanted."""
+
+    def __init__(self, log: SourceLog, wanted: set[int]) -> None:
+        self.paths: list[str] = []
+        # What the agent typed after only outside had it. No command's output can make it local.
+        self.spoiled: set[int] = set()
+        self._counts = dict.fromkeys(Entry, 0)
+        self._found: dict[Entry, set[int]] = {entry: set() for entry in Entry}
+        self._awaited: set[bytes] = set()
+        self._own: set[int] = set()
+        self._turn: dict[Entry, dict[str, None]] = {Entry.READ: {}, Entry.EDITED: {}}
+        for number, data in log.entries():
+            self._counts[entry := Entry(number)] += 1
+            if entry in self._turn:
+                self.paths.append(path := os.fsdecode(bytes(data)))
+                self._turn[entry][path] = None
+            elif entry is Entry.EXPECTED:
+                self._awaited.add(bytes(data))
+            elif entry is Entry.ARRIVED:
+                self._awaited.discard(bytes(data))
+            elif len(data) % 4 == 0:
+                self._take(entry, wanted.intersection(data.cast("I")))
+
+    def evidence(self) -> Evidence:
+        counts = self._counts
+        complete = not counts[Entry.GAP] and not self._awaited
+        # Without all that it read, the agent's own writing shows no source.
+        authored = self._found[Entry.AUTHORED] - self.spoiled if complete else set()
+        return Evidence(
+            complete=complete,
+            met_outside=not complete or bool(counts[Entry.OUTSIDE]),
+            own=frozenset(self._own | authored),
+            outside=frozenset(self._found[Entry.OUTSIDE]),
+            unvouched=frozenset(self._found[Entry.UNVOUCHED]),
+        )
+
+    def files_of_turn(self) -> list[str]:
+        edited, read = self._turn[Entry.EDITED], self._turn[Entry.READ]
+        files, most = (edited, _MOST_EDITED) if edited else (read, _MOST_READ)
+        return list(files) if len(files) <= most else []
+
+    def _take(self, entry: Entry, found: set[int]) -> None:
+        if entry in (Entry.COMMAND, Entry.AUTHORED):
+            earlier = self._own | self._found[Entry.AUTHORED]
+            self.spoiled |= (found & self._found[Entry.OUTSIDE]) - earlier
+        if entry is Entry.USER:
+            self.spoiled -= found
+            self._turn = {kind: {} for kind in self._turn}
+        if entry in (Entry.USER, Entry.LOCAL, Entry.UNVOUCHED, Entry.COMMAND):
+            self._own |= found - self.spoiled
+        self._found[entry] |= found

@@ -1,0 +1,110 @@
+"""What agents have done to files, kept as one small mark for each path."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from itertools import takewhile
+
+from onrecord.model.digests import name_for
+from onrecord.policy.phrases import words
+from onrecord.store.marks import Marks
+
+_EVERYWHERE = ""
+_EXPOSING_SECONDS = 30 * 86_400
+
+
+class Taint(IntEnum):
+    """What reading a file does to a session, least first."""
+
+    NONE = 0
+    EDITED = 1  # a session that nothing vouches for wrote to it, so the reader is exposed
+    UNGROUNDED = (
+        2  # and some of what it wrote was not grounded, so the reader meets outside content
+    )
+    FETCHED = 3  # all of it is outside content
+
+
+_FOLDERS = {Taint.EDITED: "edited", Taint.UNGROUNDED: "ungrounded", Taint.FETCHED: "tainted"}
+
+
+class FileMarks:
+    """Paths are absolute and resolved."""
+
+    def __init__(self, vault_folder: str, roots: Sequence[str]) -> None:
+        self._roots = roots
+        self._taints = {taint: Marks(vault_folder, name) for taint, name in _FOLDERS.items()}
+        # These never expire, or waiting would make a download's destinations the project's own.
+        self._unowned = Marks(vault_folder, "unowned")
+        self._temporary = Marks(vault_folder, "temporary")
+
+    def taint(self, paths: Sequence[str], taint: Taint) -> None:
+        marks = self._taints[taint]
+        for path in paths:
+            marks.put(name_for(path))
+            for folder in takewhile(self._is_in_a_root, _folders_above(path)):
+                if marks.age(within := name_for("within", folder)) > 3_600:
+                    marks.put(within)
+            if os.path.basename(path).lower() in words("tools", "instruction_files"):
+                # A host's memory of a project lies outside it; other such files apply everywhere.
+                local = self._is_in_a_root(path) or "memory" in path.split(os.sep)
+                for scope in self._roots if local else [_EVERYWHERE]:
+                    marks.put(name_for("instructions", scope))
+        if taint is Taint.FETCHED:
+            self.disown(paths)
+        # The file may survive a power cut, and then so must its mark.
+        marks.sync()
+
+    def taint_of(self, path: str) -> Taint:
+        """Return the taint of a file, or of a download that it is part of."""
+        if any(self._taints[Taint.FETCHED].has(name_for(p)) for p in self._with_folders(path)):
+            return Taint.FETCHED
+        return self._worst([name_for(path)])
+
+    def taint_within(self, folder: str) -> Taint:
+        return self._worst([name_for("within", folder)])
+
+    def taint_of_instructions(self) -> Taint:
+        """Return the taint of the files that a host loads into each session with no hook."""
+        return self._worst([name_for("instructions", s) for s in (*self._roots, _EVERYWHERE)])
+
+    def disown(self, paths: Iterable[str]) -> None:
+        """Record that text which no hook saw went into these files."""
+        for path in paths:
+            self._unowned.put(name_for(path))
+
+    def is_disowned(self, path: str) -> bool:
+        return any(self._unowned.has(name_for(p)) for p in self._with_folders(path))
+
+    def note_temporary(self, paths: Iterable[str]) -> None:
+        """Record that an agent has just written these files, which lie outside the workspace."""
+        for path in paths:
+            self._temporary.put(name_for(path))
+
+    def is_temporary(self, path: str) -> bool:
+        """Return whether an agent wrote the file, and nothing else has since."""
+        written = self._temporary.modified(name_for(path))
+        return written is not None and os.path.getmtime(path) <= written
+
+    def expire(self) -> None:
+        for marks in (*self._taints.values(), self._temporary):
+            marks.expire(_EXPOSING_SECONDS)
+
+    def _worst(self, names: Sequence[str]) -> Taint:
+        found = (taint for taint, marks in self._taints.items() if any(map(marks.has, names)))
+        return max(found, default=Taint.NONE)
+
+    def _with_folders(self, path: str) -> list[str]:
+        return [path, *takewhile(lambda folder: folder not in self._roots, _folders_above(path))]
+
+    def _is_in_a_root(self, path: str) -> bool:
+        return any(holds(root, path) for root in self._roots)
+
+
+def holds(folder: str, path: str) -> bool:
+    """Return whether `path` is the folder, or lies below it."""
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path != (path := os.path.dirname(path)):
+        yield path
