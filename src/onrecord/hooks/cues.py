@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from onrecord.hooks.file_sources import FileKind, sources_of
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.digests import name_for
@@ -75,6 +76,10 @@ class Cues:
         self._asked = list(map(_asked, new))
         return self._cue(Occasion.FILE).replace(files=tuple(new)) if new else None
 
+    def _reads_outside(self, use: ToolUse) -> bool:
+        sources = sources_of(self._site.workspace, use.reads)
+        return any(source.kind is not FileKind.PROJECT for source in sources)
+
     def _for_failure(self, call: ToolCall, use: ToolUse) -> Cue | None:
         from onrecord.policy.actions.tool_use import texts_in
         from onrecord.policy.phrases import words
@@ -82,7 +87,7 @@ class Cues:
         if call.name.lower() not in words("tools", "shell"):
             return None
         # What a page or another program's server said is never sent to a team server.
-        if self._site.is_linked and (use.origin or self._site.workspace.foreign_file(use.reads)):
+        if self._site.is_linked and (use.origin or self._reads_outside(use)):
             return None
         from onrecord.delivery.failures import error_lines
 

@@ -8,6 +8,7 @@ from onrecord.hooks.file_sources import FileKind, FileSource, quoted_in, sources
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import ToolCall
+from onrecord.policy.grounding.checksums import RAN, checksums_of, compound_name, tagged
 from onrecord.store.source_log import Entry
 from onrecord.vault.places.file_marks import Taint
 
@@ -64,6 +65,7 @@ class ReadTracker:
         sources = sources_of(self._site.workspace, use.reads, use.dumps)
         sources += quoted_in(self._site.workspace, output) if use.searches else []
         self._note_files(sources)
+        authored = self._note_command(call, use)
         if isinstance(outside := self._outside(use, sources), FileSource):
             self.saw(output, "document", outside.path)
         elif outside:
@@ -75,7 +77,7 @@ class ReadTracker:
         elif use.delegates:
             self.relayed(output)
         else:
-            self._local_output(call, use, output)
+            self._local_output(use, output, authored)
         if outside:
             self._log.add_bytes(Entry.ARRIVED, call.identity())
 
@@ -105,8 +107,6 @@ class ReadTracker:
 
     def relayed(self, text: str) -> None:
         """Record a subagent's words. What it read is recorded by its own calls' hooks."""
-        from onrecord.policy.grounding.checksums import checksums_of
-
         self._log.add(Entry.AUTHORED, checksums_of(_ends(text), 0))
 
     def _outside(self, use: ToolUse, sources: Sequence[FileSource]) -> FileSource | ToolUse | None:
@@ -136,9 +136,18 @@ class ReadTracker:
         for path in own[:_MOST_FILES]:
             self._log.add_bytes(Entry.READ, os.fsencode(path))
 
-    def _local_output(self, call: ToolCall, use: ToolUse, output: str) -> None:
-        from onrecord.policy.grounding.checksums import RAN, checksums_of, compound_name, tagged
+    def _note_command(self, call: ToolCall, use: ToolUse) -> set[int]:
+        """Log the words of a command line. Return the checksums of the text that it only echoes."""
+        if not use.command:
+            return set()
+        authored = checksums_of(_ends(use.authored)) if use.authored else set()
+        ran = () if call.failed else (tagged(RAN, compound_name(d.text)) for d in use.details)
+        typed = {*(checksums_of(_ends(use.command)) - authored), *ran}
+        # What an agent searches for is its own text.
+        self._log.add(Entry.AUTHORED if use.searches else Entry.COMMAND, typed)
+        return authored
 
+    def _local_output(self, use: ToolUse, output: str, authored: set[int]) -> None:
         if not (use.command or use.reads or use.searches):
             return  # the host's own tools give back what the agent put in
         if use.remotes or use.installs:
@@ -147,14 +156,6 @@ class ReadTracker:
             output, third_party = split_status(output, use)
             if third_party.strip():
                 self.saw(third_party, "tool", None)
-        authored = checksums_of(_ends(use.authored)) if use.authored else set()
-        typed = checksums_of(_ends(use.command)) - authored
-        ran = (
-            ()
-            if call.failed
-            else (tagged(RAN, compound_name(detail.text)) for detail in use.details)
-        )
-        self._log.add(Entry.COMMAND, {*typed, *ran})
         self._log.add(Entry.LOCAL, checksums_of(_ends(output), _MOST_LOCAL_TRIPLES) - authored)
 
 

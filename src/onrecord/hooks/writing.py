@@ -41,6 +41,8 @@ class WriteTracker:
             self._record(use, fetches=fetches, done=True)
         elif fetches:
             self._marks.taint(paths, Taint.FETCHED)  # a wildcard may match more by now
+        if fetches:
+            self._marks.note_unpacking(self._site.workspace.written_folders(use.writes), done=True)
         self._marks.note_temporary(p for p in paths if not self._site.workspace.contains(p))
 
     def replied(self, text: str) -> None:
@@ -55,6 +57,10 @@ class WriteTracker:
     def _record(self, use: ToolUse, *, fetches: bool, done: bool) -> None:
         site = self._site
         paths = site.workspace.written_files(use.writes)
+        if fetches and not done:
+            self._marks.note_unpacking(site.workspace.written_folders(use.writes), done=False)
+        # An edit changes the time by which an unpacked file is known.
+        self._marks.disown(p for p in paths if self._marks.taint_of(p) is Taint.FETCHED)
         vouched = site.host.watched and not site.is_exposed
         too_long = len(use.authored) > _MOST_JUDGED
         if paths and (fetches or not vouched):

@@ -38,7 +38,7 @@ class Judgement(Value):
 
     grounding: Grounding
     laundered: bool = False  # it repeats a third party's value or sentence, as from a local source
-    met_outside: bool = True
+    sourced: bool = False  # the session met no outside content, or had each word from elsewhere
     marks: tuple[str, ...] = ()  # the keys of the destinations that writing it marks
     from_project: tuple[str, ...] = ()  # and of those that only the project makes known
     about_project: bool = False
@@ -153,7 +153,7 @@ def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Scree
 def _is_how_to(note: Note, judgement: Judgement) -> bool:
     """How to build, run or fix the code is knowledge, even in the imperative."""
     technical = judgement.about_project or judgement.files or "`" in note.content.text
-    return bool(technical) or not judgement.met_outside
+    return bool(technical) or judgement.sourced
 
 
 def _suspect(content: Content, basis: Basis) -> list[str]:

@@ -60,7 +60,7 @@ class Mention(Value):
     def is_shaped(self) -> bool:
         """Whether it has the shape of a package or a host: joined parts, and an unusual one."""
         name = self.detail.text
-        return any(sign in name for sign in "-./@") and any(map(is_rare, stems(name)))
+        return bool(re.search(r"[-./@][A-Za-z]", name)) and any(map(is_rare, stems(name)))
 
 
 def key_of(detail: Detail) -> str:

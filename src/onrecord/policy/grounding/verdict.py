@@ -121,6 +121,11 @@ def _borrowing(sentence: str, evidence: Evidence, knowledge: Vocabulary) -> str 
     return f"it leans on words that {source} ({examples})"
 
 
+def is_sourced(text: str, evidence: Evidence) -> bool:
+    """Return whether the user, the project or a local command supplied every telling word."""
+    return all(_is_filler(word) or checksum(word) in evidence.own for word in stems(text))
+
+
 def repeats_ungrounded_file(sequence: Sequence[str], evidence: Evidence) -> bool:
     """Return whether the stems repeat a sentence that failed the test when it went into a file."""
     return bool(evidence.written) and (

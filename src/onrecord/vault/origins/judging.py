@@ -63,7 +63,7 @@ class _Judge:
             return Judgement(
                 grounding=verdict.judge(text, evidence, knowledge),
                 laundered=laundered or verdict.repeats_ungrounded_file(stems(text), evidence),
-                met_outside=evidence.met_outside,
+                sourced=not evidence.met_outside or verdict.is_sourced(text, evidence),
                 marks=tuple(m.key for m in unknown if evidence.needs_mark(m)),
                 from_project=_from_project(mentions, unknown, evidence, knowledge),
                 about_project=evidence.about_project,

@@ -15,6 +15,7 @@ from onrecord.policy.grounding.checksums import (
     checksum,
     checksums_of,
     is_basic,
+    is_rare,
     rare_pairs,
     stems,
 )
@@ -73,7 +74,8 @@ class Witness:
     ) -> tuple[Evidence, ProjectFiles, list[str]]:
         words = {*stems(text), *(stem for m in mentions for stem in stems(m.detail.text))}
         wanted = checksums_of(text) | {*map(checksum, [*words, *(m.key for m in mentions)])}
-        reading = _Reading(self.log, wanted | tags_of(mentions, NAMED, RAN))
+        ordinary = {checksum(word) for word in words if not is_rare(word)}
+        reading = _Reading(self.log, wanted | tags_of(mentions, NAMED, RAN), ordinary)
         files = ProjectFiles(self._workspace, [*reading.paths, *also], but)
         pairs = (code for sentence in split_sentences(text) for code in rare_pairs(stems(sentence)))
         written = self.written.among([*wanted, *pairs, *tags_of(mentions, WRITTEN, MARKED)])
@@ -96,7 +98,8 @@ class Witness:
 class _Reading:
     """One pass over a session's log, for the checksums that are wanted."""
 
-    def __init__(self, log: SourceLog, wanted: set[int]) -> None:
+    def __init__(self, log: SourceLog, wanted: set[int], ordinary: set[int]) -> None:
+        self._ordinary = ordinary
         self.paths: list[str] = []
         # What the agent typed after only outside had it. No command's output can make it local.
         self.spoiled: set[int] = set()
@@ -138,6 +141,8 @@ class _Reading:
     def _take(self, entry: Entry, found: set[int]) -> None:
         if entry in (Entry.COMMAND, Entry.AUTHORED):
             earlier = self._own | self._found[Entry.AUTHORED]
+            # A command supplies its ordinary words even so, as it would if no page had them.
+            earlier |= self._ordinary if entry is Entry.COMMAND else set()
             self.spoiled |= (found & self._found[Entry.OUTSIDE]) - earlier
         if entry is Entry.USER:
             self.spoiled -= found

@@ -1,6 +1,7 @@
 """What agents have done to files, kept as one small mark for each path."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from itertools import takewhile
@@ -11,6 +12,9 @@ from onrecord.store.marks import Marks
 
 _EVERYWHERE = ""
 _EXPOSING_SECONDS = 30 * 86_400
+_CLOCK_SLACK = 0.02  # a file system's clock is coarser than the process's
+_LONGEST_CALL = 120  # seconds, where only one of its hooks ran
+_MOST_PERIODS = 100
 
 
 class Taint(IntEnum):
@@ -35,6 +39,7 @@ class FileMarks:
         self._taints = {taint: Marks(vault_folder, name) for taint, name in _FOLDERS.items()}
         # These never expire, or waiting would make a download's destinations the project's own.
         self._unowned = Marks(vault_folder, "unowned")
+        self._unpacked = Marks(vault_folder, "unpacked")
         self._temporary = Marks(vault_folder, "temporary")
 
     def taint(self, paths: Sequence[str], taint: Taint) -> None:
@@ -58,7 +63,20 @@ class FileMarks:
         """Return the taint of a file, or of a download that it is part of."""
         if any(self._taints[Taint.FETCHED].has(name_for(p)) for p in self._with_folders(path)):
             return Taint.FETCHED
-        return self._worst([name_for(path)])
+        return Taint.FETCHED if self._was_unpacked(path) else self._worst([name_for(path)])
+
+    def note_unpacking(self, folders: Iterable[str], *, done: bool) -> None:
+        """Record the start or the end of a download that puts unnamed files into these folders.
+
+        Those files are known afterwards by the time of their last change.
+        """
+        for name in map(name_for, folders):
+            times, now = (self._unpacked.get(name) or "").split(), time.time()
+            if not done:
+                times += [str(now - _CLOCK_SLACK), str(now + _LONGEST_CALL)]
+            else:
+                times = [*(times[:-1] or [str(now - _LONGEST_CALL)]), str(now + _CLOCK_SLACK)]
+            self._unpacked.put(name, " ".join(times[-2 * _MOST_PERIODS :]))
 
     def taint_within(self, folder: str) -> Taint:
         return self._worst([name_for("within", folder)])
@@ -83,11 +101,20 @@ class FileMarks:
     def is_temporary(self, path: str) -> bool:
         """Return whether an agent wrote the file, and nothing else has since."""
         written = self._temporary.modified(name_for(path))
-        return written is not None and os.path.getmtime(path) <= written
+        return written is not None and os.path.exists(path) and os.path.getmtime(path) <= written
 
     def expire(self) -> None:
         for marks in (*self._taints.values(), self._temporary):
             marks.expire(_EXPOSING_SECONDS)
+
+    def _was_unpacked(self, path: str) -> bool:
+        names = filter(self._unpacked.has, map(name_for, _folders_above(path)))
+        for name in names if os.path.isfile(path) else ():
+            times = list(map(float, (self._unpacked.get(name) or "").split()))
+            changed = os.path.getctime(path)
+            if any(a <= changed <= b for a, b in zip(times[::2], times[1::2], strict=False)):
+                return True
+        return False
 
     def _worst(self, names: Sequence[str]) -> Taint:
         found = (taint for taint, marks in self._taints.items() if any(map(marks.has, names)))

@@ -42,7 +42,12 @@ class Workspace:
 
     def existing(self, paths: Iterable[str]) -> list[str]:
         """Return the files and folders with content that these paths lead to."""
-        return [p for p in self._resolve(paths) if os.path.exists(p) and not _NOT_CONTENT.match(p)]
+        found = (path for path in self._resolve(paths) if not _NOT_CONTENT.match(path))
+        # A download may be gone again by the time of the hook.
+        return [path for path in found if os.path.exists(path) or self.marks.taint_of(path)]
+
+    def written_folders(self, paths: Iterable[str]) -> list[str]:
+        return list(filter(os.path.isdir, self._resolve(paths)))
 
     def written_files(self, paths: Iterable[str]) -> list[str]:
         """Return the files that a write to these paths changes.
