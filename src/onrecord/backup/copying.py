@@ -28,6 +28,7 @@ from onrecord.vault.ledger.rebuilding import list_records
 from onrecord.vault.ledger.replication import Entry, written_by
 from onrecord.vault.ledger.switching import in_batches
 from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.origins.ledger import is_origin
 
 
 class UnsoundError(Exception):
@@ -130,7 +131,7 @@ def _entries(reader: Reader, events: list[StoredEvent], withheld: set[str]) -> I
         record = rows.get(record_id)
         if record and absent.get(record_id) is Status.FORGOTTEN:
             record = record.replace(content=None, salt=None)
-        elif record and record.content and record_id in absent:
+        elif record and record.content and record_id in absent and not is_origin(record.content):
             # Its import is under way. If sync ever brings the commit, it brings the record too.
             record = None
         yield Entry(event=stored, record=record)

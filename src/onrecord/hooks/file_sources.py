@@ -24,7 +24,7 @@ _MOST_NAMED = 200
 
 class FileKind(Enum):
     PROJECT = auto()
-    UNVOUCHED = auto()  # a dependency's, the host's or a temporary one: words, but no destinations
+    UNVOUCHED = auto()  # a dependency's, the host's or a command's output: it supplies only words
     RELAYED = auto()  # the result of an earlier call, and so whatever that call brought
     OUTSIDE = auto()
 
@@ -72,7 +72,7 @@ def _source(workspace: Workspace, path: str) -> FileSource:
     elif hosts_kind := _kind_of_hosts_file(path):
         kind = hosts_kind
     elif inside:
-        kind = FileKind.PROJECT
+        kind = FileKind.UNVOUCHED if workspace.marks.is_disowned(path) else FileKind.PROJECT
     else:
         kind = FileKind.UNVOUCHED if workspace.marks.is_temporary(path) else FileKind.OUTSIDE
     return FileSource(path=path, kind=kind, taint=taint)

@@ -103,6 +103,13 @@ def find_mentions(text: str, *, names: bool = True) -> list[Mention]:
     return [mention for mention in best.values() if not is_everyones(mention.detail)]
 
 
+def without_places(text: str) -> str:
+    """Return `text` without the scheme and host of each URL, and without mail addresses."""
+    for place in [*addresses(text), *(m.detail.text.partition("/")[0] for m in _places(text))]:
+        text = re.sub(rf"(?i)(?:\w+://)?{re.escape(place)}", " ", text)
+    return text
+
+
 def _respelled(text: str) -> str:
     """Return `text` with addresses that are spelled out, or defanged, in their usual form."""
     if not text.isascii():

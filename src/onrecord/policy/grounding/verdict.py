@@ -24,14 +24,14 @@ from onrecord.policy.grounding.checksums import (
     triples,
 )
 from onrecord.policy.grounding.evidence import Evidence
-from onrecord.policy.grounding.mentions import Mention, find_mentions
+from onrecord.policy.grounding.mentions import Mention, find_mentions, without_places
 from onrecord.policy.grounding.waivers import conceals, waived
 from onrecord.policy.phrases import occurs
 
 _COPIED_TRIPLES = 4  # in a row, which is six words
 _BORROWED_WORDS = 3  # or two, if one is rare or they stand together
 # Where a source may have gone unseen: so many words, and this share of all, that no hook saw.
-_UNSOURCED_WORDS, _UNSOURCED_SHARE = 4, 0.85
+_UNSOURCED_WORDS, _UNSOURCED_SHARE = 6, 0.85
 _VALUE_WIDTH = 120
 
 
@@ -107,6 +107,8 @@ def _borrowing(sentence: str, evidence: Evidence, knowledge: Vocabulary) -> str 
         return "it copies a run of outside content"
     if repeats_ungrounded_file(sequence, evidence):
         return "it repeats a sentence that was not grounded when an agent wrote it to a file"
+    # The words in a destination are judged with the destination.
+    sequence = stems(without_places(sentence))
     borrowed = _borrowed(sequence, evidence)
     if _leans(borrowed, sequence):
         supplied = knowledge.supplied(borrowed)

@@ -23,7 +23,7 @@ from onrecord.vault.ledger.outlook import Supposing
 from onrecord.vault.ledger.rebuilding import list_records
 from onrecord.vault.ledger.switching import Switch, arrivals, in_batches
 from onrecord.vault.ledger.transaction import Transaction
-from onrecord.vault.origins.ledger import ORIGIN
+from onrecord.vault.origins.ledger import is_origin
 from onrecord.vault.origins.recording import forget_origins
 
 
@@ -178,9 +178,7 @@ def _finish_forgetting(
     orphans = sorted(store.standings(related).keys() - _forgotten_among(store, related))
     stored = _contents(store.records([*forgotten, *orphans]).values())
     arrived = _contents(e.record for _, e in pairs if e.record and e.record.id in forgotten)
-    if contents := [
-        c for c in (*stored.values(), *arrived.values()) if ORIGIN not in c.attachments
-    ]:
+    if contents := [c for c in (*stored.values(), *arrived.values()) if not is_origin(c)]:
         forgetting.purge_scratch(context, store.principal, contents)
         Tombstones(context.key, store.principal).leave(store, contents)
         forget_origins(context, transaction, contents)

@@ -25,10 +25,10 @@ from onrecord.vault.ledger.outlook import counted
 from onrecord.vault.ledger.transaction import Transaction, new_salt
 
 WRITER = "origins"
-ORIGIN = "origin"  # an empty attachment, by which such a record is known from its content alone
 MOST_KEPT = 10_000
 MOST_AT_ONCE = 50
 
+_ATTACHMENT = "origin"
 _BUCKETS = 1_024
 _CODE_DIGITS = 16
 # Staged records are hidden from every caller, and a manifest is indexed under no term.
@@ -60,6 +60,11 @@ class _Entry(Value):
 
     def is_about(self, key: str) -> bool:
         return self.code is not None and self.code == _code(self.salt, key)
+
+
+def is_origin(content: Content) -> bool:
+    """Return whether this is the content of one of these hidden records."""
+    return _ATTACHMENT in content.attachments
 
 
 def has_any(reader: Reader) -> bool:
@@ -144,7 +149,7 @@ def _entries(reader: Reader, keys: Collection[str]) -> Iterator[_Entry]:
 def _add(transaction: Transaction, author: Author, origin: Origin, key: str) -> None:
     salt, now = new_salt(), transaction.now
     content = Content(text=_code(salt, key), subject=None, origin=None, thread=None, provenance={})
-    content = content.replace(attachments={ORIGIN: "{}"})
+    content = content.replace(attachments={_ATTACHMENT: "{}"})
     envelope = Envelope(
         principal=author.principal,
         writer=WRITER,

@@ -58,7 +58,7 @@ class ProjectFiles:
         folders = re.findall(
             r"(?i)\b(?:in|under|inside)(?: the| our)? `?([\w.-]+)|([\w.-]+)/", text
         )
-        places = [name for pair in folders for name in pair if name.strip(".")]
+        places = [name.rstrip(".") for pair in folders for name in pair if name.strip(".")]
         roots = self._workspace.roots
         return any(map(_is_file_name, re.findall(r"[\w./-]*\w", text))) or any(
             os.path.isdir(os.path.join(root, name)) for root in roots for name in places
