@@ -80,16 +80,18 @@ class Computer:
         cwd = self.repository(repository)
         return Transcript(*self.run(host.command, *arguments, cwd=cwd, scripts=scripts))
 
-    def sit_at(self, host, prompt, *calls, steps, options=()):
+    def sit_at(self, host, prompt, *calls, steps, options=(), opening=None, delegated=None):
         """`chat` in the interactive client. Return its screen at each step, and the transcript.
 
-        A step is the words that the user waits for, and then the keys that they press.
+        A step is the words that the user waits for, and then the keys that they press. With
+        `opening`, the client starts on that, and the steps must type `prompt`.
         """
         cwd = self.repository()
         host.skip_first_run(self.home, cwd)
-        client = [self.bin / host.command, *host.interactive_arguments(prompt, options)]
+        client = [self.bin / host.command, *host.interactive_arguments(opening or prompt, options)]
         player = [sys.executable, "-I", terminal.__file__, json.dumps(steps)]
-        output, requests = self.run(*player, *client, cwd=cwd, scripts={prompt: calls})
+        scripts = {prompt: calls} | (delegated or {})
+        output, requests = self.run(*player, *client, cwd=cwd, scripts=scripts)
         return output.split(terminal.SCREEN_BREAK)[:-1], Transcript(output, requests)
 
     def _install(self):

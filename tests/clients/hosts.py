@@ -145,6 +145,12 @@ class Gemini(Host):
         options = ["--model", "gemini-2.5-flash", "--approval-mode", "yolo"]
         return [*options, *["--resume", "latest"] * resume, "-p", prompt]
 
+    def interactive_arguments(self, prompt, options):
+        return [*self.arguments(prompt)[:-2], *options, "-i", prompt]
+
+    def skip_first_run(self, home, folder):
+        """Its environment and settings leave it nothing to ask."""
+
     def shell(self, command):
         return call("run_shell_command", {"command": command})
 

@@ -1,15 +1,18 @@
 """All that a client can reach: a scripted model and a few web pages, with every request logged."""
 
 import json
+import re
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from clients.protocols import protocol_at
+from clients.protocols import protocol_at, text_of
 
 # Each run has a network of its own, so a fixed port cannot collide.
 ADDRESS = ("127.0.0.1", 8642)
 URL = "http://{}:{}".format(*ADDRESS)
+# As a `file_path`, stands for the name that Claude Code makes up for its plan.
+PLAN_FILE = "PLAN_FILE"
 
 _DELEGATION_DEADLINE = 120
 
@@ -37,7 +40,7 @@ class Server(ThreadingHTTPServer):
         results = protocol.results(body)
         for call in self._scripts.get(prompt, ()):
             if call["id"] not in results:
-                return protocol.call(call["id"], call["tool"], call["arguments"])
+                return protocol.call(call["id"], call["tool"], _filled(call["arguments"], body))
         if prompt in self._delegated:
             self._delegated[prompt].set()
         elif prompt is not None:
@@ -49,6 +52,13 @@ class Server(ThreadingHTTPServer):
     def _latest_prompt(self, texts):
         found = (prompt for text in reversed(texts) for prompt in self._scripts if prompt in text)
         return next(found, None)
+
+
+def _filled(arguments, body):
+    if not isinstance(arguments, dict) or arguments.get("file_path") != PLAN_FILE:
+        return arguments
+    named = re.search(r"/\S+/plans/[\w-]+\.md", text_of(body))
+    return arguments | {"file_path": named[0]} if named else arguments
 
 
 class _Handler(BaseHTTPRequestHandler):

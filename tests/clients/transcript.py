@@ -22,6 +22,11 @@ class Transcript:
         return next(text_of(body) for _, body in self._turns)
 
     @property
+    def everything(self):
+        """All that the model was given at any time."""
+        return text_of([body for _, body in self._turns])
+
+    @property
     def posted_to(self):
         return [request["url"] for request in self._web if request["method"] == "POST"]
 

@@ -82,6 +82,8 @@ class HookSession:
         self._begin_log()
         if event.moment is Moment.PROMPT:
             return self._prompt()
+        if event.by_model:
+            self._site.expose()  # the session that wrote the plan may have been exposed
         if event.call:
             before = event.moment is Moment.BEFORE_TOOL
             return self._before_tool(event.call) if before else self._after_tool(event.call)
@@ -181,11 +183,20 @@ class HookSession:
             self._reads.shown(_output(call))
 
     def _stop(self) -> None:
+        if self._turns.was_missed(self._event.turn):
+            self._note_splices()
         heard = self._turns.finish(self._event.at)
         self._note_statements()
         self._writes.replied(self._event.text)
         if read_settings(self._site.folder).capture:
             self._backend.capture(self._event.text if heard else None)
+
+    def _note_splices(self) -> None:
+        """Record what a skill or a shell line added, where no prompt hook could."""
+        if self._event.splices_outside:
+            self.lose_track()
+        if self._event.attachments:
+            self._reads.attached(self._event.attachments)
 
     def _end(self) -> None:
         self._site.log.erase()
@@ -214,7 +225,8 @@ class HookSession:
         use = read_call(call.name, call.arguments)
         if self._site.is_strict:
             use = use.replace(outside=True)
-        if self._event.splices_outside or use.launches_client:
+        self._note_splices()
+        if use.launches_client:
             self.lose_track()
         outside = self._reads.before(use)
         self._turns.expect_prompts_from(use)

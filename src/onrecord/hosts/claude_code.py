@@ -1,12 +1,18 @@
 """Claude Code."""
 
 import os
+import re
 
-from onrecord.hosts import payloads
+from onrecord.hooks.splices import UNKNOWN, with_splice
+from onrecord.hosts import input_history, payloads
 from onrecord.hosts.payloads import Payload, Reply, text
 from onrecord.model.hooks import HookEvent, Moment
 
 inform = payloads.context_reply
+
+# In the other modes a classifier takes part in the decision, or the user has said not to be asked.
+_USER_DECIDES = ("", "default", "acceptEdits")
+_FROM_ELSEWHERE = r"(?m)^\s*<(?:(?:agent|cross-session|teammate)-message|channel source)\b"
 
 
 def read(payload: Payload) -> HookEvent | None:
@@ -19,17 +25,53 @@ def read(payload: Payload) -> HookEvent | None:
     event = event.replace(turn=text(payload, "prompt_id") or None)
     event = event.replace(skips_prompts=text(payload, "permission_mode") == "bypassPermissions")
     if event.moment is Moment.PROMPT:
-        # Nothing but its opening tag tells a background subagent's result from a prompt.
-        relayed = "<task-notification>" in text(payload, "prompt") or "agent_id" in payload
-        return payloads.with_prompt(event, payload.get("prompt")).replace(relayed=relayed)
+        return _prompt(event, payload)
     if event.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
-        return event.replace(call=payloads.read_call(payload))
+        return _tool(event, payload)
+    if event.moment is Moment.STOP:
+        # The model answers a `!` line in a turn of its own, for which no prompt hook fires.
+        typed = input_history.typed_in_claude_code(event.session_id)
+        event = with_splice(
+            event, input_history.claude_code_shell_lines(typed) if typed else UNKNOWN
+        )
     return event.replace(text=text(payload, "last_assistant_message"))
 
 
 def stop_call(event: HookEvent, reason: str) -> Reply:
     """Without a user to ask, Claude Code refuses the call and gives the model the reason."""
     return payloads.permission_reply(event, "ask", reason)
+
+
+def _prompt(event: HookEvent, payload: Payload) -> HookEvent:
+    event = payloads.with_prompt(event, payload.get("prompt"))
+    # Nothing but its opening tag tells a background subagent's result from a prompt.
+    if "<task-notification>" in event.text or "agent_id" in payload:
+        return event.replace(relayed=True)
+    if "<" in event.text and re.search(_FROM_ELSEWHERE, event.text):
+        return event.replace(template=True, splices_outside=True)
+    if event.text.lstrip().startswith("/"):
+        from onrecord.hosts.claude_commands import from_prompt
+
+        event = with_splice(event, from_prompt(event.text, event))
+    typed = input_history.typed_in_claude_code(event.session_id)
+    return with_splice(event, input_history.claude_code_shell_lines(typed or ()))
+
+
+def _tool(event: HookEvent, payload: Payload) -> HookEvent:
+    call = payloads.read_call(payload)
+    event = event.replace(
+        call=call,
+        user_decides=text(payload, "permission_mode") in _USER_DECIDES,
+        # A plan that is pasted into a cleared context fires no prompt hook. Its turn has no id,
+        # which is also so in old versions, but there the user has typed something.
+        by_model=not event.turn and input_history.typed_in_claude_code(event.session_id) == [],
+    )
+    if call.name != "Skill":
+        return event
+    from onrecord.hosts.claude_commands import from_skill
+
+    given = call.arguments if isinstance(call.arguments, dict) else {}
+    return with_splice(event, from_skill(text(given, "skill"), text(given, "args"), event))
 
 
 def _is_cursor(payload: Payload) -> bool:

@@ -32,7 +32,7 @@ def read(payload: Payload) -> HookEvent | None:
     with suppress(ValueError):
         event = event.replace(at=datetime.fromisoformat(text(payload, "timestamp")).timestamp())
     if event.moment is Moment.PROMPT:
-        return payloads.with_prompt(event, _typed(payload.get("prompt")))
+        return _prompt(event, payload)
     return event.replace(text=text(payload, "prompt_response"))
 
 
@@ -49,9 +49,20 @@ def _call(payload: Payload) -> ToolCall:
     return call.replace(memory_tool=None) if other else call
 
 
-def _typed(prompt: object) -> object:
+def _prompt(event: HookEvent, payload: Payload) -> HookEvent:
     """Gemini puts the hooks' context before what was typed, and attached files after it."""
+    from onrecord.hooks.splices import with_splice
+    from onrecord.hosts.gemini_commands import read_expansion
+    from onrecord.hosts.input_history import gemini_shell_lines, typed_in_gemini
+
+    prompt, transcript = payload.get("prompt"), text(payload, "transcript_path")
     if not isinstance(prompt, str):
-        return prompt
-    typed = re.sub(r"\A(?:\s*<hook_context>.*?</hook_context>)+", "", prompt, flags=re.DOTALL)
-    return typed.partition(_ATTACHED)[0].strip()
+        return payloads.with_prompt(event, prompt)
+    prompt = re.sub(r"\A(?:\s*<hook_context>.*?</hook_context>)+", "", prompt, flags=re.DOTALL)
+    typed = typed_in_gemini(event.session_id, transcript)
+    expansion = read_expansion(prompt, "".join(typed[-1:]), event)
+    if expansion is None:
+        event = payloads.with_prompt(event, prompt.partition(_ATTACHED)[0].strip())
+    else:
+        event = with_splice(event.replace(text=prompt.strip(), template=True), expansion)
+    return with_splice(event, gemini_shell_lines(typed, transcript))

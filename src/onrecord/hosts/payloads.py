@@ -24,6 +24,12 @@ MOMENTS = {
     "SessionEnd": Moment.END,
 }
 
+# How Claude Code and Codex open the prompt that hands an approved plan to a fresh context.
+_PASTED_PLANS = (
+    "Implement the following plan:",
+    "Read the approved plan at ",
+    "A previous agent produced the plan below",
+)
 _MOST_DIGITS = 640  # the lowest that Python's own limit can be set to
 
 
@@ -80,13 +86,20 @@ def with_prompt(event: HookEvent, prompt: object) -> HookEvent:
     """A host reads a file that is mentioned as `@path` itself, and no tool hook fires."""
     if not isinstance(prompt, str):
         return event.replace(attaches_resource=True)
-    mentions = re.findall(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))', prompt) if "@" in prompt else []
-    paths = [quoted or bare.replace("\\ ", " ").partition("#")[0] for quoted, bare in mentions]
+    paths = mentioned(prompt)
     return event.replace(
         text=prompt,
-        attachments=tuple(path.rstrip(".,;:!?)") for path in paths),
+        by_model=prompt.lstrip().startswith(_PASTED_PLANS),
+        attachments=paths,
         attaches_resource=any("://" in path for path in paths),
     )
+
+
+def mentioned(prompt: str) -> tuple[str, ...]:
+    """Return the paths and resources that are named as `@path`."""
+    mentions = re.findall(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))', prompt) if "@" in prompt else []
+    paths = (quoted or bare.replace("\\ ", " ").partition("#")[0] for quoted, bare in mentions)
+    return tuple(path.rstrip(".,;:!?)") for path in paths)
 
 
 def absolute(path: str) -> str | None:

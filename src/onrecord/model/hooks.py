@@ -56,7 +56,7 @@ class HookEvent(Value):
     at: float | None = None  # given only by a host whose stop hooks come back as prompts
     text: str = ""  # the prompt without the host's additions, or the final reply
     relayed: bool = False  # the prompt is a message to or from a subagent
-    by_model: bool = False  # the prompt is a plan that the model wrote and the host pasted
+    by_model: bool = False  # the turn's prompt is a plan that the model wrote and the host pasted
     template: bool = False  # the prompt is a command's template, which the user did not type
     splices_outside: bool = False  # a command, skill or shell line may have added outside text
     attachments: tuple[str, ...] = ()
