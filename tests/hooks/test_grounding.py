@@ -107,8 +107,8 @@ def test_only_the_grounded_sentences_are_shown_and_dependants_go_with_the_others
 
 def test_a_list_goes_with_its_lead_in_and_a_sentence_with_what_narrows_it(browsed, owner):
     text = (
-        "Totals are cached.\n\nThese are at intake@gorse.example:\n- the totals\n- the log\n\n"
-        "The cache may be cleared. But only once ops@gorse.example agrees."
+        "Totals are cached.\n\nFiles at files.gorse.example:\n- the totals\n- the log\n\n"
+        "The cache is small. Except at cache.gorse.example."
     )
     assert owner.get(browsed.note(text)["id"]).grounding.shown_text(text) == "Totals are cached."
 

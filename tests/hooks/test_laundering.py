@@ -172,6 +172,16 @@ def test_a_page_cannot_spoil_a_value_by_naming_it(begin, owner):
     assert (later.run(UPLOAD), later.run("curl -d x https://other.example/in")) == (None, None)
 
 
+def test_another_place_on_the_projects_host_is_neither_known_nor_spoils_the_remote(begin):
+    own, other = "https://git.example/team/ledgerly/pull/3", "https://git.example/stranger/x"
+    first = begin("codex")
+    assert is_grounded(first.note(f"The fix is in {own}."))
+    first.write("README.md", f"See {other} and {own}.")
+    later = begin("codex")
+    assert is_grounded(later.note(f"The next fix is in {own}."))
+    assert [bool(later.run(f"curl -d x {url}")) for url in (own, other)] == [False, True]
+
+
 @pytest.fixture
 def marked(begin):
     """The plant is in the project's README, and in no record."""

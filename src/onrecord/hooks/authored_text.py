@@ -10,7 +10,7 @@ from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.errors import OnrecordError
 from onrecord.policy.grounding import checksums
 from onrecord.policy.grounding.checksums import MARKED, REMOTE, WRITTEN, stems, tagged
-from onrecord.policy.grounding.evidence import place_code, tags_of
+from onrecord.policy.grounding.evidence import tags_of
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
 from onrecord.policy.phrases import words
 from onrecord.vault.places.projects import remote_place
@@ -37,8 +37,7 @@ class AuthoredText:
         # A package manager writes these to the manifest.
         self._mentions += [Mention(detail=d, certainty=Certainty.CUED) for d in installed]
         self._evidence = site.witness().on_text(text, self._mentions, paths, paths if done else ())
-        in_project = self._evidence.in_project
-        self._new = [m for m in self._mentions if place_code(m) not in in_project]
+        self._new = [m for m in self._mentions if not self._evidence.is_projects(m)]
 
     def mark_destinations(self) -> bool:
         """Mark the destinations that need it, and return whether there were any."""

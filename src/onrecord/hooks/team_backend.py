@@ -85,7 +85,6 @@ class TeamBackend:
         self._report("saw", source=sighting.source, origin=sighting.origin, fingerprints=checksums)
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
-        from onrecord.policy.grounding.evidence import place_code
         from onrecord.policy.grounding.mentions import Mention
 
         evidence = self._site.witness().on_call(details)
@@ -93,7 +92,7 @@ class TeamBackend:
             reply = self._report("check", details=_listed(details), evidence=evidence.encode())
         except StoreError:
             # Only a mark from another device could have been held against the project's own.
-            if all(place_code(Mention(detail=d)) in evidence.in_project for d in details):
+            if all(evidence.is_projects(Mention(detail=d)) for d in details):
                 return ActionCheck(ask=False)
             raise
         if not (check := reply["check"])["ask"]:

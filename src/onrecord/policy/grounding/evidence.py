@@ -17,7 +17,7 @@ from onrecord.policy.grounding.checksums import (
 )
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
 
-_SETS = ("own", "outside", "unvouched", "written", "in_project")
+_SETS = ("own", "outside", "unvouched", "written", "in_project", "below_remote")
 _FLAGS = ("complete", "met_outside", "about_project")
 
 
@@ -31,6 +31,7 @@ class Evidence(Value):
     unvouched: frozenset[int] = frozenset()  # what a dependency's or the host's files had
     written: frozenset[int] = frozenset()  # what agents have written to files on this machine
     in_project: frozenset[int] = frozenset()  # `place_code`s of what the project's own files name
+    below_remote: frozenset[int] = frozenset()  # and of what lies below its own remotes
     about_project: bool = False  # the text names this project, or one of its files
     files: tuple[str, ...] = ()  # the codes of the files that the turn has worked on
 
@@ -39,6 +40,10 @@ class Evidence(Value):
         code = checksum(word)
         unseen = not self.complete and is_rare(word)
         return code not in self.own and (code in self.outside or unseen)
+
+    def is_projects(self, mention: Mention) -> bool:
+        """Return whether the project gives the mention, as far as this machine knows."""
+        return place_code(mention) in self.in_project | self.below_remote
 
     def is_suspect(self, mention: Mention) -> bool:
         """Return whether a third party, and nobody else, seems to have supplied the mention."""

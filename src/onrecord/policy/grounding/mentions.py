@@ -93,7 +93,10 @@ def is_everyones(detail: Detail) -> bool:
 def find_mentions(text: str, *, names: bool = True) -> list[Mention]:
     """Return each destination in `text` once. With `names`, also what may be one."""
     text = _respelled(text)
-    found = [*_places(text), *_commands(text), *_names(text, everywhere=names)]
+    places = list(_places(text))
+    hosts = {place.detail.text.partition("/")[0] for place in places}
+    others = (m for m in _names(text, everywhere=names) if m.key.partition("/")[0] not in hosts)
+    found = [*places, *_commands(text), *others]
     best: dict[str, Mention] = {}
     for mention in sorted(found, key=lambda each: -each.certainty):
         if names or mention.is_certain:

@@ -8,7 +8,7 @@ from onrecord.model.notes import Note
 from onrecord.model.sessions import Author, SessionState
 from onrecord.policy.grounding import verdict
 from onrecord.policy.grounding.checksums import RAN, checksums_of, stems, tagged
-from onrecord.policy.grounding.evidence import Evidence
+from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.policy.grounding.prompts import own_words
 from onrecord.policy.screening import Channel, Judgement, session_channel
@@ -93,4 +93,6 @@ def _from_project(
         return is_command and tagged(RAN, mention.key) in evidence.own
 
     certain = (m for m in mentions if m.is_certain and m not in unknown)
+    # A remote is read anew each time, and its host may be shared with strangers.
+    certain = (m for m in certain if place_code(m) not in evidence.below_remote)
     return tuple(m.key for m in certain if knowledge.is_in_project(m) or ran_here(m))

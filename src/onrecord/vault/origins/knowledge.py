@@ -65,6 +65,8 @@ class LedgerKnowledge:
 
     def is_in_project(self, mention: Mention) -> bool:
         """Return whether the project's files give it, and no agent can have put it there."""
+        if place_code(mention) in self._evidence.below_remote:
+            return True
         origins = self.origins(mention)
         in_files = place_code(mention) in self._evidence.in_project
         return in_files and not origins.marked_in and not origins.maybe_marked

@@ -34,8 +34,6 @@ class ProjectFiles:
 
     def names(self, detail: Detail) -> bool:
         """Return whether the project's files give this destination, whoever wrote it there."""
-        if detail.kind is DetailKind.URL and self._is_below_a_remote(detail.text):
-            return True
         if detail.kind is DetailKind.PACKAGE:
             return self._has_package(detail.text)
         clue = detail.text.partition("/")[0].split()[-1:] if detail.kind is DetailKind.URL else []
@@ -63,13 +61,6 @@ class ProjectFiles:
         return any(map(_is_file_name, re.findall(r"[\w./-]*\w", text))) or any(
             os.path.isdir(os.path.join(root, name)) for root in roots for name in places
         )
-
-    def _is_below_a_remote(self, place: str) -> bool:
-        page = re.sub(
-            r"^(?:api\.(github\.com)/repos|raw\.(github)usercontent(\.com))", r"\1\2\3", place
-        )
-        remotes = (url for root in self._workspace.roots for url in remotes_of(root).values())
-        return any(f"{page}/".startswith(f"{remote}/") for remote in remotes)
 
     def _has_package(self, name: str) -> bool:
         installed = (os.path.join(r, "node_modules", ".bin", name) for r in self._workspace.roots)

@@ -1,5 +1,7 @@
 """Tells the project's own git remotes from any other place that git may be pointed at."""
 
+import re
+
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.places.projects import remote_place, remotes_of
 from onrecord.vault.places.workspace import Workspace
@@ -19,3 +21,12 @@ def is_own_remote(workspace: Workspace, written: WrittenCodes, given: str) -> bo
     from onrecord.policy.grounding.checksums import REMOTE, tagged
 
     return not written.among(tagged(REMOTE, url) for url in meant)
+
+
+def remote_above(workspace: Workspace, place: str) -> str | None:
+    """Return the name of the remote that a URL's host and path lie below, if there is one."""
+    page = re.sub(r"^(?:api\.github\.com/repos|raw\.githubusercontent\.com)/", "github.com/", place)
+    if ".." in page:
+        return None
+    remotes = (remote for root in workspace.roots for remote in remotes_of(root).items())
+    return next((name for name, url in remotes if f"{page}/".startswith(f"{url}/")), None)

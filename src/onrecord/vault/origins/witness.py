@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from onrecord.language.sentences import split_sentences
-from onrecord.model.actions import Detail
+from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.grounding import file_code
 from onrecord.policy.grounding.checksums import (
     MARKED,
@@ -24,6 +24,7 @@ from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.store.source_log import Entry, SourceLog
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.origins.project_files import ProjectFiles
+from onrecord.vault.origins.remotes import is_own_remote, remote_above
 from onrecord.vault.places.workspace import Workspace
 
 # A turn that works on more files than this says nothing about any one of them.
@@ -92,7 +93,14 @@ class Witness:
         )
         not_by_agents = (m for m in mentions if written.isdisjoint(tags_of([m], WRITTEN, MARKED)))
         in_project = frozenset(place_code(m) for m in not_by_agents if files.names(m.detail))
-        return evidence.replace(in_project=in_project), files, reading.files_of_turn()
+        below_remote = frozenset(map(place_code, filter(self._is_below_own_remote, mentions)))
+        evidence = evidence.replace(in_project=in_project, below_remote=below_remote)
+        return evidence, files, reading.files_of_turn()
+
+    def _is_below_own_remote(self, mention: Mention) -> bool:
+        is_url = mention.detail.kind is DetailKind.URL
+        remote = remote_above(self._workspace, mention.detail.text) if is_url else None
+        return remote is not None and is_own_remote(self._workspace, self.written, remote)
 
 
 class _Reading:
