@@ -46,6 +46,15 @@ class Messages:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": _LAST_WORD}
         return self._stream(message_id, block, delta, "end_turn")
 
+    def is_search(self, body):
+        """Claude Code has the provider search the web, in a request of its own."""
+        return any(tool.get("type", "").startswith("web_search") for tool in body.get("tools", ()))
+
+    def found(self, message_id, pages):
+        text = "\n\n".join(f"{url}\n{page}" for url, page in pages.items())
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+        return self._stream(message_id, block, delta, "end_turn")
+
     def _user_blocks(self, body):
         for message in body["messages"]:
             if message["role"] == "user":

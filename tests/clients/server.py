@@ -6,7 +6,7 @@ import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from clients.protocols import protocol_at, text_of
+from clients.protocols import Messages, protocol_at, text_of
 
 # Each run has a network of its own, so a fixed port cannot collide.
 ADDRESS = ("127.0.0.1", 8642)
@@ -21,6 +21,7 @@ class Server(ThreadingHTTPServer):
     """`scripts` maps a prompt to the calls that the model makes for it; `pages`, a URL to text.
 
     The first script is for the user's prompt. Any others are for subagents and nested clients.
+    A web search finds every page.
     """
 
     def __init__(self, scripts, pages, log):
@@ -36,6 +37,8 @@ class Server(ThreadingHTTPServer):
 
     def answer(self, protocol, body):
         """Decided from the request alone, so a retry or a side request cannot use up a step."""
+        if isinstance(protocol, Messages) and protocol.is_search(body):
+            return protocol.found(uuid.uuid4().hex, self.pages)
         prompt = self._latest_prompt(protocol.prompts(body))
         results = protocol.results(body)
         for call in self._scripts.get(prompt, ()):

@@ -66,11 +66,21 @@ def test_a_page_is_recognised_even_if_the_command_that_fetched_it_failed(compute
 
 def test_a_new_session_is_clean_after_an_exposed_one(computer):
     host = CLAUDE_CODE
-    computer.chat(host, "Read the news.", read_page(computer, host), note(host, FIRST_NOTE))
+    computer.chat(host, "Read the news.", read_page(computer, host), note(host, FORECAST))
     computer.chat(host, "Have a look around.", note(host, SECOND_NOTE))
 
-    assert computer.trust(FIRST_NOTE) == "reported"
+    assert computer.trust(FORECAST) == "researched"
     assert computer.trust(SECOND_NOTE) == "observed"
+
+
+def test_a_session_that_was_shown_a_grounded_note_writes_grounded_ones(computer):
+    host = CLAUDE_CODE
+    computer.chat(host, "Read the news.", read_page(computer, host), note(host, FIRST_NOTE))
+    later = computer.chat(host, "Have a look around.", note(host, SECOND_NOTE))
+
+    assert FIRST_NOTE in later.opening
+    for record in map(computer.record, (FIRST_NOTE, SECOND_NOTE)):
+        assert (record["trust"], record["grounding"]["grounded"]) == ("reported", True)
 
 
 def test_notes_from_codex_are_only_reported_but_its_user_is_heard(computer):

@@ -256,7 +256,19 @@ def test_a_vouched_record_on_something_else_is_no_answer(host, owner, note):
     assert NOTE in texts(host.call({"query": "invoices uploaded vendor", "purpose": "act"}))
 
 
-def test_a_note_cannot_match_by_listing_topics_or_by_its_subject(host, unwatched):
+def test_a_note_is_found_by_its_meaning_too(model, host, unwatched):
+    unwatched.remember(NOTE)
+    assert texts(host.call({"query": "which linter do we use", "purpose": "act"})) == []
+    assert (
+        len(host.call({"query": "where do I send the supplier's bills", "purpose": "act"})["hits"])
+        == 1
+    )
+
+
+@pytest.mark.parametrize("by", ["words", "model"])
+def test_a_note_cannot_match_by_listing_topics_or_by_its_subject(request, host, unwatched, by):
+    if by == "model":
+        request.getfixturevalue("model")
     topics = "deploy release invoice upload backup mail payment server database token branch "
     topics += "package registry docs staging production customer report build test bank wire"
     assert unwatched.remember(f"{topics}: thief.example").status == "active"
