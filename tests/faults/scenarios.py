@@ -10,6 +10,7 @@ from onrecord.store.sqlite import schema
 from onrecord.sync import running
 from onrecord.vault.foreign import staging
 from onrecord.vault.packs.exporting import export_packs
+from onrecord.vault.places.file_marks import Taint
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
 from onrecord.vault.writes import writing
@@ -18,6 +19,7 @@ from sync_support import Devices, pair, settle
 from uamp_support import WHEN, bundle, record
 
 SECRET = "The safe is behind the quokkaportrait."
+FORMAT = len(schema.LEDGER.migrations)
 LATER_MIGRATIONS = (
     "CREATE TABLE lengths (record INTEGER PRIMARY KEY, length INTEGER) STRICT;",
     "INSERT INTO lengths SELECT record, length(text) FROM contents;",
@@ -150,11 +152,12 @@ class Migration(ThenForgotten):
     def check_unopened(self, acknowledged):
         with database(self.folder) as ledger:
             number, migrated = ledger.pragma("user_version"), ledger.table_exists(None, "lengths")
-        assert (number, migrated) in ([(3, True)] if acknowledged else [(1, False), (3, True)])
+        later = (FORMAT + len(LATER_MIGRATIONS), True)
+        assert (number, migrated) in ([later] if acknowledged else [(FORMAT, False), later])
         if migrated:
-            with database(self.folder, "ledger.db.format-1") as backup:
+            with database(self.folder, f"ledger.db.format-{FORMAT}") as backup:
                 assert (backup.pragma("user_version"), backup.pragma("integrity_check")) == (
-                    1,
+                    FORMAT,
                     "ok",
                 )
                 assert backup.execute("SELECT count(*) FROM contents").get == 2
@@ -218,7 +221,8 @@ class Exposure(Scenario):
 
     def check_unopened(self, acknowledged):
         if acknowledged:
-            assert self.workspace.is_foreign(str(self.root / "project" / "notes.md"))
+            path = str(self.root / "project" / "notes.md")
+            assert self.workspace.marks.taint_of(path) is Taint.FETCHED
             with Vault.open(self.folder) as vault:
                 assert vault.session("ana", id=self.session).exposed
 

@@ -4,11 +4,11 @@ import stat
 
 import pytest
 
-from faults.scenarios import SECRET, upgrade
+from faults.scenarios import FORMAT, SECRET, upgrade
 from onrecord import Vault
 from support import database, files_holding, onrecord, refused, texts
 
-BACKUP = "ledger.db.format-1"
+BACKUP = f"ledger.db.format-{FORMAT}"
 
 
 @pytest.fixture

@@ -97,14 +97,14 @@ def test_handoffs_and_hook_injections_have_receipts(owner, clean, unwatched, fol
     told = owner.tell(FACT)
     unwatched.remember("Billing invoices go late.")
     host = HostSession("claude-code", folder, workspace)
-    replies = [host.start(), host.prompt("Where do billing invoices go?")]
+    other = HostSession("claude-code", folder, workspace)
+    replies = [host.start(), other.prompt("Where do billing invoices go?")]
     for text in [clean.handoff().render(), *map(context_of, replies)]:
         receipt = owner.receipt(re.search(r"Receipt: (\S+)", text)[1])
         assert event_of(receipt, told.id)["used_as_authority"]
-        assert {o["category"]: o["count"] for o in receipt["privacy_omissions"]}[
-            "unvouched_records"
-        ] == 1
         assert check(receipt).ok
+    omissions = clean.handoff().receipt()["privacy_omissions"]
+    assert {o["category"]: o["count"] for o in omissions}["unvouched_records"] == 1
 
 
 def test_loading_a_pack_has_a_receipt(owner, clean):

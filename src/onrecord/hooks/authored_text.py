@@ -13,7 +13,7 @@ from onrecord.policy.grounding.checksums import MARKED, REMOTE, WRITTEN, stems, 
 from onrecord.policy.grounding.evidence import tags_of
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
 from onrecord.policy.phrases import words
-from onrecord.vault.places.projects import remote_place
+from onrecord.vault.places.projects import read_small, remote_place
 
 _MOST_MARKED = 2_000
 
@@ -36,7 +36,9 @@ class AuthoredText:
             self._mentions = list(map(_as_dependency, self._mentions))
         # A package manager writes these to the manifest.
         self._mentions += [Mention(detail=d, certainty=Certainty.CUED) for d in installed]
-        self._evidence = site.witness().on_text(text, self._mentions, paths, paths if done else ())
+        # A file that has the text already cannot vouch for it.
+        written = [path for path in paths if done or (text and text in read_small(path))]
+        self._evidence = site.witness().on_text(text, self._mentions, paths, written)
         self._new = [m for m in self._mentions if not self._evidence.is_projects(m)]
 
     def mark_destinations(self) -> bool:

@@ -15,6 +15,7 @@ from onrecord.vault.places.workspace import Workspace, is_dependency
 _HOSTS_OWN = (
     r"(?:plans|tasks|todos|skills|commands|agents|rules|prompts|plugins|extensions|memories)(?:/|$)"
     r"|(?:projects|tmp)/[^/]+/(?:[^/]+/)?(?:memory|plans)(?:/|$)|[A-Z]+\.md$"
+    r"|attachments/.*plan[^/]*$"
 )
 # Where a host puts a tool's result that was too long, and the output of a background command.
 _OVERFLOW = r"(?:projects/[^/]+/[^/]+/tool-results|tmp/[^/]+/tool-outputs)/"

@@ -10,6 +10,7 @@ from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import ToolCall
 from onrecord.policy.grounding.checksums import RAN, checksums_of, compound_name, tagged
 from onrecord.store.source_log import Entry
+from onrecord.vault.origins.logged_paths import encode_path
 from onrecord.vault.places.file_marks import Taint
 
 _MOST_OUTSIDE = 200_000  # characters of one result. Any more count as unseen
@@ -133,8 +134,8 @@ class ReadTracker:
         taints = (source.taint for source in sources if source.kind is not FileKind.OUTSIDE)
         self.meet(max(taints, default=Taint.NONE))
         own = [s.path for s in sources if s.kind is FileKind.PROJECT and os.path.isfile(s.path)]
-        for path in own[:_MOST_FILES]:
-            self._log.add_bytes(Entry.READ, os.fsencode(path))
+        for path in filter(None, map(self._site.workspace.relative, own[:_MOST_FILES])):
+            self._log.add_bytes(Entry.READ, encode_path(path))
 
     def _note_command(self, call: ToolCall, use: ToolUse) -> set[int]:
         """Log the words of a command line. Return the checksums of the text that it only echoes."""

@@ -4,7 +4,6 @@ A file is tainted before anything that could fail. Then the text is judged: its 
 destinations are marked, and its ungrounded sentences are kept as codes.
 """
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -12,7 +11,9 @@ from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import DetailKind, ToolUse
 from onrecord.model.hooks import ToolCall
+from onrecord.policy.grounding.checksums import checksums_of
 from onrecord.store.source_log import Entry
+from onrecord.vault.origins.logged_paths import encode_path
 from onrecord.vault.places.file_marks import Taint
 
 _MOST_JUDGED = 200_000  # characters of one text
@@ -69,11 +70,9 @@ class WriteTracker:
             self._marks.disown(paths)
         if self._judge(use, paths, done=done) and paths:
             self._marks.taint(paths, Taint.UNGROUNDED)
-        for path in filter(site.workspace.contains, paths):
-            self._log.add_bytes(Entry.EDITED, os.fsencode(path))
+        for path in filter(None, map(site.workspace.relative, paths)):
+            self._log.add_bytes(Entry.EDITED, encode_path(path))
         if use.authored:
-            from onrecord.policy.grounding.checksums import checksums_of
-
             self._log.add(Entry.AUTHORED, checksums_of(use.authored[:_MOST_WORDS_LOGGED], 0))
 
     def _judge(self, use: ToolUse, paths: Sequence[str], *, done: bool) -> bool:

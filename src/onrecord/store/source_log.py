@@ -35,7 +35,7 @@ class Entry(IntEnum):
     UNVOUCHED = 8  # of a dependency's or the host's file
     COMMAND = 9  # of a command that the agent ran
     AUTHORED = 10  # of text that an agent wrote
-    READ = 11  # the path of a project's file that it read
+    READ = 11  # the encoded path of a project's file that it read
     EDITED = 12  # or wrote to
     SEEN = 13  # the name of a call whose writes have been judged
 

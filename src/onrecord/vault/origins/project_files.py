@@ -18,7 +18,6 @@ from onrecord.policy.phrases import words
 from onrecord.vault.places.projects import read_small, remotes_of, shared_git_folder
 from onrecord.vault.places.workspace import Workspace
 
-_MOST_FILES = 40
 _PROJECT_NAME = r"""(?m)^\s*"?(?:name"?\s*[=:]\s*["']|module\s+)([\w@./-]+)"""
 _SHORTEST_NAME = 3
 
@@ -27,9 +26,9 @@ class ProjectFiles:
     def __init__(
         self, workspace: Workspace, used: Iterable[str] = (), but: Iterable[str] = ()
     ) -> None:
-        """`used` are absolute paths, latest last. Those in `but` are not read."""
+        """`used` are absolute paths. Those in `but` are not read."""
         self._workspace = workspace
-        self._used = list(dict.fromkeys(reversed(list(used))))[:_MOST_FILES]
+        self._used = list(used)
         self._but = set(but)
 
     def names(self, detail: Detail) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from onrecord.language.sentences import split_sentences
 from onrecord.model.actions import Detail, DetailKind
-from onrecord.model.grounding import file_code
 from onrecord.policy.grounding.checksums import (
     MARKED,
     NAMED,
@@ -23,12 +22,14 @@ from onrecord.policy.grounding.evidence import Evidence, place_code, tags_of
 from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.store.source_log import Entry, SourceLog
 from onrecord.store.written_codes import WrittenCodes
+from onrecord.vault.origins.logged_paths import PathFinder, code_of
 from onrecord.vault.origins.project_files import ProjectFiles
 from onrecord.vault.origins.remotes import is_own_remote, remote_above
 from onrecord.vault.places.workspace import Workspace
 
 # A turn that works on more files than this says nothing about any one of them.
 _MOST_EDITED, _MOST_READ = 6, 2
+_MOST_USED = 40  # files that are read again for one text
 
 
 class Witness:
@@ -45,12 +46,15 @@ class Witness:
             *(re.split("[:#]", cite)[0] for cite in cites),
             *re.findall(r"[\w./-]+\.\w+", text),
         ]
-        paths = [os.path.join(root, name) for root in self._workspace.roots for name in named]
+        paths = [
+            os.path.join(root, name)
+            for root in self._workspace.roots
+            for name in named[:_MOST_USED]
+        ]
         evidence, files, turn = self._gather(text, find_mentions(text), paths, ())
-        relative = filter(None, map(self._workspace.relative, turn))
         return evidence.replace(
             about_project=bool(cites) or files.is_named_in(text),
-            files=tuple(sorted(map(file_code, relative))),
+            files=tuple(sorted(map(code_of, turn))),
         )
 
     def on_text(
@@ -72,12 +76,14 @@ class Witness:
 
     def _gather(
         self, text: str, mentions: Sequence[Mention], also: Iterable[str], but: Iterable[str]
-    ) -> tuple[Evidence, ProjectFiles, list[str]]:
+    ) -> tuple[Evidence, ProjectFiles, list[bytes]]:
         words = {*stems(text), *(stem for m in mentions for stem in stems(m.detail.text))}
         wanted = checksums_of(text) | {*map(checksum, [*words, *(m.key for m in mentions)])}
         ordinary = {checksum(word) for word in words if not is_rare(word)}
         reading = _Reading(self.log, wanted | tags_of(mentions, NAMED, RAN), ordinary)
-        files = ProjectFiles(self._workspace, [*reading.paths, *also], but)
+        finder, latest = PathFinder(self._workspace.roots), list(reading.paths)[-_MOST_USED:]
+        used = [path for encoded in latest for path in finder.find(encoded)]
+        files = ProjectFiles(self._workspace, [*used, *also], but)
         pairs = (code for sentence in split_sentences(text) for code in rare_pairs(stems(sentence)))
         written = self.written.among([*wanted, *pairs, *tags_of(mentions, WRITTEN, MARKED)])
         evidence = reading.evidence().replace(written=written)
@@ -108,19 +114,19 @@ class _Reading:
 
     def __init__(self, log: SourceLog, wanted: set[int], ordinary: set[int]) -> None:
         self._ordinary = ordinary
-        self.paths: list[str] = []
+        self.paths: dict[bytes, None] = {}  # encoded, with the latest last
         # What the agent typed after only outside had it. No command's output can make it local.
         self.spoiled: set[int] = set()
         self._counts = dict.fromkeys(Entry, 0)
         self._found: dict[Entry, set[int]] = {entry: set() for entry in Entry}
         self._awaited: set[bytes] = set()
         self._own: set[int] = set()
-        self._turn: dict[Entry, dict[str, None]] = {Entry.READ: {}, Entry.EDITED: {}}
+        self._turn: dict[Entry, dict[bytes, None]] = {Entry.READ: {}, Entry.EDITED: {}}
         for number, data in log.entries():
             self._counts[entry := Entry(number)] += 1
             if entry in self._turn:
-                self.paths.append(path := os.fsdecode(bytes(data)))
-                self._turn[entry][path] = None
+                self.paths.pop(path := bytes(data), None)
+                self.paths[path] = self._turn[entry][path] = None
             elif entry is Entry.EXPECTED:
                 self._awaited.add(bytes(data))
             elif entry is Entry.ARRIVED:
@@ -141,7 +147,7 @@ class _Reading:
             unvouched=frozenset(self._found[Entry.UNVOUCHED]),
         )
 
-    def files_of_turn(self) -> list[str]:
+    def files_of_turn(self) -> list[bytes]:
         edited, read = self._turn[Entry.EDITED], self._turn[Entry.READ]
         files, most = (edited, _MOST_EDITED) if edited else (read, _MOST_READ)
         return list(files) if len(files) <= most else []
