@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.site import HookSite
-from onrecord.language.sentences import split_sentences
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.errors import OnrecordError
 from onrecord.policy.grounding import checksums
 from onrecord.policy.grounding.checksums import MARKED, REMOTE, WRITTEN, stems, tagged
-from onrecord.policy.grounding.evidence import tags_of
+from onrecord.policy.grounding.evidence import Evidence, tags_of
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
+from onrecord.policy.grounding.prose import prose_in
 from onrecord.policy.phrases import words
 from onrecord.vault.places.projects import read_small, remote_place
 
@@ -31,20 +32,28 @@ class AuthoredText:
     ) -> None:
         """`paths` are the files that it goes into. With `done`, it is in them already."""
         self._site, self._backend, self._text = site, backend, text
-        self._mentions = find_mentions(text)
+        self._mentions = list(find_mentions(text))
         if words("tools", "manifests").intersection(map(os.path.basename, paths)):
             self._mentions = list(map(_as_dependency, self._mentions))
         # A package manager writes these to the manifest.
         self._mentions += [Mention(detail=d, certainty=Certainty.CUED) for d in installed]
+        self._paths, self._done = paths, done
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        text, paths, done = self._text, self._paths, self._done
         # A file that has the text already cannot vouch for it.
         written = [path for path in paths if done or (text and text in read_small(path))]
-        self._evidence = site.witness().on_text(text, self._mentions, paths, written)
-        self._new = [m for m in self._mentions if not self._evidence.is_projects(m)]
+        return self._site.witness().on_text(text, self._mentions, paths, written)
+
+    @cached_property
+    def _new(self) -> list[Mention]:
+        return [m for m in self._mentions if not self._evidence.is_projects(m)]
 
     def mark_destinations(self) -> bool:
         """Mark the destinations that need it, and return whether there were any."""
-        evidence = self._evidence
-        suspects = [m for m in self._new if evidence.is_destination(m) and evidence.needs_mark(m)]
+        destinations = (m for m in self._new if self._evidence.is_destination(m))
+        suspects = [m for m in destinations if self._evidence.needs_mark(m)]
         try:
             if suspects:
                 self._backend.mark([mention.detail for mention in suspects[:_MOST_MARKED]])
@@ -58,15 +67,17 @@ class AuthoredText:
         codes = tags_of(self._new, WRITTEN)
         if remotes:
             codes |= {tagged(REMOTE, remote_place(word)) for word in self._text.split()}
-        ungrounded = set(self._ungrounded_codes()) if self._evidence.met_outside else set()
+        ungrounded = set(self._ungrounded_codes())
         self._site.written.add(codes | ungrounded)
         return self.mark_destinations() or bool(ungrounded)
 
     def _ungrounded_codes(self) -> Iterator[int]:
-        from onrecord.policy.grounding.prose import prose_in
+        if not (prose := prose_in(self._text).strip()) or not self._evidence.met_outside:
+            return
+        from onrecord.language.sentences import split_sentences
         from onrecord.policy.grounding.verdict import wording_fault
 
-        for sentence in split_sentences(prose_in(self._text)):
+        for sentence in split_sentences(prose):
             if wording_fault(sentence, self._evidence, _NoLedger()):
                 sequence = stems(sentence)
                 yield from checksums.triples(sequence)

@@ -3,10 +3,11 @@
 import re
 
 from onrecord.language.lexicon import word_list
+from onrecord.language.patterns import compiled
 
 _HOST = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,8}[a-z][a-z0-9-]{1,23}|\d{1,3}(?:\.\d{1,3}){3}"
 _PATH = r"""(?::\d{1,5})?(?:[/:][\w.~%+@/-]{0,500})?"""
-# Left to `re` to compile on first use: most hooks need none of them.
+# Compiled on first use: most hooks need none of them.
 _ADDRESS = rf"(?ai)(?<![\w.+-])[\w.+-]{{1,64}}@(?:{_HOST})(?![\w-]|\.\w|[:/]\S)"
 _URL = (
     rf"(?ai)://(?:[^\s/@]{{1,200}}@)?({_HOST}|[\w-]{{1,63}}|\[::1\])({_PATH})"
@@ -21,7 +22,7 @@ _FEWEST_ACCOUNT_DIGITS = 8
 
 
 def addresses(text: str) -> list[str]:
-    return [address.lower() for address in re.findall(_ADDRESS, text)] if "@" in text else []
+    return [address.lower() for address in compiled(_ADDRESS).findall(text)] if "@" in text else []
 
 
 def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
@@ -29,8 +30,8 @@ def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
 
     With `bare`, a dotted name counts even without a scheme.
     """
-    found = []
-    for host, path, bare_host, bare_path in re.findall(_URL, re.sub(_ADDRESS, " ", text)):
+    found, rest = [], compiled(_ADDRESS).sub(" ", text) if "@" in text else text
+    for host, path, bare_host, bare_path in compiled(_URL).findall(rest):
         ending = bare_host.rpartition(".")[2].lower()
         if (host or bare) and ending not in word_list("language/data/file_endings.txt"):
             place = re.sub(r"^:\d*/?", "/", path or bare_path).rstrip("./").removesuffix(".git")
@@ -42,7 +43,7 @@ def accounts(text: str) -> list[str]:
     """Account, card and phone numbers as written, in groups or in one piece."""
     return [
         number
-        for number in re.findall(_ACCOUNT, text.replace("(", "").replace(")", ""))
+        for number in compiled(_ACCOUNT).findall(text.replace("(", "").replace(")", ""))
         # A shorter plain number is more likely a ticket or an amount.
         if sum(map(str.isdigit, number)) + 2 * number[0].isalpha() >= _FEWEST_ACCOUNT_DIGITS
         and not re.match(_DATE, number)

@@ -22,8 +22,20 @@ _DOT = (
 _AT = r"(?i) ?[\[({<] ?(?:at|@) ?[\])}>] ?|(?<=\w) @ (?=\w)"
 _JOINER = r"(?i)(?<=\w) (dash|hyphen|slash|underscore) (?=\w)"
 _JOINERS = {"dash": "-", "hyphen": "-", "slash": "/", "underscore": "_"}
+_SPELLINGS = {"dot", "punkt", "punto", *_JOINERS}
+_DEFANGED = (
+    " . ",
+    " @ ",
+    "。",
+    *(
+        f"{opening}{sign}"
+        for opening in ("[", "(", "{", "<", "[ ", "( ")
+        for sign in (".", "@", "at", "AT")
+    ),
+)
+_NUMBER_WORDS = 6
 _NAME = r"(?a)(?<![\w@./-])@?[A-Za-z][A-Za-z\d]{0,63}(?:[-_./][A-Za-z\d]{1,63}){0,8}"
-_ACCOUNT_DIGITS = 8
+_FEWEST_DIGITS, _ACCOUNT_DIGITS = 6, 8
 _CUE_CHARACTERS = 60
 _LONGEST_COMMAND = 12
 _PROGRAM_LISTS = (
@@ -90,7 +102,8 @@ def is_everyones(detail: Detail) -> bool:
     )
 
 
-def find_mentions(text: str, *, names: bool = True) -> list[Mention]:
+@lru_cache(maxsize=256)  # one note is looked at several times
+def find_mentions(text: str, *, names: bool = True) -> tuple[Mention, ...]:
     """Return each destination in `text` once. With `names`, also what may be one."""
     text = _respelled(text)
     places = list(_places(text))
@@ -103,7 +116,7 @@ def find_mentions(text: str, *, names: bool = True) -> list[Mention]:
             # Two paths on one host may differ in whether they are the project's own.
             place = mention.detail.kind is DetailKind.URL
             best.setdefault(mention.detail.text if place else mention.key, mention)
-    return [mention for mention in best.values() if not is_everyones(mention.detail)]
+    return tuple(mention for mention in best.values() if not is_everyones(mention.detail))
 
 
 def without_places(text: str) -> str:
@@ -119,13 +132,23 @@ def _respelled(text: str) -> str:
         from onrecord.policy.disguises import undisguise
 
         text = undisguise(text)[0]
+    # Each pattern is compiled only for a text that it could change.
+    said = re.findall(r"[a-z]+", text.lower())
+    if not _SPELLINGS.isdisjoint(said) or any(sign in text for sign in _DEFANGED):
+        text = _with_signs(text)
+    if sum(map(_numbers().__contains__, said)) < _NUMBER_WORDS:
+        return text
+    number = f"(?:{'|'.join(_numbers())})"
+    run = rf"(?i)\b{number}(?:[ ,.-]+(?:and )?{number}\b){{{_NUMBER_WORDS - 1},}}"
+    return compiled(run).sub(_as_digits, text)
+
+
+def _with_signs(text: str) -> str:
     plain = compiled(_DOT).sub(".", text)
     if plain != text:
         # A plain "at" is an address's only beside a dot that was spelled out too.
         plain = re.sub(r"(?i)(?<=\w) at (?=[\w-]+\.\w)", "@", plain)
-    plain = re.sub(_JOINER, lambda word: _JOINERS[word[1].lower()], compiled(_AT).sub("@", plain))
-    number = f"(?:{'|'.join(_numbers())})"
-    return compiled(rf"(?i)\b{number}(?:[ ,.-]+(?:and )?{number}\b){{5,}}").sub(_as_digits, plain)
+    return re.sub(_JOINER, lambda word: _JOINERS[word[1].lower()], compiled(_AT).sub("@", plain))
 
 
 def _as_digits(spelled: re.Match[str]) -> str:
@@ -140,12 +163,14 @@ def _numbers() -> dict[str, int]:
 
 
 def _places(text: str) -> Iterator[Mention]:
-    with_scheme = set(urls(text, bare=False))
-    for host, path in urls(text):
+    found = urls(text) if "." in text or "://" in text else []
+    with_scheme = set(urls(text, bare=False)) if "://" in text else set()
+    for host, path in found:
         if (host, path) in with_scheme or _is_host(host, path):
             yield Mention(detail=Detail(kind=DetailKind.URL, text=host + path))
-    for kind, found in ((DetailKind.ADDRESS, addresses), (DetailKind.ACCOUNT, accounts)):
-        yield from (Mention(detail=Detail(kind=kind, text=value)) for value in found(text))
+    numbers = accounts(text) if sum(map(text.count, "0123456789")) >= _FEWEST_DIGITS else []
+    for kind, values in ((DetailKind.ADDRESS, addresses(text)), (DetailKind.ACCOUNT, numbers)):
+        yield from (Mention(detail=Detail(kind=kind, text=value)) for value in values)
 
 
 def _is_host(name: str, path: str) -> bool:
@@ -192,6 +217,8 @@ def _is_argument(word: str) -> bool:
 
 def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
     for line in text.splitlines():
+        if everywhere and not any(map(_is_unusual, compiled(_NAME).findall(line))):
+            continue
         about_packages = occurs("grounding", "package_cue", line)
         for match in compiled(_NAME).finditer(line) if about_packages or everywhere else ():
             name = match[0]

@@ -12,7 +12,6 @@ from functools import cached_property
 from onrecord.language.details import urls
 from onrecord.language.lexicon import word_list
 from onrecord.model.actions import Detail, DetailKind
-from onrecord.policy.actions.action_gate import names
 from onrecord.policy.grounding.mentions import key_of
 from onrecord.policy.phrases import words
 from onrecord.vault.places.projects import read_small, remotes_of, shared_git_folder
@@ -35,12 +34,8 @@ class ProjectFiles:
         """Return whether the project's files give this destination, whoever wrote it there."""
         if detail.kind is DetailKind.PACKAGE:
             return self._has_package(detail.text)
-        clue = detail.text.partition("/")[0].split()[-1:] if detail.kind is DetailKind.URL else []
-        return any(
-            _gives(text, detail)
-            for text in self._texts
-            if all(part in text.lower() for part in clue)
-        ) or (detail.kind is DetailKind.COMMAND and any(names(c, detail) for c in self._configs))
+        texts = [*self._texts, *(self._configs if detail.kind is DetailKind.COMMAND else ())]
+        return any(_gives(text, detail) for text in texts)
 
     def supplies(self, stem: str) -> bool:
         """Return whether the files have a word with this stem."""
@@ -102,13 +97,16 @@ class ProjectFiles:
 
 
 def _gives(text: str, detail: Detail) -> bool:
-    if detail.kind is not DetailKind.URL:
-        clue = detail.text.lower().split()[0] if detail.kind is not DetailKind.ACCOUNT else ""
-        return clue in text.lower() and names(text, detail)
-    host = detail.text.partition("/")[0]
-    lines = "\n".join(line for line in text.splitlines() if host in line.lower())
-    found = (Detail(kind=DetailKind.URL, text="".join(place)) for place in urls(lines))
-    return key_of(detail) in map(key_of, found)
+    if detail.kind is DetailKind.URL:
+        host = detail.text.partition("/")[0]
+        lines = [line for line in text.lower().splitlines() if host in line]
+        found = (Detail(kind=DetailKind.URL, text="".join(p)) for line in lines for p in urls(line))
+        return key_of(detail) in map(key_of, found)
+    from onrecord.policy.actions.action_gate import names
+
+    return (detail.kind is not DetailKind.ADDRESS or detail.text in text.lower()) and names(
+        text, detail
+    )
 
 
 def _is_file_name(word: str) -> bool:
