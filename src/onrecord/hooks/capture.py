@@ -24,7 +24,7 @@ def stage(
     """Puts the turn in a file first, so that a busy ledger or a deadline cannot lose it."""
     if turn := read_turn(context, author, state, reply):
         if turn.episode and witness.log.exists and not state.clean:
-            turn = turn.replace(evidence=witness.on_note(turn.episode).encode())
+            turn = turn.replace(evidence=witness.on_note(turn.episode, of_turn=True).encode())
         UnsavedTurns(context.folder, author.principal).add(turn)
 
 

@@ -183,10 +183,10 @@ def _is_host(name: str, path: str) -> bool:
 
 def _commands(text: str) -> Iterator[Mention]:
     """Yield what the guard would look for in the commands that `text` gives."""
-    from onrecord.policy.actions.shell_use import read_shell
-
     quoted = re.findall(r"`([^`\n]{3,500})`", text)
     for line in dict.fromkeys([*quoted, *_unquoted_commands(text)]):
+        from onrecord.policy.actions.shell_use import read_shell
+
         for detail in read_shell(line).details:
             if detail.kind is DetailKind.PACKAGE:
                 # In "pip install fails on Windows", the second word is no package.

@@ -40,8 +40,11 @@ class Witness:
         self.written = WrittenCodes(folder, principal)
         self._workspace = workspace
 
-    def on_note(self, text: str, cites: Sequence[str] = ()) -> Evidence:
-        """Return the evidence on a note, with the files that it is about."""
+    def on_note(self, text: str, cites: Sequence[str] = (), *, of_turn: bool = False) -> Evidence:
+        """Return the evidence on a note, with the files that it is about.
+
+        `of_turn` says that it is the record of a turn, and so about this project in any case.
+        """
         named = [
             *(re.split("[:#]", cite)[0] for cite in cites),
             *re.findall(r"[\w./-]+\.\w+", text),
@@ -53,7 +56,7 @@ class Witness:
         ]
         evidence, files, turn = self._gather(text, find_mentions(text), paths, ())
         return evidence.replace(
-            about_project=bool(cites) or files.is_named_in(text),
+            about_project=of_turn or bool(cites) or files.is_named_in(text),
             files=tuple(sorted(map(code_of, turn))),
         )
 
