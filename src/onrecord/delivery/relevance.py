@@ -27,6 +27,7 @@ _BACKGROUND_PLACE = 19  # how near the record in this place is says how near any
 _USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.028, 0.09
 # By words alone: a share of both texts, or several rare words and a smaller share.
 _SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
+_SHARE_OF_RECORD = 0.5  # in place of that, since no record is much of a long prompt
 _SHARE_OF_QUERY = 0.45  # enough too, where there is no meaning to go by
 _WORDS_RANKING, _IDENTIFIER = 0.5, 0.25
 
@@ -51,6 +52,7 @@ class Match(Value):
     terms: frozenset[str]  # those that it shares with the query
     rarity: float  # their sum, where a word that no other record has is 1
     words: float  # that as a share of both texts
+    of_record: float  # the share of the record's words that the query has
     identifier: bool  # it has a name from the query, to the letter
     meaning: float = 0.0
 
@@ -59,8 +61,8 @@ class Match(Value):
         return self.meaning + _WORDS_RANKING * self.words + _IDENTIFIER * self.identifier
 
     def holds_by_words(self, share: float, bar: Bar) -> bool:
-        several = self.rarity >= bar.rare_words and self.words >= _SHARE_OF_RARE_WORDS
-        return self.identifier or self.words >= share or several
+        much = self.words >= _SHARE_OF_RARE_WORDS or self.of_record >= _SHARE_OF_RECORD
+        return self.identifier or self.words >= share or (much and self.rarity >= bar.rare_words)
 
 
 def read_cue(text: str) -> Query:
@@ -85,6 +87,7 @@ def match(record_id: str, text: str, query: Query, rarities: Mapping[str, float]
         terms=shared,
         rarity=rarity,
         words=rarity / math.sqrt(len(query.terms) * max(size, 1)),
+        of_record=len(shared) / max(size, 1),
         identifier=bool(shared) and has_identifier(passage, query),
     )
 
