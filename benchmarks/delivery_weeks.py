@@ -20,7 +20,7 @@ from pathlib import Path
 from delivery import DATA, context_of, fire
 from onrecord import OnrecordError, Vault
 from onrecord.delivery.listener import answering_hooks
-from onrecord.mcp.server import Call
+from onrecord.mcp.tools import TOOLS
 from onrecord.vault.sessions.linking import SessionFinder
 
 GEMINI = {
@@ -85,7 +85,8 @@ class Player:
         call = {"tool_name": name.replace("__", "_") if gemini else name, "tool_input": arguments}
         self.fire("PreToolUse", **call, tool_use_id=call_id)
         try:
-            data = Call(tool=tool, arguments=arguments, id=call_id).run(self.sessions.for_call).data
+            session, _ = self.sessions.for_call(tool, arguments, call_id)
+            data = TOOLS[tool].call(session, arguments).data
         except OnrecordError:
             data = {}
         self.fire("PostToolUse", **call, tool_use_id=call_id, tool_response=json.dumps(data))

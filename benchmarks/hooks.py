@@ -110,7 +110,7 @@ def cases(workspace, language, known):
     read = {"tool_name": "Read", "tool_input": {"file_path": str(workspace / "main.py")}}
     noted = {"tool_name": "Read", "tool_input": {"file_path": str(workspace / "ledger.py")}}
     written = {
-        "file_path": str(workspace / "main.py"),
+        "file_path": str(workspace / "urls.py"),
         "new_string": 'URL = "https://a.example/in"',
     }
     edit = {"tool_name": "Edit", "tool_input": written | {"old_string": ""}}

@@ -13,25 +13,29 @@ _BY_WORDS = 12
 _MOST_EPISODES = 1
 
 
-def choose(
-    shelf: Shelf, query: Query, near: Nearness | None, bar: relevance.Bar
-) -> list[tuple[Record, int]]:
-    """Return the records, best first, each with where in its text it matches."""
-    reader = shelf.reader
-    frequencies = reader.frequencies(query.terms, COMMON)
-    by_words = reader.search(telling_terms(frequencies), shelf.showable, _BY_WORDS)
-    ids = [*(found.id for found in by_words), *(near.scores if near else ())]
-    records = {record.id: record for record in shelf.load(ids)}
-    searched = reader.count(shelf.in_use)
-    rarities = relevance.rarities_of(frequencies, searched)
-    matches = [
-        relevance.match(r.id, f"{r.text}\n{r.subject or ''}", query, rarities)
-        for r in records.values()
-    ]
-    best = relevance.relevant(matches, query, near, searched, bar)
-    episodes = [each.id for each in best if records[each.id].kind is Kind.EPISODE]
-    return [
-        (records[each.id], each.place)
-        for each in best
-        if shelf.is_new(records[each.id]) and each.id not in episodes[_MOST_EPISODES:]
-    ]
+class Search:
+    """One query's search. It looks up the words at once, while a server looks for the meaning."""
+
+    def __init__(self, shelf: Shelf, query: Query) -> None:
+        frequencies = shelf.reader.frequencies(query.terms, COMMON)
+        found = shelf.reader.search(telling_terms(frequencies), shelf.showable, _BY_WORDS)
+        self._query, self._ids = query, [candidate.id for candidate in found]
+        self._searched = shelf.reader.count(shelf.in_use)
+        self._rarities = relevance.rarities_of(frequencies, self._searched)
+
+    def choose(
+        self, shelf: Shelf, near: Nearness | None, bar: relevance.Bar
+    ) -> list[tuple[Record, int]]:
+        """Return the records, best first, each with where in its text it matches."""
+        records = {r.id: r for r in shelf.load([*self._ids, *(near.scores if near else ())])}
+        matches = [
+            relevance.match(r.id, f"{r.text}\n{r.subject or ''}", self._query, self._rarities)
+            for r in records.values()
+        ]
+        best = relevance.relevant(matches, self._query, near, self._searched, bar)
+        episodes = [each.id for each in best if records[each.id].kind is Kind.EPISODE]
+        return [
+            (records[each.id], each.place)
+            for each in best
+            if shelf.is_new(records[each.id]) and each.id not in episodes[_MOST_EPISODES:]
+        ]

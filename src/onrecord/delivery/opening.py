@@ -11,6 +11,7 @@ from onrecord.model.recall import Hit
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Source, Trust
+from onrecord.vault.ledger.checking import load
 
 # For each kind: what its newest record is worth if the user said it, and if an agent did; and the
 # place in the order of age at which that has halved. Rules last, but only the latest news is news.
@@ -31,6 +32,7 @@ _PINNED = 25.0
 _MOST_PINNED = 12
 _LOOK_BACK = 4  # in multiples of the place at which a kind's worth has halved
 _MOST_LOADED = 80
+_MOST_REPORTED = 400  # of one kind, the newest so many are searched for grounded ones
 # A host that has the imported file has loaded it already.
 _IMPORTED = 0.6
 _RELAYED = 1.3  # an agent's note of what the user said
@@ -69,12 +71,20 @@ def _sorts(
 ) -> list[tuple[Selection, float]]:
     """Return one selection for each trust, since the store reads those in the order of age."""
     told = of_kind.replace(trusts=(Trust.TOLD,))
-    trusts = (Trust.OBSERVED,) if shelf.strict else (Trust.OBSERVED, Trust.REPORTED)
-    return [
+    sorts = [
         (told.replace(without_writer=agent_actor(IMPORT_AGENT)), said),
         (told, said * _IMPORTED),
-        *((of_kind.replace(trusts=(trust,)), noted) for trust in trusts),
+        (of_kind.replace(trusts=(Trust.OBSERVED,)), noted),
     ]
+    reported = of_kind.replace(trusts=(Trust.REPORTED,))
+    return sorts if shelf.strict else [*sorts, (_recent(shelf, reported), noted)]
+
+
+def _recent(shelf: Shelf, reported: Selection) -> Selection:
+    """Return the selection without its oldest records, which the store would read one by one."""
+    last = shelf.reader.find(reported.replace(unasked=False), 1, _MOST_REPORTED)
+    dates = [record.at for record in load(shelf.reader, last).values()]
+    return reported.replace(since=dates[0]) if dates else reported
 
 
 def _weight(record: Record) -> float:

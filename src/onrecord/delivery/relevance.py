@@ -17,6 +17,8 @@ from onrecord.search.ranking import has_identifier
 from onrecord.search.relevance import COMMON, everyday_words
 from onrecord.search.terms import Query, index_terms, read_prompt_query
 
+_MOST_TERMS = 80
+_SHORTEST_CODE = 3  # a number with fewer digits answers a question, and names nothing
 _PASSAGE = 400  # a longer text is matched by its best part of so many characters
 _PREFIX = 4  # the start of a stem, which the words that have that stem mostly share
 _SMALLEST_CORPUS = 50  # in fewer records, no word is common yet
@@ -70,7 +72,9 @@ def read_cue(text: str) -> Query:
     query = read_prompt_query(text)
     telling = tuple(term for term in query.terms if term not in everyday_words())
     says_something = any(term not in _go_ahead_words() and not term.isdigit() for term in telling)
-    is_number = any(len(term) > _PREFIX - 1 and term.isdigit() for term in telling)
+    is_number = any(len(term) >= _SHORTEST_CODE and term.isdigit() for term in telling)
+    # Each term costs a look-up, and long words are the rarer ones.
+    telling = tuple(sorted(telling, key=len, reverse=True)[:_MOST_TERMS])
     return query.replace(terms=telling if says_something or is_number else ())
 
 

@@ -72,7 +72,7 @@ def _on_cue(
     allowance: budget.Allowance,
     by_meaning: Callable[[], Nearness | None],
 ) -> tuple[Hit, ...]:
-    choose = _chooser(cue, by_meaning)
+    choose = _chooser(context, author, cue, by_meaning)
     with context.store.reading(author.principal) as reader:
         shelf = Shelf(context, reader, author, cue.shown)
         chosen = choose(shelf)
@@ -82,9 +82,9 @@ def _on_cue(
 
 
 def _chooser(
-    cue: Cue, by_meaning: Callable[[], Nearness | None]
+    context: Context, author: Author, cue: Cue, by_meaning: Callable[[], Nearness | None]
 ) -> Callable[[Shelf], list[tuple[Record, int]]]:
-    """Do what needs no view of the ledger, so that none is held while another process answers."""
+    """Return what chooses the records. No view of the ledger is held while a server answers."""
     if cue.occasion is Occasion.FILE:
         from onrecord.delivery import files
 
@@ -93,9 +93,11 @@ def _chooser(
 
     if not (query := relevance.read_cue(cue.text)).terms:
         return lambda _: []
+    with context.store.reading(author.principal) as reader:
+        search = matching.Search(Shelf(context, reader, author, cue.shown), query)
     near = by_meaning()
     bar = relevance.PROMPT if cue.occasion is Occasion.PROMPT else relevance.FAILURE
-    return lambda shelf: matching.choose(shelf, query, near, bar)
+    return lambda shelf: search.choose(shelf, near, bar)
 
 
 def _compared(chosen: Sequence[tuple[Record, Hit]], query: str) -> tuple[Hit, ...]:

@@ -9,12 +9,11 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
     context, backlog = briefing.memory, briefing.backlog
-    command = _command(location, principal)
     notices = [briefing.warning] if briefing.warning else []
     if backlog and backlog.pending:
         context += f"\nAwaiting the user's review: {counted(backlog.pending, 'record')}."
     if backlog and backlog.announce:
-        where = briefing.console or f"`{command} review`."
+        where = briefing.console or for_this_vault("`onrecord review`.", location, principal)
         notices.append(f"{counted(backlog.pending, 'record')} to review: {where}")
     if briefing.shared_state:
         context += f"\n{for_this_vault(briefing.shared_state, location, principal)}"
