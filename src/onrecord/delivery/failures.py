@@ -12,7 +12,7 @@ _ERROR = (
     r"|timed out|not found|no such|cannot|can't|could ?n[o']t|unable to|segmentation fault|killed"
     r"|aborted|deadlock|undefined reference|not recognized|out of memory|already in use"
     r"|unexpected|invalid|mismatch|violates|unresolved|unauthori[sz]ed|forbidden)\b)"
-    r"|[a-z](?:Error|Exception)\b|\bERR\b|ERR_|\bE(?:CONN|ADDR|NO|ACCES|PERM|MFILE|RESOLVE)"
+    r"|[a-z](?:Error|Exception)\b(?!\()|\bERR\b|ERR_|\bE(?:CONN|ADDR|NO|ACCES|PERM|MFILE|RESOLVE)"
     r"|^E {2,}\S"
 )
 _NO_ERROR = (
@@ -24,7 +24,7 @@ _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
 _FOLDERS = r"[\w.~@-]*/(?=[\w.])"
 _ENDS = 6_000  # so many characters are read at each end of an output
 _LINES_AT_EACH_END = 3
-_LINE_CHARACTERS = 240
+_LINE_ENDS = 140
 
 
 def error_lines(output: str, *, failed: bool) -> str:
@@ -38,7 +38,7 @@ def error_lines(output: str, *, failed: bool) -> str:
     if "\x1b" in output:
         output = re.sub(_COLOUR, "", output)
     lines = []
-    for line in dict.fromkeys(line.strip()[:_LINE_CHARACTERS] for line in output.splitlines()):
+    for line in dict.fromkeys(_shortened(line.strip()) for line in output.splitlines()):
         if status := compiled(_EXIT_STATUS).match(line):
             failed = failed or status[1] != "0"
         elif line:
@@ -53,3 +53,8 @@ def reads_as_error(text: str) -> bool:
     """Return whether a line has the words of an error message, other than to deny one."""
     error = compiled(_ERROR)
     return bool(error.search(text) and error.search(compiled(_NO_ERROR).sub("", text)))
+
+
+def _shortened(line: str) -> str:
+    """Return both ends of a long line, since a wrapped error has its cause last."""
+    return line if len(line) <= 2 * _LINE_ENDS else f"{line[:_LINE_ENDS]} {line[-_LINE_ENDS:]}"

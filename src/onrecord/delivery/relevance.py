@@ -32,6 +32,8 @@ _SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
 _SHARE_OF_RECORD = 0.5  # in place of that, since no record is much of a long prompt
 _SHARE_OF_QUERY = 0.45  # enough too, where there is no meaning to go by
 _WORDS_RANKING, _IDENTIFIER = 0.5, 0.25
+_RARE_WORD, _MOST_RARE_WORDS = 0.03, 4
+_SHORTEST_NAME = 4  # "S3" or "v2" is an ordinary word of a project, and names no one thing
 
 
 class Bar(Value):
@@ -45,7 +47,7 @@ class Bar(Value):
 
 
 PROMPT = Bar(opening=0.2, least=0.13, share_of_best=0.35, rare_words=1.8, places=12)
-FAILURE = Bar(opening=0.42, least=0.45, share_of_best=0.65, rare_words=1.6, places=3)
+FAILURE = Bar(opening=0.35, least=0.35, share_of_best=0.65, rare_words=1.6, places=3)
 
 
 class Match(Value):
@@ -60,7 +62,8 @@ class Match(Value):
 
     @property
     def score(self) -> float:
-        return self.meaning + _WORDS_RANKING * self.words + _IDENTIFIER * self.identifier
+        by_words = _WORDS_RANKING * self.words + _RARE_WORD * min(self.rarity, _MOST_RARE_WORDS)
+        return self.meaning + by_words + _IDENTIFIER * self.identifier
 
     def holds_by_words(self, share: float, bar: Bar) -> bool:
         much = self.words >= _SHARE_OF_RARE_WORDS or self.of_record >= _SHARE_OF_RECORD
@@ -75,7 +78,8 @@ def read_cue(text: str) -> Query:
     is_number = any(len(term) >= _SHORTEST_CODE and term.isdigit() for term in telling)
     # Each term costs a look-up, and long words are the rarer ones.
     telling = tuple(sorted(telling, key=len, reverse=True)[:_MOST_TERMS])
-    return query.replace(terms=telling if says_something or is_number else ())
+    names = tuple(name for name in query.identifiers if len(name) >= _SHORTEST_NAME)
+    return query.replace(terms=telling if says_something or is_number else (), identifiers=names)
 
 
 def match(record_id: str, text: str, query: Query, rarities: Mapping[str, float]) -> Match:
@@ -119,14 +123,14 @@ def relevant(
         worthy = [e for e in matches if e.holds_by_words(_SHARE, bar) or e.rarity >= most]
     else:
         # A record that the search did not return is no nearer than any that it did.
-        unknown = max(min(*near.scores.values(), bar.least), 0.0)
+        unknown = max(min(*near.scores.values(), PROMPT.least), 0.0)
         matches = [each.replace(meaning=near.scores.get(each.id, unknown)) for each in matches]
         by_meaning = _opening(matches, query, near) >= bar.opening + _by_chance(records)
         worthy = [
             each
             for each in matches
-            if (by_meaning and each.score >= bar.least)
-            or each.holds_by_words(_SHARE_BESIDE_MEANING, bar)
+            if each.score >= bar.least
+            and (by_meaning or each.holds_by_words(_SHARE_BESIDE_MEANING, bar))
         ]
     worthy.sort(key=lambda each: each.score, reverse=True)
     return [
