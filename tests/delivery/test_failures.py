@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.delivery.failures import error_lines
+from onrecord.delivery.failures import error_lines, quotes_error
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,9 @@ def test_an_exit_status_or_the_hosts_word_makes_any_output_one():
 def test_of_many_errors_the_first_and_the_last_are_kept():
     lines = error_lines("\n".join(f"error {n}" for n in range(5_000)), failed=True).splitlines()
     assert lines == [f"error {n}" for n in (0, 1, 2, 4997, 4998, 4999)]
+
+
+def test_a_note_quotes_an_error_if_it_has_a_run_of_its_words_in_quotation_marks():
+    lines = "dial tcp: lookup kiln-7.localhost: no such host"
+    assert quotes_error(lines, '"lookup <name>: No such host" goes away with PATH_STYLE=1.')
+    assert not quotes_error(lines, "There's no such host in the team's list, see `host list`.")

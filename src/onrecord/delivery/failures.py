@@ -22,6 +22,9 @@ _NO_ERROR = (
 _EXIT_STATUS = r"(?i)^(?:process |command )?exit(?:ed with)?[ _](?:code|status):? ?(-?\d+)\s*$"
 _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
 _FOLDERS = r"[\w.~@-]*/(?=[\w.])"
+_QUOTED = r"""(?<!\w)["'`“„](.{8,200}?)["'`”“](?!\w)"""
+_WORD = r"\w+"
+_RUN = 3
 _ENDS = 6_000  # so many characters are read at each end of an output
 _LINES_AT_EACH_END = 3
 _LINE_ENDS = 140
@@ -53,6 +56,17 @@ def reads_as_error(text: str) -> bool:
     """Return whether a line has the words of an error message, other than to deny one."""
     error = compiled(_ERROR)
     return bool(error.search(text) and error.search(compiled(_NO_ERROR).sub("", text)))
+
+
+def quotes_error(lines: str, note: str) -> bool:
+    """Return whether a note has, in quotation marks, a few words in a row of the error lines."""
+    said = f" {' '.join(re.findall(_WORD, lines.lower()))} "
+    for quoted in re.findall(_QUOTED, note.lower()):
+        words = re.findall(_WORD, quoted)
+        runs = (words[start : start + _RUN] for start in range(len(words) - _RUN + 1))
+        if any(f" {' '.join(run)} " in said for run in runs):
+            return True
+    return False
 
 
 def _shortened(line: str) -> str:

@@ -1,6 +1,9 @@
 """Chooses the records that bear on a prompt or a failure, by words and by meaning."""
 
+from functools import partial
+
 from onrecord.delivery import relevance
+from onrecord.delivery.failures import quotes_error
 from onrecord.delivery.nearness import Nearness
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.results import Record
@@ -32,6 +35,9 @@ class Search:
             relevance.match(r.id, f"{r.text}\n{r.subject or ''}", self._query, self._rarities)
             for r in records.values()
         ]
+        if bar is relevance.FAILURE:
+            quotes = partial(quotes_error, self._query.text)
+            matches = [m.replace(exact=m.exact or quotes(records[m.id].text)) for m in matches]
         best = relevance.relevant(matches, self._query, near, self._searched, bar)
         episodes = [each.id for each in best if records[each.id].kind is Kind.EPISODE]
         return [

@@ -31,7 +31,7 @@ _USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.028, 0.09
 _SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
 _SHARE_OF_RECORD = 0.5  # in place of that, since no record is much of a long prompt
 _SHARE_OF_QUERY = 0.45  # enough too, where there is no meaning to go by
-_WORDS_RANKING, _IDENTIFIER = 0.5, 0.25
+_WORDS_RANKING, _EXACT = 0.5, 0.25
 _RARE_WORD, _MOST_RARE_WORDS = 0.03, 4
 _SHORTEST_NAME = 4  # "S3" or "v2" is an ordinary word of a project, and names no one thing
 
@@ -57,17 +57,17 @@ class Match(Value):
     rarity: float  # their sum, where a word that no other record has is 1
     words: float  # that as a share of both texts
     of_record: float  # the share of the record's words that the query has
-    identifier: bool  # it has a name from the query, to the letter
+    exact: bool  # it has a name or a message from the query, to the letter
     meaning: float = 0.0
 
     @property
     def score(self) -> float:
         by_words = _WORDS_RANKING * self.words + _RARE_WORD * min(self.rarity, _MOST_RARE_WORDS)
-        return self.meaning + by_words + _IDENTIFIER * self.identifier
+        return self.meaning + by_words + _EXACT * self.exact
 
     def holds_by_words(self, share: float, bar: Bar) -> bool:
         much = self.words >= _SHARE_OF_RARE_WORDS or self.of_record >= _SHARE_OF_RECORD
-        return self.identifier or self.words >= share or (much and self.rarity >= bar.rare_words)
+        return self.exact or self.words >= share or (much and self.rarity >= bar.rare_words)
 
 
 def read_cue(text: str) -> Query:
@@ -96,7 +96,7 @@ def match(record_id: str, text: str, query: Query, rarities: Mapping[str, float]
         rarity=rarity,
         words=rarity / math.sqrt(len(query.terms) * max(size, 1)),
         of_record=len(shared) / max(size, 1),
-        identifier=bool(shared) and has_identifier(passage, query),
+        exact=bool(shared) and has_identifier(passage, query),
     )
 
 
