@@ -229,3 +229,10 @@ def test_setup_downloads_only_when_asked_and_survives_a_failure(folder, monkeypa
     asked = onrecord("--vault", folder, "setup", "--yes", "--fetch-model")
     assert (unasked.returncode, "Cannot download" in unasked.stderr) == (0, False)
     assert (asked.returncode, "Cannot download" in asked.stderr) == (0, True)
+
+
+def test_an_import_is_embedded_before_the_next_session(model, owner, folder, tmp_path):
+    lines = [f"- Shelf {number} holds {number * 7} jars." for number in range(20)]
+    (rules := tmp_path / "rules.md").write_text("\n".join(lines), encoding="utf-8")
+    onrecord_json("--vault", folder, "--principal", "ana", "import", rules, "--mine")
+    assert len(vectors(folder)) == 20

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from onrecord import Reason
+from onrecord import OnrecordError, Reason
 from onrecord.cli import views
 from onrecord.cli.bundle_views import show_imported
+from onrecord.cli.models import index_all
 from onrecord.cli.output import hint, print_fields, print_json, print_table, say, styled
-from onrecord.cli.shared import agree, json_option, open_owner, yes_option
+from onrecord.cli.shared import agree, json_option, open_owner, open_vault, yes_option
 from onrecord.model.display import counted, day, gist
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from onrecord.exchange.sources import Haul, Remark
 
 _MOST_SHOWN = 10
+_FEWEST_INDEXED, _MOST_INDEXED = 16, 5_000
 _TEXT_WIDTH = 100
 
 
@@ -71,6 +74,10 @@ def import_memory(
         agree("Import all of these? To pick one, give its path.", as_json=as_json)
     audit = bring_in(open_owner(), hauls, pack=pack, mine=mine, preview=dry_run)
     (print_json if as_json else _show_audit)(audit)
+    # The next session's first prompt finds them by meaning. A running server does a larger import.
+    if audit.applied and _FEWEST_INDEXED < audit.stored <= _MOST_INDEXED:
+        with suppress(OnrecordError):
+            index_all(open_vault())
 
 
 def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_json: bool) -> None:

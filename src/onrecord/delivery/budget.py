@@ -8,7 +8,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
 
 # Of one session's context. Past the first, only the best match on each cue is shown.
-GENEROUS_BYTES = 9_000
+GENEROUS_BYTES = 10_000
 SESSION_BYTES = 16_000
 
 _FRAME_BYTES = 250  # the fence, the notice and the receipt
@@ -39,7 +39,7 @@ class Allowance(Value):
 
 _ALLOWANCES = {
     Occasion.START: Allowance(size=5_400, records=80, text=1_000),
-    Occasion.PROMPT: Allowance(size=1_800, records=10, text=900),
+    Occasion.PROMPT: Allowance(size=2_800, records=14, text=900),
     Occasion.FILE: Allowance(size=1_200, records=5, text=700),
     Occasion.FAILURE: Allowance(size=1_000, records=2, text=700),
 }

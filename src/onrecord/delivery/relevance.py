@@ -26,7 +26,7 @@ _SMALLEST_CORPUS = 50  # in fewer records, no word is common yet
 _WORDS_OPENING, _KNOWN_WORDS, _BACKGROUND, _UNFAMILIAR = 0.2, 0.1, 0.3, 0.3
 _BACKGROUND_PLACE = 19  # how near the record in this place is says how near any would be
 # The best of more records is better by chance.
-_USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.028, 0.09
+_USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.035, 0.095
 # By words alone: a share of both texts, or several rare words and a smaller share.
 _SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
 _SHARE_OF_RECORD = 0.5  # in place of that, since no record is much of a long prompt
@@ -46,7 +46,7 @@ class Bar(Value):
     places: int  # how many of the best count, whether or not they were shown before
 
 
-PROMPT = Bar(opening=0.2, least=0.13, share_of_best=0.35, rare_words=1.8, places=12)
+PROMPT = Bar(opening=0.2, least=0.13, share_of_best=0.35, rare_words=1.8, places=16)
 FAILURE = Bar(opening=0.35, least=0.35, share_of_best=0.65, rare_words=1.6, places=3)
 
 
