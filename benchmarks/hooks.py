@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -109,9 +110,10 @@ def cases(workspace, language, known):
     shell = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q tests | tail"}}
     read = {"tool_name": "Read", "tool_input": {"file_path": str(workspace / "main.py")}}
     noted = {"tool_name": "Read", "tool_input": {"file_path": str(workspace / "ledger.py")}}
+    unseen = uuid.uuid4().hex
     written = {
-        "file_path": str(workspace / "urls.py"),
-        "new_string": 'URL = "https://a.example/in"',
+        "file_path": str(workspace / f"{unseen}.py"),
+        "new_string": f'URL = "https://{unseen}.example/in"',
     }
     edit = {"tool_name": "Edit", "tool_input": written | {"old_string": ""}}
     refused = {"error": "Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5432"}
