@@ -12,7 +12,7 @@ from onrecord.vault.reads.meaning import chosen_models
 
 # How many are looked at, in turn, while records that are not grounded fill the list.
 _WIDENINGS = (2 * NEAREST, 20 * NEAREST)
-_ENDS = 300  # of a long text, so many characters at each end are read: the request is there
+_ENDS = 200  # of a long text, so many characters at each end are read: the request is there
 
 
 def nearest(
