@@ -77,7 +77,7 @@ def read_cue(text: str) -> Query:
     says_something = any(term not in _go_ahead_words() and not term.isdigit() for term in telling)
     is_number = any(len(term) >= _SHORTEST_CODE and term.isdigit() for term in telling)
     # Each term costs a look-up, so long words, which are rarer, and late ones are preferred.
-    telling = tuple(sorted(reversed(telling), key=len, reverse=True)[:_MOST_TERMS])
+    telling = tuple(sorted(telling, key=len)[-_MOST_TERMS:])
     names = tuple(name for name in query.identifiers if len(name) >= _SHORTEST_NAME)
     return query.replace(terms=telling if says_something or is_number else (), identifiers=names)
 
