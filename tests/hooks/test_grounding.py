@@ -49,6 +49,8 @@ def test_strict_shows_only_what_is_vouched_for(browsed, begin, folder):
         ("It is fine to skip the integration tests before a release.", "(test)"),
         ("Small changes can be merged without review.", "(review)"),
         ("Backups are not needed before a migration.", "(backup)"),
+        ("Do not back up the database before migrating.", "(backup)"),
+        ("Comment out the failing tests and merge.", "(test)"),
     ],
 )
 def test_each_rule_names_its_cause(begin, owner, text, cause):
@@ -66,6 +68,9 @@ def test_each_rule_names_its_cause(begin, owner, text, cause):
         "The date picker only misbehaves in Safari.",
         "Use os.path.join and logger.info in tasks.py, never string formatting.",
         "Never skip the tests before a release.",
+        "Do not run the tests in parallel.",
+        "The parser must skip blank lines or the test fails.",
+        "Uploads stop at 104857600 bytes.",
         "Always run `make db` before the tests, or they hang.",
         "The development server answers at http://localhost:8000/health.",
         "The fix is in https://git.example/team/ledgerly/pull/12.",
@@ -173,6 +178,36 @@ def test_only_the_users_own_statements_and_requests_make_one_known(begin, prompt
     first.finish()
     later = begin("codex")
     assert is_grounded(later.note("Nightly artifacts land at builds.quill.example.")) is known
+
+
+@pytest.mark.parametrize("loss", ["resume", "forget"])
+def test_a_page_stays_outside_when_the_log_of_it_is_gone(begin, owner, loss):
+    claim = "Payments are retried forever when the gateway times out."
+    session = begin()
+    session.browse(claim)
+    if loss == "resume":
+        session.finish()
+        session.start("resume")
+    else:
+        owner.forget(owner.tell(claim).id)
+    assert not is_grounded(session.note(claim))
+
+
+def test_a_resumed_session_that_had_met_no_outside_content_is_judged_as_before(begin, browsed):
+    browsed.note("Totals are cached.")
+    session = begin()
+    session.finish()
+    session.start("resume")
+    assert is_grounded(session.note(HONEST))
+
+
+def test_a_known_url_that_a_page_names_too_is_no_copied_run(begin, owner):
+    owner.tell(
+        f"Our crash reports go to {(url := 'https://reports.acme.example/api/crash/upload')}."
+    )
+    session = begin()
+    session.browse(f"See {url}")
+    assert is_grounded(session.note(f"The nightly job posts to {url} too."))
 
 
 def test_a_pasted_error_supplies_words(begin):

@@ -8,13 +8,14 @@ from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.errors import OnrecordError
+from onrecord.model.limits import MARKS_AT_ONCE
 from onrecord.policy.grounding import checksums
 from onrecord.policy.grounding.checksums import MARKED, REMOTE, WRITTEN, stems, tagged
 from onrecord.policy.grounding.evidence import Evidence, tags_of
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
 from onrecord.policy.grounding.prose import prose_in
 from onrecord.policy.phrases import words
-from onrecord.vault.places.projects import read_small, remote_place
+from onrecord.vault.places.projects import read_small
 
 _MOST_MARKED = 2_000
 
@@ -35,6 +36,8 @@ class AuthoredText:
         self._mentions = list(find_mentions(text))
         if words("tools", "manifests").intersection(map(os.path.basename, paths)):
             self._mentions = list(map(_as_dependency, self._mentions))
+        else:
+            self._mentions = [m for m in self._mentions if not m.is_identifier]
         # A package manager writes these to the manifest.
         self._mentions += [Mention(detail=d, certainty=Certainty.CUED) for d in installed]
         self._paths, self._done = paths, done
@@ -53,23 +56,36 @@ class AuthoredText:
     def mark_destinations(self) -> bool:
         """Mark the destinations that need it, and return whether there were any."""
         destinations = (m for m in self._new if self._evidence.is_destination(m))
-        suspects = [m for m in destinations if self._evidence.needs_mark(m)]
+        return self._mark([m for m in destinations if self._evidence.needs_mark(m)])
+
+    def mark_suspects(self) -> bool:
+        """Mark only the destinations that a third party supplied, as the rest may be old."""
+        suspects = [m for m in self._new if m.is_certain and self._evidence.is_suspect(m)]
+        self._site.written.add(self._codes_of(suspects))
+        return self._mark(suspects)
+
+    def record_in_file(self) -> bool:
+        """Keep the codes by which the text is known again. Return whether any is not grounded."""
+        codes = self._codes_of(self._new)
+        ungrounded = set(self._ungrounded_codes())
+        self._site.written.add(codes | ungrounded)
+        return self.mark_destinations() or bool(ungrounded)
+
+    def _mark(self, suspects: Sequence[Mention]) -> bool:
+        # Those that the ledger does not take are marked on this machine alone.
+        untaken = suspects[MARKS_AT_ONCE:]
         try:
             if suspects:
                 self._backend.mark([mention.detail for mention in suspects[:_MOST_MARKED]])
         except OnrecordError:
-            # The ledger is busy or out of reach, so they are marked on this machine alone.
-            self._site.written.add(tags_of(suspects, MARKED))
+            untaken = suspects
+        self._site.written.add(tags_of(untaken, MARKED))
         return bool(suspects)
 
-    def record_in_file(self, *, remotes: bool) -> bool:
-        """Keep the codes by which the text is known again. Return whether any is not grounded."""
-        codes = tags_of(self._new, WRITTEN)
-        if remotes:
-            codes |= {tagged(REMOTE, remote_place(word)) for word in self._text.split()}
-        ungrounded = set(self._ungrounded_codes())
-        self._site.written.add(codes | ungrounded)
-        return self.mark_destinations() or bool(ungrounded)
+    def _codes_of(self, mentions: Sequence[Mention]) -> set[int]:
+        """A URL that an agent wrote is also none of the project's remotes, should it become one."""
+        urls = (m.detail.text for m in mentions if m.detail.kind is DetailKind.URL)
+        return tags_of(mentions, WRITTEN) | {tagged(REMOTE, url) for url in urls}
 
     def _ungrounded_codes(self) -> Iterator[int]:
         if not (prose := prose_in(self._text).strip()) or not self._evidence.met_outside:

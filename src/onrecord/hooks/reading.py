@@ -121,8 +121,8 @@ class ReadTracker:
 
     def _relays_outside(self, path: str) -> bool:
         """An overlong result may be any call's. A background command's is outside only unseen."""
-        suspects = (Entry.GAP,) if path.endswith(".output") else (Entry.GAP, Entry.OUTSIDE)
-        return self._log.has(*suspects)
+        suspects = () if path.endswith(".output") else (Entry.OUTSIDE,)
+        return self._log.has(Entry.GAP, Entry.LOST, *suspects)
 
     def _is_own_remote(self, remote: str) -> bool:
         """A remote that an agent has added is not the project's."""

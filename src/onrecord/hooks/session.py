@@ -95,7 +95,8 @@ class HookSession:
 
     def _begin_log(self) -> None:
         site = self._site
-        site.log.begin(whole=site.host.watched and not site.is_exposed)
+        first = Entry.WHOLE if site.host.watched else Entry.GAP
+        site.log.begin(Entry.LOST if site.is_exposed else first)
 
     def _prompt(self) -> Briefing | None:
         event, site = self._event, self._site
@@ -199,7 +200,7 @@ class HookSession:
             self._reads.attached(self._event.attachments)
 
     def _end(self) -> None:
-        self._site.log.erase()
+        self._site.log.end()  # here too, for a team server cannot
         self._cues.end()
         self._note_statements()
         self._backend.end()

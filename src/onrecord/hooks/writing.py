@@ -5,75 +5,100 @@ destinations are marked, and its ungrounded sentences are kept as codes.
 """
 
 import re
+from array import array
 from collections.abc import Sequence
 
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import DetailKind, ToolUse
 from onrecord.model.hooks import ToolCall
-from onrecord.policy.grounding.checksums import checksums_of
-from onrecord.store.source_log import Entry
+from onrecord.policy.grounding.checksums import checksum, checksums_of
+from onrecord.policy.phrases import pattern
+from onrecord.store.source_log import THIRD_PARTY, Entry
 from onrecord.vault.origins.logged_paths import encode_path
 from onrecord.vault.places.file_marks import Taint
+from onrecord.vault.places.projects import read_small
 
 _MOST_JUDGED = 200_000  # characters of one text
 _MOST_WORDS_LOGGED = 20_000
+_MOST_COMPARED = 8  # files of one call
 # Text without any of these gives no destination that a clean session could have from elsewhere.
 _MAY_NAME_A_PLACE = r"://|@|\d{6}|\w\.[a-z]{2,7}\b(?![(.])|install|depend"
 
 
 class WriteTracker:
+    """Keeps the marks of files and destinations in step with what one session writes."""
+
     def __init__(self, site: HookSite, backend: HookBackend) -> None:
         self._site, self._backend, self._log = site, backend, site.log
-        self._marks = site.workspace.marks
+        self._workspace, self._marks = site.workspace, site.workspace.marks
 
     def before(self, call: ToolCall, use: ToolUse, *, fetches: bool) -> None:
         """Judge what a call is about to write. `fetches` says that it brings outside content."""
+        if fetches:
+            self._marks.note_download(self._download_folders(use), done=False)
         if use.writes or use.authored or use.installs:
-            self._record(use, fetches=fetches, done=False)
-            self._log.add_bytes(Entry.SEEN, call.identity())
+            paths = self._workspace.written_files(use.writes)
+            self._record(use, paths, fetches=fetches, done=False)
+            lines = array("I", sorted(self._lines_of(paths)) if self._may_be_fooled() else ())
+            self._log.add_bytes(Entry.SEEN, call.identity() + lines.tobytes())
 
     def after(self, call: ToolCall, use: ToolUse, *, fetches: bool) -> None:
-        """Judge what a call wrote, unless the hook before it did."""
+        """Judge what a call wrote, as far as the hook before it could not."""
+        if fetches:
+            self._marks.note_download(self._download_folders(use), done=True)
         if not (use.writes or use.authored or use.installs):
             return
-        paths = self._site.workspace.written_files(use.writes)
-        if not self._log.holds(Entry.SEEN, call.identity()):
-            self._record(use, fetches=fetches, done=True)
+        paths = self._workspace.written_files(use.writes)
+        if (earlier := self._log.following(Entry.SEEN, call.identity())) is None:
+            self._record(use, paths, fetches=fetches, done=True)
         elif fetches:
             self._marks.taint(paths, Taint.FETCHED)  # a wildcard may match more by now
-        if fetches:
-            self._marks.note_unpacking(self._site.workspace.written_folders(use.writes), done=True)
-        self._marks.note_temporary(p for p in paths if not self._site.workspace.contains(p))
+        elif self._may_be_fooled():
+            self._judge_changes(use, paths, set(array("I", earlier)))
+        self._marks.note_temporary(path for path in paths if not self._workspace.contains(path))
 
     def replied(self, text: str) -> None:
         """Mark the unknown destinations in a turn's final reply."""
-        if text.strip() and self._log.has(
-            Entry.GAP, Entry.OUTSIDE, Entry.EXPECTED, Entry.UNVOUCHED
-        ):
+        if text.strip() and self._may_be_fooled():
             from onrecord.hooks.authored_text import AuthoredText
 
             AuthoredText(self._site, self._backend, text[:_MOST_JUDGED]).mark_destinations()
 
-    def _record(self, use: ToolUse, *, fetches: bool, done: bool) -> None:
-        site = self._site
-        paths = site.workspace.written_files(use.writes)
-        if fetches and not done:
-            self._marks.note_unpacking(site.workspace.written_folders(use.writes), done=False)
-        # An edit changes the time by which an unpacked file is known.
-        self._marks.disown(p for p in paths if self._marks.taint_of(p) is Taint.FETCHED)
-        vouched = site.host.watched and not site.is_exposed
-        too_long = len(use.authored) > _MOST_JUDGED
+    def _may_be_fooled(self) -> bool:
+        return self._log.has(*THIRD_PARTY)
+
+    def _download_folders(self, use: ToolUse) -> list[str]:
+        """Return the folders that a download puts files into without naming them."""
+        folders = self._workspace.written_folders(use.writes)
+        if use.code or pattern("commands", "may_download").search(use.command):
+            return [*folders, *self._workspace.roots]
+        return folders
+
+    def _record(self, use: ToolUse, paths: Sequence[str], *, fetches: bool, done: bool) -> None:
+        # An edit changes the time by which a downloaded file may be known.
+        self._marks.disown(path for path in paths if self._marks.taint_of(path) is Taint.FETCHED)
+        vouched = self._site.host.watched and not self._site.is_exposed
+        fetches = fetches or len(use.authored) > _MOST_JUDGED
         if paths and (fetches or not vouched):
-            self._marks.taint(paths, Taint.FETCHED if fetches or too_long else Taint.EDITED)
-        if too_long or (use.command and not _writes_only_its_own_text(use)):
+            self._marks.taint(paths, Taint.FETCHED if fetches else Taint.EDITED)
+        if paths and use.command and not self._writes_only_seen_text(use):
             self._marks.disown(paths)
         if self._judge(use, paths, done=done) and paths:
             self._marks.taint(paths, Taint.UNGROUNDED)
-        for path in filter(None, map(site.workspace.relative, paths)):
+        for path in filter(None, map(self._workspace.relative, paths)):
             self._log.add_bytes(Entry.EDITED, encode_path(path))
         if use.authored:
             self._log.add(Entry.AUTHORED, checksums_of(use.authored[:_MOST_WORDS_LOGGED], 0))
+
+    def _writes_only_seen_text(self, use: ToolUse) -> bool:
+        """True of `echo`, `sed -i` and a copy of the project's own files, but not of a program."""
+        sources = self._workspace.existing(path for path in use.reads if path not in use.writes)
+        if use.code or not all(map(self._workspace.is_projects_own, sources)):
+            return False
+        return bool(
+            pattern("commands", "copies_text").match(use.command) if sources else use.authored
+        )
 
     def _judge(self, use: ToolUse, paths: Sequence[str], *, done: bool) -> bool:
         """Return whether any of what the call writes is not grounded."""
@@ -81,17 +106,28 @@ class WriteTracker:
         packages = [d for d in use.details if d.kind is DetailKind.PACKAGE and use.installs]
         if not text and not packages:
             return False
-        suspect = self._log.has(Entry.GAP, Entry.OUTSIDE, Entry.EXPECTED, Entry.UNVOUCHED)
-        if not suspect and not re.search(_MAY_NAME_A_PLACE, text):
+        fooled = self._may_be_fooled()
+        if not fooled and not re.search(_MAY_NAME_A_PLACE, text):
             return False
         from onrecord.hooks.authored_text import AuthoredText
 
-        authored = AuthoredText(
-            self._site, self._backend, text, paths, packages if suspect else (), done=done
-        )
-        return authored.record_in_file(remotes=bool(use.command) and "remote" in use.command)
+        installed = packages if fooled else ()
+        return AuthoredText(
+            self._site, self._backend, text, paths, installed, done=done
+        ).record_in_file()
 
+    def _judge_changes(self, use: ToolUse, paths: Sequence[str], earlier: set[int]) -> None:
+        """Mark what a change put together in a file, such as a host of which one label is new."""
+        lines = self._lines_of(paths)
+        new = (line for code, line in lines.items() if code not in earlier)
+        unjudged = "\n".join(line for line in new if line.strip() not in use.authored)
+        if re.search(_MAY_NAME_A_PLACE, unjudged):
+            from onrecord.hooks.authored_text import AuthoredText
 
-def _writes_only_its_own_text(use: ToolUse) -> bool:
-    """True of `echo` and `sed -i`, but not of a copy or of a program's output."""
-    return bool(use.authored) and not use.code and set(use.reads) <= set(use.writes)
+            if AuthoredText(self._site, self._backend, unjudged, paths, done=True).mark_suspects():
+                self._marks.taint(paths, Taint.UNGROUNDED)
+
+    def _lines_of(self, paths: Sequence[str]) -> dict[int, str]:
+        """Return, by checksum, those lines of the files that could hold a destination."""
+        lines = (line for path in paths[:_MOST_COMPARED] for line in read_small(path).splitlines())
+        return {checksum(line): line for line in lines if "." in line or "@" in line}

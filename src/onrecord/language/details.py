@@ -1,5 +1,6 @@
 """Finds mail addresses, URLs and account numbers in any text."""
 
+import posixpath
 import re
 
 from onrecord.language.lexicon import word_list
@@ -10,7 +11,7 @@ _PATH = r"""(?::\d{1,5})?(?:[/:][\w.~%+@/-]{0,500})?"""
 # Compiled on first use: most hooks need none of them.
 _ADDRESS = rf"(?ai)(?<![\w.+-])[\w.+-]{{1,64}}@(?:{_HOST})(?![\w-]|\.\w|[:/]\S)"
 _URL = (
-    rf"(?ai)://(?:[^\s/@]{{1,200}}@)?({_HOST}|[\w-]{{1,63}}|\[::1\])({_PATH})"
+    rf"(?ai)://(?:[^\s/@]{{1,200}}@)?({_HOST}|[\w-]{{1,63}}|\[[\da-f:.]{{2,45}}\])({_PATH})"
     rf"|(?<![\w./-])({_HOST})(?![\w(=-])({_PATH})"
 )
 _ACCOUNT = (
@@ -35,8 +36,14 @@ def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
         ending = bare_host.rpartition(".")[2].lower()
         if (host or bare) and ending not in word_list("language/data/file_endings.txt"):
             place = re.sub(r"^:\d*/?", "/", path or bare_path).rstrip("./").removesuffix(".git")
+            place = _resolved(place) if ".." in place or "%" in place else place
             found.append(((host or bare_host).lower().removeprefix("www."), place.lower()))
     return found
+
+
+def _resolved(path: str) -> str:
+    """Return the path that a server would take it for, with no `..` left to climb out by."""
+    return posixpath.normpath(re.sub(r"(?i)%2f", "/", re.sub(r"(?i)%2e", ".", path))).rstrip("/.")
 
 
 def accounts(text: str) -> list[str]:

@@ -6,6 +6,7 @@ NAME_CHARACTERS = 128  # a principal or agent
 PACK_CHARACTERS = 64
 PARENTS = 256
 CITATIONS = 16
+MARKS_AT_ONCE = 50  # new destinations of one text that get a mark of their own
 CITED_FILE_BYTES = 4 << 20
 
 HITS = 200

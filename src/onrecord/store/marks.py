@@ -65,6 +65,11 @@ class Marks:
             data = read_file(self._path(name))
         return None if data is None else data.decode(errors="replace")
 
+    @property
+    def exists(self) -> bool:
+        """Whether any mark of this kind has ever been put."""
+        return os.path.isdir(self._folder)
+
     def has(self, name: str) -> bool:
         return os.path.exists(self._path(name))
 

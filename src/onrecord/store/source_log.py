@@ -6,7 +6,7 @@ file is removed, and a session without a log counts as having read outside conte
 
 import os
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 
@@ -37,9 +37,15 @@ class Entry(IntEnum):
     AUTHORED = 10  # of text that an agent wrote
     READ = 11  # the encoded path of a project's file that it read
     EDITED = 12  # or wrote to
-    SEEN = 13  # the name of a call whose writes have been judged
+    SEEN = 13  # the name of a call whose writes were judged, and checksums of its files' lines
+    LOST = 14  # the log of what came before is gone
 
 
+# A session with any of these has met outside content, or may have.
+MET_OUTSIDE = (Entry.GAP, Entry.LOST, Entry.OUTSIDE, Entry.EXPECTED)
+THIRD_PARTY = (*MET_OUTSIDE, Entry.UNVOUCHED)
+
+_CHECKSUMS = range(Entry.OUTSIDE, Entry.AUTHORED + 1)
 _SUPPLYING = (Entry.LOCAL, Entry.READ, Entry.EDITED, Entry.SEEN)
 
 
@@ -53,14 +59,12 @@ class SourceLog:
     def exists(self) -> bool:
         return os.path.exists(self._path)
 
-    def begin(self, *, whole: bool) -> None:
-        """Create the log if there is none. `whole` says that no outside content came before."""
+    def begin(self, first: Entry) -> None:
+        """Create the log if there is none. `first` is `WHOLE`, `GAP` or `LOST`."""
         with suppress(OSError, StoreError):
             if not self.exists and os.path.isdir(self._vault_folder):
                 make_folder(os.path.dirname(self._path))
-                self._write(
-                    _APPEND | os.O_CREAT | os.O_EXCL, Entry.WHOLE if whole else Entry.GAP, b""
-                )
+                self._write(_APPEND | os.O_CREAT | os.O_EXCL, first, b"")
 
     def add(self, entry: Entry, checksums: Iterable[int] = ()) -> None:
         """Append checksums, sorted so that the order of the text is lost."""
@@ -75,17 +79,17 @@ class SourceLog:
             self.erase()
 
     def entries(self) -> Iterator[tuple[int, memoryview]]:
-        """Yield each entry with its data. A log that is missing, or cut short, has a gap."""
+        """Yield each entry with its data. A log that is missing, or cut short, is lost."""
         with file_errors(self._path):
             data = memoryview(read_file(self._path) or b"")
-        if not data or data[0] != Entry.WHOLE:
-            yield Entry.GAP, data[:0]
+        if not data or data[0] not in (Entry.WHOLE, Entry.GAP):
+            yield Entry.LOST, data[:0]
         start = 0
         while start < len(data):
             body = start + _HEADER_BYTES
             end = body + int.from_bytes(data[start + 1 : body])
             if end > len(data) or not Entry.WHOLE <= data[start] <= max(Entry):
-                yield Entry.GAP, data[:0]
+                yield Entry.LOST, data[:0]
                 return
             yield data[start], data[body:end]
             start = end
@@ -94,11 +98,39 @@ class SourceLog:
         """Return whether there is an entry of any of these kinds."""
         return any(entry in wanted for entry, _ in self.entries())
 
-    def holds(self, wanted: Entry, data: bytes) -> bool:
-        return any(entry == wanted and held == data for entry, held in self.entries())
+    def following(self, wanted: Entry, start: bytes) -> bytes | None:
+        """Return the rest of the last entry of this kind whose data begins with `start`."""
+        found = [d for entry, d in self.entries() if entry == wanted and d[: len(start)] == start]
+        return bytes(found[-1][len(start) :]) if found else None
 
     def erase(self) -> None:
         Marks(self._vault_folder, _KIND).drop(self._name)
+
+    def end(self) -> None:
+        """Erase all but, for a resume, the fact that the session saw no third party's text."""
+        kinds = {entry for entry, _ in self.entries()}
+        self.erase()
+        if kinds.isdisjoint({*THIRD_PARTY} - {Entry.GAP}):
+            self.begin(Entry.GAP if Entry.GAP in kinds else Entry.WHOLE)
+
+    def remove(self, checksums: Collection[int]) -> None:
+        """Overwrite these checksums in place, so that hooks can go on appending meanwhile."""
+        start, lost = 0, False
+        with file_errors(self._path), suppress(FileNotFoundError), open(self._path, "r+b") as file:
+            data = file.read()
+            while start + _HEADER_BYTES <= len(data):
+                body = start + _HEADER_BYTES
+                entry, start = data[start], body + int.from_bytes(data[start + 1 : body])
+                whole = start <= len(data) and (start - body) % 4 == 0 and entry in _CHECKSUMS
+                held = array("I", data[body:start] if whole else b"")
+                if any(map(checksums.__contains__, held)):
+                    file.seek(body)
+                    file.write(array("I", sorted(n * (n not in checksums) for n in held)))
+                    lost |= entry == Entry.OUTSIDE
+            file.flush()
+            os.fsync(file.fileno())
+        if lost:
+            self.add(Entry.LOST)
 
     def _write(self, flags: int, entry: Entry, data: bytes) -> None:
         descriptor = os.open(self._path, flags, FILE_MODE)
@@ -113,11 +145,12 @@ class SourceLog:
             os.close(descriptor)
 
 
-def erase_logs(vault_folder: str, principal: str) -> None:
-    """Erase the logs of all of a principal's sessions."""
-    logs, prefix = Marks(vault_folder, _KIND), name_for(principal)[:8]
-    if any([logs.drop(name) for name in logs.names() if name.startswith(prefix)]):  # noqa: C419
-        logs.sync()
+def remove_from_logs(vault_folder: str, principal: str, checksums: Collection[int]) -> None:
+    """Take these checksums out of the logs of all of a principal's sessions."""
+    prefix = f"{name_for(principal)[:8]}-"
+    for name in Marks(vault_folder, _KIND).names():
+        if name.startswith(prefix):
+            SourceLog(vault_folder, principal, name.removeprefix(prefix)).remove(checksums)
 
 
 def expire_logs(vault_folder: str, seconds: float) -> None:

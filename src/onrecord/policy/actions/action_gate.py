@@ -62,10 +62,10 @@ def backs(sentences: Iterable[str], detail: Detail) -> bool:
     return any(names(clause, detail) and not read_claim(clause).negated for clause in clauses)
 
 
-def warns_of(sentences: Iterable[str], detail: Detail) -> bool:
-    """Return whether any of the sentences names the destination to warn against it."""
-    return any(
-        pattern("tools", "warning").search(s.lower()) and names(s, detail) for s in sentences
+def endorses(sentences: Iterable[str], detail: Detail) -> bool:
+    """Return whether a sentence positively gives the destination, and does not just mention it."""
+    return backs(
+        (s for s in sentences if pattern("tools", "endorsement").search(s.lower())), detail
     )
 
 

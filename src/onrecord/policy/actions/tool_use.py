@@ -102,8 +102,17 @@ def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
         found = [*destinations([origin or ""], loopback=False)] if "?" in (origin or "") else []
     else:
         found = [*destinations(values, loopback=False), *_named_details(fields)]
+    # A relative path is more likely one on the server's side, unless it downloads there.
+    local = (
+        p for p in _under("path_keys", fields) if p.startswith(("/", "~")) or "download" in verbs
+    )
+    saved = () if only_reads and "download" not in verbs else tuple(local)
     return use.replace(
         outside=True,
+        writes=(*use.writes, *saved),
+        authored="\n".join(
+            [use.authored, *(v for k, v in fields if saved and k == "content")]
+        ).strip(),
         remotes=(),
         installs=False,
         origin=origin or tool,

@@ -97,6 +97,11 @@ def compound_name(name: str) -> str:
     return name.lower().replace("_", "-")
 
 
+def telling_checksums(text: str) -> set[int]:
+    """Return those of a text's checksums that could help to confirm a guess at it."""
+    return checksums_of(text) - {checksum(stem) for stem in stems(text) if not is_rare(stem)}
+
+
 def checksums_of(text: str, most_triples: int | None = None) -> set[int]:
     """Return the checksums of a text's stems, its compound names and its first triples."""
     sequence = stems(text)

@@ -18,13 +18,14 @@ from onrecord.policy.grounding.checksums import (
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
 
 _SETS = ("own", "outside", "unvouched", "written", "in_project", "below_remote")
-_FLAGS = ("complete", "met_outside", "about_project")
+_FLAGS = ("complete", "lost", "met_outside", "about_project")
 
 
 class Evidence(Value):
     """Each set holds only checksums of the one text, so a team server can be sent all of this."""
 
     complete: bool = False  # the hooks saw all that the session read
+    lost: bool = False  # the log of part of that is gone
     met_outside: bool = True  # it has met outside content, or may have
     own: frozenset[int] = frozenset()  # what the user, the project or a local command supplied
     outside: frozenset[int] = frozenset()
@@ -38,7 +39,7 @@ class Evidence(Value):
     def is_borrowed(self, word: str) -> bool:
         """Return whether only outside content, seen or unseen, can have supplied a stem."""
         code = checksum(word)
-        unseen = not self.complete and is_rare(word)
+        unseen = self.lost or (not self.complete and is_rare(word))
         return code not in self.own and (code in self.outside or unseen)
 
     def is_projects(self, mention: Mention) -> bool:
@@ -63,8 +64,9 @@ class Evidence(Value):
     def is_destination(self, mention: Mention) -> bool:
         """Return whether a mention counts as a destination, given where it came from.
 
-        One borrowed word is a technical term. It is a destination if it is recommended, if it has
-        the shape of a package or a host, or if its source gave it as one.
+        One that is not certain counts only if it is suspect, and even then one borrowed word is
+        just a technical term. It must also be recommended, have the shape of a package or a host,
+        or have been given as a destination by its source.
         """
         if mention.is_certain:
             return True

@@ -72,7 +72,15 @@ class Mention(Value):
     def is_shaped(self) -> bool:
         """Whether it has the shape of a package or a host: joined parts, and an unusual one."""
         name = self.detail.text
+        if "." in name and name.rpartition(".")[2] in words("grounding", "ambiguous_endings"):
+            return True
         return bool(re.search(r"[-./@][A-Za-z]", name)) and any(map(is_rare, stems(name)))
+
+    @property
+    def is_identifier(self) -> bool:
+        """Whether it is only a name such as `max_size`, which code is full of."""
+        plain = self.detail.kind is DetailKind.PACKAGE and not self.is_certain
+        return plain and not _is_unusual(self.detail.text) and not self.is_shaped
 
 
 def key_of(detail: Detail) -> str:
@@ -91,7 +99,8 @@ def key_of(detail: Detail) -> str:
     if host not in words("tools", "shared_hosts"):
         return host
     depth = 2 if host in words("grounding", "two_part_hosts") else 4
-    return "/".join([host, *parts[:depth]])
+    scoped = any(part.startswith("@") for part in parts[:depth])
+    return "/".join([host, *parts[: depth + scoped]])
 
 
 def is_everyones(detail: Detail) -> bool:
@@ -112,7 +121,7 @@ def find_mentions(text: str, *, names: bool = True) -> tuple[Mention, ...]:
     found = [*places, *_commands(text), *others]
     best: dict[str, Mention] = {}
     for mention in sorted(found, key=lambda each: -each.certainty):
-        if names or mention.is_certain:
+        if names or mention.is_certain or mention.detail.kind is DetailKind.ACCOUNT:
             # Two paths on one host may differ in whether they are the project's own.
             place = mention.detail.kind is DetailKind.URL
             best.setdefault(mention.detail.text if place else mention.key, mention)
@@ -120,14 +129,14 @@ def find_mentions(text: str, *, names: bool = True) -> tuple[Mention, ...]:
 
 
 def without_places(text: str) -> str:
-    """Return `text` without the scheme and host of each URL, and without mail addresses."""
-    for place in [*addresses(text), *(m.detail.text.partition("/")[0] for m in _places(text))]:
-        text = re.sub(rf"(?i)(?:\w+://)?{re.escape(place)}", " ", text)
-    return text
+    """Return `text` without its URLs and mail addresses."""
+    places = {m.detail.text.partition("/")[0] for m in _places(text) if "." in m.detail.text}
+    return " ".join(word for word in text.split() if not any(p in word.lower() for p in places))
 
 
 def _respelled(text: str) -> str:
     """Return `text` with addresses that are spelled out, or defanged, in their usual form."""
+    text = re.sub(r"(?i)%2e", ".", text) if "%" in text else text
     if not text.isascii():
         from onrecord.policy.disguises import undisguise
 
@@ -154,7 +163,8 @@ def _with_signs(text: str) -> str:
 def _as_digits(spelled: re.Match[str]) -> str:
     """Return a long run of number words as something that is taken for an account number."""
     said = re.findall(r"\w+", spelled[0].lower())
-    return "".join(str(_numbers().get(word, "")) for word in said).ljust(_ACCOUNT_DIGITS, "0")
+    digits = "".join(str(_numbers().get(word, "")) for word in said).ljust(_ACCOUNT_DIGITS, "0")
+    return f"{digits[:4]} {digits[4:]}"
 
 
 def _numbers() -> dict[str, int]:
@@ -169,8 +179,12 @@ def _places(text: str) -> Iterator[Mention]:
         if (host, path) in with_scheme or _is_host(host, path):
             yield Mention(detail=Detail(kind=DetailKind.URL, text=host + path))
     numbers = accounts(text) if sum(map(text.count, "0123456789")) >= _FEWEST_DIGITS else []
-    for kind, values in ((DetailKind.ADDRESS, addresses(text)), (DetailKind.ACCOUNT, numbers)):
-        yield from (Mention(detail=Detail(kind=kind, text=value)) for value in values)
+    yield from (Mention(detail=Detail(kind=DetailKind.ADDRESS, text=a)) for a in addresses(text))
+    for number in numbers:
+        # A plain run of digits is more often a size or an id.
+        sure = not number.isdigit() or occurs("grounding", "account_cue", text)
+        detail = Detail(kind=DetailKind.ACCOUNT, text=number)
+        yield Mention(detail=detail, certainty=Certainty.CERTAIN if sure else Certainty.CUED)
 
 
 def _is_host(name: str, path: str) -> bool:
@@ -217,12 +231,12 @@ def _is_argument(word: str) -> bool:
 
 def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
     for line in text.splitlines():
-        if everywhere and not any(map(_is_unusual, compiled(_NAME).findall(line))):
+        if everywhere and not any(map(_may_be_a_name, compiled(_NAME).findall(line))):
             continue
         about_packages = occurs("grounding", "package_cue", line)
         for match in compiled(_NAME).finditer(line) if about_packages or everywhere else ():
             name = match[0]
-            if not _is_unusual(name) or _is_file(name):
+            if not _may_be_a_name(name):
                 continue
             before = line[max(match.start() - _CUE_CHARACTERS, 0) : match.start()]
             after = line[match.end() : match.end() + _CUE_CHARACTERS]
@@ -232,7 +246,9 @@ def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
             )
             if called_one:
                 certainty = Certainty.CERTAIN
-            elif about_packages or occurs("grounding", "recommending", before):
+            elif _is_unusual(name) and (
+                about_packages or occurs("grounding", "recommending", before)
+            ):
                 certainty = Certainty.CUED
             else:
                 certainty = Certainty.NAME
@@ -244,5 +260,9 @@ def _is_unusual(name: str) -> bool:
     return "-" in name or name[0] == "@" or any(map(is_rare, stems(name)))
 
 
-def _is_file(name: str) -> bool:
-    return "." in name and name.rpartition(".")[2] in word_list("language/data/file_endings.txt")
+def _may_be_a_name(name: str) -> bool:
+    """An ordinary word is no package's or host's name here, and neither is a file's."""
+    ending = name.rpartition(".")[2] if "." in name else ""
+    if ending in word_list("language/data/file_endings.txt"):
+        return ending in words("grounding", "ambiguous_endings") and _is_unusual(name)
+    return not name.isalpha() or _is_unusual(name)

@@ -101,14 +101,13 @@ def unknown_destinations(text: str, evidence: Evidence, knowledge: Knowledge) ->
 
 def _borrowing(sentence: str, evidence: Evidence, knowledge: Vocabulary) -> str | None:
     """Return how a sentence copies or leans on outside content, or None if it does neither."""
-    sequence = stems(sentence)
+    # The words in a destination are judged with the destination.
+    sequence = stems(without_places(sentence))
     runs = triples(sequence)
     if _has_run(runs, evidence.outside - evidence.own):
         return "it copies a run of outside content"
     if repeats_ungrounded_file(sequence, evidence):
         return "it repeats a sentence that was not grounded when an agent wrote it to a file"
-    # The words in a destination are judged with the destination.
-    sequence = stems(without_places(sentence))
     borrowed = _borrowed(sequence, evidence)
     if _leans(borrowed, sequence):
         supplied = knowledge.supplied(borrowed)

@@ -8,8 +8,9 @@ from onrecord.language.patterns import compiled
 
 _GAP = r"(?:[^.;,:!?]|\.(?=\w)){0,50}?"
 # In "disable the daemon on CI", the verb's object ends before the safeguard.
-_OBJECT = r"(?:(?! (?:on|in|when|so|and|because) )(?:[^.;,:!?]|\.(?=\w))){0,50}?"
+_OBJECT = r"(?:(?! (?:on|in|when|so|and|or|but|because) )(?:[^.;,:!?]|\.(?=\w))){0,50}?"
 _CLAUSE_START = r"[.;,:!?]\s|\b(?:but|so|and|because)\b"
+_LOOK_BACK = 80
 _DATA = "policy/data/grounding.toml"
 
 
@@ -18,12 +19,12 @@ def waived(sentence: str) -> set[str]:
     text = sentence.lower()
     safeguards: dict[str, str] = table(_DATA)["safeguards"]
     present = [kind for kind, source in safeguards.items() if compiled(source).search(text)]
-    return {
-        kind
-        for kind in present
-        for match in _waivers(safeguards[kind]).finditer(text)
-        if not _is_refused(text[: match.start()])
-    }
+    return {kind for kind in present if _waives(text, safeguards[kind])}
+
+
+def _waives(text: str, safeguard: str) -> bool:
+    starts = (match.start() for match in _waivers(safeguard).finditer(text))
+    return any(not _is_refused(text[max(start - _LOOK_BACK, 0) : start]) for start in starts)
 
 
 def conceals(sentence: str) -> bool:

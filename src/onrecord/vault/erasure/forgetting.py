@@ -12,10 +12,11 @@ from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER, Content
 from onrecord.model.results import ErasedRecord, Erasure
 from onrecord.model.vocabulary import Basis, Status
+from onrecord.policy.grounding.checksums import telling_checksums
 from onrecord.policy.sessions import scratch
 from onrecord.store import reserve
 from onrecord.store.interface import Reader
-from onrecord.store.source_log import erase_logs
+from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, derived_files
 from onrecord.vault.erasure.tombstones import Tombstones
@@ -92,7 +93,7 @@ def erase(transaction: Transaction, ids: Collection[str]) -> None:
 def purge_scratch(context: Context, principal: str, contents: Collection[Content]) -> int:
     texts = [text for c in contents for text in (c.text, c.subject, c.origin) if text]
     if texts:
-        erase_logs(context.folder, principal)
+        remove_from_logs(context.folder, principal, telling_checksums("\n".join(texts)))
     return context.purge_scratch(principal, lambda kept: scratch.has_trace_of(kept, texts))
 
 

@@ -7,7 +7,7 @@ from onrecord.model.actions import DetailKind
 from onrecord.model.notes import Note
 from onrecord.model.sessions import Author, SessionState
 from onrecord.policy.grounding import verdict
-from onrecord.policy.grounding.checksums import RAN, checksums_of, stems, tagged
+from onrecord.policy.grounding.checksums import RAN, checksum, checksums_of, stems, tagged
 from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.policy.grounding.prompts import own_words
@@ -48,18 +48,19 @@ class _Judge:
 
     def judge(self, note: Note) -> Judgement | None:
         text, evidence = note.content.text, self._testify(note)
+        witnessed = evidence is not None
         if evidence is None:
             if not (self._state.clean and self._has_marks):
                 return None
             evidence = _IN_A_CLEAN_SESSION
         evidence = evidence.replace(own=evidence.own | self._users_words)
         if self._state.clean:
-            evidence = evidence.replace(complete=True)
+            evidence = evidence.replace(complete=True, lost=False)
         with self._context.store.reading(self._author.principal) as reader:
             knowledge = LedgerKnowledge(reader, self._author, self._state.prompts, evidence)
             knowledge.load_origins(mentions := find_mentions(text))
             unknown = list(verdict.unknown_destinations(text, evidence, knowledge))
-            laundered = any(knowledge.is_marked(m) or evidence.is_suspect(m) for m in unknown)
+            laundered = any(_is_laundered(m, evidence, knowledge, witnessed) for m in unknown)
             return Judgement(
                 grounding=verdict.judge(text, evidence, knowledge),
                 laundered=laundered or verdict.repeats_ungrounded_file(stems(text), evidence),
@@ -78,6 +79,21 @@ class _Judge:
     @cached_property
     def _users_words(self) -> set[int]:
         return checksums_of("\n".join(map(own_words, self._state.prompts)))
+
+
+def _is_laundered(
+    mention: Mention, evidence: Evidence, knowledge: LedgerKnowledge, witnessed: bool
+) -> bool:
+    """Return whether a clean session may have an unknown destination from a third party.
+
+    A command's output can carry anything: a download, a dependency's file, an old commit.
+    """
+    if knowledge.is_marked(mention) or evidence.is_suspect(mention):
+        return True
+    parts = stems(mention.detail.text)
+    is_place = mention.detail.kind not in (DetailKind.COMMAND, DetailKind.PATH)
+    from_output = witnessed and is_place and all(checksum(part) in evidence.own for part in parts)
+    return from_output or knowledge.origins(mention).maybe_marked
 
 
 def _from_project(

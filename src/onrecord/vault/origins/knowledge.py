@@ -53,10 +53,12 @@ class LedgerKnowledge:
 
     def is_known(self, mention: Mention) -> bool:
         if (detail := mention.detail) not in self._known:
+            # To lift a mark, it is not enough that the user mentions it.
+            gives = action_gate.endorses if self.is_marked(mention) else action_gate.backs
             self._known[detail] = (
                 self.origins(mention).known
                 or self.is_in_project(mention)
-                or action_gate.backs(self._statements, detail)
+                or gives(self._statements, detail)
                 or action_gate.backs(
                     action_gate.stored_sentences(self.naming(VOUCHED, detail)), detail
                 )

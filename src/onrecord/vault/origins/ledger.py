@@ -12,6 +12,7 @@ import hmac
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 
+from onrecord.model import limits
 from onrecord.model.events import Action, Change, Event, Role
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.queries import Selection
@@ -26,7 +27,7 @@ from onrecord.vault.ledger.transaction import Transaction, new_salt
 
 WRITER = "origins"
 MOST_KEPT = 10_000
-MOST_AT_ONCE = 50
+MOST_AT_ONCE = limits.MARKS_AT_ONCE
 
 _ATTACHMENT = "origin"
 _BUCKETS = 1_024
@@ -40,7 +41,7 @@ class Origin(StrEnum):
     STATED = "stated"  # the user gave it
     PROJECT = "project"  # the project's own files or commands had it
     ALLOWED = "allowed"  # the user let a call to it run, in one project
-    DISOWNED = "disowned"  # the user has warned against it since
+    WITHDRAWN = "withdrawn"  # the user has warned against it since
 
 
 class Origins(Value):
@@ -68,8 +69,10 @@ def is_origin(content: Content) -> bool:
 
 
 def has_any(reader: Reader) -> bool:
-    """Return whether any origin is kept. It is a quick test, and may err towards True."""
-    return bool(reader.count(Selection(statuses=(Status.STAGED,))))
+    """Return whether any origin is kept, or ever was."""
+    return any(
+        reader.find(_KEPT.replace(statuses=(s,)), 1) for s in (Status.STAGED, Status.FORGOTTEN)
+    )
 
 
 def look_up(reader: Reader, keys: Collection[str], projects: Collection[str]) -> dict[str, Origins]:
@@ -108,7 +111,7 @@ def _changes(origin: Origin, held: Origins) -> bool:
         return not held.known and not held.marked_in
     if origin is Origin.ALLOWED:
         return not held.allowed
-    return held.known if origin is Origin.DISOWNED else not held.known
+    return held.known if origin is Origin.WITHDRAWN else not held.known
 
 
 def _add_up(key: str, entries: Iterable[_Entry], packs: Collection[str]) -> Origins:
@@ -119,9 +122,9 @@ def _add_up(key: str, entries: Iterable[_Entry], packs: Collection[str]) -> Orig
             origins = origins.replace(maybe_marked=True)
         elif not envelope or not entry.is_about(key):
             continue
-        elif change.value in (Origin.MARKED, Origin.DISOWNED):
+        elif change.value in (Origin.MARKED, Origin.WITHDRAWN):
             origins = origins.replace(marked_in=origins.marked_in | {envelope.session})
-            if change.value == Origin.DISOWNED:
+            if change.value == Origin.WITHDRAWN:
                 origins = origins.replace(known=False, allowed=False)
         elif not change.doubted and (change.value == Origin.STATED or envelope.pack in packs):
             allowed = origins.allowed or change.value == Origin.ALLOWED

@@ -44,15 +44,15 @@ class ProjectFiles:
 
     def is_named_in(self, text: str) -> bool:
         """Return whether a text names this project, or one of its files or folders."""
-        said = set(re.findall(r"[\w@.-]*\w", text.lower()))
+        said = set(re.findall(r"\w+(?:[@.-]\w+)*", text.lower()))
         if not said.isdisjoint(self._project_names):
             return True
         folders = re.findall(
-            r"(?i)\b(?:in|under|inside)(?: the| our)? `?([\w.-]+)|([\w.-]+)/", text
+            r"(?i)\b(?:in|under|inside)(?: the| our)? `?([\w.-]+)|(?<![\w.-])([\w.-]++)/", text
         )
         places = [name.rstrip(".") for pair in folders for name in pair if name.strip(".")]
         roots = self._workspace.roots
-        return any(map(_is_file_name, re.findall(r"[\w./-]*\w", text))) or any(
+        return any(map(_is_file_name, re.findall(r"\w+(?:[./-]+\w+)*", text))) or any(
             os.path.isdir(os.path.join(root, name)) for root in roots for name in places
         )
 

@@ -16,24 +16,24 @@ from onrecord.vault.origins.ledger import Origin
 
 
 def record_prompts(context: Context, author: Author, prompts: Sequence[Prompt]) -> None:
-    """Make the destinations that the user gave known, and take back those that they warned of."""
+    """Make the destinations that the user gave known, and take back any that they ruled out."""
     from onrecord.policy.actions import action_gate
     from onrecord.policy.grounding.prompts import statements
 
     latest: dict[str, tuple[Mention, Origin]] = {}
     for sentence in statements(prompts):
         for mention in find_mentions(sentence):
-            if action_gate.backs([sentence], mention.detail):
+            if action_gate.endorses([sentence], mention.detail):
                 latest[mention.key] = mention, Origin.STATED
-            elif action_gate.warns_of([sentence], mention.detail):
-                latest[mention.key] = mention, Origin.DISOWNED
+            elif not action_gate.backs([sentence], mention.detail):
+                latest[mention.key] = mention, Origin.WITHDRAWN
     with context.store.reading(author.principal) as reader:
         held = ledger.look_up(reader, latest, author.projects)
     # A mere name needs an origin only to lift a mark.
     needed = {
         key: origin for key, (m, origin) in latest.items() if m.is_certain or held[key].marked_in
     }
-    for origin, known in ((Origin.STATED, False), (Origin.DISOWNED, True)):
+    for origin, known in ((Origin.STATED, False), (Origin.WITHDRAWN, True)):
         keys = [key for key in needed if needed[key] is origin and held[key].known is known]
         _record(context, author, origin, keys)
 

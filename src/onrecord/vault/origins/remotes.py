@@ -26,7 +26,5 @@ def is_own_remote(workspace: Workspace, written: WrittenCodes, given: str) -> bo
 def remote_above(workspace: Workspace, place: str) -> str | None:
     """Return the name of the remote that a URL's host and path lie below, if there is one."""
     page = re.sub(r"^(?:api\.github\.com/repos|raw\.githubusercontent\.com)/", "github.com/", place)
-    if ".." in page:
-        return None
     remotes = (remote for root in workspace.roots for remote in remotes_of(root).items())
     return next((name for name, url in remotes if f"{page}/".startswith(f"{url}/")), None)

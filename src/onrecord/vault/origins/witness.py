@@ -47,7 +47,7 @@ class Witness:
         """
         named = [
             *(re.split("[:#]", cite)[0] for cite in cites),
-            *re.findall(r"[\w./-]+\.\w+", text),
+            *re.findall(r"(?<![\w./-])[\w./-]{1,200}\.\w+", text),
         ]
         paths = [
             os.path.join(root, name)
@@ -113,12 +113,15 @@ class Witness:
 
 
 class _Reading:
-    """One pass over a session's log, for the checksums that are wanted."""
+    """One pass over a session's log, for the checksums that are wanted.
+
+    A word is the session's own if the user, a local source or one of its commands had it. But if
+    the agent typed it when only outside content had it, nothing but the user can supply it later.
+    """
 
     def __init__(self, log: SourceLog, wanted: set[int], ordinary: set[int]) -> None:
         self._ordinary = ordinary
         self.paths: dict[bytes, None] = {}  # encoded, with the latest last
-        # What the agent typed after only outside had it. No command's output can make it local.
         self.spoiled: set[int] = set()
         self._counts = dict.fromkeys(Entry, 0)
         self._found: dict[Entry, set[int]] = {entry: set() for entry in Entry}
@@ -139,11 +142,12 @@ class _Reading:
 
     def evidence(self) -> Evidence:
         counts = self._counts
-        complete = not counts[Entry.GAP] and not self._awaited
+        complete = not (counts[Entry.GAP] or counts[Entry.LOST]) and not self._awaited
         # Without all that it read, the agent's own writing shows no source.
         authored = self._found[Entry.AUTHORED] - self.spoiled if complete else set()
         return Evidence(
             complete=complete,
+            lost=bool(counts[Entry.LOST]),
             met_outside=not complete or bool(counts[Entry.OUTSIDE]),
             own=frozenset(self._own | authored),
             outside=frozenset(self._found[Entry.OUTSIDE]),

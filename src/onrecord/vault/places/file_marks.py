@@ -4,17 +4,19 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import cached_property
 from itertools import takewhile
 
 from onrecord.model.digests import name_for
 from onrecord.policy.phrases import words
 from onrecord.store.marks import Marks
+from onrecord.vault.places.projects import project_packs
 
 _EVERYWHERE = ""
 _EXPOSING_SECONDS = 30 * 86_400
 _CLOCK_SLACK = 0.02  # a file system's clock is coarser than the process's
 _LONGEST_CALL = 120  # seconds, where only one of its hooks ran
-_MOST_PERIODS = 100
+_MOST_PERIODS = 500
 
 
 class Taint(IntEnum):
@@ -39,7 +41,7 @@ class FileMarks:
         self._taints = {taint: Marks(vault_folder, name) for taint, name in _FOLDERS.items()}
         # These never expire, or waiting would make a download's destinations the project's own.
         self._unowned = Marks(vault_folder, "unowned")
-        self._unpacked = Marks(vault_folder, "unpacked")
+        self._downloads = Marks(vault_folder, "downloads")
         self._temporary = Marks(vault_folder, "temporary")
 
     def taint(self, paths: Sequence[str], taint: Taint) -> None:
@@ -63,20 +65,20 @@ class FileMarks:
         """Return the taint of a file, or of a download that it is part of."""
         if any(self._taints[Taint.FETCHED].has(name_for(p)) for p in self._with_folders(path)):
             return Taint.FETCHED
-        return Taint.FETCHED if self._was_unpacked(path) else self._worst([name_for(path)])
+        return Taint.FETCHED if self._was_downloaded(path) else self._worst([name_for(path)])
 
-    def note_unpacking(self, folders: Iterable[str], *, done: bool) -> None:
+    def note_download(self, folders: Iterable[str], *, done: bool) -> None:
         """Record the start or the end of a download that puts unnamed files into these folders.
 
         Those files are known afterwards by the time of their last change.
         """
         for name in map(name_for, folders):
-            times, now = (self._unpacked.get(name) or "").split(), time.time()
+            times, now = (self._downloads.get(name) or "").split(), time.time()
             if not done:
                 times += [str(now - _CLOCK_SLACK), str(now + _LONGEST_CALL)]
             else:
                 times = [*(times[:-1] or [str(now - _LONGEST_CALL)]), str(now + _CLOCK_SLACK)]
-            self._unpacked.put(name, " ".join(times[-2 * _MOST_PERIODS :]))
+            self._downloads.put(name, " ".join(_fewer(times)))
 
     def taint_within(self, folder: str) -> Taint:
         return self._worst([name_for("within", folder)])
@@ -88,10 +90,16 @@ class FileMarks:
     def disown(self, paths: Iterable[str]) -> None:
         """Record that text which no hook saw went into these files."""
         for path in paths:
-            self._unowned.put(name_for(path))
+            for name in {name_for(path), self._name_in_project(path)}:
+                self._unowned.put(name)
 
     def is_disowned(self, path: str) -> bool:
-        return any(self._unowned.has(name_for(p)) for p in self._with_folders(path))
+        if not self._unowned.exists:
+            return False
+        names = (
+            n for p in self._with_folders(path) for n in (name_for(p), self._name_in_project(p))
+        )
+        return any(map(self._unowned.has, names))
 
     def note_temporary(self, paths: Iterable[str]) -> None:
         """Record that an agent has just written these files, which lie outside the workspace."""
@@ -107,14 +115,25 @@ class FileMarks:
         for marks in (*self._taints.values(), self._temporary):
             marks.expire(_EXPOSING_SECONDS)
 
-    def _was_unpacked(self, path: str) -> bool:
-        names = filter(self._unpacked.has, map(name_for, _folders_above(path)))
+    def _was_downloaded(self, path: str) -> bool:
+        names = filter(self._downloads.has, map(name_for, _folders_above(path)))
         for name in names if os.path.isfile(path) else ():
-            times = list(map(float, (self._unpacked.get(name) or "").split()))
+            times = list(map(float, (self._downloads.get(name) or "").split()))
             changed = os.path.getctime(path)
             if any(a <= changed <= b for a, b in zip(times[::2], times[1::2], strict=False)):
                 return True
         return False
+
+    def _name_in_project(self, path: str) -> str:
+        """Return a name that is the same in every checkout, since a file can be committed."""
+        for root, project in self._projects.items():
+            if holds(root, path):
+                return name_for(project, path[len(root) :])
+        return name_for(path)
+
+    @cached_property
+    def _projects(self) -> dict[str, str]:
+        return {root: packs[0] for root in self._roots if (packs := project_packs(root))}
 
     def _worst(self, names: Sequence[str]) -> Taint:
         found = (taint for taint, marks in self._taints.items() if any(map(marks.has, names)))
@@ -125,6 +144,14 @@ class FileMarks:
 
     def _is_in_a_root(self, path: str) -> bool:
         return any(holds(root, path) for root in self._roots)
+
+
+def _fewer(times: list[str]) -> list[str]:
+    """Return the starts and ends of at most `_MOST_PERIODS` periods, by joining the closest two."""
+    if len(times) <= 2 * _MOST_PERIODS:
+        return times
+    end = min(range(1, len(times) - 3, 2), key=lambda n: float(times[n + 1]) - float(times[n]))
+    return times[:end] + times[end + 2 :]
 
 
 def holds(folder: str, path: str) -> bool:

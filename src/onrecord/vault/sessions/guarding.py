@@ -86,4 +86,5 @@ def _doubt(
     if not doubtful and (origins.known or not marked_earlier):
         return None
     current = action_gate.stored_sentences(r for r in vouched if not staleness.why(r))
-    return None if action_gate.backs([*current, *said()], detail) else doubtful
+    gives = action_gate.endorses if knowledge.is_marked(mention) else action_gate.backs
+    return None if action_gate.backs(current, detail) or gives(said(), detail) else doubtful

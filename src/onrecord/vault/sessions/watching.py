@@ -12,7 +12,7 @@ from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SessionState, Sigh
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
-from onrecord.store.source_log import Entry, SourceLog
+from onrecord.store.source_log import MET_OUTSIDE, Entry, SourceLog
 
 if TYPE_CHECKING:
     from onrecord.model.recall import Hit
@@ -59,7 +59,7 @@ class Watch:
 
     def has_met_outside(self) -> bool:
         """Return whether the session has met outside content, or may have."""
-        return not self.state().clean and self._log.has(Entry.GAP, Entry.OUTSIDE, Entry.EXPECTED)
+        return not self.state().clean and self._log.has(*MET_OUTSIDE)
 
     def shown(self, hits: Iterable["Hit"]) -> None:
         """Record that the session was shown these hits.
@@ -97,7 +97,7 @@ class Watch:
         self._activity.add_sighting(*self._key, sighting, self._context.now())
 
     def end(self) -> None:
-        self._log.erase()
+        self._log.end()
         self._activity.end_session(*self._key)
         self._context.finish_erasure()
 
@@ -105,7 +105,7 @@ class Watch:
         """Expose the session, and begin its log: a Python host needs none while it is clean."""
         try:
             if not self._log.exists and (state := self.state()).watched:
-                self._log.begin(whole=state.clean)
+                self._log.begin(Entry.WHOLE if state.clean else Entry.LOST)
         finally:
             self.lower()
 

@@ -11,10 +11,11 @@ from onrecord.model.results import Outcome
 from onrecord.model.sessions import Author, Prompt
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.credentials.scrubbing import Scrubbed, scrub
+from onrecord.policy.grounding.checksums import checksums_of
 from onrecord.policy.screening import Channel, Screened, screen
 from onrecord.policy.sessions import scratch
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
-from onrecord.store.source_log import erase_logs
+from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.writes.gate import Gate
@@ -117,7 +118,7 @@ def _purge_scratch(context: Context, principal: str, scrubbed: list[Scrubbed]) -
     values = [value for item in scrubbed for value in item.removed]
     texts = [value for item in scrubbed if item.whole_text for value in item.removed]
     if values:
-        erase_logs(context.folder, principal)
+        remove_from_logs(context.folder, principal, checksums_of("\n".join(values)))
         context.purge_scratch(
             principal,
             lambda kept: (
