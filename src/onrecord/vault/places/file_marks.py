@@ -109,7 +109,8 @@ class FileMarks:
     def is_temporary(self, path: str) -> bool:
         """Return whether an agent wrote the file, and nothing else has since."""
         written = self._temporary.modified(name_for(path))
-        return written is not None and os.path.exists(path) and os.path.getmtime(path) <= written
+        changed = os.path.getmtime(path) if os.path.exists(path) else 0
+        return written is not None and changed <= written
 
     def expire(self) -> None:
         for marks in (*self._taints.values(), self._temporary):
