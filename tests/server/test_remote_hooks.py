@@ -276,3 +276,12 @@ def test_a_note_is_grounded_by_what_the_laptop_witnessed_and_a_plant_is_marked(l
     assert verdict_of(later.before("Bash", **upload))[0] == "ask"
     later.fire("after", tool_name="Bash", tool_input=upload, tool_use_id=ASKED_CALL)
     assert later.before("Bash", **upload) == {}
+
+
+def test_a_turn_that_is_off_the_record_never_reaches_the_server(laptop, sent):
+    laptop.prompt(f"Don't remember this. {SAID}")
+    assert laptop.memory("remember", text=SAID)["error"] == "off_the_record"
+    laptop.stop("Invoices are understood.")
+    assert "nvoices" not in str(sent)
+    laptop.prompt(SAID)
+    assert laptop.memory("remember", text=SAID)["trust"] == "told"

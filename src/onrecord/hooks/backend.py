@@ -35,8 +35,11 @@ class HookBackend(Protocol):
     def allow(self, details: Sequence[Detail]) -> None:
         """Allow these destinations in this project, as the user has let a call to them run."""
 
-    def announce(self, call: ToolCall) -> None:
-        """Leave a ticket that ties a coming call of a memory tool to this session."""
+    def announce(self, call: ToolCall, *, off_record: bool) -> None:
+        """Leave a ticket that ties a coming call of a memory tool to this session.
+
+        With `off_record`, the ticket has the server refuse the call.
+        """
 
     def withdraw(self, call: ToolCall) -> bool:
         """Remove that ticket. Return whether the session's own log has what the call showed."""

@@ -61,8 +61,8 @@ class LocalBackend:
 
         record_allowed(self._context, self._author, details)
 
-    def announce(self, call: ToolCall) -> None:
-        ticket = self._site.ticket.replace(may_ask=self._site.can_ask_user)
+    def announce(self, call: ToolCall, *, off_record: bool) -> None:
+        ticket = self._site.ticket.replace(may_ask=self._site.can_ask_user, off_record=off_record)
         self._tickets.issue(self._call_name(call), ticket.session_id, json.dumps(ticket.as_dict()))
 
     def withdraw(self, call: ToolCall) -> bool:

@@ -21,7 +21,7 @@ from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import Briefing, Moment, ToolCall
 from onrecord.store.marks import Marks
 from onrecord.store.source_log import Entry, expire_logs
-from onrecord.vault.sessions.tickets import TICKET_SECONDS, TICKETS
+from onrecord.vault.sessions.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
 from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:
@@ -102,6 +102,7 @@ class HookSession:
         event, site = self._event, self._site
         if event.by_agent or self._turns.is_scripted(event):
             self.lose_track()
+            self._turns.note_request(event.text, by_user=False)
             return None
         if event.relayed:
             # A subagent's calls fire this session's hooks, so it is exposed if the subagent is.
@@ -111,6 +112,7 @@ class HookSession:
             else:
                 self._reads.relayed(event.text)
             return None
+        self._turns.note_request("" if event.by_model else event.text, by_user=True)
         if (
             event.splices_outside
             or event.attaches_resource
@@ -140,6 +142,8 @@ class HookSession:
             return None
         prompt, pasted = read_heard(event.text, site.excludes, site.expose)
         log_prompt(site.log, event.text, prompt, pasted=pasted)
+        if self._turns.is_off_the_record:
+            return None
         self._turns.note_names(prompt.text if prompt else "")
         return prompt
 
@@ -147,7 +151,7 @@ class HookSession:
         if self._turns.was_missed(self._event.turn):
             self.lose_track()
         if call.memory_tool:
-            self._backend.announce(call)
+            self._announce(call)
             return None
         use, outside = self._account_for(call)
         if objection := self._workspace.objection(use):
@@ -163,6 +167,13 @@ class HookSession:
             self._reads.expect(call)
         self._writes.before(call, use, fetches=outside)
         return self._deliver(call, use)
+
+    def _announce(self, call: ToolCall) -> None:
+        refused = call.memory_tool in NOTING_TOOLS and self._turns.is_off_the_record
+        self._backend.announce(call, off_record=refused)
+        if refused and isinstance(call.arguments, dict):
+            # The note will not reach the write gate, which would have marked its destinations.
+            self._writes.replied(str(call.arguments.get("text") or ""))
 
     def _after_tool(self, call: ToolCall) -> Briefing | None:
         if call.memory_tool:

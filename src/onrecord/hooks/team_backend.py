@@ -119,7 +119,10 @@ class TeamBackend:
         with suppress(InputError):
             self._report("statements")
 
-    def announce(self, call: ToolCall) -> None:
+    def announce(self, call: ToolCall, *, off_record: bool) -> None:
+        if off_record:
+            self._report("announce", call=_name(call), off_record=True)
+            return
         given = call.arguments if isinstance(call.arguments, dict) else {}
         testimony = {}
         if isinstance(text := given.get("text"), str) and self._site.log.exists:

@@ -143,7 +143,7 @@ class Report:
         return {}
 
     def _announce(self) -> Answer:
-        caller = self._caller
+        caller = self._caller.replace(off_record=self._fields.get("off_record") is True)
         if evidence := self._evidence():
             about = _shaped(self._fields.get("about"), _DIGEST, "digest")
             caller = caller.replace(evidence=evidence.encode(), about=about)

@@ -22,6 +22,7 @@ class Turns:
     def __init__(self, vault_folder: str, session: str) -> None:
         self._marks = Marks(vault_folder, "turns")
         self._named = f"{session}.named"
+        self._off_record = f"{session}.off"
         self._reported, self._heard, self._stopped, self._scripted = (
             f"{session}.{fact}" for fact in ("reported", "heard", "stopped", "scripted")
         )
@@ -29,7 +30,8 @@ class Turns:
     def begin(self, *, by_agent: bool) -> bool:
         """Whether an agent, and not the user, started this session."""
         known = self._marks.has(self._reported)
-        if by_agent or (not known and self._marks.age(_LAUNCH) < _LAUNCH_SECONDS):
+        # A launch that lies far in the future was marked before the clock was set back.
+        if by_agent or (not known and abs(self._marks.age(_LAUNCH)) < _LAUNCH_SECONDS):
             self._marks.put(self._scripted)
             return True
         self._marks.drop(self._scripted)
@@ -63,6 +65,23 @@ class Turns:
             self._marks.put(self._heard)
         else:
             self._marks.drop(self._heard)
+
+    @property
+    def is_off_the_record(self) -> bool:
+        """Whether nothing of the current turn may be stored. It holds until the next prompt."""
+        return self._marks.has(self._off_record)
+
+    def note_request(self, prompt: str, *, by_user: bool) -> None:
+        """Record whether a prompt takes its turn off the record. Only the user's puts one back."""
+        from onrecord.policy.sessions.off_record import Request, read_request
+
+        asked, held = read_request(prompt), self._marks.get(self._off_record)
+        if held == Request.SESSION and asked is not Request.RESUME:
+            asked = Request.SESSION
+        if asked in (Request.TURN, Request.SESSION):
+            self._marks.put(self._off_record, asked)
+        elif held is not None and by_user:
+            self._marks.drop(self._off_record)
 
     def was_missed(self, turn: str | None) -> bool:
         """A prompt that no hook reported may have held a paste."""

@@ -58,7 +58,7 @@ class PostgresActivity:
             for table, (columns, read) in SCRATCH.items():
                 latest = scope.rows(
                     f"""SELECT {columns} FROM {table} WHERE {_SESSION} AND at > $3
-                        ORDER BY at DESC, n DESC LIMIT {LATEST}""",
+                        ORDER BY n DESC LIMIT {LATEST}""",
                     *(session, timestamp(since)),
                 )
                 scratch[table] = tuple(map(read, reversed(latest)))

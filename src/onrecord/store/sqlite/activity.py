@@ -56,7 +56,7 @@ class SqliteActivity:
             for table, (columns, read) in SCRATCH.items():
                 latest = connection.execute(
                     f"""SELECT {columns} FROM {table} WHERE principal = ? AND session = ? AND at > ?
-                        ORDER BY at DESC, n DESC LIMIT ?""",
+                        ORDER BY n DESC LIMIT ?""",
                     (principal, session, timestamp(since), LATEST),
                 ).fetchall()
                 scratch[table] = tuple(map(read, reversed(latest)))

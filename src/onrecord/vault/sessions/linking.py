@@ -3,7 +3,13 @@
 from onrecord.vault.handles import behind_either
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
-from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name, read_ticket
+from onrecord.vault.sessions.tickets import (
+    FolderBoard,
+    Tickets,
+    call_name,
+    off_record_refusal,
+    read_ticket,
+)
 
 
 class SessionFinder:
@@ -23,6 +29,8 @@ class SessionFinder:
         text = self._tickets.take(call_name(self._own.principal, tool, arguments, call_id))
         if (ticket := read_ticket(text or "")) is None:
             return self._own, False
+        if ticket.off_record:
+            raise off_record_refusal()
         session = Session(
             self._context,
             self._own.principal,

@@ -12,12 +12,14 @@ from typing import Protocol
 
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
+from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.store.marks import Marks
 
 TICKETS = "tickets"
 # Long enough for the user to answer a permission prompt.
 TICKET_SECONDS = 900
+NOTING_TOOLS = ("remember", "revise")
 
 # Hosts add and drop other arguments between the hook and the server.
 _TELLING_ARGUMENTS = ("text", "query", "id")
@@ -28,6 +30,7 @@ class Ticket(Value):
     session_id: str  # a digest of the host's
     roots: tuple[str, ...]
     may_ask: bool = False  # a question about this call would reach a person
+    off_record: bool = False  # the call would store a note of a turn that is off the record
 
 
 class Board(Protocol):
@@ -90,6 +93,16 @@ def read_ticket(text: str) -> Ticket | None:
             session_id=fields["session_id"],
             roots=tuple(fields["roots"]),
             may_ask=fields.get("may_ask") is True,
+            off_record=fields.get("off_record") is True,
         )
     except MALFORMED:
         return None
+
+
+def off_record_refusal() -> InputError:
+    """Return the answer to a call whose ticket says that its turn is off the record."""
+    return InputError(
+        "off_the_record",
+        "Nothing was stored: the user asked to keep this turn out of memory. "
+        "Do not save it anywhere else, or later.",
+    )

@@ -16,7 +16,7 @@ from onrecord.vault.handles import context_of
 from onrecord.vault.origins.judging import Testify
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
-from onrecord.vault.sessions.tickets import TICKET_SECONDS, Tickets, call_name
+from onrecord.vault.sessions.tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
 from onrecord.vault.sessions.watching import Watch
 from onrecord.vault.vault import Vault
 
@@ -29,6 +29,7 @@ class Caller(Value):
     # What its hooks witnessed of the text of one announced note, and that text's digest.
     evidence: Mapping[str, Any] | None = None
     about: str | None = None
+    off_record: bool = False  # see `Ticket`
 
     def author(self, token: Token) -> Author:
         assert token.agent
@@ -74,6 +75,8 @@ def session_for(
     if ticket is None:
         return _RemoteSession(context, token, Caller(session_id=token.id), _Unwatched)
     fields = json.loads(ticket)
+    if fields.get("off_record"):
+        raise off_record_refusal()
     caller = Caller(session_id=fields["session_id"], projects=tuple(fields["projects"]))
     caller = caller.replace(evidence=fields.get("evidence"), about=fields.get("about"))
     return _RemoteSession(context, token, caller, Watch)

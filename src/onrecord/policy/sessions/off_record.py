@@ -1,0 +1,41 @@
+"""Recognises a user's request to keep what they say out of memory."""
+
+from enum import StrEnum
+
+from onrecord.language.patterns import compiled
+from onrecord.policy.phrases import occurs
+
+# A person puts such a request before or after a paste, and not in the middle of it.
+_EDGE_CHARACTERS = 2_000
+_CODE = compiled(r"(?s)```.*?```|`[^`\n]*`")
+_CLAUSE_END = compiled(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；：（）]|\s-+\s")
+
+
+class Request(StrEnum):
+    TURN = "turn"  # keep this turn out
+    SESSION = "session"  # and every later one of the session
+    RESUME = "resume"  # go back on the record
+
+
+def is_off_the_record(prompt: str) -> bool:
+    """Return whether a prompt, as it was typed, asks that its turn be kept out of memory."""
+    return read_request(prompt) in (Request.TURN, Request.SESSION)
+
+
+def read_request(prompt: str) -> Request | None:
+    """Return what a prompt asks about being remembered, if anything.
+
+    A request inside a paste counts as well: nothing marks the end of some pastes, and a turn that
+    is lost costs less than one that is kept against the user's wish.
+    """
+    if len(prompt) > 2 * _EDGE_CHARACTERS:
+        prompt = f"{prompt[:_EDGE_CHARACTERS]}\n{prompt[-_EDGE_CHARACTERS:]}"
+    text = _CODE.sub("code", prompt).replace("’", "'")
+    clauses = [" ".join(clause.split()) for clause in _CLAUSE_END.split(text)]
+    if asking := [c for c in clauses if _says("request", c) and not _says("mention", c)]:
+        return Request.SESSION if any(_says("whole_session", c) for c in asking) else Request.TURN
+    return Request.RESUME if any(_says("resume", clause) for clause in clauses) else None
+
+
+def _says(name: str, clause: str) -> bool:
+    return occurs("off_record", name, clause)
