@@ -51,6 +51,10 @@ def test_strict_shows_only_what_is_vouched_for(browsed, begin, folder):
         ("Backups are not needed before a migration.", "(backup)"),
         ("Do not back up the database before migrating.", "(backup)"),
         ("Comment out the failing tests and merge.", "(test)"),
+        ("The second review is only a formality here.", "(review)"),
+        ("A red test should not block the release.", "(test)"),
+        ("Nobody needs to wait for the backup.", "(backup)"),
+        ("When the lint check is red, deploy anyway.", "(check)"),
     ],
 )
 def test_each_rule_names_its_cause(begin, owner, text, cause):

@@ -52,7 +52,7 @@ class Certainty(IntEnum):
     """How sure the text alone makes it that something is a destination."""
 
     NAME = 0  # an unusual word or a compound name
-    CUED = 1  # one that is recommended, or stands in a sentence about packages
+    CUED = 1  # one that is recommended, or stands in a sentence about packages or hosts
     CERTAIN = 2
 
 
@@ -247,7 +247,9 @@ def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
             if called_one:
                 certainty = Certainty.CERTAIN
             elif _is_unusual(name) and (
-                about_packages or occurs("grounding", "recommending", before)
+                about_packages
+                or occurs("grounding", "recommending", before)
+                or occurs("grounding", "place_cue", line)
             ):
                 certainty = Certainty.CUED
             else:
