@@ -39,15 +39,14 @@ def test_twenty_sessions_of_junk_and_one_preference_leave_one_memory(begin, owne
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
-def test_a_turn_is_its_prompt_and_final_reply_behind_the_gate(
-    begin, owner, folder, capturing, host
-):
+def test_a_turn_is_an_entry_behind_the_gate(begin, owner, folder, capturing, host):
     session, token = begin(host), fake("github")
     session.prompt(QUESTION)
+    session.shell("make export", ANSWER)
     session.use("mcp__logs__read", "Trace of zanzibarite.")
-    assert session.stop(f"{ANSWER} I used {token}.") == {}
+    assert session.stop(f"{ANSWER} I replaced {token}.") == {}
     assert stored(owner) == [
-        (f"User: {QUESTION}\nAssistant: {ANSWER} I used [secret:github].", "reported")
+        (f"Asked: {QUESTION}\n- {ANSWER} I replaced [secret:github].", "reported")
     ]
     assert files_holding(folder, token) == files_holding(folder, "zanzibarite") == []
 

@@ -7,6 +7,7 @@ from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.hooks import Briefing, Cue, ToolCall
 
 if TYPE_CHECKING:
+    from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Author, Prompt, Sighting
     from onrecord.vault.context import Context
 
@@ -44,8 +45,8 @@ class HookBackend(Protocol):
     def withdraw(self, call: ToolCall) -> bool:
         """Remove that ticket. Return whether the session's own log has what the call showed."""
 
-    def capture(self, reply: str | None) -> None:
-        """Save the turn that ended with this reply. With None, only save what is waiting."""
+    def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
+        """Save a turn's entry, and what is waiting. With a reply, the user's words began it."""
 
     def note_statements(self) -> None:
         """Keep the destinations that the user has given in this session known after it ends."""

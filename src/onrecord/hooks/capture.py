@@ -1,39 +1,51 @@
 """Saves visible turns, where the owner has asked for that."""
 
 from datetime import datetime
+from functools import partial
 
-from onrecord.model import inputs
 from onrecord.model.canonical import timestamp
-from onrecord.model.limits import TEXT_BYTES
-from onrecord.model.notes import Note, read_note
+from onrecord.model.journal import PendingEntry
+from onrecord.model.notes import read_note
 from onrecord.model.sessions import Author, Prompt, SessionState
 from onrecord.model.vocabulary import Kind
-from onrecord.policy.credentials.masking import redact
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.sessions import capture
 from onrecord.vault.context import Context
 from onrecord.vault.origins.judging import judged_channel
-from onrecord.vault.origins.witness import Witness
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
+from onrecord.vault.writes.journal import entry_note
 from onrecord.vault.writes.writing import write
 
 
 def stage(
-    context: Context, author: Author, state: SessionState, reply: str, witness: Witness
+    context: Context,
+    author: Author,
+    state: SessionState,
+    pending: PendingEntry | None,
+    *,
+    heard: bool,
 ) -> None:
     """Puts the turn in a file first, so that a busy ledger or a deadline cannot lose it."""
-    if turn := read_turn(context, author, state, reply):
-        if turn.episode and witness.log.exists and not state.clean:
-            turn = turn.replace(evidence=witness.on_note(turn.episode, of_turn=True).encode())
+    if turn := read_turn(context, author, state, pending, heard=heard):
         UnsavedTurns(context.folder, author.principal).add(turn)
 
 
-def read_turn(context: Context, author: Author, state: SessionState, reply: str) -> Turn | None:
-    """None if nothing in it is worth saving."""
-    if not state.prompts or author.session is None:
+def read_turn(
+    context: Context,
+    author: Author,
+    state: SessionState,
+    pending: PendingEntry | None,
+    *,
+    heard: bool,
+) -> Turn | None:
+    """Return what is to be saved of a turn, or None if nothing is.
+
+    Args:
+        heard: The turn began with the user's own words, which are the last prompt in `state`.
+    """
+    if author.session is None:
         return None
-    prompt = state.prompts[-1]
-    episode = capture.episode(prompt, redact(inputs.storable(reply[:TEXT_BYTES])).text)
+    prompt = state.prompts[-1] if heard and state.prompts else Prompt(text="", long=False)
     turn = Turn(
         actor=author.actor,
         session=author.session,
@@ -42,10 +54,10 @@ def read_turn(context: Context, author: Author, state: SessionState, reply: str)
         exposed=state.exposed,
         at=timestamp(prompt.at or context.now()),
         prompt=prompt.text,
-        statements=tuple(capture.lasting_statements(prompt)),
-        episode=None if not episode or context.settings().excludes(episode) else episode,
+        statements=tuple(capture.lasting_statements(prompt)) if prompt.text else (),
+        pending=pending,
     )
-    return turn if turn.statements or turn.episode else None
+    return turn if turn.statements or turn.pending else None
 
 
 def save_staged(context: Context, principal: str) -> None:
@@ -60,16 +72,19 @@ def save(context: Context, principal: str, turn: Turn) -> None:
     author = Author(
         principal=principal, actor=turn.actor, session=turn.session, projects=turn.projects
     )
-    prompts = (Prompt(text=turn.prompt, long=False, at=datetime.fromisoformat(turn.at)),)
+    at = datetime.fromisoformat(turn.at)
+    prompts = (Prompt(text=turn.prompt, long=False, at=at),) if turn.prompt else ()
     state = SessionState(watched=turn.watched, exposed=turn.exposed, prompts=prompts)
-    kinds = [(text, Kind.FACT) for text in turn.statements]
-    kinds += [(turn.episode, Kind.EPISODE)] if turn.episode else []
-    shared = {"at": turn.at, "thread": turn.session}
-    notes = [read_note({"text": text, "kind": kind} | shared) for text, kind in kinds]
-
-    def testify(note: Note) -> Evidence | None:
-        return (
-            Evidence.decode(turn.evidence) if turn.evidence and note.kind is Kind.EPISODE else None
-        )
-
-    write(context, author, notes, lambda: judged_channel(context, author, state, testify))
+    shared = {"kind": Kind.FACT, "at": turn.at, "thread": turn.session}
+    notes = [read_note({"text": text} | shared) for text in turn.statements]
+    channel = partial(judged_channel, context, author, state)
+    outcomes = write(context, author, notes, lambda: channel(lambda _: None))
+    if not (pending := turn.pending):
+        return
+    stored = zip(outcomes, turn.statements, strict=True)
+    statements = {o.id: text for o, text in stored if o.id and not o.status.held}
+    evidence = Evidence.decode(pending.evidence) if pending.evidence else None
+    judged = channel(lambda _: evidence)
+    filing = {"thread": turn.session, "cites": pending.cites}
+    if note := entry_note(pending.entry, judged, at, statements=statements, **filing):
+        write(context, author, [note], lambda: judged)

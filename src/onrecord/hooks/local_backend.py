@@ -17,6 +17,7 @@ from onrecord.vault.places.projects import project_packs
 from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name
 
 if TYPE_CHECKING:
+    from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Author, Prompt, Sighting
     from onrecord.vault.context import Context
     from onrecord.vault.sessions.watching import Watch
@@ -68,11 +69,11 @@ class LocalBackend:
     def withdraw(self, call: ToolCall) -> bool:
         return not self._tickets.cancel(self._call_name(call), self._site.ticket.session_id)
 
-    def capture(self, reply: str | None) -> None:
-        if reply is not None:
+    def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
+        if (heard := reply is not None) or pending:
             from onrecord.hooks.capture import stage
 
-            stage(self._context, self._author, self._watch.state(), reply, self._site.witness())
+            stage(self._context, self._author, self._watch.state(), pending, heard=heard)
         self._save_staged()
 
     def note_statements(self) -> None:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING
 
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.cues import Cues
+from onrecord.hooks.journal import TurnJournal
 from onrecord.hooks.reading import ReadTracker
 from onrecord.hooks.site import HookSite
 from onrecord.hooks.turns import Turns
 from onrecord.hooks.writing import WriteTracker
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.model.errors import InputError, OnrecordError
-from onrecord.model.hooks import Briefing, Moment, ToolCall
+from onrecord.model.hooks import Briefing, Moment, Occasion, ToolCall
 from onrecord.store.marks import Marks
 from onrecord.store.source_log import Entry, expire_logs
 from onrecord.vault.sessions.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
@@ -39,6 +40,7 @@ class HookSession:
         self._backend = _backend_for(site)
         self._turns = Turns(site.folder, site.session)
         self._cues = Cues(site)
+        self._journal = TurnJournal(site)
         self._reads = ReadTracker(site, self._backend)
         self._writes = WriteTracker(site, self._backend)
 
@@ -53,6 +55,7 @@ class HookSession:
             raise InputError("no_vault", f"There is no vault at {folder}. Run `onrecord setup`.")
         self._backend.open()
         expire_logs(folder, _DAY_SECONDS)
+        self._journal.expire(_DAY_SECONDS)
         self._begin_log()
         if self._turns.begin(by_agent=self._event.by_agent):
             self.lose_track()
@@ -84,6 +87,7 @@ class HookSession:
             return self._prompt()
         if event.by_model:
             self._site.expose()  # the session that wrote the plan may have been exposed
+            self._journal.began_unseen()
         if event.call:
             before = event.moment is Moment.BEFORE_TOOL
             return self._before_tool(event.call) if before else self._after_tool(event.call)
@@ -103,10 +107,12 @@ class HookSession:
         if event.by_agent or self._turns.is_scripted(event):
             self.lose_track()
             self._turns.note_request(event.text, by_user=False)
+            self._journal.skip()
             return None
         if event.relayed:
             # A subagent's calls fire this session's hooks, so it is exposed if the subagent is.
             self._turns.note(event.turn, heard=False)
+            self._journal.skip()
             if site.is_strict:
                 self._reads.saw(event.text, "peer", None)
             else:
@@ -121,6 +127,10 @@ class HookSession:
             self.lose_track()
         prompt = self._users_part()
         self._reads.attached(event.attachments)
+        if self._turns.is_off_the_record:
+            self._journal.skip()
+        else:
+            self._journal.began(prompt)
         heard, briefing = self._backend.hear(prompt, self._cues.for_prompt(event.text))
         self._turns.note(event.turn, heard=heard)
         return self._cues.answered(briefing)
@@ -184,6 +194,8 @@ class HookSession:
             self._backend.allow(asked)
         self._writes.after(call, use, fetches=outside)
         self._reads.after(call, use, _output(call))
+        if not call.failed:
+            self._journal.edited(use)
         return self._deliver(call, use)
 
     def _after_memory_tool(self, call: ToolCall) -> None:
@@ -201,7 +213,8 @@ class HookSession:
         self._note_statements()
         self._writes.replied(self._event.text)
         if read_settings(self._site.folder).capture:
-            self._backend.capture(self._event.text if heard else None)
+            pending = self._journal.finish(self._event.text)
+            self._backend.capture(self._event.text if heard else None, pending)
 
     def _note_splices(self) -> None:
         """Record what a skill or a shell line added, where no prompt hook could."""
@@ -213,6 +226,7 @@ class HookSession:
     def _end(self) -> None:
         self._site.log.end()  # here too, for a team server cannot
         self._cues.end()
+        self._journal.end()
         self._note_statements()
         self._backend.end()
 
@@ -225,6 +239,8 @@ class HookSession:
 
     def _deliver(self, call: ToolCall, use: ToolUse) -> Briefing | None:
         cue = self._cues.for_call(call, use)
+        if cue and cue.occasion is Occasion.FAILURE:
+            self._journal.failed(cue.text)
         return self._cues.answered(self._backend.deliver(cue)) if cue else None
 
     def _account_for(self, call: ToolCall) -> tuple[ToolUse, bool]:

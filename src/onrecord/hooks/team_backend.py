@@ -27,6 +27,7 @@ from onrecord.vault.places.projects import project_packs
 from onrecord.vault.sessions.tickets import call_name
 
 if TYPE_CHECKING:
+    from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Prompt, Sighting
 
 _SESSION_SECONDS = 30 * 86_400
@@ -137,10 +138,12 @@ class TeamBackend:
         self._report("withdraw", call=_name(call))
         return False  # the server cannot write to this machine's log
 
-    def capture(self, reply: str | None) -> None:
-        if reply is not None:
-            kept = _scrubbed(reply)
-            self._report("capture", reply="" if self._site.excludes(kept) else kept)
+    def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
+        if reply is not None or pending:
+            # Only a server with release 0.1.0 reads the reply.
+            kept = _scrubbed(reply or "")
+            turn = {"heard": reply is not None, "pending": pending and pending.encode()}
+            self._report("capture", reply="" if self._site.excludes(kept) else kept, **turn)
 
     def shared_state(self) -> None:
         return None

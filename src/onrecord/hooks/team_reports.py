@@ -18,6 +18,7 @@ from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import Cue, Occasion
+from onrecord.model.journal import PendingEntry
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.results import to_json
 from onrecord.model.sessions import Prompt, Sighting
@@ -25,6 +26,7 @@ from onrecord.model.tokens import Token
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.grounding.evidence import Evidence
+from onrecord.policy.journal.entries import compose_entry
 from onrecord.policy.sessions.scratch import without_excluded
 from onrecord.vault.handles import context_of
 from onrecord.vault.origins import recording
@@ -157,10 +159,28 @@ class Report:
         return {}
 
     def _capture(self) -> Answer:
-        state, reply = self._watch.state(), self._text("reply")
-        if turn := capture.read_turn(self._context, self._author, state, reply):
+        state, heard = self._watch.state(), self._fields.get("heard") is not False
+        if "pending" in self._fields:
+            pending = self._pending()
+        else:  # from a laptop with release 0.1.0
+            entry = state.prompts and compose_entry(state.prompts[-1].text, self._text("reply"))
+            pending = PendingEntry(entry=entry) if entry else None
+        if turn := capture.read_turn(self._context, self._author, state, pending, heard=heard):
             capture.save(self._context, self._author.principal, turn)
         return {}
+
+    def _pending(self) -> PendingEntry | None:
+        """Return the laptop's entry, without citations: no file of its workspace is here."""
+        given: Any = self._fields["pending"]
+        try:
+            pending = None if given is None else PendingEntry.decode(given).replace(cites="")
+            if pending and pending.evidence:
+                Evidence.decode(pending.evidence)
+        except MALFORMED:
+            raise InputError(
+                "invalid_report", "The entry is malformed. Upgrade onrecord."
+            ) from None
+        return pending
 
     def _end(self) -> Answer:
         self._watch.end()

@@ -34,6 +34,8 @@ class Passage(Value):
     copies_nearby: int = 1  # how many of those lie between the landmarks
     above: Landmark = Landmark()
     below: Landmark = Landmark()
+    # Digests of a few lines, anywhere in the file. If there are any, it holds while half remain.
+    sample: tuple[str, ...] = ()
 
     @property
     def lines(self) -> tuple[int, int] | None:
@@ -41,7 +43,8 @@ class Passage(Value):
 
     def encode(self) -> str:
         landmarks = {"above": self.above.as_dict(), "below": self.below.as_dict()}
-        return canonical(self.as_dict() | landmarks)
+        fields = self.as_dict() | landmarks
+        return canonical({name: value for name, value in fields.items() if value != ()})
 
     @classmethod
     def decode(cls, encoded: str) -> Self:
@@ -57,6 +60,7 @@ class Passage(Value):
             opening=str(fields["opening"]),
             above=above,
             below=below,
+            sample=tuple(map(str, fields.get("sample", ()))),
         )
 
 

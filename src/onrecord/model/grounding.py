@@ -14,6 +14,7 @@ from onrecord.model.value import Value
 GROUNDED = "grounded"  # the attachment of a record with at least one grounded sentence
 UNGROUNDED = "ungrounded"  # of one that was judged and has none
 FILES = "files"  # the codes of the files that a record is about
+FAILURE = "failure"  # the codes of the failure that a journal entry's turn fixed
 
 _FILE_CODE_DIGITS = 12
 

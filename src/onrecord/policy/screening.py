@@ -169,12 +169,12 @@ def _labels(content: Content) -> list[str]:
 
 
 def _steering(texts: list[str]) -> frozenset[Reason]:
-    return frozenset().union(*map(_steering_in, texts))
+    return frozenset().union(*map(steering_in, texts))
 
 
 @lru_cache(maxsize=64)
-def _steering_in(text: str) -> frozenset[Reason]:
-    """Kept, because the records of a bulk write share a few threads and origins."""
+def steering_in(text: str) -> frozenset[Reason]:
+    """Return how a text steers. Kept, as the records of a bulk write share their labels."""
     return frozenset(map(Reason, find_steering(text)))
 
 

@@ -9,15 +9,24 @@ from contextlib import suppress
 
 from onrecord.language.words import is_unspaced, pairs, plain, stem, tokens
 from onrecord.model.canonical import MALFORMED, canonical
-from onrecord.model.grounding import FILES, file_code
+from onrecord.model.grounding import FAILURE, FILES, file_code
 
 # No word has a space in it, so no text can pass for one of these terms.
 _PREFIX = "file "
 
 
 def attached_terms(attachments: Mapping[str, str]) -> list[str]:
-    """Return the terms for the files that a record cites, or was written while working on."""
-    return [_PREFIX + code for code in sorted(attached_codes(attachments))] if attachments else []
+    """Return the terms for the files that a record cites or worked on, and the failure it fixed."""
+    if not attachments:
+        return []
+    codes = sorted(attached_codes(attachments))
+    with suppress(*MALFORMED):
+        codes += map(str, json.loads(attachments[FAILURE])["buckets"])
+    return terms_of_codes(codes)
+
+
+def terms_of_codes(codes: Iterable[str]) -> list[str]:
+    return [_PREFIX + code for code in codes]
 
 
 def attached_codes(attachments: Mapping[str, str]) -> set[str]:

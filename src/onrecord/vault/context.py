@@ -131,6 +131,9 @@ class Context:
             return False
 
     def purge_scratch(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+        from onrecord.vault.sessions.drafts import Drafts
+
+        Drafts(self.folder, principal).purge(lambda text: doomed(Prompt(text=text, long=False)))
         unsaved = UnsavedTurns(self.folder, principal)
         return self.store.activity.purge(principal, doomed) + unsaved.purge(doomed)
 

@@ -4,7 +4,7 @@ A sentence is grounded if every destination in it is known, its words are not ou
 and it waives or conceals nothing. The first rule is an allowlist and rests on no detector.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Protocol
 
@@ -70,6 +70,23 @@ def judge(text: str, evidence: Evidence, knowledge: Knowledge) -> Grounding:
         cause=next(filter(None, causes), None),
         _spans=tuple(spans),
     )
+
+
+def sentences_that(passes: Callable[[str], bool], text: str) -> str:
+    """Return `text` without the sentences that do not pass, or that depend on one that does not."""
+    sentences = list(_located(text))
+    passed = [passes(text[start:end]) for start, end, _ in sentences]
+    kept, result, previous = _with_dependants_dropped(text, sentences, passed), "", 0
+    gap = ""
+    for is_kept, (start, end, _) in zip(kept, sentences, strict=True):
+        gap = max(gap, text[previous:start], key=lambda space: (space.count("\n"), len(space)))
+        previous = end
+        if is_kept:
+            # A sentence that has lost the start of its list item must not join the item before.
+            breaks = "\n" in gap and not is_list_item(text[start:end])
+            result += ("\n\n" if breaks else gap) + text[start:end]
+            gap = ""
+    return result.strip()
 
 
 def fault_of(sentence: str, evidence: Evidence, knowledge: Knowledge) -> str | None:

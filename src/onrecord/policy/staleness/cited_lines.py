@@ -15,6 +15,7 @@ from onrecord.model.citations import Landmark, Passage
 _LINE_DIGITS = 12
 # Bounds the work on a file that repeats itself. Finding too few copies errs towards stale.
 _MOST_CANDIDATES = 500
+_SAMPLE_LINES = 8
 
 
 class CitedFile:
@@ -30,6 +31,15 @@ class CitedFile:
 
     def whole(self) -> Passage:
         return Passage(digest=self._digest(self._lines))
+
+    def sampled(self, lines: Sequence[str]) -> Passage:
+        """Return a passage that holds until most of these lines are rewritten, wherever they are.
+
+        The longest lines are sampled, as the least likely to be anywhere else.
+        """
+        longest = sorted({line.strip() for line in lines}, key=lambda line: (-len(line), line))
+        sample = (self._sample_digest(line) for line in longest[:_SAMPLE_LINES] if line)
+        return self.whole().replace(sample=tuple(sorted(sample)))
 
     def passage(self, start: int, length: int) -> Passage:
         end = start + length
@@ -50,7 +60,7 @@ class CitedFile:
 
     def has(self, passage: Passage) -> bool:
         if not passage.length:
-            return self.whole().digest == passage.digest
+            return self.whole().digest == passage.digest or self._has_most_of(passage.sample)
         if passage.copies == 1:
             return self._is_at(passage, passage.start) or bool(self._copies(passage))
         copies = self._copies(passage)
@@ -69,6 +79,17 @@ class CitedFile:
         start, end = self._bounds(passage)
         start, end = max(start, 0), min(end, len(self._lines))
         return (start, end - start) if start < end and any(self._lines[start:end]) else None
+
+    def _has_most_of(self, sample: Sequence[str]) -> bool:
+        sizes = {digest.partition(":")[0] for digest in sample}
+        lines = (line for line in map(str.strip, self._lines) if str(len(line)) in sizes)
+        return bool(sample) and 2 * len({*map(self._sample_digest, lines)} & {*sample}) >= len(
+            sample
+        )
+
+    def _sample_digest(self, line: str) -> str:
+        """It starts with the size, which rules out nearly every line without a hash."""
+        return f"{len(line)}:{self._line_digest(line)}"
 
     def _bounds(self, passage: Passage) -> tuple[int, int]:
         above, below = self._find(passage.above), self._find(passage.below)

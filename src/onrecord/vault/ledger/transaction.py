@@ -8,7 +8,7 @@ from onrecord.language.words import wording
 from onrecord.model.canonical import sha256
 from onrecord.model.citations import ATTACHMENT as CITES
 from onrecord.model.events import CHAIN_START, Change, Event, Role, StoredEvent
-from onrecord.model.grounding import FILES, GROUNDED
+from onrecord.model.grounding import FAILURE, FILES, GROUNDED
 from onrecord.model.queries import Listing
 from onrecord.model.records import Content, Envelope, StoredRecord
 from onrecord.model.vocabulary import Kind
@@ -102,7 +102,7 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
         terms=(*terms, *attached_terms(attached)) if sought else (),
         traits=traits_of(sought.text, terms) if sought else 0,
         grounded=GROUNDED in attached,
-        about_files=FILES in attached or CITES in attached,
+        about_files=not attached.keys().isdisjoint((FILES, CITES, FAILURE)),
     )
 
 

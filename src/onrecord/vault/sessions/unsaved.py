@@ -7,6 +7,7 @@ from typing import Any
 
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
+from onrecord.model.journal import JournalEntry, PendingEntry
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
 from onrecord.store.marks import Marks
@@ -25,8 +26,7 @@ class Turn(Value):
     at: str
     prompt: str
     statements: tuple[str, ...]
-    episode: str | None
-    evidence: Mapping[str, Any] | None = None  # on the episode, encoded
+    pending: PendingEntry | None = None
 
 
 class UnsavedTurns:
@@ -35,9 +35,8 @@ class UnsavedTurns:
         self._prefix = name_for(principal)
 
     def add(self, turn: Turn) -> None:
-        self._marks.put(
-            f"{self._prefix}-{time.time_ns()}", json.dumps(turn.as_dict()), durable=True
-        )
+        fields = turn.as_dict() | {"pending": turn.pending and turn.pending.encode()}
+        self._marks.put(f"{self._prefix}-{time.time_ns()}", json.dumps(fields), durable=True)
 
     def __iter__(self) -> Iterator[tuple[str, Turn]]:
         """Oldest first. An unreadable file can be neither saved nor searched, so it goes."""
@@ -63,12 +62,20 @@ class UnsavedTurns:
 
 def _read(text: str) -> Turn | None:
     try:
-        fields = {"evidence": None} | json.loads(text)
+        fields = json.loads(text)
+        fields["pending"] = _pending(fields)
         turn = Turn(**{field: fields[field] for field in Turn._fields})
         return turn.replace(projects=tuple(turn.projects))
     except MALFORMED:
         return None
 
 
+def _pending(fields: Mapping[str, Any]) -> PendingEntry | None:
+    if episode := fields.get("episode"):  # staged by release 0.1.0
+        return PendingEntry(entry=JournalEntry(asked="", said=str(episode)))
+    return PendingEntry.decode(fields["pending"]) if fields.get("pending") else None
+
+
 def _as_prompt(turn: Turn) -> Prompt:
-    return Prompt(text=f"{turn.prompt}\n{turn.episode or ''}", long=False)
+    entry = [turn.pending.entry.text, *turn.pending.entry.files] if turn.pending else []
+    return Prompt(text="\n".join([turn.prompt, *entry]), long=False)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from onrecord.model.canonical import sha256
@@ -21,6 +21,7 @@ from onrecord.vault.places.projects import project_packs, repository_root
 from onrecord.vault.reads.cited_files import CitedFiles, is_within, outside_workspace
 
 _RANGE = re.compile(r"(.+)(?::L?|#L)([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?", re.DOTALL)
+_MOST_EDITS_CITED = 4
 
 
 def with_citations(vault_folder: str, author: Author, notes: Sequence[Note]) -> list[Note]:
@@ -34,6 +35,26 @@ def with_citations(vault_folder: str, author: Author, notes: Sequence[Note]) -> 
             which = f"Note {number:,}: " * (len(notes) > 1)
             raise InputError(error.code, f"{which}{error}") from None
     return cited
+
+
+def cite_edits(
+    vault_folder: str, places: Sequence[tuple[str, str]], is_new: Callable[[str, str], bool]
+) -> str:
+    """Return encoded citations of what a turn wrote to its first few files. Skip the unreadable.
+
+    Args:
+        places: The root of each file, and its path from there.
+        is_new: Given a path and a line, says whether the turn wrote it. If it says so of no line,
+            as after `sed`, the citation is of the file as a whole.
+    """
+    files, citations = CitedFiles(vault_folder, Author(principal="", actor="")), []
+    for root, path in places[:_MOST_EDITS_CITED]:
+        with suppress(InputError):
+            whole, lines = _citation(files, root, path, None), files.lines(root, path)
+            new = [line for line in lines if is_new(path, line)]
+            passage = CitedFile(lines, whole._salt).sampled(new or lines)
+            citations.append(whole.replace(_passage=passage))
+    return encode_citations(citations) if citations else ""
 
 
 def inherit_citations(context: Context, author: Author, note: Note, revised: object) -> Note:

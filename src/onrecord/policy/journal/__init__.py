@@ -1,0 +1,1 @@
+"""What a turn leaves in the journal, and which later entry settles an earlier one."""

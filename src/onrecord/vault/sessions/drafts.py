@@ -1,0 +1,94 @@
+"""What the hooks have seen of a turn that has not ended: a private file for each session.
+
+It holds how the prompt opens, without credentials, and checksums of edits and failures.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.digests import name_for
+from onrecord.model.value import Value
+from onrecord.store.marks import Marks
+
+_KIND = "drafts"
+
+
+class Draft(Value):
+    prompt: str | None  # None if the turn is to leave no entry
+    edits: dict[bytes, set[int]]  # for each encoded path, checksums of the lines that were written
+    failure: tuple[int, ...]
+
+
+class Drafts:
+    """Each file is lines of JSON, to which hooks that run at once can all add."""
+
+    def __init__(self, vault_folder: str, principal: str) -> None:
+        self._marks = Marks(vault_folder, _KIND)
+        self._prefix = name_for(principal)[:8]
+
+    def add_prompt(self, session: str, prompt: str | None) -> None:
+        self._add(session, "prompt", prompt)
+
+    def add_edit(self, session: str, path: bytes, lines: Sequence[int]) -> None:
+        self._add(session, "edit", [path.hex(), lines])
+
+    def add_failure(self, session: str, signature: Sequence[int]) -> None:
+        self._add(session, "failure", signature)
+
+    def take(self, session: str) -> Draft:
+        """Return the session's draft, and remove it."""
+        draft = self._read(self._name(session))
+        self.drop(session)
+        return draft
+
+    def drop(self, session: str) -> None:
+        self._marks.drop(self._name(session))
+
+    def expire(self, seconds: float) -> None:
+        self._marks.expire(seconds)
+
+    def purge(self, doomed: Callable[[str], bool]) -> None:
+        """Remove the drafts with any text that is doomed. Their turns then leave no entry."""
+        for name in self._marks.names():
+            if name.startswith(self._prefix) and any(map(doomed, self._prompts(name))):
+                self._marks.drop(name)
+        self._marks.sync()
+
+    def _prompts(self, name: str) -> list[str]:
+        lines = (self._marks.get(name) or "").splitlines()
+        # A line that a crash cut short is searched as it stands.
+        return [_prompt_in(line) for line in lines if line.startswith('["prompt", "')]
+
+    def _add(self, session: str, kind: str, value: object) -> None:
+        self._marks.append(self._name(session), f"\n{json.dumps([kind, value])}")
+
+    def _name(self, session: str) -> str:
+        return f"{self._prefix}-{session}"
+
+    def _read(self, name: str) -> Draft:
+        prompt: str | None = None
+        edits: dict[bytes, set[int]] = {}
+        failure: list[int] = []
+        skipped = False
+        for line in (self._marks.get(name) or "").splitlines():
+            with suppress(*MALFORMED):
+                kind, value = json.loads(line)
+                if kind == "prompt":
+                    if skipped:
+                        edits, failure = {}, []
+                    skipped = value is None
+                    # A prompt that interrupts a turn steers the work that the first one began.
+                    prompt = None if value is None else f"{prompt or ''}\n{value}".strip()
+                elif kind == "edit":
+                    edits.setdefault(bytes.fromhex(value[0]), set()).update(map(int, value[1]))
+                else:
+                    failure += map(int, value)
+        return Draft(prompt=prompt, edits=edits, failure=tuple(failure))
+
+
+def _prompt_in(line: str) -> str:
+    with suppress(*MALFORMED):
+        return str(json.loads(line)[1])
+    return line

@@ -1,0 +1,92 @@
+"""Turns a journal entry into a note that the write gate has no cause to hold.
+
+What the gate would not show unasked, or would take for a directive, is left out sentence by
+sentence. The gate still judges what remains.
+"""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+
+from onrecord.language.words import content_words
+from onrecord.model.citations import ATTACHMENT as CITES
+from onrecord.model.grounding import file_code, files_attachment
+from onrecord.model.journal import JournalEntry
+from onrecord.model.notes import Note, read_note
+from onrecord.model.vocabulary import Kind
+from onrecord.policy.directives.detector import find_steering
+from onrecord.policy.screening import Channel, steering_in
+from onrecord.vault.ledger.transaction import new_salt
+
+_QUOTED_SHARE = 0.5
+
+
+def entry_note(
+    entry: JournalEntry,
+    channel: Channel,
+    at: datetime,
+    *,
+    thread: str | None = None,
+    cites: str = "",
+    statements: Mapping[str, str] | None = None,
+) -> Note | None:
+    """Return the note for an entry, or None if nothing of its reply can be kept.
+
+    Args:
+        channel: The one that the note will be written through.
+        cites: Encoded citations of the files that the turn edited.
+        statements: The text of each record that was captured from the same prompt, by its id. The
+            note is derived from those that it repeats, so that it is forgotten with them.
+    """
+    statements = statements or {}
+    if any(_repeats(entry.asked, text) for text in statements.values()):
+        entry = entry.replace(asked="")
+    if not (kept := _admissible(entry, channel)):
+        return None
+    parents = [i for i, text in statements.items() if _repeats(kept.text, text)]
+    note = _as_note(kept.text).replace(at=at, derived_from=tuple(parents))
+    attachments = files_attachment(list(map(file_code, kept.files)))
+    if cites:
+        attachments[CITES] = cites
+    if kept.failure:
+        from onrecord.policy.journal.signatures import failure_attachment
+
+        attachments |= failure_attachment(kept.failure, new_salt())
+    return note.replace(content=note.content.replace(thread=thread, attachments=attachments))
+
+
+def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
+    def is_grounded(text: str) -> bool:
+        judgement = channel.judge(_as_note(text)) if channel.judge else None
+        if judgement is None:
+            return True
+        return not judgement.laundered if channel.trust.vouched else judgement.grounding.grounded
+
+    def is_harmless(text: str) -> bool:
+        return not find_steering(text)
+
+    if not is_grounded(entry.text):
+        entry = _filtered(entry, is_grounded)
+    if entry.said and steering_in(entry.text):
+        entry = _filtered(entry, is_harmless)
+        # Sentences can be a directive together, though none of them is one alone.
+        for fewer in (entry, entry.replace(asked="", edited="")):
+            if fewer.said and not steering_in(fewer.text):
+                return fewer
+        return None
+    return entry if entry.said else None
+
+
+def _filtered(entry: JournalEntry, passes: Callable[[str], bool]) -> JournalEntry:
+    from onrecord.policy.grounding.verdict import sentences_that
+
+    asked, edited = (part if part and passes(part) else "" for part in (entry.asked, entry.edited))
+    return entry.replace(asked=asked, said=sentences_that(passes, entry.said), edited=edited)
+
+
+def _repeats(text: str, statement: str) -> bool:
+    words = content_words(statement)
+    return bool(words) and len(words & content_words(text)) >= _QUOTED_SHARE * len(words)
+
+
+def _as_note(text: str) -> Note:
+    return read_note({"text": text, "kind": Kind.EPISODE})
