@@ -192,6 +192,19 @@ def test_a_turn_is_captured_and_its_scratch_ends_with_the_session(laptop, owner)
     assert laptop.memory("remember", text=SAID)["trust"] == "observed"
 
 
+def test_the_hosts_own_memory_is_copied_and_followed(laptop, owner, home):
+    (laptop.folder / "settings.toml").write_text("capture = true", encoding="utf-8")
+    path = home / ".claude" / "projects" / "shop" / "memory" / "totals.md"
+    path.parent.mkdir(parents=True)
+    for text in ("Totals are kept in cents.", "Totals are kept in pence.", ""):
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(path), "content": text}}
+        laptop.fire("before", **call)
+        path.write_text(text, encoding="utf-8")
+        laptop.fire("after", **call, tool_response="")
+        in_use = [hit.text for hit in owner.recall("totals").hits]
+        assert in_use == ([text] if text else [])
+
+
 class TestOnPostgres:
     @pytest.fixture
     def location(self, postgres):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
+from onrecord.model.host_memory import read_tie
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Hit
 from onrecord.model.results import Record
@@ -31,6 +32,7 @@ class Shelf:
         self.vouched = self.in_use.replace(trusts=(Trust.TOLD, Trust.OBSERVED))
         self.showable = self.vouched if self.strict else self.in_use.replace(unasked=True)
         self._session, self._shown = author.session, shown
+        self._context, self._author = context, author
         self._staleness = Staleness(context, reader, author)
 
     def load(self, ids: Iterable[str]) -> list[Record]:
@@ -53,7 +55,14 @@ class Shelf:
 
     def is_new(self, record: Record) -> bool:
         """Return whether the session neither wrote the record nor has it in its context."""
-        return record.session != self._session and not self.was_shown(record.id)
+        has_it = self.was_shown(record.id) or self._is_in_hosts_memory(record)
+        return record.session != self._session and not has_it
+
+    def _is_in_hosts_memory(self, record: Record) -> bool:
+        """Return whether it is a copy of what this session's host loads here by itself."""
+        tie = read_tie(record._attachments) if record.writer == self._author.actor else None
+        here = tie is not None and tie.project in (None, *self._author.projects)
+        return here and tie is not None and tie.replica == self._context.key.replica
 
     def was_shown(self, record_id: str) -> bool:
         return short(record_id) in self._shown

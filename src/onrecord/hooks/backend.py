@@ -7,6 +7,7 @@ from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.hooks import Briefing, Cue, ToolCall
 
 if TYPE_CHECKING:
+    from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Author, Prompt, Sighting
     from onrecord.vault.context import Context
@@ -47,6 +48,9 @@ class HookBackend(Protocol):
 
     def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
         """Save a turn's entry, and what is waiting. With a reply, the user's words began it."""
+
+    def copy_memory(self, change: "MemoryChange") -> None:
+        """Bring the copies of the host's own memory in step with a change to its files."""
 
     def note_statements(self) -> None:
         """Keep the destinations that the user has given in this session known after it ends."""

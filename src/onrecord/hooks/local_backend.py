@@ -17,6 +17,7 @@ from onrecord.vault.places.projects import project_packs
 from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name
 
 if TYPE_CHECKING:
+    from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Author, Prompt, Sighting
     from onrecord.vault.context import Context
@@ -75,6 +76,11 @@ class LocalBackend:
 
             stage(self._context, self._author, self._watch.state(), pending, heard=heard)
         self._save_staged()
+
+    def copy_memory(self, change: "MemoryChange") -> None:
+        from onrecord.vault.writes.host_memory import apply_change
+
+        apply_change(self._context, self._author, self._watch.state(), change)
 
     def note_statements(self) -> None:
         from onrecord.vault.origins.recording import record_prompts

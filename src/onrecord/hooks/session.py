@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.cues import Cues
+from onrecord.hooks.host_memory import HostMemory
 from onrecord.hooks.journal import TurnJournal
 from onrecord.hooks.reading import ReadTracker
 from onrecord.hooks.site import HookSite
@@ -43,6 +44,7 @@ class HookSession:
         self._journal = TurnJournal(site)
         self._reads = ReadTracker(site, self._backend)
         self._writes = WriteTracker(site, self._backend)
+        self._host_memory = HostMemory(site, self._backend)
 
     def lose_track(self) -> None:
         """Record that outside content may have arrived that no hook has seen."""
@@ -68,6 +70,7 @@ class HookSession:
             read_settings(folder)
         except InputError as mistake:
             warning = f"Nothing can be saved. {mistake.message}"
+        self._host_memory.start()
         briefing = self._cues.answered(self._backend.deliver(self._cues.at_start()))
         return (briefing or Briefing(memory="")).replace(warning=warning)
 
@@ -175,6 +178,7 @@ class HookSession:
             return check
         if outside:
             self._reads.expect(call)
+        self._host_memory.before(call, use)
         self._writes.before(call, use, fetches=outside)
         return self._deliver(call, use)
 
@@ -196,6 +200,7 @@ class HookSession:
         self._reads.after(call, use, _output(call))
         if not call.failed:
             self._journal.edited(use)
+        self._host_memory.after(call, use, off_record=self._turns.is_off_the_record)
         return self._deliver(call, use)
 
     def _after_memory_tool(self, call: ToolCall) -> None:
@@ -212,6 +217,7 @@ class HookSession:
         heard = self._turns.finish(self._event.at)
         self._note_statements()
         self._writes.replied(self._event.text)
+        self._host_memory.stop(off_record=self._turns.is_off_the_record)
         if read_settings(self._site.folder).capture:
             pending = self._journal.finish(self._event.text)
             self._backend.capture(self._event.text if heard else None, pending)

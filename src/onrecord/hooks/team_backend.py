@@ -27,6 +27,7 @@ from onrecord.vault.places.projects import project_packs
 from onrecord.vault.sessions.tickets import call_name
 
 if TYPE_CHECKING:
+    from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Prompt, Sighting
 
@@ -115,6 +116,10 @@ class TeamBackend:
     def allow(self, details: Sequence[Detail]) -> None:
         with suppress(InputError):  # from a server that does not know this report yet
             self._report("allow", details=_listed(details))
+
+    def copy_memory(self, change: "MemoryChange") -> None:
+        added = [entry.as_dict() for entry in change.added]
+        self._report("memory", **change.as_dict() | {"added": added})
 
     def note_statements(self) -> None:
         with suppress(InputError):

@@ -13,6 +13,7 @@ from typing import Any
 from onrecord.delivery.meaning import nearest
 from onrecord.delivery.service import deliver
 from onrecord.hooks import capture
+from onrecord.hooks.memory_report import read_change
 from onrecord.model import inputs, limits
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.canonical import MALFORMED
@@ -35,6 +36,7 @@ from onrecord.vault.sessions.tickets import Tickets
 from onrecord.vault.sessions.watching import Watch, kept_origin
 from onrecord.vault.team.callers import Caller, StoreBoard
 from onrecord.vault.vault import Vault
+from onrecord.vault.writes.host_memory import apply_change
 
 Answer = dict[str, Any]
 
@@ -182,6 +184,11 @@ class Report:
             ) from None
         return pending
 
+    def _memory(self) -> Answer:
+        change = read_change(self._fields)
+        apply_change(self._context, self._author, self._watch.state(), change)
+        return {}
+
     def _end(self) -> Answer:
         self._watch.end()
         return {}
@@ -231,6 +238,7 @@ _KINDS: dict[str, Callable[[Report], Answer]] = {
     "announce": Report._announce,
     "withdraw": Report._withdraw,
     "capture": Report._capture,
+    "memory": Report._memory,
     "end": Report._end,
 }
 

@@ -7,6 +7,14 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
 
 IMPORT_AGENT = "import"
+# Headings that say what sort of memory follows, and not what it is about. Left out of the text,
+# they do not hide that two tools remember the same thing.
+GENERIC_HEADING = (
+    r"(?:(?:my|user|general|saved|other|gemini added) )?"
+    r"(?:notes|memory|memories|memory index|facts|preferences|profile|instructions|observations"
+    r"|relations|identity|career|projects|(?:work|personal|purpose &) context|top of mind)"
+    r"|general|(?:claude|agents|gemini|memory)\.md"
+)
 
 _AFTER_HEADINGS = ": "
 
@@ -37,3 +45,9 @@ def without_headings(content: Content) -> str:
     if not content.thread:
         return content.text
     return content.text.removeprefix(content.thread + _AFTER_HEADINGS)
+
+
+def wordings_of(content: Content) -> list[str]:
+    """Return an imported text, its body, and that body without the description that may lead it."""
+    body = without_headings(content)
+    return list(dict.fromkeys(filter(None, [content.text, body, body.partition("\n")[2]])))

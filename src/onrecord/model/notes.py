@@ -52,6 +52,7 @@ class Note(Value):
     cites: tuple[str, ...] = ()  # as they were given; the files have not been read yet
     revises: str | None = None
     supersedes: tuple[str, ...] = ()  # unlike a revision, it keeps its own kind, pack and labels
+    follows: bool = False  # what it supersedes is a copy of the file entry that it now stands for
     pinned: bool | None = None  # None keeps the pin of whatever is replaced
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from onrecord.model.grounding import Grounding, files_attachment, not_grounded
+from onrecord.model.host_memory import HOST_MEMORY
 from onrecord.model.imports import without_headings
 from onrecord.model.limits import SHORT_ID
 from onrecord.model.notes import Note
@@ -158,7 +159,7 @@ def _is_how_to(note: Note, judgement: Judgement) -> bool:
 
 def _suspect(content: Content, basis: Basis) -> list[str]:
     """A file's path would be misread as an order, and a heading must not excuse what is below."""
-    if basis is Basis.IMPORTED:
+    if basis is Basis.IMPORTED or HOST_MEMORY in content.attachments:
         return list({content.text, without_headings(content)})
     return [content.text, *_labels(content)]
 

@@ -4,7 +4,8 @@ Invariants:
 - Trust never rises here. It is the channel's, or the worst ancestor's if that is lower.
 - A record is retired only by a revision, a shared subject, a merge, the user's own repeat, or
   a repeat of equal trust that gives it citations or its first grounding.
-- Only the owner, directly, replaces a pinned record or one of higher trust.
+- Only the owner, directly, replaces a pinned record or one of higher trust. The exception is the
+  copy of an entry in a host's memory file, which follows that entry.
 """
 
 from onrecord.model.citations import read_citations, same_sources
@@ -181,6 +182,8 @@ def _hold(
         return verdict
     pins = _contradicted_pins(screened, verdict, around, targets)
     betters = [target for target in targets if target.trust.outranks(verdict.trust)]
+    if screened.note.follows:
+        betters = [t for t in betters if t not in around.revised or t.basis is Basis.CONFIRMED]
     if around.proposal:
         verdict = verdict.because(Status.REVIEW, Reason.PROPOSED)
     if pins:

@@ -8,17 +8,9 @@ from onrecord.exchange import blocks, dates
 from onrecord.exchange.blocks import Block
 from onrecord.exchange.documents import Document, Format, Reading, check_headings
 from onrecord.exchange.faults import line
-from onrecord.model.imports import Entry
+from onrecord.model.imports import GENERIC_HEADING, Entry
 
-# Headings that say what sort of memory follows, and not what it is about. Left out of the text,
-# they do not hide that two tools remember the same thing.
-_GENERIC = re.compile(
-    r"(?:(?:my|user|general|saved|other|gemini added) )?"
-    r"(?:notes|memory|memories|memory index|facts|preferences|profile|instructions|observations"
-    r"|relations|identity|career|projects|(?:work|personal|purpose &) context|top of mind)"
-    r"|general|(?:claude|agents|gemini|memory)\.md",
-    re.IGNORECASE,
-)
+_GENERIC = re.compile(GENERIC_HEADING, re.IGNORECASE)
 _OTHER_SUFFIXES = (".csv", ".tsv", ".yaml", ".yml", ".toml", ".html", ".htm", ".xml", ".rtf")
 _OTHER_MARKUP = re.compile(r"\s*(?:<!doctype|<html|<\?xml|%PDF|\{\\rtf)", re.IGNORECASE)
 # A date elsewhere in a text is more often a deadline than the day of writing.

@@ -8,7 +8,7 @@ import hmac
 from collections.abc import Iterable
 
 from onrecord.language.words import word_sequence, wording
-from onrecord.model.imports import without_headings
+from onrecord.model.imports import without_headings, wordings_of
 from onrecord.model.records import Content
 from onrecord.store.interface import Reader, Writer
 from onrecord.vault.ledger.device_key import DeviceKey
@@ -29,7 +29,11 @@ class Tombstones:
                 store.add_tombstone(code)
 
     def bar(self, store: Reader, content: Content) -> bool:
-        return any(map(store.has_tombstone, self._codes(content, self.secrets)))
+        codes = self._codes(content, self.secrets)
+        # A hook's copy of a host's memory file lacks the description with which an import opens.
+        if len(word_sequence(rest := wordings_of(content)[-1])) >= _WORDS_TO_STAND_ALONE:
+            codes |= self._codes(content.replace(text=rest), self.secrets)
+        return any(map(store.has_tombstone, codes))
 
     def _codes(self, content: Content, secrets: Iterable[bytes]) -> set[str]:
         texts, body = [content.text], without_headings(content)

@@ -46,6 +46,10 @@ class Workspace:
         # A download may be gone again by the time of the hook.
         return [path for path in found if os.path.exists(path) or self.marks.taint_of(path)]
 
+    def resolved(self, paths: Iterable[str]) -> list[str]:
+        """Return where these paths lead, whether or not anything is there."""
+        return list(self._resolve(paths))
+
     def written_folders(self, paths: Iterable[str]) -> list[str]:
         return list(filter(os.path.isdir, self._resolve(paths)))
 

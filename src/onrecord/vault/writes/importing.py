@@ -22,6 +22,7 @@ from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review
 from onrecord.vault.writes.gate import Gate
+from onrecord.vault.writes.host_memory import as_copied
 from onrecord.vault.writes.writing import refuse_credential, screen_all, write
 
 _WRITER = agent_actor(IMPORT_AGENT)
@@ -42,6 +43,7 @@ def import_entries(
     """
     context, author = behind(owner)
     notes = [_note(entry, Source.USER if mine else Source.AGENT) for entry in entries]
+    notes = as_copied(context, author.principal, notes)
     channel = _OWN_FILE if mine else _ANY_FILE
     author = author.replace(actor=_WRITER)
     tombstones = Tombstones(context.key, author.principal)

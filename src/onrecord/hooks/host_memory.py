@@ -1,0 +1,107 @@
+"""Follows what a session writes to its host's own memory files, where capture is on.
+
+Only a call's own changes are copied. What changed between calls has no session to answer for it,
+so entries that went are retired and new ones are left to `onrecord import`.
+"""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+
+from onrecord.hooks.backend import HookBackend
+from onrecord.hooks.memory_places import MemoryPlaces, Place
+from onrecord.hooks.site import HookSite
+from onrecord.model.actions import ToolUse
+from onrecord.model.errors import OnrecordError
+from onrecord.model.hooks import ToolCall
+from onrecord.store.marks import Marks
+from onrecord.vault.settings import read_settings
+
+
+class HostMemory:
+    """No method raises an `OnrecordError`: a copy that fails must not leave a call unchecked."""
+
+    def __init__(self, site: HookSite, backend: HookBackend) -> None:
+        self._site, self._backend = site, backend
+        self._marks, self._owed = Marks(site.folder, "turns"), f"{site.session}.owed"
+
+    def start(self) -> None:
+        """Take in what has changed since a hook last looked."""
+        with suppress(OnrecordError):
+            if self._is_on:
+                self._catch_up(self._places.own)
+
+    def before(self, call: ToolCall, use: ToolUse) -> None:
+        """Note how things stand before a call. It must run before the call's text is judged."""
+        with suppress(OnrecordError):
+            if places := self._touched(use):
+                from onrecord.hooks.memory_entries import note_earlier_codes
+
+                note_earlier_codes(self._site, call, use)
+                if not self._marks.has(self._owed):
+                    self._catch_up(places)
+
+    def after(self, call: ToolCall, use: ToolUse, *, off_record: bool) -> None:
+        """Copy what a call has changed."""
+        with suppress(OnrecordError):
+            if places := self._touched(use):
+                self._copy(places, call, use, off_record=off_record)
+
+    def stop(self, *, off_record: bool) -> None:
+        """Try again what a busy ledger, or a server that was out of reach, did not take."""
+        with suppress(OnrecordError):
+            if self._marks.drop(self._owed) and self._is_on:
+                self._copy(self._places.own, None, ToolUse(), off_record=off_record)
+
+    def _catch_up(self, places: Collection[Place]) -> None:
+        from onrecord.hooks.memory_snapshot import Snapshot
+
+        for place in places:
+            snapshot = Snapshot(self._site.folder, self._site.principal, place)
+            if snapshot.removed_keys and not place.versioned:
+                from onrecord.model.host_memory import MemoryChange
+
+                change = MemoryChange(place=place.path, personal=place.personal)
+                self._backend.copy_memory(change.replace(removed=snapshot.removed_keys))
+            snapshot.save()
+
+    def _copy(
+        self, places: Collection[Place], call: ToolCall | None, use: ToolUse, *, off_record: bool
+    ) -> None:
+        from onrecord.hooks.memory_entries import CallEntries
+        from onrecord.hooks.memory_snapshot import Snapshot
+
+        entries, was_owed = CallEntries(self._site, call, use), self._marks.has(self._owed)
+        # Before the attempt, since the hook's deadline may end it.
+        self._marks.put(self._owed)
+        for place in places:
+            snapshot = Snapshot(self._site.folder, self._site.principal, place)
+            change = entries.change(place, snapshot, off_record=off_record)
+            if change.added or change.removed:
+                self._backend.copy_memory(change)
+            snapshot.save()
+        if not was_owed:
+            self._marks.drop(self._owed)
+
+    def _touched(self, use: ToolUse) -> list[Place]:
+        """Return the places that a call may change."""
+        acts = use.writes or use.destroys or use.command
+        if not acts or not MemoryPlaces.exist_for(self._site.host):
+            return []
+        workspace, places = self._site.workspace, self._places
+        paths = workspace.resolved([*use.writes, *use.destroys])
+        found = [place for path in paths for place in places.around(path)]
+        if use.command:
+            named = [os.path.realpath(workspace.current), *workspace.resolved(use.names)]
+            found += [p for path in named for p in places.around(path) if len(p.path) <= len(path)]
+            found += places.own if places.may_be_named_in(use.command) else []
+        return list(dict.fromkeys(found)) if found and self._is_on else []
+
+    @property
+    def _is_on(self) -> bool:
+        return MemoryPlaces.exist_for(self._site.host) and read_settings(self._site.folder).capture
+
+    @cached_property
+    def _places(self) -> MemoryPlaces:
+        return MemoryPlaces(self._site.host, self._site.workspace.roots)

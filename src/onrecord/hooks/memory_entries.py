@@ -1,0 +1,121 @@
+"""Picks the entries that one call has added to a host's memory, with the evidence on each."""
+
+from array import array
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from onrecord.hooks.memory_places import Place
+from onrecord.hooks.memory_snapshot import Snapshot
+from onrecord.hooks.site import HookSite
+from onrecord.language.sentences import split_sentences
+from onrecord.model import limits
+from onrecord.model.actions import ToolUse
+from onrecord.model.hooks import ToolCall
+from onrecord.model.host_memory import MOST_ENTRIES, HostEntry, MemoryChange
+from onrecord.policy.grounding.checksums import rare_pairs, stems, tagged, triples
+from onrecord.store.source_log import MET_OUTSIDE
+from onrecord.store.source_log import Entry as Logged
+from onrecord.vault.places.file_marks import Taint
+
+if TYPE_CHECKING:
+    from onrecord.model.imports import Entry
+
+_EARLIER = b"memo"  # opens the log's entry, which thus is not taken for the call's other one
+_OFF_RECORD = "off the record"
+
+
+def note_earlier_codes(site: HookSite, call: ToolCall, use: ToolUse) -> None:
+    """Log which codes of a call's text agents had written to files before this call."""
+    earlier = array("I", sorted(site.written.among(_sentence_codes(use.authored))))
+    site.log.add_bytes(Logged.SEEN, _EARLIER + call.identity() + earlier.tobytes())
+
+
+class CallEntries:
+    def __init__(self, site: HookSite, call: ToolCall | None, use: ToolUse) -> None:
+        """`call` is None where the changes of several calls are made up for."""
+        self._site, self._call, self._use = site, call, use
+        self._named = site.workspace.written_files(use.writes)
+
+    def change(self, place: Place, snapshot: Snapshot, *, off_record: bool) -> MemoryChange:
+        """Return what the call has done to a place. Off the record it adds nothing, even later."""
+        written = list(self._written(snapshot))
+        if off_record:
+            self._site.written.add({c for _, e in written for line in _runs(e) for c in line})
+        kept = [] if off_record else [(p, e) for p, e in written if self._may_be_kept(p, e)]
+        return MemoryChange(
+            place=place.path,
+            personal=place.personal,
+            added=tuple(self._with_evidence(path, entry) for path, entry in kept[:MOST_ENTRIES]),
+            removed=snapshot.removed_keys,
+            met_outside=self._site.is_exposed and self._site.log.has(*MET_OUTSIDE),
+        )
+
+    def _written(self, snapshot: Snapshot) -> Iterator[tuple[str, "Entry"]]:
+        """Yield the entries that are new since the snapshot, or that the call has typed again."""
+        from onrecord.policy.host_memory import key_of
+
+        earlier = snapshot.earlier_keys
+        for path in dict.fromkeys([*self._named, *snapshot.changed]):
+            # A file tool changes only its own file, and so another session changed any other.
+            if path in self._named or self._use.command or not self._call:
+                for entry in snapshot.changed.get(path) or snapshot.entries_of(path):
+                    is_new = not snapshot.is_first and key_of(entry.text) not in earlier
+                    if is_new or any(line in self._typed for line in _lines(entry.body)):
+                        yield path, entry
+
+    def _may_be_kept(self, path: str, entry: "Entry") -> bool:
+        lines = _runs(entry)
+        private = self._site.written.among(code for line in lines for code in line)
+        return not (
+            len(entry.text.encode(errors="replace")) > limits.TEXT_BYTES
+            or any(2 * len(line & private) > len(line) for line in lines)
+            or any(map(self._site.excludes, (path, entry.text)))
+        )
+
+    def _with_evidence(self, path: str, entry: "Entry") -> HostEntry:
+        from onrecord.policy.host_memory import key_of
+
+        marks, evidence = self._site.workspace.marks, self._site.witness().on_note(entry.text)
+        taint = marks.taint_of(path)
+        return HostEntry(
+            text=entry.text,
+            key=key_of(entry.text),
+            file=path,
+            thread=entry.thread,
+            kind=entry.kind,
+            witnessed=path in self._named and not taint and not marks.is_disowned(path),
+            fetched=taint is Taint.FETCHED,
+            evidence=evidence.replace(written=evidence.written - self._own_codes).encode(),
+        )
+
+    @cached_property
+    def _typed(self) -> set[str]:
+        return set(_lines(self._use.authored))
+
+    @cached_property
+    def _own_codes(self) -> set[int]:
+        """The codes that only this call can have left.
+
+        The hook before it judged its text without the ledger, and so more strictly than the gate.
+        """
+        log, call = self._site.log, self._call
+        earlier = log.following(Logged.SEEN, _EARLIER + call.identity()) if call else None
+        if earlier is None:
+            return set()
+        return _sentence_codes(self._use.authored) - set(array("I", earlier))
+
+
+def _sentence_codes(text: str) -> set[int]:
+    sentences = map(stems, split_sentences(text[: limits.TEXT_BYTES]))
+    return {code for words in sentences for code in (*triples(words), *rare_pairs(words))}
+
+
+def _lines(text: str) -> list[str]:
+    return [bare for line in text.splitlines() if len(bare := line.strip().lstrip("-*+• ")) > 8]
+
+
+def _runs(entry: "Entry") -> list[set[int]]:
+    """Return, for each line, the codes by which it is known to have been off the record."""
+    lines = ((line, triples(stems(line))) for line in _lines(entry.body))
+    return [{tagged(_OFF_RECORD, str(run)) for run in runs or [line]} for line, runs in lines]

@@ -1,0 +1,91 @@
+"""Which entries a host's memory files had when a hook last looked, as keys and never as text."""
+
+import json
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from onrecord.hooks.memory_places import Place
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.digests import name_for
+from onrecord.store.marks import Marks
+from onrecord.vault.places.projects import read_small
+
+if TYPE_CHECKING:
+    from onrecord.model.imports import Entry
+
+# By the digest of a file's path: a stamp of its size and times, and its entries' keys.
+_Files = dict[str, tuple[str, list[str]]]
+
+
+class Snapshot:
+    """Compares a place with its last snapshot. Only files whose stamp has changed are read."""
+
+    def __init__(self, vault_folder: str, principal: str, place: Place) -> None:
+        self._marks, self._name = (
+            Marks(vault_folder, "host_memory"),
+            name_for(principal, place.path),
+        )
+        self._place, self._paths = place, place.files()
+        earlier = self._load()
+        self.is_first = earlier is None
+        self._earlier = earlier or {}
+        self._now: _Files = {}
+        self.changed: dict[str, list[Entry]] = {}  # the entries of each changed file
+        for path in self._paths:
+            name, stamp = name_for(path), _stamp(path)
+            if name in self._earlier and self._earlier[name][0] == stamp:
+                self._now[name] = self._earlier[name]
+            else:
+                self.changed[path] = self.entries_of(path)
+                self._now[name] = stamp, _keys_of(self.changed[path])
+
+    @property
+    def earlier_keys(self) -> set[str]:
+        return _all_keys(self._earlier)
+
+    @property
+    def removed_keys(self) -> tuple[str, ...]:
+        """An entry that has moved to another file of the place is not among them."""
+        return tuple(sorted(self.earlier_keys - _all_keys(self._now)))
+
+    def entries_of(self, path: str) -> "list[Entry]":
+        """Return the entries of one of the place's files, without credentials."""
+        from onrecord.policy.credentials.masking import redact
+        from onrecord.policy.host_memory import INDEX_FILE, read_entries
+
+        if path not in self._paths:
+            return []
+        is_index = self._place.is_folder and os.path.basename(path) == INDEX_FILE
+        siblings = {os.path.basename(p) for p in self._paths if p != path} if is_index else ()
+        # Before it is cut, since part of a credential would not be known for one.
+        return read_entries(redact(read_small(path).replace("\0", "")).text, siblings)
+
+    def save(self) -> None:
+        if self.is_first or self._now != self._earlier:
+            self._marks.put(self._name, json.dumps(self._now))
+
+    def _load(self) -> _Files | None:
+        with suppress(*MALFORMED):
+            kept = json.loads(self._marks.get(self._name) or "")
+            return {name: (stamp, list(keys)) for name, (stamp, keys) in kept.items()}
+        return None
+
+
+def _keys_of(entries: "list[Entry]") -> list[str]:
+    """An import may have stored the same body under other headings."""
+    from onrecord.policy.host_memory import key_of
+
+    return sorted({key_of(text) for entry in entries for text in (entry.text, entry.body)})
+
+
+def _all_keys(files: _Files) -> set[str]:
+    return {key for _, keys in files.values() for key in keys}
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,0 +1,57 @@
+"""A change to a host's own memory files, and the tie between a record and its entry there."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from onrecord.model.canonical import MALFORMED, canonical
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Kind
+
+HOST_MEMORY = "host_memory"  # the attachment of a record that was copied from such a file
+MOST_ENTRIES = 200  # that one call adds
+
+
+class HostEntry(Value):
+    """One memory that a session has written to a file."""
+
+    text: str
+    key: str  # see `policy.host_memory.key_of`
+    file: str
+    thread: str | None = None  # the headings with which the text begins
+    kind: Kind = Kind.FACT
+    witnessed: bool = False  # a hook saw its words typed, and no exposed session wrote to the file
+    fetched: bool = False  # the file is a download
+    evidence: Mapping[str, Any] | None = None  # encoded
+
+
+class MemoryChange(Value):
+    """What has become of one memory folder, or of one file that stands alone."""
+
+    place: str
+    personal: bool  # the host loads it in every project
+    added: tuple[HostEntry, ...] = ()
+    removed: tuple[str, ...] = ()  # the keys of the entries that are there no longer
+    met_outside: bool = True  # whoever changed it has met outside content, or may have
+
+
+class Tie(Value):
+    """Which entry a record is a copy of, and where its host loads that entry by itself."""
+
+    key: str
+    replica: str
+    project: str | None  # None for every project
+
+    def as_attachment(self) -> dict[str, str]:
+        return {HOST_MEMORY: canonical(self.as_dict())}
+
+
+def read_tie(attachments: Mapping[str, str]) -> Tie | None:
+    """Return a record's tie, or None if it is no copy of a host's memory."""
+    if HOST_MEMORY not in attachments:
+        return None
+    try:
+        fields = json.loads(attachments[HOST_MEMORY])
+        return Tie(key=str(fields["key"]), replica=fields["replica"], project=fields["project"])
+    except MALFORMED:
+        return None

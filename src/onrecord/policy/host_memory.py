@@ -1,0 +1,147 @@
+"""Cuts a host's memory file into entries, and says which record stands for which entry.
+
+It cuts where `onrecord import` does in the files that hosts write. It does without that command's
+Markdown and YAML parsers, since loading them takes longer than a hook has.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from onrecord.language.patterns import compiled
+from onrecord.language.words import content_words, wording
+from onrecord.model.digests import name_for
+from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
+from onrecord.model.imports import GENERIC_HEADING, Entry
+from onrecord.model.vocabulary import Kind
+
+INDEX_FILE = "MEMORY.md"
+
+_KINDS = {"feedback": Kind.PREFERENCE, "reference": Kind.POINTER}
+_LONGEST_SINGLE_FACT = 1_500
+_LONGEST_HEADING = 200
+_KEY_DIGITS = 12
+_LEAST_LIKENESS = 0.3
+_HEADER = r"""(?sm)\A\s*---[ \t]*\n(?=\s*(?:#|[\w"'-]+:))(.*?)(?:^(?:---|\.\.\.)[ \t]*$|\Z)"""
+_NOT_CONTENT = rf"(?s){BLOCK_BEGIN}.*?(?:{BLOCK_END}|\Z)|<!--.*?(?:-->|\Z)"
+_LINE = (
+    r"(?P<level>#{1,6}) +(?P<heading>.*)|(?:\*\*|__)(?P<bold>[^*_]{1,80}(?<![.!?。]))(?:\*\*|__):?$"
+    r"|(?P<rule>[-*_ ]{3,}$)|[-*+•] +(?P<item>.*)"
+)
+_LINKS_TO_A_FILE = (
+    r"(?:\d+\. +)?(?:(?:see|details?|more)\b[\w ]{0,12}:? *)?[*_`]*"
+    r"(?:\[[^\]\n]*\]\((?!\w+://)[^)\n]+\.md(?:#[^)\n]*)?\)|\[\[[^\]\n]+\]\])"
+)
+_CONTINUES = r"\W*(?:but|except|unless|however|otherwise|only|why|how to apply)\b"
+
+
+def read_entries(text: str, siblings: Collection[str] = ()) -> list[Entry]:
+    """Return a file's entries, without its front matter and its pointers to other files.
+
+    Args:
+        siblings: For an index, the names of the other files in its folder.
+    """
+    text = text.lstrip("\ufeff").replace("\r\n", "\n")
+    header = compiled(_HEADER).match(text)
+    body = compiled(_NOT_CONTENT).sub("", text[header.end() if header else 0 :])
+    typed = header and re.search(r"(?m)^\s*type:\W*(\w+)", header[1])
+    kind = _KINDS.get(typed[1].lower() if typed else "", Kind.FACT)
+    whole = "\n".join(line.rstrip() for line in body.split("\n") if line.strip()).strip()
+    if header and len(whole) <= _LONGEST_SINGLE_FACT and not re.search(r"(?m)^#+ ", whole):
+        # The rule, its "Why" and its "How to apply" are of no use apart.
+        blocks: list[tuple[tuple[str, ...], str]] = [((), whole)]
+    else:
+        blocks = list(_blocks(body))
+    return [
+        Entry(body=block, place="", headings=headings, kind=kind)
+        for headings, block in blocks
+        if wording(block) and not _is_pointer(block, siblings)
+    ]
+
+
+def key_of(text: str) -> str:
+    """Return the name by which an entry is known again. The text must hold no credential."""
+    return name_for("entry", wording(text))[:_KEY_DIGITS]
+
+
+def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """Return, by the place of each new text of a file, the place of the old one that it revises."""
+    if len(old) == len(new) == 1:
+        return {0: 0}
+    before, after = list(map(content_words, old)), list(map(content_words, new))
+    scored = (
+        (len(a & b) / max(len(a | b), 1), n, o)
+        for n, a in enumerate(after)
+        for o, b in enumerate(before)
+    )
+    pairs: dict[int, int] = {}
+    for likeness, n, o in sorted(scored, reverse=True):
+        if likeness >= _LEAST_LIKENESS and n not in pairs and o not in pairs.values():
+            pairs[n] = o
+    return pairs
+
+
+def _is_pointer(block: str, siblings: Collection[str]) -> bool:
+    linked = "\n" not in block and compiled(_LINKS_TO_A_FILE, re.IGNORECASE).match(block)
+    return bool(linked) or any(
+        name in siblings for name in re.findall(r"[\w.-]{1,200}\.md\b", block)
+    )
+
+
+def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yield each paragraph and list item, with the headings and the lead-in that govern it."""
+    above: dict[int, str] = {}
+    lead: tuple[str, ...] = ()
+    pieces = _pieces(body)
+    for (kind, text), (following, _) in zip(pieces, [*pieces[1:], ("", "")], strict=False):
+        lead = lead if kind == "item" else ()
+        short = len(text) <= _LONGEST_HEADING
+        if kind.isdigit() and short:
+            above = {n: title for n, title in above.items() if n < int(kind)}
+            above[int(kind)] = text.strip("*:# ")
+        elif kind == "prose" and following == "item" and short and _leads(text):
+            # Without "Never do these:", the items below it would say the opposite.
+            lead = (" ".join(text.strip("*:：").split()),)
+        else:
+            generic = compiled(GENERIC_HEADING, re.IGNORECASE).fullmatch
+            headings = dict.fromkeys([*above.values(), *lead])
+            yield tuple(h for h in headings if h and not generic(h)), text
+
+
+def _pieces(body: str) -> list[tuple[str, str]]:
+    """Return each piece's kind, which for a heading is its level, and its text."""
+    pieces: list[tuple[str, list[str]]] = []
+    fenced = gap = False
+    for line in map(str.rstrip, body.split("\n")):
+        fence = line.lstrip().startswith(("```", "~~~"))
+        match = None if fenced else compiled(_LINE).match(line)
+        if not line or (match and match["rule"]):
+            gap = True
+            continue
+        if match and match["item"] is not None:
+            pieces.append(("item", [match["item"]]))
+        elif match:
+            level = len(match["level"] or "#######")
+            pieces.append((str(level), [match["heading"] or match["bold"] or ""]))
+        elif (
+            pieces
+            and not pieces[-1][0].isdigit()
+            and (fenced or fence or _continues(pieces[-1][1][-1], line, gap=gap))
+        ):
+            pieces[-1][1].append(line)
+        else:
+            pieces.append(("prose", [line]))
+        fenced, gap = fenced != fence, False
+    return [(kind, "\n".join(lines).strip()) for kind, lines in pieces]
+
+
+def _continues(before: str, line: str, *, gap: bool) -> bool:
+    """Return whether a line belongs to the one before it. When in doubt, it does."""
+    if line[0].isspace() or _leads(before) or compiled(_CONTINUES, re.IGNORECASE).match(line):
+        return True
+    ended = before.rstrip("\"'”’)*").endswith((".", "!", "?", "。", "！", "？"))
+    refers_back = line.partition(" ")[0] in ("It", "This", "That", "They")
+    return not gap and not (ended and line[0].isupper() and not refers_back)
+
+
+def _leads(text: str) -> bool:
+    return text.rstrip("*").endswith((":", "："))

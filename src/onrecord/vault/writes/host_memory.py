@@ -1,0 +1,186 @@
+"""Keeps the records that were copied from a host's memory files in step with those files.
+
+A session replaces or retires only records that came from the same place, and never one that the
+owner has confirmed or pinned. One in the user's own words yields only to a session that has met no
+outside content.
+"""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+
+from onrecord.language.words import wording
+from onrecord.model.events import Action, Change
+from onrecord.model.host_memory import HostEntry, MemoryChange, Tie, read_tie
+from onrecord.model.imports import IMPORT_AGENT, without_headings, wordings_of
+from onrecord.model.limits import LABEL_BYTES
+from onrecord.model.notes import Note, read_note
+from onrecord.model.packs import DEFAULT_PACK
+from onrecord.model.records import agent_actor
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author, SessionState
+from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
+from onrecord.policy.grounding.evidence import Evidence
+from onrecord.policy.host_memory import key_of, pair_up
+from onrecord.store.interface import Reader
+from onrecord.vault.context import Context
+from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.ledger.checking import content_of, load
+from onrecord.vault.origins.judging import judged_channel
+from onrecord.vault.packs import rights
+from onrecord.vault.writes.writing import write
+
+
+def apply_change(
+    context: Context, author: Author, state: SessionState, change: MemoryChange
+) -> None:
+    """Store the added entries as the session's notes, and retire the removed ones.
+
+    Applying a change twice does no harm.
+    """
+    notes = [(entry, _note(context, author, change, entry)) for entry in change.added]
+    tombstones = Tombstones(context.key, author.principal)
+    with context.store.reading(author.principal) as reader:
+        copies = _copies(reader, author, change.place)
+        settled = _settled_keys(copies)
+        notes = [
+            (entry, note)
+            for entry, note in notes
+            if entry.key not in settled and not tombstones.bar(reader, note.content)
+        ]
+    removed = set(change.removed)
+    outdated = [r for r in copies if _keys(r) & removed and _may_retire(r, change)]
+    notes = _as_revisions(notes, outdated)
+    repeated: set[str | None] = set()
+    for witnessed in (True, False):
+        if batch := [(entry, note) for entry, note in notes if entry.witnessed is witnessed]:
+            vouching = state if witnessed else state.replace(exposed=True)
+            testify = partial(_evidence, {e.key: e for e, _ in batch})
+            channel = partial(judged_channel, context, author, vouching, testify)
+            repeated |= {o.id for o in write(context, author, [n for _, n in batch], channel)}
+    if outdated := [record for record in outdated if record.id not in repeated]:
+        _retire(context, author, change, [record.id for record in outdated])
+
+
+def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[Note]:
+    """Return an import's notes, with those that a hook has copied already worded as their copies.
+
+    An import adds a file's name and description, and so would not know such a note for a repeat.
+    """
+    folders = {os.path.dirname(note.content.origin or "") for note in notes}
+    with context.store.reading(principal) as reader:
+        ids = [i for i, path in reader.origins(".md").items() if os.path.dirname(path) in folders]
+        copies = [r for r in load(reader, ids).values() if read_tie(r._attachments)]
+    by_key = {key: record for record in copies for key in _keys(record)}
+    by_file: dict[str | None, list[tuple[str, Record]]] = {}
+    for record in copies:
+        body = wording(without_headings(content_of(record)))
+        by_file.setdefault(record.origin, []).append((body, record))
+
+    def as_its_copy(note: Note) -> Note:
+        keys, body = map(key_of, wordings_of(note.content)), wording(without_headings(note.content))
+        same = [by_key[key] for key in keys if key in by_key]
+        # A hook cuts some paragraphs less finely.
+        same += [r for text, r in by_file.get(note.content.origin, ()) if body and body in text]
+        if not same:
+            return note
+        return note.replace(content=note.content.replace(text=same[0].text), pack=same[0].pack)
+
+    return list(map(as_its_copy, notes)) if copies else list(notes)
+
+
+def _note(context: Context, author: Author, change: MemoryChange, entry: HostEntry) -> Note:
+    labels = {"origin": entry.file, "thread": entry.thread}
+    note = read_note(
+        {
+            "text": entry.text,
+            "kind": entry.kind,
+            "source": Source.DOCUMENT if entry.fetched else Source.AGENT,
+            "pack": DEFAULT_PACK if change.personal and entry.file == change.place else None,
+        }
+        | {name: text for name, text in labels.items() if text and _fits(text)}
+    )
+    project = None if change.personal else next(iter(author.projects), None)
+    tie = Tie(key=entry.key, replica=context.key.replica, project=project)
+    return note.replace(
+        content=note.content.replace(attachments=tie.as_attachment()),
+        # The host keeps this rule for one project, and so it should not follow the user to others.
+        about_project=entry.kind is Kind.PREFERENCE and not change.personal,
+    )
+
+
+def _fits(label: str) -> bool:
+    return len(label.encode(errors="replace")) <= LABEL_BYTES
+
+
+def _evidence(entries: dict[str, HostEntry], note: Note) -> Evidence | None:
+    tie = read_tie(note.content.attachments)
+    encoded = entries[tie.key].evidence if tie else None
+    return Evidence.decode(encoded) if encoded else None
+
+
+def _copies(reader: Reader, author: Author, place: str) -> list[Record]:
+    """Return the records that this host's hooks, or an import, have made from a place's files."""
+    below = (f"{place}/", f"{place}\\")
+    ids = [
+        i for i, path in reader.origins(place).items() if path == place or path.startswith(below)
+    ]
+    writable = rights.reach(reader, author).writable
+    return [
+        record
+        for record in load(reader, ids).values()
+        if record.writer == agent_actor(IMPORT_AGENT)
+        or (record.writer == author.actor and read_tie(record._attachments))
+        if writable is None or record.pack in writable
+    ]
+
+
+def _keys(record: Record) -> set[str]:
+    tie = read_tie(record._attachments)
+    return {tie.key} if tie else set(map(key_of, wordings_of(content_of(record))))
+
+
+def _settled_keys(copies: Sequence[Record]) -> set[str]:
+    """Return the keys that need no new copy: one is there, or someone else has corrected it."""
+    ids = {record.id for record in copies}
+    settled = (r for r in copies if r.status is not Status.SUPERSEDED or set(r.replaced_by) - ids)
+    return {key for record in settled for key in _keys(record)}
+
+
+def _may_retire(record: Record, change: MemoryChange) -> bool:
+    in_users_words = record.basis is Basis.USERS_WORDS and not change.met_outside
+    unprotected = record.trust is not Trust.TOLD or in_users_words
+    return record.status is Status.ACTIVE and unprotected and not record.pinned
+
+
+def _as_revisions(
+    notes: Sequence[tuple[HostEntry, Note]], outdated: Sequence[Record]
+) -> list[tuple[HostEntry, Note]]:
+    """Return the notes, each set to replace its file's outdated record that is most like it."""
+    revised = list(notes)
+    for file in {entry.file for entry, _ in notes}:
+        places = [n for n, (entry, _) in enumerate(notes) if entry.file == file]
+        old = [record for record in outdated if record.origin == file]
+        pairs = pair_up([record.text for record in old], [notes[n][0].text for n in places])
+        for new, earlier in pairs.items():
+            entry, note = notes[places[new]]
+            revised[places[new]] = entry, note.replace(supersedes=(old[earlier].id,), follows=True)
+    return revised
+
+
+def _retire(context: Context, author: Author, change: MemoryChange, ids: Sequence[str]) -> None:
+    """Retire those that nothing has replaced, each with its earlier versions.
+
+    Those would otherwise come back into use.
+    """
+    with context.transaction(author.principal) as transaction:
+        doomed = [r for r in load(transaction.store, ids).values() if _may_retire(r, change)]
+        seen = {record.id for record in doomed}
+        while doomed:
+            for record in doomed:
+                retiring = Change(action=Action.RETIRE, actor=author.actor, record=record.id)
+                transaction.append(retiring)
+            earlier = {i for record in doomed for i in record.replaces} - seen
+            seen |= earlier
+            freed = load(transaction.store, earlier).values()
+            doomed = [r for r in freed if r.status is Status.ACTIVE and not r.pinned]
