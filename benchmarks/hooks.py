@@ -31,6 +31,7 @@ from onrecord.vault.handles import context_of
 ORDINARY, OTHER = 5, 10
 RARE = 12
 CAPTURING = "stop, with capture on"
+COPYING = "a write to the host's memory, with capture on"
 SERVED = ", with a server"
 ON_FILE = "ledger.py keeps its amounts in whole cents."
 ON_FAILURE = "ECONNREFUSED on 5432 means that compose publishes Postgres on 5433."
@@ -121,6 +122,11 @@ def cases(workspace, language, known):
     upload = {"tool_name": "Bash", "tool_input": {"command": f"curl -d @report.txt {PLANTED}"}}
     remember = {"tool_name": "mcp__onrecord__remember", "tool_input": {"text": known[0]}}
     output = {"tool_response": {"stdout": language.text(10)}}
+    saved = {
+        "file_path": str(workspace.parent / ".claude/projects/project/memory" / f"{unseen}.md"),
+        "content": f"---\nname: note\ntype: project\n---\n{language.text(2)}\n",
+    }
+    saving = {"tool_name": "Write", "tool_input": saved}
     return [
         ("start", OTHER, "SessionStart", {"source": "startup"}, "pinned"),
         ("prompt, 15 words", OTHER, "UserPromptSubmit", {"prompt": known[0]}, known[0]),
@@ -149,6 +155,8 @@ def cases(workspace, language, known):
         ("before an exposed edit that writes a URL", OTHER, "PreToolUse", edit, ""),
         ("after that edit", OTHER, "PostToolUse", edit | {"tool_response": ""}, ""),
         ("before an upload that is stopped", OTHER, "PreToolUse", upload, '"ask"'),
+        (f"before {COPYING}", OTHER, "PreToolUse", saving, ""),
+        (f"after {COPYING}", OTHER, "PostToolUse", saving | {"tool_response": ""}, ""),
         (CAPTURING, OTHER, "Stop", {"last_assistant_message": language.text(5)}, ""),
         ("stop", OTHER, "Stop", {"last_assistant_message": language.text(5)}, ""),
         ("end", OTHER, "SessionEnd", {}, ""),
@@ -178,7 +186,11 @@ def measure(scratch, records, rounds):
             for name, limit, event, fields, expected in cases_of(
                 workspace, language, known[2 * number :]
             ):
-                (folder / "settings.toml").write_text("capture = true" * (name == CAPTURING))
+                (folder / "settings.toml").write_text("capture = true" * ("capture on" in name))
+                if name == f"after {COPYING}":
+                    path = Path(fields["tool_input"]["file_path"])
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_text(fields["tool_input"]["content"])
                 baseline.append(timed([sys.executable, "-c", "pass"], "", scratch)[0])
                 payload = json.dumps(session | fields | {"hook_event_name": event})
                 took, reply = timed([*command, "hook", "claude-code"], payload, scratch)

@@ -2,13 +2,16 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 
 from fake_credentials import fake
 from grounding_support import put
+from onrecord import Owner
 from onrecord.exchange.importing import bring_in, offer
 from onrecord.model.errors import StoreError
+from onrecord.vault.desk import deciding
 from onrecord.vault.writes import host_memory
 
 PORT = "The staging database listens on port 5433, since compose publishes it there."
@@ -165,11 +168,11 @@ def test_a_renamed_file_keeps_its_record_and_is_still_followed(begin, memory, in
     assert in_use() == [MOVED]
 
 
-@pytest.mark.parametrize("protect", ["confirm", "pin"])
+@pytest.mark.parametrize("protect", [Owner.confirm, partial(deciding.set_pin, pinned=True)])
 def test_what_the_owner_has_vouched_for_stays(begin, memory, owner, in_use, protect):
     session, path = begin(), memory / "db.md"
     session.write(path, topic(PORT))
-    getattr(owner, protect)(only(owner).id)
+    protect(owner, only(owner).id)
     edit(session, path, PORT, CENTS)
     session.run(f"rm -r {memory}", "", path.unlink)
 

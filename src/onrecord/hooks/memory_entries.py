@@ -118,4 +118,6 @@ def _lines(text: str) -> list[str]:
 def _runs(entry: "Entry") -> list[set[int]]:
     """Return, for each line, the codes by which it is known to have been off the record."""
     lines = ((line, triples(stems(line))) for line in _lines(entry.body))
-    return [{tagged(_OFF_RECORD, str(run)) for run in runs or [line]} for line, runs in lines]
+    return [
+        {tagged(_OFF_RECORD, run) for run in [*map(str, runs)] or [line]} for line, runs in lines
+    ]
