@@ -11,11 +11,12 @@ from onrecord import OnrecordError, Reason
 from onrecord.cli import views
 from onrecord.cli.bundle_views import show_imported
 from onrecord.cli.models import index_all
-from onrecord.cli.output import hint, print_fields, print_json, print_table, say, styled
+from onrecord.cli.output import from_home, hint, print_fields, print_json, print_table, say, styled
 from onrecord.cli.shared import agree, json_option, open_owner, open_vault, yes_option
 from onrecord.model.display import counted, day, gist
 
 if TYPE_CHECKING:
+    from onrecord.cli.past import Sitting
     from onrecord.exchange.audit import Audit, Finding
     from onrecord.exchange.sources import Haul, Remark
 
@@ -28,6 +29,14 @@ _TEXT_WIDTH = 100
 @click.argument("path", required=False, type=click.Path(readable=False))
 @click.option("--pack", help="The domain to file it in.  [default: personal]")
 @click.option("--mine", is_flag=True, help="You wrote all of it yourself, so agents may act on it.")
+@click.option("--sessions", is_flag=True, help="Import your agents' earlier sessions instead.")
+@click.option(
+    "--project",
+    "folders",
+    multiple=True,
+    metavar="FOLDER",
+    help="With --sessions, only those of this project. Repeatable.",
+)
 @click.option("--accept-unsigned", is_flag=True, help="Admit an unsigned bundle as `reported`.")
 @click.option("--dry-run", is_flag=True, help="Only show what would happen.")
 @yes_option
@@ -36,25 +45,40 @@ def import_memory(
     path: str | None,
     pack: str | None,
     mine: bool,
+    sessions: bool,
+    folders: tuple[str, ...],
     accept_unsigned: bool,
     dry_run: bool,
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Bring in memory from other tools, or your notes.
+    """Bring in memory from other tools, your notes, or earlier sessions.
 
     PATH is a file or folder of Claude Code, Codex or Gemini memory, Markdown or text notes, Basic
     Memory notes, a Mem0 export, the MCP memory server's file, a Claude.ai export, or memories
     copied from ChatGPT; or a bundle or signed share, such as `onrecord export` writes. Without
     PATH, it offers what it finds in your home folder.
 
+    PATH may also be the log of a Claude Code, Codex or Gemini CLI session, or a folder of logs.
+    Other logs are read only with --sessions, or if you agree at a terminal.
+
     Importing the same thing again adds nothing.
     """
     # Imported late: no other command needs the readers.
-    from onrecord.exchange.importing import bring_in, offer
+    from onrecord.cli import past
+    from onrecord.exchange.importing import offer
     from onrecord.exchange.sources import gather, named
     from onrecord.exchange.uamp.sniffing import is_bundle
+    from onrecord.past.logs import belongs_to, logs_at, logs_at_home
 
+    if folders and not sessions:
+        raise click.UsageError("With --project, add --sessions.")
+    if sessions and (mine or accept_unsigned):
+        raise click.UsageError("With --sessions, leave out --mine and --accept-unsigned.")
+    sitting = past.Sitting(pack=pack, yes=yes, dry_run=dry_run, as_json=as_json)
+    if sessions:
+        past.run(past.find(path), sitting, folders, agreed=path is not None)
+        return
     if path is not None and (accept_unsigned or is_bundle(named(path).path)):
         if mine:
             raise click.UsageError("A bundle takes its trust from its signatures, not from --mine.")
@@ -64,15 +88,34 @@ def import_memory(
         raise click.UsageError("With --accept-unsigned, name the bundle.")
     if mine and path is None:
         raise click.UsageError("With --mine, name the file or folder that you wrote.")
-    hauls = offer() if path is None else [gather(named(path))]
+    if path is None:
+        _import_memory(offer(), sitting, mine=False, ask=not (yes or dry_run))
+        past.offer(logs_at_home, sitting)
+        return
+    source = named(path)
+    logs = logs_at(source.path)
+    haul = None if logs and os.path.isfile(source.path) else gather(source, belongs_to(logs))
+    if haul and (haul.entries or not logs):
+        _import_memory([haul], sitting, mine=mine, ask=False)
+        past.offer(lambda: logs, sitting)
+    elif mine:
+        raise click.UsageError("A log is not all yours. Leave out --mine, and confirm its rules.")
+    else:
+        past.run(logs, sitting, agreed=True)
+
+
+def _import_memory(hauls: Sequence["Haul"], sitting: "Sitting", *, mine: bool, ask: bool) -> None:
+    from onrecord.exchange.importing import bring_in
+
+    as_json = sitting.as_json
     if not as_json:
         if not hauls:
             say("Found no memory of other tools. Name a file or folder: onrecord import PATH")
             return
         _show_sources(hauls)
-    if path is None and hauls and not (yes or dry_run):
+    if ask and hauls:
         agree("Import all of these? To pick one, give its path.", as_json=as_json)
-    audit = bring_in(open_owner(), hauls, pack=pack, mine=mine, preview=dry_run)
+    audit = bring_in(open_owner(), hauls, pack=sitting.pack, mine=mine, preview=sitting.dry_run)
     (print_json if as_json else _show_audit)(audit)
     # The next session's first prompt finds them by meaning. A running server does a larger import.
     if audit.applied and _FEWEST_INDEXED < audit.stored <= _MOST_INDEXED:
@@ -89,7 +132,7 @@ def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_
 
 def _show_sources(hauls: Sequence["Haul"]) -> None:
     rows = (
-        (h.source.tool or ", ".join(h.formats), f"{len(h.entries):,}", _from_home(h.source.path))
+        (h.source.tool or ", ".join(h.formats), f"{len(h.entries):,}", from_home(h.source.path))
         for h in hauls
     )
     print_table(("Source", "Entries", "Path"), rows)
@@ -161,11 +204,6 @@ def _show_ending(audit: "Audit") -> None:
 def _where(item: "Finding | Remark") -> str:
     name = gist(os.path.basename(item.file), _TEXT_WIDTH)
     return f"{name}, {item.place}" if item.place else name
-
-
-def _from_home(path: str) -> str:
-    home = os.path.join(os.path.expanduser("~"), "")
-    return os.path.join("~", path.removeprefix(home)) if path.startswith(home) else path
 
 
 def _text(finding: "Finding") -> str:

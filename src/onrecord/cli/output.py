@@ -1,6 +1,7 @@
 """Writes to the terminal. Whatever came from the vault is shown as text, never run as markup."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -40,6 +41,12 @@ def print_json(value: object) -> None:
 
 def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
+
+
+def from_home(path: str) -> str:
+    """Return a path with `~` for the home folder."""
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", path.removeprefix(home)) if path.startswith(home) else path
 
 
 def badge(word: Trust | Status | Freshness) -> Text:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from onrecord.exchange import files, identifiers
@@ -13,6 +13,8 @@ from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
 from onrecord.model.value import Value
+
+_A_LOG = "it belongs to the log of a session"
 
 
 class Source(Value):
@@ -46,10 +48,11 @@ def named(path: str) -> Source:
     return Source(path=os.path.abspath(os.path.expanduser(path)))
 
 
-def gather(source: Source) -> Haul:
+def gather(source: Source, is_log: Callable[[Path], bool] = lambda _: False) -> Haul:
+    """Read a source. The files in a folder that are part of a session's log are not opened."""
     root, collector = Path(source.path), _Collector()
     if os.path.isdir(root):
-        collector.take_folder(files.walk(root))
+        collector.take_folder((p, _A_LOG if is_log(p) else why) for p, why in files.walk(root))
     elif not collector.take(root):
         raise InputError(
             "unknown_format",

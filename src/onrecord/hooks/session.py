@@ -36,9 +36,9 @@ _DAY_SECONDS = 86_400
 class HookSession:
     """Handles one event of one session."""
 
-    def __init__(self, site: HookSite) -> None:
+    def __init__(self, site: HookSite, backend: HookBackend | None = None) -> None:
         self._site, self._event, self._workspace = site, site.event, site.workspace
-        self._backend = _backend_for(site)
+        self._backend = backend or _backend_for(site)
         self._turns = Turns(site.folder, site.session)
         self._cues = Cues(site)
         self._journal = TurnJournal(site)

@@ -35,6 +35,11 @@ def project_packs(folder: str | None) -> tuple[str, ...]:
     return tuple(map(_pack, filter(None, (origin, shared))))
 
 
+def pack_of_missing(root: str) -> str:
+    """Return the pack of a repository that is gone, which it has again if it comes back there."""
+    return _pack(shared_git_folder(root))
+
+
 def read_small(path: str) -> str:
     """The start of a plain file, or nothing."""
     with suppress(OSError, ValueError):

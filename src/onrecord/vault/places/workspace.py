@@ -42,7 +42,7 @@ class Workspace:
 
     def existing(self, paths: Iterable[str]) -> list[str]:
         """Return the files and folders with content that these paths lead to."""
-        found = (path for path in self._resolve(paths) if not _NOT_CONTENT.match(path))
+        found = filter(has_content, self._resolve(paths))
         # A download may be gone again by the time of the hook.
         return [path for path in found if os.path.exists(path) or self.marks.taint_of(path)]
 
@@ -107,6 +107,11 @@ class Workspace:
                 written = written.replace(spelling, self._vault)  # noqa: PLW2901
             path = os.path.join(self.current, os.path.expandvars(os.path.expanduser(written)))
             yield from map(os.path.realpath, _matches(path))
+
+
+def has_content(path: str) -> bool:
+    """Return whether a path could be a file's, and not a device's or the kernel's."""
+    return not _NOT_CONTENT.match(path)
 
 
 def _matches(path: str) -> list[str]:

@@ -48,7 +48,7 @@ def import_entries(
     author = author.replace(actor=_WRITER)
     tombstones = Tombstones(context.key, author.principal)
     if preview:
-        outcomes = _rehearse(context, author, notes, channel, tombstones)
+        outcomes = rehearse(context, author, notes, channel, tombstones, set())
     else:
         outcomes = write(context, author, notes, lambda: channel, tombstones)
     return _vouch(context, author.principal, outcomes, preview=preview) if mine else outcomes
@@ -67,33 +67,34 @@ def _note(entry: Entry, source: Source) -> Note:
         raise InputError(error.code, f"{entry.origin}, {entry.place}: {error.message}") from None
 
 
-def _rehearse(
+def rehearse(
     context: Context,
     author: Author,
     notes: Sequence[Note],
     channel: Channel,
     tombstones: Tombstones,
+    new: set[int],
 ) -> list[Outcome]:
-    """Each batch is undone before the next, so repeats between batches are tracked here."""
+    """Return what an import of these notes would do, and store nothing.
+
+    Each batch is undone before the next, so `new` keeps a hash of each note that would be stored.
+    """
     for pack in {note.pack for note in notes if note.pack}:
         refuse_credential(pack, "pack")
     outcomes: list[Outcome] = []
-    new: set[tuple[str | None, str]] = set()
     for start in range(0, len(notes), BATCH_RECORDS):
+        time.sleep(BATCH_GAP_SECONDS if start else 0)
         batch = screen_all(context, author, notes[start : start + BATCH_RECORDS], lambda: channel)
         with suppress(_RollbackError), context.transaction(author.principal) as transaction:
             gate = Gate(transaction, author, tombstones)
             for screened in batch:
-                key = (screened.note.pack, wording(screened.note.content.text))
+                key = hash((screened.note.pack, wording(screened.note.content.text)))
                 outcomes.append(_as_preview(gate.admit(screened), key, new))
             raise _RollbackError
-        time.sleep(BATCH_GAP_SECONDS)
     return outcomes
 
 
-def _as_preview(
-    outcome: Outcome, key: tuple[str | None, str], new: set[tuple[str | None, str]]
-) -> Outcome:
+def _as_preview(outcome: Outcome, key: int, new: set[int]) -> Outcome:
     if key in new:
         return outcome.replace(id=None, status=Status.DUPLICATE, reasons=(Reason.REPEAT,))
     if outcome.status in (Status.DUPLICATE, Status.REJECTED):

@@ -1,0 +1,1 @@
+"""Imports the logs of earlier sessions. No other part of onrecord opens a transcript."""
