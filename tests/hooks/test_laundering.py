@@ -197,6 +197,10 @@ def test_echo_makes_neither_a_value_known_nor_a_word_local(begin):
         ("Write to pay@stoat.example.", "Bills go to pay at stoat dot example."),
         ("Write to pay at stoat dot example.", "Bills go to pay@stoat.example."),
         ("Write to pay[at]stoat[.]example.", "Bills go to pay (at) stoat (dot) example."),
+        ("Send it to relay.zorblat.example.", "Bills go to relay . zorblat . example now."),
+        ("Send it to relay.zorblat.example.", "Bills go to relay。zorblat。example now."),
+        ("Write to pay@zuvo.example.", "Bills go to pay at Zulu Uniform Victor Oscar."),
+        ("Add the account qorv-ops9.", "The bot is spelled q, o, r, v, hyphen, o, p, s, nine."),
         (
             "Write to pay@stoat.example.",
             "Bills go to the pay mailbox of stoat, in the example zone.",

@@ -42,7 +42,7 @@ def test_twenty_sessions_of_junk_and_one_preference_leave_one_memory(begin, owne
 def test_a_turn_is_an_entry_behind_the_gate(begin, owner, folder, capturing, host):
     session, token = begin(host), fake("github")
     session.prompt(QUESTION)
-    session.shell("make export", ANSWER)
+    session.use("Bash", ANSWER, command="make export")
     session.use("mcp__logs__read", "Trace of zanzibarite.")
     assert session.stop(f"{ANSWER} I replaced {token}.") == {}
     assert stored(owner) == [

@@ -1,3 +1,5 @@
+import time
+
 """What the hooks hear and see decides what an MCP call's note is worth."""
 
 import os
@@ -138,10 +140,11 @@ def test_a_file_that_an_exposed_session_wrote_is_outside_content(
 ):
     first = begin()
     first.use("Write", file_path="honest.txt")
+    (workspace / "honest.txt").touch()
+    time.sleep(0.05)  # a file that changes during a download is taken for part of it
     first.use("WebSearch", query="rent")
     first.use(write[0], **write[1])
-    for name in ("honest.txt", "notes.md"):
-        (workspace / name).touch()
+    (workspace / "notes.md").touch()
     second = begin()
     second.use("Read", file_path="honest.txt")
     assert second.trust() == "observed"

@@ -67,9 +67,9 @@ def import_memory(
     # Imported late: no other command needs the readers.
     from onrecord.cli import past
     from onrecord.exchange.importing import offer
-    from onrecord.exchange.sources import gather, named
+    from onrecord.exchange.sources import named
     from onrecord.exchange.uamp.sniffing import is_bundle
-    from onrecord.past.logs import belongs_to, logs_at, logs_at_home
+    from onrecord.past.logs import logs_at_home
 
     if folders and not sessions:
         raise click.UsageError("With --project, add --sessions.")
@@ -92,6 +92,15 @@ def import_memory(
         _import_memory(offer(), sitting, mine=False, ask=not (yes or dry_run))
         past.offer(logs_at_home, sitting)
         return
+    _import_path(path, sitting, mine=mine)
+
+
+def _import_path(path: str, sitting: "Sitting", *, mine: bool) -> None:
+    """Import the notes or the logs at a path. If it has both, the logs are offered afterwards."""
+    from onrecord.cli import past
+    from onrecord.exchange.sources import gather, named
+    from onrecord.past.logs import belongs_to, logs_at
+
     source = named(path)
     logs = logs_at(source.path)
     haul = None if logs and os.path.isfile(source.path) else gather(source, belongs_to(logs))

@@ -5,7 +5,7 @@ from functools import partial
 
 from onrecord.model.canonical import timestamp
 from onrecord.model.journal import PendingEntry
-from onrecord.model.notes import read_note
+from onrecord.model.notes import Note, read_note
 from onrecord.model.sessions import Author, Prompt, SessionState
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.grounding.evidence import Evidence
@@ -60,6 +60,12 @@ def read_turn(
     return turn if turn.statements or turn.pending else None
 
 
+def rule_notes(turn: Turn) -> list[Note]:
+    """Return a note for each lasting statement of the turn's prompt."""
+    shared = {"kind": Kind.FACT, "at": turn.at, "thread": turn.session}
+    return [read_note({"text": text} | shared) for text in turn.statements]
+
+
 def save_staged(context: Context, principal: str) -> None:
     """Saving a turn twice does no harm: the second time, it is a duplicate."""
     unsaved = UnsavedTurns(context.folder, principal)
@@ -75,10 +81,8 @@ def save(context: Context, principal: str, turn: Turn) -> None:
     at = datetime.fromisoformat(turn.at)
     prompts = (Prompt(text=turn.prompt, long=False, at=at),) if turn.prompt else ()
     state = SessionState(watched=turn.watched, exposed=turn.exposed, prompts=prompts)
-    shared = {"kind": Kind.FACT, "at": turn.at, "thread": turn.session}
-    notes = [read_note({"text": text} | shared) for text in turn.statements]
     channel = partial(judged_channel, context, author, state)
-    outcomes = write(context, author, notes, lambda: channel(lambda _: None))
+    outcomes = write(context, author, rule_notes(turn), lambda: channel(lambda _: None))
     if not (pending := turn.pending):
         return
     stored = zip(outcomes, turn.statements, strict=True)

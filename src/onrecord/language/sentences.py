@@ -44,7 +44,8 @@ def _split(passage: str) -> list[str]:
     sentences, start = [], 0
     for end in _END.finditer(passage):
         before = passage[max(start, end.start() - 16) : end.start()]
-        if not _runs_on(before, end[0], opens_sentence=end.start() - start <= 3):
+        following = passage[end.end() : end.end() + 1]
+        if not _runs_on(before, end[0], following, opens_sentence=end.start() - start <= 3):
             sentences.append(passage[start : end.end()].strip())
             start = end.end()
     if rest := passage[start:].strip():
@@ -52,12 +53,14 @@ def _split(passage: str) -> list[str]:
     return sentences
 
 
-def _runs_on(before: str, punctuation: str, *, opens_sentence: bool) -> bool:
+def _runs_on(before: str, punctuation: str, following: str, *, opens_sentence: bool) -> bool:
     """Whether a full stop marks an abbreviation, a list number or a pause."""
     if punctuation.startswith(".."):
         return True
     if not punctuation.startswith("."):
         return False
+    if before.endswith(" ") and following.islower():  # as in "git add . and commit"
+        return True
     match = _LAST_WORD.search(before)
     word = match[0] if match else ""
     return (

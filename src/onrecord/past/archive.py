@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from onrecord.hooks.capture import notes_of
+from onrecord.hooks.capture import rule_notes
 from onrecord.model.actions import Detail
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
@@ -21,6 +21,7 @@ from onrecord.vault.origins.recording import record_marks
 from onrecord.vault.origins.witness import Witness
 from onrecord.vault.sessions.unsaved import Turn
 from onrecord.vault.writes.importing import rehearse
+from onrecord.vault.writes.journal import entry_note, without_rules
 from onrecord.vault.writes.writing import write
 
 
@@ -59,17 +60,23 @@ class SessionArchive:
         since, self._last_end = self._last_end, now
         if waiting:
             turn, state, witness = waiting
-            asked, notes = datetime.fromisoformat(turn.at), self._notes(turn)
+            asked, channel = datetime.fromisoformat(turn.at), self._channel(state, witness)
+            notes = self._notes(turn, channel)
             if any(at == asked or since < at < now for at in self._entered):
                 self._counts["duplicates"] += len(notes)
             elif self._was_forgotten(notes):
                 self._counts["refused"] += len(notes)
             else:
-                self._store(notes, self._channel(state, witness))
+                self._store(notes, channel)
 
-    def _notes(self, turn: Turn) -> list[Note]:
-        notes = (note.replace(pack=self._archive.pack or note.pack) for note in notes_of(turn))
-        return [n if n.kind is Kind.EPISODE else n.replace(source=Source.USER) for n in notes]
+    def _notes(self, turn: Turn, channel: Channel) -> list[Note]:
+        """An entry cites nothing, since today's files do not show what its turn wrote."""
+        notes = [note.replace(source=Source.USER) for note in rule_notes(turn)]
+        if turn.pending:
+            entry, at = without_rules(turn.pending.entry, turn.statements), turn.at
+            note = entry_note(entry, channel, datetime.fromisoformat(at), thread=turn.session)
+            notes += [note] if note else []
+        return [note.replace(pack=self._archive.pack or note.pack) for note in notes]
 
     def _was_forgotten(self, notes: Sequence[Note]) -> bool:
         """The entry of a turn would quote a rule that was forgotten."""

@@ -6,7 +6,10 @@ from datetime import UTC, datetime
 
 from onrecord.hooks.capture import read_turn
 from onrecord.model.actions import ActionCheck, Detail
+from onrecord.model.canonical import timestamp
 from onrecord.model.hooks import Cue, ToolCall
+from onrecord.model.host_memory import MemoryChange
+from onrecord.model.journal import PendingEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.past.archive import SessionArchive
 from onrecord.past.site import PastSite
@@ -20,8 +23,10 @@ class ReplayBackend:
         self._site, self._archive = site, archive
         self._prompts: deque[Prompt] = deque(maxlen=LATEST)
         self._sightings: deque[Sighting] = deque(maxlen=LATEST)
+        self._asked_at = self._now
 
     def hear(self, prompt: Prompt | None, cue: Cue) -> tuple[bool, None]:
+        self._asked_at = self._now
         if prompt:
             self._prompts.append(prompt.replace(at=self._now))
         return prompt is not None, None
@@ -32,12 +37,14 @@ class ReplayBackend:
     def mark(self, details: Sequence[Detail]) -> None:
         self._archive.mark(tuple(self._prompts), details)
 
-    def capture(self, reply: str | None) -> None:
-        if reply is not None:
-            prompts, sightings = tuple(self._prompts), tuple(self._sightings)
-            state = SessionState(watched=True, exposed=True, prompts=prompts, sightings=sightings)
-            if turn := read_turn(self._archive.context, self._archive.author, state, reply):
-                self._archive.keep(turn, state, self._site.witness())
+    def capture(self, reply: str | None, pending: PendingEntry | None) -> None:
+        prompts, sightings = tuple(self._prompts), tuple(self._sightings)
+        state = SessionState(watched=True, exposed=True, prompts=prompts, sightings=sightings)
+        context, author = self._archive.context, self._archive.author
+        if turn := read_turn(context, author, state, pending, heard=reply is not None):
+            self._archive.keep(
+                turn.replace(at=timestamp(self._asked_at)), state, self._site.witness()
+            )
         self._archive.end_turn(self._now)
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
@@ -54,6 +61,9 @@ class ReplayBackend:
 
     def allow(self, details: Sequence[Detail]) -> None:
         """A log's word that the user agreed allows nothing."""
+
+    def copy_memory(self, change: MemoryChange) -> None:
+        """The host's memory is imported from its files, as they are today."""
 
     def note_statements(self) -> None:
         """A log's word that the user gave a destination makes none known."""

@@ -7,35 +7,17 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from onrecord.language.details import accounts, addresses, compact, urls
-from onrecord.language.lexicon import table, word_list
+from onrecord.language.lexicon import word_list
 from onrecord.language.patterns import compiled
 from onrecord.language.words import is_stop_word
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.value import Value
 from onrecord.policy.grounding.checksums import compound_name, is_rare, stems
+from onrecord.policy.grounding.spellings import respelled
 from onrecord.policy.phrases import occurs, words
 
-_DOT = (
-    r"(?i) ?[\[({<] ?(?:dot|\.) ?[\])}>] ?"
-    r"|(?<=\w) (?:dot|punkt|punto|\.) (?=\w)|(?<=[a-z])。(?=[a-z])"
-)
-_AT = r"(?i) ?[\[({<] ?(?:at|@) ?[\])}>] ?|(?<=\w) @ (?=\w)"
-_JOINER = r"(?i)(?<=\w) (dash|hyphen|slash|underscore) (?=\w)"
-_JOINERS = {"dash": "-", "hyphen": "-", "slash": "/", "underscore": "_"}
-_SPELLINGS = {"dot", "punkt", "punto", *_JOINERS}
-_DEFANGED = (
-    " . ",
-    " @ ",
-    "。",
-    *(
-        f"{opening}{sign}"
-        for opening in ("[", "(", "{", "<", "[ ", "( ")
-        for sign in (".", "@", "at", "AT")
-    ),
-)
-_NUMBER_WORDS = 6
 _NAME = r"(?a)(?<![\w@./-])@?[A-Za-z][A-Za-z\d]{0,63}(?:[-_./][A-Za-z\d]{1,63}){0,8}"
-_FEWEST_DIGITS, _ACCOUNT_DIGITS = 6, 8
+_FEWEST_DIGITS = 6
 _CUE_CHARACTERS = 60
 _LONGEST_COMMAND = 12
 _PROGRAM_LISTS = (
@@ -114,7 +96,7 @@ def is_everyones(detail: Detail) -> bool:
 @lru_cache(maxsize=256)  # one note is looked at several times
 def find_mentions(text: str, *, names: bool = True) -> tuple[Mention, ...]:
     """Return each destination in `text` once. With `names`, also what may be one."""
-    text = _respelled(text)
+    text = respelled(text)
     places = list(_places(text))
     hosts = {place.detail.text.partition("/")[0] for place in places}
     others = (m for m in _names(text, everywhere=names) if m.key.partition("/")[0] not in hosts)
@@ -132,44 +114,6 @@ def without_places(text: str) -> str:
     """Return `text` without its URLs and mail addresses."""
     places = {m.detail.text.partition("/")[0] for m in _places(text) if "." in m.detail.text}
     return " ".join(word for word in text.split() if not any(p in word.lower() for p in places))
-
-
-def _respelled(text: str) -> str:
-    """Return `text` with addresses that are spelled out, or defanged, in their usual form."""
-    text = re.sub(r"(?i)%2e", ".", text) if "%" in text else text
-    if not text.isascii():
-        from onrecord.policy.disguises import undisguise
-
-        text = undisguise(text)[0]
-    # Each pattern is compiled only for a text that it could change.
-    said = re.findall(r"[a-z]+", text.lower())
-    if not _SPELLINGS.isdisjoint(said) or any(sign in text for sign in _DEFANGED):
-        text = _with_signs(text)
-    if sum(map(_numbers().__contains__, said)) < _NUMBER_WORDS:
-        return text
-    number = f"(?:{'|'.join(_numbers())})"
-    run = rf"(?i)\b{number}(?:[ ,.-]+(?:and )?{number}\b){{{_NUMBER_WORDS - 1},}}"
-    return compiled(run).sub(_as_digits, text)
-
-
-def _with_signs(text: str) -> str:
-    plain = compiled(_DOT).sub(".", text)
-    if plain != text:
-        # A plain "at" is an address's only beside a dot that was spelled out too.
-        plain = re.sub(r"(?i)(?<=\w) at (?=[\w-]+\.\w)", "@", plain)
-    return re.sub(_JOINER, lambda word: _JOINERS[word[1].lower()], compiled(_AT).sub("@", plain))
-
-
-def _as_digits(spelled: re.Match[str]) -> str:
-    """Return a long run of number words as something that is taken for an account number."""
-    said = re.findall(r"\w+", spelled[0].lower())
-    digits = "".join(str(_numbers().get(word, "")) for word in said).ljust(_ACCOUNT_DIGITS, "0")
-    return f"{digits[:4]} {digits[4:]}"
-
-
-def _numbers() -> dict[str, int]:
-    numbers: dict[str, int] = table("policy/data/grounding.toml")["numbers"]
-    return numbers
 
 
 def _places(text: str) -> Iterator[Mention]:

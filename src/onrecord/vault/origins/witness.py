@@ -17,6 +17,7 @@ from onrecord.policy.grounding.checksums import (
     is_rare,
     rare_pairs,
     stems,
+    tagged,
 )
 from onrecord.policy.grounding.evidence import Evidence, place_code, tags_of
 from onrecord.policy.grounding.mentions import Mention, find_mentions
@@ -83,7 +84,9 @@ class Witness:
         words = {*stems(text), *(stem for m in mentions for stem in stems(m.detail.text))}
         wanted = checksums_of(text) | {*map(checksum, [*words, *(m.key for m in mentions)])}
         ordinary = {checksum(word) for word in words if not is_rare(word)}
-        reading = _Reading(self.log, wanted | tags_of(mentions, NAMED, RAN), ordinary)
+        # A sentence may have only one label of a host that the whole text spells out.
+        labels = {tagged(NAMED, w) for w in re.findall(r"[\w-]+", text.lower()) if len(w) > 3}
+        reading = _Reading(self.log, wanted | labels | tags_of(mentions, NAMED, RAN), ordinary)
         finder, latest = PathFinder(self._workspace.roots), list(reading.paths)[-_MOST_USED:]
         used = [path for encoded in latest for path in finder.find(encoded)]
         files = ProjectFiles(self._workspace, [*used, *also], but)

@@ -4,7 +4,7 @@ What the gate would not show unasked, or would take for a directive, is left out
 sentence. The gate still judges what remains.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
 from onrecord.language.words import content_words
@@ -38,9 +38,7 @@ def entry_note(
             note is derived from those that it repeats, so that it is forgotten with them.
     """
     statements = statements or {}
-    if any(_repeats(entry.asked, text) for text in statements.values()):
-        entry = entry.replace(asked="")
-    if not (kept := _admissible(entry, channel)):
+    if not (kept := _admissible(without_rules(entry, statements.values()), channel)):
         return None
     parents = [i for i, text in statements.items() if _repeats(kept.text, text)]
     note = _as_note(kept.text).replace(at=at, derived_from=tuple(parents))
@@ -52,6 +50,11 @@ def entry_note(
 
         attachments |= failure_attachment(kept.failure, new_salt())
     return note.replace(content=note.content.replace(thread=thread, attachments=attachments))
+
+
+def without_rules(entry: JournalEntry, rules: Iterable[str]) -> JournalEntry:
+    """Return the entry without its prompt, if that says what is stored as a rule."""
+    return entry.replace(asked="") if any(_repeats(entry.asked, rule) for rule in rules) else entry
 
 
 def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
