@@ -9,6 +9,7 @@ import pytest
 
 from host_support import captured, context_of, repository
 from onrecord.delivery.budget import SESSION_BYTES
+from onrecord.hooks.cues import Cues
 from onrecord.search import file_terms
 from onrecord.vault.ledger import transaction
 
@@ -74,6 +75,15 @@ def test_a_go_ahead_brings_nothing(claude, owner, prompt):
         ("Use `zap` for structured logging.", "Add some logging to the invoice parser"),
         ("Rechnungsnummern dürfen keine Lücken haben.", "Rechnungsnummern bitte reparieren"),
         ("Миграции нельзя менять после слияния.", "поправь миграции"),
+        (
+            "Миграции нельзя менять после слияния веток.",
+            "добавь новую колонку через миграции",
+        ),
+        (
+            "Las facturas se numeran sin huecos dentro del ejercicio.",
+            "quiero exportar todas las facturas",
+        ),
+        ("日志里绝对不可以出现用户的手机号码。", "加一些日志吧"),
         ("数据库迁移必须可以回滚。", "写一个数据库迁移"),
     ],
 )
@@ -119,6 +129,30 @@ def test_a_session_is_never_shown_its_own_records(claude, begin, totals):
     assert quoted(begin().briefing) == [NOTE]
 
 
+def test_a_session_is_not_shown_what_it_has_recalled_or_repeated(claude, owner, totals):
+    owner.tell(NOTE)
+    owner.tell("totals.ts is covered by the pricing suite.")
+    owner.tell(kept := "totals.ts has one export.")
+    assert claude.memory("remember", text=NOTE)["status"] == "duplicate"
+    assert len(claude.memory("recall", query="pricing suite")["hits"]) == 1
+    assert quoted(read(claude, totals)) == [kept]
+
+
+def test_hooks_that_run_at_once_show_a_record_once(claude, owner, totals, monkeypatch):
+    (tax := totals.with_name("tax.ts")).touch()
+    owner.tell(both := "totals.ts calls tax.ts for each line.")
+    owner.tell(NOTE)
+    answered, replies = Cues.answered, []
+
+    def overtaken(cues, briefing):
+        monkeypatch.undo()
+        replies.append(read(claude, tax))
+        return answered(cues, briefing)
+
+    monkeypatch.setattr(Cues, "answered", overtaken)
+    assert (quoted(read(claude, totals)), quoted(replies[0])) == ([NOTE], [both])
+
+
 def test_a_session_has_a_budget(claude, owner):
     for number in range(40):
         owner.tell(f"The job_{number} {'takes a while, and then some. ' * 25}")
@@ -153,6 +187,11 @@ def test_the_first_touch_of_a_file_brings_its_notes(begin, owner, host, moment, 
         ("src/cart/totals.ts", "Changes under src/cart need a review.", True),
         ("src/cart/totals.ts", "src/report/totals.ts is generated.", False),
         ("src/cart/totals.ts", "The totals are in cents.", False),
+        ("app/(shop)/cart.tsx", "app/(shop)/cart.tsx renders on the server.", True),
+        ("docs/user guide.md", "docs/user guide.md is translated by hand.", True),
+        ("docs/guide.md", "Follow [docs/guide.md] and “guide.md” only.", True),
+        ("src/totals.ts", "totals.tsは自動生成です。", True),
+        ("cart/totals.ts", "old/cart/totals.ts is dead code.", False),
         ("Dockerfile", "The Dockerfile must not use Alpine.", True),
         (".env", "Never commit .env.", True),
         ("bin/test", "Each test gets a new database.", False),

@@ -27,7 +27,8 @@ def test_a_notice_that_cannot_be_noted_is_still_given(begin, unwatched, folder):
     assert "1 record to review" in notice(begin)
 
 
-def test_an_unchanged_queue_is_announced_once_a_week(begin, unwatched, folder):
+def test_an_unchanged_queue_is_announced_once_a_week(begin, unwatched, owner, folder):
+    owner.tell("The port is 8.")
     unwatched.remember(ORDER.format("Shrew"))
     assert "1 record to review" in notice(begin)
     quiet = begin().briefing

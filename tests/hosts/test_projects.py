@@ -73,6 +73,26 @@ def test_personal_facts_follow_the_user(begin, claude, tmp_path, arguments, foll
     assert knows(begin(where=repository(tmp_path / "web")), "Redis") is follows
 
 
+@pytest.mark.parametrize(
+    ("said", "noted"),
+    [
+        ("in {name} we always use Redis", "We always use Redis."),
+        ("always use Redis", "In this project, always use Redis."),
+        ("the Makefile must start Redis", "The Makefile must start Redis."),
+        ("{name}では必ずRedisを使う", "{name}では必ずRedisを使う"),
+        ("в этом проекте только Redis", "в этом проекте только Redis"),
+    ],
+)
+def test_a_rule_that_either_of_them_ties_to_the_project_stays(
+    begin, claude, workspace, tmp_path, said, noted
+):
+    (workspace / "Makefile").touch()
+    claude.prompt(said.format(name=workspace.name))
+    claude.memory("remember", text=noted.format(name=workspace.name), kind="preference")
+    assert knows(begin(), "Redis")
+    assert not knows(begin(where=repository(tmp_path / "web")), "Redis")
+
+
 def test_the_command_line_knows_its_project(claude, folder, workspace, tmp_path):
     claude.memory("remember", text=NOTE)
     places = (workspace, repository(tmp_path / "web"), tmp_path)

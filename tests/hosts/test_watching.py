@@ -1,9 +1,8 @@
-import time
-
 """What the hooks hear and see decides what an MCP call's note is worth."""
 
 import os
 import tempfile
+import time
 
 import pytest
 

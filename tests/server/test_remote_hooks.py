@@ -239,6 +239,13 @@ def test_a_team_server_asks_nobody_to_confirm_a_note(laptop, owner, mode):
     assert (asked, owner.get(note).trust) == ([], "reported")
 
 
+def test_no_query_leaves_in_a_turn_that_is_off_the_record(laptop, owner):
+    owner.tell("ECONNREFUSED on 5432 means that compose publishes Postgres on 5433.")
+    laptop.prompt("Off the record: run the suite.")
+    failed = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
+    assert laptop.fire("after", **failed, tool_response="Error: ECONNREFUSED on port 5432") == {}
+
+
 def test_the_server_delivers_on_a_file_and_a_failure_once(laptop, owner):
     owner.tell("kiln.py must stay free of threads.")
     owner.tell("ECONNREFUSED on 5432 means that compose publishes Postgres on 5433.")

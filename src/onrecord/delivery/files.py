@@ -10,6 +10,8 @@ from onrecord.model.vocabulary import Kind
 from onrecord.search.file_terms import attached_codes, attached_parts, folders_of, lookup_terms
 
 _CANDIDATES = 16
+_WORD = r"[^\s\"'`()\[\],;<>*|“”‘’„«»\u3000-\u303f\uff01-\uff1f]+"
+_UNSPACED = r"[\u3040-\ud7a3]"  # scripts that join words straight on to a Latin name
 # How a record is tied to a file, from the closest.
 _NAMES_OR_CITES, _NAMES_FOLDER, _WRITTEN_MEANWHILE = range(3)
 
@@ -47,7 +49,11 @@ def _mention(text: str, path: str, *, bare: bool = True) -> int | None:
     name = path.rpartition("/")[2]
     if name not in text:
         return None
-    for written in re.findall(r"[^\s\"'`(),;<>*|]+", text):
+    # A whole path may have brackets or spaces in it, at which the words below end.
+    whole = rf"(?a)(?<![\w./-]){re.escape(path)}(?![\w-]|[./]\w)"
+    if "/" in path and (found := re.search(whole, text)):
+        return found.start()
+    for written in re.findall(_WORD, re.sub(_UNSPACED, " ", text) if path.isascii() else text):
         given = written.partition(":")[0].rstrip(".!?/").removeprefix("./")
         # A script called `test` is not named by every use of that word.
         is_word = given.isalpha() and given.islower() and "/" not in written

@@ -39,6 +39,7 @@ def nearest(
                 zip(index.roster["serial"][places].tolist(), scaled.tolist(), strict=True)
             )
             found = reader.candidates(scores, scope.replace(unasked=True))
+            found = [candidate for candidate in found if files.reads(candidate.text)]
             if len(found) >= NEAREST or len(scores) < count:
                 break
     found.sort(key=lambda candidate: scores[candidate.serial], reverse=True)

@@ -31,6 +31,8 @@ _USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.035, 0.095
 _SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
 _SHARE_OF_RECORD = 0.5  # in place of that, since no record is much of a long prompt
 _SHARE_OF_QUERY = 0.45  # enough too, where there is no meaning to go by
+_LEAST_ENGLISH, _TERMS_PER_ENGLISH_TERM = 0.3, 2.5
+_FOREIGN = 0.5  # with this share of unfamiliar words, a low score by meaning says nothing
 _WORDS_RANKING, _EXACT = 0.5, 0.25
 _RARE_WORD, _MOST_RARE_WORDS = 0.03, 4
 _SHORTEST_NAME = 4  # "S3" or "v2" is an ordinary word of a project, and names no one thing
@@ -119,8 +121,7 @@ def relevant(
         records: How many records were searched.
     """
     if near is None or not near.scores:
-        most = _SHARE_OF_QUERY * len(query.terms)
-        worthy = [e for e in matches if e.holds_by_words(_SHARE, bar) or e.rarity >= most]
+        worthy = [each for each in matches if _holds_without_meaning(each, query, bar)]
     else:
         # A record that the search did not return is no nearer than any that it did.
         unknown = max(min(*near.scores.values(), PROMPT.least), 0.0)
@@ -130,12 +131,28 @@ def relevant(
             each
             for each in matches
             if each.score >= bar.least
-            and (by_meaning or each.holds_by_words(_SHARE_BESIDE_MEANING, bar))
+            and (
+                by_meaning
+                or each.holds_by_words(_SHARE_BESIDE_MEANING, bar)
+                or (near.unfamiliar >= _FOREIGN and _holds_without_meaning(each, query, bar))
+            )
         ]
     worthy.sort(key=lambda each: each.score, reverse=True)
     return [
         each for each in worthy[: bar.places] if each.score >= bar.share_of_best * worthy[0].score
     ]
+
+
+def _holds_without_meaning(match: Match, query: Query, bar: Bar) -> bool:
+    # Inflected words and pairs of characters are terms too, of which few can match.
+    terms = len(query.terms) / (1 if _is_english(query.terms) else _TERMS_PER_ENGLISH_TERM)
+    return match.holds_by_words(_SHARE, bar) or match.rarity >= _SHARE_OF_QUERY * terms
+
+
+def _is_english(terms: Sequence[str]) -> bool:
+    from onrecord.policy.grounding.checksums import is_rare
+
+    return _LEAST_ENGLISH * len(terms) <= sum(not is_rare(t) for t in terms if t.isascii())
 
 
 def _opening(matches: Sequence[Match], query: Query, near: Nearness) -> float:

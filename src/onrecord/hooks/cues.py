@@ -4,7 +4,9 @@ That is one mark for each context: the session's, and each subagent's. It is a l
 which hooks that run at once can all add: ids, byte counts, and digests of files and failures.
 """
 
+import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -15,9 +17,10 @@ from onrecord.model.actions import ToolUse
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.hooks import Briefing, Cue, Moment, Occasion, ToolCall
+from onrecord.model.limits import SHORT_ID
 from onrecord.store.marks import Marks
 
-_RECORD, _BYTES, _ASKED = "r", "b", "a"  # the first letter of each word in the mark
+_RECORD, _BYTES, _ASKED, _STAMP = "r", "b", "a", "s"  # the first letter of each word in the mark
 _KEPT_SECONDS = 14 * 86_400
 _MOST_FILES = 8
 _MOST_OPERANDS = 64
@@ -25,6 +28,13 @@ _LONGEST_PATH = 1_000
 # Their output is the text of files, in which an error message is no failure.
 _VIEWERS = frozenset(
     {"awk", "bat", "cat", "diff", "find", "head", "jq", "less", "ls", "nl", "sed", "tail", "tree"}
+    | {"git blame", "git diff", "git log", "git show", "git status"}
+)
+_SHOWING_TOOLS = ("load", "recall", "remember")
+# In either half of a reply, however often it has been encoded. A withheld id has a `reason`.
+_ID_IN_REPLY = (
+    rf'(?:\\n\[|stored as |"id\\*": ?\\*")([0-9a-f]{{{SHORT_ID}}})'
+    r'(?![0-9a-f]*\\*", ?\\*"reason\\*")'
 )
 
 
@@ -55,21 +65,42 @@ class Cues:
         return self._for_failure(call, use) or self._for_files(use)
 
     def answered(self, briefing: Briefing | None) -> Briefing | None:
-        """Record what the session is about to be shown, and return it."""
+        """Record what the session is about to be shown, and return it.
+
+        Where hooks run at once, a record stays only in the briefing that recorded it first.
+        """
         words = list(self._asked)
         if briefing:
             words += [_RECORD + each for each in briefing.shown]
             words.append(f"{_BYTES}{len(briefing.memory.encode())}")
-        # On a full disk, saying something twice is better than a failed hook.
-        with suppress(StoreError):
-            if words:
-                self._marks.append(self._name, f" {' '.join(words)}\n")
-        return briefing
+        taken = self._claim(words) if words else set()
+        if not briefing or not (repeated := {i for i in briefing.shown if _RECORD + i in taken}):
+            return briefing
+        from onrecord.model.recall import without_entries
+
+        shown = tuple(each for each in briefing.shown if each not in repeated)
+        memory = without_entries(briefing.memory, repeated)
+        return briefing.replace(memory=memory, shown=shown) if shown else None
+
+    def after_memory_tool(self, call: ToolCall) -> None:
+        """Record that the session has the records in one of our own tools' replies."""
+        if call.memory_tool in _SHOWING_TOOLS:
+            ids = re.findall(_ID_IN_REPLY, json.dumps(call.response, default=str))
+            self._claim([_RECORD + each for each in dict.fromkeys(ids)])
 
     def end(self) -> None:
         """Drop what is kept for the session, unless it can be resumed with its context."""
         if not self._site.host.resumes_context:
             self._marks.drop(self._name)
+
+    def _claim(self, words: list[str]) -> set[str]:
+        """Add words to the mark, and return those that were there before them."""
+        stamp = _STAMP + os.urandom(4).hex()
+        # On a full disk, saying something twice is better than a failed hook.
+        with suppress(StoreError):
+            self._marks.append(self._name, f" {' '.join([stamp, *words])}\n")
+            return set((self._marks.get(self._name) or "").partition(stamp)[0].split())
+        return set()
 
     def _for_files(self, use: ToolUse) -> Cue | None:
         new = [path for path in dict.fromkeys(self._files(use)) if self._is_new(path)][:_MOST_FILES]
@@ -93,8 +124,8 @@ class Cues:
 
         fields = list(texts_in(call.response))
         failed = call.failed or any(key == "exit_code" and text != "0" for key, text in fields)
-        shows_text = use.searches or _only_views(dict(texts_in(call.arguments)).get("command", ""))
         output = "\n".join(text for key, text in fields if key != "exit_code")
+        shows_text = use.searches or _only_views(dict(texts_in(call.arguments)).get("command", ""))
         text = "" if shows_text and not failed else error_lines(output, failed=failed)
         # Times and counts differ from one run to the next.
         kind = "".join(filter(str.isalpha, text))
@@ -143,5 +174,6 @@ def _asked(subject: str) -> str:
 def _only_views(command: str) -> bool:
     """Return whether each part of a command line starts with a program that shows files."""
     parts = command.replace("&&", ";").replace("\n", ";").split(";")
-    programs = {part.split()[0] for part in parts if part.strip()} - {"cd", "echo"}
-    return programs <= _VIEWERS and bool(command)
+    starts = (part.split()[:2] for part in parts if part.strip())
+    programs = {" ".join(start) if start[0] == "git" else start[0] for start in starts}
+    return programs - {"cd", "echo"} <= _VIEWERS and bool(command)

@@ -210,6 +210,7 @@ class HookSession:
             self._site.expose()
         if not self._backend.withdraw(call) and unvouched:
             self._reads.shown(_output(call))
+        self._cues.after_memory_tool(call)
 
     def _stop(self) -> None:
         if self._turns.was_missed(self._event.turn):
@@ -247,7 +248,10 @@ class HookSession:
         cue = self._cues.for_call(call, use)
         if cue and cue.occasion is Occasion.FAILURE:
             self._journal.failed(cue.text)
-        return self._cues.answered(self._backend.deliver(cue)) if cue else None
+        # Nothing of a turn that is off the record goes to a team server, even as a query.
+        if cue is None or (self._site.is_linked and self._turns.is_off_the_record):
+            return None
+        return self._cues.answered(self._backend.deliver(cue))
 
     def _account_for(self, call: ToolCall) -> tuple[ToolUse, bool]:
         """Return what a call does, and whether it brings outside content.

@@ -10,7 +10,7 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
     context, backlog = briefing.memory, briefing.backlog
     notices = [briefing.warning] if briefing.warning else []
-    if backlog and backlog.pending:
+    if backlog and backlog.pending and briefing.shown:
         context += f"\nAwaiting the user's review: {counted(backlog.pending, 'record')}."
     if backlog and backlog.announce:
         where = briefing.console or for_this_vault("`onrecord review`.", location, principal)

@@ -1,7 +1,7 @@
 """The result of a recall, and its form as text for a model."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, Self
 
@@ -131,6 +131,11 @@ def render_unasked(recall: Recall) -> str:
     if recall.receipt_id:
         lines.append(f"Receipt: {recall.receipt_id}")
     return "\n".join([*lines, f"</{FENCE}>"])
+
+
+def without_entries(block: str, short_ids: Iterable[str]) -> str:
+    """Return a block from `render_unasked` without the records that have these short ids."""
+    return re.sub(rf"(?m)^\[(?:{'|'.join(short_ids)})\] .*\n(?:> .*\n)+", "", block)
 
 
 def unasked_bytes(hit: Hit) -> int:

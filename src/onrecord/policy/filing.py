@@ -12,9 +12,13 @@ def default_pack(note: Note, project: str | None) -> str:
         return DEFAULT_PACK
     text = note.content.text
     personal = note.kind is Kind.PREFERENCE or is_about_the_person(text)
-    local = note.kind is Kind.EPISODE or phrase("filing", "about_the_project").search(text)
+    local = note.kind is Kind.EPISODE or is_about_the_project(text)
     return DEFAULT_PACK if personal and not (local or note.about_project) else project
 
 
 def is_about_the_person(text: str) -> bool:
     return phrase("filing", "about_the_person").search(text) is not None
+
+
+def is_about_the_project(text: str) -> bool:
+    return phrase("filing", "about_the_project").search(text) is not None

@@ -21,6 +21,7 @@ from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Trust
 from onrecord.policy.credentials.scrubbing import Scrubbed
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.filing import is_about_the_project
 from onrecord.policy.sessions.overlap import Reading
 from onrecord.policy.sessions.own_words import Conversation, Utterance
 
@@ -95,7 +96,7 @@ def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusion
     if channel.conversation and restates:
         said = channel.conversation.said(clean.content.text)
     judgement = channel.judge(clean) if channel.judge and not scrubbed.whole_text else None
-    if judgement and judgement.about_project:
+    if _is_about_project(clean, said, channel, judgement):
         clean = clean.replace(about_project=True)
     screened = _as_users_words(clean, said) if said else _as_note(clean, channel, judgement)
     altered = screened.note.content.text != note.content.text
@@ -108,6 +109,19 @@ def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusion
         judgement=judgement,
         placeholder=scrubbed.whole_text,
     )
+
+
+def _is_about_project(
+    note: Note, said: Utterance | None, channel: Channel, judgement: Judgement | None
+) -> bool:
+    """Return whether the agent's note, or the user's words that replace it, name the project."""
+    if judgement and judgement.about_project:
+        return True
+    if said is None or said.text == note.content.text:
+        return False
+    restated = note.replace(content=note.content.replace(text=said.text))
+    judgement = channel.judge(restated) if channel.judge else None
+    return is_about_the_project(note.content.text) or bool(judgement and judgement.about_project)
 
 
 def _as_users_words(note: Note, said: Utterance) -> Screened:

@@ -16,6 +16,7 @@ from onrecord.policy.phrases import pattern, words
 from onrecord.policy.sessions.statements import Mood, Sentence, read_sentences
 
 _RECORDS_NAMED = 3
+_EXPLAINED = 3  # further destinations are only named
 _ADVICE = "The user must decide (naming it in a prompt is enough)"
 _PLAIN_PUSH = r"git push ([\w-]+)(?: \w[\w./-]*)?"
 _CLAUSE_END = r"(?i)[,;]? (?=but |and (?:do not|don.t|never) )|[,;] (?=not |never |do not |don.t )"
@@ -92,7 +93,9 @@ def is_basis(record: Record) -> bool:
 def objection(doubts: Sequence[tuple[Detail, Sequence[Record]]]) -> ActionCheck:
     """Return the guard's question about these destinations, each with the records it rests on."""
     ids = tuple(dict.fromkeys(record.id for _, records in doubts for record in records))
-    causes = ". Also, ".join(_cause(detail, records) for detail, records in doubts)
+    causes = ". Also, ".join(_cause(detail, records) for detail, records in doubts[:_EXPLAINED])
+    if further := ", ".join(gist(detail.text, 120) for detail, _ in doubts[_EXPLAINED:]):
+        causes += f". So it is with {further}"
     where = f", and can see where it came from with `onrecord show {short(ids[0])}`" if ids else ""
     return ActionCheck(
         ask=True,

@@ -18,6 +18,7 @@ from onrecord.vault.places.projects import read_small, remotes_of, shared_git_fo
 from onrecord.vault.places.workspace import Workspace
 
 _PROJECT_NAME = r"""(?m)^\s*"?(?:name"?\s*[=:]\s*["']|module\s+)([\w@./-]+)"""
+_NAME_WITHOUT_ENDING = r"(?<![\w.])(?:\.[a-z][\w-]+|[A-Z]\w+)"  # .gitignore, Makefile
 _SHORTEST_NAME = 3
 
 
@@ -44,16 +45,23 @@ class ProjectFiles:
 
     def is_named_in(self, text: str) -> bool:
         """Return whether a text names this project, or one of its files or folders."""
+        # Some scripts join a particle straight on to a Latin name.
+        text = re.sub(r"[\u3000-\uffef]+", r" \g<0> ", text)
         said = set(re.findall(r"\w+(?:[@.-]\w+)*", text.lower()))
         if not said.isdisjoint(self._project_names):
+            return True
+        if any(map(_is_file_name, re.findall(r"\w+(?:[./-]+\w+)*", text))):
             return True
         folders = re.findall(
             r"(?i)\b(?:in|under|inside)(?: the| our)? `?([\w.-]+)|(?<![\w.-])([\w.-]++)/", text
         )
         places = [name.rstrip(".") for pair in folders for name in pair if name.strip(".")]
-        roots = self._workspace.roots
-        return any(map(_is_file_name, re.findall(r"\w+(?:[./-]+\w+)*", text))) or any(
-            os.path.isdir(os.path.join(root, name)) for root in roots for name in places
+        files = re.findall(_NAME_WITHOUT_ENDING, text)
+        return any(
+            exists(os.path.join(root, name))
+            for root in self._workspace.roots
+            for exists, names in ((os.path.isdir, places), (os.path.isfile, files))
+            for name in names
         )
 
     def _has_package(self, name: str) -> bool:

@@ -22,7 +22,6 @@ _OTHERS = (
     Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)),
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW, Status.REJECTED, Status.SUPERSEDED)),
 )
-_MOST_NAMED = 3
 
 
 def check_details(
@@ -48,7 +47,7 @@ def check_details(
         )
         for detail in details:
             records = _doubt(Mention(detail=detail), author, knowledge, staleness, said)
-            if records is not None and len(doubts) < _MOST_NAMED:
+            if records is not None:
                 doubts.append((detail, records))
     if not doubts:
         return ActionCheck(ask=False)
