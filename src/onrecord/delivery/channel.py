@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from onrecord.delivery.nearness import NEAREST, Nearness
+from onrecord.delivery.nearness import NEAREST, NEAREST_ENTRIES, Nearness
 from onrecord.model.digests import name_for
 from onrecord.store.marks import MARKS_FOLDER
 
@@ -134,7 +134,8 @@ def _sockets(folder: str, prefix: str) -> list[str]:
 def _nearness(line: bytes) -> Nearness | None:
     if (fields := json.loads(line)) is None:
         return None
-    scores = {name: float(score) for name, score in list(fields["scores"].items())[:NEAREST]}
+    listed = list(fields["scores"].items())[: NEAREST + NEAREST_ENTRIES]
+    scores = {name: float(score) for name, score in listed}
     unfamiliar = float(fields["unfamiliar"])
     if not all(map(math.isfinite, (unfamiliar, *scores.values()))) or set("".join(scores)) - _HEX:
         raise ValueError

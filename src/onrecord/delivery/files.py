@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from onrecord.delivery.entries import has_faded, latest_on_each_matter
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.grounding import file_code
 from onrecord.model.results import Record
@@ -21,10 +22,12 @@ def choose(shelf: Shelf, paths: Sequence[str]) -> list[tuple[Record, int]]:
     terms, reader = lookup_terms(paths), shelf.reader
     ids = reader.about_files(terms, attached_parts(paths), shelf.showable, _CANDIDATES)
     if len(ids) == _CANDIDATES:
-        # The latest may all be captured turns. The store's own ranking favours short notes.
-        ids += [found.id for found in reader.search(terms, shelf.showable, _CANDIDATES)]
-    records = filter(shelf.is_new, shelf.load(i for i in ids if not shelf.was_shown(i)))
-    tied = [(record, min(ties)) for record in records if (ties := _ties(record, paths))]
+        # The latest may all be journal entries.
+        notes = shelf.showable.replace(without_kind=Kind.EPISODE)
+        ids += [found.id for found in reader.search(terms, notes, _CANDIDATES)]
+    about = [record for record in shelf.load(ids) if _ties(record, paths)]
+    records = (r for r in latest_on_each_matter(about) if shelf.is_new(r))
+    tied = [(r, min(_ties(r, paths))) for r in records if not has_faded(shelf, r)]
     tied.sort(key=lambda pair: pair[0].at, reverse=True)
     tied.sort(key=lambda pair: (pair[0].kind is Kind.EPISODE, pair[1][0]))
     return [(record, place) for record, (_, place) in tied]

@@ -3,8 +3,9 @@
 from functools import partial
 
 from onrecord.delivery import relevance
+from onrecord.delivery.entries import latest_on_each_matter, sorts
 from onrecord.delivery.failures import quotes_error
-from onrecord.delivery.nearness import Nearness
+from onrecord.delivery.nearness import NEAREST_ENTRIES, Nearness
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
@@ -21,7 +22,10 @@ class Search:
 
     def __init__(self, shelf: Shelf, query: Query) -> None:
         frequencies = shelf.reader.frequencies(query.terms, COMMON)
-        found = shelf.reader.search(telling_terms(frequencies), shelf.showable, _BY_WORDS)
+        terms, (notes, entries) = telling_terms(frequencies), sorts(shelf.showable, shelf.now)
+        found = shelf.reader.search(terms, notes, _BY_WORDS)
+        if shelf.reader.find(entries.replace(unasked=False), 1):
+            found += shelf.reader.search(terms, entries, NEAREST_ENTRIES)
         self._query, self._ids = query, [candidate.id for candidate in found]
         self._searched = shelf.reader.count(shelf.in_use)
         self._rarities = relevance.rarities_of(frequencies, self._searched)
@@ -39,9 +43,23 @@ class Search:
             quotes = partial(quotes_error, self._query.text)
             matches = [m.replace(exact=m.exact or quotes(records[m.id].text)) for m in matches]
         best = relevance.relevant(matches, self._query, near, self._searched, bar)
-        episodes = [each.id for each in best if records[each.id].kind is Kind.EPISODE]
-        return [
-            (records[each.id], each.place)
-            for each in best
-            if shelf.is_new(records[each.id]) and each.id not in episodes[_MOST_EPISODES:]
-        ]
+        places = {each.id: each.place for each in best}
+        worthy = [records[each.id] for each in best if not shelf.is_settled(records[each.id])]
+        if bar is relevance.FAILURE:
+            worthy = [*_fixes(shelf, self._query.text), *worthy]
+        latest = latest_on_each_matter(worthy)
+        surplus = [record.id for record in latest if record.kind is Kind.EPISODE][_MOST_EPISODES:]
+        return [(r, places.get(r.id, 0)) for r in latest if shelf.is_new(r) and r.id not in surplus]
+
+
+def _fixes(shelf: Shelf, error_lines: str) -> list[Record]:
+    """Return the entries of turns that fixed this failure, by its codes, the best first."""
+    from onrecord.policy.journal.signatures import buckets, shared_lines, signature
+    from onrecord.search.file_terms import terms_of_codes
+
+    if not (failure := signature(error_lines)):
+        return []
+    ids = shelf.reader.about_files(terms_of_codes(buckets(failure)), (), shelf.showable, _BY_WORDS)
+    shared = [(shared_lines(r._attachments, failure), r) for r in shelf.load(ids)]
+    shared.sort(key=lambda pair: (pair[0], pair[1].at), reverse=True)
+    return [record for lines, record in shared if lines]

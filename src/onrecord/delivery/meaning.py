@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from onrecord.delivery.nearness import NEAREST, Nearness
+from onrecord.delivery.entries import sorts
+from onrecord.delivery.nearness import NEAREST, NEAREST_ENTRIES, Nearness
 from onrecord.model import inputs
 from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status, Trust
@@ -10,7 +11,7 @@ from onrecord.search.inference import loaded
 from onrecord.vault.context import Context
 from onrecord.vault.reads.meaning import chosen_models
 
-# How many are looked at, in turn, while records that are not grounded fill the list.
+# How many are looked at, in turn, while entries and ungrounded records fill the list.
 _WIDENINGS = (2 * NEAREST, 20 * NEAREST)
 _ENDS = 200  # of a long text, so many characters at each end are read: the request is there
 
@@ -38,13 +39,17 @@ def nearest(
             scores = dict(
                 zip(index.roster["serial"][places].tolist(), scaled.tolist(), strict=True)
             )
-            found = reader.candidates(scores, scope.replace(unasked=True))
-            found = [candidate for candidate in found if files.reads(candidate.text)]
-            if len(found) >= NEAREST or len(scores) < count:
+            notes, entries = (
+                [found for found in reader.candidates(scores, sort) if files.reads(found.text)]
+                for sort in sorts(scope.replace(unasked=True), context.now())
+            )
+            if len(notes) >= NEAREST or len(scores) < count:
                 break
-    found.sort(key=lambda candidate: scores[candidate.serial], reverse=True)
+    for found in (notes, entries):
+        found.sort(key=lambda candidate: scores[candidate.serial], reverse=True)
+    best = [*notes[:NEAREST], *entries[:NEAREST_ENTRIES]]
     return Nearness(
-        scores={candidate.id: scores[candidate.serial] for candidate in found[:NEAREST]},
+        scores={candidate.id: scores[candidate.serial] for candidate in best},
         # To an English model, any two texts in another language are somewhat alike.
         unfamiliar=model.unfamiliar(text) if files.latin_only else 0.0,
     )

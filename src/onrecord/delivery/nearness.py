@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from onrecord.model.value import Value
 
 NEAREST = 24
+NEAREST_ENTRIES = 8  # of the journal, beside those
 
 
 class Nearness(Value):

@@ -3,6 +3,7 @@
 import re
 
 from onrecord.delivery.budget import Allowance
+from onrecord.delivery.entries import latest_on_each_matter
 from onrecord.delivery.failures import reads_as_error
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.imports import IMPORT_AGENT
@@ -47,7 +48,8 @@ def choose(shelf: Shelf, allowance: Allowance) -> list[tuple[Record, Hit]]:
     likely = [
         i for i in sorted(worth, key=worth.__getitem__, reverse=True) if not shelf.was_shown(i)
     ]
-    records = {r.id: r for r in shelf.load(likely[:_MOST_LOADED]) if shelf.is_new(r)}
+    loaded = filter(shelf.is_new, latest_on_each_matter(shelf.load(likely[:_MOST_LOADED])))
+    records = {record.id: record for record in loaded if not shelf.is_settled(record)}
     ranked = sorted(records.values(), key=lambda r: worth[r.id] * _weight(r), reverse=True)
     return [(records[hit.id], hit) for hit in allowance.fit(map(shelf.hit, ranked))]
 

@@ -24,7 +24,7 @@ class Shelf:
     def __init__(
         self, context: Context, reader: Reader, author: Author, shown: frozenset[str]
     ) -> None:
-        self.reader = reader
+        self.reader, self.now = reader, context.now()
         self.strict = _is_strict(context)
         self.in_use = rights.readable(
             reader, author, Selection(projects=author.projects, statuses=(Status.ACTIVE,))
@@ -67,6 +67,14 @@ class Shelf:
     def was_shown(self, record_id: str) -> bool:
         return short(record_id) in self._shown
 
+    def outdated(self, record: Record) -> str | None:
+        """Return why later work has overtaken a record, if it has."""
+        return self._staleness.outdated(record)
+
+    def is_settled(self, record: Record) -> bool:
+        """Return whether what a record waits for has happened since."""
+        return self._staleness.settled(record) is not None
+
     def hit(self, record: Record) -> Hit:
         """Return a record from `load` with its labels."""
         cause, verdict = self._staleness.why(record), record.grounding
@@ -82,7 +90,7 @@ class Shelf:
             kind=record.kind,
             pinned=record.pinned,
             # A cause can name a cited path, which an unvouched record's writer chose.
-            stale_because=cause if record.trust.vouched else None,
+            stale_because=cause if record.trust.vouched else cause and self.outdated(record),
             grounded=verdict is not None,
             left_out=verdict.left_out if verdict else 0,
         )

@@ -62,8 +62,13 @@ def read_turn(
 
 def rule_notes(turn: Turn) -> list[Note]:
     """Return a note for each lasting statement of the turn's prompt."""
-    shared = {"kind": Kind.FACT, "at": turn.at, "thread": turn.session}
-    return [read_note({"text": text} | shared) for text in turn.statements]
+    notes = []
+    for text in turn.statements:
+        is_personal = capture.follows_the_user(text, turn.projects or ())
+        kind = Kind.PREFERENCE if is_personal else Kind.FACT
+        note = read_note({"text": text, "kind": kind, "at": turn.at, "thread": turn.session})
+        notes.append(note.replace(about_project=not is_personal))
+    return notes
 
 
 def save_staged(context: Context, principal: str) -> None:

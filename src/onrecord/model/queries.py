@@ -49,6 +49,7 @@ class Selection(Value):
     projects: tuple[str, ...] | None = None  # of the project packs, only these
     readable: PackSet | None = None  # the packs that the agent may read
     kind: Kind | None = None
+    without_kind: Kind | None = None
     writer: str | None = None
     without_writer: str | None = None
     session: str | None = None  # its name, or the start of that

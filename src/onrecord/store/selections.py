@@ -30,6 +30,7 @@ def where(selection: Selection, principal: str, codes: Codebook) -> tuple[str, l
     for condition, value in (
         ("c.pack = ?", selection.pack),
         ("c.kind = ?", selection.kind),
+        ("c.kind <> ?", selection.without_kind),
         ("c.writer = ?", selection.writer),
         ("c.writer <> ?", selection.without_writer),
         ("c.session >= ?", selection.session),

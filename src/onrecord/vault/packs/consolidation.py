@@ -20,6 +20,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checking import content_of, load, load_all
 from onrecord.vault.packs import archive, reversal, rights
+from onrecord.vault.reads.settled import why_settled
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.writing import screen_all
 
@@ -75,7 +76,10 @@ def _plan(reader: Reader, scope: Selection, now: datetime) -> _Plan:
         groups=groups,
         rules=recurrence.rules(r for r in free if r.id not in merged and r.id not in proposed),
         cold=[
-            r for r in rest if r.id not in cold and (r.id in restated or recurrence.is_cold(r, now))
+            r
+            for r in rest
+            if r.id not in cold
+            and (r.id in restated or recurrence.is_cold(r, now) or why_settled(reader, r))
         ],
         contradictions=contradicting_groups([*rest, *map(fullest, groups)]),
     )

@@ -9,7 +9,8 @@ from onrecord.model.citations import ATTACHMENT as CITES
 from onrecord.model.records import Content
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
-from onrecord.model.vocabulary import Status
+from onrecord.model.vocabulary import Kind, Status
+from onrecord.policy.journal.tickets import may_name_ticket
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.reads.rivals import rivals_of
@@ -17,6 +18,8 @@ from onrecord.vault.state.claims import StatusClaims
 
 if TYPE_CHECKING:
     from onrecord.vault.reads.cited_files import CitedFiles
+
+_REWRITTEN = "the code that it is about has since been rewritten"
 
 
 class Staleness:
@@ -49,13 +52,28 @@ class Staleness:
 
     def suspects(self, content: Content) -> bool:
         """False only where `why` would find nothing. It spares a scan the check of most records."""
-        return CITES in content.attachments or self._claims.may_object(content.text)
+        cites, text = CITES in content.attachments, content.text
+        return cites or may_name_ticket(text) or self._claims.may_object(text)
+
+    def outdated(self, record: Record) -> str | None:
+        """Return why later work has overtaken a record, in words that its writer did not choose."""
+        if record.kind is Kind.EPISODE and self._changed_citation(record):
+            return _REWRITTEN
+        return self.settled(record)
+
+    def settled(self, record: Record) -> str | None:
+        """Return why the pull request or issue that a record waits for is finished, if it is."""
+        if not may_name_ticket(record.text):
+            return None
+        from onrecord.vault.reads.settled import why_settled
+
+        return why_settled(self._reader, record)
 
     def _judge(self, record: Record) -> str | None:
         return next(filter(None, (judge(record) for judge in self._judges())), None)
 
     def _judges(self) -> tuple[Callable[[Record], str | None], ...]:
-        return (self._changed_citation, self._claims.why_stale)
+        return (self.outdated, self._changed_citation, self._claims.why_stale)
 
     def _changed_citation(self, record: Record) -> str | None:
         return self._cited_files.why_stale(record) if record.cites else None
