@@ -196,6 +196,7 @@ def test_the_demo_tells_its_story_and_leaves_no_vault(home):
     assert result.returncode == 0
     for part in ("(told)", "(researched)", "Withheld", "[secret:github]", "Erased 2", "verifies"):
         assert part in result.stdout
+    assert result.stdout.index("> no, use uv not pip") < result.stdout.index("(told)")
     assert list(home.iterdir()) == []
 
 

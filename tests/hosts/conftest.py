@@ -21,5 +21,10 @@ def begin(vault, folder, workspace):
 
 
 @pytest.fixture
+def capturing(vault, folder):
+    (folder / "settings.toml").write_text("capture = true", encoding="utf-8")
+
+
+@pytest.fixture
 def claude(begin):
     return begin()

@@ -7,11 +7,6 @@ QUESTION = "Why does the nightly export fail?"
 ANSWER = "The Quokka bucket rejects uploads larger than five gigabytes, so exports must be chunked."
 
 
-@pytest.fixture
-def capturing(vault, folder):
-    (folder / "settings.toml").write_text("capture = true", encoding="utf-8")
-
-
 def stored(owner):
     return [(record.text, record.trust) for record in owner.records().records]
 

@@ -311,16 +311,35 @@ def test_instructions_that_we_never_touch_may_be_in_any_encoding(setup, write):
     setup("--remove")
 
 
-def test_at_a_terminal_it_offers_to_redirect(home, folder):
-    (home / ".gemini").mkdir()
+def setup_at_a_terminal(folder, answers):
     keyboard, stdin = pty.openpty()
     with open(keyboard, "wb", buffering=0) as keys, open(stdin, "rb") as typed:
-        keys.write(b"y\ny\nn\n")
+        keys.write(answers)
         command = [sys.executable, "-m", "onrecord", "--vault", folder, "setup"]
-        shown = subprocess.check_output(command, stdin=typed, timeout=DEADLINE)
+        return subprocess.check_output(command, stdin=typed, timeout=DEADLINE)
+
+
+def test_at_a_terminal_it_offers_to_redirect(home, folder):
+    (home / ".gemini").mkdir()
+    shown = setup_at_a_terminal(folder, b"y\nn\ny\nn\n")
     assert b"Point the memory built into Gemini CLI" in shown
     assert b"Download the models" in shown
     assert (home / ".gemini/GEMINI.md").exists()
+
+
+@pytest.mark.parametrize(("answer", "captures"), [(b"", True), (b"n", False)])
+def test_at_a_terminal_it_asks_once_about_capture(home, folder, answer, captures):
+    (home / ".gemini").mkdir()
+    assert b"(recommended)? [Y/n]" in setup_at_a_terminal(folder, b"n\n" + answer + b"\ny\nn\n")
+    assert onrecord_json("--vault", folder, "status")["capture"] is captures
+    assert b"recommended" not in setup_at_a_terminal(folder, b"n\n")
+
+
+def test_yes_alone_leaves_capture_off_and_both_reports_say_so(home, folder):
+    onrecord_json("--vault", folder, "setup", "--host", "gemini", "--yes")
+    assert "setup --capture" in onrecord("--vault", folder, "status").stdout
+    checks = onrecord_json("--vault", folder, "doctor")["checks"]
+    assert [check["status"] for check in checks if check["link"] == "capture"] == ["note"]
 
 
 def test_a_second_setup_keeps_the_memory_that_the_first_pinned(home, folder):

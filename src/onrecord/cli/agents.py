@@ -1,10 +1,14 @@
 """Commands that agents' hosts run."""
 
+from collections.abc import Callable
+
 import click
 
 from onrecord.cli.shared import location, open_vault, principal, working_folder
 from onrecord.model.hosts import HOSTS
 from onrecord.remote.link import linked_folder
+from onrecord.vault.handles import context_of
+from onrecord.vault.places.switch import Switch, is_session_off
 
 
 @click.command()
@@ -29,7 +33,7 @@ def mcp(agent: str, watched: bool) -> None:
 
     try:
         with catching_up(vault, principal()), answering_hooks(vault, principal()):
-            serve_stdio(create_server(session))
+            serve_stdio(create_server(session, _off_test(context_of(vault).folder)))
     finally:
         session.end()
 
@@ -40,7 +44,13 @@ def _relay(folder: str, agent: str, *, watched: bool) -> None:
     from onrecord.mcp.relay import create_relay
     from onrecord.mcp.server import serve_stdio
 
-    serve_stdio(create_relay(folder, agent))
+    serve_stdio(create_relay(folder, agent, _off_test(folder)))
+
+
+def _off_test(vault_folder: str) -> Callable[[], bool]:
+    """Return a test for whether onrecord is off here, which a running server must follow."""
+    switch, folders = Switch(vault_folder), [working_folder()]
+    return lambda: is_session_off() or switch.off_at(folders) is not None
 
 
 @click.command()

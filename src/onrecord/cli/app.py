@@ -30,6 +30,7 @@ from onrecord.cli import (
     reviewing,
     serving,
     state,
+    switching,
     syncing,
     writing,
 )
@@ -86,6 +87,7 @@ for _command in (
     *models.COMMANDS,
     *agents.COMMANDS,
     *installing.COMMANDS,
+    *switching.COMMANDS,
     *state.COMMANDS,
     *receipts.COMMANDS,
     *packs.COMMANDS,

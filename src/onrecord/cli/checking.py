@@ -7,7 +7,7 @@ import click
 
 from onrecord import AuditEntry, Trust
 from onrecord.cli import views
-from onrecord.cli.output import print_fields, print_json, print_table, say
+from onrecord.cli.output import from_home, print_fields, print_json, print_table, say
 from onrecord.cli.shared import Exit, complete_id, json_option, open_owner, open_vault
 from onrecord.model.display import minute
 
@@ -62,6 +62,8 @@ def status(as_json: bool) -> None:
             ("By trust", _tally(by_trust)),
             ("By pack", _tally(summary.by_pack)),
             ("Not in use", _tally(inactive)),
+            ("Capture", "on" if summary.capture else "off; `onrecord setup --capture` turns it on"),
+            ("Off in", ", ".join(map(from_home, summary.off_in))),
             ("Recall", f"by words and meaning ({summary.model})" if summary.model else _WORDS_ONLY),
             ("To index", f"{summary.unembedded:,}; {_CATCH_UP}" if summary.unembedded else None),
             ("Review", waiting if summary.pending else "nothing waiting"),

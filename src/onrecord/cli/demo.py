@@ -1,4 +1,4 @@
-"""The product's story, played on a scratch vault through the public API."""
+"""The product's story, played on scratch vaults."""
 
 import secrets
 import string
@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from onrecord import Erasure, Outcome, Recall, Trust, Vault, Verification
-from onrecord.cli import views
+from onrecord.cli import demo_agents, views
 from onrecord.cli.output import print_json, say, styled
 from onrecord.cli.shared import Exit, json_option
 from onrecord.model.value import Value
@@ -23,7 +23,7 @@ _PRIVATE = "I am interviewing at Quokkaworks."
 class Step(Value):
     title: str
     given: str | None = None
-    result: Outcome | Recall | Erasure | Verification
+    result: Outcome | Recall | Erasure | Verification | str
     claim: str
     held: bool  # whether the claim was found to be true
 
@@ -34,13 +34,34 @@ def demo(as_json: bool) -> Exit:
     """Watch it work, on a scratch vault. Yours is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve() / "vault"
-        steps = [*_planted_fact(folder), _secret(folder), _forgetting(folder), _ledger(folder)]
+        steps = [*_loop(folder.with_name("shared"), folder.with_name("project"))]
+        steps += [*_planted_fact(folder), _secret(folder), _forgetting(folder), _ledger(folder)]
     if as_json:
         print_json(steps)
     else:
         for number, step in enumerate(steps, start=1):
             _show(number, step)
     return Exit.FINE if all(step.held for step in steps) else Exit.FOUND_SOMETHING
+
+
+def _loop(folder: Path, project: Path) -> Iterator[Step]:
+    with Vault.open(folder) as vault:
+        demo_agents.learn(folder, project)
+        kept = vault.owner("me", workspace=project).records().records
+    yield Step(
+        title="In Claude Code, you correct the agent and it fixes a bug",
+        given=f"{demo_agents.RULE} … {demo_agents.TASK}",
+        result=demo_agents.FINDING,
+        claim="Nobody saved anything, and yet your rule and its finding are kept.",
+        held=len(kept) == 2 and Trust.TOLD in {record.trust for record in kept},
+    )
+    shown = demo_agents.know(folder, project)
+    yield Step(
+        title="Later you open Codex in the same project",
+        result=shown,
+        claim="It knows both, without being asked.",
+        held=demo_agents.RULE in shown and demo_agents.FINDING in shown,
+    )
 
 
 def _planted_fact(folder: Path) -> Iterator[Step]:
@@ -132,6 +153,9 @@ def _show(number: int, step: Step) -> None:
     if step.given:
         say(styled(f"“{step.given}”", "italic"))
     match step.result:
+        case str():
+            for line in step.result.splitlines():
+                say(line)
         case Outcome():
             views.show_outcome(step.result)
         case Recall():

@@ -4,7 +4,7 @@ import click
 
 _SECTIONS = {
     "Start here": ("demo", "setup", "import", "doctor", "console"),
-    "Memory": ("tell", "recall", "list", "show", "revise", "forget"),
+    "Memory": ("tell", "recall", "list", "show", "revise", "forget", "off", "on"),
     "Review": ("review", "confirm", "pin", "unpin"),
     "Evidence": ("status", "verify", "audit", "lineage", "receipt", "state", "bench"),
     "Packs": ("pack", "consolidate", "promote", "ask"),

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from onrecord.install.plan import Request
 
 _HOSTS = (*HOSTS, "claude-desktop")  # which has no hooks
+_CAPTURE_QUESTION = (
+    "Keep the rules that you state, and a few sentences on what each turn found or changed, "
+    "for later sessions (recommended)?"
+)
 
 _host_option = click.option(
     "--host",
@@ -38,7 +42,11 @@ _host_option = click.option(
 )
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--remove", is_flag=True, help="Take onrecord out again. Your memory stays.")
-@click.option("--capture/--no-capture", default=None, help="Save each prompt and final reply.")
+@click.option(
+    "--capture/--no-capture",
+    default=None,
+    help="Keep your rules, and what each turn found or changed. Recommended.  [default: ask]",
+)
 @click.option("--strict/--no-strict", default=None, help="Take any tool result as outside content.")
 @click.option(
     "--redirect-memory/--no-redirect-memory",
@@ -72,7 +80,7 @@ def setup(
     if request.server and not dry_run:
         request = request.replace(_owner_token=_read_token())
     if asking := sys.stdin.isatty() and not (dry_run or yes or as_json):
-        request = _offer_redirect(request)
+        request = _offer_capture(_offer_redirect(request))
     proposed = plan.plan(request)
     if not as_json:
         _print(display.plan_lines(proposed, request))
@@ -144,6 +152,16 @@ def _offer_redirect(request: "Request") -> "Request":
     hosts = display.titles(host.name for host in request.hosts if host.instructions_file)
     question = f"Point the memory built into {hosts} at onrecord, so that they do not compete?"
     return request.replace(redirect_memory=click.confirm(question) or None)
+
+
+def _offer_capture(request: "Request") -> "Request":
+    """Either answer goes into the vault's settings, so that it is asked once."""
+    from onrecord.install import plan
+
+    if not plan.leaves_capture_open(request):
+        return request
+    answer = click.confirm(_CAPTURE_QUESTION, default=True)
+    return request.replace(vault_settings={**request.vault_settings, "capture": answer})
 
 
 def _launch() -> Launch:

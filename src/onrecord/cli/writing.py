@@ -15,10 +15,13 @@ from onrecord.cli.shared import (
     json_option,
     open_owner,
     read_text,
+    working_folder,
     yes_option,
 )
+from onrecord.model.packs import named_pack
 from onrecord.vault.desk import removing
 from onrecord.vault.desk.removing import By, Removal
+from onrecord.vault.places.projects import project_packs
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)
@@ -74,13 +77,15 @@ def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
 @click.option("--site", metavar="HOST", help="All that came from this site and its subdomains.")
 @click.option("--session", help="All that this session wrote.")
 @click.option("--agent", help="All that this agent wrote.")
+@click.option("--pack", help="All in this pack. `project` is the one that you are in.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @yes_option
 @json_option
 def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: str | None) -> Exit:
     """Erase a record, or all from one source, for good.
 
-    What was derived from it goes too, and so do a record's earlier versions.
+    What was derived from it goes too, and so do a record's earlier versions and the copies that
+    capture made of it.
     """
     removal, owner = _removal(id, sources), open_owner()
     erasure = removing.preview(owner, removal)
@@ -112,7 +117,12 @@ def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
     named = [Removal(by=By(by), source=name) for by, name in sources.items() if name is not None]
     named += [] if id is None else [Removal(ids=[id])]
     if len(named) != 1:
-        raise click.UsageError("Give an ID, or one of --origin, --site, --session and --agent.")
+        raise click.UsageError(
+            "Give an ID, or one of --origin, --site, --session, --agent and --pack."
+        )
+    if named[0].by is By.PACK:
+        pack = named_pack(named[0].source, project_packs(working_folder()))
+        return named[0].replace(source=pack)
     return named[0]
 
 

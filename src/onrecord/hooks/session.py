@@ -97,6 +97,23 @@ class HookSession:
         self._stop()
         return None
 
+    def handle_while_off(self) -> ActionCheck | None:
+        """Handle any event without keeping or showing anything. The vault stays guarded."""
+        event, site = self._event, self._site
+        if site.log.exists:
+            # It was on before, and may be again, with a part that no hook has followed.
+            self._journal.end()
+            (self._end if event.moment is Moment.END else self.lose_track)()
+        if event.call is None or event.moment is not Moment.BEFORE_TOOL or not site.has_vault:
+            return None
+        if event.call.memory_tool:
+            # A host may not pass the variable on to its MCP servers.
+            self._backend.announce(event.call, off_record=True)
+            return None
+        from onrecord.policy.actions.tool_use import read_call
+
+        return self._workspace.objection(read_call(event.call.name, event.call.arguments))
+
     def close(self) -> None:
         self._backend.close()
 

@@ -12,6 +12,7 @@ from onrecord.store import folder
 from onrecord.store.marks import Exposure
 from onrecord.store.source_log import SourceLog
 from onrecord.store.written_codes import WrittenCodes
+from onrecord.vault.places.switch import Switch, is_session_off
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.sessions.tickets import Ticket
 from onrecord.vault.settings import read_settings
@@ -51,6 +52,12 @@ class HookSite:
     def is_linked(self) -> bool:
         """Whether the folder holds no memory, but a link to a team server."""
         return os.path.exists(os.path.join(self.folder, LINK_FILE))
+
+    @property
+    def is_off(self) -> bool:
+        """Whether the user has switched onrecord off for this session or its project."""
+        # Not by the current folder, which an agent could change to get past the guard.
+        return is_session_off() or Switch(self.folder).off_at(self.workspace.roots) is not None
 
     @property
     def is_exposed(self) -> bool:

@@ -13,6 +13,7 @@ from typing import NoReturn, Protocol, cast
 from onrecord.hooks.session import HookSession
 from onrecord.hooks.site import HookSite
 from onrecord.hosts.payloads import Payload, Reply, decoded
+from onrecord.model.actions import ActionCheck
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing, HookEvent, Moment
 from onrecord.model.hosts import HOSTS
@@ -78,8 +79,13 @@ class Hook:
         event = self._event = self._host.read(payload)
         if event is None:
             return {}
-        session = self._session = HookSession(HookSite(*self._memory, self._name, event))
-        answer = _start(session) if event.moment is Moment.START else session.handle()
+        site = HookSite(*self._memory, self._name, event)
+        session = self._session = HookSession(site)
+        answer: Briefing | ActionCheck | None
+        if site.is_off:
+            answer = session.handle_while_off()
+        else:
+            answer = _start(session) if event.moment is Moment.START else session.handle()
         if answer is None:
             return {}
         from onrecord.hosts.briefings import for_this_vault, worded

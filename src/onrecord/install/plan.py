@@ -84,6 +84,14 @@ def has_newcomer(request: Request) -> bool:
     return any(host.instructions_file and not host.calls(Draft()) for host in request.hosts)
 
 
+def leaves_capture_open(request: Request) -> bool:
+    """Whether the user could choose capture in this setup, and never has."""
+    chosen = request.vault_settings.get("capture") is not None
+    if chosen or request.remove or database_url(request.launch.vault):
+        return False
+    return Draft().settings(_vault_settings(request)).get(("capture",)) is None
+
+
 def _prepare_vault(request: Request) -> None:
     folder, agents = request.launch.location, [host.name for host in request.hosts]
     if request.server:

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from onrecord.install.checks import Check
@@ -16,6 +17,7 @@ from onrecord.store.folder import database_url
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.vault.ledger.checkpoints import Checkpoints
 from onrecord.vault.opening import open_context
+from onrecord.vault.places.switch import OFF_VARIABLE, Switch, is_session_off
 from onrecord.vault.reads.meaning import installed_model
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
@@ -34,7 +36,12 @@ def exists(folder: str) -> bool:
 def check_vault(launch: Launch) -> Iterator[Check]:
     folder = launch.location
     if is_linked(folder):
-        yield from (_permissions(folder), _settings(folder), _link(folder))
+        yield from (
+            _permissions(folder),
+            _settings(folder),
+            _link(folder),
+            *_choices(folder, launch),
+        )
         return
     if database_url(folder):
         yield from _check_database(folder, launch)
@@ -44,6 +51,7 @@ def check_vault(launch: Launch) -> Iterator[Check]:
         yield _permissions(folder)
         yield _settings(folder)
         yield _ledger(folder, launch)
+        yield from _choices(folder, launch)
     else:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
         yield Check.failed("ledger", f"There is no vault in {folder}.", fix)
@@ -59,6 +67,23 @@ def _check_database(url: str, launch: Launch) -> Iterator[Check]:
     context.store.close()
     own = context.folder
     yield from (_permissions(own), _settings(own), _ledger(url, launch), _model(own, launch))
+    yield from _choices(own, launch)
+
+
+def _choices(folder: str, launch: Launch) -> Iterator[Check]:
+    """Yield what the user has left off. A mistake in the settings has a check of its own."""
+    with suppress(OnrecordError):
+        if read_settings(folder).capture:
+            yield Check.passed("capture", "Your rules and the outcome of each turn are kept.")
+        else:
+            how = ("settings", "--help") if database_url(launch.vault) else ("setup", "--capture")
+            detail = "Capture is off, so only what an agent saves on purpose is kept."
+            yield Check.noted("capture", detail, f"Run `{launch.typed(*how)}`.")
+    if is_session_off():
+        yield Check.noted("switch", "onrecord is off in this shell.", f"Unset {OFF_VARIABLE}.")
+    for place in Switch(folder).places():
+        fix = f"Run `{launch.typed('on', place)}`."
+        yield Check.noted("switch", f"onrecord is off in {place}.", fix)
 
 
 def _link(folder: str) -> Check:

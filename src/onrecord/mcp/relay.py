@@ -3,6 +3,7 @@
 So no host's settings hold a token, and a host starts as usual while the server is down.
 """
 
+from collections.abc import Callable
 from contextlib import closing
 from typing import Annotated, Any, TypedDict
 
@@ -27,8 +28,8 @@ class _Result(TypedDict):
     structuredContent: dict[str, Any]
 
 
-def create_relay(folder: str, agent: str) -> Server[Any]:
-    return server_of(lambda call: _relayed(folder, agent, call))
+def create_relay(folder: str, agent: str, is_off: Callable[[], bool] = bool) -> Server[Any]:
+    return server_of(lambda call: _relayed(folder, agent, call), is_off)
 
 
 def _relayed(folder: str, agent: str, call: Call) -> Reply:

@@ -18,6 +18,7 @@ from onrecord.mcp.asking import Asker
 from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from onrecord.vault.places.switch import off_refusal
 
 # Where Claude Code and Codex put the id under which their hooks saw the call.
 CALL_IDS = ("claudecode/toolUseId", "callId")
@@ -28,17 +29,22 @@ _Respond = Callable[
 ]
 
 
-def create_server(session: Session) -> Server[Any]:
-    """Return the server of a local vault. `session` serves the calls that no hook has announced."""
-    return _server(Asker(session).answer)
+def create_server(session: Session, is_off: Callable[[], bool] = bool) -> Server[Any]:
+    """Return the server of a local vault.
+
+    Args:
+        session: It serves the calls that no hook has announced.
+        is_off: Asked before each call, which is refused if it says yes.
+    """
+    return _server(Asker(session).answer, is_off)
 
 
-def server_of(answer: Callable[[Call], Reply]) -> Server[Any]:
+def server_of(answer: Callable[[Call], Reply], is_off: Callable[[], bool] = bool) -> Server[Any]:
     """Return a server that never asks the user anything. `answer` runs in a worker thread."""
-    return _server(lambda call, *_: anyio.to_thread.run_sync(answer, call))
+    return _server(lambda call, *_: anyio.to_thread.run_sync(answer, call), is_off)
 
 
-def _server(respond: _Respond) -> Server[Any]:
+def _server(respond: _Respond, is_off: Callable[[], bool]) -> Server[Any]:
     async def list_tools(
         _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
@@ -53,7 +59,7 @@ def _server(respond: _Respond) -> Server[Any]:
             tool=params.name, arguments=params.arguments or {}, id=call_id, request=context.request
         )
         try:
-            reply = await respond(call, context, params)
+            reply = error_reply(off_refusal()) if is_off() else await respond(call, context, params)
         except OnrecordError as error:
             reply = error_reply(error)
         if not isinstance(reply, Reply):

@@ -148,6 +148,8 @@ class Summary(Value):
     erasure_pending: bool
     model: str | None  # None while recall goes by words alone
     unembedded: int  # records that the model has yet to index
+    capture: bool = False
+    off_in: tuple[str, ...] = ()  # the projects and folders of this device where it is off
 
 
 class Problem(Value):

@@ -10,6 +10,7 @@ from onrecord.store.marks import Marks
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.places.projects import pack_of_missing, project_packs, repository_root
+from onrecord.vault.places.switch import Switch
 
 
 class Project(Value):
@@ -50,7 +51,7 @@ def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
         Project(
             folder=folder,
             packs=_packs(folder),
-            off=False,
+            off=Switch(context.folder).off_at([folder]) is not None,
             logs=tuple(held),
             new=tuple(log for log in held if not bookmarks.has(log)),
         )

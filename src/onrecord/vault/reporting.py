@@ -1,7 +1,9 @@
 """What the owner can ask about a memory as a whole: its audit trail and its figures."""
 
 from collections import Counter
+from contextlib import suppress
 
+from onrecord.model.errors import InputError
 from onrecord.model.events import Event, Role
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
@@ -10,6 +12,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.ledger.checking import decode_event, require_id
 from onrecord.vault.notices import Notices
 from onrecord.vault.packs import rights
+from onrecord.vault.places.switch import Switch
 from onrecord.vault.writes.review import newest_pending, pending_count
 
 
@@ -68,7 +71,16 @@ def summary(context: Context, principal: str) -> Summary:
         erasure_pending=not context.finish_erasure() or bool(overdue),
         model=installed_model(context.folder),
         unembedded=unembedded(context, principal),
+        capture=_captures(context),
+        off_in=tuple(Switch(context.folder).places()),
     )
+
+
+def _captures(context: Context) -> bool:
+    """While the settings have a mistake, nothing is saved."""
+    with suppress(InputError):
+        return context.settings().capture
+    return False
 
 
 def _entry(event: Event) -> AuditEntry:

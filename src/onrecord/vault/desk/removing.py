@@ -35,6 +35,7 @@ class By(StrEnum):
     SITE = "site"  # a host, with its subdomains
     SESSION = "session"
     AGENT = "agent"
+    PACK = "pack"
 
 
 class Removal(Value):
@@ -141,6 +142,10 @@ def _choice(removal: Removal) -> forgetting.Choice:
 def _selection(by: By, source: str) -> Selection | None:
     if by is By.AGENT:
         return _PRESENT.replace(writer=agent_actor(inputs.name(source, by)))
+    if by is By.PACK:
+        if (pack := inputs.pack(source)) is None:
+            raise InputError("invalid_name", "Name the pack. `onrecord pack list` shows them.")
+        return _PRESENT.replace(pack=pack)
     if by is not By.SESSION:
         return None
     # The store takes it as a prefix, and one digit would match a sixteenth of all sessions.

@@ -19,6 +19,7 @@ from onrecord.store.interface import Reader
 from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, derived_files
+from onrecord.vault.erasure.copies import captured_copies
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.ledger.checking import decode_event, require_id
@@ -30,12 +31,13 @@ Choice = Callable[[Reader], dict[str, str]]
 
 
 def named(*given: object) -> Choice:
-    """These records, with their earlier versions."""
+    """These records, with their earlier versions and the copies that capture made of them."""
 
     def choose(reader: Reader) -> dict[str, str]:
         targets = dict.fromkeys((require_id(reader, each) for each in given), "target")
         earlier = (i for target in targets for i in _earlier_versions(reader, target))
-        return targets | {i: "earlier_version" for i in earlier if i not in targets}
+        chosen = targets | {i: "earlier_version" for i in earlier if i not in targets}
+        return chosen | dict.fromkeys(captured_copies(reader, chosen), "copy")
 
     return choose
 

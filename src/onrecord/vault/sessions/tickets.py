@@ -30,7 +30,7 @@ class Ticket(Value):
     session_id: str  # a digest of the host's
     roots: tuple[str, ...]
     may_ask: bool = False  # a question about this call would reach a person
-    off_record: bool = False  # the call would store a note of a turn that is off the record
+    off_record: bool = False  # the user keeps this turn or session out of memory
 
 
 class Board(Protocol):
@@ -103,6 +103,6 @@ def off_record_refusal() -> InputError:
     """Return the answer to a call whose ticket says that its turn is off the record."""
     return InputError(
         "off_the_record",
-        "Nothing was stored: the user asked to keep this turn out of memory. "
+        "Nothing was done: the user asked to keep this work out of memory. "
         "Do not save it anywhere else, or later.",
     )
