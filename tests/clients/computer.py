@@ -22,7 +22,7 @@ class Computer:
         self.home, self.bin = folder / "home", folder / "bin"
         self.pages = {}
         self._records = (folder / "runs" / str(number) for number in itertools.count(1))
-        self._environment = {
+        self.environment = {
             "HOME": str(self.home),
             "TMPDIR": str(folder / "tmp"),
             "PATH": f"{self.bin}{os.pathsep}{os.defpath}",
@@ -43,12 +43,12 @@ class Computer:
         folder = self.home / "code" / name
         if not folder.exists():
             command = ["git", "init", "--quiet", folder]
-            subprocess.run(command, env=self._environment, timeout=isolation.DEADLINE, check=True)
+            subprocess.run(command, env=self.environment, timeout=isolation.DEADLINE, check=True)
         return folder
 
     def owner(self, *arguments):
         """Run a command as the user does, in their own terminal."""
-        return onrecord_json(*arguments, env=self._environment, cwd=self.repository())
+        return onrecord_json(*arguments, env=self.environment, cwd=self.repository())
 
     def record(self, words):
         """The one record that holds these words."""
@@ -64,7 +64,7 @@ class Computer:
         return isolation.run(
             [self.bin / program, *arguments],
             cwd=cwd or self.home,
-            environment=self._environment,
+            environment=self.environment,
             records=next(self._records),
             scripts=scripts or {},
             pages=self.pages,
@@ -73,6 +73,7 @@ class Computer:
     def chat(self, host, prompt, *calls, repository="shop", resume=False, delegated=None):
         """The user types `prompt`, and the model makes `calls`, one after another.
 
+        A string among them is its final reply.
         `delegated` maps the prompts of subagents and nested clients to their calls.
         """
         arguments = host.arguments(prompt, resume)
@@ -99,7 +100,7 @@ class Computer:
         programs["onrecord"] = Path(sys.executable).with_name("onrecord")
         for host in HOSTS:
             programs[host.command] = host.program
-            self._environment |= host.environment
+            self.environment |= host.environment
             for name, text in host.files.items():
                 self.write(name, text)
         for name, target in programs.items():

@@ -2,8 +2,6 @@
 
 import json
 
-_LAST_WORD = "Done."
-
 
 def strings(value):
     """Every string in a JSON value, in order."""
@@ -42,8 +40,8 @@ class Messages:
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         return self._stream(call_id, block, delta, "tool_use")
 
-    def finish(self, message_id, body):
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": _LAST_WORD}
+    def finish(self, message_id, body, reply):
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
         return self._stream(message_id, block, delta, "end_turn")
 
     def is_search(self, body):
@@ -102,9 +100,9 @@ class Responses:
             item |= {"type": "function_call", "arguments": json.dumps(arguments)}
         return self._stream(call_id, item)
 
-    def finish(self, message_id, body):
+    def finish(self, message_id, body, reply):
         item = {"type": "message", "role": "assistant", "id": f"msg_{message_id}"}
-        content = [{"type": "output_text", "text": _LAST_WORD}]
+        content = [{"type": "output_text", "text": reply}]
         return self._stream(message_id, item | {"content": content})
 
     def _stream(self, response_id, item):
@@ -130,11 +128,11 @@ class GenerateContent:
     def call(self, call_id, tool, arguments):
         return self._stream({"functionCall": {"id": call_id, "name": tool, "args": arguments}})
 
-    def finish(self, message_id, body):
+    def finish(self, message_id, body, reply):
         # A subagent must end with this call.
         if "complete_task" in strings(body.get("tools")):
-            return self.call(message_id, "complete_task", {"result": {"response": _LAST_WORD}})
-        return self._stream({"text": _LAST_WORD})
+            return self.call(message_id, "complete_task", {"result": {"response": reply}})
+        return self._stream({"text": reply})
 
     def _user_parts(self, body, kind):
         turns = [turn for turn in body["contents"] if turn["role"] == "user"]

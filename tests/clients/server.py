@@ -41,7 +41,9 @@ class Server(ThreadingHTTPServer):
             return protocol.found(uuid.uuid4().hex, self.pages)
         prompt = self._latest_prompt(protocol.prompts(body))
         results = protocol.results(body)
-        for call in self._scripts.get(prompt, ()):
+        steps = self._scripts.get(prompt, ())
+        reply = next((step for step in steps if isinstance(step, str)), "Done.")
+        for call in (step for step in steps if not isinstance(step, str)):
             if call["id"] not in results:
                 return protocol.call(call["id"], call["tool"], _filled(call["arguments"], body))
         if prompt in self._delegated:
@@ -50,7 +52,7 @@ class Server(ThreadingHTTPServer):
             # A client may exit while work that it started is still going on.
             for finished in self._delegated.values():
                 finished.wait(_DELEGATION_DEADLINE)
-        return protocol.finish(uuid.uuid4().hex, body)
+        return protocol.finish(uuid.uuid4().hex, body, reply)
 
     def _latest_prompt(self, texts):
         found = (prompt for text in reversed(texts) for prompt in self._scripts if prompt in text)

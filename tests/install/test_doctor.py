@@ -53,6 +53,7 @@ def test_every_host_makes_a_real_round_trip_that_leaves_no_record(
     setup()
     checks = command("doctor")[1]["checks"]
     assert [(c["host"], c["link"]) for c in checks if c["status"] != "ok"] == [
+        (None, "capture"),
         (None, "model"),
         ("codex", "hook trust"),
     ]

@@ -11,7 +11,7 @@ import pytest
 from onrecord.cli import installing
 from onrecord.install import hosts, plan
 from onrecord.install.launch import launch_for
-from support import DEADLINE, onrecord_json, refused
+from support import DEADLINE, onrecord, onrecord_json, refused
 
 THEIR_HOOK = {"type": "command", "command": "notify-send done"}
 GEMINI = ".gemini/settings.json"

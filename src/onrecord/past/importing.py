@@ -90,10 +90,12 @@ def import_sessions(
 def unconfirmed_rules(owner: Owner) -> list[Record]:
     """Return the rules from logs that are in use and that the owner has not confirmed."""
     context, author = behind(owner)
-    facts = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED,), kind=Kind.FACT)
+    notes = Selection(
+        statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED,), without_kind=Kind.EPISODE
+    )
     rules: list[Record] = []
     with context.store.reading(author.principal) as reader:
-        ids = reader.find(facts)
+        ids = reader.find(notes)
         for start in range(0, len(ids), BATCH_RECORDS):
             records = load(reader, ids[start : start + BATCH_RECORDS]).values()
             rules += (r for r in records if r.basis is Basis.IMPORTED and r.source is Source.USER)
