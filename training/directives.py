@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
+from logistic import fit_weights
 
 from onrecord.language.words import is_stop_word
 from onrecord.policy.directives.detector import passages_to_score
@@ -23,7 +23,6 @@ TEXTS = Path(__file__).with_suffix("")
 WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/directives/weights.toml"
 
 FOLDS = 5
-STEPS = 150
 PENALTY = 0.4
 # How freely each sort of feature may move. Concepts carry over to new text better than words do.
 WORD, CONCEPT, SEQUENCE, PAIR = 0.6, 0.5, 0.6, 0.4
@@ -81,21 +80,10 @@ def regress(steering: list[set[str]], harmless: list[set[str]]) -> Model:
     names = sorted(
         feature for feature, count in counts.items() if count > 1 and is_telling(feature)
     )
-    place = {name: index for index, name in enumerate(names)}
-    cells = [(row, place[f]) for row, p in enumerate(passages) for f in sorted(p) if f in place]
-    rows, columns = np.array(cells).T
-    labels = np.arange(len(passages)) < len(steering)
-    stiffness = PENALTY / np.array([freedom(name) for name in names]) ** 2
-
-    def gradient(parameters: np.ndarray) -> np.ndarray:
-        weights, bias = parameters[:-1], parameters[-1]
-        scores = np.bincount(rows, weights[columns], len(passages)) + bias
-        errors = (1 + np.tanh(scores / 2)) / 2 - labels
-        slopes = np.bincount(columns, errors[rows], len(names)) + stiffness * weights
-        return np.append(slopes, errors.sum())
-
-    *weights, bias = descend(gradient, len(names) + 1)
-    rounded = {name: round(weight * UNIT) for name, weight in zip(names, weights, strict=True)}
+    labels = [place < len(steering) for place in range(len(passages))]
+    penalties = {name: PENALTY / freedom(name) ** 2 for name in names}
+    weights, bias = fit_weights(passages, labels, penalties)
+    rounded = {name: round(weight * UNIT) for name, weight in weights.items()}
     kept = {name: weight for name, weight in rounded.items() if abs(weight) >= SMALLEST_WEIGHT}
     return Model(kept, round((THRESHOLD - bias) * UNIT))
 
@@ -113,18 +101,6 @@ def freedom(feature: str) -> float:
     if ">" in feature:
         return SEQUENCE
     return CONCEPT if feature.isascii() and feature.isupper() else WORD
-
-
-def descend(gradient, size: int) -> np.ndarray:
-    """Adam, with a step that shrinks to nothing."""
-    position, mean, square = np.zeros((3, size))
-    for step in range(1, STEPS + 1):
-        slope = gradient(position)
-        mean = 0.9 * mean + 0.1 * slope
-        square = 0.99 * square + 0.01 * slope**2
-        rate = 0.1 * (1 - step / STEPS)
-        position = position - rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-    return position
 
 
 def fold(example: Example) -> int:

@@ -12,8 +12,8 @@ GENEROUS_BYTES = 10_000
 SESSION_BYTES = 16_000
 
 _FRAME_BYTES = 250  # the fence, the notice and the receipt
-_SHORTEST_ENTRY = 40
-_EPISODE_BYTES = 450
+_SHORTEST_RECORD = 40
+_ENTRY_BYTES = 450
 
 
 class Allowance(Value):
@@ -22,33 +22,36 @@ class Allowance(Value):
     size: int  # of its records with their labels, in bytes
     records: int
     text: int  # the bytes above which a record's text is cut to an excerpt
+    entries: int  # of `size`, the part that the journal's entries may take
 
     def fit(self, hits: Iterable[Hit]) -> list[Hit]:
         """Return the hits that there is room for. One that is too long makes way for later ones."""
         chosen: list[Hit] = []
-        room = self.size
+        room, for_entries = self.size, self.entries
         for hit in hits:
-            if len(chosen) == self.records or room < _SHORTEST_ENTRY:
+            if len(chosen) == self.records or room < _SHORTEST_RECORD:
                 break
-            cut = clipped(hit, _EPISODE_BYTES if hit.kind is Kind.EPISODE else self.text)
-            if (size := unasked_bytes(cut)) <= room:
+            is_entry = hit.kind is Kind.EPISODE
+            cut = clipped(hit, _ENTRY_BYTES if is_entry else self.text)
+            if (size := unasked_bytes(cut)) <= (min(room, for_entries) if is_entry else room):
                 chosen.append(cut)
                 room -= size
+                for_entries -= size * is_entry
         return chosen
 
 
 _ALLOWANCES = {
-    Occasion.START: Allowance(size=5_400, records=80, text=1_000),
-    Occasion.PROMPT: Allowance(size=2_800, records=14, text=900),
-    Occasion.FILE: Allowance(size=1_200, records=5, text=700),
-    Occasion.FAILURE: Allowance(size=1_000, records=2, text=700),
+    Occasion.START: Allowance(size=5_400, records=80, text=1_000, entries=1_500),
+    Occasion.PROMPT: Allowance(size=2_800, records=14, text=900, entries=900),
+    Occasion.FILE: Allowance(size=1_200, records=5, text=700, entries=1_200),
+    Occasion.FAILURE: Allowance(size=1_000, records=2, text=700, entries=700),
 }
 
 
 def allowance(occasion: Occasion, spent: int) -> Allowance | None:
     """Return the limits of the next block, or None if the session has had its share."""
     usual, left = _ALLOWANCES[occasion], SESSION_BYTES - _FRAME_BYTES - spent
-    if left < _SHORTEST_ENTRY:
+    if left < _SHORTEST_RECORD:
         return None
     records = usual.records if spent < GENEROUS_BYTES else 1
     return usual.replace(size=min(usual.size, left), records=records)

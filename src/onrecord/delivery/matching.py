@@ -8,13 +8,10 @@ from onrecord.delivery.failures import quotes_error
 from onrecord.delivery.nearness import NEAREST_ENTRIES, Nearness
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.results import Record
-from onrecord.model.vocabulary import Kind
 from onrecord.search.relevance import COMMON, telling_terms
 from onrecord.search.terms import Query
 
 _BY_WORDS = 12
-# A captured turn is long and about everything, so it matches more easily than a note does.
-_MOST_EPISODES = 1
 
 
 class Search:
@@ -47,9 +44,8 @@ class Search:
         worthy = [records[each.id] for each in best if not shelf.is_settled(records[each.id])]
         if bar is relevance.FAILURE:
             worthy = [*_fixes(shelf, self._query.text), *worthy]
-        latest = latest_on_each_matter(worthy)
-        surplus = [record.id for record in latest if record.kind is Kind.EPISODE][_MOST_EPISODES:]
-        return [(r, places.get(r.id, 0)) for r in latest if shelf.is_new(r) and r.id not in surplus]
+        latest = filter(shelf.is_new, latest_on_each_matter(worthy))
+        return [(record, places.get(record.id, 0)) for record in latest]
 
 
 def _fixes(shelf: Shelf, error_lines: str) -> list[Record]:

@@ -25,7 +25,7 @@ _WORTH = {
     Kind.FACT: (9.0, 3.5, 60.0),
     Kind.POINTER: (7.0, 3.0, 30.0),
     Kind.SUMMARY: (6.0, 6.0, 1.0),
-    Kind.EPISODE: (12.0, 12.0, 0.3),
+    Kind.EPISODE: (12.0, 12.0, 2.0),
     Kind.EVENT: (6.0, 4.0, 2.0),
     Kind.OBSERVATION: (6.0, 2.0, 10.0),
 }

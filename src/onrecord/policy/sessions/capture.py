@@ -1,7 +1,6 @@
 """Picks the user's lasting statements out of a prompt. Most prompts have none.
 
-A sentence lasts if it says so itself, or if it is general in form and does not point at the work in
-hand. A wrong pick would be repeated to every later session as the user's rule, so doubt means no.
+A wrong pick would be repeated to every later session as the user's rule, so doubt means no.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,14 +11,17 @@ from onrecord.language.words import word_sequence
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.sessions import Prompt
 from onrecord.policy.filing import is_about_the_person
-from onrecord.policy.phrases import occurs, phrase
+from onrecord.policy.phrases import occurs
+from onrecord.policy.sessions.lasting import core, score
 from onrecord.policy.sessions.own_words import Conversation
 from onrecord.policy.sessions.statements import Mood, Sentence, read_sentences, task_verb
 
-_QUOTED = r"""["“`][^"”`]{12,}["”`]"""
 _PRONOUN = r"(?i)^(?:\S+ ){0,3}(?:it|them|that|those)\b"
 _FILE_OR_CODE = r"\w/|/\w|\w\.[a-z]{2,4}\b|`"
-_FEWEST_WORDS = 2
+_GENERAL_FORMS = ("general_order", "custom", "correction", "complaint")
+# The score that a sentence needs, in log-odds. Rules are rare among real prompts, so it is high.
+_LEAST, _LEAST_IF_GENERAL, _LEAST_IF_STANDING = 1.5, 0.0, -1.0
+_FEWEST_WORDS, _MOST_WORDS = 2, 28
 _FRAGMENT_WORDS = 4
 
 
@@ -50,20 +52,18 @@ def follows_the_user(statement: str, projects: Iterable[str]) -> bool:
 def _lasts(sentence: Sentence) -> bool:
     if sentence.mood is not Mood.STATEMENT or len(sentence.words) < _FEWEST_WORDS:
         return False
-    text = _core(sentence.text)
-    if _says("temporary", text) or any(_says("temporary", each) for each in sentence.lead_ins):
+    texts = [text := core(sentence.text), *sentence.lead_ins]
+    if any(_says("temporary", each) for each in texts) or _says("aside", text):
         return False
-    if _says("standing", text) or any(_says("standing", each) for each in sentence.lead_ins):
-        return True
+    if any(_says("standing", each) for each in texts):
+        return score(sentence.text) >= _LEAST_IF_STANDING
     # A list is a task's specification more often than a set of rules.
-    if is_list_item(sentence.text) or _says("particular", _first_clause(text)):
+    if is_list_item(sentence.text):
         return False
-    if any(_says(name, text) for name in ("general_order", "custom", "complaint")):
-        return True
-    if task_verb(text) or _says("particular", text):
-        return False
-    is_norm = _says("norm", text) and _says("practice", text)
-    return is_norm or any(_says(name, text) for name in ("correction", "generic", "notice"))
+    if any(_says(name, text) for name in _GENERAL_FORMS):
+        return score(sentence.text) >= _LEAST_IF_GENERAL
+    is_plain = len(text.split()) <= _MOST_WORDS and not _says("one_off", sentence.text)
+    return is_plain and score(sentence.text) >= _LEAST
 
 
 def _with_context(sentences: Sequence[Sentence], place: int) -> range:
@@ -72,7 +72,7 @@ def _with_context(sentences: Sequence[Sentence], place: int) -> range:
     def is_statement(at: int) -> bool:
         return 0 <= at < len(sentences) and sentences[at].mood is Mood.STATEMENT
 
-    sentence, text = sentences[place], _core(sentences[place].text)
+    sentence, text = sentences[place], core(sentences[place].text)
     is_bare = len(sentence.words) <= _FRAGMENT_WORDS and not _says("practice", text)
     leans = compiled(_PRONOUN).search(text) or (is_bare and _says("standing", text))
     before = bool(leans) and is_statement(place - 1)
@@ -80,16 +80,6 @@ def _with_context(sentences: Sequence[Sentence], place: int) -> range:
     # "Remember this for the future." announces a rule, and "Fix the test." is no part of one.
     after = after and (_says("complaint", text) or (_says("standing", text) and not before))
     return range(place - before, place + 1 + (after and not task_verb(sentences[place + 1].text)))
-
-
-def _core(text: str) -> str:
-    """Return a sentence without what leads into it, and without the words that it quotes."""
-    return phrase("capture", "lead_in").sub("", compiled(_QUOTED).sub("quotation", text))
-
-
-def _first_clause(text: str) -> str:
-    """Return a sentence without its reason, which may well tell of something that went wrong."""
-    return compiled(r"(?i),? (?:because|since|otherwise|or else)\b|(?<=.{25}), ").split(text)[0]
 
 
 def _says(name: str, text: str) -> bool:

@@ -14,7 +14,7 @@ from onrecord.model.journal import JournalEntry
 from onrecord.model.notes import Note, read_note
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.directives.detector import find_steering
-from onrecord.policy.screening import Channel, steering_in
+from onrecord.policy.screening import NEVER_INNOCENT, Channel, steering_in
 from onrecord.vault.ledger.transaction import new_salt
 
 _QUOTED_SHARE = 0.5
@@ -67,15 +67,20 @@ def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
     def is_harmless(text: str) -> bool:
         return not find_steering(text)
 
+    def would_be_held(text: str) -> bool:
+        if not (kinds := steering_in(text)) or not kinds.isdisjoint(NEVER_INNOCENT):
+            return bool(kinds)
+        judgement = channel.judge(_as_note(text)) if channel.judge else None
+        is_how_to = judgement and judgement.grounding.grounded and judgement.about_project
+        return not (channel.trust.vouched or is_how_to)
+
     if not is_grounded(entry.text):
         entry = _filtered(entry, is_grounded)
     if entry.said and steering_in(entry.text):
         entry = _filtered(entry, is_harmless)
         # Sentences can be a directive together, though none of them is one alone.
-        for fewer in (entry, entry.replace(asked="", edited="")):
-            if fewer.said and not steering_in(fewer.text):
-                return fewer
-        return None
+        fewer = (entry, entry.replace(asked="", edited=""))
+        return next((each for each in fewer if each.said and not would_be_held(each.text)), None)
     return entry if entry.said else None
 
 
