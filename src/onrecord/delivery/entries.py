@@ -13,6 +13,7 @@ from onrecord.model.vocabulary import Kind
 _RECENT = timedelta(days=90)
 _ABOUT_A_FILE = timedelta(days=365)
 _OUTDATED = timedelta(days=30)  # its code has been rewritten, or its pull request merged
+_LEADING_CHARACTERS = 500
 _SAME_MATTER = 0.5  # the share of their words that two entries have in common
 
 
@@ -42,6 +43,19 @@ def latest_on_each_matter(records: Sequence[Record]) -> list[Record]:
         for record, words in entries
     }
     return list({(kept := latest.get(r.id, r)).id: kept for r in records}.values())
+
+
+def leading_entries(records: Sequence[Record]) -> list[Record]:
+    """Return the records without the entries after the first few hundred characters of those.
+
+    It counts those that were shown before too, or each cue would bring the next best.
+    """
+    kept, characters = [], 0
+    for record in records:
+        if record.kind is not Kind.EPISODE or characters < _LEADING_CHARACTERS:
+            kept.append(record)
+            characters += len(record.text) * (record.kind is Kind.EPISODE)
+    return kept
 
 
 def _are_alike(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from onrecord.delivery.entries import has_faded, latest_on_each_matter
+from onrecord.delivery.entries import has_faded, latest_on_each_matter, leading_entries
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.grounding import file_code
 from onrecord.model.results import Record
@@ -25,12 +25,12 @@ def choose(shelf: Shelf, paths: Sequence[str]) -> list[tuple[Record, int]]:
         # The latest may all be journal entries.
         notes = shelf.showable.replace(without_kind=Kind.EPISODE)
         ids += [found.id for found in reader.search(terms, notes, _CANDIDATES)]
-    about = [record for record in shelf.load(ids) if _ties(record, paths)]
-    records = (r for r in latest_on_each_matter(about) if shelf.is_new(r))
-    tied = [(r, min(_ties(r, paths))) for r in records if not has_faded(shelf, r)]
-    tied.sort(key=lambda pair: pair[0].at, reverse=True)
-    tied.sort(key=lambda pair: (pair[0].kind is Kind.EPISODE, pair[1][0]))
-    return [(record, place) for record, (_, place) in tied]
+    ties = {r.id: (r, min(found)) for r in shelf.load(ids) if (found := _ties(r, paths))}
+    about = [record for record, _ in ties.values() if not has_faded(shelf, record)]
+    about.sort(key=lambda record: record.at, reverse=True)
+    about.sort(key=lambda record: (record.kind is Kind.EPISODE, ties[record.id][1][0]))
+    chosen = filter(shelf.is_new, leading_entries(latest_on_each_matter(about)))
+    return [(record, ties[record.id][1][1]) for record in chosen]
 
 
 def _ties(record: Record, paths: Sequence[str]) -> list[tuple[int, int]]:
@@ -42,6 +42,8 @@ def _ties(record: Record, paths: Sequence[str]) -> list[tuple[int, int]]:
             ties.append((_NAMES_OR_CITES, place or 0))
         elif file_code(path) in codes:
             ties.append((_WRITTEN_MEANWHILE, 0))
+        if record.kind is Kind.EPISODE:
+            continue  # it names the folder of every file that it mentions
         places = (_mention(record.text, folder, bare=False) for folder in folders_of(path))
         ties += [(_NAMES_FOLDER, place) for place in places if place is not None]
     return ties

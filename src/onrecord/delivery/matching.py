@@ -3,15 +3,17 @@
 from functools import partial
 
 from onrecord.delivery import relevance
-from onrecord.delivery.entries import latest_on_each_matter, sorts
+from onrecord.delivery.entries import latest_on_each_matter, leading_entries, sorts
 from onrecord.delivery.failures import quotes_error
 from onrecord.delivery.nearness import NEAREST_ENTRIES, Nearness
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.results import Record
+from onrecord.model.vocabulary import Kind
 from onrecord.search.relevance import COMMON, telling_terms
 from onrecord.search.terms import Query
 
 _BY_WORDS = 12
+_LONG_ENTRY = 600
 
 
 class Search:
@@ -41,11 +43,19 @@ class Search:
             matches = [m.replace(exact=m.exact or quotes(records[m.id].text)) for m in matches]
         best = relevance.relevant(matches, self._query, near, self._searched, bar)
         places = {each.id: each.place for each in best}
+        best = [each for each in best if _is_enough(each, records[each.id], bar)]
         worthy = [records[each.id] for each in best if not shelf.is_settled(records[each.id])]
         if bar is relevance.FAILURE:
             worthy = [*_fixes(shelf, self._query.text), *worthy]
-        latest = filter(shelf.is_new, latest_on_each_matter(worthy))
+        latest = filter(shelf.is_new, leading_entries(latest_on_each_matter(worthy)))
         return [(record, places.get(record.id, 0)) for record in latest]
+
+
+def _is_enough(match: relevance.Match, record: Record, bar: relevance.Bar) -> bool:
+    """An entry is about many things, so the longer it is the more of a match it needs."""
+    if record.kind is not Kind.EPISODE:
+        return True
+    return match.score >= bar.least + bar.per_entry * min(len(record.text) / _LONG_ENTRY, 1)
 
 
 def _fixes(shelf: Shelf, error_lines: str) -> list[Record]:
@@ -58,4 +68,4 @@ def _fixes(shelf: Shelf, error_lines: str) -> list[Record]:
     ids = shelf.reader.about_files(terms_of_codes(buckets(failure)), (), shelf.showable, _BY_WORDS)
     shared = [(shared_lines(r._attachments, failure), r) for r in shelf.load(ids)]
     shared.sort(key=lambda pair: (pair[0], pair[1].at), reverse=True)
-    return [record for lines, record in shared if lines]
+    return [record for lines, record in shared[:1] if 2 * lines >= len(failure)]

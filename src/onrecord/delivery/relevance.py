@@ -43,13 +43,14 @@ class Bar(Value):
 
     opening: float  # the best one, for anything to be shown
     least: float  # each one
+    per_entry: float  # and so much more of a long entry of the journal
     share_of_best: float
     rare_words: float  # how many of them make a match without any help from meaning
     places: int  # how many of the best count, whether or not they were shown before
 
 
-PROMPT = Bar(opening=0.2, least=0.13, share_of_best=0.35, rare_words=1.8, places=16)
-FAILURE = Bar(opening=0.35, least=0.35, share_of_best=0.65, rare_words=1.6, places=3)
+PROMPT = Bar(opening=0.2, least=0.13, per_entry=0.47, share_of_best=0.35, rare_words=1.8, places=16)
+FAILURE = Bar(opening=0.35, least=0.35, per_entry=0.5, share_of_best=0.65, rare_words=1.6, places=3)
 
 
 class Match(Value):

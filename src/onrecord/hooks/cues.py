@@ -56,7 +56,8 @@ class Cues:
         return self._cue(Occasion.START)
 
     def for_prompt(self, text: str) -> Cue:
-        return self._cue(Occasion.PROMPT).replace(text=text)
+        # The name of a command says nothing about the work.
+        return self._cue(Occasion.PROMPT).replace(text=re.sub(r"^/[\w:-]+(?!\S)", "", text))
 
     def for_call(self, call: ToolCall, use: ToolUse) -> Cue | None:
         """Return the cue of a tool call, before or after it ran, or None if it gives none."""

@@ -69,10 +69,11 @@ class TurnJournal:
 
     def failed(self, error_lines: str) -> None:
         if self._is_on:
-            from onrecord.policy.journal.signatures import signature
+            from onrecord.policy.journal.signatures import signature, telling_words
 
             with suppress(StoreError):
-                self._drafts.add_failure(self._site.session, signature(error_lines))
+                checksums = signature(error_lines), sorted(telling_words(error_lines))
+                self._drafts.add_failure(self._site.session, *checksums)
 
     def finish(self, reply: str) -> "PendingEntry | None":
         """Return the entry of the turn that ended with this reply, with the evidence on it."""
@@ -83,7 +84,7 @@ class TurnJournal:
         if draft.prompt is None or site.excludes(reply := _scrubbed(reply)):
             return None
         written = self._found(draft.edits)
-        entry = compose_entry(draft.prompt, reply, list(written), draft.failure)
+        entry = compose_entry(draft.prompt, reply, list(written), draft.failures)
         if entry is None:
             return None
         evidence = self._evidence(entry)

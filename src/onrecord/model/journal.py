@@ -9,6 +9,14 @@ ASKED, EDITED = "Asked: ", "Edited: "
 MOST_FILES = 60
 
 
+class Failure(Value):
+    """A command that failed in a turn, by checksums alone."""
+
+    lines: tuple[int, ...]  # its signature
+    words: frozenset[int]
+    before_edits: bool  # so it is what the turn set out to fix, and no slip along the way
+
+
 class JournalEntry(Value):
     """What one turn found, decided or changed."""
 

@@ -76,9 +76,9 @@ class Program:
     @cached_property
     def operands(self) -> list[str]:
         """Arguments other than options and messages, with the values of `--name=value`."""
-        messages = set(
-            self.values_of(words("commands", "message_options")) if self.is_in("forges") else ()
-        )
+        # A wrapper that no table lists may run the commit.
+        has_messages = self.is_in("forges") or self.arguments[:2] == ["git", "commit"]
+        messages = set(self.values_of(words("commands", "message_options")) if has_messages else ())
         values = (
             word.partition("=")[2] if word.startswith("-") else word for word in self.arguments
         )

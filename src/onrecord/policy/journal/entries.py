@@ -2,36 +2,45 @@
 
 from collections.abc import Sequence
 
-from onrecord.model.journal import MOST_FILES, JournalEntry
+from onrecord.model.journal import MOST_FILES, Failure, JournalEntry
 from onrecord.policy.journal.requests import headline, is_scripted
 from onrecord.policy.journal.selection import select
+from onrecord.policy.journal.signatures import telling_words
 from onrecord.policy.phrases import occurs
 
 _NAMED_CHARACTERS = 110
+_BRIEF_CHARACTERS = 300
+_SIGNS_OF_A_FIX = 2
 
 
 def compose_entry(
-    prompt: str, reply: str, files: Sequence[str] = (), failure: Sequence[int] = ()
+    prompt: str, reply: str, files: Sequence[str] = (), failures: Sequence[Failure] = ()
 ) -> JournalEntry | None:
     """Return the entry for a turn, or None if it has no news. Give both texts without credentials.
 
     Args:
         prompt: What began the turn: the user's words, a plan or a command. It may be empty.
         files: Those that the turn edited, from the workspace's top, the most changed first.
-        failure: The `signature` of what failed in the turn. It is kept if the reply explains it.
+        failures: What failed in the turn. The entry keeps those that its sentences explain.
     """
     if is_scripted(prompt):
         return None
     asked, paths = headline(prompt), tuple(dict.fromkeys(files))[:MOST_FILES]
     if not (said := select(reply, asked, edited=bool(paths))):
         return None
-    fixed = tuple(failure) if failure and _tells_of_a_fix(said, reply) else ()
+    explained = (failure for failure in failures if _is_explained(failure, said, reply))
+    fixed = tuple(line for failure in explained for line in failure.lines)
     return JournalEntry(asked=asked, said=said, edited=_named(paths), files=paths, failure=fixed)
 
 
-def _tells_of_a_fix(said: str, reply: str) -> bool:
+def _is_explained(failure: Failure, said: str, reply: str) -> bool:
+    if occurs("journal", "unresolved", reply):
+        return False
+    shared = len(failure.words & telling_words(said))
     explains = occurs("journal", "reason", said) or occurs("journal", "repair", said)
-    return explains and not occurs("journal", "unresolved", reply)
+    # A long account shares a word with anything.
+    is_brief = len(said) <= _BRIEF_CHARACTERS
+    return explains and shared + failure.before_edits + is_brief >= _SIGNS_OF_A_FIX
 
 
 def _named(paths: Sequence[str]) -> str:

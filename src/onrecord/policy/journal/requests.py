@@ -7,6 +7,7 @@ from onrecord.policy.phrases import occurs, words
 
 _CHARACTERS = 160
 _LINES_READ = 12
+_NOT_A_REQUEST = r"#|```|<|/(?:clear|compact|exit|model)\b"
 _HEADING = r"#{1,3} +(?:(?i:(?:implementation )?plan) ?[:—–-] *)?(.+)"
 
 
@@ -21,7 +22,7 @@ def headline(prompt: str) -> str:
     titles = (found[1] for line in lines[:2] if (found := compiled(_HEADING).match(line)))
     if title := next((t for t in titles if not occurs("journal", "section", t)), None):
         return _cut(title)
-    prose = (line for line in lines if not line.startswith(("#", "```", "<")))
+    prose = (line for line in lines if not compiled(_NOT_A_REQUEST).match(line))
     opening = [line for line in prose if not line.endswith("plan:")][:2]
     asked = ""
     for sentence in (s for line in opening for s in split_sentences(line)):

@@ -33,8 +33,7 @@ def select(reply: str, asked: str, *, edited: bool) -> str:
     if len(sentences) > _MOST_WEIGHED:
         sentences = sentences[: _MOST_WEIGHED - 10] + sentences[-10:]
     worth = _worths(sentences, content_words(asked))
-    least = _ANSWER if occurs("journal", "question", asked) else _NEWS
-    if max(worth, default=0) < (_WORTH_SAYING if edited else least):
+    if not _has_news(sentences, worth, asked, edited=edited):
         return ""
     chosen: set[int] = set()
     for place in sorted(range(len(sentences)), key=lambda place: -worth[place]):
@@ -44,6 +43,18 @@ def select(reply: str, asked: str, *, edited: bool) -> str:
         if len(_render([sentences[each] for each in sorted(wider)])) <= _CHARACTERS:
             chosen = wider
     return _render([sentences[each] for each in sorted(chosen)])
+
+
+def _has_news(
+    sentences: Sequence[Sentence], worth: Sequence[float], asked: str, *, edited: bool
+) -> bool:
+    if edited or occurs("journal", "question", asked):
+        return max(worth, default=0) >= (_WORTH_SAYING if edited else _ANSWER)
+    # Names and numbers alone make a report of progress look like news.
+    return any(
+        value >= _NEWS and any(occurs("journal", sign, sentence.text) for sign in _SIGNS)
+        for sentence, value in zip(sentences, worth, strict=True)
+    )
 
 
 def _worths(sentences: Sequence[Sentence], topic: frozenset[str]) -> list[float]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from zlib import crc32
 
+from onrecord.language.words import is_stop_word, stem
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.digests import name_for
 from onrecord.model.grounding import FAILURE
@@ -29,6 +30,12 @@ def signature(error_lines: str) -> tuple[int, ...]:
         if len(set(said) - words("journal", "of_any_failure")) >= _FEWEST_WORDS:
             checksums.append(crc32(" ".join(said).encode(errors="replace")))
     return tuple(dict.fromkeys(checksums))
+
+
+def telling_words(text: str) -> set[int]:
+    """Return checksums of the words by which a reply can be seen to speak of a failure."""
+    found = {*re.findall(r"[^\W\d_]{4,}", text.lower())} - words("journal", "of_any_failure")
+    return {crc32(stem(word).encode()) for word in found if not is_stop_word(word)}
 
 
 def buckets(failure: Sequence[int]) -> list[str]:

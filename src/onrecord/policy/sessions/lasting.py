@@ -22,6 +22,7 @@ SIGNS = (
 
 _TOKEN = r"[\w'’]+(?:[-./_:]\w+)*/?|[,:;(]"
 _QUOTED = r"""["“][^"”]{12,}["”]"""
+_ALWAYS = r"(?i)\b(?:all?wa(?:ys?|sy)|awlays|alwyas)\b"  # as it is mistyped
 _ENDINGS = ("ing", "ed", "ly", "ss", "s")
 
 
@@ -50,7 +51,8 @@ def features(sentence: str) -> set[str]:
 
 def core(sentence: str) -> str:
     """Return a sentence without what leads into it, and without the words that it quotes."""
-    return phrase("capture", "lead_in").sub("", compiled(_QUOTED).sub("quotation", sentence))
+    text = compiled(_ALWAYS).sub("always", compiled(_QUOTED).sub("quotation", sentence))
+    return phrase("capture", "lead_in").sub("", text)
 
 
 def _words(text: str) -> list[str]:

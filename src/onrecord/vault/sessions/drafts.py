@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
+from onrecord.model.journal import Failure
 from onrecord.model.value import Value
 from onrecord.store.marks import Marks
 
@@ -18,7 +19,7 @@ _KIND = "drafts"
 class Draft(Value):
     prompt: str | None  # None if the turn is to leave no entry
     edits: dict[bytes, set[int]]  # for each encoded path, checksums of the lines that were written
-    failure: tuple[int, ...]
+    failures: tuple[Failure, ...]
 
 
 class Drafts:
@@ -34,8 +35,8 @@ class Drafts:
     def add_edit(self, session: str, path: bytes, lines: Sequence[int]) -> None:
         self._add(session, "edit", [path.hex(), lines])
 
-    def add_failure(self, session: str, signature: Sequence[int]) -> None:
-        self._add(session, "failure", signature)
+    def add_failure(self, session: str, lines: Sequence[int], words: Sequence[int]) -> None:
+        self._add(session, "failure", [lines, words])
 
     def take(self, session: str) -> Draft:
         """Return the session's draft, and remove it."""
@@ -70,22 +71,23 @@ class Drafts:
     def _read(self, name: str) -> Draft:
         prompt: str | None = None
         edits: dict[bytes, set[int]] = {}
-        failure: list[int] = []
+        failures: list[Failure] = []
         skipped = False
         for line in (self._marks.get(name) or "").splitlines():
             with suppress(*MALFORMED):
                 kind, value = json.loads(line)
                 if kind == "prompt":
                     if skipped:
-                        edits, failure = {}, []
+                        edits, failures = {}, []
                     skipped = value is None
                     # A prompt that interrupts a turn steers the work that the first one began.
                     prompt = None if value is None else f"{prompt or ''}\n{value}".strip()
                 elif kind == "edit":
                     edits.setdefault(bytes.fromhex(value[0]), set()).update(map(int, value[1]))
                 else:
-                    failure += map(int, value)
-        return Draft(prompt=prompt, edits=edits, failure=tuple(failure))
+                    lines, words = tuple(map(int, value[0])), frozenset(map(int, value[1]))
+                    failures.append(Failure(lines=lines, words=words, before_edits=not edits))
+        return Draft(prompt=prompt, edits=edits, failures=tuple(failures))
 
 
 def _prompt_in(line: str) -> str:
