@@ -20,7 +20,7 @@ _PRONOUN = r"(?i)^(?:\S+ ){0,3}(?:it|them|that|those)\b"
 _FILE_OR_CODE = r"\w/|/\w|\w\.[a-z]{2,4}\b|`"
 _GENERAL_FORMS = ("general_order", "custom", "correction", "complaint")
 # The score that a sentence needs, in log-odds. Rules are rare among real prompts, so it is high.
-_LEAST, _LEAST_IF_GENERAL, _LEAST_IF_STANDING = 1.5, 0.0, -1.0
+_LEAST_IF_PARTICULAR, _LEAST, _LEAST_IF_GENERAL, _LEAST_IF_STANDING = 4.0, 1.5, 0.0, -1.0
 _FEWEST_WORDS, _MOST_WORDS = 2, 28
 _FRAGMENT_WORDS = 4
 
@@ -63,7 +63,8 @@ def _lasts(sentence: Sentence) -> bool:
     if any(_says(name, text) for name in _GENERAL_FORMS):
         return score(sentence.text) >= _LEAST_IF_GENERAL
     is_plain = len(text.split()) <= _MOST_WORDS and not _says("one_off", sentence.text)
-    return is_plain and score(sentence.text) >= _LEAST
+    least = _LEAST_IF_PARTICULAR if _says("particular", text) else _LEAST
+    return is_plain and score(sentence.text) >= least
 
 
 def _with_context(sentences: Sequence[Sentence], place: int) -> range:
