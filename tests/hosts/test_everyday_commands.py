@@ -43,6 +43,9 @@ def test_what_can_be_undone_or_is_the_projects_own_is_not_looked_up(command):
         ("npm install -D zorblat", ["zorblat"]),
         ("pip install -r dev.txt zorblat", ["zorblat"]),
         ("pnpm add -r zorblat", ["zorblat"]),
+        ("pixi add --pypi zorblat", ["zorblat"]),
+        ("fvm flutter pub add zorblat_pdf", ["zorblat_pdf"]),
+        ("quiet git add zorblat", []),
         ("uv add --group docs zorblat", ["zorblat"]),
     ],
 )

@@ -7,7 +7,7 @@ from onrecord.model.actions import Detail, DetailKind
 from onrecord.policy.actions.destinations import destinations
 from onrecord.policy.actions.shell_files import destroyed
 from onrecord.policy.actions.shell_network import NEVER_SENDS, uses_network
-from onrecord.policy.actions.shell_packages import package_name, read_download
+from onrecord.policy.actions.shell_packages import guessed_packages, package_name, read_download
 from onrecord.policy.actions.shell_programs import Program
 from onrecord.policy.phrases import pattern, words
 
@@ -58,6 +58,7 @@ def _runs_a_file(program: Program) -> bool:
 def _packages(program: Program) -> list[str]:
     download = read_download(program)
     named = [*map(package_name, program.downloaded), *(download.packages if download else ())]
+    named += guessed_packages(program)
     return [name for name in named if name and _is_particular(name)]
 
 

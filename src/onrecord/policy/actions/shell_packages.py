@@ -14,6 +14,7 @@ _OTHER_SOURCE = r"(?:^|@ ?)(?:git[@+:]|(?:github|gitlab|bitbucket|gist|jsr):)|::
 # For these, `owner/name` is a repository or a tap, and no entry of the registry.
 _SLASH_IS_A_SOURCE = ("brew", "bun", "npm", "pnpm", "yarn")
 _LONGEST_VERB = 3
+_ADDING = ("add", "install", "require")
 
 
 class Download(Value):
@@ -41,6 +42,22 @@ def read_download(program: Program) -> Download | None:
     if program.name == "go" and program.subcommand == "run" and "@" in "".join(positional[1:2]):
         return Download(packages=_names(positional[1:2]), is_install=False)
     return None
+
+
+def guessed_packages(program: Program) -> tuple[str, ...]:
+    """Return what follows `add` or `install` for a program that may be an unlisted package manager.
+
+    A wrong guess costs little: the guard asks only about a name that doubtful memory supplied.
+    """
+    if program.is_in("package_managers", "forges", "builders", "textual", "unseeing"):
+        return ()
+    positional = program.parsed.positional
+    for place, word in enumerate(positional[:_LONGEST_VERB]):
+        if word in words("commands", "forges"):
+            break
+        if word in _ADDING:
+            return _names(positional[place + 1 :])
+    return ()
 
 
 def package_name(written: str) -> str | None:

@@ -26,7 +26,7 @@ def compose_entry(
     if is_scripted(prompt):
         return None
     asked, paths = headline(prompt), tuple(dict.fromkeys(files))[:MOST_FILES]
-    if not (said := select(reply, asked, edited=bool(paths))):
+    if not (said := select(reply, asked, worked=bool(paths or failures))):
         return None
     explained = (failure for failure in failures if _is_explained(failure, said, reply))
     fixed = tuple(line for failure in explained for line in failure.lines)

@@ -22,18 +22,18 @@ _NAME = r"`[^`]+`|\w[_/]\w|\w\.[a-z]{2,4}\b|[a-z][A-Z]|\d|\b[A-Z]{2,}|(?<!\S)--?
 _BEYOND_ROUTINE = r"`[a-z][^`]* [^`]+`|(?:#|\bPR ?|/pull/|\bMR ?!?)\d|\bv?\d+\.\d+\.\d"
 
 
-def select(reply: str, asked: str, *, edited: bool) -> str:
+def select(reply: str, asked: str, *, worked: bool) -> str:
     """Return the chosen sentences as a list, in the reply's order, or nothing if it has no news.
 
     Args:
         asked: What the prompt asked, in a line.
-        edited: The turn changed files, so any account of it is news.
+        worked: The turn changed files or met a failure, so any account of it is news.
     """
     sentences = [s for s in read_reply(reply) if not _is_hypothetical(s)]
     if len(sentences) > _MOST_WEIGHED:
         sentences = sentences[: _MOST_WEIGHED - 10] + sentences[-10:]
     worth = _worths(sentences, content_words(asked))
-    if not _has_news(sentences, worth, asked, edited=edited):
+    if not _has_news(sentences, worth, asked, worked=worked):
         return ""
     chosen: set[int] = set()
     for place in sorted(range(len(sentences)), key=lambda place: -worth[place]):
@@ -46,10 +46,10 @@ def select(reply: str, asked: str, *, edited: bool) -> str:
 
 
 def _has_news(
-    sentences: Sequence[Sentence], worth: Sequence[float], asked: str, *, edited: bool
+    sentences: Sequence[Sentence], worth: Sequence[float], asked: str, *, worked: bool
 ) -> bool:
-    if edited or occurs("journal", "question", asked):
-        return max(worth, default=0) >= (_WORTH_SAYING if edited else _ANSWER)
+    if worked or occurs("journal", "question", asked):
+        return max(worth, default=0) >= (_WORTH_SAYING if worked else _ANSWER)
     # Names and numbers alone make a report of progress look like news.
     return any(
         value >= _NEWS and any(occurs("journal", sign, sentence.text) for sign in _SIGNS)

@@ -21,6 +21,7 @@ _FILE_OR_CODE = r"\w/|/\w|\w\.[a-z]{2,4}\b|`"
 _GENERAL_FORMS = ("general_order", "custom", "correction", "complaint")
 # The score that a sentence needs, in log-odds. Rules are rare among real prompts, so it is high.
 _LEAST_IF_PARTICULAR, _LEAST, _LEAST_IF_GENERAL, _LEAST_IF_STANDING = 4.0, 1.5, 0.0, -1.0
+_LEAST_BESIDE_A_RULE = -2.0
 _FEWEST_WORDS, _MOST_WORDS = 2, 28
 _FRAGMENT_WORDS = 4
 
@@ -33,7 +34,8 @@ def lasting_statements(prompt: Prompt) -> list[str]:
     spans: list[range] = []
     for place in (n for n, sentence in enumerate(sentences) if _lasts(sentence)):
         span = _with_context(sentences, place)
-        if spans and span.start < spans[-1].stop:
+        goes_on = not _says("new_topic", sentences[span.start].text)
+        if spans and span.start < spans[-1].stop + goes_on:
             span = range(spans.pop().start, span.stop)
         spans.append(span)
     # Only what the write gate will take for the user's own statement is worth offering to it.
@@ -68,19 +70,27 @@ def _lasts(sentence: Sentence) -> bool:
 
 
 def _with_context(sentences: Sequence[Sentence], place: int) -> range:
-    """Return the places of a lasting sentence and of those without which it says too little."""
+    """Return the places of a lasting sentence and of the neighbours that it may need.
 
-    def is_statement(at: int) -> bool:
-        return 0 <= at < len(sentences) and sentences[at].mood is Mood.STATEMENT
-
+    "We're on pixi. Never use pip." says too little without its first half.
+    """
     sentence, text = sentences[place], core(sentences[place].text)
-    is_bare = len(sentence.words) <= _FRAGMENT_WORDS and not _says("practice", text)
-    leans = compiled(_PRONOUN).search(text) or (is_bare and _says("standing", text))
-    before = bool(leans) and is_statement(place - 1)
-    after = (_says("complaint", text) or is_bare) and is_statement(place + 1)
-    # "Remember this for the future." announces a rule, and "Fix the test." is no part of one.
-    after = after and (_says("complaint", text) or (_says("standing", text) and not before))
-    return range(place - before, place + 1 + (after and not task_verb(sentences[place + 1].text)))
+
+    def belongs(at: int, *, needed: bool) -> bool:
+        if not 0 <= at < len(sentences) or sentences[at].mood is not Mood.STATEMENT:
+            return False
+        other = sentences[at]
+        if task_verb(other.text) or _says("temporary", other.text) or _says("aside", other.text):
+            return False
+        joined = not _says("new_topic", sentences[max(at, place)].text)
+        is_plain = len(other.words) >= _FEWEST_WORDS and not _says("one_off", other.text)
+        return needed or (joined and is_plain and score(other.text) >= _LEAST_BESIDE_A_RULE)
+
+    # "Remember this for the future." only announces a rule, or points back at one.
+    is_bare = len(sentence.words) <= _FRAGMENT_WORDS and _says("standing", text)
+    before = belongs(place - 1, needed=is_bare or bool(compiled(_PRONOUN).search(text)))
+    after = belongs(place + 1, needed=_says("complaint", text) or (is_bare and not before))
+    return range(place - before, place + 1 + after)
 
 
 def _says(name: str, text: str) -> bool:
