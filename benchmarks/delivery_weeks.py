@@ -1,6 +1,6 @@
 """Plays labelled weeks of work through the hooks, and counts what reached the agent unasked.
 
-    python benchmarks/delivery_weeks.py [WEEK.jsonl ...] [--verbose]
+    python benchmarks/delivery_weeks.py [WEEK.jsonl ...] [--capture] [--verbose]
 
 A line is a session: a host, the files that the user has written, and prompts, tool calls, notes and
 replies. A prompt `expects` patterns of earlier knowledge, which are met if a hook has shown them by
@@ -13,6 +13,7 @@ import json
 import os
 import re
 import tempfile
+import time
 import uuid
 from collections import Counter
 from pathlib import Path
@@ -54,6 +55,8 @@ class Player:
             self.fire("UserPromptSubmit", prompt=step["prompt"])
         elif "reply" in step:
             self.fire("Stop", last_assistant_message=step["reply"], prompt_response=step["reply"])
+            if self.host == "gemini":
+                time.sleep(1.1)  # a prompt that comes sooner is taken for a hook's
         elif "tool" in step:
             self.use(step)
         else:
@@ -122,7 +125,7 @@ def was_shown(pattern, player):
     return re.search(pattern, player.shown, re.IGNORECASE) is not None
 
 
-def measure(week, home, verbose):
+def measure(week, home, verbose, capture):
     os.environ["HOME"] = str(home)
     (home / "project" / ".git").mkdir(parents=True)
     memory = home / ".claude/projects" / re.sub(r"\W|_", "-", str(home / "project")) / "memory"
@@ -130,13 +133,19 @@ def measure(week, home, verbose):
     for name, path in (("$WS", home / "project"), ("$MEM", memory), ("$HOME", home)):
         text = text.replace(name, str(path))
     with Vault.open(home / "vault") as vault, answering_hooks(vault, "me"):
-        sessions = map(json.loads, text.splitlines())
+        sessions = list(map(json.loads, text.splitlines()))
+        if capture:
+            (home / "vault" / "settings.toml").write_text("capture = true", encoding="utf-8")
+            for session in sessions:
+                steps = session["steps"]
+                session["steps"] = [s for s in steps if not s.keys() & {"remember", "recall"}]
         return sum((play(vault, home, session, verbose) for session in sessions), Counter())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weeks", nargs="*", type=Path, default=sorted(DATA.glob("week*.jsonl")))
+    parser.add_argument("--capture", action="store_true", help="and call no memory tool")
     parser.add_argument("--verbose", action="store_true", help="list each miss")
     options = parser.parse_args()
     # Each week gets a home of its own, and the model stays in the real one.
@@ -148,7 +157,7 @@ def main():
     print("|---|---|---|---|---|---|")
     for week in options.weeks:
         with tempfile.TemporaryDirectory() as home:
-            counts = measure(week, Path(home).resolve(), options.verbose)
+            counts = measure(week, Path(home).resolve(), options.verbose, options.capture)
         size, start, notices = (
             counts[n] / counts["sessions"] for n in ("size", "start", "notices")
         )
