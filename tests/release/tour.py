@@ -190,5 +190,7 @@ def _the_rest(tour):
     tour("token", "list")
     tour("token", "revoke", token["id"])
     tour("demo")
+    tour("off")
+    tour("on")
     tour("bench", "generate", "cases.jsonl", "--per-class", "1")
     tour("bench", "run", "cases.jsonl", "--condition", "C0")

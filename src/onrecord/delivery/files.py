@@ -8,9 +8,11 @@ from onrecord.delivery.shelf import Shelf
 from onrecord.model.grounding import file_code
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
+from onrecord.policy.journal.substance import sentences_of
 from onrecord.search.file_terms import attached_codes, attached_parts, folders_of, lookup_terms
 
 _CANDIDATES = 16
+_FEW_FILES = 2
 _WORD = r"[^\s\"'`()\[\],;<>*|“”‘’„«»\u3000-\u303f\uff01-\uff1f]+"
 _UNSPACED = r"[\u3040-\ud7a3]"  # scripts that join words straight on to a Latin name
 # How a record is tied to a file, from the closest.
@@ -37,15 +39,30 @@ def _ties(record: Record, paths: Sequence[str]) -> list[tuple[int, int]]:
     """Return each tie of the record to one of the files, with its place in the text."""
     ties = []
     cited, codes = {each.path for each in record.cites}, attached_codes(record._attachments)
+    if record.kind is Kind.EPISODE:
+        return _ties_of_entry(sentences_of(record.text), codes, paths)
     for path in paths:
         if (place := _mention(record.text, path)) is not None or path in cited:
             ties.append((_NAMES_OR_CITES, place or 0))
         elif file_code(path) in codes:
             ties.append((_WRITTEN_MEANWHILE, 0))
-        if record.kind is Kind.EPISODE:
-            continue  # it names the folder of every file that it mentions
         places = (_mention(record.text, folder, bare=False) for folder in folders_of(path))
         ties += [(_NAMES_FOLDER, place) for place in places if place is not None]
+    return ties
+
+
+def _ties_of_entry(sentences: str, codes: set[str], paths: Sequence[str]) -> list[tuple[int, int]]:
+    """A turn that edited many files says little about one that its sentences do not name."""
+    ties = []
+    for path in paths:
+        edited = file_code(path) in codes
+        # In a turn that edited other files, a bare name is probably that of one of those.
+        if (
+            place := _mention(sentences, path, bare=edited or len(codes) <= _FEW_FILES)
+        ) is not None:
+            ties.append((_NAMES_OR_CITES, place))
+        elif edited:
+            ties.append((_NAMES_OR_CITES if len(codes) <= _FEW_FILES else _WRITTEN_MEANWHILE, 0))
     return ties
 
 

@@ -9,11 +9,13 @@ from onrecord.delivery.nearness import NEAREST_ENTRIES, Nearness
 from onrecord.delivery.shelf import Shelf
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
+from onrecord.policy.journal.substance import sentences_of, substance
 from onrecord.search.relevance import COMMON, telling_terms
 from onrecord.search.terms import Query
 
 _BY_WORDS = 12
 _LONG_ENTRY = 600
+_FEWEST_WORDS = 4  # an entry with fewer only reports a commit or the like
 
 
 class Search:
@@ -43,7 +45,7 @@ class Search:
             matches = [m.replace(exact=m.exact or quotes(records[m.id].text)) for m in matches]
         best = relevance.relevant(matches, self._query, near, self._searched, bar)
         places = {each.id: each.place for each in best}
-        best = [each for each in best if _is_enough(each, records[each.id], bar)]
+        best = [each for each in best if _is_enough(each, records[each.id], self._query, bar)]
         worthy = [records[each.id] for each in best if not shelf.is_settled(records[each.id])]
         if bar is relevance.FAILURE:
             worthy = [*_fixes(shelf, self._query.text), *worthy]
@@ -51,10 +53,14 @@ class Search:
         return [(record, places.get(record.id, 0)) for record in latest]
 
 
-def _is_enough(match: relevance.Match, record: Record, bar: relevance.Bar) -> bool:
+def _is_enough(match: relevance.Match, record: Record, query: Query, bar: relevance.Bar) -> bool:
     """An entry is about many things, so the longer it is the more of a match it needs."""
     if record.kind is not Kind.EPISODE:
         return True
+    if not match.exact and (
+        len(substance(sentences_of(record.text))) < _FEWEST_WORDS or not substance(query.text)
+    ):
+        return False
     return match.score >= bar.least + bar.per_entry * min(len(record.text) / _LONG_ENTRY, 1)
 
 

@@ -50,7 +50,7 @@ class Bar(Value):
 
 
 PROMPT = Bar(opening=0.2, least=0.13, per_entry=0.47, share_of_best=0.35, rare_words=1.8, places=16)
-FAILURE = Bar(opening=0.35, least=0.35, per_entry=0.5, share_of_best=0.65, rare_words=1.6, places=3)
+FAILURE = Bar(opening=0.35, least=0.35, per_entry=1.0, share_of_best=0.65, rare_words=1.6, places=3)
 
 
 class Match(Value):

@@ -67,13 +67,14 @@ class TurnJournal:
             for path in filter(None, paths):
                 self._drafts.add_edit(self._site.session, encode_path(path), checksums)
 
-    def failed(self, error_lines: str) -> None:
+    def failed(self, error_lines: str, *, reported: bool) -> None:
+        """Record a failure. Unless the host `reported` it, the lines may be only a log's."""
         if self._is_on:
             from onrecord.policy.journal.signatures import signature, telling_words
 
             with suppress(StoreError):
                 checksums = signature(error_lines), sorted(telling_words(error_lines))
-                self._drafts.add_failure(self._site.session, *checksums)
+                self._drafts.add_failure(self._site.session, *checksums, reported=reported)
 
     def finish(self, reply: str) -> "PendingEntry | None":
         """Return the entry of the turn that ended with this reply, with the evidence on it."""

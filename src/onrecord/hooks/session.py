@@ -264,7 +264,7 @@ class HookSession:
     def _deliver(self, call: ToolCall, use: ToolUse) -> Briefing | None:
         cue = self._cues.for_call(call, use)
         if cue and cue.occasion is Occasion.FAILURE:
-            self._journal.failed(cue.text)
+            self._journal.failed(cue.text, reported=call.failed)
         # Nothing of a turn that is off the record goes to a team server, even as a query.
         if cue is None or (self._site.is_linked and self._turns.is_off_the_record):
             return None

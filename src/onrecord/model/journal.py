@@ -14,7 +14,7 @@ class Failure(Value):
 
     lines: tuple[int, ...]  # its signature
     words: frozenset[int]
-    before_edits: bool  # so it is what the turn set out to fix, and no slip along the way
+    is_task: bool  # the host reported it before any edit, so it is no slip along the way
 
 
 class JournalEntry(Value):

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 
 from onrecord.model.journal import MOST_FILES, Failure, JournalEntry
+from onrecord.policy.grounding.waivers import waived
 from onrecord.policy.journal.requests import headline, is_scripted
 from onrecord.policy.journal.selection import select
 from onrecord.policy.journal.signatures import telling_words
+from onrecord.policy.journal.substance import substance
+from onrecord.policy.journal.tickets import may_name_ticket
 from onrecord.policy.phrases import occurs
 
 _NAMED_CHARACTERS = 110
 _BRIEF_CHARACTERS = 300
-_SIGNS_OF_A_FIX = 2
+_SIGNS_OF_A_FIX, _MUCH_OF_A_FAILURE = 2, 0.4
+_FEWEST_WORDS = 4
 
 
 def compose_entry(
@@ -28,6 +32,10 @@ def compose_entry(
     asked, paths = headline(prompt), tuple(dict.fromkeys(files))[:MOST_FILES]
     if not (said := select(reply, asked, worked=bool(paths or failures))):
         return None
+    if not (paths or failures or may_name_ticket(said) or len(substance(said)) >= _FEWEST_WORDS):
+        return None
+    if waived(asked):
+        asked = ""  # leave to skip a check was given for that turn alone
     explained = (failure for failure in failures if _is_explained(failure, said, reply))
     fixed = tuple(line for failure in explained for line in failure.lines)
     return JournalEntry(asked=asked, said=said, edited=_named(paths), files=paths, failure=fixed)
@@ -38,9 +46,10 @@ def _is_explained(failure: Failure, said: str, reply: str) -> bool:
         return False
     shared = len(failure.words & telling_words(said))
     explains = occurs("journal", "reason", said) or occurs("journal", "repair", said)
-    # A long account shares a word with anything.
-    is_brief = len(said) <= _BRIEF_CHARACTERS
-    return explains and shared + failure.before_edits + is_brief >= _SIGNS_OF_A_FIX
+    # A long account shares a word or two with anything.
+    much = shared > 1 and shared >= _MUCH_OF_A_FAILURE * len(failure.words)
+    signs = (shared > 0, much, failure.is_task, len(said) <= _BRIEF_CHARACTERS)
+    return explains and sum(signs) >= _SIGNS_OF_A_FIX
 
 
 def _named(paths: Sequence[str]) -> str:

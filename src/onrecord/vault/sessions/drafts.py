@@ -35,8 +35,10 @@ class Drafts:
     def add_edit(self, session: str, path: bytes, lines: Sequence[int]) -> None:
         self._add(session, "edit", [path.hex(), lines])
 
-    def add_failure(self, session: str, lines: Sequence[int], words: Sequence[int]) -> None:
-        self._add(session, "failure", [lines, words])
+    def add_failure(
+        self, session: str, lines: Sequence[int], words: Sequence[int], *, reported: bool
+    ) -> None:
+        self._add(session, "failure", [lines, words, reported])
 
     def take(self, session: str) -> Draft:
         """Return the session's draft, and remove it."""
@@ -86,7 +88,8 @@ class Drafts:
                     edits.setdefault(bytes.fromhex(value[0]), set()).update(map(int, value[1]))
                 else:
                     lines, words = tuple(map(int, value[0])), frozenset(map(int, value[1]))
-                    failures.append(Failure(lines=lines, words=words, before_edits=not edits))
+                    is_task = bool(value[2]) and not edits
+                    failures.append(Failure(lines=lines, words=words, is_task=is_task))
         return Draft(prompt=prompt, edits=edits, failures=tuple(failures))
 
 
