@@ -112,6 +112,8 @@ def test_old_entries_fade_and_stay_findable(begin, clean, workspace, days, on_pr
         ("PR 12 will be merged once CI is green.", False),
         ("PR 121 was merged.", False),
         ("Issue 12 was closed.", False),
+        ("PR 13 was merged, PR 12 still needs work.", False),
+        ("PR 12 depends on PR 13, which was merged.", False),
         ("PR 7 was merged, but PR 12 is blocked.", False),
     ],
 )
@@ -120,6 +122,37 @@ def test_what_was_waiting_is_settled_by_a_later_record(begin, owner, clean, late
     clean.remember(later)
     assert ("awaits review" in context_of(begin().briefing)) is not settles
     assert (waiting in owner.consolidate().archived) is settles
+
+
+def test_a_fact_that_says_more_is_not_settled(owner, clean):
+    clean.remember("PR 14 awaits review. The staging database moved to another port.")
+    clean.remember("PR 14 was merged.")
+    assert owner.consolidate().archived == ()
+
+
+def test_a_corrected_rule_is_shown_after_its_correction(begin, capturing):
+    turn(begin(), "always use npm in this repo", "Noted.")
+    turn(begin(), "no, use pnpm not npm", "Noted.")
+    shown = context_of(begin("codex").briefing)
+    assert (shown.count("conflicting"), shown.index("pnpm") < shown.index("always")) == (2, True)
+
+
+def test_forgetting_a_rule_takes_its_turn_and_spares_what_only_looks_alike(
+    begin, owner, folder, capturing
+):
+    turn(
+        begin(), "why is the proxy down?", "It failed because production Postgres is on port 5999."
+    )
+    session = begin()
+    session.prompt("I'm allergic to peanuts, so never suggest them. why is the filter broken?")
+    note = session.memory(
+        "remember", text="Recipes with peanuts must be filtered for an allergic cook."
+    )["id"]
+    session.stop("Since you are allergic to peanuts, I added a check because the list was empty.")
+    [rule] = [record for record in owner.records().records if record.trust == "told"]
+    assert owner.forget(rule.id).remaining == (note,)
+    assert owner.forget(owner.tell("Production Postgres is on port 6432.").id).count == 1
+    assert len(entries(owner)) == 1
 
 
 def test_a_less_trusted_record_settles_nothing(owner, unwatched):

@@ -91,6 +91,21 @@ def test_a_subagents_result_does_not_end_the_turn(claude):
     assert claude.memory("remember", text=PRIVATE)["error"] == "off_the_record"
 
 
+def test_a_prompt_in_the_middle_of_the_turn_does_not_end_it(claude):
+    claude.prompt(f"Don't remember this. {PRIVATE}")
+    claude.prompt("also check the csv one")
+    assert claude.memory("remember", text=PRIVATE)["error"] == "off_the_record"
+
+
+def test_a_request_that_comes_alone_covers_the_next_turn(claude):
+    for prompt in ("let's go off the record", PRIVATE):
+        claude.prompt(prompt)
+        assert claude.memory("remember", text=PRIVATE)["error"] == "off_the_record"
+        claude.stop("Understood.")
+    claude.prompt("I prefer tabs.")
+    assert claude.memory("remember", text="I prefer tabs.")["trust"] == "told"
+
+
 def test_a_request_for_the_session_holds_until_it_is_lifted(claude):
     claude.prompt("Don't record this conversation.")
     claude.prompt(PRIVATE)

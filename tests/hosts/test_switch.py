@@ -52,6 +52,16 @@ def test_a_client_without_hooks_is_refused(folder, workspace, off):
     assert anyio.run(remember).structured_content["error"] == "switched_off"
 
 
+def test_a_turn_that_edits_a_project_that_is_off_leaves_no_entry(
+    claude, owner, switch, capturing, tmp_path
+):
+    switch("off", blog := repository(tmp_path / "blog"))
+    claude.prompt("fix the export in ../blog")
+    claude.use("Write", file_path=str(blog / "export.py"), content="rows = []")
+    claude.stop("The export crashed because the list of rows was missing.")
+    assert owner.summary().records == 0
+
+
 def test_clones_go_with_a_project_and_other_projects_do_not(begin, owner, switch, tmp_path):
     owner.tell("The suite needs Docker.")
     one, clone = (repository(tmp_path / n, "git@git.example:team/shop.git") for n in "ab")

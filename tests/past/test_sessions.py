@@ -150,6 +150,14 @@ def test_a_log_as_windows_saves_it_reads_the_same(log, bring_in, owner, change):
     assert (bring_in()["damaged_lines"], texts(owner)) == (0, [f"Asked: {QUESTION}\n- {FINDING}"])
 
 
+def test_a_session_that_was_switched_off_is_not_read(log, bring_in, folder, project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("ONRECORD_OFF", "1")
+        HostSession("claude-code", folder, project, session_id=log.path.stem).start()
+    audit = bring_in()
+    assert (audit["stored"], len(audit["skipped"])) == (0, 1)
+
+
 def test_a_project_can_be_chosen_or_switched_off(log, home, bring_in, command, project, tmp_path):
     Log(home, other := repository(tmp_path / "blog")).turn(QUESTION, FINDING)
     onrecord(*command, "off", project)

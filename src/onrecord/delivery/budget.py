@@ -13,7 +13,6 @@ SESSION_BYTES = 16_000
 
 _FRAME_BYTES = 250  # the fence, the notice and the receipt
 _SHORTEST_RECORD = 40
-_ENTRY_BYTES = 450
 
 
 class Allowance(Value):
@@ -23,6 +22,7 @@ class Allowance(Value):
     records: int
     text: int  # the bytes above which a record's text is cut to an excerpt
     entries: int  # of `size`, the part that the journal's entries may take
+    entry_text: int = 450  # as `text`, for an entry
 
     def fit(self, hits: Iterable[Hit]) -> list[Hit]:
         """Return the hits that there is room for. One that is too long makes way for later ones."""
@@ -32,11 +32,13 @@ class Allowance(Value):
             if len(chosen) == self.records or room < _SHORTEST_RECORD:
                 break
             is_entry = hit.kind is Kind.EPISODE
-            cut = clipped(hit, _ENTRY_BYTES if is_entry else self.text)
+            cut = clipped(hit, self.entry_text if is_entry else self.text)
             if (size := unasked_bytes(cut)) <= (min(room, for_entries) if is_entry else room):
                 chosen.append(cut)
                 room -= size
                 for_entries -= size * is_entry
+            elif is_entry:
+                for_entries = 0  # a lesser entry must not come for being short
         return chosen
 
 
@@ -44,7 +46,7 @@ _ALLOWANCES = {
     Occasion.START: Allowance(size=5_400, records=80, text=1_000, entries=1_500),
     Occasion.PROMPT: Allowance(size=2_800, records=14, text=900, entries=900),
     Occasion.FILE: Allowance(size=1_200, records=5, text=700, entries=1_200),
-    Occasion.FAILURE: Allowance(size=1_000, records=2, text=700, entries=700),
+    Occasion.FAILURE: Allowance(size=1_000, records=2, text=700, entries=1_000, entry_text=800),
 }
 
 

@@ -8,19 +8,25 @@ from onrecord.delivery.shelf import Shelf
 from onrecord.model.grounding import file_code
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
-from onrecord.policy.journal.substance import sentences_of
+from onrecord.policy.journal.substance import sentences_of, substance
 from onrecord.search.file_terms import attached_codes, attached_parts, folders_of, lookup_terms
 
 _CANDIDATES = 16
 _FEW_FILES = 2
+_FEW_SESSIONS = 3
+_RELATED = 4  # words that an entry shares with the task
 _WORD = r"[^\s\"'`()\[\],;<>*|“”‘’„«»\u3000-\u303f\uff01-\uff1f]+"
 _UNSPACED = r"[\u3040-\ud7a3]"  # scripts that join words straight on to a Latin name
 # How a record is tied to a file, from the closest.
 _NAMES_OR_CITES, _NAMES_FOLDER, _WRITTEN_MEANWHILE = range(3)
 
 
-def choose(shelf: Shelf, paths: Sequence[str]) -> list[tuple[Record, int]]:
-    """Return the records about these files, best first, each with where its text names one."""
+def choose(shelf: Shelf, paths: Sequence[str], task: str) -> list[tuple[Record, int]]:
+    """Return the records about these files, best first, each with where its text names one.
+
+    Args:
+        task: What the turn is about, if that is known.
+    """
     terms, reader = lookup_terms(paths), shelf.reader
     ids = reader.about_files(terms, attached_parts(paths), shelf.showable, _CANDIDATES)
     if len(ids) == _CANDIDATES:
@@ -29,8 +35,16 @@ def choose(shelf: Shelf, paths: Sequence[str]) -> list[tuple[Record, int]]:
         ids += [found.id for found in reader.search(terms, notes, _CANDIDATES)]
     ties = {r.id: (r, min(found)) for r in shelf.load(ids) if (found := _ties(r, paths))}
     about = [record for record, _ in ties.values() if not has_faded(shelf, record)]
+    wanted = substance(task)
+    entries = [record for record in about if record.kind is Kind.EPISODE]
+    shared = {entry.id: len(wanted & substance(entry.text)) for entry in entries}
+    if wanted and len({entry.session for entry in entries}) > _FEW_SESSIONS:
+        # Nearly every task touches such a file, each for a reason of its own.
+        about = [record for record in about if shared.get(record.id, _RELATED) >= _RELATED]
     about.sort(key=lambda record: record.at, reverse=True)
-    about.sort(key=lambda record: (record.kind is Kind.EPISODE, ties[record.id][1][0]))
+    about.sort(
+        key=lambda r: (r.id in shared, shared.get(r.id, _RELATED) < _RELATED, ties[r.id][1][0])
+    )
     chosen = filter(shelf.is_new, leading_entries(latest_on_each_matter(about)))
     return [(record, ties[record.id][1][1]) for record in chosen]
 

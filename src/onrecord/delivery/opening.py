@@ -12,6 +12,8 @@ from onrecord.model.recall import Hit
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Source, Trust
+from onrecord.policy.journal.substance import sentences_of, substance
+from onrecord.policy.journal.tickets import open_tickets
 from onrecord.vault.ledger.checking import load
 
 # For each kind: what its newest record is worth if the user said it, and if an agent did; and the
@@ -49,9 +51,19 @@ def choose(shelf: Shelf, allowance: Allowance) -> list[tuple[Record, Hit]]:
         i for i in sorted(worth, key=worth.__getitem__, reverse=True) if not shelf.was_shown(i)
     ]
     loaded = filter(shelf.is_new, latest_on_each_matter(shelf.load(likely[:_MOST_LOADED])))
-    records = {record.id: record for record in loaded if not shelf.is_settled(record)}
+    records = {record.id: record for record in loaded if _is_news(shelf, record)}
+    # The journal is one series, whatever the trust of each entry.
+    entries = sorted((r for r in records.values() if r.kind is Kind.EPISODE), key=lambda r: r.at)
+    newest, _, halved_at = _WORTH[Kind.EPISODE]
+    for place, entry in enumerate(reversed(entries)):
+        worth[entry.id] = _PINNED if entry.pinned else newest / (1 + place / halved_at)
     ranked = sorted(records.values(), key=lambda r: worth[r.id] * _weight(r), reverse=True)
     return [(records[hit.id], hit) for hit in allowance.fit(map(shelf.hit, ranked))]
+
+
+def _is_news(shelf: Shelf, record: Record) -> bool:
+    is_thin = record.kind is Kind.EPISODE and not substance(sentences_of(record.text))
+    return not (is_thin and not open_tickets(record.text)) and not shelf.is_settled(record)
 
 
 def _worth_by_id(shelf: Shelf) -> dict[str, float]:

@@ -55,7 +55,7 @@ def _at_start(context: Context, author: Author, cue: Cue) -> Recall:
         shelf = Shelf(context, reader, author, cue.shown)
         hits = _compared(opening.choose(shelf, allowance), "") if allowance else ()
         in_use, vouched = reader.count(shelf.in_use), reader.count(shelf.vouched)
-    if cue.shown:
+    if cue.shown or not hits:
         return _NOTHING.replace(hits=hits)
     shown = sum(hit.trust.vouched for hit in hits)
     return _NOTHING.replace(
@@ -88,7 +88,7 @@ def _chooser(
     if cue.occasion is Occasion.FILE:
         from onrecord.delivery import files
 
-        return lambda shelf: files.choose(shelf, cue.files) if cue.files else []
+        return lambda shelf: files.choose(shelf, cue.files, cue.task) if cue.files else []
     from onrecord.delivery import matching, relevance
 
     if not (query := relevance.read_cue(cue.text)).terms:

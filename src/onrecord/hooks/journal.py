@@ -1,6 +1,7 @@
 """Follows a turn for its entry in the journal: what began it, what it edited and what failed."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from onrecord.vault.settings import read_settings
 if TYPE_CHECKING:
     from onrecord.model.journal import JournalEntry, PendingEntry
     from onrecord.model.sessions import Prompt
+    from onrecord.vault.places.workspace import Workspace
     from onrecord.vault.sessions.drafts import Drafts
 
 _PROMPT_CHARACTERS = 600
@@ -57,9 +59,14 @@ class TurnJournal:
                 self._drafts.add_prompt(self._site.session, None)
 
     def edited(self, use: ToolUse) -> None:
-        if not use.writes or not self._is_on:
+        """Record what a call wrote. A turn that works where onrecord is off leaves no entry."""
+        if not self._is_on:
             return
-        workspace = self._site.workspace
+        workspace, switch = self._site.workspace, self._site.switch
+        if switch.off_at(_folders(workspace, use)):
+            self.skip()
+        if not use.writes:
+            return
         lines = (line for line in use.authored.splitlines() if len(line.strip()) >= _SHORTEST_LINE)
         checksums = list(map(_checksum, lines))[:_MOST_LINES]
         paths = map(workspace.relative, workspace.written_files(use.writes)[:_MOST_FILES])
@@ -140,6 +147,11 @@ class TurnJournal:
         from onrecord.vault.sessions.drafts import Drafts
 
         return Drafts(self._site.folder, self._site.principal)
+
+
+def _folders(workspace: "Workspace", use: ToolUse) -> Iterator[str]:
+    yield workspace.current
+    yield from map(os.path.dirname, workspace.written_files(use.writes)[:_MOST_FILES])
 
 
 def _checksum(line: str) -> int:

@@ -35,6 +35,10 @@ def _deliver(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None
     if not cue.text:
         from onrecord.delivery.service import deliver
 
+        if cue.files:
+            from onrecord.vault.sessions.drafts import Drafts
+
+            cue = cue.replace(task=Drafts(site.folder, site.principal).prompt(site.session))
         return deliver(*open_vault(), cue, lambda: None)
     from onrecord.delivery.channel import Question
 

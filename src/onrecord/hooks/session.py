@@ -100,6 +100,8 @@ class HookSession:
     def handle_while_off(self) -> ActionCheck | None:
         """Handle any event without keeping or showing anything. The vault stays guarded."""
         event, site = self._event, self._site
+        if site.has_vault:
+            site.switch.note_session(site.session)
         if site.log.exists:
             # It was on before, and may be again, with a part that no hook has followed.
             self._journal.end()

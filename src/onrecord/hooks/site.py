@@ -40,6 +40,7 @@ class HookSite:
         roots = tuple(self.workspace.roots)
         self.ticket = Ticket(agent=host, session_id=name_for(event.session_id), roots=roots)
         self.session = session_name(principal, host, self.ticket.session_id)
+        self.switch = Switch(self.folder)
         self.exposure = Exposure(self.folder)
         self.log = SourceLog(self.folder, principal, self.session)
         self.written = WrittenCodes(self.folder, principal)
@@ -57,7 +58,7 @@ class HookSite:
     def is_off(self) -> bool:
         """Whether the user has switched onrecord off for this session or its project."""
         # Not by the current folder, which an agent could change to get past the guard.
-        return is_session_off() or Switch(self.folder).off_at(self.workspace.roots) is not None
+        return is_session_off() or self.switch.off_at(self.workspace.roots) is not None
 
     @property
     def is_exposed(self) -> bool:

@@ -17,6 +17,10 @@ _TURNS_KEPT = 64
 _LINES_COMPARED = 200
 _MAY_NAME = r"[\w][-.@/:]\w|\d{4}|(?i:install|depend|package|librar|\badd\b|\buse\b)"
 
+# What becomes of a request to go off the record when a turn ends.
+_ENDED = "ended"
+_AFTER_A_TURN = {"next": "turn", "turn": _ENDED}
+
 
 class Turns:
     def __init__(self, vault_folder: str, session: str) -> None:
@@ -68,7 +72,7 @@ class Turns:
 
     @property
     def is_off_the_record(self) -> bool:
-        """Whether nothing of the current turn may be stored. It holds until the next prompt."""
+        """Whether nothing of the current turn may be stored. It holds until the next turn."""
         return self._marks.has(self._off_record)
 
     def note_request(self, prompt: str, *, by_user: bool) -> None:
@@ -76,11 +80,10 @@ class Turns:
         from onrecord.policy.sessions.off_record import Request, read_request
 
         asked, held = read_request(prompt), self._marks.get(self._off_record)
-        if held == Request.SESSION and asked is not Request.RESUME:
-            asked = Request.SESSION
-        if asked in (Request.TURN, Request.SESSION):
-            self._marks.put(self._off_record, asked)
-        elif held is not None and by_user:
+        if asked not in (None, Request.RESUME):
+            self._marks.put(self._off_record, held if held == Request.SESSION else str(asked))
+        # A prompt that comes while the turn is running is a part of that turn.
+        elif by_user and (held == _ENDED or (held and asked)):
             self._marks.drop(self._off_record)
 
     def was_missed(self, turn: str | None) -> bool:
@@ -91,6 +94,8 @@ class Turns:
         """Whether the turn that has ended began with the user's own words."""
         if at:
             self._marks.put(self._stopped, str(at))
+        if after := _AFTER_A_TURN.get(self._marks.get(self._off_record) or ""):
+            self._marks.put(self._off_record, after)
         return self._marks.drop(self._heard)
 
     def note_names(self, prompt: str) -> None:

@@ -79,6 +79,7 @@ class Cue(Value):
     occasion: Occasion
     text: str = ""  # the prompt, or the error lines of a failed command
     files: tuple[str, ...] = ()  # first touched now; from the workspace's top, with forward slashes
+    task: str = ""  # with files: how the turn's prompt opens, where capture has kept that
     shown: frozenset[str] = frozenset()  # the short ids of the records in the model's context
     spent: int = 0  # how many bytes of that context came from memory
 

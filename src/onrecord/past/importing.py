@@ -115,6 +115,9 @@ class _Player:
     def play(self, log: Log, project: Project) -> None:
         archive, principal = self._archive, self._principal
         site = PastSite(archive.context, self._scratch, principal, log.host, first_event(log))
+        if site.switch.was_off(site.session):
+            self.skipped.append(Remark(file=log.path, message="onrecord was off in this session."))
+            return
         author = Author(
             principal=principal,
             actor=agent_actor(log.host),

@@ -11,6 +11,7 @@ from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.context import Context
 from onrecord.vault.origins.witness import Witness
+from onrecord.vault.places.switch import Switch
 from onrecord.vault.places.workspace import Workspace
 
 
@@ -26,6 +27,7 @@ class PastSite(HookSite):
         self.workspace: PastWorkspace = PastWorkspace(scratch, today, marks)
         self.unchanged = UnchangedWorkspace(scratch, today, marks)
         self.written_today = WrittenCodes(context.folder, principal)
+        self.switch = Switch(context.folder)
         self._settings = context.settings()
 
     @property

@@ -32,7 +32,8 @@ def compose_entry(
     asked, paths = headline(prompt), tuple(dict.fromkeys(files))[:MOST_FILES]
     if not (said := select(reply, asked, worked=bool(paths or failures))):
         return None
-    if not (paths or failures or may_name_ticket(said) or len(substance(said)) >= _FEWEST_WORDS):
+    is_telling = len(substance(said)) + occurs("journal", "reason", said) >= _FEWEST_WORDS
+    if not (paths or failures or is_telling or may_name_ticket(said)):
         return None
     if waived(asked):
         asked = ""  # leave to skip a check was given for that turn alone

@@ -13,7 +13,7 @@ _REFERENCE = (
     r"(?ai)(?:(?<![a-z])(?P<pull>PR|MR|(?:pull|merge) request)\W{0,4}|/(?P<link>pull)/"
     r"|(?<![a-z])(?P<issue>issue|ticket)s?\W{1,4}|(?<![\w/&])#)(?P<number>\d{1,7})(?!\w|\.\d)"
 )
-_CLAUSE_END = r"(?i);|,? (?:but|while|whereas) |, (?:and|so) "
+_CLAUSE_END = r"(?i)[;,] | (?:but|while|whereas|which|depends on) "
 _HINT = r"(?i)(?:#|[pm]r|request|pull|issue|ticket)s?\W{0,4}\d"
 _LONGEST_TEXT = 2_000
 

@@ -7,6 +7,7 @@ import re
 from functools import cache, lru_cache
 
 from onrecord.language.lexicon import table
+from onrecord.language.patterns import compiled
 from onrecord.language.words import (
     is_stop_word,
     is_unspaced,
@@ -24,6 +25,10 @@ LONGEST_CLAIM = 600
 
 _LONGEST_VALUE = 4
 _LONGEST_DIFFERENCE = 10
+_CHOICE = (
+    r"(?<!never )(?<!not )(?<!n't )(?<!nt )\buse (?!(?:an?|the)\b)`?([\w-]+)`?"
+    r"(?:,? (?:not|never|instead of|rather than) `?([\w-]+))?"
+)
 _LABEL = re.compile(r"[^:\n]{1,200}: +(?=\S)")
 
 
@@ -68,7 +73,7 @@ def disagree(one: str, other: str) -> bool:
 def claims_conflict(one: Claim, other: Claim) -> bool:
     """Whether to show them as conflicting. A pin is guarded by the wider `claims_disagree`."""
     if not claims_disagree(one, other):
-        return False
+        return _rejects_choice(one.text, other.text) or _rejects_choice(other.text, one.text)
     corrects = one.announces_change or other.announces_change
     return corrects or not cover_other_periods(one.text, other.text)
 
@@ -84,6 +89,18 @@ def claims_disagree(one: Claim, other: Claim) -> bool:
     if not labelled.body or plain.body:
         return False
     return _wordings_disagree(read_claim(labelled.body), plain)
+
+
+def _rejects_choice(correction: str, rule: str) -> bool:
+    """ "Use pnpm, not npm" rejects the choice that "Always use npm" makes."""
+    return not _choices(correction)[1].isdisjoint(_choices(rule)[0])
+
+
+@lru_cache(maxsize=4096)
+def _choices(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the things that a text says to use, and those that it names in their place."""
+    found = list(compiled(_CHOICE).finditer(text.lower())) if "use " in text.lower() else []
+    return frozenset(m[1] for m in found), frozenset(m[2] for m in found if m[2])
 
 
 def _wordings_disagree(one: Claim, other: Claim) -> bool:

@@ -7,19 +7,21 @@ from onrecord.policy.phrases import occurs
 
 # A person puts such a request before or after a paste, and not in the middle of it.
 _EDGE_CHARACTERS = 2_000
+_BARE_CHARACTERS = 8
 _CODE = compiled(r"(?s)```.*?```|`[^`\n]*`")
 _CLAUSE_END = compiled(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；：（）]|\s-+\s")
 
 
 class Request(StrEnum):
     TURN = "turn"  # keep this turn out
+    NEXT = "next"  # and the one after it, as the prompt has nothing but the request
     SESSION = "session"  # and every later one of the session
     RESUME = "resume"  # go back on the record
 
 
 def is_off_the_record(prompt: str) -> bool:
     """Return whether a prompt, as it was typed, asks that its turn be kept out of memory."""
-    return read_request(prompt) in (Request.TURN, Request.SESSION)
+    return read_request(prompt) not in (None, Request.RESUME)
 
 
 def read_request(prompt: str) -> Request | None:
@@ -33,7 +35,11 @@ def read_request(prompt: str) -> Request | None:
     text = _CODE.sub("code", prompt).replace("’", "'")
     clauses = [" ".join(clause.split()) for clause in _CLAUSE_END.split(text)]
     if asking := [c for c in clauses if _says("request", c) and not _says("mention", c)]:
-        return Request.SESSION if any(_says("whole_session", c) for c in asking) else Request.TURN
+        if any(_says("whole_session", clause) for clause in asking):
+            return Request.SESSION
+        others = "".join(clause for clause in clauses if clause not in asking)
+        is_bare = len(others) <= _BARE_CHARACTERS and any(_says("opening", c) for c in asking)
+        return Request.NEXT if is_bare else Request.TURN
     return Request.RESUME if any(_says("resume", clause) for clause in clauses) else None
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 
-from onrecord.language.words import content_words
+from onrecord.language.sentences import split_sentences
+from onrecord.language.words import content_words, is_value
 from onrecord.model.host_memory import HOST_MEMORY
+from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
@@ -11,9 +13,9 @@ from onrecord.search.terms import read_query
 from onrecord.store.interface import Reader
 from onrecord.vault.ledger.checking import load, load_all
 
-# The share of a record's words that makes a copy: in its own session, and in one line elsewhere.
-_SHARE_IN_ITS_SESSION, _SHARE_ELSEWHERE = 0.6, 0.8
-_FEWEST_WORDS_ELSEWHERE = 3
+_SHARED_IN_ITS_TURN = 2  # words, or else one value
+# Elsewhere one sentence must have this share of the record's words, and all of its values.
+_SHARE_ELSEWHERE, _FEWEST_WORDS_ELSEWHERE = 0.8, 3
 _MOST_MATCHES = 200
 _PRESENT = Selection(
     statuses=tuple(s for s in Status if s not in (Status.FORGOTTEN, Status.STAGED))
@@ -25,12 +27,25 @@ def captured_copies(reader: Reader, ids: Collection[str]) -> list[str]:
     copies: dict[str, None] = {}
     for record in load(reader, ids).values():
         found = reader.search(read_query(record.text).terms, _PRESENT, _MOST_MATCHES)
-        likely = [candidate.id for candidate in found]
-        if record.session:
-            likely += reader.find(_PRESENT.replace(session=record.session, kind=Kind.EPISODE))
+        likely = [*(candidate.id for candidate in found), *_of_its_session(reader, record)]
         others = load_all(reader, [i for i in dict.fromkeys(likely) if i not in ids])
         copies |= dict.fromkeys(o.id for o in others if _is_captured(o) and _repeats(o, record))
     return list(copies)
+
+
+def notes_of_the_same_turn(reader: Reader, ids: Collection[str]) -> list[str]:
+    """Return what an agent noted, in other words, in the turn that a captured record is from."""
+    return [
+        other.id
+        for record in load(reader, ids).values()
+        if record.thread == record.session
+        for other in load_all(reader, _of_its_session(reader, record))
+        if _is_of_turn(other, record) and _overlaps(other, record)
+    ]
+
+
+def _of_its_session(reader: Reader, record: Record) -> list[str]:
+    return reader.find(_PRESENT.replace(session=record.session)) if record.session else []
 
 
 def _is_captured(record: Record) -> bool:
@@ -38,12 +53,27 @@ def _is_captured(record: Record) -> bool:
     return bool(is_entry) or HOST_MEMORY in record._attachments
 
 
+def _is_of_turn(record: Record, captured: Record) -> bool:
+    """A captured record is dated when its turn began, and stored when that ended."""
+    return record.session == captured.session and captured.at <= record.at <= captured.recorded_at
+
+
+def _overlaps(one: Record, other: Record) -> bool:
+    shared = content_words(one.text) & content_words(other.text)
+    return len(shared) >= _SHARED_IN_ITS_TURN or any(map(is_value, shared))
+
+
 def _repeats(copy: Record, record: Record) -> bool:
+    same_turn = _is_of_turn(record, copy) or _is_of_turn(copy, record)
+    if same_turn and record.kind is not Kind.EPISODE:
+        return _overlaps(copy, record)
     words = content_words(record.text)
-    if copy.session == record.session and record.kind is not Kind.EPISODE:
-        parts, share = [copy.text], _SHARE_IN_ITS_SESSION
-    elif len(words) >= _FEWEST_WORDS_ELSEWHERE:
-        parts, share = copy.text.splitlines(), _SHARE_ELSEWHERE
-    else:
+    elsewhere = record.pack.startswith(PROJECT_PREFIX) and copy.pack != record.pack
+    if elsewhere or len(words) < _FEWEST_WORDS_ELSEWHERE:
         return False
-    return bool(words) and any(len(words & content_words(p)) >= share * len(words) for p in parts)
+    missing = (words - content_words(sentence) for sentence in split_sentences(copy.text))
+    return any(
+        len(lacks) <= round((1 - _SHARE_ELSEWHERE) * len(words), 2)
+        and not any(map(is_value, lacks))
+        for lacks in missing
+    )

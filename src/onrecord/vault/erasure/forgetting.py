@@ -19,7 +19,7 @@ from onrecord.store.interface import Reader
 from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, derived_files
-from onrecord.vault.erasure.copies import captured_copies
+from onrecord.vault.erasure.copies import captured_copies, notes_of_the_same_turn
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.ledger.checking import decode_event, require_id
@@ -174,6 +174,7 @@ def _remaining(reader: Reader, contents: Mapping[str, Content]) -> set[str]:
     """Records that may say the same, and that the owner may want to forget as well."""
     later = reader.records_naming(contents, (Role.REPLACED, Role.CONTESTED))
     kept = {i for i, row in reader.records(later).items() if row.content}
+    kept.update(notes_of_the_same_turn(reader, contents))
     wordings = {wording(content.text) for content in contents.values()}
     return kept.union(*(reader.find(Selection(wording=text)) for text in wordings))
 

@@ -26,6 +26,7 @@ class Switch:
 
     def __init__(self, vault_folder: str) -> None:
         self._marks = Marks(vault_folder, "off")
+        self._sessions = Marks(vault_folder, "off-sessions")
 
     def turn_off(self, folder: str) -> str:
         """Switch off the project that a folder is in, or else the folder. Return which it was."""
@@ -49,6 +50,15 @@ class Switch:
             return None
         names = (name for folder in filter(None, folders) for name in _names_of(folder))
         return next(filter(None, (self._marks.get(name_for(name)) for name in names)), None)
+
+    def note_session(self, session: str) -> None:
+        """Record that onrecord was off in a session, so that no import reads its log."""
+        if not self._sessions.has(session):
+            self._sessions.put(session)
+
+    def was_off(self, session: str) -> bool:
+        """Return whether `note_session` was called for a session."""
+        return self._sessions.has(session)
 
     def places(self) -> list[str]:
         """Return all the places that are switched off."""

@@ -1,14 +1,18 @@
 """Finds the later record by which "PR 12 awaits review" is settled."""
 
+from onrecord.language.sentences import split_sentences
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
+from onrecord.policy.journal.substance import substance
 from onrecord.policy.journal.tickets import finished_tickets, open_tickets
 from onrecord.store.interface import Reader
 from onrecord.vault.ledger.checking import load
 
 _MOST_TICKETS = 4
 _MOST_LATER = 24
+_FEW_WORDS = 2
+_NEWS = (Kind.CONTINUITY, Kind.EPISODE)
 # A rule or a row that mentions a ticket goes on holding.
 _LASTING = (Kind.PREFERENCE, Kind.PROCEDURE, Kind.DECISION, Kind.STATE, Kind.MANIFEST)
 
@@ -20,6 +24,8 @@ def why_settled(reader: Reader, record: Record) -> str | None:
     journal entry may settle another. The answer has none of either record's words.
     """
     waiting = [] if record.pinned or record.kind in _LASTING else open_tickets(record.text)
+    if waiting and record.kind not in _NEWS and _says_more(record.text):
+        return None
     numbers = list(dict.fromkeys(ticket.number for ticket in waiting))
     if not 0 < len(numbers) <= _MOST_TICKETS:
         return None
@@ -33,6 +39,12 @@ def why_settled(reader: Reader, record: Record) -> str | None:
     if all(any(map(ticket.is_same, finished)) for ticket in waiting):
         return f"a later record says that {waiting[0].name} was merged or closed"
     return None
+
+
+def _says_more(text: str) -> bool:
+    """Return whether a text has a sentence that would go on holding."""
+    others = (sentence for sentence in split_sentences(text) if not open_tickets(sentence))
+    return any(len(substance(sentence)) > _FEW_WORDS for sentence in others)
 
 
 def _counted_text(other: Record, record: Record) -> str:

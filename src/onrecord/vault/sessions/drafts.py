@@ -40,6 +40,10 @@ class Drafts:
     ) -> None:
         self._add(session, "failure", [lines, words, reported])
 
+    def prompt(self, session: str) -> str:
+        """Return how the prompt of the session's turn opens, or nothing."""
+        return self._read(self._name(session)).prompt or ""
+
     def take(self, session: str) -> Draft:
         """Return the session's draft, and remove it."""
         draft = self._read(self._name(session))
