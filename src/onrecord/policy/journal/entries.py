@@ -35,6 +35,8 @@ def compose_entry(
     is_telling = len(substance(said)) + occurs("journal", "reason", said) >= _FEWEST_WORDS
     if not (paths or failures or is_telling or may_name_ticket(said)):
         return None
+    if not (asked or paths) and occurs("statements", "leans_back", said):
+        return None  # nothing says what "it" was
     if waived(asked):
         asked = ""  # leave to skip a check was given for that turn alone
     explained = (failure for failure in failures if _is_explained(failure, said, reply))
