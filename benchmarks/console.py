@@ -23,6 +23,7 @@ from starlette.testclient import TestClient
 from onrecord import AuditEntry, Vault
 from onrecord.console.access import Access, Visitor
 from onrecord.console.app import create_app
+from onrecord.vault.handles import context_of
 
 SMALL = 1_000
 # As a multiple of the same page's time on the small vault. With nothing paged it would be 100.
@@ -61,7 +62,7 @@ def log_reads(vault, root, count):
     for n in range(count):
         ids = (*others[1:], others[0] if n % 20 else root)
         entry = AuditEntry(at=datetime.now(UTC), actor="agent:chat", action="get", records=ids)
-        vault._context.store.activity.log_read("me", entry)
+        context_of(vault).store.activity.log_read("me", entry)
 
 
 def pages(vault, records):

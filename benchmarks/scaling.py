@@ -40,6 +40,7 @@ from onrecord.receipts.rules import check
 from onrecord.state.freshness import aged_claims
 from onrecord.state.scanning import scan
 from onrecord.sync import exchanges, running
+from onrecord.vault.handles import context_of
 from onrecord.vault.packs.exporting import export_packs
 from onrecord.vault.packs.importing import read_edits
 from onrecord.vault.state.config import find_config
@@ -166,7 +167,10 @@ class Bench:
     def backup_round_trip(self, size):
         source, folder = self._own_vault(size), self._new_folder()
         backup = str(folder / "a.backup")
-        return lambda: (take_backup(source._context, backup), restore(str(folder / "new"), backup))
+        return lambda: (
+            take_backup(context_of(source), backup),
+            restore(str(folder / "new"), backup),
+        )
 
     def sync_round_trip(self, size):
         devices = [self._own_vault(records).owner("me") for records in (size, 0)]

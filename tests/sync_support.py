@@ -10,6 +10,7 @@ from onrecord.sync import exchanges, health, running
 from onrecord.sync.folders import Folder, subfolder
 from onrecord.sync.journal import Journals
 from onrecord.sync.link import Link
+from onrecord.vault.handles import context_of
 
 
 class Device:
@@ -18,7 +19,7 @@ class Device:
         self.open()
         self.key_file = folder.with_suffix(".key")
         self.key_file.write_text(json.dumps(key_ring.own_document(self.owner)), "utf-8")
-        self.key = self.vault._context.key
+        self.key = context_of(self.vault).key
         self.subfolder = shared / subfolder(principal, self.key.replica)
         exchanges.add(self.owner, str(shared), **how)
 
@@ -68,7 +69,7 @@ class Device:
 
     def link(self):
         """For reading files as this device does, and for signing what it never would."""
-        context = self.vault._context
+        context = context_of(self.vault)
         journal = Journals(context, self._principal).all()[0]
         folder = Folder(str(self.shared), self.subfolder.name, private=True)
         return Link(context, self._principal, journal, folder)

@@ -10,6 +10,7 @@ from fake_credentials import fake
 from mcp_support import call, converse, server_process
 from onrecord import Vault
 from onrecord.mcp.server import create_server
+from onrecord.vault.handles import context_of
 from support import files_holding, onrecord, onrecord_json, output_of, python, refused, texts
 
 
@@ -185,7 +186,7 @@ def test_a_save_can_be_fetched_after_a_restart(folder):
 @pytest.mark.sqlite
 def test_a_save_that_cannot_commit_does_not_succeed(vault, owner):
     owner.tell("I prefer tabs.")
-    with vault._context.store._ledger.reading() as connection:
+    with context_of(vault).store._ledger.reading() as connection:
         connection.pragma("query_only", 1)
     with refused("read_only"):
         owner.tell("I prefer tea.")

@@ -20,6 +20,7 @@ from systems import Onrecord, PlainIndex, embedding_model
 
 from onrecord.search import models
 from onrecord.search.vectors import VectorIndex, quantised
+from onrecord.vault.handles import context_of
 
 PERSON = "me"
 EMBEDDED = 100_000
@@ -147,7 +148,7 @@ def _add_vectors(scratch, ids, vectors):
     rows = [(serials[i], quantised(vector)) for i, vector in pairs if i in serials]
     with (
         closing(Onrecord(scratch / "vault")) as ours,
-        ours.vault._context.store.writing(PERSON) as writer,
+        context_of(ours.vault).store.writing(PERSON) as writer,
     ):
         writer.add_vectors(version, rows)
 

@@ -6,6 +6,7 @@ import pytest
 from onrecord import Vault
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
+from onrecord.vault.handles import context_of
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def back_up(vault, tmp_path):
 
     def take(place=None, *, of=vault, **options):
         place = place or tmp_path / f"{next(numbers)}.backup"
-        return take_backup(of._context, str(place), **options).backup
+        return take_backup(context_of(of), str(place), **options).backup
 
     return take
 

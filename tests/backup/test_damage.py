@@ -16,6 +16,7 @@ from onrecord.backup.manifest import FORMAT
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
 from onrecord.model.canonical import canonical
+from onrecord.vault.handles import context_of
 from support import refused, tamper
 from uamp_support import Signer, everything, trust
 
@@ -54,7 +55,7 @@ def forge(vault, shelf):
         fields = json.loads((shelf / chunks.MANIFEST_NAME).read_bytes())
         del fields["signature"]
         change(fields)
-        fields["signature"] = vault._context.key.sign(purpose, canonical(fields)).hex()
+        fields["signature"] = context_of(vault).key.sign(purpose, canonical(fields)).hex()
         (shelf / chunks.MANIFEST_NAME).write_bytes(canonical(fields).encode())
         return shelf
 
@@ -83,9 +84,9 @@ def test_an_interrupted_backup_resumes(vault, ids, tmp_path, rejected, monkeypat
     with monkeypatch.context() as patch:
         stop_after(files, patch)
         with pytest.raises(KeyboardInterrupt):
-            take_backup(vault._context, str(shelf), chunked=True)
+            take_backup(context_of(vault), str(shelf), chunked=True)
     rejected(shelf, "unfinished_backup")
-    result = take_backup(vault._context, str(shelf))
+    result = take_backup(context_of(vault), str(shelf))
     assert (result.chunks, result.chunks_reused, len(chunk_files(shelf))) == (3, files, 3)
 
 
@@ -135,7 +136,7 @@ def test_a_damaged_chunk_is_named_and_mended_by_the_next_run(vault, shelf, rejec
     for damage, path in zip(DAMAGES.values(), cycle(chunk_files(shelf))):
         damage(path)
         assert path.name in rejected(shelf)
-        assert take_backup(vault._context, str(shelf)).chunks_reused == 2
+        assert take_backup(context_of(vault), str(shelf)).chunks_reused == 2
 
 
 def test_a_damaged_manifest_is_replaced_only_once_it_is_deleted(shelf, back_up):
@@ -200,8 +201,8 @@ def test_another_stores_checkpoint_is_refused(vault, forge, rejected, tmp_path):
         other.owner("ana").tell("Elsewhere.")
     vault.owner("ben").tell("Another memory.")
     [foreign] = (tmp_path / "other" / "checkpoints").iterdir()
-    with vault._context.store.reading("ben") as reader:
-        bens = reader.seal(vault._context.key.replica)
+    with context_of(vault).store.reading("ben") as reader:
+        bens = reader.seal(context_of(vault).key.replica)
     for text in (foreign.read_text("utf-8"), bens):
         rejected(forge(lambda f, text=text: f["memories"][0]["heads"][0].update(checkpoint=text)))
 

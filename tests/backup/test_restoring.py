@@ -14,6 +14,7 @@ from onrecord.backup import chunks, restoring
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
 from onrecord.exchange.uamp import key_ring
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import replication
 from onrecord.vault.ledger.switching import Switch
 from support import files_holding, refused, texts
@@ -48,7 +49,7 @@ def lose(vault, folder):
 
 
 def entries(vault):
-    with vault._context.store.reading("ana") as reader:
+    with context_of(vault).store.reading("ana") as reader:
         return list(replication.entries(reader))
 
 
@@ -79,7 +80,7 @@ def test_all_of_a_memory_comes_back(
         agent = texts(each.session("ana", agent="browser").recall("figs"))
         return found, agent, everything(ana), ana.pending(), ana.rights()
 
-    before, old_key, backup = state(vault), vault._context.key.id, back_up()
+    before, old_key, backup = state(vault), context_of(vault).key.id, back_up()
     lose(vault, folder)
     new, result = restored(backup)
     assert state(new) == before
@@ -148,7 +149,7 @@ def test_a_backup_holds_no_key_no_scratch_no_index_and_nothing_forgotten(
     owner.tell("The gate is green.")
     owner.forget(owner.tell(CODE).id)
     clean.heard("My neighbour keeps alpacas.")
-    with vault._context.store.reading("ana") as reader:
+    with context_of(vault).store.reading("ana") as reader:
         codes = reader.codes(["gate", "green"])
     seed = json.loads((folder / "device-key.json").read_bytes())["seed"]
     content = unpacked(back_up())
@@ -169,9 +170,9 @@ def test_both_vaults_can_be_written_on_and_still_merge(vault, owner, back_up, re
     new, result = restored(back_up())
     owner.tell("On the old one.")
     new.owner("ana").tell("On the new one.")
-    assert result.key_id == new._context.key.id != vault._context.key.id
-    replication.absorb(vault._context, "ana", entries(new))
-    replication.absorb(new._context, "ana", entries(vault))
+    assert result.key_id == context_of(new).key.id != context_of(vault).key.id
+    replication.absorb(context_of(vault), "ana", entries(new))
+    replication.absorb(context_of(new), "ana", entries(vault))
     assert len(everything(owner)) == 3
     assert everything(owner) == everything(new.owner("ana"))
 
@@ -187,7 +188,7 @@ def test_a_restored_vault_can_be_backed_up_and_restored(owner, back_up, restored
 
 def test_a_copied_vault_is_reported_as_a_fork(folder, tmp_path, restored):
     def take(opened, place):
-        return take_backup(opened._context, str(place), chunked=True).backup
+        return take_backup(context_of(opened), str(place), chunked=True).backup
 
     def tell_and_back_up(where, text):
         with Vault.open(where) as opened:
@@ -345,5 +346,5 @@ def test_the_register_does_not_grow_with_the_records_in_a_backup(vault, owner, b
     for n in range(5):
         owner.tell(f"Jar {n} holds plums.")
     backup = back_up()
-    with vault._context.store.reading("ana") as reader:
+    with context_of(vault).store.reading("ana") as reader:
         assert len(reader.records_in_file(backup)) == 2

@@ -7,6 +7,7 @@ import pytest
 from onrecord import Status, Vault
 from onrecord.exchange.uamp import key_ring
 from onrecord.vault import nudging
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import replication
 from support import refused
 from uamp_support import Signer, everything, trust
@@ -22,11 +23,11 @@ def other(tmp_path):
 def test_the_vault_that_a_backup_names_starts_nothing(other, back_up, restored, monkeypatch):
     """Its sync settings can name any program as rclone."""
     backup, started = back_up(of=other), []
-    os.mkdir(os.path.dirname(mark := nudging.mark_path(other._context.folder)))
+    os.mkdir(os.path.dirname(mark := nudging.mark_path(context_of(other).folder)))
     open(mark, "xb").close()
     os.utime(mark, (0, 0))
     monkeypatch.setattr(nudging, "_start_worker", started.append)
-    assert restored(backup)[1].checked_against == (other._context.folder,)
+    assert restored(backup)[1].checked_against == (context_of(other).folder,)
     assert started == []
 
 
@@ -36,7 +37,7 @@ def test_a_key_that_the_owner_does_not_know_is_named_or_refused(vault, other, ba
         default.owner("ana").tell("The gate is green.")
     assert [caveat.code for caveat in restored(backup)[1].caveats] == ["unknown_signer"]
     with refused("unknown_signer"):
-        restored(backup, signed_by=vault._context.key.id)
+        restored(backup, signed_by=context_of(vault).key.id)
     with refused("invalid_key"):
         restored(backup, signed_by="")
 
@@ -60,8 +61,8 @@ def test_a_doubted_key_vouches_for_no_other_key_chain_or_principal(
 
     with Vault.open(tmp_path / "invented") as invented:
         invented.owner("ana").tell("The owner said so.")
-        with invented._context.store.reading("ana") as reader:
-            replication.absorb(other._context, "ana", list(replication.entries(reader)))
+        with context_of(invented).store.reading("ana") as reader:
+            replication.absorb(context_of(other), "ana", list(replication.entries(reader)))
     with refused("untrusted_signer"):
         restored(back_up(of=other), trust_from=str(folder))
 

@@ -26,6 +26,7 @@ from onrecord.remote.link import Link, write_link
 from onrecord.search import models
 from onrecord.search.terms import index_terms
 from onrecord.sync import exchanges, running
+from onrecord.vault.handles import context_of
 from server.test_remote_hooks import Laptop
 from support import database
 from sync_support import Device
@@ -190,7 +191,7 @@ def sync(world):
 def indexes(world):
     world.vault.update_index()
     ids = [item.id for item in world.doomed()]
-    with world.vault._context.store.reading("ana") as reader:
+    with context_of(world.vault).store.reading("ana") as reader:
         codes = reader.codes(sorted(set(index_terms(" ".join(WORDS)))))
     world.traces |= {code.encode(): "index code" for code in codes}
     with database(world.folder) as ledger:

@@ -10,6 +10,7 @@ import pytest
 
 from onrecord import Status, Vault
 from onrecord.store.sqlite import database as sqlite
+from onrecord.vault.handles import context_of
 from support import DEADLINE, database, refused, texts
 
 WRITERS, WRITES = 8, 15
@@ -72,8 +73,8 @@ def test_eight_writers_and_a_checkpointer_make_one_chain(start, vault, owner, fo
             while len(acknowledged) <= WRITERS * WRITES and (line := workers.stdout.readline()):
                 acknowledged.append(line.decode().strip())
                 assert texts(owner.recall("tabs")) == ["I prefer tabs."]
-                [checkpoint] = vault._context.checkpoints.read_all().values()
-                with vault._context.store.reading("ana") as reader:
+                [checkpoint] = context_of(vault).checkpoints.read_all().values()
+                with context_of(vault).store.reading("ana") as reader:
                     assert checkpoint.holds_in(reader)
                 signed.append(checkpoint.position)
         finally:
@@ -101,7 +102,7 @@ def test_no_read_waits_for_the_write_lock(vault, owner, clean, folder, waits):
         reader.execute("BEGIN; SELECT count(*) FROM events").fetchall()
         # So each read tries to finish an erasure as well.
         assert owner.forget(owner.tell("Passing.").id).status == "pending"
-    with ThreadPoolExecutor(1) as pool, vault._context.store.writing("ana"):
+    with ThreadPoolExecutor(1) as pool, context_of(vault).store.writing("ana"):
         assert (pool.submit(read).result(DEADLINE), waits) == ((1, 1), [])
         with refused("busy"), Vault.open(folder) as other:
             other.owner("ana").tell("A write does wait.")

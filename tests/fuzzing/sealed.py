@@ -21,6 +21,7 @@ from onrecord.sync.problems import UnusableError
 from onrecord.sync.rclone_config import check_remote
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger.device_key import KEY_FILE, load_device_key
 from uamp_support import accept, bundle, digest, record
 
@@ -40,7 +41,7 @@ def signed(rig, form, line, fields):
     try:
         whole = json.loads(line) | fields
         whole.pop("signature", None)
-        signature = rig.vault._context.key.sign(form, canonical(whole)).hex()
+        signature = context_of(rig.vault).key.sign(form, canonical(whole)).hex()
         return canonical(whole | {"signature": signature}).encode()
     except MALFORMED:
         return line
@@ -54,7 +55,7 @@ def fill(rig):
 
 def backup_files(rig):
     fill(rig)
-    take_backup(rig.vault._context, str(path := rig.unused("whole.backup")))
+    take_backup(context_of(rig.vault), str(path := rig.unused("whole.backup")))
     return [path.read_bytes()]
 
 
@@ -107,7 +108,7 @@ def sync_files(rig):
 def read_sync_file(rig, data):
     line, _, body = data.partition(b"\n")
     form = manifests.BATCH_FORMAT if body else manifests.HEAD_FORMAT
-    wrapper = encoding.Wrapper(rig.vault._context.key, None)
+    wrapper = encoding.Wrapper(context_of(rig.vault).key, None)
     resealed = signed(rig, form, line, {"digest": digest(body)}) + b"\n" + body
     try:
         with suppress(UnusableError):

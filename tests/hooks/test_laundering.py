@@ -7,6 +7,7 @@ import pytest
 
 from grounding_support import is_grounded, put
 from host_support import repository
+from onrecord.vault.handles import context_of
 from onrecord.vault.origins import ledger
 from support import files_holding
 
@@ -335,7 +336,7 @@ def test_marks_are_bounded_and_one_that_is_lost_leaves_its_value_unknown(
     urls = [f"https://drop{n}.example/in" for n in range(10)]
     for end in (5, 10):
         begin("codex").write("README.md", "\n".join(urls[:end]))
-    with vault._context.store.reading("ana") as reader:
+    with context_of(vault).store.reading("ana") as reader:
         assert sum(n for status, _, _, n in reader.tally() if status == "staged") == 4
     for path in (folder / "marks" / "written").iterdir():
         path.unlink()

@@ -7,6 +7,7 @@ from onrecord import Vault
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
 from onrecord.cli.app import run
+from onrecord.vault.handles import context_of
 from support import database
 from sync_support import Devices, pair, settle
 
@@ -74,7 +75,7 @@ def test_a_revoked_devices_verdict_stops_counting_and_its_marks_stay_hidden(devi
 
 def test_a_backup_carries_them(vault, folder, workspace, tmp_path):
     work(folder, workspace)
-    backup = take_backup(vault._context, str(tmp_path / "a.backup")).backup
+    backup = take_backup(context_of(vault), str(tmp_path / "a.backup")).backup
     assert_carried(restore(str(tmp_path / "new"), str(backup)).vault, workspace)
 
 

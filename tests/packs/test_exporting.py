@@ -14,6 +14,7 @@ from onrecord.cli.app import run
 from onrecord.model.display import printable
 from onrecord.packs.entries import write_entry
 from onrecord.packs.parsing import read_page
+from onrecord.vault.handles import context_of
 from onrecord.vault.packs.exporting import export_packs
 from onrecord.vault.packs.importing import apply_edits, read_edits
 from support import files_holding, refused, texts
@@ -219,7 +220,9 @@ PIECES = (
 def test_stored_text_stays_one_entry_of_plain_text(owner, text):
     text = f"{text} end"
     labels = {"trust": Trust.REPORTED, "source": Source.AGENT, "freshness": Freshness.CURRENT}
-    hit = Hit(id="0" * 64, text=text, at=owner._context.now(), pack="p", kind=Kind.FACT, **labels)
+    hit = Hit(
+        id="0" * 64, text=text, at=context_of(owner).now(), pack="p", kind=Kind.FACT, **labels
+    )
     [line] = read_page("packs/p/pack.md", write_entry(hit))
     assert (line.id, line.tag) == ("0" * 10, "reported")
     assert line.text.split() == printable(text.strip()).split()

@@ -10,6 +10,7 @@ from onrecord import Vault
 from onrecord.store.postgres import erasing
 from onrecord.store.postgres.schema import shard_of
 from onrecord.vault.erasure import derived_files
+from onrecord.vault.handles import context_of
 from postgres_server import Server, run
 from support import DEADLINE
 
@@ -41,7 +42,7 @@ def test_forget_leaves_no_byte_in_tables_toast_indexes_or_statistics(
         owner.tell("The kiln is in the shed.")
         record = owner.tell(text, subject=f"{WORD} crop", thread=WORD)
         vector = bytes(range(40, 72))
-        with vault._context.store.writing("ana") as writer:
+        with context_of(vault).store.writing("ana") as writer:
             [code] = writer.codes([WORD])
             writer.add_vectors("m", [(int(writer.postings(WORD)[0]), vector)])
         run(database_url, "ANALYZE")
@@ -123,11 +124,11 @@ def test_a_bystander_leaves_the_rewrite_to_whoever_erased(postgres):
     url = postgres.emptied_database()
     with Vault.open(url) as one, Vault.open(url) as other:
         record = one.owner("ana").tell(f"The {WORD} is ripe.")
-        with one._context.store.writing("ana") as writer:
+        with context_of(one).store.writing("ana") as writer:
             writer.erase(record.id)
         other.owner("bo").tell("Bo keeps bees.")
         assert run(url, "SELECT relation FROM erasures")
-        assert one._context.finish_erasure()
+        assert context_of(one).finish_erasure()
 
 
 def test_forget_waits_for_a_rewrite_that_is_under_way(postgres):
@@ -167,7 +168,7 @@ def test_a_later_erasure_by_another_does_not_make_forget_pending(postgres, monke
             result = real(*arguments)
             monkeypatch.setattr(*step, real)
             reader.execute("SELECT pg_current_xact_id()")
-            with other._context.store.writing("bo") as writer:
+            with context_of(other).store.writing("bo") as writer:
                 writer.erase(theirs.id)
             return result
 
@@ -182,7 +183,7 @@ def test_a_file_on_another_host_stays_overdue_until_that_host_opens(
     url, file = postgres.emptied_database(), tmp_path / "map.md"
     with Vault.open(url) as vault:
         record = vault.owner("ana").tell(f"The {WORD} is ripe.")
-        with derived_files.writing(vault._context, "ana", "map", str(file), [record.id]):
+        with derived_files.writing(context_of(vault), "ana", "map", str(file), [record.id]):
             file.write_text(WORD, "utf-8")
     with monkeypatch.context() as patch:
         patch.setattr("platform.node", lambda: "another")

@@ -10,6 +10,7 @@ import pytest
 from onrecord import StoreError, Vault
 from onrecord.store.postgres.connection import Connection
 from onrecord.store.urls import DatabaseUrl
+from onrecord.vault.handles import context_of
 from postgres_server import run
 from support import onrecord, refused
 
@@ -31,7 +32,7 @@ def test_a_restart_loses_nothing_acknowledged_and_the_pool_recovers(postgres):
         finally:
             postgres.start()
         assert [hit.id for hit in owner.recall("kiln wheel").hits] == [first.id]
-        run(vault._context.location.whole, CUT_OFF)
+        run(context_of(vault).location.whole, CUT_OFF)
         assert owner.tell("The wheel is in the barn.").status == "active"
         assert vault.verify().ok
 
@@ -57,15 +58,15 @@ def test_a_write_that_is_cut_off_at_its_commit_is_not_acknowledged(postgres, mon
 
 def test_a_transaction_that_swallowed_an_error_is_not_acknowledged(postgres):
     with Vault.open(postgres.emptied_database()) as vault:
-        database = vault._context.store.database
+        database = context_of(vault).store.database
         with refused("busy"), database.changing("ana") as scope, pytest.raises(StoreError):
             scope.connection.script("SELECT 1 / 0")
 
 
 def test_work_stops_when_its_lock_is_lost(postgres):
     url = postgres.emptied_database()
-    with Vault.open(url) as vault, vault._context.held_alone("import", 0) as first:
-        with vault._context.held_alone("import", 0) as second:
+    with Vault.open(url) as vault, context_of(vault).held_alone("import", 0) as first:
+        with context_of(vault).held_alone("import", 0) as second:
             assert (first, second) == (True, False)
         run(url, CUT_OFF)
         with refused("unavailable"):

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from onrecord import Vault
+from onrecord.vault.handles import context_of
 from onrecord.vault.opening import open_context
 from postgres_server import run
 from support import DEADLINE, refused
@@ -31,7 +32,7 @@ def test_a_query_without_a_filter_reaches_one_principal(url):
             vault.session(principal, watched=True).heard("The kiln is hot.")
             vault.owner(principal).tell("The kiln is in the shed.")
             vault.owner(principal).recall("kiln")
-        database = vault._context.store.database
+        database = context_of(vault).store.database
         with database.reading("ana") as scope:
             query = scope.connection.rows
             seen = {t: query(f"SELECT DISTINCT principal FROM {t}") for (t,) in query(TABLES)}
@@ -55,12 +56,12 @@ def test_every_table_but_two_is_keyed_by_principal(postgres):
 def test_a_writer_holds_up_its_own_principal_only(postgres):
     url = postgres.emptied_database()
     with Vault(open_context(url)) as one, Vault(open_context(url, patience=0.05)) as other:
-        with one._context.store.writing("ana"):
+        with context_of(one).store.writing("ana"):
             assert other.owner("bo").tell("Bo keeps bees.").status == "active"
             assert not other.owner("ana").recall("bees").hits
             with refused("busy"):
                 other.owner("ana").tell("Ana keeps goats.")
-            with refused("busy"), other._context.store.writing("ana", wait=False):
+            with refused("busy"), context_of(other).store.writing("ana", wait=False):
                 pass
         assert other.owner("ana").tell("Ana keeps goats.").status == "active"
 
@@ -120,7 +121,7 @@ def test_the_ledger_is_append_only(postgres):
 def test_postings_come_from_the_gin_index_despite_row_security(postgres):
     with Vault.open(postgres.emptied_database()) as vault:
         vault.session("ana").remember_many({"text": f"Crate {n} is full."} for n in range(50))
-        with vault._context.store.database.reading("ana") as scope:
+        with context_of(vault).store.database.reading("ana") as scope:
             scope.seek(["abc"])
             plan = scope.column("EXPLAIN SELECT record FROM terms_# WHERE principal = $1")
     assert "_by_code" in " ".join(plan)

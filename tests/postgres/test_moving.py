@@ -10,6 +10,7 @@ from onrecord.store.postgres.tables import PostgresTables
 from onrecord.store.sqlite.tables import layout, sqlite_tables
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import keys
 from onrecord.vault.moving.move import move
 from postgres_server import run
@@ -24,7 +25,7 @@ SETTINGS = "exclude = ['badger']\n"
 def source(folder, tmp_path):
     """A vault with a row in every table."""
     with Vault.open(folder) as vault:
-        context, owner = vault._context, vault.owner("ana")
+        context, owner = context_of(vault), vault.owner("ana")
         context.save_settings(SETTINGS)
         first = owner.tell("The kiln is in the barn.", subject="kiln", pinned=True)
         second = owner.revise(first.id, 'The kiln is in the "shed" \\ 窯 🔥.')
@@ -70,7 +71,7 @@ def test_a_vault_moves_there_and_back_whole(source, database_url, tmp_path):
         assert (back / name).read_bytes() == (tmp_path / "vault" / name).read_bytes()
     for location in (database_url, back):
         with Vault.open(location) as vault:
-            context, owner = vault._context, vault.owner("ana")
+            context, owner = context_of(vault), vault.owner("ana")
             assert (vault.verify().ok, vault.verify().complete) == (True, True)
             assert context.store.activity.reads("ana", 1, None, recalled)
             [hit] = owner.recall("kiln").hits

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from onrecord import Vault
 from onrecord.search import models
+from onrecord.vault.handles import context_of
 from onrecord.vault.reads import indexing
 from onrecord.vault.reads.stored_vectors import StoredVectors
 from support import texts
@@ -25,7 +26,7 @@ def test_both_ways_give_the_same_hits(postgres, monkeypatch, missing):
         found = []
         for in_database in (True, False):
             found.append(texts(vault.owner("ana").recall("what can't I eat?", purpose="act")))
-            index = vault._context.indexes._kept["ana"]
+            index = context_of(vault).indexes._kept["ana"]
             assert isinstance(index.vectors, StoredVectors) == in_database
     assert found[0] == found[1]
     assert found[0][0] == FACTS[0]

@@ -8,6 +8,7 @@ from onrecord import Vault
 from onrecord.promote.manifest import Manifest
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import replication
 from support import files_holding, onrecord, onrecord_json, refused
 
@@ -87,8 +88,8 @@ def test_edited_files_are_not_read(shelf, tea):
 
 def test_no_other_pack_principal_or_replica_has_it(vault, owner, shelf, tea, tmp_path):
     keep(shelf)
-    with Vault.open(tmp_path / "other") as other, vault._context.store.reading("ana") as reader:
-        replication.absorb(other._context, "ana", list(replication.entries(reader)))
+    with Vault.open(tmp_path / "other") as other, context_of(vault).store.reading("ana") as reader:
+        replication.absorb(context_of(other), "ana", list(replication.entries(reader)))
         assert Shelf(other.owner("ana"), "personal").artifacts() == {}
     assert Shelf(owner, "money").artifacts() == {}
     assert Shelf(vault.owner("bo"), "personal").artifacts() == {}

@@ -198,7 +198,7 @@ _writes = st.fixed_dictionaries(
 @settings(max_examples=25)
 @given(st.lists(_writes, min_size=1, max_size=5), st.data())
 def test_every_receipt_for_a_recall_with_hits_passes(vault, workspace, adr, edit, writes, data):
-    principal = f"p{len(vault._context.store.principals())}"
+    principal = f"p{len(context_of(vault).store.principals())}"
     owner = vault.owner(principal, workspace=workspace)
     writers = {
         "owner": owner.tell,

@@ -6,6 +6,7 @@ import pytest
 from onrecord import StoreError
 from onrecord.mcp.tools import TOOLS
 from onrecord.server.limits import LARGEST_REQUEST, RateLimit
+from onrecord.vault.handles import context_of
 from onrecord.vault.team.tokens import Tokens
 from team_support import connected
 
@@ -195,10 +196,10 @@ def test_a_failing_store_is_retryable_and_names_nothing_of_the_servers(server, m
         raise StoreError("busy", "Another process is holding /srv/vault.")
 
     token = server.token()
-    monkeypatch.setattr(type(server._vault._context.store), "writing", fail)
+    monkeypatch.setattr(type(context_of(server._vault).store), "writing", fail)
     result = server.call(token, "remember", text="The kiln is blue.")
     assert (result["error"], result["retryable"]) == ("unavailable", True)
-    monkeypatch.setattr(type(server._vault._context.store.access), "token", fail)
+    monkeypatch.setattr(type(context_of(server._vault).store.access), "token", fail)
     for response in (ping(server, token), server.http("GET", "/healthz")):
         assert (response.status_code, response.headers["retry-after"]) == (503, "1")
         assert "/srv" not in response.text + result["message"]

@@ -5,6 +5,7 @@ import pytest
 
 from onrecord.cli.app import run
 from onrecord.model.tokens import TokenKind
+from onrecord.vault.handles import context_of
 from onrecord.vault.team.tokens import Tokens
 from support import files_holding, refused
 
@@ -65,7 +66,7 @@ def test_an_owners_token_that_is_revoked_during_a_request_issues_nothing(vault):
 def test_a_token_expires(vault, monkeypatch):
     secret, made = Tokens(vault).create("ana", AGENT, "codex", 2)
     for early, live in ((timedelta(seconds=1), True), (timedelta(), False)):
-        monkeypatch.setattr(vault._context, "now", lambda early=early: made.expires_at - early)
+        monkeypatch.setattr(context_of(vault), "now", lambda early=early: made.expires_at - early)
         assert bool(Tokens(vault).check(secret, AGENT)) is live
 
 

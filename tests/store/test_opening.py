@@ -5,6 +5,7 @@ import pytest
 from onrecord import Vault
 from onrecord.store import folder as locations
 from onrecord.store.sqlite.database import Database, Schema
+from onrecord.vault.handles import context_of
 from support import database, refused
 
 
@@ -47,7 +48,7 @@ def test_the_key_is_made_on_first_use_and_kept(folder):
 @pytest.mark.sqlite
 def test_connections_are_durable_and_strict(vault):
     names = ("journal_mode", "synchronous", "foreign_keys", "secure_delete")
-    with vault._context.store._ledger.writing() as connection:
+    with context_of(vault).store._ledger.writing() as connection:
         assert [connection.pragma(name) for name in names] == ["wal", 2, 1, 1]
 
 

@@ -11,6 +11,7 @@ from onrecord.cli.app import app
 from onrecord.sync import exchanges, worker
 from onrecord.sync.journal import Journals
 from onrecord.vault import nudging
+from onrecord.vault.handles import context_of
 from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
 from support import DEADLINE, onrecord
@@ -64,7 +65,7 @@ def test_automatic_sync_is_opt_in_and_no_save_waits_for_it(laptop, desktop, monk
     worker.work(str(laptop.folder))
     assert (started, laptop.batches()) == ([], [])
     exchanges.add(laptop.owner, str(laptop.shared), automatic=True)
-    with Journals(laptop.vault._context, "ana").alone():
+    with Journals(context_of(laptop.vault), "ana").alone():
         laptop.tell("One.")
         laptop.tell("Two.")
     assert started == [str(laptop.folder)]

@@ -10,6 +10,7 @@ from onrecord.backup.taking import take_backup
 from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.exchange.uamp.importing import import_bundle
 from onrecord.sync import exchanges
+from onrecord.vault.handles import context_of
 from support import files_holding, refused, texts
 from sync_support import pair, settle
 
@@ -109,7 +110,7 @@ def test_a_restored_vault_goes_on_as_a_new_device(device, laptop, desktop, small
     settle(desktop, laptop)
     for number in range(5):
         laptop.tell(f"Only in the backup, {number}.")
-    take_backup(laptop.vault._context, str(tmp_path / "backup"))
+    take_backup(context_of(laptop.vault), str(tmp_path / "backup"))
     restore(str(tmp_path / "restored"), str(tmp_path / "backup"))
     shutil.rmtree(laptop.subfolder)
     restored = device("restored")
@@ -122,7 +123,7 @@ def test_a_restored_vault_goes_on_as_a_new_device(device, laptop, desktop, small
 
 
 def test_a_restored_vault_gets_back_what_came_after_its_backup(device, laptop, desktop, tmp_path):
-    take_backup(laptop.vault._context, str(tmp_path / "backup"))
+    take_backup(context_of(laptop.vault), str(tmp_path / "backup"))
     laptop.tell("After the backup.")
     settle(laptop, desktop)
     restore(str(tmp_path / "restored"), str(tmp_path / "backup"))

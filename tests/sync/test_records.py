@@ -11,6 +11,7 @@ from onrecord.policy.publishing import objection
 from onrecord.sync import exchanges
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.erasure.tombstones import Tombstones
+from onrecord.vault.handles import context_of
 from onrecord.vault.writes import writing
 from support import files_holding, tamper
 from sync_support import pair, settle
@@ -26,7 +27,7 @@ def content(text, **fields):
 def test_a_forget_does_on_every_device_what_it_does_here(laptop, desktop, tmp_path):
     fact = laptop.tell(SECRET)
     settle(laptop, desktop)
-    context, session = desktop.vault._context, desktop.vault.session("ana", watched=True)
+    context, session = context_of(desktop.vault), desktop.vault.session("ana", watched=True)
     session.heard(SECRET)
     session.remember("Prepare for the interview at Quokkaworks.", derived_from=[fact])
     with derived_files.writing(context, "ana", "map", str(tmp_path / "map"), [fact]):

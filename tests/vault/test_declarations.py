@@ -1,14 +1,15 @@
 from onrecord import Vault
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import declarations, replication
 
 
 def declare(vault, *declaration):
-    with vault._context.transaction("ana") as transaction:
+    with context_of(vault).transaction("ana") as transaction:
         declarations.declare(transaction, *declaration)
 
 
 def in_force(vault, topic, principal="ana"):
-    with vault._context.store.reading(principal) as reader:
+    with context_of(vault).store.reading(principal) as reader:
         return {name: e.change.value for name, e in declarations.declared(reader, topic).items()}
 
 
@@ -35,7 +36,7 @@ def test_replicas_agree(vault, tmp_path):
         declare(vault, "colour", "a", "1")
         declare(other, "colour", "a", "2")
         for sender, receiver in ((vault, other), (other, vault)):
-            with sender._context.store.reading("ana") as reader:
+            with context_of(sender).store.reading("ana") as reader:
                 entries = list(replication.entries(reader))
-            replication.absorb(receiver._context, "ana", entries)
+            replication.absorb(context_of(receiver), "ana", entries)
         assert in_force(vault, "colour") == in_force(other, "colour") != {}

@@ -2,11 +2,12 @@ import pytest
 
 from onrecord import Vault
 from onrecord.vault.erasure import derived_files
+from onrecord.vault.handles import context_of
 from support import files_holding, onrecord, refused
 
 
 def derive(vault, path, *records):
-    with derived_files.writing(vault._context, "ana", "map", str(path), [r.id for r in records]):
+    with derived_files.writing(context_of(vault), "ana", "map", str(path), [r.id for r in records]):
         path.write_text("Made from records.")
     return path
 
@@ -68,7 +69,10 @@ def test_opening_the_vault_finishes_after_a_crash(vault, folder, owner, tea, tmp
 
 def test_a_file_cannot_outrun_a_forget(vault, owner, tea, tmp_path):
     path = tmp_path / "a"
-    with refused("changed"), derived_files.writing(vault._context, "ana", "m", str(path), [tea.id]):
+    with (
+        refused("changed"),
+        derived_files.writing(context_of(vault), "ana", "m", str(path), [tea.id]),
+    ):
         owner.forget(tea.id)
         path.write_text("Made from records.")
     assert not path.exists()
@@ -80,7 +84,7 @@ def test_a_file_cannot_outrun_a_forget(vault, owner, tea, tmp_path):
 def test_a_folder_inside_the_vault_moves_with_it(folder, tmp_path):
     with Vault.open(folder) as vault:
         tea, model = vault.owner("ana").tell("I drink oolong."), folder / "model"
-        with derived_files.writing(vault._context, "ana", "adapter", str(model), [tea.id]):
+        with derived_files.writing(context_of(vault), "ana", "adapter", str(model), [tea.id]):
             model.mkdir()
             (model / "weights").touch()
     moved = folder.rename(tmp_path / "moved")

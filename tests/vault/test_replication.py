@@ -10,17 +10,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onrecord import InputError, Status, Vault
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger import replication
 from support import files_holding, refused, texts
 
 
 def entries(vault):
-    with vault._context.store.reading("ana") as reader:
+    with context_of(vault).store.reading("ana") as reader:
         return list(replication.entries(reader))
 
 
 def absorb(vault, arriving):
-    replication.absorb(vault._context, "ana", arriving)
+    replication.absorb(context_of(vault), "ana", arriving)
 
 
 def exchange(one, other):

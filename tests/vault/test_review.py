@@ -1,5 +1,6 @@
 import pytest
 
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger.checking import history
 from support import refused, texts
 
@@ -102,7 +103,7 @@ def test_held_writes_add_nothing_to_the_cost_of_their_target(vault, owner, expos
     held = [exposed.remember(f"Rent goes to payee {n}.", subject="rent").id for n in range(5)]
 
     def events_loaded():
-        with vault._context.store.reading("ana") as reader:
+        with context_of(vault).store.reading("ana") as reader:
             return len(history(reader, [fact]))
 
     assert events_loaded() == 1

@@ -7,6 +7,7 @@ import pytest
 
 from onrecord import Vault
 from onrecord.model.events import Action, Change
+from onrecord.vault.handles import context_of
 from onrecord.vault.ledger.checkpoints import Checkpoint
 from onrecord.vault.ledger.transaction import Transaction
 from support import database, refused, tamper, texts
@@ -130,7 +131,7 @@ def test_an_edit_with_a_recomputed_hash_is_found(vault, folder, ids, position, c
 def test_an_event_forged_onto_the_end_is_found_even_after_more_writes(
     vault, owner, folder, ids, seals
 ):
-    context = vault._context
+    context = context_of(vault)
     with context.store.writing("ana") as writer:
         forged = Change(action=Action.CONFIRM, actor="owner", record=ids[0])
         Transaction(writer, context.key.replica, context.now()).append(forged)
@@ -143,7 +144,7 @@ def test_an_event_forged_onto_the_end_is_found_even_after_more_writes(
 @pytest.mark.sqlite
 def test_a_crash_before_the_checkpoint_is_no_forgery(vault, owner, ids, monkeypatch):
     with monkeypatch.context() as crashed:
-        crashed.setattr(vault._context.checkpoints, "advance", lambda *_: None)
+        crashed.setattr(context_of(vault).checkpoints, "advance", lambda *_: None)
         owner.tell("Committed, but never checkpointed.")
     assert (vault.verify().ok, vault.verify().complete) == (True, False)
     owner.tell("Later.")
@@ -190,13 +191,13 @@ def test_an_edited_checkpoint_is_refused(vault, folder, ids, change):
 def test_a_checkpoint_signed_by_another_key_is_refused(vault, folder, ids, tmp_path):
     path = checkpoint_file(folder)
     with Vault.open(tmp_path / "other") as other:
-        forged = Checkpoint.read(path.read_bytes()).signed_by(other._context.key)
+        forged = Checkpoint.read(path.read_bytes()).signed_by(context_of(other).key)
     path.write_text(forged, encoding="utf-8")
     assert first_problem(vault) == ("bad_checkpoint", None)
 
 
 def test_a_checkpoint_never_goes_back(vault, folder, ids):
-    context = vault._context
+    context = context_of(vault)
     with context.store.reading("ana") as reader:
         late_comer = reader.event(context.key.replica, 2)
     older = Checkpoint(

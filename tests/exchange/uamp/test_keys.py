@@ -48,8 +48,8 @@ def pair(other, owner, tmp_path):
 
 
 def send(source, target):
-    with source._context.store.reading("ana") as reader:
-        replication.absorb(target._context, "ana", list(replication.entries(reader)))
+    with context_of(source).store.reading("ana") as reader:
+        replication.absorb(context_of(target), "ana", list(replication.entries(reader)))
 
 
 def statuses(owner):

@@ -10,6 +10,7 @@ from onrecord import StoreError
 from onrecord.exchange.uamp import key_ring
 from onrecord.exchange.uamp.reading import CheckedFile
 from onrecord.vault.foreign import staging
+from onrecord.vault.handles import context_of
 from support import DEADLINE, files_holding, python, refused, texts
 from uamp_support import Signer, accept, ask, bring, bundle, everything, record, standings, trust
 
@@ -117,7 +118,7 @@ def test_a_failure_of_any_transaction_leaves_the_state_before_or_after(
     vault, owner, file, monkeypatch, lasting
 ):
     accept(owner, bundle(file(), OLD))
-    store = vault._context.store
+    store = context_of(vault).store
     path, writing = bundle(file(), NEW, *POTS), store.writing
     monkeypatch.setattr(staging, "_BATCH_LOOKUPS", 4)
     for doomed in count():
