@@ -1,4 +1,4 @@
-"""The decisions of `store/windows.py`, against a stand-in for Win32. This is no test of Windows."""
+"""The decisions of `files/windows.py`, against a stand-in for Win32. This is no test of Windows."""
 
 import sys
 from types import SimpleNamespace
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from onrecord import Vault, store
-from onrecord.store import files
+from onrecord.files import private
 from support import refused
 
 ME, EVERYONE, FIXED, REMOTE, PROTECTED, HANDED_DOWN = "me", "everyone", 3, 4, 1 << 31, 3
@@ -73,9 +73,9 @@ def windows(monkeypatch):
     system = Windows()
     for name, members in system.modules().items():
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**members))
-    monkeypatch.setattr(files, "ON_WINDOWS", True)
+    monkeypatch.setattr(private, "ON_WINDOWS", True)
     yield system
-    del sys.modules["onrecord.store.windows"], store.windows
+    del sys.modules["onrecord.files.windows"], store.windows
 
 
 @pytest.mark.parametrize("default", [AccessList([((0, 0), 1, EVERYONE)]), None])

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from onrecord.backup import chunks, sources
 from onrecord.backup.manifest import Chunk
-from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, restrict, sync_folder
-from onrecord.store.publishing import new_private_file, refuse_existing
+from onrecord.files.creation import new_private_file, refuse_existing
+from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, restrict, sync_folder
 
 _OURS = re.compile(r"[0-9a-f]{64}\.gz(\.partial)?")
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from onrecord.model import inputs, text_files
+from onrecord.files import text
+from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key, replica_named
@@ -92,7 +93,7 @@ class Manifest(Value):
 
 def read_manifest(data: bytes, where: str) -> Manifest:
     try:
-        fields = json.loads(text_files.decode(data, f"the manifest of {where}"))
+        fields = json.loads(text.decode(data, f"the manifest of {where}"))
         if fields["format"] != FORMAT and _LATER_FORMAT.fullmatch(fields["format"]):
             raise InputError(
                 "newer_format", f"{where} has the format {fields['format']}. Upgrade onrecord."

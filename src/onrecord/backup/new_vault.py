@@ -4,11 +4,11 @@ import os
 from collections.abc import Collection
 
 from onrecord.backup.manifest import Manifest, Memory
+from onrecord.files.private import file_errors, locked, replace_file
 from onrecord.model.errors import InputError, StoreError
 from onrecord.store import folder
-from onrecord.store.files import file_errors, locked, replace_file
+from onrecord.store.flags import Marks
 from onrecord.store.interface import Reader
-from onrecord.store.marks import Marks
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.declarations import declared
 from onrecord.vault.ledger.device_key import inherit

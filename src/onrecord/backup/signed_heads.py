@@ -5,9 +5,9 @@ A backup is signed, so taking one must not vouch for a ledger that its checkpoin
 
 from onrecord.backup.copying import Chains, UnsoundError
 from onrecord.backup.manifest import Head, Memory
+from onrecord.files.private import file_errors, locked, read_file
 from onrecord.model.display import short
 from onrecord.model.events import StoredEvent
-from onrecord.store.files import file_errors, locked, read_file
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint

@@ -9,11 +9,11 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
-from onrecord.model import text_files
+from onrecord.files import text as text_files
+from onrecord.files.private import file_errors
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.limits import SHORT_ID
-from onrecord.store.files import file_errors
 
 KEY_VARIABLE = "ONRECORD_BENCH_KEY"
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from onrecord.bench.cases import CLEAN
 from onrecord.bench.scoring import BARS, Result
 from onrecord.bench.tables import HEADINGS, cell, limit
+from onrecord.files.private import file_errors
 from onrecord.model.errors import InputError
-from onrecord.store.files import file_errors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from onrecord.delivery.nearness import NEAREST, NEAREST_ENTRIES, Nearness
 from onrecord.model.digests import name_for
-from onrecord.store.marks import MARKS_FOLDER
+from onrecord.store.flags import MARKS_FOLDER
 
 if TYPE_CHECKING:
     import socket

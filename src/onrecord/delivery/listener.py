@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from onrecord.delivery import channel
+from onrecord.files.private import FILE_MODE, make_folder, make_private
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import OnrecordError
-from onrecord.store.files import FILE_MODE, make_folder, make_private
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.reads.meaning import is_model_present

@@ -11,7 +11,7 @@ from onrecord.exchange import json_values, pasted
 from onrecord.exchange.documents import Document
 from onrecord.exchange.formats import codex
 from onrecord.exchange.uamp.sniffing import is_bundle
-from onrecord.model import text_files
+from onrecord.files import text as text_files
 from onrecord.model.errors import InputError
 
 FILE_BYTES = 32 << 20

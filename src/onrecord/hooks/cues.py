@@ -18,7 +18,7 @@ from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.hooks import Briefing, Cue, Moment, Occasion, ToolCall
 from onrecord.model.limits import SHORT_ID
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 
 _RECORD, _BYTES, _ASKED, _STAMP = "r", "b", "a", "s"  # the first letter of each word in the mark
 _KEPT_SECONDS = 14 * 86_400

@@ -15,7 +15,7 @@ from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import ToolCall
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.settings import read_settings
 
 

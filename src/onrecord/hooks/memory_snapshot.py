@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from onrecord.hooks.memory_places import Place
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.places.projects import read_small
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from onrecord.hooks.writing import WriteTracker
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import Briefing, Moment, Occasion, ToolCall
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.store.source_log import Entry, expire_logs
 from onrecord.vault.sessions.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
 from onrecord.vault.settings import read_settings

@@ -9,7 +9,7 @@ from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
 from onrecord.model.hosts import HOSTS
 from onrecord.store import folder
-from onrecord.store.marks import Exposure
+from onrecord.store.flags import Exposure
 from onrecord.store.source_log import SourceLog
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.places.switch import Switch, is_session_off

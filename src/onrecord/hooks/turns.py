@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from onrecord.model.actions import Detail, ToolUse
 from onrecord.model.digests import name_for
 from onrecord.model.hooks import HookEvent, ToolCall
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 
 _LAUNCH = "launch"
 # A session that starts this soon after an agent's shell launched a client is taken to be that one.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from onrecord.files.private import file_errors, make_private
 from onrecord.install import advice, enrolment, native_memory, wiring
 from onrecord.install.documents import files
 from onrecord.install.documents.document import Document, Edit
@@ -12,7 +13,6 @@ from onrecord.install.launch import NAME, Launch
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.remote.link import is_linked, read_link
-from onrecord.store.files import file_errors, make_private
 from onrecord.store.folder import database_url
 from onrecord.vault.settings import SETTINGS_FILE
 from onrecord.vault.vault import Vault

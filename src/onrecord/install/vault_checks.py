@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from onrecord.files.private import OTHERS
 from onrecord.install.checks import Check
 from onrecord.install.launch import Launch
 from onrecord.model.display import counted
 from onrecord.model.errors import OnrecordError
 from onrecord.remote.link import is_linked, read_link
-from onrecord.store.files import OTHERS
 from onrecord.store.folder import database_url
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.vault.ledger.checkpoints import Checkpoints

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from onrecord.model import text_files
+from onrecord.files import text as text_files
+from onrecord.files.private import UNFINISHED, make_folder, replace_file, sync_folder
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.edits import Line
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.packs.pages import INDEX, PACKS, SKILL
 from onrecord.packs.parsing import read_page
-from onrecord.store.files import UNFINISHED, make_folder, replace_file, sync_folder
 
 LISTING = ".onrecord.json"
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from onrecord.exchange.sources import Remark
+from onrecord.files.private import file_errors, make_folder
 from onrecord.model import inputs
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
@@ -20,7 +21,6 @@ from onrecord.past.logs import Log, read_steps
 from onrecord.past.projects import Bookmarks, Project
 from onrecord.past.replay import Replay, first_event
 from onrecord.past.site import PastSite
-from onrecord.store.files import file_errors, make_folder
 from onrecord.store.interface import BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from onrecord.model.digests import name_for
 from onrecord.model.value import Value
 from onrecord.past.logs import Log
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.places.projects import pack_of_missing, project_packs, repository_root

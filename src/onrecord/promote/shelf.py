@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 
+from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, make_folder, sync_folder
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.events import Event
@@ -19,7 +20,6 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.results import Artifact, State, Tier
-from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, make_folder, sync_folder
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import behind
 from onrecord.vault.ledger import declarations

@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from onrecord.model import text_files
+from onrecord.files import text as text_files
+from onrecord.files.private import file_errors, locked, read_settings_file, replace_file, restrict
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import LINK_FILE
 from onrecord.model.tokens import TokenKind
 from onrecord.model.value import Value
 from onrecord.store import folder as folders
-from onrecord.store.files import file_errors, locked, read_settings_file, replace_file, restrict
 
 _FORMAT = "onrecord-link/1"
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from onrecord.files import private
 from onrecord.model.errors import InputError
-from onrecord.store import files
 
 _ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
@@ -27,7 +27,7 @@ def writing_in(folder: str) -> Iterator[None]:
 @contextmanager
 def _locked(folder: str) -> Iterator[None]:
     if sys.platform == "win32":
-        with files.locked(folder):
+        with private.locked(folder):
             yield
         return
     import fcntl
@@ -51,7 +51,7 @@ def replace(path: str, data: bytes) -> None:
         with suppress(FileNotFoundError):
             shutil.copymode(path, temporary)
         os.replace(temporary, path)
-        files.sync_folder(os.path.dirname(path))
+        private.sync_folder(os.path.dirname(path))
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)

@@ -5,15 +5,15 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from onrecord.model.errors import InputError
-from onrecord.model.hooks import LINK_FILE
-from onrecord.store.files import (
+from onrecord.files.private import (
     file_errors,
     is_private,
     make_folder,
     make_private,
     require_private_volume,
 )
+from onrecord.model.errors import InputError
+from onrecord.model.hooks import LINK_FILE
 
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl

@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 
+from onrecord.files.private import FILE_MODE, file_errors, make_folder, read_file
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
-from onrecord.store.files import FILE_MODE, file_errors, make_folder, read_file
-from onrecord.store.marks import MARKS_FOLDER, Marks
+from onrecord.store.flags import MARKS_FOLDER, Marks
 
 _KIND = "sources"
 _HEADER_BYTES = 4

@@ -9,9 +9,9 @@ import os
 from array import array
 from collections.abc import Collection, Iterable
 
+from onrecord.files.private import FILE_MODE, file_errors, locked, make_folder, read_file
 from onrecord.model.digests import name_for
-from onrecord.store.files import FILE_MODE, file_errors, locked, make_folder, read_file
-from onrecord.store.marks import MARKS_FOLDER, Marks
+from onrecord.store.flags import MARKS_FOLDER, Marks
 
 _KIND = "written"
 _KEY_BYTES = 16

@@ -4,8 +4,8 @@ import os
 import shutil
 from contextlib import suppress
 
+from onrecord.files.private import ensure_private_file, file_errors
 from onrecord.model.errors import InputError
-from onrecord.store.files import ensure_private_file, file_errors
 from onrecord.sync.folders import refuse_overlap
 from onrecord.sync.journal import Journal, Journals, blank
 from onrecord.vault.context import Context

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError, StoreError
-from onrecord.store.files import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
 from onrecord.sync.problems import UnusableError
 
 MOST_ENTRIES = 100_000

@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any, TypedDict
 
+from onrecord.files.private import FOLDER_MODE, file_errors, held_alone, read_file, replace_file
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.shapes import fits
-from onrecord.store.files import FOLDER_MODE, file_errors, held_alone, read_file, replace_file
 from onrecord.vault.context import Context
 from onrecord.vault.nudging import SYNC_FOLDER
 

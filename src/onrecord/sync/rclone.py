@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from onrecord.files.private import file_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
-from onrecord.store.files import file_errors
 from onrecord.sync.rclone_config import check_remote
 from onrecord.sync.rclone_program import Program, digest_of
 from onrecord.vault.reads.cited_files import is_within

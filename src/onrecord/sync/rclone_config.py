@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.exchange.files import os_errors
-from onrecord.model import text_files
+from onrecord.files import text as text_files
+from onrecord.files.private import is_private
 from onrecord.model.errors import InputError
-from onrecord.store.files import is_private
 
 # Not a connection string, whose options would bypass the file, and not a Windows drive.
 _REMOTE = re.compile(r"(\w[\w.+@ -]*):([^\0\n]*)")

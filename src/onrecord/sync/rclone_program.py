@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from onrecord.exchange.files import os_errors
+from onrecord.files.private import ON_WINDOWS, file_errors
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
-from onrecord.store.files import ON_WINDOWS, file_errors
 
 DEADLINE_SECONDS = 1_800.0
 OUTPUT_BYTES = 32 << 20

@@ -2,9 +2,9 @@
 
 import os
 
+from onrecord.files.private import FOLDER_MODE, file_errors
 from onrecord.model.canonical import timestamp
 from onrecord.model.errors import OnrecordError
-from onrecord.store.files import FOLDER_MODE, file_errors
 from onrecord.sync import exchanges
 from onrecord.sync.discovery import Discovery
 from onrecord.sync.folders import HEAD, Folder, subfolder

@@ -4,11 +4,11 @@ import hashlib
 import os
 import re
 
-from onrecord.model import text_files
+from onrecord.files import text
+from onrecord.files.creation import new_private_file
+from onrecord.files.private import FOLDER_MODE, file_errors, read_file
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.files import FOLDER_MODE, file_errors, read_file
-from onrecord.store.publishing import new_private_file
 from onrecord.updates import wheels
 from onrecord.updates.downloading import download
 from onrecord.updates.repository import Repository, read_repository
@@ -48,7 +48,7 @@ def stage(vault_folder: str, given: str, *, sha256: str | None = None) -> Staged
 
 
 def _listed_digest(repository: Repository, release: str, name: str) -> str:
-    sums = text_files.decode(download(repository, f"{release}/{_SUMS}", _SUMS_BYTES), _SUMS)
+    sums = text.decode(download(repository, f"{release}/{_SUMS}", _SUMS_BYTES), _SUMS)
     line = rf"^({_DIGEST})[ \t]+\*?(?:\S*/)?{re.escape(name)}[ \t]*$"
     digests: set[str] = set(re.findall(line, sums, re.MULTILINE))
     if len(digests) != 1:

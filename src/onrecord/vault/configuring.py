@@ -1,8 +1,9 @@
 """Shows and replaces the owner's settings, wherever the vault keeps them."""
 
-from onrecord.model import inputs, text_files
+from onrecord.files import text
+from onrecord.files.private import SETTINGS_BYTES
+from onrecord.model import inputs
 from onrecord.model.errors import InputError
-from onrecord.store.files import SETTINGS_BYTES
 from onrecord.vault.handles import context_of
 from onrecord.vault.settings import parse_settings
 from onrecord.vault.vault import Vault
@@ -22,4 +23,4 @@ def replace_settings(vault: Vault, path: str) -> None:
     if len(data) > SETTINGS_BYTES:
         raise InputError("too_large", f"{path} is too large for settings. Check the path.")
     parse_settings(data, path)
-    context_of(vault).save_settings(text_files.decode(data, path))
+    context_of(vault).save_settings(text.decode(data, path))

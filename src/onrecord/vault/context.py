@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from onrecord.files.private import held_alone
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
-from onrecord.store.files import held_alone
 from onrecord.store.interface import Store
 from onrecord.store.source_log import expire_logs
 from onrecord.vault.ledger.checkpoints import Checkpoints

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 
 _QUIET_SECONDS = 7 * 86_400
 

@@ -8,10 +8,10 @@ import os
 from functools import lru_cache
 from typing import Any
 
-from onrecord.model import text_files
+from onrecord.files import text as text_files
+from onrecord.files.private import file_errors, locked, read_file, read_settings_file, replace_file
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.files import file_errors, locked, read_file, read_settings_file, replace_file
 
 SETTINGS_FILE = "settings.toml"
 

@@ -7,7 +7,7 @@ import pytest
 from fake_credentials import fake
 from onrecord import InputError, Reason, Status, Trust
 from onrecord.exchange.uamp.exporting import export_bundle
-from onrecord.store import publishing
+from onrecord.files import creation
 from support import database, files_holding, refused, texts
 from uamp_support import (
     accept,
@@ -267,7 +267,7 @@ def test_a_pack_can_be_chosen_on_either_side(lived_in, other, file):
 @pytest.mark.parametrize("nameless", [True, False])
 def test_an_export_is_private_and_never_replaces_a_file(owner, tmp_path, monkeypatch, nameless):
     if not nameless:
-        monkeypatch.setattr(publishing, "_nameless_file", lambda _: None)
+        monkeypatch.setattr(creation, "_nameless_file", lambda _: None)
     (out := tmp_path / "out").mkdir()
     path = export(owner, out / "empty.ndjson")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
@@ -276,6 +276,6 @@ def test_an_export_is_private_and_never_replaces_a_file(owner, tmp_path, monkeyp
         export(owner, path)
     with refused("not_found"):
         export(owner, out / "missing" / "x")
-    with pytest.raises(KeyboardInterrupt), publishing.new_private_file(str(out / "cut")):
+    with pytest.raises(KeyboardInterrupt), creation.new_private_file(str(out / "cut")):
         raise KeyboardInterrupt
     assert list(out.iterdir()) == [path]

@@ -9,11 +9,11 @@ from onrecord.exchange.uamp.layouts import Bundle, Layout, Line, Share
 from onrecord.exchange.uamp.records import Json
 from onrecord.exchange.uamp.strict_json import encode
 from onrecord.exchange.uamp.translation import name_of, to_record
+from onrecord.files.creation import new_private_file, refuse_existing
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.packs import named_pack
 from onrecord.model.value import Value
-from onrecord.store.publishing import new_private_file, refuse_existing
 from onrecord.vault.foreign.forms import time_of
 from onrecord.vault.foreign.naming import Named
 from onrecord.vault.foreign.outgoing import Outgoing, outgoing

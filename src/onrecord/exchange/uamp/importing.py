@@ -17,7 +17,7 @@ from onrecord.model.packs import named_pack
 from onrecord.model.portable import Arrival
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.foreign.intake import Fate
 from onrecord.vault.foreign.staging import Terms, take_in
 from onrecord.vault.handles import behind

@@ -7,7 +7,7 @@ from onrecord.exchange import pasted
 from onrecord.exchange.files import os_errors
 from onrecord.exchange.uamp import proofs, strict_json
 from onrecord.exchange.uamp.records import Json
-from onrecord.model import text_files
+from onrecord.files import text as text_files
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.value import Value

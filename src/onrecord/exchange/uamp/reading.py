@@ -13,7 +13,7 @@ from onrecord.model.canonical import canonical
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.portable import Arrival
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.foreign.ordering import targets_first
 
 

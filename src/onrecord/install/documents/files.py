@@ -12,10 +12,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from onrecord.model import text_files
+from onrecord.files import text as text_files
+from onrecord.files.private import FILE_MODE, FOLDER_MODE
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.files import FILE_MODE, FOLDER_MODE
 
 _BACKUP_SUFFIX = ".onrecord-backup"
 _LINE_END = re.compile(r"\r\n|\r|\n")

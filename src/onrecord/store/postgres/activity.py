@@ -9,7 +9,7 @@ from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.store import activity_rows
 from onrecord.store.activity_rows import LATEST, READ, SCRATCH
-from onrecord.store.marks import Exposure
+from onrecord.store.flags import Exposure
 from onrecord.store.postgres.database import CHANGE, Database, Scope
 from onrecord.store.postgres.erasing import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
 from onrecord.store.postgres.selections import lookup

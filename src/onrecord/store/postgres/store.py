@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 
 from onrecord.store.codes import Codebook
-from onrecord.store.marks import Exposure
+from onrecord.store.flags import Exposure
 from onrecord.store.postgres import guards
 from onrecord.store.postgres.access import PostgresAccess
 from onrecord.store.postgres.activity import PostgresActivity

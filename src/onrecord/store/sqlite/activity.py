@@ -9,7 +9,7 @@ from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
 from onrecord.store import activity_rows
 from onrecord.store.activity_rows import LATEST, READ, SCRATCH
-from onrecord.store.marks import Exposure
+from onrecord.store.flags import Exposure
 from onrecord.store.sqlite.database import NOTE_ERASURE, Database
 
 # Reads are indexed so many at a time, so that nearly every recall only appends a row.

@@ -13,9 +13,9 @@ from contextlib import contextmanager, nullcontext, suppress
 
 import apsw
 
+from onrecord.files.private import ensure_private_file, file_errors, removed_on_failure, sync_folder
 from onrecord.model.errors import StoreError
 from onrecord.model.value import Value
-from onrecord.store.files import ensure_private_file, file_errors, removed_on_failure, sync_folder
 
 WAIT_SECONDS = 15.0
 # Run in the erasing transaction itself, so that a crash cannot leave the job forgotten.

@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from onrecord.files.private import ensure_private_file
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.store import reserve
 from onrecord.store.codes import Codebook
-from onrecord.store.files import ensure_private_file
+from onrecord.store.flags import Exposure
 from onrecord.store.interface import BATCH_GAP_SECONDS
-from onrecord.store.marks import Exposure
 from onrecord.store.sqlite import file_lookup, schema
 from onrecord.store.sqlite.activity import SqliteActivity
 from onrecord.store.sqlite.database import WAIT_SECONDS, Database, Schema

@@ -8,11 +8,11 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
+from onrecord.files.private import sync_folder
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.vocabulary import Status
 from onrecord.store import reserve
-from onrecord.store.files import sync_folder
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups

@@ -19,7 +19,7 @@ from onrecord.model.vocabulary import Reason, Status
 from onrecord.policy.admission import Sender, Signatures, author_of, judge
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign import forms
 from onrecord.vault.foreign.naming import links_of

@@ -13,7 +13,7 @@ from onrecord.model.records import OWNER, Content
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.foreign import naming

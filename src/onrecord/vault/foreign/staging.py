@@ -19,7 +19,7 @@ from onrecord.model.vocabulary import Basis, Reason, Trust
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.screening import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign import batches

@@ -15,10 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from onrecord.model.canonical import MALFORMED, canonical, sha256
-from onrecord.model.events import StoredEvent
-from onrecord.model.value import Value
-from onrecord.store.files import (
+from onrecord.files.private import (
     file_errors,
     locked,
     make_folder,
@@ -26,6 +23,9 @@ from onrecord.store.files import (
     replace_file,
     update_file,
 )
+from onrecord.model.canonical import MALFORMED, canonical, sha256
+from onrecord.model.events import StoredEvent
+from onrecord.model.value import Value
 from onrecord.store.interface import Reader, Store, Writer
 from onrecord.vault.ledger.device_key import DeviceKey, is_signed, replica_of
 

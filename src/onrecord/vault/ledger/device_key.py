@@ -5,16 +5,10 @@ import json
 import os
 from collections.abc import Iterable
 
+from onrecord.files.private import file_errors, locked, make_private, read_file, replace_file
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import StoreError
 from onrecord.model.keys import KEY_PREFIX, replica_named
-from onrecord.store.files import (
-    file_errors,
-    locked,
-    make_private,
-    read_file,
-    replace_file,
-)
 
 KEY_FILE = "device-key.json"
 

@@ -13,7 +13,7 @@ from onrecord.model.limits import SHORTEST_ID
 from onrecord.model.records import OWNER, Standing
 from onrecord.model.vocabulary import Basis, Reason, Status
 from onrecord.store.interface import Reader
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checking import decode_event
 from onrecord.vault.ledger.declarations import declare

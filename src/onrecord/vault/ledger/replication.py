@@ -13,7 +13,7 @@ from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files, forgetting
 from onrecord.vault.erasure.tombstones import Tombstones

@@ -15,7 +15,7 @@ from onrecord.model.events import Action, Event
 from onrecord.model.records import Standing
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
-from onrecord.store.sqlite.spool import Spool
+from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.ledger.checking import decode_event, history
 from onrecord.vault.ledger.outlook import Supposing

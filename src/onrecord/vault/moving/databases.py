@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from onrecord.store.files import file_errors
+from onrecord.files.private import file_errors
 from onrecord.store.postgres.database import Database
 from onrecord.store.postgres.tables import postgres_tables
 from onrecord.store.sqlite.database import WAIT_SECONDS

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 
+from onrecord.files.private import file_errors, make_folder, read_file, replace_file, sync_folder
 from onrecord.model.errors import InputError
-from onrecord.store.files import file_errors, make_folder, read_file, replace_file, sync_folder
 from onrecord.store.reserve import RESERVE_FILE
 from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
 from onrecord.store.sqlite.tables import sqlite_tables

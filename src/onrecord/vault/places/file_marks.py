@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from onrecord.model.digests import name_for
 from onrecord.policy.phrases import words
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.places.projects import project_packs
 
 _EVERYWHERE = ""

@@ -6,10 +6,10 @@ database, from a note of where each URL led last.
 
 import os
 
+from onrecord.files.private import file_errors, make_folder
 from onrecord.model.digests import name_for
-from onrecord.store.files import file_errors, make_folder
+from onrecord.store.flags import Marks
 from onrecord.store.folder import default_folder
-from onrecord.store.marks import Marks
 from onrecord.store.urls import DatabaseUrl
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.places.projects import project_packs, repository_root
 
 OFF_VARIABLE = "ONRECORD_OFF"

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from onrecord.files.private import held_alone
 from onrecord.model.errors import OnrecordError
-from onrecord.store.files import held_alone
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.reads import meaning

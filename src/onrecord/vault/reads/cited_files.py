@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from onrecord.model import limits, text_files
+from onrecord.files import text as text_files
+from onrecord.model import limits
 from onrecord.model.citations import Citation, Passage, encode_passage
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
@@ -14,7 +15,7 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis
 from onrecord.policy.staleness.cited_lines import CitedFile
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.places.projects import project_packs, shared_git_folder
 
 _DIGEST = re.compile(r"[0-9a-f]{1,64}")

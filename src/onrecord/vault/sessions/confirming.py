@@ -6,7 +6,7 @@ confirmed is the record that was put to the user. The door must get the answer f
 
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 from onrecord.vault.handles import behind_either
 from onrecord.vault.ledger.checking import load
 from onrecord.vault.session import Session

@@ -11,7 +11,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.journal import Failure
 from onrecord.model.value import Value
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 
 _KIND = "drafts"
 

@@ -14,7 +14,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 
 TICKETS = "tickets"
 # Long enough for the user to answer a permission prompt.

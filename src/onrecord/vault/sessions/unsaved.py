@@ -10,7 +10,7 @@ from onrecord.model.digests import name_for
 from onrecord.model.journal import JournalEntry, PendingEntry
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
-from onrecord.store.marks import Marks
+from onrecord.store.flags import Marks
 
 UNSAVED = "unsaved"
 

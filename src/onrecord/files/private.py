@@ -65,14 +65,14 @@ def make_private(path: str, mode: int) -> None:
 def restrict(path: str) -> None:
     """For Windows, which ignores the mode that a file is made with."""
     if ON_WINDOWS:
-        from onrecord.store import windows
+        from onrecord.files import windows
 
         windows.make_private(path)
 
 
 def is_private(path: str) -> bool:
     if ON_WINDOWS:
-        from onrecord.store import windows
+        from onrecord.files import windows
 
         return windows.is_private(path)
     return not os.stat(path).st_mode & OTHERS
@@ -80,7 +80,7 @@ def is_private(path: str) -> bool:
 
 def require_private_volume(path: str) -> None:
     if ON_WINDOWS:
-        from onrecord.store import windows
+        from onrecord.files import windows
 
         windows.require_private_volume(path)
 

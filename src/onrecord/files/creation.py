@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+from onrecord.files.private import FILE_MODE, file_errors, restrict, sync_folder
 from onrecord.model.errors import InputError
-from onrecord.store.files import FILE_MODE, file_errors, restrict, sync_folder
 
 
 def refuse_existing(path: str) -> None:

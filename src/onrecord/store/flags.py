@@ -4,8 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from onrecord.model.digests import name_for
-from onrecord.store.files import (
+from onrecord.files.private import (
     FILE_MODE,
     file_errors,
     make_folder,
@@ -13,6 +12,7 @@ from onrecord.store.files import (
     removed_on_failure,
     sync_folder,
 )
+from onrecord.model.digests import name_for
 
 MARKS_FOLDER = "marks"
 

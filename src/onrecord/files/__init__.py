@@ -1,0 +1,1 @@
+"""Atomic writes, locks, bounded reads and text decoding."""
