@@ -15,8 +15,8 @@ from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
 from onrecord.exchange.uamp import key_ring
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import replication
-from onrecord.vault.ledger.switching import Switch
+from onrecord.vault.integrity import replication
+from onrecord.vault.integrity.bulk_update import Switch
 from support import files_holding, refused, texts
 from uamp_support import Signer, accept, bring, bundle, everything, export, record, standings, trust
 

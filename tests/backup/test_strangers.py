@@ -8,7 +8,7 @@ from onrecord import Status, Vault
 from onrecord.exchange.uamp import key_ring
 from onrecord.vault import nudging
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import replication
+from onrecord.vault.integrity import replication
 from support import refused
 from uamp_support import Signer, everything, trust
 

@@ -8,7 +8,7 @@ from fake_credentials import fake
 from onrecord import Status
 from onrecord.backup.restoring import restore
 from onrecord.policy.credentials.scrubbing import Scrubbed
-from onrecord.vault.ledger.switching import Switch
+from onrecord.vault.integrity.bulk_update import Switch
 from onrecord.vault.writes import writing
 from sync_support import Devices, pair, settle
 from uamp_support import accept, bundle, record

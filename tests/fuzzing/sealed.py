@@ -15,6 +15,7 @@ from onrecord.backup import chunks, sources
 from onrecord.backup.manifest import FORMAT
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
+from onrecord.ledger.device_key import KEY_FILE, load_device_key
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.sync import encoding, exchanges, health, manifests, running
 from onrecord.sync.problems import UnusableError
@@ -22,7 +23,6 @@ from onrecord.sync.rclone_config import check_remote
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger.device_key import KEY_FILE, load_device_key
 from uamp_support import accept, bundle, digest, record
 
 UPDATES = b'repository = "https://files.example/onrecord/"\nredirects = ["https://cdn.example"]\n'

@@ -10,8 +10,8 @@ import pytest
 from host_support import captured, context_of, repository
 from onrecord.delivery.budget import SESSION_BYTES
 from onrecord.hooks.cues import Cues
+from onrecord.ledger import transaction
 from onrecord.search import file_terms
-from onrecord.vault.ledger import transaction
 
 NOTE = "totals.ts rounds the tax on each line."
 FIX = "ECONNREFUSED on 5432 in the integration suite: compose publishes Postgres on 5433."

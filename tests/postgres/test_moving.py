@@ -3,15 +3,15 @@ from datetime import UTC, datetime
 import pytest
 
 from onrecord import Vault
+from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.records import Content
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.store.postgres.tables import PostgresTables
 from onrecord.store.sqlite.tables import layout, sqlite_tables
 from onrecord.vault.erasure import derived_files
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import keys
+from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.moving.move import move
 from postgres_server import run
 from support import onrecord_json, refused, tamper, texts
@@ -35,7 +35,7 @@ def source(folder, tmp_path):
         session.heard("I keep bees.")
         session.saw("Bees like clover and thyme.", source="web")
         session.remember("Bees like clover.")
-        keys.trust(context, "ana", bytes(32), own_device=False)
+        trusted_keys.trust(context, "ana", bytes(32), own_device=False)
         with derived_files.writing(context, "ana", "map", str(folder / "map.md"), [second.id]):
             (folder / "map.md").write_text("kiln", "utf-8")
         with context.store.writing("ana") as writer:

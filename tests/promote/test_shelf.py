@@ -9,7 +9,7 @@ from onrecord.promote.manifest import Manifest
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import replication
+from onrecord.vault.integrity import replication
 from support import files_holding, onrecord, onrecord_json, refused
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.keys import KEY_PREFIX, Key
 from onrecord.sync import decisions
 from onrecord.sync.manifests import Batch, Head
-from onrecord.vault.ledger.checkpoints import Checkpoint
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 ME, DESK, PHONE, LOST, UNKNOWN = (digit * 32 for digit in "01234")

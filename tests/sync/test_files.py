@@ -9,11 +9,11 @@ from datetime import timedelta
 import pytest
 
 from onrecord import StoreError
+from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.canonical import canonical
 from onrecord.sync import decisions, discovery, encoding, folders, manifests
 from onrecord.sync.folders import Folder
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checkpoints import Checkpoint
 from support import files_holding
 from sync_support import pair, settle
 

@@ -5,12 +5,12 @@ import shutil
 import pytest
 
 from fake_credentials import fake
+from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.records import Content
 from onrecord.policy.credentials.scrubbing import Scrubbed
 from onrecord.policy.publishing import objection
 from onrecord.sync import exchanges
 from onrecord.vault.erasure import derived_files
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.handles import context_of
 from onrecord.vault.writes import writing
 from support import files_holding, tamper

@@ -1,6 +1,7 @@
 from onrecord import Vault
+from onrecord.ledger import declarations
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import declarations, replication
+from onrecord.vault.integrity import replication
 
 
 def declare(vault, *declaration):

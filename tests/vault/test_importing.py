@@ -5,9 +5,9 @@ import pytest
 from fake_credentials import fake
 from import_support import SAMPLES, run_import
 from onrecord import Basis, Reason, Status, Trust, Vault
+from onrecord.ledger.device_key import KEY_FILE
 from onrecord.model.imports import Entry
 from onrecord.store.interface import BATCH_RECORDS
-from onrecord.vault.ledger.device_key import KEY_FILE
 from onrecord.vault.writes.importing import import_entries
 from support import files_holding, refused
 

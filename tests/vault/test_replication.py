@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from onrecord import InputError, Status, Vault
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import replication
+from onrecord.vault.integrity import replication
 from support import files_holding, refused, texts
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from onrecord.ledger.verified_records import history
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger.checking import history
 from support import refused, texts
 
 

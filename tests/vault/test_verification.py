@@ -6,10 +6,10 @@ import apsw
 import pytest
 
 from onrecord import Vault
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.ledger.transaction import Transaction
 from onrecord.model.events import Action, Change
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.transaction import Transaction
 from support import database, refused, tamper, texts
 
 

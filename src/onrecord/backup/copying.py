@@ -6,16 +6,9 @@ The same checks run in both directions, so a backup that was taken can be restor
 from collections.abc import Collection, Iterable, Iterator
 
 from onrecord.backup.lines import Item, OutsideName, Tombstone
-from onrecord.model.display import short
-from onrecord.model.events import CHAIN_START, Event, StoredEvent
-from onrecord.model.foreign import Link
-from onrecord.model.records import StoredRecord
-from onrecord.model.vocabulary import Status
-from onrecord.policy.fold import fold
-from onrecord.store.interface import BATCH_RECORDS, Reader, Writer
-from onrecord.vault.foreign import forms
-from onrecord.vault.ledger import awaited
-from onrecord.vault.ledger.checking import (
+from onrecord.ledger import awaited_records
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import (
     ABSENT,
     check_content,
     check_envelope,
@@ -24,10 +17,17 @@ from onrecord.vault.ledger.checking import (
     history,
     load,
 )
-from onrecord.vault.ledger.rebuilding import list_records
-from onrecord.vault.ledger.replication import Entry, written_by
-from onrecord.vault.ledger.switching import in_batches
-from onrecord.vault.ledger.transaction import Transaction
+from onrecord.model.display import short
+from onrecord.model.events import CHAIN_START, Event, StoredEvent
+from onrecord.model.foreign import Link
+from onrecord.model.records import StoredRecord
+from onrecord.model.vocabulary import Status
+from onrecord.policy.fold import fold
+from onrecord.store.interface import BATCH_RECORDS, Reader, Writer
+from onrecord.vault.foreign import forms
+from onrecord.vault.integrity.bulk_update import in_batches
+from onrecord.vault.integrity.rebuild import list_records
+from onrecord.vault.integrity.replication import Entry, written_by
 from onrecord.vault.origins.ledger import is_origin
 
 
@@ -73,7 +73,7 @@ class Chains:
 
 def read_items(reader: Reader, chains: Chains) -> Iterator[Item]:
     """In the order of arrival, which breaks ties in a recall and is the same next time."""
-    withheld = awaited.records(reader)
+    withheld = awaited_records.records(reader)
     for events in in_batches(_in_order(reader)):
         for entry in _entries(reader, events, withheld):
             chains.follow(entry)
@@ -97,7 +97,7 @@ def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains)
             if item.record:
                 store.add_record(item.record)
     for record_id in chains.withheld:
-        awaited.note(transaction, record_id)
+        awaited_records.note(transaction, record_id)
 
 
 def list_all(store: Writer, chains: Chains) -> None:

@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 
 from onrecord.backup.manifest import Manifest, Memory
+from onrecord.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
+from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.events import Action
 from onrecord.model.keys import Key, replica_named
@@ -18,10 +20,8 @@ from onrecord.store.interface import Reader
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
-from onrecord.vault.ledger.keys import known
-from onrecord.vault.ledger.switching import arrivals
+from onrecord.vault.integrity.bulk_update import arrivals
+from onrecord.vault.integrity.trusted_keys import known
 from onrecord.vault.opening import open_context
 
 _UNTRUSTED = "untrusted_signer"

@@ -9,7 +9,7 @@ from onrecord.model.foreign import Alias, Link
 from onrecord.model.record_fields import fields_of, record_from
 from onrecord.model.shapes import optional, typed
 from onrecord.model.value import Value
-from onrecord.vault.ledger.replication import Entry
+from onrecord.vault.integrity.replication import Entry
 
 
 class OutsideName(Value):

@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from onrecord.files import text
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.ledger.device_key import DeviceKey, is_signed, key_id_of
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError
@@ -15,8 +17,6 @@ from onrecord.model.results import to_json
 from onrecord.model.shapes import optional, strings_by_name, typed
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.device_key import DeviceKey, is_signed, key_id_of
 
 FORMAT = "onrecord-backup/1"
 MANIFEST_BYTES = 64 << 20

@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from onrecord.backup.manifest import Manifest, Memory
 from onrecord.files.private import file_errors, locked, replace_file
+from onrecord.ledger.declarations import declared
+from onrecord.ledger.device_key import inherit
 from onrecord.model.errors import InputError, StoreError
 from onrecord.store import folder
 from onrecord.store.flags import Marks
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.declarations import declared
-from onrecord.vault.ledger.device_key import inherit
 from onrecord.vault.opening import open_context
 
 TOPIC = "restores"

@@ -13,18 +13,19 @@ from onrecord.backup import new_vault, signed_heads, sources
 from onrecord.backup.copying import Chains, UnsoundError, list_all, write_items
 from onrecord.backup.hindsight import Hindsight, Since
 from onrecord.backup.manifest import Manifest, Memory, damaged
+from onrecord.ledger import key_checks
+from onrecord.ledger.declarations import declare
+from onrecord.ledger.effective_events import RELAYS
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import decode_event
 from onrecord.model.errors import InputError
 from onrecord.model.events import Role
 from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, forgetting
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger import key_checks, keys
-from onrecord.vault.ledger.checking import decode_event
-from onrecord.vault.ledger.declarations import declare
-from onrecord.vault.ledger.outlook import RELAYS
-from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.integrity import trusted_keys
 
 _KEY_DIGITS = 16
 
@@ -152,7 +153,7 @@ class _Restore:
         enrolled = transaction.store.foreign.keys()
         for key in revoked.values():
             if key.id not in enrolled or not enrolled[key.id].revoked:
-                self._quarantined += keys.revoke_within(transaction, key)
+                self._quarantined += trusted_keys.revoke_within(transaction, key)
                 self._revoked.add(key.id)
 
     def _forget(self, transaction: Transaction, since: Since, with_text: set[str]) -> int:

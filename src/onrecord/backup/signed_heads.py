@@ -6,11 +6,11 @@ A backup is signed, so taking one must not vouch for a ledger that its checkpoin
 from onrecord.backup.copying import Chains, UnsoundError
 from onrecord.backup.manifest import Head, Memory
 from onrecord.files.private import file_errors, locked, read_file
+from onrecord.ledger.checkpoints import UNSIGNED, Checkpoint
 from onrecord.model.display import short
 from onrecord.model.events import StoredEvent
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint
 
 # Each with its text as it was signed.
 Signed = dict[Checkpoint, str]

@@ -9,12 +9,12 @@ from onrecord.backup import chunks, destinations, lines, signed_heads, sources
 from onrecord.backup.copying import Chains, UnsoundError, read_items
 from onrecord.backup.manifest import MARK_KINDS, MARK_NAME, Chunk, Manifest, Memory
 from onrecord.files.private import FOLDER_MODE, file_errors
+from onrecord.ledger.key_checks import key_problems
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
 from onrecord.store.flags import Marks
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups
-from onrecord.vault.ledger.key_checks import key_problems
 from onrecord.vault.reads.cited_files import is_within
 
 

@@ -6,6 +6,7 @@ from onrecord.delivery.budget import Allowance
 from onrecord.delivery.entries import latest_on_each_matter
 from onrecord.delivery.failures import reads_as_error
 from onrecord.delivery.shelf import Shelf
+from onrecord.ledger.verified_records import load
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Hit
@@ -14,7 +15,6 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Source, Trust
 from onrecord.policy.journal.substance import sentences_of, substance
 from onrecord.policy.journal.tickets import open_tickets
-from onrecord.vault.ledger.checking import load
 
 # For each kind: what its newest record is worth if the user said it, and if an agent did; and the
 # place in the order of age at which that has halved. Rules last, but only the latest news is news.

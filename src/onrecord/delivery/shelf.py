@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.host_memory import read_tie
@@ -13,7 +14,6 @@ from onrecord.model.vocabulary import Kind, Status, Trust
 from onrecord.policy.recall_gate import freshness
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.packs import rights
 from onrecord.vault.reads.staleness import Staleness
 

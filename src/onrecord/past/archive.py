@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from onrecord.hooks.capture import rule_notes
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.verified_records import check_envelope
 from onrecord.model.actions import Detail
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
@@ -14,8 +16,6 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.screening import Channel, Judgement
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger.checking import check_envelope
 from onrecord.vault.origins.judging import judged_channel
 from onrecord.vault.origins.recording import record_marks
 from onrecord.vault.origins.witness import Witness

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from onrecord.exchange.sources import Remark
 from onrecord.files.private import file_errors, make_folder
+from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
@@ -24,7 +25,6 @@ from onrecord.past.site import PastSite
 from onrecord.store.interface import BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 from onrecord.vault.settings import write_settings
 

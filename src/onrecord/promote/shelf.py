@@ -12,6 +12,8 @@ from functools import cached_property
 from hashlib import sha256
 
 from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, make_folder, sync_folder
+from onrecord.ledger import declarations
+from onrecord.ledger.verified_records import load_selected
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.events import Event
@@ -22,8 +24,6 @@ from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.results import Artifact, State, Tier
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import behind
-from onrecord.vault.ledger import declarations
-from onrecord.vault.ledger.checking import load_selected
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads.staleness import Staleness
 

@@ -1,5 +1,6 @@
 """Finds out what the folder's files are. Only what is signed inside a file says so."""
 
+from onrecord.ledger.device_key import key_id_of
 from onrecord.model.canonical import canonical, sha256, timestamp
 from onrecord.model.keys import replica_named
 from onrecord.model.results import to_json
@@ -9,8 +10,7 @@ from onrecord.sync.journal import Peer, Receipt
 from onrecord.sync.link import Link
 from onrecord.sync.manifests import Batch, Head, Manifest
 from onrecord.sync.problems import UnusableError
-from onrecord.vault.ledger import keys
-from onrecord.vault.ledger.device_key import key_id_of
+from onrecord.vault.integrity import trusted_keys
 
 BYTES_PER_RUN = 2 << 30
 
@@ -144,5 +144,5 @@ class Discovery:
             if written_here or link.circle.key_of(replica):
                 link.report("revoked_elsewhere", link.circle.name_of(replica))
             else:
-                keys.adopt_revocation(link.context, link.principal, public_key)
+                trusted_keys.adopt_revocation(link.context, link.principal, public_key)
                 link.read_keys()

@@ -8,14 +8,14 @@ import pyrage
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from onrecord.ledger.device_key import DeviceKey
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.record_fields import fields_of, record_from
 from onrecord.sync import manifests
 from onrecord.sync.manifests import Batch, Head
 from onrecord.sync.problems import UnusableError
-from onrecord.vault.ledger.device_key import DeviceKey
-from onrecord.vault.ledger.replication import Entry, checked
+from onrecord.vault.integrity.replication import Entry, checked
 
 _AGE = b"age-encryption.org/"
 # pyrage has one error for every failure.

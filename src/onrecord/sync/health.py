@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from datetime import datetime
 
+from onrecord.ledger import awaited_records
 from onrecord.model.queries import Selection
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
@@ -17,8 +18,7 @@ from onrecord.sync.problems import Problem, State, problem
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import awaited
-from onrecord.vault.ledger.switching import in_batches
+from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads.rivals import latest_versions, rivals_of
 
@@ -152,7 +152,7 @@ def _problems(reader: Reader, journal: Journal) -> Iterator[Problem]:
         yield Problem(state=State.FAILED, code=code, about=journal["place"], message=message)
     yield from (problem(code, about) for code, about in journal["problems"])
     records = {i: code for b in journal["published"].values() for i, code in b["withheld"].items()}
-    records |= dict.fromkeys(awaited.records(reader), "awaited")
+    records |= dict.fromkeys(awaited_records.records(reader), "awaited")
     records |= dict.fromkeys(journal["outlived"], "outlived")
     # Once it has been revised or forgotten, nobody is waiting for it.
     retired = (Status.SUPERSEDED, Status.FORGOTTEN, Status.REJECTED)

@@ -1,5 +1,6 @@
 """One exchange, as a run's steps all see it."""
 
+from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.canonical import canonical, sha256
 from onrecord.store.interface import Reader
 from onrecord.sync.decisions import Circle
@@ -8,8 +9,7 @@ from onrecord.sync.folders import Folder
 from onrecord.sync.journal import Journal
 from onrecord.sync.manifests import Batch, Head
 from onrecord.vault.context import Context
-from onrecord.vault.ledger import keys
-from onrecord.vault.ledger.checkpoints import Checkpoint
+from onrecord.vault.integrity import trusted_keys
 
 
 class Link:
@@ -48,7 +48,9 @@ class Link:
 
 
 def circle_of(context: Context, principal: str) -> Circle:
-    return Circle(principal=principal, own_key=context.key.id, keys=keys.known(context, principal))
+    return Circle(
+        principal=principal, own_key=context.key.id, keys=trusted_keys.known(context, principal)
+    )
 
 
 def lengths_in(reader: Reader) -> dict[str, int]:

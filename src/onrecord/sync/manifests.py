@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.ledger.device_key import DeviceKey, is_signed, key_id_of, replica_of
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
 from onrecord.sync.problems import UnusableError
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.device_key import DeviceKey, is_signed, key_id_of, replica_of
 
 BATCH_FORMAT = "onrecord-sync-batch/1"
 HEAD_FORMAT = "onrecord-sync-head/1"

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.ledger.verified_records import check_event, decode_event
 from onrecord.model.errors import StoreError
 from onrecord.model.events import Event
 from onrecord.model.records import StoredRecord
@@ -10,10 +12,8 @@ from onrecord.policy.publishing import objection
 from onrecord.store.interface import Reader
 from onrecord.sync import encoding
 from onrecord.sync.decisions import Span
-from onrecord.vault.ledger.checking import check_event, decode_event
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.replication import Entry, checked, entries_of, written_by
-from onrecord.vault.ledger.switching import in_batches
+from onrecord.vault.integrity.bulk_update import in_batches
+from onrecord.vault.integrity.replication import Entry, checked, entries_of, written_by
 
 BATCH_EVENTS = 1_000
 BATCH_BYTES = 2 << 20

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 
+from onrecord.ledger import awaited_records
+from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.events import CHAIN_START, Action, Event, Role
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.sync import decisions, encoding
@@ -10,9 +12,8 @@ from onrecord.sync.discovery import Discovery
 from onrecord.sync.link import Link
 from onrecord.sync.manifests import Batch
 from onrecord.sync.problems import UnusableError
-from onrecord.vault.ledger import awaited, keys, replication
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.replication import Entry
+from onrecord.vault.integrity import replication, trusted_keys
+from onrecord.vault.integrity.replication import Entry
 
 # Nobody asked for this work just now, so it holds the write lock for less than a bulk write does.
 EVENTS_AT_ONCE = 50
@@ -28,7 +29,7 @@ class Receiver:
         self._proven: set[tuple[str, int, str]] = set()
         self._lengths = link.lengths()
         with link.context.store.reading(link.principal) as reader:
-            self._awaited = awaited.records(reader)
+            self._awaited = awaited_records.records(reader)
         self.received = 0
 
     def run(self) -> None:
@@ -99,7 +100,7 @@ class Receiver:
         events = [event for event, _ in new]
         ready = decisions.ready_count(events, self._known(events).__contains__) if behind else None
         if ready != 0 and link.circle.key_of(batch.replica) is None:
-            keys.note_relay(link.context, link.principal, batch.replica, batch.key_id)
+            trusted_keys.note_relay(link.context, link.principal, batch.replica, batch.key_id)
         self._note_outlived(events[:ready])
         for number, some in enumerate(_transactions(new[:ready])):
             time.sleep(BATCH_GAP_SECONDS if number else 0)
@@ -117,7 +118,7 @@ class Receiver:
         with link.context.store.reading(link.principal) as reader:
             standings = reader.standings(replaced)
             if any(entry.record is None for entry in entries):
-                self._awaited = awaited.records(reader)
+                self._awaited = awaited_records.records(reader)
         contested = {i for i, standing in standings.items() if len(standing.replaced_by) > 1}
         link.journal["contested"] = sorted({*link.journal["contested"], *contested})
 

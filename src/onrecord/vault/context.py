@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from onrecord.files.private import held_alone
+from onrecord.ledger.checkpoints import Checkpoints
+from onrecord.ledger.device_key import DeviceKey, load_device_key
+from onrecord.ledger.transaction import Transaction
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
 from onrecord.store.interface import Store
 from onrecord.store.source_log import expire_logs
-from onrecord.vault.ledger.checkpoints import Checkpoints
-from onrecord.vault.ledger.device_key import DeviceKey, load_device_key
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.nudging import DELAY_SECONDS, READ_SECONDS, nudge
 from onrecord.vault.sessions.unsaved import UnsavedTurns
 from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings

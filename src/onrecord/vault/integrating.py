@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from onrecord.language.words import wording
+from onrecord.ledger.verified_records import load_all, load_selected
 from onrecord.model.notes import read_note
 from onrecord.model.queries import Selection
 from onrecord.model.results import Outcome, Record
@@ -18,7 +19,6 @@ from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.policy.screening import Channel
 from onrecord.policy.sessions.own_words import Conversation
 from onrecord.vault.handles import behind_either, channel_of, context_of, watch_of
-from onrecord.vault.ledger.checking import load_all, load_selected
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights
 from onrecord.vault.places.workspace import Workspace

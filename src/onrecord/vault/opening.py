@@ -4,12 +4,12 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.model.errors import InputError, StoreError
 from onrecord.store import folder
 from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checkpoints import Checkpoints
 
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl

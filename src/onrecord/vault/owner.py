@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import time
 from typing import Any
 
+from onrecord.ledger.verified_records import ABSENT, load, load_all, require
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.inputs import Moment
@@ -29,7 +30,6 @@ from onrecord.policy.screening import OWNER_CHANNEL
 from onrecord.vault import reporting
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import forgetting
-from onrecord.vault.ledger.checking import ABSENT, load, load_all, require
 from onrecord.vault.packs import loading, manifests, reversal, rights, routing
 from onrecord.vault.packs.consolidation import consolidate
 from onrecord.vault.places.projects import project_packs

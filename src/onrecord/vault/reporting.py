@@ -3,13 +3,13 @@
 from collections import Counter
 from contextlib import suppress
 
+from onrecord.ledger.verified_records import decode_event, require_id
 from onrecord.model.errors import InputError
 from onrecord.model.events import Event, Role
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import decode_event, require_id
 from onrecord.vault.notices import Notices
 from onrecord.vault.packs import rights
 from onrecord.vault.places.switch import Switch

@@ -8,13 +8,13 @@ import platform
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.ledger.device_key import DeviceKey, decode_key_file, new_key_file
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres.database import Database
 from onrecord.store.postgres.store import PostgresStore
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checkpoints import Checkpoint
-from onrecord.vault.ledger.device_key import DeviceKey, decode_key_file, new_key_file
 from onrecord.vault.places import host_folder
 from onrecord.vault.settings import SETTINGS_FILE, Settings, parse_settings, write_settings
 

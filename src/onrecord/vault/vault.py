@@ -11,8 +11,8 @@ from onrecord.model.results import Verification
 from onrecord.store import folder
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
-from onrecord.vault.ledger.rebuilding import rebuild
-from onrecord.vault.ledger.verification import BROKEN_CHAIN, verify
+from onrecord.vault.integrity.rebuild import rebuild
+from onrecord.vault.integrity.verification import BROKEN_CHAIN, verify
 from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
 from onrecord.vault.places.workspace import Workspace

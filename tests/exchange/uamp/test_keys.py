@@ -9,7 +9,7 @@ from host_support import HostSession, context_of
 from onrecord import Basis, Reason, Status, Trust, Vault
 from onrecord.exchange.uamp import key_ring, proofs
 from onrecord.exchange.uamp.exporting import export_bundle
-from onrecord.vault.ledger import replication
+from onrecord.vault.integrity import replication
 from support import refused, tamper, texts
 from uamp_support import (
     WHEN,

@@ -7,7 +7,7 @@ import pytest
 from onrecord import Status, Trust
 from onrecord.exchange.uamp import proofs, records, strict_json
 from onrecord.exchange.uamp.layouts import Bundle, Line
-from onrecord.vault.ledger.device_key import DeviceKey
+from onrecord.ledger.device_key import DeviceKey
 from support import SHARED, texts
 from uamp_support import accept, ask, bring, converse, digest, everything, export, records_in
 

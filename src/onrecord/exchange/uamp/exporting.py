@@ -10,6 +10,7 @@ from onrecord.exchange.uamp.records import Json
 from onrecord.exchange.uamp.strict_json import encode
 from onrecord.exchange.uamp.translation import name_of, to_record
 from onrecord.files.creation import new_private_file, refuse_existing
+from onrecord.ledger.device_key import DeviceKey
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.packs import named_pack
@@ -18,7 +19,6 @@ from onrecord.vault.foreign.forms import time_of
 from onrecord.vault.foreign.naming import Named
 from onrecord.vault.foreign.outgoing import Outgoing, outgoing
 from onrecord.vault.handles import behind
-from onrecord.vault.ledger.device_key import DeviceKey
 from onrecord.vault.owner import Owner
 
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from onrecord.exchange.files import os_errors
 from onrecord.exchange.uamp.reading import CheckedFile, Place
 from onrecord.exchange.uamp.translation import name_of
+from onrecord.ledger.verified_records import resolve
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.packs import named_pack
@@ -21,8 +22,7 @@ from onrecord.store.spool import Spool
 from onrecord.vault.foreign.intake import Fate
 from onrecord.vault.foreign.staging import Terms, take_in
 from onrecord.vault.handles import behind
-from onrecord.vault.ledger import keys
-from onrecord.vault.ledger.checking import resolve
+from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes.writing import refuse_credential
 
@@ -71,7 +71,7 @@ def import_bundle(
     if pack := named_pack(inputs.pack(pack), author.projects):
         refuse_credential(pack, "pack")
     with _opened(path) as file, Spool[Place]() as places:
-        trusted = keys.verifying(context, author.principal)
+        trusted = trusted_keys.verifying(context, author.principal)
         checked = CheckedFile(file, path, places, trusted)
         with context.store.reading(author.principal) as reader:
             checked.check_relations(lambda name: resolve(reader, name) is not None)

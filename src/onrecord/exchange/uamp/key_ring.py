@@ -8,12 +8,12 @@ from onrecord.exchange.files import os_errors
 from onrecord.exchange.uamp import proofs, strict_json
 from onrecord.exchange.uamp.records import Json
 from onrecord.files import text as text_files
+from onrecord.ledger.device_key import key_id_of
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.value import Value
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger import keys
-from onrecord.vault.ledger.device_key import key_id_of
+from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.owner import Owner
 
 _DOCUMENT_BYTES = 16 << 10
@@ -35,25 +35,29 @@ def own_document(owner: Owner) -> Json:
 
 def document(owner: Owner, given: str) -> Json:
     """An enrolled key's, for whoever is to import the records that it signed."""
-    key = keys.named(context_of(owner), owner.principal, given)
+    key = trusted_keys.named(context_of(owner), owner.principal, given)
     if key.revoked:
         raise InputError("key_revoked", "You have revoked that key, so do not pass it on.")
     return proofs.key_document(bytes.fromhex(key.public_key))
 
 
 def enrolled(owner: Owner) -> list[KeyTrust]:
-    return [_trust_in(key) for key in keys.known(context_of(owner), owner.principal).values()]
+    return [
+        _trust_in(key) for key in trusted_keys.known(context_of(owner), owner.principal).values()
+    ]
 
 
 def trust(owner: Owner, path: str, *, own_device: bool) -> KeyTrust:
     context = context_of(owner)
-    return _trust_in(keys.trust(context, owner.principal, _read_key(path), own_device=own_device))
+    return _trust_in(
+        trusted_keys.trust(context, owner.principal, _read_key(path), own_device=own_device)
+    )
 
 
 def revoke(owner: Owner, given: str) -> Revocation:
     """`given` is a key's id, the start of one, or the path of its document."""
     key_id = key_id_of(_read_key(given)) if os.path.isfile(given) else given
-    key, withdrawn = keys.revoke(context_of(owner), owner.principal, key_id)
+    key, withdrawn = trusted_keys.revoke(context_of(owner), owner.principal, key_id)
     return Revocation(**_trust_in(key).as_dict(), withdrawn=withdrawn)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import time
 
+from onrecord.ledger.verified_records import ABSENT, load
 from onrecord.model import inputs, limits
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
@@ -17,7 +18,6 @@ from onrecord.policy.recall_gate import RecallGate
 from onrecord.search.terms import read_query
 from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
 from onrecord.vault.handles import behind, context_of
-from onrecord.vault.ledger.checking import ABSENT, load
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights
 from onrecord.vault.reads import recalling

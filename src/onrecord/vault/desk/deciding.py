@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import check_event, load
 from onrecord.model import inputs
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
@@ -16,8 +18,6 @@ from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
 from onrecord.vault.handles import behind, context_of
-from onrecord.vault.ledger.checking import check_event, load
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review
 

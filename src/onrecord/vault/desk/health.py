@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from onrecord.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
+from onrecord.ledger.verified_records import check_event, decode_event
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger.checking import check_event, decode_event
-from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
 from onrecord.vault.owner import Owner
 
 TAIL = 50

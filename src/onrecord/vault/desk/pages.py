@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
 from onrecord.model.results import Page
 from onrecord.model.sessions import Author
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads.staleness import Staleness
 

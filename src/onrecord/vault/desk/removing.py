@@ -6,6 +6,7 @@ from contextlib import suppress
 from enum import StrEnum
 from urllib.parse import unquote, urlsplit
 
+from onrecord.ledger.verified_records import load
 from onrecord.model import inputs, limits
 from onrecord.model.canonical import sha256
 from onrecord.model.errors import InputError
@@ -19,7 +20,6 @@ from onrecord.vault.desk.browsing import STATUSES
 from onrecord.vault.desk.pages import PAGE, note_shown
 from onrecord.vault.erasure import derived_files, forgetting
 from onrecord.vault.handles import context_of
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 
 IN_FULL = 200

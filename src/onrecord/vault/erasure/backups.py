@@ -8,12 +8,12 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
+from onrecord.ledger.verified_records import decode_event
 from onrecord.model.derived_files import DerivedFile, ErasedFile
 from onrecord.model.errors import StoreError
 from onrecord.model.events import Action, Role
 from onrecord.store.interface import Reader, Writer
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import decode_event
 
 _KIND = "backup"
 # Listed for every backup, to find them by. No record has such an id.

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, is_value
+from onrecord.ledger.verified_records import load, load_all
 from onrecord.model.host_memory import HOST_MEMORY
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
@@ -11,7 +12,6 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.search.terms import read_query
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import load, load_all
 
 _SHARED_IN_ITS_TURN = 2  # words, or else one value
 # Elsewhere one sentence must have this share of the record's words, and all of its values.

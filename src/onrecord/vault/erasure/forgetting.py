@@ -6,6 +6,9 @@ It follows links without checking them, because a damaged record must be erasabl
 from collections.abc import Callable, Collection, Mapping
 
 from onrecord.language.words import wording
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import decode_event, require_id
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change, Role
 from onrecord.model.queries import Selection
@@ -20,10 +23,7 @@ from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, derived_files
 from onrecord.vault.erasure.copies import captured_copies, notes_of_the_same_turn
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign.batches import clear_abandoned
-from onrecord.vault.ledger.checking import decode_event, require_id
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.origins.recording import forget_origins
 
 # Picks records, each with its relation. What was derived from them goes as well.

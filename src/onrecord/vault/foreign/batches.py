@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
+from onrecord.ledger.verified_records import decode_event
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.events import Action, Role
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import decode_event
 
 # Others probe the lock for an instant, and that must not fail an import.
 _WAIT_SECONDS = 2.0

@@ -10,7 +10,7 @@ from onrecord.model.value import Value
 from onrecord.vault.foreign.ordering import targets_first
 from onrecord.vault.foreign.seeing import Sight, View
 from onrecord.vault.foreign.succession import Succession
-from onrecord.vault.ledger.switching import arrivals
+from onrecord.vault.integrity.bulk_update import arrivals
 
 MOST_RECORDS = 1_024
 

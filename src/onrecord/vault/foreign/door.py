@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import not_found, require
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.foreign import Retry
@@ -18,8 +20,6 @@ from onrecord.store.interface import Reader
 from onrecord.vault.foreign import batches, forms, naming
 from onrecord.vault.foreign.seeing import Sight, View
 from onrecord.vault.handles import behind_either, watch_of
-from onrecord.vault.ledger.checking import not_found, require
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.packs import rights
 from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.session import Session

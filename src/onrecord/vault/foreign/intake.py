@@ -4,6 +4,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from onrecord.language.words import wording
+from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction, new_salt
+from onrecord.ledger.verified_records import load, load_selected
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.foreign import Alias
@@ -20,14 +24,10 @@ from onrecord.policy.admission import Sender, Signatures, author_of, judge
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict
 from onrecord.store.spool import Spool
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign import forms
 from onrecord.vault.foreign.naming import links_of
 from onrecord.vault.foreign.recognising import Twin, find_twin
 from onrecord.vault.foreign.signatures import signatures_of
-from onrecord.vault.ledger.checking import load, load_selected
-from onrecord.vault.ledger.outlook import Supposing
-from onrecord.vault.ledger.transaction import Transaction, new_salt
 
 _WRITER = agent_actor(IMPORT_AGENT)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.foreign import Alias, Link
 from onrecord.model.portable import Namer, Portable
 from onrecord.model.results import Record
@@ -11,7 +12,6 @@ from onrecord.store.interface import Reader, Writer
 from onrecord.vault.context import Context
 from onrecord.vault.foreign.forms import portable_of
 from onrecord.vault.foreign.ordering import targets_first
-from onrecord.vault.ledger.checking import load
 
 # Aliases that are still to be stored, by record, each with what it was computed from.
 Unsaved = dict[str, tuple[Alias, tuple[Link, ...]]]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action
 from onrecord.model.foreign import Alias, Link
@@ -19,9 +20,8 @@ from onrecord.vault.erasure import derived_files
 from onrecord.vault.foreign import naming
 from onrecord.vault.foreign.forms import stored_form
 from onrecord.vault.foreign.succession import Succession
-from onrecord.vault.ledger import keys
-from onrecord.vault.ledger.checking import load
-from onrecord.vault.ledger.switching import arrivals, in_batches
+from onrecord.vault.integrity import trusted_keys
+from onrecord.vault.integrity.bulk_update import arrivals, in_batches
 
 _Unsaved = Spool[tuple[Alias, tuple[Link, ...]]]
 
@@ -46,7 +46,7 @@ class Outgoing:
         self._context, self._reader, self._name_of = context, reader, name_of
         self._selection = Selection(statuses=_IN_USE, pack=pack)
         self._succession = Succession(reader, self._selection)
-        self.keys = keys.verifying(context, reader.principal)
+        self.keys = trusted_keys.verifying(context, reader.principal)
         self.retired = 0
         self.count = reader.count(self._selection)
         self.held = reader.count(self._selection.replace(statuses=_HELD))

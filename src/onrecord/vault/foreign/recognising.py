@@ -4,6 +4,8 @@ Its name will not do. That changes when a secret is removed, when a target is fo
 of an export, and it is erased along with any record that it was computed from.
 """
 
+from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.verified_records import load
 from onrecord.model.portable import Portable
 from onrecord.model.results import Record
 from onrecord.model.value import Value
@@ -11,8 +13,6 @@ from onrecord.policy.admission import Sender, Signatures
 from onrecord.store.interface import Reader
 from onrecord.vault.foreign import forms
 from onrecord.vault.foreign.signatures import signatures_of
-from onrecord.vault.ledger.checking import load
-from onrecord.vault.ledger.outlook import Supposing
 
 
 class Twin(Value):

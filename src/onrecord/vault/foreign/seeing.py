@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.foreign import Link
 from onrecord.model.portable import CONFLICTS_WITH, RESOLVES
 from onrecord.model.queries import Selection
@@ -11,7 +12,6 @@ from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.vault.foreign.naming import Named, Naming, Unsaved
 from onrecord.vault.foreign.signatures import signatures_of
-from onrecord.vault.ledger.checking import load
 
 
 class View(Value):

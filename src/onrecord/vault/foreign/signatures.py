@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 
+from onrecord.ledger.effective_events import commits_among
+from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Action, Event, Role
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Reason
 from onrecord.policy.admission import Signatures, author_of
 from onrecord.store.interface import Reader
 from onrecord.vault.foreign.forms import stored_form
-from onrecord.vault.ledger.checking import check_event
-from onrecord.vault.ledger.outlook import commits_among
 
 
 def signatures_of(reader: Reader, record: Record, open_batch: str | None = None) -> Signatures:

@@ -7,6 +7,9 @@ So other writers get their turns, and neither a reader nor a crash can catch an 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction
 from onrecord.model.events import Action, Change
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.keys import Key
@@ -21,13 +24,10 @@ from onrecord.policy.screening import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.foreign import batches
 from onrecord.vault.foreign.forms import as_note
 from onrecord.vault.foreign.intake import Fate, Intake, Landed
-from onrecord.vault.ledger.outlook import Supposing
-from onrecord.vault.ledger.switching import Switch
-from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.integrity.bulk_update import Switch
 from onrecord.vault.writes.writing import screen_all
 
 _CHANNEL = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)

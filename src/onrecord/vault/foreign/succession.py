@@ -1,11 +1,11 @@
 """Which records may leave the vault. A replaced one must not arrive elsewhere as current."""
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.vault.foreign.ordering import targets_first
-from onrecord.vault.ledger.checking import load
 
 
 class Succession:

@@ -4,12 +4,12 @@ from collections import Counter
 from datetime import datetime
 from itertools import islice
 
+from onrecord.ledger.verified_records import load_selected
 from onrecord.model.portable import their_kind
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Status, Trust
 from onrecord.vault.foreign.seeing import Sight, View
-from onrecord.vault.ledger.checking import load_selected
 
 _ANCHORED_KINDS = (Kind.GOAL, Kind.CONTINUITY, Kind.DECISION, Kind.SUMMARY)
 _IN_USE = (Status.ACTIVE, Status.SUPERSEDED)

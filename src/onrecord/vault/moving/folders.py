@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 
 from onrecord.files.private import file_errors, make_folder, read_file, replace_file, sync_folder
+from onrecord.ledger.device_key import KEY_FILE, new_key_file
 from onrecord.model.errors import InputError
 from onrecord.store.reserve import RESERVE_FILE
 from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
 from onrecord.store.sqlite.tables import sqlite_tables
 from onrecord.store.tables import Tables
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.device_key import KEY_FILE, new_key_file
 from onrecord.vault.opening import open_context
 from onrecord.vault.settings import SETTINGS_FILE, write_settings
 

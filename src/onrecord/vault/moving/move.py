@@ -12,7 +12,7 @@ from onrecord.store import folder
 from onrecord.store.sqlite.tables import layout
 from onrecord.store.tables import Tables, copy
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.verification import verify
+from onrecord.vault.integrity.verification import verify
 from onrecord.vault.moving import folders
 from onrecord.vault.opening import open_context, require_driver
 

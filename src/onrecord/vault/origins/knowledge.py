@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.actions import Detail
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
@@ -16,7 +17,6 @@ from onrecord.policy.grounding.mentions import Mention
 from onrecord.search.relevance import COMMON, telling_terms
 from onrecord.search.terms import detail_terms
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.origins import ledger
 from onrecord.vault.packs import rights
 

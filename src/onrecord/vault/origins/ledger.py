@@ -12,6 +12,9 @@ import hmac
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 
+from onrecord.ledger.effective_events import counted
+from onrecord.ledger.transaction import Transaction, new_salt
+from onrecord.ledger.verified_records import check_content, check_envelope, check_event
 from onrecord.model import limits
 from onrecord.model.events import Action, Change, Event, Role
 from onrecord.model.packs import DEFAULT_PACK
@@ -21,9 +24,6 @@ from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import check_content, check_envelope, check_event
-from onrecord.vault.ledger.outlook import counted
-from onrecord.vault.ledger.transaction import Transaction, new_salt
 
 WRITER = "origins"
 MOST_KEPT = 10_000

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from onrecord.ledger.transaction import Transaction
 from onrecord.model.actions import Detail
 from onrecord.model.records import Content
 from onrecord.model.sessions import Author, Prompt
@@ -10,7 +11,6 @@ from onrecord.policy.grounding.evidence import Evidence, tags_of
 from onrecord.policy.grounding.mentions import Mention, find_mentions, key_of
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.origins import ledger
 from onrecord.vault.origins.ledger import Origin
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from onrecord.ledger.declarations import declare, declared
+from onrecord.ledger.transaction import Transaction
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.declarations import declare, declared
-from onrecord.vault.ledger.transaction import Transaction
 
 
 def archived(reader: Reader, pack: str) -> set[str]:

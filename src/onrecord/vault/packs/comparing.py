@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
 from onrecord.language.words import wording
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.verified_records import load, load_all, load_selected
 from onrecord.model import inputs
 from onrecord.model.display import printable, short
 from onrecord.model.edits import Difference, Edit, Line
@@ -17,8 +19,6 @@ from onrecord.model.vocabulary import Basis, Kind, Status, Trust
 from onrecord.policy.credentials.masking import redact
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger.checking import load, load_all, load_selected
 from onrecord.vault.packs.manifests import manifest_records
 
 _FROM_A_FILE = (Basis.EDITED, Basis.OWN_FILE)

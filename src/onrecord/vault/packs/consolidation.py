@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from onrecord.ledger.verified_records import content_of, load, load_all
 from onrecord.model.grounding import FILES, without_verdict
 from onrecord.model.notes import Note, read_note
 from onrecord.model.queries import Selection
@@ -18,7 +19,6 @@ from onrecord.policy.screening import Channel, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import content_of, load, load_all
 from onrecord.vault.packs import archive, reversal, rights
 from onrecord.vault.reads.settled import why_settled
 from onrecord.vault.writes.gate import Gate

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import load
 from onrecord.model.edits import Difference, Edit
 from onrecord.model.events import Action, Change
 from onrecord.model.imports import IMPORT_AGENT
@@ -13,8 +15,6 @@ from onrecord.model.vocabulary import Basis, Source, Status, Trust
 from onrecord.policy.screening import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.writes import review
 from onrecord.vault.writes.citing import inherit_citations
 from onrecord.vault.writes.gate import Gate

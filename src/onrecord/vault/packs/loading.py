@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import cast
 
+from onrecord.ledger.verified_records import load_all
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.loading import Pack
@@ -25,7 +26,6 @@ from onrecord.policy.routing import topics_for
 from onrecord.search.terms import Query
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load_all
 from onrecord.vault.packs import rights
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifests import manifest_records

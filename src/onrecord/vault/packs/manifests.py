@@ -1,5 +1,6 @@
 """Reads and writes the records that hold manifests."""
 
+from onrecord.ledger.verified_records import load_selected
 from onrecord.model.manifests import changed_manifest, read_manifest
 from onrecord.model.notes import read_note
 from onrecord.model.queries import Selection
@@ -9,7 +10,6 @@ from onrecord.model.vocabulary import Kind, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load_selected
 from onrecord.vault.writes.writing import write
 
 

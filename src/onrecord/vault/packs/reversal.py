@@ -1,14 +1,14 @@
 """Undoes a consolidation, or one merge. Nothing is erased: the ledger only gains events."""
 
+from onrecord.ledger.declarations import declare, declared
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import load, require
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.records import OWNER
 from onrecord.model.results import Consolidation, Merge, Record
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import load, require
-from onrecord.vault.ledger.declarations import declare, declared
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.packs import archive
 
 CONSOLIDATION = "consolidation"  # the writer of merges and rules

@@ -5,6 +5,9 @@ binds running sessions at once. A query carries it as `Selection.readable`, and 
 again on each loaded record. A lookup by id passes it to `checking.resolve`.
 """
 
+from onrecord.ledger.declarations import declare, declared
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import among, require
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.packs import named_pack
@@ -14,9 +17,6 @@ from onrecord.model.results import Record
 from onrecord.model.rights import EVERY, UNLIMITED, Access, Reach, Right
 from onrecord.model.sessions import Author
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import among, require
-from onrecord.vault.ledger.declarations import declare, declared
-from onrecord.vault.ledger.transaction import Transaction
 
 _LINKS = ("derived_from", "replaces", "replaced_by", "clashes")
 _TOPIC = "rights"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from onrecord.ledger.verified_records import check_envelope, load_all
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.manifests import read_manifest
@@ -13,7 +14,6 @@ from onrecord.packs.pages import Snapshot
 from onrecord.policy.recall_gate import RecallGate
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import check_envelope, load_all
 from onrecord.vault.packs import loading, rights
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifests import manifest_records

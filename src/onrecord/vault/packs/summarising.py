@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from onrecord.language.words import wording
+from onrecord.ledger.verified_records import load, load_selected, resolve
 from onrecord.model.errors import InputError
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
@@ -14,7 +15,6 @@ from onrecord.policy.screening import Screened, session_channel
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load, load_selected, resolve
 from onrecord.vault.packs import rights
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.writing import screen_all

@@ -1,5 +1,6 @@
 """The handoff that an agent asks for: only vouched text, with the rest counted."""
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.recall import Recall
 from onrecord.model.sessions import Author
@@ -8,7 +9,6 @@ from onrecord.policy.recall_gate import RecallGate, mark_conflicts
 from onrecord.search.terms import Query
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.packs import rights
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.issuing import delivered

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from onrecord.ledger.verified_records import ABSENT
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status
 from onrecord.search import models
 from onrecord.search.models import ModelFiles
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import ABSENT
 from onrecord.vault.settings import read_settings
 
 WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not in ABSENT))

@@ -6,6 +6,7 @@ Nothing here is logged as a read: the note goes to the user, and not to the agen
 from collections.abc import Sequence
 
 from onrecord.language.words import content_words
+from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
 from onrecord.model.manifests import read_manifest
 from onrecord.model.queries import Candidate, Selection
@@ -18,7 +19,6 @@ from onrecord.search.models import ModelFiles
 from onrecord.search.relevance import really_matches
 from onrecord.search.terms import Query, read_query
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.packs import loading, rights
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifests import manifest_records

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import time
 from typing import TYPE_CHECKING
 
+from onrecord.ledger.verified_records import load
 from onrecord.model import inputs, limits
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
@@ -15,7 +16,6 @@ from onrecord.policy.recall_gate import RecallGate, with_room_for_vouched
 from onrecord.search.terms import Query, read_query
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.packs import rights
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.issuing import delivered

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from onrecord.ledger.verified_records import content_of, grounding_of, history, load
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.citations import read_citations
@@ -15,7 +16,6 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Reason, Trust
 from onrecord.policy.receipts import WITHHELD_LISTED, Evidence, compose
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import content_of, grounding_of, history, load
 
 
 def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[str, Any]:

@@ -7,10 +7,10 @@ by their links, so neither their wording nor the query matters.
 from collections.abc import Collection
 
 from onrecord.language.words import wording
+from onrecord.ledger.verified_records import decode_event
 from onrecord.model.events import Role
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import decode_event
 
 # A recall cannot afford to walk the whole history of a row that changes every day.
 _VERSIONS_BACK = 32

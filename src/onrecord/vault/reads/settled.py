@@ -1,13 +1,13 @@
 """Finds the later record by which "PR 12 awaits review" is settled."""
 
 from onrecord.language.sentences import split_sentences
+from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.journal.substance import substance
 from onrecord.policy.journal.tickets import finished_tickets, open_tickets
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import load
 
 _MOST_TICKETS = 4
 _MOST_LATER = 24

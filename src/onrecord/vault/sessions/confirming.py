@@ -4,11 +4,11 @@ This is the only act of the owner's that an agent's door can reach. It takes no 
 confirmed is the record that was put to the user. The door must get the answer from the host alone.
 """
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
 from onrecord.store.flags import Marks
 from onrecord.vault.handles import behind_either
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.session import Session
 from onrecord.vault.writes import review
 

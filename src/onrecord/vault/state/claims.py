@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from onrecord.ledger.verified_records import events_of
 from onrecord.model.display import counted
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action
@@ -19,7 +20,6 @@ from onrecord.model.shared_state import Markers, StateConfig
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.staleness.status_cues import may_claim_status
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import events_of
 from onrecord.vault.packs import rights
 from onrecord.vault.state.config import find_config, has_shared_state
 

@@ -6,6 +6,7 @@ anyway, or one that is no basis for action; it cannot take a lasting fact out of
 
 from functools import cached_property, lru_cache
 
+from onrecord.ledger.verified_records import load
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.packs import DEFAULT_PACK, in_scope
@@ -18,7 +19,6 @@ from onrecord.policy.staleness.row_keys import key_fault
 from onrecord.policy.staleness.state_table import name_of, parse_row
 from onrecord.policy.staleness.status_claims import is_status_claim
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.state.claims import can_age
 from onrecord.vault.state.files import VAULT_STORE, finding_key, read_adjudications, read_state
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from onrecord.language.words import wording
+from onrecord.ledger.verified_records import load, load_selected
 from onrecord.model.derived_files import STATE_TABLE
 from onrecord.model.digests import name_for
 from onrecord.model.packs import DEFAULT_PACK
@@ -26,7 +27,6 @@ from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import behind_either
-from onrecord.vault.ledger.checking import load, load_selected
 from onrecord.vault.packs import rights
 from onrecord.vault.places.projects import project_packs, repository_root
 from onrecord.vault.places.workspace import Workspace

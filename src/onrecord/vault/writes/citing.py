@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from onrecord.ledger.transaction import new_salt
+from onrecord.ledger.verified_records import load, resolve
 from onrecord.model.canonical import sha256
 from onrecord.model.citations import ATTACHMENT, Citation, encode_citations
 from onrecord.model.errors import InputError
@@ -13,8 +15,6 @@ from onrecord.model.sessions import Author
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load, resolve
-from onrecord.vault.ledger.transaction import new_salt
 from onrecord.vault.packs import rights
 from onrecord.vault.places.git_refs import head_ref
 from onrecord.vault.places.projects import project_packs, repository_root

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from onrecord.language.words import wording
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction, new_salt
+from onrecord.ledger.verified_records import load, load_selected, resolve
 from onrecord.model.display import short
 from onrecord.model.events import Action, Change
 from onrecord.model.grounding import not_grounded, read_grounding, without_verdict
@@ -16,9 +19,6 @@ from onrecord.policy.filing import default_pack
 from onrecord.policy.screening import Judgement, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger.checking import load, load_selected, resolve
-from onrecord.vault.ledger.transaction import Transaction, new_salt
 from onrecord.vault.packs import rights
 
 _ACTIVE = (Status.ACTIVE,)

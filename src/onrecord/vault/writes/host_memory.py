@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from onrecord.language.words import wording
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.verified_records import content_of, load
 from onrecord.model.events import Action, Change
 from onrecord.model.host_memory import HostEntry, MemoryChange, Tie, read_tie
 from onrecord.model.imports import IMPORT_AGENT, without_headings, wordings_of
@@ -24,8 +26,6 @@ from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.host_memory import key_of, pair_up
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger.checking import content_of, load
 from onrecord.vault.origins.judging import judged_channel
 from onrecord.vault.packs import rights
 from onrecord.vault.writes.writing import write

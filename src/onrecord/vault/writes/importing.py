@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from onrecord.language.words import wording
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.imports import IMPORT_AGENT, Entry
@@ -16,9 +18,7 @@ from onrecord.model.vocabulary import Basis, Reason, Source, Status, Trust
 from onrecord.policy.screening import Channel
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.handles import behind
-from onrecord.vault.ledger.checking import load
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review
 from onrecord.vault.writes.gate import Gate

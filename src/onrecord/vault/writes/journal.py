@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
 from onrecord.language.words import content_words
+from onrecord.ledger.transaction import new_salt
 from onrecord.model.citations import ATTACHMENT as CITES
 from onrecord.model.grounding import file_code, files_attachment
 from onrecord.model.journal import JournalEntry
@@ -15,7 +16,6 @@ from onrecord.model.notes import Note, read_note
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.screening import NEVER_INNOCENT, Channel, steering_in
-from onrecord.vault.ledger.transaction import new_salt
 
 _QUOTED_SHARE = 0.5
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import load, require
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
@@ -13,8 +15,6 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import load, require
-from onrecord.vault.ledger.transaction import Transaction
 from onrecord.vault.reads.rivals import rivals_of
 
 PENDING = (

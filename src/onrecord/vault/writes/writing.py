@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.notes import Note
 from onrecord.model.packs import named_pack
@@ -17,7 +18,6 @@ from onrecord.policy.sessions import scratch
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
-from onrecord.vault.erasure.tombstones import Tombstones
 from onrecord.vault.writes.gate import Gate
 
 if TYPE_CHECKING:

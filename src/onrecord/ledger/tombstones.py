@@ -8,10 +8,10 @@ import hmac
 from collections.abc import Iterable
 
 from onrecord.language.words import word_sequence, wording
+from onrecord.ledger.device_key import DeviceKey
 from onrecord.model.imports import without_headings, wordings_of
 from onrecord.model.records import Content
 from onrecord.store.interface import Reader, Writer
-from onrecord.vault.ledger.device_key import DeviceKey
 
 _PURPOSE = "onrecord-tombstone-key/1"
 # A shorter text, such as "Status: pending", says something else under every heading.

@@ -3,11 +3,11 @@
 The note is a declaration, so that `verify` can tell such a record from one that was removed.
 """
 
+from onrecord.ledger.declarations import declare
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Role
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import check_event
-from onrecord.vault.ledger.declarations import declare
-from onrecord.vault.ledger.transaction import Transaction
 
 _TOPIC = "awaited"
 

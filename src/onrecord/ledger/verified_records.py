@@ -8,6 +8,7 @@ events, each checked against its own hash and the next event's link, add up to.
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from onrecord.ledger.effective_events import Supposing, counted
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, sha256
 from onrecord.model.citations import Citation, read_citations
@@ -23,7 +24,6 @@ from onrecord.model.rights import PackSet
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
-from onrecord.vault.ledger.outlook import Supposing, counted
 
 ABSENT = (Status.FORGOTTEN, Status.STAGED)
 

@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from itertools import filterfalse
 
+from onrecord.ledger import awaited_records
+from onrecord.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
+from onrecord.ledger.key_checks import key_problems
+from onrecord.ledger.transaction import listing
+from onrecord.ledger.verified_records import check_content, check_envelope, check_event, history
 from onrecord.model.display import short
 from onrecord.model.events import CHAIN_START, Action, Event
 from onrecord.model.queries import Listing
@@ -13,11 +18,6 @@ from onrecord.policy.fold import fold
 from onrecord.search.file_terms import is_file_term
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
-from onrecord.vault.ledger import awaited
-from onrecord.vault.ledger.checking import check_content, check_envelope, check_event, history
-from onrecord.vault.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
-from onrecord.vault.ledger.key_checks import key_problems
-from onrecord.vault.ledger.transaction import listing
 
 BROKEN_CHAIN = frozenset({"event_missing", "event_changed", "link_broken", "event_unsigned"})
 STALE_INDEX = "index_mismatch"
@@ -80,7 +80,7 @@ class _PrincipalCheck:
     ) -> None:
         self._reader = reader
         self._own_replica = own_replica
-        self._awaited = awaited.records(reader)
+        self._awaited = awaited_records.records(reader)
         self.problems: list[Problem] = []
         self.events = self.records = 0
         self.complete = True

@@ -7,6 +7,16 @@ trust in its key, or in the device that relayed them (`outlook.py`).
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from onrecord.ledger import awaited_records
+from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import (
+    check_content,
+    check_envelope,
+    check_event,
+    decode_event,
+)
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
 from onrecord.model.records import Content, Standing, StoredRecord
@@ -16,13 +26,8 @@ from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files, forgetting
-from onrecord.vault.erasure.tombstones import Tombstones
-from onrecord.vault.ledger import awaited
-from onrecord.vault.ledger.checking import check_content, check_envelope, check_event, decode_event
-from onrecord.vault.ledger.outlook import Supposing
-from onrecord.vault.ledger.rebuilding import list_records
-from onrecord.vault.ledger.switching import Switch, arrivals, in_batches
-from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.integrity.bulk_update import Switch, arrivals, in_batches
+from onrecord.vault.integrity.rebuild import list_records
 from onrecord.vault.origins.ledger import is_origin
 from onrecord.vault.origins.recording import forget_origins
 
@@ -158,7 +163,7 @@ def _add_records(transaction: Transaction, pairs: Sequence[_Checked], new: list[
     list_records(store, [record_id for record_id in offered if record_id in added])
     for record_id in filter(None, map(written_by, new)):
         if record_id not in offered:
-            awaited.note(transaction, record_id)
+            awaited_records.note(transaction, record_id)
     return added
 
 

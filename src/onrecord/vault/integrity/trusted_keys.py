@@ -6,6 +6,12 @@ shows it and `verify` holds the table to it.
 
 from collections.abc import Iterator
 
+from onrecord.ledger.declarations import declare
+from onrecord.ledger.device_key import key_id_of
+from onrecord.ledger.effective_events import RELAYS, Supposing, relays
+from onrecord.ledger.key_checks import TOPIC, as_declared
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import decode_event
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change, Event, Role
 from onrecord.model.keys import KEY_PREFIX, Key, replica_named
@@ -15,13 +21,7 @@ from onrecord.model.vocabulary import Basis, Reason, Status
 from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import decode_event
-from onrecord.vault.ledger.declarations import declare
-from onrecord.vault.ledger.device_key import key_id_of
-from onrecord.vault.ledger.key_checks import TOPIC, as_declared
-from onrecord.vault.ledger.outlook import RELAYS, Supposing, relays
-from onrecord.vault.ledger.switching import Switch, arrivals, in_batches
-from onrecord.vault.ledger.transaction import Transaction
+from onrecord.vault.integrity.bulk_update import Switch, arrivals, in_batches
 
 # Later than every event, as a revocation that is being prepared will be.
 _NOT_YET = 1 << 62

@@ -10,6 +10,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.transaction import Transaction, affected_by
+from onrecord.ledger.verified_records import decode_event, history
 from onrecord.model.errors import StoreError
 from onrecord.model.events import Action, Event
 from onrecord.model.records import Standing
@@ -17,9 +20,6 @@ from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import decode_event, history
-from onrecord.vault.ledger.outlook import Supposing
-from onrecord.vault.ledger.transaction import Transaction, affected_by
 
 Item = TypeVar("Item")
 

@@ -23,11 +23,11 @@ from onrecord.files.private import (
     replace_file,
     update_file,
 )
+from onrecord.ledger.device_key import DeviceKey, is_signed, replica_of
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader, Store, Writer
-from onrecord.vault.ledger.device_key import DeviceKey, is_signed, replica_of
 
 CHECKPOINT_FOLDER = "checkpoints"
 UNSIGNED = ".unsigned"

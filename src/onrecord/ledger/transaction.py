@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from onrecord.language.words import wording
+from onrecord.ledger.verified_records import decode_event, history
 from onrecord.model.canonical import sha256
 from onrecord.model.citations import ATTACHMENT as CITES
 from onrecord.model.events import CHAIN_START, Change, Event, Role, StoredEvent
@@ -17,7 +18,6 @@ from onrecord.search.file_terms import attached_terms
 from onrecord.search.terms import index_terms
 from onrecord.search.traits import traits_of
 from onrecord.store.interface import Writer
-from onrecord.vault.ledger.checking import decode_event, history
 
 
 class Transaction:

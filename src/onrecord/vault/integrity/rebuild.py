@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
+from onrecord.ledger.transaction import listing
+from onrecord.ledger.verified_records import check_envelope, check_event, history
 from onrecord.model.events import Action
 from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Writer
 from onrecord.vault.context import Context
-from onrecord.vault.ledger.checking import check_envelope, check_event, history
-from onrecord.vault.ledger.transaction import listing
 
 
 def rebuild(context: Context, principal: str) -> None:

@@ -1,11 +1,11 @@
 """Holds the table of trusted keys to what this vault has declared in its ledger."""
 
+from onrecord.ledger.device_key import key_id_of
+from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Role
 from onrecord.model.keys import Key
 from onrecord.model.results import Problem
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import check_event
-from onrecord.vault.ledger.device_key import key_id_of
 
 TOPIC = "keys"
 

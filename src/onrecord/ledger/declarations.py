@@ -6,13 +6,13 @@ Of those with one name the last in the events' order holds, and so replicas agre
 
 from collections.abc import Collection, Iterable
 
+from onrecord.ledger.effective_events import with_relayed
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Action, Change, Event, Role
 from onrecord.model.keys import Key, replica_named
 from onrecord.model.records import OWNER
 from onrecord.store.interface import Reader
-from onrecord.vault.ledger.checking import check_event
-from onrecord.vault.ledger.outlook import with_relayed
-from onrecord.vault.ledger.transaction import Transaction
 
 
 def declare(

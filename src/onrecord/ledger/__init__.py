@@ -1,0 +1,1 @@
+"""Appends, checks and signs events."""

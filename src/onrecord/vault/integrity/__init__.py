@@ -1,0 +1,1 @@
+"""Verifies, rebuilds and replicates the ledger, and manages trusted keys."""

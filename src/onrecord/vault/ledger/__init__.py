@@ -1,1 +1,0 @@
-"""The chains and keys: appending, checking, verifying and merging."""
