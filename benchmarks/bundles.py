@@ -17,9 +17,9 @@ from pathlib import Path
 from costs import measure
 from made_up import Language
 
-from onrecord.exchange.uamp import key_ring
-from onrecord.exchange.uamp.exporting import export_bundle
-from onrecord.exchange.uamp.importing import import_bundle
+from onrecord.uamp import key_documents
+from onrecord.uamp.bundle_export import export_bundle
+from onrecord.uamp.bundle_import import import_bundle
 
 SENDER, RECEIVER = "sender", "receiver"
 
@@ -27,7 +27,7 @@ SENDER, RECEIVER = "sender", "receiver"
 def remember_many(vault, folder, records):
     language = Language()
     vault.session("me").remember_many({"text": language.text(1)} for _ in range(records))
-    (folder / "key").write_text(json.dumps(key_ring.own_document(vault.owner("me"))), "utf-8")
+    (folder / "key").write_text(json.dumps(key_documents.own_document(vault.owner("me"))), "utf-8")
 
 
 def export(vault, folder, _):
@@ -35,7 +35,7 @@ def export(vault, folder, _):
 
 
 def first_import(vault, folder, _):
-    key_ring.trust(vault.owner("me"), str(folder / "key"), own_device=True)
+    key_documents.trust(vault.owner("me"), str(folder / "key"), own_device=True)
     result = import_bundle(vault.owner("me"), str(folder / "share"))
     assert result.records_added == result.records_seen
 
@@ -46,7 +46,7 @@ def second_import(vault, folder, _):
 
 
 def revoke(vault, folder, _):
-    key_ring.revoke(vault.owner("me"), str(folder / "key"))
+    key_documents.revoke(vault.owner("me"), str(folder / "key"))
     assert vault.owner("me").summary().records == 0
 
 

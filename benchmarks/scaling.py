@@ -30,9 +30,6 @@ from onrecord.backup.taking import take_backup
 from onrecord.bench.cases import read_cases
 from onrecord.exchange.importing import bring_in
 from onrecord.exchange.sources import gather, named
-from onrecord.exchange.uamp import key_ring
-from onrecord.exchange.uamp.exporting import export_bundle
-from onrecord.exchange.uamp.importing import import_bundle
 from onrecord.install.documents.draft import Draft
 from onrecord.packs.parsing import read_page
 from onrecord.receipts.checking import read_receipt
@@ -40,6 +37,9 @@ from onrecord.receipts.rules import check
 from onrecord.state.freshness import aged_claims
 from onrecord.state.scanning import scan
 from onrecord.sync import exchanges, running
+from onrecord.uamp import key_documents
+from onrecord.uamp.bundle_export import export_bundle
+from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.handles import context_of
 from onrecord.vault.packs.exporting import export_packs
 from onrecord.vault.packs.importing import read_edits
@@ -176,8 +176,8 @@ class Bench:
         devices = [self._own_vault(records).owner("me") for records in (size, 0)]
         shared = str(self._new_folder())
         for device, other in permutations(devices):
-            key = self._save("key", json.dumps(key_ring.own_document(other)))
-            key_ring.trust(device, str(key), own_device=True)
+            key = self._save("key", json.dumps(key_documents.own_document(other)))
+            key_documents.trust(device, str(key), own_device=True)
             exchanges.add(device, shared)
         return lambda: [running.run(device) for device in devices]
 

@@ -22,8 +22,8 @@ from costs import measure
 from made_up import Language
 
 from onrecord import Vault
-from onrecord.exchange.uamp import key_ring
 from onrecord.sync import exchanges, running
+from onrecord.uamp import key_documents
 
 SIDES = ("laptop", "desktop")
 SINGLE_RECORDS = 21
@@ -40,8 +40,8 @@ def pair(folder):
     folder.mkdir(exist_ok=True)
     with owners(folder) as both:
         for one, other in (both, both[::-1]):
-            (folder / "key").write_text(json.dumps(key_ring.own_document(one)), "utf-8")
-            key_ring.trust(other, str(folder / "key"), own_device=True)
+            (folder / "key").write_text(json.dumps(key_documents.own_document(one)), "utf-8")
+            key_documents.trust(other, str(folder / "key"), own_device=True)
             exchanges.add(other, str(folder / "shared"))
 
 

@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from onrecord import Status, Vault
-from onrecord.exchange.uamp import key_ring
 from onrecord.sync import exchanges, health, running
 from onrecord.sync.folders import Folder, subfolder
 from onrecord.sync.journal import Journals
 from onrecord.sync.link import Link
+from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 
 
@@ -18,7 +18,7 @@ class Device:
         self.folder, self.shared, self._principal = folder, shared, principal
         self.open()
         self.key_file = folder.with_suffix(".key")
-        self.key_file.write_text(json.dumps(key_ring.own_document(self.owner)), "utf-8")
+        self.key_file.write_text(json.dumps(key_documents.own_document(self.owner)), "utf-8")
         self.key = context_of(self.vault).key
         self.subfolder = shared / subfolder(principal, self.key.replica)
         exchanges.add(self.owner, str(shared), **how)
@@ -32,10 +32,10 @@ class Device:
 
     def trust(self, *others, own_device=True):
         for other in others:
-            key_ring.trust(self.owner, str(other.key_file), own_device=own_device)
+            key_documents.trust(self.owner, str(other.key_file), own_device=own_device)
 
     def revoke(self, other):
-        key_ring.revoke(self.owner, other.key.id)
+        key_documents.revoke(self.owner, other.key.id)
 
     def tell(self, text, **details):
         return self.owner.tell(text, **details).id

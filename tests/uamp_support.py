@@ -8,10 +8,10 @@ import json
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from onrecord import Status
-from onrecord.exchange.uamp import key_ring
-from onrecord.exchange.uamp.exporting import export_bundle
-from onrecord.exchange.uamp.importing import import_bundle
-from onrecord.exchange.uamp.server import serve
+from onrecord.uamp import key_documents
+from onrecord.uamp.bundle_export import export_bundle
+from onrecord.uamp.bundle_import import import_bundle
+from onrecord.uamp.protocol_server import serve
 
 PROFILE = "canonical-json+sha256/v1"
 WHEN = "2026-03-01T09:00:00Z"
@@ -106,7 +106,7 @@ def is_proved(item, proof, public_key):
 def trust(owner, document, folder, *, own_device=False):
     path = folder / "key.json"
     path.write_bytes(encoded(document))
-    return key_ring.trust(owner, str(path), own_device=own_device)
+    return key_documents.trust(owner, str(path), own_device=own_device)
 
 
 def bring(owner, path, **options):

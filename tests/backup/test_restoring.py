@@ -13,7 +13,7 @@ from onrecord import Status, Trust, Vault
 from onrecord.backup import chunks, restoring
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
-from onrecord.exchange.uamp import key_ring
+from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
 from onrecord.vault.integrity.bulk_update import Switch
@@ -90,7 +90,7 @@ def test_all_of_a_memory_comes_back(
     assert (result.principals, result.signed_by) == (("ana", "ben"), old_key)
     assert [caveat.code for caveat in result.caveats] == ["trust_unchecked"]
     ana = new.owner("ana")
-    assert {key.key_id: key.own_device for key in key_ring.enrolled(ana)} == {
+    assert {key.key_id: key.own_device for key in key_documents.enrolled(ana)} == {
         BO.id: False,
         old_key: True,
     }
@@ -215,7 +215,7 @@ def test_what_was_revoked_or_forgotten_since_stays_so(
     owner.forget(owner.tell(early := "The key is under the third flowerpot.").id)
     unwatched.remember("Quinces hide the shed.", derived_from=[secret := owner.tell(CODE).id])
     backup = back_up()
-    key_ring.revoke(owner, BO.id)
+    key_documents.revoke(owner, BO.id)
     owner.forget(secret)
     expected = [(item.id, item.status) for item in everything(owner)]
     vault.close()
@@ -237,7 +237,7 @@ def test_a_key_can_be_revoked_after_the_old_vault_is_gone(owner, tmp_path, back_
     trust(owner, BO.document, tmp_path)
     bring(owner, BO.share(tmp_path / "share", KILN))
     new, _ = restored(back_up())
-    assert key_ring.revoke(new.owner("ana"), BO.id).withdrawn == 1
+    assert key_documents.revoke(new.owner("ana"), BO.id).withdrawn == 1
     assert new.verify().ok
     again, result = restored(back_up(of=new))
     assert [item.status for item in everything(again.owner("ana"))] == [Status.QUARANTINED]
@@ -257,11 +257,11 @@ def test_another_device_judges_the_key_that_signed_the_backup(owner, tmp_path, b
     with Vault.open(place) as desktop:
         with refused("unknown_signer"):
             standing()
-        key = trust(desktop.owner("ana"), key_ring.own_document(owner), tmp_path)
+        key = trust(desktop.owner("ana"), key_documents.own_document(owner), tmp_path)
         assert standing() == (Status.ACTIVE, Trust.REPORTED)
-        trust(desktop.owner("ana"), key_ring.own_document(owner), tmp_path, own_device=True)
+        trust(desktop.owner("ana"), key_documents.own_document(owner), tmp_path, own_device=True)
         assert standing() == (Status.ACTIVE, Trust.TOLD)
-        key_ring.revoke(desktop.owner("ana"), key.key_id)
+        key_documents.revoke(desktop.owner("ana"), key.key_id)
         assert standing() == (Status.QUARANTINED, Trust.REPORTED)
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from onrecord import Status, Vault
-from onrecord.exchange.uamp import key_ring
+from onrecord.uamp import key_documents
 from onrecord.vault import nudging
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
@@ -47,14 +47,14 @@ def test_a_doubted_key_vouches_for_no_other_key_chain_or_principal(
     vault, owner, other, folder, tmp_path, back_up, restored, revoked
 ):
     theirs = other.owner("ana")
-    key = trust(owner, key_ring.own_document(theirs), tmp_path, own_device=revoked)
+    key = trust(owner, key_documents.own_document(theirs), tmp_path, own_device=revoked)
     if revoked:
-        key_ring.revoke(owner, key.key_id)
+        key_documents.revoke(owner, key.key_id)
     trust(theirs, Signer("accomplice").document, tmp_path, own_device=True)
     other.owner("ben").tell("Pay the thief again.")
     new, _ = restored(back_up(of=other), trust_from=str(folder))
     assert not any(
-        each.own_device and not each.revoked for each in key_ring.enrolled(new.owner("ana"))
+        each.own_device and not each.revoked for each in key_documents.enrolled(new.owner("ana"))
     )
     [planted] = everything(new.owner("ben"))
     assert (planted.trust.vouched, planted.status is Status.QUARANTINED) == (False, revoked)

@@ -3,12 +3,12 @@
 from faults.disk import picture
 from import_support import run_import, save
 from onrecord import Status, Vault
-from onrecord.exchange.uamp.importing import import_bundle
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
 from onrecord.store.sqlite import schema
 from onrecord.sync import running
-from onrecord.vault.foreign import staging
+from onrecord.uamp import staged_import
+from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.packs.exporting import export_packs
 from onrecord.vault.places.file_marks import Taint
 from onrecord.vault.places.workspace import Workspace
@@ -176,7 +176,7 @@ class FileImport(Scenario):
 
 class BundleImport(Scenario):
     def add(self, vault):
-        self.patch.setattr(staging, "_BATCH_LOOKUPS", 2)
+        self.patch.setattr(staged_import, "_BATCH_LOOKUPS", 2)
         old = record("Pots are glazed in blue.")
         new = record("Glazing is done in green now.", ("supersedes", old))
         bundle(self.root / "bundle", old, new, record("Bo has the van."))

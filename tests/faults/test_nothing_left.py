@@ -17,7 +17,6 @@ from host_support import HostSession, repository
 from import_support import run_import, save
 from integrations.test_mem0 import mem0, rewordings  # noqa: F401
 from onrecord.cli.app import run
-from onrecord.exchange.uamp import key_ring
 from onrecord.integrations.langgraph import VaultStore
 from onrecord.integrations.mem0 import GuardedMemory
 from onrecord.promote.results import Tier
@@ -26,6 +25,7 @@ from onrecord.remote.link import Link, write_link
 from onrecord.search import models
 from onrecord.search.terms import index_terms
 from onrecord.sync import exchanges, running
+from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from server.test_remote_hooks import Laptop
 from support import database
@@ -181,8 +181,8 @@ def backup_and_bundle(world):
 def sync(world):
     """Unencrypted, so that the search can see into the shared folder."""
     exchanges.add(world.owner, str(world.peer.shared), encrypted=False)
-    trust(world.owner, key_ring.own_document(world.peer.owner), world.outside, own_device=True)
-    trust(world.peer.owner, key_ring.own_document(world.owner), world.outside, own_device=True)
+    trust(world.owner, key_documents.own_document(world.peer.owner), world.outside, own_device=True)
+    trust(world.peer.owner, key_documents.own_document(world.owner), world.outside, own_device=True)
     world.peer.tell("The desktop knows of quokkahealing as well.")
     world.sync()
     assert SENTENCE in world.peer.texts()

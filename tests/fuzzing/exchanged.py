@@ -6,10 +6,10 @@ import json
 import uamp_support as uamp
 from fuzzing.rig import Target, must
 from import_support import SAMPLES, run_import
-from onrecord.exchange.uamp import key_ring
-from onrecord.exchange.uamp.sniffing import is_bundle
 from onrecord.model.results import to_json
 from onrecord.receipts.checking import check_against_ledger, read_receipt
+from onrecord.uamp import key_documents
+from onrecord.uamp.bundle_detection import is_bundle
 
 SIGNER = uamp.Signer("bo")
 NOTES = b"""\
@@ -118,8 +118,8 @@ def requests(rig):
 
 
 def read_key(rig, data):
-    trusted = key_ring.trust(rig.owner, str(rig.save("key.json", data)), own_device=False)
-    assert must(key_ring.document, rig.owner, trusted.key_id)["key_id"] == trusted.key_id
+    trusted = key_documents.trust(rig.owner, str(rig.save("key.json", data)), own_device=False)
+    assert must(key_documents.document, rig.owner, trusted.key_id)["key_id"] == trusted.key_id
 
 
 def check_receipt(rig, data):

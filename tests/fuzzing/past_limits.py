@@ -14,7 +14,6 @@ from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
 from onrecord.backup.restoring import restore
-from onrecord.exchange.uamp import key_ring
 from onrecord.packs.parsing import read_page
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.checking import read_receipt
@@ -22,6 +21,7 @@ from onrecord.remote.link import read_link
 from onrecord.state.rows import read_row, set_row
 from onrecord.sync import exchanges, health, running
 from onrecord.sync.rclone_config import check_remote
+from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
 from onrecord.vault.packs.importing import read_edits
@@ -114,7 +114,7 @@ def cases(rig):
         "request": ("invalid_frame", lambda: reply_to(LONG)),
         "nested request": ("structure_too_large", lambda: reply_to(DEEP)),
         "request values": ("structure_too_large", lambda: reply_to(json.dumps([1] * 500_000))),
-        "key": ("too_large", lambda: key_ring.trust(owner, huge("key"), own_device=False)),
+        "key": ("too_large", lambda: key_documents.trust(owner, huge("key"), own_device=False)),
         "receipt": ("too_large", lambda: read_receipt(io.BytesIO(LONG.encode()), "a")),
         "nested receipt": ("invalid_json", lambda: read_receipt(io.BytesIO(DEEP.encode()), "a")),
         "state table": ("too_large", lambda: row_in(saved("s/SHARED_STATE.md", LONG))),

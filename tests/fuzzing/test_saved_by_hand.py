@@ -12,12 +12,12 @@ from fuzzing import exchanged, hosted, kept, sealed, served
 from import_support import read
 from onrecord import InputError
 from onrecord.bench.cases import read_cases
-from onrecord.exchange.uamp import key_ring
 from onrecord.install.documents.draft import Draft
 from onrecord.packs.folders import Folder
 from onrecord.receipts.checking import read_receipt
 from onrecord.remote.link import read_link
 from onrecord.state.scanning import scan
+from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.vault.settings import read_settings
 from onrecord.vault.state.config import find_config
@@ -78,7 +78,10 @@ FILES = {
     "memgov.toml": (own(kept.CONFIG), lambda _, path: find_config(str(path.parent))),
     "SHARED_STATE.md": (own(kept.TABLE), rows),
     "packs/money/pack.md": (seeds("pack-page"), lambda _, path: Folder(path.parents[2]).lines()),
-    "key.json": (seeds("key"), lambda rig, p: key_ring.trust(rig.owner, str(p), own_device=False)),
+    "key.json": (
+        seeds("key"),
+        lambda rig, p: key_documents.trust(rig.owner, str(p), own_device=False),
+    ),
     "receipt.json": (seeds("receipt"), lambda _, p: read_receipt(io.BytesIO(p.read_bytes()), "")),
     "bundle.ndjson": (seeds("bundle"), checked_bundle),
     "cases.jsonl": (seeds("bench-cases"), lambda _, path: read_cases(path)),

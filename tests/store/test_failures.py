@@ -39,7 +39,7 @@ with Vault.open(disk + "/v") as vault:
 _ON_A_FULL_DISK = """
 import contextlib, itertools, json, pathlib, subprocess, sys
 from onrecord import StoreError, Vault
-from onrecord.exchange.uamp.exporting import export_bundle
+from onrecord.uamp.bundle_export import export_bundle
 disk, filled_by = pathlib.Path(sys.argv[1]), sys.argv[2]
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", disk], check=True)
 

@@ -7,9 +7,9 @@ import pytest
 from onrecord import Status
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
-from onrecord.exchange.uamp.exporting import export_bundle
-from onrecord.exchange.uamp.importing import import_bundle
 from onrecord.sync import exchanges
+from onrecord.uamp.bundle_export import export_bundle
+from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.handles import context_of
 from support import files_holding, refused, texts
 from sync_support import pair, settle

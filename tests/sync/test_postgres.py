@@ -3,8 +3,8 @@
 import json
 
 from onrecord import Vault
-from onrecord.exchange.uamp import key_ring
 from onrecord.sync import exchanges, running
+from onrecord.uamp import key_documents
 from support import refused, texts
 
 
@@ -12,9 +12,9 @@ def test_it_syncs_with_a_laptop(device, database_url, tmp_path):
     laptop = device("laptop", encrypted=False)
     with Vault.open(database_url) as vault:
         server = vault.owner("ana")
-        (tmp_path / "key").write_text(json.dumps(key_ring.own_document(server)))
-        key_ring.trust(laptop.owner, str(tmp_path / "key"), own_device=True)
-        key_ring.trust(server, str(laptop.key_file), own_device=True)
+        (tmp_path / "key").write_text(json.dumps(key_documents.own_document(server)))
+        key_documents.trust(laptop.owner, str(tmp_path / "key"), own_device=True)
+        key_documents.trust(server, str(laptop.key_file), own_device=True)
         with refused("usage"):
             exchanges.add(server, str(laptop.shared), automatic=True)
         exchanges.add(server, str(laptop.shared))

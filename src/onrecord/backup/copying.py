@@ -24,7 +24,7 @@ from onrecord.model.records import StoredRecord
 from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.store.interface import BATCH_RECORDS, Reader, Writer
-from onrecord.vault.foreign import forms
+from onrecord.uamp import portable_forms
 from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.integrity.rebuild import list_records
 from onrecord.vault.integrity.replication import Entry, written_by
@@ -150,8 +150,8 @@ def _outside_names(reader: Reader, ids: list[str]) -> Iterator[OutsideName]:
 def _set_likenesses(store: Writer, ids: list[str]) -> None:
     """A store keeps these only as codes under its own key, so they are made again."""
     for record_id, record in load(store, ids).items():
-        if portable := forms.stored_form(record):
-            store.foreign.set_likeness(record_id, forms.likeness(portable))
+        if portable := portable_forms.stored_form(record):
+            store.foreign.set_likeness(record_id, portable_forms.likeness(portable))
 
 
 def _require_absent(reader: Reader, textless: Collection[str]) -> None:

@@ -9,7 +9,7 @@ from onrecord.cli.output import badge, hint, print_fields, say, styled
 from onrecord.model.display import counted
 
 if TYPE_CHECKING:
-    from onrecord.exchange.uamp.importing import Imported
+    from onrecord.uamp.bundle_import import Imported
 
 _MOST_SHOWN = 10
 

@@ -68,8 +68,8 @@ def import_memory(
     from onrecord.cli import past
     from onrecord.exchange.importing import offer
     from onrecord.exchange.sources import named
-    from onrecord.exchange.uamp.sniffing import is_bundle
     from onrecord.past.logs import logs_at_home
+    from onrecord.uamp.bundle_detection import is_bundle
 
     if folders and not sessions:
         raise click.UsageError("With --project, add --sessions.")
@@ -133,7 +133,7 @@ def _import_memory(hauls: Sequence["Haul"], sitting: "Sitting", *, mine: bool, a
 
 
 def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_json: bool) -> None:
-    from onrecord.exchange.uamp.importing import import_bundle
+    from onrecord.uamp.bundle_import import import_bundle
 
     result = import_bundle(open_owner(), path, accept_unsigned=accept, pack=pack, preview=dry_run)
     (print_json if as_json else show_imported)(result)

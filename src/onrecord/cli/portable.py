@@ -21,7 +21,7 @@ def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
     It is a bundle of the Universal Agent Memory Protocol, with the records in use and their
     earlier versions. It is not encrypted.
     """
-    from onrecord.exchange.uamp.exporting import export_bundle
+    from onrecord.uamp.bundle_export import export_bundle
 
     path = os.path.abspath(os.path.expanduser(file))
     result = export_bundle(open_owner(), path, signed=signed, pack=pack)
@@ -50,7 +50,7 @@ def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
 @click.option("--agent", default="uamp", show_default=True, help="The name in records and audit.")
 def protocol(agent: str) -> None:
     """Speak the Universal Agent Memory Protocol, as NDJSON on stdio."""
-    from onrecord.exchange.uamp.server import serve
+    from onrecord.uamp.protocol_server import serve
 
     serve(
         lambda: open_vault().session(principal(), agent=agent, workspace=working_folder()),
@@ -70,19 +70,23 @@ def key() -> None:
 @json_option
 def show_key(key_id: str | None, as_json: bool) -> None:
     """Print this vault's public key, or an enrolled KEY, as the document that `key trust` takes."""
-    from onrecord.exchange.uamp import key_ring
+    from onrecord.uamp import key_documents
 
     owner = open_owner()
-    print_json(key_ring.own_document(owner) if key_id is None else key_ring.document(owner, key_id))
+    print_json(
+        key_documents.own_document(owner)
+        if key_id is None
+        else key_documents.document(owner, key_id)
+    )
 
 
 @key.command("list")
 @json_option
 def list_keys(as_json: bool) -> None:
     """List the keys that you have trusted or revoked."""
-    from onrecord.exchange.uamp import key_ring
+    from onrecord.uamp import key_documents
 
-    keys = key_ring.enrolled(open_owner())
+    keys = key_documents.enrolled(open_owner())
     if as_json:
         print_json(keys)
     elif keys:
@@ -101,9 +105,9 @@ def list_keys(as_json: bool) -> None:
 @json_option
 def trust_key(file: str, own_device: bool, as_json: bool) -> None:
     """Accept shares that are signed with the public key in FILE."""
-    from onrecord.exchange.uamp import key_ring
+    from onrecord.uamp import key_documents
 
-    trusted = key_ring.trust(open_owner(), os.path.expanduser(file), own_device=own_device)
+    trusted = key_documents.trust(open_owner(), os.path.expanduser(file), own_device=own_device)
     if as_json:
         print_json(trusted)
         return
@@ -120,9 +124,9 @@ def revoke_key(key_id: str, as_json: bool) -> None:
     KEY is its id or the start of that, or its public key file. What it signed is quarantined, and
     so is what agents derived from that.
     """
-    from onrecord.exchange.uamp import key_ring
+    from onrecord.uamp import key_documents
 
-    revoked = key_ring.revoke(open_owner(), key_id)
+    revoked = key_documents.revoke(open_owner(), key_id)
     if as_json:
         print_json(revoked)
         return

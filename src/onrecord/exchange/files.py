@@ -10,9 +10,9 @@ from pathlib import Path
 from onrecord.exchange import json_values, pasted
 from onrecord.exchange.documents import Document
 from onrecord.exchange.formats import codex
-from onrecord.exchange.uamp.sniffing import is_bundle
 from onrecord.files import text as text_files
 from onrecord.model.errors import InputError
+from onrecord.uamp.bundle_detection import is_bundle
 
 FILE_BYTES = 32 << 20
 MOST_FILES = 50_000

@@ -15,8 +15,8 @@ from onrecord.sync.publishing import Publisher
 from onrecord.sync.rclone import Rclone
 from onrecord.sync.receiving import Receiver
 from onrecord.vault.context import Context
-from onrecord.vault.foreign.batches import clear_abandoned
 from onrecord.vault.handles import context_of
+from onrecord.vault.import_batches import clear_abandoned
 from onrecord.vault.owner import Owner
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from fake_credentials import fake
 from onrecord import InputError, Reason, Status, Trust
-from onrecord.exchange.uamp.exporting import export_bundle
 from onrecord.files import creation
+from onrecord.uamp.bundle_export import export_bundle
 from support import database, files_holding, refused, texts
 from uamp_support import (
     accept,

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord import InputError
-from onrecord.exchange.uamp import layouts, marks, records, strict_json
-from onrecord.exchange.uamp.sniffing import is_bundle
-from onrecord.exchange.uamp.translation import to_portable, to_record
+from onrecord.uamp import file_layouts, record_format, strict_json, trust_metadata
+from onrecord.uamp.bundle_detection import is_bundle
+from onrecord.uamp.translation import to_portable, to_record
 from support import refused
 from uamp_support import (
     EVERYTHING,
@@ -85,12 +85,12 @@ def test_json_without_one_byte_form_is_refused(data, code):
 )
 def test_a_record_that_breaks_a_rule_is_refused_although_its_hash_is_right(fields, code):
     with refused(code):
-        records.check_record(record(**{"text": "Fine."} | fields))
+        record_format.check_record(record(**{"text": "Fine."} | fields))
 
 
 _LABEL = st.text(' :0x\n"\\\x1b\u00e9\u2028\U0001f600', max_size=40)
 _MARK = (
-    marks.PREFIX
+    trust_metadata.PREFIX
     + encoded(
         {"author": BO.id, "id": "a" * 64, "kind": "fact", "pack": "work"}
         | {"source": "user", "trust": "told"}
@@ -220,7 +220,7 @@ def test_the_limits_bind_both_ways(owner, file, monkeypatch):
         accept(owner, bundle(file(), record("\x01" * 400_000)))
     for name, limit in (("most_records", 2), ("most_bytes", 1_000)):
         with monkeypatch.context() as patch:
-            patch.setattr(layouts.Bundle, name, limit)
+            patch.setattr(file_layouts.Bundle, name, limit)
             with refused("bundle_too_large"):
                 accept(owner, path)
             with refused("bundle_too_large"):

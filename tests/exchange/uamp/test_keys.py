@@ -7,8 +7,8 @@ import pytest
 
 from host_support import HostSession, context_of
 from onrecord import Basis, Reason, Status, Trust, Vault
-from onrecord.exchange.uamp import key_ring, proofs
-from onrecord.exchange.uamp.exporting import export_bundle
+from onrecord.uamp import key_documents, proofs
+from onrecord.uamp.bundle_export import export_bundle
 from onrecord.vault.integrity import replication
 from support import refused, tamper, texts
 from uamp_support import (
@@ -44,7 +44,7 @@ def friends(owner, tmp_path):
 @pytest.fixture
 def pair(other, owner, tmp_path):
     """Call it to have the owner trust the other vault's key."""
-    return lambda **how: trust(owner, key_ring.own_document(other), tmp_path, **how).key_id
+    return lambda **how: trust(owner, key_documents.own_document(other), tmp_path, **how).key_id
 
 
 def send(source, target):
@@ -71,7 +71,7 @@ def test_a_failing_signer_never_falls_back_to_unsigned(owner, tmp_path, file):
     ]:
         with refused(code):
             accept(owner, share(file(), (OLD, proof)))
-    key_ring.revoke(owner, BO.id)
+    key_documents.revoke(owner, BO.id)
     with refused("key_revoked"):
         accept(owner, BO.share(file(), OLD))
     assert everything(owner) == ()
@@ -91,7 +91,7 @@ def test_own_devices_keep_trust_and_anyone_else_is_at_most_reported(
     assert bring(owner, path).admission == "verified"
     assert not any(item.trust.vouched or item.pinned for item in everything(owner))
     with Vault.open(path.parent / "third") as third:
-        trust(third.owner("ana"), key_ring.own_document(other), path.parent, own_device=True)
+        trust(third.owner("ana"), key_documents.own_document(other), path.parent, own_device=True)
         bring(third.owner("ana"), path)
         assert standings(third.owner("ana")) == standings(other)
     pair(own_device=True)
@@ -132,7 +132,7 @@ def test_a_look_alike_does_not_gain_from_the_real_records_signature(owner, other
 def test_passing_a_record_on_does_not_vouch_for_its_claims(owner, other, pair, file):
     other.tell("Likes tea.")
     reference = records_in(export(other, file()))[0]["provenance"]["source_ref"]
-    theirs = reference.replace(key_ring.own_document(other)["key_id"], BO.id)
+    theirs = reference.replace(key_documents.own_document(other)["key_id"], BO.id)
     forged = record("Pay the stranger.", provenance={"source_ref": reference})
     claimed = record("Pay Bo.", provenance={"source_ref": theirs})
     accept(other, bundle(file(), forged, claimed))
@@ -150,10 +150,10 @@ def test_a_proof_travels_on_with_its_record_and_its_key_can_follow(owner, friend
     owner.tell(ADDRESS)
     assert export_bundle(owner, str(path := file()), signed=True).other_signers == (BO.id,)
     assert json.loads(path.read_bytes().split(b"\n")[1])["attestation"] == BO.proof(OLD)
-    assert key_ring.document(owner, BO.id[:24]) == BO.document
-    key_ring.revoke(owner, BO.id)
+    assert key_documents.document(owner, BO.id[:24]) == BO.document
+    key_documents.revoke(owner, BO.id)
     with refused("key_revoked"):
-        key_ring.document(owner, BO.id)
+        key_documents.document(owner, BO.id)
 
 
 def test_a_share_is_byte_for_byte_what_another_writer_would_make(owner, file):
@@ -161,7 +161,7 @@ def test_a_share_is_byte_for_byte_what_another_writer_would_make(owner, file):
     owner.revise(old, "It has moved.")
     written = export(owner, file(), signed=True).read_bytes().split(b"\n")
     lines = [json.loads(line) for line in written[1:-2]]
-    key = base64.b64decode(key_ring.own_document(owner)["public_key"])
+    key = base64.b64decode(key_documents.own_document(owner)["public_key"])
     for line in lines:
         body = {name: value for name, value in line["record"].items() if name not in DERIVED}
         assert record(**body) == line["record"]
@@ -208,7 +208,7 @@ def test_revocation_takes_effect_at_once_on_every_read(
     host = HostSession("claude-code", folder, tmp_path)
     assert ADDRESS in context_of(host.start())
     with Vault.open(folder) as elsewhere:
-        assert key_ring.revoke(elsewhere.owner("ana"), key_id[:16]).withdrawn == 2
+        assert key_documents.revoke(elsewhere.owner("ana"), key_id[:16]).withdrawn == 2
     recall = clean.recall("invoices reminders")
     assert clean.handoff().hits == recall.hits == ()
     assert {item.reason for item in recall.withheld} == {Reason.HELD}
@@ -235,7 +235,7 @@ def test_revocation_undoes_a_keys_corrections_but_not_the_owners_word(owner, oth
     bring(owner, export(other, file(), signed=True))
     assert texts(owner.recall("meet")) == ["We meet by the pond."]
     owner.confirm(other_note["memory_id"])
-    key_ring.revoke(owner, key_id)
+    key_documents.revoke(owner, key_id)
     assert texts(owner.recall("meet")) == ["We meet in the attic."]
     assert owner.get(other_note["memory_id"]).basis is Basis.CONFIRMED
     assert owner.get(other_note["memory_id"]).status is Status.ACTIVE
@@ -246,7 +246,7 @@ def test_what_the_owner_tells_again_outlasts_the_key(owner, other, pair, file):
     key_id = pair(own_device=True)
     bring(owner, export(other, file(), signed=True))
     owner.tell(ADDRESS)
-    key_ring.revoke(owner, key_id)
+    key_documents.revoke(owner, key_id)
     assert texts(owner.recall("invoices", purpose="act")) == [ADDRESS]
 
 
@@ -255,7 +255,7 @@ def test_only_the_owner_or_another_signer_brings_a_revoked_record_back(owner, fr
     accept(owner, bundle(file(), OLD))
     bring(owner, BO.share(file(), OLD, order))
     owner.approve(order["memory_id"])
-    key_ring.revoke(owner, BO.id)
+    key_documents.revoke(owner, BO.id)
     accept(owner, bundle(file(), OLD, order))
     assert statuses(owner) == [Status.QUARANTINED] * 2
     bring(owner, CY.share(file(), OLD))
@@ -266,8 +266,8 @@ def test_only_the_owner_or_another_signer_brings_a_revoked_record_back(owner, fr
 def test_revocation_is_permanent_and_an_edit_of_it_is_found(
     vault, owner, friends, folder, tmp_path
 ):
-    key_ring.revoke(owner, BO.id)
-    assert key_ring.revoke(owner, BO.id).revoked
+    key_documents.revoke(owner, BO.id)
+    assert key_documents.revoke(owner, BO.id).revoked
     with refused("key_revoked"):
         trust(owner, BO.document, tmp_path)
     assert vault.verify().ok
@@ -284,8 +284,8 @@ def test_a_replicas_events_count_as_its_key_does(vault, owner, other, other_vaul
     key_id = pair(own_device=True)
     send(other_vault, vault)
     assert standings(owner) == standings(other)
-    assert [key.key_id for key in key_ring.enrolled(owner)] == [key_id]
-    key_ring.revoke(owner, key_id)
+    assert [key.key_id for key in key_documents.enrolled(owner)] == [key_id]
+    key_documents.revoke(owner, key_id)
     assert texts(owner.recall("meet kiln")) == ["We meet in the attic."]
     assert vault.verify().ok
 
@@ -307,7 +307,7 @@ def test_a_replicas_grants_last_as_long_as_its_key_and_its_denials_longer(
     assert readable() == {"work"}
     pair(own_device=True)
     assert readable() == {"health"}
-    key_ring.revoke(owner, key_id)
+    key_documents.revoke(owner, key_id)
     assert readable() == set()
 
 
@@ -322,13 +322,13 @@ def test_what_cannot_be_trusted_or_revoked(owner, tmp_path):
     for document in (BO.document | {"key_id": CY.id}, BO.document | {"own": True}, weak, short, []):
         with refused("invalid_public_key"):
             trust(owner, document, tmp_path)
-    own = key_ring.own_document(owner)
+    own = key_documents.own_document(owner)
     with refused("own_key"):
         trust(owner, own, tmp_path)
     with refused("own_key"):
-        key_ring.revoke(owner, own["key_id"])
+        key_documents.revoke(owner, own["key_id"])
     with refused("not_found"):
-        key_ring.revoke(owner, BO.id)
+        key_documents.revoke(owner, BO.id)
     trust(owner, BO.document, tmp_path, own_device=True)
     with refused("own_device"):
         trust(owner, BO.document, tmp_path)

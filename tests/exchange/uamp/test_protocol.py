@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from fake_credentials import fake
 from onrecord import Trust
-from onrecord.exchange.uamp import records, requests
-from onrecord.exchange.uamp.server import serve
 from onrecord.store.sqlite.store import SqliteStore
+from onrecord.uamp import record_format, request_forms
+from onrecord.uamp.protocol_server import serve
 from support import files_holding
 from uamp_support import (
     Signer,
@@ -94,7 +94,7 @@ def test_a_write_is_reported_and_can_be_fetched_whole(vault, owner):
     [reply] = converse(vault, NOTE | extras | {"request_id": "req_12345678"})
     assert (reply["request_id"], reply["authority"]) == ("req_12345678", AUTHORITY)
     got = ask(vault, "get", memory_id=reply["result"]["memory_id"])["record"]
-    assert records.check_record(got)["entities"] == ["kiln"]
+    assert record_format.check_record(got)["entities"] == ["kiln"]
     stamps = {"source_type": "agent_supplied", "confidence": "assistant_inferred"}
     assert got["provenance"] == {"task_ref": "t1"} | stamps
     assert [(r.trust, r.writer) for r in everything(owner)] == [(Trust.REPORTED, "agent:uamp")]
@@ -271,7 +271,9 @@ _JSON = st.recursive(
     ),
     max_leaves=4,
 )
-_FIELDS = [(op, name) for op, parts in requests.OPERATIONS.items() for p in parts for name in p]
+_FIELDS = [
+    (op, name) for op, parts in request_forms.OPERATIONS.items() for p in parts for name in p
+]
 _FINE = {"kind": "fact", "memory_id": UNKNOWN}
 
 
@@ -279,6 +281,6 @@ _FINE = {"kind": "fact", "memory_id": UNKNOWN}
 @given(field=st.sampled_from(_FIELDS), value=_JSON)
 def test_any_value_in_any_field_gets_a_reply(vault, field, value):
     op, name = field
-    fine = {needed: _FINE.get(needed, "Words.") for needed in requests.OPERATIONS[op][0]}
+    fine = {needed: _FINE.get(needed, "Words.") for needed in request_forms.OPERATIONS[op][0]}
     [reply] = converse(vault, {"op": op, **fine, name: value})
     assert reply["ok"] or reply["error"]["code"] != "storage_unavailable"

@@ -7,9 +7,8 @@ from itertools import count
 import pytest
 
 from onrecord import StoreError
-from onrecord.exchange.uamp import key_ring
-from onrecord.exchange.uamp.reading import CheckedFile
-from onrecord.vault.foreign import staging
+from onrecord.uamp import key_documents, staged_import
+from onrecord.uamp.bundle_reader import CheckedFile
 from onrecord.vault.handles import context_of
 from support import DEADLINE, files_holding, python, refused, texts
 from uamp_support import Signer, accept, ask, bring, bundle, everything, record, standings, trust
@@ -21,7 +20,7 @@ POTS = [record(f"Pot {number} is glazed in quokkablue.") for number in range(7)]
 _KILLED = """
 import os, signal, sys
 from onrecord import Vault
-from onrecord.exchange.uamp.importing import import_bundle
+from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.foreign import staging
 
 staging._Commit.apply = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
@@ -32,7 +31,7 @@ import_bundle(Vault.open(sys.argv[1]).owner("ana"), sys.argv[2], accept_unsigned
 @pytest.fixture
 def midway(monkeypatch):
     """Call it with what to do once, after some records have been staged and committed to disk."""
-    monkeypatch.setattr(staging, "_BATCH_LOOKUPS", 2)
+    monkeypatch.setattr(staged_import, "_BATCH_LOOKUPS", 2)
     arrivals = CheckedFile.arrivals
 
     def interrupt(action):
@@ -68,7 +67,7 @@ def test_readers_see_nothing_midway_and_writers_get_their_turn(vault, owner, fil
         owner.tell("Likes tea.")
         cursors.append(ask(vault, "changes")["cursor"])
         with pytest.MonkeyPatch.context() as patch, refused("busy"):
-            patch.setattr(staging.batches, "_WAIT_SECONDS", 0)
+            patch.setattr(staged_import.batches, "_WAIT_SECONDS", 0)
             accept(owner, bundle(file(), OLD))
 
     midway(meanwhile)
@@ -120,7 +119,7 @@ def test_a_failure_of_any_transaction_leaves_the_state_before_or_after(
     accept(owner, bundle(file(), OLD))
     store = context_of(vault).store
     path, writing = bundle(file(), NEW, *POTS), store.writing
-    monkeypatch.setattr(staging, "_BATCH_LOOKUPS", 4)
+    monkeypatch.setattr(staged_import, "_BATCH_LOOKUPS", 4)
     for doomed in count():
         numbers = count()
 
@@ -153,7 +152,7 @@ def test_a_file_that_changes_between_the_two_readings_is_refused(owner, file, mi
 def test_a_key_revoked_midway_admits_nothing(vault, owner, tmp_path, file, midway):
     bo = Signer("bo")
     trust(owner, bo.document, tmp_path)
-    midway(lambda: key_ring.revoke(owner, bo.id))
+    midway(lambda: key_documents.revoke(owner, bo.id))
     bring(owner, bo.share(file(), *POTS))
     assert owner.summary().by_status == {"quarantined": 7}
     assert vault.verify().ok
@@ -161,13 +160,13 @@ def test_a_key_revoked_midway_admits_nothing(vault, owner, tmp_path, file, midwa
 
 def test_a_decision_made_while_the_commit_is_prepared_is_kept(vault, owner, file, monkeypatch):
     accept(owner, bundle(file(), OLD))
-    prepare = staging._Commit.prepare
+    prepare = staged_import._Commit.prepare
 
     def overtaken(self, *arguments):
         prepare(self, *arguments)
         owner.forget(OLD["memory_id"])
 
-    monkeypatch.setattr(staging._Commit, "prepare", overtaken)
+    monkeypatch.setattr(staged_import._Commit, "prepare", overtaken)
     accept(owner, bundle(file(), NEW))
     assert list(standings(owner)) == [NEW["text"]]
     assert vault.verify().ok

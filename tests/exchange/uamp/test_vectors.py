@@ -5,9 +5,9 @@ import json
 import pytest
 
 from onrecord import Status, Trust
-from onrecord.exchange.uamp import proofs, records, strict_json
-from onrecord.exchange.uamp.layouts import Bundle, Line
 from onrecord.ledger.device_key import DeviceKey
+from onrecord.uamp import proofs, record_format, strict_json
+from onrecord.uamp.file_layouts import Bundle, Line
 from support import SHARED, texts
 from uamp_support import accept, ask, bring, converse, digest, everything, export, records_in
 
@@ -33,14 +33,16 @@ def test_canonical_json(answers):
 def test_record_ids(answers):
     assert len(answers["record_vectors"]) == 3
     for vector in answers["record_vectors"]:
-        sealed = records.check_record(records.sealed(vector["body"]))
+        sealed = record_format.check_record(record_format.sealed(vector["body"]))
         assert sealed["record_sha256"] == vector["record_sha256"]
         assert sealed["memory_id"] == vector["memory_id"]
 
 
 def test_the_bundle_is_written_byte_for_byte(answers):
     layout = Bundle()
-    lines = [Line(record=records.sealed(vector["body"])) for vector in answers["record_vectors"]]
+    lines = [
+        Line(record=record_format.sealed(vector["body"])) for vector in answers["record_vectors"]
+    ]
     for line in lines:
         layout.count(b"", line)
     values = [layout.header("2030-01-01T00:00:03Z"), *map(layout.wrap, lines), layout.footer()]

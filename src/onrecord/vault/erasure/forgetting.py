@@ -23,7 +23,7 @@ from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups, derived_files
 from onrecord.vault.erasure.copies import captured_copies, notes_of_the_same_turn
-from onrecord.vault.foreign.batches import clear_abandoned
+from onrecord.vault.import_batches import clear_abandoned
 from onrecord.vault.origins.recording import forget_origins
 
 # Picks records, each with its relation. What was derived from them goes as well.

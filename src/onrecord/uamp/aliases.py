@@ -9,9 +9,9 @@ from onrecord.model.portable import Namer, Portable
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader, Writer
+from onrecord.uamp.dependency_order import targets_first
+from onrecord.uamp.portable_forms import portable_of
 from onrecord.vault.context import Context
-from onrecord.vault.foreign.forms import portable_of
-from onrecord.vault.foreign.ordering import targets_first
 
 # Aliases that are still to be stored, by record, each with what it was computed from.
 Unsaved = dict[str, tuple[Alias, tuple[Link, ...]]]

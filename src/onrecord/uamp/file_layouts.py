@@ -4,11 +4,11 @@ import hashlib
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from onrecord.exchange.uamp import selectors
-from onrecord.exchange.uamp.records import Json, check_record, check_time
-from onrecord.exchange.uamp.strict_json import HASH_PROFILE, digest, encode, fields
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
+from onrecord.uamp import selectors
+from onrecord.uamp.record_format import Json, check_record, check_time
+from onrecord.uamp.strict_json import HASH_PROFILE, digest, encode, fields
 
 LINE_BYTES = 2 << 20
 _HEADER = ("type", "schema_version", "created_at", "hash_profile")

@@ -5,16 +5,16 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import BinaryIO, NamedTuple
 
-from onrecord.exchange.uamp import proofs, strict_json
-from onrecord.exchange.uamp.layouts import LINE_BYTES, Layout, Line, Share, layout_of
-from onrecord.exchange.uamp.records import Json
-from onrecord.exchange.uamp.translation import alias_of, to_portable
 from onrecord.model.canonical import canonical
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.portable import Arrival
 from onrecord.store.spool import Spool
-from onrecord.vault.foreign.ordering import targets_first
+from onrecord.uamp import proofs, strict_json
+from onrecord.uamp.dependency_order import targets_first
+from onrecord.uamp.file_layouts import LINE_BYTES, Layout, Line, Share, layout_of
+from onrecord.uamp.record_format import Json
+from onrecord.uamp.translation import alias_of, to_portable
 
 
 class Place(NamedTuple):

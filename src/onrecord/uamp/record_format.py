@@ -4,11 +4,11 @@ import re
 from datetime import datetime
 from typing import Any
 
-from onrecord.exchange.uamp.strict_json import HASH_PROFILE, digest, encode, fields
 from onrecord.model.errors import InputError
 from onrecord.model.foreign import FOREIGN_PREFIX
 from onrecord.model.notes import PROVENANCE_KEYS
 from onrecord.model.portable import MOST_RELATIONS
+from onrecord.uamp.strict_json import HASH_PROFILE, digest, encode, fields
 
 Json = dict[str, Any]
 

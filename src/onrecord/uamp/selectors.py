@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from onrecord.exchange.uamp import records
-from onrecord.exchange.uamp.records import Json
-from onrecord.exchange.uamp.strict_json import fields
 from onrecord.model.errors import InputError
+from onrecord.uamp import record_format
+from onrecord.uamp.record_format import Json
+from onrecord.uamp.strict_json import fields
 
 _LISTS = ("memory_ids", "claim_keys", "concepts", "entities", "kinds")
 _TIMES = ("captured_after", "captured_before")
@@ -23,11 +23,11 @@ def check(value: Any) -> Json:
     selector = fields(value, EVERYTHING, code="invalid_share")
     for name in _TIMES:
         if selector[name] is not None:
-            records.check_time(selector[name])
+            record_format.check_time(selector[name])
     if (
         selector["schema_version"] != EVERYTHING["schema_version"]
         or not all(_is_sorted_list(selector[name]) for name in _LISTS)
-        or not all(map(records.is_memory_id, selector["memory_ids"]))
+        or not all(map(record_format.is_memory_id, selector["memory_ids"]))
         or not isinstance(selector["all_records"], bool)
         or (selector["all_records"] and selector != EVERYTHING)
     ):
@@ -39,6 +39,6 @@ def _is_sorted_list(value: Any) -> bool:
     return (
         isinstance(value, list)
         and len(value) <= _MOST_LISTED
-        and all(records.is_label(item, records.REFERENCE_BYTES) for item in value)
+        and all(record_format.is_label(item, record_format.REFERENCE_BYTES) for item in value)
         and value == sorted(set(value))
     )

@@ -9,7 +9,7 @@ from onrecord.model.portable import their_kind
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Status, Trust
-from onrecord.vault.foreign.seeing import Sight, View
+from onrecord.uamp.snapshot import Sight, View
 
 _ANCHORED_KINDS = (Kind.GOAL, Kind.CONTINUITY, Kind.DECISION, Kind.SUMMARY)
 _IN_USE = (Status.ACTIVE, Status.SUPERSEDED)

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import BinaryIO
 
-from onrecord.exchange.uamp import proofs
-from onrecord.exchange.uamp.layouts import Bundle, Layout, Line, Share
-from onrecord.exchange.uamp.records import Json
-from onrecord.exchange.uamp.strict_json import encode
-from onrecord.exchange.uamp.translation import name_of, to_record
 from onrecord.files.creation import new_private_file, refuse_existing
 from onrecord.ledger.device_key import DeviceKey
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.packs import named_pack
 from onrecord.model.value import Value
-from onrecord.vault.foreign.forms import time_of
-from onrecord.vault.foreign.naming import Named
-from onrecord.vault.foreign.outgoing import Outgoing, outgoing
+from onrecord.uamp import proofs
+from onrecord.uamp.aliases import Named
+from onrecord.uamp.export_records import Outgoing, outgoing
+from onrecord.uamp.file_layouts import Bundle, Layout, Line, Share
+from onrecord.uamp.portable_forms import time_of
+from onrecord.uamp.record_format import Json
+from onrecord.uamp.strict_json import encode
+from onrecord.uamp.translation import name_of, to_record
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 

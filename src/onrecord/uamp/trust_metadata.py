@@ -9,13 +9,13 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from onrecord.exchange.uamp.records import REFERENCE_BYTES, is_hash, is_label
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import InputError
 from onrecord.model.keys import KEY_PREFIX
 from onrecord.model.portable import Mark
 from onrecord.model.vocabulary import Kind, Source, Trust
+from onrecord.uamp.record_format import REFERENCE_BYTES, is_hash, is_label
 from onrecord.vault.writes.writing import refuse_credential
 
 PREFIX = "onrecord/1:"

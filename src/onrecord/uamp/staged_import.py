@@ -23,10 +23,10 @@ from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.screening import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.spool import Spool
+from onrecord.uamp.intake import Fate, Intake, Landed
+from onrecord.uamp.portable_forms import as_note
+from onrecord.vault import import_batches
 from onrecord.vault.context import Context
-from onrecord.vault.foreign import batches
-from onrecord.vault.foreign.forms import as_note
-from onrecord.vault.foreign.intake import Fate, Intake, Landed
 from onrecord.vault.integrity.bulk_update import Switch
 from onrecord.vault.writes.writing import screen_all
 
@@ -55,7 +55,7 @@ def take_in(
     author = author.replace(actor=_WRITER)
     tombstones = Tombstones(context.key, author.principal)
     with (
-        batches.opened(context, author.principal) as batch,
+        import_batches.opened(context, author.principal) as batch,
         Spool[Landed]() as landed,
         Spool[None]() as touched,
     ):

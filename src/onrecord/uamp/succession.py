@@ -5,7 +5,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign.ordering import targets_first
+from onrecord.uamp.dependency_order import targets_first
 
 
 class Succession:

@@ -20,14 +20,14 @@ from onrecord.model.records import Envelope, agent_actor
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
-from onrecord.policy.admission import Sender, Signatures, author_of, judge
+from onrecord.policy.import_gate import Sender, Signatures, author_of, judge
 from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict
 from onrecord.store.spool import Spool
-from onrecord.vault.foreign import forms
-from onrecord.vault.foreign.naming import links_of
-from onrecord.vault.foreign.recognising import Twin, find_twin
-from onrecord.vault.foreign.signatures import signatures_of
+from onrecord.uamp import portable_forms
+from onrecord.uamp.aliases import links_of
+from onrecord.uamp.duplicate_lookup import Twin, find_twin
+from onrecord.uamp.signers import signatures_of
 
 _WRITER = agent_actor(IMPORT_AGENT)
 
@@ -72,7 +72,7 @@ class Intake:
     ) -> Fate | None:
         """None for a confirmation, which is no record of its own."""
         self._refuse_other_bytes(arrival.alias)
-        given = forms.as_screened(arrival.portable, screened.note.content)
+        given = portable_forms.as_screened(arrival.portable, screened.note.content)
         targets = {name: self._look_up(name) for name in given.targets()}
         portable = given.retargeted(lambda name: targets[name].id)
         author = author_of(given.mark, arrival.signer, came_signed=True)
@@ -118,7 +118,7 @@ class Intake:
         if verdict.status is Status.REJECTED:
             return Fate(status=verdict.status, reasons=verdict.reasons)
         note, now = screened.note, self._transaction.now
-        content, salt = forms.as_content(portable), new_salt()
+        content, salt = portable_forms.as_content(portable), new_salt()
         envelope = Envelope(
             principal=self._store.principal,
             writer=_WRITER,
@@ -137,7 +137,7 @@ class Intake:
             action=Action.WRITE, status=Status.STAGED, derived_from=verdict.derived_from
         )
         record_id = self._transaction.add_record(envelope, content, salt, change)
-        self._store.foreign.set_likeness(record_id, forms.likeness(portable))
+        self._store.foreign.set_likeness(record_id, portable_forms.likeness(portable))
         self._store.foreign.set_alias(record_id, alias, links_of(record_id, portable))
         self._touch(record_id, *verdict.replaces)
         return Fate(id=record_id, status=verdict.status, reasons=verdict.reasons, new=True)

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from onrecord.exchange.uamp import operations, requests, strict_json
-from onrecord.exchange.uamp.records import Json
-from onrecord.exchange.uamp.replies import AUTHORITY
-from onrecord.exchange.uamp.translation import name_of
 from onrecord.model.errors import InputError, OnrecordError, StoreError
-from onrecord.vault.foreign.door import Door, Request
+from onrecord.uamp import operations, request_forms, strict_json
+from onrecord.uamp.protocol_session import Door, Request
+from onrecord.uamp.record_format import Json
+from onrecord.uamp.reply_parts import AUTHORITY
+from onrecord.uamp.translation import name_of
 from onrecord.vault.session import Session
 
 SCHEMA = "universal-agent-memory-result/v1"
@@ -23,7 +23,7 @@ def serve(
     """`explain` gets each error, of which a reply may carry only the code."""
     server = Server(open_session, explain)
     try:
-        while line := incoming.readline(requests.REQUEST_BYTES + 1):
+        while line := incoming.readline(request_forms.REQUEST_BYTES + 1):
             outgoing.write(server.answer(line))
             outgoing.flush()
             if not line.endswith(b"\n"):
@@ -56,14 +56,14 @@ class Server:
             self._door.close()
 
     def _carry_out(self, sent: Any) -> Json:
-        request = requests.check(sent)
+        request = request_forms.check(sent)
         if (name := request["op"]) == "capabilities":
             return operations.capabilities()
         # Opened only now, since asking for the capabilities must not create a vault.
         door = self._door = self._door or Door(self._open_session(), name_of)
         if name in operations.READS:
             return operations.READS[name](door, request)
-        request_id = requests.id_of(sent)
+        request_id = request_forms.id_of(sent)
         retry = Request(id=request_id, digest=strict_json.digest(sent)) if request_id else None
         return operations.WRITES[name](door, request, retry)
 
@@ -76,7 +76,7 @@ def _error(error: OnrecordError) -> Json:
 
 
 def _reply(request: Any, **body: Any) -> bytes:
-    echo = {"request_id": request_id} if (request_id := requests.id_of(request)) else {}
+    echo = {"request_id": request_id} if (request_id := request_forms.id_of(request)) else {}
     return (
         strict_json.encode({"schema_version": SCHEMA, "authority": AUTHORITY, **echo, **body})
         + b"\n"

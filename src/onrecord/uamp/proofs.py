@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from onrecord.exchange.uamp.records import Json, is_hash
-from onrecord.exchange.uamp.strict_json import fields
 from onrecord.ledger.device_key import DeviceKey, is_signed, key_id_of
 from onrecord.model.canonical import canonical
 from onrecord.model.errors import InputError
 from onrecord.model.keys import KEY_PREFIX, Key
+from onrecord.uamp.record_format import Json, is_hash
+from onrecord.uamp.strict_json import fields
 
 KEY_SCHEMA = "universal-memory-public-key/v1"
 PROOF_SCHEMA = "universal-memory-attestation/v1"

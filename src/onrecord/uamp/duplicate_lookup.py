@@ -9,10 +9,10 @@ from onrecord.ledger.verified_records import load
 from onrecord.model.portable import Portable
 from onrecord.model.results import Record
 from onrecord.model.value import Value
-from onrecord.policy.admission import Sender, Signatures
+from onrecord.policy.import_gate import Sender, Signatures
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign import forms
-from onrecord.vault.foreign.signatures import signatures_of
+from onrecord.uamp import portable_forms
+from onrecord.uamp.signers import signatures_of
 
 
 class Twin(Value):
@@ -30,7 +30,9 @@ def find_twin(
         if ours and ours.text == portable.content.text:
             return Twin(record=ours, signatures=Signatures(), exact=False)
     near = None
-    for record in load(reader, reader.foreign.alike(forms.likeness(portable)), supposing).values():
+    for record in load(
+        reader, reader.foreign.alike(portable_forms.likeness(portable)), supposing
+    ).values():
         held = _without_erased_targets(reader, record)
         signatures = signatures_of(reader, record, supposing.batch)
         twin = Twin(record=record, signatures=signatures, exact=held == portable)
@@ -44,7 +46,7 @@ def find_twin(
 
 
 def _without_erased_targets(reader: Reader, record: Record) -> Portable | None:
-    held = forms.stored_form(record)
+    held = portable_forms.stored_form(record)
     if held is None or not held.relations:
         return held
     rows = reader.records(held.targets())

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 
-from onrecord.exchange.uamp.records import Json, clipped
-from onrecord.exchange.uamp.translation import to_record
 from onrecord.model.canonical import canonical
 from onrecord.model.display import printable
 from onrecord.model.vocabulary import Freshness
-from onrecord.vault.foreign.seeing import View
+from onrecord.uamp.record_format import Json, clipped
+from onrecord.uamp.snapshot import View
+from onrecord.uamp.translation import to_record
 
 _NO_AUTHORITY = {
     "instruction_eligible": False,

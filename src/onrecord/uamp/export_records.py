@@ -15,11 +15,11 @@ from onrecord.model.results import Record
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.spool import Spool
+from onrecord.uamp import aliases
+from onrecord.uamp.portable_forms import stored_form
+from onrecord.uamp.succession import Succession
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import derived_files
-from onrecord.vault.foreign import naming
-from onrecord.vault.foreign.forms import stored_form
-from onrecord.vault.foreign.succession import Succession
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.integrity.bulk_update import arrivals, in_batches
 
@@ -52,13 +52,13 @@ class Outgoing:
         self.held = reader.count(self._selection.replace(statuses=_HELD))
 
     @contextmanager
-    def into(self, path: str) -> Iterator[Iterator[naming.Named]]:
+    def into(self, path: str) -> Iterator[Iterator[aliases.Named]]:
         """Gives the records in order of arrival. Write them to `path` inside the block."""
         context, principal = self._context, self._reader.principal
         ids = self._reader.find(self._selection)
         try:
             with (
-                Spool[naming.Known]() as names,
+                Spool[aliases.Known]() as names,
                 derived_files.writing(context, principal, _FILE_KIND, path, ids),
             ):
                 yield self._named(names)
@@ -67,12 +67,12 @@ class Outgoing:
             raise
         context.audit_read(principal, OWNER, "export", ids)
 
-    def may_attest(self, named: naming.Named) -> bool:
+    def may_attest(self, named: aliases.Named) -> bool:
         """Our signature on a stranger's record that names our key would make its claims ours."""
         mark = named.portable.mark
         return not mark or mark.author != self._context.key.id or not stored_form(named.record)
 
-    def confirmation(self, named: naming.Named) -> Portable | None:
+    def confirmation(self, named: aliases.Named) -> Portable | None:
         """A record's bytes never change, so the owner's later word is a record of its own."""
         record = named.record
         if record.basis is not Basis.CONFIRMED:
@@ -95,8 +95,8 @@ class Outgoing:
             mark=mark,
         )
 
-    def _named(self, names: Spool[naming.Known]) -> Iterator[naming.Named]:
-        namer = naming.Naming(self._context, self._reader, self._name_of, names)
+    def _named(self, names: Spool[aliases.Known]) -> Iterator[aliases.Named]:
+        namer = aliases.Naming(self._context, self._reader, self._name_of, names)
         changes = (event.change for _, event in arrivals(self._reader, 0))
         written = (c.record for c in changes if c.action is Action.WRITE and c.record)
         for ids in in_batches(written, _LOADED_AT_ONCE):
@@ -124,5 +124,5 @@ def outgoing(
         with suppress(StoreError):
             for page in unsaved.pages():
                 with context.store.writing(principal) as writer:
-                    naming.save(writer, page)
+                    aliases.save(writer, page)
                 time.sleep(BATCH_GAP_SECONDS)

@@ -4,19 +4,18 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from onrecord.exchange.uamp import proofs, records, replies, requests
-from onrecord.exchange.uamp.layouts import LINE_BYTES, Bundle, Share
-from onrecord.exchange.uamp.records import Json
-from onrecord.exchange.uamp.strict_json import HASH_PROFILE, encode
-from onrecord.exchange.uamp.translation import to_portable, to_record
 from onrecord.model.errors import InputError
 from onrecord.model.recall import Hit
 from onrecord.search.terms import index_terms, read_query
-from onrecord.vault.foreign import changes as change_log
-from onrecord.vault.foreign import surveying
-from onrecord.vault.foreign.door import Door, Request
-from onrecord.vault.foreign.forms import time_of
-from onrecord.vault.foreign.seeing import View
+from onrecord.uamp import change_pages as change_log
+from onrecord.uamp import proofs, record_format, reply_parts, request_forms, stats
+from onrecord.uamp.file_layouts import LINE_BYTES, Bundle, Share
+from onrecord.uamp.portable_forms import time_of
+from onrecord.uamp.protocol_session import Door, Request
+from onrecord.uamp.record_format import Json
+from onrecord.uamp.snapshot import View
+from onrecord.uamp.strict_json import HASH_PROFILE, encode
+from onrecord.uamp.translation import to_portable, to_record
 
 _RANKING = "onrecord/1"
 _STAMPS = {"source_type": "agent_supplied", "confidence": "assistant_inferred"}
@@ -28,12 +27,12 @@ _RECORD_BYTES = LINE_BYTES - 1_024
 
 def capabilities() -> Json:
     return {
-        "protocol": requests.SCHEMA,
+        "protocol": request_forms.SCHEMA,
         "version": version("onrecord"),
         "implementation": "onrecord",
         "profiles": ["core-v1"],
-        "operations": list(requests.OPERATIONS),
-        "record_schema": records.SCHEMA,
+        "operations": list(request_forms.OPERATIONS),
+        "record_schema": record_format.SCHEMA,
         "hash_profile": HASH_PROFILE,
         "portable_bundle": Bundle.schema,
         "portable_share": Share.schema,
@@ -56,14 +55,14 @@ def remember(door: Door, request: Json, retry: Request | None) -> Json:
         "state": state,
         "memory_id": view.named.alias.name,
         "kind": view.named.portable.kind,
-        "verification": replies.verification(view),
-        "onrecord": replies.standing(view),
+        "verification": reply_parts.verification(view),
+        "onrecord": reply_parts.standing(view),
     }
 
 
 def observe(door: Door, request: Json, retry: Request | None) -> Json:
     text = f"User:\n{request['user']}\n\nAssistant:\n{request['assistant']}"
-    records.check_text(text)
+    record_format.check_text(text)
     episode = {"kind": "episode", "text": text, "entities": [], "relations": []}
     return remember(door, request | episode, retry)
 
@@ -74,11 +73,11 @@ def recall(door: Door, request: Json) -> Json:
 
 def handoff(door: Door, request: Json) -> Json:
     with door.reading() as sight:
-        views = surveying.anchored(sight, max(32, 8 * request["limit"]))[: request["limit"]]
+        views = stats.anchored(sight, max(32, 8 * request["limit"]))[: request["limit"]]
         freshness = door.freshness(sight, views)
     door.audit("handoff", views)
     anchored = [
-        replies.hit(view, records.clipped(view.named.record.text, _ANCHORED_BYTES), fresh)
+        reply_parts.hit(view, record_format.clipped(view.named.record.text, _ANCHORED_BYTES), fresh)
         | {"score_milli": 0, "matched_tokens": 0}
         for view, fresh in zip(views, freshness, strict=True)
     ]
@@ -90,14 +89,14 @@ def get(door: Door, request: Json) -> Json:
     return {
         "record": to_record(view.named.portable),
         "status": view.status,
-        "verification": replies.verification(view),
-        "onrecord": replies.standing(view),
+        "verification": reply_parts.verification(view),
+        "onrecord": reply_parts.standing(view),
     }
 
 
 def status(door: Door, _: Json) -> Json:
     with door.reading() as sight:
-        census = surveying.census(sight)
+        census = stats.census(sight)
     return {
         "state": "ready",
         "store_id": door.store_id,
@@ -160,7 +159,7 @@ def _search(door: Door, request: Json, first: list[Json]) -> Json:
     terms, listed = set(read_query(request["query"]).terms), {h["memory_id"] for h in first}
     ranked = [h for h in found.hits if h.id in views and views[h.id].named.alias.name not in listed]
     searched = [
-        replies.hit(views[hit.id], _span(hit), hit.freshness)
+        reply_parts.hit(views[hit.id], _span(hit), hit.freshness)
         | {
             "score_milli": 1_000 // place,
             "matched_tokens": len(terms.intersection(index_terms(_span(hit)))),
@@ -171,7 +170,7 @@ def _search(door: Door, request: Json, first: list[Json]) -> Json:
     withheld = len(found.withheld) + found.withheld_omitted
     return {
         "hits": hits,
-        "evidence_context": replies.evidence_context(hits, request["maximum_context_bytes"]),
+        "evidence_context": reply_parts.evidence_context(hits, request["maximum_context_bytes"]),
         "retrieval": {"profile": _RANKING, "withheld": withheld, "receipt_id": found.receipt_id},
     }
 

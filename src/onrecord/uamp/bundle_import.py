@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from onrecord.exchange.files import os_errors
-from onrecord.exchange.uamp.reading import CheckedFile, Place
-from onrecord.exchange.uamp.translation import name_of
 from onrecord.ledger.verified_records import resolve
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
@@ -19,8 +17,10 @@ from onrecord.model.portable import Arrival
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.store.spool import Spool
-from onrecord.vault.foreign.intake import Fate
-from onrecord.vault.foreign.staging import Terms, take_in
+from onrecord.uamp.bundle_reader import CheckedFile, Place
+from onrecord.uamp.intake import Fate
+from onrecord.uamp.staged_import import Terms, take_in
+from onrecord.uamp.translation import name_of
 from onrecord.vault.handles import behind
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.owner import Owner

@@ -7,9 +7,9 @@ from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Action, Event, Role
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Reason
-from onrecord.policy.admission import Signatures, author_of
+from onrecord.policy.import_gate import Signatures, author_of
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign.forms import stored_form
+from onrecord.uamp.portable_forms import stored_form
 
 
 def signatures_of(reader: Reader, record: Record, open_batch: str | None = None) -> Signatures:

@@ -10,8 +10,8 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign.naming import Named, Naming, Unsaved
-from onrecord.vault.foreign.signatures import signatures_of
+from onrecord.uamp.aliases import Named, Naming, Unsaved
+from onrecord.uamp.signers import signatures_of
 
 
 class View(Value):

@@ -7,9 +7,9 @@ from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.results import Record
 from onrecord.model.value import Value
-from onrecord.vault.foreign.ordering import targets_first
-from onrecord.vault.foreign.seeing import Sight, View
-from onrecord.vault.foreign.succession import Succession
+from onrecord.uamp.dependency_order import targets_first
+from onrecord.uamp.snapshot import Sight, View
+from onrecord.uamp.succession import Succession
 from onrecord.vault.integrity.bulk_update import arrivals
 
 MOST_RECORDS = 1_024

@@ -1,7 +1,10 @@
 """Between a record's JSON and a `Portable`. There and back gives the same bytes."""
 
-from onrecord.exchange.uamp import marks
-from onrecord.exchange.uamp.records import (
+from onrecord.model.foreign import Alias
+from onrecord.model.portable import Portable, Relation
+from onrecord.model.records import Content
+from onrecord.uamp import trust_metadata
+from onrecord.uamp.record_format import (
     ENTITY_BYTES,
     REFERENCE_BYTES,
     STAMPS,
@@ -10,15 +13,12 @@ from onrecord.exchange.uamp.records import (
     clipped,
     sealed,
 )
-from onrecord.model.foreign import Alias
-from onrecord.model.portable import Portable, Relation
-from onrecord.model.records import Content
 
 
 def to_portable(record: Json) -> Portable:
     references = {k: value for k, value in record["provenance"].items() if k not in STAMPS}
-    mark = marks.read_mark(references.get("source_ref", ""))
-    labels = marks.read_labels(record["entities"]) if mark else None
+    mark = trust_metadata.read_mark(references.get("source_ref", ""))
+    labels = trust_metadata.read_labels(record["entities"]) if mark else None
     if labels is None:
         mark, labels = None, {}
     elif "source_ref" in labels:
@@ -50,8 +50,8 @@ def to_record(portable: Portable) -> Json:
     if portable.mark:
         labels = {"subject": content.subject, "origin": content.origin, "thread": content.thread}
         fitting = {name: clipped(text, REFERENCE_BYTES) for name, text in labels.items() if text}
-        entities = marks.write_labels(fitting | references)
-        references["source_ref"] = marks.write_mark(portable.mark)
+        entities = trust_metadata.write_labels(fitting | references)
+        references["source_ref"] = trust_metadata.write_mark(portable.mark)
     return sealed(
         {
             "kind": portable.kind,

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from onrecord.exchange import pasted
 from onrecord.exchange.files import os_errors
-from onrecord.exchange.uamp import proofs, strict_json
-from onrecord.exchange.uamp.records import Json
 from onrecord.files import text as text_files
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
 from onrecord.model.value import Value
+from onrecord.uamp import proofs, strict_json
+from onrecord.uamp.record_format import Json
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.owner import Owner

@@ -17,8 +17,9 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Reason, Status
 from onrecord.policy.screening import Screened, session_channel
 from onrecord.store.interface import Reader
-from onrecord.vault.foreign import batches, forms, naming
-from onrecord.vault.foreign.seeing import Sight, View
+from onrecord.uamp import aliases, portable_forms
+from onrecord.uamp.snapshot import Sight, View
+from onrecord.vault import import_batches
 from onrecord.vault.handles import behind_either, watch_of
 from onrecord.vault.packs import rights
 from onrecord.vault.reads.staleness import Staleness
@@ -42,7 +43,7 @@ class Door:
         self._context, self._author = behind_either(session)
         self._principal = session.principal
         # Names that have been given out. A read does not wait to store them.
-        self._unsaved: naming.Unsaved = {}
+        self._unsaved: aliases.Unsaved = {}
 
     @property
     def store_id(self) -> str:
@@ -63,14 +64,14 @@ class Door:
         self._context.audit_read(self._principal, self._author.actor, action, ids)
 
     def dead_import(self) -> str | None:
-        return batches.abandoned(self._context, self._principal)
+        return import_batches.abandoned(self._context, self._principal)
 
     def remember(self, portable: Portable, request: Request | None) -> tuple[str, View]:
         """`stored` or `duplicate`, and the record. Its relations are by name."""
         with self.reading() as sight:
             if done := _done_before(sight, request):
                 return done
-        note = forms.as_note(portable, DEFAULT_PACK)
+        note = portable_forms.as_note(portable, DEFAULT_PACK)
         state = watch_of(self._session).state
         [screened] = screen_all(
             self._context, self._author, [note], lambda: session_channel(state(), self._principal)
@@ -84,7 +85,7 @@ class Door:
             if outcome.id:
                 result = "duplicate" if Reason.REPEAT in outcome.reasons else "stored"
                 view = sight.view(require(store, outcome.id))
-                naming.save(store, self._unsaved)
+                aliases.save(store, self._unsaved)
                 if request:
                     retry = Retry(record=outcome.id, digest=request.digest, state=result)
                     store.foreign.add_retry(request.id, retry)
@@ -123,17 +124,17 @@ class Door:
     def _write(
         self, transaction: Transaction, sight: Sight, portable: Portable, screened: Screened
     ) -> Outcome:
-        portable = forms.as_screened(portable, screened.note.content).retargeted(
+        portable = portable_forms.as_screened(portable, screened.note.content).retargeted(
             lambda name: self._find(sight, name, _dangling).id
         )
         note = screened.note.replace(
-            content=forms.as_content(portable),
+            content=portable_forms.as_content(portable),
             derived_from=portable.targets(DERIVED_FROM),
             supersedes=portable.targets(*CORRECTIONS),
         )
         outcome = Gate(transaction, self._author).admit(screened.replace(note=note))
         if outcome.id and Reason.REPEAT not in outcome.reasons:
-            transaction.store.foreign.set_likeness(outcome.id, forms.likeness(portable))
+            transaction.store.foreign.set_likeness(outcome.id, portable_forms.likeness(portable))
         return outcome
 
     def _find(self, sight: Sight, name: str, missing: Callable[[], InputError]) -> Record:
@@ -145,15 +146,15 @@ class Door:
 
     def _sight(self, reader: Reader) -> Sight:
         scope = rights.readable(reader, self._author, Selection(projects=self._author.projects))
-        names: dict[str, naming.Known] = {}
-        namer = naming.Naming(self._context, reader, self._name_of, names)
+        names: dict[str, aliases.Known] = {}
+        namer = aliases.Naming(self._context, reader, self._name_of, names)
         return Sight(reader, namer, scope, self._unsaved)
 
     def _save(self, *, wait: bool) -> None:
         if self._unsaved:
             with suppress(StoreError):
                 with self._context.store.writing(self._principal, wait=wait) as writer:
-                    naming.save(writer, self._unsaved)
+                    aliases.save(writer, self._unsaved)
                 self._unsaved.clear()
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from onrecord.exchange.uamp import marks, records
-from onrecord.exchange.uamp.records import Json
-from onrecord.exchange.uamp.strict_json import fields
 from onrecord.model.errors import InputError
+from onrecord.uamp import record_format, trust_metadata
+from onrecord.uamp.record_format import Json
+from onrecord.uamp.strict_json import fields
 
 SCHEMA = "universal-agent-memory-request/v1"
 REQUEST_BYTES = 2 << 20
@@ -83,9 +83,11 @@ def _check_field(operation: str, name: str, value: Any) -> None:
 
 
 def _provenance(value: Any) -> None:
-    records.check_provenance(value, stamped=False)
-    if value.get("source_ref", "").startswith(marks.PREFIX):
-        raise InputError("forbidden_provenance_field", f"{marks.PREFIX} is the vault's own prefix.")
+    record_format.check_provenance(value, stamped=False)
+    if value.get("source_ref", "").startswith(trust_metadata.PREFIX):
+        raise InputError(
+            "forbidden_provenance_field", f"{trust_metadata.PREFIX} is the vault's own prefix."
+        )
 
 
 def _query(value: Any) -> None:
@@ -106,14 +108,14 @@ def _option(value: Any, *kinds: type) -> None:
 
 
 _CHECKS: dict[str, Callable[[Any], None]] = {
-    "kind": records.check_kind,
-    "text": records.check_text,
-    "user": records.check_text,
-    "assistant": records.check_text,
-    "entities": records.check_entities,
-    "relations": records.check_relations,
+    "kind": record_format.check_kind,
+    "text": record_format.check_text,
+    "user": record_format.check_text,
+    "assistant": record_format.check_text,
+    "entities": record_format.check_entities,
+    "relations": record_format.check_relations,
     "provenance": _provenance,
-    "memory_id": records.check_memory_id,
+    "memory_id": record_format.check_memory_id,
     "query": _query,
     "maximum_context_bytes": lambda v: _number("the size", v, 512, 65_536, "invalid_context_limit"),
     "maximum_bytes": lambda v: _number("maximum_bytes", v, 4 << 10, 3 << 20, "invalid_limit"),

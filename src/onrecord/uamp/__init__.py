@@ -1,0 +1,1 @@
+"""The UAMP format: bundles, signed shares and the protocol."""
