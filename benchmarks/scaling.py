@@ -28,8 +28,8 @@ from onrecord import InputError, Vault
 from onrecord.backup.restoring import restore
 from onrecord.backup.taking import take_backup
 from onrecord.bench.cases import read_cases
-from onrecord.exchange.importing import bring_in
-from onrecord.exchange.sources import gather, named
+from onrecord.importers.file_import import bring_in
+from onrecord.importers.sources import gather, named
 from onrecord.install.documents.draft import Draft
 from onrecord.packs.parsing import read_page
 from onrecord.receipts.checking import read_receipt

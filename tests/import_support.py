@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from onrecord.exchange.importing import bring_in
-from onrecord.exchange.sources import gather, named
+from onrecord.importers.file_import import bring_in
+from onrecord.importers.sources import gather, named
 
 SAMPLES = Path(__file__).parent / "exchange" / "data"
 

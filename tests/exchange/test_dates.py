@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from onrecord.exchange import dates
+from onrecord.importers import dates
 from support import refused
 
 

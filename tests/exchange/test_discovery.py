@@ -3,8 +3,8 @@ import re
 
 from host_support import repository
 from import_support import save
-from onrecord.exchange.discovery import discover
-from onrecord.exchange.importing import bring_in, offer
+from onrecord.importers.file_import import bring_in, offer
+from onrecord.importers.home_discovery import discover
 
 
 def claude_memory(home, project):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from import_support import SAMPLES, read, save, texts_in
 from onrecord import InputError
-from onrecord.exchange import files
+from onrecord.importers import file_loader
 from support import refused
 
 SAVINGS = {
@@ -88,7 +88,7 @@ def test_a_missing_huge_or_endless_file_is_refused(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe")
     with refused("unreadable"):
         read(tmp_path / "pipe")
-    monkeypatch.setattr(files, "FILE_BYTES", 4)
+    monkeypatch.setattr(file_loader, "FILE_BYTES", 4)
     with refused("too_large"):
         read(save(tmp_path / "a.md", "Likes tea."))
 

@@ -9,7 +9,7 @@ import pytest
 from fake_credentials import fake
 from grounding_support import put
 from onrecord import Owner
-from onrecord.exchange.importing import bring_in, offer
+from onrecord.importers.file_import import bring_in, offer
 from onrecord.model.errors import StoreError
 from onrecord.vault.desk import deciding
 from onrecord.vault.writes import host_memory

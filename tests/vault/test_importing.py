@@ -5,10 +5,10 @@ import pytest
 from fake_credentials import fake
 from import_support import SAMPLES, run_import
 from onrecord import Basis, Reason, Status, Trust, Vault
+from onrecord.importers.entry_writer import import_entries
 from onrecord.ledger.device_key import KEY_FILE
 from onrecord.model.imports import Entry
 from onrecord.store.interface import BATCH_RECORDS
-from onrecord.vault.writes.importing import import_entries
 from support import files_holding, refused
 
 FACT = "The office is in Oslo."

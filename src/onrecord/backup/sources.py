@@ -11,7 +11,7 @@ from pathlib import Path
 
 from onrecord.backup import chunks, lines
 from onrecord.backup.manifest import MANIFEST_BYTES, Chunk, Memory, damaged, read_manifest
-from onrecord.exchange.files import os_errors
+from onrecord.importers.file_loader import os_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 

@@ -17,8 +17,8 @@ from onrecord.model.display import counted, day, gist
 
 if TYPE_CHECKING:
     from onrecord.cli.past import Sitting
-    from onrecord.exchange.audit import Audit, Finding
-    from onrecord.exchange.sources import Haul, Remark
+    from onrecord.importers.audit import Audit, Finding
+    from onrecord.importers.sources import Haul, Remark
 
 _MOST_SHOWN = 10
 _FEWEST_INDEXED, _MOST_INDEXED = 16, 5_000
@@ -66,8 +66,8 @@ def import_memory(
     """
     # Imported late: no other command needs the readers.
     from onrecord.cli import past
-    from onrecord.exchange.importing import offer
-    from onrecord.exchange.sources import named
+    from onrecord.importers.file_import import offer
+    from onrecord.importers.sources import named
     from onrecord.past.logs import logs_at_home
     from onrecord.uamp.bundle_detection import is_bundle
 
@@ -98,7 +98,7 @@ def import_memory(
 def _import_path(path: str, sitting: "Sitting", *, mine: bool) -> None:
     """Import the notes or the logs at a path. If it has both, the logs are offered afterwards."""
     from onrecord.cli import past
-    from onrecord.exchange.sources import gather, named
+    from onrecord.importers.sources import gather, named
     from onrecord.past.logs import belongs_to, logs_at
 
     source = named(path)
@@ -114,7 +114,7 @@ def _import_path(path: str, sitting: "Sitting", *, mine: bool) -> None:
 
 
 def _import_memory(hauls: Sequence["Haul"], sitting: "Sitting", *, mine: bool, ask: bool) -> None:
-    from onrecord.exchange.importing import bring_in
+    from onrecord.importers.file_import import bring_in
 
     as_json = sitting.as_json
     if not as_json:

@@ -14,7 +14,7 @@ from onrecord.cli import views
 from onrecord.cli.models import index_all
 from onrecord.cli.output import from_home, hint, print_fields, print_json, print_table, say, styled
 from onrecord.cli.shared import agree, open_owner, open_vault
-from onrecord.exchange.sources import named
+from onrecord.importers.sources import named
 from onrecord.model.display import counted, day
 from onrecord.model.value import Value
 from onrecord.past.importing import PastAudit, import_sessions, unconfirmed_rules

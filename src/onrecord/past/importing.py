@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from onrecord.exchange.sources import Remark
 from onrecord.files.private import file_errors, make_folder
+from onrecord.importers.sources import Remark
 from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
 from onrecord.model.errors import StoreError

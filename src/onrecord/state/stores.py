@@ -31,7 +31,7 @@ def stores_of(config: StateConfig) -> tuple[NoteStore, ...]:
     """Those that are configured, or else the agents' own memory of this project and of all."""
     if config.stores:
         return config.stores
-    from onrecord.exchange.discovery import discover
+    from onrecord.importers.home_discovery import discover
 
     top = repository_root(config.root)
     found = [
@@ -94,7 +94,7 @@ class NoteReader:
 
 def _is_left_out(store: NoteStore, entry: os.DirEntry[str]) -> bool:
     if store.discovered:
-        from onrecord.exchange.formats.codex import is_working_material
+        from onrecord.importers.formats.codex_memory import is_working_material
 
         if is_working_material(Path(entry.path)):
             return True

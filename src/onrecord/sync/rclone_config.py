@@ -10,9 +10,9 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from onrecord.exchange.files import os_errors
 from onrecord.files import text as text_files
 from onrecord.files.private import is_private
+from onrecord.importers.file_loader import os_errors
 from onrecord.model.errors import InputError
 
 # Not a connection string, whose options would bypass the file, and not a Windows drive.

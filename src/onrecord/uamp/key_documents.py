@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from onrecord.exchange import pasted
-from onrecord.exchange.files import os_errors
 from onrecord.files import text as text_files
+from onrecord.importers import paste_cleanup
+from onrecord.importers.file_loader import os_errors
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
@@ -67,7 +67,7 @@ def _read_key(path: str) -> bytes:
     if len(data) > _DOCUMENT_BYTES:
         raise InputError("too_large", f"{path} is too large to be a public key. Check the path.")
     # Unlike a bundle, it is mailed and pasted, and Windows shells redirect it as UTF-16.
-    text = pasted.clean(text_files.decode(data, path))
+    text = paste_cleanup.clean(text_files.decode(data, path))
     try:
         return proofs.public_key_in(strict_json.parse(text.encode()))
     except InputError as error:

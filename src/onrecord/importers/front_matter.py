@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from onrecord.exchange import dates
-from onrecord.exchange.faults import FileError, line
+from onrecord.importers import dates
+from onrecord.importers.faults import FileError, line
 from onrecord.model.value import Value
 
 _LONGEST = 65_536

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from onrecord.exchange import front_matter, json_values
-from onrecord.exchange.faults import MOST_ENTRIES, FileError, too_many_entries
+from onrecord.importers import front_matter, json_values
+from onrecord.importers.faults import MOST_ENTRIES, FileError, too_many_entries
 from onrecord.model.imports import Entry
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.value import Value

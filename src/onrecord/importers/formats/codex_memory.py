@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from onrecord.exchange.documents import Document, Format, Reading
-from onrecord.exchange.formats import notes
+from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.formats import markdown_notes
 
 _TASK_GROUP = re.compile(r"^# Task Group:", re.MULTILINE)
 _BOOKKEEPING = frozenset({"rollout_summary_files", "keywords"})
@@ -22,12 +22,12 @@ def _recognises(document: Document) -> bool:
 
 
 def _read(document: Document, reading: Reading) -> None:
-    for block, entry in notes.entries(document, reading):
+    for block, entry in markdown_notes.entries(document, reading):
         if _BOOKKEEPING.intersection(block.headings):
             reading.skip(entry.place, "it is Codex's index of its own sessions")
         else:
             headings = (heading.removeprefix("Task Group:").strip() for heading in block.headings)
-            reading.add(notes.under(entry, headings))
+            reading.add(markdown_notes.under(entry, headings))
 
 
 FORMAT = Format(name="codex", recognises=_recognises, read=_read)

@@ -10,8 +10,8 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from onrecord.exchange.documents import Reading
-from onrecord.exchange.faults import FileError, line, refuse_endless
+from onrecord.importers.documents import Reading
+from onrecord.importers.faults import FileError, line, refuse_endless
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.value import Value
 from onrecord.policy.exclusions import not_for_memory

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from onrecord.exchange.faults import MOST_ENTRIES, FileError, line, too_many_entries
+from onrecord.importers.faults import MOST_ENTRIES, FileError, line, too_many_entries
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 DEEPEST = 64

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from onrecord.exchange.documents import Document, Format, Reading, as_object, text_field
-from onrecord.exchange.faults import FileError, line
+from onrecord.importers.documents import Document, Format, Reading, as_object, text_field
+from onrecord.importers.faults import FileError, line
 from onrecord.model.imports import Entry
 
 

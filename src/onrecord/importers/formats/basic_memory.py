@@ -2,9 +2,9 @@
 
 import re
 
-from onrecord.exchange import dates
-from onrecord.exchange.documents import Document, Format, Reading
-from onrecord.exchange.formats import notes
+from onrecord.importers import dates
+from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.formats import markdown_notes
 from onrecord.model.imports import Entry
 from onrecord.model.vocabulary import Kind
 
@@ -22,7 +22,7 @@ def _recognises(document: Document) -> bool:
 
 
 def _read(document: Document, reading: Reading) -> None:
-    for block, entry in notes.entries(document, reading, document.page.field("title")):
+    for block, entry in markdown_notes.entries(document, reading, document.page.field("title")):
         reading.add(_with_validity(_item(entry)) if block.listed else entry)
 
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from onrecord.exchange import json_values, pasted
-from onrecord.exchange.documents import Document
-from onrecord.exchange.formats import codex
 from onrecord.files import text as text_files
+from onrecord.importers import json_values, paste_cleanup
+from onrecord.importers.documents import Document
+from onrecord.importers.formats import codex_memory
 from onrecord.model.errors import InputError
 from onrecord.uamp.bundle_detection import is_bundle
 
@@ -55,7 +55,7 @@ def load(path: Path) -> Document:
         raise InputError("unknown_format", f"{path} is an archive. Unpack it, and import that.")
     if len(data) > FILE_BYTES:
         raise InputError("too_large", f"{path} is over {FILE_BYTES >> 20} MB. Split it.")
-    text = pasted.clean(text_files.decode(data, str(path)))
+    text = paste_cleanup.clean(text_files.decode(data, str(path)))
     return Document(path, text, datetime.fromtimestamp(status.st_mtime, UTC))
 
 
@@ -89,7 +89,7 @@ def _why_not(path: Path) -> str | None:
         return "it is hidden, or belongs to a tool"
     if path.is_symlink():
         return "it is a symbolic link, which is followed only if named"
-    if path.name == _TRANSCRIPTS or codex.is_working_material(path):
+    if path.name == _TRANSCRIPTS or codex_memory.is_working_material(path):
         return "it holds conversations or a client's working files, not memories"
     if is_bundle(path):
         return "it is a bundle, which is imported only if named"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from onrecord.exchange.sources import Haul, Remark
+from onrecord.importers.sources import Haul, Remark
 from onrecord.model.imports import IMPORT_AGENT, Entry
 from onrecord.model.results import Outcome
 from onrecord.model.value import Value

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from onrecord.exchange import blocks, files, pasted
-from onrecord.exchange.documents import Document, Format, Reading, as_object, text_field
-from onrecord.exchange.faults import FileError
-from onrecord.exchange.formats import notes
+from onrecord.importers import file_loader, markdown_blocks, paste_cleanup
+from onrecord.importers.documents import Document, Format, Reading, as_object, text_field
+from onrecord.importers.faults import FileError
+from onrecord.importers.formats import markdown_notes
 from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
 
@@ -33,16 +33,16 @@ def _read(document: Document, reading: Reading) -> None:
 def _read_prose(prose: str, place: str, project: str | None, reading: Reading) -> None:
     if not prose.strip():
         reading.skip(place, "it is blank")
-    for block in blocks.cut(pasted.clean(prose), reading):
+    for block in markdown_blocks.cut(paste_cleanup.clean(prose), reading):
         entry = Entry(body=block.text, place=f"{place}, line {block.line}")
-        entry = notes.under(entry, block.headings)
+        entry = markdown_notes.under(entry, block.headings)
         # The name comes from another file, so it must stay out of the wording that is compared.
         reading.add(entry.replace(section=" > ".join(filter(None, (project, entry.section)))))
 
 
 def _project_names(document: Document) -> dict[Any, str]:
     try:
-        projects = files.load(document.path.with_name("projects.json")).items
+        projects = file_loader.load(document.path.with_name("projects.json")).items
     except InputError:
         return {}
     named = (p for p in projects if isinstance(p, dict) and isinstance(p.get("name"), str))

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from onrecord.exchange import files
-from onrecord.exchange.sources import Source
+from onrecord.importers import file_loader
+from onrecord.importers.sources import Source
 from onrecord.model.errors import InputError
 from onrecord.model.hosts import HOSTS
 
@@ -61,7 +61,7 @@ def _source(path: Path, tool: str, project: Path | None = None) -> Source:
 def _settings(path: Path) -> dict[str, Any]:
     """Another tool's settings only add detail, so a fault in them stops nothing."""
     try:
-        settings = json.loads(files.load(path).text)
+        settings = json.loads(file_loader.load(path).text)
     except (InputError, ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}

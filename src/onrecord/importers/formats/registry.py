@@ -1,26 +1,26 @@
 """Which format a file is in. A new format is a module with a `FORMAT`, and a line here."""
 
-from onrecord.exchange.documents import Document, Format
-from onrecord.exchange.faults import refuse_endless
-from onrecord.exchange.formats import (
+from onrecord.importers.documents import Document, Format
+from onrecord.importers.faults import refuse_endless
+from onrecord.importers.formats import (
     assistant_reply,
     basic_memory,
-    claude_code,
     claude_export,
-    codex,
+    claude_memory,
+    codex_memory,
+    markdown_notes,
     mcp_memory,
     mem0,
-    notes,
 )
 
 # The first to recognise a file reads it, so the most general comes last.
 _JSON_FORMATS = (mem0.FORMAT, mcp_memory.FORMAT, claude_export.FORMAT)
 _TEXT_FORMATS = (
     basic_memory.FORMAT,
-    claude_code.FORMAT,
-    codex.FORMAT,
+    claude_memory.FORMAT,
+    codex_memory.FORMAT,
     assistant_reply.FORMAT,
-    notes.FORMAT,
+    markdown_notes.FORMAT,
 )
 
 

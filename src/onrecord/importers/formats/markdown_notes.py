@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
-from onrecord.exchange import blocks, dates
-from onrecord.exchange.blocks import Block
-from onrecord.exchange.documents import Document, Format, Reading, check_headings
-from onrecord.exchange.faults import line
+from onrecord.importers import dates, markdown_blocks
+from onrecord.importers.documents import Document, Format, Reading, check_headings
+from onrecord.importers.faults import line
+from onrecord.importers.markdown_blocks import Block
 from onrecord.model.imports import GENERIC_HEADING, Entry
 
 _GENERIC = re.compile(GENERIC_HEADING, re.IGNORECASE)
@@ -26,7 +26,7 @@ def entries(document: Document, reading: Reading, title: str = "") -> list[tuple
     """Each block of the body as an entry, for a format to refine or add as it is."""
     default = file_date(document)
     pairs = []
-    for block in blocks.cut(document.page.body, reading):
+    for block in markdown_blocks.cut(document.page.body, reading):
         place = line(block.line)
         at = own_date([block.text, *reversed(block.headings)], place, reading) or default
         entry = Entry(body=block.text, place=place, at=at)

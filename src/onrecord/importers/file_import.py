@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from onrecord.exchange.audit import Audit, audit
-from onrecord.exchange.discovery import discover
-from onrecord.exchange.sources import Haul, gather
+from onrecord.importers.audit import Audit, audit
+from onrecord.importers.entry_writer import import_entries
+from onrecord.importers.home_discovery import discover
+from onrecord.importers.sources import Haul, gather
 from onrecord.model.imports import Entry
 from onrecord.vault.owner import Owner
 from onrecord.vault.places.projects import project_packs
-from onrecord.vault.writes.importing import import_entries
 
 
 def offer() -> list[Haul]:

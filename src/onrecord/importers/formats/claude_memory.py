@@ -3,9 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from onrecord.exchange.documents import Document, Format, Reading
-from onrecord.exchange.faults import line
-from onrecord.exchange.formats import notes
+from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.faults import line
+from onrecord.importers.formats import markdown_notes
 from onrecord.model.imports import Entry
 from onrecord.model.vocabulary import Kind
 
@@ -42,24 +42,27 @@ def _read(document: Document, reading: Reading) -> None:
 def _read_topic(document: Document, reading: Reading) -> None:
     page = document.page
     name, description = page.field("name"), page.field("description")
-    kind, default = _KINDS.get(page.field("type").lower(), Kind.FACT), notes.file_date(document)
+    kind, default = (
+        _KINDS.get(page.field("type").lower(), Kind.FACT),
+        markdown_notes.file_date(document),
+    )
     body = "\n".join(text.rstrip() for text in page.body.split("\n") if text.strip())
     if description.casefold().rstrip(".") in body.casefold():
         description = ""
     whole = Entry(body=description, place=line(1), headings=(name,), kind=kind, at=default)
     if len(body) <= _LONGEST_SINGLE_FACT and not _HEADING.search(body):
         # The rule, its "Why" and its "How to apply" are of no use apart.
-        at = notes.own_date([body], whole.place, reading) or default
+        at = markdown_notes.own_date([body], whole.place, reading) or default
         reading.add(whole.replace(body=f"{description}\n{body}", at=at))
         return
     if description:
         reading.add(whole)
-    for _, entry in notes.entries(document, reading, name):
+    for _, entry in markdown_notes.entries(document, reading, name):
         reading.add(entry.replace(kind=kind))
 
 
 def _read_index(document: Document, reading: Reading) -> None:
-    for _, entry in notes.entries(document, reading):
+    for _, entry in markdown_notes.entries(document, reading):
         if link := _INDEX_LINE.fullmatch(entry.body):
             reading.index.append((document.path.parent / unquote(link[1]), entry))
         else:

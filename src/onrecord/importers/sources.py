@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from onrecord.exchange import files, identifiers
-from onrecord.exchange.documents import Document, Reading
-from onrecord.exchange.faults import FileError
-from onrecord.exchange.formats.recognition import recognise
+from onrecord.importers import file_loader, identifiers
+from onrecord.importers.documents import Document, Reading
+from onrecord.importers.faults import FileError
+from onrecord.importers.formats.registry import recognise
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.imports import Entry
@@ -52,7 +52,9 @@ def gather(source: Source, is_log: Callable[[Path], bool] = lambda _: False) -> 
     """Read a source. The files in a folder that are part of a session's log are not opened."""
     root, collector = Path(source.path), _Collector()
     if os.path.isdir(root):
-        collector.take_folder((p, _A_LOG if is_log(p) else why) for p, why in files.walk(root))
+        collector.take_folder(
+            (p, _A_LOG if is_log(p) else why) for p, why in file_loader.walk(root)
+        )
     elif not collector.take(root):
         raise InputError(
             "unknown_format",
@@ -76,7 +78,7 @@ class _Collector:
 
     def take(self, path: Path) -> bool:
         """False if no format knows the file."""
-        document, reading = files.load(path), Reading(self._count)
+        document, reading = file_loader.load(path), Reading(self._count)
         if document.text.strip() in ("", "[]", "{}"):
             self._skipped.append(Remark(file=str(path), message="it is empty"))
             return True

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from onrecord.exchange import dates
-from onrecord.exchange.documents import Document, Format, Reading, as_object, text_field
+from onrecord.importers import dates
+from onrecord.importers.documents import Document, Format, Reading, as_object, text_field
 from onrecord.model.imports import Entry
 
 _DEFAULT_ROWS = 20

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from onrecord.exchange import dates
-from onrecord.exchange.documents import Document, Format, Reading
-from onrecord.exchange.faults import FileError, line
-from onrecord.exchange.formats import notes
+from onrecord.importers import dates
+from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.faults import FileError, line
+from onrecord.importers.formats import markdown_notes
 from onrecord.model.imports import Entry
 
 _Lines = list[tuple[int, str]]
@@ -43,7 +43,7 @@ def _read_listing(listing: _Lines, reading: Reading) -> None:
     heading = ""
     for (number, text), (_, following) in pairwise([*listing, (0, "")]):
         if not (title := _HEADING.fullmatch(text)):
-            reading.add(notes.under(_entry(text, line(number), reading), [heading]))
+            reading.add(markdown_notes.under(_entry(text, line(number), reading), [heading]))
         elif not following or _HEADING.fullmatch(following):
             reading.skip(line(number), "it is a heading with nothing under it")
         else:

@@ -1,1 +1,0 @@
-"""Moves memory between the vault and other tools' files."""

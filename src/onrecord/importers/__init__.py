@@ -1,0 +1,1 @@
+"""Imports other tools' memory files."""
