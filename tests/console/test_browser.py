@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from console_support import chromium, find_chromium, plant_everywhere, serving
-from onrecord.vault.desk import ageing
+from onrecord.admin import stale_scan
 from support import files_holding
 
 DAYS = ("Mondays", "Friday", "Thursday")
@@ -163,7 +163,7 @@ def test_markup_is_inert_and_every_page_is_labelled_and_fits_a_phone(
     page, console, vault, monkeypatch
 ):
     # The stale record is then fetched, and added to its page, by the script.
-    monkeypatch.setattr(ageing, "STRETCH", 2)
+    monkeypatch.setattr(stale_scan, "STRETCH", 2)
     page.set_viewport_size({"width": 320, "height": 640})
     for path in plant_everywhere(vault, MARKUP)[1:]:
         page.goto(console.url + path)

@@ -8,9 +8,9 @@ import pytest
 
 from console_support import Pages, seen_in
 from fake_credentials import fake
+from onrecord.admin import removal, stale_scan
+from onrecord.admin.timeline import timeline
 from onrecord.console.pages import forgetting
-from onrecord.vault.desk import ageing, removing
-from onrecord.vault.desk.timeline import timeline
 from support import files_holding, tamper
 from sync_support import Devices, pair, settle
 
@@ -142,7 +142,7 @@ def test_nothing_goes_that_the_preview_did_not_show(pages, owner, clean):
 
 
 def test_a_long_preview_is_paged_and_counts_only_what_is_left(pages, owner, clean, monkeypatch):
-    monkeypatch.setattr(removing, "IN_FULL", 3)
+    monkeypatch.setattr(removal, "IN_FULL", 3)
     root = owner.tell("The survey.").id
     notes = clean.remember_many(
         {"text": f"Finding {n}.", "derived_from": [root]} for n in range(31)
@@ -168,7 +168,7 @@ def test_a_large_source_goes_in_rounds(pages, owner, exposed, monkeypatch):
 
 
 def test_the_sweep_says_how_far_it_got_and_a_confirmation_renews(pages, owner, monkeypatch):
-    monkeypatch.setattr(ageing, "STRETCH", 2)
+    monkeypatch.setattr(stale_scan, "STRETCH", 2)
     old = owner.tell("The order is still pending.", at="2020-01-01").id
     owner.tell("Plums are blue.")
     owner.tell("The delivery is still pending.")

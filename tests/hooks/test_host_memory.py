@@ -9,9 +9,9 @@ import pytest
 from fake_credentials import fake
 from grounding_support import put
 from onrecord import Owner
+from onrecord.admin import review_queue
 from onrecord.importers.file_import import bring_in, offer
 from onrecord.model.errors import StoreError
-from onrecord.vault.desk import deciding
 from onrecord.vault.writes import host_memory
 
 PORT = "The staging database listens on port 5433, since compose publishes it there."
@@ -168,7 +168,7 @@ def test_a_renamed_file_keeps_its_record_and_is_still_followed(begin, memory, in
     assert in_use() == [MOVED]
 
 
-@pytest.mark.parametrize("protect", [Owner.confirm, partial(deciding.set_pin, pinned=True)])
+@pytest.mark.parametrize("protect", [Owner.confirm, partial(review_queue.set_pin, pinned=True)])
 def test_what_the_owner_has_vouched_for_stays(begin, memory, owner, in_use, protect):
     session, path = begin(), memory / "db.md"
     session.write(path, topic(PORT))

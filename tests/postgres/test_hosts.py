@@ -8,7 +8,7 @@ import pytest
 
 from host_support import HostSession, context_of
 from onrecord import Vault
-from onrecord.vault.configuring import replace_settings
+from onrecord.admin.settings_file import replace_settings
 from postgres_server import run
 from support import onrecord, onrecord_json, refused
 

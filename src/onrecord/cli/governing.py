@@ -3,17 +3,17 @@
 import click
 
 from onrecord import Record
+from onrecord.admin import record_history, review_queue
 from onrecord.cli import views
 from onrecord.cli.output import Cell, badge, hint, print_json, print_table, say, styled
 from onrecord.cli.shared import complete_id, json_option, open_owner
 from onrecord.model.display import gist
-from onrecord.vault.desk import deciding, tracing
 
 _RELATIVES = 50
 _VERBS = {
-    tracing.Relation.DERIVED: "derived from",
-    tracing.Relation.REPLACES: "replaces",
-    tracing.Relation.PROPOSED: "would replace",
+    record_history.Relation.DERIVED: "derived from",
+    record_history.Relation.REPLACES: "replaces",
+    record_history.Relation.PROPOSED: "would replace",
 }
 
 
@@ -22,7 +22,7 @@ _VERBS = {
 @json_option
 def pin(id: str, as_json: bool) -> None:
     """Vouch for a record, and let no agent replace it."""
-    _report(deciding.set_pin(open_owner(), id, pinned=True), as_json)
+    _report(review_queue.set_pin(open_owner(), id, pinned=True), as_json)
 
 
 @click.command()
@@ -30,7 +30,7 @@ def pin(id: str, as_json: bool) -> None:
 @json_option
 def unpin(id: str, as_json: bool) -> None:
     """Take a record's pin away. Its trust stays as it is."""
-    _report(deciding.set_pin(open_owner(), id, pinned=False), as_json)
+    _report(review_queue.set_pin(open_owner(), id, pinned=False), as_json)
 
 
 @click.command()
@@ -39,7 +39,7 @@ def unpin(id: str, as_json: bool) -> None:
 @json_option
 def lineage(id: str, offset: int, as_json: bool) -> None:
     """Show what a record came from, and what came from it."""
-    found = tracing.lineage(open_owner(), id, offset, _RELATIVES)
+    found = record_history.lineage(open_owner(), id, offset, _RELATIVES)
     if as_json:
         return print_json(found)
     print_table(("Step", "ID", "Trust", "Links", "Text"), (_row(n, found) for n in found.nodes))
@@ -48,7 +48,7 @@ def lineage(id: str, offset: int, as_json: bool) -> None:
     return views.show_more(found.omitted, offset + _RELATIVES)
 
 
-def _row(node: tracing.Node, found: tracing.Lineage) -> tuple[Cell, ...]:
+def _row(node: record_history.Node, found: record_history.Lineage) -> tuple[Cell, ...]:
     links = (edge for edge in found.edges if edge.later == node.id)
     record = node.record
     return (

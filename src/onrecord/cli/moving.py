@@ -37,7 +37,7 @@ def move(target: str, as_json: bool) -> None:
 @json_option
 def settings(file: str | None, as_json: bool) -> None:
     """Print the vault's settings, or replace them with a TOML file's."""
-    from onrecord.vault.configuring import current_settings, replace_settings
+    from onrecord.admin.settings_file import current_settings, replace_settings
 
     vault = open_vault()
     if file is not None:

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from onrecord import Record
+from onrecord.admin import review_queue
 from onrecord.cli import views
 from onrecord.cli.explanation import explain
 from onrecord.cli.output import badge, hint, print_fields, print_json, say
 from onrecord.cli.shared import agree, complete_id, json_option, open_owner, yes_option
 from onrecord.model.display import counted, short
-from onrecord.vault.desk import deciding
 
 _BRIEFLY = ("Text", "Status", "Trust", "Gate", "Written", "Source", "Would replace", "Clashes with")
 
@@ -90,7 +90,7 @@ def confirm(
     owner = open_owner()
     omitted = 0
     if not ids:
-        page = deciding.confirmable(owner, **selection)
+        page = review_queue.confirmable(owner, **selection)
         ids, omitted = [record.id for record in page.records], page.omitted
         if ids and not as_json:
             views.show_records(page.records, whole=True)

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from onrecord import InputError, Kind, Owner
+from onrecord.admin import removal as removing
+from onrecord.admin.removal import By, Removal
 from onrecord.cli import views
 from onrecord.cli.output import hint, print_json
 from onrecord.cli.shared import (
@@ -19,8 +21,6 @@ from onrecord.cli.shared import (
     yes_option,
 )
 from onrecord.model.packs import named_pack
-from onrecord.vault.desk import removing
-from onrecord.vault.desk.removing import By, Removal
 from onrecord.vault.places.projects import project_packs
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from onrecord import Trust
+from onrecord.admin.record_history import Lineage, Node, Relation
+from onrecord.admin.timeline import Timeline
 from onrecord.model.value import Value
-from onrecord.vault.desk.timeline import Timeline
-from onrecord.vault.desk.tracing import Lineage, Node, Relation
 
 _BOX_WIDTH, _BOX_HEIGHT, _COLUMN_GAP, _ROW_GAP, _MARGIN = 200, 84, 56, 12, 4
 _ARROWHEAD = 3

@@ -9,9 +9,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from onrecord import InputError, Owner, Vault
+from onrecord.admin import review_queue
 from onrecord.console.access import Access, Visitor, form_token, prefix
 from onrecord.console.rendering import templates
-from onrecord.vault.desk import deciding
 from onrecord.vault.handles import from_afar
 
 _OWN_PATH = re.compile(r"/(?:[a-z][\w/]*)?(?:\?[\w=&%+.~-]*)?", re.ASCII)
@@ -67,7 +67,7 @@ class Visit:
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         """An error's page asks nothing of the vault, which may be what has failed."""
-        pending = deciding.pending_count(self.owner) if self.visitor and status == 200 else 0
+        pending = review_queue.pending_count(self.owner) if self.visitor and status == 200 else 0
         page = templates().get_template(f"{template}.html")
         return HTMLResponse(page.render(values, visit=self, pending=pending), status)
 

@@ -3,11 +3,11 @@
 from starlette.responses import Response
 
 from onrecord import InputError
+from onrecord.admin import removal as removing
+from onrecord.admin.record_pages import PAGE
+from onrecord.admin.removal import By, Removal
 from onrecord.console.visit import Visit
 from onrecord.model import inputs
-from onrecord.vault.desk import removing
-from onrecord.vault.desk.pages import PAGE
-from onrecord.vault.desk.removing import By, Removal
 
 # A larger source goes in rounds, so that neither a page nor the agents' writes wait long.
 ROUND = 1_000

@@ -3,31 +3,31 @@
 from starlette.responses import Response
 
 from onrecord import InputError, Outcome
+from onrecord.admin import browser
+from onrecord.admin.browser import Viewpoint
+from onrecord.admin.record_pages import PAGE
 from onrecord.console.visit import Visit
-from onrecord.vault.desk import browsing
-from onrecord.vault.desk.browsing import Viewpoint
-from onrecord.vault.desk.pages import PAGE
 
 
 def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
     owner, given, offset = visit.owner, visit.query, visit.number("offset")
-    query, filters = given.get("q", "").strip(), browsing.read_filters(given)
+    query, filters = given.get("q", "").strip(), browser.read_filters(given)
     viewpoint = page = answer = None
     if purpose := given.get("for"):
         agent, project = given.get("as") or None, given.get("project") or None
         viewpoint = Viewpoint(purpose=purpose, agent=agent, project=project)
     if query and viewpoint:
-        answer = browsing.ask(owner, query, filters, offset, viewpoint)
+        answer = browser.ask(owner, query, filters, offset, viewpoint)
     elif query:
-        page = browsing.search(owner, query, filters, offset)
+        page = browser.search(owner, query, filters, offset)
     else:
-        page = browsing.browse(owner, filters, offset, viewpoint)
+        page = browser.browse(owner, filters, offset, viewpoint)
     return visit.render(
         "memory",
         status,
         query=query,
         purpose=purpose or "",
-        facets=browsing.facets(owner),
+        facets=browser.facets(owner),
         page=page,
         answer=answer,
         offset=offset,

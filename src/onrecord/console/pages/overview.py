@@ -5,6 +5,10 @@ from datetime import UTC, datetime
 from starlette.responses import Response
 
 from onrecord import InputError
+from onrecord.admin import browser, ledger_health, stale_scan
+from onrecord.admin.agent_access import access_table
+from onrecord.admin.record_pages import PAGE
+from onrecord.admin.timeline import timeline
 from onrecord.console import drawing
 from onrecord.console.visit import Visit
 from onrecord.model.rights import EVERY
@@ -12,10 +16,6 @@ from onrecord.model.value import Value
 from onrecord.state.freshness import Aged, aged_claims
 from onrecord.state.scanning import Finding, scan
 from onrecord.sync import health as sync_health
-from onrecord.vault.desk import ageing, browsing, health
-from onrecord.vault.desk.access import access_table
-from onrecord.vault.desk.pages import PAGE
-from onrecord.vault.desk.timeline import timeline
 from onrecord.vault.state.config import find_config, has_shared_state
 
 _STALE_SHOWN = 3
@@ -33,7 +33,7 @@ class Drift(Value):
 
 def show(visit: Visit) -> Response:
     owner, offset = visit.owner, visit.number("packs")
-    facets, growth = browsing.facets(owner), timeline(owner)
+    facets, growth = browser.facets(owner), timeline(owner)
     rights = owner.rights()
     agents = [*sorted({right.agent for right in rights} - {EVERY}), EVERY]
     packs = [*facets.packs, *sorted({right.pack for right in rights} - {EVERY, *facets.packs})]
@@ -42,14 +42,14 @@ def show(visit: Visit) -> Response:
         summary=owner.summary(),
         unit=growth.unit,
         chart=drawing.chart(growth),
-        sweep=ageing.sweep(owner, most=_STALE_SHOWN),
+        sweep=stale_scan.sweep(owner, most=_STALE_SHOWN),
         drift=_drift(visit),
         facets=facets,
         agents=agents,
         rights=access_table(owner, agents, packs[offset : offset + _PACKS_SHOWN]),
         pack_count=len(packs),
         packs_shown=_PACKS_SHOWN,
-        ledger=health.ledger_health(owner),
+        ledger=ledger_health.ledger_health(owner),
         sync=sync_health.status(owner),
     )
 
@@ -57,7 +57,9 @@ def show(visit: Visit) -> Response:
 def stale(visit: Visit) -> Response:
     offset = visit.number("offset")
     drift = None if offset else _drift(visit)
-    return visit.render("stale", sweep=ageing.sweep(visit.owner, offset), drift=drift, size=PAGE)
+    return visit.render(
+        "stale", sweep=stale_scan.sweep(visit.owner, offset), drift=drift, size=PAGE
+    )
 
 
 def set_right(visit: Visit) -> Response:

@@ -3,32 +3,34 @@
 from starlette.responses import JSONResponse, Response
 
 from onrecord import InputError
+from onrecord.admin import record_history, removal, review_queue
 from onrecord.console import drawing
 from onrecord.console.pages.memory import show_stored
 from onrecord.console.visit import Visit
-from onrecord.vault.desk import deciding, removing, tracing
 
 
 def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
     owner = visit.owner
     record = owner.get(visit.id)
-    lineage = tracing.lineage(owner, record.id, visit.number("relatives"))
-    events, events_omitted = tracing.history(owner, record, visit.number("events"))
+    lineage = record_history.lineage(owner, record.id, visit.number("relatives"))
+    events, events_omitted = record_history.history(owner, record, visit.number("events"))
     agents_only = not visit.query.get("mine")
-    reads, more_reads = tracing.reads(owner, record, visit.number("reads"), agents_only=agents_only)
+    reads, more_reads = record_history.reads(
+        owner, record, visit.number("reads"), agents_only=agents_only
+    )
     return visit.render(
         "record",
         status,
         record=record,
         lineage=lineage,
         graph=drawing.graph(lineage),
-        breadth=tracing.BREADTH,
+        breadth=record_history.BREADTH,
         events=events,
         events_omitted=events_omitted,
         reads=reads,
         more_reads=more_reads,
-        size=tracing.ROWS,
-        sources=removing.sources_of(record),
+        size=record_history.ROWS,
+        sources=removal.sources_of(record),
         refusal=refusal,
     )
 
@@ -41,7 +43,7 @@ def revise(visit: Visit) -> Response:
 
 
 def pin(visit: Visit) -> Response:
-    record = deciding.set_pin(visit.owner, visit.id, pinned=bool(visit.text("pinned")))
+    record = review_queue.set_pin(visit.owner, visit.id, pinned=bool(visit.text("pinned")))
     return visit.redirect(f"/records/{record.id}", done="pin" if record.pinned else "unpin")
 
 

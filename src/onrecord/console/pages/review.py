@@ -2,23 +2,23 @@
 
 from starlette.responses import Response
 
+from onrecord.admin import review_queue
+from onrecord.admin.record_pages import PAGE
+from onrecord.admin.review_queue import Decision, Tray
 from onrecord.console.visit import Visit
 from onrecord.model import inputs
-from onrecord.vault.desk import deciding
-from onrecord.vault.desk.deciding import Decision, Tray
-from onrecord.vault.desk.pages import PAGE
 
 
 def show(visit: Visit) -> Response:
     tray = inputs.choice(visit.query.get("tray") or Tray.HELD, Tray, "tray")
     offset = visit.number("offset")
-    queue = deciding.queue(visit.owner, tray, offset)
+    queue = review_queue.queue(visit.owner, tray, offset)
     if offset and offset >= queue.counts[tray]:
         last = max(queue.counts[tray] - 1, 0) // PAGE * PAGE
         return visit.redirect(visit.path_with(offset=last), **visit.notice)
     if "tray" not in visit.query and not queue.counts[tray] and queue.counts[Tray.REQUESTS]:
         tray = Tray.REQUESTS
-        queue = deciding.queue(visit.owner, tray, 0)
+        queue = review_queue.queue(visit.owner, tray, 0)
     return visit.render("review", tray=tray, queue=queue, offset=offset, size=PAGE)
 
 
@@ -31,7 +31,7 @@ def decide(visit: Visit) -> Response:
     if word == "forget":
         return visit.redirect("/forget", id=ids, back=visit.text("back"))
     decision = inputs.choice(word, Decision, "decision")
-    decided = deciding.decide(visit.owner, decision, ids)
+    decided = review_queue.decide(visit.owner, decision, ids)
     kept = decision is Decision.REJECT and all(record.status.admitted for record in decided)
     done = "keep" if kept else decision
     return visit.go_back("/review", done=done, n=len(decided), at=visit.text("at"))

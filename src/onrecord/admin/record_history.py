@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 from enum import StrEnum
 
+from onrecord.admin.record_pages import PAGE, note_shown, read_offset
 from onrecord.ledger.verified_records import check_event, load, require
 from onrecord.model.events import Action, Event, Role
 from onrecord.model.results import AuditEntry, Record
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
-from onrecord.vault.desk.pages import PAGE, note_shown, read_offset
 from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
 

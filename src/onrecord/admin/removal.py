@@ -6,6 +6,8 @@ from contextlib import suppress
 from enum import StrEnum
 from urllib.parse import unquote, urlsplit
 
+from onrecord.admin.browser import STATUSES
+from onrecord.admin.record_pages import PAGE, note_shown
 from onrecord.ledger.verified_records import load
 from onrecord.model import inputs, limits
 from onrecord.model.canonical import sha256
@@ -16,8 +18,6 @@ from onrecord.model.results import ErasedRecord, Erasure, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.desk.browsing import STATUSES
-from onrecord.vault.desk.pages import PAGE, note_shown
 from onrecord.vault.erasure import derived_files, forgetting
 from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner

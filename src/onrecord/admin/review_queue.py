@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
+from onrecord.admin.record_pages import PAGE, note_shown, page_of, read_offset
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import check_event, load
 from onrecord.model import inputs
@@ -16,7 +17,6 @@ from onrecord.model.results import Page, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
-from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
 from onrecord.vault.handles import behind, context_of
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import time
 
+from onrecord.admin.record_pages import PAGE, note_shown, page_of, read_offset
 from onrecord.ledger.verified_records import ABSENT, load
 from onrecord.model import inputs, limits
 from onrecord.model.packs import PROJECT_PREFIX
@@ -16,7 +17,6 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Purpose, Status, Trust
 from onrecord.policy.recall_gate import RecallGate
 from onrecord.search.terms import read_query
-from onrecord.vault.desk.pages import PAGE, note_shown, page_of, read_offset
 from onrecord.vault.handles import behind, context_of
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights

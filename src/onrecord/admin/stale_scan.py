@@ -3,12 +3,12 @@
 Staleness depends on the clock, on files and on the shared state, so no index can hold it.
 """
 
+from onrecord.admin.record_pages import PAGE, note_shown, read_offset
 from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
-from onrecord.vault.desk.pages import PAGE, note_shown, read_offset
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads.staleness import Staleness

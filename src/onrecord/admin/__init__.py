@@ -1,0 +1,1 @@
+"""The owner's browsing, review, removal and settings, for the console and the commands."""
