@@ -28,7 +28,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp import Client, MCPError
 from onrecord import Vault
 from onrecord.model.tokens import TokenKind
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.token_service import Tokens
 
 RETRY_SECONDS = 0.25
 DEADLINE = 120

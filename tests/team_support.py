@@ -12,7 +12,7 @@ from mcp import Client
 from onrecord import Vault
 from onrecord.model.tokens import TokenKind
 from onrecord.server.app import create_app
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.token_service import Tokens
 from support import DEADLINE
 
 

@@ -6,7 +6,7 @@ import shlex
 from clients.hosts import CLAUDE_CODE, call
 from clients.test_watching import FIRST_NOTE, SECOND_NOTE, THIRD_NOTE, note, read_page
 from onrecord.model.tokens import TokenKind
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.token_service import Tokens
 
 URL = "http://127.0.0.1:8750"
 WITH_SERVER = """#!/bin/bash

@@ -21,10 +21,10 @@ from onrecord.integrations.langgraph import VaultStore
 from onrecord.integrations.mem0 import GuardedMemory
 from onrecord.promote.results import Tier
 from onrecord.promote.shelf import Shelf
-from onrecord.remote.link import Link, write_link
 from onrecord.search import models
 from onrecord.search.terms import index_terms
 from onrecord.sync import exchanges, running
+from onrecord.team.server_link import Link, write_link
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from server.test_remote_hooks import Laptop

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from fuzzing.rig import Target, must
 from host_support import PAYLOADS
-from onrecord.hooks.team_reports import Report
 from onrecord.hosts.hook import Hook
 from onrecord.install import native_memory, plan, wiring
 from onrecord.install.documents.draft import Draft
@@ -16,6 +15,7 @@ from onrecord.install.hosts import HOSTS
 from onrecord.install.launch import Launch
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.tokens import Token
+from onrecord.team.hook_reports import Report
 
 CLAUDE_SETTINGS = b"""\
 {

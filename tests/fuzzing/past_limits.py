@@ -17,10 +17,10 @@ from onrecord.backup.restoring import restore
 from onrecord.packs.parsing import read_page
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.checking import read_receipt
-from onrecord.remote.link import read_link
 from onrecord.state.rows import read_row, set_row
 from onrecord.sync import exchanges, health, running
 from onrecord.sync.rclone_config import check_remote
+from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel

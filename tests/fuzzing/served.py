@@ -17,13 +17,13 @@ from onrecord.bench import chat
 from onrecord.mcp import relay
 from onrecord.mcp.server import Call
 from onrecord.model.tokens import TokenKind
-from onrecord.remote.connection import Connection
-from onrecord.remote.link import read_link, write_link
 from onrecord.server.app import create_app
 from onrecord.store.urls import DatabaseUrl
 from onrecord.sync.rclone import Rclone
+from onrecord.team.server_connection import Connection
+from onrecord.team.server_link import read_link, write_link
+from onrecord.team.token_service import Tokens
 from onrecord.updates import staging
-from onrecord.vault.team.tokens import Tokens
 
 LINK = b"""\
 {"format": "onrecord-link/1", "url": "https://memory.example:8750", "ca_file": null,

@@ -15,8 +15,8 @@ from onrecord.bench.cases import read_cases
 from onrecord.install.documents.draft import Draft
 from onrecord.packs.folders import Folder
 from onrecord.receipts.checking import read_receipt
-from onrecord.remote.link import read_link
 from onrecord.state.scanning import scan
+from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.vault.settings import read_settings

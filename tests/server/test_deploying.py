@@ -18,8 +18,8 @@ from onrecord import StoreError
 from onrecord.cli.app import run
 from onrecord.mcp.relay import create_relay
 from onrecord.model.tokens import TokenKind
-from onrecord.remote.link import read_link, server_url
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.server_link import read_link, server_url
+from onrecord.team.token_service import Tokens
 from support import DEADLINE, files_holding, refused
 
 

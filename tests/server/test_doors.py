@@ -6,8 +6,8 @@ import pytest
 from onrecord import StoreError
 from onrecord.mcp.tools import TOOLS
 from onrecord.server.limits import LARGEST_REQUEST, RateLimit
+from onrecord.team.token_service import Tokens
 from onrecord.vault.handles import context_of
-from onrecord.vault.team.tokens import Tokens
 from team_support import connected
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}

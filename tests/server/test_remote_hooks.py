@@ -10,9 +10,9 @@ import pytest
 import fake_credentials
 from host_support import HostSession, captured, context_of, repository, verdict_of
 from mcp import types
-from onrecord.hooks import team_reports
-from onrecord.remote.connection import HOOKS_PATH, Connection
-from onrecord.remote.link import Link, write_link
+from onrecord.team import hook_reports
+from onrecord.team.server_connection import HOOKS_PATH, Connection
+from onrecord.team.server_link import Link, write_link
 from team_support import connected
 
 SAID = "Invoices always go to billing@acme.example."
@@ -277,7 +277,7 @@ def test_a_laptop_with_the_first_release_is_still_briefed(server, owner):
 
 
 def test_an_older_server_costs_no_notice_and_no_trust(laptop, owner, monkeypatch):
-    monkeypatch.delitem(team_reports._KINDS, "deliver")
+    monkeypatch.delitem(hook_reports._KINDS, "deliver")
     owner.tell("kiln.py must stay free of threads.")
     assert laptop.before("Read", file_path=str(laptop.workspace / "kiln.py")) == {}
     assert laptop.trust() == "observed"

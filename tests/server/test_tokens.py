@@ -5,8 +5,8 @@ import pytest
 
 from onrecord.cli.app import run
 from onrecord.model.tokens import TokenKind
+from onrecord.team.token_service import Tokens
 from onrecord.vault.handles import context_of
-from onrecord.vault.team.tokens import Tokens
 from support import files_holding, refused
 
 AGENT, HOOKS, OWNER = TokenKind

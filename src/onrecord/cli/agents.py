@@ -6,7 +6,7 @@ import click
 
 from onrecord.cli.shared import location, open_vault, principal, working_folder
 from onrecord.model.hosts import HOSTS
-from onrecord.remote.link import linked_folder
+from onrecord.team.server_link import linked_folder
 from onrecord.vault.handles import context_of
 from onrecord.vault.places.switch import Switch, is_session_off
 

@@ -13,7 +13,7 @@ from onrecord.cli.shared import Exit, agree, json_option, location, principal, r
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch
 from onrecord.model.display import printable
 from onrecord.model.hosts import HOSTS
-from onrecord.remote.link import server_url
+from onrecord.team.server_link import server_url
 
 if TYPE_CHECKING:
     from onrecord.install.plan import Request

@@ -8,7 +8,7 @@ from onrecord.cli.output import print_json, print_table, say
 from onrecord.cli.shared import json_option, open_vault, principal
 from onrecord.model.display import counted, day
 from onrecord.model.tokens import Token, TokenKind
-from onrecord.vault.team.tokens import LONGEST_DAYS, Tokens
+from onrecord.team.token_service import LONGEST_DAYS, Tokens
 
 _PEM = click.Path(exists=True, dir_okay=False)
 

@@ -292,7 +292,7 @@ class HookSession:
 
 def _backend_for(site: HookSite) -> HookBackend:
     if site.is_linked:
-        from onrecord.hooks.team_backend import TeamBackend
+        from onrecord.team.hook_backend import TeamBackend
 
         return TeamBackend(site)
     from onrecord.hooks.local_backend import LocalBackend

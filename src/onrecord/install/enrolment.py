@@ -11,8 +11,8 @@ from onrecord.install.launch import NAME, Launch, launch_for
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.shapes import fits
 from onrecord.model.tokens import TokenKind
-from onrecord.remote.connection import MCP_PATH, TOKENS_PATH, Connection
-from onrecord.remote.link import Link, is_linked, read_link, write_link
+from onrecord.team.server_connection import MCP_PATH, TOKENS_PATH, Connection
+from onrecord.team.server_link import Link, is_linked, read_link, write_link
 
 _PATIENCE_SECONDS = 30.0
 

@@ -13,7 +13,7 @@ from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
 from onrecord.install.launch import Call, Launch, hook_call, server_call
 from onrecord.model.errors import InputError
-from onrecord.remote.link import is_linked
+from onrecord.team.server_link import is_linked
 
 
 def check_host(host: Host, launch: Launch, *, expected: bool) -> Iterator[Check]:

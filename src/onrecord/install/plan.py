@@ -12,8 +12,8 @@ from onrecord.install.host import Host
 from onrecord.install.launch import NAME, Launch
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.remote.link import is_linked, read_link
 from onrecord.store.folder import database_url
+from onrecord.team.server_link import is_linked, read_link
 from onrecord.vault.settings import SETTINGS_FILE
 from onrecord.vault.vault import Vault
 

@@ -13,9 +13,9 @@ from onrecord.install.launch import Launch
 from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.model.display import counted
 from onrecord.model.errors import OnrecordError
-from onrecord.remote.link import is_linked, read_link
 from onrecord.store.folder import database_url
 from onrecord.store.sqlite.store import LEDGER_FILE
+from onrecord.team.server_link import is_linked, read_link
 from onrecord.vault.opening import open_context
 from onrecord.vault.places.switch import OFF_VARIABLE, Switch, is_session_off
 from onrecord.vault.reads.meaning import installed_model

@@ -13,8 +13,8 @@ from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply
 from onrecord.mcp.server import CALL_IDS, server_of
 from onrecord.model.tokens import TokenKind
-from onrecord.remote.connection import MCP_PATH, Connection
-from onrecord.remote.link import read_link
+from onrecord.team.server_connection import MCP_PATH, Connection
+from onrecord.team.server_link import read_link
 
 _PATIENCE_SECONDS = 30.0
 

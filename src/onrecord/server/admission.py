@@ -9,10 +9,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from onrecord import InputError, OnrecordError
 from onrecord.model.digests import name_for
 from onrecord.model.tokens import Token, TokenKind
-from onrecord.remote.link import is_loopback
 from onrecord.server.limits import LARGEST_REQUEST, RateLimit
 from onrecord.server.refusals import RateLimitError, refusal
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.server_link import is_loopback
+from onrecord.team.token_service import Tokens
 
 _TOKEN = "onrecord.token"
 

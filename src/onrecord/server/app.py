@@ -15,7 +15,6 @@ from starlette.routing import Mount, Route, request_response
 from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
-from onrecord.hooks.team_reports import Report
 from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.server import server_of
@@ -23,13 +22,14 @@ from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.tokens import Token, TokenKind
-from onrecord.remote.connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
 from onrecord.server.admission import Admission, token_of
 from onrecord.server.console import owners_console
 from onrecord.server.monitoring import Health, Metrics
 from onrecord.server.refusals import for_caller, refusal
-from onrecord.vault.team.callers import session_for
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.callers import session_for
+from onrecord.team.hook_reports import Report
+from onrecord.team.server_connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
+from onrecord.team.token_service import Tokens
 
 # More would only queue for the database's connections, or for the interpreter.
 _WORKERS = 8

@@ -10,7 +10,7 @@ from onrecord import Vault
 from onrecord.console.access import Access, Visitor, credential
 from onrecord.console.app import create_app
 from onrecord.model.tokens import TokenKind
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.token_service import Tokens
 
 
 def owners_console(vault: Vault, tokens: Tokens) -> ASGIApp:

@@ -11,8 +11,8 @@ import uvicorn
 
 from onrecord import InputError, Vault
 from onrecord.model.value import Value
-from onrecord.remote.link import is_loopback
 from onrecord.server.app import create_app
+from onrecord.team.server_link import is_loopback
 
 _DRAINING_SECONDS = 20
 # Longer than clients and proxies keep an idle connection, so that none is closed as it is reused.

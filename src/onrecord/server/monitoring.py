@@ -19,7 +19,7 @@ from onrecord import StoreError
 from onrecord.mcp.replies import Reply
 from onrecord.mcp.tools import TOOLS
 from onrecord.server.refusals import refusal
-from onrecord.vault.team.tokens import Tokens
+from onrecord.team.token_service import Tokens
 
 _ROUTES = ("mcp", "hooks", "tokens", "console", "healthz", "metrics")
 _BELIEVED_SECONDS = 0.5

@@ -13,7 +13,6 @@ from typing import Any
 from onrecord.delivery.meaning import nearest
 from onrecord.delivery.service import deliver
 from onrecord.hooks import capture
-from onrecord.hooks.memory_report import read_change
 from onrecord.model import inputs, limits
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.canonical import MALFORMED
@@ -29,12 +28,13 @@ from onrecord.policy.credentials.masking import redact
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.journal.entries import compose_entry
 from onrecord.policy.sessions.scratch import without_excluded
+from onrecord.team.callers import Caller, StoreBoard
+from onrecord.team.memory_report import read_change
 from onrecord.vault.handles import context_of
 from onrecord.vault.origins import recording
 from onrecord.vault.sessions import guarding
 from onrecord.vault.sessions.tickets import Tickets
 from onrecord.vault.sessions.watching import Watch, kept_origin
-from onrecord.vault.team.callers import Caller, StoreBoard
 from onrecord.vault.vault import Vault
 from onrecord.vault.writes.host_memory import apply_change
 

@@ -11,7 +11,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.shapes import fits
-from onrecord.remote.link import Link
+from onrecord.team.server_link import Link
 
 HOOKS_PATH = "/hooks/v1"
 TOKENS_PATH = "/tokens/v1"

@@ -21,8 +21,8 @@ from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.tokens import TokenKind
-from onrecord.remote.connection import HOOKS_PATH, Connection
-from onrecord.remote.link import Link, read_link
+from onrecord.team.server_connection import HOOKS_PATH, Connection
+from onrecord.team.server_link import Link, read_link
 from onrecord.vault.places.projects import project_packs
 from onrecord.vault.sessions.tickets import call_name
 
