@@ -21,8 +21,8 @@ from pathlib import Path
 from delivery import DATA, context_of, fire
 from onrecord import OnrecordError, Vault
 from onrecord.delivery.listener import answering_hooks
+from onrecord.hooks.mcp_session import SessionFinder
 from onrecord.mcp.tools import TOOLS
-from onrecord.vault.sessions.linking import SessionFinder
 
 GEMINI = {
     "UserPromptSubmit": "BeforeAgent",

@@ -10,9 +10,9 @@ from fake_credentials import fake
 from grounding_support import put
 from onrecord import Owner
 from onrecord.admin import review_queue
+from onrecord.hooks.host_memory import record_copies
 from onrecord.importers.file_import import bring_in, offer
 from onrecord.model.errors import StoreError
-from onrecord.vault.writes import host_memory
 
 PORT = "The staging database listens on port 5433, since compose publishes it there."
 MOVED = "The staging database listens on port 6543, since the pooler sits before it."
@@ -267,7 +267,7 @@ def test_a_busy_ledger_is_tried_again_when_the_turn_ends(begin, memory, in_use, 
 
     session = begin()
     with monkeypatch.context() as patch:
-        patch.setattr(host_memory, "apply_change", busy)
+        patch.setattr(record_copies, "apply_change", busy)
         session.write(memory / "db.md", topic(PORT))
     session.stop("Done.")
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from onrecord.hooks.session import HookSession
+from onrecord.hooks.event_handler import HookSession
 from onrecord.hooks.site import HookSite
 from onrecord.model.hooks import Briefing, HookEvent, Moment, ToolCall
 from onrecord.vault.settings import write_settings

@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.site import HookSite, open_for_hook
+from onrecord.hooks.tickets import FolderBoard, Tickets, call_name
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
 from onrecord.vault.places.projects import project_packs
-from onrecord.vault.sessions.tickets import FolderBoard, Tickets, call_name
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
@@ -72,13 +72,13 @@ class LocalBackend:
 
     def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
         if (heard := reply is not None) or pending:
-            from onrecord.hooks.capture import stage
+            from onrecord.hooks.capture.turn_writer import stage
 
             stage(self._context, self._author, self._watch.state(), pending, heard=heard)
         self._save_staged()
 
     def copy_memory(self, change: "MemoryChange") -> None:
-        from onrecord.vault.writes.host_memory import apply_change
+        from onrecord.hooks.host_memory.record_copies import apply_change
 
         apply_change(self._context, self._author, self._watch.state(), change)
 
@@ -104,7 +104,7 @@ class LocalBackend:
         from onrecord.vault.sessions.unsaved import UnsavedTurns
 
         if any(UnsavedTurns(self._site.folder, self._site.principal)):
-            from onrecord.hooks.capture import save_staged
+            from onrecord.hooks.capture.turn_writer import save_staged
 
             # What cannot be saved now stays staged for the next hook.
             with suppress(OnrecordError):

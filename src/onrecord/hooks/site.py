@@ -3,7 +3,8 @@
 import os
 from typing import TYPE_CHECKING
 
-from onrecord.hooks.turns import Turns
+from onrecord.hooks.tickets import Ticket
+from onrecord.hooks.turn_state import Turns
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
@@ -14,7 +15,6 @@ from onrecord.store.source_log import SourceLog
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.places.switch import Switch, is_session_off
 from onrecord.vault.places.workspace import Workspace
-from onrecord.vault.sessions.tickets import Ticket
 from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:

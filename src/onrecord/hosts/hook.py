@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn, Protocol, cast
 
-from onrecord.hooks.session import HookSession
+from onrecord.hooks.event_handler import HookSession
 from onrecord.hooks.site import HookSite
 from onrecord.hosts.payloads import Payload, Reply, decoded
 from onrecord.model.actions import ActionCheck

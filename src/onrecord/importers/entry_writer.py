@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from onrecord.hooks.host_memory.record_copies import as_copied
 from onrecord.language.words import wording
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load
@@ -22,7 +23,6 @@ from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import review
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.host_memory import as_copied
 from onrecord.vault.writes.writing import refuse_credential, screen_all, write
 
 _WRITER = agent_actor(IMPORT_AGENT)

@@ -18,12 +18,12 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from mcp import types
 from onrecord import OnrecordError, Session
+from onrecord.hooks.mcp_session import SessionFinder
 from onrecord.mcp.calls import Call
 from onrecord.mcp.forms import is_confirmation
 from onrecord.mcp.questions import Question, question_for
 from onrecord.mcp.replies import Reply
 from onrecord.model.value import Value
-from onrecord.vault.sessions.linking import SessionFinder
 
 # Less than the minute after which Codex gives a call up.
 ANSWER_SECONDS = 50.0

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from onrecord.hooks.capture import rule_notes
+from onrecord.hooks.capture.entry_notes import entry_note, without_rules
+from onrecord.hooks.capture.turn_writer import rule_notes
 from onrecord.importers.entry_writer import rehearse
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import check_envelope
@@ -21,7 +22,6 @@ from onrecord.vault.origins.judging import judged_channel
 from onrecord.vault.origins.recording import record_marks
 from onrecord.vault.origins.witness import Witness
 from onrecord.vault.sessions.unsaved import Turn
-from onrecord.vault.writes.journal import entry_note, without_rules
 from onrecord.vault.writes.writing import write
 
 

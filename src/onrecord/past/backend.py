@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from onrecord.hooks.capture import read_turn
+from onrecord.hooks.capture.turn_writer import read_turn
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.canonical import timestamp
 from onrecord.model.hooks import Cue, ToolCall

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from datetime import datetime
 
-from onrecord.hooks.session import HookSession
+from onrecord.hooks.event_handler import HookSession
 from onrecord.hooks.splices import with_splice
 from onrecord.hosts import claude_commands, payloads
 from onrecord.model.hooks import HookEvent, Moment

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from onrecord.hooks.tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author, SessionState
@@ -16,7 +17,6 @@ from onrecord.vault.handles import context_of
 from onrecord.vault.origins.judging import Testify
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
-from onrecord.vault.sessions.tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
 from onrecord.vault.sessions.watching import Watch
 from onrecord.vault.vault import Vault
 

@@ -14,6 +14,7 @@ from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from onrecord.hooks.site import HookSite
+from onrecord.hooks.tickets import call_name
 from onrecord.model import inputs
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.digests import name_for
@@ -24,7 +25,6 @@ from onrecord.model.tokens import TokenKind
 from onrecord.team.server_connection import HOOKS_PATH, Connection
 from onrecord.team.server_link import Link, read_link
 from onrecord.vault.places.projects import project_packs
-from onrecord.vault.sessions.tickets import call_name
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange

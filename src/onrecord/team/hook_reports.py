@@ -12,7 +12,9 @@ from typing import Any
 
 from onrecord.delivery.meaning import nearest
 from onrecord.delivery.service import deliver
-from onrecord.hooks import capture
+from onrecord.hooks.capture import turn_writer
+from onrecord.hooks.host_memory.record_copies import apply_change
+from onrecord.hooks.tickets import Tickets
 from onrecord.model import inputs, limits
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.canonical import MALFORMED
@@ -33,10 +35,8 @@ from onrecord.team.memory_report import read_change
 from onrecord.vault.handles import context_of
 from onrecord.vault.origins import recording
 from onrecord.vault.sessions import guarding
-from onrecord.vault.sessions.tickets import Tickets
 from onrecord.vault.sessions.watching import Watch, kept_origin
 from onrecord.vault.vault import Vault
-from onrecord.vault.writes.host_memory import apply_change
 
 Answer = dict[str, Any]
 
@@ -167,8 +167,8 @@ class Report:
         else:  # from a laptop with release 0.1.0
             entry = state.prompts and compose_entry(state.prompts[-1].text, self._text("reply"))
             pending = PendingEntry(entry=entry) if entry else None
-        if turn := capture.read_turn(self._context, self._author, state, pending, heard=heard):
-            capture.save(self._context, self._author.principal, turn)
+        if turn := turn_writer.read_turn(self._context, self._author, state, pending, heard=heard):
+            turn_writer.save(self._context, self._author.principal, turn)
         return {}
 
     def _pending(self) -> PendingEntry | None:

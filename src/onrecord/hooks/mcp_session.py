@@ -1,15 +1,9 @@
 """Finds the session on whose behalf an MCP call is made."""
 
+from onrecord.hooks.tickets import FolderBoard, Tickets, call_name, off_record_refusal, read_ticket
 from onrecord.vault.handles import behind_either
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
-from onrecord.vault.sessions.tickets import (
-    FolderBoard,
-    Tickets,
-    call_name,
-    off_record_refusal,
-    read_ticket,
-)
 
 
 class SessionFinder:

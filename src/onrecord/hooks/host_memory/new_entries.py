@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from onrecord.hooks.memory_places import Place
-from onrecord.hooks.memory_snapshot import Snapshot
+from onrecord.hooks.host_memory.file_snapshots import Snapshot
+from onrecord.hooks.host_memory.locations import Place
 from onrecord.hooks.site import HookSite
 from onrecord.language.sentences import split_sentences
 from onrecord.model import limits

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from onrecord.hooks.memory_places import Place
+from onrecord.hooks.host_memory.locations import Place
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.store.flags import Marks

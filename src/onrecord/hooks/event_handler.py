@@ -11,19 +11,19 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.backend import HookBackend
+from onrecord.hooks.capture.turn_journal import TurnJournal
 from onrecord.hooks.cues import Cues
-from onrecord.hooks.host_memory import HostMemory
-from onrecord.hooks.journal import TurnJournal
-from onrecord.hooks.reading import ReadTracker
+from onrecord.hooks.host_memory.tracker import HostMemory
+from onrecord.hooks.read_tracker import ReadTracker
 from onrecord.hooks.site import HookSite
-from onrecord.hooks.turns import Turns
-from onrecord.hooks.writing import WriteTracker
+from onrecord.hooks.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
+from onrecord.hooks.turn_state import Turns
+from onrecord.hooks.write_tracker import WriteTracker
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import Briefing, Moment, Occasion, ToolCall
 from onrecord.store.flags import Marks
 from onrecord.store.source_log import Entry, expire_logs
-from onrecord.vault.sessions.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
 from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import partial
 
+from onrecord.hooks.capture.entry_notes import entry_note
 from onrecord.model.canonical import timestamp
 from onrecord.model.journal import PendingEntry
 from onrecord.model.notes import Note, read_note
@@ -13,7 +14,6 @@ from onrecord.policy.sessions import capture
 from onrecord.vault.context import Context
 from onrecord.vault.origins.judging import judged_channel
 from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
-from onrecord.vault.writes.journal import entry_note
 from onrecord.vault.writes.writing import write
 
 

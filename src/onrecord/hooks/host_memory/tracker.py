@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from onrecord.hooks.backend import HookBackend
-from onrecord.hooks.memory_places import MemoryPlaces, Place
+from onrecord.hooks.host_memory.locations import MemoryPlaces, Place
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.errors import OnrecordError
@@ -36,7 +36,7 @@ class HostMemory:
         """Note how things stand before a call. It must run before the call's text is judged."""
         with suppress(OnrecordError):
             if places := self._touched(use):
-                from onrecord.hooks.memory_entries import note_earlier_codes
+                from onrecord.hooks.host_memory.new_entries import note_earlier_codes
 
                 note_earlier_codes(self._site, call, use)
                 if not self._marks.has(self._owed):
@@ -55,7 +55,7 @@ class HostMemory:
                 self._copy(self._places.own, None, ToolUse(), off_record=off_record)
 
     def _catch_up(self, places: Collection[Place]) -> None:
-        from onrecord.hooks.memory_snapshot import Snapshot
+        from onrecord.hooks.host_memory.file_snapshots import Snapshot
 
         for place in places:
             snapshot = Snapshot(self._site.folder, self._site.principal, place)
@@ -69,8 +69,8 @@ class HostMemory:
     def _copy(
         self, places: Collection[Place], call: ToolCall | None, use: ToolUse, *, off_record: bool
     ) -> None:
-        from onrecord.hooks.memory_entries import CallEntries
-        from onrecord.hooks.memory_snapshot import Snapshot
+        from onrecord.hooks.host_memory.file_snapshots import Snapshot
+        from onrecord.hooks.host_memory.new_entries import CallEntries
 
         entries, was_owed = CallEntries(self._site, call, use), self._marks.has(self._owed)
         # Before the attempt, since the hook's deadline may end it.

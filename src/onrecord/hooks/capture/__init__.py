@@ -1,0 +1,1 @@
+"""Keeps the user's rules and a journal entry of each turn."""

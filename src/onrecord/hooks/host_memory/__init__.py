@@ -1,0 +1,1 @@
+"""Copies what a host writes to its own memory files."""
