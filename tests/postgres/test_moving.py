@@ -7,12 +7,12 @@ from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.foreign import Alias, Link, Retry
 from onrecord.model.records import Content
 from onrecord.model.tokens import Token, TokenKind
+from onrecord.move.vault_move import move
 from onrecord.store.postgres.tables import PostgresTables
 from onrecord.store.sqlite.tables import layout, sqlite_tables
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import trusted_keys
-from onrecord.vault.moving.move import move
 from postgres_server import run
 from support import onrecord_json, refused, tamper, texts
 

@@ -12,9 +12,9 @@ from onrecord.cli.app import app, run
 from onrecord.mcp.replies import error_reply
 from onrecord.mcp.tools import TOOLS
 from onrecord.model.value import Value
+from onrecord.move.vault_move import Moved
 from onrecord.promote.results import Artifact, Check, Promotion
 from onrecord.updates.staging import StagedUpdate
-from onrecord.vault.moving.move import Moved
 
 # These need a network, a server or torch. What they print is a value, field for field.
 NOT_RUN = {

@@ -18,7 +18,7 @@ def move(target: str, as_json: bool) -> None:
     TARGET is a postgresql:// URL or an absolute path. Stop the vault's agents first. The copy is
     verified, and the source is left as it is.
     """
-    from onrecord.vault.moving.move import move as move_vault
+    from onrecord.move.vault_move import move as move_vault
 
     moved = move_vault(click.get_current_context().find_root().params["vault"], target)
     if as_json:

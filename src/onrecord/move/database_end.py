@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 
 from onrecord.files.private import file_errors
 from onrecord.ledger.device_key import new_key_file
+from onrecord.move.folder_end import carry_files, not_empty
 from onrecord.store.postgres.database import Database
 from onrecord.store.postgres.tables import postgres_tables
 from onrecord.store.sqlite.database import WAIT_SECONDS
@@ -14,7 +15,6 @@ from onrecord.store.sqlite.tables import layout
 from onrecord.store.tables import Tables
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
-from onrecord.vault.moving.folders import carry_files, not_empty
 from onrecord.vault.places import host_folder
 from onrecord.vault.shared_context import SharedContext, this_host
 

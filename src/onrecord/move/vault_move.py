@@ -8,12 +8,12 @@ from types import ModuleType
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
+from onrecord.move import folder_end
 from onrecord.store import folder
 from onrecord.store.sqlite.tables import layout
 from onrecord.store.tables import Tables, copy
 from onrecord.vault.context import Context
 from onrecord.vault.integrity.verification import verify
-from onrecord.vault.moving import folders
 from onrecord.vault.opening import open_context, require_driver
 
 
@@ -55,11 +55,11 @@ def move(source: str | None, target: str) -> Moved:
 
 def _side(shared: bool) -> ModuleType:
     if not shared:
-        return folders
+        return folder_end
     require_driver()
-    from onrecord.vault.moving import databases
+    from onrecord.move import database_end
 
-    return databases
+    return database_end
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Moves a vault between a folder and PostgreSQL."""
