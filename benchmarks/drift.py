@@ -27,9 +27,9 @@ from made_up import GRAMMAR, SYLLABLES
 from onrecord.model.shared_state import Markers
 from onrecord.policy.staleness.drift import Watchlist
 from onrecord.policy.staleness.state_table import HEADER, read_table
-from onrecord.state.reports import record_pass
-from onrecord.state.scanning import scan
-from onrecord.vault.state.config import find_config
+from onrecord.state.scan import scan
+from onrecord.state.scan_reports import record_pass
+from onrecord.vault.staleness.state_config import find_config
 
 TARGET = 5
 CASES = Path(__file__).parents[1] / "tests/state/cases"

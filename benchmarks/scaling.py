@@ -34,8 +34,8 @@ from onrecord.install.documents.draft import Draft
 from onrecord.packs.parsing import read_page
 from onrecord.receipts.checking import read_receipt
 from onrecord.receipts.rules import check
-from onrecord.state.freshness import aged_claims
-from onrecord.state.scanning import scan
+from onrecord.state.aged_claims import aged_claims
+from onrecord.state.scan import scan
 from onrecord.sync import exchanges, running
 from onrecord.uamp import key_documents
 from onrecord.uamp.bundle_export import export_bundle
@@ -43,8 +43,8 @@ from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.handles import context_of
 from onrecord.vault.packs.exporting import export_packs
 from onrecord.vault.packs.importing import read_edits
-from onrecord.vault.state.config import find_config
-from onrecord.vault.state.files import read_state
+from onrecord.vault.staleness.state_config import find_config
+from onrecord.vault.staleness.state_files import read_state
 
 LIMIT = 20
 CHARACTERS = 2_000

@@ -17,7 +17,7 @@ from onrecord.backup.restoring import restore
 from onrecord.packs.parsing import read_page
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.checking import read_receipt
-from onrecord.state.rows import read_row, set_row
+from onrecord.state.row_updates import read_row, set_row
 from onrecord.sync import exchanges, health, running
 from onrecord.sync.rclone_config import check_remote
 from onrecord.team.server_link import read_link
@@ -26,7 +26,7 @@ from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
 from onrecord.vault.packs.importing import read_edits
 from onrecord.vault.settings import read_settings
-from onrecord.vault.state.config import find_config
+from onrecord.vault.staleness.state_config import find_config
 
 MOST_MEMORY = 1 << 30
 MOST_SECONDS = 60

@@ -10,9 +10,9 @@ from fuzzing.targets import TARGETS
 from host_support import verdict_of
 from import_support import read
 from onrecord.hosts.hook import Hook
-from onrecord.state.rows import read_row, set_row
+from onrecord.state.row_updates import read_row, set_row
 from onrecord.vault.settings import read_settings
-from onrecord.vault.state.config import find_config
+from onrecord.vault.staleness.state_config import find_config
 from support import refused
 
 NUMBER = "9" * 5_000  # more digits than Python converts

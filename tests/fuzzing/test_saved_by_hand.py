@@ -15,13 +15,13 @@ from onrecord.bench.cases import read_cases
 from onrecord.install.documents.draft import Draft
 from onrecord.packs.folders import Folder
 from onrecord.receipts.checking import read_receipt
-from onrecord.state.scanning import scan
+from onrecord.state.scan import scan
 from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.vault.settings import read_settings
-from onrecord.vault.state.config import find_config
-from onrecord.vault.state.files import read_state
+from onrecord.vault.staleness.state_config import find_config
+from onrecord.vault.staleness.state_files import read_state
 
 # Each way of saving, and what a refusal of it has to say.
 SAVED = {

@@ -9,8 +9,8 @@ from fake_credentials import fake
 from onrecord import InputError
 from onrecord.model.display import day
 from onrecord.policy.staleness.state_table import read_table
-from onrecord.state.rows import read_row, set_as_agent, set_row
-from onrecord.vault.state.config import find_config
+from onrecord.state.row_updates import read_row, set_as_agent, set_row
+from onrecord.vault.staleness.state_config import find_config
 from support import output_of, python, refused
 
 PAPER = "| Paper | pending (2026-01-15) | `git tag` | `paper\\|preprint` |"
@@ -45,7 +45,7 @@ def test_concurrent_writers_lose_no_row(project, folder, vault):
     script = """
 import sys
 from onrecord import Vault
-from onrecord.state.rows import read_row, set_as_agent
+from onrecord.state.row_updates import read_row, set_as_agent
 with Vault.open(sys.argv[1]) as vault:
     session = vault.session("ana", watched=True, workspace=".")
     for n in range(8):

@@ -10,7 +10,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 PAGE = 25
 

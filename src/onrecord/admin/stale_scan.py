@@ -11,7 +11,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 STRETCH = 1_000
 

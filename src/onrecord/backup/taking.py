@@ -15,7 +15,7 @@ from onrecord.model.value import Value
 from onrecord.store.flags import Marks
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backups
-from onrecord.vault.reads.cited_files import is_within
+from onrecord.vault.staleness.cited_files import is_within
 
 
 class Backup(Value):

@@ -20,11 +20,11 @@ from onrecord.cli.shared import (
     yes_option,
 )
 from onrecord.model.shared_state import StateConfig
-from onrecord.vault.state.config import find_config, read_config
-from onrecord.vault.state.location import has_vault, names_vault
+from onrecord.state.vault_lookup import has_vault, names_vault
+from onrecord.vault.staleness.state_config import find_config, read_config
 
 if TYPE_CHECKING:
-    from onrecord.vault.state.records import StateRecords
+    from onrecord.state.row_records import StateRecords
 
 _CONFIG = "onrecord.state.config"
 
@@ -86,7 +86,7 @@ def init(guides: bool, as_json: bool) -> None:
 @json_option
 def set_state(fact: str, current: str, verify: str | None, key: str | None, as_json: bool) -> Exit:
     """Overwrite or add one row, dated today."""
-    from onrecord.state.rows import read_row, set_row
+    from onrecord.state.row_updates import read_row, set_row
 
     row, config = read_row(fact, current, verify, key), _config()
     change = set_row(config, open_owner() if names_vault(location()) else _owner(), row)
@@ -101,15 +101,15 @@ def set_state(fact: str, current: str, verify: str | None, key: str | None, as_j
 @json_option
 def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
     """Vouch for rows that were edited, cloned or offered by an agent."""
-    from onrecord.state import accepting
+    from onrecord.state import acceptance
 
     config, owner = _config(), open_owner()
-    offers = accepting.offers(config, owner, facts)
+    offers = acceptance.offers(config, owner, facts)
     if not as_json:
         state_views.show_offers(offers)
     if offers and not yes:
         agree("Accept, and show to every agent?", as_json=as_json)
-    changes = [accepting.accept(config, owner, offer) for offer in offers]
+    changes = [acceptance.accept(config, owner, offer) for offer in offers]
     (print_json if as_json else state_views.show_accepted)(changes)
     return Exit.FINE if all(change.row for change in changes) else Exit.FOUND_SOMETHING
 
@@ -120,11 +120,12 @@ def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
 @json_option
 def scan(summary: bool, as_json: bool) -> Exit:
     """Find notes that a row contradicts. Exits 1 on drift or a warning."""
-    from onrecord.state import reports, scanning
+    from onrecord.state import scan as scanning
+    from onrecord.state import scan_reports
 
     config = _config()
     result = scanning.scan(config, _records(config), datetime.now(UTC))
-    result = reports.record_pass(config, result)
+    result = scan_reports.record_pass(config, result)
     state_views.warn(result.warnings)
     if as_json:
         print_json(result)
@@ -140,7 +141,7 @@ def scan(summary: bool, as_json: bool) -> Exit:
 @json_option
 def fresh(days: int | None, summary: bool, as_json: bool) -> Exit:
     """Find status claims that are too old to go by. Exits 1 on any, or a warning."""
-    from onrecord.state.freshness import aged_claims
+    from onrecord.state.aged_claims import aged_claims
 
     config = _config() if days is None else _config().replace(stale_days=days)
     aged, warnings = aged_claims(config, _records(config), datetime.now(UTC))
@@ -157,7 +158,7 @@ def fresh(days: int | None, summary: bool, as_json: bool) -> Exit:
 @json_option
 def context(as_json: bool) -> None:
     """Print the accepted rows and both checks as a SessionStart hook's JSON."""
-    from onrecord.state.context import on_request
+    from onrecord.state.session_briefing import on_request
 
     config = _config()
     text = on_request(config, _records(config), chosen=_named_config() is not None)
@@ -172,15 +173,18 @@ def context(as_json: bool) -> None:
 @json_option
 def dismiss(key: str, reason: str, as_json: bool) -> None:
     """Set one finding aside until its note is reworded."""
-    from onrecord.state import reports, scanning
+    from onrecord.state import scan as scanning
+    from onrecord.state import scan_reports
 
     config, now = _config(), datetime.now(UTC)
     result = scanning.scan(config, _records(config), now)
-    finding = reports.dismiss(config, result, key, reason, now)
+    finding = scan_reports.dismiss(config, result, key, reason, now)
     if as_json:
         print_json(finding)
     else:
-        say("Dismissed the finding on ", finding.entity, " in ", reports.place_of(finding), ".")
+        say(
+            "Dismissed the finding on ", finding.entity, " in ", scan_reports.place_of(finding), "."
+        )
 
 
 @state.command("mark-restored")
@@ -189,10 +193,10 @@ def dismiss(key: str, reason: str, as_json: bool) -> None:
 @json_option
 def mark_restored(store: str, as_json: bool) -> None:
     """Say that a store's old claims have been checked, so that fresh skips it for a while."""
-    from onrecord.state import stores
+    from onrecord.state import note_stores
 
     config = _config()
-    marks = stores.mark_restored(config, store, datetime.now(UTC))
+    marks = note_stores.mark_restored(config, store, datetime.now(UTC))
     if as_json:
         print_json({"store": store, "files": marks})
     else:
@@ -216,7 +220,7 @@ def _owner() -> Owner | None:
 
 
 def _records(config: StateConfig) -> "StateRecords | None":
-    from onrecord.vault.state.records import StateRecords
+    from onrecord.state.row_records import StateRecords
 
     owner = _owner()
     return StateRecords.of(owner, config) if owner else None

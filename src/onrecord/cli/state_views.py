@@ -11,10 +11,10 @@ from onrecord.model.display import counted, gist, short
 from onrecord.model.shared_state import StateConfig
 
 if TYPE_CHECKING:
-    from onrecord.state.accepting import Offer
-    from onrecord.state.freshness import Aged
-    from onrecord.state.rows import RowChange
-    from onrecord.state.scanning import Scan
+    from onrecord.state.acceptance import Offer
+    from onrecord.state.aged_claims import Aged
+    from onrecord.state.row_updates import RowChange
+    from onrecord.state.scan import Scan
 
 _MOST_BRIEFLY = 10
 _MOST_FINDINGS = 100
@@ -50,7 +50,7 @@ def show_accepted(changes: Sequence["RowChange"]) -> None:
 
 
 def show_scan(scan: "Scan", config: StateConfig) -> None:
-    from onrecord.state.reports import conflict_map, place_of, totals
+    from onrecord.state.scan_reports import conflict_map, place_of, totals
 
     for finding in scan.findings[:_MOST_FINDINGS]:
         say(views.id_cell(finding.key), " ", styled(place_of(finding), "bold"))
@@ -65,7 +65,7 @@ def show_scan(scan: "Scan", config: StateConfig) -> None:
 
 
 def show_summary(scan: "Scan", config: StateConfig) -> None:
-    from onrecord.state.reports import conflict_map
+    from onrecord.state.scan_reports import conflict_map
 
     if scan.findings:
         facts = ", ".join(sorted({finding.entity for finding in scan.findings}))

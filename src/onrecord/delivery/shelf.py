@@ -15,7 +15,7 @@ from onrecord.policy.recall_gate import freshness
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.packs import rights
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 
 class Shelf:

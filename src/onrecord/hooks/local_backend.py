@@ -88,7 +88,7 @@ class LocalBackend:
         record_prompts(self._context, self._author, self._watch.state().prompts)
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
-        from onrecord.vault.state.config import has_shared_state
+        from onrecord.vault.staleness.state_config import has_shared_state
 
         root = next(filter(has_shared_state, self._site.workspace.roots), None)
         return (self._context, self._author, root) if root else None

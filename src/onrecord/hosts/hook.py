@@ -122,7 +122,7 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
 def _start(session: HookSession) -> Briefing:
     briefing = session.start()
     if place := session.shared_state():
-        from onrecord.state.context import at_start
+        from onrecord.state.session_briefing import at_start
 
         text, notice = at_start(*place)
         return briefing.replace(shared_state=text, state_notice=notice)

@@ -1,7 +1,7 @@
 """The reply to `set_state`. It does not repeat the row, which may have cells that others wrote."""
 
 from onrecord.mcp.replies import Reply, outcome_reply
-from onrecord.state.rows import RowChange
+from onrecord.state.row_updates import RowChange
 
 
 def row_reply(change: RowChange) -> Reply:

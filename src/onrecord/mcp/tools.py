@@ -10,7 +10,7 @@ from onrecord.mcp.state_replies import row_reply
 from onrecord.model import inputs
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.value import Value
-from onrecord.state.rows import read_row, set_as_agent
+from onrecord.state.row_updates import read_row, set_as_agent
 from onrecord.vault.handles import behind_either
 
 INSTRUCTIONS = (

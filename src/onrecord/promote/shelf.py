@@ -25,7 +25,7 @@ from onrecord.promote.results import Artifact, State, Tier
 from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 Files = Mapping[str, bytes]
 

@@ -5,8 +5,8 @@ from importlib.resources import files as package_files
 
 from onrecord.files import text as text_files
 from onrecord.model.shared_state import StateConfig
-from onrecord.state import files
-from onrecord.vault.state.config import read_bytes
+from onrecord.state import shared_files
+from onrecord.vault.staleness.state_config import read_bytes
 
 _SKILL = "skills/restore-stale-notes/SKILL.md"
 
@@ -32,18 +32,18 @@ def create_config(path: str) -> dict[str, bool]:
 
 
 def _create(path: str, template: str) -> bool:
-    with files.writing_in(os.path.dirname(path)):
+    with shared_files.writing_in(os.path.dirname(path)):
         if absent := not os.path.lexists(path):
-            files.replace(path, _guide(template).encode())
+            shared_files.replace(path, _guide(template).encode())
     return absent
 
 
 def _add_section(path: str) -> bool:
     section = _guide("agents_section.md").strip()
-    with files.writing_in(os.path.dirname(path)):
+    with shared_files.writing_in(os.path.dirname(path)):
         text = text_files.decode(read_bytes(path), path) if os.path.exists(path) else ""
         if absent := section.partition("\n")[0] not in text:
-            files.append(path, f"\n{section}" if text.strip() else section)
+            shared_files.append(path, f"\n{section}" if text.strip() else section)
     return absent
 
 

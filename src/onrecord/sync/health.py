@@ -20,7 +20,7 @@ from onrecord.vault.erasure import derived_files
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.owner import Owner
-from onrecord.vault.reads.rivals import latest_versions, rivals_of
+from onrecord.vault.staleness.rivals import latest_versions, rivals_of
 
 _FORGOTTEN = Selection(statuses=(Status.FORGOTTEN,))
 

@@ -13,7 +13,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.rclone_config import check_remote
 from onrecord.sync.rclone_program import Program, digest_of
-from onrecord.vault.reads.cited_files import is_within
+from onrecord.vault.staleness.cited_files import is_within
 
 BYTES_PER_RUN = 2 << 30
 

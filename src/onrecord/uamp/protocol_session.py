@@ -22,8 +22,8 @@ from onrecord.uamp.snapshot import Sight, View
 from onrecord.vault import import_batches
 from onrecord.vault.handles import behind_either, watch_of
 from onrecord.vault.packs import rights
-from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.session import Session
+from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.writing import screen_all
 

@@ -22,8 +22,8 @@ from onrecord.vault.handles import behind_either, channel_of, context_of, watch_
 from onrecord.vault.owner import Owner
 from onrecord.vault.packs import rights
 from onrecord.vault.places.workspace import Workspace
-from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.session import Session
+from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.vault import Vault
 from onrecord.vault.writes.writing import write
 

@@ -35,7 +35,7 @@ from onrecord.vault.packs.consolidation import consolidate
 from onrecord.vault.places.projects import project_packs
 from onrecord.vault.reads import recalling
 from onrecord.vault.reads.receipts import issue_receipt
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.writes import review
 from onrecord.vault.writes.citing import inherit_citations
 from onrecord.vault.writes.gate import Gate

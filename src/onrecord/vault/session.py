@@ -25,9 +25,9 @@ from onrecord.vault.packs import consolidation, loading, rights, routing, summar
 from onrecord.vault.places.projects import project_packs
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.reads import briefing, recalling
-from onrecord.vault.reads.staleness import Staleness
 from onrecord.vault.sessions import guarding
 from onrecord.vault.sessions.watching import Watch
+from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.writes.citing import inherit_citations
 from onrecord.vault.writes.writing import write
 

@@ -13,10 +13,10 @@ from onrecord.console import drawing
 from onrecord.console.visit import Visit
 from onrecord.model.rights import EVERY
 from onrecord.model.value import Value
-from onrecord.state.freshness import Aged, aged_claims
-from onrecord.state.scanning import Finding, scan
+from onrecord.state.aged_claims import Aged, aged_claims
+from onrecord.state.scan import Finding, scan
 from onrecord.sync import health as sync_health
-from onrecord.vault.state.config import find_config, has_shared_state
+from onrecord.vault.staleness.state_config import find_config, has_shared_state
 
 _STALE_SHOWN = 3
 _PACKS_SHOWN = 8

@@ -20,7 +20,7 @@ from onrecord.policy.write_gate import Surroundings, Verdict, decide
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.packs import archive, reversal, rights
-from onrecord.vault.reads.settled import why_settled
+from onrecord.vault.staleness.settled_tickets import why_settled
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.writing import screen_all
 

@@ -31,7 +31,7 @@ from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifests import manifest_records
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.issuing import delivered
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 # What is worth loading first. The other kinds follow.
 KINDS = (Kind.PREFERENCE, Kind.PROCEDURE, Kind.POINTER, Kind.GOAL, Kind.DECISION, Kind.FACT)

@@ -17,7 +17,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.packs import loading, rights
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifests import manifest_records
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 _GATE = RecallGate(purpose=Purpose.ANSWER)
 

@@ -12,7 +12,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.packs import rights
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.issuing import delivered
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
 _HANDOFF_BYTES = 5_000

@@ -9,7 +9,7 @@ from onrecord.model.vocabulary import Reason
 from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.search.ranking import focus
 from onrecord.search.terms import Query
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 
 def gated(

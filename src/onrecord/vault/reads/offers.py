@@ -25,7 +25,7 @@ from onrecord.vault.packs.manifests import manifest_records
 from onrecord.vault.reads import recalling
 from onrecord.vault.reads.finding import Finder
 from onrecord.vault.reads.meaning import chosen_models
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 _BEST_HITS = 3
 # A note that lists many topics has half of almost any short query, but is about none of them.

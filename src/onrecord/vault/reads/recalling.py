@@ -20,7 +20,7 @@ from onrecord.vault.packs import rights
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.issuing import delivered
 from onrecord.vault.reads.meaning import chosen_models
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 if TYPE_CHECKING:
     from onrecord.vault.reads.finding import Finder

@@ -16,7 +16,7 @@ from onrecord.policy.grounding.mentions import Mention
 from onrecord.policy.phrases import words
 from onrecord.vault.context import Context
 from onrecord.vault.origins.knowledge import VOUCHED, LedgerKnowledge
-from onrecord.vault.reads.staleness import Staleness
+from onrecord.vault.staleness.judge import Staleness
 
 _OTHERS = (
     Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)),

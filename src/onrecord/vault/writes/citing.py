@@ -18,7 +18,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.packs import rights
 from onrecord.vault.places.git_refs import head_ref
 from onrecord.vault.places.projects import project_packs, repository_root
-from onrecord.vault.reads.cited_files import CitedFiles, is_within, outside_workspace
+from onrecord.vault.staleness.cited_files import CitedFiles, is_within, outside_workspace
 
 _RANGE = re.compile(r"(.+)(?::L?|#L)([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?", re.DOTALL)
 _MOST_EDITS_CITED = 4

@@ -15,7 +15,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.reads.rivals import rivals_of
+from onrecord.vault.staleness.rivals import rivals_of
 
 PENDING = (
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
@@ -91,7 +91,7 @@ def reject(transaction: Transaction, record: Record) -> None:
 
 def confirmation(context: Context, author: Author) -> Step:
     """The step that confirms a record with its cited files as this author finds them."""
-    from onrecord.vault.reads.cited_files import CitedFiles
+    from onrecord.vault.staleness.cited_files import CitedFiles
 
     def step(transaction: Transaction, record: Record) -> None:
         confirm(transaction, record, CitedFiles(context.folder, author).as_confirmed(record))

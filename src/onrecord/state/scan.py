@@ -11,15 +11,15 @@ from onrecord.model.results import to_json
 from onrecord.model.shared_state import StateConfig
 from onrecord.model.value import Value
 from onrecord.policy.staleness.drift import Drift, Watchlist
-from onrecord.state.stores import NoteFile, NoteReader, stores_of
-from onrecord.vault.state.files import (
+from onrecord.state.note_stores import NoteFile, NoteReader, stores_of
+from onrecord.state.row_records import StateRecords
+from onrecord.vault.staleness.state_files import (
     VAULT_STORE,
     Adjudication,
     finding_key,
     read_adjudications,
     read_state,
 )
-from onrecord.vault.state.records import StateRecords
 
 _LONGEST_TEXT = 200
 _FILES_AT_ONCE = 50

@@ -6,10 +6,10 @@ from onrecord.model.errors import InputError
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
 from onrecord.policy.staleness.state_table import name_of
-from onrecord.state.rows import RowChange, set_row
+from onrecord.state.row_records import RowStanding, StateRecords, is_same_row
+from onrecord.state.row_updates import RowChange, set_row
 from onrecord.vault.owner import Owner
-from onrecord.vault.state.files import read_state
-from onrecord.vault.state.records import RowStanding, StateRecords, is_same_row
+from onrecord.vault.staleness.state_files import read_state
 
 
 class Offer(Value):

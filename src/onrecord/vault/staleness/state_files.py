@@ -12,7 +12,7 @@ from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
 from onrecord.policy.staleness.row_keys import key_fault
 from onrecord.policy.staleness.state_table import Table, read_table
-from onrecord.vault.state.config import read_bytes
+from onrecord.vault.staleness.state_config import read_bytes
 
 VAULT_STORE = "onrecord"
 

@@ -11,9 +11,9 @@ from onrecord.model.display import counted, day, gist, short
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import StateConfig
 from onrecord.policy.credentials.masking import redact
-from onrecord.state import files
-from onrecord.state.scanning import Finding, Scan, Verdict
-from onrecord.vault.state.files import Adjudication, adjudications_file
+from onrecord.state import shared_files
+from onrecord.state.scan import Finding, Scan, Verdict
+from onrecord.vault.staleness.state_files import Adjudication, adjudications_file
 
 _WIDTH = 600
 _REASON_BYTES = 2_000
@@ -27,9 +27,9 @@ def record_pass(config: StateConfig, scan: Scan) -> Scan:
     """A pass that cannot be recorded keeps its findings, and gains a warning."""
     entry, report = json.dumps(scan.ledger_entry()), "\n".join(_report(scan))
     try:
-        with files.writing_in(config.out_dir):
-            files.append(os.path.join(config.out_dir, "LEDGER.jsonl"), entry)
-            files.replace(conflict_map(config), report.encode(errors="replace"))
+        with shared_files.writing_in(config.out_dir):
+            shared_files.append(os.path.join(config.out_dir, "LEDGER.jsonl"), entry)
+            shared_files.replace(conflict_map(config), report.encode(errors="replace"))
     except InputError as error:
         return scan.replace(warnings=(*scan.warnings, error.message))
     return scan
@@ -46,8 +46,8 @@ def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetim
     [finding] = matches.values()
     decision = Adjudication(adjudicated=day(now), rationale=rationale)
     entry = {"store": finding.store, "text_sha256": finding.key, "entity": finding.entity}
-    with files.writing_in(config.out_dir):
-        files.append(adjudications_file(config), json.dumps(entry | decision.as_dict()))
+    with shared_files.writing_in(config.out_dir):
+        shared_files.append(adjudications_file(config), json.dumps(entry | decision.as_dict()))
     return finding.replace(verdict=Verdict.ADJUDICATED, adjudication=decision)
 
 

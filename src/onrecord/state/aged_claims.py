@@ -9,9 +9,9 @@ from onrecord.model.shared_state import StateConfig
 from onrecord.model.value import Value
 from onrecord.policy.staleness.status_claims import status_lines
 from onrecord.policy.staleness.status_cues import may_claim_status
-from onrecord.state.stores import NoteReader, restored_at, stores_of
-from onrecord.vault.state.files import VAULT_STORE
-from onrecord.vault.state.records import StateRecords
+from onrecord.state.note_stores import NoteReader, restored_at, stores_of
+from onrecord.state.row_records import StateRecords
+from onrecord.vault.staleness.state_files import VAULT_STORE
 
 _DAY_SECONDS = 86_400
 _LONGEST_TEXT = 200

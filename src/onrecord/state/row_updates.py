@@ -21,12 +21,12 @@ from onrecord.policy.staleness.state_table import (
     row_text,
     with_row,
 )
-from onrecord.state import files
+from onrecord.state import shared_files
+from onrecord.state.row_records import StateRecords, workspace_of
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
-from onrecord.vault.state.config import find_config, read_bytes
-from onrecord.vault.state.files import table_in
-from onrecord.vault.state.records import StateRecords, workspace_of
+from onrecord.vault.staleness.state_config import find_config, read_bytes
+from onrecord.vault.staleness.state_files import table_in
 
 _CELL_BYTES = 500
 _IN_USE = (Status.ACTIVE, Status.DUPLICATE)
@@ -75,7 +75,7 @@ def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> Ro
     """Cells that `row` leaves empty stay as they are."""
     path = os.path.realpath(config.state_file)
     # Held across the gate, so that the vault and the file see changes in one order.
-    with files.writing_in(os.path.dirname(path)):
+    with shared_files.writing_in(os.path.dirname(path)):
         file = _StateFile(path)
         old = file.table.row(row.fact)
         # Dismissals are keyed by the fact as the file spells it.
@@ -87,7 +87,7 @@ def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> Ro
         if not (admitted := parse_row(text)):
             raise InputError("secret_in_row", "The row holds a credential. Leave it out.")
         written = _as_written(admitted, old)
-        files.replace(path, file.edited(written))
+        shared_files.replace(path, file.edited(written))
     return RowChange(file=path, row=row_text(written), outcome=outcome)
 
 
@@ -143,7 +143,7 @@ class _StateFile:
         if data and not os.access(path, os.W_OK):
             raise InputError("unwritable", f"{path} is read-only. Make it writable.")
         self.table = table_in(data, path)
-        self._path, self._encoding = path, files.encoding_of(data)
+        self._path, self._encoding = path, shared_files.encoding_of(data)
         self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode(self._encoding))
 
     def edited(self, row: Row) -> bytes:

@@ -11,9 +11,9 @@ from onrecord.files import text as text_files
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import NoteStore, StateConfig
 from onrecord.model.value import Value
-from onrecord.state import files
+from onrecord.state import shared_files
 from onrecord.vault.places.projects import read_small, repository_root
-from onrecord.vault.state.config import read_bytes
+from onrecord.vault.staleness.state_config import read_bytes
 
 _SUFFIXES = (".md", ".markdown", ".mdc")
 _IN_WORKSPACE = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md")
@@ -105,7 +105,7 @@ def _decode(data: bytes, path: str) -> str:
     """One stray byte must not hide a whole note, which is not ours to correct."""
     if data.isascii() and b"\0" not in data and b"\r" not in data:
         return data.decode()
-    if files.encoding_of(data) == "utf-8":
+    if shared_files.encoding_of(data) == "utf-8":
         data = data.decode(errors="replace").encode()
     return text_files.decode(data, path)
 
@@ -121,8 +121,8 @@ def mark_restored(config: StateConfig, name: str, now: datetime) -> list[str]:
         raise InputError("not_found", f"{missing[0]} does not exist. Correct the store's path.")
     marks = sorted({_mark_of(config, store) for store in named})
     for mark in marks:
-        with files.writing_in(os.path.dirname(mark)):
-            files.replace(mark, f"{int(now.timestamp())}\n".encode())
+        with shared_files.writing_in(os.path.dirname(mark)):
+            shared_files.replace(mark, f"{int(now.timestamp())}\n".encode())
     return marks
 
 

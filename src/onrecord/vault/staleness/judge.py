@@ -13,11 +13,11 @@ from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.journal.tickets import may_name_ticket
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.reads.rivals import rivals_of
-from onrecord.vault.state.claims import StatusClaims
+from onrecord.vault.staleness.claim_judge import StatusClaims
+from onrecord.vault.staleness.rivals import rivals_of
 
 if TYPE_CHECKING:
-    from onrecord.vault.reads.cited_files import CitedFiles
+    from onrecord.vault.staleness.cited_files import CitedFiles
 
 _REWRITTEN = "the code that it is about has since been rewritten"
 
@@ -65,7 +65,7 @@ class Staleness:
         """Return why the pull request or issue that a record waits for is finished, if it is."""
         if not may_name_ticket(record.text):
             return None
-        from onrecord.vault.reads.settled import why_settled
+        from onrecord.vault.staleness.settled_tickets import why_settled
 
         return why_settled(self._reader, record)
 
@@ -84,6 +84,6 @@ class Staleness:
 
     @cached_property
     def _cited_files(self) -> "CitedFiles":
-        from onrecord.vault.reads.cited_files import CitedFiles
+        from onrecord.vault.staleness.cited_files import CitedFiles
 
         return CitedFiles(self._context.folder, self._author)

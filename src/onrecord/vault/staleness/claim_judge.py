@@ -21,10 +21,10 @@ from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.staleness.status_cues import may_claim_status
 from onrecord.store.interface import Reader
 from onrecord.vault.packs import rights
-from onrecord.vault.state.config import find_config, has_shared_state
+from onrecord.vault.staleness.state_config import find_config, has_shared_state
 
 if TYPE_CHECKING:
-    from onrecord.vault.state.conflicts import RowJudge
+    from onrecord.vault.staleness.row_judge import RowJudge
 
 HISTORY = (Kind.STATE, Kind.EVENT, Kind.EPISODE)
 
@@ -110,6 +110,6 @@ class StatusClaims:
         ids = self._reader.find(rights.readable(self._reader, self._author, _ROWS), _MOST_ROWS)
         if not ids and not self._config:
             return None
-        from onrecord.vault.state.conflicts import RowJudge
+        from onrecord.vault.staleness.row_judge import RowJudge
 
         return RowJudge(self._reader, self._author, ids, self._config)

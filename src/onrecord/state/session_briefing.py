@@ -17,13 +17,13 @@ from onrecord.model.sessions import Author
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.policy.credentials.masking import redact
 from onrecord.policy.staleness.state_table import HEADER, name_of, row_text
-from onrecord.state.freshness import Aged, aged_claims
-from onrecord.state.reports import record_pass
-from onrecord.state.scanning import Scan, scan
+from onrecord.state.aged_claims import Aged, aged_claims
+from onrecord.state.row_records import StateRecords
+from onrecord.state.scan import Scan, scan
+from onrecord.state.scan_reports import record_pass
 from onrecord.vault.context import Context
-from onrecord.vault.state.config import find_config
-from onrecord.vault.state.files import read_state
-from onrecord.vault.state.records import StateRecords
+from onrecord.vault.staleness.state_config import find_config
+from onrecord.vault.staleness.state_files import read_state
 
 # Hosts cut a hook's context at 10,000 characters, and the handoff takes up to half of that.
 _HOOK_CHARACTERS = 4_000

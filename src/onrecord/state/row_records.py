@@ -32,8 +32,8 @@ from onrecord.vault.places.projects import project_packs, repository_root
 from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.issuing import delivered
-from onrecord.vault.reads.staleness import Staleness
-from onrecord.vault.state.claims import HISTORY, affirmed_at, can_age
+from onrecord.vault.staleness.claim_judge import HISTORY, affirmed_at, can_age
+from onrecord.vault.staleness.judge import Staleness
 
 if TYPE_CHECKING:
     from onrecord.vault.owner import Owner

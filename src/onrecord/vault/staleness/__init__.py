@@ -1,0 +1,1 @@
+"""Judges whether a record in use still holds."""

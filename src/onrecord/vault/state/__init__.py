@@ -1,1 +1,0 @@
-"""The shared state, as far as the vault's records depend on it."""
