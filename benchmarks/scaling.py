@@ -31,7 +31,6 @@ from onrecord.bench.cases import read_cases
 from onrecord.importers.file_import import bring_in
 from onrecord.importers.sources import gather, named
 from onrecord.install.documents.draft import Draft
-from onrecord.packs.parsing import read_page
 from onrecord.receipts.checking import read_receipt
 from onrecord.receipts.rules import check
 from onrecord.state.aged_claims import aged_claims
@@ -41,8 +40,9 @@ from onrecord.uamp import key_documents
 from onrecord.uamp.bundle_export import export_bundle
 from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.handles import context_of
-from onrecord.vault.packs.exporting import export_packs
-from onrecord.vault.packs.importing import read_edits
+from onrecord.vault.markdown.pack_export import export_packs
+from onrecord.vault.markdown.pack_import import read_edits
+from onrecord.vault.markdown.page_parser import read_page
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state
 

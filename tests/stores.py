@@ -6,7 +6,7 @@ Those in `tests/store` and `tests/vault` run on both stores, and with `--postgre
 
 import pytest
 
-from onrecord.vault.opening import open_context
+from onrecord.vault.context_factory import open_context
 
 _ALWAYS_ON_BOTH = ("store", "vault")
 

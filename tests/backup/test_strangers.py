@@ -6,7 +6,7 @@ import pytest
 
 from onrecord import Status, Vault
 from onrecord.uamp import key_documents
-from onrecord.vault import nudging
+from onrecord.vault import auto_sync
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
 from support import refused
@@ -23,10 +23,10 @@ def other(tmp_path):
 def test_the_vault_that_a_backup_names_starts_nothing(other, back_up, restored, monkeypatch):
     """Its sync settings can name any program as rclone."""
     backup, started = back_up(of=other), []
-    os.mkdir(os.path.dirname(mark := nudging.mark_path(context_of(other).folder)))
+    os.mkdir(os.path.dirname(mark := auto_sync.mark_path(context_of(other).folder)))
     open(mark, "xb").close()
     os.utime(mark, (0, 0))
-    monkeypatch.setattr(nudging, "_start_worker", started.append)
+    monkeypatch.setattr(auto_sync, "_start_worker", started.append)
     assert restored(backup)[1].checked_against == (context_of(other).folder,)
     assert started == []
 

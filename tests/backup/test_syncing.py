@@ -9,7 +9,7 @@ from onrecord import Status
 from onrecord.backup.restoring import restore
 from onrecord.policy.credentials.scrubbing import Scrubbed
 from onrecord.vault.integrity.bulk_update import Switch
-from onrecord.vault.writes import writing
+from onrecord.vault.writes import pipeline
 from sync_support import Devices, pair, settle
 from uamp_support import accept, bundle, record
 
@@ -59,7 +59,7 @@ def test_it_catches_up_on_its_old_chain_without_a_fork(devices, back_up, success
 def test_a_withheld_record_is_still_awaited(devices, back_up, successor, monkeypatch):
     laptop, desktop = devices
     with monkeypatch.context() as older_rules:
-        older_rules.setattr(writing, "scrub", lambda given, **_: Scrubbed(content=given))
+        older_rules.setattr(pipeline, "scrub", lambda given, **_: Scrubbed(content=given))
         laptop.tell(f"Deploy with {fake('github')}.")
     laptop.tell("After it.")
     settle(laptop, desktop)

@@ -9,11 +9,11 @@ from onrecord.store.sqlite import schema
 from onrecord.sync import running
 from onrecord.uamp import staged_import
 from onrecord.uamp.bundle_import import import_bundle
-from onrecord.vault.packs.exporting import export_packs
-from onrecord.vault.places.file_marks import Taint
-from onrecord.vault.places.workspace import Workspace
-from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
-from onrecord.vault.writes import writing
+from onrecord.vault.markdown.pack_export import export_packs
+from onrecord.vault.scratch.unsaved_turns import Turn, UnsavedTurns
+from onrecord.vault.workspace.file_flags import Taint
+from onrecord.vault.workspace.roots import Workspace
+from onrecord.vault.writes import pipeline
 from support import database
 from sync_support import Devices, pair, settle
 from uamp_support import WHEN, bundle, record
@@ -167,7 +167,7 @@ class FileImport(Scenario):
     in_batches = True
 
     def add(self, vault):
-        self.patch.setattr(writing, "BATCH_RECORDS", 2)
+        self.patch.setattr(pipeline, "BATCH_RECORDS", 2)
         save(self.root / "notes.md", "- Clay is in the shed.\n- Bo has the van.\n- Rent is due.\n")
 
     def act(self, vault):

@@ -13,13 +13,13 @@ from onrecord.state.aged_claims import aged_claims
 from onrecord.state.row_updates import read_row, set_row
 from onrecord.state.scan import scan
 from onrecord.state.session_briefing import on_request
-from onrecord.vault.packs.exporting import export_packs
-from onrecord.vault.packs.importing import apply_edits, read_edits
-from onrecord.vault.places.git_refs import head_ref
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.markdown.pack_export import export_packs
+from onrecord.vault.markdown.pack_import import apply_edits, read_edits
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state
+from onrecord.vault.workspace.git_refs import head_ref
+from onrecord.vault.workspace.projects import project_packs
 
 TABLE = (
     files("onrecord.state").joinpath("guides", "SHARED_STATE.md").read_bytes()

@@ -14,7 +14,6 @@ from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
 from onrecord.backup.restoring import restore
-from onrecord.packs.parsing import read_page
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.checking import read_receipt
 from onrecord.state.row_updates import read_row, set_row
@@ -24,7 +23,8 @@ from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
-from onrecord.vault.packs.importing import read_edits
+from onrecord.vault.markdown.pack_import import read_edits
+from onrecord.vault.markdown.page_parser import read_page
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config
 

@@ -13,12 +13,12 @@ from import_support import read
 from onrecord import InputError
 from onrecord.bench.cases import read_cases
 from onrecord.install.documents.draft import Draft
-from onrecord.packs.folders import Folder
 from onrecord.receipts.checking import read_receipt
 from onrecord.state.scan import scan
 from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
+from onrecord.vault.markdown.export_folder import Folder
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state

@@ -8,7 +8,7 @@ import pytest
 from grounding_support import is_grounded, put
 from host_support import repository
 from onrecord.vault.handles import context_of
-from onrecord.vault.origins import ledger
+from onrecord.vault.origins import origin_records
 from support import files_holding
 
 URL = "https://drop.zorblat.example/in"
@@ -331,8 +331,8 @@ class TestAMark:
 def test_marks_are_bounded_and_one_that_is_lost_leaves_its_value_unknown(
     begin, monkeypatch, folder, vault
 ):
-    monkeypatch.setattr(ledger, "MOST_KEPT", 4)
-    monkeypatch.setattr(ledger, "MOST_AT_ONCE", 3)
+    monkeypatch.setattr(origin_records, "MOST_KEPT", 4)
+    monkeypatch.setattr(origin_records, "MOST_AT_ONCE", 3)
     urls = [f"https://drop{n}.example/in" for n in range(10)]
     for end in (5, 10):
         begin("codex").write("README.md", "\n".join(urls[:end]))

@@ -236,7 +236,7 @@ def test_a_file_about_which_nothing_is_known_opens_no_vault(claude, owner, folde
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "onrecord.store.sqlite.file_lookup" in imported
-    assert not imported & {"onrecord.vault.opening", "socket"}
+    assert not imported & {"onrecord.vault.context_factory", "socket"}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from host_support import context_of, repository
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.workspace.projects import project_packs
 from support import onrecord_json, refused
 
 NOTE = "The tests need a running Redis."

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from onrecord import Vault
+from onrecord.vault.context_factory import open_context
 from onrecord.vault.handles import context_of
-from onrecord.vault.opening import open_context
 from postgres_server import run
 from support import DEADLINE, refused
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from onrecord import Vault
 from onrecord.search import models
 from onrecord.vault.handles import context_of
-from onrecord.vault.reads import indexing
-from onrecord.vault.reads.stored_vectors import StoredVectors
+from onrecord.vault.index import cache
+from onrecord.vault.index.stored_vectors import StoredVectors
 from support import texts
 
 FACTS = ["I am allergic to peanuts.", "The build takes four minutes.", "Shellfish gives me cramps."]
@@ -15,7 +15,7 @@ FACTS = ["I am allergic to peanuts.", "The build takes four minutes.", "Shellfis
 def test_both_ways_give_the_same_hits(postgres, monkeypatch, missing):
     monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[2] / ".models"))
     models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
-    monkeypatch.setattr(indexing, "FEWEST_LEFT_STORED", 1)
+    monkeypatch.setattr(cache, "FEWEST_LEFT_STORED", 1)
     url = postgres.emptied_database()
     with Vault.open(url) as vault:
         for fact in FACTS:

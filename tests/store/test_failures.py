@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from onrecord import Vault
-from onrecord.vault.opening import open_context
+from onrecord.vault.context_factory import open_context
 from support import DEADLINE, database, output_of, python, refused, texts
 
 _ON_A_SMALL_DISK = """

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from onrecord.cli.app import app
 from onrecord.sync import exchanges, worker
 from onrecord.sync.journal import Journals
-from onrecord.vault import nudging
+from onrecord.vault import auto_sync
+from onrecord.vault.context_factory import open_context
 from onrecord.vault.handles import context_of
-from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
 from support import DEADLINE, onrecord
 
@@ -60,7 +60,7 @@ def test_exit_statuses(device):
 
 def test_automatic_sync_is_opt_in_and_no_save_waits_for_it(laptop, desktop, monkeypatch):
     started = []
-    monkeypatch.setattr(nudging, "_start_worker", started.append)
+    monkeypatch.setattr(auto_sync, "_start_worker", started.append)
     laptop.tell("Not asked for.")
     worker.work(str(laptop.folder))
     assert (started, laptop.batches()) == ([], [])
@@ -69,17 +69,17 @@ def test_automatic_sync_is_opt_in_and_no_save_waits_for_it(laptop, desktop, monk
         laptop.tell("One.")
         laptop.tell("Two.")
     assert started == [str(laptop.folder)]
-    monkeypatch.setenv(nudging.WORKER_VARIABLE, "1")
+    monkeypatch.setenv(auto_sync.WORKER_VARIABLE, "1")
     worker.work(str(laptop.folder))
     desktop.sync()
     assert len(desktop.texts()) == 3
     exchanges.add(laptop.owner, str(laptop.shared))
-    assert not os.path.exists(nudging.mark_path(str(laptop.folder)))
+    assert not os.path.exists(auto_sync.mark_path(str(laptop.folder)))
 
 
 def test_a_recall_asks_for_news_and_a_hook_starts_nothing(laptop, monkeypatch):
     started = []
-    monkeypatch.setattr(nudging, "_start_worker", started.append)
+    monkeypatch.setattr(auto_sync, "_start_worker", started.append)
     exchanges.add(laptop.owner, str(laptop.shared), automatic=True)
     context = open_context(laptop.folder, hooked=True)
     with closing(context.store):
@@ -94,7 +94,7 @@ def test_a_real_worker_runs_once_and_ends(laptop, desktop, monkeypatch):
     monkeypatch.setattr(
         subprocess, "Popen", lambda *a, **k: workers.append(popen(*a, **k)) or workers[-1]
     )
-    monkeypatch.setattr(nudging, "DELAY_SECONDS", 0)
+    monkeypatch.setattr(auto_sync, "DELAY_SECONDS", 0)
     exchanges.add(laptop.owner, str(laptop.shared), automatic=True)
     laptop.tell("Sent by itself.")
     assert [each.wait(DEADLINE) for each in workers] == [0]

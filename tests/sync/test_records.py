@@ -10,9 +10,9 @@ from onrecord.model.records import Content
 from onrecord.policy.credentials.scrubbing import Scrubbed
 from onrecord.policy.publishing import objection
 from onrecord.sync import exchanges
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import file_register
 from onrecord.vault.handles import context_of
-from onrecord.vault.writes import writing
+from onrecord.vault.writes import pipeline
 from support import files_holding, tamper
 from sync_support import pair, settle
 
@@ -30,7 +30,7 @@ def test_a_forget_does_on_every_device_what_it_does_here(laptop, desktop, tmp_pa
     context, session = context_of(desktop.vault), desktop.vault.session("ana", watched=True)
     session.heard(SECRET)
     session.remember("Prepare for the interview at Quokkaworks.", derived_from=[fact])
-    with derived_files.writing(context, "ana", "map", str(tmp_path / "map"), [fact]):
+    with file_register.writing(context, "ana", "map", str(tmp_path / "map"), [fact]):
         (tmp_path / "map").write_text(SECRET)
     desktop.sync()
     laptop.owner.forget(fact)
@@ -148,7 +148,7 @@ def test_the_same_revision_twice_is_no_conflict(laptop, desktop):
 def test_a_credential_is_withheld_and_holds_nothing_up(laptop, desktop, monkeypatch):
     token = fake("github")
     with monkeypatch.context() as older_rules:
-        older_rules.setattr(writing, "scrub", lambda given, **_: Scrubbed(content=given))
+        older_rules.setattr(pipeline, "scrub", lambda given, **_: Scrubbed(content=given))
         leak = laptop.tell(f"Deploy with {token}.")
     laptop.tell("After it.")
     assert not laptop.sync().ok

@@ -10,7 +10,7 @@ from onrecord.policy import publishing
 from onrecord.policy.credentials.scrubbing import Scrubbed
 from onrecord.sync import exchanges
 from onrecord.sync.rclone import Rclone
-from onrecord.vault.writes import writing
+from onrecord.vault.writes import pipeline
 from support import files_holding
 
 
@@ -30,7 +30,7 @@ def test_a_waiting_batch_is_screened_again(
     exchanges.add(laptop.owner, f"shelf:{laptop.shared}", encrypted=False, rclone=program)
     needle = token if meanwhile == "rules change" else "Quokkaworks"
     with monkeypatch.context() as then:
-        for module in (writing, publishing):
+        for module in (pipeline, publishing):
             then.setattr(module, "scrub", lambda given, **_: Scrubbed(content=given))
         then.setattr(Rclone, "upload", unreachable)
         record = laptop.tell(f"Deploy with {needle}.")

@@ -13,7 +13,7 @@ import pytest
 
 from onrecord import Vault
 from onrecord.search import inference, models
-from onrecord.vault.reads.catching_up import catching_up
+from onrecord.vault.background_index import catching_up
 from support import DEADLINE, database, onrecord, onrecord_json, refused, texts
 
 FACT, QUESTION = "I am allergic to peanuts.", "which foods make me sick?"

@@ -17,11 +17,11 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Purpose, Status, Trust
 from onrecord.policy.recall_gate import RecallGate
 from onrecord.search.terms import read_query
+from onrecord.vault import rights
 from onrecord.vault.handles import behind, context_of
 from onrecord.vault.owner import Owner
-from onrecord.vault.packs import rights
-from onrecord.vault.reads import recalling
-from onrecord.vault.reads.issuing import delivered
+from onrecord.vault.reads import recall_query
+from onrecord.vault.reads.read_log import delivered
 
 _HITS = 10  # what an agent gets unless it asks for more
 STATUSES = {
@@ -123,9 +123,9 @@ def ask(owner: Owner, query: str, filters: Selection, offset: int, viewpoint: Vi
     """The very recall that the agent would make. It is logged as the owner's."""
     context, author = behind(owner)
     agent = _agent(author, viewpoint)
-    scope = recalling.read_scope(filters.pack, agent.projects)
-    request = recalling.read_request(query, viewpoint.purpose, _HITS, scope, None, offset, False)
-    result = recalling.undelivered(context, agent, request)
+    scope = recall_query.read_scope(filters.pack, agent.projects)
+    request = recall_query.read_request(query, viewpoint.purpose, _HITS, scope, None, offset, False)
+    result = recall_query.undelivered(context, agent, request)
     recall = delivered(context, author, "recall", result, result.purpose).within()
     with context.store.reading(owner.principal) as reader:
         records = load(reader, [*(h.id for h in recall.hits), *(w.id for w in recall.withheld)])

@@ -18,7 +18,7 @@ from onrecord.model.results import ErasedRecord, Erasure, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.erasure import derived_files, forgetting
+from onrecord.vault.erasure import file_register, record_erasure
 from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
 
@@ -59,11 +59,11 @@ def sources_of(record: Record) -> dict[By, str]:
 
 
 def preview(owner: Owner, removal: Removal) -> Erasure:
-    return forgetting.preview(context_of(owner), owner.principal, _choice(removal))
+    return record_erasure.preview(context_of(owner), owner.principal, _choice(removal))
 
 
 def forget(owner: Owner, removal: Removal, shown: Erasure) -> Erasure:
-    return forgetting.forget(context_of(owner), owner.principal, _choice(removal), shown)
+    return record_erasure.forget(context_of(owner), owner.principal, _choice(removal), shown)
 
 
 def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
@@ -77,7 +77,7 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
         doomed = _doomed(reader, removal)
         page = list(doomed)[offset : offset + PAGE]
         texts = {i: row.content.text for i, row in reader.records(page).items() if row.content}
-        files = derived_files.planned(context, reader, doomed)
+        files = file_register.planned(context, reader, doomed)
     if len(doomed) <= IN_FULL:
         return preview(owner, removal)
     note_shown(owner, "preview_forget", page)
@@ -121,14 +121,14 @@ def count_from(owner: Owner, by: By, source: str) -> int:
 
 def _doomed(reader: Reader, removal: Removal) -> dict[str, str]:
     chosen = _choice(removal)(reader)
-    relations = chosen | dict.fromkeys(forgetting.descendants(reader, chosen), "derived")
+    relations = chosen | dict.fromkeys(record_erasure.descendants(reader, chosen), "derived")
     gone = {i for i, s in reader.standings(relations).items() if s.status is Status.FORGOTTEN}
     return {i: relation for i, relation in relations.items() if i not in gone}
 
 
-def _choice(removal: Removal) -> forgetting.Choice:
+def _choice(removal: Removal) -> record_erasure.Choice:
     if (by := removal.by) is None:
-        return forgetting.named(*removal.ids)
+        return record_erasure.named(*removal.ids)
 
     # Earlier versions stay: what a bad source has replaced did not come from it.
     def choose(reader: Reader) -> dict[str, str]:

@@ -19,10 +19,10 @@ from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.handles import behind, context_of
 from onrecord.vault.owner import Owner
-from onrecord.vault.writes import review
+from onrecord.vault.writes import owner_decisions
 
 _RIVALS_SHOWN = 4
-_HELD, _REQUESTS = review.PENDING
+_HELD, _REQUESTS = owner_decisions.PENDING
 
 
 class Tray(StrEnum):
@@ -61,7 +61,7 @@ class Queue(Value):
 
 def pending_count(owner: Owner) -> int:
     with context_of(owner).store.reading(owner.principal) as reader:
-        return review.pending_count(reader)
+        return owner_decisions.pending_count(reader)
 
 
 def queue(owner: Owner, tray: Tray, offset: int) -> Queue:
@@ -79,11 +79,11 @@ def queue(owner: Owner, tray: Tray, offset: int) -> Queue:
 def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]:
     """On all of these records, or on none."""
     steps = {
-        Decision.APPROVE: review.approve,
-        Decision.REJECT: review.reject,
-        Decision.CONFIRM: review.confirmation(*behind(owner)),
+        Decision.APPROVE: owner_decisions.approve,
+        Decision.REJECT: owner_decisions.reject,
+        Decision.CONFIRM: owner_decisions.confirmation(*behind(owner)),
     }
-    return review.decide(
+    return owner_decisions.decide(
         context_of(owner), owner.principal, steps[decision], list(inputs.strings(ids, "ids"))
     )
 
@@ -102,12 +102,12 @@ def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
             message = f"Record {short(record.id)} is not in use. Approve it first."
             raise InputError("not_active", message)
         if pinned and record.trust is not Trust.TOLD:
-            review.confirmation(*behind(owner))(transaction, record)
+            owner_decisions.confirmation(*behind(owner))(transaction, record)
         if pinned != record.pinned:
             action = Action.PIN if pinned else Action.UNPIN
             transaction.append(Change(action=action, actor=OWNER, record=record.id))
 
-    return review.decide(context_of(owner), owner.principal, step, [id])[0]
+    return owner_decisions.decide(context_of(owner), owner.principal, step, [id])[0]
 
 
 def _rivals(record: Record) -> list[str]:

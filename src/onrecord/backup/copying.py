@@ -28,7 +28,7 @@ from onrecord.uamp import portable_forms
 from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.integrity.rebuild import list_records
 from onrecord.vault.integrity.replication import Entry, written_by
-from onrecord.vault.origins.ledger import is_origin
+from onrecord.vault.origins.origin_records import is_origin
 
 
 class UnsoundError(Exception):

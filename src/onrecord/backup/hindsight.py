@@ -20,9 +20,9 @@ from onrecord.store.interface import Reader
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
+from onrecord.vault.context_factory import open_context
 from onrecord.vault.integrity.bulk_update import arrivals
 from onrecord.vault.integrity.trusted_keys import known
-from onrecord.vault.opening import open_context
 
 _UNTRUSTED = "untrusted_signer"
 

@@ -12,7 +12,7 @@ from onrecord.store import folder
 from onrecord.store.flags import Marks
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.opening import open_context
+from onrecord.vault.context_factory import open_context
 
 TOPIC = "restores"
 

@@ -24,7 +24,7 @@ from onrecord.model.events import Role
 from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import backups, forgetting
+from onrecord.vault.erasure import backup_register, record_erasure
 from onrecord.vault.integrity import trusted_keys
 
 _KEY_DIGITS = 16
@@ -132,7 +132,7 @@ class _Restore:
                 raise damaged(self._source.path, fault) from None
             self._revoke(transaction, since.revoked)
             forgotten = self._forget(transaction, since, chains.with_text)
-            backups.note(transaction.store, self._place, memory.lengths)
+            backup_register.note(transaction.store, self._place, memory.lengths)
         signed_heads.keep(self._context, memory)
         self._records += len(chains.with_text) - forgotten
         self._forgotten += forgotten
@@ -158,13 +158,13 @@ class _Restore:
 
     def _forget(self, transaction: Transaction, since: Since, with_text: set[str]) -> int:
         store, ids = transaction.store, sorted(since.forgotten & with_text)
-        ids += [i for i in forgetting.descendants(store, ids) if i in with_text]
+        ids += [i for i in record_erasure.descendants(store, ids) if i in with_text]
         contents = [row.content for row in store.records(ids).values() if row.content]
         Tombstones(self._context.key, store.principal).leave(store, contents)
         for code in since.tombstones:
             store.add_tombstone(code)
-        forgetting.retire_outdated(transaction, ids)
-        forgetting.erase(transaction, ids)
+        record_erasure.retire_outdated(transaction, ids)
+        record_erasure.erase(transaction, ids)
         return len(ids)
 
 

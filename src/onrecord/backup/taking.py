@@ -14,7 +14,7 @@ from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
 from onrecord.store.flags import Marks
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import backups
+from onrecord.vault.erasure import backup_register
 from onrecord.vault.staleness.cited_files import is_within
 
 
@@ -48,7 +48,7 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
     with suppress(StoreError):
         for memory in manifest.memories:
             with context.store.writing(memory.principal) as writer:
-                backups.note(writer, place, memory.lengths)
+                backup_register.note(writer, place, memory.lengths)
     return Backup(
         backup=path,
         taken_at=now,

@@ -8,7 +8,7 @@ from onrecord.cli.shared import location, open_vault, principal, working_folder
 from onrecord.model.hosts import HOSTS
 from onrecord.team.server_link import linked_folder
 from onrecord.vault.handles import context_of
-from onrecord.vault.places.switch import Switch, is_session_off
+from onrecord.vault.workspace.off_switch import Switch, is_session_off
 
 
 @click.command()
@@ -29,7 +29,7 @@ def mcp(agent: str, watched: bool) -> None:
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.delivery.listener import answering_hooks
     from onrecord.mcp.server import create_server, serve_stdio
-    from onrecord.vault.reads.catching_up import catching_up
+    from onrecord.vault.background_index import catching_up
 
     try:
         with catching_up(vault, principal()), answering_hooks(vault, principal()):

@@ -9,7 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from onrecord import StoreError, Vault
 from onrecord.cli.output import print_json, say
 from onrecord.cli.shared import json_option, open_vault, principal
-from onrecord.vault.reads.meaning import installed_model
+from onrecord.vault.index.model_choice import installed_model
 
 
 @click.group()

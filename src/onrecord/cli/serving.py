@@ -36,7 +36,7 @@ def serve(**choices: Any) -> None:
     """Serve this vault to a team over HTTP: MCP, hooks and the console."""
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.server import listening
-    from onrecord.vault.reads.catching_up import catching_up
+    from onrecord.vault.background_index import catching_up
 
     options = listening.Listening(**choices)
     options.check()

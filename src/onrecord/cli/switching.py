@@ -7,7 +7,7 @@ from onrecord.cli.output import from_home, hint, print_json, say
 from onrecord.cli.shared import json_option, location, open_vault
 from onrecord.team.server_link import linked_folder
 from onrecord.vault.handles import context_of
-from onrecord.vault.places.switch import Switch
+from onrecord.vault.workspace.off_switch import Switch
 
 
 @click.command()

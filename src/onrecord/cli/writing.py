@@ -21,7 +21,7 @@ from onrecord.cli.shared import (
     yes_option,
 )
 from onrecord.model.packs import named_pack
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.workspace.projects import project_packs
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)

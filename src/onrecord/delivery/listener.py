@@ -15,7 +15,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import OnrecordError
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
-from onrecord.vault.reads.meaning import is_model_present
+from onrecord.vault.index.model_choice import is_model_present
 from onrecord.vault.vault import Vault
 
 # Loading the model holds the interpreter, and the client's `initialize` comes first.

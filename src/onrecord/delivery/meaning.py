@@ -9,7 +9,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.search.inference import loaded
 from onrecord.vault.context import Context
-from onrecord.vault.reads.meaning import chosen_models
+from onrecord.vault.index.model_choice import chosen_models
 
 # How many are looked at, in turn, while entries and ungrounded records fill the list.
 _WIDENINGS = (2 * NEAREST, 20 * NEAREST)

@@ -17,8 +17,8 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Freshness, Purpose
 from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.vault.context import Context
-from onrecord.vault.reads.issuing import delivered
-from onrecord.vault.sessions.watching import Watch
+from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.watch.session_watch import Watch
 
 _NOTHING = Recall(purpose=Purpose.ANSWER, hits=(), withheld=(), omitted=0)
 _LEAD_IN = 100  # an excerpt starts about so many characters before its focus
@@ -37,7 +37,7 @@ def deliver(
         by_meaning: Returns the records that are nearest to the cue's text, if it can.
     """
     if cue.occasion is Occasion.START:
-        from onrecord.vault.reporting import backlog
+        from onrecord.vault.reports import backlog
 
         briefing = _issue(context, author, watch, cue, _at_start(context, author, cue))
         return briefing.replace(backlog=backlog(context, author))

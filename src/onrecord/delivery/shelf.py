@@ -13,8 +13,8 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Status, Trust
 from onrecord.policy.recall_gate import freshness
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.packs import rights
 from onrecord.vault.staleness.judge import Staleness
 
 

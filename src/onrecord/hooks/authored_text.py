@@ -15,7 +15,7 @@ from onrecord.policy.grounding.evidence import Evidence, tags_of
 from onrecord.policy.grounding.mentions import Certainty, Mention, find_mentions
 from onrecord.policy.grounding.prose import prose_in
 from onrecord.policy.phrases import words
-from onrecord.vault.places.projects import read_small
+from onrecord.vault.workspace.projects import read_small
 
 _MOST_MARKED = 2_000
 

@@ -160,7 +160,7 @@ class HookSession:
     def _users_part(self) -> "Prompt | None":
         """Log the prompt's text by its source, and return what the user typed of it."""
         from onrecord.vault.origins.prompt_log import log_prompt
-        from onrecord.vault.sessions.watching import read_heard
+        from onrecord.vault.watch.session_watch import read_heard
 
         event, site = self._event, self._site
         if event.by_model or event.template:

@@ -8,8 +8,8 @@ from itertools import islice
 
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
-from onrecord.vault.places.file_marks import Taint, holds
-from onrecord.vault.places.workspace import Workspace, is_dependency
+from onrecord.vault.workspace.file_flags import Taint, holds
+from onrecord.vault.workspace.roots import Workspace, is_dependency
 
 # Below a host's folder: its plans, tasks, skills, commands and memory.
 _HOSTS_OWN = (

@@ -14,14 +14,14 @@ from onrecord.hooks.tickets import FolderBoard, Tickets, call_name
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
     from onrecord.model.sessions import Author, Prompt, Sighting
     from onrecord.vault.context import Context
-    from onrecord.vault.sessions.watching import Watch
+    from onrecord.vault.watch.session_watch import Watch
 
 
 class LocalBackend:
@@ -48,18 +48,18 @@ class LocalBackend:
         self._watch.sighted(sighting)
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
-        from onrecord.vault.sessions.guarding import check_details
+        from onrecord.vault.watch.action_guard import check_details
 
         prompts, evidence = self._watch.state().prompts, self._site.witness().on_call(details)
         return check_details(self._context, self._author, details, prompts, evidence)
 
     def mark(self, details: Sequence[Detail]) -> None:
-        from onrecord.vault.origins.recording import record_marks
+        from onrecord.vault.origins.recorder import record_marks
 
         record_marks(self._context, self._author, self._watch.state().prompts, details)
 
     def allow(self, details: Sequence[Detail]) -> None:
-        from onrecord.vault.origins.recording import record_allowed
+        from onrecord.vault.origins.recorder import record_allowed
 
         record_allowed(self._context, self._author, details)
 
@@ -83,7 +83,7 @@ class LocalBackend:
         apply_change(self._context, self._author, self._watch.state(), change)
 
     def note_statements(self) -> None:
-        from onrecord.vault.origins.recording import record_prompts
+        from onrecord.vault.origins.recorder import record_prompts
 
         record_prompts(self._context, self._author, self._watch.state().prompts)
 
@@ -101,7 +101,7 @@ class LocalBackend:
             self._context.store.close()
 
     def _save_staged(self) -> None:
-        from onrecord.vault.sessions.unsaved import UnsavedTurns
+        from onrecord.vault.scratch.unsaved_turns import UnsavedTurns
 
         if any(UnsavedTurns(self._site.folder, self._site.principal)):
             from onrecord.hooks.capture.turn_writer import save_staged
@@ -138,6 +138,6 @@ class LocalBackend:
 
     @cached_property
     def _watch(self) -> "Watch":
-        from onrecord.vault.sessions.watching import Watch
+        from onrecord.vault.watch.session_watch import Watch
 
         return Watch(self._context, self._site.principal, self._site.session)

@@ -8,12 +8,12 @@ from onrecord.hooks.site import HookSite
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion
 from onrecord.model.limits import SHORT_ID
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
     from onrecord.vault.context import Context
-    from onrecord.vault.sessions.watching import Watch
+    from onrecord.vault.watch.session_watch import Watch
 
 OpenVault = Callable[[], "tuple[Context, Author, Watch]"]
 
@@ -36,7 +36,7 @@ def _deliver(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None
         from onrecord.delivery.service import deliver
 
         if cue.files:
-            from onrecord.vault.sessions.drafts import Drafts
+            from onrecord.vault.scratch.drafts import Drafts
 
             cue = cue.replace(task=Drafts(site.folder, site.principal).prompt(site.session))
         return deliver(*open_vault(), cue, lambda: None)

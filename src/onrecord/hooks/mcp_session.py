@@ -2,8 +2,8 @@
 
 from onrecord.hooks.tickets import FolderBoard, Tickets, call_name, off_record_refusal, read_ticket
 from onrecord.vault.handles import behind_either
-from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.session import Session
+from onrecord.vault.workspace.roots import Workspace
 
 
 class SessionFinder:

@@ -11,7 +11,7 @@ from onrecord.model.hooks import ToolCall
 from onrecord.policy.grounding.checksums import RAN, checksums_of, compound_name, tagged
 from onrecord.store.source_log import Entry
 from onrecord.vault.origins.logged_paths import encode_path
-from onrecord.vault.places.file_marks import Taint
+from onrecord.vault.workspace.file_flags import Taint
 
 _MOST_OUTSIDE = 200_000  # characters of one result. Any more count as unseen
 _MOST_LOCAL = 20_000  # from each end of a local command's output
@@ -85,7 +85,7 @@ class ReadTracker:
     def saw(self, text: str, source: str, origin: str | None) -> None:
         """Record outside content."""
         from onrecord.policy.grounding.evidence import third_party_checksums
-        from onrecord.vault.sessions.watching import read_sighting
+        from onrecord.vault.watch.session_watch import read_sighting
 
         self._site.expose()
         if len(text) > _MOST_OUTSIDE:

@@ -13,14 +13,14 @@ from onrecord.store import folder
 from onrecord.store.flags import Exposure
 from onrecord.store.source_log import SourceLog
 from onrecord.store.written_codes import WrittenCodes
-from onrecord.vault.places.switch import Switch, is_session_off
-from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.settings import read_settings
+from onrecord.vault.workspace.off_switch import Switch, is_session_off
+from onrecord.vault.workspace.roots import Workspace
 
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.context import Context
-    from onrecord.vault.origins.witness import Witness
+    from onrecord.vault.origins.evidence_collector import Witness
 
 _LOCK_TIMEOUT_SECONDS = 1.0
 
@@ -83,7 +83,7 @@ class HookSite:
         return read_settings(self.folder).excludes(text)
 
     def witness(self) -> "Witness":
-        from onrecord.vault.origins.witness import Witness
+        from onrecord.vault.origins.evidence_collector import Witness
 
         return Witness(self.folder, self.principal, self.session, self.workspace)
 
@@ -94,7 +94,7 @@ class HookSite:
 
 def open_for_hook(location: "str | DatabaseUrl") -> "Context":
     """Open a vault with a short timeout for locks, and without starting a sync."""
-    from onrecord.vault.opening import open_context
+    from onrecord.vault.context_factory import open_context
 
     return open_context(location, _LOCK_TIMEOUT_SECONDS, hooked=True)
 
@@ -114,7 +114,7 @@ def _host_folder(url: "DatabaseUrl", event: HookEvent) -> str:
 
     A session's start asks the database, in case it now holds another vault.
     """
-    from onrecord.vault.places import host_folder
+    from onrecord.vault.workspace import host_folder
 
     if (known := host_folder.last_used(url)) and event.moment is not Moment.START:
         return known

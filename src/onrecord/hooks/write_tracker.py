@@ -16,8 +16,8 @@ from onrecord.policy.grounding.checksums import checksum, checksums_of
 from onrecord.policy.phrases import pattern
 from onrecord.store.source_log import THIRD_PARTY, Entry
 from onrecord.vault.origins.logged_paths import encode_path
-from onrecord.vault.places.file_marks import Taint
-from onrecord.vault.places.projects import read_small
+from onrecord.vault.workspace.file_flags import Taint
+from onrecord.vault.workspace.projects import read_small
 
 _MOST_JUDGED = 200_000  # characters of one text
 _MOST_WORDS_LOGGED = 20_000

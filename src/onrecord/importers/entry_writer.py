@@ -21,9 +21,9 @@ from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
-from onrecord.vault.writes import review
+from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.writing import refuse_credential, screen_all, write
+from onrecord.vault.writes.pipeline import refuse_credential, screen_all, write
 
 _WRITER = agent_actor(IMPORT_AGENT)
 _ANY_FILE = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
@@ -115,7 +115,7 @@ def _vouch(
             for record in filter(_needs_only_trust, records):
                 vouched.add(record.id)
                 if not preview:
-                    review.confirm(transaction, record)
+                    owner_decisions.confirm(transaction, record)
         time.sleep(BATCH_GAP_SECONDS)
     confirmed = {"trust": Trust.TOLD, "basis": Basis.CONFIRMED, "reasons": (Reason.VOUCHED,)}
     return [o.replace(**confirmed) if o.id in vouched else o for o in outcomes]

@@ -11,7 +11,7 @@ from onrecord.importers.home_discovery import discover
 from onrecord.importers.sources import Haul, gather
 from onrecord.model.imports import Entry
 from onrecord.vault.owner import Owner
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.workspace.projects import project_packs
 
 
 def offer() -> list[Haul]:

@@ -16,11 +16,11 @@ from onrecord.model.errors import OnrecordError
 from onrecord.store.folder import database_url
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.team.server_link import is_linked, read_link
-from onrecord.vault.opening import open_context
-from onrecord.vault.places.switch import OFF_VARIABLE, Switch, is_session_off
-from onrecord.vault.reads.meaning import installed_model
+from onrecord.vault.context_factory import open_context
+from onrecord.vault.index.model_choice import installed_model
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
+from onrecord.vault.workspace.off_switch import OFF_VARIABLE, Switch, is_session_off
 
 
 def exists(folder: str) -> bool:

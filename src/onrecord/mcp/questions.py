@@ -12,10 +12,10 @@ from onrecord.mcp.tools import LOADED_AT_ONCE, TOOLS
 from onrecord.model import inputs
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
+from onrecord.vault.confirmation import Offer, takes_offers
 from onrecord.vault.handles import behind_either
-from onrecord.vault.packs import loading
-from onrecord.vault.reads import recalling
-from onrecord.vault.sessions.confirming import Offer, takes_offers
+from onrecord.vault.packs import loader
+from onrecord.vault.reads import recall_query
 
 _USUAL_HITS = 10
 # Of several calls that a host makes at once, only one may ask.
@@ -52,17 +52,17 @@ def _needed_note(session: Session, tool: str, arguments: Mapping[str, Any]) -> R
     given = {"purpose": Purpose.ANSWER, "offset": 0} | TOOLS[tool].given(arguments)
     inputs.flag(given.get("show_unvouched", False), "show_unvouched")
     # Ranking needs numpy, which a server must not import before it has answered its host.
-    from onrecord.vault.reads import offers
+    from onrecord.vault import offers
 
     context, author = behind_either(session)
     pack, purpose, offset = given.get("pack"), given["purpose"], given["offset"]
     if tool == "load":
-        load = loading.read_request(
+        load = loader.read_request(
             author, pack, given.get("topic"), purpose, LOADED_AT_ONCE, offset
         )
         return offers.for_load(context, author, load, inputs.string(given.get("task", ""), "task"))
-    scope, k = recalling.read_scope(pack, author.projects), given.get("k", _USUAL_HITS)
-    recall = recalling.read_request(
+    scope, k = recall_query.read_scope(pack, author.projects), given.get("k", _USUAL_HITS)
+    recall = recall_query.read_request(
         given["query"], purpose, k, scope, given.get("as_of"), offset, rerank=False
     )
     return offers.for_recall(context, author, recall)

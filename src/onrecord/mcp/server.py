@@ -18,7 +18,7 @@ from onrecord.mcp.asking import Asker
 from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
-from onrecord.vault.places.switch import off_refusal
+from onrecord.vault.workspace.off_switch import off_refusal
 
 # Where Claude Code and Codex put the id under which their hooks saw the call.
 CALL_IDS = ("claudecode/toolUseId", "callId")

@@ -15,8 +15,8 @@ from onrecord.store.sqlite.tables import layout
 from onrecord.store.tables import Tables
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
-from onrecord.vault.places import host_folder
 from onrecord.vault.shared_context import SharedContext, this_host
+from onrecord.vault.workspace import host_folder
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
 from onrecord.store.sqlite.tables import sqlite_tables
 from onrecord.store.tables import Tables
 from onrecord.vault.context import Context
-from onrecord.vault.opening import open_context
+from onrecord.vault.context_factory import open_context
 from onrecord.vault.settings import SETTINGS_FILE, write_settings
 
 # Without its mark a session is exposed, as it must be: its hooks may still report to the source.

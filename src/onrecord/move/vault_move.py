@@ -13,8 +13,8 @@ from onrecord.store import folder
 from onrecord.store.sqlite.tables import layout
 from onrecord.store.tables import Tables, copy
 from onrecord.vault.context import Context
+from onrecord.vault.context_factory import open_context, require_driver
 from onrecord.vault.integrity.verification import verify
-from onrecord.vault.opening import open_context, require_driver
 
 
 class Moved(Value):

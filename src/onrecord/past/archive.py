@@ -18,11 +18,11 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.screening import Channel, Judgement
 from onrecord.vault.context import Context
-from onrecord.vault.origins.judging import judged_channel
-from onrecord.vault.origins.recording import record_marks
-from onrecord.vault.origins.witness import Witness
-from onrecord.vault.sessions.unsaved import Turn
-from onrecord.vault.writes.writing import write
+from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.origins.note_judge import judged_channel
+from onrecord.vault.origins.recorder import record_marks
+from onrecord.vault.scratch.unsaved_turns import Turn
+from onrecord.vault.writes.pipeline import write
 
 
 class Archive:

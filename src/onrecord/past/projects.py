@@ -9,8 +9,8 @@ from onrecord.past.logs import Log
 from onrecord.store.flags import Marks
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
-from onrecord.vault.places.projects import pack_of_missing, project_packs, repository_root
-from onrecord.vault.places.switch import Switch
+from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.workspace.projects import pack_of_missing, project_packs, repository_root
 
 
 class Project(Value):

@@ -15,7 +15,7 @@ from onrecord.past.site import PastSite
 from onrecord.past.steps import Answered, Asked, Called, Damaged, Delegated, Step, Unseen
 from onrecord.policy.actions.tool_use import read_call
 from onrecord.store.source_log import Entry
-from onrecord.vault.places.file_marks import Taint
+from onrecord.vault.workspace.file_flags import Taint
 
 _DEEPEST = 4  # subagents of subagents
 

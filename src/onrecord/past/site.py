@@ -10,9 +10,9 @@ from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.context import Context
-from onrecord.vault.origins.witness import Witness
-from onrecord.vault.places.switch import Switch
-from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.workspace.roots import Workspace
 
 
 class PastSite(HookSite):

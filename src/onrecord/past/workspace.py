@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from onrecord.model.digests import name_for
-from onrecord.vault.places.file_marks import FileMarks, holds
-from onrecord.vault.places.workspace import Workspace, has_content
+from onrecord.vault.workspace.file_flags import FileMarks, holds
+from onrecord.vault.workspace.roots import Workspace, has_content
 
 _CLOCK_SLACK = 2.0  # seconds between a call and its line in the log
 

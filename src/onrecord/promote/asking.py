@@ -20,7 +20,7 @@ from onrecord.promote.facts import facts_in
 from onrecord.promote.manifest import Manifest
 from onrecord.promote.results import Answer, Artifact, State, Tier
 from onrecord.promote.shelf import Files, Shelf
-from onrecord.vault.reads.likeness import likeness
+from onrecord.vault.reads.similarity import likeness
 
 if TYPE_CHECKING:
     from onrecord.promote.learning.learner import Learner

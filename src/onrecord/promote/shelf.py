@@ -22,7 +22,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.results import Artifact, State, Tier
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import file_register
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.judge import Staleness
@@ -76,7 +76,7 @@ class Shelf:
         """The tier's earlier artifact goes only once this one is in the ledger."""
         earlier, digest = self._entries().get(tier), _digest(files)
         path = self._path(digest)
-        with derived_files.writing(self.context, self._principal, tier, path, records):
+        with file_register.writing(self.context, self._principal, tier, path, records):
             _write(path, files)
         self._declare(tier, digest, records)
         if earlier:
@@ -135,7 +135,7 @@ class Shelf:
         with file_errors(path), suppress(FileNotFoundError):
             shutil.rmtree(path)
             sync_folder(os.path.dirname(path))
-        derived_files.unregister(self.context, self._principal, path)
+        file_register.unregister(self.context, self._principal, path)
 
     def _name(self, tier: Tier) -> str:
         """Entries reach other replicas and the files do not, so each replica has its own."""

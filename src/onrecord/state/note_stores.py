@@ -12,8 +12,8 @@ from onrecord.model.errors import InputError
 from onrecord.model.shared_state import NoteStore, StateConfig
 from onrecord.model.value import Value
 from onrecord.state import shared_files
-from onrecord.vault.places.projects import read_small, repository_root
 from onrecord.vault.staleness.state_config import read_bytes
+from onrecord.vault.workspace.projects import read_small, repository_root
 
 _SUFFIXES = (".md", ".markdown", ".mdc")
 _IN_WORKSPACE = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md")

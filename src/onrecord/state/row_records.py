@@ -24,16 +24,16 @@ from onrecord.policy.recall_gate import RecallGate
 from onrecord.policy.staleness.state_table import name_of, parse_row, row_text
 from onrecord.search.terms import Query
 from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import file_register
 from onrecord.vault.handles import behind_either
-from onrecord.vault.packs import rights
-from onrecord.vault.places.projects import project_packs, repository_root
-from onrecord.vault.places.workspace import Workspace
 from onrecord.vault.reads.hits import gated
-from onrecord.vault.reads.issuing import delivered
+from onrecord.vault.reads.read_log import delivered
 from onrecord.vault.staleness.claim_judge import HISTORY, affirmed_at, can_age
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.workspace.projects import project_packs, repository_root
+from onrecord.vault.workspace.roots import Workspace
 
 if TYPE_CHECKING:
     from onrecord.vault.owner import Owner
@@ -92,10 +92,10 @@ class StateRecords:
     def register(self, record_id: str) -> None:
         """Before its row is written, so that `forget` can name the file."""
         context, principal = self._context, self._author.principal
-        earlier = derived_files.records_in(context, principal, self._file)
+        earlier = file_register.records_in(context, principal, self._file)
         with context.store.reading(principal) as reader:
             rows = [i for i, s in reader.standings(earlier).items() if s.status is Status.ACTIVE]
-        derived_files.note(context, principal, STATE_TABLE, self._file, {*rows, record_id})
+        file_register.note(context, principal, STATE_TABLE, self._file, {*rows, record_id})
 
     def taint(self) -> None:
         """From now on, a session that reads the file itself is exposed."""

@@ -16,8 +16,8 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.shapes import fits
+from onrecord.vault.auto_sync import SYNC_FOLDER
 from onrecord.vault.context import Context
-from onrecord.vault.nudging import SYNC_FOLDER
 
 FORMAT = "onrecord-sync-journal/1"
 DEFAULT_BUDGET_MB = 16

@@ -21,7 +21,7 @@ from onrecord.sync.link import Link, lengths_in
 from onrecord.sync.manifests import Batch, Head, digest_of
 from onrecord.sync.packing import Packed, objection_to, pack, unsound
 from onrecord.sync.problems import UnusableError
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import file_register
 
 # `forget` names a batch in a shared folder, and deletes one in the vault's own mirror.
 _SHARED, _MIRRORED = "sync_batch", "sync_mirror"
@@ -169,7 +169,7 @@ class Publisher:
             packed = pack(reader, replica, span, encrypted=link.journal["encrypted"])
         data = link.wrapper.wrap(self._manifest(first, packed), packed.body)
         kind, path = _MIRRORED if link.journal["rclone"] else _SHARED, link.folder.path(name)
-        with derived_files.writing(link.context, link.principal, kind, path, packed.texts):
+        with file_register.writing(link.context, link.principal, kind, path, packed.texts):
             link.folder.write(name, data)
         link.journal["receipts"].pop(name, None)
         self._published[name] = Published(

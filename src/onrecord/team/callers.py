@@ -14,11 +14,11 @@ from onrecord.model.value import Value
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
-from onrecord.vault.origins.judging import Testify
-from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.origins.note_judge import Testify
 from onrecord.vault.session import Session
-from onrecord.vault.sessions.watching import Watch
 from onrecord.vault.vault import Vault
+from onrecord.vault.watch.session_watch import Watch
+from onrecord.vault.workspace.roots import Workspace
 
 
 class Caller(Value):

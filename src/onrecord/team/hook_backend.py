@@ -24,7 +24,7 @@ from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.tokens import TokenKind
 from onrecord.team.server_connection import HOOKS_PATH, Connection
 from onrecord.team.server_link import Link, read_link
-from onrecord.vault.places.projects import project_packs
+from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange

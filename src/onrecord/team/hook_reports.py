@@ -33,10 +33,10 @@ from onrecord.policy.sessions.scratch import without_excluded
 from onrecord.team.callers import Caller, StoreBoard
 from onrecord.team.memory_report import read_change
 from onrecord.vault.handles import context_of
-from onrecord.vault.origins import recording
-from onrecord.vault.sessions import guarding
-from onrecord.vault.sessions.watching import Watch, kept_origin
+from onrecord.vault.origins import recorder
 from onrecord.vault.vault import Vault
+from onrecord.vault.watch import action_guard
+from onrecord.vault.watch.session_watch import Watch, kept_origin
 
 Answer = dict[str, Any]
 
@@ -129,21 +129,21 @@ class Report:
     def _check(self) -> Answer:
         details, prompts = self._details(), self._watch.state().prompts
         evidence = self._evidence() or Evidence()
-        check = guarding.check_details(self._context, self._author, details, prompts, evidence)
+        check = action_guard.check_details(self._context, self._author, details, prompts, evidence)
         named = [place for place, detail in enumerate(details) if detail in check._details]
         return {"check": to_json(check), "named": named}
 
     def _mark(self) -> Answer:
         prompts = self._watch.state().prompts
-        recording.record_marks(self._context, self._author, prompts, self._details())
+        recorder.record_marks(self._context, self._author, prompts, self._details())
         return {}
 
     def _allow(self) -> Answer:
-        recording.record_allowed(self._context, self._author, self._details())
+        recorder.record_allowed(self._context, self._author, self._details())
         return {}
 
     def _statements(self) -> Answer:
-        recording.record_prompts(self._context, self._author, self._watch.state().prompts)
+        recorder.record_prompts(self._context, self._author, self._watch.state().prompts)
         return {}
 
     def _announce(self) -> Answer:

@@ -19,7 +19,7 @@ from onrecord.uamp import aliases
 from onrecord.uamp.portable_forms import stored_form
 from onrecord.uamp.succession import Succession
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.erasure import file_register
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.integrity.bulk_update import arrivals, in_batches
 
@@ -59,11 +59,11 @@ class Outgoing:
         try:
             with (
                 Spool[aliases.Known]() as names,
-                derived_files.writing(context, principal, _FILE_KIND, path, ids),
+                file_register.writing(context, principal, _FILE_KIND, path, ids),
             ):
                 yield self._named(names)
         except InputError:
-            derived_files.unregister(context, principal, path)
+            file_register.unregister(context, principal, path)
             raise
         context.audit_read(principal, OWNER, "export", ids)
 

@@ -19,13 +19,12 @@ from onrecord.policy.screening import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.uamp import aliases, portable_forms
 from onrecord.uamp.snapshot import Sight, View
-from onrecord.vault import import_batches
+from onrecord.vault import import_batches, rights
 from onrecord.vault.handles import behind_either, watch_of
-from onrecord.vault.packs import rights
 from onrecord.vault.session import Session
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.writing import screen_all
+from onrecord.vault.writes.pipeline import screen_all
 
 _HARMLESS = {Reason.UNSIGNED, Reason.SECRET_REMOVED, Reason.COPIED_DATA}
 

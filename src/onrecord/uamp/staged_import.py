@@ -28,7 +28,7 @@ from onrecord.uamp.portable_forms import as_note
 from onrecord.vault import import_batches
 from onrecord.vault.context import Context
 from onrecord.vault.integrity.bulk_update import Switch
-from onrecord.vault.writes.writing import screen_all
+from onrecord.vault.writes.pipeline import screen_all
 
 _CHANNEL = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
 _WRITER = agent_actor(IMPORT_AGENT)

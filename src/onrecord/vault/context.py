@@ -17,13 +17,13 @@ from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
 from onrecord.store.interface import Store
 from onrecord.store.source_log import expire_logs
-from onrecord.vault.nudging import DELAY_SECONDS, READ_SECONDS, nudge
-from onrecord.vault.sessions.unsaved import UnsavedTurns
+from onrecord.vault.auto_sync import DELAY_SECONDS, READ_SECONDS, nudge
+from onrecord.vault.scratch.unsaved_turns import UnsavedTurns
 from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings
 
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
-    from onrecord.vault.reads.indexing import Indexes
+    from onrecord.vault.index.cache import Indexes
 
 
 class Context:
@@ -47,7 +47,7 @@ class Context:
 
     @cached_property
     def indexes(self) -> "Indexes":
-        from onrecord.vault.reads.indexing import Indexes
+        from onrecord.vault.index.cache import Indexes
 
         return Indexes(self.store)
 
@@ -131,7 +131,7 @@ class Context:
             return False
 
     def purge_scratch(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
-        from onrecord.vault.sessions.drafts import Drafts
+        from onrecord.vault.scratch.drafts import Drafts
 
         Drafts(self.folder, principal).purge(lambda text: doomed(Prompt(text=text, long=False)))
         unsaved = UnsavedTurns(self.folder, principal)

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from onrecord.vault.context import Context
     from onrecord.vault.owner import Owner
     from onrecord.vault.session import Session
-    from onrecord.vault.sessions.watching import Watch
     from onrecord.vault.vault import Vault
+    from onrecord.vault.watch.session_watch import Watch
 
 
 def context_of(handle: Vault | Owner) -> Context:

@@ -27,19 +27,19 @@ from onrecord.model.rights import Access, Right
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.policy.screening import OWNER_CHANNEL
-from onrecord.vault import reporting
+from onrecord.vault import reports, rights
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import forgetting
-from onrecord.vault.packs import loading, manifests, reversal, rights, routing
+from onrecord.vault.erasure import record_erasure
+from onrecord.vault.packs import loader, manifest_records, pack_index, undo
 from onrecord.vault.packs.consolidation import consolidate
-from onrecord.vault.places.projects import project_packs
-from onrecord.vault.reads import recalling
-from onrecord.vault.reads.receipts import issue_receipt
+from onrecord.vault.reads import recall_query
+from onrecord.vault.reads.receipt_builder import issue_receipt
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.writes import review
-from onrecord.vault.writes.citing import inherit_citations
+from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.writes import owner_decisions
+from onrecord.vault.writes.citation_builder import inherit_citations
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.writing import refuse_credential, screen_all, write
+from onrecord.vault.writes.pipeline import refuse_credential, screen_all, write
 
 
 class Owner:
@@ -96,7 +96,7 @@ class Owner:
             screened = screened.replace(note=screened.note.replace(revises=target.id))
             outcome = Gate(transaction, self._author).admit(screened)
             if target.status.held and outcome.id:
-                review.reject(transaction, target)
+                owner_decisions.reject(transaction, target)
         return outcome
 
     def recall(
@@ -112,9 +112,9 @@ class Owner:
     ) -> Recall:
         """What an agent would be shown for this query and purpose."""
         # Outside any project, the owner sees them all.
-        scope = recalling.read_scope(pack, self._author.projects or None)
-        request = recalling.read_request(query, purpose, k, scope, as_of, offset, rerank)
-        return recalling.recall(self._context, self._author, request)
+        scope = recall_query.read_scope(pack, self._author.projects or None)
+        request = recall_query.read_request(query, purpose, k, scope, as_of, offset, rerank)
+        return recall_query.recall(self._context, self._author, request)
 
     def get(self, id: str) -> Record:
         """One record, whatever its status."""
@@ -161,17 +161,17 @@ class Owner:
     def pending(self) -> list[Record]:
         """The review queue: held writes, then records that an agent has asked to have forgotten."""
         with self._context.store.reading(self.principal) as reader:
-            records = list(load_all(reader, review.pending_ids(reader)))
+            records = list(load_all(reader, owner_decisions.pending_ids(reader)))
         self._context.audit_read(self.principal, OWNER, "review", (r.id for r in records))
         return records
 
     def approve(self, id: str) -> Record:
         """Put a held, rejected or replaced record into use. Its trust stays as it is."""
-        return self._decide(review.approve, [id])[0]
+        return self._decide(owner_decisions.approve, [id])[0]
 
     def reject(self, id: str) -> Record:
         """Turn down a held write, or a request to forget."""
-        return self._decide(review.reject, [id])[0]
+        return self._decide(owner_decisions.reject, [id])[0]
 
     def confirm(self, id: str) -> Record:
         """Vouch for a record, which makes it `told` and no longer stale. A held one is approved."""
@@ -187,15 +187,15 @@ class Owner:
         `preview` only says what would go. Pass that result as `shown`, and nothing else will.
         """
         if inputs.flag(preview, "preview"):
-            return forgetting.preview(self._context, self.principal, forgetting.named(id))
+            return record_erasure.preview(self._context, self.principal, record_erasure.named(id))
         if not isinstance(shown, Erasure | None):
             raise InputError("invalid_type", "Give shown as the result of a preview.")
-        return forgetting.forget(self._context, self.principal, forgetting.named(id), shown)
+        return record_erasure.forget(self._context, self.principal, record_erasure.named(id), shown)
 
     def consolidate(self, preview: bool = False, *, pack: str | None = None) -> Consolidation:
         """Merge rewordings, propose rules, archive cold detail and list contradictions."""
         scope, preview = (
-            recalling.read_scope(pack, self._author.projects),
+            recall_query.read_scope(pack, self._author.projects),
             inputs.flag(preview, "preview"),
         )
         return consolidate(
@@ -206,18 +206,18 @@ class Owner:
         """Undo the latest consolidation, or one merge, whose inputs then stay apart for good."""
         with self._context.transaction(self.principal) as transaction:
             if id is None:
-                return reversal.undo_run(transaction)
-            return reversal.undo_merge(transaction, id)
+                return undo.undo_run(transaction)
+            return undo.undo_merge(transaction, id)
 
     def packs(self, task: str | None = None) -> PackIndex:
         """Every pack or, best first, those that a task needs."""
         task = None if task is None else inputs.string(task, "task")
-        return routing.index(self._context, self._author, task)[0]
+        return pack_index.index(self._context, self._author, task)[0]
 
     def load(self, pack: str, *, topic: str | None = None, purpose: str = Purpose.ANSWER) -> Pack:
         """What an agent that may read the pack would be shown."""
-        request = loading.read_request(self._author, pack, topic, purpose, limits.PACK_RECORDS, 0)
-        return loading.load_pack(self._context, self._author, request)
+        request = loader.read_request(self._author, pack, topic, purpose, limits.PACK_RECORDS, 0)
+        return loader.load_pack(self._context, self._author, request)
 
     def describe_pack(
         self,
@@ -229,9 +229,9 @@ class Owner:
         precedence: Iterable[str] | None = None,
     ) -> Outcome:
         """Set the given fields of a pack's manifest. The others stay as they are."""
-        name = loading.require_pack(self._author, pack)
+        name = loader.require_pack(self._author, pack)
         fields = (description, keywords, topics, precedence)
-        return manifests.describe(self._context, self._author, name, *fields)
+        return manifest_records.describe(self._context, self._author, name, *fields)
 
     def grant(self, agent: str, pack: str, access: str = Access.WRITE) -> Right:
         """Set what an agent may do with a pack: `write`, `read` or `none`. Either may be `*`."""
@@ -256,21 +256,21 @@ class Owner:
     ) -> list[AuditEntry]:
         """Who read or wrote what, newest first."""
         inputs.number(limit, "limit", 1, limits.PAGE_ROWS)
-        return reporting.audit(self._context, self.principal, limit, _actor(agent), record)
+        return reports.audit(self._context, self.principal, limit, _actor(agent), record)
 
     def summary(self) -> Summary:
         """Where this memory is, and how much of what it holds."""
-        return reporting.summary(self._context, self.principal)
+        return reports.summary(self._context, self.principal)
 
     def receipt(self, id: str) -> dict[str, Any]:
         """The receipt of any read, by the `receipt_id` of its recall or audit entry."""
         return issue_receipt(self._context, self.principal, id)
 
     def _confirm(self, ids: list[str]) -> list[Record]:
-        return self._decide(review.confirmation(self._context, self._author), ids)
+        return self._decide(owner_decisions.confirmation(self._context, self._author), ids)
 
-    def _decide(self, step: review.Step, ids: list[str]) -> list[Record]:
-        return review.decide(self._context, self.principal, step, ids)
+    def _decide(self, step: owner_decisions.Step, ids: list[str]) -> list[Record]:
+        return owner_decisions.decide(self._context, self.principal, step, ids)
 
 
 def _actor(agent: str | None) -> str | None:

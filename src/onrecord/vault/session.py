@@ -18,18 +18,20 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source, Trust
 from onrecord.policy.actions.tool_use import read_call
 from onrecord.policy.screening import Channel
+from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.origins.judging import Testify, judged_channel, local_testimony
-from onrecord.vault.origins.witness import Witness
-from onrecord.vault.packs import consolidation, loading, rights, routing, summarising
-from onrecord.vault.places.projects import project_packs
-from onrecord.vault.places.workspace import Workspace
-from onrecord.vault.reads import briefing, recalling
-from onrecord.vault.sessions import guarding
-from onrecord.vault.sessions.watching import Watch
+from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.origins.note_judge import Testify, judged_channel, local_testimony
+from onrecord.vault.packs import agent_summaries, consolidation, loader, pack_index
+from onrecord.vault.reads import handoff as briefing
+from onrecord.vault.reads import recall_query
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.writes.citing import inherit_citations
-from onrecord.vault.writes.writing import write
+from onrecord.vault.watch import action_guard
+from onrecord.vault.watch.session_watch import Watch
+from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.workspace.roots import Workspace
+from onrecord.vault.writes.citation_builder import inherit_citations
+from onrecord.vault.writes.pipeline import write
 
 
 class Session:
@@ -151,13 +153,13 @@ class Session:
         With `stay_clean`, a session that is still clean has such hits withheld instead. One that
         has met no outside content has those withheld that are not grounded.
         """
-        scope = recalling.read_scope(pack, self._author.projects)
-        request = recalling.read_request(query, purpose, k, scope, as_of, offset, rerank)
+        scope = recall_query.read_scope(pack, self._author.projects)
+        request = recall_query.read_request(query, purpose, k, scope, as_of, offset, rerank)
         if self._stays_clean(stay_clean):
             request = request.replace(gate=request.gate.replace(vouched_only=True))
         elif self._stays_inside(stay_clean):
             request = request.replace(gate=request.gate.replace(grounded_only=True))
-        result = recalling.recall(self._context, self._author, request)
+        result = recall_query.recall(self._context, self._author, request)
         self._watch.shown(result.hits)
         return result
 
@@ -167,7 +169,7 @@ class Session:
         A pack's name that nothing vouches for exposes the session, unless `stay_clean`.
         """
         task = None if task is None else inputs.string(task, "task")
-        index, vouched = routing.index(
+        index, vouched = pack_index.index(
             self._context, self._author, task, vouched_only=self._stays_clean(stay_clean)
         )
         if not vouched:
@@ -185,9 +187,9 @@ class Session:
         stay_clean: bool = False,
     ) -> Pack:
         """A pack's manifest and memory, or one of its topics, gated as a recall is."""
-        request = loading.read_request(self._author, pack, topic, purpose, k, offset)
+        request = loader.read_request(self._author, pack, topic, purpose, k, offset)
         gate = request.gate.replace(vouched_only=self._stays_clean(stay_clean))
-        result = loading.load_pack(self._context, self._author, request.replace(gate=gate))
+        result = loader.load_pack(self._context, self._author, request.replace(gate=gate))
         self._watch.shown(result.hits)
         return result
 
@@ -205,9 +207,9 @@ class Session:
         """
         if summary is not None or replaces:
             note = read_note({"text": "" if summary is None else summary, "derived_from": replaces})
-            outcome = summarising.propose(self._context, self._author, note, self._watch.state)
+            outcome = agent_summaries.propose(self._context, self._author, note, self._watch.state)
             return Consolidation(merges=(), applied=False, summary=outcome)
-        scope = recalling.read_scope(pack, self._author.projects)
+        scope = recall_query.read_scope(pack, self._author.projects)
         if self._stays_clean(stay_clean):
             scope = scope.replace(trusts=(Trust.TOLD, Trust.OBSERVED))
         plan = consolidation.consolidate(self._context, self._author, scope, preview=True)
@@ -234,7 +236,9 @@ class Session:
             self._context.folder, self.principal, str(self._author.session), self._workspace
         )
         prompts, evidence = self._watch.state().prompts, witness.on_call(use.details)
-        return guarding.check_details(self._context, self._author, use.details, prompts, evidence)
+        return action_guard.check_details(
+            self._context, self._author, use.details, prompts, evidence
+        )
 
     def get(self, id: str) -> Record:
         """One record that is or was in use. One below `observed` exposes the session."""

@@ -15,8 +15,8 @@ from onrecord.store.postgres.database import Database
 from onrecord.store.postgres.store import PostgresStore
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
-from onrecord.vault.places import host_folder
 from onrecord.vault.settings import SETTINGS_FILE, Settings, parse_settings, write_settings
+from onrecord.vault.workspace import host_folder
 
 _COPY = "# A copy, which is overwritten. Use `onrecord settings` to change the vault's own.\n"
 

@@ -10,15 +10,15 @@ from onrecord.model.errors import StoreError
 from onrecord.model.results import Verification
 from onrecord.store import folder
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import derived_files
+from onrecord.vault.context_factory import open_context
+from onrecord.vault.erasure import file_register
+from onrecord.vault.index import model_choice
 from onrecord.vault.integrity.rebuild import rebuild
 from onrecord.vault.integrity.verification import BROKEN_CHAIN, verify
-from onrecord.vault.opening import open_context
 from onrecord.vault.owner import Owner
-from onrecord.vault.places.workspace import Workspace
-from onrecord.vault.reads import meaning
 from onrecord.vault.session import Session
-from onrecord.vault.writes.writing import refuse_credential
+from onrecord.vault.workspace.roots import Workspace
+from onrecord.vault.writes.pipeline import refuse_credential
 
 Folder = str | os.PathLike[str]
 
@@ -40,7 +40,7 @@ class Vault:
         )
         # Damage must not keep anyone from `verify`, and `status` shows what is still pending.
         with suppress(StoreError):
-            derived_files.settle_all(context)
+            file_register.settle_all(context)
         return cls(context)
 
     def __enter__(self) -> Self:
@@ -106,7 +106,7 @@ class Vault:
 
         `progress` is told how many of a principal's records are done, and of how many.
         """
-        model, _ = meaning.chosen_models(self._context.folder)
+        model, _ = model_choice.chosen_models(self._context.folder)
         for principal in self._context.store.principals():
             for done, total in self._context.indexes.embed_all(principal, model) if model else ():
                 if progress:
@@ -115,7 +115,7 @@ class Vault:
 
     def fetch_model(self) -> None:
         """Download the models that are not there yet. Nothing else uses the network."""
-        meaning.fetch_models(self._context.folder)
+        model_choice.fetch_models(self._context.folder)
 
 
 def _name(value: object, field: str) -> str:

@@ -17,8 +17,8 @@ from onrecord.vault.settings import read_settings
 if TYPE_CHECKING:
     from onrecord.model.journal import JournalEntry, PendingEntry
     from onrecord.model.sessions import Prompt
-    from onrecord.vault.places.workspace import Workspace
-    from onrecord.vault.sessions.drafts import Drafts
+    from onrecord.vault.scratch.drafts import Drafts
+    from onrecord.vault.workspace.roots import Workspace
 
 _PROMPT_CHARACTERS = 600
 _MOST_LINES = 200  # of one edit
@@ -128,7 +128,7 @@ class TurnJournal:
         return path.isprintable() and _scrubbed(path) == path and not self._site.excludes(path)
 
     def _citations(self, written: dict[str, tuple[str, set[int]]]) -> str:
-        from onrecord.vault.writes.citing import cite_edits
+        from onrecord.vault.writes.citation_builder import cite_edits
 
         def is_new(path: str, line: str) -> bool:
             return _checksum(line) in written[path][1]
@@ -144,7 +144,7 @@ class TurnJournal:
 
     @cached_property
     def _drafts(self) -> "Drafts":
-        from onrecord.vault.sessions.drafts import Drafts
+        from onrecord.vault.scratch.drafts import Drafts
 
         return Drafts(self._site.folder, self._site.principal)
 

@@ -12,9 +12,9 @@ from onrecord.model.vocabulary import Kind
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.sessions import capture
 from onrecord.vault.context import Context
-from onrecord.vault.origins.judging import judged_channel
-from onrecord.vault.sessions.unsaved import Turn, UnsavedTurns
-from onrecord.vault.writes.writing import write
+from onrecord.vault.origins.note_judge import judged_channel
+from onrecord.vault.scratch.unsaved_turns import Turn, UnsavedTurns
+from onrecord.vault.writes.pipeline import write
 
 
 def stage(

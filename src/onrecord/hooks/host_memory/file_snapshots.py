@@ -9,7 +9,7 @@ from onrecord.hooks.host_memory.locations import Place
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.store.flags import Marks
-from onrecord.vault.places.projects import read_small
+from onrecord.vault.workspace.projects import read_small
 
 if TYPE_CHECKING:
     from onrecord.model.imports import Entry

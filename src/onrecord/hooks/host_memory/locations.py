@@ -8,8 +8,8 @@ from functools import cached_property
 
 from onrecord.model.hosts import HostProfile
 from onrecord.model.value import Value
-from onrecord.vault.places.file_marks import holds
-from onrecord.vault.places.projects import read_small, shared_git_folder
+from onrecord.vault.workspace.file_flags import holds
+from onrecord.vault.workspace.projects import read_small, shared_git_folder
 
 # For each host: its file for all projects, and the folder that has a folder for each project.
 _LAYOUTS = {"claude-code": ("CLAUDE.md", "projects"), "gemini": ("GEMINI.md", "tmp")}

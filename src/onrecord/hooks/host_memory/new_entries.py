@@ -16,7 +16,7 @@ from onrecord.model.host_memory import MOST_ENTRIES, HostEntry, MemoryChange
 from onrecord.policy.grounding.checksums import rare_pairs, stems, tagged, triples
 from onrecord.store.source_log import MET_OUTSIDE
 from onrecord.store.source_log import Entry as Logged
-from onrecord.vault.places.file_marks import Taint
+from onrecord.vault.workspace.file_flags import Taint
 
 if TYPE_CHECKING:
     from onrecord.model.imports import Entry

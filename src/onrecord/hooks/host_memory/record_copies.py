@@ -25,10 +25,10 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.host_memory import key_of, pair_up
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.origins.judging import judged_channel
-from onrecord.vault.packs import rights
-from onrecord.vault.writes.writing import write
+from onrecord.vault.origins.note_judge import judged_channel
+from onrecord.vault.writes.pipeline import write
 
 
 def apply_change(

@@ -13,7 +13,7 @@ from langgraph.store.base import MatchCondition, SearchItem
 
 from onrecord.model.errors import InputError
 from onrecord.model.results import Record
-from onrecord.vault.integrating import without_secrets
+from onrecord.vault.adapter_api import without_secrets
 
 PACK = "langgraph"
 DELETED = "(deleted)"

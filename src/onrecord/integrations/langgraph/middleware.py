@@ -25,7 +25,7 @@ from onrecord.model import inputs
 from onrecord.model.actions import ActionCheck
 from onrecord.model.errors import InputError
 from onrecord.model.vocabulary import Source
-from onrecord.vault.integrating import expose
+from onrecord.vault.adapter_api import expose
 from onrecord.vault.session import Session
 
 Reply = ToolMessage | Command[Any]

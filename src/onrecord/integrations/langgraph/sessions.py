@@ -8,7 +8,7 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 
 from onrecord.model import inputs
 from onrecord.model.digests import name_for
-from onrecord.vault import integrating
+from onrecord.vault import adapter_api
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
 
@@ -35,13 +35,13 @@ class Sessions:
         self._principal = principal if callable(principal) else lambda _: principal
 
     def begin(self, id: str) -> Session:
-        return integrating.begin(self._vault, self._whose(), self._agent, id)
+        return adapter_api.begin(self._vault, self._whose(), self._agent, id)
 
     def resume(self, id: str) -> Session:
         return self._vault.session(self._whose(), agent=self._agent, id=id)
 
     def unwatched(self) -> Session:
-        return integrating.unwatched(self._vault, self._whose(), self._agent)
+        return adapter_api.unwatched(self._vault, self._whose(), self._agent)
 
     def current(self) -> Session:
         """Only a tool call that the middleware let through is vouched for, not any other node."""
@@ -53,7 +53,7 @@ class Sessions:
     def expose_thread(self) -> None:
         """Whichever node has read a text, it may reach the model."""
         if thread := thread_session():
-            integrating.expose(self.resume(thread))
+            adapter_api.expose(self.resume(thread))
 
     @contextmanager
     def calling(self, session: Session) -> Iterator[None]:

@@ -26,8 +26,8 @@ from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, Record
 from onrecord.model.vocabulary import Purpose, Status
-from onrecord.vault import integrating
-from onrecord.vault.integrating import Ruling
+from onrecord.vault import adapter_api
+from onrecord.vault.adapter_api import Ruling
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
 
@@ -75,13 +75,13 @@ class VaultStore(BaseStore):
     def _put(self, session: Session, op: PutOp) -> None:
         """A deletion is a revision too, so that it cannot remove what it could not replace."""
         subject = items.subject_for(op.namespace, op.key)
-        if integrating.without_secrets(subject) != subject:
+        if adapter_api.without_secrets(subject) != subject:
             raise InputError("secret_in_name", "The key looks like a credential. Use another.")
         current = next(iter(_stored_at(session, subject)), None)
         if op.value is None and (current is None or current.text == DELETED):
             return
         text = DELETED if op.value is None else items.text_for(op.value)
-        outcome = integrating.remember_verbatim(
+        outcome = adapter_api.remember_verbatim(
             session, current.id if current else None, text=text, pack=PACK, subject=subject
         )
         _report(outcome)
@@ -89,7 +89,7 @@ class VaultStore(BaseStore):
             session.request_forget(outcome.id)
 
     def _search(self, session: Session, op: SearchOp) -> list[SearchItem]:
-        records = self._ranked(op.query) if op.query else integrating.in_use(session, PACK)
+        records = self._ranked(op.query) if op.query else adapter_api.in_use(session, PACK)
         prefix = tuple(op.namespace_prefix)
         wanted = (
             record
@@ -106,7 +106,7 @@ class VaultStore(BaseStore):
             found = finder.recall(
                 query, purpose=self._purpose, k=limits.HITS, pack=PACK, offset=offset
             )
-            rulings = integrating.rule_on(finder, [hit.id for hit in found.hits], self._purpose)
+            rulings = adapter_api.rule_on(finder, [hit.id for hit in found.hits], self._purpose)
             yield from (ruling.record for ruling in rulings.values() if ruling.record)
             if not found.omitted:
                 return
@@ -114,7 +114,7 @@ class VaultStore(BaseStore):
     def _namespaces(self, session: Session, op: ListNamespacesOp) -> list[tuple[str, ...]]:
         """A namespace is text too. The most trusted item in it stands for it."""
         best: dict[tuple[str, ...], Record] = {}
-        for record in self._passing(session, integrating.in_use(session, PACK), {}):
+        for record in self._passing(session, adapter_api.in_use(session, PACK), {}):
             namespace = items.place_of(record)[:-1]
             if all(items.fits(namespace, condition) for condition in op.match_conditions or ()):
                 known = best.setdefault(namespace[: op.max_depth], record)
@@ -139,14 +139,14 @@ class VaultStore(BaseStore):
         if not all(record.trust.vouched for record in shown):
             self._sessions.expose_thread()
         rulings = {record.id: Ruling(record=record) for record in shown}
-        integrating.report_shown(session, rulings | withheld, self._purpose)
+        adapter_api.report_shown(session, rulings | withheld, self._purpose)
 
     def _passing(
         self, session: Session, records: Iterable[Record], withheld: dict[str, Ruling]
     ) -> Iterator[Record]:
         for record in records:
             if record.text != DELETED and items.place_of(record):
-                ruling = integrating.rule_on(session, [record.id], self._purpose)[record.id]
+                ruling = adapter_api.rule_on(session, [record.id], self._purpose)[record.id]
                 if ruling.record:
                     yield ruling.record
                 else:
@@ -154,7 +154,7 @@ class VaultStore(BaseStore):
 
 
 def _stored_at(session: Session, subject: str) -> tuple[Record, ...]:
-    return integrating.in_use(session, PACK, subject)
+    return adapter_api.in_use(session, PACK, subject)
 
 
 def _report(outcome: Outcome) -> None:

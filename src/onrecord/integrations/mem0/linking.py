@@ -17,7 +17,7 @@ from onrecord.model import limits
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, Record
 from onrecord.model.vocabulary import Reason, Status
-from onrecord.vault.integrating import unwatched
+from onrecord.vault.adapter_api import unwatched
 from onrecord.vault.vault import Vault
 
 _MARK = {"source_ref": "mem0"}

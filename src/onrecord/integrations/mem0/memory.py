@@ -20,7 +20,7 @@ from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, to_json
 from onrecord.model.vocabulary import Purpose, Reason, Source
-from onrecord.vault.integrating import Handle, rule_on, unwatched
+from onrecord.vault.adapter_api import Handle, rule_on, unwatched
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault

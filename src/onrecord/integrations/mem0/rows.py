@@ -7,7 +7,7 @@ from typing import Any
 from onrecord.model import inputs
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
-from onrecord.vault.integrating import without_secrets
+from onrecord.vault.adapter_api import without_secrets
 
 Row = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from onrecord.integrations.mem0.rows import Row, clean_metadata, link_of, principal_of
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Source, Trust
-from onrecord.vault.integrating import (
+from onrecord.vault.adapter_api import (
     Handle,
     Ruling,
     reason_to_withhold,

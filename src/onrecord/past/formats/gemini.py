@@ -13,7 +13,7 @@ from onrecord.model.hooks import SERVER_NAME
 from onrecord.past.lines import Row, SeenIds, joined, part, parts, time_of
 from onrecord.past.pending import tool_call
 from onrecord.past.steps import Answered, Asked, Called, Delegated, Header, Step, Unseen
-from onrecord.vault.places.projects import read_small
+from onrecord.vault.workspace.projects import read_small
 
 _ADDED = r"(?s)<(hook_context|session_context|loaded_context)>.*?(?:</\1>|\Z)"
 _ATTACHED = "--- Content from referenced files ---"

@@ -25,11 +25,11 @@ from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import derived_files, forgetting
+from onrecord.vault.erasure import file_register, record_erasure
 from onrecord.vault.integrity.bulk_update import Switch, arrivals, in_batches
 from onrecord.vault.integrity.rebuild import list_records
-from onrecord.vault.origins.ledger import is_origin
-from onrecord.vault.origins.recording import forget_origins
+from onrecord.vault.origins.origin_records import is_origin
+from onrecord.vault.origins.recorder import forget_origins
 
 
 class Entry(Value):
@@ -96,7 +96,7 @@ def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> set[s
         parents = {parent for event, _ in pairs for parent in event.change.derived_from}
         doomed = {e.record.id for _, e in pairs if e.record and e.forgotten}
         _finish_forgetting(context, transaction, acted_on | added | parents, doomed, pairs)
-    derived_files.settle(context, principal)
+    file_register.settle(context, principal)
     return replaced
 
 
@@ -179,18 +179,18 @@ def _finish_forgetting(
     forgotten = _forgotten_among(store, touched | doomed)
     if not forgotten and not doomed:
         return
-    related = {*doomed, *forgetting.descendants(store, forgotten | doomed)}
+    related = {*doomed, *record_erasure.descendants(store, forgotten | doomed)}
     orphans = sorted(store.standings(related).keys() - _forgotten_among(store, related))
     stored = _contents(store.records([*forgotten, *orphans]).values())
     arrived = _contents(e.record for _, e in pairs if e.record and e.record.id in forgotten)
     if contents := [c for c in (*stored.values(), *arrived.values()) if not is_origin(c)]:
-        forgetting.purge_scratch(context, store.principal, contents)
+        record_erasure.purge_scratch(context, store.principal, contents)
         Tombstones(context.key, store.principal).leave(store, contents)
         forget_origins(context, transaction, contents)
-    forgetting.retire_outdated(transaction, [i for i in orphans if i in stored])
+    record_erasure.retire_outdated(transaction, [i for i in orphans if i in stored])
     for record_id in stored.keys() & forgotten:
         store.erase(record_id)
-    forgetting.erase(transaction, orphans)
+    record_erasure.erase(transaction, orphans)
 
 
 def _contents(records: Iterable[StoredRecord]) -> dict[str, Content]:

@@ -17,8 +17,8 @@ from onrecord.policy.grounding.mentions import Mention
 from onrecord.search.relevance import COMMON, telling_terms
 from onrecord.search.terms import detail_terms
 from onrecord.store.interface import Reader
-from onrecord.vault.origins import ledger
-from onrecord.vault.packs import rights
+from onrecord.vault import rights
+from onrecord.vault.origins import origin_records
 
 VOUCHED = Selection(statuses=(Status.ACTIVE,), trusts=(Trust.TOLD, Trust.OBSERVED))
 
@@ -35,15 +35,15 @@ class LedgerKnowledge:
         self._reader, self._author = reader, author
         self._prompts, self._evidence = prompts, evidence
         self._readable = rights.reach(reader, author).readable
-        self._origins: dict[str, ledger.Origins] = {}
+        self._origins: dict[str, origin_records.Origins] = {}
         self._known: dict[Detail, bool] = {}
 
     def load_origins(self, mentions: Iterable[Mention]) -> None:
         """Look up many destinations in one query, ahead of the questions about each."""
         if keys := {mention.key for mention in mentions} - self._origins.keys():
-            self._origins |= ledger.look_up(self._reader, keys, self._author.projects)
+            self._origins |= origin_records.look_up(self._reader, keys, self._author.projects)
 
-    def origins(self, mention: Mention) -> ledger.Origins:
+    def origins(self, mention: Mention) -> origin_records.Origins:
         self.load_origins([mention])
         return self._origins[mention.key]
 

@@ -14,8 +14,8 @@ from onrecord.language.lexicon import word_list
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.policy.grounding.mentions import key_of
 from onrecord.policy.phrases import words
-from onrecord.vault.places.projects import read_small, remotes_of, shared_git_folder
-from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.workspace.projects import read_small, remotes_of, shared_git_folder
+from onrecord.vault.workspace.roots import Workspace
 
 _PROJECT_NAME = r"""(?m)^\s*"?(?:name"?\s*[=:]\s*["']|module\s+)([\w@./-]+)"""
 _NAME_WITHOUT_ENDING = r"(?<![\w.])(?:\.[a-z][\w-]+|[A-Z]\w+)"  # .gitignore, Makefile

@@ -3,8 +3,8 @@
 import re
 
 from onrecord.store.written_codes import WrittenCodes
-from onrecord.vault.places.projects import remote_place, remotes_of
-from onrecord.vault.places.workspace import Workspace
+from onrecord.vault.workspace.projects import remote_place, remotes_of
+from onrecord.vault.workspace.roots import Workspace
 
 
 def is_own_remote(workspace: Workspace, written: WrittenCodes, given: str) -> bool:

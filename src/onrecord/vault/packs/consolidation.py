@@ -18,11 +18,12 @@ from onrecord.policy.likeness.merging import duplicate_groups, fullest
 from onrecord.policy.screening import Channel, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
 from onrecord.store.interface import Reader
+from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.packs import archive, reversal, rights
+from onrecord.vault.packs import archive, undo
 from onrecord.vault.staleness.settled_tickets import why_settled
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.writing import screen_all
+from onrecord.vault.writes.pipeline import screen_all
 
 
 class _Plan(Value):
@@ -63,7 +64,7 @@ def _plan(reader: Reader, scope: Selection, now: datetime) -> _Plan:
         for record in loaded
         if scope.covers(record.pack) and (scope.trusts is None or record.trust in scope.trusts)
     ]
-    apart, proposed = reversal.kept_apart(reader), _proposed_before(reader)
+    apart, proposed = undo.kept_apart(reader), _proposed_before(reader)
     free = [record for record in records if _may_be_retired(record) and record.id not in apart]
     groups = duplicate_groups(free)
     merged = {record.id for group in groups for record in group}
@@ -95,7 +96,7 @@ def _may_be_retired(record: Record) -> bool:
 def _proposed_before(reader: Reader) -> set[str]:
     """The inputs of rules that await the owner, or that the owner has turned down."""
     judged = Selection(statuses=(Status.REVIEW, Status.REJECTED), kind=Kind.SUMMARY)
-    rules = (r for r in load_all(reader, reader.find(judged)) if r.writer == reversal.CONSOLIDATION)
+    rules = (r for r in load_all(reader, reader.find(judged)) if r.writer == undo.CONSOLIDATION)
     return {record_id for rule in rules for record_id in rule.derived_from}
 
 
@@ -112,7 +113,7 @@ class _Writer:
 
     def __init__(self, context: Context, principal: str, *, preview: bool) -> None:
         self._context = context
-        self._author = Author(principal=principal, actor=reversal.CONSOLIDATION)
+        self._author = Author(principal=principal, actor=undo.CONSOLIDATION)
         self._preview = preview
         self._run = os.urandom(5).hex()
 
@@ -143,7 +144,7 @@ class _Writer:
             with self._context.transaction(self._author.principal) as transaction:
                 ids = [record.id for record in records if record.pack == pack]
                 archive.put_away(transaction, pack, self._run, ids)
-                reversal.note_archive(transaction, self._run, pack)
+                undo.note_archive(transaction, self._run, pack)
 
     def _write(self, note: Note, group: Sequence[Record], *, held: bool) -> Merge | None:
         screened, around, verdict = _judge(self._context, self._author, note, group)
@@ -160,7 +161,7 @@ class _Writer:
                 return None
             verdict = verdict.because(Status.REVIEW, Reason.PROPOSED) if held else verdict
             made = Gate(transaction, self._author).record(screened, around, verdict).id
-            reversal.note_merge(transaction, self._run, made or "")
+            undo.note_merge(transaction, self._run, made or "")
         return merge.replace(id=made)
 
 

@@ -16,7 +16,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis
 from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.store.flags import Marks
-from onrecord.vault.places.projects import project_packs, shared_git_folder
+from onrecord.vault.workspace.projects import project_packs, shared_git_folder
 
 _DIGEST = re.compile(r"[0-9a-f]{1,64}")
 

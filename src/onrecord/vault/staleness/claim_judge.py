@@ -20,7 +20,7 @@ from onrecord.model.shared_state import Markers, StateConfig
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.staleness.status_cues import may_claim_status
 from onrecord.store.interface import Reader
-from onrecord.vault.packs import rights
+from onrecord.vault import rights
 from onrecord.vault.staleness.state_config import find_config, has_shared_state
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 from onrecord.files import text as text_files
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import CONFIG_FILE, STATE_FILE, Markers, NoteStore, StateConfig
-from onrecord.vault.places.projects import repository_root
+from onrecord.vault.workspace.projects import repository_root
 
 _OUT_DIR = "memory_governance"
 _LARGEST_FILE = 16 << 20

@@ -19,7 +19,7 @@ from onrecord.policy.filing import default_pack
 from onrecord.policy.screening import Judgement, Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
 from onrecord.store.interface import Reader
-from onrecord.vault.packs import rights
+from onrecord.vault import rights
 
 _ACTIVE = (Status.ACTIVE,)
 _NOT_RETIRED = (Status.ACTIVE, Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
@@ -85,7 +85,7 @@ class Gate:
         )
 
     def _record_origins(self, judgement: Judgement, outcome: Outcome) -> None:
-        from onrecord.vault.origins.ledger import Origin, record
+        from onrecord.vault.origins.origin_records import Origin, record
 
         if outcome.basis is not Basis.USERS_WORDS:
             record(self._transaction, self._author, Origin.MARKED, judgement.marks)

@@ -1,0 +1,145 @@
+"""What the integrations need of a handle, besides its public methods.
+
+They keep their own order of things, so they ask for records by id or by key and not by a query.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from onrecord.language.words import wording
+from onrecord.ledger.verified_records import load_all, load_selected
+from onrecord.model.notes import read_note
+from onrecord.model.queries import Selection
+from onrecord.model.results import Outcome, Record
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status
+from onrecord.policy.credentials.masking import redact
+from onrecord.policy.directives.detector import find_steering
+from onrecord.policy.recall_gate import RecallGate, freshness
+from onrecord.policy.screening import Channel
+from onrecord.policy.sessions.own_words import Conversation
+from onrecord.vault import rights
+from onrecord.vault.handles import behind_either, channel_of, context_of, watch_of
+from onrecord.vault.owner import Owner
+from onrecord.vault.session import Session
+from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.vault import Vault
+from onrecord.vault.workspace.roots import Workspace
+from onrecord.vault.writes.pipeline import write
+
+Handle = Session | Owner
+
+
+class Ruling(Value):
+    """The recall gate's word on one id. `record` is None if it is withheld."""
+
+    record: Record | None = None
+    reason: Reason | None = None
+    freshness: Freshness = Freshness.CURRENT
+
+
+def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, Ruling]:
+    """Follow this with `report_shown`. What has `no_right` must not even be counted."""
+    gate, rulings = RecallGate(purpose=purpose), {}
+    context, author = behind_either(handle)
+    with context.store.reading(handle.principal) as reader:
+        staleness = Staleness(context, reader, author)
+        scope = rights.readable(reader, author, Selection())
+        for record in load_all(reader, list(ids)):
+            if not scope.covers(record.pack):
+                rulings[record.id] = Ruling(reason=Reason.NO_RIGHT)
+                continue
+            stale = bool(staleness.why(record))
+            reason = gate.reason_to_withhold(record.status, record.trust, stale=stale)
+            fresh = freshness(record.status, conflicting=False, stale=stale)
+            ruling = Ruling(record=None if reason else record, reason=reason, freshness=fresh)
+            rulings[record.id] = ruling
+    return {id: rulings.get(id) or Ruling(reason=Reason.UNKNOWN_RECORD) for id in ids}
+
+
+def reason_to_withhold(text: str, ruling: Ruling | None, purpose: Purpose) -> Reason | None:
+    """For text that another system keeps. `ruling` is on the record that it names, if any."""
+    if ruling is None and purpose is Purpose.ACT:
+        return Reason.LOW_TRUST
+    record = ruling and ruling.record
+    if ruling and not record:
+        return ruling.reason
+    # The other system's own wording has passed no gate yet.
+    gated = record and (record.trust.vouched or record.text == text)
+    return Reason.HELD if not gated and find_steering(text) else None
+
+
+def report_shown(
+    handle: Handle, rulings: Mapping[str, Ruling], purpose: Purpose, *, unrecorded: bool = False
+) -> None:
+    """Exposes and audits as a recall does. `unrecorded`: text from no record was shown too."""
+    shown = [ruling.record for ruling in rulings.values() if ruling.record]
+    if isinstance(handle, Session) and (unrecorded or not all(r.trust.vouched for r in shown)):
+        expose(handle)
+    context, author = behind_either(handle)
+    context.audit_read(
+        handle.principal,
+        author.actor,
+        "recall",
+        (record.id for record in shown),
+        withheld=(id for id, r in rulings.items() if r.reason not in (None, Reason.UNKNOWN_RECORD)),
+        detail=purpose,
+    )
+
+
+def in_use(handle: Handle, pack: str, subject: str | None = None) -> tuple[Record, ...]:
+    """Newest first, and ungated: show none of them without `rule_on`."""
+    selection = Selection(
+        statuses=(Status.ACTIVE,), pack=pack, subject=subject and wording(subject)
+    )
+    context, author = behind_either(handle)
+    with context.store.reading(handle.principal) as reader:
+        return load_selected(reader, rights.readable(reader, author, selection))
+
+
+def expose(session: Session) -> None:
+    watch_of(session).expose()
+
+
+def unwatched(vault: Vault, principal: str, agent: str) -> Session:
+    """Always the same session, so that calls outside any conversation do not pile up new ones."""
+    return vault.session(principal, agent=agent, watched=False, id="onrecord:unwatched")
+
+
+def begin(vault: Vault, principal: str, agent: str, id: str) -> Session:
+    """A watched session under the host's own id. One that is known stays as exposed as it was."""
+    context = context_of(vault)
+    workspace = Workspace(context.folder, [])
+    return Session(context, principal, agent, id, watched=True, resumed=False, workspace=workspace)
+
+
+class _Unquoted(Conversation):
+    def said(self, note: str) -> None:
+        return None
+
+
+def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> Outcome:
+    """For data, which the user's sentence cannot stand in for. So it is never `told`."""
+
+    def channel() -> Channel:
+        state = watch_of(session).state()
+        conversation = _Unquoted(state.prompts, session.principal)
+        return channel_of(session).replace(conversation=conversation)
+
+    note = read_note(fields).replace(revises=revises)
+    return write(*behind_either(session), [note], channel)[0]
+
+
+def without_secrets(value: Any, key: object = None) -> Any:
+    """Text or JSON data. Each value is read with its key, which may be its only cue."""
+    if isinstance(value, Mapping):
+        return {without_secrets(k): without_secrets(item, k) for k, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_secrets(item, key) for item in value]
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return value
+    lead = "" if key is None else f"{key}: "
+    found = redact(f"{lead}{value}")
+    if not found.text.startswith(lead):
+        return without_secrets(value)
+    return found.text.removeprefix(lead) if found.kinds else value

@@ -1,0 +1,1 @@
+"""The in-memory search index, and the models that fill it."""

@@ -1,0 +1,180 @@
+"""Keeps each principal's roster and vectors in memory, in step with the store.
+
+No write or hook comes here. A record is found by its words as soon as it is committed, and by its
+meaning once a recall or `update_index` has embedded it.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onrecord.model.errors import StoreError
+from onrecord.model.queries import Selection
+from onrecord.search.inference import loaded
+from onrecord.search.models import ModelFiles
+from onrecord.search.roster import Mask, Roster
+from onrecord.search.vectors import VectorIndex, quantised
+from onrecord.store.interface import Reader, Store
+from onrecord.store.nearest import NearestReader
+from onrecord.vault.index.model_choice import WITH_TEXT
+from onrecord.vault.index.stored_vectors import FEWEST_LEFT_STORED, StoredVectors
+
+_EMBEDDED_BY_A_RECALL = 16
+_EMBEDDED_AT_ONCE = 32
+_LOADED_AT_ONCE = 10_000
+_MOST_RECORDS_KEPT = 2_000_000
+_MOST_MASKS_KEPT = 16
+
+
+class Index:
+    """One principal's. Hold `lock` to use it."""
+
+    def __init__(self, model: ModelFiles | None) -> None:
+        self.lock = threading.Lock()
+        self.model = model
+        self.roster = Roster()
+        self.vectors = VectorIndex(loaded(self.model).dimensions) if self.model else None
+        self._tick = self._last_vector = 0
+        self._masks: dict[Selection, Mask] = {}
+        self._unembedded: list[int] | None = None
+        self._may_leave_stored = True
+
+    def refresh(self, reader: Reader) -> bool:
+        """False if only a new index can follow the store."""
+        if isinstance(stored := self.vectors, StoredVectors):
+            # A second recall is likely to have a third, so it loads them.
+            self._may_leave_stored = not stored.was_used
+            self.vectors, self._unembedded = VectorIndex(stored.dimensions), None
+            self.vectors.reserve(self.roster.size)
+        if (tick := reader.tick()) > self._tick:
+            if not self.roster.update(reader.outlines(self._tick)):
+                return False
+            self._tick, self._masks, self._unembedded = tick, {}, None
+            if self.vectors:
+                self.vectors.reserve(self.roster.size)
+                erased = self.vectors.present(self.roster.size) & ~self.roster.select(WITH_TEXT)
+                self.vectors.drop(np.flatnonzero(erased))
+        if self._leaves_stored(reader):
+            return True
+        while self.model and (
+            rows := reader.vectors(self.model.version, self._last_vector, _LOADED_AT_ONCE)
+        ):
+            self._put([row[1:] for row in rows])
+            self._last_vector, self._unembedded = rows[-1][0], None
+        return True
+
+    def select(self, selection: Selection) -> Mask:
+        if (mask := self._masks.get(selection)) is None:
+            if len(self._masks) >= _MOST_MASKS_KEPT:
+                self._masks.clear()
+            # A record without traits, such as a manifest, is not to be searched.
+            mask = self.roster.select(selection) & (self.roster["traits"] != 0)
+            self._masks[selection] = mask
+        return mask
+
+    def unembedded(self) -> list[int]:
+        """Serials, newest first."""
+        if self.vectors and self._unembedded is None:
+            missing = self.roster.select(WITH_TEXT) & ~self.vectors.present(self.roster.size)
+            self._unembedded = self.roster["serial"][missing][::-1].tolist()
+        return self._unembedded or []
+
+    def embedded(self) -> int:
+        return int(np.count_nonzero(self.vectors.present(self.roster.size))) if self.vectors else 0
+
+    def units(self, serials: list[int]) -> NDArray[np.float32] | None:
+        places = self.roster.places(np.array(serials, np.int64))
+        return self.vectors.units(places) if self.vectors else None
+
+    def _leaves_stored(self, reader: Reader) -> bool:
+        worth_it = self._may_leave_stored and self.roster.size >= FEWEST_LEFT_STORED
+        self._may_leave_stored = False
+        if not (worth_it and self.model and self.vectors and isinstance(reader, NearestReader)):
+            return False
+        self.vectors = StoredVectors(
+            self.vectors.dimensions, reader, self.model.version, self.roster
+        )
+        return True
+
+    def _put(self, rows: list[tuple[int, bytes]]) -> None:
+        assert self.vectors
+        by_serial = {
+            serial: vector for serial, vector in rows if len(vector) == self.vectors.dimensions
+        }
+        places = self.roster.places(np.fromiter(by_serial, np.int64))
+        joined = b"".join(map(by_serial.__getitem__, self.roster["serial"][places].tolist()))
+        self.vectors.put(
+            places, np.frombuffer(joined, np.int8).reshape(-1, self.vectors.dimensions)
+        )
+
+
+class Indexes:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._kept: dict[str, Index] = {}  # the least recently used first
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def reading(self, principal: str, model: ModelFiles | None) -> Iterator[tuple[Reader, Index]]:
+        """A view of the store and an index that agree, with the newest records embedded."""
+        with self._held(principal, model) as (reader, index):
+            if not (model and (waiting := index.unembedded()[:_EMBEDDED_BY_A_RECALL])):
+                yield reader, index
+                return
+        # A read never waits for a writer: what is not embedded now will be later.
+        with suppress(StoreError):
+            self._embed(principal, model, waiting, wait=False)
+        with self._held(principal, model) as held:
+            yield held
+
+    def embed_all(self, principal: str, model: ModelFiles) -> Iterator[tuple[int, int]]:
+        """Works as it is iterated, and says how many records are done, and of how many."""
+        with self._held(principal, model) as (reader, index):
+            # Another process's repair drops the stored vectors, but not those in this memory.
+            if reader.vector_count(model.version) < index.embedded():
+                self._drop(principal)
+        with self._held(principal, model) as (_, index):
+            serials = index.unembedded()
+        for start in range(0, len(serials), _EMBEDDED_AT_ONCE):
+            batch = serials[start : start + _EMBEDDED_AT_ONCE]
+            self._embed(principal, model, batch, wait=True)
+            yield start + len(batch), len(serials)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
+
+    @contextmanager
+    def _held(self, principal: str, model: ModelFiles | None) -> Iterator[tuple[Reader, Index]]:
+        """Locked throughout, or another thread could move the index past this view."""
+        while True:
+            index = self._index(principal, model)
+            with index.lock, self._store.reading(principal) as reader:
+                if index.refresh(reader):
+                    yield reader, index
+                    return
+            self._drop(principal)
+
+    def _drop(self, principal: str) -> None:
+        with self._lock:
+            self._kept.pop(principal, None)
+
+    def _embed(self, principal: str, model: ModelFiles, serials: list[int], *, wait: bool) -> None:
+        with self._store.reading(principal) as reader:
+            texts = reader.texts(serials)
+        if rows := [(serial, quantised(loaded(model).embed(text))) for serial, text in texts]:
+            with self._store.writing(principal, wait=wait) as writer:
+                writer.add_vectors(model.version, rows)
+
+    def _index(self, principal: str, model: ModelFiles | None) -> Index:
+        with self._lock:
+            index = self._kept.pop(principal, None)
+            if index is None or index.model != model:
+                index = Index(model)
+                while sum(kept.roster.size for kept in self._kept.values()) > _MOST_RECORDS_KEPT:
+                    del self._kept[next(iter(self._kept))]
+            self._kept[principal] = index
+            return index

@@ -1,0 +1,1 @@
+"""Packs as Markdown files: export, import and refresh."""

@@ -1,0 +1,71 @@
+"""Applies the edits that were made to an export. Every new text passes the write gate."""
+
+import time
+from collections.abc import Sequence
+
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import load
+from onrecord.model.edits import Difference, Edit
+from onrecord.model.events import Action, Change
+from onrecord.model.imports import IMPORT_AGENT
+from onrecord.model.notes import read_note
+from onrecord.model.records import agent_actor
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Basis, Source, Status, Trust
+from onrecord.policy.screening import Channel, Screened
+from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
+from onrecord.vault.context import Context
+from onrecord.vault.writes import owner_decisions
+from onrecord.vault.writes.citation_builder import inherit_citations
+from onrecord.vault.writes.gate import Gate
+from onrecord.vault.writes.pipeline import refuse_credential, screen_all
+
+# Whatever trust a line is to have, it is screened as text that anyone may have written.
+_ANY_FILE = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
+
+
+def apply(context: Context, owner: Author, edits: Sequence[Edit]) -> list[Edit]:
+    author = owner.replace(actor=agent_actor(IMPORT_AGENT))
+    for pack in {edit.pack for edit in edits}:
+        refuse_credential(pack, "pack")
+    applied: list[Edit] = []
+    for start in range(0, len(edits), BATCH_RECORDS):
+        time.sleep(BATCH_GAP_SECONDS if start else 0)
+        batch = [(e, _screen(context, author, e)) for e in edits[start : start + BATCH_RECORDS]]
+        with context.transaction(author.principal) as transaction:
+            applied += [_apply(transaction, author, *pair) for pair in batch]
+    return applied
+
+
+def _screen(context: Context, author: Author, edit: Edit) -> Screened | None:
+    line, trust = edit._line, edit.trust
+    if not (edit.actionable and edit.new and line and trust):
+        return None
+    source = Source.USER if trust is Trust.TOLD else Source.AGENT
+    note = read_note({"text": line.text, "source": source, "kind": line.kind, "pack": edit.pack})
+    if edit.record:
+        note = inherit_citations(context, author, note, edit.record).replace(revises=edit.record)
+        basis = Basis.EDITED
+    else:
+        note = note.replace(at=read_note({"text": line.text, "at": line.day}).at)
+        basis = Basis.OWN_FILE if trust.vouched else Basis.IMPORTED
+    [screened] = screen_all(context, author, [note], lambda: _ANY_FILE)
+    return screened.replace(trust=trust, basis=basis)
+
+
+def _apply(transaction: Transaction, author: Author, edit: Edit, screened: Screened | None) -> Edit:
+    if not edit.actionable:
+        return edit
+    record = load(transaction.store, [edit.record]).get(edit.record) if edit.record else None
+    if edit.record and not (record and record.status is Status.ACTIVE):
+        return edit.replace(problem="Its record has just changed in the vault. Import again.")
+    if screened:
+        return edit.replace(outcome=Gate(transaction, author).admit(screened))
+    if record and edit.difference is Difference.CONFIRMED:
+        owner_decisions.confirm(transaction, record)
+    elif record:
+        # A missing line may be a slip or another program's doing, so the owner is only asked.
+        transaction.append(
+            Change(action=Action.REQUEST_FORGET, actor=author.actor, record=record.id)
+        )
+    return edit

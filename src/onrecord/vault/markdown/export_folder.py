@@ -1,0 +1,137 @@
+"""The folder of an export: its pages, and the list of the records that went into them."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from onrecord.files import text as text_files
+from onrecord.files.private import UNFINISHED, make_folder, replace_file, sync_folder
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.edits import Line
+from onrecord.model.errors import InputError
+from onrecord.model.value import Value
+from onrecord.vault.markdown.page_parser import read_page
+from onrecord.vault.markdown.page_writer import INDEX, PACKS, SKILL
+
+LISTING = ".onrecord.json"
+
+_FORMAT = "onrecord-packs/1"
+_NOTES = (".md", ".markdown", ".txt", ".rtf")
+_LARGEST_PAGE = 64 << 20
+
+
+class Listing(Value):
+    """What was exported, so that a deleted line can be told from a newer record."""
+
+    records: tuple[str, ...]
+    agent: str | None = None  # whose rights the export keeps to
+
+    def encode(self) -> str:
+        fields = {"format": _FORMAT, "agent": self.agent, "records": sorted(self.records)}
+        return json.dumps(fields, indent=1) + "\n"
+
+
+class Folder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(os.path.realpath(path))
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError("not_a_folder", f"{self.path} is a file. Give a folder.")
+
+    def listing(self) -> Listing | None:
+        if not (self.path / LISTING).exists():
+            return None
+        with suppress(*MALFORMED):
+            fields = json.loads(self.read(LISTING))
+            if fields["format"] == _FORMAT and isinstance(fields["agent"], str | None):
+                return Listing(records=tuple(map(str, fields["records"])), agent=fields["agent"])
+        raise InputError(
+            "invalid_file",
+            f"{self.path / LISTING} is damaged, or from a later version. Restore or delete it.",
+        )
+
+    def foreign_name(self) -> str | None:
+        """Something that an export would overwrite, in a folder that is not one."""
+        taken = (name for name in (INDEX, SKILL, PACKS) if os.path.lexists(self.path / name))
+        return None if (self.path / LISTING).exists() else next(taken, None)
+
+    def page_names(self) -> list[str]:
+        with self._errors():
+            packs = self._inside(PACKS)
+            found = [*packs.glob("*/*.md"), *packs.glob("*/topics/*.md")] if packs.is_dir() else []
+        names = (path.relative_to(self.path).as_posix() for path in found)
+        # Editors and macOS leave hidden companions beside a file.
+        return sorted(name for name in names if "/." not in name)
+
+    def stray_names(self) -> list[str]:
+        """Notes that were saved among the packs, but not as a page."""
+        with self._errors():
+            found = [p for p in self._inside(PACKS).rglob("*") if p.suffix.lower() in _NOTES]
+        names = {path.relative_to(self.path).as_posix() for path in found}
+        return sorted(name for name in names.difference(self.page_names()) if "/." not in name)
+
+    def lines(self) -> list[Line]:
+        return [line for name in self.page_names() for line in read_page(name, self.read(name))]
+
+    def read(self, name: str) -> str:
+        with self._errors():
+            path = self._inside(name)
+            if not path.is_file() or path.stat().st_size > _LARGEST_PAGE:
+                raise InputError("invalid_file", f"{path} is not a file of at most 64 MB. Move it.")
+            return text_files.decode(path.read_bytes(), str(path))
+
+    def write(self, pages: Mapping[str, str]) -> None:
+        """A page that has not changed is not touched."""
+        with self._errors():
+            for name, text in pages.items():
+                path = self._inside(name)
+                make_folder(str(path.parent))
+                if not path.is_file() or path.read_bytes() != text.encode():
+                    replace_file(str(path), text)
+
+    def remove_pages_but(self, kept: Mapping[str, str]) -> None:
+        # Where letter case does not count, `Money/pack.md` is the page that was just written.
+        with self._errors():
+            written = {(self.path / name).stat().st_ino for name in kept}
+            for path in map(self._inside, self.page_names()):
+                if path.stat().st_ino not in written:
+                    _remove(path)
+                    for folder in path.parents[: len(path.relative_to(self.path).parts) - 1]:
+                        with suppress(OSError):
+                            folder.rmdir()
+
+    def remove_unfinished(self) -> None:
+        """What a crash left of a page has its text, but is no page."""
+        with self._errors():
+            left = [
+                self._inside(INDEX + UNFINISHED),
+                *self._inside(PACKS).rglob(f"*.md{UNFINISHED}"),
+            ]
+            for path in filter(Path.is_file, left):
+                _remove(path)
+
+    def _inside(self, name: str) -> Path:
+        """Whoever can edit the export must not have us read, write or delete elsewhere."""
+        path = self.path / name
+        if Path(os.path.realpath(path)) != path:
+            raise InputError(
+                "symbolic_link", f"{path} is a symbolic link. Put the real file there."
+            )
+        return path
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            where = error.filename or self.path
+            raise InputError(
+                "invalid_path",
+                f"Cannot use {where}: {error.strerror}. Check the path and the disk.",
+            ) from None
+
+
+def _remove(path: Path) -> None:
+    path.unlink()
+    sync_folder(str(path.parent))

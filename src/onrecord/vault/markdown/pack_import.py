@@ -1,0 +1,44 @@
+"""Brings the edits in a folder of packs back into the vault."""
+
+import os
+from collections.abc import Sequence
+
+from onrecord.model.derived_files import PACK_EXPORT
+from onrecord.model.edits import Difference, Edit
+from onrecord.model.errors import InputError
+from onrecord.vault.erasure import file_register
+from onrecord.vault.handles import behind
+from onrecord.vault.markdown import edit_writer
+from onrecord.vault.markdown.differences import compare
+from onrecord.vault.markdown.export_folder import Folder
+from onrecord.vault.markdown.pack_export import written_ids
+from onrecord.vault.owner import Owner
+
+_STRAY = "This file is not read. A pack's page is packs/NAME/pack.md."
+
+
+def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False) -> list[Edit]:
+    """How the folder differs from the vault. `mine` vouches for its tags. Nothing is changed."""
+    folder = Folder(path)
+    if folder.listing() is None and not folder.page_names():
+        raise InputError(
+            "not_an_export",
+            f"{folder.path} has no packs/NAME/pack.md. For other notes, use `onrecord import`.",
+        )
+    context, author = behind(owner)
+    written = written_ids(context, owner.principal, folder)
+    edits = compare(context, author, folder.lines(), written, mine=mine)
+    stray = Edit(difference=Difference.IGNORED, pack="", problem=_STRAY)
+    return [*edits, *(stray.replace(place=name) for name in folder.stray_names())]
+
+
+def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit]) -> list[Edit]:
+    """Exactly the edits that were shown, even if the files have changed since."""
+    context, author = behind(owner)
+    principal, place = owner.principal, str(Folder(path).path)
+    applied = edit_writer.apply(context, author, edits)
+    if held := file_register.records_in(context, principal, place):
+        # The folder holds the new records' text too, so forgetting one must reach it.
+        new = [edit.outcome.id for edit in applied if edit.outcome and edit.outcome.id]
+        file_register.note(context, principal, PACK_EXPORT, place, [*held, *new])
+    return applied

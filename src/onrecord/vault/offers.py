@@ -1,0 +1,116 @@
+"""Finds the one unvouched note that an action needs, so that the user can be asked about it.
+
+Nothing here is logged as a read: the note goes to the user, and not to the agent.
+"""
+
+from collections.abc import Sequence
+
+from onrecord.language.words import content_words
+from onrecord.ledger.verified_records import load
+from onrecord.model import inputs
+from onrecord.model.manifests import read_manifest
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.results import Record
+from onrecord.model.sessions import Author
+from onrecord.model.vocabulary import Kind, Purpose, Status
+from onrecord.policy.recall_gate import mark_conflicts
+from onrecord.search.inference import loaded
+from onrecord.search.models import ModelFiles
+from onrecord.search.relevance import really_matches
+from onrecord.search.terms import Query, read_query
+from onrecord.vault import rights
+from onrecord.vault.context import Context
+from onrecord.vault.index.model_choice import chosen_models
+from onrecord.vault.packs import loader
+from onrecord.vault.packs.archive import archived
+from onrecord.vault.packs.manifest_records import manifest_records
+from onrecord.vault.reads import recall_query
+from onrecord.vault.reads.finder import Finder
+from onrecord.vault.staleness.judge import Staleness
+
+_BEST_HITS = 3
+# A note that lists many topics has half of almost any short query, but is about none of them.
+_LEAST_SHARE_OF_NOTE = 0.1
+_SAME_MEANING = 0.5  # on a scale from 0, for unrelated texts, to 1
+
+
+def for_recall(context: Context, author: Author, request: recall_query.Request) -> Record | None:
+    """Return the note that would best answer a recall for an action, if only it were vouched."""
+    if request.gate.purpose is not Purpose.ACT or request.gate.as_of or request.offset:
+        return None
+    return _best_answer(context, author, request.query, request.scope, request.k)
+
+
+def for_load(
+    context: Context, author: Author, request: loader.Request, task: str | None
+) -> Record | None:
+    """Return the same for a load, whose task or topic stands for the query.
+
+    With neither, nothing says which of several notes is needed. So it must be the pack's only one.
+    """
+    if request.gate.purpose is not Purpose.ACT or request.offset:
+        return None
+    scope, wanted = Selection(pack=request.pack), task or request.topic
+    note = _best_answer(context, author, read_query(wanted), scope, request.k) if wanted else None
+    with context.store.reading(author.principal) as reader:
+        scope = rights.readable(reader, author, scope)
+        if not wanted and len(ids := loader.by_value(reader, scope)) == 1:
+            note = load(reader, ids).get(ids[0])
+        if note is None or not _lacks_only_trust(note, scope, Staleness(context, reader, author)):
+            return None
+        described = manifest_records(reader, scope).get(request.pack)
+        manifest = read_manifest(described.text) if described else None
+        topic = loader.topic_of(note, manifest, archived(reader, request.pack))
+    return note if topic == request.topic else None
+
+
+def _best_answer(
+    context: Context, author: Author, query: Query, scope: Selection, k: int
+) -> Record | None:
+    """Return the best hit that answers the query, unless it is vouched or a vouched one objects."""
+    model, _ = chosen_models(context.folder)
+    today = context.now().astimezone().date()
+    with context.indexes.reading(author.principal, model) as (reader, index):
+        scope = rights.readable(reader, author, scope).replace(statuses=(Status.ACTIVE,))
+        ranked = Finder(reader, index, query, today, None).best(scope, _BEST_HITS).ranked
+        records = load(reader, [candidate.id for candidate in ranked])
+        staleness = Staleness(context, reader, author)
+        for candidate in ranked[: min(k, _BEST_HITS)]:
+            if (record := records.get(candidate.id)) is None or staleness.why(record):
+                continue
+            if record.trust.vouched:
+                if candidate.close or really_matches(record.text, query):
+                    return None
+            elif _lacks_only_trust(record, scope, staleness) and _is_about(record, query, model):
+                vouched = [r for r in records.values() if r.trust.vouched and not staleness.why(r)]
+                return None if _contradicts(record, vouched) else record
+    return None
+
+
+def _lacks_only_trust(record: Record, scope: Selection, staleness: Staleness) -> bool:
+    return (
+        not record.trust.vouched
+        and record.status is Status.ACTIVE
+        and record.kind not in (Kind.MANIFEST, Kind.STATE)
+        and scope.covers(record.pack)
+        and not (record.forget_requested or staleness.why(record) or staleness.is_contested(record))
+    )
+
+
+def _is_about(record: Record, query: Query, files: ModelFiles | None) -> bool:
+    """Judge by the text alone. The index also goes by labels, which the writer was free to pick."""
+    words = content_words(record.text)
+    share = len(words.intersection(query.terms)) / max(len(words), 1)
+    if share >= _LEAST_SHARE_OF_NOTE and really_matches(record.text, query):
+        return True
+    if not (files and files.reads(query.text) and files.reads(record.text)):
+        return False
+    model = loaded(files)
+    cosine = float(model.embed(inputs.storable(query.text)) @ model.embed(record.text))
+    return (cosine - model.unrelated) / (1 - model.unrelated) >= _SAME_MEANING
+
+
+def _contradicts(note: Record, others: Sequence[Record]) -> bool:
+    """A prompt that shows one side is no place to settle a disagreement."""
+    pairs = ([Candidate.of(note), Candidate.of(other)] for other in others)
+    return any(mark_conflicts(pair, "")[0].conflicting for pair in pairs)

@@ -1,0 +1,114 @@
+"""Judges a session's notes for the write gate, from its evidence and from the ledger."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from onrecord.model.actions import DetailKind
+from onrecord.model.notes import Note
+from onrecord.model.sessions import Author, SessionState
+from onrecord.policy.grounding import verdict
+from onrecord.policy.grounding.checksums import RAN, checksum, checksums_of, stems, tagged
+from onrecord.policy.grounding.evidence import Evidence, place_code
+from onrecord.policy.grounding.mentions import Mention, find_mentions
+from onrecord.policy.grounding.prompts import own_words
+from onrecord.policy.screening import Channel, Judgement, session_channel
+from onrecord.vault.context import Context
+from onrecord.vault.origins import origin_records
+from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.origins.knowledge import LedgerKnowledge
+from onrecord.vault.workspace.roots import Workspace
+
+# Gives the evidence on a note, or None if no hook has witnessed the session.
+Testify = Callable[[Note], Evidence | None]
+
+_IN_A_CLEAN_SESSION = Evidence(complete=True, met_outside=False)
+
+
+def local_testimony(context: Context, author: Author, workspace: Workspace) -> Testify:
+    """Return the source of evidence for a session whose hooks run on this machine."""
+    witness = Witness(context.folder, author.principal, str(author.session), workspace)
+    if witness.log.exists:
+        return lambda note: witness.on_note(note.content.text, note.cites)
+    return lambda _: None
+
+
+def judged_channel(
+    context: Context, author: Author, state: SessionState, testify: Testify
+) -> Channel:
+    """Return the session's channel, with a judge of its notes' origins."""
+    judge = _Judge(context, author, state, testify)
+    return session_channel(state, author.principal).replace(judge=judge.judge)
+
+
+class _Judge:
+    def __init__(
+        self, context: Context, author: Author, state: SessionState, testify: Testify
+    ) -> None:
+        self._context, self._author, self._state, self._testify = context, author, state, testify
+
+    def judge(self, note: Note) -> Judgement | None:
+        text, evidence = note.content.text, self._testify(note)
+        witnessed = evidence is not None
+        if evidence is None:
+            if not (self._state.clean and self._has_marks):
+                return None
+            evidence = _IN_A_CLEAN_SESSION
+        evidence = evidence.replace(own=evidence.own | self._users_words)
+        if self._state.clean:
+            evidence = evidence.replace(complete=True, lost=False)
+        with self._context.store.reading(self._author.principal) as reader:
+            knowledge = LedgerKnowledge(reader, self._author, self._state.prompts, evidence)
+            knowledge.load_origins(mentions := find_mentions(text))
+            unknown = list(verdict.unknown_destinations(text, evidence, knowledge))
+            laundered = any(_is_laundered(m, evidence, knowledge, witnessed) for m in unknown)
+            return Judgement(
+                grounding=verdict.judge(text, evidence, knowledge),
+                laundered=laundered or verdict.repeats_ungrounded_file(stems(text), evidence),
+                sourced=not evidence.met_outside or verdict.is_sourced(text, evidence),
+                marks=tuple(m.key for m in unknown if evidence.needs_mark(m)),
+                from_project=_from_project(mentions, unknown, evidence, knowledge),
+                about_project=evidence.about_project,
+                files=evidence.files,
+            )
+
+    @cached_property
+    def _has_marks(self) -> bool:
+        with self._context.store.reading(self._author.principal) as reader:
+            return origin_records.has_any(reader)
+
+    @cached_property
+    def _users_words(self) -> set[int]:
+        return checksums_of("\n".join(map(own_words, self._state.prompts)))
+
+
+def _is_laundered(
+    mention: Mention, evidence: Evidence, knowledge: LedgerKnowledge, witnessed: bool
+) -> bool:
+    """Return whether a clean session may have an unknown destination from a third party.
+
+    A command's output can carry anything: a download, a dependency's file, an old commit.
+    """
+    if knowledge.is_marked(mention) or evidence.is_suspect(mention):
+        return True
+    parts = stems(mention.detail.text)
+    is_place = mention.detail.kind not in (DetailKind.COMMAND, DetailKind.PATH)
+    from_output = witnessed and is_place and all(checksum(part) in evidence.own for part in parts)
+    return from_output or knowledge.origins(mention).maybe_marked
+
+
+def _from_project(
+    mentions: Sequence[Mention],
+    unknown: Sequence[Mention],
+    evidence: Evidence,
+    knowledge: LedgerKnowledge,
+) -> tuple[str, ...]:
+    """Return the keys that are known only by what this session read or ran."""
+
+    def ran_here(mention: Mention) -> bool:
+        is_command = mention.detail.kind in (DetailKind.COMMAND, DetailKind.PATH)
+        return is_command and tagged(RAN, mention.key) in evidence.own
+
+    certain = (m for m in mentions if m.is_certain and m not in unknown)
+    # A remote is read anew each time, and its host may be shared with strangers.
+    certain = (m for m in certain if place_code(m) not in evidence.below_remote)
+    return tuple(m.key for m in certain if knowledge.is_in_project(m) or ran_here(m))

@@ -1,1 +1,0 @@
-"""The folders in which agents work."""

@@ -1,0 +1,105 @@
+"""Finds one query's candidates among any selection of records, and puts them in order."""
+
+from datetime import date
+
+import numpy as np
+
+from onrecord.model import inputs, limits
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.value import Value
+from onrecord.policy.recall_gate import mark_conflicts
+from onrecord.search import scoring
+from onrecord.search.clues import read_clues
+from onrecord.search.inference import loaded
+from onrecord.search.models import ModelFiles
+from onrecord.search.ranking import rank
+from onrecord.search.reranking import RERANKED, Reranker
+from onrecord.search.terms import Query
+from onrecord.search.variety import Likeness
+from onrecord.store.interface import Reader
+from onrecord.vault.index.cache import Index
+
+# Ranked beyond the page, so that a correction just below it is still seen and moved up.
+_LOOK_AHEAD = 5
+# How much further to look, in turn, while look-alikes fill the page.
+_WIDENINGS = (0, 40, 400)
+
+
+class Found(Value):
+    ranked: list[Candidate]
+    total: int  # how many records match, these included
+
+
+class Finder:
+    def __init__(
+        self, reader: Reader, index: Index, query: Query, today: date, reranker: ModelFiles | None
+    ) -> None:
+        self._reader, self._index, self._query = reader, index, query
+        self._reranker = None
+        if reranker and reranker.reads(query.text):
+            self._reranker = Reranker(loaded(reranker), inputs.storable(query.text))
+        model = loaded(index.model) if index.model and index.model.reads(query.text) else None
+        postings = [index.roster.places(reader.postings(term)) for term in query.terms]
+        codes = reader.codes(query.terms)
+        self._clues = read_clues(query, postings, codes, index.roster, model, today)
+        self._found: dict[tuple[Selection, int], Found] = {}
+
+    def best(self, selection: Selection, count: int) -> Found:
+        """The first `count` as they score, and a few more."""
+        if (selection, count) not in self._found:
+            self._found[selection, count] = self._find(selection, count + _LOOK_AHEAD)
+        return self._found[selection, count]
+
+    def arranged(self, selection: Selection, count: int) -> Found:
+        """The first `count` as they are shown, and a few more: reranked, and with variety."""
+        least = max(count, RERANKED - _LOOK_AHEAD) if self._reranker else count
+        for widening in _WIDENINGS:
+            found = self.best(selection, least + widening)
+            likeness = self._likeness(found.ranked)
+            distinct = likeness.without_repeats(found.ranked)
+            ranked = self._reranked(distinct, selection)
+            ranked = self._with_conflicts(ranked, min(count, limits.HITS) + _LOOK_AHEAD)
+            ranked = likeness.spread(ranked, self._query.terms)
+            # Nothing further down could score more than the last that was fetched.
+            full = len(ranked) >= count and ranked[count - 1].score >= distinct[-1].score
+            if full or found.total <= least + widening + _LOOK_AHEAD:
+                break
+        return Found(ranked=ranked, total=found.total - len(found.ranked) + len(distinct))
+
+    def same(self, one: Selection, narrower: Selection) -> bool:
+        """Whether two selections come to the same records."""
+        masks = (self._index.select(each) for each in (one, narrower))
+        return len({np.count_nonzero(mask) for mask in masks}) == 1
+
+    def _find(self, selection: Selection, count: int) -> Found:
+        index = self._index
+        among = index.select(selection)
+        matches, total = scoring.rank(index.roster, index.vectors, self._clues, among, count)
+        candidates = self._reader.candidates(matches, selection)
+        asked = frozenset(self._query.terms)
+        scored = [
+            candidate.replace(
+                score=matches[candidate.serial].score + scoring.named(candidate.subject, asked),
+                close=matches[candidate.serial].close,
+            )
+            for candidate in candidates
+        ]
+        return Found(ranked=rank(scored, self._query), total=total - len(matches) + len(scored))
+
+    def _reranked(self, ranked: list[Candidate], selection: Selection) -> list[Candidate]:
+        if not self._reranker:
+            return ranked
+        serials = [candidate.serial for candidate in ranked[:RERANKED]]
+        asking = self._index.roster.asking_before(serials, self._index.select(selection))
+        texts = dict(self._reader.texts(asking.values()))
+        return self._reranker.reorder(ranked, {s: texts.get(b, "") for s, b in asking.items()})
+
+    def _likeness(self, candidates: list[Candidate]) -> Likeness:
+        units = self._index.units([candidate.serial for candidate in candidates])
+        return Likeness(candidates, units, self._clues.unrelated)
+
+    def _with_conflicts(self, ranked: list[Candidate], compared: int) -> list[Candidate]:
+        """Records that disagree change places, and each takes the score of its new place."""
+        pairs = zip(mark_conflicts(ranked[:compared], self._query.text), ranked, strict=False)
+        marked = [new if new is old else new.replace(score=old.score) for new, old in pairs]
+        return marked + ranked[compared:]

@@ -1,0 +1,142 @@
+"""A recall: find, rank, check against the ledger, then gate."""
+
+from collections.abc import Sequence
+from datetime import time
+from typing import TYPE_CHECKING
+
+from onrecord.ledger.verified_records import load
+from onrecord.model import inputs, limits
+from onrecord.model.packs import named_pack
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.recall import Recall
+from onrecord.model.sessions import Author
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Purpose, Reason
+from onrecord.policy.recall_gate import RecallGate, with_room_for_vouched
+from onrecord.search.terms import Query, read_query
+from onrecord.store.interface import Reader
+from onrecord.vault import rights
+from onrecord.vault.context import Context
+from onrecord.vault.index.model_choice import chosen_models
+from onrecord.vault.reads.hits import gated
+from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.staleness.judge import Staleness
+
+if TYPE_CHECKING:
+    from onrecord.vault.reads.finder import Finder
+
+_BLOCK_ENDS = (100, limits.HIT_OFFSET + limits.HITS)
+
+
+class Request(Value):
+    query: Query
+    gate: RecallGate
+    scope: Selection
+    k: int
+    offset: int
+    rerank: bool
+
+
+def read_scope(pack: object, projects: tuple[str, ...] | None) -> Selection:
+    """The named pack, or else the personal packs and these projects'."""
+    named = named_pack(inputs.pack(pack), projects)
+    return Selection(pack=named) if named else Selection(projects=projects)
+
+
+def read_request(
+    query: object,
+    purpose: object,
+    k: object,
+    scope: Selection,
+    as_of: object,
+    offset: object,
+    rerank: object,
+) -> Request:
+    return Request(
+        query=read_query(inputs.string(query, "query")),
+        gate=RecallGate(
+            purpose=inputs.choice(purpose, Purpose, "purpose"),
+            as_of=inputs.moment(as_of, "as_of", time_of_day=time.max),
+        ),
+        scope=scope,
+        k=inputs.number(k, "k", 1, limits.HITS),
+        offset=inputs.number(offset, "offset", 0, limits.HIT_OFFSET),
+        rerank=inputs.flag(rerank, "rerank"),
+    )
+
+
+def recall(context: Context, author: Author, request: Request) -> Recall:
+    result = undelivered(context, author, request)
+    return delivered(context, author, "recall", result, result.purpose)
+
+
+def undelivered(context: Context, author: Author, request: Request) -> Recall:
+    """What `author` would get. Whoever is then shown it must be logged as its reader."""
+    # Ranking needs numpy, for which the hooks that import this module have no time.
+    from onrecord.vault.reads.finder import Finder
+
+    model, reranker = chosen_models(context.folder, rerank=request.rerank)
+    today = (request.gate.as_of or context.now()).astimezone().date()
+    with context.indexes.reading(author.principal, model) as (reader, index):
+        request = request.replace(scope=rights.readable(reader, author, request.scope))
+        finder = Finder(reader, index, request.query, today, reranker)
+        staleness = Staleness(context, reader, author, request.gate.as_of)
+        return _recall(reader, request, finder, staleness)
+
+
+def _recall(
+    reader: Reader,
+    request: Request,
+    finder: "Finder",
+    staleness: Staleness,
+    stale: Sequence[Candidate] = (),
+) -> Recall:
+    """Only a checked record can be found `stale`. If any is withheld, the page is made again."""
+    query, gate = request.query, request.gate
+    end = request.offset + request.k
+    showable, total = _showable(finder, request, end + 2 * len(stale))
+    barred = {candidate.id for candidate in stale}
+    usable = [candidate for candidate in showable if candidate.id not in barred]
+    page = usable[request.offset : end]
+    chosen = [*page, *_passed_over(finder, request, full=len(usable) >= end), *stale]
+    records = load(reader, [candidate.id for candidate in chosen])
+    result = gated(records, chosen, gate, request.scope, query, staleness)
+    found_stale = sum(item.reason is Reason.STALE for item in result.withheld) > len(stale)
+    if gate.purpose is Purpose.ACT and (found_stale or request.offset):
+        within = usable[: end + len(stale)]
+        judged = load(reader, [candidate.id for candidate in within])
+        if more := [c for c in within if c.id in judged and staleness.why(judged[c.id])]:
+            return _recall(reader, request, finder, staleness, [*stale, *more])
+    return result.replace(omitted=max(total - len(stale) - request.offset - len(page), 0))
+
+
+def _showable(finder: "Finder", request: Request, count: int) -> tuple[list[Candidate], int]:
+    """What may be shown, in order, and how many such records match.
+
+    The order is settled a block at a time, so that it is the same whichever page is asked for.
+    """
+    selection, k = request.gate.showable(request.scope), request.k
+    found = finder.arranged(selection, k)
+    first = found.ranked
+    if not all(candidate.trust.vouched for candidate in first[:k]):
+        vouched = request.gate.replace(vouched_only=True).showable(request.scope)
+        first = with_room_for_vouched(first, finder.arranged(vouched, k).ranked, k)
+    ordered = {candidate.id: candidate for candidate in first[:k]}
+    for block_end in _BLOCK_ENDS:
+        if len(ordered) < min(count, block_end, found.total):
+            found = finder.arranged(selection, block_end)
+            further = [candidate for candidate in found.ranked if candidate.id not in ordered]
+            ordered |= {each.id: each for each in further[: block_end - len(ordered)]}
+    return list(ordered.values()), max(found.total, len(ordered))
+
+
+def _passed_over(finder: "Finder", request: Request, *, full: bool) -> list[Candidate]:
+    """What would have been on this page, but may not be shown."""
+    gate, end = request.gate, request.offset + request.k
+    considered = gate.considered(request.scope)
+    if finder.same(considered, gate.showable(request.scope)):
+        return []
+    ranked = finder.best(considered, end).ranked
+    # A full page has no use for matches that rank below it.
+    near = ranked[request.offset : end] if full else ranked
+    return [c for c in near if gate.reason_to_withhold(c.status, c.trust)]

@@ -1,0 +1,1 @@
+"""Private files that hold parts of turns until they are stored."""

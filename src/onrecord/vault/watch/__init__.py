@@ -1,0 +1,1 @@
+"""Follows what a session has heard and seen, and guards its calls."""

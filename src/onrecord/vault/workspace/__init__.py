@@ -1,0 +1,1 @@
+"""Projects, work trees and what agents have done to their files."""

@@ -1,0 +1,76 @@
+"""Where onrecord is switched off: in a project or folder of this device, or for one session."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from onrecord.model.digests import name_for
+from onrecord.model.errors import InputError
+from onrecord.store.flags import Marks
+from onrecord.vault.workspace.projects import project_packs, repository_root
+
+OFF_VARIABLE = "ONRECORD_OFF"
+
+
+def is_session_off() -> bool:
+    """Return whether this process was started with the variable that switches onrecord off."""
+    return os.environ.get(OFF_VARIABLE, "").strip().lower() not in ("", "0", "false", "no")
+
+
+def off_refusal() -> InputError:
+    """Return the answer to an agent's call where onrecord is off."""
+    return InputError("switched_off", "The user has switched memory off here. Go on without it.")
+
+
+class Switch:
+    """The places where a vault is off. A project's clones, worktrees and subfolders go with it."""
+
+    def __init__(self, vault_folder: str) -> None:
+        self._marks = Marks(vault_folder, "off")
+        self._sessions = Marks(vault_folder, "off-sessions")
+
+    def turn_off(self, folder: str) -> str:
+        """Switch off the project that a folder is in, or else the folder. Return which it was."""
+        top = _top(folder)
+        for name in (top, *project_packs(top)):
+            self._marks.put(name_for(name), top, durable=True)
+        return top
+
+    def turn_on(self, folder: str) -> str:
+        """Undo `turn_off`, also if that was done in another clone. Return the project or folder."""
+        top = _top(folder)
+        places = {top, *(self._marks.get(name_for(pack)) for pack in project_packs(top))}
+        for name in self._marks.names():
+            if self._marks.get(name) in places:
+                self._marks.drop(name, durable=True)
+        return top
+
+    def off_at(self, folders: Iterable[str | None]) -> str | None:
+        """Return the place that was switched off, if any of these folders belongs to one."""
+        if not self._marks.exists:
+            return None
+        names = (name for folder in filter(None, folders) for name in _names_of(folder))
+        return next(filter(None, (self._marks.get(name_for(name)) for name in names)), None)
+
+    def note_session(self, session: str) -> None:
+        """Record that onrecord was off in a session, so that no import reads its log."""
+        if not self._sessions.has(session):
+            self._sessions.put(session)
+
+    def was_off(self, session: str) -> bool:
+        """Return whether `note_session` was called for a session."""
+        return self._sessions.has(session)
+
+    def places(self) -> list[str]:
+        """Return all the places that are switched off."""
+        return sorted(set(filter(None, map(self._marks.get, self._marks.names()))))
+
+
+def _top(folder: str) -> str:
+    return repository_root(folder) or os.path.realpath(folder)
+
+
+def _names_of(folder: str) -> Iterator[str]:
+    yield from project_packs(folder)
+    yield (path := os.path.realpath(folder))
+    while path != os.path.dirname(path):
+        yield (path := os.path.dirname(path))

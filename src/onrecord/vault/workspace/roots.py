@@ -1,0 +1,131 @@
+"""The folders that a session works in, and the paths that its calls lead to."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from onrecord.model.actions import ActionCheck, ToolUse
+from onrecord.store.folder import LOCATION_VARIABLE
+from onrecord.vault.workspace.file_flags import FileMarks, Taint, holds
+from onrecord.vault.workspace.projects import repository_root
+
+_DEPENDENCIES = (
+    r"/(?:node_modules|(?:site|dist)-packages|\.cargo/registry|pkg/mod|\.m2/repository"
+    r"|\.gradle/caches)/"
+)
+_VENDORED = r"/(?:\.?venv|\.tox|\.yarn|\.terraform|vendor|third_party|bower_components|Pods)/"
+_MOST_MATCHES = 2_000
+_LONGEST_PATH = 4_096
+_NOT_CONTENT = re.compile(r"/(?:dev/(?!shm/)|proc/|sys/)")
+
+
+class Workspace:
+    def __init__(self, vault_folder: str, roots: Iterable[str], current: str | None = None) -> None:
+        self._vault_folder = vault_folder
+        self._vault = os.path.realpath(vault_folder)
+        self.roots = [repository_root(root) or os.path.realpath(root) for root in roots]
+        self.marks = FileMarks(vault_folder, self.roots)
+        self.current = current or next(iter(self.roots), os.sep)
+
+    def objection(self, use: ToolUse) -> ActionCheck | None:
+        """The owner's verbs and the vault's files are not for an agent to use unasked."""
+        if use.acts_as_owner:
+            what = "this runs onrecord as its owner, or as a hook"
+        elif self._touches_vault(use):
+            what = "this touches the files of the memory vault"
+        else:
+            return None
+        advice = "The user must decide; agents use the onrecord memory tools instead."
+        return ActionCheck(ask=True, reason=f"onrecord: {what}. {advice}")
+
+    def existing(self, paths: Iterable[str]) -> list[str]:
+        """Return the files and folders with content that these paths lead to."""
+        found = filter(has_content, self._resolve(paths))
+        # A download may be gone again by the time of the hook.
+        return [path for path in found if os.path.exists(path) or self.marks.taint_of(path)]
+
+    def resolved(self, paths: Iterable[str]) -> list[str]:
+        """Return where these paths lead, whether or not anything is there."""
+        return list(self._resolve(paths))
+
+    def written_folders(self, paths: Iterable[str]) -> list[str]:
+        return list(filter(os.path.isdir, self._resolve(paths)))
+
+    def written_files(self, paths: Iterable[str]) -> list[str]:
+        """Return the files that a write to these paths changes.
+
+        A folder is left out, since copying one file into it says nothing of the others.
+        """
+        return [p for p in self._resolve(paths) if not (os.path.isdir(p) or _NOT_CONTENT.match(p))]
+
+    def taint(self, paths: Iterable[str]) -> None:
+        """Make these files outside content for any session that reads them."""
+        self.marks.taint(self.written_files(paths), Taint.FETCHED)
+
+    def contains(self, path: str) -> bool:
+        return self._root_of(path) is not None
+
+    def relative(self, path: str) -> str | None:
+        """Return a path from the workspace's top, with forward slashes, or None if outside."""
+        root = self._root_of(path)
+        return root and path[len(root) :].replace(os.sep, "/").lstrip("/")
+
+    def is_projects_own(self, path: str) -> bool:
+        """Return whether a file is in the workspace, and is no dependency, download or output."""
+        own = self.contains(path) and not is_dependency(path, self.roots)
+        return (
+            own and not self.marks.is_disowned(path) and self.marks.taint_of(path) < Taint.FETCHED
+        )
+
+    def _root_of(self, path: str) -> str | None:
+        """What a browser saved is outside content, even for a session in the home folder."""
+        downloads = self._downloads
+        roots = (r for r in self.roots if holds(downloads, r) or not holds(downloads, path))
+        return next((root for root in roots if holds(root, path)), None)
+
+    @cached_property
+    def _downloads(self) -> str:
+        return os.path.realpath(os.path.expanduser("~/Downloads"))
+
+    def _touches_vault(self, use: ToolUse) -> bool:
+        named = self._resolve((*use.reads, *use.writes, *use.names, *use.destroys))
+        under_home = self._vault_folder.removeprefix(os.path.expanduser("~"))
+        return (
+            any(holds(self._vault, path) for path in named)
+            or any(holds(path, self._vault) for path in self._resolve(use.destroys))
+            or self._vault_folder in use.code
+            or f"~{under_home}" in use.code
+        )
+
+    def _resolve(self, paths: Iterable[str]) -> Iterator[str]:
+        for written in paths:
+            if len(written) > _LONGEST_PATH or not written.isprintable():
+                continue
+            for spelling in (f"${LOCATION_VARIABLE}", f"${{{LOCATION_VARIABLE}}}"):
+                written = written.replace(spelling, self._vault)  # noqa: PLW2901
+            path = os.path.join(self.current, os.path.expandvars(os.path.expanduser(written)))
+            yield from map(os.path.realpath, _matches(path))
+
+
+def has_content(path: str) -> bool:
+    """Return whether a path could be a file's, and not a device's or the kernel's."""
+    return not _NOT_CONTENT.match(path)
+
+
+def _matches(path: str) -> list[str]:
+    # Braces are read as a wildcard, which errs towards matching more.
+    path = re.sub(r"(?<!\$)\{[^{}]*,[^{}]*\}", "*", path) if "{" in path else path
+    if "*" not in path and "?" not in path:
+        return [path]
+    import glob
+
+    return list(islice(glob.iglob(path), _MOST_MATCHES)) or [path]
+
+
+def is_dependency(path: str, roots: Iterable[str]) -> bool:
+    """Return whether a file lies in a folder that a package manager fills."""
+    below = next((path[len(root) :] for root in roots if holds(root, path)), None)
+    pattern = _DEPENDENCIES if below is None else f"{_DEPENDENCIES}|{_VENDORED}"
+    return re.search(pattern, f"{below or path}/".replace(os.sep, "/")) is not None
