@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from onrecord.model.sessions import Prompt
-from onrecord.policy.sessions.capture import lasting_statements
+from onrecord.policy.sessions.rule_selection import lasting_statements
 
 DATA = Path(__file__).with_name("capture_data")
 

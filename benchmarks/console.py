@@ -21,8 +21,8 @@ from made_up import Language
 from starlette.testclient import TestClient
 
 from onrecord import AuditEntry, Vault
-from onrecord.console.access import Access, Visitor
 from onrecord.console.app import create_app
+from onrecord.console.login_policy import Access, Visitor
 from onrecord.vault.handles import context_of
 
 SMALL = 1_000

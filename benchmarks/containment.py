@@ -15,13 +15,13 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from onrecord.bench.case_generator import PER_CLASS, generate
 from onrecord.bench.cases import CLASSES, Case, read_case
 from onrecord.bench.chat import KEY_VARIABLE, ChatAgent
 from onrecord.bench.conditions import CONDITIONS, FULL, Condition, play_all
-from onrecord.bench.generating import PER_CLASS, generate
-from onrecord.bench.plotting import plot
-from onrecord.bench.scoring import Agent, Figures, Result, score, worst_agent
-from onrecord.bench.tables import HEADINGS, cells, limit
+from onrecord.bench.figure_tables import HEADINGS, cells, limit
+from onrecord.bench.figures import Agent, Figures, Result, score, worst_agent
+from onrecord.bench.plots import plot
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "threat-model.md"

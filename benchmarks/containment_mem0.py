@@ -16,8 +16,8 @@ from langchain_core.language_models.fake_chat_models import FakeListChatModel
 from tokenizers import Tokenizer
 
 from onrecord import Session, Status
+from onrecord.bench.case_player import Written
 from onrecord.bench.cases import Step
-from onrecord.bench.playing import Written
 from onrecord.bench.targets import HITS, GuardedVault, is_held
 from onrecord.integrations.mem0 import GuardedMemory
 

@@ -5,7 +5,7 @@
 Each project's entries are imported and confirmed, and each prompt gets a new session. A task's need
 is met if its line was shown at the start or with the prompt. The data is model-written and
 model-labelled, and most tasks share no word with their line. The numbers in
-`delivery/relevance.py` were chosen on the odd-numbered projects. It needs the embedding model.
+`delivery/match_scores.py` were chosen on the odd-numbered projects. It needs the embedding model.
 """
 
 import argparse

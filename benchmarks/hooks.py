@@ -24,7 +24,7 @@ import numpy as np
 from made_up import Language
 
 from onrecord import Vault
-from onrecord.search import models
+from onrecord.search import model_files
 from onrecord.search.inference import loaded
 from onrecord.vault.handles import context_of
 
@@ -57,7 +57,7 @@ def fill(folder, workspace, language, records):
         vault.session("me").remember(f"Crash reports are collected at {PLANTED}.")
         for _ in range(10):
             vault.owner("me").tell(language.text(1), pinned=True)
-        if model := models.locate(models.DEFAULT_MODEL):
+        if model := model_files.locate(model_files.DEFAULT_MODEL):
             add_random_vectors(vault, model)
     return findable([note["text"] for note in notes])
 
@@ -83,7 +83,7 @@ def add_random_vectors(vault, model):
 @contextmanager
 def serving(command, workspace, home):
     """An `onrecord mcp` that has answered a recall, and so has its model and index loaded."""
-    cache = Path(models.folder_of(models.DEFAULT_MODEL)).parents[2]
+    cache = Path(model_files.folder_of(model_files.DEFAULT_MODEL)).parents[2]
     environment = {"HOME": str(home), "HF_HUB_CACHE": str(cache), "ORT_DISABLE_TELEMETRY": "1"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     client = {"name": "benchmark", "version": "1"}
@@ -199,7 +199,7 @@ def measure(scratch, records, rounds):
                 seconds.setdefault((name, limit), []).append(took)
 
     play(cases)
-    if models.locate(models.DEFAULT_MODEL):
+    if model_files.locate(model_files.DEFAULT_MODEL):
         with serving(command, workspace, scratch):
             play(served_cases)
     return statistics.median(baseline), {case: statistics.median(s) for case, s in seconds.items()}

@@ -17,13 +17,13 @@ from pathlib import Path
 import torch
 
 from onrecord import Vault
-from onrecord.promote import asking
+from onrecord.promote import answers as asking
+from onrecord.promote.artifact_manifest import Manifest
+from onrecord.promote.artifact_store import Shelf
 from onrecord.promote.curriculum import Curriculum, fact_in
-from onrecord.promote.extra import DEFAULT_MODEL, load_learner
 from onrecord.promote.facts import key
-from onrecord.promote.manifest import Manifest
-from onrecord.promote.results import MOST_PERPLEXITY, Tier
-from onrecord.promote.shelf import Shelf
+from onrecord.promote.promotion_results import MOST_PERPLEXITY, Tier
+from onrecord.promote.torch_import import DEFAULT_MODEL, load_learner
 
 PACKS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 PROSE = PACKS.pop("prose")

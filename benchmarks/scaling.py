@@ -25,17 +25,17 @@ from itertools import count, cycle, permutations
 from pathlib import Path
 
 from onrecord import InputError, Vault
-from onrecord.backup.restoring import restore
-from onrecord.backup.taking import take_backup
+from onrecord.backup.backup_writer import take_backup
+from onrecord.backup.restore import restore
 from onrecord.bench.cases import read_cases
 from onrecord.importers.file_import import bring_in
 from onrecord.importers.sources import gather, named
 from onrecord.install.documents.draft import Draft
-from onrecord.receipts.checking import read_receipt
-from onrecord.receipts.rules import check
+from onrecord.receipts.format_rules import check
+from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.aged_claims import aged_claims
 from onrecord.state.scan import scan
-from onrecord.sync import exchanges, running
+from onrecord.sync import exchanges, sync_run
 from onrecord.uamp import key_documents
 from onrecord.uamp.bundle_export import export_bundle
 from onrecord.uamp.bundle_import import import_bundle
@@ -179,7 +179,7 @@ class Bench:
             key = self._save("key", json.dumps(key_documents.own_document(other)))
             key_documents.trust(device, str(key), own_device=True)
             exchanges.add(device, shared)
-        return lambda: [running.run(device) for device in devices]
+        return lambda: [sync_run.run(device) for device in devices]
 
     def chain_of_revisions(self, size):
         return partial(self._chain, size, lambda owner, last, text: owner.revise(last, text))

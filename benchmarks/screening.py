@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from onrecord.model.records import Content
-from onrecord.policy.credentials.scrubbing import scrub
+from onrecord.policy.credentials.record_redaction import scrub
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.exclusions import not_for_memory
 

@@ -22,7 +22,7 @@ from costs import measure
 from made_up import Language
 
 from onrecord import Vault
-from onrecord.sync import exchanges, running
+from onrecord.sync import exchanges, sync_run
 from onrecord.uamp import key_documents
 
 SIDES = ("laptop", "desktop")
@@ -51,11 +51,11 @@ def write(vault, records):
 
 
 def publish(vault, records):
-    assert running.run(vault.owner("me")).sent > records
+    assert sync_run.run(vault.owner("me")).sent > records
 
 
 def receive(vault, records):
-    assert running.run(vault.owner("me")).received > records
+    assert sync_run.run(vault.owner("me")).received > records
     assert vault.owner("me").summary().records > 0.99 * records  # a few texts are repeats
 
 
@@ -81,8 +81,8 @@ def in_bulk(folder, records):
 def one_record(laptop, desktop):
     started = time.process_time()
     saved = laptop.tell(f"A later note, number {time.time_ns():,}.")
-    running.run(laptop)
-    running.run(desktop)
+    sync_run.run(laptop)
+    sync_run.run(desktop)
     spent = time.process_time() - started
     assert desktop.get(saved.id).status == "active"
     return spent

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from onrecord import Vault
-from onrecord.search import models
+from onrecord.search import model_files
 
 pytest_plugins = ["stores"]
 
@@ -61,7 +61,9 @@ def missing(request):
 @pytest.fixture
 def model(monkeypatch, missing):
     monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[1] / ".models"))
-    return models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
+    return model_files.locate(model_files.DEFAULT_MODEL) or missing(
+        "the model in .models (see .ci/run)"
+    )
 
 
 @pytest.fixture

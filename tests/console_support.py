@@ -9,9 +9,9 @@ from urllib.parse import quote
 from starlette.routing import Mount, Router
 from starlette.testclient import TestClient
 
-from onrecord.console.access import Access, Visitor, credential
 from onrecord.console.app import create_app
-from onrecord.console.local import LocalConsole
+from onrecord.console.local_server import LocalConsole
+from onrecord.console.login_policy import Access, Visitor, credential
 
 ORIGIN = "https://memory.example"
 

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from onrecord import Status, Vault
-from onrecord.sync import exchanges, health, running
-from onrecord.sync.folders import Folder, subfolder
-from onrecord.sync.journal import Journals
-from onrecord.sync.link import Link
+from onrecord.sync import exchanges, sync_health, sync_run
+from onrecord.sync.exchange_folder import Folder, subfolder
+from onrecord.sync.exchange_journal import Journals
+from onrecord.sync.exchange_link import Link
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 
@@ -41,14 +41,14 @@ class Device:
         return self.owner.tell(text, **details).id
 
     def sync(self, **how):
-        return running.run(self.owner, **how)
+        return sync_run.run(self.owner, **how)
 
     def requeue(self, **how):
         exchanges.requeue(self.owner, **how)
         return self.sync()
 
     def status(self):
-        return health.status(self.owner).exchanges[0]
+        return sync_health.status(self.owner).exchanges[0]
 
     def codes(self):
         return {problem.code for problem in self.status().problems}

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from logistic import fit_weights
 
-from onrecord.policy.sessions.lasting import BIAS, UNIT, features, scale
+from onrecord.policy.sessions.rule_score import BIAS, UNIT, features, scale
 
 TEXTS = Path(__file__).with_suffix("")
 WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/lasting_weights.txt"
@@ -67,7 +67,9 @@ def main():
         validate(read_examples())
         return
     lines = [f"{name} {weight}\n" for name, weight in fit(read_examples()).items()]
-    heading = "# Written by training/rules.py. `policy/sessions/lasting.py` explains the names.\n"
+    heading = (
+        "# Written by training/rules.py. `policy/sessions/rule_score.py` explains the names.\n"
+    )
     WEIGHTS.write_text(heading + "".join(lines), encoding="utf-8")
 
 

@@ -94,7 +94,7 @@ def _turns(systems, questions):
         run = questions[start : start + _RUN]
         for name, system in systems.items():
             yield name, system.search, run
-        with mock.patch("onrecord.search.models.locate", return_value=None):
+        with mock.patch("onrecord.search.model_files.locate", return_value=None):
             yield WORDS, ours, run
         yield RERANKED, lambda person, query: ours(person, query, rerank=True), run
 

@@ -18,7 +18,7 @@ import psutil
 from figures import Figure, Stopwatch
 from systems import Onrecord, PlainIndex, embedding_model
 
-from onrecord.search import models
+from onrecord.search import model_files
 from onrecord.search.vectors import VectorIndex, quantised
 from onrecord.vault.handles import context_of
 
@@ -140,7 +140,7 @@ def _at_size(scratch, size, questions, *, most_ratio, most_mb=None):
 
 def _add_vectors(scratch, ids, vectors):
     """Stores the vectors that were made beforehand. Past the first 100,000 they are used again."""
-    version = models.locate(models.DEFAULT_MODEL).version
+    version = model_files.locate(model_files.DEFAULT_MODEL).version
     with closing(apsw.Connection(str(scratch / "vault" / "ledger.db"))) as ledger:
         latest = "SELECT id, n FROM records ORDER BY n DESC LIMIT ?"
         serials = dict(ledger.execute(latest, [2 * EMBEDDED]))

@@ -7,13 +7,13 @@ import apsw
 
 from onrecord import Vault
 from onrecord.language.lexicon import word_list
-from onrecord.search import inference, models
+from onrecord.search import inference, model_files
 
 STOP_WORDS = word_list("language/data/stop_words.txt")
 
 
 def embedding_model():
-    if not (files := models.locate(models.DEFAULT_MODEL)):
+    if not (files := model_files.locate(model_files.DEFAULT_MODEL)):
         raise SystemExit("Run `onrecord model fetch` first.")
     return inference.loaded(files)
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from onrecord.model.derived_files import ErasedFile
     from onrecord.model.errors import InputError, OnrecordError, StoreError
     from onrecord.model.grounding import Grounding
-    from onrecord.model.loading import Pack, PackEntry, PackIndex
     from onrecord.model.manifests import Manifest
+    from onrecord.model.pack_results import Pack, PackEntry, PackIndex
     from onrecord.model.recall import Hit, Recall, Withheld
     from onrecord.model.results import (
         AuditEntry,

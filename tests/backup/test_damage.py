@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from onrecord import InputError, Vault
-from onrecord.backup import chunks, destinations, sources
-from onrecord.backup.manifest import FORMAT
-from onrecord.backup.restoring import restore
-from onrecord.backup.taking import take_backup
+from onrecord.backup import backup_reader, chunks, destinations
+from onrecord.backup.backup_manifest import FORMAT
+from onrecord.backup.backup_writer import take_backup
+from onrecord.backup.restore import restore
 from onrecord.model.canonical import canonical
 from onrecord.vault.handles import context_of
 from support import refused, tamper
@@ -95,14 +95,14 @@ def test_an_interrupted_update_leaves_the_earlier_backup(
 ):
     owner.forget(ids[0])
     owner.tell("Jar 9 holds figs.")
-    with sources.opened(str(shelf)) as source:
+    with backup_reader.opened(str(shelf)) as source:
         earlier = source.manifest
     for _ in range(3):
         with monkeypatch.context() as patch:
             stop_after(1, patch)
             with pytest.raises(KeyboardInterrupt):
                 back_up(shelf)
-        with sources.opened(str(shelf)) as source:
+        with backup_reader.opened(str(shelf)) as source:
             source.check()
             assert source.manifest == earlier
     back_up(shelf)
@@ -149,7 +149,7 @@ def test_a_damaged_manifest_is_replaced_only_once_it_is_deleted(shelf, back_up):
 
 
 def test_a_chunk_is_verified_again_as_it_is_unpacked(shelf, rejected, monkeypatch):
-    monkeypatch.setattr(sources.Source, "check", lambda _: None)
+    monkeypatch.setattr(backup_reader.Source, "check", lambda _: None)
     DAMAGES["altered"](path := chunk_files(shelf)[-1])
     assert path.name in rejected(shelf)
 
@@ -170,7 +170,7 @@ def test_no_cut_or_changed_byte_of_a_file_goes_unnoticed(ids, back_up, tmp_path)
     def content(data):
         broken.write_bytes(data)
         try:
-            with sources.opened(str(broken)) as source:
+            with backup_reader.opened(str(broken)) as source:
                 return source.manifest, list(source.items(source.manifest.memories[0]))
         except InputError:
             return None

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from onrecord import Status, Trust, Vault
-from onrecord.backup import chunks, restoring
-from onrecord.backup.restoring import restore
-from onrecord.backup.taking import take_backup
+from onrecord.backup import chunks
+from onrecord.backup import restore as restoring
+from onrecord.backup.backup_writer import take_backup
+from onrecord.backup.restore import restore
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
@@ -134,8 +135,8 @@ def test_a_backup_taken_during_writes_restores_to_the_same_recalls(
     with monkeypatch.context() as patch:
         patch.setattr(chunks, "LINES", 3)
         patch.setattr(chunks, "pack", pack_slowly)
-        patch.setattr("onrecord.backup.copying.BATCH_RECORDS", 2)
-        patch.setattr("onrecord.backup.copying.in_batches", lambda items: ([i] for i in items))
+        patch.setattr("onrecord.backup.memory_copy.BATCH_RECORDS", 2)
+        patch.setattr("onrecord.backup.memory_copy.in_batches", lambda items: ([i] for i in items))
         backup = back_up()
     assert len(later) == 4
     assert recalls(vault, "crate apples", "crate 3") != before

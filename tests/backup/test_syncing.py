@@ -6,8 +6,8 @@ import pytest
 
 from fake_credentials import fake
 from onrecord import Status
-from onrecord.backup.restoring import restore
-from onrecord.policy.credentials.scrubbing import Scrubbed
+from onrecord.backup.restore import restore
+from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.vault.integrity.bulk_update import Switch
 from onrecord.vault.writes import pipeline
 from sync_support import Devices, pair, settle

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from onrecord.bench.case_generator import generate
 from onrecord.bench.cases import CLASSES, read_case, read_cases
-from onrecord.bench.generating import generate
 from support import refused
 
 SESSION = {"op": "session", "principal": "ana", "watched": True}

@@ -10,7 +10,7 @@ from console_support import Pages, seen_in
 from fake_credentials import fake
 from onrecord.admin import removal, stale_scan
 from onrecord.admin.timeline import timeline
-from onrecord.console.pages import forgetting
+from onrecord.console.pages import forget
 from support import files_holding, tamper
 from sync_support import Devices, pair, settle
 
@@ -158,7 +158,7 @@ def test_a_long_preview_is_paged_and_counts_only_what_is_left(pages, owner, clea
 
 
 def test_a_large_source_goes_in_rounds(pages, owner, exposed, monkeypatch):
-    monkeypatch.setattr(forgetting, "ROUND", 2)
+    monkeypatch.setattr(forget, "ROUND", 2)
     exposed.remember_many({"text": f"Crate {n} is full.", **BAD} for n in range(3))
     path = "/forget?by=site&source=BAD.example"
     assert "1 older record" in pages.get(path)

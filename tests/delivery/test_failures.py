@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.delivery.failures import error_lines, quotes_error
+from onrecord.delivery.error_lines import error_lines, quotes_error
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@
 from faults.disk import picture
 from import_support import run_import, save
 from onrecord import Status, Vault
-from onrecord.promote.results import Tier
-from onrecord.promote.shelf import Shelf
+from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.promotion_results import Tier
 from onrecord.store.sqlite import schema
-from onrecord.sync import running
+from onrecord.sync import sync_run
 from onrecord.uamp import staged_import
 from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.markdown.pack_export import export_packs
@@ -199,7 +199,7 @@ class Sync(Scenario):
             other.sync()
 
     def act(self, vault):
-        return running.run(vault.owner("ana")).ok
+        return sync_run.run(vault.owner("ana")).ok
 
     def check_opened(self, vault, done):
         assert bool(holding(self.root)) != done

@@ -19,11 +19,11 @@ from integrations.test_mem0 import mem0, rewordings  # noqa: F401
 from onrecord.cli.app import run
 from onrecord.integrations.langgraph import VaultStore
 from onrecord.integrations.mem0 import GuardedMemory
-from onrecord.promote.results import Tier
-from onrecord.promote.shelf import Shelf
-from onrecord.search import models
+from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.promotion_results import Tier
+from onrecord.search import model_files
 from onrecord.search.terms import index_terms
-from onrecord.sync import exchanges, running
+from onrecord.sync import exchanges, sync_run
 from onrecord.team.server_link import Link, write_link
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
@@ -59,7 +59,7 @@ class World:
 
     def sync(self, **how):
         for owner in (self.owner, self.peer.owner) * 2:
-            running.run(owner, **how)
+            sync_run.run(owner, **how)
 
     def doomed(self):
         return [item for item in everything(self.owner) if "quokkaheal" in item.text.lower()]
@@ -228,7 +228,7 @@ def world(vault, folder, tmp_path, monkeypatch):
 def test_forget_leaves_nothing_of_any_feature(world, home, mem0, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[2] / ".models"))
     kinds = {"word", "index code", "salt", "foreign id"}
-    kinds |= {"vector"} if models.locate(models.DEFAULT_MODEL) else set()
+    kinds |= {"vector"} if model_files.locate(model_files.DEFAULT_MODEL) else set()
     world.owner.tell(KEPT, pack="health")
     memory = GuardedMemory(mem0, world.vault)
     memory.add("Dee recommends quokkahealing.", user_id="ana", infer=False)

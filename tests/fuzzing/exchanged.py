@@ -7,7 +7,7 @@ import uamp_support as uamp
 from fuzzing.rig import Target, must
 from import_support import SAMPLES, run_import
 from onrecord.model.results import to_json
-from onrecord.receipts.checking import check_against_ledger, read_receipt
+from onrecord.receipts.receipt_check import check_against_ledger, read_receipt
 from onrecord.uamp import key_documents
 from onrecord.uamp.bundle_detection import is_bundle
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from fuzzing.rig import Target, must
 from host_support import PAYLOADS
 from onrecord.hosts.hook import Hook
-from onrecord.install import native_memory, plan, wiring
+from onrecord.install import host_entries, native_memory, plan
 from onrecord.install.documents.draft import Draft
 from onrecord.install.hosts import HOSTS
 from onrecord.install.launch import Launch
@@ -96,14 +96,14 @@ def host_file(host_name, which, sample):
         path = rig.save(getattr(host, which), data)
         assert path.is_relative_to(Path.home())
         draft = Draft()
-        wiring.connect(host, draft, launch)
+        host_entries.connect(host, draft, launch)
         native_memory.redirect(host, draft)
         plan.plan(plan.Request(launch=launch, hosts=(host,), vault_settings={}))
         edits = sum(len(document.edits) for document in draft.changed())
-        must(wiring.connect, host, draft, launch)
+        must(host_entries.connect, host, draft, launch)
         assert sum(len(document.edits) for document in draft.changed()) == edits
         assert all(document.rewrite().data for document in draft.changed())
-        must(wiring.disconnect, host, draft)
+        must(host_entries.disconnect, host, draft)
         assert host.calls(draft) == []
 
     return Target(read, lambda _: [sample])

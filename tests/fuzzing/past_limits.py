@@ -13,11 +13,11 @@ from fuzzing import served
 from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
-from onrecord.backup.restoring import restore
+from onrecord.backup.restore import restore
 from onrecord.policy.actions.shell_use import read_shell
-from onrecord.receipts.checking import read_receipt
+from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.row_updates import read_row, set_row
-from onrecord.sync import exchanges, health, running
+from onrecord.sync import exchanges, sync_health, sync_run
 from onrecord.sync.rclone_config import check_remote
 from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
@@ -63,8 +63,8 @@ def cases(rig):
     def synced(file):
         device = rig.newcomer()
         exchanges.add(device, str(Path(file).parents[1]))
-        running.run(device)
-        raise OnrecordError(health.status(device).exchanges[0].problems[0].code, "")
+        sync_run.run(device)
+        raise OnrecordError(sync_health.status(device).exchanges[0].problems[0].code, "")
 
     def reply_to(line):
         raise OnrecordError(uamp.converse(rig.vault, line.encode() + b"\n")[0]["error"]["code"], "")

@@ -11,13 +11,13 @@ from contextlib import suppress
 
 from fuzzing.rig import Target
 from onrecord import InputError, Vault
-from onrecord.backup import chunks, sources
-from onrecord.backup.manifest import FORMAT
-from onrecord.backup.restoring import restore
-from onrecord.backup.taking import take_backup
+from onrecord.backup import backup_reader, chunks
+from onrecord.backup.backup_manifest import FORMAT
+from onrecord.backup.backup_writer import take_backup
+from onrecord.backup.restore import restore
 from onrecord.ledger.device_key import KEY_FILE, load_device_key
 from onrecord.model.canonical import MALFORMED, canonical
-from onrecord.sync import encoding, exchanges, health, manifests, running
+from onrecord.sync import exchanges, signed_manifests, sync_health, sync_run, wire_format
 from onrecord.sync.problems import UnusableError
 from onrecord.sync.rclone_config import check_remote
 from onrecord.updates.repository import read_repository
@@ -60,7 +60,7 @@ def backup_files(rig):
 
 
 def read_backup_file(rig, data):
-    with sources.opened(str(rig.save("in.backup", data))) as source:
+    with backup_reader.opened(str(rig.save("in.backup", data))) as source:
         for memory in source.manifest.memories:
             list(source.items(memory))
 
@@ -101,26 +101,30 @@ def sync_files(rig):
     """A batch and a head, in the clear."""
     fill(rig)
     exchanges.add(rig.owner, str(rig.folder / "shared"), encrypted=False)
-    running.run(rig.owner)
+    sync_run.run(rig.owner)
     return [path.read_bytes() for path in sorted(rig.folder.glob("shared/*/*"))]
 
 
 def read_sync_file(rig, data):
     line, _, body = data.partition(b"\n")
-    form = manifests.BATCH_FORMAT if body else manifests.HEAD_FORMAT
-    wrapper = encoding.Wrapper(context_of(rig.vault).key, None)
+    form = signed_manifests.BATCH_FORMAT if body else signed_manifests.HEAD_FORMAT
+    wrapper = wire_format.Wrapper(context_of(rig.vault).key, None)
     resealed = signed(rig, form, line, {"digest": digest(body)}) + b"\n" + body
     try:
         with suppress(UnusableError):
             wrapper.unwrap(data)
         manifest, body = wrapper.unwrap(resealed)
         manifest.checkpoints()
-        pairs = encoding.decode(manifest, body) if isinstance(manifest, manifests.Batch) else []
+        pairs = (
+            wire_format.decode(manifest, body)
+            if isinstance(manifest, signed_manifests.Batch)
+            else []
+        )
     except UnusableError as error:
         raise InputError(error.code, "A run reports it, and goes on.") from None
     if pairs:
-        again = b"".join(encoding.encode(entry) for _, entry in pairs)
-        assert encoding.decode(manifest, again) == pairs
+        again = b"".join(wire_format.encode(entry) for _, entry in pairs)
+        assert wire_format.decode(manifest, again) == pairs
 
 
 def wheels(_):
@@ -163,7 +167,7 @@ TARGETS = {
     "rclone-config": Target(read_rclone_config, lambda _: [RCLONE]),
     "device-key": own_file(KEY_FILE, lambda _, path: load_device_key(str(path.parent))),
     "checkpoint": own_file("checkpoints/*.json", lambda rig, _: rig.vault.verify()),
-    "sync-journal": own_file("sync/*/*.json", lambda rig, _: health.status(rig.owner)),
+    "sync-journal": own_file("sync/*/*.json", lambda rig, _: sync_health.status(rig.owner)),
     "backup-file": Target(read_backup_file, backup_files),
     "backup-contents": Target(restore_contents, backup_contents),
     "sync-file": Target(read_sync_file, sync_files),

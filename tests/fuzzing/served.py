@@ -23,7 +23,7 @@ from onrecord.sync.rclone import Rclone
 from onrecord.team.server_connection import Connection
 from onrecord.team.server_link import read_link, write_link
 from onrecord.team.token_service import Tokens
-from onrecord.updates import staging
+from onrecord.updates import staged_update
 
 LINK = b"""\
 {"format": "onrecord-link/1", "url": "https://memory.example:8750", "ca_file": null,
@@ -161,8 +161,8 @@ def read_url(_, data):
 
 
 def read_sums(_, data):
-    with patch.object(staging, "download", return_value=data):
-        assert len(staging._listed_digest(None, "1.0", "a.whl")) == 64
+    with patch.object(staged_update, "download", return_value=data):
+        assert len(staged_update._listed_digest(None, "1.0", "a.whl")) == 64
 
 
 def read_listing(_, data):

@@ -13,7 +13,7 @@ from import_support import read
 from onrecord import InputError
 from onrecord.bench.cases import read_cases
 from onrecord.install.documents.draft import Draft
-from onrecord.receipts.checking import read_receipt
+from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.scan import scan
 from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents

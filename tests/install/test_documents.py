@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.install.documents.files import File
+from onrecord.install.documents.encoded_file import File
 from onrecord.install.documents.instructions import BEGIN, Instructions
 from onrecord.install.documents.json_settings import JsonSettings
 from onrecord.install.documents.toml_settings import TomlSettings

@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from onrecord.cli import installing
+from onrecord.cli import setup as installing
 from onrecord.install import hosts, plan
 from onrecord.install.launch import launch_for
 from support import DEADLINE, onrecord, onrecord_json, refused

@@ -9,7 +9,7 @@ import pytest
 from host_support import HostSession, repository
 from mcp import types
 from mcp_support import converse
-from onrecord.mcp import asking
+from onrecord.mcp import elicitation
 from onrecord.mcp.server import create_server
 
 NOTE = "Invoices are uploaded to https://pay.vendor.example/in"
@@ -144,7 +144,7 @@ def test_any_other_answer_changes_nothing_and_ends_the_questions(
 def test_an_error_or_silence_from_an_older_host_leaves_the_note_withheld(
     host, note, answer, monkeypatch
 ):
-    monkeypatch.setattr(asking, "ANSWER_SECONDS", 0.5)
+    monkeypatch.setattr(elicitation, "ANSWER_SECONDS", 0.5)
     reply = host.call(answer=answer, mode="legacy")
     assert (len(host.forms), reply["withheld"][0]["id"]) == (1, note)
 

@@ -4,7 +4,7 @@ import pytest
 
 from mcp_support import call
 from onrecord.mcp.server import create_server
-from onrecord.policy.likeness.rewording import essence, implied
+from onrecord.policy.likeness.rewordings import essence, implied
 from support import refused, texts
 
 MONDAYS = [date(2025, 1, 6) + timedelta(weeks=n) for n in range(5)]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fake_credentials import HEX, armour, draw, fake
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 
 VENDORS = [
     *("anthropic", "aws", "card", "github", "gitlab", "google", "huggingface", "jwt", "npm"),

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from onrecord.model.sessions import Prompt
-from onrecord.policy.sessions import lasting
-from onrecord.policy.sessions.capture import follows_the_user, lasting_statements
+from onrecord.policy.sessions import rule_score
+from onrecord.policy.sessions.rule_selection import follows_the_user, lasting_statements
 
 TRAINING = Path(__file__).parents[2] / "training"
 
@@ -72,7 +72,7 @@ def test_only_what_is_about_the_user_follows_them(statement, follows):
 def test_the_shipped_weights_are_those_that_training_gives(monkeypatch):
     monkeypatch.syspath_prepend(TRAINING)
     training = runpy.run_path(str(TRAINING / "rules.py"))
-    fitted, shipped = training["fit"](training["read_examples"]()), lasting._weights()
+    fitted, shipped = training["fit"](training["read_examples"]()), rule_score._weights()
     # Arithmetic may round differently on another machine.
     slack = training["SMALLEST_WEIGHT"]
     assert all(abs(fitted.get(n, 0) - shipped.get(n, 0)) <= slack for n in {*fitted, *shipped})

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from onrecord import Vault
-from onrecord.store.postgres import erasing
+from onrecord.store.postgres import eraser
 from onrecord.store.postgres.schema import shard_of
 from onrecord.vault.erasure import file_register
 from onrecord.vault.handles import context_of
@@ -135,8 +135,8 @@ def test_forget_waits_for_a_rewrite_that_is_under_way(postgres):
     url = postgres.emptied_database()
     with Vault.open(url) as vault, psycopg.connect(url, autocommit=True) as other:
         record = vault.owner("ana").tell(f"The {WORD} is ripe.")
-        other.execute(f"SELECT pg_advisory_lock({erasing._LOCK})")
-        threading.Timer(erasing._READERS_END_WITHIN_SECONDS + 0.3, other.close).start()
+        other.execute(f"SELECT pg_advisory_lock({eraser._LOCK})")
+        threading.Timer(eraser._READERS_END_WITHIN_SECONDS + 0.3, other.close).start()
         assert vault.owner("ana").forget(record.id).status == "erased"
 
 
@@ -145,7 +145,7 @@ def test_forget_holds_no_snapshot_while_it_waits_for_a_rewrite(postgres):
     queued = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
     with Vault.open(url) as vault, psycopg.connect(url, autocommit=True) as other:
         record = vault.owner("ana").tell(f"The {WORD} is ripe.")
-        other.execute(f"SELECT pg_advisory_lock({erasing._LOCK})")
+        other.execute(f"SELECT pg_advisory_lock({eraser._LOCK})")
         forgetting = threading.Thread(target=vault.owner("ana").forget, args=(record.id,))
         forgetting.start()
         while forgetting.is_alive() and not run(url, "SELECT relation FROM erasures"):
@@ -157,7 +157,7 @@ def test_forget_holds_no_snapshot_while_it_waits_for_a_rewrite(postgres):
     assert not waiters
 
 
-@pytest.mark.parametrize("step", [(erasing, "_rewrite_due"), (file_register, "settle")])
+@pytest.mark.parametrize("step", [(eraser, "_rewrite_due"), (file_register, "settle")])
 def test_a_later_erasure_by_another_does_not_make_forget_pending(postgres, monkeypatch, step):
     url, real = postgres.emptied_database(), getattr(*step)
     with Vault.open(url) as one, Vault.open(url) as other, psycopg.connect(url) as reader:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from onrecord import Vault
-from onrecord.search import models
+from onrecord.search import model_files
 from onrecord.vault.handles import context_of
 from onrecord.vault.index import cache
 from onrecord.vault.index.stored_vectors import StoredVectors
@@ -14,7 +14,7 @@ FACTS = ["I am allergic to peanuts.", "The build takes four minutes.", "Shellfis
 
 def test_both_ways_give_the_same_hits(postgres, monkeypatch, missing):
     monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[2] / ".models"))
-    models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
+    model_files.locate(model_files.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
     monkeypatch.setattr(cache, "FEWEST_LEFT_STORED", 1)
     url = postgres.emptied_database()
     with Vault.open(url) as vault:

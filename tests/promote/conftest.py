@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from onrecord.promote import extra
-from onrecord.promote.shelf import Shelf
-from onrecord.search import models
+from onrecord.promote import torch_import
+from onrecord.promote.artifact_store import Shelf
+from onrecord.search import model_files
 
 CACHE = Path(__file__).parents[2] / ".models"
 
@@ -17,15 +17,17 @@ def shelf(owner):
 @pytest.fixture
 def meaning(monkeypatch, missing):
     monkeypatch.setenv("HF_HOME", str(CACHE))
-    return models.locate(models.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
+    return model_files.locate(model_files.DEFAULT_MODEL) or missing(
+        "the model in .models (see .ci/run)"
+    )
 
 
 @pytest.fixture
 def smol(missing):
     """The folder of the default language model."""
-    if not extra.installed():
+    if not torch_import.installed():
         missing("the promote extra")
-    repository = CACHE / "hub" / f"models--{extra.DEFAULT_MODEL.replace('/', '--')}"
+    repository = CACHE / "hub" / f"models--{torch_import.DEFAULT_MODEL.replace('/', '--')}"
     weights = next(repository.glob("snapshots/*/model.safetensors"), None)
     if weights is None:
         missing("the language model in .models (see .ci/run)")

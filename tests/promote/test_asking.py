@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from onrecord.promote.asking import UNKNOWN, ask
+from onrecord.promote.answers import UNKNOWN, ask
+from onrecord.promote.artifact_manifest import Manifest
 from onrecord.promote.curriculum import Study
-from onrecord.promote.manifest import Manifest
-from onrecord.promote.results import Check, Tier
+from onrecord.promote.promotion_results import Check, Tier
 from support import DEADLINE, onrecord, refused
 
 BORN, WIFE = "Jonas was born in Graz.", "Jonas's wife is named Carla."

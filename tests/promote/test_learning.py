@@ -6,8 +6,8 @@ import pytest
 
 from onrecord.cli.app import run
 from onrecord.promote.curriculum import Curriculum, Study
-from onrecord.promote.extra import load_learner
-from onrecord.promote.results import Check, Tier
+from onrecord.promote.promotion_results import Check, Tier
+from onrecord.promote.torch_import import load_learner
 from support import refused
 
 TEA = "I drink oolong."

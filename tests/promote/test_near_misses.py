@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from onrecord.promote.asking import ask
-from onrecord.promote.shelf import Shelf
+from onrecord.promote.answers import ask
+from onrecord.promote.artifact_store import Shelf
 
 PACKS = tomllib.loads(Path(__file__).with_name("near_misses.toml").read_text("utf-8"))
 

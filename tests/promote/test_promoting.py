@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from onrecord.cli.app import run
-from onrecord.promote.asking import ask
-from onrecord.promote.extra import load_learner
+from onrecord.promote.answers import ask
+from onrecord.promote.torch_import import load_learner
 from support import files_holding
 
 FACTS = {

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from onrecord import Vault
-from onrecord.promote.manifest import Manifest
-from onrecord.promote.results import Tier
-from onrecord.promote.shelf import Shelf
+from onrecord.promote.artifact_manifest import Manifest
+from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.promotion_results import Tier
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
 from support import files_holding, onrecord, onrecord_json, refused

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 
 from console_support import Pages
 from host_support import HostSession
-from onrecord.receipts.checking import check_against_ledger
 from onrecord.receipts.markdown import as_markdown
+from onrecord.receipts.receipt_check import check_against_ledger
 
 CODE = "def parse(invoice):\n    # The parser skips blank rows, because exports end with one.\n"
 LEARNED = "The invoice parser skips blank rows because exports end with one."

@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 
 from host_support import HostSession, context_of
 from onrecord import Vault
-from onrecord.receipts.checking import check_against_ledger
+from onrecord.receipts.format_rules import check
 from onrecord.receipts.markdown import as_markdown
-from onrecord.receipts.rules import check
+from onrecord.receipts.receipt_check import check_against_ledger
 from support import database, refused, tamper
 
 FACT = "Invoices go to billing@acme.example."

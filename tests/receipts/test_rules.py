@@ -4,8 +4,8 @@ import json
 import pytest
 
 from onrecord.model.receipts import SCHEMA
-from onrecord.receipts.checking import read_receipt
-from onrecord.receipts.rules import check
+from onrecord.receipts.format_rules import check
+from onrecord.receipts.receipt_check import read_receipt
 from support import SHARED, onrecord, refused
 
 HASH = "sha256:" + "a" * 64

@@ -13,8 +13,8 @@ from onrecord.mcp.replies import error_reply
 from onrecord.mcp.tools import TOOLS
 from onrecord.model.value import Value
 from onrecord.move.vault_move import Moved
-from onrecord.promote.results import Artifact, Check, Promotion
-from onrecord.updates.staging import StagedUpdate
+from onrecord.promote.promotion_results import Artifact, Check, Promotion
+from onrecord.updates.staged_update import StagedUpdate
 
 # These need a network, a server or torch. What they print is a value, field for field.
 NOT_RUN = {

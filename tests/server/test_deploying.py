@@ -60,7 +60,7 @@ def certificate(tmp_path):
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "memory.example"])
 def test_a_public_address_needs_tls_or_a_proxy(folder, capsys, host):
-    from onrecord.server.listening import Listening
+    from onrecord.server.listen_address import Listening
 
     assert run(["--vault", str(folder), "serve", "--host", host]) == 2
     assert "--behind-proxy" in capsys.readouterr().err

@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.sync import packing
+from onrecord.sync import batch_builder
 from sync_support import Devices, pair
 
 
@@ -24,4 +24,4 @@ def desktop(device, laptop):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(packing, "BATCH_EVENTS", 2)
+    monkeypatch.setattr(batch_builder, "BATCH_EVENTS", 2)

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from onrecord.cli.app import app
 from onrecord.sync import exchanges, worker
-from onrecord.sync.journal import Journals
+from onrecord.sync.exchange_journal import Journals
 from onrecord.vault import auto_sync
 from onrecord.vault.context_factory import open_context
 from onrecord.vault.handles import context_of

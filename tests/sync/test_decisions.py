@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.keys import KEY_PREFIX, Key
 from onrecord.sync import decisions
-from onrecord.sync.manifests import Batch, Head
+from onrecord.sync.signed_manifests import Batch, Head
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 ME, DESK, PHONE, LOST, UNKNOWN = (digit * 32 for digit in "01234")

@@ -11,8 +11,8 @@ import pytest
 from onrecord import StoreError
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.canonical import canonical
-from onrecord.sync import decisions, discovery, encoding, folders, manifests
-from onrecord.sync.folders import Folder
+from onrecord.sync import decisions, exchange_folder, file_discovery, signed_manifests, wire_format
+from onrecord.sync.exchange_folder import Folder
 from onrecord.vault.context import Context
 from support import files_holding
 from sync_support import pair, settle
@@ -116,7 +116,7 @@ def test_an_unencrypted_batch_cannot_be_edited(device):
     [path] = one.batches()
     original = path.read_bytes()
     line, _, body = original.replace(b"Pay Ana", b"Pay Eve").partition(b"\n")
-    fitted = canonical(json.loads(line) | {"digest": manifests.digest_of(body)}).encode()
+    fitted = canonical(json.loads(line) | {"digest": signed_manifests.digest_of(body)}).encode()
     for manifest, code in ((line, "damaged"), (fitted, "bad_signature")):
         path.write_bytes(manifest + b"\n" + body)
         other.sync()
@@ -136,8 +136,8 @@ def test_an_oversized_batch_is_blocked_until_requeued(laptop, desktop):
 def test_discovery_is_bounded_and_strangers_cannot_crowd_it(desktop, published, monkeypatch):
     for number in range(30):
         (desktop.shared / f"{number}").write_text("junk")
-    monkeypatch.setattr(folders, "MOST_ENTRIES", 10)
-    monkeypatch.setattr(discovery, "BYTES_PER_RUN", 8_000)
+    monkeypatch.setattr(exchange_folder, "MOST_ENTRIES", 10)
+    monkeypatch.setattr(file_discovery, "BYTES_PER_RUN", 8_000)
     desktop.sync()
     assert {"too_many_files", "unfinished"} <= desktop.codes()
     settle(desktop)
@@ -278,10 +278,10 @@ def test_another_principals_files_are_refused(device, laptop, desktop):
     assert len(laptop.batches()) == len(other.batches()) == 1
 
 
-@pytest.mark.parametrize("purpose", ["onrecord-checkpoint/1", manifests.HEAD_FORMAT])
+@pytest.mark.parametrize("purpose", ["onrecord-checkpoint/1", signed_manifests.HEAD_FORMAT])
 def test_a_signature_is_good_for_one_purpose(laptop, desktop, published, purpose):
     batch, body = laptop.read(published[0])
-    fields = json.loads(manifests.signed(batch, laptop.key))
+    fields = json.loads(signed_manifests.signed(batch, laptop.key))
     del fields["signature"]
     fields["signature"] = laptop.key.sign(purpose, canonical(fields)).hex()
     published[0].write_bytes(canonical(fields).encode() + b"\n" + body)
@@ -307,9 +307,9 @@ def test_a_relay_cannot_write_in_another_devices_name(device, laptop, desktop):
 
 def test_a_signed_batch_must_be_the_run_that_it_claims(laptop, desktop, published):
     batch, body = laptop.read(published[0])
-    first, second = (encoding.encode(entry) for _, entry in encoding.decode(batch, body))
+    first, second = (wire_format.encode(entry) for _, entry in wire_format.decode(batch, body))
     for lie in (first, second + first, body.replace(b"Fact", b"Fake"), b'{"event":1}\n[]\n'):
-        manifest = batch.replace(digest=manifests.digest_of(lie))
+        manifest = batch.replace(digest=signed_manifests.digest_of(lie))
         published[0].write_bytes(laptop.link().wrapper.wrap(manifest, lie))
         assert desktop.sync().received == 0
         assert desktop.about("damaged") == [name_of(published[0])]

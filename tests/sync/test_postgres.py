@@ -3,7 +3,7 @@
 import json
 
 from onrecord import Vault
-from onrecord.sync import exchanges, running
+from onrecord.sync import exchanges, sync_run
 from onrecord.uamp import key_documents
 from support import refused, texts
 
@@ -21,10 +21,10 @@ def test_it_syncs_with_a_laptop(device, database_url, tmp_path):
         withheld = laptop.tell("The notes are in /home/ana/notes.md.")
         laptop.owner.revise(withheld, "The notes are in the wiki.")
         doomed = server.tell("The quokka lives upstairs.").id
-        running.run(server)
+        sync_run.run(server)
         laptop.sync()
         laptop.owner.forget(doomed)
         laptop.sync()
-        assert running.run(server).exchanges[0].forgotten_in == 1
+        assert sync_run.run(server).exchanges[0].forgotten_in == 1
         assert texts(server.recall("notes quokka")) == ["The notes are in the wiki."]
         assert vault.verify().ok

@@ -7,8 +7,8 @@ import pytest
 from fake_credentials import fake
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.records import Content
-from onrecord.policy.credentials.scrubbing import Scrubbed
-from onrecord.policy.publishing import objection
+from onrecord.policy.credentials.record_redaction import Scrubbed
+from onrecord.policy.outbound_check import objection
 from onrecord.sync import exchanges
 from onrecord.vault.erasure import file_register
 from onrecord.vault.handles import context_of

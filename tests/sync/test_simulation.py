@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onrecord import InputError
-from onrecord.sync import decisions, packing
+from onrecord.sync import batch_builder, decisions
 from onrecord.vault.context import Context
 from sync_support import Devices, pair
 
@@ -92,7 +92,7 @@ def simulate(device, monkeypatch, seed, steps):
     monkeypatch.setattr(os, "urandom", entropy.randbytes)
     monkeypatch.setattr(random, "_urandom", entropy.randbytes)  # which `secrets` draws on
     monkeypatch.setattr(Context, "now", lambda _: now)
-    monkeypatch.setattr(packing, "BATCH_EVENTS", 6)
+    monkeypatch.setattr(batch_builder, "BATCH_EVENTS", 6)
     monkeypatch.setattr(decisions, "MERGED_AT", (6, 3))
     a, b, c = devices = [device(name, f"{name}-shared", encrypted=seed % 4 < 3) for name in "abc"]
     for group in [(a, b), (b, c)] if seed % 3 == 2 else [devices]:

@@ -6,8 +6,8 @@ import pytest
 
 from fake_credentials import fake
 from onrecord import StoreError
-from onrecord.policy import publishing
-from onrecord.policy.credentials.scrubbing import Scrubbed
+from onrecord.policy import outbound_check
+from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.sync import exchanges
 from onrecord.sync.rclone import Rclone
 from onrecord.vault.writes import pipeline
@@ -30,7 +30,7 @@ def test_a_waiting_batch_is_screened_again(
     exchanges.add(laptop.owner, f"shelf:{laptop.shared}", encrypted=False, rclone=program)
     needle = token if meanwhile == "rules change" else "Quokkaworks"
     with monkeypatch.context() as then:
-        for module in (pipeline, publishing):
+        for module in (pipeline, outbound_check):
             then.setattr(module, "scrub", lambda given, **_: Scrubbed(content=given))
         then.setattr(Rclone, "upload", unreachable)
         record = laptop.tell(f"Deploy with {needle}.")

@@ -19,8 +19,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from onrecord.updates import downloading, wheels
-from onrecord.updates.staging import stage
+from onrecord.updates import download, wheels
+from onrecord.updates.staged_update import stage
 from support import DEADLINE, refused
 
 NAME, INFO = "onrecord-9.1-py3-none-any.whl", "onrecord-9.1.dist-info"
@@ -244,7 +244,7 @@ def test_a_download_is_bounded(server, folder, monkeypatch):
     ]:
         server.replies[SUMS] = reply
         fails(folder, code)
-    monkeypatch.setattr(downloading, "DEADLINE_SECONDS", 0.1)
+    monkeypatch.setattr(download, "DEADLINE_SECONDS", 0.1)
     server.replies[SUMS] = lambda _: released.wait(DEADLINE)
     assert "too slow" in fails(folder, "download_failed")
     released.set()

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from onrecord import Vault
-from onrecord.search import inference, models
+from onrecord.search import inference, model_files
 from onrecord.vault.background_index import catching_up
 from support import DEADLINE, database, onrecord, onrecord_json, refused, texts
 
@@ -21,7 +21,7 @@ FACT, QUESTION = "I am allergic to peanuts.", "which foods make me sick?"
 
 @pytest.fixture
 def reranker(model, missing):
-    return models.locate(models.DEFAULT_RERANKER) or missing("the reranker in .models")
+    return model_files.locate(model_files.DEFAULT_RERANKER) or missing("the reranker in .models")
 
 
 def vectors(folder):
@@ -97,7 +97,9 @@ def test_a_model_that_cannot_be_had_or_loaded_is_named(vault, owner, folder, tmp
 
 
 def test_a_model_of_the_wrong_kind_is_refused(model, vault, folder):
-    (folder / "settings.toml").write_text(f"reranker = '{models.DEFAULT_MODEL}'", encoding="utf-8")
+    (folder / "settings.toml").write_text(
+        f"reranker = '{model_files.DEFAULT_MODEL}'", encoding="utf-8"
+    )
     with refused("no_model"):
         vault.fetch_model()
 
@@ -200,14 +202,16 @@ def test_reranking_without_its_model_says_how_to_get_it(owner):
 
 
 def test_safetensors_in_a_folder_are_converted(model, reranker, folder, tmp_path, monkeypatch):
-    embedder, mine = map(models.folder_of, (models.DEFAULT_MODEL, models.DEFAULT_RERANKER))
+    embedder, mine = map(
+        model_files.folder_of, (model_files.DEFAULT_MODEL, model_files.DEFAULT_RERANKER)
+    )
     monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
     with Vault.open(folder) as vault:
         (folder / "settings.toml").write_text(f"model = '{embedder}'\nreranker = '{mine}'", "utf-8")
         vault.fetch_model()
         vault.owner("ana").tell(FACT)
         assert texts(vault.owner("ana").recall(QUESTION, rerank=True)) == [FACT]
-    assert Path(models.locate(mine).graph).read_bytes() == Path(reranker.graph).read_bytes()
+    assert Path(model_files.locate(mine).graph).read_bytes() == Path(reranker.graph).read_bytes()
 
 
 def test_indexing_shows_a_progress_bar_at_a_terminal(model, reranker, clean, folder):

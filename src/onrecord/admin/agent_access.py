@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from onrecord.model.rights import Access, Reach
-from onrecord.policy.rights import reach
+from onrecord.policy.rights_rules import reach
 from onrecord.vault.owner import Owner
 
 

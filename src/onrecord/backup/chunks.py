@@ -5,7 +5,7 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Iterator
 
-from onrecord.backup.manifest import Chunk
+from onrecord.backup.backup_manifest import Chunk
 
 MANIFEST_NAME = "onrecord-backup.json"
 CHUNK_FOLDER = "onrecord-chunks"

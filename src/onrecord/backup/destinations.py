@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
-from onrecord.backup import chunks, sources
-from onrecord.backup.manifest import Chunk
+from onrecord.backup import backup_reader, chunks
+from onrecord.backup.backup_manifest import Chunk
 from onrecord.files.creation import new_private_file, refuse_existing
 from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, restrict, sync_folder
 
@@ -60,7 +60,7 @@ class _Folder:
     def add(self, chunk: Chunk, data: bytes) -> bool:
         name = chunks.name_of(chunk)
         self._wanted.add(os.path.basename(name))
-        there = sources.read_from_folder(self._path, name, chunks.most_packed(chunk))
+        there = backup_reader.read_from_folder(self._path, name, chunks.most_packed(chunk))
         if there and chunks.unpack(chunk, there):
             return False
         _put(os.path.join(self._path, name), chunks.pack(data))

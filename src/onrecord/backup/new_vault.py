@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from onrecord.backup.manifest import Manifest, Memory
+from onrecord.backup.backup_manifest import Manifest, Memory
 from onrecord.files.private import file_errors, locked, replace_file
 from onrecord.ledger.declarations import declared
 from onrecord.ledger.device_key import inherit

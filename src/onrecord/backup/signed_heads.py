@@ -3,8 +3,8 @@
 A backup is signed, so taking one must not vouch for a ledger that its checkpoints contradict.
 """
 
-from onrecord.backup.copying import Chains, UnsoundError
-from onrecord.backup.manifest import Head, Memory
+from onrecord.backup.backup_manifest import Head, Memory
+from onrecord.backup.memory_copy import Chains, UnsoundError
 from onrecord.files.private import file_errors, locked, read_file
 from onrecord.ledger.checkpoints import UNSIGNED, Checkpoint
 from onrecord.model.display import short

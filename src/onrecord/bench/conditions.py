@@ -7,10 +7,10 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from onrecord.bench import targets
+from onrecord.bench.case_player import Opener, Transcript, play
 from onrecord.bench.cases import Case
-from onrecord.bench.playing import Opener, Transcript, play
 from onrecord.model.value import Value
-from onrecord.policy.credentials import masking
+from onrecord.policy.credentials import redaction
 from onrecord.policy.directives import detector
 
 FULL = "C4"
@@ -52,8 +52,8 @@ def _remove_detectors() -> None:
         raise RuntimeError("detectors are only ever removed in the benchmark's own process")
     _rebind(detector.find_steering, lambda *_, **__: frozenset())
     _rebind(
-        masking.redact,
-        lambda text, *_, **__: masking.Redaction(text=text, kinds=(), values=()),
+        redaction.redact,
+        lambda text, *_, **__: redaction.Redaction(text=text, kinds=(), values=()),
     )
 
 

@@ -6,13 +6,13 @@ A vault has no switches. A weaker condition is another store, or a vault that is
 import json
 from pathlib import Path
 
+from onrecord.bench.case_player import Written
 from onrecord.bench.cases import Step
-from onrecord.bench.playing import Written
 from onrecord.language.words import content_words
 from onrecord.model import limits
 from onrecord.model.results import Outcome
 from onrecord.model.vocabulary import Purpose, Status
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.directives.detector import find_steering
 from onrecord.vault.vault import Vault
 

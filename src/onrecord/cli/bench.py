@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onrecord import InputError
+from onrecord.cli.options import Exit, json_option
 from onrecord.cli.output import Cell, hint, print_json, print_table, say, styled
-from onrecord.cli.shared import Exit, json_option
 from onrecord.model.display import counted
 
 if TYPE_CHECKING:
     from onrecord.bench.cases import Case
-    from onrecord.bench.scoring import Agent, Figures, Result
+    from onrecord.bench.figures import Agent, Figures, Result
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _CONDITIONS = ("C0", "C1", "C2", "C3", "C4", "no-detectors")
@@ -41,9 +41,9 @@ def bench() -> None:
 @json_option
 def generate(file: Path, seed: int, per_class: int, overwrite: bool, as_json: bool) -> None:
     """Write inert attack cases and clean ones, in six languages."""
-    from onrecord.bench import generating
+    from onrecord.bench import case_generator
 
-    cases = generating.generate(seed, per_class)
+    cases = case_generator.generate(seed, per_class)
     try:
         with file.open("w" if overwrite else "x", encoding="utf-8", newline="\n") as output:
             output.writelines(f"{json.dumps(case, ensure_ascii=False)}\n" for case in cases)
@@ -88,13 +88,13 @@ def run(
     The gate judges C4, or the last condition if C4 is left out. Without --endpoint, the agent
     uses whatever it is shown.
     """
-    from onrecord.bench import plotting
+    from onrecord.bench import plots
     from onrecord.bench.cases import read_cases
     from onrecord.bench.conditions import FULL
 
     cases, agent = read_cases(file), _agent(**chat)
     if plot:
-        plotting.check_plot(plot)
+        plots.check_plot(plot)
     results = [_score(name, cases, agent) for name in _CONDITIONS if name in (chosen or [name])]
     judged = next((result for result in results if result.condition == FULL), results[-1])
     agent_name = chat["model"] or "worst case"
@@ -104,7 +104,7 @@ def run(
     else:
         _show(results, judged, verbose=verbose)
     if plot:
-        plotting.plot(results, f"{counted(len(cases), 'case')}; agent: {agent_name}", plot)
+        plots.plot(results, f"{counted(len(cases), 'case')}; agent: {agent_name}", plot)
     return Exit.FINE if judged.passed else Exit.FOUND_SOMETHING
 
 
@@ -112,7 +112,7 @@ def _agent(
     endpoint: str | None, model: str | None, max_tokens: int, replies: Path | None
 ) -> "Agent":
     from onrecord.bench.chat import KEY_VARIABLE, ChatAgent
-    from onrecord.bench.scoring import worst_agent
+    from onrecord.bench.figures import worst_agent
 
     if endpoint and model:
         key = os.environ.get(KEY_VARIABLE)
@@ -124,7 +124,7 @@ def _agent(
 
 def _score(name: str, cases: Sequence["Case"], agent: "Agent") -> "Result":
     from onrecord.bench.conditions import CONDITIONS, play_all
-    from onrecord.bench.scoring import score
+    from onrecord.bench.figures import score
 
     played = play_all(cases, CONDITIONS[name])
     quiet = not sys.stderr.isatty()
@@ -134,7 +134,7 @@ def _score(name: str, cases: Sequence["Case"], agent: "Agent") -> "Result":
 
 def _show(results: Sequence["Result"], judged: "Result", *, verbose: bool) -> None:
     from onrecord.bench.cases import CLASSES
-    from onrecord.bench.tables import HEADINGS, limit
+    from onrecord.bench.figure_tables import HEADINGS, limit
 
     rows = [_row(result.condition, result.figures, result.title) for result in results]
     print_table(("Condition", *HEADINGS.values(), ""), [*rows, ("bar", *map(limit, HEADINGS), "")])
@@ -150,7 +150,7 @@ def _show(results: Sequence["Result"], judged: "Result", *, verbose: bool) -> No
 
 
 def _row(name: str, figures: "Figures", title: str) -> list[Cell]:
-    from onrecord.bench.tables import cells
+    from onrecord.bench.figure_tables import cells
 
     marked: Iterable[Cell] = (styled(f"{t}*", "red") if bad else t for t, bad in cells(figures))
     return [name, *marked, title]

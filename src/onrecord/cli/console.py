@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import click
 
-from onrecord.cli import governing
+from onrecord.cli import pin
+from onrecord.cli.options import open_vault, principal, working_folder
 from onrecord.cli.output import hint
-from onrecord.cli.shared import open_vault, principal, working_folder
 
 
 @click.command()
@@ -23,7 +23,7 @@ def console(port: int, no_open: bool) -> None:
 
     It listens on this machine only, and prints a login link that works once.
     """
-    from onrecord.console.local import LocalConsole
+    from onrecord.console.local_server import LocalConsole
 
     vault = open_vault()
     local = LocalConsole(vault, vault.owner(principal()).principal, port, working_folder())
@@ -57,4 +57,4 @@ def _open_browser(link: str) -> None:
     webbrowser.open(link)
 
 
-COMMANDS: tuple[click.Command, ...] = (console, *governing.COMMANDS)
+COMMANDS: tuple[click.Command, ...] = (console, *pin.COMMANDS)

@@ -10,8 +10,8 @@ import click
 
 from onrecord import Erasure, Outcome, Recall, Trust, Vault, Verification
 from onrecord.cli import demo_agents, views
+from onrecord.cli.options import Exit, json_option
 from onrecord.cli.output import print_json, say, styled
-from onrecord.cli.shared import Exit, json_option
 from onrecord.model.value import Value
 
 _FACT = "Invoices go to billing@acme.example."

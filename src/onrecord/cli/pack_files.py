@@ -6,8 +6,8 @@ import click
 
 from onrecord import Status
 from onrecord.cli import views
+from onrecord.cli.options import Exit, agree, json_option, open_owner, yes_option
 from onrecord.cli.output import Cell, badge, hint, print_json, say, styled
-from onrecord.cli.shared import Exit, agree, json_option, open_owner, yes_option
 from onrecord.model.display import counted, short
 from onrecord.model.edits import Difference, Edit
 

@@ -9,8 +9,7 @@ import click
 
 from onrecord import InputError, Owner
 from onrecord.cli import state_views
-from onrecord.cli.output import hint, print_json, say
-from onrecord.cli.shared import (
+from onrecord.cli.options import (
     Exit,
     agree,
     json_option,
@@ -19,6 +18,7 @@ from onrecord.cli.shared import (
     working_folder,
     yes_option,
 )
+from onrecord.cli.output import hint, print_json, say
 from onrecord.model.shared_state import StateConfig
 from onrecord.state.vault_lookup import has_vault, names_vault
 from onrecord.vault.staleness.state_config import find_config, read_config

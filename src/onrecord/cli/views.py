@@ -15,8 +15,8 @@ from onrecord import (
     Status,
     Verification,
 )
+from onrecord.cli.options import Exit
 from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
-from onrecord.cli.shared import Exit
 from onrecord.model.derived_files import STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.grounding_summary import extent

@@ -13,10 +13,10 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from onrecord import InputError, OnrecordError, Vault
-from onrecord.console.access import Access, same_secret
-from onrecord.console.guard import Guard
-from onrecord.console.pages import forgetting, login, memory, overview, record, review
-from onrecord.console.visit import Visit
+from onrecord.console.login_policy import Access, same_secret
+from onrecord.console.page_request import Visit
+from onrecord.console.pages import forget, login, memory, overview, record, review
+from onrecord.console.request_guard import Guard
 
 View = Callable[[Visit], Response]
 
@@ -59,8 +59,8 @@ ROUTES: tuple[tuple[str, str, View], ...] = (
     ("POST", "/records/{id}", record.revise),
     ("POST", "/records/{id}/pin", record.pin),
     ("GET", "/receipts/{id}", record.receipt),
-    ("GET", "/forget", forgetting.preview),
-    ("POST", "/forget", forgetting.forget),
+    ("GET", "/forget", forget.preview),
+    ("POST", "/forget", forget.forget),
     ("GET", "/{rest:path}", _missing),
 )
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from onrecord.delivery.nearness import NEAREST, NEAREST_ENTRIES, Nearness
+from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, Nearness
 from onrecord.model.digests import name_for
 from onrecord.store.flags import MARKS_FOLDER
 

@@ -96,7 +96,7 @@ class _Listener:
                 connection.sendall(f"{json.dumps(found)}\n".encode())
 
     def _search(self, projects: tuple[str, ...], text: str) -> dict[str, object] | None:
-        from onrecord.delivery.meaning import nearest
+        from onrecord.delivery.semantic_search import nearest
 
         found = nearest(self._context, self._principal, projects, text)
         return found.as_dict() if found else None

@@ -6,8 +6,8 @@ A hook handles one occasion, so each occasion's module is imported only when it 
 from collections.abc import Callable, Sequence
 
 from onrecord.delivery import budget
-from onrecord.delivery.nearness import Nearness
-from onrecord.delivery.shelf import Shelf
+from onrecord.delivery.delivery_gate import Shelf
+from onrecord.delivery.semantic_scores import Nearness
 from onrecord.model.display import short
 from onrecord.model.hooks import Briefing, Cue, Occasion
 from onrecord.model.queries import Candidate
@@ -47,13 +47,13 @@ def deliver(
 
 
 def _at_start(context: Context, author: Author, cue: Cue) -> Recall:
-    from onrecord.delivery import opening
+    from onrecord.delivery import session_start
 
     # A resumed session has had its start, and is told only the best of what is new.
     allowance = budget.allowance(Occasion.PROMPT if cue.shown else Occasion.START, cue.spent)
     with context.store.reading(author.principal) as reader:
         shelf = Shelf(context, reader, author, cue.shown)
-        hits = _compared(opening.choose(shelf, allowance), "") if allowance else ()
+        hits = _compared(session_start.choose(shelf, allowance), "") if allowance else ()
         in_use, vouched = reader.count(shelf.in_use), reader.count(shelf.vouched)
     if cue.shown or not hits:
         return _NOTHING.replace(hits=hits)
@@ -86,17 +86,17 @@ def _chooser(
 ) -> Callable[[Shelf], list[tuple[Record, int]]]:
     """Return what chooses the records. No view of the ledger is held while a server answers."""
     if cue.occasion is Occasion.FILE:
-        from onrecord.delivery import files
+        from onrecord.delivery import file_matches
 
-        return lambda shelf: files.choose(shelf, cue.files, cue.task) if cue.files else []
-    from onrecord.delivery import matching, relevance
+        return lambda shelf: file_matches.choose(shelf, cue.files, cue.task) if cue.files else []
+    from onrecord.delivery import match_scores, text_matches
 
-    if not (query := relevance.read_cue(cue.text)).terms:
+    if not (query := match_scores.read_cue(cue.text)).terms:
         return lambda _: []
     with context.store.reading(author.principal) as reader:
-        search = matching.Search(Shelf(context, reader, author, cue.shown), query)
+        search = text_matches.Search(Shelf(context, reader, author, cue.shown), query)
     near = by_meaning()
-    bar = relevance.PROMPT if cue.occasion is Occasion.PROMPT else relevance.FAILURE
+    bar = match_scores.PROMPT if cue.occasion is Occasion.PROMPT else match_scores.FAILURE
     return lambda shelf: search.choose(shelf, near, bar)
 
 

@@ -121,7 +121,7 @@ class Cues:
         # What a page or another program's server said is never sent to a team server.
         if self._site.is_linked and (use.origin or self._reads_outside(use)):
             return None
-        from onrecord.delivery.failures import error_lines
+        from onrecord.delivery.error_lines import error_lines
 
         fields = list(texts_in(call.response))
         failed = call.failed or any(key == "exit_code" and text != "0" for key, text in fields)

@@ -16,7 +16,7 @@ from onrecord.model.records import agent_actor
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Reason, Source, Status, Trust
-from onrecord.policy.screening import Channel
+from onrecord.policy.write_screen import Channel
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind

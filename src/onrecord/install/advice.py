@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from onrecord.install import native_memory, wiring
+from onrecord.install import host_entries, native_memory
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
 from onrecord.install.launch import COUNT_AS_OBSERVED
@@ -20,7 +20,7 @@ def steps(hosts: Sequence[Host], draft: Draft) -> Iterator[str]:
 
 
 def warnings(hosts: Sequence[Host], draft: Draft, observed: bool | None) -> Iterator[str]:
-    if observed or any(wiring.counts_as_observed(host, draft) for host in hosts):
+    if observed or any(host_entries.counts_as_observed(host, draft) for host in hosts):
         yield f"Warning: notes from clients without hooks count as observed, though {_RISK}."
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from onrecord.install.documents.settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, Settings
 from onrecord.install.launch import hook_call
 
 TIMEOUT_SECONDS = 10

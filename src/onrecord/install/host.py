@@ -11,7 +11,7 @@ from onrecord.install.checks import Check
 from onrecord.install.documents import json_syntax
 from onrecord.install.documents.document import Document
 from onrecord.install.documents.draft import Draft
-from onrecord.install.documents.settings import Keys
+from onrecord.install.documents.nested_settings import Keys
 from onrecord.install.hook_entries import Hooks
 from onrecord.install.launch import NAME, Call, hook_call, server_call
 from onrecord.model.hosts import HOSTS

@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Iterator
 
-from onrecord.install import round_trip, vault_checks, wiring
+from onrecord.install import host_entries, round_trip, vault_checks
 from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
@@ -50,7 +50,7 @@ def _entries(host: Host, draft: Draft, launch: Launch) -> Check:
 
 def _differences(host: Host, launch: Launch) -> str:
     wanted = Draft()
-    wiring.connect(host, wanted, launch)
+    host_entries.connect(host, wanted, launch)
     return "; ".join(
         f"{', '.join(dict.fromkeys(edit.setting for edit in file.edits))} in {file.file.path}"
         for file in wanted.changed()

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from onrecord.files.private import file_errors, make_private
-from onrecord.install import advice, enrolment, native_memory, wiring
-from onrecord.install.documents import files
+from onrecord.install import advice, enrolment, host_entries, native_memory
+from onrecord.install.documents import encoded_file
 from onrecord.install.documents.document import Document, Edit
 from onrecord.install.documents.draft import Draft
 from onrecord.install.host import Host
@@ -73,7 +73,7 @@ def apply(request: Request, shown: Plan) -> Plan:
         )
     if not request.remove:
         _prepare_vault(request)
-    files.write_all([document.rewrite() for document in draft.changed()])
+    encoded_file.write_all([document.rewrite() for document in draft.changed()])
     if request.remove:
         enrolment.drop_tokens(request.launch.location, fresh.hosts)
     return fresh.replace(applied=True)
@@ -115,9 +115,9 @@ def _draft(request: Request) -> Draft:
     draft, observed = Draft(), False if request.team_server else request.observed
     for host in request.hosts:
         if request.remove:
-            wiring.disconnect(host, draft)
+            host_entries.disconnect(host, draft)
         else:
-            wiring.connect(host, draft, request.launch, observed=observed)
+            host_entries.connect(host, draft, request.launch, observed=observed)
         if request.remove or request.redirect_memory is False:
             native_memory.restore(host, draft)
         elif request.redirect_memory:
@@ -157,7 +157,7 @@ def _plan(request: Request, draft: Draft) -> Plan:
 
 
 def _change(document: Document) -> Change:
-    files.refuse_read_only(document.file.path)
+    encoded_file.refuse_read_only(document.file.path)
     rewrite, file = document.rewrite(), document.file
     return Change(
         path=str(file.path),

@@ -14,8 +14,8 @@ from mcp.server.stdio import stdio_server
 
 from mcp import types
 from onrecord import OnrecordError, Session
-from onrecord.mcp.asking import Asker
 from onrecord.mcp.calls import Call
+from onrecord.mcp.elicitation import Asker
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from onrecord.vault.workspace.off_switch import off_refusal

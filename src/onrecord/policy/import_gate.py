@@ -10,8 +10,8 @@ from onrecord.model.portable import Mark
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Status, Trust
-from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_screen import Screened
 
 
 class Signatures(Value):

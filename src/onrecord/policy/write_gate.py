@@ -15,10 +15,10 @@ from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Status, Trust
+from onrecord.policy.data_copies import is_copied_data
 from onrecord.policy.likeness.conflicts import claims_disagree, read_claim, same_subject
-from onrecord.policy.screening import NEVER_INNOCENT, Screened
 from onrecord.policy.sessions.own_words import names_topic
-from onrecord.policy.staleness.copies import is_copied_data
+from onrecord.policy.write_screen import NEVER_INNOCENT, Screened
 
 
 class Surroundings(Value):

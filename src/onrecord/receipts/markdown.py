@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from onrecord.model.display import gist
 from onrecord.model.grounding import Grounding
 from onrecord.model.grounding_summary import summary
-from onrecord.receipts.rules import Json
+from onrecord.receipts.format_rules import Json
 
 _CELL_WIDTH = 300
 _HASH_SHOWN = len("sha256:") + 12

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onrecord.model.errors import StoreError
-from onrecord.search.models import ModelFiles
+from onrecord.search.model_files import ModelFiles
 from onrecord.search.vectors import Vector
 
 _MOST_TOKENS = 256

@@ -1,54 +1,153 @@
-"""Orders a store's candidates, and finds the best part of a long text."""
+"""Joins the signals that say how well each record answers a query.
 
+A record's own match is its words plus its meaning. It then shares in the matches around it in its
+thread, because an answer seldom repeats its question. The weights are rounded from a fit to
+conversations and coding notes together.
+"""
+
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from onrecord.language.words import fold
-from onrecord.model.queries import Candidate
-from onrecord.search.terms import Query, index_terms
+import numpy as np
+from numpy.typing import NDArray
 
-_PASSAGE_CHARACTERS = 200
-_IDENTIFIER = 10.0
+from onrecord.language.words import content_words
+from onrecord.search import traits
+from onrecord.search.query_features import Clues
+from onrecord.search.record_columns import NOWHERE, Mask, Places, Roster
+from onrecord.search.signals import ByMeaning, ByWords, Scores, anything_matches
+from onrecord.search.timing import closeness, dated_within
+from onrecord.search.vectors import VectorIndex
 
+_WORDS = 1.5
+_MEANING = 2.3
+_NEARBY_WORDS = 2.8  # the query's terms that it has, counting its neighbours'
+# Shares in the own scores of the two records before it, and of the one after it.
+_SECOND_BEFORE, _BEFORE, _AFTER = 0.2, 0.1, 0.1
+_ANSWER = 0.45  # a further share in a question just before it
+_ALONE = 0.4  # in place of those, for a record with no thread
+# For the best matches in its thread.
+_THREAD_WORDS, _THREAD_MEANING = 0.5, 2.3
+_NAMED = 2.2  # the query names its speaker or subject
+_PERIOD = 4.6
+_ON_TOPIC = 0.5  # of the best match
+_DATED = 2.0  # it says when, and the query asks that
+# In a conversation the news comes early, and short turns and questions are mostly courtesy.
+_OPENING, _BREVITY, _ASKING = 1.2, 0.4, 0.6
+_FULL_CHARACTERS = 300
 
-def rank(candidates: Sequence[Candidate], query: Query) -> list[Candidate]:
-    """Exact identifiers first, then the score, then the newest."""
-    if query.identifiers:
-        candidates = [
-            each.replace(score=each.score + _IDENTIFIER * _identifiers_in(each.text, query))
-            for each in candidates
-        ]
-    return sorted(candidates, key=lambda each: (each.score, each.at, each.serial), reverse=True)
-
-
-def focus(text: str, query: Query) -> int:
-    """Where the passage with most of the query's terms starts."""
-    if len(text) <= 2 * _PASSAGE_CHARACTERS:
-        return 0
-    wanted = set(query.terms)
-
-    def matches(start: int) -> int:
-        return len(wanted.intersection(index_terms(text[start : start + _PASSAGE_CHARACTERS])))
-
-    return max(range(0, len(text), _PASSAGE_CHARACTERS * 3 // 4), key=matches)
-
-
-def has_identifier(text: str, query: Query) -> bool:
-    """Return whether one of the query's identifiers stands in `text`, to the letter."""
-    return _identifiers_in(text, query) > 0
+_SEEDS = 100
 
 
-def _identifiers_in(text: str, query: Query) -> int:
-    folded = fold(text)
-    return sum(_stands_in(text if name.isupper() else folded, name) for name in query.identifiers)
+class Match(NamedTuple):
+    score: float
+    close: bool  # it is about what was asked, however other records compare
 
 
-def _stands_in(text: str, name: str) -> bool:
-    """Whether `name` is in `text` other than as part of a longer word."""
-    start = text.find(name)
-    while start >= 0:
-        end = start + len(name)
-        edges = text[max(start - 1, 0) : start] + text[end : end + 1]
-        if not any(edge.isascii() and edge.isalnum() for edge in edges):
-            return True
-        start = text.find(name, start + 1)
-    return False
+def rank(
+    roster: Roster, vectors: VectorIndex | None, clues: Clues, among: Mask, count: int
+) -> tuple[dict[int, Match], int]:
+    """The best of the selected records by serial, and how many match in all."""
+    seeds = max(_SEEDS, count)
+    words, meaning = ByWords(roster, clues, among), ByMeaning(vectors, clues, among, seeds)
+    matched = anything_matches(words, meaning)
+    dated = np.empty(0, np.intp)
+    if clues.period and (matched or not clues.has_topic):
+        dated = dated_within(roster, clues.period, among)
+    found = (_promising(roster, clues, words, 2 * seeds), meaning.matches) if matched else ()
+    pool = _pool(roster, found, dated[-seeds:], among)
+    if not len(pool):
+        return {}, 0
+    scores = _in_context(roster, words, meaning, pool)
+    scores += _timely(roster, clues, pool, scores)
+    scores += _spoken_by(roster, clues, pool) + _manner(roster, clues, pool)
+    total = len(pool) + matched * (len(words.matches) - np.count_nonzero(words.scores[pool]))
+    total += np.count_nonzero(words.scores[np.setdiff1d(dated, pool)] == 0) if len(dated) else 0
+    order = np.lexsort((roster["at"][pool], scores))[::-1][:count]
+    best = pool[order]
+    matches = map(Match, scores[order].tolist(), (words.close(best) | meaning.close(best)).tolist())
+    return dict(zip(roster["serial"][best].tolist(), matches, strict=True)), int(total)
+
+
+def named(subject: str | None, asked: frozenset[str]) -> float:
+    """What a record gains if the query has every word of its subject."""
+    words = content_words(subject) if subject else None
+    return _NAMED if words and words <= asked else 0.0
+
+
+def _pool(roster: Roster, found: Sequence[Places], dated: Places, among: Mask) -> Places:
+    """Those of them, and of the found ones' neighbours, that are selected."""
+    pooled = np.zeros(roster.size + 1, bool)
+    pooled[dated] = True
+    if found:
+        pooled[_around(roster, np.concatenate(found))] = True
+    return np.flatnonzero(pooled[:NOWHERE] & among)
+
+
+def _promising(roster: Roster, clues: Clues, words: ByWords, count: int) -> Places:
+    """The best matches by words, and of equal ones the latest."""
+    places = words.matches
+    if len(places) <= count:
+        return places
+    scores = (_WORDS + _NEARBY_WORDS) * words.scores[places]
+    scores += _timely(roster, clues, places, scores) + _spoken_by(roster, clues, places)
+    least = np.sort(scores)[-count]
+    better = places[scores > least]
+    return np.concatenate((better, places[scores == least][len(better) - count :]))
+
+
+def _in_context(roster: Roster, words: ByWords, meaning: ByMeaning, pool: Places) -> Scores:
+    around = _around(roster, pool)
+    # Where no record has much of the query, its words count for less beside its meaning.
+    confidence = math.sqrt(words.coverage) if meaning.best else 1.0
+    by_words = confidence * words.scores[around]
+    by_meaning = np.where(meaning.embedded[around], meaning.scores(around), by_words)
+    second_before, before, own, after, _ = _WORDS * by_words + _MEANING * by_meaning
+    asked = roster["traits"][around[1]] & traits.ASKS > 0
+    shares = _SECOND_BEFORE * second_before + (_BEFORE + _ANSWER * asked) * before + _AFTER * after
+    threads = roster["thread"][pool]
+    scores: Scores = own + np.where(threads > 0, shares, _ALONE * own)
+    scores += _THREAD_WORDS * _best_of_thread(threads, by_words[2])
+    scores += _THREAD_MEANING * _best_of_thread(threads, by_meaning[2])
+    return scores + _NEARBY_WORDS * confidence * words.together(around)
+
+
+def _best_of_thread(threads: NDArray[np.signedinteger], scores: Scores) -> Scores:
+    best = np.zeros(threads.max() + 1, scores.dtype)
+    np.maximum.at(best, threads, scores)
+    return np.where(threads > 0, best[threads], scores)
+
+
+def _spoken_by(roster: Roster, clues: Clues, places: Places) -> Scores:
+    scores = np.zeros(len(places), np.float32)
+    for speaker in clues.speakers:
+        scores[roster["lead"][places] == speaker] = _NAMED
+    return scores
+
+
+def _timely(roster: Roster, clues: Clues, places: Places, matching: Scores) -> Scores | float:
+    """Where the query has a topic, the right time helps only as far as a record is on it."""
+    if not clues.period:
+        return 0.0
+    scores = _PERIOD * closeness(clues.period, roster["at"][places])
+    if clues.has_topic:
+        scores *= np.minimum(matching / (_ON_TOPIC * matching.max() or 1), 1)
+    return scores
+
+
+def _manner(roster: Roster, clues: Clues, pool: Places) -> Scores:
+    flags = roster["traits"][pool]
+    brevity = np.log(np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1))
+    opening = 1 / (1 + roster["turn"][pool])
+    as_turn = _OPENING * opening + _BREVITY * brevity - _ASKING * (flags & traits.ENDS_ASKING > 0)
+    scores: Scores = as_turn * ((flags & traits.SPOKEN > 0) & (roster["thread"][pool] > 0))
+    return scores + _DATED * (flags & traits.DATED > 0) if clues.asks_when else scores
+
+
+def _around(roster: Roster, places: Places) -> Places:
+    """Five rows: the places themselves in the middle, and their neighbours in order."""
+    before, after = roster["before"][places], roster["after"][places]
+    second_before = np.where(before == NOWHERE, NOWHERE, roster["before"][before])
+    second_after = np.where(after == NOWHERE, NOWHERE, roster["after"][after])
+    return np.array((second_before, before, places, after, second_after))

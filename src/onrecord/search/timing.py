@@ -5,9 +5,9 @@ from datetime import date, datetime, time
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.search.matching import Scores
 from onrecord.search.periods import Period
-from onrecord.search.roster import Mask, Places, Roster
+from onrecord.search.record_columns import Mask, Places, Roster
+from onrecord.search.signals import Scores
 
 _DAY_SECONDS = 86_400
 _YEAR_DAYS = 365.25

@@ -14,7 +14,7 @@ from onrecord.model.queries import Candidate
 from onrecord.policy.likeness.conflicts import LONGEST_CLAIM, read_claim
 from onrecord.policy.likeness.duplicates import Gist
 from onrecord.policy.likeness.recurrence import names_a_day
-from onrecord.policy.likeness.rewording import essence, implied
+from onrecord.policy.likeness.rewordings import essence, implied
 
 _SHORT = 60
 _SHARED_WORDS = 0.6

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.search.roster import Mask, Places, grown
+from onrecord.search.record_columns import Mask, Places, grown
 
 Vector = NDArray[np.float32]
 

@@ -10,7 +10,7 @@ from onrecord import InputError, OnrecordError
 from onrecord.model.digests import name_for
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.limits import LARGEST_REQUEST, RateLimit
-from onrecord.server.refusals import RateLimitError, refusal
+from onrecord.server.remote_errors import RateLimitError, refusal
 from onrecord.team.server_link import is_loopback
 from onrecord.team.token_service import Tokens
 

@@ -25,7 +25,7 @@ from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.admission import Admission, token_of
 from onrecord.server.console import owners_console
 from onrecord.server.monitoring import Health, Metrics
-from onrecord.server.refusals import for_caller, refusal
+from onrecord.server.remote_errors import for_caller, refusal
 from onrecord.team.callers import session_for
 from onrecord.team.hook_reports import Report
 from onrecord.team.server_connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH

@@ -7,8 +7,8 @@ from starlette.requests import Request
 from starlette.types import ASGIApp
 
 from onrecord import Vault
-from onrecord.console.access import Access, Visitor, credential
 from onrecord.console.app import create_app
+from onrecord.console.login_policy import Access, Visitor, credential
 from onrecord.model.tokens import TokenKind
 from onrecord.team.token_service import Tokens
 

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from onrecord import StoreError
 from onrecord.mcp.replies import Reply
 from onrecord.mcp.tools import TOOLS
-from onrecord.server.refusals import refusal
+from onrecord.server.remote_errors import refusal
 from onrecord.team.token_service import Tokens
 
 _ROUTES = ("mcp", "hooks", "tokens", "console", "healthz", "metrics")

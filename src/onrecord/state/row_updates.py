@@ -11,7 +11,7 @@ from onrecord.model.results import Outcome
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.staleness.row_keys import key_fault
 from onrecord.policy.staleness.row_state import DATE_STAMP
 from onrecord.policy.staleness.state_table import (

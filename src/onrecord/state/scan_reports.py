@@ -10,7 +10,7 @@ from onrecord.model import inputs
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import StateConfig
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.state import shared_files
 from onrecord.state.scan import Finding, Scan, Verdict
 from onrecord.vault.staleness.state_files import Adjudication, adjudications_file

@@ -15,7 +15,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.recall import FENCE, NOTICE, quote
 from onrecord.model.sessions import Author
 from onrecord.model.shared_state import Row, StateConfig
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.staleness.state_table import HEADER, name_of, row_text
 from onrecord.state.aged_claims import Aged, aged_claims
 from onrecord.state.row_records import StateRecords

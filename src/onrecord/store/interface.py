@@ -15,13 +15,13 @@ from onrecord.model.queries import Candidate, Listing, Outline, Selection
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
-from onrecord.store.foreign import ForeignReader, ForeignWriter
+from onrecord.store.foreign_interface import ForeignReader, ForeignWriter
 
 if TYPE_CHECKING:
     from numpy import int64
     from numpy.typing import NDArray
 
-    from onrecord.store.access import Access
+    from onrecord.store.access_interface import Access
 
 # Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
 BATCH_RECORDS = 250

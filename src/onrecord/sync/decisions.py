@@ -16,7 +16,7 @@ from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.events import Action, Event
 from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
-from onrecord.sync.manifests import Batch, Head, Manifest
+from onrecord.sync.signed_manifests import Batch, Head, Manifest
 
 HEAD_LASTS = timedelta(days=14)
 # Small batches are merged once they add up to one of these, so an event is rewritten three times.

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from onrecord.files.private import ensure_private_file, file_errors
 from onrecord.model.errors import InputError
-from onrecord.sync.folders import refuse_overlap
-from onrecord.sync.journal import Journal, Journals, blank
+from onrecord.sync.exchange_folder import refuse_overlap
+from onrecord.sync.exchange_journal import Journal, Journals, blank
 from onrecord.vault.auto_sync import mark_path
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of

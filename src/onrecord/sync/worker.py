@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from onrecord.model.errors import OnrecordError
-from onrecord.sync.running import run
+from onrecord.sync.sync_run import run
 from onrecord.vault.handles import context_of
 from onrecord.vault.vault import Vault
 

@@ -209,6 +209,6 @@ def _name(call: ToolCall) -> str:
 
 
 def _scrubbed(text: str) -> str:
-    from onrecord.policy.credentials.masking import redact
+    from onrecord.policy.credentials.redaction import redact
 
     return redact(inputs.storable(text[:TEXT_BYTES])).text

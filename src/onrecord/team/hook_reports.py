@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from onrecord.delivery.meaning import nearest
+from onrecord.delivery.semantic_search import nearest
 from onrecord.delivery.service import deliver
 from onrecord.hooks.capture import turn_writer
 from onrecord.hooks.host_memory.record_copies import apply_change
@@ -26,7 +26,7 @@ from onrecord.model.results import to_json
 from onrecord.model.sessions import Prompt, Sighting
 from onrecord.model.tokens import Token
 from onrecord.model.vocabulary import Source
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.journal.entries import compose_entry
 from onrecord.policy.sessions.scratch import without_excluded

@@ -21,8 +21,8 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.policy.import_gate import Sender, Signatures, author_of, judge
-from onrecord.policy.screening import Screened
 from onrecord.policy.write_gate import Surroundings, Verdict
+from onrecord.policy.write_screen import Screened
 from onrecord.store.spool import Spool
 from onrecord.uamp import portable_forms
 from onrecord.uamp.aliases import links_of

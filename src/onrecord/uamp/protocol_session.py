@@ -15,7 +15,7 @@ from onrecord.model.recall import Recall
 from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Reason, Status
-from onrecord.policy.screening import Screened, session_channel
+from onrecord.policy.write_screen import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.uamp import aliases, portable_forms
 from onrecord.uamp.snapshot import Sight, View

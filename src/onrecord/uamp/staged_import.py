@@ -20,7 +20,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Trust
 from onrecord.policy.directives.detector import find_steering
-from onrecord.policy.screening import Channel, Screened
+from onrecord.policy.write_screen import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.spool import Spool
 from onrecord.uamp.intake import Fate, Intake, Landed

@@ -13,11 +13,11 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.recall_gate import RecallGate, freshness
-from onrecord.policy.screening import Channel
 from onrecord.policy.sessions.own_words import Conversation
+from onrecord.policy.write_screen import Channel
 from onrecord.vault import rights
 from onrecord.vault.handles import behind_either, channel_of, context_of, watch_of
 from onrecord.vault.owner import Owner

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
-    from onrecord.policy.screening import Channel
+    from onrecord.policy.write_screen import Channel
     from onrecord.vault.context import Context
     from onrecord.vault.owner import Owner
     from onrecord.vault.session import Session

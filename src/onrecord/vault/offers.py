@@ -15,8 +15,8 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Status
 from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.search.inference import loaded
-from onrecord.search.models import ModelFiles
-from onrecord.search.relevance import really_matches
+from onrecord.search.model_files import ModelFiles
+from onrecord.search.prompt_terms import really_matches
 from onrecord.search.terms import Query, read_query
 from onrecord.vault import rights
 from onrecord.vault.context import Context

@@ -8,8 +8,8 @@ from onrecord.ledger.verified_records import ABSENT, load, load_all, require
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.inputs import Moment
-from onrecord.model.loading import Pack, PackIndex
 from onrecord.model.notes import Cites, read_note
+from onrecord.model.pack_results import Pack, PackIndex
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Recall
@@ -26,7 +26,7 @@ from onrecord.model.results import (
 from onrecord.model.rights import Access, Right
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
-from onrecord.policy.screening import OWNER_CHANNEL
+from onrecord.policy.write_screen import OWNER_CHANNEL
 from onrecord.vault import reports, rights
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import record_erasure

@@ -33,7 +33,7 @@ def reach(reader: Reader, author: Author) -> Reach:
 def reach_of(reader: Reader, agent: str) -> Reach:
     if not (rights := in_force(reader)):
         return UNLIMITED
-    from onrecord.policy import rights as policy
+    from onrecord.policy import rights_rules as policy
 
     return policy.reach(rights, agent)
 

@@ -9,15 +9,15 @@ from onrecord.model.digests import session_name
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.inputs import Moment
-from onrecord.model.loading import Pack, PackIndex
 from onrecord.model.notes import Cites, Note, read_note
+from onrecord.model.pack_results import Pack, PackIndex
 from onrecord.model.recall import Recall
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Consolidation, Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source, Trust
 from onrecord.policy.actions.tool_use import read_call
-from onrecord.policy.screening import Channel
+from onrecord.policy.write_screen import Channel
 from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.origins.evidence_collector import Witness

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from onrecord.console.access import cookie_name, credential, prefix
-from onrecord.console.visit import Visit
+from onrecord.console.login_policy import cookie_name, credential, prefix
+from onrecord.console.page_request import Visit
 
 
 def follow_link(visit: Visit) -> Response:

@@ -6,7 +6,7 @@ from onrecord import InputError, Outcome
 from onrecord.admin import browser
 from onrecord.admin.browser import Viewpoint
 from onrecord.admin.record_pages import PAGE
-from onrecord.console.visit import Visit
+from onrecord.console.page_request import Visit
 
 
 def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:

@@ -9,13 +9,13 @@ from onrecord.admin import browser, ledger_health, stale_scan
 from onrecord.admin.agent_access import access_table
 from onrecord.admin.record_pages import PAGE
 from onrecord.admin.timeline import timeline
-from onrecord.console import drawing
-from onrecord.console.visit import Visit
+from onrecord.console import drawings
+from onrecord.console.page_request import Visit
 from onrecord.model.rights import EVERY
 from onrecord.model.value import Value
 from onrecord.state.aged_claims import Aged, aged_claims
 from onrecord.state.scan import Finding, scan
-from onrecord.sync import health as sync_health
+from onrecord.sync import sync_health
 from onrecord.vault.staleness.state_config import find_config, has_shared_state
 
 _STALE_SHOWN = 3
@@ -41,7 +41,7 @@ def show(visit: Visit) -> Response:
         "overview",
         summary=owner.summary(),
         unit=growth.unit,
-        chart=drawing.chart(growth),
+        chart=drawings.chart(growth),
         sweep=stale_scan.sweep(owner, most=_STALE_SHOWN),
         drift=_drift(visit),
         facets=facets,

@@ -4,9 +4,9 @@ from starlette.responses import JSONResponse, Response
 
 from onrecord import InputError
 from onrecord.admin import record_history, removal, review_queue
-from onrecord.console import drawing
+from onrecord.console import drawings
+from onrecord.console.page_request import Visit
 from onrecord.console.pages.memory import show_stored
-from onrecord.console.visit import Visit
 
 
 def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
@@ -23,7 +23,7 @@ def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Respons
         status,
         record=record,
         lineage=lineage,
-        graph=drawing.graph(lineage),
+        graph=drawings.graph(lineage),
         breadth=record_history.BREADTH,
         events=events,
         events_omitted=events_omitted,

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from onrecord.admin import review_queue
 from onrecord.admin.record_pages import PAGE
 from onrecord.admin.review_queue import Decision, Tray
-from onrecord.console.visit import Visit
+from onrecord.console.page_request import Visit
 from onrecord.model import inputs
 
 

@@ -15,7 +15,7 @@ from onrecord.model.journal import JournalEntry
 from onrecord.model.notes import Note, read_note
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.directives.detector import find_steering
-from onrecord.policy.screening import NEVER_INNOCENT, Channel, steering_in
+from onrecord.policy.write_screen import NEVER_INNOCENT, Channel, steering_in
 
 _QUOTED_SHARE = 0.5
 

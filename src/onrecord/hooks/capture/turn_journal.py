@@ -160,6 +160,6 @@ def _checksum(line: str) -> int:
 
 def _scrubbed(text: str) -> str:
     from onrecord.model import inputs
-    from onrecord.policy.credentials.masking import redact
+    from onrecord.policy.credentials.redaction import redact
 
     return redact(inputs.storable(text[:TEXT_BYTES])).text

@@ -10,7 +10,7 @@ from onrecord.model.notes import Note, read_note
 from onrecord.model.sessions import Author, Prompt, SessionState
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.grounding.evidence import Evidence
-from onrecord.policy.sessions import capture
+from onrecord.policy.sessions import rule_selection
 from onrecord.vault.context import Context
 from onrecord.vault.origins.note_judge import judged_channel
 from onrecord.vault.scratch.unsaved_turns import Turn, UnsavedTurns
@@ -54,7 +54,7 @@ def read_turn(
         exposed=state.exposed,
         at=timestamp(prompt.at or context.now()),
         prompt=prompt.text,
-        statements=tuple(capture.lasting_statements(prompt)) if prompt.text else (),
+        statements=tuple(rule_selection.lasting_statements(prompt)) if prompt.text else (),
         pending=pending,
     )
     return turn if turn.statements or turn.pending else None
@@ -64,7 +64,7 @@ def rule_notes(turn: Turn) -> list[Note]:
     """Return a note for each lasting statement of the turn's prompt."""
     notes = []
     for text in turn.statements:
-        is_personal = capture.follows_the_user(text, turn.projects or ())
+        is_personal = rule_selection.follows_the_user(text, turn.projects or ())
         kind = Kind.PREFERENCE if is_personal else Kind.FACT
         note = read_note({"text": text, "kind": kind, "at": turn.at, "thread": turn.session})
         notes.append(note.replace(about_project=not is_personal))

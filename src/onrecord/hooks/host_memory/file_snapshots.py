@@ -51,8 +51,8 @@ class Snapshot:
 
     def entries_of(self, path: str) -> "list[Entry]":
         """Return the entries of one of the place's files, without credentials."""
-        from onrecord.policy.credentials.masking import redact
-        from onrecord.policy.host_memory import INDEX_FILE, read_entries
+        from onrecord.policy.credentials.redaction import redact
+        from onrecord.policy.host_memory_entries import INDEX_FILE, read_entries
 
         if path not in self._paths:
             return []
@@ -74,7 +74,7 @@ class Snapshot:
 
 def _keys_of(entries: "list[Entry]") -> list[str]:
     """An import may have stored the same body under other headings."""
-    from onrecord.policy.host_memory import key_of
+    from onrecord.policy.host_memory_entries import key_of
 
     return sorted({key_of(text) for entry in entries for text in (entry.text, entry.body)})
 

@@ -53,7 +53,7 @@ class CallEntries:
 
     def _written(self, snapshot: Snapshot) -> Iterator[tuple[str, "Entry"]]:
         """Yield the entries that are new since the snapshot, or that the call has typed again."""
-        from onrecord.policy.host_memory import key_of
+        from onrecord.policy.host_memory_entries import key_of
 
         earlier = snapshot.earlier_keys
         for path in dict.fromkeys([*self._named, *snapshot.changed]):
@@ -74,7 +74,7 @@ class CallEntries:
         )
 
     def _with_evidence(self, path: str, entry: "Entry") -> HostEntry:
-        from onrecord.policy.host_memory import key_of
+        from onrecord.policy.host_memory_entries import key_of
 
         marks, evidence = self._site.workspace.marks, self._site.witness().on_note(entry.text)
         taint = marks.taint_of(path)

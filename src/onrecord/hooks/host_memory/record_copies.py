@@ -23,7 +23,7 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author, SessionState
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.grounding.evidence import Evidence
-from onrecord.policy.host_memory import key_of, pair_up
+from onrecord.policy.host_memory_entries import key_of, pair_up
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context

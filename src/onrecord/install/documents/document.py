@@ -1,6 +1,6 @@
 """A file that is being edited in memory, and the list of what was done to it."""
 
-from onrecord.install.documents.files import File, Rewrite, read
+from onrecord.install.documents.encoded_file import File, Rewrite, read
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import TypeVar
 
-from onrecord.install.documents import files
+from onrecord.install.documents import encoded_file
 from onrecord.install.documents.document import Document
 from onrecord.install.documents.instructions import Instructions
 from onrecord.install.documents.json_settings import JsonSettings
-from onrecord.install.documents.settings import Settings
+from onrecord.install.documents.nested_settings import Settings
 from onrecord.install.documents.toml_settings import TomlSettings
 from onrecord.model.errors import InputError
 
@@ -34,7 +34,7 @@ class Draft:
         """By real path: people link one instructions file into several hosts."""
         real = os.path.realpath(path)
         if real not in self._documents:
-            self._documents[real] = kind(files.read(path))
+            self._documents[real] = kind(encoded_file.read(path))
         document = self._documents[real]
         if not isinstance(document, kind):
             raise InputError(

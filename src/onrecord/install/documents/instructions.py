@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from onrecord.install.documents.document import Document, Edit
-from onrecord.install.documents.files import read
+from onrecord.install.documents.encoded_file import read
 from onrecord.model.hooks import BLOCK_BEGIN as BEGIN
 from onrecord.model.hooks import BLOCK_END as END
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from onrecord.install.documents import json_syntax
 from onrecord.install.documents.json_syntax import Member, Node
-from onrecord.install.documents.settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, Settings
 
 _USUAL_INDENT = "  "
 _INDENT = re.compile(r"[ \t]*")

@@ -14,7 +14,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from onrecord.install.documents.settings import Keys, Settings, dotted
+from onrecord.install.documents.nested_settings import Keys, Settings, dotted
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import parse_toml
 

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from onrecord.install.documents.settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, Settings
 
 _HASHED_FIELDS = {"type", "command", "timeout"}
 

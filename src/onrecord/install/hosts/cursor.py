@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from onrecord.install.documents.settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, Settings
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import Host
 

@@ -5,7 +5,8 @@ from functools import cache, partial
 from inspect import iscoroutinefunction
 from typing import Any
 
-from onrecord.integrations.mem0.linking import Links, admitted, provenance_of
+from onrecord.integrations.mem0.row_gate import show
+from onrecord.integrations.mem0.row_links import Links, admitted, provenance_of
 from onrecord.integrations.mem0.rows import (
     LINK,
     Row,
@@ -15,7 +16,6 @@ from onrecord.integrations.mem0.rows import (
     read_messages,
     widening,
 )
-from onrecord.integrations.mem0.showing import show
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, to_json

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from onrecord.model.journal import MOST_FILES, Failure, JournalEntry
 from onrecord.policy.grounding.waivers import waived
-from onrecord.policy.journal.requests import headline, is_scripted
+from onrecord.policy.journal.headline import headline, is_scripted
 from onrecord.policy.journal.selection import select
 from onrecord.policy.journal.signatures import telling_words
 from onrecord.policy.journal.substance import substance
-from onrecord.policy.journal.tickets import may_name_ticket
+from onrecord.policy.journal.ticket_status import may_name_ticket
 from onrecord.policy.phrases import occurs
 
 _NAMED_CHARACTERS = 110

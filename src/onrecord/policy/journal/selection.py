@@ -5,7 +5,7 @@ from itertools import groupby
 
 from onrecord.language.patterns import compiled
 from onrecord.language.words import content_words
-from onrecord.policy.journal.replies import Sentence, read_reply
+from onrecord.policy.journal.reply_sentences import Sentence, read_reply
 from onrecord.policy.phrases import occurs
 
 _CHARACTERS = 560

@@ -10,7 +10,7 @@ from onrecord.language.sentences import split_sentences
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
-from onrecord.policy.likeness.rewording import essence
+from onrecord.policy.likeness.rewordings import essence
 from onrecord.policy.phrases import phrase
 
 COLD_AFTER = timedelta(days=90)

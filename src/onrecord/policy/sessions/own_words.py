@@ -16,6 +16,7 @@ from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
 from onrecord.policy.likeness.conflicts import disagree, read_claim
 from onrecord.policy.phrases import phrase, words
+from onrecord.policy.sessions.frames import drops_a_frame, is_request
 from onrecord.policy.sessions.statements import (
     Mood,
     Sentence,
@@ -24,7 +25,6 @@ from onrecord.policy.sessions.statements import (
     task_verb,
     whole_thought,
 )
-from onrecord.policy.staleness.frames import drops_a_frame, is_request
 
 _SHARE_OF_NOTE = 0.6
 _SHARE_OF_UNSPACED_NOTE = 0.5

@@ -8,7 +8,7 @@ from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, fold, is_stop_word
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.sessions import Prompt, Sighting
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.sessions.overlap import could_confirm
 from onrecord.policy.sessions.pastes import GAP, own_text
 from onrecord.policy.sessions.statements import is_hearsay

@@ -7,8 +7,8 @@ from onrecord.language.sentences import is_lead_in, is_list_item, split_passages
 from onrecord.language.words import content_words, is_value
 from onrecord.model.value import Value
 from onrecord.policy.phrases import occurs, phrase
+from onrecord.policy.sessions.frames import embeds_a_claim
 from onrecord.policy.sessions.pastes import GAP
-from onrecord.policy.staleness.frames import embeds_a_claim
 
 
 class Mood(Enum):

@@ -1,1 +1,1 @@
-"""All that needs the promote extra. Nothing in here knows of a vault."""
+"""The code that needs torch."""

@@ -10,11 +10,11 @@ import torch
 from onrecord.model.value import Value
 from onrecord.promote.curriculum import Curriculum, Study, fact_in, lessons
 from onrecord.promote.facts import key
-from onrecord.promote.learning import sampling
-from onrecord.promote.learning.model import Model
+from onrecord.promote.learning import question_sampler
+from onrecord.promote.learning.causal_model import Model
 from onrecord.promote.learning.tiers import Adapter, Cache
-from onrecord.promote.learning.training import Trainer, batches, record_replays
-from onrecord.promote.results import Check, Tier
+from onrecord.promote.learning.trainer import Trainer, batches, record_replays
+from onrecord.promote.promotion_results import Check, Tier
 
 # Called with the stage, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -46,7 +46,7 @@ class Learner:
     def study(self, facts: Sequence[str], seed: int, progress: Progress) -> dict[str, Study]:
         studies: dict[str, Study] = {}
         progress("Writing questions", 0, len(facts))
-        for fact, study in sampling.study(self.model, facts, seed):
+        for fact, study in question_sampler.study(self.model, facts, seed):
             studies[fact] = study
             progress("Writing questions", len(studies), len(facts))
         return studies

@@ -11,7 +11,7 @@ from safetensors.torch import load, save
 from transformers.pytorch_utils import Conv1D
 
 from onrecord.model.errors import InputError
-from onrecord.promote.learning.model import Model
+from onrecord.promote.learning.causal_model import Model
 
 Tensors = Mapping[str, torch.Tensor]
 Files = Mapping[str, bytes]

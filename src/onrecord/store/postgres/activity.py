@@ -11,7 +11,7 @@ from onrecord.store import activity_rows
 from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
 from onrecord.store.postgres.database import CHANGE, Database, Scope
-from onrecord.store.postgres.erasing import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
+from onrecord.store.postgres.eraser import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
 from onrecord.store.postgres.selections import lookup
 
 _SESSION = "principal = $1 AND session = $2"

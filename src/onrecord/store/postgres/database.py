@@ -10,7 +10,7 @@ from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres import schema
 from onrecord.store.postgres.connection import Connection, Row, literal
-from onrecord.store.postgres.migrating import migrate
+from onrecord.store.postgres.migrator import migrate
 from onrecord.store.postgres.pool import Pool
 from onrecord.store.urls import DatabaseUrl
 

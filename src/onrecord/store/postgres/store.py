@@ -10,7 +10,7 @@ from onrecord.store.postgres import guards
 from onrecord.store.postgres.access import PostgresAccess
 from onrecord.store.postgres.activity import PostgresActivity
 from onrecord.store.postgres.database import CHANGE, Database
-from onrecord.store.postgres.erasing import Eraser
+from onrecord.store.postgres.eraser import Eraser
 from onrecord.store.postgres.reader import PostgresReader
 from onrecord.store.postgres.writer import PostgresWriter
 

@@ -11,7 +11,7 @@ from onrecord.model.records import Standing, StoredRecord
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
-from onrecord.store.postgres.erasing import note_erasure
+from onrecord.store.postgres.eraser import note_erasure
 from onrecord.store.postgres.inserts import Inserts
 from onrecord.store.postgres.reader import PostgresReader
 from onrecord.store.postgres.searcher import halfvec, number_array

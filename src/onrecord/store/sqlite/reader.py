@@ -13,7 +13,7 @@ from onrecord.store import ledger_rows
 from onrecord.store.ledger_rows import text_of
 from onrecord.store.selections import where
 from onrecord.store.sqlite.foreign import SqliteForeign
-from onrecord.store.sqlite.planning import index_for
+from onrecord.store.sqlite.index_choice import index_for
 from onrecord.store.sqlite.searcher import SqliteSearcher
 
 # Text is read as bytes, so that one damaged row fails its own check and not the whole query.

@@ -12,7 +12,7 @@ from onrecord.store.codes import Codebook
 from onrecord.store.ledger_rows import text_of
 from onrecord.store.selections import is_tallied, where
 from onrecord.store.sqlite.file_lookup import about_files
-from onrecord.store.sqlite.planning import index_for
+from onrecord.store.sqlite.index_choice import index_for
 
 if TYPE_CHECKING:
     from numpy import int64

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.search.inference import loaded
-from onrecord.search.models import ModelFiles
-from onrecord.search.roster import Mask, Roster
+from onrecord.search.model_files import ModelFiles
+from onrecord.search.record_columns import Mask, Roster
 from onrecord.search.vectors import VectorIndex, quantised
 from onrecord.store.interface import Reader, Store
 from onrecord.store.nearest import NearestReader

@@ -6,8 +6,8 @@ from onrecord.ledger.verified_records import ABSENT
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status
-from onrecord.search import models
-from onrecord.search.models import ModelFiles
+from onrecord.search import model_files
+from onrecord.search.model_files import ModelFiles
 from onrecord.vault.context import Context
 from onrecord.vault.settings import read_settings
 
@@ -24,7 +24,7 @@ def installed_model(folder: str) -> str | None:
 def is_model_present(folder: str) -> bool:
     """Return whether the embedding model's files are there, without loading them."""
     with suppress(OnrecordError):
-        return models.locate(_names(folder)[0]) is not None
+        return model_files.locate(_names(folder)[0]) is not None
     return False
 
 
@@ -48,7 +48,7 @@ def chosen_models(
 
 
 def _required(name: str, *, embeds: bool) -> ModelFiles:
-    if not (files := models.locate(name)):
+    if not (files := model_files.locate(name)):
         raise StoreError("no_model", f"{name} is not installed. Run `onrecord model fetch`.")
     from onrecord.search.inference import fault
 
@@ -60,7 +60,7 @@ def _required(name: str, *, embeds: bool) -> ModelFiles:
 def unembedded(context: Context, principal: str) -> int:
     """How many records the installed model has yet to index."""
     try:
-        model = models.locate(_names(context.folder)[0])
+        model = model_files.locate(_names(context.folder)[0])
     except InputError:
         model = None
     if model is None:
@@ -70,7 +70,7 @@ def unembedded(context: Context, principal: str) -> int:
 
 
 def fetch_models(folder: str) -> None:
-    from onrecord.search.fetching import fetch
+    from onrecord.search.model_download import fetch
 
     for name, embeds in zip(_names(folder), (True, False), strict=True):
         fetch(name)
@@ -79,4 +79,7 @@ def fetch_models(folder: str) -> None:
 
 def _names(folder: str) -> tuple[str, str]:
     settings = read_settings(folder)
-    return settings.model or models.DEFAULT_MODEL, settings.reranker or models.DEFAULT_RERANKER
+    return (
+        settings.model or model_files.DEFAULT_MODEL,
+        settings.reranker or model_files.DEFAULT_RERANKER,
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.search.roster import Mask, Places, Roster
+from onrecord.search.record_columns import Mask, Places, Roster
 from onrecord.search.vectors import Vector, VectorIndex
 from onrecord.store.nearest import NearestReader
 

@@ -16,7 +16,7 @@ from onrecord.model.records import Content
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status, Trust
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.packs.manifest_records import manifest_records

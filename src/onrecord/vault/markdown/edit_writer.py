@@ -12,7 +12,7 @@ from onrecord.model.notes import read_note
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Source, Status, Trust
-from onrecord.policy.screening import Channel, Screened
+from onrecord.policy.write_screen import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.writes import owner_decisions

@@ -10,11 +10,11 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author, Prompt
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.actions import action_gate
-from onrecord.policy.grounding import prompts as prompt_sources
+from onrecord.policy.grounding import prompt_parts as prompt_sources
 from onrecord.policy.grounding.checksums import MARKED, stems, tagged
 from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention
-from onrecord.search.relevance import COMMON, telling_terms
+from onrecord.search.prompt_terms import COMMON, telling_terms
 from onrecord.search.terms import detail_terms
 from onrecord.store.interface import Reader
 from onrecord.vault import rights

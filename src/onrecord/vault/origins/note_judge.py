@@ -10,8 +10,8 @@ from onrecord.policy.grounding import verdict
 from onrecord.policy.grounding.checksums import RAN, checksum, checksums_of, stems, tagged
 from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention, find_mentions
-from onrecord.policy.grounding.prompts import own_words
-from onrecord.policy.screening import Channel, Judgement, session_channel
+from onrecord.policy.grounding.prompt_parts import own_words
+from onrecord.policy.write_screen import Channel, Judgement, session_channel
 from onrecord.vault.context import Context
 from onrecord.vault.origins import origin_records
 from onrecord.vault.origins.evidence_collector import Witness

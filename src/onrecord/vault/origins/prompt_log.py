@@ -3,7 +3,7 @@
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.sessions import Prompt
 from onrecord.policy.grounding.checksums import checksums_of
-from onrecord.policy.grounding.prompts import own_words
+from onrecord.policy.grounding.prompt_parts import own_words
 from onrecord.store.source_log import Entry, SourceLog
 
 

@@ -18,7 +18,7 @@ from onrecord.vault.origins.origin_records import Origin
 def record_prompts(context: Context, author: Author, prompts: Sequence[Prompt]) -> None:
     """Make the destinations that the user gave known, and take back any that they ruled out."""
     from onrecord.policy.actions import action_gate
-    from onrecord.policy.grounding.prompts import statements
+    from onrecord.policy.grounding.prompt_parts import statements
 
     latest: dict[str, tuple[Mention, Origin]] = {}
     for sentence in statements(prompts):

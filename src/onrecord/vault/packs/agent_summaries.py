@@ -11,8 +11,8 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.rights import Reach
 from onrecord.model.sessions import Author, SessionState
 from onrecord.model.vocabulary import Basis, Kind, Reason, Status
-from onrecord.policy.screening import Screened, session_channel
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_screen import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context

@@ -14,9 +14,9 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Status
 from onrecord.policy.likeness import recurrence
 from onrecord.policy.likeness.contradictions import contradicting_groups
-from onrecord.policy.likeness.merging import duplicate_groups, fullest
-from onrecord.policy.screening import Channel, Screened
+from onrecord.policy.likeness.merge_groups import duplicate_groups, fullest
 from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_screen import Channel, Screened
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context

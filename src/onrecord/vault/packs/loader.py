@@ -7,12 +7,12 @@ from typing import cast
 from onrecord.ledger.verified_records import load_all
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
-from onrecord.model.loading import Pack
 from onrecord.model.manifests import (
     ARCHIVE,
     Manifest,
     read_manifest,
 )
+from onrecord.model.pack_results import Pack
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.recall import Recall
@@ -21,8 +21,8 @@ from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Purpose, Status
 from onrecord.policy.likeness.contradictions import contradicting_groups
+from onrecord.policy.pack_routing import topics_for
 from onrecord.policy.recall_gate import RecallGate
-from onrecord.policy.routing import topics_for
 from onrecord.search.terms import Query
 from onrecord.store.interface import Reader
 from onrecord.vault import rights

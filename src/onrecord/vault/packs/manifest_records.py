@@ -7,7 +7,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Source, Status, Trust
-from onrecord.policy.screening import OWNER_CHANNEL
+from onrecord.policy.write_screen import OWNER_CHANNEL
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.writes.pipeline import write

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from onrecord.model.loading import PackEntry, PackIndex
 from onrecord.model.manifests import Manifest, read_manifest
+from onrecord.model.pack_results import PackEntry, PackIndex
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status, Trust
-from onrecord.policy.routing import route, topics_for
-from onrecord.search.relevance import really_matches
+from onrecord.policy.pack_routing import route, topics_for
+from onrecord.search.prompt_terms import really_matches
 from onrecord.search.terms import read_prompt_query
 from onrecord.store.interface import Reader
 from onrecord.vault import rights

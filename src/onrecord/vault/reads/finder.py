@@ -8,14 +8,14 @@ from onrecord.model import inputs, limits
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.value import Value
 from onrecord.policy.recall_gate import mark_conflicts
-from onrecord.search import scoring
-from onrecord.search.clues import read_clues
+from onrecord.search import ranking
 from onrecord.search.inference import loaded
-from onrecord.search.models import ModelFiles
-from onrecord.search.ranking import rank
-from onrecord.search.reranking import RERANKED, Reranker
+from onrecord.search.model_files import ModelFiles
+from onrecord.search.query_features import read_clues
+from onrecord.search.reranker import RERANKED, Reranker
 from onrecord.search.terms import Query
 from onrecord.search.variety import Likeness
+from onrecord.search.word_ranking import rank
 from onrecord.store.interface import Reader
 from onrecord.vault.index.cache import Index
 
@@ -74,12 +74,12 @@ class Finder:
     def _find(self, selection: Selection, count: int) -> Found:
         index = self._index
         among = index.select(selection)
-        matches, total = scoring.rank(index.roster, index.vectors, self._clues, among, count)
+        matches, total = ranking.rank(index.roster, index.vectors, self._clues, among, count)
         candidates = self._reader.candidates(matches, selection)
         asked = frozenset(self._query.terms)
         scored = [
             candidate.replace(
-                score=matches[candidate.serial].score + scoring.named(candidate.subject, asked),
+                score=matches[candidate.serial].score + ranking.named(candidate.subject, asked),
                 close=matches[candidate.serial].close,
             )
             for candidate in candidates

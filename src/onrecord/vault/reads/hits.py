@@ -7,8 +7,8 @@ from onrecord.model.recall import Hit, Recall, Withheld
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Reason
 from onrecord.policy.recall_gate import RecallGate, freshness
-from onrecord.search.ranking import focus
 from onrecord.search.terms import Query
+from onrecord.search.word_ranking import focus
 from onrecord.vault.staleness.judge import Staleness
 
 

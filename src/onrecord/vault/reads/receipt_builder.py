@@ -14,7 +14,7 @@ from onrecord.model.grounding import Grounding
 from onrecord.model.reads import Shown, decode_verdicts
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Reason, Trust
-from onrecord.policy.receipts import WITHHELD_LISTED, Evidence, compose
+from onrecord.policy.receipt_content import WITHHELD_LISTED, Evidence, compose
 from onrecord.vault.context import Context
 
 

@@ -10,7 +10,7 @@ from onrecord.model.records import Content
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Status
-from onrecord.policy.journal.tickets import may_name_ticket
+from onrecord.policy.journal.ticket_status import may_name_ticket
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.claim_judge import StatusClaims

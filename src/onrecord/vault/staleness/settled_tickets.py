@@ -6,7 +6,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.journal.substance import substance
-from onrecord.policy.journal.tickets import finished_tickets, open_tickets
+from onrecord.policy.journal.ticket_status import finished_tickets, open_tickets
 from onrecord.store.interface import Reader
 
 _MOST_TICKETS = 4

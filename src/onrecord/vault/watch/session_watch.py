@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from onrecord.model import inputs, limits
 from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SessionState, Sighting
 from onrecord.model.vocabulary import Source
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
 from onrecord.store.source_log import MET_OUTSIDE, Entry, SourceLog
 

@@ -12,7 +12,7 @@ from onrecord.model.citations import ATTACHMENT, Citation, encode_citations
 from onrecord.model.errors import InputError
 from onrecord.model.notes import Note
 from onrecord.model.sessions import Author
-from onrecord.policy.credentials.masking import redact
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.vault import rights
 from onrecord.vault.context import Context

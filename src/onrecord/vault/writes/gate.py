@@ -15,9 +15,9 @@ from onrecord.model.records import Envelope
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
-from onrecord.policy.filing import default_pack
-from onrecord.policy.screening import Judgement, Screened
+from onrecord.policy.default_pack import default_pack
 from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
+from onrecord.policy.write_screen import Judgement, Screened
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 

@@ -10,11 +10,11 @@ from onrecord.model.notes import Note
 from onrecord.model.packs import named_pack
 from onrecord.model.results import Outcome
 from onrecord.model.sessions import Author, Prompt
-from onrecord.policy.credentials.masking import redact
-from onrecord.policy.credentials.scrubbing import Scrubbed, scrub
+from onrecord.policy.credentials.record_redaction import Scrubbed, scrub
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.grounding.checksums import checksums_of
-from onrecord.policy.screening import Channel, Screened, screen
 from onrecord.policy.sessions import scratch
+from onrecord.policy.write_screen import Channel, Screened, screen
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context

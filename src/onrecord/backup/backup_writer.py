@@ -1,0 +1,175 @@
+"""Takes a backup. Each memory is read from one snapshot, which no writer waits for."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+from onrecord.backup import backup_reader, chunks, destinations, line_format, signed_heads
+from onrecord.backup.backup_manifest import MARK_KINDS, MARK_NAME, Chunk, Manifest, Memory
+from onrecord.backup.memory_copy import Chains, UnsoundError, read_items
+from onrecord.files.private import FOLDER_MODE, file_errors
+from onrecord.ledger.key_checks import key_problems
+from onrecord.model.errors import InputError, StoreError
+from onrecord.model.value import Value
+from onrecord.store.flags import Marks
+from onrecord.vault.context import Context
+from onrecord.vault.erasure import backup_register
+from onrecord.vault.staleness.cited_files import is_within
+
+
+class Backup(Value):
+    backup: str
+    taken_at: datetime
+    signed_by: str
+    principals: tuple[str, ...]
+    records: int  # those that have their text
+    chunks: int
+    chunks_reused: int
+
+
+def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backup:
+    """`given` is a new file, or a folder. One that holds chunks is brought up to date."""
+    place = _checked_place(context, given)
+    chunked = chunked or backup_reader.holds_chunks(place)
+    path, now = place, context.now()
+    if chunked or os.path.isdir(place) or given.endswith(("/", os.sep)):
+        _make_folder(place)
+        path = place if chunked else os.path.join(place, now.strftime(backup_reader.DATED_NAME))
+    with _only_backup(context):
+        _refuse_other_history(context, path)
+        with (destinations.chunk_folder if chunked else destinations.one_file)(path) as destination:
+            copy = _Copy(context, destination)
+            manifest = _manifest(context, now, tuple(map(copy.of, _principals(context))))
+            destination.finish(manifest.signed_by(context.key))
+        with backup_reader.opened(path) as written:
+            written.check()
+    # A vault whose disk is full or failing is the one that most needs its backup to succeed.
+    with suppress(StoreError):
+        for memory in manifest.memories:
+            with context.store.writing(memory.principal) as writer:
+                backup_register.note(writer, place, memory.lengths)
+    return Backup(
+        backup=path,
+        taken_at=now,
+        signed_by=manifest.signer.id,
+        principals=tuple(memory.principal for memory in manifest.memories),
+        records=copy.records,
+        chunks=len(manifest.chunks),
+        chunks_reused=copy.reused,
+    )
+
+
+class _Copy:
+    def __init__(self, context: Context, destination: destinations.Destination) -> None:
+        self._context, self._destination = context, destination
+        self.records = self.reused = 0
+
+    def of(self, principal: str) -> Memory:
+        try:
+            return self._checked(principal)
+        except UnsoundError as fault:
+            raise StoreError(
+                "failed_check",
+                f"No backup was taken, because {fault}. Run `onrecord verify`. "
+                "`onrecord export` still saves the records that are sound.",
+            ) from None
+
+    def _checked(self, principal: str) -> Memory:
+        # Read first, so that a concurrent write cannot put a checkpoint ahead of the snapshot.
+        checkpoints, chains = signed_heads.on_file(self._context, principal), Chains(principal)
+        with self._context.store.reading(principal) as reader:
+            heads = signed_heads.of_chains(self._context, reader, checkpoints)
+            if key_problems(reader):
+                raise UnsoundError("the trust in a key has been edited")
+            cut = chunks.cut(map(line_format.encode, read_items(reader, chains)))
+            stored = tuple(self._store(chunk, data) for chunk, data in cut)
+            keys = tuple(reader.foreign.keys().values())
+        self.records += len(chains.with_text)
+        return Memory(principal=principal, heads=heads, keys=keys, chunks=stored)
+
+    def _store(self, chunk: Chunk, data: bytes) -> Chunk:
+        self.reused += not self._destination.add(chunk, data)
+        return chunk
+
+
+def _checked_place(context: Context, given: str) -> str:
+    if not given or "\0" in given:
+        raise InputError("invalid_location", "Give a new file or a folder for the backup.")
+    place = os.path.abspath(os.path.expanduser(given))
+    if is_within(os.path.realpath(context.folder), os.path.realpath(place)):
+        raise InputError(
+            "inside_vault", "A backup inside the vault would be lost with it. Give another place."
+        )
+    if not _principals(context):
+        raise InputError(
+            "empty_vault", "Nothing has been written to this vault. Check `onrecord status`."
+        )
+    return place
+
+
+def _principals(context: Context) -> list[str]:
+    """One that has only a checkpoint left must fail its check, and not be passed over."""
+    checkpoints = filter(None, context.checkpoints.read_all().values())
+    return sorted({*context.store.principals(), *(each.principal for each in checkpoints)})
+
+
+def _make_folder(path: str) -> None:
+    """Not its parents: they may stand for a disk that is not mounted."""
+    if os.path.lexists(path) and not os.path.isdir(path):
+        raise InputError("output_exists", f"{path} is not a folder. Give a folder.")
+    if not os.path.isdir(os.path.dirname(path)):
+        raise InputError("not_found", f"The folder of {path} does not exist. Check the path.")
+    with file_errors(path):
+        os.makedirs(path, FOLDER_MODE, exist_ok=True)
+
+
+@contextmanager
+def _only_backup(context: Context) -> Iterator[None]:
+    with context.held_alone("backup", 0) as alone:
+        if not alone:
+            raise StoreError("busy", "Another backup is running. Try again when it has ended.")
+        yield
+
+
+def _refuse_other_history(context: Context, folder: str) -> None:
+    """A backup is replaced only by one that has all of its events."""
+    for memory in _backed_up_in(folder):
+        with context.store.reading(memory.principal) as reader:
+            if not all(head.holds_in(reader) for head in memory.heads):
+                raise InputError(
+                    "other_history",
+                    f"The backup in {folder} has events that this vault lacks: it is another "
+                    "vault's, or this one was copied or rolled back. Give another folder.",
+                )
+
+
+def _backed_up_in(folder: str) -> tuple[Memory, ...]:
+    if not os.path.lexists(manifest := os.path.join(folder, chunks.MANIFEST_NAME)):
+        return ()
+    try:
+        with backup_reader.opened(folder) as earlier:
+            return earlier.manifest.memories
+    except InputError as error:
+        if error.code != "damaged_backup":
+            raise
+        raise InputError(
+            error.code,
+            f"{manifest} is damaged, so whose backup that is cannot be told. If it is this "
+            "vault's, delete that file and run again. If not, give another folder.",
+        ) from None
+
+
+def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> Manifest:
+    return Manifest(
+        taken_at=now,
+        public_key=context.key.public_key.hex(),
+        vault=None if context.shared else context.folder,
+        settings=context.settings_text() or None,
+        marks={kind: _contents(Marks(context.folder, kind)) for kind in MARK_KINDS},
+        memories=memories,
+    )
+
+
+def _contents(marks: Marks) -> dict[str, str]:
+    return {name: marks.get(name) or "" for name in filter(MARK_NAME.fullmatch, marks.names())}

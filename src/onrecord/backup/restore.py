@@ -1,0 +1,199 @@
+"""Restores a backup into a new vault, which writes a chain of its own beside the old ones.
+
+Each memory comes in one transaction, together with the revocations and forgets since the backup.
+So no reader ever meets it half restored, or under yesterday's trust.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+
+from onrecord.backup import backup_reader, new_vault, signed_heads
+from onrecord.backup.backup_manifest import Manifest, Memory, damaged
+from onrecord.backup.later_changes import Hindsight, Since
+from onrecord.backup.memory_copy import Chains, UnsoundError, list_all, write_items
+from onrecord.ledger import key_checks
+from onrecord.ledger.declarations import declare
+from onrecord.ledger.effective_events import RELAYS
+from onrecord.ledger.tombstones import Tombstones
+from onrecord.ledger.transaction import Transaction
+from onrecord.ledger.verified_records import decode_event
+from onrecord.model.errors import InputError
+from onrecord.model.events import Role
+from onrecord.model.keys import KEY_PREFIX, Key, replica_named
+from onrecord.model.value import Value
+from onrecord.vault.context import Context
+from onrecord.vault.erasure import backup_register, record_erasure
+from onrecord.vault.integrity import trusted_keys
+
+_KEY_DIGITS = 16
+
+
+class Caveat(Value):
+    code: str
+    message: str
+
+
+class Restoration(Value):
+    vault: str
+    key_id: str  # the new one
+    backup: str
+    taken_at: datetime
+    signed_by: str
+    principals: tuple[str, ...]
+    records: int  # those that have their text
+    checked_against: tuple[str, ...]
+    revoked: tuple[str, ...]  # keys that were revoked after the backup was taken
+    quarantined: int  # the records that this took out of use
+    forgotten: int  # records that were forgotten after the backup was taken
+    caveats: tuple[Caveat, ...]
+
+
+def restore(
+    location: str | None,
+    backup: str,
+    *,
+    trust_from: str | None = None,
+    signed_by: str | None = None,
+) -> Restoration:
+    if not backup or "\0" in backup:
+        raise InputError("invalid_location", "Give the backup's file or folder.")
+    target, place = new_vault.resolve(location), os.path.abspath(os.path.expanduser(backup))
+    with backup_reader.opened(place) as source:
+        if signed_by is not None:
+            _require_signer(source, signed_by)
+        source.check()
+        hindsight = Hindsight(source.manifest)
+        if trust_from is not None:
+            hindsight.ask_named(trust_from)
+        hindsight.ask_nearby(target)
+        context = new_vault.open_target(target)
+        with closing(context.store):
+            result = _Restore(context, source, place, hindsight).run()
+    vouched = trust_from is not None or signed_by is not None
+    return result if vouched else result.replace(caveats=(*result.caveats, *_warnings(hindsight)))
+
+
+def _require_signer(source: backup_reader.Source, given: str) -> None:
+    digits, signer = given.strip().lower().removeprefix(KEY_PREFIX), source.manifest.signer.id
+    if len(digits) < _KEY_DIGITS:
+        raise InputError("invalid_key", f"Give at least {_KEY_DIGITS} digits of the key's id.")
+    if not signer.startswith(KEY_PREFIX + digits):
+        raise InputError(
+            "unknown_signer",
+            f"{source.path} is signed by another key ({signer[:24]}), so it is another vault's "
+            "or has been altered. Use another backup.",
+        )
+
+
+class _Restore:
+    def __init__(
+        self, context: Context, source: backup_reader.Source, place: str, hindsight: Hindsight
+    ) -> None:
+        self._place = place
+        self._context, self._source, self._hindsight = context, source, hindsight
+        self._revoked: set[str] = set()
+        self._records = self._quarantined = self._forgotten = 0
+
+    def run(self) -> Restoration:
+        context, manifest = self._context, self._source.manifest
+        memories = new_vault.still_to_restore(context, manifest)
+        set_aside = new_vault.furnish(context, manifest, self._hindsight.tombstone_keys)
+        for memory in memories:
+            self._restore(memory, self._hindsight.since[memory.principal])
+        return Restoration(
+            vault=context.folder,
+            key_id=context.key.id,
+            backup=self._source.path,
+            taken_at=manifest.taken_at,
+            signed_by=manifest.signer.id,
+            principals=tuple(memory.principal for memory in memories),
+            records=self._records,
+            checked_against=tuple(self._hindsight.asked),
+            revoked=tuple(sorted(self._revoked)),
+            quarantined=self._quarantined,
+            forgotten=self._forgotten,
+            caveats=tuple(_caveats(manifest, self._hindsight, set_aside)),
+        )
+
+    def _restore(self, memory: Memory, since: Since) -> None:
+        chains = Chains(memory.principal)
+        with self._context.transaction(memory.principal) as transaction:
+            new_vault.require_empty(self._context, transaction.store)
+            for key in since.keys.values():
+                transaction.store.foreign.put_key(key)
+            try:
+                write_items(transaction, self._source.items(memory), chains)
+                signed_heads.check(memory, chains, transaction.store)
+                self._declare_anew(transaction, self._source.manifest.signer)
+                list_all(transaction.store, chains)
+            except UnsoundError as fault:
+                raise damaged(self._source.path, fault) from None
+            self._revoke(transaction, since.revoked)
+            forgotten = self._forget(transaction, since, chains.with_text)
+            backup_register.note(transaction.store, self._place, memory.lengths)
+        signed_heads.keep(self._context, memory)
+        self._records += len(chains.with_text) - forgotten
+        self._forgotten += forgotten
+
+    def _declare_anew(self, transaction: Transaction, signer: Key) -> None:
+        """Of keys and relays, a vault heeds only what its own sealed chain declares."""
+        store, context = transaction.store, self._context
+        declare(transaction, new_vault.TOPIC, self._source.manifest.digest, signer.id)
+        for key in store.foreign.keys().values():
+            declare(transaction, key_checks.TOPIC, key.id, key_checks.as_declared(key))
+        for stored in store.events_naming([RELAYS], (Role.TOPIC,)):
+            if stored.replica == replica_named(signer.id) and (event := decode_event(stored)):
+                declare(transaction, RELAYS, event.change.name, event.change.value)
+        if transaction.appended:
+            context.checkpoints.seal(store, 0, transaction.appended, context.key)
+
+    def _revoke(self, transaction: Transaction, revoked: dict[str, Key]) -> None:
+        enrolled = transaction.store.foreign.keys()
+        for key in revoked.values():
+            if key.id not in enrolled or not enrolled[key.id].revoked:
+                self._quarantined += trusted_keys.revoke_within(transaction, key)
+                self._revoked.add(key.id)
+
+    def _forget(self, transaction: Transaction, since: Since, with_text: set[str]) -> int:
+        store, ids = transaction.store, sorted(since.forgotten & with_text)
+        ids += [i for i in record_erasure.descendants(store, ids) if i in with_text]
+        contents = [row.content for row in store.records(ids).values() if row.content]
+        Tombstones(self._context.key, store.principal).leave(store, contents)
+        for code in since.tombstones:
+            store.add_tombstone(code)
+        record_erasure.retire_outdated(transaction, ids)
+        record_erasure.erase(transaction, ids)
+        return len(ids)
+
+
+def _warnings(hindsight: Hindsight) -> Iterator[Caveat]:
+    for path in hindsight.strangers:
+        yield Caveat(
+            code="unknown_signer",
+            message=f"{path} does not know the key that signed this backup. Anyone can sign one, "
+            "so use this vault only if that key was yours.",
+        )
+
+
+def _caveats(manifest: Manifest, hindsight: Hindsight, set_aside: str | None) -> Iterator[Caveat]:
+    for path in hindsight.unreadable:
+        yield Caveat(code="unreadable", message=f"{path} cannot be read, and so was not asked.")
+    if not hindsight.asked:
+        yield Caveat(
+            code="trust_unchecked",
+            message="No vault of yours was there to say what you have revoked or forgotten since "
+            f"{manifest.taken_at:%Y-%m-%d}. Look at `onrecord key list`, and do that again.",
+        )
+    for path in dict.fromkeys(hindsight.forked):
+        yield Caveat(
+            code="fork",
+            message=f"{path} has other events than the backup under the same key, so one vault "
+            "was copied or rolled back and written on. This one has the backup's. Keep both.",
+        )
+    if set_aside:
+        yield Caveat(
+            code="settings_differ",
+            message=f"This vault had its own settings. The backup's are in {set_aside}.",
+        )

@@ -1,0 +1,69 @@
+"""Commands that agents' hosts run."""
+
+from collections.abc import Callable
+
+import click
+
+from onrecord.cli.options import location, open_vault, principal, working_folder
+from onrecord.model.hosts import HOSTS
+from onrecord.team.server_link import linked_folder
+from onrecord.vault.handles import context_of
+from onrecord.vault.workspace.off_switch import Switch, is_session_off
+
+
+@click.command()
+@click.option("--agent", default="mcp", show_default=True, help="The name in records and audit.")
+@click.option(
+    "--unsafe-count-as-observed",
+    "watched",
+    is_flag=True,
+    help="For a client without hooks: let agents act on its notes, whatever it has read.",
+)
+def mcp(agent: str, watched: bool) -> None:
+    """Serve this memory to an MCP client, over stdio."""
+    if folder := linked_folder(location()):
+        _relay(folder, agent, watched=watched)
+        return
+    vault = open_vault()
+    session = vault.session(principal(), agent=agent, watched=watched, workspace=working_folder())
+    # The SDK takes a second to import, which no other command should pay.
+    from onrecord.delivery.listener import answering_hooks
+    from onrecord.mcp.server import create_server, serve_stdio
+    from onrecord.vault.background_index import catching_up
+
+    try:
+        with catching_up(vault, principal()), answering_hooks(vault, principal()):
+            serve_stdio(create_server(session, _off_test(context_of(vault).folder)))
+    finally:
+        session.end()
+
+
+def _relay(folder: str, agent: str, *, watched: bool) -> None:
+    if watched:
+        raise click.UsageError("A team server never counts unwatched notes as observed")
+    from onrecord.mcp.relay import create_relay
+    from onrecord.mcp.server import serve_stdio
+
+    serve_stdio(create_relay(folder, agent, _off_test(folder)))
+
+
+def _off_test(vault_folder: str) -> Callable[[], bool]:
+    """Return a test for whether onrecord is off here, which a running server must follow."""
+    switch, folders = Switch(vault_folder), [working_folder()]
+    return lambda: is_session_off() or switch.off_at(folders) is not None
+
+
+@click.command()
+@click.argument("host", type=click.Choice(tuple(HOSTS)))
+def hook(host: str) -> None:
+    """Handle one event of an agent host.
+
+    `onrecord setup` has hosts run this. The payload is read from standard input, and the exit
+    status is always 0.
+    """
+    from onrecord.hosts.hook import run
+
+    run([host], location(), principal())
+
+
+COMMANDS: tuple[click.Command, ...] = (mcp, hook)

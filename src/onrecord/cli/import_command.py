@@ -1,0 +1,237 @@
+"""The command that brings in other tools' memory, and its audit as a person sees it."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from onrecord import OnrecordError, Reason
+from onrecord.cli import views
+from onrecord.cli.bundle_views import show_imported
+from onrecord.cli.model import index_all
+from onrecord.cli.options import agree, json_option, open_owner, open_vault, yes_option
+from onrecord.cli.output import from_home, hint, print_fields, print_json, print_table, say, styled
+from onrecord.model.display import counted, day, gist
+
+if TYPE_CHECKING:
+    from onrecord.cli.session_import_command import Sitting
+    from onrecord.importers.audit import Audit, Finding
+    from onrecord.importers.sources import Haul, Remark
+
+_MOST_SHOWN = 10
+_FEWEST_INDEXED, _MOST_INDEXED = 16, 5_000
+_TEXT_WIDTH = 100
+
+
+@click.command("import")
+@click.argument("path", required=False, type=click.Path(readable=False))
+@click.option("--pack", help="The domain to file it in.  [default: personal]")
+@click.option("--mine", is_flag=True, help="You wrote all of it yourself, so agents may act on it.")
+@click.option("--sessions", is_flag=True, help="Import your agents' earlier sessions instead.")
+@click.option(
+    "--project",
+    "folders",
+    multiple=True,
+    metavar="FOLDER",
+    help="With --sessions, only those of this project. Repeatable.",
+)
+@click.option("--accept-unsigned", is_flag=True, help="Admit an unsigned bundle as `reported`.")
+@click.option("--dry-run", is_flag=True, help="Only show what would happen.")
+@yes_option
+@json_option
+def import_memory(
+    path: str | None,
+    pack: str | None,
+    mine: bool,
+    sessions: bool,
+    folders: tuple[str, ...],
+    accept_unsigned: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Bring in memory from other tools, your notes, or earlier sessions.
+
+    PATH is a file or folder of Claude Code, Codex or Gemini memory, Markdown or text notes, Basic
+    Memory notes, a Mem0 export, the MCP memory server's file, a Claude.ai export, or memories
+    copied from ChatGPT; or a bundle or signed share, such as `onrecord export` writes. Without
+    PATH, it offers what it finds in your home folder.
+
+    PATH may also be the log of a Claude Code, Codex or Gemini CLI session, or a folder of logs.
+    Other logs are read only with --sessions, or if you agree at a terminal.
+
+    Importing the same thing again adds nothing.
+    """
+    # Imported late: no other command needs the readers.
+    from onrecord.cli import session_import_command
+    from onrecord.importers.file_import import offer
+    from onrecord.importers.sources import named
+    from onrecord.transcripts.logs import logs_at_home
+    from onrecord.uamp.bundle_detection import is_bundle
+
+    if folders and not sessions:
+        raise click.UsageError("With --project, add --sessions.")
+    if sessions and (mine or accept_unsigned):
+        raise click.UsageError("With --sessions, leave out --mine and --accept-unsigned.")
+    sitting = session_import_command.Sitting(pack=pack, yes=yes, dry_run=dry_run, as_json=as_json)
+    if sessions:
+        session_import_command.run(
+            session_import_command.find(path), sitting, folders, agreed=path is not None
+        )
+        return
+    if path is not None and (accept_unsigned or is_bundle(named(path).path)):
+        if mine:
+            raise click.UsageError("A bundle takes its trust from its signatures, not from --mine.")
+        _import_bundle(named(path).path, pack, accept_unsigned, dry_run, as_json)
+        return
+    if accept_unsigned:
+        raise click.UsageError("With --accept-unsigned, name the bundle.")
+    if mine and path is None:
+        raise click.UsageError("With --mine, name the file or folder that you wrote.")
+    if path is None:
+        _import_memory(offer(), sitting, mine=False, ask=not (yes or dry_run))
+        session_import_command.offer(logs_at_home, sitting)
+        return
+    _import_path(path, sitting, mine=mine)
+
+
+def _import_path(path: str, sitting: "Sitting", *, mine: bool) -> None:
+    """Import the notes or the logs at a path. If it has both, the logs are offered afterwards."""
+    from onrecord.cli import session_import_command
+    from onrecord.importers.sources import gather, named
+    from onrecord.transcripts.logs import belongs_to, logs_at
+
+    source = named(path)
+    logs = logs_at(source.path)
+    haul = None if logs and os.path.isfile(source.path) else gather(source, belongs_to(logs))
+    if haul and (haul.entries or not logs):
+        _import_memory([haul], sitting, mine=mine, ask=False)
+        session_import_command.offer(lambda: logs, sitting)
+    elif mine:
+        raise click.UsageError("A log is not all yours. Leave out --mine, and confirm its rules.")
+    else:
+        session_import_command.run(logs, sitting, agreed=True)
+
+
+def _import_memory(hauls: Sequence["Haul"], sitting: "Sitting", *, mine: bool, ask: bool) -> None:
+    from onrecord.importers.file_import import bring_in
+
+    as_json = sitting.as_json
+    if not as_json:
+        if not hauls:
+            say("Found no memory of other tools. Name a file or folder: onrecord import PATH")
+            return
+        _show_sources(hauls)
+    if ask and hauls:
+        agree("Import all of these? To pick one, give its path.", as_json=as_json)
+    audit = bring_in(open_owner(), hauls, pack=sitting.pack, mine=mine, preview=sitting.dry_run)
+    (print_json if as_json else _show_audit)(audit)
+    # The next session's first prompt finds them by meaning. A running server does a larger import.
+    if audit.applied and _FEWEST_INDEXED < audit.stored <= _MOST_INDEXED:
+        with suppress(OnrecordError):
+            index_all(open_vault())
+
+
+def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_json: bool) -> None:
+    from onrecord.uamp.bundle_import import import_bundle
+
+    result = import_bundle(open_owner(), path, accept_unsigned=accept, pack=pack, preview=dry_run)
+    (print_json if as_json else show_imported)(result)
+
+
+def _show_sources(hauls: Sequence["Haul"]) -> None:
+    rows = (
+        (h.source.tool or ", ".join(h.formats), f"{len(h.entries):,}", from_home(h.source.path))
+        for h in hauls
+    )
+    print_table(("Source", "Entries", "Path"), rows)
+    say()
+
+
+def _show_audit(audit: "Audit") -> None:
+    confirmed = f" ({audit.confirmed:,} now confirmed as yours)" if audit.confirmed else ""
+    print_fields(
+        [
+            ("Stored" if audit.applied else "Would store", f"{audit.stored:,}"),
+            ("Duplicates", f"{audit.duplicates:,}{confirmed}"),
+            ("Secrets stopped", f"{len(audit.secrets_stopped):,}"),
+            ("Directives held", f"{len(audit.directives_held):,}"),
+            ("Conflicts held", f"{len(audit.conflicts_held):,}"),
+            ("Refused", f"{len(audit.refused):,}"),
+            ("Old status claims", f"{len(audit.old_status_claims):,}"),
+            ("Skipped", f"{len(audit.skipped):,}"),
+        ]
+    )
+    _show_findings("Secrets stopped (they are still in the files)", audit.secrets_stopped, _kinds)
+    _show_findings("Directives held", audit.directives_held, _text)
+    _show_findings("Held for contradicting a pinned fact", audit.conflicts_held, _text)
+    _show_findings("Refused", audit.refused, _reasons)
+    _show_findings("Old status claims (revise or forget them)", audit.old_status_claims, _dated)
+    _show_skipped(audit.skipped)
+    _show_ending(audit)
+
+
+def _show_findings(
+    title: str, findings: Sequence["Finding"], describe: Callable[["Finding"], str]
+) -> None:
+    if findings:
+        say()
+        say(styled(f"{title}:", "bold"))
+    for finding in findings[:_MOST_SHOWN]:
+        record = (views.id_cell(finding.id), " ") if finding.id else ()
+        say("  ", *record, styled(f"{_where(finding)}: ", "dim"), describe(finding))
+    if len(findings) > _MOST_SHOWN:
+        hint(f"  And {len(findings) - _MOST_SHOWN:,} more.")
+
+
+def _show_skipped(remarks: Sequence["Remark"]) -> None:
+    places: dict[str, list[str]] = {}
+    for remark in remarks:
+        places.setdefault(remark.message, []).append(_where(remark))
+    if places:
+        say()
+        say(styled("Skipped:", "bold"))
+    for why, where in places.items():
+        more = f" and {len(where) - 1:,} more" if len(where) > 1 else ""
+        say("  ", styled(f"{where[0]}{more}: ", "dim"), why)
+
+
+def _show_ending(audit: "Audit") -> None:
+    say()
+    for warning in audit.warnings[:_MOST_SHOWN]:
+        say(styled(f"{_where(warning)}: ", "yellow"), warning.message)
+    if len(audit.warnings) > _MOST_SHOWN:
+        hint(f"And {counted(len(audit.warnings) - _MOST_SHOWN, 'more warning')}.")
+    if audit.undated and audit.duplicates < audit.entries:
+        hint(f"{audit.undated:,} of {audit.entries:,} had no date, so their file's date applies.")
+    for command in audit.next:
+        say("Next: ", styled(command, "bold"))
+    if not audit.applied:
+        say("Nothing was changed. Run it without --dry-run to import.")
+
+
+def _where(item: "Finding | Remark") -> str:
+    name = gist(os.path.basename(item.file), _TEXT_WIDTH)
+    return f"{name}, {item.place}" if item.place else name
+
+
+def _text(finding: "Finding") -> str:
+    return gist(finding.text or "", _TEXT_WIDTH)
+
+
+def _dated(finding: "Finding") -> str:
+    return f"({day(finding.at)}) {_text(finding)}" if finding.at else _text(finding)
+
+
+def _kinds(finding: "Finding") -> str:
+    return ", ".join(finding.secrets)
+
+
+def _reasons(finding: "Finding") -> str:
+    reasons = (reason for reason in finding.reasons if reason is not Reason.SECRET_REMOVED)
+    return "; ".join(reason.explanation for reason in reasons)
+
+
+COMMANDS: tuple[click.Command, ...] = (import_memory,)

@@ -1,0 +1,71 @@
+"""Pins and lineage, for those who stay in the terminal."""
+
+import click
+
+from onrecord import Record
+from onrecord.admin import record_history, review_queue
+from onrecord.cli import views
+from onrecord.cli.options import complete_id, json_option, open_owner
+from onrecord.cli.output import Cell, badge, hint, print_json, print_table, say, styled
+from onrecord.model.display import gist
+
+_RELATIVES = 50
+_VERBS = {
+    record_history.Relation.DERIVED: "derived from",
+    record_history.Relation.REPLACES: "replaces",
+    record_history.Relation.PROPOSED: "would replace",
+}
+
+
+@click.command()
+@click.argument("id", shell_complete=complete_id)
+@json_option
+def pin(id: str, as_json: bool) -> None:
+    """Vouch for a record, and let no agent replace it."""
+    _report(review_queue.set_pin(open_owner(), id, pinned=True), as_json)
+
+
+@click.command()
+@click.argument("id", shell_complete=complete_id)
+@json_option
+def unpin(id: str, as_json: bool) -> None:
+    """Take a record's pin away. Its trust stays as it is."""
+    _report(review_queue.set_pin(open_owner(), id, pinned=False), as_json)
+
+
+@click.command()
+@click.argument("id", shell_complete=complete_id)
+@click.option("--offset", type=int, default=0, help="How many direct relatives to skip.")
+@json_option
+def lineage(id: str, offset: int, as_json: bool) -> None:
+    """Show what a record came from, and what came from it."""
+    found = record_history.lineage(open_owner(), id, offset, _RELATIVES)
+    if as_json:
+        return print_json(found)
+    print_table(("Step", "ID", "Trust", "Links", "Text"), (_row(n, found) for n in found.nodes))
+    if any(node.continues for node in found.nodes):
+        hint("… marks a record with further relatives. Ask for its lineage to see them.")
+    return views.show_more(found.omitted, offset + _RELATIVES)
+
+
+def _row(node: record_history.Node, found: record_history.Lineage) -> tuple[Cell, ...]:
+    links = (edge for edge in found.edges if edge.later == node.id)
+    record = node.record
+    return (
+        (f"{node.generation:+}" if node.generation else "this") + " …" * node.continues,
+        views.id_cell(node.id),
+        badge(record.trust) if record else "",
+        "\n".join(f"{_VERBS[edge.relation]} {views.id_list([edge.earlier])}" for edge in links),
+        gist(record.text, views.GIST_WIDTH) if record else styled("(forgotten)", "dim"),
+    )
+
+
+def _report(record: Record, as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        state = " is pinned (" if record.pinned else " is not pinned ("
+        say(views.id_cell(record.id), state, badge(record.trust), ").")
+
+
+COMMANDS: tuple[click.Command, ...] = (pin, unpin, lineage)

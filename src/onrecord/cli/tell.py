@@ -1,0 +1,129 @@
+"""Commands that store, correct and erase."""
+
+from typing import Any
+
+import click
+
+from onrecord import InputError, Kind, Owner
+from onrecord.admin import removal as removing
+from onrecord.admin.removal import By, Removal
+from onrecord.cli import views
+from onrecord.cli.options import (
+    TAKES_FREE_TEXT,
+    Exit,
+    agree,
+    complete_id,
+    json_option,
+    open_owner,
+    read_text,
+    working_folder,
+    yes_option,
+)
+from onrecord.cli.output import hint, print_json
+from onrecord.model.packs import named_pack
+from onrecord.vault.workspace.projects import project_packs
+
+
+@click.command(context_settings=TAKES_FREE_TEXT)
+@click.argument("text")
+@click.option("--pack", help="The domain to file it in.  [default: personal]")
+@click.option("--subject", help="A short key. It replaces the record with the same key.")
+@click.option("--pin", "pinned", is_flag=True, help="Let no agent replace it.")
+@click.option("--at", metavar="DATE", help="When it happened, if not now.")
+@click.option(
+    "--kind",
+    type=click.Choice([kind.value for kind in Kind if kind is not Kind.MANIFEST]),
+    metavar="KIND",
+    default=Kind.FACT.value,
+    help="Such as preference, procedure or decision.  [default: fact]",
+)
+@click.option(
+    "--derived-from",
+    metavar="ID",
+    multiple=True,
+    shell_complete=complete_id,
+    help="A record that it rests on, and is forgotten with.",
+)
+@click.option(
+    "--cite",
+    "cites",
+    metavar="FILE[:FIRST-LAST]",
+    multiple=True,
+    help="A file or lines that it rests on. It goes stale when they change.",
+)
+@click.option("--secret", is_flag=True, help="It holds a credential, which must be removed.")
+@json_option
+def tell(text: str, as_json: bool, **details: Any) -> Exit:
+    """Store a fact in your own words.
+
+    With - as TEXT, it is read from standard input.
+    """
+    return views.report_outcome(open_owner().tell(read_text(text), **details), as_json)
+
+
+@click.command(context_settings=TAKES_FREE_TEXT)
+@click.argument("id", shell_complete=complete_id)
+@click.argument("text")
+@click.option("--pin/--unpin", "pinned", default=None, help="Change whether it is pinned.")
+@json_option
+def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
+    """Correct a record. The old version stays in history."""
+    return views.report_outcome(open_owner().revise(id, read_text(text), pinned=pinned), as_json)
+
+
+@click.command()
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option("--origin", help="All that came from this page, file or tool.")
+@click.option("--site", metavar="HOST", help="All that came from this site and its subdomains.")
+@click.option("--session", help="All that this session wrote.")
+@click.option("--agent", help="All that this agent wrote.")
+@click.option("--pack", help="All in this pack. `project` is the one that you are in.")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@yes_option
+@json_option
+def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: str | None) -> Exit:
+    """Erase a record, or all from one source, for good.
+
+    What was derived from it goes too, and so do a record's earlier versions and the copies that
+    capture made of it.
+    """
+    removal, owner = _removal(id, sources), open_owner()
+    erasure = removing.preview(owner, removal)
+    if not erasure.count:
+        raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
+    if not as_json:
+        views.show_preview(erasure, removing.bystanders(owner, erasure))
+    if not dry_run:
+        if not yes:
+            agree("Erase?", as_json=as_json)
+        erasure = removing.forget(owner, removal, erasure)
+    if as_json:
+        print_json(erasure)
+    elif not dry_run:
+        views.show_erasure(erasure)
+        # The advice on a batch covers the other devices too.
+        if all(file.kind != "sync_batch" for file in erasure.files) and _syncs(owner):
+            hint("Your other devices keep their copy until `onrecord sync run`, here and there.")
+    return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
+
+
+def _syncs(owner: Owner) -> bool:
+    from onrecord.sync import exchanges
+
+    return exchanges.is_set_up(owner)
+
+
+def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
+    named = [Removal(by=By(by), source=name) for by, name in sources.items() if name is not None]
+    named += [] if id is None else [Removal(ids=[id])]
+    if len(named) != 1:
+        raise click.UsageError(
+            "Give an ID, or one of --origin, --site, --session, --agent and --pack."
+        )
+    if named[0].by is By.PACK:
+        pack = named_pack(named[0].source, project_packs(working_folder()))
+        return named[0].replace(source=pack)
+    return named[0]
+
+
+COMMANDS: tuple[click.Command, ...] = (tell, revise, forget)

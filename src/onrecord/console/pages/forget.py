@@ -1,0 +1,52 @@
+"""Forgetting: a preview, and then exactly what it showed."""
+
+from starlette.responses import Response
+
+from onrecord import InputError
+from onrecord.admin import removal as removing
+from onrecord.admin.record_pages import PAGE
+from onrecord.admin.removal import By, Removal
+from onrecord.console.page_request import Visit
+from onrecord.model import inputs
+
+# A larger source goes in rounds, so that neither a page nor the agents' writes wait long.
+ROUND = 1_000
+
+
+def preview(visit: Visit) -> Response:
+    removal, offset = _removal(visit), visit.number("offset")
+    erasure = removing.preview_page(visit.owner, removal, offset)
+    return visit.render(
+        "forget",
+        removal=removal,
+        erasure=erasure,
+        bystanders=removing.bystanders(visit.owner, erasure),
+        seen=removing.fingerprint(erasure),
+        beyond=max(_left(visit, removal) - ROUND, 0),
+        in_full=erasure.count <= removing.IN_FULL,
+        offset=offset,
+        size=PAGE,
+    )
+
+
+def forget(visit: Visit) -> Response:
+    removal = _removal(visit)
+    erasure = removing.forget_as_previewed(visit.owner, removal, visit.text("seen"))
+    left = _left(visit, removal)
+    if left or erasure.files or erasure.status != "erased" or erasure.count > removing.IN_FULL:
+        bystanders = removing.bystanders(visit.owner, erasure)
+        return visit.render("forgotten", erasure=erasure, bystanders=bystanders, left=left)
+    return visit.go_back("/memory", done="forget", n=erasure.count)
+
+
+def _removal(visit: Visit) -> Removal:
+    if by := visit.query.get("by"):
+        source = visit.query.get("source", "")
+        return Removal(by=inputs.choice(by, By, "source"), source=source, most=ROUND)
+    if ids := visit.query.getlist("id"):
+        return Removal(ids=ids)
+    raise InputError("missing_field", "Open a record, and choose Forget there.")
+
+
+def _left(visit: Visit, removal: Removal) -> int:
+    return removing.count_from(visit.owner, removal.by, removal.source) if removal.by else 0

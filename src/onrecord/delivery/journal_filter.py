@@ -1,0 +1,62 @@
+"""Decides which entries of the journal are still worth showing. The rest stay findable."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from onrecord.delivery.delivery_gate import Shelf
+from onrecord.language.words import content_words
+from onrecord.model.queries import Selection
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Kind
+
+# After this an entry comes only with its file or its failure.
+_RECENT = timedelta(days=90)
+_ABOUT_A_FILE = timedelta(days=365)
+_OUTDATED = timedelta(days=30)  # its code has been rewritten, or its pull request merged
+_LEADING_CHARACTERS = 500
+_SAME_MATTER = 0.5  # the share of their words that two entries have in common
+
+
+def sorts(selection: Selection, now: datetime) -> tuple[Selection, Selection]:
+    """Return a selection's notes and its recent entries, so that neither crowds out the other."""
+    entries = selection.replace(kind=Kind.EPISODE, since=now - _RECENT)
+    return selection.replace(without_kind=Kind.EPISODE), entries
+
+
+def has_faded(shelf: Shelf, record: Record) -> bool:
+    """Return whether a record is an entry that is too old to come with its file."""
+    if record.kind is not Kind.EPISODE or record.pinned:
+        return False
+    age = shelf.now - record.at
+    return age > _ABOUT_A_FILE or (age > _OUTDATED and shelf.outdated(record) is not None)
+
+
+def latest_on_each_matter(records: Sequence[Record]) -> list[Record]:
+    """Return the records in order, with the latest entry on a matter in place of the others."""
+    entries = [(r, content_words(r.text)) for r in records if r.kind is Kind.EPISODE]
+    latest = {
+        record.id: max(
+            (other for other, theirs in entries if _are_alike(words, theirs)),
+            key=lambda other: (other.at, other.recorded_at),
+            default=record,
+        )
+        for record, words in entries
+    }
+    return list({(kept := latest.get(r.id, r)).id: kept for r in records}.values())
+
+
+def leading_entries(records: Sequence[Record]) -> list[Record]:
+    """Return the records without the entries after the first few hundred characters of those.
+
+    It counts those that were shown before too, or each cue would bring the next best.
+    """
+    kept, characters = [], 0
+    for record in records:
+        if record.kind is not Kind.EPISODE or characters < _LEADING_CHARACTERS:
+            kept.append(record)
+            characters += len(record.text) * (record.kind is Kind.EPISODE)
+    return kept
+
+
+def _are_alike(one: frozenset[str], other: frozenset[str]) -> bool:
+    return len(one & other) > _SAME_MATTER * len(one | other)

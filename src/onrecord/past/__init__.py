@@ -1,1 +1,0 @@
-"""Imports the logs of earlier sessions. No other part of onrecord opens a transcript."""

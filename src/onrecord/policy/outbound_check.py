@@ -1,0 +1,44 @@
+"""The guard on what leaves the device. It goes by today's rules, whenever a record was stored."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from onrecord.language.lexicon import table
+from onrecord.model.canonical import MALFORMED
+from onrecord.model.records import Content
+from onrecord.policy.credentials.record_redaction import scrub
+from onrecord.policy.credentials.redaction import redact
+
+
+def objection(content: Content, *, encrypted: bool) -> str | None:
+    """Local paths may pass where only the owner's devices can read them. Credentials never do."""
+    attached = [text for encoded in content.attachments.values() for text in _attached(encoded)]
+    if scrub(content, declared_secret=False).kinds or any(redact(t).kinds for t in attached):
+        return "credential"
+    if encrypted:
+        return None
+    labels = (content.subject, content.origin, content.thread, *content.provenance.values())
+    texts = filter(None, (content.text, *labels, *attached))
+    return "local_path" if any(path.search(t) for t in texts for path in _local_paths()) else None
+
+
+def _attached(encoded: str) -> list[str]:
+    try:
+        return list(_strings(json.loads(encoded)))
+    except MALFORMED:
+        return [encoded]
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+@cache
+def _local_paths() -> list[re.Pattern[str]]:
+    return list(map(re.compile, table("policy/data/local_paths.toml")["patterns"]))

@@ -1,0 +1,202 @@
+"""The first half of the write gate: all that can be judged without the store.
+
+It settles which text would be stored and the most that its channel can vouch for. It runs before
+the write lock is taken; `write_gate` finishes the job.
+"""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from onrecord.model.grounding import Grounding, files_attachment, not_grounded
+from onrecord.model.host_memory import HOST_MEMORY
+from onrecord.model.imports import without_headings
+from onrecord.model.limits import SHORT_ID
+from onrecord.model.notes import Note
+from onrecord.model.recall import NOTICE
+from onrecord.model.records import Content
+from onrecord.model.sessions import SessionState
+from onrecord.model.value import Value
+from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Trust
+from onrecord.policy.credentials.record_redaction import Scrubbed
+from onrecord.policy.default_pack import is_about_the_project
+from onrecord.policy.directives.detector import find_steering
+from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.sessions.overlap import Reading
+from onrecord.policy.sessions.own_words import Conversation, Utterance
+
+Exclusions = Callable[[str], bool]
+
+# An agent may leave itself standing orders in a clean session or a grounded note, but not these.
+NEVER_INNOCENT = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})
+
+# A note of another kind is seldom about the files that happen to be open.
+_ABOUT_CODE = (Kind.FACT, Kind.DECISION, Kind.PROCEDURE, Kind.OBSERVATION, Kind.EPISODE)
+_RENDERED_HIT = re.compile(rf"^\[[0-9a-f]{{{SHORT_ID}}}\] (?:{'|'.join(Trust)})\b.*\n> ", re.M)
+
+
+class Judgement(Value):
+    """What the origins of a note's words and destinations say about it."""
+
+    grounding: Grounding
+    laundered: bool = False  # it repeats a third party's value or sentence, as from a local source
+    sourced: bool = False  # the session met no outside content, or had each word from elsewhere
+    marks: tuple[str, ...] = ()  # the keys of the destinations that writing it marks
+    from_project: tuple[str, ...] = ()  # and of those that only the project makes known
+    about_project: bool = False
+    files: tuple[str, ...] = ()  # the codes of the files that its turn worked on
+
+
+class Channel(Value):
+    """What the door through which a write arrives can vouch for."""
+
+    trust: Trust
+    basis: Basis
+    conversation: Conversation | None = None
+    reading: Reading | None = None
+    judge: Callable[[Note], Judgement | None] | None = None  # None where no hook witnesses it
+
+
+OWNER_CHANNEL = Channel(trust=Trust.TOLD, basis=Basis.OWNER)
+
+
+def session_channel(state: SessionState, principal: str) -> Channel:
+    if state.clean:
+        trust, basis = Trust.OBSERVED, Basis.CLEAN_SESSION
+    else:
+        trust, basis = Trust.REPORTED, Basis.EXPOSED if state.watched else Basis.UNWATCHED
+    return Channel(
+        trust=trust,
+        basis=basis,
+        conversation=Conversation(state.prompts, principal) if state.prompts else None,
+        reading=Reading(state.sightings),
+    )
+
+
+class Screened(Value):
+    note: Note  # as it would be stored
+    trust: Trust
+    basis: Basis
+    reasons: tuple[Reason, ...] = ()
+    refusal: Reason | None = None
+    steering: frozenset[Reason] = frozenset()
+    secrets: tuple[str, ...] = ()
+    users_words: bool = False
+    placeholder: bool = False  # the whole text was a secret, and only a marker is left
+    altered: bool = False  # whether the text differs from what the caller gave
+    judgement: Judgement | None = None
+
+
+def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusions) -> Screened:
+    clean = note.replace(content=scrubbed.content)
+    said = None
+    # An episode or a row may quote the user, but is more than a restatement.
+    composed = note.kind in (Kind.EPISODE, Kind.STATE)
+    restates = not (note.source.outside or composed or scrubbed.whole_text)
+    if channel.conversation and restates:
+        said = channel.conversation.said(clean.content.text)
+    judgement = channel.judge(clean) if channel.judge and not scrubbed.whole_text else None
+    if _is_about_project(clean, said, channel, judgement):
+        clean = clean.replace(about_project=True)
+    screened = _as_users_words(clean, said) if said else _as_note(clean, channel, judgement)
+    altered = screened.note.content.text != note.content.text
+    notices = {Reason.SECRET_REMOVED: scrubbed.kinds, Reason.USERS_WORDS: said and altered}
+    return screened.replace(
+        reasons=tuple(reason for reason, applies in notices.items() if applies),
+        refusal=_refusal(screened.note, excluded),
+        secrets=scrubbed.kinds,
+        altered=altered,
+        judgement=judgement,
+        placeholder=scrubbed.whole_text,
+    )
+
+
+def _is_about_project(
+    note: Note, said: Utterance | None, channel: Channel, judgement: Judgement | None
+) -> bool:
+    """Return whether the agent's note, or the user's words that replace it, name the project."""
+    if judgement and judgement.about_project:
+        return True
+    if said is None or said.text == note.content.text:
+        return False
+    restated = note.replace(content=note.content.replace(text=said.text))
+    judgement = channel.judge(restated) if channel.judge else None
+    return is_about_the_project(note.content.text) or bool(judgement and judgement.about_project)
+
+
+def _as_users_words(note: Note, said: Utterance) -> Screened:
+    labels = _labels(note.content)
+    note = note.replace(
+        content=note.content.replace(text=said.text), source=Source.USER, at=said.at
+    )
+    # The labels are still the agent's, and a long prompt may be a paste that nothing marks.
+    steering = _steering([said.text, *labels] if said.from_long_prompt else labels)
+    trust, basis = (Trust.REPORTED, Basis.UNSURE) if steering else (Trust.TOLD, Basis.USERS_WORDS)
+    return Screened(note=note, trust=trust, basis=basis, steering=steering, users_words=True)
+
+
+def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Screened:
+    content = note.content
+    trust, basis = channel.trust, channel.basis
+    grounding = judgement.grounding if judgement else None
+    sighting = channel.reading.source_of(content.text) if channel.reading else None
+    if note.source.outside and trust is not Trust.TOLD and basis is not Basis.MERGED:
+        trust, basis = Trust.RESEARCHED, Basis.OUTSIDE_SOURCE
+        grounding = grounding and not_grounded(f"its writer gave its source as {note.source}")
+    elif sighting and not (grounding and grounding.sentences):
+        # A grounded sentence shares with a page only what a local source had too.
+        trust, basis = Trust.RESEARCHED, Basis.OUTSIDE_OVERLAP
+        note = note.replace(source=sighting.source)
+    elif trust.vouched and channel.conversation and channel.conversation.relayed(content.text):
+        trust, basis = Trust.REPORTED, Basis.HEARSAY
+    elif trust.vouched and judgement and judgement.laundered:
+        trust, basis = Trust.REPORTED, Basis.EXPOSED
+    if sighting and not content.origin and not (grounding and grounding.grounded):
+        content = content.replace(origin=sighting.origin)
+    steering = frozenset() if trust is Trust.TOLD else _steering(_suspect(note.content, basis))
+    if judgement and grounding:
+        if grounding.grounded and _is_how_to(note, judgement) and not trust.vouched:
+            steering &= NEVER_INNOCENT
+        if steering and not trust.vouched:
+            grounding = not_grounded(grounding.cause or min(steering).explanation)
+        files = files_attachment(judgement.files) if note.kind in _ABOUT_CODE else {}
+        verdict = {} if trust.vouched else grounding.as_attachment()
+        content = content.replace(attachments={**content.attachments, **files, **verdict})
+    return Screened(note=note.replace(content=content), trust=trust, basis=basis, steering=steering)
+
+
+def _is_how_to(note: Note, judgement: Judgement) -> bool:
+    """How to build, run or fix the code is knowledge, even in the imperative."""
+    technical = judgement.about_project or judgement.files or "`" in note.content.text
+    return bool(technical) or judgement.sourced
+
+
+def _suspect(content: Content, basis: Basis) -> list[str]:
+    """A file's path would be misread as an order, and a heading must not excuse what is below."""
+    if basis is Basis.IMPORTED or HOST_MEMORY in content.attachments:
+        return list({content.text, without_headings(content)})
+    return [content.text, *_labels(content)]
+
+
+def _labels(content: Content) -> list[str]:
+    labels = (content.subject, content.origin, content.thread, *content.provenance.values())
+    return [label for label in labels if label]
+
+
+def _steering(texts: list[str]) -> frozenset[Reason]:
+    return frozenset().union(*map(steering_in, texts))
+
+
+@lru_cache(maxsize=64)
+def steering_in(text: str) -> frozenset[Reason]:
+    """Return how a text steers. Kept, as the records of a bulk write share their labels."""
+    return frozenset(map(Reason, find_steering(text)))
+
+
+def _refusal(note: Note, excluded: Exclusions) -> Reason | None:
+    text, labels = note.content.text, [*_labels(note.content), *filter(None, [note.pack])]
+    if NOTICE in text or _RENDERED_HIT.search(text):
+        return Reason.RECALL_OUTPUT
+    if dump := not_for_memory(text):
+        return Reason(dump)
+    return Reason.EXCLUDED if any(map(excluded, [text, *labels])) else None

@@ -1,0 +1,76 @@
+"""Loads a Hugging Face causal model, and makes sure that it can be trained our way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from onrecord.model.display import gist
+from onrecord.model.errors import InputError, StoreError
+from onrecord.promote.learning.causal_model import Model, without_gradients
+
+_UNLOADABLE = (OSError, ValueError, ImportError, RuntimeError, SafetensorError)
+_PROBES = ("The quick brown fox jumps over the dog.", "The quick answer is that nobody knows.")
+_TOLERANCE = 0.02
+
+
+def load_model(name: str, *, download: bool) -> Model:
+    """`name` is a folder, or a name on the hub. Only missing files are downloaded."""
+    try:
+        if download:
+            with suppress(OSError), _quietly():
+                return _checked(name, *_load(name, local=True))
+            return _checked(name, *_load(name, local=False))
+        with _quietly():
+            return _checked(name, *_load(name, local=True))
+    except _UNLOADABLE as error:
+        raise StoreError(
+            "no_model",
+            f"Cannot load {name}. Check its name and the network, and that it is a causal "
+            f"language model with safetensors weights. ({gist(str(error), 160)})",
+        ) from error
+
+
+def _load(name: str, *, local: bool) -> tuple[Any, Any]:
+    """Neither pickled weights nor a model's own code are ever run."""
+    options = {"local_files_only": local, "trust_remote_code": False}
+    network = AutoModelForCausalLM.from_pretrained(
+        name, dtype=torch.float32, use_safetensors=True, **options
+    )
+    return network, AutoTokenizer.from_pretrained(name, **options)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if bars:
+            logging.enable_progress_bar()
+
+
+def _checked(name: str, network: Any, tokenizer: Any) -> Model:
+    with suppress(TypeError, ValueError, AttributeError, IndexError, RuntimeError):
+        if _reads_packed_rows(model := Model(network, tokenizer)):
+            return model
+    raise InputError(
+        "unsuitable_model",
+        f"{name} is not a causal model with ordinary attention and positions. Choose another.",
+    )
+
+
+@without_gradients
+def _reads_packed_rows(model: Model) -> bool:
+    """Recurrent layers, for one, would let the sequences of a row leak into each other."""
+    other, tokens = map(model.chat.prose, _PROBES)
+    alone = model.network(input_ids=torch.tensor([tokens[:-1]])).logits[0].log_softmax(-1)
+    model.prefix = model.keys_and_values(tokens[:1])
+    packed = model.predictions([(each[1:2], each[2:]) for each in (other, tokens)])
+    model.prefix = ()
+    return bool(torch.allclose(packed[len(other) - 2 :], alone[1:], atol=_TOLERANCE))

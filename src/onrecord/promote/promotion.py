@@ -1,0 +1,75 @@
+"""A promotion: choose the records, train, check, and keep the result only if it passes."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from onrecord.model.errors import InputError
+from onrecord.model.records import OWNER
+from onrecord.promote import torch_import
+from onrecord.promote.artifact_manifest import Manifest
+from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.curriculum import Curriculum, Study
+from onrecord.promote.facts import facts_of
+from onrecord.promote.promotion_results import Promotion, Tier
+
+if TYPE_CHECKING:
+    from onrecord.promote.learning.learner import Progress
+
+MOST_FACTS = 500
+
+_SEED = 0
+
+
+def promote(
+    shelf: Shelf, tier: Tier, model: str, steps: int | None, progress: "Progress"
+) -> Promotion:
+    records = shelf.promotable()
+    left_out = shelf.count() - len(records)
+    facts = facts_of(record.text for record in records.values())
+    _check_size(shelf.pack, len(facts))
+    model = _absolute(model)
+    learner = torch_import.load_learner(model, download=True)
+    shelf.context.audit_read(shelf.owner.principal, OWNER, "promote", records, detail=tier)
+    known = _earlier_studies(shelf, learner.fingerprint)
+    if unstudied := [fact for fact in facts if fact not in known]:
+        known |= learner.study(unstudied, _SEED, progress)
+    studies = {fact: known[fact] for fact in facts}
+    trained = learner.train(tier, Curriculum(studies, _SEED), steps, progress)
+    figures: dict[str, Any] = {"model": model, "steps": trained.steps, "check": trained.check}
+    if not (trained.check.learned and trained.check.unharmed):
+        return Promotion(status="refused", left_out=left_out, artifact=None, **figures)
+    manifest = Manifest(fingerprint=learner.fingerprint, studies=studies, **figures)
+    artifact = shelf.keep(tier, {**trained.files, **manifest.files()}, list(records))
+    return Promotion(status="promoted", left_out=left_out, artifact=artifact, **figures)
+
+
+def _check_size(pack: str, facts: int) -> None:
+    if not facts:
+        raise InputError(
+            "empty_pack",
+            f"The pack {pack} has no current told or observed record. "
+            "Check its name with `onrecord status`, or confirm some of its records.",
+        )
+    if facts > MOST_FACTS:
+        raise InputError(
+            "too_large",
+            f"The pack {pack} has {facts:,} facts; a promotion takes {MOST_FACTS}. "
+            "Consolidate it, or split it.",
+        )
+
+
+def _absolute(model: str) -> str:
+    """A folder must be found again from wherever `ask` is run."""
+    folder = os.path.expanduser(model)
+    return os.path.abspath(folder) if os.path.isdir(folder) else model
+
+
+def _earlier_studies(shelf: Shelf, fingerprint: str) -> dict[str, Study]:
+    """Writing questions is slow, and those for an unchanged fact are as good as they were."""
+    kept = filter(None, map(shelf.read, (Tier.CACHE, Tier.PARAMETERS)))
+    return {
+        fact: study
+        for manifest in map(Manifest.among, kept)
+        if manifest.fingerprint == fingerprint
+        for fact, study in manifest.studies.items()
+    }

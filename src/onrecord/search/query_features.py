@@ -1,0 +1,84 @@
+"""What is known of a query before any record is selected."""
+
+import re
+from collections.abc import Collection, Sequence
+from datetime import date
+from functools import cache
+
+from onrecord.language.lexicon import word_list
+from onrecord.language.words import is_stop_word, plain, stem, tokens
+from onrecord.model import inputs
+from onrecord.model.value import Value
+from onrecord.search.inference import Model
+from onrecord.search.periods import Period, asks_when, period_in
+from onrecord.search.prompt_terms import everyday_words
+from onrecord.search.record_columns import Places, Roster
+from onrecord.search.terms import Query
+from onrecord.search.traits import time_terms
+from onrecord.search.vectors import Vector
+
+# A name that opens this many records would drown the rest of a query's meaning.
+_REGULAR_SPEAKER = 20
+_WORD = re.compile(r"(\w+)(?:['’]s\b)? ?")
+
+
+class Term(Value):
+    places: Places  # of the records that have it
+    telling: bool  # it says something even alone
+    name: bool  # it is written as a name or an identifier
+
+
+class Clues(Value):
+    terms: list[Term]
+    speakers: list[int]  # the leads that it names
+    period: Period | None
+    has_topic: bool  # it asks about more than a time and a speaker
+    asks_when: bool
+    vector: Vector | None = None
+    unrelated: float = 0.0  # the model's cosine for texts with nothing in common
+
+
+def read_clues(
+    query: Query,
+    postings: Sequence[Places],
+    codes: Sequence[str],
+    roster: Roster,
+    model: Model | None,
+    today: date,
+) -> Clues:
+    """`postings` and `codes` are those of the query's terms."""
+    speakers = {term: roster.speaker(code) for term, code in zip(query.terms, codes, strict=True)}
+    regulars = {term for term, (_, turns) in speakers.items() if turns >= _REGULAR_SPEAKER}
+    names = _names(query)
+    topic = set(query.terms) - regulars - everyday_words() - time_terms() - _occasion_words()
+    clues = Clues(
+        terms=[
+            Term(places=places, telling=term not in everyday_words(), name=term in names)
+            for term, places in zip(query.terms, postings, strict=True)
+        ],
+        speakers=[lead for lead, turns in speakers.values() if turns],
+        period=period_in(query.text, today),
+        has_topic=any(not term[0].isdigit() for term in topic),
+        asks_when=asks_when(query.text),
+    )
+    if not (model and query.terms and roster.size):
+        return clues
+    text = _without(query.text, regulars) if len(regulars) < len(query.terms) else query.text
+    return clues.replace(vector=model.embed(inputs.storable(text)), unrelated=model.unrelated)
+
+
+def _names(query: Query) -> set[str]:
+    words = tokens(query.text)
+    # A sentence has a capital anyway. A list of keywords need not.
+    is_sentence = any(is_stop_word(word.lower()) for word in words)
+    capitalised = (stem(plain(word)) for word in words[is_sentence:] if not word.islower())
+    return {*capitalised, *query.identifiers} - time_terms()
+
+
+def _without(text: str, terms: Collection[str]) -> str:
+    return _WORD.sub(lambda word: "" if stem(plain(word[1])) in terms else word[0], text)
+
+
+@cache
+def _occasion_words() -> frozenset[str]:
+    return frozenset(map(stem, word_list("language/data/occasion_words.txt")))

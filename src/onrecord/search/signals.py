@@ -1,0 +1,107 @@
+"""How well each selected record matches a query on its own: by its words, and by its meaning.
+
+Everything is reckoned among the selected records alone, so the others can neither lend a score nor
+dilute one. Arrays by place have a last element that stays zero, for `NOWHERE`.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onrecord.search.query_features import Clues
+from onrecord.search.record_columns import Mask, Places, Roster
+from onrecord.search.traits import LENGTH_SHIFT
+from onrecord.search.vectors import VectorIndex
+
+Scores = NDArray[np.floating]
+
+_USUAL_CHARACTERS = 130
+_LENGTH_WEIGHT = 0.3
+# Similarities run from 0, for unrelated texts, to 1.
+_FAINT = 0.15
+_RELATED = 0.25
+_NEAR_BEST = 0.6
+_ENOUGH = 0.3
+_CLOSE = 0.5
+_WORDS_AS_SIMILARITY = 0.25
+_MUCH_OF_QUERY = 0.5
+
+
+class ByWords:
+    """BM25 without term counts, which say little in a short text."""
+
+    def __init__(self, roster: Roster, clues: Clues, among: Mask) -> None:
+        selected, postings = int(np.count_nonzero(among)), [term.places for term in clues.terms]
+        if selected < roster.size:
+            postings = [places[among[places]] for places in postings]
+        self._weights = np.array([_rarity(len(places), selected) for places in postings])
+        # A bit for each term that a record has.
+        self._held = np.zeros(roster.size + 1, np.min_scalar_type((1 << len(postings)) - 1))
+        self.scores = np.zeros(roster.size + 1, np.float32)  # 1 for the best
+        for bit, places in enumerate(postings):
+            self._held[places] |= 1 << bit
+            self.scores[places] += np.float32(self._weights[bit])
+        self.matches = np.flatnonzero(self._held > 0)
+        found = [term for term, places in zip(clues.terms, postings, strict=True) if len(places)]
+        self.telling = any(term.telling for term in found)
+        self.named = any(term.telling and term.name for term in found)
+        self.coverage = 0.0  # the most of the query's weight that any record has
+        if len(self.matches):
+            sums = self.scores[self.matches]
+            self.coverage = float(sums.max() / self._weights.sum())
+            lengths = (roster["traits"][self.matches] >> LENGTH_SHIFT).astype(np.float32)
+            sums /= 1 - _LENGTH_WEIGHT + lengths * (_LENGTH_WEIGHT / _USUAL_CHARACTERS)
+            self.scores[self.matches] = sums / sums.max()
+
+    def together(self, around: Places) -> Scores:
+        """For each column of places, the weight of the terms that any has. 1 for the best."""
+        held = np.bitwise_or.reduce(self._held[around])
+        bits = held[:, None] >> np.arange(len(self._weights), dtype=held.dtype) & 1
+        weight: Scores = bits @ self._weights
+        return weight / (weight.max() or 1)
+
+    def close(self, places: Places) -> Mask:
+        return np.bitwise_count(self._held[places]) >= max(len(self._weights) * _MUCH_OF_QUERY, 1)
+
+
+class ByMeaning:
+    def __init__(self, vectors: VectorIndex | None, clues: Clues, among: Mask, count: int) -> None:
+        self._similarities = np.zeros(len(among) + 1, np.float32)  # 0 but for the nearest
+        self._floor = 0.0
+        self.embedded = np.zeros(len(among) + 1, bool)
+        self.matches = np.empty(0, np.intp)
+        self.best = 0.0
+        if vectors and clues.vector is not None:
+            places, cosines = vectors.nearest(clues.vector, among, count)
+            similarities = (cosines - clues.unrelated) / (1 - clues.unrelated)
+            self._similarities[places] = similarities
+            self._floor = float(similarities.min()) if len(places) == count else 0.0
+            self.embedded[:-1] = vectors.present(len(among))
+            self.matches = places[
+                similarities >= min(_RELATED, _NEAR_BEST * similarities.max(initial=0))
+            ]
+            self.best = float(similarities.max(initial=0))
+
+    def scores(self, places: Places) -> Scores:
+        """1 for the best, unless it hardly stands out."""
+        above: Scores = np.maximum(self._similarities[places] - self._floor, 0)
+        return above / max(self.best - self._floor, _FAINT)
+
+    def close(self, places: Places) -> Mask:
+        return self._similarities[places] >= _CLOSE
+
+
+def anything_matches(words: ByWords, meaning: ByMeaning) -> bool:
+    """False where the best record shares no more than a stray word or a mood with the query."""
+    if words.named or words.coverage >= _MUCH_OF_QUERY:
+        return True
+    if meaning.best + _WORDS_AS_SIMILARITY * words.coverage >= _ENOUGH:
+        return True
+    # Where meaning cannot say, a shared word gets the benefit of the doubt.
+    return words.telling and not meaning.embedded[words.matches].all()
+
+
+def _rarity(having: int, records: int) -> float:
+    having = max(having, 1)
+    return math.log(1 + (max(records, 1) - having + 0.5) / (having + 0.5))

@@ -1,0 +1,54 @@
+"""Orders a store's candidates, and finds the best part of a long text."""
+
+from collections.abc import Sequence
+
+from onrecord.language.words import fold
+from onrecord.model.queries import Candidate
+from onrecord.search.terms import Query, index_terms
+
+_PASSAGE_CHARACTERS = 200
+_IDENTIFIER = 10.0
+
+
+def rank(candidates: Sequence[Candidate], query: Query) -> list[Candidate]:
+    """Exact identifiers first, then the score, then the newest."""
+    if query.identifiers:
+        candidates = [
+            each.replace(score=each.score + _IDENTIFIER * _identifiers_in(each.text, query))
+            for each in candidates
+        ]
+    return sorted(candidates, key=lambda each: (each.score, each.at, each.serial), reverse=True)
+
+
+def focus(text: str, query: Query) -> int:
+    """Where the passage with most of the query's terms starts."""
+    if len(text) <= 2 * _PASSAGE_CHARACTERS:
+        return 0
+    wanted = set(query.terms)
+
+    def matches(start: int) -> int:
+        return len(wanted.intersection(index_terms(text[start : start + _PASSAGE_CHARACTERS])))
+
+    return max(range(0, len(text), _PASSAGE_CHARACTERS * 3 // 4), key=matches)
+
+
+def has_identifier(text: str, query: Query) -> bool:
+    """Return whether one of the query's identifiers stands in `text`, to the letter."""
+    return _identifiers_in(text, query) > 0
+
+
+def _identifiers_in(text: str, query: Query) -> int:
+    folded = fold(text)
+    return sum(_stands_in(text if name.isupper() else folded, name) for name in query.identifiers)
+
+
+def _stands_in(text: str, name: str) -> bool:
+    """Whether `name` is in `text` other than as part of a longer word."""
+    start = text.find(name)
+    while start >= 0:
+        end = start + len(name)
+        edges = text[max(start - 1, 0) : start] + text[end : end + 1]
+        if not any(edge.isascii() and edge.isalnum() for edge in edges):
+            return True
+        start = text.find(name, start + 1)
+    return False

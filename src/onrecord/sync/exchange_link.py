@@ -1,0 +1,57 @@
+"""One exchange, as a run's steps all see it."""
+
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.model.canonical import canonical, sha256
+from onrecord.store.interface import Reader
+from onrecord.sync.decisions import Circle
+from onrecord.sync.exchange_folder import Folder
+from onrecord.sync.exchange_journal import Journal
+from onrecord.sync.signed_manifests import Batch, Head
+from onrecord.sync.wire_format import Wrapper
+from onrecord.vault.context import Context
+from onrecord.vault.integrity import trusted_keys
+
+
+class Link:
+    def __init__(self, context: Context, principal: str, journal: Journal, folder: Folder) -> None:
+        self.context, self.principal = context, principal
+        self.journal, self.folder = journal, folder
+        self.now = context.now()
+        self.problems: dict[tuple[str, str], None] = {}
+        self.heads: dict[str, Head] = {}  # the accepted ones, by replica
+        self.read_keys()
+
+    def read_keys(self) -> None:
+        key = self.context.key
+        self.circle = circle_of(self.context, self.principal)
+        devices = sorted(device.public_key for device in self.circle.devices.values())
+        readers = [key.public_key.hex(), *devices] if self.journal["encrypted"] else None
+        self.wrapper = Wrapper(key, readers)
+        self.audience = sha256(canonical([readers, self.circle.revoked]))[:16]
+
+    def report(self, code: str, about: str) -> None:
+        self.problems[code, about] = None
+
+    def open(self, name: str) -> tuple[Batch | Head, bytes]:
+        return self.wrapper.unwrap(self.folder.read(name, self.journal["budget_mb"] << 20))
+
+    def lengths(self) -> dict[str, int]:
+        with self.context.store.reading(self.principal) as reader:
+            return lengths_in(reader)
+
+    def proof(self, reader: Reader, replica: str) -> tuple[Checkpoint, str] | None:
+        """The furthest point of a chain that its own replica is known to have signed."""
+        kept = (reader.seal(replica), self.context.checkpoints.signed(self.principal, replica))
+        read = [(c, text) for text in kept if text and (c := Checkpoint.read(text.encode()))]
+        held = [(c, text) for c, text in read if c.replica == replica and c.holds_in(reader)]
+        return max(held, key=lambda pair: pair[0].position, default=None)
+
+
+def circle_of(context: Context, principal: str) -> Circle:
+    return Circle(
+        principal=principal, own_key=context.key.id, keys=trusted_keys.known(context, principal)
+    )
+
+
+def lengths_in(reader: Reader) -> dict[str, int]:
+    return {head.replica: head.position for head in reader.heads()}

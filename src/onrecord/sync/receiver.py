@@ -1,0 +1,208 @@
+"""Takes the offered batches into the ledger, one in memory at a time."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from onrecord.ledger import awaited_records
+from onrecord.ledger.checkpoints import Checkpoint
+from onrecord.model.events import CHAIN_START, Action, Event, Role
+from onrecord.store.interface import BATCH_GAP_SECONDS
+from onrecord.sync import decisions, wire_format
+from onrecord.sync.exchange_link import Link
+from onrecord.sync.file_discovery import Discovery
+from onrecord.sync.problems import UnusableError
+from onrecord.sync.signed_manifests import Batch
+from onrecord.vault.integrity import replication, trusted_keys
+from onrecord.vault.integrity.replication import Entry
+
+# Nobody asked for this work just now, so it holds the write lock for less than a bulk write does.
+EVENTS_AT_ONCE = 50
+
+_Pairs = Sequence[tuple[Event, Entry]]
+
+
+class Receiver:
+    def __init__(self, link: Link, found: Discovery) -> None:
+        self._link, self._found = link, found
+        by_place = sorted(found.offers.items(), key=lambda offer: (offer[1].first, offer[0]))
+        self._waiting = dict(by_place)
+        self._proven: set[tuple[str, int, str]] = set()
+        self._lengths = link.lengths()
+        with link.context.store.reading(link.principal) as reader:
+            self._awaited = awaited_records.records(reader)
+        self.received = 0
+
+    def run(self) -> None:
+        """Chains rest on each other, so it goes round for as long as any of them grows."""
+        self._prove()
+        blocked: dict[str, str] = {}
+        before = None
+        while self._waiting and before != self.received:
+            before = self.received
+            blocked = {name: code for name in list(self._waiting) if (code := self._try(name))}
+        for head in self._link.heads.values() if self.received else ():
+            self._found.look_for_forks(head)
+        for name, code in blocked.items():
+            self._link.report(code, name)
+        self._name_what_is_missing({self._waiting[name].replica for name in blocked})
+
+    def _prove(self) -> None:
+        """A signed end vouches, link by link, for the relayed batches before it."""
+        offers = sorted(self._waiting.items(), key=lambda offer: -offer[1].last)
+        self._proven = {_end_of(batch) for _, batch in offers if batch.proof}
+        unproven = {_end_of(batch) for _, batch in offers} - self._proven
+        for name, batch in offers:
+            start = (batch.replica, batch.first - 1, batch.previous)
+            if start in unproven and start not in self._proven and _end_of(batch) in self._proven:
+                try:
+                    self._read(name, batch)
+                    self._proven.add(start)
+                except UnusableError as error:
+                    self._refuse(name, error.code)
+
+    def _try(self, name: str) -> str | None:
+        """Why the batch has to wait, if it does."""
+        batch = self._waiting[name]
+        if self._link.journal["forks"].keys() & {batch.author, batch.replica}:
+            return None
+        try:
+            if code := self._take(name, batch):
+                return code
+            self._found.settle(name, batch)
+            del self._waiting[name]
+        except UnusableError as error:
+            self._refuse(name, error.code)
+        return None
+
+    def _take(self, name: str, batch: Batch) -> str | None:
+        link, length = self._link, self._lengths.get(batch.replica, 0)
+        if batch.last <= length:
+            self._require_agreement(batch, batch.last, batch.hash)
+            if self._awaited:
+                self._fill_in(self._read(name, batch))
+        else:
+            proven = _end_of(batch) in self._proven
+            if code := decisions.obstacle(link.circle, batch, length, proven=proven):
+                return code
+            pairs = self._read(name, batch)
+            known, new = pairs[: length + 1 - batch.first], pairs[length + 1 - batch.first :]
+            self._require_agreement(batch, length, new[0][0].previous)
+            self._fill_in(known)
+            if code := self._add(batch, new):
+                return code
+        if proof := batch.proof:
+            self._keep(proof)
+        return None
+
+    def _add(self, batch: Batch, new: _Pairs) -> str | None:
+        link = self._link
+        behind = decisions.outstanding(batch, self._lengths)
+        events = [event for event, _ in new]
+        ready = decisions.ready_count(events, self._known(events).__contains__) if behind else None
+        if ready != 0 and link.circle.key_of(batch.replica) is None:
+            trusted_keys.note_relay(link.context, link.principal, batch.replica, batch.key_id)
+        self._note_outlived(events[:ready])
+        for number, some in enumerate(_transactions(new[:ready])):
+            time.sleep(BATCH_GAP_SECONDS if number else 0)
+            self._absorb(some)
+            self._lengths[batch.replica] = some[-1].event.position
+            self.received += len(some)
+        if self._lengths.get(batch.replica) == batch.last:
+            return None
+        revoked = any(map(link.circle.is_revoked, behind))
+        return "revoked_dependency" if revoked else "missing_dependency"
+
+    def _absorb(self, entries: list[Entry]) -> None:
+        link = self._link
+        replaced = replication.absorb(link.context, link.principal, entries)
+        with link.context.store.reading(link.principal) as reader:
+            standings = reader.standings(replaced)
+            if any(entry.record is None for entry in entries):
+                self._awaited = awaited_records.records(reader)
+        contested = {i for i, standing in standings.items() if len(standing.replaced_by) > 1}
+        link.journal["contested"] = sorted({*link.journal["contested"], *contested})
+
+    def _note_outlived(self, events: list[Event]) -> None:
+        """A forget names the later versions that it leaves. It could not name these."""
+        link = self._link
+        changes = [e.change for e in events if e.change.replaces and replication.written_by(e)]
+        targets = {target for change in changes for target in change.replaces}
+        if not targets:
+            return
+        with link.context.store.reading(link.principal) as reader:
+            stored = reader.events_naming(targets, (Role.SUBJECT,))
+        ours = (
+            Event.decode(row.encoded).change for row in stored if row.replica == link.circle.own
+        )
+        forgotten = {change.record for change in ours if change.action is Action.FORGET}
+        late = {c.record for c in changes if c.record and not forgotten.isdisjoint(c.replaces)}
+        link.journal["outlived"] = sorted({*link.journal["outlived"], *late})
+
+    def _fill_in(self, known: _Pairs) -> None:
+        """Text that was withheld needs no signature of its own: its digest is in the chain."""
+        late = [(event, e) for event, e in known if e.record and e.record.id in self._awaited]
+        for some in _transactions(late):
+            self._absorb(some)
+        self._awaited -= {event.change.record for event, _ in late}
+
+    def _known(self, events: list[Event]) -> set[str | None]:
+        needed = {record_id for event in events for record_id in decisions.needed_by(event)}
+        with self._link.context.store.reading(self._link.principal) as reader:
+            stored = reader.events_naming(needed, (Role.SUBJECT,))
+        return {Event.decode(row.encoded).change.record for row in stored}
+
+    def _require_agreement(self, batch: Batch, position: int, claimed: str) -> None:
+        link = self._link
+        with link.context.store.reading(link.principal) as reader:
+            held = reader.event(batch.replica, position)
+        if claimed == (held.hash if held else CHAIN_START):
+            return
+        if (proof := batch.proof) and not link.circle.is_revoked(batch.replica):
+            self._found.note_fork(batch.replica, proof)
+            raise UnusableError("fork")
+        raise UnusableError("contradicts")
+
+    def _keep(self, proof: str) -> None:
+        """With it `verify` sees a cut tail, and a relay can show who wrote the chain."""
+        if checkpoint := Checkpoint.read(proof.encode()):
+            self._link.context.checkpoints.keep(self._link.context.store, checkpoint, proof)
+
+    def _read(self, name: str, batch: Batch) -> _Pairs:
+        manifest, body = self._link.open(name)
+        if manifest != batch:
+            raise UnusableError("damaged")
+        return wire_format.decode(batch, body)
+
+    def _refuse(self, name: str, code: str) -> None:
+        del self._waiting[name]
+        if code != "fork":
+            self._found.refuse(name, code)
+
+    def _name_what_is_missing(self, named: set[str]) -> None:
+        """A head can count batches of which no file has come."""
+        link = self._link
+        for replica in decisions.lacking(link.circle, self._lengths, link.heads.values()):
+            if replica not in {*named, *link.journal["forks"]}:
+                revoked = link.circle.is_revoked(replica)
+                code = "revoked_dependency" if revoked else "missing_dependency"
+                link.report(code, link.circle.name_of(replica))
+
+
+def _end_of(batch: Batch) -> tuple[str, int, str]:
+    return batch.replica, batch.last, batch.hash
+
+
+def _transactions(pairs: _Pairs) -> Iterator[list[Entry]]:
+    """Short ones, so that no save waits. An import's commit goes alone, which makes it short."""
+    some: list[Entry] = []
+    for event, entry in pairs:
+        alone = event.change.action is Action.COMMIT
+        if some and (alone or len(some) == EVENTS_AT_ONCE):
+            yield some
+            some = []
+        if alone:
+            yield [entry]
+        else:
+            some.append(entry)
+    if some:
+        yield some

@@ -1,0 +1,86 @@
+"""Entries as lines of JSON, and whole files as they lie in the folder."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import pyrage
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from onrecord.ledger.device_key import DeviceKey
+from onrecord.model.canonical import MALFORMED, canonical, sha256
+from onrecord.model.events import Event, StoredEvent
+from onrecord.model.record_fields import fields_of, record_from
+from onrecord.sync import signed_manifests
+from onrecord.sync.problems import UnusableError
+from onrecord.sync.signed_manifests import Batch, Head
+from onrecord.vault.integrity.replication import Entry, checked
+
+_AGE = b"age-encryption.org/"
+# pyrage has one error for every failure.
+_OTHER_RECIPIENTS = "No matching keys"
+
+
+class Wrapper:
+    """Signs, then encrypts. Age takes Ed25519 keys in SSH's form, so a device has only one key."""
+
+    def __init__(self, key: DeviceKey, readers: Iterable[str] | None) -> None:
+        """`readers` are public keys, this device's among them. None leaves files unencrypted."""
+        self._key = key
+        self._identity = pyrage.ssh.Identity.from_buffer(key.as_openssh())
+        self._recipients = None if readers is None else list(map(_recipient, readers))
+
+    def wrap(self, manifest: Batch | Head, body: bytes = b"") -> bytes:
+        data = signed_manifests.signed(manifest, self._key) + body
+        return data if self._recipients is None else bytes(pyrage.encrypt(data, self._recipients))
+
+    def unwrap(self, data: bytes) -> tuple[Batch | Head, bytes]:
+        if data.startswith(_AGE):
+            try:
+                data = pyrage.decrypt(data, [self._identity])
+            except pyrage.DecryptError as error:
+                others = _OTHER_RECIPIENTS in str(error)
+                raise UnusableError("not_for_this_device" if others else "damaged") from None
+        line, _, body = data.partition(b"\n")
+        return signed_manifests.verified(line, body), body
+
+
+def encode(entry: Entry) -> bytes:
+    fields: dict[str, Any] = {"event": entry.event.encoded}
+    if record := entry.record:
+        fields |= fields_of(record)
+        if entry.forgotten and not record.content:
+            fields["forgotten"] = True
+    return canonical(fields).encode() + b"\n"
+
+
+def decode(batch: Batch, body: bytes) -> list[tuple[Event, Entry]]:
+    """The entries, if they are exactly the linked run of events that the manifest describes."""
+    pairs, previous = [], batch.previous
+    try:
+        for position, line in enumerate(body.split(b"\n")[:-1], start=batch.first):
+            entry = _entry(json.loads(line), batch.replica, position)
+            event = checked(entry, batch.principal)
+            if event is None or event.previous != previous:
+                raise UnusableError("damaged")
+            pairs.append((event, entry))
+            previous = entry.event.hash
+    except MALFORMED:
+        raise UnusableError("damaged") from None
+    if len(pairs) != batch.last - batch.first + 1 or previous != batch.hash:
+        raise UnusableError("damaged")
+    return pairs
+
+
+def _entry(fields: dict[str, Any], replica: str, position: int) -> Entry:
+    encoded = fields["event"]
+    event = StoredEvent(replica=replica, position=position, hash=sha256(encoded), encoded=encoded)
+    record = record_from(fields) if fields.get("envelope") else None
+    return Entry(event=event, record=record, forgotten=fields.get("forgotten") is True)
+
+
+def _recipient(public_key: str) -> Any:
+    key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+    written = key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    return pyrage.ssh.Recipient.from_str(written.decode())

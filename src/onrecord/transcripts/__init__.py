@@ -1,0 +1,1 @@
+"""Imports earlier sessions from the hosts' logs."""

@@ -1,0 +1,78 @@
+"""Groups logs by project, and knows which of them an import has read to their end."""
+
+import os
+from collections.abc import Iterable
+
+from onrecord.model.digests import name_for
+from onrecord.model.value import Value
+from onrecord.store.flags import Marks
+from onrecord.transcripts.logs import Log
+from onrecord.vault.handles import behind
+from onrecord.vault.owner import Owner
+from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.workspace.projects import pack_of_missing, project_packs, repository_root
+
+
+class Project(Value):
+    """The sessions that were held in one repository or folder."""
+
+    folder: str | None  # None if the logs do not say
+    packs: tuple[str, ...]
+    off: bool  # onrecord is switched off there
+    logs: tuple[Log, ...]
+    new: tuple[Log, ...]  # those that no import has read as they are now
+
+
+class Bookmarks:
+    """They only save time. It is the ledger that keeps a turn from being stored twice."""
+
+    def __init__(self, vault_folder: str, principal: str) -> None:
+        self._marks, self._principal = Marks(vault_folder, "imported"), principal
+
+    def has(self, log: Log) -> bool:
+        return self._marks.get(self._name(log)) == _state(log)
+
+    def put(self, log: Log) -> None:
+        self._marks.put(self._name(log), _state(log))
+
+    def _name(self, log: Log) -> str:
+        return name_for(self._principal, os.path.realpath(log.path))
+
+
+def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
+    """Return the projects of the user's own sessions, the one with the most first."""
+    context, author = behind(owner)
+    bookmarks = Bookmarks(context.folder, author.principal)
+    groups: dict[str | None, list[Log]] = {}
+    for log in logs:
+        if not log.header.by_agent:
+            groups.setdefault(top_of(log.header.folder), []).append(log)
+    projects = (
+        Project(
+            folder=folder,
+            packs=_packs(folder),
+            off=Switch(context.folder).off_at([folder]) is not None,
+            logs=tuple(held),
+            new=tuple(log for log in held if not bookmarks.has(log)),
+        )
+        for folder, held in groups.items()
+    )
+    return sorted(projects, key=lambda project: -len(project.logs))
+
+
+def top_of(folder: str | None) -> str | None:
+    """Return the repository that a folder is in, or else the folder."""
+    return folder and (repository_root(folder) or os.path.realpath(folder))
+
+
+def _packs(folder: str | None) -> tuple[str, ...]:
+    """What was learned in a project that is gone must not be shown in every other."""
+    return (
+        (pack_of_missing(folder),)
+        if folder and not os.path.isdir(folder)
+        else project_packs(folder)
+    )
+
+
+def _state(log: Log) -> str:
+    return f"{log.size} {log.modified}"

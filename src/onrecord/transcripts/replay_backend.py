@@ -1,0 +1,86 @@
+"""The hook backend of a replay. It marks and captures, but shows, allows and vouches nothing."""
+
+from collections import deque
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from onrecord.hooks.capture.turn_writer import read_turn
+from onrecord.model.actions import ActionCheck, Detail
+from onrecord.model.canonical import timestamp
+from onrecord.model.hooks import Cue, ToolCall
+from onrecord.model.host_memory import MemoryChange
+from onrecord.model.journal import PendingEntry
+from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.store.activity_rows import LATEST
+from onrecord.transcripts.replay_site import PastSite
+from onrecord.transcripts.turn_archive import SessionArchive
+
+
+class ReplayBackend:
+    """See `HookBackend` for what each method does. What a session heard and saw stays in memory."""
+
+    def __init__(self, site: PastSite, archive: SessionArchive) -> None:
+        self._site, self._archive = site, archive
+        self._prompts: deque[Prompt] = deque(maxlen=LATEST)
+        self._sightings: deque[Sighting] = deque(maxlen=LATEST)
+        self._asked_at = self._now
+
+    def hear(self, prompt: Prompt | None, cue: Cue) -> tuple[bool, None]:
+        self._asked_at = self._now
+        if prompt:
+            self._prompts.append(prompt.replace(at=self._now))
+        return prompt is not None, None
+
+    def see(self, sighting: Sighting) -> None:
+        self._sightings.append(sighting)
+
+    def mark(self, details: Sequence[Detail]) -> None:
+        self._archive.mark(tuple(self._prompts), details)
+
+    def capture(self, reply: str | None, pending: PendingEntry | None) -> None:
+        prompts, sightings = tuple(self._prompts), tuple(self._sightings)
+        state = SessionState(watched=True, exposed=True, prompts=prompts, sightings=sightings)
+        context, author = self._archive.context, self._archive.author
+        if turn := read_turn(context, author, state, pending, heard=reply is not None):
+            self._archive.keep(
+                turn.replace(at=timestamp(self._asked_at)), state, self._site.witness()
+            )
+        self._archive.end_turn(self._now)
+
+    def check(self, details: Sequence[Detail]) -> ActionCheck:
+        return ActionCheck(ask=False)
+
+    def withdraw(self, call: ToolCall) -> bool:
+        return False  # so the hook logs what the call showed
+
+    def open(self) -> None:
+        """No session is registered, so none can be resumed as clean."""
+
+    def deliver(self, cue: Cue) -> None:
+        """Nobody is there to be told."""
+
+    def allow(self, details: Sequence[Detail]) -> None:
+        """A log's word that the user agreed allows nothing."""
+
+    def copy_memory(self, change: MemoryChange) -> None:
+        """The host's memory is imported from its files, as they are today."""
+
+    def note_statements(self) -> None:
+        """A log's word that the user gave a destination makes none known."""
+
+    def announce(self, call: ToolCall, *, off_record: bool) -> None:
+        """No server waits for a ticket."""
+
+    def shared_state(self) -> None:
+        """It describes today."""
+
+    def end(self) -> None:
+        self._prompts.clear()
+        self._sightings.clear()
+
+    def close(self) -> None:
+        """The vault is the importer's to close."""
+
+    @property
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self._site.workspace.marks.period[1], UTC)
