@@ -15,8 +15,8 @@ from pathlib import Path
 from costs import measure
 from made_up import Language
 
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.vault.handles import context_of
 
 

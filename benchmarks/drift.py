@@ -27,7 +27,7 @@ from made_up import GRAMMAR, SYLLABLES
 from onrecord.model.shared_state import Markers
 from onrecord.policy.staleness.drift import Watchlist
 from onrecord.policy.staleness.state_table import HEADER, read_table
-from onrecord.state.scan import scan
+from onrecord.state.drift_scan import scan
 from onrecord.state.scan_reports import record_pass
 from onrecord.vault.staleness.state_config import find_config
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 
 from onrecord import Vault
-from onrecord.promote import answers as asking
+from onrecord.promote import pack_answers
 from onrecord.promote.artifact_manifest import Manifest
 from onrecord.promote.artifact_store import Shelf
 from onrecord.promote.curriculum import Curriculum, fact_in
@@ -94,7 +94,7 @@ class Benchmark:
 
     def ask(self, tier):
         def ask(question):
-            return asking.ask(self.shelf, question, tier, lambda _: self.learner)
+            return pack_answers.ask(self.shelf, question, tier, lambda _: self.learner)
 
         answers = list(map(ask, self.questions))
         pairs = zip(answers, self.ids, strict=True)

@@ -25,8 +25,8 @@ from itertools import count, cycle, permutations
 from pathlib import Path
 
 from onrecord import InputError, Vault
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.bench.cases import read_cases
 from onrecord.importers.file_import import bring_in
 from onrecord.importers.sources import gather, named
@@ -34,7 +34,7 @@ from onrecord.install.documents.draft import Draft
 from onrecord.receipts.format_rules import check
 from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.aged_claims import aged_claims
-from onrecord.state.scan import scan
+from onrecord.state.drift_scan import scan
 from onrecord.sync import exchanges, sync_run
 from onrecord.uamp import key_documents
 from onrecord.uamp.bundle_export import export_bundle

@@ -4,8 +4,8 @@ from itertools import count
 import pytest
 
 from onrecord import Vault
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.vault.handles import context_of
 
 

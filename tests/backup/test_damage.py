@@ -13,8 +13,8 @@ import pytest
 from onrecord import InputError, Vault
 from onrecord.backup import backup_reader, chunks, destinations
 from onrecord.backup.backup_manifest import FORMAT
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.model.canonical import canonical
 from onrecord.vault.handles import context_of
 from support import refused, tamper

@@ -1,7 +1,7 @@
 """A backup does not depend on the store that it came from."""
 
 from onrecord import Vault
-from onrecord.backup.restore import restore
+from onrecord.backup.backup_restore import restore
 from support import refused
 from uamp_support import accept, bundle, everything, record
 

@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from onrecord import Status, Trust, Vault
-from onrecord.backup import chunks
-from onrecord.backup import restore as restoring
+from onrecord.backup import backup_restore, chunks
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
@@ -140,7 +139,7 @@ def test_a_backup_taken_during_writes_restores_to_the_same_recalls(
         backup = back_up()
     assert len(later) == 4
     assert recalls(vault, "crate apples", "crate 3") != before
-    monkeypatch.setattr(restoring.Hindsight, "ask_nearby", lambda *_: None)
+    monkeypatch.setattr(backup_restore.Hindsight, "ask_nearby", lambda *_: None)
     assert recalls(restored(backup)[0], "crate apples", "crate 3") == before
 
 
@@ -301,7 +300,7 @@ def test_a_restore_never_overwrites_or_takes_the_old_key(vault, owner, folder, t
 def test_an_interrupted_restore_goes_on(vault, tmp_path, back_up, monkeypatch):
     for name in ("ana", "ben"):
         vault.owner(name).tell(f"This is {name}.")
-    backup, new, write = back_up(), str(tmp_path / "new"), restoring.write_items
+    backup, new, write = back_up(), str(tmp_path / "new"), backup_restore.write_items
 
     def fail_at_ben(transaction, *rest):
         write(transaction, *rest)
@@ -309,7 +308,7 @@ def test_an_interrupted_restore_goes_on(vault, tmp_path, back_up, monkeypatch):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(restoring, "write_items", fail_at_ben)
+        patch.setattr(backup_restore, "write_items", fail_at_ben)
         restore(new, backup)
     assert restore(new, backup).principals == ("ben",)
     with Vault.open(new) as opened:

@@ -6,7 +6,7 @@ import pytest
 
 from fake_credentials import fake
 from onrecord import Status
-from onrecord.backup.restore import restore
+from onrecord.backup.backup_restore import restore
 from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.vault.integrity.bulk_update import Switch
 from onrecord.vault.writes import pipeline

@@ -8,7 +8,7 @@ import pytest
 
 from console_support import Pages, seen_in
 from fake_credentials import fake
-from onrecord.admin import removal, stale_scan
+from onrecord.admin import record_removal, stale_scan
 from onrecord.admin.timeline import timeline
 from onrecord.console.pages import forget
 from support import files_holding, tamper
@@ -142,7 +142,7 @@ def test_nothing_goes_that_the_preview_did_not_show(pages, owner, clean):
 
 
 def test_a_long_preview_is_paged_and_counts_only_what_is_left(pages, owner, clean, monkeypatch):
-    monkeypatch.setattr(removal, "IN_FULL", 3)
+    monkeypatch.setattr(record_removal, "IN_FULL", 3)
     root = owner.tell("The survey.").id
     notes = clean.remember_many(
         {"text": f"Finding {n}.", "derived_from": [root]} for n in range(31)

@@ -13,7 +13,7 @@ from fuzzing import served
 from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
-from onrecord.backup.restore import restore
+from onrecord.backup.backup_restore import restore
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.row_updates import read_row, set_row

@@ -13,8 +13,8 @@ from fuzzing.rig import Target
 from onrecord import InputError, Vault
 from onrecord.backup import backup_reader, chunks
 from onrecord.backup.backup_manifest import FORMAT
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.ledger.device_key import KEY_FILE, load_device_key
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.sync import exchanges, signed_manifests, sync_health, sync_run, wire_format

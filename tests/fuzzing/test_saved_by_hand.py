@@ -14,7 +14,7 @@ from onrecord import InputError
 from onrecord.bench.cases import read_cases
 from onrecord.install.documents.draft import Draft
 from onrecord.receipts.receipt_check import read_receipt
-from onrecord.state.scan import scan
+from onrecord.state.drift_scan import scan
 from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository

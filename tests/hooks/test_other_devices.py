@@ -4,8 +4,8 @@ import pytest
 
 from grounding_support import Worker, is_grounded, put
 from onrecord import Vault
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.cli.app import run
 from onrecord.vault.handles import context_of
 from support import database

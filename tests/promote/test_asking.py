@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from onrecord.promote.answers import UNKNOWN, ask
 from onrecord.promote.artifact_manifest import Manifest
 from onrecord.promote.curriculum import Study
+from onrecord.promote.pack_answers import UNKNOWN, ask
 from onrecord.promote.promotion_results import Check, Tier
 from support import DEADLINE, onrecord, refused
 

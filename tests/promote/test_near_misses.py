@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from onrecord.promote.answers import ask
 from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.pack_answers import ask
 
 PACKS = tomllib.loads(Path(__file__).with_name("near_misses.toml").read_text("utf-8"))
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from onrecord.cli.app import run
-from onrecord.promote.answers import ask
+from onrecord.promote.pack_answers import ask
 from onrecord.promote.torch_import import load_learner
 from support import files_holding
 

@@ -5,7 +5,7 @@ import pytest
 
 from onrecord import StoreError
 from onrecord.mcp.tools import TOOLS
-from onrecord.server.limits import LARGEST_REQUEST, RateLimit
+from onrecord.server.admission import LARGEST_REQUEST, RateLimit
 from onrecord.team.token_service import Tokens
 from onrecord.vault.handles import context_of
 from team_support import connected

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from onrecord import Status
+from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
-from onrecord.backup.restore import restore
 from onrecord.sync import exchanges
 from onrecord.uamp.bundle_export import export_bundle
 from onrecord.uamp.bundle_import import import_bundle

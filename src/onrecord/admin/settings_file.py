@@ -1,6 +1,6 @@
 """Shows and replaces the owner's settings, wherever the vault keeps them."""
 
-from onrecord.files import text
+from onrecord.files import text_files
 from onrecord.files.private import SETTINGS_BYTES
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
@@ -23,4 +23,4 @@ def replace_settings(vault: Vault, path: str) -> None:
     if len(data) > SETTINGS_BYTES:
         raise InputError("too_large", f"{path} is too large for settings. Check the path.")
     parse_settings(data, path)
-    context_of(vault).save_settings(text.decode(data, path))
+    context_of(vault).save_settings(text_files.decode(data, path))

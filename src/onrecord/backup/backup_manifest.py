@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from onrecord.files import text
+from onrecord.files import text_files
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.ledger.device_key import DeviceKey, is_signed, key_id_of
 from onrecord.model import inputs
@@ -93,7 +93,7 @@ class Manifest(Value):
 
 def read_manifest(data: bytes, where: str) -> Manifest:
     try:
-        fields = json.loads(text.decode(data, f"the manifest of {where}"))
+        fields = json.loads(text_files.decode(data, f"the manifest of {where}"))
         if fields["format"] != FORMAT and _LATER_FORMAT.fullmatch(fields["format"]):
             raise InputError(
                 "newer_format", f"{where} has the format {fields['format']}. Upgrade onrecord."

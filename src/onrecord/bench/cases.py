@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.bench.staged_secrets import check_kinds
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.notes import refuse_other_keys

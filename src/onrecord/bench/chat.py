@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.files.private import file_errors
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError, StoreError

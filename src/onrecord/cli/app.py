@@ -34,7 +34,6 @@ from onrecord.cli import (
     tell,
     verify,
 )
-from onrecord.cli.help_sections import SectionedGroup
 from onrecord.cli.options import Exit
 from onrecord.cli.output import print_json
 from onrecord.model.display import gist
@@ -43,6 +42,15 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL
 _NAME = "onrecord"
 # A URL in the wrong place is quoted like any other bad argument, and perhaps as a path.
 _PASSWORD = re.compile(r"(postgres\S*?:/+[^\s:@/]*:)\S*(?=@)|(password=)\S+")
+_SECTIONS = {
+    "Start here": ("demo", "setup", "import", "doctor", "console"),
+    "Memory": ("tell", "recall", "list", "show", "revise", "forget", "off", "on"),
+    "Review": ("review", "confirm", "pin", "unpin"),
+    "Evidence": ("status", "verify", "audit", "lineage", "receipt", "state", "bench"),
+    "Packs": ("pack", "consolidate", "promote", "ask"),
+    "Other devices and tools": ("key", "sync", "backup", "restore", "export", "protocol"),
+    "Teams": ("serve", "token", "move"),
+}
 
 
 @click.group(_NAME, cls=SectionedGroup)
@@ -134,3 +142,19 @@ def _fail(error: OnrecordError, arguments: Sequence[str]) -> Exit:
     if "--json" in arguments:
         print_json({"error": {"code": error.code, "message": message}})
     return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.STORE_FAILED
+
+
+class SectionedGroup(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        placed = {name for names in _SECTIONS.values() for name in names}
+        sections = _SECTIONS | {"More": tuple(sorted(self.commands.keys() - placed))}
+        widest = max(map(len, self.commands))
+        for heading, names in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(widest), command.get_short_help_str(limit=200))
+                        for name in names
+                        if (command := self.commands.get(name))
+                    ]
+                )

@@ -13,7 +13,7 @@ from onrecord.model.display import counted, minute
 from onrecord.vault.handles import context_of
 
 if TYPE_CHECKING:
-    from onrecord.backup.restore import Restoration
+    from onrecord.backup.backup_restore import Restoration
 
 
 @click.command()
@@ -55,9 +55,9 @@ def restore(place: str, trust_from: str | None, signed_by: str | None, as_json: 
     Of a folder of dated backups it takes the newest. If the old vault is still where it was, the
     keys that you have revoked and the records that you have forgotten there stay so.
     """
-    from onrecord.backup import restore as restoring
+    from onrecord.backup import backup_restore
 
-    result = restoring.restore(location(), place, trust_from=trust_from, signed_by=signed_by)
+    result = backup_restore.restore(location(), place, trust_from=trust_from, signed_by=signed_by)
     (print_json if as_json else _show_restoration)(result)
     try:
         index_all(open_vault())

@@ -10,7 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from onrecord import InputError, OnrecordError, Owner, Status, Vault
-from onrecord.files import text
+from onrecord.files import text_files
 from onrecord.model.display import gist, short
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
 from onrecord.model.limits import TEXT_BYTES
@@ -78,7 +78,7 @@ def read_text(argument: str) -> str:
     data = sys.stdin.buffer.read(most + 1)
     if len(data) > most:
         raise InputError("too_large", f"The text is over {TEXT_BYTES:,} bytes. Shorten it.")
-    return text.decode(data, "standard input").strip()
+    return text_files.decode(data, "standard input").strip()
 
 
 def agree(question: str, *, as_json: bool) -> None:

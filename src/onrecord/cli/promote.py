@@ -77,13 +77,13 @@ def ask(words: tuple[str, ...], tier: str | None, as_json: bool) -> None:
     PACK defaults to personal. It says so when it does not know, and an answer is never a basis
     for action.
     """
-    from onrecord.promote import answers
+    from onrecord.promote import pack_answers
 
     *packs, question = map(read_text, words)
     if len(packs) > 1:
         raise click.UsageError("Name one pack, and put the question in quotes")
     shelf = _shelf(next(iter(packs), DEFAULT_PACK))
-    answer = answers.ask(shelf, question, Tier(tier) if tier else None)
+    answer = pack_answers.ask(shelf, question, Tier(tier) if tier else None)
     if as_json:
         print_json(answer)
     else:

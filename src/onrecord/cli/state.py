@@ -120,11 +120,10 @@ def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
 @json_option
 def scan(summary: bool, as_json: bool) -> Exit:
     """Find notes that a row contradicts. Exits 1 on drift or a warning."""
-    from onrecord.state import scan as scanning
-    from onrecord.state import scan_reports
+    from onrecord.state import drift_scan, scan_reports
 
     config = _config()
-    result = scanning.scan(config, _records(config), datetime.now(UTC))
+    result = drift_scan.scan(config, _records(config), datetime.now(UTC))
     result = scan_reports.record_pass(config, result)
     state_views.warn(result.warnings)
     if as_json:
@@ -173,11 +172,10 @@ def context(as_json: bool) -> None:
 @json_option
 def dismiss(key: str, reason: str, as_json: bool) -> None:
     """Set one finding aside until its note is reworded."""
-    from onrecord.state import scan as scanning
-    from onrecord.state import scan_reports
+    from onrecord.state import drift_scan, scan_reports
 
     config, now = _config(), datetime.now(UTC)
-    result = scanning.scan(config, _records(config), now)
+    result = drift_scan.scan(config, _records(config), now)
     finding = scan_reports.dismiss(config, result, key, reason, now)
     if as_json:
         print_json(finding)

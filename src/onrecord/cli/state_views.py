@@ -13,8 +13,8 @@ from onrecord.model.shared_state import StateConfig
 if TYPE_CHECKING:
     from onrecord.state.acceptance import Offer
     from onrecord.state.aged_claims import Aged
+    from onrecord.state.drift_scan import Scan
     from onrecord.state.row_updates import RowChange
-    from onrecord.state.scan import Scan
 
 _MOST_BRIEFLY = 10
 _MOST_FINDINGS = 100

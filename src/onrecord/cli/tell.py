@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from onrecord import InputError, Kind, Owner
-from onrecord.admin import removal as removing
-from onrecord.admin.removal import By, Removal
+from onrecord.admin import record_removal
+from onrecord.admin.record_removal import By, Removal
 from onrecord.cli import views
 from onrecord.cli.options import (
     TAKES_FREE_TEXT,
@@ -88,15 +88,15 @@ def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: s
     capture made of it.
     """
     removal, owner = _removal(id, sources), open_owner()
-    erasure = removing.preview(owner, removal)
+    erasure = record_removal.preview(owner, removal)
     if not erasure.count:
         raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
     if not as_json:
-        views.show_preview(erasure, removing.bystanders(owner, erasure))
+        views.show_preview(erasure, record_removal.bystanders(owner, erasure))
     if not dry_run:
         if not yes:
             agree("Erase?", as_json=as_json)
-        erasure = removing.forget(owner, removal, erasure)
+        erasure = record_removal.forget(owner, removal, erasure)
     if as_json:
         print_json(erasure)
     elif not dry_run:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.importers import json_values, paste_cleanup
 from onrecord.importers.documents import Document
 from onrecord.importers.formats import codex_memory

@@ -1,11 +1,12 @@
 """Reads all that is to be imported, so that a fault anywhere shows before anything is stored."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from onrecord.importers import file_loader, identifiers
+from onrecord.importers import file_loader
 from onrecord.importers.documents import Document, Reading
 from onrecord.importers.faults import FileError
 from onrecord.importers.formats.registry import recognise
@@ -15,6 +16,15 @@ from onrecord.model.imports import Entry
 from onrecord.model.value import Value
 
 _A_LOG = "it belongs to the log of a session"
+_MARK = "[id]"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_ANY = re.compile(_UUID, re.IGNORECASE)
+# In a text only the labelled ones go: any other UUID may be the very thing to remember.
+_LABELLED = re.compile(
+    rf"((?:session|thread|conversation|account|user)[_ -]?(?:id|uuid)?\W{{1,5}}"
+    rf"|rollout-[\dT-]{{20}}){_UUID}|{_UUID}(?=\.jsonl\b)",
+    re.IGNORECASE,
+)
 
 
 class Source(Value):
@@ -121,14 +131,23 @@ class _Collector:
 
 
 def _finished(document: Document, entries: Iterable[Entry]) -> Iterator[Entry]:
-    origin = inputs.storable(identifiers.from_path(str(document.path)))
+    origin = inputs.storable(from_path(str(document.path)))
     for entry in entries:
         # The date as the source wrote it: the wording must be the same in every time zone.
         until = f" (valid until {entry.until:%Y-%m-%d})" if entry.until else ""
         yield entry.replace(
-            body=identifiers.from_text(entry.body) + until,
-            headings=tuple(map(identifiers.from_text, entry.headings)),
-            section=entry.section and identifiers.from_path(entry.section),
+            body=from_text(entry.body) + until,
+            headings=tuple(map(from_text, entry.headings)),
+            section=entry.section and from_path(entry.section),
             origin=origin,
             at=entry.at or document.modified,
         )
+
+
+def from_text(text: str) -> str:
+    return _LABELLED.sub(lambda match: (match[1] or "") + _MARK, text)
+
+
+def from_path(path: str) -> str:
+    """An export's folder is often named after the account."""
+    return _ANY.sub(_MARK, path)

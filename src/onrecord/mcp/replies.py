@@ -7,12 +7,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from onrecord import OnrecordError, Outcome, Recall, Status
+from onrecord.mcp.replies import Reply, outcome_reply
 from onrecord.model.display import printable, short
 from onrecord.model.grounding_summary import cause
 from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.recall import NOTICE, quote
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
+from onrecord.state.row_updates import RowChange
 
 # The same call may succeed later, and repeating one that took effect does no harm.
 RETRYABLE = ("busy", "disk_full", "io_error", "unavailable", "rate_limited")
@@ -118,3 +120,16 @@ def _recall_data(recall: Recall) -> dict[str, Any]:
 def _reply(message: str, data: dict[str, Any], quoted: str = "") -> Reply:
     text = "\n".join(filter(None, (NOTICE, message, quoted)))
     return Reply(text=text, data={"notice": NOTICE, "message": message, **data})
+
+
+def row_reply(change: RowChange) -> Reply:
+    assert change.outcome is not None  # an agent always has a vault
+    reply = outcome_reply(change.outcome)
+    if change.row is None:
+        effect = "The table is unchanged."
+    elif change.outcome.trust.vouched:
+        effect = "The row is set."
+    else:
+        effect = "The row is set, but other agents are shown it only once the user accepts it."
+    data = reply.data | {"message": f"{reply.data['message']} {effect}", "set": bool(change.row)}
+    return Reply(text=f"{reply.text}\n{effect}", data=data)

@@ -5,8 +5,7 @@ from typing import Any
 
 from onrecord import InputError, Kind, Outcome, Purpose, Session, Source
 from onrecord.mcp.pack_replies import consolidation_reply, index_reply, pack_reply
-from onrecord.mcp.replies import Reply, outcome_reply, recall_reply, request_reply
-from onrecord.mcp.state_replies import row_reply
+from onrecord.mcp.replies import Reply, outcome_reply, recall_reply, request_reply, row_reply
 from onrecord.model import inputs
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.value import Value

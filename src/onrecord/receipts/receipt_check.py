@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import limit_depth
 from onrecord.model.receipts import ISSUER

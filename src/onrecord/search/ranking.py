@@ -7,6 +7,7 @@ conversations and coding notes together.
 
 import math
 from collections.abc import Sequence
+from datetime import date, datetime, time
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,10 @@ from numpy.typing import NDArray
 
 from onrecord.language.words import content_words
 from onrecord.search import traits
+from onrecord.search.periods import Period
 from onrecord.search.query_features import Clues
 from onrecord.search.record_columns import NOWHERE, Mask, Places, Roster
 from onrecord.search.signals import ByMeaning, ByWords, Scores, anything_matches
-from onrecord.search.timing import closeness, dated_within
 from onrecord.search.vectors import VectorIndex
 
 _WORDS = 1.5
@@ -38,6 +39,8 @@ _OPENING, _BREVITY, _ASKING = 1.2, 0.4, 0.6
 _FULL_CHARACTERS = 300
 
 _SEEDS = 100
+_DAY_SECONDS = 86_400
+_YEAR_DAYS = 365.25
 
 
 class Match(NamedTuple):
@@ -151,3 +154,28 @@ def _around(roster: Roster, places: Places) -> Places:
     second_before = np.where(before == NOWHERE, NOWHERE, roster["before"][before])
     second_after = np.where(after == NOWHERE, NOWHERE, roster["after"][after])
     return np.array((second_before, before, places, after, second_after))
+
+
+def dated_within(roster: Roster, period: Period, among: Mask) -> Places:
+    first, last = _bounds(period)
+    return np.flatnonzero(among & (roster["at"] >= first) & (roster["at"] <= last))
+
+
+def closeness(period: Period, times: NDArray[np.signedinteger]) -> Scores:
+    """1 inside the period. It fades slowly afterwards, since things are told some days late."""
+    first, last = _bounds(period)
+    days = (times - (first + last) / 2) / _DAY_SECONDS
+    if period.yearly:
+        days = (days + _YEAR_DAYS / 2) % _YEAR_DAYS - _YEAR_DAYS / 2
+    outside = np.minimum(np.abs(days) - (last - first) / 2 / _DAY_SECONDS, _YEAR_DAYS).clip(0)
+    fading = np.where(days > 0, 0.6 * 0.9**outside, 0.4 * 0.7**outside)
+    return np.where(outside > 0, fading, 1.0)
+
+
+def _bounds(period: Period) -> tuple[int, int]:
+    return _second(period.first, time.min), _second(period.last, time.max)
+
+
+def _second(day: date, moment: time) -> int:
+    # Windows has no timestamps before 1970.
+    return int(datetime.combine(max(day, date(1971, 1, 1)), moment).timestamp())

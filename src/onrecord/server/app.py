@@ -15,6 +15,8 @@ from starlette.routing import Mount, Route, request_response
 from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
+from onrecord.console.app import create_app
+from onrecord.console.login_policy import Access, Visitor, credential
 from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.server import server_of
@@ -23,7 +25,6 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.admission import Admission, token_of
-from onrecord.server.console import owners_console
 from onrecord.server.monitoring import Health, Metrics
 from onrecord.server.remote_errors import for_caller, refusal
 from onrecord.team.callers import session_for
@@ -101,3 +102,14 @@ def _json_object(body: bytes) -> dict[str, object]:
     if not isinstance(fields, dict):
         raise InputError("invalid_json", "Send a JSON object.")
     return fields
+
+
+def owners_console(vault: Vault, tokens: Tokens) -> ASGIApp:
+    def authenticate(request: Request) -> Visitor | None:
+        token = tokens.check(secret := credential(request), TokenKind.OWNER)
+        return Visitor(principal=token.principal, secret=secret) if token else None
+
+    def sign_in(typed: str) -> str | None:
+        return typed.strip() if tokens.check(typed.strip(), TokenKind.OWNER) else None
+
+    return create_app(vault, Access(authenticate=authenticate, sign_in=sign_in, hosts=None))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import NoteStore, StateConfig
 from onrecord.model.value import Value

@@ -3,7 +3,7 @@
 import os
 from importlib.resources import files as package_files
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.model.shared_state import StateConfig
 from onrecord.state import shared_files
 from onrecord.vault.staleness.state_config import read_bytes

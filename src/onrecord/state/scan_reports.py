@@ -12,7 +12,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.shared_state import StateConfig
 from onrecord.policy.credentials.redaction import redact
 from onrecord.state import shared_files
-from onrecord.state.scan import Finding, Scan, Verdict
+from onrecord.state.drift_scan import Finding, Scan, Verdict
 from onrecord.vault.staleness.state_files import Adjudication, adjudications_file
 
 _WIDTH = 600

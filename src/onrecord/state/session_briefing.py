@@ -18,8 +18,8 @@ from onrecord.model.shared_state import Row, StateConfig
 from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.staleness.state_table import HEADER, name_of, row_text
 from onrecord.state.aged_claims import Aged, aged_claims
+from onrecord.state.drift_scan import Scan, scan
 from onrecord.state.row_records import StateRecords
-from onrecord.state.scan import Scan, scan
 from onrecord.state.scan_reports import record_pass
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.state_config import find_config

@@ -15,13 +15,13 @@ from onrecord.model.queries import Candidate, Listing, Outline, Selection
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.tokens import Token
 from onrecord.store.foreign_interface import ForeignReader, ForeignWriter
 
 if TYPE_CHECKING:
     from numpy import int64
     from numpy.typing import NDArray
 
-    from onrecord.store.access_interface import Access
 
 # Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
 BATCH_RECORDS = 250
@@ -275,3 +275,30 @@ class Store(Protocol):
         """Damage to the database itself, a line each."""
 
     def close(self) -> None: ...
+
+
+class Access(Protocol):
+    """Bearer tokens, and the tickets of remote hooks. Neither waits for the ledger's write lock."""
+
+    def add_token(self, token: Token, digest: str) -> None:
+        """Durable on return."""
+
+    def token(self, principal: str, digest: str) -> Token | None:
+        """Also one that has expired or been revoked."""
+
+    def tokens(self, principal: str) -> list[Token]:
+        """Oldest first."""
+
+    def revoke_tokens(self, principal: str, ids: Collection[str], now: datetime) -> None:
+        """Durable on return. A token that is already revoked keeps its date."""
+
+    def put_ticket(self, principal: str, name: str, text: str, now: datetime) -> None:
+        """A name is used once. Neither it nor the text is free text."""
+
+    def tickets(self, principal: str, prefix: str, since: datetime) -> dict[str, str]:
+        """The text of each later ticket whose name starts this way."""
+
+    def drop_ticket(self, principal: str, name: str) -> bool:
+        """Of several processes that drop one ticket, exactly one gets True."""
+
+    def expire_tickets(self, principal: str, before: datetime) -> None: ...

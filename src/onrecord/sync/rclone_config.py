@@ -10,7 +10,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.files.private import is_private
 from onrecord.importers.file_loader import os_errors
 from onrecord.model.errors import InputError

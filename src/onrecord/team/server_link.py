@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.files.private import file_errors, locked, read_settings_file, replace_file, restrict
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError

@@ -6,12 +6,22 @@ from typing import Any, ClassVar
 
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.uamp import selectors
+from onrecord.uamp import record_format
 from onrecord.uamp.record_format import Json, check_record, check_time
 from onrecord.uamp.strict_json import HASH_PROFILE, digest, encode, fields
 
 LINE_BYTES = 2 << 20
 _HEADER = ("type", "schema_version", "created_at", "hash_profile")
+_LISTS = ("memory_ids", "claim_keys", "concepts", "entities", "kinds")
+_TIMES = ("captured_after", "captured_before")
+_MOST_LISTED = 64
+
+EVERYTHING: Json = {
+    "schema_version": "universal-memory-selection/v1",
+    **{name: [] for name in _LISTS},
+    **dict.fromkeys(_TIMES),
+    "all_records": True,
+}
 
 
 class Line(Value):
@@ -112,7 +122,7 @@ class Share(Layout):
     most_bytes = 2 << 30
     canonical = True
 
-    def __init__(self, selector: Json = selectors.EVERYTHING) -> None:
+    def __init__(self, selector: Json = EVERYTHING) -> None:
         super().__init__()
         self._selector = selector
         self._selected = 0
@@ -124,7 +134,7 @@ class Share(Layout):
 
     def read_header(self, value: Json) -> None:
         super().read_header(value)
-        self._selector = selectors.check(value["selector"])
+        self._selector = check(value["selector"])
         if digest(self._selector) != value["selector_sha256"]:
             raise InputError(self.invalid, "The selector does not match its hash.")
 
@@ -169,3 +179,28 @@ def layout_of(header: Any) -> Layout:
     layout = Bundle() if schema == Bundle.schema else Share()
     layout.read_header(header)
     return layout
+
+
+def check(value: Any) -> Json:
+    selector = fields(value, EVERYTHING, code="invalid_share")
+    for name in _TIMES:
+        if selector[name] is not None:
+            record_format.check_time(selector[name])
+    if (
+        selector["schema_version"] != EVERYTHING["schema_version"]
+        or not all(_is_sorted_list(selector[name]) for name in _LISTS)
+        or not all(map(record_format.is_memory_id, selector["memory_ids"]))
+        or not isinstance(selector["all_records"], bool)
+        or (selector["all_records"] and selector != EVERYTHING)
+    ):
+        raise InputError("invalid_share", "The selector is malformed. Get a fresh copy.")
+    return selector
+
+
+def _is_sorted_list(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and len(value) <= _MOST_LISTED
+        and all(record_format.is_label(item, record_format.REFERENCE_BYTES) for item in value)
+        and value == sorted(set(value))
+    )

@@ -23,10 +23,10 @@ from onrecord.model.vocabulary import Reason, Status
 from onrecord.policy.import_gate import Sender, Signatures, author_of, judge
 from onrecord.policy.write_gate import Surroundings, Verdict
 from onrecord.policy.write_screen import Screened
+from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.uamp import portable_forms
 from onrecord.uamp.aliases import links_of
-from onrecord.uamp.duplicate_lookup import Twin, find_twin
 from onrecord.uamp.signers import signatures_of
 
 _WRITER = agent_actor(IMPORT_AGENT)
@@ -225,3 +225,45 @@ class Intake:
     def _touch(self, *ids: str) -> None:
         for record_id in ids:
             self._touched[record_id] = None
+
+
+class Twin(Value):
+    record: Record
+    signatures: Signatures
+    exact: bool  # only then does a signature on the one say anything about the other
+
+
+def find_twin(
+    reader: Reader, portable: Portable, sender: Sender, supposing: Supposing
+) -> Twin | None:
+    """`portable` has its relations by id."""
+    if portable.mark:
+        ours = load(reader, [portable.mark.id]).get(portable.mark.id)
+        if ours and ours.text == portable.content.text:
+            return Twin(record=ours, signatures=Signatures(), exact=False)
+    near = None
+    for record in load(
+        reader, reader.foreign.alike(portable_forms.likeness(portable)), supposing
+    ).values():
+        held = _without_erased_targets(reader, record)
+        signatures = signatures_of(reader, record, supposing.batch)
+        twin = Twin(record=record, signatures=signatures, exact=held == portable)
+        if twin.exact:
+            return twin
+        cut = held is not None and set(portable.relations) <= set(held.relations)
+        # A look-alike that got here first must not keep a better copy out.
+        if (portable.mark or cut) and not _outranks(sender, signatures):
+            near = near or twin
+    return near
+
+
+def _without_erased_targets(reader: Reader, record: Record) -> Portable | None:
+    held = portable_forms.stored_form(record)
+    if held is None or not held.relations:
+        return held
+    rows = reader.records(held.targets())
+    return held.retargeted(lambda i: i if i in rows and rows[i].content else None)
+
+
+def _outranks(sender: Sender, held: Signatures) -> bool:
+    return sender.adds_to(held) and (sender.own_device or not held.signers)

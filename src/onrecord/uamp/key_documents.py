@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.importers import paste_cleanup
 from onrecord.importers.file_loader import os_errors
 from onrecord.ledger.device_key import key_id_of

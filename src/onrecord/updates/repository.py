@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from onrecord.files import text
+from onrecord.files import text_files
 from onrecord.files.private import read_settings_file
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import parse_toml
@@ -42,7 +42,7 @@ def read_repository(vault_folder: str) -> Repository:
     path = os.path.join(vault_folder, CONFIGURATION_FILE)
     data = read_settings_file(path)
     try:
-        table = parse_toml(text.decode(data, path))
+        table = parse_toml(text_files.decode(data, path))
     except ValueError as error:
         raise _mistake(path, f"{error}. Write the address in quotes") from None
     if unknown := sorted(table.keys() - {"repository", "redirects"}):

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 
-from onrecord.files import text
+from onrecord.files import text_files
 from onrecord.files.creation import new_private_file
 from onrecord.files.private import FOLDER_MODE, file_errors, read_file
 from onrecord.model.errors import InputError
@@ -48,7 +48,7 @@ def stage(vault_folder: str, given: str, *, sha256: str | None = None) -> Staged
 
 
 def _listed_digest(repository: Repository, release: str, name: str) -> str:
-    sums = text.decode(download(repository, f"{release}/{_SUMS}", _SUMS_BYTES), _SUMS)
+    sums = text_files.decode(download(repository, f"{release}/{_SUMS}", _SUMS_BYTES), _SUMS)
     line = rf"^({_DIGEST})[ \t]+\*?(?:\S*/)?{re.escape(name)}[ \t]*$"
     digests: set[str] = set(re.findall(line, sums, re.MULTILINE))
     if len(digests) != 1:

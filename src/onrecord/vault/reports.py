@@ -4,16 +4,19 @@ from collections import Counter
 from contextlib import suppress
 
 from onrecord.ledger.verified_records import decode_event, require_id
-from onrecord.model.errors import InputError
+from onrecord.model.digests import name_for
+from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Event, Role
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
+from onrecord.store.flags import Marks
 from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.notices import Notices
 from onrecord.vault.workspace.off_switch import Switch
 from onrecord.vault.writes.owner_decisions import newest_pending, pending_count
+
+_QUIET_SECONDS = 7 * 86_400
 
 
 def audit(
@@ -93,3 +96,32 @@ def _entry(event: Event) -> AuditEntry:
         records=(change.record,) if change.record else change.concerns,
         detail=", ".join(filter(None, words)) or None,
     )
+
+
+class Notices:
+    """Says whether a notice is due and, if it is, takes it as given."""
+
+    def __init__(self, vault_folder: str, principal: str) -> None:
+        self._marks = Marks(vault_folder, "notices")
+        self._review = name_for(principal, "review")
+
+    def about_review(self, newest: list[str]) -> bool:
+        """Something new in the queue is announced at once, and the same queue once a week."""
+        queue = name_for(*newest)
+        due = self._recent(self._review) != queue
+        if due:
+            self._note(self._review, queue)
+        return due
+
+    def _recent(self, name: str) -> str | None:
+        return self._last(name) if self._marks.age(name) < _QUIET_SECONDS else None
+
+    def _last(self, name: str) -> str | None:
+        with suppress(StoreError):
+            return self._marks.get(name)
+        return None
+
+    def _note(self, name: str, text: str) -> None:
+        # On a full disk, a repeated notice is better than a failed start.
+        with suppress(StoreError):
+            self._marks.put(name, text)

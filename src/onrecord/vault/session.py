@@ -23,8 +23,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.origins.evidence_collector import Witness
 from onrecord.vault.origins.note_judge import Testify, judged_channel, local_testimony
 from onrecord.vault.packs import agent_summaries, consolidation, loader, pack_index
-from onrecord.vault.reads import handoff as briefing
-from onrecord.vault.reads import recall_query
+from onrecord.vault.reads import recall_query, session_handoff
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.watch import action_guard
 from onrecord.vault.watch.session_watch import Watch
@@ -221,7 +220,7 @@ class Session:
 
     def handoff(self) -> Recall:
         """What a new session should know: goal, pinned facts, last decisions and open threads."""
-        return briefing.handoff(self._context, self._author)
+        return session_handoff.handoff(self._context, self._author)
 
     def check_action(self, tool: str, arguments: object) -> ActionCheck:
         """Whether to ask the user before a tool call. It never approves one.

@@ -8,7 +8,7 @@ import os
 from functools import lru_cache
 from typing import Any
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.files.private import file_errors, locked, read_file, read_settings_file, replace_file
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value

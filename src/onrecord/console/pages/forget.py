@@ -3,9 +3,9 @@
 from starlette.responses import Response
 
 from onrecord import InputError
-from onrecord.admin import removal as removing
+from onrecord.admin import record_removal
 from onrecord.admin.record_pages import PAGE
-from onrecord.admin.removal import By, Removal
+from onrecord.admin.record_removal import By, Removal
 from onrecord.console.page_request import Visit
 from onrecord.model import inputs
 
@@ -15,15 +15,15 @@ ROUND = 1_000
 
 def preview(visit: Visit) -> Response:
     removal, offset = _removal(visit), visit.number("offset")
-    erasure = removing.preview_page(visit.owner, removal, offset)
+    erasure = record_removal.preview_page(visit.owner, removal, offset)
     return visit.render(
         "forget",
         removal=removal,
         erasure=erasure,
-        bystanders=removing.bystanders(visit.owner, erasure),
-        seen=removing.fingerprint(erasure),
+        bystanders=record_removal.bystanders(visit.owner, erasure),
+        seen=record_removal.fingerprint(erasure),
         beyond=max(_left(visit, removal) - ROUND, 0),
-        in_full=erasure.count <= removing.IN_FULL,
+        in_full=erasure.count <= record_removal.IN_FULL,
         offset=offset,
         size=PAGE,
     )
@@ -31,10 +31,15 @@ def preview(visit: Visit) -> Response:
 
 def forget(visit: Visit) -> Response:
     removal = _removal(visit)
-    erasure = removing.forget_as_previewed(visit.owner, removal, visit.text("seen"))
+    erasure = record_removal.forget_as_previewed(visit.owner, removal, visit.text("seen"))
     left = _left(visit, removal)
-    if left or erasure.files or erasure.status != "erased" or erasure.count > removing.IN_FULL:
-        bystanders = removing.bystanders(visit.owner, erasure)
+    if (
+        left
+        or erasure.files
+        or erasure.status != "erased"
+        or erasure.count > record_removal.IN_FULL
+    ):
+        bystanders = record_removal.bystanders(visit.owner, erasure)
         return visit.render("forgotten", erasure=erasure, bystanders=bystanders, left=left)
     return visit.go_back("/memory", done="forget", n=erasure.count)
 
@@ -49,4 +54,4 @@ def _removal(visit: Visit) -> Removal:
 
 
 def _left(visit: Visit, removal: Removal) -> int:
-    return removing.count_from(visit.owner, removal.by, removal.source) if removal.by else 0
+    return record_removal.count_from(visit.owner, removal.by, removal.source) if removal.by else 0

@@ -14,7 +14,7 @@ from onrecord.console.page_request import Visit
 from onrecord.model.rights import EVERY
 from onrecord.model.value import Value
 from onrecord.state.aged_claims import Aged, aged_claims
-from onrecord.state.scan import Finding, scan
+from onrecord.state.drift_scan import Finding, scan
 from onrecord.sync import sync_health
 from onrecord.vault.staleness.state_config import find_config, has_shared_state
 

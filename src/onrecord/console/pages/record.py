@@ -3,7 +3,7 @@
 from starlette.responses import JSONResponse, Response
 
 from onrecord import InputError
-from onrecord.admin import record_history, removal, review_queue
+from onrecord.admin import record_history, record_removal, review_queue
 from onrecord.console import drawings
 from onrecord.console.page_request import Visit
 from onrecord.console.pages.memory import show_stored
@@ -30,7 +30,7 @@ def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Respons
         reads=reads,
         more_reads=more_reads,
         size=record_history.ROWS,
-        sources=removal.sources_of(record),
+        sources=record_removal.sources_of(record),
         refusal=refusal,
     )
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.files.private import FILE_MODE, FOLDER_MODE
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value

@@ -1,15 +1,18 @@
 """Codex CLI."""
 
+import hashlib
+import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from onrecord.install.checks import Check
 from onrecord.install.documents.draft import Draft
 from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA
+from onrecord.install.documents.nested_settings import Keys, Settings
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import Host, Switch
-from onrecord.install.hosts import codex_trust
 from onrecord.install.hosts.claude_code import EVENTS
 from onrecord.install.launch import NAME
 
@@ -19,6 +22,7 @@ _SWITCHES = {
 }
 _LONGEST_SESSION_END = 3
 _HOOKS = Hooks(dict.fromkeys(EVENTS, TIMEOUT_SECONDS) | {"SessionEnd": _LONGEST_SESSION_END})
+_HASHED_FIELDS = {"type", "command", "timeout"}
 
 
 class Codex(Host):
@@ -58,9 +62,7 @@ class Codex(Host):
                 )
         settings = draft.settings(self.hooks_file)
         ours = filter(None, (_HOOKS.active(settings, event) for event in EVENTS))
-        if untrusted := [
-            str(k[1]) for k in ours if not codex_trust.is_trusted(config, settings, k)
-        ]:
+        if untrusted := [str(k[1]) for k in ours if not is_trusted(config, settings, k)]:
             which = "" if len(untrusted) == len(EVENTS) else f" for {', '.join(untrusted)}"
             yield Check.failed(
                 link="hook trust",
@@ -75,3 +77,24 @@ class Codex(Host):
             if ours and [*_HOOKS.handlers(settings, event)][-len(ours) :] != ours:
                 yield "Codex trusts hooks by position, and yours move up. Review them in /hooks."
                 return
+
+
+def is_trusted(config: Settings, hooks: Settings, keys: Keys) -> bool:
+    _, event, group, _, index = keys
+    label = re.sub(r"\B([A-Z])", r"_\1", str(event)).lower()
+    path = hooks.file.path
+    for spelling in (path.parent.resolve() / path.name, path):
+        state = ("hooks", "state", f"{spelling}:{label}:{group}:{index}")
+        if trusted := config.get((*state, "trusted_hash")):
+            enabled = config.get((*state, "enabled")) is not False
+            return enabled and _is_current(trusted, label, hooks.get(keys))
+    return False
+
+
+def _is_current(trusted: object, event: str, handler: dict[str, Any]) -> bool:
+    """Trust lapses when a hook changes. We cannot tell for one with fields of the user's own."""
+    if handler.keys() != _HASHED_FIELDS:
+        return True
+    identity = {"event_name": event, "hooks": [handler | {"async": False}]}
+    written = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return trusted == f"sha256:{hashlib.sha256(written.encode(errors='replace')).hexdigest()}"

@@ -17,7 +17,6 @@ from onrecord.language.words import (
     wording,
 )
 from onrecord.model.value import Value
-from onrecord.policy.likeness.periods import cover_other_periods
 from onrecord.policy.phrases import phrase, words
 
 # Longer texts are not single claims, and comparing them would slow every recall.
@@ -196,3 +195,28 @@ def _opposites() -> list[tuple[frozenset[str], frozenset[str]]]:
         (frozenset(map(stem, one_side.split())), frozenset(map(stem, other_side.split())))
         for one_side, other_side in table("policy/data/conflicts.toml")["opposites"]
     ]
+
+
+def cover_other_periods(one: str, other: str) -> bool:
+    period, other_period = (phrase("conflicts", "period").search(text) for text in (one, other))
+    if not period or not other_period or not _apart(period, other_period):
+        return False
+    figures, other_figures = _figures(period), _figures(other_period)
+    if figures and other_figures and figures != other_figures:
+        return True
+    return _follows_a_sum(period) and _follows_a_sum(other_period)
+
+
+def _apart(one: re.Match[str], other: re.Match[str]) -> bool:
+    """Only like is compared with like: "March" may lie within "2026"."""
+    pairs = zip(one.groups(), other.groups(), strict=True)
+    return any(a and b and a.casefold() != b.casefold() for a, b in pairs)
+
+
+def _figures(period: re.Match[str]) -> list[str]:
+    rest = f"{period.string[: period.start()]} {period.string[period.end() :]}"
+    return phrase("conflicts", "figure").findall(rest)
+
+
+def _follows_a_sum(period: re.Match[str]) -> bool:
+    return phrase("conflicts", "closing_sum").search(period.string[: period.start()]) is not None

@@ -7,7 +7,6 @@ import torch
 from transformers import DynamicCache
 
 from onrecord.promote.learning.chat_format import Chat
-from onrecord.promote.learning.token_rows import Row, Tokens
 
 _SAMPLED_AMONG = 30
 _TEMPERATURE = 0.7
@@ -17,6 +16,7 @@ _QUESTIONS_AT_ONCE = 40
 Prefix = Sequence[tuple[torch.Tensor, torch.Tensor]]
 
 _Function = TypeVar("_Function")
+Tokens = Sequence[int]
 
 
 def without_gradients(function: _Function) -> _Function:
@@ -132,3 +132,29 @@ def _choose(logits: torch.Tensor, chance: torch.Generator | None) -> list[int]:
     best = logits.topk(_SAMPLED_AMONG)
     drawn = torch.multinomial((best.values / _TEMPERATURE).softmax(-1), 1, generator=chance)
     return list(best.indices.gather(1, drawn)[:, 0].tolist())
+
+
+class Row:
+    def __init__(self, sequences: Sequence[Tokens]) -> None:
+        self.tokens: list[int] = []
+        self.depths: list[int] = []
+        self._places: dict[tuple[int, int], int] = {}
+        self.paths = [self._add(sequence) for sequence in sequences]
+
+    def visibility(self) -> torch.Tensor:
+        """For each token, the tokens that it may attend to."""
+        visible = torch.zeros(len(self.tokens), len(self.tokens), dtype=torch.bool)
+        for path in self.paths:
+            places = torch.tensor(path)
+            visible[places[:, None], places] = True
+        return visible.tril()
+
+    def _add(self, sequence: Tokens) -> list[int]:
+        path: list[int] = []
+        for depth, token in enumerate(sequence):
+            place = self._places.setdefault((path[-1] if path else -1, token), len(self.tokens))
+            if place == len(self.tokens):
+                self.tokens.append(token)
+                self.depths.append(depth)
+            path.append(place)
+        return path

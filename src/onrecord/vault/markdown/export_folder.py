@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.files.private import UNFINISHED, make_folder, replace_file, sync_folder
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.edits import Line

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.model import limits
 from onrecord.model.citations import Citation, Passage, encode_passage
 from onrecord.model.digests import name_for

@@ -4,7 +4,7 @@ import os
 import stat
 from typing import Any
 
-from onrecord.files import text as text_files
+from onrecord.files import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import CONFIG_FILE, STATE_FILE, Markers, NoteStore, StateConfig
 from onrecord.vault.workspace.projects import repository_root

@@ -6,7 +6,7 @@ import os
 from functools import lru_cache
 from typing import Any
 
-from onrecord.files import text
+from onrecord.files import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import Row, StateConfig
 from onrecord.model.value import Value
@@ -44,7 +44,7 @@ def read_state(config: StateConfig) -> SharedState:
 def table_in(data: bytes, path: str) -> Table:
     if len(data) > _LARGEST_TABLE:
         raise InputError("too_large", f"{path} is over {_LARGEST_TABLE >> 10} KB. Shorten it.")
-    return read_table(text.decode(data, path))
+    return read_table(text_files.decode(data, path))
 
 
 @lru_cache(maxsize=4)
@@ -73,7 +73,7 @@ def read_adjudications(config: StateConfig) -> tuple[dict[str, Adjudication], li
     """By finding key, with a warning for each line that cannot be used."""
     path = adjudications_file(config)
     try:
-        lines = text.decode(read_bytes(path), path).split("\n")
+        lines = text_files.decode(read_bytes(path), path).split("\n")
     except InputError as error:
         return {}, [] if error.code == "not_found" else [error.message]
     found, warnings = {}, []
