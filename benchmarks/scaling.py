@@ -31,6 +31,8 @@ from onrecord.bench.cases import read_cases
 from onrecord.importers.file_import import bring_in
 from onrecord.importers.sources import gather, named
 from onrecord.install.documents.draft import Draft
+from onrecord.pack_files.pack_export import export_packs
+from onrecord.pack_files.pack_import import read_edits
 from onrecord.receipts.format_rules import check
 from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.aged_claims import aged_claims
@@ -40,8 +42,6 @@ from onrecord.uamp import key_documents
 from onrecord.uamp.bundle_export import export_bundle
 from onrecord.uamp.bundle_import import import_bundle
 from onrecord.vault.handles import context_of
-from onrecord.vault.markdown.pack_export import export_packs
-from onrecord.vault.markdown.pack_import import read_edits
 from onrecord.vault.markdown.page_parser import read_page
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state

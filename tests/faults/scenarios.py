@@ -3,13 +3,13 @@
 from faults.disk import picture
 from import_support import run_import, save
 from onrecord import Status, Vault
+from onrecord.pack_files.pack_export import export_packs
 from onrecord.promote.artifact_store import Shelf
 from onrecord.promote.promotion_results import Tier
 from onrecord.store.sqlite import schema
 from onrecord.sync import sync_run
 from onrecord.uamp import staged_import
 from onrecord.uamp.bundle_import import import_bundle
-from onrecord.vault.markdown.pack_export import export_packs
 from onrecord.vault.scratch.unsaved_turns import Turn, UnsavedTurns
 from onrecord.vault.workspace.file_flags import Taint
 from onrecord.vault.workspace.roots import Workspace

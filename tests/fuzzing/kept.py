@@ -9,12 +9,12 @@ from fuzzing.rig import Target, must
 from onrecord.bench.cases import read_cases
 from onrecord.model.results import to_json
 from onrecord.model.shared_state import NoteStore
+from onrecord.pack_files.pack_export import export_packs
+from onrecord.pack_files.pack_import import apply_edits, read_edits
 from onrecord.state.aged_claims import aged_claims
 from onrecord.state.drift_scan import scan
 from onrecord.state.row_updates import read_row, set_row
 from onrecord.state.session_briefing import on_request
-from onrecord.vault.markdown.pack_export import export_packs
-from onrecord.vault.markdown.pack_import import apply_edits, read_edits
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state

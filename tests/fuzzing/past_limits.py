@@ -14,6 +14,7 @@ from fuzzing.rig import Rig
 from import_support import read
 from onrecord import OnrecordError
 from onrecord.backup.backup_restore import restore
+from onrecord.pack_files.pack_import import read_edits
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.row_updates import read_row, set_row
@@ -23,7 +24,6 @@ from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
 from onrecord.updates.wheels import check_wheel
-from onrecord.vault.markdown.pack_import import read_edits
 from onrecord.vault.markdown.page_parser import read_page
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config

@@ -12,10 +12,10 @@ from host_support import HostSession, repository
 from onrecord import Freshness, Hit, Kind, Source, Trust, Vault
 from onrecord.cli.app import run
 from onrecord.model.display import printable
+from onrecord.pack_files.pack_export import export_packs
+from onrecord.pack_files.pack_import import apply_edits, read_edits
 from onrecord.vault.handles import context_of
 from onrecord.vault.markdown.entry_syntax import write_entry
-from onrecord.vault.markdown.pack_export import export_packs
-from onrecord.vault.markdown.pack_import import apply_edits, read_edits
 from onrecord.vault.markdown.page_parser import read_page
 from support import files_holding, refused, texts
 

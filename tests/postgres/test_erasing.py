@@ -9,7 +9,7 @@ import pytest
 from onrecord import Vault
 from onrecord.store.postgres import eraser
 from onrecord.store.postgres.schema import shard_of
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
 from postgres_server import Server, run
 from support import DEADLINE
@@ -157,7 +157,7 @@ def test_forget_holds_no_snapshot_while_it_waits_for_a_rewrite(postgres):
     assert not waiters
 
 
-@pytest.mark.parametrize("step", [(eraser, "_rewrite_due"), (file_register, "settle")])
+@pytest.mark.parametrize("step", [(eraser, "_rewrite_due"), (file_cleanup, "settle")])
 def test_a_later_erasure_by_another_does_not_make_forget_pending(postgres, monkeypatch, step):
     url, real = postgres.emptied_database(), getattr(*step)
     with Vault.open(url) as one, Vault.open(url) as other, psycopg.connect(url) as reader:
@@ -183,7 +183,7 @@ def test_a_file_on_another_host_stays_overdue_until_that_host_opens(
     url, file = postgres.emptied_database(), tmp_path / "map.md"
     with Vault.open(url) as vault:
         record = vault.owner("ana").tell(f"The {WORD} is ripe.")
-        with file_register.writing(context_of(vault), "ana", "map", str(file), [record.id]):
+        with file_cleanup.writing(context_of(vault), "ana", "map", str(file), [record.id]):
             file.write_text(WORD, "utf-8")
     with monkeypatch.context() as patch:
         patch.setattr("platform.node", lambda: "another")

@@ -10,7 +10,7 @@ from onrecord.model.tokens import Token, TokenKind
 from onrecord.move.vault_move import move
 from onrecord.store.postgres.tables import PostgresTables
 from onrecord.store.sqlite.tables import layout, sqlite_tables
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import trusted_keys
 from postgres_server import run
@@ -36,7 +36,7 @@ def source(folder, tmp_path):
         session.saw("Bees like clover and thyme.", source="web")
         session.remember("Bees like clover.")
         trusted_keys.trust(context, "ana", bytes(32), own_device=False)
-        with file_register.writing(context, "ana", "map", str(folder / "map.md"), [second.id]):
+        with file_cleanup.writing(context, "ana", "map", str(folder / "map.md"), [second.id]):
             (folder / "map.md").write_text("kiln", "utf-8")
         with context.store.writing("ana") as writer:
             writer.add_vectors("m", [(int(writer.postings("shed")[0]), bytes([0, 127, 128, 255]))])

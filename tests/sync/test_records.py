@@ -10,7 +10,7 @@ from onrecord.model.records import Content
 from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.policy.outbound_check import objection
 from onrecord.sync import exchanges
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
 from onrecord.vault.writes import pipeline
 from support import files_holding, tamper
@@ -30,7 +30,7 @@ def test_a_forget_does_on_every_device_what_it_does_here(laptop, desktop, tmp_pa
     context, session = context_of(desktop.vault), desktop.vault.session("ana", watched=True)
     session.heard(SECRET)
     session.remember("Prepare for the interview at Quokkaworks.", derived_from=[fact])
-    with file_register.writing(context, "ana", "map", str(tmp_path / "map"), [fact]):
+    with file_cleanup.writing(context, "ana", "map", str(tmp_path / "map"), [fact]):
         (tmp_path / "map").write_text(SECRET)
     desktop.sync()
     laptop.owner.forget(fact)

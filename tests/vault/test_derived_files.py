@@ -1,13 +1,13 @@
 import pytest
 
 from onrecord import Vault
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
 from support import files_holding, onrecord, refused
 
 
 def derive(vault, path, *records):
-    with file_register.writing(context_of(vault), "ana", "map", str(path), [r.id for r in records]):
+    with file_cleanup.writing(context_of(vault), "ana", "map", str(path), [r.id for r in records]):
         path.write_text("Made from records.")
     return path
 
@@ -59,7 +59,7 @@ def test_what_cannot_be_deleted_is_reported_and_tried_again(vault, folder, owner
 def test_opening_the_vault_finishes_after_a_crash(vault, folder, owner, tea, tmp_path, monkeypatch):
     path = derive(vault, tmp_path / "a", tea)
     with monkeypatch.context() as patch:
-        patch.setattr(file_register, "settle", lambda *_: 1 / 0)
+        patch.setattr(file_cleanup, "settle", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             owner.forget(tea.id)
     assert path.exists()
@@ -71,7 +71,7 @@ def test_a_file_cannot_outrun_a_forget(vault, owner, tea, tmp_path):
     path = tmp_path / "a"
     with (
         refused("changed"),
-        file_register.writing(context_of(vault), "ana", "m", str(path), [tea.id]),
+        file_cleanup.writing(context_of(vault), "ana", "m", str(path), [tea.id]),
     ):
         owner.forget(tea.id)
         path.write_text("Made from records.")
@@ -84,7 +84,7 @@ def test_a_file_cannot_outrun_a_forget(vault, owner, tea, tmp_path):
 def test_a_folder_inside_the_vault_moves_with_it(folder, tmp_path):
     with Vault.open(folder) as vault:
         tea, model = vault.owner("ana").tell("I drink oolong."), folder / "model"
-        with file_register.writing(context_of(vault), "ana", "adapter", str(model), [tea.id]):
+        with file_cleanup.writing(context_of(vault), "ana", "adapter", str(model), [tea.id]):
             model.mkdir()
             (model / "weights").touch()
     moved = folder.rename(tmp_path / "moved")

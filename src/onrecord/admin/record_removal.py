@@ -18,7 +18,7 @@ from onrecord.model.results import ErasedRecord, Erasure, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
-from onrecord.vault.erasure import file_register, record_erasure
+from onrecord.vault.erasure import file_cleanup, record_erasure
 from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
 
@@ -77,7 +77,7 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
         doomed = _doomed(reader, removal)
         page = list(doomed)[offset : offset + PAGE]
         texts = {i: row.content.text for i, row in reader.records(page).items() if row.content}
-        files = file_register.planned(context, reader, doomed)
+        files = file_cleanup.planned(context, reader, doomed)
     if len(doomed) <= IN_FULL:
         return preview(owner, removal)
     note_shown(owner, "preview_forget", page)

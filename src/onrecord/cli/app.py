@@ -53,6 +53,22 @@ _SECTIONS = {
 }
 
 
+class SectionedGroup(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        placed = {name for names in _SECTIONS.values() for name in names}
+        sections = _SECTIONS | {"More": tuple(sorted(self.commands.keys() - placed))}
+        widest = max(map(len, self.commands))
+        for heading, names in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(widest), command.get_short_help_str(limit=200))
+                        for name in names
+                        if (command := self.commands.get(name))
+                    ]
+                )
+
+
 @click.group(_NAME, cls=SectionedGroup)
 @click.option(
     "--vault",
@@ -142,19 +158,3 @@ def _fail(error: OnrecordError, arguments: Sequence[str]) -> Exit:
     if "--json" in arguments:
         print_json({"error": {"code": error.code, "message": message}})
     return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.STORE_FAILED
-
-
-class SectionedGroup(click.Group):
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        placed = {name for names in _SECTIONS.values() for name in names}
-        sections = _SECTIONS | {"More": tuple(sorted(self.commands.keys() - placed))}
-        widest = max(map(len, self.commands))
-        for heading, names in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [
-                        (name.ljust(widest), command.get_short_help_str(limit=200))
-                        for name in names
-                        if (command := self.commands.get(name))
-                    ]
-                )

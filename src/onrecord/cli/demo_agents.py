@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.hooks.event_handler import HookSession
+from onrecord.hooks.local_backend import LocalBackend
 from onrecord.hooks.site import HookSite
 from onrecord.model.hooks import Briefing, HookEvent, Moment, ToolCall
 from onrecord.vault.settings import write_settings
@@ -47,7 +48,8 @@ def _play(folder: Path, project: Path, host: str, events: list[dict[str, Any]]) 
     blank = HookEvent(moment=Moment.START, name="", session_id=host, roots=(root,), folder=root)
     for fields in ({"fresh": True}, *events, {"moment": Moment.END}):
         event = blank.replace(**fields)
-        with closing(HookSession(HookSite(str(folder), "me", host, event))) as session:
+        site = HookSite(str(folder), "me", host, event)
+        with closing(HookSession(site, LocalBackend(site))) as session:
             answer = session.start() if event.moment is Moment.START else session.handle()
         if isinstance(answer, Briefing) and answer.shown:
             yield answer.memory

@@ -29,7 +29,7 @@ def export_command(
     folder: str, packs: tuple[str, ...], agent: str | None, overwrite: bool, as_json: bool
 ) -> Exit:
     """Write an index and the packs as Markdown, for people and for any agent."""
-    from onrecord.vault.markdown.pack_export import export_packs
+    from onrecord.pack_files.pack_export import export_packs
 
     owner = open_owner()
     export = export_packs(owner, folder, packs=packs, agent=agent, overwrite=overwrite)
@@ -59,7 +59,7 @@ def import_command(folder: str, mine: bool, dry_run: bool, yes: bool, as_json: b
     An edited line keeps its trust, and a new one is unvouched. A deleted line erases nothing: it
     becomes a request to forget, in `onrecord review`.
     """
-    from onrecord.vault.markdown.pack_import import apply_edits, read_edits
+    from onrecord.pack_files.pack_import import apply_edits, read_edits
 
     owner = open_owner()
     edits = read_edits(owner, folder, mine=mine)

@@ -36,9 +36,9 @@ _DAY_SECONDS = 86_400
 class HookSession:
     """Handles one event of one session."""
 
-    def __init__(self, site: HookSite, backend: HookBackend | None = None) -> None:
+    def __init__(self, site: HookSite, backend: HookBackend) -> None:
         self._site, self._event, self._workspace = site, site.event, site.workspace
-        self._backend = backend or _backend_for(site)
+        self._backend = backend
         self._turns = Turns(site.folder, site.session)
         self._cues = Cues(site)
         self._journal = TurnJournal(site)
@@ -290,16 +290,6 @@ class HookSession:
         return use, outside
 
 
-def _backend_for(site: HookSite) -> HookBackend:
-    if site.is_linked:
-        from onrecord.team.hook_backend import TeamBackend
-
-        return TeamBackend(site)
-    from onrecord.hooks.local_backend import LocalBackend
-
-    return LocalBackend(site)
-
-
 def _output(call: ToolCall) -> str:
     return "\n".join(dict.fromkeys(text for _, text in _texts(call)))
 
@@ -311,7 +301,10 @@ def _has_run(call: ToolCall) -> bool:
 
 def _shows_unvouched(call: ToolCall) -> bool:
     """In a recall's text half, or in its structured half whether or not that has been decoded."""
-    label = r'(?m)(?:^\[[0-9a-f]+\] |^trust |"trust": ?")re(?:ported|searched)'
+    from onrecord.model.vocabulary import Trust
+
+    unvouched = "|".join(trust for trust in Trust if not trust.vouched)
+    label = rf'(?m)(?:^\[[0-9a-f]+\] |^trust |"trust": ?")(?:{unvouched})'
     return any(re.search(label, f"{key} {text}") for key, text in _texts(call))
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn, Protocol, cast
 
+from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.event_handler import HookSession
 from onrecord.hooks.site import HookSite
 from onrecord.hosts.payloads import Payload, Reply, decoded
@@ -80,7 +81,7 @@ class Hook:
         if event is None:
             return {}
         site = HookSite(*self._memory, self._name, event)
-        session = self._session = HookSession(site)
+        session = self._session = HookSession(site, _backend_for(site))
         answer: Briefing | ActionCheck | None
         if site.is_off:
             answer = session.handle_while_off()
@@ -134,3 +135,13 @@ def _parse(data: bytes) -> Payload:
     if not isinstance(payload, dict):
         raise InputError("strange_payload", "The host did not send a JSON object.")
     return payload
+
+
+def _backend_for(site: HookSite) -> HookBackend:
+    if site.is_linked:
+        from onrecord.team.hook_backend import TeamBackend
+
+        return TeamBackend(site)
+    from onrecord.hooks.local_backend import LocalBackend
+
+    return LocalBackend(site)

@@ -8,6 +8,7 @@ from typing import Any
 
 from onrecord.importers import front_matter, json_values
 from onrecord.importers.faults import MOST_ENTRIES, FileError, too_many_entries
+from onrecord.importers.formats.codex_memory import _WORKING_MATERIAL
 from onrecord.model.imports import Entry
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.value import Value
@@ -94,3 +95,9 @@ def as_object(value: object, place: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise FileError("invalid_entry", place, "It is not a JSON object. Correct or remove it.")
     return value
+
+
+def is_working_material(path: Path) -> bool:
+    """Accounts of single sessions, and the client's prompts to itself."""
+    prompt = path.match("memories/extensions/*/instructions.md")
+    return prompt or path.name in _WORKING_MATERIAL

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from onrecord.hooks.host_memory.record_copies import as_copied
+from onrecord.importers.copied_entries import as_copied
 from onrecord.language.words import wording
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load

@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from onrecord.files import text_files
-from onrecord.importers import json_values, paste_cleanup
+from onrecord.files import paste_cleanup, text_files
+from onrecord.importers import documents, json_values
 from onrecord.importers.documents import Document
-from onrecord.importers.formats import codex_memory
 from onrecord.model.errors import InputError
 from onrecord.uamp.bundle_detection import is_bundle
 
@@ -89,7 +88,7 @@ def _why_not(path: Path) -> str | None:
         return "it is hidden, or belongs to a tool"
     if path.is_symlink():
         return "it is a symbolic link, which is followed only if named"
-    if path.name == _TRANSCRIPTS or codex_memory.is_working_material(path):
+    if path.name == _TRANSCRIPTS or documents.is_working_material(path):
         return "it holds conversations or a client's working files, not memories"
     if is_bundle(path):
         return "it is a bundle, which is imported only if named"

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from onrecord import OnrecordError, Outcome, Recall, Status
-from onrecord.mcp.replies import Reply, outcome_reply
 from onrecord.model.display import printable, short
 from onrecord.model.grounding_summary import cause
 from onrecord.model.limits import REPLY_BYTES

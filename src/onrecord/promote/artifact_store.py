@@ -22,7 +22,8 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.promotion_results import Artifact, State, Tier
-from onrecord.vault.erasure import file_register
+from onrecord.vault import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.judge import Staleness
@@ -76,7 +77,7 @@ class Shelf:
         """The tier's earlier artifact goes only once this one is in the ledger."""
         earlier, digest = self._entries().get(tier), _digest(files)
         path = self._path(digest)
-        with file_register.writing(self.context, self._principal, tier, path, records):
+        with file_cleanup.writing(self.context, self._principal, tier, path, records):
             _write(path, files)
         self._declare(tier, digest, records)
         if earlier:

@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route, request_response
 from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
-from onrecord.console.app import create_app
+from onrecord.console import app as console
 from onrecord.console.login_policy import Access, Visitor, credential
 from onrecord.mcp.calls import Call
 from onrecord.mcp.replies import Reply, error_reply
@@ -112,4 +112,4 @@ def owners_console(vault: Vault, tokens: Tokens) -> ASGIApp:
     def sign_in(typed: str) -> str | None:
         return typed.strip() if tokens.check(typed.strip(), TokenKind.OWNER) else None
 
-    return create_app(vault, Access(authenticate=authenticate, sign_in=sign_in, hosts=None))
+    return console.create_app(vault, Access(authenticate=authenticate, sign_in=sign_in, hosts=None))

@@ -94,7 +94,7 @@ class NoteReader:
 
 def _is_left_out(store: NoteStore, entry: os.DirEntry[str]) -> bool:
     if store.discovered:
-        from onrecord.importers.formats.codex_memory import is_working_material
+        from onrecord.importers.documents import is_working_material
 
         if is_working_material(Path(entry.path)):
             return True

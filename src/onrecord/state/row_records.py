@@ -24,14 +24,13 @@ from onrecord.policy.recall_gate import RecallGate
 from onrecord.policy.staleness.state_table import name_of, parse_row, row_text
 from onrecord.search.terms import Query
 from onrecord.store.interface import BATCH_RECORDS, Reader
-from onrecord.vault import rights
+from onrecord.vault import file_register, rights
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import file_register
 from onrecord.vault.handles import behind_either
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import delivered
-from onrecord.vault.staleness.claim_judge import HISTORY, affirmed_at, can_age
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.staleness.record_age import HISTORY, affirmed_at, can_age
 from onrecord.vault.workspace.projects import project_packs, repository_root
 from onrecord.vault.workspace.roots import Workspace
 

@@ -21,7 +21,7 @@ from onrecord.sync.exchange_journal import Published
 from onrecord.sync.exchange_link import Link, lengths_in
 from onrecord.sync.problems import UnusableError
 from onrecord.sync.signed_manifests import Batch, Head, digest_of
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 
 # `forget` names a batch in a shared folder, and deletes one in the vault's own mirror.
 _SHARED, _MIRRORED = "sync_batch", "sync_mirror"
@@ -169,7 +169,7 @@ class Publisher:
             packed = pack(reader, replica, span, encrypted=link.journal["encrypted"])
         data = link.wrapper.wrap(self._manifest(first, packed), packed.body)
         kind, path = _MIRRORED if link.journal["rclone"] else _SHARED, link.folder.path(name)
-        with file_register.writing(link.context, link.principal, kind, path, packed.texts):
+        with file_cleanup.writing(link.context, link.principal, kind, path, packed.texts):
             link.folder.write(name, data)
         link.journal["receipts"].pop(name, None)
         self._published[name] = Published(

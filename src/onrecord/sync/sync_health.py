@@ -16,7 +16,7 @@ from onrecord.sync.exchange_journal import Journal, Journals
 from onrecord.sync.exchange_link import circle_of, lengths_in
 from onrecord.sync.problems import Problem, State, problem
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.owner import Owner
@@ -80,7 +80,7 @@ def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: s
     if (count := reader.count(_FORGOTTEN)) == journal["forgotten"]:
         return
     batches = in_batches(reader.find(_FORGOTTEN))
-    paths = {file.path for ids in batches for file in file_register.planned(context, reader, ids)}
+    paths = {file.path for ids in batches for file in file_cleanup.planned(context, reader, ids)}
     root = os.path.join(os.path.realpath(folder), "")
     for path in map(os.path.realpath, paths):
         if batch := journal["published"].get(path.removeprefix(root).replace(os.sep, "/")):

@@ -18,8 +18,9 @@ from onrecord.store.spool import Spool
 from onrecord.uamp import aliases
 from onrecord.uamp.portable_forms import stored_form
 from onrecord.uamp.succession import Succession
+from onrecord.vault import file_register
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.integrity.bulk_update import arrivals, in_batches
 
@@ -59,7 +60,7 @@ class Outgoing:
         try:
             with (
                 Spool[aliases.Known]() as names,
-                file_register.writing(context, principal, _FILE_KIND, path, ids),
+                file_cleanup.writing(context, principal, _FILE_KIND, path, ids),
             ):
                 yield self._named(names)
         except InputError:

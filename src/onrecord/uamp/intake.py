@@ -52,6 +52,12 @@ class Fate(Value):
     pack: str | None = None  # given if the record was here already
 
 
+class Twin(Value):
+    record: Record
+    signatures: Signatures
+    exact: bool  # only then does a signature on the one say anything about the other
+
+
 class Intake:
     def __init__(
         self,
@@ -225,12 +231,6 @@ class Intake:
     def _touch(self, *ids: str) -> None:
         for record_id in ids:
             self._touched[record_id] = None
-
-
-class Twin(Value):
-    record: Record
-    signatures: Signatures
-    exact: bool  # only then does a signature on the one say anything about the other
 
 
 def find_twin(

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from onrecord.files import text_files
-from onrecord.importers import paste_cleanup
+from onrecord.files import paste_cleanup, text_files
 from onrecord.importers.file_loader import os_errors
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.errors import InputError

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from onrecord.files.private import held_alone
 from onrecord.model.errors import OnrecordError
+from onrecord.vault import reports
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.index import model_choice
@@ -41,7 +42,7 @@ def _keep_up(context: Context, principal: str | None, stop: threading.Event) -> 
 
 
 def _embed_waiting(context: Context, principal: str, stop: threading.Event) -> None:
-    if model_choice.unembedded(context, principal) and (
+    if reports.unembedded(context, principal) and (
         model := model_choice.chosen_models(context.folder)[0]
     ):
         # Each agent has a server of its own, and one at work is enough.

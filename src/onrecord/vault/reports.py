@@ -10,9 +10,11 @@ from onrecord.model.events import Event, Role
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
+from onrecord.search import model_files
 from onrecord.store.flags import Marks
 from onrecord.vault import rights
 from onrecord.vault.context import Context
+from onrecord.vault.index.model_choice import WITH_TEXT, model_names
 from onrecord.vault.workspace.off_switch import Switch
 from onrecord.vault.writes.owner_decisions import newest_pending, pending_count
 
@@ -49,7 +51,7 @@ def backlog(context: Context, author: Author) -> Backlog:
 
 def summary(context: Context, principal: str) -> Summary:
     # The start hook uses this module, and has no use for models.
-    from onrecord.vault.index.model_choice import installed_model, unembedded
+    from onrecord.vault.index.model_choice import installed_model
 
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()
@@ -125,3 +127,15 @@ class Notices:
         # On a full disk, a repeated notice is better than a failed start.
         with suppress(StoreError):
             self._marks.put(name, text)
+
+
+def unembedded(context: Context, principal: str) -> int:
+    """How many records the installed model has yet to index."""
+    try:
+        model = model_files.locate(model_names(context.folder)[0])
+    except InputError:
+        model = None
+    if model is None:
+        return 0
+    with context.store.reading(principal) as reader:
+        return max(reader.count(WITH_TEXT) - reader.vector_count(model.version), 0)

@@ -11,7 +11,7 @@ from onrecord.model.results import Verification
 from onrecord.store import folder
 from onrecord.vault.context import Context
 from onrecord.vault.context_factory import open_context
-from onrecord.vault.erasure import file_register
+from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.index import model_choice
 from onrecord.vault.integrity.rebuild import rebuild
 from onrecord.vault.integrity.verification import BROKEN_CHAIN, verify
@@ -40,7 +40,7 @@ class Vault:
         )
         # Damage must not keep anyone from `verify`, and `status` shows what is still pending.
         with suppress(StoreError):
-            file_register.settle_all(context)
+            file_cleanup.settle_all(context)
         return cls(context)
 
     def __enter__(self) -> Self:

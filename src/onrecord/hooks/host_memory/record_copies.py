@@ -5,16 +5,15 @@ owner has confirmed or pinned. One in the user's own words yields only to a sess
 outside content.
 """
 
-import os
 from collections.abc import Sequence
 from functools import partial
 
-from onrecord.language.words import wording
+from onrecord.importers.copied_entries import entry_keys
 from onrecord.ledger.tombstones import Tombstones
-from onrecord.ledger.verified_records import content_of, load
+from onrecord.ledger.verified_records import load
 from onrecord.model.events import Action, Change
 from onrecord.model.host_memory import HostEntry, MemoryChange, Tie, read_tie
-from onrecord.model.imports import IMPORT_AGENT, without_headings, wordings_of
+from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.notes import Note, read_note
 from onrecord.model.packs import DEFAULT_PACK
@@ -23,7 +22,7 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author, SessionState
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.grounding.evidence import Evidence
-from onrecord.policy.host_memory_entries import key_of, pair_up
+from onrecord.policy.host_memory_entries import pair_up
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
@@ -49,7 +48,7 @@ def apply_change(
             if entry.key not in settled and not tombstones.bar(reader, note.content)
         ]
     removed = set(change.removed)
-    outdated = [r for r in copies if _keys(r) & removed and _may_retire(r, change)]
+    outdated = [r for r in copies if entry_keys(r) & removed and _may_retire(r, change)]
     notes = _as_revisions(notes, outdated)
     repeated: set[str | None] = set()
     for witnessed in (True, False):
@@ -60,33 +59,6 @@ def apply_change(
             repeated |= {o.id for o in write(context, author, [n for _, n in batch], channel)}
     if outdated := [record for record in outdated if record.id not in repeated]:
         _retire(context, author, change, [record.id for record in outdated])
-
-
-def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[Note]:
-    """Return an import's notes, with those that a hook has copied already worded as their copies.
-
-    An import adds a file's name and description, and so would not know such a note for a repeat.
-    """
-    folders = {os.path.dirname(note.content.origin or "") for note in notes}
-    with context.store.reading(principal) as reader:
-        ids = [i for i, path in reader.origins(".md").items() if os.path.dirname(path) in folders]
-        copies = [r for r in load(reader, ids).values() if read_tie(r._attachments)]
-    by_key = {key: record for record in copies for key in _keys(record)}
-    by_file: dict[str | None, list[tuple[str, Record]]] = {}
-    for record in copies:
-        body = wording(without_headings(content_of(record)))
-        by_file.setdefault(record.origin, []).append((body, record))
-
-    def as_its_copy(note: Note) -> Note:
-        keys, body = map(key_of, wordings_of(note.content)), wording(without_headings(note.content))
-        same = [by_key[key] for key in keys if key in by_key]
-        # A hook cuts some paragraphs less finely.
-        same += [r for text, r in by_file.get(note.content.origin, ()) if body and body in text]
-        if not same:
-            return note
-        return note.replace(content=note.content.replace(text=same[0].text), pack=same[0].pack)
-
-    return list(map(as_its_copy, notes)) if copies else list(notes)
 
 
 def _note(context: Context, author: Author, change: MemoryChange, entry: HostEntry) -> Note:
@@ -135,16 +107,11 @@ def _copies(reader: Reader, author: Author, place: str) -> list[Record]:
     ]
 
 
-def _keys(record: Record) -> set[str]:
-    tie = read_tie(record._attachments)
-    return {tie.key} if tie else set(map(key_of, wordings_of(content_of(record))))
-
-
 def _settled_keys(copies: Sequence[Record]) -> set[str]:
     """Return the keys that need no new copy: one is there, or someone else has corrected it."""
     ids = {record.id for record in copies}
     settled = (r for r in copies if r.status is not Status.SUPERSEDED or set(r.replaced_by) - ids)
-    return {key for record in settled for key in _keys(record)}
+    return {key for record in settled for key in entry_keys(record)}
 
 
 def _may_retire(record: Record, change: MemoryChange) -> bool:

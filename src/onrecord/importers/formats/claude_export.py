@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from onrecord.importers import file_loader, markdown_blocks, paste_cleanup
+from onrecord.files import paste_cleanup
+from onrecord.importers import file_loader, markdown_blocks
 from onrecord.importers.documents import Document, Format, Reading, as_object, text_field
 from onrecord.importers.faults import FileError
 from onrecord.importers.formats import markdown_notes

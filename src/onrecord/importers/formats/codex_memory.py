@@ -1,7 +1,6 @@
 """Codex's memory folder: task groups in MEMORY.md, among the files that they were made from."""
 
 import re
-from pathlib import Path
 
 from onrecord.importers.documents import Document, Format, Reading
 from onrecord.importers.formats import markdown_notes
@@ -9,12 +8,6 @@ from onrecord.importers.formats import markdown_notes
 _TASK_GROUP = re.compile(r"^# Task Group:", re.MULTILINE)
 _BOOKKEEPING = frozenset({"rollout_summary_files", "keywords"})
 _WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")
-
-
-def is_working_material(path: Path) -> bool:
-    """Accounts of single sessions, and the client's prompts to itself."""
-    prompt = path.match("memories/extensions/*/instructions.md")
-    return prompt or path.name in _WORKING_MATERIAL
 
 
 def _recognises(document: Document) -> bool:

@@ -21,7 +21,7 @@ from onrecord.store import reserve
 from onrecord.store.interface import Reader
 from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import backup_register, file_register
+from onrecord.vault.erasure import backup_register, file_cleanup
 from onrecord.vault.erasure.captured_copies import captured_copies, notes_of_the_same_turn
 from onrecord.vault.import_batches import clear_abandoned
 from onrecord.vault.origins.recorder import forget_origins
@@ -46,7 +46,7 @@ def preview(context: Context, principal: str, choose: Choice) -> Erasure:
     with context.store.reading(principal) as reader:
         planned, _ = _plan(reader, choose(reader))
         ids = [item.id for item in planned.records]
-        files = file_register.planned(context, reader, ids)
+        files = file_cleanup.planned(context, reader, ids)
     context.audit_read(principal, OWNER, "preview_forget", ids)
     return planned.replace(files=files)
 
@@ -71,7 +71,7 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         backed_up = backup_register.holding(transaction.store, ids)
         retire_outdated(transaction, ids)
         erase(transaction, ids)
-    files = file_register.settle(context, principal) + backup_register.settle(
+    files = file_cleanup.settle(context, principal) + backup_register.settle(
         context, principal, backed_up
     )
     finished = context.finish_erasure(own=True) and not any(file.problem for file in files)

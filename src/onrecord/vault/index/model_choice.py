@@ -8,7 +8,6 @@ from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status
 from onrecord.search import model_files
 from onrecord.search.model_files import ModelFiles
-from onrecord.vault.context import Context
 from onrecord.vault.settings import read_settings
 
 WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not in ABSENT))
@@ -17,14 +16,14 @@ WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not i
 def installed_model(folder: str) -> str | None:
     """The embedding model's name, if it is there and works."""
     with suppress(OnrecordError):
-        return _names(folder)[0] if chosen_models(folder)[0] else None
+        return model_names(folder)[0] if chosen_models(folder)[0] else None
     return None
 
 
 def is_model_present(folder: str) -> bool:
     """Return whether the embedding model's files are there, without loading them."""
     with suppress(OnrecordError):
-        return model_files.locate(_names(folder)[0]) is not None
+        return model_files.locate(model_names(folder)[0]) is not None
     return False
 
 
@@ -36,7 +35,7 @@ def chosen_models(
     Words are still found when the model or the settings are at fault. `model fetch` says why.
     """
     try:
-        model, reranker = _names(folder)
+        model, reranker = model_names(folder)
     except InputError:
         if rerank:
             raise
@@ -57,27 +56,15 @@ def _required(name: str, *, embeds: bool) -> ModelFiles:
     return files
 
 
-def unembedded(context: Context, principal: str) -> int:
-    """How many records the installed model has yet to index."""
-    try:
-        model = model_files.locate(_names(context.folder)[0])
-    except InputError:
-        model = None
-    if model is None:
-        return 0
-    with context.store.reading(principal) as reader:
-        return max(reader.count(WITH_TEXT) - reader.vector_count(model.version), 0)
-
-
 def fetch_models(folder: str) -> None:
     from onrecord.search.model_download import fetch
 
-    for name, embeds in zip(_names(folder), (True, False), strict=True):
+    for name, embeds in zip(model_names(folder), (True, False), strict=True):
         fetch(name)
         _required(name, embeds=embeds)
 
 
-def _names(folder: str) -> tuple[str, str]:
+def model_names(folder: str) -> tuple[str, str]:
     settings = read_settings(folder)
     return (
         settings.model or model_files.DEFAULT_MODEL,

@@ -25,7 +25,7 @@ from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import file_register, record_erasure
+from onrecord.vault.erasure import file_cleanup, record_erasure
 from onrecord.vault.integrity.bulk_update import Switch, arrivals, in_batches
 from onrecord.vault.integrity.rebuild import list_records
 from onrecord.vault.origins.origin_records import is_origin
@@ -96,7 +96,7 @@ def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> set[s
         parents = {parent for event, _ in pairs for parent in event.change.derived_from}
         doomed = {e.record.id for _, e in pairs if e.record and e.forgotten}
         _finish_forgetting(context, transaction, acted_on | added | parents, doomed, pairs)
-    file_register.settle(context, principal)
+    file_cleanup.settle(context, principal)
     return replaced
 
 

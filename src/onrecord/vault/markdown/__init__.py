@@ -1,1 +1,1 @@
-"""Packs as Markdown files: export, import and refresh."""
+"""The Markdown form of packs, which `forget` must be able to rewrite."""

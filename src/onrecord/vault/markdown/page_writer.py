@@ -46,7 +46,9 @@ class Snapshot(Value):
 
 def write_pages(packs: Sequence[Snapshot]) -> dict[str, str]:
     """By path within the export."""
-    pages = {SKILL: files("onrecord.packs").joinpath("data", SKILL).read_text(encoding="utf-8")}
+    pages = {
+        SKILL: files("onrecord.vault.markdown").joinpath("data", SKILL).read_text(encoding="utf-8")
+    }
     for pack in packs:
         pages[path_of(pack.name)] = _page(pack.name, _manifest(pack), pack.parts.get(None, ()))
         for topic in filter(None, pack.parts):

@@ -8,12 +8,9 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from onrecord.ledger.verified_records import events_of
 from onrecord.model.display import counted
 from onrecord.model.errors import InputError
-from onrecord.model.events import Action
 from onrecord.model.queries import Selection
-from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.shared_state import Markers, StateConfig
@@ -21,34 +18,19 @@ from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.staleness.status_cues import may_claim_status
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
+from onrecord.vault.staleness.record_age import HISTORY, affirmed_at, can_age
 from onrecord.vault.staleness.state_config import find_config, has_shared_state
 
 if TYPE_CHECKING:
     from onrecord.vault.staleness.row_judge import RowJudge
 
-HISTORY = (Kind.STATE, Kind.EVENT, Kind.EPISODE)
 
-_LASTING = (*HISTORY, Kind.PREFERENCE, Kind.PROCEDURE)
 # A longer text is a document, which one outdated line does not make stale.
 _LONGEST_CLAIM = 2_000
 _MOST_ROWS = 2_000
 _DAY_SECONDS = 86_400
 _USUAL = StateConfig(root="", state_file="", out_dir="")
 _ROWS = Selection(kind=Kind.STATE, statuses=(Status.ACTIVE, Status.REVIEW))
-
-
-def can_age(record: Record) -> bool:
-    return not record.pinned and record.kind not in _LASTING
-
-
-def affirmed_at(reader: Reader, record: Record) -> datetime:
-    """When it was said, or when the owner last confirmed or repeated it."""
-    affirmed = (
-        event.at
-        for event in events_of(reader, record.id)
-        if event.change.actor == OWNER and event.change.action in (Action.CONFIRM, Action.REPEAT)
-    )
-    return max((record.at, *affirmed))
 
 
 @lru_cache(maxsize=4096)

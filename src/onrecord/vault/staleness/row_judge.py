@@ -19,7 +19,7 @@ from onrecord.policy.staleness.row_keys import key_fault
 from onrecord.policy.staleness.state_table import name_of, parse_row
 from onrecord.policy.staleness.status_claims import is_status_claim
 from onrecord.store.interface import Reader
-from onrecord.vault.staleness.claim_judge import can_age
+from onrecord.vault.staleness.record_age import can_age
 from onrecord.vault.staleness.state_files import (
     VAULT_STORE,
     finding_key,

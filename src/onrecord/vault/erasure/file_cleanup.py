@@ -1,21 +1,16 @@
-"""The register of files that were written from records, which `forget` walks.
-
-A file is registered before it is written, and the transaction that erases a record marks its
-files overdue. So after a crash at any point, the next opening of the vault knows what is left.
-"""
+"""Deletes or rewrites the registered files that hold a forgotten record."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from onrecord.files.private import sync_folder
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError
-from onrecord.model.vocabulary import Status
-from onrecord.store import reserve
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backup_register
+from onrecord.vault.file_register import registering
 
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
 _KEPT = frozenset({"bundle", "sync_batch", STATE_TABLE})
@@ -25,45 +20,20 @@ _KEPT = frozenset({"bundle", "sync_batch", STATE_TABLE})
 def writing(
     context: Context, principal: str, kind: str, path: str, records: Collection[str]
 ) -> Iterator[None]:
-    """Write the file at `path`, from these records, inside this block.
-
-    A folder will do if it is inside the vault's. If one of the records has been forgotten since
-    it was read, the file is not written, or else is dealt with as `forget` would have.
-    """
-    file = DerivedFile(kind=kind, path=_stored_path(context, path))
-    # A full disk must not keep anyone from copying their memory to another.
-    with reserve.lent(context.folder), context.store.writing(principal) as writer:
-        if _any_forgotten(writer, records):
-            raise _changed()
-        # Until the write has succeeded, the file may still hold its earlier records.
-        held = {*records, *writer.records_in_file(file.path)}
-        writer.register_file(file.replace(overdue=_any_forgotten(writer, held)), held)
-    yield
-    with reserve.lent(context.folder), context.store.writing(principal) as writer:
-        overdue = _any_forgotten(writer, records)
-        writer.register_file(file.replace(overdue=overdue), records)
-    if overdue:
-        settle(context, principal)
-        raise _changed()
+    """Register a file that is written in this block, and clean up if a record goes meanwhile."""
+    with settling(context, principal), registering(context, principal, kind, path, records):
+        yield
 
 
-def records_in(context: Context, principal: str, path: str) -> list[str]:
-    with context.store.reading(principal) as reader:
-        return reader.records_in_file(_stored_path(context, path))
-
-
-def note(context: Context, principal: str, kind: str, path: str, records: Collection[str]) -> None:
-    """For a file that has come to hold these records by someone else's hand."""
-    with context.store.writing(principal) as writer:
-        overdue = _any_forgotten(writer, records)
-        file = DerivedFile(kind=kind, path=_stored_path(context, path), overdue=overdue)
-        writer.register_file(file, records)
-
-
-def unregister(context: Context, principal: str, path: str) -> None:
-    """For a file that its writer has deleted."""
-    with context.store.writing(principal) as writer:
-        writer.unregister_file(_stored_path(context, path))
+@contextmanager
+def settling(context: Context, principal: str) -> Iterator[None]:
+    """Settle the overdue files if the block finds that a record was forgotten while it wrote."""
+    try:
+        yield
+    except InputError as error:
+        if error.code == "changed":
+            settle(context, principal)
+        raise
 
 
 def planned(context: Context, reader: Reader, ids: Collection[str]) -> tuple[ErasedFile, ...]:
@@ -102,8 +72,8 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
         if not _exists(result.path) and not _is_away(file):
             result = result.replace(outcome="missing")
         elif file.kind == PACK_EXPORT:
-            # It registers what it writes, and so imports this module.
-            from onrecord.vault.markdown.pack_export import refresh
+            # Few processes need the Markdown parser.
+            from onrecord.vault.markdown.export_writer import refresh
 
             refresh(context, principal, result.path)
             return result
@@ -150,15 +120,3 @@ def _delete(path: str, *, in_vault: bool) -> None:
     else:
         os.unlink(path)
     sync_folder(os.path.dirname(path))
-
-
-def _stored_path(context: Context, path: str) -> str:
-    return os.path.realpath(path).removeprefix(os.path.realpath(context.folder) + os.sep)
-
-
-def _any_forgotten(reader: Reader, ids: Iterable[str]) -> bool:
-    return any(s.status is Status.FORGOTTEN for s in reader.standings(list(ids)).values())
-
-
-def _changed() -> InputError:
-    return InputError("changed", "A record was forgotten while it was being used. Try again.")

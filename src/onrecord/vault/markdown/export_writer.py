@@ -1,21 +1,17 @@
-"""Writes packs to a folder, and takes forgotten records out of it again."""
+"""Writes the pages of an export, and takes forgotten records out of them again."""
 
-import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 
 from onrecord.model.derived_files import PACK_EXPORT
-from onrecord.model.display import counted, short
+from onrecord.model.display import short
 from onrecord.model.edits import Difference, Edit, Line
-from onrecord.model.errors import InputError
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER, agent_actor
 from onrecord.model.sessions import Author
-from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
+from onrecord.vault import file_register
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import file_register
-from onrecord.vault.handles import behind
 from onrecord.vault.markdown import pack_snapshots
 from onrecord.vault.markdown.differences import compare
 from onrecord.vault.markdown.entry_syntax import without_entries
@@ -28,39 +24,7 @@ from onrecord.vault.markdown.page_writer import (
     write_index,
     write_pages,
 )
-from onrecord.vault.owner import Owner
 from onrecord.vault.workspace.roots import Workspace
-
-
-class Export(Value):
-    folder: str
-    packs: Mapping[str, int]  # the records in each
-    unvouched: int
-    damaged: tuple[str, ...]  # left out, because they failed their check
-
-
-def export_packs(
-    owner: Owner,
-    path: str | os.PathLike[str],
-    *,
-    packs: Collection[str] = (),
-    agent: str | None = None,
-    overwrite: bool = False,
-) -> Export:
-    """All packs, or the named ones. With `agent`, only those that it may read."""
-    context, author = behind(owner)
-    folder = Folder(path)
-    if not overwrite:
-        _refuse_to_lose_text(context, author, folder)
-        _refuse_to_widen(folder, agent)
-    taken = pack_snapshots.take(context, author, packs or None, agent)
-    _write(context, author, folder, taken, agent)
-    return Export(
-        folder=str(folder.path),
-        packs={pack.name: len(pack.hits) for pack in taken},
-        unvouched=sum(not hit.trust.vouched for pack in taken for hit in pack.hits),
-        damaged=tuple(record_id for pack in taken for record_id in pack.damaged),
-    )
 
 
 def refresh(context: Context, principal: str, path: str) -> None:
@@ -73,10 +37,10 @@ def refresh(context: Context, principal: str, path: str) -> None:
     if listing and not any(e.unsaved or e.difference is Difference.DELETED for e in edits):
         names = pack_snapshots.packs_of(context, principal, held)
         taken = pack_snapshots.take(context, author, names, listing.agent, strict=False)
-        _write(context, author, folder, taken, listing.agent)
+        write_export(context, author, folder, taken, listing.agent)
     else:
         kept = pack_snapshots.unforgotten(context, principal, held)
-        with file_register.writing(context, principal, PACK_EXPORT, path, kept):
+        with file_register.registering(context, principal, PACK_EXPORT, path, kept):
             _cut(folder, lines, edits, {*held} - {*kept})
 
 
@@ -90,30 +54,7 @@ def written_ids(context: Context, principal: str, folder: Folder) -> list[str]:
     return sorted({*listing.records, *map(short, imported)})
 
 
-def _refuse_to_widen(folder: Folder, agent: str | None) -> None:
-    if agent is None and (listing := folder.listing()) and listing.agent:
-        raise InputError(
-            "missing_field",
-            f"{folder.path} keeps to one agent's rights. Give --agent again, or add --overwrite.",
-        )
-
-
-def _refuse_to_lose_text(context: Context, author: Author, folder: Folder) -> None:
-    if name := folder.foreign_name():
-        raise InputError(
-            "not_an_export",
-            f"{folder.path} has its own {name}. Give another folder, or add --overwrite.",
-        )
-    edits = compare(context, author, folder.lines(), written_ids(context, author.principal, folder))
-    if unsaved := [edit for edit in edits if edit.unsaved]:
-        raise InputError(
-            "unsaved_edits",
-            f"Exporting would lose {counted(len(unsaved), 'edit')}, from {unsaved[0].place} on. "
-            "Run `onrecord pack import` first, or add --overwrite.",
-        )
-
-
-def _write(
+def write_export(
     context: Context, author: Author, folder: Folder, packs: Sequence[Snapshot], agent: str | None
 ) -> None:
     ids = [record_id for pack in packs for record_id in pack.ids]
@@ -126,7 +67,7 @@ def _write(
         if not all(hit.trust.vouched for hit in hits)
     )
     listing = Listing(records=tuple(map(short, ids)), agent=agent)
-    with file_register.writing(context, author.principal, PACK_EXPORT, str(folder.path), ids):
+    with file_register.registering(context, author.principal, PACK_EXPORT, str(folder.path), ids):
         # The listing goes first, so that an export which is cut short is still known as one.
         folder.write({LISTING: listing.encode(), **pages})
         folder.remove_pages_but(pages)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from onrecord.model.derived_files import PACK_EXPORT
 from onrecord.model.edits import Difference, Edit
 from onrecord.model.errors import InputError
-from onrecord.vault.erasure import file_register
+from onrecord.pack_files import edit_writer
+from onrecord.vault import file_register
 from onrecord.vault.handles import behind
-from onrecord.vault.markdown import edit_writer
 from onrecord.vault.markdown.differences import compare
 from onrecord.vault.markdown.export_folder import Folder
-from onrecord.vault.markdown.pack_export import written_ids
+from onrecord.vault.markdown.export_writer import written_ids
 from onrecord.vault.owner import Owner
 
 _STRAY = "This file is not read. A pack's page is packs/NAME/pack.md."

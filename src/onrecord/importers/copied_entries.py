@@ -1,0 +1,45 @@
+"""Recognises the entries of a host's memory that a hook has copied already."""
+
+import os
+from collections.abc import Sequence
+
+from onrecord.language.words import wording
+from onrecord.ledger.verified_records import content_of, load
+from onrecord.model.host_memory import read_tie
+from onrecord.model.imports import without_headings, wordings_of
+from onrecord.model.notes import Note
+from onrecord.model.results import Record
+from onrecord.policy.host_memory_entries import key_of
+from onrecord.vault.context import Context
+
+
+def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[Note]:
+    """Return an import's notes, with those that a hook has copied already worded as their copies.
+
+    An import adds a file's name and description, and so would not know such a note for a repeat.
+    """
+    folders = {os.path.dirname(note.content.origin or "") for note in notes}
+    with context.store.reading(principal) as reader:
+        ids = [i for i, path in reader.origins(".md").items() if os.path.dirname(path) in folders]
+        copies = [r for r in load(reader, ids).values() if read_tie(r._attachments)]
+    by_key = {key: record for record in copies for key in entry_keys(record)}
+    by_file: dict[str | None, list[tuple[str, Record]]] = {}
+    for record in copies:
+        body = wording(without_headings(content_of(record)))
+        by_file.setdefault(record.origin, []).append((body, record))
+
+    def as_its_copy(note: Note) -> Note:
+        keys, body = map(key_of, wordings_of(note.content)), wording(without_headings(note.content))
+        same = [by_key[key] for key in keys if key in by_key]
+        # A hook cuts some paragraphs less finely.
+        same += [r for text, r in by_file.get(note.content.origin, ()) if body and body in text]
+        if not same:
+            return note
+        return note.replace(content=note.content.replace(text=same[0].text), pack=same[0].pack)
+
+    return list(map(as_its_copy, notes)) if copies else list(notes)
+
+
+def entry_keys(record: Record) -> set[str]:
+    tie = read_tie(record._attachments)
+    return {tie.key} if tie else set(map(key_of, wordings_of(content_of(record))))

@@ -1,0 +1,72 @@
+"""Exports packs to a folder, unless that would lose edits or widen an agent's view."""
+
+import os
+from collections.abc import Collection, Mapping
+
+from onrecord.model.display import counted
+from onrecord.model.errors import InputError
+from onrecord.model.sessions import Author
+from onrecord.model.value import Value
+from onrecord.vault.context import Context
+from onrecord.vault.erasure import file_cleanup
+from onrecord.vault.handles import behind
+from onrecord.vault.markdown import pack_snapshots
+from onrecord.vault.markdown.differences import compare
+from onrecord.vault.markdown.export_folder import Folder
+from onrecord.vault.markdown.export_writer import write_export, written_ids
+from onrecord.vault.owner import Owner
+
+
+class Export(Value):
+    folder: str
+    packs: Mapping[str, int]  # the records in each
+    unvouched: int
+    damaged: tuple[str, ...]  # left out, because they failed their check
+
+
+def export_packs(
+    owner: Owner,
+    path: str | os.PathLike[str],
+    *,
+    packs: Collection[str] = (),
+    agent: str | None = None,
+    overwrite: bool = False,
+) -> Export:
+    """All packs, or the named ones. With `agent`, only those that it may read."""
+    context, author = behind(owner)
+    folder = Folder(path)
+    if not overwrite:
+        _refuse_to_lose_text(context, author, folder)
+        _refuse_to_widen(folder, agent)
+    taken = pack_snapshots.take(context, author, packs or None, agent)
+    with file_cleanup.settling(context, author.principal):
+        write_export(context, author, folder, taken, agent)
+    return Export(
+        folder=str(folder.path),
+        packs={pack.name: len(pack.hits) for pack in taken},
+        unvouched=sum(not hit.trust.vouched for pack in taken for hit in pack.hits),
+        damaged=tuple(record_id for pack in taken for record_id in pack.damaged),
+    )
+
+
+def _refuse_to_widen(folder: Folder, agent: str | None) -> None:
+    if agent is None and (listing := folder.listing()) and listing.agent:
+        raise InputError(
+            "missing_field",
+            f"{folder.path} keeps to one agent's rights. Give --agent again, or add --overwrite.",
+        )
+
+
+def _refuse_to_lose_text(context: Context, author: Author, folder: Folder) -> None:
+    if name := folder.foreign_name():
+        raise InputError(
+            "not_an_export",
+            f"{folder.path} has its own {name}. Give another folder, or add --overwrite.",
+        )
+    edits = compare(context, author, folder.lines(), written_ids(context, author.principal, folder))
+    if unsaved := [edit for edit in edits if edit.unsaved]:
+        raise InputError(
+            "unsaved_edits",
+            f"Exporting would lose {counted(len(unsaved), 'edit')}, from {unsaved[0].place} on. "
+            "Run `onrecord pack import` first, or add --overwrite.",
+        )

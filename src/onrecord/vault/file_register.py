@@ -1,0 +1,72 @@
+"""The register of files that were written from records.
+
+A file is registered before it is written, and the transaction that erases a record marks its
+files overdue. So after a crash at any point, the next opening of the vault knows what is left.
+"""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from onrecord.model.derived_files import DerivedFile
+from onrecord.model.errors import InputError
+from onrecord.model.vocabulary import Status
+from onrecord.store import reserve
+from onrecord.store.interface import Reader
+from onrecord.vault.context import Context
+
+
+@contextmanager
+def registering(
+    context: Context, principal: str, kind: str, path: str, records: Collection[str]
+) -> Iterator[None]:
+    """Write the file at `path`, from these records, inside this block.
+
+    A folder will do if it is inside the vault's. If one of the records has been forgotten since
+    it was read, the file is not written, or else is left overdue, and `changed` is raised.
+    """
+    file = DerivedFile(kind=kind, path=_stored_path(context, path))
+    # A full disk must not keep anyone from copying their memory to another.
+    with reserve.lent(context.folder), context.store.writing(principal) as writer:
+        if _any_forgotten(writer, records):
+            raise _changed()
+        # Until the write has succeeded, the file may still hold its earlier records.
+        held = {*records, *writer.records_in_file(file.path)}
+        writer.register_file(file.replace(overdue=_any_forgotten(writer, held)), held)
+    yield
+    with reserve.lent(context.folder), context.store.writing(principal) as writer:
+        overdue = _any_forgotten(writer, records)
+        writer.register_file(file.replace(overdue=overdue), records)
+    if overdue:
+        raise _changed()
+
+
+def records_in(context: Context, principal: str, path: str) -> list[str]:
+    with context.store.reading(principal) as reader:
+        return reader.records_in_file(_stored_path(context, path))
+
+
+def note(context: Context, principal: str, kind: str, path: str, records: Collection[str]) -> None:
+    """For a file that has come to hold these records by someone else's hand."""
+    with context.store.writing(principal) as writer:
+        overdue = _any_forgotten(writer, records)
+        file = DerivedFile(kind=kind, path=_stored_path(context, path), overdue=overdue)
+        writer.register_file(file, records)
+
+
+def unregister(context: Context, principal: str, path: str) -> None:
+    """For a file that its writer has deleted."""
+    with context.store.writing(principal) as writer:
+        writer.unregister_file(_stored_path(context, path))
+
+
+def _stored_path(context: Context, path: str) -> str:
+    return os.path.realpath(path).removeprefix(os.path.realpath(context.folder) + os.sep)
+
+
+def _any_forgotten(reader: Reader, ids: Iterable[str]) -> bool:
+    return any(s.status is Status.FORGOTTEN for s in reader.standings(list(ids)).values())
+
+
+def _changed() -> InputError:
+    return InputError("changed", "A record was forgotten while it was being used. Try again.")

@@ -1,0 +1,27 @@
+"""Which records can grow too old to go by, and from when their age counts."""
+
+from datetime import datetime
+
+from onrecord.ledger.verified_records import events_of
+from onrecord.model.events import Action
+from onrecord.model.records import OWNER
+from onrecord.model.results import Record
+from onrecord.model.vocabulary import Kind
+from onrecord.store.interface import Reader
+
+HISTORY = (Kind.STATE, Kind.EVENT, Kind.EPISODE)
+_LASTING = (*HISTORY, Kind.PREFERENCE, Kind.PROCEDURE)
+
+
+def can_age(record: Record) -> bool:
+    return not record.pinned and record.kind not in _LASTING
+
+
+def affirmed_at(reader: Reader, record: Record) -> datetime:
+    """When it was said, or when the owner last confirmed or repeated it."""
+    affirmed = (
+        event.at
+        for event in events_of(reader, record.id)
+        if event.change.actor == OWNER and event.change.action in (Action.CONFIRM, Action.REPEAT)
+    )
+    return max((record.at, *affirmed))
