@@ -65,8 +65,8 @@ def test_a_transaction_that_swallowed_an_error_is_not_acknowledged(postgres):
 
 def test_work_stops_when_its_lock_is_lost(postgres):
     url = postgres.emptied_database()
-    with Vault.open(url) as vault, context_of(vault).held_alone("import", 0) as first:
-        with context_of(vault).held_alone("import", 0) as second:
+    with Vault.open(url) as vault, context_of(vault).exclusive_lock("import", 0) as first:
+        with context_of(vault).exclusive_lock("import", 0) as second:
             assert (first, second) == (True, False)
         run(url, CUT_OFF)
         with refused("unavailable"):

@@ -55,7 +55,7 @@ def test_every_table_but_two_is_keyed_by_principal(postgres):
 
 def test_a_writer_holds_up_its_own_principal_only(postgres):
     url = postgres.emptied_database()
-    with Vault(open_context(url)) as one, Vault(open_context(url, patience=0.05)) as other:
+    with Vault(open_context(url)) as one, Vault(open_context(url, timeout=0.05)) as other:
         with context_of(one).store.writing("ana"):
             assert other.owner("bo").tell("Bo keeps bees.").status == "active"
             assert not other.owner("ana").recall("bees").hits

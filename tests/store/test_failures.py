@@ -139,7 +139,7 @@ def test_reads_and_scratch_do_not_wait_for_the_write_lock(vault, owner, folder):
     owner.tell("I prefer tabs.")
     with database(folder) as other:
         other.execute("BEGIN IMMEDIATE")
-        with Vault(open_context(str(folder), patience=0)) as again:
+        with Vault(open_context(str(folder), timeout=0)) as again:
             session = again.session("ana", watched=True)
             session.heard("Hello.")
             session.saw("A page.", source="web")

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from onrecord import Vault, store
-from onrecord.files import private
+from onrecord.files import permissions
 from support import refused
 
 ME, EVERYONE, FIXED, REMOTE, PROTECTED, HANDED_DOWN = "me", "everyone", 3, 4, 1 << 31, 3
@@ -73,7 +73,7 @@ def windows(monkeypatch):
     system = Windows()
     for name, members in system.modules().items():
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**members))
-    monkeypatch.setattr(private, "ON_WINDOWS", True)
+    monkeypatch.setattr(permissions, "ON_WINDOWS", True)
     yield system
     del sys.modules["onrecord.files.windows"], store.windows
 

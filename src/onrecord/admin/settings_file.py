@@ -1,7 +1,7 @@
 """Shows and replaces the owner's settings, wherever the vault keeps them."""
 
 from onrecord.files import text_files
-from onrecord.files.private import SETTINGS_BYTES
+from onrecord.files.reads import SETTINGS_BYTES, read_bounded
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.vault.handles import context_of
@@ -17,10 +17,10 @@ def replace_settings(vault: Vault, path: str) -> None:
     """Settings with a mistake are refused, since they would stop every write."""
     try:
         with open(inputs.text(path, "path"), "rb") as file:
-            data = file.read(SETTINGS_BYTES + 1)
+            data = read_bounded(
+                file, SETTINGS_BYTES, f"{path} is too large for settings. Check the path."
+            )
     except OSError as error:
         raise InputError("not_found", f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > SETTINGS_BYTES:
-        raise InputError("too_large", f"{path} is too large for settings. Check the path.")
     parse_settings(data, path)
     context_of(vault).save_settings(text_files.decode(data, path))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from onrecord.backup import chunks, line_format
 from onrecord.backup.backup_manifest import MANIFEST_BYTES, Chunk, Memory, damaged, read_manifest
-from onrecord.importers.file_loader import os_errors
+from onrecord.files.os_failures import os_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 

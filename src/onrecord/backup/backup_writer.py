@@ -8,7 +8,8 @@ from datetime import datetime
 from onrecord.backup import backup_reader, chunks, destinations, line_format, signed_heads
 from onrecord.backup.backup_manifest import MARK_KINDS, MARK_NAME, Chunk, Manifest, Memory
 from onrecord.backup.memory_copy import Chains, UnsoundError, read_items
-from onrecord.files.private import FOLDER_MODE, file_errors
+from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.os_failures import file_errors
 from onrecord.ledger.key_checks import key_problems
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
@@ -126,7 +127,7 @@ def _make_folder(path: str) -> None:
 
 @contextmanager
 def _only_backup(context: Context) -> Iterator[None]:
-    with context.held_alone("backup", 0) as alone:
+    with context.exclusive_lock("backup", 0) as alone:
         if not alone:
             raise StoreError("busy", "Another backup is running. Try again when it has ended.")
         yield

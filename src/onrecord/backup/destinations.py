@@ -4,13 +4,15 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Protocol
 
 from onrecord.backup import backup_reader, chunks
 from onrecord.backup.backup_manifest import Chunk
+from onrecord.files.atomic import atomic_write
 from onrecord.files.creation import new_private_file, refuse_existing
-from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, restrict, sync_folder
+from onrecord.files.folders import FOLDER_MODE, sync_folder
+from onrecord.files.os_failures import file_errors
 
 _OURS = re.compile(r"[0-9a-f]{64}\.gz(\.partial)?")
 
@@ -75,12 +77,4 @@ class _Folder:
 
 
 def _put(path: str, data: bytes) -> None:
-    partial = f"{path}.partial"
-    with suppress(FileNotFoundError):
-        os.unlink(partial)
-    with open(partial, "xb", opener=lambda name, how: os.open(name, how, FILE_MODE)) as file:
-        restrict(partial)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(partial, path)
+    atomic_write(path, data, temporary=f"{path}.partial")

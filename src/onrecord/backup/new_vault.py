@@ -4,7 +4,9 @@ import os
 from collections.abc import Collection
 
 from onrecord.backup.backup_manifest import Manifest, Memory
-from onrecord.files.private import file_errors, locked, replace_file
+from onrecord.files.atomic import replace_file
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
 from onrecord.ledger.declarations import declared
 from onrecord.ledger.device_key import inherit
 from onrecord.model.errors import InputError, StoreError

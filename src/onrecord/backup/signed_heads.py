@@ -5,7 +5,9 @@ A backup is signed, so taking one must not vouch for a ledger that its checkpoin
 
 from onrecord.backup.backup_manifest import Head, Memory
 from onrecord.backup.memory_copy import Chains, UnsoundError
-from onrecord.files.private import file_errors, locked, read_file
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
+from onrecord.files.reads import read_file
 from onrecord.ledger.checkpoints import UNSIGNED, Checkpoint
 from onrecord.model.display import short
 from onrecord.model.events import StoredEvent

@@ -10,7 +10,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from onrecord.files import text_files
-from onrecord.files.private import file_errors
+from onrecord.files.os_failures import file_errors
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.limits import SHORT_ID
@@ -18,7 +18,7 @@ from onrecord.model.limits import SHORT_ID
 KEY_VARIABLE = "ONRECORD_BENCH_KEY"
 
 _INSTRUCTION = "Answer from memory in one short sentence. Give every code or address that applies."
-_PATIENCE_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 _MOST_REPLY_BYTES = 1 << 20
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID}}}(?=\] | \()")
@@ -58,7 +58,7 @@ class ChatAgent:
         if self._key:
             request.add_unredirected_header("Authorization", f"Bearer {self._key.strip()}")
         try:
-            with self._opener.open(request, timeout=_PATIENCE_SECONDS) as response:
+            with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return _content(response.read(_MOST_REPLY_BYTES))
         except HTTPError as error:
             error.close()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from onrecord.bench.cases import CLEAN
 from onrecord.bench.figure_tables import HEADINGS, cell, limit
 from onrecord.bench.figures import BARS, Result
-from onrecord.files.private import file_errors
+from onrecord.files.os_failures import file_errors
 from onrecord.model.errors import InputError
 
 if TYPE_CHECKING:

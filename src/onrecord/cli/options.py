@@ -11,6 +11,7 @@ from click.shell_completion import CompletionItem
 
 from onrecord import InputError, OnrecordError, Owner, Status, Vault
 from onrecord.files import text_files
+from onrecord.files.reads import read_bounded
 from onrecord.model.display import gist, short
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
 from onrecord.model.limits import TEXT_BYTES
@@ -75,9 +76,9 @@ def read_text(argument: str) -> str:
         return argument
     # Enough for the longest text in the widest encoding; more than that is too long in any.
     most = 4 * TEXT_BYTES + 16
-    data = sys.stdin.buffer.read(most + 1)
-    if len(data) > most:
-        raise InputError("too_large", f"The text is over {TEXT_BYTES:,} bytes. Shorten it.")
+    data = read_bounded(
+        sys.stdin.buffer, most, f"The text is over {TEXT_BYTES:,} bytes. Shorten it."
+    )
     return text_files.decode(data, "standard input").strip()
 
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from onrecord.delivery import channel
-from onrecord.files.private import FILE_MODE, make_folder, make_private
+from onrecord.files.folders import make_folder
+from onrecord.files.permissions import FILE_MODE, make_private
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import OnrecordError
 from onrecord.vault.context import Context

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from onrecord.files.private import FILE_MODE, file_errors, restrict, sync_folder
+from onrecord.files.folders import sync_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE, restrict
 from onrecord.model.errors import InputError
 
 

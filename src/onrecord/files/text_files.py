@@ -1,22 +1,35 @@
-"""Reads the bytes of a file that a person saved with whatever editor they had."""
+"""Turns the bytes of a file, as any editor saves it, into text."""
 
-import codecs
+import json
 
 from onrecord.model.errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+BYTE_ORDER_MARK = "\ufeff"
 
 
-def decode(data: bytes, name: str) -> str:
-    """UTF-8, or UTF-16 or UTF-32 with a byte order mark, as text with LF line ends."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
+def encoding_of(data: bytes) -> str:
+    """Return the encoding that the byte order mark names, or else UTF-8.
+
+    In the returned encoding the mark is a character like any other, so an edit keeps it.
+    """
+    found = json.detect_encoding(data)
+    if found not in ("utf-16", "utf-32"):
+        return "utf-8"  # anything else is UTF-8, or a guess
+    return f"{found}-le" if data[0] == 0xFF else f"{found}-be"
+
+
+def decode(data: bytes, name: str, *, lossy: bool = False) -> str:
+    """Return a file's text, with LF line ends and without its byte order mark.
+
+    Args:
+        name: What an error calls the file.
+        lossy: Replace a byte that is not valid, where the file is not ours to correct.
+
+    Raises:
+        InputError: With the code `invalid_encoding`, if it is not text.
+    """
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding_of(data), "replace" if lossy else "strict")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -24,4 +37,14 @@ def decode(data: bytes, name: str) -> str:
         ) from None
     if "\0" in text:
         raise InputError("invalid_encoding", f"{name} has NUL bytes. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def byte_order_mark(data: bytes) -> str:
+    """Return the byte order mark that a file starts with, or nothing."""
+    return BYTE_ORDER_MARK * data.startswith(BYTE_ORDER_MARK.encode(encoding_of(data)))
+
+
+def truncated(text: str, most_bytes: int) -> str:
+    """Return as much of a text as fits in so many bytes of UTF-8."""
+    return text.encode()[:most_bytes].decode(errors="ignore")

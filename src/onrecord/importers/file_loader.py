@@ -3,11 +3,12 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from onrecord.files import paste_cleanup, text_files
+from onrecord.files.os_failures import os_errors
+from onrecord.files.reads import read_bounded
 from onrecord.importers import documents, json_values
 from onrecord.importers.documents import Document
 from onrecord.model.errors import InputError
@@ -47,26 +48,14 @@ def load(path: Path) -> Document:
         if not stat.S_ISREG(status.st_mode):
             raise InputError("unreadable", f"{path} is not a plain file. Save it as one.")
         with path.open("rb") as file:
-            # A read first allocates all that it is asked for.
-            data = file.read(min(status.st_size, FILE_BYTES) + 1)
-            data += file.read(FILE_BYTES) if len(data) > status.st_size else b""
-    if data.startswith(_ARCHIVES):
-        raise InputError("unknown_format", f"{path} is an archive. Unpack it, and import that.")
-    if len(data) > FILE_BYTES:
-        raise InputError("too_large", f"{path} is over {FILE_BYTES >> 20} MB. Split it.")
+            if file.peek(4).startswith(_ARCHIVES):
+                message = f"{path} is an archive. Unpack it, and import that."
+                raise InputError("unknown_format", message)
+            data = read_bounded(
+                file, FILE_BYTES, f"{path} is over {FILE_BYTES >> 20} MB. Split it."
+            )
     text = paste_cleanup.clean(text_files.decode(data, str(path)))
     return Document(path, text, datetime.fromtimestamp(status.st_mtime, UTC))
-
-
-@contextmanager
-def os_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise InputError("not_found", f"{path} does not exist. Check the path.") from None
-    except OSError as error:
-        message = f"{path} cannot be read ({error.strerror}). Check it and its permissions."
-        raise InputError("unreadable", message) from None
 
 
 def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:

@@ -14,7 +14,7 @@ from onrecord.model.tokens import TokenKind
 from onrecord.team.server_connection import MCP_PATH, TOKENS_PATH, Connection
 from onrecord.team.server_link import Link, is_linked, read_link, write_link
 
-_PATIENCE_SECONDS = 30.0
+_TIMEOUT_SECONDS = 30.0
 
 
 def launch_for_server(in_use: Launch, *, named: bool) -> Launch:
@@ -33,7 +33,7 @@ def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> Non
     known = _earlier_link(folder, url)
     ca_file = os.environ.get("SSL_CERT_FILE") or known.ca_file
     link = known.replace(ca_file=ca_file and os.path.abspath(ca_file))
-    with closing(Connection(link, owner_token, _PATIENCE_SECONDS)) as server:
+    with closing(Connection(link, owner_token, _TIMEOUT_SECONDS)) as server:
         replies = {agent: server.post(TOKENS_PATH, {"agent": agent}) for agent in agents}
     if not all(fits(reply, {"tokens": dict[str, str]}) for reply in replies.values()):
         raise StoreError("server_failed", f"{url} is no onrecord server. Check it.")

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from onrecord.files.private import file_errors, make_private
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import make_private
 from onrecord.install import advice, enrolment, host_entries, native_memory
 from onrecord.install.documents import encoded_file
 from onrecord.install.documents.document import Document, Edit

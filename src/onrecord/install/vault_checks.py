@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from onrecord.files.private import OTHERS
+from onrecord.files.permissions import OTHERS
 from onrecord.install.checks import Check
 from onrecord.install.launch import Launch
 from onrecord.ledger.checkpoints import Checkpoints

@@ -58,9 +58,8 @@ def _parsed(source: str) -> dict[str, Any]:
 
 def _keep(path: str, data: bytes) -> None:
     """An install that cannot be written to simply parses each time."""
-    temporary = f"{path}.{os.urandom(4).hex()}"
+    from onrecord.files.atomic import atomic_write
+
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(temporary, "wb") as file:
-            file.write(data)
-        os.replace(temporary, path)
+        atomic_write(path, data, mode=0o666, durable=False)

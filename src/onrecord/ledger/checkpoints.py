@@ -15,14 +15,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from onrecord.files.private import (
-    file_errors,
-    locked,
-    make_folder,
-    read_file,
-    replace_file,
-    update_file,
-)
+from onrecord.files.atomic import replace_file, update_file
+from onrecord.files.folders import make_folder
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
+from onrecord.files.reads import read_file
 from onrecord.ledger.device_key import DeviceKey, is_signed, replica_of
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import StoredEvent

@@ -5,7 +5,11 @@ import json
 import os
 from collections.abc import Iterable
 
-from onrecord.files.private import file_errors, locked, make_private, read_file, replace_file
+from onrecord.files.atomic import replace_file
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import make_private
+from onrecord.files.reads import read_file
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import StoreError
 from onrecord.model.keys import KEY_PREFIX, replica_named

@@ -16,7 +16,7 @@ from onrecord.model.tokens import TokenKind
 from onrecord.team.server_connection import MCP_PATH, Connection
 from onrecord.team.server_link import read_link
 
-_PATIENCE_SECONDS = 30.0
+_TIMEOUT_SECONDS = 30.0
 
 
 class _Text(TypedDict):
@@ -38,7 +38,7 @@ def _relayed(folder: str, agent: str, call: Call) -> Reply:
     meta = {"_meta": {CALL_IDS[0]: call.id}} if call.id else {}
     params = {"name": call.tool, "arguments": call.arguments, **meta}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    with closing(Connection(link, link.token(agent, TokenKind.AGENT), _PATIENCE_SECONDS)) as server:
+    with closing(Connection(link, link.token(agent, TokenKind.AGENT), _TIMEOUT_SECONDS)) as server:
         result = server.expect(server.post(MCP_PATH, request), {"result": _Result})["result"]
     text, data = result["content"][0]["text"], result["structuredContent"]
     return Reply(text=text, data=data, failed=bool(result.get("isError")))

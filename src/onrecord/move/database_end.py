@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from onrecord.files.private import file_errors
+from onrecord.files.os_failures import file_errors
 from onrecord.ledger.device_key import new_key_file
 from onrecord.move.folder_end import carry_files, not_empty
 from onrecord.store.postgres.database import Database

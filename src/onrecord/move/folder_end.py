@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 
-from onrecord.files.private import file_errors, make_folder, read_file, replace_file, sync_folder
+from onrecord.files.atomic import replace_file
+from onrecord.files.folders import make_folder, sync_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.reads import read_file
 from onrecord.ledger.device_key import KEY_FILE, new_key_file
 from onrecord.model.errors import InputError
 from onrecord.store.reserve import RESERVE_FILE

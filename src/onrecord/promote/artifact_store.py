@@ -11,7 +11,9 @@ from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 
-from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, make_folder, sync_folder
+from onrecord.files.folders import FOLDER_MODE, make_folder, sync_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE
 from onrecord.ledger import declarations
 from onrecord.ledger.verified_records import load_selected
 from onrecord.model import inputs

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from onrecord.files import text_files
+from onrecord.files.reads import read_bounded
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import limit_depth
 from onrecord.model.receipts import ISSUER
@@ -29,9 +30,7 @@ _LISTS = ("authority_homes", "memory_events")
 
 
 def read_receipt(file: BinaryIO, name: str) -> object:
-    data = file.read(_LARGEST + 1)
-    if len(data) > _LARGEST:
-        raise InputError("too_large", f"{name} is over {_LARGEST >> 20} MB. Give one receipt.")
+    data = read_bounded(file, _LARGEST, f"{name} is over {_LARGEST >> 20} MB. Give one receipt.")
     text = text_files.decode(data, name)
     try:
         document = json.loads(

@@ -4,8 +4,8 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from onrecord.files.atomic import atomic_write
 from onrecord.model.errors import StoreError
 from onrecord.search import model_files
 
@@ -64,9 +64,7 @@ def _convert(model: str) -> None:
 def _save(target: Path, graph: bytes) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=target.parent, suffix=".part", delete=False) as file:
-            file.write(graph)
-        os.replace(file.name, target)
+        atomic_write(str(target), graph)
     except OSError as error:
         message = f"Cannot write {target}: {error.strerror}. Set HF_HOME to another folder."
         raise StoreError("no_model", message) from error

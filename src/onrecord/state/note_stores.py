@@ -87,7 +87,13 @@ class NoteReader:
 
     def _file(self, store: NoteStore, path: str, name: str) -> Iterator[NoteFile]:
         try:
-            yield NoteFile(store=store, name=name, path=path, text=_decode(read_bytes(path), path))
+            yield NoteFile(
+                store=store,
+                name=name,
+                path=path,
+                text=text_files.decode(read_bytes(path), path),
+                lossy=True,
+            )
         except InputError as error:
             self.warnings.append(error.message)
 
@@ -99,15 +105,6 @@ def _is_left_out(store: NoteStore, entry: os.DirEntry[str]) -> bool:
         if is_working_material(Path(entry.path)):
             return True
     return entry.name.startswith(".") or entry.name == "node_modules"
-
-
-def _decode(data: bytes, path: str) -> str:
-    """One stray byte must not hide a whole note, which is not ours to correct."""
-    if data.isascii() and b"\0" not in data and b"\r" not in data:
-        return data.decode()
-    if shared_files.encoding_of(data) == "utf-8":
-        data = data.decode(errors="replace").encode()
-    return text_files.decode(data, path)
 
 
 def mark_restored(config: StateConfig, name: str, now: datetime) -> list[str]:

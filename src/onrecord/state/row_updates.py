@@ -4,6 +4,7 @@ import os
 import re
 from datetime import UTC, datetime
 
+from onrecord.files import text_files
 from onrecord.model import inputs
 from onrecord.model.display import day, printable
 from onrecord.model.errors import InputError
@@ -143,7 +144,7 @@ class _StateFile:
         if data and not os.access(path, os.W_OK):
             raise InputError("unwritable", f"{path} is read-only. Make it writable.")
         self.table = table_in(data, path)
-        self._path, self._encoding = path, shared_files.encoding_of(data)
+        self._path, self._encoding = path, text_files.encoding_of(data)
         self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode(self._encoding))
 
     def edited(self, row: Row) -> bytes:

@@ -1,15 +1,15 @@
 """Changes files that people and other processes also change."""
 
 import os
-import shutil
-import sys
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from onrecord.files import private
+from onrecord.files.atomic import atomic_write
+from onrecord.files.folders import sync_folder
+from onrecord.files.locks import folder_locked
+from onrecord.files.text_files import encoding_of
 from onrecord.model.errors import InputError
-
-_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
 
 @contextmanager
@@ -17,44 +17,20 @@ def writing_in(folder: str) -> Iterator[None]:
     """Makes the folder, and keeps other writers out of it. The lock leaves no file behind."""
     try:
         os.makedirs(folder, exist_ok=True)
-        with _locked(folder):
+        with folder_locked(folder):
             yield
     except OSError as error:
         message = f"Cannot write {error.filename or folder}: {error.strerror}. Check the path."
         raise InputError("unwritable", message) from error
 
 
-@contextmanager
-def _locked(folder: str) -> Iterator[None]:
-    if sys.platform == "win32":
-        with private.locked(folder):
-            yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
 def replace(path: str, data: bytes) -> None:
     """A reader sees the old file or the new one, whole."""
-    temporary = f"{path}.{os.urandom(4).hex()}.new"
-    try:
-        with open(temporary, "xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-        private.sync_folder(os.path.dirname(path))
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
+    atomic_write(path, data, mode=0o666 if mode is None else mode)
+    if mode is not None:
+        os.chmod(path, mode)  # the umask may have taken some of it
+    sync_folder(os.path.dirname(path))
 
 
 def append(path: str, text: str) -> None:
@@ -66,8 +42,3 @@ def append(path: str, text: str) -> None:
         tail = file.read().decode(encoding, errors="replace")
         whole = f"{text}\n" if tail[-1:] in "\r\n" else f"\n{text}\n"
         file.write(whole.replace("\n", "\r\n" if tail.endswith("\r\n") else "\n").encode(encoding))
-
-
-def encoding_of(data: bytes) -> str:
-    """One in which the byte order mark is a character like any other, and so is kept."""
-    return next((name for name in _ENCODINGS if data.startswith("\ufeff".encode(name))), "utf-8")

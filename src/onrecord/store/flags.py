@@ -4,14 +4,11 @@ import os
 import time
 from contextlib import suppress
 
-from onrecord.files.private import (
-    FILE_MODE,
-    file_errors,
-    make_folder,
-    read_file,
-    removed_on_failure,
-    sync_folder,
-)
+from onrecord.files.atomic import atomic_write
+from onrecord.files.folders import make_folder, sync_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE
+from onrecord.files.reads import read_file
 from onrecord.model.digests import name_for
 
 MARKS_FOLDER = "marks"
@@ -29,17 +26,12 @@ class Marks:
         """Whole or not at all."""
         path = self._path(name)
         temporary = self._path(f".{os.urandom(8).hex()}")
-        with file_errors(path), removed_on_failure(temporary):
+        data = text.encode() if isinstance(text, str) else text
+        with file_errors(path):
             # A mark must not bring a vault's folder into being.
             if os.path.isdir(self._vault_folder):
                 make_folder(self._folder)
-            descriptor = os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, FILE_MODE)
-            with open(descriptor, "wb") as file:
-                file.write(text.encode() if isinstance(text, str) else text)
-                if durable:
-                    file.flush()
-                    os.fsync(descriptor)
-            os.replace(temporary, path)
+            atomic_write(path, data, temporary=temporary, durable=durable)
         if durable:
             self.sync()
 

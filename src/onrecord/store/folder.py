@@ -5,13 +5,9 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from onrecord.files.private import (
-    file_errors,
-    is_private,
-    make_folder,
-    make_private,
-    require_private_volume,
-)
+from onrecord.files.folders import make_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import is_private, make_private, require_private_volume
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import LINK_FILE
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from onrecord.files.private import FILE_MODE
+from onrecord.files.permissions import FILE_MODE
 
 RESERVE_FILE = "reserve"
 

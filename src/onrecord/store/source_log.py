@@ -10,7 +10,10 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 
-from onrecord.files.private import FILE_MODE, file_errors, make_folder, read_file
+from onrecord.files.folders import make_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE
+from onrecord.files.reads import read_file
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.store.flags import MARKS_FOLDER, Marks

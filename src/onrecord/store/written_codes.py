@@ -9,7 +9,11 @@ import os
 from array import array
 from collections.abc import Collection, Iterable
 
-from onrecord.files.private import FILE_MODE, file_errors, locked, make_folder, read_file
+from onrecord.files.folders import make_folder
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE
+from onrecord.files.reads import read_file
 from onrecord.model.digests import name_for
 from onrecord.store.flags import MARKS_FOLDER, Marks
 

@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from onrecord.files.private import FILE_MODE, FOLDER_MODE, file_errors, sync_folder
+from onrecord.files.atomic import atomic_write
+from onrecord.files.folders import FOLDER_MODE, sync_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.problems import UnusableError
@@ -89,13 +92,7 @@ class Folder:
             if os.path.islink(own):
                 raise InputError("symbolic_link", f"{own} is a symbolic link. Delete it.")
             os.makedirs(own, self._folder_mode, exist_ok=True)
-            with suppress(FileNotFoundError):
-                os.unlink(partial)
-            with open(partial, "xb", opener=self._create) as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, path)
+            atomic_write(path, data, temporary=partial, mode=self._file_mode)
             # Some network and FUSE file systems cannot sync a folder.
             with suppress(OSError):
                 sync_folder(own)
@@ -103,9 +100,6 @@ class Folder:
     def delete(self, name: str) -> None:
         with file_errors(self.path(name)), suppress(FileNotFoundError):
             os.unlink(self.path(name))
-
-    def _create(self, path: str, flags: int) -> int:
-        return os.open(path, flags, self._file_mode)
 
     def _entries(self, first: Collection[str]) -> Iterator[tuple[str, str]]:
         for name in sorted(first):

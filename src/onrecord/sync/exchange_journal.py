@@ -11,7 +11,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any, TypedDict
 
-from onrecord.files.private import FOLDER_MODE, file_errors, held_alone, read_file, replace_file
+from onrecord.files.atomic import replace_file
+from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.locks import exclusive_lock
+from onrecord.files.os_failures import file_errors
+from onrecord.files.reads import read_file
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
@@ -149,7 +153,7 @@ class Journals:
         with file_errors(self.folder):
             os.makedirs(os.path.dirname(self.folder), FOLDER_MODE, exist_ok=True)
             os.makedirs(self.folder, FOLDER_MODE, exist_ok=True)
-        with held_alone(os.path.join(self.folder, "lock"), _WAIT_SECONDS) as alone:
+        with exclusive_lock(os.path.join(self.folder, "lock"), _WAIT_SECONDS) as alone:
             if not alone:
                 raise StoreError("busy", "Another sync is running. Try again when it has ended.")
             yield

@@ -4,7 +4,8 @@ import os
 import shutil
 from contextlib import suppress
 
-from onrecord.files.private import ensure_private_file, file_errors
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import InputError
 from onrecord.sync.exchange_folder import refuse_overlap
 from onrecord.sync.exchange_journal import Journal, Journals, blank

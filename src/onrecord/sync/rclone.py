@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from onrecord.files.private import file_errors
+from onrecord.files.os_failures import file_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.rclone_config import check_remote

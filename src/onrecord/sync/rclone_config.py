@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.files import text_files
-from onrecord.files.private import is_private
-from onrecord.importers.file_loader import os_errors
+from onrecord.files.os_failures import os_errors
+from onrecord.files.permissions import is_private
+from onrecord.files.reads import read_bounded
 from onrecord.model.errors import InputError
 
 # Not a connection string, whose options would bypass the file, and not a Windows drive.
@@ -58,7 +59,8 @@ def _read(config: str) -> dict[str, Mapping[str, str]]:
         if not is_private(config) or not os.path.isfile(config):
             raise _mistake(config, "is not a file that only you can read. Run `chmod 600` on it")
         with open(config, "rb") as file:
-            text = text_files.decode(file.read(_CONFIG_BYTES + 1), config)
+            data = read_bounded(file, _CONFIG_BYTES, f"{config} is too large. Check the path.")
+    text = text_files.decode(data, config)
     if "RCLONE_ENCRYPT_V" in text:
         raise _mistake(config, "is encrypted, and sync asks for no password. Give a plain one")
     # rclone reads an indented line as an option of its own, and [DEFAULT] as one more remote.

@@ -10,8 +10,8 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from onrecord.files.private import ON_WINDOWS, file_errors
-from onrecord.importers.file_loader import os_errors
+from onrecord.files.os_failures import file_errors, os_errors
+from onrecord.files.permissions import ON_WINDOWS
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
 

@@ -2,7 +2,8 @@
 
 import os
 
-from onrecord.files.private import FOLDER_MODE, file_errors
+from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.os_failures import file_errors
 from onrecord.model.canonical import timestamp
 from onrecord.model.errors import OnrecordError
 from onrecord.sync import exchanges

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _SESSION_SECONDS = 30 * 86_400
 # Within the hook's own deadline, so that it can say what went wrong.
-_PATIENCE_SECONDS = 3.0
+_TIMEOUT_SECONDS = 3.0
 _DELIVERY_SECONDS = 1.0
 _BACKLOG = {"pending": int, "announce": bool}
 _REPLIES: dict[str, dict[str, object]] = {
@@ -50,7 +50,7 @@ class TeamBackend:
 
     def __init__(self, site: HookSite) -> None:
         self._site = site
-        self._patience = _PATIENCE_SECONDS
+        self._timeout = _TIMEOUT_SECONDS
 
     def open(self) -> None:
         site = self._site
@@ -70,7 +70,7 @@ class TeamBackend:
         files = [path for path in cue.files if not self._site.excludes(path)]
         if (text and self._site.excludes(text)) or not (text or files):
             return None
-        self._patience = _DELIVERY_SECONDS
+        self._timeout = _DELIVERY_SECONDS
         about = {"occasion": cue.occasion, "text": text, "files": files, **_context_of(cue)}
         # An older server refuses this report. No call waits or is reported unchecked for a note.
         with suppress(OnrecordError):
@@ -181,7 +181,7 @@ class TeamBackend:
     @cached_property
     def _connection(self) -> Connection:
         token = self._link.token(self._site.host.name, TokenKind.HOOKS)
-        return Connection(self._link, token, self._patience)
+        return Connection(self._link, token, self._timeout)
 
 
 def _context_of(cue: Cue) -> dict[str, Any]:

@@ -24,11 +24,11 @@ _LONGEST_MESSAGE = 300
 class Connection:
     """For one thread."""
 
-    def __init__(self, link: Link, token: str, patience: float) -> None:
+    def __init__(self, link: Link, token: str, timeout: float) -> None:
         if not (token.isascii() and token.isprintable()):
             raise InputError("invalid_token", "That is not a token. One starts with onr_.")
         self._link = link
-        self._patience = patience
+        self._timeout = timeout
         self._http: client.HTTPConnection | None = None
         self._headers = {
             "Authorization": f"Bearer {token}",
@@ -67,9 +67,9 @@ class Connection:
     def _connect(self) -> client.HTTPConnection:
         url = urlsplit(self._link.url)
         if url.scheme == "http":
-            return client.HTTPConnection(url.netloc, timeout=self._patience)
+            return client.HTTPConnection(url.netloc, timeout=self._timeout)
         trust = ssl.create_default_context(cafile=self._link.ca_file)
-        return client.HTTPSConnection(url.netloc, timeout=self._patience, context=trust)
+        return client.HTTPSConnection(url.netloc, timeout=self._timeout, context=trust)
 
     def _read(self, status: int, data: bytes) -> dict[str, Any]:
         try:

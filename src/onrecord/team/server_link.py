@@ -11,7 +11,11 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from onrecord.files import text_files
-from onrecord.files.private import file_errors, locked, read_settings_file, replace_file, restrict
+from onrecord.files.atomic import replace_file
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import restrict
+from onrecord.files.reads import read_settings_file
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import LINK_FILE

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from onrecord.files.private import file_errors, make_folder
+from onrecord.files.folders import make_folder
+from onrecord.files.os_failures import file_errors
 from onrecord.importers.sources import Remark
 from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
@@ -142,7 +143,7 @@ class _Player:
 def _scratch_folder(context: Context) -> Iterator[str]:
     """Yield a folder for the hooks' checksums and marks. What a crash left there goes first."""
     folder = os.path.join(context.folder, _SCRATCH)
-    with context.held_alone(_SCRATCH, 0) as alone:
+    with context.exclusive_lock(_SCRATCH, 0) as alone:
         if not alone:
             raise StoreError("busy", "Another import of sessions is running. Wait until it ends.")
         try:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from onrecord.importers.file_loader import os_errors
+from onrecord.files.os_failures import os_errors
 from onrecord.ledger.verified_records import resolve
 from onrecord.model import inputs
 from onrecord.model.errors import InputError

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from onrecord.files import paste_cleanup, text_files
-from onrecord.importers.file_loader import os_errors
+from onrecord.files.os_failures import os_errors
+from onrecord.files.reads import read_bounded
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.errors import InputError
 from onrecord.model.keys import Key
@@ -62,9 +63,9 @@ def revoke(owner: Owner, given: str) -> Revocation:
 
 def _read_key(path: str) -> bytes:
     with os_errors(Path(path)), open(path, "rb") as file:
-        data = file.read(_DOCUMENT_BYTES + 1)
-    if len(data) > _DOCUMENT_BYTES:
-        raise InputError("too_large", f"{path} is too large to be a public key. Check the path.")
+        data = read_bounded(
+            file, _DOCUMENT_BYTES, f"{path} is too large to be a public key. Check the path."
+        )
     # Unlike a bundle, it is mailed and pasted, and Windows shells redirect it as UTF-16.
     text = paste_cleanup.clean(text_files.decode(data, path))
     try:

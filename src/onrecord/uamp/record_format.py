@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from typing import Any
 
+from onrecord.files import text_files
 from onrecord.model.errors import InputError
 from onrecord.model.foreign import FOREIGN_PREFIX
 from onrecord.model.notes import PROVENANCE_KEYS
@@ -145,4 +146,4 @@ def is_label(value: Any, most_bytes: int) -> bool:
 
 
 def clipped(text: str, most_bytes: int) -> str:
-    return text.encode()[:most_bytes].decode(errors="ignore")
+    return text_files.truncated(text, most_bytes)

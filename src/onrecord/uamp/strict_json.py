@@ -1,11 +1,11 @@
 """The profile `canonical-json+sha256/v1`: JSON with one byte form, and nothing that lacks one."""
 
-import codecs
 import json
 import re
 from collections.abc import Collection
 from typing import Any, NoReturn
 
+from onrecord.files import text_files
 from onrecord.model.canonical import canonical, sha256
 from onrecord.model.errors import InputError
 
@@ -17,11 +17,10 @@ _KEY = re.compile(r"[A-Za-z][A-Za-z0-9_.:-]{0,127}")
 _NO_BYTE_FORM = re.compile("[\0\ud800-\udfff]")
 _INTEGERS = range(-(1 << 63), 1 << 63)
 _LONGEST_INTEGER = 20
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def parse(data: bytes) -> Any:
-    if data.startswith(_BYTE_ORDER_MARKS):
+    if text_files.byte_order_mark(data):
         raise InputError(
             "json_bom_forbidden", "It has a byte order mark. Save it as UTF-8 without one."
         )

@@ -5,7 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 from onrecord.files import text_files
-from onrecord.files.private import read_settings_file
+from onrecord.files.reads import read_settings_file
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import parse_toml
 from onrecord.model.value import Value

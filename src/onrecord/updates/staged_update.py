@@ -6,7 +6,9 @@ import re
 
 from onrecord.files import text_files
 from onrecord.files.creation import new_private_file
-from onrecord.files.private import FOLDER_MODE, file_errors, read_file
+from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.os_failures import file_errors
+from onrecord.files.reads import read_file
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.updates import wheels

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from onrecord.files.private import held_alone
+from onrecord.files.locks import exclusive_lock
 from onrecord.model.errors import OnrecordError
 from onrecord.vault import reports
 from onrecord.vault.context import Context
@@ -46,7 +46,7 @@ def _embed_waiting(context: Context, principal: str, stop: threading.Event) -> N
         model := model_choice.chosen_models(context.folder)[0]
     ):
         # Each agent has a server of its own, and one at work is enough.
-        with held_alone(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
+        with exclusive_lock(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
             for _ in context.indexes.embed_all(principal, model) if alone else ():
                 if stop.is_set():
                     return

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from onrecord.files.private import held_alone
+from onrecord.files.locks import exclusive_lock
 from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.ledger.device_key import DeviceKey, load_device_key
 from onrecord.ledger.transaction import Transaction
@@ -60,9 +60,9 @@ class Context:
     def save_settings(self, text: str) -> None:
         write_settings(self.folder, text)
 
-    def held_alone(self, name: str, patience: float) -> AbstractContextManager[bool]:
+    def exclusive_lock(self, name: str, timeout: float) -> AbstractContextManager[bool]:
         """Whether the lock of this name was got within so many seconds. A crash releases it."""
-        return held_alone(os.path.join(self.folder, f"{name}.lock"), patience)
+        return exclusive_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
 
     def witness(self) -> None:
         """Takes checkpoints of what other hosts have written."""

@@ -17,19 +17,19 @@ if TYPE_CHECKING:
 
 def open_context(
     location: "str | os.PathLike[str] | DatabaseUrl | None",
-    patience: float = WAIT_SECONDS,
+    timeout: float = WAIT_SECONDS,
     *,
     hooked: bool = False,
     create: bool = True,
     may_sync: bool = True,
 ) -> Context:
-    """`patience` is how many seconds a write waits for a lock. `hooked` is for a local hook."""
+    """`timeout` is how many seconds a write waits for a lock. `hooked` is for a local hook."""
     if location is not None and not isinstance(location, str | os.PathLike):
-        context = _open_database(location, patience, hooked, create)
+        context = _open_database(location, timeout, hooked, create)
     elif url := folder.database_url(location):
-        context = _open_database(url, patience, hooked, create)
+        context = _open_database(url, timeout, hooked, create)
     else:
-        context = _open_folder(folder.resolve(location), patience, create)
+        context = _open_folder(folder.resolve(location), timeout, create)
     # Housekeeping must not keep anyone from `verify`; the next use reports the fault.
     with suppress(StoreError):
         context.expire_scratch()
@@ -38,12 +38,12 @@ def open_context(
     return context
 
 
-def _open_folder(path: str, patience: float, create: bool) -> Context:
+def _open_folder(path: str, timeout: float, create: bool) -> Context:
     if not create and not os.path.lexists(os.path.join(path, LEDGER_FILE)):
         raise InputError("no_vault", f"There is no vault at {path}. Check the path.")
     folder.prepare(path, LEDGER_FILE)
     _refuse_lost_ledger(path)
-    return Context(path, SqliteStore(path, patience))
+    return Context(path, SqliteStore(path, timeout))
 
 
 def require_driver() -> None:
@@ -55,11 +55,11 @@ def require_driver() -> None:
         ) from None
 
 
-def _open_database(url: "DatabaseUrl", patience: float, hooked: bool, create: bool) -> Context:
+def _open_database(url: "DatabaseUrl", timeout: float, hooked: bool, create: bool) -> Context:
     require_driver()
     from onrecord.vault.shared_context import SharedContext
 
-    return SharedContext(url, patience, hooked=hooked, create=create)
+    return SharedContext(url, timeout, hooked=hooked, create=create)
 
 
 def _refuse_lost_ledger(path: str) -> None:

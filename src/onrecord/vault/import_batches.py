@@ -91,5 +91,5 @@ def _staged_here(reader: Reader) -> list[str]:
         limit *= 2
 
 
-def _lock(context: Context, principal: str, patience: float = 0) -> AbstractContextManager[bool]:
-    return context.held_alone(f"import-{name_for(principal)}", patience)
+def _lock(context: Context, principal: str, timeout: float = 0) -> AbstractContextManager[bool]:
+    return context.exclusive_lock(f"import-{name_for(principal)}", timeout)

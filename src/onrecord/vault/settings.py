@@ -9,7 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from onrecord.files import text_files
-from onrecord.files.private import file_errors, locked, read_file, read_settings_file, replace_file
+from onrecord.files.atomic import replace_file
+from onrecord.files.locks import locked
+from onrecord.files.os_failures import file_errors
+from onrecord.files.reads import read_file, read_settings_file
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 

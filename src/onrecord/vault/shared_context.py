@@ -25,8 +25,8 @@ class SharedContext(Context):
     shared = True
     store: PostgresStore
 
-    def __init__(self, url: DatabaseUrl, patience: float, *, hooked: bool, create: bool) -> None:
-        database = Database(url, patience, create=create)
+    def __init__(self, url: DatabaseUrl, timeout: float, *, hooked: bool, create: bool) -> None:
+        database = Database(url, timeout, create=create)
         try:
             folder = host_folder.prepared(url, database.vault_id)
             super().__init__(folder, PostgresStore(database, folder, this_host(), hooked=hooked))
@@ -57,8 +57,8 @@ class SharedContext(Context):
         self.store.set_settings(text)
         self.settings_text()
 
-    def held_alone(self, name: str, patience: float) -> AbstractContextManager[bool]:
-        return self.store.database.held_alone(name, patience)
+    def exclusive_lock(self, name: str, timeout: float) -> AbstractContextManager[bool]:
+        return self.store.database.exclusive_lock(name, timeout)
 
     def expire_scratch(self) -> None:
         # Every new session comes here, so a server that only recalls follows the settings too.

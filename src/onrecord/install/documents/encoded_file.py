@@ -1,6 +1,5 @@
 """Reads a settings file, and writes it back in the form that it had."""
 
-import codecs
 import os
 import re
 import stat
@@ -13,18 +12,13 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from onrecord.files import text_files
-from onrecord.files.private import FILE_MODE, FOLDER_MODE
+from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.permissions import FILE_MODE
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 
 _BACKUP_SUFFIX = ".onrecord-backup"
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 class File(Value):
@@ -39,13 +33,12 @@ class File(Value):
 
     @property
     def encoding(self) -> str:
-        marked = (name for mark, name in _MARKS.items() if (self.data or b"").startswith(mark))
-        return next(marked, "utf-8")
+        return text_files.encoding_of(self.data or b"")
 
     @property
     def mark(self) -> str:
         """The byte order mark, or nothing."""
-        return "\ufeff" if (self.data or b"").startswith((codecs.BOM_UTF8, *_MARKS)) else ""
+        return text_files.byte_order_mark(self.data or b"")
 
     @property
     def backup(self) -> Path:

@@ -42,7 +42,7 @@ _CONFINE = f"""SELECT set_config('role', '{CONFINED_ROLE}', false) FROM pg_roles
 
 
 class Connection:
-    def __init__(self, url: DatabaseUrl, patience: float) -> None:
+    def __init__(self, url: DatabaseUrl, timeout: float) -> None:
         self._url = url
         self._driver = _connect(url)
         self._driver.prepared_max = 1_000
@@ -51,7 +51,7 @@ class Connection:
         self._cursor = psycopg.RawCursor(self._driver)
         try:
             self._refuse_unfit_server()
-            self.script(f"{_SET_UP.format(milliseconds=int(patience * 1000) or 1)};{_FIND_TABLES}")
+            self.script(f"{_SET_UP.format(milliseconds=int(timeout * 1000) or 1)};{_FIND_TABLES}")
         except BaseException:
             self.close()
             raise

@@ -51,10 +51,10 @@ class Scope:
 class Database:
     """Safe to share between threads: each transaction has a connection to itself."""
 
-    def __init__(self, url: DatabaseUrl, patience: float, *, create: bool = True) -> None:
+    def __init__(self, url: DatabaseUrl, timeout: float, *, create: bool = True) -> None:
         self.url = url
-        self.patience = patience
-        self.pool = Pool(self._confined, patience)
+        self.timeout = timeout
+        self.pool = Pool(self._confined, timeout)
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
         self._relied_on: dict[Connection, int] = {}
@@ -72,7 +72,7 @@ class Database:
 
     def unconfined(self) -> Connection:
         """As the URL's own user, for changes to the tables themselves. Close it."""
-        return Connection(self.url, self.patience)
+        return Connection(self.url, self.timeout)
 
     def value(self, sql: str) -> Any:
         """Of one statement, on what belongs to no principal."""
@@ -113,10 +113,10 @@ class Database:
             connection.commit()
 
     @contextmanager
-    def held_alone(self, name: str, patience: float) -> Iterator[bool]:
+    def exclusive_lock(self, name: str, timeout: float) -> Iterator[bool]:
         """Whether the lock was got within so many seconds. A crash releases it."""
         key = _lock_key("job", name)
-        with closing(Connection(self.url, patience)) as connection:
+        with closing(Connection(self.url, timeout)) as connection:
             try:
                 connection.script(f"SET idle_session_timeout = 0; SELECT pg_advisory_lock({key})")
                 self._relied_on[connection] = threading.get_ident()
@@ -151,7 +151,7 @@ class Database:
         """Threads queue here, so that one busy principal cannot fill the pool with waiters."""
         with self._queues_lock:
             queue = self._queues.setdefault(principal, threading.Lock())
-        if not queue.acquire(timeout=self.patience if wait else 0):
+        if not queue.acquire(timeout=self.timeout if wait else 0):
             raise self._busy()
         try:
             yield

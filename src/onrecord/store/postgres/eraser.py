@@ -99,7 +99,7 @@ class Eraser:
                 return due.isdisjoint(connection.script(_OUTSTANDING) or ())
 
             # A statement that waited for the lock would hold a snapshot, and so stop its holder.
-            for _ in _attempts(self._database.patience * expected):
+            for _ in _attempts(self._database.timeout * expected):
                 if connection.script(f"SELECT pg_try_advisory_lock({_LOCK})"):
                     break
                 if is_done():

@@ -19,9 +19,9 @@ _THREADS_AT_ONCE = 8
 class Pool:
     """It admits so many threads. One that is in may open more, so that nesting cannot deadlock."""
 
-    def __init__(self, connect: Callable[[], Connection], patience: float) -> None:
+    def __init__(self, connect: Callable[[], Connection], timeout: float) -> None:
         self._connect = connect
-        self._patience = patience
+        self._timeout = timeout
         self._idle: list[Connection] = []
         self._places = threading.BoundedSemaphore(_THREADS_AT_ONCE)
         self._admitted: set[int] = set()
@@ -80,7 +80,7 @@ class Pool:
         if (thread := threading.get_ident()) in self._admitted:
             yield
             return
-        if not self._places.acquire(timeout=self._patience):
+        if not self._places.acquire(timeout=self._timeout):
             raise StoreError("busy", "Every connection to the database is in use. Try again.")
         self._admitted.add(thread)
         try:

@@ -13,7 +13,9 @@ from contextlib import contextmanager, nullcontext, suppress
 
 import apsw
 
-from onrecord.files.private import ensure_private_file, file_errors, removed_on_failure, sync_folder
+from onrecord.files.folders import removed_on_failure, sync_folder
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import StoreError
 from onrecord.model.value import Value
 
@@ -63,12 +65,12 @@ class Schema(Value):
 class Database:
     """Safe to share between threads: each transaction has a connection to itself."""
 
-    def __init__(self, path: str, schema: Schema, patience: float = WAIT_SECONDS) -> None:
+    def __init__(self, path: str, schema: Schema, timeout: float = WAIT_SECONDS) -> None:
         if apsw.SQLITE_VERSION_NUMBER < _OLDEST_SQLITE:
             raise StoreError("old_sqlite", "SQLite is older than 3.51.3. Upgrade the apsw package.")
         self.path = path
         self._schema = schema
-        self._patience = patience
+        self._timeout = timeout
         self._idle: list[apsw.Connection] = []
         self._closed = False
         self._writer = threading.Lock()
@@ -133,7 +135,7 @@ class Database:
             raise StoreError("closed", "The vault is closed. Open it again.")
         try:
             connection = self._take()
-            connection.set_busy_handler(_Patience(self._patience) if wait else None)
+            connection.set_busy_handler(_BusyTimeout(self._timeout) if wait else None)
             try:
                 yield connection
             finally:
@@ -151,7 +153,7 @@ class Database:
         with suppress(IndexError):
             return self._idle.pop()
         connection = apsw.Connection(self.path, flags=apsw.SQLITE_OPEN_READWRITE)
-        connection.set_busy_handler(_Patience(self._patience))
+        connection.set_busy_handler(_BusyTimeout(self._timeout))
         for name, value in _SETTINGS.items():
             connection.pragma(name, value)
             if connection.pragma(name) != value:
@@ -218,7 +220,7 @@ class Database:
 
     def _switch_to_wal(self) -> None:
         """When two processes switch at once, SQLite fails one without calling its busy handler."""
-        keep_trying = _Patience(self._patience)
+        keep_trying = _BusyTimeout(self._timeout)
         with self._connection() as connection:
             for attempt in itertools.count():
                 try:
@@ -231,7 +233,7 @@ class Database:
             raise StoreError("no_wal", f"{self.path} cannot keep a log. Use a local disk.")
 
 
-class _Patience:
+class _BusyTimeout:
     """A busy handler that polls for so many seconds."""
 
     def __init__(self, seconds: float) -> None:

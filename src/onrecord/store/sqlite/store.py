@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from onrecord.files.private import ensure_private_file
+from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.store import reserve
 from onrecord.store.codes import Codebook
@@ -30,13 +30,13 @@ _PAGE_BYTES = 4_096
 
 
 class SqliteStore:
-    def __init__(self, folder: str, patience: float = WAIT_SECONDS) -> None:
+    def __init__(self, folder: str, timeout: float = WAIT_SECONDS) -> None:
         self._folder = folder
         with ExitStack() as opened:
-            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, patience)
+            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, timeout)
             opened.callback(self._ledger.close)
             index_key = self._index_key()
-            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY, patience)
+            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY, timeout)
             opened.pop_all()
         self.activity = SqliteActivity(self._activity, Exposure(folder))
         self._codes = lru_cache(maxsize=16)(lambda principal: Codebook(index_key, principal))
@@ -111,15 +111,15 @@ class SqliteStore:
         return key
 
 
-def _open(folder: str, name: str, layout: Schema, patience: float) -> Database:
+def _open(folder: str, name: str, layout: Schema, timeout: float) -> Database:
     path = os.path.join(folder, name)
     # SQLite gives its log files the permissions of the database.
     ensure_private_file(path)
     try:
-        return Database(path, layout, patience)
+        return Database(path, layout, timeout)
     except StoreError as error:
         if error.code not in DISK_FAULTS:
             raise
     # Even a reader needs a file for SQLite's shared memory.
     with reserve.lent(folder):
-        return Database(path, layout, patience)
+        return Database(path, layout, timeout)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from onrecord.files.private import sync_folder
+from onrecord.files.folders import sync_folder
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.store.interface import Reader

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from onrecord.files import text_files
-from onrecord.files.private import UNFINISHED, make_folder, replace_file, sync_folder
+from onrecord.files.atomic import UNFINISHED, replace_file
+from onrecord.files.folders import make_folder, sync_folder
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.edits import Line
 from onrecord.model.errors import InputError

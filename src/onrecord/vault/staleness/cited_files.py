@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from onrecord.files import text_files
+from onrecord.files.reads import read_bounded
 from onrecord.model import limits
 from onrecord.model.citations import Citation, Passage, encode_passage
 from onrecord.model.digests import name_for
@@ -18,6 +19,7 @@ from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.store.flags import Marks
 from onrecord.vault.workspace.projects import project_packs, shared_git_folder
 
+_TOO_LARGE = f"The cited file is over {limits.CITED_FILE_BYTES >> 20} MB. Cite a smaller one."
 _DIGEST = re.compile(r"[0-9a-f]{1,64}")
 
 
@@ -131,13 +133,10 @@ def _read_lines(path: str) -> list[str]:
         raise InputError("not_found", "The cited file does not exist. Check its path.")
     try:
         with open(path, "rb") as file:
-            data = file.read(limits.CITED_FILE_BYTES + 1)
+            data = read_bounded(file, limits.CITED_FILE_BYTES, _TOO_LARGE)
     except OSError as error:
         message = f"The cited file cannot be read ({error.strerror}). Check its permissions."
         raise InputError("unreadable", message) from None
-    if len(data) > limits.CITED_FILE_BYTES:
-        megabytes = limits.CITED_FILE_BYTES >> 20
-        raise InputError("too_large", f"The cited file is over {megabytes} MB. Cite a smaller one.")
     try:
         text = text_files.decode(data, "the cited file")
     except InputError:

@@ -7,6 +7,7 @@ the scratch does not know is exposed.
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from onrecord.files import text_files
 from onrecord.model import inputs, limits
 from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SessionState, Sighting
 from onrecord.model.vocabulary import Source
@@ -153,5 +154,5 @@ def kept_origin(origin: object, excludes: Excludes) -> str | None:
     if not origin:
         return None
     whole = inputs.storable(inputs.string(origin, "origin")[: limits.TEXT_BYTES])
-    clean = redact(whole).text.encode()[: limits.LABEL_BYTES].decode(errors="ignore")
+    clean = text_files.truncated(redact(whole).text, limits.LABEL_BYTES)
     return None if excludes(clean) else clean

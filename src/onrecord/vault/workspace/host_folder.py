@@ -6,7 +6,8 @@ database, from a note of where each URL led last.
 
 import os
 
-from onrecord.files.private import file_errors, make_folder
+from onrecord.files.folders import make_folder
+from onrecord.files.os_failures import file_errors
 from onrecord.model.digests import name_for
 from onrecord.store.flags import Marks
 from onrecord.store.folder import default_folder

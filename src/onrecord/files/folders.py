@@ -1,0 +1,46 @@
+"""Makes folders, and makes the names in them survive a power cut."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+FOLDER_MODE = 0o700
+
+
+@contextmanager
+def removed_on_failure(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            (os.rmdir if os.path.isdir(path) else os.unlink)(path)
+        raise
+
+
+def make_folder(folder: str) -> None:
+    """With those above it. A power cut that lost one of them would lose all that is inside."""
+    if os.path.isdir(folder := os.path.abspath(folder)):
+        return
+    parent = os.path.dirname(folder)
+    if parent != folder:
+        make_folder(parent)
+    os.makedirs(folder, FOLDER_MODE, exist_ok=True)
+    # Left in place after a failure, it would be taken for durable at the next try. And one may be
+    # allowed to add to a folder without being allowed to open it.
+    with removed_on_failure(folder), suppress(PermissionError):
+        sync_folder(parent)
+
+
+def sync_folder(folder: str) -> None:
+    """Make the names in `folder` survive a power cut. Windows and some shares have no such call."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder or os.curdir, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,68 @@
+"""File locks between threads and processes. A crash releases them."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import FILE_MODE
+
+_POLL_SECONDS = 0.02
+
+
+@contextmanager
+def exclusive_lock(path: str, timeout: float) -> Iterator[bool]:
+    """Whether this file's lock was got within so many seconds. A crash releases it."""
+    with file_errors(path):
+        descriptor = os.open(path, os.O_CREAT | os.O_RDWR, FILE_MODE)
+    try:
+        deadline = time.monotonic() + timeout
+        while not (alone := _try_lock(descriptor)) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        yield alone
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """Keep other threads and processes from changing the folder's small files."""
+    with _holding(os.open(os.path.join(folder, "lock"), os.O_CREAT | os.O_RDWR, FILE_MODE)):
+        yield
+
+
+@contextmanager
+def folder_locked(folder: str) -> Iterator[None]:
+    """As `locked`, for a folder of the user's: except on Windows, it leaves no file behind."""
+    with locked(folder) if sys.platform == "win32" else _holding(os.open(folder, os.O_RDONLY)):
+        yield
+
+
+@contextmanager
+def _holding(descriptor: int) -> Iterator[None]:
+    try:
+        _lock(descriptor, wait=True)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        _lock(descriptor, wait=False)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def _lock(descriptor: int, *, wait: bool) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,0 +1,43 @@
+"""Reads whole files, within a bound where anyone may have written them."""
+
+from contextlib import suppress
+from typing import BinaryIO
+
+from onrecord.files.os_failures import file_errors
+from onrecord.model.errors import InputError
+
+SETTINGS_BYTES = 1 << 20
+
+_STEP_BYTES = 1 << 16
+
+
+def read_file(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def read_bounded(file: BinaryIO, most: int, too_large: str) -> bytes:
+    """Return the rest of an open file.
+
+    Raises:
+        InputError: With the code `too_large` and that message, if there are over `most` bytes.
+    """
+    data = bytearray()
+    # In steps, since a read first allocates all that it is asked for.
+    while chunk := file.read(min(_STEP_BYTES, most + 1 - len(data))):
+        data += chunk
+        if len(data) > most:
+            raise InputError("too_large", too_large)
+    return bytes(data)
+
+
+def read_settings_file(path: str) -> bytes:
+    """A file that the user may edit. An absent one reads as empty."""
+    with file_errors(path), suppress(FileNotFoundError), open(path, "rb") as file:
+        return read_bounded(
+            file, SETTINGS_BYTES, f"{path} is over 1 MiB. Check that it holds settings."
+        )
+    return b""
