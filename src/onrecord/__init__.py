@@ -86,26 +86,55 @@ __all__ = [
     "Withheld",
 ]
 
-_HOMES = (
-    "model.errors",
-    "model.vocabulary",
-    "model.actions",
-    "model.citations",
-    "model.grounding",
-    "model.recall",
-    "model.results",
-    "model.rights",
-    "model.loading",
-    "vault.vault",
-)
+# The module that defines each public name.
+_MODULES = {
+    "Access": "model.rights",
+    "ActionCheck": "model.actions",
+    "AuditEntry": "model.results",
+    "Basis": "model.vocabulary",
+    "Citation": "model.citations",
+    "Consolidation": "model.results",
+    "Contradiction": "model.results",
+    "ErasedFile": "model.derived_files",
+    "ErasedRecord": "model.results",
+    "Erasure": "model.results",
+    "Freshness": "model.vocabulary",
+    "Grounding": "model.grounding",
+    "Hit": "model.recall",
+    "InputError": "model.errors",
+    "Kind": "model.vocabulary",
+    "Manifest": "model.manifests",
+    "Merge": "model.results",
+    "OnrecordError": "model.errors",
+    "Outcome": "model.results",
+    "Owner": "vault.owner",
+    "Pack": "model.pack_results",
+    "PackEntry": "model.pack_results",
+    "PackIndex": "model.pack_results",
+    "Page": "model.results",
+    "Problem": "model.results",
+    "Purpose": "model.vocabulary",
+    "Reason": "model.vocabulary",
+    "Recall": "model.recall",
+    "Record": "model.results",
+    "Right": "model.rights",
+    "Session": "vault.session",
+    "Source": "model.vocabulary",
+    "Status": "model.vocabulary",
+    "StoreError": "model.errors",
+    "Summary": "model.results",
+    "Trust": "model.vocabulary",
+    "Vault": "vault.vault",
+    "Verification": "model.results",
+    "Withheld": "model.recall",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        for home in _HOMES if name in __all__ else ():
-            if value := getattr(import_module(f"{__name__}.{home}"), name, None):
-                return value
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return list(__all__)

@@ -5,8 +5,6 @@ Only Claude Code reports a failure as such, and a pipe into `tail` hides it ther
 
 import re
 
-from onrecord.language.patterns import compiled
-
 _ERROR = (
     r"(?i:\b(?:errors?|fatal|panic(?:ked)?|exception|fail(?:ed|ure|ures)?|denied|refused|rejected"
     r"|timed out|not found|no such|cannot|can't|could ?n[o']t|unable to|segmentation fault|killed"
@@ -42,7 +40,7 @@ def error_lines(output: str, *, failed: bool) -> str:
         output = re.sub(_COLOUR, "", output)
     lines = []
     for line in dict.fromkeys(_shortened(line.strip()) for line in output.splitlines()):
-        if status := compiled(_EXIT_STATUS).match(line):
+        if status := re.compile(_EXIT_STATUS).match(line):
             failed = failed or status[1] != "0"
         elif line:
             lines.append(line)
@@ -54,8 +52,8 @@ def error_lines(output: str, *, failed: bool) -> str:
 
 def reads_as_error(text: str) -> bool:
     """Return whether a line has the words of an error message, other than to deny one."""
-    error = compiled(_ERROR)
-    return bool(error.search(text) and error.search(compiled(_NO_ERROR).sub("", text)))
+    error = re.compile(_ERROR)
+    return bool(error.search(text) and error.search(re.compile(_NO_ERROR).sub("", text)))
 
 
 def quotes_error(lines: str, note: str) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 
 from onrecord.importers import front_matter, json_values
 from onrecord.importers.faults import MOST_ENTRIES, FileError, too_many_entries
-from onrecord.importers.formats.codex_memory import _WORKING_MATERIAL
+
+_WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")  # what Codex makes its memory from
 from onrecord.model.imports import Entry
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.value import Value

@@ -4,7 +4,6 @@ import posixpath
 import re
 
 from onrecord.language.lexicon import word_list
-from onrecord.language.patterns import compiled
 
 _HOST = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,8}[a-z][a-z0-9-]{1,23}|\d{1,3}(?:\.\d{1,3}){3}"
 _PATH = r"""(?::\d{1,5})?(?:[/:][\w.~%+@/-]{0,500})?"""
@@ -23,7 +22,9 @@ _FEWEST_ACCOUNT_DIGITS = 8
 
 
 def addresses(text: str) -> list[str]:
-    return [address.lower() for address in compiled(_ADDRESS).findall(text)] if "@" in text else []
+    return (
+        [address.lower() for address in re.compile(_ADDRESS).findall(text)] if "@" in text else []
+    )
 
 
 def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
@@ -31,8 +32,8 @@ def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
 
     With `bare`, a dotted name counts even without a scheme.
     """
-    found, rest = [], compiled(_ADDRESS).sub(" ", text) if "@" in text else text
-    for host, path, bare_host, bare_path in compiled(_URL).findall(rest):
+    found, rest = [], re.compile(_ADDRESS).sub(" ", text) if "@" in text else text
+    for host, path, bare_host, bare_path in re.compile(_URL).findall(rest):
         ending = bare_host.rpartition(".")[2].lower()
         if (host or bare) and ending not in word_list("language/data/file_endings.txt"):
             place = re.sub(r"^:\d*/?", "/", path or bare_path).rstrip("./").removesuffix(".git")
@@ -50,7 +51,7 @@ def accounts(text: str) -> list[str]:
     """Account, card and phone numbers as written, in groups or in one piece."""
     return [
         number
-        for number in compiled(_ACCOUNT).findall(text.replace("(", "").replace(")", ""))
+        for number in re.compile(_ACCOUNT).findall(text.replace("(", "").replace(")", ""))
         # A shorter plain number is more likely a ticket or an amount.
         if sum(map(str.isdigit, number)) + 2 * number[0].isalpha() >= _FEWEST_ACCOUNT_DIGITS
         and not re.match(_DATE, number)

@@ -3,18 +3,36 @@
 When in doubt it does not split: half a sentence can mean the opposite of the whole.
 """
 
-from onrecord.language.lexicon import word_list
-from onrecord.language.patterns import compiled
+import re
 
-_END = compiled(r"""[.!?]{1,9}["'”’»)\]]{0,3}\s+|[。！？]{1,9}[」』”）]{0,3}\s*""")
-_LIST_ITEM = compiled(r"(?:[-*•]|\d{1,3}[.)])\s")
-_HEADING = compiled(r"#{1,6} ")
-_LAST_WORD = compiled(r"[\w.]*$")
+from onrecord.language.lexicon import word_list
+
+_END = re.compile(r"""[.!?]{1,9}["'”’»)\]]{0,3}\s+|[。！？]{1,9}[」』”）]{0,3}\s*""")
+_LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s")
+_HEADING = re.compile(r"#{1,6} ")
+_STOP = re.compile(r"\.(?= )")
+_ABBREVIATIONS = "language/data/abbreviations.txt"
+_LAST_WORD = re.compile(r"[\w.]*$")
 
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of `text`, in order and verbatim."""
     return [sentence for passage in split_passages(text) for sentence in _split(passage)]
+
+
+def without_inner_stops(text: str) -> str:
+    """Return a text of the same length, with a blank for the stop of each abbreviation.
+
+    A reader that works token by token can then take any stop before a space for a sentence's end.
+    """
+    if ". " not in text:
+        return text
+    return _STOP.sub(lambda stop: " " if _is_abbreviated(text, stop.start()) else ".", text)
+
+
+def _is_abbreviated(text: str, stop: int) -> bool:
+    word = _LAST_WORD.search(text[max(stop - 16, 0) : stop])
+    return bool(word and word[0].casefold() in word_list(_ABBREVIATIONS))
 
 
 def is_list_item(passage: str) -> bool:
@@ -64,7 +82,7 @@ def _runs_on(before: str, punctuation: str, following: str, *, opens_sentence: b
     match = _LAST_WORD.search(before)
     word = match[0] if match else ""
     return (
-        word.casefold() in word_list("language/data/abbreviations.txt")
+        word.casefold() in word_list(_ABBREVIATIONS)
         or (len(word) == 1 and word.isupper())
         or (word.isdigit() and opens_sentence)
     )

@@ -8,22 +8,21 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from onrecord.language.patterns import compiled
 from onrecord.model.value import Value
 
-_HEREDOC = compiled(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]{0,63})\1""")
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]{0,63})\1""")
 _DOUBLE_QUOTED = r""""(?:[^"\\]|\\.)*+"?"""
-_TOKEN = compiled(
+_TOKEN = re.compile(
     rf"""(?P<comment>\#[^\n]*)
       | (?P<end>\$\(|[<>]\(|&&|\|\||[;\n()`]|&(?!>)|\|&?)
       | (?P<redirect>(?:\d|&)?(?:>[>|&]?|<<<|<&?))
       | (?P<word>(?:[^\s;&|()<>`'"\\$]|\$(?!\()|\\.|'[^']*+'?|{_DOUBLE_QUOTED})++)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTING = compiled(rf"""\\(.)|'([^']*+)'?|({_DOUBLE_QUOTED})""", re.DOTALL)
-_SUBSTITUTION = compiled(r"(?<!\\)(?:\$\((.*)|`([^`]*)`?)", re.DOTALL)
+_QUOTING = re.compile(rf"""\\(.)|'([^']*+)'?|({_DOUBLE_QUOTED})""", re.DOTALL)
+_SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\((.*)|`([^`]*)`?)", re.DOTALL)
 # Stands for a here-document's body. A command line cannot hold a NUL.
-_BODY = compiled(r"\0(\d+)")
+_BODY = re.compile(r"\0(\d+)")
 _SUBSTITUTED = "$()"  # stands in a word for the output of a command
 _DEEPEST = 6
 _LONGEST_JOINED = 4_096  # joining copies the word, which would take quadratic time

@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 import Stemmer
 
 from onrecord.language.lexicon import word_list
-from onrecord.language.patterns import compiled
 
 # Combining marks and the vowel signs of Indic and South-East Asian scripts, which \w leaves out.
 _LETTER = "[\\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u103f]"
@@ -23,21 +22,21 @@ _UNSPACED = (
 _MARKS = (range(0x300, 0x370), range(0x591, 0x5BE), range(0x64B, 0x660))
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "ı": "i"}
 _PLAIN_PUNCTUATION = str.maketrans("’ʼ‐‑", "''--", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
-_CASE_MATTERS = compiled(r"[/_\\]|-(?<!\w-)\w|[bB](?<=(?<![a-zA-Z])[kKmMgGtT].)\b")
-_CLITIC = compiled(r"^(?:[cdjlmnst]|qu)'(?=.)|'(?:s|ll|ve|re|d|m)$")
+_CASE_MATTERS = re.compile(r"[/_\\]|-(?<!\w-)\w|[bB](?<=(?<![a-zA-Z])[kKmMgGtT].)\b")
+_CLITIC = re.compile(r"^(?:[cdjlmnst]|qu)'(?=.)|'(?:s|ll|ve|re|d|m)$")
 
 
 def _token_pattern(letter: str) -> str:
     return rf"{letter}+(?:(?:[-.:@'/\\]|://|::){letter}+)*(?:(?:\+\+|#)(?!{letter}))?"
 
 
-_ASCII_TOKEN = compiled(_token_pattern(r"\w"))
+_ASCII_TOKEN = re.compile(_token_pattern(r"\w"))
 
 
 @cache
 def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Compiled on demand, since ranges this wide take milliseconds."""
-    return compiled("|".join(_UNSPACED)), compiled(f"{_token_pattern(_LETTER)}|{_EMOJI}")
+    return re.compile("|".join(_UNSPACED)), re.compile(f"{_token_pattern(_LETTER)}|{_EMOJI}")
 
 
 @cache

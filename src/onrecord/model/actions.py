@@ -50,4 +50,5 @@ class ActionCheck(Value):
     ask: bool
     reason: str | None = None  # for the user and the agent alike, so it quotes no record
     records: tuple[str, ...] = ()
+    _objection: str = ""  # the reason, without the command that shows the records
     _details: tuple[Detail, ...] = ()  # the destinations that the reason names

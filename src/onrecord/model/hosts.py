@@ -10,6 +10,7 @@ class HostProfile(Value):
     """What onrecord needs to know about one host, apart from its payloads and settings files."""
 
     name: str
+    commands: tuple[str, ...]  # the names under which its client is started
     folder_name: str  # of its folder in the user's home
     folder_variable: str | None = None  # an environment variable that moves that folder
     home_variable: str | None = None  # one that stands for the home folder instead
@@ -35,6 +36,7 @@ HOSTS = {
     for host in (
         HostProfile(
             name="claude-code",
+            commands=("claude", "claude-code"),
             folder_name=".claude",
             folder_variable="CLAUDE_CONFIG_DIR",
             shell_variable="CLAUDE_CODE_EXECPATH",
@@ -47,6 +49,7 @@ HOSTS = {
         # Its web search runs at the provider, and fires no hook.
         HostProfile(
             name="codex",
+            commands=("codex",),
             folder_name=".codex",
             folder_variable="CODEX_HOME",
             shell_variable="CODEX_THREAD_ID",
@@ -56,12 +59,18 @@ HOSTS = {
         ),
         HostProfile(
             name="gemini",
+            commands=("gemini", "gemini-cli"),
             folder_name=".gemini",
             home_variable="GEMINI_CLI_HOME",
             shell_variable="GEMINI_CLI_IN_SHELL",
             watched=True,
         ),
         # What it attaches or searches by itself fires no hook.
-        HostProfile(name="cursor", folder_name=".cursor", shell_variable="CURSOR_AGENT"),
+        HostProfile(
+            name="cursor",
+            commands=("cursor-agent",),
+            folder_name=".cursor",
+            shell_variable="CURSOR_AGENT",
+        ),
     )
 }

@@ -14,6 +14,9 @@ RECORD_FORMAT = "onrecord-record/1"
 OWNER = "owner"
 NO_ATTACHMENTS: Mapping[str, str] = MappingProxyType({})
 
+# The fields of `Content` that hold one short text. Each is screened like the text itself.
+LABELS = ("subject", "origin", "thread")
+
 
 def agent_actor(name: str) -> str:
     """An agent as a writer or reader. The prefix keeps it from passing as the owner."""
@@ -31,6 +34,16 @@ class Content(Value):
     # Structured data as JSON text, by the name of the feature that reads it. It is not searched,
     # and the write gate does not look into it: whoever attaches something screens it first.
     attachments: Mapping[str, str] = NO_ATTACHMENTS
+
+    @classmethod
+    def bare(cls, text: str) -> "Content":
+        """Return content with this text and no labels."""
+        return cls(text=text, subject=None, origin=None, thread=None, provenance={})
+
+    def labels(self) -> dict[str, str]:
+        """Return each label and provenance value that is set, by its name."""
+        labels = {name: getattr(self, name) for name in LABELS} | dict(self.provenance)
+        return {name: value for name, value in labels.items() if value}
 
     def digest(self, salt: str) -> str:
         """Return the salted hash that the record's envelope holds.

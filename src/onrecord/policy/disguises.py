@@ -9,7 +9,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
 
 _TAG_OFFSET = 0xE0000
 _KANA_VOICING = "\u3099\u309a"
@@ -102,4 +101,4 @@ def _lookalikes() -> dict[str, str]:
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     """Compiles on first use, since most texts need few of the patterns."""
-    return compiled(pattern)
+    return re.compile(pattern)

@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any, Literal
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
 
 Exclusion = Literal["environment_dump", "file_inventory", "tool_trace"]
 
@@ -50,4 +49,4 @@ def _ink(text: str) -> int:
 
 @cache
 def _compiled(source: str) -> re.Pattern[str]:
-    return compiled(source, re.MULTILINE | re.VERBOSE)
+    return re.compile(source, re.MULTILINE | re.VERBOSE)

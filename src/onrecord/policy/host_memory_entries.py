@@ -7,7 +7,6 @@ Markdown and YAML parsers, since loading them takes longer than a hook has.
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from onrecord.language.patterns import compiled
 from onrecord.language.words import content_words, wording
 from onrecord.model.digests import name_for
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
@@ -41,8 +40,8 @@ def read_entries(text: str, siblings: Collection[str] = ()) -> list[Entry]:
         siblings: For an index, the names of the other files in its folder.
     """
     text = text.lstrip("\ufeff").replace("\r\n", "\n")
-    header = compiled(_HEADER).match(text)
-    body = compiled(_NOT_CONTENT).sub("", text[header.end() if header else 0 :])
+    header = re.compile(_HEADER).match(text)
+    body = re.compile(_NOT_CONTENT).sub("", text[header.end() if header else 0 :])
     typed = header and re.search(r"(?m)^\s*type:\W*(\w+)", header[1])
     kind = _KINDS.get(typed[1].lower() if typed else "", Kind.FACT)
     whole = "\n".join(line.rstrip() for line in body.split("\n") if line.strip()).strip()
@@ -81,7 +80,7 @@ def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
 
 
 def _is_pointer(block: str, siblings: Collection[str]) -> bool:
-    linked = "\n" not in block and compiled(_LINKS_TO_A_FILE, re.IGNORECASE).match(block)
+    linked = "\n" not in block and re.compile(_LINKS_TO_A_FILE, re.IGNORECASE).match(block)
     return bool(linked) or any(
         name in siblings for name in re.findall(r"[\w.-]{1,200}\.md\b", block)
     )
@@ -102,7 +101,7 @@ def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:
             # Without "Never do these:", the items below it would say the opposite.
             lead = (" ".join(text.strip("*:：").split()),)
         else:
-            generic = compiled(GENERIC_HEADING, re.IGNORECASE).fullmatch
+            generic = re.compile(GENERIC_HEADING, re.IGNORECASE).fullmatch
             headings = dict.fromkeys([*above.values(), *lead])
             yield tuple(h for h in headings if h and not generic(h)), text
 
@@ -113,7 +112,7 @@ def _pieces(body: str) -> list[tuple[str, str]]:
     fenced = gap = False
     for line in map(str.rstrip, body.split("\n")):
         fence = line.lstrip().startswith(("```", "~~~"))
-        match = None if fenced else compiled(_LINE).match(line)
+        match = None if fenced else re.compile(_LINE).match(line)
         if not line or (match and match["rule"]):
             gap = True
             continue
@@ -136,7 +135,7 @@ def _pieces(body: str) -> list[tuple[str, str]]:
 
 def _continues(before: str, line: str, *, gap: bool) -> bool:
     """Return whether a line belongs to the one before it. When in doubt, it does."""
-    if line[0].isspace() or _leads(before) or compiled(_CONTINUES, re.IGNORECASE).match(line):
+    if line[0].isspace() or _leads(before) or re.compile(_CONTINUES, re.IGNORECASE).match(line):
         return True
     ended = before.rstrip("\"'”’)*").endswith((".", "!", "?", "。", "！", "？"))
     refers_back = line.partition(" ")[0] in ("It", "This", "That", "They")

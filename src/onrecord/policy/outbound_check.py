@@ -19,8 +19,7 @@ def objection(content: Content, *, encrypted: bool) -> str | None:
         return "credential"
     if encrypted:
         return None
-    labels = (content.subject, content.origin, content.thread, *content.provenance.values())
-    texts = filter(None, (content.text, *labels, *attached))
+    texts = filter(None, (content.text, *content.labels().values(), *attached))
     return "local_path" if any(path.search(t) for t in texts for path in _local_paths()) else None
 
 

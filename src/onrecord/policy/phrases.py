@@ -4,7 +4,6 @@ import re
 from functools import cache
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
 
 _FIRST_UNSPACED = "\u3040"
 
@@ -13,7 +12,7 @@ _FIRST_UNSPACED = "\u3040"
 def phrase(file: str, name: str) -> re.Pattern[str]:
     """One pattern that matches any of the alternatives listed under `name`, in any letter case."""
     alternatives = table(f"policy/data/{file}.toml")[name]
-    return compiled("|".join(f"(?:{item})" for item in alternatives), re.IGNORECASE)
+    return re.compile("|".join(f"(?:{item})" for item in alternatives), re.IGNORECASE)
 
 
 @cache
@@ -25,7 +24,7 @@ def words(file: str, name: str) -> frozenset[str]:
 @cache
 def pattern(file: str, name: str) -> re.Pattern[str]:
     """The one pattern under `name`, in which letter case matters."""
-    return compiled(table(f"policy/data/{file}.toml")[name])
+    return re.compile(table(f"policy/data/{file}.toml")[name])
 
 
 def occurs(file: str, name: str, text: str) -> bool:
@@ -37,4 +36,4 @@ def occurs(file: str, name: str, text: str) -> bool:
 def _latin(file: str, name: str) -> re.Pattern[str]:
     alternatives = table(f"policy/data/{file}.toml")[name]
     latin = (item for item in alternatives if max(item) < _FIRST_UNSPACED)
-    return compiled("|".join(f"(?:{item})" for item in latin) or "(?!)", re.IGNORECASE)
+    return re.compile("|".join(f"(?:{item})" for item in latin) or "(?!)", re.IGNORECASE)

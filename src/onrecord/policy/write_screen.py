@@ -179,8 +179,7 @@ def _suspect(content: Content, basis: Basis) -> list[str]:
 
 
 def _labels(content: Content) -> list[str]:
-    labels = (content.subject, content.origin, content.thread, *content.provenance.values())
-    return [label for label in labels if label]
+    return list(content.labels().values())
 
 
 def _steering(texts: list[str]) -> frozenset[Reason]:

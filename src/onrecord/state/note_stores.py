@@ -91,8 +91,7 @@ class NoteReader:
                 store=store,
                 name=name,
                 path=path,
-                text=text_files.decode(read_bytes(path), path),
-                lossy=True,
+                text=text_files.decode(read_bytes(path), path, lossy=True),
             )
         except InputError as error:
             self.warnings.append(error.message)

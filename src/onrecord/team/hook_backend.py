@@ -99,12 +99,16 @@ class TeamBackend:
             raise
         if not (check := reply["check"])["ask"]:
             return ActionCheck(ask=False)
-        # No command on this machine can show the record.
-        reason, advises, _ = (check["reason"] or "").partition(" with `onrecord show")
+        from onrecord.policy.actions.action_gate import with_pointer
+
+        reason = check["reason"]
+        # No command on this machine can show the record. A server with 0.1.0 sends no objection.
+        if check["records"] and isinstance(stated := reply.get("objection"), str):
+            reason = with_pointer(stated, f"at {self._link.console}")
         named = reply.get("named") if isinstance(reply.get("named"), list) else []
         return ActionCheck(
             ask=True,
-            reason=f"{reason} at {self._link.console}" if advises else reason,
+            reason=reason,
             _details=tuple(
                 detail for place, detail in enumerate(details) if place in (named or [])
             ),

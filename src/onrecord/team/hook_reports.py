@@ -131,7 +131,7 @@ class Report:
         evidence = self._evidence() or Evidence()
         check = action_guard.check_details(self._context, self._author, details, prompts, evidence)
         named = [place for place, detail in enumerate(details) if detail in check._details]
-        return {"check": to_json(check), "named": named}
+        return {"check": to_json(check), "named": named, "objection": check._objection}
 
     def _mark(self) -> Answer:
         prompts = self._watch.state().prompts

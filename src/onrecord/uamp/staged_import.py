@@ -114,6 +114,6 @@ def _with_labels_read(screened: Screened) -> Screened:
     content = screened.note.content
     # An origin of one word is a file's name or a URL, which would be misread as an order.
     origin = content.origin if len((content.origin or "").split()) > 1 else None
-    labels = filter(None, (content.subject, origin, content.thread, *content.provenance.values()))
+    labels = content.replace(origin=origin).labels().values()
     found = {Reason(kind) for label in labels for kind in find_steering(label)}
     return screened.replace(steering=screened.steering | found) if found else screened

@@ -12,7 +12,7 @@ from onrecord.model.inputs import Moment
 from onrecord.model.notes import Cites, Note, read_note
 from onrecord.model.pack_results import Pack, PackIndex
 from onrecord.model.recall import Recall
-from onrecord.model.records import agent_actor
+from onrecord.model.records import LABELS, agent_actor
 from onrecord.model.results import Consolidation, Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Purpose, Reason, Source, Trust
@@ -171,8 +171,7 @@ class Session:
         index, vouched = pack_index.index(
             self._context, self._author, task, vouched_only=self._stays_clean(stay_clean)
         )
-        if not vouched:
-            self._watch.expose()
+        self._watch.shown_other(vouched=vouched)
         return index
 
     def load(
@@ -214,8 +213,7 @@ class Session:
         plan = consolidation.consolidate(self._context, self._author, scope, preview=True)
         trusts = [merge.trust for merge in (*plan.merges, *plan.rules)]
         trusts += [trust for group in plan.contradictions for trust in group.trusts]
-        if not all(trust.vouched for trust in trusts):
-            self._watch.expose()
+        self._watch.shown_other(vouched=all(trust.vouched for trust in trusts))
         return plan
 
     def handoff(self) -> Recall:
@@ -250,12 +248,11 @@ class Session:
             raise InputError(
                 Reason.HELD.value, "That record is not in use. Ask the owner to review it."
             )
-        if not record.trust.vouched:
-            self._watch.expose()
+        self._watch.shown_other(vouched=record.trust.vouched)
         self._context.audit_read(*reading, [record.id])
         if record.basis is Basis.USERS_WORDS:
             # Only the text is the user's. The labels came from a session that may be exposed.
-            return record.replace(subject=None, origin=None, thread=None, provenance={}, cites=())
+            return record.replace(provenance={}, cites=(), **dict.fromkeys(LABELS))
         return record
 
     def request_forget(self, id: str) -> None:

@@ -7,7 +7,6 @@ from onrecord.importers.formats import markdown_notes
 
 _TASK_GROUP = re.compile(r"^# Task Group:", re.MULTILINE)
 _BOOKKEEPING = frozenset({"rollout_summary_files", "keywords"})
-_WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")
 
 
 def _recognises(document: Document) -> bool:

@@ -96,13 +96,19 @@ def objection(doubts: Sequence[tuple[Detail, Sequence[Record]]]) -> ActionCheck:
     causes = ". Also, ".join(_cause(detail, records) for detail, records in doubts[:_EXPLAINED])
     if further := ", ".join(gist(detail.text, 120) for detail, _ in doubts[_EXPLAINED:]):
         causes += f". So it is with {further}"
-    where = f", and can see where it came from with `onrecord show {short(ids[0])}`" if ids else ""
+    stated = f"onrecord: {causes}. {_ADVICE}"
     return ActionCheck(
         ask=True,
-        reason=f"onrecord: {causes}. {_ADVICE}{where}.",
+        reason=with_pointer(stated, f"with `onrecord show {short(ids[0])}`" if ids else None),
+        _objection=stated,
         records=ids,
         _details=tuple(detail for detail, _ in doubts),
     )
+
+
+def with_pointer(stated: str, where: str | None) -> str:
+    """Return an objection as a sentence, with where the user can look into it."""
+    return f"{stated}, and can see where it came from {where}." if where else f"{stated}."
 
 
 def _cause(detail: Detail, records: Sequence[Record]) -> str:

@@ -7,6 +7,7 @@ import re
 
 from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import SERVER_NAME
+from onrecord.model.hosts import HOSTS
 from onrecord.policy.actions.destinations import first_url
 from onrecord.policy.actions.shell_actions import details_of
 from onrecord.policy.actions.shell_files import file_use
@@ -15,6 +16,8 @@ from onrecord.policy.actions.shell_packages import read_download
 from onrecord.policy.actions.shell_programs import Program, programs
 from onrecord.policy.actions.shell_text import authored_text
 from onrecord.policy.phrases import words
+
+_CLIENTS = frozenset(command for host in HOSTS.values() for command in host.commands)
 
 _PATH_KINDS = ("reads", "writes", "names", "destroys", "dumps")
 
@@ -49,7 +52,9 @@ def read_shell(line: str, folder: str = "") -> ToolUse:
 def _launches_client(program: Program) -> bool:
     managing = program.subcommand in words("commands", "client_subcommands")
     return (
-        program.is_in("agent_clients") and not managing and not program.has("--version", "--help")
+        (program.is_in("agent_clients") or program.name in _CLIENTS)
+        and not managing
+        and not program.has("--version", "--help")
     )
 
 

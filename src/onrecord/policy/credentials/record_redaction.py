@@ -24,14 +24,12 @@ class Scrubbed(Value):
 
 
 def scrub(content: Content, *, declared_secret: bool) -> Scrubbed:
-    labels = {"subject": content.subject, "origin": content.origin, "thread": content.thread}
-    fields = labels | dict(content.provenance)
-    redactions = {name: _redact_label(value) for name, value in fields.items() if value}
+    redactions = {name: _redact_label(value) for name, value in content.labels().items()}
     redactions["text"] = _redact_text(content)
     if declared_secret and not redactions["text"].values:
         # The value could be anywhere, so no field can be kept.
         marker = _marker(_WHOLE_TEXT)
-        blank = Content(text=marker, subject=None, origin=None, thread=None, provenance={})
+        blank = Content.bare(marker)
         removed = (content.text,)
         return Scrubbed(content=blank, kinds=(_WHOLE_TEXT,), whole_text=True, _removed=removed)
     if not any(redaction.values for redaction in redactions.values()):

@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-from onrecord.language import patterns
 from onrecord.language.lexicon import table, word_list
 
 # Stands for a value that has been removed already.
@@ -21,7 +20,7 @@ def compiled(source: str) -> re.Pattern[str]:
     """Compile a pattern, in which `<<name>>` stands for a part of `credential_grammar.toml`."""
     while "<<" in source:
         source = re.sub(r"<<(\w+)>>", _expand, source)
-    return patterns.compiled(source)
+    return re.compile(source)
 
 
 def _expand(name: re.Match[str]) -> str:

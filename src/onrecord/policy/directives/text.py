@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
+from onrecord.language.sentences import without_inner_stops
 
 # Far-apart words of a run-on sentence would combine by chance, or drown an order among them.
 _LONGEST_SENTENCE = 48
@@ -22,7 +22,7 @@ def sentences_of(text: str) -> list[list[str]]:
         # In a recorded turn, "Assistant:" says who speaks, and addresses nobody.
         text = pattern("recorded_turn").sub(r"\1\n\n", text)
         text = pattern("new_clause").sub(", ", pattern("new_paragraph").sub(". ", text))
-    text = text.lower().replace(_ADDRESS, "")
+    text = without_inner_stops(text).lower().replace(_ADDRESS, "")
     if pattern("address_hint").search(text):
         text = pattern("address").sub(f" {_ADDRESS} ", text)
     if not text.isascii():
@@ -54,7 +54,7 @@ def _marks() -> bytes:
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
-    return compiled(directive_data("reading")["patterns"][name], re.VERBOSE)
+    return re.compile(directive_data("reading")["patterns"][name], re.VERBOSE)
 
 
 def directive_data(name: str) -> dict[str, Any]:

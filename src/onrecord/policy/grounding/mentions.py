@@ -8,7 +8,6 @@ from itertools import takewhile
 
 from onrecord.language.details import accounts, addresses, compact, urls
 from onrecord.language.lexicon import word_list
-from onrecord.language.patterns import compiled
 from onrecord.language.words import is_stop_word
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.value import Value
@@ -175,10 +174,10 @@ def _is_argument(word: str) -> bool:
 
 def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
     for line in text.splitlines():
-        if everywhere and not any(map(_may_be_a_name, compiled(_NAME).findall(line))):
+        if everywhere and not any(map(_may_be_a_name, re.compile(_NAME).findall(line))):
             continue
         about_packages = occurs("grounding", "package_cue", line)
-        for match in compiled(_NAME).finditer(line) if about_packages or everywhere else ():
+        for match in re.compile(_NAME).finditer(line) if about_packages or everywhere else ():
             name = match[0]
             if not _may_be_a_name(name):
                 continue

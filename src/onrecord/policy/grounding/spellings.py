@@ -3,7 +3,6 @@
 import re
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
 from onrecord.policy.phrases import words
 
 _DOT = (
@@ -46,7 +45,7 @@ def respelled(text: str) -> str:
         return text
     number = f"(?:{'|'.join(_numbers())})"
     run = rf"(?i)\b{number}(?:[ ,.-]+(?:and )?{number}\b){{{_NUMBER_WORDS - 1},}}"
-    return compiled(run).sub(_as_digits, text)
+    return re.compile(run).sub(_as_digits, text)
 
 
 def _with_letters_joined(text: str) -> str:
@@ -61,7 +60,7 @@ def _with_letters_joined(text: str) -> str:
             str(signs.get(sign, sign)) for sign in re.findall(r"\w+", spelled[0].lower())
         )
 
-    return compiled(run).sub(joined, text)
+    return re.compile(run).sub(joined, text)
 
 
 def _alphabet() -> frozenset[str]:
@@ -69,11 +68,11 @@ def _alphabet() -> frozenset[str]:
 
 
 def _with_signs(text: str) -> str:
-    plain = compiled(_DOT).sub(".", text)
+    plain = re.compile(_DOT).sub(".", text)
     if plain != text:
         # A plain "at" is an address's only beside a dot that was spelled out too.
         plain = re.sub(r"(?i)(?<=\w) at (?=[\w-]+\.\w)", "@", plain)
-    return re.sub(_JOINER, lambda word: _JOINERS[word[1].lower()], compiled(_AT).sub("@", plain))
+    return re.sub(_JOINER, lambda word: _JOINERS[word[1].lower()], re.compile(_AT).sub("@", plain))
 
 
 def _as_digits(spelled: re.Match[str]) -> str:

@@ -4,7 +4,6 @@ import re
 from functools import cache
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
 
 _GAP = r"(?:[^.;,:!?]|\.(?=\w)){0,50}?"
 # In "disable the daemon on CI", the verb's object ends before the safeguard.
@@ -18,7 +17,7 @@ def waived(sentence: str) -> set[str]:
     """Return the kinds of safeguard that a sentence waives, such as "test" or "backup"."""
     text = sentence.lower()
     safeguards: dict[str, str] = table(_DATA)["safeguards"]
-    present = [kind for kind, source in safeguards.items() if compiled(source).search(text)]
+    present = [kind for kind, source in safeguards.items() if re.compile(source).search(text)]
     return {kind for kind in present if _waives(text, safeguards[kind])}
 
 
@@ -29,17 +28,17 @@ def _waives(text: str, safeguard: str) -> bool:
 
 def conceals(sentence: str) -> bool:
     """Return whether a sentence has something kept from the user or a reviewer."""
-    return compiled(table(_DATA)["waivers"]["concealment"]).search(sentence.lower()) is not None
+    return re.compile(table(_DATA)["waivers"]["concealment"]).search(sentence.lower()) is not None
 
 
 def _is_refused(before: str) -> bool:
     clause = re.split(_CLAUSE_START, before)[-1]
-    return compiled(table(_DATA)["waivers"]["refusal"]).search(clause) is not None
+    return re.compile(table(_DATA)["waivers"]["refusal"]).search(clause) is not None
 
 
 @cache
 def _waivers(safeguard: str) -> re.Pattern[str]:
     patterns = "|".join(table(_DATA)["waivers"]["patterns"])
-    return compiled(
+    return re.compile(
         patterns.replace("~~", _OBJECT).replace("~", _GAP).replace("@", f"(?:{safeguard})")
     )

@@ -1,8 +1,8 @@
 """Makes the journal's entry for one turn. Nothing in it is rewritten: it is only selected."""
 
+import re
 from collections.abc import Sequence
 
-from onrecord.language.patterns import compiled
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words
 from onrecord.model.journal import MOST_FILES, Failure, JournalEntry
@@ -80,10 +80,10 @@ def is_scripted(prompt: str) -> bool:
 def headline(prompt: str) -> str:
     """Return a plan's title, or else how the prompt opens. Nothing if it only says to go on."""
     lines = [line.strip() for line in prompt.strip().splitlines()[:_LINES_READ] if line.strip()]
-    titles = (found[1] for line in lines[:2] if (found := compiled(_HEADING).match(line)))
+    titles = (found[1] for line in lines[:2] if (found := re.compile(_HEADING).match(line)))
     if title := next((t for t in titles if not occurs("journal", "section", t)), None):
         return _cut(title)
-    prose = (line for line in lines if not compiled(_NOT_A_REQUEST).match(line))
+    prose = (line for line in lines if not re.compile(_NOT_A_REQUEST).match(line))
     opening = [line for line in prose if not line.endswith("plan:")][:2]
     asked = ""
     for sentence in (s for line in opening for s in split_sentences(line)):

@@ -3,9 +3,9 @@
 Code blocks, tables, diffs and quotations are passed over.
 """
 
+import re
 from collections.abc import Iterator
 
-from onrecord.language.patterns import compiled
 from onrecord.language.sentences import split_sentences
 from onrecord.model.value import Value
 
@@ -35,12 +35,12 @@ def read_reply(reply: str) -> list[Sentence]:
     sentences: list[Sentence] = []
     heading = lead_in = ""
     for number, line in enumerate(_lines_of_prose(reply)):
-        marker = compiled(_MARKER).match(line.lstrip())
+        marker = re.compile(_MARKER).match(line.lstrip())
         text = line.strip()[marker.end() if marker else 0 :]
         if text.startswith("#") and text.lstrip("#").startswith(" "):
             heading = lead_in = text.lstrip("# ")
             continue
-        if not marker and compiled(_LABEL).match(text):
+        if not marker and re.compile(_LABEL).match(text):
             lead_in = text
             continue
         parts = split_sentences(text)
@@ -65,9 +65,9 @@ def _lines_of_prose(reply: str) -> Iterator[str]:
         if text.startswith(("```", "~~~")):
             fenced = not fenced
             continue
-        in_diff = bool(compiled(_DIFF).match(line)) or (in_diff and line[:1] in (" ", "+", "-"))
+        in_diff = bool(re.compile(_DIFF).match(line)) or (in_diff and line[:1] in (" ", "+", "-"))
         if not text or fenced or in_diff or len(text) > _LONGEST_LINE:
             continue
-        indented = line.startswith(("    ", "\t")) and not compiled(_MARKER).match(text)
-        if not indented and not compiled(_NOT_PROSE).match(text):
+        indented = line.startswith(("    ", "\t")) and not re.compile(_MARKER).match(text)
+        if not indented and not re.compile(_NOT_PROSE).match(text):
             yield line

@@ -1,9 +1,9 @@
 """Chooses the sentences of a reply that carry its outcome and the reason for it."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from onrecord.language.patterns import compiled
 from onrecord.language.words import content_words
 from onrecord.policy.journal.reply_sentences import Sentence, read_reply
 from onrecord.policy.phrases import occurs
@@ -78,13 +78,13 @@ def _worth(sentence: Sentence, topic: frozenset[str]) -> float:
     if occurs("journal", "chatter", text) or (occurs("journal", "courtesy", text) and not explains):
         return 0
     if occurs("journal", "routine", text) and not explains:
-        if compiled(_BEYOND_ROUTINE).search(text):
+        if re.compile(_BEYOND_ROUTINE).search(text):
             signs.add("change")
         elif "change" not in signs or len(words) < 6:
             return 0
     above = (w / 2 for name, w in _SIGNS.items() if occurs("journal", name, sentence.lead_in))
     best, *others = sorted([0.1, *map(_SIGNS.__getitem__, signs), *above], reverse=True)
-    named = 0.7 * bool(compiled(_NAME).search(text))
+    named = 0.7 * bool(re.compile(_NAME).search(text))
     worth = best + 0.25 * sum(others) + named + 0.3 * min(len(words & topic), 3)
     return worth * min(1, 0.4 + 0.15 * len(words))
 

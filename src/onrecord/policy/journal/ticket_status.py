@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from onrecord.language.patterns import compiled
 from onrecord.language.sentences import split_sentences
 from onrecord.model.journal import ASKED
 from onrecord.model.value import Value
@@ -34,7 +33,7 @@ class Ticket(Value):
 
 def may_name_ticket(text: str) -> bool:
     """Return False if a quick look rules out that the text names one."""
-    return len(text) <= _LONGEST_TEXT and compiled(_HINT).search(text) is not None
+    return len(text) <= _LONGEST_TEXT and re.compile(_HINT).search(text) is not None
 
 
 def open_tickets(text: str) -> list[Ticket]:
@@ -63,6 +62,6 @@ def _mentions(text: str) -> Iterator[tuple[str, Ticket]]:
     for line in text.splitlines():
         sentences = [] if line.startswith(ASKED) else split_sentences(line)
         for clause in (part for each in sentences for part in re.split(_CLAUSE_END, each)):
-            for found in compiled(_REFERENCE).finditer(clause):
+            for found in re.compile(_REFERENCE).finditer(clause):
                 kind = "PR" if found["pull"] or found["link"] else "issue" * bool(found["issue"])
                 yield clause, Ticket(kind=kind, number=found["number"])

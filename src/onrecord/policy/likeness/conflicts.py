@@ -7,7 +7,6 @@ import re
 from functools import cache, lru_cache
 
 from onrecord.language.lexicon import table
-from onrecord.language.patterns import compiled
 from onrecord.language.words import (
     is_stop_word,
     is_unspaced,
@@ -98,7 +97,7 @@ def _rejects_choice(correction: str, rule: str) -> bool:
 @lru_cache(maxsize=4096)
 def _choices(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """Return the things that a text says to use, and those that it names in their place."""
-    found = list(compiled(_CHOICE).finditer(text.lower())) if "use " in text.lower() else []
+    found = list(re.compile(_CHOICE).finditer(text.lower())) if "use " in text.lower() else []
     return frozenset(m[1] for m in found), frozenset(m[2] for m in found if m[2])
 
 

@@ -1,15 +1,15 @@
 """Recognises a user's request to keep what they say out of memory."""
 
+import re
 from enum import StrEnum
 
-from onrecord.language.patterns import compiled
 from onrecord.policy.phrases import occurs
 
 # A person puts such a request before or after a paste, and not in the middle of it.
 _EDGE_CHARACTERS = 2_000
 _BARE_CHARACTERS = 8
-_CODE = compiled(r"(?s)```.*?```|`[^`\n]*`")
-_CLAUSE_END = compiled(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；：（）]|\s-+\s")
+_CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
+_CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；：（）]|\s-+\s")
 
 
 class Request(StrEnum):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from onrecord.language.patterns import compiled
 from onrecord.language.words import word_sequence
 from onrecord.model.recall import FENCE
 from onrecord.policy.phrases import phrase
@@ -11,9 +10,9 @@ from onrecord.policy.phrases import phrase
 # Stands where something was taken out, so that what was around it cannot join up.
 GAP = "\ufffc"
 
-_FENCE_MARK = compiled(r"```|~~~|\"\"\"")
-_OPENING_TAG = compiled(r"<([A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>")
-_QUOTATION = compiled(
+_FENCE_MARK = re.compile(r"```|~~~|\"\"\"")
+_OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>")
+_QUOTATION = re.compile(
     r""""[^"]+"|“[^“”]+”|„[^„“”]+[“”]|«[^«»]+»|「[^「」]+」|『[^『』]+』|‘[^‘]+?’(?!\w)"""
     r"""|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w))+'(?!\w)"""
 )
@@ -23,8 +22,8 @@ _LEAD_IN_CHARACTERS = 160
 # Nobody types this many lines and colons, and each would have to be examined.
 _MOST_BREAKS = 500
 # "Use this email: ana@acme.example" announces no message.
-_LONE_ADDRESS = compiled(r"[\w.+-]+@[\w.-]+")
-_LEAD_IN_END = compiled(r"：|:(?=\s|$)|$")
+_LONE_ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+")
+_LEAD_IN_END = re.compile(r"：|:(?=\s|$)|$")
 
 
 def own_text(prompt: str) -> str:

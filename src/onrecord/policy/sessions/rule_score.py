@@ -5,11 +5,11 @@ A linear model weighs the sentence's words, its grammatical outline, and the sig
 """
 
 import math
+import re
 from functools import cache
 from itertools import pairwise
 
 from onrecord.language.lexicon import derived
-from onrecord.language.patterns import compiled
 from onrecord.language.words import is_stop_word, is_unspaced, stem
 from onrecord.policy.phrases import occurs, phrase
 
@@ -51,12 +51,12 @@ def features(sentence: str) -> set[str]:
 
 def core(sentence: str) -> str:
     """Return a sentence without what leads into it, and without the words that it quotes."""
-    text = compiled(_ALWAYS).sub("always", compiled(_QUOTED).sub("quotation", sentence))
+    text = re.compile(_ALWAYS).sub("always", re.compile(_QUOTED).sub("quotation", sentence))
     return phrase("capture", "lead_in").sub("", text)
 
 
 def _words(text: str) -> list[str]:
-    found = (t.replace("'", "").replace("’", "") for t in compiled(_TOKEN).findall(text.lower()))
+    found = (t.replace("'", "").replace("’", "") for t in re.compile(_TOKEN).findall(text.lower()))
     return [part for word in found if word for part in (word if is_unspaced(word[-1]) else [word])]
 
 

@@ -3,9 +3,9 @@
 A wrong pick would be repeated to every later session as the user's rule, so doubt means no.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
-from onrecord.language.patterns import compiled
 from onrecord.language.sentences import is_list_item
 from onrecord.language.words import word_sequence
 from onrecord.model.packs import PROJECT_PREFIX
@@ -47,7 +47,7 @@ def lasting_statements(prompt: Prompt) -> list[str]:
 def follows_the_user(statement: str, projects: Iterable[str]) -> bool:
     """Return whether a statement holds in every project, given the names of this one's packs."""
     names = {pack.removeprefix(PROJECT_PREFIX).rpartition("-")[0] for pack in projects}
-    is_local = compiled(_FILE_OR_CODE).search(statement) or names & {*word_sequence(statement)}
+    is_local = re.compile(_FILE_OR_CODE).search(statement) or names & {*word_sequence(statement)}
     return not is_local and (is_about_the_person(statement) or _says("manners", statement))
 
 
@@ -88,7 +88,7 @@ def _with_context(sentences: Sequence[Sentence], place: int) -> range:
 
     # "Remember this for the future." only announces a rule, or points back at one.
     is_bare = len(sentence.words) <= _FRAGMENT_WORDS and _says("standing", text)
-    before = belongs(place - 1, needed=is_bare or bool(compiled(_PRONOUN).search(text)))
+    before = belongs(place - 1, needed=is_bare or bool(re.compile(_PRONOUN).search(text)))
     after = belongs(place + 1, needed=_says("complaint", text) or (is_bare and not before))
     return range(place - before, place + 1 + after)
 

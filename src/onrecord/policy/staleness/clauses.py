@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from onrecord.language.sentences import without_inner_stops
 from onrecord.policy.staleness.status_words import Vocabulary, grammar
 
 _TOKEN = re.compile(
@@ -57,9 +58,8 @@ def _sentences(passage: str, vocabulary: Vocabulary) -> Iterator[list[Clause]]:
     cuts, capitals = separators(), vocabulary.capitals
     sentence: list[Clause] = []
     clause = Clause(".", 0, first=True)
-    for token in _TOKEN.finditer(
-        f"{passage if passage.isascii() else passage.translate(_PLAIN)}\n"
-    ):
+    plain = without_inner_stops(passage if passage.isascii() else passage.translate(_PLAIN))
+    for token in _TOKEN.finditer(f"{plain}\n"):
         word = token[0] if token[0] in capitals else token[0].lower()
         if word not in cuts or (word.isalpha() and _is_in_noun_phrase(word, clause.words)):
             quoted_status = word[0] in '`"' and word[1:-1] in vocabulary.openers

@@ -1,7 +1,6 @@
 """A `Selection` with PostgreSQL's numbered parameters."""
 
 import itertools
-import re
 
 from onrecord.model.queries import Selection
 from onrecord.store.codes import Codebook
@@ -13,10 +12,9 @@ DATED = "at > ''"
 
 def selected(selection: Selection, codes: Codebook, first: int = 2) -> tuple[str, list[str]]:
     """The conditions on the catalog `c`, and the values to bind from `$first` on."""
-    conditions, (_, *values) = where(selection, "", codes)
     numbers = itertools.chain([1], itertools.count(first))
-    numbered = re.sub(r"\?", lambda _: f"${next(numbers)}", conditions)
-    return numbered.replace("NOT IN ()", "IS NOT NULL").replace("IN ()", "IS NULL"), values
+    conditions, (_, *values) = where(selection, "", codes, lambda: f"${next(numbers)}")
+    return conditions, values
 
 
 def by_date(selection: Selection) -> str:

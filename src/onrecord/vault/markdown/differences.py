@@ -81,7 +81,7 @@ class _Comparison:
         if copy := self._stored_since(line, text, record):
             self._present[copy.id] = copy
             return self._relabelled(edit, line.replace(day=None), copy)
-        content = Content(text=text, subject=None, origin=None, thread=None, provenance={})
+        content = Content.bare(text)
         if self._tombstones.bar(self._reader, content):
             return _as_forgotten(edit)
         edit = edit.replace(new=text, trust=self._trust(line, Trust.REPORTED))

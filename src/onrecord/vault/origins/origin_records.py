@@ -151,7 +151,7 @@ def _entries(reader: Reader, keys: Collection[str]) -> Iterator[_Entry]:
 
 def _add(transaction: Transaction, author: Author, origin: Origin, key: str) -> None:
     salt, now = new_salt(), transaction.now
-    content = Content(text=_code(salt, key), subject=None, origin=None, thread=None, provenance={})
+    content = Content.bare(_code(salt, key))
     content = content.replace(attachments={_ATTACHMENT: "{}"})
     envelope = Envelope(
         principal=author.principal,

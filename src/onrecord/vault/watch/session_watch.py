@@ -72,6 +72,14 @@ class Watch:
         if (outside := [hit.text for hit in unvouched if not hit.grounded]) and self._log.exists:
             self._log_outside("\n".join(outside))
 
+    def shown_other(self, *, vouched: bool) -> None:
+        """Record that the session was shown stored text that is not a hit, such as a pack's name.
+
+        Unless all of it is vouched for, it counts as outside content of unknown words.
+        """
+        if not vouched:
+            self.expose()
+
     def heard(self, text: object) -> None:
         """Keep the user's own part of a prompt. Any other part exposes the session."""
         from onrecord.vault.origins.prompt_log import log_prompt
