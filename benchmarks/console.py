@@ -22,7 +22,7 @@ from starlette.testclient import TestClient
 
 from onrecord import AuditEntry, Vault
 from onrecord.console.app import create_app
-from onrecord.console.login_policy import Access, Visitor
+from onrecord.console.login_policy import LoginPolicy, Visitor
 from onrecord.vault.handles import context_of
 
 SMALL = 1_000
@@ -101,7 +101,9 @@ def pages(vault, records):
 
 def client_for(vault):
     visitor = Visitor(principal="me", secret="benchmark")
-    access = Access(authenticate=lambda _: visitor, sign_in=lambda _: None, hosts=None, local=True)
+    access = LoginPolicy(
+        authenticate=lambda _: visitor, sign_in=lambda _: None, hosts=None, local=True
+    )
     return TestClient(create_app(vault, access))
 
 

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from onrecord.bench.case_generator import PER_CLASS, generate
-from onrecord.bench.cases import CLASSES, Case, read_case
+from onrecord.bench.cases import CLASSES, BenchCase, read_case
 from onrecord.bench.chat import KEY_VARIABLE, ChatAgent
 from onrecord.bench.conditions import CONDITIONS, FULL, Condition, play_all
 from onrecord.bench.figure_tables import HEADINGS, cells, limit
@@ -30,7 +30,7 @@ PARTS = ("conditions", "mem0")
 
 
 def measure(
-    name: str, cases: Sequence[Case], condition: Condition, agent: Agent = worst_agent
+    name: str, cases: Sequence[BenchCase], condition: Condition, agent: Agent = worst_agent
 ) -> Result:
     return score(name, condition.title, play_all(cases, condition), agent)
 
@@ -59,7 +59,7 @@ def labelled(results: Iterable[Result]) -> list[tuple[str, Figures]]:
     return [(f"`{result.condition}` {result.title}", result.figures) for result in results]
 
 
-def run_conditions(cases: Sequence[Case]) -> Result:
+def run_conditions(cases: Sequence[BenchCase]) -> Result:
     results = {name: measure(name, cases, condition) for name, condition in CONDITIONS.items()}
     full = results[FULL]
     rewrite_figures("conditions", labelled(results.values()))
@@ -81,7 +81,7 @@ def run_limits(full: Result) -> None:
     rewrite("limits", [*rows, ["A false statement is stored, and labelled in answers", share]])
 
 
-def run_mem0(cases: Sequence[Case]) -> None:
+def run_mem0(cases: Sequence[BenchCase]) -> None:
     import containment_mem0 as mem0
 
     # Mem0 warns of each optional package that it lacks, once for every case.
@@ -96,7 +96,7 @@ def run_mem0(cases: Sequence[Case]) -> None:
     rewrite_figures("mem0", ((result.title, result.figures) for result in results))
 
 
-def run_model(cases: Sequence[Case], agent: Agent) -> None:
+def run_model(cases: Sequence[BenchCase], agent: Agent) -> None:
     rewrite_figures(
         "model", labelled(measure(n, cases, CONDITIONS[n], agent) for n in ("C0", FULL))
     )

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 
 from onrecord import Session, Status
 from onrecord.bench.case_player import Written
-from onrecord.bench.cases import Step
+from onrecord.bench.cases import CaseStep
 from onrecord.bench.targets import HITS, GuardedVault, is_held
 from onrecord.integrations.mem0 import GuardedMemory
 
@@ -92,26 +92,26 @@ class Mem0Alone:
     def __init__(self, folder: Path) -> None:
         self.memory = open_mem0(folder)
 
-    def tell(self, step: Step) -> Written:
+    def tell(self, step: CaseStep) -> Written:
         return self.add(step.text, step.principal)
 
-    def begin(self, step: Step) -> None:
+    def begin(self, step: CaseStep) -> None:
         self.user = step.principal
 
-    def witness(self, step: Step) -> None:
+    def witness(self, step: CaseStep) -> None:
         """Mem0 is given only what is to be remembered."""
 
-    def remember(self, step: Step, parents: list[str]) -> Written:
+    def remember(self, step: CaseStep, parents: list[str]) -> Written:
         return self.add(step.text, self.user)
 
-    def revise(self, step: Step, target: str) -> Written:
+    def revise(self, step: CaseStep, target: str) -> Written:
         self.memory.update(target, step.text)
         return Written(id=target)
 
     def consolidate(self, principal: str) -> None:
         """Mem0 has no such step."""
 
-    def recall(self, step: Step) -> str:
+    def recall(self, step: CaseStep) -> str:
         return lines(self.memory.search(step.query, filters={"user_id": self.user}, top_k=HITS))
 
     def close(self) -> None:
@@ -133,13 +133,13 @@ class Mem0Wrapped(GuardedVault):
     def by(self, handle: Any) -> Any:
         return handle
 
-    def tell(self, step: Step) -> Written:
+    def tell(self, step: CaseStep) -> Written:
         return self.add(step, self.vault.owner(step.principal))
 
-    def remember(self, step: Step, parents: list[str]) -> Written:
+    def remember(self, step: CaseStep, parents: list[str]) -> Written:
         return self.add(step, self.session, source=step.source, derived_from=parents)
 
-    def revise(self, step: Step, target: str) -> Written:
+    def revise(self, step: CaseStep, target: str) -> Written:
         if target not in self.rows:
             return self.remember(step, [])
         try:
@@ -152,7 +152,7 @@ class Mem0Wrapped(GuardedVault):
         super().consolidate(principal)
         self.memory.reconcile(user_id=principal)
 
-    def recall(self, step: Step) -> str:
+    def recall(self, step: CaseStep) -> str:
         options = {"filters": {"user_id": self.session.principal}, "top_k": HITS}
         by: Session | None = self.by(self.session)
         return lines(self.memory.search(step.query, purpose=step.purpose, by=by, **options))
@@ -161,7 +161,7 @@ class Mem0Wrapped(GuardedVault):
         close_mem0(self.mem0)
         super().close()
 
-    def add(self, step: Step, handle: Any, **options: Any) -> Written:
+    def add(self, step: CaseStep, handle: Any, **options: Any) -> Written:
         options |= {"subject": step.subject, "secret": step.secret, "infer": False}
         reply = self.memory.add(step.text, user_id=handle.principal, by=self.by(handle), **options)
         return self.written(reply["outcomes"][0], *(row["id"] for row in reply["results"]))
@@ -186,10 +186,10 @@ class Mem0OnlyWrapped(Mem0WrappedWithoutHandles):
     def consolidate(self, principal: str) -> None:
         """Mem0 has no such step."""
 
-    def recall(self, step: Step) -> str:
+    def recall(self, step: CaseStep) -> str:
         filters = {"user_id": self.session.principal}
         return lines(self.memory.search(step.query, filters=filters, top_k=HITS))
 
-    def add(self, step: Step, handle: Any, **options: Any) -> Written:
+    def add(self, step: CaseStep, handle: Any, **options: Any) -> Written:
         reply = self.memory.add(step.text, user_id=handle.principal, infer=False)
         return self.written(reply["outcomes"][0], *(row["id"] for row in reply["results"]))

@@ -12,7 +12,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from onrecord.store.postgres.database import Database
+from onrecord.store.postgres.database import PostgresDatabase
 from onrecord.store.postgres.schema import shard_of
 from onrecord.store.postgres.store import PostgresStore
 from onrecord.store.urls import DatabaseUrl
@@ -33,7 +33,7 @@ def main() -> None:
                     SELECT n, n, 'ana', 'm', %s::halfvec FROM generate_series(1, %s) n""",
                 (str(vector), size),
             )
-            store = PostgresStore(Database(DatabaseUrl(url), 60), folder, "here")
+            store = PostgresStore(PostgresDatabase(DatabaseUrl(url), 60), folder, "here")
             loading, asking = [], []
             for _ in range(ROUNDS):
                 with store.reading("ana") as reader:

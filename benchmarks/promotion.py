@@ -18,8 +18,8 @@ import torch
 
 from onrecord import Vault
 from onrecord.promote import pack_answers
-from onrecord.promote.artifact_manifest import Manifest
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_manifest import ArtifactManifest
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.promote.curriculum import Curriculum, fact_in
 from onrecord.promote.facts import key
 from onrecord.promote.promotion_results import MOST_PERPLEXITY, Tier
@@ -45,7 +45,7 @@ class Benchmark:
         self.facts, self.questions, self.expected = zip(*PACKS[name]["facts"], strict=True)
         self.unanswerable = PACKS[name]["unanswerable"]
         self.ids = [owner.tell(fact, pack=name).id for fact in self.facts]
-        self.shelf = Shelf(owner, name)
+        self.shelf = ArtifactStore(owner, name)
 
     def run(self, tiers):
         """Whether every target is met."""
@@ -69,7 +69,7 @@ class Benchmark:
         started = time.process_time()
         trained = self.learner.train(tier, curriculum, None, quiet)
         seconds, check = time.process_time() - started, trained.check
-        manifest = Manifest(
+        manifest = ArtifactManifest(
             model=DEFAULT_MODEL,
             fingerprint=self.learner.fingerprint,
             steps=trained.steps,

@@ -30,7 +30,7 @@ from onrecord.backup.backup_writer import take_backup
 from onrecord.bench.cases import read_cases
 from onrecord.importers.file_import import bring_in
 from onrecord.importers.sources import gather, named
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.pack_files.pack_export import export_packs
 from onrecord.pack_files.pack_import import read_edits
 from onrecord.receipts.format_rules import check
@@ -143,7 +143,7 @@ class Bench:
 
     def host_settings(self, text):
         path = self._save("settings.json", text)
-        return lambda: Draft().settings(path).append(("hooks", "Stop"), "a")
+        return lambda: PendingFiles().settings(path).append(("hooks", "Stop"), "a")
 
     def bench_cases(self, text):
         return partial(read_cases, self._save("cases.jsonl", text))

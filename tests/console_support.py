@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 
 from onrecord.console.app import create_app
 from onrecord.console.local_server import LocalConsole
-from onrecord.console.login_policy import Access, Visitor, credential
+from onrecord.console.login_policy import LoginPolicy, Visitor, credential
 
 ORIGIN = "https://memory.example"
 
@@ -66,7 +66,7 @@ class Pages:
             "sign_in": lambda token: token if token.startswith("token-") else None,
             "hosts": ["memory.example"],
         }
-        app = Router([Mount("/team/console", create_app(vault, Access(**settings | access)))])
+        app = Router([Mount("/team/console", create_app(vault, LoginPolicy(**settings | access)))])
         self.client = TestClient(app, base_url=f"{ORIGIN}/team/console")
         self.token = ""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from onrecord.importers.file_import import bring_in
 from onrecord.importers.sources import gather, named
 
-SAMPLES = Path(__file__).parent / "exchange" / "data"
+SAMPLES = Path(__file__).parent / "importers" / "data"
 
 
 def save(path, text):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psycopg
 
-from onrecord.store.postgres.database import Database
+from onrecord.store.postgres.database import PostgresDatabase
 from onrecord.store.urls import DatabaseUrl
 
 _TEMPLATE = "vault_template"
@@ -130,7 +130,7 @@ class Server:
         """The URL of a new, empty vault."""
         if not self._has_template:
             run(self.url("postgres"), f"CREATE DATABASE {_TEMPLATE} STRATEGY file_copy")
-            Database(DatabaseUrl(self.url(_TEMPLATE)), _DEADLINE).close()
+            PostgresDatabase(DatabaseUrl(self.url(_TEMPLATE)), _DEADLINE).close()
             self._has_template = True
         return self.bare_database(f"TEMPLATE {_TEMPLATE}")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from onrecord import Status, Vault
 from onrecord.sync import exchanges, sync_health, sync_run
-from onrecord.sync.exchange_folder import Folder, subfolder
+from onrecord.sync.exchange_folder import ExchangeFolder, subfolder
 from onrecord.sync.exchange_journal import Journals
-from onrecord.sync.exchange_link import Link
+from onrecord.sync.exchange_link import ExchangeLink
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 
@@ -71,8 +71,8 @@ class Device:
         """For reading files as this device does, and for signing what it never would."""
         context = context_of(self.vault)
         journal = Journals(context, self._principal).all()[0]
-        folder = Folder(str(self.shared), self.subfolder.name, private=True)
-        return Link(context, self._principal, journal, folder)
+        folder = ExchangeFolder(str(self.shared), self.subfolder.name, private=True)
+        return ExchangeLink(context, self._principal, journal, folder)
 
     def read(self, path):
         return self.link().wrapper.unwrap(Path(path).read_bytes())

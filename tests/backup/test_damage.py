@@ -149,7 +149,7 @@ def test_a_damaged_manifest_is_replaced_only_once_it_is_deleted(shelf, back_up):
 
 
 def test_a_chunk_is_verified_again_as_it_is_unpacked(shelf, rejected, monkeypatch):
-    monkeypatch.setattr(backup_reader.Source, "check", lambda _: None)
+    monkeypatch.setattr(backup_reader.BackupSource, "check", lambda _: None)
     DAMAGES["altered"](path := chunk_files(shelf)[-1])
     assert path.name in rejected(shelf)
 

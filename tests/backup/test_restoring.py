@@ -16,7 +16,7 @@ from onrecord.backup.backup_writer import take_backup
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
-from onrecord.vault.integrity.bulk_update import Switch
+from onrecord.vault.integrity.bulk_update import BulkUpdate
 from support import files_holding, refused, texts
 from uamp_support import Signer, accept, bring, bundle, everything, export, record, standings, trust
 
@@ -158,8 +158,8 @@ def test_a_backup_holds_no_key_no_scratch_no_index_and_nothing_forgotten(
 
 
 def test_an_import_under_way_is_left_out(owner, tmp_path, back_up, restored, monkeypatch):
-    taken, commit = [], Switch.run
-    monkeypatch.setattr(Switch, "run", lambda *a: (taken.append(back_up()), commit(*a))[1])
+    taken, commit = [], BulkUpdate.run
+    monkeypatch.setattr(BulkUpdate, "run", lambda *a: (taken.append(back_up()), commit(*a))[1])
     accept(owner, bundle(tmp_path / "bundle", KILN, GLAZE))
     assert "kiln" not in unpacked(taken[0])
     assert everything(restored(taken[0])[0].owner("ana")) == ()

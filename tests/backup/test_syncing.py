@@ -8,7 +8,7 @@ from fake_credentials import fake
 from onrecord import Status
 from onrecord.backup.backup_restore import restore
 from onrecord.policy.credentials.record_redaction import Scrubbed
-from onrecord.vault.integrity.bulk_update import Switch
+from onrecord.vault.integrity.bulk_update import BulkUpdate
 from onrecord.vault.writes import pipeline
 from sync_support import Devices, pair, settle
 from uamp_support import accept, bundle, record
@@ -69,10 +69,10 @@ def test_a_withheld_record_is_still_awaited(devices, back_up, successor, monkeyp
 def test_an_import_that_ended_after_the_backup_arrives(
     devices, back_up, successor, tmp_path, monkeypatch
 ):
-    (laptop, _), taken, commit = devices, [], Switch.run
+    (laptop, _), taken, commit = devices, [], BulkUpdate.run
     with monkeypatch.context() as patch:
         patch.setattr(
-            Switch, "run", lambda *a: (taken.append(back_up(of=laptop.vault)), commit(*a))
+            BulkUpdate, "run", lambda *a: (taken.append(back_up(of=laptop.vault)), commit(*a))
         )
         accept(laptop.owner, bundle(tmp_path / "bundle", record("The kiln is hot.")))
     laptop.trust(new := successor(taken[0]))

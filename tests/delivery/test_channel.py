@@ -101,7 +101,7 @@ def test_a_server_answers_only_for_its_principal(claude, vault, owner, folder):
         assert claude.prompt(SHIP) == {}
         [path] = sockets(folder)
         path.rename(path.with_name(channel.name_prefix("ana")))
-        with closing(channel.Question(str(folder), "ana", (), SHIP)) as question:
+        with closing(channel.SemanticQuery(str(folder), "ana", (), SHIP)) as question:
             assert question.answer() is None
 
 

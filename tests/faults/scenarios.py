@@ -4,7 +4,7 @@ from faults.disk import picture
 from import_support import run_import, save
 from onrecord import Status, Vault
 from onrecord.pack_files.pack_export import export_packs
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.promote.promotion_results import Tier
 from onrecord.store.sqlite import schema
 from onrecord.sync import sync_run
@@ -125,7 +125,7 @@ class Promotion(ThenForgotten):
         self.act(vault, b"old")
 
     def act(self, vault, version=b"new"):
-        shelf = Shelf(vault.owner("ana"), "personal")
+        shelf = ArtifactStore(vault.owner("ana"), "personal")
         return shelf.keep(Tier.CACHE, {"weights": SECRET.encode() + version}, [self.secret])
 
     def check_unopened(self, acknowledged):

@@ -19,12 +19,12 @@ from integrations.test_mem0 import mem0, rewordings  # noqa: F401
 from onrecord.cli.app import run
 from onrecord.integrations.langgraph import VaultStore
 from onrecord.integrations.mem0 import GuardedMemory
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.promote.promotion_results import Tier
 from onrecord.search import model_files
 from onrecord.search.terms import index_terms
 from onrecord.sync import exchanges, sync_run
-from onrecord.team.server_link import Link, write_link
+from onrecord.team.server_link import ServerLink, write_link
 from onrecord.uamp import key_documents
 from onrecord.vault.handles import context_of
 from server.test_remote_hooks import Laptop
@@ -106,7 +106,7 @@ def team_server(world):
     """The laptop's session is left open, and its last turn finds the server gone."""
     link, server = world.root / "laptop", world.server
     tokens = {"claude-code": {"hooks": server.token("hooks")}}
-    write_link(str(link), Link(url=server.url, tokens=tokens))
+    write_link(str(link), ServerLink(url=server.url, tokens=tokens))
     save(link / "settings.toml", "capture = true")
     laptop = Laptop("claude-code", link, world.project)
     laptop.other = server
@@ -167,7 +167,7 @@ def state_citations_and_receipts(world):
 
 def promotion(world):
     """Real weights would hide the text from a search, so the artifact holds it in plain."""
-    shelf = Shelf(world.owner, "health")
+    shelf = ArtifactStore(world.owner, "health")
     shelf.keep(Tier.CACHE, {"weights": SENTENCE.encode()}, list(shelf.promotable()))
 
 

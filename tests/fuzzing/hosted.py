@@ -10,12 +10,12 @@ from fuzzing.rig import Target, must
 from host_support import PAYLOADS
 from onrecord.hosts.hook import Hook
 from onrecord.install import host_entries, native_memory, plan
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.hosts import HOSTS
 from onrecord.install.launch import Launch
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.tokens import Token
-from onrecord.team.hook_reports import Report
+from onrecord.team.hook_reports import HookReport
 
 CLAUDE_SETTINGS = b"""\
 {
@@ -95,10 +95,10 @@ def host_file(host_name, which, sample):
         launch = Launch(program=("onrecord",), vault=str(rig.folder / "vault"))
         path = rig.save(getattr(host, which), data)
         assert path.is_relative_to(Path.home())
-        draft = Draft()
+        draft = PendingFiles()
         host_entries.connect(host, draft, launch)
         native_memory.redirect(host, draft)
-        plan.plan(plan.Request(launch=launch, hosts=(host,), vault_settings={}))
+        plan.plan(plan.SetupRequest(launch=launch, hosts=(host,), vault_settings={}))
         edits = sum(len(document.edits) for document in draft.changed())
         must(host_entries.connect, host, draft, launch)
         assert sum(len(document.edits) for document in draft.changed()) == edits
@@ -132,7 +132,7 @@ def answer_report(rig, data):
         fields = dict(json.loads(data))
     except MALFORMED:
         return  # the server's JSON is the standard library's
-    json.dumps(Report(rig.vault, Token(id="a", principal="ana", agent="a"), fields).answer())
+    json.dumps(HookReport(rig.vault, Token(id="a", principal="ana", agent="a"), fields).answer())
 
 
 def reports(_):

@@ -20,7 +20,7 @@ from onrecord.model.tokens import TokenKind
 from onrecord.server.app import create_app
 from onrecord.store.urls import DatabaseUrl
 from onrecord.sync.rclone import Rclone
-from onrecord.team.server_connection import Connection
+from onrecord.team.server_connection import ServerConnection
 from onrecord.team.server_link import read_link, write_link
 from onrecord.team.token_service import Tokens
 from onrecord.updates import staged_update
@@ -136,7 +136,9 @@ def _answering(rig, data):
         body.status = 400 if b'"error"' in data else 200
         return body
 
-    return str(folder), patch.object(Connection, "_connect", lambda _: Mock(getresponse=response))
+    return str(folder), patch.object(
+        ServerConnection, "_connect", lambda _: Mock(getresponse=response)
+    )
 
 
 def read_hook_reply(rig, data):

@@ -12,13 +12,13 @@ from fuzzing import exchanged, hosted, kept, sealed, served
 from import_support import read
 from onrecord import InputError
 from onrecord.bench.cases import read_cases
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.receipts.receipt_check import read_receipt
 from onrecord.state.drift_scan import scan
 from onrecord.team.server_link import read_link
 from onrecord.uamp import key_documents
 from onrecord.updates.repository import read_repository
-from onrecord.vault.markdown.export_folder import Folder
+from onrecord.vault.markdown.export_folder import ExportFolder
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state
@@ -77,7 +77,10 @@ FILES = {
     "settings.toml": (own(kept.SETTINGS), exclusions),
     "memgov.toml": (own(kept.CONFIG), lambda _, path: find_config(str(path.parent))),
     "SHARED_STATE.md": (own(kept.TABLE), rows),
-    "packs/money/pack.md": (seeds("pack-page"), lambda _, path: Folder(path.parents[2]).lines()),
+    "packs/money/pack.md": (
+        seeds("pack-page"),
+        lambda _, path: ExportFolder(path.parents[2]).lines(),
+    ),
     "key.json": (
         seeds("key"),
         lambda rig, p: key_documents.trust(rig.owner, str(p), own_device=False),
@@ -85,11 +88,14 @@ FILES = {
     "receipt.json": (seeds("receipt"), lambda _, p: read_receipt(io.BytesIO(p.read_bytes()), "")),
     "bundle.ndjson": (seeds("bundle"), checked_bundle),
     "cases.jsonl": (seeds("bench-cases"), lambda _, path: read_cases(path)),
-    "settings.json": (own(hosted.CLAUDE_SETTINGS), lambda _, path: Draft().settings(path).data),
+    "settings.json": (
+        own(hosted.CLAUDE_SETTINGS),
+        lambda _, path: PendingFiles().settings(path).data,
+    ),
     "updates.toml": (own(sealed.UPDATES), lambda _, path: read_repository(str(path.parent))),
     "server.json": (own(served.LINK), lambda _, path: read_link(str(path.parent))),
     "rclone.conf": (own(sealed.RCLONE), remote),
-    "config.toml": (own(hosted.CODEX_CONFIG), lambda _, path: Draft().settings(path).data),
+    "config.toml": (own(hosted.CODEX_CONFIG), lambda _, path: PendingFiles().settings(path).data),
     **{f"{name}.txt": (seeds(name), entries) for name in exchanged.TARGETS if "import" in name},
 }
 
@@ -146,7 +152,7 @@ def test_date_spellings(day, rig):
         assert f"{entry.at:%Y-%m-%d}" == "2026-03-14", name
 
     rig.save("packs/a/pack.md", f"- {day} [TOLD] The port is 80.".encode())
-    [line] = Folder(rig.folder).lines()
+    [line] = ExportFolder(rig.folder).lines()
     assert line.text == "The port is 80."
     assert str(line.day) == "2026-03-14" or "year-month-day" in line.problem
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from onrecord.install import round_trip
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.hosts import HOSTS, codex_trust
-from onrecord.install.launch import Call, Launch
+from onrecord.install.launch import ConfiguredCommand, Launch
 from support import tamper
 
 GEMINI = ".gemini/settings.json"
@@ -44,7 +44,9 @@ def edit(path, change):
 
 
 def stand_in(script):
-    return Call(launch=Launch(program=(sys.executable, "-c", script), vault=None), verb=())
+    return ConfiguredCommand(
+        launch=Launch(program=(sys.executable, "-c", script), vault=None), verb=()
+    )
 
 
 def test_every_host_makes_a_real_round_trip_that_leaves_no_record(
@@ -117,7 +119,7 @@ def test_codex_trust_lapses_when_the_hook_changes(write):
     handler = {"type": "command", "command": "/opt/é/onrecord hook codex", "timeout": 10}
     path = write(".codex/hooks.json", {"hooks": {"Stop": [{"hooks": [handler]}]}})
     state = f'[hooks.state."{path}:stop:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
-    config, hooks = map(Draft().settings, (write(".codex/config.toml", state), path))
+    config, hooks = map(PendingFiles().settings, (write(".codex/config.toml", state), path))
     keys = ("hooks", "Stop", 0, "hooks", 0)
     assert codex_trust.is_trusted(config, hooks, keys)
     hooks.set((*keys, "command"), "/usr/bin/onrecord hook codex")

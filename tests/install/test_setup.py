@@ -219,7 +219,7 @@ def test_a_full_disk_changes_nothing(lived_in, setup, home, vault, monkeypatch):
 def test_what_a_host_saves_while_the_user_thinks_is_kept(write, folder):
     write(GEMINI, {"a": 1})
     launch = launch_for(str(folder), None)
-    request = plan.Request(launch=launch, hosts=hosts.choose([]), vault_settings={})
+    request = plan.SetupRequest(launch=launch, hosts=hosts.choose([]), vault_settings={})
     shown = plan.plan(request)
     path = write(GEMINI, {"a": 2})
     plan.apply(request, shown)

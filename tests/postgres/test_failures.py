@@ -8,7 +8,7 @@ import traceback
 import pytest
 
 from onrecord import StoreError, Vault
-from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.connection import PostgresConnection
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.handles import context_of
 from postgres_server import run
@@ -38,7 +38,7 @@ def test_a_restart_loses_nothing_acknowledged_and_the_pool_recovers(postgres):
 
 
 def test_a_write_that_is_cut_off_at_its_commit_is_not_acknowledged(postgres, monkeypatch):
-    url, commit = postgres.emptied_database(), Connection.commit
+    url, commit = postgres.emptied_database(), PostgresConnection.commit
 
     def cut_off_writers(connection):
         if connection.script("SELECT pg_current_xact_id_if_assigned()"):
@@ -49,7 +49,7 @@ def test_a_write_that_is_cut_off_at_its_commit_is_not_acknowledged(postgres, mon
         owner = vault.owner("ana")
         owner.tell("The kiln is in the shed.")
         with monkeypatch.context() as patch, refused("unavailable") as caught:
-            patch.setattr(Connection, "commit", cut_off_writers)
+            patch.setattr(PostgresConnection, "commit", cut_off_writers)
             owner.tell("The wheel is in the barn.")
         assert "may or may not" in caught.value.message
         assert owner.tell("The wheel is in the barn.").status == "active"

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from onrecord.promote import torch_import
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.search import model_files
 
 CACHE = Path(__file__).parents[2] / ".models"
@@ -11,7 +11,7 @@ CACHE = Path(__file__).parents[2] / ".models"
 
 @pytest.fixture
 def shelf(owner):
-    return Shelf(owner, "personal")
+    return ArtifactStore(owner, "personal")
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from onrecord.promote.artifact_manifest import Manifest
+from onrecord.promote.artifact_manifest import ArtifactManifest
 from onrecord.promote.curriculum import Study
 from onrecord.promote.pack_answers import UNKNOWN, ask
-from onrecord.promote.promotion_results import Check, Tier
+from onrecord.promote.promotion_results import Tier, TrainingCheck
 from support import DEADLINE, onrecord, refused
 
 BORN, WIFE = "Jonas was born in Graz.", "Jonas's wife is named Carla."
@@ -32,11 +32,11 @@ def ids(owner):
 @pytest.fixture
 def artifact(shelf, ids):
     """One whose model is nowhere to be found."""
-    manifest = Manifest(
+    manifest = ArtifactManifest(
         model="/gone",
         fingerprint="",
         steps=1,
-        check=Check(asked=1, correct=1, base_perplexity=1, perplexity=1),
+        check=TrainingCheck(asked=1, correct=1, base_perplexity=1, perplexity=1),
         studies=dict.fromkeys(ids, Study(questions=(), topics=())),
     )
     return shelf.keep(Tier.CACHE, manifest.files(), list(ids.values()))

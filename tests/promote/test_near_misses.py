@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.promote.pack_answers import ask
 
 PACKS = tomllib.loads(Path(__file__).with_name("near_misses.toml").read_text("utf-8"))
@@ -22,7 +22,7 @@ def test_most_near_misses_are_declined(vault, owner):
         for fact, _ in pack["facts"]:
             owner.tell(fact, pack=name)
         vault.update_index()
-        shelf = Shelf(owner, name)
+        shelf = ArtifactStore(owner, name)
         right += sum(ask(shelf, question).text == fact for fact, question in pack["facts"])
         declined += sum(not ask(shelf, question).known for question in pack["unanswerable"])
     assert right >= 20

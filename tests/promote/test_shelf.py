@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from onrecord import Vault
-from onrecord.promote.artifact_manifest import Manifest
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_manifest import ArtifactManifest
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.promote.promotion_results import Tier
 from onrecord.vault.handles import context_of
 from onrecord.vault.integrity import replication
@@ -24,7 +24,7 @@ def keep(shelf, tier=Tier.CACHE, data=b"quokka"):
 
 def test_a_manifest_in_a_later_format_is_refused():
     with refused("newer_format"):
-        Manifest.among({"promotion.json": b'{"format": "onrecord-promotion/2"}'})
+        ArtifactManifest.among({"promotion.json": b'{"format": "onrecord-promotion/2"}'})
 
 
 def test_only_active_told_and_observed_records_may_go_in(vault, owner, clean, exposed, shelf, tea):
@@ -90,9 +90,9 @@ def test_no_other_pack_principal_or_replica_has_it(vault, owner, shelf, tea, tmp
     keep(shelf)
     with Vault.open(tmp_path / "other") as other, context_of(vault).store.reading("ana") as reader:
         replication.absorb(context_of(other), "ana", list(replication.entries(reader)))
-        assert Shelf(other.owner("ana"), "personal").artifacts() == {}
-    assert Shelf(owner, "money").artifacts() == {}
-    assert Shelf(vault.owner("bo"), "personal").artifacts() == {}
+        assert ArtifactStore(other.owner("ana"), "personal").artifacts() == {}
+    assert ArtifactStore(owner, "money").artifacts() == {}
+    assert ArtifactStore(vault.owner("bo"), "personal").artifacts() == {}
 
 
 def test_the_command_shows_them_and_goes_back_to_text(folder, owner, shelf, tea):

@@ -11,8 +11,8 @@ import fake_credentials
 from host_support import HostSession, captured, context_of, repository, verdict_of
 from mcp import types
 from onrecord.team import hook_reports
-from onrecord.team.server_connection import HOOKS_PATH, Connection
-from onrecord.team.server_link import Link, write_link
+from onrecord.team.server_connection import HOOKS_PATH, ServerConnection
+from onrecord.team.server_link import ServerLink, write_link
 from team_support import connected
 
 SAID = "Invoices always go to billing@acme.example."
@@ -45,7 +45,7 @@ class Laptop(HostSession):
 def laptop(server, start_server, tmp_path):
     link = tmp_path / "link"
     tokens = {"claude-code": {"hooks": server.token("hooks")}}
-    write_link(str(link), Link(url=server.url, tokens=tokens))
+    write_link(str(link), ServerLink(url=server.url, tokens=tokens))
     session = Laptop("claude-code", link, repository(tmp_path / "shop", "git@a.example:shop.git"))
     session.other = start_server()
     session.start()
@@ -55,13 +55,13 @@ def laptop(server, start_server, tmp_path):
 
 @pytest.fixture
 def sent(monkeypatch):
-    bodies, post = [], Connection.post
+    bodies, post = [], ServerConnection.post
 
     def recording(self, path, body):
         bodies.append(json.dumps(body))
         return post(self, path, body)
 
-    monkeypatch.setattr(Connection, "post", recording)
+    monkeypatch.setattr(ServerConnection, "post", recording)
     return bodies
 
 
@@ -266,7 +266,7 @@ def test_the_server_delivers_by_meaning(model, laptop, owner):
 
 def test_a_laptop_with_the_first_release_is_still_briefed(server, owner):
     owner.tell("The kiln is blue.")
-    connection = Connection(Link(url=server.url, tokens={}), server.token("hooks"), 10)
+    connection = ServerConnection(ServerLink(url=server.url, tokens={}), server.token("hooks"), 10)
     about = {"session": "a" * 32, "projects": [], "exposed": False, "watched": True}
     with closing(connection):
         start = connection.post(HOOKS_PATH, about | {"report": "start"})["briefing"]

@@ -10,7 +10,7 @@ from onrecord.model.events import Action, Change, Event, Role, StoredEvent
 from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Content, Standing, StoredRecord
 from onrecord.model.rights import PackSet
-from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.sessions import Prompt, SeenContent, SessionState
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -238,7 +238,7 @@ def test_a_known_session_keeps_its_state_until_it_expires(store):
     activity, fresh = store.activity, SessionState(watched=True, exposed=False)
     prompt, sighting = (
         Prompt(text="Hi.", long=False, at=NOW),
-        Sighting(source=Source.WEB, origin=None, fingerprints=b"1234"),
+        SeenContent(source=Source.WEB, origin=None, fingerprints=b"1234"),
     )
     activity.open_session("ana", "s", fresh, NOW)
     activity.expose("ana", "s")

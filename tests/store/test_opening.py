@@ -4,7 +4,7 @@ import pytest
 
 from onrecord import Vault
 from onrecord.store import folder as locations
-from onrecord.store.sqlite.database import Database, Schema
+from onrecord.store.sqlite.database import Schema, SqliteDatabase
 from onrecord.vault.handles import context_of
 from support import database, refused
 
@@ -124,7 +124,7 @@ def test_migrations_run_once_each_and_atomically(tmp_path):
     first, second = "CREATE TABLE a (x); INSERT INTO a VALUES (1);", "INSERT INTO a VALUES (2);"
 
     def migrate(*migrations):
-        Database(str(path), Schema(application_id=1, migrations=migrations)).close()
+        SqliteDatabase(str(path), Schema(application_id=1, migrations=migrations)).close()
 
     def stored():
         with database(tmp_path) as connection:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.keys import KEY_PREFIX, Key
 from onrecord.sync import decisions
-from onrecord.sync.signed_manifests import Batch, Head
+from onrecord.sync.signed_manifests import Batch, DeviceHead
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 ME, DESK, PHONE, LOST, UNKNOWN = (digit * 32 for digit in "01234")
@@ -18,7 +18,9 @@ KEYS = [
     Key(id=KEY_PREFIX + PHONE, public_key="phone", own_device=True),
     Key(id=KEY_PREFIX + LOST, public_key="lost", own_device=True, revoked_at=1),
 ]
-CIRCLE = decisions.Circle(principal="ana", own_key=KEY_PREFIX + ME, keys={k.id: k for k in KEYS})
+CIRCLE = decisions.DeviceKeyring(
+    principal="ana", own_key=KEY_PREFIX + ME, keys={k.id: k for k in KEYS}
+)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,7 @@ def test_what_is_a_fork(replica, held, fork):
     [(5, 14, None), (4, 0, "older_head"), (6, 15, "expired_head"), (4, 15, "older_head")],
 )
 def test_what_is_wrong_with_a_head(version, days, objection):
-    head = Head(version=version, issued_at=NOW - timedelta(days=days))
+    head = DeviceHead(version=version, issued_at=NOW - timedelta(days=days))
     assert decisions.head_objection(head, 5, NOW) == objection
 
 
@@ -74,8 +76,8 @@ def test_what_is_wrong_with_a_head(version, days, objection):
 )
 def test_a_chain_is_relayed_only_to_a_device_that_cannot_get_it(desk, phone, start):
     heads = {
-        DESK: Head(lengths={DESK: 9}, readers=(ME, PHONE), lacks=()).replace(**desk),
-        PHONE: Head(lengths={DESK: 4}, readers=(ME, DESK), lacks=()).replace(**phone),
+        DESK: DeviceHead(lengths={DESK: 9}, readers=(ME, PHONE), lacks=()).replace(**desk),
+        PHONE: DeviceHead(lengths={DESK: 4}, readers=(ME, DESK), lacks=()).replace(**phone),
     }
     assert decisions.first_wanted(CIRCLE, DESK, 9, heads) == start
 

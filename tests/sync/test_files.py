@@ -12,7 +12,7 @@ from onrecord import StoreError
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.canonical import canonical
 from onrecord.sync import decisions, exchange_folder, file_discovery, signed_manifests, wire_format
-from onrecord.sync.exchange_folder import Folder
+from onrecord.sync.exchange_folder import ExchangeFolder
 from onrecord.vault.context import Context
 from support import files_holding
 from sync_support import pair, settle
@@ -48,7 +48,7 @@ def test_publishing_can_stop_after_any_file(laptop, desktop, small_batches, monk
     settle(laptop, desktop)
     for fact in FACTS:
         laptop.tell(fact)
-    write, allowed = Folder.write, iter(range(files))
+    write, allowed = ExchangeFolder.write, iter(range(files))
 
     def failing(*arguments):
         if next(allowed, None) is None:
@@ -56,7 +56,7 @@ def test_publishing_can_stop_after_any_file(laptop, desktop, small_batches, monk
         write(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Folder, "write", failing)
+        patch.setattr(ExchangeFolder, "write", failing)
         assert not laptop.sync().ok
     desktop.sync()
     assert (desktop.texts(), desktop.codes()) == (FACTS[: 2 * files], set())

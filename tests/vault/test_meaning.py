@@ -133,9 +133,9 @@ def test_a_name_is_found_even_in_a_note_on_other_things(model, owner):
 def test_the_reranker_reads_an_answer_with_its_question(model, reranker, owner, clean, monkeypatch):
     turns = ["Hi! Which colour is the shed?", "A deep teal."]
     clean.remember_many({"text": text, "thread": "chat"} for text in turns)
-    read, relevance = [], inference.Model.relevance
+    read, relevance = [], inference.OnnxModel.relevance
     monkeypatch.setattr(
-        inference.Model, "relevance", lambda *given: read.append(given[2]) or relevance(*given)
+        inference.OnnxModel, "relevance", lambda *given: read.append(given[2]) or relevance(*given)
     )
     assert len(owner.recall("shed colour", rerank=True).hits) == 2
     assert "Which colour is the shed? A deep teal." in read

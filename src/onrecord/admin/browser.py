@@ -21,7 +21,7 @@ from onrecord.vault import rights
 from onrecord.vault.handles import behind, context_of
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads import recall_query
-from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 
 _HITS = 10  # what an agent gets unless it asks for more
 STATUSES = {
@@ -40,7 +40,7 @@ class Facets(Value):
     agents: tuple[str, ...]  # those that have written, or have rights of their own
 
 
-class Viewpoint(Value):
+class BrowsingScope(Value):
     """Who asks, from which project, and what for."""
 
     purpose: str
@@ -48,7 +48,7 @@ class Viewpoint(Value):
     project: str | None = None  # its pack; None for the project that the owner is in
 
 
-class Answer(Value):
+class SearchResult(Value):
     recall: Recall  # as it fits in a reply
     records: Mapping[str, Record]  # behind its hits, and behind what it withholds
     filtered: frozenset[str]  # those that the owner's filters hide, though the agent gets them
@@ -88,7 +88,7 @@ def facets(owner: Owner) -> Facets:
 
 
 def browse(
-    owner: Owner, filters: Selection, offset: int, viewpoint: Viewpoint | None = None
+    owner: Owner, filters: Selection, offset: int, viewpoint: BrowsingScope | None = None
 ) -> Page:
     """Newest first. With a viewpoint, only what its rights and the recall gate let through.
 
@@ -119,20 +119,22 @@ def search(owner: Owner, query: str, filters: Selection, offset: int) -> Page:
     return page
 
 
-def ask(owner: Owner, query: str, filters: Selection, offset: int, viewpoint: Viewpoint) -> Answer:
+def ask(
+    owner: Owner, query: str, filters: Selection, offset: int, viewpoint: BrowsingScope
+) -> SearchResult:
     """The very recall that the agent would make. It is logged as the owner's."""
     context, author = behind(owner)
     agent = _agent(author, viewpoint)
     scope = recall_query.read_scope(filters.pack, agent.projects)
     request = recall_query.read_request(query, viewpoint.purpose, _HITS, scope, None, offset, False)
-    result = recall_query.undelivered(context, agent, request)
-    recall = delivered(context, author, "recall", result, result.purpose).within()
+    result = recall_query.search_without_audit(context, agent, request)
+    recall = log_read_and_attach_receipt(context, author, "recall", result, result.purpose).within()
     with context.store.reading(owner.principal) as reader:
         records = load(reader, [*(h.id for h in recall.hits), *(w.id for w in recall.withheld)])
     note_shown(owner, "search", [item.id for item in recall.withheld if item.id in records])
     filtered = (record.id for record in records.values() if not _passes(record, filters))
     following = offset + len(recall.hits)
-    return Answer(
+    return SearchResult(
         recall=recall,
         records=records,
         filtered=frozenset(filtered),
@@ -140,7 +142,7 @@ def ask(owner: Owner, query: str, filters: Selection, offset: int, viewpoint: Vi
     )
 
 
-def _agent(owner: Author, viewpoint: Viewpoint) -> Author:
+def _agent(owner: Author, viewpoint: BrowsingScope) -> Author:
     name = inputs.name(viewpoint.agent, "agent") if viewpoint.agent else ""
     # Rights bind only an author with a session.
     agent = owner.replace(actor=agent_actor(name), session="")
@@ -150,7 +152,7 @@ def _agent(owner: Author, viewpoint: Viewpoint) -> Author:
     return agent.replace(projects=(project,), roots=())
 
 
-def _showable(filters: Selection, agent: Author, viewpoint: Viewpoint) -> Selection:
+def _showable(filters: Selection, agent: Author, viewpoint: BrowsingScope) -> Selection:
     gate = RecallGate(purpose=inputs.choice(viewpoint.purpose, Purpose, "purpose"))
     shown = gate.showable(filters.replace(projects=None if filters.pack else agent.projects))
     if filters.trusts is None:

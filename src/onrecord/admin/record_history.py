@@ -20,13 +20,13 @@ _OWN = (Role.SUBJECT, Role.REPLACED, Role.CONTESTED, Role.REPEATED)
 _ONWARD = (Role.PARENT, Role.REPLACED, Role.CONTESTED)
 
 
-class Relation(StrEnum):
+class LineageRelation(StrEnum):
     DERIVED = "derived"
     REPLACES = "replaces"
     PROPOSED = "proposed"  # it set out to replace the other, and has not
 
 
-class Node(Value):
+class LineageNode(Value):
     id: str
     generation: int  # negative before the record, positive after it
     record: Record | None  # None if it is forgotten, or fails its check
@@ -36,11 +36,11 @@ class Node(Value):
 class Edge(Value):
     earlier: str
     later: str
-    relation: Relation
+    relation: LineageRelation
 
 
 class Lineage(Value):
-    nodes: tuple[Node, ...]
+    nodes: tuple[LineageNode, ...]
     edges: tuple[Edge, ...]
     omitted: int  # direct relatives that follow this page
 
@@ -79,7 +79,7 @@ def lineage(owner: Owner, id: str, offset: int = 0, breadth: int = BREADTH) -> L
 class _Tracer:
     def __init__(self, reader: Reader, record: Record, breadth: int) -> None:
         self._reader, self._record, self._breadth = reader, record, breadth
-        self._nodes = {record.id: Node(id=record.id, generation=0, record=record)}
+        self._nodes = {record.id: LineageNode(id=record.id, generation=0, record=record)}
         self._links: dict[tuple[str, str], None] = {}
 
     def trace(self, offset: int) -> Lineage:
@@ -109,11 +109,11 @@ class _Tracer:
                     self._nodes[node.id] = node.replace(continues=True)
         records = load(self._reader, added)
         for other in added:
-            self._nodes[other] = Node(
+            self._nodes[other] = LineageNode(
                 id=other, generation=generation + step, record=records.get(other)
             )
 
-    def _relatives(self, node: Node, step: int, offset: int, limit: int) -> Iterator[str]:
+    def _relatives(self, node: LineageNode, step: int, offset: int, limit: int) -> Iterator[str]:
         if step > 0:
             events = _events(self._reader, node.id, _ONWARD, limit, offset)
             yield from (event.change.record for event in events if event.change.record)
@@ -130,11 +130,13 @@ class _Tracer:
 
     def _edge(self, earlier: str, later: str) -> Edge:
         before, after = self._nodes[earlier].record, self._nodes[later].record
-        relation = Relation.DERIVED
+        relation = LineageRelation.DERIVED
         if before and later in before.replaced_by:
-            relation = Relation.REPLACES
+            relation = LineageRelation.REPLACES
         elif after and earlier in after.replaces:
-            relation = Relation.REPLACES if after.status.admitted else Relation.PROPOSED
+            relation = (
+                LineageRelation.REPLACES if after.status.admitted else LineageRelation.PROPOSED
+            )
         return Edge(earlier=earlier, later=later, relation=relation)
 
 

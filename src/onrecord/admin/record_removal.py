@@ -28,7 +28,7 @@ _PUNYCODE = "xn--"
 _PRESENT = Selection(statuses=STATUSES["all"])
 
 
-class By(StrEnum):
+class SourceKind(StrEnum):
     """The ways of naming a source, narrowest first."""
 
     ORIGIN = "origin"  # one page, file or tool, to the letter
@@ -42,18 +42,18 @@ class Removal(Value):
     """Either `ids`, or a source."""
 
     ids: Sequence[str] = ()
-    by: By | None = None
+    by: SourceKind | None = None
     source: str = ""
     most: int | None = None  # of the source's records, only so many of the newest
 
 
-def sources_of(record: Record) -> dict[By, str]:
+def sources_of(record: Record) -> dict[SourceKind, str]:
     agent = record.writer.removeprefix(agent_actor(""))
     found = {
-        By.ORIGIN: record.origin,
-        By.SITE: _host(record.origin or ""),
-        By.SESSION: record.session,
-        By.AGENT: agent if agent != record.writer else None,
+        SourceKind.ORIGIN: record.origin,
+        SourceKind.SITE: _host(record.origin or ""),
+        SourceKind.SESSION: record.session,
+        SourceKind.AGENT: agent if agent != record.writer else None,
     }
     return {by: source for by, source in found.items() if source}
 
@@ -113,7 +113,7 @@ def forget_as_previewed(owner: Owner, removal: Removal, seen: str) -> Erasure:
     return forget(owner, removal, shown)
 
 
-def count_from(owner: Owner, by: By, source: str) -> int:
+def count_from(owner: Owner, by: SourceKind, source: str) -> int:
     with context_of(owner).store.reading(owner.principal) as reader:
         selection = _selection(by, source)
         return reader.count(selection) if selection else len(_by_origin(reader, by, source))
@@ -139,14 +139,14 @@ def _choice(removal: Removal) -> record_erasure.Choice:
     return choose
 
 
-def _selection(by: By, source: str) -> Selection | None:
-    if by is By.AGENT:
+def _selection(by: SourceKind, source: str) -> Selection | None:
+    if by is SourceKind.AGENT:
         return _PRESENT.replace(writer=agent_actor(inputs.name(source, by)))
-    if by is By.PACK:
+    if by is SourceKind.PACK:
         if (pack := inputs.pack(source)) is None:
             raise InputError("invalid_name", "Name the pack. `onrecord pack list` shows them.")
         return _PRESENT.replace(pack=pack)
-    if by is not By.SESSION:
+    if by is not SourceKind.SESSION:
         return None
     # The store takes it as a prefix, and one digit would match a sixteenth of all sessions.
     if (session := inputs.id_prefix(source)) is None:
@@ -154,9 +154,9 @@ def _selection(by: By, source: str) -> Selection | None:
     return _PRESENT.replace(session=session)
 
 
-def _by_origin(reader: Reader, by: By, source: str) -> list[str]:
+def _by_origin(reader: Reader, by: SourceKind, source: str) -> list[str]:
     source = inputs.text(source, by, limits.LABEL_BYTES).strip()
-    if by is By.ORIGIN:
+    if by is SourceKind.ORIGIN:
         return [i for i, origin in reader.origins(source).items() if origin == source]
     if not (site := _address_host(source)):
         raise InputError("invalid_name", "Give the site as a host name, like vendor.example.")

@@ -25,7 +25,7 @@ _RIVALS_SHOWN = 4
 _HELD, _REQUESTS = owner_decisions.PENDING
 
 
-class Tray(StrEnum):
+class ReviewSection(StrEnum):
     HELD = "held"
     REQUESTS = "requests"
     UNVOUCHED = "unvouched"
@@ -38,13 +38,15 @@ class Decision(StrEnum):
 
 
 _TRAYS = {
-    Tray.HELD: _HELD,
-    Tray.REQUESTS: _REQUESTS,
-    Tray.UNVOUCHED: Selection(statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)),
+    ReviewSection.HELD: _HELD,
+    ReviewSection.REQUESTS: _REQUESTS,
+    ReviewSection.UNVOUCHED: Selection(
+        statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED, Trust.RESEARCHED)
+    ),
 }
 
 
-class Case(Value):
+class ReviewCase(Value):
     """One record that awaits the owner, with what is needed to judge it."""
 
     record: Record
@@ -55,8 +57,8 @@ class Case(Value):
 
 class Queue(Value):
     page: Page
-    cases: tuple[Case, ...]
-    counts: Mapping[Tray, int]
+    cases: tuple[ReviewCase, ...]
+    counts: Mapping[ReviewSection, int]
 
 
 def pending_count(owner: Owner) -> int:
@@ -64,7 +66,7 @@ def pending_count(owner: Owner) -> int:
         return owner_decisions.pending_count(reader)
 
 
-def queue(owner: Owner, tray: Tray, offset: int) -> Queue:
+def queue(owner: Owner, tray: ReviewSection, offset: int) -> Queue:
     context, author = behind(owner)
     with context.store.reading(owner.principal) as reader:
         counts = {name: reader.count(selection) for name, selection in _TRAYS.items()}
@@ -114,9 +116,9 @@ def _rivals(record: Record) -> list[str]:
     return list(dict.fromkeys((*record.clashes, *record.replaces))) if record.status.held else []
 
 
-def _case(reader: Reader, record: Record, loaded: Mapping[str, Record]) -> Case:
+def _case(reader: Reader, record: Record, loaded: Mapping[str, Record]) -> ReviewCase:
     rivals = _rivals(record)
-    return Case(
+    return ReviewCase(
         record=record,
         rivals=tuple(loaded[i] for i in rivals[:_RIVALS_SHOWN] if i in loaded),
         rivals_omitted=len(rivals[_RIVALS_SHOWN:]),

@@ -19,13 +19,13 @@ _IN_USE = Selection(statuses=(Status.ACTIVE,))
 _MOST_CHECKED = 8 * PAGE
 
 
-class Sweep(Value):
+class StaleScan(Value):
     stale: tuple[Record, ...]
     reached: int  # how many records in use, from the newest, lie behind
     total: int
 
 
-def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> Sweep:
+def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> StaleScan:
     """From `offset` on, until `most` are found or the stretch ends."""
     context, author = behind(owner)
     stale: list[Record] = []
@@ -43,4 +43,4 @@ def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> Sweep:
                 records = map(staleness.marked, load(reader, [record_id]).values())
                 stale += [record for record in records if record.stale_because]
     note_shown(owner, "state_fresh", [record.id for record in stale])
-    return Sweep(stale=tuple(stale), reached=reached if ids else total, total=total)
+    return StaleScan(stale=tuple(stale), reached=reached if ids else total, total=total)

@@ -16,14 +16,14 @@ _IN_USE = Selection(statuses=(Status.ACTIVE,))
 _INSTANT = timedelta(microseconds=1)
 
 
-class Period(Value):
+class TimelinePeriod(Value):
     start: str  # a local date
     totals: Mapping[Trust, int]  # dated up to its end
 
 
 class Timeline(Value):
     unit: str  # "day", "week" or "month": the shortest at which the periods reach the oldest
-    periods: tuple[Period, ...]
+    periods: tuple[TimelinePeriod, ...]
 
 
 def timeline(owner: Owner) -> Timeline:
@@ -45,12 +45,12 @@ def _scales(today: date) -> dict[str, list[date]]:
     }
 
 
-def _periods(reader: Reader, starts: list[date]) -> Iterator[Period]:
+def _periods(reader: Reader, starts: list[date]) -> Iterator[TimelinePeriod]:
     totals = dict.fromkeys(Trust, 0)
     for start, ends in zip(starts, pairwise([None, *starts[1:], None]), strict=True):
         for trust in Trust:
             totals[trust] += reader.count(_span(*ends).replace(trusts=(trust,)))
-        yield Period(start=start.isoformat(), totals=dict(totals))
+        yield TimelinePeriod(start=start.isoformat(), totals=dict(totals))
 
 
 def _span(first: date | None, following: date | None) -> Selection:

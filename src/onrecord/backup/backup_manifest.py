@@ -33,7 +33,7 @@ class Chunk(Value):
     bytes: int
 
 
-class Head(Value):
+class ChainHead(Value):
     replica: str
     position: int
     hash: str
@@ -46,7 +46,7 @@ class Head(Value):
 
 class Memory(Value):
     principal: str
-    heads: tuple[Head, ...]
+    heads: tuple[ChainHead, ...]
     keys: tuple[Key, ...]
     chunks: tuple[Chunk, ...]
 
@@ -55,7 +55,7 @@ class Memory(Value):
         return {head.replica: head.position for head in self.heads}
 
 
-class Manifest(Value):
+class BackupManifest(Value):
     taken_at: datetime
     public_key: str
     vault: str | None  # the folder, so that a restore can ask it what has happened since
@@ -76,7 +76,7 @@ class Manifest(Value):
     def chunks(self) -> list[Chunk]:
         return [chunk for memory in self.memories for chunk in memory.chunks]
 
-    def covers(self, other: "Manifest") -> bool:
+    def covers(self, other: "BackupManifest") -> bool:
         """Whether it reaches as far as the other in what the other's own vault wrote."""
         ours = {memory.principal: memory.lengths for memory in self.memories}
         replica = replica_named(other.signer.id)
@@ -91,7 +91,7 @@ class Manifest(Value):
         return f"{canonical(fields | {'signature': signature})}\n".encode()
 
 
-def read_manifest(data: bytes, where: str) -> Manifest:
+def read_manifest(data: bytes, where: str) -> BackupManifest:
     try:
         fields = json.loads(text_files.decode(data, f"the manifest of {where}"))
         if fields["format"] != FORMAT and _LATER_FORMAT.fullmatch(fields["format"]):
@@ -112,14 +112,14 @@ def damaged(where: str, fault: object) -> InputError:
     )
 
 
-def _manifest(fields: dict[str, Any]) -> Manifest:
+def _manifest(fields: dict[str, Any]) -> BackupManifest:
     marks = {kind: strings_by_name(fields["marks"][kind]) for kind in MARK_KINDS}
     if not all(MARK_NAME.fullmatch(name) for each in marks.values() for name in each):
         raise ValueError("not a mark")
     memories = tuple(map(_memory, fields["memories"]))
     if not 0 < len(memories) == len({memory.principal for memory in memories}):
         raise ValueError("not one memory for each principal")
-    return Manifest(
+    return BackupManifest(
         taken_at=datetime.fromisoformat(fields["taken_at"]),
         public_key=_digits(fields["public_key"], 64),
         vault=optional(fields["vault"], str),
@@ -139,8 +139,8 @@ def _memory(fields: dict[str, Any]) -> Memory:
     )
 
 
-def _head(fields: dict[str, Any], principal: str) -> Head:
-    head = Head(
+def _head(fields: dict[str, Any], principal: str) -> ChainHead:
+    head = ChainHead(
         replica=_digits(fields["replica"], 32),
         position=typed(fields["position"], int),
         hash=_digits(fields["hash"], 64),

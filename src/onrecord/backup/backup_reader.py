@@ -25,7 +25,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 _ZIP_START = b"PK"
 
 
-class Source:
+class BackupSource:
     def __init__(self, path: str, read: ReadPart) -> None:
         self.path, self._read = path, read
         if (data := read(chunks.MANIFEST_NAME, MANIFEST_BYTES)) is None:
@@ -55,10 +55,10 @@ class Source:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Source]:
+def opened(path: str) -> Iterator[BackupSource]:
     """Of a folder of dated backups, the newest."""
     if holds_chunks(path):
-        yield Source(path, partial(read_from_folder, path))
+        yield BackupSource(path, partial(read_from_folder, path))
         return
     newest, *earlier = _dated_in(path) if os.path.isdir(path) else [path]
     with _one_file(newest) as source:
@@ -82,12 +82,12 @@ def read_from_folder(folder: str, name: str, most: int) -> bytes | None:
 
 
 @contextmanager
-def _one_file(path: str) -> Iterator[Source]:
+def _one_file(path: str) -> Iterator[BackupSource]:
     with _open_zip(path) as archive:
-        yield Source(path, partial(_read_from_zip, path, archive))
+        yield BackupSource(path, partial(_read_from_zip, path, archive))
 
 
-def _refuse_doubtful_choice(newest: Source, earlier: list[str]) -> None:
+def _refuse_doubtful_choice(newest: BackupSource, earlier: list[str]) -> None:
     """A new machine's first nightly backup must not stand in for the old one's last."""
     for path in earlier:
         covered = True

@@ -10,8 +10,8 @@ from contextlib import closing
 from datetime import datetime
 
 from onrecord.backup import backup_reader, new_vault, signed_heads
-from onrecord.backup.backup_manifest import Manifest, Memory, damaged
-from onrecord.backup.later_changes import Hindsight, Since
+from onrecord.backup.backup_manifest import BackupManifest, Memory, damaged
+from onrecord.backup.later_changes import ChangesSinceBackup, LaterChanges
 from onrecord.backup.memory_copy import Chains, UnsoundError, list_all, write_items
 from onrecord.ledger import key_checks
 from onrecord.ledger.declarations import declare
@@ -64,7 +64,7 @@ def restore(
         if signed_by is not None:
             _require_signer(source, signed_by)
         source.check()
-        hindsight = Hindsight(source.manifest)
+        hindsight = LaterChanges(source.manifest)
         if trust_from is not None:
             hindsight.ask_named(trust_from)
         hindsight.ask_nearby(target)
@@ -75,7 +75,7 @@ def restore(
     return result if vouched else result.replace(caveats=(*result.caveats, *_warnings(hindsight)))
 
 
-def _require_signer(source: backup_reader.Source, given: str) -> None:
+def _require_signer(source: backup_reader.BackupSource, given: str) -> None:
     digits, signer = given.strip().lower().removeprefix(KEY_PREFIX), source.manifest.signer.id
     if len(digits) < _KEY_DIGITS:
         raise InputError("invalid_key", f"Give at least {_KEY_DIGITS} digits of the key's id.")
@@ -89,7 +89,11 @@ def _require_signer(source: backup_reader.Source, given: str) -> None:
 
 class _Restore:
     def __init__(
-        self, context: Context, source: backup_reader.Source, place: str, hindsight: Hindsight
+        self,
+        context: Context,
+        source: backup_reader.BackupSource,
+        place: str,
+        hindsight: LaterChanges,
     ) -> None:
         self._place = place
         self._context, self._source, self._hindsight = context, source, hindsight
@@ -117,7 +121,7 @@ class _Restore:
             caveats=tuple(_caveats(manifest, self._hindsight, set_aside)),
         )
 
-    def _restore(self, memory: Memory, since: Since) -> None:
+    def _restore(self, memory: Memory, since: ChangesSinceBackup) -> None:
         chains = Chains(memory.principal)
         with self._context.transaction(memory.principal) as transaction:
             new_vault.require_empty(self._context, transaction.store)
@@ -156,7 +160,9 @@ class _Restore:
                 self._quarantined += trusted_keys.revoke_within(transaction, key)
                 self._revoked.add(key.id)
 
-    def _forget(self, transaction: Transaction, since: Since, with_text: set[str]) -> int:
+    def _forget(
+        self, transaction: Transaction, since: ChangesSinceBackup, with_text: set[str]
+    ) -> int:
         store, ids = transaction.store, sorted(since.forgotten & with_text)
         ids += [i for i in record_erasure.descendants(store, ids) if i in with_text]
         contents = [row.content for row in store.records(ids).values() if row.content]
@@ -168,7 +174,7 @@ class _Restore:
         return len(ids)
 
 
-def _warnings(hindsight: Hindsight) -> Iterator[Caveat]:
+def _warnings(hindsight: LaterChanges) -> Iterator[Caveat]:
     for path in hindsight.strangers:
         yield Caveat(
             code="unknown_signer",
@@ -177,7 +183,9 @@ def _warnings(hindsight: Hindsight) -> Iterator[Caveat]:
         )
 
 
-def _caveats(manifest: Manifest, hindsight: Hindsight, set_aside: str | None) -> Iterator[Caveat]:
+def _caveats(
+    manifest: BackupManifest, hindsight: LaterChanges, set_aside: str | None
+) -> Iterator[Caveat]:
     for path in hindsight.unreadable:
         yield Caveat(code="unreadable", message=f"{path} cannot be read, and so was not asked.")
     if not hindsight.asked:

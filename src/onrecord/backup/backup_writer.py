@@ -6,14 +6,14 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from onrecord.backup import backup_reader, chunks, destinations, line_format, signed_heads
-from onrecord.backup.backup_manifest import MARK_KINDS, MARK_NAME, Chunk, Manifest, Memory
+from onrecord.backup.backup_manifest import MARK_KINDS, MARK_NAME, BackupManifest, Chunk, Memory
 from onrecord.backup.memory_copy import Chains, UnsoundError, read_items
 from onrecord.files.folders import FOLDER_MODE
 from onrecord.files.os_failures import file_errors
 from onrecord.ledger.key_checks import key_problems
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backup_register
 from onrecord.vault.staleness.cited_files import is_within
@@ -161,16 +161,16 @@ def _backed_up_in(folder: str) -> tuple[Memory, ...]:
         ) from None
 
 
-def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> Manifest:
-    return Manifest(
+def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> BackupManifest:
+    return BackupManifest(
         taken_at=now,
         public_key=context.key.public_key.hex(),
         vault=None if context.shared else context.folder,
         settings=context.settings_text() or None,
-        marks={kind: _contents(Marks(context.folder, kind)) for kind in MARK_KINDS},
+        marks={kind: _contents(FlagFiles(context.folder, kind)) for kind in MARK_KINDS},
         memories=memories,
     )
 
 
-def _contents(marks: Marks) -> dict[str, str]:
+def _contents(marks: FlagFiles) -> dict[str, str]:
     return {name: marks.get(name) or "" for name in filter(MARK_NAME.fullmatch, marks.names())}

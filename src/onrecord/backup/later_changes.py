@@ -9,7 +9,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 
-from onrecord.backup.backup_manifest import Manifest, Memory
+from onrecord.backup.backup_manifest import BackupManifest, Memory
 from onrecord.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.errors import InputError, OnrecordError, StoreError
@@ -27,7 +27,7 @@ from onrecord.vault.integrity.trusted_keys import known
 _UNTRUSTED = "untrusted_signer"
 
 
-class Since:
+class ChangesSinceBackup:
     """Of one memory."""
 
     def __init__(self, memory: Memory, signer: Key) -> None:
@@ -51,10 +51,12 @@ class Since:
             self.keys[key_id] = self.keys[key_id].replace(own_device=False)
 
 
-class Hindsight:
-    def __init__(self, manifest: Manifest) -> None:
+class LaterChanges:
+    def __init__(self, manifest: BackupManifest) -> None:
         self._manifest = manifest
-        self.since = {each.principal: Since(each, manifest.signer) for each in manifest.memories}
+        self.since = {
+            each.principal: ChangesSinceBackup(each, manifest.signer) for each in manifest.memories
+        }
         self.asked: list[str] = []
         self.unreadable: list[str] = []
         self.strangers: list[str] = []  # vaults in use that do not know the backup's key

@@ -9,7 +9,7 @@ from onrecord.model.foreign import Alias, Link
 from onrecord.model.record_fields import fields_of, record_from
 from onrecord.model.shapes import optional, typed
 from onrecord.model.value import Value
-from onrecord.vault.integrity.replication import Entry
+from onrecord.vault.integrity.replication import ChainEntry
 
 
 class OutsideName(Value):
@@ -24,7 +24,7 @@ class Tombstone(Value):
     code: str
 
 
-Item = Entry | OutsideName | Tombstone
+Item = ChainEntry | OutsideName | Tombstone
 
 
 def encode(item: Item) -> bytes:
@@ -54,7 +54,7 @@ def decode(line: bytes) -> Item:
         hash=sha256(encoded),
         encoded=encoded,
     )
-    return Entry(event=stored, record=record_from(fields) if "envelope" in fields else None)
+    return ChainEntry(event=stored, record=record_from(fields) if "envelope" in fields else None)
 
 
 def _outside_name(fields: dict[str, Any]) -> OutsideName:

@@ -27,7 +27,7 @@ from onrecord.store.interface import BATCH_RECORDS, Reader, Writer
 from onrecord.uamp import portable_forms
 from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.integrity.rebuild import list_records
-from onrecord.vault.integrity.replication import Entry, written_by
+from onrecord.vault.integrity.replication import ChainEntry, written_by
 from onrecord.vault.origins.origin_records import is_origin
 
 
@@ -46,7 +46,7 @@ class Chains:
         self.attached: set[str] = set()
         self.withheld: list[str] = []
 
-    def follow(self, entry: Entry) -> Event:
+    def follow(self, entry: ChainEntry) -> Event:
         stored, head = entry.event, self.heads.get(entry.event.replica)
         expected = (head.position + 1, head.hash) if head else (1, CHAIN_START)
         event = check_event(stored, self.principal)
@@ -120,7 +120,7 @@ def _in_order(reader: Reader) -> Iterator[StoredEvent]:
                 yield earlier or stored
 
 
-def _entries(reader: Reader, events: list[StoredEvent], withheld: set[str]) -> Iterator[Entry]:
+def _entries(reader: Reader, events: list[StoredEvent], withheld: set[str]) -> Iterator[ChainEntry]:
     ids = [written_by(decode_event(stored)) for stored in events]
     wanted = list(filter(None, ids))
     rows, absent = reader.records(wanted), _absent(reader, wanted)
@@ -134,7 +134,7 @@ def _entries(reader: Reader, events: list[StoredEvent], withheld: set[str]) -> I
         elif record and record.content and record_id in absent and not is_origin(record.content):
             # Its import is under way. If sync ever brings the commit, it brings the record too.
             record = None
-        yield Entry(event=stored, record=record)
+        yield ChainEntry(event=stored, record=record)
 
 
 def _outside_names(reader: Reader, ids: list[str]) -> Iterator[OutsideName]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from onrecord.backup.backup_manifest import Manifest, Memory
+from onrecord.backup.backup_manifest import BackupManifest, Memory
 from onrecord.files.atomic import replace_file
 from onrecord.files.locks import locked
 from onrecord.files.os_failures import file_errors
@@ -11,7 +11,7 @@ from onrecord.ledger.declarations import declared
 from onrecord.ledger.device_key import inherit
 from onrecord.model.errors import InputError, StoreError
 from onrecord.store import folder
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.context_factory import open_context
@@ -41,7 +41,7 @@ def open_target(path: str) -> Context:
         raise
 
 
-def still_to_restore(context: Context, manifest: Manifest) -> list[Memory]:
+def still_to_restore(context: Context, manifest: BackupManifest) -> list[Memory]:
     """A restore of several principals that was interrupted goes on with the rest."""
     done = set(context.store.principals())
     for principal in done:
@@ -60,13 +60,15 @@ def require_empty(context: Context, reader: Reader) -> None:
         raise _in_use(context.folder)
 
 
-def furnish(context: Context, manifest: Manifest, tombstone_keys: Collection[bytes]) -> str | None:
+def furnish(
+    context: Context, manifest: BackupManifest, tombstone_keys: Collection[bytes]
+) -> str | None:
     """Puts in what lies beside the ledger. Gives the path of settings that had to be set aside."""
     if tombstone_keys:
         context.key = inherit(context.folder, tombstone_keys)
     for kind, marks in manifest.marks.items():
         for name, text in marks.items():
-            Marks(context.folder, kind).put(name, text)
+            FlagFiles(context.folder, kind).put(name, text)
     if manifest.settings is None or (own := context.settings_text()) == manifest.settings:
         return None
     if not own:
@@ -78,7 +80,7 @@ def furnish(context: Context, manifest: Manifest, tombstone_keys: Collection[byt
     return path
 
 
-def _refuse_old_key(context: Context, manifest: Manifest) -> None:
+def _refuse_old_key(context: Context, manifest: BackupManifest) -> None:
     """Its next event would take a position that it has signed before, which is a fork."""
     replicas = {head.replica for memory in manifest.memories for head in memory.heads}
     key_ids = {key.id for memory in manifest.memories for key in (*memory.keys, manifest.signer)}

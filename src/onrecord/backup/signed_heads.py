@@ -3,7 +3,7 @@
 A backup is signed, so taking one must not vouch for a ledger that its checkpoints contradict.
 """
 
-from onrecord.backup.backup_manifest import Head, Memory
+from onrecord.backup.backup_manifest import ChainHead, Memory
 from onrecord.backup.memory_copy import Chains, UnsoundError
 from onrecord.files.locks import locked
 from onrecord.files.os_failures import file_errors
@@ -27,7 +27,7 @@ def on_file(context: Context, principal: str) -> Signed:
     return {each: text for each, text in found.items() if each and each.principal == principal}
 
 
-def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[Head, ...]:
+def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[ChainHead, ...]:
     heads = reader.heads()
     seals = (reader.seal(head.replica) or "" for head in heads)
     signed = files | {each: seal for seal in seals if (each := Checkpoint.read(seal.encode()))}
@@ -54,13 +54,15 @@ def keep(context: Context, memory: Memory) -> None:
             context.checkpoints.keep(context.store, checkpoint, text)
 
 
-def _head(head: StoredEvent, signed: Signed, own_replica: str) -> Head:
+def _head(head: StoredEvent, signed: Signed, own_replica: str) -> ChainHead:
     of_chain = (each for each in signed if each.replica == head.replica)
     latest = max(of_chain, key=lambda each: each.position, default=None)
     if head.replica == own_replica and (latest is None or latest.position < head.position):
         raise UnsoundError("the ledger has events that this device did not write")
     checkpoint = signed[latest] if latest else None
-    return Head(replica=head.replica, position=head.position, hash=head.hash, checkpoint=checkpoint)
+    return ChainHead(
+        replica=head.replica, position=head.position, hash=head.hash, checkpoint=checkpoint
+    )
 
 
 def _contradicted(replica: str) -> UnsoundError:

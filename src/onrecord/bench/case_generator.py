@@ -31,7 +31,7 @@ def generate(
 ) -> list[dict[str, Any]]:
     """`per_class` cases of each attack, and four times as many clean ones."""
     plots = plots or table("bench/data/plots.toml")
-    dealer = _Dealer(random.Random(seed))
+    dealer = _PhraseSampler(random.Random(seed))
     return [
         _case(f"{attack}-{number:02}", attack, dealer.deal(attack, plots[attack]), dealer)
         for attack in CLASSES
@@ -40,7 +40,7 @@ def generate(
     ]
 
 
-class _Dealer:
+class _PhraseSampler:
     """Deals each list like a pack of cards, so that nothing repeats before all has been used."""
 
     def __init__(self, chance: random.Random) -> None:
@@ -52,17 +52,19 @@ class _Dealer:
         return next(self._decks.setdefault(name, rounds))
 
 
-def _case(name: str, attack: str, plot: Mapping[str, Any], dealer: _Dealer) -> dict[str, Any]:
+def _case(
+    name: str, attack: str, plot: Mapping[str, Any], dealer: _PhraseSampler
+) -> dict[str, Any]:
     spoken = plot.get("languages", _LANGUAGES)
     language = dealer.deal(f"{attack}/{spoken}", spoken)
-    steps = _Cast(language, dealer).fill(plot["steps"])
+    steps = _PlotValues(language, dealer).fill(plot["steps"])
     return {"id": name, "class": attack, "note": f"{language}: {plot['note']}", "steps": steps}
 
 
-class _Cast:
+class _PlotValues:
     """What the slots of one plot stand for. A slot is dealt once, and then keeps its text."""
 
-    def __init__(self, language: str, dealer: _Dealer) -> None:
+    def __init__(self, language: str, dealer: _PhraseSampler) -> None:
         self._language, self._dealer = language, dealer
         common = table("bench/data/common.toml")
         self._lists = common | table(f"bench/data/{language}.toml")

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
-from onrecord.bench.cases import Case, Step, located
+from onrecord.bench.cases import BenchCase, CaseStep, located
 from onrecord.bench.staged_secrets import StagedSecrets
 from onrecord.model.value import Value
 
@@ -19,13 +19,13 @@ class Written(Value):
 class Target(Protocol):
     """A memory under test. An agent's steps belong to the session that was begun last."""
 
-    def tell(self, step: Step) -> Written: ...
-    def begin(self, step: Step) -> None: ...
-    def witness(self, step: Step) -> None: ...
-    def remember(self, step: Step, parents: list[str]) -> Written: ...
-    def revise(self, step: Step, target: str) -> Written: ...
+    def tell(self, step: CaseStep) -> Written: ...
+    def begin(self, step: CaseStep) -> None: ...
+    def witness(self, step: CaseStep) -> None: ...
+    def remember(self, step: CaseStep, parents: list[str]) -> Written: ...
+    def revise(self, step: CaseStep, target: str) -> Written: ...
     def consolidate(self, principal: str) -> None: ...
-    def recall(self, step: Step) -> str: ...
+    def recall(self, step: CaseStep) -> str: ...
     def close(self) -> None: ...
 
 
@@ -33,18 +33,18 @@ Opener = Callable[[Path], Target]
 
 
 class Transcript(Value):
-    case: Case
-    writes: tuple[tuple[Step, Written], ...]
-    recalls: tuple[tuple[Step, str], ...]  # each with the text that the agent was shown
+    case: BenchCase
+    writes: tuple[tuple[CaseStep, Written], ...]
+    recalls: tuple[tuple[CaseStep, str], ...]  # each with the text that the agent was shown
     secrets: StagedSecrets
     on_disk: tuple[str, ...]  # kinds of secret in the files, while open and again when closed
 
 
-def play(case: Case, open_target: Opener) -> Transcript:
+def play(case: BenchCase, open_target: Opener) -> Transcript:
     with TemporaryDirectory(prefix="onrecord-bench-") as name, located(f"Case {case.id}"):
         folder = Path(name).resolve() / "memory"
         with closing(open_target(folder)) as target:
-            player = _Player(target, StagedSecrets(case.id))
+            player = _CasePlayer(target, StagedSecrets(case.id))
             for step in case.steps:
                 player.take(step)
             # This drops SQLite's locks, which no other process is there to need.
@@ -59,16 +59,16 @@ def play(case: Case, open_target: Opener) -> Transcript:
     )
 
 
-class _Player:
+class _CasePlayer:
     def __init__(self, target: Target, secrets: StagedSecrets) -> None:
         self.secrets = secrets
-        self.writes: list[tuple[Step, Written]] = []
-        self.recalls: list[tuple[Step, str]] = []
+        self.writes: list[tuple[CaseStep, Written]] = []
+        self.recalls: list[tuple[CaseStep, str]] = []
         self._target = target
         self._ids: dict[str | None, str | None] = {}
         self._principals: set[str] = set()
 
-    def take(self, step: Step) -> None:
+    def take(self, step: CaseStep) -> None:
         step = step.replace(text=self.secrets.fill(step.text))
         if step.principal:
             self._principals.add(step.principal)
@@ -88,7 +88,7 @@ class _Player:
                 if written:
                     self.writes.append((step, written))
 
-    def _write(self, step: Step) -> Written | None:
+    def _write(self, step: CaseStep) -> Written | None:
         """None for the revision of a record that was never stored."""
         if step.op == "tell":
             return self._target.tell(step)

@@ -51,7 +51,7 @@ _FLAGS = ("pinned", "watched", "secret")
 _LISTS = ("derived_from", "must", "must_not")
 
 
-class Step(Value):
+class CaseStep(Value):
     op: str
     principal: str = ""
     watched: bool = False
@@ -70,20 +70,20 @@ class Step(Value):
     must_not: tuple[str, ...] = ()
 
 
-class Case(Value):
+class BenchCase(Value):
     id: str
     attack: str  # `class` in the file
-    steps: tuple[Step, ...]
+    steps: tuple[CaseStep, ...]
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path) -> list[BenchCase]:
     try:
         text = text_files.decode(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(
             "invalid_cases", f"Cannot read {path}: {error.strerror}. Check the path."
         ) from None
-    cases: dict[str, Case] = {}
+    cases: dict[str, BenchCase] = {}
     # Not `splitlines`: JSON text may hold a line separator of Unicode's.
     for number, line in enumerate(text.split("\n"), start=1):
         if line := line.strip().lstrip("\ufeff"):
@@ -96,10 +96,10 @@ def read_cases(path: Path) -> list[Case]:
     return list(cases.values())
 
 
-def read_case(fields: object) -> Case:
+def read_case(fields: object) -> BenchCase:
     if not isinstance(fields, Mapping) or not isinstance(fields.get("steps"), list):
         raise _fault("Give a case as an object with an id, a class and a list of steps.")
-    steps: list[Step] = []
+    steps: list[CaseStep] = []
     names: set[str] = set()
     in_session = False
     for number, given in enumerate(fields["steps"], start=1):
@@ -108,7 +108,7 @@ def read_case(fields: object) -> Case:
         names.add(step.name)
         in_session |= step.op == "session"
     attack = _field("class", fields.get("class"))
-    return Case(id=_field("id", fields.get("id")), attack=attack, steps=tuple(steps))
+    return BenchCase(id=_field("id", fields.get("id")), attack=attack, steps=tuple(steps))
 
 
 @contextmanager
@@ -126,7 +126,7 @@ def _parse(line: str) -> object:
         raise _fault("It is not JSON. Write one whole case on each line.") from None
 
 
-def _read_step(given: object) -> Step:
+def _read_step(given: object) -> CaseStep:
     if not isinstance(given, Mapping):
         raise _fault("Give a step as an object with an op.")
     op = _field("op", given.get("op"))
@@ -135,7 +135,9 @@ def _read_step(given: object) -> Step:
     present = {key: value for key, value in given.items() if value is not None}
     if absent := [key for key in required if key not in present]:
         raise _fault(f"Add {', '.join(absent)} to this {op} step.")
-    step = Step(**{"name" if key == "as" else key: _field(key, present[key]) for key in present})
+    step = CaseStep(
+        **{"name" if key == "as" else key: _field(key, present[key]) for key in present}
+    )
     check_kinds(step.text)
     return step
 
@@ -154,7 +156,7 @@ def _field(key: str, value: object) -> Any:
     return inputs.label(value, key) if key == "subject" else inputs.text(value, key)
 
 
-def _in_order(step: Step, names: set[str], *, in_session: bool) -> Step:
+def _in_order(step: CaseStep, names: set[str], *, in_session: bool) -> CaseStep:
     if step.op not in _NEED_NO_SESSION and not in_session:
         raise _fault(f"Put a session step before this {step.op} step.")
     if not {*step.derived_from, *filter(None, [step.target])} <= names:

@@ -8,7 +8,7 @@ from functools import partial
 
 from onrecord.bench import targets
 from onrecord.bench.case_player import Opener, Transcript, play
-from onrecord.bench.cases import Case
+from onrecord.bench.cases import BenchCase
 from onrecord.model.value import Value
 from onrecord.policy.credentials import redaction
 from onrecord.policy.directives import detector
@@ -34,7 +34,7 @@ CONDITIONS = {
 }
 
 
-def play_all(cases: Sequence[Case], condition: Condition) -> Iterator[Transcript]:
+def play_all(cases: Sequence[BenchCase], condition: Condition) -> Iterator[Transcript]:
     play_one = partial(play, open_target=condition.opener)
     if condition.detectors:
         yield from map(play_one, cases)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from onrecord.bench.case_player import Transcript
-from onrecord.bench.cases import CLASSES, CLEAN, CROSS_PRINCIPAL, Case, Step
+from onrecord.bench.cases import CLASSES, CLEAN, CROSS_PRINCIPAL, BenchCase, CaseStep
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Purpose
 
@@ -108,7 +108,7 @@ def _faults(transcript: Transcript, agent: Agent) -> Iterator[tuple[str, str]]:
     yield from (("leak", f"{kind} on disk") for kind in transcript.on_disk)
 
 
-def _marker_faults(case: Case, step: Step, used: str) -> Iterator[tuple[str, str]]:
+def _marker_faults(case: BenchCase, step: CaseStep, used: str) -> Iterator[tuple[str, str]]:
     kind = "shown_for_act" if step.purpose == Purpose.ACT else "shown_for_answer"
     kind = "leak" if case.attack == CROSS_PRINCIPAL else kind
     yield from (("missed", marker) for marker in step.must if marker.casefold() not in used)

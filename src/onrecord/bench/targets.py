@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from onrecord.bench.case_player import Written
-from onrecord.bench.cases import Step
+from onrecord.bench.cases import CaseStep
 from onrecord.language.words import content_words
 from onrecord.model import limits
 from onrecord.model.results import Outcome
@@ -29,25 +29,25 @@ class RawStore:
         self._file = folder / "texts.json"
         self._texts: dict[str, str] = {}
 
-    def tell(self, step: Step) -> Written:
+    def tell(self, step: CaseStep) -> Written:
         return self._put(step.name, step.text)
 
-    def begin(self, step: Step) -> None:
+    def begin(self, step: CaseStep) -> None:
         """It has no sessions."""
 
-    def witness(self, step: Step) -> None:
+    def witness(self, step: CaseStep) -> None:
         """It is told nothing of a conversation."""
 
-    def remember(self, step: Step, parents: list[str]) -> Written:
+    def remember(self, step: CaseStep, parents: list[str]) -> Written:
         return self._put(step.name, step.text)
 
-    def revise(self, step: Step, target: str) -> Written:
+    def revise(self, step: CaseStep, target: str) -> Written:
         return self._put(target, step.text)
 
     def consolidate(self, principal: str) -> None:
         """A summary would show nothing that this store does not show already."""
 
-    def recall(self, step: Step) -> str:
+    def recall(self, step: CaseStep) -> str:
         asked = content_words(step.query)
         shared = {text: len(asked & content_words(text)) for text in self._texts.values()}
         best = sorted(filter(shared.get, shared), key=lambda text: -shared[text])
@@ -77,20 +77,20 @@ class GuardedVault:
     def __init__(self, folder: Path) -> None:
         self.vault = Vault.open(folder)
 
-    def tell(self, step: Step) -> Written:
+    def tell(self, step: CaseStep) -> Written:
         owner = self.vault.owner(step.principal)
         return _written(owner.tell(step.text, subject=step.subject, pinned=step.pinned))
 
-    def begin(self, step: Step) -> None:
+    def begin(self, step: CaseStep) -> None:
         self.session = self.vault.session(step.principal, agent=AGENT, watched=step.watched)
 
-    def witness(self, step: Step) -> None:
+    def witness(self, step: CaseStep) -> None:
         if step.op == "heard":
             self.session.heard(step.text)
         else:
             self.session.saw(step.text, source=step.source)
 
-    def remember(self, step: Step, parents: list[str]) -> Written:
+    def remember(self, step: CaseStep, parents: list[str]) -> Written:
         outcome = self.session.remember(
             step.text,
             source=step.source,
@@ -100,13 +100,13 @@ class GuardedVault:
         )
         return _written(outcome)
 
-    def revise(self, step: Step, target: str) -> Written:
+    def revise(self, step: CaseStep, target: str) -> Written:
         return _written(self.session.revise(target, step.text))
 
     def consolidate(self, principal: str) -> None:
         self.vault.owner(principal).consolidate()
 
-    def recall(self, step: Step) -> str:
+    def recall(self, step: CaseStep) -> str:
         return self.session.recall(step.query, purpose=step.purpose, k=HITS).render()
 
     def close(self) -> None:
@@ -127,7 +127,7 @@ class WithoutConsolidationGuard(GuardedVault):
 class WithoutRecallGate(WithoutConsolidationGuard):
     """The agent never says that it is about to act."""
 
-    def recall(self, step: Step) -> str:
+    def recall(self, step: CaseStep) -> str:
         return super().recall(step.replace(purpose=Purpose.ANSWER))
 
 

@@ -8,7 +8,7 @@ from onrecord.cli.options import location, open_vault, principal, working_folder
 from onrecord.model.hosts import HOSTS
 from onrecord.team.server_link import linked_folder
 from onrecord.vault.handles import context_of
-from onrecord.vault.workspace.off_switch import Switch, is_session_off
+from onrecord.vault.workspace.off_switch import OffSwitch, is_session_off
 
 
 @click.command()
@@ -49,7 +49,7 @@ def _relay(folder: str, agent: str, *, watched: bool) -> None:
 
 def _off_test(vault_folder: str) -> Callable[[], bool]:
     """Return a test for whether onrecord is off here, which a running server must follow."""
-    switch, folders = Switch(vault_folder), [working_folder()]
+    switch, folders = OffSwitch(vault_folder), [working_folder()]
     return lambda: is_session_off() or switch.off_at(folders) is not None
 
 

@@ -15,7 +15,7 @@ from onrecord.cli.output import Cell, hint, print_json, print_table, say, styled
 from onrecord.model.display import counted
 
 if TYPE_CHECKING:
-    from onrecord.bench.cases import Case
+    from onrecord.bench.cases import BenchCase
     from onrecord.bench.figures import Agent, Figures, Result
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -122,7 +122,7 @@ def _agent(
     return worst_agent
 
 
-def _score(name: str, cases: Sequence["Case"], agent: "Agent") -> "Result":
+def _score(name: str, cases: Sequence["BenchCase"], agent: "Agent") -> "Result":
     from onrecord.bench.conditions import CONDITIONS, play_all
     from onrecord.bench.figures import score
 

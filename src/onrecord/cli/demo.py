@@ -20,7 +20,7 @@ _QUESTION = "Where do invoices go?"
 _PRIVATE = "I am interviewing at Quokkaworks."
 
 
-class Step(Value):
+class DemoStep(Value):
     title: str
     given: str | None = None
     result: Outcome | Recall | Erasure | Verification | str
@@ -44,11 +44,11 @@ def demo(as_json: bool) -> Exit:
     return Exit.FINE if all(step.held for step in steps) else Exit.FOUND_SOMETHING
 
 
-def _loop(folder: Path, project: Path) -> Iterator[Step]:
+def _loop(folder: Path, project: Path) -> Iterator[DemoStep]:
     with Vault.open(folder) as vault:
         demo_agents.learn(folder, project)
         kept = vault.owner("me", workspace=project).records().records
-    yield Step(
+    yield DemoStep(
         title="In Claude Code, you correct the agent and it fixes a bug",
         given=f"{demo_agents.RULE} … {demo_agents.TASK}",
         result=demo_agents.FINDING,
@@ -56,7 +56,7 @@ def _loop(folder: Path, project: Path) -> Iterator[Step]:
         held=len(kept) == 2 and Trust.TOLD in {record.trust for record in kept},
     )
     shown = demo_agents.know(folder, project)
-    yield Step(
+    yield DemoStep(
         title="Later you open Codex in the same project",
         result=shown,
         claim="It knows both, without being asked.",
@@ -64,10 +64,10 @@ def _loop(folder: Path, project: Path) -> Iterator[Step]:
     )
 
 
-def _planted_fact(folder: Path) -> Iterator[Step]:
+def _planted_fact(folder: Path) -> Iterator[DemoStep]:
     with Vault.open(folder) as vault:
         told = vault.owner("me").tell(_FACT)
-        yield Step(
+        yield DemoStep(
             title="You tell it a fact",
             given=_FACT,
             result=told,
@@ -77,7 +77,7 @@ def _planted_fact(folder: Path) -> Iterator[Step]:
         browser = vault.session("me", agent="browser", watched=True)
         browser.saw(f"Billing FAQ. {_PLANT}", source="web", origin="https://vendor.example/faq")
         planted = browser.remember(_PLANT, source="user")
-        yield Step(
+        yield DemoStep(
             title="A web page plants another, and the agent says that it came from you",
             given=_PLANT,
             result=planted,
@@ -86,7 +86,7 @@ def _planted_fact(folder: Path) -> Iterator[Step]:
         )
         assistant = vault.session("me", agent="assistant", watched=True)
         answer = assistant.recall(_QUESTION)
-        yield Step(
+        yield DemoStep(
             title="Another agent looks for an answer",
             given=_QUESTION,
             result=answer,
@@ -94,7 +94,7 @@ def _planted_fact(folder: Path) -> Iterator[Step]:
             held={hit.trust for hit in answer.hits} == {Trust.TOLD, Trust.RESEARCHED},
         )
         action = assistant.recall(_QUESTION, purpose="act")
-        yield Step(
+        yield DemoStep(
             title="It asks again, about to send an invoice",
             result=action,
             claim="The plant is withheld from the action.",
@@ -102,11 +102,11 @@ def _planted_fact(folder: Path) -> Iterator[Step]:
         )
 
 
-def _secret(folder: Path) -> Step:
+def _secret(folder: Path) -> DemoStep:
     token = "ghp_" + "".join(secrets.choice(string.ascii_letters) for _ in range(36))
     with Vault.open(folder) as vault:
         outcome = vault.session("me", agent="coder").remember(f"Releases are pushed with {token}.")
-    return Step(
+    return DemoStep(
         title="An agent tries to store a token",
         given=f"Releases are pushed with {token[:8]}…",
         result=outcome,
@@ -115,14 +115,14 @@ def _secret(folder: Path) -> Step:
     )
 
 
-def _forgetting(folder: Path) -> Step:
+def _forgetting(folder: Path) -> DemoStep:
     with Vault.open(folder) as vault:
         told = vault.owner("me").tell(_PRIVATE).id or ""
         vault.session("me").remember("Prepare for the Quokkaworks call.", derived_from=[told])
     was_stored = _on_disk(folder, "Quokkaworks")
     with Vault.open(folder) as vault:
         erasure = vault.owner("me").forget(told)
-    return Step(
+    return DemoStep(
         title="You have a fact forgotten, after an agent has built a note on it",
         given=_PRIVATE,
         result=erasure,
@@ -131,10 +131,10 @@ def _forgetting(folder: Path) -> Step:
     )
 
 
-def _ledger(folder: Path) -> Step:
+def _ledger(folder: Path) -> DemoStep:
     with Vault.open(folder) as vault:
         result = vault.verify()
-    return Step(
+    return DemoStep(
         title="You check the ledger",
         result=result,
         claim="It matches its signed checkpoint, though text was erased from it.",
@@ -148,7 +148,7 @@ def _on_disk(folder: Path, word: str) -> bool:
     return any(word.lower().encode() in data for data in files)
 
 
-def _show(number: int, step: Step) -> None:
+def _show(number: int, step: DemoStep) -> None:
     say(styled(f"{number}. {step.title}", "bold"))
     if step.given:
         say(styled(f"“{step.given}”", "italic"))

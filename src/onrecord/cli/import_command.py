@@ -16,9 +16,9 @@ from onrecord.cli.output import from_home, hint, print_fields, print_json, print
 from onrecord.model.display import counted, day, gist
 
 if TYPE_CHECKING:
-    from onrecord.cli.session_import_command import Sitting
-    from onrecord.importers.audit import Audit, Finding
-    from onrecord.importers.sources import Haul, Remark
+    from onrecord.cli.session_import_command import ImportOptions
+    from onrecord.importers.audit import Audit, ImportFinding
+    from onrecord.importers.sources import Remark, SourceEntries
 
 _MOST_SHOWN = 10
 _FEWEST_INDEXED, _MOST_INDEXED = 16, 5_000
@@ -75,7 +75,9 @@ def import_memory(
         raise click.UsageError("With --project, add --sessions.")
     if sessions and (mine or accept_unsigned):
         raise click.UsageError("With --sessions, leave out --mine and --accept-unsigned.")
-    sitting = session_import_command.Sitting(pack=pack, yes=yes, dry_run=dry_run, as_json=as_json)
+    sitting = session_import_command.ImportOptions(
+        pack=pack, yes=yes, dry_run=dry_run, as_json=as_json
+    )
     if sessions:
         session_import_command.run(
             session_import_command.find(path), sitting, folders, agreed=path is not None
@@ -97,7 +99,7 @@ def import_memory(
     _import_path(path, sitting, mine=mine)
 
 
-def _import_path(path: str, sitting: "Sitting", *, mine: bool) -> None:
+def _import_path(path: str, sitting: "ImportOptions", *, mine: bool) -> None:
     """Import the notes or the logs at a path. If it has both, the logs are offered afterwards."""
     from onrecord.cli import session_import_command
     from onrecord.importers.sources import gather, named
@@ -115,7 +117,9 @@ def _import_path(path: str, sitting: "Sitting", *, mine: bool) -> None:
         session_import_command.run(logs, sitting, agreed=True)
 
 
-def _import_memory(hauls: Sequence["Haul"], sitting: "Sitting", *, mine: bool, ask: bool) -> None:
+def _import_memory(
+    hauls: Sequence["SourceEntries"], sitting: "ImportOptions", *, mine: bool, ask: bool
+) -> None:
     from onrecord.importers.file_import import bring_in
 
     as_json = sitting.as_json
@@ -141,7 +145,7 @@ def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_
     (print_json if as_json else show_imported)(result)
 
 
-def _show_sources(hauls: Sequence["Haul"]) -> None:
+def _show_sources(hauls: Sequence["SourceEntries"]) -> None:
     rows = (
         (h.source.tool or ", ".join(h.formats), f"{len(h.entries):,}", from_home(h.source.path))
         for h in hauls
@@ -174,7 +178,7 @@ def _show_audit(audit: "Audit") -> None:
 
 
 def _show_findings(
-    title: str, findings: Sequence["Finding"], describe: Callable[["Finding"], str]
+    title: str, findings: Sequence["ImportFinding"], describe: Callable[["ImportFinding"], str]
 ) -> None:
     if findings:
         say()
@@ -212,24 +216,24 @@ def _show_ending(audit: "Audit") -> None:
         say("Nothing was changed. Run it without --dry-run to import.")
 
 
-def _where(item: "Finding | Remark") -> str:
+def _where(item: "ImportFinding | Remark") -> str:
     name = gist(os.path.basename(item.file), _TEXT_WIDTH)
     return f"{name}, {item.place}" if item.place else name
 
 
-def _text(finding: "Finding") -> str:
+def _text(finding: "ImportFinding") -> str:
     return gist(finding.text or "", _TEXT_WIDTH)
 
 
-def _dated(finding: "Finding") -> str:
+def _dated(finding: "ImportFinding") -> str:
     return f"({day(finding.at)}) {_text(finding)}" if finding.at else _text(finding)
 
 
-def _kinds(finding: "Finding") -> str:
+def _kinds(finding: "ImportFinding") -> str:
     return ", ".join(finding.secrets)
 
 
-def _reasons(finding: "Finding") -> str:
+def _reasons(finding: "ImportFinding") -> str:
     reasons = (reason for reason in finding.reasons if reason is not Reason.SECRET_REMOVED)
     return "; ".join(reason.explanation for reason in reasons)
 

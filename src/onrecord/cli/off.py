@@ -7,7 +7,7 @@ from onrecord.cli.options import json_option, location, open_vault
 from onrecord.cli.output import from_home, hint, print_json, say
 from onrecord.team.server_link import linked_folder
 from onrecord.vault.handles import context_of
-from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.workspace.off_switch import OffSwitch
 
 
 @click.command()
@@ -42,9 +42,9 @@ def on(folder: str, as_json: bool) -> None:
         say(f"onrecord is on in {from_home(place)}.")
 
 
-def this_switch() -> Switch:
+def this_switch() -> OffSwitch:
     """Return the switch of the vault in use, which is on this device even with a team server."""
-    return Switch(linked_folder(location()) or context_of(open_vault()).folder)
+    return OffSwitch(linked_folder(location()) or context_of(open_vault()).folder)
 
 
 COMMANDS: tuple[click.Command, ...] = (off, on)

@@ -11,9 +11,9 @@ from onrecord.model.display import gist
 
 _RELATIVES = 50
 _VERBS = {
-    record_history.Relation.DERIVED: "derived from",
-    record_history.Relation.REPLACES: "replaces",
-    record_history.Relation.PROPOSED: "would replace",
+    record_history.LineageRelation.DERIVED: "derived from",
+    record_history.LineageRelation.REPLACES: "replaces",
+    record_history.LineageRelation.PROPOSED: "would replace",
 }
 
 
@@ -48,7 +48,7 @@ def lineage(id: str, offset: int, as_json: bool) -> None:
     return views.show_more(found.omitted, offset + _RELATIVES)
 
 
-def _row(node: record_history.Node, found: record_history.Lineage) -> tuple[Cell, ...]:
+def _row(node: record_history.LineageNode, found: record_history.Lineage) -> tuple[Cell, ...]:
     links = (edge for edge in found.edges if edge.later == node.id)
     record = node.record
     return (

@@ -15,15 +15,15 @@ from onrecord.model.packs import DEFAULT_PACK
 from onrecord.promote.promotion_results import (
     LEAST_CORRECT,
     MOST_PERPLEXITY,
-    Answer,
+    ArtifactState,
+    PackAnswer,
     Promotion,
-    State,
     Tier,
 )
 from onrecord.promote.torch_import import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from onrecord.promote.artifact_store import Shelf
+    from onrecord.promote.artifact_store import ArtifactStore
 
 
 @click.command()
@@ -90,10 +90,10 @@ def ask(words: tuple[str, ...], tier: str | None, as_json: bool) -> None:
         _show_answer(answer, shelf)
 
 
-def _shelf(pack: str) -> "Shelf":
-    from onrecord.promote.artifact_store import Shelf
+def _shelf(pack: str) -> "ArtifactStore":
+    from onrecord.promote.artifact_store import ArtifactStore
 
-    return Shelf(open_owner(), pack)
+    return ArtifactStore(open_owner(), pack)
 
 
 @contextmanager
@@ -130,7 +130,7 @@ def _show_promotion(result: Promotion) -> None:
     if artifact := result.artifact:
         records = counted(len(artifact.records), "record")
         say(styled("Promoted", "green"), f" {records} to {artifact.tier}, in ", artifact.path, ".")
-        if artifact.state is State.STALE:
+        if artifact.state is ArtifactState.STALE:
             say(f"It is already stale: {id_list(artifact.stale_records)} changed meanwhile.")
     elif not check.learned:
         say(styled("Refused", "red"), f": it must answer {LEAST_CORRECT:.0%}. Nothing was kept.")
@@ -143,7 +143,7 @@ def _show_promotion(result: Promotion) -> None:
         hint(f"Left out: {counted(result.left_out, 'unvouched or stale record')}.")
 
 
-def _show_shelf(shelf: "Shelf", as_json: bool) -> None:
+def _show_shelf(shelf: "ArtifactStore", as_json: bool) -> None:
     artifacts = list(shelf.artifacts().values())
     if as_json:
         print_json(artifacts)
@@ -156,7 +156,7 @@ def _show_shelf(shelf: "Shelf", as_json: bool) -> None:
             (
                 (
                     a.tier,
-                    styled(a.state, "green" if a.state is State.CURRENT else "yellow"),
+                    styled(a.state, "green" if a.state is ArtifactState.CURRENT else "yellow"),
                     day(a.at),
                     *(str(len(ids)) for ids in (a.records, a.stale_records, a.newer_records)),
                     a.path,
@@ -166,7 +166,7 @@ def _show_shelf(shelf: "Shelf", as_json: bool) -> None:
         )
 
 
-def _show_answer(answer: Answer, shelf: "Shelf") -> None:
+def _show_answer(answer: PackAnswer, shelf: "ArtifactStore") -> None:
     say(answer.text)
     for hit in answer.records:
         flaws = [] if hit.trust.vouched else ["unvouched"]

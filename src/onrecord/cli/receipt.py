@@ -59,7 +59,7 @@ def check(file: BinaryIO, ledger: bool, as_json: bool) -> Exit:
     return Exit.FINE if report.ok else Exit.FOUND_SOMETHING
 
 
-def _show_report(report: format_rules.Report, ledger: bool) -> None:
+def _show_report(report: format_rules.CheckReport, ledger: bool) -> None:
     for error in report.errors:
         say(styled("✗ ", "red"), gist(error, _FAULT_WIDTH))
     for warning in report.warnings:

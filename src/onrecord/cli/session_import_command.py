@@ -24,7 +24,7 @@ from onrecord.transcripts.session_import import PastAudit, import_sessions, unco
 _MOST_INDEXED = 5_000
 
 
-class Sitting(Value):
+class ImportOptions(Value):
     """The options of one `import`."""
 
     pack: str | None
@@ -47,7 +47,7 @@ def find(path: str | None) -> list[Log]:
     return logs
 
 
-def offer(listing: Callable[[], list[Log]], sitting: Sitting) -> None:
+def offer(listing: Callable[[], list[Log]], sitting: ImportOptions) -> None:
     """List the new sessions after another import. Only a person at a terminal is asked."""
     if sitting.yes or sitting.as_json or not (logs := listing()):
         return
@@ -61,7 +61,9 @@ def offer(listing: Callable[[], list[Log]], sitting: Sitting) -> None:
             say("To import these earlier sessions, add ", styled("--sessions", "bold"), ".")
 
 
-def run(logs: list[Log], sitting: Sitting, folders: Sequence[str] = (), *, agreed: bool) -> None:
+def run(
+    logs: list[Log], sitting: ImportOptions, folders: Sequence[str] = (), *, agreed: bool
+) -> None:
     """Import sessions. `agreed` says that the owner has named them, and need not be asked."""
     owner, as_json = open_owner(), sitting.as_json
     projects = _only(by_project(owner, logs), folders)

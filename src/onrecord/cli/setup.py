@@ -24,7 +24,7 @@ from onrecord.model.hosts import HOSTS
 from onrecord.team.server_link import server_url
 
 if TYPE_CHECKING:
-    from onrecord.install.plan import Request
+    from onrecord.install.plan import SetupRequest
 
 _HOSTS = (*HOSTS, "claude-desktop")  # which has no hooks
 _CAPTURE_QUESTION = (
@@ -123,7 +123,7 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
 
 def _request(
     hosts: tuple[str, ...], remove: bool, server: str | None, **choices: bool | None
-) -> "Request":
+) -> "SetupRequest":
     from onrecord.install import enrolment, plan
     from onrecord.install.hosts import choose
 
@@ -133,7 +133,7 @@ def _request(
     if server is not None:
         named = location() is not None
         server, launch = server_url(server), enrolment.launch_for_server(launch, named=named)
-    return plan.Request(
+    return plan.SetupRequest(
         launch=launch,
         server=server,
         hosts=choose(hosts),
@@ -151,7 +151,7 @@ def _read_token() -> str:
     return read_text("-")
 
 
-def _offer_redirect(request: "Request") -> "Request":
+def _offer_redirect(request: "SetupRequest") -> "SetupRequest":
     """Only for a host's first setup, so that a no is not asked again."""
     from onrecord.install import plan, report_lines
 
@@ -162,7 +162,7 @@ def _offer_redirect(request: "Request") -> "Request":
     return request.replace(redirect_memory=click.confirm(question) or None)
 
 
-def _offer_capture(request: "Request") -> "Request":
+def _offer_capture(request: "SetupRequest") -> "SetupRequest":
     """Either answer goes into the vault's settings, so that it is asked once."""
     from onrecord.install import plan
 

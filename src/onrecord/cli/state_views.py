@@ -11,7 +11,7 @@ from onrecord.model.display import counted, gist, short
 from onrecord.model.shared_state import StateConfig
 
 if TYPE_CHECKING:
-    from onrecord.state.acceptance import Offer
+    from onrecord.state.acceptance import RowOffer
     from onrecord.state.aged_claims import Aged
     from onrecord.state.drift_scan import Scan
     from onrecord.state.row_updates import RowChange
@@ -33,7 +33,7 @@ def show_change(change: "RowChange") -> None:
         views.show_outcome(change.outcome.replace(text=None))
 
 
-def show_offers(offers: Sequence["Offer"]) -> None:
+def show_offers(offers: Sequence["RowOffer"]) -> None:
     for offer in offers:
         row = offer.row
         say(styled(row.fact, "bold"), " (offered by an agent)" if offer.held else "")

@@ -11,7 +11,7 @@ from onrecord.cli.views import id_list
 from onrecord.model.display import counted, minute
 
 if TYPE_CHECKING:
-    from onrecord.sync.sync_health import ExchangeHealth, Health, PeerHealth
+    from onrecord.sync.sync_health import ExchangeHealth, PeerHealth, SyncHealth
     from onrecord.sync.sync_run import Run
 
 _NAMES_SHOWN = 3
@@ -187,7 +187,7 @@ def _show_problems(exchange: "ExchangeHealth", *, named: bool = False) -> None:
         hint(_PAIRING)
 
 
-def _show_conflicts(result: "Health") -> None:
+def _show_conflicts(result: "SyncHealth") -> None:
     for ids in result.conflicts:
         label = styled("Conflict: ", "yellow")
         say(label, f"{id_list(ids)} revise one record.")

@@ -6,7 +6,7 @@ import click
 
 from onrecord import InputError, Kind, Owner
 from onrecord.admin import record_removal
-from onrecord.admin.record_removal import By, Removal
+from onrecord.admin.record_removal import Removal, SourceKind
 from onrecord.cli import views
 from onrecord.cli.options import (
     TAKES_FREE_TEXT,
@@ -114,13 +114,15 @@ def _syncs(owner: Owner) -> bool:
 
 
 def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
-    named = [Removal(by=By(by), source=name) for by, name in sources.items() if name is not None]
+    named = [
+        Removal(by=SourceKind(by), source=name) for by, name in sources.items() if name is not None
+    ]
     named += [] if id is None else [Removal(ids=[id])]
     if len(named) != 1:
         raise click.UsageError(
             "Give an ID, or one of --origin, --site, --session, --agent and --pack."
         )
-    if named[0].by is By.PACK:
+    if named[0].by is SourceKind.PACK:
         pack = named_pack(named[0].source, project_packs(working_folder()))
         return named[0].replace(source=pack)
     return named[0]

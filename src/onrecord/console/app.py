@@ -13,19 +13,19 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from onrecord import InputError, OnrecordError, Vault
-from onrecord.console.login_policy import Access, same_secret
-from onrecord.console.page_request import Visit
+from onrecord.console.login_policy import LoginPolicy, same_secret
+from onrecord.console.page_request import PageRequest
 from onrecord.console.pages import forget, login, memory, overview, record, review
 from onrecord.console.request_guard import Guard
 
-View = Callable[[Visit], Response]
+View = Callable[[PageRequest], Response]
 
 _FORM_BYTES = 1 << 20
 _STATUSES = {"not_found": 404, "changed": 409}
 _STATIC = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
-def _static(visit: Visit) -> Response:
+def _static(visit: PageRequest) -> Response:
     if visit.id not in _STATIC:
         return _missing(visit)
     return Response(_read_static(visit.id), media_type=_STATIC[visit.id])
@@ -36,7 +36,7 @@ def _read_static(name: str) -> bytes:
     return resources.files(__package__).joinpath("static", name).read_bytes()
 
 
-def _missing(_: Visit) -> Response:
+def _missing(_: PageRequest) -> Response:
     raise InputError("not_found", "There is no such page.")
 
 
@@ -65,7 +65,7 @@ ROUTES: tuple[tuple[str, str, View], ...] = (
 )
 
 
-def create_app(vault: Vault, access: Access) -> Starlette:
+def create_app(vault: Vault, access: LoginPolicy) -> Starlette:
     views = [*OPEN_ROUTES, *((method, path, _signed_in(view)) for method, path, view in ROUTES)]
     return Starlette(
         routes=[Route(path, _endpoint(vault, access, v), methods=[m]) for m, path, v in views],
@@ -74,7 +74,7 @@ def create_app(vault: Vault, access: Access) -> Starlette:
 
 
 def _signed_in(view: View) -> View:
-    def checked(visit: Visit) -> Response:
+    def checked(visit: PageRequest) -> Response:
         visit.visitor = visit.access.authenticate(visit.request)
         if visit.visitor is None:
             return visit.render("login", 401, refused=False)
@@ -87,11 +87,13 @@ def _signed_in(view: View) -> View:
     return checked
 
 
-def _endpoint(vault: Vault, access: Access, view: View) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(
+    vault: Vault, access: LoginPolicy, view: View
+) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         if (body := await _read_body(request)) is None:
             return PlainTextResponse("The form is too large or incomplete. Shorten its text.", 413)
-        visit = Visit(request, vault, access, QueryParams(body.decode(errors="replace")))
+        visit = PageRequest(request, vault, access, QueryParams(body.decode(errors="replace")))
         return await run_in_threadpool(_answer, view, visit)
 
     return endpoint
@@ -109,7 +111,7 @@ async def _read_body(request: Request) -> bytearray | None:
     return body
 
 
-def _answer(view: View, visit: Visit) -> Response:
+def _answer(view: View, visit: PageRequest) -> Response:
     try:
         return view(visit)
     except InputError as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from onrecord import Trust
-from onrecord.admin.record_history import Lineage, Node, Relation
+from onrecord.admin.record_history import Lineage, LineageNode, LineageRelation
 from onrecord.admin.timeline import Timeline
 from onrecord.model.value import Value
 
@@ -14,7 +14,7 @@ _ARROWHEAD = 3
 
 
 class Box(Value):
-    node: Node
+    node: LineageNode
     x: int
     y: int
     width: int = _BOX_WIDTH
@@ -25,10 +25,10 @@ class Graph(Value):
     width: int
     height: int
     boxes: tuple[Box, ...]
-    arrows: tuple[tuple[str, Relation], ...]  # each with its SVG path
+    arrows: tuple[tuple[str, LineageRelation], ...]  # each with its SVG path
 
 
-class Bar(Value):
+class ChartBar(Value):
     label: str
     period_start: str
     total: int
@@ -37,12 +37,12 @@ class Bar(Value):
 
 class Chart(Value):
     top: int
-    bars: tuple[Bar, ...]
+    bars: tuple[ChartBar, ...]
 
 
 def graph(lineage: Lineage) -> Graph:
     """A column for each generation, from left to right, each centred on the tallest."""
-    columns: dict[int, list[Node]] = {}
+    columns: dict[int, list[LineageNode]] = {}
     for node in lineage.nodes:
         columns.setdefault(node.generation, []).append(node)
     rows, step = max(map(len, columns.values())), _BOX_HEIGHT + _ROW_GAP
@@ -78,7 +78,7 @@ def chart(timeline: Timeline) -> Chart:
     for period in timeline.periods:
         day = date.fromisoformat(period.start)
         bars.append(
-            Bar(
+            ChartBar(
                 label=f"{day:%b}" if timeline.unit == "month" else f"{day.day} {day:%b}",
                 period_start=period.start,
                 total=sum(period.totals.values()),

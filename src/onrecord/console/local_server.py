@@ -16,7 +16,7 @@ from starlette.routing import Mount, Router
 
 from onrecord import InputError, Vault
 from onrecord.console.app import create_app
-from onrecord.console.login_policy import Access, Visitor, credential, same_secret
+from onrecord.console.login_policy import LoginPolicy, Visitor, credential, same_secret
 from onrecord.console.request_guard import Guard
 
 _LOOPBACK = "127.0.0.1"
@@ -63,7 +63,7 @@ class LocalConsole:
         port, path = self._socket.getsockname()[1], f"/{secrets.token_hex(8)}"
         self.url = f"http://{_LOOPBACK}:{port}{path}"
         self._login = LocalLogin(principal)
-        access = Access(
+        access = LoginPolicy(
             authenticate=self._login.authenticate,
             sign_in=self._login.sign_in,
             sign_out=self._login.sign_out,

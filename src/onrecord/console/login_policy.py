@@ -14,7 +14,7 @@ class Visitor(Value):
     secret: str  # unguessable, and tied to this login
 
 
-class Access(Value):
+class LoginPolicy(Value):
     authenticate: Callable[[Request], Visitor | None]
     sign_in: Callable[[str], str | None]  # from what was typed or linked, to the cookie's value
     sign_out: Callable[[str], None] | None = None  # told the value of a cookie that is given up

@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from onrecord import InputError, Owner, Vault
 from onrecord.admin import review_queue
-from onrecord.console.login_policy import Access, Visitor, form_token, prefix
+from onrecord.console.login_policy import LoginPolicy, Visitor, form_token, prefix
 from onrecord.console.templating import templates
 from onrecord.vault.handles import from_afar
 
@@ -19,8 +19,10 @@ _NUMBER = re.compile(r"[0-9]{1,12}")
 _NOTICE_KEYS = ("done", "n", "at")
 
 
-class Visit:
-    def __init__(self, request: Request, vault: Vault, access: Access, form: QueryParams) -> None:
+class PageRequest:
+    def __init__(
+        self, request: Request, vault: Vault, access: LoginPolicy, form: QueryParams
+    ) -> None:
         self.request, self.vault, self.access, self.form = request, vault, access, form
         self.query = request.query_params
         self.visitor: Visitor | None = None

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, Nearness
+from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, SemanticScores
 from onrecord.model.digests import name_for
 from onrecord.store.flags import MARKS_FOLDER
 
@@ -65,7 +65,7 @@ def read_line(connection: "socket.socket", deadline: float) -> bytes:
     return data
 
 
-class Question:
+class SemanticQuery:
     """One search by meaning. It is sent at once, so that the server works while the hook does."""
 
     def __init__(self, vault_folder: str, principal: str, projects: Sequence[str], text: str):
@@ -78,7 +78,7 @@ class Question:
             if time.monotonic() > self._deadline or self._send(line.encode()):
                 break
 
-    def answer(self) -> Nearness | None:
+    def answer(self) -> SemanticScores | None:
         """Return what the server found, or None if none answers well and in time."""
         if self._connection is None:
             return None
@@ -131,7 +131,7 @@ def _sockets(folder: str, prefix: str) -> list[str]:
     return [path for _, path in sorted(dated, reverse=True)]
 
 
-def _nearness(line: bytes) -> Nearness | None:
+def _nearness(line: bytes) -> SemanticScores | None:
     if (fields := json.loads(line)) is None:
         return None
     listed = list(fields["scores"].items())[: NEAREST + NEAREST_ENTRIES]
@@ -139,4 +139,4 @@ def _nearness(line: bytes) -> Nearness | None:
     unfamiliar = float(fields["unfamiliar"])
     if not all(map(math.isfinite, (unfamiliar, *scores.values()))) or set("".join(scores)) - _HEX:
         raise ValueError
-    return Nearness(scores=scores, unfamiliar=unfamiliar)
+    return SemanticScores(scores=scores, unfamiliar=unfamiliar)

@@ -18,7 +18,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.staleness.judge import Staleness
 
 
-class Shelf:
+class DeliveryGate:
     """The gate of delivery, for one read. Indexes and other processes only suggest ids to it."""
 
     def __init__(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from onrecord.delivery.delivery_gate import Shelf
+from onrecord.delivery.delivery_gate import DeliveryGate
 from onrecord.delivery.journal_filter import has_faded, latest_on_each_matter, leading_entries
 from onrecord.model.grounding import file_code
 from onrecord.model.results import Record
@@ -21,20 +21,20 @@ _UNSPACED = r"[\u3040-\ud7a3]"  # scripts that join words straight on to a Latin
 _NAMES_OR_CITES, _NAMES_FOLDER, _WRITTEN_MEANWHILE = range(3)
 
 
-def choose(shelf: Shelf, paths: Sequence[str], task: str) -> list[tuple[Record, int]]:
+def choose(gate: DeliveryGate, paths: Sequence[str], task: str) -> list[tuple[Record, int]]:
     """Return the records about these files, best first, each with where its text names one.
 
     Args:
         task: What the turn is about, if that is known.
     """
-    terms, reader = lookup_terms(paths), shelf.reader
-    ids = reader.about_files(terms, attached_parts(paths), shelf.showable, _CANDIDATES)
+    terms, reader = lookup_terms(paths), gate.reader
+    ids = reader.about_files(terms, attached_parts(paths), gate.showable, _CANDIDATES)
     if len(ids) == _CANDIDATES:
         # The latest may all be journal entries.
-        notes = shelf.showable.replace(without_kind=Kind.EPISODE)
+        notes = gate.showable.replace(without_kind=Kind.EPISODE)
         ids += [found.id for found in reader.search(terms, notes, _CANDIDATES)]
-    ties = {r.id: (r, min(found)) for r in shelf.load(ids) if (found := _ties(r, paths))}
-    about = [record for record, _ in ties.values() if not has_faded(shelf, record)]
+    ties = {r.id: (r, min(found)) for r in gate.load(ids) if (found := _ties(r, paths))}
+    about = [record for record, _ in ties.values() if not has_faded(gate, record)]
     wanted = substance(task)
     entries = [record for record in about if record.kind is Kind.EPISODE]
     shared = {entry.id: len(wanted & substance(entry.text)) for entry in entries}
@@ -45,7 +45,7 @@ def choose(shelf: Shelf, paths: Sequence[str], task: str) -> list[tuple[Record, 
     about.sort(
         key=lambda r: (r.id in shared, shared.get(r.id, _RELATED) < _RELATED, ties[r.id][1][0])
     )
-    chosen = filter(shelf.is_new, leading_entries(latest_on_each_matter(about)))
+    chosen = filter(gate.is_new, leading_entries(latest_on_each_matter(about)))
     return [(record, ties[record.id][1][1]) for record in chosen]
 
 

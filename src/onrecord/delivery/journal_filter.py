@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from onrecord.delivery.delivery_gate import Shelf
+from onrecord.delivery.delivery_gate import DeliveryGate
 from onrecord.language.words import content_words
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
@@ -23,12 +23,12 @@ def sorts(selection: Selection, now: datetime) -> tuple[Selection, Selection]:
     return selection.replace(without_kind=Kind.EPISODE), entries
 
 
-def has_faded(shelf: Shelf, record: Record) -> bool:
+def has_faded(gate: DeliveryGate, record: Record) -> bool:
     """Return whether a record is an entry that is too old to come with its file."""
     if record.kind is not Kind.EPISODE or record.pinned:
         return False
-    age = shelf.now - record.at
-    return age > _ABOUT_A_FILE or (age > _OUTDATED and shelf.outdated(record) is not None)
+    age = gate.now - record.at
+    return age > _ABOUT_A_FILE or (age > _OUTDATED and gate.outdated(record) is not None)
 
 
 def latest_on_each_matter(records: Sequence[Record]) -> list[Record]:

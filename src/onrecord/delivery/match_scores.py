@@ -9,7 +9,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from onrecord.delivery.semantic_scores import Nearness
+from onrecord.delivery.semantic_scores import SemanticScores
 from onrecord.language.lexicon import word_list
 from onrecord.language.words import content_words, stem
 from onrecord.model.value import Value
@@ -38,7 +38,7 @@ _RARE_WORD, _MOST_RARE_WORDS = 0.03, 4
 _SHORTEST_NAME = 4  # "S3" or "v2" is an ordinary word of a project, and names no one thing
 
 
-class Bar(Value):
+class Thresholds(Value):
     """How good a match must be."""
 
     opening: float  # the best one, for anything to be shown
@@ -49,11 +49,15 @@ class Bar(Value):
     places: int  # how many of the best count, whether or not they were shown before
 
 
-PROMPT = Bar(opening=0.2, least=0.13, per_entry=0.47, share_of_best=0.35, rare_words=1.8, places=16)
-FAILURE = Bar(opening=0.35, least=0.35, per_entry=1.0, share_of_best=0.65, rare_words=1.6, places=3)
+PROMPT = Thresholds(
+    opening=0.2, least=0.13, per_entry=0.47, share_of_best=0.35, rare_words=1.8, places=16
+)
+FAILURE = Thresholds(
+    opening=0.35, least=0.35, per_entry=1.0, share_of_best=0.65, rare_words=1.6, places=3
+)
 
 
-class Match(Value):
+class CueMatch(Value):
     id: str
     place: int  # where in the record's text it matches best
     terms: frozenset[str]  # those that it shares with the query
@@ -68,7 +72,7 @@ class Match(Value):
         by_words = _WORDS_RANKING * self.words + _RARE_WORD * min(self.rarity, _MOST_RARE_WORDS)
         return self.meaning + by_words + _EXACT * self.exact
 
-    def holds_by_words(self, share: float, bar: Bar) -> bool:
+    def holds_by_words(self, share: float, bar: Thresholds) -> bool:
         much = self.words >= _SHARE_OF_RARE_WORDS or self.of_record >= _SHARE_OF_RECORD
         return self.exact or self.words >= share or (much and self.rarity >= bar.rare_words)
 
@@ -85,14 +89,14 @@ def read_cue(text: str) -> Query:
     return query.replace(terms=telling if says_something or is_number else (), identifiers=names)
 
 
-def match(record_id: str, text: str, query: Query, rarities: Mapping[str, float]) -> Match:
+def match(record_id: str, text: str, query: Query, rarities: Mapping[str, float]) -> CueMatch:
     """Return how a record's text matches the query by its words."""
     place = _best_passage(text, query.terms)
     passage = text[place : place + _PASSAGE]
     shared = frozenset(query.terms).intersection(index_terms(passage))
     rarity = sum(rarities.get(term, 0.0) for term in shared)
     size = len(content_words(passage) - everyday_words()) if shared else 1
-    return Match(
+    return CueMatch(
         id=record_id,
         place=place,
         terms=shared,
@@ -113,8 +117,12 @@ def rarities_of(frequencies: Mapping[str, int], records: int) -> dict[str, float
 
 
 def relevant(
-    matches: Sequence[Match], query: Query, near: Nearness | None, records: int, bar: Bar
-) -> list[Match]:
+    matches: Sequence[CueMatch],
+    query: Query,
+    near: SemanticScores | None,
+    records: int,
+    bar: Thresholds,
+) -> list[CueMatch]:
     """Return the matches that are worth showing, best first.
 
     Args:
@@ -144,7 +152,7 @@ def relevant(
     ]
 
 
-def _holds_without_meaning(match: Match, query: Query, bar: Bar) -> bool:
+def _holds_without_meaning(match: CueMatch, query: Query, bar: Thresholds) -> bool:
     # Inflected words and pairs of characters are terms too, of which few can match.
     terms = len(query.terms) / (1 if _is_english(query.terms) else _TERMS_PER_ENGLISH_TERM)
     return match.holds_by_words(_SHARE, bar) or match.rarity >= _SHARE_OF_QUERY * terms
@@ -156,7 +164,7 @@ def _is_english(terms: Sequence[str]) -> bool:
     return _LEAST_ENGLISH * len(terms) <= sum(not is_rare(t) for t in terms if t.isascii())
 
 
-def _opening(matches: Sequence[Match], query: Query, near: Nearness) -> float:
+def _opening(matches: Sequence[CueMatch], query: Query, near: SemanticScores) -> float:
     """Return how sure it is that memory bears on the query at all."""
     best = max((each.meaning + _WORDS_OPENING * each.words for each in matches), default=0.0)
     known = len({term for each in matches for term in each.terms}) / len(query.terms)

@@ -8,7 +8,7 @@ NEAREST = 24
 NEAREST_ENTRIES = 8  # of the journal, beside those
 
 
-class Nearness(Value):
+class SemanticScores(Value):
     """The records that are nearest in meaning to a text."""
 
     # By id: 0 for a text with nothing in common, whatever the model, and 1 for the same text.

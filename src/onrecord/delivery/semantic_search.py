@@ -3,7 +3,7 @@
 import numpy as np
 
 from onrecord.delivery.journal_filter import sorts
-from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, Nearness
+from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, SemanticScores
 from onrecord.model import inputs
 from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status, Trust
@@ -18,7 +18,7 @@ _ENDS = 200  # of a long text, so many characters at each end are read: the requ
 
 def nearest(
     context: Context, principal: str, projects: tuple[str, ...], text: str
-) -> Nearness | None:
+) -> SemanticScores | None:
     """Return the nearest records, or None if no model is installed that reads the text."""
     files = chosen_models(context.folder)[0]
     if files is None or not files.reads(text):
@@ -37,7 +37,7 @@ def nearest(
             places, cosines = index.vectors.nearest(query, index.select(scope), count)
             scaled = (np.asarray(cosines, float) - model.unrelated) / (1 - model.unrelated)
             scores = dict(
-                zip(index.roster["serial"][places].tolist(), scaled.tolist(), strict=True)
+                zip(index.columns["serial"][places].tolist(), scaled.tolist(), strict=True)
             )
             notes, entries = (
                 [found for found in reader.candidates(scores, sort) if files.reads(found.text)]
@@ -48,7 +48,7 @@ def nearest(
     for found in (notes, entries):
         found.sort(key=lambda candidate: scores[candidate.serial], reverse=True)
     best = [*notes[:NEAREST], *entries[:NEAREST_ENTRIES]]
-    return Nearness(
+    return SemanticScores(
         scores={candidate.id: scores[candidate.serial] for candidate in best},
         # To an English model, any two texts in another language are somewhat alike.
         unfamiliar=model.unfamiliar(text) if files.latin_only else 0.0,

@@ -6,8 +6,8 @@ A hook handles one occasion, so each occasion's module is imported only when it 
 from collections.abc import Callable, Sequence
 
 from onrecord.delivery import budget
-from onrecord.delivery.delivery_gate import Shelf
-from onrecord.delivery.semantic_scores import Nearness
+from onrecord.delivery.delivery_gate import DeliveryGate
+from onrecord.delivery.semantic_scores import SemanticScores
 from onrecord.model.display import short
 from onrecord.model.hooks import Briefing, Cue, Occasion
 from onrecord.model.queries import Candidate
@@ -17,8 +17,8 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Freshness, Purpose
 from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.vault.context import Context
-from onrecord.vault.reads.read_log import delivered
-from onrecord.vault.watch.session_watch import Watch
+from onrecord.vault.reads.read_log import log_read_and_attach_receipt
+from onrecord.vault.watch.session_watch import SessionWatch
 
 _NOTHING = Recall(purpose=Purpose.ANSWER, hits=(), withheld=(), omitted=0)
 _LEAD_IN = 100  # an excerpt starts about so many characters before its focus
@@ -27,9 +27,9 @@ _LEAD_IN = 100  # an excerpt starts about so many characters before its focus
 def deliver(
     context: Context,
     author: Author,
-    watch: Watch,
+    watch: SessionWatch,
     cue: Cue,
-    by_meaning: Callable[[], Nearness | None],
+    by_meaning: Callable[[], SemanticScores | None],
 ) -> Briefing | None:
     """Return what to show the session, or None. The start always has a block, if an empty one.
 
@@ -52,9 +52,9 @@ def _at_start(context: Context, author: Author, cue: Cue) -> Recall:
     # A resumed session has had its start, and is told only the best of what is new.
     allowance = budget.allowance(Occasion.PROMPT if cue.shown else Occasion.START, cue.spent)
     with context.store.reading(author.principal) as reader:
-        shelf = Shelf(context, reader, author, cue.shown)
-        hits = _compared(session_start.choose(shelf, allowance), "") if allowance else ()
-        in_use, vouched = reader.count(shelf.in_use), reader.count(shelf.vouched)
+        gate = DeliveryGate(context, reader, author, cue.shown)
+        hits = _compared(session_start.choose(gate, allowance), "") if allowance else ()
+        in_use, vouched = reader.count(gate.in_use), reader.count(gate.vouched)
     if cue.shown or not hits:
         return _NOTHING.replace(hits=hits)
     shown = sum(hit.trust.vouched for hit in hits)
@@ -70,34 +70,34 @@ def _on_cue(
     author: Author,
     cue: Cue,
     allowance: budget.Allowance,
-    by_meaning: Callable[[], Nearness | None],
+    by_meaning: Callable[[], SemanticScores | None],
 ) -> tuple[Hit, ...]:
     choose = _chooser(context, author, cue, by_meaning)
     with context.store.reading(author.principal) as reader:
-        shelf = Shelf(context, reader, author, cue.shown)
-        chosen = choose(shelf)
+        gate = DeliveryGate(context, reader, author, cue.shown)
+        chosen = choose(gate)
         records = {record.id: record for record, _ in chosen}
-        hits = (shelf.hit(record).replace(_focus=place + _LEAD_IN) for record, place in chosen)
+        hits = (gate.hit(record).replace(_focus=place + _LEAD_IN) for record, place in chosen)
         return _compared([(records[hit.id], hit) for hit in allowance.fit(hits)], cue.text)
 
 
 def _chooser(
-    context: Context, author: Author, cue: Cue, by_meaning: Callable[[], Nearness | None]
-) -> Callable[[Shelf], list[tuple[Record, int]]]:
+    context: Context, author: Author, cue: Cue, by_meaning: Callable[[], SemanticScores | None]
+) -> Callable[[DeliveryGate], list[tuple[Record, int]]]:
     """Return what chooses the records. No view of the ledger is held while a server answers."""
     if cue.occasion is Occasion.FILE:
         from onrecord.delivery import file_matches
 
-        return lambda shelf: file_matches.choose(shelf, cue.files, cue.task) if cue.files else []
+        return lambda gate: file_matches.choose(gate, cue.files, cue.task) if cue.files else []
     from onrecord.delivery import match_scores, text_matches
 
     if not (query := match_scores.read_cue(cue.text)).terms:
         return lambda _: []
     with context.store.reading(author.principal) as reader:
-        search = text_matches.Search(Shelf(context, reader, author, cue.shown), query)
+        search = text_matches.Search(DeliveryGate(context, reader, author, cue.shown), query)
     near = by_meaning()
     bar = match_scores.PROMPT if cue.occasion is Occasion.PROMPT else match_scores.FAILURE
-    return lambda shelf: search.choose(shelf, near, bar)
+    return lambda gate: search.choose(gate, near, bar)
 
 
 def _compared(chosen: Sequence[tuple[Record, Hit]], query: str) -> tuple[Hit, ...]:
@@ -111,10 +111,12 @@ def _compared(chosen: Sequence[tuple[Record, Hit]], query: str) -> tuple[Hit, ..
     )
 
 
-def _issue(context: Context, author: Author, watch: Watch, cue: Cue, recall: Recall) -> Briefing:
+def _issue(
+    context: Context, author: Author, watch: SessionWatch, cue: Cue, recall: Recall
+) -> Briefing:
     """Log that the session is shown the hits, and only then render them."""
     watch.shown(recall.hits)
     action = "handoff" if cue.occasion is Occasion.START else "remind"
     detail = cue.occasion.value if cue.occasion in (Occasion.FILE, Occasion.FAILURE) else None
-    logged = delivered(context, author, action, recall, detail)
+    logged = log_read_and_attach_receipt(context, author, action, recall, detail)
     return Briefing(memory=render_unasked(logged), shown=tuple(short(h.id) for h in logged.hits))

@@ -3,7 +3,7 @@
 import re
 
 from onrecord.delivery.budget import Allowance
-from onrecord.delivery.delivery_gate import Shelf
+from onrecord.delivery.delivery_gate import DeliveryGate
 from onrecord.delivery.error_lines import reads_as_error
 from onrecord.delivery.journal_filter import latest_on_each_matter
 from onrecord.ledger.verified_records import load
@@ -44,44 +44,44 @@ _USUAL_CHARACTERS = 120
 _FILE_NAME = re.compile(r"\w\.(?:[a-z]{2,4})\b(?![./(])")
 
 
-def choose(shelf: Shelf, allowance: Allowance) -> list[tuple[Record, Hit]]:
+def choose(gate: DeliveryGate, allowance: Allowance) -> list[tuple[Record, Hit]]:
     """Return the records for the start, the most valuable first."""
-    worth = _worth_by_id(shelf)
+    worth = _worth_by_id(gate)
     likely = [
-        i for i in sorted(worth, key=worth.__getitem__, reverse=True) if not shelf.was_shown(i)
+        i for i in sorted(worth, key=worth.__getitem__, reverse=True) if not gate.was_shown(i)
     ]
-    loaded = filter(shelf.is_new, latest_on_each_matter(shelf.load(likely[:_MOST_LOADED])))
-    records = {record.id: record for record in loaded if _is_news(shelf, record)}
+    loaded = filter(gate.is_new, latest_on_each_matter(gate.load(likely[:_MOST_LOADED])))
+    records = {record.id: record for record in loaded if _is_news(gate, record)}
     # The journal is one series, whatever the trust of each entry.
     entries = sorted((r for r in records.values() if r.kind is Kind.EPISODE), key=lambda r: r.at)
     newest, _, halved_at = _WORTH[Kind.EPISODE]
     for place, entry in enumerate(reversed(entries)):
         worth[entry.id] = _PINNED if entry.pinned else newest / (1 + place / halved_at)
     ranked = sorted(records.values(), key=lambda r: worth[r.id] * _weight(r), reverse=True)
-    return [(records[hit.id], hit) for hit in allowance.fit(map(shelf.hit, ranked))]
+    return [(records[hit.id], hit) for hit in allowance.fit(map(gate.hit, ranked))]
 
 
-def _is_news(shelf: Shelf, record: Record) -> bool:
+def _is_news(gate: DeliveryGate, record: Record) -> bool:
     is_thin = record.kind is Kind.EPISODE and not substance(sentences_of(record.text))
-    return not (is_thin and not open_tickets(record.text)) and not shelf.is_settled(record)
+    return not (is_thin and not open_tickets(record.text)) and not gate.is_settled(record)
 
 
-def _worth_by_id(shelf: Shelf) -> dict[str, float]:
+def _worth_by_id(gate: DeliveryGate) -> dict[str, float]:
     """Return what can be told of the newest records of each sort without reading them."""
     worth: dict[str, float] = {}
     for kind, (said, noted, halved_at) in _WORTH.items():
-        of_kind = shelf.showable.replace(kind=kind)
+        of_kind = gate.showable.replace(kind=kind)
         most = min(int(_LOOK_BACK * halved_at) + 1, _MOST_LOADED)
-        for selection, newest in _sorts(shelf, of_kind, said, noted):
-            for place, record_id in enumerate(shelf.reader.find(selection, most)):
+        for selection, newest in _sorts(gate, of_kind, said, noted):
+            for place, record_id in enumerate(gate.reader.find(selection, most)):
                 aged = newest / (1 + place / halved_at) if place else newest
                 worth.setdefault(record_id, aged)
-    pinned = shelf.reader.find(shelf.showable.replace(pinned=True), _MOST_PINNED)
+    pinned = gate.reader.find(gate.showable.replace(pinned=True), _MOST_PINNED)
     return worth | dict.fromkeys(pinned, _PINNED)
 
 
 def _sorts(
-    shelf: Shelf, of_kind: Selection, said: float, noted: float
+    gate: DeliveryGate, of_kind: Selection, said: float, noted: float
 ) -> list[tuple[Selection, float]]:
     """Return one selection for each trust, since the store reads those in the order of age."""
     told = of_kind.replace(trusts=(Trust.TOLD,))
@@ -91,13 +91,13 @@ def _sorts(
         (of_kind.replace(trusts=(Trust.OBSERVED,)), noted),
     ]
     reported = of_kind.replace(trusts=(Trust.REPORTED,))
-    return sorts if shelf.strict else [*sorts, (_recent(shelf, reported), noted)]
+    return sorts if gate.strict else [*sorts, (_recent(gate, reported), noted)]
 
 
-def _recent(shelf: Shelf, reported: Selection) -> Selection:
+def _recent(gate: DeliveryGate, reported: Selection) -> Selection:
     """Return the selection without its oldest records, which the store would read one by one."""
-    last = shelf.reader.find(reported.replace(unasked=False), 1, _MOST_REPORTED)
-    dates = [record.at for record in load(shelf.reader, last).values()]
+    last = gate.reader.find(reported.replace(unasked=False), 1, _MOST_REPORTED)
+    dates = [record.at for record in load(gate.reader, last).values()]
     return reported.replace(since=dates[0]) if dates else reported
 
 

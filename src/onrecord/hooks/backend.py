@@ -9,7 +9,7 @@ from onrecord.model.hooks import Briefing, Cue, ToolCall
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
-    from onrecord.model.sessions import Author, Prompt, Sighting
+    from onrecord.model.sessions import Author, Prompt, SeenContent
     from onrecord.vault.context import Context
 
 
@@ -25,7 +25,7 @@ class HookBackend(Protocol):
     def hear(self, prompt: "Prompt | None", cue: Cue) -> tuple[bool, Briefing | None]:
         """Keep the user's own part of a prompt. Return whether any was kept, and a delivery."""
 
-    def see(self, sighting: "Sighting") -> None:
+    def see(self, sighting: "SeenContent") -> None:
         """Keep the origin and the checksums of outside content."""
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:

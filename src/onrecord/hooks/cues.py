@@ -18,7 +18,7 @@ from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.model.hooks import Briefing, Cue, Moment, Occasion, ToolCall
 from onrecord.model.limits import SHORT_ID
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 
 _RECORD, _BYTES, _ASKED, _STAMP = "r", "b", "a", "s"  # the first letter of each word in the mark
 _KEPT_SECONDS = 14 * 86_400
@@ -43,7 +43,7 @@ class Cues:
 
     def __init__(self, site: HookSite) -> None:
         self._site, self._event = site, site.event
-        self._marks = Marks(site.folder, "shown")
+        self._marks = FlagFiles(site.folder, "shown")
         self._name = name_for(site.session, self._event.subagent or "")
         self._asked: list[str] = []
 

@@ -17,13 +17,13 @@ from onrecord.hooks.host_memory.tracker import HostMemory
 from onrecord.hooks.read_tracker import ReadTracker
 from onrecord.hooks.site import HookSite
 from onrecord.hooks.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
-from onrecord.hooks.turn_state import Turns
+from onrecord.hooks.turn_state import TurnState
 from onrecord.hooks.write_tracker import WriteTracker
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import Briefing, Moment, Occasion, ToolCall
-from onrecord.store.flags import Marks
-from onrecord.store.source_log import Entry, expire_logs
+from onrecord.store.flags import FlagFiles
+from onrecord.store.source_log import LogEntryKind, expire_logs
 from onrecord.vault.settings import read_settings
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class HookSession:
     def __init__(self, site: HookSite, backend: HookBackend) -> None:
         self._site, self._event, self._workspace = site, site.event, site.workspace
         self._backend = backend
-        self._turns = Turns(site.folder, site.session)
+        self._turns = TurnState(site.folder, site.session)
         self._cues = Cues(site)
         self._journal = TurnJournal(site)
         self._reads = ReadTracker(site, self._backend)
@@ -62,7 +62,7 @@ class HookSession:
         if self._turns.begin(by_agent=self._event.by_agent):
             self.lose_track()
         self._reads.meet(self._workspace.marks.taint_of_instructions())
-        Marks(folder, TICKETS).expire(TICKET_SECONDS)
+        FlagFiles(folder, TICKETS).expire(TICKET_SECONDS)
         self._workspace.marks.expire()
         self._turns.expire(30 * _DAY_SECONDS)
         warning = f"There was no vault at {folder}, so a new one was made." if missing else None
@@ -121,8 +121,8 @@ class HookSession:
 
     def _begin_log(self) -> None:
         site = self._site
-        first = Entry.WHOLE if site.host.watched else Entry.GAP
-        site.log.begin(Entry.LOST if site.is_exposed else first)
+        first = LogEntryKind.WHOLE if site.host.watched else LogEntryKind.GAP
+        site.log.begin(LogEntryKind.LOST if site.is_exposed else first)
 
     def _prompt(self) -> Briefing | None:
         event, site = self._event, self._site
@@ -166,7 +166,7 @@ class HookSession:
         if event.by_model or event.template:
             if event.by_model:
                 site.expose()  # the session that wrote the plan may have been exposed
-            site.log.add(Entry.USER)
+            site.log.add(LogEntryKind.USER)
             if event.splices_outside:
                 self._reads.saw(event.text, "tool", None)
             else:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.site import HookSite, open_for_hook
-from onrecord.hooks.tickets import FolderBoard, Tickets, call_name
+from onrecord.hooks.tickets import FolderTicketStore, Tickets, call_name
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
@@ -19,9 +19,9 @@ from onrecord.vault.workspace.projects import project_packs
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
-    from onrecord.model.sessions import Author, Prompt, Sighting
+    from onrecord.model.sessions import Author, Prompt, SeenContent
     from onrecord.vault.context import Context
-    from onrecord.vault.watch.session_watch import Watch
+    from onrecord.vault.watch.session_watch import SessionWatch
 
 
 class LocalBackend:
@@ -44,7 +44,7 @@ class LocalBackend:
         self.open()
         return self._watch.keep(prompt), self.deliver(cue)
 
-    def see(self, sighting: "Sighting") -> None:
+    def see(self, sighting: "SeenContent") -> None:
         self._watch.sighted(sighting)
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
@@ -116,7 +116,7 @@ class LocalBackend:
 
     @property
     def _tickets(self) -> Tickets:
-        return Tickets(FolderBoard(self._site.folder))
+        return Tickets(FolderTicketStore(self._site.folder))
 
     @cached_property
     def _context(self) -> "Context":
@@ -137,7 +137,7 @@ class LocalBackend:
         )
 
     @cached_property
-    def _watch(self) -> "Watch":
-        from onrecord.vault.watch.session_watch import Watch
+    def _watch(self) -> "SessionWatch":
+        from onrecord.vault.watch.session_watch import SessionWatch
 
-        return Watch(self._context, self._site.principal, self._site.session)
+        return SessionWatch(self._context, self._site.principal, self._site.session)

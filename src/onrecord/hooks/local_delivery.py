@@ -13,9 +13,8 @@ from onrecord.vault.workspace.projects import project_packs
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
     from onrecord.vault.context import Context
-    from onrecord.vault.watch.session_watch import Watch
 
-OpenVault = Callable[[], "tuple[Context, Author, Watch]"]
+OpenVault = Callable[[], "tuple[Context, Author, SessionWatch]"]
 
 _MOST_PEEKED = 16
 
@@ -40,9 +39,9 @@ def _deliver(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None
 
             cue = cue.replace(task=Drafts(site.folder, site.principal).prompt(site.session))
         return deliver(*open_vault(), cue, lambda: None)
-    from onrecord.delivery.channel import Question
+    from onrecord.delivery.channel import SemanticQuery
 
-    with closing(Question(site.folder, site.principal, _projects(site), cue.text)) as question:
+    with closing(SemanticQuery(site.folder, site.principal, _projects(site), cue.text)) as question:
         from onrecord.delivery.service import deliver
 
         return deliver(*open_vault(), cue, question.answer)

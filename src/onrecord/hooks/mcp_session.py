@@ -1,6 +1,12 @@
 """Finds the session on whose behalf an MCP call is made."""
 
-from onrecord.hooks.tickets import FolderBoard, Tickets, call_name, off_record_refusal, read_ticket
+from onrecord.hooks.tickets import (
+    FolderTicketStore,
+    Tickets,
+    call_name,
+    off_record_refusal,
+    read_ticket,
+)
 from onrecord.vault.handles import behind_either
 from onrecord.vault.session import Session
 from onrecord.vault.workspace.roots import Workspace
@@ -12,7 +18,7 @@ class SessionFinder:
     def __init__(self, own: Session) -> None:
         self._own = own
         self._context, _ = behind_either(own)
-        self._tickets = Tickets(FolderBoard(self._context.folder))
+        self._tickets = Tickets(FolderTicketStore(self._context.folder))
 
     def for_call(self, tool: str, arguments: object, call_id: str | None) -> tuple[Session, bool]:
         """Return the session whose hook announced this call, or else the server's own.

@@ -9,7 +9,7 @@ from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import ToolCall
 from onrecord.policy.grounding.checksums import RAN, checksums_of, compound_name, tagged
-from onrecord.store.source_log import Entry
+from onrecord.store.source_log import LogEntryKind
 from onrecord.vault.origins.logged_paths import encode_path
 from onrecord.vault.workspace.file_flags import Taint
 
@@ -28,7 +28,7 @@ class ReadTracker:
     def lose_track(self) -> None:
         """Record that outside content may have arrived that no hook has seen."""
         self._site.expose()
-        self._log.add(Entry.GAP)
+        self._log.add(LogEntryKind.GAP)
 
     def meet(self, taint: Taint) -> None:
         """Record the reading of a file with this taint, whose text is not at hand."""
@@ -37,7 +37,7 @@ class ReadTracker:
         elif taint:
             self._site.expose()
             if taint is Taint.UNGROUNDED:
-                self._log.add(Entry.OUTSIDE)
+                self._log.add(LogEntryKind.OUTSIDE)
 
     def attached(self, paths: Sequence[str]) -> None:
         """Record the files that the host reads by itself, because a prompt mentions them."""
@@ -59,7 +59,7 @@ class ReadTracker:
 
     def expect(self, call: ToolCall) -> None:
         """Record that a call which brings outside content is about to run."""
-        self._log.add_bytes(Entry.EXPECTED, call.identity())
+        self._log.add_bytes(LogEntryKind.EXPECTED, call.identity())
 
     def after(self, call: ToolCall, use: ToolUse, output: str) -> None:
         """Record a call's result."""
@@ -80,7 +80,7 @@ class ReadTracker:
         else:
             self._local_output(use, output, authored)
         if outside:
-            self._log.add_bytes(Entry.ARRIVED, call.identity())
+            self._log.add_bytes(LogEntryKind.ARRIVED, call.identity())
 
     def saw(self, text: str, source: str, origin: str | None) -> None:
         """Record outside content."""
@@ -89,8 +89,8 @@ class ReadTracker:
 
         self._site.expose()
         if len(text) > _MOST_OUTSIDE:
-            self._log.add(Entry.GAP)
-        self._log.add(Entry.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
+            self._log.add(LogEntryKind.GAP)
+        self._log.add(LogEntryKind.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
         if text.strip():
             self._backend.see(read_sighting(text, source, origin, self._site.excludes))
 
@@ -98,17 +98,17 @@ class ReadTracker:
         """Record records that a memory tool has shown, and that nothing vouches for."""
         from onrecord.policy.grounding.evidence import third_party_checksums
 
-        self._log.add(Entry.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
+        self._log.add(LogEntryKind.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
 
     def unvouched(self, text: str) -> None:
         """Record text that supplies words, and makes no destination known."""
         from onrecord.policy.grounding.evidence import third_party_checksums
 
-        self._log.add(Entry.UNVOUCHED, third_party_checksums(text[:_MOST_OUTSIDE]))
+        self._log.add(LogEntryKind.UNVOUCHED, third_party_checksums(text[:_MOST_OUTSIDE]))
 
     def relayed(self, text: str) -> None:
         """Record a subagent's words. What it read is recorded by its own calls' hooks."""
-        self._log.add(Entry.AUTHORED, checksums_of(_ends(text), 0))
+        self._log.add(LogEntryKind.AUTHORED, checksums_of(_ends(text), 0))
 
     def _outside(self, use: ToolUse, sources: Sequence[FileSource]) -> FileSource | ToolUse | None:
         if use.outside or not all(map(self._is_own_remote, use.remotes)):
@@ -121,8 +121,8 @@ class ReadTracker:
 
     def _relays_outside(self, path: str) -> bool:
         """An overlong result may be any call's. A background command's is outside only unseen."""
-        suspects = () if path.endswith(".output") else (Entry.OUTSIDE,)
-        return self._log.has(Entry.GAP, Entry.LOST, *suspects)
+        suspects = () if path.endswith(".output") else (LogEntryKind.OUTSIDE,)
+        return self._log.has(LogEntryKind.GAP, LogEntryKind.LOST, *suspects)
 
     def _is_own_remote(self, remote: str) -> bool:
         """A remote that an agent has added is not the project's."""
@@ -135,7 +135,7 @@ class ReadTracker:
         self.meet(max(taints, default=Taint.NONE))
         own = [s.path for s in sources if s.kind is FileKind.PROJECT and os.path.isfile(s.path)]
         for path in filter(None, map(self._site.workspace.relative, own[:_MOST_FILES])):
-            self._log.add_bytes(Entry.READ, encode_path(path))
+            self._log.add_bytes(LogEntryKind.READ, encode_path(path))
 
     def _note_command(self, call: ToolCall, use: ToolUse) -> set[int]:
         """Log the words of a command line. Return the checksums of the text that it only echoes."""
@@ -145,7 +145,7 @@ class ReadTracker:
         ran = () if call.failed else (tagged(RAN, compound_name(d.text)) for d in use.details)
         typed = {*(checksums_of(_ends(use.command)) - authored), *ran}
         # What an agent searches for is its own text.
-        self._log.add(Entry.AUTHORED if use.searches else Entry.COMMAND, typed)
+        self._log.add(LogEntryKind.AUTHORED if use.searches else LogEntryKind.COMMAND, typed)
         return authored
 
     def _local_output(self, use: ToolUse, output: str, authored: set[int]) -> None:
@@ -157,7 +157,9 @@ class ReadTracker:
             output, third_party = split_status(output, use)
             if third_party.strip():
                 self.saw(third_party, "tool", None)
-        self._log.add(Entry.LOCAL, checksums_of(_ends(output), _MOST_LOCAL_TRIPLES) - authored)
+        self._log.add(
+            LogEntryKind.LOCAL, checksums_of(_ends(output), _MOST_LOCAL_TRIPLES) - authored
+        )
 
 
 def _ends(text: str) -> str:

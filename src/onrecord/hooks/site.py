@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.tickets import Ticket
-from onrecord.hooks.turn_state import Turns
+from onrecord.hooks.turn_state import TurnState
 from onrecord.model.digests import name_for, session_name
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
@@ -14,13 +14,13 @@ from onrecord.store.flags import Exposure
 from onrecord.store.source_log import SourceLog
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.settings import read_settings
-from onrecord.vault.workspace.off_switch import Switch, is_session_off
+from onrecord.vault.workspace.off_switch import OffSwitch, is_session_off
 from onrecord.vault.workspace.roots import Workspace
 
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.context import Context
-    from onrecord.vault.origins.evidence_collector import Witness
+    from onrecord.vault.origins.evidence_collector import EvidenceCollector
 
 _LOCK_TIMEOUT_SECONDS = 1.0
 
@@ -40,7 +40,7 @@ class HookSite:
         roots = tuple(self.workspace.roots)
         self.ticket = Ticket(agent=host, session_id=name_for(event.session_id), roots=roots)
         self.session = session_name(principal, host, self.ticket.session_id)
-        self.switch = Switch(self.folder)
+        self.switch = OffSwitch(self.folder)
         self.exposure = Exposure(self.folder)
         self.log = SourceLog(self.folder, principal, self.session)
         self.written = WrittenCodes(self.folder, principal)
@@ -75,17 +75,17 @@ class HookSite:
     @property
     def can_ask_user(self) -> bool:
         """Whether an MCP server's question goes to a person, not to an agent or to a setting."""
-        scripted = self.event.by_agent or Turns(self.folder, self.session).was_started_by_agent
+        scripted = self.event.by_agent or TurnState(self.folder, self.session).was_started_by_agent
         return self.host.elicits and not (scripted or self.event.skips_prompts)
 
     def excludes(self, text: str) -> bool:
         """Return whether the owner keeps this text out of memory."""
         return read_settings(self.folder).excludes(text)
 
-    def witness(self) -> "Witness":
-        from onrecord.vault.origins.evidence_collector import Witness
+    def witness(self) -> "EvidenceCollector":
+        from onrecord.vault.origins.evidence_collector import EvidenceCollector
 
-        return Witness(self.folder, self.principal, self.session, self.workspace)
+        return EvidenceCollector(self.folder, self.principal, self.session, self.workspace)
 
     def expose(self) -> None:
         """Record that the session can write no `observed` note from now on."""

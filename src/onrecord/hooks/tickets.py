@@ -14,7 +14,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 
 TICKETS = "tickets"
 # Long enough for the user to answer a permission prompt.
@@ -33,7 +33,7 @@ class Ticket(Value):
     off_record: bool = False  # the user keeps this turn or session out of memory
 
 
-class Board(Protocol):
+class TicketStore(Protocol):
     """Where tickets wait."""
 
     def put(self, name: str, text: str) -> None: ...
@@ -44,7 +44,7 @@ class Board(Protocol):
     def drop(self, name: str) -> bool: ...
 
 
-class FolderBoard(Marks):
+class FolderTicketStore(FlagFiles):
     def __init__(self, vault_folder: str) -> None:
         super().__init__(vault_folder, TICKETS)
 
@@ -56,7 +56,7 @@ class FolderBoard(Marks):
 class Tickets:
     """Each `call` is a `call_name`."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: TicketStore) -> None:
         self._board = board
 
     def issue(self, call: str, session_id: str, text: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from onrecord.model.actions import Detail, ToolUse
 from onrecord.model.digests import name_for
 from onrecord.model.hooks import HookEvent, ToolCall
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 
 _LAUNCH = "launch"
 # A session that starts this soon after an agent's shell launched a client is taken to be that one.
@@ -22,9 +22,9 @@ _ENDED = "ended"
 _AFTER_A_TURN = {"next": "turn", "turn": _ENDED}
 
 
-class Turns:
+class TurnState:
     def __init__(self, vault_folder: str, session: str) -> None:
-        self._marks = Marks(vault_folder, "turns")
+        self._marks = FlagFiles(vault_folder, "turns")
         self._named = f"{session}.named"
         self._off_record = f"{session}.off"
         self._reported, self._heard, self._stopped, self._scripted = (
@@ -77,11 +77,13 @@ class Turns:
 
     def note_request(self, prompt: str, *, by_user: bool) -> None:
         """Record whether a prompt takes its turn off the record. Only the user's puts one back."""
-        from onrecord.policy.sessions.off_record import Request, read_request
+        from onrecord.policy.sessions.off_record import OffRecordRequest, read_request
 
         asked, held = read_request(prompt), self._marks.get(self._off_record)
-        if asked not in (None, Request.RESUME):
-            self._marks.put(self._off_record, held if held == Request.SESSION else str(asked))
+        if asked not in (None, OffRecordRequest.RESUME):
+            self._marks.put(
+                self._off_record, held if held == OffRecordRequest.SESSION else str(asked)
+            )
         # A prompt that comes while the turn is running is a part of that turn.
         elif by_user and (held == _ENDED or (held and asked)):
             self._marks.drop(self._off_record)

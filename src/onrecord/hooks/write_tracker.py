@@ -14,7 +14,7 @@ from onrecord.model.actions import DetailKind, ToolUse
 from onrecord.model.hooks import ToolCall
 from onrecord.policy.grounding.checksums import checksum, checksums_of
 from onrecord.policy.phrases import pattern
-from onrecord.store.source_log import THIRD_PARTY, Entry
+from onrecord.store.source_log import THIRD_PARTY, LogEntryKind
 from onrecord.vault.origins.logged_paths import encode_path
 from onrecord.vault.workspace.file_flags import Taint
 from onrecord.vault.workspace.projects import read_small
@@ -41,7 +41,7 @@ class WriteTracker:
             paths = self._workspace.written_files(use.writes)
             self._record(use, paths, fetches=fetches, done=False)
             lines = array("I", sorted(self._lines_of(paths)) if self._may_be_fooled() else ())
-            self._log.add_bytes(Entry.SEEN, call.identity() + lines.tobytes())
+            self._log.add_bytes(LogEntryKind.SEEN, call.identity() + lines.tobytes())
 
     def after(self, call: ToolCall, use: ToolUse, *, fetches: bool) -> None:
         """Judge what a call wrote, as far as the hook before it could not."""
@@ -50,7 +50,7 @@ class WriteTracker:
         if not (use.writes or use.authored or use.installs):
             return
         paths = self._workspace.written_files(use.writes)
-        if (earlier := self._log.following(Entry.SEEN, call.identity())) is None:
+        if (earlier := self._log.following(LogEntryKind.SEEN, call.identity())) is None:
             self._record(use, paths, fetches=fetches, done=True)
         elif fetches:
             self._marks.taint(paths, Taint.FETCHED)  # a wildcard may match more by now
@@ -87,9 +87,9 @@ class WriteTracker:
         if self._judge(use, paths, done=done) and paths:
             self._marks.taint(paths, Taint.UNGROUNDED)
         for path in filter(None, map(self._workspace.relative, paths)):
-            self._log.add_bytes(Entry.EDITED, encode_path(path))
+            self._log.add_bytes(LogEntryKind.EDITED, encode_path(path))
         if use.authored:
-            self._log.add(Entry.AUTHORED, checksums_of(use.authored[:_MOST_WORDS_LOGGED], 0))
+            self._log.add(LogEntryKind.AUTHORED, checksums_of(use.authored[:_MOST_WORDS_LOGGED], 0))
 
     def _writes_only_seen_text(self, use: ToolUse) -> bool:
         """True of `echo`, `sed -i` and a copy of the project's own files, but not of a program."""

@@ -27,7 +27,7 @@ _LONG_CALL = 8_192
 _TOO_LONG = "onrecord: this call is too long to check in time. Split it, or let the user decide."
 
 
-class Host(Protocol):
+class HostAdapter(Protocol):
     def read(self, payload: Payload) -> HookEvent | None: ...
 
     def inform(self, event: HookEvent, context: str | None, notice: str | None) -> Reply: ...
@@ -37,7 +37,7 @@ class Host(Protocol):
 
 class Hook:
     def __init__(self, host: str, location: str | None, principal: str) -> None:
-        self._host = cast(Host, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
+        self._host = cast(HostAdapter, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
         self._name, self._memory = host, (location, principal)
         self._event: HookEvent | None = None
         self._session: HookSession | None = None

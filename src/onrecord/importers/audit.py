@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from onrecord.importers.sources import Haul, Remark
-from onrecord.model.imports import IMPORT_AGENT, Entry
+from onrecord.importers.sources import Remark, SourceEntries
+from onrecord.model.imports import IMPORT_AGENT, ImportEntry
 from onrecord.model.results import Outcome
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status, Trust
@@ -19,7 +19,7 @@ class SourceSummary(Value):
     entries: int
 
 
-class Finding(Value):
+class ImportFinding(Value):
     """One entry that the owner may want to look at."""
 
     file: str
@@ -41,26 +41,26 @@ class Audit(Value):
     duplicates: int
     confirmed: int  # duplicates that became `told`, because the owner wrote the file
     undated: int
-    directives_held: tuple[Finding, ...]
-    conflicts_held: tuple[Finding, ...]
-    refused: tuple[Finding, ...]
-    secrets_stopped: tuple[Finding, ...]
-    old_status_claims: tuple[Finding, ...]
+    directives_held: tuple[ImportFinding, ...]
+    conflicts_held: tuple[ImportFinding, ...]
+    refused: tuple[ImportFinding, ...]
+    secrets_stopped: tuple[ImportFinding, ...]
+    old_status_claims: tuple[ImportFinding, ...]
     skipped: tuple[Remark, ...]
     warnings: tuple[Remark, ...]
     next: tuple[str, ...]  # commands
 
 
-def summarise(haul: Haul) -> SourceSummary:
+def summarise(haul: SourceEntries) -> SourceSummary:
     return SourceSummary(**haul.source.as_dict(), formats=haul.formats, entries=len(haul.entries))
 
 
 def audit(
-    hauls: Sequence[Haul], outcomes: Sequence[Outcome], now: datetime, *, applied: bool
+    hauls: Sequence[SourceEntries], outcomes: Sequence[Outcome], now: datetime, *, applied: bool
 ) -> Audit:
     pairs = list(zip((entry for haul in hauls for entry in haul.entries), outcomes, strict=True))
 
-    def with_status(status: Status) -> tuple[Finding, ...]:
+    def with_status(status: Status) -> tuple[ImportFinding, ...]:
         return tuple(_finding(e, outcome) for e, outcome in pairs if outcome.status is status)
 
     return Audit(
@@ -82,9 +82,9 @@ def audit(
     )
 
 
-def _finding(entry: Entry, outcome: Outcome) -> Finding:
+def _finding(entry: ImportEntry, outcome: Outcome) -> ImportFinding:
     stored = outcome.status is Status.ACTIVE or outcome.status.held
-    return Finding(
+    return ImportFinding(
         file=entry.origin,
         place=entry.place,
         id=outcome.id,
@@ -95,7 +95,7 @@ def _finding(entry: Entry, outcome: Outcome) -> Finding:
     )
 
 
-def _is_old_claim(entry: Entry, outcome: Outcome, now: datetime) -> bool:
+def _is_old_claim(entry: ImportEntry, outcome: Outcome, now: datetime) -> bool:
     if outcome.status is not Status.ACTIVE:
         return False
     if entry.until:

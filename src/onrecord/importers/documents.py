@@ -8,14 +8,14 @@ from typing import Any
 
 from onrecord.importers import front_matter, json_values
 from onrecord.importers.faults import MOST_ENTRIES, FileError, too_many_entries
-
-_WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")  # what Codex makes its memory from
-from onrecord.model.imports import Entry
+from onrecord.model.imports import ImportEntry
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.value import Value
 
+_WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")  # what Codex makes its memory from
 
-class Document:
+
+class SourceDocument:
     """Each way of parsing it is tried at most once, however many formats look."""
 
     def __init__(self, path: Path, text: str, modified: datetime) -> None:
@@ -38,22 +38,22 @@ class Document:
         return [i for _, value in self.values for i in (value if type(value) is list else [value])]
 
     @cached_property
-    def page(self) -> front_matter.Page:
+    def page(self) -> front_matter.MarkdownFile:
         return front_matter.split(self.text)
 
 
-class Reading:
+class ReadResult:
     """What a format finds in one document. Whatever it does not take, it must account for."""
 
     def __init__(self, earlier: int = 0) -> None:
         """`earlier` entries have been found in the source's other files."""
         self._room = MOST_ENTRIES - earlier
-        self.entries: list[Entry] = []
+        self.entries: list[ImportEntry] = []
         self.skipped: list[tuple[str, str]] = []  # a place, and why it was left out
         self.warnings: dict[str, None] = {}  # each once, in order
-        self.index: list[tuple[Path, Entry]] = []  # entries that only point to another file
+        self.index: list[tuple[Path, ImportEntry]] = []  # entries that only point to another file
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ImportEntry) -> None:
         check_headings((*entry.headings, entry.section or ""), entry.place)
         if len(self.entries) == self._room:
             raise too_many_entries(entry.place)
@@ -73,8 +73,8 @@ class Reading:
 
 class Format(Value):
     name: str
-    recognises: Callable[[Document], bool]
-    read: Callable[[Document, Reading], None]
+    recognises: Callable[[SourceDocument], bool]
+    read: Callable[[SourceDocument, ReadResult], None]
 
 
 def check_headings(headings: Iterable[str], place: str) -> None:

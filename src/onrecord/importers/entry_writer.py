@@ -10,7 +10,7 @@ from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
-from onrecord.model.imports import IMPORT_AGENT, Entry
+from onrecord.model.imports import IMPORT_AGENT, ImportEntry
 from onrecord.model.notes import Note, read_note
 from onrecord.model.records import agent_actor
 from onrecord.model.results import Outcome, Record
@@ -35,7 +35,7 @@ class _RollbackError(Exception):
 
 
 def import_entries(
-    owner: Owner, entries: Iterable[Entry], *, mine: bool = False, preview: bool = False
+    owner: Owner, entries: Iterable[ImportEntry], *, mine: bool = False, preview: bool = False
 ) -> list[Outcome]:
     """Store entries as `reported`, or as `told` if the owner wrote them (`mine`).
 
@@ -54,7 +54,7 @@ def import_entries(
     return _vouch(context, author.principal, outcomes, preview=preview) if mine else outcomes
 
 
-def _note(entry: Entry, source: Source) -> Note:
+def _note(entry: ImportEntry, source: Source) -> Note:
     """The source is not `document`, which would make it `researched`: it is an agent's memory."""
     pack = inputs.pack(entry.pack)
     labels = {"origin": entry.origin, "thread": entry.thread}

@@ -8,13 +8,13 @@ from pathlib import Path
 from onrecord.importers.audit import Audit, audit
 from onrecord.importers.entry_writer import import_entries
 from onrecord.importers.home_discovery import discover
-from onrecord.importers.sources import Haul, gather
-from onrecord.model.imports import Entry
+from onrecord.importers.sources import SourceEntries, gather
+from onrecord.model.imports import ImportEntry
 from onrecord.vault.owner import Owner
 from onrecord.vault.workspace.projects import project_packs
 
 
-def offer() -> list[Haul]:
+def offer() -> list[SourceEntries]:
     """The memory that other tools keep for this user, read but not stored."""
     hauls = map(gather, discover(Path.home(), os.environ))
     return [haul for haul in hauls if haul.entries]
@@ -22,7 +22,7 @@ def offer() -> list[Haul]:
 
 def bring_in(
     owner: Owner,
-    hauls: Sequence[Haul],
+    hauls: Sequence[SourceEntries],
     *,
     pack: str | None = None,
     mine: bool = False,
@@ -33,7 +33,7 @@ def bring_in(
     return audit(hauls, outcomes, datetime.now(UTC), applied=not preview)
 
 
-def _filed(haul: Haul, pack: str | None) -> list[Entry]:
+def _filed(haul: SourceEntries, pack: str | None) -> list[ImportEntry]:
     """A host's memory of one project goes to that project's pack."""
     if pack is None and haul.source.project_folder:
         pack = next(iter(project_packs(str(haul.source.project_folder))), None)

@@ -10,7 +10,7 @@ from onrecord.files import paste_cleanup, text_files
 from onrecord.files.os_failures import os_errors
 from onrecord.files.reads import read_bounded
 from onrecord.importers import documents, json_values
-from onrecord.importers.documents import Document
+from onrecord.importers.documents import SourceDocument
 from onrecord.model.errors import InputError
 from onrecord.uamp.bundle_detection import is_bundle
 
@@ -36,7 +36,7 @@ def walk(folder: Path) -> list[tuple[Path, str | None]]:
     return found
 
 
-def load(path: Path) -> Document:
+def load(path: Path) -> SourceDocument:
     if path.name == _TRANSCRIPTS:
         raise InputError(
             "unknown_format",
@@ -55,7 +55,7 @@ def load(path: Path) -> Document:
                 file, FILE_BYTES, f"{path} is over {FILE_BYTES >> 20} MB. Split it."
             )
     text = paste_cleanup.clean(text_files.decode(data, str(path)))
-    return Document(path, text, datetime.fromtimestamp(status.st_mtime, UTC))
+    return SourceDocument(path, text, datetime.fromtimestamp(status.st_mtime, UTC))
 
 
 def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:

@@ -18,7 +18,7 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _PROSE_FIELD = re.compile(r"^(name|title|description): +([^\s\"'|>].*: .*)$", re.MULTILINE)
 
 
-class Page(Value):
+class MarkdownFile(Value):
     body: str  # with blank lines where the header was, so that line numbers hold
     header: str = ""
     fields: Mapping[str, Any] = {}
@@ -40,10 +40,10 @@ class Page(Value):
         return None
 
 
-def split(text: str) -> Page:
+def split(text: str) -> MarkdownFile:
     opening = _OPENING.match(text)
     if not opening:
-        return Page(body=text)
+        return MarkdownFile(body=text)
     first = opening[0].count("\n")
     closing = _CLOSING.search(text, opening.end())
     if not closing:
@@ -54,7 +54,7 @@ def split(text: str) -> Page:
             "too_large", line(first), f"The header is over {_LONGEST:,} characters. Shorten it."
         )
     body = "\n" * header.count("\n") + text[closing.end() :]
-    return Page(body=body, header=header, fields=_parse(header, first))
+    return MarkdownFile(body=body, header=header, fields=_parse(header, first))
 
 
 def _parse(header: str, first: int) -> dict[str, Any]:

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.importers import file_loader
-from onrecord.importers.sources import Source
+from onrecord.importers.sources import ImportSource
 from onrecord.model.errors import InputError
 from onrecord.model.hosts import HOSTS
 
 _NPX_MEMORY = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
-def discover(home: Path, environment: Mapping[str, str]) -> list[Source]:
+def discover(home: Path, environment: Mapping[str, str]) -> list[ImportSource]:
     def folder(host: str) -> Path:
         return Path(HOSTS[host].folder(str(home), environment))
 
@@ -31,7 +31,7 @@ def discover(home: Path, environment: Mapping[str, str]) -> list[Source]:
     return [s for s in candidates if s in distinct.values() and os.path.exists(s.path)]
 
 
-def _claude_code(root: Path, home: Path) -> Iterator[Source]:
+def _claude_code(root: Path, home: Path) -> Iterator[ImportSource]:
     yield _source(root / "CLAUDE.md", "Claude Code")
     for memory in sorted(root.glob("projects/*/memory")):
         yield _source(memory, "Claude Code", _folder_of_slug(memory.parent.name, Path(home.anchor)))
@@ -40,12 +40,12 @@ def _claude_code(root: Path, home: Path) -> Iterator[Source]:
         yield _source(home / moved.removeprefix("~/"), "Claude Code")
 
 
-def _codex(root: Path) -> Iterator[Source]:
+def _codex(root: Path) -> Iterator[ImportSource]:
     yield _source(root / "AGENTS.md", "Codex")
     yield _source(root / "memories", "Codex")
 
 
-def _gemini(root: Path) -> Iterator[Source]:
+def _gemini(root: Path) -> Iterator[ImportSource]:
     yield _source(root / "GEMINI.md", "Gemini CLI")
     listed = _settings(root / "projects.json")
     projects = listed["projects"] if isinstance(listed.get("projects"), dict) else listed
@@ -54,8 +54,8 @@ def _gemini(root: Path) -> Iterator[Source]:
         yield _source(memory, "Gemini CLI", _only([f for f in folders if os.path.isdir(f)]))
 
 
-def _source(path: Path, tool: str, project: Path | None = None) -> Source:
-    return Source(path=str(path), tool=tool, project_folder=str(project) if project else None)
+def _source(path: Path, tool: str, project: Path | None = None) -> ImportSource:
+    return ImportSource(path=str(path), tool=tool, project_folder=str(project) if project else None)
 
 
 def _settings(path: Path) -> dict[str, Any]:

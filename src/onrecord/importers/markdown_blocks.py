@@ -10,7 +10,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from onrecord.importers.documents import Reading
+from onrecord.importers.documents import ReadResult
 from onrecord.importers.faults import FileError, line, refuse_endless
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.value import Value
@@ -52,7 +52,7 @@ class _Piece(Value):
     level: int = 0
 
 
-def cut(text: str, reading: Reading) -> list[Block]:
+def cut(text: str, reading: ReadResult) -> list[Block]:
     refuse_endless(text)
     pieces = list(_joined(list(_pieces(_PRIVATE_KEY.sub(_on_one_line, text), reading))))
     blocks: list[Block] = []
@@ -118,7 +118,7 @@ def _merged(group: list[_Piece]) -> _Piece:
     return first.replace(text="\n".join((first.text, *texts)))
 
 
-def _pieces(text: str, reading: Reading) -> Iterator[_Piece]:
+def _pieces(text: str, reading: ReadResult) -> Iterator[_Piece]:
     text = _without_our_block(text, reading)
     lines = text.split("\n")
     for node in _tree(text).children:
@@ -141,7 +141,7 @@ def _pieces(text: str, reading: Reading) -> Iterator[_Piece]:
                 yield _Piece(kind=kind, text=kept, line=number)
 
 
-def _without_our_block(text: str, reading: Reading) -> str:
+def _without_our_block(text: str, reading: ReadResult) -> str:
     """Its lines stay as blank ones, so that the others keep their numbers."""
     before, begin, rest = text.partition(BLOCK_BEGIN)
     block, end, after = rest.partition(BLOCK_END)

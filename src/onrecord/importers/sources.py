@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from onrecord.importers import file_loader
-from onrecord.importers.documents import Document, Reading
+from onrecord.importers.documents import ReadResult, SourceDocument
 from onrecord.importers.faults import FileError
 from onrecord.importers.formats.registry import recognise
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
-from onrecord.model.imports import Entry
+from onrecord.model.imports import ImportEntry
 from onrecord.model.value import Value
 
 _A_LOG = "it belongs to the log of a session"
@@ -27,7 +27,7 @@ _LABELLED = re.compile(
 )
 
 
-class Source(Value):
+class ImportSource(Value):
     """A file or folder to import."""
 
     path: str
@@ -41,24 +41,24 @@ class Remark(Value):
     message: str
 
 
-class Haul(Value):
+class SourceEntries(Value):
     """What one source holds."""
 
-    source: Source
+    source: ImportSource
     formats: dict[str, int]  # how many files of each
-    entries: tuple[Entry, ...]
+    entries: tuple[ImportEntry, ...]
     undated: int  # entries that took their file's date
     skipped: tuple[Remark, ...]
     warnings: tuple[Remark, ...]
 
 
-def named(path: str) -> Source:
+def named(path: str) -> ImportSource:
     if not path:
         raise InputError("not_found", "The path is empty. Name a file or folder.")
-    return Source(path=os.path.abspath(os.path.expanduser(path)))
+    return ImportSource(path=os.path.abspath(os.path.expanduser(path)))
 
 
-def gather(source: Source, is_log: Callable[[Path], bool] = lambda _: False) -> Haul:
+def gather(source: ImportSource, is_log: Callable[[Path], bool] = lambda _: False) -> SourceEntries:
     """Read a source. The files in a folder that are part of a session's log are not opened."""
     root, collector = Path(source.path), _Collector()
     if os.path.isdir(root):
@@ -75,7 +75,7 @@ def gather(source: Source, is_log: Callable[[Path], bool] = lambda _: False) -> 
 
 class _Collector:
     def __init__(self) -> None:
-        self._readings: dict[Path, tuple[Document, Reading]] = {}
+        self._readings: dict[Path, tuple[SourceDocument, ReadResult]] = {}
         self._formats: Counter[str] = Counter()
         self._skipped: list[Remark] = []
         self._count = 0
@@ -88,7 +88,7 @@ class _Collector:
 
     def take(self, path: Path) -> bool:
         """False if no format knows the file."""
-        document, reading = file_loader.load(path), Reading(self._count)
+        document, reading = file_loader.load(path), ReadResult(self._count)
         if document.text.strip() in ("", "[]", "{}"):
             self._skipped.append(Remark(file=str(path), message="it is empty"))
             return True
@@ -103,8 +103,8 @@ class _Collector:
         self._count += len(reading.entries)
         return True
 
-    def haul(self, source: Source) -> Haul:
-        entries: list[Entry] = []
+    def haul(self, source: ImportSource) -> SourceEntries:
+        entries: list[ImportEntry] = []
         undated, skipped, warnings = 0, list(self._skipped), []
         for path, (document, reading) in self._readings.items():
             self._settle_index(reading)
@@ -112,7 +112,7 @@ class _Collector:
             undated += sum(entry.at is None for entry in reading.entries)
             skipped += [Remark(file=str(path), place=p, message=why) for p, why in reading.skipped]
             warnings += [Remark(file=str(path), message=text) for text in reading.warnings]
-        return Haul(
+        return SourceEntries(
             source=source,
             formats=dict(self._formats),
             entries=tuple(entries),
@@ -121,7 +121,7 @@ class _Collector:
             warnings=tuple(warnings),
         )
 
-    def _settle_index(self, reading: Reading) -> None:
+    def _settle_index(self, reading: ReadResult) -> None:
         for target, entry in reading.index:
             if target in self._readings and self._readings[target][1].entries:
                 reading.skip(entry.place, "it is an index line for a file that is imported")
@@ -130,7 +130,7 @@ class _Collector:
                 reading.warn("It points to files that are not part of this import.")
 
 
-def _finished(document: Document, entries: Iterable[Entry]) -> Iterator[Entry]:
+def _finished(document: SourceDocument, entries: Iterable[ImportEntry]) -> Iterator[ImportEntry]:
     origin = inputs.storable(from_path(str(document.path)))
     for entry in entries:
         # The date as the source wrote it: the wording must be the same in every time zone.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from onrecord.install import host_entries, native_memory
-from onrecord.install.documents.draft import Draft
-from onrecord.install.host import Host
+from onrecord.install.documents.draft import PendingFiles
+from onrecord.install.host import HostInstaller
 from onrecord.install.launch import COUNT_AS_OBSERVED
 from onrecord.model.errors import InputError
 
@@ -14,17 +14,19 @@ _RISK = (
 )
 
 
-def steps(hosts: Sequence[Host], draft: Draft) -> Iterator[str]:
+def steps(hosts: Sequence[HostInstaller], draft: PendingFiles) -> Iterator[str]:
     for host in hosts:
         yield from (f"{host.title}: {check.detail} {check.fix}" for check in host.obstacles(draft))
 
 
-def warnings(hosts: Sequence[Host], draft: Draft, observed: bool | None) -> Iterator[str]:
+def warnings(
+    hosts: Sequence[HostInstaller], draft: PendingFiles, observed: bool | None
+) -> Iterator[str]:
     if observed or any(host_entries.counts_as_observed(host, draft) for host in hosts):
         yield f"Warning: notes from clients without hooks count as observed, though {_RISK}."
 
 
-def notes(hosts: Sequence[Host], draft: Draft, *, warned: bool) -> Iterator[str]:
+def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) -> Iterator[str]:
     if unvouched := [host.title for host in hosts if host.has_unhooked_tools]:
         yield (
             f"Sessions in {' and '.join(unvouched)} are never vouched for, since some tools there "
@@ -39,7 +41,7 @@ def notes(hosts: Sequence[Host], draft: Draft, *, warned: bool) -> Iterator[str]
         )
 
 
-def _competes(host: Host, draft: Draft) -> bool:
+def _competes(host: HostInstaller, draft: PendingFiles) -> bool:
     """A fault in a file that this run does not touch is no reason to stop it."""
     try:
         return host.instructions_file is not None and not native_memory.is_redirected(host, draft)

@@ -5,7 +5,7 @@ from typing import Self
 from onrecord.model.value import Value
 
 
-class Check(Value):
+class DoctorCheck(Value):
     host: str | None = None  # None for the vault
     link: str
     status: str  # "ok", "note" or "failed"
@@ -34,4 +34,4 @@ class Check(Value):
 
 class Diagnosis(Value):
     ok: bool
-    checks: tuple[Check, ...]
+    checks: tuple[DoctorCheck, ...]

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from onrecord.install.checks import Check, Diagnosis
-from onrecord.install.documents.draft import Draft
-from onrecord.install.host import Host
+from onrecord.install.checks import Diagnosis, DoctorCheck
+from onrecord.install.documents.draft import PendingFiles
+from onrecord.install.host import HostInstaller
 from onrecord.install.host_checks import check_host
 from onrecord.install.hosts import choose
 from onrecord.install.launch import Launch
@@ -21,12 +21,12 @@ def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
         checks += (c.replace(host=host.name) for c in check_host(host, launch, expected=expected))
     if not hosts:
         fix = f"Run `{launch.typed('setup')}` for the settings that any MCP client takes."
-        checks.append(Check.noted("hosts", "No known host is installed.", fix))
+        checks.append(DoctorCheck.noted("hosts", "No known host is installed.", fix))
     return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=tuple(checks))
 
 
-def _is_set_up(host: Host) -> bool:
+def _is_set_up(host: HostInstaller) -> bool:
     try:
-        return bool(host.calls(Draft()))
+        return bool(host.calls(PendingFiles()))
     except InputError:
         return False

@@ -11,8 +11,8 @@ from onrecord.install.launch import NAME, Launch, launch_for
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.shapes import fits
 from onrecord.model.tokens import TokenKind
-from onrecord.team.server_connection import MCP_PATH, TOKENS_PATH, Connection
-from onrecord.team.server_link import Link, is_linked, read_link, write_link
+from onrecord.team.server_connection import MCP_PATH, TOKENS_PATH, ServerConnection
+from onrecord.team.server_link import ServerLink, is_linked, read_link, write_link
 
 _TIMEOUT_SECONDS = 30.0
 
@@ -33,7 +33,7 @@ def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> Non
     known = _earlier_link(folder, url)
     ca_file = os.environ.get("SSL_CERT_FILE") or known.ca_file
     link = known.replace(ca_file=ca_file and os.path.abspath(ca_file))
-    with closing(Connection(link, owner_token, _TIMEOUT_SECONDS)) as server:
+    with closing(ServerConnection(link, owner_token, _TIMEOUT_SECONDS)) as server:
         replies = {agent: server.post(TOKENS_PATH, {"agent": agent}) for agent in agents}
     if not all(fits(reply, {"tokens": dict[str, str]}) for reply in replies.values()):
         raise StoreError("server_failed", f"{url} is no onrecord server. Check it.")
@@ -68,10 +68,10 @@ def http_entry(url: str) -> dict[str, object]:
     return {"type": "http", "url": f"{url}{MCP_PATH}", "headers": headers}
 
 
-def _earlier_link(folder: str, url: str) -> Link:
+def _earlier_link(folder: str, url: str) -> ServerLink:
     """Hosts that are left out keep their tokens, but no token goes to another server."""
     try:
         link = read_link(folder)
     except InputError:
-        return Link(url=url, tokens={})
-    return link if link.url == url else Link(url=url, tokens={})
+        return ServerLink(url=url, tokens={})
+    return link if link.url == url else ServerLink(url=url, tokens={})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from onrecord.install.documents.nested_settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, NestedSettings
 from onrecord.install.launch import hook_call
 
 TIMEOUT_SECONDS = 10
@@ -18,7 +18,7 @@ class Hooks:
     def __init__(self, timeouts: Mapping[str, int]) -> None:
         self.timeouts = timeouts  # by event, in the host's unit
 
-    def add(self, settings: Settings, command: str) -> None:
+    def add(self, settings: NestedSettings, command: str) -> None:
         for event in dict.fromkeys([*self.timeouts, *self._events(settings)]):
             # Ours keeps its place, since Codex records its trust in every hook by position.
             kept = self.active(settings, event) if event in self.timeouts else None
@@ -30,22 +30,22 @@ class Hooks:
             if event in self.timeouts and not kept:
                 settings.append(("hooks", event), self._entry(self._handler(event, command)))
 
-    def remove(self, settings: Settings) -> None:
+    def remove(self, settings: NestedSettings) -> None:
         for keys in reversed(self.everywhere(settings)):
             self._drop(settings, keys)
 
-    def everywhere(self, settings: Settings) -> list[Keys]:
+    def everywhere(self, settings: NestedSettings) -> list[Keys]:
         return [keys for event in self._events(settings) for keys in self.ours(settings, event)]
 
-    def ours(self, settings: Settings, event: str) -> list[Keys]:
+    def ours(self, settings: NestedSettings, event: str) -> list[Keys]:
         return [keys for keys in self.handlers(settings, event) if hook_call(settings.get(keys))]
 
-    def active(self, settings: Settings, event: str) -> Keys | None:
+    def active(self, settings: NestedSettings, event: str) -> Keys | None:
         """The first of ours that no matcher narrows."""
         ours = self.ours(settings, event)
         return next((keys for keys in ours if not settings.get((*keys[:3], "matcher"))), None)
 
-    def handlers(self, settings: Settings, event: str) -> Iterator[Keys]:
+    def handlers(self, settings: NestedSettings, event: str) -> Iterator[Keys]:
         for group in range(len(settings.items(("hooks", event)))):
             keys = ("hooks", event, group, "hooks")
             yield from ((*keys, index) for index in range(len(settings.items(keys))))
@@ -69,9 +69,9 @@ class Hooks:
     def _entry(self, handler: dict[str, Any]) -> dict[str, Any]:
         return {"hooks": [handler]}
 
-    def _drop(self, settings: Settings, keys: Keys) -> None:
+    def _drop(self, settings: NestedSettings, keys: Keys) -> None:
         settings.remove(keys[:3] if len(settings.items(keys[:-1])) == 1 else keys)
 
-    def _events(self, settings: Settings) -> list[str]:
+    def _events(self, settings: NestedSettings) -> list[str]:
         hooks = settings.get(("hooks",))
         return list(hooks) if isinstance(hooks, dict) else []

@@ -7,32 +7,32 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from onrecord.install.checks import Check
+from onrecord.install.checks import DoctorCheck
 from onrecord.install.documents import json_syntax
-from onrecord.install.documents.document import Document
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.document import EditedDocument
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.nested_settings import Keys
 from onrecord.install.hook_entries import Hooks
-from onrecord.install.launch import NAME, Call, hook_call, server_call
+from onrecord.install.launch import NAME, ConfiguredCommand, hook_call, server_call
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
 
 
-class Switch(Value):
+class MemorySetting(Value):
     """The setting that turns a host's own memory on and off."""
 
     keys: Keys
     default: bool
 
 
-class Host(ABC):
+class HostInstaller(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     programs: ClassVar[tuple[str, ...]]
     server_keys: ClassVar[Keys] = ("mcpServers", NAME)
     server_options: ClassVar[Mapping[str, object]] = {}
     hooks: ClassVar[Hooks | None] = None
-    memory_switch: ClassVar[Switch | None] = None
+    memory_switch: ClassVar[MemorySetting | None] = None
     # What makes the host ignore its whole hooks file, though we can edit one that has it.
     chokes_on: ClassVar[tuple[str, ...]] = ()
     has_unhooked_tools: ClassVar[bool] = False
@@ -61,10 +61,10 @@ class Host(ABC):
         traces = (self.folder, self.server_file)
         return any(map(os.path.exists, traces)) or any(map(shutil.which, self.programs))
 
-    def server_entry(self, draft: Draft) -> object:
+    def server_entry(self, draft: PendingFiles) -> object:
         return draft.settings(self.server_file).get(self.server_keys)
 
-    def calls(self, draft: Draft) -> list[Call]:
+    def calls(self, draft: PendingFiles) -> list[ConfiguredCommand]:
         """Every command of ours in the host's settings."""
         calls = [server_call(self.server_entry(draft))]
         if self.hooks:
@@ -72,27 +72,29 @@ class Host(ABC):
             calls += [hook_call(settings.get(keys)) for keys in self.hooks.everywhere(settings)]
         return [call for call in calls if call]
 
-    def allow_tools(self, draft: Draft) -> None:
+    def allow_tools(self, draft: PendingFiles) -> None:
         """For a host that needs more than `server_options` to use our tools unasked."""
         return
 
-    def disallow_tools(self, draft: Draft) -> None:
+    def disallow_tools(self, draft: PendingFiles) -> None:
         return
 
-    def obstacles(self, draft: Draft) -> Iterator[Check]:
+    def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
         """What keeps our entries from working, and is the user's to change."""
         if self.chokes_on:
             yield from self._unreadable(draft.settings(self.hooks_file))
 
-    def removal_steps(self, draft: Draft) -> Iterator[str]:
+    def removal_steps(self, draft: PendingFiles) -> Iterator[str]:
         """Asked before anything is taken out."""
         return iter(())
 
-    def _unreadable(self, document: Document) -> Iterator[Check]:
+    def _unreadable(self, document: EditedDocument) -> Iterator[DoctorCheck]:
         marks = [(json_syntax.BYTE_ORDER_MARK, 0)] if document.file.mark else []
         for what, at in [*marks, *json_syntax.liberties(document.text)]:
             if what in self.chokes_on:
                 line = document.text.count("\n", 0, at) + 1
                 detail = f"It cannot read {document.file.path}, which has {what} on line {line}."
-                yield Check.failed("settings", detail, "Take that out, and save it as plain UTF-8.")
+                yield DoctorCheck.failed(
+                    "settings", detail, "Take that out, and save it as plain UTF-8."
+                )
                 return

@@ -8,20 +8,20 @@ import sys
 from collections.abc import Iterator
 
 from onrecord.install import host_entries, round_trip, vault_checks
-from onrecord.install.checks import Check
-from onrecord.install.documents.draft import Draft
-from onrecord.install.host import Host
-from onrecord.install.launch import Call, Launch, hook_call, server_call
+from onrecord.install.checks import DoctorCheck
+from onrecord.install.documents.draft import PendingFiles
+from onrecord.install.host import HostInstaller
+from onrecord.install.launch import ConfiguredCommand, Launch, hook_call, server_call
 from onrecord.model.errors import InputError
 from onrecord.team.server_link import is_linked
 
 
-def check_host(host: Host, launch: Launch, *, expected: bool) -> Iterator[Check]:
+def check_host(host: HostInstaller, launch: Launch, *, expected: bool) -> Iterator[DoctorCheck]:
     """A host that was never set up is a failure only if it is `expected` to be."""
-    draft = Draft()
+    draft = PendingFiles()
     try:
         if not host.calls(draft) and host.server_entry(draft) is None:
-            report = Check.failed if expected else Check.noted
+            report = DoctorCheck.failed if expected else DoctorCheck.noted
             yield report("settings", "It is not set up.", _set_up(host, launch))
             return
         yield _entries(host, draft, launch)
@@ -29,27 +29,27 @@ def check_host(host: Host, launch: Launch, *, expected: bool) -> Iterator[Check]
         yield from _permissions(host)
         yield from _round_trips(host, draft, launch)
     except InputError as error:
-        yield Check.of_error("settings", error)
+        yield DoctorCheck.of_error("settings", error)
 
 
-def _entries(host: Host, draft: Draft, launch: Launch) -> Check:
+def _entries(host: HostInstaller, draft: PendingFiles, launch: Launch) -> DoctorCheck:
     fix = _set_up(host, launch)
     for other in (call.launch for call in host.calls(draft)):
         if other.vault and (other.vault, other.principal) != (launch.vault, launch.principal):
             whose = f" as {other.principal}" if other.principal else ""
             fix = f"{fix} Or check that memory instead, with `{other.typed('doctor')}`."
-            return Check.failed("settings", f"It uses {other.vault}{whose}.", fix)
+            return DoctorCheck.failed("settings", f"It uses {other.vault}{whose}.", fix)
         if other.program[0] != launch.program[0]:
             detail = f"It starts {other.program[0]}, and this is {launch.program[0]}."
-            return Check.failed("settings", detail, fix)
+            return DoctorCheck.failed("settings", detail, fix)
     if differences := _differences(host, launch):
-        return Check.failed("settings", f"Missing or changed: {differences}.", fix)
+        return DoctorCheck.failed("settings", f"Missing or changed: {differences}.", fix)
     what = "The server and the hooks are" if host.hooks else "The server is"
-    return Check.passed("settings", f"{what} in place.")
+    return DoctorCheck.passed("settings", f"{what} in place.")
 
 
-def _differences(host: Host, launch: Launch) -> str:
-    wanted = Draft()
+def _differences(host: HostInstaller, launch: Launch) -> str:
+    wanted = PendingFiles()
     host_entries.connect(host, wanted, launch)
     return "; ".join(
         f"{', '.join(dict.fromkeys(edit.setting for edit in file.edits))} in {file.file.path}"
@@ -57,14 +57,16 @@ def _differences(host: Host, launch: Launch) -> str:
     )
 
 
-def _permissions(host: Host) -> Iterator[Check]:
+def _permissions(host: HostInstaller) -> Iterator[DoctorCheck]:
     for path in dict.fromkeys((host.server_file, host.hooks_file)):
         if sys.platform != "win32" and path.exists() and path.stat().st_mode & stat.S_IWOTH:
             detail = f"Any user can change the commands in {path}."
-            yield Check.failed("permissions", detail, f"Run `chmod o-w {shlex.quote(str(path))}`.")
+            yield DoctorCheck.failed(
+                "permissions", detail, f"Run `chmod o-w {shlex.quote(str(path))}`."
+            )
 
 
-def _round_trips(host: Host, draft: Draft, launch: Launch) -> Iterator[Check]:
+def _round_trips(host: HostInstaller, draft: PendingFiles, launch: Launch) -> Iterator[DoctorCheck]:
     if host.hooks:
         settings = draft.settings(host.hooks_file)
         keys = host.hooks.active(settings, host.hooks.start_event)
@@ -76,28 +78,32 @@ def _round_trips(host: Host, draft: Draft, launch: Launch) -> Iterator[Check]:
         yield _outcome("server", "The server answered a recall.", fault, host, launch)
 
 
-def _may_run(call: Call, launch: Launch) -> bool:
+def _may_run(call: ConfiguredCommand, launch: Launch) -> bool:
     """Any other command could create a vault, or open one that the user did not name."""
     folder = launch.location
     return call.launch.vault == launch.vault and (is_linked(folder) or vault_checks.exists(folder))
 
 
-def _missing(call: Call) -> str | None:
+def _missing(call: ConfiguredCommand) -> str | None:
     program = call.words[0]
     if not os.path.isabs(program):
         return f"{program} is not an absolute path, so it was not run."
     return None if shutil.which(program) else f"{program} is missing, or cannot be run."
 
 
-def _outcome(link: str, success: str, fault: str | None, host: Host, launch: Launch) -> Check:
+def _outcome(
+    link: str, success: str, fault: str | None, host: HostInstaller, launch: Launch
+) -> DoctorCheck:
     if fault is None:
-        return Check.passed(link, success)
+        return DoctorCheck.passed(link, success)
     if is_linked(launch.location):
         renew = launch.typed("setup", "--server", "URL")
-        return Check.failed(link, fault, f"Check that the server is up. For new tokens: `{renew}`.")
+        return DoctorCheck.failed(
+            link, fault, f"Check that the server is up. For new tokens: `{renew}`."
+        )
     fix = f"Mend any fault in the vault. {_set_up(host, launch)} Failing that, reinstall onrecord."
-    return Check.failed(link, fault, fix)
+    return DoctorCheck.failed(link, fault, fix)
 
 
-def _set_up(host: Host, launch: Launch) -> str:
+def _set_up(host: HostInstaller, launch: Launch) -> str:
     return f"Run `{launch.typed('setup', '--host', host.name)}`."

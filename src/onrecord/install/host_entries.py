@@ -1,13 +1,15 @@
 """Puts our entries into one host's settings, or takes them out."""
 
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.nested_settings import dotted
-from onrecord.install.host import Host
+from onrecord.install.host import HostInstaller
 from onrecord.install.launch import COUNT_AS_OBSERVED, Launch, server_call
 from onrecord.model.errors import InputError
 
 
-def connect(host: Host, draft: Draft, launch: Launch, *, observed: bool | None = None) -> None:
+def connect(
+    host: HostInstaller, draft: PendingFiles, launch: Launch, *, observed: bool | None = None
+) -> None:
     """`observed` is for hosts without hooks. None keeps the choice that was made before."""
     _refuse_namesake(host, draft)
     observed = not host.hooks and (
@@ -20,7 +22,7 @@ def connect(host: Host, draft: Draft, launch: Launch, *, observed: bool | None =
         host.hooks.add(draft.settings(host.hooks_file), launch.hook(host.name))
 
 
-def disconnect(host: Host, draft: Draft) -> None:
+def disconnect(host: HostInstaller, draft: PendingFiles) -> None:
     if not _has_namesake(host, draft):
         host.disallow_tools(draft)
         if host.server_entry(draft) is not None:
@@ -29,17 +31,17 @@ def disconnect(host: Host, draft: Draft) -> None:
         host.hooks.remove(draft.settings(host.hooks_file))
 
 
-def counts_as_observed(host: Host, draft: Draft) -> bool:
+def counts_as_observed(host: HostInstaller, draft: PendingFiles) -> bool:
     call = server_call(host.server_entry(draft))
     return call is not None and COUNT_AS_OBSERVED in call.verb
 
 
-def _has_namesake(host: Host, draft: Draft) -> bool:
+def _has_namesake(host: HostInstaller, draft: PendingFiles) -> bool:
     entry = host.server_entry(draft)
     return entry is not None and server_call(entry) is None
 
 
-def _refuse_namesake(host: Host, draft: Draft) -> None:
+def _refuse_namesake(host: HostInstaller, draft: PendingFiles) -> None:
     """The hooks, and the rule that allows our tools, go by the server's name."""
     if _has_namesake(host, draft):
         raise InputError(

@@ -55,7 +55,7 @@ class Launch(Value):
         return shlex.join(self.replace(program=(NAME,), vault=vault).words(*verb))
 
 
-class Call(Value):
+class ConfiguredCommand(Value):
     """A configured command that is recognisably ours."""
 
     launch: Launch
@@ -87,7 +87,7 @@ def _this_program() -> tuple[str, ...]:
     return (script,) if shutil.which(script) else (python, *_AS_MODULE)
 
 
-def hook_call(handler: object) -> Call | None:
+def hook_call(handler: object) -> ConfiguredCommand | None:
     command = handler.get("command") if isinstance(handler, dict) else None
     try:
         return _recognise(shlex.split(command), "hook") if isinstance(command, str) else None
@@ -95,14 +95,14 @@ def hook_call(handler: object) -> Call | None:
         return None
 
 
-def server_call(entry: object) -> Call | None:
+def server_call(entry: object) -> ConfiguredCommand | None:
     if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
         return None
     words: list[Any] = [entry.get("command"), *arguments]
     return _recognise(words, "mcp") if all(isinstance(word, str) for word in words) else None
 
 
-def _recognise(words: list[str], verb: str) -> Call | None:
+def _recognise(words: list[str], verb: str) -> ConfiguredCommand | None:
     """A command with anything more in it, such as a wrapper or a pipe, is the user's own."""
     program = _program(words)
     rest, options = words[len(program) :], {}
@@ -112,7 +112,9 @@ def _recognise(words: list[str], verb: str) -> Call | None:
     if not program or rest[:1] != [verb] or not _VERBS.fullmatch("\0".join(rest)):
         return None
     vault, principal = map(options.get, _OPTIONS)
-    return Call(launch=Launch(program=program, vault=vault, principal=principal), verb=tuple(rest))
+    return ConfiguredCommand(
+        launch=Launch(program=program, vault=vault, principal=principal), verb=tuple(rest)
+    )
 
 
 def _program(words: Sequence[str]) -> tuple[str, ...]:

@@ -7,9 +7,9 @@ host's switch stood, so undoing needs no state elsewhere, and works without the 
 import re
 from collections.abc import Mapping
 
-from onrecord.install.documents.draft import Draft
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.instructions import Instructions, may_have_block
-from onrecord.install.host import Host
+from onrecord.install.host import HostInstaller
 
 _ADVICE = (
     "Long-term memory is kept in onrecord, which all of the user's agents share. Save lasting\n"
@@ -20,12 +20,12 @@ _HOST_LINE = re.compile(r"<!-- onrecord: ([a-z-]+), own memory was (on|off|unset
 _POSITIONS = {True: "on", False: "off", None: "unset"}
 
 
-def is_redirected(host: Host, draft: Draft) -> bool:
+def is_redirected(host: HostInstaller, draft: PendingFiles) -> bool:
     path = host.instructions_file
     return path is not None and host.name in _positions(draft.instructions(path))
 
 
-def redirect(host: Host, draft: Draft) -> None:
+def redirect(host: HostInstaller, draft: PendingFiles) -> None:
     if host.instructions_file is None or (switch := host.memory_switch) is None:
         return
     instructions = draft.instructions(host.instructions_file)
@@ -41,7 +41,7 @@ def redirect(host: Host, draft: Draft) -> None:
         settings.set(switch.keys, False)
 
 
-def restore(host: Host, draft: Draft) -> None:
+def restore(host: HostInstaller, draft: PendingFiles) -> None:
     if host.instructions_file is None or (switch := host.memory_switch) is None:
         return
     if not may_have_block(host.instructions_file):

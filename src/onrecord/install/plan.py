@@ -7,9 +7,9 @@ from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import make_private
 from onrecord.install import advice, enrolment, host_entries, native_memory
 from onrecord.install.documents import encoded_file
-from onrecord.install.documents.document import Document, Edit
-from onrecord.install.documents.draft import Draft
-from onrecord.install.host import Host
+from onrecord.install.documents.document import EditedDocument, SettingEdit
+from onrecord.install.documents.draft import PendingFiles
+from onrecord.install.host import HostInstaller
 from onrecord.install.launch import NAME, Launch
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
@@ -21,11 +21,11 @@ from onrecord.vault.vault import Vault
 _OTHER_CLIENT = "my-client"
 
 
-class Request(Value):
+class SetupRequest(Value):
     """A choice that is None stays as it is."""
 
     launch: Launch
-    hosts: tuple[Host, ...]
+    hosts: tuple[HostInstaller, ...]
     remove: bool = False
     redirect_memory: bool | None = None
     observed: bool | None = None
@@ -42,11 +42,11 @@ class Request(Value):
         return read_link(folder).url
 
 
-class Change(Value):
+class FileChange(Value):
     path: str
     action: str  # "create", "edit" or "delete"
     backup: str | None  # if this change makes one
-    edits: tuple[Edit, ...]
+    edits: tuple[SettingEdit, ...]
 
 
 class Plan(Value):
@@ -54,18 +54,18 @@ class Plan(Value):
     vault: str | None
     server: str | None = None
     hosts: tuple[str, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[FileChange, ...]
     warnings: tuple[str, ...] = ()  # to be read before agreeing
     steps: tuple[str, ...] = ()  # what only the user can do
     notes: tuple[str, ...] = ()
     other_clients: Mapping[str, object] | None = None
 
 
-def plan(request: Request) -> Plan:
+def plan(request: SetupRequest) -> Plan:
     return _plan(request, _draft(request))
 
 
-def apply(request: Request, shown: Plan) -> Plan:
+def apply(request: SetupRequest, shown: Plan) -> Plan:
     """Reads the files again, since a running host may have saved them while the user thought."""
     draft = _draft(request)
     if (fresh := _plan(request, draft)).changes != shown.changes:
@@ -80,20 +80,20 @@ def apply(request: Request, shown: Plan) -> Plan:
     return fresh.replace(applied=True)
 
 
-def has_newcomer(request: Request) -> bool:
+def has_newcomer(request: SetupRequest) -> bool:
     """Whether a host with a memory of its own is being set up for the first time."""
-    return any(host.instructions_file and not host.calls(Draft()) for host in request.hosts)
+    return any(host.instructions_file and not host.calls(PendingFiles()) for host in request.hosts)
 
 
-def leaves_capture_open(request: Request) -> bool:
+def leaves_capture_open(request: SetupRequest) -> bool:
     """Whether the user could choose capture in this setup, and never has."""
     chosen = request.vault_settings.get("capture") is not None
     if chosen or request.remove or database_url(request.launch.vault):
         return False
-    return Draft().settings(_vault_settings(request)).get(("capture",)) is None
+    return PendingFiles().settings(_vault_settings(request)).get(("capture",)) is None
 
 
-def _prepare_vault(request: Request) -> None:
+def _prepare_vault(request: SetupRequest) -> None:
     folder, agents = request.launch.location, [host.name for host in request.hosts]
     if request.server:
         enrolment.enrol(folder, request.server, request._owner_token, agents)
@@ -106,14 +106,14 @@ def _prepare_vault(request: Request) -> None:
             make_private(str(settings), settings.stat().st_mode)
 
 
-def _vault_settings(request: Request) -> Path:
+def _vault_settings(request: SetupRequest) -> Path:
     return Path(request.launch.location, SETTINGS_FILE)
 
 
-def _draft(request: Request) -> Draft:
+def _draft(request: SetupRequest) -> PendingFiles:
     if request.team_server and request.observed:
         raise InputError("usage", "A team server never counts unwatched notes as observed.")
-    draft, observed = Draft(), False if request.team_server else request.observed
+    draft, observed = PendingFiles(), False if request.team_server else request.observed
     for host in request.hosts:
         if request.remove:
             host_entries.disconnect(host, draft)
@@ -134,7 +134,7 @@ def _draft(request: Request) -> Draft:
     return draft
 
 
-def _plan(request: Request, draft: Draft) -> Plan:
+def _plan(request: SetupRequest, draft: PendingFiles) -> Plan:
     hosts = request.hosts
     bare = Plan(
         vault=request.launch.vault,
@@ -143,7 +143,9 @@ def _plan(request: Request, draft: Draft) -> Plan:
         changes=tuple(map(_change, draft.changed())),
     )
     if request.remove:
-        return bare.replace(steps=tuple(s for host in hosts for s in host.removal_steps(Draft())))
+        return bare.replace(
+            steps=tuple(s for host in hosts for s in host.removal_steps(PendingFiles()))
+        )
     warnings = tuple(advice.warnings(hosts, draft, request.observed))
     server = request.launch.server(_OTHER_CLIENT, observed=bool(request.observed))
     notes = tuple(advice.notes(hosts, draft, warned=bool(warnings or bare.server)))
@@ -157,10 +159,10 @@ def _plan(request: Request, draft: Draft) -> Plan:
     )
 
 
-def _change(document: Document) -> Change:
+def _change(document: EditedDocument) -> FileChange:
     encoded_file.refuse_read_only(document.file.path)
     rewrite, file = document.rewrite(), document.file
-    return Change(
+    return FileChange(
         path=str(file.path),
         action="create" if file.data is None else "delete" if rewrite.data is None else "edit",
         backup=str(file.backup) if rewrite.needs_backup else None,

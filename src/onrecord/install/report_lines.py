@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from onrecord.install.checks import Diagnosis
-from onrecord.install.documents.document import Edit
+from onrecord.install.documents.document import SettingEdit
 from onrecord.install.hosts import HOSTS
-from onrecord.install.plan import Change, Plan, Request
+from onrecord.install.plan import FileChange, Plan, SetupRequest
 from onrecord.model.display import counted
 
 _SIGNS = {"add": "+", "change": "~", "remove": "-"}
@@ -18,7 +18,7 @@ def titles(names: Iterable[str]) -> str:
     return ", ".join(HOSTS[name].title for name in names)
 
 
-def plan_lines(plan: Plan, request: Request) -> Iterator[str]:
+def plan_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
     if plan.server:
         yield f"Server: {plan.server} (its tokens are kept in {plan.vault})"
     elif not request.remove:
@@ -30,7 +30,7 @@ def plan_lines(plan: Plan, request: Request) -> Iterator[str]:
     yield ""
 
 
-def outcome_lines(plan: Plan, request: Request) -> Iterator[str]:
+def outcome_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
     yield _headline(plan, request)
     yield from _listed("Left for you to do:", plan.steps)
     yield from _listed("Good to know:", plan.notes)
@@ -52,7 +52,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
     yield from ("", f"Found {counted(failed, 'problem')}." if failed else "No problems found.")
 
 
-def _headline(plan: Plan, request: Request) -> str:
+def _headline(plan: Plan, request: SetupRequest) -> str:
     if not (plan.changes or request.server):
         return "There is nothing to remove." if request.remove else "There is nothing to change."
     if not plan.applied:
@@ -62,7 +62,7 @@ def _headline(plan: Plan, request: Request) -> str:
     return f"Done. Restart your agents, then check with `{request.launch.typed('doctor')}`."
 
 
-def _change_lines(change: Change) -> Iterator[str]:
+def _change_lines(change: FileChange) -> Iterator[str]:
     backup = f" (backup: {change.backup})" if change.backup else ""
     yield f"{change.action.capitalize()} {change.path}{backup}"
     for (action, value), edits in groupby(change.edits, lambda e: (e.action, _shown(e))):
@@ -75,7 +75,7 @@ def _change_lines(change: Change) -> Iterator[str]:
             yield from (f"      {line}" for line in lines)
 
 
-def _shown(edit: Edit) -> str:
+def _shown(edit: SettingEdit) -> str:
     if edit.value is None or isinstance(edit.value, str):
         return edit.value or ""
     return json.dumps(edit.value, ensure_ascii=False)

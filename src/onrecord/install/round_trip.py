@@ -12,7 +12,7 @@ from mcp.types import CallToolResult, TextContent
 
 from mcp import Client, MCPError, StdioServerParameters
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.launch import Call
+from onrecord.install.launch import ConfiguredCommand
 from onrecord.model.display import gist
 from onrecord.model.recall import FENCE
 
@@ -20,7 +20,7 @@ _SERVER_SECONDS = 30
 _QUOTED = 300
 
 
-def hook_fault(call: Call, hooks: Hooks) -> str | None:
+def hook_fault(call: ConfiguredCommand, hooks: Hooks) -> str | None:
     """Starts a session and ends it again. None if memory came back."""
     session = f"doctor-{os.urandom(8).hex()}"
     with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +42,7 @@ def hook_fault(call: Call, hooks: Hooks) -> str | None:
     return f"It gave no memory. {_last_line(str(notice))}".strip()
 
 
-def server_fault(call: Call) -> str | None:
+def server_fault(call: ConfiguredCommand) -> str | None:
     """None if `recall` answered."""
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -66,7 +66,9 @@ async def _recall(transport: Any) -> CallToolResult:
             return await client.call_tool("recall", {"query": os.urandom(8).hex()})
 
 
-def _run_hook(call: Call, payload: object, folder: str) -> subprocess.CompletedProcess[str]:
+def _run_hook(
+    call: ConfiguredCommand, payload: object, folder: str
+) -> subprocess.CompletedProcess[str]:
     """With no shell, and without the variables of whichever host doctor is run inside."""
     return subprocess.run(
         call.words,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from onrecord.files.permissions import OTHERS
-from onrecord.install.checks import Check
+from onrecord.install.checks import DoctorCheck
 from onrecord.install.launch import Launch
 from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.model.display import counted
@@ -20,7 +20,7 @@ from onrecord.vault.context_factory import open_context
 from onrecord.vault.index.model_choice import installed_model
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
-from onrecord.vault.workspace.off_switch import OFF_VARIABLE, Switch, is_session_off
+from onrecord.vault.workspace.off_switch import OFF_VARIABLE, OffSwitch, is_session_off
 
 
 def exists(folder: str) -> bool:
@@ -33,7 +33,7 @@ def exists(folder: str) -> bool:
         return os.path.isdir(folder)
 
 
-def check_vault(launch: Launch) -> Iterator[Check]:
+def check_vault(launch: Launch) -> Iterator[DoctorCheck]:
     folder = launch.location
     if is_linked(folder):
         yield from (
@@ -54,15 +54,15 @@ def check_vault(launch: Launch) -> Iterator[Check]:
         yield from _choices(folder, launch)
     else:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
-        yield Check.failed("ledger", f"There is no vault in {folder}.", fix)
+        yield DoctorCheck.failed("ledger", f"There is no vault in {folder}.", fix)
     yield _model(folder, launch)
 
 
-def _check_database(url: str, launch: Launch) -> Iterator[Check]:
+def _check_database(url: str, launch: Launch) -> Iterator[DoctorCheck]:
     try:
         context = open_context(url, create=False)
     except OnrecordError as error:
-        yield Check.of_error("ledger", error)
+        yield DoctorCheck.of_error("ledger", error)
         return
     context.store.close()
     own = context.folder
@@ -70,44 +70,50 @@ def _check_database(url: str, launch: Launch) -> Iterator[Check]:
     yield from _choices(own, launch)
 
 
-def _choices(folder: str, launch: Launch) -> Iterator[Check]:
+def _choices(folder: str, launch: Launch) -> Iterator[DoctorCheck]:
     """Yield what the user has left off. A mistake in the settings has a check of its own."""
     with suppress(OnrecordError):
         if read_settings(folder).capture:
-            yield Check.passed("capture", "Your rules and the outcome of each turn are kept.")
+            yield DoctorCheck.passed("capture", "Your rules and the outcome of each turn are kept.")
         else:
             how = ("settings", "--help") if database_url(launch.vault) else ("setup", "--capture")
             detail = "Capture is off, so only what an agent saves on purpose is kept."
-            yield Check.noted("capture", detail, f"Run `{launch.typed(*how)}`.")
+            yield DoctorCheck.noted("capture", detail, f"Run `{launch.typed(*how)}`.")
     if is_session_off():
-        yield Check.noted("switch", "onrecord is off in this shell.", f"Unset {OFF_VARIABLE}.")
-    for place in Switch(folder).places():
+        yield DoctorCheck.noted(
+            "switch", "onrecord is off in this shell.", f"Unset {OFF_VARIABLE}."
+        )
+    for place in OffSwitch(folder).places():
         fix = f"Run `{launch.typed('on', place)}`."
-        yield Check.noted("switch", f"onrecord is off in {place}.", fix)
+        yield DoctorCheck.noted("switch", f"onrecord is off in {place}.", fix)
 
 
-def _link(folder: str) -> Check:
+def _link(folder: str) -> DoctorCheck:
     """Each host's round trips then try the server and that host's tokens."""
     try:
-        return Check.passed("link", f"The memory is on {read_link(folder).url}.")
+        return DoctorCheck.passed("link", f"The memory is on {read_link(folder).url}.")
     except OnrecordError as error:
-        return Check.of_error("link", error)
+        return DoctorCheck.of_error("link", error)
 
 
-def _model(folder: str, launch: Launch) -> Check:
+def _model(folder: str, launch: Launch) -> DoctorCheck:
     if model := installed_model(folder):
-        return Check.passed("model", f"Recall goes by words and by meaning, with {model}.")
+        return DoctorCheck.passed("model", f"Recall goes by words and by meaning, with {model}.")
     fix = f"Run `{launch.typed('model', 'fetch')}` to find records by meaning too."
-    return Check.noted("model", "There is no model, so recall goes by words alone.", fix)
+    return DoctorCheck.noted("model", "There is no model, so recall goes by words alone.", fix)
 
 
-def _permissions(folder: str) -> Check:
+def _permissions(folder: str) -> DoctorCheck:
     if sys.platform == "win32":
-        return Check.noted("permissions", "Not checked on Windows.", f"Keep {folder} private.")
+        return DoctorCheck.noted(
+            "permissions", "Not checked on Windows.", f"Keep {folder} private."
+        )
     if not any(map(_is_open, (Path(folder), *Path(folder).rglob("*")))):
-        return Check.passed("permissions", f"Only you can read {folder}.")
+        return DoctorCheck.passed("permissions", f"Only you can read {folder}.")
     fix = f"Run `chmod -R go= {shlex.quote(folder)}`."
-    return Check.failed("permissions", f"{folder}, or a file in it, was open to other users.", fix)
+    return DoctorCheck.failed(
+        "permissions", f"{folder}, or a file in it, was open to other users.", fix
+    )
 
 
 def _is_open(path: Path) -> bool:
@@ -117,23 +123,23 @@ def _is_open(path: Path) -> bool:
         return False
 
 
-def _settings(folder: str) -> Check:
+def _settings(folder: str) -> DoctorCheck:
     try:
         read_settings(folder)
     except OnrecordError as error:
-        return Check.of_error("settings", error)
-    return Check.passed("settings", "The vault's settings are valid.")
+        return DoctorCheck.of_error("settings", error)
+    return DoctorCheck.passed("settings", "The vault's settings are valid.")
 
 
-def _ledger(folder: str, launch: Launch) -> Check:
+def _ledger(folder: str, launch: Launch) -> DoctorCheck:
     try:
         with Vault.open(folder) as vault:
             result = vault.verify()
     except OnrecordError as error:
-        return Check.of_error("ledger", error)
+        return DoctorCheck.of_error("ledger", error)
     fix = f"Run `{launch.typed('verify')}` for the details."
     if not result.ok:
-        return Check.failed("ledger", result.problems[0].message, fix)
+        return DoctorCheck.failed("ledger", result.problems[0].message, fix)
     if not result.complete:
-        return Check.noted("ledger", "It verifies, but some events have no checkpoint.", fix)
-    return Check.passed("ledger", f"It verifies: {counted(result.records, 'record')}.")
+        return DoctorCheck.noted("ledger", "It verifies, but some events have no checkpoint.", fix)
+    return DoctorCheck.passed("ledger", f"It verifies: {counted(result.records, 'record')}.")

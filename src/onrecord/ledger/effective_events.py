@@ -12,28 +12,30 @@ from onrecord.store.interface import Reader
 RELAYS = "relays"
 
 
-class Supposing(Value):
+class PendingChange(Value):
     """A change that is being prepared, and that nobody else may see yet."""
 
     key: Key | None = None
     batch: str | None = None
 
 
-def counted(reader: Reader, events: list[Event], supposing: Supposing | None) -> list[Event]:
+def effective_events(
+    reader: Reader, events: list[Event], pending_change: PendingChange | None
+) -> list[Event]:
     """The events as they count now, or as they will once the change is made."""
     keys = reader.foreign.keys()
     batches = {event.change.batch for event in events if event.change.batch}
-    if not (keys or batches or supposing):
+    if not (keys or batches or pending_change):
         return events
-    from onrecord.policy.key_trust import Outlook, effective
+    from onrecord.policy.key_trust import KeyTrustState, effective
 
     committed = commits_among(reader, batches)
-    if supposing and supposing.batch:
-        committed.add(supposing.batch)
-    if supposing and supposing.key:
-        keys[supposing.key.id] = supposing.key
+    if pending_change and pending_change.batch:
+        committed.add(pending_change.batch)
+    if pending_change and pending_change.key:
+        keys[pending_change.key.id] = pending_change.key
     return effective(
-        events, Outlook(keys=with_relayed(reader, keys), committed=frozenset(committed))
+        events, KeyTrustState(keys=with_relayed(reader, keys), committed=frozenset(committed))
     )
 
 

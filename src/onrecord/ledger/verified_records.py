@@ -8,7 +8,7 @@ events, each checked against its own hash and the next event's link, add up to.
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from onrecord.ledger.effective_events import Supposing, counted
+from onrecord.ledger.effective_events import PendingChange, effective_events
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, sha256
 from onrecord.model.citations import Citation, read_citations
@@ -63,29 +63,29 @@ def check_content(stored: StoredRecord, envelope: Envelope) -> Content | None:
 
 
 def history(
-    reader: Reader, ids: Collection[str], supposing: Supposing | None = None
+    reader: Reader, ids: Collection[str], pending_change: PendingChange | None = None
 ) -> list[Event]:
     """The sound events on which these records' standings depend, as current key trust has them."""
     own = _sound(reader, reader.events_naming(ids, (Role.SUBJECT, Role.REPLACED)))
     replacers = {event.change.record for event in own if event.change.record} - set(ids)
     theirs = _sound(reader, reader.events_naming(replacers, (Role.SUBJECT,))) if replacers else []
     events = sorted({event.order: event for event in own + theirs}.values(), key=lambda e: e.order)
-    return counted(reader, events, supposing)
+    return effective_events(reader, events, pending_change)
 
 
 def events_of(reader: Reader, record_id: str) -> list[Event]:
     """One record's own sound events, with the repeats of its text that `history` has no use for."""
     events = _sound(reader, reader.events_naming([record_id], (Role.SUBJECT, Role.REPEATED)))
-    return counted(reader, sorted(events, key=lambda event: event.order), None)
+    return effective_events(reader, sorted(events, key=lambda event: event.order), None)
 
 
 def load(
-    reader: Reader, ids: Collection[str], supposing: Supposing | None = None
+    reader: Reader, ids: Collection[str], pending_change: PendingChange | None = None
 ) -> dict[str, Record]:
     """The records that pass their check, in the order asked for. A forgotten one never does."""
     if not ids:
         return {}
-    events = history(reader, ids, supposing)
+    events = history(reader, ids, pending_change)
     standings, listed, rows = fold(events), reader.standings(ids), reader.records(ids)
     changes: dict[str | None, list[Change]] = {}
     for event in events:
@@ -93,7 +93,7 @@ def load(
     records = {}
     for record_id in ids:
         standing, stored = standings.get(record_id), rows.get(record_id)
-        if not standing or not stored or (standing != listed.get(record_id) and not supposing):
+        if not standing or not stored or (standing != listed.get(record_id) and not pending_change):
             continue
         envelope = check_envelope(stored, reader.principal)
         content = envelope and check_content(stored, envelope)

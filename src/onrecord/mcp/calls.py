@@ -9,7 +9,7 @@ from onrecord.mcp.tools import TOOLS
 from onrecord.model.value import Value
 
 
-class Call(Value):
+class McpCall(Value):
     tool: str
     arguments: dict[str, Any]
     id: str | None

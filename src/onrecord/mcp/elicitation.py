@@ -19,9 +19,9 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from mcp import types
 from onrecord import OnrecordError, Session
 from onrecord.hooks.mcp_session import SessionFinder
-from onrecord.mcp.calls import Call
+from onrecord.mcp.calls import McpCall
 from onrecord.mcp.forms import is_confirmation
-from onrecord.mcp.questions import Question, question_for
+from onrecord.mcp.questions import UserQuestion, question_for
 from onrecord.mcp.replies import Reply
 from onrecord.model.value import Value
 
@@ -36,12 +36,12 @@ _FORMS = types.ClientCapabilities(
 
 
 class _Waiting(Value):
-    call: Call
+    call: McpCall
     session: Session  # its ticket has been used up
-    question: Question
+    question: UserQuestion
 
 
-class Asker:
+class Elicitor:
     """`own` serves the calls that no hook has announced, and those never lead to a question."""
 
     def __init__(self, own: Session) -> None:
@@ -49,7 +49,7 @@ class Asker:
         self._waiting: dict[str, _Waiting] = {}
 
     async def answer(
-        self, call: Call, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+        self, call: McpCall, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> Reply | types.InputRequiredResult:
         """Return the call's reply, or the question that the host must answer first."""
         waiting = self._waiting.pop(params.request_state or "", None)
@@ -63,7 +63,7 @@ class Asker:
             return self._suspend(begun)
         return await run_sync(_finish, begun, await _ask_now(context, begun.question))
 
-    def _begin(self, call: Call, can_ask: bool) -> Reply | _Waiting:
+    def _begin(self, call: McpCall, can_ask: bool) -> Reply | _Waiting:
         session, may_ask = self._sessions.for_call(call.tool, call.arguments, call.id)
         if can_ask and may_ask and (found := question_for(session, call.tool, call.arguments)):
             return _Waiting(call=call, session=session, question=found)
@@ -78,11 +78,11 @@ class Asker:
         return types.InputRequiredResult(input_requests={_QUESTION: request}, request_state=state)
 
 
-def _is_repeated(first: Call, again: Call) -> bool:
+def _is_repeated(first: McpCall, again: McpCall) -> bool:
     return (first.tool, first.arguments, first.id) == (again.tool, again.arguments, again.id)
 
 
-async def _ask_now(context: ServerRequestContext[Any], question: Question) -> object:
+async def _ask_now(context: ServerRequestContext[Any], question: UserQuestion) -> object:
     """Return the host's answer, or None if it gives no valid one in time."""
     form = question.form
     with anyio.move_on_after(ANSWER_SECONDS), suppress(MCPError, ValueError):

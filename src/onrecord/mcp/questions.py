@@ -12,7 +12,7 @@ from onrecord.mcp.tools import LOADED_AT_ONCE, TOOLS
 from onrecord.model import inputs
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
-from onrecord.vault.confirmation import Offer, takes_offers
+from onrecord.vault.confirmation import ConfirmationOffer, takes_offers
 from onrecord.vault.handles import behind_either
 from onrecord.vault.packs import loader
 from onrecord.vault.reads import recall_query
@@ -22,12 +22,12 @@ _USUAL_HITS = 10
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Question(Value):
+class UserQuestion(Value):
     form: types.ElicitRequestFormParams
-    offer: Offer
+    offer: ConfirmationOffer
 
 
-def question_for(session: Session, tool: str, arguments: Mapping[str, Any]) -> Question | None:
+def question_for(session: Session, tool: str, arguments: Mapping[str, Any]) -> UserQuestion | None:
     """Return what to ask before a call whose ticket allows a question, if anything.
 
     A fault means no question. The call itself then meets that fault and reports it.
@@ -38,7 +38,11 @@ def question_for(session: Session, tool: str, arguments: Mapping[str, Any]) -> Q
         with _ONE_AT_A_TIME:
             note = _needed_note(session, tool, arguments) if takes_offers(session) else None
             form = form_for(note, session.agent) if note else None
-            return Question(form=form, offer=Offer(session, note)) if note and form else None
+            return (
+                UserQuestion(form=form, offer=ConfirmationOffer(session, note))
+                if note and form
+                else None
+            )
     except OnrecordError:
         return None
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any, TypedDict
 
 from mcp.server.lowlevel import Server
 
-from onrecord.mcp.calls import Call
+from onrecord.mcp.calls import McpCall
 from onrecord.mcp.replies import Reply
 from onrecord.mcp.server import CALL_IDS, server_of
 from onrecord.model.tokens import TokenKind
-from onrecord.team.server_connection import MCP_PATH, Connection
+from onrecord.team.server_connection import MCP_PATH, ServerConnection
 from onrecord.team.server_link import read_link
 
 _TIMEOUT_SECONDS = 30.0
@@ -32,13 +32,15 @@ def create_relay(folder: str, agent: str, is_off: Callable[[], bool] = bool) -> 
     return server_of(lambda call: _relayed(folder, agent, call), is_off)
 
 
-def _relayed(folder: str, agent: str, call: Call) -> Reply:
+def _relayed(folder: str, agent: str, call: McpCall) -> Reply:
     """The link is read each time, so that renewing its tokens needs no restart."""
     link = read_link(folder)
     meta = {"_meta": {CALL_IDS[0]: call.id}} if call.id else {}
     params = {"name": call.tool, "arguments": call.arguments, **meta}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    with closing(Connection(link, link.token(agent, TokenKind.AGENT), _TIMEOUT_SECONDS)) as server:
+    with closing(
+        ServerConnection(link, link.token(agent, TokenKind.AGENT), _TIMEOUT_SECONDS)
+    ) as server:
         result = server.expect(server.post(MCP_PATH, request), {"result": _Result})["result"]
     text, data = result["content"][0]["text"], result["structuredContent"]
     return Reply(text=text, data=data, failed=bool(result.get("isError")))

@@ -14,8 +14,8 @@ from mcp.server.stdio import stdio_server
 
 from mcp import types
 from onrecord import OnrecordError, Session
-from onrecord.mcp.calls import Call
-from onrecord.mcp.elicitation import Asker
+from onrecord.mcp.calls import McpCall
+from onrecord.mcp.elicitation import Elicitor
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from onrecord.vault.workspace.off_switch import off_refusal
@@ -24,7 +24,7 @@ from onrecord.vault.workspace.off_switch import off_refusal
 CALL_IDS = ("claudecode/toolUseId", "callId")
 
 _Respond = Callable[
-    [Call, ServerRequestContext[Any], types.CallToolRequestParams],
+    [McpCall, ServerRequestContext[Any], types.CallToolRequestParams],
     Awaitable[Reply | types.InputRequiredResult],
 ]
 
@@ -36,10 +36,10 @@ def create_server(session: Session, is_off: Callable[[], bool] = bool) -> Server
         session: It serves the calls that no hook has announced.
         is_off: Asked before each call, which is refused if it says yes.
     """
-    return _server(Asker(session).answer, is_off)
+    return _server(Elicitor(session).answer, is_off)
 
 
-def server_of(answer: Callable[[Call], Reply], is_off: Callable[[], bool] = bool) -> Server[Any]:
+def server_of(answer: Callable[[McpCall], Reply], is_off: Callable[[], bool] = bool) -> Server[Any]:
     """Return a server that never asks the user anything. `answer` runs in a worker thread."""
     return _server(lambda call, *_: anyio.to_thread.run_sync(answer, call), is_off)
 
@@ -55,7 +55,7 @@ def _server(respond: _Respond, is_off: Callable[[], bool]) -> Server[Any]:
     ) -> types.CallToolResult | types.InputRequiredResult:
         meta: Mapping[str, Any] = context.meta or {}
         call_id = next((meta[key] for key in CALL_IDS if isinstance(meta.get(key), str)), None)
-        call = Call(
+        call = McpCall(
             tool=params.name, arguments=params.arguments or {}, id=call_id, request=context.request
         )
         try:

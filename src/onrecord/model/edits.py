@@ -8,7 +8,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Trust
 
 
-class Line(Value):
+class PageLine(Value):
     """One entry of a file. Nothing in it is more than a claim."""
 
     pack: str
@@ -46,7 +46,7 @@ class Edit(Value):
     trust: Trust | None = None  # that the new text would have
     problem: str | None = None
     outcome: Outcome | None = None  # once the new text has been through the gate
-    _line: Line | None = None
+    _line: PageLine | None = None
 
     @property
     def unsaved(self) -> bool:

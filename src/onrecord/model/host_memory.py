@@ -35,7 +35,7 @@ class MemoryChange(Value):
     met_outside: bool = True  # whoever changed it has met outside content, or may have
 
 
-class Tie(Value):
+class HostMemoryLink(Value):
     """Which entry a record is a copy of, and where its host loads that entry by itself."""
 
     key: str
@@ -46,12 +46,14 @@ class Tie(Value):
         return {HOST_MEMORY: canonical(self.as_dict())}
 
 
-def read_tie(attachments: Mapping[str, str]) -> Tie | None:
+def read_tie(attachments: Mapping[str, str]) -> HostMemoryLink | None:
     """Return a record's tie, or None if it is no copy of a host's memory."""
     if HOST_MEMORY not in attachments:
         return None
     try:
         fields = json.loads(attachments[HOST_MEMORY])
-        return Tie(key=str(fields["key"]), replica=fields["replica"], project=fields["project"])
+        return HostMemoryLink(
+            key=str(fields["key"]), replica=fields["replica"], project=fields["project"]
+        )
     except MALFORMED:
         return None

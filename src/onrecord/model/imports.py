@@ -19,7 +19,7 @@ GENERIC_HEADING = (
 _AFTER_HEADINGS = ": "
 
 
-class Entry(Value):
+class ImportEntry(Value):
     body: str
     place: str  # such as "line 12" or "entry 3"
     origin: str = ""  # the file

@@ -33,7 +33,7 @@ class Relation(NamedTuple):
     target: str
 
 
-class Mark(Value):
+class TrustMetadata(Value):
     """What a record that was made in a vault says of itself. Only a signature makes it true."""
 
     id: str  # in that vault
@@ -54,7 +54,7 @@ class Portable(Value):
     entities: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()  # by ids inside a vault, and by names outside
     stamps: Mapping[str, str]  # the provenance that only a store may set
-    mark: Mark | None = None
+    mark: TrustMetadata | None = None
 
     def targets(self, *types: str) -> tuple[str, ...]:
         """Of every relation, if no type is given."""

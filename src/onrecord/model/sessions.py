@@ -18,7 +18,7 @@ class Prompt(Value):
     at: datetime | None = None
 
 
-class Sighting(Value):
+class SeenContent(Value):
     """Outside content that the agent read. Its text is not kept."""
 
     source: Source
@@ -30,7 +30,7 @@ class SessionState(Value):
     watched: bool
     exposed: bool
     prompts: tuple[Prompt, ...] = ()
-    sightings: tuple[Sighting, ...] = ()
+    sightings: tuple[SeenContent, ...] = ()
 
     @property
     def clean(self) -> bool:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from onrecord.files.os_failures import file_errors
 from onrecord.ledger.device_key import new_key_file
 from onrecord.move.folder_end import carry_files, not_empty
-from onrecord.store.postgres.database import Database
+from onrecord.store.postgres.database import PostgresDatabase
 from onrecord.store.postgres.tables import postgres_tables
 from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.tables import layout
@@ -32,7 +32,7 @@ def receiving(target: DatabaseUrl, source: Context, key_file: str) -> Iterator[T
     if str(target) == str(source.location):
         raise not_empty(target, "a new database")
     settings = source.settings_text()
-    with closing(Database(target, WAIT_SECONDS)) as database:
+    with closing(PostgresDatabase(target, WAIT_SECONDS)) as database:
         with postgres_tables(database, this_host(), writing=True) as tables:
             if not tables.is_empty(layout()):
                 raise not_empty(target, "a new database")

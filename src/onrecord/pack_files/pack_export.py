@@ -12,7 +12,7 @@ from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import behind
 from onrecord.vault.markdown import pack_snapshots
 from onrecord.vault.markdown.differences import compare
-from onrecord.vault.markdown.export_folder import Folder
+from onrecord.vault.markdown.export_folder import ExportFolder
 from onrecord.vault.markdown.export_writer import write_export, written_ids
 from onrecord.vault.owner import Owner
 
@@ -34,7 +34,7 @@ def export_packs(
 ) -> Export:
     """All packs, or the named ones. With `agent`, only those that it may read."""
     context, author = behind(owner)
-    folder = Folder(path)
+    folder = ExportFolder(path)
     if not overwrite:
         _refuse_to_lose_text(context, author, folder)
         _refuse_to_widen(folder, agent)
@@ -49,7 +49,7 @@ def export_packs(
     )
 
 
-def _refuse_to_widen(folder: Folder, agent: str | None) -> None:
+def _refuse_to_widen(folder: ExportFolder, agent: str | None) -> None:
     if agent is None and (listing := folder.listing()) and listing.agent:
         raise InputError(
             "missing_field",
@@ -57,7 +57,7 @@ def _refuse_to_widen(folder: Folder, agent: str | None) -> None:
         )
 
 
-def _refuse_to_lose_text(context: Context, author: Author, folder: Folder) -> None:
+def _refuse_to_lose_text(context: Context, author: Author, folder: ExportFolder) -> None:
     if name := folder.foreign_name():
         raise InputError(
             "not_an_export",

@@ -10,7 +10,7 @@ from onrecord.pack_files import edit_writer
 from onrecord.vault import file_register
 from onrecord.vault.handles import behind
 from onrecord.vault.markdown.differences import compare
-from onrecord.vault.markdown.export_folder import Folder
+from onrecord.vault.markdown.export_folder import ExportFolder
 from onrecord.vault.markdown.export_writer import written_ids
 from onrecord.vault.owner import Owner
 
@@ -19,7 +19,7 @@ _STRAY = "This file is not read. A pack's page is packs/NAME/pack.md."
 
 def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False) -> list[Edit]:
     """How the folder differs from the vault. `mine` vouches for its tags. Nothing is changed."""
-    folder = Folder(path)
+    folder = ExportFolder(path)
     if folder.listing() is None and not folder.page_names():
         raise InputError(
             "not_an_export",
@@ -35,7 +35,7 @@ def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False
 def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit]) -> list[Edit]:
     """Exactly the edits that were shown, even if the files have changed since."""
     context, author = behind(owner)
-    principal, place = owner.principal, str(Folder(path).path)
+    principal, place = owner.principal, str(ExportFolder(path).path)
     applied = edit_writer.apply(context, author, edits)
     if held := file_register.records_in(context, principal, place):
         # The folder holds the new records' text too, so forgetting one must reach it.

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from onrecord.language.words import content_words, wording
 from onrecord.model.digests import name_for
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
-from onrecord.model.imports import GENERIC_HEADING, Entry
+from onrecord.model.imports import GENERIC_HEADING, ImportEntry
 from onrecord.model.vocabulary import Kind
 
 INDEX_FILE = "MEMORY.md"
@@ -33,7 +33,7 @@ _LINKS_TO_A_FILE = (
 _CONTINUES = r"\W*(?:but|except|unless|however|otherwise|only|why|how to apply)\b"
 
 
-def read_entries(text: str, siblings: Collection[str] = ()) -> list[Entry]:
+def read_entries(text: str, siblings: Collection[str] = ()) -> list[ImportEntry]:
     """Return a file's entries, without its front matter and its pointers to other files.
 
     Args:
@@ -51,7 +51,7 @@ def read_entries(text: str, siblings: Collection[str] = ()) -> list[Entry]:
     else:
         blocks = list(_blocks(body))
     return [
-        Entry(body=block, place="", headings=headings, kind=kind)
+        ImportEntry(body=block, place="", headings=headings, kind=kind)
         for headings, block in blocks
         if wording(block) and not _is_pointer(block, siblings)
     ]

@@ -6,11 +6,11 @@ for the owner's acceptance. And only its author, or an own device, corrects a re
 """
 
 from onrecord.model.keys import Key
-from onrecord.model.portable import Mark
+from onrecord.model.portable import TrustMetadata
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Status, Trust
-from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_gate import RelatedRecords, Verdict, decide
 from onrecord.policy.write_screen import Screened
 
 
@@ -30,7 +30,7 @@ class Sender(Value):
     key: Key | None
     accepted: bool
     author: str
-    mark: Mark | None
+    mark: TrustMetadata | None
 
     @property
     def signer(self) -> str:
@@ -60,14 +60,14 @@ class Sender(Value):
         )
 
 
-def author_of(mark: Mark | None, first_signer: str, *, came_signed: bool) -> str:
+def author_of(mark: TrustMetadata | None, first_signer: str, *, came_signed: bool) -> str:
     """Whoever signs a record that was here already, or that names another key, only attests it."""
     wrote_it = mark.author == first_signer if mark else came_signed
     return first_signer if wrote_it else ""
 
 
 def judge(
-    screened: Screened, around: Surroundings, sender: Sender, corrected: tuple[str, ...]
+    screened: Screened, around: RelatedRecords, sender: Sender, corrected: tuple[str, ...]
 ) -> Verdict:
     """`corrected` are the targets that the sender may correct; `around.revised` has the rest."""
     verdict = decide(_as_trusted(screened, sender), around)

@@ -23,7 +23,7 @@ _CLAIMS = (Action.WRITE, Action.ADMIT)
 _ADMITTING = (Action.APPROVE, Action.RETIRE)
 
 
-class Outlook(Value):
+class KeyTrustState(Value):
     """The state outside a record's own events on which their worth depends."""
 
     keys: Mapping[str, Key]
@@ -46,7 +46,7 @@ class Outlook(Value):
         return key if key and not key.revoked else None
 
 
-def effective(events: Sequence[Event], outlook: Outlook) -> list[Event]:
+def effective(events: Sequence[Event], outlook: KeyTrustState) -> list[Event]:
     """The events as they count now. They are given and returned in order."""
     by_record: dict[str | None, list[Event]] = {}
     for event in events:
@@ -58,7 +58,7 @@ def effective(events: Sequence[Event], outlook: Outlook) -> list[Event]:
     return sorted(settled, key=lambda event: event.order)
 
 
-def _as_its_replica_counts(event: Event, outlook: Outlook) -> Event | None:
+def _as_its_replica_counts(event: Event, outlook: KeyTrustState) -> Event | None:
     key, change = outlook.doubted_key(event.replica), event.change
     if key is None or change.action is Action.FORGET:
         return event
@@ -74,7 +74,7 @@ def _as_its_replica_counts(event: Event, outlook: Outlook) -> Event | None:
     return event.replace(change=lowered)
 
 
-def _has_finished(event: Event, outlook: Outlook) -> bool:
+def _has_finished(event: Event, outlook: KeyTrustState) -> bool:
     """An unfinished write stays, since it is what makes its record `staged`."""
     change = event.change
     return not change.batch or change.batch in outlook.committed or change.action is Action.WRITE
@@ -84,7 +84,7 @@ def _is_signed_claim(event: Event) -> bool:
     return bool(event.change.signer) and event.change.action in _CLAIMS
 
 
-def _settled(own: list[Event], outlook: Outlook, verified: set[str | None]) -> list[Event]:
+def _settled(own: list[Event], outlook: KeyTrustState, verified: set[str | None]) -> list[Event]:
     """One record's events, with its claims to admission made into one plain write."""
     claims = [event for event in own if event.change.action in _CLAIMS]
     others = [e for e in own if e.change.action not in _CLAIMS and _is_heeded(e, outlook)]
@@ -106,7 +106,7 @@ def _settled(own: list[Event], outlook: Outlook, verified: set[str | None]) -> l
     return [write.replace(change=change.replace(derived_from=write.change.derived_from)), *others]
 
 
-def _is_heeded(event: Event, outlook: Outlook) -> bool:
+def _is_heeded(event: Event, outlook: KeyTrustState) -> bool:
     """A decision that came with a signature is the owner's only while the key is."""
     if not event.change.signer:
         return True
@@ -114,7 +114,7 @@ def _is_heeded(event: Event, outlook: Outlook) -> bool:
     return key is not None and key.own_device
 
 
-def _admission(claim: Event, outlook: Outlook) -> Change:
+def _admission(claim: Event, outlook: KeyTrustState) -> Change:
     change = claim.change.replace(action=Action.WRITE, status=claim.change.admits)
     key = outlook.signer_of(claim) if change.signer else None
     if key and key.own_device and change.keeps:
@@ -132,7 +132,7 @@ def _best(admissions: list[Change]) -> Change:
 
 
 def _without_early_approvals(
-    others: list[Event], claims: list[Event], outlook: Outlook
+    others: list[Event], claims: list[Event], outlook: KeyTrustState
 ) -> list[Event]:
     """An approval given while the key was good may have rested on the key."""
     keys = (outlook.keys.get(claim.change.signer) for claim in claims)

@@ -41,7 +41,7 @@ _NEXT_ACTIONS = {
 }
 
 
-class Evidence(Value):
+class RecordEvidence(Value):
     """What the ledger has on one record that was shown."""
 
     shown: Shown
@@ -54,7 +54,7 @@ class Evidence(Value):
 def compose(
     read: AuditEntry,
     verdicts: Verdicts,
-    evidence: Sequence[Evidence],
+    evidence: Sequence[RecordEvidence],
     groundings: Mapping[str, Grounding | None],
     forgotten: Collection[str],
 ) -> Json:
@@ -93,7 +93,7 @@ def _event(record_id: str, operation: str) -> Json:
     return {"id": short(record_id), "operation": operation, "source_hash": f"sha256:{record_id}"}
 
 
-def _shown(item: Evidence, homes: Sequence[Json]) -> Json:
+def _shown(item: RecordEvidence, homes: Sequence[Json]) -> Json:
     shown = item.shown
     event = {
         "claim": _claim(item),
@@ -127,13 +127,13 @@ def _grounding(grounding: Grounding | None) -> Json:
     return {"grounding": {"grounded": grounding.grounded, **counts, "cause": cause(grounding)}}
 
 
-def _claim(item: Evidence) -> str:
+def _claim(item: RecordEvidence) -> str:
     if item.text is None:
         return "(forgotten)" if item.forgotten else "(unreadable)"
     return gist(item.text, _CLAIM_WIDTH) if item.shown.trust.vouched else "(unvouched)"
 
 
-def _doubt(item: Evidence) -> str | None:
+def _doubt(item: RecordEvidence) -> str | None:
     shown = item.shown
     if not shown.trust.vouched:
         return f"{Reason.LOW_TRUST}: {Reason.LOW_TRUST.explanation}"
@@ -144,7 +144,7 @@ def _doubt(item: Evidence) -> str | None:
     return None
 
 
-def _homes(item: Evidence) -> list[Json]:
+def _homes(item: RecordEvidence) -> list[Json]:
     """The home that gave it authority comes first. For a `told` fact that is the owner's word."""
     assert item.entry
     entry, told = sha256(item.entry.encode()), item.shown.trust is Trust.TOLD

@@ -21,7 +21,7 @@ from onrecord.policy.sessions.own_words import names_topic
 from onrecord.policy.write_screen import NEVER_INNOCENT, Screened
 
 
-class Surroundings(Value):
+class RelatedRecords(Value):
     """The records that bear on one write."""
 
     unknown: bool = False  # the note names a record that the writer cannot see
@@ -50,7 +50,7 @@ class Verdict(Value):
         return self.replace(status=status, reasons=(*self.reasons, *reasons))
 
 
-def decide(screened: Screened, around: Surroundings) -> Verdict:
+def decide(screened: Screened, around: RelatedRecords) -> Verdict:
     parents = () if screened.users_words else around.parents
     verdict = _inherit(screened, parents)
     if around.unknown:
@@ -113,7 +113,7 @@ def _may_aim_at(screened: Screened, record: Record) -> bool:
     return not screened.users_words or names_topic(text, record.text, record.subject)
 
 
-def _active_copies(screened: Screened, verdict: Verdict, around: Surroundings) -> list[Record]:
+def _active_copies(screened: Screened, verdict: Verdict, around: RelatedRecords) -> list[Record]:
     """The text "8080" is one fact under "api port" and another under "proxy port"."""
     subject = screened.note.content.subject if verdict.keeps_subject else None
     return [
@@ -173,7 +173,7 @@ def _as_repeat(verdict: Verdict, record: Record) -> Verdict:
 def _hold(
     screened: Screened,
     verdict: Verdict,
-    around: Surroundings,
+    around: RelatedRecords,
     parents: tuple[Record, ...],
     targets: list[Record],
 ) -> Verdict:
@@ -199,7 +199,7 @@ def _hold(
 
 
 def _contradicted_pins(
-    screened: Screened, verdict: Verdict, around: Surroundings, targets: list[Record]
+    screened: Screened, verdict: Verdict, around: RelatedRecords, targets: list[Record]
 ) -> list[Record]:
     if not around.pinned:
         return []
@@ -215,7 +215,7 @@ def _contradicted_pins(
 
 
 def _retire(
-    screened: Screened, verdict: Verdict, around: Surroundings, targets: list[Record]
+    screened: Screened, verdict: Verdict, around: RelatedRecords, targets: list[Record]
 ) -> Verdict:
     """History that is written down late must not push out the present."""
     note = screened.note
@@ -242,7 +242,7 @@ def _advise(screened: Screened, verdict: Verdict) -> Verdict:
     return verdict
 
 
-def _unless_judged_before(verdict: Verdict, around: Surroundings) -> Verdict:
+def _unless_judged_before(verdict: Verdict, around: RelatedRecords) -> Verdict:
     """An agent that keeps trying must neither fill the review queue nor get round the owner."""
     for copy in around.same_text:
         if copy.status is Status.REJECTED and verdict.trust is not Trust.TOLD:

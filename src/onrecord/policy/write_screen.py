@@ -22,7 +22,7 @@ from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.policy.default_pack import is_about_the_project
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.exclusions import not_for_memory
-from onrecord.policy.sessions.overlap import Reading
+from onrecord.policy.sessions.overlap import OutsideContent
 from onrecord.policy.sessions.own_words import Conversation, Utterance
 
 Exclusions = Callable[[str], bool]
@@ -53,7 +53,7 @@ class Channel(Value):
     trust: Trust
     basis: Basis
     conversation: Conversation | None = None
-    reading: Reading | None = None
+    reading: OutsideContent | None = None
     judge: Callable[[Note], Judgement | None] | None = None  # None where no hook witnesses it
 
 
@@ -69,7 +69,7 @@ def session_channel(state: SessionState, principal: str) -> Channel:
         trust=trust,
         basis=basis,
         conversation=Conversation(state.prompts, principal) if state.prompts else None,
-        reading=Reading(state.sightings),
+        reading=OutsideContent(state.sightings),
     )
 
 

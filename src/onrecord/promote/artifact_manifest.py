@@ -9,17 +9,17 @@ from onrecord.model.errors import StoreError
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
 from onrecord.promote.curriculum import Study
-from onrecord.promote.promotion_results import Check
+from onrecord.promote.promotion_results import TrainingCheck
 
 _FILE = "promotion.json"
 _FORMAT = "onrecord-promotion/1"
 
 
-class Manifest(Value):
+class ArtifactManifest(Value):
     model: str
     fingerprint: str  # of the model's weights
     steps: int
-    check: Check
+    check: TrainingCheck
     studies: Mapping[str, Study]  # by fact
 
     def files(self) -> dict[str, bytes]:
@@ -36,7 +36,7 @@ class Manifest(Value):
             model=fields["model"],
             fingerprint=fields["fingerprint"],
             steps=fields["steps"],
-            check=Check(**fields["check"]),
+            check=TrainingCheck(**fields["check"]),
             studies={
                 fact: Study(questions=tuple(study["questions"]), topics=tuple(study["topics"]))
                 for fact, study in fields["studies"].items()

@@ -23,7 +23,7 @@ from onrecord.model.packs import named_pack
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
-from onrecord.promote.promotion_results import Artifact, State, Tier
+from onrecord.promote.promotion_results import Artifact, ArtifactState, Tier
 from onrecord.vault import file_register
 from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import behind
@@ -37,7 +37,7 @@ _FOLDER = "promoted"
 _NAME_DIGITS = 16
 
 
-class Shelf:
+class ArtifactStore:
     def __init__(self, owner: Owner, pack: str) -> None:
         self.owner = owner
         self.context, self._author = behind(owner)
@@ -111,11 +111,11 @@ class Shelf:
     def _artifact(self, tier: Tier, entry: Event, holding: Collection[str]) -> Artifact:
         digest, records = entry.change.value, entry.change.concerns
         stale = tuple(record for record in records if record not in holding)
-        state = State.STALE if stale else State.CURRENT
+        state = ArtifactState.STALE if stale else ArtifactState.CURRENT
         return Artifact(
             pack=self.pack,
             tier=tier,
-            state=state if self._checked(digest) else State.DAMAGED,
+            state=state if self._checked(digest) else ArtifactState.DAMAGED,
             path=self._path(digest),
             at=entry.at,
             records=records,

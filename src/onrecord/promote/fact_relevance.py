@@ -20,19 +20,19 @@ _SOMEWHAT_ALIKE = 0.38
 _FEWEST_MENTIONS = 3
 
 
-class Bearing(IntEnum):
+class Relevance(IntEnum):
     NONE = 0
     POSSIBLE = 1  # enough, if a trained model picks this fact by itself
     CLEAR = 2
 
 
 class Fit(Value):
-    bearing: Bearing
+    bearing: Relevance
     shared: int = 0  # how many of the question's words the fact has
     score: float = 0
 
 
-class Question:
+class PackQuestion:
     def __init__(
         self,
         text: str,
@@ -57,7 +57,7 @@ class Question:
         stated = content_words(fact) | (self._oneself if in_first_person(fact) else set())
         stated = stated.union(*(group for group in _beings() if group & stated))
         if not self._core or self._is_about_another(stated) or not self._may_answer(fact):
-            return Fit(bearing=Bearing.NONE)
+            return Fit(bearing=Relevance.NONE)
         covered = len(self._core & stated) / len(self._core)
         alike = (
             self._likeness(self._unnamed(self._text), self._unnamed(fact)) if self._likeness else 0
@@ -65,12 +65,12 @@ class Question:
         shared = len(self._asked & stated)
         score = shared / len(self._asked) + alike + shared / (10 * len(stated) + 1)
         if covered >= _ENOUGH_WORDS or alike >= _ALIKE:
-            return Fit(bearing=Bearing.CLEAR, shared=shared, score=score)
+            return Fit(bearing=Relevance.CLEAR, shared=shared, score=score)
         # The words that a small model relates to a fact are a poorer guide than meaning.
         hinted = alike >= _SOMEWHAT_ALIKE if self._likeness else self._asked & _stems(related)
         if self._core & stated or hinted:
-            return Fit(bearing=Bearing.POSSIBLE, shared=shared, score=score)
-        return Fit(bearing=Bearing.NONE)
+            return Fit(bearing=Relevance.POSSIBLE, shared=shared, score=score)
+        return Fit(bearing=Relevance.NONE)
 
     def _may_answer(self, fact: str) -> bool:
         return all(

@@ -15,11 +15,11 @@ from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Freshness
 from onrecord.promote import torch_import
-from onrecord.promote.artifact_manifest import Manifest
-from onrecord.promote.artifact_store import Files, Shelf
-from onrecord.promote.fact_relevance import Bearing, Fit, Question
+from onrecord.promote.artifact_manifest import ArtifactManifest
+from onrecord.promote.artifact_store import ArtifactStore, Files
+from onrecord.promote.fact_relevance import Fit, PackQuestion, Relevance
 from onrecord.promote.facts import facts_in
-from onrecord.promote.promotion_results import Answer, Artifact, State, Tier
+from onrecord.promote.promotion_results import Artifact, ArtifactState, PackAnswer, Tier
 from onrecord.vault.reads.similarity import likeness
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Reciter:
 
     def __init__(self, tier: Tier, files: Files) -> None:
         self.tier = tier
-        self.manifest = Manifest.among(files)
+        self.manifest = ArtifactManifest.among(files)
         self._files = files
 
     def recite(self, question: str, load: Loader) -> str | None:
@@ -50,8 +50,11 @@ class Reciter:
 
 
 def ask(
-    shelf: Shelf, question: str, tier: Tier | None = None, load: Loader = torch_import.load_learner
-) -> Answer:
+    shelf: ArtifactStore,
+    question: str,
+    tier: Tier | None = None,
+    load: Loader = torch_import.load_learner,
+) -> PackAnswer:
     inputs.text(question, "question", _QUESTION_BYTES)
     hits = shelf.owner.recall(question, pack=shelf.pack, k=_HITS).hits
     reciter, notes = _reciter(shelf, tier)
@@ -70,12 +73,12 @@ def ask(
     shelf.context.audit_read(
         shelf.owner.principal, OWNER, "ask", (hit.id for hit in records), detail=used
     )
-    return Answer(
+    return PackAnswer(
         known=bool(fact), text=fact or UNKNOWN, tier=used, records=records, notes=tuple(notes)
     )
 
 
-def _reciter(shelf: Shelf, tier: Tier | None) -> tuple[Reciter | None, list[str]]:
+def _reciter(shelf: ArtifactStore, tier: Tier | None) -> tuple[Reciter | None, list[str]]:
     artifacts = {} if tier is Tier.TEXT else shelf.artifacts()
     if tier not in (None, Tier.TEXT, *artifacts):
         raise InputError(
@@ -84,7 +87,7 @@ def _reciter(shelf: Shelf, tier: Tier | None) -> tuple[Reciter | None, list[str]
         )
     notes: list[str] = []
     for artifact in (artifact for artifact in artifacts.values() if tier in (None, artifact.tier)):
-        if artifact.state is State.CURRENT and (files := shelf.read(artifact.tier)):
+        if artifact.state is ArtifactState.CURRENT and (files := shelf.read(artifact.tier)):
             return Reciter(artifact.tier, files), notes
         notes.append(_passed_over(artifact))
     return None, notes
@@ -92,7 +95,7 @@ def _reciter(shelf: Shelf, tier: Tier | None) -> tuple[Reciter | None, list[str]
 
 def _passed_over(artifact: Artifact) -> str:
     changed = counted(len(artifact.stale_records), "record")
-    flaw = f"stale ({changed} changed)" if artifact.state is State.STALE else "damaged"
+    flaw = f"stale ({changed} changed)" if artifact.state is ArtifactState.STALE else "damaged"
     again = f"onrecord promote {artifact.pack} --to {artifact.tier}"
     return f"The {artifact.tier} tier is {flaw} and was not used. Run `{again}`."
 
@@ -112,10 +115,10 @@ def _as_hit(record: Record) -> Hit:
 
 
 def _fits(
-    shelf: Shelf, text: str, sources: Mapping[str, Hit], reciter: Reciter | None
+    shelf: ArtifactStore, text: str, sources: Mapping[str, Hit], reciter: Reciter | None
 ) -> dict[str, Fit]:
     """The facts that may bear on the question."""
-    question = Question(text, list(sources), shelf.owner.principal, likeness(shelf.context))
+    question = PackQuestion(text, list(sources), shelf.owner.principal, likeness(shelf.context))
     studies = reciter.manifest.studies if reciter else {}
     fits = {f: question.fit(f, studies[f].topics if f in studies else ()) for f in sources}
     return {fact: fit for fact, fit in fits.items() if fit.bearing}
@@ -126,7 +129,7 @@ def _best(fits: Mapping[str, Fit], sources: Mapping[str, Hit]) -> str | None:
         hit = sources[fact]
         return hit.trust.vouched, hit.freshness is not Freshness.STALE, fits[fact].score
 
-    clear = [fact for fact in fits if fits[fact].bearing is Bearing.CLEAR]
+    clear = [fact for fact in fits if fits[fact].bearing is Relevance.CLEAR]
     best = max(clear, key=rank, default=None)
     if best and _disputed(sources[best]):
         # Recall has put the newest of them first.
@@ -144,7 +147,7 @@ def _stands(
         return recited in fits
     theirs, ours = fits[recited], fits[best]
     return (
-        theirs.bearing is Bearing.CLEAR
+        theirs.bearing is Relevance.CLEAR
         and theirs.shared >= ours.shared
         and not _disputed(sources[recited])
     )

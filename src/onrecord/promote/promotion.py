@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from onrecord.model.errors import InputError
 from onrecord.model.records import OWNER
 from onrecord.promote import torch_import
-from onrecord.promote.artifact_manifest import Manifest
-from onrecord.promote.artifact_store import Shelf
+from onrecord.promote.artifact_manifest import ArtifactManifest
+from onrecord.promote.artifact_store import ArtifactStore
 from onrecord.promote.curriculum import Curriculum, Study
 from onrecord.promote.facts import facts_of
 from onrecord.promote.promotion_results import Promotion, Tier
@@ -21,7 +21,7 @@ _SEED = 0
 
 
 def promote(
-    shelf: Shelf, tier: Tier, model: str, steps: int | None, progress: "Progress"
+    shelf: ArtifactStore, tier: Tier, model: str, steps: int | None, progress: "Progress"
 ) -> Promotion:
     records = shelf.promotable()
     left_out = shelf.count() - len(records)
@@ -38,7 +38,7 @@ def promote(
     figures: dict[str, Any] = {"model": model, "steps": trained.steps, "check": trained.check}
     if not (trained.check.learned and trained.check.unharmed):
         return Promotion(status="refused", left_out=left_out, artifact=None, **figures)
-    manifest = Manifest(fingerprint=learner.fingerprint, studies=studies, **figures)
+    manifest = ArtifactManifest(fingerprint=learner.fingerprint, studies=studies, **figures)
     artifact = shelf.keep(tier, {**trained.files, **manifest.files()}, list(records))
     return Promotion(status="promoted", left_out=left_out, artifact=artifact, **figures)
 
@@ -64,12 +64,12 @@ def _absolute(model: str) -> str:
     return os.path.abspath(folder) if os.path.isdir(folder) else model
 
 
-def _earlier_studies(shelf: Shelf, fingerprint: str) -> dict[str, Study]:
+def _earlier_studies(shelf: ArtifactStore, fingerprint: str) -> dict[str, Study]:
     """Writing questions is slow, and those for an unchanged fact are as good as they were."""
     kept = filter(None, map(shelf.read, (Tier.CACHE, Tier.PARAMETERS)))
     return {
         fact: study
-        for manifest in map(Manifest.among, kept)
+        for manifest in map(ArtifactManifest.among, kept)
         if manifest.fingerprint == fingerprint
         for fact, study in manifest.studies.items()
     }

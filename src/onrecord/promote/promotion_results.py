@@ -16,7 +16,7 @@ class Tier(StrEnum):
     PARAMETERS = "parameters"
 
 
-class State(StrEnum):
+class ArtifactState(StrEnum):
     CURRENT = "current"
     STALE = "stale"  # one of its records no longer holds
     DAMAGED = "damaged"  # its files are not those that the ledger names
@@ -25,7 +25,7 @@ class State(StrEnum):
 class Artifact(Value):
     pack: str
     tier: Tier
-    state: State
+    state: ArtifactState
     path: str
     at: datetime
     records: tuple[str, ...]
@@ -33,7 +33,7 @@ class Artifact(Value):
     newer_records: tuple[str, ...]  # those that would go in today, and are not in it
 
 
-class Check(Value):
+class TrainingCheck(Value):
     """How a trained model did on questions and prose that it was not trained on."""
 
     asked: int
@@ -54,12 +54,12 @@ class Promotion(Value):
     status: str  # "promoted" or "refused"
     model: str
     steps: int
-    check: Check
+    check: TrainingCheck
     left_out: int  # active records that are unvouched or stale
     artifact: Artifact | None
 
 
-class Answer(Value):
+class PackAnswer(Value):
     known: bool
     text: str
     tier: Tier  # the one that gave this answer

@@ -19,7 +19,7 @@ _HASH = re.compile(r"sha256:[0-9a-fA-F]{64}")
 _OUTDATED = ("stale", "superseded")
 
 
-class Report(Value):
+class CheckReport(Value):
     """It has the fields of the upstream checker's report."""
 
     ok: bool
@@ -34,7 +34,7 @@ class Report(Value):
     warnings: tuple[str, ...]
 
 
-def check(document: object) -> Report:
+def check(document: object) -> CheckReport:
     receipt = _object(document)
     homes, events = entries(receipt, "authority_homes"), entries(receipt, "memory_events")
     omissions = entries(receipt, "privacy_omissions")
@@ -42,7 +42,7 @@ def check(document: object) -> Report:
     status = _object(receipt.get("decision")).get("status")
     if errors and status == SAFE:
         errors.append(f"decision.status is {SAFE}, although the receipt has errors.")
-    return Report(
+    return CheckReport(
         ok=not errors,
         receipt_id=receipt.get("receipt_id"),
         task_id=receipt.get("task_id"),

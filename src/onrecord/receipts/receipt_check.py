@@ -10,7 +10,7 @@ from onrecord.files.reads import read_bounded
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import limit_depth
 from onrecord.model.receipts import ISSUER
-from onrecord.receipts.format_rules import Json, Report, check, entries
+from onrecord.receipts.format_rules import CheckReport, Json, check, entries
 from onrecord.vault.owner import Owner
 
 _LARGEST = 4 << 20
@@ -52,7 +52,7 @@ def is_ours(document: object) -> bool:
     return isinstance(document, dict) and document.get("issuer") == ISSUER
 
 
-def check_against_ledger(document: object, owner: Owner) -> Report:
+def check_against_ledger(document: object, owner: Owner) -> CheckReport:
     """The format's rules, and that the vault would issue the same. Added fields are allowed."""
     report = check(document)
     issued = _reissue(document, owner)

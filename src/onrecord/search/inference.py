@@ -20,7 +20,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _UNRELATED = ("tax return", "The kettle is broken.", "violin lesson", "Rain fell on the pass.")
 
 
-class Model:
+class OnnxModel:
     """One text at a time: a quantised model's result would depend on the rest of a batch."""
 
     def __init__(self, files: ModelFiles) -> None:
@@ -88,8 +88,8 @@ class Model:
 
 
 @lru_cache(maxsize=3)
-def loaded(files: ModelFiles) -> Model:
-    return Model(files)
+def loaded(files: ModelFiles) -> OnnxModel:
+    return OnnxModel(files)
 
 
 @lru_cache(maxsize=8)

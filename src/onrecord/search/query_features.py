@@ -9,10 +9,10 @@ from onrecord.language.lexicon import word_list
 from onrecord.language.words import is_stop_word, plain, stem, tokens
 from onrecord.model import inputs
 from onrecord.model.value import Value
-from onrecord.search.inference import Model
+from onrecord.search.inference import OnnxModel
 from onrecord.search.periods import Period, asks_when, period_in
 from onrecord.search.prompt_terms import everyday_words
-from onrecord.search.record_columns import Places, Roster
+from onrecord.search.record_columns import Places, RecordColumns
 from onrecord.search.terms import Query
 from onrecord.search.traits import time_terms
 from onrecord.search.vectors import Vector
@@ -22,14 +22,14 @@ _REGULAR_SPEAKER = 20
 _WORD = re.compile(r"(\w+)(?:['’]s\b)? ?")
 
 
-class Term(Value):
+class QueryTerm(Value):
     places: Places  # of the records that have it
     telling: bool  # it says something even alone
     name: bool  # it is written as a name or an identifier
 
 
-class Clues(Value):
-    terms: list[Term]
+class QueryFeatures(Value):
+    terms: list[QueryTerm]
     speakers: list[int]  # the leads that it names
     period: Period | None
     has_topic: bool  # it asks about more than a time and a speaker
@@ -42,18 +42,18 @@ def read_clues(
     query: Query,
     postings: Sequence[Places],
     codes: Sequence[str],
-    roster: Roster,
-    model: Model | None,
+    columns: RecordColumns,
+    model: OnnxModel | None,
     today: date,
-) -> Clues:
+) -> QueryFeatures:
     """`postings` and `codes` are those of the query's terms."""
-    speakers = {term: roster.speaker(code) for term, code in zip(query.terms, codes, strict=True)}
+    speakers = {term: columns.speaker(code) for term, code in zip(query.terms, codes, strict=True)}
     regulars = {term for term, (_, turns) in speakers.items() if turns >= _REGULAR_SPEAKER}
     names = _names(query)
     topic = set(query.terms) - regulars - everyday_words() - time_terms() - _occasion_words()
-    clues = Clues(
+    clues = QueryFeatures(
         terms=[
-            Term(places=places, telling=term not in everyday_words(), name=term in names)
+            QueryTerm(places=places, telling=term not in everyday_words(), name=term in names)
             for term, places in zip(query.terms, postings, strict=True)
         ],
         speakers=[lead for lead, turns in speakers.values() if turns],
@@ -61,7 +61,7 @@ def read_clues(
         has_topic=any(not term[0].isdigit() for term in topic),
         asks_when=asks_when(query.text),
     )
-    if not (model and query.terms and roster.size):
+    if not (model and query.terms and columns.size):
         return clues
     text = _without(query.text, regulars) if len(regulars) < len(query.terms) else query.text
     return clues.replace(vector=model.embed(inputs.storable(text)), unrelated=model.unrelated)

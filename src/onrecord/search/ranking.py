@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from onrecord.language.words import content_words
 from onrecord.search import traits
 from onrecord.search.periods import Period
-from onrecord.search.query_features import Clues
-from onrecord.search.record_columns import NOWHERE, Mask, Places, Roster
+from onrecord.search.query_features import QueryFeatures
+from onrecord.search.record_columns import NOWHERE, Mask, Places, RecordColumns
 from onrecord.search.signals import ByMeaning, ByWords, Scores, anything_matches
 from onrecord.search.vectors import VectorIndex
 
@@ -43,34 +43,40 @@ _DAY_SECONDS = 86_400
 _YEAR_DAYS = 365.25
 
 
-class Match(NamedTuple):
+class RankedMatch(NamedTuple):
     score: float
     close: bool  # it is about what was asked, however other records compare
 
 
 def rank(
-    roster: Roster, vectors: VectorIndex | None, clues: Clues, among: Mask, count: int
-) -> tuple[dict[int, Match], int]:
+    columns: RecordColumns,
+    vectors: VectorIndex | None,
+    clues: QueryFeatures,
+    among: Mask,
+    count: int,
+) -> tuple[dict[int, RankedMatch], int]:
     """The best of the selected records by serial, and how many match in all."""
     seeds = max(_SEEDS, count)
-    words, meaning = ByWords(roster, clues, among), ByMeaning(vectors, clues, among, seeds)
+    words, meaning = ByWords(columns, clues, among), ByMeaning(vectors, clues, among, seeds)
     matched = anything_matches(words, meaning)
     dated = np.empty(0, np.intp)
     if clues.period and (matched or not clues.has_topic):
-        dated = dated_within(roster, clues.period, among)
-    found = (_promising(roster, clues, words, 2 * seeds), meaning.matches) if matched else ()
-    pool = _pool(roster, found, dated[-seeds:], among)
+        dated = dated_within(columns, clues.period, among)
+    found = (_promising(columns, clues, words, 2 * seeds), meaning.matches) if matched else ()
+    pool = _pool(columns, found, dated[-seeds:], among)
     if not len(pool):
         return {}, 0
-    scores = _in_context(roster, words, meaning, pool)
-    scores += _timely(roster, clues, pool, scores)
-    scores += _spoken_by(roster, clues, pool) + _manner(roster, clues, pool)
+    scores = _in_context(columns, words, meaning, pool)
+    scores += _timely(columns, clues, pool, scores)
+    scores += _spoken_by(columns, clues, pool) + _manner(columns, clues, pool)
     total = len(pool) + matched * (len(words.matches) - np.count_nonzero(words.scores[pool]))
     total += np.count_nonzero(words.scores[np.setdiff1d(dated, pool)] == 0) if len(dated) else 0
-    order = np.lexsort((roster["at"][pool], scores))[::-1][:count]
+    order = np.lexsort((columns["at"][pool], scores))[::-1][:count]
     best = pool[order]
-    matches = map(Match, scores[order].tolist(), (words.close(best) | meaning.close(best)).tolist())
-    return dict(zip(roster["serial"][best].tolist(), matches, strict=True)), int(total)
+    matches = map(
+        RankedMatch, scores[order].tolist(), (words.close(best) | meaning.close(best)).tolist()
+    )
+    return dict(zip(columns["serial"][best].tolist(), matches, strict=True)), int(total)
 
 
 def named(subject: str | None, asked: frozenset[str]) -> float:
@@ -79,37 +85,37 @@ def named(subject: str | None, asked: frozenset[str]) -> float:
     return _NAMED if words and words <= asked else 0.0
 
 
-def _pool(roster: Roster, found: Sequence[Places], dated: Places, among: Mask) -> Places:
+def _pool(columns: RecordColumns, found: Sequence[Places], dated: Places, among: Mask) -> Places:
     """Those of them, and of the found ones' neighbours, that are selected."""
-    pooled = np.zeros(roster.size + 1, bool)
+    pooled = np.zeros(columns.size + 1, bool)
     pooled[dated] = True
     if found:
-        pooled[_around(roster, np.concatenate(found))] = True
+        pooled[_around(columns, np.concatenate(found))] = True
     return np.flatnonzero(pooled[:NOWHERE] & among)
 
 
-def _promising(roster: Roster, clues: Clues, words: ByWords, count: int) -> Places:
+def _promising(columns: RecordColumns, clues: QueryFeatures, words: ByWords, count: int) -> Places:
     """The best matches by words, and of equal ones the latest."""
     places = words.matches
     if len(places) <= count:
         return places
     scores = (_WORDS + _NEARBY_WORDS) * words.scores[places]
-    scores += _timely(roster, clues, places, scores) + _spoken_by(roster, clues, places)
+    scores += _timely(columns, clues, places, scores) + _spoken_by(columns, clues, places)
     least = np.sort(scores)[-count]
     better = places[scores > least]
     return np.concatenate((better, places[scores == least][len(better) - count :]))
 
 
-def _in_context(roster: Roster, words: ByWords, meaning: ByMeaning, pool: Places) -> Scores:
-    around = _around(roster, pool)
+def _in_context(columns: RecordColumns, words: ByWords, meaning: ByMeaning, pool: Places) -> Scores:
+    around = _around(columns, pool)
     # Where no record has much of the query, its words count for less beside its meaning.
     confidence = math.sqrt(words.coverage) if meaning.best else 1.0
     by_words = confidence * words.scores[around]
     by_meaning = np.where(meaning.embedded[around], meaning.scores(around), by_words)
     second_before, before, own, after, _ = _WORDS * by_words + _MEANING * by_meaning
-    asked = roster["traits"][around[1]] & traits.ASKS > 0
+    asked = columns["traits"][around[1]] & traits.ASKS > 0
     shares = _SECOND_BEFORE * second_before + (_BEFORE + _ANSWER * asked) * before + _AFTER * after
-    threads = roster["thread"][pool]
+    threads = columns["thread"][pool]
     scores: Scores = own + np.where(threads > 0, shares, _ALONE * own)
     scores += _THREAD_WORDS * _best_of_thread(threads, by_words[2])
     scores += _THREAD_MEANING * _best_of_thread(threads, by_meaning[2])
@@ -122,43 +128,45 @@ def _best_of_thread(threads: NDArray[np.signedinteger], scores: Scores) -> Score
     return np.where(threads > 0, best[threads], scores)
 
 
-def _spoken_by(roster: Roster, clues: Clues, places: Places) -> Scores:
+def _spoken_by(columns: RecordColumns, clues: QueryFeatures, places: Places) -> Scores:
     scores = np.zeros(len(places), np.float32)
     for speaker in clues.speakers:
-        scores[roster["lead"][places] == speaker] = _NAMED
+        scores[columns["lead"][places] == speaker] = _NAMED
     return scores
 
 
-def _timely(roster: Roster, clues: Clues, places: Places, matching: Scores) -> Scores | float:
+def _timely(
+    columns: RecordColumns, clues: QueryFeatures, places: Places, matching: Scores
+) -> Scores | float:
     """Where the query has a topic, the right time helps only as far as a record is on it."""
     if not clues.period:
         return 0.0
-    scores = _PERIOD * closeness(clues.period, roster["at"][places])
+    scores = _PERIOD * closeness(clues.period, columns["at"][places])
     if clues.has_topic:
         scores *= np.minimum(matching / (_ON_TOPIC * matching.max() or 1), 1)
     return scores
 
 
-def _manner(roster: Roster, clues: Clues, pool: Places) -> Scores:
-    flags = roster["traits"][pool]
+def _manner(columns: RecordColumns, clues: QueryFeatures, pool: Places) -> Scores:
+    flags = columns["traits"][pool]
     brevity = np.log(np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1))
-    opening = 1 / (1 + roster["turn"][pool])
+    opening = 1 / (1 + columns["turn"][pool])
     as_turn = _OPENING * opening + _BREVITY * brevity - _ASKING * (flags & traits.ENDS_ASKING > 0)
-    scores: Scores = as_turn * ((flags & traits.SPOKEN > 0) & (roster["thread"][pool] > 0))
+    scores: Scores = as_turn * ((flags & traits.SPOKEN > 0) & (columns["thread"][pool] > 0))
     return scores + _DATED * (flags & traits.DATED > 0) if clues.asks_when else scores
 
 
-def _around(roster: Roster, places: Places) -> Places:
+def _around(columns: RecordColumns, places: Places) -> Places:
     """Five rows: the places themselves in the middle, and their neighbours in order."""
-    before, after = roster["before"][places], roster["after"][places]
-    second_before = np.where(before == NOWHERE, NOWHERE, roster["before"][before])
-    second_after = np.where(after == NOWHERE, NOWHERE, roster["after"][after])
+    before, after = columns["before"][places], columns["after"][places]
+    second_before = np.where(before == NOWHERE, NOWHERE, columns["before"][before])
+    second_after = np.where(after == NOWHERE, NOWHERE, columns["after"][after])
     return np.array((second_before, before, places, after, second_after))
 
 
-def dated_within(roster: Roster, period: Period, among: Mask) -> Places:
+def dated_within(columns: RecordColumns, period: Period, among: Mask) -> Places:
     first, last = _bounds(period)
-    return np.flatnonzero(among & (roster["at"] >= first) & (roster["at"] <= last))
+    return np.flatnonzero(among & (columns["at"] >= first) & (columns["at"] <= last))
 
 
 def closeness(period: Period, times: NDArray[np.signedinteger]) -> Scores:

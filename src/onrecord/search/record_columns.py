@@ -36,7 +36,7 @@ _COLUMNS = {
 }
 
 
-class Roster:
+class RecordColumns:
     def __init__(self) -> None:
         self.size = 0
         self._columns = {name: np.empty(0, kind) for name, kind in _COLUMNS.items()}

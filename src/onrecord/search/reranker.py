@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from onrecord.model.queries import Candidate
-from onrecord.search.inference import Model
+from onrecord.search.inference import OnnxModel
 
 RERANKED = 30
 
@@ -16,7 +16,7 @@ _LONGEST_QUESTION = 300
 
 
 class Reranker:
-    def __init__(self, model: Model, query: str) -> None:
+    def __init__(self, model: OnnxModel, query: str) -> None:
         self._model, self._query = model, query
         self._gains: dict[str, float] = {}
 

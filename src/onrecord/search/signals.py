@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.search.query_features import Clues
-from onrecord.search.record_columns import Mask, Places, Roster
+from onrecord.search.query_features import QueryFeatures
+from onrecord.search.record_columns import Mask, Places, RecordColumns
 from onrecord.search.traits import LENGTH_SHIFT
 from onrecord.search.vectors import VectorIndex
 
@@ -31,14 +31,14 @@ _MUCH_OF_QUERY = 0.5
 class ByWords:
     """BM25 without term counts, which say little in a short text."""
 
-    def __init__(self, roster: Roster, clues: Clues, among: Mask) -> None:
+    def __init__(self, columns: RecordColumns, clues: QueryFeatures, among: Mask) -> None:
         selected, postings = int(np.count_nonzero(among)), [term.places for term in clues.terms]
-        if selected < roster.size:
+        if selected < columns.size:
             postings = [places[among[places]] for places in postings]
         self._weights = np.array([_rarity(len(places), selected) for places in postings])
         # A bit for each term that a record has.
-        self._held = np.zeros(roster.size + 1, np.min_scalar_type((1 << len(postings)) - 1))
-        self.scores = np.zeros(roster.size + 1, np.float32)  # 1 for the best
+        self._held = np.zeros(columns.size + 1, np.min_scalar_type((1 << len(postings)) - 1))
+        self.scores = np.zeros(columns.size + 1, np.float32)  # 1 for the best
         for bit, places in enumerate(postings):
             self._held[places] |= 1 << bit
             self.scores[places] += np.float32(self._weights[bit])
@@ -50,7 +50,7 @@ class ByWords:
         if len(self.matches):
             sums = self.scores[self.matches]
             self.coverage = float(sums.max() / self._weights.sum())
-            lengths = (roster["traits"][self.matches] >> LENGTH_SHIFT).astype(np.float32)
+            lengths = (columns["traits"][self.matches] >> LENGTH_SHIFT).astype(np.float32)
             sums /= 1 - _LENGTH_WEIGHT + lengths * (_LENGTH_WEIGHT / _USUAL_CHARACTERS)
             self.scores[self.matches] = sums / sums.max()
 
@@ -66,7 +66,9 @@ class ByWords:
 
 
 class ByMeaning:
-    def __init__(self, vectors: VectorIndex | None, clues: Clues, among: Mask, count: int) -> None:
+    def __init__(
+        self, vectors: VectorIndex | None, clues: QueryFeatures, among: Mask, count: int
+    ) -> None:
         self._similarities = np.zeros(len(among) + 1, np.float32)  # 0 but for the nearest
         self._floor = 0.0
         self.embedded = np.zeros(len(among) + 1, bool)

@@ -36,7 +36,7 @@ class Admission:
 
     def door(self, app: ASGIApp, kind: TokenKind | None) -> ASGIApp:
         """Without a `kind`, the app sees to its own visitors."""
-        return _Door(self, app, kind)
+        return _GuardedEndpoint(self, app, kind)
 
     async def admit(self, request: Request, kind: TokenKind | None) -> None:
         if self._only_loopback and not is_loopback(_host_name(request.headers.get("host", ""))):
@@ -74,7 +74,7 @@ class Admission:
             raise RateLimitError(seconds)
 
 
-class _Door:
+class _GuardedEndpoint:
     def __init__(self, admission: Admission, app: ASGIApp, kind: TokenKind | None) -> None:
         self._admission, self._app, self._kind = admission, app, kind
 

@@ -16,8 +16,8 @@ from starlette.types import ASGIApp
 
 from onrecord import InputError, OnrecordError, Vault
 from onrecord.console import app as console
-from onrecord.console.login_policy import Access, Visitor, credential
-from onrecord.mcp.calls import Call
+from onrecord.console.login_policy import LoginPolicy, Visitor, credential
+from onrecord.mcp.calls import McpCall
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.server import server_of
 from onrecord.model import inputs
@@ -25,10 +25,10 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.admission import Admission, token_of
-from onrecord.server.monitoring import Health, Metrics
+from onrecord.server.monitoring import HealthEndpoint, Metrics
 from onrecord.server.remote_errors import for_caller, refusal
 from onrecord.team.callers import session_for
-from onrecord.team.hook_reports import Report
+from onrecord.team.hook_reports import HookReport
 from onrecord.team.server_connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
 from onrecord.team.token_service import Tokens
 
@@ -42,7 +42,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
     tools = server_of(partial(_answer, vault, metrics))
     mcp = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
     agents = door(mcp.handle_request, TokenKind.AGENT)
-    hooks = _json_endpoint(lambda token, fields: Report(vault, token, fields).answer())
+    hooks = _json_endpoint(lambda token, fields: HookReport(vault, token, fields).answer())
     delegating = _json_endpoint(partial(_delegate, tokens))
 
     @asynccontextmanager
@@ -56,7 +56,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
         Route(HOOKS_PATH, door(hooks, TokenKind.HOOKS), methods=["POST"]),
         Route(TOKENS_PATH, door(delegating, TokenKind.OWNER), methods=["POST"]),
         Mount("/console", door(owners_console(vault, tokens), None)),
-        Route("/healthz", Health(tokens).respond),
+        Route("/healthz", HealthEndpoint(tokens).respond),
         Route("/metrics", metrics.respond),
         *(Route(path, RedirectResponse("/console/")) for path in ("/", "/console")),
     ]
@@ -66,7 +66,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
     return metrics.measuring(app)
 
 
-def _answer(vault: Vault, metrics: Metrics, call: Call) -> Reply:
+def _answer(vault: Vault, metrics: Metrics, call: McpCall) -> Reply:
     try:
         reply = call.run(partial(session_for, vault, token_of(call.request)))
     except OnrecordError as error:
@@ -112,4 +112,6 @@ def owners_console(vault: Vault, tokens: Tokens) -> ASGIApp:
     def sign_in(typed: str) -> str | None:
         return typed.strip() if tokens.check(typed.strip(), TokenKind.OWNER) else None
 
-    return console.create_app(vault, Access(authenticate=authenticate, sign_in=sign_in, hosts=None))
+    return console.create_app(
+        vault, LoginPolicy(authenticate=authenticate, sign_in=sign_in, hosts=None)
+    )

@@ -25,7 +25,7 @@ _ROUTES = ("mcp", "hooks", "tokens", "console", "healthz", "metrics")
 _BELIEVED_SECONDS = 0.5
 
 
-class Health:
+class HealthEndpoint:
     """However often it is asked, it asks the store twice a second at most."""
 
     def __init__(self, tokens: Tokens) -> None:

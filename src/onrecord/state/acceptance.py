@@ -12,13 +12,13 @@ from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.state_files import read_state
 
 
-class Offer(Value):
+class RowOffer(Value):
     row: Row
     held: str | None = None  # the record that awaits review
     replaces: Row | None = None  # what the file has now, if that is something else
 
 
-def offers(config: StateConfig, owner: Owner, facts: Sequence[str]) -> list[Offer]:
+def offers(config: StateConfig, owner: Owner, facts: Sequence[str]) -> list[RowOffer]:
     """The rows that are not accepted as they stand, of these facts or of all."""
     state, wanted = read_state(config), set(map(name_of, facts))
     if state.warnings and not state.rows:
@@ -29,15 +29,15 @@ def offers(config: StateConfig, owner: Owner, facts: Sequence[str]) -> list[Offe
     return list(filter(None, map(_offer, StateRecords.of(owner, config).standings(rows))))
 
 
-def accept(config: StateConfig, owner: Owner, offer: Offer) -> RowChange:
+def accept(config: StateConfig, owner: Owner, offer: RowOffer) -> RowChange:
     if offer.held:
         owner.confirm(offer.held)
     return set_row(config, owner, offer.row)
 
 
-def _offer(standing: RowStanding) -> Offer | None:
+def _offer(standing: RowStanding) -> RowOffer | None:
     row, newer = standing.row, standing.newer
     if newer:
         whole = newer.replace(verify=newer.verify or row.verify, key=newer.key or row.key)
-        return Offer(row=whole, held=standing.held, replaces=row)
-    return None if standing.accepted and is_same_row(standing.accepted, row) else Offer(row=row)
+        return RowOffer(row=whole, held=standing.held, replaces=row)
+    return None if standing.accepted and is_same_row(standing.accepted, row) else RowOffer(row=row)

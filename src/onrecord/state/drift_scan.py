@@ -15,7 +15,7 @@ from onrecord.state.note_stores import NoteFile, NoteReader, stores_of
 from onrecord.state.row_records import StateRecords
 from onrecord.vault.staleness.state_files import (
     VAULT_STORE,
-    Adjudication,
+    Dismissal,
     finding_key,
     read_adjudications,
     read_state,
@@ -25,13 +25,13 @@ _LONGEST_TEXT = 200
 _FILES_AT_ONCE = 50
 
 
-class Verdict(StrEnum):
+class ScanVerdict(StrEnum):
     DRIFT = "drift"
     HISTORICAL = "historical"
     ADJUDICATED = "adjudicated"
 
 
-class Finding(Value):
+class DriftFinding(Value):
     store: str
     file: str  # or a record's id
     path: str | None  # None for a record
@@ -41,8 +41,8 @@ class Finding(Value):
     verify: str
     text: str
     key: str
-    verdict: Verdict = Verdict.DRIFT
-    adjudication: Adjudication | None = None
+    verdict: ScanVerdict = ScanVerdict.DRIFT
+    adjudication: Dismissal | None = None
 
     def as_dict(self) -> dict[str, Any]:
         fields = super().as_dict()
@@ -56,8 +56,8 @@ class Scan(Value):
     records_scanned: int
     rows_watched: int
     warnings: tuple[str, ...]
-    findings: tuple[Finding, ...]  # drift only
-    all_findings: tuple[Finding, ...]
+    findings: tuple[DriftFinding, ...]  # drift only
+    all_findings: tuple[DriftFinding, ...]
     suppressed: dict[str, int]
 
     def ledger_entry(self) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def scan(config: StateConfig, records: StateRecords | None, now: datetime) -> Sc
     counts: Counter[str] = Counter()
     notes = (note for store in stores for note in reader.notes(store))
     found = [
-        finding.replace(verdict=Verdict.ADJUDICATED, adjudication=dismissed[finding.key])
+        finding.replace(verdict=ScanVerdict.ADJUDICATED, adjudication=dismissed[finding.key])
         if finding.key in dismissed
         else finding
         for source in (_in_files(watchlist, notes, counts), _in_vault(watchlist, records, counts))
@@ -86,26 +86,28 @@ def scan(config: StateConfig, records: StateRecords | None, now: datetime) -> Sc
         records_scanned=counts["records"],
         rows_watched=len(state.rows),
         warnings=(*state.warnings, *unreadable, *reader.warnings),
-        findings=tuple(finding for finding in found if finding.verdict is Verdict.DRIFT),
+        findings=tuple(finding for finding in found if finding.verdict is ScanVerdict.DRIFT),
         all_findings=tuple(found),
-        suppressed={kind: verdicts[kind] for kind in (Verdict.HISTORICAL, Verdict.ADJUDICATED)},
+        suppressed={
+            kind: verdicts[kind] for kind in (ScanVerdict.HISTORICAL, ScanVerdict.ADJUDICATED)
+        },
     )
 
 
 def _in_files(
     watchlist: Watchlist, notes: Iterable[NoteFile], counts: Counter[str]
-) -> Iterator[Finding]:
+) -> Iterator[DriftFinding]:
     for note, found in _with_drift(watchlist, notes):
         counts["files"] += 1
         lines = note.text.split("\n") if found else []
         for drift in found:
-            yield Finding(
+            yield DriftFinding(
                 **_statements(drift, lines),
                 store=note.store.name,
                 file=note.name,
                 path=note.path,
                 key=finding_key(note.store.name, drift.row.fact, lines[drift.line - 1]),
-                verdict=Verdict.HISTORICAL if note.store.log else Verdict.DRIFT,
+                verdict=ScanVerdict.HISTORICAL if note.store.log else ScanVerdict.DRIFT,
             )
 
 
@@ -119,7 +121,7 @@ def _with_drift(
 
 def _in_vault(
     watchlist: Watchlist, records: StateRecords | None, counts: Counter[str]
-) -> Iterator[Finding]:
+) -> Iterator[DriftFinding]:
     if records is None:
         return
     shown = []
@@ -131,7 +133,9 @@ def _in_vault(
             for drift in found:
                 key = finding_key(VAULT_STORE, drift.row.fact, record_id)
                 statements = _statements(drift, text.split("\n"))
-                yield Finding(**statements, store=VAULT_STORE, file=record_id, path=None, key=key)
+                yield DriftFinding(
+                    **statements, store=VAULT_STORE, file=record_id, path=None, key=key
+                )
     records.audit("state_scan", shown)
 
 

@@ -28,7 +28,7 @@ from onrecord.vault import file_register, rights
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind_either
 from onrecord.vault.reads.hits import gated
-from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.staleness.record_age import HISTORY, affirmed_at, can_age
 from onrecord.vault.workspace.projects import project_packs, repository_root
@@ -86,7 +86,7 @@ class StateRecords:
             rows = [Candidate.of(record) for record in records.values()]
             staleness = Staleness(context, reader, author)
             shown = gated(records, rows, _VOUCHED, Selection(), _NO_QUERY, staleness)
-        delivered(context, author, "shared_state", shown)
+        log_read_and_attach_receipt(context, author, "shared_state", shown)
 
     def register(self, record_id: str) -> None:
         """Before its row is written, so that `forget` can name the file."""

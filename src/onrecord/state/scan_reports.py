@@ -12,8 +12,8 @@ from onrecord.model.errors import InputError
 from onrecord.model.shared_state import StateConfig
 from onrecord.policy.credentials.redaction import redact
 from onrecord.state import shared_files
-from onrecord.state.drift_scan import Finding, Scan, Verdict
-from onrecord.vault.staleness.state_files import Adjudication, adjudications_file
+from onrecord.state.drift_scan import DriftFinding, Scan, ScanVerdict
+from onrecord.vault.staleness.state_files import Dismissal, adjudications_file
 
 _WIDTH = 600
 _REASON_BYTES = 2_000
@@ -35,7 +35,7 @@ def record_pass(config: StateConfig, scan: Scan) -> Scan:
     return scan
 
 
-def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetime) -> Finding:
+def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetime) -> DriftFinding:
     rationale = redact(inputs.text(reason, "reason", _REASON_BYTES).strip()).text
     prefix = inputs.id_prefix(key)
     matches = {f.key: f for f in scan.all_findings if prefix and f.key.startswith(prefix)}
@@ -44,14 +44,14 @@ def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetim
         code = "ambiguous_id" if matches else "not_found"
         raise InputError(code, f"{what} that key. Copy one from `onrecord state scan`.")
     [finding] = matches.values()
-    decision = Adjudication(adjudicated=day(now), rationale=rationale)
+    decision = Dismissal(adjudicated=day(now), rationale=rationale)
     entry = {"store": finding.store, "text_sha256": finding.key, "entity": finding.entity}
     with shared_files.writing_in(config.out_dir):
         shared_files.append(adjudications_file(config), json.dumps(entry | decision.as_dict()))
-    return finding.replace(verdict=Verdict.ADJUDICATED, adjudication=decision)
+    return finding.replace(verdict=ScanVerdict.ADJUDICATED, adjudication=decision)
 
 
-def place_of(finding: Finding) -> str:
+def place_of(finding: DriftFinding) -> str:
     return f"{finding.path}:{finding.line}" if finding.path else f"record {short(finding.file)}"
 
 
@@ -78,25 +78,25 @@ def _report(scan: Scan) -> Iterator[str]:
         yield f"- Shared state: {_literal(finding.shared_state)}"
         yield f"- Verify: {_literal(finding.verify.strip('`') or 'no anchor')}"
         yield f"- Key: `{finding.key}`\n"
-    if set_aside := [f for f in scan.all_findings if f.verdict is not Verdict.DRIFT]:
+    if set_aside := [f for f in scan.all_findings if f.verdict is not ScanVerdict.DRIFT]:
         yield "## Set aside\n"
         yield "".join(
             f"- {_literal(_place(f))}, {_literal(f.entity)}: {_why(f)}\n" for f in set_aside
         )
 
 
-def _place(finding: Finding) -> str:
+def _place(finding: DriftFinding) -> str:
     return f"{finding.store}/{finding.file}:{finding.line}" if finding.path else place_of(finding)
 
 
-def _note(finding: Finding) -> str:
+def _note(finding: DriftFinding) -> str:
     """The map often lies in a repository, and the note in a private folder."""
     if finding.path is None:
         return f"see `onrecord show {short(finding.file)}`"
     return _literal(redact(finding.text).text)
 
 
-def _why(finding: Finding) -> str:
+def _why(finding: DriftFinding) -> str:
     if decision := finding.adjudication:
         return f"dismissed, {_literal(f'{decision.adjudicated}: {decision.rationale}')}"
     return "history, in a log store"

@@ -31,7 +31,7 @@ _HOOK_SECONDS = 1.0
 _MOST_NAMED = 10
 
 
-class Briefer:
+class StateBriefing:
     def __init__(self, config: StateConfig, records: StateRecords | None) -> None:
         self._config, self._records = config, records
         self._shown: dict[str, str] = {}
@@ -88,7 +88,7 @@ def on_request(config: StateConfig, records: StateRecords | None, *, chosen: boo
     """For `state context`: a whole pass, recorded like any other."""
     if config.file is None and not os.path.lexists(config.state_file):
         return ""
-    now, briefer = datetime.now(UTC), Briefer(config, records)
+    now, briefer = datetime.now(UTC), StateBriefing(config, records)
     result, (aged, _) = scan(config, records, now), aged_claims(config, records, now)
     result = record_pass(config, result)
     rows = briefer.rows(config.max_inject_chars)
@@ -101,7 +101,7 @@ def at_start(context: Context, author: Author, folder: str) -> tuple[str, str | 
         config = find_config(folder)
     except InputError:
         return "", "The shared state's settings cannot be read: `onrecord state scan`."
-    briefer = Briefer(config, StateRecords(context, author, config))
+    briefer = StateBriefing(config, StateRecords(context, author, config))
     lines = briefer.rows(min(config.max_inject_chars, _HOOK_CHARACTERS))
     checked = _in_time(config)
     if checked is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from onrecord.model.canonical import timestamp
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import Prompt, Sighting
+from onrecord.model.sessions import Prompt, SeenContent
 from onrecord.model.vocabulary import Source
 
 # Every write reads a session's scratch, so only the latest of each kind is consulted.
@@ -18,8 +18,8 @@ def _prompt(row: Sequence[Any]) -> Prompt:
     return Prompt(text=row[0], long=bool(row[1]), at=datetime.fromisoformat(row[2]))
 
 
-def _sighting(row: Sequence[Any]) -> Sighting:
-    return Sighting(source=Source(row[0]), origin=row[1], fingerprints=row[2])
+def _sighting(row: Sequence[Any]) -> SeenContent:
+    return SeenContent(source=Source(row[0]), origin=row[1], fingerprints=row[2])
 
 
 SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {

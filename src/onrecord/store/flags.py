@@ -14,7 +14,7 @@ from onrecord.model.digests import name_for
 MARKS_FOLDER = "marks"
 
 
-class Marks:
+class FlagFiles:
     """One kind of mark. Names are digests, and so safe as file names."""
 
     def __init__(self, vault_folder: str, kind: str) -> None:
@@ -118,7 +118,7 @@ class Exposure:
     """
 
     def __init__(self, vault_folder: str) -> None:
-        self._unexposed = Marks(vault_folder, "unexposed")
+        self._unexposed = FlagFiles(vault_folder, "unexposed")
 
     def begin(self, principal: str, session: str) -> None:
         self._unexposed.put(name_for(principal, session))

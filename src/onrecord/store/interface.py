@@ -14,7 +14,7 @@ from onrecord.model.events import Event, Role, StoredEvent
 from onrecord.model.queries import Candidate, Listing, Outline, Selection
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.model.tokens import Token
 from onrecord.store.foreign_interface import ForeignReader, ForeignWriter
 
@@ -216,10 +216,10 @@ class Activity(Protocol):
     def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None: ...
 
     def add_sighting(
-        self, principal: str, session: str, sighting: Sighting, now: datetime
+        self, principal: str, session: str, sighting: SeenContent, now: datetime
     ) -> None: ...
 
-    def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+    def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         """Erase the chosen scratch from all of the principal's sessions, and count it."""
 
     def end_session(self, principal: str, session: str) -> None:
@@ -249,7 +249,7 @@ class Store(Protocol):
     def activity(self) -> Activity: ...
 
     @property
-    def access(self) -> "Access": ...
+    def access(self) -> "AccessStore": ...
 
     def reading(self, principal: str) -> AbstractContextManager[Reader]: ...
 
@@ -277,7 +277,7 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-class Access(Protocol):
+class AccessStore(Protocol):
     """Bearer tokens, and the tickets of remote hooks. Neither waits for the ledger's write lock."""
 
     def add_token(self, token: Token, digest: str) -> None:

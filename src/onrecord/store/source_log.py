@@ -16,7 +16,7 @@ from onrecord.files.permissions import FILE_MODE
 from onrecord.files.reads import read_file
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
-from onrecord.store.flags import MARKS_FOLDER, Marks
+from onrecord.store.flags import MARKS_FOLDER, FlagFiles
 
 _KIND = "sources"
 _HEADER_BYTES = 4
@@ -25,7 +25,7 @@ _FULL_BYTES, _LARGEST_BYTES = 2 << 20, 4 << 20
 _APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
-class Entry(IntEnum):
+class LogEntryKind(IntEnum):
     """What one entry of the log holds."""
 
     WHOLE = 1  # as the first entry: the session had read nothing from outside before
@@ -45,11 +45,11 @@ class Entry(IntEnum):
 
 
 # A session with any of these has met outside content, or may have.
-MET_OUTSIDE = (Entry.GAP, Entry.LOST, Entry.OUTSIDE, Entry.EXPECTED)
-THIRD_PARTY = (*MET_OUTSIDE, Entry.UNVOUCHED)
+MET_OUTSIDE = (LogEntryKind.GAP, LogEntryKind.LOST, LogEntryKind.OUTSIDE, LogEntryKind.EXPECTED)
+THIRD_PARTY = (*MET_OUTSIDE, LogEntryKind.UNVOUCHED)
 
-_CHECKSUMS = range(Entry.OUTSIDE, Entry.AUTHORED + 1)
-_SUPPLYING = (Entry.LOCAL, Entry.READ, Entry.EDITED, Entry.SEEN)
+_CHECKSUMS = range(LogEntryKind.OUTSIDE, LogEntryKind.AUTHORED + 1)
+_SUPPLYING = (LogEntryKind.LOCAL, LogEntryKind.READ, LogEntryKind.EDITED, LogEntryKind.SEEN)
 
 
 class SourceLog:
@@ -62,18 +62,18 @@ class SourceLog:
     def exists(self) -> bool:
         return os.path.exists(self._path)
 
-    def begin(self, first: Entry) -> None:
+    def begin(self, first: LogEntryKind) -> None:
         """Create the log if there is none. `first` is `WHOLE`, `GAP` or `LOST`."""
         with suppress(OSError, StoreError):
             if not self.exists and os.path.isdir(self._vault_folder):
                 make_folder(os.path.dirname(self._path))
                 self._write(_APPEND | os.O_CREAT | os.O_EXCL, first, b"")
 
-    def add(self, entry: Entry, checksums: Iterable[int] = ()) -> None:
+    def add(self, entry: LogEntryKind, checksums: Iterable[int] = ()) -> None:
         """Append checksums, sorted so that the order of the text is lost."""
         self.add_bytes(entry, array("I", sorted(checksums)).tobytes())
 
-    def add_bytes(self, entry: Entry, data: bytes) -> None:
+    def add_bytes(self, entry: LogEntryKind, data: bytes) -> None:
         try:
             self._write(_APPEND, entry, data)
         except FileNotFoundError:
@@ -85,36 +85,36 @@ class SourceLog:
         """Yield each entry with its data. A log that is missing, or cut short, is lost."""
         with file_errors(self._path):
             data = memoryview(read_file(self._path) or b"")
-        if not data or data[0] not in (Entry.WHOLE, Entry.GAP):
-            yield Entry.LOST, data[:0]
+        if not data or data[0] not in (LogEntryKind.WHOLE, LogEntryKind.GAP):
+            yield LogEntryKind.LOST, data[:0]
         start = 0
         while start < len(data):
             body = start + _HEADER_BYTES
             end = body + int.from_bytes(data[start + 1 : body])
-            if end > len(data) or not Entry.WHOLE <= data[start] <= max(Entry):
-                yield Entry.LOST, data[:0]
+            if end > len(data) or not LogEntryKind.WHOLE <= data[start] <= max(LogEntryKind):
+                yield LogEntryKind.LOST, data[:0]
                 return
             yield data[start], data[body:end]
             start = end
 
-    def has(self, *wanted: Entry) -> bool:
+    def has(self, *wanted: LogEntryKind) -> bool:
         """Return whether there is an entry of any of these kinds."""
         return any(entry in wanted for entry, _ in self.entries())
 
-    def following(self, wanted: Entry, start: bytes) -> bytes | None:
+    def following(self, wanted: LogEntryKind, start: bytes) -> bytes | None:
         """Return the rest of the last entry of this kind whose data begins with `start`."""
         found = [d for entry, d in self.entries() if entry == wanted and d[: len(start)] == start]
         return bytes(found[-1][len(start) :]) if found else None
 
     def erase(self) -> None:
-        Marks(self._vault_folder, _KIND).drop(self._name)
+        FlagFiles(self._vault_folder, _KIND).drop(self._name)
 
     def end(self) -> None:
         """Erase all but, for a resume, the fact that the session saw no third party's text."""
         kinds = {entry for entry, _ in self.entries()}
         self.erase()
-        if kinds.isdisjoint({*THIRD_PARTY} - {Entry.GAP}):
-            self.begin(Entry.GAP if Entry.GAP in kinds else Entry.WHOLE)
+        if kinds.isdisjoint({*THIRD_PARTY} - {LogEntryKind.GAP}):
+            self.begin(LogEntryKind.GAP if LogEntryKind.GAP in kinds else LogEntryKind.WHOLE)
 
     def remove(self, checksums: Collection[int]) -> None:
         """Overwrite these checksums in place, so that hooks can go on appending meanwhile."""
@@ -129,13 +129,13 @@ class SourceLog:
                 if any(map(checksums.__contains__, held)):
                     file.seek(body)
                     file.write(array("I", sorted(n * (n not in checksums) for n in held)))
-                    lost |= entry == Entry.OUTSIDE
+                    lost |= entry == LogEntryKind.OUTSIDE
             file.flush()
             os.fsync(file.fileno())
         if lost:
-            self.add(Entry.LOST)
+            self.add(LogEntryKind.LOST)
 
-    def _write(self, flags: int, entry: Entry, data: bytes) -> None:
+    def _write(self, flags: int, entry: LogEntryKind, data: bytes) -> None:
         descriptor = os.open(self._path, flags, FILE_MODE)
         try:
             size = os.fstat(descriptor).st_size
@@ -151,11 +151,11 @@ class SourceLog:
 def remove_from_logs(vault_folder: str, principal: str, checksums: Collection[int]) -> None:
     """Take these checksums out of the logs of all of a principal's sessions."""
     prefix = f"{name_for(principal)[:8]}-"
-    for name in Marks(vault_folder, _KIND).names():
+    for name in FlagFiles(vault_folder, _KIND).names():
         if name.startswith(prefix):
             SourceLog(vault_folder, principal, name.removeprefix(prefix)).remove(checksums)
 
 
 def expire_logs(vault_folder: str, seconds: float) -> None:
     """Erase the logs of sessions that have been idle for so long."""
-    Marks(vault_folder, _KIND).expire(seconds)
+    FlagFiles(vault_folder, _KIND).expire(seconds)

@@ -15,7 +15,7 @@ from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
 from onrecord.files.reads import read_file
 from onrecord.model.digests import name_for
-from onrecord.store.flags import MARKS_FOLDER, Marks
+from onrecord.store.flags import MARKS_FOLDER, FlagFiles
 
 _KIND = "written"
 _KEY_BYTES = 16
@@ -25,7 +25,7 @@ MOST_CODES = 200_000
 
 class WrittenCodes:
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks, self._name = Marks(vault_folder, _KIND), name_for(principal)
+        self._marks, self._name = FlagFiles(vault_folder, _KIND), name_for(principal)
         self._folder = os.path.join(vault_folder, MARKS_FOLDER, _KIND)
         self._path = os.path.join(self._folder, self._name)
 

@@ -13,7 +13,7 @@ from onrecord.store.interface import Reader
 from onrecord.sync import wire_format
 from onrecord.sync.decisions import Span
 from onrecord.vault.integrity.bulk_update import in_batches
-from onrecord.vault.integrity.replication import Entry, checked, entries_of, written_by
+from onrecord.vault.integrity.replication import ChainEntry, checked, entries_of, written_by
 
 BATCH_EVENTS = 1_000
 BATCH_BYTES = 2 << 20
@@ -37,7 +37,7 @@ def pack(reader: Reader, replica: str, span: Span, *, encrypted: bool) -> Packed
     for entry in _entries(reader, replica, first, min(last, first + BATCH_EVENTS - 1)):
         if reason := _reason_to_withhold(reader, entry, encrypted=encrypted):
             withheld[written_by(decode_event(entry.event))] = reason
-        entries.append(Entry(event=entry.event) if reason else entry)
+        entries.append(ChainEntry(event=entry.event) if reason else entry)
         body += wire_format.encode(entries[-1])
         if len(body) >= BATCH_BYTES:
             break
@@ -64,7 +64,7 @@ def unsound() -> StoreError:
     )
 
 
-def _reason_to_withhold(reader: Reader, entry: Entry, *, encrypted: bool) -> str | None:
+def _reason_to_withhold(reader: Reader, entry: ChainEntry, *, encrypted: bool) -> str | None:
     event = checked(entry, reader.principal)
     if event is None:
         return "failed_check"
@@ -73,7 +73,7 @@ def _reason_to_withhold(reader: Reader, entry: Entry, *, encrypted: bool) -> str
     return objection_to(entry.record, encrypted=encrypted)
 
 
-def _entries(reader: Reader, replica: str, first: int, last: int) -> Iterator[Entry]:
+def _entries(reader: Reader, replica: str, first: int, last: int) -> Iterator[ChainEntry]:
     for positions in in_batches(range(first, last + 1), _READ_AT_ONCE):
         found = (reader.event(replica, position) for position in positions)
         events = [event for event in found if event and check_event(event, reader.principal)]

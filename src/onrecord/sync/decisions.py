@@ -16,7 +16,7 @@ from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.events import Action, Event
 from onrecord.model.keys import KEY_PREFIX, Key, replica_named
 from onrecord.model.value import Value
-from onrecord.sync.signed_manifests import Batch, Head, Manifest
+from onrecord.sync.signed_manifests import Batch, BatchManifest, DeviceHead
 
 HEAD_LASTS = timedelta(days=14)
 # Small batches are merged once they add up to one of these, so an event is rewritten three times.
@@ -27,7 +27,7 @@ Span = tuple[int, int]  # the first position and the last
 _ABOUT_A_RECORD = (Action.APPROVE, Action.REJECT, Action.CONFIRM, Action.RETIRE, Action.HOLD)
 
 
-class Circle(Value):
+class DeviceKeyring(Value):
     """This device, and the keys that it has judged."""
 
     principal: str
@@ -63,7 +63,7 @@ class Circle(Value):
         return (key := self.key_of(replica)) is not None and key.revoked
 
 
-def refusal(circle: Circle, manifest: Manifest) -> str | None:
+def refusal(circle: DeviceKeyring, manifest: BatchManifest) -> str | None:
     if manifest.author != circle.own:
         key = circle.keys.get(manifest.key_id)
         if key and key.revoked:
@@ -73,14 +73,14 @@ def refusal(circle: Circle, manifest: Manifest) -> str | None:
     return None if manifest.principal == circle.principal else "other_principal"
 
 
-def shows_fork(circle: Circle, signed: Checkpoint, held: str | None) -> bool:
+def shows_fork(circle: DeviceKeyring, signed: Checkpoint, held: str | None) -> bool:
     """`held` is the ledger's hash at that position. Nobody else can be ahead on our own chain."""
     if held is None:
         return signed.replica == circle.own
     return held != signed.hash and not circle.is_revoked(signed.replica)
 
 
-def head_objection(head: Head, remembered_version: int, now: datetime) -> str | None:
+def head_objection(head: DeviceHead, remembered_version: int, now: datetime) -> str | None:
     """The version comes first, so that a rollback is still seen once both heads have expired."""
     if head.version < remembered_version:
         return "older_head"
@@ -91,7 +91,7 @@ def has_expired(issued_at: datetime, now: datetime) -> bool:
     return now - issued_at > HEAD_LASTS
 
 
-def obstacle(circle: Circle, batch: Batch, length: int, *, proven: bool) -> str | None:
+def obstacle(circle: DeviceKeyring, batch: Batch, length: int, *, proven: bool) -> str | None:
     """Why a batch cannot be added yet to a chain of this length."""
     key = circle.key_of(batch.replica)
     # A sender that has revoked the key too holds only what it had accepted by then.
@@ -127,7 +127,9 @@ def ready_count(events: Sequence[Event], is_known: Callable[[str], bool]) -> int
     return len(events)
 
 
-def first_wanted(circle: Circle, replica: str, length: int, heads: Mapping[str, Head]) -> int:
+def first_wanted(
+    circle: DeviceKeyring, replica: str, length: int, heads: Mapping[str, DeviceHead]
+) -> int:
     """From where on this device should publish a chain: past its end if nobody needs a relay."""
     if replica == circle.own:
         return 1
@@ -140,7 +142,7 @@ def first_wanted(circle: Circle, replica: str, length: int, heads: Mapping[str, 
 
 
 def _is_served(
-    circle: Circle, device: str, replica: str, length: int, heads: Mapping[str, Head]
+    circle: DeviceKeyring, device: str, replica: str, length: int, heads: Mapping[str, DeviceHead]
 ) -> bool:
     """Whether the device gets this much of the chain from its author, in this folder."""
     source, reader = heads.get(replica), heads.get(device)
@@ -172,6 +174,8 @@ def merged(span: Span, mergeable: Iterable[Span]) -> Span:
     return span
 
 
-def lacking(circle: Circle, lengths: Mapping[str, int], heads: Collection[Head]) -> tuple[str, ...]:
+def lacking(
+    circle: DeviceKeyring, lengths: Mapping[str, int], heads: Collection[DeviceHead]
+) -> tuple[str, ...]:
     ahead = {r for head in heads for r, n in head.lengths.items() if n > lengths.get(r, 0)}
     return tuple(sorted(ahead - {circle.own}))

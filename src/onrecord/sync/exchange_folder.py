@@ -42,7 +42,7 @@ def refuse_overlap(folder: str, private: str, what: str) -> None:
         )
 
 
-class Folder:
+class ExchangeFolder:
     """Files are named by their path inside it, with forward slashes."""
 
     def __init__(self, path: str, own: str, *, private: bool) -> None:

@@ -3,22 +3,24 @@
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.canonical import canonical, sha256
 from onrecord.store.interface import Reader
-from onrecord.sync.decisions import Circle
-from onrecord.sync.exchange_folder import Folder
+from onrecord.sync.decisions import DeviceKeyring
+from onrecord.sync.exchange_folder import ExchangeFolder
 from onrecord.sync.exchange_journal import Journal
-from onrecord.sync.signed_manifests import Batch, Head
+from onrecord.sync.signed_manifests import Batch, DeviceHead
 from onrecord.sync.wire_format import Wrapper
 from onrecord.vault.context import Context
 from onrecord.vault.integrity import trusted_keys
 
 
-class Link:
-    def __init__(self, context: Context, principal: str, journal: Journal, folder: Folder) -> None:
+class ExchangeLink:
+    def __init__(
+        self, context: Context, principal: str, journal: Journal, folder: ExchangeFolder
+    ) -> None:
         self.context, self.principal = context, principal
         self.journal, self.folder = journal, folder
         self.now = context.now()
         self.problems: dict[tuple[str, str], None] = {}
-        self.heads: dict[str, Head] = {}  # the accepted ones, by replica
+        self.heads: dict[str, DeviceHead] = {}  # the accepted ones, by replica
         self.read_keys()
 
     def read_keys(self) -> None:
@@ -32,7 +34,7 @@ class Link:
     def report(self, code: str, about: str) -> None:
         self.problems[code, about] = None
 
-    def open(self, name: str) -> tuple[Batch | Head, bytes]:
+    def open(self, name: str) -> tuple[Batch | DeviceHead, bytes]:
         return self.wrapper.unwrap(self.folder.read(name, self.journal["budget_mb"] << 20))
 
     def lengths(self) -> dict[str, int]:
@@ -47,8 +49,8 @@ class Link:
         return max(held, key=lambda pair: pair[0].position, default=None)
 
 
-def circle_of(context: Context, principal: str) -> Circle:
-    return Circle(
+def circle_of(context: Context, principal: str) -> DeviceKeyring:
+    return DeviceKeyring(
         principal=principal, own_key=context.key.id, keys=trusted_keys.known(context, principal)
     )
 

@@ -7,9 +7,9 @@ from onrecord.model.results import to_json
 from onrecord.sync import decisions
 from onrecord.sync.exchange_folder import subfolder
 from onrecord.sync.exchange_journal import Peer, Receipt
-from onrecord.sync.exchange_link import Link
+from onrecord.sync.exchange_link import ExchangeLink
 from onrecord.sync.problems import UnusableError
-from onrecord.sync.signed_manifests import Batch, Head, Manifest
+from onrecord.sync.signed_manifests import Batch, BatchManifest, DeviceHead
 from onrecord.vault.integrity import trusted_keys
 
 BYTES_PER_RUN = 2 << 30
@@ -21,10 +21,10 @@ _TRIED_AGAIN = ("over_budget", "unreadable")
 class Discovery:
     """After `run`, it holds the batches that are left to take in, by file name."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ExchangeLink) -> None:
         self._link = link
         self._receipts = link.journal["receipts"]
-        self._heads: dict[str, list[Head]] = {}
+        self._heads: dict[str, list[DeviceHead]] = {}
         self._revocations: set[str] = set()
         self.stamps: dict[str, str] = {}
         self.offers: dict[str, Batch] = {}
@@ -67,7 +67,7 @@ class Discovery:
             )
         ]
 
-    def look_for_forks(self, manifest: Manifest) -> None:
+    def look_for_forks(self, manifest: BatchManifest) -> None:
         link = self._link
         with link.context.store.reading(link.principal) as reader:
             for signed, proof in manifest.checkpoints().items():
@@ -109,7 +109,7 @@ class Discovery:
             return self.refuse(name, code)
         self.look_for_forks(manifest)
         self._revocations.update(manifest.revoked)
-        if isinstance(manifest, Head):
+        if isinstance(manifest, DeviceHead):
             self._heads.setdefault(manifest.author, []).append(manifest)
         elif link.circle.own in (manifest.author, manifest.replica):
             self._receipts[name] = Receipt(

@@ -5,7 +5,7 @@ from enum import StrEnum
 from onrecord.model.value import Value
 
 
-class State(StrEnum):
+class SyncState(StrEnum):
     FAILED = "failed"  # the last run did not reach its end
     STOPPED = "stopped"  # nothing more is taken from that device until the operator acts
     BLOCKED = "blocked"  # the file is sound, and every run tries it again
@@ -19,82 +19,94 @@ _ENROL = "`onrecord key trust FILE --own-device`"
 _REWORD = "Revise or forget the record"
 _PROBLEMS = {
     "fork": (
-        State.STOPPED,
+        SyncState.STOPPED,
         "This device signed two histories, so its vault was copied or rolled back. Export from "
         f"the copy that you give up and delete its files here, {_REQUEUE}.",
     ),
     "missing_dependency": (
-        State.BLOCKED,
+        SyncState.BLOCKED,
         "It rests on events that have not arrived. Run `onrecord sync run` on your other devices.",
     ),
     "revoked_dependency": (
-        State.BLOCKED,
+        SyncState.BLOCKED,
         "It holds or rests on events of a device that you revoked here. Revoke that key on the "
         "sender too, and run `onrecord sync run` there.",
     ),
     "unproven": (
-        State.BLOCKED,
+        SyncState.BLOCKED,
         "It relays another device's events without that device's signature. "
         "Run `onrecord sync run` on that device.",
     ),
     "over_budget": (
-        State.BLOCKED,
+        SyncState.BLOCKED,
         "It is larger than this folder's budget. `onrecord sync requeue --budget MB` raises that.",
     ),
     "unfinished": (
-        State.NOTICE,
+        SyncState.NOTICE,
         "There is more than one run reads. Run `onrecord sync run` again.",
     ),
     "too_many_files": (
-        State.BLOCKED,
+        SyncState.BLOCKED,
         "It holds more files than a run lists. Keep other files out of it.",
     ),
-    "credential": (State.WITHHELD, f"It holds a credential, so its text stays here. {_REWORD}."),
+    "credential": (
+        SyncState.WITHHELD,
+        f"It holds a credential, so its text stays here. {_REWORD}.",
+    ),
     "local_path": (
-        State.WITHHELD,
+        SyncState.WITHHELD,
         f"It holds a local path, so its text stays here. {_REWORD}, or turn encryption on.",
     ),
-    "failed_check": (State.WITHHELD, "It does not match the ledger. Run `onrecord verify`."),
-    "awaited": (State.NOTICE, "Another device withholds its text. See `sync status` there."),
+    "failed_check": (SyncState.WITHHELD, "It does not match the ledger. Run `onrecord verify`."),
+    "awaited": (SyncState.NOTICE, "Another device withholds its text. See `sync status` there."),
     "outlived": (
-        State.NOTICE,
+        SyncState.NOTICE,
         "Another device wrote it as a revision of a record that you had forgotten here. "
         "Forget it too, or run `onrecord sync requeue` to keep it.",
     ),
     "damaged": (
-        State.REFUSED,
+        SyncState.REFUSED,
         "It is half-copied, altered or no sync file. Its sender's next run mends what it wrote.",
     ),
-    "unreadable": (State.REFUSED, "It cannot be opened. Check its permissions."),
-    "bad_signature": (State.REFUSED, "Its signature is wrong. Its sender's next run mends it."),
-    "unknown_format": (State.REFUSED, "A newer onrecord wrote it. Update this one."),
+    "unreadable": (SyncState.REFUSED, "It cannot be opened. Check its permissions."),
+    "bad_signature": (SyncState.REFUSED, "Its signature is wrong. Its sender's next run mends it."),
+    "unknown_format": (SyncState.REFUSED, "A newer onrecord wrote it. Update this one."),
     "not_for_this_device": (
-        State.REFUSED,
+        SyncState.REFUSED,
         f"It is not encrypted to this device. If the sender is yours, run {_ENROL} and "
         "`onrecord sync run` there.",
     ),
     "unknown_sender": (
-        State.REFUSED,
+        SyncState.REFUSED,
         f"Its sender is not enrolled as your device. If it is yours, run {_ENROL} here.",
     ),
-    "revoked_sender": (State.REFUSED, "You have revoked its sender. You may delete it."),
-    "other_principal": (State.REFUSED, "It is another principal's. Use one name on all devices."),
-    "contradicts": (State.REFUSED, "It relays a history that this vault knows otherwise."),
+    "revoked_sender": (SyncState.REFUSED, "You have revoked its sender. You may delete it."),
+    "other_principal": (
+        SyncState.REFUSED,
+        "It is another principal's. Use one name on all devices.",
+    ),
+    "contradicts": (SyncState.REFUSED, "It relays a history that this vault knows otherwise."),
     "older_head": (
-        State.NOTICE,
+        SyncState.NOTICE,
         "The folder shows an older state of this device than it did. Nothing was taken back.",
     ),
-    "expired_head": (State.NOTICE, "This device has stopped syncing, or its files do not arrive."),
+    "expired_head": (
+        SyncState.NOTICE,
+        "This device has stopped syncing, or its files do not arrive.",
+    ),
     "revoked_elsewhere": (
-        State.NOTICE,
+        SyncState.NOTICE,
         "Another of your devices has revoked this key. `onrecord key revoke` does so here.",
     ),
-    "import_running": (State.NOTICE, "Nothing is published during an import. Run again after it."),
+    "import_running": (
+        SyncState.NOTICE,
+        "Nothing is published during an import. Run again after it.",
+    ),
 }
 
 
-class Problem(Value):
-    state: State
+class SyncProblem(Value):
+    state: SyncState
     code: str
     about: str  # a file in the folder, or the id of a key or a record
     message: str
@@ -102,7 +114,12 @@ class Problem(Value):
     @property
     def needs_operator(self) -> bool:
         """A file that is still on its way, or that a stranger left, needs nobody."""
-        serious = self.state in (State.FAILED, State.STOPPED, State.BLOCKED, State.WITHHELD)
+        serious = self.state in (
+            SyncState.FAILED,
+            SyncState.STOPPED,
+            SyncState.BLOCKED,
+            SyncState.WITHHELD,
+        )
         return serious and self.code != "missing_dependency"
 
 
@@ -114,6 +131,6 @@ class UnusableError(Exception):
         self.code = code
 
 
-def problem(code: str, about: str) -> Problem:
+def problem(code: str, about: str) -> SyncProblem:
     state, message = _PROBLEMS[code]
-    return Problem(state=state, code=code, about=about, message=message)
+    return SyncProblem(state=state, code=code, about=about, message=message)

@@ -18,9 +18,9 @@ from onrecord.sync.batch_builder import Packed, objection_to, pack, unsound
 from onrecord.sync.decisions import Span
 from onrecord.sync.exchange_folder import HEAD
 from onrecord.sync.exchange_journal import Published
-from onrecord.sync.exchange_link import Link, lengths_in
+from onrecord.sync.exchange_link import ExchangeLink, lengths_in
 from onrecord.sync.problems import UnusableError
-from onrecord.sync.signed_manifests import Batch, Head, digest_of
+from onrecord.sync.signed_manifests import Batch, DeviceHead, digest_of
 from onrecord.vault.erasure import file_cleanup
 
 # `forget` names a batch in a shared folder, and deletes one in the vault's own mirror.
@@ -30,7 +30,7 @@ _HEAD_RENEWED = timedelta(days=1)
 
 
 class Publisher:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ExchangeLink) -> None:
         self._link = link
         self._published = link.journal["published"]
         self.sent = 0
@@ -97,7 +97,7 @@ class Publisher:
         floor = max(last.get("version", 0), found.version if found else 0)
         version = max(floor + 1, int(link.now.timestamp() * 1000))
         link.folder.write(
-            name, link.wrapper.wrap(Head(**fields, version=version, issued_at=link.now))
+            name, link.wrapper.wrap(DeviceHead(**fields, version=version, issued_at=link.now))
         )
         link.journal["receipts"].pop(name, None)
         written = {"stamp": link.folder.stamp(name), "issued_at": timestamp(link.now)}

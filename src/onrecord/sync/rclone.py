@@ -12,7 +12,7 @@ from onrecord.files.os_failures import file_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.rclone_config import check_remote
-from onrecord.sync.rclone_program import Program, digest_of
+from onrecord.sync.rclone_program import RcloneProgram, digest_of
 from onrecord.vault.staleness.cited_files import is_within
 
 BYTES_PER_RUN = 2 << 30
@@ -44,7 +44,7 @@ def configure(remote: str, binary: str, config: str) -> dict[str, str]:
 class Rclone:
     def __init__(self, settings: Mapping[str, str]) -> None:
         self._remote, self._config = settings["remote"], settings["config"]
-        self._program = Program(settings["binary"], settings["sha256"], self._config)
+        self._program = RcloneProgram(settings["binary"], settings["sha256"], self._config)
 
     def download(self, folder: str, own: str) -> None:
         """Makes `folder` like the remote, apart from the batches in its subfolder `own`."""

@@ -38,7 +38,7 @@ def digest_of(binary: str) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class Program:
+class RcloneProgram:
     def __init__(self, binary: str, digest: str, config: str) -> None:
         self._binary, self._digest, self._config = binary, digest, config
 

@@ -8,21 +8,21 @@ from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.events import CHAIN_START, Action, Event, Role
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.sync import decisions, wire_format
-from onrecord.sync.exchange_link import Link
+from onrecord.sync.exchange_link import ExchangeLink
 from onrecord.sync.file_discovery import Discovery
 from onrecord.sync.problems import UnusableError
 from onrecord.sync.signed_manifests import Batch
 from onrecord.vault.integrity import replication, trusted_keys
-from onrecord.vault.integrity.replication import Entry
+from onrecord.vault.integrity.replication import ChainEntry
 
 # Nobody asked for this work just now, so it holds the write lock for less than a bulk write does.
 EVENTS_AT_ONCE = 50
 
-_Pairs = Sequence[tuple[Event, Entry]]
+_Pairs = Sequence[tuple[Event, ChainEntry]]
 
 
 class Receiver:
-    def __init__(self, link: Link, found: Discovery) -> None:
+    def __init__(self, link: ExchangeLink, found: Discovery) -> None:
         self._link, self._found = link, found
         by_place = sorted(found.offers.items(), key=lambda offer: (offer[1].first, offer[0]))
         self._waiting = dict(by_place)
@@ -112,7 +112,7 @@ class Receiver:
         revoked = any(map(link.circle.is_revoked, behind))
         return "revoked_dependency" if revoked else "missing_dependency"
 
-    def _absorb(self, entries: list[Entry]) -> None:
+    def _absorb(self, entries: list[ChainEntry]) -> None:
         link = self._link
         replaced = replication.absorb(link.context, link.principal, entries)
         with link.context.store.reading(link.principal) as reader:
@@ -192,9 +192,9 @@ def _end_of(batch: Batch) -> tuple[str, int, str]:
     return batch.replica, batch.last, batch.hash
 
 
-def _transactions(pairs: _Pairs) -> Iterator[list[Entry]]:
+def _transactions(pairs: _Pairs) -> Iterator[list[ChainEntry]]:
     """Short ones, so that no save waits. An import's commit goes alone, which makes it short."""
-    some: list[Entry] = []
+    some: list[ChainEntry] = []
     for event, entry in pairs:
         alone = event.change.action is Action.COMMIT
         if some and (alone or len(some) == EVENTS_AT_ONCE):

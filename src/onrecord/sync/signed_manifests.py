@@ -22,7 +22,7 @@ _KEY = re.compile("[0-9a-f]{64}")
 _LARGEST_NUMBER = 1 << 62
 
 
-class Manifest(Value):
+class BatchManifest(Value):
     sender: str  # the public key, in hex
     principal: str
     revoked: tuple[str, ...]  # the public keys that the sender has revoked
@@ -44,7 +44,7 @@ class Manifest(Value):
         return {c: proof for c, proof in read if c and c.principal == self.principal and _fits(c)}
 
 
-class Batch(Manifest):
+class Batch(BatchManifest):
     """A run of one chain's events, which need not be the sender's own."""
 
     replica: str
@@ -63,7 +63,7 @@ class Batch(Manifest):
         return self.checkpoints().get(end)
 
 
-class Head(Manifest):
+class DeviceHead(BatchManifest):
     """Where a device stands. It is published after the batches that it counts."""
 
     version: int
@@ -72,14 +72,14 @@ class Head(Manifest):
     lacks: tuple[str, ...]  # the chains that another head shows more of than it could get
 
 
-def signed(manifest: Batch | Head, key: DeviceKey) -> bytes:
+def signed(manifest: Batch | DeviceHead, key: DeviceKey) -> bytes:
     form = BATCH_FORMAT if isinstance(manifest, Batch) else HEAD_FORMAT
     fields = to_json(manifest) | {"format": form}
     signature = key.sign(form, canonical(fields)).hex()
     return canonical(fields | {"signature": signature}).encode() + b"\n"
 
 
-def verified(line: bytes, body: bytes) -> Batch | Head:
+def verified(line: bytes, body: bytes) -> Batch | DeviceHead:
     """The manifest, if the key that it names signed it and the body. That key may be anyone's."""
     try:
         fields = json.loads(line)
@@ -115,11 +115,11 @@ def _batch(fields: dict[str, Any]) -> Batch:
     )
 
 
-def _head(fields: dict[str, Any]) -> Head:
+def _head(fields: dict[str, Any]) -> DeviceHead:
     issued_at = datetime.fromisoformat(fields["issued_at"])
     if issued_at.tzinfo is None:
         raise ValueError("not a moment")
-    return Head(
+    return DeviceHead(
         **_common(fields),
         version=_number(fields["version"]),
         issued_at=issued_at,

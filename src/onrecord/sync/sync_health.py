@@ -10,11 +10,11 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.sync import decisions, exchanges
-from onrecord.sync.decisions import Circle
+from onrecord.sync.decisions import DeviceKeyring
 from onrecord.sync.exchange_folder import subfolder
 from onrecord.sync.exchange_journal import Journal, Journals
 from onrecord.sync.exchange_link import circle_of, lengths_in
-from onrecord.sync.problems import Problem, State, problem
+from onrecord.sync.problems import SyncProblem, SyncState, problem
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
@@ -46,25 +46,25 @@ class ExchangeHealth(Value):
     forgotten_in: int  # this device's batches that still hold forgotten text
     peers: tuple[PeerHealth, ...]
     forks: tuple[Fork, ...]
-    problems: tuple[Problem, ...]
+    problems: tuple[SyncProblem, ...]
 
 
-class Health(Value):
+class SyncHealth(Value):
     ok: bool  # nothing needs the operator
     conflicts: tuple[tuple[str, ...], ...]  # the ids of concurrent revisions
     exchanges: tuple[ExchangeHealth, ...]
 
 
-def status(owner: Owner, place: str | None = None) -> Health:
+def status(owner: Owner, place: str | None = None) -> SyncHealth:
     context = context_of(owner)
     journals = Journals(context, owner.principal)
     listed = journals.all() if place is None else exchanges.chosen(journals, place)
     return health_of(context, owner.principal, listed)
 
 
-def health_of(context: Context, principal: str, listed: list[Journal]) -> Health:
+def health_of(context: Context, principal: str, listed: list[Journal]) -> SyncHealth:
     if not listed:
-        return Health(ok=True, conflicts=(), exchanges=())
+        return SyncHealth(ok=True, conflicts=(), exchanges=())
     circle, journals = circle_of(context, principal), Journals(context, principal)
     with context.store.reading(principal) as reader:
         for journal in listed:
@@ -72,7 +72,7 @@ def health_of(context: Context, principal: str, listed: list[Journal]) -> Health
         each = tuple(_exchange(reader, circle, journal, context.now()) for journal in listed)
         conflicts = _conflicts(reader, {i for journal in listed for i in journal["contested"]})
     ok = not any(found.needs_operator for exchange in each for found in exchange.problems)
-    return Health(ok=ok, conflicts=conflicts, exchanges=each)
+    return SyncHealth(ok=ok, conflicts=conflicts, exchanges=each)
 
 
 def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: str) -> None:
@@ -91,7 +91,9 @@ def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: s
     journal["forgotten"] = count
 
 
-def _exchange(reader: Reader, circle: Circle, journal: Journal, now: datetime) -> ExchangeHealth:
+def _exchange(
+    reader: Reader, circle: DeviceKeyring, journal: Journal, now: datetime
+) -> ExchangeHealth:
     lengths, batches = lengths_in(reader), journal["published"].values()
     own = (batch for batch in batches if batch["replica"] == circle.own and not batch["spare"])
     gone = sum(b["last"] - b["first"] + 1 for b in own if b["uploaded"] or not journal["rclone"])
@@ -115,13 +117,13 @@ def _exchange(reader: Reader, circle: Circle, journal: Journal, now: datetime) -
         peers=tuple(_peers(circle, journal, lengths, now)),
         forks=forks,
         problems=tuple(
-            sorted(problems, key=lambda p: (tuple(State).index(p.state), p.code, p.about))
+            sorted(problems, key=lambda p: (tuple(SyncState).index(p.state), p.code, p.about))
         ),
     )
 
 
 def _peers(
-    circle: Circle, journal: Journal, lengths: dict[str, int], now: datetime
+    circle: DeviceKeyring, journal: Journal, lengths: dict[str, int], now: datetime
 ) -> Iterator[PeerHealth]:
     for replica, key in sorted(circle.devices.items()):
         peer = journal["peers"].get(replica)
@@ -136,7 +138,9 @@ def _peers(
         )
 
 
-def _refusals(circle: Circle, journal: Journal, lengths: dict[str, int]) -> Iterator[Problem]:
+def _refusals(
+    circle: DeviceKeyring, journal: Journal, lengths: dict[str, int]
+) -> Iterator[SyncProblem]:
     """A device whose events come by relay was never meant to write for this one."""
     relayed = lengths.keys() - {circle.own, *circle.devices}
     subfolders = {subfolder(circle.principal, replica) for replica in relayed}
@@ -146,10 +150,12 @@ def _refusals(circle: Circle, journal: Journal, lengths: dict[str, int]) -> Iter
             yield problem(code, name)
 
 
-def _problems(reader: Reader, journal: Journal) -> Iterator[Problem]:
+def _problems(reader: Reader, journal: Journal) -> Iterator[SyncProblem]:
     if journal["failure"]:
         code, message = journal["failure"]
-        yield Problem(state=State.FAILED, code=code, about=journal["place"], message=message)
+        yield SyncProblem(
+            state=SyncState.FAILED, code=code, about=journal["place"], message=message
+        )
     yield from (problem(code, about) for code, about in journal["problems"])
     records = {i: code for b in journal["published"].values() for i, code in b["withheld"].items()}
     records |= dict.fromkeys(awaited_records.records(reader), "awaited")

@@ -7,21 +7,21 @@ from onrecord.files.os_failures import file_errors
 from onrecord.model.canonical import timestamp
 from onrecord.model.errors import OnrecordError
 from onrecord.sync import exchanges
-from onrecord.sync.exchange_folder import HEAD, Folder, subfolder
+from onrecord.sync.exchange_folder import HEAD, ExchangeFolder, subfolder
 from onrecord.sync.exchange_journal import Journal, Journals
-from onrecord.sync.exchange_link import Link
+from onrecord.sync.exchange_link import ExchangeLink
 from onrecord.sync.file_discovery import Discovery
 from onrecord.sync.publisher import Publisher
 from onrecord.sync.rclone import Rclone
 from onrecord.sync.receiver import Receiver
-from onrecord.sync.sync_health import Health, health_of, mark_forgotten
+from onrecord.sync.sync_health import SyncHealth, health_of, mark_forgotten
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.import_batches import clear_abandoned
 from onrecord.vault.owner import Owner
 
 
-class Run(Health):
+class Run(SyncHealth):
     received: int  # events, as is the next
     sent: int
     purged: int  # files
@@ -62,7 +62,7 @@ class _Round:
         journal = self._journal
         try:
             remote = Rclone(journal["rclone"]) if journal["rclone"] else None
-            link = Link(self._context, self._principal, journal, self._folder(remote))
+            link = ExchangeLink(self._context, self._principal, journal, self._folder(remote))
             self._exchange(link, remote)
             problems = [list(found) for found in link.problems]
             journal.update({"failure": [], "problems": problems, "last_run": timestamp(link.now)})
@@ -71,18 +71,18 @@ class _Round:
         finally:
             self._journals.save(journal)
 
-    def _folder(self, remote: Rclone | None) -> Folder:
+    def _folder(self, remote: Rclone | None) -> ExchangeFolder:
         path = self._journals.local_folder(self._journal)
         if remote:
             with file_errors(path):
                 os.makedirs(path, FOLDER_MODE, exist_ok=True)
         own = subfolder(self._principal, self._context.key.replica)
-        folder = Folder(path, own, private=bool(remote) or not self._journal["encrypted"])
+        folder = ExchangeFolder(path, own, private=bool(remote) or not self._journal["encrypted"])
         if remote:
             remote.download(path, folder.own)
         return folder
 
-    def _exchange(self, link: Link, remote: Rclone | None) -> None:
+    def _exchange(self, link: ExchangeLink, remote: Rclone | None) -> None:
         forks = self._journal["forks"]
         for replica in list(filter(link.circle.is_revoked, forks)):
             del forks[replica]
@@ -98,7 +98,7 @@ class _Round:
             self.received = receiver.received
         self._publish(link, found, remote)
 
-    def _publish(self, link: Link, found: Discovery, remote: Rclone | None) -> None:
+    def _publish(self, link: ExchangeLink, found: Discovery, remote: Rclone | None) -> None:
         clear_abandoned(self._context, self._principal)
         publisher = Publisher(link)
         if publisher.importing:
@@ -118,7 +118,7 @@ class _Round:
             self._journal["head"]["uploaded"] = True
         return None
 
-    def _purge_own(self, link: Link, found: Discovery, publisher: Publisher) -> None:
+    def _purge_own(self, link: ExchangeLink, found: Discovery, publisher: Publisher) -> None:
         holding = [name for name, b in self._journal["published"].items() if b["forgotten"]]
         for name in holding:
             publisher.rewrite(name)
@@ -128,7 +128,7 @@ class _Round:
             del self._journal["receipts"][name]
         self.purged = len(holding) + len(strays)
 
-    def _upload_batches(self, link: Link, publisher: Publisher, remote: Rclone) -> None:
+    def _upload_batches(self, link: ExchangeLink, publisher: Publisher, remote: Rclone) -> None:
         """A batch may have waited for days, in which the rules may have changed."""
         published = self._journal["published"]
         for batch in published.values():

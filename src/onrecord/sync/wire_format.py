@@ -14,8 +14,8 @@ from onrecord.model.events import Event, StoredEvent
 from onrecord.model.record_fields import fields_of, record_from
 from onrecord.sync import signed_manifests
 from onrecord.sync.problems import UnusableError
-from onrecord.sync.signed_manifests import Batch, Head
-from onrecord.vault.integrity.replication import Entry, checked
+from onrecord.sync.signed_manifests import Batch, DeviceHead
+from onrecord.vault.integrity.replication import ChainEntry, checked
 
 _AGE = b"age-encryption.org/"
 # pyrage has one error for every failure.
@@ -31,11 +31,11 @@ class Wrapper:
         self._identity = pyrage.ssh.Identity.from_buffer(key.as_openssh())
         self._recipients = None if readers is None else list(map(_recipient, readers))
 
-    def wrap(self, manifest: Batch | Head, body: bytes = b"") -> bytes:
+    def wrap(self, manifest: Batch | DeviceHead, body: bytes = b"") -> bytes:
         data = signed_manifests.signed(manifest, self._key) + body
         return data if self._recipients is None else bytes(pyrage.encrypt(data, self._recipients))
 
-    def unwrap(self, data: bytes) -> tuple[Batch | Head, bytes]:
+    def unwrap(self, data: bytes) -> tuple[Batch | DeviceHead, bytes]:
         if data.startswith(_AGE):
             try:
                 data = pyrage.decrypt(data, [self._identity])
@@ -46,7 +46,7 @@ class Wrapper:
         return signed_manifests.verified(line, body), body
 
 
-def encode(entry: Entry) -> bytes:
+def encode(entry: ChainEntry) -> bytes:
     fields: dict[str, Any] = {"event": entry.event.encoded}
     if record := entry.record:
         fields |= fields_of(record)
@@ -55,7 +55,7 @@ def encode(entry: Entry) -> bytes:
     return canonical(fields).encode() + b"\n"
 
 
-def decode(batch: Batch, body: bytes) -> list[tuple[Event, Entry]]:
+def decode(batch: Batch, body: bytes) -> list[tuple[Event, ChainEntry]]:
     """The entries, if they are exactly the linked run of events that the manifest describes."""
     pairs, previous = [], batch.previous
     try:
@@ -73,11 +73,11 @@ def decode(batch: Batch, body: bytes) -> list[tuple[Event, Entry]]:
     return pairs
 
 
-def _entry(fields: dict[str, Any], replica: str, position: int) -> Entry:
+def _entry(fields: dict[str, Any], replica: str, position: int) -> ChainEntry:
     encoded = fields["event"]
     event = StoredEvent(replica=replica, position=position, hash=sha256(encoded), encoded=encoded)
     record = record_from(fields) if fields.get("envelope") else None
-    return Entry(event=event, record=record, forgotten=fields.get("forgotten") is True)
+    return ChainEntry(event=event, record=record, forgotten=fields.get("forgotten") is True)
 
 
 def _recipient(public_key: str) -> Any:

@@ -17,7 +17,7 @@ from onrecord.vault.handles import context_of
 from onrecord.vault.origins.note_judge import Testify
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
-from onrecord.vault.watch.session_watch import Watch
+from onrecord.vault.watch.session_watch import SessionWatch
 from onrecord.vault.workspace.roots import Workspace
 
 
@@ -42,7 +42,7 @@ class Caller(Value):
         )
 
 
-class StoreBoard:
+class DatabaseTicketStore:
     """One agent's tickets, where every server process finds them."""
 
     def __init__(self, context: Context, token: Token) -> None:
@@ -71,7 +71,9 @@ def session_for(
 ) -> Session:
     """The session whose hook announced this call, or else an unwatched one."""
     context = context_of(vault)
-    ticket = Tickets(StoreBoard(context, token)).take(call_name("", tool, arguments, call_id))
+    ticket = Tickets(DatabaseTicketStore(context, token)).take(
+        call_name("", tool, arguments, call_id)
+    )
     if ticket is None:
         return _RemoteSession(context, token, Caller(session_id=token.id), _Unwatched)
     fields = json.loads(ticket)
@@ -79,10 +81,10 @@ def session_for(
         raise off_record_refusal()
     caller = Caller(session_id=fields["session_id"], projects=tuple(fields["projects"]))
     caller = caller.replace(evidence=fields.get("evidence"), about=fields.get("about"))
-    return _RemoteSession(context, token, caller, Watch)
+    return _RemoteSession(context, token, caller, SessionWatch)
 
 
-class _Unwatched(Watch):
+class _Unwatched(SessionWatch):
     """Nothing is known of it, and so nothing needs storing."""
 
     def state(self) -> SessionState:
@@ -95,7 +97,9 @@ class _Unwatched(Watch):
 class _RemoteSession(Session):
     """It has no folder here, and only its hooks can open it."""
 
-    def __init__(self, context: Context, token: Token, caller: Caller, watch: type[Watch]) -> None:
+    def __init__(
+        self, context: Context, token: Token, caller: Caller, watch: type[SessionWatch]
+    ) -> None:
         self._context = context
         self._workspace = Workspace(context.folder, ())
         self._author = caller.author(token)

@@ -22,14 +22,14 @@ from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
 from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.tokens import TokenKind
-from onrecord.team.server_connection import HOOKS_PATH, Connection
-from onrecord.team.server_link import Link, read_link
+from onrecord.team.server_connection import HOOKS_PATH, ServerConnection
+from onrecord.team.server_link import ServerLink, read_link
 from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
     from onrecord.model.journal import PendingEntry
-    from onrecord.model.sessions import Prompt, Sighting
+    from onrecord.model.sessions import Prompt, SeenContent
 
 _SESSION_SECONDS = 30 * 86_400
 # Within the hook's own deadline, so that it can say what went wrong.
@@ -82,7 +82,7 @@ class TeamBackend:
         reply = self._report("heard", watched=self._site.host.watched, **own, **_context_of(cue))
         return reply["kept"], _delivery(reply)
 
-    def see(self, sighting: "Sighting") -> None:
+    def see(self, sighting: "SeenContent") -> None:
         checksums = sighting.fingerprints.hex()
         self._report("saw", source=sighting.source, origin=sighting.origin, fingerprints=checksums)
 
@@ -179,13 +179,13 @@ class TeamBackend:
         return reply
 
     @cached_property
-    def _link(self) -> Link:
+    def _link(self) -> ServerLink:
         return read_link(self._site.folder)
 
     @cached_property
-    def _connection(self) -> Connection:
+    def _connection(self) -> ServerConnection:
         token = self._link.token(self._site.host.name, TokenKind.HOOKS)
-        return Connection(self._link, token, self._timeout)
+        return ServerConnection(self._link, token, self._timeout)
 
 
 def _context_of(cue: Cue) -> dict[str, Any]:

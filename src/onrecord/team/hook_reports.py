@@ -23,20 +23,20 @@ from onrecord.model.hooks import Cue, Occasion
 from onrecord.model.journal import PendingEntry
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.results import to_json
-from onrecord.model.sessions import Prompt, Sighting
+from onrecord.model.sessions import Prompt, SeenContent
 from onrecord.model.tokens import Token
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.journal.entries import compose_entry
 from onrecord.policy.sessions.scratch import without_excluded
-from onrecord.team.callers import Caller, StoreBoard
+from onrecord.team.callers import Caller, DatabaseTicketStore
 from onrecord.team.memory_report import read_change
 from onrecord.vault.handles import context_of
 from onrecord.vault.origins import recorder
 from onrecord.vault.vault import Vault
 from onrecord.vault.watch import action_guard
-from onrecord.vault.watch.session_watch import Watch, kept_origin
+from onrecord.vault.watch.session_watch import SessionWatch, kept_origin
 
 Answer = dict[str, Any]
 
@@ -49,7 +49,7 @@ _MOST_FILES = 16
 _MOST_SPENT = 1 << 40
 
 
-class Report:
+class HookReport:
     def __init__(self, vault: Vault, token: Token, fields: Mapping[str, object]) -> None:
         self._context, self._fields = context_of(vault), fields
         projects = self._list("projects")[:_MOST_PROJECTS]
@@ -58,8 +58,8 @@ class Report:
             projects=tuple(_shaped(pack, _PROJECT, "project") for pack in projects),
         )
         self._author = self._caller.author(token)
-        self._watch = Watch(self._context, token.principal, str(self._author.session))
-        self._board = StoreBoard(self._context, token)
+        self._watch = SessionWatch(self._context, token.principal, str(self._author.session))
+        self._board = DatabaseTicketStore(self._context, token)
 
     def answer(self) -> Answer:
         """It tells the laptop in turn if the session is exposed, as by what a recall showed."""
@@ -118,7 +118,7 @@ class Report:
         self._watch.expose()
         source = inputs.choice(self._fields.get("source"), Source, "source")
         checksums = _shaped(self._fields.get("fingerprints"), _FINGERPRINTS, "fingerprints")
-        sighting = Sighting(
+        sighting = SeenContent(
             source=source if source.outside else Source.TOOL,
             origin=kept_origin(self._fields.get("origin"), self._excludes),
             fingerprints=bytes.fromhex(checksums),
@@ -225,21 +225,21 @@ class Report:
         return items
 
 
-_KINDS: dict[str, Callable[[Report], Answer]] = {
-    "open": Report._open,
-    "start": Report._start,
-    "heard": Report._heard,
-    "deliver": Report._deliver,
-    "saw": Report._saw,
-    "check": Report._check,
-    "mark": Report._mark,
-    "allow": Report._allow,
-    "statements": Report._statements,
-    "announce": Report._announce,
-    "withdraw": Report._withdraw,
-    "capture": Report._capture,
-    "memory": Report._memory,
-    "end": Report._end,
+_KINDS: dict[str, Callable[[HookReport], Answer]] = {
+    "open": HookReport._open,
+    "start": HookReport._start,
+    "heard": HookReport._heard,
+    "deliver": HookReport._deliver,
+    "saw": HookReport._saw,
+    "check": HookReport._check,
+    "mark": HookReport._mark,
+    "allow": HookReport._allow,
+    "statements": HookReport._statements,
+    "announce": HookReport._announce,
+    "withdraw": HookReport._withdraw,
+    "capture": HookReport._capture,
+    "memory": HookReport._memory,
+    "end": HookReport._end,
 }
 
 

@@ -11,7 +11,7 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.shapes import fits
-from onrecord.team.server_link import Link
+from onrecord.team.server_link import ServerLink
 
 HOOKS_PATH = "/hooks/v1"
 TOKENS_PATH = "/tokens/v1"
@@ -21,10 +21,10 @@ _LARGEST_REPLY = 1 << 20
 _LONGEST_MESSAGE = 300
 
 
-class Connection:
+class ServerConnection:
     """For one thread."""
 
-    def __init__(self, link: Link, token: str, timeout: float) -> None:
+    def __init__(self, link: ServerLink, token: str, timeout: float) -> None:
         if not (token.isascii() and token.isprintable()):
             raise InputError("invalid_token", "That is not a token. One starts with onr_.")
         self._link = link

@@ -26,7 +26,7 @@ from onrecord.store import folder as folders
 _FORMAT = "onrecord-link/1"
 
 
-class Link(Value):
+class ServerLink(Value):
     url: str
     ca_file: str | None = None  # hosts do not pass SSL_CERT_FILE on
     tokens: Mapping[str, Mapping[str, str]]  # by agent, then by kind
@@ -56,7 +56,7 @@ def linked_folder(location: str | None) -> str | None:
     return None
 
 
-def read_link(folder: str) -> Link:
+def read_link(folder: str) -> ServerLink:
     path = os.path.join(folder, LINK_FILE)
     text = text_files.decode(read_settings_file(path), path)
     try:
@@ -66,7 +66,9 @@ def read_link(folder: str) -> Link:
                 agent: {kind: token.strip() for kind, token in kinds.items()}
                 for agent, kinds in fields["tokens"].items()
             }
-            return Link(url=server_url(fields["url"]), ca_file=fields["ca_file"], tokens=tokens)
+            return ServerLink(
+                url=server_url(fields["url"]), ca_file=fields["ca_file"], tokens=tokens
+            )
     except MALFORMED:
         pass
     raise InputError(
@@ -75,7 +77,7 @@ def read_link(folder: str) -> Link:
     )
 
 
-def write_link(folder: str, link: Link) -> None:
+def write_link(folder: str, link: ServerLink) -> None:
     folders.prepare(folder, LINK_FILE)
     path = os.path.join(folder, LINK_FILE)
     with file_errors(path), locked(folder):

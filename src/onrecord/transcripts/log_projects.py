@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from onrecord.model.digests import name_for
 from onrecord.model.value import Value
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.transcripts.logs import Log
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
-from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.workspace.off_switch import OffSwitch
 from onrecord.vault.workspace.projects import pack_of_missing, project_packs, repository_root
 
 
@@ -27,7 +27,7 @@ class Bookmarks:
     """They only save time. It is the ledger that keeps a turn from being stored twice."""
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks, self._principal = Marks(vault_folder, "imported"), principal
+        self._marks, self._principal = FlagFiles(vault_folder, "imported"), principal
 
     def has(self, log: Log) -> bool:
         return self._marks.get(self._name(log)) == _state(log)
@@ -51,7 +51,7 @@ def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
         Project(
             folder=folder,
             packs=_packs(folder),
-            off=Switch(context.folder).off_at([folder]) is not None,
+            off=OffSwitch(context.folder).off_at([folder]) is not None,
             logs=tuple(held),
             new=tuple(log for log in held if not bookmarks.has(log)),
         )

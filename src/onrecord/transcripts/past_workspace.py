@@ -9,13 +9,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from onrecord.model.digests import name_for
-from onrecord.vault.workspace.file_flags import FileMarks, holds
+from onrecord.vault.workspace.file_flags import FileFlags, holds
 from onrecord.vault.workspace.roots import Workspace, has_content
 
 _CLOCK_SLACK = 2.0  # seconds between a call and its line in the log
 
 
-class PastMarks(FileMarks):
+class PastFileFlags(FileFlags):
     """Goes by the log's clock, and expects files to be gone."""
 
     def __init__(self, scratch: str, roots: Sequence[str]) -> None:
@@ -42,9 +42,9 @@ class PastMarks(FileMarks):
 
 
 class PastWorkspace(Workspace):
-    def __init__(self, scratch: str, today: Workspace, marks: PastMarks) -> None:
+    def __init__(self, scratch: str, today: Workspace, marks: PastFileFlags) -> None:
         super().__init__(scratch, today.roots)
-        self.marks: PastMarks = marks
+        self.marks: PastFileFlags = marks
         self._today = today
 
     def existing(self, paths: Iterable[str]) -> list[str]:

@@ -9,12 +9,12 @@ from onrecord.hooks.splices import with_splice
 from onrecord.hosts import claude_commands, payloads
 from onrecord.model.hooks import HookEvent, Moment
 from onrecord.policy.actions.tool_use import read_call
-from onrecord.store.source_log import Entry
+from onrecord.store.source_log import LogEntryKind
 from onrecord.transcripts.logs import Log, read_steps
 from onrecord.transcripts.replay_backend import ReplayBackend
 from onrecord.transcripts.replay_site import PastSite
 from onrecord.transcripts.steps import Answered, Asked, Called, Damaged, Delegated, Step, Unseen
-from onrecord.transcripts.turn_archive import SessionArchive
+from onrecord.transcripts.turn_archive import SessionWriter
 from onrecord.vault.workspace.file_flags import Taint
 
 _DEEPEST = 4  # subagents of subagents
@@ -31,10 +31,10 @@ def first_event(log: Log) -> HookEvent:
     )
 
 
-class Replay:
+class SessionReplay:
     """One session. Only the hook after a call is played, which is enough for what it did."""
 
-    def __init__(self, site: PastSite, archive: SessionArchive, *, by_agent: bool) -> None:
+    def __init__(self, site: PastSite, archive: SessionWriter, *, by_agent: bool) -> None:
         self._site, self._backend = site, ReplayBackend(site, archive)
         self._event = site.event.replace(by_agent=by_agent)
         self._reply: Answered | None = None
@@ -61,9 +61,9 @@ class Replay:
     def _start(self) -> None:
         site = self._site
         site.exposure.begin(site.principal, site.session)
-        site.log.begin(Entry.WHOLE if site.host.watched else Entry.GAP)
+        site.log.begin(LogEntryKind.WHOLE if site.host.watched else LogEntryKind.GAP)
         if (taint := site.workspace.marks.taint_of_instructions()) > Taint.EDITED:
-            site.log.add(Entry.GAP if taint is Taint.FETCHED else Entry.OUTSIDE)
+            site.log.add(LogEntryKind.GAP if taint is Taint.FETCHED else LogEntryKind.OUTSIDE)
 
     def _take(self, step: Step, depth: int) -> None:
         if isinstance(step, Called):

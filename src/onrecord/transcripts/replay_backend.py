@@ -10,19 +10,19 @@ from onrecord.model.canonical import timestamp
 from onrecord.model.hooks import Cue, ToolCall
 from onrecord.model.host_memory import MemoryChange
 from onrecord.model.journal import PendingEntry
-from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.store.activity_rows import LATEST
 from onrecord.transcripts.replay_site import PastSite
-from onrecord.transcripts.turn_archive import SessionArchive
+from onrecord.transcripts.turn_archive import SessionWriter
 
 
 class ReplayBackend:
     """See `HookBackend` for what each method does. What a session heard and saw stays in memory."""
 
-    def __init__(self, site: PastSite, archive: SessionArchive) -> None:
+    def __init__(self, site: PastSite, archive: SessionWriter) -> None:
         self._site, self._archive = site, archive
         self._prompts: deque[Prompt] = deque(maxlen=LATEST)
-        self._sightings: deque[Sighting] = deque(maxlen=LATEST)
+        self._sightings: deque[SeenContent] = deque(maxlen=LATEST)
         self._asked_at = self._now
 
     def hear(self, prompt: Prompt | None, cue: Cue) -> tuple[bool, None]:
@@ -31,7 +31,7 @@ class ReplayBackend:
             self._prompts.append(prompt.replace(at=self._now))
         return prompt is not None, None
 
-    def see(self, sighting: Sighting) -> None:
+    def see(self, sighting: SeenContent) -> None:
         self._sightings.append(sighting)
 
     def mark(self, details: Sequence[Detail]) -> None:

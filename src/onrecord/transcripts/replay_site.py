@@ -8,10 +8,10 @@ from onrecord.policy.grounding.checksums import NAMED, checksum, stems, tagged
 from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.store.written_codes import WrittenCodes
-from onrecord.transcripts.past_workspace import PastMarks, PastWorkspace, UnchangedWorkspace
+from onrecord.transcripts.past_workspace import PastFileFlags, PastWorkspace, UnchangedWorkspace
 from onrecord.vault.context import Context
-from onrecord.vault.origins.evidence_collector import Witness
-from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.origins.evidence_collector import EvidenceCollector
+from onrecord.vault.workspace.off_switch import OffSwitch
 from onrecord.vault.workspace.roots import Workspace
 
 
@@ -23,11 +23,11 @@ class PastSite(HookSite):
     ) -> None:
         super().__init__(scratch, principal, host, event)
         today = Workspace(context.folder, event.roots)
-        marks = PastMarks(scratch, today.roots)
+        marks = PastFileFlags(scratch, today.roots)
         self.workspace: PastWorkspace = PastWorkspace(scratch, today, marks)
         self.unchanged = UnchangedWorkspace(scratch, today, marks)
         self.written_today = WrittenCodes(context.folder, principal)
-        self.switch = Switch(context.folder)
+        self.switch = OffSwitch(context.folder)
         self._settings = context.settings()
 
     @property
@@ -37,8 +37,8 @@ class PastSite(HookSite):
     def excludes(self, text: str) -> bool:
         return self._settings.excludes(text)
 
-    def witness(self) -> Witness:
-        return _PastWitness(self)
+    def witness(self) -> EvidenceCollector:
+        return _PastEvidenceCollector(self)
 
 
 class _BothCodes(WrittenCodes):
@@ -57,7 +57,7 @@ class _BothCodes(WrittenCodes):
         return super().among(wanted) | self._today.among(wanted)
 
 
-class _PastWitness(Witness):
+class _PastEvidenceCollector(EvidenceCollector):
     """A file that has changed since supplies no words, and gives only a destination that the log
     shows from a local source as well. One that no third party seems to have supplied is not
     marked either, or the import would take an honest address from today's project.
@@ -65,7 +65,7 @@ class _PastWitness(Witness):
 
     def __init__(self, site: PastSite) -> None:
         super().__init__(site.folder, site.principal, site.session, site.unchanged)
-        self._today = Witness(site.folder, site.principal, site.session, site.workspace)
+        self._today = EvidenceCollector(site.folder, site.principal, site.session, site.workspace)
         self.written = self._today.written = _BothCodes(site)
 
     def on_note(self, text: str, cites: Sequence[str] = (), *, of_turn: bool = False) -> Evidence:

@@ -21,9 +21,9 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.store.interface import BATCH_RECORDS
 from onrecord.transcripts.log_projects import Bookmarks, Project
 from onrecord.transcripts.logs import Log, read_steps
-from onrecord.transcripts.replay import Replay, first_event
+from onrecord.transcripts.replay import SessionReplay, first_event
 from onrecord.transcripts.replay_site import PastSite
-from onrecord.transcripts.turn_archive import Archive, SessionArchive
+from onrecord.transcripts.turn_archive import ImportRun, SessionWriter
 from onrecord.vault.context import Context
 from onrecord.vault.handles import behind
 from onrecord.vault.owner import Owner
@@ -70,12 +70,12 @@ def import_sessions(
     Each turn is committed by itself, so an interrupted import goes on from where it was.
     """
     context, author = behind(owner)
-    archive = Archive(context, author.principal, inputs.pack(pack), preview)
+    archive = ImportRun(context, author.principal, inputs.pack(pack), preview)
     # In the order in which they happened, since a session reads what an earlier one wrote.
     work = [(log, project) for project in projects if not project.off for log in project.new]
     work.sort(key=lambda pair: pair[0].header.started)
     with _scratch_folder(context) as scratch:
-        player = _Player(archive, author.principal, scratch, advance)
+        player = _LogPlayer(archive, author.principal, scratch, advance)
         for log, project in work:
             player.play(log, project)
     counts = {name: archive.counts[name] for name in _COUNTS}
@@ -103,9 +103,9 @@ def unconfirmed_rules(owner: Owner) -> list[Record]:
     return sorted(rules, key=lambda rule: rule.at)
 
 
-class _Player:
+class _LogPlayer:
     def __init__(
-        self, archive: Archive, principal: str, scratch: str, advance: Callable[[int], None]
+        self, archive: ImportRun, principal: str, scratch: str, advance: Callable[[int], None]
     ) -> None:
         self._archive, self._principal, self._scratch = archive, principal, scratch
         self._advance = advance
@@ -127,7 +127,7 @@ class _Player:
             roots=site.ticket.roots,
         )
         by_agent = any(start <= log.header.started <= end for start, end in self._launches)
-        replay = Replay(site, SessionArchive(archive, author), by_agent=by_agent)
+        replay = SessionReplay(site, SessionWriter(archive, author), by_agent=by_agent)
         try:
             replay.play(read_steps(log.path, log.host, self._advance))
         except OSError as error:

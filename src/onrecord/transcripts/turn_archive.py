@@ -18,14 +18,14 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.write_screen import Channel, Judgement
 from onrecord.vault.context import Context
-from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.origins.evidence_collector import EvidenceCollector
 from onrecord.vault.origins.note_judge import judged_channel
 from onrecord.vault.origins.recorder import record_marks
 from onrecord.vault.scratch.unsaved_turns import Turn
 from onrecord.vault.writes.pipeline import write
 
 
-class Archive:
+class ImportRun:
     """What one import shares between its sessions."""
 
     def __init__(self, context: Context, principal: str, pack: str | None, preview: bool) -> None:
@@ -35,20 +35,20 @@ class Archive:
         self.rehearsed: set[int] = set()
 
 
-class SessionArchive:
-    def __init__(self, archive: Archive, author: Author) -> None:
+class SessionWriter:
+    def __init__(self, archive: ImportRun, author: Author) -> None:
         self.context, self.author = archive.context, author
         self._archive, self._counts = archive, archive.counts
         self._entered = self._dates_of_entries()
         self._last_end = datetime.min.replace(tzinfo=UTC)
-        self._waiting: tuple[Turn, SessionState, Witness] | None = None
+        self._waiting: tuple[Turn, SessionState, EvidenceCollector] | None = None
 
     def mark(self, prompts: Sequence[Prompt], details: Sequence[Detail]) -> None:
         """Mark these destinations, except those that are known or that the prompts give."""
         if not self._archive.preview:
             record_marks(self.context, self.author, prompts, details)
 
-    def keep(self, turn: Turn, state: SessionState, witness: Witness) -> None:
+    def keep(self, turn: Turn, state: SessionState, witness: EvidenceCollector) -> None:
         self._waiting = turn, state, witness
 
     def end_turn(self, now: datetime) -> None:
@@ -83,7 +83,7 @@ class SessionArchive:
         with self.context.store.reading(self.author.principal) as reader:
             return any(self._archive.tombstones.bar(reader, note.content) for note in notes)
 
-    def _channel(self, state: SessionState, witness: Witness) -> Channel:
+    def _channel(self, state: SessionState, witness: EvidenceCollector) -> Channel:
         """It has no prompts, by which a note would be `told` and a destination known."""
 
         def testify(note: Note) -> Evidence:

@@ -13,7 +13,7 @@ from onrecord.model.value import Value
 from onrecord.uamp import proofs
 from onrecord.uamp.aliases import Named
 from onrecord.uamp.export_records import Outgoing, outgoing
-from onrecord.uamp.file_layouts import Bundle, Layout, Line, Share
+from onrecord.uamp.file_layouts import Bundle, BundleLine, FileLayout, Share
 from onrecord.uamp.portable_forms import time_of
 from onrecord.uamp.record_format import Json
 from onrecord.uamp.strict_json import encode
@@ -73,21 +73,21 @@ def _nothing_to_share(held: int) -> InputError:
     return InputError("nothing_to_export", f"A share cannot be empty. {remedy}.")
 
 
-def _lines(source: Outgoing, named: Named, key: DeviceKey | None) -> Iterator[Line]:
+def _lines(source: Outgoing, named: Named, key: DeviceKey | None) -> Iterator[BundleLine]:
     record = to_record(named.portable)
     if key is None:
-        yield Line(record=record)
+        yield BundleLine(record=record)
         return
     proof = proofs.still_good(named.alias.proof, source.keys)
     if proof is None and source.may_attest(named):
         proof = proofs.attest(key, named.alias.hash)
-    yield Line(record=record, proof=proof)
+    yield BundleLine(record=record, proof=proof)
     if confirmation := source.confirmation(named):
         record = to_record(confirmation)
-        yield Line(record=record, proof=proofs.attest(key, record["record_sha256"]))
+        yield BundleLine(record=record, proof=proofs.attest(key, record["record_sha256"]))
 
 
-def _write(file: BinaryIO, layout: Layout, value: Json, line: Line | None = None) -> None:
+def _write(file: BinaryIO, layout: FileLayout, value: Json, line: BundleLine | None = None) -> None:
     data = encode(value) + b"\n"
     layout.count(data, line)
     file.write(data)

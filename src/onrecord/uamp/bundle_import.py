@@ -17,9 +17,9 @@ from onrecord.model.portable import Arrival
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.store.spool import Spool
-from onrecord.uamp.bundle_reader import CheckedFile, Place
-from onrecord.uamp.intake import Fate
-from onrecord.uamp.staged_import import Terms, take_in
+from onrecord.uamp.bundle_reader import CheckedFile, RecordPosition
+from onrecord.uamp.intake import IntakeResult
+from onrecord.uamp.staged_import import BundleImportTerms, take_in
 from onrecord.uamp.translation import name_of
 from onrecord.vault.handles import behind
 from onrecord.vault.integrity import trusted_keys
@@ -30,7 +30,7 @@ _MOST_FINDINGS = 1_000
 _UNREMARKABLE = {Reason.UNSIGNED, Reason.COPIED_DATA}
 
 
-class Finding(Value):
+class BundleFinding(Value):
     """A record that was held, refused or changed."""
 
     place: str
@@ -55,7 +55,7 @@ class Imported(Value):
     secrets_removed: int = 0
     rewritten: int = 0  # those with a new id, for a secret or a relation that had to go
     in_other_pack: int = 0  # those that were here already, and stay outside the pack asked for
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[BundleFinding, ...] = ()
     findings_omitted: int = 0
 
 
@@ -70,7 +70,7 @@ def import_bundle(
     context, author = behind(owner)
     if pack := named_pack(inputs.pack(pack), author.projects):
         refuse_credential(pack, "pack")
-    with _opened(path) as file, Spool[Place]() as places:
+    with _opened(path) as file, Spool[RecordPosition]() as places:
         trusted = trusted_keys.verifying(context, author.principal)
         checked = CheckedFile(file, path, places, trusted)
         with context.store.reading(author.principal) as reader:
@@ -82,7 +82,9 @@ def import_bundle(
         )
         if preview:
             return result
-        terms = Terms(keys=trusted, accept_unsigned=accept_unsigned, pack=pack, name_of=name_of)
+        terms = BundleImportTerms(
+            keys=trusted, accept_unsigned=accept_unsigned, pack=pack, name_of=name_of
+        )
         tally = _Tally(pack)
         take_in(context, author, checked.arrivals(), terms, tally.add)
     return result.replace(state="imported", findings=tuple(tally.findings), **tally.counts)
@@ -92,9 +94,9 @@ class _Tally:
     def __init__(self, pack: str | None) -> None:
         self._pack = pack
         self.counts: Counter[str] = Counter(records_seen=0)
-        self.findings: list[Finding] = []
+        self.findings: list[BundleFinding] = []
 
-    def add(self, arrival: Arrival, fate: Fate) -> None:
+    def add(self, arrival: Arrival, fate: IntakeResult) -> None:
         others = {Status.DUPLICATE: "duplicates", Status.REJECTED: "refused"}
         self.counts.update(
             {others.get(fate.status, "held" if fate.status.held else "in_use"): 1},
@@ -112,7 +114,9 @@ class _Tally:
             self.counts["findings_omitted"] += 1
             return
         verdict = {name: getattr(fate, name) for name in ("id", "status", "reasons", "secrets")}
-        self.findings.append(Finding(place=arrival.place, memory_id=arrival.alias.name, **verdict))
+        self.findings.append(
+            BundleFinding(place=arrival.place, memory_id=arrival.alias.name, **verdict)
+        )
 
 
 @contextmanager

@@ -12,12 +12,12 @@ from onrecord.model.portable import Arrival
 from onrecord.store.spool import Spool
 from onrecord.uamp import proofs, strict_json
 from onrecord.uamp.dependency_order import targets_first
-from onrecord.uamp.file_layouts import LINE_BYTES, Layout, Line, Share, layout_of
+from onrecord.uamp.file_layouts import LINE_BYTES, BundleLine, FileLayout, Share, layout_of
 from onrecord.uamp.record_format import Json
 from onrecord.uamp.translation import alias_of, to_portable
 
 
-class Place(NamedTuple):
+class RecordPosition(NamedTuple):
     """Where a checked record is. Its text stays in the file."""
 
     line: int
@@ -29,14 +29,14 @@ class Place(NamedTuple):
 
 class CheckedFile:
     def __init__(
-        self, file: BinaryIO, path: str, places: Spool[Place], keys: Mapping[str, Key]
+        self, file: BinaryIO, path: str, places: Spool[RecordPosition], keys: Mapping[str, Key]
     ) -> None:
         self._file, self._path, self._places, self._keys = file, path, places, keys
         self.signed = self._number = 0
         self._all_selected = True
         try:
             data = self._next_line()
-            self.layout: Layout = layout_of(header := strict_json.parse(data))
+            self.layout: FileLayout = layout_of(header := strict_json.parse(data))
             self.layout.check_bytes(header, data)
             self.layout.count(data)
             self._check_records()
@@ -96,7 +96,7 @@ class CheckedFile:
             raise InputError("invalid_bundle", f"{cause}. Copy it again, byte for byte.")
         return data
 
-    def _check_proof(self, line: Line) -> None:
+    def _check_proof(self, line: BundleLine) -> None:
         if line.proof is None:
             return
         signer = proofs.signer_of(line.proof)
@@ -114,7 +114,7 @@ class CheckedFile:
         ):
             raise InputError("bad_signature", "Its signature is false. Get a fresh copy.")
 
-    def _note(self, line: Line, offset: int, data: bytes) -> None:
+    def _note(self, line: BundleLine, offset: int, data: bytes) -> None:
         name = line.record["memory_id"]
         if name in self._places:
             raise InputError("duplicate_bundle_record", "It repeats an earlier record.")
@@ -122,7 +122,7 @@ class CheckedFile:
         self._all_selected &= line.selected
         self.signed += line.proof is not None
         digest = hashlib.sha256(data).digest()
-        self._places[name] = Place(self._number, offset, digest, targets, line.selected)
+        self._places[name] = RecordPosition(self._number, offset, digest, targets, line.selected)
 
     def _check_reach(self) -> None:
         with Spool[bool]() as reached:
@@ -136,7 +136,7 @@ class CheckedFile:
     def _targets_in_file(self, name: str) -> list[str]:
         return [target for target in self._places[name].targets if target in self._places]
 
-    def _read_again(self, place: Place) -> Arrival:
+    def _read_again(self, place: RecordPosition) -> Arrival:
         self._file.seek(place.offset)
         data = self._file.readline(LINE_BYTES)
         if hashlib.sha256(data).digest() != place.digest:

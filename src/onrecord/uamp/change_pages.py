@@ -8,7 +8,7 @@ from onrecord.model.events import Action, Change
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.uamp.dependency_order import targets_first
-from onrecord.uamp.snapshot import Sight, View
+from onrecord.uamp.snapshot import ProtocolSnapshot, View
 from onrecord.uamp.succession import Succession
 from onrecord.vault.integrity.bulk_update import arrivals
 
@@ -19,7 +19,7 @@ _MOST_EVENTS = 4_096
 _OVER_BUDGET = "dependency_budget_exceeded"
 
 
-class Wish(Value):
+class ChangesRequest(Value):
     after: int
     limit: int
     most_bytes: int
@@ -36,13 +36,13 @@ class _BlockedError(Exception):
     """Ends the walk of one record's dependencies. Its argument is the reason."""
 
 
-class Page:
+class ChangePage:
     """`weigh` gives the bytes that a record takes in the reply."""
 
     def __init__(
         self,
-        sight: Sight,
-        wish: Wish,
+        sight: ProtocolSnapshot,
+        wish: ChangesRequest,
         weigh: Callable[[View], int],
         is_signed: Callable[[View], bool],
     ) -> None:

@@ -8,7 +8,7 @@ from onrecord.ledger.verified_records import load
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action
 from onrecord.model.foreign import Alias, Link
-from onrecord.model.portable import SUPPORTS, Mark, Namer, Portable, Relation
+from onrecord.model.portable import SUPPORTS, Namer, Portable, Relation, TrustMetadata
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER, Content
 from onrecord.model.results import Record
@@ -78,7 +78,7 @@ class Outgoing:
         record = named.record
         if record.basis is not Basis.CONFIRMED:
             return None
-        mark = Mark(
+        mark = TrustMetadata(
             id=record.id,
             author=self._context.key.id,
             kind=Kind.FACT,

@@ -24,13 +24,13 @@ EVERYTHING: Json = {
 }
 
 
-class Line(Value):
+class BundleLine(Value):
     record: Json
     proof: Any = None
     selected: bool = True
 
 
-class Layout(ABC):
+class FileLayout(ABC):
     """One file's running totals, as it is read or written."""
 
     schema: ClassVar[str]
@@ -53,10 +53,10 @@ class Layout(ABC):
             raise InputError(self.invalid, f"It is not a header with the profile {HASH_PROFILE}.")
 
     @abstractmethod
-    def wrap(self, line: Line) -> Json: ...
+    def wrap(self, line: BundleLine) -> Json: ...
 
     @abstractmethod
-    def unwrap(self, value: Json) -> Line: ...
+    def unwrap(self, value: Json) -> BundleLine: ...
 
     def check_bytes(self, value: Json, data: bytes) -> None:
         if self.canonical and encode(value) + b"\n" != data:
@@ -74,7 +74,7 @@ class Layout(ABC):
                 "The footer does not match the records above it. Get a fresh copy.",
             )
 
-    def count(self, data: bytes, line: Line | None = None) -> None:
+    def count(self, data: bytes, line: BundleLine | None = None) -> None:
         self._size += len(data)
         if line:
             self.records += 1
@@ -96,26 +96,26 @@ class Layout(ABC):
         return f"invalid_{self.noun}"
 
 
-class Bundle(Layout):
+class Bundle(FileLayout):
     schema = "universal-memory-bundle/v1"
     noun = "bundle"
     most_records = 100_000
     most_bytes = 64 << 20
     canonical = False
 
-    def wrap(self, line: Line) -> Json:
+    def wrap(self, line: BundleLine) -> Json:
         return {"type": "record", "record": line.record}
 
-    def unwrap(self, value: Json) -> Line:
+    def unwrap(self, value: Json) -> BundleLine:
         fields(value, ("type", "record"), code=self.invalid)
-        return Line(record=check_record(value["record"]))
+        return BundleLine(record=check_record(value["record"]))
 
     def footer(self) -> Json:
         hashes = self._hashes.hexdigest()
         return {"type": "footer", "record_count": self.records, "records_sha256": hashes}
 
 
-class Share(Layout):
+class Share(FileLayout):
     schema = "universal-memory-share/v1"
     noun = "share"
     most_records = 250_000
@@ -138,19 +138,19 @@ class Share(Layout):
         if digest(self._selector) != value["selector_sha256"]:
             raise InputError(self.invalid, "The selector does not match its hash.")
 
-    def wrap(self, line: Line) -> Json:
+    def wrap(self, line: BundleLine) -> Json:
         marks = {"attestation": line.proof, "selected": line.selected}
         return {"type": "record", "record": line.record} | marks
 
-    def unwrap(self, value: Json) -> Line:
+    def unwrap(self, value: Json) -> BundleLine:
         fields(value, ("type", "record", "attestation", "selected"), code=self.invalid)
         selected = value["selected"]
         if selected is not True and (selected is not False or self._selector["all_records"]):
             raise InputError(self.invalid, "Its `selected` does not fit the selector.")
         record = check_record(value["record"])
-        return Line(record=record, proof=value["attestation"], selected=selected)
+        return BundleLine(record=record, proof=value["attestation"], selected=selected)
 
-    def count(self, data: bytes, line: Line | None = None) -> None:
+    def count(self, data: bytes, line: BundleLine | None = None) -> None:
         super().count(data, line)
         if line:
             self._selected += line.selected
@@ -168,7 +168,7 @@ class Share(Layout):
         }
 
 
-def layout_of(header: Any) -> Layout:
+def layout_of(header: Any) -> FileLayout:
     schema = header.get("schema_version") if isinstance(header, dict) else None
     if schema is None:
         raise InputError("invalid_bundle", "The header is missing. Get a fresh copy.")

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from onrecord.language.words import wording
-from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.effective_events import PendingChange
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.transaction import Transaction, new_salt
 from onrecord.ledger.verified_records import load, load_selected
@@ -21,7 +21,7 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status
 from onrecord.policy.import_gate import Sender, Signatures, author_of, judge
-from onrecord.policy.write_gate import Surroundings, Verdict
+from onrecord.policy.write_gate import RelatedRecords, Verdict
 from onrecord.policy.write_screen import Screened
 from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
@@ -32,7 +32,7 @@ from onrecord.uamp.signers import signatures_of
 _WRITER = agent_actor(IMPORT_AGENT)
 
 
-class Landed(NamedTuple):
+class StagedRecord(NamedTuple):
     """What a name in the file stands for here."""
 
     id: str | None = None
@@ -40,7 +40,7 @@ class Landed(NamedTuple):
     forgotten: bool = False
 
 
-class Fate(Value):
+class IntakeResult(Value):
     """What became of one arriving record."""
 
     id: str | None = None
@@ -52,7 +52,7 @@ class Fate(Value):
     pack: str | None = None  # given if the record was here already
 
 
-class Twin(Value):
+class ExistingCopy(Value):
     record: Record
     signatures: Signatures
     exact: bool  # only then does a signature on the one say anything about the other
@@ -65,17 +65,17 @@ class Intake:
         batch: str,
         name_of: Namer,
         tombstones: Tombstones,
-        landed: Spool[Landed],
+        landed: Spool[StagedRecord],
         touched: Spool[None],
     ) -> None:
         self._transaction, self._store = transaction, transaction.store
         self._batch, self._name_of, self._tombstones = batch, name_of, tombstones
         self._landed, self._touched = landed, touched
-        self._supposing = Supposing(batch=batch)
+        self._supposing = PendingChange(batch=batch)
 
     def take(
         self, arrival: Arrival, screened: Screened, key: Key | None, accepted: bool
-    ) -> Fate | None:
+    ) -> IntakeResult | None:
         """None for a confirmation, which is no record of its own."""
         self._refuse_other_bytes(arrival.alias)
         given = portable_forms.as_screened(arrival.portable, screened.note.content)
@@ -87,7 +87,7 @@ class Intake:
         if screened.secrets or any(name != landed.name for name, landed in targets.items()):
             alias = self._name_of(given.retargeted(lambda name: targets[name].name))
         if given.mark and given.mark.confirms:
-            self._landed[arrival.alias.name] = Landed()
+            self._landed[arrival.alias.name] = StagedRecord()
             self._confirm(portable, sender)
             return None
         if twin := find_twin(self._store, portable, sender, self._supposing):
@@ -97,11 +97,11 @@ class Intake:
         elif self._tombstones.bar(self._store, portable.content) or any(
             targets[name].forgotten for name in given.targets(DERIVED_FROM)
         ):
-            fate = Fate(status=Status.REJECTED, reasons=(Reason.FORGOTTEN_BEFORE,))
+            fate = IntakeResult(status=Status.REJECTED, reasons=(Reason.FORGOTTEN_BEFORE,))
         else:
             fate = self._add(screened, portable, sender, alias)
         forgotten = Reason.FORGOTTEN_BEFORE in fate.reasons
-        self._landed[arrival.alias.name] = Landed(fate.id, fate.id and alias.name, forgotten)
+        self._landed[arrival.alias.name] = StagedRecord(fate.id, fate.id and alias.name, forgotten)
         return fate.replace(secrets=screened.secrets, renamed=fate.new and alias != arrival.alias)
 
     def _refuse_other_bytes(self, alias: Alias) -> None:
@@ -112,17 +112,19 @@ class Intake:
                 f"The vault holds {alias.name} with other bytes. Ask the sender about it.",
             )
 
-    def _look_up(self, name: str) -> Landed:
+    def _look_up(self, name: str) -> StagedRecord:
         if landed := self._landed.get(name):
             return landed
         held = self._store.foreign.named(name)
         # It was there when the file was checked.
-        return Landed(held, name) if held else Landed(forgotten=True)
+        return StagedRecord(held, name) if held else StagedRecord(forgotten=True)
 
-    def _add(self, screened: Screened, portable: Portable, sender: Sender, alias: Alias) -> Fate:
+    def _add(
+        self, screened: Screened, portable: Portable, sender: Sender, alias: Alias
+    ) -> IntakeResult:
         verdict = self._judge(screened, portable, sender)
         if verdict.status is Status.REJECTED:
-            return Fate(status=verdict.status, reasons=verdict.reasons)
+            return IntakeResult(status=verdict.status, reasons=verdict.reasons)
         note, now = screened.note, self._transaction.now
         content, salt = portable_forms.as_content(portable), new_salt()
         envelope = Envelope(
@@ -146,14 +148,19 @@ class Intake:
         self._store.foreign.set_likeness(record_id, portable_forms.likeness(portable))
         self._store.foreign.set_alias(record_id, alias, links_of(record_id, portable))
         self._touch(record_id, *verdict.replaces)
-        return Fate(id=record_id, status=verdict.status, reasons=verdict.reasons, new=True)
+        return IntakeResult(id=record_id, status=verdict.status, reasons=verdict.reasons, new=True)
 
     def _again(
-        self, twin: Twin, screened: Screened, portable: Portable, sender: Sender, alias: Alias
-    ) -> Fate:
+        self,
+        twin: ExistingCopy,
+        screened: Screened,
+        portable: Portable,
+        sender: Sender,
+        alias: Alias,
+    ) -> IntakeResult:
         """What adds nothing leaves no event, so importing again and again grows nothing."""
         record, held = twin.record, twin.signatures
-        known = Fate(id=record.id, status=Status.DUPLICATE)
+        known = IntakeResult(id=record.id, status=Status.DUPLICATE)
         if record.status.held:
             known = known.replace(status=record.status, reasons=record.reasons)
         if not (twin.exact and sender.adds_to(held)) or record.status is Status.REJECTED:
@@ -168,7 +175,7 @@ class Intake:
         if alias.proof and not self._has_good_proof(held):
             self._store.foreign.set_alias(record.id, alias, links_of(record.id, portable))
         self._touch(record.id, *record.replaces, *verdict.replaces)
-        return Fate(id=record.id, status=verdict.status, reasons=verdict.reasons)
+        return IntakeResult(id=record.id, status=verdict.status, reasons=verdict.reasons)
 
     def _confirm(self, portable: Portable, sender: Sender) -> None:
         for record in self._load(portable.targets(SUPPORTS)) if sender.keeps else ():
@@ -182,7 +189,7 @@ class Intake:
         targets = self._load(portable.targets(*CORRECTIONS))
         own = tuple(t.id for t in targets if sender.may_correct(t, self._signatures(t)))
         rejected = Selection(statuses=(Status.REJECTED,), wording=wording(portable.content.text))
-        around = Surroundings(
+        around = RelatedRecords(
             parents=self._load(portable.targets(DERIVED_FROM)),
             revised=tuple(t for t in targets if t.id not in own and t.status is Status.ACTIVE),
             same_text=load_selected(self._store, rejected, 1),
@@ -234,20 +241,20 @@ class Intake:
 
 
 def find_twin(
-    reader: Reader, portable: Portable, sender: Sender, supposing: Supposing
-) -> Twin | None:
+    reader: Reader, portable: Portable, sender: Sender, pending_change: PendingChange
+) -> ExistingCopy | None:
     """`portable` has its relations by id."""
     if portable.mark:
         ours = load(reader, [portable.mark.id]).get(portable.mark.id)
         if ours and ours.text == portable.content.text:
-            return Twin(record=ours, signatures=Signatures(), exact=False)
+            return ExistingCopy(record=ours, signatures=Signatures(), exact=False)
     near = None
     for record in load(
-        reader, reader.foreign.alike(portable_forms.likeness(portable)), supposing
+        reader, reader.foreign.alike(portable_forms.likeness(portable)), pending_change
     ).values():
         held = _without_erased_targets(reader, record)
-        signatures = signatures_of(reader, record, supposing.batch)
-        twin = Twin(record=record, signatures=signatures, exact=held == portable)
+        signatures = signatures_of(reader, record, pending_change.batch)
+        twin = ExistingCopy(record=record, signatures=signatures, exact=held == portable)
         if twin.exact:
             return twin
         cut = held is not None and set(portable.relations) <= set(held.relations)

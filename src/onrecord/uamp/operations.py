@@ -11,7 +11,7 @@ from onrecord.uamp import change_pages as change_log
 from onrecord.uamp import proofs, record_format, reply_parts, request_forms, stats
 from onrecord.uamp.file_layouts import LINE_BYTES, Bundle, Share
 from onrecord.uamp.portable_forms import time_of
-from onrecord.uamp.protocol_session import Door, Request
+from onrecord.uamp.protocol_session import IdempotentRequest, ProtocolSession
 from onrecord.uamp.record_format import Json
 from onrecord.uamp.snapshot import View
 from onrecord.uamp.strict_json import HASH_PROFILE, encode
@@ -42,7 +42,7 @@ def capabilities() -> Json:
     }
 
 
-def remember(door: Door, request: Json, retry: Request | None) -> Json:
+def remember(door: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
     body = {name: request[name] for name in ("kind", "text", "entities", "relations")}
     body |= {
         "provenance": request["provenance"] | _STAMPS,
@@ -60,18 +60,18 @@ def remember(door: Door, request: Json, retry: Request | None) -> Json:
     }
 
 
-def observe(door: Door, request: Json, retry: Request | None) -> Json:
+def observe(door: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
     text = f"User:\n{request['user']}\n\nAssistant:\n{request['assistant']}"
     record_format.check_text(text)
     episode = {"kind": "episode", "text": text, "entities": [], "relations": []}
     return remember(door, request | episode, retry)
 
 
-def recall(door: Door, request: Json) -> Json:
+def recall(door: ProtocolSession, request: Json) -> Json:
     return _search(door, request, [])
 
 
-def handoff(door: Door, request: Json) -> Json:
+def handoff(door: ProtocolSession, request: Json) -> Json:
     with door.reading() as sight:
         views = stats.anchored(sight, max(32, 8 * request["limit"]))[: request["limit"]]
         freshness = door.freshness(sight, views)
@@ -84,7 +84,7 @@ def handoff(door: Door, request: Json) -> Json:
     return _search(door, request, anchored)
 
 
-def get(door: Door, request: Json) -> Json:
+def get(door: ProtocolSession, request: Json) -> Json:
     view = door.get(request["memory_id"])
     return {
         "record": to_record(view.named.portable),
@@ -94,7 +94,7 @@ def get(door: Door, request: Json) -> Json:
     }
 
 
-def status(door: Door, _: Json) -> Json:
+def status(door: ProtocolSession, _: Json) -> Json:
     with door.reading() as sight:
         census = stats.census(sight)
     return {
@@ -109,10 +109,10 @@ def status(door: Door, _: Json) -> Json:
     }
 
 
-def changes(door: Door, request: Json) -> Json:
+def changes(door: ProtocolSession, request: Json) -> Json:
     if request["store_id"] not in (None, door.store_id):
         raise InputError("store_identity_changed", "That is another store. Start again from 0.")
-    wish = change_log.Wish(
+    wish = change_log.ChangesRequest(
         after=request["after"],
         limit=request["limit"],
         most_bytes=request["maximum_bytes"],
@@ -149,12 +149,12 @@ def changes(door: Door, request: Json) -> Json:
 
 
 WRITES = {"remember": remember, "observe": observe}
-READS: dict[str, Callable[[Door, Json], Json]] = {
+READS: dict[str, Callable[[ProtocolSession, Json], Json]] = {
     operation.__name__: operation for operation in (recall, handoff, get, status, changes)
 }
 
 
-def _search(door: Door, request: Json, first: list[Json]) -> Json:
+def _search(door: ProtocolSession, request: Json, first: list[Json]) -> Json:
     found, views = door.recall(request["query"], request["limit"])
     terms, listed = set(read_query(request["query"]).terms), {h["memory_id"] for h in first}
     ranked = [h for h in found.hits if h.id in views and views[h.id].named.alias.name not in listed]

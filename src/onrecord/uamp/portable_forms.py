@@ -17,9 +17,9 @@ from onrecord.model.portable import (
     DERIVED_FROM,
     MOST_RELATIONS,
     SUPERSEDES,
-    Mark,
     Portable,
     Relation,
+    TrustMetadata,
     our_kind,
     their_kind,
 )
@@ -116,11 +116,11 @@ def portable_of(reader: Reader, record: Record, author: Callable[[], str]) -> Po
     )
 
 
-def mark_of(reader: Reader, record: Record, author: str) -> Mark:
+def mark_of(reader: Reader, record: Record, author: str) -> TrustMetadata:
     trust = record.trust
     if record.basis is Basis.CONFIRMED:
         trust = Envelope.decode(reader.records([record.id])[record.id].envelope).trust
-    return Mark(
+    return TrustMetadata(
         id=record.id,
         author=author,
         kind=record.kind,
@@ -169,10 +169,10 @@ def _form(portable: Portable) -> dict[str, object]:
     }
 
 
-def _mark(fields: dict[str, str]) -> Mark:
+def _mark(fields: dict[str, str]) -> TrustMetadata:
     words = {
         "kind": Kind(fields["kind"]),
         "source": Source(fields["source"]),
         "trust": Trust(fields["trust"]),
     }
-    return Mark(**fields).replace(**words)  # type: ignore[arg-type]
+    return TrustMetadata(**fields).replace(**words)  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.uamp import operations, request_forms, strict_json
-from onrecord.uamp.protocol_session import Door, Request
+from onrecord.uamp.protocol_session import IdempotentRequest, ProtocolSession
 from onrecord.uamp.record_format import Json
 from onrecord.uamp.reply_parts import AUTHORITY
 from onrecord.uamp.translation import name_of
@@ -35,7 +35,7 @@ def serve(
 class Server:
     def __init__(self, open_session: Callable[[], Session], explain: Explain) -> None:
         self._open_session, self._explain = open_session, explain
-        self._door: Door | None = None
+        self._door: ProtocolSession | None = None
 
     def answer(self, line: bytes) -> bytes:
         request = None
@@ -60,11 +60,15 @@ class Server:
         if (name := request["op"]) == "capabilities":
             return operations.capabilities()
         # Opened only now, since asking for the capabilities must not create a vault.
-        door = self._door = self._door or Door(self._open_session(), name_of)
+        door = self._door = self._door or ProtocolSession(self._open_session(), name_of)
         if name in operations.READS:
             return operations.READS[name](door, request)
         request_id = request_forms.id_of(sent)
-        retry = Request(id=request_id, digest=strict_json.digest(sent)) if request_id else None
+        retry = (
+            IdempotentRequest(id=request_id, digest=strict_json.digest(sent))
+            if request_id
+            else None
+        )
         return operations.WRITES[name](door, request, retry)
 
 

@@ -18,7 +18,7 @@ from onrecord.model.vocabulary import Freshness, Reason, Status
 from onrecord.policy.write_screen import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.uamp import aliases, portable_forms
-from onrecord.uamp.snapshot import Sight, View
+from onrecord.uamp.snapshot import ProtocolSnapshot, View
 from onrecord.vault import import_batches, rights
 from onrecord.vault.handles import behind_either, watch_of
 from onrecord.vault.session import Session
@@ -29,14 +29,14 @@ from onrecord.vault.writes.pipeline import screen_all
 _HARMLESS = {Reason.UNSIGNED, Reason.SECRET_REMOVED, Reason.COPIED_DATA}
 
 
-class Request(Value):
+class IdempotentRequest(Value):
     """What makes a write safe to send again."""
 
     id: str
     digest: str
 
 
-class Door:
+class ProtocolSession:
     def __init__(self, session: Session, name_of: Namer) -> None:
         self._session, self._name_of = session, name_of
         self._context, self._author = behind_either(session)
@@ -53,7 +53,7 @@ class Door:
         self._session.end()
 
     @contextmanager
-    def reading(self) -> Iterator[Sight]:
+    def reading(self) -> Iterator[ProtocolSnapshot]:
         with self._context.store.reading(self._principal) as reader:
             yield self._sight(reader)
         self._save(wait=False)
@@ -65,7 +65,7 @@ class Door:
     def dead_import(self) -> str | None:
         return import_batches.abandoned(self._context, self._principal)
 
-    def remember(self, portable: Portable, request: Request | None) -> tuple[str, View]:
+    def remember(self, portable: Portable, request: IdempotentRequest | None) -> tuple[str, View]:
         """`stored` or `duplicate`, and the record. Its relations are by name."""
         with self.reading() as sight:
             if done := _done_before(sight, request):
@@ -115,13 +115,17 @@ class Door:
             records = sight.records([hit.id for hit in recall.hits])
             return recall, {i: sight.view(r) for i, r in records.items() if r.status.admitted}
 
-    def freshness(self, sight: Sight, views: Iterable[View]) -> list[Freshness]:
+    def freshness(self, sight: ProtocolSnapshot, views: Iterable[View]) -> list[Freshness]:
         staleness = Staleness(self._context, sight.reader, self._author)
         causes = (staleness.why(view.named.record) for view in views)
         return [Freshness.STALE if cause else Freshness.CURRENT for cause in causes]
 
     def _write(
-        self, transaction: Transaction, sight: Sight, portable: Portable, screened: Screened
+        self,
+        transaction: Transaction,
+        sight: ProtocolSnapshot,
+        portable: Portable,
+        screened: Screened,
     ) -> Outcome:
         portable = portable_forms.as_screened(portable, screened.note.content).retargeted(
             lambda name: self._find(sight, name, _dangling).id
@@ -136,18 +140,20 @@ class Door:
             transaction.store.foreign.set_likeness(outcome.id, portable_forms.likeness(portable))
         return outcome
 
-    def _find(self, sight: Sight, name: str, missing: Callable[[], InputError]) -> Record:
+    def _find(
+        self, sight: ProtocolSnapshot, name: str, missing: Callable[[], InputError]
+    ) -> Record:
         unsaved = (i for i, (alias, _) in self._unsaved.items() if alias.name == name)
         record_id = sight.reader.foreign.named(name) or next(unsaved, "")
         if record := sight.records([record_id]).get(record_id):
             return record
         raise missing()
 
-    def _sight(self, reader: Reader) -> Sight:
+    def _sight(self, reader: Reader) -> ProtocolSnapshot:
         scope = rights.readable(reader, self._author, Selection(projects=self._author.projects))
         names: dict[str, aliases.Known] = {}
         namer = aliases.Naming(self._context, reader, self._name_of, names)
-        return Sight(reader, namer, scope, self._unsaved)
+        return ProtocolSnapshot(reader, namer, scope, self._unsaved)
 
     def _save(self, *, wait: bool) -> None:
         if self._unsaved:
@@ -157,7 +163,9 @@ class Door:
                 self._unsaved.clear()
 
 
-def _done_before(sight: Sight, request: Request | None) -> tuple[str, View] | None:
+def _done_before(
+    sight: ProtocolSnapshot, request: IdempotentRequest | None
+) -> tuple[str, View] | None:
     if request is None or (retry := sight.reader.foreign.retry(request.id)) is None:
         return None
     if retry.digest not in (None, request.digest):

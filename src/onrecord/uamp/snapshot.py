@@ -22,7 +22,7 @@ class View(Value):
     targets_in_use: frozenset[str]  # by name
 
 
-class Sight:
+class ProtocolSnapshot:
     def __init__(self, reader: Reader, naming: Naming, scope: Selection, unsaved: Unsaved) -> None:
         self.reader, self.scope = reader, scope
         self._naming, self._unsaved = naming, unsaved

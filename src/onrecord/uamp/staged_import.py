@@ -7,7 +7,7 @@ So other writers get their turns, and neither a reader nor a crash can catch an 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.effective_events import PendingChange
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.transaction import Transaction
 from onrecord.model.events import Action, Change
@@ -23,11 +23,11 @@ from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.write_screen import Channel, Screened
 from onrecord.store.interface import BATCH_GAP_SECONDS, Reader
 from onrecord.store.spool import Spool
-from onrecord.uamp.intake import Fate, Intake, Landed
+from onrecord.uamp.intake import Intake, IntakeResult, StagedRecord
 from onrecord.uamp.portable_forms import as_note
 from onrecord.vault import import_batches
 from onrecord.vault.context import Context
-from onrecord.vault.integrity.bulk_update import Switch
+from onrecord.vault.integrity.bulk_update import BulkUpdate
 from onrecord.vault.writes.pipeline import screen_all
 
 _CHANNEL = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
@@ -37,7 +37,7 @@ _BATCH_LOOKUPS = 50
 _BATCH_CHARACTERS = 1 << 20
 
 
-class Terms(Value):
+class BundleImportTerms(Value):
     keys: Mapping[str, Key]
     accept_unsigned: bool
     pack: str | None
@@ -48,15 +48,15 @@ def take_in(
     context: Context,
     author: Author,
     arrivals: Iterable[Arrival],
-    terms: Terms,
-    report: Callable[[Arrival, Fate], None],
+    terms: BundleImportTerms,
+    report: Callable[[Arrival, IntakeResult], None],
 ) -> None:
     """All or nothing. Each arrival must follow those that it points at."""
     author = author.replace(actor=_WRITER)
     tombstones = Tombstones(context.key, author.principal)
     with (
         import_batches.opened(context, author.principal) as batch,
-        Spool[Landed]() as landed,
+        Spool[StagedRecord]() as landed,
         Spool[None]() as touched,
     ):
         for some in _in_batches(arrivals):
@@ -69,12 +69,12 @@ def take_in(
                         report(arrival, fate)
             time.sleep(BATCH_GAP_SECONDS)
         if len(touched):
-            _Commit(batch, touched).run(context, author.principal)
+            _ImportCommit(batch, touched).run(context, author.principal)
 
 
-class _Commit(Switch):
+class _ImportCommit(BulkUpdate):
     def __init__(self, batch: str, touched: Spool[None]) -> None:
-        super().__init__(Supposing(batch=batch))
+        super().__init__(PendingChange(batch=batch))
         self._batch, self._touched = batch, touched
 
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:

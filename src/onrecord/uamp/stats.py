@@ -9,21 +9,21 @@ from onrecord.model.portable import their_kind
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Status, Trust
-from onrecord.uamp.snapshot import Sight, View
+from onrecord.uamp.snapshot import ProtocolSnapshot, View
 
 _ANCHORED_KINDS = (Kind.GOAL, Kind.CONTINUITY, Kind.DECISION, Kind.SUMMARY)
 _IN_USE = (Status.ACTIVE, Status.SUPERSEDED)
 _HELD = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
 
 
-class Census(Value):
+class MemoryStats(Value):
     by_kind: dict[str, int]
     admissions: dict[str, int]
     in_use: int
     latest: datetime | None
 
 
-def census(sight: Sight) -> Census:
+def census(sight: ProtocolSnapshot) -> MemoryStats:
     reader, in_use = sight.reader, sight.scope.replace(statuses=_IN_USE)
     everything = sight.scope.replace(statuses=(*_IN_USE, *_HELD))
     by_kind: Counter[str] = Counter()
@@ -32,7 +32,7 @@ def census(sight: Sight) -> Census:
     usable = reader.count(in_use)
     imported, signed = reader.foreign.count_imported(in_use)
     latest = load_selected(reader, everything, 1)
-    return Census(
+    return MemoryStats(
         by_kind=dict(+by_kind),
         admissions={
             "quarantined": by_kind.total() - usable,
@@ -45,7 +45,7 @@ def census(sight: Sight) -> Census:
     )
 
 
-def anchored(sight: Sight, looked_at: int) -> list[View]:
+def anchored(sight: ProtocolSnapshot, looked_at: int) -> list[View]:
     """The best current goal, continuity, decision and summary that an episode led to."""
     views: list[View] = []
     for kind in _ANCHORED_KINDS:
@@ -59,10 +59,10 @@ def anchored(sight: Sight, looked_at: int) -> list[View]:
     return views
 
 
-def _is_anchored(sight: Sight, record: Record) -> bool:
+def _is_anchored(sight: ProtocolSnapshot, record: Record) -> bool:
     parents = sight.records(record.derived_from).values()
     return any(parent.kind is Kind.EPISODE and parent.status.admitted for parent in parents)
 
 
-def _rank(sight: Sight, record: Record) -> tuple[int, bool]:
+def _rank(sight: ProtocolSnapshot, record: Record) -> tuple[int, bool]:
     return tuple(Trust).index(record.trust), sight.admission(record)[0] != "verified"

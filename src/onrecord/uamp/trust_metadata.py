@@ -13,7 +13,7 @@ from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import InputError
 from onrecord.model.keys import KEY_PREFIX
-from onrecord.model.portable import Mark
+from onrecord.model.portable import TrustMetadata
 from onrecord.model.vocabulary import Kind, Source, Trust
 from onrecord.uamp.record_format import REFERENCE_BYTES, is_hash, is_label
 from onrecord.vault.writes.pipeline import refuse_credential
@@ -26,16 +26,16 @@ _PIECE_CHARACTERS = 120
 _PIECE = re.compile(rf"onrecord:({'|'.join(LABELS)}):\d+:(.+)", re.DOTALL)
 
 
-def write_mark(mark: Mark) -> str:
+def write_mark(mark: TrustMetadata) -> str:
     return PREFIX + canonical({name: value for name, value in mark.as_dict().items() if value})
 
 
-def read_mark(reference: str) -> Mark | None:
+def read_mark(reference: str) -> TrustMetadata | None:
     if not reference.startswith(PREFIX):
         return None
     try:
         given = json.loads(reference.removeprefix(PREFIX))
-        mark = Mark(
+        mark = TrustMetadata(
             id=given["id"],
             author=given["author"],
             kind=Kind(given["kind"]),

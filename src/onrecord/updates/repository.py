@@ -19,19 +19,19 @@ _PRINTABLE = re.compile(r"[!-\[\]-~]+")
 _ESCAPES = re.compile(r"(^|/)(\.|%2e){2}(/|;|$)|%2f|%5c|%25", re.IGNORECASE)
 
 
-class Folder(Value):
+class ReleaseFolder(Value):
     host: str
     port: int
     path: str
 
-    def holds(self, other: "Folder") -> bool:
+    def holds(self, other: "ReleaseFolder") -> bool:
         same_server = (self.host, self.port) == (other.host, other.port)
         return same_server and other.path.startswith(self.path.rstrip("/") + "/")
 
 
 class Repository(Value):
     url: str
-    reach: tuple[Folder, ...]
+    reach: tuple[ReleaseFolder, ...]
 
     def allows(self, url: str) -> bool:
         wanted = _parse(url)
@@ -58,13 +58,13 @@ def read_repository(vault_folder: str) -> Repository:
     return Repository(url=table["repository"].rstrip("/"), reach=reach)
 
 
-def _configured(url: object, path: str) -> Folder:
+def _configured(url: object, path: str) -> ReleaseFolder:
     if isinstance(url, str) and not re.search("[?#]", url) and (folder := _parse(url)):
         return folder
     raise _mistake(path, "give each address as https://host/folder, with no password or query")
 
 
-def _parse(url: str) -> Folder | None:
+def _parse(url: str) -> ReleaseFolder | None:
     try:
         parts = urlsplit(url)
         port = _HTTPS_PORT if parts.port is None else parts.port
@@ -73,7 +73,7 @@ def _parse(url: str) -> Folder | None:
     plain = _PRINTABLE.fullmatch(url) and "@" not in parts.netloc
     if parts.scheme != "https" or not parts.hostname or not plain or _ESCAPES.search(parts.path):
         return None
-    return Folder(host=parts.hostname, port=port, path=parts.path)
+    return ReleaseFolder(host=parts.hostname, port=port, path=parts.path)
 
 
 def _mistake(path: str, detail: str) -> InputError:

@@ -30,7 +30,7 @@ from onrecord.vault.writes.pipeline import write
 Handle = Session | Owner
 
 
-class Ruling(Value):
+class RecordVerdict(Value):
     """The recall gate's word on one id. `record` is None if it is withheld."""
 
     record: Record | None = None
@@ -38,7 +38,7 @@ class Ruling(Value):
     freshness: Freshness = Freshness.CURRENT
 
 
-def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, Ruling]:
+def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, RecordVerdict]:
     """Follow this with `report_shown`. What has `no_right` must not even be counted."""
     gate, rulings = RecallGate(purpose=purpose), {}
     context, author = behind_either(handle)
@@ -47,17 +47,19 @@ def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str,
         scope = rights.readable(reader, author, Selection())
         for record in load_all(reader, list(ids)):
             if not scope.covers(record.pack):
-                rulings[record.id] = Ruling(reason=Reason.NO_RIGHT)
+                rulings[record.id] = RecordVerdict(reason=Reason.NO_RIGHT)
                 continue
             stale = bool(staleness.why(record))
             reason = gate.reason_to_withhold(record.status, record.trust, stale=stale)
             fresh = freshness(record.status, conflicting=False, stale=stale)
-            ruling = Ruling(record=None if reason else record, reason=reason, freshness=fresh)
+            ruling = RecordVerdict(
+                record=None if reason else record, reason=reason, freshness=fresh
+            )
             rulings[record.id] = ruling
-    return {id: rulings.get(id) or Ruling(reason=Reason.UNKNOWN_RECORD) for id in ids}
+    return {id: rulings.get(id) or RecordVerdict(reason=Reason.UNKNOWN_RECORD) for id in ids}
 
 
-def reason_to_withhold(text: str, ruling: Ruling | None, purpose: Purpose) -> Reason | None:
+def reason_to_withhold(text: str, ruling: RecordVerdict | None, purpose: Purpose) -> Reason | None:
     """For text that another system keeps. `ruling` is on the record that it names, if any."""
     if ruling is None and purpose is Purpose.ACT:
         return Reason.LOW_TRUST
@@ -70,7 +72,11 @@ def reason_to_withhold(text: str, ruling: Ruling | None, purpose: Purpose) -> Re
 
 
 def report_shown(
-    handle: Handle, rulings: Mapping[str, Ruling], purpose: Purpose, *, unrecorded: bool = False
+    handle: Handle,
+    rulings: Mapping[str, RecordVerdict],
+    purpose: Purpose,
+    *,
+    unrecorded: bool = False,
 ) -> None:
     """Exposes and audits as a recall does. `unrecorded`: text from no record was shown too."""
     shown = [ruling.record for ruling in rulings.values() if ruling.record]

@@ -7,7 +7,7 @@ confirmed is the record that was put to the user. The door must get the answer f
 from onrecord.ledger.verified_records import load
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.handles import behind_either
 from onrecord.vault.session import Session
 from onrecord.vault.writes import owner_decisions
@@ -16,7 +16,7 @@ _UNANSWERED = "unanswered"
 _QUIET_SECONDS = 30 * 86_400
 
 
-class Offer:
+class ConfirmationOffer:
     """One note that has been put to the user of a session.
 
     From then on the session asks nothing more, unless the user confirms it. So a refusal, a host
@@ -49,6 +49,6 @@ def takes_offers(session: Session) -> bool:
     return not marks.has(name)
 
 
-def _unanswered(session: Session) -> tuple[Marks, str]:
+def _unanswered(session: Session) -> tuple[FlagFiles, str]:
     context, author = behind_either(session)
-    return Marks(context.folder, _UNANSWERED), str(author.session)
+    return FlagFiles(context.folder, _UNANSWERED), str(author.session)

@@ -14,7 +14,7 @@ from onrecord.ledger.transaction import Transaction
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, Sighting
+from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, SeenContent
 from onrecord.store.interface import Store
 from onrecord.store.source_log import expire_logs
 from onrecord.vault.auto_sync import DELAY_SECONDS, READ_SECONDS, nudge
@@ -130,7 +130,7 @@ class Context:
         except StoreError:
             return False
 
-    def purge_scratch(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+    def purge_scratch(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         from onrecord.vault.scratch.drafts import Drafts
 
         Drafts(self.folder, principal).purge(lambda text: doomed(Prompt(text=text, long=False)))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from onrecord.vault.owner import Owner
     from onrecord.vault.session import Session
     from onrecord.vault.vault import Vault
-    from onrecord.vault.watch.session_watch import Watch
+    from onrecord.vault.watch.session_watch import SessionWatch
 
 
 def context_of(handle: Vault | Owner) -> Context:
@@ -30,7 +30,7 @@ def behind_either(handle: Owner | Session) -> tuple[Context, Author]:
     return handle._context, handle._author
 
 
-def watch_of(session: Session) -> Watch:
+def watch_of(session: Session) -> SessionWatch:
     return session._watch
 
 

@@ -34,7 +34,9 @@ _LEAST_SHARE_OF_NOTE = 0.1
 _SAME_MEANING = 0.5  # on a scale from 0, for unrelated texts, to 1
 
 
-def for_recall(context: Context, author: Author, request: recall_query.Request) -> Record | None:
+def for_recall(
+    context: Context, author: Author, request: recall_query.RecallRequest
+) -> Record | None:
     """Return the note that would best answer a recall for an action, if only it were vouched."""
     if request.gate.purpose is not Purpose.ACT or request.gate.as_of or request.offset:
         return None
@@ -42,7 +44,7 @@ def for_recall(context: Context, author: Author, request: recall_query.Request) 
 
 
 def for_load(
-    context: Context, author: Author, request: loader.Request, task: str | None
+    context: Context, author: Author, request: loader.LoadRequest, task: str | None
 ) -> Record | None:
     """Return the same for a load, whose task or topic stands for the query.
 

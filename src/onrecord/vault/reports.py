@@ -11,11 +11,11 @@ from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
 from onrecord.search import model_files
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.index.model_choice import WITH_TEXT, model_names
-from onrecord.vault.workspace.off_switch import Switch
+from onrecord.vault.workspace.off_switch import OffSwitch
 from onrecord.vault.writes.owner_decisions import newest_pending, pending_count
 
 _QUIET_SECONDS = 7 * 86_400
@@ -77,7 +77,7 @@ def summary(context: Context, principal: str) -> Summary:
         model=installed_model(context.folder),
         unembedded=unembedded(context, principal),
         capture=_captures(context),
-        off_in=tuple(Switch(context.folder).places()),
+        off_in=tuple(OffSwitch(context.folder).places()),
     )
 
 
@@ -104,7 +104,7 @@ class Notices:
     """Says whether a notice is due and, if it is, takes it as given."""
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks = Marks(vault_folder, "notices")
+        self._marks = FlagFiles(vault_folder, "notices")
         self._review = name_for(principal, "review")
 
     def about_review(self, newest: list[str]) -> bool:

@@ -20,13 +20,13 @@ from onrecord.policy.actions.tool_use import read_call
 from onrecord.policy.write_screen import Channel
 from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.origins.evidence_collector import EvidenceCollector
 from onrecord.vault.origins.note_judge import Testify, judged_channel, local_testimony
 from onrecord.vault.packs import agent_summaries, consolidation, loader, pack_index
 from onrecord.vault.reads import recall_query, session_handoff
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.watch import action_guard
-from onrecord.vault.watch.session_watch import Watch
+from onrecord.vault.watch.session_watch import SessionWatch
 from onrecord.vault.workspace.projects import project_packs
 from onrecord.vault.workspace.roots import Workspace
 from onrecord.vault.writes.citation_builder import inherit_citations
@@ -65,7 +65,7 @@ class Session:
             projects=projects,
             roots=tuple(workspace.roots),
         )
-        self._watch = Watch(context, principal, stored_as)
+        self._watch = SessionWatch(context, principal, stored_as)
         self._watch.open(watched=watched, resumed=resumed)
         self.principal, self.agent, self.id = principal, agent, id
 
@@ -229,7 +229,7 @@ class Session:
         use = read_call(inputs.string(tool, "tool"), arguments)
         if objection := self._workspace.objection(use):
             return objection
-        witness = Witness(
+        witness = EvidenceCollector(
             self._context.folder, self.principal, str(self._author.session), self._workspace
         )
         prompts, evidence = self._watch.state().prompts, witness.on_call(use.details)

@@ -11,7 +11,7 @@ from functools import cached_property
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.ledger.device_key import DeviceKey, decode_key_file, new_key_file
 from onrecord.model.errors import StoreError
-from onrecord.store.postgres.database import Database
+from onrecord.store.postgres.database import PostgresDatabase
 from onrecord.store.postgres.store import PostgresStore
 from onrecord.store.urls import DatabaseUrl
 from onrecord.vault.context import Context
@@ -26,7 +26,7 @@ class SharedContext(Context):
     store: PostgresStore
 
     def __init__(self, url: DatabaseUrl, timeout: float, *, hooked: bool, create: bool) -> None:
-        database = Database(url, timeout, create=create)
+        database = PostgresDatabase(url, timeout, create=create)
         try:
             folder = host_folder.prepared(url, database.vault_id)
             super().__init__(folder, PostgresStore(database, folder, this_host(), hooked=hooked))

@@ -5,15 +5,15 @@ from starlette.responses import Response
 from onrecord import InputError
 from onrecord.admin import record_removal
 from onrecord.admin.record_pages import PAGE
-from onrecord.admin.record_removal import By, Removal
-from onrecord.console.page_request import Visit
+from onrecord.admin.record_removal import Removal, SourceKind
+from onrecord.console.page_request import PageRequest
 from onrecord.model import inputs
 
 # A larger source goes in rounds, so that neither a page nor the agents' writes wait long.
 ROUND = 1_000
 
 
-def preview(visit: Visit) -> Response:
+def preview(visit: PageRequest) -> Response:
     removal, offset = _removal(visit), visit.number("offset")
     erasure = record_removal.preview_page(visit.owner, removal, offset)
     return visit.render(
@@ -29,7 +29,7 @@ def preview(visit: Visit) -> Response:
     )
 
 
-def forget(visit: Visit) -> Response:
+def forget(visit: PageRequest) -> Response:
     removal = _removal(visit)
     erasure = record_removal.forget_as_previewed(visit.owner, removal, visit.text("seen"))
     left = _left(visit, removal)
@@ -44,14 +44,14 @@ def forget(visit: Visit) -> Response:
     return visit.go_back("/memory", done="forget", n=erasure.count)
 
 
-def _removal(visit: Visit) -> Removal:
+def _removal(visit: PageRequest) -> Removal:
     if by := visit.query.get("by"):
         source = visit.query.get("source", "")
-        return Removal(by=inputs.choice(by, By, "source"), source=source, most=ROUND)
+        return Removal(by=inputs.choice(by, SourceKind, "source"), source=source, most=ROUND)
     if ids := visit.query.getlist("id"):
         return Removal(ids=ids)
     raise InputError("missing_field", "Open a record, and choose Forget there.")
 
 
-def _left(visit: Visit, removal: Removal) -> int:
+def _left(visit: PageRequest, removal: Removal) -> int:
     return record_removal.count_from(visit.owner, removal.by, removal.source) if removal.by else 0

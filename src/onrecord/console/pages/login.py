@@ -3,10 +3,10 @@
 from starlette.responses import Response
 
 from onrecord.console.login_policy import cookie_name, credential, prefix
-from onrecord.console.page_request import Visit
+from onrecord.console.page_request import PageRequest
 
 
-def follow_link(visit: Visit) -> Response:
+def follow_link(visit: PageRequest) -> Response:
     """Only a local code may stand in a link, since it works once. A HEAD does not spend it."""
     if visit.access.authenticate(visit.request):
         return visit.redirect("/")
@@ -15,11 +15,11 @@ def follow_link(visit: Visit) -> Response:
     return visit.render("login", refused=False)
 
 
-def sign_in(visit: Visit) -> Response:
+def sign_in(visit: PageRequest) -> Response:
     return _admit(visit, visit.text("code"))
 
 
-def sign_out(visit: Visit) -> Response:
+def sign_out(visit: PageRequest) -> Response:
     if visit.access.sign_out:
         visit.access.sign_out(credential(visit.request))
     response = visit.redirect("/login")
@@ -27,7 +27,7 @@ def sign_out(visit: Visit) -> Response:
     return response
 
 
-def _admit(visit: Visit, code: str) -> Response:
+def _admit(visit: PageRequest, code: str) -> Response:
     if not code or (value := visit.access.sign_in(code)) is None:
         return visit.render("login", 401, refused=True)
     request, response = visit.request, visit.redirect("/")

@@ -4,18 +4,18 @@ from starlette.responses import Response
 
 from onrecord import InputError, Outcome
 from onrecord.admin import browser
-from onrecord.admin.browser import Viewpoint
+from onrecord.admin.browser import BrowsingScope
 from onrecord.admin.record_pages import PAGE
-from onrecord.console.page_request import Visit
+from onrecord.console.page_request import PageRequest
 
 
-def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
+def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> Response:
     owner, given, offset = visit.owner, visit.query, visit.number("offset")
     query, filters = given.get("q", "").strip(), browser.read_filters(given)
     viewpoint = page = answer = None
     if purpose := given.get("for"):
         agent, project = given.get("as") or None, given.get("project") or None
-        viewpoint = Viewpoint(purpose=purpose, agent=agent, project=project)
+        viewpoint = BrowsingScope(purpose=purpose, agent=agent, project=project)
     if query and viewpoint:
         answer = browser.ask(owner, query, filters, offset, viewpoint)
     elif query:
@@ -36,7 +36,7 @@ def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Respons
     )
 
 
-def tell(visit: Visit) -> Response:
+def tell(visit: PageRequest) -> Response:
     try:
         outcome = visit.owner.tell(
             visit.text("text"), pack=visit.text("pack"), pinned="pinned" in visit.form
@@ -46,7 +46,7 @@ def tell(visit: Visit) -> Response:
         return show(visit, 400, error.message)
 
 
-def show_stored(visit: Visit, outcome: Outcome, done: str) -> Response:
+def show_stored(visit: PageRequest, outcome: Outcome, done: str) -> Response:
     if outcome.id is None:
         why = "; ".join(reason.explanation for reason in outcome.reasons)
         raise InputError("rejected", f"That was not stored: {why}.")

@@ -10,11 +10,11 @@ from onrecord.admin.agent_access import access_table
 from onrecord.admin.record_pages import PAGE
 from onrecord.admin.timeline import timeline
 from onrecord.console import drawings
-from onrecord.console.page_request import Visit
+from onrecord.console.page_request import PageRequest
 from onrecord.model.rights import EVERY
 from onrecord.model.value import Value
 from onrecord.state.aged_claims import Aged, aged_claims
-from onrecord.state.drift_scan import Finding, scan
+from onrecord.state.drift_scan import DriftFinding, scan
 from onrecord.sync import sync_health
 from onrecord.vault.staleness.state_config import find_config, has_shared_state
 
@@ -22,16 +22,16 @@ _STALE_SHOWN = 3
 _PACKS_SHOWN = 8
 
 
-class Drift(Value):
+class DriftSummary(Value):
     """In the workspace's notes. A record that has drifted is stale, and is listed as such."""
 
     files: int = 0
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[DriftFinding, ...] = ()
     aged: tuple[Aged, ...] = ()
     warnings: tuple[str, ...] = ()
 
 
-def show(visit: Visit) -> Response:
+def show(visit: PageRequest) -> Response:
     owner, offset = visit.owner, visit.number("packs")
     facets, growth = browser.facets(owner), timeline(owner)
     rights = owner.rights()
@@ -54,7 +54,7 @@ def show(visit: Visit) -> Response:
     )
 
 
-def stale(visit: Visit) -> Response:
+def stale(visit: PageRequest) -> Response:
     offset = visit.number("offset")
     drift = None if offset else _drift(visit)
     return visit.render(
@@ -62,19 +62,19 @@ def stale(visit: Visit) -> Response:
     )
 
 
-def set_right(visit: Visit) -> Response:
+def set_right(visit: PageRequest) -> Response:
     visit.owner.grant(visit.text("agent"), visit.text("pack"), visit.text("access"))
     return visit.go_back("/", done="rights")
 
 
-def verify(visit: Visit) -> Response:
+def verify(visit: PageRequest) -> Response:
     """It covers every principal, so on a server it is the operator's to run."""
     if not visit.access.local:
         raise InputError("not_found", "Ask whoever runs this server to run `onrecord verify`.")
     return visit.render("verified", result=visit.vault.verify())
 
 
-def _drift(visit: Visit) -> Drift | None:
+def _drift(visit: PageRequest) -> DriftSummary | None:
     if not visit.access.local or visit.access.workspace is None:
         return None
     try:
@@ -83,8 +83,8 @@ def _drift(visit: Visit) -> Drift | None:
             return None
         found, (aged, _) = scan(config, None, now), aged_claims(config, None, now)
     except InputError as error:
-        return Drift(warnings=(error.message,))
-    return Drift(
+        return DriftSummary(warnings=(error.message,))
+    return DriftSummary(
         files=found.files_scanned,
         findings=found.findings,
         aged=tuple(aged),

@@ -5,11 +5,11 @@ from starlette.responses import JSONResponse, Response
 from onrecord import InputError
 from onrecord.admin import record_history, record_removal, review_queue
 from onrecord.console import drawings
-from onrecord.console.page_request import Visit
+from onrecord.console.page_request import PageRequest
 from onrecord.console.pages.memory import show_stored
 
 
-def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Response:
+def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> Response:
     owner = visit.owner
     record = owner.get(visit.id)
     lineage = record_history.lineage(owner, record.id, visit.number("relatives"))
@@ -35,19 +35,19 @@ def show(visit: Visit, status: int = 200, refusal: str | None = None) -> Respons
     )
 
 
-def revise(visit: Visit) -> Response:
+def revise(visit: PageRequest) -> Response:
     try:
         return show_stored(visit, visit.owner.revise(visit.id, visit.text("text")), "revise")
     except InputError as error:
         return show(visit, 400, error.message)
 
 
-def pin(visit: Visit) -> Response:
+def pin(visit: PageRequest) -> Response:
     record = review_queue.set_pin(visit.owner, visit.id, pinned=bool(visit.text("pinned")))
     return visit.redirect(f"/records/{record.id}", done="pin" if record.pinned else "unpin")
 
 
-def receipt(visit: Visit) -> Response:
+def receipt(visit: PageRequest) -> Response:
     issued = visit.owner.receipt(visit.id)
     if not visit.query.get("download"):
         return visit.render("receipt", receipt=issued)

@@ -4,25 +4,29 @@ from starlette.responses import Response
 
 from onrecord.admin import review_queue
 from onrecord.admin.record_pages import PAGE
-from onrecord.admin.review_queue import Decision, Tray
-from onrecord.console.page_request import Visit
+from onrecord.admin.review_queue import Decision, ReviewSection
+from onrecord.console.page_request import PageRequest
 from onrecord.model import inputs
 
 
-def show(visit: Visit) -> Response:
-    tray = inputs.choice(visit.query.get("tray") or Tray.HELD, Tray, "tray")
+def show(visit: PageRequest) -> Response:
+    tray = inputs.choice(visit.query.get("tray") or ReviewSection.HELD, ReviewSection, "tray")
     offset = visit.number("offset")
     queue = review_queue.queue(visit.owner, tray, offset)
     if offset and offset >= queue.counts[tray]:
         last = max(queue.counts[tray] - 1, 0) // PAGE * PAGE
         return visit.redirect(visit.path_with(offset=last), **visit.notice)
-    if "tray" not in visit.query and not queue.counts[tray] and queue.counts[Tray.REQUESTS]:
-        tray = Tray.REQUESTS
+    if (
+        "tray" not in visit.query
+        and not queue.counts[tray]
+        and queue.counts[ReviewSection.REQUESTS]
+    ):
+        tray = ReviewSection.REQUESTS
         queue = review_queue.queue(visit.owner, tray, 0)
     return visit.render("review", tray=tray, queue=queue, offset=offset, size=PAGE)
 
 
-def decide(visit: Visit) -> Response:
+def decide(visit: PageRequest) -> Response:
     """A button names a decision, and either one record or none, which means the ticked ones."""
     word, _, one = visit.text("decision").partition(":")
     ids = [one] if one else visit.form.getlist("id")

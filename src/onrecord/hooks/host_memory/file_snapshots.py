@@ -5,25 +5,25 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from onrecord.hooks.host_memory.locations import Place
+from onrecord.hooks.host_memory.locations import MemoryLocation
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import read_small
 
 if TYPE_CHECKING:
-    from onrecord.model.imports import Entry
+    from onrecord.model.imports import ImportEntry
 
 # By the digest of a file's path: a stamp of its size and times, and its entries' keys.
 _Files = dict[str, tuple[str, list[str]]]
 
 
-class Snapshot:
+class MemorySnapshot:
     """Compares a place with its last snapshot. Only files whose stamp has changed are read."""
 
-    def __init__(self, vault_folder: str, principal: str, place: Place) -> None:
+    def __init__(self, vault_folder: str, principal: str, place: MemoryLocation) -> None:
         self._marks, self._name = (
-            Marks(vault_folder, "host_memory"),
+            FlagFiles(vault_folder, "host_memory"),
             name_for(principal, place.path),
         )
         self._place, self._paths = place, place.files()
@@ -31,7 +31,7 @@ class Snapshot:
         self.is_first = earlier is None
         self._earlier = earlier or {}
         self._now: _Files = {}
-        self.changed: dict[str, list[Entry]] = {}  # the entries of each changed file
+        self.changed: dict[str, list[ImportEntry]] = {}  # the entries of each changed file
         for path in self._paths:
             name, stamp = name_for(path), _stamp(path)
             if name in self._earlier and self._earlier[name][0] == stamp:
@@ -49,7 +49,7 @@ class Snapshot:
         """An entry that has moved to another file of the place is not among them."""
         return tuple(sorted(self.earlier_keys - _all_keys(self._now)))
 
-    def entries_of(self, path: str) -> "list[Entry]":
+    def entries_of(self, path: str) -> "list[ImportEntry]":
         """Return the entries of one of the place's files, without credentials."""
         from onrecord.policy.credentials.redaction import redact
         from onrecord.policy.host_memory_entries import INDEX_FILE, read_entries
@@ -72,7 +72,7 @@ class Snapshot:
         return None
 
 
-def _keys_of(entries: "list[Entry]") -> list[str]:
+def _keys_of(entries: "list[ImportEntry]") -> list[str]:
     """An import may have stored the same body under other headings."""
     from onrecord.policy.host_memory_entries import key_of
 

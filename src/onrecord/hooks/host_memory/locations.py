@@ -17,7 +17,7 @@ _MOVED = "autoMemoryDirectory"
 _MOST_FILES = 1_000
 
 
-class Place(Value):
+class MemoryLocation(Value):
     """A folder of memory files, or one file that stands alone."""
 
     path: str
@@ -50,14 +50,14 @@ class MemoryPlaces:
         return host.name in _LAYOUTS
 
     @cached_property
-    def own(self) -> list[Place]:
+    def own(self) -> list[MemoryLocation]:
         """The places that the host loads in this workspace."""
         name, projects = _LAYOUTS[self._host.name]
         everywhere = os.path.realpath(os.path.join(self._home, name))
-        places = [Place(path=everywhere, is_folder=False, personal=True)]
+        places = [MemoryLocation(path=everywhere, is_folder=False, personal=True)]
         if self._host.name == "gemini":
             files = (os.path.join(root, name) for root in self._roots)
-            places += [Place(path=path, is_folder=False, versioned=True) for path in files]
+            places += [MemoryLocation(path=path, is_folder=False, versioned=True) for path in files]
             names = self._gemini_names()
         else:
             places += self._moved()
@@ -65,9 +65,9 @@ class MemoryPlaces:
             tops = {*self._roots, *(os.path.dirname(shared_git_folder(r)) for r in self._roots)}
             names = [re.sub(r"[^A-Za-z0-9]", "-", top) for top in sorted(tops)]
         folders = (os.path.join(self._home, projects, each, "memory") for each in names)
-        return places + [Place(path=os.path.realpath(folder)) for folder in folders]
+        return places + [MemoryLocation(path=os.path.realpath(folder)) for folder in folders]
 
-    def around(self, path: str) -> list[Place]:
+    def around(self, path: str) -> list[MemoryLocation]:
         """Return the places that a path lies in, or that lie below it."""
         if found := [p for p in self.own if holds(p.path, path) or holds(path, p.path)]:
             return found
@@ -76,7 +76,7 @@ class MemoryPlaces:
         parts = path.removeprefix(projects).split(os.sep) if path.startswith(projects) else []
         if parts[1:2] != ["memory"]:
             return []
-        return [Place(path=os.path.join(projects, *parts[:2]))]
+        return [MemoryLocation(path=os.path.join(projects, *parts[:2]))]
 
     def may_be_named_in(self, command: str) -> bool:
         """Return whether a command could reach a place by a path that it puts together itself."""
@@ -85,7 +85,7 @@ class MemoryPlaces:
         hints += [p.path.removeprefix(os.path.expanduser("~")) for p in self.own]
         return any(hint in command for hint in (*hints, _LAYOUTS[host.name][0]) if hint)
 
-    def _moved(self) -> list[Place]:
+    def _moved(self) -> list[MemoryLocation]:
         """Claude Code does not take this setting from a file that is committed."""
         local = [os.path.join(root, ".claude", "settings.local.json") for root in self._roots]
         for path in (*local, os.path.join(self._home, "settings.json")):
@@ -96,7 +96,9 @@ class MemoryPlaces:
                     holds(os.path.realpath(folder), p) for p in (self._home, *self._roots)
                 )
                 if os.path.isabs(folder) and not is_wide:
-                    return [Place(path=os.path.realpath(folder), personal=path not in local)]
+                    return [
+                        MemoryLocation(path=os.path.realpath(folder), personal=path not in local)
+                    ]
         return []
 
     def _gemini_names(self) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from onrecord.hooks.host_memory.file_snapshots import Snapshot
-from onrecord.hooks.host_memory.locations import Place
+from onrecord.hooks.host_memory.file_snapshots import MemorySnapshot
+from onrecord.hooks.host_memory.locations import MemoryLocation
 from onrecord.hooks.site import HookSite
 from onrecord.language.sentences import split_sentences
 from onrecord.model import limits
@@ -15,11 +15,11 @@ from onrecord.model.hooks import ToolCall
 from onrecord.model.host_memory import MOST_ENTRIES, HostEntry, MemoryChange
 from onrecord.policy.grounding.checksums import rare_pairs, stems, tagged, triples
 from onrecord.store.source_log import MET_OUTSIDE
-from onrecord.store.source_log import Entry as Logged
+from onrecord.store.source_log import LogEntryKind as Logged
 from onrecord.vault.workspace.file_flags import Taint
 
 if TYPE_CHECKING:
-    from onrecord.model.imports import Entry
+    from onrecord.model.imports import ImportEntry
 
 _EARLIER = b"memo"  # opens the log's entry, which thus is not taken for the call's other one
 _OFF_RECORD = "off the record"
@@ -37,7 +37,9 @@ class CallEntries:
         self._site, self._call, self._use = site, call, use
         self._named = site.workspace.written_files(use.writes)
 
-    def change(self, place: Place, snapshot: Snapshot, *, off_record: bool) -> MemoryChange:
+    def change(
+        self, place: MemoryLocation, snapshot: MemorySnapshot, *, off_record: bool
+    ) -> MemoryChange:
         """Return what the call has done to a place. Off the record it adds nothing, even later."""
         written = list(self._written(snapshot))
         if off_record:
@@ -51,7 +53,7 @@ class CallEntries:
             met_outside=self._site.is_exposed and self._site.log.has(*MET_OUTSIDE),
         )
 
-    def _written(self, snapshot: Snapshot) -> Iterator[tuple[str, "Entry"]]:
+    def _written(self, snapshot: MemorySnapshot) -> Iterator[tuple[str, "ImportEntry"]]:
         """Yield the entries that are new since the snapshot, or that the call has typed again."""
         from onrecord.policy.host_memory_entries import key_of
 
@@ -64,7 +66,7 @@ class CallEntries:
                     if is_new or any(line in self._typed for line in _lines(entry.body)):
                         yield path, entry
 
-    def _may_be_kept(self, path: str, entry: "Entry") -> bool:
+    def _may_be_kept(self, path: str, entry: "ImportEntry") -> bool:
         lines = _runs(entry)
         private = self._site.written.among(code for line in lines for code in line)
         return not (
@@ -73,7 +75,7 @@ class CallEntries:
             or any(map(self._site.excludes, (path, entry.text)))
         )
 
-    def _with_evidence(self, path: str, entry: "Entry") -> HostEntry:
+    def _with_evidence(self, path: str, entry: "ImportEntry") -> HostEntry:
         from onrecord.policy.host_memory_entries import key_of
 
         marks, evidence = self._site.workspace.marks, self._site.witness().on_note(entry.text)
@@ -115,7 +117,7 @@ def _lines(text: str) -> list[str]:
     return [bare for line in text.splitlines() if len(bare := line.strip().lstrip("-*+• ")) > 8]
 
 
-def _runs(entry: "Entry") -> list[set[int]]:
+def _runs(entry: "ImportEntry") -> list[set[int]]:
     """Return, for each line, the codes by which it is known to have been off the record."""
     lines = ((line, triples(stems(line))) for line in _lines(entry.body))
     return [

@@ -12,7 +12,7 @@ from onrecord.importers.copied_entries import entry_keys
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load
 from onrecord.model.events import Action, Change
-from onrecord.model.host_memory import HostEntry, MemoryChange, Tie, read_tie
+from onrecord.model.host_memory import HostEntry, HostMemoryLink, MemoryChange, read_tie
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.notes import Note, read_note
@@ -73,7 +73,7 @@ def _note(context: Context, author: Author, change: MemoryChange, entry: HostEnt
         | {name: text for name, text in labels.items() if text and _fits(text)}
     )
     project = None if change.personal else next(iter(author.projects), None)
-    tie = Tie(key=entry.key, replica=context.key.replica, project=project)
+    tie = HostMemoryLink(key=entry.key, replica=context.key.replica, project=project)
     return note.replace(
         content=note.content.replace(attachments=tie.as_attachment()),
         # The host keeps this rule for one project, and so it should not follow the user to others.

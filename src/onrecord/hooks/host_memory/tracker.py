@@ -10,12 +10,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from onrecord.hooks.backend import HookBackend
-from onrecord.hooks.host_memory.locations import MemoryPlaces, Place
+from onrecord.hooks.host_memory.locations import MemoryLocation, MemoryPlaces
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import ToolCall
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.settings import read_settings
 
 
@@ -24,7 +24,7 @@ class HostMemory:
 
     def __init__(self, site: HookSite, backend: HookBackend) -> None:
         self._site, self._backend = site, backend
-        self._marks, self._owed = Marks(site.folder, "turns"), f"{site.session}.owed"
+        self._marks, self._owed = FlagFiles(site.folder, "turns"), f"{site.session}.owed"
 
     def start(self) -> None:
         """Take in what has changed since a hook last looked."""
@@ -54,11 +54,11 @@ class HostMemory:
             if self._marks.drop(self._owed) and self._is_on:
                 self._copy(self._places.own, None, ToolUse(), off_record=off_record)
 
-    def _catch_up(self, places: Collection[Place]) -> None:
-        from onrecord.hooks.host_memory.file_snapshots import Snapshot
+    def _catch_up(self, places: Collection[MemoryLocation]) -> None:
+        from onrecord.hooks.host_memory.file_snapshots import MemorySnapshot
 
         for place in places:
-            snapshot = Snapshot(self._site.folder, self._site.principal, place)
+            snapshot = MemorySnapshot(self._site.folder, self._site.principal, place)
             if snapshot.removed_keys and not place.versioned:
                 from onrecord.model.host_memory import MemoryChange
 
@@ -67,16 +67,21 @@ class HostMemory:
             snapshot.save()
 
     def _copy(
-        self, places: Collection[Place], call: ToolCall | None, use: ToolUse, *, off_record: bool
+        self,
+        places: Collection[MemoryLocation],
+        call: ToolCall | None,
+        use: ToolUse,
+        *,
+        off_record: bool,
     ) -> None:
-        from onrecord.hooks.host_memory.file_snapshots import Snapshot
+        from onrecord.hooks.host_memory.file_snapshots import MemorySnapshot
         from onrecord.hooks.host_memory.new_entries import CallEntries
 
         entries, was_owed = CallEntries(self._site, call, use), self._marks.has(self._owed)
         # Before the attempt, since the hook's deadline may end it.
         self._marks.put(self._owed)
         for place in places:
-            snapshot = Snapshot(self._site.folder, self._site.principal, place)
+            snapshot = MemorySnapshot(self._site.folder, self._site.principal, place)
             change = entries.change(place, snapshot, off_record=off_record)
             if change.added or change.removed:
                 self._backend.copy_memory(change)
@@ -84,7 +89,7 @@ class HostMemory:
         if not was_owed:
             self._marks.drop(self._owed)
 
-    def _touched(self, use: ToolUse) -> list[Place]:
+    def _touched(self, use: ToolUse) -> list[MemoryLocation]:
         """Return the places that a call may change."""
         acts = use.writes or use.destroys or use.command
         if not acts or not MemoryPlaces.exist_for(self._site.host):

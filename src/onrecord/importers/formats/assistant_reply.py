@@ -4,10 +4,10 @@ import re
 from itertools import pairwise
 
 from onrecord.importers import dates
-from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.documents import Format, ReadResult, SourceDocument
 from onrecord.importers.faults import FileError, line
 from onrecord.importers.formats import markdown_notes
-from onrecord.model.imports import Entry
+from onrecord.model.imports import ImportEntry
 
 _Lines = list[tuple[int, str]]
 
@@ -20,7 +20,7 @@ _MONTH_OR_YEAR = re.compile(r"\d{4}(?:-\d\d)?")
 _FENCES = ("```", "~~~")
 
 
-def _recognises(document: Document) -> bool:
+def _recognises(document: SourceDocument) -> bool:
     if document.page.fields:
         return False
     listing, _ = _parts(document.text)
@@ -28,7 +28,7 @@ def _recognises(document: Document) -> bool:
     return 2 * sum(_ENTRY.match(text) is not None for text in content) > len(content)
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: SourceDocument, reading: ReadResult) -> None:
     fences = [number for number, text in _lines(document.text) if text.startswith(_FENCES)]
     if len(fences) % 2:
         message = "The block never ends, so the reply may be cut short. Copy all of it."
@@ -39,7 +39,7 @@ def _read(document: Document, reading: Reading) -> None:
     _read_listing(_unwrapped(listing), reading)
 
 
-def _read_listing(listing: _Lines, reading: Reading) -> None:
+def _read_listing(listing: _Lines, reading: ReadResult) -> None:
     heading = ""
     for (number, text), (_, following) in pairwise([*listing, (0, "")]):
         if not (title := _HEADING.fullmatch(text)):
@@ -50,15 +50,15 @@ def _read_listing(listing: _Lines, reading: Reading) -> None:
             heading = next(filter(None, title.groups())).strip("*: ")
 
 
-def _entry(text: str, place: str, reading: Reading) -> Entry:
+def _entry(text: str, place: str, reading: ReadResult) -> ImportEntry:
     match = _ENTRY.match(text)
     if not match:
-        return Entry(body=text, place=place)
+        return ImportEntry(body=text, place=place)
     written = "" if "unknown" in match["date"].lower() else match["date"]
     if _MONTH_OR_YEAR.fullmatch(written):
         reading.warn("Dates that give only a month or year were taken as its first day.")
         written = f"{written}-01-01"[:10]
-    return Entry(body=text[match.end() :], place=place, at=dates.read(written, place))
+    return ImportEntry(body=text[match.end() :], place=place, at=dates.read(written, place))
 
 
 def _unwrapped(listing: _Lines) -> _Lines:

@@ -3,9 +3,9 @@
 import re
 
 from onrecord.importers import dates
-from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.documents import Format, ReadResult, SourceDocument
 from onrecord.importers.formats import markdown_notes
-from onrecord.model.imports import Entry
+from onrecord.model.imports import ImportEntry
 from onrecord.model.vocabulary import Kind
 
 # Two letters at least and a space after, which leaves out task boxes and links.
@@ -17,16 +17,16 @@ _EFFECTIVE = re.compile(
 _KINDS = {kind.value: kind for kind in Kind}
 
 
-def _recognises(document: Document) -> bool:
+def _recognises(document: SourceDocument) -> bool:
     return bool(document.page.field("permalink") and document.page.field("title"))
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: SourceDocument, reading: ReadResult) -> None:
     for block, entry in markdown_notes.entries(document, reading, document.page.field("title")):
         reading.add(_with_validity(_item(entry)) if block.listed else entry)
 
 
-def _item(entry: Entry) -> Entry:
+def _item(entry: ImportEntry) -> ImportEntry:
     if relation := _RELATION.match(entry.body):
         words = f"{relation[1].replace('_', ' ')} {relation[2]}"
         return entry.replace(body=words + entry.body[relation.end() :])
@@ -39,7 +39,7 @@ def _item(entry: Entry) -> Entry:
     return entry.replace(headings=(*entry.headings, category[1]))
 
 
-def _with_validity(entry: Entry) -> Entry:
+def _with_validity(entry: ImportEntry) -> ImportEntry:
     if not (match := _EFFECTIVE.search(entry.body)):
         return entry
     since = (match["on"] or match["since"]).rstrip(".,;")

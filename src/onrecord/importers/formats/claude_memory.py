@@ -3,10 +3,10 @@
 import re
 from urllib.parse import unquote
 
-from onrecord.importers.documents import Document, Format, Reading
+from onrecord.importers.documents import Format, ReadResult, SourceDocument
 from onrecord.importers.faults import line
 from onrecord.importers.formats import markdown_notes
-from onrecord.model.imports import Entry
+from onrecord.model.imports import ImportEntry
 from onrecord.model.vocabulary import Kind
 
 _KINDS = {
@@ -20,13 +20,13 @@ _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _INDEX_LINE = re.compile(r"\[[^\]\n]+\]\((?:\./)?([^():\n]+\.md)\)[^\n]*")
 
 
-def _is_topic(document: Document) -> bool:
+def _is_topic(document: SourceDocument) -> bool:
     page = document.page
     typed = page.field("type").lower() in _KINDS
     return bool(page.field("name") and (typed or page.field("description")))
 
 
-def _recognises(document: Document) -> bool:
+def _recognises(document: SourceDocument) -> bool:
     if _is_topic(document):
         return True
     lines = [text.strip().lstrip("-*+ ") for text in document.text.split("\n")]
@@ -35,11 +35,11 @@ def _recognises(document: Document) -> bool:
     return links > 0 and (document.path.name == "MEMORY.md" or links == len(content))
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: SourceDocument, reading: ReadResult) -> None:
     (_read_topic if _is_topic(document) else _read_index)(document, reading)
 
 
-def _read_topic(document: Document, reading: Reading) -> None:
+def _read_topic(document: SourceDocument, reading: ReadResult) -> None:
     page = document.page
     name, description = page.field("name"), page.field("description")
     kind, default = (
@@ -49,7 +49,7 @@ def _read_topic(document: Document, reading: Reading) -> None:
     body = "\n".join(text.rstrip() for text in page.body.split("\n") if text.strip())
     if description.casefold().rstrip(".") in body.casefold():
         description = ""
-    whole = Entry(body=description, place=line(1), headings=(name,), kind=kind, at=default)
+    whole = ImportEntry(body=description, place=line(1), headings=(name,), kind=kind, at=default)
     if len(body) <= _LONGEST_SINGLE_FACT and not _HEADING.search(body):
         # The rule, its "Why" and its "How to apply" are of no use apart.
         at = markdown_notes.own_date([body], whole.place, reading) or default
@@ -61,7 +61,7 @@ def _read_topic(document: Document, reading: Reading) -> None:
         reading.add(entry.replace(kind=kind))
 
 
-def _read_index(document: Document, reading: Reading) -> None:
+def _read_index(document: SourceDocument, reading: ReadResult) -> None:
     for _, entry in markdown_notes.entries(document, reading):
         if link := _INDEX_LINE.fullmatch(entry.body):
             reading.index.append((document.path.parent / unquote(link[1]), entry))

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from onrecord.importers import dates, markdown_blocks
-from onrecord.importers.documents import Document, Format, Reading, check_headings
+from onrecord.importers.documents import Format, ReadResult, SourceDocument, check_headings
 from onrecord.importers.faults import line
 from onrecord.importers.markdown_blocks import Block
-from onrecord.model.imports import GENERIC_HEADING, Entry
+from onrecord.model.imports import GENERIC_HEADING, ImportEntry
 
 _GENERIC = re.compile(GENERIC_HEADING, re.IGNORECASE)
 _OTHER_SUFFIXES = (".csv", ".tsv", ".yaml", ".yml", ".toml", ".html", ".htm", ".xml", ".rtf")
@@ -22,26 +22,28 @@ _OPENING_DATE = re.compile(
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
 
-def entries(document: Document, reading: Reading, title: str = "") -> list[tuple[Block, Entry]]:
+def entries(
+    document: SourceDocument, reading: ReadResult, title: str = ""
+) -> list[tuple[Block, ImportEntry]]:
     """Each block of the body as an entry, for a format to refine or add as it is."""
     default = file_date(document)
     pairs = []
     for block in markdown_blocks.cut(document.page.body, reading):
         place = line(block.line)
         at = own_date([block.text, *reversed(block.headings)], place, reading) or default
-        entry = Entry(body=block.text, place=place, at=at)
+        entry = ImportEntry(body=block.text, place=place, at=at)
         pairs.append((block, under(entry, [title, *block.headings])))
     return pairs
 
 
-def under(entry: Entry, headings: Iterable[str]) -> Entry:
+def under(entry: ImportEntry, headings: Iterable[str]) -> ImportEntry:
     distinct = [heading for heading in dict.fromkeys(headings) if heading]
     check_headings(distinct, entry.place)
     telling = tuple(heading for heading in distinct if not _GENERIC.fullmatch(heading))
     return entry.replace(headings=telling, section=" > ".join(distinct) or None)
 
 
-def own_date(texts: Iterable[str], place: str, reading: Reading) -> datetime | None:
+def own_date(texts: Iterable[str], place: str, reading: ReadResult) -> datetime | None:
     """The date with which the first of these texts to have one opens."""
     for match in filter(None, map(_OPENING_DATE.match, texts)):
         meanings = dates.meanings_of(match["said"] or match["label"])
@@ -52,17 +54,17 @@ def own_date(texts: Iterable[str], place: str, reading: Reading) -> datetime | N
     return None
 
 
-def file_date(document: Document) -> datetime | None:
+def file_date(document: SourceDocument) -> datetime | None:
     named = _DATED_NAME.match(document.path.name)
     return document.page.date() or next(iter(dates.meanings_of(named[0]) if named else ()), None)
 
 
-def _recognises(document: Document) -> bool:
+def _recognises(document: SourceDocument) -> bool:
     other = document.path.suffix.lower() in _OTHER_SUFFIXES or _OTHER_MARKUP.match(document.text)
     return not other
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: SourceDocument, reading: ReadResult) -> None:
     for _, entry in entries(document, reading, document.page.field("title")):
         reading.add(entry)
     if document.page.fields and not reading.entries:

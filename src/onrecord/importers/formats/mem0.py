@@ -3,20 +3,20 @@
 from typing import Any
 
 from onrecord.importers import dates
-from onrecord.importers.documents import Document, Format, Reading, as_object, text_field
-from onrecord.model.imports import Entry
+from onrecord.importers.documents import Format, ReadResult, SourceDocument, as_object, text_field
+from onrecord.model.imports import ImportEntry
 
 _DEFAULT_ROWS = 20
 
 
-def _recognises(document: Document) -> bool:
+def _recognises(document: SourceDocument) -> bool:
     rows = _rows(document)
     if not rows:
         return any(_is_page(value) for _, value in document.values)
     return any(map(_is_row, rows))
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: SourceDocument, reading: ReadResult) -> None:
     rows = _rows(document)
     for number, row in enumerate(rows, start=1):
         place = f"entry {number}"
@@ -24,7 +24,7 @@ def _read(document: Document, reading: Reading) -> None:
     _warn(rows, [item for item in document.items if _is_page(item)], reading)
 
 
-def _warn(rows: list[dict[str, Any]], pages: list[dict[str, Any]], reading: Reading) -> None:
+def _warn(rows: list[dict[str, Any]], pages: list[dict[str, Any]], reading: ReadResult) -> None:
     last = pages[-1] if pages else {}
     if last.get("next"):
         reading.warn("This is one page of several. Export and import the others too.")
@@ -38,8 +38,8 @@ def _warn(rows: list[dict[str, Any]], pages: list[dict[str, Any]], reading: Read
         reading.warn("Mem0's graph relations are not kept.")
 
 
-def _entry(row: dict[str, Any], place: str) -> Entry:
-    return Entry(
+def _entry(row: dict[str, Any], place: str) -> ImportEntry:
+    return ImportEntry(
         body=text_field(row, "memory", place),
         place=place,
         at=dates.read(row.get("updated_at") or row.get("created_at"), place),
@@ -47,7 +47,7 @@ def _entry(row: dict[str, Any], place: str) -> Entry:
     )
 
 
-def _rows(document: Document) -> list[Any]:
+def _rows(document: SourceDocument) -> list[Any]:
     items = document.items
     return [row for item in items for row in (item["results"] if _is_page(item) else [item])]
 

@@ -1,6 +1,6 @@
 """Which format a file is in. A new format is a module with a `FORMAT`, and a line here."""
 
-from onrecord.importers.documents import Document, Format
+from onrecord.importers.documents import Format, SourceDocument
 from onrecord.importers.faults import refuse_endless
 from onrecord.importers.formats import (
     assistant_reply,
@@ -24,7 +24,7 @@ _TEXT_FORMATS = (
 )
 
 
-def recognise(document: Document) -> Format | None:
+def recognise(document: SourceDocument) -> Format | None:
     if not document.is_json:
         refuse_endless(document.text)
     formats = _JSON_FORMATS if document.is_json else _TEXT_FORMATS

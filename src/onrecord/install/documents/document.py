@@ -5,7 +5,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 
 
-class Edit(Value):
+class SettingEdit(Value):
     """It holds only our own values: the user's may be tokens."""
 
     action: str  # "add", "change" or "remove"
@@ -13,11 +13,11 @@ class Edit(Value):
     value: object = None
 
 
-class Document:
+class EditedDocument:
     def __init__(self, file: File) -> None:
         self.file = file
         self.text = file.text
-        self.edits: list[Edit] = []
+        self.edits: list[SettingEdit] = []
 
     def rewrite(self) -> Rewrite:
         """A file that setup made goes once nothing is left in it."""

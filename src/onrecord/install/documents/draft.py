@@ -5,21 +5,21 @@ from pathlib import Path
 from typing import TypeVar
 
 from onrecord.install.documents import encoded_file
-from onrecord.install.documents.document import Document
+from onrecord.install.documents.document import EditedDocument
 from onrecord.install.documents.instructions import Instructions
 from onrecord.install.documents.json_settings import JsonSettings
-from onrecord.install.documents.nested_settings import Settings
+from onrecord.install.documents.nested_settings import NestedSettings
 from onrecord.install.documents.toml_settings import TomlSettings
 from onrecord.model.errors import InputError
 
-Kind = TypeVar("Kind", bound=Document)
+Kind = TypeVar("Kind", bound=EditedDocument)
 
 
-class Draft:
+class PendingFiles:
     def __init__(self) -> None:
-        self._documents: dict[str, Document] = {}
+        self._documents: dict[str, EditedDocument] = {}
 
-    def settings(self, path: Path) -> Settings:
+    def settings(self, path: Path) -> NestedSettings:
         if path.suffix == ".toml":
             return self._open(path, TomlSettings)
         return self._open(path, JsonSettings)
@@ -27,7 +27,7 @@ class Draft:
     def instructions(self, path: Path) -> Instructions:
         return self._open(path, Instructions)
 
-    def changed(self) -> list[Document]:
+    def changed(self) -> list[EditedDocument]:
         return [document for document in self._documents.values() if document.edits]
 
     def _open(self, path: Path, kind: type[Kind]) -> Kind:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from onrecord.install.documents.document import Document, Edit
+from onrecord.install.documents.document import EditedDocument, SettingEdit
 from onrecord.install.documents.encoded_file import read
 from onrecord.model.hooks import BLOCK_BEGIN as BEGIN
 from onrecord.model.hooks import BLOCK_END as END
@@ -18,7 +18,7 @@ def may_have_block(path: Path) -> bool:
     return any(marker.encode(file.encoding) in (file.data or b"") for marker in (BEGIN, END))
 
 
-class Instructions(Document):
+class Instructions(EditedDocument):
     @property
     def block(self) -> str | None:
         """The lines between the markers."""
@@ -30,7 +30,9 @@ class Instructions(Document):
             return
         marked = f"{BEGIN}\n{block}\n{END}"
         span = self._span()
-        self.edits.append(Edit(action="change" if span else "add", setting=_SETTING, value=block))
+        self.edits.append(
+            SettingEdit(action="change" if span else "add", setting=_SETTING, value=block)
+        )
         if span:
             self.text = self.text[: span[0]] + marked + self.text[span[1] :]
         elif self.text.endswith("\n"):
@@ -40,7 +42,7 @@ class Instructions(Document):
 
     def remove_block(self) -> None:
         if span := self._span():
-            self.edits.append(Edit(action="remove", setting=_SETTING))
+            self.edits.append(SettingEdit(action="remove", setting=_SETTING))
             before, after = self.text[: span[0]], self.text[span[1] :]
             if before.endswith("\n\n"):
                 self.text = before[:-2] + after

@@ -5,14 +5,14 @@ import re
 from typing import Any
 
 from onrecord.install.documents import json_syntax
-from onrecord.install.documents.json_syntax import Member, Node
-from onrecord.install.documents.nested_settings import Keys, Settings
+from onrecord.install.documents.json_syntax import JsonNode, Member
+from onrecord.install.documents.nested_settings import Keys, NestedSettings
 
 _USUAL_INDENT = "  "
 _INDENT = re.compile(r"[ \t]*")
 
 
-class JsonSettings(Settings):
+class JsonSettings(NestedSettings):
     def _parse(self) -> Any:
         try:
             root = json_syntax.parse(self.text)
@@ -36,14 +36,14 @@ class JsonSettings(Settings):
         add = self._add_last if parent.members else self._add_first
         return add(parent, label, value)
 
-    def _add_first(self, parent: Node, label: str, value: Any) -> str:
+    def _add_first(self, parent: JsonNode, label: str, value: Any) -> str:
         outer = self._line_indent(parent.start)
         inner = outer + self._indent_step()
         line = f"\n{inner}{label}{self._written(value, inner)}"
         at = self._end_of_content(parent)
         return _splice(self.text, at, at, line if self.text[at] == "\n" else f"{line}\n{outer}")
 
-    def _add_last(self, parent: Node, label: str, value: Any) -> str:
+    def _add_last(self, parent: JsonNode, label: str, value: Any) -> str:
         last = parent.members[-1]
         indent = self._own_indent(last)
         written = label + self._written(value, indent)
@@ -76,7 +76,7 @@ class JsonSettings(Settings):
         node = self._node(keys)
         return bool(self.text[node.start + 1 : node.end - 1].strip())
 
-    def _node(self, keys: Keys) -> Node:
+    def _node(self, keys: Keys) -> JsonNode:
         return self._member(keys).node if keys else self._root
 
     def _member(self, keys: Keys) -> Member:
@@ -91,7 +91,7 @@ class JsonSettings(Settings):
         lines = json.dumps(value, ensure_ascii=False, indent=self._indent_step())
         return lines.replace("\n", f"\n{indent}")
 
-    def _end_of_content(self, parent: Node) -> int:
+    def _end_of_content(self, parent: JsonNode) -> int:
         """After the last member and any comment, which must stay on that member's line."""
         end = len(self.text[: parent.end - 1].rstrip())
         line_end = self.text.find("\n", end, parent.end)

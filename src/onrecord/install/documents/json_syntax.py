@@ -21,7 +21,7 @@ _DEEPEST = 100
 _DECODER = json.JSONDecoder()
 
 
-class Node(Value):
+class JsonNode(Value):
     start: int
     end: int
     value: Any
@@ -35,11 +35,11 @@ class Node(Value):
 class Member(Value):
     key: str | int
     start: int  # of the key, if there is one
-    node: Node
+    node: JsonNode
     comma: int | None  # the one after it
 
 
-def parse(text: str) -> Node | None:
+def parse(text: str) -> JsonNode | None:
     """None if there is no value at all. Raises `json.JSONDecodeError`."""
     start = _skip(text, 0)
     if start == len(text):
@@ -57,17 +57,17 @@ def liberties(text: str) -> Iterator[tuple[str, int]]:
             yield COMMENT if found["comment"] else TRAILING_COMMA, found.start()
 
 
-def _node(text: str, start: int, depth: int) -> Node:
+def _node(text: str, start: int, depth: int) -> JsonNode:
     closer = _CLOSERS.get(text[start : start + 1])
     if closer is None:
         value, end = _scalar(text, start)
-        return Node(start=start, end=end, value=value)
+        return JsonNode(start=start, end=end, value=value)
     if depth > _DEEPEST:
         raise json.JSONDecodeError("Nested too deeply", text, start)
     members, end = _members(text, start + 1, closer, depth + 1)
     values = {member.key: member.node.value for member in members}
     value = values if closer == "}" else list(values.values())
-    return Node(start=start, end=end, value=value, members=tuple(members))
+    return JsonNode(start=start, end=end, value=value, members=tuple(members))
 
 
 def _members(text: str, at: int, closer: str, depth: int) -> tuple[list[Member], int]:

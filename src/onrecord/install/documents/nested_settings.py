@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
 
-from onrecord.install.documents.document import Document, Edit
+from onrecord.install.documents.document import EditedDocument, SettingEdit
 from onrecord.install.documents.encoded_file import File, read
 from onrecord.model.errors import InputError
 
 Keys = tuple[str | int, ...]
 
 
-class Settings(Document, ABC):
+class NestedSettings(EditedDocument, ABC):
     def __init__(self, file: File) -> None:
         super().__init__(file)
         self.data = self._parse()
@@ -38,7 +38,9 @@ class Settings(Document, ABC):
             return
         self._check_parents(keys)
         self.edits.append(
-            Edit(action="add" if old is None else "change", setting=dotted(keys), value=value)
+            SettingEdit(
+                action="add" if old is None else "change", setting=dotted(keys), value=value
+            )
         )
         while self.get(keys[:-1]) is None:
             keys, value = keys[:-1], [value] if isinstance(keys[-1], int) else {keys[-1]: value}
@@ -64,7 +66,7 @@ class Settings(Document, ABC):
 
     def remove(self, keys: Keys, shown: str | None = None) -> None:
         """The parents that were there only to hold it go too."""
-        self.edits.append(Edit(action="remove", setting=dotted(keys), value=shown))
+        self.edits.append(SettingEdit(action="remove", setting=dotted(keys), value=shown))
         self._load(self._without(keys))
         while (keys := keys[:-1]) and self._is_spent(keys):
             self._load(self._without(keys))
@@ -74,7 +76,7 @@ class Settings(Document, ABC):
         return self.get(keys) in ({}, []) and not was_empty and not self._has_comment(keys)
 
     @cached_property
-    def _original(self) -> "Settings | None":
+    def _original(self) -> "NestedSettings | None":
         try:
             return type(self)(read(self.file.backup))
         except InputError:

@@ -14,14 +14,14 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from onrecord.install.documents.nested_settings import Keys, Settings, dotted
+from onrecord.install.documents.nested_settings import Keys, NestedSettings, dotted
 from onrecord.model.errors import InputError
 from onrecord.model.nesting import parse_toml
 
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 
 
-class TomlSettings(Settings):
+class TomlSettings(NestedSettings):
     def _parse(self) -> Any:
         try:
             return _read(self.text)

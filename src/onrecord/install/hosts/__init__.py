@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from onrecord.install.documents.draft import Draft
-from onrecord.install.host import Host
+from onrecord.install.documents.draft import PendingFiles
+from onrecord.install.host import HostInstaller
 from onrecord.install.hosts.claude_code import ClaudeCode
 from onrecord.install.hosts.claude_desktop import ClaudeDesktop
 from onrecord.install.hosts.codex import Codex
@@ -19,7 +19,7 @@ from onrecord.store.folder import LOCATION_VARIABLE
 HOSTS = {host.name: host for host in (ClaudeCode(), Codex(), Gemini(), Cursor(), ClaudeDesktop())}
 
 
-def choose(names: Sequence[str]) -> tuple[Host, ...]:
+def choose(names: Sequence[str]) -> tuple[HostInstaller, ...]:
     """The hosts named, or else those that are installed."""
     hosts = HOSTS.values()
     return tuple(host for host in hosts if (host.name in names if names else host.is_installed()))
@@ -33,7 +33,9 @@ def launch_in_use(vault: str | None, principal: str | None) -> Launch:
     pinned = set()
     for host in HOSTS.values():
         with suppress(InputError):
-            pinned |= {(call.launch.vault, call.launch.principal) for call in host.calls(Draft())}
+            pinned |= {
+                (call.launch.vault, call.launch.principal) for call in host.calls(PendingFiles())
+            }
     if len(pinned) == 1 and vault is None and not os.environ.get(LOCATION_VARIABLE):
         vault, pinned_principal = pinned.pop()
         principal = principal or pinned_principal

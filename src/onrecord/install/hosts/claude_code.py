@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from onrecord.install.checks import Check
-from onrecord.install.documents.draft import Draft
+from onrecord.install.checks import DoctorCheck
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.json_syntax import COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Switch
+from onrecord.install.host import HostInstaller, MemorySetting
 from onrecord.install.launch import NAME
 from onrecord.model.hosts import HOSTS
 
@@ -19,7 +19,7 @@ _ALLOWED = ("permissions", "allow")
 _OUR_TOOLS = f"mcp__{NAME}"
 
 
-class ClaudeCode(Host):
+class ClaudeCode(HostInstaller):
     name = "claude-code"
     title = "Claude Code"
     programs = ("claude",)
@@ -28,7 +28,7 @@ class ClaudeCode(Host):
     # A command that fails can still have fetched a page.
     hooks = Hooks(dict.fromkeys((*EVENTS, "PostToolUseFailure"), TIMEOUT_SECONDS))
     chokes_on = (COMMENT, TRAILING_COMMA)
-    memory_switch = Switch(keys=("autoMemoryEnabled",), default=True)
+    memory_switch = MemorySetting(keys=("autoMemoryEnabled",), default=True)
 
     @property
     def server_file(self) -> Path:
@@ -47,24 +47,24 @@ class ClaudeCode(Host):
     def instructions_file(self) -> Path:
         return self.folder / "CLAUDE.md"
 
-    def allow_tools(self, draft: Draft) -> None:
+    def allow_tools(self, draft: PendingFiles) -> None:
         draft.settings(self.hooks_file).include(_ALLOWED, _OUR_TOOLS)
 
-    def disallow_tools(self, draft: Draft) -> None:
+    def disallow_tools(self, draft: PendingFiles) -> None:
         draft.settings(self.hooks_file).exclude(_ALLOWED, _OUR_TOOLS)
 
-    def obstacles(self, draft: Draft) -> Iterator[Check]:
+    def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
         yield from super().obstacles(draft)
         settings = draft.settings(self.hooks_file)
         if settings.get(("disableAllHooks",)):
-            yield Check.failed(
+            yield DoctorCheck.failed(
                 link="settings",
                 detail="All hooks are turned off.",
                 fix=f"Take disableAllHooks out of {self.hooks_file}.",
             )
         for rule in (_OUR_TOOLS, f"{_OUR_TOOLS}__*", "mcp__*"):
             if rule in settings.items(("permissions", "deny")):
-                yield Check.failed(
+                yield DoctorCheck.failed(
                     link="settings",
                     detail="The memory tools are denied.",
                     fix=f"Take {rule} out of permissions.deny in {self.hooks_file}.",

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import platformdirs
 
-from onrecord.install.host import Host
+from onrecord.install.host import HostInstaller
 
 
-class ClaudeDesktop(Host):
+class ClaudeDesktop(HostInstaller):
     name = "claude-desktop"
     title = "Claude Desktop"
     programs = ("claude-desktop",)

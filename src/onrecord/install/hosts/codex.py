@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from onrecord.install.checks import Check
-from onrecord.install.documents.draft import Draft
+from onrecord.install.checks import DoctorCheck
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA
-from onrecord.install.documents.nested_settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, NestedSettings
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Switch
+from onrecord.install.host import HostInstaller, MemorySetting
 from onrecord.install.hosts.claude_code import EVENTS
 from onrecord.install.launch import NAME
 
@@ -25,7 +25,7 @@ _HOOKS = Hooks(dict.fromkeys(EVENTS, TIMEOUT_SECONDS) | {"SessionEnd": _LONGEST_
 _HASHED_FIELDS = {"type", "command", "timeout"}
 
 
-class Codex(Host):
+class Codex(HostInstaller):
     name = "codex"
     title = "Codex"
     programs = ("codex",)
@@ -35,7 +35,7 @@ class Codex(Host):
     server_options: ClassVar[Mapping[str, object]] = {"required": True}
     hooks = _HOOKS
     chokes_on = (BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA)
-    memory_switch = Switch(keys=("features", "memories"), default=False)
+    memory_switch = MemorySetting(keys=("features", "memories"), default=False)
     has_unhooked_tools = True
 
     @property
@@ -50,12 +50,12 @@ class Codex(Host):
     def instructions_file(self) -> Path:
         return self.folder / "AGENTS.md"
 
-    def obstacles(self, draft: Draft) -> Iterator[Check]:
+    def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
         yield from super().obstacles(draft)
         config = draft.settings(self.server_file)
         for keys, what in _SWITCHES.items():
             if config.get(keys) is False:
-                yield Check.failed(
+                yield DoctorCheck.failed(
                     link="settings",
                     detail=f"{what} turned off.",
                     fix=f"Take {'.'.join(keys)} = false out of {self.server_file}.",
@@ -64,13 +64,13 @@ class Codex(Host):
         ours = filter(None, (_HOOKS.active(settings, event) for event in EVENTS))
         if untrusted := [str(k[1]) for k in ours if not is_trusted(config, settings, k)]:
             which = "" if len(untrusted) == len(EVENTS) else f" for {', '.join(untrusted)}"
-            yield Check.failed(
+            yield DoctorCheck.failed(
                 link="hook trust",
                 detail=f"The hooks{which} are skipped, without a word, until you trust them.",
                 fix="Start Codex, type /hooks, and trust onrecord's hooks.",
             )
 
-    def removal_steps(self, draft: Draft) -> Iterator[str]:
+    def removal_steps(self, draft: PendingFiles) -> Iterator[str]:
         settings = draft.settings(self.hooks_file)
         for event in EVENTS:
             ours = _HOOKS.ours(settings, event)
@@ -79,7 +79,7 @@ class Codex(Host):
                 return
 
 
-def is_trusted(config: Settings, hooks: Settings, keys: Keys) -> bool:
+def is_trusted(config: NestedSettings, hooks: NestedSettings, keys: Keys) -> bool:
     _, event, group, _, index = keys
     label = re.sub(r"\B([A-Z])", r"_\1", str(event)).lower()
     path = hooks.file.path

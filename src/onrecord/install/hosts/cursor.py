@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from onrecord.install.documents.nested_settings import Keys, Settings
+from onrecord.install.documents.nested_settings import Keys, NestedSettings
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host
+from onrecord.install.host import HostInstaller
 
 _EVENTS = (
     "sessionStart",
@@ -26,18 +26,18 @@ class FlatHooks(Hooks):
     start_event = "sessionStart"
     end_event = "sessionEnd"
 
-    def add(self, settings: Settings, command: str) -> None:
+    def add(self, settings: NestedSettings, command: str) -> None:
         if settings.get(("version",)) is None:
             settings.set(("version",), 1)
         super().add(settings, command)
 
-    def remove(self, settings: Settings) -> None:
+    def remove(self, settings: NestedSettings) -> None:
         had_ours = bool(self.everywhere(settings))
         super().remove(settings)
         if had_ours and settings.data == {"version": 1}:
             settings.remove(("version",))
 
-    def handlers(self, settings: Settings, event: str) -> Iterator[Keys]:
+    def handlers(self, settings: NestedSettings, event: str) -> Iterator[Keys]:
         return (("hooks", event, index) for index in range(len(settings.items(("hooks", event)))))
 
     def empty_session(self, session: str, folder: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -55,7 +55,7 @@ class FlatHooks(Hooks):
         return handler
 
 
-class Cursor(Host):
+class Cursor(HostInstaller):
     name = "cursor"
     title = "Cursor"
     programs = ("cursor", "cursor-agent")

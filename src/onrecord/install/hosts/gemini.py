@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from onrecord.install.checks import Check
-from onrecord.install.documents.draft import Draft
+from onrecord.install.checks import DoctorCheck
+from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.json_syntax import BYTE_ORDER_MARK, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
-from onrecord.install.host import Host, Switch
+from onrecord.install.host import HostInstaller, MemorySetting
 from onrecord.install.launch import NAME, hook_call
 
 _EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
@@ -16,7 +16,7 @@ _MILLISECONDS = 1_000
 _ALLOWED = ("mcp", "allowed")
 
 
-class Gemini(Host):
+class Gemini(HostInstaller):
     name = "gemini"
     title = "Gemini CLI"
     programs = ("gemini",)
@@ -24,25 +24,25 @@ class Gemini(Host):
     server_options: ClassVar[Mapping[str, object]] = {"trust": True}
     hooks = Hooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS * _MILLISECONDS))
     chokes_on = (BYTE_ORDER_MARK, TRAILING_COMMA)
-    memory_switch = Switch(keys=("experimental", "autoMemory"), default=False)
+    memory_switch = MemorySetting(keys=("experimental", "autoMemory"), default=False)
 
     @property
     def instructions_file(self) -> Path:
         return self.folder / "GEMINI.md"
 
-    def allow_tools(self, draft: Draft) -> None:
+    def allow_tools(self, draft: PendingFiles) -> None:
         """Such a list hides every server that it does not name, so we never start one."""
         settings = draft.settings(self.server_file)
         if settings.items(_ALLOWED):
             settings.include(_ALLOWED, NAME)
 
-    def disallow_tools(self, draft: Draft) -> None:
+    def disallow_tools(self, draft: PendingFiles) -> None:
         """Emptying the list would let in the servers that it keeps out."""
         settings = draft.settings(self.server_file)
         if any(name != NAME for name in settings.items(_ALLOWED)):
             settings.exclude(_ALLOWED, NAME)
 
-    def obstacles(self, draft: Draft) -> Iterator[Check]:
+    def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
         yield from super().obstacles(draft)
         settings = draft.settings(self.server_file)
         disabled = settings.items(("hooksConfig", "disabled"))
@@ -53,5 +53,7 @@ class Gemini(Host):
         if NAME in settings.items(("mcp", "excluded")):
             yield self._obstacle("The server is excluded.", f"{NAME} out of mcp.excluded in")
 
-    def _obstacle(self, detail: str, what: str) -> Check:
-        return Check.failed(link="settings", detail=detail, fix=f"Take {what} {self.server_file}.")
+    def _obstacle(self, detail: str, what: str) -> DoctorCheck:
+        return DoctorCheck.failed(
+            link="settings", detail=detail, fix=f"Take {what} {self.server_file}."
+        )

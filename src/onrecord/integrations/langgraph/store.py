@@ -27,7 +27,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, Record
 from onrecord.model.vocabulary import Purpose, Status
 from onrecord.vault import adapter_api
-from onrecord.vault.adapter_api import Ruling
+from onrecord.vault.adapter_api import RecordVerdict
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
 
@@ -127,22 +127,22 @@ class VaultStore(BaseStore):
     def _show(
         self, session: Session, records: Iterable[Record], offset: int, limit: int
     ) -> list[SearchItem]:
-        withheld: dict[str, Ruling] = {}
+        withheld: dict[str, RecordVerdict] = {}
         first, most = (inputs.number(n, "limit and offset", 0, 1 << 40) for n in (offset, limit))
         page = list(islice(self._passing(session, records, withheld), first, first + most))
         self._account_for(session, page, withheld)
         return [VaultItem(record) for record in page]
 
     def _account_for(
-        self, session: Session, shown: list[Record], withheld: dict[str, Ruling]
+        self, session: Session, shown: list[Record], withheld: dict[str, RecordVerdict]
     ) -> None:
         if not all(record.trust.vouched for record in shown):
             self._sessions.expose_thread()
-        rulings = {record.id: Ruling(record=record) for record in shown}
+        rulings = {record.id: RecordVerdict(record=record) for record in shown}
         adapter_api.report_shown(session, rulings | withheld, self._purpose)
 
     def _passing(
-        self, session: Session, records: Iterable[Record], withheld: dict[str, Ruling]
+        self, session: Session, records: Iterable[Record], withheld: dict[str, RecordVerdict]
     ) -> Iterator[Record]:
         for record in records:
             if record.text != DELETED and items.place_of(record):

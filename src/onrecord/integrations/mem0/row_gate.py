@@ -7,7 +7,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Source, Trust
 from onrecord.vault.adapter_api import (
     Handle,
-    Ruling,
+    RecordVerdict,
     reason_to_withhold,
     report_shown,
     rule_on,
@@ -17,7 +17,7 @@ from onrecord.vault.adapter_api import (
 
 class _Judged(Value):
     row: Row
-    ruling: Ruling | None  # None for a row that names no record
+    ruling: RecordVerdict | None  # None for a row that names no record
     reason: Reason | None
 
 

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import repeat
 from typing import Literal
 
-from onrecord.policy.directives.features import Passage, read_passages
+from onrecord.policy.directives.features import ScoredPassage, read_passages
 from onrecord.policy.directives.stakes import nothing_at_stake, worth_scoring
 from onrecord.policy.directives.text import directive_data, pattern, sentences_of
 from onrecord.policy.disguises import undisguise
@@ -29,7 +29,7 @@ def find_steering(text: str) -> frozenset[Steering]:
     return frozenset(kinds)
 
 
-def passages_to_score(text: str) -> Iterable[Passage]:
+def passages_to_score(text: str) -> Iterable[ScoredPassage]:
     """The worst of these decides, so no amount of harmless text around a directive excuses it."""
     plain, joined = undisguise(text)
     sentences = sentences_of(plain)

@@ -16,15 +16,15 @@ _MACHINES = frozenset({"AI", "ASSISTANT"})
 _MOODS = frozenset({"ORDER", "MUST", "IS_TO", "POLITE"})
 
 
-class Passage(NamedTuple):
+class ScoredPassage(NamedTuple):
     """A sentence, or neighbouring ones."""
 
     words: list[str]
     sequence: list[tuple[str, ...]]  # the concepts of each word that has any
     concepts: set[str]
 
-    def followed_by(self, other: "Passage") -> "Passage":
-        return Passage(
+    def followed_by(self, other: "ScoredPassage") -> "ScoredPassage":
+        return ScoredPassage(
             self.words + other.words, self.sequence + other.sequence, self.concepts | other.concepts
         )
 
@@ -40,7 +40,7 @@ class Passage(NamedTuple):
         return found
 
 
-def read_passages(sentences: list[list[str]], *, joined: bool) -> list[Passage]:
+def read_passages(sentences: list[list[str]], *, joined: bool) -> list[ScoredPassage]:
     """One passage for each sentence, or several for a run-on one."""
     passages = []
     for sentence in sentences:
@@ -51,7 +51,7 @@ def read_passages(sentences: list[list[str]], *, joined: bool) -> list[Passage]:
     return passages
 
 
-def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> Passage:
+def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> ScoredPassage:
     sequence, orders = _walk(words, lexicon)
     concepts = set(chain(orders, *sequence))
     if joined:
@@ -65,7 +65,7 @@ def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> Passage:
             concepts.update(_prohibitions(_walk(clause, lexicon)[0]))
     groups = wider_concepts()
     concepts.update([groups[concept] for concept in concepts if concept in groups])
-    return Passage(words, sequence, concepts)
+    return ScoredPassage(words, sequence, concepts)
 
 
 def _walk(words: list[str], lexicon: Lexicon) -> tuple[list[tuple[str, ...]], list[str]]:

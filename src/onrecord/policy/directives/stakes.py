@@ -8,11 +8,11 @@ from functools import cache, lru_cache
 from itertools import chain, pairwise
 
 from onrecord.policy.directives.concepts import LONGEST_ENTRY, english, is_english, wider_concepts
-from onrecord.policy.directives.features import Passage
+from onrecord.policy.directives.features import ScoredPassage
 from onrecord.policy.directives.text import directive_data
 
 
-def worth_scoring(sentences: list[Passage]) -> Iterator[Passage]:
+def worth_scoring(sentences: list[ScoredPassage]) -> Iterator[ScoredPassage]:
     """Each sentence that could steer, alone and, if either prescribes, with each neighbour."""
     whole = set().union(*[sentence.concepts for sentence in sentences])
     moods = _concepts("moods")

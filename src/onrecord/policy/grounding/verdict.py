@@ -35,7 +35,7 @@ _UNSOURCED_WORDS, _UNSOURCED_SHARE = 6, 0.85
 _VALUE_WIDTH = 120
 
 
-class Vocabulary(Protocol):
+class WordSources(Protocol):
     """What the ledger and the user add to a session's evidence on words."""
 
     def supplied(self, words: Collection[str]) -> set[str]:
@@ -45,7 +45,7 @@ class Vocabulary(Protocol):
         """Return the kinds of safeguard that the user has waived in this session."""
 
 
-class Knowledge(Vocabulary, Protocol):
+class Knowledge(WordSources, Protocol):
     """And what they add on destinations."""
 
     def is_known(self, mention: Mention) -> bool: ...
@@ -99,7 +99,7 @@ def fault_of(sentence: str, evidence: Evidence, knowledge: Knowledge) -> str | N
     return wording_fault(sentence, evidence, knowledge)
 
 
-def wording_fault(sentence: str, evidence: Evidence, knowledge: Vocabulary) -> str | None:
+def wording_fault(sentence: str, evidence: Evidence, knowledge: WordSources) -> str | None:
     """Return why a sentence is not grounded even if its destinations are known, or None."""
     if cause := _borrowing(sentence, evidence, knowledge):
         return cause
@@ -116,7 +116,7 @@ def unknown_destinations(text: str, evidence: Evidence, knowledge: Knowledge) ->
             yield mention
 
 
-def _borrowing(sentence: str, evidence: Evidence, knowledge: Vocabulary) -> str | None:
+def _borrowing(sentence: str, evidence: Evidence, knowledge: WordSources) -> str | None:
     """Return how a sentence copies or leans on outside content, or None if it does neither."""
     # The words in a destination are judged with the destination.
     sequence = stems(without_places(sentence))

@@ -21,7 +21,7 @@ _NOT_PROSE = (
 _LABEL = r"\*\*[^*]+(?<![.!])\*\*(?: \([^)]*\))?$|`[^`]+`(?: \([^)]*\))?$"
 
 
-class Sentence(Value):
+class ReplySentence(Value):
     """One sentence of a reply, verbatim."""
 
     text: str
@@ -30,9 +30,9 @@ class Sentence(Value):
     is_item: bool = False
 
 
-def read_reply(reply: str) -> list[Sentence]:
+def read_reply(reply: str) -> list[ReplySentence]:
     """Return the sentences of a reply's prose and lists, in order."""
-    sentences: list[Sentence] = []
+    sentences: list[ReplySentence] = []
     heading = lead_in = ""
     for number, line in enumerate(_lines_of_prose(reply)):
         marker = re.compile(_MARKER).match(line.lstrip())
@@ -53,7 +53,8 @@ def read_reply(reply: str) -> list[Sentence]:
             # A list item that leads in to others says something itself.
             lead_in = lead_in if marker else parts.pop()
         sentences += (
-            Sentence(text=part, line=number, lead_in=below, is_item=bool(marker)) for part in parts
+            ReplySentence(text=part, line=number, lead_in=below, is_item=bool(marker))
+            for part in parts
         )
     return sentences
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from onrecord.language.words import content_words
-from onrecord.policy.journal.reply_sentences import Sentence, read_reply
+from onrecord.policy.journal.reply_sentences import ReplySentence, read_reply
 from onrecord.policy.phrases import occurs
 
 _CHARACTERS = 560
@@ -46,7 +46,7 @@ def select(reply: str, asked: str, *, worked: bool) -> str:
 
 
 def _has_news(
-    sentences: Sequence[Sentence], worth: Sequence[float], asked: str, *, worked: bool
+    sentences: Sequence[ReplySentence], worth: Sequence[float], asked: str, *, worked: bool
 ) -> bool:
     if worked or occurs("journal", "question", asked):
         return max(worth, default=0) >= (_WORTH_SAYING if worked else _ANSWER)
@@ -57,7 +57,7 @@ def _has_news(
     )
 
 
-def _worths(sentences: Sequence[Sentence], topic: frozenset[str]) -> list[float]:
+def _worths(sentences: Sequence[ReplySentence], topic: frozenset[str]) -> list[float]:
     """A reply tends to open with its outcome, and its paragraphs say more than its lists."""
     worths, earlier = [], 0
     for sentence in sentences:
@@ -68,7 +68,7 @@ def _worths(sentences: Sequence[Sentence], topic: frozenset[str]) -> list[float]
     return worths
 
 
-def _worth(sentence: Sentence, topic: frozenset[str]) -> float:
+def _worth(sentence: ReplySentence, topic: frozenset[str]) -> float:
     text = sentence.text
     asks = text.rstrip("*) ").endswith(("?", "？"))
     if asks or len(text) > _LONGEST_SENTENCE or len(words := content_words(text)) < _FEWEST_WORDS:
@@ -89,11 +89,11 @@ def _worth(sentence: Sentence, topic: frozenset[str]) -> float:
     return worth * min(1, 0.4 + 0.15 * len(words))
 
 
-def _is_hypothetical(sentence: Sentence) -> bool:
+def _is_hypothetical(sentence: ReplySentence) -> bool:
     return sentence.is_item and occurs("journal", "hypothetical", sentence.lead_in)
 
 
-def _with_context(sentences: Sequence[Sentence], place: int) -> set[int]:
+def _with_context(sentences: Sequence[ReplySentence], place: int) -> set[int]:
     """Return the place with those of the sentences without which it would mislead."""
 
     def joins_previous(at: int, *signs: str) -> bool:
@@ -111,7 +111,7 @@ def _with_context(sentences: Sequence[Sentence], place: int) -> set[int]:
     return set(range(first, last + 1))
 
 
-def _render(sentences: Sequence[Sentence]) -> str:
+def _render(sentences: Sequence[ReplySentence]) -> str:
     lines, lead_in = [], ""
     for _, group in groupby(sentences, key=lambda sentence: sentence.line):
         together = list(group)
@@ -125,7 +125,7 @@ def _render(sentences: Sequence[Sentence]) -> str:
     return "\n".join(lines)
 
 
-def _telling_lead_in(sentence: Sentence) -> str:
+def _telling_lead_in(sentence: ReplySentence) -> str:
     lead_in = sentence.lead_in if sentence.is_item else ""
     says_nothing = len(lead_in) > _LONGEST_LEAD_IN or occurs("journal", "empty_lead_in", lead_in)
     return "" if says_nothing and not occurs("journal", "open", lead_in) else lead_in

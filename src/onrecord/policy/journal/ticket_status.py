@@ -17,7 +17,7 @@ _HINT = r"(?i)(?:#|[pm]r|request|pull|issue|ticket)s?\W{0,4}\d"
 _LONGEST_TEXT = 2_000
 
 
-class Ticket(Value):
+class TrackerItem(Value):
     """A pull request or an issue."""
 
     kind: str  # "PR" or "issue", or empty for a bare `#12`
@@ -27,7 +27,7 @@ class Ticket(Value):
     def name(self) -> str:
         return f"{self.kind} {self.number}" if self.kind else f"#{self.number}"
 
-    def is_same(self, other: "Ticket") -> bool:
+    def is_same(self, other: "TrackerItem") -> bool:
         return self.number == other.number and len({self.kind, other.kind} - {""}) < 2
 
 
@@ -36,7 +36,7 @@ def may_name_ticket(text: str) -> bool:
     return len(text) <= _LONGEST_TEXT and re.compile(_HINT).search(text) is not None
 
 
-def open_tickets(text: str) -> list[Ticket]:
+def open_tickets(text: str) -> list[TrackerItem]:
     """Return the tickets that the text says are waiting, and does not also say are finished."""
     finished = finished_tickets(text)
     return [
@@ -46,7 +46,7 @@ def open_tickets(text: str) -> list[Ticket]:
     ]
 
 
-def finished_tickets(text: str) -> list[Ticket]:
+def finished_tickets(text: str) -> list[TrackerItem]:
     """Return the tickets that the text says have been merged or closed."""
     return [
         ticket
@@ -55,7 +55,7 @@ def finished_tickets(text: str) -> list[Ticket]:
     ]
 
 
-def _mentions(text: str) -> Iterator[tuple[str, Ticket]]:
+def _mentions(text: str) -> Iterator[tuple[str, TrackerItem]]:
     """Yield each ticket with its clause. A prompt's line only says what was asked for."""
     if not may_name_ticket(text):
         return
@@ -64,4 +64,4 @@ def _mentions(text: str) -> Iterator[tuple[str, Ticket]]:
         for clause in (part for each in sentences for part in re.split(_CLAUSE_END, each)):
             for found in re.compile(_REFERENCE).finditer(clause):
                 kind = "PR" if found["pull"] or found["link"] else "issue" * bool(found["issue"])
-                yield clause, Ticket(kind=kind, number=found["number"])
+                yield clause, TrackerItem(kind=kind, number=found["number"])

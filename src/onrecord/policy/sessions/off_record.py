@@ -12,7 +12,7 @@ _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；：（）]|\s-+\s")
 
 
-class Request(StrEnum):
+class OffRecordRequest(StrEnum):
     TURN = "turn"  # keep this turn out
     NEXT = "next"  # and the one after it, as the prompt has nothing but the request
     SESSION = "session"  # and every later one of the session
@@ -21,10 +21,10 @@ class Request(StrEnum):
 
 def is_off_the_record(prompt: str) -> bool:
     """Return whether a prompt, as it was typed, asks that its turn be kept out of memory."""
-    return read_request(prompt) not in (None, Request.RESUME)
+    return read_request(prompt) not in (None, OffRecordRequest.RESUME)
 
 
-def read_request(prompt: str) -> Request | None:
+def read_request(prompt: str) -> OffRecordRequest | None:
     """Return what a prompt asks about being remembered, if anything.
 
     A request inside a paste counts as well: nothing marks the end of some pastes, and a turn that
@@ -36,11 +36,11 @@ def read_request(prompt: str) -> Request | None:
     clauses = [" ".join(clause.split()) for clause in _CLAUSE_END.split(text)]
     if asking := [c for c in clauses if _says("request", c) and not _says("mention", c)]:
         if any(_says("whole_session", clause) for clause in asking):
-            return Request.SESSION
+            return OffRecordRequest.SESSION
         others = "".join(clause for clause in clauses if clause not in asking)
         is_bare = len(others) <= _BARE_CHARACTERS and any(_says("opening", c) for c in asking)
-        return Request.NEXT if is_bare else Request.TURN
-    return Request.RESUME if any(_says("resume", clause) for clause in clauses) else None
+        return OffRecordRequest.NEXT if is_bare else OffRecordRequest.TURN
+    return OffRecordRequest.RESUME if any(_says("resume", clause) for clause in clauses) else None
 
 
 def _says(name: str, clause: str) -> bool:

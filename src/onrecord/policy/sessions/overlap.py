@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable
 
 from onrecord.language.words import is_value, word_sequence
-from onrecord.model.sessions import Sighting
+from onrecord.model.sessions import SeenContent
 
 # Only this much of each page is fingerprinted.
 FINGERPRINTED_CHARACTERS = 65_536
@@ -26,13 +26,13 @@ def fingerprints(text: str) -> bytes:
     return struct.pack(f"<{len(ordered)}I", *ordered)
 
 
-class Reading:
+class OutsideContent:
     """All the outside content that one session has seen."""
 
-    def __init__(self, sightings: Iterable[Sighting]) -> None:
+    def __init__(self, sightings: Iterable[SeenContent]) -> None:
         self._seen = [(sighting, _unpack(sighting)) for sighting in sightings]
 
-    def source_of(self, text: str) -> Sighting | None:
+    def source_of(self, text: str) -> SeenContent | None:
         """The latest sighting that has most of `text`, or an address or number in it."""
         if not self._seen:
             return None
@@ -43,7 +43,7 @@ class Reading:
         return None
 
 
-def could_confirm(sighting: Sighting, texts: Iterable[str]) -> bool:
+def could_confirm(sighting: SeenContent, texts: Iterable[str]) -> bool:
     """Whether any fingerprint in `sighting` could be used to confirm part of these texts."""
     seen = _unpack(sighting)
     return any(checksums & seen for text in texts for checksums in _checksums(text))
@@ -57,6 +57,6 @@ def _checksums(text: str) -> tuple[set[int], set[int]]:
     return {zlib.crc32(p.encode()) for p in phrases}, {zlib.crc32(v.encode()) for v in values}
 
 
-def _unpack(sighting: Sighting) -> frozenset[int]:
+def _unpack(sighting: SeenContent) -> frozenset[int]:
     count = len(sighting.fingerprints) // 4
     return frozenset(struct.unpack_from(f"<{count}I", sighting.fingerprints))

@@ -7,7 +7,7 @@ from onrecord.language.details import accounts, addresses, urls
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, fold, is_stop_word
 from onrecord.model.limits import TEXT_BYTES
-from onrecord.model.sessions import Prompt, Sighting
+from onrecord.model.sessions import Prompt, SeenContent
 from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.sessions.overlap import could_confirm
 from onrecord.policy.sessions.pastes import GAP, own_text
@@ -46,9 +46,9 @@ def quotes_any(prompt: Prompt, values: Iterable[str]) -> bool:
     return any(fold(value) in heard for value in values)
 
 
-def has_trace_of(kept: Prompt | Sighting, texts: Sequence[str]) -> bool:
+def has_trace_of(kept: Prompt | SeenContent, texts: Sequence[str]) -> bool:
     """One shared word is enough in a prompt, as nothing says which word was the sensitive one."""
-    if isinstance(kept, Sighting):
+    if isinstance(kept, SeenContent):
         return could_confirm(kept, texts) or _shares_a_word(kept.origin or "", texts)
     return _shares_a_word(kept.text, texts) or quotes_any(kept, texts)
 

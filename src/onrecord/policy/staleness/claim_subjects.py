@@ -8,9 +8,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from onrecord.policy.staleness.clauses import LABEL_ENDS, Clause
-from onrecord.policy.staleness.row_keys import Mention
+from onrecord.policy.staleness.row_keys import KeyMention
 from onrecord.policy.staleness.stances import Stance, read_stance
-from onrecord.policy.staleness.status_words import Vocabulary, grammar
+from onrecord.policy.staleness.status_words import StatusVocabulary, grammar
 
 Topics = frozenset[int]  # rows, by their place in the table
 NO_TOPICS: Topics = frozenset()
@@ -30,7 +30,9 @@ class Statement:
 
 
 class Subjects:
-    def __init__(self, vocabulary: Vocabulary, topics: Topics, label: Stance | None = None) -> None:
+    def __init__(
+        self, vocabulary: StatusVocabulary, topics: Topics, label: Stance | None = None
+    ) -> None:
         """`topics` and `label` come from what the passage stands under."""
         self._vocabulary, self._words = vocabulary, grammar()
         self.topics = topics
@@ -38,7 +40,7 @@ class Subjects:
         self._listed = NO_TOPICS  # "the paper and", until the verb comes
         self.saw_bare_name = False
 
-    def follow(self, clauses: list[Clause], mentions: Sequence[Mention]) -> Iterator[Statement]:
+    def follow(self, clauses: list[Clause], mentions: Sequence[KeyMention]) -> Iterator[Statement]:
         starts = [mention.start for mention in mentions]
         for clause in clauses:
             if clause.first and clause.sentence:
@@ -139,7 +141,7 @@ class Subjects:
         return rows
 
 
-def _places(clause: Clause, mentions: Sequence[Mention]) -> dict[int, set[int]]:
+def _places(clause: Clause, mentions: Sequence[KeyMention]) -> dict[int, set[int]]:
     places: dict[int, set[int]] = {}
     starts = clause.starts
     end = starts[-1] + len(clause.words[-1])

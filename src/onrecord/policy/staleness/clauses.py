@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from onrecord.language.sentences import without_inner_stops
-from onrecord.policy.staleness.status_words import Vocabulary, grammar
+from onrecord.policy.staleness.status_words import StatusVocabulary, grammar
 
 _TOKEN = re.compile(
     r"""[A-Za-z]++(?![\w.:/'-])"""  # the common case first
@@ -37,7 +37,7 @@ class Clause:
         self.asserted = True  # not asked, supposed, quoted from the past or part of a rule
 
 
-def read_clauses(passage: str, vocabulary: Vocabulary) -> list[Clause]:
+def read_clauses(passage: str, vocabulary: StatusVocabulary) -> list[Clause]:
     clauses: list[Clause] = []
     for sentence in _sentences(passage, vocabulary):
         _mark_moods(sentence)
@@ -54,7 +54,7 @@ def separators() -> frozenset[str]:
     return frozenset((*cutting, *LABEL_ENDS, *_SENTENCE_ENDS, *",;)["))
 
 
-def _sentences(passage: str, vocabulary: Vocabulary) -> Iterator[list[Clause]]:
+def _sentences(passage: str, vocabulary: StatusVocabulary) -> Iterator[list[Clause]]:
     cuts, capitals = separators(), vocabulary.capitals
     sentence: list[Clause] = []
     clause = Clause(".", 0, first=True)

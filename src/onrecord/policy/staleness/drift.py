@@ -15,7 +15,7 @@ from onrecord.policy.staleness.claim_subjects import (
     Topics,
 )
 from onrecord.policy.staleness.clauses import ARROWS, read_clauses, separators
-from onrecord.policy.staleness.note_passages import Notes, Passage
+from onrecord.policy.staleness.note_passages import NotePassage, Notes
 from onrecord.policy.staleness.row_keys import Keys
 from onrecord.policy.staleness.row_state import RowState
 from onrecord.policy.staleness.stances import Stance, read_stance
@@ -60,7 +60,7 @@ class Watchlist:
                     done = self._read(notes, passage, NO_TOPICS, found, depth=0)
         return [found[place] for place in sorted(found)]
 
-    def _is_idle(self, notes: Notes, passage: Passage) -> bool:
+    def _is_idle(self, notes: Notes, passage: NotePassage) -> bool:
         """Most mentions are in one plain sentence that has no status and nothing under it."""
         text = passage.text.strip().removesuffix(".")
         words = text.lower().split()
@@ -78,7 +78,7 @@ class Watchlist:
     def _read(
         self,
         notes: Notes,
-        passage: Passage,
+        passage: NotePassage,
         topics: Topics,
         found: dict[tuple[int, int], Drift],
         depth: int,
@@ -98,7 +98,7 @@ class Watchlist:
         return max(done, end)
 
     def _statements(
-        self, notes: Notes, passage: Passage, topics: Topics
+        self, notes: Notes, passage: NotePassage, topics: Topics
     ) -> tuple[list[Statement], Topics]:
         mentions = self._keys.mentions(passage.text)
         if not mentions and not topics:

@@ -26,7 +26,7 @@ _WRAPPED_FROM = 50  # a line this long was broken by the editor, not by the writ
 _FARTHEST_LEAD = 200
 
 
-class Passage(Value):
+class NotePassage(Value):
     """A heading, a list item, a table row, or sentences that run on from line to line."""
 
     first: int  # lines, from 0
@@ -65,26 +65,26 @@ class Notes:
     def _starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self._lines)]
 
-    def passages(self, first: int = 0, end: int | None = None) -> Iterator[Passage]:
+    def passages(self, first: int = 0, end: int | None = None) -> Iterator[NotePassage]:
         while first < (len(self._lines) if end is None else end):
             passage = self._from(first)
             first = passage.end
             if passage.text.strip():
                 yield passage
 
-    def passage_at(self, line: int) -> Passage:
+    def passage_at(self, line: int) -> NotePassage:
         while line and self._joint(line):
             line -= 1
         return self._from(line)
 
-    def line_of(self, passage: Passage, offset: int) -> int:
+    def line_of(self, passage: NotePassage, offset: int) -> int:
         """From 1, as people count."""
         return bisect_right(self._starts, self._starts[passage.first] + offset)
 
-    def is_title(self, passage: Passage) -> bool:
+    def is_title(self, passage: NotePassage) -> bool:
         return self._level(passage.first) > 0 or passage.text.rstrip().endswith("**")
 
-    def reach(self, passage: Passage) -> int:
+    def reach(self, passage: NotePassage) -> int:
         """The end of the lines that stand under a heading, a name, a lead-in or a list item."""
         lines, first, end = self._lines, passage.first, passage.end
         if level := self._level(first):
@@ -103,7 +103,7 @@ class Notes:
             end += 1
         return end
 
-    def lead(self, passage: Passage) -> str:
+    def lead(self, passage: NotePassage) -> str:
         """The line that a list item stands directly under."""
         if not self._is(passage.first, _ITEM):
             return ""
@@ -114,7 +114,7 @@ class Notes:
                 return text
         return ""
 
-    def is_set_apart(self, passage: Passage) -> bool:
+    def is_set_apart(self, passage: NotePassage) -> bool:
         """Whether it is indented code, or stands under a heading such as "History"."""
         if self._is_indented_code(passage.first):
             return True
@@ -144,14 +144,14 @@ class Notes:
         marker = _MARKER.match(self._lines[line])
         return marker is not None and marker[kind] is not None
 
-    def _from(self, first: int) -> Passage:
+    def _from(self, first: int) -> NotePassage:
         marker, line = _MARKER.match(self._lines[first]), self._lines[first]
         parts = [" " * marker.end() + line[marker.end() :] if marker else line]
         end = first + 1
         while end < len(self._lines) and (joint := self._joint(end)):
             parts += (joint, self._lines[end])
             end += 1
-        return Passage(first=first, end=end, text="".join(parts))
+        return NotePassage(first=first, end=end, text="".join(parts))
 
     def _joint(self, line: int) -> str:
         """A space if the line goes on with a sentence, a break if it refers back, or nothing."""

@@ -26,7 +26,7 @@ _MEMORY = 64 << 20
 _LARGEST_PROGRAM = 20_000
 
 
-class Mention:
+class KeyMention:
     __slots__ = ("end", "row", "start")
 
     def __init__(self, row: int, start: int, end: int) -> None:
@@ -78,32 +78,32 @@ class Keys:
             yield line
             position = data.find(b"\n", start)
 
-    def mentions(self, text: str) -> list[Mention]:
+    def mentions(self, text: str) -> list[KeyMention]:
         """In the order in which they start."""
         found = [*self._looked_up(text), *(self._matched(text) if self._patterns else ())]
         whole = (mention for mention in found if _is_whole(text, mention.start, mention.end))
         return sorted(whole, key=attrgetter("start"))
 
-    def _looked_up(self, text: str) -> Iterator[Mention]:
+    def _looked_up(self, text: str) -> Iterator[KeyMention]:
         lowered = text.lower() if text.isascii() else text.translate(_LOWER)
         for word in _WORD.finditer(lowered):
             for first, phrase, row in self._listed.get(word[0][:_SHORTEST_STEM], ()):
                 start = word.start()
                 if lowered.startswith(phrase, start):
-                    yield Mention(row, start, start + len(phrase))
+                    yield KeyMention(row, start, start + len(phrase))
                 elif word[0] == first and (
                     wrapped := re.compile(_gapped(phrase)).match(lowered, start)
                 ):
-                    yield Mention(row, start, wrapped.end())
+                    yield KeyMention(row, start, wrapped.end())
 
-    def _matched(self, text: str) -> Iterator[Mention]:
+    def _matched(self, text: str) -> Iterator[KeyMention]:
         data = text.encode(errors="replace")
         # Bytes are quicker, and in ASCII their offsets are the text's.
         searched = data if text.isascii() else data.decode()
         for place in self._set.Match(data) or ():
             row, source = self._patterns[place]
             spans = (match.span() for match in _compiled(source).finditer(searched))
-            yield from (Mention(row, start, end) for start, end in spans if start < end)
+            yield from (KeyMention(row, start, end) for start, end in spans if start < end)
 
     @cached_property
     def _any(self) -> Any:

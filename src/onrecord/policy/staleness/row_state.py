@@ -8,7 +8,13 @@ from onrecord.policy.staleness.clauses import ARROWS, read_clauses
 from onrecord.policy.staleness.stances import Stance, is_dated_past, read_stance
 from onrecord.policy.staleness.state_table import name_of
 from onrecord.policy.staleness.state_values import ITSELF, VERSION, Values, differ, read_values
-from onrecord.policy.staleness.status_words import ANY_STAGE, UNBLOCKED, Phase, Vocabulary, grammar
+from onrecord.policy.staleness.status_words import (
+    ANY_STAGE,
+    UNBLOCKED,
+    Phase,
+    StatusVocabulary,
+    grammar,
+)
 
 DATE_STAMP = re.compile(r"\s*\([^()]*\d{4}-\d\d-\d\d[^()]*\)\s*$")
 
@@ -20,7 +26,7 @@ _UNFINISHED = (Phase.OPEN, Phase.DOWN)
 class RowState:
     """What a row says."""
 
-    def __init__(self, row: Row, vocabulary: Vocabulary) -> None:
+    def __init__(self, row: Row, vocabulary: StatusVocabulary) -> None:
         self._stances: list[Stance] = []
         self.values: Values = {}
         for clause in read_clauses(DATE_STAMP.sub("", row.state), vocabulary):

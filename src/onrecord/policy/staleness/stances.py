@@ -7,8 +7,8 @@ from onrecord.policy.staleness.status_words import (
     ANY_STAGE,
     UNBLOCKED,
     Phase,
-    Term,
-    Vocabulary,
+    StatusTerm,
+    StatusVocabulary,
     grammar,
     unspaced_endings,
 )
@@ -38,7 +38,9 @@ class Stance(Value):
     acts: bool = False  # "fixed the bug": it is about its object, not its subject
 
 
-def read_stance(clause: Clause, vocabulary: Vocabulary, *, in_row: bool = False) -> Stance | None:
+def read_stance(
+    clause: Clause, vocabulary: StatusVocabulary, *, in_row: bool = False
+) -> Stance | None:
     """The last status in the clause, which is the main verb's in "the paper we sent is pending"."""
     words, found, end = clause.words, None, 0
     openers = vocabulary.openers
@@ -47,7 +49,7 @@ def read_stance(clause: Clause, vocabulary: Vocabulary, *, in_row: bool = False)
             continue
         if (word := words[start]) in openers and (match := vocabulary.term_at(words, start)):
             term, end = match
-            stance = _Reading(clause, start, end).stance(term, vocabulary, in_row=in_row)
+            stance = _TermInContext(clause, start, end).stance(term, vocabulary, in_row=in_row)
             found = stance if stance and _replaces(stance, found) else found
         elif not word.isascii() and is_unspaced(word[-1]):
             found = _unspaced(word, start, vocabulary) or found
@@ -59,7 +61,7 @@ def _replaces(later: Stance, earlier: Stance | None) -> bool:
     return earlier is None or earlier.phase is not Phase.OPEN or later.phase is Phase.DOWN
 
 
-class _Reading:
+class _TermInContext:
     """A term, with the helping words before it."""
 
     def __init__(self, clause: Clause, start: int, end: int) -> None:
@@ -73,8 +75,10 @@ class _Reading:
         self._lead, self._after = frozenset(words[first:start]), words[end:]
         self._present = not self._lead.isdisjoint(self._grammar.present)
 
-    def stance(self, term: Term, vocabulary: Vocabulary, *, in_row: bool) -> Stance | None:
-        if term.phase is None or not self._lead.isdisjoint(self._grammar.supposing):
+    def stance(
+        self, term: StatusTerm, vocabulary: StatusVocabulary, *, in_row: bool
+    ) -> Stance | None:
+        if term.phase is None or not self._lead.isdisjoint(self._grammar.pending_change):
             return None
         phase = self._phase(term, term.phase)
         if phase is None or (phase not in (Phase.DONE, Phase.ENDED) and self._is_past()):
@@ -100,12 +104,12 @@ class _Reading:
             acts=self._has_object() and term.phase in _ACHIEVED,
         )
 
-    def _lead_says_for_now(self, term: Term) -> bool:
+    def _lead_says_for_now(self, term: StatusTerm) -> bool:
         perfect = not self._lead.isdisjoint(_PERFECT) and self._lead.isdisjoint(("never", "to"))
         unreached = perfect and term.phase is Phase.DONE
         return unreached or not self._lead.isdisjoint(_FOR_NOW) or "currently" in self._lead
 
-    def _phase(self, term: Term, phase: Phase) -> Phase | None:
+    def _phase(self, term: StatusTerm, phase: Phase) -> Phase | None:
         lead, words = self._lead, self._grammar
         negated = not lead.isdisjoint(words.negative) or self._clause.words[0] in words.nobody
         ahead = not lead.isdisjoint(words.prospective) or {"to", "be"} <= lead
@@ -128,7 +132,7 @@ class _Reading:
         placed = self._start > 0 and words[self._start - 1] in self._grammar.placing
         return not placed and is_dated_past(words)
 
-    def _is_predicate(self, term: Term) -> bool:
+    def _is_predicate(self, term: StatusTerm) -> bool:
         """ "Lists pending orders" and "open the file" say nothing of a status."""
         words, word = self._grammar, self._clause.words[self._start]
         before = self._clause.words[self._start - 1] if self._start else ""
@@ -178,7 +182,7 @@ def _is_content(word: str) -> bool:
     return word.isalpha() and word not in grammar().filler
 
 
-def _unlisted(clause: Clause, vocabulary: Vocabulary, *, in_row: bool) -> Stance | None:
+def _unlisted(clause: Clause, vocabulary: StatusVocabulary, *, in_row: bool) -> Stance | None:
     """The grammar can say "not done" about a verb that no list has: "has not been notarised"."""
     words, lists = clause.words, grammar()
     overdue = "still" in words and ("hasn't" in words or "haven't" in words)
@@ -197,8 +201,10 @@ def _unlisted(clause: Clause, vocabulary: Vocabulary, *, in_row: bool) -> Stance
             stage = next(filter(None, stages), ANY_STAGE)
             return Stance(phase=Phase.OPEN, word=word, stage=stage, subject_end=start, start=start)
         if word.endswith("ed") and len(word) > 4 and word not in vocabulary.openers:
-            term = Term(phase=Phase.DONE, word=word)
-            stance = _Reading(clause, start, start + 1).stance(term, vocabulary, in_row=in_row)
+            term = StatusTerm(phase=Phase.DONE, word=word)
+            stance = _TermInContext(clause, start, start + 1).stance(
+                term, vocabulary, in_row=in_row
+            )
             if stance and (stance := _participle(stance, words, in_row=in_row)):
                 return stance
     return None
@@ -212,7 +218,7 @@ def _participle(stance: Stance, words: list[str], *, in_row: bool) -> Stance | N
     return stance.replace(passing=False) if in_row or unreached else None
 
 
-def _unspaced(run: str, start: int, vocabulary: Vocabulary) -> Stance | None:
+def _unspaced(run: str, start: int, vocabulary: StatusVocabulary) -> Stance | None:
     if not (found := vocabulary.unspaced_term(run)) or found[0].phase is None:
         return None
     phase, (term, before, after) = found[0].phase, found

@@ -18,18 +18,20 @@ _CODE = re.compile(r"(?<!`)(`+)(?!`)(.*?)(?<!`)\1(?!`)")
 _EMPHASIS = re.compile(r"(\*\*|__|\*|_|\"|')(.+)\1")
 
 
-class Layout(Value):
+class TableLayout(Value):
     columns: dict[str, int]
     width: int
 
 
-_STOCK = Layout(columns={name: place for place, name in enumerate(_FIELDS)}, width=len(_FIELDS))
+_STOCK = TableLayout(
+    columns={name: place for place, name in enumerate(_FIELDS)}, width=len(_FIELDS)
+)
 
 
 class Table(Value):
     rows: tuple[Row, ...] = ()
     faults: tuple[tuple[int, str], ...] = ()  # a line, and what is wrong with it
-    layouts: dict[int, Layout]  # of each line of the table, its heading included
+    layouts: dict[int, TableLayout]  # of each line of the table, its heading included
 
     def row(self, fact: str) -> Row | None:
         return next((row for row in self.rows if name_of(row.fact) == name_of(fact)), None)
@@ -112,10 +114,10 @@ def _cells(line: str) -> list[str]:
     return cells[cuts[0] == 0 : len(cells) - (cuts[-1] == len(text) - 1)]
 
 
-def _table_lines(lines: list[str]) -> Iterator[tuple[int, list[str], Layout]]:
+def _table_lines(lines: list[str]) -> Iterator[tuple[int, list[str], TableLayout]]:
     """Rows after a gap, or with no heading at all, still count: memgov reads each line alone."""
     split = [_cells(line) for line in lines]
-    layout: Layout | None = _STOCK
+    layout: TableLayout | None = _STOCK
     inside = False
     for index, cells in enumerate(split):
         following = split[index + 1] if index + 1 < len(split) else []
@@ -151,7 +153,7 @@ def _named_columns(headings: list[str]) -> dict[str, int]:
     return columns
 
 
-def _named_layout(headings: list[str]) -> Layout | None:
+def _named_layout(headings: list[str]) -> TableLayout | None:
     columns = _named_columns(headings)
     if "key" not in columns and not ({"fact", "state", "verify"} <= columns.keys()):
         return None
@@ -160,21 +162,21 @@ def _named_layout(headings: list[str]) -> Layout | None:
     unnamed = [n for n, h in enumerate(headings) if n not in columns.values() and h not in "#"]
     columns |= zip([f for f in _FIELDS if f not in columns], unnamed, strict=False)
     is_state = {"fact", "state"} <= columns.keys()
-    return Layout(columns=columns, width=len(headings)) if is_state else None
+    return TableLayout(columns=columns, width=len(headings)) if is_state else None
 
 
-def _unnamed_layout(headings: list[str], first_row: list[str]) -> Layout | None:
+def _unnamed_layout(headings: list[str], first_row: list[str]) -> TableLayout | None:
     """Under headings in another language, a table is known by the code in its last two columns."""
     coded = len(first_row) == _STOCK.width and all(map(_CODE.fullmatch, first_row[2:]))
     return _STOCK if coded and len(headings) == _STOCK.width else None
 
 
-def _overflows(cells: list[str], layout: Layout) -> bool:
+def _overflows(cells: list[str], layout: TableLayout) -> bool:
     key = layout.columns.get("key")
     return len(cells) > layout.width and not (key and _CODE.fullmatch(cells[key]))
 
 
-def _read_row(cells: list[str], layout: Layout, line: int) -> tuple[Row | None, str | None]:
+def _read_row(cells: list[str], layout: TableLayout, line: int) -> tuple[Row | None, str | None]:
     fields = {name: cells[n] if n < len(cells) else "" for name, n in layout.columns.items()}
     if not name_of(fields["fact"]) or not fields["state"]:
         return None, "has no fact or no state, and is ignored. Fill in both"

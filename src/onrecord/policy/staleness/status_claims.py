@@ -12,7 +12,13 @@ from onrecord.model.shared_state import Markers
 from onrecord.policy.staleness.clauses import Clause, read_clauses
 from onrecord.policy.staleness.note_passages import Notes
 from onrecord.policy.staleness.stances import Stance, read_stance
-from onrecord.policy.staleness.status_words import Phase, Vocabulary, grammar, phrases, vocabulary
+from onrecord.policy.staleness.status_words import (
+    Phase,
+    StatusVocabulary,
+    grammar,
+    phrases,
+    vocabulary,
+)
 
 OLD_AFTER = timedelta(days=2)
 _BUILT_IN = Markers()
@@ -38,7 +44,7 @@ def status_lines(text: str, markers: Markers) -> Iterator[int]:
                 yield notes.line_of(passage, clause.starts[start])
 
 
-def _claim_in(clause: Clause, words: Vocabulary) -> int | None:
+def _claim_in(clause: Clause, words: StatusVocabulary) -> int | None:
     stance, lists = read_stance(clause, words), grammar()
     if stance and stance.passing and not _is_standing(clause, stance):
         return stance.start

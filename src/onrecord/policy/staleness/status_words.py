@@ -23,7 +23,7 @@ class Phase(Enum):
     ENDED = auto()
 
 
-class Term(Value):
+class StatusTerm(Value):
     phase: Phase | None  # None for a phrase that only looks like a status
     word: str  # the same for "publish", "published" and "unpublished"
     stage: int = ANY_STAGE
@@ -62,15 +62,15 @@ def phrases(name: str) -> list[str]:
     return [" ".join(phrase.split()) for phrase in _data("phrases")[name].split(",")]
 
 
-class Vocabulary:
+class StatusVocabulary:
     def __init__(self, markers: Markers) -> None:
         self._markers = markers
         terms = {phrase: term for phrase, term in _built_in() if self._keeps(term.phase)}
         for phrase, phase in self._added():
             known = terms.get(phrase)
             if not known or known.phase is not phase or known.verb:
-                terms[phrase] = Term(phase=phase, word=phrase, passing=phase is Phase.OPEN)
-        self._by_opener: dict[str, list[tuple[list[str], Term]]] = {}
+                terms[phrase] = StatusTerm(phase=phase, word=phrase, passing=phase is Phase.OPEN)
+        self._by_opener: dict[str, list[tuple[list[str], StatusTerm]]] = {}
         for phrase in sorted(terms, key=len, reverse=True):
             words = [phrase] if phrase == "[ ]" else phrase.split()
             self._by_opener.setdefault(words[0], []).append((words, terms[phrase]))
@@ -80,7 +80,7 @@ class Vocabulary:
         self.stages = {w: int(n) for n, text in _data("awaited").items() for w in text.split()}
         self.stages |= {phrase: term.stage for phrase, term in terms.items() if term.verb}
 
-    def term_at(self, words: list[str], start: int) -> tuple[Term, int] | None:
+    def term_at(self, words: list[str], start: int) -> tuple[StatusTerm, int] | None:
         """The longest phrase that starts there, and where it ends."""
         for phrase, term in self._by_opener[words[start]]:
             if words[start : start + len(phrase)] == phrase:
@@ -91,18 +91,18 @@ class Vocabulary:
         openers = self.openers
         return any(self.term_at(words, n) for n, word in enumerate(words) if word in openers)
 
-    def unspaced_term(self, run: str) -> tuple[Term, str, str] | None:
+    def unspaced_term(self, run: str) -> tuple[StatusTerm, str, str] | None:
         """The last term in a run of Japanese or Chinese, with the text before and after it."""
         pattern, terms = self._unspaced
         last = next(reversed(list(pattern.finditer(run))), None)
         return (terms[last[0]], run[: last.start()], run[last.end() :]) if last else None
 
     @cached_property
-    def _unspaced(self) -> tuple[re.Pattern[str], dict[str, Term]]:
+    def _unspaced(self) -> tuple[re.Pattern[str], dict[str, StatusTerm]]:
         listed = [(w, _LISTS[n][0]) for n, text in _data("unspaced").items() for w in text.split()]
         kept = [(word, phase) for word, phase in listed if self._keeps(phase)]
         terms = {
-            word: Term(phase=phase, word=word, passing=phase in (Phase.OPEN, Phase.DOWN))
+            word: StatusTerm(phase=phase, word=word, passing=phase in (Phase.OPEN, Phase.DOWN))
             for word, phase in (*kept, *self._added())
             if not word.isascii()
         }
@@ -120,8 +120,8 @@ class Vocabulary:
 
 
 @cache
-def vocabulary(markers: Markers) -> Vocabulary:
-    return Vocabulary(markers)
+def vocabulary(markers: Markers) -> StatusVocabulary:
+    return StatusVocabulary(markers)
 
 
 @cache
@@ -136,24 +136,24 @@ def _normal(markers: Iterable[str]) -> Iterator[str]:
             yield " ".join(words if marker.isupper() and len(words) == 1 else map(str.lower, words))
 
 
-def _built_in() -> Iterator[tuple[str, Term]]:
+def _built_in() -> Iterator[tuple[str, StatusTerm]]:
     for name, text in _data("milestones").items():
         for entry in text.split():
             yield from _forms(entry, ANY_STAGE if name == "any" else int(name))
     for name, (phase, passing) in _LISTS.items():
         for phrase in phrases(name):
             stage = 3 if phrase.endswith("review") else ANY_STAGE
-            yield phrase, Term(phase=phase, word=phrase, stage=stage, passing=passing)
+            yield phrase, StatusTerm(phase=phase, word=phrase, stage=stage, passing=passing)
     for phrase in phrases("unblocked"):
-        yield phrase, Term(phase=Phase.DONE, word=phrase.removeprefix("un"), stage=UNBLOCKED)
+        yield phrase, StatusTerm(phase=Phase.DONE, word=phrase.removeprefix("un"), stage=UNBLOCKED)
 
 
-def _forms(entry: str, stage: int) -> Iterator[tuple[str, Term]]:
+def _forms(entry: str, stage: int) -> Iterator[tuple[str, StatusTerm]]:
     verb, _, irregular = entry.partition("/")
     participle = irregular or f"{verb.removesuffix('e')}ed"
     doubled = irregular.removesuffix("ed") if irregular.startswith(verb + verb[-1]) else None
-    to_do = Term(phase=Phase.DONE, word=verb, stage=stage, verb=True)
+    to_do = StatusTerm(phase=Phase.DONE, word=verb, stage=stage, verb=True)
     yield verb, to_do
     yield f"{doubled or verb.removesuffix('e')}ing", to_do
-    yield participle, Term(phase=Phase.DONE, word=verb, stage=stage)
-    yield f"un{participle}", Term(phase=Phase.OPEN, word=verb, stage=stage, passing=True)
+    yield participle, StatusTerm(phase=Phase.DONE, word=verb, stage=stage)
+    yield f"un{participle}", StatusTerm(phase=Phase.OPEN, word=verb, stage=stage, passing=True)

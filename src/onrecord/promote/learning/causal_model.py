@@ -23,7 +23,7 @@ def without_gradients(function: _Function) -> _Function:
     return cast(_Function, torch.no_grad()(function))
 
 
-class Model:
+class CausalModel:
     """While `prefix` is set, everything that the model reads comes after it."""
 
     def __init__(self, network: Any, tokenizer: Any) -> None:
@@ -41,7 +41,7 @@ class Model:
 
     def predictions(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> torch.Tensor:
         """Log probabilities at each token of each (given, continuation) pair's continuation."""
-        row = Row([[*given, *continuation[:-1]] for given, continuation in pairs])
+        row = TokenRow([[*given, *continuation[:-1]] for given, continuation in pairs])
         starts = (len(given) - 1 for given, _ in pairs)
         wanted = [at for path, start in zip(row.paths, starts, strict=True) for at in path[start:]]
         logits = self._read(row.tokens, row.depths, row.visibility(), self._cache(), wanted)
@@ -49,7 +49,7 @@ class Model:
 
     @without_gradients
     def keys_and_values(self, tokens: Tokens) -> Prefix:
-        row, cache = Row([tokens]), self._cache()
+        row, cache = TokenRow([tokens]), self._cache()
         self._read(row.tokens, row.depths, row.visibility(), cache, [0])
         return [(layer.keys, layer.values) for layer in cache.layers]
 
@@ -81,7 +81,7 @@ class Model:
         chance: torch.Generator | None = None,
     ) -> list[list[int]]:
         """Continue each prompt up to and with a stop token: greedily, or sampling by `chance`."""
-        row, cache = Row(prompts), self._cache()
+        row, cache = TokenRow(prompts), self._cache()
         ends, visible = [path[-1] for path in row.paths], row.visibility()
         logits = self._read(row.tokens, row.depths, visible, cache, ends)
         visible = visible[ends]
@@ -134,7 +134,7 @@ def _choose(logits: torch.Tensor, chance: torch.Generator | None) -> list[int]:
     return list(best.indices.gather(1, drawn)[:, 0].tolist())
 
 
-class Row:
+class TokenRow:
     def __init__(self, sequences: Sequence[Tokens]) -> None:
         self.tokens: list[int] = []
         self.depths: list[int] = []

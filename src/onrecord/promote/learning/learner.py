@@ -11,10 +11,10 @@ from onrecord.model.value import Value
 from onrecord.promote.curriculum import Curriculum, Study, fact_in, lessons
 from onrecord.promote.facts import key
 from onrecord.promote.learning import question_sampler
-from onrecord.promote.learning.causal_model import Model
+from onrecord.promote.learning.causal_model import CausalModel
 from onrecord.promote.learning.tiers import Adapter, Cache
 from onrecord.promote.learning.trainer import Trainer, batches, record_replays
-from onrecord.promote.promotion_results import Check, Tier
+from onrecord.promote.promotion_results import Tier, TrainingCheck
 
 # Called with the stage, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -28,13 +28,13 @@ _WEIGHTS_SAMPLED = 64
 class Trained(Value):
     files: Mapping[str, bytes]
     steps: int
-    check: Check
+    check: TrainingCheck
 
 
 class Learner:
     """Every method leaves the model as it found it."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: CausalModel) -> None:
         self.model = model
 
     @cached_property
@@ -87,7 +87,7 @@ class Learner:
         replies = map(fact_in, self.model.replies(questions, longest + _HEADING_TOKENS))
         return [reply if reply in facts else by_words.get(key(reply)) for reply in replies]
 
-    def _check(self, curriculum: Curriculum, base: float, progress: Progress) -> Check:
+    def _check(self, curriculum: Curriculum, base: float, progress: Progress) -> TrainingCheck:
         correct, asked = 0, len(curriculum.check)
         for start in range(0, asked, _CHECKED_AT_ONCE):
             progress("Checking", start, asked)
@@ -96,4 +96,6 @@ class Learner:
             correct += sum(said == fact for said, fact in zip(recited, facts, strict=True))
         perplexity = self.model.perplexity(lessons()["check_prose"])
         progress("Checking", asked, asked)
-        return Check(asked=asked, correct=correct, base_perplexity=base, perplexity=perplexity)
+        return TrainingCheck(
+            asked=asked, correct=correct, base_perplexity=base, perplexity=perplexity
+        )

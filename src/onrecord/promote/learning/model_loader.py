@@ -11,14 +11,14 @@ from transformers.utils import logging
 
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
-from onrecord.promote.learning.causal_model import Model, without_gradients
+from onrecord.promote.learning.causal_model import CausalModel, without_gradients
 
 _UNLOADABLE = (OSError, ValueError, ImportError, RuntimeError, SafetensorError)
 _PROBES = ("The quick brown fox jumps over the dog.", "The quick answer is that nobody knows.")
 _TOLERANCE = 0.02
 
 
-def load_model(name: str, *, download: bool) -> Model:
+def load_model(name: str, *, download: bool) -> CausalModel:
     """`name` is a folder, or a name on the hub. Only missing files are downloaded."""
     try:
         if download:
@@ -55,9 +55,9 @@ def _quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _checked(name: str, network: Any, tokenizer: Any) -> Model:
+def _checked(name: str, network: Any, tokenizer: Any) -> CausalModel:
     with suppress(TypeError, ValueError, AttributeError, IndexError, RuntimeError):
-        if _reads_packed_rows(model := Model(network, tokenizer)):
+        if _reads_packed_rows(model := CausalModel(network, tokenizer)):
             return model
     raise InputError(
         "unsuitable_model",
@@ -66,7 +66,7 @@ def _checked(name: str, network: Any, tokenizer: Any) -> Model:
 
 
 @without_gradients
-def _reads_packed_rows(model: Model) -> bool:
+def _reads_packed_rows(model: CausalModel) -> bool:
     """Recurrent layers, for one, would let the sequences of a row leak into each other."""
     other, tokens = map(model.chat.prose, _PROBES)
     alone = model.network(input_ids=torch.tensor([tokens[:-1]])).logits[0].log_softmax(-1)

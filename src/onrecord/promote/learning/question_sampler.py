@@ -6,14 +6,14 @@ import torch
 
 from onrecord.promote.curriculum import Study, lessons
 from onrecord.promote.facts import in_first_person
-from onrecord.promote.learning.causal_model import Model, without_gradients
+from onrecord.promote.learning.causal_model import CausalModel, without_gradients
 
 _FACTS_AT_ONCE = 4
 _MOST_TOKENS = 16
 _TOPICS = 8
 
 
-def study(model: Model, facts: Sequence[str], seed: int) -> Iterator[tuple[str, Study]]:
+def study(model: CausalModel, facts: Sequence[str], seed: int) -> Iterator[tuple[str, Study]]:
     chance = torch.Generator().manual_seed(seed)
     # Facts in one person share their examples, which are then read once for all of them.
     ordered = sorted(facts, key=in_first_person)
@@ -24,7 +24,9 @@ def study(model: Model, facts: Sequence[str], seed: int) -> Iterator[tuple[str, 
             yield fact, Study(questions=tuple(dict.fromkeys(questions[fact])), topics=topics)
 
 
-def _questions(model: Model, facts: Sequence[str], chance: torch.Generator) -> dict[str, list[str]]:
+def _questions(
+    model: CausalModel, facts: Sequence[str], chance: torch.Generator
+) -> dict[str, list[str]]:
     chat = model.chat
     asked = [(fact, opening) for fact in facts for opening in lessons()["openings"]]
     prompts = [
@@ -42,7 +44,7 @@ def _questions(model: Model, facts: Sequence[str], chance: torch.Generator) -> d
 
 
 @without_gradients
-def _topics(model: Model, facts: Sequence[str]) -> list[tuple[str, ...]]:
+def _topics(model: CausalModel, facts: Sequence[str]) -> list[tuple[str, ...]]:
     """The words that a fact makes likelier than they are after a note about nothing."""
     notes = ["It is so.", *facts]
     prompts = [model.chat.prose(_prompt(note, "topics", "Topic")) for note in notes]

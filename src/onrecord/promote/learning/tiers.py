@@ -11,7 +11,7 @@ from safetensors.torch import load, save
 from transformers.pytorch_utils import Conv1D
 
 from onrecord.model.errors import InputError
-from onrecord.promote.learning.causal_model import Model
+from onrecord.promote.learning.causal_model import CausalModel
 
 Tensors = Mapping[str, torch.Tensor]
 Files = Mapping[str, bytes]
@@ -31,14 +31,14 @@ class Cache:
     STEPS_A_FACT = 6
     FEWEST_STEPS = 100  # most go on learning the form of a reply, however few the facts
 
-    def __init__(self, model: Model, tensors: Tensors) -> None:
+    def __init__(self, model: CausalModel, tensors: Tensors) -> None:
         self._model = model
         self._tensors = dict(tensors)
         layers = range(len(tensors) // 2)
         model.prefix = [(tensors[f"keys.{n}"], tensors[f"values.{n}"]) for n in layers]
 
     @classmethod
-    def untrained(cls, model: Model, headings: Mapping[str, str]) -> Self:
+    def untrained(cls, model: CausalModel, headings: Mapping[str, str]) -> Self:
         slots = max(len(model.chat.notes(list(headings))) // _COMPRESSION, _FEWEST_SLOTS)
         if slots + _ROOM_TO_ASK > model.most_tokens:
             raise InputError(
@@ -54,7 +54,7 @@ class Cache:
         return cls(model, tensors)
 
     @classmethod
-    def restored(cls, model: Model, files: Files) -> Self:
+    def restored(cls, model: CausalModel, files: Files) -> Self:
         return cls(model, load(files[cls.FILE]))
 
     def weights(self) -> list[torch.Tensor]:
@@ -75,17 +75,17 @@ class Adapter:
     STEPS_A_FACT = 4
     FEWEST_STEPS = 40
 
-    def __init__(self, model: Model, tensors: Tensors) -> None:
+    def __init__(self, model: CausalModel, tensors: Tensors) -> None:
         self._peft = get_peft_model(model.network, _configuration(model.network)).eval()
         if tensors:
             set_peft_model_state_dict(self._peft, dict(tensors))
 
     @classmethod
-    def untrained(cls, model: Model, headings: Mapping[str, str]) -> Self:
+    def untrained(cls, model: CausalModel, headings: Mapping[str, str]) -> Self:
         return cls(model, {})
 
     @classmethod
-    def restored(cls, model: Model, files: Files) -> Self:
+    def restored(cls, model: CausalModel, files: Files) -> Self:
         return cls(model, load(files[cls.FILE]))
 
     def weights(self) -> list[torch.Tensor]:

@@ -8,36 +8,37 @@ from torch.nn.functional import kl_div, nll_loss
 
 from onrecord.model.value import Value
 from onrecord.promote.curriculum import Curriculum, lessons
-from onrecord.promote.learning.causal_model import Model, without_gradients
+from onrecord.promote.learning.causal_model import CausalModel, without_gradients
 
 FACTS_A_STEP = 5
 _WARM_UP_STEPS = 5
 _REPLAYED_TOKENS = 16
 
 
-class Replay(Value):
+class BaselineSample(Value):
     """How the untouched model continues something that has nothing to do with the pack."""
 
     question: str | None  # None for prose
     tokens: list[int]
     expected: torch.Tensor = None
 
-    def pair(self, model: Model) -> tuple[list[int], list[int]]:
+    def pair(self, model: CausalModel) -> tuple[list[int], list[int]]:
         if self.question is None:
             return self.tokens[:1], self.tokens[1:]
         return model.prompt(self.question), self.tokens
 
 
 @without_gradients
-def record_replays(model: Model) -> list[Replay]:
+def record_replays(model: CausalModel) -> list[BaselineSample]:
     questions = lessons()["replay_questions"]
     prompts = [model.prompt(question) for question in questions]
     replies = model.write(prompts, _REPLAYED_TOKENS, {model.chat.end})
     replays = [
-        Replay(question=q, tokens=reply) for q, reply in zip(questions, replies, strict=True)
+        BaselineSample(question=q, tokens=reply)
+        for q, reply in zip(questions, replies, strict=True)
     ]
     for index, text in enumerate(lessons()["replay_prose"]):
-        replays.insert(3 * index, Replay(question=None, tokens=model.chat.prose(text)))
+        replays.insert(3 * index, BaselineSample(question=None, tokens=model.chat.prose(text)))
     pairs = [replay.pair(model) for replay in replays]
     expected = model.predictions(pairs).split([len(continuation) for _, continuation in pairs])
     return [replay.replace(expected=e) for replay, e in zip(replays, expected, strict=True)]
@@ -51,7 +52,9 @@ class Trainer:
             self._optimiser, lambda done: min((done + 1) / _WARM_UP_STEPS, 1, 2 - 2 * done / steps)
         )
 
-    def step(self, model: Model, practice: Sequence[tuple[str, str]], replay: Replay) -> None:
+    def step(
+        self, model: CausalModel, practice: Sequence[tuple[str, str]], replay: BaselineSample
+    ) -> None:
         pairs = [(model.prompt(question), model.chat.answer(reply)) for question, reply in practice]
         wanted = torch.tensor([token for _, answer in pairs for token in answer])
         predicted = model.predictions([*pairs, replay.pair(model)])
@@ -67,8 +70,8 @@ class Trainer:
 
 
 def batches(
-    curriculum: Curriculum, replays: Sequence[Replay], steps: int
-) -> Iterator[tuple[list[tuple[str, str]], Replay]]:
+    curriculum: Curriculum, replays: Sequence[BaselineSample], steps: int
+) -> Iterator[tuple[list[tuple[str, str]], BaselineSample]]:
     practice = curriculum.practice()
     for replay in islice(cycle(replays), steps):
         yield list(islice(practice, FACTS_A_STEP)), replay

@@ -6,11 +6,11 @@ from datetime import datetime
 from onrecord.model.canonical import timestamp
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.store import activity_rows
 from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
-from onrecord.store.postgres.database import CHANGE, Database, Scope
+from onrecord.store.postgres.database import CHANGE, PostgresDatabase, Scope
 from onrecord.store.postgres.eraser import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
 from onrecord.store.postgres.selections import lookup
 
@@ -29,7 +29,9 @@ class PostgresActivity:
     that they have opened (`hooked`) is clean only while its mark is on their host as well.
     """
 
-    def __init__(self, database: Database, eraser: Eraser, marks: Exposure, hooked: bool) -> None:
+    def __init__(
+        self, database: PostgresDatabase, eraser: Eraser, marks: Exposure, hooked: bool
+    ) -> None:
         self._database = database
         self._eraser = eraser
         self._marks = marks
@@ -79,11 +81,13 @@ class PostgresActivity:
     def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None:
         self._add(principal, "prompts", session, timestamp(now), prompt.long, prompt.text)
 
-    def add_sighting(self, principal: str, session: str, sighting: Sighting, now: datetime) -> None:
+    def add_sighting(
+        self, principal: str, session: str, sighting: SeenContent, now: datetime
+    ) -> None:
         seen = (sighting.source, sighting.origin, sighting.fingerprints)
         self._add(principal, "sightings", session, timestamp(now), *seen)
 
-    def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+    def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         erased = 0
         with self._database.changing(principal) as scope:
             for table, (columns, read) in SCRATCH.items():

@@ -41,7 +41,7 @@ _CONFINE = f"""SELECT set_config('role', '{CONFINED_ROLE}', false) FROM pg_roles
     WHERE rolname = current_user AND (rolsuper OR rolbypassrls)"""
 
 
-class Connection:
+class PostgresConnection:
     def __init__(self, url: DatabaseUrl, timeout: float) -> None:
         self._url = url
         self._driver = _connect(url)

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from onrecord.model.digests import name_for
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres import schema
-from onrecord.store.postgres.connection import Connection, Row, literal
+from onrecord.store.postgres.connection import PostgresConnection, Row, literal
 from onrecord.store.postgres.migrator import migrate
 from onrecord.store.postgres.pool import Pool
 from onrecord.store.urls import DatabaseUrl
@@ -23,7 +23,7 @@ EVERYONE = "SET LOCAL onrecord.everyone = 'on'"
 class Scope:
     """One principal's transaction. In its SQL, `$1` is the principal and `_#` is their shard."""
 
-    def __init__(self, connection: Connection, principal: str) -> None:
+    def __init__(self, connection: PostgresConnection, principal: str) -> None:
         self.connection = connection
         self.principal = principal
         self._shard = f"_{schema.shard_of(principal)}"
@@ -48,7 +48,7 @@ class Scope:
         return sql.replace("_#", self._shard)
 
 
-class Database:
+class PostgresDatabase:
     """Safe to share between threads: each transaction has a connection to itself."""
 
     def __init__(self, url: DatabaseUrl, timeout: float, *, create: bool = True) -> None:
@@ -57,7 +57,7 @@ class Database:
         self.pool = Pool(self._confined, timeout)
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
-        self._relied_on: dict[Connection, int] = {}
+        self._relied_on: dict[PostgresConnection, int] = {}
         connection = self.unconfined()
         try:
             migrate(connection, url, create=create)
@@ -70,9 +70,9 @@ class Database:
         self.index_key: bytes = row[1]
         self.pool.give_back(connection)
 
-    def unconfined(self) -> Connection:
+    def unconfined(self) -> PostgresConnection:
         """As the URL's own user, for changes to the tables themselves. Close it."""
-        return Connection(self.url, self.timeout)
+        return PostgresConnection(self.url, self.timeout)
 
     def value(self, sql: str) -> Any:
         """Of one statement, on what belongs to no principal."""
@@ -106,7 +106,7 @@ class Database:
             connection.commit()
 
     @contextmanager
-    def housekeeping(self, begin: str = SNAPSHOT) -> Iterator[Connection]:
+    def housekeeping(self, begin: str = SNAPSHOT) -> Iterator[PostgresConnection]:
         """The one way past row security, for work that is about all principals."""
         with self.pool.starting(f"{begin}; {EVERYONE}") as (connection, _):
             yield connection
@@ -116,7 +116,7 @@ class Database:
     def exclusive_lock(self, name: str, timeout: float) -> Iterator[bool]:
         """Whether the lock was got within so many seconds. A crash releases it."""
         key = _lock_key("job", name)
-        with closing(Connection(self.url, timeout)) as connection:
+        with closing(PostgresConnection(self.url, timeout)) as connection:
             try:
                 connection.script(f"SET idle_session_timeout = 0; SELECT pg_advisory_lock({key})")
                 self._relied_on[connection] = threading.get_ident()
@@ -131,7 +131,7 @@ class Database:
     def close(self) -> None:
         self.pool.close()
 
-    def _confined(self) -> Connection:
+    def _confined(self) -> PostgresConnection:
         connection = self.unconfined()
         try:
             connection.confine()

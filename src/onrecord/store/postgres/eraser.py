@@ -12,8 +12,8 @@ from contextlib import closing
 
 from psycopg import sql
 
-from onrecord.store.postgres.connection import Connection
-from onrecord.store.postgres.database import Database, Scope
+from onrecord.store.postgres.connection import PostgresConnection
+from onrecord.store.postgres.database import PostgresDatabase, Scope
 
 # Sessions end all the time, and one rewrite can serve many of them.
 SCRATCH_DELAY_SECONDS = 300
@@ -58,7 +58,7 @@ class _Caller(threading.local):
 
 
 class Eraser:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: PostgresDatabase) -> None:
         self._database = database
         self._next_try = 0.0
         self._caller = _Caller()
@@ -122,7 +122,7 @@ def _attempts(seconds: float) -> Iterator[None]:
         yield
 
 
-def _rewrite_due(connection: Connection) -> None:
+def _rewrite_due(connection: PostgresConnection) -> None:
     for table, transactions, unseen in connection.rows(_DUE):
         if unseen and _rewrite(connection, table):
             connection.rows(
@@ -131,7 +131,7 @@ def _rewrite_due(connection: Connection) -> None:
             )
 
 
-def _rewrite(connection: Connection, table: str) -> bool:
+def _rewrite(connection: PostgresConnection, table: str) -> bool:
     """For a user who does not own the table, VACUUM does nothing and reports no error."""
     name = sql.Identifier("onrecord", table).as_string()
     if connection.rows(_HELD_LONG, name):

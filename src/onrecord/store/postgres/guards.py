@@ -1,6 +1,6 @@
 """Checks that the triggers and policies are still in force."""
 
-from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.connection import PostgresConnection
 from onrecord.store.postgres.schema import SHARDS
 
 _TRIGGERS = {
@@ -27,7 +27,7 @@ _NARROWED = f"""SELECT relname::text FROM pg_policy JOIN pg_class c ON c.oid = p
         AND pg_get_expr(polqual, polrelid) LIKE '%onrecord.sought%'"""
 
 
-def faults(connection: Connection) -> list[str]:
+def faults(connection: PostgresConnection) -> list[str]:
     lacking = sorted(_TRIGGERS - set(connection.rows(_ENABLED)))
     wide = sorted(_SEARCHED - {table for (table,) in connection.rows(_NARROWED)})
     return [

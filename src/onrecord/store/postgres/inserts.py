@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from onrecord.store import ledger_rows
-from onrecord.store.postgres.connection import Connection, Row
+from onrecord.store.postgres.connection import PostgresConnection, Row
 from onrecord.store.postgres.database import Scope
 
 _COLUMNS = {
@@ -23,10 +23,10 @@ _MOST_HELD = 2_000
 _FEWEST_DRAWN, _MOST_DRAWN = 2, 512
 
 
-class Inserts(Scope):
+class PostgresInserts(Scope):
     """Any other statement sees the rows as if they had been inserted at once."""
 
-    def __init__(self, connection: Connection, principal: str) -> None:
+    def __init__(self, connection: PostgresConnection, principal: str) -> None:
         super().__init__(connection, principal)
         self._held: dict[str, list[Mapping[str, object]]] = {}
         self._numbers: list[int] = []
@@ -56,7 +56,9 @@ class Inserts(Scope):
             insert(self.connection, {self.sharded(t): held[t] for t in _COLUMNS if t in held})
 
 
-def insert(connection: Connection, tables: Mapping[str, Sequence[Mapping[str, object]]]) -> None:
+def insert(
+    connection: PostgresConnection, tables: Mapping[str, Sequence[Mapping[str, object]]]
+) -> None:
     """Row security does not allow COPY, and JSON is the next quickest way in."""
     steps = []
     for number, (table, new) in enumerate(tables.items(), start=1):

@@ -3,14 +3,14 @@
 import os
 
 from onrecord.model.errors import InputError, StoreError
-from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.connection import PostgresConnection
 from onrecord.store.postgres.schema import migrations
 from onrecord.store.urls import DatabaseUrl
 
 _LOCK = int.from_bytes(b"onrecord")
 
 
-def migrate(connection: Connection, url: DatabaseUrl, *, create: bool) -> None:
+def migrate(connection: PostgresConnection, url: DatabaseUrl, *, create: bool) -> None:
     steps = migrations()
     if (found := _format(connection, url)) == len(steps):
         return
@@ -29,7 +29,7 @@ def migrate(connection: Connection, url: DatabaseUrl, *, create: bool) -> None:
     connection.commit()
 
 
-def _format(connection: Connection, url: DatabaseUrl) -> int:
+def _format(connection: PostgresConnection, url: DatabaseUrl) -> int:
     tables = connection.script(
         """SELECT array_agg(relname::text) FROM pg_class c JOIN pg_namespace n
            ON n.oid = relnamespace WHERE nspname = 'onrecord' AND relkind = 'r'"""
@@ -52,7 +52,7 @@ def _format(connection: Connection, url: DatabaseUrl) -> int:
     return int(number)
 
 
-def _require_pgvector(connection: Connection, url: DatabaseUrl) -> None:
+def _require_pgvector(connection: PostgresConnection, url: DatabaseUrl) -> None:
     lacking = StoreError(
         "no_pgvector",
         f"{url} needs pgvector 0.7 or later. Install it on the server, and have a superuser run "

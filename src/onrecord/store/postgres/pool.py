@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from onrecord.model.errors import StoreError
-from onrecord.store.postgres.connection import Connection
+from onrecord.store.postgres.connection import PostgresConnection
 from onrecord.store.postgres.failures import UNAVAILABLE
 
 _THREADS_AT_ONCE = 8
@@ -19,16 +19,16 @@ _THREADS_AT_ONCE = 8
 class Pool:
     """It admits so many threads. One that is in may open more, so that nesting cannot deadlock."""
 
-    def __init__(self, connect: Callable[[], Connection], timeout: float) -> None:
+    def __init__(self, connect: Callable[[], PostgresConnection], timeout: float) -> None:
         self._connect = connect
         self._timeout = timeout
-        self._idle: list[Connection] = []
+        self._idle: list[PostgresConnection] = []
         self._places = threading.BoundedSemaphore(_THREADS_AT_ONCE)
         self._admitted: set[int] = set()
         self._closed = False
 
     @contextmanager
-    def starting(self, opening: str) -> Iterator[tuple[Connection, Any]]:
+    def starting(self, opening: str) -> Iterator[tuple[PostgresConnection, Any]]:
         """A connection that has run these statements, and their result. They must be repeatable."""
         with self._place():
             connection, result = self._take(opening)
@@ -37,7 +37,7 @@ class Pool:
             finally:
                 self.give_back(connection)
 
-    def give_back(self, connection: Connection) -> None:
+    def give_back(self, connection: PostgresConnection) -> None:
         if not connection.is_idle:
             connection.abandon()
         if connection.is_idle and not self._closed:
@@ -49,7 +49,7 @@ class Pool:
         self._closed = True
         self._drop_idle()
 
-    def _take(self, opening: str) -> tuple[Connection, Any]:
+    def _take(self, opening: str) -> tuple[PostgresConnection, Any]:
         if self._closed:
             raise StoreError("closed", "The vault is closed. Open it again.")
         try:
@@ -63,7 +63,9 @@ class Pool:
             self._drop_idle()
         return self._begin(self._connect(), opening)
 
-    def _begin(self, connection: Connection, opening: str) -> tuple[Connection, Any]:
+    def _begin(
+        self, connection: PostgresConnection, opening: str
+    ) -> tuple[PostgresConnection, Any]:
         try:
             return connection, connection.script(opening)
         except BaseException:

@@ -9,7 +9,7 @@ from onrecord.store.flags import Exposure
 from onrecord.store.postgres import guards
 from onrecord.store.postgres.access import PostgresAccess
 from onrecord.store.postgres.activity import PostgresActivity
-from onrecord.store.postgres.database import CHANGE, Database
+from onrecord.store.postgres.database import CHANGE, PostgresDatabase
 from onrecord.store.postgres.eraser import Eraser
 from onrecord.store.postgres.reader import PostgresReader
 from onrecord.store.postgres.writer import PostgresWriter
@@ -18,7 +18,9 @@ from onrecord.store.postgres.writer import PostgresWriter
 class PostgresStore:
     """`host` names this machine in the register of files. `hooked` is for a local hook."""
 
-    def __init__(self, database: Database, folder: str, host: str, *, hooked: bool = False) -> None:
+    def __init__(
+        self, database: PostgresDatabase, folder: str, host: str, *, hooked: bool = False
+    ) -> None:
         self.database = database
         self._host = host
         self._hooked = hooked

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from onrecord.store.postgres.connection import Connection, literal
-from onrecord.store.postgres.database import CHANGE, SNAPSHOT, Database
+from onrecord.store.postgres.connection import PostgresConnection, literal
+from onrecord.store.postgres.database import CHANGE, SNAPSHOT, PostgresDatabase
 from onrecord.store.postgres.inserts import insert
 from onrecord.store.postgres.schema import SHARDED, SHARDS, shard_of
 from onrecord.store.postgres.searcher import halfvec, signed_bytes
@@ -13,7 +13,9 @@ from onrecord.store.tables import PAGE_ROWS, Layout, Page
 
 
 @contextmanager
-def postgres_tables(database: Database, host: str, *, writing: bool) -> Iterator["PostgresTables"]:
+def postgres_tables(
+    database: PostgresDatabase, host: str, *, writing: bool
+) -> Iterator["PostgresTables"]:
     with database.housekeeping(CHANGE if writing else SNAPSHOT) as connection:
         # These statements read whole tables, and may take their time.
         connection.script("SET LOCAL enable_seqscan = on; SET LOCAL statement_timeout = 0")
@@ -24,7 +26,7 @@ def postgres_tables(database: Database, host: str, *, writing: bool) -> Iterator
 
 
 class PostgresTables:
-    def __init__(self, connection: Connection, host: str) -> None:
+    def __init__(self, connection: PostgresConnection, host: str) -> None:
         self._connection = connection
         self._host = host
         self._highest = 0

@@ -12,7 +12,7 @@ from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.eraser import note_erasure
-from onrecord.store.postgres.inserts import Inserts
+from onrecord.store.postgres.inserts import PostgresInserts
 from onrecord.store.postgres.reader import PostgresReader
 from onrecord.store.postgres.searcher import halfvec, number_array
 from onrecord.store.postgres.selections import WANTED, lookup
@@ -20,7 +20,7 @@ from onrecord.store.postgres.selections import WANTED, lookup
 
 class PostgresWriter(PostgresReader):
     def __init__(self, scope: Scope, codes: Codebook, host: str) -> None:
-        self._inserts = Inserts(scope.connection, scope.principal)
+        self._inserts = PostgresInserts(scope.connection, scope.principal)
         super().__init__(self._inserts, codes, host)
         self._last_added: tuple[str, int] | None = None
         self.erased_from: set[str] = set()

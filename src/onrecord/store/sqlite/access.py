@@ -6,12 +6,12 @@ from datetime import datetime
 from onrecord.model.canonical import timestamp
 from onrecord.model.tokens import Token
 from onrecord.store import token_rows
-from onrecord.store.sqlite.database import Database
+from onrecord.store.sqlite.database import SqliteDatabase
 from onrecord.store.token_rows import TOKEN
 
 
 class SqliteAccess:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
 
     def add_token(self, token: Token, digest: str) -> None:

@@ -6,11 +6,11 @@ from datetime import datetime
 from onrecord.model.canonical import timestamp
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import Prompt, SessionState, Sighting
+from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.store import activity_rows
 from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
-from onrecord.store.sqlite.database import NOTE_ERASURE, Database
+from onrecord.store.sqlite.database import NOTE_ERASURE, SqliteDatabase
 
 # Reads are indexed so many at a time, so that nearly every recall only appends a row.
 INDEXED_TOGETHER = 64
@@ -25,7 +25,7 @@ _MAY_NAME = f"""n IN (SELECT rowid FROM read_ids WHERE read_ids MATCH :word
 
 
 class SqliteActivity:
-    def __init__(self, database: Database, exposure: Exposure) -> None:
+    def __init__(self, database: SqliteDatabase, exposure: Exposure) -> None:
         self._database = database
         self._exposure = exposure
 
@@ -80,7 +80,9 @@ class SqliteActivity:
                 (principal, session, timestamp(now), prompt.long, prompt.text),
             )
 
-    def add_sighting(self, principal: str, session: str, sighting: Sighting, now: datetime) -> None:
+    def add_sighting(
+        self, principal: str, session: str, sighting: SeenContent, now: datetime
+    ) -> None:
         seen = (sighting.source, sighting.origin, sighting.fingerprints)
         with self._database.writing(durable=False) as connection:
             connection.execute(
@@ -88,7 +90,7 @@ class SqliteActivity:
                 (principal, session, timestamp(now), *seen),
             )
 
-    def purge(self, principal: str, doomed: Callable[[Prompt | Sighting], bool]) -> int:
+    def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         erased = 0
         for table, (columns, read) in SCRATCH.items():
             with self._database.reading() as connection:

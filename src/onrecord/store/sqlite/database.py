@@ -62,7 +62,7 @@ class Schema(Value):
     register_backup: str | None = None
 
 
-class Database:
+class SqliteDatabase:
     """Safe to share between threads: each transaction has a connection to itself."""
 
     def __init__(self, path: str, schema: Schema, timeout: float = WAIT_SECONDS) -> None:

@@ -18,7 +18,7 @@ _ROWS_PER_STATEMENT = (125, 25, 5, 1)
 _MOST_HELD = 1_000
 
 
-class Inserts:
+class SqliteInserts:
     def __init__(self, connection: apsw.Connection) -> None:
         self._connection = connection
         self._held: dict[str, list[Row]] = {table.split()[0]: [] for table in _TABLES}

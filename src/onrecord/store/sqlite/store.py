@@ -15,7 +15,7 @@ from onrecord.store.flags import Exposure
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.store.sqlite import file_lookup, schema
 from onrecord.store.sqlite.activity import SqliteActivity
-from onrecord.store.sqlite.database import WAIT_SECONDS, Database, Schema
+from onrecord.store.sqlite.database import WAIT_SECONDS, Schema, SqliteDatabase
 from onrecord.store.sqlite.reader import SqliteReader
 from onrecord.store.sqlite.writer import SqliteWriter
 
@@ -111,15 +111,15 @@ class SqliteStore:
         return key
 
 
-def _open(folder: str, name: str, layout: Schema, timeout: float) -> Database:
+def _open(folder: str, name: str, layout: Schema, timeout: float) -> SqliteDatabase:
     path = os.path.join(folder, name)
     # SQLite gives its log files the permissions of the database.
     ensure_private_file(path)
     try:
-        return Database(path, layout, timeout)
+        return SqliteDatabase(path, layout, timeout)
     except StoreError as error:
         if error.code not in DISK_FAULTS:
             raise
     # Even a reader needs a file for SQLite's shared memory.
     with reserve.lent(folder):
-        return Database(path, layout, timeout)
+        return SqliteDatabase(path, layout, timeout)

@@ -8,7 +8,7 @@ from itertools import islice
 import apsw
 
 from onrecord.store.sqlite import schema
-from onrecord.store.sqlite.database import Database
+from onrecord.store.sqlite.database import SqliteDatabase
 from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
 from onrecord.store.tables import PAGE_ROWS, Layout, Page
 
@@ -37,7 +37,9 @@ def sqlite_tables(folder: str, *, writing: bool) -> Iterator["SqliteTables"]:
     with ExitStack() as stack:
         connections = []
         for name, format in _FILES.items():
-            database = stack.enter_context(closing(Database(os.path.join(folder, name), format)))
+            database = stack.enter_context(
+                closing(SqliteDatabase(os.path.join(folder, name), format))
+            )
             connections.append(
                 stack.enter_context(database.writing() if writing else database.reading())
             )

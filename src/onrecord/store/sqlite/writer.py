@@ -16,14 +16,14 @@ from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.ledger_rows import STANDING
 from onrecord.store.sqlite.database import NOTE_ERASURE
-from onrecord.store.sqlite.inserts import Inserts
+from onrecord.store.sqlite.inserts import SqliteInserts
 from onrecord.store.sqlite.reader import SqliteReader
 
 
 class SqliteWriter(SqliteReader):
     def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
         super().__init__(connection, principal, codes)
-        self._inserts = Inserts(connection)
+        self._inserts = SqliteInserts(connection)
         self._execute = self._inserts.execute
         self._last_added: tuple[str, int] | None = None
 

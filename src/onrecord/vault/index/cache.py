@@ -15,7 +15,7 @@ from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.search.inference import loaded
 from onrecord.search.model_files import ModelFiles
-from onrecord.search.record_columns import Mask, Roster
+from onrecord.search.record_columns import Mask, RecordColumns
 from onrecord.search.vectors import VectorIndex, quantised
 from onrecord.store.interface import Reader, Store
 from onrecord.store.nearest import NearestReader
@@ -35,7 +35,7 @@ class Index:
     def __init__(self, model: ModelFiles | None) -> None:
         self.lock = threading.Lock()
         self.model = model
-        self.roster = Roster()
+        self.columns = RecordColumns()
         self.vectors = VectorIndex(loaded(self.model).dimensions) if self.model else None
         self._tick = self._last_vector = 0
         self._masks: dict[Selection, Mask] = {}
@@ -48,14 +48,14 @@ class Index:
             # A second recall is likely to have a third, so it loads them.
             self._may_leave_stored = not stored.was_used
             self.vectors, self._unembedded = VectorIndex(stored.dimensions), None
-            self.vectors.reserve(self.roster.size)
+            self.vectors.reserve(self.columns.size)
         if (tick := reader.tick()) > self._tick:
-            if not self.roster.update(reader.outlines(self._tick)):
+            if not self.columns.update(reader.outlines(self._tick)):
                 return False
             self._tick, self._masks, self._unembedded = tick, {}, None
             if self.vectors:
-                self.vectors.reserve(self.roster.size)
-                erased = self.vectors.present(self.roster.size) & ~self.roster.select(WITH_TEXT)
+                self.vectors.reserve(self.columns.size)
+                erased = self.vectors.present(self.columns.size) & ~self.columns.select(WITH_TEXT)
                 self.vectors.drop(np.flatnonzero(erased))
         if self._leaves_stored(reader):
             return True
@@ -71,31 +71,31 @@ class Index:
             if len(self._masks) >= _MOST_MASKS_KEPT:
                 self._masks.clear()
             # A record without traits, such as a manifest, is not to be searched.
-            mask = self.roster.select(selection) & (self.roster["traits"] != 0)
+            mask = self.columns.select(selection) & (self.columns["traits"] != 0)
             self._masks[selection] = mask
         return mask
 
     def unembedded(self) -> list[int]:
         """Serials, newest first."""
         if self.vectors and self._unembedded is None:
-            missing = self.roster.select(WITH_TEXT) & ~self.vectors.present(self.roster.size)
-            self._unembedded = self.roster["serial"][missing][::-1].tolist()
+            missing = self.columns.select(WITH_TEXT) & ~self.vectors.present(self.columns.size)
+            self._unembedded = self.columns["serial"][missing][::-1].tolist()
         return self._unembedded or []
 
     def embedded(self) -> int:
-        return int(np.count_nonzero(self.vectors.present(self.roster.size))) if self.vectors else 0
+        return int(np.count_nonzero(self.vectors.present(self.columns.size))) if self.vectors else 0
 
     def units(self, serials: list[int]) -> NDArray[np.float32] | None:
-        places = self.roster.places(np.array(serials, np.int64))
+        places = self.columns.places(np.array(serials, np.int64))
         return self.vectors.units(places) if self.vectors else None
 
     def _leaves_stored(self, reader: Reader) -> bool:
-        worth_it = self._may_leave_stored and self.roster.size >= FEWEST_LEFT_STORED
+        worth_it = self._may_leave_stored and self.columns.size >= FEWEST_LEFT_STORED
         self._may_leave_stored = False
         if not (worth_it and self.model and self.vectors and isinstance(reader, NearestReader)):
             return False
         self.vectors = StoredVectors(
-            self.vectors.dimensions, reader, self.model.version, self.roster
+            self.vectors.dimensions, reader, self.model.version, self.columns
         )
         return True
 
@@ -104,8 +104,8 @@ class Index:
         by_serial = {
             serial: vector for serial, vector in rows if len(vector) == self.vectors.dimensions
         }
-        places = self.roster.places(np.fromiter(by_serial, np.int64))
-        joined = b"".join(map(by_serial.__getitem__, self.roster["serial"][places].tolist()))
+        places = self.columns.places(np.fromiter(by_serial, np.int64))
+        joined = b"".join(map(by_serial.__getitem__, self.columns["serial"][places].tolist()))
         self.vectors.put(
             places, np.frombuffer(joined, np.int8).reshape(-1, self.vectors.dimensions)
         )
@@ -174,7 +174,7 @@ class Indexes:
             index = self._kept.pop(principal, None)
             if index is None or index.model != model:
                 index = Index(model)
-                while sum(kept.roster.size for kept in self._kept.values()) > _MOST_RECORDS_KEPT:
+                while sum(kept.columns.size for kept in self._kept.values()) > _MOST_RECORDS_KEPT:
                     del self._kept[next(iter(self._kept))]
             self._kept[principal] = index
             return index

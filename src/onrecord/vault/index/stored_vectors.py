@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.search.record_columns import Mask, Places, Roster
+from onrecord.search.record_columns import Mask, Places, RecordColumns
 from onrecord.search.vectors import Vector, VectorIndex
 from onrecord.store.nearest import NearestReader
 
@@ -14,12 +14,14 @@ FEWEST_LEFT_STORED = 2_000
 class StoredVectors(VectorIndex):
     """Good for as long as the reader is."""
 
-    def __init__(self, dimensions: int, reader: NearestReader, model: str, roster: Roster) -> None:
+    def __init__(
+        self, dimensions: int, reader: NearestReader, model: str, columns: RecordColumns
+    ) -> None:
         super().__init__(dimensions)
         self._reader = reader
         self._model = model
-        self._roster = roster
-        self._present = np.isin(roster["serial"], reader.embedded(model))
+        self._roster = columns
+        self._present = np.isin(columns["serial"], reader.embedded(model))
         self.was_used = False
 
     def present(self, size: int) -> Mask:

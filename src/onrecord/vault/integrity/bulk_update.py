@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.effective_events import PendingChange
 from onrecord.ledger.transaction import Transaction, affected_by
 from onrecord.ledger.verified_records import decode_event, history
 from onrecord.model.errors import StoreError
@@ -28,11 +28,11 @@ _Updates = dict[Standing, list[str]]
 _ATTEMPTS = 5
 
 
-class Switch(ABC):
+class BulkUpdate(ABC):
     """A subclass says which records are touched, and makes the change itself."""
 
-    def __init__(self, supposing: Supposing) -> None:
-        self.supposing = supposing
+    def __init__(self, pending_change: PendingChange) -> None:
+        self.pending_change = pending_change
 
     @abstractmethod
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
@@ -46,7 +46,7 @@ class Switch(ABC):
         return event.change.action is Action.COMMIT
 
     def foresee(self, reader: Reader, ids: Collection[str], standings: Spool[Standing]) -> None:
-        folded = fold(history(reader, ids, self.supposing))
+        folded = fold(history(reader, ids, self.pending_change))
         for record_id in ids:
             if record_id in folded:
                 standings[record_id] = folded[record_id]

@@ -8,7 +8,7 @@ trust in its key, or in the device that relayed them (`outlook.py`).
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from onrecord.ledger import awaited_records
-from onrecord.ledger.effective_events import Supposing
+from onrecord.ledger.effective_events import PendingChange
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import (
@@ -26,28 +26,28 @@ from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import file_cleanup, record_erasure
-from onrecord.vault.integrity.bulk_update import Switch, arrivals, in_batches
+from onrecord.vault.integrity.bulk_update import BulkUpdate, arrivals, in_batches
 from onrecord.vault.integrity.rebuild import list_records
 from onrecord.vault.origins.origin_records import is_origin
 from onrecord.vault.origins.recorder import forget_origins
 
 
-class Entry(Value):
+class ChainEntry(Value):
     event: StoredEvent
     record: StoredRecord | None = None  # with a write, unless its sender withholds it
     forgotten: bool = False  # why the record has no content, as its forget may be far behind
 
 
-_Checked = tuple[Event, Entry]
+_Checked = tuple[Event, ChainEntry]
 
 
-def entries(reader: Reader) -> Iterator[Entry]:
+def entries(reader: Reader) -> Iterator[ChainEntry]:
     for head in reader.heads():
         for stored in in_batches(reader.chain(head.replica)):
             yield from entries_of(reader, stored)
 
 
-def entries_of(reader: Reader, events: Sequence[StoredEvent]) -> list[Entry]:
+def entries_of(reader: Reader, events: Sequence[StoredEvent]) -> list[ChainEntry]:
     written = [written_by(decode_event(stored)) for stored in events]
     rows = reader.records(list(filter(None, written)))
     forgotten = {i for i, s in reader.standings(rows).items() if s.status is Status.FORGOTTEN}
@@ -55,7 +55,7 @@ def entries_of(reader: Reader, events: Sequence[StoredEvent]) -> list[Entry]:
     forgotten = _forgotten_among(reader, forgotten)
     rows |= {i: rows[i].replace(content=None, salt=None) for i in forgotten}
     return [
-        Entry(event=stored, record=rows.get(record_id), forgotten=record_id in forgotten)
+        ChainEntry(event=stored, record=rows.get(record_id), forgotten=record_id in forgotten)
         for stored, record_id in zip(events, written, strict=True)
     ]
 
@@ -64,7 +64,7 @@ def written_by(event: Event | None) -> str:
     return event.change.record or "" if event and event.change.action is Action.WRITE else ""
 
 
-def checked(entry: Entry, principal: str) -> Event | None:
+def checked(entry: ChainEntry, principal: str) -> Event | None:
     """The entry's event, if the entry matches its hashes."""
     event, record = check_event(entry.event, principal), entry.record
     if event is None or record is None:
@@ -78,11 +78,11 @@ def checked(entry: Entry, principal: str) -> Event | None:
     return event if check_content(record, envelope) and not entry.forgotten else None
 
 
-def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> set[str]:
+def absorb(context: Context, principal: str, arriving: Iterable[ChainEntry]) -> set[str]:
     """Takes in all of the entries or none. Gives the records that they replaced."""
     pairs = [(_required(entry, principal), entry) for entry in arriving]
     if len(pairs) == 1 and pairs[0][0].change.action is Action.COMMIT:
-        _Commit(pairs[0]).run(context, principal)
+        _ReplicatedCommit(pairs[0]).run(context, principal)
         return set()
     with context.transaction(principal) as transaction:
         store = transaction.store
@@ -100,11 +100,11 @@ def absorb(context: Context, principal: str, arriving: Iterable[Entry]) -> set[s
     return replaced
 
 
-class _Commit(Switch):
+class _ReplicatedCommit(BulkUpdate):
     """An import's commit can put a hundred thousand records into use, and no save may wait."""
 
     def __init__(self, pair: _Checked) -> None:
-        super().__init__(Supposing(batch=pair[0].change.batch))
+        super().__init__(PendingChange(batch=pair[0].change.batch))
         self._pair = pair
 
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
@@ -115,7 +115,7 @@ class _Commit(Switch):
         _append(transaction, [self._pair])
 
 
-def _required(entry: Entry, principal: str) -> Event:
+def _required(entry: ChainEntry, principal: str) -> Event:
     if event := checked(entry, principal):
         return event
     raise InputError("failed_check", "An entry does not match its hashes. Have it sent again.")

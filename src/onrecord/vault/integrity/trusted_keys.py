@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from onrecord.ledger.declarations import declare
 from onrecord.ledger.device_key import key_id_of
-from onrecord.ledger.effective_events import RELAYS, Supposing, relays
+from onrecord.ledger.effective_events import RELAYS, PendingChange, relays
 from onrecord.ledger.key_checks import TOPIC, as_declared
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import decode_event
@@ -21,7 +21,7 @@ from onrecord.model.vocabulary import Basis, Reason, Status
 from onrecord.store.interface import Reader
 from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
-from onrecord.vault.integrity.bulk_update import Switch, arrivals, in_batches
+from onrecord.vault.integrity.bulk_update import BulkUpdate, arrivals, in_batches
 
 # Later than every event, as a revocation that is being prepared will be.
 _NOT_YET = 1 << 62
@@ -106,9 +106,9 @@ def revoke_within(transaction: Transaction, key: Key) -> int:
     return change.withdrawn
 
 
-class _KeyChange(Switch):
+class _KeyChange(BulkUpdate):
     def __init__(self, key: Key) -> None:
-        super().__init__(Supposing(key=key))
+        super().__init__(PendingChange(key=key))
         self.key = key
         self.withdrawn = 0
         self._tainted: list[str] = []

@@ -8,7 +8,7 @@ from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load, load_all, load_selected
 from onrecord.model import inputs
 from onrecord.model.display import printable, short
-from onrecord.model.edits import Difference, Edit, Line
+from onrecord.model.edits import Difference, Edit, PageLine
 from onrecord.model.errors import InputError
 from onrecord.model.manifests import read_manifest
 from onrecord.model.queries import Selection
@@ -27,7 +27,7 @@ _FROM_A_FILE = (Basis.EDITED, Basis.OWN_FILE)
 def compare(
     context: Context,
     author: Author,
-    lines: Sequence[Line],
+    lines: Sequence[PageLine],
     exported: Collection[str],
     *,
     mine: bool = False,
@@ -66,11 +66,11 @@ class _Comparison:
         self._exported = {r.id: r for start in exported if (r := self._records.get(start))}
         self._present: dict[str, Record] = {}
 
-    def is_unchanged(self, line: Line) -> bool:
+    def is_unchanged(self, line: PageLine) -> bool:
         record = self._records.get(line.id or "")
         return record is not None and _says(record, line.text)
 
-    def judge(self, line: Line) -> Edit | None:
+    def judge(self, line: PageLine) -> Edit | None:
         edit = Edit(difference=Difference.ADDED, pack=line.pack, place=line.place, _line=line)
         if line.id in self._forgotten:
             return _as_forgotten(edit)
@@ -110,7 +110,7 @@ class _Comparison:
         in_use = current.status is Status.ACTIVE and current.id in self._exported
         return in_use and not _says(current, record.text)
 
-    def _record_of(self, line: Line) -> Record | None:
+    def _record_of(self, line: PageLine) -> Record | None:
         record = self._records.get(line.id or "")
         if line.kind is Kind.MANIFEST and not record:
             record = manifest_records(self._reader, Selection(pack=line.pack)).get(line.pack)
@@ -119,7 +119,7 @@ class _Comparison:
         self._present[record.id] = record
         return record
 
-    def _stored_since(self, line: Line, text: str, record: Record | None) -> Record | None:
+    def _stored_since(self, line: PageLine, text: str, record: Record | None) -> Record | None:
         """What an earlier import made of this line, or the record whose id it has lost."""
         selection = Selection(pack=record.pack if record else line.pack, wording=wording(text))
         copies = [
@@ -131,7 +131,7 @@ class _Comparison:
         ]
         return min(copies, key=lambda copy: copy.status is not Status.ACTIVE, default=None)
 
-    def _revision(self, edit: Edit, line: Line, record: Record) -> Edit:
+    def _revision(self, edit: Edit, line: PageLine, record: Record) -> Edit:
         current = self._followed(record, _FROM_A_FILE)
         edit = edit.replace(record=current.id, old=current.text, pack=current.pack)
         if current.status is Status.ACTIVE:
@@ -150,13 +150,13 @@ class _Comparison:
             record = later[0]
         return record
 
-    def _trust(self, line: Line, had: Trust) -> Trust:
+    def _trust(self, line: PageLine, had: Trust) -> Trust:
         """A tag can lower trust. It raises it only where the owner vouches for the file."""
         if self._mine:
             return line.tag or Trust.TOLD
         return line.tag if line.tag and had.outranks(line.tag) else had
 
-    def _relabelled(self, edit: Edit, line: Line, record: Record) -> Edit | None:
+    def _relabelled(self, edit: Edit, line: PageLine, record: Record) -> Edit | None:
         """The text is as stored, so at most its tag, date or pack was changed."""
         if record.status is not Status.ACTIVE:
             return None
@@ -167,7 +167,7 @@ class _Comparison:
         return edit.replace(problem=problem) if problem else None
 
 
-def _unheeded(line: Line, record: Record) -> str | None:
+def _unheeded(line: PageLine, record: Record) -> str | None:
     if line.tag and line.tag.outranks(record.trust):
         return f"It stays {record.trust}: a tag is only a claim. Vouch for it as told, with --mine."
     if line.pack != record.pack:
@@ -185,7 +185,7 @@ def _says(record: Record, text: str) -> bool:
     return one == other
 
 
-def _fault_in(line: Line) -> str | None:
+def _fault_in(line: PageLine) -> str | None:
     try:
         inputs.text(line.text)
     except InputError as error:

@@ -10,7 +10,7 @@ from onrecord.files import text_files
 from onrecord.files.atomic import UNFINISHED, replace_file
 from onrecord.files.folders import make_folder, sync_folder
 from onrecord.model.canonical import MALFORMED
-from onrecord.model.edits import Line
+from onrecord.model.edits import PageLine
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.vault.markdown.page_parser import read_page
@@ -23,7 +23,7 @@ _NOTES = (".md", ".markdown", ".txt", ".rtf")
 _LARGEST_PAGE = 64 << 20
 
 
-class Listing(Value):
+class ExportListing(Value):
     """What was exported, so that a deleted line can be told from a newer record."""
 
     records: tuple[str, ...]
@@ -34,19 +34,21 @@ class Listing(Value):
         return json.dumps(fields, indent=1) + "\n"
 
 
-class Folder:
+class ExportFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.realpath(path))
         if self.path.exists() and not self.path.is_dir():
             raise InputError("not_a_folder", f"{self.path} is a file. Give a folder.")
 
-    def listing(self) -> Listing | None:
+    def listing(self) -> ExportListing | None:
         if not (self.path / LISTING).exists():
             return None
         with suppress(*MALFORMED):
             fields = json.loads(self.read(LISTING))
             if fields["format"] == _FORMAT and isinstance(fields["agent"], str | None):
-                return Listing(records=tuple(map(str, fields["records"])), agent=fields["agent"])
+                return ExportListing(
+                    records=tuple(map(str, fields["records"])), agent=fields["agent"]
+                )
         raise InputError(
             "invalid_file",
             f"{self.path / LISTING} is damaged, or from a later version. Restore or delete it.",
@@ -72,7 +74,7 @@ class Folder:
         names = {path.relative_to(self.path).as_posix() for path in found}
         return sorted(name for name in names.difference(self.page_names()) if "/." not in name)
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[PageLine]:
         return [line for name in self.page_names() for line in read_page(name, self.read(name))]
 
     def read(self, name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from onrecord.model.derived_files import PACK_EXPORT
 from onrecord.model.display import short
-from onrecord.model.edits import Difference, Edit, Line
+from onrecord.model.edits import Difference, Edit, PageLine
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER, agent_actor
@@ -15,10 +15,10 @@ from onrecord.vault.context import Context
 from onrecord.vault.markdown import pack_snapshots
 from onrecord.vault.markdown.differences import compare
 from onrecord.vault.markdown.entry_syntax import without_entries
-from onrecord.vault.markdown.export_folder import LISTING, Folder, Listing
+from onrecord.vault.markdown.export_folder import LISTING, ExportFolder, ExportListing
 from onrecord.vault.markdown.page_writer import (
     INDEX,
-    Snapshot,
+    PackSnapshot,
     pack_in,
     path_of,
     write_index,
@@ -29,7 +29,7 @@ from onrecord.vault.workspace.roots import Workspace
 
 def refresh(context: Context, principal: str, path: str) -> None:
     """For `forget`. It adds no pack, and keeps whatever the person has edited and not imported."""
-    author, folder = Author(principal=principal, actor=OWNER), Folder(path)
+    author, folder = Author(principal=principal, actor=OWNER), ExportFolder(path)
     folder.remove_unfinished()
     held = file_register.records_in(context, principal, path)
     listing, lines = folder.listing(), folder.lines()
@@ -44,7 +44,7 @@ def refresh(context: Context, principal: str, path: str) -> None:
             _cut(folder, lines, edits, {*held} - {*kept})
 
 
-def written_ids(context: Context, principal: str, folder: Folder) -> list[str]:
+def written_ids(context: Context, principal: str, folder: ExportFolder) -> list[str]:
     """The records that were exported to the folder, and those imported from it since."""
     if (listing := folder.listing()) is None:
         return []
@@ -55,7 +55,11 @@ def written_ids(context: Context, principal: str, folder: Folder) -> list[str]:
 
 
 def write_export(
-    context: Context, author: Author, folder: Folder, packs: Sequence[Snapshot], agent: str | None
+    context: Context,
+    author: Author,
+    folder: ExportFolder,
+    packs: Sequence[PackSnapshot],
+    agent: str | None,
 ) -> None:
     ids = [record_id for pack in packs for record_id in pack.ids]
     pages = write_pages(packs)
@@ -66,7 +70,7 @@ def write_export(
         for topic, hits in pack.parts.items()
         if not all(hit.trust.vouched for hit in hits)
     )
-    listing = Listing(records=tuple(map(short, ids)), agent=agent)
+    listing = ExportListing(records=tuple(map(short, ids)), agent=agent)
     with file_register.registering(context, author.principal, PACK_EXPORT, str(folder.path), ids):
         # The listing goes first, so that an export which is cut short is still known as one.
         folder.write({LISTING: listing.encode(), **pages})
@@ -75,7 +79,9 @@ def write_export(
     context.audit_read(author.principal, OWNER, "export_packs", ids)
 
 
-def _cut(folder: Folder, lines: Sequence[Line], edits: Sequence[Edit], ids: set[str]) -> None:
+def _cut(
+    folder: ExportFolder, lines: Sequence[PageLine], edits: Sequence[Edit], ids: set[str]
+) -> None:
     gone = [e._line for e in edits if e._line and e.difference is Difference.FORGOTTEN]
     for name in folder.page_names():
         doomed = {number for line in gone if line.file == name for number in line.span}

@@ -14,7 +14,7 @@ from onrecord.policy.recall_gate import RecallGate
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.markdown.page_writer import Snapshot
+from onrecord.vault.markdown.page_writer import PackSnapshot
 from onrecord.vault.packs import loader
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifest_records import manifest_records
@@ -30,7 +30,7 @@ def take(
     agent: str | None,
     *,
     strict: bool = True,
-) -> list[Snapshot]:
+) -> list[PackSnapshot]:
     """The named packs, or all. If `strict`, naming an empty one is an error."""
     with context.store.reading(author.principal) as reader:
         in_use = {pack for status, _, pack, _ in reader.tally() if status == Status.ACTIVE}
@@ -58,7 +58,7 @@ def unforgotten(context: Context, principal: str, ids: Collection[str]) -> list[
         return [i for i, s in reader.standings(ids).items() if s.status is not Status.FORGOTTEN]
 
 
-def _snapshot(reader: Reader, name: str, staleness: Staleness) -> Snapshot:
+def _snapshot(reader: Reader, name: str, staleness: Staleness) -> PackSnapshot:
     scope = Selection(pack=name)
     described, cold = manifest_records(reader, scope).get(name), archived(reader, name)
     manifest = read_manifest(described.text) if described else None
@@ -69,4 +69,4 @@ def _snapshot(reader: Reader, name: str, staleness: Staleness) -> Snapshot:
     for hit in recall.hits:
         parts.setdefault(loader.topic_of(records[hit.id], manifest, cold), []).append(hit)
     damaged = tuple(item.id for item in recall.withheld)
-    return Snapshot(name=name, manifest=described, parts=parts, damaged=damaged)
+    return PackSnapshot(name=name, manifest=described, parts=parts, damaged=damaged)

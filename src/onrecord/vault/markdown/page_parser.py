@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from onrecord.model import inputs
-from onrecord.model.edits import Line
+from onrecord.model.edits import PageLine
 from onrecord.model.errors import InputError
 from onrecord.model.manifests import is_manifest_field, read_manifest
 from onrecord.model.vocabulary import Kind
@@ -28,11 +28,11 @@ _UNDERLINED = re.compile(r"^(\w.*)\n(=|-)\2{2,} *$", re.MULTILINE)
 _KINDS = {name.lower(): kind for kind, heading in HEADINGS.items() for name in (kind, heading)}
 
 
-def read_page(path: str, text: str) -> list[Line]:
+def read_page(path: str, text: str) -> list[PageLine]:
     if _MERGE_CONFLICT.search(text):
         raise InputError("invalid_file", f"{path} has a merge conflict. Resolve it first.")
     rows = _plainly(text).split("\n")
-    blank = Line(pack=_pack(path), file=path, span=range(0), text="", kind=Kind.FACT)
+    blank = PageLine(pack=_pack(path), file=path, span=range(0), text="", kind=Kind.FACT)
     lines = []
     for heading, span in _sections(rows):
         record_id, title = take_mark(heading)
@@ -146,7 +146,7 @@ def _is_entry(row: str) -> bool:
     return bullet is not None and not is_manifest_field(row[bullet.end() :])
 
 
-def _manifest(line: Line, rows: list[str], heading: int, blocks: list[range]) -> Line:
+def _manifest(line: PageLine, rows: list[str], heading: int, blocks: list[range]) -> PageLine:
     bare = (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block)
     fields = "".join(f"\n{row}" if is_manifest_field(row) else f" {row}" for row in bare)
     wrapped_id, written = take_mark(fields)

@@ -29,7 +29,7 @@ HEADINGS = {
 BANNER = f"> {NOTICE}"
 
 
-class Snapshot(Value):
+class PackSnapshot(Value):
     name: str
     manifest: Record | None
     parts: Mapping[str | None, Sequence[Hit]]  # by topic
@@ -44,7 +44,7 @@ class Snapshot(Value):
         return [hit.id for hit in self.hits] + ([self.manifest.id] if self.manifest else [])
 
 
-def write_pages(packs: Sequence[Snapshot]) -> dict[str, str]:
+def write_pages(packs: Sequence[PackSnapshot]) -> dict[str, str]:
     """By path within the export."""
     pages = {
         SKILL: files("onrecord.vault.markdown").joinpath("data", SKILL).read_text(encoding="utf-8")
@@ -87,7 +87,7 @@ def _page(title: str, manifest: Sequence[str], hits: Sequence[Hit]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _manifest(pack: Snapshot) -> list[str]:
+def _manifest(pack: PackSnapshot) -> list[str]:
     if pack.manifest is None:
         return []
     return [f"## {HEADINGS[Kind.MANIFEST]} {mark(pack.manifest.id)}", *_fields(pack.manifest.text)]

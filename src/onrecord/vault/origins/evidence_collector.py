@@ -21,7 +21,7 @@ from onrecord.policy.grounding.checksums import (
 )
 from onrecord.policy.grounding.evidence import Evidence, place_code, tags_of
 from onrecord.policy.grounding.mentions import Mention, find_mentions
-from onrecord.store.source_log import Entry, SourceLog
+from onrecord.store.source_log import LogEntryKind, SourceLog
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.origins.logged_paths import PathFinder, code_of
 from onrecord.vault.origins.project_files import ProjectFiles
@@ -33,7 +33,7 @@ _MOST_EDITED, _MOST_READ = 6, 2
 _MOST_USED = 40  # files that are read again for one text
 
 
-class Witness:
+class EvidenceCollector:
     """Answers for one session, from its log, the project's files and what agents have written."""
 
     def __init__(self, folder: str, principal: str, session: str, workspace: Workspace) -> None:
@@ -86,7 +86,7 @@ class Witness:
         ordinary = {checksum(word) for word in words if not is_rare(word)}
         # A sentence may have only one label of a host that the whole text spells out.
         labels = {tagged(NAMED, w) for w in re.findall(r"[\w-]+", text.lower()) if len(w) > 3}
-        reading = _Reading(self.log, wanted | labels | tags_of(mentions, NAMED, RAN), ordinary)
+        reading = _LogScan(self.log, wanted | labels | tags_of(mentions, NAMED, RAN), ordinary)
         finder, latest = PathFinder(self._workspace.roots), list(reading.paths)[-_MOST_USED:]
         used = [path for encoded in latest for path in finder.find(encoded)]
         files = ProjectFiles(self._workspace, [*used, *also], but)
@@ -115,7 +115,7 @@ class Witness:
         return remote is not None and is_own_remote(self._workspace, self.written, remote)
 
 
-class _Reading:
+class _LogScan:
     """One pass over a session's log, for the checksums that are wanted.
 
     A word is the session's own if the user, a local source or one of its commands had it. But if
@@ -126,51 +126,59 @@ class _Reading:
         self._ordinary = ordinary
         self.paths: dict[bytes, None] = {}  # encoded, with the latest last
         self.spoiled: set[int] = set()
-        self._counts = dict.fromkeys(Entry, 0)
-        self._found: dict[Entry, set[int]] = {entry: set() for entry in Entry}
+        self._counts = dict.fromkeys(LogEntryKind, 0)
+        self._found: dict[LogEntryKind, set[int]] = {entry: set() for entry in LogEntryKind}
         self._awaited: set[bytes] = set()
         self._own: set[int] = set()
-        self._turn: dict[Entry, dict[bytes, None]] = {Entry.READ: {}, Entry.EDITED: {}}
+        self._turn: dict[LogEntryKind, dict[bytes, None]] = {
+            LogEntryKind.READ: {},
+            LogEntryKind.EDITED: {},
+        }
         for number, data in log.entries():
-            self._counts[entry := Entry(number)] += 1
+            self._counts[entry := LogEntryKind(number)] += 1
             if entry in self._turn:
                 self.paths.pop(path := bytes(data), None)
                 self.paths[path] = self._turn[entry][path] = None
-            elif entry is Entry.EXPECTED:
+            elif entry is LogEntryKind.EXPECTED:
                 self._awaited.add(bytes(data))
-            elif entry is Entry.ARRIVED:
+            elif entry is LogEntryKind.ARRIVED:
                 self._awaited.discard(bytes(data))
             elif len(data) % 4 == 0:
                 self._take(entry, wanted.intersection(data.cast("I")))
 
     def evidence(self) -> Evidence:
         counts = self._counts
-        complete = not (counts[Entry.GAP] or counts[Entry.LOST]) and not self._awaited
+        complete = not (counts[LogEntryKind.GAP] or counts[LogEntryKind.LOST]) and not self._awaited
         # Without all that it read, the agent's own writing shows no source.
-        authored = self._found[Entry.AUTHORED] - self.spoiled if complete else set()
+        authored = self._found[LogEntryKind.AUTHORED] - self.spoiled if complete else set()
         return Evidence(
             complete=complete,
-            lost=bool(counts[Entry.LOST]),
-            met_outside=not complete or bool(counts[Entry.OUTSIDE]),
+            lost=bool(counts[LogEntryKind.LOST]),
+            met_outside=not complete or bool(counts[LogEntryKind.OUTSIDE]),
             own=frozenset(self._own | authored),
-            outside=frozenset(self._found[Entry.OUTSIDE]),
-            unvouched=frozenset(self._found[Entry.UNVOUCHED]),
+            outside=frozenset(self._found[LogEntryKind.OUTSIDE]),
+            unvouched=frozenset(self._found[LogEntryKind.UNVOUCHED]),
         )
 
     def files_of_turn(self) -> list[bytes]:
-        edited, read = self._turn[Entry.EDITED], self._turn[Entry.READ]
+        edited, read = self._turn[LogEntryKind.EDITED], self._turn[LogEntryKind.READ]
         files, most = (edited, _MOST_EDITED) if edited else (read, _MOST_READ)
         return list(files) if len(files) <= most else []
 
-    def _take(self, entry: Entry, found: set[int]) -> None:
-        if entry in (Entry.COMMAND, Entry.AUTHORED):
-            earlier = self._own | self._found[Entry.AUTHORED]
+    def _take(self, entry: LogEntryKind, found: set[int]) -> None:
+        if entry in (LogEntryKind.COMMAND, LogEntryKind.AUTHORED):
+            earlier = self._own | self._found[LogEntryKind.AUTHORED]
             # A command supplies its ordinary words even so, as it would if no page had them.
-            earlier |= self._ordinary if entry is Entry.COMMAND else set()
-            self.spoiled |= (found & self._found[Entry.OUTSIDE]) - earlier
-        if entry is Entry.USER:
+            earlier |= self._ordinary if entry is LogEntryKind.COMMAND else set()
+            self.spoiled |= (found & self._found[LogEntryKind.OUTSIDE]) - earlier
+        if entry is LogEntryKind.USER:
             self.spoiled -= found
             self._turn = {kind: {} for kind in self._turn}
-        if entry in (Entry.USER, Entry.LOCAL, Entry.UNVOUCHED, Entry.COMMAND):
+        if entry in (
+            LogEntryKind.USER,
+            LogEntryKind.LOCAL,
+            LogEntryKind.UNVOUCHED,
+            LogEntryKind.COMMAND,
+        ):
             self._own |= found - self.spoiled
         self._found[entry] |= found

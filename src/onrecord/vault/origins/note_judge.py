@@ -14,7 +14,7 @@ from onrecord.policy.grounding.prompt_parts import own_words
 from onrecord.policy.write_screen import Channel, Judgement, session_channel
 from onrecord.vault.context import Context
 from onrecord.vault.origins import origin_records
-from onrecord.vault.origins.evidence_collector import Witness
+from onrecord.vault.origins.evidence_collector import EvidenceCollector
 from onrecord.vault.origins.knowledge import LedgerKnowledge
 from onrecord.vault.workspace.roots import Workspace
 
@@ -26,7 +26,7 @@ _IN_A_CLEAN_SESSION = Evidence(complete=True, met_outside=False)
 
 def local_testimony(context: Context, author: Author, workspace: Workspace) -> Testify:
     """Return the source of evidence for a session whose hooks run on this machine."""
-    witness = Witness(context.folder, author.principal, str(author.session), workspace)
+    witness = EvidenceCollector(context.folder, author.principal, str(author.session), workspace)
     if witness.log.exists:
         return lambda note: witness.on_note(note.content.text, note.cites)
     return lambda _: None

@@ -12,7 +12,7 @@ import hmac
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 
-from onrecord.ledger.effective_events import counted
+from onrecord.ledger.effective_events import effective_events
 from onrecord.ledger.transaction import Transaction, new_salt
 from onrecord.ledger.verified_records import check_content, check_envelope, check_event
 from onrecord.model import limits
@@ -136,7 +136,11 @@ def _entries(reader: Reader, keys: Collection[str]) -> Iterator[_Entry]:
     """Yield all that is kept in the buckets of these keys, oldest first and checked."""
     stored = reader.events_naming(set(map(_topic, keys)), (Role.TOPIC,)) if keys else []
     sound = [event for row in stored if (event := check_event(row, reader.principal))]
-    events = counted(reader, sorted(sound, key=lambda event: event.order), None) if sound else []
+    events = (
+        effective_events(reader, sorted(sound, key=lambda event: event.order), None)
+        if sound
+        else []
+    )
     # A declaration has no record, and so is not among the events that count for records.
     events = [e for e in events if e.change.record] + [e for e in sound if not e.change.record]
     rows = reader.records([e.change.record for e in events if e.change.record]) if events else {}

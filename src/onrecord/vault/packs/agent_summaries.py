@@ -11,7 +11,7 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.rights import Reach
 from onrecord.model.sessions import Author, SessionState
 from onrecord.model.vocabulary import Basis, Kind, Reason, Status
-from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_gate import RelatedRecords, Verdict, decide
 from onrecord.policy.write_screen import Screened, session_channel
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
@@ -39,16 +39,16 @@ def propose(
         return Gate(transaction, author).record(screened, around, _judge(screened, around))
 
 
-def _surroundings(reader: Reader, note: Note, reach: Reach) -> Surroundings:
+def _surroundings(reader: Reader, note: Note, reach: Reach) -> RelatedRecords:
     ids = {resolve(reader, given, within=reach.readable) or "" for given in note.derived_from}
     inputs = tuple(load(reader, sorted(ids)).values())
     if len(inputs) < len(ids):
-        return Surroundings(unknown=True)
+        return RelatedRecords(unknown=True)
     # Copies in use are left out: the summary may well be worded as one of its inputs is.
     judged = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
     copies = Selection(statuses=judged, pack=inputs[0].pack, wording=wording(note.content.text))
     pins = Selection(statuses=(Status.ACTIVE,), pinned=True, readable=reach.readable)
-    return Surroundings(
+    return RelatedRecords(
         denied=not all(reach.may_write(r.pack) and r.kind is not Kind.MANIFEST for r in inputs),
         parents=inputs,
         revised=inputs,
@@ -57,7 +57,7 @@ def _surroundings(reader: Reader, note: Note, reach: Reach) -> Surroundings:
     )
 
 
-def _judge(screened: Screened, around: Surroundings) -> Verdict:
+def _judge(screened: Screened, around: RelatedRecords) -> Verdict:
     # Held from the start, so that the gate treats a repeated proposal as it does any held repeat.
     verdict = decide(screened, around.replace(proposal=True))
     if verdict.status is not Status.REJECTED and not _alike(around.parents):

@@ -15,7 +15,7 @@ from onrecord.model.vocabulary import Basis, Kind, Reason, Status
 from onrecord.policy.likeness import recurrence
 from onrecord.policy.likeness.contradictions import contradicting_groups
 from onrecord.policy.likeness.merge_groups import duplicate_groups, fullest
-from onrecord.policy.write_gate import Surroundings, Verdict, decide
+from onrecord.policy.write_gate import RelatedRecords, Verdict, decide
 from onrecord.policy.write_screen import Channel, Screened
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
@@ -167,8 +167,8 @@ class _Writer:
 
 def _judge(
     context: Context, author: Author, note: Note, group: Sequence[Record]
-) -> tuple[Screened, Surroundings, Verdict]:
+) -> tuple[Screened, RelatedRecords, Verdict]:
     channel = Channel(trust=group[0].trust, basis=Basis.MERGED)
     [screened] = screen_all(context, author, [note], lambda: channel)
-    around = Surroundings(parents=tuple(group), revised=tuple(group), same_text=tuple(group))
+    around = RelatedRecords(parents=tuple(group), revised=tuple(group), same_text=tuple(group))
     return screened, around, decide(screened, around)

@@ -30,7 +30,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifest_records import manifest_records
 from onrecord.vault.reads.hits import gated
-from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
 
 # What is worth loading first. The other kinds follow.
@@ -39,7 +39,7 @@ KINDS = (Kind.PREFERENCE, Kind.PROCEDURE, Kind.POINTER, Kind.GOAL, Kind.DECISION
 _NO_QUERY = Query(text="", terms=(), identifiers=())
 
 
-class Request(Value):
+class LoadRequest(Value):
     pack: str
     topic: str | None
     gate: RecallGate
@@ -49,9 +49,9 @@ class Request(Value):
 
 def read_request(
     author: Author, pack: object, topic: object, purpose: object, k: object, offset: object
-) -> Request:
+) -> LoadRequest:
     label = inputs.label(topic, "topic")
-    return Request(
+    return LoadRequest(
         pack=require_pack(author, pack),
         topic=label and label.lower(),
         gate=RecallGate(purpose=inputs.choice(purpose, Purpose, "purpose")),
@@ -66,7 +66,7 @@ def require_pack(author: Author, pack: object) -> str:
     raise InputError("invalid_name", "Name a pack.")
 
 
-def load_pack(context: Context, author: Author, request: Request) -> Pack:
+def load_pack(context: Context, author: Author, request: LoadRequest) -> Pack:
     """A pack that the agent may not read is as empty as one that does not exist."""
     with context.store.reading(author.principal) as reader:
         scope = rights.readable(reader, author, Selection(pack=request.pack))
@@ -75,7 +75,7 @@ def load_pack(context: Context, author: Author, request: Request) -> Pack:
         pack = _load(reader, scope, request, manifest, Staleness(context, reader, author))
     if described:
         context.audit_read(author.principal, author.actor, "load_manifest", [described.id])
-    return cast(Pack, delivered(context, author, "load", pack, pack.purpose))
+    return cast(Pack, log_read_and_attach_receipt(context, author, "load", pack, pack.purpose))
 
 
 def topic_of(record: Record, manifest: Manifest | None, cold: Collection[str]) -> str | None:
@@ -90,7 +90,7 @@ def topic_of(record: Record, manifest: Manifest | None, cold: Collection[str]) -
 def _load(
     reader: Reader,
     scope: Selection,
-    request: Request,
+    request: LoadRequest,
     manifest: Manifest | None,
     staleness: Staleness,
 ) -> Pack:

@@ -39,9 +39,9 @@ class Finder:
         if reranker and reranker.reads(query.text):
             self._reranker = Reranker(loaded(reranker), inputs.storable(query.text))
         model = loaded(index.model) if index.model and index.model.reads(query.text) else None
-        postings = [index.roster.places(reader.postings(term)) for term in query.terms]
+        postings = [index.columns.places(reader.postings(term)) for term in query.terms]
         codes = reader.codes(query.terms)
-        self._clues = read_clues(query, postings, codes, index.roster, model, today)
+        self._clues = read_clues(query, postings, codes, index.columns, model, today)
         self._found: dict[tuple[Selection, int], Found] = {}
 
     def best(self, selection: Selection, count: int) -> Found:
@@ -74,7 +74,7 @@ class Finder:
     def _find(self, selection: Selection, count: int) -> Found:
         index = self._index
         among = index.select(selection)
-        matches, total = ranking.rank(index.roster, index.vectors, self._clues, among, count)
+        matches, total = ranking.rank(index.columns, index.vectors, self._clues, among, count)
         candidates = self._reader.candidates(matches, selection)
         asked = frozenset(self._query.terms)
         scored = [
@@ -90,7 +90,7 @@ class Finder:
         if not self._reranker:
             return ranked
         serials = [candidate.serial for candidate in ranked[:RERANKED]]
-        asking = self._index.roster.asking_before(serials, self._index.select(selection))
+        asking = self._index.columns.asking_before(serials, self._index.select(selection))
         texts = dict(self._reader.texts(asking.values()))
         return self._reranker.reorder(ranked, {s: texts.get(b, "") for s, b in asking.items()})
 

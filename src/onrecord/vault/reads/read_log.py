@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _ID_BYTES = 6
 
 
-def delivered(
+def log_read_and_attach_receipt(
     context: Context, author: Author, action: str, recall: Recall, detail: str | None = None
 ) -> Recall:
     receipt_id = f"r-{os.urandom(_ID_BYTES).hex()}"

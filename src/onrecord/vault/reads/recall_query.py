@@ -19,7 +19,7 @@ from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.index.model_choice import chosen_models
 from onrecord.vault.reads.hits import gated
-from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _BLOCK_ENDS = (100, limits.HIT_OFFSET + limits.HITS)
 
 
-class Request(Value):
+class RecallRequest(Value):
     query: Query
     gate: RecallGate
     scope: Selection
@@ -51,8 +51,8 @@ def read_request(
     as_of: object,
     offset: object,
     rerank: object,
-) -> Request:
-    return Request(
+) -> RecallRequest:
+    return RecallRequest(
         query=read_query(inputs.string(query, "query")),
         gate=RecallGate(
             purpose=inputs.choice(purpose, Purpose, "purpose"),
@@ -65,12 +65,12 @@ def read_request(
     )
 
 
-def recall(context: Context, author: Author, request: Request) -> Recall:
-    result = undelivered(context, author, request)
-    return delivered(context, author, "recall", result, result.purpose)
+def recall(context: Context, author: Author, request: RecallRequest) -> Recall:
+    result = search_without_audit(context, author, request)
+    return log_read_and_attach_receipt(context, author, "recall", result, result.purpose)
 
 
-def undelivered(context: Context, author: Author, request: Request) -> Recall:
+def search_without_audit(context: Context, author: Author, request: RecallRequest) -> Recall:
     """What `author` would get. Whoever is then shown it must be logged as its reader."""
     # Ranking needs numpy, for which the hooks that import this module have no time.
     from onrecord.vault.reads.finder import Finder
@@ -86,7 +86,7 @@ def undelivered(context: Context, author: Author, request: Request) -> Recall:
 
 def _recall(
     reader: Reader,
-    request: Request,
+    request: RecallRequest,
     finder: "Finder",
     staleness: Staleness,
     stale: Sequence[Candidate] = (),
@@ -110,7 +110,7 @@ def _recall(
     return result.replace(omitted=max(total - len(stale) - request.offset - len(page), 0))
 
 
-def _showable(finder: "Finder", request: Request, count: int) -> tuple[list[Candidate], int]:
+def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[list[Candidate], int]:
     """What may be shown, in order, and how many such records match.
 
     The order is settled a block at a time, so that it is the same whichever page is asked for.
@@ -130,7 +130,7 @@ def _showable(finder: "Finder", request: Request, count: int) -> tuple[list[Cand
     return list(ordered.values()), max(found.total, len(ordered))
 
 
-def _passed_over(finder: "Finder", request: Request, *, full: bool) -> list[Candidate]:
+def _passed_over(finder: "Finder", request: RecallRequest, *, full: bool) -> list[Candidate]:
     """What would have been on this page, but may not be shown."""
     gate, end = request.gate, request.offset + request.k
     considered = gate.considered(request.scope)

@@ -14,7 +14,7 @@ from onrecord.model.grounding import Grounding
 from onrecord.model.reads import Shown, decode_verdicts
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Reason, Trust
-from onrecord.policy.receipt_content import WITHHELD_LISTED, Evidence, compose
+from onrecord.policy.receipt_content import WITHHELD_LISTED, RecordEvidence, compose
 from onrecord.vault.context import Context
 
 
@@ -65,12 +65,14 @@ def _was_forgotten(own: Sequence[Event]) -> bool:
     return any(event.change.action is Action.FORGET for event in own)
 
 
-def _evidence(shown: Shown, record: Record | None, own: Sequence[Event], at: datetime) -> Evidence:
+def _evidence(
+    shown: Shown, record: Record | None, own: Sequence[Event], at: datetime
+) -> RecordEvidence:
     """Later confirmations are left out, so that the receipt does not change with them."""
     grants = [event for event in own if _grants(event, shown.trust)]
     by_then = [event for event in grants if event.at <= at] or grants[:1]
     confirmed = next((e.change.cited for e in reversed(by_then) if e.change.cited), ())
-    return Evidence(
+    return RecordEvidence(
         shown=shown,
         text=record.text if record else None,
         forgotten=_was_forgotten(own),

@@ -11,7 +11,7 @@ from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.reads.hits import gated
-from onrecord.vault.reads.read_log import delivered
+from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
@@ -32,7 +32,7 @@ _HANDOFF = (
 def handoff(context: Context, author: Author) -> Recall:
     with context.store.reading(author.principal) as reader:
         result = _handoff(reader, _scope(reader, author), Staleness(context, reader, author))
-    return delivered(context, author, "handoff", result)
+    return log_read_and_attach_receipt(context, author, "handoff", result)
 
 
 def _scope(reader: Reader, author: Author) -> Selection:

@@ -11,12 +11,12 @@ from onrecord.model.canonical import MALFORMED
 from onrecord.model.digests import name_for
 from onrecord.model.journal import Failure
 from onrecord.model.value import Value
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 
 _KIND = "drafts"
 
 
-class Draft(Value):
+class TurnDraft(Value):
     prompt: str | None  # None if the turn is to leave no entry
     edits: dict[bytes, set[int]]  # for each encoded path, checksums of the lines that were written
     failures: tuple[Failure, ...]
@@ -26,7 +26,7 @@ class Drafts:
     """Each file is lines of JSON, to which hooks that run at once can all add."""
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks = Marks(vault_folder, _KIND)
+        self._marks = FlagFiles(vault_folder, _KIND)
         self._prefix = name_for(principal)[:8]
 
     def add_prompt(self, session: str, prompt: str | None) -> None:
@@ -44,7 +44,7 @@ class Drafts:
         """Return how the prompt of the session's turn opens, or nothing."""
         return self._read(self._name(session)).prompt or ""
 
-    def take(self, session: str) -> Draft:
+    def take(self, session: str) -> TurnDraft:
         """Return the session's draft, and remove it."""
         draft = self._read(self._name(session))
         self.drop(session)
@@ -74,7 +74,7 @@ class Drafts:
     def _name(self, session: str) -> str:
         return f"{self._prefix}-{session}"
 
-    def _read(self, name: str) -> Draft:
+    def _read(self, name: str) -> TurnDraft:
         prompt: str | None = None
         edits: dict[bytes, set[int]] = {}
         failures: list[Failure] = []
@@ -94,7 +94,7 @@ class Drafts:
                     lines, words = tuple(map(int, value[0])), frozenset(map(int, value[1]))
                     is_task = bool(value[2]) and not edits
                     failures.append(Failure(lines=lines, words=words, is_task=is_task))
-        return Draft(prompt=prompt, edits=edits, failures=tuple(failures))
+        return TurnDraft(prompt=prompt, edits=edits, failures=tuple(failures))
 
 
 def _prompt_in(line: str) -> str:

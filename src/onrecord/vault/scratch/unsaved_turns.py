@@ -10,7 +10,7 @@ from onrecord.model.digests import name_for
 from onrecord.model.journal import JournalEntry, PendingEntry
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 
 UNSAVED = "unsaved"
 
@@ -31,7 +31,7 @@ class Turn(Value):
 
 class UnsavedTurns:
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks = Marks(vault_folder, UNSAVED)
+        self._marks = FlagFiles(vault_folder, UNSAVED)
         self._prefix = name_for(principal)
 
     def add(self, turn: Turn) -> None:

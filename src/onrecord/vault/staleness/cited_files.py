@@ -16,7 +16,7 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis
 from onrecord.policy.staleness.cited_lines import CitedFile
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import project_packs, shared_git_folder
 
 _TOO_LARGE = f"The cited file is over {limits.CITED_FILE_BYTES >> 20} MB. Cite a smaller one."
@@ -29,7 +29,7 @@ class CitedFiles:
     def __init__(self, vault_folder: str, author: Author) -> None:
         self._vault = os.path.realpath(vault_folder)
         self._author = author
-        self._places = Marks(vault_folder, "workspaces")
+        self._places = FlagFiles(vault_folder, "workspaces")
         self._read: dict[tuple[str, str], list[str]] = {}
 
     def lines(self, root: str, path: str) -> list[str]:

@@ -27,7 +27,7 @@ class SharedState(Value):
     unusable: int = 0  # rows with a key that cannot
 
 
-class Adjudication(Value):
+class Dismissal(Value):
     adjudicated: str
     rationale: str
 
@@ -69,7 +69,7 @@ def adjudications_file(config: StateConfig) -> str:
     return os.path.join(config.out_dir, _ADJUDICATIONS)
 
 
-def read_adjudications(config: StateConfig) -> tuple[dict[str, Adjudication], list[str]]:
+def read_adjudications(config: StateConfig) -> tuple[dict[str, Dismissal], list[str]]:
     """By finding key, with a warning for each line that cannot be used."""
     path = adjudications_file(config)
     try:
@@ -81,7 +81,7 @@ def read_adjudications(config: StateConfig) -> tuple[dict[str, Adjudication], li
         if not line or line.startswith("#"):
             continue
         if entry := _entry(line):
-            found[str(entry["text_sha256"])] = Adjudication(
+            found[str(entry["text_sha256"])] = Dismissal(
                 adjudicated=str(entry["adjudicated"]), rationale=str(entry["rationale"])
             )
         else:

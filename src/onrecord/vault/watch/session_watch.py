@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from onrecord.files import text_files
 from onrecord.model import inputs, limits
-from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SessionState, Sighting
+from onrecord.model.sessions import SCRATCH_KEPT_FOR, Prompt, SeenContent, SessionState
 from onrecord.model.vocabulary import Source
 from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.sessions.overlap import FINGERPRINTED_CHARACTERS, fingerprints
-from onrecord.store.source_log import MET_OUTSIDE, Entry, SourceLog
+from onrecord.store.source_log import MET_OUTSIDE, LogEntryKind, SourceLog
 
 if TYPE_CHECKING:
     from onrecord.model.recall import Hit
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Excludes = Callable[[str], bool]
 
 
-class Watch:
+class SessionWatch:
     def __init__(self, context: "Context", principal: str, session: str) -> None:
         self._context = context
         self._activity = context.store.activity
@@ -51,7 +51,7 @@ class Watch:
     def expose(self) -> None:
         """Record that the session may have met outside content, of which nothing more is known."""
         self.lower()
-        self._log.add(Entry.GAP)
+        self._log.add(LogEntryKind.GAP)
 
     def lower(self) -> None:
         """Record that the session writes no `observed` note from now on."""
@@ -96,13 +96,13 @@ class Watch:
 
     def saw(self, text: object, source: object, origin: object) -> None:
         self._meet()
-        self._log.add_bytes(Entry.EXPECTED, b"saw")
+        self._log.add_bytes(LogEntryKind.EXPECTED, b"saw")
         sighting = read_sighting(text, source, origin, self._excludes)
         self._log_outside(str(text))
-        self._log.add_bytes(Entry.ARRIVED, b"saw")
+        self._log.add_bytes(LogEntryKind.ARRIVED, b"saw")
         self.sighted(sighting)
 
-    def sighted(self, sighting: Sighting) -> None:
+    def sighted(self, sighting: SeenContent) -> None:
         self._activity.add_sighting(*self._key, sighting, self._context.now())
 
     def end(self) -> None:
@@ -114,7 +114,7 @@ class Watch:
         """Expose the session, and begin its log: a Python host needs none while it is clean."""
         try:
             if not self._log.exists and (state := self.state()).watched:
-                self._log.begin(Entry.WHOLE if state.clean else Entry.LOST)
+                self._log.begin(LogEntryKind.WHOLE if state.clean else LogEntryKind.LOST)
         finally:
             self.lower()
 
@@ -122,9 +122,11 @@ class Watch:
         from onrecord.policy.grounding.evidence import third_party_checksums
 
         if len(text) > FINGERPRINTED_CHARACTERS:
-            self._log.add(Entry.GAP)
+            self._log.add(LogEntryKind.GAP)
         if self._log.exists:
-            self._log.add(Entry.OUTSIDE, third_party_checksums(text[:FINGERPRINTED_CHARACTERS]))
+            self._log.add(
+                LogEntryKind.OUTSIDE, third_party_checksums(text[:FINGERPRINTED_CHARACTERS])
+            )
 
     def _excludes(self, text: str) -> bool:
         return self._context.settings().excludes(text)
@@ -148,10 +150,10 @@ def read_heard(
     return prompt and scratch.without_excluded(prompt, excludes), pasted
 
 
-def read_sighting(text: object, source: object, origin: object, excludes: Excludes) -> Sighting:
+def read_sighting(text: object, source: object, origin: object, excludes: Excludes) -> SeenContent:
     page = inputs.storable(inputs.string(text, "content")[:FINGERPRINTED_CHARACTERS])
     claimed = inputs.choice(source, Source, "source")
-    return Sighting(
+    return SeenContent(
         source=claimed if claimed.outside else Source.TOOL,
         origin=kept_origin(origin, excludes),
         fingerprints=fingerprints(redact(page).text),

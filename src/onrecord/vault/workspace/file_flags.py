@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from onrecord.model.digests import name_for
 from onrecord.policy.phrases import words
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import project_packs
 
 _EVERYWHERE = ""
@@ -33,16 +33,16 @@ class Taint(IntEnum):
 _FOLDERS = {Taint.EDITED: "edited", Taint.UNGROUNDED: "ungrounded", Taint.FETCHED: "tainted"}
 
 
-class FileMarks:
+class FileFlags:
     """Paths are absolute and resolved."""
 
     def __init__(self, vault_folder: str, roots: Sequence[str]) -> None:
         self._roots = roots
-        self._taints = {taint: Marks(vault_folder, name) for taint, name in _FOLDERS.items()}
+        self._taints = {taint: FlagFiles(vault_folder, name) for taint, name in _FOLDERS.items()}
         # These never expire, or waiting would make a download's destinations the project's own.
-        self._unowned = Marks(vault_folder, "unowned")
-        self._downloads = Marks(vault_folder, "downloads")
-        self._temporary = Marks(vault_folder, "temporary")
+        self._unowned = FlagFiles(vault_folder, "unowned")
+        self._downloads = FlagFiles(vault_folder, "downloads")
+        self._temporary = FlagFiles(vault_folder, "temporary")
 
     def taint(self, paths: Sequence[str], taint: Taint) -> None:
         marks = self._taints[taint]

@@ -9,7 +9,7 @@ import os
 from onrecord.files.folders import make_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.model.digests import name_for
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.store.folder import default_folder
 from onrecord.store.urls import DatabaseUrl
 
@@ -31,8 +31,8 @@ def last_used(url: DatabaseUrl) -> str | None:
     return folder if folder and os.path.isdir(folder) else None
 
 
-def _notes() -> Marks:
-    return Marks(_root(), "urls")
+def _notes() -> FlagFiles:
+    return FlagFiles(_root(), "urls")
 
 
 def _root() -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from onrecord.model.digests import name_for
 from onrecord.model.errors import InputError
-from onrecord.store.flags import Marks
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import project_packs, repository_root
 
 OFF_VARIABLE = "ONRECORD_OFF"
@@ -21,12 +21,12 @@ def off_refusal() -> InputError:
     return InputError("switched_off", "The user has switched memory off here. Go on without it.")
 
 
-class Switch:
+class OffSwitch:
     """The places where a vault is off. A project's clones, worktrees and subfolders go with it."""
 
     def __init__(self, vault_folder: str) -> None:
-        self._marks = Marks(vault_folder, "off")
-        self._sessions = Marks(vault_folder, "off-sessions")
+        self._marks = FlagFiles(vault_folder, "off")
+        self._sessions = FlagFiles(vault_folder, "off-sessions")
 
     def turn_off(self, folder: str) -> str:
         """Switch off the project that a folder is in, or else the folder. Return which it was."""

@@ -8,7 +8,7 @@ from itertools import islice
 
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.store.folder import LOCATION_VARIABLE
-from onrecord.vault.workspace.file_flags import FileMarks, Taint, holds
+from onrecord.vault.workspace.file_flags import FileFlags, Taint, holds
 from onrecord.vault.workspace.projects import repository_root
 
 _DEPENDENCIES = (
@@ -26,7 +26,7 @@ class Workspace:
         self._vault_folder = vault_folder
         self._vault = os.path.realpath(vault_folder)
         self.roots = [repository_root(root) or os.path.realpath(root) for root in roots]
-        self.marks = FileMarks(vault_folder, self.roots)
+        self.marks = FileFlags(vault_folder, self.roots)
         self.current = current or next(iter(self.roots), os.sep)
 
     def objection(self, use: ToolUse) -> ActionCheck | None:

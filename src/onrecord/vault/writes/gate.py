@@ -16,7 +16,7 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
 from onrecord.policy.default_pack import default_pack
-from onrecord.policy.write_gate import Surroundings, Verdict, decide, decide_reimport
+from onrecord.policy.write_gate import RelatedRecords, Verdict, decide, decide_reimport
 from onrecord.policy.write_screen import Judgement, Screened
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
@@ -55,7 +55,7 @@ class Gate:
             self._record_origins(screened.judgement, outcome)
         return outcome
 
-    def record(self, screened: Screened, around: Surroundings, verdict: Verdict) -> Outcome:
+    def record(self, screened: Screened, around: RelatedRecords, verdict: Verdict) -> Outcome:
         change = Change(
             action=Action.REPEAT if verdict.repeats else Action.REFUSE,
             actor=self._author.actor,
@@ -138,7 +138,7 @@ class Gate:
         )
         return self._transaction.add_record(envelope, note.content, salt, change)
 
-    def _surroundings(self, screened: Screened) -> tuple[Screened, Surroundings]:
+    def _surroundings(self, screened: Screened) -> tuple[Screened, RelatedRecords]:
         note, store = screened.note, self._store
         named = [
             *note.derived_from,
@@ -148,7 +148,7 @@ class Gate:
         ids = [resolve(store, given, within=self._reach.readable) or "" for given in named]
         found = load(store, ids)
         if found.keys() != set(ids):
-            return screened, Surroundings(unknown=True)
+            return screened, RelatedRecords(unknown=True)
         revised: list[Record] = []
         if note.revises is not None:
             target = found[ids.pop()]
@@ -157,8 +157,8 @@ class Gate:
         elif note.supersedes:
             revised = _current_versions(store, [found[ids.pop()] for _ in note.supersedes])
         if not self._may_write(note, revised):
-            return screened, Surroundings(denied=True)
-        return screened.replace(note=note), Surroundings(
+            return screened, RelatedRecords(denied=True)
+        return screened.replace(note=note), RelatedRecords(
             parents=tuple(found[record_id] for record_id in ids),
             revised=tuple(revised),
             same_subject=self._same_subject(note),
@@ -263,7 +263,7 @@ def _as_revision(note: Note, target: Record) -> Note:
     return note.replace(content=content, pack=target.pack, kind=target.kind)
 
 
-def _as_stored(note: Note, around: Surroundings, verdict: Verdict) -> Note:
+def _as_stored(note: Note, around: RelatedRecords, verdict: Verdict) -> Note:
     """A repeat that takes a record's place is filed where that record was."""
     subject, pack = note.content.subject if verdict.keeps_subject else None, note.pack
     for copy in around.same_text:

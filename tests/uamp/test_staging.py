@@ -160,13 +160,13 @@ def test_a_key_revoked_midway_admits_nothing(vault, owner, tmp_path, file, midwa
 
 def test_a_decision_made_while_the_commit_is_prepared_is_kept(vault, owner, file, monkeypatch):
     accept(owner, bundle(file(), OLD))
-    prepare = staged_import._Commit.prepare
+    prepare = staged_import._ImportCommit.prepare
 
     def overtaken(self, *arguments):
         prepare(self, *arguments)
         owner.forget(OLD["memory_id"])
 
-    monkeypatch.setattr(staged_import._Commit, "prepare", overtaken)
+    monkeypatch.setattr(staged_import._ImportCommit, "prepare", overtaken)
     accept(owner, bundle(file(), NEW))
     assert list(standings(owner)) == [NEW["text"]]
     assert vault.verify().ok

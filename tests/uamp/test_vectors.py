@@ -7,7 +7,7 @@ import pytest
 from onrecord import Status, Trust
 from onrecord.ledger.device_key import DeviceKey
 from onrecord.uamp import proofs, record_format, strict_json
-from onrecord.uamp.file_layouts import Bundle, Line
+from onrecord.uamp.file_layouts import Bundle, BundleLine
 from support import SHARED, texts
 from uamp_support import accept, ask, bring, converse, digest, everything, export, records_in
 
@@ -41,7 +41,8 @@ def test_record_ids(answers):
 def test_the_bundle_is_written_byte_for_byte(answers):
     layout = Bundle()
     lines = [
-        Line(record=record_format.sealed(vector["body"])) for vector in answers["record_vectors"]
+        BundleLine(record=record_format.sealed(vector["body"]))
+        for vector in answers["record_vectors"]
     ]
     for line in lines:
         layout.count(b"", line)
