@@ -13,6 +13,7 @@ from onrecord.vault.workspace.projects import project_packs
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
     from onrecord.vault.context import Context
+    from onrecord.vault.watch.session_watch import SessionWatch
 
 OpenVault = Callable[[], "tuple[Context, Author, SessionWatch]"]
 

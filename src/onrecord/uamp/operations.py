@@ -129,7 +129,7 @@ def changes(door: ProtocolSession, request: Json) -> Json:
                 encode([to_record(view.named.portable), {view.named.alias.name: proof(view)}])
             )
 
-        page = change_log.Page(sight, wish, weigh, lambda view: proof(view) is not None)
+        page = change_log.ChangePage(sight, wish, weigh, lambda view: proof(view) is not None)
         page.fill(dead_import)
     views = page.views.values()
     door.audit("changes", views)

@@ -1,7 +1,7 @@
 import runpy
 from pathlib import Path
 
-BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "consolidation.py"
+BENCHMARK = Path(__file__).parents[3] / "benchmarks" / "consolidation.py"
 
 
 def test_a_year_of_notes_loads_in_half_the_size_and_loses_no_fact(folder):
