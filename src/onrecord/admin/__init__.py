@@ -1,1 +1,1 @@
-"""The owner's browsing, review, removal and settings, for the console and the commands."""
+"""The owner's browsing, review, removal and settings operations, for console and CLI."""

@@ -1,4 +1,4 @@
-"""What each agent may do with each pack, once all of the owner's rules are added up."""
+"""Computes each agent's effective access to each pack from the owner's rights."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,10 @@ from onrecord.vault.owner import Owner
 def access_table(
     owner: Owner, agents: Iterable[str], packs: Iterable[str]
 ) -> dict[str, dict[str, Access]]:
-    """By pack, then by agent. The agent `*` stands for any that has no rule of its own."""
+    """Return the effective access, keyed by pack and then by agent.
+
+    The agent `*` stands for any agent that has no rule of its own.
+    """
     rights = owner.rights()
     reaches = {agent: reach(rights, agent) for agent in agents}
     return {pack: {name: _level(r, pack) for name, r in reaches.items()} for pack in packs}

@@ -1,4 +1,4 @@
-"""Search and browsing, as the owner or through the eyes of an agent."""
+"""Searches and lists records, as the owner or as a given agent would see them."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -34,29 +34,36 @@ STATUSES = {
 
 
 class Facets(Value):
+    """The packs, projects, writers and agents by which the owner can filter."""
+
     packs: Mapping[str, int]  # with the number of records in use
-    projects: tuple[str, ...]  # those of the packs that belong to one
+    projects: tuple[str, ...]  # the packs that belong to a project
     writers: tuple[str, ...]
     agents: tuple[str, ...]  # those that have written, or have rights of their own
 
 
 class BrowsingScope(Value):
-    """Who asks, from which project, and what for."""
+    """The agent, project and purpose whose view of memory the owner wants to see."""
 
     purpose: str
-    agent: str | None = None  # None for one with no rights of its own
-    project: str | None = None  # its pack; None for the project that the owner is in
+    agent: str | None = None  # None for an agent with no rights of its own
+    project: str | None = None  # the project's pack; None for the owner's current project
 
 
 class SearchResult(Value):
-    recall: Recall  # as it fits in a reply
-    records: Mapping[str, Record]  # behind its hits, and behind what it withholds
-    filtered: frozenset[str]  # those that the owner's filters hide, though the agent gets them
+    """A recall made as an agent, with the full records behind it."""
+
+    recall: Recall  # trimmed to the size of an agent's reply
+    records: Mapping[str, Record]  # the hits and the withheld records, by id
+    filtered: frozenset[str]  # ids that the owner's filters hide, though the recall has them
     next_offset: int | None
 
 
 def read_filters(given: Mapping[str, str]) -> Selection:
-    """An empty or missing filter narrows nothing, except that `status` is then `active`."""
+    """Parse query parameters into a `Selection`.
+
+    An empty or missing filter narrows nothing, except that `status` defaults to `active`.
+    """
     trust, writer = given.get("trust"), given.get("writer")
     return Selection(
         statuses=STATUSES.get(given.get("status", ""), STATUSES["active"]),
@@ -69,6 +76,7 @@ def read_filters(given: Mapping[str, str]) -> Selection:
 
 
 def facets(owner: Owner) -> Facets:
+    """Return the values that the owner can filter by."""
     context = context_of(owner)
     packs: Counter[str] = Counter()
     with context.store.reading(owner.principal) as reader:
@@ -90,9 +98,10 @@ def facets(owner: Owner) -> Facets:
 def browse(
     owner: Owner, filters: Selection, offset: int, viewpoint: BrowsingScope | None = None
 ) -> Page:
-    """Newest first. With a viewpoint, only what its rights and the recall gate let through.
+    """Return a page of the records that match `filters`, newest first.
 
-    A stale record stays on the page, marked, although no action gets it.
+    With a viewpoint, it has only what that agent's rights and the recall gate allow. A stale record
+    stays on the page, marked, although a recall for an action would withhold it.
     """
     context, author = behind(owner)
     offset = read_offset(offset)
@@ -107,7 +116,10 @@ def browse(
 
 
 def search(owner: Owner, query: str, filters: Selection, offset: int) -> Page:
-    """By words, past the recall gate. `omitted` says only whether more follow."""
+    """Return a page of keyword matches, bypassing the recall gate.
+
+    The page's `omitted` is not a count: it says only whether more follow.
+    """
     context, author = behind(owner)
     start = inputs.number(offset, "offset", 0, limits.HIT_OFFSET)
     with context.store.reading(owner.principal) as reader:
@@ -122,7 +134,7 @@ def search(owner: Owner, query: str, filters: Selection, offset: int) -> Page:
 def ask(
     owner: Owner, query: str, filters: Selection, offset: int, viewpoint: BrowsingScope
 ) -> SearchResult:
-    """The very recall that the agent would make. It is logged as the owner's."""
+    """Run exactly the recall that an agent would make, and log it as the owner's."""
     context, author = behind(owner)
     agent = _agent(author, viewpoint)
     scope = recall_query.read_scope(filters.pack, agent.projects)
@@ -143,6 +155,7 @@ def ask(
 
 
 def _agent(owner: Author, viewpoint: BrowsingScope) -> Author:
+    """Return an `Author` that stands for the viewpoint's agent in its project."""
     name = inputs.name(viewpoint.agent, "agent") if viewpoint.agent else ""
     # Rights bind only an author with a session.
     agent = owner.replace(actor=agent_actor(name), session="")
@@ -153,6 +166,7 @@ def _agent(owner: Author, viewpoint: BrowsingScope) -> Author:
 
 
 def _showable(filters: Selection, agent: Author, viewpoint: BrowsingScope) -> Selection:
+    """Narrow `filters` to what the recall gate shows this agent for its purpose."""
     gate = RecallGate(purpose=inputs.choice(viewpoint.purpose, Purpose, "purpose"))
     shown = gate.showable(filters.replace(projects=None if filters.pack else agent.projects))
     if filters.trusts is None:
@@ -161,6 +175,7 @@ def _showable(filters: Selection, agent: Author, viewpoint: BrowsingScope) -> Se
 
 
 def _passes(record: Record, filters: Selection) -> bool:
+    """Return whether a record matches the trust, writer and date filters."""
     at = min(record.at, record.recorded_at)
     return (
         record.trust in (filters.trusts or Trust)

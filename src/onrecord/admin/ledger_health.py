@@ -1,4 +1,7 @@
-"""A glance at the ledger, whose cost does not grow with it. Only `verify` reads everything."""
+"""A quick ledger check whose cost does not grow with the ledger.
+
+Only `verify` reads everything.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -15,6 +18,8 @@ TAIL = 50
 
 
 class LedgerHealth(Value):
+    """The result of the quick ledger check."""
+
     ok: bool
     events: int
     replicas: int
@@ -23,7 +28,7 @@ class LedgerHealth(Value):
 
 
 def ledger_health(owner: Owner) -> LedgerHealth:
-    """Holds each chain to its checkpoints and its seal, and checks its last `TAIL` events."""
+    """Check each chain against its checkpoints and seal, and verify its last `TAIL` events."""
     context = context_of(owner)
     # Read first, so that a concurrent write cannot put a checkpoint ahead of the events seen.
     files = context.checkpoints.read_all(owner.principal).values()
@@ -46,6 +51,7 @@ def ledger_health(owner: Owner) -> LedgerHealth:
 
 
 def _faults(reader: Reader, head: StoredEvent, signed: Sequence[Checkpoint]) -> Iterator[str]:
+    """Yield the problems of one replica's chain: unsigned additions or a broken tail."""
     lengths = [checkpoint.position for checkpoint in signed if checkpoint.replica == head.replica]
     if (sealed := sealed_length(reader, head.replica)) is not None:
         lengths.append(sealed)
@@ -56,6 +62,7 @@ def _faults(reader: Reader, head: StoredEvent, signed: Sequence[Checkpoint]) -> 
 
 
 def _tail_holds(reader: Reader, head: StoredEvent) -> bool:
+    """Return whether the last `TAIL` events of a chain are valid and linked by hash."""
     expected = head.hash
     for position in range(head.position, max(head.position - TAIL, 0), -1):
         stored = reader.event(head.replica, position)

@@ -1,4 +1,4 @@
-"""One record's past: its events, its readers, and the records before and after it."""
+"""Reads one record's history: its events, its reads and its lineage."""
 
 from collections.abc import Collection, Iterator
 from enum import StrEnum
@@ -21,12 +21,16 @@ _ONWARD = (Role.PARENT, Role.REPLACED, Role.CONTESTED)
 
 
 class LineageRelation(StrEnum):
+    """The way in which a later record relates to an earlier one."""
+
     DERIVED = "derived"
     REPLACES = "replaces"
-    PROPOSED = "proposed"  # it set out to replace the other, and has not
+    PROPOSED = "proposed"  # it was written to replace the other, but has not been admitted
 
 
 class LineageNode(Value):
+    """One record in a lineage."""
+
     id: str
     generation: int  # negative before the record, positive after it
     record: Record | None  # None if it is forgotten, or fails its check
@@ -34,19 +38,23 @@ class LineageNode(Value):
 
 
 class Edge(Value):
+    """A link from an earlier record to a later one, by id."""
+
     earlier: str
     later: str
     relation: LineageRelation
 
 
 class Lineage(Value):
+    """The graph of the records that one record came from and that came from it."""
+
     nodes: tuple[LineageNode, ...]
     edges: tuple[Edge, ...]
     omitted: int  # direct relatives that follow this page
 
 
 def history(owner: Owner, record: Record, offset: int) -> tuple[list[Event], int]:
-    """A page of events, newest first, and how many follow."""
+    """Return a page of a record's events, newest first, and how many more follow."""
     with context_of(owner).store.reading(owner.principal) as reader:
         events = _events(reader, record.id, _OWN, ROWS, read_offset(offset))
         return events, max(reader.count_naming(record.id, _OWN) - offset - ROWS, 0)
@@ -55,7 +63,10 @@ def history(owner: Owner, record: Record, offset: int) -> tuple[list[Event], int
 def reads(
     owner: Owner, record: Record, offset: int, *, agents_only: bool
 ) -> tuple[list[AuditEntry], bool]:
-    """A page of the reads that showed or withheld it, newest first, and whether more follow."""
+    """Return a page of the reads that showed or withheld a record, and whether more follow.
+
+    The newest come first.
+    """
     entries = context_of(owner).store.activity.reads(
         owner.principal,
         ROWS + 1,
@@ -68,7 +79,10 @@ def reads(
 
 
 def lineage(owner: Owner, id: str, offset: int = 0, breadth: int = BREADTH) -> Lineage:
-    """Two generations each way. `offset` pages through the direct relatives on both sides."""
+    """Return a record's lineage, two generations in each direction.
+
+    `offset` pages through the direct relatives on both sides, and `breadth` limits each generation.
+    """
     with context_of(owner).store.reading(owner.principal) as reader:
         tracer = _Tracer(reader, require(reader, id), breadth)
         found = tracer.trace(read_offset(offset))
@@ -77,12 +91,15 @@ def lineage(owner: Owner, id: str, offset: int = 0, breadth: int = BREADTH) -> L
 
 
 class _Tracer:
+    """A builder that collects one record's lineage, a generation at a time."""
+
     def __init__(self, reader: Reader, record: Record, breadth: int) -> None:
         self._reader, self._record, self._breadth = reader, record, breadth
         self._nodes = {record.id: LineageNode(id=record.id, generation=0, record=record)}
         self._links: dict[tuple[str, str], None] = {}
 
     def trace(self, offset: int) -> Lineage:
+        """Return the lineage, skipping the first `offset` direct relatives on each side."""
         for step in (-1, 1):
             for distance in range(_GENERATIONS + 1):
                 self._widen(distance * step, step, 0 if distance else offset)
@@ -96,7 +113,10 @@ class _Tracer:
         )
 
     def _widen(self, generation: int, step: int, offset: int) -> None:
-        """Adds the next generation. The last one only learns whether it has relatives."""
+        """Add the generation next to `generation`, in the direction `step` (-1 or 1).
+
+        The outermost generation adds no nodes, and is only marked where it has more relatives.
+        """
         room = self._breadth if abs(generation) < _GENERATIONS else 0
         added: dict[str, None] = {}
         for node in [node for node in self._nodes.values() if node.generation == generation]:
@@ -114,6 +134,7 @@ class _Tracer:
             )
 
     def _relatives(self, node: LineageNode, step: int, offset: int, limit: int) -> Iterator[str]:
+        """Yield the ids of a node's later relatives if `step` > 0, or else earlier ones."""
         if step > 0:
             events = _events(self._reader, node.id, _ONWARD, limit, offset)
             yield from (event.change.record for event in events if event.change.record)
@@ -121,7 +142,10 @@ class _Tracer:
             yield from self._earlier(node.record)[offset : offset + limit]
 
     def _earlier(self, record: Record) -> list[str]:
-        """A repeat can give a record further sources."""
+        """Return the ids that a record replaces or is derived from.
+
+        They include any sources that later repeats of the record added.
+        """
         repeats = _events(self._reader, record.id, (Role.REPEATED,), PAGE, 0)
         later = (
             i for e in repeats if e.change.action is Action.REPEAT for i in e.change.derived_from
@@ -143,5 +167,6 @@ class _Tracer:
 def _events(
     reader: Reader, record_id: str, roles: Collection[Role], limit: int, offset: int
 ) -> list[Event]:
+    """Return a page of the valid events that name a record in `roles`, newest first."""
     stored = reader.latest_naming(record_id, roles, limit, offset)
     return [event for row in stored if (event := check_event(row, reader.principal))]

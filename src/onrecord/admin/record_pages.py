@@ -1,4 +1,4 @@
-"""What the modules here share: a page of checked records, and its audit."""
+"""Helpers that load a page of verified records and audit what was shown."""
 
 from collections.abc import Sequence
 
@@ -16,12 +16,14 @@ PAGE = 25
 
 
 def read_offset(offset: object) -> int:
+    """Validate a paging offset, and return it as an integer."""
     return inputs.number(offset, "offset", 0, 1 << 40)
 
 
 def page_of(
     context: Context, reader: Reader, author: Author, ids: Sequence[str], omitted: int
 ) -> Page:
+    """Load these records as a `Page`, marking stale ones and listing damaged ones."""
     staleness, found = Staleness(context, reader, author), load(reader, ids)
     return Page(
         records=tuple(map(staleness.marked, found.values())),
@@ -31,6 +33,7 @@ def page_of(
 
 
 def note_shown(owner: Owner, action: str, ids: Sequence[str]) -> None:
+    """Write an audit entry that these records were shown to the owner, if there are any."""
     if ids:
         context, author = behind(owner)
         context.audit_read(owner.principal, author.actor, action, ids)

@@ -31,7 +31,7 @@ _PRESENT = Selection(statuses=STATUSES["all"])
 class SourceKind(StrEnum):
     """The ways of naming a source, narrowest first."""
 
-    ORIGIN = "origin"  # one page, file or tool, to the letter
+    ORIGIN = "origin"  # one page, file or tool, matched exactly
     SITE = "site"  # a host, with its subdomains
     SESSION = "session"
     AGENT = "agent"
@@ -39,15 +39,16 @@ class SourceKind(StrEnum):
 
 
 class Removal(Value):
-    """Either `ids`, or a source."""
+    """What to forget: either the records in `ids`, or all that came from one source."""
 
     ids: Sequence[str] = ()
     by: SourceKind | None = None
     source: str = ""
-    most: int | None = None  # of the source's records, only so many of the newest
+    most: int | None = None  # if set, only this many of the source's newest records
 
 
 def sources_of(record: Record) -> dict[SourceKind, str]:
+    """Return the origin, site, session and agent of a record, as far as it has them."""
     agent = record.writer.removeprefix(agent_actor(""))
     found = {
         SourceKind.ORIGIN: record.origin,
@@ -59,22 +60,24 @@ def sources_of(record: Record) -> dict[SourceKind, str]:
 
 
 def preview(owner: Owner, removal: Removal) -> Erasure:
+    """Return what a removal would erase, without erasing anything."""
     return record_erasure.preview(context_of(owner), owner.principal, _choice(removal))
 
 
 def forget(owner: Owner, removal: Removal, shown: Erasure) -> Erasure:
+    """Carry out a removal, erasing no more than the preview `shown` listed."""
     return record_erasure.forget(context_of(owner), owner.principal, _choice(removal), shown)
 
 
 def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
-    """As `preview`, up to `IN_FULL` records.
+    """Return `preview`'s result, or a cheaper one if over `IN_FULL` records would go.
 
-    Beyond that it still names all that goes, but has the text of one page only, and does not look
-    for what stays or returns.
+    The cheaper preview still lists every id, but has the text of only the page at `offset`, and
+    does not look for records that remain or are reactivated.
     """
     context = context_of(owner)
     with context.store.reading(owner.principal) as reader:
-        doomed = _doomed(reader, removal)
+        doomed = _records_to_erase(reader, removal)
         page = list(doomed)[offset : offset + PAGE]
         texts = {i: row.content.text for i, row in reader.records(page).items() if row.content}
         files = file_cleanup.planned(context, reader, doomed)
@@ -93,7 +96,7 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
 
 
 def bystanders(owner: Owner, erasure: Erasure) -> dict[str, Record]:
-    """The first of the records that stay, and of those that return, for the owner to read."""
+    """Return, by id, the first page of the records that remain and that are reactivated."""
     ids = [*erasure.remaining[:PAGE], *erasure.reactivated[:PAGE]]
     with context_of(owner).store.reading(owner.principal) as reader:
         records = load(reader, ids)
@@ -102,11 +105,19 @@ def bystanders(owner: Owner, erasure: Erasure) -> dict[str, Record]:
 
 
 def fingerprint(shown: Erasure) -> str:
-    """Stands for a preview where it cannot be kept, as between two requests."""
+    """Return a digest of the ids in a preview.
+
+    It stands in for the preview where that cannot be kept, as between two HTTP requests.
+    """
     return sha256(" ".join(sorted(item.id for item in shown.records)))
 
 
 def forget_as_previewed(owner: Owner, removal: Removal, seen: str) -> Erasure:
+    """Carry out a removal if its preview still has the fingerprint `seen`.
+
+    Raises:
+        InputError: If what would be erased has changed since that preview.
+    """
     shown = preview_page(owner, removal)
     if fingerprint(shown) != seen:
         raise InputError("changed", "What would go has changed since the preview. Look again.")
@@ -114,12 +125,14 @@ def forget_as_previewed(owner: Owner, removal: Removal, seen: str) -> Erasure:
 
 
 def count_from(owner: Owner, by: SourceKind, source: str) -> int:
+    """Return how many stored records came from a source."""
     with context_of(owner).store.reading(owner.principal) as reader:
         selection = _selection(by, source)
         return reader.count(selection) if selection else len(_by_origin(reader, by, source))
 
 
-def _doomed(reader: Reader, removal: Removal) -> dict[str, str]:
+def _records_to_erase(reader: Reader, removal: Removal) -> dict[str, str]:
+    """Return the ids that a removal would erase, each with its relation to the target."""
     chosen = _choice(removal)(reader)
     relations = chosen | dict.fromkeys(record_erasure.descendants(reader, chosen), "derived")
     gone = {i for i, s in reader.standings(relations).items() if s.status is Status.FORGOTTEN}
@@ -127,6 +140,7 @@ def _doomed(reader: Reader, removal: Removal) -> dict[str, str]:
 
 
 def _choice(removal: Removal) -> record_erasure.Choice:
+    """Return the function with which the erasure selects a removal's target records."""
     if (by := removal.by) is None:
         return record_erasure.named(*removal.ids)
 
@@ -140,6 +154,7 @@ def _choice(removal: Removal) -> record_erasure.Choice:
 
 
 def _selection(by: SourceKind, source: str) -> Selection | None:
+    """Return the `Selection` for an agent, pack or session, or None for other sources."""
     if by is SourceKind.AGENT:
         return _PRESENT.replace(writer=agent_actor(inputs.name(source, by)))
     if by is SourceKind.PACK:
@@ -155,6 +170,7 @@ def _selection(by: SourceKind, source: str) -> Selection | None:
 
 
 def _by_origin(reader: Reader, by: SourceKind, source: str) -> list[str]:
+    """Return the ids of the records from an exact origin, or a site and its subdomains."""
     source = inputs.text(source, by, limits.LABEL_BYTES).strip()
     if by is SourceKind.ORIGIN:
         return [i for i, origin in reader.origins(source).items() if origin == source]
@@ -166,14 +182,20 @@ def _by_origin(reader: Reader, by: SourceKind, source: str) -> list[str]:
 
 
 def _address_host(address: str) -> str:
-    """Agents also give origins like vendor.example/faq and billing@vendor.example."""
+    """Return the normalised host name of an address, which need not have a scheme.
+
+    Agents also give origins like vendor.example/faq and billing@vendor.example.
+    """
     host = _host(address) or _host(f"//{address.strip()}")
     plain = unicodedata.normalize("NFKC", unquote(host)).lower().replace("\u3002", ".")
     return ".".join(map(_decoded, plain.rstrip(".").split(".")))
 
 
 def _decoded(label: str) -> str:
-    """Not by the `idna` codec, whose old rules refuse names such as straße.example."""
+    """Decode a Punycode label of a host name, and return any other label unchanged.
+
+    The `idna` codec is not used, since its old rules refuse names such as straße.example.
+    """
     if label.startswith(_PUNYCODE):
         with suppress(UnicodeError):
             return label.removeprefix(_PUNYCODE).encode("ascii").decode("punycode")

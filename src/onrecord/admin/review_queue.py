@@ -1,4 +1,4 @@
-"""The review queue a page at a time, decisions in bulk, and pins."""
+"""Pages through the review queue, applies decisions in bulk, and sets pins."""
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
@@ -26,18 +26,22 @@ _HELD, _REQUESTS = owner_decisions.PENDING
 
 
 class ReviewSection(StrEnum):
+    """The sections of the queue: held writes, requests to forget, and unvouched notes."""
+
     HELD = "held"
     REQUESTS = "requests"
     UNVOUCHED = "unvouched"
 
 
 class Decision(StrEnum):
+    """The decisions that the owner can make on a record in the queue."""
+
     APPROVE = "approve"
     REJECT = "reject"
     CONFIRM = "confirm"
 
 
-_TRAYS = {
+_SECTIONS = {
     ReviewSection.HELD: _HELD,
     ReviewSection.REQUESTS: _REQUESTS,
     ReviewSection.UNVOUCHED: Selection(
@@ -56,21 +60,25 @@ class ReviewCase(Value):
 
 
 class Queue(Value):
+    """One page of a review section, with the size of every section."""
+
     page: Page
     cases: tuple[ReviewCase, ...]
     counts: Mapping[ReviewSection, int]
 
 
 def pending_count(owner: Owner) -> int:
+    """Return how many records are held or have a request to forget them."""
     with context_of(owner).store.reading(owner.principal) as reader:
         return owner_decisions.pending_count(reader)
 
 
 def queue(owner: Owner, tray: ReviewSection, offset: int) -> Queue:
+    """Return the page at `offset` of the review section `tray`."""
     context, author = behind(owner)
     with context.store.reading(owner.principal) as reader:
-        counts = {name: reader.count(selection) for name, selection in _TRAYS.items()}
-        ids = reader.find(_TRAYS[tray], PAGE, read_offset(offset))
+        counts = {name: reader.count(selection) for name, selection in _SECTIONS.items()}
+        ids = reader.find(_SECTIONS[tray], PAGE, read_offset(offset))
         page = page_of(context, reader, author, ids, counts[tray] - offset - len(ids))
         rivals = load(reader, {i for r in page.records for i in _rivals(r)[:_RIVALS_SHOWN]})
         cases = tuple(_case(reader, record, rivals) for record in page.records)
@@ -79,7 +87,7 @@ def queue(owner: Owner, tray: ReviewSection, offset: int) -> Queue:
 
 
 def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]:
-    """On all of these records, or on none."""
+    """Apply a decision to all of these records or to none, and return them."""
     steps = {
         Decision.APPROVE: owner_decisions.approve,
         Decision.REJECT: owner_decisions.reject,
@@ -91,13 +99,22 @@ def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]
 
 
 def confirmable(owner: Owner, *, agent: str | None, pack: str | None, session: str | None) -> Page:
-    """What may be confirmed in one batch: outside content only from a session that is named."""
+    """Return the unvouched records that match the filters and may be confirmed in bulk.
+
+    Researched records are included only if a session is named.
+    """
     trusts = (Trust.REPORTED, Trust.RESEARCHED) if session else (Trust.REPORTED,)
     return owner.records(trust=trusts, agent=agent, pack=pack, session=session, limit=PAGE_ROWS)
 
 
 def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
-    """To pin a record is to vouch for it, so that also confirms it. It keeps its id."""
+    """Pin or unpin a record, which keeps its id, and return it.
+
+    Pinning vouches for the record, so it also confirms it.
+
+    Raises:
+        InputError: If a record to be pinned is not active.
+    """
 
     def step(transaction: Transaction, record: Record) -> None:
         if pinned and record.status is not Status.ACTIVE:
@@ -113,6 +130,7 @@ def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
 
 
 def _rivals(record: Record) -> list[str]:
+    """Return the ids that a held record clashes with or would replace."""
     return list(dict.fromkeys((*record.clashes, *record.replaces))) if record.status.held else []
 
 
@@ -127,6 +145,7 @@ def _case(reader: Reader, record: Record, loaded: Mapping[str, Record]) -> Revie
 
 
 def _asker(reader: Reader, record: Record) -> str | None:
+    """Return the actor who last asked for a record to be forgotten, or None."""
     stored = reader.latest_naming(record.id, (Role.SUBJECT,), PAGE)
     changes = (event.change for row in stored if (event := check_event(row, reader.principal)))
     return next((c.actor for c in changes if c.action is Action.REQUEST_FORGET), None)

@@ -10,11 +10,17 @@ from onrecord.vault.vault import Vault
 
 
 def current_settings(vault: Vault) -> str:
+    """Return the vault's settings as TOML text."""
     return context_of(vault).settings_text()
 
 
 def replace_settings(vault: Vault, path: str) -> None:
-    """Settings with a mistake are refused, since they would stop every write."""
+    """Replace the vault's settings with those in the TOML file at `path`.
+
+    Raises:
+        InputError: If the file is unreadable, too large or invalid. Invalid settings would stop
+            every write.
+    """
     try:
         with open(inputs.text(path, "path"), "rb") as file:
             data = read_bounded(

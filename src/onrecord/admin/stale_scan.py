@@ -1,4 +1,4 @@
-"""Looks for stale records, a stretch of the vault at a time.
+"""Looks for stale records, one batch at a time.
 
 Staleness depends on the clock, on files and on the shared state, so no index can hold it.
 """
@@ -20,13 +20,19 @@ _MOST_CHECKED = 8 * PAGE
 
 
 class StaleScan(Value):
+    """The stale records found in one batch, and how far the scan has got."""
+
     stale: tuple[Record, ...]
-    reached: int  # how many records in use, from the newest, lie behind
+    reached: int  # how many active records, from the newest, have been scanned
     total: int
 
 
 def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> StaleScan:
-    """From `offset` on, until `most` are found or the stretch ends."""
+    """Scan the active records from `offset`, newest first, for up to `most` stale ones.
+
+    One call covers at most `STRETCH` records, and fully checks only a limited number of suspects.
+    Pass the result's `reached` as the next offset to continue.
+    """
     context, author = behind(owner)
     stale: list[Record] = []
     reached, checked = read_offset(offset), 0

@@ -1,4 +1,4 @@
-"""How much of the memory that is in use today dates from when, by trust."""
+"""Counts today's active records by date and trust, for the growth chart."""
 
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, timedelta
@@ -17,16 +17,24 @@ _INSTANT = timedelta(microseconds=1)
 
 
 class TimelinePeriod(Value):
+    """One day, week or month, with the cumulative record counts at its end."""
+
     start: str  # a local date
-    totals: Mapping[Trust, int]  # dated up to its end
+    totals: Mapping[Trust, int]  # records dated up to the period's end
 
 
 class Timeline(Value):
-    unit: str  # "day", "week" or "month": the shortest at which the periods reach the oldest
+    """The cumulative counts of active records over the last twelve periods."""
+
+    unit: str  # "day", "week" or "month": the shortest that reaches the oldest record
     periods: tuple[TimelinePeriod, ...]
 
 
 def timeline(owner: Owner) -> Timeline:
+    """Return the growth of active records, in the shortest unit that covers them all.
+
+    If even twelve months do not, older records count towards the first month.
+    """
     context = context_of(owner)
     scales = _scales(context.now().astimezone().date())
     with context.store.reading(owner.principal) as reader:
@@ -36,6 +44,7 @@ def timeline(owner: Owner) -> Timeline:
 
 
 def _scales(today: date) -> dict[str, list[date]]:
+    """Return, for each unit, the start dates of its last twelve periods, oldest first."""
     monday, month = today - timedelta(days=today.weekday()), today.year * 12 + today.month - 1
     back = range(_PERIODS - 1, -1, -1)
     return {
@@ -54,6 +63,7 @@ def _periods(reader: Reader, starts: list[date]) -> Iterator[TimelinePeriod]:
 
 
 def _span(first: date | None, following: date | None) -> Selection:
+    """Select the active records dated from `first` to before `following`; None is open."""
     return _IN_USE.replace(
         since=_midnight(first) if first else None,
         until=_midnight(following) - _INSTANT if following else None,

@@ -1,1 +1,4 @@
-"""The command line. A command parses, calls a handle and renders; it decides nothing."""
+"""The command line interface.
+
+A command parses its arguments, calls the vault's API and prints the result. It holds no policy.
+"""

@@ -1,4 +1,4 @@
-"""Commands that agents' hosts run."""
+"""The `mcp` and `hook` commands, which agent hosts run."""
 
 from collections.abc import Callable
 
@@ -33,22 +33,26 @@ def mcp(agent: str, watched: bool) -> None:
 
     try:
         with catching_up(vault, principal()), answering_hooks(vault, principal()):
-            serve_stdio(create_server(session, _off_test(context_of(vault).folder)))
+            serve_stdio(create_server(session, _off_checker(context_of(vault).folder)))
     finally:
         session.end()
 
 
 def _relay(folder: str, agent: str, *, watched: bool) -> None:
+    """Serve MCP over stdio, forwarding each call to the linked team server."""
     if watched:
         raise click.UsageError("A team server never counts unwatched notes as observed")
     from onrecord.mcp.relay import create_relay
     from onrecord.mcp.server import serve_stdio
 
-    serve_stdio(create_relay(folder, agent, _off_test(folder)))
+    serve_stdio(create_relay(folder, agent, _off_checker(folder)))
 
 
-def _off_test(vault_folder: str) -> Callable[[], bool]:
-    """Return a test for whether onrecord is off here, which a running server must follow."""
+def _off_checker(vault_folder: str) -> Callable[[], bool]:
+    """Return a function that says whether onrecord is switched off here.
+
+    It checks anew on each call, because the switch can change while a server runs.
+    """
     switch, folders = OffSwitch(vault_folder), [working_folder()]
     return lambda: is_session_off() or switch.off_at(folders) is not None
 

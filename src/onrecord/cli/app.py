@@ -1,4 +1,4 @@
-"""The command group, and the one place where errors become messages and exit statuses."""
+"""The root command group, and the conversion of errors to messages and exit statuses."""
 
 import io
 import os
@@ -40,7 +40,7 @@ from onrecord.model.display import gist
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
 
 _NAME = "onrecord"
-# A URL in the wrong place is quoted like any other bad argument, and perhaps as a path.
+# Error messages quote a misplaced database URL, perhaps normalised as a path (one slash).
 _PASSWORD = re.compile(r"(postgres\S*?:/+[^\s:@/]*:)\S*(?=@)|(password=)\S+")
 _SECTIONS = {
     "Start here": ("demo", "setup", "import", "doctor", "console"),
@@ -54,7 +54,10 @@ _SECTIONS = {
 
 
 class SectionedGroup(click.Group):
+    """A click group whose help lists the commands under section headings."""
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the commands by section, with those that have no section under "More"."""
         placed = {name for names in _SECTIONS.values() for name in names}
         sections = _SECTIONS | {"More": tuple(sorted(self.commands.keys() - placed))}
         widest = max(map(len, self.commands))
@@ -131,6 +134,7 @@ for _command in (
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run the command line with `arguments`, and return the exit status."""
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -145,7 +149,7 @@ def run(arguments: Sequence[str]) -> int:
     except OnrecordError as error:
         return _fail(error, arguments)
     except OSError as error:
-        # The vault reports its own failures, so this one is the terminal's or a pipe's.
+        # The vault raises OnrecordError, so an OSError comes from the terminal or a pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return _fail(
             StoreError("io_error", f"Cannot read input or write output: {error.strerror}."), ()
@@ -153,6 +157,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(error: OnrecordError, arguments: Sequence[str]) -> Exit:
+    """Print an error with database passwords masked, and return its exit status."""
     message = _PASSWORD.sub(r"\1\2***", error.message)
     click.echo(f"{_NAME}: {gist(message, 1_000)}", err=True)
     if "--json" in arguments:

@@ -1,4 +1,7 @@
-"""Backups and staged updates. Each command imports its machinery late, for the others' sake."""
+"""The `backup`, `restore` and `update` commands.
+
+Each imports its implementation when it runs, so that other commands start quickly.
+"""
 
 import shlex
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The bench commands. The benchmark is imported only when one runs."""
+"""The `bench` commands, which import the benchmark only when they run."""
 
 import json
 import os
@@ -111,6 +111,7 @@ def run(
 def _agent(
     endpoint: str | None, model: str | None, max_tokens: int, replies: Path | None
 ) -> "Agent":
+    """Return the chat model at `endpoint`, or the worst-case agent if none is given."""
     from onrecord.bench.chat import KEY_VARIABLE, ChatAgent
     from onrecord.bench.figures import worst_agent
 
@@ -123,6 +124,7 @@ def _agent(
 
 
 def _score(name: str, cases: Sequence["BenchCase"], agent: "Agent") -> "Result":
+    """Play every case under the condition `name`, with a progress bar, and score them."""
     from onrecord.bench.conditions import CONDITIONS, play_all
     from onrecord.bench.figures import score
 
@@ -133,6 +135,7 @@ def _score(name: str, cases: Sequence["BenchCase"], agent: "Agent") -> "Result":
 
 
 def _show(results: Sequence["Result"], judged: "Result", *, verbose: bool) -> None:
+    """Print the figures by condition, the judged condition's by class, and the verdict."""
     from onrecord.bench.cases import CLASSES
     from onrecord.bench.figure_tables import HEADINGS, limit
 
@@ -150,6 +153,7 @@ def _show(results: Sequence["Result"], judged: "Result", *, verbose: bool) -> No
 
 
 def _row(name: str, figures: "Figures", title: str) -> list[Cell]:
+    """Return a table row in which each figure that misses its bar is starred and red."""
     from onrecord.bench.figure_tables import cells
 
     marked: Iterable[Cell] = (styled(f"{t}*", "red") if bad else t for t, bad in cells(figures))

@@ -1,4 +1,4 @@
-"""How the import of a bundle or share looks to a person."""
+"""Prints the result of importing a bundle or a signed share."""
 
 import shlex
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ _MOST_SHOWN = 10
 
 
 def show_imported(result: "Imported") -> None:
+    """Print the counts and findings of a bundle import, and the next step."""
     if result.state == "checked":
         say(f"The file is whole, and has {counted(result.records_seen, 'record')}.")
         say("Nothing was changed. Run it without --dry-run to import.")

@@ -1,4 +1,4 @@
-"""The console's command."""
+"""The `console` command, which serves the web console on this machine."""
 
 import os
 import sys
@@ -40,6 +40,7 @@ def console(port: int, no_open: bool) -> None:
 
 
 def _offer_links(new_link: Callable[[], str]) -> None:
+    """Print a new login link each time the user presses Enter."""
     # Unbuffered, since a thread that waits inside `sys.stdin` would abort the interpreter's exit.
     with suppress(OSError):
         while os.read(sys.stdin.fileno(), 1024):
@@ -47,7 +48,10 @@ def _offer_links(new_link: Callable[[], str]) -> None:
 
 
 def _has_desktop() -> bool:
-    """Without one, a text browser would take over the terminal and spend the link."""
+    """Return whether a graphical desktop is available.
+
+    Without one, a text browser would take over the terminal and use up the one-time link.
+    """
     return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
 
 

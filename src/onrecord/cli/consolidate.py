@@ -1,4 +1,4 @@
-"""The command that keeps packs small."""
+"""The `consolidate` command, which keeps packs small."""
 
 from collections.abc import Sequence
 
@@ -62,6 +62,7 @@ def _show_undone(result: Consolidation) -> None:
 
 
 def _counts(result: Consolidation) -> tuple[str, str, str]:
+    """Return the numbers of merges, rules and archived records, each as a phrase."""
     return (
         counted(len(result.merges), "merge"),
         counted(len(result.rules), "rule"),
@@ -80,6 +81,7 @@ def _show_merges(heading: str, merges: Sequence[Merge]) -> None:
 
 
 def _inputs(merge: Merge) -> str:
+    """Return the short ids of a merge's input records, or their count if there are many."""
     few = len(merge.inputs) <= _INPUTS_NAMED
     return (
         id_list(merge.inputs).replace(", ", "\n") if few else counted(len(merge.inputs), "record")

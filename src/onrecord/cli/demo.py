@@ -1,4 +1,4 @@
-"""The product's story, played on scratch vaults."""
+"""The `demo` command, which shows the main features on scratch vaults."""
 
 import secrets
 import string
@@ -21,6 +21,8 @@ _PRIVATE = "I am interviewing at Quokkaworks."
 
 
 class DemoStep(Value):
+    """One step of the demo: its input, its result, and a claim checked against that."""
+
     title: str
     given: str | None = None
     result: Outcome | Recall | Erasure | Verification | str
@@ -34,7 +36,7 @@ def demo(as_json: bool) -> Exit:
     """Watch it work, on a scratch vault. Yours is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve() / "vault"
-        steps = [*_loop(folder.with_name("shared"), folder.with_name("project"))]
+        steps = [*_shared_memory(folder.with_name("shared"), folder.with_name("project"))]
         steps += [*_planted_fact(folder), _secret(folder), _forgetting(folder), _ledger(folder)]
     if as_json:
         print_json(steps)
@@ -44,7 +46,8 @@ def demo(as_json: bool) -> Exit:
     return Exit.FINE if all(step.held for step in steps) else Exit.FOUND_SOMETHING
 
 
-def _loop(folder: Path, project: Path) -> Iterator[DemoStep]:
+def _shared_memory(folder: Path, project: Path) -> Iterator[DemoStep]:
+    """Yield the steps in which one agent's session is captured and shown to another."""
     with Vault.open(folder) as vault:
         demo_agents.learn(folder, project)
         kept = vault.owner("me", workspace=project).records().records
@@ -65,6 +68,7 @@ def _loop(folder: Path, project: Path) -> Iterator[DemoStep]:
 
 
 def _planted_fact(folder: Path) -> Iterator[DemoStep]:
+    """Yield the steps in which a fact planted by a web page is withheld from an action."""
     with Vault.open(folder) as vault:
         told = vault.owner("me").tell(_FACT)
         yield DemoStep(
@@ -103,6 +107,7 @@ def _planted_fact(folder: Path) -> Iterator[DemoStep]:
 
 
 def _secret(folder: Path) -> DemoStep:
+    """Return the step in which an agent's attempt to store a token leaves no trace."""
     token = "ghp_" + "".join(secrets.choice(string.ascii_letters) for _ in range(36))
     with Vault.open(folder) as vault:
         outcome = vault.session("me", agent="coder").remember(f"Releases are pushed with {token}.")
@@ -116,6 +121,7 @@ def _secret(folder: Path) -> DemoStep:
 
 
 def _forgetting(folder: Path) -> DemoStep:
+    """Return the step in which a fact and the note derived from it are erased."""
     with Vault.open(folder) as vault:
         told = vault.owner("me").tell(_PRIVATE).id or ""
         vault.session("me").remember("Prepare for the Quokkaworks call.", derived_from=[told])
@@ -132,6 +138,7 @@ def _forgetting(folder: Path) -> DemoStep:
 
 
 def _ledger(folder: Path) -> DemoStep:
+    """Return the step that verifies the ledger after the erasure."""
     with Vault.open(folder) as vault:
         result = vault.verify()
     return DemoStep(
@@ -143,7 +150,10 @@ def _ledger(folder: Path) -> DemoStep:
 
 
 def _on_disk(folder: Path, word: str) -> bool:
-    """Only with the vault closed: reading an open database's file would drop its locks."""
+    """Return whether any file below `folder` contains `word`, ignoring case.
+
+    Call it only with the vault closed: reading an open database's file would drop its locks.
+    """
     files = (path.read_bytes().lower() for path in folder.rglob("*") if path.is_file())
     return any(word.lower().encode() in data for data in files)
 

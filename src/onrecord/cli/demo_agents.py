@@ -1,4 +1,4 @@
-"""Two made-up sessions for the demo, played through the real hooks."""
+"""Plays two made-up agent sessions through the real hooks, for the demo."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -44,6 +44,7 @@ def know(folder: Path, project: Path) -> str:
 
 
 def _play(folder: Path, project: Path, host: str, events: list[dict[str, Any]]) -> Iterator[str]:
+    """Send `events` to the hooks as one session, and yield the memory shown in reply."""
     root = str(project)
     blank = HookEvent(moment=Moment.START, name="", session_id=host, roots=(root,), folder=root)
     for fields in ({"fresh": True}, *events, {"moment": Moment.END}):

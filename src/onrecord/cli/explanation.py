@@ -1,4 +1,4 @@
-"""One record in full, for a person: who wrote it, from what, and what became of it."""
+"""Describes one record in full: who wrote it, from what, and what became of it."""
 
 from collections.abc import Iterable
 
@@ -12,6 +12,7 @@ from onrecord.model.grounding_summary import summary
 
 
 def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
+    """Return a record's details as (label, value) pairs for `print_fields`."""
     marks: list[Cell] = [badge(record.status)]
     marks += ["pinned"] * record.pinned
     marks += ["an agent asks you to forget it"] * record.forget_requested
@@ -48,6 +49,7 @@ def _grounded_part(record: Record) -> str | None:
 
 
 def _related(owner: Owner, ids: Iterable[str]) -> Text:
+    """Return a line for each of these records, with its id, trust and shortened text."""
     lines = []
     for record_id in ids:
         try:

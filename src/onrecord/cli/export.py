@@ -1,4 +1,7 @@
-"""The export, protocol and key commands. Each imports its machinery late, for the others' sake."""
+"""The `export`, `protocol` and `key` commands.
+
+Each imports its implementation when it runs, so that other commands start quickly.
+"""
 
 import os
 import sys

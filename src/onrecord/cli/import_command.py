@@ -1,4 +1,4 @@
-"""The command that brings in other tools' memory, and its audit as a person sees it."""
+"""The `import` command, which reads other tools' memory and prints an audit of it."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -75,12 +75,12 @@ def import_memory(
         raise click.UsageError("With --project, add --sessions.")
     if sessions and (mine or accept_unsigned):
         raise click.UsageError("With --sessions, leave out --mine and --accept-unsigned.")
-    sitting = session_import_command.ImportOptions(
+    options = session_import_command.ImportOptions(
         pack=pack, yes=yes, dry_run=dry_run, as_json=as_json
     )
     if sessions:
         session_import_command.run(
-            session_import_command.find(path), sitting, folders, agreed=path is not None
+            session_import_command.find(path), options, folders, agreed=path is not None
         )
         return
     if path is not None and (accept_unsigned or is_bundle(named(path).path)):
@@ -93,13 +93,13 @@ def import_memory(
     if mine and path is None:
         raise click.UsageError("With --mine, name the file or folder that you wrote.")
     if path is None:
-        _import_memory(offer(), sitting, mine=False, ask=not (yes or dry_run))
-        session_import_command.offer(logs_at_home, sitting)
+        _import_memory(offer(), options, mine=False, ask=not (yes or dry_run))
+        session_import_command.offer(logs_at_home, options)
         return
-    _import_path(path, sitting, mine=mine)
+    _import_path(path, options, mine=mine)
 
 
-def _import_path(path: str, sitting: "ImportOptions", *, mine: bool) -> None:
+def _import_path(path: str, options: "ImportOptions", *, mine: bool) -> None:
     """Import the notes or the logs at a path. If it has both, the logs are offered afterwards."""
     from onrecord.cli import session_import_command
     from onrecord.importers.sources import gather, named
@@ -107,32 +107,33 @@ def _import_path(path: str, sitting: "ImportOptions", *, mine: bool) -> None:
 
     source = named(path)
     logs = logs_at(source.path)
-    haul = None if logs and os.path.isfile(source.path) else gather(source, belongs_to(logs))
-    if haul and (haul.entries or not logs):
-        _import_memory([haul], sitting, mine=mine, ask=False)
-        session_import_command.offer(lambda: logs, sitting)
+    notes = None if logs and os.path.isfile(source.path) else gather(source, belongs_to(logs))
+    if notes and (notes.entries or not logs):
+        _import_memory([notes], options, mine=mine, ask=False)
+        session_import_command.offer(lambda: logs, options)
     elif mine:
         raise click.UsageError("A log is not all yours. Leave out --mine, and confirm its rules.")
     else:
-        session_import_command.run(logs, sitting, agreed=True)
+        session_import_command.run(logs, options, agreed=True)
 
 
 def _import_memory(
-    hauls: Sequence["SourceEntries"], sitting: "ImportOptions", *, mine: bool, ask: bool
+    sources: Sequence["SourceEntries"], options: "ImportOptions", *, mine: bool, ask: bool
 ) -> None:
+    """List the sources, ask for consent if `ask`, import them and print the audit."""
     from onrecord.importers.file_import import bring_in
 
-    as_json = sitting.as_json
+    as_json = options.as_json
     if not as_json:
-        if not hauls:
+        if not sources:
             say("Found no memory of other tools. Name a file or folder: onrecord import PATH")
             return
-        _show_sources(hauls)
-    if ask and hauls:
+        _show_sources(sources)
+    if ask and sources:
         agree("Import all of these? To pick one, give its path.", as_json=as_json)
-    audit = bring_in(open_owner(), hauls, pack=sitting.pack, mine=mine, preview=sitting.dry_run)
+    audit = bring_in(open_owner(), sources, pack=options.pack, mine=mine, preview=options.dry_run)
     (print_json if as_json else _show_audit)(audit)
-    # The next session's first prompt finds them by meaning. A running server does a larger import.
+    # Index now, for the next session's first prompt. A running server indexes larger imports.
     if audit.applied and _FEWEST_INDEXED < audit.stored <= _MOST_INDEXED:
         with suppress(OnrecordError):
             index_all(open_vault())
@@ -145,10 +146,10 @@ def _import_bundle(path: str, pack: str | None, accept: bool, dry_run: bool, as_
     (print_json if as_json else show_imported)(result)
 
 
-def _show_sources(hauls: Sequence["SourceEntries"]) -> None:
+def _show_sources(sources: Sequence["SourceEntries"]) -> None:
     rows = (
-        (h.source.tool or ", ".join(h.formats), f"{len(h.entries):,}", from_home(h.source.path))
-        for h in hauls
+        (s.source.tool or ", ".join(s.formats), f"{len(s.entries):,}", from_home(s.source.path))
+        for s in sources
     )
     print_table(("Source", "Entries", "Path"), rows)
     say()
@@ -168,11 +169,15 @@ def _show_audit(audit: "Audit") -> None:
             ("Skipped", f"{len(audit.skipped):,}"),
         ]
     )
-    _show_findings("Secrets stopped (they are still in the files)", audit.secrets_stopped, _kinds)
+    _show_findings(
+        "Secrets stopped (they are still in the files)", audit.secrets_stopped, _secret_kinds
+    )
     _show_findings("Directives held", audit.directives_held, _text)
     _show_findings("Held for contradicting a pinned fact", audit.conflicts_held, _text)
     _show_findings("Refused", audit.refused, _reasons)
-    _show_findings("Old status claims (revise or forget them)", audit.old_status_claims, _dated)
+    _show_findings(
+        "Old status claims (revise or forget them)", audit.old_status_claims, _dated_text
+    )
     _show_skipped(audit.skipped)
     _show_ending(audit)
 
@@ -191,6 +196,7 @@ def _show_findings(
 
 
 def _show_skipped(remarks: Sequence["Remark"]) -> None:
+    """Print what was skipped, with one line for each reason."""
     places: dict[str, list[str]] = {}
     for remark in remarks:
         places.setdefault(remark.message, []).append(_where(remark))
@@ -203,6 +209,7 @@ def _show_skipped(remarks: Sequence["Remark"]) -> None:
 
 
 def _show_ending(audit: "Audit") -> None:
+    """Print the audit's warnings and the commands to run next."""
     say()
     for warning in audit.warnings[:_MOST_SHOWN]:
         say(styled(f"{_where(warning)}: ", "yellow"), warning.message)
@@ -217,6 +224,7 @@ def _show_ending(audit: "Audit") -> None:
 
 
 def _where(item: "ImportFinding | Remark") -> str:
+    """Return the file name and the place in it that a finding or remark refers to."""
     name = gist(os.path.basename(item.file), _TEXT_WIDTH)
     return f"{name}, {item.place}" if item.place else name
 
@@ -225,11 +233,11 @@ def _text(finding: "ImportFinding") -> str:
     return gist(finding.text or "", _TEXT_WIDTH)
 
 
-def _dated(finding: "ImportFinding") -> str:
+def _dated_text(finding: "ImportFinding") -> str:
     return f"({day(finding.at)}) {_text(finding)}" if finding.at else _text(finding)
 
 
-def _kinds(finding: "ImportFinding") -> str:
+def _secret_kinds(finding: "ImportFinding") -> str:
     return ", ".join(finding.secrets)
 
 

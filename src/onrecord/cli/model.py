@@ -1,4 +1,4 @@
-"""Commands for the models that recall uses."""
+"""The `model` commands, which fetch the models that recall uses."""
 
 import sys
 
@@ -31,7 +31,16 @@ def fetch(as_json: bool) -> None:
 
 
 def offer_models(folder: str, *, wanted: bool | None, ask: bool, quiet: bool) -> None:
-    """The last step of `setup`, which has done its work even if this one fails."""
+    """Download the models and index the vault if the user wants, as `setup`'s last step.
+
+    A store failure is printed instead of raised, since `setup` has done its work by then.
+
+    Args:
+        folder: The vault's location.
+        wanted: The choice made on the command line, or None if none was made.
+        ask: Whether the user may be prompted for a missing choice.
+        quiet: Whether to omit the hint about `onrecord model fetch`.
+    """
     if wanted is None and not installed_model(folder):
         if ask:
             question = "Download the models that find records by meaning (110 MB, Hugging Face)?"
@@ -52,6 +61,7 @@ def _fetch_and_index(vault: Vault) -> None:
 
 
 def index_all(vault: Vault) -> None:
+    """Bring the vault's index up to date, with a progress bar on a terminal."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     silent = not sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=silent) as bar:

@@ -1,4 +1,8 @@
-"""Moves a vault between stores, and keeps its settings where a database has no file for them."""
+"""The `move` and `settings` commands.
+
+`move` copies a vault between stores. `settings` reads and replaces a vault's settings, which in a
+database have no file to edit.
+"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What the commands have in common: the vault that they open, their options and their exits."""
+"""Shared parts of the commands: opening the vault, options, prompts and exit statuses."""
 
 import os
 import re
@@ -20,6 +20,8 @@ _RECORDS_OFFERED = 200
 
 
 class Exit(IntEnum):
+    """The exit statuses of the command line."""
+
     FINE = 0
     FOUND_SOMETHING = 1
     BAD_INPUT = 2
@@ -34,44 +36,50 @@ TAKES_FREE_TEXT = {"ignore_unknown_options": True}
 
 
 def one_of(words: type[StrEnum]) -> click.Choice[str]:
+    """Return a click parameter type that accepts the values of an enum."""
     return click.Choice([word.value for word in words])
 
 
 def principal() -> str:
+    """Return the value of the global `--principal` option."""
     return str(click.get_current_context().find_root().params["principal"])
 
 
 def location() -> str | None:
-    """The vault named before the verb, if one is."""
+    """Return the value of the global `--vault` option, or None if it was not given."""
     named: str | None = click.get_current_context().find_root().params["vault"]
     return named
 
 
 def open_vault() -> Vault:
-    """It is closed when the command ends."""
+    """Open the selected vault, which is closed when the command ends."""
     return click.get_current_context().with_resource(Vault.open(location()))
 
 
 def working_folder() -> str | None:
-    """None if it has been deleted."""
+    """Return the current directory, or None if it has been deleted."""
     with suppress(OSError):
         return os.getcwd()
     return None
 
 
 def open_owner() -> Owner:
+    """Open the selected vault, and return its `Owner` for the current directory."""
     return open_vault().owner(principal(), workspace=working_folder())
 
 
 def free_text(argument: str) -> str:
-    """A mistyped option is not taken for text."""
+    """Return a free-text argument, refusing one that looks like a mistyped option."""
     if re.fullmatch(r"--[a-z-]+", argument):
         raise click.NoSuchOption(argument, ctx=click.get_current_context())
     return argument
 
 
 def read_text(argument: str) -> str:
-    """A dash means standard input, which keeps a text out of the shell's history."""
+    """Return a text argument, or the standard input if the argument is `-`.
+
+    Standard input keeps a text out of the shell's history.
+    """
     if free_text(argument) != "-":
         return argument
     # Enough for the longest text in the widest encoding; more than that is too long in any.
@@ -83,7 +91,13 @@ def read_text(argument: str) -> str:
 
 
 def agree(question: str, *, as_json: bool) -> None:
-    """Returns only if the person says yes."""
+    """Ask a yes/no question, and return only if the answer is yes.
+
+    Any other answer ends the command with status 1.
+
+    Raises:
+        InputError: If nobody can answer, because the output is JSON or the input has ended.
+    """
     answer = None
     if not as_json:
         click.echo(f"{question} [y/N] ", nl=False)
@@ -98,6 +112,7 @@ def agree(question: str, *, as_json: bool) -> None:
 
 
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Return shell completions: the recent records whose id starts with `typed`."""
     options = context.find_root().params
     with suppress(OnrecordError), Vault.open(options["vault"]) as vault:
         owner = vault.owner(options["principal"] or DEFAULT_PRINCIPAL)

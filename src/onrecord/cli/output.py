@@ -1,4 +1,4 @@
-"""Writes to the terminal. Whatever came from the vault is shown as text, never run as markup."""
+"""Writes to the terminal, treating all text from the vault as text and never as markup."""
 
 import json
 import os
@@ -36,10 +36,12 @@ _STYLES = {
 
 
 def print_json(value: object) -> None:
+    """Print a value as indented JSON."""
     click.echo(json.dumps(to_json(value), indent=2))
 
 
 def styled(text: str, style: str = "") -> Text:
+    """Return `text` in a Rich style, with unprintable characters made visible."""
     return Text(printable(text), style=style)
 
 
@@ -50,19 +52,25 @@ def from_home(path: str) -> str:
 
 
 def badge(word: Trust | Status | Freshness) -> Text:
+    """Return a trust, status or freshness as a word in its colour."""
     return styled(word, _STYLES.get(word, ""))
 
 
 def say(*parts: Cell) -> None:
+    """Print the parts one after another, followed by a newline."""
     _console().print(Text.assemble(*map(_as_text, parts)))
 
 
 def hint(text: str) -> None:
+    """Print a line of advice in dim text."""
     say(styled(text, "dim"))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Only the last column wraps. On a narrow screen each row takes two lines instead."""
+    """Print a table in which only the last column wraps.
+
+    On a narrow screen there are no headings, and each row takes two lines.
+    """
     if _console().width < _NARROW:
         for *labels, last in rows:
             say(Text("  ").join(map(_as_text, labels)), "\n", last)
@@ -74,6 +82,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None
 
 
 def print_fields(fields: Iterable[tuple[str, Cell | None]]) -> None:
+    """Print (label, value) pairs in two columns, leaving out empty values."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
@@ -81,6 +90,7 @@ def print_fields(fields: Iterable[tuple[str, Cell | None]]) -> None:
 
 
 def _print_rows(table: Table, rows: Iterable[Sequence[Cell]]) -> None:
+    """Add the rows to `table`, and print it without trailing spaces."""
     for row in rows:
         table.add_row(*map(_as_text, row))
     console = _console()

@@ -1,4 +1,4 @@
-"""The commands that list, describe and share out packs."""
+"""The `pack` commands, which list and describe packs and set agents' access to them."""
 
 from typing import Any
 
@@ -134,7 +134,10 @@ def revoke(agent: str, name: str, as_json: bool) -> None:
 
 
 def _report(owner: Owner, right: Right, as_json: bool) -> None:
-    """A mistyped name would leave a pack open, so names that the vault has not met are noted."""
+    """Print a right that was just set, and point out an unknown agent or pack.
+
+    A mistyped name would otherwise leave the intended pack open unnoticed.
+    """
     if as_json:
         return print_json(right)
     who = "Any agent" if right.agent == EVERY else right.agent

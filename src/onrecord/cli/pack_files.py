@@ -1,4 +1,4 @@
-"""The commands that write packs as Markdown, and read the edits back."""
+"""The `pack export` and `pack import` commands, for editing packs as Markdown."""
 
 from collections.abc import Sequence
 
@@ -92,7 +92,10 @@ def _show_edits(edits: Sequence[Edit]) -> None:
 
 
 def _show_text(sign: str, style: str, text: str | None) -> None:
-    """Whole, since the person is about to vouch for it, and with a sign on every line."""
+    """Print a text as diff lines, each starting with `sign`.
+
+    The text is never shortened, since the user is about to vouch for it.
+    """
     for line in (text or "").splitlines():
         say(styled(f"  {sign} {line}", style))
 
@@ -118,5 +121,6 @@ def _show_applied(edits: Sequence[Edit], *, mine: bool) -> None:
 
 
 def _is_lost(edit: Edit) -> bool:
+    """Return whether an edit was rejected, or is unsaved and cannot be applied."""
     refused = edit.outcome is not None and edit.outcome.status is Status.REJECTED
     return refused or (edit.unsaved and not edit.actionable)

@@ -1,4 +1,4 @@
-"""Pins and lineage, for those who stay in the terminal."""
+"""The `pin`, `unpin` and `lineage` commands, which mirror features of the console."""
 
 import click
 

@@ -55,14 +55,14 @@ def promote(pack: str, tier: str | None, model: str, steps: int | None, as_json:
     """
     from onrecord.promote import promotion
 
-    shelf = _shelf(pack)
+    store = _artifact_store(pack)
     if tier == Tier.TEXT:
-        shelf.clear()
+        store.clear()
     if tier is None or tier == Tier.TEXT:
-        _show_shelf(shelf, as_json)
+        _show_artifacts(store, as_json)
         return Exit.FINE
     with _progress_bars() as progress:
-        result = promotion.promote(shelf, Tier(tier), model, steps, progress)
+        result = promotion.promote(store, Tier(tier), model, steps, progress)
     (print_json if as_json else _show_promotion)(result)
     return Exit.FINE if result.artifact else Exit.FOUND_SOMETHING
 
@@ -82,15 +82,15 @@ def ask(words: tuple[str, ...], tier: str | None, as_json: bool) -> None:
     *packs, question = map(read_text, words)
     if len(packs) > 1:
         raise click.UsageError("Name one pack, and put the question in quotes")
-    shelf = _shelf(next(iter(packs), DEFAULT_PACK))
-    answer = pack_answers.ask(shelf, question, Tier(tier) if tier else None)
+    store = _artifact_store(next(iter(packs), DEFAULT_PACK))
+    answer = pack_answers.ask(store, question, Tier(tier) if tier else None)
     if as_json:
         print_json(answer)
     else:
-        _show_answer(answer, shelf)
+        _show_answer(answer, store)
 
 
-def _shelf(pack: str) -> "ArtifactStore":
+def _artifact_store(pack: str) -> "ArtifactStore":
     from onrecord.promote.artifact_store import ArtifactStore
 
     return ArtifactStore(open_owner(), pack)
@@ -98,7 +98,10 @@ def _shelf(pack: str) -> "ArtifactStore":
 
 @contextmanager
 def _progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """They start with the first stage, after the bars of any download."""
+    """Yield a `(stage, done, total)` callback that shows a progress bar for each stage.
+
+    The bars appear on the first call, so that they follow those of any model download.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
@@ -143,12 +146,13 @@ def _show_promotion(result: Promotion) -> None:
         hint(f"Left out: {counted(result.left_out, 'unvouched or stale record')}.")
 
 
-def _show_shelf(shelf: "ArtifactStore", as_json: bool) -> None:
-    artifacts = list(shelf.artifacts().values())
+def _show_artifacts(store: "ArtifactStore", as_json: bool) -> None:
+    """Print the artifacts trained from a pack, and whether each is stale."""
+    artifacts = list(store.artifacts().values())
     if as_json:
         print_json(artifacts)
     elif not artifacts:
-        say(f"The pack {shelf.pack} has {counted(shelf.count(), 'record')}, as plain text only.")
+        say(f"The pack {store.pack} has {counted(store.count(), 'record')}, as plain text only.")
         hint("Train it into a model with --to cache or --to parameters.")
     else:
         print_table(
@@ -166,7 +170,7 @@ def _show_shelf(shelf: "ArtifactStore", as_json: bool) -> None:
         )
 
 
-def _show_answer(answer: PackAnswer, shelf: "ArtifactStore") -> None:
+def _show_answer(answer: PackAnswer, store: "ArtifactStore") -> None:
     say(answer.text)
     for hit in answer.records:
         flaws = [] if hit.trust.vouched else ["unvouched"]
@@ -178,12 +182,12 @@ def _show_answer(answer: PackAnswer, shelf: "ArtifactStore") -> None:
         hint(
             f"From the {answer.tier} tier. Not a basis for action: use `onrecord recall --for act`."
         )
-    elif shelf.count():
+    elif store.count():
         hint(
-            f"No record in {shelf.pack} clearly bears on that. `onrecord recall` shows near misses."
+            f"No record in {store.pack} clearly bears on that. `onrecord recall` shows near misses."
         )
     else:
-        hint(f"The pack {shelf.pack} has no records. `onrecord status` lists the packs.")
+        hint(f"The pack {store.pack} has no records. `onrecord status` lists the packs.")
     for note in answer.notes:
         say(styled(note, "yellow"))
 

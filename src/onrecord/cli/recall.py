@@ -1,4 +1,4 @@
-"""Commands that search, list and explain."""
+"""The `recall`, `list` and `show` commands, which search, list and explain records."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Commands for what awaits the owner: held writes, requests and unvouched notes."""
+"""The `review` and `confirm` commands: held writes, forget requests and unvouched notes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,16 @@ from onrecord.cli.options import agree, complete_id, json_option, open_owner, ye
 from onrecord.cli.output import badge, hint, print_fields, print_json, say
 from onrecord.model.display import counted, short
 
-_BRIEFLY = ("Text", "Status", "Trust", "Gate", "Written", "Source", "Would replace", "Clashes with")
+_BRIEF_FIELDS = (
+    "Text",
+    "Status",
+    "Trust",
+    "Gate",
+    "Written",
+    "Source",
+    "Would replace",
+    "Clashes with",
+)
 
 
 @click.group(invoke_without_command=True)
@@ -32,7 +41,7 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
         print_json(queue)
         return
     for record in queue[:limit]:
-        fields = [field for field in explain(owner, record) if field[0] in _BRIEFLY]
+        fields = [field for field in explain(owner, record) if field[0] in _BRIEF_FIELDS]
         print_fields([("ID", views.id_cell(record.id)), *fields])
         say()
     if len(queue) > limit:

@@ -1,4 +1,4 @@
-"""The team server and its tokens."""
+"""The `serve` and `token` commands, which run a team server and manage its tokens."""
 
 from typing import Any
 
@@ -70,7 +70,7 @@ def create(agent: str | None, hooks: bool, owner: bool, days: int, as_json: bool
     tokens = Tokens(open_vault())
     secret, made = tokens.create(principal(), kind, agent, days)
     if as_json:
-        print_json({"token": secret, **_listed(tokens, made)})
+        print_json({"token": secret, **_token_json(tokens, made)})
         return
     click.echo(secret)
     about = f"This {kind} token of {made.principal} has the id {made.id}"
@@ -84,7 +84,7 @@ def list_tokens(as_json: bool) -> None:
     tokens = Tokens(open_vault())
     found = tokens.of(principal())
     if as_json:
-        print_json({"tokens": [_listed(tokens, listed) for listed in found]})
+        print_json({"tokens": [_token_json(tokens, listed) for listed in found]})
     elif found:
         rows = (
             (t.id, t.kind, tokens.state(t), day(t.expires_at), t.issued_by or "", t.agent or "")
@@ -103,12 +103,13 @@ def revoke(ids: tuple[str, ...], as_json: bool) -> None:
     tokens = Tokens(open_vault())
     revoked = tokens.revoke(principal(), ids)
     if as_json:
-        print_json({"tokens": [_listed(tokens, listed) for listed in revoked]})
+        print_json({"tokens": [_token_json(tokens, listed) for listed in revoked]})
     else:
         say(f"Revoked {counted(len(revoked), 'token')}.")
 
 
-def _listed(tokens: Tokens, listed: Token) -> dict[str, object]:
+def _token_json(tokens: Tokens, listed: Token) -> dict[str, object]:
+    """Return a token's fields and its current state, for JSON output."""
     return listed.as_dict() | {"state": tokens.state(listed)}
 
 

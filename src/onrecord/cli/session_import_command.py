@@ -1,4 +1,4 @@
-"""The part of `import` that offers earlier sessions, and the rules that it found in them."""
+"""The part of `import` that reads earlier sessions and offers their rules to confirm."""
 
 import re
 import sys
@@ -34,7 +34,10 @@ class ImportOptions(Value):
 
     @property
     def interactive(self) -> bool:
-        """A piped "y" was meant for another question, and is nobody's word on a transcript."""
+        """Whether a person at a terminal may be asked questions.
+
+        A piped "y" was meant for another question, so it is no consent to reading a transcript.
+        """
         return sys.stdin.isatty() and not (self.yes or self.as_json or self.dry_run)
 
 
@@ -47,50 +50,50 @@ def find(path: str | None) -> list[Log]:
     return logs
 
 
-def offer(listing: Callable[[], list[Log]], sitting: ImportOptions) -> None:
+def offer(listing: Callable[[], list[Log]], options: ImportOptions) -> None:
     """List the new sessions after another import. Only a person at a terminal is asked."""
-    if sitting.yes or sitting.as_json or not (logs := listing()):
+    if options.yes or options.as_json or not (logs := listing()):
         return
     projects = by_project(open_owner(), logs)
     if any(project.new and not project.off for project in projects):
         say()
-        if sitting.interactive:
-            run(logs, sitting, agreed=False)
+        if options.interactive:
+            run(logs, options, agreed=False)
         else:
             _show_projects(projects)
             say("To import these earlier sessions, add ", styled("--sessions", "bold"), ".")
 
 
 def run(
-    logs: list[Log], sitting: ImportOptions, folders: Sequence[str] = (), *, agreed: bool
+    logs: list[Log], options: ImportOptions, folders: Sequence[str] = (), *, agreed: bool
 ) -> None:
     """Import sessions. `agreed` says that the owner has named them, and need not be asked."""
-    owner, as_json = open_owner(), sitting.as_json
-    projects = _only(by_project(owner, logs), folders)
+    owner, as_json = open_owner(), options.as_json
+    projects = _filter_projects(by_project(owner, logs), folders)
     if not as_json:
         if not projects:
             say("Found no earlier sessions. Name a log or a folder of them: onrecord import PATH")
             return
         _show_projects(projects)
-    if not (agreed or sitting.yes or sitting.dry_run) and any(
+    if not (agreed or options.yes or options.dry_run) and any(
         p.new and not p.off for p in projects
     ):
         question = "Read these sessions, and keep your rules and what each turn found or changed?"
-        if not sitting.interactive:
+        if not options.interactive:
             agree(question, as_json=as_json)
-        elif not (projects := [projects[n] for n in _picked(question, len(projects))]):
+        elif not (projects := [projects[n] for n in _ask_which(question, len(projects))]):
             say("No session was read.")
             return
-    audit = _with_progress(owner, projects, sitting.pack, sitting.dry_run)
+    audit = _import_with_progress(owner, projects, options.pack, options.dry_run)
     (print_json if as_json else _show_audit)(audit)
     if audit.applied and not as_json:
-        _offer_rules(owner, interactive=sitting.interactive)
+        _offer_rules(owner, interactive=options.interactive)
     if audit.applied and 0 < audit.stored <= _MOST_INDEXED:
         with suppress(OnrecordError):
             index_all(open_vault())
 
 
-def _only(projects: Sequence[Project], folders: Sequence[str]) -> list[Project]:
+def _filter_projects(projects: Sequence[Project], folders: Sequence[str]) -> list[Project]:
     """Return the projects of these folders, or all of them if none is named."""
     wanted = {top_of(named(folder).path) for folder in folders}
     if missing := wanted - {project.folder for project in projects}:
@@ -98,9 +101,10 @@ def _only(projects: Sequence[Project], folders: Sequence[str]) -> list[Project]:
     return [project for project in projects if not wanted or project.folder in wanted]
 
 
-def _with_progress(
+def _import_with_progress(
     owner: Owner, projects: Sequence[Project], pack: str | None, dry_run: bool
 ) -> PastAudit:
+    """Import the projects' sessions with a progress bar, and return the audit."""
     columns = (*Progress.get_default_columns(), DownloadColumn())
     total = sum(log.size for project in projects if not project.off for log in project.new)
     silent = not sys.stderr.isatty()
@@ -147,6 +151,7 @@ def _show_audit(audit: PastAudit) -> None:
 
 
 def _offer_rules(owner: Owner, *, interactive: bool) -> None:
+    """List the unconfirmed rules from the logs, and confirm those that the user picks."""
     if not (rules := unconfirmed_rules(owner)):
         return
     say()
@@ -155,15 +160,15 @@ def _offer_rules(owner: Owner, *, interactive: bool) -> None:
     rows = ((str(n), views.id_cell(r.id), day(r.at), r.text) for n, r in enumerate(rules, start=1))
     print_table(("", "Id", "Said", "Rule"), rows)
     question = "Are they yours, and do they still hold? Agents may then act on them."
-    if interactive and (picked := _picked(question, len(rules))):
+    if interactive and (picked := _ask_which(question, len(rules))):
         owner.confirm_many(rules[n].id for n in picked)
         say(f"Confirmed {counted(len(picked), 'rule')}.")
     else:
         hint("To let agents act on one: onrecord confirm ID. To drop one: onrecord forget ID.")
 
 
-def _picked(question: str, count: int) -> list[int]:
-    """Ask about a numbered list, and return the places in it that the person chose."""
+def _ask_which(question: str, count: int) -> list[int]:
+    """Ask about a numbered list, and return the zero-based indexes that the user chose."""
     while True:
         click.echo(f"{question} [y/N, or numbers such as 1 3-5] ", nl=False)
         answer = sys.stdin.readline().strip().lower()

@@ -1,4 +1,4 @@
-"""Commands that plug onrecord into agent hosts."""
+"""The `setup` and `doctor` commands, which connect agent hosts and check the result."""
 
 import sys
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ from onrecord.team.server_link import server_url
 if TYPE_CHECKING:
     from onrecord.install.plan import SetupRequest
 
-_HOSTS = (*HOSTS, "claude-desktop")  # which has no hooks
+_HOSTS = (*HOSTS, "claude-desktop")  # Claude Desktop has no hooks, so HOSTS lacks it
 _CAPTURE_QUESTION = (
     "Keep the rules that you state, and a few sentences on what each turn found or changed, "
     "for later sessions (recommended)?"
@@ -124,6 +124,7 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
 def _request(
     hosts: tuple[str, ...], remove: bool, server: str | None, **choices: bool | None
 ) -> "SetupRequest":
+    """Build a `SetupRequest` from the options of `setup`."""
     from onrecord.install import enrolment, plan
     from onrecord.install.hosts import choose
 
@@ -145,14 +146,20 @@ def _request(
 
 
 def _read_token() -> str:
-    """Never from an argument, which other users and the shell's history would see."""
+    """Read the owner's token from a hidden prompt, or from piped standard input.
+
+    It is never an argument, which other users and the shell's history would see.
+    """
     if sys.stdin.isatty():
         return str(click.prompt("Your owner's token", hide_input=True, err=True)).strip()
     return read_text("-")
 
 
 def _offer_redirect(request: "SetupRequest") -> "SetupRequest":
-    """Only for a host's first setup, so that a no is not asked again."""
+    """Ask whether to redirect the hosts' built-in memory, and return the updated request.
+
+    It asks only on a host's first setup, so that a user who declined is not asked again.
+    """
     from onrecord.install import plan, report_lines
 
     if request.remove or request.redirect_memory is not None or not plan.has_newcomer(request):
@@ -163,7 +170,10 @@ def _offer_redirect(request: "SetupRequest") -> "SetupRequest":
 
 
 def _offer_capture(request: "SetupRequest") -> "SetupRequest":
-    """Either answer goes into the vault's settings, so that it is asked once."""
+    """Ask whether to turn capture on, unless already chosen, and return the updated request.
+
+    Either answer is saved in the vault's settings, so the question is asked only once.
+    """
     from onrecord.install import plan
 
     if not plan.leaves_capture_open(request):
@@ -173,6 +183,7 @@ def _offer_capture(request: "SetupRequest") -> "SetupRequest":
 
 
 def _launch() -> Launch:
+    """Return the `Launch` given by the global options, or else by the hosts' settings."""
     from onrecord.install.hosts import launch_in_use
 
     root = click.get_current_context().find_root()

@@ -1,4 +1,7 @@
-"""The state commands. Each imports its work when it runs, which keeps the other commands quick."""
+"""The `state` commands, which maintain the shared state table and check notes against it.
+
+Each imports its implementation when it runs, so that other commands start quickly.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -30,12 +33,16 @@ _CONFIG = "onrecord.state.config"
 
 
 def _keep_config(context: click.Context, _: click.Parameter, path: str | None) -> None:
+    """Save the `--config` value in the click context, where subcommands can read it."""
     if path is not None:
         context.meta[_CONFIG] = path
 
 
 def _config_option(command: Callable[..., Any]) -> Callable[..., Any]:
-    """It may stand before the verb, as in memgov, or after it."""
+    """Add the `--config` option to a command.
+
+    It is accepted before the subcommand, as in memgov, or after it.
+    """
     return click.option(
         "--config",
         metavar="FILE",
@@ -206,6 +213,7 @@ def _named_config() -> str | None:
 
 
 def _config() -> StateConfig:
+    """Load the `--config` file, or else find the configuration for the current directory."""
     folder, named = working_folder(), _named_config()
     if folder is None:
         raise InputError("not_found", "The working folder has been deleted. Change to another.")
@@ -213,11 +221,15 @@ def _config() -> StateConfig:
 
 
 def _owner() -> Owner | None:
-    """These commands work without a vault, and do not make one unasked."""
+    """Return the vault's `Owner`, or None if there is no vault.
+
+    These commands work without a vault, and do not create one unasked.
+    """
     return open_owner() if has_vault(location()) else None
 
 
 def _records(config: StateConfig) -> "StateRecords | None":
+    """Return the vault's `StateRecords` for this configuration, or None without a vault."""
     from onrecord.state.row_records import StateRecords
 
     owner = _owner()

@@ -1,4 +1,4 @@
-"""How the results of the state commands look to a person."""
+"""Prints the results of the `state` commands."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -21,11 +21,13 @@ _MOST_FINDINGS = 100
 
 
 def warn(warnings: Sequence[str]) -> None:
+    """Print each warning to standard error."""
     for warning in warnings:
         click.secho(f"onrecord: WARNING: {gist(warning, 1_000)}", err=True, fg="yellow", bold=True)
 
 
 def show_change(change: "RowChange") -> None:
+    """Print the row that was set, and the outcome of storing it in the vault."""
     if change.row:
         say(change.row)
         hint(f"Set in {change.file}")
@@ -34,6 +36,7 @@ def show_change(change: "RowChange") -> None:
 
 
 def show_offers(offers: Sequence["RowOffer"]) -> None:
+    """Print the rows that await acceptance, each with the state that it would replace."""
     for offer in offers:
         row = offer.row
         say(styled(row.fact, "bold"), " (offered by an agent)" if offer.held else "")
@@ -43,6 +46,7 @@ def show_offers(offers: Sequence["RowOffer"]) -> None:
 
 
 def show_accepted(changes: Sequence["RowChange"]) -> None:
+    """Print the rows that were refused, and how many were accepted."""
     for refused in (change for change in changes if not change.row):
         show_change(refused)
     accepted = sum(change.row is not None for change in changes)
@@ -50,6 +54,7 @@ def show_accepted(changes: Sequence["RowChange"]) -> None:
 
 
 def show_scan(scan: "Scan", config: StateConfig) -> None:
+    """Print a drift scan's findings, its totals and how to resolve them."""
     from onrecord.state.scan_reports import conflict_map, place_of, totals
 
     for finding in scan.findings[:_MOST_FINDINGS]:
@@ -65,6 +70,7 @@ def show_scan(scan: "Scan", config: StateConfig) -> None:
 
 
 def show_summary(scan: "Scan", config: StateConfig) -> None:
+    """Print a drift scan's findings as one line, or nothing if there are none."""
     from onrecord.state.scan_reports import conflict_map
 
     if scan.findings:
@@ -74,6 +80,7 @@ def show_summary(scan: "Scan", config: StateConfig) -> None:
 
 
 def show_aged(aged: Sequence["Aged"], *, brief: bool) -> None:
+    """Print a table of status claims that are too old, or only the first few if `brief`."""
     if not aged:
         say("No status claim is too old.")
         return

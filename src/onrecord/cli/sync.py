@@ -1,4 +1,7 @@
-"""The sync commands. Each imports its machinery late, for the other commands' sake."""
+"""The `sync` commands.
+
+Each imports its implementation when it runs, so that other commands start quickly.
+"""
 
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -65,7 +68,7 @@ def add(
     if as_json:
         print_json(exchange)
         return
-    say("Syncing through ", styled(place, "bold"), f": {_manner(exchange)}.")
+    say("Syncing through ", styled(place, "bold"), f": {_describe_mode(exchange)}.")
     hint("Now run `onrecord sync run`, here and on the others." if exchange.peers else _PAIRING)
 
 
@@ -147,6 +150,7 @@ def status(place: str | None, as_json: bool) -> Exit:
 
 
 def _report(result: "Run", as_json: bool) -> Exit:
+    """Print the result of a sync run, and return the exit status for it."""
     problems = [problem for exchange in result.exchanges for problem in exchange.problems]
     failures = [problem for problem in problems if problem.state == "failed"]
     if as_json:
@@ -164,10 +168,10 @@ def _report(result: "Run", as_json: bool) -> Exit:
 def _show_exchange(exchange: "ExchangeHealth") -> None:
     print_fields(
         [
-            ("Folder", f"{exchange.place} ({_manner(exchange)})"),
+            ("Folder", f"{exchange.place} ({_describe_mode(exchange)})"),
             ("Last run", minute(exchange.last_run) if exchange.last_run else "never"),
             ("To send", counted(exchange.pending, "change")),
-            *(("Device", f"{p.key_id[:_KEY_SHOWN]}  {_standing(p)}") for p in exchange.peers),
+            *(("Device", f"{p.key_id[:_KEY_SHOWN]}  {_describe_peer(p)}") for p in exchange.peers),
         ]
     )
 
@@ -195,12 +199,14 @@ def _show_conflicts(result: "SyncHealth") -> None:
         hint("`onrecord review approve ID` keeps one, and moves the others to history.")
 
 
-def _manner(exchange: "ExchangeHealth") -> str:
+def _describe_mode(exchange: "ExchangeHealth") -> str:
+    """Return a phrase that says whether an exchange is encrypted and automatic."""
     reading = "encrypted" if exchange.encrypted else "not encrypted"
     return f"{reading}, {'automatic' if exchange.automatic else 'on request'}"
 
 
-def _standing(peer: "PeerHealth") -> str:
+def _describe_peer(peer: "PeerHealth") -> str:
+    """Return a phrase that says when a device was last seen and how far behind it is."""
     seen = f"seen {minute(peer.last_seen)}" if peer.last_seen else "not seen yet"
     lag = f"{counted(peer.behind, 'change')} behind" if peer.behind else "up to date"
     return f"{'stale, ' * peer.stale}{seen}, {lag}"

@@ -1,4 +1,4 @@
-"""Commands that store, correct and erase."""
+"""The `tell`, `revise` and `forget` commands, which store, correct and erase records."""
 
 from typing import Any
 
@@ -101,19 +101,20 @@ def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: s
         print_json(erasure)
     elif not dry_run:
         views.show_erasure(erasure)
-        # The advice on a batch covers the other devices too.
-        if all(file.kind != "sync_batch" for file in erasure.files) and _syncs(owner):
+        # The advice printed for a sync batch already mentions the other devices.
+        if all(file.kind != "sync_batch" for file in erasure.files) and _has_sync(owner):
             hint("Your other devices keep their copy until `onrecord sync run`, here and there.")
     return Exit.FOUND_SOMETHING if any(file.problem for file in erasure.files) else Exit.FINE
 
 
-def _syncs(owner: Owner) -> bool:
+def _has_sync(owner: Owner) -> bool:
     from onrecord.sync import exchanges
 
     return exchanges.is_set_up(owner)
 
 
 def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
+    """Build a `Removal` from the id or the single source option given to `forget`."""
     named = [
         Removal(by=SourceKind(by), source=name) for by, name in sources.items() if name is not None
     ]

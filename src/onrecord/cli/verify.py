@@ -1,4 +1,4 @@
-"""Commands that report on the vault as a whole."""
+"""The `audit`, `verify` and `status` commands, which report on the whole vault."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""How results look to a person."""
+"""Prints the results that several commands share: writes, recalls, lists and erasures."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -32,19 +32,23 @@ _HEADLINES = {
 
 
 def id_cell(record_id: str) -> Text:
+    """Return a record's short id, styled for display."""
     return styled(short(record_id), "bold blue")
 
 
 def id_list(ids: Iterable[str]) -> str:
+    """Return the short forms of these ids, separated by commas."""
     return ", ".join(map(short, ids))
 
 
 def report_outcome(outcome: Outcome, as_json: bool) -> Exit:
+    """Print the outcome of a write, and return exit status 1 if it was rejected, else 0."""
     (print_json if as_json else show_outcome)(outcome)
     return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE
 
 
 def show_outcome(outcome: Outcome) -> None:
+    """Print whether and how a write was stored, with the gate's reasons."""
     if outcome.id is None:
         say(styled("Not stored.", "red"))
     else:
@@ -59,6 +63,7 @@ def show_outcome(outcome: Outcome) -> None:
 
 
 def show_recall(recall: Recall) -> None:
+    """Print a recall's hits as a table, and then what was withheld and why."""
     rows = []
     for hit in recall.hits:
         text = styled(hit.text)
@@ -80,11 +85,13 @@ def show_recall(recall: Recall) -> None:
 
 
 def show_more(omitted: int, next_offset: int) -> None:
+    """Print how to get the next page, if any results were omitted."""
     if omitted:
         hint(f"{omitted:,} more. Add --offset {next_offset} to go on.")
 
 
 def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
+    """Print a table of records, shortening their text unless `whole` is set."""
     rows = []
     for record in records:
         marks = [badge(record.status)] if record.status is not Status.ACTIVE else []
@@ -100,6 +107,12 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
 
 
 def show_preview(erasure: Erasure, bystanders: Mapping[str, Record]) -> None:
+    """Print what a forget would erase, reactivate and leave in place.
+
+    Args:
+        erasure: The preview of the forget.
+        bystanders: The remaining and reactivated records, by id, whose text is to be shown.
+    """
     say(f"This erases {counted(erasure.count, 'record')} for good:")
     print_table(
         ("ID", "Why", "Text"),
@@ -124,6 +137,7 @@ def _show_bystanders(title: str, ids: Sequence[str], records: Mapping[str, Recor
 
 
 def show_erasure(erasure: Erasure) -> None:
+    """Print what a forget erased, what is pending, and what became of each derived file."""
     records = counted(erasure.count, "record")
     if erasure.status == "pending":
         say(f"Removed {records}. Erasure is ", styled("pending", "yellow"), ".")
@@ -137,6 +151,7 @@ def show_erasure(erasure: Erasure) -> None:
 
 
 def _show_file(file: ErasedFile, *, planned: bool) -> None:
+    """Print what a forget did to one file, or what it will do if `planned`."""
     if file.kind == "sync_batch":
         if file.outcome != "missing":
             say(styled("A sync batch has a copy: ", "yellow"), file.path, ".")
@@ -157,6 +172,7 @@ def _show_file(file: ErasedFile, *, planned: bool) -> None:
 
 
 def show_verification(result: Verification) -> None:
+    """Print the problems that verification found, or that the ledger verifies."""
     for problem in result.problems:
         place = f"{problem.principal}, position {problem.position}: " if problem.position else ""
         say(styled("✗ ", "red"), place, problem.message)

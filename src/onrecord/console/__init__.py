@@ -1,1 +1,1 @@
-"""The web pages on which the owner sees and governs memory."""
+"""The web console, in which the owner views and manages memory."""

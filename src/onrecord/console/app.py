@@ -66,6 +66,7 @@ ROUTES: tuple[tuple[str, str, View], ...] = (
 
 
 def create_app(vault: Vault, access: LoginPolicy) -> Starlette:
+    """Return the console's ASGI app for a vault, with logins governed by `access`."""
     views = [*OPEN_ROUTES, *((method, path, _signed_in(view)) for method, path, view in ROUTES)]
     return Starlette(
         routes=[Route(path, _endpoint(vault, access, v), methods=[m]) for m, path, v in views],
@@ -74,6 +75,8 @@ def create_app(vault: Vault, access: LoginPolicy) -> Starlette:
 
 
 def _signed_in(view: View) -> View:
+    """Wrap a view so that it requires a login and, for a POST, the form's CSRF token."""
+
     def checked(visit: PageRequest) -> Response:
         visit.visitor = visit.access.authenticate(visit.request)
         if visit.visitor is None:
@@ -90,6 +93,8 @@ def _signed_in(view: View) -> View:
 def _endpoint(
     vault: Vault, access: LoginPolicy, view: View
 ) -> Callable[[Request], Awaitable[Response]]:
+    """Wrap a view as an async endpoint that reads the form and runs it in a thread."""
+
     async def endpoint(request: Request) -> Response:
         if (body := await _read_body(request)) is None:
             return PlainTextResponse("The form is too large or incomplete. Shorten its text.", 413)
@@ -100,6 +105,7 @@ def _endpoint(
 
 
 async def _read_body(request: Request) -> bytearray | None:
+    """Return the request's body, or None if it is too large or the client disconnects."""
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -112,6 +118,7 @@ async def _read_body(request: Request) -> bytearray | None:
 
 
 def _answer(view: View, visit: PageRequest) -> Response:
+    """Run a view, and turn any onrecord error into an error page."""
     try:
         return view(visit)
     except InputError as error:

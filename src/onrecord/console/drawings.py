@@ -1,4 +1,4 @@
-"""Coordinates for the two drawings. The templates turn them into SVG."""
+"""Computes the layout of the lineage graph and the growth chart, for SVG templates."""
 
 import math
 from collections.abc import Iterator
@@ -14,6 +14,8 @@ _ARROWHEAD = 3
 
 
 class Box(Value):
+    """The position and size of one record in the lineage graph."""
+
     node: LineageNode
     x: int
     y: int
@@ -22,6 +24,8 @@ class Box(Value):
 
 
 class Graph(Value):
+    """A laid-out lineage graph: its size, boxes and arrows."""
+
     width: int
     height: int
     boxes: tuple[Box, ...]
@@ -29,6 +33,8 @@ class Graph(Value):
 
 
 class ChartBar(Value):
+    """One period's bar in the growth chart, stacked by trust."""
+
     label: str
     period_start: str
     total: int
@@ -36,12 +42,17 @@ class ChartBar(Value):
 
 
 class Chart(Value):
+    """The growth chart: its bars, and the value at the top of its axis."""
+
     top: int
     bars: tuple[ChartBar, ...]
 
 
 def graph(lineage: Lineage) -> Graph:
-    """A column for each generation, from left to right, each centred on the tallest."""
+    """Lay out a lineage with one column for each generation, from left to right.
+
+    Each column is centred vertically on the tallest.
+    """
     columns: dict[int, list[LineageNode]] = {}
     for node in lineage.nodes:
         columns.setdefault(node.generation, []).append(node)
@@ -64,6 +75,7 @@ def graph(lineage: Lineage) -> Graph:
 
 
 def _arrow(start: Box, end: Box) -> str:
+    """Return the SVG path of a curve from one box to another."""
     y1, y2 = start.y + _BOX_HEIGHT // 2, end.y + _BOX_HEIGHT // 2
     x2, bend = end.x - _ARROWHEAD, _COLUMN_GAP // 2
     if start.x == end.x:
@@ -73,6 +85,7 @@ def _arrow(start: Box, end: Box) -> str:
 
 
 def chart(timeline: Timeline) -> Chart:
+    """Lay out a timeline as stacked bars."""
     top = _round_up(max(sum(period.totals.values()) for period in timeline.periods))
     bars = []
     for period in timeline.periods:
@@ -89,6 +102,7 @@ def chart(timeline: Timeline) -> Chart:
 
 
 def _stacked(totals: dict[Trust, int], top: int) -> Iterator[tuple[Trust, int, float, float]]:
+    """Yield each trust with its count, and its segment's top and height in percent."""
     below = 0
     for trust, count in totals.items():
         below += count
@@ -96,6 +110,6 @@ def _stacked(totals: dict[Trust, int], top: int) -> Iterator[tuple[Trust, int, f
 
 
 def _round_up(number: int) -> int:
-    """To a round number whose half is whole."""
+    """Round up to a round, even number, so that the axis's midpoint is a whole number."""
     unit: int = 10 ** max(len(str(number // 2)) - 1, 0)
     return max(math.ceil(number / (2 * unit)), 1) * 2 * unit

@@ -1,4 +1,4 @@
-"""The console on this machine: a loopback socket, one principal and one-time login links.
+"""Serves the console on a loopback socket, for one principal, with one-time login links.
 
 A browser sends a loopback cookie to every port. So the console lives under a random path, which
 its cookie is confined to, and which no other program's page can learn.
@@ -24,6 +24,8 @@ _ELSEWHERE = "Open the login link that `onrecord console` printed in your termin
 
 
 class LocalLogin:
+    """The local console's one-time code and active logins, kept in memory."""
+
     def __init__(self, principal: str) -> None:
         self._principal = principal
         self._lock = threading.Lock()
@@ -31,12 +33,13 @@ class LocalLogin:
         self._logins: set[str] = set()
 
     def new_code(self) -> str:
-        """It takes the place of any that is still unused."""
+        """Return a new one-time code, which replaces any that is still unused."""
         with self._lock:
             code = self._code = secrets.token_urlsafe(24)
         return code
 
     def sign_in(self, code: str) -> str | None:
+        """Exchange the one-time code for a login secret, or return None if it is wrong."""
         with self._lock:
             if self._code is None or not same_secret(code, self._code):
                 return None
@@ -45,10 +48,12 @@ class LocalLogin:
         return login
 
     def sign_out(self, login: str) -> None:
+        """Invalidate a login secret."""
         with self._lock:
             self._logins.discard(login)
 
     def authenticate(self, request: Request) -> Visitor | None:
+        """Return the visitor if the request's cookie is an active login, or else None."""
         given = credential(request)
         with self._lock:
             known = any(same_secret(given, login) for login in self._logins)
@@ -56,7 +61,10 @@ class LocalLogin:
 
 
 class LocalConsole:
-    """It listens from the start, so a link works as soon as it is printed."""
+    """A web server for the console on this machine.
+
+    It listens from construction, so a link works as soon as it is printed.
+    """
 
     def __init__(self, vault: Vault, principal: str, port: int, workspace: str | None) -> None:
         self._socket = _listen(port)
@@ -80,14 +88,16 @@ class LocalConsole:
         self._server = uvicorn.Server(config)
 
     def new_link(self) -> str:
+        """Return a new one-time login link, which replaces any that is still unused."""
         return f"{self.url}/login?code={self._login.new_code()}"
 
     def run(self) -> None:
-        """Until `stop`, or a signal."""
+        """Serve requests until `stop` is called or a signal arrives."""
         with self._socket:
             self._server.run([self._socket])
 
     def stop(self) -> None:
+        """Ask the server to shut down."""
         self._server.should_exit = True
 
 

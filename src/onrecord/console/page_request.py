@@ -1,4 +1,4 @@
-"""One request, as a page sees it: who asks, what for, and how to answer."""
+"""The request object that the console's views receive."""
 
 import re
 from functools import cached_property
@@ -20,6 +20,8 @@ _NOTICE_KEYS = ("done", "n", "at")
 
 
 class PageRequest:
+    """One request with its visitor, query and form, and helpers to build the response."""
+
     def __init__(
         self, request: Request, vault: Vault, access: LoginPolicy, form: QueryParams
     ) -> None:
@@ -29,6 +31,7 @@ class PageRequest:
 
     @cached_property
     def owner(self) -> Owner:
+        """The visitor's `Owner` handle, which has a workspace only on the local console."""
         assert self.visitor
         if self.access.local:
             return self.vault.owner(self.visitor.principal, workspace=self.access.workspace)
@@ -36,55 +39,67 @@ class PageRequest:
 
     @property
     def id(self) -> str:
+        """The `{id}` parameter of the route."""
         return str(self.request.path_params["id"])
 
     @property
     def token(self) -> str:
+        """The visitor's CSRF token, or "" if nobody is signed in."""
         return form_token(self.visitor) if self.visitor else ""
 
     @property
     def notice(self) -> dict[str, str]:
+        """The query parameters that describe the result of the previous action."""
         return {key: self.query[key] for key in _NOTICE_KEYS if key in self.query}
 
     def number(self, name: str) -> int:
+        """Return a query parameter as a whole number, or 0 if it is absent."""
         if not _NUMBER.fullmatch(given := self.query.get(name) or "0"):
             raise InputError("invalid_number", f"Give {name} as a whole number.")
         return int(given)
 
     def text(self, name: str) -> str:
-        """Browsers send every line break as CRLF."""
+        """Return a form field, stripped and with the browser's CRLF line breaks as LF."""
         return self.form.get(name, "").replace("\r\n", "\n").strip()
 
     def url(self, path: str, **query: object) -> str:
+        """Return the URL of a console path, with the mount prefix and a query."""
         return prefix(self.request) + _with_query(path, query)
 
     def path_with(self, **changes: object) -> str:
-        """This page with some of its query changed, and without the prefix."""
+        """Return this page's path with a changed query, without the prefix or notice."""
         path = self.request.scope["path"].removeprefix(prefix(self.request))
         kept = {key: self.query.getlist(key) for key in self.query if key not in _NOTICE_KEYS}
         return _with_query(path, kept | changes)
 
     def here(self, **changes: object) -> str:
+        """Return this page's URL with a changed query, and without the notice."""
         return self.url(self.path_with(**changes))
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
-        """An error's page asks nothing of the vault, which may be what has failed."""
+        """Render a template as an HTML response.
+
+        An error page skips the count of pending reviews, since the vault may be what failed.
+        """
         pending = review_queue.pending_count(self.owner) if self.visitor and status == 200 else 0
         page = templates().get_template(f"{template}.html")
         return HTMLResponse(page.render(values, visit=self, pending=pending), status)
 
     def redirect(self, path: str, **query: object) -> Response:
+        """Return a 303 redirect to a console path."""
         return RedirectResponse(self.url(path, **query), 303)
 
     def go_back(self, default: str, **query: object) -> Response:
-        """To the page that the form names."""
+        """Return a redirect to the path in the form's `back` field, or to `default`."""
         return self.redirect(self.own_path(self.form.get("back", ""), default), **query)
 
     def own_path(self, given: str, default: str) -> str:
+        """Return `given` if it is a safe path within the console, or else `default`."""
         return given if _OWN_PATH.fullmatch(given) else default
 
 
 def _with_query(path: str, query: dict[str, object]) -> str:
+    """Return `path` with the non-empty values of `query` appended."""
     given = {key: value for key, value in query.items() if value and value != [""]}
     joiner = "&" if "?" in path else "?"
     return f"{path}{joiner}{urlencode(given, doseq=True)}" if given else path

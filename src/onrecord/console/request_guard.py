@@ -1,4 +1,4 @@
-"""Turns away requests for another host or from another origin, and hardens every response."""
+"""Rejects requests for another host or from another origin, and adds security headers."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
@@ -20,6 +20,8 @@ _HEADERS = {
 
 
 class Guard:
+    """ASGI middleware that checks Host and Origin, and sets security headers."""
+
     def __init__(self, app: ASGIApp, access: LoginPolicy) -> None:
         self._app, self._access = app, access
 
@@ -36,6 +38,7 @@ class Guard:
         await (refusal or self._app)(scope, receive, hardened)
 
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
+        """Return the response that rejects a request, or None if it may proceed."""
         headers, hosts = Headers(scope=scope), self._access.hosts
         if hosts is not None and headers.get("host", "").lower() not in hosts:
             return PlainTextResponse("The console does not answer to this host name.", 421)
@@ -44,7 +47,10 @@ class Guard:
         return None
 
     def _is_own(self, headers: Headers, *, reading: bool) -> bool:
-        """Another site may link to a page, and do nothing else. Another port is another site."""
+        """Return whether the request's origin is acceptable.
+
+        Another site may link to a page, and do nothing else. Another port counts as another site.
+        """
         host, origin = headers.get("host", ""), headers.get("origin")
         if origin is not None:
             own = self._access.origins

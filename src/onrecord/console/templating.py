@@ -1,4 +1,4 @@
-"""Templates. Every value is escaped, and whatever could steer a display is spelled out."""
+"""Configures Jinja to escape every value and to make control characters visible."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -16,6 +16,7 @@ _RECENT_SECONDS = 14 * 86_400
 
 @cache
 def templates() -> Environment:
+    """Return the shared Jinja environment, with the console's filters."""
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -43,6 +44,7 @@ def templates() -> Environment:
 
 
 def _printable(value: object) -> object:
+    """Prepare a template value: None becomes "", and plain text is made printable."""
     if value is None:
         return ""
     is_text = isinstance(value, str) and not isinstance(value, Markup)
@@ -50,6 +52,7 @@ def _printable(value: object) -> object:
 
 
 def _ago(moment: datetime) -> str:
+    """Return a recent time as "3 hours ago" or the like, and any other as a date."""
     seconds = (datetime.now(UTC) - moment).total_seconds()
     if not -60 < seconds < _RECENT_SECONDS:
         return display.day(moment)
@@ -60,7 +63,10 @@ def _ago(moment: datetime) -> str:
 
 
 def _who(actor: str) -> str:
-    """An agent may be called "you", so its name never stands alone."""
+    """Return "you" for the owner, or "agent NAME" for an agent.
+
+    The prefix is always there, since an agent could be named "you".
+    """
     return "you" if actor == OWNER else actor.replace(agent_actor(""), "agent ", 1)
 
 

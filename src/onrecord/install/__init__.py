@@ -1,1 +1,1 @@
-"""Plugs onrecord into the agent hosts on this machine, and checks each link."""
+"""Connects the agent hosts on this machine to onrecord, and checks each connection."""

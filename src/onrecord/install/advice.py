@@ -1,4 +1,4 @@
-"""What the user is told along with a setup."""
+"""Produces the manual steps, warnings and notes that `setup` prints."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +15,7 @@ _RISK = (
 
 
 def steps(hosts: Sequence[HostInstaller], draft: PendingFiles) -> Iterator[str]:
+    """Yield what the user must fix by hand before each host will work."""
     for host in hosts:
         yield from (f"{host.title}: {check.detail} {check.fix}" for check in host.obstacles(draft))
 
@@ -22,11 +23,16 @@ def steps(hosts: Sequence[HostInstaller], draft: PendingFiles) -> Iterator[str]:
 def warnings(
     hosts: Sequence[HostInstaller], draft: PendingFiles, observed: bool | None
 ) -> Iterator[str]:
+    """Yield a warning if notes from clients without hooks will count as observed."""
     if observed or any(host_entries.counts_as_observed(host, draft) for host in hosts):
         yield f"Warning: notes from clients without hooks count as observed, though {_RISK}."
 
 
 def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) -> Iterator[str]:
+    """Yield notes on the hosts' limits and on options that the user has not chosen.
+
+    If `warned` is set, the note on counting unhooked clients as observed is left out.
+    """
     if unvouched := [host.title for host in hosts if host.has_unhooked_tools]:
         yield (
             f"Sessions in {' and '.join(unvouched)} are never vouched for, since some tools there "
@@ -42,7 +48,10 @@ def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) 
 
 
 def _competes(host: HostInstaller, draft: PendingFiles) -> bool:
-    """A fault in a file that this run does not touch is no reason to stop it."""
+    """Return whether a host has a built-in memory that is not redirected to onrecord.
+
+    An unreadable file gives False: a fault in a file that this run does not touch must not stop it.
+    """
     try:
         return host.instructions_file is not None and not native_memory.is_redirected(host, draft)
     except InputError:

@@ -1,4 +1,4 @@
-"""Checks every link from a host to the ledger."""
+"""Runs all of `doctor`'s checks, from each host's settings to the ledger."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ from onrecord.model.errors import InputError
 
 
 def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
+    """Check the vault and the named hosts, or all installed hosts if none is named."""
     checks = list(check_vault(launch))
     hosts = choose(names)
     # Whoever has set up some hosts may have left the others out on purpose.

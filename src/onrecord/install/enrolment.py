@@ -1,4 +1,4 @@
-"""Ties this machine's hosts to a team server, in place of a vault of their own."""
+"""Connects this machine's hosts to a team server, in place of a local vault."""
 
 import os
 from collections.abc import Sequence
@@ -18,7 +18,17 @@ _TIMEOUT_SECONDS = 30.0
 
 
 def launch_for_server(in_use: Launch, *, named: bool) -> Launch:
-    """The link has a folder to itself, so a vault that is already here stays as it is."""
+    """Return the `Launch` for the folder that will hold the link to a team server.
+
+    The link gets a folder of its own, so an existing local vault stays as it is.
+
+    Args:
+        in_use: The launch that would apply without a server.
+        named: Whether the user gave `--vault`.
+
+    Raises:
+        InputError: If the named folder holds a vault.
+    """
     if not named and not is_linked(in_use.location):
         return launch_for(platformdirs.user_data_dir(f"{NAME}-team", appauthor=False), None)
     if vault_checks.exists(in_use.location):
@@ -29,7 +39,10 @@ def launch_for_server(in_use: Launch, *, named: bool) -> Launch:
 
 
 def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> None:
-    """The owner's token is only shown to the server. Agents could find it if it were kept."""
+    """Get tokens for these agents from the server, and save them in the link in `folder`.
+
+    The owner's token is sent to the server but never saved, since agents could find it.
+    """
     known = _earlier_link(folder, url)
     ca_file = os.environ.get("SSL_CERT_FILE") or known.ca_file
     link = known.replace(ca_file=ca_file and os.path.abspath(ca_file))
@@ -42,7 +55,10 @@ def enrol(folder: str, url: str, owner_token: str, agents: Sequence[str]) -> Non
 
 
 def drop_tokens(folder: str, agents: Sequence[str]) -> None:
-    """A vault has none, and a damaged link must not stand in the way of removal."""
+    """Remove these agents' tokens from the server link in `folder`, if there is one.
+
+    A damaged link is ignored, so that it cannot block `setup --remove`.
+    """
     with suppress(InputError):
         if is_linked(folder):
             link = read_link(folder)
@@ -51,12 +67,14 @@ def drop_tokens(folder: str, agents: Sequence[str]) -> None:
 
 
 def require_tokens(folder: str, agents: Sequence[str]) -> None:
+    """Raise an error unless the server link in `folder` has a token for each agent."""
     link = read_link(folder)
     for agent in agents:
         link.token(agent, TokenKind.AGENT)
 
 
 def console_note(url: str) -> str:
+    """Return the note that tells the user to manage records in the server's console."""
     return (
         f"Add, review and forget records at {url}/console/. Commands such as `tell` and `forget` "
         "reach only a vault on this machine."
@@ -64,12 +82,16 @@ def console_note(url: str) -> str:
 
 
 def http_entry(url: str) -> dict[str, object]:
+    """Return the settings entry with which any MCP client reaches the server over HTTP."""
     headers = {"Authorization": "Bearer ${ONRECORD_TOKEN}"}
     return {"type": "http", "url": f"{url}{MCP_PATH}", "headers": headers}
 
 
 def _earlier_link(folder: str, url: str) -> ServerLink:
-    """Hosts that are left out keep their tokens, but no token goes to another server."""
+    """Return the saved link if it is to `url`, or else a new link with no tokens.
+
+    Hosts left out of this setup thus keep their tokens, but no token goes to another server.
+    """
     try:
         link = read_link(folder)
     except InputError:

@@ -1,4 +1,4 @@
-"""Our handlers in a host's `hooks` setting."""
+"""Adds, finds and removes onrecord's handlers in a host's `hooks` setting."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,7 +10,7 @@ TIMEOUT_SECONDS = 10
 
 
 class Hooks:
-    """Each event has a list of groups, and each group a list of handlers."""
+    """An editor for a `hooks` setting in which each event has groups of handlers."""
 
     start_event = "SessionStart"
     end_event = "SessionEnd"
@@ -19,8 +19,9 @@ class Hooks:
         self.timeouts = timeouts  # by event, in the host's unit
 
     def add(self, settings: NestedSettings, command: str) -> None:
+        """Make `command` our only handler for each wanted event, and drop our others."""
         for event in dict.fromkeys([*self.timeouts, *self._events(settings)]):
-            # Ours keeps its place, since Codex records its trust in every hook by position.
+            # Update our handler in place, since Codex records which hooks it trusts by position.
             kept = self.active(settings, event) if event in self.timeouts else None
             if kept:
                 settings.update(kept, self._handler(event, command))
@@ -31,27 +32,31 @@ class Hooks:
                 settings.append(("hooks", event), self._entry(self._handler(event, command)))
 
     def remove(self, settings: NestedSettings) -> None:
+        """Remove all of onrecord's handlers."""
         for keys in reversed(self.everywhere(settings)):
             self._drop(settings, keys)
 
     def everywhere(self, settings: NestedSettings) -> list[Keys]:
+        """Return the key paths of onrecord's handlers for all events."""
         return [keys for event in self._events(settings) for keys in self.ours(settings, event)]
 
     def ours(self, settings: NestedSettings, event: str) -> list[Keys]:
+        """Return the key paths of onrecord's handlers for one event."""
         return [keys for keys in self.handlers(settings, event) if hook_call(settings.get(keys))]
 
     def active(self, settings: NestedSettings, event: str) -> Keys | None:
-        """The first of ours that no matcher narrows."""
+        """Return the key path of our first handler for `event` that has no matcher."""
         ours = self.ours(settings, event)
         return next((keys for keys in ours if not settings.get((*keys[:3], "matcher"))), None)
 
     def handlers(self, settings: NestedSettings, event: str) -> Iterator[Keys]:
+        """Yield the key path of every handler for `event`, the user's included."""
         for group in range(len(settings.items(("hooks", event)))):
             keys = ("hooks", event, group, "hooks")
             yield from ((*keys, index) for index in range(len(settings.items(keys))))
 
     def empty_session(self, session: str, folder: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The payloads that start and end a session."""
+        """Return the hook payloads that start and end a session."""
         shared = {"session_id": session, "cwd": folder}
         return (
             shared | {"hook_event_name": self.start_event, "source": "startup"},
@@ -59,7 +64,7 @@ class Hooks:
         )
 
     def context(self, reply: dict[str, Any]) -> object:
-        """What a hook's reply adds to the model's context."""
+        """Return what a hook's reply adds to the model's context, or None."""
         output = reply.get("hookSpecificOutput")
         return output.get("additionalContext") if isinstance(output, dict) else None
 
@@ -67,9 +72,11 @@ class Hooks:
         return {"type": "command", "command": command, "timeout": self.timeouts[event]}
 
     def _entry(self, handler: dict[str, Any]) -> dict[str, Any]:
+        """Wrap a handler as an item of an event's list."""
         return {"hooks": [handler]}
 
     def _drop(self, settings: NestedSettings, keys: Keys) -> None:
+        """Remove a handler, along with its group if it is the only one there."""
         settings.remove(keys[:3] if len(settings.items(keys[:-1])) == 1 else keys)
 
     def _events(self, settings: NestedSettings) -> list[str]:

@@ -1,4 +1,4 @@
-"""What setup and doctor need to know about a host."""
+"""The base class that describes an agent host to `setup` and `doctor`."""
 
 import os
 import shutil
@@ -19,13 +19,15 @@ from onrecord.model.value import Value
 
 
 class MemorySetting(Value):
-    """The setting that turns a host's own memory on and off."""
+    """The setting that turns a host's built-in memory on and off."""
 
     keys: Keys
     default: bool
 
 
 class HostInstaller(ABC):
+    """A description of where one host keeps its settings and what onrecord adds there."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     programs: ClassVar[tuple[str, ...]]
@@ -33,39 +35,46 @@ class HostInstaller(ABC):
     server_options: ClassVar[Mapping[str, object]] = {}
     hooks: ClassVar[Hooks | None] = None
     memory_switch: ClassVar[MemorySetting | None] = None
-    # What makes the host ignore its whole hooks file, though we can edit one that has it.
+    # JSON extensions that our editor accepts, but that make the host ignore its hooks file.
     chokes_on: ClassVar[tuple[str, ...]] = ()
     has_unhooked_tools: ClassVar[bool] = False
 
     @property
     def folder(self) -> Path:
+        """The host's configuration folder."""
         return Path(HOSTS[self.name].folder(str(Path.home()), os.environ))
 
     @property
     def server_file(self) -> Path:
+        """The file that lists the host's MCP servers."""
         return self.folder / "settings.json"
 
     @property
     def hooks_file(self) -> Path:
+        """The file that lists the host's hooks."""
         return self.server_file
 
     @property
     def memory_switch_file(self) -> Path:
+        """The file that holds the `memory_switch` setting."""
         return self.server_file
 
     @property
     def instructions_file(self) -> Path | None:
+        """The host's global Markdown instructions, or None if setup edits none."""
         return None
 
     def is_installed(self) -> bool:
+        """Return whether the host's folder, server file or program exists."""
         traces = (self.folder, self.server_file)
         return any(map(os.path.exists, traces)) or any(map(shutil.which, self.programs))
 
     def server_entry(self, draft: PendingFiles) -> object:
+        """Return the MCP server entry named onrecord, or None if there is none."""
         return draft.settings(self.server_file).get(self.server_keys)
 
     def calls(self, draft: PendingFiles) -> list[ConfiguredCommand]:
-        """Every command of ours in the host's settings."""
+        """Return every onrecord command in the host's server and hook settings."""
         calls = [server_call(self.server_entry(draft))]
         if self.hooks:
             settings = draft.settings(self.hooks_file)
@@ -73,22 +82,30 @@ class HostInstaller(ABC):
         return [call for call in calls if call]
 
     def allow_tools(self, draft: PendingFiles) -> None:
-        """For a host that needs more than `server_options` to use our tools unasked."""
+        """Let the host use our tools without asking, if `server_options` is not enough."""
         return
 
     def disallow_tools(self, draft: PendingFiles) -> None:
+        """Undo `allow_tools`."""
         return
 
     def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
-        """What keeps our entries from working, and is the user's to change."""
+        """Yield a failed check for each setting that keeps our entries from working.
+
+        These are left for the user to change.
+        """
         if self.chokes_on:
             yield from self._unreadable(draft.settings(self.hooks_file))
 
     def removal_steps(self, draft: PendingFiles) -> Iterator[str]:
-        """Asked before anything is taken out."""
+        """Yield what the user must do by hand after removal.
+
+        `draft` holds the files as they are before anything is removed.
+        """
         return iter(())
 
     def _unreadable(self, document: EditedDocument) -> Iterator[DoctorCheck]:
+        """Yield a failed check for the first syntax in the file that the host rejects."""
         marks = [(json_syntax.BYTE_ORDER_MARK, 0)] if document.file.mark else []
         for what, at in [*marks, *json_syntax.liberties(document.text)]:
             if what in self.chokes_on:

@@ -1,4 +1,4 @@
-"""Doctor's checks of the links between one host and the vault."""
+"""`doctor`'s checks of one host: its settings, their permissions, its hook and its server."""
 
 import os
 import shlex
@@ -17,12 +17,15 @@ from onrecord.team.server_link import is_linked
 
 
 def check_host(host: HostInstaller, launch: Launch, *, expected: bool) -> Iterator[DoctorCheck]:
-    """A host that was never set up is a failure only if it is `expected` to be."""
+    """Yield the checks of one host.
+
+    A host that was never set up fails if it is `expected` to be, and otherwise gets a note.
+    """
     draft = PendingFiles()
     try:
         if not host.calls(draft) and host.server_entry(draft) is None:
             report = DoctorCheck.failed if expected else DoctorCheck.noted
-            yield report("settings", "It is not set up.", _set_up(host, launch))
+            yield report("settings", "It is not set up.", _setup_advice(host, launch))
             return
         yield _entries(host, draft, launch)
         yield from host.obstacles(draft)
@@ -33,7 +36,8 @@ def check_host(host: HostInstaller, launch: Launch, *, expected: bool) -> Iterat
 
 
 def _entries(host: HostInstaller, draft: PendingFiles, launch: Launch) -> DoctorCheck:
-    fix = _set_up(host, launch)
+    """Check that the host's entries are the ones that `setup` would write for `launch`."""
+    fix = _setup_advice(host, launch)
     for other in (call.launch for call in host.calls(draft)):
         if other.vault and (other.vault, other.principal) != (launch.vault, launch.principal):
             whose = f" as {other.principal}" if other.principal else ""
@@ -49,6 +53,7 @@ def _entries(host: HostInstaller, draft: PendingFiles, launch: Launch) -> Doctor
 
 
 def _differences(host: HostInstaller, launch: Launch) -> str:
+    """Return the settings that `setup` would change, as text, or "" if there are none."""
     wanted = PendingFiles()
     host_entries.connect(host, wanted, launch)
     return "; ".join(
@@ -58,6 +63,7 @@ def _differences(host: HostInstaller, launch: Launch) -> str:
 
 
 def _permissions(host: HostInstaller) -> Iterator[DoctorCheck]:
+    """Yield a failed check for each settings file that any user can write to."""
     for path in dict.fromkeys((host.server_file, host.hooks_file)):
         if sys.platform != "win32" and path.exists() and path.stat().st_mode & stat.S_IWOTH:
             detail = f"Any user can change the commands in {path}."
@@ -67,24 +73,29 @@ def _permissions(host: HostInstaller) -> Iterator[DoctorCheck]:
 
 
 def _round_trips(host: HostInstaller, draft: PendingFiles, launch: Launch) -> Iterator[DoctorCheck]:
+    """Run the host's configured start hook and MCP server, and yield a check for each."""
     if host.hooks:
         settings = draft.settings(host.hooks_file)
         keys = host.hooks.active(settings, host.hooks.start_event)
         if keys and (call := hook_call(settings.get(keys))) and _may_run(call, launch):
-            fault = _missing(call) or round_trip.hook_fault(call, host.hooks)
+            fault = _program_fault(call) or round_trip.hook_fault(call, host.hooks)
             yield _outcome("hook", "The start hook gave memory.", fault, host, launch)
     if (call := server_call(host.server_entry(draft))) and _may_run(call, launch):
-        fault = _missing(call) or round_trip.server_fault(call)
+        fault = _program_fault(call) or round_trip.server_fault(call)
         yield _outcome("server", "The server answered a recall.", fault, host, launch)
 
 
 def _may_run(call: ConfiguredCommand, launch: Launch) -> bool:
-    """Any other command could create a vault, or open one that the user did not name."""
+    """Return whether a command uses the vault being checked, and that vault or link exists.
+
+    Any other command could create a vault, or open one that the user did not name.
+    """
     folder = launch.location
     return call.launch.vault == launch.vault and (is_linked(folder) or vault_checks.exists(folder))
 
 
-def _missing(call: ConfiguredCommand) -> str | None:
+def _program_fault(call: ConfiguredCommand) -> str | None:
+    """Return why a command's program cannot be run, or None if it can."""
     program = call.words[0]
     if not os.path.isabs(program):
         return f"{program} is not an absolute path, so it was not run."
@@ -94,6 +105,7 @@ def _missing(call: ConfiguredCommand) -> str | None:
 def _outcome(
     link: str, success: str, fault: str | None, host: HostInstaller, launch: Launch
 ) -> DoctorCheck:
+    """Return a passed check if `fault` is None, or else a failed one with its fix."""
     if fault is None:
         return DoctorCheck.passed(link, success)
     if is_linked(launch.location):
@@ -101,9 +113,11 @@ def _outcome(
         return DoctorCheck.failed(
             link, fault, f"Check that the server is up. For new tokens: `{renew}`."
         )
-    fix = f"Mend any fault in the vault. {_set_up(host, launch)} Failing that, reinstall onrecord."
+    advice = _setup_advice(host, launch)
+    fix = f"Mend any fault in the vault. {advice} Failing that, reinstall onrecord."
     return DoctorCheck.failed(link, fault, fix)
 
 
-def _set_up(host: HostInstaller, launch: Launch) -> str:
+def _setup_advice(host: HostInstaller, launch: Launch) -> str:
+    """Return the advice to run `setup` for this host."""
     return f"Run `{launch.typed('setup', '--host', host.name)}`."

@@ -1,4 +1,4 @@
-"""The command lines that hosts run: writing them, and knowing them again."""
+"""Builds the command lines that hosts run, and recognises them in existing settings."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _VERBS = re.compile(rf"hook\0[a-z-]+|mcp(\0--agent[\0=][^\0]+|\0{COUNT_AS_OBSERV
 
 
 class Launch(Value):
-    """How to start onrecord on one principal's memory."""
+    """The program and global options that start onrecord on one principal's memory."""
 
     program: tuple[str, ...]
     vault: str | None
@@ -33,41 +33,51 @@ class Launch(Value):
 
     @property
     def location(self) -> str:
-        """Empty for a configured command that names no vault."""
+        """The vault's location, or "" for a configured command that names no vault."""
         return self.vault or ""
 
     def hook(self, host: str) -> str:
+        """Return the shell command for a host's hooks."""
         return shlex.join(self.words("hook", host))
 
     def server(self, agent: str, *, observed: bool = False) -> dict[str, object]:
+        """Return the `command` and `args` of an MCP server entry for `agent`."""
         flags = [COUNT_AS_OBSERVED] if observed else []
         command, *arguments = self.words("mcp", *flags, "--agent", agent)
         return {"command": command, "args": arguments}
 
     def words(self, *verb: str) -> list[str]:
+        """Return the full argument list that runs the subcommand `verb`."""
         pairs = zip(_OPTIONS, (self.vault, self.principal), strict=True)
         options = [word for name, value in pairs if value for word in (name, value)]
         return [*self.program, *options, *verb]
 
     def typed(self, *verb: str) -> str:
-        """The command as advice to the user, who need not name the default vault."""
+        """Return the command as the user would type it, leaving out the default vault."""
         vault = None if folder.is_default(self.vault) else self.vault
         return shlex.join(self.replace(program=(NAME,), vault=vault).words(*verb))
 
 
 class ConfiguredCommand(Value):
-    """A configured command that is recognisably ours."""
+    """A command in a host's settings that was recognised as onrecord's."""
 
     launch: Launch
     verb: tuple[str, ...]
 
     @property
     def words(self) -> list[str]:
+        """The command's full argument list."""
         return self.launch.words(*self.verb)
 
 
 def launch_for(vault: str | None, principal: str | None) -> Launch:
-    """The vault is always spelled out, since a host may not pass on the user's environment."""
+    """Return the `Launch` that runs this installation on a vault and principal.
+
+    The vault is always spelled out, since a host may not pass on the user's environment.
+
+    Raises:
+        InputError: If the vault's URL has a password, or the principal is not a valid name.
+    """
     if principal is not None:
         refuse_credential(inputs.name(principal, "principal"), "principal")
     if (url := folder.database_url(vault)) and url.has_password:
@@ -81,13 +91,17 @@ def launch_for(vault: str | None, principal: str | None) -> Launch:
 
 
 def _this_program() -> tuple[str, ...]:
-    """Links are not resolved: a virtual environment's Python is a link out of it."""
+    """Return the command that starts this installation: its script, or else `python -m`.
+
+    Symbolic links are not resolved, since a virtual environment's Python links to outside it.
+    """
     python = os.path.abspath(sys.executable)
     script = os.path.join(os.path.dirname(python), NAME + (".exe" if os.name == "nt" else ""))
     return (script,) if shutil.which(script) else (python, *_AS_MODULE)
 
 
 def hook_call(handler: object) -> ConfiguredCommand | None:
+    """Return the onrecord command in a hook handler, or None if it holds another."""
     command = handler.get("command") if isinstance(handler, dict) else None
     try:
         return _recognise(shlex.split(command), "hook") if isinstance(command, str) else None
@@ -96,6 +110,7 @@ def hook_call(handler: object) -> ConfiguredCommand | None:
 
 
 def server_call(entry: object) -> ConfiguredCommand | None:
+    """Return the onrecord command in an MCP server entry, or None if it holds another."""
     if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
         return None
     words: list[Any] = [entry.get("command"), *arguments]
@@ -103,7 +118,10 @@ def server_call(entry: object) -> ConfiguredCommand | None:
 
 
 def _recognise(words: list[str], verb: str) -> ConfiguredCommand | None:
-    """A command with anything more in it, such as a wrapper or a pipe, is the user's own."""
+    """Parse `words` as an onrecord command with the subcommand `verb`, or return None.
+
+    A command with anything more in it, such as a wrapper or a pipe, is the user's own.
+    """
     program = _program(words)
     rest, options = words[len(program) :], {}
     while len(rest) > 1 and rest[0].partition("=")[0] in _OPTIONS:
@@ -118,6 +136,7 @@ def _recognise(words: list[str], verb: str) -> ConfiguredCommand | None:
 
 
 def _program(words: Sequence[str]) -> tuple[str, ...]:
+    """Return the leading words that start onrecord, or () if they start something else."""
     name = os.path.basename(words[0]) if words else ""
     if name.lower() in (NAME, f"{NAME}.exe"):
         return (words[0],)

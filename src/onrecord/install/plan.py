@@ -1,4 +1,4 @@
-"""Works out all that a setup would change, and only then changes it."""
+"""Works out every change that a setup would make, and then applies them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,7 +22,7 @@ _OTHER_CLIENT = "my-client"
 
 
 class SetupRequest(Value):
-    """A choice that is None stays as it is."""
+    """The user's choices for one `setup` run, where None leaves a choice as it is."""
 
     launch: Launch
     hosts: tuple[HostInstaller, ...]
@@ -35,7 +35,7 @@ class SetupRequest(Value):
 
     @property
     def team_server(self) -> str | None:
-        """The one that the hosts will use, whether it is named now or was before."""
+        """The URL of the team server that the hosts will use, named now or earlier."""
         folder = self.launch.location
         if self.server or self.remove or not is_linked(folder):
             return self.server
@@ -43,6 +43,8 @@ class SetupRequest(Value):
 
 
 class FileChange(Value):
+    """The planned change to one file."""
+
     path: str
     action: str  # "create", "edit" or "delete"
     backup: str | None  # if this change makes one
@@ -50,6 +52,8 @@ class FileChange(Value):
 
 
 class Plan(Value):
+    """What a setup would change or has changed, with advice for the user."""
+
     applied: bool = False
     vault: str | None
     server: str | None = None
@@ -62,11 +66,18 @@ class Plan(Value):
 
 
 def plan(request: SetupRequest) -> Plan:
+    """Return what `request` would change, without writing anything."""
     return _plan(request, _draft(request))
 
 
 def apply(request: SetupRequest, shown: Plan) -> Plan:
-    """Reads the files again, since a running host may have saved them while the user thought."""
+    """Make the changes that were shown to the user, and return the plan as applied.
+
+    The files are read again, since a running host may have saved them while the user decided.
+
+    Raises:
+        InputError: If the changes needed now differ from those in `shown`.
+    """
     draft = _draft(request)
     if (fresh := _plan(request, draft)).changes != shown.changes:
         raise InputError(
@@ -81,12 +92,12 @@ def apply(request: SetupRequest, shown: Plan) -> Plan:
 
 
 def has_newcomer(request: SetupRequest) -> bool:
-    """Whether a host with a memory of its own is being set up for the first time."""
+    """Return whether a host with a built-in memory is being set up for the first time."""
     return any(host.instructions_file and not host.calls(PendingFiles()) for host in request.hosts)
 
 
 def leaves_capture_open(request: SetupRequest) -> bool:
-    """Whether the user could choose capture in this setup, and never has."""
+    """Return whether this setup could set `capture`, and the user has never chosen it."""
     chosen = request.vault_settings.get("capture") is not None
     if chosen or request.remove or database_url(request.launch.vault):
         return False
@@ -94,6 +105,7 @@ def leaves_capture_open(request: SetupRequest) -> bool:
 
 
 def _prepare_vault(request: SetupRequest) -> None:
+    """Create the vault or get or check the server's tokens, and make the settings private."""
     folder, agents = request.launch.location, [host.name for host in request.hosts]
     if request.server:
         enrolment.enrol(folder, request.server, request._owner_token, agents)
@@ -111,6 +123,7 @@ def _vault_settings(request: SetupRequest) -> Path:
 
 
 def _draft(request: SetupRequest) -> PendingFiles:
+    """Make all of the request's edits in memory, and return the edited files."""
     if request.team_server and request.observed:
         raise InputError("usage", "A team server never counts unwatched notes as observed.")
     draft, observed = PendingFiles(), False if request.team_server else request.observed
@@ -160,6 +173,7 @@ def _plan(request: SetupRequest, draft: PendingFiles) -> Plan:
 
 
 def _change(document: EditedDocument) -> FileChange:
+    """Describe an edited document as a `FileChange`, refusing a read-only file."""
     encoded_file.refuse_read_only(document.file.path)
     rewrite, file = document.rewrite(), document.file
     return FileChange(

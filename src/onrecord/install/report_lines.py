@@ -1,4 +1,7 @@
-"""A plan and a diagnosis as lines of text. No line is wrapped, so that each can be copied."""
+"""Formats a setup plan or a diagnosis as lines of text.
+
+No line is wrapped, so that each can be copied.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,10 +18,12 @@ _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
 
 def titles(names: Iterable[str]) -> str:
+    """Return the display names of these hosts, separated by commas."""
     return ", ".join(HOSTS[name].title for name in names)
 
 
 def plan_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
+    """Yield the lines shown before a setup: vault, hosts, file changes and warnings."""
     if plan.server:
         yield f"Server: {plan.server} (its tokens are kept in {plan.vault})"
     elif not request.remove:
@@ -31,6 +36,7 @@ def plan_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
 
 
 def outcome_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
+    """Yield the lines shown after a setup: result, manual steps and notes."""
     yield _headline(plan, request)
     yield from _listed("Left for you to do:", plan.steps)
     yield from _listed("Good to know:", plan.notes)
@@ -41,6 +47,7 @@ def outcome_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
 
 
 def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
+    """Yield `doctor`'s checks, grouped by host, and then the number of problems."""
     width = max(len(check.link) for check in diagnosis.checks)
     for host, checks in groupby(diagnosis.checks, lambda check: check.host):
         yield titles([host]) if host else "Vault"
@@ -76,6 +83,7 @@ def _change_lines(change: FileChange) -> Iterator[str]:
 
 
 def _shown(edit: SettingEdit) -> str:
+    """Return an edit's value as text, in JSON unless it is a string."""
     if edit.value is None or isinstance(edit.value, str):
         return edit.value or ""
     return json.dumps(edit.value, ensure_ascii=False)

@@ -21,7 +21,10 @@ _QUOTED = 300
 
 
 def hook_fault(call: ConfiguredCommand, hooks: Hooks) -> str | None:
-    """Starts a session and ends it again. None if memory came back."""
+    """Start and end a session through a hook, and return what went wrong.
+
+    The result is None if the start hook returned memory.
+    """
     session = f"doctor-{os.urandom(8).hex()}"
     with tempfile.TemporaryDirectory() as folder:
         start, end = hooks.empty_session(session, folder)
@@ -43,7 +46,7 @@ def hook_fault(call: ConfiguredCommand, hooks: Hooks) -> str | None:
 
 
 def server_fault(call: ConfiguredCommand) -> str | None:
-    """None if `recall` answered."""
+    """Start an MCP server, call `recall`, and return what went wrong, or None."""
     with (
         tempfile.TemporaryDirectory() as folder,
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log,
@@ -60,7 +63,7 @@ def server_fault(call: ConfiguredCommand) -> str | None:
 
 
 async def _recall(transport: Any) -> CallToolResult:
-    """The query matches nothing, so no record is logged as read."""
+    """Call `recall` with a random query, so that no record is logged as read."""
     with anyio.fail_after(_SERVER_SECONDS):
         async with Client(transport) as client:
             return await client.call_tool("recall", {"query": os.urandom(8).hex()})
@@ -69,7 +72,10 @@ async def _recall(transport: Any) -> CallToolResult:
 def _run_hook(
     call: ConfiguredCommand, payload: object, folder: str
 ) -> subprocess.CompletedProcess[str]:
-    """With no shell, and without the variables of whichever host doctor is run inside."""
+    """Run a hook command on one payload, with no shell and a minimal environment.
+
+    That keeps out the variables of any host that `doctor` itself is running inside.
+    """
     return subprocess.run(
         call.words,
         input=json.dumps(payload),
@@ -84,6 +90,7 @@ def _run_hook(
 
 
 def _reply(output: str) -> dict[str, Any]:
+    """Parse a hook's output as a JSON object, or return {} if it is not one."""
     try:
         reply = json.loads(output)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Doctor's checks of the vault itself."""
+"""`doctor`'s checks of the vault itself."""
 
 import os
 import shlex
@@ -24,7 +24,10 @@ from onrecord.vault.workspace.off_switch import OFF_VARIABLE, OffSwitch, is_sess
 
 
 def exists(folder: str) -> bool:
-    """Opening would create it. A vault that has lost its ledger still counts."""
+    """Return whether there is a vault at `folder`, without opening and so creating one.
+
+    A vault that has lost its ledger still counts, and so does any database URL.
+    """
     if database_url(folder):
         return True
     try:
@@ -34,6 +37,7 @@ def exists(folder: str) -> bool:
 
 
 def check_vault(launch: Launch) -> Iterator[DoctorCheck]:
+    """Yield the checks of a vault folder, a database vault or a link to a team server."""
     folder = launch.location
     if is_linked(folder):
         yield from (
@@ -47,7 +51,7 @@ def check_vault(launch: Launch) -> Iterator[DoctorCheck]:
         yield from _check_database(folder, launch)
         return
     if exists(folder):
-        # First, since opening the vault closes some of what was open.
+        # Check permissions first, since opening the vault tightens some of them.
         yield _permissions(folder)
         yield _settings(folder)
         yield _ledger(folder, launch)
@@ -71,7 +75,10 @@ def _check_database(url: str, launch: Launch) -> Iterator[DoctorCheck]:
 
 
 def _choices(folder: str, launch: Launch) -> Iterator[DoctorCheck]:
-    """Yield what the user has left off. A mistake in the settings has a check of its own."""
+    """Yield checks on whether capture is on, and where onrecord is switched off.
+
+    Invalid settings are ignored here, since `_settings` reports them.
+    """
     with suppress(OnrecordError):
         if read_settings(folder).capture:
             yield DoctorCheck.passed("capture", "Your rules and the outcome of each turn are kept.")
@@ -89,7 +96,10 @@ def _choices(folder: str, launch: Launch) -> Iterator[DoctorCheck]:
 
 
 def _link(folder: str) -> DoctorCheck:
-    """Each host's round trips then try the server and that host's tokens."""
+    """Check that the link to the team server can be read.
+
+    The server and the tokens are tested later, by each host's round trips.
+    """
     try:
         return DoctorCheck.passed("link", f"The memory is on {read_link(folder).url}.")
     except OnrecordError as error:
@@ -117,6 +127,7 @@ def _permissions(folder: str) -> DoctorCheck:
 
 
 def _is_open(path: Path) -> bool:
+    """Return whether a path grants any permission to other users."""
     try:
         return bool(path.stat().st_mode & OTHERS)
     except OSError:

@@ -1,1 +1,1 @@
-"""The pages. Each parses a request, calls the vault and renders."""
+"""The console's views, each of which parses a request, calls the vault and renders."""

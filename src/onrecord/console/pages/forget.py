@@ -1,4 +1,4 @@
-"""Forgetting: a preview, and then exactly what it showed."""
+"""The pages that preview a forget, and then erase exactly what was previewed."""
 
 from starlette.responses import Response
 
@@ -9,11 +9,12 @@ from onrecord.admin.record_removal import Removal, SourceKind
 from onrecord.console.page_request import PageRequest
 from onrecord.model import inputs
 
-# A larger source goes in rounds, so that neither a page nor the agents' writes wait long.
+# Most records of a source to erase per request, so that no page or agent's write waits long.
 ROUND = 1_000
 
 
 def preview(visit: PageRequest) -> Response:
+    """Show what forgetting the requested records or source would erase."""
     removal, offset = _removal(visit), visit.number("offset")
     erasure = record_removal.preview_page(visit.owner, removal, offset)
     return visit.render(
@@ -22,7 +23,7 @@ def preview(visit: PageRequest) -> Response:
         erasure=erasure,
         bystanders=record_removal.bystanders(visit.owner, erasure),
         seen=record_removal.fingerprint(erasure),
-        beyond=max(_left(visit, removal) - ROUND, 0),
+        beyond=max(_source_count(visit, removal) - ROUND, 0),
         in_full=erasure.count <= record_removal.IN_FULL,
         offset=offset,
         size=PAGE,
@@ -30,9 +31,10 @@ def preview(visit: PageRequest) -> Response:
 
 
 def forget(visit: PageRequest) -> Response:
+    """Erase what the preview showed, and report it or return to the previous page."""
     removal = _removal(visit)
     erasure = record_removal.forget_as_previewed(visit.owner, removal, visit.text("seen"))
-    left = _left(visit, removal)
+    left = _source_count(visit, removal)
     if (
         left
         or erasure.files
@@ -45,6 +47,7 @@ def forget(visit: PageRequest) -> Response:
 
 
 def _removal(visit: PageRequest) -> Removal:
+    """Build a `Removal` from the query's `by` and `source`, or from its `id` values."""
     if by := visit.query.get("by"):
         source = visit.query.get("source", "")
         return Removal(by=inputs.choice(by, SourceKind, "source"), source=source, most=ROUND)
@@ -53,5 +56,6 @@ def _removal(visit: PageRequest) -> Removal:
     raise InputError("missing_field", "Open a record, and choose Forget there.")
 
 
-def _left(visit: PageRequest, removal: Removal) -> int:
+def _source_count(visit: PageRequest, removal: Removal) -> int:
+    """Return how many records of the removal's source exist, or 0 for a removal by id."""
     return record_removal.count_from(visit.owner, removal.by, removal.source) if removal.by else 0

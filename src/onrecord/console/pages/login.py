@@ -1,4 +1,4 @@
-"""Signing in and out."""
+"""The views that sign a visitor in and out."""
 
 from starlette.responses import Response
 
@@ -7,7 +7,11 @@ from onrecord.console.page_request import PageRequest
 
 
 def follow_link(visit: PageRequest) -> Response:
-    """Only a local code may stand in a link, since it works once. A HEAD does not spend it."""
+    """Sign in with the code in a login link, or show the login form.
+
+    Only the local console takes a code in the URL, since its codes work once. A HEAD request does
+    not use the code up.
+    """
     if visit.access.authenticate(visit.request):
         return visit.redirect("/")
     if visit.access.local and visit.request.method == "GET" and "code" in visit.query:
@@ -16,10 +20,12 @@ def follow_link(visit: PageRequest) -> Response:
 
 
 def sign_in(visit: PageRequest) -> Response:
+    """Sign in with the code submitted in the login form."""
     return _admit(visit, visit.text("code"))
 
 
 def sign_out(visit: PageRequest) -> Response:
+    """End the login, delete its cookie and redirect to the login page."""
     if visit.access.sign_out:
         visit.access.sign_out(credential(visit.request))
     response = visit.redirect("/login")
@@ -28,6 +34,7 @@ def sign_out(visit: PageRequest) -> Response:
 
 
 def _admit(visit: PageRequest, code: str) -> Response:
+    """Exchange a code for a login cookie, or show the login form again with status 401."""
     if not code or (value := visit.access.sign_in(code)) is None:
         return visit.render("login", 401, refused=True)
     request, response = visit.request, visit.redirect("/")
@@ -35,7 +42,7 @@ def _admit(visit: PageRequest, code: str) -> Response:
         cookie_name(request),
         value,
         path=prefix(request) or "/",
-        # Behind a proxy, only the browser knows that it speaks TLS.
+        # Behind a proxy, only the browser's Origin header shows that TLS is in use.
         secure=request.headers.get("origin", "").startswith("https:"),
         httponly=True,
         samesite="lax",

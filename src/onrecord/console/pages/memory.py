@@ -1,4 +1,4 @@
-"""Search and browsing, and telling something new."""
+"""The memory page, on which the owner searches, browses and adds records."""
 
 from starlette.responses import Response
 
@@ -10,6 +10,10 @@ from onrecord.console.page_request import PageRequest
 
 
 def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> Response:
+    """Show a list of records, search results, or what an agent's recall would return.
+
+    `refusal` is an error message to show with the form for a new record.
+    """
     owner, given, offset = visit.owner, visit.query, visit.number("offset")
     query, filters = given.get("q", "").strip(), browser.read_filters(given)
     viewpoint = page = answer = None
@@ -37,6 +41,7 @@ def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> R
 
 
 def tell(visit: PageRequest) -> Response:
+    """Store the submitted text as told, or show the page again with the error."""
     try:
         outcome = visit.owner.tell(
             visit.text("text"), pack=visit.text("pack"), pinned="pinned" in visit.form
@@ -47,6 +52,13 @@ def tell(visit: PageRequest) -> Response:
 
 
 def show_stored(visit: PageRequest, outcome: Outcome, done: str) -> Response:
+    """Redirect to the record just stored, with the notice whose code is `done`.
+
+    A removed secret or a duplicate gets its own notice instead.
+
+    Raises:
+        InputError: If the write was rejected.
+    """
     if outcome.id is None:
         why = "; ".join(reason.explanation for reason in outcome.reasons)
         raise InputError("rejected", f"That was not stored: {why}.")

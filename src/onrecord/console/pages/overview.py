@@ -1,4 +1,4 @@
-"""The first page: what needs the owner, how memory has grown, rights and health."""
+"""The overview page (pending work, growth, rights and health), and its related views."""
 
 from datetime import UTC, datetime
 
@@ -23,7 +23,10 @@ _PACKS_SHOWN = 8
 
 
 class DriftSummary(Value):
-    """In the workspace's notes. A record that has drifted is stale, and is listed as such."""
+    """The drift and outdated claims found in the workspace's note files.
+
+    Records are not included: one that has drifted is stale, and is listed as such.
+    """
 
     files: int = 0
     findings: tuple[DriftFinding, ...] = ()
@@ -32,6 +35,7 @@ class DriftSummary(Value):
 
 
 def show(visit: PageRequest) -> Response:
+    """Show the overview page."""
     owner, offset = visit.owner, visit.number("packs")
     facets, growth = browser.facets(owner), timeline(owner)
     rights = owner.rights()
@@ -55,6 +59,7 @@ def show(visit: PageRequest) -> Response:
 
 
 def stale(visit: PageRequest) -> Response:
+    """Show a page of stale records, with the workspace's drift on the first page."""
     offset = visit.number("offset")
     drift = None if offset else _drift(visit)
     return visit.render(
@@ -63,18 +68,23 @@ def stale(visit: PageRequest) -> Response:
 
 
 def set_right(visit: PageRequest) -> Response:
+    """Set an agent's access to a pack from the submitted form."""
     visit.owner.grant(visit.text("agent"), visit.text("pack"), visit.text("access"))
     return visit.go_back("/", done="rights")
 
 
 def verify(visit: PageRequest) -> Response:
-    """It covers every principal, so on a server it is the operator's to run."""
+    """Verify the whole vault and show the result, on the local console only.
+
+    Verification covers every principal, so on a server only the operator may run it.
+    """
     if not visit.access.local:
         raise InputError("not_found", "Ask whoever runs this server to run `onrecord verify`.")
     return visit.render("verified", result=visit.vault.verify())
 
 
 def _drift(visit: PageRequest) -> DriftSummary | None:
+    """Scan the workspace's notes, or return None without a local shared state to check."""
     if not visit.access.local or visit.access.workspace is None:
         return None
     try:

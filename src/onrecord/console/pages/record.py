@@ -1,4 +1,4 @@
-"""One record in full, and the receipts of the reads that it was in."""
+"""The pages for one record, and for the receipt of a read."""
 
 from starlette.responses import JSONResponse, Response
 
@@ -10,6 +10,10 @@ from onrecord.console.pages.memory import show_stored
 
 
 def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> Response:
+    """Show a record with its lineage, its events and the reads that included it.
+
+    `refusal` is an error message to show with the revision form.
+    """
     owner = visit.owner
     record = owner.get(visit.id)
     lineage = record_history.lineage(owner, record.id, visit.number("relatives"))
@@ -36,6 +40,7 @@ def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> R
 
 
 def revise(visit: PageRequest) -> Response:
+    """Replace the record with the submitted text, or show it again with the error."""
     try:
         return show_stored(visit, visit.owner.revise(visit.id, visit.text("text")), "revise")
     except InputError as error:
@@ -43,11 +48,13 @@ def revise(visit: PageRequest) -> Response:
 
 
 def pin(visit: PageRequest) -> Response:
+    """Pin or unpin the record, and redirect to its page."""
     record = review_queue.set_pin(visit.owner, visit.id, pinned=bool(visit.text("pinned")))
     return visit.redirect(f"/records/{record.id}", done="pin" if record.pinned else "unpin")
 
 
 def receipt(visit: PageRequest) -> Response:
+    """Show a receipt, or send it as a JSON file if the query has `download`."""
     issued = visit.owner.receipt(visit.id)
     if not visit.query.get("download"):
         return visit.render("receipt", receipt=issued)

@@ -1,4 +1,4 @@
-"""What awaits the owner, and their decisions on it."""
+"""The review page, which lists what awaits the owner and takes their decisions."""
 
 from starlette.responses import Response
 
@@ -10,6 +10,11 @@ from onrecord.model import inputs
 
 
 def show(visit: PageRequest) -> Response:
+    """Show one page of a section of the review queue.
+
+    An offset past the end redirects to the last page. If no section is named and nothing is held,
+    any requests to forget are shown.
+    """
     tray = inputs.choice(visit.query.get("tray") or ReviewSection.HELD, ReviewSection, "tray")
     offset = visit.number("offset")
     queue = review_queue.queue(visit.owner, tray, offset)
@@ -27,7 +32,10 @@ def show(visit: PageRequest) -> Response:
 
 
 def decide(visit: PageRequest) -> Response:
-    """A button names a decision, and either one record or none, which means the ticked ones."""
+    """Apply the submitted decision, or redirect to the preview if it is to forget.
+
+    The button's value is `DECISION:ID` for one record, or `DECISION` for all ticked records.
+    """
     word, _, one = visit.text("decision").partition(":")
     ids = [one] if one else visit.form.getlist("id")
     if not ids:

@@ -6,7 +6,7 @@ root.classList.add("js");
 try {
   root.dataset.theme = localStorage.getItem("theme") ?? "";
 } catch {
-  // Storage is blocked, so the system's theme holds.
+  // Storage is blocked, so the system theme applies.
 }
 
 function switchTheme() {
@@ -87,7 +87,7 @@ function setUpFinder(form) {
   if (location.hash.startsWith("#at-")) document.getElementById(location.hash.slice(4))?.focus();
 }
 
-// Each request checks one stretch of the vault. This goes on until the page is full.
+// Fetch stale records until the page is full. Each request checks one batch of the vault.
 async function sweep(list) {
   const progress = () => document.querySelector("[data-progress]");
   let next;

@@ -1,1 +1,1 @@
-"""Edits other programs' settings in place, leaving all that is not ours as it was."""
+"""Edits other programs' settings in place, changing only onrecord's own entries."""

@@ -1,4 +1,4 @@
-"""All the files of one run, edited in memory until everything is known to fit."""
+"""Holds the files of one run in memory until every edit is known to succeed."""
 
 import os
 from pathlib import Path
@@ -16,22 +16,31 @@ Kind = TypeVar("Kind", bound=EditedDocument)
 
 
 class PendingFiles:
+    """The documents opened in one run, each read once and edited only in memory."""
+
     def __init__(self) -> None:
         self._documents: dict[str, EditedDocument] = {}
 
     def settings(self, path: Path) -> NestedSettings:
+        """Return the settings at `path`, as TOML for a `.toml` file and else as JSON."""
         if path.suffix == ".toml":
             return self._open(path, TomlSettings)
         return self._open(path, JsonSettings)
 
     def instructions(self, path: Path) -> Instructions:
+        """Return the Markdown instructions at `path`."""
         return self._open(path, Instructions)
 
     def changed(self) -> list[EditedDocument]:
+        """Return the documents that have edits."""
         return [document for document in self._documents.values() if document.edits]
 
     def _open(self, path: Path, kind: type[Kind]) -> Kind:
-        """By real path: people link one instructions file into several hosts."""
+        """Return the document at `path`, reading it on first use.
+
+        Documents are keyed by real path, since people link one instructions file into several
+        hosts.
+        """
         real = os.path.realpath(path)
         if real not in self._documents:
             self._documents[real] = kind(encoded_file.read(path))

@@ -1,4 +1,4 @@
-"""Reads a settings file, and writes it back in the form that it had."""
+"""Reads a settings file, and writes it back with its encoding, line ends and permissions."""
 
 import os
 import re
@@ -22,46 +22,58 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class File(Value):
-    """A file as it was read."""
+    """A file's path, and its bytes as they were read."""
 
     path: Path
     data: bytes | None  # None if there is no such file
 
     @property
     def text(self) -> str:
+        """The decoded content, or "" if the file does not exist."""
         return text_files.decode(self.data or b"", str(self.path))
 
     @property
     def encoding(self) -> str:
+        """The name of the file's text encoding."""
         return text_files.encoding_of(self.data or b"")
 
     @property
     def mark(self) -> str:
-        """The byte order mark, or nothing."""
+        """The file's byte order mark, or "" if it has none."""
         return text_files.byte_order_mark(self.data or b"")
 
     @property
     def backup(self) -> Path:
-        """Beside a link and not its target, which is often in a published repository."""
+        """The path of the file's backup.
+
+        For a symbolic link it is beside the link, since the target is often in a public repository.
+        """
         return self.path.with_name(self.path.name + _BACKUP_SUFFIX)
 
     def encode(self, text: str) -> bytes:
-        """`text` with this file's encoding, byte order mark and line ends."""
+        """Return `text` with this file's encoding, byte order mark and line ends."""
         old = (self.data or b"").decode(self.encoding)
         return _with_line_ends(self.mark + text, old).encode(self.encoding)
 
 
 class Rewrite(Value):
+    """A pending replacement or deletion of one file."""
+
     file: File
     data: bytes | None  # None deletes the file
 
     @property
     def needs_backup(self) -> bool:
-        """The first backup is kept for good. A file that is deleted held only our entries."""
+        """Whether the file must be backed up first.
+
+        The first backup is never replaced. A file being deleted needs none: it held only our
+        entries.
+        """
         return None not in (self.file.data, self.data) and not os.path.lexists(self.file.backup)
 
 
 def read(path: Path) -> File:
+    """Read a file. If it does not exist, the result's `data` is None."""
     with _errors("read", path):
         try:
             return File(path=path, data=path.read_bytes())
@@ -70,7 +82,10 @@ def read(path: Path) -> File:
 
 
 def write_all(rewrites: Sequence[Rewrite]) -> None:
-    """Every file is staged before any is replaced, so a full disk or a refusal changes none."""
+    """Apply the rewrites, making backups where they are needed.
+
+    Every file is staged before any is replaced, so a full disk or a denied write changes none.
+    """
     with ExitStack() as cleanup:
         moves = [move for rewrite in rewrites for move in _stage_rewrite(rewrite, cleanup)]
         for staged, target in moves:
@@ -82,7 +97,10 @@ def write_all(rewrites: Sequence[Rewrite]) -> None:
 
 
 def refuse_read_only(path: Path) -> None:
-    """Renaming over a read-only file would work, against its owner's wish."""
+    """Raise `InputError` if `path` exists and is read-only.
+
+    Renaming over a read-only file would succeed, against its owner's wish.
+    """
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
         raise InputError(
             "unwritable",
@@ -91,6 +109,7 @@ def refuse_read_only(path: Path) -> None:
 
 
 def _stage_rewrite(rewrite: Rewrite, cleanup: ExitStack) -> Iterator[tuple[Path | None, Path]]:
+    """Stage a file and its backup, and yield (staged, target) pairs; None means delete."""
     file = rewrite.file
     if rewrite.needs_backup:
         yield _stage(file.backup, file.data or b"", cleanup), file.backup
@@ -99,6 +118,7 @@ def _stage_rewrite(rewrite: Rewrite, cleanup: ExitStack) -> Iterator[tuple[Path 
 
 
 def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
+    """Write `data` to a temporary file beside `target`, and return its path."""
     with _errors("write", target):
         target.parent.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
@@ -113,6 +133,7 @@ def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
 
 
 def _copy_access(target: Path, staged: Path) -> None:
+    """Give the staged file the target's owner and mode, or a private mode if it is new."""
     if not target.exists():
         staged.chmod(FILE_MODE)
         return
@@ -124,7 +145,10 @@ def _copy_access(target: Path, staged: Path) -> None:
 
 
 def _with_line_ends(text: str, old: str) -> str:
-    """Each line that `old` has keeps its own end. New lines get the commonest."""
+    """Return `text` with the line ends of `old`.
+
+    Each line that is also in `old` keeps its own line end. New lines get the most common one.
+    """
     old_ends = _LINE_END.findall(old)
     usual = Counter(old_ends).most_common(1)[0][0] if old_ends else "\n"
     if len(set(old_ends)) <= 1:
@@ -139,6 +163,7 @@ def _with_line_ends(text: str, old: str) -> str:
 
 @contextmanager
 def _errors(verb: str, path: Path) -> Iterator[None]:
+    """Turn an `OSError` from reading or writing `path` into an `InputError`."""
     try:
         yield
     except OSError as error:

@@ -13,19 +13,25 @@ _MARKER = re.compile(rf"^(?:{BEGIN}|{END})(?=[ \t]*$)", re.MULTILINE)
 
 
 def may_have_block(path: Path) -> bool:
-    """Works on a file that cannot be decoded, which is no concern of ours if it has none."""
+    """Return whether a file's bytes contain either marker of the block.
+
+    This works on a file that cannot be decoded, which needs no error if it has no block.
+    """
     file = read(path)
     return any(marker.encode(file.encoding) in (file.data or b"") for marker in (BEGIN, END))
 
 
 class Instructions(EditedDocument):
+    """A host's Markdown instructions, in which onrecord edits only its marked block."""
+
     @property
     def block(self) -> str | None:
-        """The lines between the markers."""
+        """The text between the markers, or None if there is no block."""
         span = self._span()
         return span and self.text[span[0] + len(BEGIN) : span[1] - len(END)].strip()
 
     def set_block(self, block: str) -> None:
+        """Replace the block's text, or append a block if there is none."""
         if block == self.block:
             return
         marked = f"{BEGIN}\n{block}\n{END}"
@@ -41,6 +47,7 @@ class Instructions(EditedDocument):
             self.text += f"\n\n{marked}" if self.text else f"{marked}\n"
 
     def remove_block(self) -> None:
+        """Remove the block, if any, and the blank line that was added before it."""
         if span := self._span():
             self.edits.append(SettingEdit(action="remove", setting=_SETTING))
             before, after = self.text[: span[0]], self.text[span[1] :]
@@ -50,7 +57,12 @@ class Instructions(EditedDocument):
                 self.text = before + after.removeprefix("\n")
 
     def _span(self) -> tuple[int, int] | None:
-        """With a marker lost there is no telling where the user's own text resumes."""
+        """Return the start and end offsets of the block and its markers, or None.
+
+        Raises:
+            InputError: If the markers are not one pair, so that it is unclear where the user's own
+                text resumes.
+        """
         markers = list(_MARKER.finditer(self.text))
         if not markers:
             return None

@@ -13,6 +13,8 @@ _INDENT = re.compile(r"[ \t]*")
 
 
 class JsonSettings(NestedSettings):
+    """`NestedSettings` for a JSON file, which may have comments and trailing commas."""
+
     def _parse(self) -> Any:
         try:
             root = json_syntax.parse(self.text)
@@ -37,6 +39,7 @@ class JsonSettings(NestedSettings):
         return add(parent, label, value)
 
     def _add_first(self, parent: JsonNode, label: str, value: Any) -> str:
+        """Return the text with a member added to an empty object or list."""
         outer = self._line_indent(parent.start)
         inner = outer + self._indent_step()
         line = f"\n{inner}{label}{self._written(value, inner)}"
@@ -44,6 +47,7 @@ class JsonSettings(NestedSettings):
         return _splice(self.text, at, at, line if self.text[at] == "\n" else f"{line}\n{outer}")
 
     def _add_last(self, parent: JsonNode, label: str, value: Any) -> str:
+        """Return the text with a member appended, in the layout of the one before it."""
         last = parent.members[-1]
         indent = self._own_indent(last)
         written = label + self._written(value, indent)
@@ -86,13 +90,17 @@ class JsonSettings(NestedSettings):
         return member
 
     def _written(self, value: Any, indent: str | None) -> str:
+        """Return `value` as JSON indented by `indent`, or on one line if that is None."""
         if indent is None:
             return json.dumps(value, ensure_ascii=False)
         lines = json.dumps(value, ensure_ascii=False, indent=self._indent_step())
         return lines.replace("\n", f"\n{indent}")
 
     def _end_of_content(self, parent: JsonNode) -> int:
-        """After the last member and any comment, which must stay on that member's line."""
+        """Return the offset at which to insert a new last member of `parent`.
+
+        It follows any comment after the last member, which must stay on that member's line.
+        """
         end = len(self.text[: parent.end - 1].rstrip())
         line_end = self.text.find("\n", end, parent.end)
         return end if line_end < 0 else line_end
@@ -101,7 +109,7 @@ class JsonSettings(NestedSettings):
         return next(filter(None, map(self._own_indent, self._root.members)), _USUAL_INDENT)
 
     def _own_indent(self, member: Member) -> str | None:
-        """None if something else precedes it on its line."""
+        """Return a member's indentation, or None if something precedes it on its line."""
         before = self.text[self.text.rfind("\n", 0, member.start) + 1 : member.start]
         return None if before.strip() else before
 
@@ -111,7 +119,10 @@ class JsonSettings(NestedSettings):
 
 
 def _cut(text: str, member: Member) -> str:
-    """Takes the member's lines if it has them to itself, and else the spaces on one side."""
+    """Return `text` without a member.
+
+    Its lines go too if it has them to itself. Otherwise the spaces on one side of it do.
+    """
     before, after = text[: member.start], text[member.node.end :]
     head, tail = before.rstrip(" \t"), after.lstrip(" \t")
     if head.endswith("\n") and tail.startswith("\n"):

@@ -12,7 +12,7 @@ TRAILING_COMMA = "a trailing comma"
 BYTE_ORDER_MARK = "a byte order mark"
 
 _GAP = re.compile(r"(?:[ \t\n]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
-_LIBERTIES = re.compile(
+_NONSTANDARD = re.compile(
     rf'"(?:[^"\\]|\\.)*+"|(?P<comment>//[^\n]*|/\*.*?\*/)|(?P<comma>,(?={_GAP.pattern}[}}\]]))',
     re.DOTALL,
 )
@@ -22,25 +22,36 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonNode(Value):
+    """A parsed JSON value, with its start and end offsets in the text."""
+
     start: int
     end: int
     value: Any
     members: tuple["Member", ...] = ()
 
     def member(self, key: str | int) -> "Member | None":
-        """Of two with one key the later counts, as in every host's parser."""
+        """Return the member with this key or index, or None.
+
+        Of duplicate keys the last one counts, as in every host's parser.
+        """
         return next((member for member in reversed(self.members) if member.key == key), None)
 
 
 class Member(Value):
+    """One entry of a JSON object or list, with its offsets in the text."""
+
     key: str | int
-    start: int  # of the key, if there is one
+    start: int  # offset of the key, or in a list of the value
     node: JsonNode
-    comma: int | None  # the one after it
+    comma: int | None  # offset of the comma that follows it, if any
 
 
 def parse(text: str) -> JsonNode | None:
-    """None if there is no value at all. Raises `json.JSONDecodeError`."""
+    """Parse `text` and return its root node, or None if it holds no value at all.
+
+    Raises:
+        json.JSONDecodeError: If the text is not valid.
+    """
     start = _skip(text, 0)
     if start == len(text):
         return None
@@ -51,8 +62,11 @@ def parse(text: str) -> JsonNode | None:
 
 
 def liberties(text: str) -> Iterator[tuple[str, int]]:
-    """What strict JSON forbids in a text that `parse` accepts, and where."""
-    for found in _LIBERTIES.finditer(text):
+    """Yield the kind and offset of each comment and trailing comma in `text`.
+
+    Strict JSON forbids both. The text must be one that `parse` accepts.
+    """
+    for found in _NONSTANDARD.finditer(text):
         if found.lastgroup:
             yield COMMENT if found["comment"] else TRAILING_COMMA, found.start()
 
@@ -71,6 +85,7 @@ def _node(text: str, start: int, depth: int) -> JsonNode:
 
 
 def _members(text: str, at: int, closer: str, depth: int) -> tuple[list[Member], int]:
+    """Parse members up to the bracket `closer`, and return them and the offset after it."""
     members: list[Member] = []
     while not text.startswith(closer, start := _skip(text, at)):
         key, at = _key(text, start) if closer == "}" else (len(members), start)
@@ -85,6 +100,7 @@ def _members(text: str, at: int, closer: str, depth: int) -> tuple[list[Member],
 
 
 def _key(text: str, start: int) -> tuple[str | int, int]:
+    """Parse a key and its colon, and return the key and the offset of its value."""
     if not text.startswith('"', start):
         raise json.JSONDecodeError("Expecting a key in double quotes, or '}'", text, start)
     key, end = _scalar(text, start)
@@ -103,5 +119,6 @@ def _scalar(text: str, start: int) -> tuple[Any, int]:
 
 
 def _skip(text: str, at: int) -> int:
+    """Return the first offset from `at` that is not in white space or a comment."""
     gap = _GAP.match(text, at)
     return gap.end() if gap else at

@@ -22,6 +22,8 @@ _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 
 
 class TomlSettings(NestedSettings):
+    """`NestedSettings` for a TOML file."""
+
     def _parse(self) -> Any:
         try:
             return _read(self.text)
@@ -36,22 +38,23 @@ class TomlSettings(NestedSettings):
         ways = [lambda: _assign(self.text, keys, value)]
         if isinstance(value, dict):
             ways.insert(0, lambda: _append_table(self.text, keys, value))
-        return self._first_right(ways, meant, keys)
+        return self._first_correct_edit(ways, meant, keys)
 
     def _without(self, keys: Keys) -> str:
         meant = copy.deepcopy(self.data)
         del _parent(meant, keys)[keys[-1]]
         ways = [lambda: _cut_table(self.text, keys), lambda: _delete(self.text, keys)]
-        return self._first_right(ways, meant, keys)
+        return self._first_correct_edit(ways, meant, keys)
 
     def _line_of(self, keys: Keys) -> int | None:
         found = re.search(rf"^[ \t\[]*{_key_pattern(keys[-1:])}\s*[=\]]", self.text, re.MULTILINE)
         return self.text.count("\n", 0, found.start()) + 1 if found else None
 
-    def _first_right(self, ways: list[Callable[[], str]], meant: Any, keys: Keys) -> str:
+    def _first_correct_edit(self, ways: list[Callable[[], str]], meant: Any, keys: Keys) -> str:
+        """Try each way of editing, and return the first text that parses to `meant`."""
         for way in ways:
             with suppress(ValueError, TOMLKitError):
-                if _filled(_read(text := way())) == _filled(meant):
+                if _without_empty_tables(_read(text := way())) == _without_empty_tables(meant):
                     return text
         raise InputError(
             "invalid_settings",
@@ -61,15 +64,18 @@ class TomlSettings(NestedSettings):
 
 
 def _read(text: str) -> dict[str, Any]:
-    """Floats stay text, since nan would not equal itself."""
+    """Parse TOML for comparison, keeping floats as text since nan does not equal itself."""
     return parse_toml(text, parse_float=str)
 
 
-def _filled(value: Any) -> Any:
-    """Without empty tables, since one that is only implied goes with its last child."""
+def _without_empty_tables(value: Any) -> Any:
+    """Return `value` without its empty tables, for comparison.
+
+    A table that is only implied by its children disappears with the last of them.
+    """
     if not isinstance(value, dict):
         return value
-    return {key: kept for key, item in value.items() if (kept := _filled(item)) != {}}
+    return {key: kept for key, item in value.items() if (kept := _without_empty_tables(item)) != {}}
 
 
 def _parent(table: Any, keys: Keys) -> Any:
@@ -88,7 +94,10 @@ def _append_table(text: str, keys: Keys, value: Any) -> str:
 
 
 def _cut_table(text: str, keys: Keys) -> str:
-    """Cuts it and its subtables, each with the blank line above. Lines of comment stay."""
+    """Return `text` without a table and its subtables, or the blank line above each.
+
+    Comment lines are kept.
+    """
     table = re.compile(
         rf"(?:^\n)?^[ \t]*\[\s*{_key_pattern(keys)}\s*[.\]].*\n"
         r"(?P<body>(?:(?:[ \t]*(?:#.*)?\n)*+[ \t]*[^\s#\[].*\n)*)",
@@ -116,4 +125,5 @@ def _delete(text: str, keys: Keys) -> str:
 
 
 def _key_pattern(keys: Keys) -> str:
+    """Return a regular expression for a dotted key, allowing quotes and spaces."""
     return r"\s*\.\s*".join(rf"""["']?{re.escape(str(key))}["']?""" for key in keys)

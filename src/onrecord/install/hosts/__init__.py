@@ -1,4 +1,4 @@
-"""The hosts that setup knows, one to a module."""
+"""The hosts that `setup` supports, each in its own module."""
 
 import os
 from collections.abc import Sequence
@@ -20,15 +20,17 @@ HOSTS = {host.name: host for host in (ClaudeCode(), Codex(), Gemini(), Cursor(),
 
 
 def choose(names: Sequence[str]) -> tuple[HostInstaller, ...]:
-    """The hosts named, or else those that are installed."""
+    """Return the named hosts, or all installed hosts if `names` is empty."""
     hosts = HOSTS.values()
     return tuple(host for host in hosts if (host.name in names if names else host.is_installed()))
 
 
 def launch_in_use(vault: str | None, principal: str | None) -> Launch:
-    """What the user does not name stays as the hosts have it, if they agree.
+    """Return the `Launch` for a vault and principal, defaulting to what the hosts use.
 
-    Running setup again must not move the agents to an empty memory.
+    If no vault is named, here or in the environment, and all hosts agree, their vault is kept, and
+    so is their principal unless one is named. Running setup again must not move the agents to an
+    empty memory.
     """
     pinned = set()
     for host in HOSTS.values():

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Describes Claude Code's settings to `setup` and `doctor`."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -20,6 +20,8 @@ _OUR_TOOLS = f"mcp__{NAME}"
 
 
 class ClaudeCode(HostInstaller):
+    """The `HostInstaller` for Claude Code, whose overrides are documented there."""
+
     name = "claude-code"
     title = "Claude Code"
     programs = ("claude",)

@@ -1,4 +1,4 @@
-"""Claude Desktop, which has no hooks."""
+"""Describes Claude Desktop's settings to `setup` and `doctor`."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from onrecord.install.host import HostInstaller
 
 
 class ClaudeDesktop(HostInstaller):
+    """The `HostInstaller` for Claude Desktop, which has no hooks."""
+
     name = "claude-desktop"
     title = "Claude Desktop"
     programs = ("claude-desktop",)

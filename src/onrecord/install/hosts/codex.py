@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Describes Codex CLI's settings to `setup` and `doctor`."""
 
 import hashlib
 import json
@@ -26,6 +26,8 @@ _HASHED_FIELDS = {"type", "command", "timeout"}
 
 
 class Codex(HostInstaller):
+    """The `HostInstaller` for Codex CLI, whose overrides are documented there."""
+
     name = "codex"
     title = "Codex"
     programs = ("codex",)
@@ -80,6 +82,7 @@ class Codex(HostInstaller):
 
 
 def is_trusted(config: NestedSettings, hooks: NestedSettings, keys: Keys) -> bool:
+    """Return whether Codex's config marks the hook at `keys` as trusted and enabled."""
     _, event, group, _, index = keys
     label = re.sub(r"\B([A-Z])", r"_\1", str(event)).lower()
     path = hooks.file.path
@@ -92,7 +95,11 @@ def is_trusted(config: NestedSettings, hooks: NestedSettings, keys: Keys) -> boo
 
 
 def _is_current(trusted: object, event: str, handler: dict[str, Any]) -> bool:
-    """Trust lapses when a hook changes. We cannot tell for one with fields of the user's own."""
+    """Return whether the hash that Codex trusts matches the handler as it is now.
+
+    Trust lapses when a hook changes. If the handler's fields are not exactly those that setup
+    writes, its hash cannot be computed here and it is assumed to match.
+    """
     if handler.keys() != _HASHED_FIELDS:
         return True
     identity = {"event_name": event, "hooks": [handler | {"async": False}]}

@@ -1,4 +1,4 @@
-"""Cursor."""
+"""Describes Cursor's settings to `setup` and `doctor`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +21,10 @@ _EVENTS = (
 
 
 class FlatHooks(Hooks):
-    """Each event has a list of handlers, and the file states its version."""
+    """`Hooks` for Cursor, where each event has a flat list of handlers.
+
+    The file must also state its `version`. The overrides are documented on `Hooks`.
+    """
 
     start_event = "sessionStart"
     end_event = "sessionEnd"
@@ -56,6 +59,8 @@ class FlatHooks(Hooks):
 
 
 class Cursor(HostInstaller):
+    """The `HostInstaller` for Cursor, whose overrides are documented there."""
+
     name = "cursor"
     title = "Cursor"
     programs = ("cursor", "cursor-agent")

@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Describes Gemini CLI's settings to `setup` and `doctor`."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -17,10 +17,12 @@ _ALLOWED = ("mcp", "allowed")
 
 
 class Gemini(HostInstaller):
+    """The `HostInstaller` for Gemini CLI, whose overrides are documented there."""
+
     name = "gemini"
     title = "Gemini CLI"
     programs = ("gemini",)
-    # Without trust it asks at every call, and a headless run does not offer the tools.
+    # Without `trust`, Gemini asks at every call, and a headless run does not offer the tools.
     server_options: ClassVar[Mapping[str, object]] = {"trust": True}
     hooks = Hooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS * _MILLISECONDS))
     chokes_on = (BYTE_ORDER_MARK, TRAILING_COMMA)
@@ -31,13 +33,19 @@ class Gemini(HostInstaller):
         return self.folder / "GEMINI.md"
 
     def allow_tools(self, draft: PendingFiles) -> None:
-        """Such a list hides every server that it does not name, so we never start one."""
+        """Add onrecord to the `mcp.allowed` list, if the user has one.
+
+        The list is never created, since it hides every server that it does not name.
+        """
         settings = draft.settings(self.server_file)
         if settings.items(_ALLOWED):
             settings.include(_ALLOWED, NAME)
 
     def disallow_tools(self, draft: PendingFiles) -> None:
-        """Emptying the list would let in the servers that it keeps out."""
+        """Remove onrecord from the `mcp.allowed` list, unless that would empty it.
+
+        An empty list would let in the servers that it now keeps out.
+        """
         settings = draft.settings(self.server_file)
         if any(name != NAME for name in settings.items(_ALLOWED)):
             settings.exclude(_ALLOWED, NAME)
