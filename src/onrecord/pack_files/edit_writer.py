@@ -25,6 +25,7 @@ _ANY_FILE = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)
 
 
 def apply(context: Context, owner: Author, edits: Sequence[Edit]) -> list[Edit]:
+    """Apply the edits in short batches, and return each with its outcome or problem."""
     author = owner.replace(actor=agent_actor(IMPORT_AGENT))
     for pack in {edit.pack for edit in edits}:
         refuse_credential(pack, "pack")
@@ -38,6 +39,7 @@ def apply(context: Context, owner: Author, edits: Sequence[Edit]) -> list[Edit]:
 
 
 def _screen(context: Context, author: Author, edit: Edit) -> Screened | None:
+    """Return an edit's new text, screened for the write gate, or None if it stores no text."""
     line, trust = edit._line, edit.trust
     if not (edit.actionable and edit.new and line and trust):
         return None
@@ -54,6 +56,7 @@ def _screen(context: Context, author: Author, edit: Edit) -> Screened | None:
 
 
 def _apply(transaction: Transaction, author: Author, edit: Edit, screened: Screened | None) -> Edit:
+    """Store an edit's text, confirm its record, or request that its record be forgotten."""
     if not edit.actionable:
         return edit
     record = load(transaction.store, [edit.record]).get(edit.record) if edit.record else None
@@ -64,7 +67,7 @@ def _apply(transaction: Transaction, author: Author, edit: Edit, screened: Scree
     if record and edit.difference is Difference.CONFIRMED:
         owner_decisions.confirm(transaction, record)
     elif record:
-        # A missing line may be a slip or another program's doing, so the owner is only asked.
+        # A line may be missing by accident or another program's edit, so only ask the owner.
         transaction.append(
             Change(action=Action.REQUEST_FORGET, actor=author.actor, record=record.id)
         )

@@ -18,8 +18,10 @@ from onrecord.vault.owner import Owner
 
 
 class Export(Value):
+    """A summary of what an export wrote."""
+
     folder: str
-    packs: Mapping[str, int]  # the records in each
+    packs: Mapping[str, int]  # the number of records in each
     unvouched: int
     damaged: tuple[str, ...]  # left out, because they failed their check
 
@@ -32,7 +34,18 @@ def export_packs(
     agent: str | None = None,
     overwrite: bool = False,
 ) -> Export:
-    """All packs, or the named ones. With `agent`, only those that it may read."""
+    """Write packs to a folder as Markdown, and return a summary.
+
+    Args:
+        packs: The packs to export. If empty, all of them.
+        agent: Export only the packs that this agent may read.
+        overwrite: Export even if that loses text in the folder, or lifts its limit to one agent.
+
+    Raises:
+        InputError: If a named pack does not exist. Without `overwrite`, also if the folder has
+            edits that were not imported, has unrelated files in the way, or was exported for one
+            agent and `agent` is not given.
+    """
     context, author = behind(owner)
     folder = ExportFolder(path)
     if not overwrite:
@@ -50,6 +63,7 @@ def export_packs(
 
 
 def _refuse_to_widen(folder: ExportFolder, agent: str | None) -> None:
+    """Raise if an export that is limited to one agent's rights would lose that limit."""
     if agent is None and (listing := folder.listing()) and listing.agent:
         raise InputError(
             "missing_field",
@@ -58,6 +72,7 @@ def _refuse_to_widen(folder: ExportFolder, agent: str | None) -> None:
 
 
 def _refuse_to_lose_text(context: Context, author: Author, folder: ExportFolder) -> None:
+    """Raise if exporting would overwrite unrelated files, or edits that were not imported."""
     if name := folder.foreign_name():
         raise InputError(
             "not_an_export",

@@ -18,7 +18,14 @@ _STRAY = "This file is not read. A pack's page is packs/NAME/pack.md."
 
 
 def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False) -> list[Edit]:
-    """How the folder differs from the vault. `mine` vouches for its tags. Nothing is changed."""
+    """Return how an export folder differs from the vault, without changing either.
+
+    Args:
+        mine: The owner vouches for the files, so their tags may raise trust.
+
+    Raises:
+        InputError: If the folder is not an export, or a page cannot be read.
+    """
     folder = ExportFolder(path)
     if folder.listing() is None and not folder.page_names():
         raise InputError(
@@ -33,7 +40,10 @@ def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False
 
 
 def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit]) -> list[Edit]:
-    """Exactly the edits that were shown, even if the files have changed since."""
+    """Apply edits from `read_edits`, and return each with its outcome or problem.
+
+    Exactly the given edits are applied, even if the files have changed since.
+    """
     context, author = behind(owner)
     principal, place = owner.principal, str(ExportFolder(path).path)
     applied = edit_writer.apply(context, author, edits)

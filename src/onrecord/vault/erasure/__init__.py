@@ -1,1 +1,1 @@
-"""Forgetting: the records, what was made from them, and what keeps them out."""
+"""Erases records and what was made from them, and keeps them from coming back."""

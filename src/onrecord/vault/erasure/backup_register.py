@@ -1,7 +1,7 @@
-"""Which backups hold a record, so that `forget` can name them.
+"""Tracks which backups hold a record, so that `forget` can name them.
 
-A backup holds all that was written before it. So its entry in the register lists how far each
-chain had got, in place of every record, and costs the same for a vault of any size.
+A backup holds everything written before it. Its entry in the file register therefore lists the
+length of each replica's chain instead of every record, and costs the same for a vault of any size.
 """
 
 import os
@@ -16,30 +16,35 @@ from onrecord.store.interface import Reader, Writer
 from onrecord.vault.context import Context
 
 _KIND = "backup"
-# Listed for every backup, to find them by. No record has such an id.
+# A placeholder id listed for every backup, so that one query finds all. No record has it.
 _ANY = "*"
 
 
 def note(writer: Writer, path: str, lengths: Mapping[str, int]) -> None:
+    """Register a backup file, with the length of each replica's chain when it was made."""
     ends = (f"{replica} {length}" for replica, length in lengths.items())
     writer.register_file(DerivedFile(kind=_KIND, path=os.path.realpath(path)), [_ANY, *ends])
 
 
 def holding(reader: Reader, ids: Collection[str]) -> list[DerivedFile]:
-    """Ask before the records are erased: one that is forgotten already counts for none."""
+    """Return the backups that hold any of these records.
+
+    Call this before the records are erased: a record that is already forgotten matches no backup.
+    """
     files = reader.files_holding([_ANY])
     first = _first_writes(reader, ids) if files else {}
-    return [file for file in files if _reaches(reader.records_in_file(file.path), first)]
+    return [file for file in files if _includes_write(reader.records_in_file(file.path), first)]
 
 
 def kept(file: DerivedFile) -> ErasedFile:
+    """Return the result that reports a backup as left in place."""
     return ErasedFile(kind=file.kind, path=file.path, outcome="kept")
 
 
 def settle(
     context: Context, principal: str, files: Iterable[DerivedFile]
 ) -> tuple[ErasedFile, ...]:
-    """Strikes out those that their owner has deleted."""
+    """Report each backup as kept or missing, and unregister those that the owner deleted."""
     results = tuple(
         kept(f).replace(outcome="missing") if _is_deleted(f) else kept(f) for f in files
     )
@@ -52,20 +57,25 @@ def settle(
 
 
 def _first_writes(reader: Reader, ids: Collection[str]) -> dict[str, int]:
-    """By replica, the position at which it first wrote one of these records."""
+    """Return, by replica, the position at which it first wrote one of these records."""
     with_text = [i for i, row in reader.records(ids).items() if row.content]
     events = filter(None, map(decode_event, reader.events_naming(with_text, (Role.SUBJECT,))))
     writes = [(e.replica, e.position) for e in events if e.change.action is Action.WRITE]
     return dict(sorted(writes, reverse=True))
 
 
-def _reaches(listed: list[str], first: Mapping[str, int]) -> bool:
+def _includes_write(listed: list[str], first: Mapping[str, int]) -> bool:
+    """Return whether a backup's listed chain lengths include any of these first writes."""
     ends = (end.split() for end in listed if end != _ANY)
     return any(replica in first and first[replica] <= int(length) for replica, length in ends)
 
 
 def _is_deleted(file: DerivedFile) -> bool:
-    """Not if its folder is gone too, or empty: that may be a disk which is not plugged in."""
+    """Return whether a backup on this host has been deleted.
+
+    It does not count as deleted if its folder is missing or empty, since that may be a disk which
+    is not plugged in.
+    """
     folder = os.path.dirname(file.path)
     with suppress(OSError):
         return not file.elsewhere and bool(os.listdir(folder)) and not os.path.lexists(file.path)

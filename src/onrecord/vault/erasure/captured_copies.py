@@ -1,4 +1,4 @@
-"""Finds what capture has stored of a record besides: journal entries and a host's memory."""
+"""Finds copies of a record that capture stored: journal entries and a host's memory."""
 
 from collections.abc import Collection
 
@@ -14,7 +14,7 @@ from onrecord.search.terms import read_query
 from onrecord.store.interface import Reader
 
 _SHARED_IN_ITS_TURN = 2  # words, or else one value
-# Elsewhere one sentence must have this share of the record's words, and all of its values.
+# Outside its turn, one sentence must have this share of the record's words, and all its values.
 _SHARE_ELSEWHERE, _FEWEST_WORDS_ELSEWHERE = 0.8, 3
 _MOST_MATCHES = 200
 _PRESENT = Selection(
@@ -27,7 +27,7 @@ def captured_copies(reader: Reader, ids: Collection[str]) -> list[str]:
     copies: dict[str, None] = {}
     for record in load(reader, ids).values():
         found = reader.search(read_query(record.text).terms, _PRESENT, _MOST_MATCHES)
-        likely = [*(candidate.id for candidate in found), *_of_its_session(reader, record)]
+        likely = [*(candidate.id for candidate in found), *_ids_in_same_session(reader, record)]
         others = load_all(reader, [i for i in dict.fromkeys(likely) if i not in ids])
         copies |= dict.fromkeys(o.id for o in others if _is_captured(o) and _repeats(o, record))
     return list(copies)
@@ -39,31 +39,37 @@ def notes_of_the_same_turn(reader: Reader, ids: Collection[str]) -> list[str]:
         other.id
         for record in load(reader, ids).values()
         if record.thread == record.session
-        for other in load_all(reader, _of_its_session(reader, record))
+        for other in load_all(reader, _ids_in_same_session(reader, record))
         if _is_of_turn(other, record) and _overlaps(other, record)
     ]
 
 
-def _of_its_session(reader: Reader, record: Record) -> list[str]:
+def _ids_in_same_session(reader: Reader, record: Record) -> list[str]:
     return reader.find(_PRESENT.replace(session=record.session)) if record.session else []
 
 
 def _is_captured(record: Record) -> bool:
+    """Return whether a record is a journal entry or comes from a host's memory."""
     is_entry = record.kind is Kind.EPISODE and record.session and record.thread == record.session
     return bool(is_entry) or HOST_MEMORY in record._attachments
 
 
 def _is_of_turn(record: Record, captured: Record) -> bool:
-    """A captured record is dated when its turn began, and stored when that ended."""
+    """Return whether `record` was written during the turn that `captured` describes.
+
+    A captured record is dated when its turn began, and stored when the turn ended.
+    """
     return record.session == captured.session and captured.at <= record.at <= captured.recorded_at
 
 
 def _overlaps(one: Record, other: Record) -> bool:
+    """Return whether two records share enough content words, or one value."""
     shared = content_words(one.text) & content_words(other.text)
     return len(shared) >= _SHARED_IN_ITS_TURN or any(map(is_value, shared))
 
 
 def _repeats(copy: Record, record: Record) -> bool:
+    """Return whether `copy` restates `record`. Within one turn, a looser match is enough."""
     same_turn = _is_of_turn(record, copy) or _is_of_turn(copy, record)
     if same_turn and record.kind is not Kind.EPISODE:
         return _overlaps(copy, record)

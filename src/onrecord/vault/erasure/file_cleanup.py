@@ -1,4 +1,7 @@
-"""Deletes or rewrites the registered files that hold a forgotten record."""
+"""Deletes or rewrites the registered files that hold a forgotten record.
+
+Such a file is *overdue* until that is done, and to *settle* it is to do it.
+"""
 
 import os
 from collections.abc import Collection, Iterator
@@ -20,7 +23,7 @@ _KEPT = frozenset({"bundle", "sync_batch", STATE_TABLE})
 def writing(
     context: Context, principal: str, kind: str, path: str, records: Collection[str]
 ) -> Iterator[None]:
-    """Register a file that is written in this block, and clean up if a record goes meanwhile."""
+    """Register the file that this block writes, and clean up if a record is forgotten meanwhile."""
     with settling(context, principal), registering(context, principal, kind, path, records):
         yield
 
@@ -37,24 +40,29 @@ def settling(context: Context, principal: str) -> Iterator[None]:
 
 
 def planned(context: Context, reader: Reader, ids: Collection[str]) -> tuple[ErasedFile, ...]:
-    """What forgetting these records would do."""
+    """Return what forgetting these records would do to each file that holds them."""
     files = (_plan(context, file) for file in reader.files_holding(ids))
     return (*files, *map(backup_register.kept, backup_register.holding(reader, ids)))
 
 
 def settle(context: Context, principal: str) -> tuple[ErasedFile, ...]:
-    """Deletes or refreshes each overdue file. One that fails stays overdue, for the next try."""
+    """Delete or refresh each overdue file, and return the outcomes.
+
+    A file that fails stays overdue for the next try.
+    """
     with context.store.reading(principal) as reader:
         overdue = reader.overdue_files()
     return tuple(_settle(context, principal, file) for file in overdue)
 
 
 def settle_all(context: Context) -> None:
+    """Settle the overdue files of every principal."""
     for principal in context.store.principals_with_overdue_files():
         settle(context, principal)
 
 
 def _plan(context: Context, file: DerivedFile) -> ErasedFile:
+    """Return the expected outcome for a file, without touching it."""
     outcome = "refreshed" if file.kind == PACK_EXPORT else "deleted"
     outcome = "kept" if file.kind in _KEPT else outcome
     path = os.path.join(context.folder, file.path)
@@ -65,11 +73,12 @@ def _plan(context: Context, file: DerivedFile) -> ErasedFile:
 
 
 def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
+    """Delete, refresh or keep one overdue file, and report any failure in the result."""
     result = _plan(context, file)
     if file.elsewhere:
         return result
     try:
-        if not _exists(result.path) and not _is_away(file):
+        if not _exists(result.path) and not _is_on_absent_disk(file):
             result = result.replace(outcome="missing")
         elif file.kind == PACK_EXPORT:
             # Few processes need the Markdown parser.
@@ -92,18 +101,27 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
 
 
 def _keep(context: Context, principal: str, file: DerivedFile) -> None:
-    """It stays registered, so that forgetting another of its records names it again."""
+    """Clear a kept file's overdue flag.
+
+    The file stays registered, so that forgetting another of its records names it again.
+    """
     with context.store.writing(principal) as writer:
         writer.register_file(file.replace(overdue=False), writer.records_in_file(file.path))
 
 
-def _is_away(file: DerivedFile) -> bool:
-    """A USB stick comes back, and `sync purge` goes by the register."""
+def _is_on_absent_disk(file: DerivedFile) -> bool:
+    """Return whether a sync batch's folder is missing, as when its disk is unplugged.
+
+    The batch must stay registered: the disk may come back, and `sync purge` relies on the register.
+    """
     return file.kind == "sync_batch" and not _exists(os.path.dirname(file.path))
 
 
 def _exists(path: str) -> bool:
-    """Unlike `os.path.lexists`, it does not take a file that is out of reach for a missing one."""
+    """Return whether a path exists, and raise `OSError` if that cannot be determined.
+
+    `os.path.lexists` would report an inaccessible file as missing.
+    """
     try:
         os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -112,7 +130,10 @@ def _exists(path: str) -> bool:
 
 
 def _delete(path: str, *, in_vault: bool) -> None:
-    """A folder of the user's may hold more than we put there, so unlinking it is left to fail."""
+    """Delete a file, or a folder that is inside the vault.
+
+    A folder outside the vault may also hold the user's own files, so unlinking it is left to fail.
+    """
     if in_vault and os.path.isdir(path):
         from shutil import rmtree
 

@@ -26,12 +26,12 @@ from onrecord.vault.erasure.captured_copies import captured_copies, notes_of_the
 from onrecord.vault.import_batches import clear_abandoned
 from onrecord.vault.origins.recorder import forget_origins
 
-# Picks records, each with its relation. What was derived from them goes as well.
+# Maps the ids to erase to their relation ("target", "copy", ...). Descendants are erased too.
 Choice = Callable[[Reader], dict[str, str]]
 
 
 def named(*given: object) -> Choice:
-    """These records, with their earlier versions and the copies that capture made of them."""
+    """Return a `Choice` of these records, their earlier versions and their captured copies."""
 
     def choose(reader: Reader) -> dict[str, str]:
         targets = dict.fromkeys((require_id(reader, each) for each in given), "target")
@@ -43,6 +43,7 @@ def named(*given: object) -> Choice:
 
 
 def preview(context: Context, principal: str, choose: Choice) -> Erasure:
+    """Return what `forget` would erase, without erasing it. The read is logged."""
     with context.store.reading(principal) as reader:
         planned, _ = _plan(reader, choose(reader))
         ids = [item.id for item in planned.records]
@@ -52,6 +53,14 @@ def preview(context: Context, principal: str, choose: Choice) -> Erasure:
 
 
 def forget(context: Context, principal: str, choose: Choice, shown: Erasure | None) -> Erasure:
+    """Erase the chosen records, all that was derived from them, and their traces in files.
+
+    Args:
+        shown: The preview that the owner agreed to, if there was one.
+
+    Raises:
+        InputError: `changed`, if a record would be erased that `shown` does not list.
+    """
     with reserve.lent(context.folder):
         return _forget(context, principal, choose, shown)
 
@@ -64,7 +73,7 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         ids = [item.id for item in planned.records]
         if shown is not None and not set(ids) <= {item.id for item in shown.records}:
             raise InputError("changed", "More would go now than the preview showed. Look again.")
-        # Before the commit: afterwards nothing could say which scratch to look for.
+        # Purge before the commit: afterwards the text to search the scratch data for is gone.
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
         forget_origins(context, transaction, contents)
@@ -84,17 +93,23 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
 
 
 def retire_outdated(transaction: Transaction, doomed: Collection[str]) -> None:
+    """Retire the inputs of corrected merges in `doomed`, so that erasure does not revive them."""
     for outdated in _outdated_inputs(transaction.store, doomed):
         transaction.append(Change(action=Action.RETIRE, actor=OWNER, record=outdated))
 
 
 def erase(transaction: Transaction, ids: Collection[str]) -> None:
+    """Append a forget event for each record, and erase its content."""
     for record_id in ids:
         transaction.append(Change(action=Action.FORGET, actor=OWNER, record=record_id))
         transaction.store.erase(record_id)
 
 
 def purge_scratch(context: Context, principal: str, contents: Collection[Content]) -> int:
+    """Remove traces of these contents from session logs and scratch data.
+
+    Return the number of scratch items that were removed.
+    """
     texts = [text for c in contents for text in (c.text, c.subject, c.origin) if text]
     if texts:
         remove_from_logs(context.folder, principal, telling_checksums("\n".join(texts)))
@@ -102,7 +117,7 @@ def purge_scratch(context: Context, principal: str, contents: Collection[Content
 
 
 def descendants(reader: Reader, ids: Collection[str]) -> list[str]:
-    """All that was derived from these records, nearest first."""
+    """Return the ids of all records derived from these, nearest first."""
     found = dict.fromkeys(ids)
     frontier = list(ids)
     while frontier:
@@ -113,6 +128,7 @@ def descendants(reader: Reader, ids: Collection[str]) -> list[str]:
 
 
 def _plan(reader: Reader, chosen: dict[str, str]) -> tuple[Erasure, list[Content]]:
+    """Return a preview of erasing these records and their descendants, and their contents."""
     relations = chosen | dict.fromkeys(descendants(reader, chosen), "derived")
     rows = reader.records(relations)
     contents = {i: row.content for i in relations if (row := rows.get(i)) and row.content}
@@ -134,7 +150,11 @@ def _plan(reader: Reader, chosen: dict[str, str]) -> tuple[Erasure, list[Content
 
 
 def _earlier_versions(reader: Reader, target: str) -> list[str]:
-    """Only what was really replaced: forgetting a held revision must not take the fact along."""
+    """Return the records that `target` replaced, directly or through other versions.
+
+    Only replacements that took effect count: forgetting a held revision must not erase the fact
+    that it proposed to replace.
+    """
     found = {target: None}
     frontier = [target]
     while frontier:
@@ -151,6 +171,7 @@ def _earlier_versions(reader: Reader, target: str) -> list[str]:
 
 
 def _reactivated(reader: Reader, doomed: Collection[str]) -> tuple[str, ...]:
+    """Return the merge inputs that come back into use when these records are erased."""
     merges = [c for c in _changes(reader, doomed, Role.SUBJECT) if c.basis is Basis.MERGED]
     inputs = {record_id for merge in merges for record_id in merge.replaces}
     inputs -= {*doomed, *_outdated_inputs(reader, doomed)}
@@ -163,7 +184,10 @@ def _reactivated(reader: Reader, doomed: Collection[str]) -> tuple[str, ...]:
 
 
 def _outdated_inputs(reader: Reader, doomed: Collection[str]) -> list[str]:
-    """The inputs of a merge that was corrected since. They must not return when it is erased."""
+    """Return the inputs of those merges in `doomed` that have since been corrected.
+
+    They must not come back into use when the merge is erased.
+    """
     merges = [
         c.record or "" for c in _changes(reader, doomed, Role.SUBJECT) if c.basis is Basis.MERGED
     ]
@@ -173,7 +197,7 @@ def _outdated_inputs(reader: Reader, doomed: Collection[str]) -> list[str]:
 
 
 def _remaining(reader: Reader, contents: Mapping[str, Content]) -> set[str]:
-    """Records that may say the same, and that the owner may want to forget as well."""
+    """Return records that may say the same, which the owner may want to forget as well."""
     later = reader.records_naming(contents, (Role.REPLACED, Role.CONTESTED))
     kept = {i for i, row in reader.records(later).items() if row.content}
     kept.update(notes_of_the_same_turn(reader, contents))

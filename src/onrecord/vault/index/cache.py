@@ -1,7 +1,7 @@
-"""Keeps each principal's roster and vectors in memory, in step with the store.
+"""Keeps each principal's record columns and vectors in memory, in step with the store.
 
-No write or hook comes here. A record is found by its words as soon as it is committed, and by its
-meaning once a recall or `update_index` has embedded it.
+Writes and hooks do not use this module. A record is found by its words as soon as it is committed,
+and by its meaning once a recall or `update_index` has embedded it.
 """
 
 import threading
@@ -30,7 +30,7 @@ _MOST_MASKS_KEPT = 16
 
 
 class Index:
-    """One principal's. Hold `lock` to use it."""
+    """One principal's in-memory search index. Hold `lock` while using it."""
 
     def __init__(self, model: ModelFiles | None) -> None:
         self.lock = threading.Lock()
@@ -43,9 +43,9 @@ class Index:
         self._may_leave_stored = True
 
     def refresh(self, reader: Reader) -> bool:
-        """False if only a new index can follow the store."""
+        """Catch up with the store, or return False if a new index must be built instead."""
         if isinstance(stored := self.vectors, StoredVectors):
-            # A second recall is likely to have a third, so it loads them.
+            # A second recall suggests that more will follow, so load the vectors into memory.
             self._may_leave_stored = not stored.was_used
             self.vectors, self._unembedded = VectorIndex(stored.dimensions), None
             self.vectors.reserve(self.columns.size)
@@ -57,7 +57,7 @@ class Index:
                 self.vectors.reserve(self.columns.size)
                 erased = self.vectors.present(self.columns.size) & ~self.columns.select(WITH_TEXT)
                 self.vectors.drop(np.flatnonzero(erased))
-        if self._leaves_stored(reader):
+        if self._use_stored_vectors(reader):
             return True
         while self.model and (
             rows := reader.vectors(self.model.version, self._last_vector, _LOADED_AT_ONCE)
@@ -67,6 +67,7 @@ class Index:
         return True
 
     def select(self, selection: Selection) -> Mask:
+        """Return a cached mask of the searchable records in a selection."""
         if (mask := self._masks.get(selection)) is None:
             if len(self._masks) >= _MOST_MASKS_KEPT:
                 self._masks.clear()
@@ -76,20 +77,23 @@ class Index:
         return mask
 
     def unembedded(self) -> list[int]:
-        """Serials, newest first."""
+        """Return the serials of records that have text but no vector, newest first."""
         if self.vectors and self._unembedded is None:
             missing = self.columns.select(WITH_TEXT) & ~self.vectors.present(self.columns.size)
             self._unembedded = self.columns["serial"][missing][::-1].tolist()
         return self._unembedded or []
 
     def embedded(self) -> int:
+        """Return the number of records that have a vector."""
         return int(np.count_nonzero(self.vectors.present(self.columns.size))) if self.vectors else 0
 
     def units(self, serials: list[int]) -> NDArray[np.float32] | None:
+        """Return these records' unit vectors, or None if there is no model."""
         places = self.columns.places(np.array(serials, np.int64))
         return self.vectors.units(places) if self.vectors else None
 
-    def _leaves_stored(self, reader: Reader) -> bool:
+    def _use_stored_vectors(self, reader: Reader) -> bool:
+        """Switch to `StoredVectors` if that is faster than loading, and return whether it did."""
         worth_it = self._may_leave_stored and self.columns.size >= FEWEST_LEFT_STORED
         self._may_leave_stored = False
         if not (worth_it and self.model and self.vectors and isinstance(reader, NearestReader)):
@@ -100,6 +104,7 @@ class Index:
         return True
 
     def _put(self, rows: list[tuple[int, bytes]]) -> None:
+        """Add (serial, vector) rows to the vector index, skipping any of the wrong size."""
         assert self.vectors
         by_serial = {
             serial: vector for serial, vector in rows if len(vector) == self.vectors.dimensions
@@ -112,6 +117,8 @@ class Index:
 
 
 class Indexes:
+    """A thread-safe cache of each principal's `Index`, which evicts the least recently used."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._kept: dict[str, Index] = {}  # the least recently used first
@@ -119,24 +126,27 @@ class Indexes:
 
     @contextmanager
     def reading(self, principal: str, model: ModelFiles | None) -> Iterator[tuple[Reader, Index]]:
-        """A view of the store and an index that agree, with the newest records embedded."""
-        with self._held(principal, model) as (reader, index):
+        """Yield a reader and an index that agree, after embedding a few of the newest records."""
+        with self._locked_view(principal, model) as (reader, index):
             if not (model and (waiting := index.unembedded()[:_EMBEDDED_BY_A_RECALL])):
                 yield reader, index
                 return
         # A read never waits for a writer: what is not embedded now will be later.
         with suppress(StoreError):
             self._embed(principal, model, waiting, wait=False)
-        with self._held(principal, model) as held:
+        with self._locked_view(principal, model) as held:
             yield held
 
     def embed_all(self, principal: str, model: ModelFiles) -> Iterator[tuple[int, int]]:
-        """Works as it is iterated, and says how many records are done, and of how many."""
-        with self._held(principal, model) as (reader, index):
+        """Embed every record that has no vector, yielding (done, total) after each batch.
+
+        The work happens only as the result is iterated.
+        """
+        with self._locked_view(principal, model) as (reader, index):
             # Another process's repair drops the stored vectors, but not those in this memory.
             if reader.vector_count(model.version) < index.embedded():
                 self._drop(principal)
-        with self._held(principal, model) as (_, index):
+        with self._locked_view(principal, model) as (_, index):
             serials = index.unembedded()
         for start in range(0, len(serials), _EMBEDDED_AT_ONCE):
             batch = serials[start : start + _EMBEDDED_AT_ONCE]
@@ -144,12 +154,18 @@ class Indexes:
             yield start + len(batch), len(serials)
 
     def clear(self) -> None:
+        """Drop every cached index."""
         with self._lock:
             self._kept.clear()
 
     @contextmanager
-    def _held(self, principal: str, model: ModelFiles | None) -> Iterator[tuple[Reader, Index]]:
-        """Locked throughout, or another thread could move the index past this view."""
+    def _locked_view(
+        self, principal: str, model: ModelFiles | None
+    ) -> Iterator[tuple[Reader, Index]]:
+        """Yield a reader and a refreshed index, holding the index's lock.
+
+        Without the lock, another thread could move the index past the reader's snapshot.
+        """
         while True:
             index = self._index(principal, model)
             with index.lock, self._store.reading(principal) as reader:
@@ -170,6 +186,7 @@ class Indexes:
                 writer.add_vectors(model.version, rows)
 
     def _index(self, principal: str, model: ModelFiles | None) -> Index:
+        """Return a principal's cached index, or a new one if there is none for this model."""
         with self._lock:
             index = self._kept.pop(principal, None)
             if index is None or index.model != model:

@@ -1,4 +1,4 @@
-"""The models that a vault's settings choose."""
+"""Finds, checks and downloads the models that a vault's settings name."""
 
 from contextlib import suppress
 
@@ -14,7 +14,7 @@ WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not i
 
 
 def installed_model(folder: str) -> str | None:
-    """The embedding model's name, if it is there and works."""
+    """Return the embedding model's name if it is installed and works, or else None."""
     with suppress(OnrecordError):
         return model_names(folder)[0] if chosen_models(folder)[0] else None
     return None
@@ -30,9 +30,14 @@ def is_model_present(folder: str) -> bool:
 def chosen_models(
     folder: str, *, rerank: bool = False
 ) -> tuple[ModelFiles | None, ModelFiles | None]:
-    """The embedding model if it works, and the reranker if it is asked for.
+    """Return the embedding model if it works, and the reranker if `rerank` is set.
 
-    Words are still found when the model or the settings are at fault. `model fetch` says why.
+    A faulty model or settings file gives None, so that search by words still works. `model fetch`
+    reports the cause.
+
+    Raises:
+        InputError: If `rerank` is set and the settings are invalid.
+        StoreError: If `rerank` is set and the reranker is missing or does not work.
     """
     try:
         model, reranker = model_names(folder)
@@ -47,6 +52,7 @@ def chosen_models(
 
 
 def _required(name: str, *, embeds: bool) -> ModelFiles:
+    """Return a model's files, or raise `StoreError` if it is missing or does not work."""
     if not (files := model_files.locate(name)):
         raise StoreError("no_model", f"{name} is not installed. Run `onrecord model fetch`.")
     from onrecord.search.inference import fault
@@ -57,6 +63,7 @@ def _required(name: str, *, embeds: bool) -> ModelFiles:
 
 
 def fetch_models(folder: str) -> None:
+    """Download the embedding model and the reranker, and check that both work."""
     from onrecord.search.model_download import fetch
 
     for name, embeds in zip(model_names(folder), (True, False), strict=True):
@@ -65,6 +72,7 @@ def fetch_models(folder: str) -> None:
 
 
 def model_names(folder: str) -> tuple[str, str]:
+    """Return the names of the embedding model and the reranker, from settings or defaults."""
     settings = read_settings(folder)
     return (
         settings.model or model_files.DEFAULT_MODEL,

@@ -7,12 +7,15 @@ from onrecord.search.record_columns import Mask, Places, RecordColumns
 from onrecord.search.vectors import Vector, VectorIndex
 from onrecord.store.nearest import NearestReader
 
-# Fewer are loaded about as quickly as the database compares them.
+# Below this many vectors, loading them is about as fast as comparing them in the database.
 FEWEST_LEFT_STORED = 2_000
 
 
 class StoredVectors(VectorIndex):
-    """Good for as long as the reader is."""
+    """A `VectorIndex` that overrides its lookups to query the database instead of memory.
+
+    It is valid only while its reader is open.
+    """
 
     def __init__(
         self, dimensions: int, reader: NearestReader, model: str, columns: RecordColumns
@@ -20,7 +23,7 @@ class StoredVectors(VectorIndex):
         super().__init__(dimensions)
         self._reader = reader
         self._model = model
-        self._roster = columns
+        self._record_columns = columns
         self._present = np.isin(columns["serial"], reader.embedded(model))
         self.was_used = False
 
@@ -29,7 +32,7 @@ class StoredVectors(VectorIndex):
 
     def units(self, places: Places) -> NDArray[np.float32]:
         self.was_used = True
-        serials = self._roster["serial"][places].tolist()
+        serials = self._record_columns["serial"][places].tolist()
         stored = dict(self._reader.vectors_of(self._model, serials))
         joined = b"".join(stored.get(serial, bytes(self.dimensions)) for serial in serials)
         vectors = np.frombuffer(joined, np.int8).reshape(-1, self.dimensions).astype(np.float32)
@@ -38,7 +41,7 @@ class StoredVectors(VectorIndex):
 
     def nearest(self, query: Vector, among: Mask, count: int) -> tuple[Places, Vector]:
         self.was_used = True
-        serials = self._roster["serial"][among].tolist()
+        serials = self._record_columns["serial"][among].tolist()
         found = sorted(self._reader.nearest(self._model, query.tolist(), serials, count))
-        places = self._roster.places(np.array([serial for serial, _ in found], np.int64))
+        places = self._record_columns.places(np.array([serial for serial, _ in found], np.int64))
         return places, np.array([cosine for _, cosine in found], np.float32)

@@ -29,33 +29,44 @@ _ATTEMPTS = 5
 
 
 class BulkUpdate(ABC):
-    """A subclass says which records are touched, and makes the change itself."""
+    """A change that affects many records' standings, prepared outside the write lock.
+
+    A subclass says which records are affected in `prepare`, and makes the change in `apply`.
+    """
 
     def __init__(self, pending_change: PendingChange) -> None:
         self.pending_change = pending_change
 
     @abstractmethod
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
-        """Calls `foresee` for every record whose standing may change."""
+        """Fill `standings`, by calling `foresee` for every record whose standing may change."""
 
     @abstractmethod
-    def apply(self, transaction: Transaction) -> None: ...
+    def apply(self, transaction: Transaction) -> None:
+        """Make the change itself, in the transaction that stores the new standings."""
 
     def is_spoiled_by(self, event: Event, standings: Spool[Standing]) -> bool:
-        """Whether an event that came after the snapshot means starting again."""
+        """Return whether an event that arrived after the snapshot forces a fresh attempt."""
         return event.change.action is Action.COMMIT
 
     def foresee(self, reader: Reader, ids: Collection[str], standings: Spool[Standing]) -> None:
+        """Put into `standings` what these records' standings will be after the change."""
         folded = fold(history(reader, ids, self.pending_change))
         for record_id in ids:
             if record_id in folded:
                 standings[record_id] = folded[record_id]
 
     def run(self, context: Context, principal: str) -> None:
+        """Prepare and commit the change, retrying if a concurrent write invalidates it.
+
+        Raises:
+            StoreError: `busy`, if every attempt was invalidated.
+        """
         if not any(self._attempt(context, principal) for _ in range(_ATTEMPTS)):
             raise StoreError("busy", "The vault kept changing, so nothing was done. Try again.")
 
     def _attempt(self, context: Context, principal: str) -> bool:
+        """Try the change once, and return False if the snapshot went out of date."""
         with Spool[Standing]() as standings, Spool[_Updates]() as plan:
             with context.store.reading(principal) as reader:
                 seen, keys = reader.foreign.last_arrival(), reader.foreign.keys()
@@ -79,7 +90,11 @@ class BulkUpdate(ABC):
 def arrivals(
     reader: Reader, after: int, wanted: Callable[[str], bool] = bool
 ) -> Iterator[tuple[int, Event]]:
-    """The events that came after this one. `wanted` sees each before the cost of decoding it."""
+    """Yield the events that arrived after number `after`, each with its arrival number.
+
+    Args:
+        wanted: A filter on the encoded event, which saves the cost of decoding the others.
+    """
     while rows := reader.foreign.arrivals(after, BATCH_RECORDS):
         after = rows[-1][0]
         for number, stored in rows:
@@ -88,12 +103,14 @@ def arrivals(
 
 
 def in_batches(items: Iterable[Item], size: int = BATCH_RECORDS) -> Iterator[list[Item]]:
+    """Yield the items in lists of at most `size`."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
 
 
 def _updates(reader: Reader, standings: dict[str, Standing]) -> _Updates:
+    """Return the ids whose standing differs from the stored one, grouped by new standing."""
     listed, updates = reader.standings(standings), _Updates()
     for record_id, standing in standings.items():
         if standing != listed.get(record_id):

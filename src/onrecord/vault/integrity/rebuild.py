@@ -12,7 +12,10 @@ from onrecord.vault.context import Context
 
 
 def rebuild(context: Context, principal: str) -> None:
-    """One transaction, so that no reader meets a half-built index."""
+    """Rebuild a principal's links, listings and standings from the ledger.
+
+    It uses one transaction, so that no reader sees a half-built index.
+    """
     with context.transaction(principal) as transaction:
         store = transaction.store
         store.clear_derived()
@@ -27,7 +30,7 @@ def rebuild(context: Context, principal: str) -> None:
 
 
 def list_records(store: Writer, ids: Collection[str]) -> None:
-    """Lists records that are stored but not yet listed, and erases any that are forgotten."""
+    """Index records that are stored but not yet listed, and erase any that are forgotten."""
     standings = fold(history(store, ids))
     for record_id, stored in store.records(ids).items():
         envelope, standing = check_envelope(stored, store.principal), standings.get(record_id)

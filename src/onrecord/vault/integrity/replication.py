@@ -1,8 +1,9 @@
-"""Hands one replica's events to another. Entries may arrive in any order, and more than once.
+"""Copies one replica's events to another. Entries may arrive in any order, and more than once.
 
-This checks that entries are whole and that chains do not fork. It does not ask who sent them,
-so it is no door: `sync/` authenticates the sender. What a replica's events count for follows the
-trust in its key, or in the device that relayed them (`outlook.py`).
+This checks that entries match their hashes and that chains do not fork. It does not check who sent
+them, so it must not be an entry point: `sync/` authenticates the sender. A replica's events count
+according to the trust in its key, or in the device that relayed them (see
+`ledger/effective_events.py`).
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -33,25 +34,29 @@ from onrecord.vault.origins.recorder import forget_origins
 
 
 class ChainEntry(Value):
+    """The unit of replication: a stored event, with the record that it wrote, if any."""
+
     event: StoredEvent
     record: StoredRecord | None = None  # with a write, unless its sender withholds it
-    forgotten: bool = False  # why the record has no content, as its forget may be far behind
+    forgotten: bool = False  # explains missing content, as the forget event may come much later
 
 
 _Checked = tuple[Event, ChainEntry]
 
 
 def entries(reader: Reader) -> Iterator[ChainEntry]:
+    """Yield an entry for every event of every chain, one replica at a time."""
     for head in reader.heads():
         for stored in in_batches(reader.chain(head.replica)):
             yield from entries_of(reader, stored)
 
 
 def entries_of(reader: Reader, events: Sequence[StoredEvent]) -> list[ChainEntry]:
+    """Return the entries for these events, without the content of forgotten records."""
     written = [written_by(decode_event(stored)) for stored in events]
     rows = reader.records(list(filter(None, written)))
     forgotten = {i for i, s in reader.standings(rows).items() if s.status is Status.FORGOTTEN}
-    # The index alone must not have another device erase anything.
+    # Confirm from the events: a wrong index must not make another device erase anything.
     forgotten = _forgotten_among(reader, forgotten)
     rows |= {i: rows[i].replace(content=None, salt=None) for i in forgotten}
     return [
@@ -61,11 +66,12 @@ def entries_of(reader: Reader, events: Sequence[StoredEvent]) -> list[ChainEntry
 
 
 def written_by(event: Event | None) -> str:
+    """Return the id of the record that a write event stored, or "" for anything else."""
     return event.change.record or "" if event and event.change.action is Action.WRITE else ""
 
 
 def checked(entry: ChainEntry, principal: str) -> Event | None:
-    """The entry's event, if the entry matches its hashes."""
+    """Return the entry's event if the entry matches its hashes, or else None."""
     event, record = check_event(entry.event, principal), entry.record
     if event is None or record is None:
         return event
@@ -79,7 +85,12 @@ def checked(entry: ChainEntry, principal: str) -> Event | None:
 
 
 def absorb(context: Context, principal: str, arriving: Iterable[ChainEntry]) -> set[str]:
-    """Takes in all of the entries or none. Gives the records that they replaced."""
+    """Store all of the entries or none, and return the ids of the records that they replace.
+
+    Raises:
+        InputError: `failed_check` if an entry does not match its hashes, or `fork` if it conflicts
+            with a chain.
+    """
     pairs = [(_required(entry, principal), entry) for entry in arriving]
     if len(pairs) == 1 and pairs[0][0].change.action is Action.COMMIT:
         _ReplicatedCommit(pairs[0]).run(context, principal)
@@ -90,7 +101,7 @@ def absorb(context: Context, principal: str, arriving: Iterable[ChainEntry]) -> 
         added = _add_records(transaction, pairs, new)
         acted_on = {e.change.record for e in new if e.change.record and not written_by(e)}
         acted_on.update(i for event in new for i in _imported_by(store, event.change))
-        replaced = _aimed_at(store, acted_on | added)
+        replaced = _replacement_targets(store, acted_on | added)
         for ids in in_batches(acted_on | replaced):
             transaction.restate(ids)
         parents = {parent for event, _ in pairs for parent in event.change.derived_from}
@@ -101,7 +112,10 @@ def absorb(context: Context, principal: str, arriving: Iterable[ChainEntry]) -> 
 
 
 class _ReplicatedCommit(BulkUpdate):
-    """An import's commit can put a hundred thousand records into use, and no save may wait."""
+    """A `BulkUpdate` that applies the commit of another replica's import.
+
+    A commit can put a hundred thousand records into use, and must not keep other writes waiting.
+    """
 
     def __init__(self, pair: _Checked) -> None:
         super().__init__(PendingChange(batch=pair[0].change.batch))
@@ -109,19 +123,21 @@ class _ReplicatedCommit(BulkUpdate):
 
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
         for ids in in_batches(_imported_by(reader, self._pair[0].change)):
-            self.foresee(reader, {*ids, *_aimed_at(reader, ids)}, standings)
+            self.foresee(reader, {*ids, *_replacement_targets(reader, ids)}, standings)
 
     def apply(self, transaction: Transaction) -> None:
         _append(transaction, [self._pair])
 
 
 def _required(entry: ChainEntry, principal: str) -> Event:
+    """Return the entry's event, or raise `InputError` if it does not match its hashes."""
     if event := checked(entry, principal):
         return event
     raise InputError("failed_check", "An entry does not match its hashes. Have it sent again.")
 
 
 def _append(transaction: Transaction, pairs: Sequence[_Checked]) -> list[Event]:
+    """Append the events that are not stored yet, and return them. Raise on a fork."""
     store = transaction.store
     lengths = {head.replica: head.position for head in store.heads()}
     taken: dict[tuple[str, int], StoredEvent] = {}
@@ -151,7 +167,10 @@ def _append(transaction: Transaction, pairs: Sequence[_Checked]) -> list[Event]:
 
 
 def _add_records(transaction: Transaction, pairs: Sequence[_Checked], new: list[Event]) -> set[str]:
-    """A record that is stored keeps its content, or its lack of one: no old copy refills it."""
+    """Store and index the arriving records that are new, and return their ids.
+
+    A record that is already stored is left as it is, so an old copy cannot restore erased content.
+    """
     store = transaction.store
     offered = {entry.record.id: entry.record for _, entry in pairs if entry.record}
     added = offered.keys() - store.records(offered).keys()
@@ -174,7 +193,10 @@ def _finish_forgetting(
     doomed: set[str],
     pairs: Sequence[_Checked],
 ) -> None:
-    """Does all that a local forget does. This replica may have derived from the record since."""
+    """Carry out replicated forgets with all the cleanup of a local one.
+
+    This replica may have derived records from a forgotten one meanwhile, and those are erased too.
+    """
     store = transaction.store
     forgotten = _forgotten_among(store, touched | doomed)
     if not forgotten and not doomed:
@@ -198,11 +220,13 @@ def _contents(records: Iterable[StoredRecord]) -> dict[str, Content]:
 
 
 def _forgotten_among(reader: Reader, ids: Collection[str]) -> set[str]:
+    """Return those of the ids that have a forget event."""
     changes = _changes_to(reader, ids)
     return {change.record or "" for change in changes if change.action is Action.FORGET}
 
 
-def _aimed_at(reader: Reader, ids: Collection[str]) -> set[str]:
+def _replacement_targets(reader: Reader, ids: Collection[str]) -> set[str]:
+    """Return the ids that these records replace, or propose to replace."""
     return {target for change in _changes_to(reader, ids) for target in change.replaces}
 
 
@@ -213,6 +237,7 @@ def _changes_to(reader: Reader, ids: Collection[str]) -> Iterator[Change]:
 
 
 def _imported_by(reader: Reader, change: Change) -> Iterator[str]:
+    """Yield the ids of the records in a commit's batch. Yield nothing for other changes."""
     if change.action is Action.COMMIT:
         staged = arrivals(reader, 0, lambda encoded: change.batch in encoded)
         yield from (event.change.record for _, event in staged if event.change.record)

@@ -1,7 +1,7 @@
-"""The owner's trust in other keys. Only these functions change it, and no agent's door has them.
+"""Manages the owner's trust in other keys. Nothing else changes it, and no agent can call this.
 
-The store's table is what reads consult. Each change is also declared in the ledger, where `audit`
-shows it and `verify` holds the table to it.
+Reads consult the store's key table. Each change is also declared in the ledger, where `audit` shows
+it and `verify` checks the table against it.
 """
 
 from collections.abc import Iterator
@@ -23,24 +23,30 @@ from onrecord.store.spool import Spool
 from onrecord.vault.context import Context
 from onrecord.vault.integrity.bulk_update import BulkUpdate, arrivals, in_batches
 
-# Later than every event, as a revocation that is being prepared will be.
-_NOT_YET = 1 << 62
+# A clock value later than every event. It stands in for a revocation that is being prepared.
+_AFTER_ALL_EVENTS = 1 << 62
 _OWNERS_WORD = (Basis.OWNER, Basis.CONFIRMED, Basis.USERS_WORDS)
 
 
 def known(context: Context, principal: str) -> dict[str, Key]:
+    """Return the enrolled keys by id, including revoked ones."""
     with context.store.reading(principal) as reader:
         return reader.foreign.keys()
 
 
 def verifying(context: Context, principal: str) -> dict[str, Key]:
-    """The enrolled keys and this vault's own."""
+    """Return the enrolled keys and this vault's own, by id."""
     own = Key(id=context.key.id, public_key=context.key.public_key.hex(), own_device=True)
     return known(context, principal) | {own.id: own}
 
 
 def trust(context: Context, principal: str, public_key: bytes, *, own_device: bool) -> Key:
-    """Enrols a key, or raises one that is enrolled to an own device's."""
+    """Enrol a key, or promote an enrolled key to that of an own device, and return it.
+
+    Raises:
+        InputError: If the key is this vault's own, is revoked, or would be demoted from an own
+            device's.
+    """
     key = Key(id=key_id_of(public_key), public_key=public_key.hex(), own_device=own_device)
     _refuse_own(context, key.id, "needs no enrolling. Give the other device's key")
     before = known(context, principal).get(key.id)
@@ -57,7 +63,11 @@ def trust(context: Context, principal: str, public_key: bytes, *, own_device: bo
 
 
 def named(context: Context, principal: str, given: str) -> Key:
-    """By its id or the start of that. It may be this vault's own."""
+    """Return the key whose id is or starts with `given`. It may be this vault's own.
+
+    Raises:
+        InputError: If the prefix is too short, or matches no key or several.
+    """
     start = KEY_PREFIX + given.strip().lower().removeprefix(KEY_PREFIX)
     if len(start) < len(KEY_PREFIX) + SHORTEST_ID:
         raise InputError("not_found", f"Give at least {SHORTEST_ID} digits of the key's id.")
@@ -70,24 +80,27 @@ def named(context: Context, principal: str, given: str) -> Key:
 
 
 def revoke(context: Context, principal: str, given: str) -> tuple[Key, int]:
-    """Also gives the number of records that this took out of use."""
+    """Revoke a key for good. Return it, and the number of records taken out of use."""
     key = named(context, principal, given)
     _refuse_own(context, key.id, "cannot be revoked here. Revoke it on your other devices")
     if key.revoked:
         return key, 0
-    change = _KeyChange(key.replace(revoked_at=_NOT_YET))
+    change = _KeyChange(key.replace(revoked_at=_AFTER_ALL_EVENTS))
     change.run(context, principal)
     return known(context, principal)[change.key.id], change.withdrawn
 
 
 def adopt_revocation(context: Context, principal: str, public_key: bytes) -> None:
-    """For a key that was never enrolled here, and that another own device has revoked."""
-    key = Key(id=key_id_of(public_key), public_key=public_key.hex(), revoked_at=_NOT_YET)
+    """Record as revoked a key that was never enrolled here, but that an own device revoked."""
+    key = Key(id=key_id_of(public_key), public_key=public_key.hex(), revoked_at=_AFTER_ALL_EVENTS)
     _KeyChange(key).run(context, principal)
 
 
 def note_relay(context: Context, principal: str, replica: str, sender: str) -> None:
-    """Before any events of a replica that is not enrolled are taken in on the sender's word."""
+    """Declare that `sender` relays a replica, unless that is on record or the chain is local.
+
+    Call this before accepting events of an unenrolled replica on the sender's word.
+    """
     with context.store.reading(principal) as reader:
         if (replica, sender) in relays(reader) or reader.seal(replica) is not None:
             return
@@ -96,8 +109,12 @@ def note_relay(context: Context, principal: str, replica: str, sender: str) -> N
 
 
 def revoke_within(transaction: Transaction, key: Key) -> int:
-    """As `revoke`, for a vault that nobody else is using: it holds the write lock throughout."""
-    change = _KeyChange(key.replace(revoked_at=_NOT_YET))
+    """Revoke a key in an open transaction, and return the number of records taken out of use.
+
+    Unlike `revoke`, this holds the write lock throughout, so it suits a vault that nobody else is
+    using.
+    """
+    change = _KeyChange(key.replace(revoked_at=_AFTER_ALL_EVENTS))
     with Spool[Standing]() as standings:
         change.prepare(transaction.store, standings)
         for record_id, standing in standings.items():
@@ -107,6 +124,11 @@ def revoke_within(transaction: Transaction, key: Key) -> int:
 
 
 class _KeyChange(BulkUpdate):
+    """A `BulkUpdate` that enrols, promotes or revokes a key.
+
+    After `prepare`, `withdrawn` is the number of records that the change takes out of use.
+    """
+
     def __init__(self, key: Key) -> None:
         super().__init__(PendingChange(key=key))
         self.key = key
@@ -142,7 +164,7 @@ class _KeyChange(BulkUpdate):
             )
 
     def _touched(self, reader: Reader) -> Iterator[str]:
-        """What the key signed, relayed or acted on, and what those set out to replace."""
+        """Yield the records that the key signed, relayed or acted on, and what they replace."""
         relayed = (replica for replica, sender in relays(reader) if sender == self.key.id)
         replicas = [replica_named(self.key.id), *relayed]
         found = arrivals(reader, 0, lambda encoded: any(map(encoded.__contains__, replicas)))
@@ -156,7 +178,11 @@ class _KeyChange(BulkUpdate):
 
 
 def _derived_from(reader: Reader, fallen: Spool[bool]) -> Iterator[str]:
-    """What agents made of the fallen records must not keep their words in use."""
+    """Yield the admitted records derived from those in `fallen`, and add them to it.
+
+    What agents made from withdrawn records must not keep their words in use. Records that rest on
+    the owner's or the user's word are exempt.
+    """
     for page in fallen.pages():
         events = filter(None, map(decode_event, reader.events_naming(page, (Role.PARENT,))))
         children = {e.change.record or "" for e in events if e.change.action is Action.WRITE}

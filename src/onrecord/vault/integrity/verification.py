@@ -43,6 +43,7 @@ _MESSAGES = {
 
 
 def verify(context: Context) -> Verification:
+    """Check every principal's ledger, the checkpoints and the databases, and report problems."""
     # Read first, so that a concurrent write cannot put a checkpoint ahead of the events seen.
     files = context.checkpoints.read_all()
     checkpoints = {path: checkpoint for path, checkpoint in files.items() if checkpoint}
@@ -73,7 +74,10 @@ def verify(context: Context) -> Verification:
 
 
 class _PrincipalCheck:
-    """Walks one principal's chains, each as far as its first bad event."""
+    """A check of one principal's chains, each as far as its first bad event.
+
+    It runs on construction, and leaves its results in the public attributes.
+    """
 
     def __init__(
         self, reader: Reader, checkpoints: Mapping[str, Checkpoint], own_replica: Callable[[], str]
@@ -107,6 +111,7 @@ class _PrincipalCheck:
         self._check_records(writes)
 
     def _walk(self, replica: str) -> Iterator[Event]:
+        """Yield a chain's events in order, and stop after reporting the first bad one."""
         previous = CHAIN_START
         for position, stored in enumerate(self._reader.chain(replica), start=1):
             event = check_event(stored, self._reader.principal)
@@ -135,6 +140,7 @@ class _PrincipalCheck:
     def _fault(
         self, stored: StoredRecord | None, standing: Standing, listed: Standing | None
     ) -> str | None:
+        """Return the problem code for a record, or None if it and its index entry are sound."""
         envelope = stored and check_envelope(stored, self._reader.principal)
         if not stored or not envelope:
             return "record_changed"
@@ -153,6 +159,7 @@ class _PrincipalCheck:
         return any(self._reader.is_listed(stored.id, each) for each in (expected, early))
 
     def _check_length(self, replica: str, length: int, signed: Mapping[str, Checkpoint]) -> None:
+        """Report where a chain disagrees with its checkpoints, or runs past what was signed."""
         checkpointed = 0
         for path, checkpoint in signed.items():
             if checkpoint.holds_in(self._reader):
@@ -170,7 +177,11 @@ class _PrincipalCheck:
             self._report("event_unsigned", replica, known + 1)
 
     def _rank_problems(self) -> None:
-        """The ledger's own faults come first. Beside them, the index is bound to be off."""
+        """Deduplicate and sort the problems, with those in the chains first.
+
+        If a chain is broken, the index is bound to disagree, so index problems are dropped.
+        Otherwise, records that no event accounts for are reported.
+        """
         if any(problem.code in BROKEN_CHAIN | {"tail_missing"} for problem in self.problems):
             self.problems = [p for p in self.problems if p.code != STALE_INDEX]
         elif self._reader.record_count() > self.records:

@@ -32,7 +32,12 @@ def compare(
     *,
     mine: bool = False,
 ) -> list[Edit]:
-    """`exported` names the records that the files have held. `mine` vouches for the lines' tags."""
+    """Return the edits by which an export's lines differ from the vault, with deletions last.
+
+    Args:
+        exported: The short ids of the records that the files have held.
+        mine: The owner vouches for the lines' tags, so they may raise trust.
+    """
     tombstones = Tombstones(context.key, author.principal)
     with context.store.reading(author.principal) as reader:
         named = {*exported, *(line.id for line in lines if line.id)}
@@ -45,6 +50,8 @@ def compare(
 
 
 class _Comparison:
+    """One comparison of an export with the vault. Call `judge` on every line, then `deletions`."""
+
     def __init__(
         self,
         reader: Reader,
@@ -67,15 +74,17 @@ class _Comparison:
         self._present: dict[str, Record] = {}
 
     def is_unchanged(self, line: PageLine) -> bool:
+        """Return whether a line has the text of the record that its id names."""
         record = self._records.get(line.id or "")
-        return record is not None and _says(record, line.text)
+        return record is not None and _has_text(record, line.text)
 
     def judge(self, line: PageLine) -> Edit | None:
+        """Return the edit that a line represents, or None if there is nothing to report."""
         edit = Edit(difference=Difference.ADDED, pack=line.pack, place=line.place, _line=line)
         if line.id in self._forgotten:
             return _as_forgotten(edit)
         record = self._record_of(line)
-        if record and _says(record, line.text) and not self._is_put_back(record):
+        if record and _has_text(record, line.text) and not self._is_reverted_to(record):
             return self._relabelled(edit, line, record)
         text = redact(line.text).text
         if copy := self._stored_since(line, text, record):
@@ -90,10 +99,13 @@ class _Comparison:
         return self._revision(edit, line, record) if record else edit
 
     def deletions(self) -> Iterator[Edit]:
-        """A line stands for what its record has become, by an import or a merge."""
+        """Yield a deletion for each exported record in use that no judged line stands for.
+
+        A line also stands for whatever its record has become through an import or a merge.
+        """
         bases = (*_FROM_A_FILE, Basis.MERGED)
-        present = {self._followed(record, bases).id for record in self._present.values()}
-        current = (self._followed(record, bases) for record in self._exported.values())
+        present = {self._latest_version(record, bases).id for record in self._present.values()}
+        current = (self._latest_version(record, bases) for record in self._exported.values())
         for record in {record.id: record for record in current}.values():
             offered = record.forget_requested or record.status is not Status.ACTIVE
             if record.id not in present and not offered:
@@ -104,35 +116,40 @@ class _Comparison:
                     old=record.text,
                 )
 
-    def _is_put_back(self, record: Record) -> bool:
-        """Whether these files held an edit of the record, which was imported, and now do not."""
-        current = self._followed(record, _FROM_A_FILE)
+    def _is_reverted_to(self, record: Record) -> bool:
+        """Return whether a line with this record's text reverts an edit that was imported."""
+        current = self._latest_version(record, _FROM_A_FILE)
         in_use = current.status is Status.ACTIVE and current.id in self._exported
-        return in_use and not _says(current, record.text)
+        return in_use and not _has_text(current, record.text)
 
     def _record_of(self, line: PageLine) -> Record | None:
+        """Return the record that a line stands for, and count it as present.
+
+        An edited copy of a line that was already seen stands for no record.
+        """
         record = self._records.get(line.id or "")
         if line.kind is Kind.MANIFEST and not record:
             record = manifest_records(self._reader, Selection(pack=line.pack)).get(line.pack)
-        if record is None or (record.id in self._present and not _says(record, line.text)):
+        if record is None or (record.id in self._present and not _has_text(record, line.text)):
             return None
         self._present[record.id] = record
         return record
 
     def _stored_since(self, line: PageLine, text: str, record: Record | None) -> Record | None:
-        """What an earlier import made of this line, or the record whose id it has lost."""
+        """Return what an earlier import made of this line, or the record whose id it lost."""
         selection = Selection(pack=record.pack if record else line.pack, wording=wording(text))
         copies = [
             copy
             for copy in load_selected(self._reader, selection)
             if not record
-            or (copy.replaces and copy.recorded_at > record.recorded_at and _says(copy, text))
-            if not (record and self._is_put_back(copy))
+            or (copy.replaces and copy.recorded_at > record.recorded_at and _has_text(copy, text))
+            if not (record and self._is_reverted_to(copy))
         ]
         return min(copies, key=lambda copy: copy.status is not Status.ACTIVE, default=None)
 
     def _revision(self, edit: Edit, line: PageLine, record: Record) -> Edit:
-        current = self._followed(record, _FROM_A_FILE)
+        """Return the edit as a revision, or as unusable if the record changed in the vault too."""
+        current = self._latest_version(record, _FROM_A_FILE)
         edit = edit.replace(record=current.id, old=current.text, pack=current.pack)
         if current.status is Status.ACTIVE:
             return edit.replace(
@@ -141,8 +158,11 @@ class _Comparison:
         problem = f"Record {short(current.id)} has changed in the vault too. Revise it there."
         return edit.replace(difference=Difference.UNUSABLE, problem=problem)
 
-    def _followed(self, record: Record, bases: Collection[Basis]) -> Record:
-        """A line keeps its old id until the next export, however often it is edited."""
+    def _latest_version(self, record: Record, bases: Collection[Basis]) -> Record:
+        """Return a record's latest version, following only replacements with these bases.
+
+        A line keeps its old id until the next export, however often it is edited.
+        """
         while record.status is Status.SUPERSEDED:
             later = list(load(self._reader, record.replaced_by).values())
             if len(later) != 1 or later[0].basis not in bases:
@@ -151,23 +171,27 @@ class _Comparison:
         return record
 
     def _trust(self, line: PageLine, had: Trust) -> Trust:
-        """A tag can lower trust. It raises it only where the owner vouches for the file."""
+        """Return the trust for a line whose record had trust `had`.
+
+        A tag can lower trust. It raises it only if the owner vouches for the file.
+        """
         if self._mine:
             return line.tag or Trust.TOLD
         return line.tag if line.tag and had.outranks(line.tag) else had
 
     def _relabelled(self, edit: Edit, line: PageLine, record: Record) -> Edit | None:
-        """The text is as stored, so at most its tag, date or pack was changed."""
+        """Return the edit, if any, for a line in which only the tag, date or pack can differ."""
         if record.status is not Status.ACTIVE:
             return None
         edit = edit.replace(record=record.id, old=record.text, difference=Difference.IGNORED)
         if self._trust(line, record.trust) is Trust.TOLD and record.trust is not Trust.TOLD:
             return edit.replace(difference=Difference.CONFIRMED, trust=Trust.TOLD)
-        problem = _unheeded(line, record)
+        problem = _why_ignored(line, record)
         return edit.replace(problem=problem) if problem else None
 
 
-def _unheeded(line: PageLine, record: Record) -> str | None:
+def _why_ignored(line: PageLine, record: Record) -> str | None:
+    """Return why a change to a line's tag, pack or date is ignored, or else its own problem."""
     if line.tag and line.tag.outranks(record.trust):
         return f"It stays {record.trust}: a tag is only a claim. Vouch for it as told, with --mine."
     if line.pack != record.pack:
@@ -178,14 +202,18 @@ def _unheeded(line: PageLine, record: Record) -> str | None:
     return line.problem
 
 
-def _says(record: Record, text: str) -> bool:
-    """Spacing and the form of accents are an editor's business."""
+def _has_text(record: Record, text: str) -> bool:
+    """Return whether a record has this text.
+
+    Spacing and Unicode normalisation are ignored, since editors change them.
+    """
     stored = read_manifest(record.text).text if record.kind is Kind.MANIFEST else record.text
     one, other = (unicodedata.normalize("NFC", printable(t)).split() for t in (stored, text))
     return one == other
 
 
 def _fault_in(line: PageLine) -> str | None:
+    """Return why a line's text cannot be stored, or None if it can."""
     try:
         inputs.text(line.text)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""How one entry is spelled in Markdown: `- 2026-03-02 [told] The text. <!-- id:3f9c2a71b0 -->`.
+"""Writes and reads one entry: `- 2026-03-02 [told] The text. <!-- id:3f9c2a71b0 -->`.
 
 Stored text is escaped so that it cannot become HTML, a link, an id or another entry.
 """
@@ -26,6 +26,7 @@ _YEAR_FIRST = re.compile(r"([12]\d{3})[-/.](\d\d?)[-/.](\d\d?)")
 
 
 def write_entry(hit: Hit) -> str:
+    """Return a hit as a Markdown list item, with any further lines of its text quoted below."""
     flags = ["unvouched"] * (not hit.trust.vouched) + ["pinned"] * hit.pinned
     flags += [hit.freshness] * (hit.freshness is not Freshness.CURRENT)
     first, *rest = escape(hit.text.strip()).split("\n")
@@ -34,7 +35,10 @@ def write_entry(hit: Hit) -> str:
 
 
 def read_entry(written: str) -> dict[str, Any]:
-    """The fields of a `Line`, from an entry without its bullet."""
+    """Parse an entry, given without its bullet, into fields of a `PageLine`.
+
+    A struck-out entry has empty text.
+    """
     record_id, written = take_mark(written)
     written = _REMARK.sub("", written)
     label = _LABEL.match(written)
@@ -57,21 +61,23 @@ def read_entry(written: str) -> dict[str, Any]:
 
 
 def mark(record_id: str) -> str:
+    """Return the HTML comment that carries a record's short id."""
     return f"<!-- id:{short(record_id)} -->"
 
 
 def take_mark(written: str) -> tuple[str | None, str]:
-    """The id, and the text without it."""
+    """Return the id in a text's id comment, if any, and the text without such comments."""
     found = _MARK.search(written)
     return found[1].lower() if found else None, _MARK.sub("", written)
 
 
 def ends_entry(row: str) -> bool:
+    """Return whether a row has an id comment and ends in `>`, as a finished entry does."""
     return row.rstrip().endswith(">") and _MARK.search(row) is not None
 
 
 def without_entries(page: str, ids: Collection[str]) -> str:
-    """Less each row that has one of these ids, and the quoted rows under it."""
+    """Return a page without the rows that have these ids, or the quoted rows under them."""
     marks, rows, cutting = set(map(short, ids)), [], False
     for row in page.split("\n"):
         cutting = take_mark(row)[0] in marks or (cutting and row.lstrip().startswith(">"))
@@ -84,11 +90,12 @@ def without_entries(page: str, ids: Collection[str]) -> str:
 
 
 def escape(text: str) -> str:
+    """Return text made printable, with backslashes before anything that could become markup."""
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
 def unescape(written: str) -> str:
-    """Undoes any escape that Markdown has, since a formatter may add its own."""
+    """Return text with every Markdown backslash escape undone, since formatters add their own."""
     return _ESCAPED.sub(r"\1", written)
 
 

@@ -24,23 +24,34 @@ _LARGEST_PAGE = 64 << 20
 
 
 class ExportListing(Value):
-    """What was exported, so that a deleted line can be told from a newer record."""
+    """A list of the exported records, which tells a deleted line from a newer record."""
 
     records: tuple[str, ...]
-    agent: str | None = None  # whose rights the export keeps to
+    agent: str | None = None  # the agent whose read rights limit the export
 
     def encode(self) -> str:
+        """Return the JSON text of the listing file."""
         fields = {"format": _FORMAT, "agent": self.agent, "records": sorted(self.records)}
         return json.dumps(fields, indent=1) + "\n"
 
 
 class ExportFolder:
+    """The files of one export. It follows no symbolic link inside the folder.
+
+    File system errors in reading and writing pages are raised as `InputError`.
+    """
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.realpath(path))
         if self.path.exists() and not self.path.is_dir():
             raise InputError("not_a_folder", f"{self.path} is a file. Give a folder.")
 
     def listing(self) -> ExportListing | None:
+        """Return the export's listing, or None if it has none.
+
+        Raises:
+            InputError: If the listing is damaged or in an unknown format.
+        """
         if not (self.path / LISTING).exists():
             return None
         with suppress(*MALFORMED):
@@ -55,11 +66,12 @@ class ExportFolder:
         )
 
     def foreign_name(self) -> str | None:
-        """Something that an export would overwrite, in a folder that is not one."""
+        """Return a name that an export would overwrite, if the folder is not an export yet."""
         taken = (name for name in (INDEX, SKILL, PACKS) if os.path.lexists(self.path / name))
         return None if (self.path / LISTING).exists() else next(taken, None)
 
     def page_names(self) -> list[str]:
+        """Return the sorted relative paths of the pack and topic pages."""
         with self._errors():
             packs = self._inside(PACKS)
             found = [*packs.glob("*/*.md"), *packs.glob("*/topics/*.md")] if packs.is_dir() else []
@@ -68,16 +80,18 @@ class ExportFolder:
         return sorted(name for name in names if "/." not in name)
 
     def stray_names(self) -> list[str]:
-        """Notes that were saved among the packs, but not as a page."""
+        """Return the relative paths of notes that lie among the packs but are not pages."""
         with self._errors():
             found = [p for p in self._inside(PACKS).rglob("*") if p.suffix.lower() in _NOTES]
         names = {path.relative_to(self.path).as_posix() for path in found}
         return sorted(name for name in names.difference(self.page_names()) if "/." not in name)
 
     def lines(self) -> list[PageLine]:
+        """Return the parsed entries of all pages."""
         return [line for name in self.page_names() for line in read_page(name, self.read(name))]
 
     def read(self, name: str) -> str:
+        """Return the text of the file at this relative path."""
         with self._errors():
             path = self._inside(name)
             if not path.is_file() or path.stat().st_size > _LARGEST_PAGE:
@@ -85,7 +99,7 @@ class ExportFolder:
             return text_files.decode(path.read_bytes(), str(path))
 
     def write(self, pages: Mapping[str, str]) -> None:
-        """A page that has not changed is not touched."""
+        """Write each page atomically at its relative path, unless it is unchanged."""
         with self._errors():
             for name, text in pages.items():
                 path = self._inside(name)
@@ -94,7 +108,8 @@ class ExportFolder:
                     replace_file(str(path), text)
 
     def remove_pages_but(self, kept: Mapping[str, str]) -> None:
-        # Where letter case does not count, `Money/pack.md` is the page that was just written.
+        """Delete every page that is not in `kept`, and any folders that this leaves empty."""
+        # Compare inodes: where case is ignored, `Money/pack.md` may be the page just written.
         with self._errors():
             written = {(self.path / name).stat().st_ino for name in kept}
             for path in map(self._inside, self.page_names()):
@@ -105,7 +120,7 @@ class ExportFolder:
                             folder.rmdir()
 
     def remove_unfinished(self) -> None:
-        """What a crash left of a page has its text, but is no page."""
+        """Delete the temporary files that a crash left, since they hold the text of pages."""
         with self._errors():
             left = [
                 self._inside(INDEX + UNFINISHED),
@@ -115,7 +130,10 @@ class ExportFolder:
                 _remove(path)
 
     def _inside(self, name: str) -> Path:
-        """Whoever can edit the export must not have us read, write or delete elsewhere."""
+        """Return the absolute path for a name, and raise if it goes through a symbolic link.
+
+        Someone who can edit the export must not be able to redirect a read, write or deletion.
+        """
         path = self.path / name
         if Path(os.path.realpath(path)) != path:
             raise InputError(
@@ -125,6 +143,7 @@ class ExportFolder:
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
+        """Turn an `OSError` in the block into an `InputError`."""
         try:
             yield
         except OSError as error:

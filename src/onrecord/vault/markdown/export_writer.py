@@ -28,7 +28,11 @@ from onrecord.vault.workspace.roots import Workspace
 
 
 def refresh(context: Context, principal: str, path: str) -> None:
-    """For `forget`. It adds no pack, and keeps whatever the person has edited and not imported."""
+    """Remove forgotten records from an export, on behalf of `forget`.
+
+    An unedited export is written afresh, with no pack added. If it has edits that were not
+    imported, they are kept, and only the forgotten entries are cut out.
+    """
     author, folder = Author(principal=principal, actor=OWNER), ExportFolder(path)
     folder.remove_unfinished()
     held = file_register.records_in(context, principal, path)
@@ -41,11 +45,11 @@ def refresh(context: Context, principal: str, path: str) -> None:
     else:
         kept = pack_snapshots.unforgotten(context, principal, held)
         with file_register.registering(context, principal, PACK_EXPORT, path, kept):
-            _cut(folder, lines, edits, {*held} - {*kept})
+            _cut_forgotten(folder, lines, edits, {*held} - {*kept})
 
 
 def written_ids(context: Context, principal: str, folder: ExportFolder) -> list[str]:
-    """The records that were exported to the folder, and those imported from it since."""
+    """Return the short ids of the records exported to the folder, or imported from it since."""
     if (listing := folder.listing()) is None:
         return []
     held = set(file_register.records_in(context, principal, str(folder.path)))
@@ -61,6 +65,10 @@ def write_export(
     packs: Sequence[PackSnapshot],
     agent: str | None,
 ) -> None:
+    """Write the packs' pages and listing, remove other pages, and register and log the export.
+
+    A page with unvouched text is flagged as outside content.
+    """
     ids = [record_id for pack in packs for record_id in pack.ids]
     pages = write_pages(packs)
     # An agent that reads such a page in its workspace must not count it as its own observation.
@@ -79,9 +87,10 @@ def write_export(
     context.audit_read(author.principal, OWNER, "export_packs", ids)
 
 
-def _cut(
+def _cut_forgotten(
     folder: ExportFolder, lines: Sequence[PageLine], edits: Sequence[Edit], ids: set[str]
 ) -> None:
+    """Remove forgotten entries from the pages in place, and rewrite the index."""
     gone = [e._line for e in edits if e._line and e.difference is Difference.FORGOTTEN]
     for name in folder.page_names():
         doomed = {number for line in gone if line.file == name for number in line.span}

@@ -1,4 +1,4 @@
-"""Whole packs at one moment, through the recall gate, for an export."""
+"""Reads whole packs for an export, from one snapshot and through the recall gate."""
 
 from collections.abc import Collection
 
@@ -31,7 +31,12 @@ def take(
     *,
     strict: bool = True,
 ) -> list[PackSnapshot]:
-    """The named packs, or all. If `strict`, naming an empty one is an error."""
+    """Return snapshots of the named packs, or of all packs if `names` is None.
+
+    Args:
+        agent: Leave out the packs that this agent may not read.
+        strict: Raise `InputError` if a named pack has no record in use.
+    """
     with context.store.reading(author.principal) as reader:
         in_use = {pack for status, _, pack, _ in reader.tally() if status == Status.ACTIVE}
         wanted = in_use if names is None else {loader.require_pack(author, n) for n in names}
@@ -48,12 +53,14 @@ def take(
 
 
 def packs_of(context: Context, principal: str, ids: Collection[str]) -> set[str]:
+    """Return the names of the packs that these records belong to."""
     with context.store.reading(principal) as reader:
         envelopes = (check_envelope(row, principal) for row in reader.records(ids).values())
         return {envelope.pack for envelope in envelopes if envelope}
 
 
 def unforgotten(context: Context, principal: str, ids: Collection[str]) -> list[str]:
+    """Return the ids of those of these records that are not forgotten."""
     with context.store.reading(principal) as reader:
         return [i for i, s in reader.standings(ids).items() if s.status is not Status.FORGOTTEN]
 

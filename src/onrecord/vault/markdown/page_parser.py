@@ -1,6 +1,6 @@
-"""Reads a pack's page back, as a person left it.
+"""Parses a pack's page, which a person may have edited.
 
-Whatever is not a heading or a comment is an entry, so nothing that was typed is passed over.
+Whatever is not a heading or a comment is an entry, so nothing that was typed is skipped.
 """
 
 import re
@@ -19,7 +19,7 @@ _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _QUOTE = re.compile(r"\s*> ?")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
 _MERGE_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
-# On lines of its own, and not an id that an editor has wrapped.
+# The start of a comment that begins a row, other than an id that an editor has wrapped.
 _COMMENT = re.compile(r"^[ \t]*<!--(?!\s*id:)", re.MULTILINE)
 _ID = re.compile(r"<!--\s*id:\s*\w+\s*-->")
 _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---$", re.MULTILINE | re.DOTALL)
@@ -29,9 +29,14 @@ _KINDS = {name.lower(): kind for kind, heading in HEADINGS.items() for name in (
 
 
 def read_page(path: str, text: str) -> list[PageLine]:
+    """Return the non-empty entries of a page, including its manifest.
+
+    Raises:
+        InputError: If the page has merge conflict markers, or its folder is not a valid pack name.
+    """
     if _MERGE_CONFLICT.search(text):
         raise InputError("invalid_file", f"{path} has a merge conflict. Resolve it first.")
-    rows = _plainly(text).split("\n")
+    rows = _normalised(text).split("\n")
     blank = PageLine(pack=_pack(path), file=path, span=range(0), text="", kind=Kind.FACT)
     lines = []
     for heading, span in _sections(rows):
@@ -39,7 +44,7 @@ def read_page(path: str, text: str) -> list[PageLine]:
         line = blank.replace(kind=_kind(title) or Kind.FACT)
         blocks = list(_blocks(rows, span))
         if line.kind is Kind.MANIFEST:
-            # An entry that was added at the end of a page with nothing else is no field.
+            # An entry appended to a page that has only a manifest is not a manifest field.
             entries = [block for block in blocks if _is_entry(rows[block.start])]
             fields = [block for block in blocks if not _is_entry(rows[block.start])]
             lines.append(_manifest(line.replace(id=record_id), rows, span.start - 1, fields))
@@ -48,15 +53,18 @@ def read_page(path: str, text: str) -> list[PageLine]:
     return [line for line in lines if line.text]
 
 
-def _plainly(text: str) -> str:
-    """Other ways of writing Markdown, in the one that an export uses. Every row keeps its place."""
+def _normalised(text: str) -> str:
+    """Normalise other Markdown styles to the one that an export uses, keeping row numbers."""
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     rows = _with_code_quoted(_without_comments(text).split("\n"))
     return _UNDERLINED.sub(_heading, "\n".join(rows))
 
 
 def _without_comments(text: str) -> str:
-    """A comment may span entries, so the end of an id closes it only if nothing else does."""
+    """Blank out the HTML comments that start a row, keeping row numbers.
+
+    A comment may span entries, so the end of an id closes it only if nothing else does.
+    """
     without_ids = _ID.sub(lambda found: " " * len(found[0]), text)
     last_end, done = without_ids.rfind("-->"), 0
     kept: list[str] = []
@@ -70,6 +78,7 @@ def _without_comments(text: str) -> str:
 
 
 def _with_code_quoted(rows: list[str]) -> Iterator[str]:
+    """Yield the rows with fenced code turned into quoted rows, so that it stays in one entry."""
     ends, end = _fence_ends(rows), -1
     for number, row in enumerate(rows):
         end = end if number <= end else ends.get(number, -1)
@@ -77,7 +86,7 @@ def _with_code_quoted(rows: list[str]) -> Iterator[str]:
 
 
 def _fence_ends(rows: list[str]) -> dict[int, int]:
-    """For each row that could open a block of code, the row that would close it before any id."""
+    """Map each row that could open a code block to the row that closes it before any id."""
     ends: dict[int, int] = {}
     closers: dict[str, int] = {}
     for number in reversed(range(len(rows))):
@@ -92,7 +101,11 @@ def _fence_ends(rows: list[str]) -> dict[int, int]:
 
 
 def _heading(underlined: re.Match[str]) -> str:
-    """Dashes under any other text are a rule, so that no note is taken for a heading."""
+    """Return an underlined heading in `#` form.
+
+    Dashes make a heading only under the name of a kind. Under other text they are a horizontal
+    rule, so that no note is taken for a heading.
+    """
     if underlined[2] == "=":
         return f"# {underlined[1]}\n"
     return f"## {underlined[1]}\n" if _kind(take_mark(underlined[1])[1]) else underlined[0]
@@ -110,7 +123,10 @@ def _pack(path: str) -> str:
 
 
 def _sections(rows: list[str]) -> Iterator[tuple[str, range]]:
-    """Each heading with the rows under it. A page's title is its pack's name, and no kind."""
+    """Yield each heading with the range of rows under it.
+
+    The page's title is yielded as "", because it names the pack and not a kind.
+    """
     starts = [n for n, row in enumerate(rows) if _HEADING.match(row)]
     for start, end in zip([-1, *starts], [*starts, len(rows)], strict=True):
         row = rows[start].strip() if start >= 0 else ""
@@ -118,7 +134,10 @@ def _sections(rows: list[str]) -> Iterator[tuple[str, range]]:
 
 
 def _blocks(rows: list[str], span: range) -> Iterator[range]:
-    """An entry starts at a bullet, after a blank line, or in the margin after an id."""
+    """Yield the range of rows of each entry, skipping the banner.
+
+    An entry starts at a bullet, after a blank line, or at an unindented row after an id.
+    """
     start = None
     for number in (*span, span.stop):
         row = rows[number] if number < span.stop else ""
@@ -133,7 +152,10 @@ def _blocks(rows: list[str], span: range) -> Iterator[range]:
 
 
 def _joined(rows: list[str], block: range) -> str:
-    """A quoted row is a line of the text. Any other was only wrapped by an editor."""
+    """Return an entry's rows as one text, without the bullet.
+
+    A quoted row is a new line of the text. Any other row was only wrapped by an editor.
+    """
     first, *rest = (rows[number].rstrip() for number in block)
     text = first[lead.end() :] if (lead := _BULLET.match(first) or _QUOTE.match(first)) else first
     for row in rest:
@@ -142,11 +164,13 @@ def _joined(rows: list[str], block: range) -> str:
 
 
 def _is_entry(row: str) -> bool:
+    """Return whether a row is a list item other than a manifest field."""
     bullet = _BULLET.match(row)
     return bullet is not None and not is_manifest_field(row[bullet.end() :])
 
 
 def _manifest(line: PageLine, rows: list[str], heading: int, blocks: list[range]) -> PageLine:
+    """Return `line` with the id, text and span of the manifest in these blocks."""
     bare = (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block)
     fields = "".join(f"\n{row}" if is_manifest_field(row) else f" {row}" for row in bare)
     wrapped_id, written = take_mark(fields)

@@ -30,6 +30,8 @@ BANNER = f"> {NOTICE}"
 
 
 class PackSnapshot(Value):
+    """One pack's manifest and hits at one moment, with the ids that failed their check."""
+
     name: str
     manifest: Record | None
     parts: Mapping[str | None, Sequence[Hit]]  # by topic
@@ -37,15 +39,17 @@ class PackSnapshot(Value):
 
     @property
     def hits(self) -> list[Hit]:
+        """Return the hits of all topics."""
         return [hit for hits in self.parts.values() for hit in hits]
 
     @property
     def ids(self) -> list[str]:
+        """Return the ids of the hits and of the manifest."""
         return [hit.id for hit in self.hits] + ([self.manifest.id] if self.manifest else [])
 
 
 def write_pages(packs: Sequence[PackSnapshot]) -> dict[str, str]:
-    """By path within the export."""
+    """Return the text of every page of an export, by relative path."""
     pages = {
         SKILL: files("onrecord.vault.markdown").joinpath("data", SKILL).read_text(encoding="utf-8")
     }
@@ -58,7 +62,10 @@ def write_pages(packs: Sequence[PackSnapshot]) -> dict[str, str]:
 
 
 def write_index(manifests: Mapping[str, str], paths: Iterable[str]) -> str:
-    """It has no counts or dates, so that it changes only with the packs and their manifests."""
+    """Return the text of the index page, given each pack's manifest and the pages' paths.
+
+    It has no counts or dates, so that it changes only with the packs and their manifests.
+    """
     blocks, paths = ["# Memory packs", BANNER], sorted(paths)
     for name in sorted(manifests):
         blocks += [f"## [{name}]({path_of(name)})", *_fields(manifests[name])]
@@ -69,12 +76,16 @@ def write_index(manifests: Mapping[str, str], paths: Iterable[str]) -> str:
 
 
 def path_of(pack: str, topic: str | None = None) -> str:
-    """Windows allows no colon in a name, and no pack has a dot."""
+    """Return the relative path of a pack's main page, or of one of its topic pages.
+
+    A colon becomes a dot: Windows allows no colon in a name, and no pack name has a dot.
+    """
     folder = f"{PACKS}/{pack.replace(':', '.')}"
     return f"{folder}/topics/{topic}.md" if topic else f"{folder}/pack.md"
 
 
 def pack_in(path: str) -> str:
+    """Return the name of the pack that a page's relative path belongs to."""
     return path.split("/")[1].replace(".", ":")
 
 

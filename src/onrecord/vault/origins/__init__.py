@@ -1,1 +1,1 @@
-"""Where destinations and words came from: in one session, in the project, and in the ledger."""
+"""Traces where destinations and words came from: the session, the project or the ledger."""

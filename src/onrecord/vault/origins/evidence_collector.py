@@ -34,7 +34,7 @@ _MOST_USED = 40  # files that are read again for one text
 
 
 class EvidenceCollector:
-    """Answers for one session, from its log, the project's files and what agents have written."""
+    """A source of evidence for one session: its log, project files and what agents wrote."""
 
     def __init__(self, folder: str, principal: str, session: str, workspace: Workspace) -> None:
         self.log = SourceLog(folder, principal, session)
@@ -81,6 +81,7 @@ class EvidenceCollector:
     def _gather(
         self, text: str, mentions: Sequence[Mention], also: Iterable[str], but: Iterable[str]
     ) -> tuple[Evidence, ProjectFiles, list[bytes]]:
+        """Return the evidence, the project files consulted, and the turn's encoded paths."""
         words = {*stems(text), *(stem for m in mentions for stem in stems(m.detail.text))}
         wanted = checksums_of(text) | {*map(checksum, [*words, *(m.key for m in mentions)])}
         ordinary = {checksum(word) for word in words if not is_rare(word)}
@@ -144,12 +145,13 @@ class _LogScan:
             elif entry is LogEntryKind.ARRIVED:
                 self._awaited.discard(bytes(data))
             elif len(data) % 4 == 0:
-                self._take(entry, wanted.intersection(data.cast("I")))
+                self._add_entry(entry, wanted.intersection(data.cast("I")))
 
     def evidence(self) -> Evidence:
+        """Return the evidence that the log alone gives."""
         counts = self._counts
         complete = not (counts[LogEntryKind.GAP] or counts[LogEntryKind.LOST]) and not self._awaited
-        # Without all that it read, the agent's own writing shows no source.
+        # The agent's own writing counts as a source only if all that it read was logged.
         authored = self._found[LogEntryKind.AUTHORED] - self.spoiled if complete else set()
         return Evidence(
             complete=complete,
@@ -161,11 +163,13 @@ class _LogScan:
         )
 
     def files_of_turn(self) -> list[bytes]:
+        """Return the encoded paths that the latest turn edited, or else read, unless too many."""
         edited, read = self._turn[LogEntryKind.EDITED], self._turn[LogEntryKind.READ]
         files, most = (edited, _MOST_EDITED) if edited else (read, _MOST_READ)
         return list(files) if len(files) <= most else []
 
-    def _take(self, entry: LogEntryKind, found: set[int]) -> None:
+    def _add_entry(self, entry: LogEntryKind, found: set[int]) -> None:
+        """Record the wanted checksums of one log entry, and update which are own or spoiled."""
         if entry in (LogEntryKind.COMMAND, LogEntryKind.AUTHORED):
             earlier = self._own | self._found[LogEntryKind.AUTHORED]
             # A command supplies its ordinary words even so, as it would if no page had them.

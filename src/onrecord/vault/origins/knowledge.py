@@ -1,4 +1,4 @@
-"""Which destinations are known, by the user's words, the ledger and the project's files."""
+"""Decides which destinations are known from the user's words, the ledger or project files."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
@@ -27,7 +27,7 @@ _SUPPLIERS = 3
 
 
 class LedgerKnowledge:
-    """The `Knowledge` of one session about one text. It lasts for one read of the ledger."""
+    """The `Knowledge` of one session about one text, valid for one read of the ledger."""
 
     def __init__(
         self, reader: Reader, author: Author, prompts: Sequence[Prompt], evidence: Evidence
@@ -44,14 +44,17 @@ class LedgerKnowledge:
             self._origins |= origin_records.look_up(self._reader, keys, self._author.projects)
 
     def origins(self, mention: Mention) -> origin_records.Origins:
+        """Return what the ledger holds on a destination's origins."""
         self.load_origins([mention])
         return self._origins[mention.key]
 
     def is_marked(self, mention: Mention) -> bool:
+        """Return whether a destination is marked, on this machine or in the ledger."""
         on_this_machine = tagged(MARKED, mention.key) in self._evidence.written
         return on_this_machine or bool(self.origins(mention).marked_in)
 
     def is_known(self, mention: Mention) -> bool:
+        """Return whether an origin, the project, the user or a vouched record gives it."""
         if (detail := mention.detail) not in self._known:
             # To lift a mark, it is not enough that the user mentions it.
             gives = action_gate.endorses if self.is_marked(mention) else action_gate.backs
@@ -74,6 +77,10 @@ class LedgerKnowledge:
         return in_files and not origins.marked_in and not origins.maybe_marked
 
     def supplied(self, words: Collection[str]) -> set[str]:
+        """Return those of the words that records in use supply, skipping very common ones.
+
+        The session's own unvouched records do not count.
+        """
         scope = Selection(statuses=(Status.ACTIVE,), projects=self._author.projects, unasked=True)
         scope = scope.replace(readable=self._readable)
         # A word that hundreds of records have would be slow to search for.
@@ -86,12 +93,13 @@ class LedgerKnowledge:
         texts = [
             record.grounding.shown_text(record.text) if record.grounding else record.text
             for record in load(self._reader, found).values()
-            # Or a session could bring a page in one word at a time.
+            # Otherwise a session could launder a web page one word at a time.
             if record.session != self._author.session or record.trust.vouched
         ]
         return set(words).intersection(stems("\n".join(texts)))
 
     def user_waived(self) -> set[str]:
+        """Return everything that the user's statements in this session have waived."""
         from onrecord.policy.grounding.waivers import waived
 
         return set().union(*map(waived, self._statements))

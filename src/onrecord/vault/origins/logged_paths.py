@@ -17,6 +17,7 @@ def encode_path(relative: str) -> bytes:
 
 
 def code_of(encoded: bytes) -> str:
+    """Return the `file_code` at the start of an encoded path."""
     return encoded[:_CODE_BYTES].hex()
 
 

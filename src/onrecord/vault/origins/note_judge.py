@@ -18,7 +18,7 @@ from onrecord.vault.origins.evidence_collector import EvidenceCollector
 from onrecord.vault.origins.knowledge import LedgerKnowledge
 from onrecord.vault.workspace.roots import Workspace
 
-# Gives the evidence on a note, or None if no hook has witnessed the session.
+# Returns the evidence on a note, or None if no hook has logged the session.
 Testify = Callable[[Note], Evidence | None]
 
 _IN_A_CLEAN_SESSION = Evidence(complete=True, met_outside=False)
@@ -41,12 +41,18 @@ def judged_channel(
 
 
 class _Judge:
+    """A judge of where the words and destinations in one session's notes came from."""
+
     def __init__(
         self, context: Context, author: Author, state: SessionState, testify: Testify
     ) -> None:
         self._context, self._author, self._state, self._testify = context, author, state, testify
 
     def judge(self, note: Note) -> Judgement | None:
+        """Return the judgement on a note, or None if the session has no log to judge it by.
+
+        A clean session without a log is still judged if the ledger holds any origins.
+        """
         text, evidence = note.content.text, self._testify(note)
         witnessed = evidence is not None
         if evidence is None:

@@ -1,10 +1,10 @@
-"""The origins of destinations that outlive a session, kept in the ledger so that they sync.
+"""Keeps the origins of destinations in the ledger, so that they outlive a session and sync.
 
-Each is a hidden record whose only text is a code of the destination, keyed with the record's
-erasable salt. Its permanent event names the origin and one of 1,024 buckets. So an erased mark
-still shows that *some* destination of its bucket was marked, which confirms no guess, and the
-project's files can make no destination of that bucket known. Losing a mark thus never makes its
-value known.
+Each origin is a hidden record whose only text is a code of the destination, keyed with the record's
+erasable salt. Its permanent event names the origin and one of 1,024 buckets. An erased mark
+therefore still shows that *some* destination in its bucket was marked. That confirms no guess, but
+it stops the project's files from making any destination in that bucket known. So losing a mark
+never makes its destination known.
 """
 
 import hashlib
@@ -37,6 +37,8 @@ _KEPT = Selection(statuses=(Status.STAGED,), kind=Kind.MANIFEST, writer=WRITER)
 
 
 class Origin(StrEnum):
+    """The ways in which a destination came to be known or marked."""
+
     MARKED = "marked"  # an agent repeated it after outside content
     STATED = "stated"  # the user gave it
     PROJECT = "project"  # the project's own files or commands had it
@@ -50,16 +52,19 @@ class Origins(Value):
     known: bool = False
     allowed: bool = False
     marked_in: frozenset[str | None] = frozenset()  # the sessions that marked it
-    maybe_marked: bool = False  # a mark that may have been its own is lost
+    maybe_marked: bool = False  # its bucket has a lost mark, which may have been its own
 
 
 class _Entry(Value):
+    """An origin's event, with its record's envelope, salt and code unless those are lost."""
+
     event: Event
     envelope: Envelope | None = None
     salt: str = ""
     code: str | None = None  # None once it is erased
 
     def is_about(self, key: str) -> bool:
+        """Return whether this entry is for the destination with this key."""
         return self.code is not None and self.code == _code(self.salt, key)
 
 
@@ -81,17 +86,17 @@ def look_up(reader: Reader, keys: Collection[str], projects: Collection[str]) ->
     for entry in _entries(reader, keys):
         by_topic.setdefault(entry.event.change.topic, []).append(entry)
     packs = tuple(projects) or (DEFAULT_PACK,)
-    return {key: _add_up(key, by_topic.get(_topic(key), ()), packs) for key in keys}
+    return {key: _fold_origins(key, by_topic.get(_topic(key), ()), packs) for key in keys}
 
 
 def record(transaction: Transaction, author: Author, origin: Origin, keys: Collection[str]) -> None:
     """Add an origin to each of these destinations, unless it would change nothing."""
     held = look_up(transaction.store, keys, author.projects) if keys else {}
-    new = [key for key, origins in held.items() if _changes(origin, origins)]
+    new = [key for key, origins in held.items() if _would_change(origin, origins)]
     for key in new[:MOST_AT_ONCE]:
         _add(transaction, author, origin, key)
     if origin is Origin.MARKED:
-        # Too many to keep one by one are lost from the start.
+        # Marks beyond the limit get no record, and only their bucket is declared marked.
         for topic in {_topic(key) for key in new[MOST_AT_ONCE:] if not held[key].maybe_marked}:
             transaction.append(
                 Change(action=Action.DECLARE, actor=WRITER, topic=topic, value=origin)
@@ -106,7 +111,8 @@ def erase(transaction: Transaction, keys: Collection[str]) -> None:
     _erase(transaction, [str(entry.event.change.record) for entry in entries])
 
 
-def _changes(origin: Origin, held: Origins) -> bool:
+def _would_change(origin: Origin, held: Origins) -> bool:
+    """Return whether adding `origin` would change what is held on a destination."""
     if origin is Origin.MARKED:
         return not held.known and not held.marked_in
     if origin is Origin.ALLOWED:
@@ -114,7 +120,8 @@ def _changes(origin: Origin, held: Origins) -> bool:
     return held.known if origin is Origin.WITHDRAWN else not held.known
 
 
-def _add_up(key: str, entries: Iterable[_Entry], packs: Collection[str]) -> Origins:
+def _fold_origins(key: str, entries: Iterable[_Entry], packs: Collection[str]) -> Origins:
+    """Fold a bucket's entries into one destination's origins, as they count in these packs."""
     origins = Origins()
     for entry in entries:
         change, envelope = entry.event.change, entry.envelope
@@ -154,6 +161,7 @@ def _entries(reader: Reader, keys: Collection[str]) -> Iterator[_Entry]:
 
 
 def _add(transaction: Transaction, author: Author, origin: Origin, key: str) -> None:
+    """Store the hidden record for one origin of one destination."""
     salt, now = new_salt(), transaction.now
     content = Content.bare(_code(salt, key))
     content = content.replace(attachments={_ATTACHMENT: "{}"})
@@ -191,11 +199,15 @@ def _erase(transaction: Transaction, ids: Iterable[str]) -> None:
 
 
 def _topic(key: str) -> str:
+    """Return the event topic that names a destination's bucket."""
     digest = hashlib.sha256(key.encode(errors="replace")).digest()
     return f"origins/{int.from_bytes(digest[:2]) % _BUCKETS}"
 
 
 def _code(salt: str, key: str) -> str:
-    """In letters, since a long run of digits would be taken for an account number."""
+    """Return the salted code of a destination's key.
+
+    It has only letters, since a long run of digits would be taken for an account number.
+    """
     code = hmac.digest(salt.encode(), key.encode(errors="replace"), "sha256").hex()[:_CODE_DIGITS]
     return code.translate(str.maketrans("0123456789", "ghijklmnop"))

@@ -1,4 +1,4 @@
-"""What a project's own files say: its manifests and remotes, and the files that a session used.
+"""Searches a project's own files: its manifests and remotes, and the files a session used.
 
 Nothing here scans the workspace. Only files with well-known names, and files that a call or a note
 named, are read.
@@ -23,10 +23,12 @@ _SHORTEST_NAME = 3
 
 
 class ProjectFiles:
+    """A lazy, cached view of a project's well-known files and those that a session used."""
+
     def __init__(
         self, workspace: Workspace, used: Iterable[str] = (), but: Iterable[str] = ()
     ) -> None:
-        """`used` are absolute paths. Those in `but` are not read."""
+        """Also read the absolute paths in `used`, and never those in `but`."""
         self._workspace = workspace
         self._used = list(used)
         self._but = set(but)
@@ -36,7 +38,7 @@ class ProjectFiles:
         if detail.kind is DetailKind.PACKAGE:
             return self._has_package(detail.text)
         texts = [*self._texts, *(self._configs if detail.kind is DetailKind.COMMAND else ())]
-        return any(_gives(text, detail) for text in texts)
+        return any(_contains_destination(text, detail) for text in texts)
 
     def supplies(self, stem: str) -> bool:
         """Return whether the files have a word with this stem."""
@@ -104,7 +106,8 @@ class ProjectFiles:
         return "\n".join([*self._texts, *relative]).lower()
 
 
-def _gives(text: str, detail: Detail) -> bool:
+def _contains_destination(text: str, detail: Detail) -> bool:
+    """Return whether a text contains this destination."""
     if detail.kind is DetailKind.URL:
         host = detail.text.partition("/")[0]
         lines = [line for line in text.lower().splitlines() if host in line]
@@ -118,7 +121,7 @@ def _gives(text: str, detail: Detail) -> bool:
 
 
 def _is_file_name(word: str) -> bool:
-    """`Node.js` is the name of a product."""
+    """Return whether a word looks like a file name, and not a product such as `Node.js`."""
     stem, _, ending = word.rpartition(".")
     product = ending == "js" and "/" not in stem
     return bool(stem) and not product and ending in word_list("language/data/file_endings.txt")

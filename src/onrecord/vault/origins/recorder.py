@@ -29,7 +29,7 @@ def record_prompts(context: Context, author: Author, prompts: Sequence[Prompt]) 
                 latest[mention.key] = mention, Origin.WITHDRAWN
     with context.store.reading(author.principal) as reader:
         held = origin_records.look_up(reader, latest, author.projects)
-    # A mere name needs an origin only to lift a mark.
+    # A mention that may not be a destination needs an origin only to lift a mark.
     needed = {
         key: origin for key, (m, origin) in latest.items() if m.is_certain or held[key].marked_in
     }

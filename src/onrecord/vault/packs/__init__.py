@@ -1,1 +1,1 @@
-"""Packs: rights, loading, exports and consolidation."""
+"""Loads, indexes, describes and consolidates packs."""

@@ -1,4 +1,4 @@
-"""An agent's own summary of some records. It is a merge like any other, but only ever proposed."""
+"""Stores an agent's summary of some records, as a merge that the owner must approve."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,7 +23,11 @@ from onrecord.vault.writes.pipeline import screen_all
 def propose(
     context: Context, author: Author, note: Note, state: Callable[[], SessionState]
 ) -> Outcome:
-    """The note's parents are the records that it is to replace."""
+    """Submit a note for review, as a summary that would replace its `derived_from` records.
+
+    Raises:
+        InputError: If it names fewer than two records.
+    """
     if len(note.derived_from) < 2:
         raise InputError("missing_field", "Name at least two records that the summary replaces.")
     # Screened as an episode, which is never swapped for one sentence of the user's.
@@ -33,13 +37,14 @@ def propose(
     )
     with context.transaction(author.principal) as transaction:
         reach = rights.reach(transaction.store, author)
-        around = _surroundings(transaction.store, screened.note, reach)
+        around = _related_records(transaction.store, screened.note, reach)
         pack = around.parents[0].pack if around.parents else None
         screened = screened.replace(note=screened.note.replace(kind=Kind.SUMMARY, pack=pack))
         return Gate(transaction, author).record(screened, around, _judge(screened, around))
 
 
-def _surroundings(reader: Reader, note: Note, reach: Reach) -> RelatedRecords:
+def _related_records(reader: Reader, note: Note, reach: Reach) -> RelatedRecords:
+    """Return the summary's inputs, and the other records that the write gate needs."""
     ids = {resolve(reader, given, within=reach.readable) or "" for given in note.derived_from}
     inputs = tuple(load(reader, sorted(ids)).values())
     if len(inputs) < len(ids):
@@ -58,6 +63,7 @@ def _surroundings(reader: Reader, note: Note, reach: Reach) -> RelatedRecords:
 
 
 def _judge(screened: Screened, around: RelatedRecords) -> Verdict:
+    """Return the gate's verdict on a summary, rejecting it if its inputs are not alike."""
     # Held from the start, so that the gate treats a repeated proposal as it does any held repeat.
     verdict = decide(screened, around.replace(proposal=True))
     if verdict.status is not Status.REJECTED and not _alike(around.parents):
@@ -72,5 +78,6 @@ def _judge(screened: Screened, around: RelatedRecords) -> Verdict:
 
 
 def _alike(inputs: Sequence[Record]) -> bool:
+    """Return whether all the inputs are in use, and share one trust and one pack."""
     in_use = all(record.status is Status.ACTIVE for record in inputs)
     return in_use and len({(record.trust, record.pack) for record in inputs}) == 1

@@ -1,4 +1,4 @@
-"""Which records a consolidation has archived. They stay in use: only `load` passes over them."""
+"""Tracks the records that consolidation archived. They stay in use: only `load` skips them."""
 
 from collections.abc import Collection
 
@@ -8,15 +8,18 @@ from onrecord.store.interface import Reader
 
 
 def archived(reader: Reader, pack: str) -> set[str]:
+    """Return the ids of a pack's archived records."""
     runs = declared(reader, _topic(pack)).values()
     return {record_id for event in runs for record_id in event.change.concerns}
 
 
 def put_away(transaction: Transaction, pack: str, run: str, ids: Collection[str]) -> None:
+    """Archive these records of a pack, as part of a consolidation run."""
     declare(transaction, _topic(pack), run, "archived", ids)
 
 
 def bring_back(transaction: Transaction, pack: str, run: str) -> tuple[str, ...]:
+    """Unarchive what a run archived in a pack, and return the ids."""
     event = declared(transaction.store, _topic(pack)).get(run)
     if event is None:
         return ()

@@ -27,6 +27,8 @@ from onrecord.vault.writes.pipeline import screen_all
 
 
 class _Plan(Value):
+    """What a run is to merge, propose as rules, archive (`cold`) and report as contradictory."""
+
     groups: Sequence[Sequence[Record]]
     rules: Sequence[recurrence.Rule]
     cold: Sequence[Record]
@@ -36,6 +38,10 @@ class _Plan(Value):
 def consolidate(
     context: Context, author: Author, scope: Selection, *, preview: bool
 ) -> Consolidation:
+    """Merge duplicates, propose rules, archive cold records and report contradictions.
+
+    With `preview`, return what would be done and change no record.
+    """
     with context.store.reading(author.principal) as reader:
         plan = _plan(reader, rights.readable(reader, author, scope), context.now())
     writer = _Writer(context, author.principal, preview=preview)
@@ -87,14 +93,17 @@ def _plan(reader: Reader, scope: Selection, now: datetime) -> _Plan:
 
 
 def _may_be_retired(record: Record) -> bool:
-    """A pin stays as the owner wrote it, and citations and requests stay with their record."""
+    """Return whether a merge or a rule may replace this record.
+
+    A pin stays as the owner wrote it, and citations and requests to forget stay with their record.
+    """
     attached = without_verdict(record._attachments).keys() - {FILES}
     bound = record.pinned or record.forget_requested or attached
     return not bound and record.kind not in (Kind.MANIFEST, Kind.STATE)
 
 
 def _proposed_before(reader: Reader) -> set[str]:
-    """The inputs of rules that await the owner, or that the owner has turned down."""
+    """Return the inputs of rules that await the owner, or that the owner has rejected."""
     judged = Selection(statuses=(Status.REVIEW, Status.REJECTED), kind=Kind.SUMMARY)
     rules = (r for r in load_all(reader, reader.find(judged)) if r.writer == undo.CONSOLIDATION)
     return {record_id for rule in rules for record_id in rule.derived_from}
@@ -109,7 +118,11 @@ def _contradiction(group: Sequence[Record], merged_into: Mapping[str, str]) -> C
 
 
 class _Writer:
-    """Makes one run's changes. Each commits with its own note of the run, for `reversal`."""
+    """A writer of one run's changes.
+
+    Each change commits together with a declaration that names the run, so that `undo` can reverse
+    it.
+    """
 
     def __init__(self, context: Context, principal: str, *, preview: bool) -> None:
         self._context = context
@@ -118,6 +131,7 @@ class _Writer:
         self._run = os.urandom(5).hex()
 
     def merge(self, group: Sequence[Record]) -> Merge | None:
+        """Replace duplicates with the text of the fullest. Return None if they are skipped."""
         kept = fullest(group)
         content = content_of(kept)
         if kept.basis is Basis.USERS_WORDS:
@@ -126,7 +140,7 @@ class _Writer:
         if not (kept.grounding and kept.grounding.sentences):
             if any(record.grounding and record.grounding.sentences for record in group):
                 return None  # later sessions would no longer be shown it
-            # A verdict that does not count must not start to, as this device's own.
+            # Drop the grounding verdict: one that is ignored now would count once written here.
             content = content.replace(attachments=without_verdict(content.attachments))
         kind = next((r.kind for r in reversed(group) if r.kind is not Kind.FACT), Kind.FACT)
         at = max(record.at for record in group)
@@ -134,12 +148,14 @@ class _Writer:
         return self._write(note, group, held=False)
 
     def propose(self, rule: recurrence.Rule) -> Merge | None:
+        """Store a rule for the owner's review. Return None if it is skipped."""
         newest = max(rule.inputs, key=lambda record: record.at)
         filing = {"source": newest.source, "pack": newest.pack, "at": newest.at}
         note = read_note({"text": rule.text, "kind": Kind.SUMMARY} | filing)
         return self._write(note, rule.inputs, held=True)
 
     def archive(self, records: Sequence[Record]) -> None:
+        """Archive the records, in one transaction for each pack."""
         for pack in () if self._preview else sorted({record.pack for record in records}):
             with self._context.transaction(self._author.principal) as transaction:
                 ids = [record.id for record in records if record.pack == pack]
@@ -147,6 +163,10 @@ class _Writer:
                 undo.note_archive(transaction, self._run, pack)
 
     def _write(self, note: Note, group: Sequence[Record], *, held: bool) -> Merge | None:
+        """Store a note that replaces `group`, for review if `held`.
+
+        Return None if the gate would not put it into use, or if the group has changed meanwhile.
+        """
         screened, around, verdict = _judge(self._context, self._author, note, group)
         if verdict.status is not Status.ACTIVE:
             # The inputs are in use, and a quarantined copy of them would only be noise.
@@ -168,6 +188,7 @@ class _Writer:
 def _judge(
     context: Context, author: Author, note: Note, group: Sequence[Record]
 ) -> tuple[Screened, RelatedRecords, Verdict]:
+    """Screen a merged note, and return it with its related records and the gate's verdict."""
     channel = Channel(trust=group[0].trust, basis=Basis.MERGED)
     [screened] = screen_all(context, author, [note], lambda: channel)
     around = RelatedRecords(parents=tuple(group), revised=tuple(group), same_text=tuple(group))

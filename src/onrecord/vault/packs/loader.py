@@ -40,6 +40,8 @@ _NO_QUERY = Query(text="", terms=(), identifiers=())
 
 
 class LoadRequest(Value):
+    """The validated arguments of a request to load a pack."""
+
     pack: str
     topic: str | None
     gate: RecallGate
@@ -50,6 +52,7 @@ class LoadRequest(Value):
 def read_request(
     author: Author, pack: object, topic: object, purpose: object, k: object, offset: object
 ) -> LoadRequest:
+    """Validate a caller's arguments for loading a pack, and raise `InputError` on a bad one."""
     label = inputs.label(topic, "topic")
     return LoadRequest(
         pack=require_pack(author, pack),
@@ -61,13 +64,17 @@ def read_request(
 
 
 def require_pack(author: Author, pack: object) -> str:
+    """Return the full name of the given pack, or raise `InputError` if it is empty or invalid."""
     if name := named_pack(inputs.pack(pack), author.projects):
         return name
     raise InputError("invalid_name", "Name a pack.")
 
 
 def load_pack(context: Context, author: Author, request: LoadRequest) -> Pack:
-    """A pack that the agent may not read is as empty as one that does not exist."""
+    """Return one page of a pack or of its topic, and log the read.
+
+    A pack that the agent may not read looks as empty as one that does not exist.
+    """
     with context.store.reading(author.principal) as reader:
         scope = rights.readable(reader, author, Selection(pack=request.pack))
         described = manifest_records(reader, scope).get(request.pack)
@@ -79,7 +86,11 @@ def load_pack(context: Context, author: Author, request: LoadRequest) -> Pack:
 
 
 def topic_of(record: Record, manifest: Manifest | None, cold: Collection[str]) -> str | None:
-    """None for the memory that is always loaded."""
+    """Return the topic that a record is filed under, or None if it is always loaded.
+
+    Args:
+        cold: The ids of the pack's archived records.
+    """
     if record.id in cold:
         return ARCHIVE
     if record.pinned or manifest is None:
@@ -120,7 +131,10 @@ def _load(
 
 
 def by_value(reader: Reader, scope: Selection) -> list[str]:
-    """Pinned records, then each kind in turn, newest first."""
+    """Return the ids in use, most valuable first, without manifests.
+
+    Pinned records come first, then each of `KINDS`, then the rest. Each group is newest first.
+    """
     active = scope.replace(statuses=(Status.ACTIVE,))
     ranks = (active.replace(pinned=True), *(active.replace(kind=kind) for kind in KINDS), active)
     manifests = set(reader.find(active.replace(kind=Kind.MANIFEST)))
@@ -135,7 +149,10 @@ def judged(
     scope: Selection,
     staleness: Staleness,
 ) -> Recall:
-    """An id without a record has failed its check, and is named as withheld."""
+    """Pass these records through the recall gate, flagging those that contradict each other.
+
+    An id that is not in `records` has failed its check, and is listed as withheld.
+    """
     conflicting = {
         record.id for group in contradicting_groups(records.values()) for record in group
     }

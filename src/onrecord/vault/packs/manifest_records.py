@@ -14,7 +14,10 @@ from onrecord.vault.writes.pipeline import write
 
 
 def manifest_records(reader: Reader, scope: Selection) -> dict[str, Record]:
-    """By pack. Only what the owner vouches for counts and, if replicas made two, the newer."""
+    """Return the manifest record of each pack in scope, by pack.
+
+    Only a told manifest counts. If replicas made two, the newer one wins.
+    """
     selection = scope.replace(kind=Kind.MANIFEST, statuses=(Status.ACTIVE,), trusts=(Trust.TOLD,))
     return {
         record.pack: record
@@ -24,7 +27,11 @@ def manifest_records(reader: Reader, scope: Selection) -> dict[str, Record]:
 
 
 def describe(context: Context, author: Author, pack: str, *fields: object) -> Outcome:
-    """`fields` are those of `Manifest.changed`."""
+    """Create or revise a pack's manifest, as the owner.
+
+    Args:
+        fields: The arguments of `changed_manifest` that follow the manifest.
+    """
     with context.store.reading(author.principal) as reader:
         current = manifest_records(reader, Selection(pack=pack)).get(pack)
     manifest = changed_manifest(read_manifest(current.text if current else ""), *fields)

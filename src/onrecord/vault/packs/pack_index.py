@@ -1,4 +1,4 @@
-"""The index of packs, whole or as far as a task needs it."""
+"""Builds the index of packs: all of them, or those that a task needs."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -24,14 +24,19 @@ _CANDIDATES = 15
 def index(
     context: Context, author: Author, task: str | None, *, vouched_only: bool = False
 ) -> tuple[PackIndex, bool]:
-    """The index, and whether something vouches for every name in it."""
+    """Return the index of readable packs, and whether every name in it is vouched for.
+
+    Args:
+        task: If given, list only the packs that are relevant to it.
+        vouched_only: Leave out, but count, the packs whose names nothing vouches for.
+    """
     scope = Selection(projects=author.projects if author.session else None)
     with context.store.reading(author.principal) as reader:
         scope = rights.readable(reader, author, scope)
         sizes, records = _sizes(reader, scope), manifest_records(reader, scope)
         manifests = {name: read_manifest(record.text) for name, record in records.items()}
         names = sorted(sizes) if task is None else _needed(reader, scope, task, sizes, manifests)
-        sound = [n for n in names if n in manifests or _is_sound_name(reader, author, n)]
+        sound = [n for n in names if n in manifests or _is_vouched_name(reader, author, n)]
     shown = sound if vouched_only else names
     entries = tuple(
         PackEntry(
@@ -62,7 +67,10 @@ def _needed(
     sizes: Mapping[str, int],
     manifests: Mapping[str, Manifest],
 ) -> list[str]:
-    """A pack's own records speak for it if it has no manifest, or if no manifest matches."""
+    """Return the packs that are relevant to a task.
+
+    A pack is also matched by its records if it has no manifest, or if no manifest matches.
+    """
     routed = route(task, {name: manifests.get(name, Manifest()) for name in sizes})
     query = read_prompt_query(task)
     found = reader.search(query.terms, scope.replace(statuses=(Status.ACTIVE,)), _CANDIDATES)
@@ -71,8 +79,11 @@ def _needed(
     return list(dict.fromkeys([*routed, *others]))
 
 
-def _is_sound_name(reader: Reader, author: Author, pack: str) -> bool:
-    """A name is text too, and an exposed session can file the user's own words under any."""
+def _is_vouched_name(reader: Reader, author: Author, pack: str) -> bool:
+    """Return whether a pack's name is built in, or was used by the owner or a clean session.
+
+    A name is text too, and an exposed session can file the user's own words under any name.
+    """
     here = Selection(pack=pack)
     return bool(
         pack in (DEFAULT_PACK, *author.projects)

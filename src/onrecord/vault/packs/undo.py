@@ -19,19 +19,28 @@ _ARCHIVE = "archive"
 
 
 def note_merge(transaction: Transaction, run: str, merge_id: str) -> None:
+    """Record that a run made this merge or rule."""
     declare(transaction, _RUNS, merge_id, run)
 
 
 def note_archive(transaction: Transaction, run: str, pack: str) -> None:
+    """Record that a run archived records of this pack."""
     declare(transaction, _RUNS, f"{_ARCHIVE} {run} {pack}", run)
 
 
 def kept_apart(reader: Reader) -> set[str]:
+    """Return the records that must not be merged, because the owner undid a merge of them."""
     return {i for event in declared(reader, _APART).values() for i in event.change.concerns}
 
 
 def undo_run(transaction: Transaction) -> Consolidation:
-    """The latest run that is not yet undone. A merge that was revised since is left alone."""
+    """Undo the latest run that is not yet undone, and return what was reversed.
+
+    A merge that was revised since is left alone.
+
+    Raises:
+        InputError: If there is no such run.
+    """
     steps = declared(transaction.store, _RUNS)
     if not steps:
         raise InputError("not_found", "There is no consolidation to undo.")
@@ -49,7 +58,13 @@ def undo_run(transaction: Transaction) -> Consolidation:
 
 
 def undo_merge(transaction: Transaction, given: object) -> Consolidation:
-    """The owner has found this one wrong, so its inputs are never merged again."""
+    """Undo one merge, and return what was reversed.
+
+    The owner has found it wrong, so its inputs are never merged again.
+
+    Raises:
+        InputError: If `given` does not name a merge in use or a proposed rule.
+    """
     record = require(transaction.store, given)
     if not _can_be_undone(record):
         raise InputError(
@@ -60,7 +75,10 @@ def undo_merge(transaction: Transaction, given: object) -> Consolidation:
 
 
 def _can_be_undone(record: Record) -> bool:
-    """By its links, since confirming a merge changes its basis."""
+    """Return whether a record is a merge in use, or a rule that awaits review.
+
+    This goes by its links, since confirming a merge changes its basis.
+    """
     merges = len(record.derived_from) > 1 and set(record.replaces) <= set(record.derived_from)
     proposed = record.status is Status.REVIEW and record.writer == CONSOLIDATION
     return merges and bool(record.replaces) and (record.status is Status.ACTIVE or proposed)

@@ -1,1 +1,1 @@
-"""How records are found, judged and handed over."""
+"""Finds records, passes them through the recall gate, and logs each read."""

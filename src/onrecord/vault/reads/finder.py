@@ -26,11 +26,15 @@ _WIDENINGS = (0, 40, 400)
 
 
 class Found(Value):
+    """The top candidates in order, with the total number of matches."""
+
     ranked: list[Candidate]
     total: int  # how many records match, these included
 
 
 class Finder:
+    """A ranker for one query, which can be run on several selections of records."""
+
     def __init__(
         self, reader: Reader, index: Index, query: Query, today: date, reranker: ModelFiles | None
     ) -> None:
@@ -45,13 +49,17 @@ class Finder:
         self._found: dict[tuple[Selection, int], Found] = {}
 
     def best(self, selection: Selection, count: int) -> Found:
-        """The first `count` as they score, and a few more."""
+        """Return the top `count` candidates by score, and a few more."""
         if (selection, count) not in self._found:
             self._found[selection, count] = self._find(selection, count + _LOOK_AHEAD)
         return self._found[selection, count]
 
     def arranged(self, selection: Selection, count: int) -> Found:
-        """The first `count` as they are shown, and a few more: reranked, and with variety."""
+        """Return the top `count` candidates, and a few more, in the order to show them.
+
+        Repeats are dropped, and the rest are reranked, checked for conflicts and spread for
+        variety.
+        """
         least = max(count, RERANKED - _LOOK_AHEAD) if self._reranker else count
         for widening in _WIDENINGS:
             found = self.best(selection, least + widening)
@@ -67,7 +75,7 @@ class Finder:
         return Found(ranked=ranked, total=found.total - len(found.ranked) + len(distinct))
 
     def same(self, one: Selection, narrower: Selection) -> bool:
-        """Whether two selections come to the same records."""
+        """Return whether a selection and a narrower one cover the same records."""
         masks = (self._index.select(each) for each in (one, narrower))
         return len({np.count_nonzero(mask) for mask in masks}) == 1
 
@@ -99,7 +107,10 @@ class Finder:
         return Likeness(candidates, units, self._clues.unrelated)
 
     def _with_conflicts(self, ranked: list[Candidate], compared: int) -> list[Candidate]:
-        """Records that disagree change places, and each takes the score of its new place."""
+        """Flag and reorder conflicting candidates among the first `compared`.
+
+        Each candidate that moves takes the score of its new place.
+        """
         pairs = zip(mark_conflicts(ranked[:compared], self._query.text), ranked, strict=False)
         marked = [new if new is old else new.replace(score=old.score) for new, old in pairs]
         return marked + ranked[compared:]

@@ -20,7 +20,11 @@ def gated(
     query: Query,
     staleness: Staleness,
 ) -> Recall:
-    """The index only suggested the candidates. Each verdict rests on the checked record."""
+    """Return the candidates as hits or as withheld, according to the recall gate.
+
+    The index only suggested the candidates. Each verdict rests on the checked record in `records`,
+    and a candidate without one is withheld.
+    """
     hits, withheld = [], []
     for candidate in candidates:
         record = records.get(candidate.id)

@@ -1,4 +1,4 @@
-"""The last step of every read that hands over records: it is logged, and so has a receipt."""
+"""Logs a read and attaches its receipt: the last step of every read that returns records."""
 
 import os
 from functools import partial
@@ -19,6 +19,10 @@ _ID_BYTES = 6
 def log_read_and_attach_receipt(
     context: Context, author: Author, action: str, recall: Recall, detail: str | None = None
 ) -> Recall:
+    """Log a read, and return `recall` with its receipt id.
+
+    If the owner's read cannot be logged because of a disk fault, it is returned without a receipt.
+    """
     receipt_id = f"r-{os.urandom(_ID_BYTES).hex()}"
     entry = AuditEntry(
         at=context.now(),
@@ -37,7 +41,10 @@ def log_read_and_attach_receipt(
 
 
 def _issue(location: "str | DatabaseUrl", principal: str, receipt_id: str) -> dict[str, Any]:
-    """It opens the vault anew, so that a `Recall` can be pickled and can outlive its handle."""
+    """Build the receipt for a logged read.
+
+    This opens the vault anew, so that a `Recall` can be pickled and can outlive its handle.
+    """
     from onrecord.vault.context_factory import open_context
     from onrecord.vault.reads.receipt_builder import issue_receipt
 

@@ -1,4 +1,4 @@
-"""A recall: find, rank, check against the ledger, then gate."""
+"""Runs a recall: finds and ranks records, checks them against the ledger, then gates them."""
 
 from collections.abc import Sequence
 from datetime import time
@@ -29,6 +29,8 @@ _BLOCK_ENDS = (100, limits.HIT_OFFSET + limits.HITS)
 
 
 class RecallRequest(Value):
+    """The validated arguments of a recall."""
+
     query: Query
     gate: RecallGate
     scope: Selection
@@ -38,7 +40,7 @@ class RecallRequest(Value):
 
 
 def read_scope(pack: object, projects: tuple[str, ...] | None) -> Selection:
-    """The named pack, or else the personal packs and these projects'."""
+    """Return a selection of the named pack, or else of the personal and these projects' packs."""
     named = named_pack(inputs.pack(pack), projects)
     return Selection(pack=named) if named else Selection(projects=projects)
 
@@ -52,6 +54,7 @@ def read_request(
     offset: object,
     rerank: object,
 ) -> RecallRequest:
+    """Validate a caller's arguments for a recall, and raise `InputError` on a bad one."""
     return RecallRequest(
         query=read_query(inputs.string(query, "query")),
         gate=RecallGate(
@@ -66,13 +69,17 @@ def read_request(
 
 
 def recall(context: Context, author: Author, request: RecallRequest) -> Recall:
+    """Run a recall, log it, and return the result with its receipt."""
     result = search_without_audit(context, author, request)
     return log_read_and_attach_receipt(context, author, "recall", result, result.purpose)
 
 
 def search_without_audit(context: Context, author: Author, request: RecallRequest) -> Recall:
-    """What `author` would get. Whoever is then shown it must be logged as its reader."""
-    # Ranking needs numpy, for which the hooks that import this module have no time.
+    """Return what `author` would recall, without logging the read.
+
+    The caller must log whoever is then shown the result as its reader.
+    """
+    # Imported late: ranking needs numpy, which is too slow for hooks that import this module.
     from onrecord.vault.reads.finder import Finder
 
     model, reranker = chosen_models(context.folder, rerank=request.rerank)
@@ -91,7 +98,11 @@ def _recall(
     staleness: Staleness,
     stale: Sequence[Candidate] = (),
 ) -> Recall:
-    """Only a checked record can be found `stale`. If any is withheld, the page is made again."""
+    """Build one page of results, leaving out the candidates that are known to be `stale`.
+
+    Staleness shows only once a record is loaded and checked. So if more are withheld as stale, the
+    page is built again without them.
+    """
     query, gate = request.query, request.gate
     end = request.offset + request.k
     showable, total = _showable(finder, request, end + 2 * len(stale))
@@ -111,9 +122,9 @@ def _recall(
 
 
 def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[list[Candidate], int]:
-    """What may be shown, in order, and how many such records match.
+    """Return the candidates that may be shown, in order, and how many such records match.
 
-    The order is settled a block at a time, so that it is the same whichever page is asked for.
+    The order is fixed one block at a time, so that it is the same whichever page is asked for.
     """
     selection, k = request.gate.showable(request.scope), request.k
     found = finder.arranged(selection, k)
@@ -131,7 +142,7 @@ def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[lis
 
 
 def _passed_over(finder: "Finder", request: RecallRequest, *, full: bool) -> list[Candidate]:
-    """What would have been on this page, but may not be shown."""
+    """Return the candidates that would have been on this page, but may not be shown."""
     gate, end = request.gate, request.offset + request.k
     considered = gate.considered(request.scope)
     if finder.same(considered, gate.showable(request.scope)):

@@ -19,6 +19,15 @@ from onrecord.vault.context import Context
 
 
 def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[str, Any]:
+    """Return the receipt for a logged read.
+
+    Args:
+        receipt_id: `r-<hex>`, or `r-<hex>-<n>` for a result that was cut to its first n hits.
+
+    Raises:
+        InputError: If no logged read has this id.
+        StoreError: If the read's log entry has been altered.
+    """
     wanted = inputs.storable(inputs.string(receipt_id, "receipt id")).strip().lower()
     logged, _, kept = wanted.removeprefix("r-").partition("-")
     read = context.store.activity.read(principal, f"r-{logged}")
@@ -68,7 +77,10 @@ def _was_forgotten(own: Sequence[Event]) -> bool:
 def _evidence(
     shown: Shown, record: Record | None, own: Sequence[Event], at: datetime
 ) -> RecordEvidence:
-    """Later confirmations are left out, so that the receipt does not change with them."""
+    """Return the evidence on one shown record, as of the read at `at`.
+
+    Later confirmations are left out, so that the receipt does not change with them.
+    """
     grants = [event for event in own if _grants(event, shown.trust)]
     by_then = [event for event in grants if event.at <= at] or grants[:1]
     confirmed = next((e.change.cited for e in reversed(by_then) if e.change.cited), ())
@@ -82,6 +94,7 @@ def _evidence(
 
 
 def _grants(event: Event, trust: Trust) -> bool:
+    """Return whether this event gave its record this trust."""
     if event.change.action is Action.CONFIRM:
         return trust is Trust.TOLD
     return event.change.action is Action.WRITE and event.change.trust is trust

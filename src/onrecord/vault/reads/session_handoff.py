@@ -1,4 +1,4 @@
-"""The handoff that an agent asks for: only vouched text, with the rest counted."""
+"""Builds the handoff that an agent asks for: only vouched text, with the rest counted."""
 
 from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Candidate, Selection
@@ -30,6 +30,7 @@ _HANDOFF = (
 
 
 def handoff(context: Context, author: Author) -> Recall:
+    """Return the vouched records that a new session needs most, and log the read."""
     with context.store.reading(author.principal) as reader:
         result = _handoff(reader, _scope(reader, author), Staleness(context, reader, author))
     return log_read_and_attach_receipt(context, author, "handoff", result)

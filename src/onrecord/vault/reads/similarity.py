@@ -1,4 +1,4 @@
-"""How alike two texts are in meaning, where the vault has a model for that."""
+"""Measures how alike two texts are in meaning, if the vault has an embedding model."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,7 +10,11 @@ _UNRELATED = 0.1
 
 
 def likeness(context: Context) -> Callable[[str, str], float] | None:
-    """A cosine, scaled for models that find even unrelated texts more alike than `_UNRELATED`."""
+    """Return a function that scores how alike two texts are, or None if there is no model.
+
+    The score is a cosine, rescaled for models that rate even unrelated texts above `_UNRELATED`. It
+    is 0 if the model cannot read one of the texts.
+    """
     files, _ = chosen_models(context.folder)
     if files is None:
         return None

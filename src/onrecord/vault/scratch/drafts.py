@@ -1,6 +1,6 @@
-"""What the hooks have seen of a turn that has not ended: a private file for each session.
+"""Keeps what the hooks have seen of an unfinished turn, in one private file per session.
 
-It holds how the prompt opens, without credentials, and checksums of edits and failures.
+The file holds the start of the prompt, without credentials, and checksums of edits and failures.
 """
 
 import json
@@ -17,31 +17,42 @@ _KIND = "drafts"
 
 
 class TurnDraft(Value):
+    """The prompt, edits and failures that were collected during one turn."""
+
     prompt: str | None  # None if the turn is to leave no entry
     edits: dict[bytes, set[int]]  # for each encoded path, checksums of the lines that were written
     failures: tuple[Failure, ...]
 
 
 class Drafts:
-    """Each file is lines of JSON, to which hooks that run at once can all add."""
+    """One principal's turn drafts.
+
+    Each file is in JSON Lines, so that concurrent hooks can all append to it.
+    """
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks = FlagFiles(vault_folder, _KIND)
+        self._files = FlagFiles(vault_folder, _KIND)
         self._prefix = name_for(principal)[:8]
 
     def add_prompt(self, session: str, prompt: str | None) -> None:
+        """Append a prompt to the draft. None means that the turn is to leave no journal entry."""
         self._add(session, "prompt", prompt)
 
     def add_edit(self, session: str, path: bytes, lines: Sequence[int]) -> None:
+        """Append an edit: the file's encoded path, and checksums of the lines written."""
         self._add(session, "edit", [path.hex(), lines])
 
     def add_failure(
         self, session: str, lines: Sequence[int], words: Sequence[int], *, reported: bool
     ) -> None:
+        """Append the checksums of a failure's lines and words.
+
+        A `reported` failure that comes before any edit is taken to be the turn's task.
+        """
         self._add(session, "failure", [lines, words, reported])
 
     def prompt(self, session: str) -> str:
-        """Return how the prompt of the session's turn opens, or nothing."""
+        """Return the start of the current turn's prompt, or "" if there is none."""
         return self._read(self._name(session)).prompt or ""
 
     def take(self, session: str) -> TurnDraft:
@@ -51,35 +62,38 @@ class Drafts:
         return draft
 
     def drop(self, session: str) -> None:
-        self._marks.drop(self._name(session))
+        """Delete the session's draft."""
+        self._files.drop(self._name(session))
 
     def expire(self, seconds: float) -> None:
-        self._marks.expire(seconds)
+        """Delete the drafts that are older than `seconds`."""
+        self._files.expire(seconds)
 
     def purge(self, doomed: Callable[[str], bool]) -> None:
-        """Remove the drafts with any text that is doomed. Their turns then leave no entry."""
-        for name in self._marks.names():
+        """Delete each draft with a prompt that `doomed` matches. Its turn then leaves no entry."""
+        for name in self._files.names():
             if name.startswith(self._prefix) and any(map(doomed, self._prompts(name))):
-                self._marks.drop(name)
-        self._marks.sync()
+                self._files.drop(name)
+        self._files.sync()
 
     def _prompts(self, name: str) -> list[str]:
-        lines = (self._marks.get(name) or "").splitlines()
+        lines = (self._files.get(name) or "").splitlines()
         # A line that a crash cut short is searched as it stands.
         return [_prompt_in(line) for line in lines if line.startswith('["prompt", "')]
 
     def _add(self, session: str, kind: str, value: object) -> None:
-        self._marks.append(self._name(session), f"\n{json.dumps([kind, value])}")
+        self._files.append(self._name(session), f"\n{json.dumps([kind, value])}")
 
     def _name(self, session: str) -> str:
         return f"{self._prefix}-{session}"
 
     def _read(self, name: str) -> TurnDraft:
+        """Replay a draft's file into a `TurnDraft`, skipping malformed lines."""
         prompt: str | None = None
         edits: dict[bytes, set[int]] = {}
         failures: list[Failure] = []
         skipped = False
-        for line in (self._marks.get(name) or "").splitlines():
+        for line in (self._files.get(name) or "").splitlines():
             with suppress(*MALFORMED):
                 kind, value = json.loads(line)
                 if kind == "prompt":
@@ -98,6 +112,7 @@ class Drafts:
 
 
 def _prompt_in(line: str) -> str:
+    """Return the prompt in a JSON line, or the line itself if it is malformed."""
     with suppress(*MALFORMED):
         return str(json.loads(line)[1])
     return line

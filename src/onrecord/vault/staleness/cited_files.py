@@ -24,7 +24,7 @@ _DIGEST = re.compile(r"[0-9a-f]{1,64}")
 
 
 class CitedFiles:
-    """The files as one reader finds them. Each is read once."""
+    """The cited files as one reader finds them. Each file is read once."""
 
     def __init__(self, vault_folder: str, author: Author) -> None:
         self._vault = os.path.realpath(vault_folder)
@@ -33,11 +33,17 @@ class CitedFiles:
         self._read: dict[tuple[str, str], list[str]] = {}
 
     def lines(self, root: str, path: str) -> list[str]:
+        """Return the lines of the file at `path` below `root`.
+
+        Raises:
+            InputError: If the file is outside the workspace, missing, unreadable or too large.
+        """
         if (root, path) not in self._read:
             self._read[root, path] = _read_lines(self._confined(root, path))
         return self._read[root, path]
 
     def why_stale(self, record: Record) -> str | None:
+        """Return why a record's citations no longer hold, or None if they all do."""
         for citation in record.cites:
             if not citation._passage:
                 continue
@@ -49,13 +55,13 @@ class CitedFiles:
         return None
 
     def as_confirmed(self, record: Record) -> tuple[str, ...]:
-        """Each cited passage as it is now. Nothing if the record's citations still hold."""
+        """Return each cited passage as it is now, encoded, or () if the citations still hold."""
         if not self.why_stale(record):
             return ()
         return tuple(encode_passage(self.present(citation)) for citation in record.cites)
 
     def present(self, citation: Citation) -> Passage | None:
-        """The cited text if it still holds, or what has taken its place."""
+        """Return the cited passage, or what has taken its place, or None if it is gone."""
         passage = citation._passage
         if not passage or not (cited := self._open(citation)) or cited.blank:
             return None
@@ -65,11 +71,17 @@ class CitedFiles:
         return cited.passage(*span) if span else None
 
     def root_for(self, citation: Citation) -> str:
-        """A reader in another clone or worktree of the project is judged by the files there."""
+        """Return the folder in which to look for a cited file, or "" if there is none.
+
+        A reader in another clone or worktree of the project is judged by the files there.
+        """
         return next(self._roots_for(citation), "")
 
     def note_workspace(self, root: str) -> str:
-        """Gives its digest. Its path, and that of the main work tree, stay on this device."""
+        """Remember a workspace's path under its digest, and return the digest.
+
+        Its path, and that of the main work tree, stay on this device.
+        """
         places = {name_for(root): root}
         if packs := project_packs(root):
             main, name = os.path.split(shared_git_folder(root))
@@ -80,6 +92,7 @@ class CitedFiles:
         return name_for(root)
 
     def _roots_for(self, citation: Citation) -> Iterator[str]:
+        """Yield the folders that a citation may refer to, best first."""
         if self._author.remote:
             return
         own = self._author.roots
@@ -103,12 +116,18 @@ class CitedFiles:
         return None
 
     def _may_name_files(self, record: Record) -> bool:
-        """An exposed session can choose the file name on a record that is later vouched for."""
+        """Return whether the reason for staleness may include the cited path.
+
+        An exposed session can choose the file name on a record that is later vouched for.
+        """
         vouched_writer = record.basis in (Basis.OWNER, Basis.CLEAN_SESSION)
         return vouched_writer or not record.trust.vouched or self._author.actor == OWNER
 
     def _confined(self, root: str, path: str) -> str:
-        """Checked at every read, since a file can be swapped for a link after it is cited."""
+        """Return a file's real path, and raise if it is outside `root`, in the vault or in `.git`.
+
+        This is checked at every read, since a file can be swapped for a link after it is cited.
+        """
         real = "" if "\0" in root + path else os.path.realpath(os.path.join(root, path))
         if not os.path.isabs(root) or not is_within(root, real) or is_within(self._vault, real):
             raise outside_workspace()
@@ -118,17 +137,22 @@ class CitedFiles:
 
 
 def is_within(folder: str, path: str) -> bool:
+    """Return whether `path` is the folder, or lies below it."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
 def outside_workspace() -> InputError:
+    """Return the error for citing a file that is not the workspace's own."""
     return InputError(
         "outside_workspace", "Only the workspace's own files can be cited. Name one of those."
     )
 
 
 def _read_lines(path: str) -> list[str]:
-    """Without what editors change unasked: the encoding, line ends and trailing white space."""
+    """Return a file's lines, normalised for encoding, line ends and trailing white space.
+
+    Editors change those without being asked.
+    """
     if not os.path.isfile(path):
         raise InputError("not_found", "The cited file does not exist. Check its path.")
     try:

@@ -1,6 +1,6 @@
-"""Whether a record's claim is contradicted by the shared state, or too old to go by.
+"""Judges whether a record's claim is contradicted by the shared state, or too old to rely on.
 
-Every recall asks, so the rules for drift are imported only where there are rows.
+Every recall runs this, so the rules for drift are imported only if there are rows.
 """
 
 from contextlib import suppress
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _LONGEST_CLAIM = 2_000
 _MOST_ROWS = 2_000
 _DAY_SECONDS = 86_400
-_USUAL = StateConfig(root="", state_file="", out_dir="")
+_DEFAULT_CONFIG = StateConfig(root="", state_file="", out_dir="")
 _ROWS = Selection(kind=Kind.STATE, statuses=(Status.ACTIVE, Status.REVIEW))
 
 
@@ -43,7 +43,7 @@ def _claims_status(text: str, markers: Markers) -> bool:
 
 
 class StatusClaims:
-    """Lasts for one read."""
+    """A judge of records by shared state and by age, valid for one read."""
 
     def __init__(
         self, reader: Reader, author: Author, now: datetime, as_of: datetime | None
@@ -52,20 +52,23 @@ class StatusClaims:
         self._now, self._as_of = as_of or now, as_of
 
     def why_stale(self, record: Record) -> str | None:
+        """Return why the shared state or its age makes a record stale, or None."""
         if record.kind is Kind.STATE:
             return self._rows.objection_to_row(record) if self._rows else None
         if record.kind in HISTORY or len(record.text) > _LONGEST_CLAIM:
             return None
-        return (self._rows and self._rows.objection(record)) or self._age(record)
+        return (self._rows and self._rows.objection(record)) or self._why_too_old(record)
 
     def may_object(self, text: str) -> bool:
+        """Return whether a text claims a status or contradicts a row, and so may be stale."""
         if len(text) > _LONGEST_CLAIM:
             return False
-        markers = (self._config or _USUAL).markers
+        markers = (self._config or _DEFAULT_CONFIG).markers
         return _claims_status(text, markers) or bool(self._rows and self._rows.contradicting(text))
 
-    def _age(self, record: Record) -> str | None:
-        settings = self._config or _USUAL
+    def _why_too_old(self, record: Record) -> str | None:
+        """Return why a record is stale if it is a status claim past the age limit, or None."""
+        settings = self._config or _DEFAULT_CONFIG
         limit, markers = settings.stale_days, settings.markers
         if self._days_since(record.at) < limit or not can_age(record):
             return None
@@ -79,13 +82,17 @@ class StatusClaims:
 
     @cached_property
     def _config(self) -> StateConfig | None:
-        """A mistake in it is for `state scan` and the start hook to report."""
+        """Return the workspace's shared state config, or None if it is absent or invalid.
+
+        `state scan` and the start hook report mistakes in it.
+        """
         with suppress(InputError):
             return next((find_config(r) for r in self._author.roots if has_shared_state(r)), None)
         return None
 
     @cached_property
     def _rows(self) -> "RowJudge | None":
+        """Return the judge of shared state rows, or None if no rows apply to this read."""
         # The table says how things stand now, and so nothing about an earlier day.
         if self._as_of:
             return None

@@ -1,4 +1,4 @@
-"""The one place where a checked record is judged stale: for recall, briefings and the guard."""
+"""Judges whether a checked record is stale, for recall, briefings and the guard alike."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -23,7 +23,7 @@ _REWRITTEN = "the code that it is about has since been rewritten"
 
 
 class Staleness:
-    """Lasts for one read, so that each record is judged once and every file is read once."""
+    """A judge of staleness for one read, which judges each record and reads each file once."""
 
     def __init__(
         self, context: Context, reader: Reader, author: Author, as_of: datetime | None = None
@@ -35,23 +35,30 @@ class Staleness:
         self._verdicts: dict[str, str | None] = {}
 
     def why(self, record: Record) -> str | None:
-        """Why a record in use no longer holds, in words that any session may be shown."""
+        """Return why a record in use no longer holds, or None.
+
+        The wording is safe to show to any session.
+        """
         if record.id not in self._verdicts:
             in_use = record.status is Status.ACTIVE
             self._verdicts[record.id] = self._judge(record) if in_use else None
         return self._verdicts[record.id]
 
     def is_contested(self, record: Record) -> bool:
-        """Whether another device revised the same record meanwhile."""
+        """Return whether another device concurrently revised the record that this one replaces."""
         revision = record.status is Status.ACTIVE and bool(record.replaces)
         return revision and self._has_peers and bool(rivals_of(self._reader, record.id))
 
     def marked(self, record: Record) -> Record:
+        """Return the record, with `stale_because` set if it is stale."""
         cause = self.why(record)
         return record.replace(stale_because=cause) if cause else record
 
     def suspects(self, content: Content) -> bool:
-        """False only where `why` would find nothing. It spares a scan the check of most records."""
+        """Return whether content may be stale. It is False only if `why` would find nothing.
+
+        This cheap test lets a scan skip checking most records.
+        """
         cites, text = CITES in content.attachments, content.text
         return cites or may_name_ticket(text) or self._claims.may_object(text)
 

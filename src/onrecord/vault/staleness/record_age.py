@@ -1,4 +1,4 @@
-"""Which records can grow too old to go by, and from when their age counts."""
+"""Says which records can grow too old to rely on, and from when their age counts."""
 
 from datetime import datetime
 
@@ -14,11 +14,12 @@ _LASTING = (*HISTORY, Kind.PREFERENCE, Kind.PROCEDURE)
 
 
 def can_age(record: Record) -> bool:
+    """Return whether a record can go stale with age: it is not pinned or of a lasting kind."""
     return not record.pinned and record.kind not in _LASTING
 
 
 def affirmed_at(reader: Reader, record: Record) -> datetime:
-    """When it was said, or when the owner last confirmed or repeated it."""
+    """Return when a record was stated, or when the owner last confirmed or repeated it."""
     affirmed = (
         event.at
         for event in events_of(reader, record.id)

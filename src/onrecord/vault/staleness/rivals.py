@@ -17,7 +17,10 @@ _VERSIONS_BACK = 32
 
 
 def rivals_of(reader: Reader, record_id: str) -> list[str]:
-    """The other records in use that replaced one of its earlier versions, and say otherwise."""
+    """Return the other records in use that replaced an earlier version of this one.
+
+    Those with the same wording are left out.
+    """
     line, frontier = {record_id}, {record_id}
     branches: set[str] = set()
     for _ in range(_VERSIONS_BACK):
@@ -36,7 +39,7 @@ def rivals_of(reader: Reader, record_id: str) -> list[str]:
 
 
 def latest_versions(reader: Reader, ids: Collection[str]) -> set[str]:
-    """The records in use that these are, or have been replaced by."""
+    """Return the records in use that are among these, or that have replaced them."""
     seen, frontier = set(ids), set(ids)
     latest: set[str] = set()
     while frontier:

@@ -29,22 +29,28 @@ from onrecord.vault.staleness.state_files import (
 
 
 class RowJudge:
+    """A judge of records against the shared state rows in the vault and in the workspace."""
+
     def __init__(
         self, reader: Reader, author: Author, ids: list[str], config: StateConfig | None
     ) -> None:
-        """`ids` are those of the rows in the vault, which are checked only if they matter."""
+        """Load the rows. `ids` are the vault's row records, which are verified only on a match."""
         self._reader, self._author, self._config = reader, author, config
         texts = tuple((i, r.content.text) for i, r in reader.records(ids).items() if r.content)
         in_file = read_state(config).rows if config else ()
         self._watchlist = _watchlist(texts, in_file, config.markers if config else Markers())
 
     def objection(self, record: Record) -> str | None:
+        """Return why a row makes this record stale, or None. Dismissed findings are ignored."""
         rows = [r for r in self.contradicting(record.text) if not self._is_dismissed(r, record)]
         yields = bool(rows) and (not record.trust.vouched or _would_age(record))
         return self._strongest(rows, record, yields=yields)
 
     def objection_to_row(self, record: Record) -> str | None:
-        """An accepted "pending" is stale once the file or a waiting change says "published"."""
+        """Return why another row for the same fact makes this row's record stale, or None.
+
+        An accepted "pending" is stale once the file or a waiting change says "published".
+        """
         own = parse_row(record.text)
         if own is None or not is_status_claim(claim := f"{own.fact}: {own.state}"):
             return None
@@ -52,10 +58,15 @@ class RowJudge:
         return self._strongest(rows, record, yields=True)
 
     def contradicting(self, text: str) -> list[Row]:
+        """Return the rows that contradict a text."""
         return [drift.row for drift in self._watchlist.drift_in(text)] if self._watchlist else []
 
     def _strongest(self, rows: list[Row], record: Record, *, yields: bool) -> str | None:
-        """`yields` says whether a row that nothing vouches for is enough."""
+        """Return the reason for staleness that the most trusted applicable row gives, or None.
+
+        Args:
+            yields: Whether a row that nothing vouches for is enough.
+        """
         unvouched = []
         for row in rows:
             if row.record is None:
@@ -70,7 +81,7 @@ class RowJudge:
         return None
 
     def _source(self, row_id: str, record: Record) -> Record | None:
-        """The checked record of a row, if its table can be about `record`."""
+        """Return the checked record of a row, if its table can be about `record`."""
         projects = self._author.projects
         source = load(self._reader, [row_id]).get(row_id)
         if source is None:
@@ -96,6 +107,7 @@ def _would_age(record: Record) -> bool:
 def _watchlist(
     texts: tuple[tuple[str, str], ...], in_file: tuple[Row, ...], markers: Markers
 ) -> Watchlist | None:
+    """Return a watchlist of the stored rows and the file's rows, or None if it is refused."""
     parsed = ((record_id, parse_row(text)) for record_id, text in texts)
     stored = [row.replace(record=i) for i, row in parsed if row and not key_fault(row)]
     try:

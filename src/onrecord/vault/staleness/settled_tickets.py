@@ -1,4 +1,4 @@
-"""Finds the later record by which "PR 12 awaits review" is settled."""
+"""Finds the later record that settles a claim such as "PR 12 awaits review"."""
 
 from onrecord.language.sentences import split_sentences
 from onrecord.ledger.verified_records import load

@@ -22,11 +22,15 @@ _EXPECTED = {
 
 
 def has_shared_state(folder: str) -> bool:
+    """Return whether a folder has a shared state file or a config file for one."""
     return any(os.path.isfile(os.path.join(folder, name)) for name in (CONFIG_FILE, STATE_FILE))
 
 
 def find_config(folder: str) -> StateConfig:
-    """From the nearest folder that has shared state, up to the top of the repository."""
+    """Return the config of the nearest folder with shared state, up to the repository's top.
+
+    Without a config file, return the defaults.
+    """
     root = os.path.realpath(folder)
     top = repository_root(root) or root
     while root != top and not has_shared_state(root):
@@ -36,7 +40,13 @@ def find_config(folder: str) -> StateConfig:
 
 
 def read_config(path: str, root: str) -> StateConfig:
-    """Paths in the file start from its folder. The default paths start from `root`."""
+    """Parse a config file.
+
+    Paths in the file are relative to its folder. The default paths are relative to `root`.
+
+    Raises:
+        InputError: If the file cannot be read, is not valid TOML, or has an invalid value.
+    """
     from onrecord.model.nesting import parse_toml
 
     path = os.path.abspath(os.path.expanduser(path))
@@ -60,7 +70,13 @@ def read_config(path: str, root: str) -> StateConfig:
 
 
 def read_bytes(path: str) -> bytes:
-    """A clone can put a pipe or a device where a file is expected, so only plain files are read."""
+    """Return the contents of a regular file.
+
+    Anything else is refused, since a clone can put a pipe or a device where a file is expected.
+
+    Raises:
+        InputError: If the file is missing, unreadable, too large or not a regular file.
+    """
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -77,7 +93,10 @@ def read_bytes(path: str) -> bytes:
 
 
 def _read(path: str, size: int) -> bytes:
-    """A scan reads thousands of small files, and `open` would double its system calls."""
+    """Read a file of about `size` bytes, with as few system calls as possible.
+
+    A scan reads thousands of small files, and `open` would double its system calls.
+    """
     descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     try:
         data = os.read(descriptor, size + 1)
@@ -96,12 +115,15 @@ def _defaults(root: str) -> StateConfig:
 
 
 class _Section:
+    """One table of the config file, with typed access to its values."""
+
     def __init__(self, values: dict[str, Any], file: str) -> None:
         self._written, self._file = values, file
-        # Unknown keys are memgov's own and are passed over, which `Stale_Days` must not be.
+        # Unknown keys are ignored as memgov's own, so fold case or `Stale_Days` would be too.
         self._values = {key.lower(): value for key, value in values.items()} | values
 
     def get(self, key: str, kind: type, default: Any) -> Any:
+        """Return a key's value or the default, and raise `InputError` if it is no valid `kind`."""
         value = self._values.get(key, default)
         fits = type(value) is kind or (kind is float and type(value) is int)
         if fits and kind in (int, float):
@@ -113,16 +135,21 @@ class _Section:
         return value
 
     def section(self, key: str) -> "_Section":
+        """Return a nested table, which is empty if the key is absent."""
         return _Section(self.get(key, dict, {}), self._file)
 
     def path(self, key: str, default: str | None = None) -> str:
+        """Return a key's value as a path, resolved against the config file's folder."""
         written = os.path.expanduser(self.get(key, str, default))
         return os.path.normpath(os.path.join(os.path.dirname(self._file), written))
 
     def stores(self) -> tuple[NoteStore, ...]:
+        """Return one note store for each key of this table, sorted by name."""
         return tuple(map(self._store, sorted(self._written)))
 
     def markers(self) -> Markers:
+        """Return the configured status markers, including those of the `extra_` keys."""
+
         def listed(key: str) -> tuple[str, ...]:
             return tuple(filter(None, self.get(key, list, []) + self.get(f"extra_{key}", list, [])))
 

@@ -22,17 +22,22 @@ _REQUIRED = ("store", "text_sha256", "entity", "adjudicated", "rationale")
 
 
 class SharedState(Value):
+    """The usable rows of a shared state file, with warnings about the rest."""
+
     rows: tuple[Row, ...] = ()  # only those whose keys can be used
     warnings: tuple[str, ...] = ()
-    unusable: int = 0  # rows with a key that cannot
+    unusable: int = 0  # the number of rows whose key cannot be used
 
 
 class Dismissal(Value):
+    """When and why a finding was dismissed."""
+
     adjudicated: str
     rationale: str
 
 
 def read_state(config: StateConfig) -> SharedState:
+    """Return the shared state. A missing or unreadable file gives only a warning."""
     path = config.state_file
     try:
         return _parse_state(read_bytes(path), path)
@@ -42,6 +47,7 @@ def read_state(config: StateConfig) -> SharedState:
 
 
 def table_in(data: bytes, path: str) -> Table:
+    """Parse the contents of a shared state file, or raise `InputError` if too large or not text."""
     if len(data) > _LARGEST_TABLE:
         raise InputError("too_large", f"{path} is over {_LARGEST_TABLE >> 10} KB. Shorten it.")
     return read_table(text_files.decode(data, path))
@@ -60,17 +66,21 @@ def _parse_state(data: bytes, path: str) -> SharedState:
 
 
 def finding_key(store: str, entity: str, line: str) -> str:
-    """As memgov makes it. For a record, its id stands in for the line, which `forget` may erase."""
+    """Return the hash that identifies a finding, computed as memgov does.
+
+    For a record, pass its id as `line`, since `forget` may erase its text.
+    """
     named = f"{store}|{entity}|{' '.join(line.split())}"
     return hashlib.sha256(named.encode(errors="replace")).hexdigest()
 
 
 def adjudications_file(config: StateConfig) -> str:
+    """Return the path of the file that lists dismissed findings."""
     return os.path.join(config.out_dir, _ADJUDICATIONS)
 
 
 def read_adjudications(config: StateConfig) -> tuple[dict[str, Dismissal], list[str]]:
-    """By finding key, with a warning for each line that cannot be used."""
+    """Return the dismissals by finding key, and a warning for each unusable line."""
     path = adjudications_file(config)
     try:
         lines = text_files.decode(read_bytes(path), path).split("\n")
@@ -91,6 +101,7 @@ def read_adjudications(config: StateConfig) -> tuple[dict[str, Dismissal], list[
 
 
 def _entry(line: str) -> dict[str, Any] | None:
+    """Parse one line of the adjudications, or return None if it is malformed or incomplete."""
     try:
         entry = json.loads(line)
     except (ValueError, RecursionError):

@@ -46,7 +46,7 @@ def check_details(
             cache(lambda: action_gate.said_by_user(prompts)),
         )
         for detail in details:
-            records = _doubt(Mention(detail=detail), author, knowledge, staleness, said)
+            records = _doubtful_records(Mention(detail=detail), author, knowledge, staleness, said)
             if records is not None:
                 doubts.append((detail, records))
     if not doubts:
@@ -60,7 +60,7 @@ def check_details(
     return check
 
 
-def _doubt(
+def _doubtful_records(
     mention: Mention,
     author: Author,
     knowledge: LedgerKnowledge,

@@ -1,7 +1,7 @@
 """Keeps track of what one session has heard and seen.
 
-It fails closed: exposure is recorded before anything that could go wrong, and a session that
-the scratch does not know is exposed.
+It fails closed: exposure is recorded before anything that could go wrong, and a session that the
+scratch data does not list counts as exposed.
 """
 
 from collections.abc import Callable, Iterable
@@ -23,15 +23,22 @@ Excludes = Callable[[str], bool]
 
 
 class SessionWatch:
+    """A recorder of one session's prompts, the content that it saw, and its exposure."""
+
     def __init__(self, context: "Context", principal: str, session: str) -> None:
         self._context = context
         self._activity = context.store.activity
         self._key = (principal, session)
         self._log = SourceLog(context.folder, principal, session)
-        # Holds even if the scratch could not be written.
+        # Kept in memory too, in case the scratch data could not be written.
         self._exposed = False
 
     def open(self, *, watched: bool | None, resumed: bool) -> None:
+        """Register the session, after expiring old scratch data.
+
+        A resumed session that is not on record starts as exposed. Resuming with `watched=False`
+        makes a session unwatched.
+        """
         self._context.expire_scratch()
         if_unknown = SessionState(watched=bool(watched), exposed=resumed)
         self._activity.open_session(*self._key, if_unknown, self._context.now())
@@ -39,9 +46,11 @@ class SessionWatch:
             self._activity.unwatch(*self._key)
 
     def is_known(self) -> bool:
+        """Return whether the session is on record."""
         return self._activity.session(*self._key, self._context.now()) is not None
 
     def state(self) -> SessionState:
+        """Return the session's state. A session that is not on record counts as exposed."""
         since = self._context.now() - SCRATCH_KEPT_FOR
         state = self._activity.session(*self._key, since)
         if state is None:
@@ -84,18 +93,20 @@ class SessionWatch:
         """Keep the user's own part of a prompt. Any other part exposes the session."""
         from onrecord.vault.origins.prompt_log import log_prompt
 
-        prompt, pasted = read_heard(text, self._excludes, self._meet)
+        prompt, pasted = read_heard(text, self._excludes, self._expose_and_begin_log)
         if self._log.exists:
             log_prompt(self._log, str(text), prompt, pasted=pasted)
         self.keep(prompt)
 
     def keep(self, prompt: Prompt | None) -> bool:
+        """Store a prompt in the scratch data, and return whether there was one."""
         if prompt:
             self._activity.add_prompt(*self._key, prompt, self._context.now())
         return prompt is not None
 
     def saw(self, text: object, source: object, origin: object) -> None:
-        self._meet()
+        """Record that the session saw this outside content, which exposes it."""
+        self._expose_and_begin_log()
         self._log.add_bytes(LogEntryKind.EXPECTED, b"saw")
         sighting = read_sighting(text, source, origin, self._excludes)
         self._log_outside(str(text))
@@ -103,14 +114,16 @@ class SessionWatch:
         self.sighted(sighting)
 
     def sighted(self, sighting: SeenContent) -> None:
+        """Store the fingerprints of seen content in the scratch data."""
         self._activity.add_sighting(*self._key, sighting, self._context.now())
 
     def end(self) -> None:
+        """End the session in its source log and in the scratch data."""
         self._log.end()
         self._activity.end_session(*self._key)
         self._context.finish_erasure()
 
-    def _meet(self) -> None:
+    def _expose_and_begin_log(self) -> None:
         """Expose the session, and begin its log: a Python host needs none while it is clean."""
         try:
             if not self._log.exists and (state := self.state()).watched:
@@ -119,6 +132,7 @@ class SessionWatch:
             self.lower()
 
     def _log_outside(self, text: str) -> None:
+        """Log checksums of outside content, and a gap if it is too long to cover in full."""
         from onrecord.policy.grounding.evidence import third_party_checksums
 
         if len(text) > FINGERPRINTED_CHARACTERS:
@@ -139,7 +153,7 @@ def read_heard(
 
     If it has, `expose` is called first.
     """
-    # Most hooks have no prompt to read, and so no time for its patterns.
+    # Imported late: most hooks read no prompt, and cannot afford to compile these patterns.
     from onrecord.policy.sessions import scratch
 
     if not isinstance(text, str):
@@ -151,6 +165,10 @@ def read_heard(
 
 
 def read_sighting(text: object, source: object, origin: object, excludes: Excludes) -> SeenContent:
+    """Validate seen content, and return its source, its origin and its fingerprints.
+
+    A source that is not an outside one is recorded as `Source.TOOL`.
+    """
     page = inputs.storable(inputs.string(text, "content")[:FINGERPRINTED_CHARACTERS])
     claimed = inputs.choice(source, Source, "source")
     return SeenContent(
@@ -161,6 +179,7 @@ def read_sighting(text: object, source: object, origin: object, excludes: Exclud
 
 
 def kept_origin(origin: object, excludes: Excludes) -> str | None:
+    """Return an origin label, redacted and truncated, or None if it is empty or excluded."""
     if not origin:
         return None
     whole = inputs.storable(inputs.string(origin, "origin")[: limits.TEXT_BYTES])

@@ -1,1 +1,1 @@
-"""Projects, work trees and what agents have done to their files."""
+"""Identifies projects and work trees, and tracks what agents have done to their files."""

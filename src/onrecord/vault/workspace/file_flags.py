@@ -1,4 +1,4 @@
-"""What agents have done to files, kept as one small mark for each path."""
+"""Tracks what agents have done to files, in one flag file for each path."""
 
 import os
 import time
@@ -15,7 +15,7 @@ from onrecord.vault.workspace.projects import project_packs
 _EVERYWHERE = ""
 _EXPOSING_SECONDS = 30 * 86_400
 _CLOCK_SLACK = 0.02  # a file system's clock is coarser than the process's
-_LONGEST_CALL = 120  # seconds, where only one of its hooks ran
+_LONGEST_CALL = 120  # seconds assumed for a call if only one of its two hooks ran
 _MOST_PERIODS = 500
 
 
@@ -34,7 +34,10 @@ _FOLDERS = {Taint.EDITED: "edited", Taint.UNGROUNDED: "ungrounded", Taint.FETCHE
 
 
 class FileFlags:
-    """Paths are absolute and resolved."""
+    """The taints and other flags on files, as seen from one workspace.
+
+    All paths must be absolute and resolved.
+    """
 
     def __init__(self, vault_folder: str, roots: Sequence[str]) -> None:
         self._roots = roots
@@ -45,6 +48,11 @@ class FileFlags:
         self._temporary = FlagFiles(vault_folder, "temporary")
 
     def taint(self, paths: Sequence[str], taint: Taint) -> None:
+        """Durably flag these files with a taint.
+
+        The workspace folders above them are flagged for `taint_within`, and instruction files for
+        `taint_of_instructions`. Fetched files are also disowned.
+        """
         marks = self._taints[taint]
         for path in paths:
             marks.put(name_for(path))
@@ -58,7 +66,7 @@ class FileFlags:
                     marks.put(name_for("instructions", scope))
         if taint is Taint.FETCHED:
             self.disown(paths)
-        # The file may survive a power cut, and then so must its mark.
+        # The file may survive a power cut, and then so must its flag file.
         marks.sync()
 
     def taint_of(self, path: str) -> Taint:
@@ -78,9 +86,10 @@ class FileFlags:
                 times += [str(now - _CLOCK_SLACK), str(now + _LONGEST_CALL)]
             else:
                 times = [*(times[:-1] or [str(now - _LONGEST_CALL)]), str(now + _CLOCK_SLACK)]
-            self._downloads.put(name, " ".join(_fewer(times)))
+            self._downloads.put(name, " ".join(_capped_periods(times)))
 
     def taint_within(self, folder: str) -> Taint:
+        """Return the worst taint of any file below a workspace folder."""
         return self._worst([name_for("within", folder)])
 
     def taint_of_instructions(self) -> Taint:
@@ -94,6 +103,7 @@ class FileFlags:
                 self._unowned.put(name)
 
     def is_disowned(self, path: str) -> bool:
+        """Return whether this path or a folder above it was disowned, in any checkout."""
         if not self._unowned.exists:
             return False
         names = (
@@ -113,10 +123,12 @@ class FileFlags:
         return written is not None and changed <= written
 
     def expire(self) -> None:
+        """Delete the taints and the flags on temporary files that are over 30 days old."""
         for marks in (*self._taints.values(), self._temporary):
             marks.expire(_EXPOSING_SECONDS)
 
     def _was_downloaded(self, path: str) -> bool:
+        """Return whether a file last changed during a download into a folder above it."""
         names = filter(self._downloads.has, map(name_for, _folders_above(path)))
         for name in names if os.path.isfile(path) else ():
             times = list(map(float, (self._downloads.get(name) or "").split()))
@@ -137,17 +149,19 @@ class FileFlags:
         return {root: packs[0] for root in self._roots if (packs := project_packs(root))}
 
     def _worst(self, names: Sequence[str]) -> Taint:
+        """Return the highest taint that has a flag file under any of these names."""
         found = (taint for taint, marks in self._taints.items() if any(map(marks.has, names)))
         return max(found, default=Taint.NONE)
 
     def _with_folders(self, path: str) -> list[str]:
+        """Return a path and the folders above it, stopping before a workspace root."""
         return [path, *takewhile(lambda folder: folder not in self._roots, _folders_above(path))]
 
     def _is_in_a_root(self, path: str) -> bool:
         return any(holds(root, path) for root in self._roots)
 
 
-def _fewer(times: list[str]) -> list[str]:
+def _capped_periods(times: list[str]) -> list[str]:
     """Return the starts and ends of at most `_MOST_PERIODS` periods, by joining the closest two."""
     if len(times) <= 2 * _MOST_PERIODS:
         return times

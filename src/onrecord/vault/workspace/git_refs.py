@@ -1,4 +1,4 @@
-"""Which commit a work tree is at. Git's files are read directly; git is never run."""
+"""Finds which commit a work tree is at. Git's files are read directly; git is never run."""
 
 import os
 import re
@@ -11,7 +11,10 @@ _SHORT_COMMIT = 12
 
 
 def head_ref(root: str) -> str | None:
-    """Like `main@9c4e2b1d07aa`. None without a commit, or where refs are kept in a reftable."""
+    """Return the work tree's branch and commit, such as `main@9c4e2b1d07aa`.
+
+    Return None if there is no commit, or if refs are kept in a reftable.
+    """
     head = read_small(os.path.join(git_folder(root), "HEAD")).strip()
     branch = _BRANCH.fullmatch(head)
     commit = _tip(shared_git_folder(root), f"refs/heads/{branch[1]}") if branch else head
@@ -21,6 +24,7 @@ def head_ref(root: str) -> str | None:
 
 
 def _tip(folder: str, ref: str) -> str:
+    """Return the commit of a loose or packed ref, or "" if there is none."""
     if loose := read_small(os.path.join(folder, ref)).strip():
         return loose
     rows = (row.split() for row in read_small(os.path.join(folder, "packed-refs")).splitlines())

@@ -1,7 +1,7 @@
-"""The folder that each host keeps for a PostgreSQL vault: checkpoints, marks and derived files.
+"""Manages a host's folder for a PostgreSQL vault: checkpoints, flag files and derived files.
 
-It is named by the vault's id, so every spelling of the URL leads to it. Hooks find it without the
-database, from a note of where each URL led last.
+The folder is named by the vault's id, so every spelling of the URL leads to it. Hooks find it
+without the database, from a flag file that says where each URL led last.
 """
 
 import os
@@ -15,6 +15,7 @@ from onrecord.store.urls import DatabaseUrl
 
 
 def prepared(url: DatabaseUrl, vault_id: str) -> str:
+    """Create this host's folder for a vault, remember it for the URL, and return its path."""
     name = name_for(vault_id)
     folder = os.path.join(_root(), name)
     with file_errors(folder):
@@ -26,6 +27,7 @@ def prepared(url: DatabaseUrl, vault_id: str) -> str:
 
 
 def last_used(url: DatabaseUrl) -> str | None:
+    """Return the folder that this URL last led to, or None if it is unknown or gone."""
     name = _notes().get(name_for(str(url)))
     folder = name and os.path.join(_root(), name)
     return folder if folder and os.path.isdir(folder) else None

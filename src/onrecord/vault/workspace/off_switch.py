@@ -1,4 +1,4 @@
-"""Where onrecord is switched off: in a project or folder of this device, or for one session."""
+"""Tracks where onrecord is off: in a project or folder of this device, or for one session."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -25,31 +25,31 @@ class OffSwitch:
     """The places where a vault is off. A project's clones, worktrees and subfolders go with it."""
 
     def __init__(self, vault_folder: str) -> None:
-        self._marks = FlagFiles(vault_folder, "off")
+        self._flags = FlagFiles(vault_folder, "off")
         self._sessions = FlagFiles(vault_folder, "off-sessions")
 
     def turn_off(self, folder: str) -> str:
         """Switch off the project that a folder is in, or else the folder. Return which it was."""
         top = _top(folder)
         for name in (top, *project_packs(top)):
-            self._marks.put(name_for(name), top, durable=True)
+            self._flags.put(name_for(name), top, durable=True)
         return top
 
     def turn_on(self, folder: str) -> str:
         """Undo `turn_off`, also if that was done in another clone. Return the project or folder."""
         top = _top(folder)
-        places = {top, *(self._marks.get(name_for(pack)) for pack in project_packs(top))}
-        for name in self._marks.names():
-            if self._marks.get(name) in places:
-                self._marks.drop(name, durable=True)
+        places = {top, *(self._flags.get(name_for(pack)) for pack in project_packs(top))}
+        for name in self._flags.names():
+            if self._flags.get(name) in places:
+                self._flags.drop(name, durable=True)
         return top
 
     def off_at(self, folders: Iterable[str | None]) -> str | None:
         """Return the place that was switched off, if any of these folders belongs to one."""
-        if not self._marks.exists:
+        if not self._flags.exists:
             return None
         names = (name for folder in filter(None, folders) for name in _names_of(folder))
-        return next(filter(None, (self._marks.get(name_for(name)) for name in names)), None)
+        return next(filter(None, (self._flags.get(name_for(name)) for name in names)), None)
 
     def note_session(self, session: str) -> None:
         """Record that onrecord was off in a session, so that no import reads its log."""
@@ -62,7 +62,7 @@ class OffSwitch:
 
     def places(self) -> list[str]:
         """Return all the places that are switched off."""
-        return sorted(set(filter(None, map(self._marks.get, self._marks.names()))))
+        return sorted(set(filter(None, map(self._flags.get, self._flags.names()))))
 
 
 def _top(folder: str) -> str:
@@ -70,6 +70,7 @@ def _top(folder: str) -> str:
 
 
 def _names_of(folder: str) -> Iterator[str]:
+    """Yield the names under which a folder can be off: its packs, its path and its ancestors."""
     yield from project_packs(folder)
     yield (path := os.path.realpath(folder))
     while path != os.path.dirname(path):

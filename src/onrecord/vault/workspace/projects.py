@@ -1,4 +1,4 @@
-"""Which project a folder belongs to. Git's files are read directly; git is never run."""
+"""Finds which project a folder belongs to. Git's files are read directly; git is never run."""
 
 import os
 import re
@@ -11,7 +11,10 @@ _LARGEST_FILE = 1 << 18
 
 
 def repository_root(folder: str) -> str | None:
-    """The top of the work tree. A repository in the home folder itself is dotfiles, no project."""
+    """Return the top of the work tree that a folder is in, or None.
+
+    A repository in the home folder itself is taken to be dotfiles, and not a project.
+    """
     home = os.path.realpath(os.path.expanduser("~"))
     current = os.path.realpath(folder)
     while current not in (home, os.path.dirname(current)):
@@ -22,10 +25,11 @@ def repository_root(folder: str) -> str | None:
 
 
 def project_packs(folder: str | None) -> tuple[str, ...]:
-    """The pack that the project's notes go to, then any other that holds some.
+    """Return the pack that a project's notes go to, then any other that may hold some.
 
-    A repository is known by its `origin`, so that clones share a pack, or else by the folder that
-    its worktrees share. Notes from before it had an origin stay visible.
+    A repository is identified by its `origin`, so that clones share a pack, or else by the folder
+    that its worktrees share. Notes from before it had an origin stay visible. Outside a repository,
+    the result is empty.
     """
     root = repository_root(folder) if folder else None
     if root is None:
@@ -41,7 +45,7 @@ def pack_of_missing(root: str) -> str:
 
 
 def read_small(path: str) -> str:
-    """The start of a plain file, or nothing."""
+    """Return the first 256K characters of a regular file, or "" if it cannot be read."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path):
             with open(path, encoding="utf-8", errors="replace") as file:
@@ -50,6 +54,7 @@ def read_small(path: str) -> str:
 
 
 def git_folder(root: str) -> str:
+    """Return a work tree's git folder, following a `.git` file that points to it."""
     folder = os.path.join(root, ".git")
     if pointer := read_small(folder).removeprefix("gitdir:").strip():
         return os.path.join(root, pointer)
@@ -57,6 +62,7 @@ def git_folder(root: str) -> str:
 
 
 def shared_git_folder(root: str) -> str:
+    """Return the git folder that all of a repository's worktrees share."""
     folder = git_folder(root)
     common = read_small(os.path.join(folder, "commondir")).strip()
     return os.path.realpath(os.path.join(folder, common).replace("\0", ""))
@@ -76,6 +82,7 @@ def remote_place(url: str) -> str:
 
 
 def _pack(identity: str) -> str:
+    """Return the name of the project pack for a remote's place or a git folder."""
     name = os.path.basename(identity.removesuffix(".git").rstrip("/\\"))
     readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:24].strip("-") or "repository"
     return f"{PROJECT_PREFIX}{readable}-{name_for(identity)[:10]}"

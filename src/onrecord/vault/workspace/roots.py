@@ -1,4 +1,4 @@
-"""The folders that a session works in, and the paths that its calls lead to."""
+"""Models the folders that a session works in, and resolves the paths in its calls."""
 
 import os
 import re
@@ -22,6 +22,8 @@ _NOT_CONTENT = re.compile(r"/(?:dev/(?!shm/)|proc/|sys/)")
 
 
 class Workspace:
+    """A session's root folders and current folder, with the flags on files (`marks`)."""
+
     def __init__(self, vault_folder: str, roots: Iterable[str], current: str | None = None) -> None:
         self._vault_folder = vault_folder
         self._vault = os.path.realpath(vault_folder)
@@ -30,7 +32,10 @@ class Workspace:
         self.current = current or next(iter(self.roots), os.sep)
 
     def objection(self, use: ToolUse) -> ActionCheck | None:
-        """The owner's verbs and the vault's files are not for an agent to use unasked."""
+        """Return a request to ask the user if a call acts as the owner or touches the vault.
+
+        An agent must not use the owner's commands or the vault's files unasked.
+        """
         if use.acts_as_owner:
             what = "this runs onrecord as its owner, or as a hook"
         elif self._touches_vault(use):
@@ -51,6 +56,7 @@ class Workspace:
         return list(self._resolve(paths))
 
     def written_folders(self, paths: Iterable[str]) -> list[str]:
+        """Return the existing folders that these paths lead to."""
         return list(filter(os.path.isdir, self._resolve(paths)))
 
     def written_files(self, paths: Iterable[str]) -> list[str]:
@@ -65,6 +71,7 @@ class Workspace:
         self.marks.taint(self.written_files(paths), Taint.FETCHED)
 
     def contains(self, path: str) -> bool:
+        """Return whether a resolved path is in the workspace."""
         return self._root_of(path) is not None
 
     def relative(self, path: str) -> str | None:
@@ -80,7 +87,11 @@ class Workspace:
         )
 
     def _root_of(self, path: str) -> str | None:
-        """What a browser saved is outside content, even for a session in the home folder."""
+        """Return the root that contains a path, or None.
+
+        `~/Downloads` is outside every root above it: what a browser saved is outside content, even
+        for a session in the home folder.
+        """
         downloads = self._downloads
         roots = (r for r in self.roots if holds(downloads, r) or not holds(downloads, path))
         return next((root for root in roots if holds(root, path)), None)
@@ -100,6 +111,7 @@ class Workspace:
         )
 
     def _resolve(self, paths: Iterable[str]) -> Iterator[str]:
+        """Yield the real paths that these lead to, expanding `~`, variables and wildcards."""
         for written in paths:
             if len(written) > _LONGEST_PATH or not written.isprintable():
                 continue
@@ -115,6 +127,7 @@ def has_content(path: str) -> bool:
 
 
 def _matches(path: str) -> list[str]:
+    """Return the paths that match a shell pattern, or the pattern itself if none does."""
     # Braces are read as a wildcard, which errs towards matching more.
     path = re.sub(r"(?<!\$)\{[^{}]*,[^{}]*\}", "*", path) if "{" in path else path
     if "*" not in path and "?" not in path:

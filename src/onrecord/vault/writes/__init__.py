@@ -1,1 +1,1 @@
-"""How text enters the ledger, and the owner's decisions on it."""
+"""Writes text to the ledger, and records the owner's decisions on it."""

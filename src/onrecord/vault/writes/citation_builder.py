@@ -25,7 +25,13 @@ _MOST_EDITS_CITED = 4
 
 
 def with_citations(vault_folder: str, author: Author, notes: Sequence[Note]) -> list[Note]:
-    """Every file is read before anything is stored, so one bad citation stores nothing."""
+    """Return the notes, with a citation attached for each place that they cite.
+
+    Every file is read before anything is stored, so one bad citation stores nothing.
+
+    Raises:
+        InputError: If a cited file or range of lines cannot be used.
+    """
     files = CitedFiles(vault_folder, author)
     cited = []
     for number, note in enumerate(notes, 1):
@@ -58,7 +64,10 @@ def cite_edits(
 
 
 def inherit_citations(context: Context, author: Author, note: Note, revised: object) -> Note:
-    """A correction rests on the same places, as they read now. The gate refuses a wrong id."""
+    """Return the note with the citations of the record that it revises, as they read now.
+
+    An unknown id adds no citations here. The write gate refuses it later.
+    """
     with context.store.reading(author.principal) as reader:
         target = resolve(reader, revised, within=rights.reach(reader, author).readable)
         records = load(reader, [target] if target else [])
@@ -80,6 +89,7 @@ def _attach(note: Note, citations: Sequence[Citation]) -> Note:
 
 
 def _cite(files: CitedFiles, author: Author, given: str) -> Citation:
+    """Return the citation for `PATH`, `PATH:FIRST-LAST` or `PATH#LFIRST-LLAST`."""
     if author.remote:
         raise InputError("no_workspace", "A team server cannot read your files. Leave out cites.")
     current = _current_folder()
@@ -93,7 +103,7 @@ def _cite(files: CitedFiles, author: Author, given: str) -> Citation:
     written, lines = given, None
     if (ranged := _RANGE.fullmatch(given)) and not os.path.isfile(_locate(folders, given)):
         written, lines = ranged[1], (int(ranged[2]), int(ranged[3] or ranged[2]))
-    root, path = _within(roots, _locate(folders, written))
+    root, path = _root_and_relative_path(roots, _locate(folders, written))
     if redact(path).kinds or not path.isprintable():
         raise InputError(
             "invalid_name", "The cited path holds a credential or a control code. Rename the file."
@@ -102,12 +112,16 @@ def _cite(files: CitedFiles, author: Author, given: str) -> Citation:
 
 
 def _locate(folders: Sequence[str], written: str) -> str:
+    """Return the path in the first folder that has this file, or else in the first folder."""
     paths = [os.path.join(folder, written) for folder in folders]
     return next(filter(os.path.isfile, paths), paths[0])
 
 
-def _within(roots: Sequence[str], path: str) -> tuple[str, str]:
-    """A link to a file keeps its name, so that pointing it elsewhere counts as a change."""
+def _root_and_relative_path(roots: Sequence[str], path: str) -> tuple[str, str]:
+    """Return the root that contains a path, and the path relative to it.
+
+    A link to a file keeps its name, so that pointing it elsewhere counts as a change.
+    """
     folder, name = os.path.split(path)
     path = os.path.normpath(os.path.join(os.path.realpath(folder), name))
     for root in roots:
@@ -117,6 +131,7 @@ def _within(roots: Sequence[str], path: str) -> tuple[str, str]:
 
 
 def _citation(files: CitedFiles, root: str, path: str, lines: tuple[int, int] | None) -> Citation:
+    """Build a citation of these lines, or of the whole file, and remember its workspace."""
     text, salt = files.lines(root, path), new_salt()
     first, last = lines or (1, len(text))
     cited = text[first - 1 : last]

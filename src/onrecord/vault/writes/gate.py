@@ -27,10 +27,12 @@ _MOST_COPIES = 20
 
 
 class Gate:
+    """The write gate for one author, within one transaction."""
+
     def __init__(
         self, transaction: Transaction, author: Author, tombstones: Tombstones | None = None
     ) -> None:
-        """`tombstones` are given for an import, the only writer that they bind."""
+        """Pass `tombstones` only for an import, since they restrict no other writer."""
         self._tombstones = tombstones
         self._transaction = transaction
         self._store = transaction.store
@@ -40,15 +42,17 @@ class Gate:
         self._unlisted: set[str] = set()  # wordings and subjects that need no looking up
 
     def admit_all(self, batch: Sequence[Screened]) -> list[Outcome]:
+        """Call `admit` on each note, after one query that rules out most searches for copies."""
         contents = [screened.note.content for screened in batch]
         phrases = {wording(text) for c in contents for text in (c.text, c.subject) if text}
         self._unlisted = self._store.unlisted(phrases)
         return [self.admit(screened) for screened in batch]
 
     def admit(self, screened: Screened) -> Outcome:
+        """Judge a screened note against its related records, and record the verdict."""
         if known := self._reimport(screened):
             return known
-        screened, around = self._surroundings(screened)
+        screened, around = self._related_records(screened)
         screened = _with_parents_verdict(screened, around.parents)
         outcome = self.record(screened, around, decide(screened, around))
         if screened.judgement:
@@ -56,6 +60,7 @@ class Gate:
         return outcome
 
     def record(self, screened: Screened, around: RelatedRecords, verdict: Verdict) -> Outcome:
+        """Carry out a verdict: store the note, or append an event for a repeat or a refusal."""
         change = Change(
             action=Action.REPEAT if verdict.repeats else Action.REFUSE,
             actor=self._author.actor,
@@ -85,6 +90,7 @@ class Gate:
         )
 
     def _record_origins(self, judgement: Judgement, outcome: Outcome) -> None:
+        """Record the destinations that a note marks, and those that it got from the project."""
         from onrecord.vault.origins.origin_records import Origin, record
 
         if outcome.basis is not Basis.USERS_WORDS:
@@ -93,7 +99,10 @@ class Gate:
             record(self._transaction, self._author, Origin.PROJECT, judgement.from_project)
 
     def _reimport(self, screened: Screened) -> Outcome | None:
-        """It leaves no event, so that importing a file again and again grows nothing."""
+        """Return the outcome for an imported note that is already known or forgotten, or None.
+
+        This leaves no event, so that importing a file repeatedly does not grow the ledger.
+        """
         tombstones, content = self._tombstones, screened.note.content
         if tombstones is None:
             return None
@@ -111,6 +120,7 @@ class Gate:
         )
 
     def _add(self, note: Note, verdict: Verdict, change: Change) -> str:
+        """Store a note as a new record, and return its id."""
         now, salt = self._transaction.now, new_salt()
         self._unlisted -= {wording(note.content.text), wording(note.content.subject or "")}
         envelope = Envelope(
@@ -138,7 +148,8 @@ class Gate:
         )
         return self._transaction.add_record(envelope, note.content, salt, change)
 
-    def _surroundings(self, screened: Screened) -> tuple[Screened, RelatedRecords]:
+    def _related_records(self, screened: Screened) -> tuple[Screened, RelatedRecords]:
+        """Return the note, filed like any record that it revises, and its related records."""
         note, store = screened.note, self._store
         named = [
             *note.derived_from,
@@ -167,6 +178,7 @@ class Gate:
         )
 
     def _may_write(self, note: Note, revised: Iterable[Record]) -> bool:
+        """Return whether the author may write to these packs. No session may write a manifest."""
         if self._author.session and Kind.MANIFEST in (note.kind, *(r.kind for r in revised)):
             return False
         packs = self._reach.writable
@@ -175,11 +187,15 @@ class Gate:
         )
 
     def _pack_for(self, note: Note) -> str:
-        """What the owner tells is personal unless they say otherwise."""
+        """Return the note's own pack, or else the default one.
+
+        What the owner tells is personal unless they name a pack.
+        """
         project = next(iter(self._author.projects), None) if self._author.session else None
         return note.pack or default_pack(note, project)
 
     def _same_text(self, note: Note) -> tuple[Record, ...]:
+        """Return the records with the note's wording that it could be a repeat of."""
         if (text := wording(note.content.text)) in self._unlisted:
             return ()
         scope = (
@@ -198,7 +214,10 @@ class Gate:
         )
 
     def _of_same_day(self, note: Note, copies: tuple[Record, ...]) -> tuple[Record, ...]:
-        """On another day, "Ran 5 km today" is another fact."""
+        """Drop the admitted copies from other days, if the note's text refers to a day.
+
+        On another day, "Ran 5 km today" is another fact.
+        """
         if not copies:
             return copies
         from onrecord.policy.likeness.recurrence import names_a_day
@@ -215,7 +234,10 @@ class Gate:
         return load_selected(self._store, selection)
 
     def _pinned(self) -> tuple[Record, ...]:
-        """Read once: only the owner changes a pin, and the owner's writes do not ask."""
+        """Return the pinned records in the author's scope.
+
+        They are read once: only the owner changes a pin, and the owner's writes do not need them.
+        """
         if self._pins is None:
             self._pins = load_selected(
                 self._store,
@@ -230,7 +252,7 @@ class Gate:
 
 
 def _with_parents_verdict(screened: Screened, parents: Sequence[Record]) -> Screened:
-    """A note that is derived from a record which is not grounded is not grounded either."""
+    """Return the note, flagged as not grounded if a record that it derives from is not."""
     flawed = [p for p in parents if p.grounding and not p.grounding.grounded]
     if not flawed or not screened.judgement or screened.users_words:
         return screened
@@ -243,7 +265,11 @@ def _with_parents_verdict(screened: Screened, parents: Sequence[Record]) -> Scre
 
 
 def _current_versions(reader: Reader, records: Iterable[Record]) -> list[Record]:
-    """A revision of a replaced record goes to its successor; of a held one, to what it aims at."""
+    """Return the records in use that a revision of these records should replace.
+
+    For a replaced record that is its successor. For a held one, it is the record that it proposes
+    to replace.
+    """
     current: list[Record] = []
     seen: set[str] = set()
     pending = list(records)
@@ -259,12 +285,16 @@ def _current_versions(reader: Reader, records: Iterable[Record]) -> list[Record]
 
 
 def _as_revision(note: Note, target: Record) -> Note:
+    """Return the note with the subject, thread, pack and kind of the record that it revises."""
     content = note.content.replace(subject=target.subject, thread=target.thread)
     return note.replace(content=content, pack=target.pack, kind=target.kind)
 
 
 def _as_stored(note: Note, around: RelatedRecords, verdict: Verdict) -> Note:
-    """A repeat that takes a record's place is filed where that record was."""
+    """Return the note with the subject and pack under which it is to be stored.
+
+    A repeat that takes a record's place is filed where that record was.
+    """
     subject, pack = note.content.subject if verdict.keeps_subject else None, note.pack
     for copy in around.same_text:
         if copy.id in verdict.replaces:

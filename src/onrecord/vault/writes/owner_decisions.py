@@ -1,4 +1,4 @@
-"""The owner's decisions on records, each recorded as an event."""
+"""Records the owner's decisions on records, each as an event."""
 
 from collections.abc import Callable
 
@@ -27,22 +27,26 @@ Step = Callable[[Transaction, Record], None]
 
 
 def pending_ids(reader: Reader) -> list[str]:
-    """Held writes, then the records that an agent has asked to have forgotten."""
+    """Return the ids of held writes, then of records that an agent asked to have forgotten."""
     return [record_id for selection in PENDING for record_id in reader.find(selection)]
 
 
 def pending_count(reader: Reader, packs: PackSet | None = None) -> int:
+    """Return the number of held writes and requests to forget, in these packs or in all."""
     return sum(reader.count(selection.replace(readable=packs)) for selection in PENDING)
 
 
 def newest_pending(reader: Reader, packs: PackSet | None) -> list[str]:
-    """The newest held write, and the requests to forget: a new one may name an old record."""
+    """Return the ids of the newest held write and of up to 100 requests to forget.
+
+    Several requests are returned because a new request may name an old record.
+    """
     held, requested = (selection.replace(readable=packs) for selection in PENDING)
     return [*reader.find(held, 1), *reader.find(requested, _REQUESTS_COMPARED)]
 
 
 def decide(context: Context, principal: str, step: Step, ids: list[str]) -> list[Record]:
-    """On all of these records, or on none."""
+    """Apply `step` to all of these records or to none, and return them as they are afterwards."""
     with context.transaction(principal) as transaction:
         for given in ids:
             step(transaction, require(transaction.store, given))
@@ -50,9 +54,13 @@ def decide(context: Context, principal: str, step: Step, ids: list[str]) -> list
 
 
 def approve(transaction: Transaction, record: Record) -> None:
-    """Puts a held, rejected or replaced record into use, at the trust that it has.
+    """Put a held, rejected or replaced record into use, at the trust that it has.
 
-    One that is in use already replaces its concurrent revisions.
+    A record that is already in use replaces its concurrent revisions.
+
+    Raises:
+        InputError: If the record is in use and has a request to forget it, which only `forget` can
+            grant.
     """
     if record.status is Status.ACTIVE and record.forget_requested:
         raise InputError(
@@ -69,6 +77,7 @@ def approve(transaction: Transaction, record: Record) -> None:
 
 
 def _replace(transaction: Transaction, record: Record, proposed: tuple[str, ...]) -> None:
+    """Approve a record, in place of those of `proposed` that are still in use."""
     targets = [t for t in load(transaction.store, proposed).values() if t.status is Status.ACTIVE]
     change = _decision(Action.APPROVE, record).replace(
         replaces=tuple(target.id for target in targets),
@@ -78,6 +87,11 @@ def _replace(transaction: Transaction, record: Record, proposed: tuple[str, ...]
 
 
 def reject(transaction: Transaction, record: Record) -> None:
+    """Reject a held write, or decline a request to forget.
+
+    Raises:
+        InputError: If the record is neither awaiting review nor already rejected.
+    """
     if record.status.held:
         transaction.append(_decision(Action.REJECT, record))
     elif record.forget_requested:
@@ -90,7 +104,7 @@ def reject(transaction: Transaction, record: Record) -> None:
 
 
 def confirmation(context: Context, author: Author) -> Step:
-    """The step that confirms a record with its cited files as this author finds them."""
+    """Return a `Step` that confirms a record, with its cited files as this author finds them."""
     from onrecord.vault.staleness.cited_files import CitedFiles
 
     def step(transaction: Transaction, record: Record) -> None:
@@ -100,7 +114,10 @@ def confirmation(context: Context, author: Author) -> Step:
 
 
 def confirm(transaction: Transaction, record: Record, cited: tuple[str, ...] = ()) -> None:
-    """Vouches for one record and the text that it now cites. Derived ones keep their trust."""
+    """Vouch for a record and the text that it now cites, approving it first if needed.
+
+    Records derived from it keep their trust.
+    """
     from onrecord.policy.staleness.status_claims import is_status_claim
 
     if not record.status.admitted:

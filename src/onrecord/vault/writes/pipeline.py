@@ -1,4 +1,4 @@
-"""The one path by which text enters the ledger, whichever door it came through."""
+"""Screens, gates and commits notes: the path by which text from any entry point is stored."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -31,7 +31,18 @@ def write(
     channel: Callable[[], Channel],
     tombstones: Tombstones | None = None,
 ) -> list[Outcome]:
-    """Commits in short batches, and screens each one outside the lock."""
+    """Screen and store notes, and return the outcome of each.
+
+    Notes are committed in short batches, and each batch is screened outside the write lock.
+
+    Args:
+        channel: Returns the writer's current channel. It is called for each batch.
+        tombstones: Given for an import, so that forgotten text does not come back.
+
+    Raises:
+        InputError: If a pack's name looks like a credential, or a citation cannot be used.
+        StoreError: If a batch fails. Earlier batches stay stored, and the message says so.
+    """
     for pack in {note.pack for note in notes if note.pack}:
         refuse_credential(pack, "pack")
     if any(note.cites for note in notes):
@@ -56,7 +67,10 @@ def write(
 
 
 class _Batches:
-    """Screens each batch while the one before is being committed, which needs no interpreter."""
+    """A source of screened batches, which screens the next while the last is committed.
+
+    The two can overlap because a commit does not need the interpreter lock.
+    """
 
     def __init__(
         self, notes: Sequence[Note], screened: Callable[[Sequence[Note]], list[Screened]]
@@ -67,6 +81,7 @@ class _Batches:
         self._pool: ThreadPoolExecutor | None = None
 
     def take(self) -> list[Screened]:
+        """Return the next screened batch, or an empty list at the end."""
         if not self._coming:
             return self._next()
         time.sleep(BATCH_GAP_SECONDS)
@@ -74,6 +89,7 @@ class _Batches:
         return coming.result()
 
     def prepare_next(self) -> None:
+        """Start screening the next batch in a background thread, if there is one."""
         if self._taken < len(self._notes):
             # Imported late: a hook writes one batch.
             from concurrent.futures import ThreadPoolExecutor
@@ -82,6 +98,7 @@ class _Batches:
             self._coming = self._pool.submit(self._next)
 
     def close(self) -> None:
+        """Wait for the background thread, and shut it down."""
         if self._pool:
             self._pool.shutdown()
 
@@ -94,6 +111,7 @@ class _Batches:
 def screen_all(
     context: Context, author: Author, notes: Sequence[Note], channel: Callable[[], Channel]
 ) -> list[Screened]:
+    """Redact and screen notes for the write gate, and purge their secrets from scratch data."""
     settings = context.settings()
     notes = [note.replace(pack=named_pack(note.pack, author.projects)) for note in notes]
     scrubbed = [scrub(note.content, declared_secret=note.secret) for note in notes]
@@ -105,7 +123,10 @@ def screen_all(
 
 
 def refuse_credential(name: str, field: str) -> str:
-    """A name is part of the permanent envelope, so it cannot be redacted or erased later."""
+    """Return a name, or raise `InputError` if it looks like a credential.
+
+    A name is part of the permanent envelope, so it cannot be redacted or erased later.
+    """
     if redact(name).kinds:
         raise InputError(
             "secret_in_name", f"The {field} looks like a credential. Use another name."
@@ -114,7 +135,10 @@ def refuse_credential(name: str, field: str) -> str:
 
 
 def _purge_scratch(context: Context, principal: str, scrubbed: list[Scrubbed]) -> None:
-    """A secret that only the note gave away may be in a prompt that was kept."""
+    """Remove the redacted secrets from session logs and scratch data.
+
+    A value that only the note revealed to be a secret may also be in a stored prompt.
+    """
     values = [value for item in scrubbed for value in item.removed]
     texts = [value for item in scrubbed if item.whole_text for value in item.removed]
     if values:
