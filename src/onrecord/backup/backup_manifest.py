@@ -1,4 +1,4 @@
-"""A backup's signed table of contents. It is written last, and only what it names is ever read."""
+"""Defines a backup's signed manifest. It is written last, and only files it lists are read."""
 
 import json
 import re
@@ -21,7 +21,7 @@ from onrecord.store.interface import Reader
 FORMAT = "onrecord-backup/1"
 MANIFEST_BYTES = 64 << 20
 CHUNK_BYTES = 16 << 20
-# Where cited workspaces lie, and which files exposed sessions wrote. The other kinds are scratch.
+# Flag files to back up: files that exposed sessions wrote, and workspace paths. Others are scratch.
 MARK_KINDS = ("tainted", "workspaces")
 MARK_NAME = re.compile("[0-9a-f]{32}")
 
@@ -29,22 +29,29 @@ _LATER_FORMAT = re.compile(r"onrecord-backup/\d{1,4}")
 
 
 class Chunk(Value):
+    """The digest and size of one chunk of a backup."""
+
     sha256: str  # these two are of the lines, before compression
     bytes: int
 
 
 class ChainHead(Value):
+    """The last event of one replica's chain at the time of the backup."""
+
     replica: str
     position: int
     hash: str
     checkpoint: str | None  # the latest that the replica itself signed
 
     def holds_in(self, reader: Reader) -> bool:
+        """Return whether the ledger has this same event at this position."""
         event = reader.event(self.replica, self.position)
         return event is not None and event.hash == self.hash
 
 
 class Memory(Value):
+    """One principal's part of a backup: its chain heads, keys and chunks."""
+
     principal: str
     heads: tuple[ChainHead, ...]
     keys: tuple[Key, ...]
@@ -52,32 +59,38 @@ class Memory(Value):
 
     @property
     def lengths(self) -> dict[str, int]:
+        """The length of each chain, by replica."""
         return {head.replica: head.position for head in self.heads}
 
 
 class BackupManifest(Value):
+    """A backup's table of contents, with the vault's settings and flag files."""
+
     taken_at: datetime
     public_key: str
-    vault: str | None  # the folder, so that a restore can ask it what has happened since
+    vault: str | None  # the vault's folder, which a restore reads for later changes
     settings: str | None
     marks: Mapping[str, Mapping[str, str]]
     memories: tuple[Memory, ...]
 
     @property
     def signer(self) -> Key:
+        """The key of the vault that took the backup."""
         key_id = key_id_of(bytes.fromhex(self.public_key))
         return Key(id=key_id, public_key=self.public_key, own_device=True)
 
     @property
     def digest(self) -> str:
+        """The SHA-256 of the manifest, which identifies the backup."""
         return sha256(canonical(to_json(self)))
 
     @property
     def chunks(self) -> list[Chunk]:
+        """The chunks of all principals."""
         return [chunk for memory in self.memories for chunk in memory.chunks]
 
     def covers(self, other: "BackupManifest") -> bool:
-        """Whether it reaches as far as the other in what the other's own vault wrote."""
+        """Return whether this backup has at least as much of the other's signer's own chains."""
         ours = {memory.principal: memory.lengths for memory in self.memories}
         replica = replica_named(other.signer.id)
         return all(
@@ -86,12 +99,21 @@ class BackupManifest(Value):
         )
 
     def signed_by(self, key: DeviceKey) -> bytes:
+        """Return the manifest as signed JSON."""
         fields = to_json(self) | {"format": FORMAT}
         signature = key.sign(FORMAT, canonical(fields)).hex()
         return f"{canonical(fields | {'signature': signature})}\n".encode()
 
 
 def read_manifest(data: bytes, where: str) -> BackupManifest:
+    """Parse a manifest, and verify its signature against the key that it names.
+
+    Args:
+        where: The backup's path, for error messages.
+
+    Raises:
+        InputError: The manifest is damaged or in a newer format.
+    """
     try:
         fields = json.loads(text_files.decode(data, f"the manifest of {where}"))
         if fields["format"] != FORMAT and _LATER_FORMAT.fullmatch(fields["format"]):
@@ -107,6 +129,7 @@ def read_manifest(data: bytes, where: str) -> BackupManifest:
 
 
 def damaged(where: str, fault: object) -> InputError:
+    """Return the error for a damaged backup."""
     return InputError(
         "damaged_backup", f"{where} is damaged: {fault}. Copy it again, or use another backup."
     )
@@ -121,7 +144,7 @@ def _manifest(fields: dict[str, Any]) -> BackupManifest:
         raise ValueError("not one memory for each principal")
     return BackupManifest(
         taken_at=datetime.fromisoformat(fields["taken_at"]),
-        public_key=_digits(fields["public_key"], 64),
+        public_key=_hex_digits(fields["public_key"], 64),
         vault=optional(fields["vault"], str),
         settings=optional(fields["settings"], str),
         marks=marks,
@@ -141,9 +164,9 @@ def _memory(fields: dict[str, Any]) -> Memory:
 
 def _head(fields: dict[str, Any], principal: str) -> ChainHead:
     head = ChainHead(
-        replica=_digits(fields["replica"], 32),
+        replica=_hex_digits(fields["replica"], 32),
         position=typed(fields["position"], int),
-        hash=_digits(fields["hash"], 64),
+        hash=_hex_digits(fields["hash"], 64),
         checkpoint=optional(fields["checkpoint"], str),
     )
     if not 0 < head.position < 1 << 63:
@@ -158,7 +181,7 @@ def _head(fields: dict[str, Any], principal: str) -> ChainHead:
 def _key(fields: dict[str, Any]) -> Key:
     return Key(
         id=key_id_of(bytes.fromhex(fields["public_key"])),
-        public_key=_digits(fields["public_key"], 64),
+        public_key=_hex_digits(fields["public_key"], 64),
         own_device=typed(fields["own_device"], bool),
         revoked_at=optional(fields["revoked_at"], int),
     )
@@ -167,11 +190,11 @@ def _key(fields: dict[str, Any]) -> Key:
 def _chunk(fields: dict[str, Any]) -> Chunk:
     if not 0 < typed(fields["bytes"], int) <= CHUNK_BYTES:
         raise ValueError("too large")
-    return Chunk(sha256=_digits(fields["sha256"], 64), bytes=fields["bytes"])
+    return Chunk(sha256=_hex_digits(fields["sha256"], 64), bytes=fields["bytes"])
 
 
-def _digits(value: str, length: int) -> str:
-    """Some of these become file names."""
+def _hex_digits(value: str, length: int) -> str:
+    """Require exactly `length` lowercase hex digits, since some values become file names."""
     if not re.fullmatch(f"[0-9a-f]{{{length}}}", value):
         raise ValueError("not a digest")
     return value

@@ -15,7 +15,7 @@ from onrecord.files.os_failures import os_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 
-# A part's name and the most bytes wanted of it. None if there is no such part.
+# Reads up to a number of bytes of a backup's file by name. Returns None if there is no such file.
 ReadPart = Callable[[str, int], bytes | None]
 
 DATED_NAME = "onrecord-%Y-%m-%dT%H%M%S.%fZ.backup"
@@ -26,6 +26,8 @@ _ZIP_START = b"PK"
 
 
 class BackupSource:
+    """An open backup whose manifest has been verified."""
+
     def __init__(self, path: str, read: ReadPart) -> None:
         self.path, self._read = path, read
         if (data := read(chunks.MANIFEST_NAME, MANIFEST_BYTES)) is None:
@@ -33,11 +35,15 @@ class BackupSource:
         self.manifest = read_manifest(data, path)
 
     def check(self) -> None:
+        """Verify every chunk, and raise `InputError` if one is missing or altered."""
         for chunk in self.manifest.chunks:
             self._unpack(chunk)
 
     def items(self, memory: Memory) -> Iterator[line_format.Item]:
-        """Each chunk is verified again, since it may have changed after `check`."""
+        """Yield the items of one principal's memory.
+
+        Each chunk is verified again, since it may have changed after `check`.
+        """
         for chunk in memory.chunks:
             data = self._unpack(chunk)
             try:
@@ -56,7 +62,7 @@ class BackupSource:
 
 @contextmanager
 def opened(path: str) -> Iterator[BackupSource]:
-    """Of a folder of dated backups, the newest."""
+    """Open a backup file or chunk folder, or the newest in a folder of dated backups."""
     if holds_chunks(path):
         yield BackupSource(path, partial(read_from_folder, path))
         return
@@ -67,11 +73,13 @@ def opened(path: str) -> Iterator[BackupSource]:
 
 
 def holds_chunks(folder: str) -> bool:
+    """Return whether the folder holds a chunked backup, even an unfinished one."""
     names = (chunks.MANIFEST_NAME, chunks.CHUNK_FOLDER)
     return any(os.path.lexists(os.path.join(folder, name)) for name in names)
 
 
 def read_from_folder(folder: str, name: str, most: int) -> bytes | None:
+    """Return up to `most` bytes of a file in the folder, or None if it is no regular file."""
     path = Path(folder, name)
     with os_errors(path):
         # Opening a pipe would wait for ever.
@@ -88,7 +96,10 @@ def _one_file(path: str) -> Iterator[BackupSource]:
 
 
 def _refuse_doubtful_choice(newest: BackupSource, earlier: list[str]) -> None:
-    """A new machine's first nightly backup must not stand in for the old one's last."""
+    """Raise `InputError` if an earlier backup has events that the newest one lacks.
+
+    A new machine's first nightly backup must not be mistaken for the old machine's last.
+    """
     for path in earlier:
         covered = True
         with suppress(InputError), _one_file(path) as source:
@@ -102,7 +113,7 @@ def _refuse_doubtful_choice(newest: BackupSource, earlier: list[str]) -> None:
 
 
 def _dated_in(folder: str) -> list[str]:
-    """Newest first."""
+    """Return the paths of the folder's dated backups, newest first."""
     with os_errors(Path(folder)):
         dated = list(filter(_DATED.fullmatch, os.listdir(folder)))
     if not dated:

@@ -1,7 +1,7 @@
 """Restores a backup into a new vault, which writes a chain of its own beside the old ones.
 
-Each memory comes in one transaction, together with the revocations and forgets since the backup.
-So no reader ever meets it half restored, or under yesterday's trust.
+Each principal's memory is restored in one transaction, together with the revocations and forgets
+since the backup. So no reader ever sees it half restored, or with outdated trust.
 """
 
 import os
@@ -31,18 +31,22 @@ _KEY_DIGITS = 16
 
 
 class Caveat(Value):
+    """A warning about a restore that succeeded."""
+
     code: str
     message: str
 
 
 class Restoration(Value):
+    """The result of a restore."""
+
     vault: str
     key_id: str  # the new one
     backup: str
     taken_at: datetime
     signed_by: str
     principals: tuple[str, ...]
-    records: int  # those that have their text
+    records: int  # only those whose text is present
     checked_against: tuple[str, ...]
     revoked: tuple[str, ...]  # keys that were revoked after the backup was taken
     quarantined: int  # the records that this took out of use
@@ -57,6 +61,15 @@ def restore(
     trust_from: str | None = None,
     signed_by: str | None = None,
 ) -> Restoration:
+    """Verify a backup, and restore it into a new vault at `location`.
+
+    Later revocations and forgets are taken from the original vault and the default vault, where
+    those exist.
+
+    Args:
+        trust_from: Another vault to take them from, which must know the backup's key.
+        signed_by: The id of the key that must have signed the backup, or at least 16 digits of it.
+    """
     if not backup or "\0" in backup:
         raise InputError("invalid_location", "Give the backup's file or folder.")
     target, place = new_vault.resolve(location), os.path.abspath(os.path.expanduser(backup))
@@ -72,7 +85,11 @@ def restore(
         with closing(context.store):
             result = _Restore(context, source, place, hindsight).run()
     vouched = trust_from is not None or signed_by is not None
-    return result if vouched else result.replace(caveats=(*result.caveats, *_warnings(hindsight)))
+    return (
+        result
+        if vouched
+        else result.replace(caveats=(*result.caveats, *_unknown_signer_caveats(hindsight)))
+    )
 
 
 def _require_signer(source: backup_reader.BackupSource, given: str) -> None:
@@ -88,6 +105,8 @@ def _require_signer(source: backup_reader.BackupSource, given: str) -> None:
 
 
 class _Restore:
+    """One restore into an open target vault."""
+
     def __init__(
         self,
         context: Context,
@@ -101,6 +120,7 @@ class _Restore:
         self._records = self._quarantined = self._forgotten = 0
 
     def run(self) -> Restoration:
+        """Restore the settings, the flag files and each principal that is not yet restored."""
         context, manifest = self._context, self._source.manifest
         memories = new_vault.still_to_restore(context, manifest)
         set_aside = new_vault.furnish(context, manifest, self._hindsight.tombstone_keys)
@@ -122,6 +142,7 @@ class _Restore:
         )
 
     def _restore(self, memory: Memory, since: ChangesSinceBackup) -> None:
+        """Restore one principal in one transaction, applying later revocations and forgets."""
         chains = Chains(memory.principal)
         with self._context.transaction(memory.principal) as transaction:
             new_vault.require_empty(self._context, transaction.store)
@@ -142,7 +163,10 @@ class _Restore:
         self._forgotten += forgotten
 
     def _declare_anew(self, transaction: Transaction, signer: Key) -> None:
-        """Of keys and relays, a vault heeds only what its own sealed chain declares."""
+        """Declare the restore, the keys and the relays in the new vault's chain, and seal it.
+
+        A vault honors only the keys and relays that its own sealed chain declares.
+        """
         store, context = transaction.store, self._context
         declare(transaction, new_vault.TOPIC, self._source.manifest.digest, signer.id)
         for key in store.foreign.keys().values():
@@ -163,6 +187,7 @@ class _Restore:
     def _forget(
         self, transaction: Transaction, since: ChangesSinceBackup, with_text: set[str]
     ) -> int:
+        """Erase the records forgotten since the backup and their descendants. Return how many."""
         store, ids = transaction.store, sorted(since.forgotten & with_text)
         ids += [i for i in record_erasure.descendants(store, ids) if i in with_text]
         contents = [row.content for row in store.records(ids).values() if row.content]
@@ -174,7 +199,7 @@ class _Restore:
         return len(ids)
 
 
-def _warnings(hindsight: LaterChanges) -> Iterator[Caveat]:
+def _unknown_signer_caveats(hindsight: LaterChanges) -> Iterator[Caveat]:
     for path in hindsight.strangers:
         yield Caveat(
             code="unknown_signer",

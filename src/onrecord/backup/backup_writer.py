@@ -20,24 +20,35 @@ from onrecord.vault.staleness.cited_files import is_within
 
 
 class Backup(Value):
+    """The result of taking a backup."""
+
     backup: str
     taken_at: datetime
     signed_by: str
     principals: tuple[str, ...]
-    records: int  # those that have their text
+    records: int  # only those whose text is present
     chunks: int
     chunks_reused: int
 
 
 def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backup:
-    """`given` is a new file, or a folder. One that holds chunks is brought up to date."""
+    """Write a signed backup of every principal, and verify it by reading it back.
+
+    Args:
+        given: A new file, or a folder. A folder that holds chunks is brought up to date, and any
+            other gets a new dated file.
+        chunked: Write a folder of chunks instead of one file.
+
+    Raises:
+        StoreError: The ledger fails its checks, or another backup is running.
+    """
     place = _checked_place(context, given)
     chunked = chunked or backup_reader.holds_chunks(place)
     path, now = place, context.now()
     if chunked or os.path.isdir(place) or given.endswith(("/", os.sep)):
         _make_folder(place)
         path = place if chunked else os.path.join(place, now.strftime(backup_reader.DATED_NAME))
-    with _only_backup(context):
+    with _backup_lock(context):
         _refuse_other_history(context, path)
         with (destinations.chunk_folder if chunked else destinations.one_file)(path) as destination:
             copy = _Copy(context, destination)
@@ -62,11 +73,14 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
 
 
 class _Copy:
+    """Copies memories to a destination, counting the records and the reused chunks."""
+
     def __init__(self, context: Context, destination: destinations.Destination) -> None:
         self._context, self._destination = context, destination
         self.records = self.reused = 0
 
     def of(self, principal: str) -> Memory:
+        """Check and copy one principal's memory, and return its entry for the manifest."""
         try:
             return self._checked(principal)
         except UnsoundError as fault:
@@ -110,13 +124,16 @@ def _checked_place(context: Context, given: str) -> str:
 
 
 def _principals(context: Context) -> list[str]:
-    """One that has only a checkpoint left must fail its check, and not be passed over."""
+    """Return the principals that are in the store or have a checkpoint.
+
+    One that has only a checkpoint left must fail its check instead of being skipped.
+    """
     checkpoints = filter(None, context.checkpoints.read_all().values())
     return sorted({*context.store.principals(), *(each.principal for each in checkpoints)})
 
 
 def _make_folder(path: str) -> None:
-    """Not its parents: they may stand for a disk that is not mounted."""
+    """Create the folder but not its parents, which may be on a disk that is not mounted."""
     if os.path.lexists(path) and not os.path.isdir(path):
         raise InputError("output_exists", f"{path} is not a folder. Give a folder.")
     if not os.path.isdir(os.path.dirname(path)):
@@ -126,7 +143,7 @@ def _make_folder(path: str) -> None:
 
 
 @contextmanager
-def _only_backup(context: Context) -> Iterator[None]:
+def _backup_lock(context: Context) -> Iterator[None]:
     with context.exclusive_lock("backup", 0) as alone:
         if not alone:
             raise StoreError("busy", "Another backup is running. Try again when it has ended.")
@@ -134,7 +151,7 @@ def _only_backup(context: Context) -> Iterator[None]:
 
 
 def _refuse_other_history(context: Context, folder: str) -> None:
-    """A backup is replaced only by one that has all of its events."""
+    """Refuse to replace a backup that has events which this vault lacks."""
     for memory in _backed_up_in(folder):
         with context.store.reading(memory.principal) as reader:
             if not all(head.holds_in(reader) for head in memory.heads):
@@ -146,6 +163,7 @@ def _refuse_other_history(context: Context, folder: str) -> None:
 
 
 def _backed_up_in(folder: str) -> tuple[Memory, ...]:
+    """Return the memories of the chunked backup in the folder, if it has one."""
     if not os.path.lexists(manifest := os.path.join(folder, chunks.MANIFEST_NAME)):
         return ()
     try:

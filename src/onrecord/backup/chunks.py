@@ -16,7 +16,11 @@ _GZIP = 16 + zlib.MAX_WBITS
 
 
 def cut(lines: Iterable[bytes]) -> Iterator[tuple[Chunk, bytes]]:
-    """Always at the same line numbers, so that forgetting a record changes no later chunk."""
+    """Group lines into chunks, and yield each chunk's description and bytes.
+
+    There is a cut at every multiple of `LINES`, so forgetting a record changes no chunk beyond the
+    next such cut.
+    """
     held = bytearray()
     for number, line in enumerate(lines, start=1):
         held += line
@@ -28,20 +32,25 @@ def cut(lines: Iterable[bytes]) -> Iterator[tuple[Chunk, bytes]]:
 
 
 def name_of(chunk: Chunk) -> str:
+    """Return the chunk's path within a backup."""
     return f"{CHUNK_FOLDER}/{chunk.sha256}.gz"
 
 
 def most_packed(chunk: Chunk) -> int:
-    """What cannot be compressed grows a little."""
+    """Return the most bytes that the chunk takes in gzip. Incompressible data grows a little."""
     return chunk.bytes + chunk.bytes // 100 + 1_024
 
 
 def pack(data: bytes) -> bytes:
+    """Compress a chunk's bytes reproducibly."""
     return gzip.compress(data, compresslevel=6, mtime=0)
 
 
 def unpack(chunk: Chunk, packed: bytes) -> bytes | None:
-    """None unless it is exactly that chunk. It never inflates more than the chunk's size."""
+    """Decompress a chunk, or return None unless the result is exactly that chunk.
+
+    It stops inflating just past the chunk's stated size.
+    """
     inflater = zlib.decompressobj(_GZIP)
     try:
         data = inflater.decompress(packed, chunk.bytes + 1)

@@ -18,14 +18,18 @@ _OURS = re.compile(r"[0-9a-f]{64}\.gz(\.partial)?")
 
 
 class Destination(Protocol):
-    def add(self, chunk: Chunk, data: bytes) -> bool:
-        """False if it was there already."""
+    """A place to which a backup's chunks and then its manifest are written."""
 
-    def finish(self, manifest: bytes) -> None: ...
+    def add(self, chunk: Chunk, data: bytes) -> bool:
+        """Store a chunk, and return False if it was there already."""
+
+    def finish(self, manifest: bytes) -> None:
+        """Write the signed manifest, which completes the backup."""
 
 
 @contextmanager
 def one_file(path: str) -> Iterator[Destination]:
+    """Open a new ZIP file as a destination. The path must not exist."""
     refuse_existing(path)
     with new_private_file(path) as file, zipfile.ZipFile(file, "w") as archive:
         yield _Archive(archive)
@@ -33,11 +37,14 @@ def one_file(path: str) -> Iterator[Destination]:
 
 @contextmanager
 def chunk_folder(path: str) -> Iterator[Destination]:
+    """Open a folder as a destination that reuses the chunks already in it."""
     with file_errors(path):
         yield _Folder(path)
 
 
 class _Archive:
+    """A `Destination` that is a ZIP file."""
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
 
@@ -52,7 +59,10 @@ class _Archive:
 
 
 class _Folder:
-    """Chunks first, then the manifest that names them, and only then is anything removed."""
+    """A `Destination` that is a folder.
+
+    It writes the chunks, then the manifest, and only then removes the chunks that are unused.
+    """
 
     def __init__(self, path: str) -> None:
         self._path, self._chunks = path, os.path.join(path, chunks.CHUNK_FOLDER)

@@ -1,8 +1,8 @@
-"""What a vault that is still in use knows, and the backup does not.
+"""Reads, from vaults still in use, the revocations and forgets that a backup lacks.
 
-It is asked only for what takes something away: revoked keys and forgotten records. So asking the
-wrong vault cannot put anything into use. A backup names the vault that it came from, which may
-therefore be anyone's: it is read, and nothing that it is set up to do is started.
+Only changes that take something away are read, so reading the wrong vault cannot put anything into
+use. The backup itself names the vault that it came from, which may therefore be anyone's: that
+vault is read, but nothing that it is configured to do, such as sync, is started.
 """
 
 import os
@@ -28,7 +28,7 @@ _UNTRUSTED = "untrusted_signer"
 
 
 class ChangesSinceBackup:
-    """Of one memory."""
+    """One principal's keys, and its revocations, forgets and tombstones from other vaults."""
 
     def __init__(self, memory: Memory, signer: Key) -> None:
         self.keys = {key.id: key for key in (*memory.keys, signer)}
@@ -37,6 +37,7 @@ class ChangesSinceBackup:
         self.tombstones: set[str] = set()
 
     def learn_from(self, reader: Reader) -> None:
+        """Collect a vault's revoked keys, forgotten records and tombstones."""
         self.revoked |= {key.id: key for key in reader.foreign.keys().values() if key.revoked}
         forgets = arrivals(reader, 0, lambda encoded: f'"{Action.FORGET}"' in encoded)
         changes = (event.change for _, event in forgets)
@@ -44,7 +45,11 @@ class ChangesSinceBackup:
         self.tombstones.update(reader.tombstones())
 
     def doubt(self, signer: Key, own_devices: Collection[str]) -> None:
-        """Such a signer cannot say which keys are the owner's devices."""
+        """Distrust a signer that is revoked or is not one of the owner's devices.
+
+        Such a signer cannot say which keys are the owner's devices, so only those in `own_devices`
+        keep that status.
+        """
         if signer.revoked:
             self.revoked[signer.id] = signer
         for key_id in self.keys.keys() - own_devices:
@@ -52,6 +57,8 @@ class ChangesSinceBackup:
 
 
 class LaterChanges:
+    """Collects the changes since a backup, by principal, and notes which vaults were read."""
+
     def __init__(self, manifest: BackupManifest) -> None:
         self._manifest = manifest
         self.since = {
@@ -64,6 +71,12 @@ class LaterChanges:
         self.tombstone_keys: set[bytes] = set()
 
     def ask_named(self, location: str) -> None:
+        """Read the changes from the vault that the user named with `--trust-from`.
+
+        Raises:
+            InputError: There is no such vault, or it does not know the backup's key.
+            StoreError: It cannot be read.
+        """
         place = folder.database_url(location) or os.path.abspath(os.path.expanduser(location))
         if isinstance(place, str) and not _is_vault(place):
             raise InputError("not_found", f"There is no vault in {place}. Check --trust-from.")
@@ -83,7 +96,10 @@ class LaterChanges:
             )
 
     def ask_nearby(self, target: str) -> None:
-        """The vault that the backup was taken of, and the default one."""
+        """Read the changes from the backup's original vault and the default one, if they exist.
+
+        The restore's `target` is skipped, and an unreadable vault is only noted.
+        """
         for path in dict.fromkeys(self._nearby()):
             if path != target and path not in self.asked and _is_vault(path):
                 try:
@@ -101,7 +117,7 @@ class LaterChanges:
                     yield folder.resolve(location)
 
     def _ask(self, place: str | DatabaseUrl) -> bool:
-        """False if that vault has nothing to do with the backup."""
+        """Read the changes from one vault. Return False if it is unrelated to the backup."""
         has_key = isinstance(place, str) and os.path.isfile(os.path.join(place, KEY_FILE))
         key = load_device_key(str(place)) if has_key else None
         # Before the ledger is opened, since damage to it is the usual reason for a restore.
@@ -123,15 +139,18 @@ class LaterChanges:
         return True
 
     def _inherit(self, key: DeviceKey | None) -> None:
+        """Collect the secrets under which that device key's tombstones were made."""
         for principal in self.since:
             self.tombstone_keys.update(Tombstones(key, principal).secrets if key else ())
 
     def _is_known(self, context: Context, memory: Memory) -> bool:
+        """Return whether the vault has enrolled the backup's signer, or has events from it."""
         signer = self._manifest.signer.id
         with context.store.reading(memory.principal) as reader:
             return bool(reader.foreign.keys().get(signer) or reader.event(replica_named(signer), 1))
 
     def _learn(self, context: Context, memory: Memory) -> None:
+        """Collect one principal's changes, and note a fork if the chains contradict the backup."""
         with context.store.reading(memory.principal) as reader:
             self.since[memory.principal].learn_from(reader)
             reached = (h for h in memory.heads if reader.event(h.replica, h.position))
@@ -139,20 +158,26 @@ class LaterChanges:
                 self.forked.append(str(context.location))
 
     def _judge_signer(self, context: Context, own: DeviceKey | None) -> None:
-        """One principal's doubt holds for those that have not enrolled the key."""
+        """Apply the vault's distrust of the backup's signer, if any, to each principal.
+
+        A principal that has not enrolled the key takes the worst verdict of those that have.
+        """
         signer, enrolled = self._manifest.signer, {p: known(context, p) for p in self.since}
         verdicts = (keys[signer.id] for keys in enrolled.values() if signer.id in keys)
         worst = min(verdicts, key=lambda key: (not key.revoked, key.own_device), default=signer)
         for memory in self._manifest.memories:
             keys = {signer.id: worst} | enrolled[memory.principal]
             if (verdict := keys[signer.id]).revoked or not verdict.own_device:
-                _refuse_hearsay(context, memory, signer)
+                _refuse_unconfirmed_chains(context, memory, signer)
                 devices = [key.id for key in keys.values() if key.own_device]
                 self.since[memory.principal].doubt(verdict, [*devices, own.id] if own else devices)
 
 
-def _refuse_hearsay(context: Context, memory: Memory, signer: Key) -> None:
-    """Whoever holds a doubted key could have made up any chain beside its own."""
+def _refuse_unconfirmed_chains(context: Context, memory: Memory, signer: Key) -> None:
+    """Raise `InputError` if the backup has other devices' events that this vault lacks.
+
+    Whoever holds a distrusted key could have made up any chain other than its own.
+    """
     others = (head for head in memory.heads if head.replica != replica_named(signer.id))
     with context.store.reading(memory.principal) as reader:
         if not all(head.holds_in(reader) for head in others):
@@ -165,5 +190,5 @@ def _refuse_hearsay(context: Context, memory: Memory, signer: Key) -> None:
 
 
 def _is_vault(path: str) -> bool:
-    """Opening anything else would make it one."""
+    """Return whether the folder holds a vault. Opening any other folder would create one."""
     return any(os.path.isfile(os.path.join(path, name)) for name in (LEDGER_FILE, KEY_FILE))

@@ -1,4 +1,4 @@
-"""What a backup holds of one memory, as lines of JSON. Nothing here depends on a store's layout."""
+"""Encodes the items of a backup as JSON lines, independently of any store's layout."""
 
 import json
 from typing import Any
@@ -13,7 +13,7 @@ from onrecord.vault.integrity.replication import ChainEntry
 
 
 class OutsideName(Value):
-    """A record's name in bundles, with its author's signature and what it was computed from."""
+    """A record's UAMP id and signature, with the links that the id was computed from."""
 
     record: str
     alias: Alias
@@ -21,6 +21,8 @@ class OutsideName(Value):
 
 
 class Tombstone(Value):
+    """A keyed code of forgotten content, which keeps that content from being stored again."""
+
     code: str
 
 
@@ -28,6 +30,7 @@ Item = ChainEntry | OutsideName | Tombstone
 
 
 def encode(item: Item) -> bytes:
+    """Return an item as one line of JSON."""
     fields: dict[str, Any]
     if isinstance(item, Tombstone):
         fields = {"tombstone": item.code}
@@ -40,7 +43,10 @@ def encode(item: Item) -> bytes:
 
 
 def decode(line: bytes) -> Item:
-    """Raises one of `MALFORMED`. Hashes and ids are computed, never read."""
+    """Parse one line, computing event hashes and record ids instead of trusting stored ones.
+
+    A bad line raises one of the errors in `MALFORMED`.
+    """
     fields = json.loads(line)
     if "tombstone" in fields:
         return Tombstone(code=typed(fields["tombstone"], str))

@@ -32,7 +32,7 @@ from onrecord.vault.origins.origin_records import is_origin
 
 
 class UnsoundError(Exception):
-    """Says what is wrong. What to do depends on whether it is in a vault or in a backup."""
+    """A failed integrity check. The caller adds the remedy, which differs for vault and backup."""
 
 
 class Chains:
@@ -47,6 +47,10 @@ class Chains:
         self.withheld: list[str] = []
 
     def follow(self, entry: ChainEntry) -> Event:
+        """Verify that the entry continues its chain and that its record is intact.
+
+        Return the decoded event, or raise `UnsoundError`.
+        """
         stored, head = entry.event, self.heads.get(entry.event.replica)
         expected = (head.position + 1, head.hash) if head else (1, CHAIN_START)
         event = check_event(stored, self.principal)
@@ -72,7 +76,10 @@ class Chains:
 
 
 def read_items(reader: Reader, chains: Chains) -> Iterator[Item]:
-    """In the order of arrival, which breaks ties in a recall and is the same next time."""
+    """Yield a memory's verified events and records, then its aliases, then its tombstones.
+
+    Events come in arrival order, which breaks ties in a recall and is the same at the next backup.
+    """
     withheld = awaited_records.records(reader)
     for events in in_batches(_in_order(reader)):
         for entry in _entries(reader, events, withheld):
@@ -84,7 +91,7 @@ def read_items(reader: Reader, chains: Chains) -> Iterator[Item]:
 
 
 def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains) -> None:
-    """`list_all` must follow."""
+    """Verify the items and write them to the store. Call `list_all` afterwards."""
     store = transaction.store
     for item in items:
         if isinstance(item, Tombstone):
@@ -101,7 +108,10 @@ def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains)
 
 
 def list_all(store: Writer, chains: Chains) -> None:
-    """Standings are folded under the store's keys, which must be there already."""
+    """Compute the standings and index entries of the records that `write_items` wrote.
+
+    Standings depend on the trusted keys, so those must be in the store already.
+    """
     for ids in in_batches(chains.written):
         list_records(store, ids)
         _require_absent(store, set(ids) - chains.with_text)
@@ -109,7 +119,7 @@ def list_all(store: Writer, chains: Chains) -> None:
 
 
 def _in_order(reader: Reader) -> Iterator[StoredEvent]:
-    """An event that arrived before those that it follows brings them forward."""
+    """Yield events in arrival order, except that each follows its chain's earlier events."""
     after, given = 0, dict[str, int]()
     while rows := reader.foreign.arrivals(after, BATCH_RECORDS):
         after = rows[-1][0]
@@ -121,6 +131,7 @@ def _in_order(reader: Reader) -> Iterator[StoredEvent]:
 
 
 def _entries(reader: Reader, events: list[StoredEvent], withheld: set[str]) -> Iterator[ChainEntry]:
+    """Pair events with their records, leaving out forgotten text and uncommitted imports."""
     ids = [written_by(decode_event(stored)) for stored in events]
     wanted = list(filter(None, ids))
     rows, absent = reader.records(wanted), _absent(reader, wanted)
@@ -148,19 +159,23 @@ def _outside_names(reader: Reader, ids: list[str]) -> Iterator[OutsideName]:
 
 
 def _set_likenesses(store: Writer, ids: list[str]) -> None:
-    """A store keeps these only as codes under its own key, so they are made again."""
+    """Recompute the duplicate-detection keys, which a store holds only as its own keyed codes."""
     for record_id, record in load(store, ids).items():
         if portable := portable_forms.stored_form(record):
             store.foreign.set_likeness(record_id, portable_forms.likeness(portable))
 
 
 def _require_absent(reader: Reader, textless: Collection[str]) -> None:
+    """Raise `UnsoundError` if a record lacks its text and its events do not explain why."""
     if lost := set(textless) - _absent(reader, textless).keys():
         raise _changed(min(lost))
 
 
 def _absent(reader: Reader, ids: Collection[str]) -> dict[str, Status]:
-    """By their events. The index only says where to look, so that it cannot drop a text."""
+    """Return the status of those records whose events give them an `ABSENT` status.
+
+    The index only suggests candidates, so that a wrong index cannot drop a text from the backup.
+    """
     listed = [i for i, standing in reader.standings(ids).items() if standing.status in ABSENT]
     standings = fold(history(reader, listed)) if listed else {}
     return {i: s.status for i in listed if (s := standings.get(i)) and s.status in ABSENT}

@@ -1,4 +1,4 @@
-"""The vault that a backup goes into. It may have been opened before, but never written to."""
+"""Checks and prepares a restore's target vault, which may exist but must have no events."""
 
 import os
 from collections.abc import Collection
@@ -23,6 +23,7 @@ _ADVICE = "Move that folder away, or give a new one: onrecord --vault NEW restor
 
 
 def resolve(location: str | None) -> str:
+    """Return the target's folder, refusing a database URL."""
     if folder.database_url(location):
         raise InputError(
             "needs_folder",
@@ -33,6 +34,7 @@ def resolve(location: str | None) -> str:
 
 
 def open_target(path: str) -> Context:
+    """Open or create the target vault. A damaged vault is refused as being in use."""
     try:
         return open_context(path)
     except StoreError as error:
@@ -42,7 +44,12 @@ def open_target(path: str) -> Context:
 
 
 def still_to_restore(context: Context, manifest: BackupManifest) -> list[Memory]:
-    """A restore of several principals that was interrupted goes on with the rest."""
+    """Return the memories that the target lacks, so that an interrupted restore can resume.
+
+    Raises:
+        InputError: The target holds anything but an unfinished restore of this backup, or has the
+            key of an earlier vault.
+    """
     done = set(context.store.principals())
     for principal in done:
         with context.store.reading(principal) as reader:
@@ -56,6 +63,7 @@ def still_to_restore(context: Context, manifest: BackupManifest) -> list[Memory]
 
 
 def require_empty(context: Context, reader: Reader) -> None:
+    """Raise `InputError` if the principal already has events in the target."""
     if reader.heads():
         raise _in_use(context.folder)
 
@@ -63,7 +71,11 @@ def require_empty(context: Context, reader: Reader) -> None:
 def furnish(
     context: Context, manifest: BackupManifest, tombstone_keys: Collection[bytes]
 ) -> str | None:
-    """Puts in what lies beside the ledger. Gives the path of settings that had to be set aside."""
+    """Install the backup's flag files and settings, and the inherited tombstone keys.
+
+    If the target has different settings of its own, write the backup's to a separate file and
+    return its path. Otherwise return None.
+    """
     if tombstone_keys:
         context.key = inherit(context.folder, tombstone_keys)
     for kind, marks in manifest.marks.items():
@@ -81,7 +93,10 @@ def furnish(
 
 
 def _refuse_old_key(context: Context, manifest: BackupManifest) -> None:
-    """Its next event would take a position that it has signed before, which is a fork."""
+    """Refuse a target whose key appears in the backup.
+
+    Its next event could take a position that the key has signed before, which is a fork.
+    """
     replicas = {head.replica for memory in manifest.memories for head in memory.heads}
     key_ids = {key.id for memory in manifest.memories for key in (*memory.keys, manifest.signer)}
     if context.key.replica in replicas or context.key.id in key_ids:

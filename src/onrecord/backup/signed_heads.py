@@ -14,11 +14,16 @@ from onrecord.model.events import StoredEvent
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 
-# Each with its text as it was signed.
+# Checkpoints, each with its signed text.
 Signed = dict[Checkpoint, str]
 
 
 def on_file(context: Context, principal: str) -> Signed:
+    """Return the principal's signed checkpoints from the vault's checkpoint files.
+
+    Raises:
+        UnsoundError: The vault is flagged as having events that this device did not write.
+    """
     if context.checkpoints.paths(UNSIGNED):
         raise UnsoundError("the ledger has events that this device did not write")
     with file_errors(context.folder), locked(context.folder):
@@ -28,6 +33,12 @@ def on_file(context: Context, principal: str) -> Signed:
 
 
 def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[ChainHead, ...]:
+    """Return each chain's head with its latest checkpoint, from `files` or the store's seals.
+
+    Raises:
+        UnsoundError: A checkpoint contradicts the ledger, or this device's chain has unsigned
+            events.
+    """
     heads = reader.heads()
     seals = (reader.seal(head.replica) or "" for head in heads)
     signed = files | {each: seal for seal in seals if (each := Checkpoint.read(seal.encode()))}
@@ -38,7 +49,7 @@ def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[ChainHea
 
 
 def check(memory: Memory, chains: Chains, reader: Reader) -> None:
-    """Holds what was restored to what the manifest and the replicas signed."""
+    """Raise `UnsoundError` unless the restored chains match the manifest and its checkpoints."""
     ends = {replica: (head.position, head.hash) for replica, head in chains.heads.items()}
     if ends != {head.replica: (head.position, head.hash) for head in memory.heads}:
         raise UnsoundError("its chains do not end where its manifest says")
@@ -49,6 +60,7 @@ def check(memory: Memory, chains: Chains, reader: Reader) -> None:
 
 
 def keep(context: Context, memory: Memory) -> None:
+    """Store the backup's signed checkpoints in the new vault."""
     for text in filter(None, (head.checkpoint for head in memory.heads)):
         if checkpoint := Checkpoint.read(text.encode()):
             context.checkpoints.keep(context.store, checkpoint, text)

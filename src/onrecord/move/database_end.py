@@ -21,6 +21,7 @@ from onrecord.vault.workspace import host_folder
 
 @contextmanager
 def sending(context: SharedContext) -> Iterator[tuple[Tables, str, list[str]]]:
+    """Open the database as a source: yield its tables, key file text and other hosts."""
     key_file = context.store.device_key(new_key_file())
     with postgres_tables(context.store.database, this_host(), writing=False) as tables:
         yield tables, key_file, tables.other_hosts()
@@ -28,7 +29,10 @@ def sending(context: SharedContext) -> Iterator[tuple[Tables, str, list[str]]]:
 
 @contextmanager
 def receiving(target: DatabaseUrl, source: Context, key_file: str) -> Iterator[Tables]:
-    """All in one transaction."""
+    """Yield an empty database's tables to fill, and then install the key, settings and files.
+
+    All changes to the database are made in one transaction.
+    """
     if str(target) == str(source.location):
         raise not_empty(target, "a new database")
     settings = source.settings_text()
@@ -46,6 +50,7 @@ def receiving(target: DatabaseUrl, source: Context, key_file: str) -> Iterator[T
 
 
 def _carry_files(source: str, target: str) -> None:
+    """Copy the vault's files to the host folder, removing that folder if the copy fails."""
     with file_errors(target):
         try:
             carry_files(source, target)

@@ -21,7 +21,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.context_factory import open_context
 from onrecord.vault.settings import SETTINGS_FILE, write_settings
 
-# Without its mark a session is exposed, as it must be: its hooks may still report to the source.
+# A session without its flag file is exposed, as it must be: hooks may still report to the source.
 _NOT_CARRIED = (
     *(f"{LEDGER_FILE}*", f"{ACTIVITY_FILE}*", KEY_FILE, SETTINGS_FILE, RESERVE_FILE),
     *("lock", "*.lock", "unexposed", "channels"),
@@ -30,7 +30,7 @@ _NOT_CARRIED = (
 
 @contextmanager
 def sending(context: Context) -> Iterator[tuple[Tables, str, list[str]]]:
-    """Its tables, its key file, and the other hosts on which it has files."""
+    """Open the folder as a source: yield its tables, key file text and other hosts (none)."""
     path = os.path.join(context.folder, KEY_FILE)
     with file_errors(path):
         key_file = (read_file(path) or b"").decode(errors="replace") or new_key_file()
@@ -40,7 +40,10 @@ def sending(context: Context) -> Iterator[tuple[Tables, str, list[str]]]:
 
 @contextmanager
 def receiving(target: str, source: Context, key_file: str) -> Iterator[Tables]:
-    """The vault is built beside the target, and takes its name only when it is whole."""
+    """Yield a new vault's tables to fill, and then install the key, settings and files.
+
+    The vault is built beside the target, and is renamed into place only when it is complete.
+    """
     parent, name = os.path.split(target)
     with file_errors(target):
         if os.path.lexists(target) and not (os.path.isdir(target) and not os.listdir(target)):
@@ -62,7 +65,7 @@ def receiving(target: str, source: Context, key_file: str) -> Iterator[Tables]:
 
 
 def carry_files(source: str, target: str) -> None:
-    """Checkpoints, marks and derived files."""
+    """Copy a vault's checkpoints, flag files and derived files, except for `_NOT_CARRIED`."""
     for name in os.listdir(source):
         old, new = os.path.join(source, name), os.path.join(target, name)
         if any(fnmatch(name, pattern) for pattern in _NOT_CARRIED):
@@ -77,6 +80,7 @@ def carry_files(source: str, target: str) -> None:
 
 
 def not_empty(target: object, wanted: str) -> InputError:
+    """Return the error for a target that is not empty. `wanted` says what to give instead."""
     return InputError("not_empty", f"{target} is not empty, so nothing was moved. Give {wanted}.")
 
 

@@ -1,4 +1,4 @@
-"""The order of a move: verify the source, copy one snapshot of it, compare, commit, verify."""
+"""Runs a move: verify the source, copy one snapshot, compare, commit, verify the target."""
 
 import os
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ from onrecord.vault.integrity.verification import verify
 
 
 class Moved(Value):
+    """The result of a move."""
+
     source: str
     target: str
     principals: int
@@ -27,6 +29,12 @@ class Moved(Value):
 
 
 def move(source: str | None, target: str) -> Moved:
+    """Copy a vault to an empty folder or database, and verify both. The source is kept.
+
+    Raises:
+        InputError: The target is not empty, or is inside the source.
+        StoreError: Either vault fails verification, or the source is written to meanwhile.
+    """
     place = folder.database_url(target) or folder.resolve(target)
     with _opened(source) as context:
         _refuse_within(context, str(place))
@@ -54,6 +62,7 @@ def move(source: str | None, target: str) -> Moved:
 
 
 def _side(shared: bool) -> ModuleType:
+    """Return the module for a database or a folder, importing the driver only if needed."""
     if not shared:
         return folder_end
     require_driver()
@@ -78,6 +87,7 @@ def _refuse_within(context: Context, target: str) -> None:
 
 
 def _require_sound(context: Context, remedy: str) -> tuple[int, int]:
+    """Verify the vault and return its record and event counts, or raise `StoreError`."""
     result = verify(context)
     if not result.ok:
         raise StoreError("damaged", f"{context.location} does not verify. {remedy}")

@@ -1,1 +1,1 @@
-"""Sync between one person's devices, through a folder that nobody needs to trust."""
+"""Syncs one person's devices through a shared folder, which need not be trusted."""

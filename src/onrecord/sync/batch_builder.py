@@ -1,4 +1,4 @@
-"""Reads a run of one chain's events, and puts each record past the guard."""
+"""Builds a batch's body from a span of one chain, applying the outbound check to each record."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,8 @@ _READ_AT_ONCE = 100
 
 
 class Packed(Value):
+    """An encoded batch body, with the hashes and record ids needed to publish it."""
+
     body: bytes
     full: bool
     previous: str
@@ -31,7 +33,10 @@ class Packed(Value):
 
 
 def pack(reader: Reader, replica: str, span: Span, *, encrypted: bool) -> Packed:
-    """As much of the span as one batch holds. A withheld record's event goes without it."""
+    """Encode as much of the span as fits in one batch.
+
+    A withheld record's event is included without the record.
+    """
     first, last = span
     entries, body, withheld = [], bytearray(), {}
     for entry in _entries(reader, replica, first, min(last, first + BATCH_EVENTS - 1)):
@@ -55,16 +60,19 @@ def pack(reader: Reader, replica: str, span: Span, *, encrypted: bool) -> Packed
 
 
 def objection_to(record: StoredRecord | None, *, encrypted: bool) -> str | None:
+    """Return why the record's text may not leave this device, or None if it may."""
     return objection(record.content, encrypted=encrypted) if record and record.content else None
 
 
 def unsound() -> StoreError:
+    """Return the error for a ledger that differs from what this device signed."""
     return StoreError(
         "failed_check", "The ledger is not as this device signed it. Run `onrecord verify`."
     )
 
 
 def _reason_to_withhold(reader: Reader, entry: ChainEntry, *, encrypted: bool) -> str | None:
+    """Return the problem code for an entry whose record cannot be sent, or None."""
     event = checked(entry, reader.principal)
     if event is None:
         return "failed_check"
@@ -74,6 +82,7 @@ def _reason_to_withhold(reader: Reader, entry: ChainEntry, *, encrypted: bool) -
 
 
 def _entries(reader: Reader, replica: str, first: int, last: int) -> Iterator[ChainEntry]:
+    """Yield the chain's entries from `first` to `last`, raising if one is missing or altered."""
     for positions in in_batches(range(first, last + 1), _READ_AT_ONCE):
         found = (reader.event(replica, position) for position in positions)
         events = [event for event in found if event and check_event(event, reader.principal)]

@@ -1,11 +1,11 @@
-"""What to accept, block and relay, and what is a fork. Nothing here touches a file or a clock.
+"""Decides what to accept, block and relay, and what is a fork, without files or a clock.
 
 Invariants:
-- Only an enrolled, unrevoked own device is listened to, and only about this principal.
+- Only files from an enrolled, unrevoked own device are accepted, and only for this principal.
 - A chain grows from its end, without gaps, and never changes.
-- An enrolled device's events need its own signature, whoever brings them.
-- Only a replica's own signatures can show that it forked. A relay's word cannot stop it.
-- A head can be missing, old or expired without harm: batches prove themselves, and only add.
+- An enrolled device's events need its own signature, whoever relays them.
+- Only a replica's own signatures can show that it forked. A relay's claim cannot stop it.
+- A missing, old or expired head is harmless: batches are verified on their own, and only add.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ _ABOUT_A_RECORD = (Action.APPROVE, Action.REJECT, Action.CONFIRM, Action.RETIRE,
 
 
 class DeviceKeyring(Value):
-    """This device, and the keys that it has judged."""
+    """This device's key id, and the keys that the principal has enrolled or revoked."""
 
     principal: str
     own_key: str  # its id
@@ -36,6 +36,7 @@ class DeviceKeyring(Value):
 
     @property
     def own(self) -> str:
+        """This device's replica id."""
         return replica_named(self.own_key)
 
     @cached_property
@@ -44,26 +45,30 @@ class DeviceKeyring(Value):
 
     @property
     def devices(self) -> dict[str, Key]:
-        """The other devices, by replica."""
+        """The keys of the owner's other unrevoked devices, by replica."""
         return {r: key for r, key in self._by_replica.items() if key.own_device and not key.revoked}
 
     @property
     def revoked(self) -> tuple[str, ...]:
+        """The revoked public keys, sorted."""
         return tuple(sorted(key.public_key for key in self.keys.values() if key.revoked))
 
     def key_of(self, replica: str) -> Key | None:
+        """Return the replica's key, or None if it is unknown."""
         return self._by_replica.get(replica)
 
     def name_of(self, replica: str) -> str:
-        """The key's id, or as much of it as the replica's name gives."""
+        """Return the replica's key id, or for an unknown key the prefix that the replica gives."""
         key = self.key_of(replica)
         return self.own_key if replica == self.own else key.id if key else KEY_PREFIX + replica
 
     def is_revoked(self, replica: str) -> bool:
+        """Return whether the replica's key is known and revoked."""
         return (key := self.key_of(replica)) is not None and key.revoked
 
 
 def refusal(circle: DeviceKeyring, manifest: BatchManifest) -> str | None:
+    """Return the problem code if a manifest's sender or principal is unacceptable, or None."""
     if manifest.author != circle.own:
         key = circle.keys.get(manifest.key_id)
         if key and key.revoked:
@@ -74,25 +79,40 @@ def refusal(circle: DeviceKeyring, manifest: BatchManifest) -> str | None:
 
 
 def shows_fork(circle: DeviceKeyring, signed: Checkpoint, held: str | None) -> bool:
-    """`held` is the ledger's hash at that position. Nobody else can be ahead on our own chain."""
+    """Return whether a signed checkpoint proves that its chain has forked.
+
+    A checkpoint beyond the end of this device's own chain counts, since nobody else can be ahead on
+    it.
+
+    Args:
+        held: The ledger's hash at the checkpoint's position, or None if it has no such event.
+    """
     if held is None:
         return signed.replica == circle.own
     return held != signed.hash and not circle.is_revoked(signed.replica)
 
 
 def head_objection(head: DeviceHead, remembered_version: int, now: datetime) -> str | None:
-    """The version comes first, so that a rollback is still seen once both heads have expired."""
+    """Return the problem code for a head that is rolled back or expired, or None.
+
+    The version is checked first, so that a rollback is still seen once both heads have expired.
+    """
     if head.version < remembered_version:
         return "older_head"
     return "expired_head" if has_expired(head.issued_at, now) else None
 
 
 def has_expired(issued_at: datetime, now: datetime) -> bool:
+    """Return whether a head issued at that time is older than `HEAD_LASTS`."""
     return now - issued_at > HEAD_LASTS
 
 
 def obstacle(circle: DeviceKeyring, batch: Batch, length: int, *, proven: bool) -> str | None:
-    """Why a batch cannot be added yet to a chain of this length."""
+    """Return why a batch cannot yet be added to a chain of this length, or None if it can.
+
+    Args:
+        proven: Whether a signature by the chain's own replica covers the batch.
+    """
     key = circle.key_of(batch.replica)
     # A sender that has revoked the key too holds only what it had accepted by then.
     if key and key.revoked and key.public_key not in batch.revoked:
@@ -103,13 +123,13 @@ def obstacle(circle: DeviceKeyring, batch: Batch, length: int, *, proven: bool) 
 
 
 def outstanding(batch: Batch, lengths: Mapping[str, int]) -> list[str]:
-    """The other chains of which the sender had seen more. The batch may rest on any of them."""
+    """Return the other chains of which the sender had more. The batch may depend on them."""
     others = (replica for replica in batch.lengths if replica != batch.replica)
     return [replica for replica in others if batch.lengths[replica] > lengths.get(replica, 0)]
 
 
 def needed_by(event: Event) -> tuple[str, ...]:
-    """The records that an event rests on. A forget waits for none."""
+    """Return the ids of the records that an event depends on. A forget depends on none."""
     change = event.change
     if change.action is Action.WRITE:
         return (*change.derived_from, *change.replaces)
@@ -118,7 +138,7 @@ def needed_by(event: Event) -> tuple[str, ...]:
 
 
 def ready_count(events: Sequence[Event], is_known: Callable[[str], bool]) -> int:
-    """How many of the events, from the first on, rest only on what is known or among them."""
+    """Count the leading events that depend only on known records or on earlier events."""
     written: set[str | None] = set()
     for count, event in enumerate(events):
         if not all(needed in written or is_known(needed) for needed in needed_by(event)):
@@ -130,7 +150,10 @@ def ready_count(events: Sequence[Event], is_known: Callable[[str], bool]) -> int
 def first_wanted(
     circle: DeviceKeyring, replica: str, length: int, heads: Mapping[str, DeviceHead]
 ) -> int:
-    """From where on this device should publish a chain: past its end if nobody needs a relay."""
+    """Return the first position of a chain that this device should publish.
+
+    That is 1 for its own chain, and past the end for a chain that no device needs relayed.
+    """
     if replica == circle.own:
         return 1
     starts = [
@@ -144,7 +167,7 @@ def first_wanted(
 def _is_served(
     circle: DeviceKeyring, device: str, replica: str, length: int, heads: Mapping[str, DeviceHead]
 ) -> bool:
-    """Whether the device gets this much of the chain from its author, in this folder."""
+    """Return whether `device` gets `length` events of the chain directly from its author."""
     source, reader = heads.get(replica), heads.get(device)
     if source is None or replica not in circle.devices or source.lengths.get(replica, 0) < length:
         return False
@@ -153,6 +176,7 @@ def _is_served(
 
 
 def gaps(wanted: Span, covered: Iterable[Span]) -> Iterator[Span]:
+    """Yield the parts of `wanted` that no span in `covered` includes."""
     start, end = wanted
     for first, last in sorted(covered):
         if start < first and start <= end:
@@ -163,7 +187,7 @@ def gaps(wanted: Span, covered: Iterable[Span]) -> Iterator[Span]:
 
 
 def merged(span: Span, mergeable: Iterable[Span]) -> Span:
-    """The span, widened over the small batches just before it if they add up to a larger one."""
+    """Widen the span over the small batches just before it, if they reach a `MERGED_AT` size."""
     starts = {last + 1: first for first, last in mergeable}
     for size in MERGED_AT:
         first, last = span
@@ -177,5 +201,6 @@ def merged(span: Span, mergeable: Iterable[Span]) -> Span:
 def lacking(
     circle: DeviceKeyring, lengths: Mapping[str, int], heads: Collection[DeviceHead]
 ) -> tuple[str, ...]:
+    """Return the other replicas whose chains are longer in some head than they are here."""
     ahead = {r for head in heads for r, n in head.lengths.items() if n > lengths.get(r, 0)}
     return tuple(sorted(ahead - {circle.own}))

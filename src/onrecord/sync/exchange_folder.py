@@ -1,4 +1,4 @@
-"""The exchange folder. Anyone may have written to it, so names, sizes and links are all suspect."""
+"""Reads and writes the shared folder, whose file names, sizes and links are untrusted."""
 
 import os
 import stat
@@ -22,15 +22,23 @@ _PRINCIPAL_DIGITS = 8
 _PARTIAL = ".partial"
 _DESKTOP_LITTER = frozenset({"desktop.ini", "thumbs.db", "icon\r"})
 # Opening a pipe must not hang, and a link must not lead out of the folder.
-_CAUTIOUSLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_SAFE_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
 def subfolder(principal: str, replica: str) -> str:
-    """Two principals of one vault may be given the same folder."""
+    """Return the name of the subfolder that a replica writes to.
+
+    It depends on the principal too, since two principals of one vault may use the same folder.
+    """
     return replica[:_REPLICA_DIGITS] + name_for(principal)[:_PRINCIPAL_DIGITS]
 
 
 def refuse_overlap(folder: str, private: str, what: str) -> None:
+    """Raise `InputError` if either of the shared folder and a private path contains the other.
+
+    Args:
+        what: How the message refers to the private path.
+    """
     one, other = (
         os.path.join(os.path.normcase(os.path.realpath(p)), "") for p in (folder, private)
     )
@@ -43,7 +51,12 @@ def refuse_overlap(folder: str, private: str, what: str) -> None:
 
 
 class ExchangeFolder:
-    """Files are named by their path inside it, with forward slashes."""
+    """A shared folder, whose files are named by relative paths with forward slashes.
+
+    Args:
+        own: The subfolder that this device writes to.
+        private: Whether new files are readable by this user only.
+    """
 
     def __init__(self, path: str, own: str, *, private: bool) -> None:
         if not os.path.isdir(path):
@@ -54,27 +67,32 @@ class ExchangeFolder:
         self._folder_mode, self._file_mode = (FOLDER_MODE, FILE_MODE) if private else (0o777, 0o666)
 
     def path(self, name: str) -> str:
+        """Return the full path for a relative name."""
         return os.path.join(self.root, *name.split("/"))
 
     def listing(self, first: Collection[str]) -> tuple[dict[str, str], bool]:
-        """Each file's stamp, two levels deep, and whether that was all of them.
+        """Return each file's stamp by name, two levels deep, and whether the list is complete.
 
-        The subfolders in `first` come first, so that strangers' files cannot crowd them out.
+        The subfolders in `first` are listed first, so that strangers' files cannot crowd them out.
         """
         with file_errors(self.root):
             entries = list(islice(self._entries(first), MOST_ENTRIES + 1))
         # Names are only a hint at what is worth reading first.
-        ordered = sorted(entries[:MOST_ENTRIES], key=lambda entry: _urgency(entry[0], first))
+        ordered = sorted(entries[:MOST_ENTRIES], key=lambda entry: _read_order(entry[0], first))
         stamps = {name: stamp for name, stamp in ordered if stamp}
         return stamps, len(entries) <= MOST_ENTRIES
 
     def stamp(self, name: str) -> str:
-        """It changes whenever a file does. Empty for anything but a plain file."""
+        """Return the file's size and times as a string, or "" if it is not a regular file.
+
+        The stamp changes whenever the file does.
+        """
         return _stamp(self.path(name))
 
     def read(self, name: str, most_bytes: int) -> bytes:
+        """Return a regular file's bytes, or raise `UnusableError` if unreadable or too large."""
         try:
-            with open(os.open(self.path(name), os.O_RDONLY | _CAUTIOUSLY), "rb") as file:
+            with open(os.open(self.path(name), os.O_RDONLY | _SAFE_OPEN_FLAGS), "rb") as file:
                 status = os.fstat(file.fileno())
                 if not stat.S_ISREG(status.st_mode):
                     raise UnusableError("unreadable")
@@ -85,7 +103,7 @@ class ExchangeFolder:
             raise UnusableError("unreadable") from None
 
     def write(self, name: str, data: bytes) -> None:
-        """Whole or not at all, and on disk before any later file can count it."""
+        """Write a file atomically, and flush it so that no later file refers to a lost one."""
         path, own = self.path(name), self.path(self.own)
         partial = os.path.join(own, _PARTIAL)
         with file_errors(path):
@@ -98,6 +116,7 @@ class ExchangeFolder:
                 sync_folder(own)
 
     def delete(self, name: str) -> None:
+        """Delete a file if it exists."""
         with file_errors(self.path(name)), suppress(FileNotFoundError):
             os.unlink(self.path(name))
 
@@ -117,6 +136,7 @@ class ExchangeFolder:
 
 
 def _visible_stamp(entry: os.DirEntry[str]) -> str:
+    """Return the entry's stamp, or "" for hidden files and those that desktops leave behind."""
     hidden = entry.name.startswith(".") or entry.name.lower() in _DESKTOP_LITTER
     return "" if hidden else _stamp(entry.path)
 
@@ -130,6 +150,7 @@ def _stamp(path: str) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if plain else ""
 
 
-def _urgency(name: str, first: Collection[str]) -> tuple[bool, bool, str]:
+def _read_order(name: str, first: Collection[str]) -> tuple[bool, bool, str]:
+    """Return a sort key that puts the subfolders in `first` first, and heads before batches."""
     folder, _, base = name.partition("/")
     return folder not in first, base != HEAD, name

@@ -1,7 +1,7 @@
-"""What this device remembers of one exchange: names, numbers and hashes, and never any text.
+"""Stores this device's state for each exchange: names, numbers and hashes, never record text.
 
-The true cursor for each chain is its head in the ledger, which moves in the transaction that
-takes the events in. So a journal that is lost, or older than the ledger, costs only some rereading.
+The real cursor for each chain is its head in the ledger, which moves in the transaction that stores
+the events. So a journal that is lost, or older than the ledger, costs only some rereading.
 """
 
 import json
@@ -40,13 +40,15 @@ _HEAD = {"version": int, "gist": str, "uploaded": bool, "stamp": str, "issued_at
 
 
 class Published(TypedDict):
+    """The journal's entry for a batch file that this device wrote."""
+
     replica: str
     first: int
     last: int
     digest: str  # of the file
     stamp: str
     audience: str  # a digest of who can read it, and of who was revoked
-    withheld: dict[str, str]  # the guard's objection to each record
+    withheld: dict[str, str]  # why the outbound check withheld each record
     forgotten: bool  # it holds the text of a record that has been forgotten since
     uploaded: bool
     full: bool
@@ -54,7 +56,10 @@ class Published(TypedDict):
 
 
 class Receipt(TypedDict):
-    """For a file that needs no more reading while it, the keys and the ledger stay as they are."""
+    """The journal's entry for a file that was accepted or refused.
+
+    The file is not read again while it, the keys and the ledger stay as they are.
+    """
 
     stamp: str
     refusal: str  # empty if it was taken in
@@ -63,7 +68,7 @@ class Receipt(TypedDict):
 
 
 class Peer(TypedDict):
-    """From the last head that was accepted."""
+    """What another device's last accepted head said."""
 
     version: int
     issued_at: _Time
@@ -71,6 +76,8 @@ class Peer(TypedDict):
 
 
 class Journal(TypedDict):
+    """The settings and sync state of one exchange, as they are stored in JSON."""
+
     format: str
     place: Annotated[str, _are_paths]
     encrypted: bool
@@ -82,7 +89,7 @@ class Journal(TypedDict):
     failure: _PairIfAny  # the code and message that ended the last run, if any did
     head: Annotated[dict[str, Any], lambda last: not last or fits(last, _HEAD)]  # as last published
     keys: str  # a digest of the keys under which the receipts were made
-    forgotten: int  # how many records were, when the batches were last held against them
+    forgotten: int  # how many records were forgotten when the batches were last checked for them
     published: Annotated[dict[str, Published], lambda names: _are_paths(*names)]
     receipts: Annotated[dict[str, Receipt], lambda names: _are_paths(*names)]
     peers: dict[str, Peer]
@@ -93,6 +100,7 @@ class Journal(TypedDict):
 
 
 def blank(place: str, replica: str) -> Journal:
+    """Return a new journal with the default settings."""
     return Journal(
         format=FORMAT,
         place=place,
@@ -117,39 +125,48 @@ def blank(place: str, replica: str) -> Journal:
 
 
 class Journals:
-    """One principal's, in the vault's folder."""
+    """The journal files of one principal, in the vault's folder."""
 
     def __init__(self, context: Context, principal: str) -> None:
         self._context = context
         self.folder = os.path.join(context.folder, SYNC_FOLDER, name_for(principal))
 
     def all(self) -> list[Journal]:
+        """Return every journal, sorted by place."""
         return sorted(filter(None, map(self._read, self._paths())), key=lambda each: each["place"])
 
     def exist(self) -> bool:
+        """Return whether there is any journal."""
         return bool(self._paths())
 
     def at(self, place: str) -> Journal | None:
+        """Return the journal for a place, or None."""
         return self._read(self.path(place))
 
     def path(self, place: str) -> str:
+        """Return the path of the journal file for a place."""
         return os.path.join(self.folder, f"{name_for(place)}.json")
 
     def mirror(self, place: str) -> str:
-        """The private folder that stands in for a remote."""
+        """Return the private folder that mirrors an rclone remote."""
         return os.path.join(self.folder, name_for(place))
 
     def local_folder(self, journal: Journal) -> str:
+        """Return the folder that a run works in: the remote's mirror, or the place itself."""
         return self.mirror(journal["place"]) if journal["rclone"] else journal["place"]
 
     def save(self, journal: Journal) -> None:
+        """Write a journal atomically."""
         path = self.path(journal["place"])
         with file_errors(path):
             replace_file(path, json.dumps(journal))
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """One run at a time. No save or recall ever asks for this lock."""
+        """Hold the principal's sync lock, or raise `StoreError` if another run keeps it.
+
+        No save or recall ever takes this lock.
+        """
         with file_errors(self.folder):
             os.makedirs(os.path.dirname(self.folder), FOLDER_MODE, exist_ok=True)
             os.makedirs(self.folder, FOLDER_MODE, exist_ok=True)
@@ -164,6 +181,7 @@ class Journals:
         return [os.path.join(self.folder, name) for name in names if name.endswith(".json")]
 
     def _read(self, path: str) -> Journal | None:
+        """Load and validate a journal, dropping what it published if the vault's key is new."""
         with file_errors(path):
             if (data := read_file(path)) is None:
                 return None

@@ -1,4 +1,4 @@
-"""One exchange, as a run's steps all see it."""
+"""Holds the state that the steps of a sync run share for one exchange."""
 
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.canonical import canonical, sha256
@@ -13,6 +13,8 @@ from onrecord.vault.integrity import trusted_keys
 
 
 class ExchangeLink:
+    """One exchange during a run: its folder, journal, keys, accepted heads and problems."""
+
     def __init__(
         self, context: Context, principal: str, journal: Journal, folder: ExchangeFolder
     ) -> None:
@@ -24,6 +26,7 @@ class ExchangeLink:
         self.read_keys()
 
     def read_keys(self) -> None:
+        """Reload the keyring, and with it the encryption recipients and the audience digest."""
         key = self.context.key
         self.circle = circle_of(self.context, self.principal)
         devices = sorted(device.public_key for device in self.circle.devices.values())
@@ -32,17 +35,24 @@ class ExchangeLink:
         self.audience = sha256(canonical([readers, self.circle.revoked]))[:16]
 
     def report(self, code: str, about: str) -> None:
+        """Note a problem for this run. Repeats are ignored."""
         self.problems[code, about] = None
 
     def open(self, name: str) -> tuple[Batch | DeviceHead, bytes]:
+        """Read, decrypt and verify a file, and return its manifest and body.
+
+        Raises:
+            UnusableError: Any of these steps fails.
+        """
         return self.wrapper.unwrap(self.folder.read(name, self.journal["budget_mb"] << 20))
 
     def lengths(self) -> dict[str, int]:
+        """Return the current length of each chain in the ledger, by replica."""
         with self.context.store.reading(self.principal) as reader:
             return lengths_in(reader)
 
     def proof(self, reader: Reader, replica: str) -> tuple[Checkpoint, str] | None:
-        """The furthest point of a chain that its own replica is known to have signed."""
+        """Return the chain's latest signed checkpoint that matches the ledger, with its text."""
         kept = (reader.seal(replica), self.context.checkpoints.signed(self.principal, replica))
         read = [(c, text) for text in kept if text and (c := Checkpoint.read(text.encode()))]
         held = [(c, text) for c, text in read if c.replica == replica and c.holds_in(reader)]
@@ -50,10 +60,12 @@ class ExchangeLink:
 
 
 def circle_of(context: Context, principal: str) -> DeviceKeyring:
+    """Load the principal's keyring."""
     return DeviceKeyring(
         principal=principal, own_key=context.key.id, keys=trusted_keys.known(context, principal)
     )
 
 
 def lengths_in(reader: Reader) -> dict[str, int]:
+    """Return the length of each chain in a snapshot, by replica."""
     return {head.replica: head.position for head in reader.heads()}

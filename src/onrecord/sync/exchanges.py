@@ -1,4 +1,4 @@
-"""The owner's list of places to sync through. Nothing in a shared folder can change it."""
+"""Manages the owner's list of places to sync through, which no shared file can change."""
 
 import os
 import shutil
@@ -23,7 +23,13 @@ def add(
     automatic: bool = False,
     rclone: tuple[str, str] | None = None,
 ) -> str:
-    """Adding a place again changes its settings. `rclone` is a binary and its config."""
+    """Add a folder or remote to sync through, and return its normalized name.
+
+    Adding a place again changes its settings.
+
+    Args:
+        rclone: For a remote, the paths of the rclone binary and of its configuration file.
+    """
     context = context_of(owner)
     if automatic and context.shared:
         raise InputError("usage", "A shared database has no automatic sync. Schedule `sync run`.")
@@ -35,12 +41,12 @@ def add(
         journal.update({"encrypted": encrypted, "automatic": automatic, "rclone": settings})
         refuse_exposure(context, [j for j in journals.all() if j["place"] != place] + [journal])
         journals.save(journal)
-        _mark_automatic(context, journals)
+        _update_auto_sync_flag(context, journals)
     return place
 
 
 def remove(owner: Owner, place: str) -> str:
-    """The files in the shared folder stay."""
+    """Stop syncing through a place, and return its name. The shared files are not deleted."""
     context = context_of(owner)
     journals = Journals(context, owner.principal)
     with journals.alone():
@@ -49,16 +55,21 @@ def remove(owner: Owner, place: str) -> str:
             if os.path.isdir(mirror := journals.mirror(journal["place"])):
                 shutil.rmtree(mirror)
             os.unlink(journals.path(journal["place"]))
-        _mark_automatic(context, journals)
+        _update_auto_sync_flag(context, journals)
     return journal["place"]
 
 
 def is_set_up(owner: Owner) -> bool:
+    """Return whether the owner has any place to sync through."""
     return Journals(context_of(owner), owner.principal).exist()
 
 
 def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None) -> None:
-    """Has the next run judge afresh all that was stopped, blocked, withheld or refused."""
+    """Make the next run reconsider all that was stopped, blocked, withheld or refused.
+
+    Args:
+        budget_mb: A new limit on the size of a file that a run reads.
+    """
     journals = Journals(context_of(owner), owner.principal)
     with journals.alone():
         for journal in chosen(journals, place):
@@ -73,6 +84,7 @@ def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None
 
 
 def chosen(journals: Journals, place: str | None) -> list[Journal]:
+    """Return the journal for `place`, or all if it is None. Raise `InputError` if none exists."""
     if place is None:
         if found := journals.all():
             return found
@@ -83,7 +95,10 @@ def chosen(journals: Journals, place: str | None) -> list[Journal]:
 
 
 def refuse_exposure(context: Context, journals: list[Journal]) -> None:
-    """Asked at every run too, since a folder can be moved or replaced by a link."""
+    """Raise `InputError` if a shared folder overlaps the vault or any of rclone's files.
+
+    Every run checks this too, since a folder can be moved or replaced by a link.
+    """
     for folder in (journal["place"] for journal in journals if not journal["rclone"]):
         refuse_overlap(folder, context.folder, "The vault")
         for setting in (value for journal in journals for value in journal["rclone"].values()):
@@ -92,11 +107,12 @@ def refuse_exposure(context: Context, journals: list[Journal]) -> None:
 
 
 def _prepare_folder(context: Context, given: str) -> str:
+    """Validate the shared folder, create it if its parent exists, and return its real path."""
     path = _absolute(given)
     if ":" in os.path.splitdrive(given)[1].partition("/")[0] and not os.path.isdir(path):
         raise InputError("usage", "For a remote, also give --rclone and --rclone-config.")
     refuse_overlap(path, context.folder, "The vault")
-    # Making the whole path would put a stick's folder on this disk, where the stick belongs.
+    # Creating the parents would put the folder on this disk when its drive is not mounted.
     if not os.path.lexists(parent := os.path.dirname(path)):
         raise InputError("not_a_folder", f"{parent} is not there. Connect it, or check the path.")
     try:
@@ -119,11 +135,12 @@ def _rclone_settings(remote: str, binary: str, config: str) -> dict[str, str]:
     return configure(remote, binary, config)
 
 
-def _mark_automatic(context: Context, journals: Journals) -> None:
+def _update_auto_sync_flag(context: Context, journals: Journals) -> None:
+    """Keep the flag file for automatic sync present only while some exchange asks for it."""
     mark = mark_path(context.folder)
     if any(journal["automatic"] for journal in journals.all()):
         ensure_private_file(mark)
-        # Its age says that no worker is waiting.
+        # An old modification time means that no worker is waiting.
         with file_errors(mark):
             os.utime(mark, (0, 0))
         return

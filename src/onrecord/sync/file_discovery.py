@@ -1,4 +1,4 @@
-"""Finds out what the folder's files are. Only what is signed inside a file says so."""
+"""Classifies the shared folder's files by their signed content, never by their names."""
 
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.canonical import canonical, sha256, timestamp
@@ -14,12 +14,12 @@ from onrecord.vault.integrity import trusted_keys
 
 BYTES_PER_RUN = 2 << 30
 
-# These can pass while the file stays as it is.
+# These problems can go away without the file changing, so every run retries the file.
 _TRIED_AGAIN = ("over_budget", "unreadable")
 
 
 class Discovery:
-    """After `run`, it holds the batches that are left to take in, by file name."""
+    """One scan of the shared folder. After `run`, `offers` has the batches left to receive."""
 
     def __init__(self, link: ExchangeLink) -> None:
         self._link = link
@@ -30,6 +30,7 @@ class Discovery:
         self.offers: dict[str, Batch] = {}
 
     def run(self) -> None:
+        """Inspect new and changed files, choose each device's head, and handle revocations."""
         link, unread = self._link, BYTES_PER_RUN
         self._list()
         for name, stamp in self.stamps.items():
@@ -39,14 +40,16 @@ class Discovery:
                 unread -= min(int(stamp.partition(":")[0]), link.journal["budget_mb"] << 20)
                 self._inspect(name)
         self._judge_heads()
-        self._hear_revocations()
+        self._handle_revocations()
 
     def settle(self, name: str, batch: Batch) -> None:
+        """Record that a batch was fully received, so that it is not read again."""
         self._receipts[name] = Receipt(
             stamp=self.stamps[name], refusal="", replica=batch.replica, last=batch.last
         )
 
     def refuse(self, name: str, code: str) -> None:
+        """Record that a file is refused. For a transient cause, only report it, to retry later."""
         if code in _TRIED_AGAIN:
             self._link.report(code, name)
         else:
@@ -55,7 +58,7 @@ class Discovery:
             )
 
     def strays(self) -> list[str]:
-        """Batches of this device that the journal does not list, such as conflicted copies."""
+        """Return this device's batches that the journal does not list, like conflicted copies."""
         link = self._link
         return [
             name
@@ -68,6 +71,7 @@ class Discovery:
         ]
 
     def look_for_forks(self, manifest: BatchManifest) -> None:
+        """Note a fork for each signed checkpoint in the manifest that contradicts the ledger."""
         link = self._link
         with link.context.store.reading(link.principal) as reader:
             for signed, proof in manifest.checkpoints().items():
@@ -76,13 +80,14 @@ class Discovery:
                     self.note_fork(signed.replica, proof)
 
     def note_fork(self, replica: str, proof: str) -> None:
-        """Keeps both signed heads, as evidence."""
+        """Record a fork in the journal, with both signed checkpoints as evidence."""
         link = self._link
         with link.context.store.reading(link.principal) as reader:
             ours = link.proof(reader, replica)
         link.journal["forks"].setdefault(replica, [proof, *([ours[1]] if ours else [])])
 
     def _list(self) -> None:
+        """List the folder, and drop receipts that a changed file, key or ledger has outdated."""
         link, journal = self._link, self._link.journal
         known = {subfolder(link.principal, r) for r in (link.circle.own, *link.circle.devices)}
         self.stamps, whole = link.folder.listing(known)
@@ -100,6 +105,7 @@ class Discovery:
         return published is not None and published["stamp"] == stamp
 
     def _inspect(self, name: str) -> None:
+        """Verify one file, and sort it: refused, a head, this device's own batch, or an offer."""
         link = self._link
         try:
             manifest, _ = link.open(name)
@@ -120,7 +126,10 @@ class Discovery:
         return None
 
     def _judge_heads(self) -> None:
-        """A conflicted copy of a head is just one more head, and the latest counts."""
+        """Accept each device's latest head, unless it is rolled back, expired or forked.
+
+        A conflicted copy of a head is treated as one more head.
+        """
         link, peers = self._link, self._link.journal["peers"]
         for replica, heads in self._heads.items():
             head = max(heads, key=lambda head: head.version)
@@ -134,8 +143,11 @@ class Discovery:
                 issued_at, lengths = timestamp(head.issued_at), dict(head.lengths)
                 peers[replica] = Peer(version=head.version, issued_at=issued_at, lengths=lengths)
 
-    def _hear_revocations(self) -> None:
-        """A stolen device must not revoke the others, so a key that is known here is only named."""
+    def _handle_revocations(self) -> None:
+        """Adopt other devices' revocations of unknown keys, and only report those of known keys.
+
+        A stolen device must not be able to revoke the others.
+        """
         link = self._link
         for public_key in map(bytes.fromhex, sorted(self._revocations - {*link.circle.revoked})):
             replica = replica_named(key_id_of(public_key))

@@ -1,4 +1,4 @@
-"""What can keep a file, a record or a device from syncing, and what to do about each."""
+"""Lists the problems that can keep a file, record or device from syncing, with remedies."""
 
 from enum import StrEnum
 
@@ -6,10 +6,12 @@ from onrecord.model.value import Value
 
 
 class SyncState(StrEnum):
+    """The effect that a problem has on sync, from the most severe to the least."""
+
     FAILED = "failed"  # the last run did not reach its end
     STOPPED = "stopped"  # nothing more is taken from that device until the operator acts
-    BLOCKED = "blocked"  # the file is sound, and every run tries it again
-    WITHHELD = "withheld"  # the guard keeps a record's text from leaving its device
+    BLOCKED = "blocked"  # the file is valid, and every run tries it again
+    WITHHELD = "withheld"  # the outbound check keeps a record's text from leaving its device
     REFUSED = "refused"  # the file is ignored until it changes
     NOTICE = "notice"
 
@@ -106,6 +108,8 @@ _PROBLEMS = {
 
 
 class SyncProblem(Value):
+    """A problem to show to the owner, with what it concerns and what to do."""
+
     state: SyncState
     code: str
     about: str  # a file in the folder, or the id of a key or a record
@@ -113,7 +117,7 @@ class SyncProblem(Value):
 
     @property
     def needs_operator(self) -> bool:
-        """A file that is still on its way, or that a stranger left, needs nobody."""
+        """Whether someone must act. A file in transit, or a stranger's file, needs no action."""
         serious = self.state in (
             SyncState.FAILED,
             SyncState.STOPPED,
@@ -132,5 +136,6 @@ class UnusableError(Exception):
 
 
 def problem(code: str, about: str) -> SyncProblem:
+    """Return the problem for a code, with its state and message."""
     state, message = _PROBLEMS[code]
     return SyncProblem(state=state, code=code, about=about, message=message)

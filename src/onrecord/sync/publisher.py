@@ -23,13 +23,18 @@ from onrecord.sync.problems import UnusableError
 from onrecord.sync.signed_manifests import Batch, DeviceHead, digest_of
 from onrecord.vault.erasure import file_cleanup
 
-# `forget` names a batch in a shared folder, and deletes one in the vault's own mirror.
+# `forget` only reports a batch in a shared folder, but deletes one in the vault's own mirror.
 _SHARED, _MIRRORED = "sync_batch", "sync_mirror"
 _ATTEMPTS = 5
 _HEAD_RENEWED = timedelta(days=1)
 
 
 class Publisher:
+    """Writes this device's files to one exchange during one run.
+
+    Construction raises `StoreError` if this device's chain is longer than what it has signed.
+    """
+
     def __init__(self, link: ExchangeLink) -> None:
         self._link = link
         self._published = link.journal["published"]
@@ -50,6 +55,7 @@ class Publisher:
             raise unsound()
 
     def mend(self, stamps: dict[str, str]) -> None:
+        """Rewrite batches that are lost, altered, for other readers, or withhold needlessly."""
         for name in list(self._published):
             batch = self._published[name]
             current = batch["audience"] == self._link.audience and self._is_intact(name, stamps)
@@ -57,6 +63,7 @@ class Publisher:
                 self.rewrite(name)
 
     def publish(self) -> None:
+        """Write batches for this device's unpublished events, and for those that need relaying."""
         link = self._link
         for replica, length in self._lengths.items():
             start = decisions.first_wanted(link.circle, replica, length, link.heads)
@@ -69,6 +76,7 @@ class Publisher:
                     self.sent += span[1] - span[0] + 1
 
     def rewrite(self, name: str) -> None:
+        """Rebuild a published batch from the ledger, under the same name."""
         old = self._published[name]
         if old["last"] > self._lengths.get(old["replica"], 0):
             raise unsound()
@@ -79,7 +87,7 @@ class Publisher:
             self._write_span(old["replica"], (end + 1, old["last"]))
 
     def announce(self) -> None:
-        """Writes a new head, if it would say anything new or the old one is a day old."""
+        """Write a new head if its content has changed, or the old one is altered or a day old."""
         link, last = self._link, self._link.journal["head"]
         others = [head for replica, head in link.heads.items() if replica != link.circle.own]
         fields: dict[str, Any] = self._manifest_fields() | {
@@ -104,7 +112,10 @@ class Publisher:
         link.journal["head"] = {"version": version, "gist": gist, "uploaded": False, **written}
 
     def passes_again(self, name: str) -> bool:
-        """The guard's second look, at the very bytes that are about to be uploaded."""
+        """Return whether a batch file is valid, ours, and still passes the outbound check.
+
+        It reads the exact bytes that are about to be uploaded.
+        """
         try:
             batch, body = self._link.open(name)
             pairs = wire_format.decode(batch, body) if isinstance(batch, Batch) else None
@@ -116,7 +127,10 @@ class Publisher:
         return not any(objection_to(entry.record, encrypted=encrypted) for _, entry in pairs)
 
     def _is_intact(self, name: str, stamps: dict[str, str]) -> bool:
-        """A cloud client may touch a file without changing it."""
+        """Return whether a published file is unchanged, by its stamp or else by its digest.
+
+        A cloud client may touch a file without changing it.
+        """
         batch, link = self._published[name], self._link
         if (stamp := stamps.get(name) or link.folder.stamp(name)) != batch["stamp"]:
             with suppress(UnusableError):
@@ -125,6 +139,7 @@ class Publisher:
         return stamp == batch["stamp"]
 
     def _may_release(self, batch: Published) -> bool:
+        """Return whether any record that the batch withheld now passes the outbound check."""
         if not batch["withheld"]:
             return False
         with self._link.context.store.reading(self._link.principal) as reader:
@@ -134,9 +149,11 @@ class Publisher:
         return not all(objection_to(row, encrypted=encrypted) for row in sound)
 
     def _live(self, replica: str) -> list[Published]:
+        """Return the chain's published batches that no merged batch has replaced."""
         return [b for b in self._published.values() if b["replica"] == replica and not b["spare"]]
 
     def _extend(self, replica: str, span: Span) -> None:
+        """Publish a span, merging the small batches before it and marking those as spare."""
         small = [batch for batch in self._live(replica) if not batch["full"]]
         first, last = decisions.merged(span, ((b["first"], b["last"]) for b in small))
         self._write_span(replica, (first, last))
@@ -149,11 +166,13 @@ class Publisher:
             first = self._write_batch(self._free_name(), replica, (first, last)) + 1
 
     def _free_name(self) -> str:
+        """Return a spare batch's name to overwrite, or else a new name."""
         if self._spares:
             return self._spares.pop(0)
         return f"{self._link.folder.own}/{len(self._published) + 1:06}.batch"
 
     def _write_batch(self, name: str, replica: str, span: Span) -> int:
+        """Write one batch and return its last position, retrying after a concurrent forget."""
         for _ in range(_ATTEMPTS):
             try:
                 return self._try_batch(name, replica, span)

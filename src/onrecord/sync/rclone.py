@@ -30,7 +30,7 @@ class _Stamp(NamedTuple):
 
 
 def configure(remote: str, binary: str, config: str) -> dict[str, str]:
-    """The settings for `Rclone`, which hold no secret."""
+    """Validate a remote, binary and config, and return the secret-free settings for `Rclone`."""
     if not os.path.dirname(binary) or "\0" in binary + config:
         raise InputError(
             "invalid_rclone", "rclone is never looked for. Give its path, as in /usr/bin/rclone."
@@ -42,26 +42,29 @@ def configure(remote: str, binary: str, config: str) -> dict[str, str]:
 
 
 class Rclone:
+    """An rclone remote that is copied to and from a local mirror folder."""
+
     def __init__(self, settings: Mapping[str, str]) -> None:
         self._remote, self._config = settings["remote"], settings["config"]
         self._program = RcloneProgram(settings["binary"], settings["sha256"], self._config)
 
     def download(self, folder: str, own: str) -> None:
-        """Makes `folder` like the remote, apart from the batches in its subfolder `own`."""
+        """Make `folder` match the remote, apart from the batches in its subfolder `own`."""
         self._check(folder)
         remote = self._listing(own)
         with file_errors(folder):
             local = _stamps_in(folder, own)
             for name in local.keys() - remote.keys():
                 os.unlink(os.path.join(folder, name))
-        # A head can change twice within what a server calls one time.
+        # Heads are always fetched: one can change twice within a server's time resolution.
         changed = [n for n in remote if remote[n] != local.get(n) or n.endswith(f"/{_HEAD}")]
         if wanted := _within_budget(changed, remote):
             limit = f"--max-transfer={2 * BYTES_PER_RUN}B"
             self._program.run("copy", *_COPY, limit, self._remote, folder, names=wanted)
-            _note_times(folder, {name: remote[name] for name in wanted})
+            _set_mtimes(folder, {name: remote[name] for name in wanted})
 
     def upload(self, folder: str, names: Sequence[str]) -> None:
+        """Copy the named files from `folder` to the remote."""
         self._check(folder)
         # rclone would pass over a missing file in silence.
         with file_errors(folder):
@@ -71,10 +74,11 @@ class Rclone:
             self._program.run("copy", *_COPY, folder, self._remote, names=names)
 
     def _check(self, folder: str) -> None:
-        """At every use, since the configuration is the owner's to edit."""
+        """Validate the configuration. This runs at every use, since the owner may edit it."""
         _refuse_sharing(check_remote(self._remote, self._config), self._config, folder)
 
     def _listing(self, own: str) -> dict[str, _Stamp]:
+        """Return the stamps of the remote's well-named files, except this device's batches."""
         flags = ("--recursive", "--max-depth=2", "--files-only", "--no-mimetype")
         printed = self._program.run("lsjson", *flags, self._remote)
         try:
@@ -93,6 +97,7 @@ def _stamp_of(listed: Mapping[str, str]) -> _Stamp:
 
 
 def _stamps_in(folder: str, own: str) -> dict[str, _Stamp]:
+    """Return the stamps of the mirror's files, except those in the subfolder `own`."""
     found = {f"{path.parent.name}/{path.name}": path.stat() for path in Path(folder).glob("*/*")}
     return {
         name: _Stamp(status.st_size, status.st_mtime_ns // 1_000)
@@ -101,8 +106,8 @@ def _stamps_in(folder: str, own: str) -> dict[str, _Stamp]:
     }
 
 
-def _note_times(folder: str, stamps: Mapping[str, _Stamp]) -> None:
-    """The time that the listing gave, by which the next run sees that a file is unchanged."""
+def _set_mtimes(folder: str, stamps: Mapping[str, _Stamp]) -> None:
+    """Give each file its listed time, by which the next run sees that it is unchanged."""
     with file_errors(folder):
         for name, stamp in stamps.items():
             if os.path.isfile(path := os.path.join(folder, name)):
@@ -110,7 +115,10 @@ def _note_times(folder: str, stamps: Mapping[str, _Stamp]) -> None:
 
 
 def _within_budget(names: list[str], stamps: Mapping[str, _Stamp]) -> list[str]:
-    """Smallest first, so that one huge file holds up no other. The rest waits for the next run."""
+    """Return the names that fit one run's budget. The rest wait for the next run.
+
+    The smallest go first, so that one huge file holds up no other.
+    """
     chosen, left = [], BYTES_PER_RUN
     for name in sorted(names, key=stamps.__getitem__):
         if (left := left - max(stamps[name].size, 0)) >= 0:
@@ -123,6 +131,7 @@ def _is_in(subfolder: str, name: str) -> bool:
 
 
 def _refuse_sharing(shared: str | None, *private: str) -> None:
+    """Raise `InputError` if a private path lies inside a local remote's folder."""
     for path in private if shared else ():
         if is_within(os.path.realpath(shared or ""), os.path.realpath(path)):
             raise InputError(

@@ -24,7 +24,10 @@ _UNSET = ("", "false")
 
 
 def check_remote(remote: str, config: str) -> str | None:
-    """Gives the remote's folder if it lies on this machine."""
+    """Validate a remote's configuration, and return its folder if it is local, or else None.
+
+    Wrapper remotes, such as `alias` and `crypt`, are followed to the remote that they wrap.
+    """
     sections = _read(config)
     for _ in range(_MOST_WRAPPERS):
         if not (match := _REMOTE.fullmatch(remote)) or match[1] not in sections:
@@ -41,12 +44,13 @@ def check_remote(remote: str, config: str) -> str | None:
 
 
 def _check_options(options: Mapping[str, str], config: str) -> None:
+    """Require a supported type with its own credential, and no option that reaches outside."""
     table, kind = _backends(), options.get("type", "")
     if kind not in (known := sorted([*table["credentials"], *table["wrappers"]])):
         named = f"the type {kind[:64]!r}" if kind else "no type"
         raise _mistake(config, f"gives the remote {named}. Use {', '.join(known)}")
     given = {name for name, value in options.items() if value.lower() not in _UNSET}
-    # rclone notes these two itself, and they run on the server.
+    # rclone writes these two itself, and they run on the server.
     for name in sorted(given - {"md5sum_command", "sha1sum_command"}):
         if re.fullmatch(table["refused"], name):
             raise _mistake(config, f"sets {name[:64]}, which reaches outside the file. Take it out")
@@ -55,6 +59,7 @@ def _check_options(options: Mapping[str, str], config: str) -> None:
 
 
 def _read(config: str) -> dict[str, Mapping[str, str]]:
+    """Parse a private, unencrypted configuration file into its options by remote."""
     with os_errors(Path(config)):
         if not is_private(config) or not os.path.isfile(config):
             raise _mistake(config, "is not a file that only you can read. Run `chmod 600` on it")

@@ -1,4 +1,4 @@
-"""Runs the one rclone that the owner chose, with nothing of this process's environment."""
+"""Runs the rclone binary that the owner chose, isolated from this process's environment."""
 
 import hashlib
 import os
@@ -19,13 +19,14 @@ DEADLINE_SECONDS = 1_800.0
 OUTPUT_BYTES = 32 << 20
 
 _FLAGS = ("--ask-password=false", "--retries=1", "--low-level-retries=3", "--log-level=ERROR")
-_PATIENCE = ("--contimeout=20s", "--timeout=120s")
+_TIMEOUTS = ("--contimeout=20s", "--timeout=120s")
 _NO_SUCH_FOLDER = 3
 # The parts of an address that can hold a credential.
 _SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?[^\s\"]*")
 
 
 def digest_of(binary: str) -> str:
+    """Return the SHA-256 of a binary, refusing one that is not executable or is world-writable."""
     with os_errors(Path(binary)):
         mode = os.stat(binary).st_mode
         shared = not ON_WINDOWS and mode & stat.S_IWOTH
@@ -39,11 +40,21 @@ def digest_of(binary: str) -> str:
 
 
 class RcloneProgram:
+    """An rclone binary that is pinned by its digest, with its configuration file."""
+
     def __init__(self, binary: str, digest: str, config: str) -> None:
         self._binary, self._digest, self._config = binary, digest, config
 
     def run(self, verb: str, *arguments: str, names: Iterable[str] | None = None) -> bytes:
-        """What it printed. Listing a folder that does not exist prints nothing."""
+        """Run an rclone command and return its output, which is empty for a missing folder.
+
+        Args:
+            names: Limit the command to these files.
+
+        Raises:
+            InputError: The binary has changed since the owner chose it.
+            StoreError: rclone fails, times out or prints too much.
+        """
         if digest_of(self._binary) != self._digest:
             raise InputError(
                 "rclone_changed",
@@ -51,13 +62,13 @@ class RcloneProgram:
                 "`onrecord sync add` again.",
             )
         with file_errors(self._binary), tempfile.TemporaryDirectory() as home:
-            command = [self._binary, verb, f"--config={self._config}", *_FLAGS, *_PATIENCE]
+            command = [self._binary, verb, f"--config={self._config}", *_FLAGS, *_TIMEOUTS]
             if names is not None:
                 listed = Path(home, "names")
                 listed.write_bytes("".join(f"{name}\n" for name in names).encode())
                 command.append(f"--files-from-raw={listed}")
             log = Path(home, "log")
-            status, output = _bounded([*command, f"--log-file={log}", *arguments], home)
+            status, output = _run_bounded([*command, f"--log-file={log}", *arguments], home)
             if status == _NO_SUCH_FOLDER and verb == "lsjson":
                 return b""
             if status:
@@ -65,7 +76,8 @@ class RcloneProgram:
         return output
 
 
-def _bounded(command: list[str], home: str) -> tuple[int, bytes]:
+def _run_bounded(command: list[str], home: str) -> tuple[int, bytes]:
+    """Run a command with limits on time and output, and return its status and output."""
     environment = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "PATH"), home)
     # Windows cannot open a socket without it.
     environment |= {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if ON_WINDOWS else {}
@@ -88,6 +100,7 @@ def _bounded(command: list[str], home: str) -> tuple[int, bytes]:
 
 
 def _failure(status: int, log: Path) -> StoreError:
+    """Return the error for a failed run, quoting the log's last line without credentials."""
     said = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
     cause = "it was stopped, or took too long" if status < 0 else f"exit status {status}"
     cause = gist(_SECRETS.sub("", said[-1]), 300) if said else cause

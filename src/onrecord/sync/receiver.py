@@ -1,4 +1,4 @@
-"""Takes the offered batches into the ledger, one in memory at a time."""
+"""Adds the discovered batches to the ledger, holding one in memory at a time."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,15 @@ from onrecord.sync.signed_manifests import Batch
 from onrecord.vault.integrity import replication, trusted_keys
 from onrecord.vault.integrity.replication import ChainEntry
 
-# Nobody asked for this work just now, so it holds the write lock for less than a bulk write does.
+# Sync is background work, so it holds the write lock for less time than a bulk write does.
 EVENTS_AT_ONCE = 50
 
 _Pairs = Sequence[tuple[Event, ChainEntry]]
 
 
 class Receiver:
+    """Receives the batches that a `Discovery` found. `received` counts the new events."""
+
     def __init__(self, link: ExchangeLink, found: Discovery) -> None:
         self._link, self._found = link, found
         by_place = sorted(found.offers.items(), key=lambda offer: (offer[1].first, offer[0]))
@@ -33,7 +35,10 @@ class Receiver:
         self.received = 0
 
     def run(self) -> None:
-        """Chains rest on each other, so it goes round for as long as any of them grows."""
+        """Add every batch that can be added, and report those that are blocked.
+
+        Chains depend on each other, so it makes further passes for as long as any chain grows.
+        """
         self._prove()
         blocked: dict[str, str] = {}
         before = None
@@ -44,10 +49,13 @@ class Receiver:
             self._found.look_for_forks(head)
         for name, code in blocked.items():
             self._link.report(code, name)
-        self._name_what_is_missing({self._waiting[name].replica for name in blocked})
+        self._report_missing_chains({self._waiting[name].replica for name in blocked})
 
     def _prove(self) -> None:
-        """A signed end vouches, link by link, for the relayed batches before it."""
+        """Find the batches that their chain's own signature covers.
+
+        A signed end also covers the relayed batches before it, through their hash links.
+        """
         offers = sorted(self._waiting.items(), key=lambda offer: -offer[1].last)
         self._proven = {_end_of(batch) for _, batch in offers if batch.proof}
         unproven = {_end_of(batch) for _, batch in offers} - self._proven
@@ -61,7 +69,7 @@ class Receiver:
                     self._refuse(name, error.code)
 
     def _try(self, name: str) -> str | None:
-        """Why the batch has to wait, if it does."""
+        """Receive or refuse a batch. Return a problem code only if it has to wait."""
         batch = self._waiting[name]
         if self._link.journal["forks"].keys() & {batch.author, batch.replica}:
             return None
@@ -75,6 +83,7 @@ class Receiver:
         return None
 
     def _take(self, name: str, batch: Batch) -> str | None:
+        """Check a batch against the ledger and store what is new. Return why it waits, or None."""
         link, length = self._link, self._lengths.get(batch.replica, 0)
         if batch.last <= length:
             self._require_agreement(batch, batch.last, batch.hash)
@@ -91,10 +100,11 @@ class Receiver:
             if code := self._add(batch, new):
                 return code
         if proof := batch.proof:
-            self._keep(proof)
+            self._keep_checkpoint(proof)
         return None
 
     def _add(self, batch: Batch, new: _Pairs) -> str | None:
+        """Store the new events whose dependencies are here. Return why the rest wait, or None."""
         link = self._link
         behind = decisions.outstanding(batch, self._lengths)
         events = [event for event, _ in new]
@@ -113,6 +123,7 @@ class Receiver:
         return "revoked_dependency" if revoked else "missing_dependency"
 
     def _absorb(self, entries: list[ChainEntry]) -> None:
+        """Store entries in one transaction, and note records that now have rival revisions."""
         link = self._link
         replaced = replication.absorb(link.context, link.principal, entries)
         with link.context.store.reading(link.principal) as reader:
@@ -123,7 +134,10 @@ class Receiver:
         link.journal["contested"] = sorted({*link.journal["contested"], *contested})
 
     def _note_outlived(self, events: list[Event]) -> None:
-        """A forget names the later versions that it leaves. It could not name these."""
+        """Note arriving revisions of records that this device has already forgotten.
+
+        A forget reports the later versions that it leaves, but could not report these.
+        """
         link = self._link
         changes = [e.change for e in events if e.change.replaces and replication.written_by(e)]
         targets = {target for change in changes for target in change.replaces}
@@ -139,19 +153,27 @@ class Receiver:
         link.journal["outlived"] = sorted({*link.journal["outlived"], *late})
 
     def _fill_in(self, known: _Pairs) -> None:
-        """Text that was withheld needs no signature of its own: its digest is in the chain."""
+        """Store the previously withheld records of events that are already in the ledger.
+
+        Such text needs no signature of its own, because its digest is in the chain.
+        """
         late = [(event, e) for event, e in known if e.record and e.record.id in self._awaited]
         for some in _transactions(late):
             self._absorb(some)
         self._awaited -= {event.change.record for event, _ in late}
 
     def _known(self, events: list[Event]) -> set[str | None]:
+        """Return the records that the events depend on and that the ledger has events for."""
         needed = {record_id for event in events for record_id in decisions.needed_by(event)}
         with self._link.context.store.reading(self._link.principal) as reader:
             stored = reader.events_naming(needed, (Role.SUBJECT,))
         return {Event.decode(row.encoded).change.record for row in stored}
 
     def _require_agreement(self, batch: Batch, position: int, claimed: str) -> None:
+        """Raise `UnusableError` unless the ledger has the claimed hash at that position.
+
+        A mismatch that the chain's own unrevoked key has signed is recorded as a fork.
+        """
         link = self._link
         with link.context.store.reading(link.principal) as reader:
             held = reader.event(batch.replica, position)
@@ -162,12 +184,13 @@ class Receiver:
             raise UnusableError("fork")
         raise UnusableError("contradicts")
 
-    def _keep(self, proof: str) -> None:
-        """With it `verify` sees a cut tail, and a relay can show who wrote the chain."""
+    def _keep_checkpoint(self, proof: str) -> None:
+        """Store a signed checkpoint, so `verify` can detect truncation and relays prove origin."""
         if checkpoint := Checkpoint.read(proof.encode()):
             self._link.context.checkpoints.keep(self._link.context.store, checkpoint, proof)
 
     def _read(self, name: str, batch: Batch) -> _Pairs:
+        """Reread a batch and return its entries, refusing it if its manifest has changed."""
         manifest, body = self._link.open(name)
         if manifest != batch:
             raise UnusableError("damaged")
@@ -178,8 +201,8 @@ class Receiver:
         if code != "fork":
             self._found.refuse(name, code)
 
-    def _name_what_is_missing(self, named: set[str]) -> None:
-        """A head can count batches of which no file has come."""
+    def _report_missing_chains(self, named: set[str]) -> None:
+        """Report chains that a head shows to be longer, but whose batch files have not come."""
         link = self._link
         for replica in decisions.lacking(link.circle, self._lengths, link.heads.values()):
             if replica not in {*named, *link.journal["forks"]}:
@@ -193,7 +216,10 @@ def _end_of(batch: Batch) -> tuple[str, int, str]:
 
 
 def _transactions(pairs: _Pairs) -> Iterator[list[ChainEntry]]:
-    """Short ones, so that no save waits. An import's commit goes alone, which makes it short."""
+    """Split entries into short transactions, so that no save has to wait long.
+
+    An import's commit gets a transaction of its own, which keeps that one short too.
+    """
     some: list[ChainEntry] = []
     for event, entry in pairs:
         alone = event.change.action is Action.COMMIT

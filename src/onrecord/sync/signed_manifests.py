@@ -1,4 +1,4 @@
-"""What a device signs: the manifest of a batch, and its head. `docs/sync.md` gives the format."""
+"""Signs and verifies batch manifests and device heads. `docs/sync.md` gives the format."""
 
 import hashlib
 import json
@@ -23,6 +23,8 @@ _LARGEST_NUMBER = 1 << 62
 
 
 class BatchManifest(Value):
+    """The signed fields that a batch and a device's head have in common."""
+
     sender: str  # the public key, in hex
     principal: str
     revoked: tuple[str, ...]  # the public keys that the sender has revoked
@@ -31,6 +33,7 @@ class BatchManifest(Value):
 
     @property
     def key_id(self) -> str:
+        """The sender's key id."""
         return key_id_of(bytes.fromhex(self.sender))
 
     @property
@@ -39,13 +42,17 @@ class BatchManifest(Value):
         return replica_of(bytes.fromhex(self.sender))
 
     def checkpoints(self) -> dict[Checkpoint, str]:
-        """Those of the proofs that their replica did sign, for this principal."""
+        """Return the validly signed checkpoints for this principal, each with its text."""
         read = ((Checkpoint.read(proof.encode()), proof) for proof in self.proofs)
-        return {c: proof for c, proof in read if c and c.principal == self.principal and _fits(c)}
+        return {
+            c: proof
+            for c, proof in read
+            if c and c.principal == self.principal and _has_valid_position(c)
+        }
 
 
 class Batch(BatchManifest):
-    """A run of one chain's events, which need not be the sender's own."""
+    """The manifest of consecutive events of one chain, which need not be the sender's own."""
 
     replica: str
     first: int
@@ -56,7 +63,10 @@ class Batch(BatchManifest):
 
     @property
     def proof(self) -> str | None:
-        """The chain's own signature on this batch's end, and so on all that is before it."""
+        """The checkpoint in which the chain's own replica signed this batch's end, or None.
+
+        That signature also covers every earlier event of the chain.
+        """
         end = Checkpoint(
             principal=self.principal, replica=self.replica, position=self.last, hash=self.hash
         )
@@ -64,15 +74,16 @@ class Batch(BatchManifest):
 
 
 class DeviceHead(BatchManifest):
-    """Where a device stands. It is published after the batches that it counts."""
+    """A device's signed statement of its state, published after the batches that it counts."""
 
     version: int
     issued_at: datetime
-    readers: tuple[str, ...]  # the replicas that it encrypts to, and listens to
-    lacks: tuple[str, ...]  # the chains that another head shows more of than it could get
+    readers: tuple[str, ...]  # the replicas that it encrypts to, and accepts files from
+    lacks: tuple[str, ...]  # chains that are longer in another device's head than on this one
 
 
 def signed(manifest: Batch | DeviceHead, key: DeviceKey) -> bytes:
+    """Return a manifest as one signed line of JSON."""
     form = BATCH_FORMAT if isinstance(manifest, Batch) else HEAD_FORMAT
     fields = to_json(manifest) | {"format": form}
     signature = key.sign(form, canonical(fields)).hex()
@@ -80,7 +91,14 @@ def signed(manifest: Batch | DeviceHead, key: DeviceKey) -> bytes:
 
 
 def verified(line: bytes, body: bytes) -> Batch | DeviceHead:
-    """The manifest, if the key that it names signed it and the body. That key may be anyone's."""
+    """Parse a manifest line, and check its signature and the body's digest.
+
+    The signing key is the one that the manifest names, and may be anyone's. The caller must decide
+    whether to trust it.
+
+    Raises:
+        UnusableError: The file is damaged, wrongly signed or in an unknown format.
+    """
     try:
         fields = json.loads(line)
         form, signature = fields["format"], bytes.fromhex(fields.pop("signature"))
@@ -97,6 +115,7 @@ def verified(line: bytes, body: bytes) -> Batch | DeviceHead:
 
 
 def digest_of(data: bytes) -> str:
+    """Return the SHA-256 of the data, in hex."""
     return hashlib.sha256(data).hexdigest()
 
 
@@ -138,7 +157,7 @@ def _common(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _fits(checkpoint: Checkpoint) -> bool:
+def _has_valid_position(checkpoint: Checkpoint) -> bool:
     return type(checkpoint.position) is int and 0 < checkpoint.position < _LARGEST_NUMBER
 
 

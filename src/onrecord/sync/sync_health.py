@@ -1,4 +1,4 @@
-"""How sync stands, from the ledger and the journals alone: the shared folder may be away."""
+"""Reports sync status from the ledger and journals, since the shared folder may be offline."""
 
 import os
 from collections.abc import Iterator
@@ -26,6 +26,8 @@ _FORGOTTEN = Selection(statuses=(Status.FORGOTTEN,))
 
 
 class PeerHealth(Value):
+    """When another device last synced, and how far behind it was."""
+
     key_id: str
     last_seen: datetime | None  # when it issued its latest head
     stale: bool
@@ -33,11 +35,15 @@ class PeerHealth(Value):
 
 
 class Fork(Value):
+    """A device that signed two conflicting histories, with the evidence."""
+
     key_id: str
     heads: tuple[str, ...]  # signed checkpoints: the one that came, then the one held here
 
 
 class ExchangeHealth(Value):
+    """The settings, backlog, peers and problems of one exchange."""
+
     place: str
     encrypted: bool
     automatic: bool
@@ -50,12 +56,15 @@ class ExchangeHealth(Value):
 
 
 class SyncHealth(Value):
+    """The sync status of a principal's exchanges."""
+
     ok: bool  # nothing needs the operator
     conflicts: tuple[tuple[str, ...], ...]  # the ids of concurrent revisions
     exchanges: tuple[ExchangeHealth, ...]
 
 
 def status(owner: Owner, place: str | None = None) -> SyncHealth:
+    """Return the sync status of one place, or of all places."""
     context = context_of(owner)
     journals = Journals(context, owner.principal)
     listed = journals.all() if place is None else exchanges.chosen(journals, place)
@@ -63,6 +72,7 @@ def status(owner: Owner, place: str | None = None) -> SyncHealth:
 
 
 def health_of(context: Context, principal: str, listed: list[Journal]) -> SyncHealth:
+    """Return the sync status of the exchanges with these journals."""
     if not listed:
         return SyncHealth(ok=True, conflicts=(), exchanges=())
     circle, journals = circle_of(context, principal), Journals(context, principal)
@@ -76,7 +86,7 @@ def health_of(context: Context, principal: str, listed: list[Journal]) -> SyncHe
 
 
 def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: str) -> None:
-    """Notes which published batches hold the text of a record that has been forgotten since."""
+    """Flag the journal's published batches that hold the text of a since-forgotten record."""
     if (count := reader.count(_FORGOTTEN)) == journal["forgotten"]:
         return
     batches = in_batches(reader.find(_FORGOTTEN))
@@ -141,7 +151,11 @@ def _peers(
 def _refusals(
     circle: DeviceKeyring, journal: Journal, lengths: dict[str, int]
 ) -> Iterator[SyncProblem]:
-    """A device whose events come by relay was never meant to write for this one."""
+    """Yield a problem for each refused file.
+
+    A file that is not encrypted to this device is no problem if its sender's events come by relay,
+    since that sender was never meant to write for this device.
+    """
     relayed = lengths.keys() - {circle.own, *circle.devices}
     subfolders = {subfolder(circle.principal, replica) for replica in relayed}
     for name, receipt in journal["receipts"].items():
@@ -151,6 +165,7 @@ def _refusals(
 
 
 def _problems(reader: Reader, journal: Journal) -> Iterator[SyncProblem]:
+    """Yield the last run's failure and problems, and those of records that are still in use."""
     if journal["failure"]:
         code, message = journal["failure"]
         yield SyncProblem(
@@ -167,5 +182,6 @@ def _problems(reader: Reader, journal: Journal) -> Iterator[SyncProblem]:
 
 
 def _conflicts(reader: Reader, contested: set[str]) -> tuple[tuple[str, ...], ...]:
+    """Return the groups of concurrent revisions that remain of the contested records."""
     groups = ({i, *rivals_of(reader, i)} for i in latest_versions(reader, contested))
     return tuple(sorted({tuple(sorted(group)) for group in groups if len(group) > 1}))

@@ -1,4 +1,4 @@
-"""One finite run: for each exchange, take in what has come, and then publish what is pending."""
+"""Runs sync once: for each exchange, receives new batches and then publishes pending events."""
 
 import os
 
@@ -22,15 +22,24 @@ from onrecord.vault.owner import Owner
 
 
 class Run(SyncHealth):
-    received: int  # events, as is the next
-    sent: int
+    """The result of a sync run: the status afterwards, and what was transferred."""
+
+    received: int  # events
+    sent: int  # events
     purged: int  # files
 
 
 def run(
     owner: Owner, place: str | None = None, *, purge: bool = False, only_automatic: bool = False
 ) -> Run:
-    """A place that fails does not keep the others from syncing. Its failure is in the result."""
+    """Sync through one place, or through all places.
+
+    A place that fails does not keep the others from syncing. Its failure is in the result.
+
+    Args:
+        purge: Also rewrite this device's batches that hold forgotten text, and delete its strays.
+        only_automatic: Skip the places that are not set to sync automatically.
+    """
     context = context_of(owner)
     journals = Journals(context, owner.principal)
     rounds = []
@@ -39,7 +48,9 @@ def run(
         exchanges.refuse_exposure(context, chosen if place is None else journals.all())
         for journal in chosen:
             if journal["automatic"] or not only_automatic:
-                rounds.append(_Round(context, owner.principal, journals, journal, purge=purge))
+                rounds.append(
+                    _ExchangeRun(context, owner.principal, journals, journal, purge=purge)
+                )
                 rounds[-1].run()
     return Run(
         **health_of(context, owner.principal, chosen).as_dict(),
@@ -49,7 +60,9 @@ def run(
     )
 
 
-class _Round:
+class _ExchangeRun:
+    """The part of a sync run that deals with one exchange."""
+
     def __init__(
         self, context: Context, principal: str, journals: Journals, journal: Journal, *, purge: bool
     ) -> None:
@@ -59,6 +72,7 @@ class _Round:
         self.received = self.sent = self.purged = 0
 
     def run(self) -> None:
+        """Sync the exchange, and save the outcome or the failure in its journal."""
         journal = self._journal
         try:
             remote = Rclone(journal["rclone"]) if journal["rclone"] else None
@@ -72,6 +86,7 @@ class _Round:
             self._journals.save(journal)
 
     def _folder(self, remote: Rclone | None) -> ExchangeFolder:
+        """Open the exchange's folder. For a remote, first download it into the mirror."""
         path = self._journals.local_folder(self._journal)
         if remote:
             with file_errors(path):
@@ -83,12 +98,13 @@ class _Round:
         return folder
 
     def _exchange(self, link: ExchangeLink, remote: Rclone | None) -> None:
+        """Discover, receive and publish, unless this device's own chain has forked."""
         forks = self._journal["forks"]
         for replica in list(filter(link.circle.is_revoked, forks)):
             del forks[replica]
         found = Discovery(link)
         found.run()
-        # One of two copies must not overwrite the other's files, or add to the fork.
+        # A copied vault must not overwrite the other copy's files, or add to the fork.
         if link.circle.own in forks:
             return
         receiver = Receiver(link, found)
@@ -99,6 +115,7 @@ class _Round:
         self._publish(link, found, remote)
 
     def _publish(self, link: ExchangeLink, found: Discovery, remote: Rclone | None) -> None:
+        """Write and upload the batches and then the head, unless an import is running."""
         clear_abandoned(self._context, self._principal)
         publisher = Publisher(link)
         if publisher.importing:
@@ -119,6 +136,7 @@ class _Round:
         return None
 
     def _purge_own(self, link: ExchangeLink, found: Discovery, publisher: Publisher) -> None:
+        """Rewrite this device's batches that hold forgotten text, and delete its stray files."""
         holding = [name for name, b in self._journal["published"].items() if b["forgotten"]]
         for name in holding:
             publisher.rewrite(name)
@@ -129,7 +147,10 @@ class _Round:
         self.purged = len(holding) + len(strays)
 
     def _upload_batches(self, link: ExchangeLink, publisher: Publisher, remote: Rclone) -> None:
-        """A batch may have waited for days, in which the rules may have changed."""
+        """Upload the pending batches, and again any that another device still lacks.
+
+        Each is checked again first, since it may have waited for days in which the rules changed.
+        """
         published = self._journal["published"]
         for batch in published.values():
             lost = (head for head in link.heads.values() if batch["replica"] in head.lacks)

@@ -1,4 +1,4 @@
-"""Entries as lines of JSON, and whole files as they lie in the folder."""
+"""Encodes chain entries as JSON lines, and signs and encrypts whole sync files."""
 
 import json
 from collections.abc import Iterable
@@ -23,19 +23,28 @@ _OTHER_RECIPIENTS = "No matching keys"
 
 
 class Wrapper:
-    """Signs, then encrypts. Age takes Ed25519 keys in SSH's form, so a device has only one key."""
+    """Signs and then encrypts sync files, and decrypts and verifies them.
+
+    The age format accepts Ed25519 keys in SSH form, so a device needs only one key.
+    """
 
     def __init__(self, key: DeviceKey, readers: Iterable[str] | None) -> None:
-        """`readers` are public keys, this device's among them. None leaves files unencrypted."""
+        """Encrypt to `readers`, hex public keys including this device's, or not at all if None."""
         self._key = key
         self._identity = pyrage.ssh.Identity.from_buffer(key.as_openssh())
         self._recipients = None if readers is None else list(map(_recipient, readers))
 
     def wrap(self, manifest: Batch | DeviceHead, body: bytes = b"") -> bytes:
+        """Return a file's bytes: the signed manifest and the body, encrypted if so configured."""
         data = signed_manifests.signed(manifest, self._key) + body
         return data if self._recipients is None else bytes(pyrage.encrypt(data, self._recipients))
 
     def unwrap(self, data: bytes) -> tuple[Batch | DeviceHead, bytes]:
+        """Decrypt a file if necessary, verify it, and return its manifest and body.
+
+        Raises:
+            UnusableError: The file is invalid, or is not encrypted to this device.
+        """
         if data.startswith(_AGE):
             try:
                 data = pyrage.decrypt(data, [self._identity])
@@ -47,6 +56,7 @@ class Wrapper:
 
 
 def encode(entry: ChainEntry) -> bytes:
+    """Return an entry as one line of JSON."""
     fields: dict[str, Any] = {"event": entry.event.encoded}
     if record := entry.record:
         fields |= fields_of(record)
@@ -56,7 +66,11 @@ def encode(entry: ChainEntry) -> bytes:
 
 
 def decode(batch: Batch, body: bytes) -> list[tuple[Event, ChainEntry]]:
-    """The entries, if they are exactly the linked run of events that the manifest describes."""
+    """Return a batch body's events, each with its entry.
+
+    Raises:
+        UnusableError: They are not exactly the hash-linked events that the manifest describes.
+    """
     pairs, previous = [], batch.previous
     try:
         for position, line in enumerate(body.split(b"\n")[:-1], start=batch.first):

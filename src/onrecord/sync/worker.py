@@ -1,4 +1,4 @@
-"""Automatic sync: one run over the exchanges that ask for it, and then the process ends."""
+"""The background process for automatic sync, which waits, runs once and exits."""
 
 import os
 import sys
@@ -12,6 +12,7 @@ from onrecord.vault.vault import Vault
 
 
 def work(folder: str) -> None:
+    """Sync every principal's automatic exchanges once."""
     with Vault.open(folder) as vault:
         for principal in context_of(vault).store.principals():
             # The journal keeps the failure for `sync status`.

@@ -1,4 +1,7 @@
-"""Gives stored records their names outside. A name covers the names of a record's targets."""
+"""Computes the UAMP ids ("names") of stored records.
+
+A name is a hash that covers the names of the record's relation targets, so those are named first.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
@@ -18,31 +21,39 @@ Unsaved = dict[str, tuple[Alias, tuple[Link, ...]]]
 
 
 class Known(NamedTuple):
+    """The UAMP name that was found for a record, and whether it is stable enough to store."""
+
     name: str | None  # None if the record is left out
-    lasting: bool  # False if it rests on leaving out a record that is still there
+    lasting: bool  # False if the name depends on omitting a record that still exists
 
 
 class Names(Protocol):
+    """A cache of `Known` names by record id, such as a dict or a `Spool`."""
+
     def get(self, record_id: str, /) -> Known | None: ...
 
     def __setitem__(self, record_id: str, known: Known, /) -> None: ...
 
 
 class Named(Value):
+    """A stored record with its portable form and its UAMP name."""
+
     record: Record
-    portable: Portable  # with relations by name
+    portable: Portable  # with relation targets given by UAMP name
     alias: Alias
     links: tuple[Link, ...]
-    whole: bool  # whether it has all of its relations, and they their own
+    whole: bool  # whether no relation was dropped, from it or from its targets
     unsaved: bool  # whether the alias is worth storing, and is not stored
 
 
 class Naming:
+    """Assigns UAMP names to the records of one snapshot, caching them in `names`."""
+
     def __init__(self, context: Context, reader: Reader, name_of: Namer, names: Names) -> None:
         self._context, self._reader, self._name_of, self._names = context, reader, name_of, names
 
     def of(self, record: Record) -> list[Named]:
-        """The record comes last, after those of its targets that had no name yet."""
+        """Name the record and any of its targets that have no name yet. The record is last."""
         portable = self._portable(record)
         walks = (self._walk(t, {}, lambda _: True, self._has_name) for t in portable.targets())
         return [*(named for walk in walks for named in walk), self._name(record, portable)]
@@ -50,7 +61,10 @@ class Naming:
     def afresh(
         self, records: Mapping[str, Record], wanted: Callable[[Record], bool]
     ) -> Iterator[Named]:
-        """Each wanted record once, after its targets, and without relations to the unwanted."""
+        """Yield each wanted record once, after its targets, recomputing stored names.
+
+        Relations to unwanted records are dropped.
+        """
         for record_id in records:
             yield from self._walk(record_id, records, wanted, self._is_known)
 
@@ -61,6 +75,7 @@ class Naming:
         wanted: Callable[[Record], bool],
         is_done: Callable[[str], bool],
     ) -> Iterator[Named]:
+        """Name `start` and every wanted record that it leads to, targets first."""
         waiting: dict[str, tuple[Record, Portable]] = {}
 
         def targets_of(record_id: str) -> Iterable[str]:
@@ -76,6 +91,7 @@ class Naming:
                 yield self._name(*waiting.pop(record_id))
 
     def _name(self, record: Record, portable: Portable) -> Named:
+        """Name a record whose targets are already named, dropping relations to the rest."""
         targets = {t: self._names.get(t) or Known(None, True) for t in portable.targets()}
         outside = portable.retargeted(lambda target: targets[target].name)
         alias = self._name_of(outside)
@@ -99,15 +115,18 @@ class Naming:
         return self._names.get(record_id) is not None
 
     def _has_name(self, record_id: str) -> bool:
+        """Return whether the record's name is known, caching its stored alias if it has one."""
         if stored := self._reader.foreign.aliases([record_id]).get(record_id):
             self._names[record_id] = Known(stored.name, lasting=True)
         return self._is_known(record_id)
 
 
 def links_of(record_id: str, portable: Portable) -> tuple[Link, ...]:
+    """Return a record's relations as links. `portable` must have its targets by local id."""
     return tuple(Link(source=record_id, type=r.type, target=r.target) for r in portable.relations)
 
 
 def save(writer: Writer, aliases: Unsaved) -> None:
+    """Store the aliases with their links."""
     for record_id, (alias, links) in aliases.items():
         writer.foreign.set_alias(record_id, alias, links)

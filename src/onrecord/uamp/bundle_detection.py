@@ -1,4 +1,4 @@
-"""Tells a bundle or share from other files, even a damaged one, which must not pass for notes."""
+"""Recognizes bundle and share files, even damaged ones, so none is imported as notes."""
 
 import os
 import re
@@ -14,6 +14,7 @@ _OPENING = re.compile(
 
 
 def is_bundle(path: str | os.PathLike[str]) -> bool:
+    """Return whether the file starts like a bundle or share. False if it is unreadable."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path):
             with open(path, "rb") as file:

@@ -23,6 +23,8 @@ from onrecord.vault.owner import Owner
 
 
 class Exported(Value):
+    """The result of an export: how many records were written, and how many were left out."""
+
     state: str = "exported"
     bundle: str
     records: int
@@ -30,13 +32,21 @@ class Exported(Value):
     held: int  # left out: quarantined, awaiting review or rejected
     retired: int  # left out: taken out of use with nothing in their place
     damaged: int  # left out: they fail their check against the ledger
-    rewritten: int  # those that lost a relation to a record that is left out, and so their id
+    rewritten: int  # records with a new id because a relation's target was left out
     other_signers: tuple[str, ...]  # the keys, besides this vault's, that an importer must trust
 
 
 def export_bundle(
     owner: Owner, path: str, *, signed: bool = False, pack: str | None = None
 ) -> Exported:
+    """Write the records in use to a new file: a bundle, or a share if `signed`.
+
+    Args:
+        pack: Export only this pack.
+
+    Raises:
+        InputError: The file exists, the export is too large, or a share would be empty.
+    """
     context, author = behind(owner)
     pack = named_pack(inputs.pack(pack), author.projects)
     layout = Share() if signed else Bundle()
@@ -74,6 +84,7 @@ def _nothing_to_share(held: int) -> InputError:
 
 
 def _lines(source: Outgoing, named: Named, key: DeviceKey | None) -> Iterator[BundleLine]:
+    """Yield a record's line. With a key, add its proof and any confirmation by the owner."""
     record = to_record(named.portable)
     if key is None:
         yield BundleLine(record=record)

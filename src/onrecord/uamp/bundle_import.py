@@ -34,7 +34,7 @@ class BundleFinding(Value):
     """A record that was held, refused or changed."""
 
     place: str
-    memory_id: str  # in the file
+    memory_id: str  # the record's UAMP id in the file
     id: str | None
     status: Status
     reasons: tuple[Reason, ...]
@@ -42,6 +42,8 @@ class BundleFinding(Value):
 
 
 class Imported(Value):
+    """The result of an import or a dry run: counts by outcome, and the notable records."""
+
     state: str  # "imported", or "checked" after a dry run
     bundle: str
     admission: str  # "verified" if every record is signed, or else what the unsigned ones got
@@ -53,8 +55,8 @@ class Imported(Value):
     refused: int = 0
     unsigned_held: int = 0
     secrets_removed: int = 0
-    rewritten: int = 0  # those with a new id, for a secret or a relation that had to go
-    in_other_pack: int = 0  # those that were here already, and stay outside the pack asked for
+    rewritten: int = 0  # records with a new id because a secret or a relation was removed
+    in_other_pack: int = 0  # records that already exist, and stay outside the requested pack
     findings: tuple[BundleFinding, ...] = ()
     findings_omitted: int = 0
 
@@ -67,6 +69,13 @@ def import_bundle(
     pack: str | None = None,
     preview: bool = False,
 ) -> Imported:
+    """Check a whole bundle or share, and then import all of it or nothing.
+
+    Args:
+        accept_unsigned: Do not quarantine records just because they are unsigned.
+        pack: Put new records in this pack, whichever pack they came from.
+        preview: Only check the file.
+    """
     context, author = behind(owner)
     if pack := named_pack(inputs.pack(pack), author.projects):
         refuse_credential(pack, "pack")
@@ -91,12 +100,15 @@ def import_bundle(
 
 
 class _Tally:
+    """Accumulates the counts and findings of an import."""
+
     def __init__(self, pack: str | None) -> None:
         self._pack = pack
         self.counts: Counter[str] = Counter(records_seen=0)
         self.findings: list[BundleFinding] = []
 
     def add(self, arrival: Arrival, fate: IntakeResult) -> None:
+        """Count one record's outcome, and list it as a finding if it is notable."""
         others = {Status.DUPLICATE: "duplicates", Status.REJECTED: "refused"}
         self.counts.update(
             {others.get(fate.status, "held" if fate.status.held else "in_use"): 1},
@@ -121,7 +133,10 @@ class _Tally:
 
 @contextmanager
 def _opened(path: str) -> Iterator[BinaryIO]:
-    """It is opened once, so what is checked is what is read."""
+    """Open a regular file for reading, refusing links and special files.
+
+    An import opens its file only once, so the file that is checked is the file that is read.
+    """
     if os.path.islink(path):
         raise InputError(
             "symbolic_link",

@@ -28,6 +28,11 @@ class RecordPosition(NamedTuple):
 
 
 class CheckedFile:
+    """A bundle or share whose format, hashes and signatures are checked on construction.
+
+    Any fault raises an `InputError` that gives the line number.
+    """
+
     def __init__(
         self, file: BinaryIO, path: str, places: Spool[RecordPosition], keys: Mapping[str, Key]
     ) -> None:
@@ -44,7 +49,11 @@ class CheckedFile:
             raise self._fault(error.code, self._number, error.message) from None
 
     def check_relations(self, is_held: Callable[[str], bool]) -> None:
-        """A bundle may lean on records that the vault has. A share may not."""
+        """Raise `InputError` if a relation's target is missing, or a share has stray records.
+
+        A bundle may refer to records that the vault already has, which `is_held` tells by name. A
+        share must be self-contained.
+        """
         for _, place in self._places.items():
             for target in place.targets:
                 if target not in self._places and (self._is_share or not is_held(target)):
@@ -54,7 +63,7 @@ class CheckedFile:
             self._check_reach()
 
     def arrivals(self) -> Iterator[Arrival]:
-        """In the file's order, except that a record follows those that it points at."""
+        """Yield the records in file order, except that each follows its relation targets."""
         with Spool[bool]() as given:
             for name, _ in self._places.items():
                 for ready in targets_first(name, self._targets_in_file, given.__contains__):
@@ -79,7 +88,7 @@ class CheckedFile:
             line = layout.unwrap(value)
             layout.count(data, line)
             self._check_proof(line)
-            self._note(line, offset, data)
+            self._index_record(line, offset, data)
         layout.count(data)
         layout.read_footer(value)
         if self._file.read(1):
@@ -114,7 +123,8 @@ class CheckedFile:
         ):
             raise InputError("bad_signature", "Its signature is false. Get a fresh copy.")
 
-    def _note(self, line: BundleLine, offset: int, data: bytes) -> None:
+    def _index_record(self, line: BundleLine, offset: int, data: bytes) -> None:
+        """Remember a record's position and digest, and refuse a duplicate."""
         name = line.record["memory_id"]
         if name in self._places:
             raise InputError("duplicate_bundle_record", "It repeats an earlier record.")
@@ -125,6 +135,7 @@ class CheckedFile:
         self._places[name] = RecordPosition(self._number, offset, digest, targets, line.selected)
 
     def _check_reach(self) -> None:
+        """Refuse a record that is neither selected nor a dependency of a selected one."""
         with Spool[bool]() as reached:
             for root in (name for name, place in self._places.items() if place.selected):
                 for found in targets_first(root, self._targets_in_file, reached.__contains__):
@@ -137,6 +148,7 @@ class CheckedFile:
         return [target for target in self._places[name].targets if target in self._places]
 
     def _read_again(self, place: RecordPosition) -> Arrival:
+        """Reread a record's line, and refuse it if it has changed since it was checked."""
         self._file.seek(place.offset)
         data = self._file.readline(LINE_BYTES)
         if hashlib.sha256(data).digest() != place.digest:

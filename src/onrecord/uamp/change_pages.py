@@ -1,4 +1,4 @@
-"""Pages of what has come into use, each record with all that it depends on."""
+"""Builds pages for the `changes` operation: admitted records with their dependencies."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -20,6 +20,8 @@ _OVER_BUDGET = "dependency_budget_exceeded"
 
 
 class ChangesRequest(Value):
+    """The cursor, limits and signature filter of a `changes` request."""
+
     after: int
     limit: int
     most_bytes: int
@@ -27,6 +29,8 @@ class ChangesRequest(Value):
 
 
 class Blocked(Value):
+    """A record that cannot be sent with its dependencies, and the reason."""
+
     view: View
     sequence: int
     reason: str
@@ -37,7 +41,11 @@ class _BlockedError(Exception):
 
 
 class ChangePage:
-    """`weigh` gives the bytes that a record takes in the reply."""
+    """One page of the change feed, which `fill` populates.
+
+    Args:
+        weigh: Returns the number of bytes that a record takes in the reply.
+    """
 
     def __init__(
         self,
@@ -56,6 +64,11 @@ class ChangePage:
         self._too_deep: set[str] = set()  # so that a long chain is walked once for a page
 
     def fill(self, dead_import: str | None) -> None:
+        """Add the records admitted after the cursor, until a limit or a running import.
+
+        Args:
+            dead_import: The batch id of an abandoned import, which is not waited for.
+        """
         reader = self._sight.reader
         last = reader.foreign.last_arrival()
         if self._wish.after > last:
@@ -74,13 +87,17 @@ class ChangePage:
         self.has_more = self._wish.after < self.cursor < last
 
     def _admitted_by(self, change: Change) -> Record | None:
+        """Return the exportable record that the change admits, unless the page has it."""
         if change.action not in _ADMITTING or not change.record or change.record in self.views:
             return None
         record = self._sight.records([change.record]).get(change.record)
         return record if record and self._succession.travels(record) else None
 
     def _take(self, record: Record, sequence: int) -> bool:
-        """False if it has to wait for the next page."""
+        """Add a record and its dependencies, or list it as blocked.
+
+        Return False if it has to wait for the next page.
+        """
         try:
             needed = self._closure(record)
         except _BlockedError as error:
@@ -96,6 +113,7 @@ class ChangePage:
         return True
 
     def _closure(self, record: Record) -> dict[str, View]:
+        """Return the record and its dependencies that the page lacks, targets first."""
         seen: dict[str, View] = {}
         room = self._room
 
@@ -115,6 +133,7 @@ class ChangePage:
         return {record_id: seen[record_id] for record_id in order}
 
     def _dependency(self, record_id: str) -> View:
+        """Return a record's view, or raise `_BlockedError` if it may not be sent."""
         record = self._sight.records([record_id]).get(record_id)
         if record is None or not record.status.admitted:
             raise _BlockedError("dependency_not_admitted")

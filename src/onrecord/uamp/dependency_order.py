@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 def targets_first(
     start: str, targets_of: Callable[[str], Iterable[str]], is_done: Callable[[str], bool]
 ) -> Iterator[str]:
-    """`start` and all that it leads to, each after its targets. The caller marks each as done.
+    """Yield `start` and everything reachable from it, each after its targets.
 
-    There are no cycles, because an id is a hash that covers the ids of the targets.
+    The caller must make `is_done` true for each id that it receives. There are no cycles, because
+    an id is a hash that covers the ids of the targets.
     """
     stack = [(start, False)]
     while stack:

@@ -1,4 +1,4 @@
-"""The records of an export, from one snapshot of the vault."""
+"""Selects and names the records of an export, from one snapshot of the vault."""
 
 import time
 from collections.abc import Iterator
@@ -40,6 +40,8 @@ _CONFIRMATION = Content(
 
 
 class Outgoing:
+    """The records to export from one snapshot, with counts of those that are left out."""
+
     def __init__(
         self, context: Context, reader: Reader, pack: str | None, name_of: Namer, unsaved: _Unsaved
     ) -> None:
@@ -54,7 +56,10 @@ class Outgoing:
 
     @contextmanager
     def into(self, path: str) -> Iterator[Iterator[aliases.Named]]:
-        """Gives the records in order of arrival. Write them to `path` inside the block."""
+        """Provide the records in arrival order, and register `path` as a file that holds them.
+
+        Write them to `path` inside the block. The export is audited when the block ends.
+        """
         context, principal = self._context, self._reader.principal
         ids = self._reader.find(self._selection)
         try:
@@ -69,12 +74,19 @@ class Outgoing:
         context.audit_read(principal, OWNER, "export", ids)
 
     def may_attest(self, named: aliases.Named) -> bool:
-        """Our signature on a stranger's record that names our key would make its claims ours."""
+        """Return whether this vault may sign the record.
+
+        It may not sign a foreign record that names this vault's key as its author, since the
+        signature would make that record's claims ours.
+        """
         mark = named.portable.mark
         return not mark or mark.author != self._context.key.id or not stored_form(named.record)
 
     def confirmation(self, named: aliases.Named) -> Portable | None:
-        """A record's bytes never change, so the owner's later word is a record of its own."""
+        """Return a record that carries the owner's confirmation, or None if there is none.
+
+        A record's bytes never change, so a later confirmation travels as a separate record.
+        """
         record = named.record
         if record.basis is not Basis.CONFIRMED:
             return None
@@ -97,6 +109,7 @@ class Outgoing:
         )
 
     def _named(self, names: Spool[aliases.Known]) -> Iterator[aliases.Named]:
+        """Yield the wanted records with their names, collecting the aliases to be stored."""
         namer = aliases.Naming(self._context, self._reader, self._name_of, names)
         changes = (event.change for _, event in arrivals(self._reader, 0))
         written = (c.record for c in changes if c.action is Action.WRITE and c.record)
@@ -107,6 +120,7 @@ class Outgoing:
                 yield named
 
     def _is_wanted(self, record: Record) -> bool:
+        """Return whether to export the record, counting it if it is left out as retired."""
         selected = record.status.admitted and self._selection.covers(record.pack)
         wanted = selected and self._succession.travels(record)
         self.retired += selected and not wanted
@@ -117,11 +131,12 @@ class Outgoing:
 def outgoing(
     context: Context, principal: str, pack: str | None, name_of: Namer
 ) -> Iterator[Outgoing]:
+    """Open a snapshot for export, and afterwards store the names that were computed."""
     with _Unsaved() as unsaved:
         with context.store.reading(principal) as reader:
             yield Outgoing(context, reader, pack, name_of, unsaved)
         # So that a later bundle can point at these records without repeating them. The export is
-        # whole by now, and must not be reported as failed.
+        # complete by now, and must not be reported as failed.
         with suppress(StoreError):
             for page in unsaved.pages():
                 with context.store.writing(principal) as writer:

@@ -1,4 +1,4 @@
-"""The two kinds of file: the unsigned bundle, and the share, which carries proofs."""
+"""Defines the two file formats: the unsigned bundle, and the share, which has signatures."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -25,13 +25,15 @@ EVERYTHING: Json = {
 
 
 class BundleLine(Value):
+    """The content of one record line: the record, any proof, and whether it was selected."""
+
     record: Json
     proof: Any = None
     selected: bool = True
 
 
 class FileLayout(ABC):
-    """One file's running totals, as it is read or written."""
+    """A file format, with the running counts and hashes of one file being read or written."""
 
     schema: ClassVar[str]
     noun: ClassVar[str]
@@ -45,28 +47,35 @@ class FileLayout(ABC):
         self._hashes = hashlib.sha256()
 
     def header(self, created_at: str) -> Json:
+        """Return the header to write."""
         return dict(zip(_HEADER, ("header", self.schema, created_at, HASH_PROFILE), strict=True))
 
     def read_header(self, value: Json) -> None:
+        """Validate a header that was read."""
         check_time(fields(value, self.header(""), code=self.invalid)["created_at"])
         if (value["type"], value["hash_profile"]) != ("header", HASH_PROFILE):
             raise InputError(self.invalid, f"It is not a header with the profile {HASH_PROFILE}.")
 
     @abstractmethod
-    def wrap(self, line: BundleLine) -> Json: ...
+    def wrap(self, line: BundleLine) -> Json:
+        """Return the JSON object for a record line."""
 
     @abstractmethod
-    def unwrap(self, value: Json) -> BundleLine: ...
+    def unwrap(self, value: Json) -> BundleLine:
+        """Validate a record line's JSON object, and return its content."""
 
     def check_bytes(self, value: Json, data: bytes) -> None:
+        """Refuse a line that is not canonical JSON, if this format requires that."""
         if self.canonical and encode(value) + b"\n" != data:
             cause = "ends in CR LF" if data.endswith(b"\r\n") else "has been reformatted"
             raise InputError(self.invalid, f"It {cause}. Copy the file again, byte for byte.")
 
     @abstractmethod
-    def footer(self) -> Json: ...
+    def footer(self) -> Json:
+        """Return the footer for the lines counted so far."""
 
     def read_footer(self, value: Json) -> None:
+        """Refuse a footer that does not match the lines counted so far."""
         # Compared as bytes, since to Python true is 1.
         if encode(fields(value, self.footer(), code=self.invalid)) != encode(self.footer()):
             raise InputError(
@@ -75,6 +84,7 @@ class FileLayout(ABC):
             )
 
     def count(self, data: bytes, line: BundleLine | None = None) -> None:
+        """Add a line to the totals and enforce the size limits. Pass `line` for a record."""
         self._size += len(data)
         if line:
             self.records += 1
@@ -85,6 +95,7 @@ class FileLayout(ABC):
             raise self.too_large()
 
     def too_large(self) -> InputError:
+        """Return the error for a file that is over this format's limits."""
         return InputError(
             f"{self.noun}_too_large",
             f"A {self.noun} holds at most {self.most_records:,} records and "
@@ -93,10 +104,13 @@ class FileLayout(ABC):
 
     @property
     def invalid(self) -> str:
+        """The error code for a malformed file of this format."""
         return f"invalid_{self.noun}"
 
 
 class Bundle(FileLayout):
+    """The `FileLayout` of an unsigned bundle."""
+
     schema = "universal-memory-bundle/v1"
     noun = "bundle"
     most_records = 100_000
@@ -116,6 +130,8 @@ class Bundle(FileLayout):
 
 
 class Share(FileLayout):
+    """The `FileLayout` of a share: canonical JSON, with a selector and per-record proofs."""
+
     schema = "universal-memory-share/v1"
     noun = "share"
     most_records = 250_000
@@ -169,6 +185,7 @@ class Share(FileLayout):
 
 
 def layout_of(header: Any) -> FileLayout:
+    """Validate a parsed header, and return the layout that it declares."""
     schema = header.get("schema_version") if isinstance(header, dict) else None
     if schema is None:
         raise InputError("invalid_bundle", "The header is missing. Get a fresh copy.")
@@ -182,6 +199,7 @@ def layout_of(header: Any) -> FileLayout:
 
 
 def check(value: Any) -> Json:
+    """Validate a share's selector, and return it."""
     selector = fields(value, EVERYTHING, code="invalid_share")
     for name in _TIMES:
         if selector[name] is not None:

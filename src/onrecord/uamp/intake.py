@@ -33,10 +33,10 @@ _WRITER = agent_actor(IMPORT_AGENT)
 
 
 class StagedRecord(NamedTuple):
-    """What a name in the file stands for here."""
+    """The local record, if any, that a UAMP name in the imported file resolves to."""
 
     id: str | None = None
-    name: str | None = None  # another than the file's if the record's bytes had to change
+    name: str | None = None  # differs from the file's if the record's bytes had to change
     forgotten: bool = False
 
 
@@ -53,12 +53,21 @@ class IntakeResult(Value):
 
 
 class ExistingCopy(Value):
+    """A stored record that matches an arriving one, with the signatures that it has."""
+
     record: Record
     signatures: Signatures
-    exact: bool  # only then does a signature on the one say anything about the other
+    exact: bool  # a signature on one copy applies to the other only if this is true
 
 
 class Intake:
+    """Stages arriving records under an import batch, within one transaction.
+
+    Args:
+        landed: What each name in the file has resolved to. It is shared by the whole import.
+        touched: Collects the ids of the records whose standing the commit must recompute.
+    """
+
     def __init__(
         self,
         transaction: Transaction,
@@ -71,12 +80,19 @@ class Intake:
         self._transaction, self._store = transaction, transaction.store
         self._batch, self._name_of, self._tombstones = batch, name_of, tombstones
         self._landed, self._touched = landed, touched
-        self._supposing = PendingChange(batch=batch)
+        self._pending_change = PendingChange(batch=batch)
 
     def take(
         self, arrival: Arrival, screened: Screened, key: Key | None, accepted: bool
     ) -> IntakeResult | None:
-        """None for a confirmation, which is no record of its own."""
+        """Stage, deduplicate or reject one arriving record, and return the outcome.
+
+        Return None for a confirmation, which is applied to its target and not stored as a record.
+
+        Args:
+            key: The key that signed the record, or None if it is unsigned.
+            accepted: Whether the owner has chosen to accept unsigned records.
+        """
         self._refuse_other_bytes(arrival.alias)
         given = portable_forms.as_screened(arrival.portable, screened.note.content)
         targets = {name: self._look_up(name) for name in given.targets()}
@@ -90,8 +106,8 @@ class Intake:
             self._landed[arrival.alias.name] = StagedRecord()
             self._confirm(portable, sender)
             return None
-        if twin := find_twin(self._store, portable, sender, self._supposing):
-            fate = self._again(twin, screened, portable, sender, alias)
+        if twin := find_twin(self._store, portable, sender, self._pending_change):
+            fate = self._merge_duplicate(twin, screened, portable, sender, alias)
             fate = fate.replace(pack=twin.record.pack)
             alias = self._store.foreign.aliases([twin.record.id]).get(twin.record.id, alias)
         elif self._tombstones.bar(self._store, portable.content) or any(
@@ -105,6 +121,7 @@ class Intake:
         return fate.replace(secrets=screened.secrets, renamed=fate.new and alias != arrival.alias)
 
     def _refuse_other_bytes(self, alias: Alias) -> None:
+        """Refuse a name that the vault already holds with a different full hash."""
         held = self._store.foreign.named(alias.name)
         if held and self._store.foreign.aliases([held])[held].hash != alias.hash:
             raise InputError(
@@ -113,15 +130,17 @@ class Intake:
             )
 
     def _look_up(self, name: str) -> StagedRecord:
+        """Resolve a target's name, first among this import's records and then in the vault."""
         if landed := self._landed.get(name):
             return landed
         held = self._store.foreign.named(name)
-        # It was there when the file was checked.
+        # A missing target existed when the file was checked, so it has been forgotten since.
         return StagedRecord(held, name) if held else StagedRecord(forgotten=True)
 
     def _add(
         self, screened: Screened, portable: Portable, sender: Sender, alias: Alias
     ) -> IntakeResult:
+        """Judge a new record, and stage it unless it is rejected."""
         verdict = self._judge(screened, portable, sender)
         if verdict.status is Status.REJECTED:
             return IntakeResult(status=verdict.status, reasons=verdict.reasons)
@@ -141,7 +160,7 @@ class Intake:
             replaces=verdict.replaces,
             digest=content.digest(salt),
         )
-        change = self._claim(verdict, sender, screened).replace(
+        change = self._admission_change(verdict, sender, screened).replace(
             action=Action.WRITE, status=Status.STAGED, derived_from=verdict.derived_from
         )
         record_id = self._transaction.add_record(envelope, content, salt, change)
@@ -150,7 +169,7 @@ class Intake:
         self._touch(record_id, *verdict.replaces)
         return IntakeResult(id=record_id, status=verdict.status, reasons=verdict.reasons, new=True)
 
-    def _again(
+    def _merge_duplicate(
         self,
         twin: ExistingCopy,
         screened: Screened,
@@ -158,7 +177,10 @@ class Intake:
         sender: Sender,
         alias: Alias,
     ) -> IntakeResult:
-        """What adds nothing leaves no event, so importing again and again grows nothing."""
+        """Handle a record that is already stored, readmitting it if the sender adds trust.
+
+        A copy that adds nothing writes no event, so repeated imports do not grow the ledger.
+        """
         record, held = twin.record, twin.signatures
         known = IntakeResult(id=record.id, status=Status.DUPLICATE)
         if record.status.held:
@@ -170,7 +192,7 @@ class Intake:
         verdict = self._judge(screened, portable, sender)
         if verdict.status is Status.REJECTED or (verdict.status.held and record.status.admitted):
             return known
-        claim = self._claim(verdict, sender, screened)
+        claim = self._admission_change(verdict, sender, screened)
         self._transaction.append(claim.replace(record=record.id))
         if alias.proof and not self._has_good_proof(held):
             self._store.foreign.set_alias(record.id, alias, links_of(record.id, portable))
@@ -178,6 +200,7 @@ class Intake:
         return IntakeResult(id=record.id, status=verdict.status, reasons=verdict.reasons)
 
     def _confirm(self, portable: Portable, sender: Sender) -> None:
+        """Confirm each supported record, if the confirmation is signed by the key it names."""
         for record in self._load(portable.targets(SUPPORTS)) if sender.keeps else ():
             held = self._signatures(record)
             if held.imported and sender.signer not in held.confirmers:
@@ -186,6 +209,7 @@ class Intake:
                 self._touch(record.id)
 
     def _judge(self, screened: Screened, portable: Portable, sender: Sender) -> Verdict:
+        """Load the related records, and return the import gate's verdict."""
         targets = self._load(portable.targets(*CORRECTIONS))
         own = tuple(t.id for t in targets if sender.may_correct(t, self._signatures(t)))
         rejected = Selection(statuses=(Status.REJECTED,), wording=wording(portable.content.text))
@@ -202,7 +226,8 @@ class Intake:
         )
         return judge(screened, around, sender, own)
 
-    def _claim(self, verdict: Verdict, sender: Sender, screened: Screened) -> Change:
+    def _admission_change(self, verdict: Verdict, sender: Sender, screened: Screened) -> Change:
+        """Return the ADMIT change that records the verdict under this batch."""
         now = self._transaction.now
         return Change(
             action=Action.ADMIT,
@@ -222,6 +247,7 @@ class Intake:
 
     @cached_property
     def _pins(self) -> list[tuple[Record, str]]:
+        """The active pinned records, each with its author's key id."""
         pins = load_selected(self._store, Selection(statuses=(Status.ACTIVE,), pinned=True))
         return [(pin, self._signatures(pin).author) for pin in pins]
 
@@ -233,7 +259,7 @@ class Intake:
         return signatures_of(self._store, record, self._batch)
 
     def _load(self, ids: tuple[str, ...]) -> tuple[Record, ...]:
-        return tuple(load(self._store, ids, self._supposing).values())
+        return tuple(load(self._store, ids, self._pending_change).values())
 
     def _touch(self, *ids: str) -> None:
         for record_id in ids:
@@ -243,7 +269,10 @@ class Intake:
 def find_twin(
     reader: Reader, portable: Portable, sender: Sender, pending_change: PendingChange
 ) -> ExistingCopy | None:
-    """`portable` has its relations by id."""
+    """Return the stored copy of an arriving record, or None. An exact copy is preferred.
+
+    `portable` must have its relation targets by local id.
+    """
     if portable.mark:
         ours = load(reader, [portable.mark.id]).get(portable.mark.id)
         if ours and ours.text == portable.content.text:
@@ -258,13 +287,14 @@ def find_twin(
         if twin.exact:
             return twin
         cut = held is not None and set(portable.relations) <= set(held.relations)
-        # A look-alike that got here first must not keep a better copy out.
+        # A near-copy that arrived first must not keep a better attested copy out.
         if (portable.mark or cut) and not _outranks(sender, signatures):
             near = near or twin
     return near
 
 
 def _without_erased_targets(reader: Reader, record: Record) -> Portable | None:
+    """Return a record's stored portable form, without relations to erased records."""
     held = portable_forms.stored_form(record)
     if held is None or not held.relations:
         return held
@@ -273,4 +303,5 @@ def _without_erased_targets(reader: Reader, record: Record) -> Portable | None:
 
 
 def _outranks(sender: Sender, held: Signatures) -> bool:
+    """Return whether the sender's copy is better attested than the stored near-copy."""
     return sender.adds_to(held) and (sender.own_device or not held.signers)

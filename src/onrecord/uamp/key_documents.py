@@ -1,4 +1,4 @@
-"""The owner's keys as documents: showing this vault's, and enrolling or revoking another's."""
+"""Shows, enrolls and revokes public keys, which are exchanged as JSON key documents."""
 
 import os
 from pathlib import Path
@@ -20,21 +20,30 @@ _DOCUMENT_BYTES = 16 << 10
 
 
 class KeyTrust(Value):
+    """The owner's trust in one enrolled key."""
+
     key_id: str
     own_device: bool
     revoked: bool
 
 
 class Revocation(KeyTrust):
+    """The result of revoking a key."""
+
     withdrawn: int  # the records that it took out of use
 
 
 def own_document(owner: Owner) -> Json:
+    """Return the key document of this vault's public key."""
     return proofs.key_document(context_of(owner).key.public_key)
 
 
 def document(owner: Owner, given: str) -> Json:
-    """An enrolled key's, for whoever is to import the records that it signed."""
+    """Return an enrolled key's document, for whoever will import records that it signed.
+
+    Raises:
+        InputError: The key is unknown or revoked.
+    """
     key = trusted_keys.named(context_of(owner), owner.principal, given)
     if key.revoked:
         raise InputError("key_revoked", "You have revoked that key, so do not pass it on.")
@@ -42,12 +51,14 @@ def document(owner: Owner, given: str) -> Json:
 
 
 def enrolled(owner: Owner) -> list[KeyTrust]:
+    """Return every key that the owner has enrolled or revoked."""
     return [
         _trust_in(key) for key in trusted_keys.known(context_of(owner), owner.principal).values()
     ]
 
 
 def trust(owner: Owner, path: str, *, own_device: bool) -> KeyTrust:
+    """Enroll the key in the key document at `path`."""
     context = context_of(owner)
     return _trust_in(
         trusted_keys.trust(context, owner.principal, _read_key(path), own_device=own_device)
@@ -55,7 +66,7 @@ def trust(owner: Owner, path: str, *, own_device: bool) -> KeyTrust:
 
 
 def revoke(owner: Owner, given: str) -> Revocation:
-    """`given` is a key's id, the start of one, or the path of its document."""
+    """Revoke a key, given as its id, a prefix of its id, or the path of its document."""
     key_id = key_id_of(_read_key(given)) if os.path.isfile(given) else given
     key, withdrawn = trusted_keys.revoke(context_of(owner), owner.principal, key_id)
     return Revocation(**_trust_in(key).as_dict(), withdrawn=withdrawn)

@@ -1,4 +1,4 @@
-"""Each operation: from a checked request to its result."""
+"""Implements the protocol's operations. Each takes a validated request and returns a result."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -26,6 +26,7 @@ _RECORD_BYTES = LINE_BYTES - 1_024
 
 
 def capabilities() -> Json:
+    """Return the operations, schemas and defaults that this implementation supports."""
     return {
         "protocol": request_forms.SCHEMA,
         "version": version("onrecord"),
@@ -43,6 +44,7 @@ def capabilities() -> Json:
 
 
 def remember(door: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
+    """Store a record, and return its UAMP id and standing."""
     body = {name: request[name] for name in ("kind", "text", "entities", "relations")}
     body |= {
         "provenance": request["provenance"] | _STAMPS,
@@ -61,6 +63,7 @@ def remember(door: ProtocolSession, request: Json, retry: IdempotentRequest | No
 
 
 def observe(door: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
+    """Store a user message and the assistant's reply as one episode."""
     text = f"User:\n{request['user']}\n\nAssistant:\n{request['assistant']}"
     record_format.check_text(text)
     episode = {"kind": "episode", "text": text, "entities": [], "relations": []}
@@ -68,10 +71,12 @@ def observe(door: ProtocolSession, request: Json, retry: IdempotentRequest | Non
 
 
 def recall(door: ProtocolSession, request: Json) -> Json:
+    """Return the hits for a query."""
     return _search(door, request, [])
 
 
 def handoff(door: ProtocolSession, request: Json) -> Json:
+    """Return the current goal, continuity, decision and summary, followed by search hits."""
     with door.reading() as sight:
         views = stats.anchored(sight, max(32, 8 * request["limit"]))[: request["limit"]]
         freshness = door.freshness(sight, views)
@@ -85,6 +90,7 @@ def handoff(door: ProtocolSession, request: Json) -> Json:
 
 
 def get(door: ProtocolSession, request: Json) -> Json:
+    """Return one whole record by its UAMP id."""
     view = door.get(request["memory_id"])
     return {
         "record": to_record(view.named.portable),
@@ -95,6 +101,7 @@ def get(door: ProtocolSession, request: Json) -> Json:
 
 
 def status(door: ProtocolSession, _: Json) -> Json:
+    """Return the store's id and the counts of the records that the agent can read."""
     with door.reading() as sight:
         census = stats.census(sight)
     return {
@@ -110,6 +117,7 @@ def status(door: ProtocolSession, _: Json) -> Json:
 
 
 def changes(door: ProtocolSession, request: Json) -> Json:
+    """Return the next page of admitted records after the cursor, with their dependencies."""
     if request["store_id"] not in (None, door.store_id):
         raise InputError("store_identity_changed", "That is another store. Start again from 0.")
     wish = change_log.ChangesRequest(
@@ -155,14 +163,15 @@ READS: dict[str, Callable[[ProtocolSession, Json], Json]] = {
 
 
 def _search(door: ProtocolSession, request: Json, first: list[Json]) -> Json:
+    """Run the query, and return a result in which the hits in `first` lead."""
     found, views = door.recall(request["query"], request["limit"])
     terms, listed = set(read_query(request["query"]).terms), {h["memory_id"] for h in first}
     ranked = [h for h in found.hits if h.id in views and views[h.id].named.alias.name not in listed]
     searched = [
-        reply_parts.hit(views[hit.id], _span(hit), hit.freshness)
+        reply_parts.hit(views[hit.id], _excerpt(hit), hit.freshness)
         | {
             "score_milli": 1_000 // place,
-            "matched_tokens": len(terms.intersection(index_terms(_span(hit)))),
+            "matched_tokens": len(terms.intersection(index_terms(_excerpt(hit)))),
         }
         for place, hit in enumerate(ranked, start=1)
     ]
@@ -175,6 +184,7 @@ def _search(door: ProtocolSession, request: Json, first: list[Json]) -> Json:
     }
 
 
-def _span(hit: Hit) -> str:
+def _excerpt(hit: Hit) -> str:
+    """Return a bounded part of the hit's text around its best match."""
     start = max(min(hit._focus - _SPAN_CHARACTERS // 4, len(hit.text) - _SPAN_CHARACTERS), 0)
     return hit.text[start : start + _SPAN_CHARACTERS]

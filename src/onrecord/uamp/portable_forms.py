@@ -1,8 +1,8 @@
-"""A stored record as a `Portable`, and a `Portable` as content to store.
+"""Converts a stored record to a `Portable`, and a `Portable` to content for storing.
 
-What the other format has beyond our content is kept as an attachment, so the record's digest
-covers it and `forget` erases it. Relations are kept by our own ids, which are salted: a name from
-outside would let anyone confirm a guess at a record that has since been forgotten.
+UAMP fields that `Content` lacks are kept as an attachment, so the record's digest covers them and
+`forget` erases them. Relations are kept by local ids, which are salted: a UAMP id would let anyone
+confirm a guess at a record that has since been forgotten.
 """
 
 import json
@@ -37,11 +37,15 @@ _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzin
 
 
 def time_of(moment: datetime) -> str:
+    """Format a time as a UAMP timestamp, which ends in `Z`."""
     return timestamp(moment).replace("+00:00", "Z")
 
 
 def as_note(portable: Portable, pack: str) -> Note:
-    """The entities ride in the provenance, so that the gate screens them as it does any label."""
+    """Return the note to screen for a portable record.
+
+    The entities are put in the provenance, so that they are screened like any other label.
+    """
     entities = dict(starmap(_as_label, enumerate(portable.entities)))
     mark, content = portable.mark, portable.content
     return Note(
@@ -54,7 +58,7 @@ def as_note(portable: Portable, pack: str) -> Note:
 
 
 def as_screened(portable: Portable, content: Content) -> Portable:
-    """`portable` with what the gate left of its note's content."""
+    """Return `portable` with the screened content of its note, undoing `as_note`."""
     labels = content.provenance.items()
     references = {key: value for key, value in labels if not key.startswith(_ENTITY)}
     entities = tuple(
@@ -66,12 +70,17 @@ def as_screened(portable: Portable, content: Content) -> Portable:
 
 
 def as_content(portable: Portable) -> Content:
+    """Return the content to store, with the UAMP-only fields in an attachment."""
     form = _form(portable) | {"relations": portable.relations}
     return portable.content.replace(attachments={_ATTACHMENT: canonical(form)})
 
 
 def likeness(portable: Portable) -> str:
-    """The same for a record however its relations were cut, and for ours whoever exported it."""
+    """Return the key by which duplicates of a record are found.
+
+    It ignores relations, since an export may drop some. For a record that was made in a vault, it
+    is the same whoever exported the record.
+    """
     content = portable.content
     if portable.mark:
         return canonical([portable.mark.id, content.text])
@@ -79,7 +88,10 @@ def likeness(portable: Portable) -> str:
 
 
 def stored_form(record: Record) -> Portable | None:
-    """None for a record that was made here. A merge is, though it inherits attachments."""
+    """Return the portable form in which a record arrived, or None if it was made here.
+
+    A merged record counts as made here, although it inherits attachments.
+    """
     attached = record._attachments.get(_ATTACHMENT)
     if attached is None or not record.writer.startswith(agent_actor("")):
         return None
@@ -96,7 +108,13 @@ def stored_form(record: Record) -> Portable | None:
 
 
 def portable_of(reader: Reader, record: Record, author: Callable[[], str]) -> Portable:
-    """`author` gives this vault's key id. Nothing that the owner later decides changes a mark."""
+    """Return any stored record's portable form, with relation targets by local id.
+
+    The owner's later decisions never change the trust metadata in it.
+
+    Args:
+        author: Returns this vault's key id.
+    """
     portable = stored_form(record)
     if portable and record.session is None:
         return portable
@@ -117,6 +135,7 @@ def portable_of(reader: Reader, record: Record, author: Callable[[], str]) -> Po
 
 
 def mark_of(reader: Reader, record: Record, author: str) -> TrustMetadata:
+    """Return a local record's trust metadata, with its trust from before any confirmation."""
     trust = record.trust
     if record.basis is Basis.CONFIRMED:
         trust = Envelope.decode(reader.records([record.id])[record.id].envelope).trust
@@ -133,13 +152,18 @@ def mark_of(reader: Reader, record: Record, author: str) -> TrustMetadata:
 
 
 def _as_label(number: int, entity: str) -> tuple[str, str]:
-    """`claim:` is the format's prefix for a claim's key, and would be misread as an order."""
+    """Return an entity as a provenance key and value.
+
+    `claim:`, the format's prefix for a claim's key, moves into the key, because screening would
+    misread it as an instruction.
+    """
     if entity.startswith(_CLAIM) and entity != _CLAIM:
         return f"{_ENTITY}{number} {_CLAIM}", entity.removeprefix(_CLAIM)
     return f"{_ENTITY}{number}", entity
 
 
 def _replaced(reader: Reader, record: Record) -> Sequence[str]:
+    """Return the ids of the records that this one did in fact replace."""
     standings = reader.standings(record.replaces) if record.replaces else {}
     return [i for i in record.replaces if i in standings and record.id in standings[i].replaced_by]
 
@@ -155,7 +179,7 @@ def _labelled(record: Record) -> Content:
 
 
 def _without_folders(origin: str | None) -> str | None:
-    """A file's name says where a record came from. Its path would tell of this machine."""
+    """Reduce a path to its file name, which gives the origin but no detail of this machine."""
     return _FOLDERS.sub("", origin or "") or None
 
 

@@ -1,4 +1,4 @@
-"""`signed-v1`: public key documents, and Ed25519 proofs of records."""
+"""Implements `signed-v1`: public key documents, and Ed25519 proofs of records."""
 
 import base64
 import json
@@ -28,6 +28,7 @@ _WEAK = (0, 1, _FIELD_PRIME - 1, _EIGHTH, _FIELD_PRIME - _EIGHTH)
 
 
 def key_document(public_key: bytes) -> Json:
+    """Return the JSON document that publishes a public key."""
     return {
         "schema_version": KEY_SCHEMA,
         "algorithm": _ALGORITHM,
@@ -37,6 +38,7 @@ def key_document(public_key: bytes) -> Json:
 
 
 def public_key_in(document: Any) -> bytes:
+    """Return the public key in a key document, refusing a malformed document or a weak key."""
     given = document.get("public_key") if isinstance(document, dict) else None
     public_key = _decoded(given, _KEY_BYTES)
     if public_key is None or document != key_document(public_key):
@@ -51,13 +53,14 @@ def public_key_in(document: Any) -> bytes:
 
 
 def attest(key: DeviceKey, record_hash: str) -> Json:
+    """Sign a record's hash, and return the proof."""
     claim = {"schema_version": PROOF_SCHEMA, "key_id": key.id, "record_sha256": record_hash}
     signature = key.sign(_PURPOSE, canonical(claim))
     return claim | {"signature": base64.b64encode(signature).decode()}
 
 
 def signer_of(proof: Any) -> str:
-    """The id of the key that a well-formed proof names. Nothing is verified yet."""
+    """Check a proof's form, and return the key id that it names. This verifies no signature."""
     names = ("schema_version", "key_id", "record_sha256", "signature")
     key_id = fields(proof, names, code="invalid_attestation")["key_id"]
     if (
@@ -71,6 +74,7 @@ def signer_of(proof: Any) -> str:
 
 
 def proves(proof: Json, record_hash: str, public_key: bytes) -> bool:
+    """Return whether a well-formed proof is this key's signature on this record hash."""
     claim = {name: value for name, value in proof.items() if name != "signature"}
     signature = base64.b64decode(proof["signature"])
     return claim["record_sha256"] == record_hash and is_signed(
@@ -79,14 +83,14 @@ def proves(proof: Json, record_hash: str, public_key: bytes) -> bool:
 
 
 def still_good(stored: str | None, keys: Mapping[str, Key]) -> Json | None:
-    """The proof that came with a record, unless its key has been revoked since."""
+    """Return a record's stored proof, or None if its key is unknown or has been revoked."""
     proof: Json | None = json.loads(stored) if stored else None
     key = keys.get(proof["key_id"]) if proof else None
     return proof if key and not key.revoked else None
 
 
 def _decoded(written: Any, size: int) -> bytes | None:
-    """Only from the one spelling that encoding gives."""
+    """Decode canonical base64 of exactly `size` bytes. Return None for anything else."""
     try:
         data = base64.b64decode(written, validate=True)
     except (ValueError, TypeError):

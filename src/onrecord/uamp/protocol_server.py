@@ -20,7 +20,11 @@ Explain = Callable[[OnrecordError], None]
 def serve(
     open_session: Callable[[], Session], incoming: BinaryIO, outgoing: BinaryIO, explain: Explain
 ) -> None:
-    """`explain` gets each error, of which a reply may carry only the code."""
+    """Answer requests from `incoming` until it ends or a line is unterminated or too long.
+
+    Args:
+        explain: Called with each error, since a reply may carry only the error's code.
+    """
     server = Server(open_session, explain)
     try:
         while line := incoming.readline(request_forms.REQUEST_BYTES + 1):
@@ -33,17 +37,20 @@ def serve(
 
 
 class Server:
+    """A request handler that opens its vault session on first need."""
+
     def __init__(self, open_session: Callable[[], Session], explain: Explain) -> None:
         self._open_session, self._explain = open_session, explain
-        self._door: ProtocolSession | None = None
+        self._protocol_session: ProtocolSession | None = None
 
     def answer(self, line: bytes) -> bytes:
+        """Return the reply line for one request line. An `OnrecordError` becomes an error reply."""
         request = None
         try:
             if not line.endswith(b"\n"):
                 raise InputError("invalid_frame", "A request is one line of up to 2 MiB, with LF.")
             request = strict_json.parse(line)
-            result = self._carry_out(request) | {"network_accessed": False}
+            result = self._dispatch(request) | {"network_accessed": False}
             if len(reply := _reply(request, ok=True, result=result)) > RESPONSE_BYTES:
                 raise InputError("response_too_large", "The reply is over 4 MiB. Ask for less.")
         except OnrecordError as error:
@@ -52,15 +59,18 @@ class Server:
         return reply
 
     def close(self) -> None:
-        if self._door:
-            self._door.close()
+        """End the session, if one was opened."""
+        if self._protocol_session:
+            self._protocol_session.close()
 
-    def _carry_out(self, sent: Any) -> Json:
+    def _dispatch(self, sent: Any) -> Json:
         request = request_forms.check(sent)
         if (name := request["op"]) == "capabilities":
             return operations.capabilities()
         # Opened only now, since asking for the capabilities must not create a vault.
-        door = self._door = self._door or ProtocolSession(self._open_session(), name_of)
+        door = self._protocol_session = self._protocol_session or ProtocolSession(
+            self._open_session(), name_of
+        )
         if name in operations.READS:
             return operations.READS[name](door, request)
         request_id = request_forms.id_of(sent)

@@ -1,4 +1,4 @@
-"""What the protocol may do: all of it as one agent's session, through the same gates."""
+"""Gives the protocol access to a vault as one agent session, under the usual write gates."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,45 +30,60 @@ _HARMLESS = {Reason.UNSIGNED, Reason.SECRET_REMOVED, Reason.COPIED_DATA}
 
 
 class IdempotentRequest(Value):
-    """What makes a write safe to send again."""
+    """The id and digest of a write request, by which a retry of it is recognized."""
 
     id: str
     digest: str
 
 
 class ProtocolSession:
+    """An agent session whose records are addressed by their UAMP ids."""
+
     def __init__(self, session: Session, name_of: Namer) -> None:
         self._session, self._name_of = session, name_of
         self._context, self._author = behind_either(session)
         self._principal = session.principal
-        # Names that have been given out. A read does not wait to store them.
+        # Aliases given out but not yet stored, since a read does not wait for the write lock.
         self._unsaved: aliases.Unsaved = {}
 
     @property
     def store_id(self) -> str:
+        """The id of this vault and principal, to which a `changes` cursor belongs."""
         return f"store_{name_for(self._context.key.replica, self._principal)}"
 
     def close(self) -> None:
-        self._save(wait=True)
+        """Store the pending aliases, and end the session."""
+        self._save_aliases(wait=True)
         self._session.end()
 
     @contextmanager
     def reading(self) -> Iterator[ProtocolSnapshot]:
+        """Open a snapshot. Afterwards store any new aliases, if that needs no waiting."""
         with self._context.store.reading(self._principal) as reader:
-            yield self._sight(reader)
-        self._save(wait=False)
+            yield self._snapshot(reader)
+        self._save_aliases(wait=False)
 
     def audit(self, action: str, views: Iterable[View]) -> None:
+        """Log that the agent has read these records."""
         ids = (view.named.record.id for view in views)
         self._context.audit_read(self._principal, self._author.actor, action, ids)
 
     def dead_import(self) -> str | None:
+        """Return the batch id of an abandoned import, or None."""
         return import_batches.abandoned(self._context, self._principal)
 
     def remember(self, portable: Portable, request: IdempotentRequest | None) -> tuple[str, View]:
-        """`stored` or `duplicate`, and the record. Its relations are by name."""
+        """Store a record, and return `stored` or `duplicate` with its view.
+
+        `portable` has its relation targets by UAMP id. A retried request gets its first result
+        again.
+
+        Raises:
+            InputError: The record is refused, a target does not exist, or the request id was
+                reused.
+        """
         with self.reading() as sight:
-            if done := _done_before(sight, request):
+            if done := _earlier_result(sight, request):
                 return done
         note = portable_forms.as_note(portable, DEFAULT_PACK)
         state = watch_of(self._session).state
@@ -77,8 +92,8 @@ class ProtocolSession:
         )
         with self._context.transaction(self._principal) as transaction:
             store = transaction.store
-            sight = self._sight(store)
-            if done := _done_before(sight, request):
+            sight = self._snapshot(store)
+            if done := _earlier_result(sight, request):
                 return done
             outcome = self._write(transaction, sight, portable, screened)
             if outcome.id:
@@ -95,7 +110,13 @@ class ProtocolSession:
         return result, view
 
     def get(self, name: str) -> View:
-        """A record that is held only for being unsigned is given too, for review."""
+        """Return the record with this UAMP id.
+
+        A record that is held only for being unsigned is returned too, so that it can be reviewed.
+
+        Raises:
+            InputError: The record is not found, or is held for another reason.
+        """
         with self.reading() as sight:
             record = self._find(sight, name, not_found)
             reasons = set(record.reasons)
@@ -110,12 +131,14 @@ class ProtocolSession:
         return view
 
     def recall(self, query: str, limit: int) -> tuple[Recall, dict[str, View]]:
+        """Run a recall, and return it with the views of its admitted hits, by local id."""
         recall = self._session.recall(query, k=limit)
         with self.reading() as sight:
             records = sight.records([hit.id for hit in recall.hits])
             return recall, {i: sight.view(r) for i, r in records.items() if r.status.admitted}
 
     def freshness(self, sight: ProtocolSnapshot, views: Iterable[View]) -> list[Freshness]:
+        """Return, for each view in order, whether its record is stale or current."""
         staleness = Staleness(self._context, sight.reader, self._author)
         causes = (staleness.why(view.named.record) for view in views)
         return [Freshness.STALE if cause else Freshness.CURRENT for cause in causes]
@@ -127,6 +150,7 @@ class ProtocolSession:
         portable: Portable,
         screened: Screened,
     ) -> Outcome:
+        """Resolve the record's relations to local ids, and pass it to the write gate."""
         portable = portable_forms.as_screened(portable, screened.note.content).retargeted(
             lambda name: self._find(sight, name, _dangling).id
         )
@@ -143,19 +167,20 @@ class ProtocolSession:
     def _find(
         self, sight: ProtocolSnapshot, name: str, missing: Callable[[], InputError]
     ) -> Record:
+        """Return the readable record with this UAMP id, or raise `missing()`."""
         unsaved = (i for i, (alias, _) in self._unsaved.items() if alias.name == name)
         record_id = sight.reader.foreign.named(name) or next(unsaved, "")
         if record := sight.records([record_id]).get(record_id):
             return record
         raise missing()
 
-    def _sight(self, reader: Reader) -> ProtocolSnapshot:
+    def _snapshot(self, reader: Reader) -> ProtocolSnapshot:
         scope = rights.readable(reader, self._author, Selection(projects=self._author.projects))
         names: dict[str, aliases.Known] = {}
         namer = aliases.Naming(self._context, reader, self._name_of, names)
         return ProtocolSnapshot(reader, namer, scope, self._unsaved)
 
-    def _save(self, *, wait: bool) -> None:
+    def _save_aliases(self, *, wait: bool) -> None:
         if self._unsaved:
             with suppress(StoreError):
                 with self._context.store.writing(self._principal, wait=wait) as writer:
@@ -163,9 +188,10 @@ class ProtocolSession:
                 self._unsaved.clear()
 
 
-def _done_before(
+def _earlier_result(
     sight: ProtocolSnapshot, request: IdempotentRequest | None
 ) -> tuple[str, View] | None:
+    """Return the result of an earlier request with the same id, or None if there was none."""
     if request is None or (retry := sight.reader.foreign.retry(request.id)) is None:
         return None
     if retry.digest not in (None, request.digest):

@@ -1,4 +1,7 @@
-"""`universal-memory-record/v1`: its rules, and the hash that is its id."""
+"""Validates `universal-memory-record/v1` records, and computes the hash that is their id.
+
+Each `check_` function raises `InputError` with the protocol's code for the fault.
+"""
 
 import re
 from datetime import datetime
@@ -41,7 +44,7 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?Z", re
 
 
 def sealed(body: Json) -> Json:
-    """The whole record that has these six fields."""
+    """Return the full record for the six body fields, adding its schema, hash and id."""
     hashed = {**body, "schema_version": SCHEMA, "hash_profile": HASH_PROFILE}
     record_hash = digest(hashed)
     memory_id = FOREIGN_PREFIX + record_hash[:_ID_DIGITS]
@@ -49,6 +52,7 @@ def sealed(body: Json) -> Json:
 
 
 def check_record(value: Any) -> Json:
+    """Validate every field of a record, including its hash and id, and return it."""
     record = fields(value, (*_HASHED, "record_sha256", "memory_id"))
     if (record["schema_version"], record["hash_profile"]) != (SCHEMA, HASH_PROFILE):
         raise InputError("unsupported_record_schema", f"Only {SCHEMA} can be read.")
@@ -69,11 +73,13 @@ def check_record(value: Any) -> Json:
 
 
 def check_kind(kind: Any) -> None:
+    """Require one of `KINDS`."""
     if kind not in KINDS:
         raise InputError("invalid_kind", f"A kind is one of: {', '.join(KINDS)}.")
 
 
 def check_text(text: Any) -> None:
+    """Require a non-blank string of at most `TEXT_BYTES` bytes."""
     if not isinstance(text, str) or not text.strip():
         raise InputError("invalid_text", "The text is blank or not a string.")
     if len(text.encode()) > TEXT_BYTES:
@@ -81,6 +87,7 @@ def check_text(text: Any) -> None:
 
 
 def check_entities(entities: Any) -> None:
+    """Require a list of distinct, non-blank strings within the limits."""
     if (
         not isinstance(entities, list)
         or not all(is_label(entity, ENTITY_BYTES) for entity in entities)
@@ -93,6 +100,7 @@ def check_entities(entities: Any) -> None:
 
 
 def check_relations(relations: Any) -> None:
+    """Require a bounded list of distinct relations with known types and well-formed targets."""
     if not isinstance(relations, list) or len(relations) > MOST_RELATIONS:
         raise InputError("invalid_relations", f"Relations are a list of up to {MOST_RELATIONS}.")
     for relation in relations:
@@ -104,7 +112,11 @@ def check_relations(relations: Any) -> None:
 
 
 def check_provenance(provenance: Any, *, stamped: bool) -> None:
-    """A caller may not give the stamps, which only a store sets."""
+    """Require a provenance object with only known fields and valid values.
+
+    Args:
+        stamped: Also allow the `STAMPS` fields, which a store sets and a caller may not give.
+    """
     if not isinstance(provenance, dict):
         raise InputError("invalid_provenance", "Provenance is an object.")
     for key, value in provenance.items():
@@ -119,6 +131,7 @@ def check_provenance(provenance: Any, *, stamped: bool) -> None:
 
 
 def check_time(written: Any) -> None:
+    """Require a real UTC time in the form `2027-01-15T09:30:00Z`, with an optional fraction."""
     try:
         if isinstance(written, str) and _TIME.fullmatch(written):
             datetime.fromisoformat(written)
@@ -129,21 +142,26 @@ def check_time(written: Any) -> None:
 
 
 def check_memory_id(value: Any) -> None:
+    """Require a well-formed UAMP id."""
     if not is_memory_id(value):
         raise InputError("invalid_memory_id", f"An id is mem_ and {_ID_DIGITS} hex digits.")
 
 
 def is_memory_id(value: Any) -> bool:
+    """Return whether the value is `mem_` followed by 40 lowercase hex digits."""
     return isinstance(value, str) and _MEMORY_ID.fullmatch(value) is not None
 
 
 def is_hash(value: Any) -> bool:
+    """Return whether the value is 64 lowercase hex digits."""
     return isinstance(value, str) and _HASH.fullmatch(value) is not None
 
 
 def is_label(value: Any, most_bytes: int) -> bool:
+    """Return whether the value is a non-blank string of at most `most_bytes` bytes."""
     return isinstance(value, str) and bool(value.strip()) and len(value.encode()) <= most_bytes
 
 
 def clipped(text: str, most_bytes: int) -> str:
+    """Return the text cut to at most `most_bytes` bytes of UTF-8."""
     return text_files.truncated(text, most_bytes)

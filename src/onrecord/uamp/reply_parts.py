@@ -1,4 +1,4 @@
-"""The parts that replies are made of."""
+"""Builds the JSON objects that protocol replies have in common."""
 
 import json
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ _SHORTEST_QUOTE = 24
 
 
 def verification(view: View) -> Json:
+    """Return the `verification` object: how a record was admitted, and who signed it."""
     return {
         "admission": view.admission,
         "signer_key_id": view.signer,
@@ -37,12 +38,13 @@ def verification(view: View) -> Json:
 
 
 def standing(view: View) -> Json:
-    """What the vault says of a record in its own terms, for which the protocol has no fields."""
+    """Return a record's local id, status, trust and reasons, which UAMP has no fields for."""
     record = view.named.record
     return {name: getattr(record, name) for name in ("id", "status", "trust", "reasons")}
 
 
 def hit(view: View, text: str, freshness: Freshness = Freshness.CURRENT) -> Json:
+    """Return a search hit for a record, showing `text`, which may be an excerpt."""
     record = to_record(view.named.portable)
     relations = [r for r in record["relations"] if r["target"] in view.targets_in_use]
     conflicting = freshness is Freshness.CONFLICTING and view.status == "current"
@@ -61,7 +63,10 @@ def hit(view: View, text: str, freshness: Freshness = Freshness.CURRENT) -> Json
 
 
 def evidence_context(hits: Sequence[Json], most_bytes: int) -> Json:
-    """Each text is clipped before it is quoted, so that its quote always closes."""
+    """Render hits as quoted evidence under a warning, in at most `most_bytes` of text.
+
+    Each text is clipped before it is quoted, so its closing quote is never cut off.
+    """
     text, included, cut = _WARNING, [], []
     for number, item in enumerate(hits, start=1):
         lead = f"\n{number}. [{_label(item)}]\n"
@@ -94,6 +99,7 @@ def _label(item: Json) -> str:
 
 
 def _quote(text: str, room: int) -> str | None:
+    """Quote the text, clipped to fit `room` bytes. Return None if there is too little room."""
     quote = _quoted(text)
     if len(quote.encode()) > room and room < _SHORTEST_QUOTE:
         return None
@@ -104,7 +110,7 @@ def _quote(text: str, room: int) -> str | None:
 
 
 def _quoted(text: str) -> str:
-    """A JSON string on one line, in which what could steer a display is escaped as well."""
+    """Return a one-line JSON string, also escaping characters that could control a display."""
     quote = canonical(text)
     for character in {c for c in set(quote) if printable(c) != c}:
         quote = quote.replace(character, json.dumps(character)[1:-1])

@@ -1,4 +1,4 @@
-"""The form of each request. A request that passes is in range, and has its defaults filled in."""
+"""Validates protocol requests, and fills in their defaults."""
 
 import re
 from collections.abc import Callable
@@ -46,12 +46,13 @@ OPERATIONS: dict[str, tuple[tuple[str, ...], Json]] = {
 
 
 def id_of(request: Any) -> str | None:
-    """The request's id, if it has a valid one."""
+    """Return the request's id, or None if it has no valid one."""
     given = request.get("request_id") if isinstance(request, dict) else None
     return given if isinstance(given, str) and _REQUEST_ID.fullmatch(given) else None
 
 
 def check(request: Any) -> Json:
+    """Validate a request's fields and ranges, and return it with its defaults filled in."""
     if not isinstance(request, dict):
         raise InputError("invalid_object", "Send each request as one JSON object.")
     if "request_id" in request and not id_of(request):

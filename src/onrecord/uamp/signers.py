@@ -1,4 +1,4 @@
-"""Who has put their name to an imported record."""
+"""Finds out from the ledger who has signed or confirmed an imported record."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,12 @@ from onrecord.uamp.portable_forms import stored_form
 
 
 def signatures_of(reader: Reader, record: Record, open_batch: str | None = None) -> Signatures:
-    events = _finished(reader, [record.id], open_batch)
+    """Return a record's signers, author and confirmers, from its import events.
+
+    Args:
+        open_batch: An uncommitted import whose events count too.
+    """
+    events = _committed_import_events(reader, [record.id], open_batch)
     changes = [event.change for event in events]
     claims = [change for change in changes if change.action in (Action.WRITE, Action.ADMIT)]
     signers = tuple(dict.fromkeys(claim.signer for claim in claims if claim.signer))
@@ -29,7 +34,10 @@ def signatures_of(reader: Reader, record: Record, open_batch: str | None = None)
     )
 
 
-def _finished(reader: Reader, ids: Collection[str], open_batch: str | None) -> list[Event]:
+def _committed_import_events(
+    reader: Reader, ids: Collection[str], open_batch: str | None
+) -> list[Event]:
+    """Return the records' events from committed imports and from `open_batch`, in order."""
     stored = reader.events_naming(ids, (Role.SUBJECT,))
     checked = (check_event(row, reader.principal) for row in stored)
     events = [event for event in checked if event and event.change.batch]

@@ -1,4 +1,4 @@
-"""Records as the protocol describes them, for one agent and from one snapshot."""
+"""Describes records in the protocol's terms, for one agent and from one snapshot."""
 
 from collections.abc import Collection, Iterable
 
@@ -15,24 +15,29 @@ from onrecord.uamp.signers import signatures_of
 
 
 class View(Value):
+    """A named record with its protocol status, admission and signer."""
+
     named: Named
     status: str
     admission: str
     signer: str | None
-    targets_in_use: frozenset[str]  # by name
+    targets_in_use: frozenset[str]  # by UAMP id
 
 
 class ProtocolSnapshot:
+    """One read snapshot, limited to the packs that the agent may read."""
+
     def __init__(self, reader: Reader, naming: Naming, scope: Selection, unsaved: Unsaved) -> None:
         self.reader, self.scope = reader, scope
         self._naming, self._unsaved = naming, unsaved
         self.keys = reader.foreign.keys()
 
     def records(self, ids: Collection[str]) -> dict[str, Record]:
-        """Those that the agent may read, held ones too."""
+        """Return, by id, those of the records that the agent may read, including held ones."""
         return {i: r for i, r in load(self.reader, ids).items() if self.scope.covers(r.pack)}
 
     def view(self, record: Record) -> View:
+        """Return a record's view, queueing any newly computed aliases to be stored."""
         *_, named = everything = self._naming.of(record)
         for other in everything:
             if other.unsaved:
@@ -50,7 +55,10 @@ class ProtocolSnapshot:
         )
 
     def admission(self, record: Record) -> tuple[str, str | None]:
-        """With the first of its signers that is still trusted, or else the first."""
+        """Return the record's admission state and its signer.
+
+        The signer is the first one that is not revoked, or else the first one, or else None.
+        """
         held = signatures_of(self.reader, record)
         good = [s for s in held.signers if s not in self.keys or not self.keys[s].revoked]
         signer = next(iter(good or held.signers), None)
@@ -61,6 +69,7 @@ class ProtocolSnapshot:
         return "accepted_unsigned" if held.imported else "local_unsigned", signer
 
     def _status(self, record: Record, own_links: Iterable[Link]) -> str:
+        """Return quarantined, resolved, superseded, conflicted or current."""
         if not record.status.admitted:
             return "quarantined"
         links = self.reader.foreign.links_to([record.id], (RESOLVES, CONFLICTS_WITH))
@@ -69,11 +78,14 @@ class ProtocolSnapshot:
             return "resolved" if resolvers.intersection(record.replaced_by) else "superseded"
         disputed = self.records([link.target for link in own_links if link.type == CONFLICTS_WITH])
         disputing = self.records([link.source for link in links if link.type == CONFLICTS_WITH])
-        others = [*disputed.values(), *(r for r in disputing.values() if self._rivals(r, record))]
+        others = [
+            *disputed.values(),
+            *(r for r in disputing.values() if self._can_dispute(r, record)),
+        ]
         return "conflicted" if any(r.status is Status.ACTIVE for r in others) else "current"
 
-    def _rivals(self, source: Record, target: Record) -> bool:
-        """A lesser record cannot put a better one in doubt."""
+    def _can_dispute(self, source: Record, target: Record) -> bool:
+        """Return whether `source` is trusted enough to mark `target` as conflicted."""
         if source.trust is not target.trust:
             return source.trust.outranks(target.trust)
         return self.admission(source)[0] == "verified" or self.admission(target)[0] != "verified"

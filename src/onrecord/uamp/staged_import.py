@@ -1,7 +1,7 @@
-"""Stages an import's records in short transactions, and then shows them all in one.
+"""Stages an import's records in short transactions, and then commits them all in one.
 
-A staged record is in the ledger, but counts for nothing until its batch's commit is there too.
-So other writers get their turns, and neither a reader nor a crash can catch an import half done.
+A staged record is in the ledger, but has no effect until its batch's commit is there too. So other
+writers are not starved, and neither a reader nor a crash can see an import half done.
 """
 
 import time
@@ -38,6 +38,8 @@ _BATCH_CHARACTERS = 1 << 20
 
 
 class BundleImportTerms(Value):
+    """The trusted keys and the options under which a bundle is imported."""
+
     keys: Mapping[str, Key]
     accept_unsigned: bool
     pack: str | None
@@ -51,7 +53,10 @@ def take_in(
     terms: BundleImportTerms,
     report: Callable[[Arrival, IntakeResult], None],
 ) -> None:
-    """All or nothing. Each arrival must follow those that it points at."""
+    """Import all of the arrivals or none, calling `report` with each outcome.
+
+    Each arrival must come after its relation targets.
+    """
     author = author.replace(actor=_WRITER)
     tombstones = Tombstones(context.key, author.principal)
     with (
@@ -73,6 +78,8 @@ def take_in(
 
 
 class _ImportCommit(BulkUpdate):
+    """The `BulkUpdate` that commits an import batch, which makes its records visible."""
+
     def __init__(self, batch: str, touched: Spool[None]) -> None:
         super().__init__(PendingChange(batch=batch))
         self._batch, self._touched = batch, touched
@@ -87,7 +94,10 @@ class _ImportCommit(BulkUpdate):
 
 
 def _in_batches(arrivals: Iterable[Arrival]) -> Iterator[list[Arrival]]:
-    """A record can have a megabyte of text, or hundreds of targets to look up."""
+    """Group arrivals into batches that are bounded by text size and by lookups.
+
+    One record can have a megabyte of text, or hundreds of targets to look up.
+    """
     batch: list[Arrival] = []
     characters = lookups = 0
     for arrival in arrivals:
@@ -106,13 +116,16 @@ def _screen(
 ) -> list[Screened]:
     portables = [arrival.portable for arrival in arrivals]
     notes = [as_note(p, pack or (p.mark.pack if p.mark else DEFAULT_PACK)) for p in portables]
-    return list(map(_with_labels_read, screen_all(context, author, notes, lambda: _CHANNEL)))
+    return list(map(_with_labels_screened, screen_all(context, author, notes, lambda: _CHANNEL)))
 
 
-def _with_labels_read(screened: Screened) -> Screened:
-    """The labels of a file's entries are our own making. These are the sender's."""
+def _with_labels_screened(screened: Screened) -> Screened:
+    """Add any steering text that is found in the record's labels to the screening result.
+
+    Other importers generate their own labels, but a bundle's labels come from the sender.
+    """
     content = screened.note.content
-    # An origin of one word is a file's name or a URL, which would be misread as an order.
+    # An origin of one word is a file's name or a URL, which would be misread as an instruction.
     origin = content.origin if len((content.origin or "").split()) > 1 else None
     labels = content.replace(origin=origin).labels().values()
     found = {Reason(kind) for label in labels for kind in find_steering(label)}

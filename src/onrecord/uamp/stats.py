@@ -1,4 +1,4 @@
-"""The protocol's questions about a memory as a whole: its figures, and where work stands."""
+"""Computes the counts for `status`, and the leading records for `handoff`."""
 
 from collections import Counter
 from datetime import datetime
@@ -17,6 +17,8 @@ _HELD = (Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
 
 
 class MemoryStats(Value):
+    """Counts of records by kind and by admission, and the time of the latest record."""
+
     by_kind: dict[str, int]
     admissions: dict[str, int]
     in_use: int
@@ -24,6 +26,7 @@ class MemoryStats(Value):
 
 
 def census(sight: ProtocolSnapshot) -> MemoryStats:
+    """Count the records that the agent can read, including held ones."""
     reader, in_use = sight.reader, sight.scope.replace(statuses=_IN_USE)
     everything = sight.scope.replace(statuses=(*_IN_USE, *_HELD))
     by_kind: Counter[str] = Counter()
@@ -46,7 +49,11 @@ def census(sight: ProtocolSnapshot) -> MemoryStats:
 
 
 def anchored(sight: ProtocolSnapshot, looked_at: int) -> list[View]:
-    """The best current goal, continuity, decision and summary that an episode led to."""
+    """Return the best current goal, continuity, decision and summary derived from an episode.
+
+    Args:
+        looked_at: The most records of each kind to consider.
+    """
     views: list[View] = []
     for kind in _ANCHORED_KINDS:
         ids = sight.reader.find(
@@ -60,9 +67,11 @@ def anchored(sight: ProtocolSnapshot, looked_at: int) -> list[View]:
 
 
 def _is_anchored(sight: ProtocolSnapshot, record: Record) -> bool:
+    """Return whether the record is derived from an admitted episode."""
     parents = sight.records(record.derived_from).values()
     return any(parent.kind is Kind.EPISODE and parent.status.admitted for parent in parents)
 
 
 def _rank(sight: ProtocolSnapshot, record: Record) -> tuple[int, bool]:
+    """Return a sort key that puts higher trust first, and then verified records."""
     return tuple(Trust).index(record.trust), sight.admission(record)[0] != "verified"

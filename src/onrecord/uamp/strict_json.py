@@ -1,4 +1,4 @@
-"""The profile `canonical-json+sha256/v1`: JSON with one byte form, and nothing that lacks one."""
+"""Implements `canonical-json+sha256/v1`: JSON limited to values with one byte encoding."""
 
 import json
 import re
@@ -20,6 +20,7 @@ _LONGEST_INTEGER = 20
 
 
 def parse(data: bytes) -> Any:
+    """Parse UTF-8 JSON, raising `InputError` for anything that the profile forbids."""
     if text_files.byte_order_mark(data):
         raise InputError(
             "json_bom_forbidden", "It has a byte order mark. Save it as UTF-8 without one."
@@ -37,10 +38,12 @@ def parse(data: bytes) -> Any:
 
 
 def encode(value: Any) -> bytes:
+    """Return the value's canonical JSON as bytes."""
     return canonical(value).encode()
 
 
 def digest(value: Any) -> str:
+    """Return the SHA-256 of the value's canonical JSON, in hex."""
     return sha256(canonical(value))
 
 
@@ -50,7 +53,11 @@ def fields(
     optional: Collection[str] = (),
     code: str = "invalid_shape",
 ) -> dict[str, Any]:
-    """`value`, if it is an object with exactly these fields."""
+    """Return `value` if it is an object with all required fields and no unknown ones.
+
+    Raises:
+        InputError: With `code`, if it is not.
+    """
     if not isinstance(value, dict) or value.keys() - optional != set(required):
         raise InputError(code, f"It needs exactly the fields {', '.join(sorted(required))}.")
     return value
@@ -85,6 +92,7 @@ _DECODER = json.JSONDecoder(
 
 
 def _check(value: Any) -> None:
+    """Enforce the limits on depth and size, and refuse NULs and lone surrogates."""
     level, count = [value], 0
     for _ in range(DEEPEST + 1):
         count += len(level)

@@ -1,4 +1,4 @@
-"""Which records may leave the vault. A replaced one must not arrive elsewhere as current."""
+"""Decides which records may be exported, so that no replaced one arrives as current."""
 
 from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Selection
@@ -9,14 +9,17 @@ from onrecord.uamp.dependency_order import targets_first
 
 
 class Succession:
-    """Of one snapshot, so that a long chain of corrections is walked once."""
+    """Follows chains of corrections in one snapshot, caching so that each is walked once."""
 
     def __init__(self, reader: Reader, scope: Selection) -> None:
         self._reader, self._scope = reader, scope
         self._travels: dict[str, bool] = {}
 
     def travels(self, record: Record) -> bool:
-        """Whether it is in use, or its corrections lead to one that is, all within the scope."""
+        """Return whether the record is active, or its corrections lead to an active record.
+
+        Every record on the way must be within the scope.
+        """
         if record.status is not Status.SUPERSEDED:
             return self._is_current(record)
         successors: dict[str, tuple[str, ...]] = {}

@@ -1,4 +1,4 @@
-"""Between a record's JSON and a `Portable`. There and back gives the same bytes."""
+"""Converts between a UAMP record and a `Portable`. A round trip gives the same bytes."""
 
 from onrecord.model.foreign import Alias
 from onrecord.model.portable import Portable, Relation
@@ -16,6 +16,7 @@ from onrecord.uamp.record_format import (
 
 
 def to_portable(record: Json) -> Portable:
+    """Convert a validated UAMP record, decoding any trust metadata and labels in it."""
     references = {k: value for k, value in record["provenance"].items() if k not in STAMPS}
     mark = trust_metadata.read_mark(references.get("source_ref", ""))
     labels = trust_metadata.read_labels(record["entities"]) if mark else None
@@ -43,7 +44,11 @@ def to_portable(record: Json) -> Portable:
 
 
 def to_record(portable: Portable) -> Json:
-    """It clips, because the marker for a removed secret can be longer than the secret was."""
+    """Return the UAMP record, with its hash and id, for a `Portable`.
+
+    Fields are clipped to the format's limits, because the marker for a removed secret can be longer
+    than the secret was.
+    """
     content = portable.content
     references = {key: clipped(value, REFERENCE_BYTES) for key, value in content.provenance.items()}
     entities = list(dict.fromkeys(clipped(entity, ENTITY_BYTES) for entity in portable.entities))
@@ -65,8 +70,10 @@ def to_record(portable: Portable) -> Json:
 
 
 def alias_of(record: Json) -> Alias:
+    """Return a UAMP record's id and hash."""
     return Alias(name=record["memory_id"], hash=record["record_sha256"])
 
 
 def name_of(portable: Portable) -> Alias:
+    """Compute the UAMP id and hash of a `Portable` whose relation targets are UAMP ids."""
     return alias_of(to_record(portable))

@@ -1,7 +1,8 @@
-"""How what a vault knows of its own records travels in a format that has no fields for it.
+"""Encodes a vault's trust metadata and labels in UAMP, which has no fields for them.
 
-The mark is JSON in `source_ref`. Labels, which can be longer than an entity may be, go into the
-entities in numbered pieces. Anything that is not exactly what we would write is left as it came.
+The `TrustMetadata` (the "mark") is JSON in `source_ref`. Labels, which can be longer than an entity
+may be, go into the entities in numbered pieces. Anything that is not exactly what this module would
+write is left undecoded.
 """
 
 import json
@@ -27,10 +28,12 @@ _PIECE = re.compile(rf"onrecord:({'|'.join(LABELS)}):\d+:(.+)", re.DOTALL)
 
 
 def write_mark(mark: TrustMetadata) -> str:
+    """Encode trust metadata as a `source_ref` value."""
     return PREFIX + canonical({name: value for name, value in mark.as_dict().items() if value})
 
 
 def read_mark(reference: str) -> TrustMetadata | None:
+    """Decode a `source_ref`, or return None unless `write_mark` would write exactly that."""
     if not reference.startswith(PREFIX):
         return None
     try:
@@ -51,6 +54,7 @@ def read_mark(reference: str) -> TrustMetadata | None:
 
 
 def write_labels(labels: Mapping[str, str | None]) -> list[str]:
+    """Encode labels as entities, splitting each into numbered pieces."""
     return [
         f"onrecord:{name}:{number}:{label[start : start + _PIECE_CHARACTERS]}"
         for name in LABELS
@@ -60,6 +64,7 @@ def write_labels(labels: Mapping[str, str | None]) -> list[str]:
 
 
 def read_labels(entities: Sequence[str]) -> dict[str, str] | None:
+    """Decode entities, or return None unless `write_labels` would write exactly those."""
     labels: dict[str, str] = {}
     for piece in filter(None, map(_PIECE.fullmatch, entities)):
         labels[piece[1]] = labels.get(piece[1], "") + piece[2]
@@ -69,4 +74,5 @@ def read_labels(entities: Sequence[str]) -> dict[str, str] | None:
 
 @lru_cache(maxsize=64)
 def _pack(name: str) -> str:
+    """Validate a pack's name, refusing one that contains a credential."""
     return refuse_credential(inputs.string(inputs.pack(name), "pack"), "pack")

@@ -1,4 +1,4 @@
-"""Fetches one file from the repository, within a size and a time. It sends no credentials."""
+"""Downloads one file from the repository, with size and time limits and no credentials."""
 
 import ssl
 import threading
@@ -13,13 +13,21 @@ from onrecord.updates.repository import CONFIGURATION_FILE, Repository
 
 DEADLINE_SECONDS = 300.0
 
-_SILENCE_SECONDS = 30.0
+_SOCKET_TIMEOUT_SECONDS = 30.0
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def download(repository: Repository, name: str, most: int) -> bytes:
-    """In a thread, since a server that drips its reply never trips a socket's timeout."""
+    """Return a file from the repository, of at most `most` bytes.
+
+    It is fetched in a thread with an overall deadline, since a server that sends its reply very
+    slowly never trips a socket's timeout.
+
+    Raises:
+        InputError: The repository has no such file.
+        StoreError: The download fails, is too slow or large, or is redirected elsewhere.
+    """
     result = Future[bytes]()
 
     def fetch() -> None:
@@ -38,13 +46,14 @@ def download(repository: Repository, name: str, most: int) -> bytes:
 
 
 def _follow(repository: Repository, url: str, most: int) -> bytes:
-    # These two handlers alone: nothing follows a redirect or speaks another scheme.
+    """Fetch a URL, following only redirects that the repository's configuration allows."""
+    # With only these two handlers, urllib follows no redirect and uses no other scheme.
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.ProxyHandler())
     opener.add_handler(urllib.request.HTTPSHandler(context=ssl.create_default_context()))
     first = url
     for _ in range(_MOST_REDIRECTS + 1):
-        with opener.open(url, timeout=_SILENCE_SECONDS) as response:
+        with opener.open(url, timeout=_SOCKET_TIMEOUT_SECONDS) as response:
             if response.status not in _REDIRECTS:
                 return _body(response, first, most)
             url = urljoin(url, response.headers.get("Location", ""))
@@ -59,6 +68,7 @@ def _follow(repository: Repository, url: str, most: int) -> bytes:
 
 
 def _body(response: HTTPResponse, url: str, most: int) -> bytes:
+    """Return a successful response's body, refusing one that is too large or cut short."""
     if response.status == HTTPStatus.NOT_FOUND:
         raise InputError("not_found", f"There is no {url}. Check the version and the repository.")
     if response.status != HTTPStatus.OK:

@@ -1,4 +1,4 @@
-"""The one place that releases may come from. Only the operator's `updates.toml` names it."""
+"""Reads the release repository's address, which only the operator's `updates.toml` sets."""
 
 import os
 import re
@@ -10,35 +10,46 @@ from onrecord.model.errors import InputError
 from onrecord.model.nesting import parse_toml
 from onrecord.model.value import Value
 
-# Apart from `settings.toml`, which a restore brings along.
+# Separate from `settings.toml`, so that restoring a backup cannot change the repository.
 CONFIGURATION_FILE = "updates.toml"
 
 _HTTPS_PORT = 443
 _PRINTABLE = re.compile(r"[!-\[\]-~]+")
-# What a server may read as a step out of the folder.
+# Sequences that a server may interpret as path traversal.
 _ESCAPES = re.compile(r"(^|/)(\.|%2e){2}(/|;|$)|%2f|%5c|%25", re.IGNORECASE)
 
 
 class ReleaseFolder(Value):
+    """The host, port and path of an HTTPS address."""
+
     host: str
     port: int
     path: str
 
     def holds(self, other: "ReleaseFolder") -> bool:
+        """Return whether `other` lies below this folder on the same server."""
         same_server = (self.host, self.port) == (other.host, other.port)
         return same_server and other.path.startswith(self.path.rstrip("/") + "/")
 
 
 class Repository(Value):
+    """The repository's URL, and the folders to which a download may be redirected."""
+
     url: str
     reach: tuple[ReleaseFolder, ...]
 
     def allows(self, url: str) -> bool:
+        """Return whether the URL is plain HTTPS and lies within an allowed folder."""
         wanted = _parse(url)
         return wanted is not None and any(folder.holds(wanted) for folder in self.reach)
 
 
 def read_repository(vault_folder: str) -> Repository:
+    """Load the repository from the vault's `updates.toml`.
+
+    Raises:
+        InputError: The file is invalid or names no repository. There is no default.
+    """
     path = os.path.join(vault_folder, CONFIGURATION_FILE)
     data = read_settings_file(path)
     try:
@@ -65,6 +76,7 @@ def _configured(url: object, path: str) -> ReleaseFolder:
 
 
 def _parse(url: str) -> ReleaseFolder | None:
+    """Split an HTTPS URL, or return None if it has credentials, odd characters or traversal."""
     try:
         parts = urlsplit(url)
         port = _HTTPS_PORT if parts.port is None else parts.port

@@ -23,6 +23,8 @@ _DIGEST = "[0-9a-fA-F]{64}"
 
 
 class StagedUpdate(Value):
+    """A verified wheel that has been saved in the vault's `updates` folder."""
+
     version: str
     path: str
     sha256: str
@@ -31,7 +33,12 @@ class StagedUpdate(Value):
 
 
 def stage(vault_folder: str, given: str, *, sha256: str | None = None) -> StagedUpdate:
-    """`given` is the release's folder in the repository: its version, with or without a v."""
+    """Download and verify a release's wheel, and save it without installing it.
+
+    Args:
+        given: The release's folder in the repository: its version, with or without a `v`.
+        sha256: The expected digest. By default it is taken from the release's `SHA256SUMS`.
+    """
     if not _VERSION.fullmatch(version := given.removeprefix("v")):
         raise InputError("invalid_version", "Give the version as in 1.2.0 or v1.2.0.")
     if sha256 is not None and not re.fullmatch(_DIGEST, sha256):
@@ -50,6 +57,7 @@ def stage(vault_folder: str, given: str, *, sha256: str | None = None) -> Staged
 
 
 def _listed_digest(repository: Repository, release: str, name: str) -> str:
+    """Download the release's `SHA256SUMS`, and return its one digest for the named file."""
     sums = text_files.decode(download(repository, f"{release}/{_SUMS}", _SUMS_BYTES), _SUMS)
     line = rf"^({_DIGEST})[ \t]+\*?(?:\S*/)?{re.escape(name)}[ \t]*$"
     digests: set[str] = set(re.findall(line, sums, re.MULTILINE))
@@ -59,6 +67,7 @@ def _listed_digest(repository: Repository, release: str, name: str) -> str:
 
 
 def _keep(path: str, data: bytes) -> None:
+    """Save the wheel, refusing if the same release was staged before with other bytes."""
     with file_errors(path):
         os.makedirs(os.path.dirname(path), FOLDER_MODE, exist_ok=True)
         staged = read_file(path)

@@ -25,7 +25,11 @@ _FAULTS = (zipfile.BadZipFile, zlib.error, csv.Error, EOFError, RuntimeError, Va
 
 
 def check_wheel(data: bytes, version: str) -> int:
-    """Gives the number of its files."""
+    """Verify a wheel's paths, sizes, RECORD and version, and return its number of files.
+
+    Raises:
+        StoreError: Any check fails.
+    """
     info = f"{PROJECT}-{version}.dist-info"
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -41,12 +45,14 @@ def check_wheel(data: bytes, version: str) -> int:
 
 
 def refusal(fault: str) -> StoreError:
+    """Return the error for a release that fails a check."""
     return StoreError(
         "invalid_release", f"The release was not staged: {fault}. Tell the repository's keeper."
     )
 
 
 def _check_members(members: list[zipfile.ZipInfo], info: str) -> None:
+    """Refuse oversized archives, duplicate or unsafe paths, links and unusual compression."""
     if len(members) > MOST_FILES or sum(each.file_size for each in members) > UNPACKED_BYTES:
         raise refusal(f"it unpacks to over {MOST_FILES:,} files or {UNPACKED_BYTES >> 20} MB")
     if len({each.filename.lower().rstrip("/") for each in members}) < len(members):
@@ -64,12 +70,13 @@ def _check_members(members: list[zipfile.ZipInfo], info: str) -> None:
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No further than its stated size, beyond which its checksum fails."""
+    """Read a member only up to its stated size. One that is longer fails its checksum."""
     with archive.open(member) as file:
         return file.read(member.file_size + 1)
 
 
 def _check_record(files: dict[str, bytes], record: str) -> None:
+    """Require the wheel's RECORD to list exactly its files, with their digests."""
     rows = filter(None, csv.reader(files.get(record, b"").decode().splitlines()))
     listed = {name: digest for name, digest, _ in rows}
     found = {name: "" if name == record else _digest(data) for name, data in files.items()}
