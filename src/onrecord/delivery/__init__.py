@@ -1,1 +1,1 @@
-"""What memory shows an agent unasked, and when."""
+"""Decides which records an agent is shown unasked, and when."""

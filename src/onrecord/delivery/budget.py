@@ -1,4 +1,4 @@
-"""How many bytes of a model's context memory may take unasked."""
+"""Limits how many bytes of a model's context the records shown unasked may take."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from onrecord.model.recall import Hit, clipped, unasked_bytes
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
 
-# Of one session's context. Past the first, only the best match on each cue is shown.
+# Limits for one session's context. Past the first, only the best match for each cue is shown.
 GENEROUS_BYTES = 10_000
 SESSION_BYTES = 16_000
 
@@ -16,7 +16,7 @@ _SHORTEST_RECORD = 40
 
 
 class Allowance(Value):
-    """The limits of one block."""
+    """The size limits of one block of delivered records."""
 
     size: int  # of its records with their labels, in bytes
     records: int
@@ -25,7 +25,7 @@ class Allowance(Value):
     entry_text: int = 450  # as `text`, for an entry
 
     def fit(self, hits: Iterable[Hit]) -> list[Hit]:
-        """Return the hits that there is room for. One that is too long makes way for later ones."""
+        """Return the hits that fit, cut to length. A hit that is too long is skipped."""
         chosen: list[Hit] = []
         room, for_entries = self.size, self.entries
         for hit in hits:
@@ -38,7 +38,7 @@ class Allowance(Value):
                 room -= size
                 for_entries -= size * is_entry
             elif is_entry:
-                for_entries = 0  # a lesser entry must not come for being short
+                for_entries = 0  # a worse entry must not get in just because it is shorter
         return chosen
 
 
@@ -51,7 +51,7 @@ _ALLOWANCES = {
 
 
 def allowance(occasion: Occasion, spent: int) -> Allowance | None:
-    """Return the limits of the next block, or None if the session has had its share."""
+    """Return the limits of the next block, or None if the session's budget is used up."""
     usual, left = _ALLOWANCES[occasion], SESSION_BYTES - _FRAME_BYTES - spent
     if left < _SHORTEST_RECORD:
         return None

@@ -1,8 +1,8 @@
-"""The local channel, over which a hook asks a running `onrecord mcp` for a search by meaning.
+"""The hook's end of the local socket for semantic searches by a running `onrecord mcp`.
 
 Each server listens on a socket of its own in the vault's folder, which only the user can enter.
-A question and its answer are a line of JSON each. The answer has only ids and scores: the hook
-loads, checks and gates each record itself. Whatever goes wrong, the hook goes by words.
+A request and its response are a line of JSON each. The response has only ids and scores: the hook
+loads, checks and gates each record itself. After any failure, the hook matches by words alone.
 """
 
 import json
@@ -24,14 +24,14 @@ FOLDER = os.path.join(MARKS_FOLDER, "channels")
 DEADLINE_SECONDS = 0.5
 LONGEST_LINE = 1 << 16
 
-_VERSION = "1"  # of the exchange; it is part of each socket's name
+_VERSION = "1"  # of the protocol; it is part of each socket's name
 _LONGEST_ADDRESS = 100  # macOS allows 104 bytes, and Linux 108
 _ENDS = 2_000  # so many characters at each end of a text are sent
 _HEX = frozenset("0123456789abcdef")
 
 
 def name_prefix(principal: str) -> str:
-    """Return how the names of the sockets that serve this principal start."""
+    """Return the name prefix of the sockets that serve this principal."""
     return f"{name_for(_VERSION, principal)[:8]}-"
 
 
@@ -66,7 +66,7 @@ def read_line(connection: "socket.socket", deadline: float) -> bytes:
 
 
 class SemanticQuery:
-    """One search by meaning. It is sent at once, so that the server works while the hook does."""
+    """One semantic search. It is sent on creation, so the server works while the hook does."""
 
     def __init__(self, vault_folder: str, principal: str, projects: Sequence[str], text: str):
         self._deadline = time.monotonic() + DEADLINE_SECONDS
@@ -79,21 +79,23 @@ class SemanticQuery:
                 break
 
     def answer(self) -> SemanticScores | None:
-        """Return what the server found, or None if none answers well and in time."""
+        """Return the server's scores, or None if no valid response arrives in time."""
         if self._connection is None:
             return None
         try:
-            return _nearness(read_line(self._connection, self._deadline))
+            return _parse_scores(read_line(self._connection, self._deadline))
         except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            self._pass_over()
+            self._deprioritise()
             return None
 
     def close(self) -> None:
+        """Close the connection, if there is one."""
         if self._connection:
             self._connection.close()
             self._connection = None
 
     def _send(self, line: bytes) -> bool:
+        """Send the request to the current socket, and return whether that worked."""
         import socket
 
         if not hasattr(socket, "AF_UNIX"):
@@ -107,13 +109,13 @@ class SemanticQuery:
         except OSError as error:
             self.close()
             if isinstance(error, ConnectionRefusedError):
-                # Its server was killed. One that is alive puts its socket back.
+                # Its server was killed. A live server recreates its socket.
                 with suppress(OSError):
                     os.unlink(self._path)
-            self._pass_over()
+            self._deprioritise()
         return self._connection is not None
 
-    def _pass_over(self) -> None:
+    def _deprioritise(self) -> None:
         """Have later hooks try other servers first, so that a suspended one costs one deadline."""
         with suppress(OSError):
             os.utime(self._path, (0, os.stat(self._path).st_mtime / 2))
@@ -131,7 +133,8 @@ def _sockets(folder: str, prefix: str) -> list[str]:
     return [path for _, path in sorted(dated, reverse=True)]
 
 
-def _nearness(line: bytes) -> SemanticScores | None:
+def _parse_scores(line: bytes) -> SemanticScores | None:
+    """Parse a server's response into scores, or None if it has none. Raise if it is invalid."""
     if (fields := json.loads(line)) is None:
         return None
     listed = list(fields["scores"].items())[: NEAREST + NEAREST_ENTRIES]

@@ -19,7 +19,10 @@ from onrecord.vault.staleness.judge import Staleness
 
 
 class DeliveryGate:
-    """The gate of delivery, for one read. Indexes and other processes only suggest ids to it."""
+    """Decides which records a session may be shown unasked, during one read of the store.
+
+    Indexes and other processes only suggest ids. The gate loads and checks each record itself.
+    """
 
     def __init__(
         self, context: Context, reader: Reader, author: Author, shown: frozenset[str]
@@ -59,12 +62,13 @@ class DeliveryGate:
         return record.session != self._session and not has_it
 
     def _is_in_hosts_memory(self, record: Record) -> bool:
-        """Return whether it is a copy of what this session's host loads here by itself."""
+        """Return whether a record copies an entry that this session's host loads by itself."""
         tie = read_tie(record._attachments) if record.writer == self._author.actor else None
         here = tie is not None and tie.project in (None, *self._author.projects)
         return here and tie is not None and tie.replica == self._context.key.replica
 
     def was_shown(self, record_id: str) -> bool:
+        """Return whether the session's context has been shown this record already."""
         return short(record_id) in self._shown
 
     def outdated(self, record: Record) -> str | None:
@@ -76,7 +80,7 @@ class DeliveryGate:
         return self._staleness.settled(record) is not None
 
     def hit(self, record: Record) -> Hit:
-        """Return a record from `load` with its labels."""
+        """Return a record from `load` as a hit, with its trust and freshness labels."""
         cause, verdict = self._staleness.why(record), record.grounding
         contested = self._staleness.is_contested(record)
         return Hit(
@@ -100,5 +104,5 @@ def _is_strict(context: Context) -> bool:
     try:
         return context.settings().strict
     except InputError:
-        # The owner may have asked for it, and a typo must not show more.
+        # The owner may have chosen strict mode, and a typo must not show more.
         return True

@@ -1,4 +1,4 @@
-"""Tells a failed command by its output, and picks the lines that say what went wrong.
+"""Detects a failed command from its output, and picks the lines that say what went wrong.
 
 Only Claude Code reports a failure as such, and a pipe into `tail` hides it there too.
 """

@@ -1,4 +1,4 @@
-"""Chooses what is known about the files that a session has just touched."""
+"""Chooses the records about the files that a session has just touched."""
 
 import re
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ def choose(gate: DeliveryGate, paths: Sequence[str], task: str) -> list[tuple[Re
 
 
 def _ties(record: Record, paths: Sequence[str]) -> list[tuple[int, int]]:
-    """Return each tie of the record to one of the files, with its place in the text."""
+    """Return each link from the record to one of the files, as (closeness, offset in the text)."""
     ties = []
     cited, codes = {each.path for each in record.cites}, attached_codes(record._attachments)
     if record.kind is Kind.EPISODE:
@@ -66,7 +66,10 @@ def _ties(record: Record, paths: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _ties_of_entry(sentences: str, codes: set[str], paths: Sequence[str]) -> list[tuple[int, int]]:
-    """A turn that edited many files says little about one that its sentences do not name."""
+    """Return a journal entry's links to the files, as `_ties` does.
+
+    A turn that edited many files says little about a file that its sentences do not name.
+    """
     ties = []
     for path in paths:
         edited = file_code(path) in codes

@@ -9,7 +9,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
 
-# After this an entry comes only with its file or its failure.
+# An older entry is shown only for its file or its failure.
 _RECENT = timedelta(days=90)
 _ABOUT_A_FILE = timedelta(days=365)
 _OUTDATED = timedelta(days=30)  # its code has been rewritten, or its pull request merged
@@ -18,13 +18,13 @@ _SAME_MATTER = 0.5  # the share of their words that two entries have in common
 
 
 def sorts(selection: Selection, now: datetime) -> tuple[Selection, Selection]:
-    """Return a selection's notes and its recent entries, so that neither crowds out the other."""
+    """Split a selection into notes and recent entries, so that neither crowds out the other."""
     entries = selection.replace(kind=Kind.EPISODE, since=now - _RECENT)
     return selection.replace(without_kind=Kind.EPISODE), entries
 
 
 def has_faded(gate: DeliveryGate, record: Record) -> bool:
-    """Return whether a record is an entry that is too old to come with its file."""
+    """Return whether a record is a journal entry that is too old to show with its file."""
     if record.kind is not Kind.EPISODE or record.pinned:
         return False
     age = gate.now - record.at
@@ -32,7 +32,7 @@ def has_faded(gate: DeliveryGate, record: Record) -> bool:
 
 
 def latest_on_each_matter(records: Sequence[Record]) -> list[Record]:
-    """Return the records in order, with the latest entry on a matter in place of the others."""
+    """Return the records in order, with similar journal entries replaced by their latest."""
     entries = [(r, content_words(r.text)) for r in records if r.kind is Kind.EPISODE]
     latest = {
         record.id: max(
@@ -46,9 +46,9 @@ def latest_on_each_matter(records: Sequence[Record]) -> list[Record]:
 
 
 def leading_entries(records: Sequence[Record]) -> list[Record]:
-    """Return the records without the entries after the first few hundred characters of those.
+    """Return the records, dropping journal entries once a few hundred characters are kept.
 
-    It counts those that were shown before too, or each cue would bring the next best.
+    Entries that were shown before count too, or each cue would bring the next best.
     """
     kept, characters = [], 0
     for record in records:

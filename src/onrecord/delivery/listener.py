@@ -1,4 +1,4 @@
-"""The server's end of the local channel. `channel.py` describes it."""
+"""The server's end of the local socket for semantic searches. `channel.py` describes it."""
 
 import json
 import os
@@ -44,6 +44,8 @@ def answering_hooks(vault: Vault, principal: str) -> Iterator[None]:
 
 
 class _Listener:
+    """Serves semantic searches on one socket, until the other end of `stopped` is closed."""
+
     def __init__(self, context: Context, principal: str, stopped: socket.socket) -> None:
         self._context, self._principal, self._stopped = context, principal, stopped
         name = channel.name_prefix(principal) + os.urandom(4).hex()
@@ -69,12 +71,12 @@ class _Listener:
             self._close()
 
     def run(self) -> None:
-        """Answer until stopped. The first pause ends with a search that only loads the model."""
+        """Answer requests until stopped. After a first idle pause, a search loads the model."""
         pause = _WARM_AFTER_SECONDS
         try:
             while self._stopped not in (ready := self._wait(pause)):
                 self.listen()
-                # A hook that gets no answer goes by words, and a recall will report the fault.
+                # A hook that gets no answer matches by words. A recall will report the fault.
                 with suppress(OSError, OnrecordError, *MALFORMED):
                     if ready and self._socket:
                         self._answer(self._socket)

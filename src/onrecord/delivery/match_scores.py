@@ -22,15 +22,15 @@ _SHORTEST_CODE = 3  # a number with fewer digits answers a question, and names n
 _PASSAGE = 400  # a longer text is matched by its best part of so many characters
 _PREFIX = 4  # the start of a stem, which the words that have that stem mostly share
 _SMALLEST_CORPUS = 50  # in fewer records, no word is common yet
-# What opens the first step, beside the best match by meaning.
+# Weights of the first step's other signals, beside the best semantic score.
 _WORDS_OPENING, _KNOWN_WORDS, _BACKGROUND, _UNFAMILIAR = 0.2, 0.1, 0.3, 0.3
-_BACKGROUND_PLACE = 19  # how near the record in this place is says how near any would be
+_BACKGROUND_PLACE = 19  # the score at this rank estimates an unrelated record's score
 # The best of more records is better by chance.
 _USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 70, 0.035, 0.095
 # By words alone: a share of both texts, or several rare words and a smaller share.
 _SHARE, _SHARE_BESIDE_MEANING, _SHARE_OF_RARE_WORDS = 0.3, 0.4, 0.14
-_SHARE_OF_RECORD = 0.5  # in place of that, since no record is much of a long prompt
-_SHARE_OF_QUERY = 0.45  # enough too, where there is no meaning to go by
+_SHARE_OF_RECORD = 0.5  # or this share of the record, as no record covers much of a long prompt
+_SHARE_OF_QUERY = 0.45  # also enough when there is no semantic score
 _LEAST_ENGLISH, _TERMS_PER_ENGLISH_TERM = 0.3, 2.5
 _FOREIGN = 0.5  # with this share of unfamiliar words, a low score by meaning says nothing
 _WORDS_RANKING, _EXACT = 0.5, 0.25
@@ -39,13 +39,13 @@ _SHORTEST_NAME = 4  # "S3" or "v2" is an ordinary word of a project, and names n
 
 
 class Thresholds(Value):
-    """How good a match must be."""
+    """The scores that a match must reach to be shown."""
 
-    opening: float  # the best one, for anything to be shown
-    least: float  # each one
-    per_entry: float  # and so much more of a long entry of the journal
+    opening: float  # what the best match needs for anything to be shown
+    least: float  # what every match needs
+    per_entry: float  # what a long journal entry needs in addition
     share_of_best: float
-    rare_words: float  # how many of them make a match without any help from meaning
+    rare_words: float  # the total rarity that makes a match without a semantic score
     places: int  # how many of the best count, whether or not they were shown before
 
 
@@ -58,21 +58,25 @@ FAILURE = Thresholds(
 
 
 class CueMatch(Value):
+    """How well one record matches a cue, by words and by meaning."""
+
     id: str
     place: int  # where in the record's text it matches best
     terms: frozenset[str]  # those that it shares with the query
-    rarity: float  # their sum, where a word that no other record has is 1
-    words: float  # that as a share of both texts
+    rarity: float  # the sum of their weights, where a word that no other record has is 1
+    words: float  # `rarity` as a share of both texts
     of_record: float  # the share of the record's words that the query has
     exact: bool  # it has a name or a message from the query, to the letter
     meaning: float = 0.0
 
     @property
     def score(self) -> float:
+        """The ranking score, which combines meaning, shared words and exact matches."""
         by_words = _WORDS_RANKING * self.words + _RARE_WORD * min(self.rarity, _MOST_RARE_WORDS)
         return self.meaning + by_words + _EXACT * self.exact
 
     def holds_by_words(self, share: float, bar: Thresholds) -> bool:
+        """Return whether the words alone make a match: exact, at least `share`, or rare enough."""
         much = self.words >= _SHARE_OF_RARE_WORDS or self.of_record >= _SHARE_OF_RECORD
         return self.exact or self.words >= share or (much and self.rarity >= bar.rare_words)
 
@@ -153,6 +157,7 @@ def relevant(
 
 
 def _holds_without_meaning(match: CueMatch, query: Query, bar: Thresholds) -> bool:
+    """Return whether a match is good enough when there is no usable semantic score."""
     # Inflected words and pairs of characters are terms too, of which few can match.
     terms = len(query.terms) / (1 if _is_english(query.terms) else _TERMS_PER_ENGLISH_TERM)
     return match.holds_by_words(_SHARE, bar) or match.rarity >= _SHARE_OF_QUERY * terms
@@ -165,7 +170,7 @@ def _is_english(terms: Sequence[str]) -> bool:
 
 
 def _opening(matches: Sequence[CueMatch], query: Query, near: SemanticScores) -> float:
-    """Return how sure it is that memory bears on the query at all."""
+    """Return a score for whether any record is relevant to the query at all."""
     best = max((each.meaning + _WORDS_OPENING * each.words for each in matches), default=0.0)
     known = len({term for each in matches for term in each.terms}) / len(query.terms)
     further = sorted(near.scores.values(), reverse=True)[_BACKGROUND_PLACE:]
@@ -174,11 +179,15 @@ def _opening(matches: Sequence[CueMatch], query: Query, near: SemanticScores) ->
 
 
 def _by_chance(records: int) -> float:
+    """Return how much higher the best score is by chance among this many records."""
     return min(_BY_CHANCE * math.log(max(records / _USUAL_RECORDS, 1)), _MOST_BY_CHANCE)
 
 
 def _best_passage(text: str, terms: Sequence[str]) -> int:
-    """Return where it starts. Stemming all of many long texts would take a hook too long."""
+    """Return the offset of the passage that has the most query terms.
+
+    Terms are matched by prefix, since stemming all of many long texts would take a hook too long.
+    """
     if len(text) <= _PASSAGE:
         return 0
     lowered, prefixes = text.lower(), {term[: max(_PREFIX, len(term) - 1)] for term in terms}

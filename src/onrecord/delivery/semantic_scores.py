@@ -1,15 +1,15 @@
-"""What a search by meaning finds. It holds no text, so that a hook can take it from anyone."""
+"""The result of a semantic search. It holds no text, so a hook need not trust its sender."""
 
 from collections.abc import Mapping
 
 from onrecord.model.value import Value
 
 NEAREST = 24
-NEAREST_ENTRIES = 8  # of the journal, beside those
+NEAREST_ENTRIES = 8  # journal entries, in addition to the nearest notes
 
 
 class SemanticScores(Value):
-    """The records that are nearest in meaning to a text."""
+    """The scores of the records that are nearest in meaning to a text."""
 
     # By id: 0 for a text with nothing in common, whatever the model, and 1 for the same text.
     scores: Mapping[str, float]

@@ -11,7 +11,7 @@ from onrecord.search.inference import loaded
 from onrecord.vault.context import Context
 from onrecord.vault.index.model_choice import chosen_models
 
-# How many are looked at, in turn, while entries and ungrounded records fill the list.
+# Candidate counts to try in turn, while journal entries and ungrounded records fill the list.
 _WIDENINGS = (2 * NEAREST, 20 * NEAREST)
 _ENDS = 200  # of a long text, so many characters at each end are read: the request is there
 

@@ -31,7 +31,7 @@ def deliver(
     cue: Cue,
     by_meaning: Callable[[], SemanticScores | None],
 ) -> Briefing | None:
-    """Return what to show the session, or None. The start always has a block, if an empty one.
+    """Return the briefing for a cue, or None. A start always gets one, even if it is empty.
 
     Args:
         by_meaning: Returns the records that are nearest to the cue's text, if it can.
@@ -47,6 +47,7 @@ def deliver(
 
 
 def _at_start(context: Context, author: Author, cue: Cue) -> Recall:
+    """Return the hits for a session's start, with counts of the records left out."""
     from onrecord.delivery import session_start
 
     # A resumed session has had its start, and is told only the best of what is new.
@@ -72,6 +73,7 @@ def _on_cue(
     allowance: budget.Allowance,
     by_meaning: Callable[[], SemanticScores | None],
 ) -> tuple[Hit, ...]:
+    """Return the hits for a prompt, file or failure cue that fit the allowance."""
     choose = _chooser(context, author, cue, by_meaning)
     with context.store.reading(author.principal) as reader:
         gate = DeliveryGate(context, reader, author, cue.shown)
@@ -84,7 +86,10 @@ def _on_cue(
 def _chooser(
     context: Context, author: Author, cue: Cue, by_meaning: Callable[[], SemanticScores | None]
 ) -> Callable[[DeliveryGate], list[tuple[Record, int]]]:
-    """Return what chooses the records. No view of the ledger is held while a server answers."""
+    """Return the function that chooses a cue's records, given a gate.
+
+    No read of the ledger is held open while waiting for the semantic search.
+    """
     if cue.occasion is Occasion.FILE:
         from onrecord.delivery import file_matches
 

@@ -1,4 +1,4 @@
-"""Chooses what a session is told at its start, by what each record is worth for its bytes."""
+"""Chooses the records shown at a session's start, by each record's value for its size."""
 
 import re
 
@@ -62,17 +62,18 @@ def choose(gate: DeliveryGate, allowance: Allowance) -> list[tuple[Record, Hit]]
 
 
 def _is_news(gate: DeliveryGate, record: Record) -> bool:
+    """Return whether a record is neither settled nor a journal entry with nothing to say."""
     is_thin = record.kind is Kind.EPISODE and not substance(sentences_of(record.text))
     return not (is_thin and not open_tickets(record.text)) and not gate.is_settled(record)
 
 
 def _worth_by_id(gate: DeliveryGate) -> dict[str, float]:
-    """Return what can be told of the newest records of each sort without reading them."""
+    """Return the value of the newest records of each kind and trust, without loading them."""
     worth: dict[str, float] = {}
     for kind, (said, noted, halved_at) in _WORTH.items():
         of_kind = gate.showable.replace(kind=kind)
         most = min(int(_LOOK_BACK * halved_at) + 1, _MOST_LOADED)
-        for selection, newest in _sorts(gate, of_kind, said, noted):
+        for selection, newest in _selections_by_trust(gate, of_kind, said, noted):
             for place, record_id in enumerate(gate.reader.find(selection, most)):
                 aged = newest / (1 + place / halved_at) if place else newest
                 worth.setdefault(record_id, aged)
@@ -80,10 +81,13 @@ def _worth_by_id(gate: DeliveryGate) -> dict[str, float]:
     return worth | dict.fromkeys(pinned, _PINNED)
 
 
-def _sorts(
+def _selections_by_trust(
     gate: DeliveryGate, of_kind: Selection, said: float, noted: float
 ) -> list[tuple[Selection, float]]:
-    """Return one selection for each trust, since the store reads those in the order of age."""
+    """Return a selection for each trust level, with the value of its newest record.
+
+    They are separate because the store reads the records of one trust level in order of age.
+    """
     told = of_kind.replace(trusts=(Trust.TOLD,))
     sorts = [
         (told.replace(without_writer=agent_actor(IMPORT_AGENT)), said),

@@ -19,7 +19,7 @@ _FEWEST_WORDS = 4  # an entry with fewer only reports a commit or the like
 
 
 class Search:
-    """One query's search. It looks up the words at once, while a server looks for the meaning."""
+    """The search for one query. It looks up the words on creation, during the semantic search."""
 
     def __init__(self, gate: DeliveryGate, query: Query) -> None:
         frequencies = gate.reader.frequencies(query.terms, COMMON)
@@ -56,7 +56,10 @@ class Search:
 def _is_enough(
     match: match_scores.CueMatch, record: Record, query: Query, bar: match_scores.Thresholds
 ) -> bool:
-    """An entry is about many things, so the longer it is the more of a match it needs."""
+    """Return whether a match is strong enough for its record. Any note passes.
+
+    A journal entry is about many things, so the longer it is, the higher the score that it needs.
+    """
     if record.kind is not Kind.EPISODE:
         return True
     if not match.exact and (
@@ -67,7 +70,7 @@ def _is_enough(
 
 
 def _fixes(gate: DeliveryGate, error_lines: str) -> list[Record]:
-    """Return the entries of turns that fixed this failure, by its codes, the best first."""
+    """Return the journal entry, if any, whose fixed failure best matches these error lines."""
     from onrecord.policy.journal.signatures import buckets, shared_lines, signature
     from onrecord.search.file_terms import terms_of_codes
 

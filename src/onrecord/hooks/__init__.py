@@ -1,1 +1,1 @@
-"""A session as a host's hooks report it, with a local vault or a team server behind it."""
+"""Tracks an agent session through its host's hooks, for a local vault or a team server."""

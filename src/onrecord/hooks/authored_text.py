@@ -1,4 +1,4 @@
-"""Judges one text that an agent puts in a file or a reply, with what this machine knows."""
+"""Judges one text that an agent puts in a file or a reply, using this machine's evidence."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -21,6 +21,8 @@ _MOST_MARKED = 2_000
 
 
 class AuthoredText:
+    """A text that an agent wrote, with the destinations that it mentions."""
+
     def __init__(
         self,
         site: HookSite,
@@ -31,7 +33,13 @@ class AuthoredText:
         *,
         done: bool = False,
     ) -> None:
-        """`paths` are the files that it goes into. With `done`, it is in them already."""
+        """Find the text's mentions.
+
+        Args:
+            paths: The files that the text goes into.
+            installed: The packages that the same call installs.
+            done: The text is in the files already.
+        """
         self._site, self._backend, self._text = site, backend, text
         self._mentions = list(find_mentions(text))
         if words("tools", "manifests").intersection(map(os.path.basename, paths)):
@@ -51,6 +59,7 @@ class AuthoredText:
 
     @cached_property
     def _new(self) -> list[Mention]:
+        """The mentions that the project's own files and remotes do not give."""
         return [m for m in self._mentions if not self._evidence.is_projects(m)]
 
     def mark_destinations(self) -> bool:
@@ -59,19 +68,23 @@ class AuthoredText:
         return self._mark([m for m in destinations if self._evidence.needs_mark(m)])
 
     def mark_suspects(self) -> bool:
-        """Mark only the destinations that a third party supplied, as the rest may be old."""
+        """Mark only the destinations that a third party supplied. Return whether there were any.
+
+        The other destinations may have been in the file before.
+        """
         suspects = [m for m in self._new if m.is_certain and self._evidence.is_suspect(m)]
         self._site.written.add(self._codes_of(suspects))
         return self._mark(suspects)
 
     def record_in_file(self) -> bool:
-        """Keep the codes by which the text is known again. Return whether any is not grounded."""
+        """Store checksums to recognise the text later, and return whether any is ungrounded."""
         codes = self._codes_of(self._new)
         ungrounded = set(self._ungrounded_codes())
         self._site.written.add(codes | ungrounded)
         return self.mark_destinations() or bool(ungrounded)
 
     def _mark(self, suspects: Sequence[Mention]) -> bool:
+        """Mark these mentions' destinations, and return whether there were any."""
         # Those that the ledger does not take are marked on this machine alone.
         untaken = suspects[MARKS_AT_ONCE:]
         try:
@@ -83,11 +96,16 @@ class AuthoredText:
         return bool(suspects)
 
     def _codes_of(self, mentions: Sequence[Mention]) -> set[int]:
-        """A URL that an agent wrote is also none of the project's remotes, should it become one."""
+        """Return the checksums that record these mentions as written by an agent.
+
+        A URL also gets a remote's tag, so that it is not the project's own if it becomes a git
+        remote.
+        """
         urls = (m.detail.text for m in mentions if m.detail.kind is DetailKind.URL)
         return tags_of(mentions, WRITTEN) | {tagged(REMOTE, url) for url in urls}
 
     def _ungrounded_codes(self) -> Iterator[int]:
+        """Yield the checksums of the text's ungrounded sentences."""
         if not (prose := prose_in(self._text).strip()) or not self._evidence.met_outside:
             return
         from onrecord.language.sentences import split_sentences
@@ -101,7 +119,10 @@ class AuthoredText:
 
 
 class _NoLedger:
-    """A hook has no time to ask the ledger about each word, and so judges more strictly."""
+    """A stand-in for the ledger that knows no words.
+
+    A hook has no time to query the ledger for each word, and so judges more strictly.
+    """
 
     def supplied(self, words: Collection[str]) -> set[str]:
         return set()
@@ -111,6 +132,6 @@ class _NoLedger:
 
 
 def _as_dependency(mention: Mention) -> Mention:
-    """In a manifest, any name may be a package's."""
+    """Treat a bare name as a package, since in a manifest any name may be one."""
     is_name = mention.detail.kind is DetailKind.PACKAGE and mention.certainty is Certainty.NAME
     return mention.replace(certainty=Certainty.CUED) if is_name else mention

@@ -1,4 +1,4 @@
-"""What a hook needs from the memory behind it, which is a local vault or a team server."""
+"""Defines the interface between a hook and its memory: a local vault or a team server."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
@@ -14,25 +14,28 @@ if TYPE_CHECKING:
 
 
 class HookBackend(Protocol):
-    """One session's memory. Creating one is cheap: it connects when a method needs to."""
+    """One session's access to memory.
+
+    Creating a backend is cheap, since it connects only when a method needs to.
+    """
 
     def open(self) -> None:
         """Register the session. Only a new one starts clean; reopening never clears exposure."""
 
     def deliver(self, cue: Cue) -> Briefing | None:
-        """Return what memory has to say on a cue, and log that the session was shown it."""
+        """Return the briefing for a cue, if any, and log that the session was shown it."""
 
     def hear(self, prompt: "Prompt | None", cue: Cue) -> tuple[bool, Briefing | None]:
-        """Keep the user's own part of a prompt. Return whether any was kept, and a delivery."""
+        """Store the user's own part of a prompt. Return whether any was stored, and a briefing."""
 
     def see(self, sighting: "SeenContent") -> None:
-        """Keep the origin and the checksums of outside content."""
+        """Store the origin and the checksums of outside content."""
 
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         """Return the guard's answer for the destinations of one call."""
 
     def mark(self, details: Sequence[Detail]) -> None:
-        """Mark those of these destinations, which the agent has repeated, that are not known."""
+        """Mark the unknown ones among these destinations, which the agent has repeated."""
 
     def allow(self, details: Sequence[Detail]) -> None:
         """Allow these destinations in this project, as the user has let a call to them run."""
@@ -44,22 +47,27 @@ class HookBackend(Protocol):
         """
 
     def withdraw(self, call: ToolCall) -> bool:
-        """Remove that ticket. Return whether the session's own log has what the call showed."""
+        """Remove a call's ticket, and return whether the source log has what the call showed."""
 
     def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
-        """Save a turn's entry, and what is waiting. With a reply, the user's words began it."""
+        """Save a finished turn's rules and journal entry, and any turns that are still staged.
+
+        Args:
+            reply: The final reply, or None unless the user's own words began the turn.
+            pending: The turn's journal entry, if it has one.
+        """
 
     def copy_memory(self, change: "MemoryChange") -> None:
-        """Bring the copies of the host's own memory in step with a change to its files."""
+        """Update the records copied from the host's memory files after a change to those files."""
 
     def note_statements(self) -> None:
-        """Keep the destinations that the user has given in this session known after it ends."""
+        """Record the destinations in the user's prompts, so they stay known after the session."""
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
-        """Return what it takes to read the workspace's shared state, if it has any."""
+        """Return the context, author and root for reading the workspace's shared state, if any."""
 
     def end(self) -> None:
-        """Erase what the session heard and saw."""
+        """Erase the session's stored prompts and its traces of outside content."""
 
     def close(self) -> None:
         """Release the connection, if one was made."""

@@ -1,7 +1,8 @@
-"""Turns a hook's event into a cue for delivery, and keeps track of what a session was shown.
+"""Turns a hook's event into a cue for delivery, and tracks what a session was shown.
 
-That is one mark for each context: the session's, and each subagent's. It is a list of words, to
-which hooks that run at once can all add: ids, byte counts, and digests of files and failures.
+Each model context (the session's, and each subagent's) has one flag file. It holds a list of words
+to which concurrent hooks can all append: record ids, byte counts, and digests of files and
+failures.
 """
 
 import json
@@ -20,7 +21,7 @@ from onrecord.model.hooks import Briefing, Cue, Moment, Occasion, ToolCall
 from onrecord.model.limits import SHORT_ID
 from onrecord.store.flags import FlagFiles
 
-_RECORD, _BYTES, _ASKED, _STAMP = "r", "b", "a", "s"  # the first letter of each word in the mark
+_RECORD, _BYTES, _ASKED, _STAMP = "r", "b", "a", "s"  # word prefixes in the flag file
 _KEPT_SECONDS = 14 * 86_400
 _MOST_FILES = 8
 _MOST_OPERANDS = 64
@@ -31,7 +32,7 @@ _VIEWERS = frozenset(
     | {"git blame", "git diff", "git log", "git show", "git status"}
 )
 _SHOWING_TOOLS = ("load", "recall", "remember")
-# In either half of a reply, however often it has been encoded. A withheld id has a `reason`.
+# Matches in a reply's text or data, however often JSON-encoded. A withheld id has a `reason`.
 _ID_IN_REPLY = (
     rf'(?:\\n\[|stored as |"id\\*": ?\\*")([0-9a-f]{{{SHORT_ID}}})'
     r'(?![0-9a-f]*\\*", ?\\*"reason\\*")'
@@ -39,23 +40,25 @@ _ID_IN_REPLY = (
 
 
 class Cues:
-    """The cues of one hook. Call `answered` with what each of them brought."""
+    """Builds the cues of one hook. Pass each cue's briefing to `answered`."""
 
     def __init__(self, site: HookSite) -> None:
         self._site, self._event = site, site.event
-        self._marks = FlagFiles(site.folder, "shown")
+        self._flags = FlagFiles(site.folder, "shown")
         self._name = name_for(site.session, self._event.subagent or "")
         self._asked: list[str] = []
 
     def at_start(self) -> Cue:
+        """Return the cue for a session's start, resetting what was shown if its context is new."""
         event = self._event
         with suppress(StoreError):
-            self._marks.expire(_KEPT_SECONDS)
+            self._flags.expire(_KEPT_SECONDS)
             if event.fresh or event.compacted or not self._site.host.resumes_context:
-                self._marks.drop(self._name)
+                self._flags.drop(self._name)
         return self._cue(Occasion.START)
 
     def for_prompt(self, text: str) -> Cue:
+        """Return the cue for a prompt, without the name of a leading slash command."""
         # The name of a command says nothing about the work.
         return self._cue(Occasion.PROMPT).replace(text=re.sub(r"^/[\w:-]+(?!\S)", "", text))
 
@@ -92,18 +95,19 @@ class Cues:
     def end(self) -> None:
         """Drop what is kept for the session, unless it can be resumed with its context."""
         if not self._site.host.resumes_context:
-            self._marks.drop(self._name)
+            self._flags.drop(self._name)
 
     def _claim(self, words: list[str]) -> set[str]:
-        """Add words to the mark, and return those that were there before them."""
+        """Append words to the flag file, and return all the words that were there before them."""
         stamp = _STAMP + os.urandom(4).hex()
         # On a full disk, saying something twice is better than a failed hook.
         with suppress(StoreError):
-            self._marks.append(self._name, f" {' '.join([stamp, *words])}\n")
-            return set((self._marks.get(self._name) or "").partition(stamp)[0].split())
+            self._flags.append(self._name, f" {' '.join([stamp, *words])}\n")
+            return set((self._flags.get(self._name) or "").partition(stamp)[0].split())
         return set()
 
     def _for_files(self, use: ToolUse) -> Cue | None:
+        """Return a cue for those of a call's files that have not been looked up yet, if any."""
         new = [path for path in dict.fromkeys(self._files(use)) if self._is_new(path)][:_MOST_FILES]
         self._asked = list(map(_asked, new))
         return self._cue(Occasion.FILE).replace(files=tuple(new)) if new else None
@@ -113,6 +117,7 @@ class Cues:
         return any(source.kind is not FileKind.PROJECT for source in sources)
 
     def _for_failure(self, call: ToolCall, use: ToolUse) -> Cue | None:
+        """Return a cue with a shell command's error lines, unless they were looked up before."""
         from onrecord.policy.actions.tool_use import texts_in
         from onrecord.policy.phrases import words
 
@@ -136,7 +141,7 @@ class Cues:
         return self._cue(Occasion.FAILURE).replace(text=text)
 
     def _files(self, use: ToolUse) -> Iterator[str]:
-        """Yield the workspace's files that a call reads or writes, from the workspace's top."""
+        """Yield the workspace's files that a call reads or writes, relative to their root."""
         roots = self._site.workspace.roots
         tops = [os.path.join(root, "") for root in roots]
         current = self._event.folder or next(iter(roots), os.sep)
@@ -154,6 +159,7 @@ class Cues:
         return _asked(subject) not in self._words
 
     def _cue(self, occasion: Occasion) -> Cue:
+        """Return a cue with the ids shown and the bytes spent so far in this context."""
         counts = (word[1:] for word in self._words if word[0] == _BYTES)
         return Cue(
             occasion=occasion,
@@ -164,11 +170,12 @@ class Cues:
     @cached_property
     def _words(self) -> list[str]:
         with suppress(StoreError):
-            return (self._marks.get(self._name) or "").split()
+            return (self._flags.get(self._name) or "").split()
         return []
 
 
 def _asked(subject: str) -> str:
+    """Return the flag file's word that says that a file or a failure was looked up."""
     return _ASKED + name_for(subject)[:12]
 
 

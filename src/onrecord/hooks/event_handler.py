@@ -1,7 +1,7 @@
-"""A session as a host's hooks report it, one short process at a time.
+"""Handles a session's hook events, each of which runs in a short process of its own.
 
 Hooks start on every tool call, so this module imports little, and the backend opens the databases
-only when a hook needs more than marks. Exposure is always marked before anything that could fail.
+only when flag files are not enough. Exposure is always recorded before anything that could fail.
 """
 
 import os
@@ -51,7 +51,7 @@ class HookSession:
         self._reads.lose_track()
 
     def start(self) -> Briefing:
-        """Open the session, and return what it is told first."""
+        """Open the session, expire old hook state, and return the opening briefing."""
         folder, missing = self._site.folder, not self._site.has_vault
         if missing and not os.path.isdir(os.path.dirname(folder)):
             raise InputError("no_vault", f"There is no vault at {folder}. Run `onrecord setup`.")
@@ -75,6 +75,7 @@ class HookSession:
         return (briefing or Briefing(memory="")).replace(warning=warning)
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
+        """Return the context, author and root for reading the workspace's shared state, if any."""
         return self._backend.shared_state()
 
     def handle(self) -> Briefing | ActionCheck | None:
@@ -103,13 +104,13 @@ class HookSession:
         if site.has_vault:
             site.switch.note_session(site.session)
         if site.log.exists:
-            # It was on before, and may be again, with a part that no hook has followed.
+            # onrecord was on earlier and may be again, which leaves a part that no hook tracked.
             self._journal.end()
             (self._end if event.moment is Moment.END else self.lose_track)()
         if event.call is None or event.moment is not Moment.BEFORE_TOOL or not site.has_vault:
             return None
         if event.call.memory_tool:
-            # A host may not pass the variable on to its MCP servers.
+            # A host may not pass the off switch's variable on to its MCP servers.
             self._backend.announce(event.call, off_record=True)
             return None
         from onrecord.policy.actions.tool_use import read_call
@@ -117,14 +118,17 @@ class HookSession:
         return self._workspace.objection(read_call(event.call.name, event.call.arguments))
 
     def close(self) -> None:
+        """Release the backend's connection."""
         self._backend.close()
 
     def _begin_log(self) -> None:
+        """Create the session's source log, if it has none."""
         site = self._site
         first = LogEntryKind.WHOLE if site.host.watched else LogEntryKind.GAP
         site.log.begin(LogEntryKind.LOST if site.is_exposed else first)
 
     def _prompt(self) -> Briefing | None:
+        """Record a prompt according to who wrote it, and return any briefing for it."""
         event, site = self._event, self._site
         if event.by_agent or self._turns.is_scripted(event):
             self.lose_track()
@@ -180,6 +184,7 @@ class HookSession:
         return prompt
 
     def _before_tool(self, call: ToolCall) -> Briefing | ActionCheck | None:
+        """Check and record a call that is about to run. Return an objection or a briefing."""
         if self._turns.was_missed(self._event.turn):
             self.lose_track()
         if call.memory_tool:
@@ -189,7 +194,7 @@ class HookSession:
         if objection := self._workspace.objection(use):
             # If the user lets it run, the hook after it records it.
             return objection
-        # The guard comes first, so that a call which it stops leaves no mark of this session's.
+        # The guard comes first, so that a call which it stops marks no destination or file.
         if use.details and (check := self._backend.check(use.details)).ask:
             if self._site.host.asks_user and self._event.user_decides and call.id:
                 with suppress(OnrecordError):
@@ -202,6 +207,7 @@ class HookSession:
         return self._deliver(call, use)
 
     def _announce(self, call: ToolCall) -> None:
+        """Leave a memory tool call's ticket, which has a note refused while off the record."""
         refused = call.memory_tool in NOTING_TOOLS and self._turns.is_off_the_record
         self._backend.announce(call, off_record=refused)
         if refused and isinstance(call.arguments, dict):
@@ -209,6 +215,7 @@ class HookSession:
             self._writes.replied(str(call.arguments.get("text") or ""))
 
     def _after_tool(self, call: ToolCall) -> Briefing | None:
+        """Record what a finished call read and wrote, and return any briefing for it."""
         if call.memory_tool:
             self._after_memory_tool(call)
             return None
@@ -223,7 +230,7 @@ class HookSession:
         return self._deliver(call, use)
 
     def _after_memory_tool(self, call: ToolCall) -> None:
-        """Where the server could not log what it showed to this session, log it here."""
+        """Record what a memory tool showed, in the source log too if the server could not."""
         unvouched = call.memory_tool in ("recall", "load") and _shows_unvouched(call)
         if unvouched:
             self._site.expose()
@@ -232,6 +239,7 @@ class HookSession:
         self._cues.after_memory_tool(call)
 
     def _stop(self) -> None:
+        """Handle the end of a turn: judge the reply, and save the turn if capture is on."""
         if self._turns.was_missed(self._event.turn):
             self._note_splices()
         heard = self._turns.finish(self._event.at)
@@ -257,6 +265,7 @@ class HookSession:
         self._backend.end()
 
     def _note_statements(self) -> None:
+        """Record the destinations that the user's prompts gave, if a prompt was flagged."""
         # If the ledger is busy, the next turn's end tries again.
         with suppress(OnrecordError):
             if self._turns.has_names():
@@ -264,6 +273,7 @@ class HookSession:
                 self._turns.drop_names()
 
     def _deliver(self, call: ToolCall, use: ToolUse) -> Briefing | None:
+        """Return the briefing for a call's files or failure, and add a failure to the journal."""
         cue = self._cues.for_call(call, use)
         if cue and cue.occasion is Occasion.FAILURE:
             self._journal.failed(cue.text, reported=call.failed)
@@ -291,16 +301,23 @@ class HookSession:
 
 
 def _output(call: ToolCall) -> str:
+    """Return the distinct strings in a call's response, joined by newlines."""
     return "\n".join(dict.fromkeys(text for _, text in _texts(call)))
 
 
 def _has_run(call: ToolCall) -> bool:
-    """A call that the user refused may be reported as failed, but never with an exit code."""
+    """Return whether a call ran.
+
+    A call that the user refused may be reported as failed, but never with an exit code.
+    """
     return not call.failed or str(call.response).startswith("Exit code")
 
 
 def _shows_unvouched(call: ToolCall) -> bool:
-    """In a recall's text half, or in its structured half whether or not that has been decoded."""
+    """Return whether a memory tool's reply shows an unvouched record.
+
+    The trust label may be in the reply's text or in its structured content, decoded or not.
+    """
     from onrecord.model.vocabulary import Trust
 
     unvouched = "|".join(trust for trust in Trust if not trust.vouched)

@@ -1,4 +1,4 @@
-"""Says what kind of source each file is that a session reads."""
+"""Classifies each file that a session reads by where its content comes from."""
 
 import os
 import re
@@ -24,13 +24,17 @@ _MOST_NAMED = 200
 
 
 class FileKind(Enum):
+    """Where a file's content comes from."""
+
     PROJECT = auto()
-    UNVOUCHED = auto()  # a dependency's, the host's or a command's output: it supplies only words
+    UNVOUCHED = auto()  # from a dependency, the host or a command: it grounds only wording
     RELAYED = auto()  # the result of an earlier call, and so whatever that call brought
     OUTSIDE = auto()
 
 
 class FileSource(Value):
+    """A file or folder that was read, with its kind of source and its taint."""
+
     path: str
     kind: FileKind
     taint: Taint = Taint.NONE
@@ -56,6 +60,7 @@ def quoted_in(workspace: Workspace, output: str) -> list[FileSource]:
 
 
 def _named_files(workspace: Workspace, output: str) -> Iterator[str]:
+    """Yield the workspace's existing files whose paths appear in a search's output."""
     starts = dict.fromkeys(word.partition(":")[0].removeprefix("b/") for word in output.split())
     named = (word for word in starts if ("." in word or "/" in word) and "(" not in word)
     folders = dict.fromkeys([workspace.current, *workspace.roots])
@@ -68,7 +73,7 @@ def _source(workspace: Workspace, path: str) -> FileSource:
     if taint is Taint.FETCHED:
         kind = FileKind.OUTSIDE
     elif is_dependency(path, workspace.roots):
-        # One that lies outside the workspace is still no observation of the agent's own.
+        # A dependency outside the workspace exposes its reader: it is no first-hand observation.
         kind, taint = FileKind.UNVOUCHED, max(taint, Taint.NONE if inside else Taint.EDITED)
     elif hosts_kind := _kind_of_hosts_file(path):
         kind = hosts_kind
@@ -80,6 +85,7 @@ def _source(workspace: Workspace, path: str) -> FileSource:
 
 
 def _kind_of_hosts_file(path: str) -> FileKind | None:
+    """Return the kind of a file that a host keeps for itself, or None for any other file."""
     home = os.path.expanduser("~")
     for host in HOSTS.values():
         if host.folder_name not in path and not os.environ.get(host.folder_variable or ""):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class LocalBackend:
-    """See `HookBackend` for what each method does."""
+    """The `HookBackend` for a local vault. That protocol documents the methods."""
 
     def __init__(self, site: HookSite) -> None:
         self._site = site
@@ -101,6 +101,7 @@ class LocalBackend:
             self._context.store.close()
 
     def _save_staged(self) -> None:
+        """Save the turns that are staged in files, if there are any."""
         from onrecord.vault.scratch.unsaved_turns import UnsavedTurns
 
         if any(UnsavedTurns(self._site.folder, self._site.principal)):

@@ -1,4 +1,4 @@
-"""Delivery from a local vault."""
+"""Answers a hook's cue from a local vault, opening the vault only when necessary."""
 
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -21,10 +21,10 @@ _MOST_PEEKED = 16
 
 
 def deliver_locally(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None:
-    """Return what memory has to say on a cue. `open_vault` is called only if it is needed."""
+    """Return the briefing for a cue, if any. `open_vault` is called only if it is needed."""
     if cue.occasion in (Occasion.START, Occasion.PROMPT):
         return _deliver(site, cue, open_vault)
-    # A call has been checked by now, and must not be reported as unchecked for want of a note.
+    # The call has been checked by now, so a failed delivery must not report it as unchecked.
     with suppress(OnrecordError):
         if cue.occasion is Occasion.FAILURE or _may_know_of(site, cue):
             return _deliver(site, cue, open_vault)

@@ -13,7 +13,10 @@ from onrecord.vault.workspace.roots import Workspace
 
 
 class SessionFinder:
-    """Gives a server sessions, and so no more than a session can do."""
+    """Finds the session for each call to a local MCP server.
+
+    It hands out only sessions, so the server can do no more than a session can.
+    """
 
     def __init__(self, own: Session) -> None:
         self._own = own
@@ -21,10 +24,16 @@ class SessionFinder:
         self._tickets = Tickets(FolderTicketStore(self._context.folder))
 
     def for_call(self, tool: str, arguments: object, call_id: str | None) -> tuple[Session, bool]:
-        """Return the session whose hook announced this call, or else the server's own.
+        """Return the session for a call, and whether the user may be asked a question.
 
-        With it comes whether the user may be asked. Only this server's own host can say so: another
-        host's ticket tells nothing about who answers for this client.
+        The session is the one whose hook announced the call, or else the server's own. Only a
+        ticket from
+        this server's own host can allow a question: another host's ticket says nothing about who
+        answers
+        for this client.
+
+        Raises:
+            InputError: If the ticket says that the turn is off the record.
         """
         text = self._tickets.take(call_name(self._own.principal, tool, arguments, call_id))
         if (ticket := read_ticket(text or "")) is None:

@@ -20,7 +20,7 @@ _MOST_FILES = 20
 
 
 class ReadTracker:
-    """Keeps a session's exposure and its log of sources in step with what it reads."""
+    """Updates a session's exposure and its source log according to what it reads."""
 
     def __init__(self, site: HookSite, backend: HookBackend) -> None:
         self._site, self._backend, self._log = site, backend, site.log
@@ -47,9 +47,9 @@ class ReadTracker:
         self._note_files(sources)
 
     def before(self, use: ToolUse) -> bool:
-        """Expose the session as the call will. Return whether it brings outside content.
+        """Expose the session if the call requires it. Return whether it brings outside content.
 
-        It is called again after the call, so that either hook is enough.
+        This is called again after the call, so that either hook is enough.
         """
         sources = sources_of(self._site.workspace, use.reads, use.dumps)
         outside = self._outside(use, sources)
@@ -62,7 +62,7 @@ class ReadTracker:
         self._log.add_bytes(LogEntryKind.EXPECTED, call.identity())
 
     def after(self, call: ToolCall, use: ToolUse, output: str) -> None:
-        """Record a call's result."""
+        """Add a finished call's command, files and output to the source log, each by its source."""
         sources = sources_of(self._site.workspace, use.reads, use.dumps)
         sources += quoted_in(self._site.workspace, output) if use.searches else []
         self._note_files(sources)
@@ -95,13 +95,13 @@ class ReadTracker:
             self._backend.see(read_sighting(text, source, origin, self._site.excludes))
 
     def shown(self, text: str) -> None:
-        """Record records that a memory tool has shown, and that nothing vouches for."""
+        """Log a memory tool's output as outside content, since it shows unvouched records."""
         from onrecord.policy.grounding.evidence import third_party_checksums
 
         self._log.add(LogEntryKind.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
 
     def unvouched(self, text: str) -> None:
-        """Record text that supplies words, and makes no destination known."""
+        """Log text that can ground a note's wording, but makes no destination known."""
         from onrecord.policy.grounding.evidence import third_party_checksums
 
         self._log.add(LogEntryKind.UNVOUCHED, third_party_checksums(text[:_MOST_OUTSIDE]))
@@ -111,6 +111,7 @@ class ReadTracker:
         self._log.add(LogEntryKind.AUTHORED, checksums_of(_ends(text), 0))
 
     def _outside(self, use: ToolUse, sources: Sequence[FileSource]) -> FileSource | ToolUse | None:
+        """Return what brings outside content: the call itself, one of its files, or None."""
         if use.outside or not all(map(self._is_own_remote, use.remotes)):
             return use
         for source in sources:
@@ -120,17 +121,23 @@ class ReadTracker:
         return None
 
     def _relays_outside(self, path: str) -> bool:
-        """An overlong result may be any call's. A background command's is outside only unseen."""
+        """Return whether a file that holds an earlier call's output may have outside content.
+
+        An overlong result may come from any call. A background command's output counts only if the
+        hooks
+        may have missed something.
+        """
         suspects = () if path.endswith(".output") else (LogEntryKind.OUTSIDE,)
         return self._log.has(LogEntryKind.GAP, LogEntryKind.LOST, *suspects)
 
     def _is_own_remote(self, remote: str) -> bool:
-        """A remote that an agent has added is not the project's."""
+        """Return whether a git remote is the project's own. One that an agent added is not."""
         from onrecord.vault.origins.remotes import is_own_remote
 
         return is_own_remote(self._site.workspace, self._site.written, remote)
 
     def _note_files(self, sources: Sequence[FileSource]) -> None:
+        """Apply the worst taint of the files read, and log the paths of the project's files."""
         taints = (source.taint for source in sources if source.kind is not FileKind.OUTSIDE)
         self.meet(max(taints, default=Taint.NONE))
         own = [s.path for s in sources if s.kind is FileKind.PROJECT and os.path.isfile(s.path)]
@@ -149,6 +156,7 @@ class ReadTracker:
         return authored
 
     def _local_output(self, use: ToolUse, output: str, authored: set[int]) -> None:
+        """Log a local call's output. Text from a remote or a package counts as outside content."""
         if not (use.command or use.reads or use.searches):
             return  # the host's own tools give back what the agent put in
         if use.remotes or use.installs:
@@ -163,6 +171,7 @@ class ReadTracker:
 
 
 def _ends(text: str) -> str:
+    """Return the text, or only its two ends if it is long."""
     return text if len(text) <= 2 * _MOST_LOCAL else f"{text[:_MOST_LOCAL]}\n{text[-_MOST_LOCAL:]}"
 
 

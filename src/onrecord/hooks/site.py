@@ -1,4 +1,4 @@
-"""Where one hook runs: its vault's folder, its workspace and its session."""
+"""Describes where one hook runs: its vault's folder, its workspace and its session."""
 
 import os
 from typing import TYPE_CHECKING
@@ -26,7 +26,7 @@ _LOCK_TIMEOUT_SECONDS = 1.0
 
 
 class HookSite:
-    """All that a hook knows from this machine's files, without opening a database."""
+    """The state that a hook can read from this machine's files, without opening a database."""
 
     def __init__(self, location: str | None, principal: str, host: str, event: HookEvent) -> None:
         url = folder.database_url(location)
@@ -47,6 +47,7 @@ class HookSite:
 
     @property
     def has_vault(self) -> bool:
+        """Whether the vault's folder exists."""
         return os.path.isdir(self.folder)
 
     @property
@@ -57,19 +58,21 @@ class HookSite:
     @property
     def is_off(self) -> bool:
         """Whether the user has switched onrecord off for this session or its project."""
-        # Not by the current folder, which an agent could change to get past the guard.
+        # Use the roots, since an agent could change the current folder to get past the guard.
         return is_session_off() or self.switch.off_at(self.workspace.roots) is not None
 
     @property
     def is_exposed(self) -> bool:
+        """Whether this machine has flagged the session as exposed."""
         return self.exposure.is_exposed(self.principal, self.session)
 
     @property
     def is_strict(self) -> bool:
+        """Whether strict mode is on. Invalid settings count as strict."""
         try:
             return read_settings(self.folder).strict
         except InputError:
-            # The owner may have asked for it, and a typo must not switch off the guard.
+            # The owner may have chosen strict mode, and a typo must not switch off the guard.
             return True
 
     @property
@@ -83,6 +86,7 @@ class HookSite:
         return read_settings(self.folder).excludes(text)
 
     def witness(self) -> "EvidenceCollector":
+        """Return a collector of evidence on where this session's text came from."""
         from onrecord.vault.origins.evidence_collector import EvidenceCollector
 
         return EvidenceCollector(self.folder, self.principal, self.session, self.workspace)
@@ -100,7 +104,7 @@ def open_for_hook(location: "str | DatabaseUrl") -> "Context":
 
 
 def as_typed(location: str | None) -> str | None:
-    """Return the location for a command that the user is advised to run.
+    """Return the vault's location as it should appear in a command suggested to the user.
 
     It has no password, and is None for the default vault.
     """
@@ -112,7 +116,7 @@ def as_typed(location: str | None) -> str | None:
 def _host_folder(url: "DatabaseUrl", event: HookEvent) -> str:
     """Return this machine's folder for a PostgreSQL vault.
 
-    A session's start asks the database, in case it now holds another vault.
+    At a session's start the database is always queried, in case it now holds another vault.
     """
     from onrecord.vault.workspace import host_folder
 

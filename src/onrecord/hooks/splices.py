@@ -1,4 +1,4 @@
-"""What a host puts into the context by itself, when no tool hook fires."""
+"""Describes splices: content that a host adds to the context without firing a tool hook."""
 
 import os
 from collections.abc import Iterable
@@ -12,6 +12,8 @@ LARGEST_FILE = 1 << 20
 
 
 class Splice(Value):
+    """What a host added to the context: possibly outside content, and the files that it read."""
+
     outside: bool = False
     files: tuple[str, ...] = ()  # for the session to judge, as it does a mentioned file
 
@@ -20,12 +22,14 @@ UNKNOWN = Splice(outside=True)
 
 
 def combined(splices: Iterable[Splice]) -> Splice:
+    """Merge several splices into one."""
     found = list(splices)
     files = dict.fromkeys(path for splice in found for path in splice.files)
     return Splice(outside=any(splice.outside for splice in found), files=tuple(files))
 
 
 def with_splice(event: HookEvent, splice: Splice) -> HookEvent:
+    """Return the event with a splice's files and outside flag added."""
     return event.replace(
         splices_outside=event.splices_outside or splice.outside,
         attachments=(*event.attachments, *splice.files),
@@ -33,7 +37,10 @@ def with_splice(event: HookEvent, splice: Splice) -> HookEvent:
 
 
 def from_shell(line: str) -> Splice:
-    """Judge a line whose output no hook sees, so that even a push or an install is outside."""
+    """Return the splice for a shell line whose output no hook sees.
+
+    As the output is unseen, even a push or an install counts as outside content.
+    """
     from onrecord.policy.actions.shell_use import read_shell
 
     use = read_shell(line)
@@ -44,17 +51,21 @@ def from_shell(line: str) -> Splice:
 
 
 def from_definition(path: str, event: HookEvent) -> Splice:
-    """A command's own file counts if it is in the workspace, where an agent may have written it."""
+    """Return the splice for the file that defines a command.
+
+    The file counts only if it is in the workspace, where an agent may have written it.
+    """
     inside = any(path.startswith(os.path.join(root, "")) for root in event.roots)
     return Splice(files=(path,) if inside else ())
 
 
 def is_built_in(command: str) -> bool:
-    """Whether this is a command of Claude Code's own that brings nothing in."""
+    """Return whether a command is built into Claude Code and brings no content in."""
     return command in words("tools", "built_in_commands")
 
 
 def host_folder(host: str) -> str:
+    """Return a host's configuration folder for the current user."""
     return HOSTS[host].folder(os.path.expanduser("~"), os.environ)
 
 

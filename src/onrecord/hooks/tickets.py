@@ -22,29 +22,35 @@ TICKET_SECONDS = 900
 NOTING_TOOLS = ("remember", "revise")
 
 # Hosts add and drop other arguments between the hook and the server.
-_TELLING_ARGUMENTS = ("text", "query", "id")
+_IDENTIFYING_ARGUMENTS = ("text", "query", "id")
 
 
 class Ticket(Value):
+    """A hook's notice to the MCP server of which session is about to make a call."""
+
     agent: str
-    session_id: str  # a digest of the host's
+    session_id: str  # a digest of the host's session id
     roots: tuple[str, ...]
     may_ask: bool = False  # a question about this call would reach a person
     off_record: bool = False  # the user keeps this turn or session out of memory
 
 
 class TicketStore(Protocol):
-    """Where tickets wait."""
+    """Storage for tickets between the hook that issues them and the server that takes them."""
 
-    def put(self, name: str, text: str) -> None: ...
+    def put(self, name: str, text: str) -> None:
+        """Store a ticket's text under a name."""
 
     def starting(self, prefix: str) -> dict[str, str]:
-        """The text of those that have not expired, by name."""
+        """Return the text of each unexpired ticket whose name starts with `prefix`, by name."""
 
-    def drop(self, name: str) -> bool: ...
+    def drop(self, name: str) -> bool:
+        """Remove a ticket, and return whether it was there."""
 
 
 class FolderTicketStore(FlagFiles):
+    """A `TicketStore` that keeps flag files in the vault's folder."""
+
     def __init__(self, vault_folder: str) -> None:
         super().__init__(vault_folder, TICKETS)
 
@@ -54,38 +60,42 @@ class FolderTicketStore(FlagFiles):
 
 
 class Tickets:
-    """Each `call` is a `call_name`."""
+    """Issues, cancels and takes tickets. Each `call` argument is a result of `call_name`."""
 
     def __init__(self, board: TicketStore) -> None:
-        self._board = board
+        self._store = board
 
     def issue(self, call: str, session_id: str, text: str) -> None:
-        self._board.put(f"{call}{session_id}-{os.urandom(4).hex()}", text)
+        """Store a ticket for a session's call."""
+        self._store.put(f"{call}{session_id}-{os.urandom(4).hex()}", text)
 
     def cancel(self, call: str, session_id: str) -> bool:
-        """Whether the call's ticket was still there, so that the server never took it."""
-        return any(map(self._board.drop, self._board.starting(f"{call}{session_id}")))
+        """Remove a call's ticket. Return True if it was there, so the server never took it."""
+        return any(map(self._store.drop, self._store.starting(f"{call}{session_id}")))
 
     def take(self, call: str) -> str | None:
-        """None unless exactly one session has announced this call."""
-        found = self._board.starting(call)
+        """Remove and return a call's ticket, or None unless exactly one session announced it."""
+        found = self._store.starting(call)
         if len({name.split("-")[2] for name in found}) != 1:
             return None
-        return next((text for name, text in found.items() if text and self._board.drop(name)), None)
+        return next((text for name, text in found.items() if text and self._store.drop(name)), None)
 
 
 def call_name(scope: str, tool: str, arguments: object, call_id: str | None) -> str:
-    """Without `call_id`, it is a prefix of the call's name under any id.
+    """Return the name by which both the hook and the server identify a call.
 
-    The digest is short, so that it cannot confirm a guess at a credential in the text.
+    Without `call_id`, the result is a prefix of the call's name under any id. The digest is short,
+    so
+    that it cannot confirm a guess at a credential in the text.
     """
     given = arguments if isinstance(arguments, Mapping) else {}
-    telling = (str(given.get(name) or "") for name in _TELLING_ARGUMENTS)
+    telling = (str(given.get(name) or "") for name in _IDENTIFYING_ARGUMENTS)
     call = "" if call_id is None else f"{name_for(call_id)[:8]}-"
     return f"{name_for(scope, tool, *telling)[:6]}-{call}"
 
 
 def read_ticket(text: str) -> Ticket | None:
+    """Parse a ticket's JSON, or return None if it is malformed."""
     try:
         fields = json.loads(text)
         return Ticket(
@@ -100,7 +110,7 @@ def read_ticket(text: str) -> Ticket | None:
 
 
 def off_record_refusal() -> InputError:
-    """Return the answer to a call whose ticket says that its turn is off the record."""
+    """Return the error for a call whose ticket says that its turn is off the record."""
     return InputError(
         "off_the_record",
         "Nothing was done: the user asked to keep this work out of memory. "

@@ -1,4 +1,4 @@
-"""Whose prompts a hosted session gets, and whether any of them went unreported."""
+"""Tracks who writes a session's prompts, and whether any prompt was missed by the hooks."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _LAUNCH_SECONDS = 30
 _RETRY_SECONDS = 1.0
 _TURNS_KEPT = 64
 _LINES_COMPARED = 200
-_MAY_NAME = r"[\w][-.@/:]\w|\d{4}|(?i:install|depend|package|librar|\badd\b|\buse\b)"
+_MAY_NAME_A_DESTINATION = r"[\w][-.@/:]\w|\d{4}|(?i:install|depend|package|librar|\badd\b|\buse\b)"
 
 # What becomes of a request to go off the record when a turn ends.
 _ENDED = "ended"
@@ -23,8 +23,10 @@ _AFTER_A_TURN = {"next": "turn", "turn": _ENDED}
 
 
 class TurnState:
+    """The state of one session's turns, kept in flag files between hook processes."""
+
     def __init__(self, vault_folder: str, session: str) -> None:
-        self._marks = FlagFiles(vault_folder, "turns")
+        self._flags = FlagFiles(vault_folder, "turns")
         self._named = f"{session}.named"
         self._off_record = f"{session}.off"
         self._reported, self._heard, self._stopped, self._scripted = (
@@ -32,110 +34,124 @@ class TurnState:
         )
 
     def begin(self, *, by_agent: bool) -> bool:
-        """Whether an agent, and not the user, started this session."""
-        known = self._marks.has(self._reported)
-        # A launch that lies far in the future was marked before the clock was set back.
-        if by_agent or (not known and abs(self._marks.age(_LAUNCH)) < _LAUNCH_SECONDS):
-            self._marks.put(self._scripted)
+        """Record and return whether an agent, rather than the user, started this session."""
+        known = self._flags.has(self._reported)
+        # A launch that lies far in the future was flagged before the clock was set back.
+        if by_agent or (not known and abs(self._flags.age(_LAUNCH)) < _LAUNCH_SECONDS):
+            self._flags.put(self._scripted)
             return True
-        self._marks.drop(self._scripted)
+        self._flags.drop(self._scripted)
         return False
 
     @property
     def was_started_by_agent(self) -> bool:
-        """What `begin` last found."""
-        return self._marks.has(self._scripted)
+        """Whether an agent started this session, as `begin` last determined."""
+        return self._flags.has(self._scripted)
 
     def expect_prompts_from(self, use: ToolUse) -> None:
+        """Record a call that launches a client or schedules a prompt, to recognise its prompts."""
         if use.launches_client:
-            self._marks.put(_LAUNCH)
+            self._flags.put(_LAUNCH)
         for line in _line_names(use.later_prompt or ""):
-            self._marks.put(line)
+            self._flags.put(line)
 
     def is_scripted(self, event: HookEvent) -> bool:
-        """Whether a prompt may have been written by an agent or a hook."""
-        stopped = self._marks.get(self._stopped) if event.at else None
+        """Return whether a prompt may have been written by an agent or a hook."""
+        stopped = self._flags.get(self._stopped) if event.at else None
         return (
-            self._marks.has(self._scripted)
-            or any(map(self._marks.has, _line_names(event.text)))
+            self._flags.has(self._scripted)
+            or any(map(self._flags.has, _line_names(event.text)))
             or bool(stopped and event.at and 0 <= event.at - float(stopped) < _RETRY_SECONDS)
         )
 
     def note(self, turn: str | None, *, heard: bool) -> None:
-        """Record that a prompt has been dealt with, and whether it is the latest one in scratch."""
-        earlier = (self._marks.get(self._reported) or "").split()[-_TURNS_KEPT:]
-        self._marks.put(self._reported, " ".join([*earlier, name_for(turn or "")]))
+        """Record that a turn's prompt was handled.
+
+        Args:
+            heard: The user's own words were stored, and are now the session's latest prompt.
+        """
+        earlier = (self._flags.get(self._reported) or "").split()[-_TURNS_KEPT:]
+        self._flags.put(self._reported, " ".join([*earlier, name_for(turn or "")]))
         if heard:
-            self._marks.put(self._heard)
+            self._flags.put(self._heard)
         else:
-            self._marks.drop(self._heard)
+            self._flags.drop(self._heard)
 
     @property
     def is_off_the_record(self) -> bool:
-        """Whether nothing of the current turn may be stored. It holds until the next turn."""
-        return self._marks.has(self._off_record)
+        """Whether the current turn must not be stored. This holds until the next turn begins."""
+        return self._flags.has(self._off_record)
 
     def note_request(self, prompt: str, *, by_user: bool) -> None:
-        """Record whether a prompt takes its turn off the record. Only the user's puts one back."""
+        """Record a prompt's request to go off the record, or to come back on it.
+
+        Any prompt can take a turn off the record, but only the user's can put the session back on.
+        """
         from onrecord.policy.sessions.off_record import OffRecordRequest, read_request
 
-        asked, held = read_request(prompt), self._marks.get(self._off_record)
+        asked, held = read_request(prompt), self._flags.get(self._off_record)
         if asked not in (None, OffRecordRequest.RESUME):
-            self._marks.put(
+            self._flags.put(
                 self._off_record, held if held == OffRecordRequest.SESSION else str(asked)
             )
         # A prompt that comes while the turn is running is a part of that turn.
         elif by_user and (held == _ENDED or (held and asked)):
-            self._marks.drop(self._off_record)
+            self._flags.drop(self._off_record)
 
     def was_missed(self, turn: str | None) -> bool:
-        """A prompt that no hook reported may have held a paste."""
-        return turn is not None and name_for(turn) not in (self._marks.get(self._reported) or "")
+        """Return whether no hook reported this turn's prompt, which may then have held a paste."""
+        return turn is not None and name_for(turn) not in (self._flags.get(self._reported) or "")
 
     def finish(self, at: float | None) -> bool:
-        """Whether the turn that has ended began with the user's own words."""
+        """End the turn, and return whether it began with the user's own words."""
         if at:
-            self._marks.put(self._stopped, str(at))
-        if after := _AFTER_A_TURN.get(self._marks.get(self._off_record) or ""):
-            self._marks.put(self._off_record, after)
-        return self._marks.drop(self._heard)
+            self._flags.put(self._stopped, str(at))
+        if after := _AFTER_A_TURN.get(self._flags.get(self._off_record) or ""):
+            self._flags.put(self._off_record, after)
+        return self._flags.drop(self._heard)
 
     def note_names(self, prompt: str) -> None:
-        """Record that a prompt may give a destination, for the end of the turn to look into."""
-        if re.search(_MAY_NAME, prompt):
-            self._marks.put(self._named)
+        """Flag a prompt that may name a destination, so that the end of the turn examines it."""
+        if re.search(_MAY_NAME_A_DESTINATION, prompt):
+            self._flags.put(self._named)
 
     def has_names(self) -> bool:
-        return self._marks.has(self._named)
+        """Return whether a prompt that may name a destination is still to be examined."""
+        return self._flags.has(self._named)
 
     def drop_names(self) -> None:
-        self._marks.drop(self._named)
+        """Clear the flag that `note_names` set."""
+        self._flags.drop(self._named)
 
     def note_asked(self, call: ToolCall, details: Sequence[Detail]) -> None:
         """Record the destinations that the user is asked about before a call."""
-        self._marks.put(self._asked(call), " ".join(self._code(call, d) for d in details))
+        self._flags.put(self._asked_flag(call), " ".join(self._code(call, d) for d in details))
 
     def take_asked(self, call: ToolCall, details: Sequence[Detail]) -> list[Detail]:
         """Return those of a finished call's destinations that the user was asked about."""
-        codes = (self._marks.get(self._asked(call)) or "").split()
+        codes = (self._flags.get(self._asked_flag(call)) or "").split()
         return (
             [d for d in details if self._code(call, d) in codes]
-            if self._marks.drop(self._asked(call))
+            if self._flags.drop(self._asked_flag(call))
             else []
         )
 
-    def _asked(self, call: ToolCall) -> str:
+    def _asked_flag(self, call: ToolCall) -> str:
         return name_for(self._reported, "asked", call.id or "")
 
     def _code(self, call: ToolCall, detail: Detail) -> str:
-        """Keyed with the call's id, which is stored nowhere."""
+        """Return a destination's digest, keyed with the call's id, which is stored nowhere."""
         return name_for(call.id or "", detail.kind, detail.text)
 
     def expire(self, seconds: float) -> None:
-        self._marks.expire(seconds)
+        """Remove every session's turn flag files that are older than `seconds`."""
+        self._flags.expire(seconds)
 
 
 def _line_names(prompt: str) -> list[str]:
-    """By line, since a host may wrap a scheduled prompt in lines of its own."""
+    """Return a flag file name for each line of a prompt.
+
+    Prompts are compared by line, since a host may wrap a scheduled prompt in lines of its own.
+    """
     lines = filter(None, map(str.strip, prompt.splitlines()[:_LINES_COMPARED]))
     return [name_for("scheduled", line) for line in lines]

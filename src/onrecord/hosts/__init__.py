@@ -1,1 +1,1 @@
-"""The door for the hooks of agent hosts: one small module a host, which parses and renders."""
+"""The entry point for hooks, with one module per host to parse payloads and build replies."""

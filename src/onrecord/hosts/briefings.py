@@ -1,4 +1,4 @@
-"""Words a briefing: the context for the model, and a notice for the user."""
+"""Renders a briefing as context for the model and a notice for the user."""
 
 import shlex
 
@@ -8,6 +8,7 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 
 
 def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
+    """Return a briefing's context for the model, and its notice for the user, if any."""
     context, backlog = briefing.memory, briefing.backlog
     notices = [briefing.warning] if briefing.warning else []
     if backlog and backlog.pending and briefing.shown:
@@ -23,7 +24,7 @@ def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[st
 
 
 def for_this_vault(advice: str, location: str | None, principal: str) -> str:
-    """A command in the advice must find the vault that the hook uses."""
+    """Return the advice with this hook's `--vault` and `--principal` added to its commands."""
     return advice.replace("`onrecord ", f"`{_command(location, principal)} ")
 
 

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The `HostAdapter` for Claude Code."""
 
 import os
 import re
@@ -16,6 +16,7 @@ _FROM_ELSEWHERE = r"(?m)^\s*<(?:(?:agent|cross-session|teammate)-message|channel
 
 
 def read(payload: Payload) -> HookEvent | None:
+    """Parse a Claude Code payload into an event, or return None if it is to be ignored."""
     if _is_cursor(payload):
         return None
     root = os.environ.get("CLAUDE_PROJECT_DIR")
@@ -38,11 +39,15 @@ def read(payload: Payload) -> HookEvent | None:
 
 
 def stop_call(event: HookEvent, reason: str) -> Reply:
-    """Without a user to ask, Claude Code refuses the call and gives the model the reason."""
+    """Return the reply that asks the user about a tool call.
+
+    Without a user to ask, Claude Code refuses the call and gives the model the reason.
+    """
     return payloads.permission_reply(event, "ask", reason)
 
 
 def _prompt(event: HookEvent, payload: Payload) -> HookEvent:
+    """Return the event with its prompt, who sent it, and what commands and shell lines added."""
     event = payloads.with_prompt(event, payload.get("prompt"))
     # Nothing but its opening tag tells a background subagent's result from a prompt.
     if "<task-notification>" in event.text or "agent_id" in payload:
@@ -58,6 +63,7 @@ def _prompt(event: HookEvent, payload: Payload) -> HookEvent:
 
 
 def _tool(event: HookEvent, payload: Payload) -> HookEvent:
+    """Return the event with its tool call, and with what a skill adds to the context."""
     call = payloads.read_call(payload)
     event = event.replace(
         call=call,
@@ -75,6 +81,6 @@ def _tool(event: HookEvent, payload: Payload) -> HookEvent:
 
 
 def _is_cursor(payload: Payload) -> bool:
-    """Cursor runs Claude Code's hooks as well as its own."""
+    """Return whether Cursor ran this hook. It runs Claude Code's hooks as well as its own."""
     only_cursor = "CURSOR_VERSION" in os.environ and "CLAUDE_CODE_SESSION_ID" not in os.environ
     return only_cursor or "cursor_version" in payload

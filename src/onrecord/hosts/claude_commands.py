@@ -1,7 +1,8 @@
-"""What a slash command or a skill of Claude Code splices into the context.
+"""Works out what a slash command or a skill of Claude Code splices into the context.
 
-A hook gets only its name and arguments, so its file is looked up. Where several files answer to
-a name, all are judged. A name that no file answers to, such as an MCP server's prompt, is outside.
+A hook gets only the name and the arguments, so the defining file is looked up. If several files
+match a name, all are judged. A name that matches no file, such as an MCP server's prompt, counts as
+outside content.
 """
 
 import glob
@@ -21,7 +22,7 @@ _MOST_STACKED = 16
 
 
 def from_prompt(prompt: str, event: HookEvent) -> Splice:
-    """Judge the commands that a prompt starts with. All of them get the same arguments."""
+    """Return the splice of the commands that start a prompt. All get the same arguments."""
     names: list[str] = []
     rest = prompt.strip()
     while (found := re.match(rf"/({_NAME})(?:\s+|$)", rest)) and len(names) < _MOST_STACKED:
@@ -29,18 +30,22 @@ def from_prompt(prompt: str, event: HookEvent) -> Splice:
         rest = rest[found.end() :]
     return combined(
         # In "/tmp is full", the first word is a path.
-        _judged(name, rest, event) or (Splice() if os.path.exists(f"/{name}") else UNKNOWN)
+        _splice_of_command(name, rest, event)
+        or (Splice() if os.path.exists(f"/{name}") else UNKNOWN)
         for name in names
     )
 
 
 def from_skill(name: str, arguments: str, event: HookEvent) -> Splice:
+    """Return the splice of a skill that the model invokes. An unknown skill is outside content."""
     name = name.strip().removeprefix("/")
-    return (_judged(name, arguments, event) if re.fullmatch(_NAME, name) else None) or UNKNOWN
+    return (
+        _splice_of_command(name, arguments, event) if re.fullmatch(_NAME, name) else None
+    ) or UNKNOWN
 
 
-def _judged(name: str, arguments: str, event: HookEvent) -> Splice | None:
-    """Return None if there is no such command."""
+def _splice_of_command(name: str, arguments: str, event: HookEvent) -> Splice | None:
+    """Return the combined splice of a command's definitions, or None if the command is unknown."""
     paths = [path for folder in _folders(event) for path in _definitions(folder, name)]
     plugin, _, inner = name.partition(":")
     for owner, folder in _plugins():
@@ -52,11 +57,12 @@ def _judged(name: str, arguments: str, event: HookEvent) -> Splice | None:
 
 
 def _spliced(path: str, arguments: str, event: HookEvent) -> Iterator[Splice]:
+    """Yield the splices of one definition: its file, its inline shell lines and its mentions."""
     body = read_file(path)
     if body is None or os.path.getsize(path) > splices.LARGEST_FILE:
         yield UNKNOWN
         return
-    # An argument may be named in several ways, so each place is filled with all of them.
+    # An argument may be named in several ways, so each placeholder is filled with all of them.
     declared = re.search(r"(?m)^arguments:(.*(?:\n\s+-.*)*)", body)
     named = "".join(f"|{name}" for name in re.findall(r"\w+", declared[1] if declared else ""))
     place = rf"\$(?:ARGUMENTS\[\d+\]|(?:ARGUMENTS|\d+{named})\b)"
@@ -91,7 +97,10 @@ def _plugins() -> Iterator[tuple[str, str]]:
 
 
 def _definitions(folder: str, name: str) -> list[str]:
-    """A skill answers to its folder's name, and to the one in its front matter."""
+    """Return the files below a folder that define a command or a skill with this name.
+
+    A skill matches by its folder's name, or by the name in its front matter.
+    """
     command = os.path.join(folder, "commands", *name.split(":"))
     paths = [f"{command}.md", os.path.join(command, "SKILL.md")]
     alias = rf"""(?m)^name:[ \t]*["']?{re.escape(name)}["']?[ \t]*$"""

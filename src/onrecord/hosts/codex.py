@@ -1,4 +1,7 @@
-"""Codex. It drops a whole reply that has a key it does not know."""
+"""The `HostAdapter` for Codex.
+
+Codex drops a whole reply if it has a key that Codex does not know.
+"""
 
 import os
 
@@ -10,6 +13,7 @@ inform = payloads.context_reply
 
 
 def read(payload: Payload) -> HookEvent | None:
+    """Parse a Codex payload into an event, or return None if it is to be ignored."""
     event = payloads.read_event(payload, payloads.MOMENTS)
     if event is None:
         return None
@@ -24,11 +28,17 @@ def read(payload: Payload) -> HookEvent | None:
 
 
 def stop_call(event: HookEvent, reason: str) -> Reply:
-    """Codex takes "ask" for a failed hook, and runs the tool."""
+    """Return the reply that denies a tool call.
+
+    Codex takes "ask" for a failed hook, and runs the tool.
+    """
     return payloads.permission_reply(event, "deny", reason)
 
 
 def _is_memory_agent(payload: Payload) -> bool:
-    """Codex's own consolidation agent would copy our memory into its files."""
+    """Return whether the payload is from Codex's own memory consolidation agent.
+
+    That agent would copy onrecord's memory into Codex's files.
+    """
     in_memories = os.path.basename(text(payload, "cwd").rstrip("/\\")) == "memories"
     return in_memories and not payload.get("transcript_path")

@@ -1,4 +1,4 @@
-"""Cursor, as its documentation describes it."""
+"""The `HostAdapter` for Cursor, based on Cursor's documentation."""
 
 from onrecord.hosts import payloads
 from onrecord.hosts.payloads import Payload, Reply, text
@@ -29,6 +29,7 @@ _OUR_TOOLS = {
 
 
 def read(payload: Payload) -> HookEvent | None:
+    """Parse a Cursor payload into an event, or return None if it is to be ignored."""
     session_id = text(payload, "conversation_id") or text(payload, "session_id")
     event = payloads.read_event({**payload, "session_id": session_id}, _MOMENTS)
     if event is None:
@@ -44,14 +45,19 @@ def read(payload: Payload) -> HookEvent | None:
         return payloads.with_prompt(event, payload.get("prompt"))
     if event.moment not in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
         return event.replace(text=text(payload, "text"))
-    # These two have hooks of their own, which can ask.
+    # Shell and MCP calls also fire hooks of their own, which can ask the user.
     name = text(payload, "tool_name")
     twice = event.name == "preToolUse" and (name == "Shell" or name.startswith(_MCP))
     return None if twice else event.replace(call=_call(event, payload))
 
 
 def inform(event: HookEvent, context: str | None, notice: str | None) -> Reply:
-    """At the start only the model can be addressed, so the notice goes there too."""
+    """Return the reply that gives `context` to the model and `notice` to the user.
+
+    At the start only the model can be addressed, so the notice goes there too. Before a tool call
+    only
+    the notice is sent.
+    """
     if event.moment is Moment.BEFORE_TOOL:
         return {"user_message": notice} if notice else {}
     combined = "\n".join(filter(None, (context, notice and f"For the user: {notice}")))
@@ -59,6 +65,7 @@ def inform(event: HookEvent, context: str | None, notice: str | None) -> Reply:
 
 
 def stop_call(event: HookEvent, reason: str) -> Reply:
+    """Return the reply that asks about a tool call, or denies it in a hook that cannot ask."""
     permission = "deny" if event.name == "preToolUse" else "ask"
     return {"permission": permission, "user_message": reason, "agent_message": reason}
 
@@ -87,5 +94,6 @@ def _call(event: HookEvent, payload: Payload) -> ToolCall:
 
 
 def _decoded(value: object) -> object:
+    """Return a string's parsed JSON, or the value unchanged if it is not JSON text."""
     inner = payloads.decoded(value) if isinstance(value, str) else None
     return value if inner is None else inner

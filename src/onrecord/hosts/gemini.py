@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""The `HostAdapter` for Gemini CLI."""
 
 import os
 import re
@@ -23,6 +23,7 @@ _ATTACHED = "--- Content from referenced files ---"
 
 
 def read(payload: Payload) -> HookEvent | None:
+    """Parse a Gemini CLI payload into an event, or return None if it is to be ignored."""
     root = os.environ.get("GEMINI_PROJECT_DIR")
     event = payloads.read_event(payload, _MOMENTS, root=root)
     if event is None:
@@ -37,12 +38,18 @@ def read(payload: Payload) -> HookEvent | None:
 
 
 def stop_call(_: HookEvent, reason: str) -> Reply:
-    """Its "ask" hangs a headless run, and lets a trusted server's tool through."""
+    """Return the reply that denies a tool call.
+
+    In Gemini CLI, "ask" hangs a headless run, and lets a trusted server's tool through.
+    """
     return {"decision": "deny", "reason": reason}
 
 
 def _call(payload: Payload) -> ToolCall:
-    """By name alone, the tools of a server called `onrecord_x` would pass for ours."""
+    """Parse a tool call, checking the server's name before treating it as a memory tool.
+
+    By the tool's name alone, the tools of a server called `onrecord_x` would pass for onrecord's.
+    """
     call = payloads.read_call(payload, f"mcp_{SERVER_NAME}_")
     server = payload.get("mcp_context")
     other = isinstance(server, dict) and server.get("server_name") != SERVER_NAME
@@ -50,7 +57,10 @@ def _call(payload: Payload) -> ToolCall:
 
 
 def _prompt(event: HookEvent, payload: Payload) -> HookEvent:
-    """Gemini puts the hooks' context before what was typed, and attached files after it."""
+    """Return the event with the typed prompt, or with a custom command's expansion.
+
+    Gemini CLI puts the hooks' context before what was typed, and attached files after it.
+    """
     from onrecord.hooks.splices import with_splice
     from onrecord.hosts.gemini_commands import read_expansion
     from onrecord.hosts.input_history import gemini_shell_lines, typed_in_gemini

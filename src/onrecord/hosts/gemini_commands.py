@@ -42,11 +42,11 @@ def read_expansion(prompt: str, typed: str, event: HookEvent) -> Splice | None:
 def _spliced(
     path: str, template: str, prompt: str, arguments: str | None, event: HookEvent
 ) -> Iterator[Splice]:
-    """Yield nothing unless the prompt could have come from this template."""
+    """Yield a template's splices, if the prompt could have come from that template."""
     literals, injections = _parsed(template)
     if set(injections) == {_ARGUMENTS} and not "".join(literals).strip():
         return
-    # Without a place for them, the arguments follow the template, with the command's name.
+    # Without a placeholder, the arguments follow the template, with the command's name.
     bare = prompt.rpartition("\n\n/")[0] if _ARGUMENTS not in template else ""
     if not (_fits(literals, prompt) or (bare and _fits(literals, bare))):
         return
@@ -78,6 +78,7 @@ def _parsed(template: str) -> tuple[list[str], list[str]]:
 
 
 def _fits(literals: Sequence[str], prompt: str) -> bool:
+    """Return whether a prompt is these fixed texts in order, with anything between them."""
     first, *others = (literal.strip() for literal in literals)
     prompt, place = prompt.strip(), len(first)
     if not others or not prompt.startswith(first):
@@ -100,6 +101,7 @@ def _templates(event: HookEvent) -> Iterator[tuple[str, str]]:
 
 
 def _extensions(user: str) -> Iterator[str]:
+    """Yield each installed extension's folder, and also the source folder of a linked one."""
     folder = os.path.join(user, "extensions")
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         yield (installed := os.path.join(folder, name))
@@ -110,6 +112,7 @@ def _extensions(user: str) -> Iterator[str]:
 
 
 def _prompt_in(path: str) -> str:
+    """Return the prompt in a command's TOML file, or an empty string if the file is invalid."""
     import tomllib
 
     try:

@@ -1,4 +1,4 @@
-"""Runs one hook. Whatever happens, it exits 0, soon, with at most one reply."""
+"""Runs one hook. It always exits with status 0, within a deadline, with at most one reply."""
 
 import _thread
 import json
@@ -28,14 +28,21 @@ _TOO_LONG = "onrecord: this call is too long to check in time. Split it, or let 
 
 
 class HostAdapter(Protocol):
-    def read(self, payload: Payload) -> HookEvent | None: ...
+    """The functions that each host's module provides."""
 
-    def inform(self, event: HookEvent, context: str | None, notice: str | None) -> Reply: ...
+    def read(self, payload: Payload) -> HookEvent | None:
+        """Parse a payload into an event, or return None if it is to be ignored."""
 
-    def stop_call(self, event: HookEvent, reason: str) -> Reply: ...
+    def inform(self, event: HookEvent, context: str | None, notice: str | None) -> Reply:
+        """Return the reply that gives `context` to the model and `notice` to the user."""
+
+    def stop_call(self, event: HookEvent, reason: str) -> Reply:
+        """Return the reply that refuses a tool call, or asks the user about it."""
 
 
 class Hook:
+    """One run of a hook, from the host's payload to the reply."""
+
     def __init__(self, host: str, location: str | None, principal: str) -> None:
         self._host = cast(HostAdapter, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
         self._name, self._memory = host, (location, principal)
@@ -44,6 +51,7 @@ class Hook:
         self._size = 0
 
     def answer(self, read_input: Callable[[], bytes]) -> Reply:
+        """Read the payload and return the reply. An error goes to `give_up` and is not raised."""
         try:
             data = read_input()
             self._size = len(data)
@@ -54,7 +62,12 @@ class Hook:
             return self.give_up(f"The hook failed ({type(error).__name__}). Run `onrecord doctor`.")
 
     def give_up(self, why: str) -> Reply:
-        """What went unrecorded may have been outside content, so the session counts as exposed."""
+        """Return the reply for a hook that failed, and expose the session.
+
+        What went unrecorded may have been outside content. At the end of a turn or of the session
+        nothing
+        new has arrived, so the session is not exposed then.
+        """
         event = self._event
         if self._session and event and event.moment not in (Moment.STOP, Moment.END):
             with suppress(OnrecordError):
@@ -66,13 +79,17 @@ class Hook:
         return self._host.inform(event, None, f"onrecord: {lost}. {why}"[:_LONGEST_NOTICE])
 
     def time_out(self) -> Reply:
-        """A long call may be what took the time, and padding must not get one past the guard."""
+        """Return the reply for a hook that missed its deadline, which stops a long tool call.
+
+        The call's length may be what took the time, and padding must not get a call past the guard.
+        """
         reply, event = self.give_up("It took too long. Run `onrecord doctor`."), self._event
         if event and event.moment is Moment.BEFORE_TOOL and self._size > _LONG_CALL:
             return self._host.stop_call(event, _TOO_LONG)
         return reply
 
     def close(self) -> None:
+        """Release the session's connection, if a session was created."""
         if self._session:
             self._session.close()
 
@@ -97,8 +114,9 @@ class Hook:
 
 
 def run(arguments: list[str], location: str | None, principal: str | None) -> NoReturn:
+    """Run a hook on standard input, print its reply, and end the process with status 0."""
     if len(arguments) != 1 or arguments[0] not in HOSTS:
-        # Even here: to most hosts, status 2 means "block the user's prompt".
+        # Exit with 0 even here: to most hosts, status 2 means "block the user's prompt".
         print(f"onrecord: Name the host as one of: {', '.join(HOSTS)}.", file=sys.stderr)
         sys.exit(0)
     hook = Hook(arguments[0], location, principal or DEFAULT_PRINCIPAL)
@@ -121,6 +139,7 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
 
 
 def _start(session: HookSession) -> Briefing:
+    """Start the session, and add the workspace's shared state to its briefing."""
     briefing = session.start()
     if place := session.shared_state():
         from onrecord.state.session_briefing import at_start

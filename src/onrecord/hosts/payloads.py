@@ -1,4 +1,4 @@
-"""What the hosts' payloads and replies have in common."""
+"""Parses the payload fields, and builds the replies, that several hosts share."""
 
 import json
 import os
@@ -34,7 +34,10 @@ _MOST_DIGITS = 640  # the lowest that Python's own limit can be set to
 
 
 def decoded(written: str) -> object:
-    """None if it is not JSON. A number too long for Python must not keep a call from its check."""
+    """Parse JSON, or return None if it is invalid.
+
+    An integer too long for Python stays a string, so that it cannot keep a call from being checked.
+    """
     try:
         return json.loads(written, parse_int=lambda n: int(n) if len(n) < _MOST_DIGITS else n)
     except (ValueError, RecursionError):
@@ -42,6 +45,7 @@ def decoded(written: str) -> object:
 
 
 def text(payload: Payload, key: str) -> str:
+    """Return the string under a key, or an empty string if there is none."""
     value = payload.get(key)
     return value if isinstance(value, str) else ""
 
@@ -49,7 +53,11 @@ def text(payload: Payload, key: str) -> str:
 def read_event(
     payload: Payload, moments: Mapping[str, Moment], *, root: str | None = None
 ) -> HookEvent | None:
-    """The part that every event has, or None for an event that is none of ours."""
+    """Parse the fields that every event has, or return None for an event not in `moments`.
+
+    Raises:
+        InputError: If the payload has no session id.
+    """
     name = text(payload, "hook_event_name")
     if name not in moments:
         return None
@@ -71,6 +79,7 @@ def read_event(
 
 
 def read_call(payload: Payload, our_prefix: str = f"mcp__{SERVER_NAME}__") -> ToolCall:
+    """Parse a payload's tool call. `our_prefix` starts the names of onrecord's own tools."""
     name = text(payload, "tool_name")
     return ToolCall(
         name=name,
@@ -83,7 +92,10 @@ def read_call(payload: Payload, our_prefix: str = f"mcp__{SERVER_NAME}__") -> To
 
 
 def with_prompt(event: HookEvent, prompt: object) -> HookEvent:
-    """A host reads a file that is mentioned as `@path` itself, and no tool hook fires."""
+    """Return the event with a prompt's text and the files that the prompt mentions.
+
+    A host reads a file mentioned as `@path` by itself, and no tool hook fires.
+    """
     if not isinstance(prompt, str):
         return event.replace(attaches_resource=True)
     paths = mentioned(prompt)
@@ -103,7 +115,7 @@ def mentioned(prompt: str) -> tuple[str, ...]:
 
 
 def absolute(path: str) -> str | None:
-    """None also for what no file could be called."""
+    """Return the path if it is absolute and a file could have that name, or else None."""
     try:
         return path if os.path.isabs(path) and b"\0" not in os.fsencode(path) else None
     except UnicodeEncodeError:
@@ -111,7 +123,7 @@ def absolute(path: str) -> str | None:
 
 
 def context_reply(event: HookEvent, context: str | None, notice: str | None) -> Reply:
-    """`context` is for the model, and `notice` for the user."""
+    """Return the reply that gives `context` to the model and `notice` to the user."""
     specific = {"hookEventName": event.name, "additionalContext": context}
     return ({"hookSpecificOutput": specific} if context else {}) | (
         {"systemMessage": notice} if notice else {}
@@ -119,5 +131,6 @@ def context_reply(event: HookEvent, context: str | None, notice: str | None) -> 
 
 
 def permission_reply(event: HookEvent, decision: str, reason: str) -> Reply:
+    """Return the reply that gives a decision on a tool call, such as "ask" or "deny"."""
     verdict = {"permissionDecision": decision, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": event.name, **verdict}}

@@ -1,1 +1,1 @@
-"""The door for MCP clients. It holds a `Session`, and so nothing of the owner's."""
+"""The entry point for MCP clients. It holds only a `Session`, and so has no owner's rights."""

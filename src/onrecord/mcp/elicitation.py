@@ -36,13 +36,19 @@ _FORMS = types.ClientCapabilities(
 
 
 class _Waiting(Value):
+    """A call that is waiting for the user's answer to a question."""
+
     call: McpCall
     session: Session  # its ticket has been used up
     question: UserQuestion
 
 
 class Elicitor:
-    """`own` serves the calls that no hook has announced, and those never lead to a question."""
+    """Runs a local server's tool calls, first asking the user to confirm a note if needed.
+
+    The session `own` serves the calls that no hook has announced, and those never lead to a
+    question.
+    """
 
     def __init__(self, own: Session) -> None:
         self._sessions = SessionFinder(own)
@@ -64,12 +70,14 @@ class Elicitor:
         return await run_sync(_finish, begun, await _ask_now(context, begun.question))
 
     def _begin(self, call: McpCall, can_ask: bool) -> Reply | _Waiting:
+        """Run a call and return its reply, or return it as waiting if the user must be asked."""
         session, may_ask = self._sessions.for_call(call.tool, call.arguments, call.id)
         if can_ask and may_ask and (found := question_for(session, call.tool, call.arguments)):
             return _Waiting(call=call, session=session, question=found)
         return call.run(lambda *_: session)
 
     def _suspend(self, waiting: _Waiting) -> types.InputRequiredResult:
+        """Store a waiting call under a random state, and return its question for the host."""
         if len(self._waiting) >= _MOST_WAITING:
             del self._waiting[next(iter(self._waiting))]
         state = secrets.token_urlsafe()
@@ -93,8 +101,9 @@ async def _ask_now(context: ServerRequestContext[Any], question: UserQuestion) -
 
 
 def _finish(waiting: _Waiting, answer: object) -> Reply:
+    """Confirm the note if the user said yes, and then run the waiting call."""
     if is_confirmation(answer):
-        # The reply then says truly that the note is still withheld.
+        # If confirming fails, the reply correctly says that the note is still withheld.
         with suppress(OnrecordError):
             waiting.question.offer.confirm()
     return waiting.call.run(lambda *_: waiting.session)

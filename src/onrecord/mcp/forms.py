@@ -1,4 +1,4 @@
-"""The form in which a host asks its user whether a note is true."""
+"""Builds the form in which a host asks its user whether a note is true."""
 
 import re
 import unicodedata
@@ -26,6 +26,8 @@ _INVISIBLE = re.compile(
 
 
 class _Dialog(Value):
+    """How one host displays a form."""
+
     lines: int  # of the message, that the host shows whole
     preselected: bool  # whether the field starts at yes
 
@@ -85,6 +87,7 @@ def _inert(text: str) -> str:
 
 
 def _wrapped(text: str) -> list[str]:
+    """Return the text made inert and wrapped into lines that fit the dialog."""
     lines: list[str] = []
     for paragraph in _inert(text).split("\n"):
         start = len(lines)

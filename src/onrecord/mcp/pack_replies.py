@@ -1,4 +1,4 @@
-"""The results of `load` and `consolidate`."""
+"""Builds the replies of the `load` and `consolidate` tools."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ _HIT_FIELDS = ("trust", "source", "at", "freshness", "kind", "pinned", "clipped"
 
 
 def index_reply(index: PackIndex) -> Reply:
+    """Return the reply that lists packs, dropping the last packs until it fits."""
     while True:
         packs = [
             {
@@ -31,11 +32,15 @@ def index_reply(index: PackIndex) -> Reply:
 
 
 def pack_reply(pack: Pack, offset: int) -> Reply:
+    """Return the reply with one page of a pack, which starts at `offset`."""
     return page_reply(pack, _pack_data, "load", offset)
 
 
 def consolidation_reply(plan: Consolidation) -> Reply:
-    """It names records and quotes none, so it cannot expose a session."""
+    """Return the reply that summarises a consolidation plan.
+
+    It names records but quotes none, so it cannot expose a session.
+    """
     groups = {
         "merges": [merge.inputs for merge in plan.merges],
         "rules": [rule.inputs for rule in plan.rules],
@@ -57,7 +62,7 @@ def consolidation_reply(plan: Consolidation) -> Reply:
 
 
 def _pack_data(pack: Pack) -> dict[str, Any]:
-    """A pack has many hits, so each is kept short."""
+    """Return a pack's structured content, with few fields for each of its many hits."""
     hits = [
         {"id": short(hit.id), "text": printable(hit.text)}
         | {name: to_json(getattr(hit, name)) for name in _HIT_FIELDS if getattr(hit, name)}

@@ -23,6 +23,8 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class UserQuestion(Value):
+    """A form to show to the user, with the offer that a yes confirms."""
+
     form: types.ElicitRequestFormParams
     offer: ConfirmationOffer
 
@@ -53,6 +55,7 @@ def _is_in_agents_shell() -> bool:
 
 
 def _needed_note(session: Session, tool: str, arguments: Mapping[str, Any]) -> Record | None:
+    """Return the unvouched note that a `recall` or `load` call needs confirmed, if any."""
     given = {"purpose": Purpose.ANSWER, "offset": 0} | TOOLS[tool].given(arguments)
     inputs.flag(given.get("show_unvouched", False), "show_unvouched")
     # Ranking needs numpy, which a server must not import before it has answered its host.

@@ -1,6 +1,6 @@
-"""Serves the tools over stdio, and has a team server answer them.
+"""Serves the tools over stdio, and relays each call to a team server.
 
-So no host's settings hold a token, and a host starts as usual while the server is down.
+This way no host's settings hold a token, and a host starts as usual while the server is down.
 """
 
 from collections.abc import Callable
@@ -29,11 +29,19 @@ class _Result(TypedDict):
 
 
 def create_relay(folder: str, agent: str, is_off: Callable[[], bool] = bool) -> Server[Any]:
+    """Return an MCP server that relays an agent's calls to the folder's team server.
+
+    Args:
+        is_off: Called before each tool call, which is refused if it returns True.
+    """
     return server_of(lambda call: _relayed(folder, agent, call), is_off)
 
 
 def _relayed(folder: str, agent: str, call: McpCall) -> Reply:
-    """The link is read each time, so that renewing its tokens needs no restart."""
+    """Send one call to the team server, and return its reply.
+
+    The link is read each time, so that renewing its tokens needs no restart.
+    """
     link = read_link(folder)
     meta = {"_meta": {CALL_IDS[0]: call.id}} if call.id else {}
     params = {"name": call.tool, "arguments": call.arguments, **meta}

@@ -1,5 +1,7 @@
-"""Tool results. Some hosts show the model only the text half and some only the structured half,
-so each says everything, the no-authority notice included.
+"""Builds tool results, each with a text half and a structured half.
+
+Some hosts show the model only one half, so each half says everything, including the notice that
+memory has no authority.
 """
 
 import json
@@ -31,18 +33,21 @@ _HEADLINES = {
 
 
 class Reply(Value):
+    """A tool's result, both as text and as structured data."""
+
     text: str
     data: dict[str, Any]
     failed: bool = False
 
     @property
     def fits(self) -> bool:
+        """Whether both the text and the data are within the size limit of a reply."""
         halves = (self.text, json.dumps(self.data, ensure_ascii=False))
         return all(len(half.encode()) <= REPLY_BYTES for half in halves)
 
 
 def outcome_reply(outcome: Outcome, *, strict: bool = False) -> Reply:
-    """Return what became of a write. With `strict`, only vouched records are shown unasked."""
+    """Return the reply to a write. With `strict`, only vouched records are shown unasked."""
     message = _HEADLINES[outcome.status].format(
         id=short(outcome.id or ""), trust=outcome.trust, basis=outcome.basis.explanation
     )
@@ -64,13 +69,22 @@ def outcome_reply(outcome: Outcome, *, strict: bool = False) -> Reply:
 
 
 def recall_reply(recall: Recall, offset: int | None = None) -> Reply:
+    """Return the reply with a recall's hits. With an `offset`, it says how to get more."""
     return page_reply(recall, _recall_data, "recall", offset)
 
 
 def page_reply(
     found: _Found, data_of: Callable[[_Found], dict[str, Any]], tool: str, offset: int | None
 ) -> Reply:
-    """JSON is the wordier half, so the budget shrinks until that fits too."""
+    """Return a reply with as many hits as fit, and the next offset if some are left out.
+
+    JSON is the longer half, so the budget shrinks until that fits too.
+
+    Args:
+        data_of: Builds the structured half from the hits that fit.
+        tool: The tool to call again for the next page.
+        offset: Where this page starts, or None if the tool has no pages.
+    """
     budget = REPLY_BYTES
     while True:
         fitted = found.within(budget)
@@ -84,11 +98,13 @@ def page_reply(
 
 
 def request_reply() -> Reply:
+    """Return the reply to `request_forget`."""
     message = "The user will see the request in `onrecord review`. Nothing has been erased."
     return _reply(message, {"status": "requested"})
 
 
 def error_reply(error: OnrecordError) -> Reply:
+    """Return a failed reply with an error's message and code, and whether to try again."""
     data = {"error": error.code, "retryable": error.code in RETRYABLE}
     return _reply(error.message, data).replace(failed=True)
 
@@ -111,7 +127,7 @@ def _recall_data(recall: Recall) -> dict[str, Any]:
     hits = tuple(hit.replace(text=printable(hit.text)) for hit in recall.hits)
     data = {"notice": NOTICE, **to_json(recall.replace(hits=hits))}
     for hit in data["hits"]:
-        # An agent chose it, so it must not stand beside the user's words as if it were theirs.
+        # An agent chose the pack's name, so it must not pass for a part of the user's words.
         del hit["pack"]
     return data
 
@@ -122,6 +138,7 @@ def _reply(message: str, data: dict[str, Any], quoted: str = "") -> Reply:
 
 
 def row_reply(change: RowChange) -> Reply:
+    """Return the reply to `set_state`: the write's outcome, and its effect on the table."""
     assert change.outcome is not None  # an agent always has a vault
     reply = outcome_reply(change.outcome)
     if change.row is None:

@@ -30,11 +30,11 @@ _Respond = Callable[
 
 
 def create_server(session: Session, is_off: Callable[[], bool] = bool) -> Server[Any]:
-    """Return the server of a local vault.
+    """Return the MCP server for a local vault.
 
     Args:
-        session: It serves the calls that no hook has announced.
-        is_off: Asked before each call, which is refused if it says yes.
+        session: The session that serves the calls that no hook has announced.
+        is_off: Called before each tool call, which is refused if it returns True.
     """
     return _server(Elicitor(session).answer, is_off)
 
@@ -80,7 +80,7 @@ def _server(respond: _Respond, is_off: Callable[[], bool]) -> Server[Any]:
 
 
 def serve_stdio(server: Server[Any]) -> None:
-    """Returns when the client closes standard input."""
+    """Run a server over stdio until the client closes standard input."""
 
     async def serve() -> None:
         async with stdio_server() as (reading, writing):
@@ -90,6 +90,7 @@ def serve_stdio(server: Server[Any]) -> None:
 
 
 def _declared(name: str, tool: Tool) -> types.Tool:
+    """Return a tool's declaration for `tools/list`."""
     hints = types.ToolAnnotations(
         read_only_hint=tool.read_only,
         destructive_hint=None if tool.read_only else False,

@@ -1,4 +1,7 @@
-"""The tools that an agent sees. Every word here is in each of its prompts, so words are few."""
+"""Defines the tools that an agent sees.
+
+Their descriptions are part of each of the agent's prompts, so they are kept short.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -23,6 +26,8 @@ LOADED_AT_ONCE = 45  # about as many as fit in a reply
 
 
 class Tool(Value):
+    """One MCP tool: its description, its parameters and the function that runs it."""
+
     description: str
     parameters: Mapping[str, Mapping[str, Any]]
     required: tuple[str, ...]
@@ -31,10 +36,12 @@ class Tool(Value):
 
     @property
     def schema(self) -> dict[str, Any]:
+        """The JSON Schema of the tool's arguments."""
         required = {"required": list(self.required)} if self.required else {}
         return {"type": "object", "properties": self.parameters, **required}
 
     def call(self, session: Session, arguments: Mapping[str, Any]) -> Reply:
+        """Check the names of the arguments, and run the tool in a session."""
         return self.run(session, **self.given(arguments))
 
     def given(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,6 +59,7 @@ def _remember(session: Session, **note: Any) -> Reply:
 
 
 def _written(session: Session, outcome: Outcome) -> Reply:
+    """Return the reply to a write, according to the vault's strict setting."""
     context, _ = behind_either(session)
     return outcome_reply(outcome, strict=context.settings().strict)
 

@@ -1,1 +1,1 @@
-"""The team server: the doors for agents, hooks and owners over HTTP. It keeps no state."""
+"""The stateless team server: HTTP entry points for agents, hooks and owners."""

@@ -1,4 +1,4 @@
-"""What a request must pass before a door sees it: origin, rate, token and size."""
+"""Checks each request's origin, rate, token and size before it reaches an endpoint."""
 
 import time
 from collections import OrderedDict
@@ -24,21 +24,33 @@ _MOST_CALLERS = 100_000
 
 
 def token_of(request: Request) -> Token:
+    """Return the token with which a request was admitted."""
     token: Token = request.scope[_TOKEN]
     return token
 
 
 class Admission:
+    """Guards the server's endpoints with origin, rate limit and token checks."""
+
     def __init__(self, tokens: Tokens, per_minute: int, *, only_loopback: bool) -> None:
         self._tokens = tokens
         self._rate = RateLimit(per_minute)
         self._only_loopback = only_loopback
 
     def door(self, app: ASGIApp, kind: TokenKind | None) -> ASGIApp:
-        """Without a `kind`, the app sees to its own visitors."""
+        """Wrap an app so that only admitted requests reach it.
+
+        Args:
+            kind: The kind of token required, or None if the app authenticates its own visitors.
+        """
         return _GuardedEndpoint(self, app, kind)
 
     async def admit(self, request: Request, kind: TokenKind | None) -> None:
+        """Check a request's origin, rate and token, and store the token in its scope.
+
+        Raises:
+            InputError: If the request is refused.
+        """
         if self._only_loopback and not is_loopback(_host_name(request.headers.get("host", ""))):
             raise InputError("wrong_origin", "Use a loopback address, or serve --behind-proxy.")
         if kind is None:
@@ -49,7 +61,11 @@ class Admission:
             request.scope[_TOKEN] = await self._authenticate(request, kind)
 
     async def _authenticate(self, request: Request, kind: TokenKind) -> Token:
-        """Guesses count against their address, but cannot lock out a token that is in use."""
+        """Return the request's live token of this kind, or raise `InputError`.
+
+        Wrong guesses count against their address's rate limit, but cannot lock out a token that is
+        in use.
+        """
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
         holder, stranger = name_for(kind, secret), ("stranger", _address(request))
@@ -75,6 +91,8 @@ class Admission:
 
 
 class _GuardedEndpoint:
+    """An ASGI app that admits a request, buffers its body, and then passes it on."""
+
     def __init__(self, admission: Admission, app: ASGIApp, kind: TokenKind | None) -> None:
         self._admission, self._app, self._kind = admission, app, kind
 
@@ -95,7 +113,10 @@ class _GuardedEndpoint:
 
 
 async def _body(request: Request) -> bytes:
-    """Counted as it arrives, since a request need not state its length."""
+    """Read a request's body, and raise `InputError` if it is too large.
+
+    The size is counted as the body arrives, since a request need not state its length.
+    """
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -123,7 +144,7 @@ def _host_name(header: str) -> str:
 
 
 class RateLimit:
-    """A token bucket for each caller, which holds a minute's worth. For one thread."""
+    """A token bucket for each caller, which holds a minute's requests. It is not thread-safe."""
 
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._interval = _MINUTE / per_minute
@@ -131,17 +152,20 @@ class RateLimit:
         self._full_at: OrderedDict[Hashable, float] = OrderedDict()
 
     def knows(self, caller: Hashable) -> bool:
+        """Return whether the caller has a bucket."""
         return caller in self._full_at
 
     def wait(self, caller: Hashable) -> float:
-        """Seconds until the caller may ask again."""
+        """Return the seconds until the caller may send another request."""
         now = self._clock()
         return max(self._full_at.get(caller, now) - now - (_MINUTE - self._interval), 0)
 
     def charge(self, caller: Hashable) -> None:
+        """Count one request, evicting the least recent caller if there are too many."""
         self._full_at[caller] = max(self._full_at.pop(caller, 0), self._clock()) + self._interval
         if len(self._full_at) > _MOST_CALLERS:
             self._full_at.popitem(last=False)
 
     def forget(self, caller: Hashable) -> None:
+        """Remove the caller's bucket."""
         self._full_at.pop(caller, None)

@@ -1,4 +1,4 @@
-"""The routes, and which kind of token opens each."""
+"""Builds the team server's routes, each guarded by the kind of token that it needs."""
 
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -37,6 +37,12 @@ _WORKERS = 8
 
 
 def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp:
+    """Return the team server's ASGI app.
+
+    Args:
+        per_minute: The number of requests that each caller may make in a minute.
+        only_loopback: Have the guarded routes refuse a Host header that is not a loopback address.
+    """
     tokens, metrics = Tokens(vault), Metrics()
     door = Admission(tokens, per_minute, only_loopback=only_loopback).door
     tools = server_of(partial(_answer, vault, metrics))
@@ -67,6 +73,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
 
 
 def _answer(vault: Vault, metrics: Metrics, call: McpCall) -> Reply:
+    """Run an MCP tool call in its caller's session, and count it in the metrics."""
     try:
         reply = call.run(partial(session_for, vault, token_of(call.request)))
     except OnrecordError as error:
@@ -76,6 +83,7 @@ def _answer(vault: Vault, metrics: Metrics, call: McpCall) -> Reply:
 
 
 def _delegate(tokens: Tokens, owner: Token, fields: Mapping[str, object]) -> dict[str, Any]:
+    """Issue an agent token and a hooks token for one of the owner's agents."""
     refuse_other_keys(fields, ("agent",), "unknown_field", "This request")
     agent = inputs.name(fields.get("agent"), "agent")
     kinds = (TokenKind.AGENT, TokenKind.HOOKS)
@@ -84,6 +92,8 @@ def _delegate(tokens: Tokens, owner: Token, fields: Mapping[str, object]) -> dic
 
 
 def _json_endpoint(answer: Callable[[Token, Mapping[str, object]], object]) -> ASGIApp:
+    """Return an endpoint that passes the token and JSON body to `answer`, in a worker thread."""
+
     async def respond(request: Request) -> Response:
         try:
             fields = _json_object(await request.body())
@@ -105,6 +115,8 @@ def _json_object(body: bytes) -> dict[str, object]:
 
 
 def owners_console(vault: Vault, tokens: Tokens) -> ASGIApp:
+    """Return the web console, with sign-in by owner token."""
+
     def authenticate(request: Request) -> Visitor | None:
         token = tokens.check(secret := credential(request), TokenKind.OWNER)
         return Visitor(principal=token.principal, secret=secret) if token else None

@@ -1,4 +1,4 @@
-"""Where the server may listen, and running it there."""
+"""Validates the address and TLS options of the team server, and runs the server."""
 
 import logging
 import signal
@@ -20,6 +20,8 @@ _KEEP_ALIVE_SECONDS = 75
 
 
 class Listening(Value):
+    """The server's network options. `rate` is each caller's limit, in requests per minute."""
+
     host: str
     port: int
     tls_cert: str | None
@@ -28,6 +30,10 @@ class Listening(Value):
     rate: int
 
     def check(self) -> None:
+        """Raise `InputError` if the TLS files are unusable, or traffic would be unencrypted.
+
+        Plain HTTP is allowed only on a loopback address or behind a proxy.
+        """
         if self.tls_cert:
             _check_certificate(self.tls_cert, self.tls_key)
         elif self.tls_key:
@@ -41,7 +47,11 @@ class Listening(Value):
 
 
 def serve(vault: Vault, options: Listening, announce: Callable[[str], None]) -> None:
-    """Until SIGINT or SIGTERM. `announce` is given the URL once connections are accepted."""
+    """Run the server until SIGINT or SIGTERM.
+
+    Args:
+        announce: Called with the server's URL once connections are accepted.
+    """
     only_loopback = not (options.behind_proxy or options.tls_cert)
     config = uvicorn.Config(
         create_app(vault, per_minute=options.rate, only_loopback=only_loopback),

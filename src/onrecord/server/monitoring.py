@@ -1,4 +1,7 @@
-"""`/healthz` and `/metrics`. Anyone may ask, so every label is from a fixed list of words."""
+"""Serves `/healthz` and `/metrics`.
+
+Neither needs a token, so every metric label comes from a fixed list of words.
+"""
 
 import time
 
@@ -22,11 +25,11 @@ from onrecord.server.remote_errors import refusal
 from onrecord.team.token_service import Tokens
 
 _ROUTES = ("mcp", "hooks", "tokens", "console", "healthz", "metrics")
-_BELIEVED_SECONDS = 0.5
+_CACHE_SECONDS = 0.5
 
 
 class HealthEndpoint:
-    """However often it is asked, it asks the store twice a second at most."""
+    """The `/healthz` endpoint. It probes the store at most twice a second, however often called."""
 
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
@@ -37,8 +40,9 @@ class HealthEndpoint:
         self._response: Response = Response()
 
     async def respond(self, _: Request) -> Response:
+        """Return the result of the latest probe, probing again if that is too old."""
         async with self._asking:
-            if time.monotonic() - self._asked_at > _BELIEVED_SECONDS:
+            if time.monotonic() - self._asked_at > _CACHE_SECONDS:
                 self._response = await anyio.to_thread.run_sync(self._ask, limiter=self._thread)
                 self._asked_at = time.monotonic()
         return self._response
@@ -52,6 +56,8 @@ class HealthEndpoint:
 
 
 class Metrics:
+    """The Prometheus metrics of HTTP requests and MCP tool calls."""
+
     def __init__(self) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -66,14 +72,17 @@ class Metrics:
         )
 
     async def respond(self, _: Request) -> Response:
+        """Return the metrics in Prometheus's text format."""
         return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
 
     def count_call(self, tool: str, reply: Reply) -> None:
-        """The outcome is an error's code, a write's status, or `ok`."""
+        """Count a tool call by its outcome: an error's code, a write's status, or `ok`."""
         outcome = reply.data.get("error") or reply.data.get("status") or "ok"
         self._calls.labels(tool if tool in TOOLS else "other", outcome).inc()
 
     def measuring(self, app: ASGIApp) -> ASGIApp:
+        """Wrap an ASGI app so that its HTTP requests are counted and timed."""
+
         async def measured(scope: Scope, receive: Receive, send: Send) -> None:
             if scope["type"] != "http":
                 return await app(scope, receive, send)

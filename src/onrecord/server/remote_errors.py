@@ -1,4 +1,4 @@
-"""Errors as a caller on another machine is told them."""
+"""Converts errors into the form that a remote caller may see."""
 
 import logging
 import math
@@ -14,7 +14,7 @@ from onrecord.mcp.replies import RETRYABLE
 _log = logging.getLogger("onrecord.server")
 
 _REPEAT_SECONDS = 10
-# Of JSON-RPC's codes for errors that a server defines.
+# From the range that JSON-RPC reserves for server-defined errors.
 _SERVER_ERROR = -32000
 _STATUSES = {
     "unauthorized": HTTPStatus.UNAUTHORIZED,
@@ -27,13 +27,19 @@ _STATUSES = {
 
 
 class RateLimitError(InputError):
+    """The error for a caller who is over the rate limit and must wait `seconds`."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = math.ceil(seconds)
         super().__init__("rate_limited", f"Too many requests. Try again in {self.seconds} s.")
 
 
 def for_caller(error: OnrecordError) -> OnrecordError:
-    """The server's own faults name its files and its database, so they go to its log."""
+    """Return the error to show to a remote caller.
+
+    The server's own faults name its files and its database, so they are logged and replaced with a
+    generic error.
+    """
     if error.code == "no_project":
         return InputError(error.code, "No hook has reported a git repository. Name another pack.")
     if isinstance(error, InputError) and error.code != "invalid_settings":
@@ -46,12 +52,15 @@ def for_caller(error: OnrecordError) -> OnrecordError:
 
 @lru_cache(maxsize=32)
 def _log_once(code: str, message: str, _period: float) -> None:
-    """In an outage every request meets the same fault."""
+    """Log a fault once per period, since in an outage every request meets the same fault."""
     _log.warning("%s: %s", code, message)
 
 
 def refusal(fault: OnrecordError) -> JSONResponse:
-    """In JSON-RPC's form on every route, since MCP clients show that message to their user."""
+    """Return the HTTP response for an error.
+
+    The body is a JSON-RPC error on every route, since MCP clients show that message to their user.
+    """
     error = for_caller(fault)
     retryable = error.code in RETRYABLE
     data = {"code": error.code, "retryable": retryable}

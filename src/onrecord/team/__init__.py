@@ -1,1 +1,1 @@
-"""A team server's tokens and callers, and both ends of its hook protocol."""
+"""Implements a team server's tokens and callers, and both ends of its hook protocol."""

@@ -1,4 +1,4 @@
-"""The sessions of agents on other machines. The token says who calls; nothing else can."""
+"""Builds the sessions of agents on other machines. Only the token identifies a caller."""
 
 import json
 from collections.abc import Mapping
@@ -22,16 +22,17 @@ from onrecord.vault.workspace.roots import Workspace
 
 
 class Caller(Value):
-    """A session, as its hooks name it."""
+    """A remote session as its hooks describe it. It is also the content of a server's ticket."""
 
     session_id: str
     projects: tuple[str, ...] = ()
-    # What its hooks witnessed of the text of one announced note, and that text's digest.
+    # The hooks' evidence on the text of one announced note, and that text's digest.
     evidence: Mapping[str, Any] | None = None
     about: str | None = None
     off_record: bool = False  # see `Ticket`
 
     def author(self, token: Token) -> Author:
+        """Return the author for this session, with the token's principal and agent."""
         assert token.agent
         return Author(
             principal=token.principal,
@@ -43,7 +44,7 @@ class Caller(Value):
 
 
 class DatabaseTicketStore:
-    """One agent's tickets, where every server process finds them."""
+    """A `TicketStore` for one agent, kept in the database so every server process can read it."""
 
     def __init__(self, context: Context, token: Token) -> None:
         self._access = context.store.access
@@ -63,13 +64,18 @@ class DatabaseTicketStore:
         return self._access.drop_ticket(self._principal, self._agent + name)
 
     def expire(self) -> None:
+        """Remove the principal's expired tickets."""
         self._access.expire_tickets(self._principal, self._oldest)
 
 
 def session_for(
     vault: Vault, token: Token, tool: str, arguments: object, call_id: str | None
 ) -> Session:
-    """The session whose hook announced this call, or else an unwatched one."""
+    """Return the session whose hook announced this call, or else an unwatched session.
+
+    Raises:
+        InputError: If the ticket says that the turn is off the record.
+    """
     context = context_of(vault)
     ticket = Tickets(DatabaseTicketStore(context, token)).take(
         call_name("", tool, arguments, call_id)
@@ -85,7 +91,7 @@ def session_for(
 
 
 class _Unwatched(SessionWatch):
-    """Nothing is known of it, and so nothing needs storing."""
+    """The `SessionWatch` of a session without hooks: always exposed, and never stored."""
 
     def state(self) -> SessionState:
         return SessionState(watched=False, exposed=True)
@@ -95,7 +101,7 @@ class _Unwatched(SessionWatch):
 
 
 class _RemoteSession(Session):
-    """It has no folder here, and only its hooks can open it."""
+    """A session on another machine. It has no workspace here, and only its hooks can open it."""
 
     def __init__(
         self, context: Context, token: Token, caller: Caller, watch: type[SessionWatch]
@@ -108,6 +114,7 @@ class _RemoteSession(Session):
         self._caller = caller
 
     def _testimony(self) -> Testify:
+        """Return a function that gives the hooks' evidence, but only for the announced text."""
         about, given = self._caller.about, self._caller.evidence
         return lambda note: (
             Evidence.decode(given) if given and name_for(note.content.text) == about else None

@@ -1,7 +1,7 @@
-"""The hook backend for a memory on a team server. `team_reports.py` is the other side.
+"""The hook backend for a memory on a team server. `hook_reports.py` is the server's side.
 
-Whatever concerns this machine is settled here, as for a local vault: the workspace, the project,
-whose turn it is, and exposure. A hook whose report fails exposes the session, and each later
+Whatever concerns this machine is decided here, as for a local vault: the workspace, the project,
+who wrote a prompt, and exposure. A hook whose report fails exposes the session, and each later
 report says so. Credentials, pasted blocks and the text of outside content are never sent.
 For delivery, it sends the paths of the files that a session touches, and a command's error lines.
 """
@@ -46,7 +46,7 @@ _REPLIES: dict[str, dict[str, object]] = {
 
 
 class TeamBackend:
-    """See `HookBackend` for what each method does."""
+    """The `HookBackend` for a team server. That protocol documents the methods."""
 
     def __init__(self, site: HookSite) -> None:
         self._site = site
@@ -72,7 +72,7 @@ class TeamBackend:
             return None
         self._timeout = _DELIVERY_SECONDS
         about = {"occasion": cue.occasion, "text": text, "files": files, **_context_of(cue)}
-        # An older server refuses this report. No call waits or is reported unchecked for a note.
+        # An older server refuses this report. A failed delivery must not hold up or fail a call.
         with suppress(OnrecordError):
             return _delivery(self._report("deliver", **about))
         return None
@@ -93,7 +93,7 @@ class TeamBackend:
         try:
             reply = self._report("check", details=_listed(details), evidence=evidence.encode())
         except StoreError:
-            # Only a mark from another device could have been held against the project's own.
+            # Only another device's mark could count against the project's own destinations.
             if all(evidence.is_projects(Mention(detail=d)) for d in details):
                 return ActionCheck(ask=False)
             raise
@@ -165,6 +165,7 @@ class TeamBackend:
             self._connection.close()
 
     def _report(self, kind: str, **fields: object) -> dict[str, Any]:
+        """Post a report and return the validated reply, exposing the session if that says so."""
         site = self._site
         about = {
             "report": kind,
@@ -189,6 +190,7 @@ class TeamBackend:
 
 
 def _context_of(cue: Cue) -> dict[str, Any]:
+    """Return the report fields that say what the session has been shown so far."""
     return {"shown": sorted(cue.shown), "spent": cue.spent}
 
 
@@ -199,7 +201,7 @@ def _delivery(reply: dict[str, Any]) -> Briefing | None:
 
 
 def _briefing(sent: dict[str, Any]) -> Briefing:
-    """Read the ids from the labels, which every release's server sends."""
+    """Return a server's briefing, reading the ids from the labels, which every release sends."""
     shown = re.findall(r"(?m)^\[([0-9a-f]+)\] ", sent["memory"])
     return Briefing(memory=sent["memory"], shown=tuple(shown))
 
@@ -213,6 +215,7 @@ def _name(call: ToolCall) -> str:
 
 
 def _scrubbed(text: str) -> str:
+    """Return the text cut to length and made storable, with credentials redacted."""
     from onrecord.policy.credentials.redaction import redact
 
     return redact(inputs.storable(text[:TEXT_BYTES])).text

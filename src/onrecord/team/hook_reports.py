@@ -1,7 +1,8 @@
-"""Takes the reports of a laptop's hooks. `team_backend.py` sends them.
+"""Handles the reports of a client's hooks, which `hook_backend.py` sends.
 
-Every report says whether the laptop counts the session as exposed, and that is recorded first. So
-a report that was lost is made up for by the next one, and no ticket is ever ahead of the truth.
+Every report says whether the client counts the session as exposed, and that is recorded first. So
+the next report makes up for a lost one, and no ticket is issued while the session wrongly counts as
+clean.
 """
 
 import json
@@ -50,19 +51,25 @@ _MOST_SPENT = 1 << 40
 
 
 class HookReport:
+    """One report from a client's hook. `_KINDS` maps each kind of report to its handler."""
+
     def __init__(self, vault: Vault, token: Token, fields: Mapping[str, object]) -> None:
         self._context, self._fields = context_of(vault), fields
         projects = self._list("projects")[:_MOST_PROJECTS]
         self._caller = Caller(
-            session_id=_shaped(fields.get("session"), _DIGEST, "session"),
-            projects=tuple(_shaped(pack, _PROJECT, "project") for pack in projects),
+            session_id=_matching(fields.get("session"), _DIGEST, "session"),
+            projects=tuple(_matching(pack, _PROJECT, "project") for pack in projects),
         )
         self._author = self._caller.author(token)
         self._watch = SessionWatch(self._context, token.principal, str(self._author.session))
-        self._board = DatabaseTicketStore(self._context, token)
+        self._ticket_store = DatabaseTicketStore(self._context, token)
 
     def answer(self) -> Answer:
-        """It tells the laptop in turn if the session is exposed, as by what a recall showed."""
+        """Handle the report, and return the reply.
+
+        The reply tells the client whether the session is exposed, for example by what a recall
+        showed.
+        """
         kind = inputs.string(self._fields.get("report"), "report")
         if kind not in _KINDS:
             raise InputError("unknown_report", "The server does not know this report. Upgrade it.")
@@ -78,16 +85,18 @@ class HookReport:
         if not new and self._flag("exposed"):
             self._watch.expose()
         self._watch.open(watched=self._flag("watched"), resumed=not self._flag("fresh"))
-        self._board.expire()
+        self._ticket_store.expire()
         return {"new": new, "exposed": self._watch.state().exposed}
 
     def _start(self) -> Answer:
+        """Return the briefing for the session's start."""
         briefing = self._briefing(Cue(occasion=Occasion.START))
-        # A laptop with release 0.1.0 requires these two.
+        # A client with release 0.1.0 requires these two.
         briefing["backlog"] |= {"session": None, "notes": 0}
         return {"briefing": briefing}
 
     def _heard(self) -> Answer:
+        """Store the user's own part of a prompt, and return the briefing for it."""
         self._watch.open(watched=self._flag("watched"), resumed=True)
         if not (text := self._text("text")):
             return {"kept": False, "briefing": None}
@@ -104,7 +113,7 @@ class HookReport:
         return {"briefing": self._briefing(cue)}
 
     def _briefing(self, cue: Cue) -> Any:
-        """Answer a cue. A laptop with release 0.1.0 does not say what its session was shown."""
+        """Answer a cue. A client with release 0.1.0 does not say what its session was shown."""
         if "shown" in self._fields:
             cue = cue.replace(
                 shown=frozenset(inputs.string(each, "id") for each in self._list("shown")),
@@ -115,9 +124,10 @@ class HookReport:
         return to_json(deliver(context, author, self._watch, cue, by_meaning))
 
     def _saw(self) -> Answer:
+        """Expose the session, and store the origin and checksums of outside content."""
         self._watch.expose()
         source = inputs.choice(self._fields.get("source"), Source, "source")
-        checksums = _shaped(self._fields.get("fingerprints"), _FINGERPRINTS, "fingerprints")
+        checksums = _matching(self._fields.get("fingerprints"), _FINGERPRINTS, "fingerprints")
         sighting = SeenContent(
             source=source if source.outside else Source.TOOL,
             origin=kept_origin(self._fields.get("origin"), self._excludes),
@@ -127,6 +137,7 @@ class HookReport:
         return {}
 
     def _check(self) -> Answer:
+        """Return the guard's answer for a call's destinations, with the indexes that it names."""
         details, prompts = self._details(), self._watch.state().prompts
         evidence = self._evidence() or Evidence()
         check = action_guard.check_details(self._context, self._author, details, prompts, evidence)
@@ -143,28 +154,36 @@ class HookReport:
         return {}
 
     def _statements(self) -> Answer:
+        """Record the destinations in the user's prompts as known."""
         recorder.record_prompts(self._context, self._author, self._watch.state().prompts)
         return {}
 
     def _announce(self) -> Answer:
+        """Issue the ticket for a coming call of a memory tool."""
         caller = self._caller.replace(off_record=self._fields.get("off_record") is True)
         if evidence := self._evidence():
-            about = _shaped(self._fields.get("about"), _DIGEST, "digest")
+            about = _matching(self._fields.get("about"), _DIGEST, "digest")
             caller = caller.replace(evidence=evidence.encode(), about=about)
-        Tickets(self._board).issue(self._call(), caller.session_id, json.dumps(caller.as_dict()))
+        Tickets(self._ticket_store).issue(
+            self._call(), caller.session_id, json.dumps(caller.as_dict())
+        )
         return {}
 
     def _withdraw(self) -> Answer:
-        """A ticket that is still there means a call that was served unwatched, and so shown all."""
-        if Tickets(self._board).cancel(self._call(), self._caller.session_id):
+        """Remove a call's ticket, and expose the session if the ticket was never taken.
+
+        In that case the call was served as an unwatched session, from which nothing was withheld.
+        """
+        if Tickets(self._ticket_store).cancel(self._call(), self._caller.session_id):
             self._watch.expose()
         return {}
 
     def _capture(self) -> Answer:
+        """Save a finished turn's rules and journal entry."""
         state, heard = self._watch.state(), self._fields.get("heard") is not False
         if "pending" in self._fields:
             pending = self._pending()
-        else:  # from a laptop with release 0.1.0
+        else:  # from a client with release 0.1.0
             entry = state.prompts and compose_entry(state.prompts[-1].text, self._text("reply"))
             pending = PendingEntry(entry=entry) if entry else None
         if turn := turn_writer.read_turn(self._context, self._author, state, pending, heard=heard):
@@ -172,7 +191,7 @@ class HookReport:
         return {}
 
     def _pending(self) -> PendingEntry | None:
-        """Return the laptop's entry, without citations: no file of its workspace is here."""
+        """Return the client's entry, without citations: no file of its workspace is here."""
         given: Any = self._fields["pending"]
         try:
             pending = None if given is None else PendingEntry.decode(given).replace(cites="")
@@ -185,6 +204,7 @@ class HookReport:
         return pending
 
     def _memory(self) -> Answer:
+        """Apply a change to the host's memory files to the records copied from them."""
         change = read_change(self._fields)
         apply_change(self._context, self._author, self._watch.state(), change)
         return {}
@@ -201,7 +221,7 @@ class HookReport:
         return [_detail(fields) for fields in self._list("details")]
 
     def _evidence(self) -> Evidence | None:
-        """Return what the laptop has witnessed. One with release 0.1.0 sends nothing."""
+        """Return the client's evidence, if any. A client with release 0.1.0 sends none."""
         given: Any = self._fields.get("evidence")
         try:
             return None if given is None else Evidence.decode(given)
@@ -211,7 +231,7 @@ class HookReport:
             ) from None
 
     def _call(self) -> str:
-        return _shaped(self._fields.get("call"), _CALL, "call")
+        return _matching(self._fields.get("call"), _CALL, "call")
 
     def _flag(self, name: str) -> bool:
         return inputs.flag(self._fields.get(name), name)
@@ -250,12 +270,18 @@ def _detail(fields: object) -> Detail:
 
 
 def _scrubbed(value: object, field: str) -> str:
-    """The laptop has done this, but it may know fewer kinds of credential."""
+    """Return a text field cut to length, with credentials redacted.
+
+    The client has done this already, but it may know fewer kinds of credential.
+    """
     return redact(inputs.storable(inputs.string(value, field)[: limits.TEXT_BYTES])).text
 
 
-def _shaped(value: object, pattern: str, field: str) -> str:
-    """These are stored where `forget` does not reach, so none may be free text."""
+def _matching(value: object, pattern: str, field: str) -> str:
+    """Return a field's text, or raise `InputError` if it does not match the pattern.
+
+    These fields are stored where `forget` does not reach, so none may be free text.
+    """
     if not re.fullmatch(pattern, text := inputs.string(value, field)):
         raise InputError("invalid_report", f"The {field} is malformed. Upgrade onrecord.")
     return text

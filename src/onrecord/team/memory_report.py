@@ -1,4 +1,4 @@
-"""Checks a laptop's report of a change to its host's memory files."""
+"""Validates a client's report of a change to its host's memory files."""
 
 import re
 from collections.abc import Mapping
@@ -42,7 +42,10 @@ def _entry(fields: Mapping[str, Any]) -> HostEntry:
 
 
 def _key(given: str) -> str:
-    """A key is stored where the gate does not look, so it may not be free text."""
+    """Validate an entry's key.
+
+    The write gate does not screen keys, so a key may not be free text.
+    """
     if not re.fullmatch(r"[0-9a-f]{12}", given):
         raise ValueError("not a key")
     return given

@@ -22,7 +22,7 @@ _LONGEST_MESSAGE = 300
 
 
 class ServerConnection:
-    """For one thread."""
+    """An HTTP connection to a team server, opened on first use. It is not thread-safe."""
 
     def __init__(self, link: ServerLink, token: str, timeout: float) -> None:
         if not (token.isascii() and token.isprintable()):
@@ -37,6 +37,12 @@ class ServerConnection:
         }
 
     def post(self, path: str, body: Mapping[str, object]) -> dict[str, Any]:
+        """Post a JSON body to a path, and return the JSON reply.
+
+        Raises:
+            StoreError: If the server is unreachable, untrusted or failing, or says to try again.
+            InputError: If the server refuses the request.
+        """
         try:
             http = self._http = self._http or self._connect()
             http.request("POST", path, json.dumps(body).encode(), self._headers)
@@ -55,12 +61,16 @@ class ServerConnection:
             raise StoreError("unavailable", message) from error
 
     def expect(self, reply: dict[str, Any], shape: Mapping[str, object]) -> dict[str, Any]:
-        """A newer server may add fields."""
+        """Return the reply if it fits `shape`, or else raise `StoreError`.
+
+        Extra fields are allowed, since a newer server may add some.
+        """
         if not fits(reply, shape):
             raise StoreError("server_failed", f"{self._link.url} failed. Tell whoever runs it.")
         return reply
 
     def close(self) -> None:
+        """Close the connection, if it was opened."""
         if self._http:
             self._http.close()
 
@@ -72,6 +82,7 @@ class ServerConnection:
         return client.HTTPSConnection(url.netloc, timeout=self._timeout, context=trust)
 
     def _read(self, status: int, data: bytes) -> dict[str, Any]:
+        """Parse a successful response, or raise the error that the server sent."""
         try:
             reply = dict(json.loads(data))
             if status == HTTPStatus.OK:

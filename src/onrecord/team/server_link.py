@@ -1,4 +1,4 @@
-"""The private file that ties a folder to a team server.
+"""Reads and writes the private file that links a folder to a team server.
 
 The folder is what `--vault` names in the hosts' settings, so the guard protects it as a vault.
 """
@@ -27,15 +27,19 @@ _FORMAT = "onrecord-link/1"
 
 
 class ServerLink(Value):
+    """A team server's address, and this machine's tokens for it."""
+
     url: str
     ca_file: str | None = None  # hosts do not pass SSL_CERT_FILE on
     tokens: Mapping[str, Mapping[str, str]]  # by agent, then by kind
 
     @property
     def console(self) -> str:
+        """The URL of the server's web console."""
         return f"{self.url}/console/"
 
     def token(self, agent: str, kind: TokenKind) -> str:
+        """Return an agent's token of this kind, or raise `InputError` if there is none."""
         if not (token := self.tokens.get(agent, {}).get(kind)):
             raise InputError(
                 "no_token",
@@ -45,11 +49,15 @@ class ServerLink(Value):
 
 
 def is_linked(folder: str) -> bool:
+    """Return whether a folder has a link to a team server."""
     return os.path.exists(os.path.join(folder, LINK_FILE))
 
 
 def linked_folder(location: str | None) -> str | None:
-    """None for a vault, and for a location that opening one will object to."""
+    """Return the location's folder if it is linked to a team server.
+
+    The result is None for a vault, and for an invalid location, which opening it will report.
+    """
     with suppress(InputError):
         folder = folders.resolve(location)
         return folder if is_linked(folder) else None
@@ -57,6 +65,7 @@ def linked_folder(location: str | None) -> str | None:
 
 
 def read_link(folder: str) -> ServerLink:
+    """Read a folder's link. Raise `InputError` if it is damaged or from a newer release."""
     path = os.path.join(folder, LINK_FILE)
     text = text_files.decode(read_settings_file(path), path)
     try:
@@ -78,6 +87,7 @@ def read_link(folder: str) -> ServerLink:
 
 
 def write_link(folder: str, link: ServerLink) -> None:
+    """Write a folder's link atomically, readable only by the user."""
     folders.prepare(folder, LINK_FILE)
     path = os.path.join(folder, LINK_FILE)
     with file_errors(path), locked(folder):
@@ -86,7 +96,13 @@ def write_link(folder: str, link: ServerLink) -> None:
 
 
 def server_url(written: str) -> str:
-    """Without a path, since people will paste that of the console or of `/mcp`."""
+    """Validate a server's URL, and return only its scheme, host and port.
+
+    The path is dropped, since people will paste the URL of the console or of `/mcp`.
+
+    Raises:
+        InputError: If the URL is invalid, or uses http for a host that is not a loopback address.
+    """
     try:
         url = urlsplit(written.strip())
         usable = url.scheme in ("http", "https") and url.port != 0 and url.username is None
@@ -100,6 +116,7 @@ def server_url(written: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether a host is `localhost` or a loopback IP address."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

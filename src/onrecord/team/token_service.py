@@ -23,6 +23,8 @@ _SECRET = re.compile(r"onr_((?:[0-9a-f]{2}){1,512})_[0-9a-f]{64}")
 
 
 class Tokens:
+    """Manages the bearer tokens in a vault's store."""
+
     def __init__(self, vault: Vault) -> None:
         self._now = context_of(vault).now
         self._access = context_of(vault).store.access
@@ -30,23 +32,32 @@ class Tokens:
     def create(
         self, principal: str, kind: TokenKind, agent: str | None, days: int
     ) -> tuple[str, Token]:
-        """The secret, which is not kept, and the token as it is listed."""
+        """Issue a token that is valid for `days`. Return its secret and its stored description.
+
+        The secret itself is not stored.
+        """
         lifetime = timedelta(days=inputs.number(days, "the days", 1, LONGEST_DAYS))
         return self._issue(principal, kind, agent, self._now() + lifetime, None)
 
     def delegate(self, owner: Token, kind: TokenKind, agent: str) -> tuple[str, Token]:
-        """A token for one of the owner's agents or its hooks, which ends when the owner's does."""
+        """Issue a token for an owner's agent or its hooks, and return it as `create` does.
+
+        The new token expires, or is revoked, together with the owner's.
+
+        Raises:
+            InputError: If the owner's token has just been revoked.
+        """
         assert owner.kind is TokenKind.OWNER
         assert kind is not TokenKind.OWNER
         issued = self._issue(owner.principal, kind, agent, owner.expires_at, owner.id)
-        # Checked afterwards, so that either this sees a revocation or that sees the new token.
+        # Check after issuing, so that a concurrent revocation is seen here or sees the new token.
         if any(token.id == owner.id and token.revoked_at for token in self.of(owner.principal)):
             self._access.revoke_tokens(owner.principal, [issued[1].id], self._now())
             raise InputError("unauthorized", "Your token was just revoked. Ask for a new one.")
         return issued
 
     def check(self, secret: str, kind: TokenKind) -> Token | None:
-        """None unless it is a live token of exactly this kind."""
+        """Return the token for a secret, or None unless it is live and of exactly this kind."""
         if not (shaped := _SECRET.fullmatch(secret)):
             return None
         try:
@@ -57,15 +68,21 @@ class Tokens:
         return token if token and token.kind is kind and self.state(token) == "live" else None
 
     def state(self, token: Token) -> str:
+        """Return "live", "expired" or "revoked"."""
         if token.revoked_at:
             return "revoked"
         return "live" if self._now() < token.expires_at else "expired"
 
     def of(self, principal: str) -> list[Token]:
+        """Return all of a principal's tokens."""
         return self._access.tokens(inputs.name(principal, "principal"))
 
     def revoke(self, principal: str, ids: Collection[str]) -> list[Token]:
-        """Those named, and all that they issued."""
+        """Revoke these tokens and all that they issued, and return them.
+
+        Raises:
+            InputError: If the principal has no token with one of the ids.
+        """
         if not set(ids) <= {token.id for token in self.of(principal)}:
             raise InputError(
                 "not_found",
@@ -77,7 +94,7 @@ class Tokens:
         return [token for token in self.of(principal) if token.id in doomed]
 
     def probe(self) -> None:
-        """Raises if the store does not answer."""
+        """Query the store, raising `StoreError` if it does not answer."""
         self._access.token("nobody", "")
 
     def _issue(
@@ -103,4 +120,5 @@ class Tokens:
 
 
 def _name(value: object, field: str) -> str:
+    """Validate a principal's or an agent's name, refusing one that holds a credential."""
     return refuse_credential(inputs.name(value, field), field)

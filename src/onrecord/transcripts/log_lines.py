@@ -15,7 +15,11 @@ _MOST_REMEMBERED = 50_000
 
 
 def read_rows(file: BinaryIO, advance: Callable[[int], None]) -> Iterator[Row | None]:
-    """Yield each line's object, or None if it is damaged or too long. `advance` is told bytes."""
+    """Yield each line's JSON object, or None if the line is damaged or too long.
+
+    Args:
+        advance: Called with the number of bytes after each read.
+    """
     while line := file.readline(LONGEST_LINE):
         advance(len(line))
         if len(line) < LONGEST_LINE or line.endswith(b"\n"):
@@ -64,14 +68,14 @@ def time_of(row: Row, key: str = "timestamp") -> datetime:
 
 
 class SeenIds:
-    """The latest ids in a log, since hosts write some rows more than once."""
+    """A bounded set of a log's latest ids, to skip the rows that a host writes more than once."""
 
     def __init__(self) -> None:
         self._older: set[int] = set()
         self._newer: set[int] = set()
 
     def is_repeat(self, name: str) -> bool:
-        """Note an id, and return whether it was noted before. An empty one never was."""
+        """Record an id, and return whether it was seen before. An empty id is never a repeat."""
         if name and (hash(name) in self._newer or hash(name) in self._older):
             return True
         if len(self._newer) >= _MOST_REMEMBERED:

@@ -1,4 +1,4 @@
-"""Groups logs by project, and knows which of them an import has read to their end."""
+"""Groups logs by project, and tracks which of them an import has read to their end."""
 
 import os
 from collections.abc import Iterable
@@ -24,16 +24,21 @@ class Project(Value):
 
 
 class Bookmarks:
-    """They only save time. It is the ledger that keeps a turn from being stored twice."""
+    """Remembers the size and modification time at which each log was imported.
+
+    Bookmarks only save time. It is the ledger that keeps a turn from being stored twice.
+    """
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks, self._principal = FlagFiles(vault_folder, "imported"), principal
+        self._flags, self._principal = FlagFiles(vault_folder, "imported"), principal
 
     def has(self, log: Log) -> bool:
-        return self._marks.get(self._name(log)) == _state(log)
+        """Return whether the log has been imported and has not changed since."""
+        return self._flags.get(self._name(log)) == _state(log)
 
     def put(self, log: Log) -> None:
-        self._marks.put(self._name(log), _state(log))
+        """Record that the log has been imported as it is now."""
+        self._flags.put(self._name(log), _state(log))
 
     def _name(self, log: Log) -> str:
         return name_for(self._principal, os.path.realpath(log.path))
@@ -66,7 +71,10 @@ def top_of(folder: str | None) -> str | None:
 
 
 def _packs(folder: str | None) -> tuple[str, ...]:
-    """What was learned in a project that is gone must not be shown in every other."""
+    """Return a project folder's packs.
+
+    A folder that is gone still gets a pack, or its records would be shown in every other project.
+    """
     return (
         (pack_of_missing(folder),)
         if folder and not os.path.isdir(folder)

@@ -23,6 +23,8 @@ _HEADER_LINES = 200
 
 
 class Log(Value):
+    """A host's log file of one session, with its header."""
+
     path: str
     host: str
     header: Header
@@ -66,13 +68,17 @@ def read_steps(path: str, host: str, advance: Callable[[int], None]) -> Iterator
 
 
 def _listed(paths: Iterable[Path]) -> list[Log]:
+    """Return the recognised logs among these paths, without duplicates, oldest first."""
     distinct = {os.path.realpath(path): path for path in paths}
     logs = filter(None, map(_recognised, distinct.values()))
     return sorted(logs, key=lambda log: (log.header.started, log.path))
 
 
 def _recognised(path: Path) -> Log | None:
-    """Read up to the first line that names a session and its folder, and no further."""
+    """Return the log at a path, or None if no host's format matches.
+
+    The file is read only up to the first line that names a session and its folder.
+    """
     if not os.path.isfile(path):
         return None  # opening a pipe would block
     readers = [kind(path) for kind in _FORMATS.values()]

@@ -1,7 +1,7 @@
-"""A workspace as it may have been at the time of a log, seen from today's files.
+"""Approximates a workspace at the time of a log, from today's files.
 
-What a past session did to files is marked in a scratch folder, and never in the vault's: the file
-that has the same name today may have nothing of it.
+What a past session did to files is flagged in a scratch folder, and never in the vault's folder:
+the file that has the same name today may have none of that content.
 """
 
 import os
@@ -16,7 +16,10 @@ _CLOCK_SLACK = 2.0  # seconds between a call and its line in the log
 
 
 class PastFileFlags(FileFlags):
-    """Goes by the log's clock, and expects files to be gone."""
+    """The `FileFlags` of a replay, which use the log's clock and allow for deleted files.
+
+    The base class documents the methods.
+    """
 
     def __init__(self, scratch: str, roots: Sequence[str]) -> None:
         super().__init__(scratch, roots)
@@ -31,7 +34,10 @@ class PastFileFlags(FileFlags):
         return self._temporary.has(name_for(path))
 
     def _was_downloaded(self, path: str) -> bool:
-        """A file that is gone may have come with any download into its folder."""
+        """Return whether a file may have come from a replayed download.
+
+        A file that is gone may have come with any download into its folder.
+        """
         periods = [p for top, held in self._periods.items() if holds(top, path) for p in held]
         if not periods or os.path.isdir(path):
             return False
@@ -42,13 +48,15 @@ class PastFileFlags(FileFlags):
 
 
 class PastWorkspace(Workspace):
+    """The `Workspace` of a replay. A file is the project's own only if it also is today."""
+
     def __init__(self, scratch: str, today: Workspace, marks: PastFileFlags) -> None:
         super().__init__(scratch, today.roots)
         self.marks: PastFileFlags = marks
         self._today = today
 
     def existing(self, paths: Iterable[str]) -> list[str]:
-        """A file that was read then counts, whether or not it is still there."""
+        """Return the resolved paths that were read, whether or not the files still exist."""
         return list(filter(has_content, self._resolve(paths)))
 
     def is_projects_own(self, path: str) -> bool:
@@ -56,7 +64,7 @@ class PastWorkspace(Workspace):
 
 
 class UnchangedWorkspace(PastWorkspace):
-    """Only the files that have not changed since are the project's own."""
+    """A `PastWorkspace` where only files unchanged since the replayed step are the project's."""
 
     def is_projects_own(self, path: str) -> bool:
         with suppress(OSError):

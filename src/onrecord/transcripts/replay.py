@@ -1,4 +1,4 @@
-"""Plays a log to the hooks' own code, as the events that its host would have sent."""
+"""Replays a log through the hooks' own code, as the events that its host would have sent."""
 
 import os
 from collections.abc import Iterable
@@ -21,6 +21,7 @@ _DEEPEST = 4  # subagents of subagents
 
 
 def first_event(log: Log) -> HookEvent:
+    """Return the session start event for a log."""
     folder = log.header.folder
     return HookEvent(
         moment=Moment.START,
@@ -32,7 +33,10 @@ def first_event(log: Log) -> HookEvent:
 
 
 class SessionReplay:
-    """One session. Only the hook after a call is played, which is enough for what it did."""
+    """Replays one session's log.
+
+    For a tool call only the hook after it is run, which is enough to record what the call did.
+    """
 
     def __init__(self, site: PastSite, archive: SessionWriter, *, by_agent: bool) -> None:
         self._site, self._backend = site, ReplayBackend(site, archive)
@@ -43,6 +47,7 @@ class SessionReplay:
         self.launches: list[tuple[datetime, datetime]] = []  # when its shell ran another client
 
     def play(self, steps: Iterable[Step]) -> None:
+        """Send each step to the hooks, and erase the session's source log at the end."""
         self._start()
         for step in steps:
             if isinstance(step, Answered):
@@ -51,7 +56,7 @@ class SessionReplay:
                 self._end_turn()
                 self._send(self._prompt(step), step.at)
             else:
-                # What is damaged may have been a prompt, and the next reply an answer to that.
+                # A damaged line may have been a prompt, and the next reply the answer to it.
                 if isinstance(step, Damaged):
                     self._end_turn()
                 self._take(step, depth=0)
@@ -66,6 +71,7 @@ class SessionReplay:
             site.log.add(LogEntryKind.GAP if taint is Taint.FETCHED else LogEntryKind.OUTSIDE)
 
     def _take(self, step: Step, depth: int) -> None:
+        """Replay a step that is neither a prompt nor a reply."""
         if isinstance(step, Called):
             self._called(step)
         elif isinstance(step, Delegated):
@@ -75,7 +81,10 @@ class SessionReplay:
             self._lose_track()
 
     def _follow(self, step: Delegated, depth: int) -> None:
-        """A subagent's calls fire its session's hooks. Its prompts and replies are passed over."""
+        """Replay a subagent's calls as the session's own, skipping its prompts and replies.
+
+        In a live session too, a subagent's calls fire its parent session's hooks.
+        """
         path = next(filter(os.path.isfile, step.logs), None)
         if path is None or depth >= _DEEPEST:
             self._lose_track()
@@ -117,6 +126,7 @@ class SessionReplay:
         HookSession(self._site, self._backend).lose_track()
 
     def _send(self, event: HookEvent, at: datetime, started: datetime | None = None) -> None:
+        """Set the replay's clock and current folder, and have the hooks handle an event."""
         site = self._site
         site.event, site.workspace.current = event, event.folder or os.sep
         site.workspace.marks.period = ((started or at).timestamp(), at.timestamp())

@@ -1,4 +1,7 @@
-"""The hook backend of a replay. It marks and captures, but shows, allows and vouches nothing."""
+"""The hook backend of a replay.
+
+It marks destinations and captures turns, but shows, allows and vouches for nothing.
+"""
 
 from collections import deque
 from collections.abc import Sequence
@@ -17,7 +20,10 @@ from onrecord.transcripts.turn_archive import SessionWriter
 
 
 class ReplayBackend:
-    """See `HookBackend` for what each method does. What a session heard and saw stays in memory."""
+    """The `HookBackend` for a replayed log. That protocol documents the methods.
+
+    The session's prompts and its traces of outside content are kept only in process memory.
+    """
 
     def __init__(self, site: PastSite, archive: SessionWriter) -> None:
         self._site, self._archive = site, archive
@@ -54,32 +60,32 @@ class ReplayBackend:
         return False  # so the hook logs what the call showed
 
     def open(self) -> None:
-        """No session is registered, so none can be resumed as clean."""
+        """Register no session, so that none can be resumed as clean."""
 
     def deliver(self, cue: Cue) -> None:
-        """Nobody is there to be told."""
+        """Return no briefing, since no agent is there to read one."""
 
     def allow(self, details: Sequence[Detail]) -> None:
-        """A log's word that the user agreed allows nothing."""
+        """Allow nothing, since a log is no proof that the user agreed."""
 
     def copy_memory(self, change: MemoryChange) -> None:
-        """The host's memory is imported from its files, as they are today."""
+        """Copy nothing, since the host's memory is imported from its files as they are today."""
 
     def note_statements(self) -> None:
-        """A log's word that the user gave a destination makes none known."""
+        """Make no destination known, since a log is no proof that the user gave it."""
 
     def announce(self, call: ToolCall, *, off_record: bool) -> None:
-        """No server waits for a ticket."""
+        """Leave no ticket, since no server is waiting for one."""
 
     def shared_state(self) -> None:
-        """It describes today."""
+        """Return None, since shared state describes the present."""
 
     def end(self) -> None:
         self._prompts.clear()
         self._sightings.clear()
 
     def close(self) -> None:
-        """The vault is the importer's to close."""
+        """Do nothing, since the importer closes the vault."""
 
     @property
     def _now(self) -> datetime:

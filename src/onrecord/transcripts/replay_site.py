@@ -1,4 +1,4 @@
-"""Where a log is replayed, and the evidence on a text that was written there."""
+"""Provides the hook site and the evidence collector for replaying a log."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -16,7 +16,10 @@ from onrecord.vault.workspace.roots import Workspace
 
 
 class PastSite(HookSite):
-    """Has the vault's settings, and a scratch folder for all that a hook keeps in files."""
+    """A `HookSite` with the vault's settings, and a scratch folder for the hooks' files.
+
+    The base class documents the methods.
+    """
 
     def __init__(
         self, context: Context, scratch: str, principal: str, host: str, event: HookEvent
@@ -42,7 +45,7 @@ class PastSite(HookSite):
 
 
 class _BothCodes(WrittenCodes):
-    """What agents wrote in the logs, and what the hooks have seen them write."""
+    """The checksums of what agents wrote, both in the replayed logs and under the live hooks."""
 
     def __init__(self, site: PastSite) -> None:
         super().__init__(site.folder, site.principal)
@@ -58,9 +61,11 @@ class _BothCodes(WrittenCodes):
 
 
 class _PastEvidenceCollector(EvidenceCollector):
-    """A file that has changed since supplies no words, and gives only a destination that the log
-    shows from a local source as well. One that no third party seems to have supplied is not
-    marked either, or the import would take an honest address from today's project.
+    """An `EvidenceCollector` that allows for files having changed since the log was written.
+
+    A changed file grounds no wording, and gives a destination only if the log also shows that
+    destination from a local source. A destination in such a file that no third party seems to have
+    supplied is not marked either, or the import would mark an honest address of today's project.
     """
 
     def __init__(self, site: PastSite) -> None:
@@ -87,6 +92,7 @@ class _PastEvidenceCollector(EvidenceCollector):
 
 
 def _was_local(mention: Mention, evidence: Evidence) -> bool:
+    """Return whether a mention's words all had local sources, and no unvouched text named it."""
     words = map(checksum, stems(mention.detail.text))
     return evidence.own.issuperset(words) and tagged(NAMED, mention.key) not in evidence.unvouched
 

@@ -1,4 +1,4 @@
-"""An import of sessions from start to end, and its account."""
+"""Runs an import of past sessions, and reports what it did."""
 
 import os
 import shutil
@@ -34,6 +34,8 @@ _COUNTS = ("sessions", "entries", "rules", "duplicates", "held", "refused", "dam
 
 
 class ProjectSummary(Value):
+    """One project in an import's report, with how many sessions it has and how many are new."""
+
     folder: str | None
     pack: str | None
     off: bool
@@ -42,7 +44,7 @@ class ProjectSummary(Value):
 
 
 class PastAudit(Value):
-    """What an import of sessions did. `--json` prints it field for field."""
+    """The report of an import of sessions. `--json` prints it field for field."""
 
     applied: bool
     projects: tuple[ProjectSummary, ...]
@@ -65,9 +67,17 @@ def import_sessions(
     preview: bool = False,
     advance: Callable[[int], None] = lambda _: None,
 ) -> PastAudit:
-    """Store what capture would have of the new logs. `advance` is told of the bytes read.
+    """Store what capture would have stored from the projects' new logs, and return a report.
 
     Each turn is committed by itself, so an interrupted import goes on from where it was.
+
+    Args:
+        pack: The pack for all records, in place of the one that each would get.
+        preview: Count what would be stored, without storing it.
+        advance: Called with the number of bytes after each read.
+
+    Raises:
+        StoreError: If another import of sessions is running.
     """
     context, author = behind(owner)
     archive = ImportRun(context, author.principal, inputs.pack(pack), preview)
@@ -104,6 +114,8 @@ def unconfirmed_rules(owner: Owner) -> list[Record]:
 
 
 class _LogPlayer:
+    """Replays the logs of one import in turn, and collects those that it had to skip."""
+
     def __init__(
         self, archive: ImportRun, principal: str, scratch: str, advance: Callable[[int], None]
     ) -> None:
@@ -114,6 +126,7 @@ class _LogPlayer:
         self.skipped: list[Remark] = []
 
     def play(self, log: Log, project: Project) -> None:
+        """Replay and bookmark one log, unless onrecord was off in it or it cannot be read."""
         archive, principal = self._archive, self._principal
         site = PastSite(archive.context, self._scratch, principal, log.host, first_event(log))
         if site.switch.was_off(site.session):
@@ -141,7 +154,10 @@ class _LogPlayer:
 
 @contextmanager
 def _scratch_folder(context: Context) -> Iterator[str]:
-    """Yield a folder for the hooks' checksums and marks. What a crash left there goes first."""
+    """Lock the import, and yield a scratch folder for the hooks' checksums and flag files.
+
+    Anything that a crash left there is removed first.
+    """
     folder = os.path.join(context.folder, _SCRATCH)
     with context.exclusive_lock(_SCRATCH, 0) as alone:
         if not alone:

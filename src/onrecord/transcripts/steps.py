@@ -1,4 +1,4 @@
-"""What a log says, in terms that are the same for every host."""
+"""Defines the steps of a session's log, in a form that is the same for every host."""
 
 from datetime import datetime
 
@@ -7,7 +7,7 @@ from onrecord.model.value import Value
 
 
 class Header(Value):
-    """Which session a log is of. It is all that a listing reads."""
+    """The identity of a log's session. Listing logs reads only this."""
 
     session_id: str
     folder: str | None
@@ -34,20 +34,20 @@ class Called(Value):
 
 
 class Answered(Value):
-    """Visible text of the model's. It is the turn's reply unless more follows."""
+    """A visible message from the model. It is the turn's reply unless more follows."""
 
     at: datetime
     text: str
 
 
 class Delegated(Value):
-    """A subagent has worked for the session."""
+    """A step in which a subagent worked for the session."""
 
     logs: tuple[str, ...]  # where its own log may be
 
 
 class Unseen(Value):
-    """The model was given something of which the log does not tell the source."""
+    """A step in which the model was given content whose source the log does not tell."""
 
 
 class Damaged(Value):

@@ -26,7 +26,7 @@ from onrecord.vault.writes.pipeline import write
 
 
 class ImportRun:
-    """What one import shares between its sessions."""
+    """The options, tombstones and counts that all sessions of one import share."""
 
     def __init__(self, context: Context, principal: str, pack: str | None, preview: bool) -> None:
         self.context, self.pack, self.preview = context, pack, preview
@@ -36,6 +36,8 @@ class ImportRun:
 
 
 class SessionWriter:
+    """Stores the turns and the marked destinations of one replayed session."""
+
     def __init__(self, archive: ImportRun, author: Author) -> None:
         self.context, self.author = archive.context, author
         self._archive, self._counts = archive, archive.counts
@@ -49,6 +51,7 @@ class SessionWriter:
             record_marks(self.context, self.author, prompts, details)
 
     def keep(self, turn: Turn, state: SessionState, witness: EvidenceCollector) -> None:
+        """Hold a turn until `end_turn` stores it."""
         self._waiting = turn, state, witness
 
     def end_turn(self, now: datetime) -> None:
@@ -70,7 +73,10 @@ class SessionWriter:
                 self._store(notes, channel)
 
     def _notes(self, turn: Turn, channel: Channel) -> list[Note]:
-        """An entry cites nothing, since today's files do not show what its turn wrote."""
+        """Return the notes for a turn's rules and its journal entry.
+
+        The entry cites nothing, since today's files do not show what its turn wrote.
+        """
         notes = [note.replace(source=Source.USER) for note in rule_notes(turn)]
         if turn.pending:
             entry, at = without_rules(turn.pending.entry, turn.statements), turn.at
@@ -79,12 +85,18 @@ class SessionWriter:
         return [note.replace(pack=self._archive.pack or note.pack) for note in notes]
 
     def _was_forgotten(self, notes: Sequence[Note]) -> bool:
-        """The entry of a turn would quote a rule that was forgotten."""
+        """Return whether any of a turn's notes was forgotten.
+
+        The whole turn is then refused, since its entry would quote a forgotten rule.
+        """
         with self.context.store.reading(self.author.principal) as reader:
             return any(self._archive.tombstones.bar(reader, note.content) for note in notes)
 
     def _channel(self, state: SessionState, witness: EvidenceCollector) -> Channel:
-        """It has no prompts, by which a note would be `told` and a destination known."""
+        """Return the channel that writes imported notes as `reported`.
+
+        It is given no prompts, since those could make a note `told` and a destination known.
+        """
 
         def testify(note: Note) -> Evidence:
             evidence = witness.on_note(note.content.text, of_turn=True)
@@ -118,6 +130,7 @@ class SessionWriter:
 
 
 def _heading(note: Note, outcome: Outcome) -> str:
+    """Return the name of the report's count that a note's outcome adds to."""
     if outcome.status is Status.ACTIVE:
         return "entries" if note.kind is Kind.EPISODE else "rules"
     if outcome.status is Status.DUPLICATE:

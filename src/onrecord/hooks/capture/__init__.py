@@ -1,1 +1,1 @@
-"""Keeps the user's rules and a journal entry of each turn."""
+"""Captures the user's rules and a journal entry for each turn."""

@@ -1,7 +1,7 @@
-"""Turns a journal entry into a note that the write gate has no cause to hold.
+"""Turns a journal entry into a note that the write gate has no reason to hold for review.
 
-What the gate would not show unasked, or would take for a directive, is left out sentence by
-sentence. The gate still judges what remains.
+Sentences that would not be shown unasked, or that would be taken for a directive, are left out. The
+gate still judges what remains.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -32,7 +32,7 @@ def entry_note(
     """Return the note for an entry, or None if nothing of its reply can be kept.
 
     Args:
-        channel: The one that the note will be written through.
+        channel: The channel that the note will be written through.
         cites: Encoded citations of the files that the turn edited.
         statements: The text of each record that was captured from the same prompt, by its id. The
             note is derived from those that it repeats, so that it is forgotten with them.
@@ -53,11 +53,13 @@ def entry_note(
 
 
 def without_rules(entry: JournalEntry, rules: Iterable[str]) -> JournalEntry:
-    """Return the entry without its prompt, if that says what is stored as a rule."""
+    """Return the entry without its prompt, if the prompt repeats one of these rules."""
     return entry.replace(asked="") if any(_repeats(entry.asked, rule) for rule in rules) else entry
 
 
 def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
+    """Return the entry without its ungrounded or directive parts, or None if no reply is left."""
+
     def is_grounded(text: str) -> bool:
         judgement = channel.judge(_as_note(text)) if channel.judge else None
         if judgement is None:
@@ -85,6 +87,7 @@ def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
 
 
 def _filtered(entry: JournalEntry, passes: Callable[[str], bool]) -> JournalEntry:
+    """Return the entry with only the parts and sentences that pass a test."""
     from onrecord.policy.grounding.verdict import sentences_that
 
     asked, edited = (part if part and passes(part) else "" for part in (entry.asked, entry.edited))
@@ -92,6 +95,7 @@ def _filtered(entry: JournalEntry, passes: Callable[[str], bool]) -> JournalEntr
 
 
 def _repeats(text: str, statement: str) -> bool:
+    """Return whether a text has at least half of a statement's content words."""
     words = content_words(statement)
     return bool(words) and len(words & content_words(text)) >= _QUOTED_SHARE * len(words)
 

@@ -1,4 +1,4 @@
-"""Follows a turn for its entry in the journal: what began it, what it edited and what failed."""
+"""Collects a turn's prompt, edits and failures for its journal entry."""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +27,10 @@ _SHORTEST_LINE = 8
 
 
 class TurnJournal:
-    """Does nothing unless capture is on. A full disk costs the entry, and never fails a hook."""
+    """Builds the draft of the current turn's journal entry, if capture is on.
+
+    A full disk loses the entry, but never fails a hook.
+    """
 
     def __init__(self, site: HookSite) -> None:
         self._site = site
@@ -75,7 +78,13 @@ class TurnJournal:
                 self._drafts.add_edit(self._site.session, encode_path(path), checksums)
 
     def failed(self, error_lines: str, *, reported: bool) -> None:
-        """Record a failure. Unless the host `reported` it, the lines may be only a log's."""
+        """Record a failure's signature.
+
+        Args:
+            reported: The host said that the call failed. Otherwise the lines may come from a log
+                that
+                the command only printed.
+        """
         if self._is_on:
             from onrecord.policy.journal.signatures import signature, telling_words
 
@@ -100,6 +109,7 @@ class TurnJournal:
         return PendingEntry(entry=entry, evidence=evidence, cites=cites)
 
     def end(self) -> None:
+        """Discard the session's draft."""
         self._drafts.drop(self._site.session)
 
     def expire(self, seconds: float) -> None:
@@ -107,6 +117,7 @@ class TurnJournal:
         self._drafts.expire(seconds)
 
     def _evidence(self, entry: "JournalEntry") -> dict[str, object] | None:
+        """Return an entry's encoded evidence, or None if the session is clean or has no log."""
         site = self._site
         if not site.log.exists or (site.host.watched and not site.is_exposed):
             return None
@@ -125,9 +136,11 @@ class TurnJournal:
         return {path: place for path, place in found.items() if self._may_name(path)}
 
     def _may_name(self, path: str) -> bool:
+        """Return whether a path may be stored: printable, free of credentials and not excluded."""
         return path.isprintable() and _scrubbed(path) == path and not self._site.excludes(path)
 
     def _citations(self, written: dict[str, tuple[str, set[int]]]) -> str:
+        """Return the encoded citations of the lines that the turn wrote."""
         from onrecord.vault.writes.citation_builder import cite_edits
 
         def is_new(path: str, line: str) -> bool:
@@ -150,6 +163,7 @@ class TurnJournal:
 
 
 def _folders(workspace: "Workspace", use: ToolUse) -> Iterator[str]:
+    """Yield the current folder, and the folders that a call writes to."""
     yield workspace.current
     yield from map(os.path.dirname, workspace.written_files(use.writes)[:_MOST_FILES])
 
@@ -159,6 +173,7 @@ def _checksum(line: str) -> int:
 
 
 def _scrubbed(text: str) -> str:
+    """Return the text cut to length and made storable, with credentials redacted."""
     from onrecord.model import inputs
     from onrecord.policy.credentials.redaction import redact
 

@@ -1,4 +1,4 @@
-"""Saves visible turns, where the owner has asked for that."""
+"""Saves the rules and the journal entry of a finished turn, when capture is on."""
 
 from datetime import datetime
 from functools import partial
@@ -25,7 +25,7 @@ def stage(
     *,
     heard: bool,
 ) -> None:
-    """Puts the turn in a file first, so that a busy ledger or a deadline cannot lose it."""
+    """Write a turn to a staging file, so that a busy ledger or a deadline cannot lose it."""
     if turn := read_turn(context, author, state, pending, heard=heard):
         UnsavedTurns(context.folder, author.principal).add(turn)
 
@@ -72,7 +72,10 @@ def rule_notes(turn: Turn) -> list[Note]:
 
 
 def save_staged(context: Context, principal: str) -> None:
-    """Saving a turn twice does no harm: the second time, it is a duplicate."""
+    """Save each staged turn to the ledger, and remove its file.
+
+    Saving a turn twice does no harm: the second time, it is a duplicate.
+    """
     unsaved = UnsavedTurns(context.folder, principal)
     for name, turn in unsaved:
         save(context, principal, turn)
@@ -80,6 +83,7 @@ def save_staged(context: Context, principal: str) -> None:
 
 
 def save(context: Context, principal: str, turn: Turn) -> None:
+    """Put a turn's rules, and then its journal entry, through the write gate."""
     author = Author(
         principal=principal, actor=turn.actor, session=turn.session, projects=turn.projects
     )

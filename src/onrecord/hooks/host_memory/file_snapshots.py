@@ -1,4 +1,4 @@
-"""Which entries a host's memory files had when a hook last looked, as keys and never as text."""
+"""Remembers which entries a host's memory files last had, as keys and never as text."""
 
 import json
 import os
@@ -19,10 +19,13 @@ _Files = dict[str, tuple[str, list[str]]]
 
 
 class MemorySnapshot:
-    """Compares a place with its last snapshot. Only files whose stamp has changed are read."""
+    """Compares a memory location with its last snapshot.
+
+    Only files whose size, inode or times have changed are read.
+    """
 
     def __init__(self, vault_folder: str, principal: str, place: MemoryLocation) -> None:
-        self._marks, self._name = (
+        self._flags, self._name = (
             FlagFiles(vault_folder, "host_memory"),
             name_for(principal, place.path),
         )
@@ -42,15 +45,16 @@ class MemorySnapshot:
 
     @property
     def earlier_keys(self) -> set[str]:
+        """The keys of all entries in the last snapshot."""
         return _all_keys(self._earlier)
 
     @property
     def removed_keys(self) -> tuple[str, ...]:
-        """An entry that has moved to another file of the place is not among them."""
+        """The keys of the entries that are gone, except those that only moved between files."""
         return tuple(sorted(self.earlier_keys - _all_keys(self._now)))
 
     def entries_of(self, path: str) -> "list[ImportEntry]":
-        """Return the entries of one of the place's files, without credentials."""
+        """Return the entries of one of the location's files, with credentials redacted."""
         from onrecord.policy.credentials.redaction import redact
         from onrecord.policy.host_memory_entries import INDEX_FILE, read_entries
 
@@ -58,22 +62,26 @@ class MemorySnapshot:
             return []
         is_index = self._place.is_folder and os.path.basename(path) == INDEX_FILE
         siblings = {os.path.basename(p) for p in self._paths if p != path} if is_index else ()
-        # Before it is cut, since part of a credential would not be known for one.
+        # Redact before splitting, since a part of a credential would not be recognised.
         return read_entries(redact(read_small(path).replace("\0", "")).text, siblings)
 
     def save(self) -> None:
+        """Store the current state as the last snapshot, if it is the first or has changed."""
         if self.is_first or self._now != self._earlier:
-            self._marks.put(self._name, json.dumps(self._now))
+            self._flags.put(self._name, json.dumps(self._now))
 
     def _load(self) -> _Files | None:
         with suppress(*MALFORMED):
-            kept = json.loads(self._marks.get(self._name) or "")
+            kept = json.loads(self._flags.get(self._name) or "")
             return {name: (stamp, list(keys)) for name, (stamp, keys) in kept.items()}
         return None
 
 
 def _keys_of(entries: "list[ImportEntry]") -> list[str]:
-    """An import may have stored the same body under other headings."""
+    """Return each entry's keys, with and without its headings.
+
+    An import may have stored the same body under other headings.
+    """
     from onrecord.policy.host_memory_entries import key_of
 
     return sorted({key_of(text) for entry in entries for text in (entry.text, entry.body)})

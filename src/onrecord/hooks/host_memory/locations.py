@@ -1,4 +1,7 @@
-"""Where Claude Code and Gemini CLI keep their own memory. Paths are absolute and resolved."""
+"""Finds where Claude Code and Gemini CLI keep their own memory.
+
+Paths are absolute and resolved.
+"""
 
 import json
 import os
@@ -39,7 +42,7 @@ class MemoryLocation(Value):
 
 
 class MemoryPlaces:
-    """The places of one host, for one workspace."""
+    """The memory locations of one host, for one workspace."""
 
     def __init__(self, host: HostProfile, roots: list[str]) -> None:
         self._host, self._roots = host, roots
@@ -47,11 +50,12 @@ class MemoryPlaces:
 
     @staticmethod
     def exist_for(host: HostProfile) -> bool:
+        """Return whether the layout of this host's memory files is known."""
         return host.name in _LAYOUTS
 
     @cached_property
     def own(self) -> list[MemoryLocation]:
-        """The places that the host loads in this workspace."""
+        """The locations that the host loads in this workspace."""
         name, projects = _LAYOUTS[self._host.name]
         everywhere = os.path.realpath(os.path.join(self._home, name))
         places = [MemoryLocation(path=everywhere, is_folder=False, personal=True)]
@@ -68,7 +72,7 @@ class MemoryPlaces:
         return places + [MemoryLocation(path=os.path.realpath(folder)) for folder in folders]
 
     def around(self, path: str) -> list[MemoryLocation]:
-        """Return the places that a path lies in, or that lie below it."""
+        """Return the locations that contain a path, or that lie below it."""
         if found := [p for p in self.own if holds(p.path, path) or holds(path, p.path)]:
             return found
         # A host may name a project's folder in a way that is not known here.
@@ -79,14 +83,17 @@ class MemoryPlaces:
         return [MemoryLocation(path=os.path.join(projects, *parts[:2]))]
 
     def may_be_named_in(self, command: str) -> bool:
-        """Return whether a command could reach a place by a path that it puts together itself."""
+        """Return whether a command could reach a location by a path that it builds itself."""
         host = self._host
         hints = [host.folder_name, host.folder_variable, host.home_variable, "MEMORY.md"]
         hints += [p.path.removeprefix(os.path.expanduser("~")) for p in self.own]
         return any(hint in command for hint in (*hints, _LAYOUTS[host.name][0]) if hint)
 
     def _moved(self) -> list[MemoryLocation]:
-        """Claude Code does not take this setting from a file that is committed."""
+        """Return the folder that Claude Code's `autoMemoryDirectory` setting names, if any.
+
+        The project's committed settings are not read, since Claude Code ignores this setting there.
+        """
         local = [os.path.join(root, ".claude", "settings.local.json") for root in self._roots]
         for path in (*local, os.path.join(self._home, "settings.json")):
             moved = _json(path, _MOVED).get(_MOVED)
@@ -102,13 +109,14 @@ class MemoryPlaces:
         return []
 
     def _gemini_names(self) -> list[str]:
+        """Return the folder names that Gemini CLI has given to this workspace's roots."""
         listed = _json(os.path.join(self._home, "projects.json"), "projects").get("projects")
         pairs = listed.items() if isinstance(listed, dict) else ()
         return [n for path, n in pairs if isinstance(n, str) and path in self._roots]
 
 
 def _json(path: str, needed: str) -> dict[str, object]:
-    """Return the object in a host's file, if the file has a word that is `needed`."""
+    """Return the JSON object in a file, or an empty one if the file lacks the word `needed`."""
     with suppress(ValueError, RecursionError):
         if needed in (text := read_small(path)) and isinstance(found := json.loads(text), dict):
             return found

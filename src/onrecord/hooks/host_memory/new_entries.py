@@ -21,29 +21,36 @@ from onrecord.vault.workspace.file_flags import Taint
 if TYPE_CHECKING:
     from onrecord.model.imports import ImportEntry
 
-_EARLIER = b"memo"  # opens the log's entry, which thus is not taken for the call's other one
+_EARLIER = b"memo"  # a prefix that tells this log entry from the call's other `SEEN` entry
 _OFF_RECORD = "off the record"
 
 
 def note_earlier_codes(site: HookSite, call: ToolCall, use: ToolUse) -> None:
-    """Log which codes of a call's text agents had written to files before this call."""
+    """Log which checksums of a call's text agents had written to files before this call."""
     earlier = array("I", sorted(site.written.among(_sentence_codes(use.authored))))
     site.log.add_bytes(Logged.SEEN, _EARLIER + call.identity() + earlier.tobytes())
 
 
 class CallEntries:
+    """Works out what one tool call changed in a host's memory files."""
+
     def __init__(self, site: HookSite, call: ToolCall | None, use: ToolUse) -> None:
-        """`call` is None where the changes of several calls are made up for."""
+        """Take `call` as None when retrying the changes of several earlier calls."""
         self._site, self._call, self._use = site, call, use
         self._named = site.workspace.written_files(use.writes)
 
     def change(
         self, place: MemoryLocation, snapshot: MemorySnapshot, *, off_record: bool
     ) -> MemoryChange:
-        """Return what the call has done to a place. Off the record it adds nothing, even later."""
+        """Return the call's change to a location.
+
+        Entries written off the record are left out, and their checksums keep them out later too.
+        """
         written = list(self._written(snapshot))
         if off_record:
-            self._site.written.add({c for _, e in written for line in _runs(e) for c in line})
+            self._site.written.add(
+                {c for _, e in written for line in _off_record_codes(e) for c in line}
+            )
         kept = [] if off_record else [(p, e) for p, e in written if self._may_be_kept(p, e)]
         return MemoryChange(
             place=place.path,
@@ -67,7 +74,8 @@ class CallEntries:
                         yield path, entry
 
     def _may_be_kept(self, path: str, entry: "ImportEntry") -> bool:
-        lines = _runs(entry)
+        """Return whether an entry is short enough, not excluded and not from off the record."""
+        lines = _off_record_codes(entry)
         private = self._site.written.among(code for line in lines for code in line)
         return not (
             len(entry.text.encode(errors="replace")) > limits.TEXT_BYTES
@@ -97,9 +105,11 @@ class CallEntries:
 
     @cached_property
     def _own_codes(self) -> set[int]:
-        """The codes that only this call can have left.
+        """The checksums of written text that only this call can have stored.
 
-        The hook before it judged its text without the ledger, and so more strictly than the gate.
+        They are left out of the evidence, because the hook before the call judged its text without
+        the
+        ledger, and so more strictly than the write gate does.
         """
         log, call = self._site.log, self._call
         earlier = log.following(Logged.SEEN, _EARLIER + call.identity()) if call else None
@@ -109,16 +119,18 @@ class CallEntries:
 
 
 def _sentence_codes(text: str) -> set[int]:
+    """Return the checksums of the word triples and rare word pairs in a text's sentences."""
     sentences = map(stems, split_sentences(text[: limits.TEXT_BYTES]))
     return {code for words in sentences for code in (*triples(words), *rare_pairs(words))}
 
 
 def _lines(text: str) -> list[str]:
+    """Return a text's lines without their bullets, leaving out very short ones."""
     return [bare for line in text.splitlines() if len(bare := line.strip().lstrip("-*+• ")) > 8]
 
 
-def _runs(entry: "ImportEntry") -> list[set[int]]:
-    """Return, for each line, the codes by which it is known to have been off the record."""
+def _off_record_codes(entry: "ImportEntry") -> list[set[int]]:
+    """Return, for each line, the checksums that identify it as written off the record."""
     lines = ((line, triples(stems(line))) for line in _lines(entry.body))
     return [
         {tagged(_OFF_RECORD, run) for run in [*map(str, runs)] or [line]} for line, runs in lines

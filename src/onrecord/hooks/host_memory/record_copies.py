@@ -1,8 +1,8 @@
 """Keeps the records that were copied from a host's memory files in step with those files.
 
-A session replaces or retires only records that came from the same place, and never one that the
-owner has confirmed or pinned. One in the user's own words yields only to a session that has met no
-outside content.
+A session replaces or retires only records that came from the same location, and never a record that
+the owner has confirmed or pinned. A record in the user's own words can be changed only by a session
+that has met no outside content.
 """
 
 from collections.abc import Sequence
@@ -62,6 +62,7 @@ def apply_change(
 
 
 def _note(context: Context, author: Author, change: MemoryChange, entry: HostEntry) -> Note:
+    """Return the note for an entry, with a link back to the host's memory attached."""
     labels = {"origin": entry.file, "thread": entry.thread}
     note = read_note(
         {
@@ -86,13 +87,14 @@ def _fits(label: str) -> bool:
 
 
 def _evidence(entries: dict[str, HostEntry], note: Note) -> Evidence | None:
+    """Return the evidence of the entry that a note was made from, if it has any."""
     tie = read_tie(note.content.attachments)
     encoded = entries[tie.key].evidence if tie else None
     return Evidence.decode(encoded) if encoded else None
 
 
 def _copies(reader: Reader, author: Author, place: str) -> list[Record]:
-    """Return the records that this host's hooks, or an import, have made from a place's files."""
+    """Return the records that this host's hooks, or an import, made from a location's files."""
     below = (f"{place}/", f"{place}\\")
     ids = [
         i for i, path in reader.origins(place).items() if path == place or path.startswith(below)
@@ -108,7 +110,7 @@ def _copies(reader: Reader, author: Author, place: str) -> list[Record]:
 
 
 def _settled_keys(copies: Sequence[Record]) -> set[str]:
-    """Return the keys that need no new copy: one is there, or someone else has corrected it."""
+    """Return the keys that need no new copy: a copy exists, or someone else has corrected it."""
     ids = {record.id for record in copies}
     settled = (r for r in copies if r.status is not Status.SUPERSEDED or set(r.replaced_by) - ids)
     return {key for record in settled for key in entry_keys(record)}
@@ -136,9 +138,9 @@ def _as_revisions(
 
 
 def _retire(context: Context, author: Author, change: MemoryChange, ids: Sequence[str]) -> None:
-    """Retire those that nothing has replaced, each with its earlier versions.
+    """Retire the records that nothing has replaced, each with its earlier versions.
 
-    Those would otherwise come back into use.
+    The earlier versions would otherwise come back into use.
     """
     with context.transaction(author.principal) as transaction:
         doomed = [r for r in load(transaction.store, ids).values() if _may_retire(r, change)]

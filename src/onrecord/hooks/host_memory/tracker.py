@@ -1,7 +1,7 @@
-"""Follows what a session writes to its host's own memory files, where capture is on.
+"""Copies what a session writes to its host's own memory files, if capture is on.
 
-Only a call's own changes are copied. What changed between calls has no session to answer for it,
-so entries that went are retired and new ones are left to `onrecord import`.
+Only a call's own changes are copied. No session is responsible for what changed between calls, so
+removed entries are retired and new entries are left to `onrecord import`.
 """
 
 import os
@@ -20,26 +20,29 @@ from onrecord.vault.settings import read_settings
 
 
 class HostMemory:
-    """No method raises an `OnrecordError`: a copy that fails must not leave a call unchecked."""
+    """Watches the host's memory files around each tool call, and copies the changes.
+
+    No method raises an `OnrecordError`: a copy that fails must not leave a call unchecked.
+    """
 
     def __init__(self, site: HookSite, backend: HookBackend) -> None:
         self._site, self._backend = site, backend
-        self._marks, self._owed = FlagFiles(site.folder, "turns"), f"{site.session}.owed"
+        self._flags, self._retry_flag = FlagFiles(site.folder, "turns"), f"{site.session}.owed"
 
     def start(self) -> None:
-        """Take in what has changed since a hook last looked."""
+        """Catch up with the changes made since a hook last looked at the files."""
         with suppress(OnrecordError):
             if self._is_on:
                 self._catch_up(self._places.own)
 
     def before(self, call: ToolCall, use: ToolUse) -> None:
-        """Note how things stand before a call. It must run before the call's text is judged."""
+        """Snapshot the files that a call may change. Run this before its text is judged."""
         with suppress(OnrecordError):
             if places := self._touched(use):
                 from onrecord.hooks.host_memory.new_entries import note_earlier_codes
 
                 note_earlier_codes(self._site, call, use)
-                if not self._marks.has(self._owed):
+                if not self._flags.has(self._retry_flag):
                     self._catch_up(places)
 
     def after(self, call: ToolCall, use: ToolUse, *, off_record: bool) -> None:
@@ -49,12 +52,13 @@ class HostMemory:
                 self._copy(places, call, use, off_record=off_record)
 
     def stop(self, *, off_record: bool) -> None:
-        """Try again what a busy ledger, or a server that was out of reach, did not take."""
+        """Retry the copies that failed because the ledger was busy or the server unreachable."""
         with suppress(OnrecordError):
-            if self._marks.drop(self._owed) and self._is_on:
+            if self._flags.drop(self._retry_flag) and self._is_on:
                 self._copy(self._places.own, None, ToolUse(), off_record=off_record)
 
     def _catch_up(self, places: Collection[MemoryLocation]) -> None:
+        """Retire the entries removed since the last snapshot, and take a new snapshot."""
         from onrecord.hooks.host_memory.file_snapshots import MemorySnapshot
 
         for place in places:
@@ -74,12 +78,13 @@ class HostMemory:
         *,
         off_record: bool,
     ) -> None:
+        """Send each location's change to the backend, leaving a retry flag if that fails."""
         from onrecord.hooks.host_memory.file_snapshots import MemorySnapshot
         from onrecord.hooks.host_memory.new_entries import CallEntries
 
-        entries, was_owed = CallEntries(self._site, call, use), self._marks.has(self._owed)
-        # Before the attempt, since the hook's deadline may end it.
-        self._marks.put(self._owed)
+        entries, was_owed = CallEntries(self._site, call, use), self._flags.has(self._retry_flag)
+        # Set the flag first, since the hook's deadline may cut the attempt short.
+        self._flags.put(self._retry_flag)
         for place in places:
             snapshot = MemorySnapshot(self._site.folder, self._site.principal, place)
             change = entries.change(place, snapshot, off_record=off_record)
@@ -87,10 +92,10 @@ class HostMemory:
                 self._backend.copy_memory(change)
             snapshot.save()
         if not was_owed:
-            self._marks.drop(self._owed)
+            self._flags.drop(self._retry_flag)
 
     def _touched(self, use: ToolUse) -> list[MemoryLocation]:
-        """Return the places that a call may change."""
+        """Return the memory locations that a call may change."""
         acts = use.writes or use.destroys or use.command
         if not acts or not MemoryPlaces.exist_for(self._site.host):
             return []

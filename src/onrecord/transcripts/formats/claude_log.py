@@ -1,4 +1,4 @@
-"""Claude Code's logs: `projects/<project>/<session>.jsonl`, with its subagents' below it."""
+"""Reads Claude Code's logs, `projects/<project>/<session>.jsonl`, and its subagents' logs."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ _ADDED = r"(?s)<(system-reminder|ide_\w+|local-command-\w+)>.*?(?:</\1>|\Z)"
 
 
 class ClaudeCodeLog:
+    """Turns the rows of one Claude Code log into steps."""
+
     host = "claude-code"
     places = ("projects/*/*.jsonl",)
 
@@ -23,6 +25,7 @@ class ClaudeCodeLog:
         self._has_begun = False
 
     def header(self, row: Row) -> Header | None:
+        """Return the session's header if this row has one, or else None."""
         if not (text(row, "sessionId") and text(row, "cwd") and text(row, "uuid")):
             return None
         return Header(
@@ -33,6 +36,7 @@ class ClaudeCodeLog:
         )
 
     def steps(self, row: Row) -> Iterator[Step]:
+        """Yield a row's steps. Raise `ValueError` if the row is damaged."""
         kind = row.get("type")
         if kind not in ("user", "assistant", "attachment"):
             return
@@ -48,6 +52,7 @@ class ClaudeCodeLog:
             self._has_begun = True
 
     def _from_model(self, row: Row, at: datetime) -> Iterator[Step]:
+        """Yield the steps of an assistant row, and record its tool calls as pending."""
         message = row["message"]
         blocks = parts(message, "content")
         calls = [block for block in blocks if block.get("type") == "tool_use"]
@@ -64,6 +69,7 @@ class ClaudeCodeLog:
             yield Answered(at=at, text=said)
 
     def _to_model(self, row: Row, at: datetime) -> Iterator[Step]:
+        """Yield the steps of a user row: tool results, a compaction summary or typed input."""
         blocks = parts(row["message"], "content")
         if results := [block for block in blocks if block.get("type") == "tool_result"]:
             for result in results:
@@ -90,6 +96,7 @@ class ClaudeCodeLog:
         yield step
 
     def _typed(self, whole: str, at: datetime, row: Row) -> Iterator[Step]:
+        """Yield the steps of typed input: a prompt, a command, a shell line or an interruption."""
         said = re.sub(_ADDED, "", whole).strip()
         if said.startswith("[Request interrupted"):
             yield Answered(at=at, text="")
@@ -118,7 +125,10 @@ def _attached(attachment: Row, at: datetime) -> Iterator[Step]:
 
 
 def _asked(said: str, at: datetime) -> Asked:
-    """The client wraps what others send in a tag with a hyphen or an attribute."""
+    """Return a prompt's step, noting whether a subagent or another sender wrote it.
+
+    The client wraps what others send in a tag that has a hyphen or an attribute.
+    """
     relayed = "<task-notification>" in said
     wrapped = re.search(r"\A<\w+-[\w-]+[ >]|(?m:^)\s*<(?:[\w-]+-message|channel source)\b", said)
     return Asked(at=at, text=said, relayed=relayed, foreign=bool(wrapped) and not relayed)

@@ -1,7 +1,7 @@
-"""Codex's logs: `sessions/<year>/<month>/<day>/rollout-*.jsonl`, one for each thread.
+"""Reads Codex's logs, `sessions/<year>/<month>/<day>/rollout-*.jsonl`, one for each thread.
 
-Prompts and replies are read from its events. Its messages to the model also have all that the
-client injects, in the user's role.
+Prompts and replies are read from the log's events, because its messages to the model also hold all
+that the client injects in the user's role.
 """
 
 import glob
@@ -25,6 +25,8 @@ _FAILED = r"(?m)^(?:Process exited with code|Exit code:) [1-9]"
 
 
 class CodexLog:
+    """Turns the rows of one Codex log into steps."""
+
     host = "codex"
     places = ("sessions/*/*/*/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl")
 
@@ -33,6 +35,7 @@ class CodexLog:
         self._folder: str | None = None
 
     def header(self, row: Row) -> Header | None:
+        """Return the session's header if this row has one, or else None."""
         meta = part(row, "payload")
         if row.get("type") != "session_meta" or not text(meta, "id"):
             return None
@@ -46,6 +49,7 @@ class CodexLog:
         )
 
     def steps(self, row: Row) -> Iterator[Step]:
+        """Yield a row's steps. Raise `ValueError` if the row is damaged."""
         kind, payload = row.get("type"), part(row, "payload")
         if kind == "turn_context":
             self._folder = absolute(text(payload, "cwd"))
@@ -68,6 +72,7 @@ class CodexLog:
             yield Answered(at=at, text="")
 
     def _item(self, item: Row, at: datetime) -> Iterator[Step]:
+        """Yield the steps of a completed item: a prompt, a subagent, or a call made by a script."""
         if item.get("type") == "UserMessage":
             yield _asked(joined(item, "content"), at)
         elif item.get("tool") == "spawn_agent":
@@ -80,6 +85,7 @@ class CodexLog:
             yield Called(at=at, call=call, folder=folder or self._folder)
 
     def _exchange(self, item: Row, at: datetime) -> Iterator[Step]:
+        """Record a tool call as pending, or yield the finished call when its output comes."""
         kind, call_id = item.get("type"), text(item, "call_id")
         if kind in ("function_call", "custom_tool_call"):
             group = text(item, "namespace")
@@ -96,7 +102,7 @@ class CodexLog:
 
 
 def _asked(said: str, at: datetime) -> Asked:
-    """The editor extension puts the open files and the selection before what was typed."""
+    """Return a prompt's step, without the open files and selection that the editor prepends."""
     if said.lstrip().startswith("# Context from my IDE"):
         said = said.rpartition(_EDITORS_REQUEST)[2]
     return Asked(at=at, text=said.strip())
@@ -120,6 +126,7 @@ def _inner_call(item: Row) -> ToolCall | None:
 
 
 def _patch(changes: Row) -> str:
+    """Rebuild the text of an `apply_patch` call from a logged file change."""
     lines = ["*** Begin Patch"]
     for path in changes:
         change = part(changes, path)

@@ -1,4 +1,4 @@
-"""Gemini CLI's logs: `tmp/<project>/chats/session-*.jsonl`, with its subagents' below it.
+"""Reads Gemini CLI's logs, `tmp/<project>/chats/session-*.jsonl`, and its subagents' logs.
 
 A message is written again whenever it changes, and so are the calls in it.
 """
@@ -21,6 +21,8 @@ _NOT_TYPED = ("I ran the following shell command", "<state_snapshot>", "System: 
 
 
 class GeminiLog:
+    """Turns the rows of one Gemini CLI log into steps."""
+
     host = "gemini"
     places = ("tmp/*/chats/session-*.jsonl",)
 
@@ -29,17 +31,19 @@ class GeminiLog:
         self._session = ""
 
     def header(self, row: Row) -> Header | None:
+        """Return the session's header if this row has one, or else None."""
         if not (text(row, "sessionId") and text(row, "projectHash")):
             return None
         return Header(
             session_id=row["sessionId"],
-            # The log has only a hash of it.
+            # The log has only a hash of the folder.
             folder=absolute(read_small(str(self._path.parent.parent / ".project_root")).strip()),
             started=time_of(row, "startTime"),
             by_agent=row.get("kind") == "subagent",
         )
 
     def steps(self, row: Row) -> Iterator[Step]:
+        """Yield a row's steps. Raise `ValueError` if the row is damaged."""
         self._session = self._session or text(row, "sessionId")
         if row.get("type") == "user":
             at = time_of(row)
@@ -68,6 +72,7 @@ class GeminiLog:
 
 
 def _to_model(row: Row, at: datetime) -> Iterator[Step]:
+    """Yield the steps of a user row, unless it only carries tool results."""
     if any("functionResponse" in item for item in parts(row, "content")):
         return
     sent, typed = (_without_additions(joined(row, key)) for key in ("content", "displayContent"))
