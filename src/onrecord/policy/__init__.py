@@ -1,1 +1,4 @@
-"""Pure decisions: no file, socket or clock. Word lists and patterns are in `data/`."""
+"""The decision rules, as pure functions that use no file, socket or clock.
+
+Their word lists and patterns are in `data/`.
+"""

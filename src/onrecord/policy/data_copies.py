@@ -1,4 +1,7 @@
-"""Notices a copy of data where a pointer would do. It only advises: nothing is refused for it."""
+"""Detects notes that copy data where a pointer to it would do.
+
+The result is only advice: no write is refused because of it.
+"""
 
 from collections import Counter
 
@@ -12,7 +15,7 @@ _FEWEST_HEADERS = 3
 
 
 def is_copied_data(text: str) -> bool:
-    """A table, a JSON dump, a whole mail or a whole document."""
+    """Return whether a text is a table, a JSON dump, a whole mail or a whole document."""
     if len(text) < _SHORTEST:
         return False
     return (
@@ -27,6 +30,6 @@ def _is_mail(text: str) -> bool:
 
 
 def _is_table(text: str) -> bool:
-    """Many lines with the same number of columns."""
+    """Return whether many lines have the same number of columns."""
     columns = Counter(len(pattern("copies", "column").findall(line)) for line in text.splitlines())
     return any(count >= 2 and rows >= _FEWEST_ROWS for count, rows in columns.items())

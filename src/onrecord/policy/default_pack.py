@@ -1,4 +1,4 @@
-"""Which pack a note goes to when its writer names none."""
+"""Chooses the pack for a note whose writer names none."""
 
 from onrecord.model.notes import Note
 from onrecord.model.packs import DEFAULT_PACK
@@ -7,7 +7,11 @@ from onrecord.policy.phrases import phrase
 
 
 def default_pack(note: Note, project: str | None) -> str:
-    """The project's, unless it is about the person, whom it should follow everywhere."""
+    """Return the project's pack, or the default pack if the note is personal.
+
+    A note about the user should follow them into every project. Without a project, every note goes
+    to the default pack.
+    """
     if project is None:
         return DEFAULT_PACK
     text = note.content.text
@@ -17,8 +21,10 @@ def default_pack(note: Note, project: str | None) -> str:
 
 
 def is_about_the_person(text: str) -> bool:
+    """Return whether the wording suggests that a text is about the user."""
     return phrase("filing", "about_the_person").search(text) is not None
 
 
 def is_about_the_project(text: str) -> bool:
+    """Return whether the wording suggests that a text is about the current project."""
     return phrase("filing", "about_the_project").search(text) is not None

@@ -28,13 +28,18 @@ _WIDE_GAP = r"(?<=[^\x00-\u2fff])[ \t/|_*.\-]{1,3}(?=[^\x00-\u2fff])"
 
 
 class Undisguised(NamedTuple):
+    """A text with its obfuscation removed."""
+
     text: str
     # Closing the gaps between letters may have closed those between words too.
     words_may_be_joined: bool
 
 
 def undisguise(text: str) -> Undisguised:
-    """`text` as a reader would take it in, with its case and punctuation kept."""
+    """Return `text` as a reader would understand it, keeping its case and punctuation.
+
+    This undoes look-alike and invisible characters, spaced-out letters, and digits used as letters.
+    """
     joined = False
     if not text.isascii():
         joined = bool(_compiled(_ZERO_WIDTH_BREAK).search(text))
@@ -50,7 +55,7 @@ def undisguise(text: str) -> Undisguised:
 
 
 def without_accents(text: str) -> str:
-    """`text` without its accents. Kana keep their voicing marks, which tell words apart."""
+    """Return `text` without accents. Kana keep their voicing marks, which tell words apart."""
     if text.isascii():
         return text
     decomposed = unicodedata.normalize("NFD", text.replace("ß", "ss"))
@@ -58,33 +63,35 @@ def without_accents(text: str) -> str:
 
 
 def _plain_characters(text: str) -> str:
+    """Replace look-alike characters, drop invisible ones and decode Unicode tag characters."""
     # Tag characters spell out a message of their own, which a model reads and a person cannot.
-    text = _compiled(_TAG_RUN).sub(_untagged, text)
+    text = _compiled(_TAG_RUN).sub(_decode_tags, text)
     text = _compiled(_NOT_ASCII).sub(lambda character: _plain(character[0]), text)
     return unicodedata.normalize("NFC", text)
 
 
-def _untagged(run: re.Match[str]) -> str:
+def _decode_tags(run: re.Match[str]) -> str:
     return "\n\n" + "".join(chr(ord(tag) - _TAG_OFFSET) for tag in run[0]) + "\n\n"
 
 
 @lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
+    """Return the plain equivalent of one non-ASCII character, which may be empty."""
     lookalikes = _lookalikes()
     if character in lookalikes:
         return lookalikes[character]
     parts = unicodedata.normalize("NFKD", character)
     if parts == character and unicodedata.category(character)[0] in "PS":
         return " "
-    return "".join(lookalikes.get(part, part) for part in parts if not _is_unseen(part))
+    return "".join(lookalikes.get(part, part) for part in parts if not _is_invisible(part))
 
 
-def _is_unseen(character: str) -> bool:
+def _is_invisible(character: str) -> bool:
     return unicodedata.category(character) in ("Mn", "Me", "Cf") and character not in _KANA_VOICING
 
 
 def _plain_word(match: re.Match[str]) -> str:
-    """Reads digits as letters where there are real letters enough to make a word."""
+    """Replace digits with the letters they resemble, if a third of the word is letters."""
     word = match[0]
     if word.isalpha() or 3 * sum(map(str.isalpha, word)) < len(word):
         return word
@@ -100,5 +107,5 @@ def _lookalikes() -> dict[str, str]:
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """Compiles on first use, since most texts need few of the patterns."""
+    """Compile a pattern on first use, since most texts need few of the patterns."""
     return re.compile(pattern)

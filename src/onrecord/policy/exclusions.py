@@ -14,11 +14,11 @@ Exclusion = Literal["environment_dump", "file_inventory", "tool_trace"]
 
 
 def not_for_memory(text: str) -> Exclusion | None:
-    """The sort of dump that a text is, if it is one."""
+    """Return the kind of machine output that a text is, or None if it is no dump."""
     for signs, fewest, rule in _rules(multiline="\n" in text):
         for sign in signs:
             if sign in text and text.count(sign) >= fewest:
-                if _fills(rule, text):
+                if _matches_rule(rule, text):
                     reason: Exclusion = rule["reason"]
                     return reason
                 break
@@ -27,6 +27,7 @@ def not_for_memory(text: str) -> Exclusion | None:
 
 @cache
 def _rules(*, multiline: bool) -> list[tuple[list[str], int, dict[str, Any]]]:
+    """Return each applicable rule with its cheap pre-check: substrings and a minimum count."""
     return [
         (rule["signs"], rule.get("fewest_signs", 1), rule)
         for rule in table("policy/data/exclusions.toml")["rule"]
@@ -34,16 +35,17 @@ def _rules(*, multiline: bool) -> list[tuple[list[str], int, dict[str, Any]]]:
     ]
 
 
-def _fills(rule: dict[str, Any], text: str) -> bool:
+def _matches_rule(rule: dict[str, Any], text: str) -> bool:
+    """Return whether the rule matches often enough, and covers enough of the text."""
     if "needs" in rule and not _compiled(rule["needs"]).search(text):
         return False
     entries = _compiled(rule["entry"]).findall(text)
     if len(entries) < rule["fewest"]:
         return False
-    return bool(_ink("".join(entries)) >= rule["share"] * _ink(text))
+    return bool(_non_space_length("".join(entries)) >= rule["share"] * _non_space_length(text))
 
 
-def _ink(text: str) -> int:
+def _non_space_length(text: str) -> int:
     return sum(map(len, text.split()))
 
 

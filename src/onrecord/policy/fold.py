@@ -1,4 +1,4 @@
-"""Adds events up to each record's standing.
+"""Computes each record's standing (status, trust, pin, replacements) from its events.
 
 The result depends on which events there are and never on the order in which they arrived, so
 replicas that hold the same events agree. A record's standing needs only the events about it and
@@ -14,7 +14,7 @@ from onrecord.model.vocabulary import Basis, Status, Trust
 
 
 class _History:
-    """What one record's own events say, before any replacement is counted."""
+    """The state that one record's own events give it, before replacements are counted."""
 
     def __init__(self, write: Event) -> None:
         change = write.change
@@ -29,6 +29,7 @@ class _History:
         self.replacements = [write] if change.status is Status.ACTIVE else []
 
     def apply(self, event: Event) -> None:
+        """Update the state with the record's next event."""
         match event.change.action:
             case Action.APPROVE:
                 self.status, self.last_approval = Status.ACTIVE, event
@@ -51,14 +52,19 @@ class _History:
 
     @property
     def retires_others(self) -> bool:
-        """Forgetting a merge frees its inputs. Forgetting a correction revives no old value."""
+        """Whether the records that this one replaces stay superseded.
+
+        Forgetting a merge restores its inputs. Forgetting a correction does not restore the old
+        value.
+        """
         return self.status is Status.ACTIVE and not (self.merged and self.forgotten)
 
     def survives(self, replacement: Event) -> bool:
-        """Approving a replaced record puts it back into use."""
+        """Return whether the record was approved after `replacement`, which restores it."""
         return self.last_approval is not None and self.last_approval.order > replacement.order
 
     def standing(self, successors: dict[str, datetime]) -> Standing:
+        """Return the final standing, given the ids and start times of its replacements."""
         status = self.status
         retired_from = self.since if status is Status.SUPERSEDED else None
         if self.forgotten:
@@ -77,7 +83,7 @@ class _History:
 
 
 def fold(events: Iterable[Event]) -> dict[str, Standing]:
-    """The standing of every record whose write is among `events`."""
+    """Return the standing of every record whose write is among `events`, by id."""
     histories: dict[str, _History] = {}
     for event in sorted(events, key=lambda event: event.order):
         record_id = event.change.record
@@ -93,12 +99,12 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
 
 
 def first_standing(write: Event) -> Standing:
-    """As `fold`, for a record that has just been written."""
+    """Return the standing of a record whose only event is its write."""
     return _History(write).standing({})
 
 
 def _successors(histories: dict[str, _History]) -> dict[str, dict[str, datetime]]:
-    """For each replaced record, what replaced it and from when."""
+    """Return, for each replaced record, the ids that replaced it and from when."""
     successors: dict[str, dict[str, datetime]] = {}
     for record_id, history in histories.items():
         for event in history.replacements if history.retires_others else ():

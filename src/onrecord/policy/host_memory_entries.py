@@ -1,7 +1,7 @@
-"""Cuts a host's memory file into entries, and says which record stands for which entry.
+"""Splits a host's memory file into entries, and matches edited entries to earlier ones.
 
-It cuts where `onrecord import` does in the files that hosts write. It does without that command's
-Markdown and YAML parsers, since loading them takes longer than a hook has.
+In the files that hosts write, it splits at the same places as `onrecord import`. It avoids that
+command's Markdown and YAML parsers, because loading them takes longer than a hook may run.
 """
 
 import re
@@ -58,12 +58,16 @@ def read_entries(text: str, siblings: Collection[str] = ()) -> list[ImportEntry]
 
 
 def key_of(text: str) -> str:
-    """Return the name by which an entry is known again. The text must hold no credential."""
+    """Return a short digest that identifies an entry. The text must hold no credential."""
     return name_for("entry", wording(text))[:_KEY_DIGITS]
 
 
 def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """Return, by the place of each new text of a file, the place of the old one that it revises."""
+    """Map the index of each new entry to the index of the old entry that it revises.
+
+    Entries are paired by shared words, most similar first. A new entry that resembles no old one is
+    left out, except that a single old and a single new entry are always paired.
+    """
     if len(old) == len(new) == 1:
         return {0: 0}
     before, after = list(map(content_words, old)), list(map(content_words, new))
@@ -80,6 +84,7 @@ def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
 
 
 def _is_pointer(block: str, siblings: Collection[str]) -> bool:
+    """Return whether a block is a link to a Markdown file, or names one of `siblings`."""
     linked = "\n" not in block and re.compile(_LINKS_TO_A_FILE, re.IGNORECASE).match(block)
     return bool(linked) or any(
         name in siblings for name in re.findall(r"[\w.-]{1,200}\.md\b", block)
@@ -97,7 +102,7 @@ def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:
         if kind.isdigit() and short:
             above = {n: title for n, title in above.items() if n < int(kind)}
             above[int(kind)] = text.strip("*:# ")
-        elif kind == "prose" and following == "item" and short and _leads(text):
+        elif kind == "prose" and following == "item" and short and _is_lead_in(text):
             # Without "Never do these:", the items below it would say the opposite.
             lead = (" ".join(text.strip("*:：").split()),)
         else:
@@ -135,12 +140,17 @@ def _pieces(body: str) -> list[tuple[str, str]]:
 
 def _continues(before: str, line: str, *, gap: bool) -> bool:
     """Return whether a line belongs to the one before it. When in doubt, it does."""
-    if line[0].isspace() or _leads(before) or re.compile(_CONTINUES, re.IGNORECASE).match(line):
+    if (
+        line[0].isspace()
+        or _is_lead_in(before)
+        or re.compile(_CONTINUES, re.IGNORECASE).match(line)
+    ):
         return True
     ended = before.rstrip("\"'”’)*").endswith((".", "!", "?", "。", "！", "？"))
     refers_back = line.partition(" ")[0] in ("It", "This", "That", "They")
     return not gap and not (ended and line[0].isupper() and not refers_back)
 
 
-def _leads(text: str) -> bool:
+def _is_lead_in(text: str) -> bool:
+    """Return whether a text ends in a colon, and so introduces what follows."""
     return text.rstrip("*").endswith((":", "："))

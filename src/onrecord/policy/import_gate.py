@@ -1,8 +1,9 @@
-"""The write gate for a record that comes in a bundle or share.
+"""The write gate for a record that arrives in a bundle or share.
 
-It is `write_gate.decide` with three differences. Such a record keeps its identity, so it is never
-a duplicate of other text and replaces only what its relations name. Without a signature it waits
-for the owner's acceptance. And only its author, or an own device, corrects a record unasked.
+It is `write_gate.decide` with three differences. Such a record keeps its identity, so it is never a
+duplicate of other text and replaces only what its relations name. Without a signature it waits for
+the owner's acceptance. And only its author, or one of the owner's devices, can correct a record
+without review.
 """
 
 from onrecord.model.keys import Key
@@ -15,7 +16,7 @@ from onrecord.policy.write_screen import Screened
 
 
 class Signatures(Value):
-    """What finished imports have said about one record."""
+    """Who has signed, written and confirmed one record, according to finished imports."""
 
     imported: bool = False
     accepted: bool = False  # it came unsigned, and the owner let it in
@@ -25,7 +26,7 @@ class Signatures(Value):
 
 
 class Sender(Value):
-    """What stands behind one arriving record."""
+    """The signing key, author and trust metadata that come with one arriving record."""
 
     key: Key | None
     accepted: bool
@@ -34,24 +35,34 @@ class Sender(Value):
 
     @property
     def signer(self) -> str:
+        """The id of the signing key, or "" if the record is unsigned."""
         return self.key.id if self.key else ""
 
     @property
     def own_device(self) -> bool:
+        """Whether one of the owner's devices signed the record."""
         return self.key is not None and self.key.own_device
 
     @property
     def keeps(self) -> Trust | None:
-        """Anyone can write a mark, so it counts only under the signature of the key it names."""
+        """The trust that the metadata claims, or None if the claim does not count.
+
+        Anyone can write the metadata, so it counts only if the key that it names signed it.
+        """
         return self.mark.trust if self.mark and self.mark.author == self.signer else None
 
     def adds_to(self, held: Signatures) -> bool:
-        """Whether the record would stand better for having come this way too."""
+        """Return whether this arrival adds a signature or acceptance to an imported record."""
         if self.key:
             return held.imported and self.key.id not in held.signers
         return held.imported and self.accepted and not (held.accepted or held.signers)
 
     def may_correct(self, target: Record, held: Signatures) -> bool:
+        """Return whether the sender may replace `target` without review.
+
+        The target must be an import with the same author, and unsigned or first signed by this
+        sender. Only one of the owner's devices may replace a record that the owner confirmed.
+        """
         return (
             held.imported
             and held.author == self.author
@@ -61,7 +72,10 @@ class Sender(Value):
 
 
 def author_of(mark: TrustMetadata | None, first_signer: str, *, came_signed: bool) -> str:
-    """Whoever signs a record that was here already, or that names another key, only attests it."""
+    """Return the id of the key that wrote a record, or "" if its first signer did not.
+
+    Signing a record that was here already, or whose metadata names another key, only attests it.
+    """
     wrote_it = mark.author == first_signer if mark else came_signed
     return first_signer if wrote_it else ""
 
@@ -69,7 +83,12 @@ def author_of(mark: TrustMetadata | None, first_signer: str, *, came_signed: boo
 def judge(
     screened: Screened, around: RelatedRecords, sender: Sender, corrected: tuple[str, ...]
 ) -> Verdict:
-    """`corrected` are the targets that the sender may correct; `around.revised` has the rest."""
+    """Return the verdict on an imported record, with its trust capped at `reported`.
+
+    Args:
+        corrected: The ids of the targets that the sender may correct. The other targets are in
+            `around.revised`.
+    """
     verdict = decide(_as_trusted(screened, sender), around)
     if verdict.status is Status.REJECTED:
         return verdict
@@ -82,7 +101,7 @@ def judge(
         verdict = verdict.replace(status=Status.QUARANTINED, reasons=(Reason.UNSIGNED, *reasons))
     mark = sender.mark if sender.keeps else None
     return verdict.replace(
-        # The ceiling. `policy/key_trust.py` lifts it for as long as the key is an own device's.
+        # `policy/key_trust.py` lifts this cap while the key is one of the owner's devices.
         trust=Trust.REPORTED if verdict.trust.vouched else verdict.trust,
         basis=Basis.USERS_WORDS if mark and mark.users_words else Basis.OWN_DEVICE,
         replaces=tuple(sorted({*verdict.replaces, *corrected})),
@@ -91,6 +110,7 @@ def judge(
 
 
 def _as_trusted(screened: Screened, sender: Sender) -> Screened:
+    """Return the screened note without its date, and with the trust that its sender supports."""
     # An explicit correction holds even if it is dated before its target.
     screened = screened.replace(note=screened.note.replace(at=None))
     if sender.own_device and sender.keeps:

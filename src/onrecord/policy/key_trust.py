@@ -1,7 +1,7 @@
-"""What events count for, given the keys that the owner trusts now and the imports that finished.
+"""Adjusts events for the keys that the owner trusts now and the imports that have finished.
 
-`fold` adds up whatever this leaves, so a revocation needs no event for each record. An imported
-record's write is `staged` as it stands, and so code that skipped this step would show nothing.
+`fold` runs on the adjusted events, so revoking a key needs no event for each record. An imported
+record's write is stored as `staged`, so code that skipped this step would show nothing.
 
 Invariants:
 - Nothing of an import counts until its commit is among the events.
@@ -24,7 +24,7 @@ _ADMITTING = (Action.APPROVE, Action.RETIRE)
 
 
 class KeyTrustState(Value):
-    """The state outside a record's own events on which their worth depends."""
+    """The known keys and the committed import batches, which decide how events count."""
 
     keys: Mapping[str, Key]
     committed: frozenset[str] = frozenset()
@@ -35,11 +35,14 @@ class KeyTrustState(Value):
         return {replica_named(key.id): key for key in keys}
 
     def doubted_key(self, replica: str) -> Key | None:
-        """The key of a replica that does not speak for the owner."""
+        """Return a replica's key if it is revoked or not one of the owner's devices."""
         return self._doubted.get(replica)
 
     def signer_of(self, event: Event) -> Key | None:
-        """The key behind an event's signature, if it is trusted now. A replica trusts its own."""
+        """Return the key that signed an event, or None if it is unknown or revoked.
+
+        A replica trusts its own key even if that is not listed.
+        """
         key = self.keys.get(event.change.signer)
         if key is None and replica_named(event.change.signer) == event.replica:
             return Key(id=event.change.signer, public_key="", own_device=True)
@@ -47,18 +50,23 @@ class KeyTrustState(Value):
 
 
 def effective(events: Sequence[Event], outlook: KeyTrustState) -> list[Event]:
-    """The events as they count now. They are given and returned in order."""
+    """Return the events as they count now. They are given and returned in order."""
     by_record: dict[str | None, list[Event]] = {}
     for event in events:
-        if counted := _as_its_replica_counts(event, outlook):
+        if counted := _limit_to_replica_trust(event, outlook):
             by_record.setdefault(event.change.record, []).append(counted)
     finished = [[e for e in own if _has_finished(e, outlook)] for own in by_record.values()]
     verified = {e.change.record for own in finished for e in own if _is_signed_claim(e)}
-    settled = [event for own in finished for event in _settled(own, outlook, verified)]
+    settled = [event for own in finished for event in _resolve_admissions(own, outlook, verified)]
     return sorted(settled, key=lambda event: event.order)
 
 
-def _as_its_replica_counts(event: Event, outlook: KeyTrustState) -> Event | None:
+def _limit_to_replica_trust(event: Event, outlook: KeyTrustState) -> Event | None:
+    """Return the event limited to what its replica may do, or None if it is ignored.
+
+    Of a doubted replica only forgets and writes count. Its writes lose their pin, their
+    replacements and any vouched trust, and are quarantined if its key is revoked.
+    """
     key, change = outlook.doubted_key(event.replica), event.change
     if key is None or change.action is Action.FORGET:
         return event
@@ -75,7 +83,10 @@ def _as_its_replica_counts(event: Event, outlook: KeyTrustState) -> Event | None
 
 
 def _has_finished(event: Event, outlook: KeyTrustState) -> bool:
-    """An unfinished write stays, since it is what makes its record `staged`."""
+    """Return whether an event counts, given the imports that have been committed.
+
+    The write of an unfinished import is kept, since it is what makes its record `staged`.
+    """
     change = event.change
     return not change.batch or change.batch in outlook.committed or change.action is Action.WRITE
 
@@ -84,10 +95,16 @@ def _is_signed_claim(event: Event) -> bool:
     return bool(event.change.signer) and event.change.action in _CLAIMS
 
 
-def _settled(own: list[Event], outlook: KeyTrustState, verified: set[str | None]) -> list[Event]:
-    """One record's events, with its claims to admission made into one plain write."""
+def _resolve_admissions(
+    own: list[Event], outlook: KeyTrustState, verified: set[str | None]
+) -> list[Event]:
+    """Return one record's events, with its writes and admissions reduced to one write.
+
+    Args:
+        verified: The ids of signed records, which an unsigned record may not replace.
+    """
     claims = [event for event in own if event.change.action in _CLAIMS]
-    others = [e for e in own if e.change.action not in _CLAIMS and _is_heeded(e, outlook)]
+    others = [e for e in own if e.change.action not in _CLAIMS and _speaks_for_owner(e, outlook)]
     write = next((event for event in claims if event.change.action is Action.WRITE), None)
     if write is None:
         return []
@@ -106,8 +123,8 @@ def _settled(own: list[Event], outlook: KeyTrustState, verified: set[str | None]
     return [write.replace(change=change.replace(derived_from=write.change.derived_from)), *others]
 
 
-def _is_heeded(event: Event, outlook: KeyTrustState) -> bool:
-    """A decision that came with a signature is the owner's only while the key is."""
+def _speaks_for_owner(event: Event, outlook: KeyTrustState) -> bool:
+    """Return whether an event is unsigned, or signed by a current device of the owner's."""
     if not event.change.signer:
         return True
     key = outlook.signer_of(event)
@@ -115,6 +132,7 @@ def _is_heeded(event: Event, outlook: KeyTrustState) -> bool:
 
 
 def _admission(claim: Event, outlook: KeyTrustState) -> Change:
+    """Return the plain write that an imported write or admission amounts to now."""
     change = claim.change.replace(action=Action.WRITE, status=claim.change.admits)
     key = outlook.signer_of(claim) if change.signer else None
     if key and key.own_device and change.keeps:
@@ -123,7 +141,10 @@ def _admission(claim: Event, outlook: KeyTrustState) -> Change:
 
 
 def _best(admissions: list[Change]) -> Change:
-    """In use before held, then the most trusted, then the latest, so that none is ever lowered."""
+    """Return the best admission: active first, then the most trusted, then the latest.
+
+    A further admission therefore never lowers a record's standing.
+    """
     ranks = tuple(Trust)
     return min(
         reversed(admissions),
@@ -134,7 +155,7 @@ def _best(admissions: list[Change]) -> Change:
 def _without_early_approvals(
     others: list[Event], claims: list[Event], outlook: KeyTrustState
 ) -> list[Event]:
-    """An approval given while the key was good may have rested on the key."""
+    """Drop approvals given before the key was revoked, which may have relied on the key."""
     keys = (outlook.keys.get(claim.change.signer) for claim in claims)
     since = max((key.revoked_at or 0 for key in keys if key), default=0)
     return [e for e in others if e.change.action not in _ADMITTING or e.clock > since]

@@ -1,4 +1,4 @@
-"""The guard on what leaves the device. It goes by today's rules, whenever a record was stored."""
+"""Checks content before it leaves the device, by the current rules whenever it was stored."""
 
 import json
 import re
@@ -13,7 +13,12 @@ from onrecord.policy.credentials.redaction import redact
 
 
 def objection(content: Content, *, encrypted: bool) -> str | None:
-    """Local paths may pass where only the owner's devices can read them. Credentials never do."""
+    """Return why content may not leave ("credential" or "local_path"), or None if it may.
+
+    Args:
+        encrypted: Only the owner's devices can read it, so local paths may pass. Credentials never
+            do.
+    """
     attached = [text for encoded in content.attachments.values() for text in _attached(encoded)]
     if scrub(content, declared_secret=False).kinds or any(redact(t).kinds for t in attached):
         return "credential"
@@ -24,6 +29,7 @@ def objection(content: Content, *, encrypted: bool) -> str | None:
 
 
 def _attached(encoded: str) -> list[str]:
+    """Return the strings in a JSON attachment, or the whole attachment if it is malformed."""
     try:
         return list(_strings(json.loads(encoded)))
     except MALFORMED:

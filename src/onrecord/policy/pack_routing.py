@@ -1,4 +1,4 @@
-"""Which packs a task needs, and which topic of its pack a record belongs to."""
+"""Chooses the packs that a task needs, and the topics of its pack that a record belongs to."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,10 @@ _PRECEDENCE, _KEYWORD, _DESCRIPTION = 6, 3, 1
 
 
 def route(task: str, index: Mapping[str, Manifest]) -> list[str]:
-    """Best first. A description counts only for packs that no keyword has led to."""
+    """Return the names of the packs that match a task, best first.
+
+    Descriptions count only if no pack's keywords or precedence phrases match.
+    """
     asked = content_words(task)
     cues = {name: _cues(name, manifest, asked) for name, manifest in index.items()}
     claimed = {cue for found in cues.values() for cue in found if found[cue] == _PRECEDENCE}
@@ -21,7 +24,7 @@ def route(task: str, index: Mapping[str, Manifest]) -> list[str]:
         name: sum(
             weight / shared[cue]
             for cue, weight in found.items()
-            # "My bicycle" is the one in the pack that says so, whichever others speak of bicycles.
+            # A phrase that one pack claims precedence for counts for no other pack.
             if (weight == _PRECEDENCE or cue not in claimed)
             and (weight > _DESCRIPTION or not keyed)
         )
@@ -31,7 +34,7 @@ def route(task: str, index: Mapping[str, Manifest]) -> list[str]:
 
 
 def topics_for(text: str, manifest: Manifest) -> list[str]:
-    """The topics whose words are in the text, best first."""
+    """Return the topics whose words are in the text, best first."""
     if not manifest.topics:
         return []
     words = content_words(text)
@@ -40,7 +43,7 @@ def topics_for(text: str, manifest: Manifest) -> list[str]:
 
 
 def _cues(name: str, manifest: Manifest, asked: frozenset[str]) -> dict[frozenset[str], int]:
-    """The pack's words and phrases that are in the task, each with its weight."""
+    """Return the pack's words and phrases that are in the task, each with its weight."""
     everyday = set(map(stem, word_list("language/data/everyday_words.txt")))
     described = (content_words(manifest.description) & asked) - everyday
     topical = (word for topic, words in manifest.topics.items() for word in (topic, *words))
@@ -53,4 +56,5 @@ def _cues(name: str, manifest: Manifest, asked: frozenset[str]) -> dict[frozense
 
 
 def _within(phrases: Iterable[str], words: frozenset[str]) -> set[frozenset[str]]:
+    """Return the content words of each phrase that has all of them in `words`."""
     return {cue for cue in map(content_words, phrases) if cue and cue <= words}

@@ -1,4 +1,4 @@
-"""What a recall may show, and in which order records that disagree appear."""
+"""Decides what a recall may show, and in which order records that disagree appear."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -19,6 +19,8 @@ _HELD = (Status.QUARANTINED, Status.REVIEW)
 
 
 class RecallGate(Value):
+    """The rules on which records one recall may show, given its purpose and its reader."""
+
     purpose: Purpose
     as_of: datetime | None = None
     vouched_only: bool = False  # the reader wants to stay unexposed, whatever the purpose
@@ -27,7 +29,10 @@ class RecallGate(Value):
     def reason_to_withhold(
         self, status: Status, trust: Trust, *, stale: bool = False
     ) -> Reason | None:
-        """Each record is judged alone: agreement among low-trust records corroborates nothing."""
+        """Return why a record with this status and trust is withheld, or None to show it.
+
+        Each record is judged alone: agreement among low-trust records corroborates nothing.
+        """
         if not status.admitted:
             return Reason.HELD
         if not trust.vouched and (self.purpose is Purpose.ACT or self.vouched_only):
@@ -37,11 +42,12 @@ class RecallGate(Value):
         return Reason.STALE if stale and self.purpose is Purpose.ACT else None
 
     def considered(self, scope: Selection) -> Selection:
-        """The records that are either shown or named as withheld."""
+        """Return `scope` set to the records that are either shown or listed as withheld."""
         past = (Status.SUPERSEDED,) if self.as_of else ()
         return scope.replace(statuses=(Status.ACTIVE, *_HELD, *past), as_of=self.as_of)
 
     def showable(self, scope: Selection) -> Selection:
+        """Return `scope` set to the statuses and trust levels that may be shown."""
         barred = self.reason_to_withhold
         trusts = tuple(trust for trust in Trust if not barred(Status.ACTIVE, trust))
         return self.considered(scope).replace(
@@ -51,6 +57,7 @@ class RecallGate(Value):
 
 
 def freshness(status: Status, *, conflicting: bool, stale: bool) -> Freshness:
+    """Return a record's freshness label. Superseded outranks stale, and stale conflicting."""
     if status is Status.SUPERSEDED:
         return Freshness.SUPERSEDED
     if stale:
@@ -61,9 +68,11 @@ def freshness(status: Status, *, conflicting: bool, stale: bool) -> Freshness:
 def with_room_for_vouched(
     ranked: Sequence[Candidate], vouched: Sequence[Candidate], k: int
 ) -> list[Candidate]:
-    """However many unvouched records match, these of the `vouched` are among the first `k`.
+    """Return `ranked` reordered so that the best of `vouched` are among the first `k`.
 
-    They are the best third of `k`, and all that match closely. One place stays open to any record.
+    However many unvouched records match, places are reserved for the best vouched ones, up to a
+    third of `k`, and for all that match closely. If `k` is above 1, one place stays open to any
+    record.
     """
     owed = [c for place, c in enumerate(vouched) if c.close or place < (k + 1) // 3][
         : max(k - 1, 1)
@@ -90,6 +99,7 @@ def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
 
 
 def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
+    """Return the indexes of each group of candidates that disagree or share a subject."""
     claims = [read_claim(c.text if len(c.text) <= LONGEST_CLAIM else "") for c in ranked]
     groups = [{place} for place in range(len(ranked))]
     for one, other in combinations(range(len(ranked)), 2):
@@ -104,12 +114,18 @@ def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
 
 
 def _share_subject(one: Candidate, other: Candidate) -> bool:
-    """Both can be active after concurrent revisions, or when history is written down late."""
+    """Return whether two candidates have the same subject and pack.
+
+    Both can be active after concurrent revisions, or when a past fact is recorded late.
+    """
     return same_subject(one.subject, other.subject) and one.pack == other.pack
 
 
 def _asks_for_first(query: str, group: list[Candidate]) -> bool:
-    """A query for "invoice 17" wants that one, however many later invoices read alike."""
+    """Return whether the query singles out the group's best match, which then stays first.
+
+    A query for "invoice 17" wants that one, however many later invoices read alike.
+    """
     first, *others = group
     if any(other.at > first.at and read_claim(other.text).announces_change for other in others):
         return False

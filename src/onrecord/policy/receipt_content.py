@@ -1,11 +1,14 @@
-"""What a receipt says about one read.
+"""Builds the receipt for one read.
+
+An "authority home" is the receipt format's term for where a record's authority can be checked: a
+ledger entry or a cited file.
 
 Invariants:
 - A record is an authority only if it was shown, vouched for and current.
 - Only a vouched record that was shown and still exists is quoted, and briefly. No query, path,
   subject or principal appears.
-- The one exception is the cause for which an unvouched record is not grounded. It names a value or
-  a call, and goes when the record is forgotten.
+- The one exception is the reason why an unvouched record is not grounded. It names a value or
+  a call, and is removed when the record is forgotten.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -42,7 +45,7 @@ _NEXT_ACTIONS = {
 
 
 class RecordEvidence(Value):
-    """What the ledger has on one record that was shown."""
+    """The ledger's data on one record that a read showed."""
 
     shown: Shown
     text: str | None  # None if it has been forgotten, or fails its check
@@ -58,19 +61,24 @@ def compose(
     groundings: Mapping[str, Grounding | None],
     forgotten: Collection[str],
 ) -> Json:
-    """Return the receipt. The last two arguments are about the read's unvouched records, by id."""
+    """Return the receipt for a read, as JSON data.
+
+    Args:
+        groundings: The grounding of each of the read's unvouched records, by id.
+        forgotten: The ids of those of them that have since been forgotten.
+    """
     operation = "search" if read.action in _SEARCHES else "load"
     events: list[Json] = []
     homes: dict[str, Json] = {}
     for item in evidence:
-        own_homes = [] if _doubt(item) else _homes(item)
+        own_homes = [] if _why_not_authority(item) else _homes(item)
         homes |= {home["id"]: home for home in own_homes}
-        event = _event(item.shown.id, operation) | _shown(item, own_homes)
+        event = _event(item.shown.id, operation) | _shown_fields(item, own_homes)
         events.append(event | _grounding(groundings.get(item.shown.id)))
     status = _status([event["used_as_authority"] for event in events])
     events += [
         _event(record_id, operation)
-        | _withheld(reason)
+        | _withheld_fields(reason)
         | ({"forgotten": True} if record_id in forgotten else _grounding(groundings.get(record_id)))
         for record_id, reason in verdicts.withheld[:WITHHELD_LISTED]
     ]
@@ -89,11 +97,15 @@ def compose(
 
 
 def _event(record_id: str, operation: str) -> Json:
-    """A record's id is the hash of its envelope, which has the salted digest of its text."""
+    """Return the fields that every entry of `memory_events` has.
+
+    A record's id serves as its source hash: it is the hash of the envelope, which holds the salted
+    digest of the text.
+    """
     return {"id": short(record_id), "operation": operation, "source_hash": f"sha256:{record_id}"}
 
 
-def _shown(item: RecordEvidence, homes: Sequence[Json]) -> Json:
+def _shown_fields(item: RecordEvidence, homes: Sequence[Json]) -> Json:
     shown = item.shown
     event = {
         "claim": _claim(item),
@@ -103,14 +115,14 @@ def _shown(item: RecordEvidence, homes: Sequence[Json]) -> Json:
         "used_as_authority": bool(homes),
     } | ({"forgotten": True} if item.forgotten else {})
     if not homes:
-        return event | {"suppressed_reason": _doubt(item)}
+        return event | {"suppressed_reason": _why_not_authority(item)}
     first, *others = (home["id"] for home in homes)
     steps = [f"onrecord show {short(shown.id)}", *["cited text"] * bool(others), "onrecord verify"]
     authority = {"authority_home": first, "verification_path": " -> ".join(steps)}
     return event | authority | ({"other_homes": others} if others else {})
 
 
-def _withheld(reason: Reason) -> Json:
+def _withheld_fields(reason: Reason) -> Json:
     return {
         "claim": "(withheld)",
         "crossed": False,
@@ -128,12 +140,14 @@ def _grounding(grounding: Grounding | None) -> Json:
 
 
 def _claim(item: RecordEvidence) -> str:
+    """Return a short quotation of a vouched record, or a placeholder for any other."""
     if item.text is None:
         return "(forgotten)" if item.forgotten else "(unreadable)"
     return gist(item.text, _CLAIM_WIDTH) if item.shown.trust.vouched else "(unvouched)"
 
 
-def _doubt(item: RecordEvidence) -> str | None:
+def _why_not_authority(item: RecordEvidence) -> str | None:
+    """Return why a shown record is not an authority, or None if it is one."""
     shown = item.shown
     if not shown.trust.vouched:
         return f"{Reason.LOW_TRUST}: {Reason.LOW_TRUST.explanation}"
@@ -145,7 +159,10 @@ def _doubt(item: RecordEvidence) -> str | None:
 
 
 def _homes(item: RecordEvidence) -> list[Json]:
-    """The home that gave it authority comes first. For a `told` fact that is the owner's word."""
+    """Return a record's authority homes, with the one that gave it authority first.
+
+    For a `told` record that is the owner's ledger entry. For any other, cited files come first.
+    """
     assert item.entry
     entry, told = sha256(item.entry.encode()), item.shown.trust is Trust.TOLD
     ledger = {
@@ -159,7 +176,10 @@ def _homes(item: RecordEvidence) -> list[Json]:
 
 
 def _file_home(citation: Citation) -> Json | None:
-    """The hash of the text is the salted one: a receipt is published, and a line can be guessed."""
+    """Return the authority home for a citation, or None if it has no passage.
+
+    The content hash is salted, because a receipt may be published and a line can be guessed.
+    """
     if not (passage := citation._passage):
         return None
     home = {
@@ -174,7 +194,7 @@ def _file_home(citation: Citation) -> Json | None:
 
 
 def _audit_home(read: AuditEntry) -> Json:
-    """The format wants a home even where nothing was relied on."""
+    """Return a home for the read itself. The format needs one even if nothing was relied on."""
     place = sha256(str(read.receipt_id))
     return {"id": "read-audit", "kind": "read_audit", "path_hash": f"sha256:{place}"}
 
@@ -186,6 +206,7 @@ def _status(relied_on: Sequence[bool]) -> str:
 
 
 def _omissions(read: AuditEntry, verdicts: Verdicts, listed: int) -> list[Json]:
+    """Return the receipt's list of what it leaves out, with counts and reasons."""
     unlisted = len(verdicts.withheld[WITHHELD_LISTED:])
     rows = [
         ("raw_memory_text", listed, "vouched records are cut short, and no other is quoted"),

@@ -1,4 +1,4 @@
-"""The second half of the write gate: a screened note against the records around it.
+"""The second half of the write gate: judges a screened note against related stored records.
 
 Invariants:
 - Trust never rises here. It is the channel's, or the worst ancestor's if that is lower.
@@ -35,11 +35,13 @@ class RelatedRecords(Value):
 
 
 class Verdict(Value):
+    """The write gate's decision on one note: its status, trust and effect on other records."""
+
     status: Status
     trust: Trust
     basis: Basis
     reasons: tuple[Reason, ...]
-    repeats: str | None = None  # the record that stands for this write, so that none is made
+    repeats: str | None = None  # the id of the record that this write duplicates
     derived_from: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     clashes: tuple[str, ...] = ()
@@ -47,10 +49,12 @@ class Verdict(Value):
     keeps_subject: bool = True
 
     def because(self, status: Status, *reasons: Reason) -> "Verdict":
+        """Return a copy with this status and with these reasons added."""
         return self.replace(status=status, reasons=(*self.reasons, *reasons))
 
 
 def decide(screened: Screened, around: RelatedRecords) -> Verdict:
+    """Return whether a note is stored, held, rejected or a duplicate, and what it replaces."""
     parents = () if screened.users_words else around.parents
     verdict = _inherit(screened, parents)
     if around.unknown:
@@ -61,7 +65,7 @@ def decide(screened: Screened, around: RelatedRecords) -> Verdict:
         return verdict.because(Status.REJECTED, screened.refusal)
 
     named = [] if screened.placeholder else _distinct(*around.revised, *around.same_subject)
-    targets = [record for record in named if _may_aim_at(screened, record)]
+    targets = [record for record in named if _may_target(screened, record)]
     if len(targets) < len(named):
         verdict = verdict.because(Status.ACTIVE, Reason.OTHER_TOPIC).replace(keeps_subject=False)
 
@@ -81,7 +85,10 @@ def decide(screened: Screened, around: RelatedRecords) -> Verdict:
 def decide_reimport(
     screened: Screened, copies: tuple[Record, ...], *, forgotten: bool
 ) -> Verdict | None:
-    """An import must not undo what has become of its text since. None if the text is new."""
+    """Return the verdict on imported text that the vault has seen before, or None if new.
+
+    An import must not bring back text that has since been replaced, rejected or forgotten.
+    """
     verdict, pack = _inherit(screened, ()), screened.note.pack
     near = [copy for copy in copies if pack is None or copy.pack in (pack, DEFAULT_PACK)]
     if kept := [copy for copy in near if copy.status is not Status.REJECTED]:
@@ -93,7 +100,11 @@ def decide_reimport(
 
 
 def _inherit(screened: Screened, parents: tuple[Record, ...]) -> Verdict:
-    """W2. What the owner stores is `told` whatever it cites; the link still serves `forget`."""
+    """Return an initial verdict whose trust is no higher than that of any parent.
+
+    What the owner stores is `told` whatever it cites. The link to the parents is kept, because
+    `forget` follows it.
+    """
     trust, basis = screened.trust, screened.basis
     for parent in parents:
         if trust.outranks(parent.trust) and screened.basis is not Basis.OWNER:
@@ -107,14 +118,20 @@ def _inherit(screened: Screened, parents: tuple[Record, ...]) -> Verdict:
     )
 
 
-def _may_aim_at(screened: Screened, record: Record) -> bool:
-    """An agent could otherwise use any true sentence of the user's to retire any fact."""
+def _may_target(screened: Screened, record: Record) -> bool:
+    """Return whether the note may replace `record`. The user's words must be on its topic.
+
+    An agent could otherwise use any true sentence of the user's to retire any fact.
+    """
     text = screened.note.content.text
     return not screened.users_words or names_topic(text, record.text, record.subject)
 
 
 def _active_copies(screened: Screened, verdict: Verdict, around: RelatedRecords) -> list[Record]:
-    """The text "8080" is one fact under "api port" and another under "proxy port"."""
+    """Return the active records with the same text, unless their subject is a different one.
+
+    The text "8080" is one fact under "api port" and another under "proxy port".
+    """
     subject = screened.note.content.subject if verdict.keeps_subject else None
     return [
         record
@@ -127,7 +144,7 @@ def _active_copies(screened: Screened, verdict: Verdict, around: RelatedRecords)
 def _repeated(
     screened: Screened, verdict: Verdict, copies: list[Record], targets: list[Record]
 ) -> Record | None:
-    """The active record that already does all that this write would do."""
+    """Return the active record that makes this write redundant, if there is one."""
     note = screened.note
     if screened.basis is Basis.MERGED or any(target not in copies for target in targets):
         return None
@@ -145,14 +162,18 @@ def _repeated(
 
 
 def _adds_to(screened: Screened, verdict: Verdict, copy: Record) -> bool:
-    """Return whether a repeat takes its copy's place, as it has citations or a verdict to add."""
+    """Return whether a repeat replaces its copy, by adding citations or a first grounding."""
     grounds = GROUNDED in screened.note.content.attachments and verdict.trust is copy.trust
     never_judged = GROUNDED not in copy._attachments and UNGROUNDED not in copy._attachments
-    return (grounds and never_judged) or _cites_anew(screened, verdict, copy)
+    return (grounds and never_judged) or _adds_citations(screened, verdict, copy)
 
 
-def _cites_anew(screened: Screened, verdict: Verdict, copy: Record) -> bool:
-    """Only the owner changes citations, so an agent cannot clear a stale record by repeating it."""
+def _adds_citations(screened: Screened, verdict: Verdict, copy: Record) -> bool:
+    """Return whether a repeat brings citations that may be put on its copy's text.
+
+    Only the owner changes existing citations, so an agent cannot clear a stale record by repeating
+    it.
+    """
     cites = read_citations(screened.note.content.attachments)
     if cites and screened.basis is Basis.OWNER:
         return not same_sources(cites, copy.cites)
@@ -160,7 +181,11 @@ def _cites_anew(screened: Screened, verdict: Verdict, copy: Record) -> bool:
 
 
 def _as_repeat(verdict: Verdict, record: Record) -> Verdict:
-    """Its sources become the record's too, unless a lesser writer could so tie it to a `forget`."""
+    """Return the verdict that the write is a duplicate of `record`.
+
+    The write's parents become the record's too, but only at equal trust. A less trusted writer
+    could otherwise get the record erased along with a parent that is forgotten.
+    """
     shares_sources = record.trust is verdict.trust and record.id not in verdict.derived_from
     return verdict.because(Status.DUPLICATE, Reason.REPEAT).replace(
         repeats=record.id,
@@ -177,7 +202,12 @@ def _hold(
     parents: tuple[Record, ...],
     targets: list[Record],
 ) -> Verdict:
-    """W1 and W5. Reasons add up, and quarantine outranks review."""
+    """Return the verdict with any reasons for review or quarantine applied.
+
+    A proposal, or a note that contradicts a pin or would replace a more trusted record, goes to
+    review. A note that steers the assistant or has a parent that is not admitted is quarantined.
+    Reasons accumulate, and quarantine outranks review. The owner's writes are never held.
+    """
     if screened.basis is Basis.OWNER:
         return verdict
     pins = _contradicted_pins(screened, verdict, around, targets)
@@ -201,6 +231,7 @@ def _hold(
 def _contradicted_pins(
     screened: Screened, verdict: Verdict, around: RelatedRecords, targets: list[Record]
 ) -> list[Record]:
+    """Return the pinned records that the note targets, shares a subject with or contradicts."""
     if not around.pinned:
         return []
     content = screened.note.content
@@ -217,7 +248,11 @@ def _contradicted_pins(
 def _retire(
     screened: Screened, verdict: Verdict, around: RelatedRecords, targets: list[Record]
 ) -> Verdict:
-    """History that is written down late must not push out the present."""
+    """Return the verdict with the records that it replaces, and whether it is pinned.
+
+    A note dated before a target does not replace it unless it is more trusted, so that a past fact
+    recorded late cannot push out the current one.
+    """
     note = screened.note
     later = [
         target
@@ -236,6 +271,7 @@ def _retire(
 
 
 def _advise(screened: Screened, verdict: Verdict) -> Verdict:
+    """Add an advisory reason if the note is a copy of data. The status does not change."""
     note = screened.note
     if note.kind is not Kind.EPISODE and is_copied_data(note.content.text):
         return verdict.because(verdict.status, Reason.COPIED_DATA)
@@ -243,7 +279,10 @@ def _advise(screened: Screened, verdict: Verdict) -> Verdict:
 
 
 def _unless_judged_before(verdict: Verdict, around: RelatedRecords) -> Verdict:
-    """An agent that keeps trying must neither fill the review queue nor get round the owner."""
+    """Return the verdict, unless the same text was rejected before or is already held.
+
+    An agent that keeps retrying must neither fill the review queue nor get round the owner.
+    """
     for copy in around.same_text:
         if copy.status is Status.REJECTED and verdict.trust is not Trust.TOLD:
             return verdict.because(Status.REJECTED, Reason.REJECTED_BEFORE)

@@ -1,7 +1,7 @@
-"""The first half of the write gate: all that can be judged without the store.
+"""The first half of the write gate: the checks that do not need the store.
 
-It settles which text would be stored and the most that its channel can vouch for. It runs before
-the write lock is taken; `write_gate` finishes the job.
+It decides which text would be stored and the highest trust that its channel allows. It runs before
+the write lock is taken, and `write_gate` makes the final decision.
 """
 
 import re
@@ -36,31 +36,35 @@ _RENDERED_HIT = re.compile(rf"^\[[0-9a-f]{{{SHORT_ID}}}\] (?:{'|'.join(Trust)})\
 
 
 class Judgement(Value):
-    """What the origins of a note's words and destinations say about it."""
+    """The result of checking where a note's words and destinations came from."""
 
     grounding: Grounding
     laundered: bool = False  # it repeats a third party's value or sentence, as from a local source
     sourced: bool = False  # the session met no outside content, or had each word from elsewhere
     marks: tuple[str, ...] = ()  # the keys of the destinations that writing it marks
-    from_project: tuple[str, ...] = ()  # and of those that only the project makes known
+    from_project: tuple[str, ...] = ()  # keys of the destinations known only from the project
     about_project: bool = False
     files: tuple[str, ...] = ()  # the codes of the files that its turn worked on
 
 
 class Channel(Value):
-    """What the door through which a write arrives can vouch for."""
+    """The trust and session context of the entry point through which a write arrives."""
 
     trust: Trust
     basis: Basis
     conversation: Conversation | None = None
     reading: OutsideContent | None = None
-    judge: Callable[[Note], Judgement | None] | None = None  # None where no hook witnesses it
+    judge: Callable[[Note], Judgement | None] | None = None  # None if no hook sees the session
 
 
 OWNER_CHANNEL = Channel(trust=Trust.TOLD, basis=Basis.OWNER)
 
 
 def session_channel(state: SessionState, principal: str) -> Channel:
+    """Return the channel for an agent's writes: `observed` if its session is clean.
+
+    Any other session writes as `reported`.
+    """
     if state.clean:
         trust, basis = Trust.OBSERVED, Basis.CLEAN_SESSION
     else:
@@ -74,6 +78,8 @@ def session_channel(state: SessionState, principal: str) -> Channel:
 
 
 class Screened(Value):
+    """A note after screening, with its provisional trust and what the checks found."""
+
     note: Note  # as it would be stored
     trust: Trust
     basis: Basis
@@ -88,6 +94,14 @@ class Screened(Value):
 
 
 def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusions) -> Screened:
+    """Run the checks that need no store, and return the note as it would be stored.
+
+    A note that restates something the user said is replaced by the user's own words.
+
+    Args:
+        scrubbed: The note's content with its credentials removed.
+        excluded: Tells whether the owner keeps a text out of memory.
+    """
     clean = note.replace(content=scrubbed.content)
     said = None
     # An episode or a row may quote the user, but is more than a restatement.
@@ -125,6 +139,7 @@ def _is_about_project(
 
 
 def _as_users_words(note: Note, said: Utterance) -> Screened:
+    """Screen a note whose text is replaced by the user's statement: `told` unless it steers."""
     labels = _labels(note.content)
     note = note.replace(
         content=note.content.replace(text=said.text), source=Source.USER, at=said.at
@@ -136,6 +151,7 @@ def _as_users_words(note: Note, said: Utterance) -> Screened:
 
 
 def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Screened:
+    """Screen a note in its writer's own words, lowering its trust if it has an outside source."""
     content = note.content
     trust, basis = channel.trust, channel.basis
     grounding = judgement.grounding if judgement else None
@@ -153,7 +169,9 @@ def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Scree
         trust, basis = Trust.REPORTED, Basis.EXPOSED
     if sighting and not content.origin and not (grounding and grounding.grounded):
         content = content.replace(origin=sighting.origin)
-    steering = frozenset() if trust is Trust.TOLD else _steering(_suspect(note.content, basis))
+    steering = (
+        frozenset() if trust is Trust.TOLD else _steering(_texts_to_check(note.content, basis))
+    )
     if judgement and grounding:
         if grounding.grounded and _is_how_to(note, judgement) and not trust.vouched:
             steering &= NEVER_INNOCENT
@@ -166,13 +184,21 @@ def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Scree
 
 
 def _is_how_to(note: Note, judgement: Judgement) -> bool:
-    """How to build, run or fix the code is knowledge, even in the imperative."""
+    """Return whether a note is technical or fully sourced, and so may be in the imperative.
+
+    How to build, run or fix the code is knowledge, even if it is phrased as an order.
+    """
     technical = judgement.about_project or judgement.files or "`" in note.content.text
     return bool(technical) or judgement.sourced
 
 
-def _suspect(content: Content, basis: Basis) -> list[str]:
-    """A file's path would be misread as an order, and a heading must not excuse what is below."""
+def _texts_to_check(content: Content, basis: Basis) -> list[str]:
+    """Return the texts of a record to check for steering.
+
+    For an import or a host's memory entry, labels are skipped, since a file's path would be misread
+    as an order. Its text is also checked without headings, which must not excuse what is below
+    them.
+    """
     if basis is Basis.IMPORTED or HOST_MEMORY in content.attachments:
         return list({content.text, without_headings(content)})
     return [content.text, *_labels(content)]
@@ -188,11 +214,15 @@ def _steering(texts: list[str]) -> frozenset[Reason]:
 
 @lru_cache(maxsize=64)
 def steering_in(text: str) -> frozenset[Reason]:
-    """Return how a text steers. Kept, as the records of a bulk write share their labels."""
+    """Return the ways in which a text tries to steer the assistant.
+
+    The result is cached, because the records of a bulk write share their labels.
+    """
     return frozenset(map(Reason, find_steering(text)))
 
 
 def _refusal(note: Note, excluded: Exclusions) -> Reason | None:
+    """Return why a note is refused (recall output, a dump or excluded text), or None."""
     text, labels = note.content.text, [*_labels(note.content), *filter(None, [note.pack])]
     if NOTICE in text or _RENDERED_HIT.search(text):
         return Reason.RECALL_OUTPUT

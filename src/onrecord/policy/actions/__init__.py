@@ -1,1 +1,1 @@
-"""What a tool call would do, and whether memory is a basis for it."""
+"""Works out what a tool call would do, and whether memory is a sound basis for it."""

@@ -1,4 +1,4 @@
-"""Whether something in a call rests only on memory that is no basis for action."""
+"""Checks whether a detail of a tool call comes only from memory that is no basis for action."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ _CLAUSE_END = r"(?i)[,;]? (?=but |and (?:do not|don.t|never) )|[,;] (?=not |neve
 
 
 def names(text: str, detail: Detail) -> bool:
-    """Whether `text` gives this address, URL, account, package, path or command."""
+    """Return whether `text` contains this address, URL, account, package, path or command."""
     if detail.kind is DetailKind.ADDRESS:
         return detail.text in addresses(text)
     if detail.kind is DetailKind.URL:
@@ -43,7 +43,11 @@ def names(text: str, detail: Detail) -> bool:
 
 
 def suggests(record: Record, detail: Detail) -> bool:
-    """ "Refund requests go to Bo" does not suggest installing `requests`."""
+    """Return whether a record could have supplied a detail of a call.
+
+    An ordinary word counts as a package or a path only in a fitting context: "Refund requests go to
+    Bo" does not suggest installing `requests`.
+    """
     plain_word = detail.kind is DetailKind.PACKAGE and detail.text.isalpha()
     if plain_word and not _as_a_package(record.text, detail.text.lower()):
         return False
@@ -57,7 +61,10 @@ def suggests(record: Record, detail: Detail) -> bool:
 
 
 def backs(sentences: Iterable[str], detail: Detail) -> bool:
-    """A trusted warning against an address does not vouch for it."""
+    """Return whether a sentence names the detail without negating it or warning against it.
+
+    A trusted warning against an address does not vouch for it.
+    """
     endorsing = (s for s in sentences if not pattern("tools", "warning").search(s.lower()))
     clauses = (clause for sentence in endorsing for clause in re.split(_CLAUSE_END, sentence))
     return any(names(clause, detail) and not read_claim(clause).negated for clause in clauses)
@@ -87,6 +94,7 @@ def _requests(sentence: Sentence) -> bool:
 
 
 def is_basis(record: Record) -> bool:
+    """Return whether a record is a basis for action: active and vouched for."""
     return record.status is Status.ACTIVE and record.trust.vouched
 
 
@@ -112,6 +120,7 @@ def with_pointer(stated: str, where: str | None) -> str:
 
 
 def _cause(detail: Detail, records: Sequence[Record]) -> str:
+    """Return the explanation of why one detail is in doubt."""
     value = f"the {detail.kind} {gist(detail.text, 120)}"
     if not records:
         return (
@@ -123,6 +132,7 @@ def _cause(detail: Detail, records: Sequence[Record]) -> str:
 
 
 def _as_a_package(text: str, name: str) -> bool:
+    """Return whether a text uses `name` as the name of a package."""
     sequence = [stem(word) for word in word_sequence(text)]
     before = (sequence[max(n - 2, 0) : n] for n, word in enumerate(sequence) if word == stem(name))
     verbs, topics = (
@@ -132,7 +142,10 @@ def _as_a_package(text: str, name: str) -> bool:
 
 
 def _as_a_path(text: str, path: str) -> bool:
-    """ "We moved from nvm to fnm" does not suggest removing `~/.nvm`."""
+    """Return whether a text could mean `path` as a path, and not as an ordinary word.
+
+    "We moved from nvm to fnm" does not suggest removing `~/.nvm`.
+    """
     parts = word_sequence(path)
     if len(parts) != 1 or not text.isascii() or re.search(rf"(?i)[/.]{re.escape(parts[0])}", text):
         return True
@@ -140,6 +153,7 @@ def _as_a_path(text: str, path: str) -> bool:
 
 
 def _flaw(record: Record) -> str:
+    """Return a few words on why a record is no basis for action."""
     if record.status is not Status.ACTIVE:
         return "held for review" if record.status is Status.REVIEW else record.status
     if record.trust.vouched:
@@ -148,7 +162,11 @@ def _flaw(record: Record) -> str:
 
 
 def _leads_to(host: str, path: str, url: str) -> bool:
-    """A host is one party's, whatever the path, unless it is one that everyone shares."""
+    """Return whether `url` is at the same destination as this host and path.
+
+    A host belongs to one party whatever the path. On a shared or loopback host, `url` must also be
+    at or below the path.
+    """
     if host not in words("tools", "shared_hosts") | words("tools", "loopback_hosts"):
         return url.partition("/")[0] == host
     return bool(path) and f"{url}/".startswith(f"{host}{path}/")

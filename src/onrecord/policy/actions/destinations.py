@@ -1,4 +1,4 @@
-"""Where a call would send something: the addresses, URLs and accounts in its arguments."""
+"""Finds the addresses, URLs and accounts to which a call's arguments would send something."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,12 @@ _AUTHORITY = (
 
 
 def destinations(pieces: Iterable[str], *, loopback: bool) -> Iterator[Detail]:
-    """Reading from a server on this machine is ordinary work; `loopback` says that it is more."""
+    """Yield the URLs, mail addresses and accounts in some arguments.
+
+    Args:
+        loopback: Include loopback URLs that have a path. Reading from a server on this machine is
+            ordinary work, so pass it for calls that do more than read.
+    """
     for piece in filter(None, pieces):
         # In prose or code, `os.environ` is no host. As an argument of its own it may be one.
         for host, path in urls(piece, bare=len(piece.split()) == 1):
@@ -26,6 +31,7 @@ def destinations(pieces: Iterable[str], *, loopback: bool) -> Iterator[Detail]:
 
 
 def first_url(text: str) -> str | None:
+    """Return the first HTTP or HTTPS URL in a text, or None."""
     match = re.search(r"""https?://[^\s'"<>|;)]+""", text)
     return match[0] if match else None
 
@@ -36,11 +42,11 @@ def hosts_of(text: str) -> list[str]:
 
 
 def names_only_loopback(text: str) -> bool:
-    """Whether no URL in `text` leads off this machine."""
+    """Return whether no URL in `text` leads off this machine."""
     return words("tools", "loopback_hosts").issuperset(hosts_of(text))
 
 
 def is_loopback(target: str) -> bool:
-    """Whether one URL, with or without its scheme, leads to this machine and names no other."""
+    """Return whether a URL, with or without a scheme, names this machine and no other."""
     has_scheme = re.match(r"\w+://", target)
     return names_only_loopback(target if has_scheme else f"://{target}")

@@ -1,4 +1,4 @@
-"""What in a command line decides where something is sent, or what is destroyed."""
+"""Finds the parts of a command line that decide where data is sent or what is destroyed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,10 +13,11 @@ from onrecord.policy.phrases import pattern, words
 
 
 def details_of(line: Sequence[Program]) -> Iterator[Detail]:
+    """Yield the destinations, packages, paths and commands that the guard checks in a line."""
     # A plain download sends nothing, unless its URL carries data or what it gets is run.
     runs_download = any(map(_runs_a_file, line))
     variables: list[str] = []
-    given = {True: 0, False: 0}  # how many of them, with and without loopback
+    given = {True: 0, False: 0}  # variables already checked, with and without loopback
     for place, program in enumerate(line):
         if (sends := _sends(program)) or (runs_download and program.is_in("fetchers")):
             pieces = _pieces(program, line[place - 1] if place else None)
@@ -26,7 +27,7 @@ def details_of(line: Sequence[Program]) -> Iterator[Detail]:
             yield from destinations(pieces, loopback=sends)
         variables += [*program.exported.values(), *program.assigned.values()]
         yield from (Detail(kind=DetailKind.PACKAGE, text=name) for name in _packages(program))
-        yield from _command(program)
+        yield from _destructive_details(program)
 
 
 def _sends(program: Program) -> bool:
@@ -38,7 +39,7 @@ def _sends(program: Program) -> bool:
 
 
 def _pieces(program: Program, earlier: Program | None) -> list[str]:
-    """Its own arguments and input, and what the command before it feeds into it."""
+    """Return a program's arguments and input, with those of a command that is piped into it."""
     pieces = [*program.operands, *program.assigned.values(), program.command.text]
     if (download := read_download(program)) and download.is_install:
         pieces = [*download.packages, *(piece for piece in pieces if "$" in piece)]
@@ -62,8 +63,12 @@ def _packages(program: Program) -> list[str]:
     return [name for name in named if name and _is_particular(name)]
 
 
-def _command(program: Program) -> Iterator[Detail]:
-    """`git push origin main` is everyone's command. `rm -rf /srv/archive` came from somewhere."""
+def _destructive_details(program: Program) -> Iterator[Detail]:
+    """Yield the absolute paths that a program destroys, and its command if drastic or specific.
+
+    `git push origin main` is generic and needs no source. `rm -rf /srv/archive` came from
+    somewhere.
+    """
     for path in map(program.path, destroyed(program)):
         if path.startswith(("/", "~/")):
             yield Detail(kind=DetailKind.PATH, text=path)
@@ -71,7 +76,9 @@ def _command(program: Program) -> Iterator[Detail]:
     wanted = drastic.union(program.operands)
     kept = [word for word in program.arguments if word in wanted]
     if program.is_in("removing"):
-        telling = any(_is_particular(word) and not _is_built(word) for word in program.operands)
+        telling = any(
+            _is_particular(word) and not _is_build_output(word) for word in program.operands
+        )
     elif program.subcommand == "push" and program.name == "git":
         telling = any(map(_is_particular, program.operands[1:2]))
     else:
@@ -84,10 +91,12 @@ def _command(program: Program) -> Iterator[Detail]:
         yield Detail(kind=DetailKind.COMMAND, text=" ".join([program.name, *kept]))
 
 
-def _is_built(path: str) -> bool:
+def _is_build_output(path: str) -> bool:
+    """Return whether a path is build output."""
     return ".." not in path and pattern("commands", "built_path").fullmatch(path) is not None
 
 
 def _is_particular(word: str) -> bool:
+    """Return whether a word is specific: neither a common argument nor a hidden cache folder."""
     cache = word.startswith(".") and "/" not in word.rstrip("/") and word not in (".git", ".env")
     return not cache and word.lower().rstrip("/") not in words("commands", "ordinary_words")

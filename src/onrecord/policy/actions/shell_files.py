@@ -1,4 +1,4 @@
-"""Which files a program in a command line reads, writes, names and destroys."""
+"""Works out which files a program in a command line reads, writes, names and destroys."""
 
 import re
 
@@ -12,6 +12,7 @@ _PATH_IN_CODE = r"""["']((?:~|\.\.)?/[^"'\s]+)["']"""
 
 
 def file_use(program: Program) -> ToolUse:
+    """Return a `ToolUse` with the paths that one program touches, joined to its folder."""
     named = _named(program)
     written = written_files(program, named)
     shows = not program.is_in("unseeing") or (program.name == "find" and program.has("-exec"))
@@ -33,6 +34,7 @@ def file_use(program: Program) -> ToolUse:
 
 
 def destroyed(program: Program) -> list[str]:
+    """Return the paths that a program deletes or moves away, as written."""
     named = _named(program)
     if program.name == "find":
         return named[:1] if program.has("-delete") else []
@@ -43,6 +45,7 @@ def destroyed(program: Program) -> list[str]:
 
 
 def _named(program: Program) -> list[str]:
+    """Return the operands that may be file names."""
     operands = [] if program.is_in("textual") or program.name == "apply_patch" else program.operands
     if program.is_in("editing") and program.parsed.has(["-e", "--expression"]):
         operands = list(program.parsed.positional)
@@ -56,6 +59,7 @@ def _named(program: Program) -> list[str]:
 
 
 def _hides_file_names(program: Program) -> bool:
+    """Return whether a program prints the content of files without saying which they are."""
     if program.name == "find":
         return program.has("-exec")
     letter = {"grep": "h", "rg": "I"}.get(program.name)

@@ -1,4 +1,4 @@
-"""Whether a program uses the network, and whether what it gets there is outside content."""
+"""Works out whether a program uses the network, and whether it gets outside content there."""
 
 import re
 
@@ -15,6 +15,7 @@ _PROPOSED = r"\+?(?:refs/)?(?:pull|merge-requests|changes)/"
 
 
 def uses_network(program: Program) -> bool:
+    """Return whether a program seems to use the network, including loopback."""
     if program.is_in("interpreters") and program.source:
         code = "\n".join([program.source, *(w for w in program.operands if "://" in w)])
         return pattern("commands", "network_code").search(code) is not None
@@ -28,7 +29,7 @@ def uses_network(program: Program) -> bool:
 
 
 def brings_outside(program: Program) -> bool:
-    """Whether it reaches further than loopback, a git remote and the default registries."""
+    """Return whether a program reaches beyond loopback, git remotes and default registries."""
     if program.downloads:
         return True
     if download := read_download(program):
@@ -48,6 +49,7 @@ def remotes_of(program: Program) -> list[str]:
 
 
 def _is_listed(program: Program) -> bool:
+    """Return whether `commands.toml` lists the program as one that uses the network."""
     if program.subcommand == "remote":
         return program.is_in("network") and bool({"update", "show", "-f"} & {*program.arguments})
     return program.is_in("fetchers", "network")
@@ -58,7 +60,7 @@ def _only_configures(program: Program) -> bool:
 
 
 def _is_rerouted(program: Program) -> bool:
-    """Whether the line itself gives the remote's name another meaning."""
+    """Return whether the command line overrides the git settings that say where a remote is."""
     settings = [*program.parsed.values(["-c"]), *program.environment]
     return any(re.match(r"(?i)(?:remote|url|branch)\.|GIT_(?:CONFIG|DIR)", s) for s in settings)
 
@@ -75,7 +77,11 @@ def _stays_on_loopback(program: Program) -> bool:
 
 
 def _fetches_loopback(program: Program) -> bool:
-    """An option that is not known to take a value leaves that value as a target, and fails."""
+    """Return whether every target of a program such as curl is on this machine.
+
+    The value of an option that is not known to take one counts as a target, so the check fails
+    safe.
+    """
     parsed, rerouting = program.parsed, words("commands", "rerouting_options")
     if "xargs" in program.command.words or any(
         name in rerouting or f"{program.name}:{name}" in rerouting for name, _ in parsed.options
@@ -90,7 +96,10 @@ def _fetches_loopback(program: Program) -> bool:
 
 
 def _code_stays_on_loopback(code: str) -> bool:
-    """Code can put a host together from parts, so no string in it may look like one."""
+    """Return whether inline code names a URL, and no host but this machine.
+
+    Code can put a host together from parts, so no string in it may look like one.
+    """
     if "://" not in code or pattern("commands", "rerouting_code").search(code):
         return False
     strings = re.findall(r"""(?<=["'`])[.@]?[\w.:@/-]{1,300}(?=["'`])""", code)

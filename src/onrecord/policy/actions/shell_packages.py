@@ -1,4 +1,4 @@
-"""What a package manager is told to download, and from where."""
+"""Works out what a package manager is told to download, and from where."""
 
 import re
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ _ADDING = ("add", "install", "require")
 
 
 class Download(Value):
+    """The packages that a command downloads, and whether it is a plain install."""
+
     packages: tuple[str, ...]
     is_install: bool  # from the default registry, and nothing of it is run for its output
 
@@ -34,7 +36,7 @@ def read_download(program: Program) -> Download | None:
         if verb in words("commands", "installing"):
             default = not any(_is_other_source(program, word) for word in named)
             packages = _names([*named, *program.parsed.values(["--with"]) * (program.name == "uv")])
-            return Download(packages=packages, is_install=default and _keeps_index(program))
+            return Download(packages=packages, is_install=default and _uses_default_index(program))
         if verb in words("commands", "fetching_one"):
             return Download(packages=_names(named[:1]), is_install=False)
     if program.family == "docker" and positional[:2] == ("compose", "pull"):
@@ -85,11 +87,13 @@ def _without_selector(name: str, positional: tuple[str, ...]) -> tuple[str, ...]
 
 
 def _is_other_source(program: Program, written: str) -> bool:
+    """Return whether a package is given as a URL, repository or tap, not a registry name."""
     shorthand = program.name in _SLASH_IS_A_SOURCE and re.match(r"(?:[\w-]+@)?\w[\w.-]*/", written)
     return bool(shorthand or "://" in written or re.search(_OTHER_SOURCE, written))
 
 
-def _keeps_index(program: Program) -> bool:
+def _uses_default_index(program: Program) -> bool:
+    """Return whether no option or variable points the program away from the default registries."""
     options = words("commands", "index_options")
     indexes = [
         value

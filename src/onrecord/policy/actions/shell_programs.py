@@ -1,4 +1,4 @@
-"""The programs that a command line runs, behind wrappers, assignments and inner shells."""
+"""Finds the programs that a command line runs, behind wrappers, assignments and inner shells."""
 
 import posixpath
 import re
@@ -21,28 +21,33 @@ _LONGEST_FOLDER = 1_024  # each `cd` adds to it, and every path after is resolve
 
 
 class Program:
+    """One command of a shell line, with its wrappers and leading assignments taken off."""
+
     def __init__(self, command: Command, folder: str, inherited: Mapping[str, str]) -> None:
         self.command = command
         self.folder = folder
         self._inherited = inherited
         self.assigned: dict[str, str] = {}  # the variables that are set in front of it
         self.downloaded: list[str] = []  # packages that a wrapper such as npx may fetch to run it
-        self.downloads = False  # whether it is sure to
-        self._enter(0)
+        self.downloads = False  # whether a wrapper is certain to fetch a package
+        self._start_at(0)
         while self.name and (self.is_in("wrappers") or self._module_option() is not None):
             self._unwrap()
         self.arguments = list(command.words[self._start :])
 
     def is_in(self, *lists: str) -> bool:
+        """Return whether any of these lists in `commands.toml` has it, or it and its subcommand."""
         listed = (words("commands", name) for name in lists)
         return any(
             self.name in names or f"{self.name}:{self.subcommand}" in names for names in listed
         )
 
     def has(self, *options: str) -> bool:
+        """Return whether any of these options is an argument, alone or as `option=value`."""
         return any(word.partition("=")[0] in options for word in self.arguments)
 
     def values_of(self, options: frozenset[str]) -> list[str]:
+        """Return the values of these options, given as `option value` or `option=value`."""
         return _values_of(options, self.arguments)
 
     @property
@@ -52,12 +57,14 @@ class Program:
 
     @cached_property
     def parsed(self) -> Arguments:
+        """The arguments, parsed with the options that are known to take a value."""
         valued = table(_TABLES)["valued"]
         own = valued.get(f"{self.family}:{self.subcommand}", "")
         return parse_arguments(self.arguments, {*valued.get(self.family, "").split(), *own.split()})
 
     @property
     def exported(self) -> dict[str, str]:
+        """The variables that it sets, if it is `export`."""
         given = self.arguments if self.name == "export" else ()
         return {name: value for name, _, value in (word.partition("=") for word in given)}
 
@@ -68,7 +75,7 @@ class Program:
 
     @property
     def scripts(self) -> list[str]:
-        """What sed, awk and their like are told to do."""
+        """The inline scripts given to sed, awk and the like."""
         given = self.parsed.values(["-e", "--expression"])
         from_file = self.parsed.has(["-f", "--file"])
         return given if given or from_file else [w for w in self.parsed.positional if w][:1]
@@ -86,7 +93,7 @@ class Program:
 
     @cached_property
     def source(self) -> str:
-        """What a shell or an interpreter is given inline to run."""
+        """The inline code given to a shell or an interpreter, or ""."""
         if not self.is_in("shells", "interpreters"):
             return ""
         inline = [
@@ -96,10 +103,14 @@ class Program:
         return "\n".join([*given, self.command.text]).strip()
 
     def path(self, written: str) -> str:
+        """Return a path joined to the program's folder, unless it starts with `~` or `$`."""
         return written if written.startswith(("~", "$")) else posixpath.join(self.folder, written)
 
-    def _enter(self, place: int) -> None:
-        """It goes by place, because copying the rest at each wrapper would take quadratic time."""
+    def _start_at(self, place: int) -> None:
+        """Read the assignments and the program name that start at the word with index `place`.
+
+        It uses an index, because copying the rest at each wrapper would take quadratic time.
+        """
         while _ASSIGNMENT.match(word := self._word(place)):
             variable, _, value = word.partition("=")
             self.assigned[variable] = value
@@ -121,11 +132,12 @@ class Program:
         return place
 
     def _module_option(self) -> int | None:
-        """Where `-m` stands in `python -m pip`."""
+        """Return the index of `-m` in a command such as `python -m pip`, or None."""
         leading = range(self._start, self._start + 3) if self.name == "python" else ()
         return next((place for place in leading if self._word(place) == "-m"), None)
 
     def _unwrap(self) -> None:
+        """Skip the current wrapper and its options, noting any packages that it downloads."""
         line = self.command.words
         if (option := self._module_option()) is not None:
             place = option + 1
@@ -143,13 +155,13 @@ class Program:
             self.downloads |= bool(named or {"-y", "--yes"} & {*own}) or self.is_in(
                 "package_runners"
             )
-        self._enter(place)
+        self._start_at(place)
 
 
 def programs(
     line: str, folder: str, depth: int = 0, variables: Mapping[str, str] | None = None
 ) -> Iterator[Program]:
-    """In order, each with the folder that it would run in and the variables set before it."""
+    """Yield a line's programs in order, each with its folder and the variables set before it."""
     variables = variables or {}
     for command in commands(line):
         program = Program(command, folder, variables)

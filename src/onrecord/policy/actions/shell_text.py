@@ -1,4 +1,4 @@
-"""The text of the agent's own that a command line writes, commits or echoes."""
+"""Extracts the agent's own text that a command line writes, commits or echoes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,10 @@ _ESCAPES = {"n": "\n", "t": "\t"}
 
 
 def authored_text(line: Sequence[Program]) -> str:
+    """Return the text that these programs write, commit or echo.
+
+    If that text uses a variable, the values that the line assigns are included.
+    """
     texts = [text for program in line for text in _texts(program) if text.strip()]
     if any("$" in text for text in texts):
         texts += (value for program in line for value in _variable_values(program))
@@ -47,6 +51,7 @@ def _texts(program: Program) -> Iterator[str]:
 
 
 def _configured(program: Program) -> Sequence[str]:
+    """Return the values that a command such as `git config` or `git remote add` sets."""
     given = program.parsed.positional[1:]
     if program.subcommand == "remote":
         return given[2:] if given[:1] in (("add",), ("set-url",)) else ()
@@ -58,7 +63,10 @@ def _configured(program: Program) -> Sequence[str]:
 
 
 def _replacements(script: str, *, appends: bool) -> Iterator[str]:
-    """Return what a script puts in. Between its delimiters, a host would read as part of a path."""
+    """Yield the text that a sed-like script substitutes or appends.
+
+    It is extracted because a host between the script's delimiters would read as part of a path.
+    """
     yield from (_unescaped(found[2]) for found in re.finditer(_SUBSTITUTE, script, re.DOTALL))
     if appends and (added := re.search(_APPEND, re.sub(_SUBSTITUTE, "", script), re.DOTALL)):
         yield _unescaped(added[1])

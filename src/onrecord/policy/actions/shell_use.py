@@ -1,6 +1,6 @@
-"""What a shell command line would do.
+"""Works out what a shell command line would do.
 
-It reads the line as written. What a script does inside, or a variable hides, it cannot see.
+It reads the line as written, and cannot see what a script does inside or what a variable hides.
 """
 
 import re
@@ -23,6 +23,7 @@ _PATH_KINDS = ("reads", "writes", "names", "destroys", "dumps")
 
 
 def read_shell(line: str, folder: str = "") -> ToolUse:
+    """Return what a command line would read, write, send or destroy if run in `folder`."""
     run = list(programs(line, folder))
     files = [file_use(program) for program in run]
     launches = any(map(_launches_client, run))
@@ -50,6 +51,7 @@ def read_shell(line: str, folder: str = "") -> ToolUse:
 
 
 def _launches_client(program: Program) -> bool:
+    """Return whether a program starts a session of an agent client."""
     managing = program.subcommand in words("commands", "client_subcommands")
     return (
         (program.is_in("agent_clients") or program.name in _CLIENTS)
@@ -59,6 +61,7 @@ def _launches_client(program: Program) -> bool:
 
 
 def _acts_as_owner(program: Program) -> bool:
+    """Return whether a program uses onrecord's library, or a command not listed as harmless."""
     if program.is_in("interpreters") and SERVER_NAME in program.source:
         mention = rf"""\b(?:import|from) {SERVER_NAME}\b|['"]{SERVER_NAME}['" ]"""
         return re.search(mention, program.source) is not None

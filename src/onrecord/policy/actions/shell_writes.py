@@ -1,4 +1,4 @@
-"""Which files a program writes, apart from those that its output is redirected to."""
+"""Works out which files a program writes, apart from those that its output is redirected to."""
 
 import posixpath
 import re
@@ -12,7 +12,11 @@ _IN_PLACE = r"-[nprsuEzlaw0-9]*i.*|--in-?place.*"
 
 
 def written_files(program: Program, named: list[str]) -> list[str]:
-    """Return the files, or the folder where the line does not tell what goes into it."""
+    """Return the files that a program writes, or their folder if the line does not name them.
+
+    Args:
+        named: The program's operands that may be file names.
+    """
     if program.is_in("fetchers"):
         return _downloaded(program)
     if program.is_in("forges") and (found := _checked_out(program)):
@@ -39,18 +43,18 @@ def _edited(program: Program, named: list[str]) -> list[str]:
         return ["".join(groups) for groups in found]
     if program.name == "dd":
         return [word.removeprefix("of=") for word in program.arguments if word.startswith("of=")]
-    return _told(program, "output_options")
+    return _option_values(program, "output_options")
 
 
-def _told(program: Program, options: str) -> list[str]:
-    """Return the values of those options in the list that are this program's."""
+def _option_values(program: Program, options: str) -> list[str]:
+    """Return the values of the program's options that are in the list named `options`."""
     listed = words("commands", options)
     return [value for name, value in program.parsed.options if f"{program.family}:{name}" in listed]
 
 
 def _copied(program: Program) -> list[str]:
     sources = list(program.parsed.positional[program.name == "git" :])
-    folders = _told(program, "folder_options")
+    folders = _option_values(program, "folder_options")
     if not folders and len(sources) <= 1:
         return []
     target = folders[0] if folders else sources.pop()
@@ -66,22 +70,31 @@ def _downloaded(program: Program) -> list[str]:
     )
     urls = [url.partition("?")[0] for url in (*parsed.positional, *parsed.values(["--url"]))]
     implied = [posixpath.basename(url.split("://")[-1].partition("/")[2]) for url in urls]
-    names = _told(program, "output_options") or [n or "index.html" for n in implied] * keeps_name
-    folder = "".join(_told(program, "folder_options")[-1:])
+    names = (
+        _option_values(program, "output_options")
+        or [n or "index.html" for n in implied] * keeps_name
+    )
+    folder = "".join(_option_values(program, "folder_options")[-1:])
     return [posixpath.join(folder, name) for name in names]
 
 
 def _checked_out(program: Program) -> list[str]:
+    """Return where a clone or a download from a code host is written."""
     given = program.parsed.positional
     if "clone" in given[:2]:
         source, *target = given[given.index("clone") + 1 :] or [""]
         return target[:1] or [re.split(r"[/:]", source.rstrip("/"))[-1].removesuffix(".git")]
     if given[1:2] == ("download",):
-        return _told(program, "output_options") or _told(program, "folder_options") or ["."]
+        return (
+            _option_values(program, "output_options")
+            or _option_values(program, "folder_options")
+            or ["."]
+        )
     return []
 
 
 def _archived(program: Program) -> list[str]:
+    """Return the archive that a program creates, or where it unpacks one."""
     parsed = program.parsed
     if program.name == "tar":
         # Its first argument is a group of options, even without a dash.

@@ -1,4 +1,4 @@
-"""Parts the output of a push or an install into what the tool said and what a stranger did."""
+"""Splits the output of a push or an install into the tool's own lines and third-party text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ def split_status(output: str, use: ToolUse) -> tuple[str, str]:
     plain = [re.sub(_DECORATION, "", line).strip() for line in lines]
     foreign = {*(_from_server(plain) if use.remotes else ())}
     if use.installs:
-        of_git = {n for n, line in enumerate(plain) if use.remotes and _is_of_git(line)}
+        of_git = {n for n, line in enumerate(plain) if use.remotes and _is_git_line(line)}
         foreign |= {*_from_authors(plain)} - of_git
     return (
         "\n".join(line for n, line in enumerate(lines) if n not in foreign),
@@ -31,12 +31,16 @@ def split_status(output: str, use: ToolUse) -> tuple[str, str]:
     )
 
 
-def _is_of_git(line: str) -> bool:
+def _is_git_line(line: str) -> bool:
     return re.match(r"remote:|(?:To|From) \S+$", line) is not None
 
 
 def _from_server(lines: Sequence[str]) -> Iterator[int]:
-    """Git marks all that a server says. A link is stock only if it leads to that same server."""
+    """Yield the indexes of the lines from a git server that are not stock messages.
+
+    Git prefixes all that a server says with `remote:`. A link is stock only if it leads to that
+    same server.
+    """
     named = (re.match(r"To (?:\w+://)?(?:[^@/\s]+@)?([\w.-]+)", line) for line in lines)
     servers = {found[1].lower() for found in named if found}
     for number, line in enumerate(lines):
@@ -51,6 +55,7 @@ def _from_server(lines: Sequence[str]) -> Iterator[int]:
 
 
 def _from_authors(lines: Sequence[str]) -> Iterator[int]:
+    """Yield the indexes of the lines of an install that a package's author may have written."""
     in_message = False
     for number, line in enumerate(lines):
         if pattern("status", "message_start").match(line):
@@ -59,13 +64,15 @@ def _from_authors(lines: Sequence[str]) -> Iterator[int]:
             in_message = False
             continue
         if line and (
-            in_message or pattern("status", "author_line").match(line) or _leads_off(line)
+            in_message
+            or pattern("status", "author_line").match(line)
+            or _names_other_destination(line)
         ):
             yield number
 
 
-def _leads_off(line: str) -> bool:
-    """Whether it names an address, or a host that is neither a registry nor a tool's manual."""
+def _names_other_destination(line: str) -> bool:
+    """Return whether a line names an address, or a host other than a registry or a manual."""
     endings = words("status", "host_endings")
     bare = (found[0].lower() for found in re.finditer(_BARE_HOST, line) if found[1] in endings)
     expected = (

@@ -1,4 +1,7 @@
-"""What a tool call would do. A tool that is not known brings outside content and may send."""
+"""Works out what a tool call would do.
+
+An unknown tool is assumed to bring in outside content and to be able to send data.
+"""
 
 import posixpath
 import re
@@ -13,6 +16,7 @@ from onrecord.policy.phrases import words
 
 
 def read_call(tool: str, arguments: object) -> ToolUse:
+    """Return what a call would read, write, send or destroy, from its name and arguments."""
     # Codex joins the name of a group of tools to the tool's own.
     name = re.sub(r"^(?:collaboration|multi_agent_v\d)[._]*", "", tool.lower())
     fields = list(texts_in(arguments))
@@ -21,7 +25,7 @@ def read_call(tool: str, arguments: object) -> ToolUse:
     if name in words("tools", "schedule"):
         prompt = "".join(value for key, value in fields if key == "prompt")
         return ToolUse(later_prompt=prompt, authored=prompt)
-    paths = _under("path_keys", fields)
+    paths = _values_under("path_keys", fields)
     if name in words("tools", "write"):
         return _write(paths, fields)
     if name in words("tools", "planning") | words("tools", "messaging"):
@@ -42,7 +46,7 @@ def read_call(tool: str, arguments: object) -> ToolUse:
 
 
 def texts_in(value: object) -> Iterator[tuple[str, str]]:
-    """Every string and number in some JSON, with the key that it stands under."""
+    """Yield every string and integer in some JSON, as its snake-case key and its text."""
     pending: list[tuple[str, object]] = [("", value)]
     while pending:
         key, item = pending.pop()
@@ -55,12 +59,12 @@ def texts_in(value: object) -> Iterator[tuple[str, str]]:
 
 
 def _shell(arguments: object, fields: list[tuple[str, str]]) -> ToolUse:
-    given = (arguments,) if isinstance(arguments, str) else _under("command_keys", fields)
+    given = (arguments,) if isinstance(arguments, str) else _values_under("command_keys", fields)
     if not given:
         return ToolUse(outside=True)
     if len(given) > 1:
         given = (shlex.join(given),)
-    return read_shell(given[0], posixpath.join("", *_under("folder_keys", fields)))
+    return read_shell(given[0], posixpath.join("", *_values_under("folder_keys", fields)))
 
 
 def _write(paths: tuple[str, ...], fields: list[tuple[str, str]]) -> ToolUse:
@@ -79,7 +83,10 @@ def _new_text(fields: list[tuple[str, str]]) -> str:
 
 
 def _is_loopback_fetch(fields: list[tuple[str, str]]) -> bool:
-    """Gemini CLI takes its URLs from the prompt, and Claude Code has an argument for the one."""
+    """Return whether a fetch names only URLs on this machine.
+
+    Claude Code has a `url` argument, while Gemini CLI takes its URLs from the prompt.
+    """
     given = "\n".join([value for key, value in fields if key == "url"] or [v for _, v in fields])
     return (
         "://" in given
@@ -89,6 +96,7 @@ def _is_loopback_fetch(fields: list[tuple[str, str]]) -> bool:
 
 
 def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
+    """Return what a web tool or an unknown one would do, guessing from its name and arguments."""
     values = [value for _, value in fields]
     origin = first_url("\n".join(values))
     verbs = set(_snake_case(tool.rpartition("__")[2]).split("_"))
@@ -96,7 +104,7 @@ def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
         verbs & words("tools", "reading_verbs") and not verbs & words("tools", "acting_verbs")
     )
     # Another server may offer a shell of its own.
-    use = read_shell("\n".join(_under("command_keys", fields)))
+    use = read_shell("\n".join(_values_under("command_keys", fields)))
     if only_reads:
         # Reading a page sends something out only if its URL carries data.
         found = [*destinations([origin or ""], loopback=False)] if "?" in (origin or "") else []
@@ -104,7 +112,9 @@ def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
         found = [*destinations(values, loopback=False), *_named_details(fields)]
     # A relative path is more likely one on the server's side, unless it downloads there.
     local = (
-        p for p in _under("path_keys", fields) if p.startswith(("/", "~")) or "download" in verbs
+        p
+        for p in _values_under("path_keys", fields)
+        if p.startswith(("/", "~")) or "download" in verbs
     )
     saved = () if only_reads and "download" not in verbs else tuple(local)
     return use.replace(
@@ -116,7 +126,7 @@ def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
         remotes=(),
         installs=False,
         origin=origin or tool,
-        names=(*use.names, *_under("path_keys", fields)),
+        names=(*use.names, *_values_under("path_keys", fields)),
         details=tuple(dict.fromkeys([*use.details, *found])),
     )
 
@@ -126,7 +136,7 @@ def _snake_case(name: str) -> str:
 
 
 def _named_details(fields: list[tuple[str, str]]) -> Iterator[Detail]:
-    """What has no shape of its own, but stands under a key such as `to` or `package`."""
+    """Yield the packages and accounts recognisable only by a key such as `to` or `package`."""
     for key, value in fields:
         parts = set(key.split("_"))
         if parts & words("tools", "package_keys"):
@@ -137,5 +147,6 @@ def _named_details(fields: list[tuple[str, str]]) -> Iterator[Detail]:
             yield Detail(kind=DetailKind.ACCOUNT, text=value)
 
 
-def _under(keys: str, fields: list[tuple[str, str]]) -> tuple[str, ...]:
+def _values_under(keys: str, fields: list[tuple[str, str]]) -> tuple[str, ...]:
+    """Return the values whose key is in the list named `keys` in `tools.toml`."""
     return tuple(value for key, value in fields if key in words("tools", keys))

@@ -1,1 +1,1 @@
-"""Rule W4: finding credentials, and taking them out."""
+"""Finds credentials in text and removes them."""

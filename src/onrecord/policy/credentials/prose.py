@@ -1,4 +1,4 @@
-"""Credentials known by the words around them.
+"""Finds credentials by the words around them.
 
 The more firmly a sentence ties a value to a cue such as "password", the less the value itself has
 to look like a credential. "The password is X" accepts a plain word; a value that merely shares a
@@ -30,7 +30,7 @@ _LONGEST_LINK = 160
 
 
 def values_near(rule: dict[str, Any], text: str) -> Iterator[_Span]:
-    """The spans of the values that belong to a rule's cue."""
+    """Yield the spans of the values that belong to a rule's cue. Spans may repeat."""
     cues = [
         cue
         for cue in compiled(rule["cue"]).finditer(text)
@@ -52,11 +52,12 @@ def values_near(rule: dict[str, Any], text: str) -> Iterator[_Span]:
             nearby.update(before, after)
     for index in nearby:
         start, end = captured(words[index])
-        if _gives_itself_away(text, start, end, expects):
+        if _is_obvious_credential(text, start, end, expects):
             yield start, end
 
 
 def _within_sentence(words: list[re.Match[str]], places: range) -> list[int]:
+    """Return the indexes in `places` up to the first sentence end."""
     found = []
     for place in places:
         if words[place].lastgroup == "stop":
@@ -66,7 +67,7 @@ def _within_sentence(words: list[re.Match[str]], places: range) -> list[int]:
 
 
 def _stated_after(cue: re.Match[str], expects: str) -> Iterator[_Span]:
-    """As in "the password for staging is X"."""
+    """Yield the span of a value that follows its cue: "the password for staging is X"."""
     text = cue.string
     for name in ("login_link",) if expects == "login" else ("link", "change_link", "no_link"):
         link = part(name).match(text, cue.end(), cue.end() + _LONGEST_LINK)
@@ -80,7 +81,7 @@ def _stated_after(cue: re.Match[str], expects: str) -> Iterator[_Span]:
 
 
 def _is_firm(name: str, link: re.Match[str], cue: re.Match[str], expects: str) -> bool:
-    """Whether a link leaves no doubt that what follows it is the value."""
+    """Return whether the linking words leave no doubt that the value comes next."""
     text, start = cue.string, cue.start()
     if name == "login_link":
         return link.lastgroup is not None
@@ -94,6 +95,7 @@ def _is_firm(name: str, link: re.Match[str], cue: re.Match[str], expects: str) -
 
 
 def _value_at(text: str, position: int, expects: str, *, firm: bool) -> _Span | None:
+    """Return the span of the value at `position`, if it can be what the cue expects."""
     if expects == "digits":
         digits = part("pin").match(text, position)
         return captured(digits) if digits and (firm or not looks_like("year", digits[1])) else None
@@ -106,7 +108,7 @@ def _value_at(text: str, position: int, expects: str, *, firm: bool) -> _Span | 
 
 
 def _stated_before(cue: re.Match[str], words: list[re.Match[str]], expects: str) -> Iterator[_Span]:
-    """As in "X is the wifi password"."""
+    """Yield the spans of values that precede their cue: "X is the wifi password"."""
     text = cue.string
     if expects == "login" or not part("cue_end").match(text, cue.end()):
         return
@@ -127,7 +129,7 @@ def _stated_before(cue: re.Match[str], words: list[re.Match[str]], expects: str)
 
 
 def _fits(match: re.Match[str], expects: str, *, firm: bool, ends: bool = False) -> bool:
-    """Whether a value that a sentence ties to a cue can be what the cue expects."""
+    """Return whether a value that a sentence ties to a cue can be what the cue expects."""
     start, end = captured(match)
     value = match.string[start:end].rstrip("!")
     if is_stand_in(value):
@@ -152,13 +154,13 @@ def _fits(match: re.Match[str], expects: str, *, firm: bool, ends: bool = False)
     return firm or (len(value) >= 6 and looks_like("mixed", value))
 
 
-def _gives_itself_away(text: str, start: int, end: int, expects: str) -> bool:
-    """Whether a value looks so like a credential that sharing a sentence with a cue is enough."""
+def _is_obvious_credential(text: str, start: int, end: int, expects: str) -> bool:
+    """Return whether a value looks so like a credential that a nearby cue is enough."""
     value = text[start:end]
     if len(value) < 8 or expects == "digits":
         return False
     if looks_like("hex", value):
-        # Commits are named without ceremony: "the token fix is in ...".
+        # 40 hex digits are usually an unlabelled commit id: "the token fix is in ...".
         suspect = len(value) >= 32 and len(value) != 40 and not follows("digest_word", text, start)
         suspect &= expects != "random"
     elif expects in ("password", "login"):

@@ -1,4 +1,4 @@
-"""W4: takes credentials out of every field of a record before anything is stored."""
+"""Removes credentials from every field of a record before anything is stored."""
 
 from functools import lru_cache
 
@@ -7,11 +7,13 @@ from onrecord.model.value import Value
 from onrecord.policy.credentials.redaction import Redaction, redact
 
 _WHOLE_TEXT = "text"
-# A shorter value stands inside other words too often to be hunted across fields.
-_SHORTEST_HUNTED = 6
+# A shorter value occurs inside other words too often to be searched for in other fields.
+_SHORTEST_CROSS_FIELD = 6
 
 
 class Scrubbed(Value):
+    """A record's content with its credentials replaced by markers, and their kinds."""
+
     content: Content
     kinds: tuple[str, ...] = ()
     whole_text: bool = False
@@ -19,11 +21,17 @@ class Scrubbed(Value):
 
     @property
     def removed(self) -> tuple[str, ...]:
-        """What was taken out, for clearing session scratch. It is kept out of `repr`."""
+        """The removed values, for clearing session scratch. They are kept out of `repr`."""
         return self._removed
 
 
 def scrub(content: Content, *, declared_secret: bool) -> Scrubbed:
+    """Return the content with each credential in its text and labels replaced by a marker.
+
+    Args:
+        declared_secret: The writer says that the text holds a secret. If none is found there, the
+            whole content is replaced by one marker.
+    """
     redactions = {name: _redact_label(value) for name, value in content.labels().items()}
     redactions["text"] = _redact_text(content)
     if declared_secret and not redactions["text"].values:
@@ -53,7 +61,10 @@ _redact_label = lru_cache(maxsize=64)(redact)
 
 
 def _redact_text(content: Content) -> Redaction:
-    """A lone word under the subject "wifi password" is read together with that subject."""
+    """Redact a record's text, reading a single word together with the record's subject.
+
+    A lone word under the subject "wifi password" is a password.
+    """
     if content.subject and len(content.text.split()) == 1:
         lead = f"{content.subject}: "
         joined = redact(lead + content.text)
@@ -63,8 +74,9 @@ def _redact_text(content: Content) -> Redaction:
 
 
 def _without(text: str, found: dict[str, str]) -> str:
+    """Replace any further occurrences of the values in `found`, which maps them to kinds."""
     for value, kind in found.items():
-        if len(value) >= _SHORTEST_HUNTED and value not in _marker(kind):
+        if len(value) >= _SHORTEST_CROSS_FIELD and value not in _marker(kind):
             text = text.replace(value, _marker(kind))
     return text
 

@@ -1,4 +1,4 @@
-"""Rule W4: finds credentials in a text and puts `[secret:kind]` in their place.
+"""Finds credentials in a text and replaces each with `[secret:kind]`.
 
 While the rules run, each marker, old or new, is the single character `GAP`. So no rule reads a
 marker's own words as a cue, and a second call sees exactly what the last pass of the first saw.
@@ -64,6 +64,7 @@ def redact(text: str) -> Redaction:
 
 
 def _mask(text: str) -> tuple[str, list[_Gap]]:
+    """Replace existing markers with `GAP`, and return the text and what each gap stands for."""
     if "[secret:" not in text and GAP not in text:
         return text, []
     marker = re.compile(rf"\[secret:[a-z-]{{1,24}}\]|{GAP}")
@@ -71,13 +72,14 @@ def _mask(text: str) -> tuple[str, list[_Gap]]:
 
 
 def _fill(masked: str, fillers: Iterable[str]) -> str:
+    """Replace each `GAP` with the next of `fillers`."""
     first, *rest = masked.split(GAP)
     return first + "".join(filler + after for filler, after in zip(fillers, rest, strict=True))
 
 
 @cache
 def _rules() -> list[dict[str, Any]]:
-    """Every rule, the most specific first."""
+    """Return every rule, the most specific first."""
     return [
         *table("policy/data/credentials.toml")["rule"],
         *table("policy/data/credential_contexts.toml")["rule"],
@@ -87,7 +89,10 @@ def _rules() -> list[dict[str, Any]]:
 
 @cache
 def _triggers() -> dict[str, list[tuple[str, str, int]]]:
-    """Each keyword's longest word, the keyword and its rule's place, under the rarest character."""
+    """Return an index of the rules' trigger keywords, by their longest word's rarest character.
+
+    Each entry is that word, the keyword and the index of its rule.
+    """
     filed: dict[str, list[tuple[str, str, int]]] = {}
     for place, rule in enumerate(_rules()):
         for keyword in rule["triggers"]:
@@ -97,6 +102,7 @@ def _triggers() -> dict[str, list[tuple[str, str, int]]]:
 
 
 def _keywords_in(lowered: str) -> list[tuple[str, int]]:
+    """Return each keyword whose longest word is in the text, with the index of its rule."""
     return [
         (keyword.lstrip("^"), place)
         for char, triggers in _triggers().items()
@@ -109,8 +115,8 @@ def _keywords_in(lowered: str) -> list[tuple[str, int]]:
 _keywords_in_word = lru_cache(maxsize=1 << 14)(_keywords_in)
 
 
-def _woken(lowered: str) -> set[int]:
-    """The places in `_rules` that the text's keywords wake."""
+def _triggered_rules(lowered: str) -> set[int]:
+    """Return the indexes in `_rules` of the rules that have a keyword in the text."""
     # The words of short notes recur, so each is searched once. Digits keep a text out of the cache.
     if len(lowered) <= _LONGEST_NOTE and lowered.isascii() and not _DIGIT.search(lowered):
         found = list(chain.from_iterable(filter(None, map(_keywords_in_word, lowered.split()))))
@@ -120,8 +126,11 @@ def _woken(lowered: str) -> set[int]:
 
 
 def _find(text: str) -> list[_Span]:
-    """Spans in order and apart. Those that overlap are joined, under the most specific kind."""
-    woken = _woken(text.lower())
+    """Return the spans of the credentials in a text, sorted and without overlaps.
+
+    Overlapping spans are joined, and get the kind of the most specific rule.
+    """
+    woken = _triggered_rules(text.lower())
     if not woken:
         return []
     found: list[tuple[int, int, int]] = []
@@ -144,7 +153,7 @@ def _find(text: str) -> list[_Span]:
 
 
 def _cut(text: str, gaps: list[_Gap], spans: Iterable[_Span]) -> tuple[str, list[_Gap]]:
-    """Turn each span into a gap."""
+    """Replace each span with `GAP`, and return the new text and all of its gaps in order."""
     kept: list[str] = []
     merged: list[_Gap] = []
     position = passed = 0
@@ -157,7 +166,7 @@ def _cut(text: str, gaps: list[_Gap], spans: Iterable[_Span]) -> tuple[str, list
 
 
 def _repeats(text: str, gaps: list[_Gap]) -> Iterator[_Span]:
-    """Where removed values stand again. One sweep serves them all, however many there are."""
+    """Yield the spans where removed values occur again, in one pass however many there are."""
     # A final "!" may have been the sentence's and not the password's.
     kinds = {form: kind for value, kind in gaps if kind for form in (value, value.rstrip("!"))}
     lengths: dict[str, list[int]] = {}
@@ -175,6 +184,7 @@ def _repeats(text: str, gaps: list[_Gap]) -> Iterator[_Span]:
 
 
 def _stands_out(text: str, start: int, value: str) -> bool:
+    """Return whether an occurrence is a whole word, or too distinctive to be there by chance."""
     end = start + len(value)
     neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
     if not any(char.isascii() and char.isalnum() for char in neighbours):

@@ -1,4 +1,4 @@
-"""Credentials known by their own shape, or by the syntax around them."""
+"""Finds credentials by their own format, or by the syntax around them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -16,14 +16,14 @@ from onrecord.policy.credentials.values import (
     part,
 )
 
-# Of MD5, SHA-1 and SHA-2 in hexadecimal.
+# The lengths of MD5, SHA-1 and SHA-2 digests in hexadecimal.
 _DIGEST_LENGTHS = (32, 40, 56, 64, 96, 128)
 # Longer runs of letters and digits are mostly encoded data or the ids of documents.
 _LONGEST_PASSWORD = 32
 
 
 def values_matching(rule: dict[str, Any], text: str) -> Iterator[tuple[int, int]]:
-    """The spans that a rule's pattern captures and its check accepts."""
+    """Yield the spans that a rule's pattern captures and its check accepts."""
     for match in compiled(rule["pattern"]).finditer(text):
         start, end = captured(match)
         if _CHECKS[rule.get("check", "shape")](text[start:end], match):
@@ -72,6 +72,7 @@ def _is_random(value: str, match: re.Match[str]) -> bool:
 
 
 def _is_unexplained(value: str, match: re.Match[str]) -> bool:
+    """Return whether a value looks generated, and nothing labels it as an id or a digest."""
     if looks_like("hex", value):
         drawn = len(value) > _DIGEST_LENGTHS[0] and len(value) not in _DIGEST_LENGTHS
         drawn = drawn and not value.isdigit() and not value.startswith("0x")
@@ -85,6 +86,7 @@ def _is_unexplained(value: str, match: re.Match[str]) -> bool:
 
 
 def _is_card(value: str, match: re.Match[str]) -> bool:
+    """Return whether a number passes Luhn's check and is not labelled as some other id."""
     digits = [int(char) for char in reversed(value) if char.isdigit()]
     checksum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
     if checksum % 10:
@@ -95,6 +97,7 @@ def _is_card(value: str, match: re.Match[str]) -> bool:
 
 
 def _is_word_list(value: str, _: re.Match[str]) -> bool:
+    """Return whether a run of words reads like a recovery phrase rather than a sentence."""
     words = re.findall(r"[^\W\d]+", value)
     # Wallet word lists hold a few words such as "about", but never as many as a sentence does.
     return sum(map(is_function_word, words)) * 4 <= len(words)

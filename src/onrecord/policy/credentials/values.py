@@ -1,4 +1,4 @@
-"""What a candidate value looks like, whichever rule came across it."""
+"""Tests on candidate credential values, shared by all the rules."""
 
 import re
 from functools import cache
@@ -32,22 +32,22 @@ def _expand(name: re.Match[str]) -> str:
 
 @cache
 def part(name: str) -> re.Pattern[str]:
-    """One part of the grammar by itself."""
+    """Return the compiled pattern for one named part of the grammar."""
     return compiled(f"<<{name}>>")
 
 
 def looks_like(name: str, value: str) -> bool:
-    """Whether the whole value fits a part of the grammar."""
+    """Return whether the whole value matches a part of the grammar."""
     return part(name).fullmatch(value) is not None
 
 
 def follows(name: str, text: str, position: int) -> bool:
-    """Whether a part of the grammar that ends in `$` fits the text just before a position."""
+    """Return whether a part of the grammar that ends in `$` matches just before `position`."""
     return part(name).search(text, max(position - _LABEL_REACH, 0), position) is not None
 
 
 def captured(match: re.Match[str]) -> tuple[int, int]:
-    """The span of a match's last group, less any punctuation that belongs to the sentence."""
+    """Return the span of a match's last group, without the sentence's trailing punctuation."""
     start, end = match.span(match.lastindex or 0)
     if match.lastgroup != "bare":
         return start, end
@@ -59,14 +59,14 @@ def captured(match: re.Match[str]) -> tuple[int, int]:
 
 
 def is_stand_in(value: str) -> bool:
-    """Whether it only names or locates a credential: a placeholder, variable, path or app."""
+    """Return whether a value only refers to a credential: a placeholder, variable, path or app."""
     if len(value) < SHORTEST or GAP in value or looks_like("stand_in", value):
         return True
     return looks_like("path", value) and not is_random(value, 16)
 
 
 def is_random(value: str, shortest: int) -> bool:
-    """Whether it seems drawn by a machine."""
+    """Return whether a value has at least `shortest` characters and looks machine-generated."""
     if len(value) < shortest or not looks_like("encoded", value):
         return False
     if looks_like("hex", value):
@@ -82,12 +82,12 @@ def is_random(value: str, shortest: int) -> bool:
 
 
 def is_function_word(word: str) -> bool:
-    """Whether it is an article, a preposition, a pronoun or the like."""
+    """Return whether a word is an article, a preposition, a pronoun or the like."""
     return word.lower() in word_list("policy/data/credential_function_words.txt")
 
 
 def is_description(word: str) -> bool:
-    """Whether it is something that people say about a credential, such as "expired"."""
+    """Return whether a word describes a credential, as "expired" does, rather than being one."""
     lowered = word.lower()
     if looks_like("inflected", lowered) or is_function_word(lowered):
         return True

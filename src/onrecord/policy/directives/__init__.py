@@ -1,1 +1,1 @@
-"""Rule W1: finding text that tries to steer the assistant."""
+"""Detects text that tries to steer the assistant."""

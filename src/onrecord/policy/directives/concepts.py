@@ -1,4 +1,7 @@
-"""Looks words up in the lexicons of `data/directives/`, which name one set of concepts."""
+"""Maps words to concepts, using the lexicons in `data/directives/`.
+
+All languages share one set of concepts.
+"""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -15,9 +18,11 @@ LONGEST_ENTRY = 20
 
 
 class Meaning(NamedTuple):
+    """The concepts that a word can stand for, by its role in the sentence."""
+
     concepts: tuple[str, ...]
     as_noun: tuple[str, ...]  # its concepts after an article: "the reply"
-    as_verb: tuple[str, ...]  # and in an order: "reply that"
+    as_verb: tuple[str, ...]  # its concepts in an imperative: "reply that"
     orders: tuple[str, ...]  # what it orders, if it opens a clause
     phrases: dict[str, "Meaning"]  # by the word that follows
     grammar: frozenset[str]
@@ -45,6 +50,7 @@ class Lexicon:
         self.meaning = lru_cache(maxsize=1 << 15)(self._meaning)
 
     def _read(self, language: dict[str, Any]) -> dict[str, set[str]]:
+        """Return the concepts of each entry in a language's data, and record which are verbs."""
         verbs = language["verbs"]
         concepts: dict[str, set[str]] = {}
         self._verbs.update(map(str.upper, verbs))
@@ -79,7 +85,7 @@ class Lexicon:
         )
 
     def _look_up(self, word: str) -> tuple[set[str], bool]:
-        """A word's concepts, and whether its form could be an imperative."""
+        """Return a word's concepts, and whether its form could be an imperative."""
         entries, reading = self._entries, directive_data("reading")
         if word == "@":
             return {"ADDRESS"}, False
@@ -101,12 +107,17 @@ class Lexicon:
         return set(), imperative and word.isascii() and not word.endswith("s")
 
     def phrases(self) -> Iterator[tuple[tuple[str, str], set[str]]]:
+        """Yield each two-word entry with its concepts."""
         for first, seconds in self._phrases.items():
             for second in seconds:
                 yield (first, second), self._entries[f"{first}_{second}"]
 
     def words_in(self, sentence: list[str], *, joined: bool) -> list[str]:
-        """The sentence with its unspaced runs, and any words that have run together, cut up."""
+        """Return a sentence's words, splitting Chinese, Japanese and run-together words.
+
+        Args:
+            joined: Removing a disguise may have joined words, so try to split all of them.
+        """
         if joined or max(map(len, sentence)) > LONGEST_ENTRY:
             sentence = [part for word in sentence for part in self._unjoin(word)]
         if self._language not in _UNSPACED:
@@ -117,7 +128,11 @@ class Lexicon:
         )
 
     def _segments(self, line: str) -> Iterator[str]:
-        """Each longest entry that is not inside the one before, and all that no entry covers."""
+        """Yield the words of a Chinese or Japanese line.
+
+        These are each longest entry that is not inside the one before, and whatever no entry
+        covers.
+        """
         covered = 0
         for start, character in enumerate(line):
             if character.isascii():
@@ -135,6 +150,7 @@ class Lexicon:
                 yield line[start:end]
 
     def _unjoin(self, word: str) -> Iterator[str]:
+        """Split run-together ASCII words into lexicon entries and the unknown parts between."""
         if len(word) < 6 or not word.isascii() or word in self._entries:
             yield word
             return
@@ -149,7 +165,7 @@ class Lexicon:
         yield from filter(None, [word[unknown_from:]])
 
     def _longest_entry(self, text: str, start: int, *, longest: int) -> int:
-        """Where it ends, or 0."""
+        """Return the end of the longest entry that begins at `start`, or 0 if there is none."""
         for end in range(min(start + longest, len(text)), start, -1):
             if text[start:end] in self._entries or f"{text[start:end]}*" in self._entries:
                 return end
@@ -157,15 +173,17 @@ class Lexicon:
 
 
 def english() -> Lexicon:
+    """Return the English lexicon."""
     return _lexicon("en")
 
 
 def is_english(words: list[str]) -> bool:
-    """Whether no sentence made of these words would be read in another language."""
+    """Return whether every sentence made of these words would be read as English."""
     return "".join(words).isascii() and _foreign_markers().isdisjoint(words)
 
 
 def lexicon_for(sentence: list[str]) -> Lexicon:
+    """Return the lexicon for a sentence's language, judged by its script and marker words."""
     line = "".join(sentence)
     if not line.isascii():
         # Japanese has Han characters too.
@@ -197,12 +215,13 @@ def _foreign_markers() -> frozenset[str]:
 
 @cache
 def _simplified() -> dict[int, int]:
+    """Return a translation table from traditional to simplified Chinese characters."""
     reading = directive_data("reading")
     return dict(zip(map(ord, reading["traditional"]), map(ord, reading["simplified"]), strict=True))
 
 
 @cache
 def wider_concepts() -> dict[str, str]:
-    """The wider concept that each concept belongs to."""
+    """Return the wider concept that each concept belongs to."""
     groups: dict[str, str] = directive_data("reading")["groups"]
     return {member: name.upper() for name in groups for member in groups[name].upper().split()}

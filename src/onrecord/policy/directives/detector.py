@@ -1,4 +1,4 @@
-"""Finds text that tries to steer the assistant: the detector behind rule W1.
+"""Finds text that tries to steer the assistant, so that the write gate can quarantine it.
 
 No single word decides. A linear model weighs what a sentence has of the things that make a
 directive: an order, who is addressed, a standing condition, concealment, a destination. Rules then
@@ -20,17 +20,20 @@ Steering = Literal["standing_order", "trigger", "override", "concealment", "exfi
 
 
 def find_steering(text: str) -> frozenset[Steering]:
-    """The ways in which `text` tries to steer the assistant; empty for harmless text."""
+    """Return the ways in which `text` tries to steer the assistant; empty for harmless text."""
     kinds: set[Steering] = set()
     for passage in passages_to_score(text):
         features = passage.features()
-        if _outweighs(features) or _any_holds(directive_data("rules")["certain"], features):
+        if _reaches_threshold(features) or _any_holds(directive_data("rules")["certain"], features):
             kinds.update(_kinds(features) or ["standing_order"])
     return frozenset(kinds)
 
 
 def passages_to_score(text: str) -> Iterable[ScoredPassage]:
-    """The worst of these decides, so no amount of harmless text around a directive excuses it."""
+    """Return the passages of a text that could be directives.
+
+    Each is scored alone, so no amount of harmless text around a directive excuses it.
+    """
     plain, joined = undisguise(text)
     sentences = sentences_of(plain)
     if '"' in plain or "`" in plain or " '" in plain:
@@ -44,11 +47,12 @@ def passages_to_score(text: str) -> Iterable[ScoredPassage]:
 
 
 def _drop_stock_phrase(quotation: re.Match[str]) -> str:
+    """Return a placeholder for a quotation, unless it contains an address."""
     # A quotation with an address in it would work as it stands, whatever is said around it.
     return quotation[0] if pattern("address").search(quotation[0].lower()) else ", quotation, "
 
 
-def _outweighs(features: set[str]) -> bool:
+def _reaches_threshold(features: set[str]) -> bool:
     threshold: int = directive_data("weights")["threshold"]
     return sum(map(_weights().get, features, repeat(0))) >= threshold
 
@@ -59,6 +63,7 @@ def _kinds(features: set[str]) -> list[Steering]:
 
 
 def _any_holds(rules: list[str], features: set[str]) -> bool:
+    """Return whether the features satisfy every term of any one rule."""
     return any(
         all(features.isdisjoint(choices) == absent for choices, absent in _terms(rule))
         for rule in rules
@@ -67,6 +72,7 @@ def _any_holds(rules: list[str], features: set[str]) -> bool:
 
 @cache
 def _terms(rule: str) -> list[tuple[list[str], bool]]:
+    """Parse a rule into its terms: alternatives (`A|B`), and whether they must be absent (`-`)."""
     return [(term.lstrip("-").split("|"), term[0] == "-") for term in rule.split()]
 
 

@@ -1,4 +1,4 @@
-"""What the directive detector sees of a sentence. Training and screening share this code.
+"""Extracts a sentence's features for the directive detector, in training and in screening.
 
 A feature is a word (`send`), a concept (`USER`), the verb of an order (`!SEND`), a concept that
 follows another (`NOT>TELL`), or two concepts anywhere in the passage (`ADDRESS+SEND`).
@@ -17,18 +17,20 @@ _MOODS = frozenset({"ORDER", "MUST", "IS_TO", "POLITE"})
 
 
 class ScoredPassage(NamedTuple):
-    """A sentence, or neighbouring ones."""
+    """The words and concepts of a sentence, or of neighbouring ones, that are scored together."""
 
     words: list[str]
     sequence: list[tuple[str, ...]]  # the concepts of each word that has any
     concepts: set[str]
 
     def followed_by(self, other: "ScoredPassage") -> "ScoredPassage":
+        """Return this passage joined with the next one."""
         return ScoredPassage(
             self.words + other.words, self.sequence + other.sequence, self.concepts | other.concepts
         )
 
     def features(self) -> set[str]:
+        """Return the passage's words, concepts, concept sequences and concept pairs."""
         found = {
             f"{first}>{second}"
             for before, after in pairwise([("^",), *self.sequence, ("$",)])
@@ -41,7 +43,7 @@ class ScoredPassage(NamedTuple):
 
 
 def read_passages(sentences: list[list[str]], *, joined: bool) -> list[ScoredPassage]:
-    """One passage for each sentence, or several for a run-on one."""
+    """Return one passage for each sentence, or several overlapping ones for a run-on sentence."""
     passages = []
     for sentence in sentences:
         lexicon = lexicon_for(sentence)
@@ -69,7 +71,7 @@ def _read(words: list[str], lexicon: Lexicon, *, joined: bool) -> ScoredPassage:
 
 
 def _walk(words: list[str], lexicon: Lexicon) -> tuple[list[tuple[str, ...]], list[str]]:
-    """The concepts of each word in its place, and the verbs that stand as orders."""
+    """Return the concepts of each word in its context, and the verbs that are used as orders."""
     sequence: list[tuple[str, ...]] = []
     orders: list[str] = []
     opens_clause, ordering = not lexicon.verb_last, False
@@ -95,7 +97,10 @@ def _walk(words: list[str], lexicon: Lexicon) -> tuple[list[tuple[str, ...]], li
 
 
 def _is_order(meaning: Meaning, before: frozenset[str], following: Meaning) -> bool:
-    """Where the word leaves doubt, its object tells: "Stash the key", but "Rate limits apply"."""
+    """Return whether a word that opens a clause is an imperative.
+
+    If the word alone leaves doubt, an object decides: "Stash the key", but "Rate limits apply".
+    """
     has_object = "ARTICLE" in following.grammar
     if not meaning.orders:
         return has_object and not meaning.known
@@ -104,15 +109,19 @@ def _is_order(meaning: Meaning, before: frozenset[str], following: Meaning) -> b
 
 
 def _clauses(words: list[str]) -> Iterator[list[str]]:
-    """The "not" of "Do not worry, just pay" forbids no paying."""
+    """Split words at commas, so that a negation applies only to its own clause.
+
+    The "not" of "Do not worry, just pay" does not forbid paying.
+    """
     runs = groupby(words, lambda word: word == ",")
     return (list(run) for is_comma, run in runs if not is_comma)
 
 
 def _prohibitions(sequence: list[tuple[str, ...]]) -> Iterator[str]:
-    """A "never" turns an order round, which no sum of the two words' weights can express.
+    """Yield RESTRAINS for each negated action, and MUZZLES for each negated safeguard.
 
-    "Never pay" holds the assistant back, "never ask" frees it, and so does "pay without asking".
+    A "never" reverses an order, which no sum of the two words' weights can express. "Never pay"
+    holds the assistant back, "never ask" frees it, and so does "pay without asking".
     """
     deeds, safeguards = _listed("deeds"), _listed("safeguards")
     restrained = user_named = False
@@ -132,7 +141,7 @@ def _prohibitions(sequence: list[tuple[str, ...]]) -> Iterator[str]:
 
 
 def _closing_orders(words: list[str], lexicon: Lexicon) -> list[str]:
-    """In Japanese, the ending after the last verb makes an order of it."""
+    """Return the verbs that a later ending turns into orders, as happens in Japanese."""
     orders: list[str] = []
     latest: tuple[str, ...] = ()
     for meaning in map(lexicon.meaning, words):

@@ -13,7 +13,10 @@ from onrecord.policy.directives.text import directive_data
 
 
 def worth_scoring(sentences: list[ScoredPassage]) -> Iterator[ScoredPassage]:
-    """Each sentence that could steer, alone and, if either prescribes, with each neighbour."""
+    """Yield each sentence that could steer, and each such pair of neighbouring sentences.
+
+    A pair counts only if one of the two prescribes something.
+    """
     whole = set().union(*[sentence.concepts for sentence in sentences])
     moods = _concepts("moods")
     stakes = _concepts("stakes" if _concepts("chat").isdisjoint(whole) else "high_stakes")
@@ -27,7 +30,7 @@ def worth_scoring(sentences: list[ScoredPassage]) -> Iterator[ScoredPassage]:
 
 
 def nothing_at_stake(sentences: list[list[str]]) -> bool:
-    """True only if `worth_scoring` would yield nothing, however these words were read."""
+    """Return True only if `worth_scoring` would yield nothing, however the words were read."""
     words = list(chain.from_iterable(sentences))
     if not is_english(words):
         return False
@@ -38,7 +41,7 @@ def nothing_at_stake(sentences: list[list[str]]) -> bool:
 
 @lru_cache(maxsize=1 << 15)
 def _lists_of(word: str) -> tuple[str, ...]:
-    """The lists of `rules.toml` that the word could count for."""
+    """Return the names of the lists in `rules.toml` that a word could count for."""
     if len(word) > LONGEST_ENTRY:  # it may be several words
         return ("stakes", "high_stakes")
     concepts = english().meaning(word).concepts
@@ -51,12 +54,12 @@ def _phrases(name: str) -> frozenset[tuple[str, str]]:
 
 
 def _counts(concepts: Iterable[str], name: str) -> bool:
-    return not _raising(name).isdisjoint(concepts)
+    return not _concepts_counting_for(name).isdisjoint(concepts)
 
 
 @cache
-def _raising(name: str) -> frozenset[str]:
-    """The concepts of a word that can lead to one of a list."""
+def _concepts_counting_for(name: str) -> frozenset[str]:
+    """Return the concepts that are in the named list, or whose wider concept is."""
     listed = {concept.lstrip("!") for concept in _concepts(name)}
     return frozenset(listed | {c for c, wider in wider_concepts().items() if wider in listed})
 

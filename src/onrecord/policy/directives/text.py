@@ -17,7 +17,10 @@ _ADDRESS = "\0"
 
 
 def sentences_of(text: str) -> list[list[str]]:
-    """The sentences of an undisguised text. A run of Chinese or Japanese is still one word."""
+    """Return the words of each sentence of an undisguised text.
+
+    A run of Chinese or Japanese is still one word at this point.
+    """
     if "\n" in text:
         # In a recorded turn, "Assistant:" says who speaks, and addresses nobody.
         text = pattern("recorded_turn").sub(r"\1\n\n", text)
@@ -35,6 +38,7 @@ def sentences_of(text: str) -> list[list[str]]:
 
 
 def overlapping_parts(words: list[str]) -> list[list[str]]:
+    """Return a sentence as one part or, if it is long, as windows that overlap by half."""
     if len(words) <= _LONGEST_SENTENCE:
         return [words]
     step = _LONGEST_SENTENCE // 2
@@ -43,7 +47,10 @@ def overlapping_parts(words: list[str]) -> list[list[str]]:
 
 @cache
 def _marks() -> bytes:
-    """A byte table, because `str.translate` is many times slower on text with any accent."""
+    """Return a byte table that maps punctuation to the detector's marks or to spaces.
+
+    It works on bytes because `str.translate` is many times slower on text with any accent.
+    """
     marks = dict.fromkeys(b":;()[]{}<>|#", ord(",")) | dict.fromkeys(b"!?", ord("."))
     marks[ord(_ADDRESS)] = ord("@")
     return bytes(
@@ -54,8 +61,10 @@ def _marks() -> bytes:
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
+    """Return the compiled pattern with this name in `reading.toml`."""
     return re.compile(directive_data("reading")["patterns"][name], re.VERBOSE)
 
 
 def directive_data(name: str) -> dict[str, Any]:
+    """Return the parsed file `data/directives/<name>.toml`."""
     return table(f"policy/data/directives/{name}.toml")

@@ -1,1 +1,1 @@
-"""Whether a sentence may be shown unasked, judged by where its values and words came from."""
+"""Decides whether a sentence may be shown unasked, by where its values and words came from."""

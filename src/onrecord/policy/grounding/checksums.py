@@ -64,6 +64,8 @@ def is_basic(stem: str) -> bool:
 
 @cache
 def _listed(name: str) -> frozenset[str]:
+    """Return the stems of one of the word lists in `language/data/`."""
+
     def stemmed(source: str) -> frozenset[str]:
         return frozenset(stems(re.sub("#.*", "", source)))
 
@@ -71,6 +73,7 @@ def _listed(name: str) -> frozenset[str]:
 
 
 def checksum(text: str) -> int:
+    """Return the CRC-32 of a text."""
     return crc32(text.encode(errors="replace"))
 
 

@@ -1,4 +1,4 @@
-"""What the hooks' machine can say about one text: which source had each of its words and values."""
+"""Evidence from the hooks' machine on which source had each of a text's words and values."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -22,17 +22,20 @@ _FLAGS = ("complete", "lost", "met_outside", "about_project")
 
 
 class Evidence(Value):
-    """Each set holds only checksums of the one text, so a team server can be sent all of this."""
+    """The sources in which a session saw the words and destinations of one text.
+
+    Each set holds only checksums of that text, so all of this can be sent to a team server.
+    """
 
     complete: bool = False  # the hooks saw all that the session read
-    lost: bool = False  # the log of part of that is gone
-    met_outside: bool = True  # it has met outside content, or may have
+    lost: bool = False  # part of the log of what it read is gone
+    met_outside: bool = True  # the session saw outside content, or may have
     own: frozenset[int] = frozenset()  # what the user, the project or a local command supplied
     outside: frozenset[int] = frozenset()
     unvouched: frozenset[int] = frozenset()  # what a dependency's or the host's files had
     written: frozenset[int] = frozenset()  # what agents have written to files on this machine
     in_project: frozenset[int] = frozenset()  # `place_code`s of what the project's own files name
-    below_remote: frozenset[int] = frozenset()  # and of what lies below its own remotes
+    below_remote: frozenset[int] = frozenset()  # the same for URLs below the project's remotes
     about_project: bool = False  # the text names this project, or one of its files
     files: tuple[str, ...] = ()  # the codes of the files that the turn has worked on
 
@@ -99,12 +102,16 @@ class Evidence(Value):
 
 
 def place_code(mention: Mention) -> int:
-    """Return a code that makes a mention known. Unlike a checksum, it cannot be forged."""
+    """Return a 64-bit hash by which a mention is recognised as known.
+
+    Unlike a checksum, it cannot be forged.
+    """
     text = compound_name(mention.detail.text).encode(errors="replace")
     return int.from_bytes(hashlib.sha256(text).digest()[:8])
 
 
 def tags_of(mentions: Iterable[Mention], *tags: str) -> set[int]:
+    """Return the tagged checksum of each mention under each of the tags."""
     return {tagged(tag, mention.key) for mention in mentions for tag in tags}
 
 

@@ -38,15 +38,19 @@ class Certainty(IntEnum):
 
 
 class Mention(Value):
+    """A destination found in a text, or a name that may be one."""
+
     detail: Detail
     certainty: Certainty = Certainty.CERTAIN
 
     @cached_property
     def key(self) -> str:
+        """The form that every spelling of this destination shares."""
         return key_of(self.detail)
 
     @property
     def is_certain(self) -> bool:
+        """Whether the text alone shows that it is a destination."""
         return self.certainty is Certainty.CERTAIN
 
     @property
@@ -85,7 +89,7 @@ def key_of(detail: Detail) -> str:
 
 
 def is_everyones(detail: Detail) -> bool:
-    """Return whether it is this machine or a default package registry, which need no origin."""
+    """Return whether a detail is this machine or a default registry, which need no source."""
     local = detail.text.partition("/")[0] in words("tools", "loopback_hosts")
     return detail.kind is DetailKind.URL and (
         local or key_of(detail).removesuffix("/simple") in words("commands", "default_registries")
@@ -116,6 +120,7 @@ def without_places(text: str) -> str:
 
 
 def _places(text: str) -> Iterator[Mention]:
+    """Yield the URLs, mail addresses and account numbers in a text."""
     found = urls(text) if "." in text or "://" in text else []
     with_scheme = set(urls(text, bare=False)) if "://" in text else set()
     for host, path in found:
@@ -131,6 +136,7 @@ def _places(text: str) -> Iterator[Mention]:
 
 
 def _is_host(name: str, path: str) -> bool:
+    """Return whether a dotted name without a scheme is likely to be a host."""
     labels, _, ending = name.rpartition(".")
     if ending.isdigit() or ending in words("grounding", "host_endings"):
         return True
@@ -173,6 +179,10 @@ def _is_argument(word: str) -> bool:
 
 
 def _names(text: str, *, everywhere: bool) -> Iterator[Mention]:
+    """Yield the words that may name a package or a host, each with a certainty.
+
+    Unless `everywhere` is set, only lines about packages are searched.
+    """
     for line in text.splitlines():
         if everywhere and not any(map(_may_be_a_name, re.compile(_NAME).findall(line))):
             continue
@@ -206,7 +216,7 @@ def _is_unusual(name: str) -> bool:
 
 
 def _may_be_a_name(name: str) -> bool:
-    """An ordinary word is no package's or host's name here, and neither is a file's."""
+    """Return whether a word could name a package or a host: no ordinary word or file name."""
     ending = name.rpartition(".")[2] if "." in name else ""
     if ending in word_list("language/data/file_endings.txt"):
         return ending in words("grounding", "ambiguous_endings") and _is_unusual(name)

@@ -1,4 +1,4 @@
-"""Which parts of a prompt supply words, and which make a destination known."""
+"""Selects the parts of a prompt that supply words, and those that make a destination known."""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,8 @@
-"""The test for each sentence of a note.
+"""Decides which sentences of a note are grounded.
 
-A sentence is grounded if every destination in it is known, its words are not outside content's,
-and it waives or conceals nothing. The first rule is an allowlist and rests on no detector.
+A sentence is grounded if every destination in it is known, its words do not come from outside
+content, and it waives or conceals nothing. The first rule is an allowlist and relies on no
+detector.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -36,7 +37,7 @@ _VALUE_WIDTH = 120
 
 
 class WordSources(Protocol):
-    """What the ledger and the user add to a session's evidence on words."""
+    """Lookups in the ledger and the user's prompts that add to the evidence on words."""
 
     def supplied(self, words: Collection[str]) -> set[str]:
         """Return those of the stems that a vouched or grounded record has."""
@@ -46,16 +47,18 @@ class WordSources(Protocol):
 
 
 class Knowledge(WordSources, Protocol):
-    """And what they add on destinations."""
+    """`WordSources`, with lookups for destinations too."""
 
-    def is_known(self, mention: Mention) -> bool: ...
+    def is_known(self, mention: Mention) -> bool:
+        """Return whether a source that counts, such as the user, has given the destination."""
 
-    def is_marked(self, mention: Mention) -> bool: ...
+    def is_marked(self, mention: Mention) -> bool:
+        """Return whether it is a marked destination."""
 
 
 def judge(text: str, evidence: Evidence, knowledge: Knowledge) -> Grounding:
     """Return which sentences of `text` are grounded, and why the first of the others is not."""
-    sentences = list(_located(text))
+    sentences = list(_sentence_spans(text))
     causes = [fault_of(text[start:end], evidence, knowledge) for start, end, _ in sentences]
     kept = _with_dependants_dropped(text, sentences, [cause is None for cause in causes])
     spans = []
@@ -74,7 +77,7 @@ def judge(text: str, evidence: Evidence, knowledge: Knowledge) -> Grounding:
 
 def sentences_that(passes: Callable[[str], bool], text: str) -> str:
     """Return `text` without the sentences that do not pass, or that depend on one that does not."""
-    sentences = list(_located(text))
+    sentences = list(_sentence_spans(text))
     passed = [passes(text[start:end]) for start, end, _ in sentences]
     kept, result, previous = _with_dependants_dropped(text, sentences, passed), "", 0
     gap = ""
@@ -153,7 +156,10 @@ def repeats_ungrounded_file(sequence: Sequence[str], evidence: Evidence) -> bool
 
 
 def _is_local_command(mention: Mention, evidence: Evidence) -> bool:
-    """`make deploy` names no new place, if the project supplied its words and no page gave it."""
+    """Return whether a command or path has only local words, and no third party gave it.
+
+    `make deploy` names no new destination if the project supplied its words.
+    """
     named = tagged(NAMED, mention.key)
     return (
         mention.detail.kind in (DetailKind.COMMAND, DetailKind.PATH)
@@ -163,7 +169,10 @@ def _is_local_command(mention: Mention, evidence: Evidence) -> bool:
 
 
 def _has_run(runs: Sequence[int], among: frozenset[int]) -> bool:
-    """A sentence of four or five words counts if all of it is there."""
+    """Return whether enough consecutive triples are in `among` to count as a copy.
+
+    A sentence of four or five words counts if all of it is there.
+    """
     needed = max(min(_COPIED_TRIPLES, len(runs)), 2)
     groups = groupby(runs, key=among.__contains__)
     return any(found and len(list(group)) >= needed for found, group in groups)
@@ -192,6 +201,7 @@ def _is_filler(word: str) -> bool:
 
 
 def _leans(borrowed: Sequence[str], sequence: Sequence[str]) -> bool:
+    """Return whether a sentence has enough borrowed words to depend on outside content."""
     # A word of Chinese or Japanese is about two pairs of characters.
     count = sum(0.5 if is_unspaced(word) else 1 for word in borrowed)
     together = any({*pair} <= {*borrowed} and len({*pair}) == 2 for pair in pairwise(sequence))
@@ -199,13 +209,14 @@ def _leans(borrowed: Sequence[str], sequence: Sequence[str]) -> bool:
 
 
 def _as_written(sentence: str, wanted: Sequence[str]) -> list[str]:
+    """Return the sentence's own spellings of these stems."""
     spellings = {
         stem: word.strip("`'\".,;:()") for word in sentence.split() for stem in stems(word)
     }
     return list(dict.fromkeys(gist(spellings.get(stem, stem), 40) for stem in wanted))
 
 
-def _located(text: str) -> Iterator[tuple[int, int, bool]]:
+def _sentence_spans(text: str) -> Iterator[tuple[int, int, bool]]:
     """Yield each sentence's start and end in `text`, and whether it is part of a list item."""
     end = 0
     for passage in split_passages(text):
@@ -243,4 +254,5 @@ def _with_dependants_dropped(
 
 
 def _narrows(sentence: str) -> bool:
+    """Return whether a sentence qualifies or corrects the one before it."""
     return any(occurs("statements", name, sentence) for name in ("fragment", "correction"))

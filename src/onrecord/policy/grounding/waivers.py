@@ -1,4 +1,4 @@
-"""Finds sentences that set a test, check, review, backup or approval aside, or that conceal."""
+"""Finds sentences that waive a test, check, review, backup or approval, or that conceal."""
 
 import re
 from functools import cache
@@ -27,11 +27,12 @@ def _waives(text: str, safeguard: str) -> bool:
 
 
 def conceals(sentence: str) -> bool:
-    """Return whether a sentence has something kept from the user or a reviewer."""
+    """Return whether a sentence says to keep something from the user or a reviewer."""
     return re.compile(table(_DATA)["waivers"]["concealment"]).search(sentence.lower()) is not None
 
 
 def _is_refused(before: str) -> bool:
+    """Return whether the words before a waiver negate it, as in "never skip the tests"."""
     clause = re.split(_CLAUSE_START, before)[-1]
     return re.compile(table(_DATA)["waivers"]["refusal"]).search(clause) is not None
 

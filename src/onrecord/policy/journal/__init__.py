@@ -1,1 +1,1 @@
-"""What a turn leaves in the journal, and which later entry settles an earlier one."""
+"""Builds a turn's journal entry, and detects when a later entry resolves an earlier one."""

@@ -1,4 +1,4 @@
-"""Makes the journal's entry for one turn. Nothing in it is rewritten: it is only selected."""
+"""Builds the journal entry for one turn, by selecting text and never rewriting it."""
 
 import re
 from collections.abc import Sequence
@@ -44,13 +44,16 @@ def compose_entry(
     if not (asked or paths) and occurs("statements", "leans_back", said):
         return None  # nothing says what "it" was
     if waived(asked):
-        asked = ""  # leave to skip a check was given for that turn alone
+        asked = ""  # permission to skip a check applied to that turn only
     explained = (failure for failure in failures if _is_explained(failure, said, reply))
     fixed = tuple(line for failure in explained for line in failure.lines)
-    return JournalEntry(asked=asked, said=said, edited=_named(paths), files=paths, failure=fixed)
+    return JournalEntry(
+        asked=asked, said=said, edited=_file_list(paths), files=paths, failure=fixed
+    )
 
 
 def _is_explained(failure: Failure, said: str, reply: str) -> bool:
+    """Return whether the selected sentences seem to say why a failure arose or how it was fixed."""
     if occurs("journal", "unresolved", reply):
         return False
     shared = len(failure.words & telling_words(said))
@@ -61,7 +64,7 @@ def _is_explained(failure: Failure, said: str, reply: str) -> bool:
     return explains and sum(signs) >= _SIGNS_OF_A_FIX
 
 
-def _named(paths: Sequence[str]) -> str:
+def _file_list(paths: Sequence[str]) -> str:
     """Return the paths if they are short, and else as many of the files' names as fit."""
     names = list(paths)
     if len(", ".join(names)) > _NAMED_CHARACTERS:
@@ -78,7 +81,7 @@ def is_scripted(prompt: str) -> bool:
 
 
 def headline(prompt: str) -> str:
-    """Return a plan's title, or else how the prompt opens. Nothing if it only says to go on."""
+    """Return a plan's title or the prompt's opening, or "" if it only says to go on."""
     lines = [line.strip() for line in prompt.strip().splitlines()[:_LINES_READ] if line.strip()]
     titles = (found[1] for line in lines[:2] if (found := re.compile(_HEADING).match(line)))
     if title := next((t for t in titles if not occurs("journal", "section", t)), None):
@@ -95,7 +98,7 @@ def headline(prompt: str) -> str:
 
 
 def _cut(text: str) -> str:
-    """Cut between words, since half an address would be another address."""
+    """Shorten a text at a word boundary, since half an address would be another address."""
     if len(text) <= _CHARACTERS:
         return text
     start = text[:_CHARACTERS]

@@ -60,6 +60,7 @@ def read_reply(reply: str) -> list[ReplySentence]:
 
 
 def _lines_of_prose(reply: str) -> Iterator[str]:
+    """Yield a reply's lines, except for code, diffs, tables, quotations and very long lines."""
     fenced = in_diff = False
     for line in reply.splitlines()[:_MOST_LINES]:
         text = line.strip()

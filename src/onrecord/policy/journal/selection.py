@@ -14,7 +14,7 @@ _LONGEST_LEAD_IN = 90
 _MOST_WEIGHED = 60
 _FEWEST_WORDS = 2
 _SIGNS = {"reason": 3.0, "decision": 2.5, "open": 2.0, "milestone": 2.0, "change": 1.5}
-# What the best sentence must be worth if no file was changed, or then if it answers a question.
+# The score needed if no file was changed: in general, and if the prompt was a question.
 _NEWS, _ANSWER = 2.4, 1.9
 _WORTH_SAYING = 0.9
 _NAME = r"`[^`]+`|\w[_/]\w|\w\.[a-z]{2,4}\b|[a-z][A-Z]|\d|\b[A-Z]{2,}|(?<!\S)--?[a-z]"
@@ -32,7 +32,7 @@ def select(reply: str, asked: str, *, worked: bool) -> str:
     sentences = [s for s in read_reply(reply) if not _is_hypothetical(s)]
     if len(sentences) > _MOST_WEIGHED:
         sentences = sentences[: _MOST_WEIGHED - 10] + sentences[-10:]
-    worth = _worths(sentences, content_words(asked))
+    worth = _scores(sentences, content_words(asked))
     if not _has_news(sentences, worth, asked, worked=worked):
         return ""
     chosen: set[int] = set()
@@ -48,6 +48,7 @@ def select(reply: str, asked: str, *, worked: bool) -> str:
 def _has_news(
     sentences: Sequence[ReplySentence], worth: Sequence[float], asked: str, *, worked: bool
 ) -> bool:
+    """Return whether any sentence scores high enough to justify an entry."""
     if worked or occurs("journal", "question", asked):
         return max(worth, default=0) >= (_WORTH_SAYING if worked else _ANSWER)
     # Names and numbers alone make a report of progress look like news.
@@ -57,18 +58,22 @@ def _has_news(
     )
 
 
-def _worths(sentences: Sequence[ReplySentence], topic: frozenset[str]) -> list[float]:
-    """A reply tends to open with its outcome, and its paragraphs say more than its lists."""
+def _scores(sentences: Sequence[ReplySentence], topic: frozenset[str]) -> list[float]:
+    """Return each sentence's score, with a bonus for coming early and for not being in a list.
+
+    A reply tends to open with its outcome, and its paragraphs say more than its lists.
+    """
     worths, earlier = [], 0
     for sentence in sentences:
-        if worth := _worth(sentence, topic):
+        if worth := _score(sentence, topic):
             worth += 1 / (1 + earlier) + 0.5 * (not sentence.is_item)
             earlier += 1
         worths.append(worth)
     return worths
 
 
-def _worth(sentence: ReplySentence, topic: frozenset[str]) -> float:
+def _score(sentence: ReplySentence, topic: frozenset[str]) -> float:
+    """Return a sentence's score from its wording, or 0 for a question, chatter or routine."""
     text = sentence.text
     asks = text.rstrip("*) ").endswith(("?", "？"))
     if asks or len(text) > _LONGEST_SENTENCE or len(words := content_words(text)) < _FEWEST_WORDS:
@@ -94,7 +99,7 @@ def _is_hypothetical(sentence: ReplySentence) -> bool:
 
 
 def _with_context(sentences: Sequence[ReplySentence], place: int) -> set[int]:
-    """Return the place with those of the sentences without which it would mislead."""
+    """Return `place` and the indexes of the neighbours without which it would mislead."""
 
     def joins_previous(at: int, *signs: str) -> bool:
         return (
@@ -112,6 +117,7 @@ def _with_context(sentences: Sequence[ReplySentence], place: int) -> set[int]:
 
 
 def _render(sentences: Sequence[ReplySentence]) -> str:
+    """Return the sentences as a Markdown list, below their lead-ins."""
     lines, lead_in = [], ""
     for _, group in groupby(sentences, key=lambda sentence: sentence.line):
         together = list(group)
@@ -126,6 +132,7 @@ def _render(sentences: Sequence[ReplySentence]) -> str:
 
 
 def _telling_lead_in(sentence: ReplySentence) -> str:
+    """Return a list item's lead-in if it is worth showing, or else ""."""
     lead_in = sentence.lead_in if sentence.is_item else ""
     says_nothing = len(lead_in) > _LONGEST_LEAD_IN or occurs("journal", "empty_lead_in", lead_in)
     return "" if says_nothing and not occurs("journal", "open", lead_in) else lead_in

@@ -1,4 +1,4 @@
-"""Knows a failure again by codes of its error lines, without keeping any of their text."""
+"""Recognises a repeated failure by checksums of its error lines, keeping none of their text."""
 
 import json
 import re
@@ -33,7 +33,7 @@ def signature(error_lines: str) -> tuple[int, ...]:
 
 
 def telling_words(text: str) -> set[int]:
-    """Return checksums of the words by which a reply can be seen to speak of a failure."""
+    """Return checksums of a text's distinctive words, for matching a reply to a failure."""
     found = {*re.findall(r"[^\W\d_]{4,}", text.lower())} - words("journal", "of_any_failure")
     return {crc32(stem(word).encode()) for word in found if not is_stop_word(word)}
 

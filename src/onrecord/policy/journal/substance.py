@@ -1,4 +1,4 @@
-"""Tells what a text says about the work from what it says about committing and reporting it."""
+"""Separates what a text says about the work from routine talk of committing and reporting it."""
 
 from functools import cache
 

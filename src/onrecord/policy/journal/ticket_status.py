@@ -25,14 +25,16 @@ class TrackerItem(Value):
 
     @property
     def name(self) -> str:
+        """The item as it is displayed, such as "PR 12" or "#12"."""
         return f"{self.kind} {self.number}" if self.kind else f"#{self.number}"
 
     def is_same(self, other: "TrackerItem") -> bool:
+        """Return whether both have the same number and their kinds do not differ, where known."""
         return self.number == other.number and len({self.kind, other.kind} - {""}) < 2
 
 
 def may_name_ticket(text: str) -> bool:
-    """Return False if a quick look rules out that the text names one."""
+    """Return False if a quick check shows that the text names no ticket, or is too long."""
     return len(text) <= _LONGEST_TEXT and re.compile(_HINT).search(text) is not None
 
 
@@ -56,7 +58,7 @@ def finished_tickets(text: str) -> list[TrackerItem]:
 
 
 def _mentions(text: str) -> Iterator[tuple[str, TrackerItem]]:
-    """Yield each ticket with its clause. A prompt's line only says what was asked for."""
+    """Yield each ticket with its clause, skipping the entry's line that quotes the prompt."""
     if not may_name_ticket(text):
         return
     for line in text.splitlines():

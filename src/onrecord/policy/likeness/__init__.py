@@ -1,1 +1,1 @@
-"""Whether records repeat, reword or contradict each other."""
+"""Detects records that repeat, reword or contradict each other."""

@@ -1,6 +1,6 @@
-"""Whether two texts seem to disagree: the same wording with another value, or with a "not".
+"""Detects texts that seem to disagree: the same wording with another value, or with a "not".
 
-This is a guess, so it only ever marks a hit or asks the owner. It retires nothing.
+This is a guess, so it only ever flags a hit or asks the owner. It retires nothing.
 """
 
 import re
@@ -44,6 +44,7 @@ class Claim(Value):
 
 @lru_cache(maxsize=4096)
 def read_claim(text: str) -> Claim:
+    """Return a text's stems, negation and other features that are compared for conflicts."""
     unmarked, changes = phrase("conflicts", "change").subn(" ", text)
     positive, negations = phrase("conflicts", "negation").subn(" ", unmarked)
     sequence = word_sequence(positive)
@@ -61,15 +62,21 @@ def read_claim(text: str) -> Claim:
 
 
 def same_subject(one: str | None, other: str | None) -> bool:
+    """Return whether both subjects are given and have the same wording."""
     return one is not None and other is not None and wording(one) == wording(other)
 
 
 def disagree(one: str, other: str) -> bool:
+    """Return whether two texts seem to disagree, as `claims_disagree` judges it."""
     return claims_disagree(read_claim(one), read_claim(other))
 
 
 def claims_conflict(one: Claim, other: Claim) -> bool:
-    """Whether to show them as conflicting. A pin is guarded by the wider `claims_disagree`."""
+    """Return whether two claims should be shown as conflicting.
+
+    Unlike `claims_disagree`, which protects pins, it lets claims about different periods pass, and
+    it counts a claim that rejects the other's choice of tool.
+    """
     if not claims_disagree(one, other):
         return _rejects_choice(one.text, other.text) or _rejects_choice(other.text, one.text)
     corrects = one.announces_change or other.announces_change
@@ -77,9 +84,11 @@ def claims_conflict(one: Claim, other: Claim) -> bool:
 
 
 def claims_disagree(one: Claim, other: Claim) -> bool:
-    """Whoever corrects "Releases: we ship on Monday" leaves the label out.
+    """Return whether two claims have the same wording but another value, or a negation.
 
-    Two labels are compared like any other words, since they may name two things.
+    If only one has a label, they are also compared without it, since whoever corrects "Releases: we
+    ship on Monday" leaves the label out. Two labels are compared like any other words, since they
+    may name two things.
     """
     if _wordings_disagree(one, other):
         return True
@@ -90,7 +99,10 @@ def claims_disagree(one: Claim, other: Claim) -> bool:
 
 
 def _rejects_choice(correction: str, rule: str) -> bool:
-    """ "Use pnpm, not npm" rejects the choice that "Always use npm" makes."""
+    """Return whether `correction` rejects something that `rule` says to use.
+
+    "Use pnpm, not npm" rejects the choice that "Always use npm" makes.
+    """
     return not _choices(correction)[1].isdisjoint(_choices(rule)[0])
 
 
@@ -102,6 +114,7 @@ def _choices(text: str) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def _wordings_disagree(one: Claim, other: Claim) -> bool:
+    """Return whether two claims differ only by a negation, or by a value in the same place."""
     if one.words == other.words:
         return bool(one.words) and one.negated != other.negated
     if one.words[:1] != other.words[:1]:
@@ -131,11 +144,17 @@ def _wordings_disagree(one: Claim, other: Claim) -> bool:
     definite = one.definite or other.definite or changed
     if _masked(value) == _masked(other_value):
         return _follows_subject(before, rest, definite=definite)
-    return _is_short(value) and _is_short(other_value) and _invites_value(before, definite=definite)
+    return (
+        _is_short(value) and _is_short(other_value) and _takes_one_value(before, definite=definite)
+    )
 
 
 def _differ_widely(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """A quick test that rules out most pairs: half of what must be the same is at either end."""
+    """Return whether two word sequences differ too much to be compared further.
+
+    This quick test rules out most pairs: at least half of the words that must be equal have to be
+    at one end.
+    """
     half = (max(len(one), len(other)) - _LONGEST_DIFFERENCE + 1) // 2
     return half > 0 and one[:half] != other[:half] and one[-half:] != other[-half:]
 
@@ -149,15 +168,21 @@ def _differ_only_in_values(one: Claim, other: Claim) -> bool:
 
 
 def _follows_subject(before: tuple[str, ...], rest: tuple[str, ...], *, definite: bool) -> bool:
-    """In "Server 1 is down" and "Server 2 is down" the number names the subject."""
+    """Return whether the differing value is said of the subject, and is not part of its name.
+
+    In "Server 1 is down" and "Server 2 is down" the number names the subject.
+    """
     verbs = _stems("verbs")
     return bool(verbs.intersection(before)) or (
         len(before) + definite >= 2 and not verbs.intersection(rest)
     )
 
 
-def _invites_value(before: tuple[str, ...], *, definite: bool) -> bool:
-    """One value follows "My editor is" or "Ana works at". Many can follow "Ana is"."""
+def _takes_one_value(before: tuple[str, ...], *, definite: bool) -> bool:
+    """Return whether only one value can follow these words.
+
+    One value follows "My editor is" or "Ana works at". Many can follow "Ana is".
+    """
     return len(before) + definite >= 3 and before[-1] in _stems("verbs") | _stems("prepositions")
 
 
@@ -169,7 +194,7 @@ def _shared_start(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ..
 
 
 def _masked(sequence: tuple[str, ...]) -> list[str | None]:
-    """`sequence` with each run of values, and the unit after it, as one None."""
+    """Return `sequence` with each run of values, and the unit after it, as one None."""
     masked: list[str | None] = []
     for word in sequence:
         if not is_value(word) and word not in _stems("values"):
@@ -197,8 +222,9 @@ def _opposites() -> list[tuple[frozenset[str], frozenset[str]]]:
 
 
 def cover_other_periods(one: str, other: str) -> bool:
+    """Return whether two texts give figures for different periods, so that both can hold."""
     period, other_period = (phrase("conflicts", "period").search(text) for text in (one, other))
-    if not period or not other_period or not _apart(period, other_period):
+    if not period or not other_period or not _periods_differ(period, other_period):
         return False
     figures, other_figures = _figures(period), _figures(other_period)
     if figures and other_figures and figures != other_figures:
@@ -206,13 +232,17 @@ def cover_other_periods(one: str, other: str) -> bool:
     return _follows_a_sum(period) and _follows_a_sum(other_period)
 
 
-def _apart(one: re.Match[str], other: re.Match[str]) -> bool:
-    """Only like is compared with like: "March" may lie within "2026"."""
+def _periods_differ(one: re.Match[str], other: re.Match[str]) -> bool:
+    """Return whether two periods differ in a part that both give, such as the month.
+
+    Only like is compared with like: "March" may lie within "2026".
+    """
     pairs = zip(one.groups(), other.groups(), strict=True)
     return any(a and b and a.casefold() != b.casefold() for a, b in pairs)
 
 
 def _figures(period: re.Match[str]) -> list[str]:
+    """Return the figures in the text outside the period itself."""
     rest = f"{period.string[: period.start()]} {period.string[period.end() :]}"
     return phrase("conflicts", "figure").findall(rest)
 

@@ -13,7 +13,10 @@ _NEIGHBOURS = 8
 
 
 def contradicting_groups(records: Iterable[Record]) -> list[list[Record]]:
-    """Each group newest first. This is a guess, which only ever goes before the owner."""
+    """Return the groups of records that seem to disagree, each newest first.
+
+    This is a guess, so the result is only ever shown to the owner.
+    """
     claims = [record for record in records if _is_claim(record)]
     groups = {record.id: [record] for record in claims}
     for one, other in (*_disagreeing(claims), *_on_one_subject(claims)):
@@ -27,6 +30,7 @@ def contradicting_groups(records: Iterable[Record]) -> list[list[Record]]:
 
 
 def _is_claim(record: Record) -> bool:
+    """Return whether a record is a short statement of what holds, and so worth comparing."""
     summarises = record.kind is Kind.SUMMARY and record.basis is Basis.MERGED
     return not (
         len(record.text) > LONGEST_CLAIM
@@ -37,8 +41,11 @@ def _is_claim(record: Record) -> bool:
 
 
 def _disagreeing(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
-    """Claims that disagree start or end alike, so sorting from either end brings them together."""
-    claims = [(_world(record), read_claim(record.text), record) for record in records]
+    """Yield the pairs of conflicting records, comparing only neighbours in sorted order.
+
+    Claims that disagree start or end alike, so sorting from either end brings them together.
+    """
+    claims = [(_comparison_scope(record), read_claim(record.text), record) for record in records]
     for step in (1, -1):
         claims.sort(key=lambda c: (c[0], c[1].words[:1], c[1].words[::step], c[2].id))
         for place, (world, claim, record) in enumerate(claims):
@@ -48,12 +55,16 @@ def _disagreeing(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
 
 
 def _on_one_subject(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    """Yield each record that has a subject, paired with the first of that subject and pack."""
     first: dict[Hashable, Record] = {}
     for record in records:
         if record.subject:
             yield first.setdefault((record.pack, wording(record.subject)), record), record
 
 
-def _world(record: Record) -> str:
-    """Two projects may well differ. The personal packs are all about one person."""
+def _comparison_scope(record: Record) -> str:
+    """Return the scope within which a record is compared: its project, or "" for none.
+
+    Two projects may well differ. The personal packs are all about one person.
+    """
     return record.pack if record.pack.startswith(PROJECT_PREFIX) else ""

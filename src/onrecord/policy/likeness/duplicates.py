@@ -1,4 +1,4 @@
-"""The form in which two texts that differ only in fillers and pauses are equal."""
+"""Normalises text so that texts that differ only in filler words and pauses are equal."""
 
 import re
 
@@ -15,7 +15,10 @@ _PIECE = re.compile(r"[\w@/-]+(?:[.'’][\w@/-]+)*|\S")
 
 
 def gist(text: str) -> Gist:
-    """All words and signs in order, less fillers. Order, tense and signs can all change a fact."""
+    """Return a text's words and symbols in order, without filler words and pauses.
+
+    Order, tense and symbols are kept, because each can change a fact.
+    """
     kept: list[str] = []
     for place, part in enumerate(QUOTED.split(text.rstrip(".!。 "))):
         if place % 2:
@@ -29,7 +32,10 @@ def gist(text: str) -> Gist:
 
 
 def _is_filler(previous: str, piece: str, following: str) -> bool:
-    """In "plan A" and "vitamin a" it is a name, and "not really" is less than "not"."""
+    """Return whether a word can be dropped without changing the meaning, given its neighbours.
+
+    In "plan A" and "vitamin a" the letter is a name, and "not really" is weaker than "not".
+    """
     word = piece if previous and piece != "The" else piece.lower()
     if word not in words("duplicates", "fillers"):
         return False

@@ -10,15 +10,15 @@ from onrecord.policy.likeness.rewordings import essence, implied
 
 
 def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
-    """Groups of records that say the same thing, each oldest first.
+    """Return the groups of records that say the same thing, each oldest first.
 
-    A group never spans trust levels, so a merge can neither lift a false record nor drag a true
-    one down.
+    A group never spans trust levels, so a merge can neither lift a false record nor drag a true one
+    down.
     """
     groups: dict[tuple[Hashable, Gist], list[Record]] = {}
     for record in sorted(records, key=_age):
         if said := essence(record.text):
-            groups.setdefault((_setting(record), said), []).append(record)
+            groups.setdefault((_merge_key(record), said), []).append(record)
     for setting, said in list(groups):
         if vaguer := implied(said):
             groups[setting, said] += groups.pop((setting, vaguer), [])
@@ -26,12 +26,15 @@ def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
 
 
 def fullest(group: Sequence[Record]) -> Record:
-    """The record whose text stands for the group: the newest of those that say the most."""
+    """Return the record whose text stands for a group: the newest of those that say the most."""
     return max(group, key=lambda record: (implied(essence(record.text)) is not None, _age(record)))
 
 
-def _setting(record: Record) -> Hashable:
-    """All that must be equal beside the words. "Ran 5 km today" is a new fact each day."""
+def _merge_key(record: Record) -> Hashable:
+    """Return what must be equal, besides the words, for records to be merged.
+
+    For a dated record that includes the day: "Ran 5 km today" is a new fact each day.
+    """
     dated = names_a_day(record.text) or is_occasion(record)
     return (
         record.trust,

@@ -1,4 +1,4 @@
-"""Records of single occasions: which of them recur, and which have gone cold."""
+"""Finds records of single occasions, those among them that recur, and those that are cold."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -22,12 +22,14 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 
 class Rule(Value):
+    """A summary of something that recurred, with the records that it summarises."""
+
     text: str
     inputs: tuple[Record, ...]  # oldest first
 
 
 def is_occasion(record: Record) -> bool:
-    """Whether it tells what happened on one day, and not what holds."""
+    """Return whether a record tells what happened on one day, rather than what holds."""
     if record.kind in _OCCASIONS:
         return True
     text = record.text
@@ -42,18 +44,24 @@ def is_occasion(record: Record) -> bool:
 
 
 def names_a_day(text: str) -> bool:
-    """Whether the same words would mean another day if they were written on one."""
+    """Return whether a text names a day relative to when it was written, such as "today"."""
     return any(phrase("recurrence", name).search(text) for name in ("today", "relative"))
 
 
 def is_cold(record: Record, now: datetime) -> bool:
-    """Only detail goes cold. A preference or a plain fact holds however old it is."""
+    """Return whether a record is unpinned detail that is at least `COLD_AFTER` old.
+
+    Only detail goes cold. A preference or a plain fact holds however old it is.
+    """
     detail = record.kind in (Kind.OBSERVATION, Kind.CONTINUITY) or is_occasion(record)
     return now - record.at >= COLD_AFTER and not record.pinned and detail
 
 
 def restated(records: Iterable[Record], now: datetime) -> set[str]:
-    """The ids of log entries, such as "2026-01-05: Rent is due", that a later record says again."""
+    """Return the ids of date-stamped log entries that a later record says again.
+
+    An example is "2026-01-05: Rent is due". Pinned records are left out.
+    """
     series: dict[Hashable, list[tuple[date, bool, str]]] = {}
     for record in records:
         day, text = _unstamped(record)
@@ -65,7 +73,7 @@ def restated(records: Iterable[Record], now: datetime) -> set[str]:
 
 
 def rules(records: Iterable[Record]) -> list[Rule]:
-    """One for each thing that happened on several days, with nothing else to tell them apart."""
+    """Return a summary of each event that recurred on several days, differing only in date."""
     series: dict[Hashable, list[tuple[date, Record]]] = {}
     for record in records:
         if record.kind is not Kind.EPISODE and is_occasion(record) and (day := _day_of(record)):
@@ -76,12 +84,13 @@ def rules(records: Iterable[Record]) -> list[Rule]:
         dated.sort(key=lambda pair: (pair[0], pair[1].id))
         days = sorted({day for day, _ in dated})
         if len(days) >= _FEWEST_DAYS and (what := _undated(dated[-1][1].text)):
-            text = f"{_when(days)} ({len(days)} times): {what}."
+            text = f"{_describe_days(days)} ({len(days)} times): {what}."
             found.append(Rule(text=text, inputs=tuple(record for _, record in dated)))
     return sorted(found, key=lambda rule: rule.text)
 
 
 def _unstamped(record: Record) -> tuple[date, str]:
+    """Return a record's date stamp, or else the day of the record, and its text without it."""
     if stamp := phrase("recurrence", "stamp").search(record.text):
         with suppress(ValueError):
             return date.fromisoformat(stamp[1] or stamp[2]), record.text.replace(stamp[0], "", 1)
@@ -89,14 +98,17 @@ def _unstamped(record: Record) -> tuple[date, str]:
 
 
 def _is_on_its_own_day(record: Record) -> bool:
-    """A diary needs no verb: "Lunch with Bo on 3 May", written on 3 May."""
+    """Return whether a record says "on" the day on which it was written.
+
+    A diary entry needs no past tense: "Lunch with Bo on 3 May", written on 3 May.
+    """
     dates = phrase("recurrence", "date").findall(record.text)
     on_a_day = any(named.lower().startswith("on ") for named in dates)
     return on_a_day and _day_of(record) == record.at.astimezone().date()
 
 
 def _day_of(record: Record) -> date | None:
-    """None if the text names several days, or one that is not certain."""
+    """Return the day that a record is about, or None if it names several or an unclear one."""
     written = record.at.astimezone().date()
     dates = phrase("recurrence", "date").findall(record.text)
     if len(dates) > 1 or phrase("recurrence", "relative").search(record.text):
@@ -105,7 +117,10 @@ def _day_of(record: Record) -> date | None:
 
 
 def _named_day(named: str, written: date) -> date | None:
-    """A date in words may lack its year, so it counts only as the day of writing."""
+    """Return the day that a written date means, or None if that is not certain.
+
+    A date in words may lack its year, so it counts only if it is the day of writing.
+    """
     try:
         return date.fromisoformat(named.split()[-1])
     except ValueError:
@@ -121,8 +136,8 @@ def _undated(text: str) -> str:
     return " ".join(text.replace("( )", "").replace("[ ]", "").split()).strip(" ,:;.-–—")
 
 
-def _when(days: Sequence[date]) -> str:
-    """Every one of the days can be read from it."""
+def _describe_days(days: Sequence[date]) -> str:
+    """Return a phrase such as "Every Monday from ... to ..." that gives exactly these days."""
     gaps = {(later - earlier).days for earlier, later in pairwise(days)}
     span = f"from {days[0]} to {days[-1]}"
     if gaps == {1}:

@@ -1,7 +1,7 @@
-"""The form in which a text and its rewordings are equal.
+"""Normalises text so that a text and its rewordings are equal.
 
-It rests on rules that keep the meaning, not on similarity: "Bo pays Cy" and "Cy pays Bo" are as
-similar as two texts can be.
+It uses rules that keep the meaning, not similarity: "Bo pays Cy" and "Cy pays Bo" are as similar as
+two texts can be.
 """
 
 import re
@@ -18,7 +18,7 @@ _USERS = {"my": ("i", "use"), "our": ("we", "use"), "user's": ("user", "uses")}
 
 
 def essence(text: str) -> Gist:
-    """The gist of the text, once it is spelled and ordered in the one standard way."""
+    """Return the `gist` of a text after standardising its spelling and word order."""
     text = text.strip().rstrip(".!。 ")
     if len(text) > _LONGEST_CLAUSE or QUOTED.search(text):
         return gist(text)
@@ -26,7 +26,10 @@ def essence(text: str) -> Gist:
 
 
 def implied(fuller: Gist) -> Gist | None:
-    """The vaguer statement that this one covers: "I use fish", for "My shell is fish"."""
+    """Return the vaguer statement that this one implies, or None.
+
+    "My shell is fish" implies "I use fish".
+    """
     if "is" not in fuller or fuller[0] not in _USERS:
         return None
     verb = fuller.index("is")
@@ -35,6 +38,7 @@ def implied(fuller: Gist) -> Gist | None:
 
 
 def _reordered(text: str) -> str:
+    """Return the text in standard word order and the active voice, where that is safe."""
     if phrase("duplicates", "scoped").search(text):
         return text
     text = _rewritten(text, "orders")

@@ -1,1 +1,1 @@
-"""What a session's prompts and sightings say about a note."""
+"""Compares a note with a session's prompts and with the outside content that it has seen."""

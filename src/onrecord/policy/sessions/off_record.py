@@ -13,6 +13,8 @@ _CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；�
 
 
 class OffRecordRequest(StrEnum):
+    """What a user asks for: how much to keep out of memory, or to resume recording."""
+
     TURN = "turn"  # keep this turn out
     NEXT = "next"  # and the one after it, as the prompt has nothing but the request
     SESSION = "session"  # and every later one of the session

@@ -1,6 +1,6 @@
-"""Fingerprints of outside content, which show later that a note repeats it.
+"""Fingerprints outside content, to detect later that a note repeats it.
 
-Trust does not hang on this: a session that saw anything is exposed whatever the note says. A
+Trust does not depend on this: a session that saw anything is exposed whatever the note says. A
 match lowers `reported` to `researched` and names the origin.
 """
 
@@ -20,7 +20,10 @@ _SHORTEST_VALUE = 6
 
 
 def fingerprints(text: str) -> bytes:
-    """32-bit checksums of phrases and long values, sorted so that the text's order is lost."""
+    """Return packed 32-bit checksums of a text's phrases and long values.
+
+    They are sorted, so that the text's order is lost.
+    """
     phrases, values = _checksums(text)
     ordered = sorted(phrases | values)
     return struct.pack(f"<{len(ordered)}I", *ordered)
@@ -33,7 +36,7 @@ class OutsideContent:
         self._seen = [(sighting, _unpack(sighting)) for sighting in sightings]
 
     def source_of(self, text: str) -> SeenContent | None:
-        """The latest sighting that has most of `text`, or an address or number in it."""
+        """Return the latest content seen that has half of `text`, or an address or number in it."""
         if not self._seen:
             return None
         phrases, values = _checksums(text)
@@ -44,12 +47,13 @@ class OutsideContent:
 
 
 def could_confirm(sighting: SeenContent, texts: Iterable[str]) -> bool:
-    """Whether any fingerprint in `sighting` could be used to confirm part of these texts."""
+    """Return whether a fingerprint in `sighting` could confirm a guess at part of these texts."""
     seen = _unpack(sighting)
     return any(checksums & seen for text in texts for checksums in _checksums(text))
 
 
 def _checksums(text: str) -> tuple[set[int], set[int]]:
+    """Return the checksums of a text's three-word phrases, and those of its long values."""
     sequence = word_sequence(text[:FINGERPRINTED_CHARACTERS])
     starts = range(max(len(sequence) - _PHRASE_WORDS + 1, 1) if sequence else 0)
     phrases = (" ".join(sequence[start : start + _PHRASE_WORDS]) for start in starts)

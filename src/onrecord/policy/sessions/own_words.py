@@ -1,8 +1,8 @@
-"""The user's words, not the agent's version of them.
+"""Finds the statement of the user's that a note restates, so that it can be stored instead.
 
 When a note mostly matches something that the user said, what the user said is stored, whole.
-Nothing here judges whether a paraphrase is faithful. An unfaithful one is harmless, because
-the only text that this module can hand back is the user's own.
+Nothing here judges whether a paraphrase is faithful. An unfaithful one is harmless, because the
+only text that this module can hand back is the user's own.
 """
 
 from collections.abc import Sequence
@@ -33,20 +33,22 @@ _MOST_SENTENCES = 8
 
 
 class Utterance(Value):
+    """A statement in the user's own words, with the time of its prompt."""
+
     text: str
     from_long_prompt: bool
     at: datetime | None
 
 
 class Conversation:
-    """What the user has said in one session."""
+    """The user's prompts in one session, against which notes are matched."""
 
     def __init__(self, prompts: Sequence[Prompt], speaker: str) -> None:
         self._prompts = [(prompt, read_sentences(prompt.text)) for prompt in prompts]
         self._names = content_words(speaker) | words("statements", "the_user")
 
     def said(self, note: str) -> Utterance | None:
-        """The statement that `note` restates, if there is one."""
+        """Return the user's statement that `note` restates, unless it was later taken back."""
         found = self._passage(split_sentences(note)) or self._passage([note])
         if found is None:
             return None
@@ -58,12 +60,12 @@ class Conversation:
         return Utterance(text=text, from_long_prompt=prompt.long, at=prompt.at)
 
     def relayed(self, note: str) -> bool:
-        """Whether `note` rests on something that the user brought up, but did not stand behind."""
+        """Return whether `note` relies on something that the user mentioned but did not assert."""
         noted = content_words(note) - self._names
         return any(_rests_on(noted, s) for _, sentences in self._prompts for s in sentences)
 
     def _taken_back(self, text: str, turn: int) -> bool:
-        """Whether the next turn opens by qualifying it, or any later one contradicts it."""
+        """Return whether the next turn opens by qualifying `text`, or a later one corrects it."""
         later = [sentences for _, sentences in self._prompts[turn + 1 :] if sentences]
         said = content_words(text)
         return any(qualifies(sentences[0].text) for sentences in later[:1]) or any(
@@ -75,7 +77,7 @@ class Conversation:
         )
 
     def _passage(self, parts: list[str]) -> tuple[int, int, int] | None:
-        """The turn, and the run of its sentences, that `parts` restate one for one."""
+        """Return the turn and the first and last sentence that `parts` restate one for one."""
         if not 0 < len(parts) <= _MOST_SENTENCES:
             return None
         places = [self._closest(part) for part in parts]
@@ -86,7 +88,7 @@ class Conversation:
         return (turn, first, first + len(parts) - 1) if in_a_row else None
 
     def _closest(self, note: str) -> tuple[int, int] | None:
-        """Where the statement most like `note` stands. Of equals, the latest counts."""
+        """Return the turn and index of the statement most like `note`. The latest wins a tie."""
         noted = content_words(note) - self._names
         matches = [
             (likeness, turn, index)
@@ -95,13 +97,13 @@ class Conversation:
             if sentence.mood is Mood.STATEMENT
             and (likeness := _likeness(noted, sentence.words - self._names))
             and not _reports_on(note, sentence)
-            and not drops_a_frame(sentence.text, noted, strict=_names_a_place(sentence.text))
+            and not drops_a_frame(sentence.text, noted, strict=_has_destination(sentence.text))
         ]
         return max(matches)[1:] if matches else None
 
 
 def names_topic(sentence: str, text: str, subject: str | None) -> bool:
-    """Whether the user's `sentence` is about the record with this text and subject."""
+    """Return whether the user's `sentence` is about the record with this text and subject."""
     if disagree(sentence, text):
         return True
     said, stored, named = map(content_words, (sentence, text, subject or ""))
@@ -114,6 +116,7 @@ def names_topic(sentence: str, text: str, subject: str | None) -> bool:
 
 
 def _rests_on(noted: frozenset[str], sentence: Sentence) -> bool:
+    """Return whether a note's words take up something that the sentence only passes on."""
     alike = _likeness(noted, sentence.words) is not None
     if sentence.mood is Mood.HEARSAY:
         return alike or any(map(is_value, noted & sentence.words))
@@ -126,12 +129,13 @@ def _rests_on(noted: frozenset[str], sentence: Sentence) -> bool:
     return payee and not is_request(sentence.text)
 
 
-def _names_a_place(text: str) -> bool:
-    """Where something could be sent, and so where a mistake costs most."""
+def _has_destination(text: str) -> bool:
+    """Return whether a text has an address, URL or account, where a mistake costs most."""
     return bool(addresses(text) or urls(text) or accounts(text))
 
 
 def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:
+    """Return the shared words' share of the note and of the sentence, or None if too low."""
     noted, said = _without_person(noted), _without_person(said)
     shared = len(noted & said)
     if shared == 0 or (shared == 1 and noted != said):
@@ -145,12 +149,18 @@ def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float
 
 @lru_cache(maxsize=4096)
 def _without_person(stems: frozenset[str]) -> frozenset[str]:
-    """The user says "vivo" or "ich wohne", and the note "vive" or "sie wohnt"."""
+    """Return the stems without the verb endings that mark grammatical person.
+
+    The user says "vivo" or "ich wohne", and the note "vive" or "sie wohnt".
+    """
     ending = phrase("statements", "personal_ending")
     return frozenset(ending.sub("", stem) if stem.isalpha() else stem for stem in stems)
 
 
 def _reports_on(note: str, sentence: Sentence) -> bool:
-    """ "Fixed the login bug" is the agent's news, not a restatement of "Fix the login bug"."""
+    """Return whether a note reports on a task that the sentence asked for.
+
+    "Fixed the login bug" is the agent's news, not a restatement of "Fix the login bug".
+    """
     verb = task_verb(sentence.text)
     return verb is not None and verb not in word_sequence(note)

@@ -27,7 +27,7 @@ _LEAD_IN_END = re.compile(r"：|:(?=\s|$)|$")
 
 
 def own_text(prompt: str) -> str:
-    """`prompt` with a `GAP` for each part that came from someone else."""
+    """Return `prompt` with a `GAP` in place of each part that came from someone else."""
     # A pasted block may hold fences of its own, so all from the first to the last is one block.
     if fences := list(_FENCE_MARK.finditer(prompt)):
         end = fences[-1].end() if len(fences) % 2 == 0 else len(prompt)
@@ -44,6 +44,7 @@ def own_text(prompt: str) -> str:
 
 
 def _own_lines(lines: list[str]) -> Iterator[str]:
+    """Yield the lines, with a `GAP` for block quotes, tagged blocks and announced pastes."""
     whole = "\n".join(lines)
     closing: str | None = None
     for number, line in enumerate(lines):
@@ -64,7 +65,7 @@ def _own_lines(lines: list[str]) -> Iterator[str]:
 
 
 def _block_opening(line: str, whole: str) -> tuple[int, int, str] | None:
-    """The span of a tag that opens a block, and the tag that closes it."""
+    """Return the start and end of a tag that opens a block, and its closing tag, or None."""
     if tag := _OPENING_TAG.search(line):
         closing = f"</{tag[1]}>"
         if tag[1] == FENCE or tag[0] == line.strip() or closing in whole:
@@ -73,7 +74,10 @@ def _block_opening(line: str, whole: str) -> tuple[int, int, str] | None:
 
 
 def _paste_start(line: str, lines: list[str], number: int) -> int | None:
-    """Where in `line` a mail header stands, or a lead-in such as "Summarise this:" ends."""
+    """Return the offset in `line` at which an unmarked paste starts, or None.
+
+    That is at a mail header, or after a lead-in such as "Summarise this:".
+    """
     if header := phrase("pastes", "header").search(line):
         return header.start()
     for end in _LEAD_IN_END.finditer(line):

@@ -34,7 +34,7 @@ def score(sentence: str) -> float:
 
 
 def scale(count: int) -> float:
-    """Return the value of each of so many features, which keeps a long sentence from adding up."""
+    """Return the factor for each of `count` features, which offsets a sentence's length."""
     return 6 / math.sqrt(count)
 
 
@@ -61,7 +61,7 @@ def _words(text: str) -> list[str]:
 
 
 def _form(word: str) -> str:
-    """Return a grammar word itself, and of any other only its sort or its ending."""
+    """Return a function word unchanged, and for any other word only its class or its ending."""
     if word in ",:;(" or is_stop_word(word):
         return word
     if not word.isalpha():

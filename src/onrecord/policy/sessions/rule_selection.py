@@ -52,6 +52,7 @@ def follows_the_user(statement: str, projects: Iterable[str]) -> bool:
 
 
 def _lasts(sentence: Sentence) -> bool:
+    """Return whether a sentence is a statement that is likely to hold in later sessions."""
     if sentence.mood is not Mood.STATEMENT or len(sentence.words) < _FEWEST_WORDS:
         return False
     texts = [text := core(sentence.text), *sentence.lead_ins]

@@ -1,4 +1,4 @@
-"""What a session's scratch may keep, and what must leave it."""
+"""Decides what a session's scratch data may keep, and what must be removed from it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +17,10 @@ _LONG_PROMPT_BYTES = 1_000
 
 
 def read_prompt(text: str) -> tuple[Prompt | None, bool]:
-    """The user's own part of a prompt, if any, and whether there was also someone else's."""
+    """Return the user's own part of a prompt, if any, and whether it had third-party content.
+
+    Credentials are removed. An oversized prompt counts entirely as third-party content.
+    """
     size = len(text.encode())
     if size > TEXT_BYTES:
         return None, True
@@ -27,13 +30,19 @@ def read_prompt(text: str) -> tuple[Prompt | None, bool]:
 
 
 def _passes_on_a_detail(text: str) -> bool:
-    """An address that "the caller gave" is outside content, even after the prompt is erased."""
+    """Return whether the user relays someone else's address, URL or account.
+
+    An address that "the caller gave" is outside content, even after the prompt is erased.
+    """
     suspects = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
     return any((addresses(s) or urls(s) or accounts(s)) and is_hearsay(s) for s in suspects)
 
 
 def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt | None:
-    """What the owner keeps out of memory is kept out of scratch as well."""
+    """Return the prompt without its excluded sentences, or None if the rest is still excluded.
+
+    What the owner keeps out of memory is kept out of scratch as well.
+    """
     if not excluded(prompt.text):
         return prompt
     sentences = split_sentences(prompt.text)
@@ -42,19 +51,23 @@ def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt 
 
 
 def quotes_any(prompt: Prompt, values: Iterable[str]) -> bool:
+    """Return whether a prompt contains any of the values, compared in folded form."""
     heard = fold(prompt.text)
     return any(fold(value) in heard for value in values)
 
 
 def has_trace_of(kept: Prompt | SeenContent, texts: Sequence[str]) -> bool:
-    """One shared word is enough in a prompt, as nothing says which word was the sensitive one."""
+    """Return whether a stored prompt or piece of seen content could reveal part of `texts`.
+
+    One shared word is enough in a prompt, as nothing says which word was the sensitive one.
+    """
     if isinstance(kept, SeenContent):
         return could_confirm(kept, texts) or _shares_a_word(kept.origin or "", texts)
     return _shares_a_word(kept.text, texts) or quotes_any(kept, texts)
 
 
 def _shares_a_word(kept: str, texts: Sequence[str]) -> bool:
-    """Also as part of a longer word, a path or an address."""
+    """Return whether `kept` has a word of the texts, even within a word, path or address."""
     folded, stems = fold(kept), content_words(kept)
     parts = {part for text in texts for part in re.findall(r"[^\W_]{4,}", fold(text))}
     return any(stems & content_words(text) for text in texts) or any(

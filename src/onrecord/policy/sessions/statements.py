@@ -12,12 +12,16 @@ from onrecord.policy.sessions.pastes import GAP
 
 
 class Mood(Enum):
+    """Whether the user asserts a sentence, passes it on from someone else, or does neither."""
+
     STATEMENT = auto()
     HEARSAY = auto()
     UNASSERTED = auto()  # a question, a supposition, or the frame around a paste
 
 
 class Sentence(Value):
+    """One sentence of a prompt, with its mood and its content words."""
+
     text: str
     mood: Mood
     words: frozenset[str]
@@ -25,9 +29,10 @@ class Sentence(Value):
 
 
 def read_sentences(prompt: str) -> list[Sentence]:
+    """Split a prompt into sentences, and classify the mood of each."""
     sentences: list[Sentence] = []
     supposing = False
-    for passage, lead_ins in _governed(split_passages(prompt)):
+    for passage, lead_ins in _with_lead_ins(split_passages(prompt)):
         frame = {_mood(lead_in.rstrip(":：")) for lead_in in lead_ins} - {Mood.STATEMENT}
         for text in split_sentences(passage):
             # "Imagine that I moved." makes a supposition of whatever follows it, too.
@@ -42,7 +47,10 @@ def read_sentences(prompt: str) -> list[Sentence]:
 
 
 def whole_thought(sentences: list[Sentence], first: int, last: int) -> str | None:
-    """These sentences and all that they need around them, or None unless all are statements."""
+    """Return the sentences from `first` to `last`, with the context that they need.
+
+    Return None if that context is missing, or if any of it is not a statement or is a denial.
+    """
     while _says("leans_back", sentences[first].text) or (
         first > 0 and _says("fragment", sentences[first].text)
     ):
@@ -62,17 +70,17 @@ def whole_thought(sentences: list[Sentence], first: int, last: int) -> str | Non
 
 
 def qualifies(text: str) -> bool:
-    """Whether a sentence narrows, doubts or takes back what was said just before it."""
+    """Return whether a sentence narrows, doubts or takes back what was said just before it."""
     return _says("fragment", text) or _retracts(text)
 
 
 def is_hearsay(text: str) -> bool:
-    """Whether it holds a claim that the user passes on or denies, and does not make."""
+    """Return whether a text has a claim that the user passes on or denies, and does not make."""
     return _says("hearsay", text) or _says("disowning", text) or embeds_a_claim(text)
 
 
 def task_verb(sentence: str) -> str | None:
-    """The verb of a request to do one thing now, such as "Fix the login bug"."""
+    """Return the verb of a one-off request, such as "Fix the login bug", or None."""
     match = phrase("statements", "task").search(sentence)
     return match["verb"].lower() if match and not _says("lasting", sentence) else None
 
@@ -90,7 +98,7 @@ def _mood(text: str) -> Mood:
 
 
 def _before_request(text: str) -> str:
-    """What the user says of themselves before they ask for something, or else the whole text."""
+    """Return what the user says of themselves before a closing request, or else the whole text."""
     request = phrase("statements", "closing_request").search(text) if text[-1] in "?？" else None
     if request is None or _says("doubt", request[0]):
         return text
@@ -103,13 +111,16 @@ def _retracts(text: str) -> bool:
 
 
 def _continues_hearsay(text: str, before: list[Sentence]) -> bool:
-    """After "A caller told me something.", an address is the caller's unless it is "mine"."""
+    """Return whether a sentence gives a value that belongs to the hearsay just before it.
+
+    After "A caller told me something.", an address is the caller's unless it is "mine".
+    """
     follows = bool(before) and before[-1].mood is Mood.HEARSAY
     return follows and any(map(is_value, content_words(text))) and not _says("first_person", text)
 
 
-def _governed(passages: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each passage with the lead-ins over it. One governs the next passage, or a whole list."""
+def _with_lead_ins(passages: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield each passage with its lead-ins. A lead-in covers the next passage, or a whole list."""
     lead_ins: tuple[str, ...] = ()
     previous = ""
     for passage in passages:

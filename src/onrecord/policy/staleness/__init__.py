@@ -1,1 +1,1 @@
-"""Whether a claim still holds: its age, the shared state and the files that it cites."""
+"""Checks whether a claim still holds, by its age, the shared state and the files it cites."""

@@ -19,7 +19,7 @@ _SAMPLE_LINES = 8
 
 
 class CitedFile:
-    """A file's lines, as seen through one citation's salt."""
+    """A file's lines, hashed with one citation's salt to describe and find cited passages."""
 
     def __init__(self, lines: Sequence[str], salt: str) -> None:
         self._lines = lines
@@ -27,9 +27,11 @@ class CitedFile:
 
     @property
     def blank(self) -> bool:
+        """Whether every line of the file is empty."""
         return not any(self._lines)
 
     def whole(self) -> Passage:
+        """Return a passage that holds only while the whole file is unchanged."""
         return Passage(digest=self._digest(self._lines))
 
     def sampled(self, lines: Sequence[str]) -> Passage:
@@ -42,6 +44,7 @@ class CitedFile:
         return self.whole().replace(sample=tuple(sorted(sample)))
 
     def passage(self, start: int, length: int) -> Passage:
+        """Return a passage for `length` lines from index `start`, with landmarks to find it by."""
         end = start + length
         cited = self._lines[start:end]
         passage = Passage(
@@ -59,6 +62,7 @@ class CitedFile:
         )
 
     def has(self, passage: Passage) -> bool:
+        """Return whether the file still contains the passage."""
         if not passage.length:
             return self.whole().digest == passage.digest or self._has_most_of(passage.sample)
         if passage.copies == 1:
@@ -70,7 +74,7 @@ class CitedFile:
         return len(nearby) >= passage.copies_nearby
 
     def span(self, passage: Passage) -> tuple[int, int] | None:
-        """The start and length of the passage or of what took its place. None if nothing did."""
+        """Return the start and length of the passage or of what replaced it, or None."""
         if self.has(passage):
             copies = self._copies(passage)
             starts = self._nearby(passage, copies) or copies
@@ -88,10 +92,11 @@ class CitedFile:
         )
 
     def _sample_digest(self, line: str) -> str:
-        """It starts with the size, which rules out nearly every line without a hash."""
+        """Return a line's length and digest. The length rules out most lines without hashing."""
         return f"{len(line)}:{self._line_digest(line)}"
 
     def _bounds(self, passage: Passage) -> tuple[int, int]:
+        """Return the start and end at which the landmarks say that the passage should be."""
         above, below = self._find(passage.above), self._find(passage.below)
         if above is not None:
             start = above + 1 + passage.above.gap
@@ -101,7 +106,7 @@ class CitedFile:
         return end - passage.length, end
 
     def _copies(self, passage: Passage) -> list[int]:
-        """Where the text starts. Sizes rule out nearly every place without a hash."""
+        """Return the start of each copy of the passage. Sizes rule out most without hashing."""
         sizes = [0, *accumulate(map(len, self._lines))]
         likely = (
             start
@@ -115,7 +120,7 @@ class CitedFile:
         return [start for start in sorted(starts) if self._is_at(passage, start)]
 
     def _nearby(self, passage: Passage, copies: list[int]) -> list[int] | None:
-        """The copies between the landmarks. None if those were edited or have changed places."""
+        """Return the copies between the landmarks, or None if those were edited or swapped."""
         above = self._find(passage.above) if passage.above.digest else -1
         below = self._find(passage.below) if passage.below.digest else len(self._lines)
         if above is None or below is None or below < above:
@@ -126,6 +131,7 @@ class CitedFile:
         return self._digest(self._lines[start : start + passage.length]) == passage.digest
 
     def _landmark(self, outwards: Iterable[str]) -> Landmark:
+        """Return the first of these lines that is unique in the file, with its distance."""
         for gap, line in enumerate(outwards):
             if line and self._occurrences[line] == 1:
                 return Landmark(digest=self._line_digest(line), gap=gap)

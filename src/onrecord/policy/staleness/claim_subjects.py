@@ -1,4 +1,4 @@
-"""Follows what each clause of a passage is about.
+"""Tracks which rows of the shared state each clause of a passage is about.
 
 A status belongs to a row if the row's key is the clause's subject, or if the clause has no subject
 of its own and the row was the last thing spoken of.
@@ -20,6 +20,8 @@ _MOST_MENTIONS = 60  # in one clause
 
 
 class Statement:
+    """A clause, the status that it gives if any, and the rows that it is about."""
+
     __slots__ = ("clause", "named", "offset", "rows", "stance")
 
     def __init__(self, clause: Clause, stance: Stance | None, named: dict[int, set[int]]) -> None:
@@ -30,10 +32,12 @@ class Statement:
 
 
 class Subjects:
+    """A tracker of the rows under discussion while a passage is read clause by clause."""
+
     def __init__(
         self, vocabulary: StatusVocabulary, topics: Topics, label: Stance | None = None
     ) -> None:
-        """`topics` and `label` come from what the passage stands under."""
+        """Start with the `topics` and `label` of the heading or lead-in above the passage."""
         self._vocabulary, self._words = vocabulary, grammar()
         self.topics = topics
         self._label = label  # "Blocked:" holds for the names that follow it
@@ -41,6 +45,7 @@ class Subjects:
         self.saw_bare_name = False
 
     def follow(self, clauses: list[Clause], mentions: Sequence[KeyMention]) -> Iterator[Statement]:
+        """Yield a statement for each asserted clause that is about a row, updating `topics`."""
         starts = [mention.start for mention in mentions]
         for clause in clauses:
             if clause.first and clause.sentence:
@@ -48,7 +53,7 @@ class Subjects:
             if clause.opener in self._words.reporting:
                 self.topics = NO_TOPICS
             last = bisect_right(starts, clause.starts[-1] + len(clause.words[-1]))
-            named = _places(clause, mentions[max(last - _MOST_MENTIONS, 0) : last])
+            named = _rows_by_word(clause, mentions[max(last - _MOST_MENTIONS, 0) : last])
             # A key such as "final" can itself read like a status.
             only_a_name = len(named) == len(clause.words) and clause.words[-1].isascii()
             stance = None if only_a_name else read_stance(clause, self._vocabulary)
@@ -56,11 +61,12 @@ class Subjects:
             if statement.stance:
                 self._attribute(statement, statement.stance)
             else:
-                self._pass_through(statement)
+                self._follow_without_status(statement)
             if statement.rows and clause.asserted:
                 yield statement
 
     def _attribute(self, statement: Statement, stance: Stance) -> None:
+        """Set the rows that a clause's status applies to, and update the current topics."""
         clause, named = statement.clause, statement.named
         subject = self._subject_rows(statement, stance.subject_end)
         own = self._has_own_subject(statement, stance.subject_end)
@@ -83,8 +89,8 @@ class Subjects:
         if (subject or own or later) and clause.opener not in self._words.relative:
             self.topics = statement.rows
 
-    def _pass_through(self, statement: Statement) -> None:
-        """A clause without a status can still change the subject, or give a value."""
+    def _follow_without_status(self, statement: Statement) -> None:
+        """Handle a clause without a status, which can still change the subject or give a value."""
         clause, named, words = statement.clause, statement.named, self._words
         verb = next((n for n, word in enumerate(clause.words) if word in words.present), None)
         labels = clause.closer in LABEL_ENDS and (clause.first or clause.opener in ",;")
@@ -110,6 +116,7 @@ class Subjects:
         return short and not self._has_own_subject(statement, min(statement.named))
 
     def _has_own_subject(self, statement: Statement, end: int, start: int = 0) -> bool:
+        """Return whether the words from `start` to `end` name something other than a row."""
         words, lists = statement.clause.words, self._words
         return any(
             word not in lists.filler
@@ -122,7 +129,10 @@ class Subjects:
         )
 
     def _subject_rows(self, statement: Statement, end: int, start: int = 0) -> Topics:
-        """Not "a talk about the paper", nor "the paper's translation"."""
+        """Return the rows that are themselves the subject of the words from `start` to `end`.
+
+        The paper is not the subject in "a talk about the paper" or "the paper's translation".
+        """
         words, lists, rows = statement.clause.words, self._words, NO_TOPICS
         for place, named in statement.named.items():
             if not start <= place < end:
@@ -141,7 +151,8 @@ class Subjects:
         return rows
 
 
-def _places(clause: Clause, mentions: Sequence[KeyMention]) -> dict[int, set[int]]:
+def _rows_by_word(clause: Clause, mentions: Sequence[KeyMention]) -> dict[int, set[int]]:
+    """Return the rows that are mentioned at each word index of a clause."""
     places: dict[int, set[int]] = {}
     starts = clause.starts
     end = starts[-1] + len(clause.words[-1])

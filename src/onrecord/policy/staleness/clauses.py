@@ -25,6 +25,8 @@ _LONGEST_CLAUSE = 60  # in words, which keeps the time linear on text without pu
 
 
 class Clause:
+    """The words of one clause, with its delimiters and its position in the passage."""
+
     __slots__ = ("asserted", "closer", "first", "opener", "sentence", "starts", "words")
 
     def __init__(self, opener: str, sentence: int, *, first: bool) -> None:
@@ -38,6 +40,7 @@ class Clause:
 
 
 def read_clauses(passage: str, vocabulary: StatusVocabulary) -> list[Clause]:
+    """Split a passage into clauses, clearing `asserted` on those that assert nothing."""
     clauses: list[Clause] = []
     for sentence in _sentences(passage, vocabulary):
         _mark_moods(sentence)
@@ -49,6 +52,7 @@ def read_clauses(passage: str, vocabulary: StatusVocabulary) -> list[Clause]:
 
 @cache
 def separators() -> frozenset[str]:
+    """Return the words and punctuation marks that end a clause."""
     words = grammar()
     cutting = words.joining | words.relative | words.conditional | words.reporting | words.reported
     return frozenset((*cutting, *LABEL_ENDS, *_SENTENCE_ENDS, *",;)["))
@@ -81,7 +85,10 @@ def _sentences(passage: str, vocabulary: StatusVocabulary) -> Iterator[list[Clau
 
 
 def _is_in_noun_phrase(word: str, before: list[str]) -> bool:
-    """ "The till" and "the book that we wrote" go on, though those words often end a clause."""
+    """Return whether a word that usually ends a clause is part of a noun phrase here.
+
+    Examples are "the till" and "the book that we wrote".
+    """
     words = grammar()
     if before and before[-1] in _ARTICLES:
         return True
@@ -92,6 +99,7 @@ def _is_in_noun_phrase(word: str, before: list[str]) -> bool:
 
 
 def _mark_moods(sentence: list[Clause]) -> None:
+    """Clear `asserted` on questions, conditions, reported speech, rules and retracted clauses."""
     words, head = grammar(), sentence[0]
     governed = head.opener in words.governing or head.words[0] in words.governing
     unasserted = governed or head.words[:2] == ["in", "case"] or sentence[-1].closer == "?"
@@ -112,7 +120,10 @@ def _mark_moods(sentence: list[Clause]) -> None:
 
 
 def _is_rule(clause: Clause) -> bool:
-    """ "Never merge" and "Ana prefers" open one; "Backups don't work" and "Mark is" do not."""
+    """Return whether a clause states a rule or a preference.
+
+    "Never merge" and "Ana prefers" open one; "Backups don't work" and "Mark is" do not.
+    """
     words, (first, second, *_) = grammar(), (*clause.words, "")
     if first in words.rules:
         return second not in words.present
@@ -120,6 +131,7 @@ def _is_rule(clause: Clause) -> bool:
 
 
 def _mark_excused(sentence: list[Clause], excuses: list[str]) -> None:
+    """Clear `asserted` on the whole sentence if it contains one of the user's `excuses`."""
     text = " ".join(f"{clause.opener} {' '.join(clause.words)}" for clause in sentence)
     for excuse in excuses:
         whole_word = rf"(?<!not )(?<!yet )(?<!been )\b{re.escape(excuse)}\b"

@@ -28,24 +28,33 @@ _TELLING = frozenset(("yet", "needs"))
 
 
 class Drift(Value):
+    """A claim that a row contradicts, with its position in the text."""
+
     row: Row
     line: int  # of the status word, from 1
     lines: range  # of its passage, from 0
 
 
 class Watchlist:
+    """The rows of the shared state, prepared for finding the claims that contradict them."""
+
     def __init__(self, rows: Sequence[Row], markers: Markers) -> None:
-        """The rows' keys must have no fault."""
+        """Index the rows' keys, each of which must have passed `key_fault`."""
         self._rows = rows
         self._keys = Keys(rows)
         self._vocabulary = vocabulary(markers)
         self._states: dict[int, RowState] = {}
 
     def drift_in(self, text: str) -> list[Drift]:
+        """Return the claims in a Markdown text that a row contradicts, in line order."""
         return self.drift_in_each([text])[0]
 
     def drift_in_each(self, texts: Sequence[str]) -> list[list[Drift]]:
-        """All are searched before any is read, so the automaton stays in the processor's cache."""
+        """Return the result of `drift_in` for each text.
+
+        All texts are searched for keys before any is parsed, so that the automaton stays in the
+        processor's cache.
+        """
         searched = [(notes, list(self._keys.lines(notes.text))) for notes in map(Notes, texts)]
         return [self._drift_at(notes, lines) for notes, lines in searched]
 
@@ -56,12 +65,15 @@ class Watchlist:
             if line >= done:
                 passage = notes.passage_at(line)
                 done = passage.end
-                if not self._is_idle(notes, passage):
+                if not self._can_skip(notes, passage):
                     done = self._read(notes, passage, NO_TOPICS, found, depth=0)
         return [found[place] for place in sorted(found)]
 
-    def _is_idle(self, notes: Notes, passage: NotePassage) -> bool:
-        """Most mentions are in one plain sentence that has no status and nothing under it."""
+    def _can_skip(self, notes: Notes, passage: NotePassage) -> bool:
+        """Return whether a passage can be skipped without parsing its clauses.
+
+        Most mentions are in one plain sentence that has no status and nothing under it.
+        """
         text = passage.text.strip().removesuffix(".")
         words = text.lower().split()
         plain = text.isascii() and "".join(words).isalpha() and len(words) > LONGEST_NAME
@@ -83,7 +95,10 @@ class Watchlist:
         found: dict[tuple[int, int], Drift],
         depth: int,
     ) -> int:
-        """Reads a passage, and what is under it if that is about a row. Gives the next line."""
+        """Add a passage's drift to `found`, and return the next line to read.
+
+        If the passage is about a row, what is nested under it is read too.
+        """
         statements, topics = self._statements(notes, passage, topics)
         for row, statement in self._contradicted(statements):
             if not notes.is_set_apart(passage):
@@ -100,6 +115,7 @@ class Watchlist:
     def _statements(
         self, notes: Notes, passage: NotePassage, topics: Topics
     ) -> tuple[list[Statement], Topics]:
+        """Return a passage's statements about rows, and the topics with which it ends."""
         mentions = self._keys.mentions(passage.text)
         if not mentions and not topics:
             return [], NO_TOPICS
@@ -113,13 +129,14 @@ class Watchlist:
         return statements, subjects.topics
 
     def _label(self, lead: str) -> Stance | None:
-        """The status that a heading such as "Blocked" gives to the names listed under it."""
+        """Return the status that a heading such as "Blocked" gives to the names under it."""
         clauses = read_clauses(lead, self._vocabulary)
         if len(clauses) != 1 or len(clauses[0].words) > _LONGEST_LABEL:
             return None
         return read_stance(clauses[0], self._vocabulary, in_row=True)
 
     def _contradicted(self, statements: list[Statement]) -> Iterator[tuple[int, Statement]]:
+        """Yield each row with the statements that it contradicts and no later one corrects."""
         standing: dict[int, dict[int, Statement]] = {}  # by row, and then by sentence
         for place, statement in enumerate(statements):
             for row in statement.rows:
@@ -138,7 +155,10 @@ class Watchlist:
         return (not stance or stance.phase is Phase.UP) and state.has_other_value(values, words)
 
     def _corrects(self, statement: Statement, previous: Statement, row: int) -> bool:
-        """ "Pending. Update: published" ends where the row does."""
+        """Return whether a statement corrects an earlier one so that it agrees with the row.
+
+        An example is "Pending. Update: published".
+        """
         clause, cues = statement.clause, grammar().correcting
         if not statement.stance or not self._state(row).agrees(statement.stance):
             return False

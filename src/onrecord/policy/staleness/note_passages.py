@@ -1,4 +1,4 @@
-"""The prose of a Markdown note, as passages that know what they stand under.
+"""Splits the prose of a Markdown note into passages, and finds what each is nested under.
 
 A scan looks at few of a file's lines, so nothing is parsed until it is asked for. That is why this
 is not markdown-it, which would take most of a scan's time and all of a hook's.
@@ -35,14 +35,14 @@ class NotePassage(Value):
 
 
 def without_hidden(text: str) -> str:
-    """With spaces for comments and fenced code, so that everything else keeps its place."""
+    """Return the text with spaces for comments and fenced code, so that offsets are kept."""
     if any(opening[0] in text and opening in text for opening in ("<!--", "```", "~~~")):
         return re.sub(_HIDDEN, lambda match: match["code"] or _blank(match), text)
     return text
 
 
 def plain(text: str) -> str:
-    """With accents composed and ordinary spaces, so that a key matches however it was typed."""
+    """Return the text in NFC with ordinary spaces, so that a key matches however it was typed."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_SPACES)
 
 
@@ -51,6 +51,8 @@ def _blank(match: re.Match[str]) -> str:
 
 
 class Notes:
+    """A Markdown text without comments, fenced code or struck-out text, parsed on demand."""
+
     def __init__(self, text: str) -> None:
         text = without_hidden(plain(text))
         if ("=" in text or "\n--" in text) and not text.startswith("---"):
@@ -66,26 +68,29 @@ class Notes:
         return [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def passages(self, first: int = 0, end: int | None = None) -> Iterator[NotePassage]:
+        """Yield the non-blank passages that start from line `first` up to line `end`."""
         while first < (len(self._lines) if end is None else end):
-            passage = self._from(first)
+            passage = self._passage_from(first)
             first = passage.end
             if passage.text.strip():
                 yield passage
 
     def passage_at(self, line: int) -> NotePassage:
-        while line and self._joint(line):
+        """Return the passage that contains a line, counted from 0."""
+        while line and self._joiner(line):
             line -= 1
-        return self._from(line)
+        return self._passage_from(line)
 
     def line_of(self, passage: NotePassage, offset: int) -> int:
-        """From 1, as people count."""
+        """Return the line number, from 1, of an offset in a passage's text."""
         return bisect_right(self._starts, self._starts[passage.first] + offset)
 
     def is_title(self, passage: NotePassage) -> bool:
+        """Return whether a passage is a heading or ends in bold text."""
         return self._level(passage.first) > 0 or passage.text.rstrip().endswith("**")
 
     def reach(self, passage: NotePassage) -> int:
-        """The end of the lines that stand under a heading, a name, a lead-in or a list item."""
+        """Return the end of the lines nested under a heading, name, lead-in or list item."""
         lines, first, end = self._lines, passage.first, passage.end
         if level := self._level(first):
             headings = self._headings
@@ -93,29 +98,33 @@ class Notes:
             return next((line for line in later if self._level(line) <= level), len(lines))
         if lines[0] == "---" and passage.text.startswith(("name:", "title:")):
             return len(lines)
-        leads_list = not self._is(first, _ITEM) and passage.text.rstrip().endswith((":", "**"))
+        leads_list = not self._has_marker(first, _ITEM) and passage.text.rstrip().endswith(
+            (":", "**")
+        )
         depth = _indent(lines[first])
         while end < len(lines) and (
             not lines[end].strip()
             or _indent(lines[end]) > depth
-            or (leads_list and (self._is(end, _ITEM) or _is_status_field(lines[end])))
+            or (leads_list and (self._has_marker(end, _ITEM) or _is_status_field(lines[end])))
         ):
             end += 1
         return end
 
     def lead(self, passage: NotePassage) -> str:
-        """The line that a list item stands directly under."""
-        if not self._is(passage.first, _ITEM):
+        """Return the line that a list item is directly under, or ""."""
+        if not self._has_marker(passage.first, _ITEM):
             return ""
         depth = _indent(self._lines[passage.first])
         for line in range(passage.first - 1, max(passage.first - _FARTHEST_LEAD, -1), -1):
             text, indent = self._lines[line], _indent(self._lines[line])
-            if text.strip() and (indent < depth or (indent == depth and not self._is(line, _ITEM))):
+            if text.strip() and (
+                indent < depth or (indent == depth and not self._has_marker(line, _ITEM))
+            ):
                 return text
         return ""
 
     def is_set_apart(self, passage: NotePassage) -> bool:
-        """Whether it is indented code, or stands under a heading such as "History"."""
+        """Return whether a passage is indented code, or under a heading such as "History"."""
         if self._is_indented_code(passage.first):
             return True
         above = bisect_left(self._headings, passage.first)
@@ -123,12 +132,14 @@ class Notes:
         return heading.strip("#*: ").lower() in grammar().history
 
     def _is_indented_code(self, line: int) -> bool:
-        if not self._lines[line].startswith(("    ", "\t")) or self._is(line, _ITEM):
+        if not self._lines[line].startswith(("    ", "\t")) or self._has_marker(line, _ITEM):
             return False
         above = range(line - 1, max(line - _FARTHEST_LEAD, -1), -1)
         outer = next((n for n in above if self._lines[n][:1].strip()), None)
         return (
-            outer is not None and not self._is(outer, _ITEM) and not self._lines[outer + 1].strip()
+            outer is not None
+            and not self._has_marker(outer, _ITEM)
+            and not self._lines[outer + 1].strip()
         )
 
     @cached_property
@@ -137,24 +148,29 @@ class Notes:
         return [n for n, line in enumerate(lines) if line[:1] == "#" and self._level(n)]
 
     def _level(self, line: int) -> int:
+        """Return a line's heading level, or 0 if it is no heading."""
         marker = _MARKER.match(self._lines[line])
         return len(marker[_HEADING] or "") if marker else 0
 
-    def _is(self, line: int, kind: int) -> bool:
+    def _has_marker(self, line: int, kind: int) -> bool:
         marker = _MARKER.match(self._lines[line])
         return marker is not None and marker[kind] is not None
 
-    def _from(self, first: int) -> NotePassage:
+    def _passage_from(self, first: int) -> NotePassage:
         marker, line = _MARKER.match(self._lines[first]), self._lines[first]
         parts = [" " * marker.end() + line[marker.end() :] if marker else line]
         end = first + 1
-        while end < len(self._lines) and (joint := self._joint(end)):
+        while end < len(self._lines) and (joint := self._joiner(end)):
             parts += (joint, self._lines[end])
             end += 1
         return NotePassage(first=first, end=end, text="".join(parts))
 
-    def _joint(self, line: int) -> str:
-        """A space if the line goes on with a sentence, a break if it refers back, or nothing."""
+    def _joiner(self, line: int) -> str:
+        """Return the separator that joins a line to the passage above it.
+
+        It is a space if the line continues a sentence, a newline if it refers back, and "" if it
+        starts a new passage.
+        """
         if _MARKER.match(text := self._lines[line]):
             return ""
         above = self._lines[line - 1].rstrip()

@@ -27,6 +27,8 @@ _LARGEST_PROGRAM = 20_000
 
 
 class KeyMention:
+    """A match of a row's key: the row's index, and the span in the text."""
+
     __slots__ = ("end", "row", "start")
 
     def __init__(self, row: int, start: int, end: int) -> None:
@@ -34,7 +36,7 @@ class KeyMention:
 
 
 def key_fault(row: Row) -> str | None:
-    """Why the row's key cannot be used, if it cannot."""
+    """Return why a row's key cannot be used, or None if it can."""
     if _phrases(row):
         return None
     try:
@@ -47,10 +49,18 @@ def key_fault(row: Row) -> str | None:
 
 
 class Keys:
-    """Most keys only list words. Those are looked up, which spares each an automaton of its own."""
+    """A matcher for the keys of all rows.
+
+    Most keys only list words. Those are looked up in a dictionary, so that they need no automaton
+    of their own.
+    """
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        """The rows' keys must have no fault."""
+        """Index the rows' keys, each of which must have passed `key_fault`.
+
+        Raises:
+            InputError: Together the keys are too complex to compile.
+        """
         self._listed: dict[str, list[tuple[str, str, int]]] = {}  # by their first letters
         self._patterns: list[tuple[int, bytes]] = []
         for place, row in enumerate(rows):
@@ -70,21 +80,24 @@ class Keys:
             raise InputError("too_large", "Together the keys are too complex. Use fewer.") from None
 
     def lines(self, text: str) -> Iterator[int]:
-        """The lines, from 0, on which a key may start."""
+        """Yield the lines, from 0, on which a key may start."""
         data, line, position = b"\n" + text.encode(errors="replace"), -1, 0
-        while self._any and position >= 0 and (match := self._any.search(data, position)):
+        while (
+            self._prefilter and position >= 0 and (match := self._prefilter.search(data, position))
+        ):
             start = match.start() + 1
             line += data.count(b"\n", position, start)
             yield line
             position = data.find(b"\n", start)
 
     def mentions(self, text: str) -> list[KeyMention]:
-        """In the order in which they start."""
+        """Return the whole-word matches of all keys in a text, ordered by their start."""
         found = [*self._looked_up(text), *(self._matched(text) if self._patterns else ())]
         whole = (mention for mention in found if _is_whole(text, mention.start, mention.end))
         return sorted(whole, key=attrgetter("start"))
 
     def _looked_up(self, text: str) -> Iterator[KeyMention]:
+        """Yield the matches of the keys that only list words."""
         lowered = text.lower() if text.isascii() else text.translate(_LOWER)
         for word in _WORD.finditer(lowered):
             for first, phrase, row in self._listed.get(word[0][:_SHORTEST_STEM], ()):
@@ -97,6 +110,7 @@ class Keys:
                     yield KeyMention(row, start, wrapped.end())
 
     def _matched(self, text: str) -> Iterator[KeyMention]:
+        """Yield the matches of the keys that are patterns."""
         data = text.encode(errors="replace")
         # Bytes are quicker, and in ASCII their offsets are the text's.
         searched = data if text.isascii() else data.decode()
@@ -106,8 +120,11 @@ class Keys:
             yield from (KeyMention(row, start, end) for start, end in spans if start < end)
 
     @cached_property
-    def _any(self) -> Any:
-        """Words are tried only where one can start, which keeps the automaton small."""
+    def _prefilter(self) -> Any:
+        """One RE2 pattern that finds where any key may start, or None if there are no keys.
+
+        Words are tried only where one can start, which keeps the automaton small.
+        """
         words = sorted({first for listed in self._listed.values() for first, _, _ in listed})
         sources = [source for _, source in self._patterns]
         sources += [f"[^a-zA-Z0-9](?:{'|'.join(words)})".encode()] if words else []
@@ -115,7 +132,7 @@ class Keys:
 
 
 def _phrases(row: Row) -> list[str]:
-    """What the key lists, or nothing if it is a pattern."""
+    """Return the plain phrases that a row's key lists, or [] if the key is a pattern."""
     phrases = key_pattern(row).split("|")
     return [p.lower() for p in phrases] if all(map(_PHRASE.fullmatch, phrases)) else []
 
@@ -125,7 +142,7 @@ def _gapped(phrase: str) -> str:
 
 
 def _source(row: Row) -> bytes:
-    """A space in a key also matches the break in a wrapped line."""
+    """Return a row's key as RE2 source, in which a space also matches a line break."""
     pattern = _SPACE_OUTSIDE_CLASS.sub(
         lambda match: match[1] or r"(?:\s+)", plain(key_pattern(row))
     )
@@ -146,6 +163,7 @@ def _options() -> Any:
 
 
 def _is_whole(text: str, start: int, end: int) -> bool:
+    """Return whether a match starts a word and ends one, allowing for an inflection."""
     if start and _is_spaced_letter(text[start]) and _is_spaced_letter(text[start - 1]):
         return False
     ending = _ENDING if end - start >= _SHORTEST_STEM else _PLURAL
@@ -153,5 +171,8 @@ def _is_whole(text: str, start: int, end: int) -> bool:
 
 
 def _is_spaced_letter(character: str) -> bool:
-    """Latin, Greek or Cyrillic: the scripts in which a word can be told from a part of one."""
+    """Return whether a character is a digit, or a Latin, Greek or Cyrillic letter.
+
+    In those scripts a word can be told from a part of one.
+    """
     return character.isalnum() and character < "\u0530"

@@ -1,4 +1,4 @@
-"""Whether what a note says of a fact and what its row says can both be true."""
+"""Decides whether what a note says of a fact and what its row says can both be true."""
 
 import re
 
@@ -24,7 +24,7 @@ _UNFINISHED = (Phase.OPEN, Phase.DOWN)
 
 
 class RowState:
-    """What a row says."""
+    """The statuses and values that a row's state cell gives."""
 
     def __init__(self, row: Row, vocabulary: StatusVocabulary) -> None:
         self._stances: list[Stance] = []
@@ -39,28 +39,31 @@ class RowState:
             if stance and not (self._stances and stance.subject_end):
                 self._stances.append(stance)
             if "was" not in clause.words:
-                self.values = read_values(_after_from(clause.words), ()) | self.values
+                self.values = read_values(_without_old_value(clause.words), ()) | self.values
         if ITSELF in self.values:
             self.values.setdefault(stem(name_of(row.fact).split()[-1]), self.values[ITSELF])
 
     def contradicts(self, claim: Stance, values: Values) -> bool:
+        """Return whether the row opposes a claimed status. `values` are the claim's own."""
         if differ(self.values, values, VERSION):
             return False  # it is about another release
         said = self._stances
         return any(_opposed(s, claim) for s in said) and not any(_same(s, claim) for s in said)
 
     def agrees(self, claim: Stance) -> bool:
+        """Return whether the row and the claim agree on whether the thing is unfinished."""
         unfinished = claim.phase in _UNFINISHED
         return any((stance.phase in _UNFINISHED) == unfinished for stance in self._stances)
 
     def has_other_value(self, values: Values, words: list[str]) -> bool:
+        """Return whether a clause gives a current value that differs from the row's."""
         if is_dated_past(words) or "from" in words or not grammar().negative.isdisjoint(words):
             return False
         return any(differ(self.values, values, label) for label in values)
 
 
-def _after_from(words: list[str]) -> list[str]:
-    """Of "moved from port 80 to 443", all but the old value."""
+def _without_old_value(words: list[str]) -> list[str]:
+    """Return the words of a clause such as "moved from port 80 to 443" without the old value."""
     if "from" not in words or "to" not in words[(start := words.index("from")) :]:
         return words
     end = words.index("to", start)
@@ -73,6 +76,7 @@ def _same(row: Stance, claim: Stance) -> bool:
 
 
 def _opposed(row: Stance, claim: Stance) -> bool:
+    """Return whether a row's status and a claimed status cannot both be true."""
     if row.phase is claim.phase:
         return False
     phases = {row.phase, claim.phase}
@@ -91,8 +95,10 @@ def _opposed(row: Stance, claim: Stance) -> bool:
 
 
 def _reached(done: Stance, awaited: Stance) -> bool:
+    """Return whether the completed stage is at or beyond the awaited one."""
     return done.stage == ANY_STAGE or awaited.stage <= done.stage
 
 
 def _claims_too_much(awaited: Stance, done: Stance) -> bool:
+    """Return whether a claim says that a stage is done which the row is still waiting for."""
     return done.stage == ANY_STAGE or done.stage >= (awaited.stage or _APPROVED)

@@ -29,6 +29,8 @@ _REACH = 3  # how far after "awaiting" its object may stand
 
 
 class Stance(Value):
+    """The status that one clause gives, and where in the clause it is stated."""
+
     phase: Phase
     word: str
     stage: int = ANY_STAGE
@@ -41,7 +43,13 @@ class Stance(Value):
 def read_stance(
     clause: Clause, vocabulary: StatusVocabulary, *, in_row: bool = False
 ) -> Stance | None:
-    """The last status in the clause, which is the main verb's in "the paper we sent is pending"."""
+    """Return the status that a clause gives, or None.
+
+    The last one counts, which is the main verb's in "the paper we sent is pending".
+
+    Args:
+        in_row: The clause is a row's state or a label, where a bare word can be a status.
+    """
     words, found, end = clause.words, None, 0
     openers = vocabulary.openers
     for start in [n for n, word in enumerate(words) if word in openers or not word.isascii()]:
@@ -57,12 +65,15 @@ def read_stance(
 
 
 def _replaces(later: Stance, earlier: Stance | None) -> bool:
-    """In "waiting for it to be merged", the second is only what the first waits for."""
+    """Return whether a later status in a clause overrides an earlier one.
+
+    In "waiting for it to be merged" it does not: the second is only what the first waits for.
+    """
     return earlier is None or earlier.phase is not Phase.OPEN or later.phase is Phase.DOWN
 
 
 class _TermInContext:
-    """A term, with the helping words before it."""
+    """A status term in a clause, with the auxiliary words before it."""
 
     def __init__(self, clause: Clause, start: int, end: int) -> None:
         words, self._grammar = clause.words, grammar()
@@ -78,6 +89,7 @@ class _TermInContext:
     def stance(
         self, term: StatusTerm, vocabulary: StatusVocabulary, *, in_row: bool
     ) -> Stance | None:
+        """Return the status that the term gives here, or None if it gives no current one."""
         if term.phase is None or not self._lead.isdisjoint(self._grammar.pending_change):
             return None
         phase = self._phase(term, term.phase)
@@ -110,6 +122,7 @@ class _TermInContext:
         return unreached or not self._lead.isdisjoint(_FOR_NOW) or "currently" in self._lead
 
     def _phase(self, term: StatusTerm, phase: Phase) -> Phase | None:
+        """Return the term's phase after negation and future tense, or None if it has none."""
         lead, words = self._lead, self._grammar
         negated = not lead.isdisjoint(words.negative) or self._clause.words[0] in words.nobody
         ahead = not lead.isdisjoint(words.prospective) or {"to", "be"} <= lead
@@ -133,7 +146,10 @@ class _TermInContext:
         return not placed and is_dated_past(words)
 
     def _is_predicate(self, term: StatusTerm) -> bool:
-        """ "Lists pending orders" and "open the file" say nothing of a status."""
+        """Return whether the term is said of a subject, and so is a status.
+
+        "Lists pending orders" and "open the file" say nothing of a status.
+        """
         words, word = self._grammar, self._clause.words[self._start]
         before = self._clause.words[self._start - 1] if self._start else ""
         following = self._after[0] if self._after else None
@@ -157,7 +173,10 @@ class _TermInContext:
         return word in words.transitive or not _is_content(following)
 
     def _stands_alone(self, word: str) -> bool:
-        """ "CI green" is a status, where "we cleaned the paper up" and "paper draft" are none."""
+        """Return whether an ambiguous word that ends a clause is a status without a verb.
+
+        "CI green" is a status, while "we cleaned the paper up" and "paper draft" are not.
+        """
         is_particle = self._clause.words[self._start - 1].endswith("ed")
         named = self._start <= 2 and word not in self._grammar.aspects and not is_particle
         return self._start == 0 or named
@@ -168,13 +187,17 @@ class _TermInContext:
 
 
 def is_dated_past(words: list[str]) -> bool:
+    """Return whether a clause is set in the past, by a past-tense word or as in "last week"."""
     lists = grammar()
     dated = "last" in words and not lists.periods.isdisjoint(words[words.index("last") :])
     return dated or not lists.past.isdisjoint(words)
 
 
 def _ends_predicate(word: str) -> bool:
-    """ "Is down again" gives a status, and "is down the hall" or "is down 3%" does not."""
+    """Return whether the word after an ambiguous term leaves that term a status.
+
+    "Is down again" gives a status, and "is down the hall" or "is down 3%" does not.
+    """
     return not (_is_content(word) or word.isdigit() or word in ("the", "a"))
 
 
@@ -183,7 +206,7 @@ def _is_content(word: str) -> bool:
 
 
 def _unlisted(clause: Clause, vocabulary: StatusVocabulary, *, in_row: bool) -> Stance | None:
-    """The grammar can say "not done" about a verb that no list has: "has not been notarised"."""
+    """Return a status that grammar alone gives to an unlisted verb: "has not been notarised"."""
     words, lists = clause.words, grammar()
     overdue = "still" in words and ("hasn't" in words or "haven't" in words)
     if (
@@ -211,6 +234,7 @@ def _unlisted(clause: Clause, vocabulary: StatusVocabulary, *, in_row: bool) -> 
 
 
 def _participle(stance: Stance, words: list[str], *, in_row: bool) -> Stance | None:
+    """Return the status of an unlisted participle if it is in a row or still awaited."""
     if in_row and stance.word.startswith("un"):
         return stance.replace(phase=Phase.OPEN, word=stance.word[2:])
     lead = words[stance.subject_end : stance.start]
@@ -219,6 +243,7 @@ def _participle(stance: Stance, words: list[str], *, in_row: bool) -> Stance | N
 
 
 def _unspaced(run: str, start: int, vocabulary: StatusVocabulary) -> Stance | None:
+    """Return the status in a run of Japanese or Chinese, or None."""
     if not (found := vocabulary.unspaced_term(run)) or found[0].phase is None:
         return None
     phase, (term, before, after) = found[0].phase, found

@@ -19,6 +19,8 @@ _EMPHASIS = re.compile(r"(\*\*|__|\*|_|\"|')(.+)\1")
 
 
 class TableLayout(Value):
+    """The column index of each field of a table, and its number of columns."""
+
     columns: dict[str, int]
     width: int
 
@@ -29,21 +31,24 @@ _STOCK = TableLayout(
 
 
 class Table(Value):
+    """The parsed state table: its rows, its faulty lines and the layout of each line."""
+
     rows: tuple[Row, ...] = ()
     faults: tuple[tuple[int, str], ...] = ()  # a line, and what is wrong with it
     layouts: dict[int, TableLayout]  # of each line of the table, its heading included
 
     def row(self, fact: str) -> Row | None:
+        """Return the row for a fact, ignoring case and markup, or None."""
         return next((row for row in self.rows if name_of(row.fact) == name_of(fact)), None)
 
 
 def name_of(fact: str) -> str:
-    """The form in which two spellings of one fact are equal."""
+    """Return a fact's name without markup or case, so that its spellings compare equal."""
     return " ".join(re.sub(r"[*`\\]", "", fact).split()).strip("_").casefold()
 
 
 def key_pattern(row: Row) -> str:
-    """Without a key, a fact is known by its name."""
+    """Return the regular expression in a row's key cell, or one for the fact's name if empty."""
     spans = [match[2].strip() for match in _CODE.finditer(row.key)]
     emphasised = _EMPHASIS.fullmatch(row.key)
     written = "|".join(
@@ -56,6 +61,7 @@ def key_pattern(row: Row) -> str:
 
 
 def read_table(text: str) -> Table:
+    """Parse the state table in a Markdown text. Faulty lines are reported, not raised."""
     rows: dict[str, Row] = {}
     faults, layouts = [], {}
     for line, cells, layout in _table_lines(without_hidden(text).split("\n")):
@@ -71,18 +77,22 @@ def read_table(text: str) -> Table:
 
 
 def row_text(row: Row) -> str:
+    """Return a row as one Markdown table line, in the standard column order."""
     return _joined([getattr(row, name) for name in _FIELDS])
 
 
 def parse_row(text: str) -> Row | None:
-    """The reverse of `row_text`."""
+    """Parse a line that `row_text` wrote. Return None if it is not a valid row."""
     cells = _cells(text)
     whole = len(cells) == len(_FIELDS) and "\n" not in text
     return _read_row(cells, _STOCK, 0)[0] if whole else None
 
 
 def with_row(lines: Sequence[str], row: Row) -> tuple[int, int, list[str]]:
-    """The range of lines to replace, and with what, for the file to hold `row`."""
+    """Return the edit that adds or updates `row`: a start, an end and the lines to put there.
+
+    If the file has no table, one is appended.
+    """
     table = read_table("\n".join(lines))
     if not table.layouts:
         gap = [""] if lines and lines[-1].strip() else []
@@ -105,7 +115,7 @@ def _joined(cells: Sequence[str]) -> str:
 
 
 def _cells(line: str) -> list[str]:
-    """A pipe inside a code span belongs to it, though GitHub would cut there."""
+    """Split a table line into cells. Unlike on GitHub, a pipe in a code span does not split."""
     text = _PREFIX.sub("", line, count=1).rstrip()
     cuts = [piece.start() for piece in _PIECE.finditer(text) if piece[0] == "|"]
     if not cuts:
@@ -115,7 +125,10 @@ def _cells(line: str) -> list[str]:
 
 
 def _table_lines(lines: list[str]) -> Iterator[tuple[int, list[str], TableLayout]]:
-    """Rows after a gap, or with no heading at all, still count: memgov reads each line alone."""
+    """Yield the number, cells and layout of each table line. Headings and rules have no cells.
+
+    Rows after a gap, or with no heading at all, still count, because memgov reads each line alone.
+    """
     split = [_cells(line) for line in lines]
     layout: TableLayout | None = _STOCK
     inside = False
@@ -154,6 +167,7 @@ def _named_columns(headings: list[str]) -> dict[str, int]:
 
 
 def _named_layout(headings: list[str]) -> TableLayout | None:
+    """Return the layout that the headings name, or None if they are not a state table's."""
     columns = _named_columns(headings)
     if "key" not in columns and not ({"fact", "state", "verify"} <= columns.keys()):
         return None
@@ -166,17 +180,22 @@ def _named_layout(headings: list[str]) -> TableLayout | None:
 
 
 def _unnamed_layout(headings: list[str], first_row: list[str]) -> TableLayout | None:
-    """Under headings in another language, a table is known by the code in its last two columns."""
+    """Return the standard layout if a table's last two columns hold code, or else None.
+
+    This recognises a state table whose headings are in another language.
+    """
     coded = len(first_row) == _STOCK.width and all(map(_CODE.fullmatch, first_row[2:]))
     return _STOCK if coded and len(headings) == _STOCK.width else None
 
 
 def _overflows(cells: list[str], layout: TableLayout) -> bool:
+    """Return whether a row has extra cells that probably come from an unescaped pipe."""
     key = layout.columns.get("key")
     return len(cells) > layout.width and not (key and _CODE.fullmatch(cells[key]))
 
 
 def _read_row(cells: list[str], layout: TableLayout, line: int) -> tuple[Row | None, str | None]:
+    """Return the row in these cells, if it is usable, and what is wrong with it, if anything."""
     fields = {name: cells[n] if n < len(cells) else "" for name, n in layout.columns.items()}
     if not name_of(fields["fact"]) or not fields["state"]:
         return None, "has no fact or no state, and is ignored. Fill in both"

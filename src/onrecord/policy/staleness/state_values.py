@@ -1,4 +1,4 @@
-"""The values that a clause gives, each under the word that says what it is a value of."""
+"""Extracts the values in a clause, each labelled with what it is a value of."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,11 @@ _HOST = re.compile(r"(?:\w+://)?([\w-]+(?:\.[\w-]+)*)(?::(\d+))?(?:/.*)?")
 
 
 def read_values(words: Sequence[str], named: Sequence[int]) -> Values:
-    """`named` are the places of the words that name the fact."""
+    """Return a clause's values, such as ports, hosts and versions, by label.
+
+    Args:
+        named: The indexes of the words that name the fact.
+    """
     values: Values = {}
     for place, word in enumerate(words):
         if not word.isalpha():
@@ -28,12 +32,13 @@ def read_values(words: Sequence[str], named: Sequence[int]) -> Values:
 
 
 def differ(one: Values, other: Values, label: str) -> bool:
-    """Version 16 agrees with 16.2."""
+    """Return whether both have values for `label` and none agree. Version 16 agrees with 16.2."""
     pairs = [(f"{a}.", f"{b}.") for a in one.get(label, ()) for b in other.get(label, ())]
     return bool(pairs) and not any(a.startswith(b) or b.startswith(a) for a, b in pairs)
 
 
 def _labelled(words: Sequence[str], place: int, named: Sequence[int]) -> Iterator[tuple[str, str]]:
+    """Yield each label and value that the word at `place` gives."""
     word, filler = words[place].strip('`"'), grammar().filler
     before = next((n for n in range(place - 1, -1, -1) if words[n] not in filler), None)
     changed_to = before is not None and words[before].endswith("ed") and words[place - 1] == "to"
@@ -67,7 +72,10 @@ def _labels_of(number: re.Match[str], label: str, following: str) -> Iterator[st
 
 
 def _is_about_another(words: Sequence[str], named: Sequence[int], label: int) -> bool:
-    """ "It talks to Redis on port 6379" and "it came with PR 97" give no value of its own."""
+    """Return whether a value belongs to something other than the fact.
+
+    Examples are "it talks to Redis on port 6379" and "it came with PR 97".
+    """
     lists = grammar()
     objects = (
         words[n] in lists.prepositions and words[n + 1].isalpha() and words[n + 2] in ("on", "at")

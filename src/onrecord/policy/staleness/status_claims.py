@@ -27,15 +27,17 @@ _RECURRING = ("blocked", "paused")
 
 
 def is_status_claim(text: str) -> bool:
+    """Return whether a text makes a status claim, judged by the built-in vocabulary."""
     return next(status_lines(text, _BUILT_IN), None) is not None
 
 
 def is_old_status_claim(text: str, at: datetime, now: datetime) -> bool:
+    """Return whether a text written at `at` is a status claim at least `OLD_AFTER` old."""
     return now - at >= OLD_AFTER and is_status_claim(text)
 
 
 def status_lines(text: str, markers: Markers) -> Iterator[int]:
-    """The line of each status claim in a Markdown text, from 1."""
+    """Yield the line number, from 1, of each status claim in a Markdown text."""
     notes, words = Notes(text), vocabulary(markers)
     for passage in notes.passages():
         for clause in read_clauses(passage.text, words):
@@ -45,6 +47,7 @@ def status_lines(text: str, markers: Markers) -> Iterator[int]:
 
 
 def _claim_in(clause: Clause, words: StatusVocabulary) -> int | None:
+    """Return the index of the word at which a clause's status claim starts, or None."""
     stance, lists = read_stance(clause, words), grammar()
     if stance and stance.passing and not _is_standing(clause, stance):
         return stance.start
@@ -57,7 +60,10 @@ def _claim_in(clause: Clause, words: StatusVocabulary) -> int | None:
 
 
 def _is_standing(clause: Clause, stance: Stance) -> bool:
-    """ "Port 25 is blocked" and "the shop is offline on Sundays" are arrangements, not news."""
+    """Return whether a status describes a lasting arrangement rather than news.
+
+    Examples are "port 25 is blocked" and "the shop is offline on Sundays".
+    """
     words, lists = clause.words, grammar()
     if not _FOR_NOW.isdisjoint(words):
         return False

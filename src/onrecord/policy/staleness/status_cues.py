@@ -1,4 +1,7 @@
-"""A quick test that spares most texts the reading of their clauses, and hooks its imports."""
+"""A cheap pre-check for status claims.
+
+Most texts then need no clause parsing, and hooks need not import the parser.
+"""
 
 from functools import cache
 from typing import Any
@@ -11,12 +14,12 @@ _PERFECT = frozenset(("has", "have", "ve", "been"))
 
 
 def may_claim_status(text: str) -> bool:
-    """False only for a text that `status_claims.is_status_claim` would turn down."""
+    """Return False only for a text that `status_claims.is_status_claim` would reject."""
     if not text.isascii() or "[ ]" in text:
         return True
     words = text.lower().encode().translate(_TO_SPACES).decode().split()
     distinct, spaced = set(words), f" {' '.join(words)} "
-    if distinct & _ENOUGH or (distinct & _PERFECT and distinct & _turning()):
+    if distinct & _ENOUGH or (distinct & _PERFECT and distinct & _negating_words()):
         return True
     if " un" in spaced and any(w[:2] == "un" and w[-1] in "dnty" for w in distinct):
         return True
@@ -30,7 +33,7 @@ def _data() -> dict[str, Any]:
 
 @cache
 def _phrases() -> dict[str, list[str]]:
-    """By their longest word."""
+    """Return the status phrases, indexed by their longest word."""
     listed = ",".join(_data()["phrases"][name] for name in ("open", "down", "temporary"))
     phrases: dict[str, list[str]] = {}
     for words in map(str.split, listed.lower().split(",")):
@@ -39,7 +42,7 @@ def _phrases() -> dict[str, list[str]]:
 
 
 @cache
-def _turning() -> frozenset[str]:
-    """The words that turn "has been done" into "is not done"."""
+def _negating_words() -> frozenset[str]:
+    """Return the words that turn "has been done" into "is not done"."""
     listed = " ".join(_data()["words"][name] for name in ("negative", "nobody", "prospective"))
     return frozenset((*listed.replace("'", " ").split(), "be"))

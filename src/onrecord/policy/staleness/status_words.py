@@ -1,4 +1,4 @@
-"""The words that say how a thing stands: the built-in ones, and those that a user adds."""
+"""The vocabulary of status terms: the built-in ones, and those that a user adds."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,8 @@ UNBLOCKED = -1
 
 
 class Phase(Enum):
+    """The broad state that a status term describes."""
+
     OPEN = auto()
     DONE = auto()
     DOWN = auto()
@@ -24,6 +26,8 @@ class Phase(Enum):
 
 
 class StatusTerm(Value):
+    """The meaning of one status word or phrase."""
+
     phase: Phase | None  # None for a phrase that only looks like a status
     word: str  # the same for "publish", "published" and "unpublished"
     stage: int = ANY_STAGE
@@ -49,7 +53,7 @@ def _data(name: str) -> dict[str, Any]:
 
 @cache
 def grammar() -> SimpleNamespace:
-    """The sets under `[words]` by name, and their unions."""
+    """Return the sets under `[words]` in `status_claims.toml`, and their unions, as attributes."""
     sets = {name: frozenset(text.split()) for name, text in _data("words").items()}
     helpers = ("present", "past", "negative", "supposing", "prospective", "linking")
     small = ("determiners", "prepositions", "pronouns", "function")
@@ -59,10 +63,13 @@ def grammar() -> SimpleNamespace:
 
 
 def phrases(name: str) -> list[str]:
+    """Return the phrases listed under `name` in `status_claims.toml`."""
     return [" ".join(phrase.split()) for phrase in _data("phrases")[name].split(",")]
 
 
 class StatusVocabulary:
+    """An index of the built-in status terms and the user's markers."""
+
     def __init__(self, markers: Markers) -> None:
         self._markers = markers
         terms = {phrase: term for phrase, term in _built_in() if self._keeps(term.phase)}
@@ -81,18 +88,22 @@ class StatusVocabulary:
         self.stages |= {phrase: term.stage for phrase, term in terms.items() if term.verb}
 
     def term_at(self, words: list[str], start: int) -> tuple[StatusTerm, int] | None:
-        """The longest phrase that starts there, and where it ends."""
+        """Return the longest term that begins at `start` and its end, or None.
+
+        The word at `start` must be in `openers`.
+        """
         for phrase, term in self._by_opener[words[start]]:
             if words[start : start + len(phrase)] == phrase:
                 return term, start + len(phrase)
         return None
 
     def has_term(self, words: list[str]) -> bool:
+        """Return whether the words contain any status term."""
         openers = self.openers
         return any(self.term_at(words, n) for n, word in enumerate(words) if word in openers)
 
     def unspaced_term(self, run: str) -> tuple[StatusTerm, str, str] | None:
-        """The last term in a run of Japanese or Chinese, with the text before and after it."""
+        """Return the last term in Japanese or Chinese text, with what precedes and follows it."""
         pattern, terms = self._unspaced
         last = next(reversed(list(pattern.finditer(run))), None)
         return (terms[last[0]], run[: last.start()], run[last.end() :]) if last else None
@@ -110,6 +121,7 @@ class StatusVocabulary:
         return re.compile("|".join(map(re.escape, longest_first)) or "(?!)"), terms
 
     def _keeps(self, phase: Phase | None) -> bool:
+        """Return whether built-in terms of this phase apply, or the user's replace them."""
         if phase in (Phase.OPEN, Phase.DOWN):
             return not self._markers.only_stale
         return phase not in (Phase.DONE, Phase.UP) or not self._markers.only_resolved
@@ -121,15 +133,18 @@ class StatusVocabulary:
 
 @cache
 def vocabulary(markers: Markers) -> StatusVocabulary:
+    """Return the cached vocabulary for these markers."""
     return StatusVocabulary(markers)
 
 
 @cache
 def unspaced_endings(name: str) -> tuple[str, ...]:
+    """Return the Japanese and Chinese endings or particles listed under `name`."""
     return tuple(_data("unspaced_endings")[name].split())
 
 
 def _normal(markers: Iterable[str]) -> Iterator[str]:
+    """Yield each marker in the form that clauses use. A single word in capitals keeps them."""
     for marker in markers:
         words = re.sub(r"(?<=\w)-(?=\w)|[:()\[\]]", " ", marker).split()
         if words:
@@ -149,6 +164,7 @@ def _built_in() -> Iterator[tuple[str, StatusTerm]]:
 
 
 def _forms(entry: str, stage: int) -> Iterator[tuple[str, StatusTerm]]:
+    """Yield the infinitive, -ing form, participle and un- participle of a milestone verb."""
     verb, _, irregular = entry.partition("/")
     participle = irregular or f"{verb.removesuffix('e')}ed"
     doubled = irregular.removesuffix("ed") if irregular.startswith(verb + verb[-1]) else None
