@@ -6,7 +6,7 @@ from contextlib import suppress
 from onrecord.files.folders import removed_on_failure, sync_folder
 from onrecord.files.permissions import FILE_MODE, OTHERS, restrict
 
-# Ends the name of what a crash may leave of a `replace_file`.
+# The suffix of the temporary files, which a crash may leave behind.
 UNFINISHED = ".new"
 _SECTOR_BYTES = 512
 
@@ -56,10 +56,10 @@ def replace_file(path: str, text: str) -> None:
 
 
 def update_file(path: str, text: str) -> None:
-    """As `replace_file`, but a power cut may leave the old text, and readers need the lock too.
+    """Replace a private text file, overwriting it in place if it is short and of equal length.
 
-    A disk writes one sector whole or not at all, so a text of the same short length goes in place.
-    That saves all waits for the disk.
+    Unlike with `replace_file`, a power cut may leave the old text, and readers need the lock too.
+    A disk writes one sector whole or not at all, so the in-place write is atomic without a sync.
     """
     data = text.encode()
     with suppress(FileNotFoundError), open(path, "r+b", buffering=0) as file:

@@ -1,4 +1,4 @@
-"""Writes a new file that appears whole or not at all, and never takes another's place."""
+"""Creates a file that appears whole or not at all, and never replaces an existing one."""
 
 import os
 import sys
@@ -13,6 +13,7 @@ from onrecord.model.errors import InputError
 
 
 def refuse_existing(path: str) -> None:
+    """Raise `InputError` if `path` exists or its folder does not."""
     if os.path.lexists(path):
         raise InputError("output_exists", f"{path} exists. Delete it, or give another name.")
     if not os.path.isdir(os.path.dirname(path)):
@@ -21,6 +22,7 @@ def refuse_existing(path: str) -> None:
 
 @contextmanager
 def new_private_file(path: str) -> Iterator[BinaryIO]:
+    """Yield a private file to write, which appears durably at `path` when the block succeeds."""
     folder = os.path.dirname(path)
     with file_errors(path):
         nameless = _nameless_file(folder)
@@ -32,7 +34,10 @@ def new_private_file(path: str) -> Iterator[BinaryIO]:
 
 
 def _nameless_file(folder: str) -> BinaryIO | None:
-    """Where there are such files, not even a crash leaves part of one behind."""
+    """Open an unnamed file in a folder, or return None where that is not supported.
+
+    Not even a crash can leave part of such a file behind.
+    """
     if sys.platform == "linux" and os.path.isdir("/proc/self/fd"):
         with suppress(OSError):
             return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, FILE_MODE), "wb")
@@ -41,6 +46,7 @@ def _nameless_file(folder: str) -> BinaryIO | None:
 
 @contextmanager
 def _as_link(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
+    """Yield an unnamed file, and then link it at `path`."""
     with file:
         yield file
         refuse_existing(path)
@@ -54,6 +60,7 @@ def _as_link(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _by_renaming(path: str) -> Iterator[BinaryIO]:
+    """Yield a `.partial` file, and then rename it to `path`."""
     partial = f"{path}.partial"
     refuse_existing(partial)
     try:

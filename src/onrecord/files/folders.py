@@ -11,6 +11,7 @@ FOLDER_MODE = 0o700
 
 @contextmanager
 def removed_on_failure(path: str) -> Iterator[None]:
+    """Remove a file or empty folder if the block raises."""
     try:
         yield
     except BaseException:
@@ -20,14 +21,17 @@ def removed_on_failure(path: str) -> Iterator[None]:
 
 
 def make_folder(folder: str) -> None:
-    """With those above it. A power cut that lost one of them would lose all that is inside."""
+    """Create a private folder and its missing parents, durably.
+
+    A power cut that lost one of them would lose everything inside.
+    """
     if os.path.isdir(folder := os.path.abspath(folder)):
         return
     parent = os.path.dirname(folder)
     if parent != folder:
         make_folder(parent)
     os.makedirs(folder, FOLDER_MODE, exist_ok=True)
-    # Left in place after a failure, it would be taken for durable at the next try. And one may be
+    # If the sync fails, remove the folder, or the next try would assume it durable. A user may be
     # allowed to add to a folder without being allowed to open it.
     with removed_on_failure(folder), suppress(PermissionError):
         sync_folder(parent)

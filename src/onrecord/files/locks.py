@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.02
 
 @contextmanager
 def exclusive_lock(path: str, timeout: float) -> Iterator[bool]:
-    """Whether this file's lock was got within so many seconds. A crash releases it."""
+    """Try to lock a file, and yield whether the lock was acquired within `timeout` seconds."""
     with file_errors(path):
         descriptor = os.open(path, os.O_CREAT | os.O_RDWR, FILE_MODE)
     try:
@@ -35,13 +35,14 @@ def locked(folder: str) -> Iterator[None]:
 
 @contextmanager
 def folder_locked(folder: str) -> Iterator[None]:
-    """As `locked`, for a folder of the user's: except on Windows, it leaves no file behind."""
+    """Lock one of the user's folders. Unlike `locked`, it leaves no file, except on Windows."""
     with locked(folder) if sys.platform == "win32" else _holding(os.open(folder, os.O_RDONLY)):
         yield
 
 
 @contextmanager
 def _holding(descriptor: int) -> Iterator[None]:
+    """Wait for a descriptor's lock, hold it for the block, and close the descriptor."""
     try:
         _lock(descriptor, wait=True)
         yield

@@ -18,6 +18,7 @@ _FAILURES = {
 
 @contextmanager
 def file_errors(path: str) -> Iterator[None]:
+    """Turn an `OSError` on one of onrecord's own files into a `StoreError` with advice."""
     try:
         yield
     except OSError as error:
@@ -27,6 +28,7 @@ def file_errors(path: str) -> Iterator[None]:
 
 @contextmanager
 def os_errors(path: "str | os.PathLike[str]") -> Iterator[None]:
+    """Turn an `OSError` from reading a file that the user named into an `InputError`."""
     try:
         yield
     except FileNotFoundError:

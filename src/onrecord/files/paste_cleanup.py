@@ -1,4 +1,4 @@
-"""Undoes what copying from a web page, a chat or a terminal does. Lines keep their numbers."""
+"""Cleans up text copied from a web page, a chat or a terminal. Lines keep their numbers."""
 
 import re
 
@@ -9,6 +9,10 @@ _PLAIN = str.maketrans("\u00a0\u202f", "  ", "\ufeff\x1a")
 
 
 def clean(text: str) -> str:
+    """Remove colour codes, stray control marks and a JSON code fence around the whole text.
+
+    Line ends become LF, and no-break spaces become plain ones.
+    """
     plain = _COLOUR.sub("", _LINE_END.sub("\n", text)).translate(_PLAIN)
     fenced = _FENCED_JSON.fullmatch(plain)
     return fenced[1] + fenced[2] if fenced else plain

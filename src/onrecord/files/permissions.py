@@ -15,7 +15,13 @@ ON_WINDOWS = sys.platform == "win32"
 
 
 def ensure_private_file(path: str) -> None:
-    """Create an empty file if there is none. An existing one is never opened."""
+    """Create an empty file if there is none, and make it private.
+
+    An existing file is never opened.
+
+    Raises:
+        InputError: If the path is a symbolic link or not a regular file.
+    """
     with file_errors(path):
         if not os.path.lexists(path):
             with suppress(FileExistsError):
@@ -31,7 +37,7 @@ def ensure_private_file(path: str) -> None:
 
 
 def make_private(path: str, mode: int) -> None:
-    """Takes permissions away from others, and gives the owner none back."""
+    """Remove all permissions of group and others, leaving the owner's as `mode` has them."""
     if ON_WINDOWS:
         restrict(path)
     elif mode & OTHERS:
@@ -39,7 +45,7 @@ def make_private(path: str, mode: int) -> None:
 
 
 def restrict(path: str) -> None:
-    """For Windows, which ignores the mode that a file is made with."""
+    """Make a path private on Windows, which ignores creation modes. Elsewhere do nothing."""
     if ON_WINDOWS:
         from onrecord.files import windows
 
@@ -47,6 +53,7 @@ def restrict(path: str) -> None:
 
 
 def is_private(path: str) -> bool:
+    """Return whether only the owner has access to a path."""
     if ON_WINDOWS:
         from onrecord.files import windows
 
@@ -55,6 +62,7 @@ def is_private(path: str) -> bool:
 
 
 def require_private_volume(path: str) -> None:
+    """On Windows, raise `InputError` unless the path is on a local NTFS volume."""
     if ON_WINDOWS:
         from onrecord.files import windows
 

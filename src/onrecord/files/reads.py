@@ -1,4 +1,4 @@
-"""Reads whole files, within a bound where anyone may have written them."""
+"""Reads whole files, with a size limit for those that anyone may have written."""
 
 from contextlib import suppress
 from typing import BinaryIO
@@ -12,6 +12,7 @@ _STEP_BYTES = 1 << 16
 
 
 def read_file(path: str) -> bytes | None:
+    """Return a file's bytes, or None if it does not exist."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -35,7 +36,7 @@ def read_bounded(file: BinaryIO, most: int, too_large: str) -> bytes:
 
 
 def read_settings_file(path: str) -> bytes:
-    """A file that the user may edit. An absent one reads as empty."""
+    """Return the bytes of a user-editable file of up to 1 MiB. A missing one reads as empty."""
     with file_errors(path), suppress(FileNotFoundError), open(path, "rb") as file:
         return read_bounded(
             file, SETTINGS_BYTES, f"{path} is over 1 MiB. Check that it holds settings."

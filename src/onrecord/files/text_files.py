@@ -46,5 +46,5 @@ def byte_order_mark(data: bytes) -> str:
 
 
 def truncated(text: str, most_bytes: int) -> str:
-    """Return as much of a text as fits in so many bytes of UTF-8."""
+    """Return the longest start of a text that fits in `most_bytes` bytes of UTF-8."""
     return text.encode()[:most_bytes].decode(errors="ignore")

@@ -17,13 +17,16 @@ from onrecord.model.errors import InputError, StoreError
 
 _PRIVATE_FILE_SYSTEM = "NTFS"
 _LOCAL_DRIVES = (win32file.DRIVE_FIXED, win32file.DRIVE_REMOVABLE)
-_HANDED_DOWN = win32security.OBJECT_INHERIT_ACE | win32security.CONTAINER_INHERIT_ACE
+_INHERITED = win32security.OBJECT_INHERIT_ACE | win32security.CONTAINER_INHERIT_ACE
 _LIST = win32security.DACL_SECURITY_INFORMATION
 _OWNER = win32security.OWNER_SECURITY_INFORMATION
 
 
 def require_private_volume(path: str) -> None:
-    """Elsewhere an access list is ignored, or is another machine's to enforce."""
+    """Raise `InputError` unless the path is on a local NTFS volume.
+
+    Elsewhere an access list is ignored, or is left to another machine to enforce.
+    """
     with _failing_closed(path):
         volume = win32file.GetVolumePathName(os.path.realpath(path))
         local = win32file.GetDriveType(volume) in _LOCAL_DRIVES
@@ -36,6 +39,7 @@ def require_private_volume(path: str) -> None:
 
 
 def is_private(path: str) -> bool:
+    """Return whether the user owns a path and is alone on its access list."""
     with _failing_closed(path):
         user, default_owner = _identity()
         security = win32security.GetNamedSecurityInfo(
@@ -50,14 +54,17 @@ def is_private(path: str) -> bool:
 
 
 def make_private(path: str) -> None:
-    """What is made inside a private folder is private from the start."""
+    """Replace a path's access list with one for the user alone.
+
+    A folder's list is inherited, so files created inside are private from the start.
+    """
     require_private_volume(path)
     if is_private(path):
         return
     with _failing_closed(path):
         user, _ = _identity()
         entries = win32security.ACL()
-        inheritance = _HANDED_DOWN if os.path.isdir(path) else 0
+        inheritance = _INHERITED if os.path.isdir(path) else 0
         entries.AddAccessAllowedAceEx(
             win32security.ACL_REVISION, inheritance, ntsecuritycon.FILE_ALL_ACCESS, user
         )
@@ -70,7 +77,7 @@ def make_private(path: str) -> None:
 
 
 def _identity() -> tuple[object, object]:
-    """The user, and whoever owns what the user creates: when elevated, the administrators."""
+    """Return the SIDs of the user and of new files' owner (the administrators, if elevated)."""
     token = win32security.OpenProcessToken(win32api.GetCurrentProcess(), win32security.TOKEN_QUERY)
     try:
         user = win32security.GetTokenInformation(token, win32security.TokenUser)[0]
@@ -81,6 +88,7 @@ def _identity() -> tuple[object, object]:
 
 @contextmanager
 def _failing_closed(path: str) -> Iterator[None]:
+    """Turn a Win32 error into a `not_private` error."""
     try:
         yield
     except pywintypes.error as error:

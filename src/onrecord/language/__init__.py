@@ -1,1 +1,1 @@
-"""Words and sentences in the scripts that people write, shared by policy and search."""
+"""Splits text in any script into words and sentences, for both policy and search."""

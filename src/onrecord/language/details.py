@@ -22,15 +22,16 @@ _FEWEST_ACCOUNT_DIGITS = 8
 
 
 def addresses(text: str) -> list[str]:
+    """Return the mail addresses in a text, in lower case."""
     return (
         [address.lower() for address in re.compile(_ADDRESS).findall(text)] if "@" in text else []
     )
 
 
 def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
-    """Each host and its path, without scheme, port, query or closing punctuation.
+    """Return each URL's host and path, without scheme, port, query or closing punctuation.
 
-    With `bare`, a dotted name counts even without a scheme.
+    Both are in lower case. With `bare`, a dotted name counts even without a scheme.
     """
     found, rest = [], re.compile(_ADDRESS).sub(" ", text) if "@" in text else text
     for host, path, bare_host, bare_path in re.compile(_URL).findall(rest):
@@ -43,12 +44,12 @@ def urls(text: str, *, bare: bool = True) -> list[tuple[str, str]]:
 
 
 def _resolved(path: str) -> str:
-    """Return the path that a server would take it for, with no `..` left to climb out by."""
+    """Normalise a URL path as a server would, resolving `..` even if percent-encoded."""
     return posixpath.normpath(re.sub(r"(?i)%2f", "/", re.sub(r"(?i)%2e", ".", path))).rstrip("/.")
 
 
 def accounts(text: str) -> list[str]:
-    """Account, card and phone numbers as written, in groups or in one piece."""
+    """Return the account, card and phone numbers as written, in groups or in one piece."""
     return [
         number
         for number in re.compile(_ACCOUNT).findall(text.replace("(", "").replace(")", ""))
@@ -59,5 +60,5 @@ def accounts(text: str) -> list[str]:
 
 
 def compact(text: str) -> str:
-    """The form in which two spellings of one number are equal."""
+    """Return a number in lower case without separators, so that its spellings compare equal."""
     return re.sub(r"[\s()+-]+", "", text).lower()

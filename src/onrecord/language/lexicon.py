@@ -18,14 +18,17 @@ def _read(name: str) -> str:
 
 @cache
 def word_list(name: str) -> frozenset[str]:
-    """The words of a text file, such as `language/data/stop_words.txt`; `#` opens a comment."""
+    """Return the words of a data file, such as `language/data/stop_words.txt`.
+
+    `#` starts a comment.
+    """
     lines = _read(name).splitlines()
     return frozenset(word for line in lines for word in line.partition("#")[0].split())
 
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    """The contents of a TOML file, such as `policy/data/credentials.toml`."""
+    """Return the contents of a TOML data file, such as `policy/data/credentials.toml`."""
     source = _read(name)
     return dict(kept(name, source, lambda: _parsed(source)))
 
@@ -37,7 +40,10 @@ def derived(name: str, make: Callable[[str], Any]) -> Any:
 
 
 def kept(name: str, source: str, make: Callable[[], Any]) -> Any:
-    """What `make` gives for `source`, kept in `__pycache__` like bytecode: hooks have no time."""
+    """Return the result of `make`, cached in `__pycache__` for as long as `source` is the same.
+
+    Hooks have no time to parse the data files on every run.
+    """
     folder, file = os.path.split(os.path.join(_PACKAGE_FOLDER, name))
     path = os.path.join(folder, "__pycache__", f"{file}.{sys.implementation.cache_tag}")
     with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as cached:
@@ -46,7 +52,7 @@ def kept(name: str, source: str, make: Callable[[], Any]) -> Any:
             return made
     made = make()
     if not sys.dont_write_bytecode:
-        _keep(path, marshal.dumps((source, made)))
+        _write_cache(path, marshal.dumps((source, made)))
     return made
 
 
@@ -56,8 +62,8 @@ def _parsed(source: str) -> dict[str, Any]:
     return tomllib.loads(source)
 
 
-def _keep(path: str, data: bytes) -> None:
-    """An install that cannot be written to simply parses each time."""
+def _write_cache(path: str, data: bytes) -> None:
+    """Write a cache file, ignoring errors: a read-only install simply parses each time."""
     from onrecord.files.atomic import atomic_write
 
     with suppress(OSError):

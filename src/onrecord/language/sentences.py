@@ -16,14 +16,14 @@ _LAST_WORD = re.compile(r"[\w.]*$")
 
 
 def split_sentences(text: str) -> list[str]:
-    """The sentences of `text`, in order and verbatim."""
+    """Return the sentences of `text`, in order and verbatim."""
     return [sentence for passage in split_passages(text) for sentence in _split(passage)]
 
 
 def without_inner_stops(text: str) -> str:
-    """Return a text of the same length, with a blank for the stop of each abbreviation.
+    """Replace the full stop of each abbreviation with a space, keeping the text's length.
 
-    A reader that works token by token can then take any stop before a space for a sentence's end.
+    Code that reads token by token can then take any stop before a space for a sentence's end.
     """
     if ". " not in text:
         return text
@@ -36,16 +36,20 @@ def _is_abbreviated(text: str, stop: int) -> bool:
 
 
 def is_list_item(passage: str) -> bool:
+    """Return whether a passage starts with a bullet or a list number."""
     return _LIST_ITEM.match(passage) is not None
 
 
 def is_lead_in(passage: str) -> bool:
-    """Whether it is a heading, or ends in a colon."""
+    """Return whether a passage is a heading or ends in a colon."""
     return passage.endswith((":", "：")) or _HEADING.match(passage) is not None
 
 
 def split_passages(text: str) -> list[str]:
-    """Paragraphs, list items and lead-ins. Any other line break may be a wrapped sentence."""
+    """Split a text into paragraphs, list items and lead-ins.
+
+    Other line breaks do not split, since they may be inside a wrapped sentence.
+    """
     passages: list[list[str]] = [[]]
     for line in map(str.strip, text.splitlines()):
         after_item = bool(passages[-1]) and is_list_item(passages[-1][0])
@@ -72,7 +76,7 @@ def _split(passage: str) -> list[str]:
 
 
 def _runs_on(before: str, punctuation: str, following: str, *, opens_sentence: bool) -> bool:
-    """Whether a full stop marks an abbreviation, a list number or a pause."""
+    """Return whether a full stop is not a sentence's end, as in an abbreviation or ellipsis."""
     if punctuation.startswith(".."):
         return True
     if not punctuation.startswith("."):

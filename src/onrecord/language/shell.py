@@ -29,6 +29,8 @@ _LONGEST_JOINED = 4_096  # joining copies the word, which would take quadratic t
 
 
 class Command(Value):
+    """One simple command, with its unquoted words and its redirections."""
+
     words: tuple[str, ...]
     outputs: tuple[str, ...] = ()  # files that it is redirected to
     inputs: tuple[str, ...] = ()
@@ -37,11 +39,13 @@ class Command(Value):
 
 
 def commands(line: str) -> list[Command]:
+    """Return all the simple commands in a command line, including nested ones."""
     bare, bodies = _without_heredocs(line.replace("\0", " "))
     return _parse(bare.replace("\\\n", ""), bodies, depth=0)
 
 
 def _without_heredocs(line: str) -> tuple[str, list[str]]:
+    """Return the line with a placeholder for each here-document, and their bodies."""
     kept: list[str] = []
     bodies: list[str] = []
     lines = iter(line.split("\n"))
@@ -56,6 +60,7 @@ def _without_heredocs(line: str) -> tuple[str, list[str]]:
 
 
 def _body(lines: Iterator[str], delimiter: str) -> str:
+    """Consume and return a here-document's lines, up to its delimiter."""
     return "\n".join(takewhile(lambda text: text.strip() != delimiter, lines))
 
 
@@ -68,9 +73,10 @@ class _Pending:
         self.in_word = in_word  # it is substituted into a word of the command around it
         self.role = "words"
         self._last: list[str] = []
-        self.end = -1  # of its last word
+        self.end = -1  # the offset at which its last word ends
 
     def add(self, text: str, start: int, end: int) -> None:
+        """Add a word, or extend the last one if this text directly follows it."""
         if start != self.end:
             self._last = self.parts.setdefault(self.role, [])
             self._last.append(text)
@@ -79,10 +85,12 @@ class _Pending:
         self.role, self.end = "words", end
 
     def finished(self, bodies: list[str]) -> list[Command]:
+        """Return the command as a list of one, or an empty list if nothing was read."""
         return [_command(self.parts, bodies, piped=self.piped)] if self.parts else []
 
 
 def _parse(line: str, bodies: list[str], depth: int) -> list[Command]:
+    """Return the simple commands in a line whose here-documents have been taken out."""
     found: list[Command] = []
     stack = [_Pending()]
     for token in _TOKEN.finditer(f"{line}\n"):
@@ -110,12 +118,15 @@ def _parse(line: str, bodies: list[str], depth: int) -> list[Command]:
 
 
 def _role(redirect: str) -> str:
+    """Return the part of a command to which the word after this redirection belongs."""
     if redirect.endswith("&"):
         return "descriptors"
     return "text" if redirect.endswith("<<<") else "outputs" if ">" in redirect else "inputs"
 
 
 def _command(parts: dict[str, list[str]], bodies: list[str], *, piped: bool) -> Command:
+    """Build a `Command`, putting here-document bodies back in place of their placeholders."""
+
     def filled(word: str) -> str:
         return _BODY.sub(lambda body: "".join(bodies[int(body[1]) :][:1]), word)
 
@@ -136,7 +147,7 @@ def _unquoted(quoting: re.Match[str]) -> str:
 
 
 def _substitutions(word: str) -> list[str]:
-    """The commands inside a word's double quotes."""
+    """Return the command substitutions inside a word's double quotes."""
     quoted = (quoting[3] for quoting in _QUOTING.finditer(word) if quoting[3])
     return [
         (dollar.rpartition(")")[0] or dollar) + ticks

@@ -35,7 +35,10 @@ _ASCII_TOKEN = re.compile(_token_pattern(r"\w"))
 
 @cache
 def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Compiled on demand, since ranges this wide take milliseconds."""
+    """Return the patterns for an unspaced run and for a token in any script.
+
+    They are compiled on demand, since ranges this wide take milliseconds.
+    """
     return re.compile("|".join(_UNSPACED)), re.compile(f"{_token_pattern(_LETTER)}|{_EMOJI}")
 
 
@@ -46,7 +49,7 @@ def _accent_table() -> dict[int, str | None]:
 
 
 def tokens(text: str) -> list[str]:
-    """The words of `text` as written. `pve-01`, `src/a.py` and `C++` stay in one piece."""
+    """Return the words of `text` as written. `pve-01`, `src/a.py` and `C++` stay in one piece."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
     if text.isascii():
@@ -56,12 +59,12 @@ def tokens(text: str) -> list[str]:
 
 
 def is_unspaced(token: str) -> bool:
-    """Whether `token` is a run of a script in which it may hold several words."""
+    """Return whether `token` is in a script without spaces, and so may hold several words."""
     return not token.isascii() and _unicode_patterns()[0].match(token) is not None
 
 
 def fold(text: str) -> str:
-    """`text` without letter case or accents."""
+    """Return `text` without letter case or accents."""
     if text.isascii():
         return text.lower()
     bare = unicodedata.normalize("NFKD", text.casefold()).translate(_accent_table())
@@ -70,13 +73,14 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def plain(token: str) -> str:
-    """The folded word without what an apostrophe adds to it: `José's` is `jose`."""
+    """Return the folded word without what an apostrophe adds to it: `José's` is `jose`."""
     word = fold(token)
     return _CLITIC.sub("", word).replace("'", "") if "'" in word else word
 
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
+    """Return a word's English stem. A word with anything but letters is unchanged."""
     if not word.isalpha():
         return word
     # A stemmer must not be shared between threads, and is cheap to make.
@@ -85,17 +89,17 @@ def stem(word: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def is_stop_word(word: str) -> bool:
-    """Whether a plain word or character pair is grammar rather than content."""
+    """Return whether a plain word or character pair is grammar rather than content."""
     return word in word_list("language/data/stop_words.txt") or "ぁ" <= word[0] <= "ゖ"
 
 
 def pairs(run: str) -> list[str]:
-    """Overlapping character pairs, which stand in for the words of an unspaced run."""
+    """Return overlapping character pairs, which stand in for the words of an unspaced run."""
     return [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
 
 
 def word_sequence(text: str) -> list[str]:
-    """All plain words in order, with each character of an unspaced script as a word."""
+    """Return all plain words in order, with each character of an unspaced script as a word."""
     if text.isascii():
         return list(map(plain, tokens(text)))
     sequence: list[str] = []
@@ -105,7 +109,7 @@ def word_sequence(text: str) -> list[str]:
 
 
 def content_words(text: str) -> frozenset[str]:
-    """The stems that say what `text` is about."""
+    """Return the stems of the words in `text` that are not stop words."""
     words: list[str] = []
     for token in tokens(text):
         words.extend(pairs(token) if is_unspaced(token) else (plain(token),))
@@ -114,13 +118,16 @@ def content_words(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 16)
 def is_value(word: str) -> bool:
-    """Whether a word is a number, date, address or the like."""
+    """Return whether a word is a number, date, address or the like."""
     return any(character.isdigit() or character in "@./" for character in word)
 
 
 @lru_cache(maxsize=512)  # a write asks several times
 def wording(text: str) -> str:
-    """The form in which a text and its repeat are equal: case, spacing and final stop aside."""
+    """Normalise a text's case, spacing and final stop, so that its repeats compare equal.
+
+    Words in which case matters, such as paths, keep theirs.
+    """
     text = unicodedata.normalize("NFC", text)
     if _keeps_case(text):
         spaced = " ".join(word if _keeps_case(word) else word.casefold() for word in text.split())
@@ -130,5 +137,5 @@ def wording(text: str) -> str:
 
 
 def _keeps_case(text: str) -> bool:
-    """In a path, an identifier, a flag or a unit, letter case tells one thing from another."""
+    """Return whether a text has a path, identifier, flag or unit, in which case matters."""
     return _CASE_MATTERS.search(text) is not None

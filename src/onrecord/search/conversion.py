@@ -19,6 +19,7 @@ _WEIGHT_RANGE = 63
 
 
 def is_convertible(config: Mapping[str, Any]) -> bool:
+    """Return whether a model's config is of a BERT with GELU and absolute positions."""
     positions = config.get("position_embedding_type", "absolute")
     return (config.get("model_type"), config.get("hidden_act"), positions) == (
         "bert",
@@ -28,6 +29,7 @@ def is_convertible(config: Mapping[str, Any]) -> bool:
 
 
 def convert(config: Mapping[str, Any], weights: Weights) -> bytes:
+    """Return the serialised ONNX graph for a BERT model's config and weights."""
     graph = _Graph(config, {name.removeprefix("bert."): w for name, w in weights.items()})
     hidden = graph.embeddings()
     for number in range(config["num_hidden_layers"]):
@@ -36,7 +38,7 @@ def convert(config: Mapping[str, Any], weights: Weights) -> bytes:
 
 
 class _Graph:
-    """Each method adds nodes, and returns the name of their result."""
+    """An ONNX graph builder. Methods that add nodes return the name of their result."""
 
     def __init__(self, config: Mapping[str, Any], weights: Weights) -> None:
         self._config, self._weights = config, weights
@@ -44,6 +46,7 @@ class _Graph:
         self._constants: list[TensorProto] = []
 
     def embeddings(self) -> str:
+        """Add the sum of the word, token type and position embeddings."""
         words = self._weight("embeddings.word_embeddings.weight")
         scales = np.abs(words).max(axis=1, keepdims=True).clip(1e-9) / 127
         rows = self._node("Gather", np.rint(words / scales).astype(np.int8), "input_ids")
@@ -57,24 +60,29 @@ class _Graph:
         return self._normalised(rows, positions, "embeddings")
 
     def layer(self, hidden: str, name: str) -> str:
+        """Add one encoder layer: self-attention, then the feed-forward block."""
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
-        joined = self._dense(hidden, *parts)
+        joined = self._quantised_dense(hidden, *parts)
         split = [f"{joined}.{part}" for part in "qkv"]
         self._nodes.append(helper.make_node("Split", [joined], split, axis=2))
         heads = self._config["num_attention_heads"]
         attended = self._node("MultiHeadAttention", *split, domain=_RUNTIME, num_heads=heads)
-        attended = self._dense(attended, f"{name}.attention.output.dense")
+        attended = self._quantised_dense(attended, f"{name}.attention.output.dense")
         hidden = self._normalised(attended, hidden, f"{name}.attention.output")
-        inner = self._dense(hidden, f"{name}.intermediate.dense")
-        outer = self._dense(self._node("Gelu", inner, domain=_RUNTIME), f"{name}.output.dense")
+        inner = self._quantised_dense(hidden, f"{name}.intermediate.dense")
+        outer = self._quantised_dense(
+            self._node("Gelu", inner, domain=_RUNTIME), f"{name}.output.dense"
+        )
         return self._normalised(outer, hidden, f"{name}.output")
 
     def score(self, hidden: str) -> str:
+        """Add a cross-encoder's pooler and classifier."""
         first = self._node("Gather", hidden, np.array(0), axis=1)
-        pooled = self._node("Tanh", self._exact(first, "pooler.dense"))
-        return self._exact(pooled, "classifier")
+        pooled = self._node("Tanh", self._float_dense(first, "pooler.dense"))
+        return self._float_dense(pooled, "classifier")
 
     def finished(self, result: str) -> bytes:
+        """Return the serialised model, with `result` as its output."""
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
             for name in ("input_ids", "token_type_ids")
@@ -85,7 +93,8 @@ class _Graph:
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
         return bytes(model.SerializeToString())
 
-    def _dense(self, hidden: str, *names: str) -> str:
+    def _quantised_dense(self, hidden: str, *names: str) -> str:
+        """Add the named linear layers as one quantised product, with their outputs joined."""
         matrix = np.concatenate([self._weight(f"{name}.weight") for name in names]).T
         bias = np.concatenate([self._weight(f"{name}.bias") for name in names])
         scales = np.abs(matrix).max(axis=0).clip(1e-9) / _WEIGHT_RANGE
@@ -94,10 +103,11 @@ class _Graph:
             "DynamicQuantizeMatMul", hidden, quantised, scales, "", bias, domain=_RUNTIME
         )
 
-    def _exact(self, hidden: str, name: str) -> str:
+    def _float_dense(self, hidden: str, name: str) -> str:
         return self._node("Gemm", hidden, *self._weight_and_bias(name), transB=1)
 
     def _normalised(self, hidden: str, skip: str, name: str) -> str:
+        """Add a residual connection followed by layer normalisation."""
         given = (hidden, skip, *self._weight_and_bias(f"{name}.LayerNorm"))
         epsilon = self._config["layer_norm_eps"]
         return self._node("SkipLayerNormalization", *given, domain=_RUNTIME, epsilon=epsilon)

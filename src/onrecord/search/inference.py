@@ -21,7 +21,11 @@ _UNRELATED = ("tax return", "The kettle is broken.", "violin lesson", "Rain fell
 
 
 class OnnxModel:
-    """One text at a time: a quantised model's result would depend on the rest of a batch."""
+    """A loaded embedding model or cross-encoder.
+
+    It runs one text at a time, since a quantised model's result would depend on the rest of a
+    batch.
+    """
 
     def __init__(self, files: ModelFiles) -> None:
         # Imported late: these take longer to load than a recall by words takes.
@@ -49,12 +53,12 @@ class OnnxModel:
             ) from error
 
     def embed(self, text: str) -> Vector:
-        """The mean of the tokens' vectors, at unit length."""
+        """Return the mean of the text's token vectors, scaled to unit length."""
         total: Vector = self._run(text)[0].sum(axis=0)
         return total / math.sqrt(total @ total)
 
     def relevance(self, query: str, text: str) -> float:
-        """A cross-encoder's logit."""
+        """Return a cross-encoder's logit for how well a text answers a query."""
         return float(self._run(query, text).flat[-1])
 
     def unfamiliar(self, text: str) -> float:
@@ -65,6 +69,7 @@ class OnnxModel:
 
     @cached_property
     def dimensions(self) -> int:
+        """The length of the model's vectors."""
         return len(self.embed(_UNRELATED[0]))
 
     @cached_property
@@ -89,12 +94,17 @@ class OnnxModel:
 
 @lru_cache(maxsize=3)
 def loaded(files: ModelFiles) -> OnnxModel:
+    """Return the model for these files, loading it on first use."""
     return OnnxModel(files)
 
 
 @lru_cache(maxsize=8)
 def fault(files: ModelFiles, *, embeds: bool) -> str | None:
-    """Why the files are of no use as an embedding model, or as a reranker."""
+    """Return why the files are unusable, or None if they are usable.
+
+    Args:
+        embeds: Whether an embedding model is wanted, rather than a reranker.
+    """
     try:
         if loaded(files).embeds == embeds:
             return None

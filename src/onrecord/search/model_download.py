@@ -11,6 +11,11 @@ from onrecord.search import model_files
 
 
 def fetch(model: str) -> None:
+    """Download a model if it is missing, and convert it to ONNX if it has no graph.
+
+    Args:
+        model: An absolute folder, or a name on the Hugging Face hub.
+    """
     if not os.path.isabs(model) and not model_files.locate(model):
         _download(model)
     if not model_files.locate(model):
@@ -18,7 +23,7 @@ def fetch(model: str) -> None:
 
 
 def _download(model: str) -> None:
-    """Into the Hugging Face cache, with its progress bars."""
+    """Download a model's files into the Hugging Face cache, showing progress bars."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import errors, hf_hub_download
 
@@ -40,6 +45,7 @@ def _download(model: str) -> None:
 
 
 def _convert(model: str) -> None:
+    """Build an ONNX graph from a model's safetensors, and save it in the cache."""
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 

@@ -1,4 +1,4 @@
-"""Where a model's files are. Nothing here uses the network."""
+"""Locates a model's files on disk. Nothing here uses the network."""
 
 import os
 from contextlib import suppress
@@ -20,13 +20,18 @@ _SAMPLES = 32
 
 
 class ModelFiles(Value):
+    """The paths of a model's ONNX graph and tokenizer, and its version."""
+
     graph: str
     tokenizer: str
     version: str  # differs whenever the vectors might
     latin_only: bool
 
     def reads(self, text: str) -> bool:
-        """To an English model, all texts in another script look alike."""
+        """Return whether the model can handle the script that a text is mostly in.
+
+        To an English model, all texts in another script look alike.
+        """
         if text.isascii() or not self.latin_only:
             return True
         letters = [letter for letter in text if letter.isalpha()]
@@ -34,7 +39,11 @@ class ModelFiles(Value):
 
 
 def locate(model: str) -> ModelFiles | None:
-    """`model` is an absolute folder, or a name on the Hugging Face hub."""
+    """Return a model's files, or None if it is not ready for use.
+
+    Args:
+        model: An absolute folder, or a name on the Hugging Face hub.
+    """
     folder = folder_of(model)
     if folder is None or not os.path.isfile(tokenizer := os.path.join(folder, TOKENIZER)):
         return None
@@ -49,7 +58,10 @@ def locate(model: str) -> ModelFiles | None:
 
 
 def folder_of(model: str) -> str | None:
-    """The cache's documented layout, read directly: importing its library takes 100 ms."""
+    """Return a model's folder, or None if it is a hub name that is not in the cache.
+
+    The cache's documented layout is read directly, since importing its library takes 100 ms.
+    """
     if os.path.isabs(model):
         return os.path.normpath(model)
     hub = os.path.expanduser(os.environ.get("HF_HUB_CACHE") or os.path.join(_home(), "hub"))
@@ -63,13 +75,16 @@ def folder_of(model: str) -> str | None:
 
 
 def converted_graph(folder: str) -> str | None:
-    """Where the graph belongs that is built from the folder's safetensors, if it has any."""
+    """Return the path for the graph built from a folder's safetensors, or None if it has none."""
     identity = _identity(os.path.join(folder, WEIGHTS))
     return identity and os.path.join(_home(), "assets", "onrecord", f"{identity}.onnx")
 
 
 def _identity(path: str) -> str | None:
-    """By samples from all over the file: its time would differ in a copy, and a hash is slow."""
+    """Return a fingerprint of a file from samples all over it, or None if it is unreadable.
+
+    Its modification time would differ in a copy, and a full hash is slow.
+    """
     with suppress(OSError):
         status = os.stat(path)
         return _sampled(path, status.st_size, status.st_mtime_ns)
@@ -78,6 +93,7 @@ def _identity(path: str) -> str | None:
 
 @lru_cache(maxsize=8)
 def _sampled(path: str, size: int, _changed: int) -> str:
+    """Hash a file's size and evenly spaced samples. `_changed` is only part of the cache key."""
     samples = []
     with open(path, "rb", buffering=0) as file:
         for part in range(_SAMPLES):

@@ -1,4 +1,4 @@
-"""The stretch of time that a query speaks of, such as "last week" or "in May"."""
+"""Finds the period of time that a query refers to, such as "last week" or "in May"."""
 
 import re
 from datetime import date, timedelta
@@ -37,7 +37,7 @@ _HINT = re.compile(rf"\d|day|night|\b(?:ago|last|past|this|{_MONTH_NAME})\b")
 
 
 class Period(Value):
-    """In the reader's time zone, both days included."""
+    """A range of days in the reader's time zone, with both ends included."""
 
     first: date
     last: date
@@ -45,10 +45,12 @@ class Period(Value):
 
 
 def asks_when(query: str) -> bool:
+    """Return whether a query asks for a time or a duration."""
     return re.match(_WHEN, query.lstrip().lower()) is not None
 
 
 def period_in(query: str, today: date) -> Period | None:
+    """Return the period that a query refers to, or None."""
     if not _HINT.search(text := query.lower()):
         return None
     try:
@@ -62,41 +64,44 @@ def period_in(query: str, today: date) -> Period | None:
 
 
 def _calendar(text: str, today: date) -> Period | None:
+    """Return the period of a written date, month or year, if any."""
     if written := re.search(r"\b(?:19|20)\d\d-\d\d-\d\d\b", text):
-        return _around("day", date.fromisoformat(written[0]))
+        return _period_containing("day", date.fromisoformat(written[0]))
     for lead, day, month, day_after, year in re.findall(_MONTH, text):
         if lead or day or day_after or year or month in _ONLY_MONTHS:
             number = _MONTHS.index(month[:3]) + 1
             named = date(int(year or today.year), number, int(day or day_after or 1))
             if not year and (named > today or (lead == "last" and number == today.month)):
                 named = named.replace(year=today.year - 1)
-            period = _around("day" if day or day_after else "month", named)
+            period = _period_containing("day" if day or day_after else "month", named)
             return period.replace(yearly=not year and lead != "last")
     if written := re.search(r"\b(?:in|during|of|since) ((?:19|20)\d\d)\b", text):
-        return _around("year", date(int(written[1]), 1, 1))
+        return _period_containing("year", date(int(written[1]), 1, 1))
     return None
 
 
 def _named_day(text: str, today: date) -> Period | None:
+    """Return the day of a phrase such as "yesterday" or "last Monday", if any."""
     for words, days in _DAYS_BACK.items():
         if re.search(rf"\b(?:{words})\b", text):
-            return _around("day", today - timedelta(days=days))
+            return _period_containing("day", today - timedelta(days=days))
     if weekday := re.search(_WEEKDAY, text):
         days = (today.weekday() - _WEEKDAYS.index(weekday[1]) - 1) % 7 + 1
-        return _around("day", today - timedelta(days=days))
+        return _period_containing("day", today - timedelta(days=days))
     return None
 
 
 def _relative(text: str, today: date) -> Period | None:
+    """Return the period of a phrase such as "the past 3 days" or "two weeks ago", if any."""
     if span := re.search(_ROLLING, text):
         days = _number(span[1] or "a") * _DAYS_IN[span[2] or span[3]]
         return Period(first=today - timedelta(days=days), last=today)
     if not (ago := re.search(_AGO, text)):
         return None
     unit = ago[2] or ago[4]
-    period = _around(unit, today)
+    period = _period_containing(unit, today)
     for _ in range(_number(ago[1]) if ago[1] else ago[3] == "last"):
-        period = _around(unit, period.first - timedelta(days=1))
+        period = _period_containing(unit, period.first - timedelta(days=1))
     return period
 
 
@@ -104,8 +109,8 @@ def _number(count: str) -> int:
     return int(count) if count.isdigit() else _COUNTS.index(count) + 1
 
 
-def _around(unit: str, day: date) -> Period:
-    """The calendar day, week, month or year that `day` is in."""
+def _period_containing(unit: str, day: date) -> Period:
+    """Return the calendar day, week, month or year that `day` is in."""
     if unit == "year":
         return Period(first=date(day.year, 1, 1), last=date(day.year, 12, 31))
     if unit == "month":

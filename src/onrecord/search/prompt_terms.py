@@ -1,4 +1,4 @@
-"""Which records really match a whole prompt, most of whose words are beside the point."""
+"""Matches records against a whole prompt, most of whose words are irrelevant."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -16,7 +16,7 @@ _SHARE_OF_PROMPT = 0.5
 
 
 def telling_terms(frequencies: Mapping[str, int]) -> tuple[str, ...]:
-    """The rarest terms that any record has, as many as can be searched quickly."""
+    """Return the rarest terms that occur in any record, as many as can be searched quickly."""
     chosen: list[str] = []
     postings = 0
     for term in sorted(frequencies, key=frequencies.__getitem__):
@@ -28,7 +28,11 @@ def telling_terms(frequencies: Mapping[str, int]) -> tuple[str, ...]:
 
 
 def really_matches(text: str, query: Query) -> bool:
-    """Much of the record is in the prompt, or much of the prompt in the record."""
+    """Return whether a record's text is relevant to a prompt.
+
+    It is if they share an identifier, or if their shared words are not all everyday ones and make
+    up much of either.
+    """
     asked, stored = set(query.terms), content_words(text)
     shared = asked.intersection(index_terms(text))
     if shared.intersection(query.identifiers):
@@ -43,4 +47,5 @@ def really_matches(text: str, query: Query) -> bool:
 
 @cache
 def everyday_words() -> set[str]:
+    """Return the stems of words that are too common to show relevance alone."""
     return set(map(stem, word_list("language/data/everyday_words.txt")))

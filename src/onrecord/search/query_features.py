@@ -1,4 +1,4 @@
-"""What is known of a query before any record is selected."""
+"""Extracts the features of a query that do not depend on which records are selected."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -17,20 +17,24 @@ from onrecord.search.terms import Query
 from onrecord.search.traits import time_terms
 from onrecord.search.vectors import Vector
 
-# A name that opens this many records would drown the rest of a query's meaning.
+# A speaker of this many records is left out of the query's vector, which the name would dominate.
 _REGULAR_SPEAKER = 20
 _WORD = re.compile(r"(\w+)(?:['’]s\b)? ?")
 
 
 class QueryTerm(Value):
+    """One term of a query, with the records that have it."""
+
     places: Places  # of the records that have it
-    telling: bool  # it says something even alone
+    telling: bool  # it is not an everyday word, so it is informative alone
     name: bool  # it is written as a name or an identifier
 
 
 class QueryFeatures(Value):
+    """What ranking needs to know of a query: its terms, speakers, period and vector."""
+
     terms: list[QueryTerm]
-    speakers: list[int]  # the leads that it names
+    speakers: list[int]  # the speakers that it names, as numbers in the `lead` column
     period: Period | None
     has_topic: bool  # it asks about more than a time and a speaker
     asks_when: bool
@@ -46,7 +50,12 @@ def read_clues(
     model: OnnxModel | None,
     today: date,
 ) -> QueryFeatures:
-    """`postings` and `codes` are those of the query's terms."""
+    """Return a query's features, with its vector if there is a model.
+
+    Args:
+        postings: For each of the query's terms, the places of the records that have it.
+        codes: The index code of each of the query's terms.
+    """
     speakers = {term: columns.speaker(code) for term, code in zip(query.terms, codes, strict=True)}
     regulars = {term for term, (_, turns) in speakers.items() if turns >= _REGULAR_SPEAKER}
     names = _names(query)
@@ -68,6 +77,7 @@ def read_clues(
 
 
 def _names(query: Query) -> set[str]:
+    """Return the query's terms that are written as names or identifiers."""
     words = tokens(query.text)
     # A sentence has a capital anyway. A list of keywords need not.
     is_sentence = any(is_stop_word(word.lower()) for word in words)
@@ -76,6 +86,7 @@ def _names(query: Query) -> set[str]:
 
 
 def _without(text: str, terms: Collection[str]) -> str:
+    """Remove from a text the words whose stems are among `terms`."""
     return _WORD.sub(lambda word: "" if stem(plain(word[1])) in terms else word[0], text)
 
 

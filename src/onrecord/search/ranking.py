@@ -1,8 +1,8 @@
-"""Joins the signals that say how well each record answers a query.
+"""Combines the signals of how well each record answers a query into one score.
 
-A record's own match is its words plus its meaning. It then shares in the matches around it in its
-thread, because an answer seldom repeats its question. The weights are rounded from a fit to
-conversations and coding notes together.
+A record's own score is its match by words plus its match by meaning. It also gets a share of its
+thread neighbours' scores, because an answer seldom repeats its question. The weights are rounded
+from a fit to conversations and coding notes together.
 """
 
 import math
@@ -23,8 +23,8 @@ from onrecord.search.vectors import VectorIndex
 
 _WORDS = 1.5
 _MEANING = 2.3
-_NEARBY_WORDS = 2.8  # the query's terms that it has, counting its neighbours'
-# Shares in the own scores of the two records before it, and of the one after it.
+_NEARBY_WORDS = 2.8  # for the query's terms that a record or its neighbours have
+# A record's shares of the scores of the two records before it, and of the one after it.
 _SECOND_BEFORE, _BEFORE, _AFTER = 0.2, 0.1, 0.1
 _ANSWER = 0.45  # a further share in a question just before it
 _ALONE = 0.4  # in place of those, for a record with no thread
@@ -32,8 +32,8 @@ _ALONE = 0.4  # in place of those, for a record with no thread
 _THREAD_WORDS, _THREAD_MEANING = 0.5, 2.3
 _NAMED = 2.2  # the query names its speaker or subject
 _PERIOD = 4.6
-_ON_TOPIC = 0.5  # of the best match
-_DATED = 2.0  # it says when, and the query asks that
+_ON_TOPIC = 0.5  # the fraction of the best score that earns the whole period bonus
+_DATED = 2.0  # the record mentions a time, and the query asks when
 # In a conversation the news comes early, and short turns and questions are mostly courtesy.
 _OPENING, _BREVITY, _ASKING = 1.2, 0.4, 0.6
 _FULL_CHARACTERS = 300
@@ -44,6 +44,8 @@ _YEAR_DAYS = 365.25
 
 
 class RankedMatch(NamedTuple):
+    """A record's score for a query, and whether it is a close match."""
+
     score: float
     close: bool  # it is about what was asked, however other records compare
 
@@ -55,20 +57,24 @@ def rank(
     among: Mask,
     count: int,
 ) -> tuple[dict[int, RankedMatch], int]:
-    """The best of the selected records by serial, and how many match in all."""
+    """Return the best `count` selected records by serial, and the total number of matches.
+
+    Args:
+        among: The mask of the selected records.
+    """
     seeds = max(_SEEDS, count)
     words, meaning = ByWords(columns, clues, among), ByMeaning(vectors, clues, among, seeds)
     matched = anything_matches(words, meaning)
     dated = np.empty(0, np.intp)
     if clues.period and (matched or not clues.has_topic):
         dated = dated_within(columns, clues.period, among)
-    found = (_promising(columns, clues, words, 2 * seeds), meaning.matches) if matched else ()
+    found = (_best_by_words(columns, clues, words, 2 * seeds), meaning.matches) if matched else ()
     pool = _pool(columns, found, dated[-seeds:], among)
     if not len(pool):
         return {}, 0
-    scores = _in_context(columns, words, meaning, pool)
-    scores += _timely(columns, clues, pool, scores)
-    scores += _spoken_by(columns, clues, pool) + _manner(columns, clues, pool)
+    scores = _scores_in_context(columns, words, meaning, pool)
+    scores += _period_bonus(columns, clues, pool, scores)
+    scores += _speaker_bonus(columns, clues, pool) + _traits_bonus(columns, clues, pool)
     total = len(pool) + matched * (len(words.matches) - np.count_nonzero(words.scores[pool]))
     total += np.count_nonzero(words.scores[np.setdiff1d(dated, pool)] == 0) if len(dated) else 0
     order = np.lexsort((columns["at"][pool], scores))[::-1][:count]
@@ -80,34 +86,39 @@ def rank(
 
 
 def named(subject: str | None, asked: frozenset[str]) -> float:
-    """What a record gains if the query has every word of its subject."""
+    """Return the bonus for a record whose subject's words are all in the query, or else 0."""
     words = content_words(subject) if subject else None
     return _NAMED if words and words <= asked else 0.0
 
 
 def _pool(columns: RecordColumns, found: Sequence[Places], dated: Places, among: Mask) -> Places:
-    """Those of them, and of the found ones' neighbours, that are selected."""
+    """Return the selected places among the dated, the found, and the found ones' neighbours."""
     pooled = np.zeros(columns.size + 1, bool)
     pooled[dated] = True
     if found:
-        pooled[_around(columns, np.concatenate(found))] = True
+        pooled[_with_neighbours(columns, np.concatenate(found))] = True
     return np.flatnonzero(pooled[:NOWHERE] & among)
 
 
-def _promising(columns: RecordColumns, clues: QueryFeatures, words: ByWords, count: int) -> Places:
-    """The best matches by words, and of equal ones the latest."""
+def _best_by_words(
+    columns: RecordColumns, clues: QueryFeatures, words: ByWords, count: int
+) -> Places:
+    """Return the places of the `count` best matches by words. Ties go to the latest."""
     places = words.matches
     if len(places) <= count:
         return places
     scores = (_WORDS + _NEARBY_WORDS) * words.scores[places]
-    scores += _timely(columns, clues, places, scores) + _spoken_by(columns, clues, places)
+    scores += _period_bonus(columns, clues, places, scores) + _speaker_bonus(columns, clues, places)
     least = np.sort(scores)[-count]
     better = places[scores > least]
     return np.concatenate((better, places[scores == least][len(better) - count :]))
 
 
-def _in_context(columns: RecordColumns, words: ByWords, meaning: ByMeaning, pool: Places) -> Scores:
-    around = _around(columns, pool)
+def _scores_in_context(
+    columns: RecordColumns, words: ByWords, meaning: ByMeaning, pool: Places
+) -> Scores:
+    """Score each pooled record by its own match, its neighbours' and its thread's best."""
+    around = _with_neighbours(columns, pool)
     # Where no record has much of the query, its words count for less beside its meaning.
     confidence = math.sqrt(words.coverage) if meaning.best else 1.0
     by_words = confidence * words.scores[around]
@@ -123,22 +134,27 @@ def _in_context(columns: RecordColumns, words: ByWords, meaning: ByMeaning, pool
 
 
 def _best_of_thread(threads: NDArray[np.signedinteger], scores: Scores) -> Scores:
+    """Return the best score in each record's thread, or its own if it has no thread."""
     best = np.zeros(threads.max() + 1, scores.dtype)
     np.maximum.at(best, threads, scores)
     return np.where(threads > 0, best[threads], scores)
 
 
-def _spoken_by(columns: RecordColumns, clues: QueryFeatures, places: Places) -> Scores:
+def _speaker_bonus(columns: RecordColumns, clues: QueryFeatures, places: Places) -> Scores:
+    """Return the bonus for each record whose speaker the query names."""
     scores = np.zeros(len(places), np.float32)
     for speaker in clues.speakers:
         scores[columns["lead"][places] == speaker] = _NAMED
     return scores
 
 
-def _timely(
+def _period_bonus(
     columns: RecordColumns, clues: QueryFeatures, places: Places, matching: Scores
 ) -> Scores | float:
-    """Where the query has a topic, the right time helps only as far as a record is on it."""
+    """Return the bonus for each record's nearness to the period that the query names.
+
+    If the query has a topic, the bonus is scaled by how well the record matches it.
+    """
     if not clues.period:
         return 0.0
     scores = _PERIOD * closeness(clues.period, columns["at"][places])
@@ -147,7 +163,8 @@ def _timely(
     return scores
 
 
-def _manner(columns: RecordColumns, clues: QueryFeatures, pool: Places) -> Scores:
+def _traits_bonus(columns: RecordColumns, clues: QueryFeatures, pool: Places) -> Scores:
+    """Return the adjustment for a turn's position, length and form, and for giving a date."""
     flags = columns["traits"][pool]
     brevity = np.log(np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1))
     opening = 1 / (1 + columns["turn"][pool])
@@ -156,8 +173,8 @@ def _manner(columns: RecordColumns, clues: QueryFeatures, pool: Places) -> Score
     return scores + _DATED * (flags & traits.DATED > 0) if clues.asks_when else scores
 
 
-def _around(columns: RecordColumns, places: Places) -> Places:
-    """Five rows: the places themselves in the middle, and their neighbours in order."""
+def _with_neighbours(columns: RecordColumns, places: Places) -> Places:
+    """Return five rows: the places in the middle, and two thread neighbours on each side."""
     before, after = columns["before"][places], columns["after"][places]
     second_before = np.where(before == NOWHERE, NOWHERE, columns["before"][before])
     second_after = np.where(after == NOWHERE, NOWHERE, columns["after"][after])
@@ -165,12 +182,16 @@ def _around(columns: RecordColumns, places: Places) -> Places:
 
 
 def dated_within(columns: RecordColumns, period: Period, among: Mask) -> Places:
+    """Return the places of the selected records that are dated within a period."""
     first, last = _bounds(period)
     return np.flatnonzero(among & (columns["at"] >= first) & (columns["at"] <= last))
 
 
 def closeness(period: Period, times: NDArray[np.signedinteger]) -> Scores:
-    """1 inside the period. It fades slowly afterwards, since things are told some days late."""
+    """Return how near each time is to a period: 1 inside it, fading to 0 outside.
+
+    It fades more slowly after the period than before, since people report things some days late.
+    """
     first, last = _bounds(period)
     days = (times - (first + last) / 2) / _DAY_SECONDS
     if period.yearly:
@@ -181,9 +202,9 @@ def closeness(period: Period, times: NDArray[np.signedinteger]) -> Scores:
 
 
 def _bounds(period: Period) -> tuple[int, int]:
-    return _second(period.first, time.min), _second(period.last, time.max)
+    return _timestamp(period.first, time.min), _timestamp(period.last, time.max)
 
 
-def _second(day: date, moment: time) -> int:
+def _timestamp(day: date, moment: time) -> int:
     # Windows has no timestamps before 1970.
     return int(datetime.combine(max(day, date(1971, 1, 1)), moment).timestamp())

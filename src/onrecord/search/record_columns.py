@@ -1,7 +1,7 @@
-"""One principal's records as columns in memory, so that ranking reads no row from the store.
+"""Holds one principal's records as columns in memory, so that ranking reads no stored row.
 
-A record's place is its index in the columns. The columns only suggest: the store filters the best
-records again, and the ledger checks them.
+A record's *place* is its index in the columns. The columns only suggest matches: the store filters
+the best records again, and the ledger verifies them.
 """
 
 from collections.abc import Iterable
@@ -37,6 +37,8 @@ _COLUMNS = {
 
 
 class RecordColumns:
+    """Arrays of the records' ranking data, in order of serial. Index it by column name."""
+
     def __init__(self) -> None:
         self.size = 0
         self._columns = {name: np.empty(0, kind) for name, kind in _COLUMNS.items()}
@@ -50,7 +52,11 @@ class RecordColumns:
         return self._columns[column][: self.size]
 
     def update(self, outlines: Iterable[Outline]) -> bool:
-        """False if a record belongs before others, which calls for a new roster."""
+        """Add new outlines and update known ones, and return whether that was possible.
+
+        It returns False if a new record belongs before a known one. The columns must then be
+        rebuilt.
+        """
         remaining = iter(outlines)
         batches = []
         while batch := list(islice(remaining, _READ_AT_ONCE)):
@@ -67,7 +73,7 @@ class RecordColumns:
         return True
 
     def places(self, serials: NDArray[np.int64]) -> Places:
-        """Of those that are known."""
+        """Return the places of these serials, leaving out unknown ones."""
         if not self.size:
             return np.empty(0, np.intp)
         known = self["serial"]
@@ -78,7 +84,10 @@ class RecordColumns:
         return np.compress(known[places] == serials, places)
 
     def select(self, selection: Selection) -> Mask:
-        """By status, trust, pack and time alone, and to the second."""
+        """Return the mask of the selected records.
+
+        Only status, trust, pack and `as_of` are applied, the last in whole seconds.
+        """
         allowed = [False, *(_admits(selection, *group.split(" ", 2)) for group in self._groups)]
         selected: Mask = np.array(allowed)[self["group"]]
         if selection.as_of:
@@ -87,12 +96,12 @@ class RecordColumns:
         return selected
 
     def speaker(self, code: str) -> tuple[int, int]:
-        """The term's number as a lead, and how many records it has spoken."""
+        """Return a term code's number in the `lead` column, and its count of turns as speaker."""
         number = self._leads.get(code, 0)
         return number, int(self._turns_spoken[number]) if number else 0
 
     def asking_before(self, serials: list[int], among: Mask) -> dict[int, int]:
-        """For those that follow a selected record which asks something, that one's serial."""
+        """Map each serial that follows a selected question in its thread to that one's serial."""
         places = self.places(np.array(serials, np.int64))
         before = self["before"][places]
         asks = (before != NOWHERE) & among[before] & (self["traits"][before] & ASKS > 0)
@@ -100,6 +109,7 @@ class RecordColumns:
         return dict(zip(*pairs, strict=True))
 
     def _numbered(self, batch: list[Outline]) -> NDArray[np.int64]:
+        """Return the outlines as an array with a row per field, and numbers for strings."""
         serials, groups, times, replaced, threads, leads, traits = zip(*batch, strict=True)
         return np.array(
             [
@@ -119,11 +129,12 @@ class RecordColumns:
         self._columns = {name: grown(column, self.size) for name, column in self._columns.items()}
         for name, values in zip(Outline._fields, rows, strict=True):
             self[name][start:] = values
-        self._link(start)
+        self._link_threads(start)
         self._turns_spoken = grown(self._turns_spoken, len(self._leads) + 1)
         np.add.at(self._turns_spoken, self["lead"][start:], self["traits"][start:] & SPOKEN > 0)
 
-    def _link(self, start: int) -> None:
+    def _link_threads(self, start: int) -> None:
+        """Fill in `before`, `after` and `turn` for the records from place `start` on."""
         ends, befores, turns = self._thread_ends, [], []
         for place, thread in enumerate(self["thread"][start:].tolist(), start):
             before, turn = ends.get(thread, (NOWHERE, -1))
@@ -138,12 +149,13 @@ class RecordColumns:
 
 
 class _Numbering(dict[str, int]):
-    """Numbers names from 1. None is 0."""
+    """A mapping that numbers each new name, from 1. None is 0."""
 
     def __missing__(self, name: Any) -> int:
         return 0 if name is None else self.setdefault(name, len(self) + 1)
 
     def of(self, names: Iterable[Any]) -> list[int]:
+        """Return the number of each name."""
         return list(map(self.__getitem__, names))
 
 
@@ -156,7 +168,10 @@ def _admits(selection: Selection, status: str, trust: str, pack: str) -> bool:
 
 
 def grown(rows: NDArray[_Kind], size: int) -> NDArray[_Kind]:
-    """With room for `size` rows. Spare ones are zero, and take no memory until they are used."""
+    """Return the array, or a larger copy of it, with room for at least `size` rows.
+
+    Spare rows are zero, and take no memory until they are used.
+    """
     if size <= len(rows):
         return rows
     larger = np.zeros((size + size // 4, *rows.shape[1:]), rows.dtype)

@@ -1,7 +1,7 @@
-"""How well each selected record matches a query on its own: by its words, and by its meaning.
+"""Scores each selected record's own match with a query, by words and by meaning.
 
-Everything is reckoned among the selected records alone, so the others can neither lend a score nor
-dilute one. Arrays by place have a last element that stays zero, for `NOWHERE`.
+Everything is computed among the selected records alone, so the others can neither raise a score
+nor dilute one. Arrays indexed by place have a last element that stays zero, for `NOWHERE`.
 """
 
 import math
@@ -29,7 +29,10 @@ _MUCH_OF_QUERY = 0.5
 
 
 class ByWords:
-    """BM25 without term counts, which say little in a short text."""
+    """The records' scores by the terms that they share with the query.
+
+    It is BM25 without term counts, which say little in a short text.
+    """
 
     def __init__(self, columns: RecordColumns, clues: QueryFeatures, among: Mask) -> None:
         selected, postings = int(np.count_nonzero(among)), [term.places for term in clues.terms]
@@ -55,17 +58,23 @@ class ByWords:
             self.scores[self.matches] = sums / sums.max()
 
     def together(self, around: Places) -> Scores:
-        """For each column of places, the weight of the terms that any has. 1 for the best."""
+        """Return, for each column of places, the weight of the terms that any of them has.
+
+        The best column scores 1.
+        """
         held = np.bitwise_or.reduce(self._held[around])
         bits = held[:, None] >> np.arange(len(self._weights), dtype=held.dtype) & 1
         weight: Scores = bits @ self._weights
         return weight / (weight.max() or 1)
 
     def close(self, places: Places) -> Mask:
+        """Return which of these records have at least half of the query's terms."""
         return np.bitwise_count(self._held[places]) >= max(len(self._weights) * _MUCH_OF_QUERY, 1)
 
 
 class ByMeaning:
+    """The records' scores by vector similarity. All but the `count` nearest score 0."""
+
     def __init__(
         self, vectors: VectorIndex | None, clues: QueryFeatures, among: Mask, count: int
     ) -> None:
@@ -86,24 +95,26 @@ class ByMeaning:
             self.best = float(similarities.max(initial=0))
 
     def scores(self, places: Places) -> Scores:
-        """1 for the best, unless it hardly stands out."""
+        """Return these records' scores, scaled so that the best is 1 if it stands out."""
         above: Scores = np.maximum(self._similarities[places] - self._floor, 0)
         return above / max(self.best - self._floor, _FAINT)
 
     def close(self, places: Places) -> Mask:
+        """Return which of these records are very similar to the query."""
         return self._similarities[places] >= _CLOSE
 
 
 def anything_matches(words: ByWords, meaning: ByMeaning) -> bool:
-    """False where the best record shares no more than a stray word or a mood with the query."""
+    """Return whether any record shares more than a stray word or faint likeness with the query."""
     if words.named or words.coverage >= _MUCH_OF_QUERY:
         return True
     if meaning.best + _WORDS_AS_SIMILARITY * words.coverage >= _ENOUGH:
         return True
-    # Where meaning cannot say, a shared word gets the benefit of the doubt.
+    # If a matching record has no vector, one informative shared word is enough.
     return words.telling and not meaning.embedded[words.matches].all()
 
 
 def _rarity(having: int, records: int) -> float:
+    """Return BM25's inverse document frequency for a term that `having` records have."""
     having = max(having, 1)
     return math.log(1 + (max(records, 1) - having + 0.5) / (having + 0.5))

@@ -1,4 +1,4 @@
-"""The terms under which a text is indexed, and those that a query looks for.
+"""Computes the terms under which a text is indexed, and those that a query looks for.
 
 Stores see only finished terms, so every store finds the same things and no query is ever syntax.
 """
@@ -27,12 +27,15 @@ _PROMPT_TERMS = 128
 
 
 class Query(Value):
+    """A parsed query: its text, search terms and exact identifiers."""
+
     text: str
     terms: tuple[str, ...]
     identifiers: tuple[str, ...]  # words that are worth matching to the letter
 
 
 def index_terms(text: str) -> tuple[str, ...]:
+    """Return the terms under which a text is indexed, in order and with repeats."""
     terms = list(chain.from_iterable(map(_indexed_as, tokens(text))))
     # A number that is written in groups is also found in one piece.
     if _GROUPED_DIGITS.search(text):
@@ -41,20 +44,27 @@ def index_terms(text: str) -> tuple[str, ...]:
 
 
 def detail_terms(detail: Detail) -> tuple[str, ...]:
-    """Terms of which a record that gives this address, account or command is bound to have some."""
+    """Return the terms to search for an address, account or command.
+
+    Any record that contains it has at least one of them.
+    """
     joined = (compact(detail.text),) if detail.kind is DetailKind.ACCOUNT else ()
     return (*joined, *read_query(detail.text).terms)
 
 
 def read_prompt_query(prompt: str) -> Query:
-    """As `read_query`, with every content word of a long prompt and none of a mere "do it"."""
+    """Parse a user's prompt as a query.
+
+    Unlike `read_query`, it keeps more terms of a long prompt, and none of one that has only stop
+    words, such as "do it".
+    """
     query = read_query(prompt, most_terms=_PROMPT_TERMS)
     telling = any(not is_stop_word(plain(token)) for token in tokens(query.text) if plain(token))
     return query if telling else query.replace(terms=())
 
 
 def read_query(text: str, most_terms: int = QUERY_TERMS) -> Query:
-    """Any string is a query. One without words finds nothing."""
+    """Parse any string as a query. One without words has no terms, and finds nothing."""
     text = text[:QUERY_CHARACTERS]
     written = [token for token in tokens(text) if token.lower() not in _ASIDES] or tokens(text)
     everything = [word for token in written for word in _words_of(token)]
@@ -78,13 +88,17 @@ def _is_identifier(token: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _indexed_as(token: str) -> tuple[str, ...]:
+    """Return the index terms of one token."""
     # A single Han or Hangul character can be a word, and so a query.
     letters = tuple(token) if is_unspaced(token) and len(token) > 1 and token[0] >= "㐀" else ()
     return (*map(stem, _words_of(token)), *letters)
 
 
 def _words_of(token: str) -> list[str]:
-    """A token and its parts: `src/getUser.py` is also `getuser.py`, `getuser`, `get` and `user`."""
+    """Return a token and its parts as plain words.
+
+    `src/getUser.py` also gives `getuser.py`, `getuser`, `get` and `user`.
+    """
     if is_unspaced(token):
         return pairs(token)
     parts = _JOINER.split(token)

@@ -1,4 +1,4 @@
-"""What ranking needs to know of a text besides its terms, small enough to keep for every record."""
+"""Packs what ranking needs to know of a text, besides its terms, into one small integer."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,7 +8,7 @@ from onrecord.language.words import stem
 
 ASKS = 1
 ENDS_ASKING = 2
-DATED = 4  # it says when
+DATED = 4  # it mentions a time
 SPOKEN = 8  # it opens with a speaker's name and a colon
 LENGTH_SHIFT = 4  # the higher bits count its characters
 
@@ -17,6 +17,7 @@ _MOST_NAME_WORDS = 3
 
 
 def traits_of(text: str, terms: Sequence[str]) -> int:
+    """Return a text's trait flags, with its length in the higher bits."""
     traits = len(text) << LENGTH_SHIFT
     if "?" in text or "？" in text:
         traits |= ASKS | ENDS_ASKING * text.rstrip().endswith(("?", "？"))
@@ -28,5 +29,6 @@ def traits_of(text: str, terms: Sequence[str]) -> int:
 
 @cache
 def time_terms() -> frozenset[str]:
+    """Return the terms that refer to a time, including years."""
     years = map(str, range(1950, 2100))
     return frozenset((*map(stem, word_list("language/data/time_words.txt")), *years))

@@ -1,6 +1,6 @@
-"""Keeps a page from being spent on records that say much the same.
+"""Keeps a page of results from filling up with records that say much the same.
 
-Only a sure repeat is left out. A look-alike may differ in what matters, so it just moves down.
+Only a certain repeat is left out. A look-alike may differ in what matters, so it just moves down.
 """
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -23,7 +23,7 @@ _KEPT_PER_LOOKALIKE = 0.7
 
 
 class Likeness:
-    """Which of these candidates look alike, by their words or by their unit vectors."""
+    """The pairs of candidates that look alike, by their words or by their unit vectors."""
 
     def __init__(
         self, candidates: Sequence[Candidate], units: NDArray[np.float32] | None, unrelated: float
@@ -38,7 +38,7 @@ class Likeness:
         self._has_any = np.count_nonzero(self._alike, axis=1).tolist()
 
     def without_repeats(self, ranked: Sequence[Candidate]) -> list[Candidate]:
-        """Of records that say the same, the most trusted stays, in the best one's place."""
+        """Drop repeats. The most trusted of each group stays, at the rank of the best."""
         said = {each.id: _statement(each.text) for each in ranked if self._may_repeat(each)}
         kept: dict[Hashable, Candidate] = {}
         for each in ranked:
@@ -51,11 +51,19 @@ class Likeness:
         return _without_vaguer(list(kept.values()), said)
 
     def _may_repeat(self, candidate: Candidate) -> bool:
-        """Short texts can say the same with few words in common."""
+        """Return whether a candidate has a look-alike, or is short enough to repeat without one.
+
+        Short texts can say the same with few words in common.
+        """
         return len(candidate.text) <= _SHORT or bool(self._has_any[self._rows[candidate.id]])
 
     def spread(self, ranked: list[Candidate], asked: Collection[str]) -> list[Candidate]:
-        """Lowers each score for every look-alike above it."""
+        """Lower each candidate's score for every look-alike above it, and sort again.
+
+        Args:
+            asked: The query's terms. A candidate is not lowered for a look-alike that lacks one of
+                them which it has.
+        """
         if not any(self._has_any):
             return ranked
         rows = [self._rows[candidate.id] for candidate in ranked]
@@ -71,6 +79,8 @@ class Likeness:
 
 
 class _Statement(NamedTuple):
+    """What a text says, and the vaguer statement that it implies, if any."""
+
     gist: Gist
     covers: Gist | None
     dated: bool  # "Ran 5 km today" is a new fact each day
@@ -83,7 +93,7 @@ def _statement(text: str) -> _Statement:
 
 
 def _without_vaguer(ranked: list[Candidate], said: Mapping[str, _Statement]) -> list[Candidate]:
-    """A record gives its place to one that is no less trusted, and says that and more."""
+    """Replace each candidate with any that implies it, says more and is no less trusted."""
     fuller = {(said[c.id].covers, c.pack, c.status): c for c in ranked if c.id in said}
     kept: dict[str, Candidate] = {}
     for each in ranked:
@@ -98,6 +108,7 @@ def _without_vaguer(ranked: list[Candidate], said: Mapping[str, _Statement]) -> 
 
 
 def _share_words(texts: Sequence[frozenset[str]]) -> NDArray[np.bool_]:
+    """Return the matrix of which pairs of word sets mostly overlap, by Jaccard similarity."""
     columns = {word: column for column, word in enumerate(frozenset().union(*texts))}
     sizes = np.array([len(words) for words in texts], np.intp)
     has = np.zeros((len(texts), len(columns)), np.float32)

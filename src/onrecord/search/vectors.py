@@ -14,7 +14,7 @@ _SCANNED_AT_ONCE = 32_768  # so that the scan's buffers stay in the processor's 
 
 
 class VectorIndex:
-    """Signed bytes, by a record's place in the roster."""
+    """The records' vectors as signed bytes, indexed by place in `RecordColumns`."""
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
@@ -25,11 +25,13 @@ class VectorIndex:
         self._scan: tuple[Vector, NDArray[np.uint16]] | None = None  # the last query's distances
 
     def reserve(self, size: int) -> None:
+        """Make room for `size` places."""
         self._scan = None
         self._vectors, self._scales = grown(self._vectors, size), grown(self._scales, size)
         self._signs = [grown(signs, size) for signs in self._signs]
 
     def put(self, places: Places, vectors: NDArray[np.int8]) -> None:
+        """Store the vectors at these places."""
         self._scan, self._vectors[places] = None, vectors
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
         self._scales[places] = 1 / lengths.clip(1)
@@ -37,17 +39,20 @@ class VectorIndex:
             stored[places] = signs
 
     def drop(self, places: Places) -> None:
+        """Remove the vectors at these places."""
         self._vectors[places] = self._scales[places] = 0
 
     def present(self, size: int) -> Mask:
+        """Return which of the first `size` places have a vector."""
         return self._scales[:size] > 0
 
     def units(self, places: Places) -> NDArray[np.float32]:
+        """Return the vectors at these places, scaled to unit length."""
         return self._vectors[places] * self._scales[places, None]
 
     def nearest(self, query: Vector, among: Mask, count: int) -> tuple[Places, Vector]:
-        """Places and their cosines with a unit vector, in no order."""
-        places = self._likely(query, among & self.present(len(among)), count)
+        """Return the places and cosines of the `count` vectors nearest a unit vector, unordered."""
+        places = self._shortlist(query, among & self.present(len(among)), count)
         # Unlike `@`, this starts no threads, which cost more than they save here.
         products = np.einsum("ij,j->i", self._vectors[places].astype(np.float32), query)
         cosines = products * self._scales[places]
@@ -56,7 +61,8 @@ class VectorIndex:
         best = np.argpartition(-cosines, count)[:count]
         return places[best], cosines[best]
 
-    def _likely(self, query: Vector, among: Mask, count: int) -> Places:
+    def _shortlist(self, query: Vector, among: Mask, count: int) -> Places:
+        """Return the places worth comparing exactly: all if few, or else the nearest by signs."""
         total = int(np.count_nonzero(among))
         wanted = max(_FEWEST_RESCORED, total // _RESCORED_ONE_IN, 2 * count)
         if total <= 2 * wanted:
@@ -71,6 +77,7 @@ class VectorIndex:
         return np.flatnonzero(distances <= np.searchsorted(within, wanted))
 
     def _distances(self, query: Vector, size: int) -> NDArray[np.uint16]:
+        """Return the Hamming distance between the query's signs and each vector's."""
         distances, asked = np.zeros(size, np.uint16), _signs(query[None])[0]
         for start in range(0, size, _SCANNED_AT_ONCE):
             part = slice(start, min(start + _SCANNED_AT_ONCE, size))
@@ -80,10 +87,12 @@ class VectorIndex:
 
 
 def quantised(vector: Vector) -> bytes:
+    """Return a vector as signed bytes, scaled so that its largest magnitude is 127."""
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).data)
 
 
 def _signs(vectors: NDArray[np.int8] | NDArray[np.float32]) -> NDArray[np.uint64]:
+    """Pack each vector's sign bits into 64-bit words."""
     bits = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 8), np.uint8)
     packed = np.packbits(vectors > 0, axis=1)
     bits[:, : packed.shape[1]] = packed

@@ -11,7 +11,7 @@ _IDENTIFIER = 10.0
 
 
 def rank(candidates: Sequence[Candidate], query: Query) -> list[Candidate]:
-    """Exact identifiers first, then the score, then the newest."""
+    """Sort candidates by score, with a large bonus for exact identifiers, then newest first."""
     if query.identifiers:
         candidates = [
             each.replace(score=each.score + _IDENTIFIER * _identifiers_in(each.text, query))
@@ -21,7 +21,7 @@ def rank(candidates: Sequence[Candidate], query: Query) -> list[Candidate]:
 
 
 def focus(text: str, query: Query) -> int:
-    """Where the passage with most of the query's terms starts."""
+    """Return the offset of the passage with most of the query's terms; 0 for a short text."""
     if len(text) <= 2 * _PASSAGE_CHARACTERS:
         return 0
     wanted = set(query.terms)
@@ -33,17 +33,19 @@ def focus(text: str, query: Query) -> int:
 
 
 def has_identifier(text: str, query: Query) -> bool:
-    """Return whether one of the query's identifiers stands in `text`, to the letter."""
+    """Return whether `text` contains one of the query's identifiers exactly."""
     return _identifiers_in(text, query) > 0
 
 
 def _identifiers_in(text: str, query: Query) -> int:
     folded = fold(text)
-    return sum(_stands_in(text if name.isupper() else folded, name) for name in query.identifiers)
+    return sum(
+        _has_whole_word(text if name.isupper() else folded, name) for name in query.identifiers
+    )
 
 
-def _stands_in(text: str, name: str) -> bool:
-    """Whether `name` is in `text` other than as part of a longer word."""
+def _has_whole_word(text: str, name: str) -> bool:
+    """Return whether `name` is in `text` other than as part of a longer word."""
     start = text.find(name)
     while start >= 0:
         end = start + len(name)

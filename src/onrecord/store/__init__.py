@@ -1,1 +1,1 @@
-"""Persistence behind one interface. A store keeps and finds; it decides nothing."""
+"""Persistence behind one interface. A store saves and finds data, and applies no policy."""

@@ -1,4 +1,4 @@
-"""Session scratch and the read audit as rows, whose columns are the same in every SQL store."""
+"""Converts session scratch and audit entries to and from rows, for every SQL store."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -29,6 +29,7 @@ SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {
 
 
 def read(row: Sequence[Any]) -> AuditEntry:
+    """Build an audit entry from the columns of `READ`."""
     at, actor, action, detail, receipt_id, verdicts, records, withheld = row
     return AuditEntry(
         at=datetime.fromisoformat(at),
@@ -43,5 +44,6 @@ def read(row: Sequence[Any]) -> AuditEntry:
 
 
 def of_read(entry: AuditEntry) -> tuple[str | None, ...]:
+    """Return an audit entry's values for the columns of `READ`."""
     what = (entry.actor, entry.action, entry.detail, entry.receipt_id, entry._verdicts)
     return timestamp(entry.at), *what, " ".join(entry.records), " ".join(entry.withheld)

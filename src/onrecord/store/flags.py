@@ -1,4 +1,4 @@
-"""Small facts kept as files, which a hook can read or change with no database and no lock."""
+"""Flag files: small facts that a hook can read or change with no database and no lock."""
 
 import os
 import time
@@ -15,7 +15,7 @@ MARKS_FOLDER = "marks"
 
 
 class FlagFiles:
-    """One kind of mark. Names are digests, and so safe as file names."""
+    """A folder of flag files of one kind. Their names are digests, and so safe as file names."""
 
     def __init__(self, vault_folder: str, kind: str) -> None:
         self._vault_folder = vault_folder
@@ -23,12 +23,12 @@ class FlagFiles:
         self._sync_failed = False
 
     def put(self, name: str, text: str | bytes = "", *, durable: bool = False) -> None:
-        """Whole or not at all."""
+        """Write a flag file atomically. With `durable`, it survives a power cut."""
         path = self._path(name)
         temporary = self._path(f".{os.urandom(8).hex()}")
         data = text.encode() if isinstance(text, str) else text
         with file_errors(path):
-            # A mark must not bring a vault's folder into being.
+            # Writing a flag file must not create the vault's folder.
             if os.path.isdir(self._vault_folder):
                 make_folder(self._folder)
             atomic_write(path, data, temporary=temporary, durable=durable)
@@ -36,7 +36,7 @@ class FlagFiles:
             self.sync()
 
     def append(self, name: str, text: str) -> None:
-        """Add a short text to a mark. What several processes add at once is all kept."""
+        """Append a short text to a flag file. Concurrent appends are all kept."""
         path = self._path(name)
         with file_errors(path):
             if os.path.isdir(self._vault_folder):
@@ -46,39 +46,44 @@ class FlagFiles:
                 file.write(text.encode())
 
     def sync(self) -> None:
-        """Which marks there are now will survive a power cut."""
+        """Make the current set of flag files survive a power cut."""
         self._sync_failed = True
         with file_errors(self._folder), suppress(FileNotFoundError):
             sync_folder(self._folder)
         self._sync_failed = False
 
     def get(self, name: str) -> str | None:
+        """Return a flag file's text, or None if it does not exist."""
         with file_errors(self._folder):
             data = read_file(self._path(name))
         return None if data is None else data.decode(errors="replace")
 
     @property
     def exists(self) -> bool:
-        """Whether any mark of this kind has ever been put."""
+        """Whether any flag file of this kind has ever been written."""
         return os.path.isdir(self._folder)
 
     def has(self, name: str) -> bool:
+        """Return whether a flag file exists."""
         return os.path.exists(self._path(name))
 
     def age(self, name: str) -> float:
-        """In seconds, and infinite if there is no such mark."""
+        """Return the seconds since a flag file was written, or infinity if it is missing."""
         modified = self.modified(name)
         return float("inf") if modified is None else time.time() - modified
 
     def modified(self, name: str) -> float | None:
-        """Return when the mark was put, or None if there is no such mark."""
+        """Return when a flag file was written, or None if it does not exist."""
         try:
             return os.path.getmtime(self._path(name))
         except OSError:
             return None
 
     def drop(self, name: str, *, durable: bool = False) -> bool:
-        """Of several processes that drop one mark, exactly one gets True."""
+        """Delete a flag file, and return whether it existed.
+
+        If several processes drop the same file, exactly one gets True.
+        """
         with file_errors(self._folder):
             try:
                 os.unlink(self._path(name))
@@ -91,13 +96,15 @@ class FlagFiles:
         return dropped
 
     def names(self) -> list[str]:
+        """Return the names of the completely written flag files."""
         return [name for name in self._listing() if not name.startswith(".")]
 
     def unfinished(self) -> list[str]:
-        """What is being put now, or was when a process died."""
+        """Return the names of temporary files: writes in progress, or left by a crash."""
         return [name for name in self._listing() if name.startswith(".")]
 
     def expire(self, seconds: float) -> None:
+        """Delete the files that are older than `seconds`, including temporary ones."""
         for name in self._listing():
             if self.age(name) > seconds:
                 self.drop(name)
@@ -112,23 +119,29 @@ class FlagFiles:
 
 
 class Exposure:
-    """A session is unexposed only while it has a mark.
+    """Tracks which sessions are exposed. A session is unexposed only while it has a flag file.
 
-    So exposing one needs no lock and no free space, and whatever is lost or unknown is exposed.
+    So exposing one needs no lock and no free space, and a lost or unknown session is exposed.
     """
 
     def __init__(self, vault_folder: str) -> None:
         self._unexposed = FlagFiles(vault_folder, "unexposed")
 
     def begin(self, principal: str, session: str) -> None:
+        """Record a new session as unexposed."""
         self._unexposed.put(name_for(principal, session))
 
     def expose(self, principal: str, session: str) -> None:
+        """Mark a session as exposed, durably."""
         self._unexposed.drop(name_for(principal, session), durable=True)
 
     def expire(self, seconds: float) -> None:
-        """For a folder with no database, which would otherwise say when a session is over."""
+        """Delete the flag files older than `seconds`, which exposes their sessions.
+
+        This is for a folder with no database to say when a session is over.
+        """
         self._unexposed.expire(seconds)
 
     def is_exposed(self, principal: str, session: str) -> bool:
+        """Return whether a session is exposed or unknown."""
         return not self._unexposed.has(name_for(principal, session))

@@ -1,4 +1,4 @@
-"""Where a vault may be, and getting that folder ready."""
+"""Resolves and validates a vault's location, and prepares its folder."""
 
 import os
 import re
@@ -22,12 +22,15 @@ _NETWORK_FILE_SYSTEMS = frozenset(
     | {"gpfs", "gvfsd-fuse", "lustre", "ncpfs", "nfs", "nfs4", "rclone", "remote", "s3fs"}
     | {"smb3", "smbfs", "sshfs", "vboxsf", "webdav"}
 )
-# A URL, however mangled, since no message may repeat its password; a NUL; bytes that are not UTF-8.
+# Matches NUL, invalid UTF-8, and anything like a URL, whose password no message may repeat.
 _UNUSABLE = re.compile(r"^(?![/~\\]|.:[/\\])(.*:/|.*:.*@|.*password)|[\0\ud800-\udfff]")
 
 
 def database_url(location: object) -> "DatabaseUrl | None":
-    """None if the vault is a folder."""
+    """Return the vault's PostgreSQL URL, or None if the vault is a folder.
+
+    A `location` of None stands for the value of `ONRECORD_VAULT`.
+    """
     written = os.environ.get(LOCATION_VARIABLE) if location is None else location
     if not isinstance(written, str) or not written.startswith(("postgresql://", "postgres://")):
         return None
@@ -37,7 +40,13 @@ def database_url(location: object) -> "DatabaseUrl | None":
 
 
 def resolve(location: str | os.PathLike[str] | None) -> str:
-    """The vault's folder. The default never depends on the working directory or the install."""
+    """Return the absolute path of the vault's folder.
+
+    The default never depends on the working directory or on where onrecord is installed.
+
+    Raises:
+        InputError: If the location is a URL, a relative path, a symbolic link or malformed.
+    """
     if database_url(location):
         raise InputError(
             "needs_folder",
@@ -70,7 +79,7 @@ def resolve(location: str | os.PathLike[str] | None) -> str:
 
 
 def is_default(location: str | None) -> bool:
-    """Whether a command that names no vault finds this one."""
+    """Return whether a command that names no vault would use this one."""
     try:
         return location is None or location == resolve(None)
     except InputError:
@@ -78,7 +87,11 @@ def is_default(location: str | None) -> bool:
 
 
 def prepare(folder: str, marker: str) -> None:
-    """Make `folder` exist, on a local disk and private. `marker` is a file that every vault has."""
+    """Create `folder` if needed, check that it is on a local disk, and make it private.
+
+    Args:
+        marker: The name of a file that every vault has, to tell one from an unrelated folder.
+    """
     with file_errors(folder):
         if (kind := _file_system(os.path.realpath(folder))) in _NETWORK_FILE_SYSTEMS:
             raise InputError(
@@ -100,7 +113,7 @@ def prepare(folder: str, marker: str) -> None:
 
 
 def _make_private(folder: str, marker: str) -> None:
-    """A folder with someone's other files in it is not ours to lock up."""
+    """Make the folder private, but refuse an open one that holds unrelated files."""
     foreign = not os.path.lexists(os.path.join(folder, marker)) and os.listdir(folder)
     if foreign and not is_private(folder):
         raise InputError(
@@ -112,13 +125,17 @@ def _make_private(folder: str, marker: str) -> None:
 
 
 def default_folder() -> str:
+    """Return the platform's per-user data folder for onrecord."""
     import platformdirs
 
     return platformdirs.user_data_dir("onrecord", appauthor=False)
 
 
 def _file_system(path: str) -> str | None:
-    """The type of the innermost mount that holds `path`. Of two on one point, the later counts."""
+    """Return the type of the innermost mount that holds `path`.
+
+    Of two mounts on the same point, the later counts.
+    """
     if path.startswith("\\\\"):
         return "remote"
     holding = [
@@ -130,6 +147,7 @@ def _file_system(path: str) -> str | None:
 
 
 def _mounts() -> list[tuple[str, str]]:
+    """Return each mount's point and file system type."""
     if sys.platform == "linux":
         return _linux_mounts()
     import psutil
@@ -141,7 +159,10 @@ def _mounts() -> list[tuple[str, str]]:
 
 
 def _linux_mounts() -> list[tuple[str, str]]:
-    """Read directly, since importing psutil would double the time that opening a vault takes."""
+    """Read the mount table from /proc.
+
+    Importing psutil would double the time that opening a vault takes.
+    """
     try:
         with open("/proc/self/mounts", encoding="utf-8", errors="surrogateescape") as table:
             rows = [line.split(" ") for line in table]

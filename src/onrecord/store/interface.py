@@ -1,7 +1,11 @@
-"""What the vault needs from a database.
+"""The protocols that a database must implement for the vault.
 
-Every reader and writer is bound to one principal, and no method takes another. Nothing here is
-SQL or a file. `tests/store/test_contract.py` holds an implementation to it.
+Every reader and writer is bound to one principal, and no method takes another. Nothing here
+depends on SQL or on files. `tests/store/test_contract.py` tests an implementation against them.
+
+A record is an immutable envelope plus erasable content. Its *listing* (what it is found by) and
+its *standing* (its current status and trust) are derived, and can be rebuilt. Its *serial* is its
+number in the order in which this store received records.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -29,68 +33,77 @@ BATCH_GAP_SECONDS = 0.005
 
 
 class Reader(Protocol):
-    """One consistent view of one principal's ledger. It never waits for a writer."""
+    """A consistent snapshot of one principal's ledger. It never waits for a writer."""
 
     @property
-    def principal(self) -> str: ...
+    def principal(self) -> str:
+        """The principal whose ledger this is."""
 
     @property
-    def foreign(self) -> ForeignReader: ...
+    def foreign(self) -> ForeignReader:
+        """The reader for keys, imports and aliases, in the same transaction."""
 
     def heads(self) -> list[StoredEvent]:
-        """The last event of each replica's chain."""
+        """Return the last event of each replica's chain."""
 
     def seal(self, replica: str) -> str | None:
-        """The signed checkpoint that was committed with the chain's last write."""
+        """Return the signed checkpoint that was committed with the chain's last write."""
 
-    def event(self, replica: str, position: int) -> StoredEvent | None: ...
+    def event(self, replica: str, position: int) -> StoredEvent | None:
+        """Return the event at a position in a replica's chain, or None."""
 
     def chain(self, replica: str) -> Iterator[StoredEvent]:
-        """One replica's events, by position."""
+        """Yield one replica's events in order of position."""
 
     def events_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[StoredEvent]:
-        """The events in which any of these records plays any of these roles."""
+        """Return the events that mention any of these records in any of these roles."""
 
     def records_naming(self, ids: Collection[str], roles: Collection[Role]) -> list[str]:
-        """The records that those events are about, each once, oldest first and unchecked."""
+        """Return the ids of the records that the events of `events_naming` are about.
+
+        Each appears once, oldest first. The events are not verified.
+        """
 
     def latest_naming(
         self, record_id: str, roles: Collection[Role], limit: int, offset: int = 0
     ) -> list[StoredEvent]:
-        """Part of `events_naming` for one record, with the last to arrive first."""
+        """Return one page of `events_naming` for one record, latest arrival first."""
 
-    def count_naming(self, record_id: str, roles: Collection[Role]) -> int: ...
+    def count_naming(self, record_id: str, roles: Collection[Role]) -> int:
+        """Count the events that mention a record in any of these roles."""
 
     def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
-        """The events that arrived last, newest first."""
+        """Return the events that arrived last, newest first, optionally of one actor."""
 
     def is_linked(self, event: Event) -> bool:
-        """Whether `events_naming` would find this event under all of its mentions."""
+        """Return whether `events_naming` would find this event under all of its mentions."""
 
     def ids_starting(self, prefix: str, limit: int, *, forgotten: bool) -> list[str]:
-        """The ids that start with these hex digits, with or without forgotten records.
+        """Return the record ids that start with these hex digits.
 
-        Staged records are never among them.
+        Forgotten records are included only with `forgotten`. Staged records never are.
         """
 
-    def records(self, ids: Collection[str]) -> dict[str, StoredRecord]: ...
+    def records(self, ids: Collection[str]) -> dict[str, StoredRecord]:
+        """Return the stored records by id, unverified. Unknown ids are left out."""
 
     def record_count(self) -> int:
-        """How many envelopes there are, whether or not they are listed."""
+        """Count the record envelopes, whether or not they are listed."""
 
-    def standings(self, ids: Collection[str]) -> dict[str, Standing]: ...
+    def standings(self, ids: Collection[str]) -> dict[str, Standing]:
+        """Return the stored standings by record id, without missing or unreadable ones."""
 
     def is_listed(self, record_id: str, listing: Listing) -> bool:
-        """Whether the record is found by exactly what `listing` says."""
+        """Return whether the record's index entries match `listing` exactly."""
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
-        """The ids of the selected records, newest first."""
+        """Return the ids of the selected records, newest first."""
 
     def unlisted(self, phrases: Collection[str]) -> set[str]:
-        """Those that are no record's wording or subject."""
+        """Return the phrases that are not the wording or subject of any record."""
 
     def search(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Candidate]:
-        """The selected records that have any of the terms, best first."""
+        """Return the selected records that have any of the terms, best first."""
 
     def about_files(
         self, terms: Sequence[str], attached: Sequence[str], selection: Selection, limit: int
@@ -102,134 +115,172 @@ class Reader(Protocol):
         """
 
     def candidates(self, serials: Collection[int], selection: Selection) -> list[Candidate]:
-        """Those of these records that are selected, in any order and with no score."""
+        """Return the selected records among these serials, unordered and unscored."""
 
     def tick(self) -> int:
-        """A number that grows whenever a listing or a standing changes."""
+        """Return a counter that grows whenever a listing or a standing changes."""
 
     def outlines(self, after: int) -> Iterable[Outline]:
-        """Of the records that were listed or changed after that tick, in any order."""
+        """Return the outlines of the records listed or changed after a tick, in any order."""
 
     def codes(self, terms: Sequence[str]) -> list[str]:
-        """Each term as an outline would name it."""
+        """Return each term's index code, which is how `Outline.lead` names a term."""
 
     def postings(self, term: str) -> "NDArray[int64]":
-        """The serials of all records that have the term, in order."""
+        """Return the sorted serials of all records that have the term."""
 
     def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
-        """Each serial that has content, with its subject and text."""
+        """Return (serial, "subject: text") for each of these records that has content."""
 
     def vectors(self, model: str, after: int, limit: int) -> list[tuple[int, int, bytes]]:
-        """Each one's place in the order of their arrival, its record's serial, and its bytes."""
+        """Return a model's vectors as (arrival number, record serial, bytes), in order.
 
-    def vector_count(self, model: str) -> int: ...
-
-    def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
-        """How many records have each term, counted no further than `cap`."""
-
-    def count(self, selection: Selection) -> int: ...
-
-    def tally(self) -> list[tuple[str, str, str, int]]:
-        """How many records there are of each status, trust and pack."""
-
-    def writers(self) -> list[str]:
-        """In order, and without those who have only forgotten or staged records."""
-
-    def origins(self, containing: str) -> dict[str, str]:
-        """By id, the last to arrive first: the origins that hold this text, in any ASCII case.
-
-        Staged records are never among them.
+        Args:
+            after: The arrival number after which to start.
         """
 
-    def has_tombstone(self, code: str) -> bool: ...
+    def vector_count(self, model: str) -> int:
+        """Count the vectors stored for a model."""
+
+    def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
+        """Count the records that have each term, stopping at `cap`."""
+
+    def count(self, selection: Selection) -> int:
+        """Count the selected records."""
+
+    def tally(self) -> list[tuple[str, str, str, int]]:
+        """Return (status, trust, pack, number of records) for each combination in use."""
+
+    def writers(self) -> list[str]:
+        """Return the sorted writers, without those that have only forgotten or staged records."""
+
+    def origins(self, containing: str) -> dict[str, str]:
+        """Return the origins that contain this text, by record id, latest arrival first.
+
+        ASCII case is ignored. Staged records are never included.
+        """
+
+    def has_tombstone(self, code: str) -> bool:
+        """Return whether this code of a forgotten wording is stored."""
 
     def tombstones(self) -> list[str]:
-        """Every code, in order."""
+        """Return all tombstone codes, sorted."""
 
     def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
-        """The registered files that were made from any of these records, by path."""
+        """Return the registered files made from any of these records, sorted by path."""
 
-    def overdue_files(self) -> list[DerivedFile]: ...
+    def overdue_files(self) -> list[DerivedFile]:
+        """Return the registered files that still hold a forgotten record."""
 
-    def records_in_file(self, path: str) -> list[str]: ...
+    def records_in_file(self, path: str) -> list[str]:
+        """Return the ids of the records that a registered file was made from."""
 
 
 class Writer(Reader, Protocol):
-    """One transaction, which holds the principal's write lock and is durable once it ends."""
+    """A transaction that holds the principal's write lock and is durable once it ends."""
 
     @property
-    def foreign(self) -> ForeignWriter: ...
+    def foreign(self) -> ForeignWriter:
+        """The writer for keys, imports and aliases, in the same transaction."""
 
     def append(self, event: Event, stored: StoredEvent) -> None:
-        """Add an event and link it. A position can be filled only once."""
+        """Add an event and index its mentions. A position can be filled only once."""
 
-    def set_seal(self, replica: str, seal: str) -> None: ...
+    def set_seal(self, replica: str, seal: str) -> None:
+        """Replace the signed checkpoint of a replica's chain."""
 
-    def link(self, event: Event) -> None: ...
+    def link(self, event: Event) -> None:
+        """Index an already stored event under each record that it mentions."""
 
-    def add_record(self, record: StoredRecord) -> None: ...
+    def add_record(self, record: StoredRecord) -> None:
+        """Store a record's envelope and content. `list_record` makes it findable."""
 
-    def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None: ...
+    def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
+        """Add a stored record to the catalog and the search index."""
 
-    def set_standing(self, record_id: str, standing: Standing) -> None: ...
+    def set_standing(self, record_id: str, standing: Standing) -> None:
+        """Replace a listed record's standing."""
 
     def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
-        """In one step, since the write lock is held for all the records of an import."""
+        """Give many records the same standing.
+
+        It is one step, because the write lock is held for all the records of an import.
+        """
 
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
-        """Drop other models' vectors, and skip records that have been erased meanwhile."""
+        """Store (serial, vector) pairs for a model, and drop other models' vectors.
+
+        Records that have been erased meanwhile are skipped.
+        """
 
     def erase(self, record_id: str) -> None:
-        """Remove a record's content and all that it is found by, and mark its files overdue.
+        """Remove a record's content and index entries, and mark its files overdue.
 
-        `finish_erasure` follows.
+        Call `Store.finish_erasure` after the commit.
         """
 
     def register_file(self, file: DerivedFile, records: Collection[str]) -> None:
-        """Takes the place of any entry with the same path. `clear_derived` leaves it."""
+        """Register a file made from these records, replacing any entry with the same path.
 
-    def unregister_file(self, path: str) -> None: ...
+        `clear_derived` leaves the entry.
+        """
+
+    def unregister_file(self, path: str) -> None:
+        """Remove a file's entry from the register."""
 
     def add_tombstone(self, code: str) -> None:
-        """Keep a code for good. It cannot be derived again, so `clear_derived` leaves it."""
+        """Store the code of a forgotten wording permanently.
+
+        It cannot be derived again, so `clear_derived` leaves it.
+        """
 
     def clear_derived(self) -> None:
         """Drop every link, listing and standing, for a rebuild."""
 
 
 class Activity(Protocol):
-    """Session scratch and the read audit. Neither waits for the ledger's write lock."""
+    """Storage for sessions, their scratch data and the audit log of reads.
+
+    Scratch is a session's recent prompts and the fingerprints of outside content that it read.
+    Nothing here waits for the ledger's write lock.
+    """
 
     def open_session(
         self, principal: str, session: str, state: SessionState, now: datetime
     ) -> None:
-        """Record a new session. A known one keeps its state."""
+        """Record a new session, or refresh the date of a known one, which keeps its state."""
 
     def session(self, principal: str, session: str, since: datetime) -> SessionState | None:
-        """The session's state, with what it has heard and seen since then."""
+        """Return a session's state with its scratch after `since`, or None if it is unknown."""
 
-    def unwatch(self, principal: str, session: str) -> None: ...
+    def unwatch(self, principal: str, session: str) -> None:
+        """Record that the session is no longer watched."""
 
     def expose(self, principal: str, session: str) -> None:
-        """Durable on return, and never undone."""
+        """Mark the session as exposed. This is durable on return, and never undone."""
 
-    def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None: ...
+    def add_prompt(self, principal: str, session: str, prompt: Prompt, now: datetime) -> None:
+        """Add a user's prompt to the session's scratch."""
 
     def add_sighting(
         self, principal: str, session: str, sighting: SeenContent, now: datetime
-    ) -> None: ...
+    ) -> None:
+        """Add the fingerprints of outside content to the session's scratch."""
 
     def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
-        """Erase the chosen scratch from all of the principal's sessions, and count it."""
+        """Erase the scratch that `doomed` selects, in all sessions, and return the count."""
 
     def end_session(self, principal: str, session: str) -> None:
         """Erase the session's scratch. Its exposure stays known."""
 
-    def expire(self, scratch_before: datetime, sessions_before: datetime) -> None: ...
+    def expire(self, scratch_before: datetime, sessions_before: datetime) -> None:
+        """Erase all principals' scratch and sessions that date from before these times."""
 
-    def log_read(self, principal: str, entry: AuditEntry) -> None: ...
+    def log_read(self, principal: str, entry: AuditEntry) -> None:
+        """Append an entry to the audit log of reads."""
 
-    def read(self, principal: str, receipt_id: str) -> AuditEntry | None: ...
+    def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
+        """Return the audit entry that has this receipt, or None."""
 
     def reads(
         self,
@@ -241,64 +292,89 @@ class Activity(Protocol):
         offset: int = 0,
         agents_only: bool = False,
     ) -> list[AuditEntry]:
-        """Newest first."""
+        """Return one page of the audit log of reads, newest first.
+
+        Args:
+            actor: If given, only this actor's reads.
+            record_id: If given, only the reads that returned or withheld this record.
+            agents_only: Leave out the owner's reads.
+        """
 
 
 class Store(Protocol):
-    @property
-    def activity(self) -> Activity: ...
+    """A vault's database: the ledger, activity and tokens of all principals."""
 
     @property
-    def access(self) -> "AccessStore": ...
+    def activity(self) -> Activity:
+        """The storage for sessions and the audit log of reads."""
 
-    def reading(self, principal: str) -> AbstractContextManager[Reader]: ...
+    @property
+    def access(self) -> "AccessStore":
+        """The storage for tokens and tickets."""
+
+    def reading(self, principal: str) -> AbstractContextManager[Reader]:
+        """Open a snapshot of one principal's ledger."""
 
     def writing(self, principal: str, *, wait: bool = True) -> AbstractContextManager[Writer]:
-        """Without `wait`, it fails at once if someone else is writing."""
+        """Open a write transaction on one principal's ledger.
 
-    def principals(self) -> list[str]: ...
-
-    def principals_with_overdue_files(self) -> list[str]: ...
-
-    def finish_erasure(self, *, own: bool = False) -> bool:
-        """Try, without waiting, to remove the last copies of erased text. True if none is left.
-
-        With `own`, what others have erased since this thread last did need not count.
+        Without `wait`, it fails at once if someone else is writing.
         """
 
-    def compact_index(self) -> None: ...
+    def principals(self) -> list[str]:
+        """Return the principals that have any event or record."""
+
+    def principals_with_overdue_files(self) -> list[str]:
+        """Return the principals with a registered file that holds a forgotten record."""
+
+    def finish_erasure(self, *, own: bool = False) -> bool:
+        """Try to remove the last copies of erased text, and return whether none is left.
+
+        It gives up rather than wait for a long-running reader.
+
+        Args:
+            own: Allow it to ignore what others have erased since this thread's last erasure.
+        """
+
+    def compact_index(self) -> None:
+        """Reorganise the search index so that searches stay fast."""
 
     def mend_index(self) -> None:
-        """Undo damage to the search index's own structure, for all principals."""
+        """Repair the search index's internal structure, for all principals."""
 
     def faults(self) -> list[str]:
-        """Damage to the database itself, a line each."""
+        """Return one line for each sign of damage to the database itself."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close all connections."""
 
 
 class AccessStore(Protocol):
-    """Bearer tokens, and the tickets of remote hooks. Neither waits for the ledger's write lock."""
+    """Storage for bearer tokens and remote hooks' tickets. It never waits for the ledger's lock."""
 
     def add_token(self, token: Token, digest: str) -> None:
-        """Durable on return."""
+        """Store a token under the digest of its secret. This is durable on return."""
 
     def token(self, principal: str, digest: str) -> Token | None:
-        """Also one that has expired or been revoked."""
+        """Return the token with this digest, even if expired or revoked, or None."""
 
     def tokens(self, principal: str) -> list[Token]:
-        """Oldest first."""
+        """Return all of a principal's tokens, oldest first."""
 
     def revoke_tokens(self, principal: str, ids: Collection[str], now: datetime) -> None:
-        """Durable on return. A token that is already revoked keeps its date."""
+        """Revoke tokens durably. One that is already revoked keeps its date."""
 
     def put_ticket(self, principal: str, name: str, text: str, now: datetime) -> None:
-        """A name is used once. Neither it nor the text is free text."""
+        """Store a ticket under an unused name. Neither name nor text may be free text."""
 
     def tickets(self, principal: str, prefix: str, since: datetime) -> dict[str, str]:
-        """The text of each later ticket whose name starts this way."""
+        """Return the text, by name, of the tickets after `since` that have this prefix."""
 
     def drop_ticket(self, principal: str, name: str) -> bool:
-        """Of several processes that drop one ticket, exactly one gets True."""
+        """Delete a ticket, and return whether it existed.
 
-    def expire_tickets(self, principal: str, before: datetime) -> None: ...
+        If several processes drop the same ticket, exactly one gets True.
+        """
+
+    def expire_tickets(self, principal: str, before: datetime) -> None:
+        """Delete the tickets stored up to this time."""

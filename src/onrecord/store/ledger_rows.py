@@ -1,4 +1,4 @@
-"""The ledger's objects as rows, whose columns are the same in every SQL store."""
+"""Converts ledger objects to and from rows, whose columns are the same in every SQL store."""
 
 import json
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from onrecord.store.codes import Codebook
 
 STANDING = "status, trust, basis, pinned, forget_requested, replaced_by, replaced_at"
 LISTING = "pack, kind, writer, session, at, wording, subject, thread, lead, traits"
-# Added by the second migration, and so after the tick.
+# The second migration adds these columns, so they come after `tick`.
 LISTING_FLAGS = "grounded, about_files"
 
 _STATUSES = {status.value: status for status in Status}
@@ -23,6 +23,7 @@ _TRUSTS = {trust.value: trust for trust in Trust}
 
 
 def event(*row: Any) -> StoredEvent:
+    """Build a stored event from a row. An optional fifth column is the next event's `previous`."""
     replica, position, event_hash, encoded, *following = row
     return StoredEvent(
         replica=replica,
@@ -34,6 +35,7 @@ def event(*row: Any) -> StoredEvent:
 
 
 def record(record_id: str, envelope: str, *row: Any) -> StoredRecord:
+    """Build a stored record from a row. An erased record has no content."""
     text, subject, origin, thread, provenance, attachments, salt = row
     content = None
     if text is not None:
@@ -42,13 +44,13 @@ def record(record_id: str, envelope: str, *row: Any) -> StoredRecord:
             subject=subject,
             origin=origin,
             thread=thread,
-            provenance=_flat(provenance),
-            attachments=_flat(attachments) if attachments else {},
+            provenance=_json_object(provenance),
+            attachments=_json_object(attachments) if attachments else {},
         )
     return StoredRecord(id=record_id, envelope=envelope, content=content, salt=salt)
 
 
-def _flat(encoded: str) -> dict[str, str]:
+def _json_object(encoded: str) -> dict[str, str]:
     try:
         return dict(json.loads(encoded))
     except MALFORMED:
@@ -57,6 +59,7 @@ def _flat(encoded: str) -> dict[str, str]:
 
 
 def standing(row: Sequence[Any]) -> Standing | None:
+    """Build a standing from the columns of `STANDING`, or return None if they are invalid."""
     status, trust, basis, pinned, forget_requested, replaced_by, replaced_at = row
     try:
         return Standing(
@@ -73,10 +76,12 @@ def standing(row: Sequence[Any]) -> Standing | None:
 
 
 def text_of(raw: bytes | str | None) -> Any:
+    """Decode a column that was read as bytes, replacing invalid UTF-8. Other values pass."""
     return raw.decode(errors="replace") if isinstance(raw, bytes) else raw
 
 
 def candidate(row: Sequence[Any]) -> Candidate:
+    """Build a search candidate from a row."""
     score, record_id, text, subject, pack, at, serial, status, trust = row
     return Candidate(
         id=record_id,
@@ -86,13 +91,14 @@ def candidate(row: Sequence[Any]) -> Candidate:
         pack=pack,
         at=at,
         serial=serial,
-        # A row with another word than these will fail its check.
+        # A row with an unknown status or trust fails verification later.
         status=_STATUSES.get(status, Status.ACTIVE),
         trust=_TRUSTS.get(trust, Trust.RESEARCHED),
     )
 
 
 def of_standing(standing: Standing) -> tuple[str | bool | None, ...]:
+    """Return a standing's values for the columns of `STANDING`."""
     return (
         standing.status,
         standing.trust,
@@ -105,6 +111,7 @@ def of_standing(standing: Standing) -> tuple[str | bool | None, ...]:
 
 
 def of_listing(listing: Listing, codes: Codebook) -> tuple[str | int | None, ...]:
+    """Return a listing's values for the columns of `LISTING`, with free text as codes."""
     return (
         listing.pack,
         listing.kind,
@@ -118,15 +125,18 @@ def of_listing(listing: Listing, codes: Codebook) -> tuple[str | int | None, ...
 
 
 def flags_of(listing: Listing) -> tuple[bool, bool]:
+    """Return a listing's values for the columns of `LISTING_FLAGS`."""
     return listing.grounded, listing.about_files
 
 
 def of_content(content: Content) -> tuple[str | None, ...]:
+    """Return a record's content as column values, with its mappings as JSON."""
     provenance = canonical(content.provenance) if content.provenance else "{}"
     attached = canonical(dict(content.attachments)) if content.attachments else None
     return content.text, content.subject, content.origin, content.thread, provenance, attached
 
 
 def key(row: Sequence[Any]) -> Key:
+    """Build an enrolled key from a row."""
     key_id, public_key, own_device, revoked_at = row
     return Key(id=key_id, public_key=public_key, own_device=bool(own_device), revoked_at=revoked_at)

@@ -1,4 +1,4 @@
-"""What a `Reader` offers besides, if its database can compare vectors."""
+"""An optional extension of `Reader`, for databases that can compare vectors."""
 
 from collections.abc import Collection, Sequence
 from typing import Protocol, runtime_checkable
@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 @runtime_checkable
 class NearestReader(Protocol):
+    """A reader that runs nearest-neighbour search in the database."""
+
     def embedded(self, model: str) -> NDArray[int64]:
-        """The serials that have a vector, in order."""
+        """Return the sorted serials of the records that have a vector for this model."""
 
     def nearest(
         self, model: str, query: Sequence[float], among: Collection[int], count: int
     ) -> list[tuple[int, float]]:
-        """The serials whose vectors have the greatest cosines with the query, with those."""
+        """Return (serial, cosine) for the `count` records of `among` nearest to the query."""
 
-    def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]: ...
+    def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:
+        """Return (serial, vector) for those of these records that have one."""

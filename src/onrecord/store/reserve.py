@@ -1,4 +1,4 @@
-"""Disk space that a vault holds back, so that on a full disk it can still open and forget."""
+"""Reserves disk space, so that a vault can still open and forget on a full disk."""
 
 import os
 import sys
@@ -16,13 +16,19 @@ _MOST_BYTES = 4 << 20
 
 
 def keep_for(folder: str, ledger_bytes: int) -> None:
-    """An erasure logs each page that it changes, so it may need as much again as the ledger."""
+    """Grow the reserve to suit a ledger of this size, up to a limit.
+
+    An erasure logs each page that it changes, so it may need as much space again as the ledger.
+    """
     _fill(os.path.join(folder, RESERVE_FILE), min(_LEAST_BYTES + ledger_bytes, _MOST_BYTES))
 
 
 @contextmanager
 def lent(folder: str) -> Iterator[None]:
-    """The space is taken back at once, before other writes or other programs use it up."""
+    """Free the reserved space for the duration of the block.
+
+    It is reserved again straight afterwards, before other writes or programs use it up.
+    """
     path = os.path.join(folder, RESERVE_FILE)
     size = 0
     with suppress(OSError):
@@ -36,13 +42,19 @@ def lent(folder: str) -> Iterator[None]:
 
 
 def recover(folder: str) -> None:
-    """Closing the databases frees their logs, which may have taken part of what was lent."""
+    """Top up an existing reserve to its minimum size.
+
+    Call it after closing the databases, which frees any reserved space that their logs took.
+    """
     if os.path.exists(path := os.path.join(folder, RESERVE_FILE)):
         _fill(path, _LEAST_BYTES)
 
 
 def _fill(path: str, wanted: int) -> None:
-    """As far as there is room. Nothing should fail for want of a reserve."""
+    """Grow the file to `wanted` bytes, as far as there is room.
+
+    Errors are ignored, since nothing should fail for lack of a reserve.
+    """
     if (size := _size(path)) >= wanted:
         return
     flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)

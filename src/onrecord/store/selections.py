@@ -1,4 +1,4 @@
-"""A `Selection` as SQL on the catalog, which the query must call `c`."""
+"""Translates a `Selection` into SQL conditions on the catalog, which must be aliased `c`."""
 
 from collections.abc import Callable, Sequence
 
@@ -62,7 +62,7 @@ def where(
 
 
 def is_tallied(selection: Selection) -> bool:
-    """Whether the tally has every column that the selection needs."""
+    """Return whether the `tally` table has every column needed to count this selection."""
     return (
         selection.replace(statuses=None, trusts=None, pack=None, projects=None, readable=None)
         == Selection()

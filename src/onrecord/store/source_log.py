@@ -1,7 +1,7 @@
-"""A session's log of what it read and wrote, as checksums in the order of their arrival.
+"""A session's log of what it read and wrote, as checksums in order of arrival.
 
-It is a file that hooks append to without a lock. It fails closed: if an entry cannot be added the
-file is removed, and a session without a log counts as having read outside content unseen.
+Hooks append to the file without a lock. It fails closed: if an entry cannot be added the file is
+removed, and a session without a log counts as having read outside content that no hook saw.
 """
 
 import os
@@ -20,26 +20,26 @@ from onrecord.store.flags import MARKS_FOLDER, FlagFiles
 
 _KIND = "sources"
 _HEADER_BYTES = 4
-# Past the first size, what supplies words is no longer logged. Past the second, nothing is.
+# Past the first size, local output and file entries are skipped. Past the second, writes fail.
 _FULL_BYTES, _LARGEST_BYTES = 2 << 20, 4 << 20
 _APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
 class LogEntryKind(IntEnum):
-    """What one entry of the log holds."""
+    """The kinds of entry in a source log."""
 
     WHOLE = 1  # as the first entry: the session had read nothing from outside before
     GAP = 2  # outside content may have arrived that no hook saw
     EXPECTED = 3  # the name of a call that brings outside content, when it starts
-    ARRIVED = 4  # and when it has ended
+    ARRIVED = 4  # the name of such a call, when it has ended
     OUTSIDE = 5  # checksums of outside content
-    USER = 6  # of the user's own words
-    LOCAL = 7  # of a local command's output
-    UNVOUCHED = 8  # of a dependency's or the host's file
-    COMMAND = 9  # of a command that the agent ran
-    AUTHORED = 10  # of text that an agent wrote
+    USER = 6  # checksums of the user's own words
+    LOCAL = 7  # checksums of a local command's output
+    UNVOUCHED = 8  # checksums of a dependency's or the host's file
+    COMMAND = 9  # checksums of a command that the agent ran
+    AUTHORED = 10  # checksums of text that an agent wrote
     READ = 11  # the encoded path of a project's file that it read
-    EDITED = 12  # or wrote to
+    EDITED = 12  # the encoded path of a project's file that it wrote to
     SEEN = 13  # the name of a call whose writes were judged, and checksums of its files' lines
     LOST = 14  # the log of what came before is gone
 
@@ -49,10 +49,12 @@ MET_OUTSIDE = (LogEntryKind.GAP, LogEntryKind.LOST, LogEntryKind.OUTSIDE, LogEnt
 THIRD_PARTY = (*MET_OUTSIDE, LogEntryKind.UNVOUCHED)
 
 _CHECKSUMS = range(LogEntryKind.OUTSIDE, LogEntryKind.AUTHORED + 1)
-_SUPPLYING = (LogEntryKind.LOCAL, LogEntryKind.READ, LogEntryKind.EDITED, LogEntryKind.SEEN)
+_SKIPPED_WHEN_FULL = (LogEntryKind.LOCAL, LogEntryKind.READ, LogEntryKind.EDITED, LogEntryKind.SEEN)
 
 
 class SourceLog:
+    """One session's log file. Each entry is a kind byte, a three-byte length and the data."""
+
     def __init__(self, vault_folder: str, principal: str, session: str) -> None:
         self._vault_folder = vault_folder
         self._name = f"{name_for(principal)[:8]}-{session}"
@@ -60,6 +62,7 @@ class SourceLog:
 
     @property
     def exists(self) -> bool:
+        """Whether the log file exists."""
         return os.path.exists(self._path)
 
     def begin(self, first: LogEntryKind) -> None:
@@ -74,6 +77,7 @@ class SourceLog:
         self.add_bytes(entry, array("I", sorted(checksums)).tobytes())
 
     def add_bytes(self, entry: LogEntryKind, data: bytes) -> None:
+        """Append an entry if the log exists. If the write fails, erase the log."""
         try:
             self._write(_APPEND, entry, data)
         except FileNotFoundError:
@@ -82,7 +86,7 @@ class SourceLog:
             self.erase()
 
     def entries(self) -> Iterator[tuple[int, memoryview]]:
-        """Yield each entry with its data. A log that is missing, or cut short, is lost."""
+        """Yield each entry's kind and data. A missing or truncated log yields a `LOST` entry."""
         with file_errors(self._path):
             data = memoryview(read_file(self._path) or b"")
         if not data or data[0] not in (LogEntryKind.WHOLE, LogEntryKind.GAP):
@@ -107,17 +111,25 @@ class SourceLog:
         return bytes(found[-1][len(start) :]) if found else None
 
     def erase(self) -> None:
+        """Delete the log file."""
         FlagFiles(self._vault_folder, _KIND).drop(self._name)
 
     def end(self) -> None:
-        """Erase all but, for a resume, the fact that the session saw no third party's text."""
+        """Erase the log at the end of the session.
+
+        If the session saw no third party's text, a new log records only that, in case it is
+        resumed.
+        """
         kinds = {entry for entry, _ in self.entries()}
         self.erase()
         if kinds.isdisjoint({*THIRD_PARTY} - {LogEntryKind.GAP}):
             self.begin(LogEntryKind.GAP if LogEntryKind.GAP in kinds else LogEntryKind.WHOLE)
 
     def remove(self, checksums: Collection[int]) -> None:
-        """Overwrite these checksums in place, so that hooks can go on appending meanwhile."""
+        """Overwrite these checksums with zeros, in place so that hooks can go on appending.
+
+        Removing a checksum of outside content adds a `LOST` entry.
+        """
         start, lost = 0, False
         with file_errors(self._path), suppress(FileNotFoundError), open(self._path, "r+b") as file:
             data = file.read()
@@ -136,10 +148,11 @@ class SourceLog:
             self.add(LogEntryKind.LOST)
 
     def _write(self, flags: int, entry: LogEntryKind, data: bytes) -> None:
+        """Write one entry with a single system call, subject to the size limits."""
         descriptor = os.open(self._path, flags, FILE_MODE)
         try:
             size = os.fstat(descriptor).st_size
-            if size > _FULL_BYTES and entry in _SUPPLYING:
+            if size > _FULL_BYTES and entry in _SKIPPED_WHEN_FULL:
                 return
             whole = bytes([entry]) + len(data).to_bytes(_HEADER_BYTES - 1) + data
             if size > _LARGEST_BYTES or os.write(descriptor, whole) < len(whole):
@@ -157,5 +170,5 @@ def remove_from_logs(vault_folder: str, principal: str, checksums: Collection[in
 
 
 def expire_logs(vault_folder: str, seconds: float) -> None:
-    """Erase the logs of sessions that have been idle for so long."""
+    """Erase the logs of sessions that have been idle for more than `seconds`."""
     FlagFiles(vault_folder, _KIND).expire(seconds)

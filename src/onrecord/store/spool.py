@@ -1,4 +1,4 @@
-"""Working notes for jobs that are too large for memory."""
+"""Temporary on-disk storage for jobs that are too large for memory."""
 
 import pickle
 from collections.abc import Iterator
@@ -14,9 +14,10 @@ _PAGE = 500
 
 
 class Spool(Generic[Item]):
-    """A mapping in order of insertion, in a private file that has no name and so cannot be left.
+    """An insertion-ordered mapping in a temporary SQLite database.
 
-    It is for ids and hashes, never for text.
+    The file is private and has no name, so it cannot be left behind. Use it for ids and hashes,
+    never for text.
     """
 
     def __init__(self) -> None:
@@ -47,11 +48,12 @@ class Spool(Generic[Item]):
         raise KeyError(key)
 
     def get(self, key: str) -> Item | None:
+        """Return the item for a key, or None."""
         rows = self._run("SELECT item FROM items WHERE key = ?", key)
         return pickle.loads(rows[0][0]) if rows else None
 
     def pages(self) -> Iterator[dict[str, Item]]:
-        """What is added meanwhile is reached as well."""
+        """Yield the items a page at a time, including those added during the iteration."""
         last = 0
         sql = "SELECT n, key, item FROM items WHERE n > ? ORDER BY n LIMIT ?"
         while rows := self._run(sql, last, _PAGE):
@@ -59,6 +61,7 @@ class Spool(Generic[Item]):
             yield {key: pickle.loads(data) for _, key, data in rows}
 
     def items(self) -> Iterator[tuple[str, Item]]:
+        """Yield each key and item, in order of insertion."""
         for page in self.pages():
             yield from page.items()
 

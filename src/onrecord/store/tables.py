@@ -1,4 +1,4 @@
-"""A vault as plain tables, which are the same in every SQL store. Moving copies them."""
+"""Copies a vault between SQL stores, as plain tables that are the same in all of them."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,19 +11,23 @@ PAGE_ROWS = 1_000
 
 
 class Tables(Protocol):
-    """All principals' rows, in one transaction. Booleans are 0 or 1, and vectors are bytes."""
+    """Access to all principals' rows in one transaction. Booleans are 0 or 1; vectors are bytes."""
 
-    def index_key(self) -> bytes: ...
+    def index_key(self) -> bytes:
+        """Return the key from which the index codes are derived."""
 
-    def set_index_key(self, key: bytes) -> None: ...
+    def set_index_key(self, key: bytes) -> None:
+        """Replace the key from which the index codes are derived."""
 
-    def read(self, table: str, columns: Sequence[str]) -> Iterator[Page]: ...
+    def read(self, table: str, columns: Sequence[str]) -> Iterator[Page]:
+        """Yield a table's rows, a page at a time."""
 
-    def write(self, table: str, columns: Sequence[str], page: Page) -> None: ...
+    def write(self, table: str, columns: Sequence[str], page: Page) -> None:
+        """Insert a page of rows into a table."""
 
 
 def copy(source: Tables, target: Tables, layout: Layout) -> list[str]:
-    """Reads every table back, and gives those that then differ from the source's."""
+    """Copy every table, read it back, and return the names of those that differ."""
     target.set_index_key(source.index_key())
     sent = dict.fromkeys(layout, 0)
     for table, columns in layout.items():
@@ -34,5 +38,5 @@ def copy(source: Tables, target: Tables, layout: Layout) -> list[str]:
 
 
 def _digest(page: Page) -> int:
-    """A sum, so that the order of the rows does not matter."""
+    """Return the sum of the rows' hashes, which does not depend on their order."""
     return sum(int.from_bytes(hashlib.sha256(ascii(row).encode()).digest()) for row in page)

@@ -1,4 +1,4 @@
-"""Tokens as rows, whose columns are the same in every SQL store."""
+"""Converts tokens to and from rows, whose columns are the same in every SQL store."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -11,6 +11,7 @@ TOKEN = "principal, id, kind, agent, created_at, expires_at, revoked_at, issued_
 
 
 def token(row: Sequence[Any]) -> Token:
+    """Build a token from the columns of `TOKEN`."""
     principal, token_id, kind, agent, created_at, expires_at, revoked_at, issued_by = row
     return Token(
         id=token_id,
@@ -25,6 +26,7 @@ def token(row: Sequence[Any]) -> Token:
 
 
 def of_token(token: Token) -> tuple[str | None, ...]:
+    """Return a token's values for the columns of `TOKEN`."""
     names = (token.principal, token.id, token.kind, token.agent)
     dates = (token.created_at, token.expires_at, token.revoked_at)
     return *names, *(timestamp(date) if date else None for date in dates), token.issued_by

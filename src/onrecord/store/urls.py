@@ -1,4 +1,4 @@
-"""The URL of a PostgreSQL vault. Hooks read it, so nothing here imports the driver."""
+"""Parses the URL of a PostgreSQL vault. Hooks use it, so it does not import the driver."""
 
 import re
 
@@ -17,7 +17,7 @@ _UNUSABLE = re.compile(r"[\0-\x20\ud800-\udfff]|%00")
 
 
 class DatabaseUrl:
-    """Printed or pickled, it has no password. Only `whole` has."""
+    """A PostgreSQL URL that omits its secrets when printed or pickled. `whole` has them."""
 
     def __init__(self, whole: str) -> None:
         parts = None if _UNUSABLE.search(whole) else _PARTS.fullmatch(whole)
@@ -44,6 +44,7 @@ class DatabaseUrl:
 
 
 def invalid_url() -> InputError:
+    """Return the error for a malformed URL. It does not quote the URL."""
     return InputError(
         "invalid_location",
         "That is not a PostgreSQL URL. Write postgresql://USER@HOST:PORT/DATABASE?OPTION=VALUE, "

@@ -1,4 +1,4 @@
-"""Keyed codes of what agents have written to files on this machine, newest last.
+"""Stores keyed codes of what agents have written to files on this machine, newest last.
 
 They let a destination, or a sentence that was not grounded, be recognised when it comes back from
 a file or a commit. The file is a random key followed by 32-bit codes.
@@ -24,23 +24,26 @@ MOST_CODES = 200_000
 
 
 class WrittenCodes:
+    """One principal's bounded set of checksums, stored as keyed codes in a file."""
+
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks, self._name = FlagFiles(vault_folder, _KIND), name_for(principal)
+        self._flags, self._name = FlagFiles(vault_folder, _KIND), name_for(principal)
         self._folder = os.path.join(vault_folder, MARKS_FOLDER, _KIND)
         self._path = os.path.join(self._folder, self._name)
 
     @property
     def is_empty(self) -> bool:
-        return not self._marks.has(self._name)
+        """Whether the file has yet to be created."""
+        return not self._flags.has(self._name)
 
     def among(self, checksums: Iterable[int]) -> frozenset[int]:
-        """Return those of the checksums that are kept."""
+        """Return those of the checksums that are stored."""
         key, codes = self._read()
         keyed = _keyed(key, checksums) if codes else {}
         return frozenset(map(keyed.__getitem__, keyed.keys() & codes))
 
     def add(self, checksums: Collection[int]) -> None:
-        """Keep the checksums. When there are too many, the older half goes."""
+        """Store the checksums. When there are too many, drop the older half."""
         if not checksums:
             return
         with file_errors(self._path):
@@ -58,6 +61,7 @@ class WrittenCodes:
                     file.write(new.tobytes())
 
     def remove(self, checksums: Collection[int]) -> None:
+        """Remove the checksums, durably."""
         if not self.among(checksums):
             return
         with file_errors(self._path), locked(self._folder):
@@ -66,6 +70,7 @@ class WrittenCodes:
             self._replace(key, array("I", (code for code in codes if code not in doomed)))
 
     def _read(self) -> "tuple[bytes, array[int]]":
+        """Return the file's key and codes, or a new key if there is no valid file."""
         with file_errors(self._path):
             data = read_file(self._path) or b""
         if len(data) < _KEY_BYTES:
@@ -73,11 +78,11 @@ class WrittenCodes:
         return data[:_KEY_BYTES], array("I", data[_KEY_BYTES : len(data) - len(data) % _CODE_BYTES])
 
     def _replace(self, key: bytes, codes: "array[int]") -> None:
-        self._marks.put(self._name, key + codes.tobytes(), durable=True)
+        self._flags.put(self._name, key + codes.tobytes(), durable=True)
 
 
 def _keyed(key: bytes, checksums: Iterable[int]) -> dict[int, int]:
-    """Return each checksum by its code."""
+    """Return a mapping from each checksum's keyed code to the checksum."""
 
     def code(checksum: int) -> int:
         hashed = hashlib.blake2b(checksum.to_bytes(4), key=key, digest_size=_CODE_BYTES)

@@ -1,4 +1,4 @@
-"""Tokens and tickets."""
+"""Stores tokens and tickets in PostgreSQL."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -11,6 +11,8 @@ from onrecord.store.token_rows import TOKEN
 
 
 class PostgresAccess:
+    """The PostgreSQL implementation of `AccessStore`, which documents its methods."""
+
     def __init__(self, database: PostgresDatabase) -> None:
         self._database = database
 

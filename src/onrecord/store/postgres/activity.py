@@ -1,4 +1,4 @@
-"""Session scratch and the read audit. Nothing here takes a principal's lock."""
+"""Stores session scratch and the audit log of reads, without taking a principal's lock."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -23,10 +23,11 @@ _INDEXED_CHARACTERS = 12
 
 
 class PostgresActivity:
-    """Exposure is a column, which every server sees.
+    """The PostgreSQL implementation of `Activity`, which documents its methods.
 
-    Local hooks must be able to expose a session while the database is out of reach. So a session
-    that they have opened (`hooked`) is clean only while its mark is on their host as well.
+    Exposure is a column, which every server sees. But local hooks must be able to expose a session
+    while the database is unreachable. So a session that they opened (`hooked`) is unexposed only
+    while its flag file is on their host as well.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class PostgresActivity:
     ) -> None:
         self._database = database
         self._eraser = eraser
-        self._marks = marks
+        self._exposure_flags = marks
         self._hooked = hooked
 
     def open_session(
@@ -49,7 +50,9 @@ class PostgresActivity:
                 *(session, state.watched, timestamp(now), state.exposed, self._hooked),
             )
             if is_new and self._hooked:
-                (self._marks.expose if state.exposed else self._marks.begin)(principal, session)
+                (self._exposure_flags.expose if state.exposed else self._exposure_flags.begin)(
+                    principal, session
+                )
 
     def session(self, principal: str, session: str, since: datetime) -> SessionState | None:
         with self._database.reading(principal) as scope:
@@ -65,7 +68,7 @@ class PostgresActivity:
                 )
                 scratch[table] = tuple(map(read, reversed(latest)))
         [(watched, exposed, marked)] = found
-        exposed = exposed or (marked and self._marks.is_exposed(principal, session))
+        exposed = exposed or (marked and self._exposure_flags.is_exposed(principal, session))
         return SessionState(watched=watched, exposed=exposed, **scratch)
 
     def unwatch(self, principal: str, session: str) -> None:
@@ -73,7 +76,7 @@ class PostgresActivity:
             scope.rows(f"UPDATE sessions SET watched = false WHERE {_SESSION} AND watched", session)
 
     def expose(self, principal: str, session: str) -> None:
-        self._marks.expose(principal, session)
+        self._exposure_flags.expose(principal, session)
         with self._database.changing(principal) as scope:
             sql = f"UPDATE sessions SET exposed = true WHERE {_SESSION} AND NOT exposed"
             scope.rows(sql, session)
@@ -94,7 +97,7 @@ class PostgresActivity:
                 kept = scope.rows(f"SELECT n, {columns} FROM {table} WHERE principal = $1")
                 if chosen := [row[0] for row in kept if doomed(read(row[1:]))]:
                     erased += _erase(scope, table, "n = ANY ($2::bigint[])", chosen)
-            # Scratch that was deleted lately, and awaits its rewrite, may have said the same.
+            # Recently deleted scratch may hold the same text, so its rewrite is due now too.
             waiting = scope.connection.rows("SELECT relation FROM erasures WHERE due > now()")
             note_erasure(scope, {table for (table,) in waiting})
         self._eraser.expect()
@@ -117,14 +120,14 @@ class PostgresActivity:
                 *(timestamp(scratch_before), timestamp(sessions_before), SCRATCH_DELAY_SECONDS),
             )
             for principal, session in idle:
-                self._marks.expose(principal, session)
+                self._exposure_flags.expose(principal, session)
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
         self._add(principal, "reads", *activity_rows.of_read(entry))
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         with self._database.reading(principal) as scope:
-            sql = f"{_naming(scope, receipt_id)} AND receipt = $2 ORDER BY n DESC LIMIT 1"
+            sql = f"{_reads_query(scope, receipt_id)} AND receipt = $2 ORDER BY n DESC LIMIT 1"
             found = scope.rows(sql, receipt_id)
         return activity_rows.read(found[0]) if found else None
 
@@ -140,7 +143,7 @@ class PostgresActivity:
     ) -> list[AuditEntry]:
         with self._database.reading(principal) as scope:
             found = scope.rows(
-                f"""{_naming(scope, record_id)}
+                f"""{_reads_query(scope, record_id)}
                         AND actor = coalesce($2, actor) AND actor IS DISTINCT FROM $3
                         AND strpos(records || ' ' || withheld, $4) > 0
                     ORDER BY n DESC LIMIT $5 OFFSET $6""",
@@ -154,8 +157,11 @@ class PostgresActivity:
             scope.rows(f"INSERT INTO {table} VALUES (DEFAULT, {places})", *values)
 
 
-def _naming(scope: Scope, id: str | None) -> str:
-    """A query for the reads that may name this record or receipt. Without one, for all."""
+def _reads_query(scope: Scope, id: str | None) -> str:
+    """Return a query for the reads that may name this record or receipt, or for all reads.
+
+    With an id, it also narrows the scope's `read_ids` to it.
+    """
     if not id:
         return _READS
     scope.seek([id[-_INDEXED_CHARACTERS:]])
@@ -163,6 +169,7 @@ def _naming(scope: Scope, id: str | None) -> str:
 
 
 def _erase(scope: Scope, table: str, condition: str, value: object) -> int:
+    """Delete the matching scratch, schedule the table's rewrite, and return the count."""
     gone = scope.rows(
         f"DELETE FROM {table} WHERE principal = $1 AND {condition} RETURNING 1", value
     )

@@ -1,4 +1,4 @@
-"""One connection, set up so that row security holds for it."""
+"""A PostgreSQL connection, set up so that row security applies to it."""
 
 from contextlib import suppress
 from typing import Any
@@ -17,7 +17,7 @@ Row = tuple[Any, ...]
 CONFINED_ROLE = "pg_database_owner"
 
 _OLDEST_SERVER = 15_00_00
-# A server that has vanished is given up in seconds. The URL can say otherwise.
+# Give up on an unreachable server within seconds. The URL can override these.
 _DEFAULTS = {
     "connect_timeout": "5",
     "fallback_application_name": "onrecord",
@@ -26,7 +26,7 @@ _DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "15000",
 }
-# Plans are kept, and one that was made for a small table must still do when the table has grown.
+# Plans are cached, so one made for a small table must still be good when the table has grown.
 # The keepalives free the locks of a client that has vanished.
 _SET_UP = """
 SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;
@@ -42,6 +42,8 @@ _CONFINE = f"""SELECT set_config('role', '{CONFINED_ROLE}', false) FROM pg_roles
 
 
 class PostgresConnection:
+    """A psycopg connection with onrecord's session settings, which raises onrecord's errors."""
+
     def __init__(self, url: DatabaseUrl, timeout: float) -> None:
         self._url = url
         self._driver = _connect(url)
@@ -58,16 +60,19 @@ class PostgresConnection:
 
     @property
     def is_idle(self) -> bool:
+        """Whether the connection is usable and outside any transaction."""
         return self._driver.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE
 
     def find_tables(self) -> None:
+        """Set the search path to the `onrecord` schema and pgvector's."""
         self.script(_FIND_TABLES)
 
     def confine(self) -> None:
-        """A superuser is exempt from row security, and so works under another role."""
+        """Switch to a role that row security applies to, if the user is exempt from it."""
         self.script(_CONFINE)
 
     def rows(self, sql: str, *values: object) -> list[Row]:
+        """Run one statement with its values bound to `$1`, `$2` and so on, and return its rows."""
         try:
             cursor = self._cursor.execute(sql, values, binary=True)
             return cursor.fetchall() if cursor.rownumber is not None else []
@@ -75,7 +80,7 @@ class PostgresConnection:
             raise failure(error, self._url) from None
 
     def script(self, sql: str) -> Any:
-        """Several statements in one round trip. Gives the first value of the last, if any."""
+        """Run several statements in one round trip, and return the last one's first value."""
         try:
             cursor = self._cursor.execute(sql, prepare=False)
             while cursor.nextset():
@@ -86,7 +91,7 @@ class PostgresConnection:
         return row[0] if row else None
 
     def commit(self) -> None:
-        """Returns only on the server's word that the transaction is committed."""
+        """Commit, and raise unless the server confirms that the transaction is committed."""
         try:
             self.script("COMMIT")
         except StoreError as error:
@@ -96,10 +101,12 @@ class PostgresConnection:
             raise StoreError("busy", f"{self._url} gave up the transaction. Try again.")
 
     def abandon(self) -> None:
+        """Roll back, ignoring errors."""
         with suppress(StoreError):
             self.script("ROLLBACK")
 
     def close(self) -> None:
+        """Close the connection."""
         self._driver.close()
 
     def _refuse_unfit_server(self) -> None:
@@ -113,7 +120,10 @@ class PostgresConnection:
 
 
 def literal(text: str) -> str:
-    """For `script`, which binds no values. As hex digits, no text can be syntax."""
+    """Return a SQL expression for a text, for use in `script`, which binds no values.
+
+    The text is written as hex digits, so it cannot be read as syntax.
+    """
     return f"convert_from(decode('{text.encode().hex()}', 'hex'), 'UTF8')"
 
 
@@ -124,5 +134,5 @@ def _connect(url: DatabaseUrl) -> psycopg.Connection[Row]:
         return psycopg.connect(autocommit=True, prepare_threshold=1, **options)
     except (psycopg.Error, UnicodeError) as error:
         refused = refusal(error, url)
-    # Raised out here, so that the driver's error is not even its context.
+    # Raised outside the handler, so that the driver's error is not attached as its context.
     raise refused

@@ -1,4 +1,4 @@
-"""Transactions, each bound to one principal, and the locks that hold across processes."""
+"""Opens transactions that are bound to one principal, and takes locks across processes."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -30,34 +30,44 @@ class Scope:
         self._sought = ""
 
     def rows(self, sql: str, *values: object) -> list[Row]:
+        """Run a statement with `values` bound from `$2` on, and return its rows."""
         return self.connection.rows(self.sharded(sql), self.principal, *values)
 
     def column(self, sql: str, *values: object) -> list[Any]:
+        """Run a statement and return its first column."""
         return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: object) -> Any:
+        """Run a statement and return its first value, or None if there are no rows."""
         return next(iter(self.column(sql, *values)), None)
 
     def seek(self, codes: Sequence[str] = ()) -> None:
-        """Narrows `terms_#` and `read_ids` to the rows with a code. With none, they have all."""
+        """Narrow `terms_#` and `read_ids` to the rows with any of the codes, if any are given.
+
+        It holds until the next call or the end of the transaction. No codes means all rows.
+        """
         if (sought := "|".join(codes)) != self._sought:
             self.connection.rows("SELECT set_config('onrecord.sought', $1, true)", sought)
             self._sought = sought
 
     def sharded(self, sql: str) -> str:
+        """Replace `_#` in table names with the principal's shard suffix."""
         return sql.replace("_#", self._shard)
 
 
 class PostgresDatabase:
-    """Safe to share between threads: each transaction has a connection to itself."""
+    """A vault's PostgreSQL database, which is migrated on opening.
+
+    It is safe to share between threads: each transaction has a connection to itself.
+    """
 
     def __init__(self, url: DatabaseUrl, timeout: float, *, create: bool = True) -> None:
         self.url = url
         self.timeout = timeout
-        self.pool = Pool(self._confined, timeout)
+        self.pool = Pool(self._connect_confined, timeout)
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
-        self._relied_on: dict[PostgresConnection, int] = {}
+        self._lock_connections: dict[PostgresConnection, int] = {}
         connection = self.unconfined()
         try:
             migrate(connection, url, create=create)
@@ -71,25 +81,32 @@ class PostgresDatabase:
         self.pool.give_back(connection)
 
     def unconfined(self) -> PostgresConnection:
-        """As the URL's own user, for changes to the tables themselves. Close it."""
+        """Open a connection as the URL's own user, for changes to the tables themselves.
+
+        The caller must close it.
+        """
         return PostgresConnection(self.url, self.timeout)
 
     def value(self, sql: str) -> Any:
-        """Of one statement, on what belongs to no principal."""
+        """Run one statement on data that belongs to no principal, and return its first value."""
         with self.pool.starting(sql) as (_, value):
             return value
 
     def reading(self, principal: str) -> AbstractContextManager[Scope]:
+        """Open a read-only snapshot for one principal."""
         return self._transaction(principal, SNAPSHOT)
 
     def changing(self, principal: str, *, durable: bool = True) -> AbstractContextManager[Scope]:
-        """Without the principal's lock. Without `durable`, a crash may undo it."""
+        """Open a write transaction that does not take the principal's lock.
+
+        Without `durable`, a crash may undo it.
+        """
         hurried = "" if durable else "; SET LOCAL synchronous_commit = off"
         return self._transaction(principal, CHANGE + hurried)
 
     @contextmanager
     def writing(self, principal: str, *, wait: bool) -> Iterator[Scope]:
-        """With the principal's lock, and nobody else's."""
+        """Open a write transaction that holds this principal's lock, and blocks no other."""
         self._require_locks()
         key = _lock_key("chain", principal)
         lock = f"pg_advisory_xact_lock({key})" if wait else f"pg_try_advisory_xact_lock({key})"
@@ -107,31 +124,35 @@ class PostgresDatabase:
 
     @contextmanager
     def housekeeping(self, begin: str = SNAPSHOT) -> Iterator[PostgresConnection]:
-        """The one way past row security, for work that is about all principals."""
+        """Open a transaction that sees all principals' rows: the only way past row security."""
         with self.pool.starting(f"{begin}; {EVERYONE}") as (connection, _):
             yield connection
             connection.commit()
 
     @contextmanager
     def exclusive_lock(self, name: str, timeout: float) -> Iterator[bool]:
-        """Whether the lock was got within so many seconds. A crash releases it."""
+        """Try to hold a named lock across processes, and yield whether it was acquired in time.
+
+        A crash releases it.
+        """
         key = _lock_key("job", name)
         with closing(PostgresConnection(self.url, timeout)) as connection:
             try:
                 connection.script(f"SET idle_session_timeout = 0; SELECT pg_advisory_lock({key})")
-                self._relied_on[connection] = threading.get_ident()
+                self._lock_connections[connection] = threading.get_ident()
             except StoreError as error:
                 if error.code != "busy":
                     raise
             try:
-                yield connection in self._relied_on
+                yield connection in self._lock_connections
             finally:
-                self._relied_on.pop(connection, None)
+                self._lock_connections.pop(connection, None)
 
     def close(self) -> None:
+        """Close the connection pool."""
         self.pool.close()
 
-    def _confined(self) -> PostgresConnection:
+    def _connect_confined(self) -> PostgresConnection:
         connection = self.unconfined()
         try:
             connection.confine()
@@ -148,7 +169,10 @@ class PostgresDatabase:
 
     @contextmanager
     def _first_in_queue(self, principal: str, wait: bool) -> Iterator[None]:
-        """Threads queue here, so that one busy principal cannot fill the pool with waiters."""
+        """Hold this process's lock for a principal.
+
+        Threads queue here, so that one busy principal cannot fill the pool with waiters.
+        """
         with self._queues_lock:
             queue = self._queues.setdefault(principal, threading.Lock())
         if not queue.acquire(timeout=self.timeout if wait else 0):
@@ -159,8 +183,11 @@ class PostgresDatabase:
             queue.release()
 
     def _require_locks(self) -> None:
-        """A lock goes with its connection, and then the work that it guarded must stop."""
-        for connection, thread in self._relied_on.copy().items():
+        """Raise if a connection that holds one of this thread's named locks has been lost.
+
+        A lock is released with its connection, and the work that it guarded must then stop.
+        """
+        for connection, thread in self._lock_connections.copy().items():
             if thread == threading.get_ident():
                 connection.script("SELECT")
 
@@ -171,6 +198,7 @@ class PostgresDatabase:
 
 
 def _bound_to(principal: str) -> str:
+    """Return the SQL that restricts the current transaction to a principal's rows."""
     return f"SELECT set_config('onrecord.principal', {literal(principal)}, true)"
 
 

@@ -19,7 +19,7 @@ from onrecord.store.postgres.database import PostgresDatabase, Scope
 SCRATCH_DELAY_SECONDS = 300
 
 _OUTSTANDING = "SELECT array_agg(transaction::text) FROM erasures WHERE due <= now()"
-# The age of the oldest transaction whose deletions something here can still see past.
+# The age of the oldest snapshot or transaction that may still see deleted rows.
 _HORIZON = """SELECT greatest(
     (SELECT max(greatest(age(backend_xmin), age(backend_xid))) FROM pg_stat_activity
         WHERE datid IS NULL OR datname = current_database()),
@@ -31,7 +31,7 @@ _DUE = f"""SELECT relation, array_agg(transaction::text),
 _LOCK = int.from_bytes(b"onrErase")
 # While a rewrite waits for its table, everyone else who wants that table waits behind it.
 _LOCK_WAIT = "250ms"
-# So it does not queue behind what looks like a long transaction. Another role's shows no start.
+# So it skips a table that a long transaction holds. Another role's start is hidden, so counts too.
 _HELD_LONG = f"""SELECT FROM pg_locks l LEFT JOIN pg_stat_activity USING (pid)
     WHERE relation = $1::text::regclass AND granted
         AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
@@ -42,7 +42,10 @@ _PAUSE_SECONDS = 2.0
 
 
 def note_erasure(scope: Scope, tables: Collection[str], delay: int = 0) -> None:
-    """In the erasing transaction itself, so that a crash cannot leave the job forgotten."""
+    """Record that these tables must be rewritten, in `delay` seconds.
+
+    Call it in the erasing transaction itself, so that a crash cannot lose the job.
+    """
     if tables:
         scope.connection.rows(
             """INSERT INTO erasures (relation, due)
@@ -51,47 +54,64 @@ def note_erasure(scope: Scope, tables: Collection[str], delay: int = 0) -> None:
         )
 
 
-class _Caller(threading.local):
+class _ThreadState(threading.local):
+    """The erasures that the current thread is waiting for."""
+
     expecting = False
     # The transactions that were due when this thread last erased. None stands for all.
     awaited: frozenset[str] | None = None
 
 
 class Eraser:
+    """Rewrites the tables that `note_erasure` has recorded."""
+
     def __init__(self, database: PostgresDatabase) -> None:
         self._database = database
         self._next_try = 0.0
-        self._caller = _Caller()
+        self._thread_state = _ThreadState()
 
     def expect(self) -> None:
-        """This thread has just erased something, and someone awaits the result."""
-        self._caller.expecting, self._caller.awaited = True, None
+        """Note that this thread has just erased something, so that its next `finish` tries hard."""
+        self._thread_state.expecting, self._thread_state.awaited = True, None
 
     def is_finished(self) -> bool:
+        """Return whether no rewrite is due, without doing any."""
         return not self._database.value(_OUTSTANDING)
 
     def finish(self, *, own: bool) -> bool:
-        caller = self._caller
+        """Try to do the rewrites that are due, and return whether none is left.
+
+        Args:
+            own: Count only those that were due when this thread last erased.
+        """
+        caller = self._thread_state
         expected, caller.expecting = caller.expecting, False
         due = frozenset(self._database.value(_OUTSTANDING) or ())
         if expected:
             caller.awaited = due
         if own and caller.awaited is not None:
             due &= caller.awaited
-        finished = not due or (self._is_time(expected) and self._work_off(due, expected))
+        finished = not due or (
+            self._should_try(expected) and self._rewrite_until_done(due, expected)
+        )
         if finished and not own:
             self._next_try = math.inf
         return finished
 
-    def _is_time(self, expected: bool) -> bool:
+    def _should_try(self, expected: bool) -> bool:
+        """Return whether to try a rewrite now: at once after erasing, or else after a pause."""
         # Whoever erased has a head start, so that another principal's call is not given the work.
         now = time.monotonic()
         is_time = expected or now >= self._next_try
         self._next_try = min(math.inf if is_time else self._next_try, now + _PAUSE_SECONDS)
         return is_time
 
-    def _work_off(self, due: frozenset[str], expected: bool) -> bool:
-        """Whether these are done. Others may go on erasing for ever, so later ones do not count."""
+    def _rewrite_until_done(self, due: frozenset[str], expected: bool) -> bool:
+        """Try to complete the erasures of the `due` transactions, and return whether it did.
+
+        Later erasures do not count, since others may go on erasing for ever. It waits for the lock
+        and for readers only if `expected`.
+        """
         with closing(self._database.unconfined()) as connection:
             connection.script(f"SET lock_timeout = '{_LOCK_WAIT}'; SET statement_timeout = 0")
 
@@ -114,7 +134,7 @@ class Eraser:
 
 
 def _attempts(seconds: float) -> Iterator[None]:
-    """At least one."""
+    """Yield once, and then at each polling interval until `seconds` have passed."""
     deadline = time.monotonic() + seconds
     yield
     while time.monotonic() < deadline:
@@ -123,6 +143,7 @@ def _attempts(seconds: float) -> Iterator[None]:
 
 
 def _rewrite_due(connection: PostgresConnection) -> None:
+    """Rewrite each due table whose deleted rows no transaction can still see."""
     for table, transactions, unseen in connection.rows(_DUE):
         if unseen and _rewrite(connection, table):
             connection.rows(
@@ -132,7 +153,10 @@ def _rewrite_due(connection: PostgresConnection) -> None:
 
 
 def _rewrite(connection: PostgresConnection, table: str) -> bool:
-    """For a user who does not own the table, VACUUM does nothing and reports no error."""
+    """Run VACUUM FULL on a table unless it is held, and return whether its file changed.
+
+    For a user who does not own the table, VACUUM does nothing and reports no error.
+    """
     name = sql.Identifier("onrecord", table).as_string()
     if connection.rows(_HELD_LONG, name):
         return False

@@ -1,4 +1,4 @@
-"""Turns the driver's errors into ours. Its own words may quote a password or a row, so they go."""
+"""Turns the driver's errors into ours, without its messages, which may quote secrets or rows."""
 
 import psycopg
 
@@ -41,6 +41,7 @@ _BY_WORDS = {
 
 
 def failure(error: psycopg.Error, url: DatabaseUrl) -> OnrecordError:
+    """Return the error to raise for a failed statement."""
     state = error.sqlstate or ""
     if isinstance(error, psycopg.DataError) and not state:
         return InputError("invalid_text", "PostgreSQL cannot hold a NUL character. Remove it.")
@@ -49,11 +50,11 @@ def failure(error: psycopg.Error, url: DatabaseUrl) -> OnrecordError:
 
 
 def refusal(error: Exception, url: DatabaseUrl) -> OnrecordError:
-    """Why no connection was made."""
+    """Return the error to raise for a failure to connect."""
     said = str(error)
     if not isinstance(error, psycopg.OperationalError) or "invalid " in said:
         return invalid_url()
-    # Of a server with no room, the message names a role or a database too.
+    # A "too many connections" message also names a role or a database, so it must not match.
     for words, (code, message) in () if "too many" in said else _BY_WORDS.items():
         if any(word in said for word in words):
             return StoreError(code, message.format(url=url))
@@ -61,6 +62,7 @@ def refusal(error: Exception, url: DatabaseUrl) -> OnrecordError:
 
 
 def unknown_fate(url: DatabaseUrl) -> StoreError:
+    """Return the error for a connection lost during a commit, whose outcome is unknown."""
     return StoreError(
         UNAVAILABLE,
         f"The connection to {url} was lost during a commit, so the change may or may not have "

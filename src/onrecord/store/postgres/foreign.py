@@ -1,4 +1,4 @@
-"""Keys, imports and records' names in other formats. Names are indexed as keyed codes."""
+"""Stores keys, imports and records' aliases in PostgreSQL. Aliases are indexed as keyed codes."""
 
 from collections.abc import Collection, Sequence
 
@@ -11,8 +11,8 @@ from onrecord.store.codes import Codebook
 from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.selections import DATED, WANTED, lookup, selected
 
-# A dependent without an alias passes nothing on, so a chain is walked only once.
-_BOUND = f"""WITH RECURSIVE bound (n) AS (
+# A record and its dependents. The walk stops at one with no alias, so a chain is walked only once.
+_AFFECTED = f"""WITH RECURSIVE bound (n) AS (
         SELECT $2::bigint UNION SELECT source FROM bound, {lookup("links", "target = bound.n")} l
         WHERE bound.n = $2
             OR (SELECT hash FROM aliases WHERE principal = $1 AND record = bound.n) IS NOT NULL)
@@ -29,6 +29,8 @@ _UNERASED = f"""SELECT n FROM {WANTED}, {lookup("contents_#", "record = r.n")} t
 
 
 class PostgresForeign:
+    """The PostgreSQL implementation of `ForeignWriter`, which documents its methods."""
+
     def __init__(self, scope: Scope, codes: Codebook) -> None:
         self._scope = scope
         self._codes = codes
@@ -81,10 +83,10 @@ class PostgresForeign:
         return {i: Alias(name=name, hash=digest, proof=proof) for i, name, digest, proof in found}
 
     def named(self, name: str) -> str | None:
-        return next(iter(self._having("code", name)), None)
+        return next(iter(self._ids_by_code("code", name)), None)
 
     def alike(self, likeness: str) -> list[str]:
-        return self._having("likeness", likeness)
+        return self._ids_by_code("likeness", likeness)
 
     def links_to(self, ids: Collection[str], types: Collection[str]) -> list[Link]:
         return self._links(
@@ -122,7 +124,7 @@ class PostgresForeign:
             self._scope.rows("INSERT INTO imports VALUES ($1, $2)", batch)
 
     def set_alias(self, record_id: str, alias: Alias, links: Sequence[Link]) -> None:
-        n, *targets = map(self._row, [record_id, *(link.target for link in links)])
+        n, *targets = map(self._unerased_serial, [record_id, *(link.target for link in links)])
         if n is None or None in targets:
             return
         self._scope.rows(
@@ -146,13 +148,22 @@ class PostgresForeign:
     def add_retry(self, request_id: str, retry: Retry) -> None:
         self._scope.rows(
             "INSERT INTO retries VALUES ($1, $2, $3, $4, $5)",
-            *(self._code(request_id), self._row(retry.record), retry.digest, retry.state),
+            *(
+                self._code(request_id),
+                self._unerased_serial(retry.record),
+                retry.digest,
+                retry.state,
+            ),
         )
 
     def erase(self, n: int) -> list[str]:
-        """Gives the tables from which it removed a hash."""
+        """Erase the alias and links of the record with serial `n`, and hashes derived from it.
+
+        Returns:
+            The tables from which a hash was removed.
+        """
         bound = "principal = $1 AND record = ANY ($2::bigint[])"
-        records = self._scope.column(_BOUND, n)
+        records = self._scope.column(_AFFECTED, n)
         changed = {
             "retries": f"UPDATE retries SET digest = NULL WHERE {bound}",
             "aliases": f"""UPDATE aliases SET (code, name, hash, proof) = (NULL, NULL, NULL, NULL)
@@ -168,7 +179,7 @@ class PostgresForeign:
         )
         return tables
 
-    def _having(self, column: str, value: str) -> list[str]:
+    def _ids_by_code(self, column: str, value: str) -> list[str]:
         return self._scope.column(
             f"""SELECT id FROM {lookup("aliases", f"{column} = $2")} a,
                     {lookup("records", "n = a.record")} r ORDER BY a.record""",
@@ -179,7 +190,7 @@ class PostgresForeign:
         found = self._scope.rows(sql, *values)
         return [Link(source=source, type=kind, target=target) for source, kind, target in found]
 
-    def _row(self, record_id: str) -> int | None:
-        """None once the record is erased."""
+    def _unerased_serial(self, record_id: str) -> int | None:
+        """Return a record's serial, or None if it is unknown or erased."""
         n: int | None = self._scope.value(_UNERASED, [record_id])
         return n

@@ -13,14 +13,14 @@ _TRIGGERS = {
 _OURS = "relnamespace = 'onrecord'::regnamespace"
 _ENABLED = f"""SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
     WHERE {_OURS} AND tgenabled IN ('O', 'A')"""
-# Permissive policies add up, so a second one opens the table.
+# Permissive policies are joined with OR, so a second one would expose other principals' rows.
 _OPEN = f"""SELECT relname::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
     WHERE {_OURS} AND relkind = 'r' AND attname = 'principal' AND NOT (
         relrowsecurity AND relforcerowsecurity AND ARRAY[true] = ARRAY(
             SELECT pg_get_expr(polqual, polrelid) LIKE 'COALESCE(((principal = current_setting(%'
             FROM pg_policy WHERE polrelid = c.oid AND polpermissive))
     ORDER BY 1"""
-# Without this policy, a search of the table matches every row.
+# Without the policy `sought`, a search of these tables matches every row.
 _SEARCHED = {"read_ids", *(f"terms_{shard}" for shard in range(SHARDS))}
 _NARROWED = f"""SELECT relname::text FROM pg_policy JOIN pg_class c ON c.oid = polrelid
     WHERE {_OURS} AND polname = 'sought' AND NOT polpermissive
@@ -28,6 +28,7 @@ _NARROWED = f"""SELECT relname::text FROM pg_policy JOIN pg_class c ON c.oid = p
 
 
 def faults(connection: PostgresConnection) -> list[str]:
+    """Return a line for each trigger or row security policy that is missing or altered."""
     lacking = sorted(_TRIGGERS - set(connection.rows(_ENABLED)))
     wide = sorted(_SEARCHED - {table for (table,) in connection.rows(_NARROWED)})
     return [

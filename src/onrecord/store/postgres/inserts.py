@@ -1,4 +1,4 @@
-"""Holds new rows back, and inserts them into all their tables in one round trip."""
+"""Buffers new rows, and inserts them into all their tables in one round trip."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ _FEWEST_DRAWN, _MOST_DRAWN = 2, 512
 
 
 class PostgresInserts(Scope):
-    """Any other statement sees the rows as if they had been inserted at once."""
+    """A `Scope` that buffers inserts, and flushes them before any other statement."""
 
     def __init__(self, connection: PostgresConnection, principal: str) -> None:
         super().__init__(connection, principal)
@@ -33,7 +33,7 @@ class PostgresInserts(Scope):
         self._drawn = _FEWEST_DRAWN
 
     def number(self) -> int:
-        """Greater than any that this principal has had."""
+        """Return a row number greater than any that this principal has had."""
         if not self._numbers:
             sql = "SELECT nextval('numbers') FROM generate_series(1, $1::bigint) ORDER BY 1 DESC"
             self._numbers = [number for (number,) in self.connection.rows(sql, self._drawn)]
@@ -41,16 +41,19 @@ class PostgresInserts(Scope):
         return self._numbers.pop()
 
     def add(self, table: str, *values: object) -> None:
+        """Buffer a row, given as the values of the table's columns in `_COLUMNS`."""
         row = dict(zip(_COLUMNS[table], values, strict=True), principal=self.principal)
         self._held.setdefault(table, []).append(row)
         if len(self._held[table]) >= _MOST_HELD:
             self.flush()
 
     def rows(self, sql: str, *values: object) -> list[Row]:
+        """Flush the buffer, then run a statement and return its rows."""
         self.flush()
         return super().rows(sql, *values)
 
     def flush(self) -> None:
+        """Insert all buffered rows."""
         held, self._held = self._held, {}
         if held:
             insert(self.connection, {self.sharded(t): held[t] for t in _COLUMNS if t in held})
@@ -59,7 +62,10 @@ class PostgresInserts(Scope):
 def insert(
     connection: PostgresConnection, tables: Mapping[str, Sequence[Mapping[str, object]]]
 ) -> None:
-    """Row security does not allow COPY, and JSON is the next quickest way in."""
+    """Insert rows into several tables with one statement.
+
+    They are sent as JSON: row security does not allow COPY, and JSON is the next quickest way.
+    """
     steps = []
     for number, (table, new) in enumerate(tables.items(), start=1):
         columns = ", ".join(new[0])

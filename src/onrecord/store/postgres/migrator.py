@@ -11,6 +11,11 @@ _LOCK = int.from_bytes(b"onrecord")
 
 
 def migrate(connection: PostgresConnection, url: DatabaseUrl, *, create: bool) -> None:
+    """Run the pending migrations under an advisory lock.
+
+    Args:
+        create: Create the vault if the database has none, rather than raise `InputError`.
+    """
     steps = migrations()
     if (found := _format(connection, url)) == len(steps):
         return
@@ -30,6 +35,7 @@ def migrate(connection: PostgresConnection, url: DatabaseUrl, *, create: bool) -
 
 
 def _format(connection: PostgresConnection, url: DatabaseUrl) -> int:
+    """Return the vault's format number, or 0 if there is none. Raise if it is unusable."""
     tables = connection.script(
         """SELECT array_agg(relname::text) FROM pg_class c JOIN pg_namespace n
            ON n.oid = relnamespace WHERE nspname = 'onrecord' AND relkind = 'r'"""
@@ -53,6 +59,7 @@ def _format(connection: PostgresConnection, url: DatabaseUrl) -> int:
 
 
 def _require_pgvector(connection: PostgresConnection, url: DatabaseUrl) -> None:
+    """Enable the pgvector extension, and raise if it is unavailable or too old."""
     lacking = StoreError(
         "no_pgvector",
         f"{url} needs pgvector 0.7 or later. Install it on the server, and have a superuser run "

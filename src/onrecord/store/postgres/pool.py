@@ -1,7 +1,8 @@
-"""A bounded pool of connections.
+"""A bounded pool of PostgreSQL connections.
 
-`psycopg_pool` connects in the background, so its callers cannot tell a server that is down from one
-that is busy, wait out its back-off after a restart, and find libpq's words in their log.
+`psycopg_pool` is not used because it connects in the background. Its callers cannot tell a server
+that is down from one that is busy, must wait out its back-off after a restart, and get libpq's
+messages in their log.
 """
 
 import threading
@@ -17,20 +18,26 @@ _THREADS_AT_ONCE = 8
 
 
 class Pool:
-    """It admits so many threads. One that is in may open more, so that nesting cannot deadlock."""
+    """A connection pool that limits the number of threads using it at once.
+
+    A thread that has been admitted may open more connections, so that nesting cannot deadlock.
+    """
 
     def __init__(self, connect: Callable[[], PostgresConnection], timeout: float) -> None:
         self._connect = connect
         self._timeout = timeout
         self._idle: list[PostgresConnection] = []
-        self._places = threading.BoundedSemaphore(_THREADS_AT_ONCE)
+        self._slots = threading.BoundedSemaphore(_THREADS_AT_ONCE)
         self._admitted: set[int] = set()
         self._closed = False
 
     @contextmanager
     def starting(self, opening: str) -> Iterator[tuple[PostgresConnection, Any]]:
-        """A connection that has run these statements, and their result. They must be repeatable."""
-        with self._place():
+        """Lend a connection that has run the `opening` statements, together with their result.
+
+        They must be safe to repeat, since they are run again if an idle connection proves dead.
+        """
+        with self._thread_slot():
             connection, result = self._take(opening)
             try:
                 yield connection, result
@@ -38,6 +45,7 @@ class Pool:
                 self.give_back(connection)
 
     def give_back(self, connection: PostgresConnection) -> None:
+        """Roll back any open transaction, and pool the connection or close it if unusable."""
         if not connection.is_idle:
             connection.abandon()
         if connection.is_idle and not self._closed:
@@ -46,10 +54,12 @@ class Pool:
             connection.close()
 
     def close(self) -> None:
+        """Close the idle connections. Those in use close when they are given back."""
         self._closed = True
         self._drop_idle()
 
     def _take(self, opening: str) -> tuple[PostgresConnection, Any]:
+        """Run `opening` on an idle connection or else a new one, and return it and the result."""
         if self._closed:
             raise StoreError("closed", "The vault is closed. Open it again.")
         try:
@@ -78,15 +88,16 @@ class Pool:
                 self._idle.pop().close()
 
     @contextmanager
-    def _place(self) -> Iterator[None]:
+    def _thread_slot(self) -> Iterator[None]:
+        """Hold a slot for this thread, unless it has one, waiting up to the timeout."""
         if (thread := threading.get_ident()) in self._admitted:
             yield
             return
-        if not self._places.acquire(timeout=self._timeout):
+        if not self._slots.acquire(timeout=self._timeout):
             raise StoreError("busy", "Every connection to the database is in use. Try again.")
         self._admitted.add(thread)
         try:
             yield
         finally:
             self._admitted.discard(thread)
-            self._places.release()
+            self._slots.release()

@@ -29,6 +29,8 @@ _LISTED = lookup("catalog", "record = r.n")
 
 
 class PostgresReader(PostgresSearcher):
+    """The PostgreSQL implementation of `Reader`, which documents its methods."""
+
     def __init__(self, scope: Scope, codes: Codebook, host: str) -> None:
         super().__init__(scope, codes)
         self._host = host

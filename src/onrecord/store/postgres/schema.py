@@ -1,4 +1,4 @@
-"""The numbered migrations, in `migrations/`. A released one is never edited: add another."""
+"""Loads the numbered migrations in `migrations/`. Never edit a released one: add another."""
 
 import zlib
 from functools import cache
@@ -10,10 +10,12 @@ SHARDED = ("contents", "terms", "vectors")
 
 
 def shard_of(principal: str) -> int:
+    """Return the number of the shard that holds a principal's text, terms and vectors."""
     return zlib.crc32(principal.encode()) % SHARDS
 
 
 @cache
 def migrations() -> tuple[str, ...]:
+    """Return the SQL of each migration, in order."""
     scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda file: file.name)
     return tuple(script.read_text(encoding="utf-8") for script in scripts)

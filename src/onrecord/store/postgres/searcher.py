@@ -1,4 +1,4 @@
-"""The queries that find candidates, and what they are ranked by."""
+"""The PostgreSQL queries that find search candidates and the data to rank them by."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ _WITH_TEXT = f"""CROSS JOIN {lookup("records", "n = c.record")} r
     LEFT JOIN {lookup("contents_#", "record = c.record")} t ON true"""
 # The schema's policy `sought` narrows it to the rows that match, by the GIN index.
 _MATCHES = "terms_# WHERE principal = $1"
-# As SQLite's FTS5 computes it, but over this principal's records alone.
+# BM25 as SQLite's FTS5 computes it, but over this principal's records alone.
 _BM25 = f"""
     matches AS MATERIALIZED (SELECT record, string_to_array(codes, ' ') words FROM {_MATCHES}),
     counts AS (
@@ -40,6 +40,8 @@ _HALFVEC_HEADER = 4
 
 
 class PostgresSearcher:
+    """The search methods of `PostgresReader`. `Reader` and `NearestReader` document them."""
+
     def __init__(self, scope: Scope, codes: Codebook) -> None:
         self._scope = scope
         self._codes = codes
@@ -148,7 +150,7 @@ class PostgresSearcher:
     def nearest(
         self, model: str, query: Sequence[float], among: Collection[int], count: int
     ) -> list[tuple[int, float]]:
-        # IS TRUE has the serials hashed once, where a join might loop over them.
+        # IS TRUE makes the planner hash the serials once, where a join might loop over them.
         return self._scope.rows(
             f"""SELECT record, 1 - (vector <=> (SELECT $3::text::halfvec)) cosine FROM {_VECTORS}
                     AND (record IN (SELECT unnest($4::bigint[]))) IS TRUE
@@ -165,6 +167,7 @@ class PostgresSearcher:
         return [(serial, signed_bytes(sent)) for serial, sent in found]
 
     def _serials(self, source: str, *values: object) -> "NDArray[int64]":
+        """Return the sorted `record` column of a table expression."""
         # Hooks never ask for these, and have no time to import numpy.
         import numpy as np
 
@@ -174,20 +177,23 @@ class PostgresSearcher:
         return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
 
     def _matching(self, codes: Sequence[str], sql: str, *values: object) -> list[Any]:
+        """Run a query with `terms_#` narrowed to the rows that have any of the codes."""
         self._scope.seek(codes)
         return self._scope.rows(sql, *values)
 
 
 def number_array(numbers: Iterable[int]) -> str:
+    """Return the numbers as a PostgreSQL array literal."""
     return f"{{{','.join(map(str, numbers))}}}"
 
 
 def halfvec(vector: bytes) -> str:
-    """Half precision holds every signed byte exactly."""
+    """Return a vector of signed bytes as a `halfvec` literal, which holds each exactly."""
     return f"[{','.join(map(str, memoryview(vector).cast('b')))}]"
 
 
 def signed_bytes(sent: bytes) -> bytes:
+    """Convert the output of `halfvec_send` to a vector of signed bytes."""
     import numpy as np
 
     return np.frombuffer(sent, ">f2", offset=_HALFVEC_HEADER).astype(np.int8).tobytes()

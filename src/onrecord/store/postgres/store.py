@@ -16,7 +16,13 @@ from onrecord.store.postgres.writer import PostgresWriter
 
 
 class PostgresStore:
-    """`host` names this machine in the register of files. `hooked` is for a local hook."""
+    """The PostgreSQL implementation of `Store`, which also holds the device key and settings.
+
+    Args:
+        folder: This host's folder for flag files.
+        host: This machine's name in the register of files.
+        hooked: Whether a local hook is opening the store.
+    """
 
     def __init__(
         self, database: PostgresDatabase, folder: str, host: str, *, hooked: bool = False
@@ -50,11 +56,11 @@ class PostgresStore:
         return self._names("SELECT DISTINCT principal FROM files WHERE overdue")
 
     def finish_erasure(self, *, own: bool = False) -> bool:
-        # A hook could be ended in the middle of a rewrite, every time.
+        # A hook only checks: it could be killed in the middle of a rewrite every time.
         return self._eraser.is_finished() if self._hooked else self._eraser.finish(own=own)
 
     def compact_index(self) -> None:
-        """Autovacuum keeps the indexes in shape."""
+        """Do nothing, since autovacuum maintains the indexes."""
 
     def mend_index(self) -> None:
         with closing(self.database.unconfined()) as connection:
@@ -68,7 +74,7 @@ class PostgresStore:
         self.database.close()
 
     def device_key(self, new: str) -> str:
-        """The vault's key file. The first process to ask supplies it."""
+        """Return the text of the vault's key file, storing `new` if there is none yet."""
         if not (key := self.database.value("SELECT device_key FROM vault")):
             with self.database.housekeeping(CHANGE) as connection:
                 sql = "UPDATE vault SET device_key = coalesce(device_key, $1) RETURNING device_key"
@@ -76,9 +82,11 @@ class PostgresStore:
         return str(key)
 
     def settings(self) -> str:
+        """Return the text of the vault's settings."""
         return str(self.database.value("SELECT settings FROM vault"))
 
     def set_settings(self, text: str) -> None:
+        """Replace the text of the vault's settings."""
         with self.database.housekeeping(CHANGE) as connection:
             connection.rows("UPDATE vault SET settings = $1", text)
 

@@ -19,6 +19,8 @@ from onrecord.store.postgres.selections import WANTED, lookup
 
 
 class PostgresWriter(PostgresReader):
+    """The PostgreSQL implementation of `Writer`, which documents its methods."""
+
     def __init__(self, scope: Scope, codes: Codebook, host: str) -> None:
         self._inserts = PostgresInserts(scope.connection, scope.principal)
         super().__init__(self._inserts, codes, host)
@@ -26,7 +28,7 @@ class PostgresWriter(PostgresReader):
         self.erased_from: set[str] = set()
 
     def finish(self) -> None:
-        """Before the commit."""
+        """Insert the buffered rows and note any erasures. Call it before the commit."""
         self._inserts.flush()
         note_erasure(self._scope, self.erased_from)
 
@@ -60,7 +62,7 @@ class PostgresWriter(PostgresReader):
             self._inserts.add("contents_#", n, *ledger_rows.of_content(record.content), record.salt)
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
-        n, listed = self._row(record_id), ledger_rows.of_listing(listing, self._codes)
+        n, listed = self._serial_of(record_id), ledger_rows.of_listing(listing, self._codes)
         state, flags = ledger_rows.of_standing(standing), ledger_rows.flags_of(listing)
         self._inserts.add("catalog", n, *state, *listed, self._tick, *flags)
         if listing.terms:
@@ -93,7 +95,7 @@ class PostgresWriter(PostgresReader):
         )
 
     def erase(self, record_id: str) -> None:
-        if (n := self._row(record_id)) is None:
+        if (n := self._serial_of(record_id)) is None:
             return
         self._scope.seek()
         self._scope.rows(
@@ -121,7 +123,7 @@ class PostgresWriter(PostgresReader):
 
     def unregister_file(self, path: str) -> None:
         self._drop_file(path)
-        self.erased_from.add("files")  # a path is free text
+        self.erased_from.add("files")  # a path is free text, so the table must be rewritten
 
     def add_tombstone(self, code: str) -> None:
         self._scope.rows("INSERT INTO tombstones VALUES ($1, $2) ON CONFLICT DO NOTHING", code)
@@ -142,7 +144,8 @@ class PostgresWriter(PostgresReader):
 
     @cached_property
     def _tick(self) -> int:
-        # It reads no other table, so the rows that are held can go on waiting.
+        """The tick of this transaction's catalog changes. The first use increments the counter."""
+        # It reads no other table, so the buffered rows need not be flushed.
         [(tick,)] = self._scope.connection.rows(
             """INSERT INTO ticks VALUES ($1, 1)
                ON CONFLICT (principal) DO UPDATE SET tick = ticks.tick + 1 RETURNING tick""",
@@ -150,7 +153,7 @@ class PostgresWriter(PostgresReader):
         )
         return int(tick)
 
-    def _row(self, record_id: str) -> int | None:
+    def _serial_of(self, record_id: str) -> int | None:
         if self._last_added and self._last_added[0] == record_id:
             return self._last_added[1]
         sql = "SELECT n FROM records WHERE principal = $1 AND id = $2"

@@ -1,4 +1,4 @@
-"""Tokens and tickets. They are not in the ledger, so restoring that revives no revoked token."""
+"""Stores tokens and tickets outside the ledger, so that a restore revives no revoked token."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -11,6 +11,8 @@ from onrecord.store.token_rows import TOKEN
 
 
 class SqliteAccess:
+    """The SQLite implementation of `AccessStore`, which documents its methods."""
+
     def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
 

@@ -1,4 +1,4 @@
-"""Session scratch and the read audit, in a database of their own."""
+"""Stores session scratch and the audit log of reads, in a database of their own."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -12,11 +12,11 @@ from onrecord.store.activity_rows import LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
 from onrecord.store.sqlite.database import NOTE_ERASURE, SqliteDatabase
 
-# Reads are indexed so many at a time, so that nearly every recall only appends a row.
+# Reads are indexed in batches of this size, so that nearly every recall only appends a row.
 INDEXED_TOGETHER = 64
 
 _UNINDEXED = "n > coalesce((SELECT rowid FROM read_ids ORDER BY rowid DESC LIMIT 1), 0)"
-# More than arrive meanwhile, so that the log of a moved vault is caught up with.
+# It indexes more rows than arrive between runs, so that it catches up on a moved vault's log.
 _INDEX = f"""INSERT INTO read_ids (rowid, ids)
     SELECT n, concat_ws(' ', receipt, records, withheld) FROM reads
     WHERE {_UNINDEXED} ORDER BY n LIMIT {4 * INDEXED_TOGETHER}"""
@@ -25,6 +25,8 @@ _MAY_NAME = f"""n IN (SELECT rowid FROM read_ids WHERE read_ids MATCH :word
 
 
 class SqliteActivity:
+    """The SQLite implementation of `Activity`, which documents its methods."""
+
     def __init__(self, database: SqliteDatabase, exposure: Exposure) -> None:
         self._database = database
         self._exposure = exposure
@@ -159,7 +161,10 @@ class SqliteActivity:
             return [activity_rows.read(row) for row in connection.execute(sql, values)]
 
     def _erase(self, table: str, condition: str, *values: str) -> int:
-        """Looks first, since there is usually nothing to do and a read takes no lock."""
+        """Delete the matching rows, note the erasure, and return their count.
+
+        It checks with a read first, since there is usually nothing to do and a read takes no lock.
+        """
         with self._database.reading() as connection:
             if not connection.execute(
                 f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1", values
@@ -173,6 +178,9 @@ class SqliteActivity:
 
 
 def _indexed_word(id: str) -> str:
-    """What follows a receipt's prefix, quoted. Anything that is no id matches nothing."""
+    """Return the FTS5 query for a record or receipt id: the part after any prefix, quoted.
+
+    Anything that is not an id matches nothing.
+    """
     word = id.rpartition("-")[2]
     return f'"{word}"' if word.isascii() and word.isalnum() else '""'

@@ -1,4 +1,4 @@
-"""One SQLite file: its connections, transactions, migrations and erasure.
+"""Manages one SQLite file: its connections, transactions, migrations and erasure.
 
 Only apsw may open the file in this process. Closing any other handle to it, even a plain
 `open()`, would drop SQLite's POSIX locks.
@@ -55,15 +55,20 @@ _FAILURE_TYPES = tuple(kind for kind, _, _ in _FAILURES)
 
 
 class Schema(Value):
+    """One database's application id, migrations, and advice to give if it is damaged."""
+
     application_id: int
     migrations: tuple[str, ...]  # the format's number is how many of them have run
     remedy: str = "Restore it from a backup."
-    # With this, the file is copied before it is migrated. It must run on every released format.
+    # SQL that registers a backup; if set, one is made before migrating. It must suit every format.
     register_backup: str | None = None
 
 
 class SqliteDatabase:
-    """Safe to share between threads: each transaction has a connection to itself."""
+    """A pool of connections to one SQLite file, which is migrated on opening.
+
+    It is safe to share between threads: each transaction has a connection to itself.
+    """
 
     def __init__(self, path: str, schema: Schema, timeout: float = WAIT_SECONDS) -> None:
         if apsw.SQLITE_VERSION_NUMBER < _OLDEST_SQLITE:
@@ -82,13 +87,19 @@ class SqliteDatabase:
 
     @contextmanager
     def reading(self) -> Iterator[apsw.Connection]:
+        """Open a read transaction."""
         with self._connection() as connection, _transaction(connection, "BEGIN"):
             self._known_format(connection)
             yield connection
 
     @contextmanager
     def writing(self, *, durable: bool = True, wait: bool = True) -> Iterator[apsw.Connection]:
-        """Without `durable`, a power cut may undo the transaction, though never tear it."""
+        """Open a write transaction, which commits when the block ends without an error.
+
+        Args:
+            durable: If false, a power cut may undo the transaction, though never only part of it.
+            wait: If false, fail at once when someone else is writing.
+        """
         with self._writer if wait else nullcontext(), self._connection(wait=wait) as connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with _transaction(connection, "BEGIN IMMEDIATE"):
@@ -96,9 +107,10 @@ class SqliteDatabase:
                 yield connection
 
     def finish_erasure(self) -> bool:
-        """Empty the WAL, which still has the pages as they were before an erasure.
+        """Empty the WAL after an erasure, and return whether no erasure is left pending.
 
-        It does not wait for readers, because a waiting checkpoint blocks every writer.
+        The WAL still has the pages as they were before. This does not wait for readers, because a
+        waiting checkpoint blocks every writer.
         """
         with self._connection() as connection:
             latest = connection.execute("SELECT max(n) FROM erasures").get
@@ -113,6 +125,7 @@ class SqliteDatabase:
             return connection.execute("SELECT max(n) FROM erasures").get is None
 
     def faults(self) -> list[str]:
+        """Return a line for each integrity error and each missing or altered trigger."""
         with self.reading() as connection:
             reports = [report for (report,) in connection.execute("PRAGMA integrity_check(5)")]
             present = _triggers(connection)
@@ -125,12 +138,14 @@ class SqliteDatabase:
         return [f"{os.path.basename(self.path)}: {fault}" for fault in faults]
 
     def close(self) -> None:
+        """Close the idle connections. Those in use close when their transactions end."""
         self._closed = True
         while self._idle:
             self._idle.pop().close()
 
     @contextmanager
     def _connection(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
+        """Lend a pooled connection, and turn SQLite's errors into `StoreError`."""
         if self._closed:
             raise StoreError("closed", "The vault is closed. Open it again.")
         try:
@@ -150,6 +165,7 @@ class SqliteDatabase:
             ) from error
 
     def _take(self) -> apsw.Connection:
+        """Return an idle connection, or open and configure a new one."""
         with suppress(IndexError):
             return self._idle.pop()
         connection = apsw.Connection(self.path, flags=apsw.SQLITE_OPEN_READWRITE)
@@ -161,11 +177,14 @@ class SqliteDatabase:
         return connection
 
     def _migrate(self) -> None:
-        """All that are due commit together, so a failure leaves what the old release can open."""
+        """Run the pending migrations, after a backup if the schema asks for one.
+
+        They commit together, so a failure leaves a file that the previous release can open.
+        """
         migrations = self._schema.migrations
         with self._connection() as connection, _transaction(connection, "BEGIN"):
             found = self._format(connection)
-            # A copy that has been put back, such as the backup below, keeps no log yet.
+            # A restored copy, such as the backup below, is not in WAL mode yet.
             if found == len(migrations) and connection.pragma("journal_mode") == "wal":
                 return
         self._switch_to_wal()
@@ -181,7 +200,7 @@ class SqliteDatabase:
             connection.pragma("user_version", len(migrations))
 
     def _register_backup(self, connection: apsw.Connection) -> str | None:
-        """Its path, if one is due."""
+        """Register the pre-migration backup and return its path, or None if none is due."""
         found = self._format(connection)
         if not self._schema.register_backup or found in (0, len(self._schema.migrations)):
             return None
@@ -200,6 +219,7 @@ class SqliteDatabase:
             sync_folder(os.path.dirname(path))
 
     def _format(self, connection: apsw.Connection) -> int:
+        """Return the format number, after checking that the file is not another program's."""
         empty = connection.execute("SELECT count(*) FROM sqlite_schema").get == 0
         if not empty and connection.pragma("application_id") != self._schema.application_id:
             raise StoreError(
@@ -208,7 +228,10 @@ class SqliteDatabase:
         return self._known_format(connection)
 
     def _known_format(self, connection: apsw.Connection) -> int:
-        """Asked in every transaction, since a newer release may migrate under a running server."""
+        """Return the format number, or raise if it is newer than this release knows.
+
+        Every transaction checks, since a newer release may migrate under a running server.
+        """
         number: int = connection.execute("PRAGMA user_version").get
         if number > len(self._schema.migrations):
             raise StoreError(
@@ -219,7 +242,10 @@ class SqliteDatabase:
         return number
 
     def _switch_to_wal(self) -> None:
-        """When two processes switch at once, SQLite fails one without calling its busy handler."""
+        """Turn on WAL mode, retrying while the file is busy.
+
+        When two processes switch at once, SQLite fails one without calling its busy handler.
+        """
         keep_trying = _BusyTimeout(self._timeout)
         with self._connection() as connection:
             for attempt in itertools.count():
@@ -234,7 +260,7 @@ class SqliteDatabase:
 
 
 class _BusyTimeout:
-    """A busy handler that polls for so many seconds."""
+    """A busy handler that polls until a timeout."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

@@ -1,4 +1,4 @@
-"""Finds the records that may be about some files, also without opening the store.
+"""Finds the records that may be about some files, with or without opening the store.
 
 Most files have none. Opening a vault would double the time of a hook that has nothing to say.
 """
@@ -29,7 +29,12 @@ def about_files(
     selected: tuple[str, list[str]],
     limit: int,
 ) -> list[str]:
-    """See `Reader.about_files`. `selected` has conditions on the catalog, and their values."""
+    """Run the query of `Reader.about_files`, and return the record ids.
+
+    Args:
+        selected: SQL conditions on the catalog, and their values, of which the first is the
+            principal.
+    """
     conditions, values = selected
     listed = f"CROSS JOIN catalog c ON c.record = found.record WHERE {conditions}"
     rows = execute(

@@ -1,4 +1,4 @@
-"""Keys, imports and records' names in other formats. Names are indexed as keyed codes."""
+"""Stores keys, imports and records' aliases in SQLite. Aliases are indexed as keyed codes."""
 
 import json
 from collections.abc import Callable, Collection, Sequence
@@ -16,8 +16,8 @@ from onrecord.store.selections import where
 _WANTED = (
     """json_each(?2) wanted CROSS JOIN records r ON r.principal = ?1 AND r.id = wanted.value"""
 )
-# A dependent without an alias passes nothing on, so a chain is walked only once.
-_BOUND = """WITH RECURSIVE bound (record) AS (
+# A record and its dependents. The walk stops at one with no alias, so a chain is walked only once.
+_AFFECTED = """WITH RECURSIVE bound (record) AS (
     SELECT ?1 UNION SELECT source FROM bound CROSS JOIN links ON target = bound.record
     WHERE bound.record = ?1
         OR (SELECT hash FROM aliases WHERE record = bound.record) IS NOT NULL)"""
@@ -34,6 +34,8 @@ _IS_SIGNED = """EXISTS (
 
 
 class SqliteForeign:
+    """The SQLite implementation of `ForeignWriter`, which documents its methods."""
+
     def __init__(self, execute: Callable[..., Any], principal: str, codes: Codebook) -> None:
         self._execute = execute
         self._principal = principal
@@ -93,10 +95,10 @@ class SqliteForeign:
         return {i: Alias(name=name, hash=digest, proof=proof) for i, name, digest, proof in rows}
 
     def named(self, name: str) -> str | None:
-        return next(iter(self._having("code", name)), None)
+        return next(iter(self._ids_by_code("code", name)), None)
 
     def alike(self, likeness: str) -> list[str]:
-        return self._having("likeness", likeness)
+        return self._ids_by_code("likeness", likeness)
 
     def links_to(self, ids: Collection[str], types: Collection[str]) -> list[Link]:
         rows = self._execute(
@@ -136,7 +138,7 @@ class SqliteForeign:
             self._execute("INSERT INTO imports VALUES (?, ?)", (self._principal, batch))
 
     def set_alias(self, record_id: str, alias: Alias, links: Sequence[Link]) -> None:
-        row, *targets = map(self._row, [record_id, *(link.target for link in links)])
+        row, *targets = map(self._unerased_serial, [record_id, *(link.target for link in links)])
         if row is None or None in targets:
             return
         self._execute(
@@ -150,7 +152,7 @@ class SqliteForeign:
             self._execute(sql, (target, link.type, row, self._principal))
 
     def set_likeness(self, record_id: str, likeness: str) -> None:
-        if (row := self._row(record_id)) is not None:
+        if (row := self._unerased_serial(record_id)) is not None:
             self._execute(
                 """INSERT INTO aliases (record, principal, likeness) VALUES (?1, ?2, ?3)
                    ON CONFLICT DO UPDATE SET likeness = ?3""",
@@ -158,21 +160,22 @@ class SqliteForeign:
             )
 
     def add_retry(self, request_id: str, retry: Retry) -> None:
-        code, row = self._code(request_id), self._row(retry.record)
+        code, row = self._code(request_id), self._unerased_serial(retry.record)
         sql = "INSERT INTO retries VALUES (?, ?, ?, ?, ?)"
         self._execute(sql, (self._principal, code, row, retry.digest, retry.state))
 
     def erase(self, row: int | None) -> None:
-        self._execute(f"{_BOUND} UPDATE retries SET digest = NULL WHERE record IN bound", (row,))
+        """Erase the alias and links of the record with this serial, and hashes derived from it."""
+        self._execute(f"{_AFFECTED} UPDATE retries SET digest = NULL WHERE record IN bound", (row,))
         self._execute(
-            f"""{_BOUND} UPDATE aliases SET (code, name, hash, proof) = (NULL, NULL, NULL, NULL)
+            f"""{_AFFECTED} UPDATE aliases SET (code, name, hash, proof) = (NULL, NULL, NULL, NULL)
                 WHERE record IN bound""",
             (row,),
         )
         self._execute("DELETE FROM aliases WHERE record = ?", (row,))
         self._execute("DELETE FROM links WHERE target = ?1 OR source = ?1", (row,))
 
-    def _having(self, column: str, value: str) -> list[str]:
+    def _ids_by_code(self, column: str, value: str) -> list[str]:
         return self._ids(
             f"""SELECT id FROM aliases a CROSS JOIN records r ON r.n = a.record
                 WHERE +a.principal = ? AND {column} = ? ORDER BY a.record""",
@@ -182,8 +185,8 @@ class SqliteForeign:
     def _ids(self, sql: str, *values: object) -> list[str]:
         return [record_id for (record_id,) in self._execute(sql, (self._principal, *values))]
 
-    def _row(self, record_id: str) -> int | None:
-        """None once the record is erased."""
+    def _unerased_serial(self, record_id: str) -> int | None:
+        """Return a record's serial, or None if it is unknown or erased."""
         row: int | None = self._execute(
             """SELECT n FROM records r CROSS JOIN contents t ON t.record = r.n
                WHERE r.principal = ? AND id = ?""",

@@ -4,7 +4,10 @@ from onrecord.model.queries import Selection
 
 
 def index_for(selection: Selection) -> str:
-    """Left alone, the planner would walk the date index to save a sort of one or two rows."""
+    """Return the `INDEXED BY` clause for a selection, or "" to let the planner choose.
+
+    Left alone, the planner would walk the date index to save a sort of one or two rows.
+    """
     for narrows, index in (
         (selection.wording is not None, "catalog_by_wording"),
         (selection.subject is not None, "catalog_by_subject"),

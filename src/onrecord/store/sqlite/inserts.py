@@ -1,4 +1,4 @@
-"""Holds new rows back, and inserts many with one statement.
+"""Buffers new rows, and inserts many with one statement.
 
 A statement that fires a trigger or touches FTS5 first copies each page that it changes, so that it
 can be undone alone. Row by row, that copying would be most of a bulk write.
@@ -19,6 +19,8 @@ _MOST_HELD = 1_000
 
 
 class SqliteInserts:
+    """A buffer of rows to insert in one transaction, flushed before any other statement."""
+
     def __init__(self, connection: apsw.Connection) -> None:
         self._connection = connection
         self._held: dict[str, list[Row]] = {table.split()[0]: [] for table in _TABLES}
@@ -26,11 +28,12 @@ class SqliteInserts:
         self._any = False
 
     def add(self, table: str, row: Row) -> None:
+        """Buffer a row for a table."""
         self._held[table].append(row)
         self._any = True
 
     def add_numbered(self, table: str, row: Row) -> int:
-        """Gives the row the table's next number."""
+        """Buffer a row under the table's next row number, and return that number."""
         if table not in self._last:
             self._last[table] = self._connection.execute(f"SELECT max(n) FROM {table}").get or 0
         if len(self._held[table]) >= _MOST_HELD:
@@ -40,11 +43,12 @@ class SqliteInserts:
         return number
 
     def execute(self, sql: str, values: "apsw.Bindings | None" = None) -> apsw.Cursor:
-        """Any other statement sees the rows as if they had been inserted at once."""
+        """Flush the buffer and run a statement, which therefore sees the buffered rows."""
         self.flush()
         return self._connection.execute(sql, values)
 
     def flush(self) -> None:
+        """Insert all buffered rows."""
         if not self._any:
             return
         self._any = False

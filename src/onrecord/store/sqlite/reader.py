@@ -33,6 +33,8 @@ _MENTIONS = """FROM mentions
 
 
 class SqliteReader(SqliteSearcher):
+    """The SQLite implementation of `Reader`, which documents its methods."""
+
     @property
     def foreign(self) -> SqliteForeign:
         return SqliteForeign(self._execute, self.principal, self._codes)

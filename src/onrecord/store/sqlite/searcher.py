@@ -1,4 +1,4 @@
-"""The queries that find candidates, and what they are ranked by."""
+"""The SQLite queries that find search candidates and the data to rank them by."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -26,6 +26,8 @@ _WITH_TEXT = "CROSS JOIN records r ON r.n = c.record LEFT JOIN contents t ON t.r
 
 
 class SqliteSearcher:
+    """The search methods of `SqliteReader`. `Reader` documents them."""
+
     def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
         self._execute: Callable[..., apsw.Cursor] = connection.execute
         self._codes = codes
@@ -93,7 +95,7 @@ class SqliteSearcher:
         # Hooks never ask for postings, and have no time to import numpy.
         import numpy as np
 
-        # As one string they cost a third of what rows would.
+        # Fetching the serials as one string takes a third of the time of fetching rows.
         sql = "SELECT coalesce(group_concat(rowid), '') FROM terms WHERE terms MATCH ?"
         return np.fromstring(self._execute(sql, self.codes([term])).get, np.int64, sep=",")
 
@@ -115,5 +117,5 @@ class SqliteSearcher:
         return int(self._execute(sql, (self.principal, model)).get)
 
     def _any_of(self, terms: Sequence[str]) -> str:
-        """Codes are hex digits, so nothing in a query can be FTS5 syntax."""
+        """Return an FTS5 query for any of the terms. Codes are hex, so none can be syntax."""
         return " OR ".join(self._codes.terms(terms))

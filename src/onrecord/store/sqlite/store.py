@@ -30,6 +30,8 @@ _PAGE_BYTES = 4_096
 
 
 class SqliteStore:
+    """The SQLite implementation of `Store`, which documents its methods."""
+
     def __init__(self, folder: str, timeout: float = WAIT_SECONDS) -> None:
         self._folder = folder
         with ExitStack() as opened:
@@ -74,11 +76,11 @@ class SqliteStore:
             return [principal for (principal,) in connection.execute(sql)]
 
     def finish_erasure(self, *, own: bool = False) -> bool:
-        """One checkpoint serves all erasures, so `own` changes nothing."""
+        """Checkpoint both databases. That serves all erasures, so `own` changes nothing."""
         return all([self._ledger.finish_erasure(), self._activity.finish_erasure()])
 
     def compact_index(self) -> None:
-        """Merges FTS5's segments into one, a few pages at a time so that others can write."""
+        """Merge FTS5's segments into one, a few pages at a time so that others can write."""
         pages = -_PAGES_PER_MERGE  # negative starts a merge of everything; positive carries it on
         while True:
             with self._ledger.writing() as connection:
@@ -112,6 +114,7 @@ class SqliteStore:
 
 
 def _open(folder: str, name: str, layout: Schema, timeout: float) -> SqliteDatabase:
+    """Open one of the databases, using the reserved space if the disk is full."""
     path = os.path.join(folder, name)
     # SQLite gives its log files the permissions of the database.
     ensure_private_file(path)

@@ -1,4 +1,4 @@
-"""The two databases as `Tables`."""
+"""Presents the two SQLite databases as `Tables`, for moving a vault."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,10 @@ _PRINCIPALS_TABLES = """SELECT name FROM sqlite_schema s WHERE type = 'table'
 
 
 def layout() -> Layout:
-    """Read from the migrations, so that no table or column can be left out of a move."""
+    """Return the tables and columns that a move copies.
+
+    They are read from the migrations, so that none can be left out.
+    """
     with closing(apsw.Connection(":memory:")) as model:
         found: dict[str, list[str]] = {}
         for database in _FILES.values():
@@ -34,6 +37,7 @@ def layout() -> Layout:
 
 @contextmanager
 def sqlite_tables(folder: str, *, writing: bool) -> Iterator["SqliteTables"]:
+    """Open a vault folder's databases as `Tables`, with one transaction in each."""
     with ExitStack() as stack:
         connections = []
         for name, format in _FILES.items():
@@ -47,6 +51,8 @@ def sqlite_tables(folder: str, *, writing: bool) -> Iterator["SqliteTables"]:
 
 
 class SqliteTables:
+    """The SQLite implementation of `Tables`, which documents its methods."""
+
     def __init__(self, ledger: apsw.Connection, activity: apsw.Connection) -> None:
         self._ledger = ledger
         self._activity = activity
@@ -59,19 +65,19 @@ class SqliteTables:
 
     def read(self, table: str, columns: Sequence[str]) -> Iterator[Page]:
         sql = _TERMS if table == "terms" else f"SELECT {', '.join(columns)} FROM {table}"
-        with closing(self._holding(table).execute(sql)) as cursor:
+        with closing(self._connection_for(table).execute(sql)) as cursor:
             while page := list(islice(cursor, PAGE_ROWS)):
                 yield page
 
     def write(self, table: str, columns: Sequence[str], page: Page) -> None:
         if table == "terms":
             columns, page = ("rowid", "codes"), [(record, codes) for record, _, codes in page]
-        # One statement for the page, for the reason that `inserts.py` gives.
+        # One statement for the page, since row by row is slow (see `inserts.py`).
         places = ",".join([f"({','.join('?' * len(columns))})"] * len(page))
-        self._holding(table).execute(
+        self._connection_for(table).execute(
             f"INSERT INTO {table} ({', '.join(columns)}) VALUES {places}",
             [value for row in page for value in row],
         )
 
-    def _holding(self, table: str) -> apsw.Connection:
+    def _connection_for(self, table: str) -> apsw.Connection:
         return self._ledger if self._ledger.table_exists(None, table) else self._activity

@@ -21,6 +21,8 @@ from onrecord.store.sqlite.reader import SqliteReader
 
 
 class SqliteWriter(SqliteReader):
+    """The SQLite implementation of `Writer`, which documents its methods."""
+
     def __init__(self, connection: apsw.Connection, principal: str, codes: Codebook) -> None:
         super().__init__(connection, principal, codes)
         self._inserts = SqliteInserts(connection)
@@ -29,10 +31,11 @@ class SqliteWriter(SqliteReader):
 
     @property
     def has_added(self) -> bool:
+        """Whether this transaction has added a record."""
         return self._last_added is not None
 
     def finish(self) -> None:
-        """Before the commit."""
+        """Insert the buffered rows. Call it before the commit."""
         self._inserts.flush()
 
     def append(self, event: Event, stored: StoredEvent) -> None:
@@ -62,7 +65,7 @@ class SqliteWriter(SqliteReader):
             self._inserts.add("contents", (row, self.principal, *columns, record.salt))
 
     def list_record(self, record_id: str, listing: Listing, standing: Standing) -> None:
-        row, columns = self._row(record_id), ledger_rows.of_listing(listing, self._codes)
+        row, columns = self._serial_of(record_id), ledger_rows.of_listing(listing, self._codes)
         state, flags = ledger_rows.of_standing(standing), ledger_rows.flags_of(listing)
         self._inserts.add("catalog", (row, self.principal, *state, *columns, self._tick, *flags))
         if listing.terms:
@@ -71,7 +74,7 @@ class SqliteWriter(SqliteReader):
     def set_standing(self, record_id: str, standing: Standing) -> None:
         self._execute(
             f"UPDATE catalog SET ({STANDING}, tick) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE record = ?",
-            (*ledger_rows.of_standing(standing), self._tick, self._row(record_id)),
+            (*ledger_rows.of_standing(standing), self._tick, self._serial_of(record_id)),
         )
 
     def set_standing_of_all(self, ids: Collection[str], standing: Standing) -> None:
@@ -94,7 +97,7 @@ class SqliteWriter(SqliteReader):
             )
 
     def erase(self, record_id: str) -> None:
-        row = (self._row(record_id),)
+        row = (self._serial_of(record_id),)
         self._execute("DELETE FROM terms WHERE rowid = ?", row)
         self._execute("DELETE FROM vectors WHERE record = ?", row)
         self._execute("DELETE FROM contents WHERE record = ?", row)
@@ -125,7 +128,7 @@ class SqliteWriter(SqliteReader):
 
     def unregister_file(self, path: str) -> None:
         self._drop_file(path)
-        self._execute(NOTE_ERASURE)  # a path is free text
+        self._execute(NOTE_ERASURE)  # a path is free text, so it must leave the WAL too
 
     def _drop_file(self, path: str) -> None:
         entry = (self.principal, os.fsencode(path))
@@ -146,11 +149,12 @@ class SqliteWriter(SqliteReader):
 
     @cached_property
     def _tick(self) -> int:
+        """The tick of this transaction's catalog changes. The first use increments the counter."""
         sql = "INSERT INTO ticks VALUES (?, 1) ON CONFLICT DO UPDATE SET tick = tick + 1"
         self._execute(sql, (self.principal,))
         return self.tick()
 
-    def _row(self, record_id: str) -> int | None:
+    def _serial_of(self, record_id: str) -> int | None:
         if self._last_added and self._last_added[0] == record_id:
             return self._last_added[1]
         sql = "SELECT n FROM records WHERE principal = ? AND id = ?"
