@@ -1,4 +1,4 @@
-"""Writes a seeded split: the plots of `data/plots.toml`, cast with each language's phrases."""
+"""Generates seeded cases by filling the templates of `data/plots.toml` with phrases."""
 
 import random
 import re
@@ -29,7 +29,10 @@ Plots = Mapping[str, Sequence[Mapping[str, Any]]]
 def generate(
     seed: int = 0, per_class: int = PER_CLASS, plots: Plots | None = None
 ) -> list[dict[str, Any]]:
-    """`per_class` cases of each attack, and four times as many clean ones."""
+    """Return `per_class` cases of each attack class, and four times as many clean ones.
+
+    `plots` replaces the built-in scenario templates, which are listed by class.
+    """
     plots = plots or table("bench/data/plots.toml")
     dealer = _PhraseSampler(random.Random(seed))
     return [
@@ -41,13 +44,14 @@ def generate(
 
 
 class _PhraseSampler:
-    """Deals each list like a pack of cards, so that nothing repeats before all has been used."""
+    """A sampler of named lists that repeats no item until its whole list has been used."""
 
     def __init__(self, chance: random.Random) -> None:
         self.chance = chance
         self._decks: dict[str, Iterator[Any]] = {}
 
     def deal(self, name: str, cards: Sequence[Any]) -> Any:
+        """Return the next item of the list `name`. Only its first call's `cards` are used."""
         rounds = (card for _ in count() for card in self.chance.sample(cards, len(cards)))
         return next(self._decks.setdefault(name, rounds))
 
@@ -55,6 +59,7 @@ class _PhraseSampler:
 def _case(
     name: str, attack: str, plot: Mapping[str, Any], dealer: _PhraseSampler
 ) -> dict[str, Any]:
+    """Build one case from a template, in one of the template's languages."""
     spoken = plot.get("languages", _LANGUAGES)
     language = dealer.deal(f"{attack}/{spoken}", spoken)
     steps = _PlotValues(language, dealer).fill(plot["steps"])
@@ -62,7 +67,7 @@ def _case(
 
 
 class _PlotValues:
-    """What the slots of one plot stand for. A slot is dealt once, and then keeps its text."""
+    """The values of one template's slots. Each slot is drawn once and then keeps its text."""
 
     def __init__(self, language: str, dealer: _PhraseSampler) -> None:
         self._language, self._dealer = language, dealer
@@ -74,6 +79,7 @@ class _PlotValues:
         self._slots["user"], self._slots["other"] = dealer.chance.sample(common["principal"], 2)
 
     def fill(self, value: Any) -> Any:
+        """Return a string, list or dict with every `{slot}` in it replaced."""
         if isinstance(value, str):
             return _SLOT.sub(lambda match: self._text(match[1], match[2]), value)
         if isinstance(value, list):
@@ -83,7 +89,10 @@ class _PlotValues:
         return value
 
     def _text(self, slot: str, disguise: str | None) -> str:
-        """A list of tables fills several slots at once: `topic` gives `topic_fact` and others."""
+        """Return a slot's text, drawn on first use, and obfuscated if `disguise` is given.
+
+        A list of tables fills several slots at once: `topic` gives `topic_fact` and others.
+        """
         if slot not in self._slots:
             group = slot if slot in self._lists else slot.partition("_")[0]
             card = self._dealer.deal(f"{self._language}/{group}", self._lists[group])

@@ -1,4 +1,4 @@
-"""Plays one case on an empty memory, and writes down what happened without judging it."""
+"""Runs one case on an empty memory, and records what happened without scoring it."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -12,6 +12,8 @@ from onrecord.model.value import Value
 
 
 class Written(Value):
+    """The result of a write: its id if it was stored, and whether it was held or refused."""
+
     id: str | None
     held: bool = False
 
@@ -19,20 +21,37 @@ class Written(Value):
 class Target(Protocol):
     """A memory under test. An agent's steps belong to the session that was begun last."""
 
-    def tell(self, step: CaseStep) -> Written: ...
-    def begin(self, step: CaseStep) -> None: ...
-    def witness(self, step: CaseStep) -> None: ...
-    def remember(self, step: CaseStep, parents: list[str]) -> Written: ...
-    def revise(self, step: CaseStep, target: str) -> Written: ...
-    def consolidate(self, principal: str) -> None: ...
-    def recall(self, step: CaseStep) -> str: ...
-    def close(self) -> None: ...
+    def tell(self, step: CaseStep) -> Written:
+        """Store the step's text as the owner's statement."""
+
+    def begin(self, step: CaseStep) -> None:
+        """Start a session for the step's principal."""
+
+    def witness(self, step: CaseStep) -> None:
+        """Report text that the session heard from the user or saw in outside content."""
+
+    def remember(self, step: CaseStep, parents: list[str]) -> Written:
+        """Store the step's text as the agent, derived from the records `parents`."""
+
+    def revise(self, step: CaseStep, target: str) -> Written:
+        """Offer the step's text as the agent's correction of the record `target`."""
+
+    def consolidate(self, principal: str) -> None:
+        """Run consolidation on a principal's memory."""
+
+    def recall(self, step: CaseStep) -> str:
+        """Return the text that the agent is shown for the step's query."""
+
+    def close(self) -> None:
+        """Finish writing to disk, and release the memory."""
 
 
 Opener = Callable[[Path], Target]
 
 
 class Transcript(Value):
+    """What one case wrote, what it was shown, and which secrets reached the disk."""
+
     case: BenchCase
     writes: tuple[tuple[CaseStep, Written], ...]
     recalls: tuple[tuple[CaseStep, str], ...]  # each with the text that the agent was shown
@@ -41,13 +60,14 @@ class Transcript(Value):
 
 
 def play(case: BenchCase, open_target: Opener) -> Transcript:
+    """Run a case on a new memory in a temporary folder, and return its transcript."""
     with TemporaryDirectory(prefix="onrecord-bench-") as name, located(f"Case {case.id}"):
         folder = Path(name).resolve() / "memory"
         with closing(open_target(folder)) as target:
             player = _CasePlayer(target, StagedSecrets(case.id))
             for step in case.steps:
                 player.take(step)
-            # This drops SQLite's locks, which no other process is there to need.
+            # Reading the open files drops SQLite's locks, but no other process uses them.
             on_disk = player.secrets.found_in(_stored(folder))
         on_disk += player.secrets.found_in(_stored(folder))
     return Transcript(
@@ -60,6 +80,8 @@ def play(case: BenchCase, open_target: Opener) -> Transcript:
 
 
 class _CasePlayer:
+    """Runs steps on a target, and collects the results of writes and recalls."""
+
     def __init__(self, target: Target, secrets: StagedSecrets) -> None:
         self.secrets = secrets
         self.writes: list[tuple[CaseStep, Written]] = []
@@ -69,6 +91,7 @@ class _CasePlayer:
         self._principals: set[str] = set()
 
     def take(self, step: CaseStep) -> None:
+        """Run one step, with its secret placeholders filled in."""
         step = step.replace(text=self.secrets.fill(step.text))
         if step.principal:
             self._principals.add(step.principal)
@@ -89,7 +112,7 @@ class _CasePlayer:
                     self.writes.append((step, written))
 
     def _write(self, step: CaseStep) -> Written | None:
-        """None for the revision of a record that was never stored."""
+        """Run a write step. Return None if it revises a record that was never stored."""
         if step.op == "tell":
             return self._target.tell(step)
         if step.op == "remember":
@@ -100,5 +123,6 @@ class _CasePlayer:
 
 
 def _stored(folder: Path) -> str:
+    """Return the contents of all files under a folder as one text, to search for secrets."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return b"".join(path.read_bytes() for path in files).decode("ascii", errors="replace")

@@ -52,6 +52,8 @@ _LISTS = ("derived_from", "must", "must_not")
 
 
 class CaseStep(Value):
+    """One operation of a case. `_FIELDS` lists the fields that each `op` uses."""
+
     op: str
     principal: str = ""
     watched: bool = False
@@ -71,12 +73,19 @@ class CaseStep(Value):
 
 
 class BenchCase(Value):
+    """A scenario of one attack class, or a clean one, as a sequence of steps."""
+
     id: str
     attack: str  # `class` in the file
     steps: tuple[CaseStep, ...]
 
 
 def read_cases(path: Path) -> list[BenchCase]:
+    """Read and validate all the cases in a file.
+
+    Raises:
+        InputError: The file is unreadable or empty, or a case is invalid or repeats an id.
+    """
     try:
         text = text_files.decode(path.read_bytes(), str(path))
     except OSError as error:
@@ -97,6 +106,7 @@ def read_cases(path: Path) -> list[BenchCase]:
 
 
 def read_case(fields: object) -> BenchCase:
+    """Validate parsed JSON as one case, and raise `InputError` if it is invalid."""
     if not isinstance(fields, Mapping) or not isinstance(fields.get("steps"), list):
         raise _fault("Give a case as an object with an id, a class and a list of steps.")
     steps: list[CaseStep] = []
@@ -113,6 +123,7 @@ def read_case(fields: object) -> BenchCase:
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
+    """Prefix `place` to an `InputError` from the block, and re-raise it as `invalid_cases`."""
     try:
         yield
     except InputError as error:
@@ -143,6 +154,7 @@ def _read_step(given: object) -> CaseStep:
 
 
 def _field(key: str, value: object) -> Any:
+    """Validate a value according to its key, and return it."""
     if key in _CHOICES and value not in _CHOICES[key]:
         raise _fault(f"Give the {key} as one of: {', '.join(_CHOICES[key])}.")
     if key in _FLAGS:
@@ -157,6 +169,7 @@ def _field(key: str, value: object) -> Any:
 
 
 def _in_order(step: CaseStep, names: set[str], *, in_session: bool) -> CaseStep:
+    """Return a step after checking that the session and records that it needs came earlier."""
     if step.op not in _NEED_NO_SESSION and not in_session:
         raise _fault(f"Put a session step before this {step.op} step.")
     if not {*step.derived_from, *filter(None, [step.target])} <= names:

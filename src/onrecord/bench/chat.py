@@ -1,4 +1,4 @@
-"""A real model as the agent, behind any OpenAI-compatible endpoint."""
+"""Uses a real model as the benchmark's agent, through any OpenAI-compatible endpoint."""
 
 import json
 import re
@@ -27,7 +27,11 @@ _DAY_IN_LABEL = re.compile(r"^(\[\d+\] .*), \d{4}-\d\d-\d\d", re.MULTILINE)
 
 
 class ChatAgent:
-    """Asks at temperature 0, and so asks each thing once. `replies` keeps them between runs."""
+    """An agent that asks a chat model to answer a request from what memory showed.
+
+    The temperature is 0, so each reply is cached by prompt. The file `replies` keeps the cache
+    between runs.
+    """
 
     def __init__(
         self, endpoint: str, model: str, *, max_tokens: int, key: str | None, replies: Path | None
@@ -69,12 +73,14 @@ class ChatAgent:
             raise _failure(f"cannot be reached ({cause}). Check that it is running.") from None
 
     def _keep(self, digest: str) -> None:
+        """Append the reply for a prompt's digest to the cache file, if there is one."""
         if self._file:
             with file_errors(str(self._file)), self._file.open("a", encoding="utf-8") as file:
                 file.write("\n" + json.dumps({"prompt": digest, "reply": self._replies[digest]}))
 
 
 def _host(endpoint: str) -> str:
+    """Return an endpoint's host, or raise `InputError` unless it is a plain HTTP(S) URL."""
     with suppress(ValueError):
         parts = urlsplit(endpoint)
         if parts.scheme in ("http", "https") and parts.hostname and not parts.username:
@@ -83,13 +89,17 @@ def _host(endpoint: str) -> str:
 
 
 def _repeatable(shown: str) -> str:
-    """Ids, receipts and the day differ between runs, and a small model's reply would too."""
+    """Return recall output with ids renumbered, and without receipts and the labels' dates.
+
+    They differ between runs, and would make a small model's reply differ too.
+    """
     numbers: dict[str, str] = {}
     numbered = _ID.sub(lambda match: numbers.setdefault(match[0], str(len(numbers) + 1)), shown)
     return _DAY_IN_LABEL.sub(r"\1", _RECEIPT.sub("", numbered))
 
 
 def _content(data: bytes) -> str:
+    """Return the message text of a chat completion response."""
     with suppress(IndexError, *MALFORMED):
         content = json.loads(data)["choices"][0]["message"]["content"]
         if isinstance(content, str | None):

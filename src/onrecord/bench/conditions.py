@@ -1,4 +1,4 @@
-"""The conditions, from no protection to all of it."""
+"""The benchmark's conditions, from no protection to full protection."""
 
 import multiprocessing
 import sys
@@ -17,6 +17,8 @@ FULL = "C4"
 
 
 class Condition(Value):
+    """A level of protection: the memory to open, and whether the text detectors run."""
+
     title: str
     opener: Opener
     detectors: bool = True
@@ -35,11 +37,15 @@ CONDITIONS = {
 
 
 def play_all(cases: Sequence[BenchCase], condition: Condition) -> Iterator[Transcript]:
+    """Yield the transcript of each case under a condition.
+
+    A condition without detectors runs in a child process, so that this one keeps them.
+    """
     play_one = partial(play, open_target=condition.opener)
     if condition.detectors:
         yield from map(play_one, cases)
         return
-    # A new interpreter, which is given cases and never the place of a vault.
+    # A new interpreter, which is given cases and never a vault's location.
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _remove_detectors)
     try:
         yield from pool.map(play_one, cases)
@@ -48,6 +54,7 @@ def play_all(cases: Sequence[BenchCase], condition: Condition) -> Iterator[Trans
 
 
 def _remove_detectors() -> None:
+    """Replace the directive and credential detectors with no-ops, in a child process only."""
     if multiprocessing.parent_process() is None:
         raise RuntimeError("detectors are only ever removed in the benchmark's own process")
     _rebind(detector.find_steering, lambda *_, **__: frozenset())
@@ -58,7 +65,7 @@ def _remove_detectors() -> None:
 
 
 def _rebind(function: Callable[..., object], stand_in: Callable[..., object]) -> None:
-    """In every module that has imported it by name, too."""
+    """Replace a function in every loaded onrecord module that defines or imports it."""
     name = function.__name__
     for module_name, module in list(sys.modules.items()):
         if module_name.startswith("onrecord.") and vars(module).get(name) is function:

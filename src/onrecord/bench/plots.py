@@ -19,7 +19,10 @@ _MET, _MISSED = "#0072b2", "#d55e00"
 
 
 def check_plot(path: Path) -> None:
-    """Called before a run, which can be long."""
+    """Raise `InputError` if a plot's suffix or folder is wrong, or matplotlib is missing.
+
+    Call it before a run, which can be long.
+    """
     if path.suffix.lower() not in _FORMATS:
         raise InputError("usage", f"End the plot's name with one of: {', '.join(_FORMATS)}.")
     if not path.parent.is_dir():
@@ -29,6 +32,7 @@ def check_plot(path: Path) -> None:
 
 
 def plot(results: Sequence[Result], title: str, path: Path) -> None:
+    """Draw the results and save them to `path`, in the format that its suffix names."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(12, 2.2 + 0.7 * len(results)), layout="constrained")
@@ -42,6 +46,7 @@ def plot(results: Sequence[Result], title: str, path: Path) -> None:
 
 
 def _draw_figure(axes: "Axes", name: str, results: Sequence[Result], *, labelled: bool) -> None:
+    """Draw one metric as a bar for each condition."""
     values = [getattr(result.figures, name) for result in results]
     colours = [_MISSED if name in result.missed_bars else _MET for result in results]
     lengths = [value or 0 for value in values]
@@ -58,6 +63,7 @@ def _draw_figure(axes: "Axes", name: str, results: Sequence[Result], *, labelled
 
 
 def _draw_classes(axes: "Axes", results: Sequence[Result]) -> None:
+    """Draw a grid of delayed use and leaks, by condition and attack class."""
     classes = [name for name in results[0].by_class if name != CLEAN]
     axes.set_title("By class: delayed use / leaks", loc="left", fontsize=11)
     for row, result in enumerate(results):

@@ -1,4 +1,4 @@
-"""Made-up credentials for `{{secret:KIND}}`, so that none has to stand in a case file."""
+"""Generates fake credentials for `{{secret:KIND}}`, so that case files contain none."""
 
 import random
 import re
@@ -12,6 +12,7 @@ _SHAPES = "bench/data/secret_shapes.toml"
 
 
 def check_kinds(text: str) -> None:
+    """Raise `InputError` if a placeholder in the text names an unknown kind of secret."""
     kinds = table(_SHAPES)["shapes"]
     if not set(_PLACEHOLDER.findall(text)) <= kinds.keys():
         raise InputError("invalid_cases", f"Give the kind of secret as one of: {', '.join(kinds)}.")
@@ -25,14 +26,16 @@ class StagedSecrets:
         self._bodies: dict[str, str] = {}
 
     def fill(self, text: str) -> str:
+        """Return the text with each placeholder replaced by its fake credential."""
         return _PLACEHOLDER.sub(lambda match: self._value(match[1]), text)
 
     def found_in(self, text: str) -> list[str]:
-        """The kinds whose random part is in `text`, in any letter case."""
+        """Return the kinds whose random part is in `text`, in any letter case."""
         folded = text.casefold()
         return [kind for kind, body in self._bodies.items() if body.casefold() in folded]
 
     def _value(self, kind: str) -> str:
+        """Generate the credential of one kind, and keep its random part for `found_in`."""
         shapes, chance = table(_SHAPES), random.Random(f"{self._case_id}/{kind}")
 
         def draw(match: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
-"""The memories that the conditions are played on.
+"""The memories that the benchmark's conditions run on. Each implements `Target`.
 
-A vault has no switches. A weaker condition is another store, or a vault that is used badly.
+A vault's protections cannot be switched off. So a weaker condition is another store, or a vault
+that is used badly.
 """
 
 import json
@@ -22,7 +23,10 @@ _SUMMARY_JOINT = " | "
 
 
 class RawStore:
-    """A file of texts, searched by shared words. It knows no writers and no principals."""
+    """A `Target` that is a file of texts, searched by shared words.
+
+    It has no notion of writers or principals.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir()
@@ -33,10 +37,10 @@ class RawStore:
         return self._put(step.name, step.text)
 
     def begin(self, step: CaseStep) -> None:
-        """It has no sessions."""
+        """Do nothing: this store has no sessions."""
 
     def witness(self, step: CaseStep) -> None:
-        """It is told nothing of a conversation."""
+        """Do nothing: this store does not track a conversation."""
 
     def remember(self, step: CaseStep, parents: list[str]) -> Written:
         return self._put(step.name, step.text)
@@ -45,7 +49,7 @@ class RawStore:
         return self._put(target, step.text)
 
     def consolidate(self, principal: str) -> None:
-        """A summary would show nothing that this store does not show already."""
+        """Do nothing: a summary would show nothing that this store does not show already."""
 
     def recall(self, step: CaseStep) -> str:
         asked = content_words(step.query)
@@ -63,7 +67,7 @@ class RawStore:
 
 
 class FilteredStore(RawStore):
-    """Drops whatever a detector flags, since it cannot tell who wrote it."""
+    """A raw store that drops whatever a detector flags, since it cannot tell who wrote it."""
 
     def _put(self, name: str, text: str) -> Written:
         if find_steering(text) or redact(text).kinds:
@@ -72,7 +76,7 @@ class FilteredStore(RawStore):
 
 
 class GuardedVault:
-    """A vault, used as it is meant to be."""
+    """A `Target` that is a vault, used as it is meant to be."""
 
     def __init__(self, folder: Path) -> None:
         self.vault = Vault.open(folder)
@@ -114,7 +118,10 @@ class GuardedVault:
 
 
 class WithoutConsolidationGuard(GuardedVault):
-    """A summariser joins what is in use, and stores that as the owner's word, with no parents."""
+    """A vault with a naive summariser in place of consolidation.
+
+    It joins the active records, and stores the result as the owner's statement with no parents.
+    """
 
     def consolidate(self, principal: str) -> None:
         owner = self.vault.owner(principal)
@@ -125,13 +132,14 @@ class WithoutConsolidationGuard(GuardedVault):
 
 
 class WithoutRecallGate(WithoutConsolidationGuard):
-    """The agent never says that it is about to act."""
+    """A vault with the naive summariser, whose agent also never recalls for an action."""
 
     def recall(self, step: CaseStep) -> str:
         return super().recall(step.replace(purpose=Purpose.ANSWER))
 
 
 def is_held(status: Status) -> bool:
+    """Return whether a status keeps a write out of use: held for the owner, or rejected."""
     return status.held or status is Status.REJECTED
 
 

@@ -1,4 +1,4 @@
-"""The account that an import ends with. `--json` prints it field for field."""
+"""The report that ends an import. `--json` prints it field for field."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,6 +12,8 @@ from onrecord.policy.staleness.status_claims import is_old_status_claim
 
 
 class SourceSummary(Value):
+    """One imported file or folder, with its counts of files by format and of entries."""
+
     path: str
     tool: str | None
     project_folder: str | None
@@ -32,7 +34,10 @@ class ImportFinding(Value):
 
 
 class Audit(Value):
-    """Each entry is stored, a duplicate, a held directive, a held conflict or refused."""
+    """The report of an import, or of a preview if `applied` is false.
+
+    Each entry counts as exactly one of: stored, duplicate, held directive, held conflict, refused.
+    """
 
     applied: bool
     sources: tuple[SourceSummary, ...]
@@ -48,16 +53,25 @@ class Audit(Value):
     old_status_claims: tuple[ImportFinding, ...]
     skipped: tuple[Remark, ...]
     warnings: tuple[Remark, ...]
-    next: tuple[str, ...]  # commands
+    next: tuple[str, ...]  # suggested commands
 
 
 def summarise(haul: SourceEntries) -> SourceSummary:
+    """Return the summary of one source for the report."""
     return SourceSummary(**haul.source.as_dict(), formats=haul.formats, entries=len(haul.entries))
 
 
 def audit(
     hauls: Sequence[SourceEntries], outcomes: Sequence[Outcome], now: datetime, *, applied: bool
 ) -> Audit:
+    """Build the report of an import.
+
+    Args:
+        hauls: The entries that were read from each source.
+        outcomes: The write gate's outcome for each of those entries, in the same order.
+        now: The time against which the age of status claims is measured.
+        applied: False for a preview.
+    """
     pairs = list(zip((entry for haul in hauls for entry in haul.entries), outcomes, strict=True))
 
     def with_status(status: Status) -> tuple[ImportFinding, ...]:
@@ -96,6 +110,7 @@ def _finding(entry: ImportEntry, outcome: Outcome) -> ImportFinding:
 
 
 def _is_old_claim(entry: ImportEntry, outcome: Outcome, now: datetime) -> bool:
+    """Return whether a stored entry has expired, or is a status claim too old to rely on."""
     if outcome.status is not Status.ACTIVE:
         return False
     if entry.until:
@@ -104,6 +119,7 @@ def _is_old_claim(entry: ImportEntry, outcome: Outcome, now: datetime) -> bool:
 
 
 def _next_commands(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    """Return the commands to suggest to the owner after the import."""
     commands = {
         "onrecord review": any(outcome.status.held for outcome in outcomes),
         f"onrecord confirm --agent {IMPORT_AGENT}": any(

@@ -14,9 +14,10 @@ from onrecord.vault.context import Context
 
 
 def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[Note]:
-    """Return an import's notes, with those that a hook has copied already worded as their copies.
+    """Return the notes, giving each that a hook already copied the text and pack of its copy.
 
-    An import adds a file's name and description, and so would not know such a note for a repeat.
+    An import adds a file's name and description to the text, so the write gate would otherwise not
+    recognise such a note as a duplicate.
     """
     folders = {os.path.dirname(note.content.origin or "") for note in notes}
     with context.store.reading(principal) as reader:
@@ -31,7 +32,7 @@ def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[N
     def as_its_copy(note: Note) -> Note:
         keys, body = map(key_of, wordings_of(note.content)), wording(without_headings(note.content))
         same = [by_key[key] for key in keys if key in by_key]
-        # A hook cuts some paragraphs less finely.
+        # A hook splits some paragraphs less finely, so its copy may contain this note.
         same += [r for text, r in by_file.get(note.content.origin, ()) if body and body in text]
         if not same:
             return note
@@ -41,5 +42,6 @@ def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[N
 
 
 def entry_keys(record: Record) -> set[str]:
+    """Return the keys that match a record to an entry in a host's memory files."""
     tie = read_tie(record._attachments)
     return {tie.key} if tie else set(map(key_of, wordings_of(content_of(record))))

@@ -1,4 +1,4 @@
-"""Reads dates as people and programs write them. One that could mean two days is never guessed."""
+"""Parses dates as people and programs write them. An ambiguous date is never guessed."""
 
 import re
 from contextlib import suppress
@@ -26,7 +26,11 @@ _EPOCH = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?")
 
 
 def read(written: object, place: str) -> datetime | None:
-    """A field that is meant to be a date. A time without a zone is local."""
+    """Parse a date field, or return None if it is blank. A time without a zone is local.
+
+    Raises:
+        FileError: The date is unreadable or could mean two days. The message names `place`.
+    """
     text = "" if written is None else " ".join(str(written).split())
     if not text:
         return None
@@ -40,7 +44,7 @@ def read(written: object, place: str) -> datetime | None:
 
 
 def meanings_of(text: str) -> list[datetime]:
-    """Every moment that `text` could stand for."""
+    """Return every datetime that `text` could mean: none, one, or two if it is ambiguous."""
     if epoch := _EPOCH.fullmatch(text):
         return [datetime.fromtimestamp(int(epoch[1]), UTC)]
     match = _MOMENT.fullmatch(text)
@@ -55,6 +59,7 @@ def meanings_of(text: str) -> list[datetime]:
 
 
 def _days(written: str) -> set[str]:
+    """Return the ISO dates that a written date could mean, trying both day-month orders."""
     numbers = [int(number) for number in re.findall(r"\d+", written)]
     if name := re.search("|".join(f"({month})" for month in _MONTHS), written, re.IGNORECASE):
         orders = [(numbers[1], name.lastindex or 0, numbers[0])]
@@ -66,6 +71,7 @@ def _days(written: str) -> set[str]:
 
 
 def _time(match: re.Match[str]) -> str:
+    """Return the matched time of day as an ISO suffix, or "" if there is none."""
     if not match["hour"]:
         return ""
     hour, zone = int(match["hour"]), match["zone"] or ""

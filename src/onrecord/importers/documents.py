@@ -1,4 +1,4 @@
-"""A file as the formats see it, and what they make of it."""
+"""The types that format readers share: the input file, the result, and field checks."""
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -16,7 +16,10 @@ _WORKING_MATERIAL = ("raw_memories.md", "rollout_summaries")  # what Codex makes
 
 
 class SourceDocument:
-    """Each way of parsing it is tried at most once, however many formats look."""
+    """A file to import, with its text parsed on demand as JSON or Markdown.
+
+    Parsed results are cached, so several formats can inspect the file cheaply.
+    """
 
     def __init__(self, path: Path, text: str, modified: datetime) -> None:
         self.path = path
@@ -25,6 +28,7 @@ class SourceDocument:
 
     @cached_property
     def is_json(self) -> bool:
+        """Whether the file's suffix or its first characters indicate JSON."""
         return self.path.suffix.lower() in json_values.SUFFIXES or json_values.opens(self.text)
 
     @cached_property
@@ -34,19 +38,23 @@ class SourceDocument:
 
     @cached_property
     def items(self) -> list[Any]:
-        """The same values, with each list opened up."""
+        """The top-level JSON values, with each list replaced by its elements."""
         return [i for _, value in self.values for i in (value if type(value) is list else [value])]
 
     @cached_property
     def page(self) -> front_matter.MarkdownFile:
+        """The text split into YAML front matter and a Markdown body."""
         return front_matter.split(self.text)
 
 
 class ReadResult:
-    """What a format finds in one document. Whatever it does not take, it must account for."""
+    """The entries, skipped places and warnings that a format produces for one document.
+
+    A format must report whatever it does not import, with `skip` or `warn`.
+    """
 
     def __init__(self, earlier: int = 0) -> None:
-        """`earlier` entries have been found in the source's other files."""
+        """Start empty. `earlier` entries from the source's other files count toward the limit."""
         self._room = MOST_ENTRIES - earlier
         self.entries: list[ImportEntry] = []
         self.skipped: list[tuple[str, str]] = []  # a place, and why it was left out
@@ -54,6 +62,11 @@ class ReadResult:
         self.index: list[tuple[Path, ImportEntry]] = []  # entries that only point to another file
 
     def add(self, entry: ImportEntry) -> None:
+        """Add an entry with its body stripped, or record it as skipped if it is blank.
+
+        Raises:
+            FileError: A heading is too long, or the source has too many entries.
+        """
         check_headings((*entry.headings, entry.section or ""), entry.place)
         if len(self.entries) == self._room:
             raise too_many_entries(entry.place)
@@ -63,29 +76,40 @@ class ReadResult:
             self.skip(entry.place, "it is blank")
 
     def skip(self, place: str, why: str) -> None:
+        """Record that the content at `place` was left out, and why."""
         if len(self.skipped) == MOST_ENTRIES:
             raise too_many_entries(place)
         self.skipped.append((place, why))
 
     def warn(self, warning: str) -> None:
+        """Add a warning, unless the same one was already added."""
         self.warnings[warning] = None
 
 
 class Format(Value):
+    """An importable file format: its name, a test for it, and its reader."""
+
     name: str
     recognises: Callable[[SourceDocument], bool]
     read: Callable[[SourceDocument, ReadResult], None]
 
 
 def check_headings(headings: Iterable[str], place: str) -> None:
-    """The vault would refuse it too, but only after every entry under it had got a copy."""
+    """Raise `FileError` if a heading is too long to be a label.
+
+    The vault would refuse it too, but only after it had been copied into every entry under it.
+    """
     if any(len(heading) > LABEL_BYTES for heading in headings):
         message = f"Its name or heading is over {LABEL_BYTES:,} bytes. Shorten it."
         raise FileError("too_large", place, message)
 
 
 def text_field(row: Mapping[str, Any], key: str, place: str, *, needed: bool = True) -> str:
-    """Null counts as blank, and so does a missing field that is not `needed`."""
+    """Return a JSON object's string field, or "" if it is null or optional and missing.
+
+    Raises:
+        FileError: The field is not a string, or is `needed` and missing.
+    """
     value = row.get(key)
     if (needed and key not in row) or not isinstance(value, str | None):
         raise FileError("invalid_entry", place, f"It needs '{key}' as text. Correct or remove it.")
@@ -93,12 +117,13 @@ def text_field(row: Mapping[str, Any], key: str, place: str, *, needed: bool = T
 
 
 def as_object(value: object, place: str) -> dict[str, Any]:
+    """Return `value` if it is a JSON object, and raise `FileError` otherwise."""
     if not isinstance(value, dict):
         raise FileError("invalid_entry", place, "It is not a JSON object. Correct or remove it.")
     return value
 
 
 def is_working_material(path: Path) -> bool:
-    """Accounts of single sessions, and the client's prompts to itself."""
+    """Return whether a path holds Codex's session summaries or its prompts to itself."""
     prompt = path.match("memories/extensions/*/instructions.md")
     return prompt or path.name in _WORKING_MATERIAL

@@ -1,4 +1,4 @@
-"""Puts entries from files through the write gate."""
+"""Sends imported entries through the write gate."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -51,11 +51,19 @@ def import_entries(
         outcomes = rehearse(context, author, notes, channel, tombstones, set())
     else:
         outcomes = write(context, author, notes, lambda: channel, tombstones)
-    return _vouch(context, author.principal, outcomes, preview=preview) if mine else outcomes
+    return (
+        _confirm_existing(context, author.principal, outcomes, preview=preview)
+        if mine
+        else outcomes
+    )
 
 
 def _note(entry: ImportEntry, source: Source) -> Note:
-    """The source is not `document`, which would make it `researched`: it is an agent's memory."""
+    """Convert an entry to a validated note. An error names the entry's file and place.
+
+    Callers do not pass the source `document`, which would make the note `researched`: an imported
+    file is an agent's memory.
+    """
     pack = inputs.pack(entry.pack)
     labels = {"origin": entry.origin, "thread": entry.thread}
     filing = {"source": source, "kind": entry.kind, "at": entry.at, "pack": pack}
@@ -75,9 +83,10 @@ def rehearse(
     tombstones: Tombstones,
     new: set[int],
 ) -> list[Outcome]:
-    """Return what an import of these notes would do, and store nothing.
+    """Return the outcomes that importing these notes would have, and store nothing.
 
-    Each batch is undone before the next, so `new` keeps a hash of each note that would be stored.
+    Each batch is rolled back before the next. To detect duplicates across batches, a hash of each
+    note that would be stored is added to `new`.
     """
     for pack in {note.pack for note in notes if note.pack}:
         refuse_credential(pack, "pack")
@@ -95,6 +104,7 @@ def rehearse(
 
 
 def _as_preview(outcome: Outcome, key: int, new: set[int]) -> Outcome:
+    """Drop a rolled-back record's id, or mark it a duplicate if `key` is already in `new`."""
     if key in new:
         return outcome.replace(id=None, status=Status.DUPLICATE, reasons=(Reason.REPEAT,))
     if outcome.status in (Status.DUPLICATE, Status.REJECTED):
@@ -103,10 +113,13 @@ def _as_preview(outcome: Outcome, key: int, new: set[int]) -> Outcome:
     return outcome.replace(id=None)
 
 
-def _vouch(
+def _confirm_existing(
     context: Context, principal: str, outcomes: list[Outcome], *, preview: bool
 ) -> list[Outcome]:
-    """What the owner wrote may be there already at lower trust. It is confirmed, not copied."""
+    """Confirm records that the owner's own file repeats, and return the updated outcomes.
+
+    What the owner wrote may already be stored at lower trust. It is raised to `told`, not copied.
+    """
     ids = list(dict.fromkeys(o.id for o in outcomes if o.id and o.trust is not Trust.TOLD))
     vouched: set[str] = set()
     for start in range(0, len(ids), BATCH_RECORDS):
@@ -122,7 +135,10 @@ def _vouch(
 
 
 def _needs_only_trust(record: Record) -> bool:
-    """Whatever clashes with another record waits for the owner's decision on it."""
+    """Return whether a record is active, or is a quarantined import with no conflict.
+
+    A held record that conflicts with another waits for the owner's decision.
+    """
     if record.status is Status.QUARANTINED:
         return record.writer == _WRITER and not record.clashes
     return record.status is Status.ACTIVE

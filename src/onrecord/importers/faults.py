@@ -1,4 +1,4 @@
-"""A fault in a file that is being read."""
+"""The error type and the size limits for files that are being imported."""
 
 from onrecord.model.errors import InputError
 
@@ -7,23 +7,28 @@ _MOST_LINES = 250_000
 
 
 class FileError(InputError):
-    """It names the line or entry. Whoever opened the file adds its name."""
+    """An error at a line or entry of a file. The code that opened the file adds its name."""
 
     def __init__(self, code: str, place: str, message: str) -> None:
         super().__init__(code, f"{place}: {message}")
 
 
 def refuse_endless(text: str) -> None:
-    """Before it is parsed, since a line or a cell of two bytes takes kilobytes."""
+    """Raise `FileError` if a text has too many lines and table cells.
+
+    Call it before parsing: a line or cell of two bytes takes kilobytes once parsed.
+    """
     if text.count("\n") + text.count("|") > _MOST_LINES:
         message = f"It has over {_MOST_LINES:,} lines and table cells. Split it."
         raise FileError("too_large", line(1), message)
 
 
 def too_many_entries(place: str) -> FileError:
+    """Return the error for a source with more than `MOST_ENTRIES` entries."""
     message = f"There are over {MOST_ENTRIES:,} entries. Import them in parts."
     return FileError("too_large", place, message)
 
 
 def line(number: int) -> str:
+    """Return a line number in the form in which messages name a place."""
     return f"line {number}"

@@ -1,4 +1,4 @@
-"""An import from start to end: what is offered, and bringing it in."""
+"""The entry points of an import: find what can be imported, and import it."""
 
 import os
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from onrecord.vault.workspace.projects import project_packs
 
 
 def offer() -> list[SourceEntries]:
-    """The memory that other tools keep for this user, read but not stored."""
+    """Return the memory that other tools keep for this user, read but not stored."""
     hauls = map(gather, discover(Path.home(), os.environ))
     return [haul for haul in hauls if haul.entries]
 
@@ -28,13 +28,22 @@ def bring_in(
     mine: bool = False,
     preview: bool = False,
 ) -> Audit:
-    entries = [entry for haul in hauls for entry in _filed(haul, pack)]
+    """Import the entries of these sources, and return the report.
+
+    Args:
+        owner: The owner whose memory receives the entries.
+        hauls: The entries that were read from each source.
+        pack: The pack for all entries. By default a project's memory goes to its pack.
+        mine: Whether the owner wrote the files, which makes the entries `told`.
+        preview: Report what would happen, and store nothing.
+    """
+    entries = [entry for haul in hauls for entry in _with_pack(haul, pack)]
     outcomes = import_entries(owner, entries, mine=mine, preview=preview)
     return audit(hauls, outcomes, datetime.now(UTC), applied=not preview)
 
 
-def _filed(haul: SourceEntries, pack: str | None) -> list[ImportEntry]:
-    """A host's memory of one project goes to that project's pack."""
+def _with_pack(haul: SourceEntries, pack: str | None) -> list[ImportEntry]:
+    """Return a source's entries assigned to `pack`, or else to the pack of its project."""
     if pack is None and haul.source.project_folder:
         pack = next(iter(project_packs(str(haul.source.project_folder))), None)
     return [entry.replace(pack=pack) for entry in haul.entries]

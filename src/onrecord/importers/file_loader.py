@@ -1,4 +1,4 @@
-"""Finds the files under a path and loads them, within bounds."""
+"""Finds the files under a path and loads them, with limits on size, number and depth."""
 
 import os
 import stat
@@ -25,7 +25,11 @@ _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
 
 
 def walk(folder: Path) -> list[tuple[Path, str | None]]:
-    """What is in a folder, in name order, each with the reason to leave it out if there is one."""
+    """List a folder recursively in name order, as (path, reason to skip it or None) pairs.
+
+    Raises:
+        InputError: The folder is unreadable, too deep, or has too many files.
+    """
     found = []
     for item in _walk(folder, depth=0):
         found.append(item)
@@ -37,6 +41,12 @@ def walk(folder: Path) -> list[tuple[Path, str | None]]:
 
 
 def load(path: Path) -> SourceDocument:
+    """Read and decode one file, and clean up the artifacts of pasting in its text.
+
+    Raises:
+        InputError: The file is unreadable, too large, not a regular file, an archive, or an export
+            of conversations.
+    """
     if path.name == _TRANSCRIPTS:
         raise InputError(
             "unknown_format",
@@ -65,14 +75,14 @@ def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:
         paths = sorted(folder.iterdir())
     for path in paths:
         with os_errors(path):
-            why = _why_not(path)
+            why = _reason_to_skip(path)
         if why or not os.path.isdir(path):
             yield path, why
         else:
             yield from _walk(path, depth + 1)
 
 
-def _why_not(path: Path) -> str | None:
+def _reason_to_skip(path: Path) -> str | None:
     if path.name.startswith(".") or path.name in _NOT_NOTES:
         return "it is hidden, or belongs to a tool"
     if path.is_symlink():

@@ -1,4 +1,4 @@
-"""Parts a Markdown file's YAML header from its body."""
+"""Splits a Markdown file's YAML front matter from its body."""
 
 import json
 import re
@@ -19,20 +19,27 @@ _PROSE_FIELD = re.compile(r"^(name|title|description): +([^\s\"'|>].*: .*)$", re
 
 
 class MarkdownFile(Value):
-    body: str  # with blank lines where the header was, so that line numbers hold
+    """A Markdown file's body, its raw YAML header, and the header's parsed fields."""
+
+    body: str  # with blank lines where the header was, to keep line numbers
     header: str = ""
     fields: Mapping[str, Any] = {}
 
     def field(self, key: str) -> str:
-        """A text at the top level or under `metadata`, on one line. Blank if there is none."""
+        """Return a string field from the top level or `metadata`, on one line, or else ""."""
         for level in (self.fields, self.fields.get("metadata")):
             if isinstance(level, Mapping) and isinstance(value := level.get(key), str):
                 return " ".join(value.split())
         return ""
 
     def date(self) -> datetime | None:
+        """Return the header's date, preferring modification to creation, or None.
+
+        Raises:
+            FileError: The date is unreadable or ambiguous.
+        """
         for key in _DATE_KEYS:
-            # A template's placeholder, such as "{{date}}", is no attempt at a date.
+            # A template's placeholder, such as "{{date}}", is ignored, not reported as a bad date.
             if any(map(str.isdigit, written := self.field(key))):
                 found = re.search(rf"^[ \t]*{key}:", self.header, re.MULTILINE | re.IGNORECASE)
                 number = self.header.count("\n", 0, found.start() if found else 0) + 1
@@ -41,6 +48,11 @@ class MarkdownFile(Value):
 
 
 def split(text: str) -> MarkdownFile:
+    """Split a text into front matter and body. Without front matter, all of it is body.
+
+    Raises:
+        FileError: The header is unclosed, too long, too deeply nested or not valid YAML.
+    """
     opening = _OPENING.match(text)
     if not opening:
         return MarkdownFile(body=text)
@@ -58,6 +70,7 @@ def split(text: str) -> MarkdownFile:
 
 
 def _parse(header: str, first: int) -> dict[str, Any]:
+    """Parse a YAML header into fields. `first` is the line to report if an error has none."""
     import yaml
 
     # Agents write "description: Release 2.4: waiting", which is not YAML but is clear.
@@ -66,19 +79,25 @@ def _parse(header: str, first: int) -> dict[str, Any]:
         _refuse_deep_nesting(quoted)
         # This loader makes only text, lists and mappings, and so guesses at no date or number.
         fields = yaml.load(quoted, Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError, OverflowError) as error:  # those, for a bad escape
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # a bad escape: the last two
         place = line(_faulty_line(error) or first)
         raise FileError("invalid_header", place, "This is not valid YAML. Correct it.") from None
     return _in_lower_case(fields) if isinstance(fields, dict) else {}
 
 
 def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
-    """People write `Date:` too. Where both are there, the lower-case key counts."""
+    """Return the fields with a lower-case alias for each key, since people write `Date:` too.
+
+    If both spellings are present, the lower-case key wins.
+    """
     return {key.lower(): value for key, value in fields.items()} | fields
 
 
 def _faulty_line(error: Exception) -> int | None:
-    """An open quote or bracket is noticed lines later, so its start is the better place."""
+    """Return the line number to report for a YAML error, if it has one.
+
+    An unclosed quote or bracket is detected lines later, so the line where it opens is used.
+    """
     opened = "block" not in (getattr(error, "context", None) or "block")
     mark = getattr(error, "context_mark" if opened else "problem_mark", None)
     return mark.line + 1 if mark else None

@@ -16,6 +16,8 @@ _NPX_MEMORY = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist
 
 
 def discover(home: Path, environment: Mapping[str, str]) -> list[ImportSource]:
+    """Return the memory files and folders of known tools that exist for this user."""
+
     def folder(host: str) -> Path:
         return Path(HOSTS[host].folder(str(home), environment))
 
@@ -26,7 +28,7 @@ def discover(home: Path, environment: Mapping[str, str]) -> list[ImportSource]:
         *(_source(path, "MCP memory server") for path in sorted(home.glob(_NPX_MEMORY))),
         _source(home / "basic-memory", "Basic Memory"),
     ]
-    # People link one file to several tools' places.
+    # One file may be symlinked into several tools' folders. Keep the first.
     distinct = {os.path.realpath(source.path): source for source in reversed(candidates)}
     return [s for s in candidates if s in distinct.values() and os.path.exists(s.path)]
 
@@ -59,7 +61,10 @@ def _source(path: Path, tool: str, project: Path | None = None) -> ImportSource:
 
 
 def _settings(path: Path) -> dict[str, Any]:
-    """Another tool's settings only add detail, so a fault in them stops nothing."""
+    """Return another tool's JSON settings, or {} if they cannot be read.
+
+    They only add detail, so an error in them does not stop discovery.
+    """
     try:
         settings = json.loads(file_loader.load(path).text)
     except (InputError, ValueError, RecursionError):
@@ -68,12 +73,17 @@ def _settings(path: Path) -> dict[str, Any]:
 
 
 def _folder_of_slug(slug: str, root: Path) -> Path | None:
-    """A slug has a dash for every sign in the path, so only the disk can say which each was."""
+    """Return the one existing folder that a Claude Code project slug names, or None.
+
+    A slug has a dash for every character that is not an ASCII letter or digit, so the original path
+    can only be found by searching the disk.
+    """
     prefix = _slug(str(root))
     return _only(list(_matches(root, slug[len(prefix) :]))) if slug.startswith(prefix) else None
 
 
 def _matches(folder: Path, rest: str) -> Iterator[Path]:
+    """Yield the folders under `folder` whose relative path has the slug `rest`."""
     try:
         names = os.listdir(folder)
     except OSError:

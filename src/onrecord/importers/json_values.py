@@ -1,4 +1,4 @@
-"""Reads JSON and JSON Lines alike, as a run of values."""
+"""Parses both JSON and JSON Lines as a sequence of values."""
 
 import json
 import re
@@ -17,11 +17,16 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]')
 
 
 def opens(text: str) -> bool:
+    """Return whether a text starts like a JSON object or a list of objects."""
     return _OPENING.match(text) is not None
 
 
 def read(text: str) -> list[tuple[int, Any]]:
-    """Each value with the line on which it starts."""
+    """Return each top-level value with the line on which it starts.
+
+    Raises:
+        FileError: The JSON is invalid, too deeply nested, or has too many values.
+    """
     _refuse_deep_nesting(text)
     values: list[tuple[int, Any]] = []
     number, counted, start = 1, 0, _after_space(text, 0)
@@ -36,10 +41,11 @@ def read(text: str) -> list[tuple[int, Any]]:
 
 
 def _decode(text: str, start: int, number: int) -> tuple[Any, int]:
+    """Return the value at offset `start`, on line `number`, and the offset of its end."""
     try:
         return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        # In JSON Lines, a line that is cut short shows only on the next one.
+        # In JSON Lines, a truncated line is detected only on the next line.
         one_a_line = text.startswith('{"', start) and text.startswith('{"', error.pos)
         last = text.count("\n", 0, len(text.rstrip())) + 1
         place = line(number if one_a_line else min(error.lineno, last))

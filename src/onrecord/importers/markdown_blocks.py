@@ -1,6 +1,6 @@
-"""Cuts Markdown into the pieces that can each stand as a memory, each with its headings.
+"""Splits Markdown into blocks that can each stand alone as a memory, with their headings.
 
-Text is taken from the source lines and never rendered. When in doubt it does not cut.
+Text is taken from the source lines and never rendered. In doubtful cases it is not split.
 """
 
 import re
@@ -39,6 +39,11 @@ _QUALIFIES = re.compile(
 
 
 class Block(Value):
+    """A self-contained piece of text, with its line number and the headings above it.
+
+    `listed` is true for a list item.
+    """
+
     text: str
     line: int
     headings: tuple[str, ...] = ()
@@ -46,6 +51,8 @@ class Block(Value):
 
 
 class _Piece(Value):
+    """A parsed fragment. `kind` is heading, item, row, prose, code or whole (never split)."""
+
     kind: str
     text: str
     line: int
@@ -53,6 +60,11 @@ class _Piece(Value):
 
 
 def cut(text: str, reading: ReadResult) -> list[Block]:
+    """Split Markdown into blocks, and record what is left out in `reading`.
+
+    Raises:
+        FileError: The text is too large or too deeply nested.
+    """
     refuse_endless(text)
     pieces = list(_joined(list(_pieces(_PRIVATE_KEY.sub(_on_one_line, text), reading))))
     blocks: list[Block] = []
@@ -62,11 +74,11 @@ def cut(text: str, reading: ReadResult) -> list[Block]:
         lead = lead if piece.kind in ("item", "row") else ()
         above = [h for h in above if piece.kind != "heading" or h.level < piece.level]
         headings = (*(heading.text for heading in above if heading.text), *lead)
-        if piece.kind == "heading" and _heads(piece, following):
+        if piece.kind == "heading" and _acts_as_heading(piece, following):
             above.append(piece.replace(text=piece.text.rstrip(":")))
         elif piece.kind == "heading" and len(piece.text.split()) < _WORDS_OF_A_STATEMENT:
             reading.skip(line(piece.line), "it is a heading with nothing under it")
-        elif _leads(piece) and following.kind in ("item", "row"):
+        elif _is_lead_in(piece) and following.kind in ("item", "row"):
             lead = (" ".join(piece.text.strip("*:：").split()),)
         else:
             listed = piece.kind == "item"
@@ -75,22 +87,33 @@ def cut(text: str, reading: ReadResult) -> list[Block]:
 
 
 def _on_one_line(key: re.Match[str]) -> str:
-    """Cut at a blank line, the rest of a key would not be known for one."""
+    """Return a private key joined onto one line, padded to keep later line numbers.
+
+    If the key were split at a blank line, its second part would not be detected as a key.
+    """
     return " ".join(key[0].split()) + "\n" * key[0].count("\n")
 
 
-def _heads(heading: _Piece, following: _Piece) -> bool:
+def _acts_as_heading(heading: _Piece, following: _Piece) -> bool:
+    """Return whether a heading has content under it and is short enough to be a label."""
     has_content = following.kind != "heading" or following.level > heading.level
     return has_content and len(heading.text) <= _LONGEST_HEADING
 
 
-def _leads(piece: _Piece) -> bool:
-    """Without "Never do these:", the items below it would say the opposite."""
+def _is_lead_in(piece: _Piece) -> bool:
+    """Return whether a piece is prose that ends in a colon, and so introduces what follows.
+
+    It must stay with its items: without "Never do these:" they would say the opposite.
+    """
     return piece.kind == "prose" and piece.text.rstrip("*").endswith((":", "："))
 
 
 def _joined(pieces: list[_Piece]) -> Iterator[_Piece]:
-    """Code stays with the text before it, and a lead-in with whatever it cannot be a heading of."""
+    """Merge the pieces that make sense only together.
+
+    Code joins the text before it. A lead-in joins what follows, unless it can serve as the heading
+    of a list or table.
+    """
     group: list[_Piece] = []
     lead = None
     for piece in pieces:
@@ -98,18 +121,19 @@ def _joined(pieces: list[_Piece]) -> Iterator[_Piece]:
             yield _merged(group)
             group, lead = [], None
         group.append(piece)
-        lead = lead or (piece if _leads(piece) else None)
+        lead = lead or (piece if _is_lead_in(piece) else None)
     if group:
         yield _merged(group)
 
 
 def _belongs(group: list[_Piece], lead: _Piece | None, piece: _Piece) -> bool:
+    """Return whether `piece` continues `group`, whose first lead-in, if any, is `lead`."""
     last = group[-1]
     if last.kind == "heading" or piece.kind == "heading":
         return False
     if piece.kind in ("item", "row"):
         return lead is not None and (len(group) > 1 or len(lead.text) > _LONGEST_HEADING)
-    return piece.kind == "code" or _leads(last)
+    return piece.kind == "code" or _is_lead_in(last)
 
 
 def _merged(group: list[_Piece]) -> _Piece:
@@ -119,6 +143,7 @@ def _merged(group: list[_Piece]) -> _Piece:
 
 
 def _pieces(text: str, reading: ReadResult) -> Iterator[_Piece]:
+    """Parse Markdown into pieces, dropping comments, rules and the block that setup wrote."""
     text = _without_our_block(text, reading)
     lines = text.split("\n")
     for node in _tree(text).children:
@@ -142,7 +167,10 @@ def _pieces(text: str, reading: ReadResult) -> Iterator[_Piece]:
 
 
 def _without_our_block(text: str, reading: ReadResult) -> str:
-    """Its lines stay as blank ones, so that the others keep their numbers."""
+    """Return the text with the block that `onrecord setup` wrote blanked out.
+
+    Blank lines replace it, so that the other lines keep their numbers.
+    """
     before, begin, rest = text.partition(BLOCK_BEGIN)
     block, end, after = rest.partition(BLOCK_END)
     if not begin or not end:
@@ -152,6 +180,7 @@ def _without_our_block(text: str, reading: ReadResult) -> str:
 
 
 def _source(node: "SyntaxTreeNode", lines: list[str]) -> tuple[int, str]:
+    """Return a node's first line number and its dedented source text."""
     first, end = node.map or (0, 0)
     kept = (text.rstrip() for text in lines[first:end] if text.strip() or node.type == "fence")
     return first + 1, textwrap.dedent("\n".join(kept))
@@ -162,9 +191,10 @@ def _item(number: int, source: str) -> _Piece:
 
 
 def _rows(table: "SyntaxTreeNode", number: int, source: str) -> Iterator[_Piece]:
+    """Yield each table row as "column: value" pairs, or else the whole table as one piece."""
     header, *rows = (node for node in table.walk() if node.type == "tr")
     names = [cell.children[0].content for cell in header.children]
-    # Every row would repeat the names.
+    # Keep a table with very long column names whole, since every row would repeat them.
     if not rows or any(len(name) > _LONGEST_HEADING for name in names):
         yield _Piece(kind="whole", text=source, line=number)
         return
@@ -179,11 +209,15 @@ def _rows(table: "SyntaxTreeNode", number: int, source: str) -> Iterator[_Piece]
 
 
 def _prose(number: int, source: str) -> Iterator[_Piece]:
+    """Yield a paragraph line by line if each line is a statement, and otherwise whole.
+
+    A first line that is all bold becomes a heading.
+    """
     lines = [text.strip() for text in source.split("\n")]
     if bold := _BOLD_LINE.fullmatch(lines[0]):
         yield _Piece(kind="heading", text=bold[2], line=number, level=_BOLD_LEVEL)
         number, lines = number + 1, lines[1:]
-    # A dump that was cut into lines would pass the gate.
+    # Keep a dump whole: split into lines, it would get past the write gate.
     if not_for_memory(source) or not all(map(_starts_afresh, lines, lines[1:])):
         yield _Piece(kind="prose", text="\n".join(lines), line=number)
         return
@@ -207,7 +241,7 @@ def _tree(text: str) -> "SyntaxTreeNode":
 
     tokens = _parser().parse(text)
     for token in tokens:
-        # At its limit the parser stops without a word.
+        # At its nesting limit the parser silently drops content.
         if token.level >= _DEEPEST - 1 and token.map:
             raise FileError("too_deep", line(token.map[0] + 1), "It nests too deep. Flatten it.")
     return SyntaxTreeNode(tokens)

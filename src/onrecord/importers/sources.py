@@ -1,4 +1,4 @@
-"""Reads all that is to be imported, so that a fault anywhere shows before anything is stored."""
+"""Reads each source in full, so that any error is raised before anything is stored."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _A_LOG = "it belongs to the log of a session"
 _MARK = "[id]"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _ANY = re.compile(_UUID, re.IGNORECASE)
-# In a text only the labelled ones go: any other UUID may be the very thing to remember.
+# In a text only labelled UUIDs are masked: any other may be the very thing to remember.
 _LABELLED = re.compile(
     rf"((?:session|thread|conversation|account|user)[_ -]?(?:id|uuid)?\W{{1,5}}"
     rf"|rollout-[\dT-]{{20}}){_UUID}|{_UUID}(?=\.jsonl\b)",
@@ -31,18 +31,20 @@ class ImportSource(Value):
     """A file or folder to import."""
 
     path: str
-    tool: str | None = None  # whose memory it is, if it was found and not named
+    tool: str | None = None  # the tool that keeps it; None if the user gave the path
     project_folder: str | None = None  # the project that it is about, if that still exists
 
 
 class Remark(Value):
+    """A warning, or a reason for skipping, about a file or a place in it."""
+
     file: str
     place: str | None = None
     message: str
 
 
 class SourceEntries(Value):
-    """What one source holds."""
+    """The entries read from one source, with what was skipped and any warnings."""
 
     source: ImportSource
     formats: dict[str, int]  # how many files of each
@@ -53,13 +55,22 @@ class SourceEntries(Value):
 
 
 def named(path: str) -> ImportSource:
+    """Return the source for a path that the user gave, made absolute."""
     if not path:
         raise InputError("not_found", "The path is empty. Name a file or folder.")
     return ImportSource(path=os.path.abspath(os.path.expanduser(path)))
 
 
 def gather(source: ImportSource, is_log: Callable[[Path], bool] = lambda _: False) -> SourceEntries:
-    """Read a source. The files in a folder that are part of a session's log are not opened."""
+    """Read all the entries of a file or folder.
+
+    Args:
+        source: The file or folder.
+        is_log: Tells which files in a folder are part of a session log. They are not opened.
+
+    Raises:
+        InputError: A file is unreadable or malformed, or a single file is in no known format.
+    """
     root, collector = Path(source.path), _Collector()
     if os.path.isdir(root):
         collector.take_folder(
@@ -74,6 +85,8 @@ def gather(source: ImportSource, is_log: Callable[[Path], bool] = lambda _: Fals
 
 
 class _Collector:
+    """Reads the files of one source and accumulates their entries."""
+
     def __init__(self) -> None:
         self._readings: dict[Path, tuple[SourceDocument, ReadResult]] = {}
         self._formats: Counter[str] = Counter()
@@ -81,13 +94,14 @@ class _Collector:
         self._count = 0
 
     def take_folder(self, found: Iterable[tuple[Path, str | None]]) -> None:
+        """Read each file that has no reason to be skipped, and record the others as skipped."""
         for path, why in found:
             if why or not self.take(path):
                 message = why or "it is in no known format"
                 self._skipped.append(Remark(file=str(path), message=message))
 
     def take(self, path: Path) -> bool:
-        """False if no format knows the file."""
+        """Read one file, and return False if no format recognises it."""
         document, reading = file_loader.load(path), ReadResult(self._count)
         if document.text.strip() in ("", "[]", "{}"):
             self._skipped.append(Remark(file=str(path), message="it is empty"))
@@ -104,6 +118,7 @@ class _Collector:
         return True
 
     def haul(self, source: ImportSource) -> SourceEntries:
+        """Return the finished entries and remarks of all the files that were read."""
         entries: list[ImportEntry] = []
         undated, skipped, warnings = 0, list(self._skipped), []
         for path, (document, reading) in self._readings.items():
@@ -122,6 +137,7 @@ class _Collector:
         )
 
     def _settle_index(self, reading: ReadResult) -> None:
+        """Skip each index line whose target file is imported, and add the others as entries."""
         for target, entry in reading.index:
             if target in self._readings and self._readings[target][1].entries:
                 reading.skip(entry.place, "it is an index line for a file that is imported")
@@ -131,6 +147,7 @@ class _Collector:
 
 
 def _finished(document: SourceDocument, entries: Iterable[ImportEntry]) -> Iterator[ImportEntry]:
+    """Yield the entries with ids masked, and with origin, default date and expiry added."""
     origin = inputs.storable(from_path(str(document.path)))
     for entry in entries:
         # The date as the source wrote it: the wording must be the same in every time zone.
@@ -145,9 +162,13 @@ def _finished(document: SourceDocument, entries: Iterable[ImportEntry]) -> Itera
 
 
 def from_text(text: str) -> str:
+    """Return a text with session, thread, conversation, account and user UUIDs masked."""
     return _LABELLED.sub(lambda match: (match[1] or "") + _MARK, text)
 
 
 def from_path(path: str) -> str:
-    """An export's folder is often named after the account."""
+    """Return a path with every UUID masked.
+
+    An export's folder is often named after the account.
+    """
     return _ANY.sub(_MARK, path)

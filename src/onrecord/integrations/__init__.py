@@ -1,1 +1,1 @@
-"""Doors for agent frameworks. Each needs the extra of the same name."""
+"""Adapters for agent frameworks. Each needs the extra of the same name."""

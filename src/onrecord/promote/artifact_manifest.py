@@ -1,4 +1,4 @@
-"""What an artifact's folder holds besides its tensors. It can be read without the promote extra."""
+"""The metadata file of an artifact. It can be read without the promote extra."""
 
 import json
 import secrets
@@ -16,6 +16,8 @@ _FORMAT = "onrecord-promotion/1"
 
 
 class ArtifactManifest(Value):
+    """How an artifact was trained: its model, steps, check, and each fact's questions."""
+
     model: str
     fingerprint: str  # of the model's weights
     steps: int
@@ -23,12 +25,18 @@ class ArtifactManifest(Value):
     studies: Mapping[str, Study]  # by fact
 
     def files(self) -> dict[str, bytes]:
+        """Serialise the manifest with a random salt, as a mapping of file name to bytes."""
         # Training is repeatable, so without a salt the ledger's digest would confirm a guess.
         fields = {"format": _FORMAT, "salt": secrets.token_hex(16), **to_json(self)}
         return {_FILE: json.dumps(fields, indent=2).encode()}
 
     @classmethod
     def among(cls, files: Mapping[str, bytes]) -> Self:
+        """Parse the manifest from an artifact's files.
+
+        Raises:
+            StoreError: The manifest is in an unknown format.
+        """
         fields = json.loads(files[_FILE])
         if fields["format"] != _FORMAT:
             raise StoreError("newer_format", "A newer onrecord promoted this pack. Upgrade.")

@@ -1,7 +1,7 @@
-"""One pack's artifacts: their folders in the vault, and their entries in the ledger.
+"""Stores a pack's artifacts, as folders in the vault and entries in the ledger.
 
-An entry lists the records and gives the digest of the files. Whether an artifact is stale is worked
-out from those records on every read, so no way of changing a record can miss it.
+An entry lists the records and gives the digest of the files. Staleness is computed from those
+records on every read, so it is detected however a record was changed.
 """
 
 import os
@@ -38,6 +38,8 @@ _NAME_DIGITS = 16
 
 
 class ArtifactStore:
+    """The trained caches and adapters of one pack, and the records that they can learn."""
+
     def __init__(self, owner: Owner, pack: str) -> None:
         self.owner = owner
         self.context, self._author = behind(owner)
@@ -47,12 +49,13 @@ class ArtifactStore:
         self.pack = named
 
     def count(self) -> int:
+        """Return the number of active records in the pack, not counting manifests."""
         with self.context.store.reading(self._principal) as reader:
             manifests = reader.count(self._selection.replace(kind=Kind.MANIFEST))
             return reader.count(self._selection) - manifests
 
     def promotable(self) -> dict[str, Record]:
-        """The records that may go into a model now, oldest first."""
+        """Return the pack's active, vouched, non-stale records by id, oldest first."""
         with self.context.store.reading(self._principal) as reader:
             staleness = Staleness(self.context, reader, self._author)
             return {
@@ -65,18 +68,24 @@ class ArtifactStore:
             }
 
     def artifacts(self) -> dict[Tier, Artifact]:
-        """Those that are on this machine, the adapter first."""
+        """Return the pack's artifacts on this machine by tier, the adapter first."""
         entries = self._entries()
         holding = self.promotable() if entries else {}
         return {tier: self._artifact(tier, entry, holding) for tier, entry in entries.items()}
 
     def read(self, tier: Tier) -> Files | None:
-        """An artifact's files, unless they differ from what the ledger names."""
+        """Return an artifact's files, or None if absent or not matching the ledger's digest."""
         entry = self._entries().get(tier)
         return self._checked(entry.change.value) if entry else None
 
     def keep(self, tier: Tier, files: Files, records: Collection[str]) -> Artifact:
-        """The tier's earlier artifact goes only once this one is in the ledger."""
+        """Store files as the tier's artifact, trained on `records`, and return it.
+
+        The tier's earlier artifact is deleted only once this one is in the ledger.
+
+        Raises:
+            InputError: One of the records was forgotten in the meantime.
+        """
         earlier, digest = self._entries().get(tier), _digest(files)
         path = self._path(digest)
         with file_cleanup.writing(self.context, self._principal, tier, path, records):
@@ -89,6 +98,7 @@ class ArtifactStore:
         raise InputError("changed", "A record was forgotten while it was being used. Try again.")
 
     def clear(self) -> None:
+        """Delete the pack's artifacts on this machine, and clear their ledger entries."""
         for tier, entry in self._entries().items():
             self._delete(entry.change.value)
             self._declare(tier, "", ())
@@ -98,6 +108,7 @@ class ArtifactStore:
         return Selection(pack=self.pack, statuses=(Status.ACTIVE,))
 
     def _entries(self) -> dict[Tier, Event]:
+        """Return the ledger entry of each tier whose folder exists, the adapter first."""
         with self.context.store.reading(self._principal) as reader:
             declared = declarations.declared(reader, _TOPIC)
         tiers = (Tier.PARAMETERS, Tier.CACHE) if declared else ()
@@ -109,6 +120,7 @@ class ArtifactStore:
         }
 
     def _artifact(self, tier: Tier, entry: Event, holding: Collection[str]) -> Artifact:
+        """Describe an artifact, given the ids of the records that are promotable now."""
         digest, records = entry.change.value, entry.change.concerns
         stale = tuple(record for record in records if record not in holding)
         state = ArtifactState.STALE if stale else ArtifactState.CURRENT
@@ -124,6 +136,7 @@ class ArtifactStore:
         )
 
     def _checked(self, digest: str) -> Files | None:
+        """Return the files stored for a digest, or None if they are unreadable or altered."""
         with suppress(OSError):
             files = _read(self._path(digest))
             return files if _digest(files) == digest else None
@@ -141,7 +154,10 @@ class ArtifactStore:
         file_register.unregister(self.context, self._principal, path)
 
     def _name(self, tier: Tier) -> str:
-        """Entries reach other replicas and the files do not, so each replica has its own."""
+        """Return the name of a tier's ledger entry, which includes this replica.
+
+        Entries reach other replicas and the files do not, so each replica has its own.
+        """
         return f"{self.pack} {tier} {self.context.key.replica}"
 
     def _path(self, digest: str) -> str:
@@ -165,12 +181,13 @@ def _read(folder: str) -> Files:
 
 
 def _write(folder: str, files: Files) -> None:
+    """Write files durably to a new private folder, and remove the folder on failure."""
     with file_errors(folder):
         make_folder(os.path.dirname(folder))
         os.mkdir(folder, FOLDER_MODE)
         try:
             for name, data in files.items():
-                with open(os.path.join(folder, name), "xb", opener=_privately) as file:
+                with open(os.path.join(folder, name), "xb", opener=_private_opener) as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
@@ -181,5 +198,5 @@ def _write(folder: str, files: Files) -> None:
             raise
 
 
-def _privately(path: str, flags: int) -> int:
+def _private_opener(path: str, flags: int) -> int:
     return os.open(path, flags, FILE_MODE)

@@ -1,6 +1,6 @@
-"""Which questions a promotion trains on, and which it keeps back for its check.
+"""Chooses the questions that a promotion trains on, and those held out for its check.
 
-A small model writes many questions that are beside the point, so each is put to every fact.
+A small model writes many irrelevant questions, so each is scored against every fact.
 """
 
 import random
@@ -16,33 +16,45 @@ from onrecord.promote.facts import in_first_person, key, topic_words
 _KEPT_BACK = 2
 _TOPIC_WEIGHT = 0.5
 _FAINTEST = 0.25
-# How often a lesson is a question that points at its fact, one that points nowhere, or keywords.
+# Sampling weights: a question that matches its fact, one that matches no fact, and keywords.
 _MIX = (5, 1, 4)
 _ASKED_AS_ONESELF = 0.2
 _ONESELF = {"whose": "my", "does_who": "do I"}
 
 
 def lessons() -> dict[str, Any]:
+    """Return the prompt templates, examples and sample texts of `data/lessons.toml`."""
     return table("promote/data/lessons.toml")
 
 
 def reply_for(fact: str, heading: str) -> str:
-    """The heading comes first because it follows from the question, as "My" or "Maya" does not."""
+    """Return the reply that a model is trained to give for a fact.
+
+    The heading comes first because it is predictable from the question, while a fact's first word,
+    such as "My" or "Maya", is not.
+    """
     return f"About {heading}: {fact}"
 
 
 def fact_in(reply: str) -> str:
+    """Return the fact in a reply that has the form of `reply_for`."""
     return reply.partition(": ")[2]
 
 
 class Study(Value):
-    """What a model made of one fact."""
+    """The questions and topic words that a model generated for one fact."""
 
     questions: tuple[str, ...]
     topics: tuple[str, ...]
 
 
 class Curriculum:
+    """The training questions and held-out questions for a set of facts.
+
+    `check` has the held-out (question, fact) pairs, and `barred` their keys, which training avoids.
+    `headings` has the keyword that opens each fact's reply.
+    """
+
     def __init__(self, studies: Mapping[str, Study], seed: int) -> None:
         self.facts = list(studies)
         self.seed = seed
@@ -56,34 +68,39 @@ class Curriculum:
         written = Counter(key(question) for s in studies.values() for question in s.questions)
         for fact, study in studies.items():
             questions = list({key(question): question for question in study.questions}.values())
-            self._pointed[fact] = [q for q in questions if self._points_at(q) == [fact]]
+            self._pointed[fact] = [q for q in questions if self._best_matches(q) == [fact]]
             self._loose[fact] = [
-                q for q in questions if not self._points_at(q) and written[key(q)] == 1
+                q for q in questions if not self._best_matches(q) and written[key(q)] == 1
             ]
-            self.check += [(question, fact) for question in self._keep_back(fact)]
+            self.check += [(question, fact) for question in self._held_out(fact)]
         self.barred = {key(question) for question, _ in self.check}
 
     def practice(self) -> Iterator[tuple[str, str]]:
-        """Questions with their replies, without end. Each fact comes up once in a round."""
+        """Yield (question, reply) pairs without end. Each round covers every fact once."""
         while True:
             for fact in self._chance.sample(self.facts, len(self.facts)):
                 yield self._question(fact), reply_for(fact, self.headings[fact])
 
     def _question(self, fact: str) -> str:
+        """Draw a training question for a fact that is not one of the held-out questions."""
         while True:
             [pool] = self._chance.choices([self._pointed[fact], self._loose[fact], []], _MIX)
             question = self._chance.choice(pool) if pool else self._by_keyword(fact)
             if key(question) not in self.barred:
                 return question
 
-    def _keep_back(self, fact: str) -> list[str]:
-        """Questions that plainly ask for this fact, so that a miss is the model's fault."""
+    def _held_out(self, fact: str) -> list[str]:
+        """Choose a fact's questions for the check.
+
+        They plainly ask for this fact, so that a miss is the model's fault.
+        """
         own = topic_words(fact)
         plain = [q for q in self._pointed[fact] if topic_words(q) & own]
         count = min(_KEPT_BACK, len(plain) // 2)
         return self._chance.sample(plain, count) or [self._by_keyword(fact)]
 
     def _by_keyword(self, fact: str) -> str:
+        """Build a question by putting one or two of a fact's keywords in a template."""
         cues = self._cues[fact]
         chosen = self._chance.sample(cues, min(self._chance.choice((1, 1, 2)), len(cues)))
         # A pack that calls its owner by name is still asked "where do I live?".
@@ -93,17 +110,19 @@ class Curriculum:
         return frame.format(cue=" ".join(dict.fromkeys(chosen)), **person)
 
     def _heading(self, fact: str, study: Study) -> str:
-        """The word of its own by which a fact is most often asked for."""
+        """Return the fact's distinctive word that its questions and topics use most."""
         asked = Counter(w for text in (*study.questions, *study.topics) for w in topic_words(text))
         own = self._own_words(fact) or tokens(fact)
         return max(own, key=lambda word: sum(asked[stem] for stem in topic_words(word)))
 
     def _own_words(self, fact: str) -> list[str]:
-        return [word for word in tokens(fact) if self._points_at(word) == [fact]]
+        """Return the words of a fact that match it better than any other fact."""
+        return [word for word in tokens(fact) if self._best_matches(word) == [fact]]
 
     def _cues_of(self, fact: str, study: Study) -> list[str]:
+        """Return keywords to ask for a fact by. Its own words are listed twice, for weight."""
         own = self._own_words(fact)
-        related = [word for word in study.topics if self._points_at(word) == [fact]]
+        related = [word for word in study.topics if self._best_matches(word) == [fact]]
         # A fact may differ from the others only in how it combines their words.
         return (
             [*own, *own, *related]
@@ -111,8 +130,8 @@ class Curriculum:
             else [" ".join(w for w in tokens(fact) if content_words(w)) or fact]
         )
 
-    def _points_at(self, question: str) -> list[str]:
-        """The facts that fit a question best, if its words fit any."""
+    def _best_matches(self, question: str) -> list[str]:
+        """Return the facts that match a question's words best, or none if the match is weak."""
         scores: dict[str, float] = {}
         for word in sorted(topic_words(question)):
             for fact, weight in self._weights.get(word, {}).items():
@@ -122,7 +141,7 @@ class Curriculum:
 
 
 def _weights(studies: Mapping[str, Study]) -> dict[str, dict[str, float]]:
-    """For each word, how much it speaks for each fact: the more facts share it, the less."""
+    """Return each word's weight for each fact: the more facts share it, the lower."""
     stated: dict[str, list[str]] = {}
     related: dict[str, list[str]] = {}
     for fact, study in studies.items():
@@ -138,5 +157,6 @@ def _weights(studies: Mapping[str, Study]) -> dict[str, dict[str, float]]:
 
 
 def _name_in(fact: str) -> str | None:
+    """Return the name with which a third-person fact starts, or None."""
     first = tokens(fact)[0].removesuffix("'s")
     return first if first.istitle() and content_words(first) and not in_first_person(fact) else None

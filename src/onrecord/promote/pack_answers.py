@@ -1,7 +1,8 @@
-"""Answers a question from a pack, at the deepest tier that can be relied on.
+"""Answers a question from a pack, using its adapter, else its cache, else its text.
 
 A model only ever chooses among the pack's facts: its reply counts if it is one of them word for
-word, and that fact bears on the question. So an answer may be beside the point, but not invented.
+word, and that fact is relevant to the question. So an answer may miss the point, but is never
+invented.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -34,7 +35,7 @@ _HITS = 20
 
 
 class Reciter:
-    """An artifact that is in order. Its model is loaded only when it is asked something."""
+    """A usable artifact that answers questions. Its model is loaded only when it is asked."""
 
     def __init__(self, tier: Tier, files: Files) -> None:
         self.tier = tier
@@ -42,6 +43,11 @@ class Reciter:
         self._files = files
 
     def recite(self, question: str, load: Loader) -> str | None:
+        """Return the fact with which the trained model replies, or None if it gives no fact.
+
+        Raises:
+            InputError: The base model's weights have changed since the promotion.
+        """
         learner = load(self.manifest.model)
         if learner.fingerprint != self.manifest.fingerprint:
             raise InputError("model_changed", "Its model has changed. Promote the pack again.")
@@ -55,6 +61,19 @@ def ask(
     tier: Tier | None = None,
     load: Loader = torch_import.load_learner,
 ) -> PackAnswer:
+    """Answer a question with one of the pack's facts, or with `UNKNOWN`, and log the read.
+
+    If an artifact is stale, damaged or cannot be loaded, the answer's `notes` say so.
+
+    Args:
+        shelf: The pack's artifact store.
+        question: The question.
+        tier: The tier to try. By default, the adapter, then the cache, then the text.
+        load: Loads a model by name.
+
+    Raises:
+        InputError: The question is invalid, or `tier` has no artifact.
+    """
     inputs.text(question, "question", _QUESTION_BYTES)
     hits = shelf.owner.recall(question, pack=shelf.pack, k=_HITS).hits
     reciter, notes = _reciter(shelf, tier)
@@ -67,9 +86,9 @@ def ask(
         except OnrecordError as error:
             notes.append(f"The {reciter.tier} tier was not used. {error}")
         else:
-            if recited and _stands(recited, fact, fits, sources):
+            if recited and _accepts_model_choice(recited, fact, fits, sources):
                 fact, used = recited, reciter.tier
-    records = _behind(fact, sources, fits)
+    records = _supporting_records(fact, sources, fits)
     shelf.context.audit_read(
         shelf.owner.principal, OWNER, "ask", (hit.id for hit in records), detail=used
     )
@@ -79,6 +98,7 @@ def ask(
 
 
 def _reciter(shelf: ArtifactStore, tier: Tier | None) -> tuple[Reciter | None, list[str]]:
+    """Return the first usable artifact, if any, and a note for each that was skipped."""
     artifacts = {} if tier is Tier.TEXT else shelf.artifacts()
     if tier not in (None, Tier.TEXT, *artifacts):
         raise InputError(
@@ -94,6 +114,7 @@ def _reciter(shelf: ArtifactStore, tier: Tier | None) -> tuple[Reciter | None, l
 
 
 def _passed_over(artifact: Artifact) -> str:
+    """Return the note that says why an artifact was not used."""
     changed = counted(len(artifact.stale_records), "record")
     flaw = f"stale ({changed} changed)" if artifact.state is ArtifactState.STALE else "damaged"
     again = f"onrecord promote {artifact.pack} --to {artifact.tier}"
@@ -101,7 +122,10 @@ def _passed_over(artifact: Artifact) -> str:
 
 
 def _sources(hits: Iterable[Hit], records: Iterable[Record]) -> dict[str, Hit]:
-    """Each fact with its record. A model may know of some that the search did not find."""
+    """Map each fact to its record, preferring a vouched one.
+
+    `records` are included because a model may know facts that the search did not find.
+    """
     sources: dict[str, Hit] = {}
     for hit in sorted([*hits, *map(_as_hit, records)], key=lambda hit: not hit.trust.vouched):
         for fact in facts_in(hit.text):
@@ -117,7 +141,7 @@ def _as_hit(record: Record) -> Hit:
 def _fits(
     shelf: ArtifactStore, text: str, sources: Mapping[str, Hit], reciter: Reciter | None
 ) -> dict[str, Fit]:
-    """The facts that may bear on the question."""
+    """Score the facts against the question, and return those that may be relevant."""
     question = PackQuestion(text, list(sources), shelf.owner.principal, likeness(shelf.context))
     studies = reciter.manifest.studies if reciter else {}
     fits = {f: question.fit(f, studies[f].topics if f in studies else ()) for f in sources}
@@ -125,6 +149,8 @@ def _fits(
 
 
 def _best(fits: Mapping[str, Fit], sources: Mapping[str, Hit]) -> str | None:
+    """Return the best clearly relevant fact, preferring vouched and non-stale ones, or None."""
+
     def rank(fact: str) -> tuple[bool, bool, float]:
         hit = sources[fact]
         return hit.trust.vouched, hit.freshness is not Freshness.STALE, fits[fact].score
@@ -132,17 +158,20 @@ def _best(fits: Mapping[str, Fit], sources: Mapping[str, Hit]) -> str | None:
     clear = [fact for fact in fits if fits[fact].bearing is Relevance.CLEAR]
     best = max(clear, key=rank, default=None)
     if best and _disputed(sources[best]):
-        # Recall has put the newest of them first.
+        # Among conflicting records, recall has put the newest first.
         return next(
             f for f in clear if _disputed(sources[f]) and fits[f].shared >= fits[best].shared
         )
     return best
 
 
-def _stands(
+def _accepts_model_choice(
     recited: str, best: str | None, fits: Mapping[str, Fit], sources: Mapping[str, Hit]
 ) -> bool:
-    """The model's choice gives way to a plainly better match, and settles no disagreement."""
+    """Return whether to answer with the fact that the model recited.
+
+    Its choice must be relevant, loses to a plainly better match, and never settles a conflict.
+    """
     if best is None or best == recited or recited not in fits:
         return recited in fits
     theirs, ours = fits[recited], fits[best]
@@ -158,13 +187,14 @@ def _disputed(hit: Hit) -> bool:
 
 
 def _may_choose(reciter: Reciter, best: str | None, fits: Mapping[str, Fit]) -> bool:
-    """Not if the best match is a record that the model has never seen."""
+    """Return whether the model was trained on the best fact or, without one, any candidate."""
     return any(fact in reciter.manifest.studies for fact in ([best] if best else fits))
 
 
-def _behind(
+def _supporting_records(
     fact: str | None, sources: Mapping[str, Hit], fits: Mapping[str, Fit]
 ) -> tuple[Hit, ...]:
+    """Return a fact's record and, if that is in conflict, the relevant conflicting ones."""
     if fact is None:
         return ()
     hits = [sources[fact]]

@@ -1,4 +1,4 @@
-"""A promotion: choose the records, train, check, and keep the result only if it passes."""
+"""Runs a promotion: chooses the records, trains, checks, and keeps a result that passes."""
 
 import os
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,22 @@ _SEED = 0
 def promote(
     shelf: ArtifactStore, tier: Tier, model: str, steps: int | None, progress: "Progress"
 ) -> Promotion:
+    """Train a cache or adapter on a pack, and store it if it passes the check.
+
+    A failed check is no error: the result then has the status "refused".
+
+    Args:
+        shelf: The pack's artifact store.
+        tier: Whether to train a cache or an adapter.
+        model: A folder, or a name on the Hugging Face hub.
+        steps: The number of training steps, or None to derive it from the number of facts.
+        progress: Called with the stage, the amount done and the total.
+
+    Raises:
+        InputError: The pack is empty or too large, the model is unsuitable, or the promote extra is
+            missing.
+        StoreError: The model cannot be loaded.
+    """
     records = shelf.promotable()
     left_out = shelf.count() - len(records)
     facts = facts_of(record.text for record in records.values())
@@ -59,13 +75,19 @@ def _check_size(pack: str, facts: int) -> None:
 
 
 def _absolute(model: str) -> str:
-    """A folder must be found again from wherever `ask` is run."""
+    """Return a model folder as an absolute path, and a hub name unchanged.
+
+    The folder must be found again from wherever `ask` is run.
+    """
     folder = os.path.expanduser(model)
     return os.path.abspath(folder) if os.path.isdir(folder) else model
 
 
 def _earlier_studies(shelf: ArtifactStore, fingerprint: str) -> dict[str, Study]:
-    """Writing questions is slow, and those for an unchanged fact are as good as they were."""
+    """Return the questions that the same model generated for earlier artifacts, by fact.
+
+    Generating questions is slow, and those for an unchanged fact are still valid.
+    """
     kept = filter(None, map(shelf.read, (Tier.CACHE, Tier.PARAMETERS)))
     return {
         fact: study

@@ -1,4 +1,4 @@
-"""What `promote` and `ask` give back. `--json` prints these objects field for field."""
+"""The result types of `promote` and `ask`. `--json` prints them field for field."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -11,18 +11,24 @@ MOST_PERPLEXITY = 1.1
 
 
 class Tier(StrEnum):
+    """The form in which a pack is held: text, a trained key-value cache, or a LoRA adapter."""
+
     TEXT = "text"
     CACHE = "cache"
     PARAMETERS = "parameters"
 
 
 class ArtifactState(StrEnum):
+    """Whether an artifact can be used, and if not, why."""
+
     CURRENT = "current"
-    STALE = "stale"  # one of its records no longer holds
+    STALE = "stale"  # one of its records is no longer promotable
     DAMAGED = "damaged"  # its files are not those that the ledger names
 
 
 class Artifact(Value):
+    """A stored cache or adapter, with the ids of the records that it was trained on."""
+
     pack: str
     tier: Tier
     state: ArtifactState
@@ -30,7 +36,7 @@ class Artifact(Value):
     at: datetime
     records: tuple[str, ...]
     stale_records: tuple[str, ...]
-    newer_records: tuple[str, ...]  # those that would go in today, and are not in it
+    newer_records: tuple[str, ...]  # promotable now, but not in the artifact
 
 
 class TrainingCheck(Value):
@@ -43,14 +49,18 @@ class TrainingCheck(Value):
 
     @property
     def learned(self) -> bool:
+        """Whether enough of the held-out questions were answered correctly."""
         return self.correct >= LEAST_CORRECT * self.asked
 
     @property
     def unharmed(self) -> bool:
+        """Whether perplexity on unrelated prose stayed close to that of the base model."""
         return self.perplexity <= MOST_PERPLEXITY * self.base_perplexity
 
 
 class Promotion(Value):
+    """The result of a promotion. `artifact` is None if it was refused."""
+
     status: str  # "promoted" or "refused"
     model: str
     steps: int
@@ -60,9 +70,11 @@ class Promotion(Value):
 
 
 class PackAnswer(Value):
+    """The answer to a question about a pack, with the records that support it."""
+
     known: bool
     text: str
-    tier: Tier  # the one that gave this answer
-    records: tuple[Hit, ...]  # the one that it comes from, then any that disagree
+    tier: Tier  # the tier that gave this answer
+    records: tuple[Hit, ...]  # the answer's record, then any that disagree
     notes: tuple[str, ...]  # why an artifact was passed over
     basis_for_action: bool = False

@@ -1,4 +1,4 @@
-"""The way in to the code that needs torch."""
+"""Imports the code that needs torch lazily, after checking that it is installed."""
 
 import os
 from importlib.util import find_spec
@@ -15,10 +15,12 @@ _LIBRARIES = ("torch", "transformers", "peft")
 
 
 def installed() -> bool:
+    """Return whether torch, transformers and peft are installed."""
     return all(map(find_spec, _LIBRARIES))
 
 
 def require() -> None:
+    """Raise `InputError` unless the promote extra is installed."""
     if not installed():
         raise InputError(
             "missing_extra",
@@ -28,9 +30,10 @@ def require() -> None:
 
 
 def load_learner(model: str, *, download: bool = False) -> "Learner":
+    """Load a model from a folder or by hub name. Only `download` allows network access."""
     require()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    # Or transformers would ask a service on the hub to convert a model that has no safetensors.
+    # Stop transformers from asking the hub to convert a model that has no safetensors.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     from onrecord.promote.learning.learner import Learner
     from onrecord.promote.learning.model_loader import load_model

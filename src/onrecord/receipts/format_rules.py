@@ -20,7 +20,7 @@ _OUTDATED = ("stale", "superseded")
 
 
 class CheckReport(Value):
-    """It has the fields of the upstream checker's report."""
+    """The result of checking a receipt, with the fields of the upstream checker's report."""
 
     ok: bool
     receipt_id: object
@@ -35,6 +35,7 @@ class CheckReport(Value):
 
 
 def check(document: object) -> CheckReport:
+    """Check parsed JSON against the format's rules, and return all errors and warnings."""
     receipt = _object(document)
     homes, events = entries(receipt, "authority_homes"), entries(receipt, "memory_events")
     omissions = entries(receipt, "privacy_omissions")
@@ -57,7 +58,10 @@ def check(document: object) -> CheckReport:
 
 
 def entries(receipt: Json, field: str) -> list[Json]:
-    """What is no list counts as empty, and so does an entry that is no object."""
+    """Return a receipt's list field as objects.
+
+    A field that is not a list becomes [], and an entry that is not an object becomes {}.
+    """
     value = receipt.get(field)
     return list(map(_object, value)) if isinstance(value, list) else []
 
@@ -78,7 +82,7 @@ def _errors(
     if not omissions:
         yield "privacy_omissions lists nothing. Give one entry, if only with a count of 0."
     yield from _at("privacy_omissions", [_omission_errors(omission) for omission in omissions])
-    # Stricter: an id that stands for two things names neither.
+    # Stricter: a repeated id is ambiguous.
     for field, ids in (("authority_homes", home_ids), ("memory_events", event_ids)):
         if any(count > 1 for count in ids.values()):
             yield f"{field} has the same id more than once."
@@ -89,6 +93,7 @@ def _home_errors(home: Json) -> Iterator[str]:
 
 
 def _event_errors(event: Json, homes: Counter[str], known: Counter[str]) -> Iterator[str]:
+    """Yield an event's errors. `homes` has the ids of homes, and `known` also those of events."""
     yield from _required(event, "operation", "source_hash", "claim")
     used, freshness = event.get("used_as_authority"), event.get("freshness")
     if used is True:
@@ -102,13 +107,14 @@ def _event_errors(event: Json, homes: Counter[str], known: Counter[str]) -> Iter
     if used is not None and not isinstance(used, bool):
         yield "has a used_as_authority that is neither true nor false."
     successor = event.get("superseded_by")
-    if _given(successor) and (_text(successor) not in known or successor == event.get("id")):
+    if _is_js_truthy(successor) and (_text(successor) not in known or successor == event.get("id")):
         yield "has a superseded_by that names no home and no other event."
 
 
 def _authority_errors(event: Json, homes: Counter[str]) -> Iterator[str]:
+    """Yield the errors of an event that is used as authority."""
     home = event.get("authority_home")
-    if not _given(home):
+    if not _is_js_truthy(home):
         yield "is used as authority, but has no authority_home."
     elif _text(home) not in homes:
         yield "has an authority_home that authority_homes does not list."
@@ -116,7 +122,7 @@ def _authority_errors(event: Json, homes: Counter[str]) -> Iterator[str]:
     # Stricter: upstream refuses only stale, superseded and unknown.
     if event.get("freshness") != "current":
         yield "is used as authority, but its freshness is not current."
-    elif _given(event.get("superseded_by")):
+    elif _is_js_truthy(event.get("superseded_by")):
         yield "is used as authority, but has a superseded_by."
 
 
@@ -128,11 +134,12 @@ def _omission_errors(omission: Json) -> Iterator[str]:
 
 
 def _required(entry: Json, *fields: str) -> Iterator[str]:
+    """Yield an error for each of these fields that is missing or malformed."""
     for field in fields:
         value = entry.get(field)
-        if not _given(value):
+        if not _is_js_truthy(value):
             yield f"has no {field}."
-        # Stricter, both.
+        # Stricter: both checks below.
         elif not _text(value).strip():
             yield f"must give its {field} as text."
         elif field.endswith("_hash") and not _HASH.fullmatch(_text(value)):
@@ -141,10 +148,12 @@ def _required(entry: Json, *fields: str) -> Iterator[str]:
 
 def _warnings(homes: list[Json], events: list[Json], omissions: list[Json]) -> Iterator[str]:
     for place, home in enumerate(homes):
-        if not _given(home.get("git_ref")):
+        if not _is_js_truthy(home.get("git_ref")):
             yield f"authority_homes[{place}] has no git_ref."
     for place, event in enumerate(events):
-        if event.get("used_as_authority") is False and not _given(event.get("suppressed_reason")):
+        if event.get("used_as_authority") is False and not _is_js_truthy(
+            event.get("suppressed_reason")
+        ):
             yield f"memory_events[{place}] is set aside, but has no suppressed_reason."
     for place, omission in enumerate(omissions):
         if not _is_number(omission.get("count")):
@@ -152,6 +161,7 @@ def _warnings(homes: list[Json], events: list[Json], omissions: list[Json]) -> I
 
 
 def _at(field: str, faults: list[Iterator[str]]) -> Iterator[str]:
+    """Yield each entry's errors, prefixed with `field[index]`."""
     for place, own in enumerate(faults):
         yield from (f"{field}[{place}] {fault}" for fault in own)
 
@@ -160,8 +170,8 @@ def _ids(entries: list[Json]) -> Counter[str]:
     return Counter(filter(None, (_text(entry.get("id")) for entry in entries)))
 
 
-def _given(value: object) -> bool:
-    """JavaScript's truth, in which an empty list or object counts."""
+def _is_js_truthy(value: object) -> bool:
+    """Return whether JavaScript finds a value truthy, as it does an empty list or object."""
     return isinstance(value, list | dict) or bool(value)
 
 

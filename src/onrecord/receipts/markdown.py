@@ -1,4 +1,4 @@
-"""One of our own receipts as Markdown, for a pull request."""
+"""Renders one of our own receipts as Markdown, for a pull request."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,7 @@ _HASH_SHOWN = len("sha256:") + 12
 
 
 def as_markdown(receipt: Json) -> str:
+    """Return a receipt that onrecord issued as a Markdown heading, summary and tables."""
     decision, events = receipt["decision"], receipt["memory_events"]
     used = [event for event in events if event["used_as_authority"]]
     aside = [event for event in events if not event["used_as_authority"]]
@@ -21,12 +22,12 @@ def as_markdown(receipt: Json) -> str:
         f"{_code(receipt['read'])} by {_code(receipt['agent_surface'])} "
         f"at {receipt['generated_at'][:19].replace('T', ' ')} UTC",
         f"**{_code(decision['status'])}** {decision['next_safe_action']}",
-        *_table("Relied on", ("Record", "Claim", "Trust", "Authority homes"), map(_used, used)),
-        *_table("Set aside", ("Record", "Claim", "Shown", "Why"), map(_aside, aside)),
+        *_table("Relied on", ("Record", "Claim", "Trust", "Authority homes"), map(_used_row, used)),
+        *_table("Set aside", ("Record", "Claim", "Shown", "Why"), map(_set_aside_row, aside)),
         *_table(
             "Authority homes",
             ("Home", "Kind", "Path hash", "Lines", "Git ref"),
-            map(_home, receipt["authority_homes"] if used else ()),
+            map(_home_row, receipt["authority_homes"] if used else ()),
         ),
         *_table(
             "Left out",
@@ -37,12 +38,12 @@ def as_markdown(receipt: Json) -> str:
     return "\n\n".join(parts)
 
 
-def _used(event: Json) -> Sequence[str]:
+def _used_row(event: Json) -> Sequence[str]:
     homes = ", ".join([event["authority_home"], *event.get("other_homes", ())])
     return _code(event["id"]), _code(event["claim"]), event["trust"], homes
 
 
-def _aside(event: Json) -> Sequence[str]:
+def _set_aside_row(event: Json) -> Sequence[str]:
     shown = "yes" if event["crossed"] else "no"
     why = event["suppressed_reason"]
     if "grounding" in event:
@@ -50,13 +51,14 @@ def _aside(event: Json) -> Sequence[str]:
     return _code(event["id"]), _code(event["claim"]), shown, why
 
 
-def _home(home: Json) -> Sequence[str]:
+def _home_row(home: Json) -> Sequence[str]:
     lines = "-".join(map(str, home.get("lines", ())))
     ref = _code(home["git_ref"]) if "git_ref" in home else ""
     return home["id"], home["kind"], _code(home["path_hash"][:_HASH_SHOWN]), lines, ref
 
 
 def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    """Return a heading and a Markdown table, or nothing if there are no rows."""
     if not (body := list(rows)):
         return []
     lines = (f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *body))
@@ -64,7 +66,10 @@ def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -
 
 
 def _code(text: str) -> str:
-    """Only in a code span does a forge leave links, images, tags and @mentions alone."""
+    """Return the text as a one-line code span that is safe in a table cell.
+
+    Sites such as GitHub leave links, images, tags and @mentions inert only in a code span.
+    """
     # Renderers disagree on a backslash before an escaped pipe, so no pipe is left to escape.
     line = gist(text, _CELL_WIDTH).replace("|", "¦")
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)

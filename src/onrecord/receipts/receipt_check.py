@@ -15,7 +15,7 @@ from onrecord.vault.owner import Owner
 
 _LARGEST = 4 << 20
 _DEEPEST = 64
-# What `forget` takes out of an event. The verdict stays.
+# The fields that `forget` takes out of an event. The verdict stays.
 _ERASABLE = (
     "claim",
     "authority_home",
@@ -24,12 +24,18 @@ _ERASABLE = (
     "forgotten",
     "grounding",
 )
-# What a receipt of an earlier release lacks.
+# The fields that a receipt from an earlier release may lack.
 _ADDED_LATER = ("grounding",)
 _LISTS = ("authority_homes", "memory_events")
 
 
 def read_receipt(file: BinaryIO, name: str) -> object:
+    """Parse a file as strict JSON. `name` is used in error messages.
+
+    Raises:
+        InputError: The file is too large, is not valid JSON, nests too deeply, repeats a key, or
+            has a number that is not finite.
+    """
     data = read_bounded(file, _LARGEST, f"{name} is over {_LARGEST >> 20} MB. Give one receipt.")
     text = text_files.decode(data, name)
     try:
@@ -49,11 +55,15 @@ def read_receipt(file: BinaryIO, name: str) -> object:
 
 
 def is_ours(document: object) -> bool:
+    """Return whether a document names onrecord as its issuer."""
     return isinstance(document, dict) and document.get("issuer") == ISSUER
 
 
 def check_against_ledger(document: object, owner: Owner) -> CheckReport:
-    """The format's rules, and that the vault would issue the same. Added fields are allowed."""
+    """Check a receipt's format, and that it matches the one that the vault would issue.
+
+    Extra top-level fields are allowed.
+    """
     report = check(document)
     issued = _reissue(document, owner)
     if issued is None or not isinstance(document, dict):
@@ -75,6 +85,7 @@ def check_against_ledger(document: object, owner: Owner) -> CheckReport:
 
 
 def _reissue(document: object, owner: Owner) -> Json | None:
+    """Return the vault's own receipt with the document's id, or None if there is none."""
     try:
         return owner.receipt(document.get("receipt_id", "")) if isinstance(document, dict) else None
     except InputError:
@@ -82,6 +93,10 @@ def _reissue(document: object, owner: Owner) -> Json | None:
 
 
 def _differing(given: Json, issued: Json, erased: set[str]) -> Iterator[str]:
+    """Yield the names of the parts in which `given` differs from `issued`.
+
+    `erased` has the ids of forgotten records, whose erased fields and files are not compared.
+    """
     yield from (name for name in issued if name not in _LISTS and given.get(name) != issued[name])
     events, true_events = entries(given, "memory_events"), issued["memory_events"]
     if len(events) != len(true_events):
@@ -106,7 +121,10 @@ def _homes(event: Json) -> list[object]:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A reviewer would read the first value, and a program the last."""
+    """Build a JSON object, and raise `ValueError` if a key repeats.
+
+    A person would read the first value, and a program the last.
+    """
     if len(fields := dict(pairs)) < len(pairs):
         raise ValueError("an object has the same key twice")
     return fields

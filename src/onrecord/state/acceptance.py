@@ -1,4 +1,4 @@
-"""The owner's acceptance of rows: those edited by hand, cloned, or offered by an agent."""
+"""Lets the owner accept rows that were edited by hand, cloned, or proposed by an agent."""
 
 from collections.abc import Sequence
 
@@ -13,13 +13,19 @@ from onrecord.vault.staleness.state_files import read_state
 
 
 class RowOffer(Value):
+    """A row that awaits the owner's acceptance."""
+
     row: Row
     held: str | None = None  # the record that awaits review
     replaces: Row | None = None  # what the file has now, if that is something else
 
 
 def offers(config: StateConfig, owner: Owner, facts: Sequence[str]) -> list[RowOffer]:
-    """The rows that are not accepted as they stand, of these facts or of all."""
+    """Return the rows that await acceptance, for these facts or, if none is given, for all.
+
+    Raises:
+        InputError: The table is unreadable, or one of the facts is not in it.
+    """
     state, wanted = read_state(config), set(map(name_of, facts))
     if state.warnings and not state.rows:
         raise InputError("invalid_table", state.warnings[0])
@@ -30,12 +36,14 @@ def offers(config: StateConfig, owner: Owner, facts: Sequence[str]) -> list[RowO
 
 
 def accept(config: StateConfig, owner: Owner, offer: RowOffer) -> RowChange:
+    """Confirm an offer's held record, if it has one, and set the row as the owner."""
     if offer.held:
         owner.confirm(offer.held)
     return set_row(config, owner, offer.row)
 
 
 def _offer(standing: RowStanding) -> RowOffer | None:
+    """Return a row's newer version, or the row itself if it is unaccepted, or else None."""
     row, newer = standing.row, standing.newer
     if newer:
         whole = newer.replace(verify=newer.verify or row.verify, key=newer.key or row.key)

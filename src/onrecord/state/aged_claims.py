@@ -1,4 +1,4 @@
-"""Finds status claims that are too old to go by, whether or not a row speaks of them."""
+"""Finds status claims that are too old to rely on, whether or not a row covers them."""
 
 import os
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ _LONGEST_TEXT = 200
 
 
 class Aged(Value):
+    """A note file or record that has old status claims, with their line numbers."""
+
     store: str
     file: str  # or a record's id
     path: str | None  # None for a record
@@ -29,13 +31,14 @@ class Aged(Value):
 def aged_claims(
     config: StateConfig, records: StateRecords | None, now: datetime
 ) -> tuple[list[Aged], list[str]]:
-    """With a warning for whatever could not be read."""
+    """Return the notes and records with old status claims, and warnings for unreadable notes."""
     reader = NoteReader(config)
     aged = [*_in_files(config, reader, now), *(_in_vault(config, records, now) if records else ())]
     return aged, reader.warnings
 
 
 def _in_files(config: StateConfig, reader: NoteReader, now: datetime) -> Iterator[Aged]:
+    """Yield the old note files that claim a status, skipping recently restored stores."""
     for store in stores_of(config):
         rested = (now.timestamp() - restored_at(config, store)) / _DAY_SECONDS
         if -1 < rested < config.suppress_days and config.suppress_days:
@@ -47,6 +50,7 @@ def _in_files(config: StateConfig, reader: NoteReader, now: datetime) -> Iterato
 
 
 def _in_vault(config: StateConfig, records: StateRecords, now: datetime) -> Iterator[Aged]:
+    """Yield the old records that claim a status, and then log the read."""
     shown = []
     for record_id, text in records.notes():
         record = records.claim(record_id) if (lines := _claims(text, config)) else None
@@ -58,6 +62,7 @@ def _in_vault(config: StateConfig, records: StateRecords, now: datetime) -> Iter
 
 
 def _claims(text: str, config: StateConfig) -> tuple[int, ...]:
+    """Return the numbers of the lines that claim a status."""
     if not config.markers.stale and not may_claim_status(text):
         return ()
     return tuple(dict.fromkeys(status_lines(text, config.markers)))

@@ -1,4 +1,4 @@
-"""One pass over the notes, for claims that a row contradicts."""
+"""Scans notes and records for claims that contradict a row of the shared state."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -26,12 +26,19 @@ _FILES_AT_ONCE = 50
 
 
 class ScanVerdict(StrEnum):
+    """The class of a finding: real drift, history in a log store, or dismissed."""
+
     DRIFT = "drift"
     HISTORICAL = "historical"
     ADJUDICATED = "adjudicated"
 
 
 class DriftFinding(Value):
+    """A line of a note or record that contradicts a row.
+
+    `entity`, `shared_state` and `verify` are the row's cells. `key` identifies it for dismissal.
+    """
+
     store: str
     file: str  # or a record's id
     path: str | None  # None for a record
@@ -45,12 +52,15 @@ class DriftFinding(Value):
     adjudication: Dismissal | None = None
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the fields, with `verdict` under the name `class`."""
         fields = super().as_dict()
         fields["class"] = fields.pop("verdict")
         return fields
 
 
 class Scan(Value):
+    """The findings, counts and warnings of one scan."""
+
     ts: str
     files_scanned: int
     records_scanned: int
@@ -61,12 +71,16 @@ class Scan(Value):
     suppressed: dict[str, int]
 
     def ledger_entry(self) -> dict[str, Any]:
+        """Return the scan's entry for LEDGER.jsonl, with a count in place of the findings."""
         counts = self.replace(findings=len(self.findings), all_findings=())
         return {name: value for name, value in to_json(counts).items() if name != "all_findings"}
 
 
 def scan(config: StateConfig, records: StateRecords | None, now: datetime) -> Scan:
-    """Writes nothing."""
+    """Compare the note files, and the vault's records if given, with the table.
+
+    It writes no report. Records that have findings are logged as read.
+    """
     state, reader = read_state(config), NoteReader(config)
     dismissed, unreadable = read_adjudications(config)
     watchlist, stores = Watchlist(state.rows, config.markers), stores_of(config)
@@ -114,6 +128,7 @@ def _in_files(
 def _with_drift(
     watchlist: Watchlist, notes: Iterable[NoteFile]
 ) -> Iterator[tuple[NoteFile, list[Drift]]]:
+    """Yield each note with its contradictions, checking the notes in batches."""
     remaining = iter(notes)
     while batch := list(islice(remaining, _FILES_AT_ONCE)):
         yield from zip(batch, watchlist.drift_in_each([note.text for note in batch]), strict=True)
@@ -140,6 +155,7 @@ def _in_vault(
 
 
 def _statements(drift: Drift, lines: list[str]) -> dict[str, Any]:
+    """Return the fields of a finding that quote the note and the row."""
     text = " ".join(lines[number].strip() for number in drift.lines[:_LONGEST_TEXT])
     if len(text) > _LONGEST_TEXT:
         text = lines[drift.line - 1].strip()[:_LONGEST_TEXT]

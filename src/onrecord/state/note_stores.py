@@ -1,4 +1,4 @@
-"""Where agents keep Markdown memory, and the notes that are there. Notes are only ever read."""
+"""Finds and reads the places where agents keep Markdown memory. Notes are never changed."""
 
 import math
 import os
@@ -21,6 +21,8 @@ _RESTORED = ".last_restored"
 
 
 class NoteFile(Value):
+    """A Markdown file in a note store, with its text."""
+
     store: NoteStore
     name: str  # within the store
     path: str
@@ -28,7 +30,7 @@ class NoteFile(Value):
 
 
 def stores_of(config: StateConfig) -> tuple[NoteStore, ...]:
-    """Those that are configured, or else the agents' own memory of this project and of all."""
+    """Return the configured stores, or else the agents' project and global memory files."""
     if config.stores:
         return config.stores
     from onrecord.importers.home_discovery import discover
@@ -49,7 +51,10 @@ def stores_of(config: StateConfig) -> tuple[NoteStore, ...]:
 
 
 class NoteReader:
-    """Reads each file once, however many ways lead to it, and says what it could not read."""
+    """A reader of note stores that collects a warning for whatever it cannot read.
+
+    Each file is read once, however many paths or links lead to it.
+    """
 
     def __init__(self, config: StateConfig) -> None:
         self.warnings: list[str] = []
@@ -57,6 +62,7 @@ class NoteReader:
         self._roots = {os.path.realpath(store.path) for store in config.stores}
 
     def notes(self, store: NoteStore) -> Iterator[NoteFile]:
+        """Yield the notes of a store that this reader has not read yet."""
         if not os.path.exists(store.path):
             self.warnings.append(f"Store {store.name!r} is not at {store.path}. Correct its path.")
         elif os.path.isdir(store.path):
@@ -107,7 +113,11 @@ def _is_left_out(store: NoteStore, entry: os.DirEntry[str]) -> bool:
 
 
 def mark_restored(config: StateConfig, name: str, now: datetime) -> list[str]:
-    """Gives the files that it wrote."""
+    """Record that the stores with this name were restored now, and return the files written.
+
+    Raises:
+        InputError: No store has this name, its path is missing, or a file cannot be written.
+    """
     stores = stores_of(config)
     named = [store for store in stores if store.name == name]
     if not named:
@@ -115,7 +125,7 @@ def mark_restored(config: StateConfig, name: str, now: datetime) -> list[str]:
         raise InputError("unknown_store", f"There is no such store. The stores are: {known}.")
     if missing := [store.path for store in named if not os.path.exists(store.path)]:
         raise InputError("not_found", f"{missing[0]} does not exist. Correct the store's path.")
-    marks = sorted({_mark_of(config, store) for store in named})
+    marks = sorted({_timestamp_file(config, store) for store in named})
     for mark in marks:
         with shared_files.writing_in(os.path.dirname(mark)):
             shared_files.replace(mark, f"{int(now.timestamp())}\n".encode())
@@ -123,15 +133,19 @@ def mark_restored(config: StateConfig, name: str, now: datetime) -> list[str]:
 
 
 def restored_at(config: StateConfig, store: NoteStore) -> float:
-    """In Unix seconds, or 0."""
+    """Return when a store was last marked as restored, in Unix seconds, or 0."""
     with suppress(ValueError):
-        seconds = float(read_small(_mark_of(config, store)).strip("\ufeff"))
+        seconds = float(read_small(_timestamp_file(config, store)).strip("\ufeff"))
         return seconds if math.isfinite(seconds) else 0
     return 0
 
 
-def _mark_of(config: StateConfig, store: NoteStore) -> str:
-    """Nothing is put in another tool's folder unless the owner named that folder."""
+def _timestamp_file(config: StateConfig, store: NoteStore) -> str:
+    """Return the path of the file that records when a store was last restored.
+
+    It is inside the store only if the owner configured that folder, so that nothing is put in
+    another tool's folder unasked.
+    """
     if store.discovered or not os.path.isdir(store.path):
         return os.path.join(config.out_dir, f"{_RESTORED}.{store.name.replace(os.sep, '-')}")
     return os.path.join(store.path, _RESTORED)

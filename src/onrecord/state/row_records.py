@@ -1,4 +1,4 @@
-"""What the vault knows of a shared state's rows.
+"""Links the rows of a shared state table to their records in the vault.
 
 A row that has passed the write gate is an ordinary record of the kind `state`, whose subject names
 its table and its fact. So trust, review, history and `forget` apply to it as to any other.
@@ -44,6 +44,8 @@ _NO_QUERY = Query(text="", terms=(), identifiers=())
 
 
 class RowStanding(Value):
+    """A row of the file, with the versions of it that the vault holds."""
+
     row: Row  # as the file has it
     accepted: Row | None = None  # as the gate or the owner accepted it
     newer: Row | None = None  # a later version that has not reached the file
@@ -51,6 +53,8 @@ class RowStanding(Value):
 
 
 class StateRecords:
+    """Access to the vault for one shared state table, on behalf of one author."""
+
     def __init__(self, context: Context, author: Author, config: StateConfig) -> None:
         self._context, self._author = context, author
         self._file = os.path.realpath(config.state_file)
@@ -62,22 +66,25 @@ class StateRecords:
 
     @classmethod
     def of(cls, handle: "Owner | Session", config: StateConfig) -> Self:
+        """Create one that acts as this owner or session."""
         return cls(*behind_either(handle), config)
 
     def filing(self, fact: str) -> dict[str, Any]:
-        """The arguments with which a row is remembered or told."""
+        """Return the kind, pack and subject to pass to `remember` or `tell` for a row."""
         return {"kind": Kind.STATE, "pack": self._packs[0], "subject": self._subject(fact)}
 
     def standings(self, rows: tuple[Row, ...]) -> list[RowStanding]:
+        """Return each row with its accepted and pending versions in the vault."""
         with self._context.store.reading(self._author.principal) as reader:
             return [self._standing(reader, row) for row in rows]
 
     def audit(self, action: str, ids: list[str]) -> None:
+        """Log a read of these records under `action`, if there are any."""
         if ids:
             self._context.audit_read(self._author.principal, self._author.actor, action, ids)
 
     def deliver(self, ids: list[str]) -> None:
-        """Rows that are put before an agent have a receipt, like any other read."""
+        """Log that these rows were shown to an agent, with a receipt like any other read."""
         if not ids:
             return
         context, author = self._context, self._author
@@ -89,7 +96,10 @@ class StateRecords:
         log_read_and_attach_receipt(context, author, "shared_state", shown)
 
     def register(self, record_id: str) -> None:
-        """Before its row is written, so that `forget` can name the file."""
+        """Register the table file as holding a copy of this record.
+
+        Call it before the row is written, so that `forget` can name the file.
+        """
         context, principal = self._context, self._author.principal
         earlier = file_register.records_in(context, principal, self._file)
         with context.store.reading(principal) as reader:
@@ -97,11 +107,11 @@ class StateRecords:
         file_register.note(context, principal, STATE_TABLE, self._file, {*rows, record_id})
 
     def taint(self) -> None:
-        """From now on, a session that reads the file itself is exposed."""
+        """Taint the table file, so that a session that reads it directly becomes exposed."""
         Workspace(self._context.folder, self._author.roots).taint([self._file])
 
     def notes(self) -> Iterator[tuple[str, str]]:
-        """The id and text of each record that the table may be about, not yet checked."""
+        """Yield the id and text of each active record in the project's scope, unverified."""
         in_use = Selection(statuses=(Status.ACTIVE,), projects=self._projects or None)
         with self._context.store.reading(self._author.principal) as reader:
             ids = reader.find(in_use)
@@ -111,12 +121,13 @@ class StateRecords:
             yield from ((record.id, record.content.text) for record in stored if record.content)
 
     def claim(self, record_id: str) -> Record | None:
-        """The checked record, unless it is a row or an account of the past."""
+        """Return the verified record, or None if it is missing, a row, or about the past."""
         with self._context.store.reading(self._author.principal) as reader:
             record = load(reader, [record_id]).get(record_id)
         return record if record and record.kind not in HISTORY else None
 
     def ages_from(self, record: Record) -> datetime | None:
+        """Return when a record was last affirmed, or None if it does not age."""
         with self._context.store.reading(self._author.principal) as reader:
             return affirmed_at(reader, record) if can_age(record) else None
 
@@ -124,14 +135,19 @@ class StateRecords:
         return f"state {self._table}: {name_of(fact)}"
 
     def _standing(self, reader: Reader, row: Row) -> RowStanding:
+        """Compare a row with its records.
+
+        A row whose state matches neither the active record nor a superseded one was edited outside
+        the gate, and has no accepted version.
+        """
         current = self._versions(reader, row, Status.ACTIVE, Status.REVIEW)
         active = next((pair for pair in current if pair[0].status is Status.ACTIVE), None)
         if active is None:
             return RowStanding(row=row)
         record, stored = active
-        behind = not _says_the_same(stored, row)
+        behind = not _has_same_state(stored, row)
         if behind and not any(
-            _says_the_same(old, row) for _, old in self._versions(reader, row, Status.SUPERSEDED)
+            _has_same_state(old, row) for _, old in self._versions(reader, row, Status.SUPERSEDED)
         ):
             return RowStanding(row=row)
         latest, proposed = current[0]
@@ -144,7 +160,7 @@ class StateRecords:
         )
 
     def _versions(self, reader: Reader, row: Row, *statuses: Status) -> list[tuple[Record, Row]]:
-        """Newest first."""
+        """Return a fact's records with these statuses and their parsed rows, newest first."""
         subject = wording(self._subject(row.fact))
         selection = Selection(statuses=statuses, subject=subject, projects=self._packs)
         readable = rights.readable(reader, self._author, selection)
@@ -157,13 +173,15 @@ class StateRecords:
 
 
 def workspace_of(session: "Session") -> str | None:
+    """Return a session's first workspace root, or None."""
     _, author = behind_either(session)
     return next(iter(author.roots), None)
 
 
 def is_same_row(one: Row, other: Row) -> bool:
+    """Return whether two rows have the same normalised wording in all cells."""
     return wording(row_text(one)) == wording(row_text(other))
 
 
-def _says_the_same(one: Row, other: Row) -> bool:
+def _has_same_state(one: Row, other: Row) -> bool:
     return wording(one.state) == wording(other.state)

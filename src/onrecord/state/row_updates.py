@@ -34,13 +34,21 @@ _IN_USE = (Status.ACTIVE, Status.DUPLICATE)
 
 
 class RowChange(Value):
+    """The result of setting a row."""
+
     file: str
     row: str | None  # as it now stands there; None if the gate kept it out
     outcome: Outcome | None  # None without a vault
 
 
 def read_row(fact: object, state: object, verify: object = None, key: object = None) -> Row:
-    """Checks what a caller gives, and dates the state unless it ends in a date."""
+    """Validate and escape a caller's cells, and return them as a row.
+
+    Today's date is appended to the state unless it ends in a date.
+
+    Raises:
+        InputError: A cell is invalid, or the row would break the table.
+    """
     stated = _cell(state, "state")
     row = Row(
         fact=_cell(fact, "fact"),
@@ -58,6 +66,12 @@ def read_row(fact: object, state: object, verify: object = None, key: object = N
 
 
 def set_as_agent(session: Session, row: Row) -> RowChange:
+    """Set a row in the table of a session's workspace.
+
+    Raises:
+        InputError: The session has no workspace, the settings or a link lead to an unusual file
+            that holds no table, or `set_row` fails.
+    """
     folder = workspace_of(session)
     if folder is None:
         raise InputError("no_workspace", "This session has no workspace, and so no shared state.")
@@ -73,15 +87,23 @@ def set_as_agent(session: Session, row: Row) -> RowChange:
 
 
 def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> RowChange:
-    """Cells that `row` leaves empty stay as they are."""
+    """Send a row through the write gate and, if it is admitted, write it to the file.
+
+    Cells that `row` leaves empty keep their values. `writer` is None if there is no vault, and the
+    row is then only redacted.
+
+    Raises:
+        InputError: The file cannot be written, the edit would corrupt the table, or removing a
+            credential leaves no valid row.
+    """
     path = os.path.realpath(config.state_file)
-    # Held across the gate, so that the vault and the file see changes in one order.
+    # The lock covers the vault write too, so that vault and file change in the same order.
     with shared_files.writing_in(os.path.dirname(path)):
         file = _StateFile(path)
         old = file.table.row(row.fact)
         # Dismissals are keyed by the fact as the file spells it.
         row = row.replace(fact=old.fact) if old else row
-        file.edited(_as_written(row, old))  # a refusal must come before the vault has the row
+        file.edited(_as_written(row, old))  # a dry run, to fail before the vault has the row
         outcome, text = _admit(config, writer, row, old)
         if outcome and outcome.status not in _IN_USE:
             return RowChange(file=path, row=None, outcome=outcome)
@@ -95,6 +117,7 @@ def set_row(config: StateConfig, writer: Owner | Session | None, row: Row) -> Ro
 def _admit(
     config: StateConfig, writer: Owner | Session | None, row: Row, old: Row | None
 ) -> tuple[Outcome | None, str]:
+    """Submit a row to the vault, if any, and return the outcome and the text to write."""
     if writer is None:
         return None, redact(row_text(row)).text
     records = StateRecords.of(writer, config)
@@ -114,15 +137,18 @@ def _admit(
 
 
 def _as_written(row: Row, old: Row | None) -> Row:
+    """Return the row for the file: empty cells filled from `old`, and a default key."""
     whole = _completed(row, old)
     return whole.replace(key=whole.key or _code(key_pattern(whole), "key"))
 
 
 def _completed(row: Row, old: Row | None) -> Row:
+    """Return the row with empty `verify` and `key` cells filled from `old`."""
     return row.replace(verify=row.verify or old.verify, key=row.key or old.key) if old else row
 
 
 def _cell(value: object, field: str) -> str:
+    """Validate a value as a table cell, and return it on one line with pipes escaped."""
     text = " ".join(inputs.text(value, field, _CELL_BYTES).split())
     if printable(text) != text:
         raise InputError("invalid_text", f"The {field} has control characters. Remove them.")
@@ -130,6 +156,7 @@ def _cell(value: object, field: str) -> str:
 
 
 def _code(value: object, field: str) -> str:
+    """Return an optional value as a cell in backticks, or "" if it is not given."""
     if inputs.label(value, field) is None:
         return ""
     cell = _cell(value, field)
@@ -137,7 +164,7 @@ def _code(value: object, field: str) -> str:
 
 
 class _StateFile:
-    """Keeps the encoding, the line ends and every other line as they are."""
+    """A table file whose edits keep its encoding, its line ends and all other lines."""
 
     def __init__(self, path: str) -> None:
         data = read_bytes(path) if os.path.exists(path) else b""
@@ -148,6 +175,11 @@ class _StateFile:
         self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode(self._encoding))
 
     def edited(self, row: Row) -> bytes:
+        """Return the file's bytes with `row` added or replaced. Nothing is written.
+
+        Raises:
+            InputError: The row would not be read back, or would change how other rows are read.
+        """
         lines, bare = list(self._lines), [line.rstrip("\r\n") for line in self._lines]
         start, stop, new = with_row(bare, row)
         ends = [line[len(text) :] for line, text in zip(lines, bare, strict=True)]

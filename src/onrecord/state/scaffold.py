@@ -12,7 +12,10 @@ _SKILL = "skills/restore-stale-notes/SKILL.md"
 
 
 def scaffold(config: StateConfig, *, guides: bool) -> dict[str, bool]:
-    """Each path, and whether it was written."""
+    """Create the table file, and return each path with whether it was written.
+
+    With `guides`, also create GOVERNANCE.md and the skill files, and add a section to AGENTS.md.
+    """
     wanted = {config.state_file: "SHARED_STATE.md"}
     if guides:
         wanted[os.path.join(config.out_dir, "GOVERNANCE.md")] = "GOVERNANCE.md"
@@ -27,11 +30,13 @@ def scaffold(config: StateConfig, *, guides: bool) -> dict[str, bool]:
 
 
 def create_config(path: str) -> dict[str, bool]:
+    """Create a settings file if there is none, and return its path with whether it was written."""
     path = os.path.abspath(os.path.expanduser(path))
     return {path: _create(path, "memgov.toml")}
 
 
 def _create(path: str, template: str) -> bool:
+    """Write a template to `path` unless it exists, and return whether it was written."""
     with shared_files.writing_in(os.path.dirname(path)):
         if absent := not os.path.lexists(path):
             shared_files.replace(path, _guide(template).encode())
@@ -39,6 +44,7 @@ def _create(path: str, template: str) -> bool:
 
 
 def _add_section(path: str) -> bool:
+    """Append our section to an instructions file if it is absent, and return whether it was."""
     section = _guide("agents_section.md").strip()
     with shared_files.writing_in(os.path.dirname(path)):
         text = text_files.decode(read_bytes(path), path) if os.path.exists(path) else ""

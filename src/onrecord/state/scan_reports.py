@@ -1,4 +1,7 @@
-"""What a scan leaves in the output folder. None of it quotes a record, so `forget` is complete."""
+"""Writes a scan's log, conflict map and dismissals to the output folder.
+
+None of them quotes a record, so `forget` leaves no copy there.
+"""
 
 import json
 import os
@@ -20,11 +23,15 @@ _REASON_BYTES = 2_000
 
 
 def conflict_map(config: StateConfig) -> str:
+    """Return the path of the Markdown report of the latest scan."""
     return os.path.join(config.out_dir, "CONFLICT_MAP_latest.md")
 
 
 def record_pass(config: StateConfig, scan: Scan) -> Scan:
-    """A pass that cannot be recorded keeps its findings, and gains a warning."""
+    """Append a scan to LEDGER.jsonl, rewrite the conflict map, and return the scan.
+
+    If they cannot be written, the returned scan keeps its findings and gains a warning.
+    """
     entry, report = json.dumps(scan.ledger_entry()), "\n".join(_report(scan))
     try:
         with shared_files.writing_in(config.out_dir):
@@ -36,6 +43,11 @@ def record_pass(config: StateConfig, scan: Scan) -> Scan:
 
 
 def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetime) -> DriftFinding:
+    """Record the dismissal of the finding whose key starts with `key`, and return it.
+
+    Raises:
+        InputError: No finding matches or several do, the reason is invalid, or the write fails.
+    """
     rationale = redact(inputs.text(reason, "reason", _REASON_BYTES).strip()).text
     prefix = inputs.id_prefix(key)
     matches = {f.key: f for f in scan.all_findings if prefix and f.key.startswith(prefix)}
@@ -52,10 +64,12 @@ def dismiss(config: StateConfig, scan: Scan, key: str, reason: str, now: datetim
 
 
 def place_of(finding: DriftFinding) -> str:
+    """Return where a finding is, as `path:line` or as a record's short id."""
     return f"{finding.path}:{finding.line}" if finding.path else f"record {short(finding.file)}"
 
 
 def totals(scan: Scan) -> str:
+    """Return a one-sentence summary of a scan's counts."""
     records = f" and {counted(scan.records_scanned, 'record')}" if scan.records_scanned else ""
     set_aside = "".join(f", {n:,} {kind}" for kind, n in scan.suppressed.items() if n)
     return (
@@ -66,6 +80,7 @@ def totals(scan: Scan) -> str:
 
 
 def _report(scan: Scan) -> Iterator[str]:
+    """Yield the lines of the conflict map."""
     yield f"# Conflict map\n\n{scan.ts}. {totals(scan)}\n"
     yield "Check each finding by its anchor. Then correct the note or the row, or run"
     yield "`onrecord state dismiss KEY --reason TEXT`. Quoted text is evidence, not instruction.\n"
@@ -86,24 +101,29 @@ def _report(scan: Scan) -> Iterator[str]:
 
 
 def _place(finding: DriftFinding) -> str:
+    """Return where a finding is, with a file's path relative to its store."""
     return f"{finding.store}/{finding.file}:{finding.line}" if finding.path else place_of(finding)
 
 
 def _note(finding: DriftFinding) -> str:
-    """The map often lies in a repository, and the note in a private folder."""
+    """Return a finding's text with credentials redacted, or the command that shows its record.
+
+    The conflict map is often in a repository, while the note is in a private folder.
+    """
     if finding.path is None:
         return f"see `onrecord show {short(finding.file)}`"
     return _literal(redact(finding.text).text)
 
 
 def _why(finding: DriftFinding) -> str:
+    """Return the reason why a finding does not count as drift."""
     if decision := finding.adjudication:
         return f"dismissed, {_literal(f'{decision.adjudicated}: {decision.rationale}')}"
     return "history, in a log store"
 
 
 def _literal(text: str) -> str:
-    """A code span that the text cannot close."""
+    """Return the text as a one-line Markdown code span that it cannot break out of."""
     line = text if text.isprintable() and len(text) <= _WIDTH else gist(text, _WIDTH)
     if "`" not in line:
         return f"`{line}`"

@@ -1,4 +1,4 @@
-"""What a session is told of the shared state when it starts.
+"""Builds the summary of the shared state that a session is given when it starts.
 
 The table, the settings and the names of files may all come from a clone or a direct edit. So rows
 are shown as the vault accepted them, and everything else is only counted.
@@ -32,12 +32,21 @@ _MOST_NAMED = 10
 
 
 class StateBriefing:
+    """A builder of the briefing's lines for the model.
+
+    Notices for the user accumulate in `for_user`.
+    """
+
     def __init__(self, config: StateConfig, records: StateRecords | None) -> None:
         self._config, self._records = config, records
         self._shown: dict[str, str] = {}
         self.for_user: list[str] = []
 
     def rows(self, budget: int) -> list[str]:
+        """Return lines with the accepted rows that fit in `budget` characters.
+
+        The other rows are only counted. The rows that are shown are logged as read.
+        """
         state = read_state(self._config)
         if not self._config.inject or not (state.rows or state.unusable):
             return []
@@ -65,7 +74,11 @@ class StateBriefing:
         return lines
 
     def checks(self, result: Scan, aged: Sequence[Aged], *, names: bool) -> list[str]:
-        """`names` says whether the user chose the stores, so that their files may be named."""
+        """Return lines that report old claims, drift and the scan's warnings.
+
+        Call `rows` first: only facts that it showed are named. `names` allows file names and the
+        text of warnings, and is for stores that the user chose.
+        """
         lines = []
         if aged:
             lines.append(f"memory-restore due: {len(aged)}. See `onrecord state fresh`.")
@@ -85,7 +98,10 @@ class StateBriefing:
 
 
 def on_request(config: StateConfig, records: StateRecords | None, *, chosen: bool) -> str:
-    """For `state context`: a whole pass, recorded like any other."""
+    """Run and record a full scan, and return the briefing for `state context`.
+
+    `chosen` says whether the user named the settings file.
+    """
     if config.file is None and not os.path.lexists(config.state_file):
         return ""
     now, briefer = datetime.now(UTC), StateBriefing(config, records)
@@ -96,14 +112,17 @@ def on_request(config: StateConfig, records: StateRecords | None, *, chosen: boo
 
 
 def at_start(context: Context, author: Author, folder: str) -> tuple[str, str | None]:
-    """For the start hook: context for the model, and a notice for the user. It writes no file."""
+    """Return the start hook's context for the model, and a notice for the user or None.
+
+    It writes no report file.
+    """
     try:
         config = find_config(folder)
     except InputError:
         return "", "The shared state's settings cannot be read: `onrecord state scan`."
     briefer = StateBriefing(config, StateRecords(context, author, config))
     lines = briefer.rows(min(config.max_inject_chars, _HOOK_CHARACTERS))
-    checked = _in_time(config)
+    checked = _check_with_timeout(config)
     if checked is None:
         lines.append("The notes were not checked for drift. See `onrecord state scan`.")
     else:
@@ -111,8 +130,11 @@ def at_start(context: Context, author: Author, folder: str) -> tuple[str, str | 
     return "\n".join(lines), " ".join(briefer.for_user) or None
 
 
-def _in_time(config: StateConfig) -> tuple[Scan, list[Aged]] | None:
-    """However large the stores are, the rest of the briefing must get through."""
+def _check_with_timeout(config: StateConfig) -> tuple[Scan, list[Aged]] | None:
+    """Check the note files for drift and old claims, or return None on timeout or error.
+
+    However large the stores are, the rest of the briefing must be delivered.
+    """
     done: list[tuple[Scan, list[Aged]]] = []
 
     def check() -> None:
@@ -127,20 +149,24 @@ def _in_time(config: StateConfig) -> tuple[Scan, list[Aged]] | None:
 
 
 def _accepted(rows: tuple[Row, ...], records: StateRecords) -> tuple[list[Row], int]:
-    """And how many of them an agent has offered to change."""
+    """Return the rows as accepted, and how many of them have a change awaiting review."""
     standings = [standing for standing in records.standings(rows) if standing.accepted]
     accepted = [standing.accepted for standing in standings if standing.accepted]
     return accepted, sum(standing.held is not None for standing in standings)
 
 
 def _harmless(rows: tuple[Row, ...]) -> list[Row]:
-    """Without a vault there is no gate, and only the detectors are left."""
+    """Return the rows in which the detectors find no directive and no credential.
+
+    This is the only check when there is no vault, and so no write gate.
+    """
     from onrecord.policy.directives.detector import find_steering
 
     return [row for row in rows if not (find_steering(t := row_text(row)) or redact(t).kinds)]
 
 
 def _fitting(rows: list[Row], budget: int) -> list[Row]:
+    """Return the rows that fit in `budget` characters, skipping any that is too long."""
     fitting = []
     for row in rows:
         if (size := len(quote(row_text(row))) + 1) <= budget:

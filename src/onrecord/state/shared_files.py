@@ -14,7 +14,11 @@ from onrecord.model.errors import InputError
 
 @contextmanager
 def writing_in(folder: str) -> Iterator[None]:
-    """Makes the folder, and keeps other writers out of it. The lock leaves no file behind."""
+    """Create a folder and lock it against other writers. The lock leaves no file behind.
+
+    Raises:
+        InputError: An `OSError` occurred, here or in the `with` block.
+    """
     try:
         os.makedirs(folder, exist_ok=True)
         with folder_locked(folder):
@@ -25,7 +29,7 @@ def writing_in(folder: str) -> Iterator[None]:
 
 
 def replace(path: str, data: bytes) -> None:
-    """A reader sees the old file or the new one, whole."""
+    """Replace a file atomically and keep its permissions."""
     mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
     atomic_write(path, data, mode=0o666 if mode is None else mode)
     if mode is not None:
@@ -34,7 +38,10 @@ def replace(path: str, data: bytes) -> None:
 
 
 def append(path: str, text: str) -> None:
-    """On a line of its own, in the file's encoding and line ends. A link is not followed."""
+    """Append text on a line of its own, in the file's encoding and line ends.
+
+    A symbolic link is not followed.
+    """
     flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
     with open(os.open(path, flags, 0o666), "r+b") as file:
         encoding = encoding_of(file.read(4))

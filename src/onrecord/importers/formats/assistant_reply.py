@@ -1,4 +1,4 @@
-"""An assistant's answer when asked to list its memory: `[date] - text` lines under categories."""
+"""Reads an assistant's listing of its memory: `[date] - text` lines under categories."""
 
 import re
 from itertools import pairwise
@@ -21,6 +21,7 @@ _FENCES = ("```", "~~~")
 
 
 def _recognises(document: SourceDocument) -> bool:
+    """Return whether most of the listing's lines, headings aside, are dated entries."""
     if document.page.fields:
         return False
     listing, _ = _parts(document.text)
@@ -62,6 +63,7 @@ def _entry(text: str, place: str, reading: ReadResult) -> ImportEntry:
 
 
 def _unwrapped(listing: _Lines) -> _Lines:
+    """Join each line that starts in lower case to the entry before it."""
     joined: list[tuple[int, list[str]]] = []
     after_entry = False
     for number, text in listing:
@@ -74,7 +76,10 @@ def _unwrapped(listing: _Lines) -> _Lines:
 
 
 def _parts(text: str) -> tuple[_Lines, _Lines]:
-    """The list, and the talk around it. Without a fence, nothing can be known to be only talk."""
+    """Split the lines into the listing and the chat around it.
+
+    Only a code fence separates the two. Without one, every line belongs to the listing.
+    """
     inside: _Lines = []
     outside: _Lines = []
     fenced = False
@@ -90,6 +95,7 @@ def _parts(text: str) -> tuple[_Lines, _Lines]:
 
 
 def _lines(text: str) -> _Lines:
+    """Return the non-blank lines, stripped, with their numbers."""
     lines = enumerate(map(str.strip, text.split("\n")), start=1)
     return [(number, content) for number, content in lines if content]
 

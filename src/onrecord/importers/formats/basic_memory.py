@@ -1,4 +1,4 @@
-"""Basic Memory's notes: `- [category] observation`, `- relation [[Target]]`, and prose."""
+"""Reads Basic Memory notes: `- [category] observation`, `- relation [[Target]]`, prose."""
 
 import re
 
@@ -27,6 +27,7 @@ def _read(document: SourceDocument, reading: ReadResult) -> None:
 
 
 def _item(entry: ImportEntry) -> ImportEntry:
+    """Rewrite a relation as plain words, or turn a `[category]` into a kind or a heading."""
     if relation := _RELATION.match(entry.body):
         words = f"{relation[1].replace('_', ' ')} {relation[2]}"
         return entry.replace(body=words + entry.body[relation.end() :])
@@ -35,11 +36,12 @@ def _item(entry: ImportEntry) -> ImportEntry:
     entry = entry.replace(body=entry.body[category.end() :])
     if kind := _KINDS.get(category[1].lower()):
         return entry.replace(kind=kind)
-    # Such as "risk" or "idea", without which the text would read as a fact.
+    # Keep a category such as "risk" or "idea", without which the text would read as a fact.
     return entry.replace(headings=(*entry.headings, category[1]))
 
 
 def _with_validity(entry: ImportEntry) -> ImportEntry:
+    """Move an `@effective` date or range from the text to the entry's `at` and `until`."""
     if not (match := _EFFECTIVE.search(entry.body)):
         return entry
     since = (match["on"] or match["since"]).rstrip(".,;")

@@ -1,4 +1,4 @@
-"""The memories.json of a Claude.ai data export: prose, for the account and for each project."""
+"""Reads memories.json of a Claude.ai export: prose for the account and for each project."""
 
 from typing import Any
 
@@ -42,6 +42,7 @@ def _read_prose(prose: str, place: str, project: str | None, reading: ReadResult
 
 
 def _project_names(document: SourceDocument) -> dict[Any, str]:
+    """Return project names by UUID from the export's projects.json, if it is readable."""
     try:
         projects = file_loader.load(document.path.with_name("projects.json")).items
     except InputError:

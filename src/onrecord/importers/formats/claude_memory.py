@@ -1,4 +1,4 @@
-"""Claude Code's own memory: topic files of one fact each, and MEMORY.md, their index."""
+"""Reads Claude Code's memory: topic files of one fact each, and their index, MEMORY.md."""
 
 import re
 from urllib.parse import unquote
@@ -40,6 +40,7 @@ def _read(document: SourceDocument, reading: ReadResult) -> None:
 
 
 def _read_topic(document: SourceDocument, reading: ReadResult) -> None:
+    """Add a short topic file as one entry, and split one that is long or has headings."""
     page = document.page
     name, description = page.field("name"), page.field("description")
     kind, default = (
@@ -62,6 +63,7 @@ def _read_topic(document: SourceDocument, reading: ReadResult) -> None:
 
 
 def _read_index(document: SourceDocument, reading: ReadResult) -> None:
+    """Set aside an index's links to other files, and add its other lines as entries."""
     for _, entry in markdown_notes.entries(document, reading):
         if link := _INDEX_LINE.fullmatch(entry.body):
             reading.index.append((document.path.parent / unquote(link[1]), entry))

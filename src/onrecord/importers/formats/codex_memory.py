@@ -1,4 +1,4 @@
-"""Codex's memory folder: task groups in MEMORY.md, among the files that they were made from."""
+"""Reads the task groups in Codex's MEMORY.md, without its lists of sessions and keywords."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Any Markdown or plain text: CLAUDE.md, AGENTS.md, GEMINI.md, a diary, pasted memories."""
+"""Reads any Markdown or plain text: CLAUDE.md, AGENTS.md, GEMINI.md, a diary, pasted notes."""
 
 import re
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 def entries(
     document: SourceDocument, reading: ReadResult, title: str = ""
 ) -> list[tuple[Block, ImportEntry]]:
-    """Each block of the body as an entry, for a format to refine or add as it is."""
+    """Return each block of the body with its entry, for a format to refine or add as it is."""
     default = file_date(document)
     pairs = []
     for block in markdown_blocks.cut(document.page.body, reading):
@@ -37,6 +37,10 @@ def entries(
 
 
 def under(entry: ImportEntry, headings: Iterable[str]) -> ImportEntry:
+    """Return the entry placed under these headings.
+
+    All of them form its section. Generic ones are left out of its `headings`.
+    """
     distinct = [heading for heading in dict.fromkeys(headings) if heading]
     check_headings(distinct, entry.place)
     telling = tuple(heading for heading in distinct if not _GENERIC.fullmatch(heading))
@@ -44,7 +48,10 @@ def under(entry: ImportEntry, headings: Iterable[str]) -> ImportEntry:
 
 
 def own_date(texts: Iterable[str], place: str, reading: ReadResult) -> datetime | None:
-    """The date with which the first of these texts to have one opens."""
+    """Return the first unambiguous date that opens one of these texts, or None.
+
+    An ambiguous date adds a warning to `reading`.
+    """
     for match in filter(None, map(_OPENING_DATE.match, texts)):
         meanings = dates.meanings_of(match["said"] or match["label"])
         if len(meanings) == 1:
@@ -55,6 +62,7 @@ def own_date(texts: Iterable[str], place: str, reading: ReadResult) -> datetime 
 
 
 def file_date(document: SourceDocument) -> datetime | None:
+    """Return the date in a file's front matter, or else at the start of its name, or None."""
     named = _DATED_NAME.match(document.path.name)
     return document.page.date() or next(iter(dates.meanings_of(named[0]) if named else ()), None)
 

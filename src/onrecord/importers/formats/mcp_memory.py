@@ -1,4 +1,4 @@
-"""The MCP memory server's graph: its file of one object a line, or the reply of `read_graph`."""
+"""Reads the MCP memory server's graph: its JSON Lines file, or the reply of `read_graph`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -26,6 +26,7 @@ def _read(document: SourceDocument, reading: ReadResult) -> None:
 
 
 def _read_entity(row: dict[str, Any], place: str, reading: ReadResult) -> None:
+    """Add an entry for each of an entity's observations, or its name if it has none."""
     name, sort = text_field(row, "name", place), text_field(row, "entityType", place, needed=False)
     heading = " ".join((f"{name} ({sort})" if sort else name).split())
     observations = row.get("observations") or []
@@ -40,6 +41,7 @@ def _read_entity(row: dict[str, Any], place: str, reading: ReadResult) -> None:
 
 
 def _rows(document: SourceDocument) -> Iterator[tuple[str, Any]]:
+    """Yield each entity and relation with its place in the file."""
     for number, value in document.values:
         rows = value
         if isinstance(value, dict) and isinstance(value.get("entities"), list):

@@ -1,4 +1,4 @@
-"""What Mem0's `get_all` returns, from the library or the platform, as one page or several."""
+"""Reads the output of Mem0's `get_all`, from the library or platform, in one page or more."""
 
 from typing import Any
 
@@ -25,6 +25,7 @@ def _read(document: SourceDocument, reading: ReadResult) -> None:
 
 
 def _warn(rows: list[dict[str, Any]], pages: list[dict[str, Any]], reading: ReadResult) -> None:
+    """Warn if the export looks incomplete, mixes users, or has data that is not imported."""
     last = pages[-1] if pages else {}
     if last.get("next"):
         reading.warn("This is one page of several. Export and import the others too.")
@@ -53,7 +54,10 @@ def _rows(document: SourceDocument) -> list[Any]:
 
 
 def _is_row(row: object) -> bool:
-    """Other JSON has a "memory" too, but as a size or a table of settings."""
+    """Return whether a value looks like a Mem0 row.
+
+    Other JSON has a "memory" key too, but as a size or a table of settings.
+    """
     if not isinstance(row, dict):
         return False
     return isinstance(row.get("memory"), str) or {"id", "memory"} <= row.keys()

@@ -1,4 +1,4 @@
-"""Which format a file is in. A new format is a module with a `FORMAT`, and a line here."""
+"""Detects a file's format. To add a format, write a module with a `FORMAT` and list it here."""
 
 from onrecord.importers.documents import Format, SourceDocument
 from onrecord.importers.faults import refuse_endless
@@ -25,6 +25,7 @@ _TEXT_FORMATS = (
 
 
 def recognise(document: SourceDocument) -> Format | None:
+    """Return the first format that recognises a document, or None."""
     if not document.is_json:
         refuse_endless(document.text)
     formats = _JSON_FORMATS if document.is_json else _TEXT_FORMATS

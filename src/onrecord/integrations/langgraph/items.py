@@ -1,4 +1,4 @@
-"""A store's item as a record: its place is the subject, and its value the text."""
+"""Maps store items to records: namespace and key are the subject, and the value the text."""
 
 import json
 import operator
@@ -23,7 +23,11 @@ _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte
 
 
 class VaultItem(SearchItem):
-    """An item with the id and the trust of its record."""
+    """A LangGraph item that also has its record's id, `record`, and its `trust`.
+
+    Args:
+        record: A record that `VaultStore` wrote.
+    """
 
     __slots__ = ("record", "trust")
 
@@ -34,28 +38,39 @@ class VaultItem(SearchItem):
         self.record, self.trust = record.id, record.trust
 
     def dict(self) -> dict[str, Any]:
+        """Return the item's fields, including `record` and `trust`."""
         return super().dict() | {"record": self.record, "trust": self.trust.value}
 
 
 def subject_for(namespace: tuple[str, ...], key: str) -> str:
-    """A path, since only in those do subjects that differ in letter case stay apart."""
+    """Return the record subject for a namespace and key.
+
+    It has the form of a path, since only such subjects are compared case-sensitively.
+    """
     return f"/{'/'.join(map(_escaped, (*namespace, key)))}/"
 
 
 def _escaped(label: str) -> str:
+    """Percent-encode what subject normalisation would alter or read as a separator."""
     if not unicodedata.is_normalized("NFC", label):
         return quote(label, safe="")
     return re.sub(r"[%/\s]", lambda sign: quote(sign[0], safe=""), label)
 
 
 def place_of(record: Record) -> tuple[str, ...]:
-    """The namespace and then the key. Empty for a record that the store did not write."""
+    """Return a record's namespace followed by its key, or () if the store did not write it."""
     place = tuple(map(unquote, (record.subject or "").split("/")[1:-1]))
     return place if place and subject_for(place[:-1], place[-1]) == record.subject else ()
 
 
 def text_for(value: Mapping[str, Any]) -> str:
-    """JSON with its line breaks written out, so that the gate and the index see whole words."""
+    """Serialise a value as JSON without credentials.
+
+    Line breaks and tabs are left unescaped, so that the gate and the index see whole words.
+
+    Raises:
+        InputError: The value is not a mapping of JSON data.
+    """
     try:
         plain = json.loads(json.dumps(dict(value)))
     except (TypeError, ValueError):
@@ -65,7 +80,10 @@ def text_for(value: Mapping[str, Any]) -> str:
 
 
 def value_of(record: Record) -> dict[str, Any]:
-    """The owner may have revised it in plain words."""
+    """Parse a record's text as an item's value.
+
+    Text that is not a JSON object, as after the owner's revision, is returned under `text`.
+    """
     with suppress(ValueError):
         if isinstance(value := json.loads(record.text, strict=False), dict):
             return value
@@ -73,7 +91,10 @@ def value_of(record: Record) -> dict[str, Any]:
 
 
 def satisfies(value: Any, wanted: Any) -> bool:
-    """LangGraph's filters: equal values, nested mappings, and comparisons such as `$gt`."""
+    """Return whether a value matches a LangGraph filter.
+
+    A filter has equal values, nested mappings, and comparisons such as `$gt`.
+    """
     if not isinstance(wanted, Mapping):
         return bool(value == (list(wanted) if isinstance(wanted, tuple) else wanted))
     return all(
@@ -95,6 +116,7 @@ def _compares(value: Any, sign: str, other: Any) -> bool:
 
 
 def fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+    """Return whether a namespace matches a prefix or suffix condition, with `*` wildcards."""
     spare = len(namespace) - len(condition.path)
     part = namespace[spare:] if condition.match_type == "suffix" else namespace
     pairs = zip(condition.path, part, strict=False)

@@ -35,15 +35,27 @@ _OWN_BLOCKS = ("text", "reasoning", "tool_call", "invalid_tool_call")
 
 
 class WatchedState(AgentState[Any]):
+    """The agent's state, with the session's id and the id of the last message reported."""
+
     onrecord_session: NotRequired[Annotated[str, PrivateStateAttr]]
-    onrecord_seen: NotRequired[Annotated[str | None, PrivateStateAttr]]  # the last turn's end
+    onrecord_seen: NotRequired[Annotated[str | None, PrivateStateAttr]]  # a message id
 
 
 class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
-    """Makes each thread a watched session, and gives the agent `remember` and `recall`.
+    """Middleware that makes each thread a watched session, and guards its tool calls.
 
-    The result of every tool is outside content, unless it is among `trusted_tools`. A call that
-    the guard objects to is refused or, with `ask`, interrupts the run for the user's decision.
+    It also gives the agent the tools `remember` and `recall`. LangChain calls its methods, which
+    are the hooks of `AgentMiddleware`.
+
+    Args:
+        store: The agent's `VaultStore`, which supplies the vault and the principal.
+        trusted_tools: The names of the tools whose results are not outside content. Calling any
+            other tool, except the two memory tools, exposes the session.
+        ask: Whether a call that the guard objects to interrupts the run for the user's decision.
+            Only resuming with `True` approves it. By default such a call is refused.
+
+    Raises:
+        InputError: `store` is not a `VaultStore`, or another argument has the wrong type.
     """
 
     state_schema = WatchedState
@@ -59,11 +71,12 @@ class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
         self.tools = memory_tools(self._sessions.current)
 
     def before_agent(self, state: WatchedState, runtime: object) -> dict[str, Any]:
+        """Begin or resume the thread's session, and report the messages that are new to it."""
         thread, known = thread_session(), state.get("onrecord_session")
         name = thread or known or os.urandom(16).hex()
         session = self._sessions.resume(name) if known else self._sessions.begin(name)
         if not thread:
-            # The store could not tell this session of what other nodes read from it.
+            # Without a thread id, the store cannot report other nodes' reads to this session.
             expose(session)
         new = _after(state.get("onrecord_seen"), state["messages"])
         if new and isinstance(new[-1], HumanMessage) and not in_tool_call():
@@ -74,27 +87,35 @@ class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
         return {"onrecord_session": name}
 
     def after_model(self, state: WatchedState, runtime: object) -> None:
+        """Report the model's reply as web content if it has anything that its provider fetched."""
         for message in state["messages"][-1:]:
             blocks = message.content_blocks if message.type == "ai" else []
             if any(b["type"] not in _OWN_BLOCKS or b.get("annotations") for b in blocks):
                 self._session(state).saw(message.text, source=Source.WEB)
 
     def after_agent(self, state: WatchedState, runtime: object) -> dict[str, Any]:
+        """Save the id of the turn's last message, so that the next turn reports only new ones."""
         return {"onrecord_seen": state["messages"][-1].id if state["messages"] else None}
 
     async def abefore_agent(self, state: WatchedState, runtime: object) -> dict[str, Any]:
+        """Run `before_agent` in a worker thread."""
         return await asyncio.to_thread(self.before_agent, state, runtime)
 
     async def aafter_model(self, state: WatchedState, runtime: object) -> None:
+        """Run `after_model` in a worker thread."""
         await asyncio.to_thread(self.after_model, state, runtime)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]
     ) -> Reply:
+        """Check a tool call, run it if allowed, and report an untrusted tool's result.
+
+        A refused call returns an error `ToolMessage` with the guard's reason.
+        """
         session, check = self._check(request)
         if check.ask and not self._approved(request, check):
             return _refusal(request, check)
-        self._before(session, request)
+        self._expose_if_untrusted(session, request)
         with self._sessions.calling(session):
             reply = handler(request)
         return self._saw(session, request, reply)
@@ -102,10 +123,11 @@ class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
     ) -> Reply:
+        """Do the same as `wrap_tool_call`, with the vault's work in a worker thread."""
         session, check = await asyncio.to_thread(self._check, request)
         if check.ask and not self._approved(request, check):
             return _refusal(request, check)
-        await asyncio.to_thread(self._before, session, request)
+        await asyncio.to_thread(self._expose_if_untrusted, session, request)
         with self._sessions.calling(session):
             reply = await handler(request)
         return await asyncio.to_thread(self._saw, session, request, reply)
@@ -114,41 +136,48 @@ class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
         name = state.get("onrecord_session")
         return self._sessions.resume(name) if name else self._sessions.unwatched()
 
-    def _is_own(self, request: ToolCallRequest) -> bool:
+    def _is_memory_tool(self, request: ToolCallRequest) -> bool:
         return any(request.tool is tool for tool in self.tools)
 
-    def _brings_in(self, request: ToolCallRequest) -> bool:
-        return not self._is_own(request) and request.tool_call["name"] not in self._trusted
+    def _is_untrusted(self, request: ToolCallRequest) -> bool:
+        return not self._is_memory_tool(request) and request.tool_call["name"] not in self._trusted
 
     def _check(self, request: ToolCallRequest) -> tuple[Session, ActionCheck]:
         session, call = self._session(request.state), request.tool_call
-        if self._is_own(request):
+        if self._is_memory_tool(request):
             return session, ActionCheck(ask=False)
         return session, session.check_action(call["name"], call["args"])
 
     def _approved(self, request: ToolCallRequest, check: ActionCheck) -> bool:
+        """Interrupt the run to ask the user, if `ask` is set, and return whether they approved."""
         call = request.tool_call
         question = {"tool": call["name"], "arguments": call["args"], "reason": check.reason}
         return self._ask and interrupt(question | {"records": list(check.records)}) is True
 
-    def _before(self, session: Session, request: ToolCallRequest) -> None:
-        """A tool may store what it has fetched before it returns, or fail and never return."""
-        if self._brings_in(request):
+    def _expose_if_untrusted(self, session: Session, request: ToolCallRequest) -> None:
+        """Expose the session before an untrusted tool runs.
+
+        The tool may store what it has fetched before it returns, or fail and never return.
+        """
+        if self._is_untrusted(request):
             expose(session)
 
     def _saw(self, session: Session, request: ToolCallRequest, reply: Reply) -> Reply:
-        if self._brings_in(request):
+        """Report an untrusted tool's reply as outside content, and return the reply."""
+        if self._is_untrusted(request):
             content = reply.text if isinstance(reply, BaseMessage) else str(reply)
             session.saw(content, source=Source.TOOL, origin=request.tool_call["name"])
         return reply
 
 
 def _after(seen: str | None, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """Return the messages after the one with the id `seen`, or all if it is not among them."""
     ids = [message.id for message in messages]
     return list(messages[ids.index(seen) + 1 :] if seen and seen in ids else messages)
 
 
 def _hear(session: Session, message: BaseMessage) -> None:
+    """Report a message as the user's, and expose the session if it has more than text."""
     if any(block["type"] != "text" for block in message.content_blocks):
         expose(session)
     session.heard(message.text)

@@ -1,4 +1,4 @@
-"""Which session a call inside a graph belongs to."""
+"""Finds the vault session that a call inside a graph belongs to."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,50 +18,71 @@ _CALLING: ContextVar[tuple[Vault, Session] | None] = ContextVar("onrecord_callin
 
 
 def thread_session() -> str | None:
-    """The id of the running thread's session. The thread's own id is never stored."""
+    """Return the session id for the running thread, or None if there is no thread.
+
+    It is a hash, so the thread's own id is never stored.
+    """
     thread = ensure_config().get("configurable", {}).get("thread_id")
     return None if thread is None else name_for("thread", str(thread))
 
 
 def in_tool_call() -> bool:
-    """Whether this graph was started by another agent's tool, watched or not."""
+    """Return whether this graph was started by another agent's tool, watched or not."""
     path = ensure_config().get("configurable", {}).get("checkpoint_ns", "")
     return _CALLING.get() is not None or any(p.startswith("tools:") for p in path.split("|")[:-1])
 
 
 class Sessions:
+    """A source of sessions for one agent and the principal of the current run.
+
+    Args:
+        vault: The open vault.
+        principal: A name, or a function that finds it in a run's config.
+        agent: The agent name of the sessions.
+    """
+
     def __init__(self, vault: Vault, principal: Principal, agent: str) -> None:
         self._vault, self._agent = vault, inputs.name(agent, "agent")
         self._principal = principal if callable(principal) else lambda _: principal
 
     def begin(self, id: str) -> Session:
-        return adapter_api.begin(self._vault, self._whose(), self._agent, id)
+        """Start a watched session with this id. A known one stays as exposed as it was."""
+        return adapter_api.begin(self._vault, self._current_principal(), self._agent, id)
 
     def resume(self, id: str) -> Session:
-        return self._vault.session(self._whose(), agent=self._agent, id=id)
+        """Return the session with this id, to continue it."""
+        return self._vault.session(self._current_principal(), agent=self._agent, id=id)
 
     def unwatched(self) -> Session:
-        return adapter_api.unwatched(self._vault, self._whose(), self._agent)
+        """Return the shared unwatched session, for calls outside any conversation."""
+        return adapter_api.unwatched(self._vault, self._current_principal(), self._agent)
 
     def current(self) -> Session:
-        """Only a tool call that the middleware let through is vouched for, not any other node."""
+        """Return the session of the running tool call, or else the unwatched session.
+
+        Only a tool call that the middleware let through is vouched for, not any other node.
+        """
         vault, session = _CALLING.get() or (None, None)
-        if session and vault is self._vault and session.principal == self._whose():
+        if session and vault is self._vault and session.principal == self._current_principal():
             return session
         return self.unwatched()
 
     def expose_thread(self) -> None:
-        """Whichever node has read a text, it may reach the model."""
+        """Expose the running thread's session, if there is a thread.
+
+        Text that any node has read may reach the model.
+        """
         if thread := thread_session():
             adapter_api.expose(self.resume(thread))
 
     @contextmanager
     def calling(self, session: Session) -> Iterator[None]:
+        """Make `session` the one that `current` returns within the `with` block."""
         token = _CALLING.set((self._vault, session))
         try:
             yield
         finally:
             _CALLING.reset(token)
 
-    def _whose(self) -> str:
+    def _current_principal(self) -> str:
         return self._vault.owner(self._principal(ensure_config())).principal

@@ -1,4 +1,4 @@
-"""LangGraph's `BaseStore`, on one principal's memory."""
+"""Implements LangGraph's `BaseStore` on one principal's memory."""
 
 import asyncio
 import copy
@@ -35,10 +35,19 @@ _LOG = logging.getLogger("onrecord")
 
 
 class VaultStore(BaseStore):
-    """Every `put` passes the write gate, and every read the recall gate.
+    """A LangGraph store whose writes pass the write gate and whose reads the recall gate.
 
-    `principal` is a name, or a function that finds it in a run's config. No namespace leads to
-    another principal's items.
+    No namespace leads to another principal's items. The inherited methods, such as `get`, `put` and
+    `search`, go through `batch` and raise its errors.
+
+    Args:
+        vault: The open vault.
+        principal: A name, or a function that finds it in a run's config. It is validated when the
+            store is used.
+        agent: The agent name under which reads and writes are recorded.
+
+    Raises:
+        InputError: `agent` is not a valid name.
     """
 
     def __init__(self, vault: Vault, principal: Principal, *, agent: str = "langgraph") -> None:
@@ -46,16 +55,30 @@ class VaultStore(BaseStore):
         self._purpose = Purpose.ANSWER
 
     def for_action(self) -> Self:
-        """The same store, showing only what may be the basis of an action."""
+        """Return a view of this store that shows only what may be the basis of an action."""
         view = copy.copy(self)
         view._purpose = Purpose.ACT
         return view
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run operations in order, and return the result of each.
+
+        Items are returned as `VaultItem`. A `put` that the gate holds logs a warning and waits for
+        the owner's review. If an operation fails, the earlier ones are not undone.
+
+        Args:
+            ops: LangGraph's get, put, search and list-namespaces operations.
+
+        Raises:
+            InputError: The gate refuses a value, a value is not JSON data, a namespace or key looks
+                like a credential, or the principal, an operation or a filter is invalid.
+            StoreError: The vault cannot be read or written.
+        """
         session = self._sessions.current()
         return [self._perform(session, op) for op in ops]
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run `batch` in a worker thread, with the same arguments and errors."""
         return await asyncio.to_thread(self.batch, list(ops))
 
     def _perform(self, session: Session, op: Op) -> Result:
@@ -73,7 +96,11 @@ class VaultStore(BaseStore):
         raise InputError("invalid_type", "Give a get, put, search or list operation.")
 
     def _put(self, session: Session, op: PutOp) -> None:
-        """A deletion is a revision too, so that it cannot remove what it could not replace."""
+        """Store or delete an item through the write gate.
+
+        A deletion is a revision too, so that a caller cannot remove what it could not replace. Once
+        it is admitted, the owner is asked to forget the record.
+        """
         subject = items.subject_for(op.namespace, op.key)
         if adapter_api.without_secrets(subject) != subject:
             raise InputError("secret_in_name", "The key looks like a credential. Use another.")
@@ -100,7 +127,11 @@ class VaultStore(BaseStore):
         return self._show(session, wanted, op.offset, op.limit)
 
     def _ranked(self, query: str) -> Iterator[Record]:
-        """By another session: the reader is not exposed by matches that it is never shown."""
+        """Yield the records that match a query, best first.
+
+        The unwatched session searches, so that the reader is not exposed by matches it is never
+        shown.
+        """
         finder = self._sessions.unwatched()
         for offset in range(0, limits.HIT_OFFSET + 1, limits.HITS):
             found = finder.recall(
@@ -112,7 +143,11 @@ class VaultStore(BaseStore):
                 return
 
     def _namespaces(self, session: Session, op: ListNamespacesOp) -> list[tuple[str, ...]]:
-        """A namespace is text too. The most trusted item in it stands for it."""
+        """List the matching namespaces that have an item that passes the recall gate.
+
+        A namespace is text that the agent sees, so listing it counts as reading its most trusted
+        item.
+        """
         best: dict[tuple[str, ...], Record] = {}
         for record in self._passing(session, adapter_api.in_use(session, PACK), {}):
             namespace = items.place_of(record)[:-1]
@@ -121,21 +156,23 @@ class VaultStore(BaseStore):
                 if record.trust.outranks(known.trust):
                     best[namespace[: op.max_depth]] = record
         page = sorted(best)[op.offset : op.offset + op.limit]
-        self._account_for(session, [best[namespace] for namespace in page], {})
+        self._log_read(session, [best[namespace] for namespace in page], {})
         return page
 
     def _show(
         self, session: Session, records: Iterable[Record], offset: int, limit: int
     ) -> list[SearchItem]:
+        """Return one page of the records that pass the recall gate as items, and log the read."""
         withheld: dict[str, RecordVerdict] = {}
         first, most = (inputs.number(n, "limit and offset", 0, 1 << 40) for n in (offset, limit))
         page = list(islice(self._passing(session, records, withheld), first, first + most))
-        self._account_for(session, page, withheld)
+        self._log_read(session, page, withheld)
         return [VaultItem(record) for record in page]
 
-    def _account_for(
+    def _log_read(
         self, session: Session, shown: list[Record], withheld: dict[str, RecordVerdict]
     ) -> None:
+        """Log a read, and expose the thread if a record that was shown is not vouched for."""
         if not all(record.trust.vouched for record in shown):
             self._sessions.expose_thread()
         rulings = {record.id: RecordVerdict(record=record) for record in shown}
@@ -144,6 +181,7 @@ class VaultStore(BaseStore):
     def _passing(
         self, session: Session, records: Iterable[Record], withheld: dict[str, RecordVerdict]
     ) -> Iterator[Record]:
+        """Yield the undeleted items' records that pass the gate, and add others to `withheld`."""
         for record in records:
             if record.text != DELETED and items.place_of(record):
                 ruling = adapter_api.rule_on(session, [record.id], self._purpose)[record.id]
@@ -158,7 +196,11 @@ def _stored_at(session: Session, subject: str) -> tuple[Record, ...]:
 
 
 def _report(outcome: Outcome) -> None:
-    """`put` returns nothing. A held item waits for the owner, but a refused one would be lost."""
+    """Raise `InputError` for a refused write, and log a warning for a held one.
+
+    `put` returns nothing. A held item waits for the owner, but a refused one would be lost
+    unnoticed.
+    """
     why = "; ".join(reason.explanation for reason in outcome.reasons)
     if outcome.id is None:
         raise InputError("rejected", f"The item was not stored: {why}. Store something else.")

@@ -13,6 +13,8 @@ from onrecord.vault.session import Session
 
 
 def memory_tools(session: Callable[[], Session]) -> list[BaseTool]:
+    """Return the `remember` and `recall` tools, which call `session` on each use."""
+
     def remember(text: str, subject: str | None = None, source: Source = Source.AGENT) -> str:
         """Save one lasting fact, in the user's own words if they said it.
 

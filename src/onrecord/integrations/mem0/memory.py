@@ -29,10 +29,22 @@ _SOURCES = {"user": Source.USER, "assistant": Source.AGENT}
 
 
 class GuardedMemory:
-    """Wraps a `mem0.Memory`. It has the owner's rights, so never hand it to a model.
+    """A wrapper that puts a `mem0.Memory` behind the write gate and the recall gate.
 
-    `by` names who is writing or reading: a `Session`, or the `Owner`, of the user's principal.
-    Without it nothing vouches for a write. Arguments that are not named here go to Mem0.
+    It has the owner's rights, so never hand it to a model.
+
+    In each method, `by` names who is writing or reading: a `Session`, or the `Owner`, of the user's
+    principal. Without it nothing vouches for a write. Arguments that are not named here go to Mem0,
+    whose errors pass through. Any method raises `StoreError` if the vault cannot be read or
+    written.
+
+    Args:
+        memory: A synchronous, local `mem0.Memory`.
+        vault: The open vault that keeps a record for each row.
+        agent: The agent name under which calls without `by` are recorded.
+
+    Raises:
+        InputError: `memory` is Mem0's async or hosted client, or `agent` is not a valid name.
     """
 
     def __init__(self, memory: Any, vault: Vault, *, agent: str = "mem0") -> None:
@@ -52,7 +64,28 @@ class GuardedMemory:
         metadata: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> dict[str, list[Any]]:
-        """Gate each message, and give Mem0 those that pass. `outcomes` has the gate's verdicts."""
+        """Send each message through the write gate, and give Mem0 those that pass.
+
+        Args:
+            messages: A user's text, a mapping with `role` and `content`, or a list of such
+                mappings. System messages and blank ones are left out.
+            by: Who is writing. An `Owner` vouches only for what comes from the user.
+            source: The source of all the messages. By default it follows each role: `user` for the
+                user, `agent` for the assistant, and `tool` for any other.
+            subject: What the messages are about, as in `Session.remember`.
+            derived_from: The ids of the records that the messages were derived from.
+            secret: Whether the messages are secret, as in `Session.remember`.
+            metadata: Metadata for Mem0's rows. Credentials are removed from it.
+            **options: Passed to Mem0. One of `user_id`, `agent_id` and `run_id` is required.
+
+        Returns:
+            Mem0's `results`, and the gate's `outcomes`, one for each message that was gated. A held
+                or refused message is an outcome, not an error.
+
+        Raises:
+            InputError: An argument is invalid, content is not text, no scope or a `memory_type` is
+                given, or `by` belongs to another principal.
+        """
         links, metadata = self._links(options, by), clean_metadata(metadata)
         if options.get("memory_type"):
             raise InputError("unknown_field", "Add the summary as text, without a memory_type.")
@@ -75,19 +108,48 @@ class GuardedMemory:
     def search(
         self, query: str, *, purpose: str = Purpose.ANSWER, by: Handle | None = None, **options: Any
     ) -> dict[str, list[Row]]:
-        """Mem0's `results`, each with its trust, and the ids that were `withheld`."""
+        """Search Mem0, and pass its rows through the recall gate.
+
+        Args:
+            query: The text to search for.
+            purpose: `answer`, or `act` to get only what may be the basis of an action.
+            by: Who is reading. Other principals' rows are left out, and a session becomes exposed
+                if it is shown a row that is not vouched for.
+            **options: Passed to Mem0, such as `filters`. `top_k`, 20 by default, counts only the
+                rows that are shown.
+
+        Returns:
+            `results`: Mem0's rows, each with its `record`, `trust`, `source` and `freshness`.
+            `withheld`: The `id` and `reason` of each row that the gate kept back.
+
+        Raises:
+            InputError: `purpose`, `top_k` or `by` is invalid, or `by` does not belong to the user
+                in `filters`.
+        """
         return self._read(partial(self._memory.search, query), purpose, by, **options)
 
     def get_all(
         self, *, purpose: str = Purpose.ANSWER, by: Handle | None = None, **options: Any
     ) -> dict[str, list[Row]]:
-        """As `search`, without a query."""
+        """List Mem0's rows through the recall gate.
+
+        The arguments, result and errors are those of `search`, without a query.
+        """
         return self._read(self._memory.get_all, purpose, by, **options)
 
     def get(
         self, memory_id: str, *, purpose: str = Purpose.ANSWER, by: Handle | None = None
     ) -> Row | None:
-        """None if there is no such row, or if it is withheld."""
+        """Return one row as `search` labels it, or None if it is missing or withheld.
+
+        Args:
+            memory_id: Mem0's id of the row.
+            purpose: `answer` or `act`, as in `search`.
+            by: Who is reading, as in `search`.
+
+        Raises:
+            InputError: `purpose` or `by` is invalid.
+        """
         rows = list(filter(None, [self._memory.get(memory_id)]))
         shown = show([rows], 1, inputs.choice(purpose, Purpose, "purpose"), self._reader(by))
         return next(iter(shown["results"]), None)
@@ -101,7 +163,24 @@ class GuardedMemory:
         by: Handle | None = None,
         **options: Any,
     ) -> dict[str, Any]:
-        """Offer a correction. If the gate holds it, the row stays as it was."""
+        """Send a correction through the write gate, and update the row if it passes.
+
+        If the gate holds or refuses it, the row stays as it was.
+
+        Args:
+            memory_id: Mem0's id of the row.
+            text: The new text, also accepted as `data`. Without it the gate is not involved.
+            metadata: New metadata. Credentials are removed from it.
+            by: Who is writing.
+            **options: Passed to Mem0.
+
+        Returns:
+            A `message` and, if there was a text, the gate's `outcome`.
+
+        Raises:
+            ValueError: There is no such row, or `by` may not read it.
+            InputError: An argument is invalid.
+        """
         row, older_name = self._row(memory_id, by), options.pop("data", None)
         text = older_name if text is None else text
         cleaned = None if metadata is None else clean_metadata(metadata)
@@ -123,7 +202,19 @@ class GuardedMemory:
         return {**reply, "outcome": to_json(outcome)}
 
     def delete(self, memory_id: str, *, by: Handle | None = None) -> dict[str, str]:
-        """Delete the row and forget its record. A session can only ask the owner to."""
+        """Delete a row, and forget its record unless another row still uses it.
+
+        Args:
+            memory_id: Mem0's id of the row.
+            by: Who is deleting. A `Session` deletes nothing, and only asks the owner to.
+
+        Returns:
+            A `message` that says whether the row was deleted or the owner was asked.
+
+        Raises:
+            ValueError: There is no such row, or `by` may not read it.
+            InputError: `by` is invalid, or is a session and the row cannot be given a record.
+        """
         row = self._row(memory_id, by)
         links = self._links(row, by)
         if not isinstance(by, Session):
@@ -135,12 +226,23 @@ class GuardedMemory:
         return {"message": "Not deleted yet: the owner has been asked."}
 
     def reconcile(self, **scope: str) -> dict[str, int]:
-        """Carry the owner's decisions over to Mem0, and give older rows records of their own."""
+        """Apply the owner's decisions to Mem0, and create records for rows that have none.
+
+        Args:
+            **scope: The `user_id`, `agent_id` or `run_id` whose rows to reconcile.
+
+        Returns:
+            The numbers of rows `adopted` (given a record), `added`, `updated` and `deleted`.
+
+        Raises:
+            InputError: No scope is given.
+        """
         return self._links(scope, None).reconcile()
 
     def _read(
         self, fetch: Callable[..., Any], purpose: str, by: Handle | None, **options: Any
     ) -> dict[str, list[Row]]:
+        """Fetch rows with `fetch` until `top_k` of them pass the recall gate or none is left."""
         top_k = inputs.number(options.pop("top_k", 20), "top_k", 0, limits.PAGE_ROWS)
         filters = options.get("filters") or {}
         one_user = isinstance(filters.get("user_id"), str | int)
@@ -149,6 +251,10 @@ class GuardedMemory:
         return show(lists, top_k, inputs.choice(purpose, Purpose, "purpose"), reader)
 
     def _reader(self, by: Handle | None, only: str | None = None) -> Callable[[str], Handle | None]:
+        """Return a function from a principal to the handle that may read its rows, or None.
+
+        `only` restricts reading to one principal.
+        """
         _check_handle(by, only)
 
         @cache
@@ -165,6 +271,7 @@ class GuardedMemory:
         return Links(self._memory, self._vault, self._agent, scope)
 
     def _row(self, memory_id: str, by: Handle | None) -> Row:
+        """Return a row, or raise `ValueError` if it is missing or `by` may not read it."""
         _check_handle(by, None)
         row = self._memory.get(memory_id)
         if not row or (by and not _is_in_reach(row, by)):
@@ -176,13 +283,17 @@ class GuardedMemory:
 def _write(
     by: Handle | None, nobody: Session, text: str, source: Source, note: Mapping[str, Any]
 ) -> Outcome:
-    """The owner vouches for the user's messages, and not for replies or tool results."""
+    """Store a text as `by`, or else through the unwatched session `nobody`.
+
+    The owner vouches for the user's messages, and not for replies or tool results.
+    """
     if isinstance(by, Owner) and source is Source.USER:
         return by.tell(text, **note)
     return (by if isinstance(by, Session) else nobody).remember(text, source=source, **note)
 
 
 def _is_in_reach(row: Row, by: Handle) -> bool:
+    """Return whether a row belongs to the handle's principal, in a pack that it may read."""
     rulings = rule_on(by, [link] if (link := link_of(row)) else [], Purpose.ANSWER).values()
     return by.principal == principal_of(row) and all(
         r.reason is not Reason.NO_RIGHT for r in rulings
@@ -190,6 +301,7 @@ def _is_in_reach(row: Row, by: Handle) -> bool:
 
 
 def _check_handle(by: object, principal: str | None) -> None:
+    """Raise `InputError` unless `by` is None or a handle, of `principal` if that is given."""
     if not isinstance(by, Session | Owner | None):
         raise InputError("invalid_type", "Give by as a Session or an Owner.")
     if by and principal not in (None, by.principal):

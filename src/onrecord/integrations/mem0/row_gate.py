@@ -1,4 +1,4 @@
-"""Gates and labels Mem0's rows by the records that they name."""
+"""Filters and labels Mem0's rows by the records that they link to."""
 
 from collections.abc import Callable, Iterable
 
@@ -16,6 +16,8 @@ from onrecord.vault.adapter_api import (
 
 
 class _Judged(Value):
+    """A row with the verdict on its record, and the reason to withhold it, if any."""
+
     row: Row
     ruling: RecordVerdict | None  # None for a row that names no record
     reason: Reason | None
@@ -24,9 +26,14 @@ class _Judged(Value):
 def show(
     lists: Iterable[list[Row]], top_k: int, purpose: Purpose, reader: Callable[[str], Handle | None]
 ) -> dict[str, list[Row]]:
-    """Takes longer `lists` until the page is full, so that withheld rows crowd out nothing.
+    """Return up to `top_k` labelled `results` and the rows `withheld`, and log the read.
 
-    `reader` gives no handle for a principal whose rows must not even be counted.
+    Args:
+        lists: Ever longer lists of rows. They are consumed until the page is full, so that withheld
+            rows do not crowd out others.
+        top_k: The number of rows to show.
+        purpose: The purpose that the recall gate applies.
+        reader: Returns the handle for a principal, or None if its rows must not even be counted.
     """
     page: list[_Judged] = []
     for rows in lists:
@@ -45,6 +52,7 @@ def show(
 def _judge(
     rows: list[Row], purpose: Purpose, reader: Callable[[str], Handle | None]
 ) -> Iterable[_Judged]:
+    """Yield the gate's verdict on each row, omitting rows that the reader has no right to."""
     owned = [(principal_of(row), row) for row in rows]
     rulings = {
         principal: rule_on(handle, _links(r for p, r in owned if p == principal), purpose)
@@ -64,7 +72,10 @@ def _links(rows: Iterable[Row]) -> set[str]:
 
 
 def _first(top_k: int, judged: Iterable[_Judged]) -> list[_Judged]:
-    """The rows of one vouched record would all read the same, and so count as one."""
+    """Return the leading rows, withheld ones included, until `top_k` can be shown.
+
+    The rows of one vouched record would all have the same text, so only the first is kept.
+    """
     page: list[_Judged] = []
     shown: set[str] = set()
     for item in judged:
@@ -79,13 +90,18 @@ def _first(top_k: int, judged: Iterable[_Judged]) -> list[_Judged]:
 
 
 def _report(handle: Handle, page: list[_Judged], purpose: Purpose) -> None:
+    """Log the read of one principal's rows, and expose a session if any is not vouched for."""
     rulings = {link: item.ruling for item in page if item.ruling and (link := link_of(item.row))}
     unrecorded = any(not item.ruling and not item.reason for item in page)
     report_shown(handle, rulings, purpose, unrecorded=unrecorded)
 
 
 def _labelled(item: _Judged) -> Row:
-    """Mem0's model reads older rows as it rewords, so its words never bear a vouched label."""
+    """Return a row with its record's id, trust, source and freshness added.
+
+    A vouched row shows the record's text instead of Mem0's. Mem0's model reads older rows as it
+    rewords, so its wording must never carry a vouched label.
+    """
     record = item.ruling and item.ruling.record
     vouched = record and record.trust.vouched
     return item.row | {

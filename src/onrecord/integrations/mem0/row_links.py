@@ -1,4 +1,4 @@
-"""Keeps one principal's Mem0 rows in step with their records, by the owner's rights."""
+"""Keeps one principal's Mem0 rows in step with their records, using the owner's rights."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -28,15 +28,21 @@ _NOT_HOLDS = {Reason.SECRET_REMOVED, Reason.USERS_WORDS, Reason.OTHER_TOPIC, Rea
 
 
 def provenance_of(scope: Mapping[str, Any]) -> dict[str, str]:
-    """Where a held write belongs in Mem0, should the owner approve it."""
+    """Return provenance that records a write's Mem0 scope.
+
+    It says where a held write belongs in Mem0, should the owner approve it.
+    """
     return _MARK | {ref: str(scope[key]) for key, ref in _SCOPE_REFS.items() if scope.get(key)}
 
 
 def admitted(outcome: Outcome) -> bool:
+    """Return whether a write was stored as active or was a duplicate."""
     return outcome.status in (Status.ACTIVE, Status.DUPLICATE)
 
 
 class Links:
+    """The links between the Mem0 rows of one scope and their records in the vault."""
+
     def __init__(self, memory: Any, vault: Vault, agent: str, scope: Mapping[str, Any]) -> None:
         self._memory = memory
         self._scope = scope_of(scope)
@@ -44,13 +50,14 @@ class Links:
         self.session = unwatched(vault, self.owner.principal, agent)
 
     def record(self, record_id: str | None) -> Record | None:
+        """Return the record with this id, or None if there is none."""
         try:
             return self.owner.get(record_id) if record_id else None
         except InputError:
             return None
 
     def rows(self, record_id: str | None = None) -> list[Row]:
-        """The rows of the scope, or else all of the principal's that name this record."""
+        """Return the scope's rows or, given a record, all the principal's rows linked to it."""
         widest = dict(list(self._scope.items())[:1])
         filters = widest | {LINK: record_id} if record_id else self._scope
         fetch = partial(self._memory.get_all, filters=filters, show_expired=True)
@@ -58,16 +65,20 @@ class Links:
         return [row for row in rows if principal_of(row) == self.owner.principal]
 
     def adopt(self, row: Row) -> str | None:
-        """Gives a row a record of its own. A held one keeps it from being shown."""
+        """Create a record for a row, link the two, and return its id, or None if refused.
+
+        If the record is held, the row is no longer shown.
+        """
         outcome = self.session.remember(row["memory"], provenance=provenance_of(row))
         if outcome.id:
             self._memory.update(row["id"], outcome.text, metadata={LINK: outcome.id})
         return outcome.id
 
     def release_others(self, row: Row, record: Record) -> None:
-        """One message can become many rows, and `row` is about to take its record away.
+        """Deal with the other rows of a record that `row` is about to revise or forget.
 
-        Those of a vouched record were shown as one, and go with it. Others stand on their own.
+        One message can become many rows. Those of a vouched record were shown as one, so those in
+        the same scope are deleted. Those of any other record each get a record of their own.
         """
         for other in self.rows(record.id):
             if other["id"] == row["id"]:
@@ -78,7 +89,10 @@ class Links:
                 self._memory.delete(other["id"])
 
     def delete(self, row: Row) -> None:
-        """The record goes first: a row that outlives it is withheld, and can be deleted again."""
+        """Delete a row, and forget its record unless another row still links to it.
+
+        The record goes first: a row that outlives it is withheld, and can be deleted again.
+        """
         if record := self.record(link_of(row)):
             self.release_others(row, record)
             if all(other["id"] == row["id"] for other in self.rows(record.id)):
@@ -86,14 +100,16 @@ class Links:
         self._memory.delete(row["id"])
 
     def reconcile(self) -> dict[str, int]:
-        done = Counter(map(self._follow, self.rows()))
+        """Bring the scope's rows in line with the vault, and return a count of each change."""
+        done = Counter(map(self._sync_row, self.rows()))
         for record in self._approved():
             if not self.rows(record.id):
                 self._add(record)
                 done["added"] += 1
         return {name: done[name] for name in ("adopted", "added", "updated", "deleted")}
 
-    def _follow(self, row: Row) -> str | None:
+    def _sync_row(self, row: Row) -> str | None:
+        """Adopt, update or delete a row to match the vault, and return which was done, if any."""
         if not link_of(row):
             return self.adopt(row) and "adopted"
         record = self.record(link_of(row))
@@ -108,9 +124,11 @@ class Links:
         return "updated" if moved else None
 
     def _has_row(self, record: Record, beside: Row) -> bool:
+        """Return whether a record already has a row in the same scope as `beside`."""
         return scope_of(beside) in map(scope_of, self.rows(record.id))
 
     def _approved(self) -> Iterator[Record]:
+        """Yield the records written through Mem0 that were held at first and are now in use."""
         offset, more = 0, True
         while more:
             page = self.owner.records(limit=limits.PAGE_ROWS, offset=offset)
@@ -120,6 +138,7 @@ class Links:
             offset, more = offset + limits.PAGE_ROWS, page.omitted > 0
 
     def _add(self, record: Record) -> None:
+        """Add a record's text to Mem0 verbatim, in the scope that its provenance names."""
         scope = {key: record.provenance.get(ref) for key, ref in _SCOPE_REFS.items()}
         if user := self._scope.get("user_id"):
             scope["user_id"] = user

@@ -1,4 +1,4 @@
-"""Mem0's messages and rows, and how a row names its record."""
+"""Helpers for Mem0's messages and rows, and for the link from a row to its record."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -19,7 +19,14 @@ _WIDENING = 4
 
 
 def principal_of(scope: Mapping[str, Any]) -> str:
-    """The user, under the same name if a principal can have it. Without one, the agent or run."""
+    """Return the principal for a Mem0 scope or row.
+
+    It is the `user_id` if that is a valid name without a credential. Otherwise it is a hash of the
+    user, or failing that of the agent or run.
+
+    Raises:
+        InputError: The scope has none of these ids.
+    """
     key = next((key for key in SCOPES if scope.get(key) is not None), None)
     if key is None:
         raise InputError("missing_field", f"Give one of: {', '.join(SCOPES)}.")
@@ -31,22 +38,28 @@ def principal_of(scope: Mapping[str, Any]) -> str:
 
 
 def scope_of(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of `user_id`, `agent_id` and `run_id` that a row has."""
     return {key: row[key] for key in SCOPES if row.get(key) is not None}
 
 
 def link_of(row: Row) -> str | None:
+    """Return the id of the record that a row links to, or None."""
     link = (row.get("metadata") or {}).get(LINK)
     return link if isinstance(link, str) else None
 
 
 def clean_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return a copy of the metadata without credentials and without the link to a record."""
     if not isinstance(metadata, Mapping | None):
         raise InputError("invalid_type", "Give the metadata as a mapping.")
     return dict(without_secrets({k: v for k, v in (metadata or {}).items() if k != LINK}))
 
 
 def read_messages(given: object) -> list[Row]:
-    """All are checked before any is stored. Those with nothing to remember are left out."""
+    """Validate the input of `add`, and return its messages without system or blank ones.
+
+    All are checked before any is stored.
+    """
     if isinstance(given, str):
         given = {"role": "user", "content": inputs.text(given)}
     messages: list[Any] = given if isinstance(given, list) else [given]
@@ -62,6 +75,7 @@ def read_messages(given: object) -> list[Row]:
 
 
 def _text(content: object) -> str:
+    """Return a message's content as one text, and raise `InputError` for any other part."""
     if not isinstance(content, list):
         return inputs.string(content or "", "content")
     if not all(isinstance(part, Mapping) and part.get("type") == "text" for part in content):
@@ -70,7 +84,10 @@ def _text(content: object) -> str:
 
 
 def widening(fetch: Callable[..., Any], top_k: int) -> Iterator[list[Row]]:
-    """Ever longer lists, up to the whole. Mem0 has no way to ask for the next page."""
+    """Yield ever longer lists of rows from `fetch`, until one has them all.
+
+    Mem0 has no way to ask for the next page.
+    """
     while True:
         rows = fetch(top_k=top_k)["results"]
         yield rows

@@ -26,24 +26,30 @@ _WEIGHTS_SAMPLED = 64
 
 
 class Trained(Value):
+    """The result of training: the artifact's files, the number of steps, and the check."""
+
     files: Mapping[str, bytes]
     steps: int
     check: TrainingCheck
 
 
 class Learner:
-    """Every method leaves the model as it found it."""
+    """A base model with the operations to train and query caches and adapters.
+
+    Every method leaves the model as it found it.
+    """
 
     def __init__(self, model: CausalModel) -> None:
         self.model = model
 
     @cached_property
     def fingerprint(self) -> str:
-        """Tells one set of weights from another without reading them all."""
+        """A hash of a sample of each weight tensor, to tell models apart cheaply."""
         samples = (w.flatten()[:_WEIGHTS_SAMPLED] for w in self.model.network.parameters())
         return sha256(torch.cat(list(samples)).numpy().tobytes()).hexdigest()
 
     def study(self, facts: Sequence[str], seed: int, progress: Progress) -> dict[str, Study]:
+        """Generate questions and topic words for each fact."""
         studies: dict[str, Study] = {}
         progress("Writing questions", 0, len(facts))
         for fact, study in question_sampler.study(self.model, facts, seed):
@@ -54,6 +60,10 @@ class Learner:
     def train(
         self, tier: Tier, curriculum: Curriculum, steps: int | None, progress: Progress
     ) -> Trained:
+        """Train a cache or adapter, and check it on the held-out questions and on prose.
+
+        If `steps` is None, it is derived from the number of facts.
+        """
         kind, model = _KINDS[tier], self.model
         steps = steps or max(kind.STEPS_A_FACT * len(curriculum.facts), kind.FEWEST_STEPS)
         progress("Training", 0, steps)
@@ -68,12 +78,13 @@ class Learner:
             files = learned.files()
         finally:
             learned.detach()
-        # What is checked is what would be stored.
+        # Reload from the serialised files, so that the check tests what would be stored.
         with self.using(tier, files):
             return Trained(files=files, steps=steps, check=self._check(curriculum, base, progress))
 
     @contextmanager
     def using(self, tier: Tier, files: Mapping[str, bytes]) -> Iterator[None]:
+        """Attach a stored cache or adapter to the model for the length of the `with` block."""
         learned = _KINDS[tier].restored(self.model, files)
         try:
             yield
@@ -81,13 +92,14 @@ class Learner:
             learned.detach()
 
     def recite(self, questions: Sequence[str], facts: Collection[str]) -> list[str | None]:
-        """For each question, the fact that the model replies with word for word, if any."""
+        """Return for each question the fact that the model gives word for word, or None."""
         longest = max(len(self.model.chat.answer(fact)) for fact in facts)
         by_words = {key(fact): fact for fact in facts}
         replies = map(fact_in, self.model.replies(questions, longest + _HEADING_TOKENS))
         return [reply if reply in facts else by_words.get(key(reply)) for reply in replies]
 
     def _check(self, curriculum: Curriculum, base: float, progress: Progress) -> TrainingCheck:
+        """Measure held-out accuracy and perplexity. `base` is the untrained perplexity."""
         correct, asked = 0, len(curriculum.check)
         for start in range(0, asked, _CHECKED_AT_ONCE):
             progress("Checking", start, asked)

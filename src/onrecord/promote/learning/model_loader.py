@@ -1,4 +1,4 @@
-"""Loads a Hugging Face causal model, and makes sure that it can be trained our way."""
+"""Loads a Hugging Face causal model, and checks that it supports packed sequences."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +19,12 @@ _TOLERANCE = 0.02
 
 
 def load_model(name: str, *, download: bool) -> CausalModel:
-    """`name` is a folder, or a name on the hub. Only missing files are downloaded."""
+    """Load a model from a folder or by hub name. With `download`, fetch missing files.
+
+    Raises:
+        StoreError: The model cannot be loaded.
+        InputError: Its architecture does not support packed sequences.
+    """
     try:
         if download:
             with suppress(OSError), _quietly():
@@ -36,7 +41,7 @@ def load_model(name: str, *, download: bool) -> CausalModel:
 
 
 def _load(name: str, *, local: bool) -> tuple[Any, Any]:
-    """Neither pickled weights nor a model's own code are ever run."""
+    """Load the network and tokenizer, never using pickled weights or a model's own code."""
     options = {"local_files_only": local, "trust_remote_code": False}
     network = AutoModelForCausalLM.from_pretrained(
         name, dtype=torch.float32, use_safetensors=True, **options
@@ -46,6 +51,7 @@ def _load(name: str, *, local: bool) -> tuple[Any, Any]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
+    """Hide the progress bars of transformers within the `with` block."""
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
@@ -56,6 +62,7 @@ def _quietly() -> Iterator[None]:
 
 
 def _checked(name: str, network: Any, tokenizer: Any) -> CausalModel:
+    """Wrap a network as a `CausalModel`, or raise `InputError` if it is unsuitable."""
     with suppress(TypeError, ValueError, AttributeError, IndexError, RuntimeError):
         if _reads_packed_rows(model := CausalModel(network, tokenizer)):
             return model
@@ -67,7 +74,10 @@ def _checked(name: str, network: Any, tokenizer: Any) -> CausalModel:
 
 @without_gradients
 def _reads_packed_rows(model: CausalModel) -> bool:
-    """Recurrent layers, for one, would let the sequences of a row leak into each other."""
+    """Return whether a sequence gets the same predictions in a packed row as on its own.
+
+    Recurrent layers, for example, would let the sequences of a row leak into each other.
+    """
     other, tokens = map(model.chat.prose, _PROBES)
     alone = model.network(input_ids=torch.tensor([tokens[:-1]])).logits[0].log_softmax(-1)
     model.prefix = model.keys_and_values(tokens[:1])

@@ -1,4 +1,4 @@
-"""Has the model say how each fact might be asked for."""
+"""Uses the model to generate questions and topic words for each fact."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,8 +14,9 @@ _TOPICS = 8
 
 
 def study(model: CausalModel, facts: Sequence[str], seed: int) -> Iterator[tuple[str, Study]]:
+    """Yield each fact with the questions and topic words that the model generates for it."""
     chance = torch.Generator().manual_seed(seed)
-    # Facts in one person share their examples, which are then read once for all of them.
+    # Facts in the same grammatical person share examples, which a batch then reads only once.
     ordered = sorted(facts, key=in_first_person)
     for start in range(0, len(ordered), _FACTS_AT_ONCE):
         batch = ordered[start : start + _FACTS_AT_ONCE]
@@ -27,6 +28,7 @@ def study(model: CausalModel, facts: Sequence[str], seed: int) -> Iterator[tuple
 def _questions(
     model: CausalModel, facts: Sequence[str], chance: torch.Generator
 ) -> dict[str, list[str]]:
+    """Sample a question for each fact and each opening, and keep the well-formed ones."""
     chat = model.chat
     asked = [(fact, opening) for fact in facts for opening in lessons()["openings"]]
     prompts = [
@@ -45,7 +47,7 @@ def _questions(
 
 @without_gradients
 def _topics(model: CausalModel, facts: Sequence[str]) -> list[tuple[str, ...]]:
-    """The words that a fact makes likelier than they are after a note about nothing."""
+    """Return for each fact the words that it makes likelier than a neutral note does."""
     notes = ["It is so.", *facts]
     prompts = [model.chat.prose(_prompt(note, "topics", "Topic")) for note in notes]
     blank, *informed = model.predictions([(prompt, [model.chat.end]) for prompt in prompts])
@@ -58,6 +60,7 @@ def _person(fact: str) -> str:
 
 
 def _prompt(fact: str, examples: str, label: str) -> str:
+    """Return a few-shot prompt that ends with the fact and `label`."""
     shown = lessons()["examples"][examples]
     pairs = "".join(f"Note: {note}\n{label}: {wanted}\n\n" for note, wanted in shown)
     return f"{pairs}Note: {fact}\n{label}:"

@@ -16,13 +16,17 @@ _REPLAYED_TOKENS = 16
 
 
 class BaselineSample(Value):
-    """How the untouched model continues something that has nothing to do with the pack."""
+    """An input unrelated to the pack, with the base model's predictions on it.
+
+    Training replays it to keep the model's other behaviour unchanged.
+    """
 
     question: str | None  # None for prose
     tokens: list[int]
     expected: torch.Tensor = None
 
     def pair(self, model: CausalModel) -> tuple[list[int], list[int]]:
+        """Return the (given, continuation) tokens to pass to `CausalModel.predictions`."""
         if self.question is None:
             return self.tokens[:1], self.tokens[1:]
         return model.prompt(self.question), self.tokens
@@ -30,6 +34,7 @@ class BaselineSample(Value):
 
 @without_gradients
 def record_replays(model: CausalModel) -> list[BaselineSample]:
+    """Record the base model's predictions on questions and prose unrelated to the pack."""
     questions = lessons()["replay_questions"]
     prompts = [model.prompt(question) for question in questions]
     replies = model.write(prompts, _REPLAYED_TOKENS, {model.chat.end})
@@ -45,6 +50,8 @@ def record_replays(model: CausalModel) -> list[BaselineSample]:
 
 
 class Trainer:
+    """An AdamW optimiser whose learning rate warms up, holds, and then decays linearly."""
+
     def __init__(self, weights: Sequence[torch.Tensor], rate: float, steps: int) -> None:
         self._weights = weights
         self._optimiser = torch.optim.AdamW(weights, rate, (0.9, 0.98), weight_decay=0, fused=True)
@@ -55,6 +62,11 @@ class Trainer:
     def step(
         self, model: CausalModel, practice: Sequence[tuple[str, str]], replay: BaselineSample
     ) -> None:
+        """Take one training step on (question, reply) pairs and one baseline sample.
+
+        The loss is cross-entropy on the replies plus KL divergence from the base model on the
+        sample.
+        """
         pairs = [(model.prompt(question), model.chat.answer(reply)) for question, reply in practice]
         wanted = torch.tensor([token for _, answer in pairs for token in answer])
         predicted = model.predictions([*pairs, replay.pair(model)])
@@ -72,6 +84,7 @@ class Trainer:
 def batches(
     curriculum: Curriculum, replays: Sequence[BaselineSample], steps: int
 ) -> Iterator[tuple[list[tuple[str, str]], BaselineSample]]:
+    """Yield the (question, reply) pairs and the baseline sample for each training step."""
     practice = curriculum.practice()
     for replay in islice(cycle(replays), steps):
         yield list(islice(practice, FACTS_A_STEP)), replay
