@@ -1,1 +1,1 @@
-"""Appends, checks and signs events."""
+"""The ledger: appends, verifies and signs the hash-chained events of a vault."""

@@ -1,6 +1,6 @@
-"""Records whose write has arrived from another device, and whose text that device withholds.
+"""Tracks records whose write event has synced from a device that withholds their text.
 
-The note is a declaration, so that `verify` can tell such a record from one that was removed.
+Each is noted in a declaration, so that `verify` can tell it from a record that was removed.
 """
 
 from onrecord.ledger.declarations import declare
@@ -13,11 +13,15 @@ _TOPIC = "awaited"
 
 
 def note(transaction: Transaction, record_id: str) -> None:
+    """Declare that another device withholds this record's text."""
     declare(transaction, _TOPIC, record_id, "withheld")
 
 
 def records(reader: Reader) -> set[str]:
-    """Those that are missing still. Another replica's notes are its own affair."""
+    """Return the ids of the awaited records that are still missing.
+
+    Only declarations in chains that were sealed here count, not those of other replicas.
+    """
     stored = reader.events_naming([_TOPIC], (Role.TOPIC,))
     events = filter(None, (check_event(row, reader.principal) for row in stored))
     noted = {event.change.name for event in events if reader.seal(event.replica) is not None}

@@ -1,11 +1,12 @@
-"""Signed statements of how long each chain is, kept outside the database.
+"""Checkpoints: signed statements of how long each chain is, kept outside the database.
 
-What remains of a chain after its tail is cut, or an old file is put back, is a valid chain.
-Only a checkpoint shows the loss. A checkpoint is written after its events are durable, never
-goes back, and is never overwritten by a chain that contradicts it.
+A chain whose tail was cut off, or an old database file that was put back, is still a valid chain.
+Only a checkpoint reveals the loss. A checkpoint is written after its events are durable, never
+moves backwards, and is never overwritten by a chain that contradicts it.
 
-The same statement is committed with each write as the chain's seal. A crash can leave events
-without a checkpoint, but never without a seal, so events beyond the seal came from elsewhere.
+The same statement is committed to the database with each write, as the chain's *seal*. A crash can
+leave events without a checkpoint but never without a seal, so events beyond the seal came from
+elsewhere.
 """
 
 import json
@@ -33,19 +34,22 @@ _FORMAT = "onrecord-checkpoint/1"
 
 
 class Checkpoint(Value):
+    """The position and hash of the last event in one replica's chain for one principal."""
+
     principal: str
     replica: str
     position: int
     hash: str
 
     def signed_by(self, key: DeviceKey) -> str:
+        """Return the checkpoint as a line of JSON, with the key's signature and public key."""
         signature = key.sign(_FORMAT, canonical(self.as_dict()))
         proof = {"public_key": key.public_key.hex(), "signature": signature.hex()}
         return canonical({**self.as_dict(), **proof, "format": _FORMAT}) + "\n"
 
     @classmethod
     def read(cls, data: bytes) -> Self | None:
-        """None unless the replica's own key signed exactly this."""
+        """Parse a signed checkpoint. Return None unless its replica's own key signed it."""
         try:
             fields = json.loads(data)
             checkpoint = cls(**{name: fields[name] for name in cls._fields})
@@ -57,12 +61,16 @@ class Checkpoint(Value):
         return checkpoint if signed and own else None
 
     def holds_in(self, reader: Reader) -> bool:
+        """Return whether the ledger has an event with this hash at this position."""
         event = reader.event(self.replica, self.position)
         return event is not None and event.hash == self.hash
 
 
 def sealed_length(reader: Reader, replica: str) -> int | None:
-    """How many of the chain's events its replica has signed. None if it has no seal at all."""
+    """Return how many events of a chain its replica has sealed.
+
+    The result is None if the chain has no seal, and 0 if its seal is invalid.
+    """
     if (stored := reader.seal(replica)) is None:
         return None
     seal = Checkpoint.read(stored.encode())
@@ -74,13 +82,16 @@ def sealed_length(reader: Reader, replica: str) -> int | None:
 
 
 class Checkpoints:
+    """The checkpoint files of a vault, one for each principal and replica."""
+
     def __init__(self, vault_folder: str) -> None:
         self._vault_folder = vault_folder
         self._folder = os.path.join(vault_folder, CHECKPOINT_FOLDER)
-        # What this process signed last. Met again to the byte, it needs no check.
+        # What this process signed last. Identical text needs no signature check.
         self._signed: deque[tuple[Checkpoint, str]] = deque(maxlen=2)
 
     def paths(self, suffix: str = ".json", principal: str | None = None) -> list[str]:
+        """Return the sorted paths of the files with this suffix, optionally of one principal."""
         start = "" if principal is None else os.path.basename(self._stem(principal, ""))
         with file_errors(self._folder):
             names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
@@ -88,14 +99,20 @@ class Checkpoints:
         return [os.path.join(self._folder, name) for name in sorted(chosen)]
 
     def read_all(self, principal: str | None = None) -> dict[str, Checkpoint | None]:
-        """By path, with None for a file that is not a valid checkpoint."""
+        """Return the checkpoints by path, with None for a file that is not a valid one."""
         with file_errors(self._folder), locked(self._vault_folder):
             files = {path: read_file(path) for path in self.paths(principal=principal)}
         return {path: Checkpoint.read(data) for path, data in files.items() if data is not None}
 
     def seal(self, writer: Writer, found: int, head: StoredEvent, key: DeviceKey) -> Checkpoint:
-        """Sign the new head. `found` is how long the chain was before this transaction."""
-        own = self._own(writer.seal(key.replica))
+        """Sign the chain's new head, store that as its seal, and return the checkpoint.
+
+        If the chain had events beyond its last seal, an `.unsigned` file records their range.
+
+        Args:
+            found: The length of the chain before this transaction.
+        """
+        own = self._recently_signed(writer.seal(key.replica))
         ours = own and own.principal == writer.principal
         sealed = own.position if own and ours else sealed_length(writer, key.replica) or 0
         if found > sealed:
@@ -112,29 +129,35 @@ class Checkpoints:
         return checkpoint
 
     def advance(self, store: Store, checkpoint: Checkpoint, key: DeviceKey) -> None:
+        """Sign one of this replica's checkpoints, and save it as `keep` does."""
         signed = dict(tuple(self._signed)).get(checkpoint) or checkpoint.signed_by(key)
         self.keep(store, checkpoint, signed)
 
     def signed(self, principal: str, replica: str) -> str | None:
+        """Return the unverified text of a chain's checkpoint file, or None if there is none."""
         path = f"{self._stem(principal, replica)}.json"
         with file_errors(path), locked(self._vault_folder):
             data = read_file(path)
         return data.decode(errors="replace") if data else None
 
     def keep(self, store: Store, checkpoint: Checkpoint, signed: str) -> None:
-        """It may be another replica's, once its events are durable here."""
+        """Save a signed checkpoint, unless a valid one at the same or a later position is saved.
+
+        It may be another replica's, once its events are durable here. An existing file that is
+        invalid, or that the ledger contradicts, is renamed rather than overwritten.
+        """
         stem = self._stem(checkpoint.principal, checkpoint.replica)
         path = f"{stem}.json"
-        # The folder's lock is every principal's, so a server is asked before that is taken.
+        # All principals share the folder's lock, so query the database before taking it.
         seen = self.signed(checkpoint.principal, checkpoint.replica)
-        held = self._holding(store, checkpoint.principal, seen) if seen else None
+        held = self._verified(store, checkpoint.principal, seen) if seen else None
         with self._changing(path):
             if (data := read_file(path)) is not None:
                 text = data.decode(errors="replace")
                 last = (
                     held
                     if held and text == seen
-                    else self._holding(store, checkpoint.principal, text)
+                    else self._verified(store, checkpoint.principal, text)
                 )
                 if not last:
                     os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
@@ -142,20 +165,23 @@ class Checkpoints:
                     return
             update_file(path, signed)
 
-    def _holding(self, store: Store, principal: str, text: str) -> Checkpoint | None:
-        """The checkpoint in this text, if it is valid and the ledger agrees with it."""
-        last = self._own(text) or Checkpoint.read(text.encode())
+    def _verified(self, store: Store, principal: str, text: str) -> Checkpoint | None:
+        """Return the checkpoint in this text, if it is valid and the ledger agrees with it."""
+        last = self._recently_signed(text) or Checkpoint.read(text.encode())
         with store.reading(principal) as reader:
             return last if last and last.holds_in(reader) else None
 
-    def _own(self, text: str | None) -> Checkpoint | None:
+    def _recently_signed(self, text: str | None) -> Checkpoint | None:
+        """Return the checkpoint that this process recently signed as exactly this text, if any."""
         return next((each for each, signed in tuple(self._signed) if signed == text), None)
 
     def _stem(self, principal: str, replica: str) -> str:
+        """Return the path of a chain's checkpoint file, without its suffix."""
         return os.path.join(self._folder, f"{sha256(principal)[:16]}-{replica[:16]}")
 
     @contextmanager
     def _changing(self, path: str) -> Iterator[None]:
+        """Hold the vault folder's lock, with the checkpoint folder created, to change `path`."""
         with file_errors(path), locked(self._vault_folder):
             make_folder(self._folder)
             yield

@@ -1,7 +1,7 @@
 """The owner's declarations: named values in the ledger, such as an agent's rights on a pack.
 
 They are permanent, so a name or value is made of identifiers and figures, never of free text.
-Of those with one name the last in the events' order holds, and so replicas agree.
+Among declarations with the same name, the last in event order wins, so all replicas agree.
 """
 
 from collections.abc import Collection, Iterable
@@ -18,7 +18,12 @@ from onrecord.store.interface import Reader
 def declare(
     transaction: Transaction, topic: str, name: str, value: str, concerns: Iterable[str] = ()
 ) -> None:
-    """`concerns` names records. An empty value withdraws the declaration."""
+    """Append a declaration that sets `name` to `value` under a topic.
+
+    Args:
+        value: The new value. An empty one withdraws the declaration.
+        concerns: The ids of the records that the declaration is about.
+    """
     transaction.append(
         Change(
             action=Action.DECLARE,
@@ -32,10 +37,14 @@ def declare(
 
 
 def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[str, Event]:
-    """The declarations in force on a topic, by name.
+    """Return the events of the declarations in force on a topic, by name.
 
-    Another replica's count only while its key is an own device's. The `lasting` values are
-    denials, which revoking a lost device must not lift.
+    Another replica's declarations count only while its key is trusted as one of the owner's
+    devices.
+
+    Args:
+        lasting: Values that still count after that key is revoked. These are denials, which
+            revoking a lost device must not lift.
     """
     stored = reader.events_naming([topic], (Role.TOPIC,))
     events = [event for row in stored if (event := check_event(row, reader.principal))]
@@ -50,4 +59,5 @@ def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[
 
 
 def _counts(event: Event, key: Key | None, lasting: Collection[str]) -> bool:
+    """Return whether a declaration takes effect, given its replica's key if one is listed."""
     return key is None or (key.own_device and (not key.revoked or event.change.value in lasting))

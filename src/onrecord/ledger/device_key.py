@@ -20,6 +20,14 @@ _KEY_FORMAT = "onrecord-device-key/1"
 
 
 class DeviceKey:
+    """A device's private signing key.
+
+    Attributes:
+        public_key: The raw public key.
+        id: The key's id, made from the hash of the public key.
+        replica: The name of the replica whose chains it signs.
+    """
+
     def __init__(self, seed: bytes, inherited: Iterable[bytes] = ()) -> None:
         # Imported late: a process that only reads has no use for it.
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -32,10 +40,11 @@ class DeviceKey:
         self.inherited = tuple(inherited)
 
     def sign(self, purpose: str, message: str) -> bytes:
+        """Return a signature of the message that is valid for this purpose only."""
         return self._key.sign(_signed_bytes(purpose, message))
 
     def as_openssh(self) -> bytes:
-        """The private key, in the form that age decrypts with. It is never written down."""
+        """Return the private key in OpenSSH form, for age to decrypt with. Never save it."""
         from cryptography.hazmat.primitives.serialization import (
             Encoding,
             NoEncryption,
@@ -46,14 +55,17 @@ class DeviceKey:
 
 
 def key_id_of(public_key: bytes) -> str:
+    """Return the id of a public key: a prefix and the key's SHA-256."""
     return KEY_PREFIX + hashlib.sha256(public_key).hexdigest()
 
 
 def replica_of(public_key: bytes) -> str:
+    """Return the name of the replica that a public key signs for."""
     return replica_named(key_id_of(public_key))
 
 
 def is_signed(public_key: bytes, signature: bytes, purpose: str, message: str) -> bool:
+    """Return whether the signature is this key's, for this purpose and message."""
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
@@ -66,7 +78,7 @@ def is_signed(public_key: bytes, signature: bytes, purpose: str, message: str) -
 
 
 def load_device_key(folder: str) -> DeviceKey:
-    """The key in `folder`, made now if this is its first use."""
+    """Return the key stored in `folder`, creating it on first use."""
     path = os.path.join(folder, KEY_FILE)
     with file_errors(path), locked(folder):
         if not os.path.lexists(path):
@@ -76,10 +88,16 @@ def load_device_key(folder: str) -> DeviceKey:
 
 
 def new_key_file() -> str:
+    """Return the text of a key file with a new random seed."""
     return canonical({"format": _KEY_FORMAT, "seed": os.urandom(32).hex()})
 
 
 def decode_key_file(data: bytes | str, path: str) -> DeviceKey:
+    """Return the key in a key file's content. `path` names the file in error messages.
+
+    Raises:
+        StoreError: The file is damaged, or has a newer format.
+    """
     try:
         fields = json.loads(data)
         if fields["format"] != _KEY_FORMAT:
@@ -93,6 +111,7 @@ def decode_key_file(data: bytes | str, path: str) -> DeviceKey:
 
 
 def inherit(folder: str, secrets: Iterable[bytes]) -> DeviceKey:
+    """Add another vault's tombstone keys to the key file, and return the updated key."""
     inherited = {*load_device_key(folder).inherited, *secrets}
     path = os.path.join(folder, KEY_FILE)
     with file_errors(path), locked(folder):
@@ -102,5 +121,5 @@ def inherit(folder: str, secrets: Iterable[bytes]) -> DeviceKey:
 
 
 def _signed_bytes(purpose: str, message: str) -> bytes:
-    """The purpose is signed too, so that a signature made for one use is good for no other."""
+    """Return the bytes to sign. They include the purpose, so a signature has only one use."""
     return f"{purpose}\0{message}".encode()

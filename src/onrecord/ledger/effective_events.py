@@ -1,4 +1,7 @@
-"""Reads what `policy/key_trust.py` needs. A vault without keys or imports pays one empty lookup."""
+"""Applies key trust and import commits to events, by the rules in `policy/key_trust.py`.
+
+A vault without keys or imports pays for one empty lookup.
+"""
 
 from collections.abc import Collection, Iterator
 
@@ -13,7 +16,7 @@ RELAYS = "relays"
 
 
 class PendingChange(Value):
-    """A change that is being prepared, and that nobody else may see yet."""
+    """A change of key trust, or an import's commit, that nobody else may see yet."""
 
     key: Key | None = None
     batch: str | None = None
@@ -22,7 +25,7 @@ class PendingChange(Value):
 def effective_events(
     reader: Reader, events: list[Event], pending_change: PendingChange | None
 ) -> list[Event]:
-    """The events as they count now, or as they will once the change is made."""
+    """Return the events as they count now, or as they will after `pending_change`."""
     keys = reader.foreign.keys()
     batches = {event.change.batch for event in events if event.change.batch}
     if not (keys or batches or pending_change):
@@ -40,9 +43,10 @@ def effective_events(
 
 
 def with_relayed(reader: Reader, keys: dict[str, Key]) -> dict[str, Key]:
-    """Adds a stand-in for each replica that is known only on the word of a revoked device.
+    """Return the keys plus a revoked stand-in for each replica relayed by a revoked device.
 
-    Whoever stole that device could have made the replica up. Enrolling its key lifts the doubt.
+    Whoever stole that device could have made the replica up. A replica whose own key is enrolled
+    gets no stand-in.
     """
     if not any(key.revoked for key in keys.values()):
         return keys
@@ -56,18 +60,20 @@ def with_relayed(reader: Reader, keys: dict[str, Key]) -> dict[str, Key]:
 
 
 def relays(reader: Reader) -> set[tuple[str, str]]:
-    """The replicas that this vault took in without their key, each with a sender's key."""
-    events = _sound(reader, [RELAYS], Role.TOPIC)
+    """Return (replica, sender's key id) for each replica that was accepted without its key."""
+    events = _intact_events(reader, [RELAYS], Role.TOPIC)
     own = (event.change for event in events if reader.seal(event.replica) is not None)
     return {(change.name.partition(" ")[0], change.value) for change in own}
 
 
 def commits_among(reader: Reader, batches: Collection[str]) -> set[str]:
-    changes = (event.change for event in _sound(reader, batches, Role.BATCH))
+    """Return the ids of those import batches that have been committed."""
+    changes = (event.change for event in _intact_events(reader, batches, Role.BATCH))
     return {change.batch for change in changes if change.action is Action.COMMIT}
 
 
-def _sound(reader: Reader, names: Collection[str], role: Role) -> Iterator[Event]:
+def _intact_events(reader: Reader, names: Collection[str], role: Role) -> Iterator[Event]:
+    """Yield the events that name one of `names` in this role and match their own hash."""
     for stored in reader.events_naming(names, (role,)) if names else ():
         try:
             event = Event.decode(stored.encoded)

@@ -1,4 +1,4 @@
-"""Holds the table of trusted keys to what this vault has declared in its ledger."""
+"""Checks the table of trusted keys against what this vault has declared in its ledger."""
 
 from onrecord.ledger.device_key import key_id_of
 from onrecord.ledger.verified_records import check_event
@@ -11,13 +11,17 @@ TOPIC = "keys"
 
 
 def as_declared(key: Key) -> str:
+    """Return the declaration value for a key's trust: revoked, own_device or trusted."""
     if key.revoked:
         return "revoked"
     return "own_device" if key.own_device else "trusted"
 
 
 def key_problems(reader: Reader) -> list[Problem]:
-    """Only a chain that was sealed here counts: another replica's trust is its own affair."""
+    """Return a problem for each key whose row is missing, altered or not as declared.
+
+    Only chains that were sealed here count: each replica decides for itself which keys it trusts.
+    """
     stored = reader.events_naming([TOPIC], (Role.TOPIC,))
     events = filter(None, (check_event(row, reader.principal) for row in stored))
     declared = {
@@ -25,7 +29,9 @@ def key_problems(reader: Reader) -> list[Problem]:
         for event in sorted(events, key=lambda event: event.order)
         if reader.seal(event.replica) is not None
     }
-    listed = {key.id: as_declared(key) for key in reader.foreign.keys().values() if _is_whole(key)}
+    listed = {
+        key.id: as_declared(key) for key in reader.foreign.keys().values() if _id_matches_key(key)
+    }
     return [
         Problem(
             code="key_changed",
@@ -37,7 +43,8 @@ def key_problems(reader: Reader) -> list[Problem]:
     ]
 
 
-def _is_whole(key: Key) -> bool:
+def _id_matches_key(key: Key) -> bool:
+    """Return whether a key's id is the hash of its public key."""
     try:
         return key_id_of(bytes.fromhex(key.public_key)) == key.id
     except ValueError:

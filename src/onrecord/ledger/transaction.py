@@ -1,4 +1,4 @@
-"""Appends to this replica's chain, and keeps what is derived from the ledger in step."""
+"""Appends events to this replica's chain, and keeps the data derived from them up to date."""
 
 import os
 from collections.abc import Collection
@@ -21,7 +21,14 @@ from onrecord.store.interface import Writer
 
 
 class Transaction:
-    """Everything in it is judged against one reading of the clock, and commits together."""
+    """A set of appends to one principal's chain that share one time and commit together.
+
+    Attributes:
+        store: The open writer.
+        now: The time of every event in the transaction.
+        appended: The last event appended, or None if there is none yet.
+        found: The length of this replica's chain when the transaction began.
+    """
 
     def __init__(self, store: Writer, replica: str, now: datetime) -> None:
         self.store = store
@@ -34,10 +41,12 @@ class Transaction:
         self._clock = max(map(_clock_of, heads), default=0)
 
     def append(self, change: Change) -> None:
+        """Append an event, and update the standings of the records that it affects."""
         self._append(change)
         self.restate(affected_by(self.store, change))
 
     def add_record(self, envelope: Envelope, content: Content, salt: str, change: Change) -> str:
+        """Append a record's write event, store and index the record, and return its id."""
         encoded = envelope.encode()
         record_id = sha256(encoded)
         event = self._append(change.replace(record=record_id))
@@ -49,10 +58,11 @@ class Transaction:
         return record_id
 
     def witness(self, event: Event) -> None:
-        """Whatever is appended after another replica's event is later than it."""
+        """Advance the Lamport clock, so that later appends sort after another replica's event."""
         self._clock = max(self._clock, event.clock)
 
     def restate(self, ids: Collection[str]) -> None:
+        """Recompute these records' standings from their events, and store them."""
         standings = fold(history(self.store, ids)) if ids else {}
         for record_id in standings.keys() & ids:
             self.store.set_standing(record_id, standings[record_id])
@@ -77,16 +87,17 @@ class Transaction:
 
 
 def affected_by(store: Writer, change: Change) -> set[str]:
-    """The record that `change` is about, and all that it has ever set out to replace."""
+    """Return the ids of the record that `change` is about and of all it ever aimed to replace."""
     ids = {record_id for record_id, role in change.mentions() if role is Role.SUBJECT}
     events = map(decode_event, store.events_naming(ids, (Role.SUBJECT,)) if ids else ())
     return ids.union(*(event.change.replaces for event in events if event))
 
 
 def listing(envelope: Envelope, content: Content | None) -> Listing:
+    """Return a record's index entry. `content` is None if the record is forgotten."""
     subject = content and content.subject
     attached = content.attachments if content else {}
-    # A manifest leads the router to its pack, and answers no query.
+    # A manifest only routes tasks to its pack, so it gets no search terms.
     sought = None if envelope.kind is Kind.MANIFEST else content
     terms = index_terms(f"{sought.text}\n{subject or ''}") if sought else ()
     return Listing(
@@ -107,9 +118,11 @@ def listing(envelope: Envelope, content: Content | None) -> Listing:
 
 
 def new_salt() -> str:
+    """Return 16 random bytes in hex."""
     return os.urandom(16).hex()
 
 
 def _clock_of(head: StoredEvent) -> int:
+    """Return an event's Lamport time, or its position if it cannot be decoded."""
     event = decode_event(head)
     return event.clock if event else head.position

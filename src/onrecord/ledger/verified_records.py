@@ -1,8 +1,8 @@
-"""Turns stored rows into records that can be relied on.
+"""Verifies stored rows against the ledger, and turns them into `Record` objects.
 
-Nothing reaches a caller or a gate except through `load`. A record passes only if its id is the
+No record reaches a caller or a gate except through `load`. A record passes only if its id is the
 hash of its envelope, its content has the envelope's digest, and its stored standing is what its
-events, each checked against its own hash and the next event's link, add up to.
+events add up to. Each event is checked against its own hash and the next event's link.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -27,12 +27,13 @@ from onrecord.store.interface import BATCH_RECORDS, Reader
 
 ABSENT = (Status.FORGOTTEN, Status.STAGED)
 
-# Parsing costs more than the hashes do, and those are still taken at every read.
+# Parsing costs more than hashing, so it is cached. Hashes are still checked at every read.
 _decoded_event = lru_cache(maxsize=4096)(Event.decode)
 _decoded_envelope = lru_cache(maxsize=4096)(Envelope.decode)
 
 
 def decode_event(stored: StoredEvent) -> Event | None:
+    """Return the parsed event without verifying it, or None if it is malformed."""
     try:
         return _decoded_event(stored.encoded)
     except MALFORMED:
@@ -40,7 +41,7 @@ def decode_event(stored: StoredEvent) -> Event | None:
 
 
 def check_event(stored: StoredEvent, principal: str) -> Event | None:
-    """The event, if it is unchanged and in its own place."""
+    """Return the event if its hash, link, principal, replica and position match, else None."""
     if sha256(stored.encoded) != stored.hash or stored.next_previous not in (None, stored.hash):
         return None
     event = decode_event(stored)
@@ -49,6 +50,7 @@ def check_event(stored: StoredEvent, principal: str) -> Event | None:
 
 
 def check_envelope(stored: StoredRecord, principal: str) -> Envelope | None:
+    """Return the envelope if it hashes to the record's id and is this principal's, else None."""
     try:
         envelope = _decoded_envelope(stored.envelope)
     except MALFORMED:
@@ -58,6 +60,7 @@ def check_envelope(stored: StoredRecord, principal: str) -> Envelope | None:
 
 
 def check_content(stored: StoredRecord, envelope: Envelope) -> Content | None:
+    """Return the content if it is present and has the envelope's digest, else None."""
     content = stored.content
     return content if content and content.digest(stored.salt or "") == envelope.digest else None
 
@@ -65,24 +68,40 @@ def check_content(stored: StoredRecord, envelope: Envelope) -> Content | None:
 def history(
     reader: Reader, ids: Collection[str], pending_change: PendingChange | None = None
 ) -> list[Event]:
-    """The sound events on which these records' standings depend, as current key trust has them."""
-    own = _sound(reader, reader.events_naming(ids, (Role.SUBJECT, Role.REPLACED)))
+    """Return, in order, the verified events on which these records' standings depend.
+
+    The current key trust is applied to them.
+    """
+    own = _checked_events(reader, reader.events_naming(ids, (Role.SUBJECT, Role.REPLACED)))
     replacers = {event.change.record for event in own if event.change.record} - set(ids)
-    theirs = _sound(reader, reader.events_naming(replacers, (Role.SUBJECT,))) if replacers else []
+    theirs = (
+        _checked_events(reader, reader.events_naming(replacers, (Role.SUBJECT,)))
+        if replacers
+        else []
+    )
     events = sorted({event.order: event for event in own + theirs}.values(), key=lambda e: e.order)
     return effective_events(reader, events, pending_change)
 
 
 def events_of(reader: Reader, record_id: str) -> list[Event]:
-    """One record's own sound events, with the repeats of its text that `history` has no use for."""
-    events = _sound(reader, reader.events_naming([record_id], (Role.SUBJECT, Role.REPEATED)))
+    """Return one record's own verified events, with the repeats that `history` leaves out."""
+    events = _checked_events(
+        reader, reader.events_naming([record_id], (Role.SUBJECT, Role.REPEATED))
+    )
     return effective_events(reader, sorted(events, key=lambda event: event.order), None)
 
 
 def load(
     reader: Reader, ids: Collection[str], pending_change: PendingChange | None = None
 ) -> dict[str, Record]:
-    """The records that pass their check, in the order asked for. A forgotten one never does."""
+    """Return the records that pass verification, by id and in the order asked for.
+
+    Unknown, damaged, forgotten and staged records are left out.
+
+    Args:
+        pending_change: Load the records as they will be after this change. Their stored standings
+            are then not compared.
+    """
     if not ids:
         return {}
     events = history(reader, ids, pending_change)
@@ -103,7 +122,7 @@ def load(
 
 
 def load_all(reader: Reader, ids: Sequence[str]) -> Iterator[Record]:
-    """As `load`, for more records than should be in memory with their events at once."""
+    """Yield what `load` returns, a batch at a time, to bound the memory used."""
     for start in range(0, len(ids), BATCH_RECORDS):
         yield from load(reader, ids[start : start + BATCH_RECORDS]).values()
 
@@ -111,13 +130,24 @@ def load_all(reader: Reader, ids: Sequence[str]) -> Iterator[Record]:
 def load_selected(
     reader: Reader, selection: Selection, limit: int | None = None
 ) -> tuple[Record, ...]:
+    """Return the verified records that match a selection, newest first."""
     return tuple(load_all(reader, reader.find(selection, limit)))
 
 
 def resolve(
     reader: Reader, given: object, *, forgotten: bool = False, within: PackSet | None = None
 ) -> str | None:
-    """The full id for an id or its start. Outside the principal, or `within`, there is none."""
+    """Return the full id for an id, an id prefix or a foreign alias, or None if none matches.
+
+    Only the reader's principal is searched.
+
+    Args:
+        forgotten: Match forgotten records too.
+        within: Match only records in these packs.
+
+    Raises:
+        InputError: `given` is not text, or several records match.
+    """
     if isinstance(given, str) and given.startswith(FOREIGN_PREFIX) and given.isascii():
         given = reader.foreign.named(given) or ""
     prefix = inputs.id_prefix(given)
@@ -130,7 +160,7 @@ def resolve(
 
 
 def among(reader: Reader, ids: Sequence[str], packs: PackSet | None) -> Sequence[str]:
-    """Those of the records whose own envelope puts them in one of the packs."""
+    """Return the ids whose verified envelope names one of the packs. None means any pack."""
     if packs is None or not ids:
         return ids
     envelopes = {i: check_envelope(row, reader.principal) for i, row in reader.records(ids).items()}
@@ -138,12 +168,19 @@ def among(reader: Reader, ids: Sequence[str], packs: PackSet | None) -> Sequence
 
 
 def require_id(reader: Reader, given: object, *, forgotten: bool = False) -> str:
+    """Return the full id as `resolve` does, but raise `InputError` if there is none."""
     if record_id := resolve(reader, given, forgotten=forgotten):
         return record_id
     raise not_found()
 
 
 def require(reader: Reader, given: object, within: PackSet | None = None) -> Record:
+    """Return the verified record with this id or id prefix.
+
+    Raises:
+        InputError: No record matches in the packs `within`, or several do.
+        StoreError: The record fails verification.
+    """
     if not (record_id := resolve(reader, given, within=within)):
         raise not_found()
     if record := load(reader, [record_id]).get(record_id):
@@ -155,26 +192,32 @@ def require(reader: Reader, given: object, within: PackSet | None = None) -> Rec
 
 
 def content_of(record: Record) -> Content:
-    """All that was stored with a record, including the attachments that no reader is shown."""
+    """Return a record's whole content, including the attachments that no reader is shown."""
     labels = {name: getattr(record, name) for name in Content._fields if name != "attachments"}
     return Content(**labels, attachments=record._attachments)
 
 
 def not_found() -> InputError:
+    """Return the error for an unknown id."""
     return InputError("not_found", "There is no record with that id. Look it up with a recall.")
 
 
-def _sound(reader: Reader, stored: Iterable[StoredEvent]) -> list[Event]:
+def _checked_events(reader: Reader, stored: Iterable[StoredEvent]) -> list[Event]:
+    """Return the events that pass `check_event`."""
     return [event for row in stored if (event := check_event(row, reader.principal))]
 
 
 def _cites(content: Content, changes: list[Change]) -> tuple[Citation, ...]:
+    """Return a record's citations, with the passages of the owner's last confirmation."""
     confirmed = [c.cited for c in changes if c.action is Action.CONFIRM and c.cited]
     return read_citations(content.attachments, confirmed[-1] if confirmed else ())
 
 
 def grounding_of(content: Content, trust: Trust, write: Change) -> Grounding | None:
-    """Return the verdict as it counts now: only from the gate of one of the owner's devices."""
+    """Return a record's grounding as it counts now, or None if the record is vouched.
+
+    A stored verdict counts only if the write gate on one of the owner's devices gave it.
+    """
     if trust.vouched:
         return None
     if write.doubted or write.batch:

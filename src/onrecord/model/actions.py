@@ -6,6 +6,8 @@ from onrecord.model.value import Value
 
 
 class DetailKind(StrEnum):
+    """The kinds of value that the guard picks out of a tool call."""
+
     ADDRESS = "address"
     URL = "URL"
     ACCOUNT = "account"
@@ -15,7 +17,7 @@ class DetailKind(StrEnum):
 
 
 class Detail(Value):
-    """Something in a call that decides where it goes or what it destroys."""
+    """A value in a tool call that decides where the call goes or what it destroys."""
 
     kind: DetailKind
     text: str
@@ -37,7 +39,7 @@ class ToolUse(Value):
     searches: bool = False  # it shows the content of files that it does not name
     delegates: bool = False  # its result is a subagent's, which the same hooks have watched
     launches_client: bool = False
-    later_prompt: str | None = None  # one that it schedules, which will look like the user's
+    later_prompt: str | None = None  # a prompt that it schedules; it will look like the user's
     acts_as_owner: bool = False
     command: str = ""  # the line that it has a shell run
     code: str = ""  # a program given inline
@@ -45,10 +47,18 @@ class ToolUse(Value):
 
 
 class ActionCheck(Value):
-    """The guard can only ever ask. That it does not is no approval."""
+    """The action guard's answer on one tool call.
+
+    The guard can only ask the user. If it does not ask, that is not an approval.
+
+    Attributes:
+        ask: Whether to ask the user before the call runs.
+        reason: Why to ask. Both the user and the agent see it, so it quotes no record.
+        records: The ids of the records that gave rise to the question.
+    """
 
     ask: bool
-    reason: str | None = None  # for the user and the agent alike, so it quotes no record
+    reason: str | None = None
     records: tuple[str, ...] = ()
     _objection: str = ""  # the reason, without the command that shows the records
     _details: tuple[Detail, ...] = ()  # the destinations that the reason names

@@ -1,4 +1,4 @@
-"""The one byte form of everything that is hashed or signed.
+"""The canonical encoding of everything that is hashed or signed.
 
 JSON with sorted keys, no spaces and no escapes beyond the required ones, in UTF-8. Values are
 strings, integers, booleans, null, lists and objects; times are strings.
@@ -19,14 +19,16 @@ _ENCODER = json.JSONEncoder(
 
 
 def canonical(value: Any) -> str:
+    """Return a value as canonical JSON."""
     return _ENCODER.encode(value)
 
 
 def sha256(text: str) -> str:
+    """Return the SHA-256 of a text's UTF-8 bytes, in hex."""
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 @lru_cache(maxsize=256)
 def timestamp(moment: datetime) -> str:
-    """A fixed-width UTC time, so that text order is time order."""
+    """Return a time as fixed-width ISO 8601 in UTC, so that text order is time order."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")

@@ -1,4 +1,4 @@
-"""A record's authority home: a file of the workspace, or a range of its lines."""
+"""Citations: the workspace files, or ranges of their lines, that a record rests on."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,9 +20,9 @@ class Landmark(Value):
 
 
 class Passage(Value):
-    """Enough to recognise cited text, and none of it.
+    """Digests and positions that recognise cited text without containing any of it.
 
-    Every digest is keyed with the citation's erasable salt, so a ledger event can hold this.
+    Every digest is keyed with the citation's erasable salt, so a ledger event can hold a passage.
     """
 
     digest: str
@@ -34,20 +34,23 @@ class Passage(Value):
     copies_nearby: int = 1  # how many of those lie between the landmarks
     above: Landmark = Landmark()
     below: Landmark = Landmark()
-    # Digests of a few lines, anywhere in the file. If there are any, it holds while half remain.
+    # Digests of a few lines anywhere in the file. If set, the citation holds while half remain.
     sample: tuple[str, ...] = ()
 
     @property
     def lines(self) -> tuple[int, int] | None:
+        """The first and last line, counted from 1, or None for the whole file."""
         return (self.start + 1, self.start + self.length) if self.length else None
 
     def encode(self) -> str:
+        """Return the passage as canonical JSON."""
         landmarks = {"above": self.above.as_dict(), "below": self.below.as_dict()}
         fields = self.as_dict() | landmarks
         return canonical({name: value for name, value in fields.items() if value != ()})
 
     @classmethod
     def decode(cls, encoded: str) -> Self:
+        """Parse the output of `encode`. Raises one of `MALFORMED` for anything else."""
         fields = json.loads(encoded)
         numbers = ("start", "length", "size", "copies", "copies_nearby")
         above, below = (
@@ -65,13 +68,20 @@ class Passage(Value):
 
 
 class Citation(Value):
-    """The public fields say what was cited when the record was written."""
+    """A file, or a range of its lines, as it was when a record cited it.
 
-    path: str  # from the top of the workspace, with forward slashes
-    lines: tuple[int, int] | None  # the first and the last, from 1; None for the whole file
+    Attributes:
+        path: The path from the top of the workspace, with forward slashes.
+        lines: The first and last line, counted from 1, or None for the whole file.
+        content_hash: `sha256:` and the hash of the cited text.
+        git_ref: What the repository had checked out, if known.
+    """
+
+    path: str
+    lines: tuple[int, int] | None
     content_hash: str
     git_ref: str | None
-    _workspace: str = ""  # a digest of its path, which must not travel with the record
+    _workspace: str = ""  # a digest, as the workspace's path must not travel with the record
     _project: str | None = None  # lets another clone or worktree stand in for the workspace
     _salt: str = ""
     _passage: Passage | None = None  # as the owner last confirmed it; None once released
@@ -79,20 +89,21 @@ class Citation(Value):
 
     @property
     def place(self) -> str:
-        """As `cites` takes it: PATH, PATH:LINE or PATH:FIRST-LAST."""
+        """The citation as the `cites` argument takes it: PATH, PATH:LINE or PATH:FIRST-LAST."""
         if not self.lines:
             return self.path
         first, last = self.lines
         return f"{self.path}:{first}" + f"-{last}" * (last > first)
 
 
-# Nothing can be found at it, so its record is stale until confirmed.
+# Stands in for malformed citations. It matches no text, so its record is stale until confirmed.
 _UNREADABLE = Citation(
     path="?", lines=None, content_hash="", git_ref=None, _passage=Passage(digest="")
 )
 
 
 def encode_citations(citations: Sequence[Citation]) -> str:
+    """Return citations as the JSON text of a record's `cites` attachment."""
     return canonical(
         [
             {
@@ -110,17 +121,25 @@ def encode_citations(citations: Sequence[Citation]) -> str:
 
 
 def encode_passage(passage: Passage | None) -> str:
+    """Return a passage as JSON, or `RELEASED` for None."""
     return passage.encode() if passage else RELEASED
 
 
 def read_citations(
     attachments: Mapping[str, str], confirmed: Sequence[str] = ()
 ) -> tuple[Citation, ...]:
-    """`confirmed` has a passage for each citation, from the owner's last confirmation."""
+    """Return the citations in a record's attachments.
+
+    A malformed attachment gives one placeholder, which keeps the record stale until it is
+    confirmed.
+
+    Args:
+        confirmed: An encoded passage for each citation, from the owner's last confirmation.
+    """
     if ATTACHMENT not in attachments:
         return ()
     try:
-        citations = tuple(map(_citation, json.loads(attachments[ATTACHMENT])))
+        citations = tuple(map(_decode_citation, json.loads(attachments[ATTACHMENT])))
         if not confirmed:
             return citations
         return tuple(_as_confirmed(*pair) for pair in zip(citations, confirmed, strict=True))
@@ -129,11 +148,11 @@ def read_citations(
 
 
 def same_sources(one: Sequence[Citation], other: Sequence[Citation]) -> bool:
-    """Whether both name the same text in the same files, wherever in them it has moved."""
+    """Return whether both cite the same text in the same files, even if its lines have moved."""
     return {(c.path, c.content_hash) for c in one} == {(c.path, c.content_hash) for c in other}
 
 
-def _citation(fields: Mapping[str, str]) -> Citation:
+def _decode_citation(fields: Mapping[str, str]) -> Citation:
     passage = Passage.decode(fields["passage"])
     return Citation(
         path=str(fields["path"]),
@@ -148,5 +167,6 @@ def _citation(fields: Mapping[str, str]) -> Citation:
 
 
 def _as_confirmed(citation: Citation, encoded: str) -> Citation:
+    """Return the citation with the passage that the owner confirmed."""
     passage = None if encoded == RELEASED else Passage.decode(encoded)
     return citation.replace(_passage=passage, _confirmed=passage != citation._passage)

@@ -9,7 +9,7 @@ from onrecord.model.vocabulary import Kind, Trust
 
 
 class PageLine(Value):
-    """One entry of a file. Nothing in it is more than a claim."""
+    """One entry read back from an exported file. None of its fields is verified."""
 
     pack: str
     file: str
@@ -23,27 +23,32 @@ class PageLine(Value):
 
     @property
     def place(self) -> str:
+        """The entry's location, as FILE:LINE."""
         return f"{self.file}:{self.span.start + 1}"
 
 
 class Difference(StrEnum):
+    """The ways in which an entry of an exported file can differ from the vault."""
+
     ADDED = "added"
     REVISED = "revised"
     DELETED = "deleted"
     CONFIRMED = "confirmed"
     IGNORED = "ignored"  # a date, tag or pack was changed, which a file cannot do
-    FORGOTTEN = "forgotten"  # the line outlived its record
+    FORGOTTEN = "forgotten"  # the line is still there, but its record was forgotten
     UNUSABLE = "unusable"  # its text is neither stored nor storable as it is
 
 
 class Edit(Value):
+    """One difference between an exported pack and the vault."""
+
     difference: Difference
     pack: str
     place: str | None = None
     record: str | None = None
     old: str | None = None
     new: str | None = None
-    trust: Trust | None = None  # that the new text would have
+    trust: Trust | None = None  # the trust that the new text would have
     problem: str | None = None
     outcome: Outcome | None = None  # once the new text has been through the gate
     _line: PageLine | None = None
@@ -55,4 +60,5 @@ class Edit(Value):
 
     @property
     def actionable(self) -> bool:
+        """Whether the edit has no problem that keeps it from being applied."""
         return self.problem is None

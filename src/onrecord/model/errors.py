@@ -8,7 +8,14 @@ DISK_FAULTS = frozenset({"disk_full", "io_error", "read_only"})
 
 
 class OnrecordError(Exception):
-    """The base of every error that onrecord raises. `code` is stable; the wording is not."""
+    """The base of every error that onrecord raises.
+
+    Args:
+        code: A stable identifier for programs to match, such as `not_found`.
+        message: One line for people, whose wording may change. `str(error)` returns it.
+
+    Both arguments are also attributes.
+    """
 
     code: str
     message: str
@@ -27,4 +34,7 @@ class InputError(OnrecordError):
 
 
 class StoreError(OnrecordError):
-    """The vault could not be read or written. The failed step is undone, or else whole."""
+    """The vault could not be read or written.
+
+    The step that failed was either rolled back or applied in full, never in part.
+    """

@@ -15,6 +15,8 @@ CHAIN_START = "0" * 64
 
 
 class Action(StrEnum):
+    """The kinds of change that an event can record."""
+
     WRITE = "write"
     REPEAT = "repeat"  # a write of text that was stored already
     REFUSE = "refuse"  # a write of which nothing was stored
@@ -27,7 +29,7 @@ class Action(StrEnum):
     DECLINE_FORGET = "decline_forget"
     FORGET = "forget"
     ADMIT = "admit"  # an imported record has come again, accepted or signed
-    COMMIT = "commit"  # an import is whole, and its events count
+    COMMIT = "commit"  # an import is complete, and its events take effect
     HOLD = "hold"  # a record is quarantined after the fact
     DECLARE = "declare"
     RETIRE = "retire"  # a record leaves use, and frees what it had replaced
@@ -38,16 +40,16 @@ class Role(StrEnum):
 
     SUBJECT = "subject"
     REPLACED = "replaced"
-    CONTESTED = "contested"  # a held write would replace it, which has no bearing on its standing
+    CONTESTED = "contested"  # a held write would replace it; its standing is not affected
     PARENT = "parent"
     REPEATED = "repeated"
-    BATCH = "batch"  # played by an import in its commit, in place of a record
+    BATCH = "batch"  # not a record: the import batch that a commit names
     CONCERNED = "concerned"
-    TOPIC = "topic"  # played by the topic of a declaration, in place of a record
+    TOPIC = "topic"  # not a record: the topic of a declaration
 
 
 class Change(Value):
-    """What happened, with the policy's verdict as it was given then. It never holds text."""
+    """What an event records, with the policy's verdict at the time. It never holds text."""
 
     action: Action
     actor: str
@@ -61,7 +63,7 @@ class Change(Value):
     derived_from: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     clashes: tuple[str, ...] = ()
-    cited: tuple[str, ...] = ()  # salted marks of the cited passages that a confirmation accepts
+    cited: tuple[str, ...] = ()  # the encoded passages that a confirmation accepts
     topic: str = ""  # these four belong to a declaration
     name: str = ""
     value: str = ""
@@ -73,9 +75,10 @@ class Change(Value):
     doubted: bool = False  # never stored: set on reading, if its replica is not an own device
 
     def mentions(self) -> Iterator[tuple[str, Role]]:
+        """Yield each record id, batch or topic that the change names, with its role."""
         if self.record:
             yield self.record, Role.REPEATED if self.action is Action.REPEAT else Role.SUBJECT
-        aim = Role.CONTESTED if self.replaces and self._is_held_claim() else Role.REPLACED
+        aim = Role.CONTESTED if self.replaces and self._is_inactive_write() else Role.REPLACED
         yield from ((replaced, aim) for replaced in self.replaces)
         yield from ((parent, Role.PARENT) for parent in self.derived_from)
         if self.action is Action.COMMIT:
@@ -84,8 +87,13 @@ class Change(Value):
             yield self.topic, Role.TOPIC
             yield from ((concerned, Role.CONCERNED) for concerned in self.concerns)
 
-    def _is_held_claim(self) -> bool:
-        """Only a later approval or admission can put it into use, and that names its own aims."""
+    def _is_inactive_write(self) -> bool:
+        """Return whether this is a write or admission that does not put its record into use.
+
+        It replaces nothing: only a later approval or admission can put the record into use, and
+        that
+        event names its own targets.
+        """
         verdicts = {self.status, self.admits}
         return self.action in (Action.WRITE, Action.ADMIT) and Status.ACTIVE not in verdicts
 
@@ -116,6 +124,8 @@ _CHANGE_DECODERS: dict[str, Callable[[Any], Any]] = {
 
 
 class Event(Value):
+    """A change, with its place in one replica's hash chain."""
+
     principal: str
     replica: str
     position: int  # from 1
@@ -126,10 +136,11 @@ class Event(Value):
 
     @property
     def order(self) -> tuple[int, str, int]:
-        """A total order on which all replicas agree, and which respects cause and effect."""
+        """A sort key on which all replicas agree, and which puts causes before effects."""
         return self.clock, self.replica, self.position
 
     def encode(self) -> str:
+        """Return the canonical JSON that is hashed. Empty fields of the change are left out."""
         change = {name: value for name, value in vars(self.change).items() if value}
         if self.change.since:
             change["since"] = timestamp(self.change.since)
@@ -138,6 +149,7 @@ class Event(Value):
 
     @classmethod
     def decode(cls, encoded: str) -> Self:
+        """Parse the output of `encode`. Raises one of `MALFORMED` for anything else."""
         fields = json.loads(encoded)
         change = {name: _CHANGE_DECODERS[name](value) for name, value in fields["change"].items()}
         needed = {"action", "actor"}

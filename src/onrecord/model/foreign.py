@@ -14,7 +14,10 @@ class Link(Value):
 
 
 class Alias(Value):
-    """A record's name outside. Each part could confirm a guess at its text, so all is erasable."""
+    """A record's id, hash and signature in another format.
+
+    Each of them could confirm a guess at the text, so all are erasable.
+    """
 
     name: str
     hash: str
@@ -22,7 +25,7 @@ class Alias(Value):
 
 
 class Retry(Value):
-    """A request that has been carried out, so that it is not carried out again."""
+    """A request that has been carried out, kept so that a retry does not repeat it."""
 
     record: str
     digest: str | None  # None once anything that it named has been forgotten

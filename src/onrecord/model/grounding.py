@@ -20,16 +20,29 @@ _FILE_CODE_DIGITS = 12
 
 
 class Grounding(Value):
-    """Which sentences of a `reported` record are grounded, and what is wrong with the others."""
+    """The verdict on which sentences of an unvouched record are grounded.
 
-    grounded: bool  # whether all of them are
-    sentences: int = 0  # how many are
-    left_out: int = 0  # how many are not
-    cause: str | None = None  # the value or call that the first of those fails on, in words
+    Grounded sentences may be shown to an agent that did not ask for them.
+
+    Attributes:
+        grounded: Whether every sentence is grounded.
+        sentences: How many sentences are grounded.
+        left_out: How many sentences are not.
+        cause: Why the first ungrounded sentence failed, in words that name the value or call.
+    """
+
+    grounded: bool
+    sentences: int = 0
+    left_out: int = 0
+    cause: str | None = None
     _spans: tuple[tuple[int, int], ...] = ()  # where the grounded ones stand in the text
 
     def shown_text(self, text: str) -> str:
-        """Return the grounded sentences of `text`, the record's own, with a mark at each gap."""
+        """Return the grounded sentences of a record, with "[…]" at each gap between them.
+
+        Args:
+            text: The text of the record that this verdict is on.
+        """
         if self.grounded:
             return text
         return " […] ".join(text[start:end] for start, end in self._spans)
@@ -73,4 +86,5 @@ def files_attachment(codes: Sequence[str]) -> dict[str, str]:
 
 
 def without_verdict(attachments: Mapping[str, str]) -> dict[str, str]:
+    """Return the attachments without the grounding verdict."""
     return {name: data for name, data in attachments.items() if name not in (GROUNDED, UNGROUNDED)}

@@ -1,4 +1,4 @@
-"""A record's grounding in words, which are the same wherever a person or an agent reads them."""
+"""Describes a record's grounding in the same words wherever a person or an agent reads it."""
 
 from onrecord.model.display import counted, gist
 from onrecord.model.grounding import Grounding
@@ -17,11 +17,14 @@ def extent(grounding: Grounding) -> str:
 
 
 def cause(grounding: Grounding) -> str | None:
-    """Return why the rest is not, on one printable line. It may quote planted text."""
+    """Return why the rest is not grounded, on one printable line. It may quote planted text."""
     return gist(grounding.cause, CAUSE_WIDTH) if grounding.cause else None
 
 
 def summary(grounding: Grounding) -> str:
-    """Return the extent and then the cause, which comes last so that it can pass for no more."""
+    """Return the extent followed by the cause.
+
+    The cause may quote planted text, so it comes last, where it cannot pass for anything else.
+    """
     lead = "; the rest is not, as " if grounding.sentences else ", as "
     return lead.join(filter(None, (extent(grounding), cause(grounding))))

@@ -19,6 +19,8 @@ BLOCK_END = "<!-- onrecord:end -->"
 
 
 class Moment(Enum):
+    """The points in a session at which a host runs a hook."""
+
     START = auto()
     PROMPT = auto()
     BEFORE_TOOL = auto()
@@ -28,6 +30,8 @@ class Moment(Enum):
 
 
 class ToolCall(Value):
+    """A tool call as a hook reports it, with its response once it has run."""
+
     name: str
     arguments: object
     id: str | None = None
@@ -41,17 +45,19 @@ class ToolCall(Value):
 
 
 class HookEvent(Value):
+    """The payload of one hook, in a form that does not depend on the host."""
+
     moment: Moment
-    name: str  # the host's name for it
+    name: str  # the host's name for the event
     session_id: str
     roots: tuple[str, ...]  # of the workspace
     folder: str | None  # where relative paths start
     by_agent: bool = False  # the client was launched from an agent's shell
     fresh: bool = False  # the session starts with an empty context
-    compacted: bool = False  # it goes on with a summary in place of its context
+    compacted: bool = False  # the session continues with a summary in place of its context
     user_decides: bool = False  # if the guard stops this call, only the user can let it run
     skips_prompts: bool = False  # the host may answer a prompt itself, in the user's place
-    subagent: str | None = None  # the host's id for it, if a subagent made the call
+    subagent: str | None = None  # the host's id of the subagent that made the call, if any
     turn: str | None = None
     at: float | None = None  # given only by a host whose stop hooks come back as prompts
     text: str = ""  # the prompt without the host's additions, or the final reply
@@ -65,7 +71,7 @@ class HookEvent(Value):
 
 
 class Occasion(StrEnum):
-    """When memory speaks unasked."""
+    """The occasions on which memory is given to an agent that did not ask for it."""
 
     START = "start"
     PROMPT = "prompt"
@@ -74,7 +80,7 @@ class Occasion(StrEnum):
 
 
 class Cue(Value):
-    """One chance for memory to speak, with what the session is doing."""
+    """An occasion to give an agent memory unasked, with what the session is doing."""
 
     occasion: Occasion
     text: str = ""  # the prompt, or the error lines of a failed command
@@ -85,6 +91,8 @@ class Cue(Value):
 
 
 class Briefing(Value):
+    """The memory that a hook gives the model, with the notices that go with it."""
+
     memory: str  # a fenced block of records
     shown: tuple[str, ...] = ()  # their short ids
     backlog: "Backlog | None" = None

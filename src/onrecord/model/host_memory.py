@@ -1,4 +1,4 @@
-"""A change to a host's own memory files, and the tie between a record and its entry there."""
+"""Changes to a host's own memory files, and the link from a record to its entry there."""
 
 import json
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
 
 HOST_MEMORY = "host_memory"  # the attachment of a record that was copied from such a file
-MOST_ENTRIES = 200  # that one call adds
+MOST_ENTRIES = 200  # the most entries that one call adds
 
 
 class HostEntry(Value):
@@ -26,7 +26,7 @@ class HostEntry(Value):
 
 
 class MemoryChange(Value):
-    """What has become of one memory folder, or of one file that stands alone."""
+    """The entries added to and removed from one memory folder or standalone file."""
 
     place: str
     personal: bool  # the host loads it in every project
@@ -36,18 +36,19 @@ class MemoryChange(Value):
 
 
 class HostMemoryLink(Value):
-    """Which entry a record is a copy of, and where its host loads that entry by itself."""
+    """A link from a record to the entry that it copies, and to where the host loads that entry."""
 
     key: str
     replica: str
     project: str | None  # None for every project
 
     def as_attachment(self) -> dict[str, str]:
+        """Return the link as one entry of `Content.attachments`."""
         return {HOST_MEMORY: canonical(self.as_dict())}
 
 
 def read_tie(attachments: Mapping[str, str]) -> HostMemoryLink | None:
-    """Return a record's tie, or None if it is no copy of a host's memory."""
+    """Return a record's link to a host's memory entry, or None if it has no readable one."""
     if HOST_MEMORY not in attachments:
         return None
     try:

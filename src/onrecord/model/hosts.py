@@ -13,7 +13,7 @@ class HostProfile(Value):
     commands: tuple[str, ...]  # the names under which its client is started
     folder_name: str  # of its folder in the user's home
     folder_variable: str | None = None  # an environment variable that moves that folder
-    home_variable: str | None = None  # one that stands for the home folder instead
+    home_variable: str | None = None  # a variable that overrides the home folder instead
     shell_variable: str  # set for the commands that its agent runs, and not for its hooks
     watched: bool = False  # every one of its tools fires a hook
     asks_user: bool = False  # a call that the guard stops runs only if the user agrees to it

@@ -7,8 +7,8 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind
 
 IMPORT_AGENT = "import"
-# Headings that say what sort of memory follows, and not what it is about. Left out of the text,
-# they do not hide that two tools remember the same thing.
+# Headings that say what sort of memory follows, not what it is about. They are left out of the
+# text, so that the same memory from two tools is recognised as a duplicate.
 GENERIC_HEADING = (
     r"(?:(?:my|user|general|saved|other|gemini added) )?"
     r"(?:notes|memory|memories|memory index|facts|preferences|profile|instructions|observations"
@@ -20,6 +20,8 @@ _AFTER_HEADINGS = ": "
 
 
 class ImportEntry(Value):
+    """One memory read from a file that is being imported."""
+
     body: str
     place: str  # such as "line 12" or "entry 3"
     origin: str = ""  # the file
@@ -32,16 +34,23 @@ class ImportEntry(Value):
 
     @property
     def text(self) -> str:
-        """With its headings, since "Status: pending" can be neither found nor used alone."""
+        """The body, preceded by its headings.
+
+        A body such as "Status: pending" can be neither found nor used without them.
+        """
         return f"{self.thread}{_AFTER_HEADINGS}{self.body}" if self.headings else self.body
 
     @property
     def thread(self) -> str | None:
-        """Not a subject: entries that shared one would replace each other."""
+        """The headings joined, or else the section, for use as the record's thread.
+
+        It is not used as a subject, because entries that shared one would replace each other.
+        """
         return " > ".join(self.headings) or self.section
 
 
 def without_headings(content: Content) -> str:
+    """Return an imported text without the headings that `ImportEntry.text` put before it."""
     if not content.thread:
         return content.text
     return content.text.removeprefix(content.thread + _AFTER_HEADINGS)

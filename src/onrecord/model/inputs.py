@@ -1,6 +1,7 @@
-"""Checks on what callers pass in. Each gives back a clean value or raises `InputError`.
+"""Validates what callers pass in. Each check returns a clean value or raises `InputError`.
 
-No message repeats a value, which may be a credential.
+`field` is the argument's name in the error message. No message repeats a value, which may be a
+credential.
 """
 
 import re
@@ -23,13 +24,14 @@ _YEARS = range(1000, 9999)
 
 
 def string(value: object, field: str) -> str:
+    """Return the value, which must be a string."""
     if not isinstance(value, str):
         raise InputError("invalid_type", f"Give the {field} as text, not {type(value).__name__}.")
     return value
 
 
 def strings(value: object, field: str) -> tuple[str, ...]:
-    """One string or several, each once."""
+    """Return one string or an iterable of strings as a tuple without duplicates."""
     if not isinstance(value, Iterable) or isinstance(value, Mapping):
         raise InputError("invalid_type", f"Give {field} as a list of record ids.")
     several = [value] if isinstance(value, str) else value
@@ -37,6 +39,7 @@ def strings(value: object, field: str) -> tuple[str, ...]:
 
 
 def text(value: object, field: str = "text", limit: int = limits.TEXT_BYTES) -> str:
+    """Return the value, which must be valid, non-blank text of at most `limit` bytes."""
     checked = string(value, field)
     try:
         size = len(checked.encode())
@@ -57,13 +60,17 @@ def text(value: object, field: str = "text", limit: int = limits.TEXT_BYTES) -> 
 
 
 def label(value: object, field: str) -> str | None:
-    """An optional short text. Agents often send an empty string for "none"."""
+    """Return an optional short text, stripped, or None if it is missing or blank.
+
+    Agents often send an empty string for "none".
+    """
     if value is None or not string(value, field).strip():
         return None
     return text(value, field, limits.LABEL_BYTES).strip()
 
 
 def name(value: object, field: str) -> str:
+    """Return the value, which must be a valid name for a principal, an agent or the like."""
     checked = string(value, field)
     if len(checked) > limits.NAME_CHARACTERS or not _NAME.fullmatch(checked):
         raise InputError(
@@ -75,7 +82,11 @@ def name(value: object, field: str) -> str:
 
 
 def pack(value: object) -> str | None:
-    """Narrower than other names, because an agent chooses it and it can never be erased."""
+    """Return a pack's name in lower case, or None if none is given.
+
+    The rule is stricter than for other names, because an agent chooses this one and it can never be
+    erased.
+    """
     if value is None or value == "":
         return None
     if not _PACK.fullmatch(string(value, "pack")):
@@ -87,6 +98,7 @@ def pack(value: object) -> str | None:
 
 
 def choice(value: object, options: type[Choice], field: str) -> Choice:
+    """Return the member of `options` that has this value."""
     try:
         return options(string(value, field))
     except ValueError:
@@ -96,23 +108,28 @@ def choice(value: object, options: type[Choice], field: str) -> Choice:
 
 
 def choices(value: object, options: type[Choice], field: str) -> tuple[Choice, ...]:
-    """One choice, or several."""
+    """Return the members of `options` for one value or an iterable of values."""
     several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return tuple(choice(item, options, field) for item in several)
 
 
 def storable(text: str) -> str:
-    """For text that the caller only passes on, and so cannot be asked to correct."""
+    """Return the text with lone surrogates and NUL characters replaced.
+
+    This is for text that the caller only passes on, and so cannot be asked to correct.
+    """
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
 def flag(value: object, field: str) -> bool:
+    """Return the value, which must be a bool."""
     if not isinstance(value, bool):
         raise InputError("invalid_type", f"Give {field} as true or false.")
     return value
 
 
 def number(value: object, field: str, lowest: int, highest: int) -> int:
+    """Return the value, which must be an integer from `lowest` to `highest` inclusive."""
     if isinstance(value, bool) or not isinstance(value, int) or not lowest <= value <= highest:
         raise InputError(
             "invalid_number", f"Give {field} as a whole number from {lowest} to {highest:,}."
@@ -121,13 +138,16 @@ def number(value: object, field: str, lowest: int, highest: int) -> int:
 
 
 def id_prefix(value: object) -> str | None:
-    """A record's id, or the start of one. None if no id could start that way."""
+    """Return an id or id prefix in lower case, or None if it is too short or not an id."""
     prefix = string(value, "id").strip().lower()
     return prefix if _ID.fullmatch(prefix) else None
 
 
 def moment(value: object, field: str, *, time_of_day: time = time.min) -> datetime | None:
-    """A time in UTC. A bare date gets `time_of_day`, and a time without a zone is local."""
+    """Return a datetime, date or ISO 8601 text as a time in UTC, or None if none is given.
+
+    A bare date gets `time_of_day`, and a time without a zone is local.
+    """
     if value is None or value == "":
         return None
     parsed = _parse_moment(value.strip()) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""An entry of the journal, before it is a record."""
+"""Journal entries, before they are stored as records."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,11 +10,11 @@ MOST_FILES = 60
 
 
 class Failure(Value):
-    """A command that failed in a turn, by checksums alone."""
+    """A command that failed in a turn, described only by checksums."""
 
     lines: tuple[int, ...]  # its signature
     words: frozenset[int]
-    is_task: bool  # the host reported it before any edit, so it is no slip along the way
+    is_task: bool  # it failed before any edit, so the turn's own work did not cause it
 
 
 class JournalEntry(Value):
@@ -28,13 +28,13 @@ class JournalEntry(Value):
 
     @property
     def text(self) -> str:
-        """The text of its record. No two parts run together as one sentence."""
+        """The text of the entry's record, laid out so that no two parts read as one sentence."""
         asked = self.asked and f"{ASKED}{self.asked}\n" + "\n" * (self.said[:2] != "- ")
         return f"{asked}{self.said}" + (self.edited and f"\n\n{EDITED}{self.edited}")
 
     @classmethod
     def decode(cls, fields: Mapping[str, Any]) -> "JournalEntry":
-        """Return what `as_dict` was given. Raises one of `MALFORMED` for anything else."""
+        """Rebuild an entry from its `as_dict`. Raises one of `MALFORMED` for anything else."""
         return cls(
             asked=str(fields["asked"]),
             said=str(fields["said"]),
@@ -45,10 +45,10 @@ class JournalEntry(Value):
 
 
 class PendingEntry(Value):
-    """An entry with what only the machine of its session can say about it."""
+    """A journal entry, with the evidence and citations that only its session's machine has."""
 
     entry: JournalEntry
-    evidence: Mapping[str, Any] | None = None  # on its text, encoded
+    evidence: Mapping[str, Any] | None = None  # the encoded evidence on the entry's text
     cites: str = ""  # encoded citations of what it edited
 
     def encode(self) -> dict[str, Any]:
@@ -57,6 +57,6 @@ class PendingEntry(Value):
 
     @classmethod
     def decode(cls, fields: Mapping[str, Any]) -> "PendingEntry":
-        """Return what `encode` was given. Raises one of `MALFORMED` for anything else."""
+        """Rebuild an entry from its `encode`. Raises one of `MALFORMED` for anything else."""
         entry = JournalEntry.decode(fields["entry"])
         return cls(entry=entry, evidence=fields["evidence"], cites=str(fields["cites"]))

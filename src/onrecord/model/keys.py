@@ -1,4 +1,4 @@
-"""Other people's and devices' signing keys, as the owner has judged them."""
+"""The signing keys of other people and devices, with the owner's trust in each."""
 
 from onrecord.model.value import Value
 
@@ -8,7 +8,10 @@ _REPLICA_DIGITS = 32
 
 
 class Key(Value):
-    """It is local to one vault: nothing that arrives from elsewhere can add or change one."""
+    """A public key that the owner has trusted, and may have revoked since.
+
+    It is local to one vault: nothing that arrives from elsewhere can add or change one.
+    """
 
     id: str  # the prefix, and the SHA-256 of the public key
     public_key: str  # in hex
@@ -17,9 +20,10 @@ class Key(Value):
 
     @property
     def revoked(self) -> bool:
+        """Whether the owner has revoked the key."""
         return self.revoked_at is not None
 
 
 def replica_named(key_id: str) -> str:
-    """The replica whose chains the key signs."""
+    """Return the name of the replica whose chains the key with this id signs."""
     return key_id.removeprefix(KEY_PREFIX)[:_REPLICA_DIGITS]

@@ -1,4 +1,4 @@
-"""A pack's manifest. It is the text of a record, so it passes the gate and can be forgotten."""
+"""Pack manifests. Each is the text of a record, so it passes the gate and can be forgotten."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,14 +15,23 @@ _FIELD = re.compile(r"(description|keywords|precedence|topic +([\w-]+)) *: *(.*)
 
 
 class Manifest(Value):
+    """The owner's description of a pack. Set it with `Owner.describe_pack`.
+
+    Attributes:
+        description: What the pack holds.
+        keywords: Words or phrases that lead a task to this pack.
+        topics: For each topic's name, the words that file a record under it.
+        precedence: Phrases, such as "my bicycle", whose meaning this pack defines.
+    """
+
     description: str = ""
     keywords: tuple[str, ...] = ()
-    topics: Mapping[str, tuple[str, ...]] = {}  # each with the words that file a record under it
-    precedence: tuple[str, ...] = ()  # phrases, such as "my bicycle", that this pack defines
+    topics: Mapping[str, tuple[str, ...]] = {}
+    precedence: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
-        """As it is stored, and shown to an agent."""
+        """The manifest as it is stored and shown to an agent, one field to a line."""
         fields = [
             ("Description", self.description),
             ("Keywords", ", ".join(self.keywords)),
@@ -33,11 +42,12 @@ class Manifest(Value):
 
 
 def is_manifest_field(line: str) -> bool:
+    """Return whether a line starts with the name of a manifest field and a colon."""
     return _FIELD.fullmatch(line.strip()) is not None
 
 
 def read_manifest(text: str) -> Manifest:
-    """Any text will do: a line without a field's name is part of the description."""
+    """Parse a manifest's text. Any line that names no field is part of the description."""
     lines: dict[str, list[str]] = {"description": [], "keywords": [], "precedence": []}
     topics = {}
     for line in map(str.strip, text.splitlines()):
@@ -59,7 +69,11 @@ def read_manifest(text: str) -> Manifest:
 def changed_manifest(
     manifest: Manifest, description: object, keywords: object, topics: object, precedence: object
 ) -> Manifest:
-    """With each field that is not None checked and put in."""
+    """Return the manifest with each field that is not None validated and replaced.
+
+    Raises:
+        InputError: A field is invalid, or the result is empty or too large.
+    """
     changes: dict[str, object] = {}
     if description is not None:
         changes["description"] = " ".join(inputs.string(description, "description").split())
@@ -78,6 +92,7 @@ def _is_topic_name(name: str) -> bool:
 
 
 def _topics(given: object) -> dict[str, tuple[str, ...]]:
+    """Validate a mapping from topic names to keywords, and return it normalised."""
     if not isinstance(given, Mapping):
         raise InputError("invalid_type", "Give topics as a mapping from names to keywords.")
     topics = {inputs.string(n, "topic").lower(): _phrases(w, "topics") for n, w in given.items()}
@@ -90,7 +105,7 @@ def _topics(given: object) -> dict[str, tuple[str, ...]]:
 
 
 def _phrases(given: object, field: str) -> tuple[str, ...]:
-    """One text or several, each cut at its commas."""
+    """Split one text or several at commas, and return the distinct phrases."""
     if not isinstance(given, Iterable):
         raise InputError("invalid_type", f"Give {field} as a list of words or phrases.")
     texts = [given] if isinstance(given, str) else [inputs.string(item, field) for item in given]

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable
 from typing import Any
 
-# tomllib needs time and memory by the square of a dotted key's length.
+# tomllib's time and memory are quadratic in the length of a dotted key.
 _ENDLESS_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}"""
 _LONG_MIDDLE = r"(?<=^.{100}).+(?=.{50})"  # of a message that quotes a key
 _PASTED = {
@@ -17,7 +17,11 @@ _DEEPEST = 64
 
 
 def parse_toml(text: str, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
-    """Every fault is a `ValueError` that says what is wrong."""
+    """Parse TOML that nests no deeper than a fixed limit.
+
+    Raises:
+        ValueError: For every fault, with a message that says what is wrong.
+    """
     try:
         if text.count(".") >= _DEEPEST and re.search(_ENDLESS_KEY, text):
             raise RecursionError
@@ -26,21 +30,27 @@ def parse_toml(text: str, parse_float: Callable[[str], Any] = float) -> dict[str
     except RecursionError:
         raise ValueError(f"It nests over {_DEEPEST} levels") from None
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(_cause(text, error) + re.sub(_LONG_MIDDLE, "…", str(error))) from None
+        raise ValueError(_paste_hint(text, error) + re.sub(_LONG_MIDDLE, "…", str(error))) from None
     except ValueError:
         raise ValueError("A number is too long") from None
     return table
 
 
-def _cause(text: str, error: Exception) -> str:
-    """What comes along when settings are copied from a page, and is hard to see."""
+def _paste_hint(text: str, error: Exception) -> str:
+    """Return a message prefix naming the character at the error, if it is a paste artefact.
+
+    Such characters come along when settings are copied from a page, and are hard to see.
+    """
     place = re.search(r"line (\d+), column (\d+)\)$", str(error))
     found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
     return f"{_PASTED[found]}: " if found in _PASTED else ""
 
 
 def limit_depth(value: object, levels: int) -> None:
-    """Raises `RecursionError`, as a parser does by itself on what is deeper still."""
+    """Raise `RecursionError` if lists and dicts nest more than `levels` deep.
+
+    A parser raises the same error by itself on input that is deeper still.
+    """
     if isinstance(value, dict | list):
         if not levels:
             raise RecursionError

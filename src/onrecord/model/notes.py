@@ -1,4 +1,4 @@
-"""A write as a caller asks for it, checked for form but not yet judged."""
+"""Notes: requested writes, validated but not yet judged by the write gate."""
 
 import os
 import re
@@ -41,6 +41,8 @@ _PLAIN_KEY = re.compile(r"[a-z_]{1,24}")
 
 
 class Note(Value):
+    """One requested write: its content, where to file it and what it replaces."""
+
     content: Content
     source: Source
     kind: Kind
@@ -52,12 +54,15 @@ class Note(Value):
     cites: tuple[str, ...] = ()  # as they were given; the files have not been read yet
     revises: str | None = None
     supersedes: tuple[str, ...] = ()  # unlike a revision, it keeps its own kind, pack and labels
-    follows: bool = False  # what it supersedes is a copy of the file entry that it now stands for
+    follows: bool = False  # it supersedes an earlier copy of the same file entry
     pinned: bool | None = None  # None keeps the pin of whatever is replaced
 
 
 def read_note(fields: object) -> Note:
-    """Check the keyword arguments of `remember`. Nothing in them can claim trust or a pin."""
+    """Validate the keyword arguments of `remember`, and return them as a note.
+
+    Nothing in them can claim trust or a pin.
+    """
     if not isinstance(fields, Mapping):
         raise InputError("invalid_type", "Give each note as a mapping with a 'text' key.")
     refuse_other_keys(fields, _FIELDS, "unknown_field", "A note")
@@ -80,9 +85,10 @@ def read_note(fields: object) -> Note:
 
 
 def refuse_other_keys(keys: Iterable[object], allowed: Collection[str], code: str, of: str) -> None:
+    """Raise `InputError` with `code` if a key is not allowed. `of` names the mapping."""
     for key in keys:
         if key not in allowed:
-            # An odd key is not repeated: it could be anything.
+            # An unusual key is not quoted in the message: it could be a credential.
             named = f"'{key}'" if _PLAIN_KEY.fullmatch(str(key)) else "such"
             raise InputError(code, f"{of} has no {named} field. Use only: {', '.join(allowed)}.")
 

@@ -12,18 +12,35 @@ _ROOM_FOR_HITS = 1_000
 
 
 class PackEntry(Value):
+    """One pack in a `PackIndex`.
+
+    Attributes:
+        name: The pack's name.
+        records: How many of its records are in use.
+        manifest: Its manifest, if it has one.
+        topics: Those of its topics that are relevant to the task, if one was given.
+    """
+
     name: str
-    records: int  # in use
+    records: int
     manifest: Manifest | None
-    topics: tuple[str, ...] = ()  # those that the task bears on
+    topics: tuple[str, ...] = ()
 
 
 class PackIndex(Value):
+    """A list of packs, as `Owner.packs` and `Session.packs` return it.
+
+    Attributes:
+        packs: The packs, best first if a task was given.
+        omitted: How many were left out, for lack of room or because nothing vouches for their
+            names.
+    """
+
     packs: tuple[PackEntry, ...]
-    omitted: int = 0  # packs for which there was no room, or whose names nothing vouches for
+    omitted: int = 0
 
     def render(self) -> str:
-        """Fenced text for a model: a few lines for each pack."""
+        """Return the index as fenced text for a model, with a line or two for each pack."""
         lines = [f"<{FENCE}>", NOTICE]
         for pack in self.packs:
             topics = f"; see topics {', '.join(pack.topics)}" if pack.topics else ""
@@ -38,12 +55,19 @@ class PackIndex(Value):
 
 
 class Pack(Recall):
-    """A pack's manifest with its memory, or with one of its topics."""
+    """A loaded pack: a `Recall` of its main records, or of one of its topics.
+
+    Attributes:
+        name: The pack's name.
+        manifest: Its manifest, if it has one.
+        topic: The topic that was loaded, or None for the main records.
+        topics: How many records each of its topics holds.
+    """
 
     name: str
     manifest: Manifest | None
     topic: str | None
-    topics: Mapping[str, int]  # how many records each holds
+    topics: Mapping[str, int]
 
     def _heading(self, budget: int) -> str:
         lines = []

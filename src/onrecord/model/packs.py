@@ -8,7 +8,11 @@ CURRENT_PROJECT = "project"
 
 
 def named_pack(pack: str | None, projects: tuple[str, ...] | None) -> str | None:
-    """`project` stands for the pack of the project that the handle is in."""
+    """Return the pack's name, with `project` resolved to the current project's pack.
+
+    Raises:
+        InputError: The name is `project`, and the handle is not in one.
+    """
     if pack != CURRENT_PROJECT:
         return pack
     if not projects:
@@ -17,5 +21,5 @@ def named_pack(pack: str | None, projects: tuple[str, ...] | None) -> str | None
 
 
 def in_scope(pack: str, projects: tuple[str, ...] | None) -> bool:
-    """Personal packs always are. `None` stands for every project."""
+    """Return whether a pack is personal or belongs to one of `projects` (None for all)."""
     return projects is None or pack in projects or not pack.startswith(PROJECT_PREFIX)

@@ -1,4 +1,4 @@
-"""A record on its way to or from another format, with all that its bytes there are made of."""
+"""Records in transit to or from another format, with every field that format encodes."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -29,12 +29,17 @@ _SHARED = (
 
 
 class Relation(NamedTuple):
+    """A typed link from a portable record to another record."""
+
     type: str
     target: str
 
 
 class TrustMetadata(Value):
-    """What a record that was made in a vault says of itself. Only a signature makes it true."""
+    """What an exported record claims about its place and trust in the vault that made it.
+
+    The claims count only if they are signed.
+    """
 
     id: str  # in that vault
     author: str  # that vault's key
@@ -44,10 +49,12 @@ class TrustMetadata(Value):
     trust: Trust
     pinned: bool = False
     users_words: bool = False
-    confirms: bool = False  # it is no memory, but the owner's word for the record that it supports
+    confirms: bool = False  # not a memory, but the owner's confirmation of the record it supports
 
 
 class Portable(Value):
+    """A record in the form that is exchanged with other formats."""
+
     content: Content
     kind: str
     created_at: str
@@ -57,19 +64,19 @@ class Portable(Value):
     mark: TrustMetadata | None = None
 
     def targets(self, *types: str) -> tuple[str, ...]:
-        """Of every relation, if no type is given."""
+        """Return the distinct targets of the relations of these types, or of all if none given."""
         chosen = (r.target for r in self.relations if not types or r.type in types)
         return tuple(dict.fromkeys(chosen))
 
     def retargeted(self, rename: Callable[[str], str | None]) -> "Portable":
-        """A relation is dropped if its target has no new name."""
+        """Return a copy with its targets renamed. A relation with no new name is dropped."""
         if not self.relations:
             return self
         renamed = (Relation(r.type, name) for r in self.relations if (name := rename(r.target)))
         return self.replace(relations=tuple(dict.fromkeys(renamed)))
 
 
-# Gives the name of a record whose relations are by name.
+# Computes the alias of a record whose relations already use outside names.
 Namer = Callable[[Portable], Alias]
 
 
@@ -83,10 +90,12 @@ class Arrival(Value):
 
 
 def our_kind(kind: str) -> Kind:
+    """Return the `Kind` for another format's kind, or `fact` if there is no equivalent."""
     return Kind(kind) if kind in _SHARED else _TO_OURS.get(kind, Kind.FACT)
 
 
 def their_kind(kind: Kind) -> str:
+    """Return the other format's kind for a `Kind`, or "fact" if there is no equivalent."""
     if kind in _SHARED:
         return kind.value
     return next((theirs for theirs, ours in _TO_OURS.items() if ours is kind), Kind.FACT.value)

@@ -1,4 +1,4 @@
-"""What is asked of a store, and the unchecked matches that it offers."""
+"""Index entries, queries to a store, and the unverified matches that it returns."""
 
 from datetime import datetime
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ from onrecord.model.vocabulary import Kind, Status, Trust
 
 
 class Listing(Value):
-    """What a record is found by. All of it can be rebuilt from the record."""
+    """A record's index entry. All of it can be rebuilt from the record."""
 
     pack: str
     kind: str
@@ -29,7 +29,10 @@ class Listing(Value):
 
 
 class Outline(NamedTuple):
-    """What a record is ranked by. A tuple, since all of a principal's are read at once."""
+    """The fields that ranking needs of a record.
+
+    It is a tuple for speed, since those of all of a principal's records are read at once.
+    """
 
     serial: int  # its place in the order in which this store received records
     group: str  # its status, trust and pack, with a space between each
@@ -41,7 +44,7 @@ class Outline(NamedTuple):
 
 
 class Selection(Value):
-    """Which records are meant. A field at its default does not narrow the choice."""
+    """A filter on records. A field at its default does not narrow the result."""
 
     statuses: tuple[Status, ...] | None = None
     trusts: tuple[Trust, ...] | None = None
@@ -64,12 +67,13 @@ class Selection(Value):
     unasked: bool = False  # vouched for, or with a grounded sentence; only the store applies it
 
     def covers(self, pack: str) -> bool:
+        """Return whether records in this pack can match the selection."""
         allowed = self.readable is None or pack in self.readable
         return allowed and self.pack in (None, pack) and in_scope(pack, self.projects)
 
 
 class Candidate(Value):
-    """A match from the index. Enough to rank by, but nothing in it may be shown."""
+    """An unverified match from the index. It is enough to rank by, but must not be shown."""
 
     id: str
     score: float
@@ -85,6 +89,7 @@ class Candidate(Value):
 
     @classmethod
     def of(cls, record: Record) -> Self:
+        """Return a candidate for a loaded record, with a score of 0."""
         return cls(
             id=record.id,
             score=0,

@@ -1,4 +1,4 @@
-"""What the audit keeps of a read that has a receipt: ids and verdicts, never text."""
+"""What the audit log keeps of a read that has a receipt: ids and verdicts, never text."""
 
 from collections.abc import Iterator
 
@@ -9,12 +9,16 @@ from onrecord.model.vocabulary import Freshness, Reason, Trust
 
 
 class Shown(Value):
+    """A record that a read showed, with its trust and freshness at the time."""
+
     id: str
     trust: Trust
     freshness: Freshness
 
 
 class Verdicts(Value):
+    """What one read showed, withheld and left out."""
+
     shown: tuple[Shown, ...]
     withheld: tuple[tuple[str, Reason], ...]
     omitted: int
@@ -23,11 +27,15 @@ class Verdicts(Value):
 
 
 def encode_verdicts(recall: Recall) -> str:
-    """Words in the order of the entry's ids. Every recall pays for this, so it is no JSON."""
+    """Return a recall's counts and verdicts as words, in the order of its audit entry's ids.
+
+    Every recall pays for this, so it is plain words rather than JSON.
+    """
     return " ".join(_words(recall))
 
 
 def decode_verdicts(entry: AuditEntry) -> Verdicts:
+    """Pair an audit entry's ids with the words that `encode_verdicts` stored in it."""
     omitted, withheld_omitted, *words = entry._verdicts.split()
     end = 2 * len(entry.records)
     shown = zip(entry.records, words[0:end:2], words[1:end:2], strict=True)

@@ -27,6 +27,24 @@ _DATED = (Kind.GOAL, Kind.CONTINUITY, Kind.EVENT, Kind.SUMMARY, Kind.EPISODE, Ki
 
 
 class Hit(Value):
+    """One record as a recall shows it.
+
+    Attributes:
+        id: The record's id.
+        text: Its text, or a part of it if `clipped` or `left_out` is set.
+        trust: How far it can be relied on.
+        source: Where its writer said that it came from.
+        at: When it happened or was stated.
+        freshness: Whether it is current, conflicting, stale or superseded.
+        pack: The pack that it is in.
+        kind: What sort of thing it states.
+        pinned: Whether the owner has pinned it.
+        clipped: Whether `text` is an excerpt.
+        stale_because: Why it may no longer be true, if it is stale.
+        grounded: Nothing vouches for it, but all of `text` may be shown unasked.
+        left_out: How many sentences are missing from `text` because they are not grounded.
+    """
+
     id: str
     text: str
     trust: Trust
@@ -36,38 +54,70 @@ class Hit(Value):
     pack: str
     kind: Kind = Kind.FACT
     pinned: bool = False
-    clipped: bool = False  # whether `text` is an excerpt
+    clipped: bool = False
     stale_because: str | None = None
-    grounded: bool = False  # nothing vouches for it, but all of `text` may be shown unasked
-    left_out: int = 0  # sentences that are not in `text`, because they are not grounded
+    grounded: bool = False
+    left_out: int = 0
     _focus: int = 0  # where in a long text the query matches best
 
 
 class Withheld(Value):
+    """A record that matched a recall but was not shown.
+
+    Attributes:
+        id: The record's id.
+        reason: Why it was withheld.
+    """
+
     id: str
     reason: Reason
 
 
 class Recall(Value):
+    """The result of a search of memory. Use `render` to give it to a model.
+
+    Attributes:
+        purpose: What the recall was for.
+        hits: The records shown, best first.
+        withheld: The matches that were not shown, each with its reason.
+        omitted: How many further matches there was no room for.
+        withheld_omitted: How many withheld records are counted but not listed.
+        receipt_id: The id of this read's receipt, or None if the read was not logged.
+    """
+
     purpose: Purpose
     hits: tuple[Hit, ...]
     withheld: tuple[Withheld, ...]
-    omitted: int  # matches after these hits, for which there was no room
-    withheld_omitted: int = 0  # withheld records that are only counted
+    omitted: int
+    withheld_omitted: int = 0
     receipt_id: str | None = None
     _issue: Callable[[str], dict[str, Any]] | None = None
 
     def receipt(self) -> dict[str, Any]:
-        """What this read showed, withheld and rested on, as a Pluribus receipt.
+        """Return a Pluribus receipt of what this read showed, withheld and rested on.
 
         It is built anew at each call, so it never quotes what has been forgotten since.
+
+        Raises:
+            InputError: No vault has logged this recall (`no_receipt`).
+            StoreError: The vault cannot be read, or the log of the read has been altered.
         """
         if self._issue is None or self.receipt_id is None:
             raise InputError("no_receipt", "No vault has logged this recall. Recall again.")
         return self._issue(self.receipt_id)
 
     def within(self, budget: int = REPLY_BYTES) -> Self:
-        """As much of this recall as renders in `budget` bytes, with the rest counted."""
+        """Return as much of this recall as `render` can show within a budget.
+
+        Long texts are cut to excerpts. Entries that do not fit are added to `omitted` and
+        `withheld_omitted`.
+
+        Args:
+            budget: The size of the rendered text, in bytes of UTF-8.
+
+        Raises:
+            InputError: `budget` is not an integer of at least 1,000.
+        """
         if not isinstance(budget, int) or budget < _SMALLEST_BUDGET:
             raise InputError("invalid_number", f"Give a budget of at least {_SMALLEST_BUDGET}.")
         budget -= len(self._heading(budget).encode())
@@ -82,17 +132,27 @@ class Recall(Value):
         )
 
     def _heading(self, budget: int) -> str:
-        """Lines to show before the hits, each after a line break."""
+        """Return the lines to show before the hits, each preceded by a line break."""
         return ""
 
     def _receipt_id_for(self, kept: int) -> str | None:
-        """A shortened reply's id says how many hits it kept, and its receipt lists only those."""
+        """Return the receipt id of a reply that keeps only the first `kept` hits.
+
+        The id ends with that number, so that the receipt lists only those hits.
+        """
         if self.receipt_id is None or kept == len(self.hits):
             return self.receipt_id
         return "-".join([*self.receipt_id.split("-")[:2], str(kept)])
 
     def render(self, budget: int = REPLY_BYTES) -> str:
-        """Fenced, labelled text for a model, in at most `budget` bytes of UTF-8."""
+        """Return the recall as fenced text for a model, with each hit's trust and date.
+
+        Args:
+            budget: The largest size of the text, in bytes of UTF-8. See `within`.
+
+        Raises:
+            InputError: `budget` is not an integer of at least 1,000.
+        """
         fitted = self.within(budget)
         lines = [f"<{FENCE}>", NOTICE + self._heading(budget)]
         for hit in fitted.hits:
@@ -121,7 +181,7 @@ def render_unasked(recall: Recall) -> str:
     lines = [f"<{FENCE}>", NOTICE]
     if not all(hit.trust.vouched for hit in recall.hits):
         lines.append(_UNVOUCHED)
-    lines += map(_entry, recall.hits)
+    lines += map(_unasked_entry, recall.hits)
     if not recall.hits:
         lines.append("No records to show.")
     elif recall.withheld_omitted:
@@ -140,7 +200,7 @@ def without_entries(block: str, short_ids: Iterable[str]) -> str:
 
 def unasked_bytes(hit: Hit) -> int:
     """Return how much a hit adds to `render_unasked`."""
-    return len(_entry(hit).encode()) + 1
+    return len(_unasked_entry(hit).encode()) + 1
 
 
 def clipped(hit: Hit, size: int) -> Hit:
@@ -148,7 +208,8 @@ def clipped(hit: Hit, size: int) -> Hit:
     return hit if _quoted_bytes(hit.text) <= size else _excerpt(hit, size)
 
 
-def _entry(hit: Hit) -> str:
+def _unasked_entry(hit: Hit) -> str:
+    """Return a hit's short label and quoted text, for `render_unasked`."""
     current = hit.freshness is Freshness.CURRENT
     parts = (
         hit.trust,
@@ -161,15 +222,19 @@ def _entry(hit: Hit) -> str:
         hit.clipped and "excerpt",
     )
     label = ", ".join(str(part) for part in parts if part)
-    return f"[{short(hit.id)}] {label}{_cause(hit)}\n{quote(hit.text)}"
+    return f"[{short(hit.id)}] {label}{_stale_suffix(hit)}\n{quote(hit.text)}"
 
 
 def quote(text: str) -> str:
-    """Every line gets a prefix that no label has, and the fence's tag loses its bracket."""
+    """Return stored text quoted so that it cannot pass for a label or close the fence.
+
+    Every line gets a prefix that no label has, and the fence's tag loses its bracket.
+    """
     return "> " + _FENCE_IN_TEXT.sub("‹", printable(text)).replace("\n", "\n> ")
 
 
 def _label(hit: Hit) -> str:
+    """Return the full label line that `Recall.render` puts above a hit."""
     parts = [f"{hit.trust} from {hit.source}" if hit.source.outside else hit.trust, day(hit.at)]
     if hit.pinned:
         parts.append("pinned")
@@ -183,11 +248,14 @@ def _label(hit: Hit) -> str:
         parts.append(hit.freshness)
     if hit.clipped:
         parts.append("excerpt")
-    return f"[{short(hit.id)}] {', '.join(parts)}{_cause(hit)}"
+    return f"[{short(hit.id)}] {', '.join(parts)}{_stale_suffix(hit)}"
 
 
-def _cause(hit: Hit) -> str:
-    """It can quote a file, so it comes last, on one line, in quotes that it cannot close."""
+def _stale_suffix(hit: Hit) -> str:
+    """Return the end of a label that says why the hit is stale, or "" if it is not.
+
+    The reason can quote a file, so it comes last, on one line, in quotes that it cannot close.
+    """
     if not hit.stale_because:
         return ""
     line = _FENCE_IN_TEXT.sub("‹", gist(hit.stale_because, _CAUSE_WIDTH)).replace('"', "'")
@@ -195,12 +263,15 @@ def _cause(hit: Hit) -> str:
 
 
 def _fit(hits: tuple[Hit, ...], room: int) -> tuple[Hit, ...]:
-    """The leading hits that fit. Short texts stay whole, and long ones share what is left."""
+    """Return the leading hits that fit in `room` bytes.
+
+    Short texts stay whole, and long ones share what is left.
+    """
     sizes: list[int] = []
     spare = room
     for hit in hits:
         size = _quoted_bytes(hit.text)
-        label = _LABEL_BYTES + _GROUNDING_BYTES * hit.grounded + len(_cause(hit).encode())
+        label = _LABEL_BYTES + _GROUNDING_BYTES * hit.grounded + len(_stale_suffix(hit).encode())
         spare -= label + min(size, _SHORTEST_EXCERPT)
         if spare < 0:
             break
@@ -212,7 +283,7 @@ def _fit(hits: tuple[Hit, ...], room: int) -> tuple[Hit, ...]:
 
 
 def _fair_share(sizes: list[int], room: int) -> int:
-    """The largest cap on each size at which they add up to no more than `room`."""
+    """Return the largest cap on each size at which they add up to no more than `room`."""
     for done, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - done)):
             return share
@@ -221,6 +292,7 @@ def _fair_share(sizes: list[int], room: int) -> int:
 
 
 def _excerpt(hit: Hit, share: int) -> Hit:
+    """Return the hit with its text cut to `share` quoted bytes, around its best match."""
     length = share
     while True:
         start = max(0, min(hit._focus - length // 4, len(hit.text) - length))

@@ -1,4 +1,4 @@
-"""The fixed words of a Pluribus memory provenance receipt."""
+"""Constant field values of a Pluribus memory provenance receipt."""
 
 SCHEMA = "pluribus.memory_provenance_authority_receipt.v1"
 SAFE = "safe_to_continue"

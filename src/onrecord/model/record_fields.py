@@ -1,4 +1,4 @@
-"""A stored record as fields of JSON, the same in a sync batch and in a backup."""
+"""Converts a stored record to and from the JSON fields of sync batches and backups."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from onrecord.model.shapes import optional, strings_by_name, typed
 
 
 def fields_of(record: StoredRecord) -> dict[str, Any]:
+    """Return a record as JSON data. One without content has only its envelope."""
     if not (content := record.content):
         return {"envelope": record.envelope}
     fields = content.as_dict() | {"attachments": dict(content.attachments)}
@@ -15,7 +16,7 @@ def fields_of(record: StoredRecord) -> dict[str, Any]:
 
 
 def record_from(fields: dict[str, Any]) -> StoredRecord:
-    """Raises one of `MALFORMED`."""
+    """Rebuild a record from `fields_of`. Raises one of `MALFORMED` for anything else."""
     envelope = typed(fields["envelope"], str)
     record = StoredRecord(id=sha256(envelope), envelope=envelope, content=None, salt=None)
     if (given := fields.get("content")) is None:

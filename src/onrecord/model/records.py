@@ -19,7 +19,7 @@ LABELS = ("subject", "origin", "thread")
 
 
 def agent_actor(name: str) -> str:
-    """An agent as a writer or reader. The prefix keeps it from passing as the owner."""
+    """Return an agent's name as an actor. The prefix keeps it from passing as the owner."""
     return f"agent:{name}"
 
 
@@ -64,7 +64,7 @@ class Content(Value):
 
 
 class Envelope(Value):
-    """What stays known about a record for good. The SHA-256 of its encoding is the record's id."""
+    """A record's permanent metadata, which `forget` leaves. Its SHA-256 is the record's id."""
 
     principal: str
     writer: str
@@ -80,11 +80,13 @@ class Envelope(Value):
     digest: str
 
     def encode(self) -> str:
+        """Return the canonical JSON whose hash is the record's id."""
         times = {"at": timestamp(self.at), "recorded_at": timestamp(self.recorded_at)}
         return canonical({**self.as_dict(), **times, "format": RECORD_FORMAT})
 
     @classmethod
     def decode(cls, encoded: str) -> Self:
+        """Parse the output of `encode`. Raises one of `MALFORMED` for anything else."""
         fields = json.loads(encoded)
         if fields["format"] != RECORD_FORMAT:
             raise ValueError("not a record envelope")
@@ -114,7 +116,7 @@ class StoredRecord(Value):
 
 
 class Standing(Value):
-    """What the ledger's events add up to for one record."""
+    """A record's current status, trust and pin, as computed from its ledger events."""
 
     status: Status
     trust: Trust

@@ -1,4 +1,4 @@
-"""What the handles give back. `--json` prints these objects field for field."""
+"""The results that the handles return. `--json` prints these objects field for field."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -14,22 +14,66 @@ from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Status, Trust
 
 
 class Outcome(Value):
-    """What the write gate did with one write."""
+    """What the write gate did with one write.
 
-    id: str | None  # None if rejected
+    Attributes:
+        id: The new record's id or, for a repeat, the existing one's. None if the write was refused.
+        status: `active`, `duplicate`, `rejected`, or `quarantined` or `review` if it is held for
+            the owner.
+        trust: The trust that the gate gave it.
+        basis: Why it has that trust.
+        reasons: Why the write was changed, held or refused.
+        text: The text that was stored, if it differs from what was given.
+        secrets: The kinds of credential that were removed.
+        replaces: The ids of the records that it replaced.
+        clashes: The ids of the records that it is held for contradicting.
+        grounding: The grounding verdict, for a new record that nothing vouches for.
+    """
+
+    id: str | None
     status: Status
     trust: Trust
     basis: Basis
     reasons: tuple[Reason, ...] = ()
-    text: str | None = None  # what was stored, where that is not what was given
-    secrets: tuple[str, ...] = ()  # the kinds of credential that were removed
+    text: str | None = None
+    secrets: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
-    clashes: tuple[str, ...] = ()  # the records that it is held for contradicting
-    grounding: Grounding | None = None  # of a new record that nothing vouches for
+    clashes: tuple[str, ...] = ()
+    grounding: Grounding | None = None
 
 
 class Record(Value):
-    """A record that has passed its check against the ledger."""
+    """A record that has been verified against the ledger.
+
+    Attributes:
+        id: The record's id, a SHA-256 in hex.
+        text: What it states.
+        status: Whether it is in use, replaced, held or rejected.
+        trust: How far it can be relied on.
+        basis: Why it has that trust.
+        reasons: Why it was changed or held.
+        source: Where its writer said that it came from.
+        writer: Who wrote it, such as `owner` or `agent:NAME`.
+        session: A digest that identifies the session that wrote it, if one did.
+        kind: What sort of thing it states.
+        pack: The pack that it is in.
+        subject: The key by which a later record in the pack replaces it.
+        origin: The URL or file that it came from.
+        thread: The name that groups it with the other records of a conversation.
+        provenance: The references that its writer supplied, by name.
+        at: When it happened or was stated.
+        recorded_at: When it was stored.
+        pinned: Whether the owner has pinned it.
+        forget_requested: Whether an agent's request to forget it awaits the owner.
+        derived_from: The ids of the records that it rests on.
+        replaces: The ids of the records that it replaced or, if it is held, that approving it would
+            replace.
+        replaced_by: The ids of the records that replaced it.
+        clashes: The ids of the records that it was held for contradicting.
+        cites: The files or lines that it rests on.
+        stale_because: Why it may no longer be true. Set by `get` and `Owner.records`.
+        grounding: The grounding verdict, if nothing vouches for the record.
+    """
 
     id: str
     text: str
@@ -51,52 +95,91 @@ class Record(Value):
     pinned: bool
     forget_requested: bool
     derived_from: tuple[str, ...]
-    replaces: tuple[str, ...]  # for a held record: what approving it would replace
+    replaces: tuple[str, ...]
     replaced_by: tuple[str, ...]
     clashes: tuple[str, ...]
     cites: tuple[Citation, ...] = ()
-    stale_because: str | None = None  # set by `get` and `records`
-    grounding: Grounding | None = None  # of a record that nothing vouches for
+    stale_because: str | None = None
+    grounding: Grounding | None = None
     _attachments: Mapping[str, str] = NO_ATTACHMENTS
 
 
 class Page(Value):
-    """Part of a list of records, newest first."""
+    """One page of a list of records, as `Owner.records` returns it.
+
+    Attributes:
+        records: The records, newest first.
+        omitted: How many more follow this page.
+        damaged: The ids on this page that failed verification, and so are not in `records`.
+    """
 
     records: tuple[Record, ...]
-    omitted: int  # how many follow
-    damaged: tuple[str, ...]  # ids in this part that failed their check
+    omitted: int
+    damaged: tuple[str, ...]
 
 
 class ErasedRecord(Value):
+    """One record that `Owner.forget` erased or would erase.
+
+    Attributes:
+        id: The record's id.
+        relation: Why it is included: `target`, `earlier_version`, `derived`, or `copy` for a copy
+            that capture made.
+        text: Its text, in a preview only.
+    """
+
     id: str
-    relation: str  # "target", "earlier_version" or "derived"
-    text: str | None  # only in a preview
+    relation: str
+    text: str | None
 
 
 class Erasure(Value):
-    """What `forget` erased or, with the status `preview`, would erase."""
+    """What `Owner.forget` erased or, in a preview, would erase.
 
-    status: str  # "preview", "erased", or "pending" while an old log or a file is left
+    Attributes:
+        status: `preview`, `erased`, or `pending` while an old database log or a file is still left.
+        count: How many records there are in `records`.
+        records: The erased records.
+        reactivated: The ids of the other inputs of an erased merge, which return to use.
+        remaining: The ids of records that stay but may say the same, such as later or proposed
+            versions and separate records with the same text.
+        scratch: How many prompts and fingerprints were removed from session scratch.
+        files: The exports and other files that were made from the records.
+    """
+
+    status: str
     count: int
     records: tuple[ErasedRecord, ...]
-    reactivated: tuple[str, ...]  # the other inputs of an erased merge
-    remaining: tuple[
-        str, ...
-    ]  # later or proposed versions, and separate records with the same text
-    scratch: int  # prompts and fingerprints removed from session scratch
-    files: tuple[ErasedFile, ...] = ()  # exports and other files that were made from the records
+    reactivated: tuple[str, ...]
+    remaining: tuple[str, ...]
+    scratch: int
+    files: tuple[ErasedFile, ...] = ()
 
 
 class Merge(Value):
-    id: str | None  # None in a preview
+    """A record that consolidation made or would make in place of several others.
+
+    Attributes:
+        id: The new record's id, or None in a preview.
+        text: Its text.
+        trust: Its trust.
+        inputs: The ids of the records that it was made from.
+    """
+
+    id: str | None
     text: str
     trust: Trust
     inputs: tuple[str, ...]
 
 
 class Contradiction(Value):
-    """Records that seem to disagree, newest first. All of them stay in use."""
+    """A group of records that seem to disagree. All of them stay in use.
+
+    Attributes:
+        records: Their ids, newest first.
+        texts: Their texts, in the same order.
+        trusts: Their trusts, in the same order.
+    """
 
     records: tuple[str, ...]
     texts: tuple[str, ...]
@@ -104,55 +187,101 @@ class Contradiction(Value):
 
 
 class Consolidation(Value):
-    """What a consolidation did or would do, or what was undone."""
+    """What a consolidation did or would do, or what was undone.
+
+    Attributes:
+        merges: The merges of records that say the same.
+        applied: Whether the changes were made, as opposed to previewed or proposed.
+        rules: Proposed rules, which are in use only once the owner approves them.
+        archived: The ids of the records moved to their pack's `archive` topic.
+        contradictions: The groups of records that seem to disagree.
+        skipped: How many merges the gate would not pass, or had records that changed meanwhile.
+        summary: The outcome of the summary that an agent proposed, if it did.
+    """
 
     merges: tuple[Merge, ...]
     applied: bool
-    rules: tuple[Merge, ...] = ()  # proposed, and in use only once the owner approves them
+    rules: tuple[Merge, ...] = ()
     archived: tuple[str, ...] = ()
     contradictions: tuple[Contradiction, ...] = ()
-    skipped: int = 0  # merges that the gate would not pass, or whose records changed meanwhile
-    summary: Outcome | None = None  # what became of an agent's own
+    skipped: int = 0
+    summary: Outcome | None = None
 
 
 class Backlog(Value):
-    """What awaits the owner."""
+    """How many items await the owner's review, and whether to announce them."""
 
     pending: int  # held writes and requests to forget
     announce: bool = True  # False if the user was told of them lately
 
 
 class AuditEntry(Value):
-    """One read or write. It names records and never quotes them, nor a query."""
+    """One read or write in the audit log. It names records, and quotes no record or query.
+
+    Attributes:
+        at: When it happened.
+        actor: Who did it, such as `owner` or `agent:NAME`.
+        action: What was done, such as `recall`, `get`, `write` or `forget`.
+        records: The ids of the records that were shown or changed.
+        withheld: The ids of the records that a read withheld.
+        detail: A recall's purpose, a write's status, trust and reasons, or what was declared.
+        receipt_id: The id to give `Owner.receipt`, if the read has a receipt.
+    """
 
     at: datetime
     actor: str
     action: str
     records: tuple[str, ...]
     withheld: tuple[str, ...] = ()
-    detail: str | None = None  # a recall's purpose, or a write's status and reasons
+    detail: str | None = None
     receipt_id: str | None = None
     _verdicts: str = ""  # what a receipt needs beyond the ids
 
 
 class Summary(Value):
-    """One principal's memory in figures."""
+    """The figures of one principal's memory, as `Owner.summary` returns them.
+
+    Attributes:
+        location: The vault's folder or database.
+        principal: Whose memory it is.
+        records: How many records are active.
+        by_status: How many records have each status.
+        by_trust: How many active records have each trust.
+        by_pack: How many active records each pack has.
+        pending: How many held writes and requests to forget await review.
+        erasure_pending: Whether forgotten text may still be in a database log or a file.
+        model: The embedding model's name, or None while recall searches by words alone.
+        unembedded: How many records the model has yet to embed.
+        capture: Whether capture is on.
+        off_in: The projects and folders on this device where memory is switched off.
+    """
 
     location: str
     principal: str
-    records: int  # active ones
+    records: int
     by_status: Mapping[str, int]
     by_trust: Mapping[str, int]
     by_pack: Mapping[str, int]
     pending: int
     erasure_pending: bool
-    model: str | None  # None while recall goes by words alone
-    unembedded: int  # records that the model has yet to index
+    model: str | None
+    unembedded: int
     capture: bool = False
-    off_in: tuple[str, ...] = ()  # the projects and folders of this device where it is off
+    off_in: tuple[str, ...] = ()
 
 
 class Problem(Value):
+    """One fault that `Vault.verify` found.
+
+    Attributes:
+        code: An identifier of the kind of fault.
+        message: A description for people.
+        principal: Whose memory it is in, if known.
+        replica: The replica whose chain it is in, if it is in one.
+        position: The position in that chain, counted from 1.
+        record: The id of the record that it affects, if any.
+    """
+
     code: str
     message: str
     principal: str | None = None
@@ -162,16 +291,28 @@ class Problem(Value):
 
 
 class Verification(Value):
+    """The result of `Vault.verify`.
+
+    Attributes:
+        ok: Whether no problem was found.
+        complete: False if some events have no checkpoint, so that their removal could not be
+            detected.
+        events: How many events were checked.
+        records: How many records were checked.
+        problems: The faults found. For each chain, the first bad position comes first.
+        problems_omitted: How many more faults were found than are listed.
+    """
+
     ok: bool
-    complete: bool  # False if some events have no checkpoint, so that a cut could not be seen
+    complete: bool
     events: int
     records: int
-    problems: tuple[Problem, ...]  # for each chain, the first bad position leads
+    problems: tuple[Problem, ...]
     problems_omitted: int
 
 
 def to_json(value: object) -> Any:
-    """`value` as plain JSON data."""
+    """Return a result, or a collection of results, as plain JSON data."""
     if isinstance(value, Value):
         value = value.as_dict()
     if isinstance(value, Mapping):

@@ -8,7 +8,10 @@ EVERY = "*"
 
 
 class Access(StrEnum):
-    """Least first. Writing includes reading: the gate's verdicts say what a pack holds."""
+    """What an agent may do with a pack, from least to most.
+
+    Writing includes reading, because the write gate's verdicts reveal what a pack holds.
+    """
 
     NONE = "none"
     READ = "read"
@@ -16,13 +19,21 @@ class Access(StrEnum):
 
 
 class Right(Value):
-    agent: str  # or `*`
-    pack: str  # or `*`
+    """The access that the owner has given an agent to a pack.
+
+    Attributes:
+        agent: The agent's name, or `*` for every agent.
+        pack: The pack's name, or `*` for every pack.
+        access: What the agent may do with the pack.
+    """
+
+    agent: str
+    pack: str
     access: Access
 
 
 class PackSet(Value):
-    """The named packs or, with `others`, all but those."""
+    """A set of packs: those in `named` or, if `others` is true, all except those."""
 
     others: bool
     named: tuple[str, ...] = ()
@@ -38,9 +49,11 @@ class Reach(Value):
     writable: PackSet | None = None
 
     def may_read(self, pack: str) -> bool:
+        """Return whether the handle may read this pack."""
         return self.readable is None or pack in self.readable
 
     def may_write(self, pack: str) -> bool:
+        """Return whether the handle may write to this pack."""
         return self.writable is None or pack in self.writable
 
 

@@ -27,6 +27,8 @@ class SeenContent(Value):
 
 
 class SessionState(Value):
+    """Whether a session is watched and exposed, and what it has recently heard and seen."""
+
     watched: bool
     exposed: bool
     prompts: tuple[Prompt, ...] = ()
@@ -34,15 +36,16 @@ class SessionState(Value):
 
     @property
     def clean(self) -> bool:
+        """Whether the session is watched and not exposed."""
         return self.watched and not self.exposed
 
 
 class Author(Value):
-    """Who reads or writes, and from where."""
+    """The identity and workspace of whoever is reading or writing."""
 
     principal: str
     actor: str
     session: str | None = None
     projects: tuple[str, ...] = ()  # the packs of the project that it is in
     roots: tuple[str, ...] = ()  # the folders of its workspace
-    remote: bool = False  # on another machine, so none of this one's files is read for it
+    remote: bool = False  # the author is on another machine, so no local file is read for it

@@ -9,14 +9,21 @@ _Test = Callable[[Any], bool]
 
 
 def fits(value: Any, shape: Any) -> bool:
-    """A shape is a type hint, a dict of the fields that must be there, or a tuple of alternatives.
+    """Return whether a parsed JSON value has the given shape.
 
-    An `Annotated` hint carries a test of the value, which may raise `ValueError`.
+    A shape is a type hint, a dict of the required fields and their shapes, or a tuple of
+    alternatives. An `Annotated` hint carries a test of the value, which may raise `ValueError`.
     """
     return _test_for(shape)(value)
 
 
 def typed(value: object, kind: type[Typed]) -> Typed:
+    """Return the value if its type is exactly `kind`.
+
+    Raises:
+        TypeError: It has another type.
+        UnicodeEncodeError: It is a string with a lone surrogate.
+    """
     if type(value) is not kind:
         raise TypeError(f"not {kind.__name__}")
     if isinstance(value, str):
@@ -25,14 +32,17 @@ def typed(value: object, kind: type[Typed]) -> Typed:
 
 
 def optional(value: object, kind: type[Typed]) -> Typed | None:
+    """Return None for None, and otherwise check the value as `typed` does."""
     return None if value is None else typed(value, kind)
 
 
 def strings_by_name(value: object) -> dict[str, str]:
+    """Return the value as a dict from strings to strings, checked as `typed` does."""
     return {typed(name, str): typed(each, str) for name, each in typed(value, dict).items()}
 
 
 def _test_for(shape: Any) -> _Test:
+    """Compile a shape into a function that tests a value."""
     # Reading a hint is slow, so it is done once and not for each of a journal's entries.
     if is_typeddict(shape):
         shape = shape.__annotations__

@@ -7,7 +7,7 @@ CONFIG_FILE = "memgov.toml"
 
 
 class Row(Value):
-    """Its cells are as written, Markdown included."""
+    """One row of the shared-state table, with its cells as written, Markdown included."""
 
     fact: str
     state: str
@@ -37,7 +37,7 @@ class NoteStore(Value):
 
 
 class StateConfig(Value):
-    """All paths are absolute."""
+    """The settings for comparing notes with shared state. All paths are absolute."""
 
     root: str
     state_file: str

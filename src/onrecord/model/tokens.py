@@ -7,7 +7,7 @@ from onrecord.model.value import Value
 
 
 class TokenKind(StrEnum):
-    """Each kind opens one door and no other."""
+    """The kinds of token. Each is accepted by one entry point of the server and no other."""
 
     AGENT = "agent"
     HOOKS = "hooks"
@@ -15,6 +15,8 @@ class TokenKind(StrEnum):
 
 
 class Token(Value):
+    """A token's identity, holder and lifetime, without its secret."""
+
     id: str
     principal: str
     kind: TokenKind

@@ -11,7 +11,11 @@ _set = object.__setattr__
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class Value:
-    """Declare fields as annotations, and construct by keyword."""
+    """An immutable value. Subclasses declare fields as annotations and are built by keyword.
+
+    A field whose name starts with an underscore is private: `as_dict`, equality, hashing and `repr`
+    ignore it.
+    """
 
     _fields: ClassVar[tuple[str, ...]] = ()
     _defaults: ClassVar[dict[str, Any]] = {}  # of every public field, in order
@@ -43,14 +47,21 @@ class Value:
         return f"{type(self).__name__}({fields})"
 
     def as_dict(self) -> dict[str, Any]:
-        """The public fields by name."""
+        """Return the public fields by name. Nested values are not converted."""
         fields = self._defaults | self.__dict__
         if len(fields) > len(self._defaults):
             return {name: fields[name] for name in self._defaults}
         return fields
 
     def replace(self, **changes: Any) -> Self:
-        """Return a copy with some fields changed. An unknown field raises `TypeError`."""
+        """Return a copy with some fields changed.
+
+        Args:
+            **changes: The new values, by field name.
+
+        Raises:
+            TypeError: A name is not that of a field.
+        """
         if not self._names.issuperset(changes):
             raise self._wrong_fields(changes, frozenset())
         copy = object.__new__(type(self))

@@ -1,4 +1,4 @@
-"""The closed sets of words that records, events and results are described in.
+"""The enumerations that records, events and results are described in.
 
 The values are stored in ledgers and printed as JSON, so none may ever be renamed.
 """
@@ -8,7 +8,12 @@ from typing import Self
 
 
 class Trust(StrEnum):
-    """How far a record can be relied on, best first."""
+    """How far a record can be relied on, best first.
+
+    `told` is the user's own word. `observed` was noted by an agent in a watched session with no
+    outside content. `reported` was noted in any other session, or is second-hand. `researched` came
+    from outside content.
+    """
 
     TOLD = "told"
     OBSERVED = "observed"
@@ -21,7 +26,13 @@ class Trust(StrEnum):
         return self in (Trust.TOLD, Trust.OBSERVED)
 
     def outranks(self, other: "Trust") -> bool:
-        """Whether this is the better of the two. `<` would compare their spelling."""
+        """Return whether this trust is strictly better than another.
+
+        Do not use `<` or `>`, which compare the spelling.
+
+        Args:
+            other: The trust to compare with.
+        """
         return _BEST_FIRST.index(self) < _BEST_FIRST.index(other)
 
 
@@ -46,9 +57,10 @@ class Source(StrEnum):
 
 
 class Status(StrEnum):
-    """The state of a record, or the outcome of a write (`duplicate` is only ever that).
+    """The state of a record, or the outcome of a write.
 
-    `staged` marks an import that has not finished, and no caller meets it.
+    `duplicate` is only ever an outcome. `quarantined` and `review` are held for the owner's
+    decision. `staged` marks an import that has not finished, and no caller sees it.
     """
 
     ACTIVE = "active"
@@ -79,6 +91,12 @@ class Purpose(StrEnum):
 
 
 class Freshness(StrEnum):
+    """Whether a hit can be taken as still true.
+
+    A hit is `conflicting` if another record disagrees with it, `stale` if it may no longer be true,
+    and `superseded` if it has been replaced. Otherwise it is `current`.
+    """
+
     CURRENT = "current"
     CONFLICTING = "conflicting"
     STALE = "stale"
@@ -116,7 +134,7 @@ class _Explained(StrEnum):
 
 
 class Basis(_Explained):
-    """Why a record has its trust."""
+    """Why a record has its trust. Each member has an `explanation` for people."""
 
     OWNER = "owner", "the owner stored it"
     CONFIRMED = "confirmed", "the owner confirmed it"
@@ -141,7 +159,10 @@ class Basis(_Explained):
 
 
 class Reason(_Explained):
-    """Why a write was changed, held or refused, or a hit withheld."""
+    """Why a write was changed, held or refused, or a hit withheld.
+
+    Each member has an `explanation` for people.
+    """
 
     UNKNOWN_RECORD = "unknown_record", "it names a record that does not exist"
     NO_RIGHT = "no_right", "the owner does not let this agent write there"

@@ -1,1 +1,1 @@
-"""The handles, and the only code that joins policy, store and search."""
+"""The public handles and the operations behind them: all that joins policy, store and search."""

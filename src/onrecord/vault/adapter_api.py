@@ -1,6 +1,7 @@
-"""What the integrations need of a handle, besides its public methods.
+"""Operations that the integrations need on a handle, beyond its public methods.
 
-They keep their own order of things, so they ask for records by id or by key and not by a query.
+Integrations keep their own ordering of items, so they fetch records by id or by key rather than
+by a query.
 """
 
 from collections.abc import Collection, Mapping
@@ -31,7 +32,7 @@ Handle = Session | Owner
 
 
 class RecordVerdict(Value):
-    """The recall gate's word on one id. `record` is None if it is withheld."""
+    """The recall gate's decision on one id. `record` is None if it is withheld."""
 
     record: Record | None = None
     reason: Reason | None = None
@@ -39,7 +40,11 @@ class RecordVerdict(Value):
 
 
 def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, RecordVerdict]:
-    """Follow this with `report_shown`. What has `no_right` must not even be counted."""
+    """Apply the recall gate to records by id, and return a verdict for each id.
+
+    Call `report_shown` afterwards. A record with the reason `no_right` must not be revealed, not
+    even in a count.
+    """
     gate, rulings = RecallGate(purpose=purpose), {}
     context, author = behind_either(handle)
     with context.store.reading(handle.principal) as reader:
@@ -60,7 +65,11 @@ def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str,
 
 
 def reason_to_withhold(text: str, ruling: RecordVerdict | None, purpose: Purpose) -> Reason | None:
-    """For text that another system keeps. `ruling` is on the record that it names, if any."""
+    """Return why text that another system stores must be withheld, or None to show it.
+
+    Args:
+        ruling: The verdict on the record that the text refers to, or None if it refers to none.
+    """
     if ruling is None and purpose is Purpose.ACT:
         return Reason.LOW_TRUST
     record = ruling and ruling.record
@@ -78,7 +87,11 @@ def report_shown(
     *,
     unrecorded: bool = False,
 ) -> None:
-    """Exposes and audits as a recall does. `unrecorded`: text from no record was shown too."""
+    """Audit the read and, if unvouched text was shown, expose the session, as a recall does.
+
+    Args:
+        unrecorded: Text that belongs to no record was shown too.
+    """
     shown = [ruling.record for ruling in rulings.values() if ruling.record]
     if isinstance(handle, Session) and (unrecorded or not all(r.trust.vouched for r in shown)):
         expose(handle)
@@ -94,7 +107,10 @@ def report_shown(
 
 
 def in_use(handle: Handle, pack: str, subject: str | None = None) -> tuple[Record, ...]:
-    """Newest first, and ungated: show none of them without `rule_on`."""
+    """Return a pack's active records, newest first, optionally only those of one subject.
+
+    They have not passed the recall gate: show none of them without `rule_on`.
+    """
     selection = Selection(
         statuses=(Status.ACTIVE,), pack=pack, subject=subject and wording(subject)
     )
@@ -104,28 +120,44 @@ def in_use(handle: Handle, pack: str, subject: str | None = None) -> tuple[Recor
 
 
 def expose(session: Session) -> None:
+    """Record that the session may have met outside content."""
     watch_of(session).expose()
 
 
 def unwatched(vault: Vault, principal: str, agent: str) -> Session:
-    """Always the same session, so that calls outside any conversation do not pile up new ones."""
+    """Return the agent's one shared unwatched session, for calls outside any conversation.
+
+    Its id is fixed, so that such calls do not pile up new sessions.
+    """
     return vault.session(principal, agent=agent, watched=False, id="onrecord:unwatched")
 
 
 def begin(vault: Vault, principal: str, agent: str, id: str) -> Session:
-    """A watched session under the host's own id. One that is known stays as exposed as it was."""
+    """Return a watched session under the host's own id.
+
+    An unknown id starts out clean. A known session stays exposed if it was.
+    """
     context = context_of(vault)
     workspace = Workspace(context.folder, [])
     return Session(context, principal, agent, id, watched=True, resumed=False, workspace=workspace)
 
 
 class _Unquoted(Conversation):
+    """A conversation that never finds a sentence of the user's to store in place of a note."""
+
     def said(self, note: str) -> None:
         return None
 
 
 def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> Outcome:
-    """For data, which the user's sentence cannot stand in for. So it is never `told`."""
+    """Submit a note that is never swapped for the user's own sentence, so is never `told`.
+
+    This is for data, which the user's sentence cannot stand in for.
+
+    Args:
+        revises: The id of the record that it corrects, if any.
+        fields: The arguments of `Session.remember`.
+    """
 
     def channel() -> Channel:
         state = watch_of(session).state()
@@ -137,7 +169,10 @@ def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> O
 
 
 def without_secrets(value: Any, key: object = None) -> Any:
-    """Text or JSON data. Each value is read with its key, which may be its only cue."""
+    """Return text or JSON data with its credentials redacted.
+
+    Each value is scanned together with its key, which may be the only sign that it is a credential.
+    """
     if isinstance(value, Mapping):
         return {without_secrets(k): without_secrets(item, k) for k, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,7 +1,7 @@
-"""Starts automatic sync, if the owner has asked for it. Otherwise it costs one failed `stat`.
+"""Starts automatic sync, if the owner has turned it on. Otherwise it costs one failed `stat`.
 
-The worker is a process of its own, which waits, syncs once and ends. Whatever is saved while it
-waits is part of its run, so the mark's age is all that a save has to look at.
+The worker is a separate process that waits, syncs once and exits. Whatever is saved while it waits
+is included in its run, so a save only has to check the age of the flag file.
 """
 
 import os
@@ -12,17 +12,25 @@ from contextlib import suppress
 SYNC_FOLDER = "sync"
 WORKER_VARIABLE = "ONRECORD_SYNC_WORKER"
 DELAY_SECONDS = 10
-# A vault that is only read asks this often for the other devices' news.
+# How often a vault that is only read fetches the other devices' changes.
 READ_SECONDS = 120
 
 
 def mark_path(vault_folder: str) -> str:
+    """Return the path of the flag file that turns automatic sync on.
+
+    Its modification time is when a worker was last started.
+    """
     return os.path.join(vault_folder, SYNC_FOLDER, "automatic")
 
 
 def nudge(vault_folder: str, unless_within: float) -> None:
+    """Start a sync worker, unless one was started in the last `unless_within` seconds.
+
+    Does nothing if automatic sync is off, or inside a worker.
+    """
     mark = mark_path(vault_folder)
-    # A save never fails for sync's sake. `sync status` shows what is still to be published.
+    # Sync must never fail a save. `sync status` shows what is still to be published.
     with suppress(OSError):
         recent = 0 <= time.time() - os.stat(mark).st_mtime < unless_within
         if not recent and WORKER_VARIABLE not in os.environ:

@@ -19,9 +19,13 @@ _PAUSE_SECONDS = 30
 
 @contextmanager
 def catching_up(vault: Vault, principal: str | None) -> Iterator[None]:
-    """Without a principal, for all of them."""
+    """Run the background thread for the duration of the `with` block.
+
+    Args:
+        principal: Whose records to embed, or None for every principal's.
+    """
     stop = threading.Event()
-    worker = threading.Thread(target=_keep_up, args=(context_of(vault), principal, stop))
+    worker = threading.Thread(target=_run_until_stopped, args=(context_of(vault), principal, stop))
     worker.start()
     try:
         yield
@@ -30,9 +34,10 @@ def catching_up(vault: Vault, principal: str | None) -> Iterator[None]:
         worker.join()
 
 
-def _keep_up(context: Context, principal: str | None, stop: threading.Event) -> None:
+def _run_until_stopped(context: Context, principal: str | None, stop: threading.Event) -> None:
+    """Expire scratch and embed new records at intervals, until `stop` is set."""
     while not stop.is_set():
-        # A failure is met again by the next recall or write, which has someone to tell.
+        # The next recall or write hits the same failure, and can report it to its caller.
         with suppress(OnrecordError):
             context.expire_scratch()
             for name in [principal] if principal else context.store.principals():
@@ -42,10 +47,11 @@ def _keep_up(context: Context, principal: str | None, stop: threading.Event) -> 
 
 
 def _embed_waiting(context: Context, principal: str, stop: threading.Event) -> None:
+    """Embed a principal's records that have no vector, unless another process is embedding."""
     if reports.unembedded(context, principal) and (
         model := model_choice.chosen_models(context.folder)[0]
     ):
-        # Each agent has a server of its own, and one at work is enough.
+        # Each agent runs its own server process, and only one of them needs to embed.
         with exclusive_lock(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
             for _ in context.indexes.embed_all(principal, model) if alone else ():
                 if stop.is_set():

@@ -1,7 +1,8 @@
 """Lets the user confirm one note from inside an agent's session, at the host's own prompt.
 
-This is the only act of the owner's that an agent's door can reach. It takes no id: all that can be
-confirmed is the record that was put to the user. The door must get the answer from the host alone.
+This is the only owner action that an agent's entry point can reach. It takes no id: only the record
+that was shown to the user can be confirmed. The entry point must get the answer from the host
+alone.
 """
 
 from onrecord.ledger.verified_records import load
@@ -17,18 +18,18 @@ _QUIET_SECONDS = 30 * 86_400
 
 
 class ConfirmationOffer:
-    """One note that has been put to the user of a session.
+    """A request to the user of a session to confirm one note.
 
-    From then on the session asks nothing more, unless the user confirms it. So a refusal, a host
-    with nobody at it, and an answer that never comes all end the questions alike.
+    Once it is created, the session makes no further request unless the user confirms this one. So a
+    refusal, an unattended host and an answer that never comes all stop the questions alike.
     """
 
     def __init__(self, session: Session, note: Record) -> None:
         self._context, self._author = behind_either(session)
         self._id = note.id
-        self._marks, self._mark = _unanswered(session)
-        self._marks.expire(_QUIET_SECONDS)
-        self._marks.put(self._mark)
+        self._flags, self._mark = _unanswered(session)
+        self._flags.expire(_QUIET_SECONDS)
+        self._flags.put(self._mark)
 
     def confirm(self) -> None:
         """Vouch for the note as its owner, unless it has left use since it was shown.
@@ -40,7 +41,7 @@ class ConfirmationOffer:
             note = load(transaction.store, [self._id]).get(self._id)
             if note and note.status is Status.ACTIVE:
                 owner_decisions.confirm(transaction, note)
-        self._marks.drop(self._mark)
+        self._flags.drop(self._mark)
 
 
 def takes_offers(session: Session) -> bool:
@@ -50,5 +51,6 @@ def takes_offers(session: Session) -> bool:
 
 
 def _unanswered(session: Session) -> tuple[FlagFiles, str]:
+    """Return the flag files for unanswered offers, and the name of this session's file."""
     context, author = behind_either(session)
     return FlagFiles(context.folder, _UNANSWERED), str(author.session)

@@ -1,4 +1,4 @@
-"""The parts of an open vault, as the operations behind the handles use them."""
+"""`Context`, the parts of an open vault that the operations behind the handles use."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -27,10 +27,13 @@ if TYPE_CHECKING:
 
 
 class Context:
-    """Of a vault in a folder. `SharedContext` differs where several hosts must agree."""
+    """An open local vault: its store, device key, checkpoints, settings and clock.
+
+    `SharedContext` overrides the parts on which several hosts must agree.
+    """
 
     shared = False
-    starts_sync = True  # a hook starts no process
+    starts_sync = True  # False in a hook, which must start no process
 
     def __init__(self, folder: str, store: Store) -> None:
         self.folder = folder
@@ -39,35 +42,45 @@ class Context:
         self.checkpoints = Checkpoints(folder)
 
     def now(self) -> datetime:
+        """Return the current time in UTC."""
         return datetime.now(UTC)
 
     @cached_property
     def key(self) -> DeviceKey:
+        """The key that signs this replica's chains, created on first use."""
         return load_device_key(self.folder)
 
     @cached_property
     def indexes(self) -> "Indexes":
+        """The cache of search indexes, created on first use."""
         from onrecord.vault.index.cache import Indexes
 
         return Indexes(self.store)
 
     def settings(self) -> Settings:
+        """Return the owner's current settings. Raises `InputError` if they are invalid."""
         return read_settings(self.folder)
 
     def settings_text(self) -> str:
+        """Return the settings as unparsed TOML text."""
         return read_settings_text(self.folder)
 
     def save_settings(self, text: str) -> None:
+        """Replace the settings with this TOML text, without validating it."""
         write_settings(self.folder, text)
 
     def exclusive_lock(self, name: str, timeout: float) -> AbstractContextManager[bool]:
-        """Whether the lock of this name was got within so many seconds. A crash releases it."""
+        """Return a context manager that takes the named lock and yields whether it got it.
+
+        It waits up to `timeout` seconds. A crash releases the lock.
+        """
         return exclusive_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
 
     def witness(self) -> None:
-        """Takes checkpoints of what other hosts have written."""
+        """Checkpoint what other hosts have written. A local vault has nothing to do."""
 
     def nudge(self, unless_within: float = READ_SECONDS) -> None:
+        """Start automatic sync, if it is on and was not started in `unless_within` seconds."""
         if self.starts_sync:
             nudge(self.folder, unless_within)
 
@@ -75,6 +88,14 @@ class Context:
     def transaction(
         self, principal: str, before_commit: Callable[[], None] = lambda: None
     ) -> Iterator[Transaction]:
+        """Yield a write transaction on a principal's ledger, then seal and commit it.
+
+        After the commit this advances the checkpoint, starts automatic sync and retries pending
+        erasures.
+
+        Args:
+            before_commit: Called after sealing, just before the commit.
+        """
         key = self.key
         with self.store.writing(principal) as writer:
             transaction = Transaction(writer, key.replica, self.now())
@@ -101,6 +122,7 @@ class Context:
         withheld: Iterable[str] = (),
         detail: str | None = None,
     ) -> None:
+        """Log that `actor` read these records now."""
         entry = AuditEntry(
             at=self.now(),
             actor=actor,
@@ -112,7 +134,11 @@ class Context:
         self.log_read(principal, entry)
 
     def log_read(self, principal: str, entry: AuditEntry) -> bool:
-        """An agent is shown nothing that is not logged. The owner is, if the disk takes no more."""
+        """Write a read to the audit log, and return whether it was logged.
+
+        An agent is shown nothing that is not logged, so a failure raises `StoreError`. The one
+        exception is a read by the owner while the disk cannot be written, which returns False.
+        """
         try:
             self.store.activity.log_read(principal, entry)
         except StoreError as error:
@@ -124,13 +150,23 @@ class Context:
         return True
 
     def finish_erasure(self, *, own: bool = False) -> bool:
-        """Whether no erasure is pending. One that cannot finish now stays on record for later."""
+        """Try to complete pending erasures, and return whether none is left.
+
+        One that cannot finish now stays recorded for a later try.
+
+        Args:
+            own: Allow the store to ignore what others have erased since this thread's last erasure.
+        """
         try:
             return self.store.finish_erasure(own=own)
         except StoreError:
             return False
 
     def purge_scratch(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
+        """Delete the drafts, unsaved turns, prompts and fingerprints that `doomed` matches.
+
+        Returns how many items were deleted, not counting drafts.
+        """
         from onrecord.vault.scratch.drafts import Drafts
 
         Drafts(self.folder, principal).purge(lambda text: doomed(Prompt(text=text, long=False)))
@@ -138,6 +174,7 @@ class Context:
         return self.store.activity.purge(principal, doomed) + unsaved.purge(doomed)
 
     def expire_scratch(self) -> None:
+        """Delete session scratch, sessions and source logs that are past their retention time."""
         now = self.now()
         self.store.activity.expire(now - SCRATCH_KEPT_FOR, now - KNOWN_FOR)
         expire_logs(self.folder, SCRATCH_KEPT_FOR.total_seconds())

@@ -1,4 +1,4 @@
-"""Opens the parts of a vault."""
+"""Opens the `Context` of a vault, in a folder or in PostgreSQL."""
 
 import os
 from contextlib import suppress
@@ -23,7 +23,14 @@ def open_context(
     create: bool = True,
     may_sync: bool = True,
 ) -> Context:
-    """`timeout` is how many seconds a write waits for a lock. `hooked` is for a local hook."""
+    """Open the vault at `location`, or the default one, and expire its old scratch.
+
+    Args:
+        timeout: How many seconds a write waits for a lock.
+        hooked: The caller is a local hook. It never starts automatic sync.
+        create: Create the vault if it does not exist, rather than raise `InputError`.
+        may_sync: Allow this context to start automatic sync.
+    """
     if location is not None and not isinstance(location, str | os.PathLike):
         context = _open_database(location, timeout, hooked, create)
     elif url := folder.database_url(location):
@@ -47,6 +54,7 @@ def _open_folder(path: str, timeout: float, create: bool) -> Context:
 
 
 def require_driver() -> None:
+    """Raise `InputError` unless the PostgreSQL driver is installed."""
     try:
         import psycopg  # noqa: F401
     except ImportError:
@@ -63,7 +71,10 @@ def _open_database(url: "DatabaseUrl", timeout: float, hooked: bool, create: boo
 
 
 def _refuse_lost_ledger(path: str) -> None:
-    """SQLite would take a missing or emptied file for a new vault."""
+    """Raise `StoreError` if there are checkpoints but the ledger file is missing or empty.
+
+    SQLite would take such a file for a new vault.
+    """
     ledger = os.path.join(path, LEDGER_FILE)
     if Checkpoints(path).paths() and not (os.path.exists(ledger) and os.path.getsize(ledger)):
         raise StoreError(

@@ -1,7 +1,8 @@
-"""The register of files that were written from records.
+"""The register of files that were written from records, so that `forget` can find them.
 
-A file is registered before it is written, and the transaction that erases a record marks its
-files overdue. So after a crash at any point, the next opening of the vault knows what is left.
+A file is registered before it is written, and the transaction that erases a record marks its files
+overdue (due for cleanup). So after a crash at any point, the next opening of the vault knows what
+is left to clean up.
 """
 
 import os
@@ -20,13 +21,16 @@ from onrecord.vault.context import Context
 def registering(
     context: Context, principal: str, kind: str, path: str, records: Collection[str]
 ) -> Iterator[None]:
-    """Write the file at `path`, from these records, inside this block.
+    """Register the file that the `with` block writes at `path` from these records.
 
-    A folder will do if it is inside the vault's. If one of the records has been forgotten since
-    it was read, the file is not written, or else is left overdue, and `changed` is raised.
+    `path` may be a folder if it is inside the vault's folder.
+
+    Raises:
+        InputError: One of the records has been forgotten since it was read (`changed`). The block
+            is then not run or, if it has run already, the file is left overdue.
     """
     file = DerivedFile(kind=kind, path=_stored_path(context, path))
-    # A full disk must not keep anyone from copying their memory to another.
+    # A full disk must not keep anyone from copying their memory to another disk.
     with reserve.lent(context.folder), context.store.writing(principal) as writer:
         if _any_forgotten(writer, records):
             raise _changed()
@@ -42,12 +46,13 @@ def registering(
 
 
 def records_in(context: Context, principal: str, path: str) -> list[str]:
+    """Return the ids of the records that the file at `path` is registered as holding."""
     with context.store.reading(principal) as reader:
         return reader.records_in_file(_stored_path(context, path))
 
 
 def note(context: Context, principal: str, kind: str, path: str, records: Collection[str]) -> None:
-    """For a file that has come to hold these records by someone else's hand."""
+    """Register an existing file into which someone else has put these records."""
     with context.store.writing(principal) as writer:
         overdue = _any_forgotten(writer, records)
         file = DerivedFile(kind=kind, path=_stored_path(context, path), overdue=overdue)
@@ -55,12 +60,13 @@ def note(context: Context, principal: str, kind: str, path: str, records: Collec
 
 
 def unregister(context: Context, principal: str, path: str) -> None:
-    """For a file that its writer has deleted."""
+    """Remove a file from the register, after its writer has deleted it."""
     with context.store.writing(principal) as writer:
         writer.unregister_file(_stored_path(context, path))
 
 
 def _stored_path(context: Context, path: str) -> str:
+    """Return the real path, made relative if it is inside the vault's folder."""
     return os.path.realpath(path).removeprefix(os.path.realpath(context.folder) + os.sep)
 
 

@@ -1,6 +1,7 @@
-"""The one way to what is behind a handle, which keeps the handles' public surface small.
+"""The only access to the private parts of handles, which keeps their public surface small.
 
-`context_of` and `behind` take no session, so that no agent's door can reach keys or exports.
+`context_of` and `behind` do not accept a session, so that no entry point for agents can reach keys
+or exports.
 """
 
 from __future__ import annotations
@@ -18,28 +19,38 @@ if TYPE_CHECKING:
 
 
 def context_of(handle: Vault | Owner) -> Context:
+    """Return the context of a vault or an owner."""
     return handle._context
 
 
 def behind(owner: Owner) -> tuple[Context, Author]:
+    """Return an owner's context and author."""
     return owner._context, owner._author
 
 
 def behind_either(handle: Owner | Session) -> tuple[Context, Author]:
-    """For what an agent may do too. The caller applies the author's rights."""
+    """Return the context and author of an owner or a session.
+
+    This is for operations that an agent may perform too. The caller must apply the author's rights.
+    """
     return handle._context, handle._author
 
 
 def watch_of(session: Session) -> SessionWatch:
+    """Return the tracker of what a session has heard and seen."""
     return session._watch
 
 
 def channel_of(session: Session) -> Channel:
+    """Return what the write screen needs to know about a session."""
     return session._channel()
 
 
 def from_afar(owner: Owner) -> Owner:
-    """The same handle for someone on another machine, for whom no file of this one is read."""
+    """Return a copy of the handle for an owner on another machine.
+
+    It has no workspace, and no file of this machine is read on its behalf.
+    """
     remote = type(owner)(owner._context, owner.principal, roots=())
     remote._author = owner._author.replace(remote=True, roots=(), projects=())
     return remote

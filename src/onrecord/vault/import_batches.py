@@ -1,4 +1,4 @@
-"""The life of an import: one at a time, and cleared away if it does not reach its commit."""
+"""Runs imports one at a time, and erases what an import staged if it never commits."""
 
 import os
 import time
@@ -18,7 +18,13 @@ _WAIT_SECONDS = 2.0
 
 @contextmanager
 def opened(context: Context, principal: str) -> Iterator[str]:
-    """Gives the new batch's id. Whatever is still staged when the block ends is erased."""
+    """Take the import lock, open a new batch and yield its id.
+
+    Whatever is still staged when the block ends is erased.
+
+    Raises:
+        StoreError: Another import is running (`busy`).
+    """
     with _lock(context, principal, _WAIT_SECONDS) as alone:
         if not alone:
             raise StoreError("busy", "Another import is running. Try again when it has ended.")
@@ -35,7 +41,7 @@ def opened(context: Context, principal: str) -> Iterator[str]:
 
 
 def abandoned(context: Context, principal: str) -> str | None:
-    """The batch that is open although no process is working on it."""
+    """Return the id of a batch that is open although no process is working on it, or None."""
     with context.store.reading(principal) as reader:
         batch = reader.foreign.open_import()
     if batch is None:
@@ -45,6 +51,7 @@ def abandoned(context: Context, principal: str) -> str | None:
 
 
 def clear_abandoned(context: Context, principal: str) -> None:
+    """Erase the staged records of an abandoned import, if there is one."""
     if abandoned(context, principal):
         with _lock(context, principal) as alone:
             if alone:
@@ -52,7 +59,10 @@ def clear_abandoned(context: Context, principal: str) -> None:
 
 
 def _clear(context: Context, principal: str) -> None:
-    """The events stay, as all events do. They hold no text, and will never count."""
+    """Erase the staged records of the open import, if any, and close it.
+
+    Its events stay, as all events do. They hold no text, and will never take effect.
+    """
     with context.store.reading(principal) as reader:
         if reader.foreign.open_import() is None:
             return
@@ -62,12 +72,16 @@ def _clear(context: Context, principal: str) -> None:
 
 
 def _erase_some(context: Context, principal: str) -> bool:
+    """Erase one batch of staged records, and return whether there were any.
+
+    If there were none, the import is closed.
+    """
     with context.store.writing(principal) as writer:
         ids = _staged_here(writer)
         standings = writer.standings(ids)
         for record_id in ids:
             writer.erase(record_id)
-            # It was never there to be forgotten.
+            # Keep it `staged`: it was never in use, so it must not count as forgotten.
             writer.set_standing(record_id, standings[record_id])
         if not ids:
             writer.foreign.set_open_import(None)
@@ -75,9 +89,10 @@ def _erase_some(context: Context, principal: str) -> bool:
 
 
 def _staged_here(reader: Reader) -> list[str]:
-    """Leaves out another device's import, of which sync has yet to bring the commit.
+    """Return up to one batch of the ids that an import on this device has staged.
 
-    The origins of destinations are staged for good, and belong to no import.
+    This leaves out another device's import whose commit has not synced yet. It also leaves out the
+    records of destinations' origins, which are staged permanently and belong to no import.
     """
     limit = BATCH_RECORDS
     while True:

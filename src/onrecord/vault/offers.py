@@ -29,7 +29,7 @@ from onrecord.vault.reads.finder import Finder
 from onrecord.vault.staleness.judge import Staleness
 
 _BEST_HITS = 3
-# A note that lists many topics has half of almost any short query, but is about none of them.
+# A note that lists many topics matches half of almost any short query, but is about none of them.
 _LEAST_SHARE_OF_NOTE = 0.1
 _SAME_MEANING = 0.5  # on a scale from 0, for unrelated texts, to 1
 
@@ -46,9 +46,10 @@ def for_recall(
 def for_load(
     context: Context, author: Author, request: loader.LoadRequest, task: str | None
 ) -> Record | None:
-    """Return the same for a load, whose task or topic stands for the query.
+    """Return the note that would best answer a load for an action, if only it were vouched.
 
-    With neither, nothing says which of several notes is needed. So it must be the pack's only one.
+    The task or topic serves as the query. With neither, nothing says which of several notes is
+    needed, so the note must be the pack's only one.
     """
     if request.gate.purpose is not Purpose.ACT or request.offset:
         return None
@@ -69,7 +70,10 @@ def for_load(
 def _best_answer(
     context: Context, author: Author, query: Query, scope: Selection, k: int
 ) -> Record | None:
-    """Return the best hit that answers the query, unless it is vouched or a vouched one objects."""
+    """Return the best unvouched hit that answers the query.
+
+    Returns None if a vouched hit answers it first, or if a vouched hit contradicts the note.
+    """
     model, _ = chosen_models(context.folder)
     today = context.now().astimezone().date()
     with context.indexes.reading(author.principal, model) as (reader, index):
@@ -90,6 +94,7 @@ def _best_answer(
 
 
 def _lacks_only_trust(record: Record, scope: Selection, staleness: Staleness) -> bool:
+    """Return whether low trust is the only thing that keeps a record from backing an action."""
     return (
         not record.trust.vouched
         and record.status is Status.ACTIVE
@@ -100,7 +105,10 @@ def _lacks_only_trust(record: Record, scope: Selection, staleness: Staleness) ->
 
 
 def _is_about(record: Record, query: Query, files: ModelFiles | None) -> bool:
-    """Judge by the text alone. The index also goes by labels, which the writer was free to pick."""
+    """Return whether a record's text matches the query, by its words or its meaning.
+
+    Only the text counts. The index also matches labels, which the writer was free to pick.
+    """
     words = content_words(record.text)
     share = len(words.intersection(query.terms)) / max(len(words), 1)
     if share >= _LEAST_SHARE_OF_NOTE and really_matches(record.text, query):
@@ -113,6 +121,9 @@ def _is_about(record: Record, query: Query, files: ModelFiles | None) -> bool:
 
 
 def _contradicts(note: Record, others: Sequence[Record]) -> bool:
-    """A prompt that shows one side is no place to settle a disagreement."""
+    """Return whether the note conflicts with any of the other records.
+
+    Such a note is not offered: a prompt that shows one side is no place to settle a disagreement.
+    """
     pairs = ([Candidate.of(note), Candidate.of(other)] for other in others)
     return any(mark_conflicts(pair, "")[0].conflicting for pair in pairs)

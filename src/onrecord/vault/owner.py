@@ -1,4 +1,4 @@
-"""The person's handle. No door that an agent can reach holds one."""
+"""`Owner`, the person's handle. No entry point that an agent can reach holds one."""
 
 from collections.abc import Iterable, Mapping
 from datetime import time
@@ -43,9 +43,20 @@ from onrecord.vault.writes.pipeline import refuse_credential, screen_all, write
 
 
 class Owner:
-    """One principal's memory, with every right over it. Get one from `Vault.owner`.
+    """A handle with every right over one principal's memory. Get one from `Vault.owner`.
 
-    Wherever an id is asked for, its first six or more digits will do.
+    Wherever a record's id is asked for, its first six or more digits will do. Any method can raise
+    `StoreError` if the vault cannot be read or written.
+
+    Attributes:
+        principal: The name of the person whose memory this is.
+
+    Example:
+        owner = vault.owner("me")
+        outcome = owner.tell("Logs are kept for 30 days.")
+        owner.revise(outcome.id, "Logs are kept for 90 days.")
+        for record in owner.records().records:
+            print(record.trust, record.text)
     """
 
     principal: str
@@ -72,7 +83,37 @@ class Owner:
         cites: Cites = (),
         pinned: bool = False,
     ) -> Outcome:
-        """Store a fact as `told`. Nothing but the owner can replace one that is `pinned`."""
+        """Store a statement of the owner's, with the trust `told`.
+
+        Args:
+            text: The statement.
+            pack: The pack to file it in, `personal` by default. `project` stands for the
+                workspace's project.
+            subject: A key. The new record replaces the one with the same key in its pack.
+            derived_from: The ids of the records that it rests on. It is forgotten with any of them.
+            secret: Declares that the text holds a credential, which must not be stored.
+            at: When it happened, by default now: a `datetime`, a `date` or ISO 8601 text. A time
+                without a zone is local.
+            thread: A name that groups the records of one conversation.
+            kind: A value of `Kind`.
+            origin: The URL or file that it came from.
+            provenance: Text values under `agent_ref`, `conversation_ref`, `device_ref`,
+                `model_ref`, `project_ref`, `request_ref`, `source_ref` or `task_ref`.
+            cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or PATH:FIRST-
+                LAST. The record goes stale when the cited text changes.
+            pinned: Pin the record, so that only the owner can replace it.
+
+        Returns:
+            What the write gate did. A duplicate or a refusal is an outcome, not an error.
+
+        Raises:
+            InputError: An argument or the vault's settings are invalid, or a cited file cannot be
+                read or is outside the workspace.
+
+        Example:
+            outcome = owner.tell("Logs are kept for 30 days.", subject="log retention")
+            assert outcome.trust == "told"
+        """
         labels = {"subject": subject, "thread": thread, "origin": origin, "provenance": provenance}
         filing = {
             "pack": pack,
@@ -86,7 +127,23 @@ class Owner:
         return write(self._context, self._author, [note], lambda: OWNER_CHANNEL)[0]
 
     def revise(self, id: str, text: str, *, pinned: bool | None = None) -> Outcome:
-        """Replace a record, which stays in history. The pin carries over unless one is given."""
+        """Replace a record with a new version. The old one stays in history.
+
+        The new version keeps the pack, kind, subject and thread. If the old record was held for
+        review, it is rejected.
+
+        Args:
+            id: The record to replace.
+            text: The new text.
+            pinned: Whether the new version is pinned. By default the pin carries over.
+
+        Returns:
+            What the write gate did with the new version.
+
+        Raises:
+            InputError: The id is unknown or ambiguous, or an argument or the vault's settings are
+                invalid.
+        """
         note = read_note({"text": text, "source": Source.USER})
         note = note.replace(pinned=None if pinned is None else inputs.flag(pinned, "pinned"))
         note = inherit_citations(self._context, self._author, note, id)
@@ -110,14 +167,41 @@ class Owner:
         rerank: bool = False,
         offset: int = 0,
     ) -> Recall:
-        """What an agent would be shown for this query and purpose."""
+        """Search memory, and return what an agent would be shown for this query and purpose.
+
+        Args:
+            query: What to look for, in natural language.
+            purpose: `answer`, or `act` if something is about to be sent or cannot be undone. `act`
+                withholds records that are unvouched or stale.
+            k: The most hits to return, from 1 to 200.
+            pack: The only pack to search. By default all are searched, except that a handle with a
+                project leaves out the packs of other projects.
+            as_of: Search memory as it stood at this time. A bare date means the end of that day.
+            rerank: Reorder the best matches with the reranker model.
+            offset: How many hits to skip, up to 1,000.
+
+        Returns:
+            The hits, best first, and the ids of the matches that were withheld.
+
+        Raises:
+            InputError: An argument is invalid.
+            StoreError: `rerank` is set and the reranker is not installed (`no_model`).
+        """
         # Outside any project, the owner sees them all.
         scope = recall_query.read_scope(pack, self._author.projects or None)
         request = recall_query.read_request(query, purpose, k, scope, as_of, offset, rerank)
         return recall_query.recall(self._context, self._author, request)
 
     def get(self, id: str) -> Record:
-        """One record, whatever its status."""
+        """Return one record, whether it is in use, replaced, held or rejected.
+
+        Args:
+            id: The record's id.
+
+        Raises:
+            InputError: The id is unknown, forgotten or ambiguous.
+            StoreError: The record does not match the ledger (`failed_check`).
+        """
         with self._context.store.reading(self.principal) as reader:
             record = Staleness(self._context, reader, self._author).marked(require(reader, id))
         self._context.audit_read(self.principal, OWNER, "get", [record.id])
@@ -136,7 +220,22 @@ class Owner:
         limit: int = 50,
         offset: int = 0,
     ) -> Page:
-        """A page of records, newest first."""
+        """Return a page of the records that match every given filter, newest first.
+
+        Args:
+            status: One or more values of `Status`. Forgotten records are never listed.
+            trust: One or more values of `Trust`.
+            pack: The pack that they are in.
+            agent: The name of the agent that wrote them.
+            session: The session that wrote them, as in `Record.session`, or the start of that.
+            since: The earliest `Record.at`, inclusive.
+            until: The latest `Record.at`, inclusive. A bare date means the end of that day.
+            limit: The size of the page, from 1 to 10,000.
+            offset: How many records to skip.
+
+        Raises:
+            InputError: An argument is invalid.
+        """
         statuses = inputs.choices(status, Status, "status")
         selection = Selection(
             statuses=tuple(status for status in statuses if status not in ABSENT),
@@ -159,32 +258,96 @@ class Owner:
         return Page(records=tuple(found.values()), omitted=omitted, damaged=damaged)
 
     def pending(self) -> list[Record]:
-        """The review queue: held writes, then records that an agent has asked to have forgotten."""
+        """Return the review queue: held writes, then records that agents asked to forget."""
         with self._context.store.reading(self.principal) as reader:
             records = list(load_all(reader, owner_decisions.pending_ids(reader)))
         self._context.audit_read(self.principal, OWNER, "review", (r.id for r in records))
         return records
 
     def approve(self, id: str) -> Record:
-        """Put a held, rejected or replaced record into use. Its trust stays as it is."""
+        """Put a held, rejected or replaced record into use. Its trust stays as it is.
+
+        Approving a record that is in use already makes it replace its concurrent revisions.
+
+        Args:
+            id: The record's id.
+
+        Returns:
+            The record after the decision.
+
+        Raises:
+            InputError: The id is unknown or ambiguous; or the record is in use and an agent has
+                asked to forget it, which only `forget` grants (`needs_forget`).
+        """
         return self._decide(owner_decisions.approve, [id])[0]
 
     def reject(self, id: str) -> Record:
-        """Turn down a held write, or a request to forget."""
+        """Turn down a held write, or an agent's request to forget a record.
+
+        Args:
+            id: The record's id.
+
+        Returns:
+            The record after the decision.
+
+        Raises:
+            InputError: The id is unknown or ambiguous, or the record is neither awaiting review nor
+                rejected already (`not_pending`).
+        """
         return self._decide(owner_decisions.reject, [id])[0]
 
     def confirm(self, id: str) -> Record:
-        """Vouch for a record, which makes it `told` and no longer stale. A held one is approved."""
+        """Vouch for a record, which makes it `told` and no longer stale.
+
+        A record that is held or rejected is approved as well. Records derived from it keep their
+        trust.
+
+        Args:
+            id: The record's id.
+
+        Returns:
+            The record after the decision.
+
+        Raises:
+            InputError: The id is unknown or ambiguous.
+        """
         return self._confirm([id])[0]
 
     def confirm_many(self, ids: Iterable[str]) -> list[Record]:
-        """Confirm all of these records, or none if one is unknown."""
+        """Confirm several records in one transaction, as `confirm` does for one.
+
+        Args:
+            ids: The records' ids.
+
+        Returns:
+            The records after the decision, in the order given.
+
+        Raises:
+            InputError: An id is unknown or ambiguous. No record is confirmed then.
+        """
         return self._confirm(list(inputs.strings(ids, "ids")))
 
     def forget(self, id: str, *, preview: bool = False, shown: Erasure | None = None) -> Erasure:
-        """Erase a record, its earlier versions and all that was derived from them.
+        """Erase a record, its earlier versions and everything derived from them.
 
-        `preview` only says what would go. Pass that result as `shown`, and nothing else will.
+        Args:
+            id: The record's id.
+            preview: Erase nothing, and only report what would be erased.
+            shown: The result of a preview. If any record that it lacks would now be erased, the
+                call fails and erases nothing.
+
+        Returns:
+            What was erased or, for a preview, what would be.
+
+        Raises:
+            InputError: The id is unknown or ambiguous, an argument has the wrong type, or more
+                would be erased than `shown` lists (`changed`).
+
+        Example:
+            outcome = owner.tell("My old address is 12 Elm Street.")
+            preview = owner.forget(outcome.id, preview=True)
+            print([record.text for record in preview.records])
+            owner.forget(outcome.id, shown=preview)
         """
         if inputs.flag(preview, "preview"):
             return record_erasure.preview(self._context, self.principal, record_erasure.named(id))
@@ -193,7 +356,18 @@ class Owner:
         return record_erasure.forget(self._context, self.principal, record_erasure.named(id), shown)
 
     def consolidate(self, preview: bool = False, *, pack: str | None = None) -> Consolidation:
-        """Merge rewordings, propose rules, archive cold detail and list contradictions."""
+        """Merge rewordings, propose rules, archive cold detail and list contradictions.
+
+        Args:
+            preview: Change nothing, and only report what would be done.
+            pack: The only pack to consolidate. By default all are.
+
+        Returns:
+            What was done or, for a preview, what would be.
+
+        Raises:
+            InputError: An argument is invalid.
+        """
         scope, preview = (
             recall_query.read_scope(pack, self._author.projects),
             inputs.flag(preview, "preview"),
@@ -203,19 +377,48 @@ class Owner:
         )
 
     def undo_consolidation(self, id: str | None = None) -> Consolidation:
-        """Undo the latest consolidation, or one merge, whose inputs then stay apart for good."""
+        """Undo the latest consolidation, or a single merge.
+
+        Args:
+            id: The id of the merge to undo, whose inputs are then never merged again. By default
+                the latest run that is not yet undone is undone.
+
+        Returns:
+            The merges, rules and archiving that were undone.
+
+        Raises:
+            InputError: There is nothing to undo, or the id is unknown, ambiguous or not that of a
+                merge in use.
+        """
         with self._context.transaction(self.principal) as transaction:
             if id is None:
                 return undo.undo_run(transaction)
             return undo.undo_merge(transaction, id)
 
     def packs(self, task: str | None = None) -> PackIndex:
-        """Every pack or, best first, those that a task needs."""
+        """Return the index of packs.
+
+        Args:
+            task: A description of a task. If given, only the packs that it needs are listed, best
+                first.
+
+        Raises:
+            InputError: `task` is not text.
+        """
         task = None if task is None else inputs.string(task, "task")
         return pack_index.index(self._context, self._author, task)[0]
 
     def load(self, pack: str, *, topic: str | None = None, purpose: str = Purpose.ANSWER) -> Pack:
-        """What an agent that may read the pack would be shown."""
+        """Return a pack as it would be shown to an agent that may read it.
+
+        Args:
+            pack: The pack's name. One that does not exist loads as empty.
+            topic: One of the pack's topics, to load in place of its main records.
+            purpose: `answer` or `act`, as for `recall`.
+
+        Raises:
+            InputError: An argument is invalid, or the pack has no such topic (`not_found`).
+        """
         request = loader.read_request(self._author, pack, topic, purpose, limits.PACK_RECORDS, 0)
         return loader.load_pack(self._context, self._author, request)
 
@@ -228,13 +431,39 @@ class Owner:
         topics: Mapping[str, Iterable[str]] | None = None,
         precedence: Iterable[str] | None = None,
     ) -> Outcome:
-        """Set the given fields of a pack's manifest. The others stay as they are."""
+        """Set the given fields of a pack's manifest. The others stay as they are.
+
+        Args:
+            pack: The pack's name.
+            description: What the pack holds.
+            keywords: Words or phrases that lead a task to this pack.
+            topics: For each topic's name, the words that file a record under it.
+            precedence: Phrases, such as "my bicycle", whose meaning this pack defines.
+
+        Returns:
+            What the write gate did with the record that holds the manifest.
+
+        Raises:
+            InputError: An argument is invalid, or the manifest would be empty or over 2,000 bytes.
+        """
         name = loader.require_pack(self._author, pack)
         fields = (description, keywords, topics, precedence)
         return manifest_records.describe(self._context, self._author, name, *fields)
 
     def grant(self, agent: str, pack: str, access: str = Access.WRITE) -> Right:
-        """Set what an agent may do with a pack: `write`, `read` or `none`. Either may be `*`."""
+        """Set what an agent may do with a pack. Running sessions are bound at once.
+
+        Args:
+            agent: The agent's name, or `*` for every agent.
+            pack: The pack's name, or `*` for every pack.
+            access: `write` (which includes reading), `read` or `none`.
+
+        Returns:
+            The right as it was stored.
+
+        Raises:
+            InputError: An argument is invalid, or a name looks like a credential.
+        """
         right = rights.read_right(self._author, agent, pack, access)
         for field, name in (("agent", agent), ("pack", pack)):
             refuse_credential(name, field)
@@ -243,27 +472,55 @@ class Owner:
         return right
 
     def revoke(self, agent: str, pack: str) -> Right:
-        """Let an agent neither read nor write a pack."""
+        """Deny an agent both reading and writing a pack. This is `grant` with `none`.
+
+        Args:
+            agent: The agent's name, or `*` for every agent.
+            pack: The pack's name, or `*` for every pack.
+
+        Returns:
+            The right as it was stored.
+
+        Raises:
+            InputError: A name is invalid or looks like a credential.
+        """
         return self.grant(agent, pack, Access.NONE)
 
     def rights(self) -> list[Right]:
-        """The rights that have been set. Where none applies, an agent may read and write."""
+        """Return the rights that are set. Where none applies, an agent may read and write."""
         with self._context.store.reading(self.principal) as reader:
             return rights.in_force(reader)
 
     def audit(
         self, *, record: str | None = None, agent: str | None = None, limit: int = 50
     ) -> list[AuditEntry]:
-        """Who read or wrote what, newest first."""
+        """Return the log of who read or wrote what, newest first.
+
+        Args:
+            record: List only entries about this record, which may have been forgotten.
+            agent: List only entries of this agent.
+            limit: The most entries to return, from 1 to 10,000.
+
+        Raises:
+            InputError: An argument is invalid, or `record` is unknown or ambiguous.
+        """
         inputs.number(limit, "limit", 1, limits.PAGE_ROWS)
         return reports.audit(self._context, self.principal, limit, _actor(agent), record)
 
     def summary(self) -> Summary:
-        """Where this memory is, and how much of what it holds."""
+        """Return where this memory is stored, its record counts and its outstanding work."""
         return reports.summary(self._context, self.principal)
 
     def receipt(self, id: str) -> dict[str, Any]:
-        """The receipt of any read, by the `receipt_id` of its recall or audit entry."""
+        """Return the receipt of a read by the owner or any agent, as `Recall.receipt` does.
+
+        Args:
+            id: The `receipt_id` of a `Recall` or an `AuditEntry`.
+
+        Raises:
+            InputError: No read of this memory has that receipt id (`not_found`).
+            StoreError: The log of that read has been altered (`damaged`).
+        """
         return issue_receipt(self._context, self.principal, id)
 
     def _confirm(self, ids: list[str]) -> list[Record]:

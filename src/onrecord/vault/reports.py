@@ -1,4 +1,4 @@
-"""What the owner can ask about a memory as a whole: its audit trail and its figures."""
+"""Reports on a memory as a whole: its audit trail, review backlog and figures."""
 
 from collections import Counter
 from contextlib import suppress
@@ -24,7 +24,10 @@ _QUIET_SECONDS = 7 * 86_400
 def audit(
     context: Context, principal: str, limit: int, actor: str | None, record: str | None
 ) -> list[AuditEntry]:
-    """Writes come from the ledger and reads from the activity log, newest first."""
+    """Return up to `limit` audit entries, newest first, optionally for one actor or record.
+
+    Writes come from the ledger, and reads from the activity log.
+    """
     with context.store.reading(principal) as reader:
         # Who read a record still matters after it is forgotten.
         record_id = None if record is None else require_id(reader, record, forgotten=True)
@@ -34,13 +37,16 @@ def audit(
             else reader.latest_events(limit, actor)
         )
     events = sorted(filter(None, map(decode_event, stored)), key=lambda e: e.order, reverse=True)
-    entries = [_entry(event) for event in events if actor in (None, event.change.actor)]
+    entries = [_audit_entry(event) for event in events if actor in (None, event.change.actor)]
     entries += context.store.activity.reads(principal, limit, actor, record_id)
     return sorted(entries, key=lambda entry: entry.at, reverse=True)[:limit]
 
 
 def backlog(context: Context, author: Author) -> Backlog:
-    """For the start of a session. It leaves out what the user has been told often enough."""
+    """Return how many items await the owner's review, and whether to announce them now.
+
+    This is for the start of a session. A queue that was announced recently is not announced again.
+    """
     notices = Notices(context.folder, author.principal)
     with context.store.reading(author.principal) as reader:
         readable = rights.reach(reader, author).readable
@@ -50,6 +56,7 @@ def backlog(context: Context, author: Author) -> Backlog:
 
 
 def summary(context: Context, principal: str) -> Summary:
+    """Return the figures of one principal's memory."""
     # The start hook uses this module, and has no use for models.
     from onrecord.vault.index.model_choice import installed_model
 
@@ -82,13 +89,13 @@ def summary(context: Context, principal: str) -> Summary:
 
 
 def _captures(context: Context) -> bool:
-    """While the settings have a mistake, nothing is saved."""
+    """Return whether capture is on. Invalid settings count as off, as nothing is saved then."""
     with suppress(InputError):
         return context.settings().capture
     return False
 
 
-def _entry(event: Event) -> AuditEntry:
+def _audit_entry(event: Event) -> AuditEntry:
     change = event.change
     words = (change.status, change.trust, *change.reasons, change.topic, change.name, change.value)
     return AuditEntry(
@@ -101,36 +108,40 @@ def _entry(event: Event) -> AuditEntry:
 
 
 class Notices:
-    """Says whether a notice is due and, if it is, takes it as given."""
+    """Limits how often the user is notified. A notice that is found due is recorded as given."""
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._marks = FlagFiles(vault_folder, "notices")
+        self._flags = FlagFiles(vault_folder, "notices")
         self._review = name_for(principal, "review")
 
     def about_review(self, newest: list[str]) -> bool:
-        """Something new in the queue is announced at once, and the same queue once a week."""
+        """Return whether to announce the review queue, whose newest ids are `newest`.
+
+        Something new in the queue is announced at once, and an unchanged queue once a week.
+        """
         queue = name_for(*newest)
         due = self._recent(self._review) != queue
         if due:
-            self._note(self._review, queue)
+            self._write_flag(self._review, queue)
         return due
 
     def _recent(self, name: str) -> str | None:
-        return self._last(name) if self._marks.age(name) < _QUIET_SECONDS else None
+        """Return the text of a flag file, or None unless it was written in the last week."""
+        return self._read_flag(name) if self._flags.age(name) < _QUIET_SECONDS else None
 
-    def _last(self, name: str) -> str | None:
+    def _read_flag(self, name: str) -> str | None:
         with suppress(StoreError):
-            return self._marks.get(name)
+            return self._flags.get(name)
         return None
 
-    def _note(self, name: str, text: str) -> None:
+    def _write_flag(self, name: str, text: str) -> None:
         # On a full disk, a repeated notice is better than a failed start.
         with suppress(StoreError):
-            self._marks.put(name, text)
+            self._flags.put(name, text)
 
 
 def unembedded(context: Context, principal: str) -> int:
-    """How many records the installed model has yet to index."""
+    """Return how many records the installed model has yet to embed, or 0 without a model."""
     try:
         model = model_files.locate(model_names(context.folder)[0])
     except InputError:

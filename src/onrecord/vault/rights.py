@@ -1,8 +1,8 @@
-"""Keeps agents to the packs that the owner allows them.
+"""Restricts agents to the packs that the owner allows them.
 
-Whatever acts for a session asks for its `reach` inside the same read or transaction, so a change
-binds running sessions at once. A query carries it as `Selection.readable`, and `covers` checks it
-again on each loaded record. A lookup by id passes it to `checking.resolve`.
+Code that acts for a session calls `reach` inside the same read or transaction, so a change binds
+running sessions at once. A query carries the result as `Selection.readable`, and `Selection.covers`
+checks it again on each loaded record. A lookup by id passes it to `verified_records.resolve`.
 """
 
 from onrecord.ledger.declarations import declare, declared
@@ -24,13 +24,18 @@ _SEPARATOR = " on "  # a pack's name has no space
 
 
 def reach(reader: Reader, author: Author) -> Reach:
-    """Only the owner acts outside a session, whatever name an import is filed under."""
+    """Return the packs that an author may read and write.
+
+    An author without a session is unrestricted: only the owner acts outside a session, whatever
+    agent name an import is filed under.
+    """
     if author.session is None:
         return UNLIMITED
     return reach_of(reader, author.actor.removeprefix(agent_actor("")))
 
 
 def reach_of(reader: Reader, agent: str) -> Reach:
+    """Return the packs that the named agent may read and write."""
     if not (rights := in_force(reader)):
         return UNLIMITED
     from onrecord.policy import rights_rules as policy
@@ -39,18 +44,24 @@ def reach_of(reader: Reader, agent: str) -> Reach:
 
 
 def readable(reader: Reader, author: Author, selection: Selection) -> Selection:
+    """Return the selection narrowed to the packs that the author may read."""
     packs = reach(reader, author).readable
     return selection if packs is None else selection.replace(readable=packs)
 
 
 def require_readable(reader: Reader, author: Author, given: object) -> Record:
-    """Without its links into denied packs: even an id would show that there is such a record."""
+    """Return the record with this id or id prefix, from the packs that the author may read.
+
+    Its links to records in denied packs are removed, since even an id would reveal that such a
+    record exists. Raises as `verified_records.require` does.
+    """
     packs = reach(reader, author).readable
     record = require(reader, given, packs)
     return record.replace(**{n: tuple(among(reader, getattr(record, n), packs)) for n in _LINKS})
 
 
 def read_right(author: Author, agent: object, pack: object, access: object) -> Right:
+    """Validate the arguments of `Owner.grant`, and return them as a `Right`."""
     named = EVERY if pack == EVERY else named_pack(inputs.pack(pack), author.projects)
     if named is None:
         raise InputError("invalid_name", f"Name a pack, or {EVERY} for all of them.")
@@ -62,15 +73,17 @@ def read_right(author: Author, agent: object, pack: object, access: object) -> R
 
 
 def in_force(reader: Reader) -> list[Right]:
+    """Return the rights that the ledger currently declares."""
     rights = []
     for name, event in sorted(declared(reader, _TOPIC, lasting=(Access.NONE,)).items()):
         agent, _, pack = name.rpartition(_SEPARATOR)
-        # A level that only a later version knows is no grant here.
+        # An access level that only a later version knows counts as `none`.
         access = next((level for level in Access if level == event.change.value), Access.NONE)
         rights.append(Right(agent=agent, pack=pack, access=access))
     return rights
 
 
 def set_right(transaction: Transaction, right: Right) -> None:
+    """Declare a right in the ledger, unless it is in force already."""
     if right not in in_force(transaction.store):
         declare(transaction, _TOPIC, f"{right.agent}{_SEPARATOR}{right.pack}", right.access.value)

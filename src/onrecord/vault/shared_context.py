@@ -1,6 +1,7 @@
-"""A vault in PostgreSQL, where the database holds whatever several hosts must agree on.
+"""The context of a vault in PostgreSQL, which several hosts share.
 
-They share one key, and so one chain for each principal. Each keeps its own checkpoints.
+The database holds whatever the hosts must agree on. They share one key, and so one chain for each
+principal. Each host keeps its own checkpoints.
 """
 
 import os
@@ -22,6 +23,11 @@ _COPY = "# A copy, which is overwritten. Use `onrecord settings` to change the v
 
 
 class SharedContext(Context):
+    """A `Context` whose key, settings and locks are in the database.
+
+    `folder` is this host's local folder for the vault. Overrides are documented on `Context`.
+    """
+
     shared = True
     store: PostgresStore
 
@@ -45,7 +51,10 @@ class SharedContext(Context):
         return parse_settings(self.settings_text().encode(), f"The settings in {self.location}")
 
     def settings_text(self) -> str:
-        """Also copies them to the folder, for hooks and for the choice of models."""
+        """Return the settings' text from the database, and copy it to the local folder.
+
+        Hooks and the choice of models read the copy.
+        """
         if (text := self.store.settings()) != self._copied:
             with suppress(StoreError):
                 if text or os.path.exists(os.path.join(self.folder, SETTINGS_FILE)):
@@ -61,11 +70,12 @@ class SharedContext(Context):
         return self.store.database.exclusive_lock(name, timeout)
 
     def expire_scratch(self) -> None:
-        # Every new session comes here, so a server that only recalls follows the settings too.
+        # Every new session calls this, so even a server that only recalls refreshes its copy.
         self.settings_text()
         super().expire_scratch()
 
     def witness(self) -> None:
+        """Advance this host's checkpoints to each valid seal that the ledger agrees with."""
         replica = self.key.replica
         for principal in self.store.principals():
             with self.store.reading(principal) as reader:
@@ -77,4 +87,5 @@ class SharedContext(Context):
 
 
 def this_host() -> str:
+    """Return this machine's network name."""
     return platform.node()

@@ -1,4 +1,4 @@
-"""Opens a vault and gives out its handles."""
+"""`Vault`, the entry point of the Python API: opens a vault and creates its handles."""
 
 import os
 from collections.abc import Callable
@@ -24,16 +24,38 @@ Folder = str | os.PathLike[str]
 
 
 class Vault:
-    """A store of memories, one for each principal. Threads and processes may share it."""
+    """An open store that holds one separate memory for each principal (person).
+
+    Open one with `Vault.open`, then use `owner` for the person's handle and `session` for an
+    agent's. Threads may share a `Vault`, and several processes may open the same location. As a
+    context manager, it closes itself on exit.
+
+    Example:
+        with Vault.open("~/my-vault") as vault:
+            vault.owner("me").tell("Logs are kept for 30 days.")
+            session = vault.session("me", agent="assistant")
+            print(session.recall("How long are logs kept?").render())
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context
 
     @classmethod
     def open(cls, location: Folder | None = None) -> Self:
-        """Open the vault in an absolute folder or at a `postgresql://` URL, creating it if need be.
+        """Open a vault, creating it if it does not exist.
 
-        Without one it is `ONRECORD_VAULT`, or else `onrecord` in the user's data folder.
+        Args:
+            location: The absolute path of a folder (`~` is expanded), or a `postgresql://` URL. The
+                default is `ONRECORD_VAULT`, or else `onrecord` in the user's data folder.
+
+        Returns:
+            The open vault. Close it, or use it in a `with` block.
+
+        Raises:
+            InputError: The location is unusable, such as a relative path, a symbolic link or a
+                folder on a network file system; or it is a URL and the `postgres` extra is not
+                installed.
+            StoreError: The vault cannot be reached, read or created, or its ledger file is lost.
         """
         context = open_context(
             location if folder.database_url(location) else folder.resolve(location)
@@ -50,13 +72,24 @@ class Vault:
         self.close()
 
     def close(self) -> None:
+        """Try to complete any pending erasure, then close the database."""
         self._context.finish_erasure()
         self._context.store.close()
 
     def owner(self, principal: str, *, workspace: Folder | None = None) -> Owner:
-        """The handle of the person whose memory this is, optionally within a project."""
+        """Return the handle of the person whose memory this is. Never give it to an agent.
+
+        Args:
+            principal: The person's name in this vault, such as "me".
+            workspace: The folder that the person works in. If it is in a git repository, the pack
+                name `project` stands for that project's pack, and recalls leave out other projects.
+
+        Raises:
+            InputError: `principal` is not a valid name or looks like a credential, or `workspace`
+                is not a path.
+        """
         roots = Workspace(self._context.folder, _folders(workspace)).roots
-        return Owner(self._context, _name(principal, "principal"), tuple(roots))
+        return Owner(self._context, _checked_name(principal, "principal"), tuple(roots))
 
     def session(
         self,
@@ -67,16 +100,27 @@ class Vault:
         id: str | None = None,
         workspace: Folder | None = None,
     ) -> Session:
-        """A handle for one conversation of an agent.
+        """Start or resume one conversation of an agent, and return its handle.
 
-        `watched` promises that the caller reports every prompt to `heard` and all outside content
-        to `saw`. `id` resumes a session as it was; one that the vault does not know is exposed.
-        If `workspace` is in a git repository, notes go to that project's pack by default.
+        Args:
+            principal: The person whose memory the agent uses.
+            agent: The agent's name, under which its rights are set and its actions are audited.
+            watched: True promises that the caller reports every prompt to `Session.heard` and all
+                outside content to `Session.saw`. By default a new session is unwatched and a
+                resumed one stays as it was. False also makes a resumed session unwatched.
+            id: The `Session.id` of a session of the same agent, to resume it as it was. If the
+                vault does not know the id, the session starts out exposed.
+            workspace: The folder that the agent works in. If it is in a git repository, notes go to
+                that project's pack by default.
+
+        Raises:
+            InputError: An argument is invalid, or a name looks like a credential.
+            StoreError: The session could not be recorded.
         """
         return Session(
             self._context,
-            _name(principal, "principal"),
-            _name(agent, "agent"),
+            _checked_name(principal, "principal"),
+            _checked_name(agent, "agent"),
             os.urandom(16).hex() if id is None else inputs.text(id, "id", limits.LABEL_BYTES),
             watched=None if watched is None else inputs.flag(watched, "watched"),
             resumed=id is not None,
@@ -84,10 +128,18 @@ class Vault:
         )
 
     def verify(self, *, repair: bool = False) -> Verification:
-        """Check every chain, record, index entry and checkpoint.
+        """Check every hash chain, record, index entry and checkpoint of every principal.
 
-        `repair` first rebuilds the index of each principal whose chains are whole. It never
-        changes the ledger.
+        Args:
+            repair: First rebuild the index of each principal whose chains are intact. This never
+                changes the ledger.
+
+        Returns:
+            The result of the check. Damage that it finds is listed in `problems`.
+
+        Raises:
+            InputError: `repair` is not a bool.
+            StoreError: The vault cannot be read or, for a repair, written.
         """
         with suppress(StoreError):
             self._context.witness()
@@ -102,9 +154,16 @@ class Vault:
         return verify(self._context)
 
     def update_index(self, progress: Callable[[int, int], None] | None = None) -> None:
-        """Finish the indexing that writes leave for later. Words are found without it.
+        """Embed the records that have no vector yet, and compact the word index.
 
-        `progress` is told how many of a principal's records are done, and of how many.
+        Writes leave this work for later. A search by words finds new records without it. If no
+        embedding model is installed, only the word index is compacted.
+
+        Args:
+            progress: Called as `progress(done, total)` while each principal's records are embedded.
+
+        Raises:
+            StoreError: The vault cannot be read or written.
         """
         model, _ = model_choice.chosen_models(self._context.folder)
         for principal in self._context.store.principals():
@@ -114,11 +173,18 @@ class Vault:
         self._context.store.compact_index()
 
     def fetch_model(self) -> None:
-        """Download the models that are not there yet. Nothing else uses the network."""
+        """Download the embedding model and the reranker, unless they are installed already.
+
+        No other method downloads anything.
+
+        Raises:
+            InputError: The vault's settings are invalid.
+            StoreError: A model cannot be downloaded or does not work (`no_model`).
+        """
         model_choice.fetch_models(self._context.folder)
 
 
-def _name(value: object, field: str) -> str:
+def _checked_name(value: object, field: str) -> str:
     return refuse_credential(inputs.name(value, field), field)
 
 
