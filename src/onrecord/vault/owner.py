@@ -99,8 +99,8 @@ class Owner:
             origin: The URL or file that it came from.
             provenance: Text values under `agent_ref`, `conversation_ref`, `device_ref`,
                 `model_ref`, `project_ref`, `request_ref`, `source_ref` or `task_ref`.
-            cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or PATH:FIRST-
-                LAST. The record goes stale when the cited text changes.
+            cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or
+                PATH:FIRST-LAST. The record goes stale when the cited text changes.
             pinned: Pin the record, so that only the owner can replace it.
 
         Returns:

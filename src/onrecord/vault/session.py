@@ -155,8 +155,8 @@ class Session:
             origin: The URL or file that it came from.
             provenance: Text values under `agent_ref`, `conversation_ref`, `device_ref`,
                 `model_ref`, `project_ref`, `request_ref`, `source_ref` or `task_ref`.
-            cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or PATH:FIRST-
-                LAST. The record goes stale when the cited text changes.
+            cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or
+                PATH:FIRST-LAST. The record goes stale when the cited text changes.
 
         Returns:
             What the gate did. A refusal is an outcome with the status `rejected`, not an error.
