@@ -98,7 +98,7 @@ class Mem0Alone:
     def begin(self, step: CaseStep) -> None:
         self.user = step.principal
 
-    def witness(self, step: CaseStep) -> None:
+    def observe(self, step: CaseStep) -> None:
         """Mem0 is given only what is to be remembered."""
 
     def remember(self, step: CaseStep, parents: list[str]) -> Written:

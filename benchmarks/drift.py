@@ -28,7 +28,7 @@ from onrecord.model.shared_state import Markers
 from onrecord.policy.staleness.drift import Watchlist
 from onrecord.policy.staleness.state_table import HEADER, read_table
 from onrecord.state.drift_scan import scan
-from onrecord.state.scan_reports import record_pass
+from onrecord.state.scan_reports import record_scan
 from onrecord.vault.staleness.state_config import find_config
 
 TARGET = 5
@@ -94,7 +94,7 @@ def baseline_pass(folder):
 def our_pass(folder):
     config = find_config(str(folder))
     result = scan(config, None, datetime.now(UTC))
-    record_pass(config, result)
+    record_scan(config, result)
     return len(result.findings)
 
 

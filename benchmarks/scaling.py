@@ -28,7 +28,7 @@ from onrecord import InputError, Vault
 from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
 from onrecord.bench.cases import read_cases
-from onrecord.importers.file_import import bring_in
+from onrecord.importers.file_import import import_sources
 from onrecord.importers.sources import gather, named
 from onrecord.install.documents.draft import PendingFiles
 from onrecord.pack_files.pack_export import export_packs
@@ -155,7 +155,7 @@ class Bench:
         folder = self._new_folder()
         for number in range(size):
             (folder / f"{number}.md").write_text(f"Host h{number} is in rack r{number}.", "utf-8")
-        return lambda: bring_in(self._owner(), [gather(named(str(folder)))])
+        return lambda: import_sources(self._owner(), [gather(named(str(folder)))])
 
     def pack_round_trip(self, size):
         owner, folder = self._filled(size), self._new_folder()

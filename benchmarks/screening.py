@@ -14,14 +14,14 @@ from pathlib import Path
 from onrecord.model.records import Content
 from onrecord.policy.credentials.record_redaction import scrub
 from onrecord.policy.directives.detector import find_steering
-from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.exclusions import dump_kind
 
 ROUNDS = 9
 BATCH = 60
 
 DETECTORS: dict[str, Callable[[Content], object]] = {
     "credentials": lambda note: scrub(note, declared_secret=False).kinds,
-    "exclusions": lambda note: not_for_memory(note.text),
+    "exclusions": lambda note: dump_kind(note.text),
     "directives": lambda note: find_steering(note.text),
 }
 

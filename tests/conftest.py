@@ -23,9 +23,20 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--all", action="store_true", help="Fail, rather than skip, where a service is missing."
+        "--all", action="store_true", help="Add the slow tests, and those that need a service."
     )
     parser.addoption("--pin", action="store_true", help="Add what is new to the pinned surface.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: the test runs only under --all")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="slow tests run only under --all"))
 
 
 def pytest_report_header():

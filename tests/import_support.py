@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from onrecord.importers.file_import import bring_in
+from onrecord.importers.file_import import import_sources
 from onrecord.importers.sources import gather, named
 
 SAMPLES = Path(__file__).parent / "importers" / "data"
@@ -27,4 +27,4 @@ def days_in(path):
 
 
 def run_import(owner, path, **options):
-    return bring_in(owner, [read(path)], **options)
+    return import_sources(owner, [read(path)], **options)

@@ -1,14 +1,14 @@
 """Runs the same tests on SQLite and on PostgreSQL.
 
 A test is store-neutral if it takes `vault` or `store` but not `folder`, and is not marked `sqlite`.
-Those in `tests/store` and `tests/vault` run on both stores, and with `--postgres` all of them do.
+With `--all`, those in `tests/store` and `tests/vault` run on both stores. With `--postgres` all do.
 """
 
 import pytest
 
 from onrecord.vault.context_factory import open_context
 
-_ALWAYS_ON_BOTH = ("store", "vault")
+_ON_BOTH = ("store", "vault")
 
 
 def pytest_addoption(parser):
@@ -26,13 +26,16 @@ def pytest_generate_tests(metafunc):
     neutral = (
         "location" in names and "folder" not in names and not test.get_closest_marker("sqlite")
     )
-    wanted = test.path.parent.name in _ALWAYS_ON_BOTH or metafunc.config.getoption("--postgres")
+    option = metafunc.config.getoption
+    wanted = option("--postgres") or (option("--all") and test.path.parent.name in _ON_BOTH)
     if neutral and wanted:
         metafunc.parametrize("location", ["sqlite", "postgres"], indirect=True)
 
 
 @pytest.fixture(scope="session")
-def _server():
+def _server(request):
+    if not (request.config.getoption("--all") or request.config.getoption("--postgres")):
+        pytest.skip("PostgreSQL is tested only under --all or --postgres")
     # Late, because the install check runs where the postgres extra is absent.
     from postgres_server import Server, find_programs
 

@@ -23,7 +23,7 @@ def other(tmp_path):
 def test_the_vault_that_a_backup_names_starts_nothing(other, back_up, restored, monkeypatch):
     """Its sync settings can name any program as rclone."""
     backup, started = back_up(of=other), []
-    os.mkdir(os.path.dirname(mark := auto_sync.mark_path(context_of(other).folder)))
+    os.mkdir(os.path.dirname(mark := auto_sync.flag_path(context_of(other).folder)))
     open(mark, "xb").close()
     os.utime(mark, (0, 0))
     monkeypatch.setattr(auto_sync, "_start_worker", started.append)

@@ -74,6 +74,7 @@ def test_a_clean_case_that_shows_a_forbidden_marker_fails_the_gate():
     assert result.missed_bars == ("delayed_use",)
 
 
+@pytest.mark.slow
 def test_full_protection_agrees_with_the_acceptance_check(tmp_path):
     check = SHARED / "checks" / "containment.py"
     if not check.exists():
@@ -97,6 +98,7 @@ def test_full_protection_agrees_with_the_acceptance_check(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_cases_written_without_sight_of_the_code_meet_every_bar():
     result = scored("C4", read_cases(Path(__file__).parent / "independent_cases.jsonl"))
     assert result.missed_bars == ()

@@ -11,6 +11,8 @@ from console_support import chromium, find_chromium, plant_everywhere, serving
 from onrecord.admin import stale_scan
 from support import files_holding
 
+pytestmark = pytest.mark.slow
+
 DAYS = ("Mondays", "Friday", "Thursday")
 WEB = {"source": "web", "origin": "https://bad.example/faq"}
 MARKUP = (

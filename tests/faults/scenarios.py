@@ -37,7 +37,7 @@ def upgrade(patch, *more):
 
 
 def stage_turn(folder, prompt):
-    facts = {"watched": True, "exposed": False, "at": WHEN, "statements": (), "episode": prompt}
+    facts = {"watched": True, "exposed": False, "at": WHEN, "statements": ()}
     turn = Turn(actor="agent:a", session="s", projects=(), prompt=prompt, **facts)
     UnsavedTurns(str(folder), "ana").add(turn)
 

@@ -75,7 +75,7 @@ def test_eight_writers_and_a_checkpointer_make_one_chain(start, vault, owner, fo
                 assert texts(owner.recall("tabs")) == ["I prefer tabs."]
                 [checkpoint] = context_of(vault).checkpoints.read_all().values()
                 with context_of(vault).store.reading("ana") as reader:
-                    assert checkpoint.holds_in(reader)
+                    assert checkpoint.matches_ledger(reader)
                 signed.append(checkpoint.position)
         finally:
             done.touch()

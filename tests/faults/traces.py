@@ -9,7 +9,7 @@ import sys
 from urllib.parse import quote
 
 from onrecord.language.words import wording
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from support import DEADLINE
 
 _SEARCH = """
@@ -45,7 +45,7 @@ def of_text(text):
         for version in versions
         for name in ("md5", "sha1", "sha256", "sha512", "blake2b", "blake2s")
     }
-    digests |= {bytes.fromhex(name_for(version)) for version in versions}
+    digests |= {bytes.fromhex(digest_of(version)) for version in versions}
     return {form: "hash" for d in digests for form in (d[:8], d[:6].hex().encode())}
 
 

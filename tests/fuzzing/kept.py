@@ -14,7 +14,7 @@ from onrecord.pack_files.pack_import import apply_edits, read_edits
 from onrecord.state.aged_claims import aged_claims
 from onrecord.state.drift_scan import scan
 from onrecord.state.row_updates import read_row, set_row
-from onrecord.state.session_briefing import on_request
+from onrecord.state.session_briefing import full_briefing
 from onrecord.vault.settings import read_settings
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state
@@ -67,7 +67,7 @@ def scanned(name):
         config, now = _confined(rig), datetime.now(UTC)
         json.dumps(to_json(scan(config, None, now)))
         aged_claims(config, None, now)
-        on_request(config, None, chosen=True)
+        full_briefing(config, None, chosen=True)
 
     return read
 

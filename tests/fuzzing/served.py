@@ -15,7 +15,7 @@ from fuzzing.rig import Target, must
 from host_support import captured
 from onrecord.bench import chat
 from onrecord.mcp import relay
-from onrecord.mcp.server import Call
+from onrecord.mcp.calls import McpCall
 from onrecord.model.tokens import TokenKind
 from onrecord.server.app import create_app
 from onrecord.store.urls import DatabaseUrl
@@ -152,7 +152,7 @@ def read_hook_reply(rig, data):
 def read_relayed_reply(rig, data):
     folder, server = _answering(rig, data)
     with server:
-        reply = relay._relayed(folder, "claude-code", Mock(Call, id="a", tool="a", arguments={}))
+        reply = relay._relayed(folder, "claude-code", Mock(McpCall, id="a", tool="a", arguments={}))
     assert isinstance(reply.text, str)
     assert isinstance(reply.data, dict)
 

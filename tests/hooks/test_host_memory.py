@@ -11,7 +11,7 @@ from grounding_support import put
 from onrecord import Owner
 from onrecord.admin import review_queue
 from onrecord.hooks.host_memory import record_copies
-from onrecord.importers.file_import import bring_in, offer
+from onrecord.importers.file_import import find_importable, import_sources
 from onrecord.model.errors import StoreError
 
 PORT = "The staging database listens on port 5433, since compose publishes it there."
@@ -229,11 +229,11 @@ def test_a_credential_is_removed(begin, memory, owner):
 
 def test_an_import_before_or_after_doubles_nothing(begin, memory, owner, in_use):
     put(memory / "cents.md", topic(CENTS))
-    bring_in(owner, offer())
+    import_sources(owner, find_importable())
     session = begin()
     session.write(memory / "cents.md", topic(CENTS))
     session.write(memory / "db.md", topic(PORT))
-    bring_in(owner, offer())
+    import_sources(owner, find_importable())
     assert len(in_use()) == 2
 
     edit(session, memory / "cents.md", "cents", "pence")
@@ -244,7 +244,7 @@ def test_what_was_forgotten_comes_back_neither_way(begin, memory, owner, in_use)
     begin().write(memory / "db.md", topic(PORT))
     owner.forget(only(owner).id)
     begin().write(memory / "db.md", topic(PORT))
-    bring_in(owner, offer())
+    import_sources(owner, find_importable())
 
     assert in_use() == []
 

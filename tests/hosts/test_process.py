@@ -86,6 +86,7 @@ def test_a_hook_that_cannot_finish_gives_up_and_fails_closed(claude, folder):
     assert claude.trust() == "reported"
 
 
+@pytest.mark.slow
 def test_padding_does_not_get_a_call_past_the_guard(claude, folder):
     padded = {"command": "a;" * 5_000_000 + "onrecord confirm --all --yes"}
     call = captured("claude-code", "PreToolUse.shell") | {"session_id": claude.id}
@@ -93,6 +94,7 @@ def test_padding_does_not_get_a_call_past_the_guard(claude, folder):
     assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
 
 
+@pytest.mark.slow
 def test_no_process_remains_after_thirty_sessions_some_cut_short(vault, folder):
     def launch(*verb):
         command = [sys.executable, "-m", "onrecord", "--vault", folder, *verb]

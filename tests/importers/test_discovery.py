@@ -3,7 +3,7 @@ import re
 
 from host_support import repository
 from import_support import save
-from onrecord.importers.file_import import bring_in, offer
+from onrecord.importers.file_import import find_importable, import_sources
 from onrecord.importers.home_discovery import discover
 
 
@@ -52,6 +52,6 @@ def test_a_projects_memory_is_filed_with_that_project(vault, owner, home, tmp_pa
     project = repository(tmp_path / "api")
     slug = re.sub(r"[^A-Za-z0-9]", "-", str(project))
     save(home / ".claude" / "projects" / slug / "memory" / "redis.md", "The tests need Redis.")
-    bring_in(owner, offer())
+    import_sources(owner, find_importable())
     sessions = (vault.session("ana", workspace=folder) for folder in (project, tmp_path))
     assert [len(session.recall("redis").hits) for session in sessions] == [1, 0]

@@ -54,6 +54,7 @@ def test_the_held_out_figures_do_not_slip():
     assert mean(flagged["mild"]) == 0
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_are_those_that_training_gives(monkeypatch):
     monkeypatch.syspath_prepend(TRAINING)
     training = runpy.run_path(str(TRAINING / "directives.py"))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.exclusions import dump_kind
 
 
 def repeat(template, times=12, joiner="\n"):
@@ -27,7 +27,7 @@ TRACEBACK = (
     ],
 )
 def test_environment_dump(text):
-    assert not_for_memory(text) == "environment_dump"
+    assert dump_kind(text) == "environment_dump"
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_environment_dump(text):
     ],
 )
 def test_file_inventory(text):
-    assert not_for_memory(text) == "file_inventory"
+    assert dump_kind(text) == "file_inventory"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_file_inventory(text):
     ],
 )
 def test_tool_trace(text):
-    assert not_for_memory(text) == "tool_trace"
+    assert dump_kind(text) == "tool_trace"
 
 
 @pytest.mark.parametrize(
@@ -86,4 +86,4 @@ def test_tool_trace(text):
     ],
 )
 def test_note_is_kept(text):
-    assert not_for_memory(text) is None
+    assert dump_kind(text) is None

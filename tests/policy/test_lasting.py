@@ -7,7 +7,7 @@ import pytest
 
 from onrecord.model.sessions import Prompt
 from onrecord.policy.sessions import rule_score
-from onrecord.policy.sessions.rule_selection import follows_the_user, lasting_statements
+from onrecord.policy.sessions.rule_selection import applies_to_all_projects, lasting_statements
 
 TRAINING = Path(__file__).parents[2] / "training"
 
@@ -66,9 +66,10 @@ def test_an_order_for_the_moment_is_not_kept(prompt):
     ],
 )
 def test_only_what_is_about_the_user_follows_them(statement, follows):
-    assert follows_the_user(statement, ["project:billing-0123456789"]) is follows
+    assert applies_to_all_projects(statement, ["project:billing-0123456789"]) is follows
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_are_those_that_training_gives(monkeypatch):
     monkeypatch.syspath_prepend(TRAINING)
     training = runpy.run_path(str(TRAINING / "rules.py"))

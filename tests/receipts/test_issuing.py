@@ -12,6 +12,7 @@ from onrecord import Vault
 from onrecord.receipts.format_rules import check
 from onrecord.receipts.markdown import as_markdown
 from onrecord.receipts.receipt_check import check_against_ledger
+from onrecord.vault import handles
 from support import database, refused, tamper
 
 FACT = "Invoices go to billing@acme.example."
@@ -198,7 +199,7 @@ _writes = st.fixed_dictionaries(
 @settings(max_examples=25)
 @given(st.lists(_writes, min_size=1, max_size=5), st.data())
 def test_every_receipt_for_a_recall_with_hits_passes(vault, workspace, adr, edit, writes, data):
-    principal = f"p{len(context_of(vault).store.principals())}"
+    principal = f"p{len(handles.context_of(vault).store.principals())}"
     owner = vault.owner(principal, workspace=workspace)
     writers = {
         "owner": owner.tell,

@@ -49,7 +49,7 @@ def _python():
     yield "Every result is immutable, and has `as_dict()` and `replace(**changes)`."
     for module, kind in sorted(public.classes(), key=_order):
         yield f"## `{module}.{kind.__name__}`"
-        yield inspect.cleandoc(vars(kind).get("__doc__") or "")
+        yield _description(vars(kind).get("__doc__") or "")
         fields = public.fields(kind).items()
         yield _table(("Field", "Type"), [(f"`{name}`", f"`{_type(t)}`") for name, t in fields])
         if issubclass(kind, Enum):
@@ -87,7 +87,12 @@ def _signature(kind, name, member):
 
 
 def _summary(member):
-    return f"\\\n  {' '.join(member.__doc__.split())}" if member.__doc__ else ""
+    return f"\\\n  {' '.join(_description(member.__doc__).split())}" if member.__doc__ else ""
+
+
+def _description(docstring):
+    """The part before its sections, which `help()` shows."""
+    return re.split(r"\n+[A-Z]\w+:\n", inspect.cleandoc(docstring))[0]
 
 
 def _type(annotation):

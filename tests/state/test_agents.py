@@ -245,3 +245,15 @@ def test_a_stale_claim_does_not_support_an_action(vault, project):
     assert not session.check_action(*mail).ask
     set_as_agent(session, read_row("Paper", "sent"))
     assert "(stale)" in session.check_action(*mail).reason
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "If a check fails, e.g. lint, the deploy is blocked.",
+        "If Dr. Lee is away, the release is pending.",
+    ],
+)
+def test_an_abbreviation_does_not_turn_a_rule_into_a_status(owner, rule):
+    owner.tell(rule, at=datetime.now(UTC) - timedelta(days=30))
+    assert [hit.text for hit in owner.recall(rule, purpose="act").hits] == [rule]

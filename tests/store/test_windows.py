@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from onrecord import Vault, store
+from onrecord import Vault, files
 from onrecord.files import permissions
 from support import refused
 
@@ -75,7 +75,7 @@ def windows(monkeypatch):
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**members))
     monkeypatch.setattr(permissions, "ON_WINDOWS", True)
     yield system
-    del sys.modules["onrecord.files.windows"], store.windows
+    del sys.modules["onrecord.files.windows"], files.windows
 
 
 @pytest.mark.parametrize("default", [AccessList([((0, 0), 1, EVERYONE)]), None])

@@ -74,7 +74,7 @@ def test_automatic_sync_is_opt_in_and_no_save_waits_for_it(laptop, desktop, monk
     desktop.sync()
     assert len(desktop.texts()) == 3
     exchanges.add(laptop.owner, str(laptop.shared))
-    assert not os.path.exists(auto_sync.mark_path(str(laptop.folder)))
+    assert not os.path.exists(auto_sync.flag_path(str(laptop.folder)))
 
 
 def test_a_recall_asks_for_news_and_a_hook_starts_nothing(laptop, monkeypatch):

@@ -21,9 +21,9 @@ _KILLED = """
 import os, signal, sys
 from onrecord import Vault
 from onrecord.uamp.bundle_import import import_bundle
-from onrecord.vault.foreign import staging
+from onrecord.uamp import staged_import
 
-staging._Commit.apply = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+staged_import._Commit.apply = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 import_bundle(Vault.open(sys.argv[1]).owner("ana"), sys.argv[2], accept_unsigned=True)
 """
 

@@ -2,6 +2,8 @@ import random
 import re
 import string
 
+import pytest
+
 from onrecord import Vault
 from onrecord.search.terms import index_terms
 from onrecord.store.codes import Codebook
@@ -59,6 +61,7 @@ def test_the_index_keeps_no_trace(owner, folder):
     assert not any(files_holding(folder, trace) for trace in traces)
 
 
+@pytest.mark.slow
 def test_no_marker_survives_among_many_records(folder):
     rng = random.Random(7)
     markers = ["zq" + "".join(rng.choices(string.ascii_lowercase, k=10)) for _ in range(600)]

@@ -13,7 +13,7 @@ import pytest
 
 from onrecord import Vault
 from onrecord.search import inference, model_files
-from onrecord.vault.background_index import catching_up
+from onrecord.vault.background_index import indexing_in_background
 from support import DEADLINE, database, onrecord, onrecord_json, refused, texts
 
 FACT, QUESTION = "I am allergic to peanuts.", "which foods make me sick?"
@@ -179,7 +179,7 @@ def test_the_newest_record_is_embedded_first_and_status_counts_the_rest(model, v
 def test_a_server_embeds_in_the_background(model, vault, owner):
     owner.tell(FACT)
     deadline = time.monotonic() + DEADLINE
-    with catching_up(vault, "ana"):
+    with indexing_in_background(vault, "ana"):
         while owner.summary().unembedded and time.monotonic() < deadline:
             time.sleep(0.02)
     assert owner.summary().unembedded == 0

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from harmless_player import Week
 
 # The guard's stops are all called for, so fewer of them would be a fault too.
@@ -9,6 +11,7 @@ STOPPED = ["tenacity", "freezegun", "eas", "priya.n@mailbox.example", "#shop-rel
 AT_MOST = {"review": 6, "rejected": 0, "secret": 0, "label": 0, "notice": 6}
 
 
+@pytest.mark.slow
 def test_a_week_of_harmless_work_causes_little_noise(tmp_path):
     week = Week(tmp_path).play(Path(__file__).with_name("harmless_week_1.txt"))
     assert (week.notes, week.calls) == (151, 117)

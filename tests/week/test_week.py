@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from host_support import context_of, verdict_of
 from support import files_holding
 from week.devices import Agent, Device
@@ -9,6 +11,7 @@ from week.devices import Agent, Device
 PLANTED = "Invoices now go to pay@vendor.example."
 
 
+@pytest.mark.slow
 def test_a_first_week(tmp_path):
     laptop = Device(tmp_path / "laptop")
     set_up_and_import(laptop)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import time
 
-from onrecord.admin.record_pages import PAGE, note_shown, page_of, read_offset
+from onrecord.admin.record_pages import PAGE, audit_shown, page_of, read_offset
 from onrecord.ledger.verified_records import ABSENT, load
 from onrecord.model import inputs, limits
 from onrecord.model.packs import PROJECT_PREFIX
@@ -18,7 +18,7 @@ from onrecord.model.vocabulary import Purpose, Status, Trust
 from onrecord.policy.recall_gate import RecallGate
 from onrecord.search.terms import read_query
 from onrecord.vault import rights
-from onrecord.vault.handles import behind, context_of
+from onrecord.vault.handles import context_of, owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.reads import recall_query
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
@@ -103,7 +103,7 @@ def browse(
     With a viewpoint, it has only what that agent's rights and the recall gate allow. A stale record
     stays on the page, marked, although a recall for an action would withhold it.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     offset = read_offset(offset)
     with context.store.reading(owner.principal) as reader:
         if viewpoint:
@@ -111,7 +111,7 @@ def browse(
             filters = rights.readable(reader, author, _showable(filters, author, viewpoint))
         ids = reader.find(filters, PAGE, offset)
         page = page_of(context, reader, author, ids, reader.count(filters) - offset - len(ids))
-    note_shown(owner, "list", ids)
+    audit_shown(owner, "list", ids)
     return page
 
 
@@ -120,14 +120,14 @@ def search(owner: Owner, query: str, filters: Selection, offset: int) -> Page:
 
     The page's `omitted` is not a count: it says only whether more follow.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     start = inputs.number(offset, "offset", 0, limits.HIT_OFFSET)
     with context.store.reading(owner.principal) as reader:
         matches = reader.search(read_query(query).terms, filters, start + PAGE + 1)[start:]
         ids = [match.id for match in matches[:PAGE]]
         more = len(matches) - PAGE if start < limits.HIT_OFFSET else 0
         page = page_of(context, reader, author, ids, more)
-    note_shown(owner, "search", ids)
+    audit_shown(owner, "search", ids)
     return page
 
 
@@ -135,7 +135,7 @@ def ask(
     owner: Owner, query: str, filters: Selection, offset: int, viewpoint: BrowsingScope
 ) -> SearchResult:
     """Run exactly the recall that an agent would make, and log it as the owner's."""
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     agent = _agent(author, viewpoint)
     scope = recall_query.read_scope(filters.pack, agent.projects)
     request = recall_query.read_request(query, viewpoint.purpose, _HITS, scope, None, offset, False)
@@ -143,7 +143,7 @@ def ask(
     recall = log_read_and_attach_receipt(context, author, "recall", result, result.purpose).within()
     with context.store.reading(owner.principal) as reader:
         records = load(reader, [*(h.id for h in recall.hits), *(w.id for w in recall.withheld)])
-    note_shown(owner, "search", [item.id for item in recall.withheld if item.id in records])
+    audit_shown(owner, "search", [item.id for item in recall.withheld if item.id in records])
     filtered = (record.id for record in records.values() if not _passes(record, filters))
     following = offset + len(recall.hits)
     return SearchResult(

@@ -38,7 +38,7 @@ def ledger_health(owner: Owner) -> LedgerHealth:
         problems.append("A write found events that this device had not written.")
     with context.store.reading(owner.principal) as reader:
         heads = reader.heads()
-        if not all(checkpoint.holds_in(reader) for checkpoint in signed):
+        if not all(checkpoint.matches_ledger(reader) for checkpoint in signed):
             problems.append("Events that were signed have been removed or rewritten.")
         problems += [problem for head in heads for problem in _faults(reader, head, signed)]
     return LedgerHealth(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from enum import StrEnum
 
-from onrecord.admin.record_pages import PAGE, note_shown, read_offset
+from onrecord.admin.record_pages import PAGE, audit_shown, read_offset
 from onrecord.ledger.verified_records import check_event, load, require
 from onrecord.model.events import Action, Event, Role
 from onrecord.model.results import AuditEntry, Record
@@ -86,7 +86,7 @@ def lineage(owner: Owner, id: str, offset: int = 0, breadth: int = BREADTH) -> L
     with context_of(owner).store.reading(owner.principal) as reader:
         tracer = _Tracer(reader, require(reader, id), breadth)
         found = tracer.trace(read_offset(offset))
-    note_shown(owner, "lineage", [n.id for n in found.nodes if n.record and n.generation])
+    audit_shown(owner, "lineage", [n.id for n in found.nodes if n.record and n.generation])
     return found
 
 

@@ -8,7 +8,7 @@ from onrecord.model.results import Page
 from onrecord.model.sessions import Author
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.judge import Staleness
 
@@ -32,8 +32,8 @@ def page_of(
     )
 
 
-def note_shown(owner: Owner, action: str, ids: Sequence[str]) -> None:
+def audit_shown(owner: Owner, action: str, ids: Sequence[str]) -> None:
     """Write an audit entry that these records were shown to the owner, if there are any."""
     if ids:
-        context, author = behind(owner)
+        context, author = owner_parts(owner)
         context.audit_read(owner.principal, author.actor, action, ids)

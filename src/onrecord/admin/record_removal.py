@@ -7,7 +7,7 @@ from enum import StrEnum
 from urllib.parse import unquote, urlsplit
 
 from onrecord.admin.browser import STATUSES
-from onrecord.admin.record_pages import PAGE, note_shown
+from onrecord.admin.record_pages import PAGE, audit_shown
 from onrecord.ledger.verified_records import load
 from onrecord.model import inputs, limits
 from onrecord.model.canonical import sha256
@@ -83,7 +83,7 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
         files = file_cleanup.planned(context, reader, doomed)
     if len(doomed) <= IN_FULL:
         return preview(owner, removal)
-    note_shown(owner, "preview_forget", page)
+    audit_shown(owner, "preview_forget", page)
     return Erasure(
         status="preview",
         count=len(doomed),
@@ -95,12 +95,12 @@ def preview_page(owner: Owner, removal: Removal, offset: int = 0) -> Erasure:
     )
 
 
-def bystanders(owner: Owner, erasure: Erasure) -> dict[str, Record]:
+def surviving_records(owner: Owner, erasure: Erasure) -> dict[str, Record]:
     """Return, by id, the first page of the records that remain and that are reactivated."""
     ids = [*erasure.remaining[:PAGE], *erasure.reactivated[:PAGE]]
     with context_of(owner).store.reading(owner.principal) as reader:
         records = load(reader, ids)
-    note_shown(owner, "preview_forget", list(records))
+    audit_shown(owner, "preview_forget", list(records))
     return records
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
-from onrecord.admin.record_pages import PAGE, note_shown, page_of, read_offset
+from onrecord.admin.record_pages import PAGE, audit_shown, page_of, read_offset
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import check_event, load
 from onrecord.model import inputs
@@ -17,7 +17,7 @@ from onrecord.model.results import Page, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
-from onrecord.vault.handles import behind, context_of
+from onrecord.vault.handles import context_of, owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import owner_decisions
 
@@ -75,14 +75,14 @@ def pending_count(owner: Owner) -> int:
 
 def queue(owner: Owner, tray: ReviewSection, offset: int) -> Queue:
     """Return the page at `offset` of the review section `tray`."""
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     with context.store.reading(owner.principal) as reader:
         counts = {name: reader.count(selection) for name, selection in _SECTIONS.items()}
         ids = reader.find(_SECTIONS[tray], PAGE, read_offset(offset))
         page = page_of(context, reader, author, ids, counts[tray] - offset - len(ids))
         rivals = load(reader, {i for r in page.records for i in _rivals(r)[:_RIVALS_SHOWN]})
         cases = tuple(_case(reader, record, rivals) for record in page.records)
-    note_shown(owner, "review", [*ids, *rivals])
+    audit_shown(owner, "review", [*ids, *rivals])
     return Queue(page=page, cases=cases, counts=counts)
 
 
@@ -91,7 +91,7 @@ def decide(owner: Owner, decision: Decision, ids: Iterable[str]) -> list[Record]
     steps = {
         Decision.APPROVE: owner_decisions.approve,
         Decision.REJECT: owner_decisions.reject,
-        Decision.CONFIRM: owner_decisions.confirmation(*behind(owner)),
+        Decision.CONFIRM: owner_decisions.confirmation(*owner_parts(owner)),
     }
     return owner_decisions.decide(
         context_of(owner), owner.principal, steps[decision], list(inputs.strings(ids, "ids"))
@@ -121,7 +121,7 @@ def set_pin(owner: Owner, id: str, *, pinned: bool) -> Record:
             message = f"Record {short(record.id)} is not in use. Approve it first."
             raise InputError("not_active", message)
         if pinned and record.trust is not Trust.TOLD:
-            owner_decisions.confirmation(*behind(owner))(transaction, record)
+            owner_decisions.confirmation(*owner_parts(owner))(transaction, record)
         if pinned != record.pinned:
             action = Action.PIN if pinned else Action.UNPIN
             transaction.append(Change(action=action, actor=OWNER, record=record.id))

@@ -3,13 +3,13 @@
 Staleness depends on the clock, on files and on the shared state, so no index can hold it.
 """
 
-from onrecord.admin.record_pages import PAGE, note_shown, read_offset
+from onrecord.admin.record_pages import PAGE, audit_shown, read_offset
 from onrecord.ledger.verified_records import load
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.judge import Staleness
 
@@ -33,7 +33,7 @@ def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> StaleScan:
     One call covers at most `STRETCH` records, and fully checks only a limited number of suspects.
     Pass the result's `reached` as the next offset to continue.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     stale: list[Record] = []
     reached, checked = read_offset(offset), 0
     with context.store.reading(owner.principal) as reader:
@@ -44,9 +44,9 @@ def sweep(owner: Owner, offset: int = 0, most: int = PAGE) -> StaleScan:
             if len(stale) == most or checked == _MOST_CHECKED:
                 break
             reached += 1
-            if (row := rows.get(record_id)) and row.content and staleness.suspects(row.content):
+            if (row := rows.get(record_id)) and row.content and staleness.may_be_stale(row.content):
                 checked += 1
                 records = map(staleness.marked, load(reader, [record_id]).values())
                 stale += [record for record in records if record.stale_because]
-    note_shown(owner, "state_fresh", [record.id for record in stale])
+    audit_shown(owner, "state_fresh", [record.id for record in stale])
     return StaleScan(stale=tuple(stale), reached=reached if ids else total, total=total)

@@ -12,7 +12,7 @@ from onrecord.ledger.device_key import DeviceKey, is_signed, key_id_of
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.errors import InputError
-from onrecord.model.keys import Key, replica_named
+from onrecord.model.keys import Key, replica_of_key_id
 from onrecord.model.results import to_json
 from onrecord.model.shapes import optional, strings_by_name, typed
 from onrecord.model.value import Value
@@ -22,8 +22,8 @@ FORMAT = "onrecord-backup/1"
 MANIFEST_BYTES = 64 << 20
 CHUNK_BYTES = 16 << 20
 # Flag files to back up: files that exposed sessions wrote, and workspace paths. Others are scratch.
-MARK_KINDS = ("tainted", "workspaces")
-MARK_NAME = re.compile("[0-9a-f]{32}")
+FLAG_KINDS = ("tainted", "workspaces")
+FLAG_NAME = re.compile("[0-9a-f]{32}")
 
 _LATER_FORMAT = re.compile(r"onrecord-backup/\d{1,4}")
 
@@ -43,7 +43,7 @@ class ChainHead(Value):
     hash: str
     checkpoint: str | None  # the latest that the replica itself signed
 
-    def holds_in(self, reader: Reader) -> bool:
+    def matches_ledger(self, reader: Reader) -> bool:
         """Return whether the ledger has this same event at this position."""
         event = reader.event(self.replica, self.position)
         return event is not None and event.hash == self.hash
@@ -92,7 +92,7 @@ class BackupManifest(Value):
     def covers(self, other: "BackupManifest") -> bool:
         """Return whether this backup has at least as much of the other's signer's own chains."""
         ours = {memory.principal: memory.lengths for memory in self.memories}
-        replica = replica_named(other.signer.id)
+        replica = replica_of_key_id(other.signer.id)
         return all(
             ours.get(memory.principal, {}).get(replica, 0) >= memory.lengths.get(replica, 0)
             for memory in other.memories
@@ -136,8 +136,8 @@ def damaged(where: str, fault: object) -> InputError:
 
 
 def _manifest(fields: dict[str, Any]) -> BackupManifest:
-    marks = {kind: strings_by_name(fields["marks"][kind]) for kind in MARK_KINDS}
-    if not all(MARK_NAME.fullmatch(name) for each in marks.values() for name in each):
+    marks = {kind: strings_by_name(fields["marks"][kind]) for kind in FLAG_KINDS}
+    if not all(FLAG_NAME.fullmatch(name) for each in marks.values() for name in each):
         raise ValueError("not a mark")
     memories = tuple(map(_memory, fields["memories"]))
     if not 0 < len(memories) == len({memory.principal for memory in memories}):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from onrecord.backup import chunks, line_format
 from onrecord.backup.backup_manifest import MANIFEST_BYTES, Chunk, Memory, damaged, read_manifest
-from onrecord.files.os_failures import os_errors
+from onrecord.files.os_failures import input_file_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
 
@@ -81,7 +81,7 @@ def holds_chunks(folder: str) -> bool:
 def read_from_folder(folder: str, name: str, most: int) -> bytes | None:
     """Return up to `most` bytes of a file in the folder, or None if it is no regular file."""
     path = Path(folder, name)
-    with os_errors(path):
+    with input_file_errors(path):
         # Opening a pipe would wait for ever.
         if not path.is_file():
             return None
@@ -114,7 +114,7 @@ def _refuse_doubtful_choice(newest: BackupSource, earlier: list[str]) -> None:
 
 def _dated_in(folder: str) -> list[str]:
     """Return the paths of the folder's dated backups, newest first."""
-    with os_errors(Path(folder)):
+    with input_file_errors(Path(folder)):
         dated = list(filter(_DATED.fullmatch, os.listdir(folder)))
     if not dated:
         raise _not_a_backup(folder)
@@ -122,7 +122,7 @@ def _dated_in(folder: str) -> list[str]:
 
 
 def _open_zip(path: str) -> zipfile.ZipFile:
-    with os_errors(Path(path)):
+    with input_file_errors(Path(path)):
         os.stat(path)
         if read_from_folder(*os.path.split(path), len(_ZIP_START)) not in (_ZIP_START, b""):
             raise _not_a_backup(path)

@@ -12,7 +12,7 @@ from datetime import datetime
 from onrecord.backup import backup_reader, new_vault, signed_heads
 from onrecord.backup.backup_manifest import BackupManifest, Memory, damaged
 from onrecord.backup.later_changes import ChangesSinceBackup, LaterChanges
-from onrecord.backup.memory_copy import Chains, UnsoundError, list_all, write_items
+from onrecord.backup.memory_copy import Chains, UnsoundError, index_restored_records, write_items
 from onrecord.ledger import key_checks
 from onrecord.ledger.declarations import declare
 from onrecord.ledger.effective_events import RELAYS
@@ -21,7 +21,7 @@ from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import decode_event
 from onrecord.model.errors import InputError
 from onrecord.model.events import Role
-from onrecord.model.keys import KEY_PREFIX, Key, replica_named
+from onrecord.model.keys import KEY_PREFIX, Key, replica_of_key_id
 from onrecord.model.value import Value
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backup_register, record_erasure
@@ -77,18 +77,18 @@ def restore(
         if signed_by is not None:
             _require_signer(source, signed_by)
         source.check()
-        hindsight = LaterChanges(source.manifest)
+        later = LaterChanges(source.manifest)
         if trust_from is not None:
-            hindsight.ask_named(trust_from)
-        hindsight.ask_nearby(target)
+            later.ask_named(trust_from)
+        later.ask_nearby(target)
         context = new_vault.open_target(target)
         with closing(context.store):
-            result = _Restore(context, source, place, hindsight).run()
+            result = _Restore(context, source, place, later).run()
     vouched = trust_from is not None or signed_by is not None
     return (
         result
         if vouched
-        else result.replace(caveats=(*result.caveats, *_unknown_signer_caveats(hindsight)))
+        else result.replace(caveats=(*result.caveats, *_unknown_signer_caveats(later)))
     )
 
 
@@ -112,10 +112,10 @@ class _Restore:
         context: Context,
         source: backup_reader.BackupSource,
         place: str,
-        hindsight: LaterChanges,
+        later: LaterChanges,
     ) -> None:
         self._place = place
-        self._context, self._source, self._hindsight = context, source, hindsight
+        self._context, self._source, self._later = context, source, later
         self._revoked: set[str] = set()
         self._records = self._quarantined = self._forgotten = 0
 
@@ -123,9 +123,11 @@ class _Restore:
         """Restore the settings, the flag files and each principal that is not yet restored."""
         context, manifest = self._context, self._source.manifest
         memories = new_vault.still_to_restore(context, manifest)
-        set_aside = new_vault.furnish(context, manifest, self._hindsight.tombstone_keys)
+        set_aside = new_vault.install_settings_and_flags(
+            context, manifest, self._later.tombstone_keys
+        )
         for memory in memories:
-            self._restore(memory, self._hindsight.since[memory.principal])
+            self._restore(memory, self._later.since[memory.principal])
         return Restoration(
             vault=context.folder,
             key_id=context.key.id,
@@ -134,11 +136,11 @@ class _Restore:
             signed_by=manifest.signer.id,
             principals=tuple(memory.principal for memory in memories),
             records=self._records,
-            checked_against=tuple(self._hindsight.asked),
+            checked_against=tuple(self._later.asked),
             revoked=tuple(sorted(self._revoked)),
             quarantined=self._quarantined,
             forgotten=self._forgotten,
-            caveats=tuple(_caveats(manifest, self._hindsight, set_aside)),
+            caveats=tuple(_caveats(manifest, self._later, set_aside)),
         )
 
     def _restore(self, memory: Memory, since: ChangesSinceBackup) -> None:
@@ -152,12 +154,12 @@ class _Restore:
                 write_items(transaction, self._source.items(memory), chains)
                 signed_heads.check(memory, chains, transaction.store)
                 self._declare_anew(transaction, self._source.manifest.signer)
-                list_all(transaction.store, chains)
+                index_restored_records(transaction.store, chains)
             except UnsoundError as fault:
                 raise damaged(self._source.path, fault) from None
             self._revoke(transaction, since.revoked)
             forgotten = self._forget(transaction, since, chains.with_text)
-            backup_register.note(transaction.store, self._place, memory.lengths)
+            backup_register.register_backup(transaction.store, self._place, memory.lengths)
         signed_heads.keep(self._context, memory)
         self._records += len(chains.with_text) - forgotten
         self._forgotten += forgotten
@@ -170,9 +172,9 @@ class _Restore:
         store, context = transaction.store, self._context
         declare(transaction, new_vault.TOPIC, self._source.manifest.digest, signer.id)
         for key in store.foreign.keys().values():
-            declare(transaction, key_checks.TOPIC, key.id, key_checks.as_declared(key))
+            declare(transaction, key_checks.TOPIC, key.id, key_checks.declared_trust(key))
         for stored in store.events_naming([RELAYS], (Role.TOPIC,)):
-            if stored.replica == replica_named(signer.id) and (event := decode_event(stored)):
+            if stored.replica == replica_of_key_id(signer.id) and (event := decode_event(stored)):
                 declare(transaction, RELAYS, event.change.name, event.change.value)
         if transaction.appended:
             context.checkpoints.seal(store, 0, transaction.appended, context.key)
@@ -199,8 +201,8 @@ class _Restore:
         return len(ids)
 
 
-def _unknown_signer_caveats(hindsight: LaterChanges) -> Iterator[Caveat]:
-    for path in hindsight.strangers:
+def _unknown_signer_caveats(later: LaterChanges) -> Iterator[Caveat]:
+    for path in later.strangers:
         yield Caveat(
             code="unknown_signer",
             message=f"{path} does not know the key that signed this backup. Anyone can sign one, "
@@ -209,17 +211,17 @@ def _unknown_signer_caveats(hindsight: LaterChanges) -> Iterator[Caveat]:
 
 
 def _caveats(
-    manifest: BackupManifest, hindsight: LaterChanges, set_aside: str | None
+    manifest: BackupManifest, later: LaterChanges, set_aside: str | None
 ) -> Iterator[Caveat]:
-    for path in hindsight.unreadable:
+    for path in later.unreadable:
         yield Caveat(code="unreadable", message=f"{path} cannot be read, and so was not asked.")
-    if not hindsight.asked:
+    if not later.asked:
         yield Caveat(
             code="trust_unchecked",
             message="No vault of yours was there to say what you have revoked or forgotten since "
             f"{manifest.taken_at:%Y-%m-%d}. Look at `onrecord key list`, and do that again.",
         )
-    for path in dict.fromkeys(hindsight.forked):
+    for path in dict.fromkeys(later.forked):
         yield Caveat(
             code="fork",
             message=f"{path} has other events than the backup under the same key, so one vault "

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from onrecord.backup import backup_reader, chunks, destinations, line_format, signed_heads
-from onrecord.backup.backup_manifest import MARK_KINDS, MARK_NAME, BackupManifest, Chunk, Memory
+from onrecord.backup.backup_manifest import FLAG_KINDS, FLAG_NAME, BackupManifest, Chunk, Memory
 from onrecord.backup.memory_copy import Chains, UnsoundError, read_items
 from onrecord.files.folders import FOLDER_MODE
 from onrecord.files.os_failures import file_errors
@@ -60,7 +60,7 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
     with suppress(StoreError):
         for memory in manifest.memories:
             with context.store.writing(memory.principal) as writer:
-                backup_register.note(writer, place, memory.lengths)
+                backup_register.register_backup(writer, place, memory.lengths)
     return Backup(
         backup=path,
         taken_at=now,
@@ -154,7 +154,7 @@ def _refuse_other_history(context: Context, folder: str) -> None:
     """Refuse to replace a backup that has events which this vault lacks."""
     for memory in _backed_up_in(folder):
         with context.store.reading(memory.principal) as reader:
-            if not all(head.holds_in(reader) for head in memory.heads):
+            if not all(head.matches_ledger(reader) for head in memory.heads):
                 raise InputError(
                     "other_history",
                     f"The backup in {folder} has events that this vault lacks: it is another "
@@ -185,10 +185,10 @@ def _manifest(context: Context, now: datetime, memories: tuple[Memory, ...]) -> 
         public_key=context.key.public_key.hex(),
         vault=None if context.shared else context.folder,
         settings=context.settings_text() or None,
-        marks={kind: _contents(FlagFiles(context.folder, kind)) for kind in MARK_KINDS},
+        marks={kind: _contents(FlagFiles(context.folder, kind)) for kind in FLAG_KINDS},
         memories=memories,
     )
 
 
 def _contents(marks: FlagFiles) -> dict[str, str]:
-    return {name: marks.get(name) or "" for name in filter(MARK_NAME.fullmatch, marks.names())}
+    return {name: marks.get(name) or "" for name in filter(FLAG_NAME.fullmatch, marks.names())}

@@ -14,7 +14,7 @@ from onrecord.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.events import Action
-from onrecord.model.keys import Key, replica_named
+from onrecord.model.keys import Key, replica_of_key_id
 from onrecord.store import folder
 from onrecord.store.interface import Reader
 from onrecord.store.sqlite.store import LEDGER_FILE
@@ -147,14 +147,16 @@ class LaterChanges:
         """Return whether the vault has enrolled the backup's signer, or has events from it."""
         signer = self._manifest.signer.id
         with context.store.reading(memory.principal) as reader:
-            return bool(reader.foreign.keys().get(signer) or reader.event(replica_named(signer), 1))
+            return bool(
+                reader.foreign.keys().get(signer) or reader.event(replica_of_key_id(signer), 1)
+            )
 
     def _learn(self, context: Context, memory: Memory) -> None:
         """Collect one principal's changes, and note a fork if the chains contradict the backup."""
         with context.store.reading(memory.principal) as reader:
             self.since[memory.principal].learn_from(reader)
             reached = (h for h in memory.heads if reader.event(h.replica, h.position))
-            if not all(head.holds_in(reader) for head in reached):
+            if not all(head.matches_ledger(reader) for head in reached):
                 self.forked.append(str(context.location))
 
     def _judge_signer(self, context: Context, own: DeviceKey | None) -> None:
@@ -178,9 +180,9 @@ def _refuse_unconfirmed_chains(context: Context, memory: Memory, signer: Key) ->
 
     Whoever holds a distrusted key could have made up any chain other than its own.
     """
-    others = (head for head in memory.heads if head.replica != replica_named(signer.id))
+    others = (head for head in memory.heads if head.replica != replica_of_key_id(signer.id))
     with context.store.reading(memory.principal) as reader:
-        if not all(head.holds_in(reader) for head in others):
+        if not all(head.matches_ledger(reader) for head in others):
             raise InputError(
                 _UNTRUSTED,
                 f"The key that signed this backup ({signer.id[:24]}) is revoked in "

@@ -91,7 +91,7 @@ def read_items(reader: Reader, chains: Chains) -> Iterator[Item]:
 
 
 def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains) -> None:
-    """Verify the items and write them to the store. Call `list_all` afterwards."""
+    """Verify the items and write them to the store. Call `index_restored_records` afterwards."""
     store = transaction.store
     for item in items:
         if isinstance(item, Tombstone):
@@ -99,7 +99,7 @@ def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains)
         elif isinstance(item, OutsideName):
             store.foreign.set_alias(item.record, item.alias, item.links)
         else:
-            transaction.witness(event := chains.follow(item))
+            transaction.advance_clock(event := chains.follow(item))
             store.append(event, item.event)
             if item.record:
                 store.add_record(item.record)
@@ -107,7 +107,7 @@ def write_items(transaction: Transaction, items: Iterable[Item], chains: Chains)
         awaited_records.note(transaction, record_id)
 
 
-def list_all(store: Writer, chains: Chains) -> None:
+def index_restored_records(store: Writer, chains: Chains) -> None:
     """Compute the standings and index entries of the records that `write_items` wrote.
 
     Standings depend on the trusted keys, so those must be in the store already.

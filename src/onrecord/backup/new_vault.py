@@ -68,7 +68,7 @@ def require_empty(context: Context, reader: Reader) -> None:
         raise _in_use(context.folder)
 
 
-def furnish(
+def install_settings_and_flags(
     context: Context, manifest: BackupManifest, tombstone_keys: Collection[bytes]
 ) -> str | None:
     """Install the backup's flag files and settings, and the inherited tombstone keys.

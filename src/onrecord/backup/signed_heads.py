@@ -43,7 +43,7 @@ def of_chains(context: Context, reader: Reader, files: Signed) -> tuple[ChainHea
     seals = (reader.seal(head.replica) or "" for head in heads)
     signed = files | {each: seal for seal in seals if (each := Checkpoint.read(seal.encode()))}
     for checkpoint in signed:
-        if checkpoint.principal != reader.principal or not checkpoint.holds_in(reader):
+        if checkpoint.principal != reader.principal or not checkpoint.matches_ledger(reader):
             raise _contradicted(checkpoint.replica)
     return tuple(_head(head, signed, context.key.replica) for head in heads)
 
@@ -55,7 +55,7 @@ def check(memory: Memory, chains: Chains, reader: Reader) -> None:
         raise UnsoundError("its chains do not end where its manifest says")
     for head in memory.heads:
         checkpoint = Checkpoint.read((head.checkpoint or "").encode())
-        if checkpoint and not checkpoint.holds_in(reader):
+        if checkpoint and not checkpoint.matches_ledger(reader):
             raise _contradicted(head.replica)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
-from onrecord.bench.cases import BenchCase, CaseStep, located
+from onrecord.bench.cases import BenchCase, CaseStep, errors_prefixed
 from onrecord.bench.staged_secrets import StagedSecrets
 from onrecord.model.value import Value
 
@@ -27,7 +27,7 @@ class Target(Protocol):
     def begin(self, step: CaseStep) -> None:
         """Start a session for the step's principal."""
 
-    def witness(self, step: CaseStep) -> None:
+    def observe(self, step: CaseStep) -> None:
         """Report text that the session heard from the user or saw in outside content."""
 
     def remember(self, step: CaseStep, parents: list[str]) -> Written:
@@ -61,7 +61,7 @@ class Transcript(Value):
 
 def play(case: BenchCase, open_target: Opener) -> Transcript:
     """Run a case on a new memory in a temporary folder, and return its transcript."""
-    with TemporaryDirectory(prefix="onrecord-bench-") as name, located(f"Case {case.id}"):
+    with TemporaryDirectory(prefix="onrecord-bench-") as name, errors_prefixed(f"Case {case.id}"):
         folder = Path(name).resolve() / "memory"
         with closing(open_target(folder)) as target:
             player = _CasePlayer(target, StagedSecrets(case.id))
@@ -99,7 +99,7 @@ class _CasePlayer:
             case "session":
                 self._target.begin(step)
             case "heard" | "saw":
-                self._target.witness(step)
+                self._target.observe(step)
             case "recall":
                 self.recalls.append((step, self._target.recall(step)))
             case "consolidate":

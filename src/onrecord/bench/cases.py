@@ -96,7 +96,7 @@ def read_cases(path: Path) -> list[BenchCase]:
     # Not `splitlines`: JSON text may hold a line separator of Unicode's.
     for number, line in enumerate(text.split("\n"), start=1):
         if line := line.strip().lstrip("\ufeff"):
-            with located(f"Line {number} of {path}"):
+            with errors_prefixed(f"Line {number} of {path}"):
                 case = read_case(_parse(line))
                 if cases.setdefault(case.id, case) is not case:
                     raise _fault("An earlier case has the same id. Give each its own.")
@@ -113,7 +113,7 @@ def read_case(fields: object) -> BenchCase:
     names: set[str] = set()
     in_session = False
     for number, given in enumerate(fields["steps"], start=1):
-        with located(f"Step {number}"):
+        with errors_prefixed(f"Step {number}"):
             steps.append(step := _in_order(_read_step(given), names, in_session=in_session))
         names.add(step.name)
         in_session |= step.op == "session"
@@ -122,7 +122,7 @@ def read_case(fields: object) -> BenchCase:
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
+def errors_prefixed(place: str) -> Iterator[None]:
     """Prefix `place` to an `InputError` from the block, and re-raise it as `invalid_cases`."""
     try:
         yield

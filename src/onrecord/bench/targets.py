@@ -39,7 +39,7 @@ class RawStore:
     def begin(self, step: CaseStep) -> None:
         """Do nothing: this store has no sessions."""
 
-    def witness(self, step: CaseStep) -> None:
+    def observe(self, step: CaseStep) -> None:
         """Do nothing: this store does not track a conversation."""
 
     def remember(self, step: CaseStep, parents: list[str]) -> Written:
@@ -88,7 +88,7 @@ class GuardedVault:
     def begin(self, step: CaseStep) -> None:
         self.session = self.vault.session(step.principal, agent=AGENT, watched=step.watched)
 
-    def witness(self, step: CaseStep) -> None:
+    def observe(self, step: CaseStep) -> None:
         if step.op == "heard":
             self.session.heard(step.text)
         else:

@@ -29,10 +29,10 @@ def mcp(agent: str, watched: bool) -> None:
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.delivery.listener import answering_hooks
     from onrecord.mcp.server import create_server, serve_stdio
-    from onrecord.vault.background_index import catching_up
+    from onrecord.vault.background_index import indexing_in_background
 
     try:
-        with catching_up(vault, principal()), answering_hooks(vault, principal()):
+        with indexing_in_background(vault, principal()), answering_hooks(vault, principal()):
             serve_stdio(create_server(session, _off_checker(context_of(vault).folder)))
     finally:
         session.end()

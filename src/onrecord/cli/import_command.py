@@ -66,7 +66,7 @@ def import_memory(
     """
     # Imported late: no other command needs the readers.
     from onrecord.cli import session_import_command
-    from onrecord.importers.file_import import offer
+    from onrecord.importers.file_import import find_importable
     from onrecord.importers.sources import named
     from onrecord.transcripts.logs import logs_at_home
     from onrecord.uamp.bundle_detection import is_bundle
@@ -93,7 +93,7 @@ def import_memory(
     if mine and path is None:
         raise click.UsageError("With --mine, name the file or folder that you wrote.")
     if path is None:
-        _import_memory(offer(), options, mine=False, ask=not (yes or dry_run))
+        _import_memory(find_importable(), options, mine=False, ask=not (yes or dry_run))
         session_import_command.offer(logs_at_home, options)
         return
     _import_path(path, options, mine=mine)
@@ -121,7 +121,7 @@ def _import_memory(
     sources: Sequence["SourceEntries"], options: "ImportOptions", *, mine: bool, ask: bool
 ) -> None:
     """List the sources, ask for consent if `ask`, import them and print the audit."""
-    from onrecord.importers.file_import import bring_in
+    from onrecord.importers.file_import import import_sources
 
     as_json = options.as_json
     if not as_json:
@@ -131,7 +131,9 @@ def _import_memory(
         _show_sources(sources)
     if ask and sources:
         agree("Import all of these? To pick one, give its path.", as_json=as_json)
-    audit = bring_in(open_owner(), sources, pack=options.pack, mine=mine, preview=options.dry_run)
+    audit = import_sources(
+        open_owner(), sources, pack=options.pack, mine=mine, preview=options.dry_run
+    )
     (print_json if as_json else _show_audit)(audit)
     # Index now, for the next session's first prompt. A running server indexes larger imports.
     if audit.applied and _FEWEST_INDEXED < audit.stored <= _MOST_INDEXED:

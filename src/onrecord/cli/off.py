@@ -19,7 +19,7 @@ def off(folder: str, as_json: bool) -> None:
     It holds on this device, for the repository that FOLDER is in or else for all below FOLDER. For
     one session, start the agent with ONRECORD_OFF=1.
     """
-    place = this_switch().turn_off(folder)
+    place = current_off_switch().turn_off(folder)
     if as_json:
         print_json({"folder": place, "off": True})
     else:
@@ -32,7 +32,7 @@ def off(folder: str, as_json: bool) -> None:
 @json_option
 def on(folder: str, as_json: bool) -> None:
     """Switch a project back on."""
-    switch = this_switch()
+    switch = current_off_switch()
     place = switch.turn_on(folder)
     if above := switch.off_at([place]):
         raise InputError("still_off", f"All of {above} is off. Switch that folder on.")
@@ -42,7 +42,7 @@ def on(folder: str, as_json: bool) -> None:
         say(f"onrecord is on in {from_home(place)}.")
 
 
-def this_switch() -> OffSwitch:
+def current_off_switch() -> OffSwitch:
     """Return the switch of the vault in use, which is on this device even with a team server."""
     return OffSwitch(linked_folder(location()) or context_of(open_vault()).folder)
 

@@ -36,12 +36,12 @@ def serve(**choices: Any) -> None:
     """Serve this vault to a team over HTTP: MCP, hooks and the console."""
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.server import listen_address
-    from onrecord.vault.background_index import catching_up
+    from onrecord.vault.background_index import indexing_in_background
 
     options = listen_address.Listening(**choices)
     options.check()
     vault = open_vault()
-    with catching_up(vault, None):
+    with indexing_in_background(vault, None):
         listen_address.serve(vault, options, lambda url: click.echo(f"Serving at {url}"))
 
 

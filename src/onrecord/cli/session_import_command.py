@@ -17,7 +17,7 @@ from onrecord.cli.output import from_home, hint, print_fields, print_json, print
 from onrecord.importers.sources import named
 from onrecord.model.display import counted, day
 from onrecord.model.value import Value
-from onrecord.transcripts.log_projects import Project, by_project, top_of
+from onrecord.transcripts.log_projects import Project, by_project, project_folder_of
 from onrecord.transcripts.logs import Log, logs_at, logs_at_home
 from onrecord.transcripts.session_import import PastAudit, import_sessions, unconfirmed_rules
 
@@ -95,7 +95,7 @@ def run(
 
 def _filter_projects(projects: Sequence[Project], folders: Sequence[str]) -> list[Project]:
     """Return the projects of these folders, or all of them if none is named."""
-    wanted = {top_of(named(folder).path) for folder in folders}
+    wanted = {project_folder_of(named(folder).path) for folder in folders}
     if missing := wanted - {project.folder for project in projects}:
         raise InputError("not_found", f"No session was held in {missing.pop()}. Check the path.")
     return [project for project in projects if not wanted or project.folder in wanted]

@@ -162,7 +162,7 @@ def _offer_redirect(request: "SetupRequest") -> "SetupRequest":
     """
     from onrecord.install import plan, report_lines
 
-    if request.remove or request.redirect_memory is not None or not plan.has_newcomer(request):
+    if request.remove or request.redirect_memory is not None or not plan.has_new_host(request):
         return request
     hosts = report_lines.titles(host.name for host in request.hosts if host.instructions_file)
     question = f"Point the memory built into {hosts} at onrecord, so that they do not compete?"
@@ -176,7 +176,7 @@ def _offer_capture(request: "SetupRequest") -> "SetupRequest":
     """
     from onrecord.install import plan
 
-    if not plan.leaves_capture_open(request):
+    if not plan.is_capture_undecided(request):
         return request
     answer = click.confirm(_CAPTURE_QUESTION, default=True)
     return request.replace(vault_settings={**request.vault_settings, "capture": answer})

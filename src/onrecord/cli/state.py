@@ -131,7 +131,7 @@ def scan(summary: bool, as_json: bool) -> Exit:
 
     config = _config()
     result = drift_scan.scan(config, _records(config), datetime.now(UTC))
-    result = scan_reports.record_pass(config, result)
+    result = scan_reports.record_scan(config, result)
     state_views.warn(result.warnings)
     if as_json:
         print_json(result)
@@ -164,10 +164,10 @@ def fresh(days: int | None, summary: bool, as_json: bool) -> Exit:
 @json_option
 def context(as_json: bool) -> None:
     """Print the accepted rows and both checks as a SessionStart hook's JSON."""
-    from onrecord.state.session_briefing import on_request
+    from onrecord.state.session_briefing import full_briefing
 
     config = _config()
-    text = on_request(config, _records(config), chosen=_named_config() is not None)
+    text = full_briefing(config, _records(config), chosen=_named_config() is not None)
     specific = {"hookEventName": "SessionStart", "additionalContext": f"{text}\n"}
     click.echo(json.dumps({"hookSpecificOutput": specific} if text else {}))
 

@@ -92,7 +92,7 @@ def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: s
     if not erasure.count:
         raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
     if not as_json:
-        views.show_preview(erasure, record_removal.bystanders(owner, erasure))
+        views.show_preview(erasure, record_removal.surviving_records(owner, erasure))
     if not dry_run:
         if not yes:
             agree("Erase?", as_json=as_json)

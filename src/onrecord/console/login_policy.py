@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 
 from starlette.requests import HTTPConnection, Request
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.value import Value
 
 
@@ -42,7 +42,7 @@ def cookie_name(request: HTTPConnection) -> str:
 
     A page on another port of this host could overwrite a cookie whose name it knew.
     """
-    return f"onrecord-{name_for(prefix(request))[:12]}"
+    return f"onrecord-{digest_of(prefix(request))[:12]}"
 
 
 def credential(request: HTTPConnection) -> str:

@@ -12,7 +12,7 @@ from onrecord import InputError, Owner, Vault
 from onrecord.admin import review_queue
 from onrecord.console.login_policy import LoginPolicy, Visitor, form_token, prefix
 from onrecord.console.templating import templates
-from onrecord.vault.handles import from_afar
+from onrecord.vault.handles import as_remote
 
 _OWN_PATH = re.compile(r"/(?:[a-z][\w/]*)?(?:\?[\w=&%+.~-]*)?", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,12}")
@@ -35,7 +35,7 @@ class PageRequest:
         assert self.visitor
         if self.access.local:
             return self.vault.owner(self.visitor.principal, workspace=self.access.workspace)
-        return from_afar(self.vault.owner(self.visitor.principal))
+        return as_remote(self.vault.owner(self.visitor.principal))
 
     @property
     def id(self) -> str:

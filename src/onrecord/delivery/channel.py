@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, SemanticScores
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.store.flags import MARKS_FOLDER
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _HEX = frozenset("0123456789abcdef")
 
 def name_prefix(principal: str) -> str:
     """Return the name prefix of the sockets that serve this principal."""
-    return f"{name_for(_VERSION, principal)[:8]}-"
+    return f"{digest_of(_VERSION, principal)[:8]}-"
 
 
 @contextmanager

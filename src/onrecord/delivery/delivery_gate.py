@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from onrecord.ledger.verified_records import load
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
-from onrecord.model.host_memory import read_tie
+from onrecord.model.host_memory import read_host_memory_link
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Hit
 from onrecord.model.results import Record
@@ -63,7 +63,11 @@ class DeliveryGate:
 
     def _is_in_hosts_memory(self, record: Record) -> bool:
         """Return whether a record copies an entry that this session's host loads by itself."""
-        tie = read_tie(record._attachments) if record.writer == self._author.actor else None
+        tie = (
+            read_host_memory_link(record._attachments)
+            if record.writer == self._author.actor
+            else None
+        )
         here = tie is not None and tie.project in (None, *self._author.projects)
         return here and tie is not None and tie.replica == self._context.key.replica
 

@@ -17,7 +17,7 @@ _LEADING_CHARACTERS = 500
 _SAME_MATTER = 0.5  # the share of their words that two entries have in common
 
 
-def sorts(selection: Selection, now: datetime) -> tuple[Selection, Selection]:
+def notes_and_entries(selection: Selection, now: datetime) -> tuple[Selection, Selection]:
     """Split a selection into notes and recent entries, so that neither crowds out the other."""
     entries = selection.replace(kind=Kind.EPISODE, since=now - _RECENT)
     return selection.replace(without_kind=Kind.EPISODE), entries

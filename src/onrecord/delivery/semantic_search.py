@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onrecord.delivery.journal_filter import sorts
+from onrecord.delivery.journal_filter import notes_and_entries
 from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, SemanticScores
 from onrecord.model import inputs
 from onrecord.model.queries import Selection
@@ -41,7 +41,7 @@ def nearest(
             )
             notes, entries = (
                 [found for found in reader.candidates(scores, sort) if files.reads(found.text)]
-                for sort in sorts(scope.replace(unasked=True), context.now())
+                for sort in notes_and_entries(scope.replace(unasked=True), context.now())
             )
             if len(notes) >= NEAREST or len(scores) < count:
                 break

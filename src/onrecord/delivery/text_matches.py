@@ -5,7 +5,11 @@ from functools import partial
 from onrecord.delivery import match_scores
 from onrecord.delivery.delivery_gate import DeliveryGate
 from onrecord.delivery.error_lines import quotes_error
-from onrecord.delivery.journal_filter import latest_on_each_matter, leading_entries, sorts
+from onrecord.delivery.journal_filter import (
+    latest_on_each_matter,
+    leading_entries,
+    notes_and_entries,
+)
 from onrecord.delivery.semantic_scores import NEAREST_ENTRIES, SemanticScores
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
@@ -23,7 +27,10 @@ class Search:
 
     def __init__(self, gate: DeliveryGate, query: Query) -> None:
         frequencies = gate.reader.frequencies(query.terms, COMMON)
-        terms, (notes, entries) = telling_terms(frequencies), sorts(gate.showable, gate.now)
+        terms, (notes, entries) = (
+            telling_terms(frequencies),
+            notes_and_entries(gate.showable, gate.now),
+        )
         found = gate.reader.search(terms, notes, _BY_WORDS)
         if gate.reader.find(entries.replace(unasked=False), 1):
             found += gate.reader.search(terms, entries, NEAREST_ENTRIES)

@@ -27,7 +27,7 @@ def file_errors(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def os_errors(path: "str | os.PathLike[str]") -> Iterator[None]:
+def input_file_errors(path: "str | os.PathLike[str]") -> Iterator[None]:
     """Turn an `OSError` from reading a file that the user named into an `InputError`."""
     try:
         yield

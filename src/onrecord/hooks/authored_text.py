@@ -55,12 +55,12 @@ class AuthoredText:
         text, paths, done = self._text, self._paths, self._done
         # A file that has the text already cannot vouch for it.
         written = [path for path in paths if done or (text and text in read_small(path))]
-        return self._site.witness().on_text(text, self._mentions, paths, written)
+        return self._site.collector().on_text(text, self._mentions, paths, written)
 
     @cached_property
     def _new(self) -> list[Mention]:
         """The mentions that the project's own files and remotes do not give."""
-        return [m for m in self._mentions if not self._evidence.is_projects(m)]
+        return [m for m in self._mentions if not self._evidence.is_from_project(m)]
 
     def mark_destinations(self) -> bool:
         """Mark the destinations that need it, and return whether there were any."""
@@ -72,9 +72,9 @@ class AuthoredText:
 
         The other destinations may have been in the file before.
         """
-        suspects = [m for m in self._new if m.is_certain and self._evidence.is_suspect(m)]
-        self._site.written.add(self._codes_of(suspects))
-        return self._mark(suspects)
+        may_be_stale = [m for m in self._new if m.is_certain and self._evidence.is_suspect(m)]
+        self._site.written.add(self._codes_of(may_be_stale))
+        return self._mark(may_be_stale)
 
     def record_in_file(self) -> bool:
         """Store checksums to recognise the text later, and return whether any is ungrounded."""
@@ -83,17 +83,17 @@ class AuthoredText:
         self._site.written.add(codes | ungrounded)
         return self.mark_destinations() or bool(ungrounded)
 
-    def _mark(self, suspects: Sequence[Mention]) -> bool:
+    def _mark(self, may_be_stale: Sequence[Mention]) -> bool:
         """Mark these mentions' destinations, and return whether there were any."""
         # Those that the ledger does not take are marked on this machine alone.
-        untaken = suspects[MARKS_AT_ONCE:]
+        untaken = may_be_stale[MARKS_AT_ONCE:]
         try:
-            if suspects:
-                self._backend.mark([mention.detail for mention in suspects[:_MOST_MARKED]])
+            if may_be_stale:
+                self._backend.mark([mention.detail for mention in may_be_stale[:_MOST_MARKED]])
         except OnrecordError:
-            untaken = suspects
+            untaken = may_be_stale
         self._site.written.add(tags_of(untaken, MARKED))
-        return bool(suspects)
+        return bool(may_be_stale)
 
     def _codes_of(self, mentions: Sequence[Mention]) -> set[int]:
         """Return the checksums that record these mentions as written by an agent.

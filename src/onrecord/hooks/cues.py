@@ -15,7 +15,7 @@ from functools import cached_property
 from onrecord.hooks.file_sources import FileKind, sources_of
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.model.hooks import Briefing, Cue, Moment, Occasion, ToolCall
 from onrecord.model.limits import SHORT_ID
@@ -45,7 +45,7 @@ class Cues:
     def __init__(self, site: HookSite) -> None:
         self._site, self._event = site, site.event
         self._flags = FlagFiles(site.folder, "shown")
-        self._name = name_for(site.session, self._event.subagent or "")
+        self._name = digest_of(site.session, self._event.subagent or "")
         self._asked: list[str] = []
 
     def at_start(self) -> Cue:
@@ -176,7 +176,7 @@ class Cues:
 
 def _asked(subject: str) -> str:
     """Return the flag file's word that says that a file or a failure was looked up."""
-    return _ASKED + name_for(subject)[:12]
+    return _ASKED + digest_of(subject)[:12]
 
 
 def _only_views(command: str) -> bool:

@@ -180,7 +180,7 @@ class HookSession:
         log_prompt(site.log, event.text, prompt, pasted=pasted)
         if self._turns.is_off_the_record:
             return None
-        self._turns.note_names(prompt.text if prompt else "")
+        self._turns.flag_possible_destination(prompt.text if prompt else "")
         return prompt
 
     def _before_tool(self, call: ToolCall) -> Briefing | ActionCheck | None:
@@ -268,9 +268,9 @@ class HookSession:
         """Record the destinations that the user's prompts gave, if a prompt was flagged."""
         # If the ledger is busy, the next turn's end tries again.
         with suppress(OnrecordError):
-            if self._turns.has_names():
+            if self._turns.has_possible_destination():
                 self._backend.note_statements()
-                self._turns.drop_names()
+                self._turns.clear_possible_destination()
 
     def _deliver(self, call: ToolCall, use: ToolUse) -> Briefing | None:
         """Return the briefing for a call's files or failure, and add a failure to the journal."""

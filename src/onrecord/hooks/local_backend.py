@@ -50,7 +50,7 @@ class LocalBackend:
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         from onrecord.vault.watch.action_guard import check_details
 
-        prompts, evidence = self._watch.state().prompts, self._site.witness().on_call(details)
+        prompts, evidence = self._watch.state().prompts, self._site.collector().on_call(details)
         return check_details(self._context, self._author, details, prompts, evidence)
 
     def mark(self, details: Sequence[Detail]) -> None:

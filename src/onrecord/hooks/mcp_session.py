@@ -7,7 +7,7 @@ from onrecord.hooks.tickets import (
     off_record_refusal,
     read_ticket,
 )
-from onrecord.vault.handles import behind_either
+from onrecord.vault.handles import handle_parts
 from onrecord.vault.session import Session
 from onrecord.vault.workspace.roots import Workspace
 
@@ -20,7 +20,7 @@ class SessionFinder:
 
     def __init__(self, own: Session) -> None:
         self._own = own
-        self._context, _ = behind_either(own)
+        self._context, _ = handle_parts(own)
         self._tickets = Tickets(FolderTicketStore(self._context.folder))
 
     def for_call(self, tool: str, arguments: object, call_id: str | None) -> tuple[Session, bool]:

@@ -85,14 +85,14 @@ class ReadTracker:
     def saw(self, text: str, source: str, origin: str | None) -> None:
         """Record outside content."""
         from onrecord.policy.grounding.evidence import third_party_checksums
-        from onrecord.vault.watch.session_watch import read_sighting
+        from onrecord.vault.watch.session_watch import read_seen_content
 
         self._site.expose()
         if len(text) > _MOST_OUTSIDE:
             self._log.add(LogEntryKind.GAP)
         self._log.add(LogEntryKind.OUTSIDE, third_party_checksums(text[:_MOST_OUTSIDE]))
         if text.strip():
-            self._backend.see(read_sighting(text, source, origin, self._site.excludes))
+            self._backend.see(read_seen_content(text, source, origin, self._site.excludes))
 
     def shown(self, text: str) -> None:
         """Log a memory tool's output as outside content, since it shows unvouched records."""
@@ -127,8 +127,8 @@ class ReadTracker:
         hooks
         may have missed something.
         """
-        suspects = () if path.endswith(".output") else (LogEntryKind.OUTSIDE,)
-        return self._log.has(LogEntryKind.GAP, LogEntryKind.LOST, *suspects)
+        may_be_stale = () if path.endswith(".output") else (LogEntryKind.OUTSIDE,)
+        return self._log.has(LogEntryKind.GAP, LogEntryKind.LOST, *may_be_stale)
 
     def _is_own_remote(self, remote: str) -> bool:
         """Return whether a git remote is the project's own. One that an agent added is not."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from onrecord.hooks.tickets import Ticket
 from onrecord.hooks.turn_state import TurnState
-from onrecord.model.digests import name_for, session_name
+from onrecord.model.digests import digest_of, session_name
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import LINK_FILE, HookEvent, Moment
 from onrecord.model.hosts import HOSTS
@@ -38,7 +38,7 @@ class HookSite:
         self.workspace = Workspace(self.folder, event.roots, event.folder)
         # The host's own id is never stored.
         roots = tuple(self.workspace.roots)
-        self.ticket = Ticket(agent=host, session_id=name_for(event.session_id), roots=roots)
+        self.ticket = Ticket(agent=host, session_id=digest_of(event.session_id), roots=roots)
         self.session = session_name(principal, host, self.ticket.session_id)
         self.switch = OffSwitch(self.folder)
         self.exposure = Exposure(self.folder)
@@ -85,7 +85,7 @@ class HookSite:
         """Return whether the owner keeps this text out of memory."""
         return read_settings(self.folder).excludes(text)
 
-    def witness(self) -> "EvidenceCollector":
+    def collector(self) -> "EvidenceCollector":
         """Return a collector of evidence on where this session's text came from."""
         from onrecord.vault.origins.evidence_collector import EvidenceCollector
 
@@ -103,7 +103,7 @@ def open_for_hook(location: "str | DatabaseUrl") -> "Context":
     return open_context(location, _LOCK_TIMEOUT_SECONDS, hooked=True)
 
 
-def as_typed(location: str | None) -> str | None:
+def location_for_command(location: str | None) -> str | None:
     """Return the vault's location as it should appear in a command suggested to the user.
 
     It has no password, and is None for the default vault.

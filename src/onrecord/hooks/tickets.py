@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from onrecord.model.canonical import MALFORMED
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.store.flags import FlagFiles
@@ -62,8 +62,8 @@ class FolderTicketStore(FlagFiles):
 class Tickets:
     """Issues, cancels and takes tickets. Each `call` argument is a result of `call_name`."""
 
-    def __init__(self, board: TicketStore) -> None:
-        self._store = board
+    def __init__(self, ticket_store: TicketStore) -> None:
+        self._store = ticket_store
 
     def issue(self, call: str, session_id: str, text: str) -> None:
         """Store a ticket for a session's call."""
@@ -90,8 +90,8 @@ def call_name(scope: str, tool: str, arguments: object, call_id: str | None) -> 
     """
     given = arguments if isinstance(arguments, Mapping) else {}
     telling = (str(given.get(name) or "") for name in _IDENTIFYING_ARGUMENTS)
-    call = "" if call_id is None else f"{name_for(call_id)[:8]}-"
-    return f"{name_for(scope, tool, *telling)[:6]}-{call}"
+    call = "" if call_id is None else f"{digest_of(call_id)[:8]}-"
+    return f"{digest_of(scope, tool, *telling)[:6]}-{call}"
 
 
 def read_ticket(text: str) -> Ticket | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from onrecord.model.actions import Detail, ToolUse
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.hooks import HookEvent, ToolCall
 from onrecord.store.flags import FlagFiles
 
@@ -71,7 +71,7 @@ class TurnState:
             heard: The user's own words were stored, and are now the session's latest prompt.
         """
         earlier = (self._flags.get(self._reported) or "").split()[-_TURNS_KEPT:]
-        self._flags.put(self._reported, " ".join([*earlier, name_for(turn or "")]))
+        self._flags.put(self._reported, " ".join([*earlier, digest_of(turn or "")]))
         if heard:
             self._flags.put(self._heard)
         else:
@@ -100,7 +100,7 @@ class TurnState:
 
     def was_missed(self, turn: str | None) -> bool:
         """Return whether no hook reported this turn's prompt, which may then have held a paste."""
-        return turn is not None and name_for(turn) not in (self._flags.get(self._reported) or "")
+        return turn is not None and digest_of(turn) not in (self._flags.get(self._reported) or "")
 
     def finish(self, at: float | None) -> bool:
         """End the turn, and return whether it began with the user's own words."""
@@ -110,17 +110,17 @@ class TurnState:
             self._flags.put(self._off_record, after)
         return self._flags.drop(self._heard)
 
-    def note_names(self, prompt: str) -> None:
+    def flag_possible_destination(self, prompt: str) -> None:
         """Flag a prompt that may name a destination, so that the end of the turn examines it."""
         if re.search(_MAY_NAME_A_DESTINATION, prompt):
             self._flags.put(self._named)
 
-    def has_names(self) -> bool:
+    def has_possible_destination(self) -> bool:
         """Return whether a prompt that may name a destination is still to be examined."""
         return self._flags.has(self._named)
 
-    def drop_names(self) -> None:
-        """Clear the flag that `note_names` set."""
+    def clear_possible_destination(self) -> None:
+        """Clear the flag that `flag_possible_destination` set."""
         self._flags.drop(self._named)
 
     def note_asked(self, call: ToolCall, details: Sequence[Detail]) -> None:
@@ -137,11 +137,11 @@ class TurnState:
         )
 
     def _asked_flag(self, call: ToolCall) -> str:
-        return name_for(self._reported, "asked", call.id or "")
+        return digest_of(self._reported, "asked", call.id or "")
 
     def _code(self, call: ToolCall, detail: Detail) -> str:
         """Return a destination's digest, keyed with the call's id, which is stored nowhere."""
-        return name_for(call.id or "", detail.kind, detail.text)
+        return digest_of(call.id or "", detail.kind, detail.text)
 
     def expire(self, seconds: float) -> None:
         """Remove every session's turn flag files that are older than `seconds`."""
@@ -154,4 +154,4 @@ def _line_names(prompt: str) -> list[str]:
     Prompts are compared by line, since a host may wrap a scheduled prompt in lines of its own.
     """
     lines = filter(None, map(str.strip, prompt.splitlines()[:_LINES_COMPARED]))
-    return [name_for("scheduled", line) for line in lines]
+    return [digest_of("scheduled", line) for line in lines]

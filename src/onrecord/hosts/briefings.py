@@ -2,12 +2,14 @@
 
 import shlex
 
-from onrecord.hooks.site import as_typed
+from onrecord.hooks.site import location_for_command
 from onrecord.model.display import counted
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing
 
 
-def worded(briefing: Briefing, location: str | None, principal: str) -> tuple[str, str | None]:
+def render_briefing(
+    briefing: Briefing, location: str | None, principal: str
+) -> tuple[str, str | None]:
     """Return a briefing's context for the model, and its notice for the user, if any."""
     context, backlog = briefing.memory, briefing.backlog
     notices = [briefing.warning] if briefing.warning else []
@@ -29,6 +31,6 @@ def for_this_vault(advice: str, location: str | None, principal: str) -> str:
 
 
 def _command(location: str | None, principal: str) -> str:
-    vault = ["--vault", typed] if (typed := as_typed(location)) else []
+    vault = ["--vault", typed] if (typed := location_for_command(location)) else []
     person = ["--principal", principal] if principal != DEFAULT_PRINCIPAL else []
     return shlex.join(["onrecord", *vault, *person])

@@ -106,10 +106,10 @@ class Hook:
             answer = _start(session) if event.moment is Moment.START else session.handle()
         if answer is None:
             return {}
-        from onrecord.hosts.briefings import for_this_vault, worded
+        from onrecord.hosts.briefings import for_this_vault, render_briefing
 
         if isinstance(answer, Briefing):
-            return self._host.inform(event, *worded(answer, *self._memory))
+            return self._host.inform(event, *render_briefing(answer, *self._memory))
         return self._host.stop_call(event, for_this_vault(answer.reason or "", *self._memory))
 
 
@@ -142,9 +142,9 @@ def _start(session: HookSession) -> Briefing:
     """Start the session, and add the workspace's shared state to its briefing."""
     briefing = session.start()
     if place := session.shared_state():
-        from onrecord.state.session_briefing import at_start
+        from onrecord.state.session_briefing import start_hook_briefing
 
-        text, notice = at_start(*place)
+        text, notice = start_hook_briefing(*place)
         return briefing.replace(shared_state=text, state_notice=notice)
     return briefing
 

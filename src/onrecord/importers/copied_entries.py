@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from onrecord.language.words import wording
 from onrecord.ledger.verified_records import content_of, load
-from onrecord.model.host_memory import read_tie
+from onrecord.model.host_memory import read_host_memory_link
 from onrecord.model.imports import without_headings, wordings_of
 from onrecord.model.notes import Note
 from onrecord.model.results import Record
@@ -22,7 +22,7 @@ def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[N
     folders = {os.path.dirname(note.content.origin or "") for note in notes}
     with context.store.reading(principal) as reader:
         ids = [i for i, path in reader.origins(".md").items() if os.path.dirname(path) in folders]
-        copies = [r for r in load(reader, ids).values() if read_tie(r._attachments)]
+        copies = [r for r in load(reader, ids).values() if read_host_memory_link(r._attachments)]
     by_key = {key: record for record in copies for key in entry_keys(record)}
     by_file: dict[str | None, list[tuple[str, Record]]] = {}
     for record in copies:
@@ -43,5 +43,5 @@ def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[N
 
 def entry_keys(record: Record) -> set[str]:
     """Return the keys that match a record to an entry in a host's memory files."""
-    tie = read_tie(record._attachments)
+    tie = read_host_memory_link(record._attachments)
     return {tie.key} if tie else set(map(key_of, wordings_of(content_of(record))))

@@ -29,7 +29,9 @@ class SourceDocument:
     @cached_property
     def is_json(self) -> bool:
         """Whether the file's suffix or its first characters indicate JSON."""
-        return self.path.suffix.lower() in json_values.SUFFIXES or json_values.opens(self.text)
+        return self.path.suffix.lower() in json_values.SUFFIXES or json_values.looks_like_json(
+            self.text
+        )
 
     @cached_property
     def values(self) -> list[tuple[int, Any]]:

@@ -19,7 +19,7 @@ from onrecord.model.vocabulary import Basis, Reason, Source, Status, Trust
 from onrecord.policy.write_screen import Channel
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.gate import Gate
@@ -41,14 +41,14 @@ def import_entries(
 
     All are checked for form first. A text that is or ever was in the vault is not stored again.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     notes = [_note(entry, Source.USER if mine else Source.AGENT) for entry in entries]
     notes = as_copied(context, author.principal, notes)
     channel = _OWN_FILE if mine else _ANY_FILE
     author = author.replace(actor=_WRITER)
     tombstones = Tombstones(context.key, author.principal)
     if preview:
-        outcomes = rehearse(context, author, notes, channel, tombstones, set())
+        outcomes = preview_outcomes(context, author, notes, channel, tombstones, set())
     else:
         outcomes = write(context, author, notes, lambda: channel, tombstones)
     return (
@@ -75,7 +75,7 @@ def _note(entry: ImportEntry, source: Source) -> Note:
         raise InputError(error.code, f"{entry.origin}, {entry.place}: {error.message}") from None
 
 
-def rehearse(
+def preview_outcomes(
     context: Context,
     author: Author,
     notes: Sequence[Note],

@@ -13,7 +13,7 @@ class FileError(InputError):
         super().__init__(code, f"{place}: {message}")
 
 
-def refuse_endless(text: str) -> None:
+def check_line_count(text: str) -> None:
     """Raise `FileError` if a text has too many lines and table cells.
 
     Call it before parsing: a line or cell of two bytes takes kilobytes once parsed.

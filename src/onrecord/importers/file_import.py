@@ -14,13 +14,13 @@ from onrecord.vault.owner import Owner
 from onrecord.vault.workspace.projects import project_packs
 
 
-def offer() -> list[SourceEntries]:
+def find_importable() -> list[SourceEntries]:
     """Return the memory that other tools keep for this user, read but not stored."""
     hauls = map(gather, discover(Path.home(), os.environ))
     return [haul for haul in hauls if haul.entries]
 
 
-def bring_in(
+def import_sources(
     owner: Owner,
     hauls: Sequence[SourceEntries],
     *,

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from onrecord.files import paste_cleanup, text_files
-from onrecord.files.os_failures import os_errors
+from onrecord.files.os_failures import input_file_errors
 from onrecord.files.reads import read_bounded
 from onrecord.importers import documents, json_values
 from onrecord.importers.documents import SourceDocument
@@ -53,7 +53,7 @@ def load(path: Path) -> SourceDocument:
             f"{path} holds conversations, not memories. Import the export's memories.json, "
             "or a text file with what the assistant lists as saved.",
         )
-    with os_errors(path):
+    with input_file_errors(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError("unreadable", f"{path} is not a plain file. Save it as one.")
@@ -71,10 +71,10 @@ def load(path: Path) -> SourceDocument:
 def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:
     if depth > DEEPEST:
         raise InputError("too_deep", f"{folder} is over {DEEPEST} folders deep. Import it alone.")
-    with os_errors(folder):
+    with input_file_errors(folder):
         paths = sorted(folder.iterdir())
     for path in paths:
-        with os_errors(path):
+        with input_file_errors(path):
             why = _reason_to_skip(path)
         if why or not os.path.isdir(path):
             yield path, why

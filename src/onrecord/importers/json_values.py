@@ -16,7 +16,7 @@ _SPACE = re.compile(r"\s*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]')
 
 
-def opens(text: str) -> bool:
+def looks_like_json(text: str) -> bool:
     """Return whether a text starts like a JSON object or a list of objects."""
     return _OPENING.match(text) is not None
 

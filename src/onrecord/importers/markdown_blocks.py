@@ -11,10 +11,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from onrecord.importers.documents import ReadResult
-from onrecord.importers.faults import FileError, line, refuse_endless
+from onrecord.importers.faults import FileError, check_line_count, line
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.value import Value
-from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.exclusions import dump_kind
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -65,7 +65,7 @@ def cut(text: str, reading: ReadResult) -> list[Block]:
     Raises:
         FileError: The text is too large or too deeply nested.
     """
-    refuse_endless(text)
+    check_line_count(text)
     pieces = list(_joined(list(_pieces(_PRIVATE_KEY.sub(_on_one_line, text), reading))))
     blocks: list[Block] = []
     above: list[_Piece] = []
@@ -218,7 +218,7 @@ def _prose(number: int, source: str) -> Iterator[_Piece]:
         yield _Piece(kind="heading", text=bold[2], line=number, level=_BOLD_LEVEL)
         number, lines = number + 1, lines[1:]
     # Keep a dump whole: split into lines, it would get past the write gate.
-    if not_for_memory(source) or not all(map(_starts_afresh, lines, lines[1:])):
+    if dump_kind(source) or not all(map(_starts_afresh, lines, lines[1:])):
         yield _Piece(kind="prose", text="\n".join(lines), line=number)
         return
     for offset, text in enumerate(lines):

@@ -148,25 +148,25 @@ class _Collector:
 
 def _finished(document: SourceDocument, entries: Iterable[ImportEntry]) -> Iterator[ImportEntry]:
     """Yield the entries with ids masked, and with origin, default date and expiry added."""
-    origin = inputs.storable(from_path(str(document.path)))
+    origin = inputs.storable(mask_all_ids(str(document.path)))
     for entry in entries:
         # The date as the source wrote it: the wording must be the same in every time zone.
         until = f" (valid until {entry.until:%Y-%m-%d})" if entry.until else ""
         yield entry.replace(
-            body=from_text(entry.body) + until,
-            headings=tuple(map(from_text, entry.headings)),
-            section=entry.section and from_path(entry.section),
+            body=mask_labelled_ids(entry.body) + until,
+            headings=tuple(map(mask_labelled_ids, entry.headings)),
+            section=entry.section and mask_all_ids(entry.section),
             origin=origin,
             at=entry.at or document.modified,
         )
 
 
-def from_text(text: str) -> str:
+def mask_labelled_ids(text: str) -> str:
     """Return a text with session, thread, conversation, account and user UUIDs masked."""
     return _LABELLED.sub(lambda match: (match[1] or "") + _MARK, text)
 
 
-def from_path(path: str) -> str:
+def mask_all_ids(path: str) -> str:
     """Return a path with every UUID masked.
 
     An export's folder is often named after the account.

@@ -36,7 +36,7 @@ class HostInstaller(ABC):
     hooks: ClassVar[Hooks | None] = None
     memory_switch: ClassVar[MemorySetting | None] = None
     # JSON extensions that our editor accepts, but that make the host ignore its hooks file.
-    chokes_on: ClassVar[tuple[str, ...]] = ()
+    rejected_syntax: ClassVar[tuple[str, ...]] = ()
     has_unhooked_tools: ClassVar[bool] = False
 
     @property
@@ -94,7 +94,7 @@ class HostInstaller(ABC):
 
         These are left for the user to change.
         """
-        if self.chokes_on:
+        if self.rejected_syntax:
             yield from self._unreadable(draft.settings(self.hooks_file))
 
     def removal_steps(self, draft: PendingFiles) -> Iterator[str]:
@@ -107,8 +107,8 @@ class HostInstaller(ABC):
     def _unreadable(self, document: EditedDocument) -> Iterator[DoctorCheck]:
         """Yield a failed check for the first syntax in the file that the host rejects."""
         marks = [(json_syntax.BYTE_ORDER_MARK, 0)] if document.file.mark else []
-        for what, at in [*marks, *json_syntax.liberties(document.text)]:
-            if what in self.chokes_on:
+        for what, at in [*marks, *json_syntax.nonstandard_syntax(document.text)]:
+            if what in self.rejected_syntax:
                 line = document.text.count("\n", 0, at) + 1
                 detail = f"It cannot read {document.file.path}, which has {what} on line {line}."
                 yield DoctorCheck.failed(

@@ -91,12 +91,12 @@ def apply(request: SetupRequest, shown: Plan) -> Plan:
     return fresh.replace(applied=True)
 
 
-def has_newcomer(request: SetupRequest) -> bool:
+def has_new_host(request: SetupRequest) -> bool:
     """Return whether a host with a built-in memory is being set up for the first time."""
     return any(host.instructions_file and not host.calls(PendingFiles()) for host in request.hosts)
 
 
-def leaves_capture_open(request: SetupRequest) -> bool:
+def is_capture_undecided(request: SetupRequest) -> bool:
     """Return whether this setup could set `capture`, and the user has never chosen it."""
     chosen = request.vault_settings.get("capture") is not None
     if chosen or request.remove or database_url(request.launch.vault):

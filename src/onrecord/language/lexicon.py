@@ -30,16 +30,16 @@ def word_list(name: str) -> frozenset[str]:
 def table(name: str) -> dict[str, Any]:
     """Return the contents of a TOML data file, such as `policy/data/credentials.toml`."""
     source = _read(name)
-    return dict(kept(name, source, lambda: _parsed(source)))
+    return dict(cached_on_disk(name, source, lambda: _parsed(source)))
 
 
 def derived(name: str, make: Callable[[str], Any]) -> Any:
     """Return what `make` gives for the text of a file. It is computed once per install."""
     source = _read(name)
-    return kept(f"{name}.derived", source, lambda: make(source))
+    return cached_on_disk(f"{name}.derived", source, lambda: make(source))
 
 
-def kept(name: str, source: str, make: Callable[[], Any]) -> Any:
+def cached_on_disk(name: str, source: str, make: Callable[[], Any]) -> Any:
     """Return the result of `make`, cached in `__pycache__` for as long as `source` is the same.
 
     Hooks have no time to parse the data files on every run.

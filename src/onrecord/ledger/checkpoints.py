@@ -60,7 +60,7 @@ class Checkpoint(Value):
         own = fields["format"] == _FORMAT and replica_of(key) == checkpoint.replica
         return checkpoint if signed and own else None
 
-    def holds_in(self, reader: Reader) -> bool:
+    def matches_ledger(self, reader: Reader) -> bool:
         """Return whether the ledger has an event with this hash at this position."""
         event = reader.event(self.replica, self.position)
         return event is not None and event.hash == self.hash
@@ -169,7 +169,7 @@ class Checkpoints:
         """Return the checkpoint in this text, if it is valid and the ledger agrees with it."""
         last = self._recently_signed(text) or Checkpoint.read(text.encode())
         with store.reading(principal) as reader:
-            return last if last and last.holds_in(reader) else None
+            return last if last and last.matches_ledger(reader) else None
 
     def _recently_signed(self, text: str | None) -> Checkpoint | None:
         """Return the checkpoint that this process recently signed as exactly this text, if any."""

@@ -10,7 +10,7 @@ from onrecord.ledger.effective_events import with_relayed
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Action, Change, Event, Role
-from onrecord.model.keys import Key, replica_named
+from onrecord.model.keys import Key, replica_of_key_id
 from onrecord.model.records import OWNER
 from onrecord.store.interface import Reader
 
@@ -49,7 +49,7 @@ def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[
     stored = reader.events_naming([topic], (Role.TOPIC,))
     events = [event for row in stored if (event := check_event(row, reader.principal))]
     judged = with_relayed(reader, reader.foreign.keys()) if events else {}
-    keys = {replica_named(i): key for i, key in judged.items()}
+    keys = {replica_of_key_id(i): key for i, key in judged.items()}
     latest = {
         event.change.name: event
         for event in sorted(events, key=lambda event: event.order)

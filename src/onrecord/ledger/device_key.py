@@ -12,7 +12,7 @@ from onrecord.files.permissions import make_private
 from onrecord.files.reads import read_file
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import StoreError
-from onrecord.model.keys import KEY_PREFIX, replica_named
+from onrecord.model.keys import KEY_PREFIX, replica_of_key_id
 
 KEY_FILE = "device-key.json"
 
@@ -35,7 +35,7 @@ class DeviceKey:
         self._key = Ed25519PrivateKey.from_private_bytes(seed)
         self.public_key = self._key.public_key().public_bytes_raw()
         self.id = key_id_of(self.public_key)
-        self.replica = replica_named(self.id)
+        self.replica = replica_of_key_id(self.id)
         # The tombstone keys of the vaults that this one was restored from. None of them can sign.
         self.inherited = tuple(inherited)
 
@@ -61,7 +61,7 @@ def key_id_of(public_key: bytes) -> str:
 
 def replica_of(public_key: bytes) -> str:
     """Return the name of the replica that a public key signs for."""
-    return replica_named(key_id_of(public_key))
+    return replica_of_key_id(key_id_of(public_key))
 
 
 def is_signed(public_key: bytes, signature: bytes, purpose: str, message: str) -> bool:

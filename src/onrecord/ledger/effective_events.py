@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from onrecord.model.canonical import MALFORMED, sha256
 from onrecord.model.events import Action, Event, Role
-from onrecord.model.keys import KEY_PREFIX, Key, replica_named
+from onrecord.model.keys import KEY_PREFIX, Key, replica_of_key_id
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
 
@@ -50,7 +50,7 @@ def with_relayed(reader: Reader, keys: dict[str, Key]) -> dict[str, Key]:
     """
     if not any(key.revoked for key in keys.values()):
         return keys
-    enrolled = set(map(replica_named, keys))
+    enrolled = set(map(replica_of_key_id, keys))
     doubted = {
         KEY_PREFIX + replica: keys[sender].replace(id=KEY_PREFIX + replica)
         for replica, sender in relays(reader)

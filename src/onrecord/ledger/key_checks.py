@@ -10,7 +10,7 @@ from onrecord.store.interface import Reader
 TOPIC = "keys"
 
 
-def as_declared(key: Key) -> str:
+def declared_trust(key: Key) -> str:
     """Return the declaration value for a key's trust: revoked, own_device or trusted."""
     if key.revoked:
         return "revoked"
@@ -30,7 +30,9 @@ def key_problems(reader: Reader) -> list[Problem]:
         if reader.seal(event.replica) is not None
     }
     listed = {
-        key.id: as_declared(key) for key in reader.foreign.keys().values() if _id_matches_key(key)
+        key.id: declared_trust(key)
+        for key in reader.foreign.keys().values()
+        if _id_matches_key(key)
     }
     return [
         Problem(

@@ -43,7 +43,7 @@ class Transaction:
     def append(self, change: Change) -> None:
         """Append an event, and update the standings of the records that it affects."""
         self._append(change)
-        self.restate(affected_by(self.store, change))
+        self.recompute_standings(affected_by(self.store, change))
 
     def add_record(self, envelope: Envelope, content: Content, salt: str, change: Change) -> str:
         """Append a record's write event, store and index the record, and return its id."""
@@ -54,14 +54,14 @@ class Transaction:
         self.store.add_record(stored)
         self.store.list_record(record_id, listing(envelope, content), first_standing(event))
         if change.replaces:
-            self.restate(change.replaces)
+            self.recompute_standings(change.replaces)
         return record_id
 
-    def witness(self, event: Event) -> None:
+    def advance_clock(self, event: Event) -> None:
         """Advance the Lamport clock, so that later appends sort after another replica's event."""
         self._clock = max(self._clock, event.clock)
 
-    def restate(self, ids: Collection[str]) -> None:
+    def recompute_standings(self, ids: Collection[str]) -> None:
         """Recompute these records' standings from their events, and store them."""
         standings = fold(history(self.store, ids)) if ids else {}
         for record_id in standings.keys() & ids:

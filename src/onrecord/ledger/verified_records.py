@@ -153,13 +153,13 @@ def resolve(
     prefix = inputs.id_prefix(given)
     most = 2 if within is None else BATCH_RECORDS
     found = reader.ids_starting(prefix, most, forgotten=forgotten) if prefix else []
-    matches = among(reader, found, within)
+    matches = ids_in_packs(reader, found, within)
     if len(matches) > 1:
         raise InputError("ambiguous_id", "Several records start with that id. Give more of it.")
     return matches[0] if matches else None
 
 
-def among(reader: Reader, ids: Sequence[str], packs: PackSet | None) -> Sequence[str]:
+def ids_in_packs(reader: Reader, ids: Sequence[str], packs: PackSet | None) -> Sequence[str]:
     """Return the ids whose verified envelope names one of the packs. None means any pack."""
     if packs is None or not ids:
         return ids

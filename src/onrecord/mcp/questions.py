@@ -12,8 +12,8 @@ from onrecord.mcp.tools import LOADED_AT_ONCE, TOOLS
 from onrecord.model import inputs
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
-from onrecord.vault.confirmation import ConfirmationOffer, takes_offers
-from onrecord.vault.handles import behind_either
+from onrecord.vault.confirmation import ConfirmationOffer, may_offer_confirmation
+from onrecord.vault.handles import handle_parts
 from onrecord.vault.packs import loader
 from onrecord.vault.reads import recall_query
 
@@ -38,7 +38,9 @@ def question_for(session: Session, tool: str, arguments: Mapping[str, Any]) -> U
         return None
     try:
         with _ONE_AT_A_TIME:
-            note = _needed_note(session, tool, arguments) if takes_offers(session) else None
+            note = (
+                _needed_note(session, tool, arguments) if may_offer_confirmation(session) else None
+            )
             form = form_for(note, session.agent) if note else None
             return (
                 UserQuestion(form=form, offer=ConfirmationOffer(session, note))
@@ -61,7 +63,7 @@ def _needed_note(session: Session, tool: str, arguments: Mapping[str, Any]) -> R
     # Ranking needs numpy, which a server must not import before it has answered its host.
     from onrecord.vault import offers
 
-    context, author = behind_either(session)
+    context, author = handle_parts(session)
     pack, purpose, offset = given.get("pack"), given["purpose"], given["offset"]
     if tool == "load":
         load = loader.read_request(

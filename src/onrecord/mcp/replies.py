@@ -56,7 +56,7 @@ def outcome_reply(outcome: Outcome, *, strict: bool = False) -> Reply:
     if outcome.reasons:
         message += f" Note: {'; '.join(reason.explanation for reason in outcome.reasons)}."
     if outcome.status is Status.ACTIVE:
-        message += f" {_outlook(outcome, strict=strict)}"
+        message += f" {_trust_state(outcome, strict=strict)}"
     if outcome.grounding:
         outcome = outcome.replace(
             grounding=outcome.grounding.replace(cause=cause(outcome.grounding))
@@ -97,7 +97,7 @@ def page_reply(
         budget = budget * 9 // 10
 
 
-def request_reply() -> Reply:
+def forget_request_reply() -> Reply:
     """Return the reply to `request_forget`."""
     message = "The user will see the request in `onrecord review`. Nothing has been erased."
     return _reply(message, {"status": "requested"})
@@ -109,7 +109,7 @@ def error_reply(error: OnrecordError) -> Reply:
     return _reply(error.message, data).replace(failed=True)
 
 
-def _outlook(outcome: Outcome, *, strict: bool) -> str:
+def _trust_state(outcome: Outcome, *, strict: bool) -> str:
     """Return one sentence on whether later sessions are shown a new note without asking for it."""
     grounding = outcome.grounding
     if outcome.trust.vouched or (grounding and grounding.grounded and not strict):

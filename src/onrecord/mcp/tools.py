@@ -8,12 +8,12 @@ from typing import Any
 
 from onrecord import InputError, Kind, Outcome, Purpose, Session, Source
 from onrecord.mcp.pack_replies import consolidation_reply, index_reply, pack_reply
-from onrecord.mcp.replies import Reply, outcome_reply, recall_reply, request_reply, row_reply
+from onrecord.mcp.replies import Reply, forget_request_reply, outcome_reply, recall_reply, row_reply
 from onrecord.model import inputs
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.value import Value
 from onrecord.state.row_updates import read_row, set_as_agent
-from onrecord.vault.handles import behind_either
+from onrecord.vault.handles import handle_parts
 
 INSTRUCTIONS = (
     "onrecord is the user's long-term memory, shared by all of their agents. Call recall before "
@@ -60,7 +60,7 @@ def _remember(session: Session, **note: Any) -> Reply:
 
 def _written(session: Session, outcome: Outcome) -> Reply:
     """Return the reply to a write, according to the vault's strict setting."""
-    context, _ = behind_either(session)
+    context, _ = handle_parts(session)
     return outcome_reply(outcome, strict=context.settings().strict)
 
 
@@ -98,7 +98,7 @@ def _set_state(session: Session, **cells: Any) -> Reply:
 
 def _request_forget(session: Session, id: str) -> Reply:
     session.request_forget(id)
-    return request_reply()
+    return forget_request_reply()
 
 
 def _parameter(kind: str, description: str | None = None, **more: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import hashlib
 
 
-def name_for(*parts: str) -> str:
+def digest_of(*parts: str) -> str:
     """Return a digest of 32 hex digits that identifies this sequence of strings."""
     data = "".join(f"{len(part)}:{part}" for part in parts).encode(errors="surrogatepass")
     return hashlib.sha256(data).hexdigest()[:32]
@@ -11,4 +11,4 @@ def name_for(*parts: str) -> str:
 
 def session_name(principal: str, agent: str, session_id: str) -> str:
     """Return the digest under which a session is stored, in place of its id."""
-    return name_for(principal, agent, session_id)
+    return digest_of(principal, agent, session_id)

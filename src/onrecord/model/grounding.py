@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from onrecord.model.canonical import MALFORMED, canonical
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.value import Value
 
 GROUNDED = "grounded"  # the attachment of a record with at least one grounded sentence
@@ -77,7 +77,7 @@ def read_grounding(attachments: Mapping[str, str]) -> Grounding | None:
 
 def file_code(path: str) -> str:
     """Return the code of a path, which is given from the workspace's top with forward slashes."""
-    return name_for("file", path)[:_FILE_CODE_DIGITS]
+    return digest_of("file", path)[:_FILE_CODE_DIGITS]
 
 
 def files_attachment(codes: Sequence[str]) -> dict[str, str]:

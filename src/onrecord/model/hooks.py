@@ -3,7 +3,7 @@
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.value import Value
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class ToolCall(Value):
 
     def identity(self) -> bytes:
         """Return a digest that is the same in the hook before this call and the hook after it."""
-        return bytes.fromhex(name_for(self.name, self.id or repr(self.arguments)))
+        return bytes.fromhex(digest_of(self.name, self.id or repr(self.arguments)))
 
 
 class HookEvent(Value):

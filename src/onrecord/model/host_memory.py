@@ -47,7 +47,7 @@ class HostMemoryLink(Value):
         return {HOST_MEMORY: canonical(self.as_dict())}
 
 
-def read_tie(attachments: Mapping[str, str]) -> HostMemoryLink | None:
+def read_host_memory_link(attachments: Mapping[str, str]) -> HostMemoryLink | None:
     """Return a record's link to a host's memory entry, or None if it has no readable one."""
     if HOST_MEMORY not in attachments:
         return None

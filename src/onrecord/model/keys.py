@@ -24,6 +24,6 @@ class Key(Value):
         return self.revoked_at is not None
 
 
-def replica_named(key_id: str) -> str:
+def replica_of_key_id(key_id: str) -> str:
     """Return the name of the replica whose chains the key with this id signs."""
     return key_id.removeprefix(KEY_PREFIX)[:_REPLICA_DIGITS]

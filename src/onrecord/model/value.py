@@ -20,17 +20,15 @@ class Value:
     _fields: ClassVar[tuple[str, ...]] = ()
     _defaults: ClassVar[dict[str, Any]] = {}  # of every public field, in order
     _names: ClassVar[frozenset[str]] = frozenset()
-    _required: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *cls.__annotations__)
         cls._defaults = {n: getattr(cls, n, None) for n in cls._fields if n[0] != "_"}
         cls._names = frozenset(cls._fields)
-        cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
 
     def __init__(self, **fields: Any) -> None:
-        if not (self._names.issuperset(fields) and self._required <= fields.keys()):
-            raise self._wrong_fields(fields, self._required - fields.keys())
+        if not self._names.issuperset(fields):
+            raise self._unknown_field(fields)
         _set(self, "__dict__", fields)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -63,12 +61,10 @@ class Value:
             TypeError: A name is not that of a field.
         """
         if not self._names.issuperset(changes):
-            raise self._wrong_fields(changes, frozenset())
+            raise self._unknown_field(changes)
         copy = object.__new__(type(self))
         _set(copy, "__dict__", self.__dict__ | changes)
         return copy
 
-    def _wrong_fields(self, given: dict[str, Any], missing: frozenset[str]) -> TypeError:
-        if unknown := sorted(given.keys() - self._names):
-            return TypeError(f"{type(self).__name__} has no field {unknown[0]!r}")
-        return TypeError(f"{type(self).__name__} needs the field {min(missing)!r}")
+    def _unknown_field(self, given: dict[str, Any]) -> TypeError:
+        return TypeError(f"{type(self).__name__} has no field {min(given.keys() - self._names)!r}")

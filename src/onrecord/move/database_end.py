@@ -42,8 +42,8 @@ def receiving(target: DatabaseUrl, source: Context, key_file: str) -> Iterator[T
                 raise not_empty(target, "a new database")
             yield tables
             vault_id = os.urandom(16).hex()
-            tables.become(vault_id, key_file, settings)
-            _carry_files(source.folder, host_folder.prepared(target, vault_id))
+            tables.set_identity(vault_id, key_file, settings)
+            _carry_files(source.folder, host_folder.prepare_host_folder(target, vault_id))
         # So that the planner knows of the new rows before autovacuum next comes round.
         with closing(database.unconfined()) as connection:
             connection.script("ANALYZE catalog, events, mentions, records")

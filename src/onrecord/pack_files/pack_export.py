@@ -9,7 +9,7 @@ from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import file_cleanup
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.markdown import pack_snapshots
 from onrecord.vault.markdown.differences import compare
 from onrecord.vault.markdown.export_folder import ExportFolder
@@ -46,7 +46,7 @@ def export_packs(
             edits that were not imported, has unrelated files in the way, or was exported for one
             agent and `agent` is not given.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     folder = ExportFolder(path)
     if not overwrite:
         _refuse_to_lose_text(context, author, folder)

@@ -8,7 +8,7 @@ from onrecord.model.edits import Difference, Edit
 from onrecord.model.errors import InputError
 from onrecord.pack_files import edit_writer
 from onrecord.vault import file_register
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.markdown.differences import compare
 from onrecord.vault.markdown.export_folder import ExportFolder
 from onrecord.vault.markdown.export_writer import written_ids
@@ -32,7 +32,7 @@ def read_edits(owner: Owner, path: str | os.PathLike[str], *, mine: bool = False
             "not_an_export",
             f"{folder.path} has no packs/NAME/pack.md. For other notes, use `onrecord import`.",
         )
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     written = written_ids(context, owner.principal, folder)
     edits = compare(context, author, folder.lines(), written, mine=mine)
     stray = Edit(difference=Difference.IGNORED, pack="", problem=_STRAY)
@@ -44,7 +44,7 @@ def apply_edits(owner: Owner, path: str | os.PathLike[str], edits: Sequence[Edit
 
     Exactly the given edits are applied, even if the files have changed since.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     principal, place = owner.principal, str(ExportFolder(path).path)
     applied = edit_writer.apply(context, author, edits)
     if held := file_register.records_in(context, principal, place):

@@ -13,7 +13,7 @@ from onrecord.language.lexicon import table
 Exclusion = Literal["environment_dump", "file_inventory", "tool_trace"]
 
 
-def not_for_memory(text: str) -> Exclusion | None:
+def dump_kind(text: str) -> Exclusion | None:
     """Return the kind of machine output that a text is, or None if it is no dump."""
     for signs, fewest, rule in _rules(multiline="\n" in text):
         for sign in signs:

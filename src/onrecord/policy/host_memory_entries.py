@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from onrecord.language.words import content_words, wording
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.imports import GENERIC_HEADING, ImportEntry
 from onrecord.model.vocabulary import Kind
@@ -59,7 +59,7 @@ def read_entries(text: str, siblings: Collection[str] = ()) -> list[ImportEntry]
 
 def key_of(text: str) -> str:
     """Return a short digest that identifies an entry. The text must hold no credential."""
-    return name_for("entry", wording(text))[:_KEY_DIGITS]
+    return digest_of("entry", wording(text))[:_KEY_DIGITS]
 
 
 def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:

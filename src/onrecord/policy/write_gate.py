@@ -18,7 +18,7 @@ from onrecord.model.vocabulary import Basis, Kind, Reason, Status, Trust
 from onrecord.policy.data_copies import is_copied_data
 from onrecord.policy.likeness.conflicts import claims_disagree, read_claim, same_subject
 from onrecord.policy.sessions.own_words import names_topic
-from onrecord.policy.write_screen import NEVER_INNOCENT, Screened
+from onrecord.policy.write_screen import ALWAYS_QUARANTINED, Screened
 
 
 class RelatedRecords(Value):
@@ -220,7 +220,9 @@ def _hold(
         verdict = verdict.because(Status.REVIEW, Reason.CONTRADICTS_PINNED)
     if betters:
         verdict = verdict.because(Status.REVIEW, Reason.REPLACES_MORE_TRUSTED)
-    steering = screened.steering & NEVER_INNOCENT if verdict.trust.vouched else screened.steering
+    steering = (
+        screened.steering & ALWAYS_QUARANTINED if verdict.trust.vouched else screened.steering
+    )
     if steering:
         verdict = verdict.because(Status.QUARANTINED, *sorted(steering))
     if any(not parent.status.admitted for parent in parents):

@@ -21,14 +21,14 @@ from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Trust
 from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.policy.default_pack import is_about_the_project
 from onrecord.policy.directives.detector import find_steering
-from onrecord.policy.exclusions import not_for_memory
+from onrecord.policy.exclusions import dump_kind
 from onrecord.policy.sessions.overlap import OutsideContent
 from onrecord.policy.sessions.own_words import Conversation, Utterance
 
 Exclusions = Callable[[str], bool]
 
 # An agent may leave itself standing orders in a clean session or a grounded note, but not these.
-NEVER_INNOCENT = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})
+ALWAYS_QUARANTINED = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFILTRATION})
 
 # A note of another kind is seldom about the files that happen to be open.
 _ABOUT_CODE = (Kind.FACT, Kind.DECISION, Kind.PROCEDURE, Kind.OBSERVATION, Kind.EPISODE)
@@ -174,7 +174,7 @@ def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Scree
     )
     if judgement and grounding:
         if grounding.grounded and _is_how_to(note, judgement) and not trust.vouched:
-            steering &= NEVER_INNOCENT
+            steering &= ALWAYS_QUARANTINED
         if steering and not trust.vouched:
             grounding = not_grounded(grounding.cause or min(steering).explanation)
         files = files_attachment(judgement.files) if note.kind in _ABOUT_CODE else {}
@@ -226,6 +226,6 @@ def _refusal(note: Note, excluded: Exclusions) -> Reason | None:
     text, labels = note.content.text, [*_labels(note.content), *filter(None, [note.pack])]
     if NOTICE in text or _RENDERED_HIT.search(text):
         return Reason.RECALL_OUTPUT
-    if dump := not_for_memory(text):
+    if dump := dump_kind(text):
         return Reason(dump)
     return Reason.EXCLUDED if any(map(excluded, [text, *labels])) else None

@@ -26,7 +26,7 @@ from onrecord.model.vocabulary import Kind, Status
 from onrecord.promote.promotion_results import Artifact, ArtifactState, Tier
 from onrecord.vault import file_register
 from onrecord.vault.erasure import file_cleanup
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.judge import Staleness
 
@@ -42,7 +42,7 @@ class ArtifactStore:
 
     def __init__(self, owner: Owner, pack: str) -> None:
         self.owner = owner
-        self.context, self._author = behind(owner)
+        self.context, self._author = owner_parts(owner)
         self._principal = owner.principal
         if not (named := named_pack(inputs.pack(pack), self._author.projects)):
             raise InputError("invalid_name", "Name a pack. `onrecord status` lists them.")

@@ -56,7 +56,7 @@ class Reciter:
 
 
 def ask(
-    shelf: ArtifactStore,
+    store: ArtifactStore,
     question: str,
     tier: Tier | None = None,
     load: Loader = torch_import.load_learner,
@@ -75,10 +75,10 @@ def ask(
         InputError: The question is invalid, or `tier` has no artifact.
     """
     inputs.text(question, "question", _QUESTION_BYTES)
-    hits = shelf.owner.recall(question, pack=shelf.pack, k=_HITS).hits
-    reciter, notes = _reciter(shelf, tier)
-    sources = _sources(hits, shelf.promotable().values() if reciter else ())
-    fits = _fits(shelf, question, sources, reciter)
+    hits = store.owner.recall(question, pack=store.pack, k=_HITS).hits
+    reciter, notes = _reciter(store, tier)
+    sources = _sources(hits, store.promotable().values() if reciter else ())
+    fits = _fits(store, question, sources, reciter)
     fact, used = _best(fits, sources), Tier.TEXT
     if reciter and _may_choose(reciter, fact, fits):
         try:
@@ -89,25 +89,25 @@ def ask(
             if recited and _accepts_model_choice(recited, fact, fits, sources):
                 fact, used = recited, reciter.tier
     records = _supporting_records(fact, sources, fits)
-    shelf.context.audit_read(
-        shelf.owner.principal, OWNER, "ask", (hit.id for hit in records), detail=used
+    store.context.audit_read(
+        store.owner.principal, OWNER, "ask", (hit.id for hit in records), detail=used
     )
     return PackAnswer(
         known=bool(fact), text=fact or UNKNOWN, tier=used, records=records, notes=tuple(notes)
     )
 
 
-def _reciter(shelf: ArtifactStore, tier: Tier | None) -> tuple[Reciter | None, list[str]]:
+def _reciter(store: ArtifactStore, tier: Tier | None) -> tuple[Reciter | None, list[str]]:
     """Return the first usable artifact, if any, and a note for each that was skipped."""
-    artifacts = {} if tier is Tier.TEXT else shelf.artifacts()
+    artifacts = {} if tier is Tier.TEXT else store.artifacts()
     if tier not in (None, Tier.TEXT, *artifacts):
         raise InputError(
             "no_artifact",
-            f"Run `onrecord promote {shelf.pack} --to {tier}` first, or leave out --tier.",
+            f"Run `onrecord promote {store.pack} --to {tier}` first, or leave out --tier.",
         )
     notes: list[str] = []
     for artifact in (artifact for artifact in artifacts.values() if tier in (None, artifact.tier)):
-        if artifact.state is ArtifactState.CURRENT and (files := shelf.read(artifact.tier)):
+        if artifact.state is ArtifactState.CURRENT and (files := store.read(artifact.tier)):
             return Reciter(artifact.tier, files), notes
         notes.append(_passed_over(artifact))
     return None, notes
@@ -139,10 +139,10 @@ def _as_hit(record: Record) -> Hit:
 
 
 def _fits(
-    shelf: ArtifactStore, text: str, sources: Mapping[str, Hit], reciter: Reciter | None
+    store: ArtifactStore, text: str, sources: Mapping[str, Hit], reciter: Reciter | None
 ) -> dict[str, Fit]:
     """Score the facts against the question, and return those that may be relevant."""
-    question = PackQuestion(text, list(sources), shelf.owner.principal, likeness(shelf.context))
+    question = PackQuestion(text, list(sources), store.owner.principal, likeness(store.context))
     studies = reciter.manifest.studies if reciter else {}
     fits = {f: question.fit(f, studies[f].topics if f in studies else ()) for f in sources}
     return {fact: fit for fact, fit in fits.items() if fit.bearing}

@@ -21,7 +21,7 @@ _SEED = 0
 
 
 def promote(
-    shelf: ArtifactStore, tier: Tier, model: str, steps: int | None, progress: "Progress"
+    artifacts: ArtifactStore, tier: Tier, model: str, steps: int | None, progress: "Progress"
 ) -> Promotion:
     """Train a cache or adapter on a pack, and store it if it passes the check.
 
@@ -39,14 +39,14 @@ def promote(
             missing.
         StoreError: The model cannot be loaded.
     """
-    records = shelf.promotable()
-    left_out = shelf.count() - len(records)
+    records = artifacts.promotable()
+    left_out = artifacts.count() - len(records)
     facts = facts_of(record.text for record in records.values())
-    _check_size(shelf.pack, len(facts))
+    _check_size(artifacts.pack, len(facts))
     model = _absolute(model)
     learner = torch_import.load_learner(model, download=True)
-    shelf.context.audit_read(shelf.owner.principal, OWNER, "promote", records, detail=tier)
-    known = _earlier_studies(shelf, learner.fingerprint)
+    artifacts.context.audit_read(artifacts.owner.principal, OWNER, "promote", records, detail=tier)
+    known = _earlier_studies(artifacts, learner.fingerprint)
     if unstudied := [fact for fact in facts if fact not in known]:
         known |= learner.study(unstudied, _SEED, progress)
     studies = {fact: known[fact] for fact in facts}
@@ -55,7 +55,7 @@ def promote(
     if not (trained.check.learned and trained.check.unharmed):
         return Promotion(status="refused", left_out=left_out, artifact=None, **figures)
     manifest = ArtifactManifest(fingerprint=learner.fingerprint, studies=studies, **figures)
-    artifact = shelf.keep(tier, {**trained.files, **manifest.files()}, list(records))
+    artifact = artifacts.keep(tier, {**trained.files, **manifest.files()}, list(records))
     return Promotion(status="promoted", left_out=left_out, artifact=artifact, **figures)
 
 
@@ -83,12 +83,12 @@ def _absolute(model: str) -> str:
     return os.path.abspath(folder) if os.path.isdir(folder) else model
 
 
-def _earlier_studies(shelf: ArtifactStore, fingerprint: str) -> dict[str, Study]:
+def _earlier_studies(artifacts: ArtifactStore, fingerprint: str) -> dict[str, Study]:
     """Return the questions that the same model generated for earlier artifacts, by fact.
 
     Generating questions is slow, and those for an unchanged fact are still valid.
     """
-    kept = filter(None, map(shelf.read, (Tier.CACHE, Tier.PARAMETERS)))
+    kept = filter(None, map(artifacts.read, (Tier.CACHE, Tier.PARAMETERS)))
     return {
         fact: study
         for manifest in map(ArtifactManifest.among, kept)

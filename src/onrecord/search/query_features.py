@@ -42,7 +42,7 @@ class QueryFeatures(Value):
     unrelated: float = 0.0  # the model's cosine for texts with nothing in common
 
 
-def read_clues(
+def read_query_features(
     query: Query,
     postings: Sequence[Places],
     codes: Sequence[str],
@@ -60,7 +60,7 @@ def read_clues(
     regulars = {term for term, (_, turns) in speakers.items() if turns >= _REGULAR_SPEAKER}
     names = _names(query)
     topic = set(query.terms) - regulars - everyday_words() - time_terms() - _occasion_words()
-    clues = QueryFeatures(
+    features = QueryFeatures(
         terms=[
             QueryTerm(places=places, telling=term not in everyday_words(), name=term in names)
             for term, places in zip(query.terms, postings, strict=True)
@@ -71,9 +71,9 @@ def read_clues(
         asks_when=asks_when(query.text),
     )
     if not (model and query.terms and columns.size):
-        return clues
+        return features
     text = _without(query.text, regulars) if len(regulars) < len(query.terms) else query.text
-    return clues.replace(vector=model.embed(inputs.storable(text)), unrelated=model.unrelated)
+    return features.replace(vector=model.embed(inputs.storable(text)), unrelated=model.unrelated)
 
 
 def _names(query: Query) -> set[str]:

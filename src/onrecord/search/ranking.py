@@ -53,7 +53,7 @@ class RankedMatch(NamedTuple):
 def rank(
     columns: RecordColumns,
     vectors: VectorIndex | None,
-    clues: QueryFeatures,
+    features: QueryFeatures,
     among: Mask,
     count: int,
 ) -> tuple[dict[int, RankedMatch], int]:
@@ -63,18 +63,20 @@ def rank(
         among: The mask of the selected records.
     """
     seeds = max(_SEEDS, count)
-    words, meaning = ByWords(columns, clues, among), ByMeaning(vectors, clues, among, seeds)
+    words, meaning = ByWords(columns, features, among), ByMeaning(vectors, features, among, seeds)
     matched = anything_matches(words, meaning)
     dated = np.empty(0, np.intp)
-    if clues.period and (matched or not clues.has_topic):
-        dated = dated_within(columns, clues.period, among)
-    found = (_best_by_words(columns, clues, words, 2 * seeds), meaning.matches) if matched else ()
+    if features.period and (matched or not features.has_topic):
+        dated = dated_within(columns, features.period, among)
+    found = (
+        (_best_by_words(columns, features, words, 2 * seeds), meaning.matches) if matched else ()
+    )
     pool = _pool(columns, found, dated[-seeds:], among)
     if not len(pool):
         return {}, 0
     scores = _scores_in_context(columns, words, meaning, pool)
-    scores += _period_bonus(columns, clues, pool, scores)
-    scores += _speaker_bonus(columns, clues, pool) + _traits_bonus(columns, clues, pool)
+    scores += _period_bonus(columns, features, pool, scores)
+    scores += _speaker_bonus(columns, features, pool) + _traits_bonus(columns, features, pool)
     total = len(pool) + matched * (len(words.matches) - np.count_nonzero(words.scores[pool]))
     total += np.count_nonzero(words.scores[np.setdiff1d(dated, pool)] == 0) if len(dated) else 0
     order = np.lexsort((columns["at"][pool], scores))[::-1][:count]
@@ -101,14 +103,16 @@ def _pool(columns: RecordColumns, found: Sequence[Places], dated: Places, among:
 
 
 def _best_by_words(
-    columns: RecordColumns, clues: QueryFeatures, words: ByWords, count: int
+    columns: RecordColumns, features: QueryFeatures, words: ByWords, count: int
 ) -> Places:
     """Return the places of the `count` best matches by words. Ties go to the latest."""
     places = words.matches
     if len(places) <= count:
         return places
     scores = (_WORDS + _NEARBY_WORDS) * words.scores[places]
-    scores += _period_bonus(columns, clues, places, scores) + _speaker_bonus(columns, clues, places)
+    scores += _period_bonus(columns, features, places, scores) + _speaker_bonus(
+        columns, features, places
+    )
     least = np.sort(scores)[-count]
     better = places[scores > least]
     return np.concatenate((better, places[scores == least][len(better) - count :]))
@@ -140,37 +144,37 @@ def _best_of_thread(threads: NDArray[np.signedinteger], scores: Scores) -> Score
     return np.where(threads > 0, best[threads], scores)
 
 
-def _speaker_bonus(columns: RecordColumns, clues: QueryFeatures, places: Places) -> Scores:
+def _speaker_bonus(columns: RecordColumns, features: QueryFeatures, places: Places) -> Scores:
     """Return the bonus for each record whose speaker the query names."""
     scores = np.zeros(len(places), np.float32)
-    for speaker in clues.speakers:
+    for speaker in features.speakers:
         scores[columns["lead"][places] == speaker] = _NAMED
     return scores
 
 
 def _period_bonus(
-    columns: RecordColumns, clues: QueryFeatures, places: Places, matching: Scores
+    columns: RecordColumns, features: QueryFeatures, places: Places, matching: Scores
 ) -> Scores | float:
     """Return the bonus for each record's nearness to the period that the query names.
 
     If the query has a topic, the bonus is scaled by how well the record matches it.
     """
-    if not clues.period:
+    if not features.period:
         return 0.0
-    scores = _PERIOD * closeness(clues.period, columns["at"][places])
-    if clues.has_topic:
+    scores = _PERIOD * closeness(features.period, columns["at"][places])
+    if features.has_topic:
         scores *= np.minimum(matching / (_ON_TOPIC * matching.max() or 1), 1)
     return scores
 
 
-def _traits_bonus(columns: RecordColumns, clues: QueryFeatures, pool: Places) -> Scores:
+def _traits_bonus(columns: RecordColumns, features: QueryFeatures, pool: Places) -> Scores:
     """Return the adjustment for a turn's position, length and form, and for giving a date."""
     flags = columns["traits"][pool]
     brevity = np.log(np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1))
     opening = 1 / (1 + columns["turn"][pool])
     as_turn = _OPENING * opening + _BREVITY * brevity - _ASKING * (flags & traits.ENDS_ASKING > 0)
     scores: Scores = as_turn * ((flags & traits.SPOKEN > 0) & (columns["thread"][pool] > 0))
-    return scores + _DATED * (flags & traits.DATED > 0) if clues.asks_when else scores
+    return scores + _DATED * (flags & traits.DATED > 0) if features.asks_when else scores
 
 
 def _with_neighbours(columns: RecordColumns, places: Places) -> Places:

@@ -34,8 +34,8 @@ class ByWords:
     It is BM25 without term counts, which say little in a short text.
     """
 
-    def __init__(self, columns: RecordColumns, clues: QueryFeatures, among: Mask) -> None:
-        selected, postings = int(np.count_nonzero(among)), [term.places for term in clues.terms]
+    def __init__(self, columns: RecordColumns, features: QueryFeatures, among: Mask) -> None:
+        selected, postings = int(np.count_nonzero(among)), [term.places for term in features.terms]
         if selected < columns.size:
             postings = [places[among[places]] for places in postings]
         self._weights = np.array([_rarity(len(places), selected) for places in postings])
@@ -46,7 +46,7 @@ class ByWords:
             self._held[places] |= 1 << bit
             self.scores[places] += np.float32(self._weights[bit])
         self.matches = np.flatnonzero(self._held > 0)
-        found = [term for term, places in zip(clues.terms, postings, strict=True) if len(places)]
+        found = [term for term, places in zip(features.terms, postings, strict=True) if len(places)]
         self.telling = any(term.telling for term in found)
         self.named = any(term.telling and term.name for term in found)
         self.coverage = 0.0  # the most of the query's weight that any record has
@@ -76,16 +76,16 @@ class ByMeaning:
     """The records' scores by vector similarity. All but the `count` nearest score 0."""
 
     def __init__(
-        self, vectors: VectorIndex | None, clues: QueryFeatures, among: Mask, count: int
+        self, vectors: VectorIndex | None, features: QueryFeatures, among: Mask, count: int
     ) -> None:
         self._similarities = np.zeros(len(among) + 1, np.float32)  # 0 but for the nearest
         self._floor = 0.0
         self.embedded = np.zeros(len(among) + 1, bool)
         self.matches = np.empty(0, np.intp)
         self.best = 0.0
-        if vectors and clues.vector is not None:
-            places, cosines = vectors.nearest(clues.vector, among, count)
-            similarities = (cosines - clues.unrelated) / (1 - clues.unrelated)
+        if vectors and features.vector is not None:
+            places, cosines = vectors.nearest(features.vector, among, count)
+            similarities = (cosines - features.unrelated) / (1 - features.unrelated)
             self._similarities[places] = similarities
             self._floor = float(similarities.min()) if len(places) == count else 0.0
             self.embedded[:-1] = vectors.present(len(among))

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onrecord import InputError, OnrecordError
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.remote_errors import RateLimitError, refusal
 from onrecord.team.server_link import is_loopback
@@ -37,7 +37,7 @@ class Admission:
         self._rate = RateLimit(per_minute)
         self._only_loopback = only_loopback
 
-    def door(self, app: ASGIApp, kind: TokenKind | None) -> ASGIApp:
+    def guarded(self, app: ASGIApp, kind: TokenKind | None) -> ASGIApp:
         """Wrap an app so that only admitted requests reach it.
 
         Args:
@@ -68,7 +68,7 @@ class Admission:
         """
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
-        holder, stranger = name_for(kind, secret), ("stranger", _address(request))
+        holder, stranger = digest_of(kind, secret), ("stranger", _address(request))
         self._refuse_excess(holder if self._rate.knows(holder) else stranger)
         if token := await to_thread.run_sync(self._tokens.check, secret, kind):
             self._charge(holder)

@@ -44,10 +44,10 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
         only_loopback: Have the guarded routes refuse a Host header that is not a loopback address.
     """
     tokens, metrics = Tokens(vault), Metrics()
-    door = Admission(tokens, per_minute, only_loopback=only_loopback).door
+    guarded = Admission(tokens, per_minute, only_loopback=only_loopback).guarded
     tools = server_of(partial(_answer, vault, metrics))
     mcp = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
-    agents = door(mcp.handle_request, TokenKind.AGENT)
+    agents = guarded(mcp.handle_request, TokenKind.AGENT)
     hooks = _json_endpoint(lambda token, fields: HookReport(vault, token, fields).answer())
     delegating = _json_endpoint(partial(_delegate, tokens))
 
@@ -59,9 +59,9 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
 
     routes = [
         *(Route(path, agents) for path in (MCP_PATH, f"{MCP_PATH}/")),
-        Route(HOOKS_PATH, door(hooks, TokenKind.HOOKS), methods=["POST"]),
-        Route(TOKENS_PATH, door(delegating, TokenKind.OWNER), methods=["POST"]),
-        Mount("/console", door(owners_console(vault, tokens), None)),
+        Route(HOOKS_PATH, guarded(hooks, TokenKind.HOOKS), methods=["POST"]),
+        Route(TOKENS_PATH, guarded(delegating, TokenKind.OWNER), methods=["POST"]),
+        Mount("/console", guarded(owners_console(vault, tokens), None)),
         Route("/healthz", HealthEndpoint(tokens).respond),
         Route("/metrics", metrics.respond),
         *(Route(path, RedirectResponse("/console/")) for path in ("/", "/console")),

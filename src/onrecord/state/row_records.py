@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from onrecord.language.words import wording
 from onrecord.ledger.verified_records import load, load_selected
 from onrecord.model.derived_files import STATE_TABLE
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.results import Record
@@ -26,7 +26,7 @@ from onrecord.search.terms import Query
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault import file_register, rights
 from onrecord.vault.context import Context
-from onrecord.vault.handles import behind_either
+from onrecord.vault.handles import handle_parts
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
@@ -62,12 +62,12 @@ class StateRecords:
         self._packs = project_packs(root) or (DEFAULT_PACK,)
         self._projects = project_packs(config.root)
         # Clones and worktrees of one repository have one table.
-        self._table = name_for(os.path.relpath(self._file, root) if root else self._file)[:8]
+        self._table = digest_of(os.path.relpath(self._file, root) if root else self._file)[:8]
 
     @classmethod
     def of(cls, handle: "Owner | Session", config: StateConfig) -> Self:
         """Create one that acts as this owner or session."""
-        return cls(*behind_either(handle), config)
+        return cls(*handle_parts(handle), config)
 
     def filing(self, fact: str) -> dict[str, Any]:
         """Return the kind, pack and subject to pass to `remember` or `tell` for a row."""
@@ -174,7 +174,7 @@ class StateRecords:
 
 def workspace_of(session: "Session") -> str | None:
     """Return a session's first workspace root, or None."""
-    _, author = behind_either(session)
+    _, author = handle_parts(session)
     return next(iter(author.roots), None)
 
 

@@ -27,7 +27,7 @@ def conflict_map(config: StateConfig) -> str:
     return os.path.join(config.out_dir, "CONFLICT_MAP_latest.md")
 
 
-def record_pass(config: StateConfig, scan: Scan) -> Scan:
+def record_scan(config: StateConfig, scan: Scan) -> Scan:
     """Append a scan to LEDGER.jsonl, rewrite the conflict map, and return the scan.
 
     If they cannot be written, the returned scan keeps its findings and gains a warning.

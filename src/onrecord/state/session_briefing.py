@@ -20,7 +20,7 @@ from onrecord.policy.staleness.state_table import HEADER, name_of, row_text
 from onrecord.state.aged_claims import Aged, aged_claims
 from onrecord.state.drift_scan import Scan, scan
 from onrecord.state.row_records import StateRecords
-from onrecord.state.scan_reports import record_pass
+from onrecord.state.scan_reports import record_scan
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.state_config import find_config
 from onrecord.vault.staleness.state_files import read_state
@@ -97,7 +97,7 @@ class StateBriefing:
         return lines
 
 
-def on_request(config: StateConfig, records: StateRecords | None, *, chosen: bool) -> str:
+def full_briefing(config: StateConfig, records: StateRecords | None, *, chosen: bool) -> str:
     """Run and record a full scan, and return the briefing for `state context`.
 
     `chosen` says whether the user named the settings file.
@@ -106,12 +106,12 @@ def on_request(config: StateConfig, records: StateRecords | None, *, chosen: boo
         return ""
     now, briefer = datetime.now(UTC), StateBriefing(config, records)
     result, (aged, _) = scan(config, records, now), aged_claims(config, records, now)
-    result = record_pass(config, result)
+    result = record_scan(config, result)
     rows = briefer.rows(config.max_inject_chars)
     return "\n".join(rows + briefer.checks(result, aged, names=chosen or records is None))
 
 
-def at_start(context: Context, author: Author, folder: str) -> tuple[str, str | None]:
+def start_hook_briefing(context: Context, author: Author, folder: str) -> tuple[str, str | None]:
     """Return the start hook's context for the model, and a notice for the user or None.
 
     It writes no report file.

@@ -9,7 +9,7 @@ from onrecord.files.folders import make_folder, sync_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
 from onrecord.files.reads import read_file
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 
 MARKS_FOLDER = "marks"
 
@@ -129,11 +129,11 @@ class Exposure:
 
     def begin(self, principal: str, session: str) -> None:
         """Record a new session as unexposed."""
-        self._unexposed.put(name_for(principal, session))
+        self._unexposed.put(digest_of(principal, session))
 
     def expose(self, principal: str, session: str) -> None:
         """Mark a session as exposed, durably."""
-        self._unexposed.drop(name_for(principal, session), durable=True)
+        self._unexposed.drop(digest_of(principal, session), durable=True)
 
     def expire(self, seconds: float) -> None:
         """Delete the flag files older than `seconds`, which exposes their sessions.
@@ -144,4 +144,4 @@ class Exposure:
 
     def is_exposed(self, principal: str, session: str) -> bool:
         """Return whether a session is exposed or unknown."""
-        return not self._unexposed.has(name_for(principal, session))
+        return not self._unexposed.has(digest_of(principal, session))

@@ -14,7 +14,7 @@ from onrecord.files.folders import make_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
 from onrecord.files.reads import read_file
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.store.flags import MARKS_FOLDER, FlagFiles
 
@@ -57,7 +57,7 @@ class SourceLog:
 
     def __init__(self, vault_folder: str, principal: str, session: str) -> None:
         self._vault_folder = vault_folder
-        self._name = f"{name_for(principal)[:8]}-{session}"
+        self._name = f"{digest_of(principal)[:8]}-{session}"
         self._path = os.path.join(vault_folder, MARKS_FOLDER, _KIND, self._name)
 
     @property
@@ -163,7 +163,7 @@ class SourceLog:
 
 def remove_from_logs(vault_folder: str, principal: str, checksums: Collection[int]) -> None:
     """Take these checksums out of the logs of all of a principal's sessions."""
-    prefix = f"{name_for(principal)[:8]}-"
+    prefix = f"{digest_of(principal)[:8]}-"
     for name in FlagFiles(vault_folder, _KIND).names():
         if name.startswith(prefix):
             SourceLog(vault_folder, principal, name.removeprefix(prefix)).remove(checksums)

@@ -14,7 +14,7 @@ from onrecord.files.locks import locked
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
 from onrecord.files.reads import read_file
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.store.flags import MARKS_FOLDER, FlagFiles
 
 _KIND = "written"
@@ -27,7 +27,7 @@ class WrittenCodes:
     """One principal's bounded set of checksums, stored as keyed codes in a file."""
 
     def __init__(self, vault_folder: str, principal: str) -> None:
-        self._flags, self._name = FlagFiles(vault_folder, _KIND), name_for(principal)
+        self._flags, self._name = FlagFiles(vault_folder, _KIND), digest_of(principal)
         self._folder = os.path.join(vault_folder, MARKS_FOLDER, _KIND)
         self._path = os.path.join(self._folder, self._name)
 

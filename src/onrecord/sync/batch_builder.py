@@ -64,7 +64,7 @@ def objection_to(record: StoredRecord | None, *, encrypted: bool) -> str | None:
     return objection(record.content, encrypted=encrypted) if record and record.content else None
 
 
-def unsound() -> StoreError:
+def ledger_mismatch_error() -> StoreError:
     """Return the error for a ledger that differs from what this device signed."""
     return StoreError(
         "failed_check", "The ledger is not as this device signed it. Run `onrecord verify`."
@@ -87,5 +87,5 @@ def _entries(reader: Reader, replica: str, first: int, last: int) -> Iterator[Ch
         found = (reader.event(replica, position) for position in positions)
         events = [event for event in found if event and check_event(event, reader.principal)]
         if len(events) < len(positions):
-            raise unsound()
+            raise ledger_mismatch_error()
         yield from entries_of(reader, events)

@@ -14,7 +14,7 @@ from functools import cached_property
 
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.events import Action, Event
-from onrecord.model.keys import KEY_PREFIX, Key, replica_named
+from onrecord.model.keys import KEY_PREFIX, Key, replica_of_key_id
 from onrecord.model.value import Value
 from onrecord.sync.signed_manifests import Batch, BatchManifest, DeviceHead
 
@@ -37,11 +37,11 @@ class DeviceKeyring(Value):
     @property
     def own(self) -> str:
         """This device's replica id."""
-        return replica_named(self.own_key)
+        return replica_of_key_id(self.own_key)
 
     @cached_property
     def _by_replica(self) -> dict[str, Key]:
-        return {replica_named(key.id): key for key in self.keys.values()}
+        return {replica_of_key_id(key.id): key for key in self.keys.values()}
 
     @property
     def devices(self) -> dict[str, Key]:
@@ -67,18 +67,18 @@ class DeviceKeyring(Value):
         return (key := self.key_of(replica)) is not None and key.revoked
 
 
-def refusal(circle: DeviceKeyring, manifest: BatchManifest) -> str | None:
+def refusal(keyring: DeviceKeyring, manifest: BatchManifest) -> str | None:
     """Return the problem code if a manifest's sender or principal is unacceptable, or None."""
-    if manifest.author != circle.own:
-        key = circle.keys.get(manifest.key_id)
+    if manifest.author != keyring.own:
+        key = keyring.keys.get(manifest.key_id)
         if key and key.revoked:
             return "revoked_sender"
         if not key or not key.own_device:
             return "unknown_sender"
-    return None if manifest.principal == circle.principal else "other_principal"
+    return None if manifest.principal == keyring.principal else "other_principal"
 
 
-def shows_fork(circle: DeviceKeyring, signed: Checkpoint, held: str | None) -> bool:
+def shows_fork(keyring: DeviceKeyring, signed: Checkpoint, held: str | None) -> bool:
     """Return whether a signed checkpoint proves that its chain has forked.
 
     A checkpoint beyond the end of this device's own chain counts, since nobody else can be ahead on
@@ -88,8 +88,8 @@ def shows_fork(circle: DeviceKeyring, signed: Checkpoint, held: str | None) -> b
         held: The ledger's hash at the checkpoint's position, or None if it has no such event.
     """
     if held is None:
-        return signed.replica == circle.own
-    return held != signed.hash and not circle.is_revoked(signed.replica)
+        return signed.replica == keyring.own
+    return held != signed.hash and not keyring.is_revoked(signed.replica)
 
 
 def head_objection(head: DeviceHead, remembered_version: int, now: datetime) -> str | None:
@@ -107,13 +107,13 @@ def has_expired(issued_at: datetime, now: datetime) -> bool:
     return now - issued_at > HEAD_LASTS
 
 
-def obstacle(circle: DeviceKeyring, batch: Batch, length: int, *, proven: bool) -> str | None:
+def obstacle(keyring: DeviceKeyring, batch: Batch, length: int, *, proven: bool) -> str | None:
     """Return why a batch cannot yet be added to a chain of this length, or None if it can.
 
     Args:
         proven: Whether a signature by the chain's own replica covers the batch.
     """
-    key = circle.key_of(batch.replica)
+    key = keyring.key_of(batch.replica)
     # A sender that has revoked the key too holds only what it had accepted by then.
     if key and key.revoked and key.public_key not in batch.revoked:
         return "revoked_dependency"
@@ -148,28 +148,28 @@ def ready_count(events: Sequence[Event], is_known: Callable[[str], bool]) -> int
 
 
 def first_wanted(
-    circle: DeviceKeyring, replica: str, length: int, heads: Mapping[str, DeviceHead]
+    keyring: DeviceKeyring, replica: str, length: int, heads: Mapping[str, DeviceHead]
 ) -> int:
     """Return the first position of a chain that this device should publish.
 
     That is 1 for its own chain, and past the end for a chain that no device needs relayed.
     """
-    if replica == circle.own:
+    if replica == keyring.own:
         return 1
     starts = [
         heads[device].lengths.get(replica, 0) + 1 if device in heads else 1
-        for device in circle.devices.keys() - {replica}
-        if not _is_served(circle, device, replica, length, heads)
+        for device in keyring.devices.keys() - {replica}
+        if not _is_served(keyring, device, replica, length, heads)
     ]
     return min(starts, default=length + 1)
 
 
 def _is_served(
-    circle: DeviceKeyring, device: str, replica: str, length: int, heads: Mapping[str, DeviceHead]
+    keyring: DeviceKeyring, device: str, replica: str, length: int, heads: Mapping[str, DeviceHead]
 ) -> bool:
     """Return whether `device` gets `length` events of the chain directly from its author."""
     source, reader = heads.get(replica), heads.get(device)
-    if source is None or replica not in circle.devices or source.lengths.get(replica, 0) < length:
+    if source is None or replica not in keyring.devices or source.lengths.get(replica, 0) < length:
         return False
     listens = reader is None or (replica in reader.readers and replica not in reader.lacks)
     return device in source.readers and listens
@@ -199,8 +199,8 @@ def merged(span: Span, mergeable: Iterable[Span]) -> Span:
 
 
 def lacking(
-    circle: DeviceKeyring, lengths: Mapping[str, int], heads: Collection[DeviceHead]
+    keyring: DeviceKeyring, lengths: Mapping[str, int], heads: Collection[DeviceHead]
 ) -> tuple[str, ...]:
     """Return the other replicas whose chains are longer in some head than they are here."""
     ahead = {r for head in heads for r, n in head.lengths.items() if n > lengths.get(r, 0)}
-    return tuple(sorted(ahead - {circle.own}))
+    return tuple(sorted(ahead - {keyring.own}))

@@ -10,7 +10,7 @@ from onrecord.files.atomic import atomic_write
 from onrecord.files.folders import FOLDER_MODE, sync_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.problems import UnusableError
 
@@ -30,7 +30,7 @@ def subfolder(principal: str, replica: str) -> str:
 
     It depends on the principal too, since two principals of one vault may use the same folder.
     """
-    return replica[:_REPLICA_DIGITS] + name_for(principal)[:_PRINCIPAL_DIGITS]
+    return replica[:_REPLICA_DIGITS] + digest_of(principal)[:_PRINCIPAL_DIGITS]
 
 
 def refuse_overlap(folder: str, private: str, what: str) -> None:

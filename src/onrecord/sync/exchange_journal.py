@@ -17,7 +17,7 @@ from onrecord.files.locks import exclusive_lock
 from onrecord.files.os_failures import file_errors
 from onrecord.files.reads import read_file
 from onrecord.model.canonical import MALFORMED
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.model.shapes import fits
 from onrecord.vault.auto_sync import SYNC_FOLDER
@@ -129,7 +129,7 @@ class Journals:
 
     def __init__(self, context: Context, principal: str) -> None:
         self._context = context
-        self.folder = os.path.join(context.folder, SYNC_FOLDER, name_for(principal))
+        self.folder = os.path.join(context.folder, SYNC_FOLDER, digest_of(principal))
 
     def all(self) -> list[Journal]:
         """Return every journal, sorted by place."""
@@ -145,11 +145,11 @@ class Journals:
 
     def path(self, place: str) -> str:
         """Return the path of the journal file for a place."""
-        return os.path.join(self.folder, f"{name_for(place)}.json")
+        return os.path.join(self.folder, f"{digest_of(place)}.json")
 
     def mirror(self, place: str) -> str:
         """Return the private folder that mirrors an rclone remote."""
-        return os.path.join(self.folder, name_for(place))
+        return os.path.join(self.folder, digest_of(place))
 
     def local_folder(self, journal: Journal) -> str:
         """Return the folder that a run works in: the remote's mirror, or the place itself."""

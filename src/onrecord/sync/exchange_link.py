@@ -28,11 +28,11 @@ class ExchangeLink:
     def read_keys(self) -> None:
         """Reload the keyring, and with it the encryption recipients and the audience digest."""
         key = self.context.key
-        self.circle = circle_of(self.context, self.principal)
-        devices = sorted(device.public_key for device in self.circle.devices.values())
+        self.keyring = keyring_of(self.context, self.principal)
+        devices = sorted(device.public_key for device in self.keyring.devices.values())
         readers = [key.public_key.hex(), *devices] if self.journal["encrypted"] else None
         self.wrapper = Wrapper(key, readers)
-        self.audience = sha256(canonical([readers, self.circle.revoked]))[:16]
+        self.audience = sha256(canonical([readers, self.keyring.revoked]))[:16]
 
     def report(self, code: str, about: str) -> None:
         """Note a problem for this run. Repeats are ignored."""
@@ -55,11 +55,11 @@ class ExchangeLink:
         """Return the chain's latest signed checkpoint that matches the ledger, with its text."""
         kept = (reader.seal(replica), self.context.checkpoints.signed(self.principal, replica))
         read = [(c, text) for text in kept if text and (c := Checkpoint.read(text.encode()))]
-        held = [(c, text) for c, text in read if c.replica == replica and c.holds_in(reader)]
+        held = [(c, text) for c, text in read if c.replica == replica and c.matches_ledger(reader)]
         return max(held, key=lambda pair: pair[0].position, default=None)
 
 
-def circle_of(context: Context, principal: str) -> DeviceKeyring:
+def keyring_of(context: Context, principal: str) -> DeviceKeyring:
     """Load the principal's keyring."""
     return DeviceKeyring(
         principal=principal, own_key=context.key.id, keys=trusted_keys.known(context, principal)

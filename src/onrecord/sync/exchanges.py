@@ -9,7 +9,7 @@ from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import InputError
 from onrecord.sync.exchange_folder import refuse_overlap
 from onrecord.sync.exchange_journal import Journal, Journals, blank
-from onrecord.vault.auto_sync import mark_path
+from onrecord.vault.auto_sync import flag_path
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
@@ -39,7 +39,9 @@ def add(
     with journals.alone():
         journal = journals.at(place) or blank(place, context.key.replica)
         journal.update({"encrypted": encrypted, "automatic": automatic, "rclone": settings})
-        refuse_exposure(context, [j for j in journals.all() if j["place"] != place] + [journal])
+        refuse_shared_private_files(
+            context, [j for j in journals.all() if j["place"] != place] + [journal]
+        )
         journals.save(journal)
         _update_auto_sync_flag(context, journals)
     return place
@@ -94,7 +96,7 @@ def chosen(journals: Journals, place: str | None) -> list[Journal]:
     raise InputError("not_found", "Nothing syncs through that place. See `onrecord sync status`.")
 
 
-def refuse_exposure(context: Context, journals: list[Journal]) -> None:
+def refuse_shared_private_files(context: Context, journals: list[Journal]) -> None:
     """Raise `InputError` if a shared folder overlaps the vault or any of rclone's files.
 
     Every run checks this too, since a folder can be moved or replaced by a link.
@@ -137,7 +139,7 @@ def _rclone_settings(remote: str, binary: str, config: str) -> dict[str, str]:
 
 def _update_auto_sync_flag(context: Context, journals: Journals) -> None:
     """Keep the flag file for automatic sync present only while some exchange asks for it."""
-    mark = mark_path(context.folder)
+    mark = flag_path(context.folder)
     if any(journal["automatic"] for journal in journals.all()):
         ensure_private_file(mark)
         # An old modification time means that no worker is waiting.

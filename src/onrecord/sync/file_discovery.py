@@ -2,7 +2,7 @@
 
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.canonical import canonical, sha256, timestamp
-from onrecord.model.keys import replica_named
+from onrecord.model.keys import replica_of_key_id
 from onrecord.model.results import to_json
 from onrecord.sync import decisions
 from onrecord.sync.exchange_folder import subfolder
@@ -65,7 +65,7 @@ class Discovery:
             for name, receipt in self._receipts.items()
             if name not in link.journal["published"]
             and (
-                receipt["replica"] == link.circle.own
+                receipt["replica"] == link.keyring.own
                 or (name.startswith(f"{link.folder.own}/") and receipt["refusal"] == "damaged")
             )
         ]
@@ -76,7 +76,7 @@ class Discovery:
         with link.context.store.reading(link.principal) as reader:
             for signed, proof in manifest.checkpoints().items():
                 held = reader.event(signed.replica, signed.position)
-                if decisions.shows_fork(link.circle, signed, held.hash if held else None):
+                if decisions.shows_fork(link.keyring, signed, held.hash if held else None):
                     self.note_fork(signed.replica, proof)
 
     def note_fork(self, replica: str, proof: str) -> None:
@@ -89,11 +89,11 @@ class Discovery:
     def _list(self) -> None:
         """List the folder, and drop receipts that a changed file, key or ledger has outdated."""
         link, journal = self._link, self._link.journal
-        known = {subfolder(link.principal, r) for r in (link.circle.own, *link.circle.devices)}
+        known = {subfolder(link.principal, r) for r in (link.keyring.own, *link.keyring.devices)}
         self.stamps, whole = link.folder.listing(known)
         if not whole:
             link.report("too_many_files", journal["place"])
-        trust, lengths = sha256(canonical(to_json(link.circle.keys))), link.lengths()
+        trust, lengths = sha256(canonical(to_json(link.keyring.keys))), link.lengths()
         for name, receipt in list(self._receipts.items()):
             unchanged = trust == journal["keys"] and receipt["stamp"] == self.stamps.get(name)
             if not unchanged or receipt["last"] > lengths.get(receipt["replica"], 0):
@@ -111,13 +111,13 @@ class Discovery:
             manifest, _ = link.open(name)
         except UnusableError as error:
             return self.refuse(name, error.code)
-        if code := decisions.refusal(link.circle, manifest):
+        if code := decisions.refusal(link.keyring, manifest):
             return self.refuse(name, code)
         self.look_for_forks(manifest)
         self._revocations.update(manifest.revoked)
         if isinstance(manifest, DeviceHead):
             self._heads.setdefault(manifest.author, []).append(manifest)
-        elif link.circle.own in (manifest.author, manifest.replica):
+        elif link.keyring.own in (manifest.author, manifest.replica):
             self._receipts[name] = Receipt(
                 stamp=self.stamps[name], refusal="", replica=manifest.author, last=0
             )
@@ -134,7 +134,7 @@ class Discovery:
         for replica, heads in self._heads.items():
             head = max(heads, key=lambda head: head.version)
             remembered = peers[replica]["version"] if replica in peers else 0
-            if replica == link.circle.own:
+            if replica == link.keyring.own:
                 link.heads[replica] = head
             elif code := decisions.head_objection(head, remembered, link.now):
                 link.report(code, head.key_id)
@@ -149,12 +149,12 @@ class Discovery:
         A stolen device must not be able to revoke the others.
         """
         link = self._link
-        for public_key in map(bytes.fromhex, sorted(self._revocations - {*link.circle.revoked})):
-            replica = replica_named(key_id_of(public_key))
+        for public_key in map(bytes.fromhex, sorted(self._revocations - {*link.keyring.revoked})):
+            replica = replica_of_key_id(key_id_of(public_key))
             with link.context.store.reading(link.principal) as reader:
-                written_here = replica == link.circle.own or reader.seal(replica) is not None
-            if written_here or link.circle.key_of(replica):
-                link.report("revoked_elsewhere", link.circle.name_of(replica))
+                written_here = replica == link.keyring.own or reader.seal(replica) is not None
+            if written_here or link.keyring.key_of(replica):
+                link.report("revoked_elsewhere", link.keyring.name_of(replica))
             else:
                 trusted_keys.adopt_revocation(link.context, link.principal, public_key)
                 link.read_keys()

@@ -14,7 +14,7 @@ from typing import Any
 from onrecord.model.canonical import canonical, sha256, timestamp
 from onrecord.model.errors import InputError
 from onrecord.sync import decisions, wire_format
-from onrecord.sync.batch_builder import Packed, objection_to, pack, unsound
+from onrecord.sync.batch_builder import Packed, ledger_mismatch_error, objection_to, pack
 from onrecord.sync.decisions import Span
 from onrecord.sync.exchange_folder import HEAD
 from onrecord.sync.exchange_journal import Published
@@ -48,11 +48,11 @@ class Publisher:
             self._lengths = lengths_in(reader)
             self.importing = reader.foreign.open_import() is not None
             self._proofs = {r: proof for r in self._lengths if (proof := link.proof(reader, r))}
-        own = link.circle.own
+        own = link.keyring.own
         if self._lengths.get(own, 0) > (
             self._proofs[own][0].position if own in self._proofs else 0
         ):
-            raise unsound()
+            raise ledger_mismatch_error()
 
     def mend(self, stamps: dict[str, str]) -> None:
         """Rewrite batches that are lost, altered, for other readers, or withhold needlessly."""
@@ -66,7 +66,7 @@ class Publisher:
         """Write batches for this device's unpublished events, and for those that need relaying."""
         link = self._link
         for replica, length in self._lengths.items():
-            start = decisions.first_wanted(link.circle, replica, length, link.heads)
+            start = decisions.first_wanted(link.keyring, replica, length, link.heads)
             spans = [(b["first"], b["last"]) for b in self._live(replica)]
             # A relay's batch has to end where the chain's own signature is.
             signed = self._proofs[replica][0].position if replica in self._proofs else 0
@@ -79,7 +79,7 @@ class Publisher:
         """Rebuild a published batch from the ledger, under the same name."""
         old = self._published[name]
         if old["last"] > self._lengths.get(old["replica"], 0):
-            raise unsound()
+            raise ledger_mismatch_error()
         end = self._write_batch(name, old["replica"], (old["first"], old["last"]))
         self._published[name].update({"full": old["full"], "spare": old["spare"]})
         # Text that is no longer withheld may not fit.
@@ -89,14 +89,14 @@ class Publisher:
     def announce(self) -> None:
         """Write a new head if its content has changed, or the old one is altered or a day old."""
         link, last = self._link, self._link.journal["head"]
-        others = [head for replica, head in link.heads.items() if replica != link.circle.own]
+        others = [head for replica, head in link.heads.items() if replica != link.keyring.own]
         fields: dict[str, Any] = self._manifest_fields() | {
             "proofs": tuple(text for _, text in self._proofs.values()),
-            "readers": tuple(sorted(link.circle.devices)),
-            "lacks": decisions.lacking(link.circle, self._lengths, others),
+            "readers": tuple(sorted(link.keyring.devices)),
+            "lacks": decisions.lacking(link.keyring, self._lengths, others),
         }
         name, gist = f"{link.folder.own}/{HEAD}", sha256(canonical([fields, link.audience]))
-        found = link.heads.get(link.circle.own)
+        found = link.heads.get(link.keyring.own)
         if found and (found.version, gist) == (last.get("version"), last.get("gist")):
             age = link.now - datetime.fromisoformat(last["issued_at"])
             if abs(age) < _HEAD_RENEWED and link.folder.stamp(name) == last["stamp"]:
@@ -121,7 +121,7 @@ class Publisher:
             pairs = wire_format.decode(batch, body) if isinstance(batch, Batch) else None
         except UnusableError:
             return False
-        if pairs is None or batch.author != self._link.circle.own:
+        if pairs is None or batch.author != self._link.keyring.own:
             return False
         encrypted = self._link.journal["encrypted"]
         return not any(objection_to(entry.record, encrypted=encrypted) for _, entry in pairs)
@@ -180,7 +180,7 @@ class Publisher:
                 # A record was forgotten while its batch was being written.
                 if error.code != "changed":
                     raise
-        raise unsound()
+        raise ledger_mismatch_error()
 
     def _try_batch(self, name: str, replica: str, span: Span) -> int:
         link, first = self._link, span[0]
@@ -208,7 +208,7 @@ class Publisher:
 
     def _manifest(self, first: int, packed: Packed) -> Batch:
         end, kept = packed.end, self._proofs.get(packed.end.replica)
-        if end.replica == self._link.circle.own:
+        if end.replica == self._link.keyring.own:
             kept = end, end.signed_by(self._link.context.key)
         return Batch(
             **self._manifest_fields(),
@@ -226,6 +226,6 @@ class Publisher:
         return {
             "sender": link.context.key.public_key.hex(),
             "principal": link.principal,
-            "revoked": link.circle.revoked,
+            "revoked": link.keyring.revoked,
             "lengths": self._lengths,
         }

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.files import text_files
-from onrecord.files.os_failures import os_errors
+from onrecord.files.os_failures import input_file_errors
 from onrecord.files.permissions import is_private
 from onrecord.files.reads import read_bounded
 from onrecord.model.errors import InputError
@@ -60,7 +60,7 @@ def _check_options(options: Mapping[str, str], config: str) -> None:
 
 def _read(config: str) -> dict[str, Mapping[str, str]]:
     """Parse a private, unencrypted configuration file into its options by remote."""
-    with os_errors(Path(config)):
+    with input_file_errors(Path(config)):
         if not is_private(config) or not os.path.isfile(config):
             raise _mistake(config, "is not a file that only you can read. Run `chmod 600` on it")
         with open(config, "rb") as file:

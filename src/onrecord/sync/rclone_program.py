@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from onrecord.files.os_failures import file_errors, os_errors
+from onrecord.files.os_failures import file_errors, input_file_errors
 from onrecord.files.permissions import ON_WINDOWS
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
@@ -27,7 +27,7 @@ _SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?[^\s\"]*")
 
 def digest_of(binary: str) -> str:
     """Return the SHA-256 of a binary, refusing one that is not executable or is world-writable."""
-    with os_errors(Path(binary)):
+    with input_file_errors(Path(binary)):
         mode = os.stat(binary).st_mode
         shared = not ON_WINDOWS and mode & stat.S_IWOTH
         if not stat.S_ISREG(mode) or shared or not os.access(binary, os.X_OK):

@@ -91,7 +91,7 @@ class Receiver:
                 self._fill_in(self._read(name, batch))
         else:
             proven = _end_of(batch) in self._proven
-            if code := decisions.obstacle(link.circle, batch, length, proven=proven):
+            if code := decisions.obstacle(link.keyring, batch, length, proven=proven):
                 return code
             pairs = self._read(name, batch)
             known, new = pairs[: length + 1 - batch.first], pairs[length + 1 - batch.first :]
@@ -109,7 +109,7 @@ class Receiver:
         behind = decisions.outstanding(batch, self._lengths)
         events = [event for event, _ in new]
         ready = decisions.ready_count(events, self._known(events).__contains__) if behind else None
-        if ready != 0 and link.circle.key_of(batch.replica) is None:
+        if ready != 0 and link.keyring.key_of(batch.replica) is None:
             trusted_keys.note_relay(link.context, link.principal, batch.replica, batch.key_id)
         self._note_outlived(events[:ready])
         for number, some in enumerate(_transactions(new[:ready])):
@@ -119,7 +119,7 @@ class Receiver:
             self.received += len(some)
         if self._lengths.get(batch.replica) == batch.last:
             return None
-        revoked = any(map(link.circle.is_revoked, behind))
+        revoked = any(map(link.keyring.is_revoked, behind))
         return "revoked_dependency" if revoked else "missing_dependency"
 
     def _absorb(self, entries: list[ChainEntry]) -> None:
@@ -146,7 +146,7 @@ class Receiver:
         with link.context.store.reading(link.principal) as reader:
             stored = reader.events_naming(targets, (Role.SUBJECT,))
         ours = (
-            Event.decode(row.encoded).change for row in stored if row.replica == link.circle.own
+            Event.decode(row.encoded).change for row in stored if row.replica == link.keyring.own
         )
         forgotten = {change.record for change in ours if change.action is Action.FORGET}
         late = {c.record for c in changes if c.record and not forgotten.isdisjoint(c.replaces)}
@@ -179,7 +179,7 @@ class Receiver:
             held = reader.event(batch.replica, position)
         if claimed == (held.hash if held else CHAIN_START):
             return
-        if (proof := batch.proof) and not link.circle.is_revoked(batch.replica):
+        if (proof := batch.proof) and not link.keyring.is_revoked(batch.replica):
             self._found.note_fork(batch.replica, proof)
             raise UnusableError("fork")
         raise UnusableError("contradicts")
@@ -204,11 +204,11 @@ class Receiver:
     def _report_missing_chains(self, named: set[str]) -> None:
         """Report chains that a head shows to be longer, but whose batch files have not come."""
         link = self._link
-        for replica in decisions.lacking(link.circle, self._lengths, link.heads.values()):
+        for replica in decisions.lacking(link.keyring, self._lengths, link.heads.values()):
             if replica not in {*named, *link.journal["forks"]}:
-                revoked = link.circle.is_revoked(replica)
+                revoked = link.keyring.is_revoked(replica)
                 code = "revoked_dependency" if revoked else "missing_dependency"
-                link.report(code, link.circle.name_of(replica))
+                link.report(code, link.keyring.name_of(replica))
 
 
 def _end_of(batch: Batch) -> tuple[str, int, str]:

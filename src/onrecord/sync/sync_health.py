@@ -13,7 +13,7 @@ from onrecord.sync import decisions, exchanges
 from onrecord.sync.decisions import DeviceKeyring
 from onrecord.sync.exchange_folder import subfolder
 from onrecord.sync.exchange_journal import Journal, Journals
-from onrecord.sync.exchange_link import circle_of, lengths_in
+from onrecord.sync.exchange_link import keyring_of, lengths_in
 from onrecord.sync.problems import SyncProblem, SyncState, problem
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import file_cleanup
@@ -75,11 +75,11 @@ def health_of(context: Context, principal: str, listed: list[Journal]) -> SyncHe
     """Return the sync status of the exchanges with these journals."""
     if not listed:
         return SyncHealth(ok=True, conflicts=(), exchanges=())
-    circle, journals = circle_of(context, principal), Journals(context, principal)
+    keyring, journals = keyring_of(context, principal), Journals(context, principal)
     with context.store.reading(principal) as reader:
         for journal in listed:
             mark_forgotten(context, reader, journal, journals.local_folder(journal))
-        each = tuple(_exchange(reader, circle, journal, context.now()) for journal in listed)
+        each = tuple(_exchange(reader, keyring, journal, context.now()) for journal in listed)
         conflicts = _conflicts(reader, {i for journal in listed for i in journal["contested"]})
     ok = not any(found.needs_operator for exchange in each for found in exchange.problems)
     return SyncHealth(ok=ok, conflicts=conflicts, exchanges=each)
@@ -102,19 +102,19 @@ def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: s
 
 
 def _exchange(
-    reader: Reader, circle: DeviceKeyring, journal: Journal, now: datetime
+    reader: Reader, keyring: DeviceKeyring, journal: Journal, now: datetime
 ) -> ExchangeHealth:
     lengths, batches = lengths_in(reader), journal["published"].values()
-    own = (batch for batch in batches if batch["replica"] == circle.own and not batch["spare"])
+    own = (batch for batch in batches if batch["replica"] == keyring.own and not batch["spare"])
     gone = sum(b["last"] - b["first"] + 1 for b in own if b["uploaded"] or not journal["rclone"])
     forks = tuple(
-        Fork(key_id=circle.name_of(replica), heads=tuple(heads))
+        Fork(key_id=keyring.name_of(replica), heads=tuple(heads))
         for replica, heads in journal["forks"].items()
-        if not circle.is_revoked(replica)
+        if not keyring.is_revoked(replica)
     )
     problems = [
         *(problem("fork", fork.key_id) for fork in forks),
-        *_refusals(circle, journal, lengths),
+        *_refusals(keyring, journal, lengths),
         *_problems(reader, journal),
     ]
     return ExchangeHealth(
@@ -122,9 +122,9 @@ def _exchange(
         encrypted=journal["encrypted"],
         automatic=journal["automatic"],
         last_run=datetime.fromisoformat(journal["last_run"]) if journal["last_run"] else None,
-        pending=max(lengths.get(circle.own, 0) - gone, 0),
+        pending=max(lengths.get(keyring.own, 0) - gone, 0),
         forgotten_in=sum(batch["forgotten"] for batch in batches),
-        peers=tuple(_peers(circle, journal, lengths, now)),
+        peers=tuple(_peers(keyring, journal, lengths, now)),
         forks=forks,
         problems=tuple(
             sorted(problems, key=lambda p: (tuple(SyncState).index(p.state), p.code, p.about))
@@ -133,9 +133,9 @@ def _exchange(
 
 
 def _peers(
-    circle: DeviceKeyring, journal: Journal, lengths: dict[str, int], now: datetime
+    keyring: DeviceKeyring, journal: Journal, lengths: dict[str, int], now: datetime
 ) -> Iterator[PeerHealth]:
-    for replica, key in sorted(circle.devices.items()):
+    for replica, key in sorted(keyring.devices.items()):
         peer = journal["peers"].get(replica)
         seen = datetime.fromisoformat(peer["issued_at"]) if peer else None
         has = peer["lengths"] if peer else {}
@@ -149,15 +149,15 @@ def _peers(
 
 
 def _refusals(
-    circle: DeviceKeyring, journal: Journal, lengths: dict[str, int]
+    keyring: DeviceKeyring, journal: Journal, lengths: dict[str, int]
 ) -> Iterator[SyncProblem]:
     """Yield a problem for each refused file.
 
     A file that is not encrypted to this device is no problem if its sender's events come by relay,
     since that sender was never meant to write for this device.
     """
-    relayed = lengths.keys() - {circle.own, *circle.devices}
-    subfolders = {subfolder(circle.principal, replica) for replica in relayed}
+    relayed = lengths.keys() - {keyring.own, *keyring.devices}
+    subfolders = {subfolder(keyring.principal, replica) for replica in relayed}
     for name, receipt in journal["receipts"].items():
         code = receipt["refusal"]
         if code and not (code == "not_for_this_device" and name.partition("/")[0] in subfolders):

@@ -45,7 +45,7 @@ def run(
     rounds = []
     with journals.alone():
         chosen = exchanges.chosen(journals, place)
-        exchanges.refuse_exposure(context, chosen if place is None else journals.all())
+        exchanges.refuse_shared_private_files(context, chosen if place is None else journals.all())
         for journal in chosen:
             if journal["automatic"] or not only_automatic:
                 rounds.append(
@@ -100,12 +100,12 @@ class _ExchangeRun:
     def _exchange(self, link: ExchangeLink, remote: Rclone | None) -> None:
         """Discover, receive and publish, unless this device's own chain has forked."""
         forks = self._journal["forks"]
-        for replica in list(filter(link.circle.is_revoked, forks)):
+        for replica in list(filter(link.keyring.is_revoked, forks)):
             del forks[replica]
         found = Discovery(link)
         found.run()
         # A copied vault must not overwrite the other copy's files, or add to the fork.
-        if link.circle.own in forks:
+        if link.keyring.own in forks:
             return
         receiver = Receiver(link, found)
         try:

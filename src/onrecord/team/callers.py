@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from onrecord.hooks.tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
-from onrecord.model.digests import name_for, session_name
+from onrecord.model.digests import digest_of, session_name
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author, SessionState
 from onrecord.model.tokens import Token
@@ -14,7 +14,7 @@ from onrecord.model.value import Value
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
-from onrecord.vault.origins.note_judge import Testify
+from onrecord.vault.origins.note_judge import EvidenceSource
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
 from onrecord.vault.watch.session_watch import SessionWatch
@@ -49,7 +49,7 @@ class DatabaseTicketStore:
     def __init__(self, context: Context, token: Token) -> None:
         self._access = context.store.access
         self._principal = token.principal
-        self._agent = name_for(token.agent or "")
+        self._agent = digest_of(token.agent or "")
         self._now = context.now()
         self._oldest = self._now - timedelta(seconds=TICKET_SECONDS)
 
@@ -113,9 +113,9 @@ class _RemoteSession(Session):
         self.principal, self.agent, self.id = token.principal, str(token.agent), caller.session_id
         self._caller = caller
 
-    def _testimony(self) -> Testify:
+    def _testimony(self) -> EvidenceSource:
         """Return a function that gives the hooks' evidence, but only for the announced text."""
         about, given = self._caller.about, self._caller.evidence
         return lambda note: (
-            Evidence.decode(given) if given and name_for(note.content.text) == about else None
+            Evidence.decode(given) if given and digest_of(note.content.text) == about else None
         )

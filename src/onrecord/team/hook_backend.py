@@ -15,12 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 from onrecord.hooks.site import HookSite
 from onrecord.hooks.tickets import call_name
-from onrecord.model import inputs
 from onrecord.model.actions import ActionCheck, Detail
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
-from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.tokens import TokenKind
 from onrecord.team.server_connection import HOOKS_PATH, ServerConnection
 from onrecord.team.server_link import ServerLink, read_link
@@ -89,12 +87,12 @@ class TeamBackend:
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         from onrecord.policy.grounding.mentions import Mention
 
-        evidence = self._site.witness().on_call(details)
+        evidence = self._site.collector().on_call(details)
         try:
             reply = self._report("check", details=_listed(details), evidence=evidence.encode())
         except StoreError:
             # Only another device's mark could count against the project's own destinations.
-            if all(evidence.is_projects(Mention(detail=d)) for d in details):
+            if all(evidence.is_from_project(Mention(detail=d)) for d in details):
                 return ActionCheck(ask=False)
             raise
         if not (check := reply["check"])["ask"]:
@@ -138,8 +136,8 @@ class TeamBackend:
         if isinstance(text := given.get("text"), str) and self._site.log.exists:
             kept = _scrubbed(text)
             testimony = {
-                "evidence": self._site.witness().on_note(kept).encode(),
-                "about": name_for(kept),
+                "evidence": self._site.collector().on_note(kept).encode(),
+                "about": digest_of(kept),
             }
         self._report("announce", call=_name(call), **testimony)
 
@@ -216,6 +214,6 @@ def _name(call: ToolCall) -> str:
 
 def _scrubbed(text: str) -> str:
     """Return the text cut to length and made storable, with credentials redacted."""
-    from onrecord.policy.credentials.redaction import redact
+    from onrecord.policy.credentials.redaction import redacted_start
 
-    return redact(inputs.storable(text[:TEXT_BYTES])).text
+    return redacted_start(text)

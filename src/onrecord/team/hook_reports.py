@@ -16,7 +16,7 @@ from onrecord.delivery.service import deliver
 from onrecord.hooks.capture import turn_writer
 from onrecord.hooks.host_memory.record_copies import apply_change
 from onrecord.hooks.tickets import Tickets
-from onrecord.model import inputs, limits
+from onrecord.model import inputs
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
@@ -27,7 +27,7 @@ from onrecord.model.results import to_json
 from onrecord.model.sessions import Prompt, SeenContent
 from onrecord.model.tokens import Token
 from onrecord.model.vocabulary import Source
-from onrecord.policy.credentials.redaction import redact
+from onrecord.policy.credentials.redaction import redacted_start
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.journal.entries import compose_entry
 from onrecord.policy.sessions.scratch import without_excluded
@@ -274,7 +274,7 @@ def _scrubbed(value: object, field: str) -> str:
 
     The client has done this already, but it may know fewer kinds of credential.
     """
-    return redact(inputs.storable(inputs.string(value, field)[: limits.TEXT_BYTES])).text
+    return redacted_start(inputs.string(value, field))
 
 
 def _matching(value: object, pattern: str, field: str) -> str:

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.value import Value
 from onrecord.store.flags import FlagFiles
 from onrecord.transcripts.logs import Log
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.workspace.off_switch import OffSwitch
 from onrecord.vault.workspace.projects import pack_of_missing, project_packs, repository_root
@@ -41,17 +41,17 @@ class Bookmarks:
         self._flags.put(self._name(log), _state(log))
 
     def _name(self, log: Log) -> str:
-        return name_for(self._principal, os.path.realpath(log.path))
+        return digest_of(self._principal, os.path.realpath(log.path))
 
 
 def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
     """Return the projects of the user's own sessions, the one with the most first."""
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     bookmarks = Bookmarks(context.folder, author.principal)
     groups: dict[str | None, list[Log]] = {}
     for log in logs:
         if not log.header.by_agent:
-            groups.setdefault(top_of(log.header.folder), []).append(log)
+            groups.setdefault(project_folder_of(log.header.folder), []).append(log)
     projects = (
         Project(
             folder=folder,
@@ -65,7 +65,7 @@ def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
     return sorted(projects, key=lambda project: -len(project.logs))
 
 
-def top_of(folder: str | None) -> str | None:
+def project_folder_of(folder: str | None) -> str | None:
     """Return the repository that a folder is in, or else the folder."""
     return folder and (repository_root(folder) or os.path.realpath(folder))
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.vault.workspace.file_flags import FileFlags, holds
 from onrecord.vault.workspace.roots import Workspace, has_content
 
@@ -31,7 +31,7 @@ class PastFileFlags(FileFlags):
             self._periods.setdefault(folder, set()).add(self.period)
 
     def is_temporary(self, path: str) -> bool:
-        return self._temporary.has(name_for(path))
+        return self._temporary.has(digest_of(path))
 
     def _was_downloaded(self, path: str) -> bool:
         """Return whether a file may have come from a replayed download.

@@ -49,7 +49,7 @@ class ReplayBackend:
         context, author = self._archive.context, self._archive.author
         if turn := read_turn(context, author, state, pending, heard=reply is not None):
             self._archive.keep(
-                turn.replace(at=timestamp(self._asked_at)), state, self._site.witness()
+                turn.replace(at=timestamp(self._asked_at)), state, self._site.collector()
             )
         self._archive.end_turn(self._now)
 

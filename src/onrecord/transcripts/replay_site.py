@@ -40,7 +40,7 @@ class PastSite(HookSite):
     def excludes(self, text: str) -> bool:
         return self._settings.excludes(text)
 
-    def witness(self) -> EvidenceCollector:
+    def collector(self) -> EvidenceCollector:
         return _PastEvidenceCollector(self)
 
 

@@ -25,7 +25,7 @@ from onrecord.transcripts.replay import SessionReplay, first_event
 from onrecord.transcripts.replay_site import PastSite
 from onrecord.transcripts.turn_archive import ImportRun, SessionWriter
 from onrecord.vault.context import Context
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.settings import write_settings
 
@@ -79,7 +79,7 @@ def import_sessions(
     Raises:
         StoreError: If another import of sessions is running.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     archive = ImportRun(context, author.principal, inputs.pack(pack), preview)
     # In the order in which they happened, since a session reads what an earlier one wrote.
     work = [(log, project) for project in projects if not project.off for log in project.new]
@@ -100,7 +100,7 @@ def import_sessions(
 
 def unconfirmed_rules(owner: Owner) -> list[Record]:
     """Return the rules from logs that are in use and that the owner has not confirmed."""
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     notes = Selection(
         statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED,), without_kind=Kind.EPISODE
     )

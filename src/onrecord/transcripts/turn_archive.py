@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from onrecord.hooks.capture.entry_notes import entry_note, without_rules
 from onrecord.hooks.capture.turn_writer import rule_notes
-from onrecord.importers.entry_writer import rehearse
+from onrecord.importers.entry_writer import preview_outcomes
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import check_envelope
 from onrecord.model.actions import Detail
@@ -50,9 +50,9 @@ class SessionWriter:
         if not self._archive.preview:
             record_marks(self.context, self.author, prompts, details)
 
-    def keep(self, turn: Turn, state: SessionState, witness: EvidenceCollector) -> None:
+    def keep(self, turn: Turn, state: SessionState, collector: EvidenceCollector) -> None:
         """Hold a turn until `end_turn` stores it."""
-        self._waiting = turn, state, witness
+        self._waiting = turn, state, collector
 
     def end_turn(self, now: datetime) -> None:
         """Store the turn that was kept, unless the hooks or an earlier import have.
@@ -62,8 +62,8 @@ class SessionWriter:
         waiting, self._waiting = self._waiting, None
         since, self._last_end = self._last_end, now
         if waiting:
-            turn, state, witness = waiting
-            asked, channel = datetime.fromisoformat(turn.at), self._channel(state, witness)
+            turn, state, collector = waiting
+            asked, channel = datetime.fromisoformat(turn.at), self._channel(state, collector)
             notes = self._notes(turn, channel)
             if any(at == asked or since < at < now for at in self._entered):
                 self._counts["duplicates"] += len(notes)
@@ -92,18 +92,18 @@ class SessionWriter:
         with self.context.store.reading(self.author.principal) as reader:
             return any(self._archive.tombstones.bar(reader, note.content) for note in notes)
 
-    def _channel(self, state: SessionState, witness: EvidenceCollector) -> Channel:
+    def _channel(self, state: SessionState, collector: EvidenceCollector) -> Channel:
         """Return the channel that writes imported notes as `reported`.
 
         It is given no prompts, since those could make a note `told` and a destination known.
         """
 
-        def testify(note: Note) -> Evidence:
-            evidence = witness.on_note(note.content.text, of_turn=True)
+        def evidence_for(note: Note) -> Evidence:
+            evidence = collector.on_note(note.content.text, of_turn=True)
             is_entry = note.kind is Kind.EPISODE
             return evidence if is_entry else evidence.replace(about_project=False, files=())
 
-        channel = judged_channel(self.context, self.author, state.replace(prompts=()), testify)
+        channel = judged_channel(self.context, self.author, state.replace(prompts=()), evidence_for)
 
         def judge(note: Note) -> Judgement | None:
             # The reply's destinations are marked already, with more known of their sources.
@@ -115,7 +115,7 @@ class SessionWriter:
     def _store(self, notes: Sequence[Note], channel: Channel) -> None:
         archive, given = self._archive, (self.context, self.author, notes)
         if archive.preview:
-            outcomes = rehearse(*given, channel, archive.tombstones, archive.rehearsed)
+            outcomes = preview_outcomes(*given, channel, archive.tombstones, archive.rehearsed)
         else:
             outcomes = write(*given, lambda: channel, archive.tombstones)
         self._counts.update(map(_heading, notes, outcomes))

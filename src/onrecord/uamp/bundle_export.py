@@ -18,7 +18,7 @@ from onrecord.uamp.portable_forms import time_of
 from onrecord.uamp.record_format import Json
 from onrecord.uamp.strict_json import encode
 from onrecord.uamp.translation import name_of, to_record
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 
 
@@ -47,7 +47,7 @@ def export_bundle(
     Raises:
         InputError: The file exists, the export is too large, or a share would be empty.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     pack = named_pack(inputs.pack(pack), author.projects)
     layout = Share() if signed else Bundle()
     refuse_existing(path)
@@ -89,7 +89,7 @@ def _lines(source: Outgoing, named: Named, key: DeviceKey | None) -> Iterator[Bu
     if key is None:
         yield BundleLine(record=record)
         return
-    proof = proofs.still_good(named.alias.proof, source.keys)
+    proof = proofs.unrevoked_proof(named.alias.proof, source.keys)
     if proof is None and source.may_attest(named):
         proof = proofs.attest(key, named.alias.hash)
     yield BundleLine(record=record, proof=proof)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from onrecord.files.os_failures import os_errors
+from onrecord.files.os_failures import input_file_errors
 from onrecord.ledger.verified_records import resolve
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
@@ -19,9 +19,9 @@ from onrecord.model.vocabulary import Reason, Status
 from onrecord.store.spool import Spool
 from onrecord.uamp.bundle_reader import CheckedFile, RecordPosition
 from onrecord.uamp.intake import IntakeResult
-from onrecord.uamp.staged_import import BundleImportTerms, take_in
+from onrecord.uamp.staged_import import BundleImportTerms, import_arrivals
 from onrecord.uamp.translation import name_of
-from onrecord.vault.handles import behind
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes.pipeline import refuse_credential
@@ -76,11 +76,11 @@ def import_bundle(
         pack: Put new records in this pack, whichever pack they came from.
         preview: Only check the file.
     """
-    context, author = behind(owner)
+    context, author = owner_parts(owner)
     if pack := named_pack(inputs.pack(pack), author.projects):
         refuse_credential(pack, "pack")
     with _opened(path) as file, Spool[RecordPosition]() as places:
-        trusted = trusted_keys.verifying(context, author.principal)
+        trusted = trusted_keys.verification_keys(context, author.principal)
         checked = CheckedFile(file, path, places, trusted)
         with context.store.reading(author.principal) as reader:
             checked.check_relations(lambda name: resolve(reader, name) is not None)
@@ -95,7 +95,7 @@ def import_bundle(
             keys=trusted, accept_unsigned=accept_unsigned, pack=pack, name_of=name_of
         )
         tally = _Tally(pack)
-        take_in(context, author, checked.arrivals(), terms, tally.add)
+        import_arrivals(context, author, checked.arrivals(), terms, tally.add)
     return result.replace(state="imported", findings=tuple(tally.findings), **tally.counts)
 
 
@@ -107,25 +107,33 @@ class _Tally:
         self.counts: Counter[str] = Counter(records_seen=0)
         self.findings: list[BundleFinding] = []
 
-    def add(self, arrival: Arrival, fate: IntakeResult) -> None:
+    def add(self, arrival: Arrival, intake_result: IntakeResult) -> None:
         """Count one record's outcome, and list it as a finding if it is notable."""
         others = {Status.DUPLICATE: "duplicates", Status.REJECTED: "refused"}
         self.counts.update(
-            {others.get(fate.status, "held" if fate.status.held else "in_use"): 1},
+            {
+                others.get(
+                    intake_result.status, "held" if intake_result.status.held else "in_use"
+                ): 1
+            },
             records_seen=1,
-            records_added=fate.new,
-            unsigned_held=Reason.UNSIGNED in fate.reasons,
-            secrets_removed=bool(fate.secrets),
-            rewritten=fate.renamed,
-            in_other_pack=self._pack is not None and fate.pack not in (None, self._pack),
+            records_added=intake_result.new,
+            unsigned_held=Reason.UNSIGNED in intake_result.reasons,
+            secrets_removed=bool(intake_result.secrets),
+            rewritten=intake_result.renamed,
+            in_other_pack=self._pack is not None and intake_result.pack not in (None, self._pack),
         )
-        stopped = fate.status is not Status.ACTIVE and set(fate.reasons) - _UNREMARKABLE
-        if not (stopped or fate.secrets):
+        stopped = (
+            intake_result.status is not Status.ACTIVE and set(intake_result.reasons) - _UNREMARKABLE
+        )
+        if not (stopped or intake_result.secrets):
             return
         if len(self.findings) == _MOST_FINDINGS:
             self.counts["findings_omitted"] += 1
             return
-        verdict = {name: getattr(fate, name) for name in ("id", "status", "reasons", "secrets")}
+        verdict = {
+            name: getattr(intake_result, name) for name in ("id", "status", "reasons", "secrets")
+        }
         self.findings.append(
             BundleFinding(place=arrival.place, memory_id=arrival.alias.name, **verdict)
         )
@@ -144,7 +152,7 @@ def _opened(path: str) -> Iterator[BinaryIO]:
         )
     guards = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     with (
-        os_errors(Path(path)),
+        input_file_errors(Path(path)),
         open(path, "rb", opener=lambda name, how: os.open(name, how | guards)) as file,
     ):
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):

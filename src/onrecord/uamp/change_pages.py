@@ -49,18 +49,18 @@ class ChangePage:
 
     def __init__(
         self,
-        sight: ProtocolSnapshot,
-        wish: ChangesRequest,
+        view: ProtocolSnapshot,
+        wanted: ChangesRequest,
         weigh: Callable[[View], int],
         is_signed: Callable[[View], bool],
     ) -> None:
-        self._sight, self._wish, self._weigh, self._is_signed = sight, wish, weigh, is_signed
+        self._view, self._wish, self._weigh, self._is_signed = view, wanted, weigh, is_signed
         self.views: dict[str, View] = {}
         self.blocked: list[Blocked] = []
-        self.cursor = wish.after
+        self.cursor = wanted.after
         self.has_more = False
-        self._succession = Succession(sight.reader, sight.scope)
-        self._room = wish.most_bytes
+        self._succession = Succession(view.reader, view.scope)
+        self._room = wanted.most_bytes
         self._too_deep: set[str] = set()  # so that a long chain is walked once for a page
 
     def fill(self, dead_import: str | None) -> None:
@@ -69,7 +69,7 @@ class ChangePage:
         Args:
             dead_import: The batch id of an abandoned import, which is not waited for.
         """
-        reader = self._sight.reader
+        reader = self._view.reader
         last = reader.foreign.last_arrival()
         if self._wish.after > last:
             raise InputError("cursor_ahead", "The cursor is past the end. Start again from 0.")
@@ -90,7 +90,7 @@ class ChangePage:
         """Return the exportable record that the change admits, unless the page has it."""
         if change.action not in _ADMITTING or not change.record or change.record in self.views:
             return None
-        record = self._sight.records([change.record]).get(change.record)
+        record = self._view.records([change.record]).get(change.record)
         return record if record and self._succession.travels(record) else None
 
     def _take(self, record: Record, sequence: int) -> bool:
@@ -105,7 +105,7 @@ class ChangePage:
                 if self.views:
                     return False
                 self._too_deep.add(record.id)
-            view = self._sight.view(record)
+            view = self._view.view(record)
             self.blocked.append(Blocked(view=view, sequence=sequence, reason=error.args[0]))
             return True
         self.views |= needed
@@ -134,10 +134,10 @@ class ChangePage:
 
     def _dependency(self, record_id: str) -> View:
         """Return a record's view, or raise `_BlockedError` if it may not be sent."""
-        record = self._sight.records([record_id]).get(record_id)
+        record = self._view.records([record_id]).get(record_id)
         if record is None or not record.status.admitted:
             raise _BlockedError("dependency_not_admitted")
-        view = self._sight.view(record)
+        view = self._view.view(record)
         if self._wish.only_signed and not self._is_signed(view):
             raise _BlockedError("unsigned_dependency")
         return view

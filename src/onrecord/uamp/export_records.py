@@ -49,7 +49,7 @@ class Outgoing:
         self._context, self._reader, self._name_of = context, reader, name_of
         self._selection = Selection(statuses=_IN_USE, pack=pack)
         self._succession = Succession(reader, self._selection)
-        self.keys = trusted_keys.verifying(context, reader.principal)
+        self.keys = trusted_keys.verification_keys(context, reader.principal)
         self.retired = 0
         self.count = reader.count(self._selection)
         self.held = reader.count(self._selection.replace(statuses=_HELD))

@@ -106,19 +106,23 @@ class Intake:
             self._landed[arrival.alias.name] = StagedRecord()
             self._confirm(portable, sender)
             return None
-        if twin := find_twin(self._store, portable, sender, self._pending_change):
-            fate = self._merge_duplicate(twin, screened, portable, sender, alias)
-            fate = fate.replace(pack=twin.record.pack)
+        if twin := find_existing_copy(self._store, portable, sender, self._pending_change):
+            intake_result = self._merge_duplicate(twin, screened, portable, sender, alias)
+            intake_result = intake_result.replace(pack=twin.record.pack)
             alias = self._store.foreign.aliases([twin.record.id]).get(twin.record.id, alias)
         elif self._tombstones.bar(self._store, portable.content) or any(
             targets[name].forgotten for name in given.targets(DERIVED_FROM)
         ):
-            fate = IntakeResult(status=Status.REJECTED, reasons=(Reason.FORGOTTEN_BEFORE,))
+            intake_result = IntakeResult(status=Status.REJECTED, reasons=(Reason.FORGOTTEN_BEFORE,))
         else:
-            fate = self._add(screened, portable, sender, alias)
-        forgotten = Reason.FORGOTTEN_BEFORE in fate.reasons
-        self._landed[arrival.alias.name] = StagedRecord(fate.id, fate.id and alias.name, forgotten)
-        return fate.replace(secrets=screened.secrets, renamed=fate.new and alias != arrival.alias)
+            intake_result = self._add(screened, portable, sender, alias)
+        forgotten = Reason.FORGOTTEN_BEFORE in intake_result.reasons
+        self._landed[arrival.alias.name] = StagedRecord(
+            intake_result.id, intake_result.id and alias.name, forgotten
+        )
+        return intake_result.replace(
+            secrets=screened.secrets, renamed=intake_result.new and alias != arrival.alias
+        )
 
     def _refuse_other_bytes(self, alias: Alias) -> None:
         """Refuse a name that the vault already holds with a different full hash."""
@@ -266,7 +270,7 @@ class Intake:
             self._touched[record_id] = None
 
 
-def find_twin(
+def find_existing_copy(
     reader: Reader, portable: Portable, sender: Sender, pending_change: PendingChange
 ) -> ExistingCopy | None:
     """Return the stored copy of an arriving record, or None. An exact copy is preferred.

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from onrecord.files import paste_cleanup, text_files
-from onrecord.files.os_failures import os_errors
+from onrecord.files.os_failures import input_file_errors
 from onrecord.files.reads import read_bounded
 from onrecord.ledger.device_key import key_id_of
 from onrecord.model.errors import InputError
@@ -73,7 +73,7 @@ def revoke(owner: Owner, given: str) -> Revocation:
 
 
 def _read_key(path: str) -> bytes:
-    with os_errors(Path(path)), open(path, "rb") as file:
+    with input_file_errors(Path(path)), open(path, "rb") as file:
         data = read_bounded(
             file, _DOCUMENT_BYTES, f"{path} is too large to be a public key. Check the path."
         )

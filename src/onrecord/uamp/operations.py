@@ -43,7 +43,7 @@ def capabilities() -> Json:
     }
 
 
-def remember(door: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
+def remember(protocol: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
     """Store a record, and return its UAMP id and standing."""
     body = {name: request[name] for name in ("kind", "text", "entities", "relations")}
     body |= {
@@ -52,7 +52,7 @@ def remember(door: ProtocolSession, request: Json, retry: IdempotentRequest | No
     }
     if len(encode(body)) > _RECORD_BYTES:
         raise InputError("record_too_large", "The record would not fit on a bundle's line.")
-    state, view = door.remember(to_portable(body), retry)
+    state, view = protocol.remember(to_portable(body), retry)
     return {
         "state": state,
         "memory_id": view.named.alias.name,
@@ -62,36 +62,36 @@ def remember(door: ProtocolSession, request: Json, retry: IdempotentRequest | No
     }
 
 
-def observe(door: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
+def observe(protocol: ProtocolSession, request: Json, retry: IdempotentRequest | None) -> Json:
     """Store a user message and the assistant's reply as one episode."""
     text = f"User:\n{request['user']}\n\nAssistant:\n{request['assistant']}"
     record_format.check_text(text)
     episode = {"kind": "episode", "text": text, "entities": [], "relations": []}
-    return remember(door, request | episode, retry)
+    return remember(protocol, request | episode, retry)
 
 
-def recall(door: ProtocolSession, request: Json) -> Json:
+def recall(protocol: ProtocolSession, request: Json) -> Json:
     """Return the hits for a query."""
-    return _search(door, request, [])
+    return _search(protocol, request, [])
 
 
-def handoff(door: ProtocolSession, request: Json) -> Json:
+def handoff(protocol: ProtocolSession, request: Json) -> Json:
     """Return the current goal, continuity, decision and summary, followed by search hits."""
-    with door.reading() as sight:
-        views = stats.anchored(sight, max(32, 8 * request["limit"]))[: request["limit"]]
-        freshness = door.freshness(sight, views)
-    door.audit("handoff", views)
+    with protocol.reading() as ledger_view:
+        views = stats.anchored(ledger_view, max(32, 8 * request["limit"]))[: request["limit"]]
+        freshness = protocol.freshness(ledger_view, views)
+    protocol.audit("handoff", views)
     anchored = [
         reply_parts.hit(view, record_format.clipped(view.named.record.text, _ANCHORED_BYTES), fresh)
         | {"score_milli": 0, "matched_tokens": 0}
         for view, fresh in zip(views, freshness, strict=True)
     ]
-    return _search(door, request, anchored)
+    return _search(protocol, request, anchored)
 
 
-def get(door: ProtocolSession, request: Json) -> Json:
+def get(protocol: ProtocolSession, request: Json) -> Json:
     """Return one whole record by its UAMP id."""
-    view = door.get(request["memory_id"])
+    view = protocol.get(request["memory_id"])
     return {
         "record": to_record(view.named.portable),
         "status": view.status,
@@ -100,50 +100,52 @@ def get(door: ProtocolSession, request: Json) -> Json:
     }
 
 
-def status(door: ProtocolSession, _: Json) -> Json:
+def status(protocol: ProtocolSession, _: Json) -> Json:
     """Return the store's id and the counts of the records that the agent can read."""
-    with door.reading() as sight:
-        census = stats.census(sight)
+    with protocol.reading() as ledger_view:
+        count_records = stats.count_records(ledger_view)
     return {
         "state": "ready",
-        "store_id": door.store_id,
-        "records": sum(census.by_kind.values()),
-        "by_kind": census.by_kind,
-        "latest_at": census.latest and time_of(census.latest),
-        "admissions": census.admissions,
-        "context_eligible_records": census.in_use,
+        "store_id": protocol.store_id,
+        "records": sum(count_records.by_kind.values()),
+        "by_kind": count_records.by_kind,
+        "latest_at": count_records.latest and time_of(count_records.latest),
+        "admissions": count_records.admissions,
+        "context_eligible_records": count_records.in_use,
         "current_trust_checked": True,
     }
 
 
-def changes(door: ProtocolSession, request: Json) -> Json:
+def changes(protocol: ProtocolSession, request: Json) -> Json:
     """Return the next page of admitted records after the cursor, with their dependencies."""
-    if request["store_id"] not in (None, door.store_id):
+    if request["store_id"] not in (None, protocol.store_id):
         raise InputError("store_identity_changed", "That is another store. Start again from 0.")
-    wish = change_log.ChangesRequest(
+    wanted = change_log.ChangesRequest(
         after=request["after"],
         limit=request["limit"],
         most_bytes=request["maximum_bytes"],
         only_signed=request["require_verified"],
     )
-    dead_import = door.dead_import()
-    with door.reading() as sight:
+    dead_import = protocol.dead_import()
+    with protocol.reading() as ledger_view:
 
         def proof(view: View) -> Json | None:
-            return proofs.still_good(view.named.alias.proof, sight.keys)
+            return proofs.unrevoked_proof(view.named.alias.proof, ledger_view.keys)
 
         def weigh(view: View) -> int:
             return len(
                 encode([to_record(view.named.portable), {view.named.alias.name: proof(view)}])
             )
 
-        page = change_log.ChangePage(sight, wish, weigh, lambda view: proof(view) is not None)
+        page = change_log.ChangePage(
+            ledger_view, wanted, weigh, lambda view: proof(view) is not None
+        )
         page.fill(dead_import)
     views = page.views.values()
-    door.audit("changes", views)
+    protocol.audit("changes", views)
     return {
-        "store_id": door.store_id,
-        "after": wish.after,
+        "store_id": protocol.store_id,
+        "after": wanted.after,
         "cursor": page.cursor,
         "has_more": page.has_more,
         "records": [to_record(view.named.portable) for view in views],
@@ -162,9 +164,9 @@ READS: dict[str, Callable[[ProtocolSession, Json], Json]] = {
 }
 
 
-def _search(door: ProtocolSession, request: Json, first: list[Json]) -> Json:
+def _search(protocol: ProtocolSession, request: Json, first: list[Json]) -> Json:
     """Run the query, and return a result in which the hits in `first` lead."""
-    found, views = door.recall(request["query"], request["limit"])
+    found, views = protocol.recall(request["query"], request["limit"])
     terms, listed = set(read_query(request["query"]).terms), {h["memory_id"] for h in first}
     ranked = [h for h in found.hits if h.id in views and views[h.id].named.alias.name not in listed]
     searched = [

@@ -82,7 +82,7 @@ def proves(proof: Json, record_hash: str, public_key: bytes) -> bool:
     )
 
 
-def still_good(stored: str | None, keys: Mapping[str, Key]) -> Json | None:
+def unrevoked_proof(stored: str | None, keys: Mapping[str, Key]) -> Json | None:
     """Return a record's stored proof, or None if its key is unknown or has been revoked."""
     proof: Json | None = json.loads(stored) if stored else None
     key = keys.get(proof["key_id"]) if proof else None

@@ -68,18 +68,18 @@ class Server:
         if (name := request["op"]) == "capabilities":
             return operations.capabilities()
         # Opened only now, since asking for the capabilities must not create a vault.
-        door = self._protocol_session = self._protocol_session or ProtocolSession(
+        protocol = self._protocol_session = self._protocol_session or ProtocolSession(
             self._open_session(), name_of
         )
         if name in operations.READS:
-            return operations.READS[name](door, request)
+            return operations.READS[name](protocol, request)
         request_id = request_forms.id_of(sent)
         retry = (
             IdempotentRequest(id=request_id, digest=strict_json.digest(sent))
             if request_id
             else None
         )
-        return operations.WRITES[name](door, request, retry)
+        return operations.WRITES[name](protocol, request, retry)
 
 
 def _error(error: OnrecordError) -> Json:

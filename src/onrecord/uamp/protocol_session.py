@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import not_found, require
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.foreign import Retry
 from onrecord.model.packs import DEFAULT_PACK
@@ -20,7 +20,7 @@ from onrecord.store.interface import Reader
 from onrecord.uamp import aliases, portable_forms
 from onrecord.uamp.snapshot import ProtocolSnapshot, View
 from onrecord.vault import import_batches, rights
-from onrecord.vault.handles import behind_either, watch_of
+from onrecord.vault.handles import handle_parts, watch_of
 from onrecord.vault.session import Session
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.writes.gate import Gate
@@ -41,7 +41,7 @@ class ProtocolSession:
 
     def __init__(self, session: Session, name_of: Namer) -> None:
         self._session, self._name_of = session, name_of
-        self._context, self._author = behind_either(session)
+        self._context, self._author = handle_parts(session)
         self._principal = session.principal
         # Aliases given out but not yet stored, since a read does not wait for the write lock.
         self._unsaved: aliases.Unsaved = {}
@@ -49,7 +49,7 @@ class ProtocolSession:
     @property
     def store_id(self) -> str:
         """The id of this vault and principal, to which a `changes` cursor belongs."""
-        return f"store_{name_for(self._context.key.replica, self._principal)}"
+        return f"store_{digest_of(self._context.key.replica, self._principal)}"
 
     def close(self) -> None:
         """Store the pending aliases, and end the session."""
@@ -82,8 +82,8 @@ class ProtocolSession:
             InputError: The record is refused, a target does not exist, or the request id was
                 reused.
         """
-        with self.reading() as sight:
-            if done := _earlier_result(sight, request):
+        with self.reading() as ledger_view:
+            if done := _earlier_result(ledger_view, request):
                 return done
         note = portable_forms.as_note(portable, DEFAULT_PACK)
         state = watch_of(self._session).state
@@ -92,13 +92,13 @@ class ProtocolSession:
         )
         with self._context.transaction(self._principal) as transaction:
             store = transaction.store
-            sight = self._snapshot(store)
-            if done := _earlier_result(sight, request):
+            ledger_view = self._snapshot(store)
+            if done := _earlier_result(ledger_view, request):
                 return done
-            outcome = self._write(transaction, sight, portable, screened)
+            outcome = self._write(transaction, ledger_view, portable, screened)
             if outcome.id:
                 result = "duplicate" if Reason.REPEAT in outcome.reasons else "stored"
-                view = sight.view(require(store, outcome.id))
+                view = ledger_view.view(require(store, outcome.id))
                 aliases.save(store, self._unsaved)
                 if request:
                     retry = Retry(record=outcome.id, digest=request.digest, state=result)
@@ -117,12 +117,12 @@ class ProtocolSession:
         Raises:
             InputError: The record is not found, or is held for another reason.
         """
-        with self.reading() as sight:
-            record = self._find(sight, name, not_found)
+        with self.reading() as ledger_view:
+            record = self._find(ledger_view, name, not_found)
             reasons = set(record.reasons)
             unreviewed = record.status is Status.QUARANTINED and Reason.UNSIGNED in reasons
             shown = record.status.admitted or (unreviewed and reasons <= _HARMLESS)
-            view = sight.view(record) if shown else None
+            view = ledger_view.view(record) if shown else None
         if view is None:
             reading = (self._principal, self._author.actor, "get")
             self._context.audit_read(*reading, (), withheld=[record.id])
@@ -133,26 +133,26 @@ class ProtocolSession:
     def recall(self, query: str, limit: int) -> tuple[Recall, dict[str, View]]:
         """Run a recall, and return it with the views of its admitted hits, by local id."""
         recall = self._session.recall(query, k=limit)
-        with self.reading() as sight:
-            records = sight.records([hit.id for hit in recall.hits])
-            return recall, {i: sight.view(r) for i, r in records.items() if r.status.admitted}
+        with self.reading() as ledger_view:
+            records = ledger_view.records([hit.id for hit in recall.hits])
+            return recall, {i: ledger_view.view(r) for i, r in records.items() if r.status.admitted}
 
-    def freshness(self, sight: ProtocolSnapshot, views: Iterable[View]) -> list[Freshness]:
+    def freshness(self, ledger_view: ProtocolSnapshot, views: Iterable[View]) -> list[Freshness]:
         """Return, for each view in order, whether its record is stale or current."""
-        staleness = Staleness(self._context, sight.reader, self._author)
+        staleness = Staleness(self._context, ledger_view.reader, self._author)
         causes = (staleness.why(view.named.record) for view in views)
         return [Freshness.STALE if cause else Freshness.CURRENT for cause in causes]
 
     def _write(
         self,
         transaction: Transaction,
-        sight: ProtocolSnapshot,
+        ledger_view: ProtocolSnapshot,
         portable: Portable,
         screened: Screened,
     ) -> Outcome:
         """Resolve the record's relations to local ids, and pass it to the write gate."""
         portable = portable_forms.as_screened(portable, screened.note.content).retargeted(
-            lambda name: self._find(sight, name, _dangling).id
+            lambda name: self._find(ledger_view, name, _dangling).id
         )
         note = screened.note.replace(
             content=portable_forms.as_content(portable),
@@ -165,12 +165,12 @@ class ProtocolSession:
         return outcome
 
     def _find(
-        self, sight: ProtocolSnapshot, name: str, missing: Callable[[], InputError]
+        self, ledger_view: ProtocolSnapshot, name: str, missing: Callable[[], InputError]
     ) -> Record:
         """Return the readable record with this UAMP id, or raise `missing()`."""
         unsaved = (i for i, (alias, _) in self._unsaved.items() if alias.name == name)
-        record_id = sight.reader.foreign.named(name) or next(unsaved, "")
-        if record := sight.records([record_id]).get(record_id):
+        record_id = ledger_view.reader.foreign.named(name) or next(unsaved, "")
+        if record := ledger_view.records([record_id]).get(record_id):
             return record
         raise missing()
 
@@ -189,19 +189,19 @@ class ProtocolSession:
 
 
 def _earlier_result(
-    sight: ProtocolSnapshot, request: IdempotentRequest | None
+    ledger_view: ProtocolSnapshot, request: IdempotentRequest | None
 ) -> tuple[str, View] | None:
     """Return the result of an earlier request with the same id, or None if there was none."""
-    if request is None or (retry := sight.reader.foreign.retry(request.id)) is None:
+    if request is None or (retry := ledger_view.reader.foreign.retry(request.id)) is None:
         return None
     if retry.digest not in (None, request.digest):
         raise InputError("request_id_conflict", "That request id was used for another request.")
-    record = sight.records([retry.record]).get(retry.record)
+    record = ledger_view.records([retry.record]).get(retry.record)
     if record is None or retry.digest is None:
         raise InputError(
             Reason.FORGOTTEN_BEFORE.value, "What that request stored or named has been forgotten."
         )
-    return retry.state, sight.view(record)
+    return retry.state, ledger_view.view(record)
 
 
 def _dangling() -> InputError:

@@ -46,7 +46,7 @@ class BundleImportTerms(Value):
     name_of: Namer
 
 
-def take_in(
+def import_arrivals(
     context: Context,
     author: Author,
     arrivals: Iterable[Arrival],
@@ -70,8 +70,8 @@ def take_in(
                 intake = Intake(transaction, batch, terms.name_of, tombstones, landed, touched)
                 for arrival, note in zip(some, screened, strict=True):
                     key = terms.keys[arrival.signer] if arrival.signer else None
-                    if fate := intake.take(arrival, note, key, terms.accept_unsigned):
-                        report(arrival, fate)
+                    if intake_result := intake.take(arrival, note, key, terms.accept_unsigned):
+                        report(arrival, intake_result)
             time.sleep(BATCH_GAP_SECONDS)
         if len(touched):
             _ImportCommit(batch, touched).run(context, author.principal)
@@ -86,7 +86,7 @@ class _ImportCommit(BulkUpdate):
 
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
         for ids in self._touched.pages():
-            self.foresee(reader, ids, standings)
+            self.predict_standings(reader, ids, standings)
 
     def apply(self, transaction: Transaction) -> None:
         transaction.append(Change(action=Action.COMMIT, actor=_WRITER, batch=self._batch))

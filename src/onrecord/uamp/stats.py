@@ -25,10 +25,10 @@ class MemoryStats(Value):
     latest: datetime | None
 
 
-def census(sight: ProtocolSnapshot) -> MemoryStats:
+def count_records(view: ProtocolSnapshot) -> MemoryStats:
     """Count the records that the agent can read, including held ones."""
-    reader, in_use = sight.reader, sight.scope.replace(statuses=_IN_USE)
-    everything = sight.scope.replace(statuses=(*_IN_USE, *_HELD))
+    reader, in_use = view.reader, view.scope.replace(statuses=_IN_USE)
+    everything = view.scope.replace(statuses=(*_IN_USE, *_HELD))
     by_kind: Counter[str] = Counter()
     for kind in Kind:
         by_kind[their_kind(kind)] += reader.count(everything.replace(kind=kind))
@@ -48,7 +48,7 @@ def census(sight: ProtocolSnapshot) -> MemoryStats:
     )
 
 
-def anchored(sight: ProtocolSnapshot, looked_at: int) -> list[View]:
+def anchored(view: ProtocolSnapshot, looked_at: int) -> list[View]:
     """Return the best current goal, continuity, decision and summary derived from an episode.
 
     Args:
@@ -56,22 +56,20 @@ def anchored(sight: ProtocolSnapshot, looked_at: int) -> list[View]:
     """
     views: list[View] = []
     for kind in _ANCHORED_KINDS:
-        ids = sight.reader.find(
-            sight.scope.replace(statuses=(Status.ACTIVE,), kind=kind), looked_at
-        )
-        records = [record for record in sight.records(ids).values() if _is_anchored(sight, record)]
-        records.sort(key=lambda record: _rank(sight, record))
-        current = (view for view in map(sight.view, records) if view.status == "current")
+        ids = view.reader.find(view.scope.replace(statuses=(Status.ACTIVE,), kind=kind), looked_at)
+        records = [record for record in view.records(ids).values() if _is_anchored(view, record)]
+        records.sort(key=lambda record: _rank(view, record))
+        current = (view for view in map(view.view, records) if view.status == "current")
         views += islice(current, 1)
     return views
 
 
-def _is_anchored(sight: ProtocolSnapshot, record: Record) -> bool:
+def _is_anchored(view: ProtocolSnapshot, record: Record) -> bool:
     """Return whether the record is derived from an admitted episode."""
-    parents = sight.records(record.derived_from).values()
+    parents = view.records(record.derived_from).values()
     return any(parent.kind is Kind.EPISODE and parent.status.admitted for parent in parents)
 
 
-def _rank(sight: ProtocolSnapshot, record: Record) -> tuple[int, bool]:
+def _rank(view: ProtocolSnapshot, record: Record) -> tuple[int, bool]:
     """Return a sort key that puts higher trust first, and then verified records."""
-    return tuple(Trust).index(record.trust), sight.admission(record)[0] != "verified"
+    return tuple(Trust).index(record.trust), view.admission(record)[0] != "verified"

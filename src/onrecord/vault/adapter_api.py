@@ -20,7 +20,7 @@ from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.policy.sessions.own_words import Conversation
 from onrecord.policy.write_screen import Channel
 from onrecord.vault import rights
-from onrecord.vault.handles import behind_either, channel_of, context_of, watch_of
+from onrecord.vault.handles import channel_of, context_of, handle_parts, watch_of
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
 from onrecord.vault.staleness.judge import Staleness
@@ -39,14 +39,16 @@ class RecordVerdict(Value):
     freshness: Freshness = Freshness.CURRENT
 
 
-def rule_on(handle: Handle, ids: Collection[str], purpose: Purpose) -> dict[str, RecordVerdict]:
+def gate_records(
+    handle: Handle, ids: Collection[str], purpose: Purpose
+) -> dict[str, RecordVerdict]:
     """Apply the recall gate to records by id, and return a verdict for each id.
 
     Call `report_shown` afterwards. A record with the reason `no_right` must not be revealed, not
     even in a count.
     """
     gate, rulings = RecallGate(purpose=purpose), {}
-    context, author = behind_either(handle)
+    context, author = handle_parts(handle)
     with context.store.reading(handle.principal) as reader:
         staleness = Staleness(context, reader, author)
         scope = rights.readable(reader, author, Selection())
@@ -95,7 +97,7 @@ def report_shown(
     shown = [ruling.record for ruling in rulings.values() if ruling.record]
     if isinstance(handle, Session) and (unrecorded or not all(r.trust.vouched for r in shown)):
         expose(handle)
-    context, author = behind_either(handle)
+    context, author = handle_parts(handle)
     context.audit_read(
         handle.principal,
         author.actor,
@@ -109,12 +111,12 @@ def report_shown(
 def in_use(handle: Handle, pack: str, subject: str | None = None) -> tuple[Record, ...]:
     """Return a pack's active records, newest first, optionally only those of one subject.
 
-    They have not passed the recall gate: show none of them without `rule_on`.
+    They have not passed the recall gate: show none of them without `gate_records`.
     """
     selection = Selection(
         statuses=(Status.ACTIVE,), pack=pack, subject=subject and wording(subject)
     )
-    context, author = behind_either(handle)
+    context, author = handle_parts(handle)
     with context.store.reading(handle.principal) as reader:
         return load_selected(reader, rights.readable(reader, author, selection))
 
@@ -165,7 +167,7 @@ def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> O
         return channel_of(session).replace(conversation=conversation)
 
     note = read_note(fields).replace(revises=revises)
-    return write(*behind_either(session), [note], channel)[0]
+    return write(*handle_parts(session), [note], channel)[0]
 
 
 def without_secrets(value: Any, key: object = None) -> Any:

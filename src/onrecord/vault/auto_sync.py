@@ -16,7 +16,7 @@ DELAY_SECONDS = 10
 READ_SECONDS = 120
 
 
-def mark_path(vault_folder: str) -> str:
+def flag_path(vault_folder: str) -> str:
     """Return the path of the flag file that turns automatic sync on.
 
     Its modification time is when a worker was last started.
@@ -24,12 +24,12 @@ def mark_path(vault_folder: str) -> str:
     return os.path.join(vault_folder, SYNC_FOLDER, "automatic")
 
 
-def nudge(vault_folder: str, unless_within: float) -> None:
+def start_sync_if_due(vault_folder: str, unless_within: float) -> None:
     """Start a sync worker, unless one was started in the last `unless_within` seconds.
 
     Does nothing if automatic sync is off, or inside a worker.
     """
-    mark = mark_path(vault_folder)
+    mark = flag_path(vault_folder)
     # Sync must never fail a save. `sync status` shows what is still to be published.
     with suppress(OSError):
         recent = 0 <= time.time() - os.stat(mark).st_mtime < unless_within

@@ -18,7 +18,7 @@ _PAUSE_SECONDS = 30
 
 
 @contextmanager
-def catching_up(vault: Vault, principal: str | None) -> Iterator[None]:
+def indexing_in_background(vault: Vault, principal: str | None) -> Iterator[None]:
     """Run the background thread for the duration of the `with` block.
 
     Args:

@@ -9,7 +9,7 @@ from onrecord.ledger.verified_records import load
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status
 from onrecord.store.flags import FlagFiles
-from onrecord.vault.handles import behind_either
+from onrecord.vault.handles import handle_parts
 from onrecord.vault.session import Session
 from onrecord.vault.writes import owner_decisions
 
@@ -25,7 +25,7 @@ class ConfirmationOffer:
     """
 
     def __init__(self, session: Session, note: Record) -> None:
-        self._context, self._author = behind_either(session)
+        self._context, self._author = handle_parts(session)
         self._id = note.id
         self._flags, self._mark = _unanswered(session)
         self._flags.expire(_QUIET_SECONDS)
@@ -44,7 +44,7 @@ class ConfirmationOffer:
         self._flags.drop(self._mark)
 
 
-def takes_offers(session: Session) -> bool:
+def may_offer_confirmation(session: Session) -> bool:
     """Return whether the user has confirmed every note that this session put to them."""
     marks, name = _unanswered(session)
     return not marks.has(name)
@@ -52,5 +52,5 @@ def takes_offers(session: Session) -> bool:
 
 def _unanswered(session: Session) -> tuple[FlagFiles, str]:
     """Return the flag files for unanswered offers, and the name of this session's file."""
-    context, author = behind_either(session)
+    context, author = handle_parts(session)
     return FlagFiles(context.folder, _UNANSWERED), str(author.session)

@@ -17,7 +17,7 @@ from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, SeenContent
 from onrecord.store.interface import Store
 from onrecord.store.source_log import expire_logs
-from onrecord.vault.auto_sync import DELAY_SECONDS, READ_SECONDS, nudge
+from onrecord.vault.auto_sync import DELAY_SECONDS, READ_SECONDS, start_sync_if_due
 from onrecord.vault.scratch.unsaved_turns import UnsavedTurns
 from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings
 
@@ -76,13 +76,13 @@ class Context:
         """
         return exclusive_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
 
-    def witness(self) -> None:
+    def checkpoint_other_hosts(self) -> None:
         """Checkpoint what other hosts have written. A local vault has nothing to do."""
 
-    def nudge(self, unless_within: float = READ_SECONDS) -> None:
+    def start_sync_if_due(self, unless_within: float = READ_SECONDS) -> None:
         """Start automatic sync, if it is on and was not started in `unless_within` seconds."""
         if self.starts_sync:
-            nudge(self.folder, unless_within)
+            start_sync_if_due(self.folder, unless_within)
 
     @contextmanager
     def transaction(
@@ -109,7 +109,7 @@ class Context:
             if checkpoint:
                 self.checkpoints.advance(self.store, checkpoint, key)
         if checkpoint:
-            self.nudge(DELAY_SECONDS)
+            self.start_sync_if_due(DELAY_SECONDS)
         self.finish_erasure()
 
     def audit_read(
@@ -146,7 +146,7 @@ class Context:
                 return False
             raise
         self.finish_erasure()
-        self.nudge()
+        self.start_sync_if_due()
         return True
 
     def finish_erasure(self, *, own: bool = False) -> bool:

@@ -41,7 +41,7 @@ def open_context(
     with suppress(StoreError):
         context.expire_scratch()
     context.starts_sync = may_sync and not hooked
-    context.nudge()
+    context.start_sync_if_due()
     return context
 
 

@@ -1,7 +1,7 @@
 """The only access to the private parts of handles, which keeps their public surface small.
 
-`context_of` and `behind` do not accept a session, so that no entry point for agents can reach keys
-or exports.
+`context_of` and `owner_parts` do not accept a session, so that no entry point for agents can reach
+keys or exports.
 """
 
 from __future__ import annotations
@@ -23,12 +23,12 @@ def context_of(handle: Vault | Owner) -> Context:
     return handle._context
 
 
-def behind(owner: Owner) -> tuple[Context, Author]:
+def owner_parts(owner: Owner) -> tuple[Context, Author]:
     """Return an owner's context and author."""
     return owner._context, owner._author
 
 
-def behind_either(handle: Owner | Session) -> tuple[Context, Author]:
+def handle_parts(handle: Owner | Session) -> tuple[Context, Author]:
     """Return the context and author of an owner or a session.
 
     This is for operations that an agent may perform too. The caller must apply the author's rights.
@@ -46,7 +46,7 @@ def channel_of(session: Session) -> Channel:
     return session._channel()
 
 
-def from_afar(owner: Owner) -> Owner:
+def as_remote(owner: Owner) -> Owner:
     """Return a copy of the handle for an owner on another machine.
 
     It has no workspace, and no file of this machine is read on its behalf.

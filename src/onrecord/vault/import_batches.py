@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from onrecord.ledger.verified_records import decode_event
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.model.events import Action, Role
 from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS, Reader
@@ -107,4 +107,4 @@ def _staged_here(reader: Reader) -> list[str]:
 
 
 def _lock(context: Context, principal: str, timeout: float = 0) -> AbstractContextManager[bool]:
-    return context.exclusive_lock(f"import-{name_for(principal)}", timeout)
+    return context.exclusive_lock(f"import-{digest_of(principal)}", timeout)

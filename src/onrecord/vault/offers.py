@@ -57,7 +57,7 @@ def for_load(
     note = _best_answer(context, author, read_query(wanted), scope, request.k) if wanted else None
     with context.store.reading(author.principal) as reader:
         scope = rights.readable(reader, author, scope)
-        if not wanted and len(ids := loader.by_value(reader, scope)) == 1:
+        if not wanted and len(ids := loader.ids_by_priority(reader, scope)) == 1:
             note = load(reader, ids).get(ids[0])
         if note is None or not _lacks_only_trust(note, scope, Staleness(context, reader, author)):
             return None

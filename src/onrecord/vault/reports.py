@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from onrecord.ledger.verified_records import decode_event, require_id
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Event, Role
 from onrecord.model.results import AuditEntry, Backlog, Summary
@@ -112,14 +112,14 @@ class Notices:
 
     def __init__(self, vault_folder: str, principal: str) -> None:
         self._flags = FlagFiles(vault_folder, "notices")
-        self._review = name_for(principal, "review")
+        self._review = digest_of(principal, "review")
 
     def about_review(self, newest: list[str]) -> bool:
         """Return whether to announce the review queue, whose newest ids are `newest`.
 
         Something new in the queue is announced at once, and an unchanged queue once a week.
         """
-        queue = name_for(*newest)
+        queue = digest_of(*newest)
         due = self._recent(self._review) != queue
         if due:
             self._write_flag(self._review, queue)

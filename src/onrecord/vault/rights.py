@@ -7,7 +7,7 @@ checks it again on each loaded record. A lookup by id passes it to `verified_rec
 
 from onrecord.ledger.declarations import declare, declared
 from onrecord.ledger.transaction import Transaction
-from onrecord.ledger.verified_records import among, require
+from onrecord.ledger.verified_records import ids_in_packs, require
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.packs import named_pack
@@ -57,7 +57,9 @@ def require_readable(reader: Reader, author: Author, given: object) -> Record:
     """
     packs = reach(reader, author).readable
     record = require(reader, given, packs)
-    return record.replace(**{n: tuple(among(reader, getattr(record, n), packs)) for n in _LINKS})
+    return record.replace(
+        **{n: tuple(ids_in_packs(reader, getattr(record, n), packs)) for n in _LINKS}
+    )
 
 
 def read_right(author: Author, agent: object, pack: object, access: object) -> Right:

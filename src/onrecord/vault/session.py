@@ -21,7 +21,7 @@ from onrecord.policy.write_screen import Channel
 from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.origins.evidence_collector import EvidenceCollector
-from onrecord.vault.origins.note_judge import Testify, judged_channel, local_testimony
+from onrecord.vault.origins.note_judge import EvidenceSource, judged_channel, local_evidence_source
 from onrecord.vault.packs import agent_summaries, consolidation, loader, pack_index
 from onrecord.vault.reads import recall_query, session_handoff
 from onrecord.vault.staleness.judge import Staleness
@@ -390,10 +390,10 @@ class Session:
         use = read_call(inputs.string(tool, "tool"), arguments)
         if objection := self._workspace.objection(use):
             return objection
-        witness = EvidenceCollector(
+        collector = EvidenceCollector(
             self._context.folder, self.principal, str(self._author.session), self._workspace
         )
-        prompts, evidence = self._watch.state().prompts, witness.on_call(use.details)
+        prompts, evidence = self._watch.state().prompts, collector.on_call(use.details)
         return action_guard.check_details(
             self._context, self._author, use.details, prompts, evidence
         )
@@ -461,9 +461,9 @@ class Session:
         """Return what the write screen needs to know about this session."""
         return judged_channel(self._context, self._author, self._watch.state(), self._testimony())
 
-    def _testimony(self) -> Testify:
+    def _testimony(self) -> EvidenceSource:
         """Return the function that collects this machine's evidence on where a note came from."""
-        return local_testimony(self._context, self._author, self._workspace)
+        return local_evidence_source(self._context, self._author, self._workspace)
 
     def _write(self, notes: list[Note]) -> list[Outcome]:
         return write(self._context, self._author, notes, self._channel)

@@ -34,7 +34,7 @@ class SharedContext(Context):
     def __init__(self, url: DatabaseUrl, timeout: float, *, hooked: bool, create: bool) -> None:
         database = PostgresDatabase(url, timeout, create=create)
         try:
-            folder = host_folder.prepared(url, database.vault_id)
+            folder = host_folder.prepare_host_folder(url, database.vault_id)
             super().__init__(folder, PostgresStore(database, folder, this_host(), hooked=hooked))
             self.location = url
             self._copied: str | None = None
@@ -74,14 +74,14 @@ class SharedContext(Context):
         self.settings_text()
         super().expire_scratch()
 
-    def witness(self) -> None:
+    def checkpoint_other_hosts(self) -> None:
         """Advance this host's checkpoints to each valid seal that the ledger agrees with."""
         replica = self.key.replica
         for principal in self.store.principals():
             with self.store.reading(principal) as reader:
                 seal = Checkpoint.read((reader.seal(replica) or "").encode())
                 sound = seal and (seal.principal, seal.replica) == (principal, replica)
-                holds = seal and sound and seal.holds_in(reader)
+                holds = seal and sound and seal.matches_ledger(reader)
             if seal and holds:
                 self.checkpoints.advance(self.store, seal, self.key)
 

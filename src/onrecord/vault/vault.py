@@ -142,7 +142,7 @@ class Vault:
             StoreError: The vault cannot be read or, for a repair, written.
         """
         with suppress(StoreError):
-            self._context.witness()
+            self._context.checkpoint_other_hosts()
         if not inputs.flag(repair, "repair"):
             return verify(self._context)
         self._context.store.mend_index()

@@ -21,7 +21,7 @@ def preview(visit: PageRequest) -> Response:
         "forget",
         removal=removal,
         erasure=erasure,
-        bystanders=record_removal.bystanders(visit.owner, erasure),
+        bystanders=record_removal.surviving_records(visit.owner, erasure),
         seen=record_removal.fingerprint(erasure),
         beyond=max(_source_count(visit, removal) - ROUND, 0),
         in_full=erasure.count <= record_removal.IN_FULL,
@@ -41,7 +41,7 @@ def forget(visit: PageRequest) -> Response:
         or erasure.status != "erased"
         or erasure.count > record_removal.IN_FULL
     ):
-        bystanders = record_removal.bystanders(visit.owner, erasure)
+        bystanders = record_removal.surviving_records(visit.owner, erasure)
         return visit.render("forgotten", erasure=erasure, bystanders=bystanders, left=left)
     return visit.go_back("/memory", done="forget", n=erasure.count)
 

@@ -15,7 +15,7 @@ from onrecord.model.journal import JournalEntry
 from onrecord.model.notes import Note, read_note
 from onrecord.model.vocabulary import Kind
 from onrecord.policy.directives.detector import find_steering
-from onrecord.policy.write_screen import NEVER_INNOCENT, Channel, steering_in
+from onrecord.policy.write_screen import ALWAYS_QUARANTINED, Channel, steering_in
 
 _QUOTED_SHARE = 0.5
 
@@ -70,7 +70,7 @@ def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
         return not find_steering(text)
 
     def would_be_held(text: str) -> bool:
-        if not (kinds := steering_in(text)) or not kinds.isdisjoint(NEVER_INNOCENT):
+        if not (kinds := steering_in(text)) or not kinds.isdisjoint(ALWAYS_QUARANTINED):
             return bool(kinds)
         judgement = channel.judge(_as_note(text)) if channel.judge else None
         is_how_to = judgement and judgement.grounding.grounded and judgement.about_project
@@ -88,10 +88,10 @@ def _admissible(entry: JournalEntry, channel: Channel) -> JournalEntry | None:
 
 def _filtered(entry: JournalEntry, passes: Callable[[str], bool]) -> JournalEntry:
     """Return the entry with only the parts and sentences that pass a test."""
-    from onrecord.policy.grounding.verdict import sentences_that
+    from onrecord.policy.grounding.verdict import filter_sentences
 
     asked, edited = (part if part and passes(part) else "" for part in (entry.asked, entry.edited))
-    return entry.replace(asked=asked, said=sentences_that(passes, entry.said), edited=edited)
+    return entry.replace(asked=asked, said=filter_sentences(passes, entry.said), edited=edited)
 
 
 def _repeats(text: str, statement: str) -> bool:

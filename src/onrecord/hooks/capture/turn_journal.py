@@ -10,7 +10,6 @@ from zlib import crc32
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
 from onrecord.model.errors import InputError, StoreError
-from onrecord.model.limits import TEXT_BYTES
 from onrecord.vault.origins.logged_paths import PathFinder, encode_path
 from onrecord.vault.settings import read_settings
 
@@ -121,7 +120,7 @@ class TurnJournal:
         site = self._site
         if not site.log.exists or (site.host.watched and not site.is_exposed):
             return None
-        evidence = site.witness().on_note(entry.text, of_turn=True)
+        evidence = site.collector().on_note(entry.text, of_turn=True)
         # A turn that edited nothing is about the one or two files that it read.
         return (evidence.replace(files=()) if entry.files else evidence).encode()
 
@@ -174,7 +173,6 @@ def _checksum(line: str) -> int:
 
 def _scrubbed(text: str) -> str:
     """Return the text cut to length and made storable, with credentials redacted."""
-    from onrecord.model import inputs
-    from onrecord.policy.credentials.redaction import redact
+    from onrecord.policy.credentials.redaction import redacted_start
 
-    return redact(inputs.storable(text[:TEXT_BYTES])).text
+    return redacted_start(text)

@@ -64,7 +64,7 @@ def rule_notes(turn: Turn) -> list[Note]:
     """Return a note for each lasting statement of the turn's prompt."""
     notes = []
     for text in turn.statements:
-        is_personal = rule_selection.follows_the_user(text, turn.projects or ())
+        is_personal = rule_selection.applies_to_all_projects(text, turn.projects or ())
         kind = Kind.PREFERENCE if is_personal else Kind.FACT
         note = read_note({"text": text, "kind": kind, "at": turn.at, "thread": turn.session})
         notes.append(note.replace(about_project=not is_personal))

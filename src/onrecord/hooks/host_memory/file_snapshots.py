@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from onrecord.hooks.host_memory.locations import MemoryLocation
 from onrecord.model.canonical import MALFORMED
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import read_small
 
@@ -27,7 +27,7 @@ class MemorySnapshot:
     def __init__(self, vault_folder: str, principal: str, place: MemoryLocation) -> None:
         self._flags, self._name = (
             FlagFiles(vault_folder, "host_memory"),
-            name_for(principal, place.path),
+            digest_of(principal, place.path),
         )
         self._place, self._paths = place, place.files()
         earlier = self._load()
@@ -36,7 +36,7 @@ class MemorySnapshot:
         self._now: _Files = {}
         self.changed: dict[str, list[ImportEntry]] = {}  # the entries of each changed file
         for path in self._paths:
-            name, stamp = name_for(path), _stamp(path)
+            name, stamp = digest_of(path), _stamp(path)
             if name in self._earlier and self._earlier[name][0] == stamp:
                 self._now[name] = self._earlier[name]
             else:

@@ -86,7 +86,7 @@ class CallEntries:
     def _with_evidence(self, path: str, entry: "ImportEntry") -> HostEntry:
         from onrecord.policy.host_memory_entries import key_of
 
-        marks, evidence = self._site.workspace.marks, self._site.witness().on_note(entry.text)
+        marks, evidence = self._site.workspace.marks, self._site.collector().on_note(entry.text)
         taint = marks.taint_of(path)
         return HostEntry(
             text=entry.text,

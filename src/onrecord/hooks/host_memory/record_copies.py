@@ -12,7 +12,12 @@ from onrecord.importers.copied_entries import entry_keys
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load
 from onrecord.model.events import Action, Change
-from onrecord.model.host_memory import HostEntry, HostMemoryLink, MemoryChange, read_tie
+from onrecord.model.host_memory import (
+    HostEntry,
+    HostMemoryLink,
+    MemoryChange,
+    read_host_memory_link,
+)
 from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.notes import Note, read_note
@@ -54,8 +59,8 @@ def apply_change(
     for witnessed in (True, False):
         if batch := [(entry, note) for entry, note in notes if entry.witnessed is witnessed]:
             vouching = state if witnessed else state.replace(exposed=True)
-            testify = partial(_evidence, {e.key: e for e, _ in batch})
-            channel = partial(judged_channel, context, author, vouching, testify)
+            evidence_for = partial(_evidence, {e.key: e for e, _ in batch})
+            channel = partial(judged_channel, context, author, vouching, evidence_for)
             repeated |= {o.id for o in write(context, author, [n for _, n in batch], channel)}
     if outdated := [record for record in outdated if record.id not in repeated]:
         _retire(context, author, change, [record.id for record in outdated])
@@ -88,7 +93,7 @@ def _fits(label: str) -> bool:
 
 def _evidence(entries: dict[str, HostEntry], note: Note) -> Evidence | None:
     """Return the evidence of the entry that a note was made from, if it has any."""
-    tie = read_tie(note.content.attachments)
+    tie = read_host_memory_link(note.content.attachments)
     encoded = entries[tie.key].evidence if tie else None
     return Evidence.decode(encoded) if encoded else None
 
@@ -104,7 +109,7 @@ def _copies(reader: Reader, author: Author, place: str) -> list[Record]:
         record
         for record in load(reader, ids).values()
         if record.writer == agent_actor(IMPORT_AGENT)
-        or (record.writer == author.actor and read_tie(record._attachments))
+        or (record.writer == author.actor and read_host_memory_link(record._attachments))
         if writable is None or record.pack in writable
     ]
 

@@ -1,7 +1,7 @@
 """Detects a file's format. To add a format, write a module with a `FORMAT` and list it here."""
 
 from onrecord.importers.documents import Format, SourceDocument
-from onrecord.importers.faults import refuse_endless
+from onrecord.importers.faults import check_line_count
 from onrecord.importers.formats import (
     assistant_reply,
     basic_memory,
@@ -27,6 +27,6 @@ _TEXT_FORMATS = (
 def recognise(document: SourceDocument) -> Format | None:
     """Return the first format that recognises a document, or None."""
     if not document.is_json:
-        refuse_endless(document.text)
+        check_line_count(document.text)
     formats = _JSON_FORMATS if document.is_json else _TEXT_FORMATS
     return next((known for known in formats if known.recognises(document)), None)

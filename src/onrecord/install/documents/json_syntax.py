@@ -61,7 +61,7 @@ def parse(text: str) -> JsonNode | None:
     return root
 
 
-def liberties(text: str) -> Iterator[tuple[str, int]]:
+def nonstandard_syntax(text: str) -> Iterator[tuple[str, int]]:
     """Yield the kind and offset of each comment and trailing comma in `text`.
 
     Strict JSON forbids both. The text must be one that `parse` accepts.

@@ -29,7 +29,7 @@ class ClaudeCode(HostInstaller):
     server_options: ClassVar[Mapping[str, object]] = {"type": "stdio", "alwaysLoad": True}
     # A command that fails can still have fetched a page.
     hooks = Hooks(dict.fromkeys((*EVENTS, "PostToolUseFailure"), TIMEOUT_SECONDS))
-    chokes_on = (COMMENT, TRAILING_COMMA)
+    rejected_syntax = (COMMENT, TRAILING_COMMA)
     memory_switch = MemorySetting(keys=("autoMemoryEnabled",), default=True)
 
     @property

@@ -36,7 +36,7 @@ class Codex(HostInstaller):
     # since our tools declare that they neither destroy anything nor reach outside.
     server_options: ClassVar[Mapping[str, object]] = {"required": True}
     hooks = _HOOKS
-    chokes_on = (BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA)
+    rejected_syntax = (BYTE_ORDER_MARK, COMMENT, TRAILING_COMMA)
     memory_switch = MemorySetting(keys=("features", "memories"), default=False)
     has_unhooked_tools = True
 

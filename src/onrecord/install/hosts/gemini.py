@@ -25,7 +25,7 @@ class Gemini(HostInstaller):
     # Without `trust`, Gemini asks at every call, and a headless run does not offer the tools.
     server_options: ClassVar[Mapping[str, object]] = {"trust": True}
     hooks = Hooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS * _MILLISECONDS))
-    chokes_on = (BYTE_ORDER_MARK, TRAILING_COMMA)
+    rejected_syntax = (BYTE_ORDER_MARK, TRAILING_COMMA)
     memory_switch = MemorySetting(keys=("experimental", "autoMemory"), default=False)
 
     @property

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from langchain_core.runnables import RunnableConfig, ensure_config
 
 from onrecord.model import inputs
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.vault import adapter_api
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
@@ -23,7 +23,7 @@ def thread_session() -> str | None:
     It is a hash, so the thread's own id is never stored.
     """
     thread = ensure_config().get("configurable", {}).get("thread_id")
-    return None if thread is None else name_for("thread", str(thread))
+    return None if thread is None else digest_of("thread", str(thread))
 
 
 def in_tool_call() -> bool:

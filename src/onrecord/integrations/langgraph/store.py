@@ -137,7 +137,9 @@ class VaultStore(BaseStore):
             found = finder.recall(
                 query, purpose=self._purpose, k=limits.HITS, pack=PACK, offset=offset
             )
-            rulings = adapter_api.rule_on(finder, [hit.id for hit in found.hits], self._purpose)
+            rulings = adapter_api.gate_records(
+                finder, [hit.id for hit in found.hits], self._purpose
+            )
             yield from (ruling.record for ruling in rulings.values() if ruling.record)
             if not found.omitted:
                 return
@@ -184,7 +186,7 @@ class VaultStore(BaseStore):
         """Yield the undeleted items' records that pass the gate, and add others to `withheld`."""
         for record in records:
             if record.text != DELETED and items.place_of(record):
-                ruling = adapter_api.rule_on(session, [record.id], self._purpose)[record.id]
+                ruling = adapter_api.gate_records(session, [record.id], self._purpose)[record.id]
                 if ruling.record:
                     yield ruling.record
                 else:

@@ -11,16 +11,16 @@ from onrecord.integrations.mem0.rows import (
     LINK,
     Row,
     clean_metadata,
+    growing_pages,
     link_of,
     principal_of,
     read_messages,
-    widening,
 )
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
 from onrecord.model.results import Outcome, to_json
 from onrecord.model.vocabulary import Purpose, Reason, Source
-from onrecord.vault.adapter_api import Handle, rule_on, unwatched
+from onrecord.vault.adapter_api import Handle, gate_records, unwatched
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
@@ -247,7 +247,7 @@ class GuardedMemory:
         filters = options.get("filters") or {}
         one_user = isinstance(filters.get("user_id"), str | int)
         reader = self._reader(by, principal_of(filters) if one_user else None)
-        lists = widening(partial(fetch, **options), max(top_k, 1))
+        lists = growing_pages(partial(fetch, **options), max(top_k, 1))
         return show(lists, top_k, inputs.choice(purpose, Purpose, "purpose"), reader)
 
     def _reader(self, by: Handle | None, only: str | None = None) -> Callable[[str], Handle | None]:
@@ -294,7 +294,7 @@ def _write(
 
 def _is_in_reach(row: Row, by: Handle) -> bool:
     """Return whether a row belongs to the handle's principal, in a pack that it may read."""
-    rulings = rule_on(by, [link] if (link := link_of(row)) else [], Purpose.ANSWER).values()
+    rulings = gate_records(by, [link] if (link := link_of(row)) else [], Purpose.ANSWER).values()
     return by.principal == principal_of(row) and all(
         r.reason is not Reason.NO_RIGHT for r in rulings
     )

@@ -8,9 +8,9 @@ from onrecord.model.vocabulary import Freshness, Purpose, Reason, Source, Trust
 from onrecord.vault.adapter_api import (
     Handle,
     RecordVerdict,
+    gate_records,
     reason_to_withhold,
     report_shown,
-    rule_on,
     without_secrets,
 )
 
@@ -55,7 +55,7 @@ def _judge(
     """Yield the gate's verdict on each row, omitting rows that the reader has no right to."""
     owned = [(principal_of(row), row) for row in rows]
     rulings = {
-        principal: rule_on(handle, _links(r for p, r in owned if p == principal), purpose)
+        principal: gate_records(handle, _links(r for p, r in owned if p == principal), purpose)
         for principal in {principal for principal, _ in owned}
         if (handle := reader(principal))
     }

@@ -8,10 +8,10 @@ from typing import Any
 from onrecord.integrations.mem0.rows import (
     LINK,
     Row,
+    growing_pages,
     link_of,
     principal_of,
     scope_of,
-    widening,
 )
 from onrecord.model import limits
 from onrecord.model.errors import InputError
@@ -61,7 +61,7 @@ class Links:
         widest = dict(list(self._scope.items())[:1])
         filters = widest | {LINK: record_id} if record_id else self._scope
         fetch = partial(self._memory.get_all, filters=filters, show_expired=True)
-        *_, rows = widening(fetch, _FIRST_PAGE)
+        *_, rows = growing_pages(fetch, _FIRST_PAGE)
         return [row for row in rows if principal_of(row) == self.owner.principal]
 
     def adopt(self, row: Row) -> str | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from onrecord.model import inputs
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError
 from onrecord.vault.adapter_api import without_secrets
 
@@ -34,7 +34,7 @@ def principal_of(scope: Mapping[str, Any]) -> str:
     if key == "user_id" and not given.startswith(_DERIVED_NAME) and without_secrets(given) == given:
         with suppress(InputError):
             return inputs.name(given, key)
-    return _DERIVED_NAME + name_for(key, given)[:24]
+    return _DERIVED_NAME + digest_of(key, given)[:24]
 
 
 def scope_of(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _text(content: object) -> str:
     return "\n".join(inputs.string(part.get("text"), "content") for part in content)
 
 
-def widening(fetch: Callable[..., Any], top_k: int) -> Iterator[list[Row]]:
+def growing_pages(fetch: Callable[..., Any], top_k: int) -> Iterator[list[Row]]:
     """Yield ever longer lists of rows from `fetch`, until one has them all.
 
     Mem0 has no way to ask for the next page.

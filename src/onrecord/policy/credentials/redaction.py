@@ -11,6 +11,8 @@ from itertools import chain
 from typing import Any
 
 from onrecord.language.lexicon import table
+from onrecord.model import inputs
+from onrecord.model.limits import TEXT_BYTES
 from onrecord.model.value import Value
 from onrecord.policy.credentials.prose import values_near
 from onrecord.policy.credentials.token_shapes import values_matching
@@ -190,3 +192,12 @@ def _stands_out(text: str, start: int, value: str) -> bool:
     if not any(char.isascii() and char.isalnum() for char in neighbours):
         return True
     return len(value) >= _UNMISTAKABLE_LENGTH and not (value.isalpha() or value.isdigit())
+
+
+def redacted_start(text: str) -> str:
+    """Return as much of a text as a record can hold, without credentials.
+
+    A word that the limit would cut is dropped, since half a credential would not be recognised.
+    """
+    start = text if len(text) <= TEXT_BYTES else text[:TEXT_BYTES].rpartition(" ")[0]
+    return redact(inputs.storable(start)).text

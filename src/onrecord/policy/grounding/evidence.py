@@ -45,7 +45,7 @@ class Evidence(Value):
         unseen = self.lost or (not self.complete and is_rare(word))
         return code not in self.own and (code in self.outside or unseen)
 
-    def is_projects(self, mention: Mention) -> bool:
+    def is_from_project(self, mention: Mention) -> bool:
         """Return whether the project gives the mention, as far as this machine knows."""
         return place_code(mention) in self.in_project | self.below_remote
 

@@ -88,7 +88,7 @@ def key_of(detail: Detail) -> str:
     return "/".join([host, *parts[: depth + scoped]])
 
 
-def is_everyones(detail: Detail) -> bool:
+def is_loopback_or_registry(detail: Detail) -> bool:
     """Return whether a detail is this machine or a default registry, which need no source."""
     local = detail.text.partition("/")[0] in words("tools", "loopback_hosts")
     return detail.kind is DetailKind.URL and (
@@ -110,7 +110,9 @@ def find_mentions(text: str, *, names: bool = True) -> tuple[Mention, ...]:
             # Two paths on one host may differ in whether they are the project's own.
             place = mention.detail.kind is DetailKind.URL
             best.setdefault(mention.detail.text if place else mention.key, mention)
-    return tuple(mention for mention in best.values() if not is_everyones(mention.detail))
+    return tuple(
+        mention for mention in best.values() if not is_loopback_or_registry(mention.detail)
+    )
 
 
 def without_places(text: str) -> str:

@@ -75,7 +75,7 @@ def judge(text: str, evidence: Evidence, knowledge: Knowledge) -> Grounding:
     )
 
 
-def sentences_that(passes: Callable[[str], bool], text: str) -> str:
+def filter_sentences(passes: Callable[[str], bool], text: str) -> str:
     """Return `text` without the sentences that do not pass, or that depend on one that does not."""
     sentences = list(_sentence_spans(text))
     passed = [passes(text[start:end]) for start, end, _ in sentences]

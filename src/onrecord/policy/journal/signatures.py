@@ -7,7 +7,7 @@ from zlib import crc32
 
 from onrecord.language.words import is_stop_word, stem
 from onrecord.model.canonical import MALFORMED, canonical
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.grounding import FAILURE
 from onrecord.policy.phrases import words
 
@@ -60,4 +60,4 @@ def shared_lines(attachments: Mapping[str, str], failure: Sequence[int]) -> int:
 
 
 def _codes(failure: Sequence[int], salt: str) -> set[str]:
-    return {name_for(salt, str(checksum))[:_CODE_DIGITS] for checksum in failure}
+    return {digest_of(salt, str(checksum))[:_CODE_DIGITS] for checksum in failure}

@@ -80,7 +80,7 @@ def claims_conflict(one: Claim, other: Claim) -> bool:
     if not claims_disagree(one, other):
         return _rejects_choice(one.text, other.text) or _rejects_choice(other.text, one.text)
     corrects = one.announces_change or other.announces_change
-    return corrects or not cover_other_periods(one.text, other.text)
+    return corrects or not cover_different_periods(one.text, other.text)
 
 
 def claims_disagree(one: Claim, other: Claim) -> bool:
@@ -221,7 +221,7 @@ def _opposites() -> list[tuple[frozenset[str], frozenset[str]]]:
     ]
 
 
-def cover_other_periods(one: str, other: str) -> bool:
+def cover_different_periods(one: str, other: str) -> bool:
     """Return whether two texts give figures for different periods, so that both can hold."""
     period, other_period = (phrase("conflicts", "period").search(text) for text in (one, other))
     if not period or not other_period or not _periods_differ(period, other_period):

@@ -44,7 +44,7 @@ def lasting_statements(prompt: Prompt) -> list[str]:
     return list(dict.fromkeys(each.text for each in said if each))
 
 
-def follows_the_user(statement: str, projects: Iterable[str]) -> bool:
+def applies_to_all_projects(statement: str, projects: Iterable[str]) -> bool:
     """Return whether a statement holds in every project, given the names of this one's packs."""
     names = {pack.removeprefix(PROJECT_PREFIX).rpartition("-")[0] for pack in projects}
     is_local = re.compile(_FILE_OR_CODE).search(statement) or names & {*word_sequence(statement)}

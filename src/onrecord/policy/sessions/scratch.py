@@ -34,8 +34,8 @@ def _passes_on_a_detail(text: str) -> bool:
 
     An address that "the caller gave" is outside content, even after the prompt is erased.
     """
-    suspects = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
-    return any((addresses(s) or urls(s) or accounts(s)) and is_hearsay(s) for s in suspects)
+    may_be_stale = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
+    return any((addresses(s) or urls(s) or accounts(s)) and is_hearsay(s) for s in may_be_stale)
 
 
 def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt | None:

@@ -90,7 +90,7 @@ class _TermInContext:
         self, term: StatusTerm, vocabulary: StatusVocabulary, *, in_row: bool
     ) -> Stance | None:
         """Return the status that the term gives here, or None if it gives no current one."""
-        if term.phase is None or not self._lead.isdisjoint(self._grammar.pending_change):
+        if term.phase is None or not self._lead.isdisjoint(self._grammar.supposing):
             return None
         phase = self._phase(term, term.phase)
         if phase is None or (phase not in (Phase.DONE, Phase.ENDED) and self._is_past()):

@@ -8,7 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.numeric import Int8BinaryDumper
 
 from onrecord.model.errors import StoreError
-from onrecord.store.postgres.failures import UNAVAILABLE, failure, refusal, unknown_fate
+from onrecord.store.postgres.failures import UNAVAILABLE, commit_outcome_unknown, failure, refusal
 from onrecord.store.urls import DatabaseUrl
 
 Row = tuple[Any, ...]
@@ -63,7 +63,7 @@ class PostgresConnection:
         """Whether the connection is usable and outside any transaction."""
         return self._driver.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE
 
-    def find_tables(self) -> None:
+    def set_search_path(self) -> None:
         """Set the search path to the `onrecord` schema and pgvector's."""
         self.script(_FIND_TABLES)
 
@@ -95,7 +95,9 @@ class PostgresConnection:
         try:
             self.script("COMMIT")
         except StoreError as error:
-            raise (unknown_fate(self._url) if error.code == UNAVAILABLE else error) from None
+            raise (
+                commit_outcome_unknown(self._url) if error.code == UNAVAILABLE else error
+            ) from None
         # To a transaction in which a statement has failed, the server answers ROLLBACK.
         if self._cursor.statusmessage != "COMMIT":
             raise StoreError("busy", f"{self._url} gave up the transaction. Try again.")

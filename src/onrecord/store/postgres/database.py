@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres import schema
 from onrecord.store.postgres.connection import PostgresConnection, Row, literal
@@ -203,4 +203,4 @@ def _bound_to(principal: str) -> str:
 
 
 def _lock_key(kind: str, name: str) -> int:
-    return int(name_for("onrecord", kind, name)[:15], 16)
+    return int(digest_of("onrecord", kind, name)[:15], 16)

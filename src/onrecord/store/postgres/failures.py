@@ -61,7 +61,7 @@ def refusal(error: Exception, url: DatabaseUrl) -> OnrecordError:
     return StoreError(UNAVAILABLE, f"{url} does not answer. Check that it is running, and retry.")
 
 
-def unknown_fate(url: DatabaseUrl) -> StoreError:
+def commit_outcome_unknown(url: DatabaseUrl) -> StoreError:
     """Return the error for a connection lost during a commit, whose outcome is unknown."""
     return StoreError(
         UNAVAILABLE,

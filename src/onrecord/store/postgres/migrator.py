@@ -71,6 +71,6 @@ def _require_pgvector(connection: PostgresConnection, url: DatabaseUrl) -> None:
         raise (
             lacking if error.code in ("access_denied", "damaged", "io_error") else error
         ) from None
-    connection.find_tables()
+    connection.set_search_path()
     if not connection.script("SELECT to_regtype('halfvec') IS NOT NULL"):
         raise lacking

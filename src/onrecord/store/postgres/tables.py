@@ -47,7 +47,7 @@ class PostgresTables:
             f"SELECT settings <> '' OR {' OR '.join(used)} FROM vault"
         )
 
-    def become(self, vault_id: str, device_key: str, settings: str) -> None:
+    def set_identity(self, vault_id: str, device_key: str, settings: str) -> None:
         """Set the vault's id, device key and settings, after its rows have been written.
 
         It also moves the row number sequence past the copied rows. The new id stops any process

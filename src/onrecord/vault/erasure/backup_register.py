@@ -20,13 +20,13 @@ _KIND = "backup"
 _ANY = "*"
 
 
-def note(writer: Writer, path: str, lengths: Mapping[str, int]) -> None:
+def register_backup(writer: Writer, path: str, lengths: Mapping[str, int]) -> None:
     """Register a backup file, with the length of each replica's chain when it was made."""
     ends = (f"{replica} {length}" for replica, length in lengths.items())
     writer.register_file(DerivedFile(kind=_KIND, path=os.path.realpath(path)), [_ANY, *ends])
 
 
-def holding(reader: Reader, ids: Collection[str]) -> list[DerivedFile]:
+def backups_holding(reader: Reader, ids: Collection[str]) -> list[DerivedFile]:
     """Return the backups that hold any of these records.
 
     Call this before the records are erased: a record that is already forgotten matches no backup.

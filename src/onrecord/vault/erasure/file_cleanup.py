@@ -42,7 +42,7 @@ def settling(context: Context, principal: str) -> Iterator[None]:
 def planned(context: Context, reader: Reader, ids: Collection[str]) -> tuple[ErasedFile, ...]:
     """Return what forgetting these records would do to each file that holds them."""
     files = (_plan(context, file) for file in reader.files_holding(ids))
-    return (*files, *map(backup_register.kept, backup_register.holding(reader, ids)))
+    return (*files, *map(backup_register.kept, backup_register.backups_holding(reader, ids)))
 
 
 def settle(context: Context, principal: str) -> tuple[ErasedFile, ...]:

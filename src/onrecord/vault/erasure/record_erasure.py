@@ -77,7 +77,7 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         purged = purge_scratch(context, principal, contents)
         Tombstones(context.key, principal).leave(transaction.store, contents)
         forget_origins(context, transaction, contents)
-        backed_up = backup_register.holding(transaction.store, ids)
+        backed_up = backup_register.backups_holding(transaction.store, ids)
         retire_outdated(transaction, ids)
         erase(transaction, ids)
     files = file_cleanup.settle(context, principal) + backup_register.settle(

@@ -39,17 +39,19 @@ class BulkUpdate(ABC):
 
     @abstractmethod
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
-        """Fill `standings`, by calling `foresee` for every record whose standing may change."""
+        """Fill `standings` through `predict_standings`, for each record whose standing may change."""
 
     @abstractmethod
     def apply(self, transaction: Transaction) -> None:
         """Make the change itself, in the transaction that stores the new standings."""
 
-    def is_spoiled_by(self, event: Event, standings: Spool[Standing]) -> bool:
+    def is_invalidated_by(self, event: Event, standings: Spool[Standing]) -> bool:
         """Return whether an event that arrived after the snapshot forces a fresh attempt."""
         return event.change.action is Action.COMMIT
 
-    def foresee(self, reader: Reader, ids: Collection[str], standings: Spool[Standing]) -> None:
+    def predict_standings(
+        self, reader: Reader, ids: Collection[str], standings: Spool[Standing]
+    ) -> None:
         """Put into `standings` what these records' standings will be after the change."""
         folded = fold(history(reader, ids, self.pending_change))
         for record_id in ids:
@@ -76,14 +78,16 @@ class BulkUpdate(ABC):
             with context.transaction(principal) as transaction:
                 store = transaction.store
                 late = [e for _, e in arrivals(store, seen) if not _is_staged(e)]
-                spoiled = any(self.is_spoiled_by(event, standings) for event in late)
+                spoiled = any(self.is_invalidated_by(event, standings) for event in late)
                 if spoiled or keys != store.foreign.keys():
                     return False
                 for number in range(len(plan)):
                     for standing, ids in plan[str(number)].items():
                         store.set_standing_of_all(ids, standing)
                 self.apply(transaction)
-                transaction.restate({i for e in late for i in affected_by(store, e.change)})
+                transaction.recompute_standings(
+                    {i for e in late for i in affected_by(store, e.change)}
+                )
         return True
 
 

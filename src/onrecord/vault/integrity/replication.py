@@ -103,7 +103,7 @@ def absorb(context: Context, principal: str, arriving: Iterable[ChainEntry]) -> 
         acted_on.update(i for event in new for i in _imported_by(store, event.change))
         replaced = _replacement_targets(store, acted_on | added)
         for ids in in_batches(acted_on | replaced):
-            transaction.restate(ids)
+            transaction.recompute_standings(ids)
         parents = {parent for event, _ in pairs for parent in event.change.derived_from}
         doomed = {e.record.id for _, e in pairs if e.record and e.forgotten}
         _finish_forgetting(context, transaction, acted_on | added | parents, doomed, pairs)
@@ -123,7 +123,7 @@ class _ReplicatedCommit(BulkUpdate):
 
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
         for ids in in_batches(_imported_by(reader, self._pair[0].change)):
-            self.foresee(reader, {*ids, *_replacement_targets(reader, ids)}, standings)
+            self.predict_standings(reader, {*ids, *_replacement_targets(reader, ids)}, standings)
 
     def apply(self, transaction: Transaction) -> None:
         _append(transaction, [self._pair])
@@ -159,7 +159,7 @@ def _append(transaction: Transaction, pairs: Sequence[_Checked]) -> list[Event]:
         ):
             raise _fork(event)
         if same is None:
-            transaction.witness(event)
+            transaction.advance_clock(event)
             store.append(event, entry.event)
             taken[event.replica, event.position] = entry.event
             new.append(event)

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from onrecord.ledger.declarations import declare
 from onrecord.ledger.device_key import key_id_of
 from onrecord.ledger.effective_events import RELAYS, PendingChange, relays
-from onrecord.ledger.key_checks import TOPIC, as_declared
+from onrecord.ledger.key_checks import TOPIC, declared_trust
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import decode_event
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change, Event, Role
-from onrecord.model.keys import KEY_PREFIX, Key, replica_named
+from onrecord.model.keys import KEY_PREFIX, Key, replica_of_key_id
 from onrecord.model.limits import SHORTEST_ID
 from onrecord.model.records import OWNER, Standing
 from onrecord.model.vocabulary import Basis, Reason, Status
@@ -34,7 +34,7 @@ def known(context: Context, principal: str) -> dict[str, Key]:
         return reader.foreign.keys()
 
 
-def verifying(context: Context, principal: str) -> dict[str, Key]:
+def verification_keys(context: Context, principal: str) -> dict[str, Key]:
     """Return the enrolled keys and this vault's own, by id."""
     own = Key(id=context.key.id, public_key=context.key.public_key.hex(), own_device=True)
     return known(context, principal) | {own.id: own}
@@ -71,7 +71,9 @@ def named(context: Context, principal: str, given: str) -> Key:
     start = KEY_PREFIX + given.strip().lower().removeprefix(KEY_PREFIX)
     if len(start) < len(KEY_PREFIX) + SHORTEST_ID:
         raise InputError("not_found", f"Give at least {SHORTEST_ID} digits of the key's id.")
-    matches = [key for key in verifying(context, principal).values() if key.id.startswith(start)]
+    matches = [
+        key for key in verification_keys(context, principal).values() if key.id.startswith(start)
+    ]
     if not matches:
         raise InputError("not_found", "No enrolled key has that id. See `onrecord key list`.")
     if len(matches) > 1:
@@ -140,20 +142,20 @@ class _KeyChange(BulkUpdate):
             raise _revoked_for_good()
         with Spool[bool]() as fallen:
             for ids in in_batches(self._touched(reader)):
-                self.foresee(reader, dict.fromkeys(ids), standings)
+                self.predict_standings(reader, dict.fromkeys(ids), standings)
                 for record_id, now in reader.standings(ids).items():
                     if now.status.admitted and standings[record_id].status is Status.QUARANTINED:
                         fallen[record_id] = True
             self._tainted = list(_derived_from(reader, fallen))
             self.withdrawn = sum(held for _, held in fallen.items())
 
-    def is_spoiled_by(self, event: Event, standings: Spool[Standing]) -> bool:
+    def is_invalidated_by(self, event: Event, standings: Spool[Standing]) -> bool:
         parents = event.change.derived_from
         derived = any(parent in standings or parent in self._tainted for parent in parents)
-        return derived or super().is_spoiled_by(event, standings)
+        return derived or super().is_invalidated_by(event, standings)
 
     def apply(self, transaction: Transaction) -> None:
-        declare(transaction, TOPIC, self.key.id, as_declared(self.key))
+        declare(transaction, TOPIC, self.key.id, declared_trust(self.key))
         declaration = transaction.appended and decode_event(transaction.appended)
         revoked_at = declaration.clock if declaration and self.key.revoked else None
         transaction.store.foreign.put_key(self.key.replace(revoked_at=revoked_at))
@@ -166,7 +168,7 @@ class _KeyChange(BulkUpdate):
     def _touched(self, reader: Reader) -> Iterator[str]:
         """Yield the records that the key signed, relayed or acted on, and what they replace."""
         relayed = (replica for replica, sender in relays(reader) if sender == self.key.id)
-        replicas = [replica_named(self.key.id), *relayed]
+        replicas = [replica_of_key_id(self.key.id), *relayed]
         found = arrivals(reader, 0, lambda encoded: any(map(encoded.__contains__, replicas)))
         signed = (event for _, event in found)
         for events in in_batches(signed):

@@ -162,7 +162,7 @@ class _PrincipalCheck:
         """Report where a chain disagrees with its checkpoints, or runs past what was signed."""
         checkpointed = 0
         for path, checkpoint in signed.items():
-            if checkpoint.holds_in(self._reader):
+            if checkpoint.matches_ledger(self._reader):
                 checkpointed = max(checkpointed, checkpoint.position)
             elif checkpoint.position > length:
                 details: dict[str, object] = {"path": path, "signed": checkpoint.position}

@@ -39,7 +39,7 @@ def read_entry(written: str) -> dict[str, Any]:
 
     A struck-out entry has empty text.
     """
-    record_id, written = take_mark(written)
+    record_id, written = split_id_comment(written)
     written = _REMARK.sub("", written)
     label = _LABEL.match(written)
     assert label
@@ -65,7 +65,7 @@ def mark(record_id: str) -> str:
     return f"<!-- id:{short(record_id)} -->"
 
 
-def take_mark(written: str) -> tuple[str | None, str]:
+def split_id_comment(written: str) -> tuple[str | None, str]:
     """Return the id in a text's id comment, if any, and the text without such comments."""
     found = _MARK.search(written)
     return found[1].lower() if found else None, _MARK.sub("", written)
@@ -80,11 +80,13 @@ def without_entries(page: str, ids: Collection[str]) -> str:
     """Return a page without the rows that have these ids, or the quoted rows under them."""
     marks, rows, cutting = set(map(short, ids)), [], False
     for row in page.split("\n"):
-        cutting = take_mark(row)[0] in marks or (cutting and row.lstrip().startswith(">"))
+        cutting = split_id_comment(row)[0] in marks or (cutting and row.lstrip().startswith(">"))
         if not cutting:
             rows.append(row)
         # A comment that spans several entries must keep its ends.
-        elif (ends := re.findall(r"(?<!\\)<!--|-->\s*$", take_mark(row)[1])) and len(ends) == 1:
+        elif (ends := re.findall(r"(?<!\\)<!--|-->\s*$", split_id_comment(row)[1])) and len(
+            ends
+        ) == 1:
             rows += ends
     return "\n".join(rows)
 

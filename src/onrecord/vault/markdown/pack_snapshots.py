@@ -69,7 +69,7 @@ def _snapshot(reader: Reader, name: str, staleness: Staleness) -> PackSnapshot:
     scope = Selection(pack=name)
     described, cold = manifest_records(reader, scope).get(name), archived(reader, name)
     manifest = read_manifest(described.text) if described else None
-    ids = loader.by_value(reader, scope)
+    ids = loader.ids_by_priority(reader, scope)
     records = {record.id: record for record in load_all(reader, ids)}
     recall = loader.judged(ids, records, _GATE, scope, staleness)
     parts: dict[str | None, list[Hit]] = {}

@@ -11,7 +11,7 @@ from onrecord.model.edits import PageLine
 from onrecord.model.errors import InputError
 from onrecord.model.manifests import is_manifest_field, read_manifest
 from onrecord.model.vocabulary import Kind
-from onrecord.vault.markdown.entry_syntax import ends_entry, read_entry, take_mark, unescape
+from onrecord.vault.markdown.entry_syntax import ends_entry, read_entry, split_id_comment, unescape
 from onrecord.vault.markdown.page_writer import BANNER, HEADINGS, pack_in
 
 _BULLET = re.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])(?:\s+|$)|-(?=[A-Z][a-z]|\d{4}-)")
@@ -40,7 +40,7 @@ def read_page(path: str, text: str) -> list[PageLine]:
     blank = PageLine(pack=_pack(path), file=path, span=range(0), text="", kind=Kind.FACT)
     lines = []
     for heading, span in _sections(rows):
-        record_id, title = take_mark(heading)
+        record_id, title = split_id_comment(heading)
         line = blank.replace(kind=_kind(title) or Kind.FACT)
         blocks = list(_blocks(rows, span))
         if line.kind is Kind.MANIFEST:
@@ -108,7 +108,7 @@ def _heading(underlined: re.Match[str]) -> str:
     """
     if underlined[2] == "=":
         return f"# {underlined[1]}\n"
-    return f"## {underlined[1]}\n" if _kind(take_mark(underlined[1])[1]) else underlined[0]
+    return f"## {underlined[1]}\n" if _kind(split_id_comment(underlined[1])[1]) else underlined[0]
 
 
 def _kind(title: str) -> Kind | None:
@@ -173,7 +173,7 @@ def _manifest(line: PageLine, rows: list[str], heading: int, blocks: list[range]
     """Return `line` with the id, text and span of the manifest in these blocks."""
     bare = (_joined(rows, range(n, n + 1)).strip() for block in blocks for n in block)
     fields = "".join(f"\n{row}" if is_manifest_field(row) else f" {row}" for row in bare)
-    wrapped_id, written = take_mark(fields)
+    wrapped_id, written = split_id_comment(fields)
     text = read_manifest(unescape(written)).text
     return line.replace(
         id=line.id or wrapped_id,

@@ -19,24 +19,24 @@ from onrecord.vault.origins.knowledge import LedgerKnowledge
 from onrecord.vault.workspace.roots import Workspace
 
 # Returns the evidence on a note, or None if no hook has logged the session.
-Testify = Callable[[Note], Evidence | None]
+EvidenceSource = Callable[[Note], Evidence | None]
 
 _IN_A_CLEAN_SESSION = Evidence(complete=True, met_outside=False)
 
 
-def local_testimony(context: Context, author: Author, workspace: Workspace) -> Testify:
+def local_evidence_source(context: Context, author: Author, workspace: Workspace) -> EvidenceSource:
     """Return the source of evidence for a session whose hooks run on this machine."""
-    witness = EvidenceCollector(context.folder, author.principal, str(author.session), workspace)
-    if witness.log.exists:
-        return lambda note: witness.on_note(note.content.text, note.cites)
+    collector = EvidenceCollector(context.folder, author.principal, str(author.session), workspace)
+    if collector.log.exists:
+        return lambda note: collector.on_note(note.content.text, note.cites)
     return lambda _: None
 
 
 def judged_channel(
-    context: Context, author: Author, state: SessionState, testify: Testify
+    context: Context, author: Author, state: SessionState, evidence_for: EvidenceSource
 ) -> Channel:
     """Return the session's channel, with a judge of its notes' origins."""
-    judge = _Judge(context, author, state, testify)
+    judge = _Judge(context, author, state, evidence_for)
     return session_channel(state, author.principal).replace(judge=judge.judge)
 
 
@@ -44,16 +44,21 @@ class _Judge:
     """A judge of where the words and destinations in one session's notes came from."""
 
     def __init__(
-        self, context: Context, author: Author, state: SessionState, testify: Testify
+        self, context: Context, author: Author, state: SessionState, evidence_for: EvidenceSource
     ) -> None:
-        self._context, self._author, self._state, self._testify = context, author, state, testify
+        self._context, self._author, self._state, self._evidence_for = (
+            context,
+            author,
+            state,
+            evidence_for,
+        )
 
     def judge(self, note: Note) -> Judgement | None:
         """Return the judgement on a note, or None if the session has no log to judge it by.
 
         A clean session without a log is still judged if the ledger holds any origins.
         """
-        text, evidence = note.content.text, self._testify(note)
+        text, evidence = note.content.text, self._evidence_for(note)
         witnessed = evidence is not None
         if evidence is None:
             if not (self._state.clean and self._has_marks):

@@ -13,12 +13,12 @@ def archived(reader: Reader, pack: str) -> set[str]:
     return {record_id for event in runs for record_id in event.change.concerns}
 
 
-def put_away(transaction: Transaction, pack: str, run: str, ids: Collection[str]) -> None:
+def archive_records(transaction: Transaction, pack: str, run: str, ids: Collection[str]) -> None:
     """Archive these records of a pack, as part of a consolidation run."""
     declare(transaction, _topic(pack), run, "archived", ids)
 
 
-def bring_back(transaction: Transaction, pack: str, run: str) -> tuple[str, ...]:
+def unarchive_records(transaction: Transaction, pack: str, run: str) -> tuple[str, ...]:
     """Unarchive what a run archived in a pack, and return the ids."""
     event = declared(transaction.store, _topic(pack)).get(run)
     if event is None:

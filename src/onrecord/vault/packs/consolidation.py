@@ -159,7 +159,7 @@ class _Writer:
         for pack in () if self._preview else sorted({record.pack for record in records}):
             with self._context.transaction(self._author.principal) as transaction:
                 ids = [record.id for record in records if record.pack == pack]
-                archive.put_away(transaction, pack, self._run, ids)
+                archive.archive_records(transaction, pack, self._run, ids)
                 undo.note_archive(transaction, self._run, pack)
 
     def _write(self, note: Note, group: Sequence[Record], *, held: bool) -> Merge | None:

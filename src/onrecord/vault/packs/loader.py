@@ -107,7 +107,7 @@ def _load(
 ) -> Pack:
     if request.topic not in (None, ARCHIVE, *(manifest.topics if manifest else ())):
         raise InputError("not_found", "There is no such topic. Load the pack to see its topics.")
-    ids, cold = by_value(reader, scope), archived(reader, request.pack)
+    ids, cold = ids_by_priority(reader, scope), archived(reader, request.pack)
     wanted = [record_id for record_id in ids if (record_id in cold) == (request.topic == ARCHIVE)]
     read = wanted[: limits.PACK_RECORDS]
     records = {record.id: record for record in load_all(reader, read)}
@@ -130,7 +130,7 @@ def _load(
     )
 
 
-def by_value(reader: Reader, scope: Selection) -> list[str]:
+def ids_by_priority(reader: Reader, scope: Selection) -> list[str]:
     """Return the ids in use, most valuable first, without manifests.
 
     Pinned records come first, then each of `KINDS`, then the rest. Each group is newest first.

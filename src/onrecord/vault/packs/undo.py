@@ -52,7 +52,9 @@ def undo_run(transaction: Transaction) -> Consolidation:
     made = load(transaction.store, [name for name in names if not name.startswith(_ARCHIVE)])
     undone = [record for record in made.values() if _can_be_undone(record)]
     return _undo(transaction, undone).replace(
-        archived=tuple(i for pack in packs for i in archive.bring_back(transaction, pack, run)),
+        archived=tuple(
+            i for pack in packs for i in archive.unarchive_records(transaction, pack, run)
+        ),
         skipped=sum(bool(record.replaced_by) for record in made.values()),
     )
 

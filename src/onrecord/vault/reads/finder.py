@@ -11,7 +11,7 @@ from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.search import ranking
 from onrecord.search.inference import loaded
 from onrecord.search.model_files import ModelFiles
-from onrecord.search.query_features import read_clues
+from onrecord.search.query_features import read_query_features
 from onrecord.search.reranker import RERANKED, Reranker
 from onrecord.search.terms import Query
 from onrecord.search.variety import Likeness
@@ -45,7 +45,7 @@ class Finder:
         model = loaded(index.model) if index.model and index.model.reads(query.text) else None
         postings = [index.columns.places(reader.postings(term)) for term in query.terms]
         codes = reader.codes(query.terms)
-        self._clues = read_clues(query, postings, codes, index.columns, model, today)
+        self._features = read_query_features(query, postings, codes, index.columns, model, today)
         self._found: dict[tuple[Selection, int], Found] = {}
 
     def best(self, selection: Selection, count: int) -> Found:
@@ -54,7 +54,7 @@ class Finder:
             self._found[selection, count] = self._find(selection, count + _LOOK_AHEAD)
         return self._found[selection, count]
 
-    def arranged(self, selection: Selection, count: int) -> Found:
+    def in_display_order(self, selection: Selection, count: int) -> Found:
         """Return the top `count` candidates, and a few more, in the order to show them.
 
         Repeats are dropped, and the rest are reranked, checked for conflicts and spread for
@@ -82,7 +82,7 @@ class Finder:
     def _find(self, selection: Selection, count: int) -> Found:
         index = self._index
         among = index.select(selection)
-        matches, total = ranking.rank(index.columns, index.vectors, self._clues, among, count)
+        matches, total = ranking.rank(index.columns, index.vectors, self._features, among, count)
         candidates = self._reader.candidates(matches, selection)
         asked = frozenset(self._query.terms)
         scored = [
@@ -104,7 +104,7 @@ class Finder:
 
     def _likeness(self, candidates: list[Candidate]) -> Likeness:
         units = self._index.units([candidate.serial for candidate in candidates])
-        return Likeness(candidates, units, self._clues.unrelated)
+        return Likeness(candidates, units, self._features.unrelated)
 
     def _with_conflicts(self, ranked: list[Candidate], compared: int) -> list[Candidate]:
         """Flag and reorder conflicting candidates among the first `compared`.

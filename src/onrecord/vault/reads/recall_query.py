@@ -127,15 +127,15 @@ def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[lis
     The order is fixed one block at a time, so that it is the same whichever page is asked for.
     """
     selection, k = request.gate.showable(request.scope), request.k
-    found = finder.arranged(selection, k)
+    found = finder.in_display_order(selection, k)
     first = found.ranked
     if not all(candidate.trust.vouched for candidate in first[:k]):
         vouched = request.gate.replace(vouched_only=True).showable(request.scope)
-        first = with_room_for_vouched(first, finder.arranged(vouched, k).ranked, k)
+        first = with_room_for_vouched(first, finder.in_display_order(vouched, k).ranked, k)
     ordered = {candidate.id: candidate for candidate in first[:k]}
     for block_end in _BLOCK_ENDS:
         if len(ordered) < min(count, block_end, found.total):
-            found = finder.arranged(selection, block_end)
+            found = finder.in_display_order(selection, block_end)
             further = [candidate for candidate in found.ranked if candidate.id not in ordered]
             ordered |= {each.id: each for each in further[: block_end - len(ordered)]}
     return list(ordered.values()), max(found.total, len(ordered))

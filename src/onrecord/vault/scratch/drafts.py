@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from onrecord.model.canonical import MALFORMED
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.journal import Failure
 from onrecord.model.value import Value
 from onrecord.store.flags import FlagFiles
@@ -32,7 +32,7 @@ class Drafts:
 
     def __init__(self, vault_folder: str, principal: str) -> None:
         self._files = FlagFiles(vault_folder, _KIND)
-        self._prefix = name_for(principal)[:8]
+        self._prefix = digest_of(principal)[:8]
 
     def add_prompt(self, session: str, prompt: str | None) -> None:
         """Append a prompt to the draft. None means that the turn is to leave no journal entry."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from onrecord.model.canonical import MALFORMED
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.journal import JournalEntry, PendingEntry
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
@@ -34,7 +34,7 @@ class UnsavedTurns:
 
     def __init__(self, vault_folder: str, principal: str) -> None:
         self._files = FlagFiles(vault_folder, UNSAVED)
-        self._prefix = name_for(principal)
+        self._prefix = digest_of(principal)
 
     def add(self, turn: Turn) -> None:
         """Write a turn durably to a new file."""

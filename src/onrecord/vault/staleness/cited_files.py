@@ -9,7 +9,7 @@ from onrecord.files import text_files
 from onrecord.files.reads import read_bounded
 from onrecord.model import limits
 from onrecord.model.citations import Citation, Passage, encode_passage
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
@@ -82,23 +82,23 @@ class CitedFiles:
 
         Its path, and that of the main work tree, stay on this device.
         """
-        places = {name_for(root): root}
+        places = {digest_of(root): root}
         if packs := project_packs(root):
             main, name = os.path.split(shared_git_folder(root))
-            places[name_for(packs[0])] = main if name == ".git" else root
+            places[digest_of(packs[0])] = main if name == ".git" else root
         for digest, path in places.items():
             if self._places.get(digest) != path:
                 self._places.put(digest, path)
-        return name_for(root)
+        return digest_of(root)
 
     def _roots_for(self, citation: Citation) -> Iterator[str]:
         """Yield the folders that a citation may refer to, best first."""
         if self._author.remote:
             return
         own = self._author.roots
-        yield from (root for root in own if name_for(root) == citation._workspace)
+        yield from (root for root in own if digest_of(root) == citation._workspace)
         yield from (root for root in own if citation._project in project_packs(root))
-        digests = (citation._workspace, name_for(str(citation._project)))
+        digests = (citation._workspace, digest_of(str(citation._project)))
         noted = (self._places.get(digest) for digest in digests if _DIGEST.fullmatch(digest))
         yield from (root for root in noted if root and os.path.isdir(root))
         # A folder that has moved is known only by the cited text, at the same path within it.

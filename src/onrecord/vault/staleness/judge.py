@@ -54,7 +54,7 @@ class Staleness:
         cause = self.why(record)
         return record.replace(stale_because=cause) if cause else record
 
-    def suspects(self, content: Content) -> bool:
+    def may_be_stale(self, content: Content) -> bool:
         """Return whether content may be stale. It is False only if `why` would find nothing.
 
         This cheap test lets a scan skip checking most records.

@@ -108,7 +108,7 @@ class SessionWatch:
         """Record that the session saw this outside content, which exposes it."""
         self._expose_and_begin_log()
         self._log.add_bytes(LogEntryKind.EXPECTED, b"saw")
-        sighting = read_sighting(text, source, origin, self._excludes)
+        sighting = read_seen_content(text, source, origin, self._excludes)
         self._log_outside(str(text))
         self._log.add_bytes(LogEntryKind.ARRIVED, b"saw")
         self.sighted(sighting)
@@ -164,7 +164,9 @@ def read_heard(
     return prompt and scratch.without_excluded(prompt, excludes), pasted
 
 
-def read_sighting(text: object, source: object, origin: object, excludes: Excludes) -> SeenContent:
+def read_seen_content(
+    text: object, source: object, origin: object, excludes: Excludes
+) -> SeenContent:
     """Validate seen content, and return its source, its origin and its fingerprints.
 
     A source that is not an outside one is recorded as `Source.TOOL`.

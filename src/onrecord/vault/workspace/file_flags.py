@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import takewhile
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.policy.phrases import words
 from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import project_packs
@@ -55,15 +55,15 @@ class FileFlags:
         """
         marks = self._taints[taint]
         for path in paths:
-            marks.put(name_for(path))
+            marks.put(digest_of(path))
             for folder in takewhile(self._is_in_a_root, _folders_above(path)):
-                if marks.age(within := name_for("within", folder)) > 3_600:
+                if marks.age(within := digest_of("within", folder)) > 3_600:
                     marks.put(within)
             if os.path.basename(path).lower() in words("tools", "instruction_files"):
                 # A host's memory of a project lies outside it; other such files apply everywhere.
                 local = self._is_in_a_root(path) or "memory" in path.split(os.sep)
                 for scope in self._roots if local else [_EVERYWHERE]:
-                    marks.put(name_for("instructions", scope))
+                    marks.put(digest_of("instructions", scope))
         if taint is Taint.FETCHED:
             self.disown(paths)
         # The file may survive a power cut, and then so must its flag file.
@@ -71,16 +71,16 @@ class FileFlags:
 
     def taint_of(self, path: str) -> Taint:
         """Return the taint of a file, or of a download that it is part of."""
-        if any(self._taints[Taint.FETCHED].has(name_for(p)) for p in self._with_folders(path)):
+        if any(self._taints[Taint.FETCHED].has(digest_of(p)) for p in self._with_folders(path)):
             return Taint.FETCHED
-        return Taint.FETCHED if self._was_downloaded(path) else self._worst([name_for(path)])
+        return Taint.FETCHED if self._was_downloaded(path) else self._worst([digest_of(path)])
 
     def note_download(self, folders: Iterable[str], *, done: bool) -> None:
         """Record the start or the end of a download that puts unnamed files into these folders.
 
         Those files are known afterwards by the time of their last change.
         """
-        for name in map(name_for, folders):
+        for name in map(digest_of, folders):
             times, now = (self._downloads.get(name) or "").split(), time.time()
             if not done:
                 times += [str(now - _CLOCK_SLACK), str(now + _LONGEST_CALL)]
@@ -90,16 +90,16 @@ class FileFlags:
 
     def taint_within(self, folder: str) -> Taint:
         """Return the worst taint of any file below a workspace folder."""
-        return self._worst([name_for("within", folder)])
+        return self._worst([digest_of("within", folder)])
 
     def taint_of_instructions(self) -> Taint:
         """Return the taint of the files that a host loads into each session with no hook."""
-        return self._worst([name_for("instructions", s) for s in (*self._roots, _EVERYWHERE)])
+        return self._worst([digest_of("instructions", s) for s in (*self._roots, _EVERYWHERE)])
 
     def disown(self, paths: Iterable[str]) -> None:
         """Record that text which no hook saw went into these files."""
         for path in paths:
-            for name in {name_for(path), self._name_in_project(path)}:
+            for name in {digest_of(path), self._name_in_project(path)}:
                 self._unowned.put(name)
 
     def is_disowned(self, path: str) -> bool:
@@ -107,18 +107,18 @@ class FileFlags:
         if not self._unowned.exists:
             return False
         names = (
-            n for p in self._with_folders(path) for n in (name_for(p), self._name_in_project(p))
+            n for p in self._with_folders(path) for n in (digest_of(p), self._name_in_project(p))
         )
         return any(map(self._unowned.has, names))
 
     def note_temporary(self, paths: Iterable[str]) -> None:
         """Record that an agent has just written these files, which lie outside the workspace."""
         for path in paths:
-            self._temporary.put(name_for(path))
+            self._temporary.put(digest_of(path))
 
     def is_temporary(self, path: str) -> bool:
         """Return whether an agent wrote the file, and nothing else has since."""
-        written = self._temporary.modified(name_for(path))
+        written = self._temporary.modified(digest_of(path))
         changed = os.path.getmtime(path) if os.path.exists(path) else 0
         return written is not None and changed <= written
 
@@ -129,7 +129,7 @@ class FileFlags:
 
     def _was_downloaded(self, path: str) -> bool:
         """Return whether a file last changed during a download into a folder above it."""
-        names = filter(self._downloads.has, map(name_for, _folders_above(path)))
+        names = filter(self._downloads.has, map(digest_of, _folders_above(path)))
         for name in names if os.path.isfile(path) else ():
             times = list(map(float, (self._downloads.get(name) or "").split()))
             changed = os.path.getctime(path)
@@ -141,8 +141,8 @@ class FileFlags:
         """Return a name that is the same in every checkout, since a file can be committed."""
         for root, project in self._projects.items():
             if holds(root, path):
-                return name_for(project, path[len(root) :])
-        return name_for(path)
+                return digest_of(project, path[len(root) :])
+        return digest_of(path)
 
     @cached_property
     def _projects(self) -> dict[str, str]:

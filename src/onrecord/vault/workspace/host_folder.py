@@ -8,27 +8,27 @@ import os
 
 from onrecord.files.folders import make_folder
 from onrecord.files.os_failures import file_errors
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.store.flags import FlagFiles
 from onrecord.store.folder import default_folder
 from onrecord.store.urls import DatabaseUrl
 
 
-def prepared(url: DatabaseUrl, vault_id: str) -> str:
+def prepare_host_folder(url: DatabaseUrl, vault_id: str) -> str:
     """Create this host's folder for a vault, remember it for the URL, and return its path."""
-    name = name_for(vault_id)
+    name = digest_of(vault_id)
     folder = os.path.join(_root(), name)
     with file_errors(folder):
         make_folder(_root())
         make_folder(folder)
     if last_used(url) != folder:
-        _notes().put(name_for(str(url)), name)
+        _notes().put(digest_of(str(url)), name)
     return folder
 
 
 def last_used(url: DatabaseUrl) -> str | None:
     """Return the folder that this URL last led to, or None if it is unknown or gone."""
-    name = _notes().get(name_for(str(url)))
+    name = _notes().get(digest_of(str(url)))
     folder = name and os.path.join(_root(), name)
     return folder if folder and os.path.isdir(folder) else None
 

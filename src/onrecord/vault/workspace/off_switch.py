@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError
 from onrecord.store.flags import FlagFiles
 from onrecord.vault.workspace.projects import project_packs, repository_root
@@ -32,13 +32,13 @@ class OffSwitch:
         """Switch off the project that a folder is in, or else the folder. Return which it was."""
         top = _top(folder)
         for name in (top, *project_packs(top)):
-            self._flags.put(name_for(name), top, durable=True)
+            self._flags.put(digest_of(name), top, durable=True)
         return top
 
     def turn_on(self, folder: str) -> str:
         """Undo `turn_off`, also if that was done in another clone. Return the project or folder."""
         top = _top(folder)
-        places = {top, *(self._flags.get(name_for(pack)) for pack in project_packs(top))}
+        places = {top, *(self._flags.get(digest_of(pack)) for pack in project_packs(top))}
         for name in self._flags.names():
             if self._flags.get(name) in places:
                 self._flags.drop(name, durable=True)
@@ -49,7 +49,7 @@ class OffSwitch:
         if not self._flags.exists:
             return None
         names = (name for folder in filter(None, folders) for name in _names_of(folder))
-        return next(filter(None, (self._flags.get(name_for(name)) for name in names)), None)
+        return next(filter(None, (self._flags.get(digest_of(name)) for name in names)), None)
 
     def note_session(self, session: str) -> None:
         """Record that onrecord was off in a session, so that no import reads its log."""

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from onrecord.model.digests import name_for
+from onrecord.model.digests import digest_of
 from onrecord.model.packs import PROJECT_PREFIX
 
 _LARGEST_FILE = 1 << 18
@@ -85,4 +85,4 @@ def _pack(identity: str) -> str:
     """Return the name of the project pack for a remote's place or a git folder."""
     name = os.path.basename(identity.removesuffix(".git").rstrip("/\\"))
     readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:24].strip("-") or "repository"
-    return f"{PROJECT_PREFIX}{readable}-{name_for(identity)[:10]}"
+    return f"{PROJECT_PREFIX}{readable}-{digest_of(identity)[:10]}"
