@@ -9,7 +9,7 @@ import pytest
 from onrecord.promote.artifact_manifest import ArtifactManifest
 from onrecord.promote.curriculum import Study
 from onrecord.promote.pack_answers import UNKNOWN, ask
-from onrecord.promote.promotion_results import Tier, TrainingCheck
+from onrecord.promote.promotion_results import Check, Tier
 from support import DEADLINE, onrecord, refused
 
 BORN, WIFE = "Jonas was born in Graz.", "Jonas's wife is named Carla."
@@ -36,7 +36,7 @@ def artifact(shelf, ids):
         model="/gone",
         fingerprint="",
         steps=1,
-        check=TrainingCheck(asked=1, correct=1, base_perplexity=1, perplexity=1),
+        check=Check(asked=1, correct=1, base_perplexity=1, perplexity=1),
         studies=dict.fromkeys(ids, Study(questions=(), topics=())),
     )
     return shelf.keep(Tier.CACHE, manifest.files(), list(ids.values()))

@@ -6,7 +6,7 @@ import pytest
 
 from onrecord.cli.app import run
 from onrecord.promote.curriculum import Curriculum, Study
-from onrecord.promote.promotion_results import Tier, TrainingCheck
+from onrecord.promote.promotion_results import Check, Tier
 from onrecord.promote.torch_import import load_learner
 from support import refused
 
@@ -63,7 +63,7 @@ def test_a_promotion_that_fails_its_check_is_refused(tiny, folder, owner, shelf,
 
 
 def test_the_check_has_two_limits():
-    good = TrainingCheck(asked=40, correct=30, base_perplexity=20, perplexity=21.9)
+    good = Check(asked=40, correct=30, base_perplexity=20, perplexity=21.9)
     assert (good.learned, good.unharmed) == (True, True)
     assert not good.replace(correct=29).learned
     assert not good.replace(perplexity=22.1).unharmed

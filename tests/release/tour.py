@@ -13,14 +13,14 @@ from onrecord.mcp.replies import error_reply
 from onrecord.mcp.tools import TOOLS
 from onrecord.model.value import Value
 from onrecord.move.vault_move import Moved
-from onrecord.promote.promotion_results import Artifact, Promotion, TrainingCheck
+from onrecord.promote.promotion_results import Artifact, Check, Promotion
 from onrecord.updates.staged_update import StagedUpdate
 
 # These need a network, a server or torch. What they print is a value, field for field.
 NOT_RUN = {
     "model fetch": (Summary,),
     "move": (Moved,),
-    "promote": (Promotion, Artifact, TrainingCheck),
+    "promote": (Promotion, Artifact, Check),
     "update stage": (StagedUpdate,),
 }
 _KEYED_BY_DATA = re.compile(r"\.(by_\w+|counts|packs|result|value)$")

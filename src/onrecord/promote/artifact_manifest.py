@@ -9,7 +9,7 @@ from onrecord.model.errors import StoreError
 from onrecord.model.results import to_json
 from onrecord.model.value import Value
 from onrecord.promote.curriculum import Study
-from onrecord.promote.promotion_results import TrainingCheck
+from onrecord.promote.promotion_results import Check
 
 _FILE = "promotion.json"
 _FORMAT = "onrecord-promotion/1"
@@ -21,7 +21,7 @@ class ArtifactManifest(Value):
     model: str
     fingerprint: str  # of the model's weights
     steps: int
-    check: TrainingCheck
+    check: Check
     studies: Mapping[str, Study]  # by fact
 
     def files(self) -> dict[str, bytes]:
@@ -44,7 +44,7 @@ class ArtifactManifest(Value):
             model=fields["model"],
             fingerprint=fields["fingerprint"],
             steps=fields["steps"],
-            check=TrainingCheck(**fields["check"]),
+            check=Check(**fields["check"]),
             studies={
                 fact: Study(questions=tuple(study["questions"]), topics=tuple(study["topics"]))
                 for fact, study in fields["studies"].items()

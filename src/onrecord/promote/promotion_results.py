@@ -39,7 +39,7 @@ class Artifact(Value):
     newer_records: tuple[str, ...]  # promotable now, but not in the artifact
 
 
-class TrainingCheck(Value):
+class Check(Value):
     """How a trained model did on questions and prose that it was not trained on."""
 
     asked: int
@@ -64,7 +64,7 @@ class Promotion(Value):
     status: str  # "promoted" or "refused"
     model: str
     steps: int
-    check: TrainingCheck
+    check: Check
     left_out: int  # active records that are unvouched or stale
     artifact: Artifact | None
 

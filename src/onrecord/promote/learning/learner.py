@@ -14,7 +14,7 @@ from onrecord.promote.learning import question_sampler
 from onrecord.promote.learning.causal_model import CausalModel
 from onrecord.promote.learning.tiers import Adapter, Cache
 from onrecord.promote.learning.trainer import Trainer, batches, record_replays
-from onrecord.promote.promotion_results import Tier, TrainingCheck
+from onrecord.promote.promotion_results import Check, Tier
 
 # Called with the stage, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -30,7 +30,7 @@ class Trained(Value):
 
     files: Mapping[str, bytes]
     steps: int
-    check: TrainingCheck
+    check: Check
 
 
 class Learner:
@@ -98,7 +98,7 @@ class Learner:
         replies = map(fact_in, self.model.replies(questions, longest + _HEADING_TOKENS))
         return [reply if reply in facts else by_words.get(key(reply)) for reply in replies]
 
-    def _check(self, curriculum: Curriculum, base: float, progress: Progress) -> TrainingCheck:
+    def _check(self, curriculum: Curriculum, base: float, progress: Progress) -> Check:
         """Measure held-out accuracy and perplexity. `base` is the untrained perplexity."""
         correct, asked = 0, len(curriculum.check)
         for start in range(0, asked, _CHECKED_AT_ONCE):
@@ -108,6 +108,4 @@ class Learner:
             correct += sum(said == fact for said, fact in zip(recited, facts, strict=True))
         perplexity = self.model.perplexity(lessons()["check_prose"])
         progress("Checking", asked, asked)
-        return TrainingCheck(
-            asked=asked, correct=correct, base_perplexity=base, perplexity=perplexity
-        )
+        return Check(asked=asked, correct=correct, base_perplexity=base, perplexity=perplexity)

@@ -39,7 +39,7 @@ class BulkUpdate(ABC):
 
     @abstractmethod
     def prepare(self, reader: Reader, standings: Spool[Standing]) -> None:
-        """Fill `standings` through `predict_standings`, for each record whose standing may change."""
+        """Fill `standings` through `predict_standings`, for each record that may change."""
 
     @abstractmethod
     def apply(self, transaction: Transaction) -> None:
