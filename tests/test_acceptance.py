@@ -19,6 +19,7 @@ def check(script, pattern):
     ).stdout
 
 
+@pytest.mark.slow
 def test_recall_by_words_on_real_conversations():
     assert float(re.match(r"R@10 ([\d.]+)", check("retrieval.py", "data/locomo/*.json"))[1]) >= 0.77
 

@@ -139,7 +139,7 @@ def test_a_backup_taken_during_writes_restores_to_the_same_recalls(
         backup = back_up()
     assert len(later) == 4
     assert recalls(vault, "crate apples", "crate 3") != before
-    monkeypatch.setattr(backup_restore.Hindsight, "ask_nearby", lambda *_: None)
+    monkeypatch.setattr(backup_restore.LaterChanges, "ask_nearby", lambda *_: None)
     assert recalls(restored(backup)[0], "crate apples", "crate 3") == before
 
 

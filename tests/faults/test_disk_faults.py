@@ -10,7 +10,7 @@ import pytest
 from faults.disk import POWER_CUTS
 from faults.scenarios import SCENARIOS, Append, BundleImport, Creation, Forget, Migration
 from faults.trials import FAILURES, Trial, at, shuffled
-from onrecord.files import permissions
+from onrecord.files import atomic, folders, permissions
 from onrecord.store.sqlite import database
 
 
@@ -100,7 +100,8 @@ def _without_transactions(patch):
 
 
 def _without_folder_sync(patch):
-    patch.setattr(permissions, "sync_folder", lambda _: None)
+    for module in (atomic, folders, permissions):
+        patch.setattr(module, "sync_folder", lambda _: None)
 
 
 @pytest.mark.parametrize(

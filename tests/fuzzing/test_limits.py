@@ -8,6 +8,7 @@ from support import DEADLINE
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs rlimits")
+@pytest.mark.slow
 def test_past_each_limit_the_refusal_comes_within_the_caps(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each thread's buffer would count as memory
     done = subprocess.run(

@@ -6,7 +6,7 @@ import pytest
 
 from onrecord.install import round_trip
 from onrecord.install.documents.draft import PendingFiles
-from onrecord.install.hosts import HOSTS, codex_trust
+from onrecord.install.hosts import HOSTS, codex
 from onrecord.install.launch import ConfiguredCommand, Launch
 from support import tamper
 
@@ -121,9 +121,9 @@ def test_codex_trust_lapses_when_the_hook_changes(write):
     state = f'[hooks.state."{path}:stop:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
     config, hooks = map(PendingFiles().settings, (write(".codex/config.toml", state), path))
     keys = ("hooks", "Stop", 0, "hooks", 0)
-    assert codex_trust.is_trusted(config, hooks, keys)
+    assert codex.is_trusted(config, hooks, keys)
     hooks.set((*keys, "command"), "/usr/bin/onrecord hook codex")
-    assert not codex_trust.is_trusted(config, hooks, keys)
+    assert not codex.is_trusted(config, hooks, keys)
 
 
 def test_a_command_that_is_not_ours_is_never_run(vault, failures, write, started):

@@ -76,6 +76,7 @@ def test_a_taken_port_and_a_wrong_key_are_explained(folder, capsys, certificate)
     assert "PEM" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_laptop_is_set_up_over_tls_and_doctor_agrees(
     vault, folder, certificate, set_up, command, monkeypatch
 ):

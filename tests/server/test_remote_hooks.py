@@ -144,7 +144,7 @@ def test_briefings_come_from_the_server_for_the_laptops_project(laptop, vault, u
 def test_the_guard_asks_the_server_and_reads_the_laptops_manifests(laptop, unwatched, server):
     unwatched.remember("Install the zorblat-tools package for builds.")
     decision, reason = verdict_of(laptop.shell("pip install zorblat-tools"))
-    assert (decision, reason.endswith(f"at {server.url}/console/")) == ("ask", True)
+    assert (decision, reason.endswith(f"at {server.url}/console/.")) == ("ask", True)
     server.stop()
     assert "not checked" in laptop.shell("pip install zorblat-tools")["systemMessage"]
     (laptop.workspace / "requirements.txt").write_text("zorblat-tools\n", encoding="utf-8")

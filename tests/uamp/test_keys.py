@@ -9,6 +9,7 @@ from host_support import HostSession, context_of
 from onrecord import Basis, Reason, Status, Trust, Vault
 from onrecord.uamp import key_documents, proofs
 from onrecord.uamp.bundle_export import export_bundle
+from onrecord.vault import handles
 from onrecord.vault.integrity import replication
 from support import refused, tamper, texts
 from uamp_support import (
@@ -48,8 +49,8 @@ def pair(other, owner, tmp_path):
 
 
 def send(source, target):
-    with context_of(source).store.reading("ana") as reader:
-        replication.absorb(context_of(target), "ana", list(replication.entries(reader)))
+    with handles.context_of(source).store.reading("ana") as reader:
+        replication.absorb(handles.context_of(target), "ana", list(replication.entries(reader)))
 
 
 def statuses(owner):

@@ -23,7 +23,7 @@ from onrecord import Vault
 from onrecord.uamp.bundle_import import import_bundle
 from onrecord.uamp import staged_import
 
-staged_import._Commit.apply = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+staged_import._ImportCommit.apply = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 import_bundle(Vault.open(sys.argv[1]).owner("ana"), sys.argv[2], accept_unsigned=True)
 """
 
@@ -67,7 +67,7 @@ def test_readers_see_nothing_midway_and_writers_get_their_turn(vault, owner, fil
         owner.tell("Likes tea.")
         cursors.append(ask(vault, "changes")["cursor"])
         with pytest.MonkeyPatch.context() as patch, refused("busy"):
-            patch.setattr(staged_import.batches, "_WAIT_SECONDS", 0)
+            patch.setattr(staged_import.import_batches, "_WAIT_SECONDS", 0)
             accept(owner, bundle(file(), OLD))
 
     midway(meanwhile)

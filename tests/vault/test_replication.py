@@ -64,6 +64,7 @@ _STEP = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(steps=st.lists(_STEP, min_size=8, max_size=24), rng=st.randoms(use_true_random=True))
 def test_any_order_of_arrival_gives_the_same_state(steps, rng):

@@ -20,18 +20,18 @@ def read_file(path: str) -> bytes | None:
         return None
 
 
-def read_bounded(file: BinaryIO, most: int, too_large: str) -> bytes:
+def read_bounded(file: BinaryIO, most: int, message: str, code: str = "too_large") -> bytes:
     """Return the rest of an open file.
 
     Raises:
-        InputError: With the code `too_large` and that message, if there are over `most` bytes.
+        InputError: With that code and message, if there are over `most` bytes.
     """
     data = bytearray()
     # In steps, since a read first allocates all that it is asked for.
     while chunk := file.read(min(_STEP_BYTES, most + 1 - len(data))):
         data += chunk
         if len(data) > most:
-            raise InputError("too_large", too_large)
+            raise InputError(code, message)
     return bytes(data)
 
 

@@ -60,11 +60,12 @@ def _check_options(options: Mapping[str, str], config: str) -> None:
 
 def _read(config: str) -> dict[str, Mapping[str, str]]:
     """Parse a private, unencrypted configuration file into its options by remote."""
+    too_large = f"{config} is too large for rclone's settings. Check the path."
     with input_file_errors(Path(config)):
         if not is_private(config) or not os.path.isfile(config):
             raise _mistake(config, "is not a file that only you can read. Run `chmod 600` on it")
         with open(config, "rb") as file:
-            data = read_bounded(file, _CONFIG_BYTES, f"{config} is too large. Check the path.")
+            data = read_bounded(file, _CONFIG_BYTES, too_large, "invalid_rclone_config")
     text = text_files.decode(data, config)
     if "RCLONE_ENCRYPT_V" in text:
         raise _mistake(config, "is encrypted, and sync asks for no password. Give a plain one")
@@ -75,7 +76,7 @@ def _read(config: str) -> dict[str, Mapping[str, str]]:
     except configparser.Error:
         raise _mistake(config, "is malformed. Write it with `rclone config`") from None
     options = (option for name in parser.sections() for option in parser[name])
-    if len(text) > _CONFIG_BYTES or not all(re.fullmatch(r"[\w.]+", each) for each in options):
+    if not all(re.fullmatch(r"[\w.]+", each) for each in options):
         raise _mistake(config, "is malformed. Write it with `rclone config`")
     return {name: parser[name] for name in parser.sections()}
 

@@ -101,7 +101,7 @@ class TeamBackend:
 
         reason = check["reason"]
         # No command on this machine can show the record. A server with 0.1.0 sends no objection.
-        if check["records"] and isinstance(stated := reply.get("objection"), str):
+        if check.get("records") and isinstance(stated := reply.get("objection"), str):
             reason = with_pointer(stated, f"at {self._link.console}")
         named = reply.get("named") if isinstance(reply.get("named"), list) else []
         return ActionCheck(
