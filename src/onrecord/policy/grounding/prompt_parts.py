@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 
+from onrecord.language.sentences import split_sentences
 from onrecord.model.sessions import Prompt
 from onrecord.policy.actions.action_gate import said_by_user
 from onrecord.policy.grounding.prose import is_error_line
-from onrecord.policy.sessions.statements import Mood, read_sentences
+from onrecord.policy.sessions.statements import Mood, is_hearsay, read_sentences
 
 
 def own_words(prompt: Prompt) -> str:
     """Return the part of a prompt that the user does not just pass on."""
+    sentences = split_sentences(prompt.text)
+    # Most prompts pass nothing on, and then a hook need not compile the patterns for other moods.
+    if not any(is_hearsay(sentence.rstrip(":：")) for sentence in sentences):
+        return "\n".join(sentences)
     return "\n".join(s.text for s in read_sentences(prompt.text) if s.mood is not Mood.HEARSAY)
 
 

@@ -36,7 +36,8 @@ def read_request(prompt: str) -> OffRecordRequest | None:
         prompt = f"{prompt[:_EDGE_CHARACTERS]}\n{prompt[-_EDGE_CHARACTERS:]}"
     text = _CODE.sub("code", prompt).replace("’", "'")
     clauses = [" ".join(clause.split()) for clause in _CLAUSE_END.split(text)]
-    if asking := [c for c in clauses if _says("request", c) and not _says("mention", c)]:
+    likely = (clause for clause in clauses if not clause.isascii() or _says("hint", clause))
+    if asking := [c for c in likely if _says("request", c) and not _says("mention", c)]:
         if any(_says("whole_session", clause) for clause in asking):
             return OffRecordRequest.SESSION
         others = "".join(clause for clause in clauses if clause not in asking)
