@@ -108,7 +108,7 @@ def sync_files(rig):
 def read_sync_file(rig, data):
     line, _, body = data.partition(b"\n")
     form = signed_manifests.BATCH_FORMAT if body else signed_manifests.HEAD_FORMAT
-    wrapper = wire_format.Wrapper(context_of(rig.vault).key, None)
+    wrapper = wire_format.SyncFileSealer(context_of(rig.vault).key, None)
     resealed = signed(rig, form, line, {"digest": digest(body)}) + b"\n" + body
     try:
         with suppress(UnusableError):

@@ -60,11 +60,11 @@ def certificate(tmp_path):
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "memory.example"])
 def test_a_public_address_needs_tls_or_a_proxy(folder, capsys, host):
-    from onrecord.server.listen_address import Listening
+    from onrecord.server.runner import ServerOptions
 
     assert run(["--vault", str(folder), "serve", "--host", host]) == 2
     assert "--behind-proxy" in capsys.readouterr().err
-    Listening(host=host, tls_cert=None, tls_key=None, behind_proxy=True).check()
+    ServerOptions(host=host, tls_cert=None, tls_key=None, behind_proxy=True).check()
 
 
 def test_a_taken_port_and_a_wrong_key_are_explained(folder, capsys, certificate):

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from onrecord.hooks.event_handler import HookSession
+from onrecord.hooks.event_handler import HookEventHandler
 from onrecord.hooks.local_backend import LocalBackend
 from onrecord.hooks.site import HookSite
 from onrecord.model.hooks import Briefing, HookEvent, Moment, ToolCall
@@ -50,7 +50,7 @@ def _play(folder: Path, project: Path, host: str, events: list[dict[str, Any]]) 
     for fields in ({"fresh": True}, *events, {"moment": Moment.END}):
         event = blank.replace(**fields)
         site = HookSite(str(folder), "me", host, event)
-        with closing(HookSession(site, LocalBackend(site))) as session:
+        with closing(HookEventHandler(site, LocalBackend(site))) as session:
             answer = session.start() if event.moment is Moment.START else session.handle()
         if isinstance(answer, Briefing) and answer.shown:
             yield answer.memory

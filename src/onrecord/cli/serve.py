@@ -35,14 +35,14 @@ _PEM = click.Path(exists=True, dir_okay=False)
 def serve(**choices: Any) -> None:
     """Serve this vault to a team over HTTP: MCP, hooks and the console."""
     # The SDK takes a second to import, which no other command should pay.
-    from onrecord.server import listen_address
+    from onrecord.server import runner
     from onrecord.vault.background_index import indexing_in_background
 
-    options = listen_address.Listening(**choices)
+    options = runner.ServerOptions(**choices)
     options.check()
     vault = open_vault()
     with indexing_in_background(vault, None):
-        listen_address.serve(vault, options, lambda url: click.echo(f"Serving at {url}"))
+        runner.serve(vault, options, lambda url: click.echo(f"Serving at {url}"))
 
 
 @click.group()

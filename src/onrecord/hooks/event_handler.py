@@ -11,12 +11,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.backend import HookBackend
+from onrecord.hooks.call_tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
 from onrecord.hooks.capture.turn_journal import TurnJournal
 from onrecord.hooks.cues import Cues
 from onrecord.hooks.host_memory.tracker import HostMemory
 from onrecord.hooks.read_tracker import ReadTracker
 from onrecord.hooks.site import HookSite
-from onrecord.hooks.tickets import NOTING_TOOLS, TICKET_SECONDS, TICKETS
 from onrecord.hooks.turn_state import TurnState
 from onrecord.hooks.write_tracker import WriteTracker
 from onrecord.model.actions import ActionCheck, ToolUse
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _DAY_SECONDS = 86_400
 
 
-class HookSession:
+class HookEventHandler:
     """Handles one event of one session."""
 
     def __init__(self, site: HookSite, backend: HookBackend) -> None:

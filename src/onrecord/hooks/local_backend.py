@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from onrecord.hooks.call_tickets import FolderTicketStore, Tickets, call_name
 from onrecord.hooks.site import HookSite, open_for_hook
-from onrecord.hooks.tickets import FolderTicketStore, Tickets, call_name
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall

@@ -1,6 +1,6 @@
 """Finds the session on whose behalf an MCP call is made."""
 
-from onrecord.hooks.tickets import (
+from onrecord.hooks.call_tickets import (
     FolderTicketStore,
     Tickets,
     call_name,

@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from onrecord.hooks.tickets import Ticket
+from onrecord.hooks.call_tickets import Ticket
 from onrecord.hooks.turn_state import TurnState
 from onrecord.model.digests import digest_of, session_name
 from onrecord.model.errors import InputError, OnrecordError

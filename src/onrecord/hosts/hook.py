@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn, Protocol, cast
 
 from onrecord.hooks.backend import HookBackend
-from onrecord.hooks.event_handler import HookSession
+from onrecord.hooks.event_handler import HookEventHandler
 from onrecord.hooks.site import HookSite
 from onrecord.hosts.payloads import Payload, Reply, decoded
 from onrecord.model.actions import ActionCheck
@@ -47,7 +47,7 @@ class Hook:
         self._host = cast(HostAdapter, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
         self._name, self._memory = host, (location, principal)
         self._event: HookEvent | None = None
-        self._session: HookSession | None = None
+        self._session: HookEventHandler | None = None
         self._size = 0
 
     def answer(self, read_input: Callable[[], bytes]) -> Reply:
@@ -98,7 +98,7 @@ class Hook:
         if event is None:
             return {}
         site = HookSite(*self._memory, self._name, event)
-        session = self._session = HookSession(site, _backend_for(site))
+        session = self._session = HookEventHandler(site, _backend_for(site))
         answer: Briefing | ActionCheck | None
         if site.is_off:
             answer = session.handle_while_off()
@@ -138,7 +138,7 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
     finish(hook.answer(lambda: sys.stdin.buffer.read(_LARGEST_PAYLOAD)))
 
 
-def _start(session: HookSession) -> Briefing:
+def _start(session: HookEventHandler) -> Briefing:
     """Start the session, and add the workspace's shared state to its briefing."""
     briefing = session.start()
     if place := session.shared_state():

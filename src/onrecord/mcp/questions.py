@@ -61,7 +61,7 @@ def _needed_note(session: Session, tool: str, arguments: Mapping[str, Any]) -> R
     given = {"purpose": Purpose.ANSWER, "offset": 0} | TOOLS[tool].given(arguments)
     inputs.flag(given.get("show_unvouched", False), "show_unvouched")
     # Ranking needs numpy, which a server must not import before it has answered its host.
-    from onrecord.vault import offers
+    from onrecord.vault import confirmation_candidates
 
     context, author = handle_parts(session)
     pack, purpose, offset = given.get("pack"), given["purpose"], given["offset"]
@@ -69,9 +69,11 @@ def _needed_note(session: Session, tool: str, arguments: Mapping[str, Any]) -> R
         load = loader.read_request(
             author, pack, given.get("topic"), purpose, LOADED_AT_ONCE, offset
         )
-        return offers.for_load(context, author, load, inputs.string(given.get("task", ""), "task"))
+        return confirmation_candidates.for_load(
+            context, author, load, inputs.string(given.get("task", ""), "task")
+        )
     scope, k = recall_query.read_scope(pack, author.projects), given.get("k", _USUAL_HITS)
     recall = recall_query.read_request(
         given["query"], purpose, k, scope, given.get("as_of"), offset, rerank=False
     )
-    return offers.for_recall(context, author, recall)
+    return confirmation_candidates.for_recall(context, author, recall)

@@ -55,7 +55,7 @@ class Published(TypedDict):
     spare: bool  # a merged batch has all of its events, so the next batch may take its name
 
 
-class Receipt(TypedDict):
+class FileOutcome(TypedDict):
     """The journal's entry for a file that was accepted or refused.
 
     The file is not read again while it, the keys and the ledger stay as they are.
@@ -91,7 +91,7 @@ class Journal(TypedDict):
     keys: str  # a digest of the keys under which the receipts were made
     forgotten: int  # how many records were forgotten when the batches were last checked for them
     published: Annotated[dict[str, Published], lambda names: _are_paths(*names)]
-    receipts: Annotated[dict[str, Receipt], lambda names: _are_paths(*names)]
+    receipts: Annotated[dict[str, FileOutcome], lambda names: _are_paths(*names)]
     peers: dict[str, Peer]
     forks: dict[str, list[str]]  # by replica, the signed checkpoints that disagree
     problems: list[_Pair]  # the last run's, as code and subject

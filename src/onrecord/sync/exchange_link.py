@@ -7,7 +7,7 @@ from onrecord.sync.decisions import DeviceKeyring
 from onrecord.sync.exchange_folder import ExchangeFolder
 from onrecord.sync.exchange_journal import Journal
 from onrecord.sync.signed_manifests import Batch, DeviceHead
-from onrecord.sync.wire_format import Wrapper
+from onrecord.sync.wire_format import SyncFileSealer
 from onrecord.vault.context import Context
 from onrecord.vault.integrity import trusted_keys
 
@@ -31,7 +31,7 @@ class ExchangeLink:
         self.keyring = keyring_of(self.context, self.principal)
         devices = sorted(device.public_key for device in self.keyring.devices.values())
         readers = [key.public_key.hex(), *devices] if self.journal["encrypted"] else None
-        self.wrapper = Wrapper(key, readers)
+        self.wrapper = SyncFileSealer(key, readers)
         self.audience = sha256(canonical([readers, self.keyring.revoked]))[:16]
 
     def report(self, code: str, about: str) -> None:

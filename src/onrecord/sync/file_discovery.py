@@ -6,7 +6,7 @@ from onrecord.model.keys import replica_of_key_id
 from onrecord.model.results import to_json
 from onrecord.sync import decisions
 from onrecord.sync.exchange_folder import subfolder
-from onrecord.sync.exchange_journal import Peer, Receipt
+from onrecord.sync.exchange_journal import FileOutcome, Peer
 from onrecord.sync.exchange_link import ExchangeLink
 from onrecord.sync.problems import UnusableError
 from onrecord.sync.signed_manifests import Batch, BatchManifest, DeviceHead
@@ -44,7 +44,7 @@ class Discovery:
 
     def settle(self, name: str, batch: Batch) -> None:
         """Record that a batch was fully received, so that it is not read again."""
-        self._receipts[name] = Receipt(
+        self._receipts[name] = FileOutcome(
             stamp=self.stamps[name], refusal="", replica=batch.replica, last=batch.last
         )
 
@@ -53,7 +53,7 @@ class Discovery:
         if code in _TRIED_AGAIN:
             self._link.report(code, name)
         else:
-            self._receipts[name] = Receipt(
+            self._receipts[name] = FileOutcome(
                 stamp=self.stamps[name], refusal=code, replica="", last=0
             )
 
@@ -118,7 +118,7 @@ class Discovery:
         if isinstance(manifest, DeviceHead):
             self._heads.setdefault(manifest.author, []).append(manifest)
         elif link.keyring.own in (manifest.author, manifest.replica):
-            self._receipts[name] = Receipt(
+            self._receipts[name] = FileOutcome(
                 stamp=self.stamps[name], refusal="", replica=manifest.author, last=0
             )
         else:

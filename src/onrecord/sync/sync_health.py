@@ -72,7 +72,7 @@ def status(owner: Owner, place: str | None = None) -> SyncHealth:
 
 
 def health_of(context: Context, principal: str, listed: list[Journal]) -> SyncHealth:
-    """Return the sync status of the exchanges with these journals."""
+    """Return the sync status of these exchanges, noting in each journal what was forgotten."""
     if not listed:
         return SyncHealth(ok=True, conflicts=(), exchanges=())
     keyring, journals = keyring_of(context, principal), Journals(context, principal)

@@ -22,7 +22,7 @@ _AGE = b"age-encryption.org/"
 _OTHER_RECIPIENTS = "No matching keys"
 
 
-class Wrapper:
+class SyncFileSealer:
     """Signs and then encrypts sync files, and decrypts and verifies them.
 
     The age format accepts Ed25519 keys in SSH form, so a device needs only one key.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from onrecord.hooks.tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
+from onrecord.hooks.call_tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
 from onrecord.model.digests import digest_of, session_name
 from onrecord.model.records import agent_actor
 from onrecord.model.sessions import Author, SessionState

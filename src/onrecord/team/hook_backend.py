@@ -13,8 +13,8 @@ from functools import cached_property
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
+from onrecord.hooks.call_tickets import call_name
 from onrecord.hooks.site import HookSite
-from onrecord.hooks.tickets import call_name
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, OnrecordError, StoreError

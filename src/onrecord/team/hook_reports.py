@@ -13,9 +13,9 @@ from typing import Any
 
 from onrecord.delivery.semantic_search import nearest
 from onrecord.delivery.service import deliver
+from onrecord.hooks.call_tickets import Tickets
 from onrecord.hooks.capture import turn_writer
 from onrecord.hooks.host_memory.record_copies import apply_change
-from onrecord.hooks.tickets import Tickets
 from onrecord.model import inputs
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.canonical import MALFORMED

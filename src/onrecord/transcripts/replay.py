@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from datetime import datetime
 
-from onrecord.hooks.event_handler import HookSession
+from onrecord.hooks.event_handler import HookEventHandler
 from onrecord.hooks.splices import with_splice
 from onrecord.hosts import claude_commands, payloads
 from onrecord.model.hooks import HookEvent, Moment
@@ -123,11 +123,11 @@ class SessionReplay:
             self._send(self._event.replace(moment=Moment.STOP, text=reply.text), reply.at)
 
     def _lose_track(self) -> None:
-        HookSession(self._site, self._backend).lose_track()
+        HookEventHandler(self._site, self._backend).lose_track()
 
     def _send(self, event: HookEvent, at: datetime, started: datetime | None = None) -> None:
         """Set the replay's clock and current folder, and have the hooks handle an event."""
         site = self._site
         site.event, site.workspace.current = event, event.folder or os.sep
         site.workspace.marks.period = ((started or at).timestamp(), at.timestamp())
-        HookSession(site, self._backend).handle()
+        HookEventHandler(site, self._backend).handle()

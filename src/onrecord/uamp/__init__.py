@@ -1,1 +1,1 @@
-"""The UAMP format: bundles, signed shares and the protocol."""
+"""UAMP, a published format and protocol for exchanging memory between tools."""

@@ -19,7 +19,7 @@ _DRAINING_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 75
 
 
-class Listening(Value):
+class ServerOptions(Value):
     """The server's network options. `rate` is each caller's limit, in requests per minute."""
 
     host: str
@@ -46,7 +46,7 @@ class Listening(Value):
             )
 
 
-def serve(vault: Vault, options: Listening, announce: Callable[[str], None]) -> None:
+def serve(vault: Vault, options: ServerOptions, announce: Callable[[str], None]) -> None:
     """Run the server until SIGINT or SIGTERM.
 
     Args:
