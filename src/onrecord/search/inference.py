@@ -29,6 +29,7 @@ class OnnxModel:
 
     def __init__(self, files: ModelFiles) -> None:
         # Imported late: these take longer to load than a recall by words takes.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # importing it would otherwise start that
         import onnxruntime
         from tokenizers import Tokenizer
 
