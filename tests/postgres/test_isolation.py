@@ -113,7 +113,12 @@ def test_verify_finds_what_an_administrator_changed(database_url, sql, code):
 
 def test_the_ledger_is_append_only(postgres):
     url = postgres.emptied_database()
-    for sql in ("DELETE FROM events", "UPDATE records SET id = ''", "TRUNCATE reads"):
+    for sql in (
+        "DELETE FROM events",
+        "UPDATE records SET id = ''",
+        "TRUNCATE reads",
+        "DELETE FROM reads",
+    ):
         with pytest.raises(Exception, match="append-only"):
             run(url, sql)
 

@@ -166,6 +166,9 @@ class Reader(Protocol):
     def tombstones(self) -> list[str]:
         """Return all tombstone codes, sorted."""
 
+    def registered_files(self) -> list[DerivedFile]:
+        """Return all registered files, sorted by path."""
+
     def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
         """Return the registered files made from any of these records, sorted by path."""
 
@@ -275,6 +278,13 @@ class Activity(Protocol):
 
     def expire(self, scratch_before: datetime, sessions_before: datetime) -> None:
         """Erase all principals' scratch and sessions that date from before these times."""
+
+    def expire_reads(self, before: datetime, *, inherited: bool) -> bool:
+        """Delete one batch of all principals' reads from before this time. Return False if none.
+
+        Args:
+            inherited: Include those that release 0.1.0 logged, when the log had no retention.
+        """
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
         """Append an entry to the audit log of reads."""

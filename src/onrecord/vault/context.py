@@ -1,9 +1,10 @@
 """`Context`, the parts of an open vault that the operations behind the handles use."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from onrecord.files.locks import exclusive_lock
 from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.ledger.device_key import DeviceKey, load_device_key
 from onrecord.ledger.transaction import Transaction
-from onrecord.model.errors import DISK_FAULTS, StoreError
+from onrecord.model.errors import DISK_FAULTS, InputError, StoreError
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, SeenContent
@@ -24,6 +25,11 @@ from onrecord.vault.settings import Settings, read_settings, read_settings_text,
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.index.cache import Indexes
+
+READ_LOG_DAYS = 90
+
+_LONGEST_RETENTION_DAYS = 100_000
+_EXPIRY_SECONDS = 0.1
 
 
 class Context:
@@ -174,8 +180,24 @@ class Context:
         return self.store.activity.purge(principal, doomed) + unsaved.purge(doomed)
 
     def expire_scratch(self) -> None:
-        """Delete session scratch, sessions and source logs that are past their retention time."""
+        """Delete the scratch, sessions, source logs and reads that are past their retention."""
         now = self.now()
         self.store.activity.expire(now - SCRATCH_KEPT_FOR, now - KNOWN_FOR)
         expire_logs(self.folder, SCRATCH_KEPT_FOR.total_seconds())
+        self._expire_reads(now)
         self.finish_erasure()
+
+    def _expire_reads(self, now: datetime) -> None:
+        """Delete old entries from the log of reads, for no longer than a hook can spare.
+
+        Whole days expire together, so that only the first use of a day has anything to write.
+        """
+        try:
+            chosen = self.settings().read_log_days
+        except InputError:
+            return  # the owner may have meant to keep them
+        days = timedelta(days=min(chosen or READ_LOG_DAYS, _LONGEST_RETENTION_DAYS))
+        before = (now - days).replace(hour=0, minute=0, second=0, microsecond=0)
+        deadline, more = time.monotonic() + _EXPIRY_SECONDS, True
+        while more and time.monotonic() < deadline:
+            more = self.store.activity.expire_reads(before, inherited=chosen is not None)

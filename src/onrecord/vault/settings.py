@@ -20,7 +20,7 @@ SETTINGS_FILE = "settings.toml"
 
 _MODELS = ("model", "reranker")
 _SWITCHES = ("capture", "strict")
-NAMES = ("exclude", *_MODELS, *_SWITCHES)
+NAMES = ("exclude", *_MODELS, *_SWITCHES, "read_log_days")
 
 
 class Settings(Value):
@@ -31,6 +31,7 @@ class Settings(Value):
     reranker: str | None = None
     capture: bool = False
     strict: bool = False
+    read_log_days: float | None = None
 
     def excludes(self, text: str) -> bool:
         """Return whether the text matches any of the owner's exclusion patterns."""
@@ -88,7 +89,12 @@ def parse_settings(data: bytes, path: str) -> Settings:
     if not isinstance(patterns, list) or not all(isinstance(p, str) for p in patterns):
         raise _settings_error(path, "'exclude' is not a list of patterns. Write exclude = ['...']")
     exclusions = tuple(_compile(p, n, path) for n, p in enumerate(patterns, start=1))
-    return Settings(exclusions=exclusions, **models | switches)
+    days = table.get("read_log_days")
+    if days is not None and not (type(days) in (int, float) and days >= 1):
+        raise _settings_error(
+            path, "'read_log_days' is not a number of days. Write 1 or more, or inf for ever"
+        )
+    return Settings(exclusions=exclusions, read_log_days=days, **models | switches)
 
 
 def _is_path(value: object) -> bool:

@@ -20,6 +20,12 @@ _MAY_NAME = f"""SELECT {READ} FROM (
         SELECT read AS n FROM read_ids WHERE principal = $1 ORDER BY read DESC OFFSET 0) named
     JOIN {lookup("reads", "n = named.n")} r USING (n) WHERE true"""
 _INDEXED_CHARACTERS = 12
+_EXPIRED = "SELECT principal, n FROM reads WHERE expires IN (true, $2) AND at < $1"
+# Many at a time, since each batch scans `read_ids`. Servers pass over each other's batches.
+_EXPIRE = f"""WITH gone AS (
+        DELETE FROM reads WHERE (principal, n) IN ({_EXPIRED} LIMIT 10000 FOR UPDATE SKIP LOCKED)
+        RETURNING n)
+    DELETE FROM read_ids WHERE read IN (TABLE gone)"""
 
 
 class PostgresActivity:
@@ -122,8 +128,17 @@ class PostgresActivity:
             for principal, session in idle:
                 self._exposure_flags.expose(principal, session)
 
+    def expire_reads(self, before: datetime, *, inherited: bool) -> bool:
+        values = (timestamp(before), not inherited)
+        with self._database.housekeeping(CHANGE) as connection:
+            if not connection.rows(f"{_EXPIRED} ORDER BY expires, at LIMIT 1", *values):
+                return False
+            connection.script("SET LOCAL onrecord.expiring = 'on'")
+            connection.rows(_EXPIRE, *values)
+        return True
+
     def log_read(self, principal: str, entry: AuditEntry) -> None:
-        self._add(principal, "reads", *activity_rows.of_read(entry))
+        self._add(principal, "reads", *activity_rows.of_read(entry), True)
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         with self._database.reading(principal) as scope:

@@ -9,6 +9,7 @@ _TRIGGERS = {
     *(("catalog", f"tally_{when}") for when in ("insert", "before", "after")),
     ("keys", "stay_revoked"),
     ("reads", "index_ids"),
+    ("reads", "only_expiry"),
 }
 _OURS = "relnamespace = 'onrecord'::regnamespace"
 _ENABLED = f"""SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid

@@ -189,6 +189,9 @@ class PostgresReader(PostgresSearcher):
     def tombstones(self) -> list[str]:
         return self._scope.column("SELECT code FROM tombstones WHERE principal = $1 ORDER BY code")
 
+    def registered_files(self) -> list[DerivedFile]:
+        return self._files("true")
+
     def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
         holds = """EXISTS (SELECT FROM file_records
             WHERE principal = $1 AND file = files.n AND record = ANY ($2::text[]) OFFSET 0)"""

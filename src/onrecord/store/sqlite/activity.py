@@ -20,6 +20,15 @@ _UNINDEXED = "n > coalesce((SELECT rowid FROM read_ids ORDER BY rowid DESC LIMIT
 _INDEX = f"""INSERT INTO read_ids (rowid, ids)
     SELECT n, concat_ws(' ', receipt, records, withheld) FROM reads
     WHERE {_UNINDEXED} ORDER BY n LIMIT {4 * INDEXED_TOGETHER}"""
+_EXPIRED = "SELECT n FROM reads WHERE expires IN (true, :expires) AND at < :before"
+_EXPIRED_TOGETHER = 2_000
+# The index keeps no content, so it must be told the very words that it is to drop.
+_EXPIRE = f"""INSERT INTO expiring {_EXPIRED} LIMIT {_EXPIRED_TOGETHER};
+    INSERT INTO read_ids (read_ids, rowid, ids)
+        SELECT 'delete', n, concat_ws(' ', receipt, records, withheld) FROM reads
+        WHERE n IN expiring AND NOT {_UNINDEXED};
+    DELETE FROM reads WHERE n IN expiring;
+    DELETE FROM expiring"""
 _MAY_NAME = f"""n IN (SELECT rowid FROM read_ids WHERE read_ids MATCH :word
     UNION ALL SELECT n FROM reads WHERE {_UNINDEXED})"""
 
@@ -116,10 +125,19 @@ class SqliteActivity:
                 self.expose(principal, session)
         self._erase("sessions", *idle)
 
+    def expire_reads(self, before: datetime, *, inherited: bool) -> bool:
+        values = {"before": timestamp(before), "expires": not inherited}
+        with self._database.reading() as connection:
+            if connection.execute(f"{_EXPIRED} LIMIT 1", values).get is None:
+                return False
+        with self._database.writing(durable=False) as connection:
+            connection.execute(_EXPIRE, values)
+        return True
+
     def log_read(self, principal: str, entry: AuditEntry) -> None:
         with self._database.writing(durable=False) as connection:
             connection.execute(
-                "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, true)",
                 (principal, *activity_rows.of_read(entry)),
             )
             if connection.last_insert_rowid() % INDEXED_TOGETHER == 0:

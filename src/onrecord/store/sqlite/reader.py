@@ -224,6 +224,9 @@ class SqliteReader(SqliteSearcher):
         sql = "SELECT code FROM tombstones WHERE principal = ? ORDER BY code"
         return [code for (code,) in self._execute(sql, (self.principal,))]
 
+    def registered_files(self) -> list[DerivedFile]:
+        return self._files("true")
+
     def files_holding(self, ids: Collection[str]) -> list[DerivedFile]:
         holds = """EXISTS (SELECT 1 FROM json_each(?2) wanted CROSS JOIN file_records
             WHERE principal = ?1 AND file = files.n AND record = wanted.value)"""

@@ -300,6 +300,18 @@ CREATE VIRTUAL TABLE read_ids USING fts5 (ids, content = '', detail = none, toke
 CREATE TABLE erasures (n INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 """
 
+_ACTIVITY_2 = """
+-- Reads expire. Those that release 0.1.0 logged do so only if the owner has set a retention.
+ALTER TABLE reads ADD COLUMN expires INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX reads_by_age ON reads (expires, at);
+
+-- The reads that the current transaction is expiring. No other can be deleted.
+CREATE TABLE expiring (n INTEGER PRIMARY KEY) STRICT;
+DROP TRIGGER reads_no_delete;
+CREATE TRIGGER reads_no_delete BEFORE DELETE ON reads WHEN old.n NOT IN expiring
+    BEGIN SELECT RAISE(ABORT, 'the audit is append-only'); END;
+"""
+
 _REGISTER_BACKUP = """
 INSERT OR IGNORE INTO files (principal, path, kind, overdue)
     SELECT DISTINCT principal, :name, 'migration_backup', false FROM contents;
@@ -317,6 +329,6 @@ LEDGER = Schema(
 )
 ACTIVITY = Schema(
     application_id=int.from_bytes(b"onrA"),
-    migrations=(_ACTIVITY_1,),
+    migrations=(_ACTIVITY_1, _ACTIVITY_2),
     remedy="Move it away. It holds no memories, only the log of reads, scratch and tokens.",
 )

@@ -33,7 +33,9 @@ def issue_receipt(context: Context, principal: str, receipt_id: object) -> dict[
     read = context.store.activity.read(principal, f"r-{logged}")
     if read is None or (kept and kept not in map(str, range(len(read.records)))):
         raise InputError(
-            "not_found", "No read of this memory has that receipt id. `onrecord audit` lists them."
+            "not_found",
+            "No read of this memory has that receipt id, or it is older than `read_log_days`. "
+            "`onrecord audit` lists them.",
         )
     try:
         verdicts = decode_verdicts(read)
