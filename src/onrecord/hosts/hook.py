@@ -13,6 +13,7 @@ from typing import NoReturn, Protocol, cast
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.event_handler import HookEventHandler
 from onrecord.hooks.site import HookSite
+from onrecord.hosts.payload_outline import outlines, read_payload
 from onrecord.hosts.payloads import Payload, Reply, decoded
 from onrecord.model.actions import ActionCheck
 from onrecord.model.errors import InputError, OnrecordError
@@ -21,10 +22,10 @@ from onrecord.model.hosts import HOSTS
 
 DEADLINE_SECONDS = 4.0
 
-_LARGEST_PAYLOAD = 32 << 20
 _LONGEST_NOTICE = 300
 _LONG_CALL = 8_192
 _TOO_LONG = "onrecord: this call is too long to check in time. Split it, or let the user decide."
+_TOO_LARGE = "onrecord: this call is too large to check. Split it, or let the user decide."
 
 
 class HostAdapter(Protocol):
@@ -48,16 +49,20 @@ class Hook:
         self._name, self._memory = host, (location, principal)
         self._event: HookEvent | None = None
         self._session: HookEventHandler | None = None
-        self._size = 0
+        self._data = b""
 
     def answer(self, read_input: Callable[[], bytes]) -> Reply:
         """Read the payload and return the reply. An error goes to `give_up` and is not raised."""
         try:
-            data = read_input()
-            self._size = len(data)
-            return self._answer(_parse(data))
+            self._data = read_input()
+            payload = decoded(self._data.decode("utf-8-sig", errors="replace"))
+            return self._answer(payload) if isinstance(payload, dict) else self._answer_unread()
         except OnrecordError as error:
-            return self.give_up(error.message)
+            reply = self.give_up(error.message)
+            return (error.code == "too_large" and self._stop_call(_TOO_LARGE)) or reply
+        except (RecursionError, MemoryError):
+            reply = self.give_up("What the host sent is too large to read.")
+            return self._stop_call(_TOO_LARGE) or reply
         except Exception as error:  # noqa: BLE001  (no fault of ours may block the user's work)
             return self.give_up(f"The hook failed ({type(error).__name__}). Run `onrecord doctor`.")
 
@@ -83,15 +88,34 @@ class Hook:
 
         The call's length may be what took the time, and padding must not get a call past the guard.
         """
-        reply, event = self.give_up("It took too long. Run `onrecord doctor`."), self._event
-        if event and event.moment is Moment.BEFORE_TOOL and self._size > _LONG_CALL:
-            return self._host.stop_call(event, _TOO_LONG)
-        return reply
+        with suppress(OnrecordError):
+            self._event = self._event or self._outlined_event()
+        reply = self.give_up("It took too long. Run `onrecord doctor`.")
+        return (len(self._data) > _LONG_CALL and self._stop_call(_TOO_LONG)) or reply
 
     def close(self) -> None:
         """Release the session's connection, if a session was created."""
         if self._session:
             self._session.close()
+
+    def _stop_call(self, reason: str) -> Reply:
+        """Return the reply that stops the event's tool call, or an empty one if none is waiting."""
+        event = self._event
+        waiting = event and event.moment is Moment.BEFORE_TOOL
+        return self._host.stop_call(event, reason) if event and waiting else {}
+
+    def _answer_unread(self) -> Reply:
+        """Fail for a payload that cannot be parsed, knowing from its outline what is at stake."""
+        event = self._event = self._outlined_event()
+        if event is None or not (site := HookSite(*self._memory, self._name, event)).has_vault:
+            raise InputError("strange_payload", "The host did not send a JSON object.")
+        self._session = HookEventHandler(site, _backend_for(site))
+        raise InputError("too_large", "What the host sent is too large to read.")
+
+    def _outlined_event(self) -> HookEvent | None:
+        """Return the event that the payload's outline gives. In doubt, a call is waiting."""
+        events = filter(None, map(self._host.read, outlines(self._data)))
+        return min(events, key=lambda event: event.moment is not Moment.BEFORE_TOOL, default=None)
 
     def _answer(self, payload: Payload) -> Reply:
         event = self._event = self._host.read(payload)
@@ -135,7 +159,7 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
 
     # A thread, since a signal handler would wait for SQLite or a hung disk.
     _thread.start_new_thread(watch_the_clock, ())
-    finish(hook.answer(lambda: sys.stdin.buffer.read(_LARGEST_PAYLOAD)))
+    finish(hook.answer(lambda: read_payload(sys.stdin.buffer)))
 
 
 def _start(session: HookEventHandler) -> Briefing:
@@ -147,13 +171,6 @@ def _start(session: HookEventHandler) -> Briefing:
         text, notice = start_hook_briefing(*place)
         return briefing.replace(shared_state=text, state_notice=notice)
     return briefing
-
-
-def _parse(data: bytes) -> Payload:
-    payload = decoded(data.decode("utf-8-sig", errors="replace"))
-    if not isinstance(payload, dict):
-        raise InputError("strange_payload", "The host did not send a JSON object.")
-    return payload
 
 
 def _backend_for(site: HookSite) -> HookBackend:
