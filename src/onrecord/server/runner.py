@@ -5,6 +5,7 @@ import signal
 import socket
 import ssl
 import sys
+import time
 from collections.abc import Callable
 
 import uvicorn
@@ -12,11 +13,11 @@ import uvicorn
 from onrecord import InputError, Vault
 from onrecord.model.value import Value
 from onrecord.server.app import create_app
+from onrecord.server.connections import KEEP_ALIVE_SECONDS, Listener, most_connections
+from onrecord.server.repeated_logs import RepeatFilter
 from onrecord.team.server_link import is_loopback
 
 _DRAINING_SECONDS = 20
-# Longer than clients and proxies keep an idle connection, so that none is closed as it is reused.
-_KEEP_ALIVE_SECONDS = 75
 
 
 class ServerOptions(Value):
@@ -64,16 +65,34 @@ def serve(vault: Vault, options: ServerOptions, announce: Callable[[str], None])
         server_header=False,
         lifespan="on",
         ws="none",
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        # Another loop would accept connections without asking the listener.
+        loop="asyncio",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAINING_SECONDS,
     )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with _listen(options.host, options.port) as listener:
+    log = logging.StreamHandler()
+    log.addFilter(RepeatFilter())
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[log])
+    with Listener(_listen(options.host, options.port), most_connections()) as listener:
         # Uvicorn finishes its requests and then raises the signal again, which would skip cleanup.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         host = f"[{options.host}]" if ":" in options.host else options.host
         announce(f"{'https' if options.tls_cert else 'http'}://{host}:{listener.getsockname()[1]}")
-        uvicorn.Server(config).run([listener])
+        _BoundedServer(config, listener).run([listener])
+
+
+class _BoundedServer(uvicorn.Server):
+    """A server that has its listener watch the requests, and close the overdue connections."""
+
+    def __init__(self, config: uvicorn.Config, listener: Listener) -> None:
+        config.load()
+        config.loaded_app = listener.watching(config.loaded_app)
+        super().__init__(config)
+        self._listener = listener
+
+    async def on_tick(self, counter: int) -> bool:
+        self._listener.close_overdue(time.monotonic())
+        return await super().on_tick(counter)
 
 
 def _listen(host: str, port: int) -> socket.socket:
