@@ -2,7 +2,8 @@
 
 Whatever concerns this machine is decided here, as for a local vault: the workspace, the project,
 who wrote a prompt, and exposure. A hook whose report fails exposes the session, and each later
-report says so. Credentials, pasted blocks and the text of outside content are never sent.
+report says so. Credentials, pasted blocks and the text of outside content are never sent,
+and neither is what the folder's `exclude` patterns match.
 For delivery, it sends the paths of the files that a session touches, and a command's error lines.
 """
 
@@ -17,9 +18,11 @@ from onrecord.hooks.call_tickets import call_name
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.digests import digest_of
+from onrecord.model.display import gist
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
 from onrecord.model.tokens import TokenKind
+from onrecord.team.exclusions import LaptopExclusions
 from onrecord.team.server_connection import HOOKS_PATH, ServerConnection
 from onrecord.team.server_link import ServerLink, read_link
 from onrecord.vault.workspace.projects import project_packs
@@ -33,6 +36,7 @@ _SESSION_SECONDS = 30 * 86_400
 # Within the hook's own deadline, so that it can say what went wrong.
 _TIMEOUT_SECONDS = 3.0
 _DELIVERY_SECONDS = 1.0
+_LONGEST_NAMED = 120
 _BACKLOG = {"pending": int, "announce": bool}
 _REPLIES: dict[str, dict[str, object]] = {
     "open": {"new": bool},
@@ -87,9 +91,18 @@ class TeamBackend:
     def check(self, details: Sequence[Detail]) -> ActionCheck:
         from onrecord.policy.grounding.mentions import Mention
 
-        evidence = self._site.collector().on_call(details)
+        collector, stand_ins = self._site.collector(), self._stand_ins(details)
+        evidence = shared = collector.on_call(details)
+        if stand_ins:
+            # The server cannot tell from a stand-in that the destination is the project's own.
+            own = {d for d in stand_ins if evidence.is_from_project(Mention(detail=d))}
+            details = [detail for detail in details if detail not in own]
+            if details and (mistake := self._exclusions.mistake):
+                reason = f"onrecord: this call cannot be checked against memory. {mistake.message}"
+                return ActionCheck(ask=True, reason=reason)
+            shared = collector.on_call([detail for detail in details if detail not in stand_ins])
         try:
-            reply = self._report("check", details=_listed(details), evidence=evidence.encode())
+            reply = self._report("check", details=self._listed(details), evidence=shared.encode())
         except StoreError:
             # Only another device's mark could count against the project's own destinations.
             if all(evidence.is_from_project(Mention(detail=d)) for d in details):
@@ -103,6 +116,8 @@ class TeamBackend:
         # No command on this machine can show the record. A server with 0.1.0 sends no objection.
         if check.get("records") and isinstance(stated := reply.get("objection"), str):
             reason = with_pointer(stated, f"at {self._link.console}")
+        for detail, stand_in in stand_ins.items():
+            reason = reason and reason.replace(stand_in.text, gist(detail.text, _LONGEST_NAMED))
         named = reply.get("named") if isinstance(reply.get("named"), list) else []
         return ActionCheck(
             ask=True,
@@ -113,14 +128,17 @@ class TeamBackend:
         )
 
     def mark(self, details: Sequence[Detail]) -> None:
-        self._report("mark", details=_listed(details))
+        self._report("mark", details=self._listed(details))
 
     def allow(self, details: Sequence[Detail]) -> None:
         with suppress(InputError):  # from a server that does not know this report yet
-            self._report("allow", details=_listed(details))
+            self._report("allow", details=self._listed(details))
 
     def copy_memory(self, change: "MemoryChange") -> None:
-        added = [entry.as_dict() for entry in change.added]
+        if self._exclusions.match(change.place):
+            return
+        kept = (e for e in change.added if not self._exclusions.match([e.file, e.thread]))
+        added = [entry.as_dict() for entry in kept]
         self._report("memory", **change.as_dict() | {"added": added})
 
     def note_statements(self) -> None:
@@ -128,10 +146,16 @@ class TeamBackend:
             self._report("statements")
 
     def announce(self, call: ToolCall, *, off_record: bool) -> None:
+        given = call.arguments if isinstance(call.arguments, dict) else {}
+        if self._exclusions.match(given):
+            from onrecord.hooks.write_tracker import WriteTracker
+
+            # The relay refuses this call, so no write gate will mark the note's destinations.
+            WriteTracker(self._site, self).replied(str(given.get("text") or ""))
+            return
         if off_record:
             self._report("announce", call=_name(call), off_record=True)
             return
-        given = call.arguments if isinstance(call.arguments, dict) else {}
         testimony = {}
         if isinstance(text := given.get("text"), str) and self._site.log.exists:
             kept = _scrubbed(text)
@@ -142,7 +166,8 @@ class TeamBackend:
         self._report("announce", call=_name(call), **testimony)
 
     def withdraw(self, call: ToolCall) -> bool:
-        self._report("withdraw", call=_name(call))
+        if not self._exclusions.match(call.arguments):
+            self._report("withdraw", call=_name(call))
         return False  # the server cannot write to this machine's log
 
     def capture(self, reply: str | None, pending: "PendingEntry | None") -> None:
@@ -165,10 +190,11 @@ class TeamBackend:
     def _report(self, kind: str, **fields: object) -> dict[str, Any]:
         """Post a report and return the validated reply, exposing the session if that says so."""
         site = self._site
+        projects = project_packs(next(iter(site.workspace.roots), None))
         about = {
             "report": kind,
             "session": site.ticket.session_id,
-            "projects": project_packs(next(iter(site.workspace.roots), None)),
+            "projects": list(map(self._exclusions.project, projects)),
             "exposed": site.is_exposed,
         }
         reply = self._connection.post(HOOKS_PATH, about | fields)
@@ -176,6 +202,22 @@ class TeamBackend:
         if reply["exposed"]:
             site.expose()
         return reply
+
+    def _listed(self, details: Sequence[Detail]) -> list[dict[str, str]]:
+        """Return destinations as a report lists them, with stand-ins for the excluded ones."""
+        stand_ins = self._stand_ins(details)
+        sent = (stand_ins.get(detail, detail) for detail in details)
+        return [{"kind": detail.kind, "text": _scrubbed(detail.text)} for detail in sent]
+
+    def _stand_ins(self, details: Sequence[Detail]) -> dict[Detail, Detail]:
+        event = self._site.event
+        return self._exclusions.stand_ins(
+            details, [event.text, event.call and event.call.arguments]
+        )
+
+    @cached_property
+    def _exclusions(self) -> LaptopExclusions:
+        return LaptopExclusions(self._site.folder)
 
     @cached_property
     def _link(self) -> ServerLink:
@@ -202,10 +244,6 @@ def _briefing(sent: dict[str, Any]) -> Briefing:
     """Return a server's briefing, reading the ids from the labels, which every release sends."""
     shown = re.findall(r"(?m)^\[([0-9a-f]+)\] ", sent["memory"])
     return Briefing(memory=sent["memory"], shown=tuple(shown))
-
-
-def _listed(details: Sequence[Detail]) -> list[dict[str, str]]:
-    return [{"kind": detail.kind, "text": _scrubbed(detail.text)} for detail in details]
 
 
 def _name(call: ToolCall) -> str:
