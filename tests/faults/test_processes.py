@@ -32,7 +32,7 @@ def start(folder, missing):
 def waits(monkeypatch):
     """An entry for each time that this process finds a lock taken and would wait for it."""
     seen = []
-    monkeypatch.setattr(sqlite._BusyTimeout, "__call__", lambda _, tries: bool(seen.append(tries)))
+    monkeypatch.setattr(sqlite.BusyTimeout, "__call__", lambda _, tries: bool(seen.append(tries)))
     return seen
 
 

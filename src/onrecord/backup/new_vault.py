@@ -77,7 +77,7 @@ def install_settings_and_flags(
     return its path. Otherwise return None.
     """
     if tombstone_keys:
-        context.key = inherit(context.folder, tombstone_keys)
+        inherit(context.folder, tombstone_keys)
     for kind, marks in manifest.marks.items():
         for name, text in marks.items():
             FlagFiles(context.folder, kind).put(name, text)

@@ -150,26 +150,28 @@ class Checkpoints:
         path = f"{stem}.json"
         # All principals share the folder's lock, so query the database before taking it.
         seen = self.signed(checkpoint.principal, checkpoint.replica)
-        held = self._verified(store, checkpoint.principal, seen) if seen else None
+        with store.reading(checkpoint.principal) as reader:
+            # The vault may have been replaced since the events were committed.
+            if not checkpoint.matches_ledger(reader):
+                return
+            held = self._verified(reader, seen) if seen else None
         with self._changing(path):
             if (data := read_file(path)) is not None:
                 text = data.decode(errors="replace")
-                last = (
-                    held
-                    if held and text == seen
-                    else self._verified(store, checkpoint.principal, text)
-                )
+                last = held if text == seen else None
+                if not last:
+                    with store.reading(checkpoint.principal) as reader:
+                        last = self._verified(reader, text)
                 if not last:
                     os.replace(path, f"{stem}-contradicted-{sha256(data.hex())[:8]}.json")
                 elif last.position >= checkpoint.position:
                     return
             update_file(path, signed)
 
-    def _verified(self, store: Store, principal: str, text: str) -> Checkpoint | None:
+    def _verified(self, reader: Reader, text: str) -> Checkpoint | None:
         """Return the checkpoint in this text, if it is valid and the ledger agrees with it."""
         last = self._recently_signed(text) or Checkpoint.read(text.encode())
-        with store.reading(principal) as reader:
-            return last if last and last.matches_ledger(reader) else None
+        return last if last and last.matches_ledger(reader) else None
 
     def _recently_signed(self, text: str | None) -> Checkpoint | None:
         """Return the checkpoint that this process recently signed as exactly this text, if any."""

@@ -87,6 +87,15 @@ def load_device_key(folder: str) -> DeviceKey:
         return decode_key_file(read_file(path) or b"", path)
 
 
+def key_file_stamp(folder: str) -> tuple[int, int, int] | None:
+    """Return a value that changes with the key file in `folder`, or None if it cannot be found."""
+    try:
+        status = os.stat(os.path.join(folder, KEY_FILE))
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
 def new_key_file() -> str:
     """Return the text of a key file with a new random seed."""
     return canonical({"format": _KEY_FORMAT, "seed": os.urandom(32).hex()})

@@ -120,6 +120,12 @@ class Reader(Protocol):
     def tick(self) -> int:
         """Return a counter that grows whenever a listing or a standing changes."""
 
+    def last_change(self) -> tuple[int, str, int] | None:
+        """Return (serial, id, tick) for a record that was listed or changed last, if any."""
+
+    def has_change(self, serial: int, record_id: str, tick: int) -> bool:
+        """Return whether that record has that serial, and changed at that tick or later."""
+
     def outlines(self, after: int) -> Iterable[Outline]:
         """Return the outlines of the records listed or changed after a tick, in any order."""
 
@@ -188,6 +194,13 @@ class Writer(Reader, Protocol):
 
     def append(self, event: Event, stored: StoredEvent) -> None:
         """Add an event and index its mentions. A position can be filled only once."""
+
+    def rewind(self, replica: str, length: int, clock: int) -> None:
+        """Remove a chain's events beyond `length`, and lift the revocations from `clock` on.
+
+        This is the one exception to the ledger being append-only. The caller must append the same
+        changes again in this transaction. See `vault/integrity/own_chain.py`.
+        """
 
     def set_seal(self, replica: str, seal: str) -> None:
         """Replace the signed checkpoint of a replica's chain."""
@@ -330,6 +343,16 @@ class Store(Protocol):
 
         Without `wait`, it fails at once if someone else is writing.
         """
+
+    def follow(self) -> None:
+        """Switch to the database that is now at the store's location, as every transaction does.
+
+        Raises:
+            StoreError: It is gone, or cannot be followed.
+        """
+
+    def pinned(self) -> AbstractContextManager[None]:
+        """Make this thread's transactions fail in the block if the database is replaced."""
 
     def principals(self) -> list[str]:
         """Return the principals that have any event or record."""

@@ -28,6 +28,7 @@ class WrittenCodes:
 
     def __init__(self, vault_folder: str, principal: str) -> None:
         self._flags, self._name = FlagFiles(vault_folder, _KIND), digest_of(principal)
+        self._vault_folder = vault_folder
         self._folder = os.path.join(vault_folder, MARKS_FOLDER, _KIND)
         self._path = os.path.join(self._folder, self._name)
 
@@ -43,16 +44,22 @@ class WrittenCodes:
         return frozenset(map(keyed.__getitem__, keyed.keys() & codes))
 
     def add(self, checksums: Collection[int]) -> None:
-        """Store the checksums. When there are too many, drop the older half."""
-        if not checksums:
+        """Store the checksums. When there are too many, drop the older half, or more if need be.
+
+        Without a vault's folder this does nothing, since it must not make one.
+        """
+        if not checksums or not os.path.isdir(self._vault_folder):
             return
         with file_errors(self._path):
             make_folder(self._folder)
             with locked(self._folder):
                 key, codes = self._read()
-                new = array("I", sorted(_keyed(key, checksums).keys() - codes))
+                given = _keyed(key, checksums).keys()
+                new = array("I", sorted(given - codes))
                 if not codes or len(codes) + len(new) > MOST_CODES:
-                    self._replace(key, codes[-MOST_CODES // 2 :] + new[:MOST_CODES])
+                    # What is written again now is as recent as what is new.
+                    older = array("I", (c for c in codes[-MOST_CODES // 2 :] if c not in given))
+                    self._replace(key, (older + array("I", sorted(given)))[-MOST_CODES:])
                     return
                 flags = os.O_WRONLY | getattr(os, "O_BINARY", 0)
                 with open(os.open(self._path, flags, FILE_MODE), "wb") as file:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from onrecord.files.locks import exclusive_lock
 from onrecord.ledger.checkpoints import Checkpoints
-from onrecord.ledger.device_key import DeviceKey, load_device_key
+from onrecord.ledger.device_key import DeviceKey, key_file_stamp, load_device_key
 from onrecord.ledger.transaction import Transaction
 from onrecord.model.errors import DISK_FAULTS, InputError, StoreError
 from onrecord.model.records import OWNER
@@ -46,15 +46,24 @@ class Context:
         self.location: str | DatabaseUrl = folder
         self.store = store
         self.checkpoints = Checkpoints(folder)
+        self._loaded_key: tuple[object, DeviceKey] | None = None
 
     def now(self) -> datetime:
         """Return the current time in UTC."""
         return datetime.now(UTC)
 
-    @cached_property
+    @property
     def key(self) -> DeviceKey:
-        """The key that signs this replica's chains, created on first use."""
-        return load_device_key(self.folder)
+        """The key that signs this replica's chains, created on first use.
+
+        It is loaded again whenever its file changes, as when the vault is replaced.
+        """
+        stamp, loaded = self._key_stamp(), self._loaded_key
+        if stamp is None or loaded is None or loaded[0] != stamp:
+            # No key may be made where a vault once was.
+            self.store.follow()
+            loaded = self._loaded_key = stamp, self._load_key()
+        return loaded[1]
 
     @cached_property
     def indexes(self) -> "Indexes":
@@ -78,9 +87,10 @@ class Context:
     def exclusive_lock(self, name: str, timeout: float) -> AbstractContextManager[bool]:
         """Return a context manager that takes the named lock and yields whether it got it.
 
-        It waits up to `timeout` seconds. A crash releases the lock.
+        It waits up to `timeout` seconds. A crash releases the lock. The work that it guards fails
+        if the vault is replaced meanwhile, rather than end up half in each.
         """
-        return exclusive_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
+        return self._pinned_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
 
     def checkpoint_other_hosts(self) -> None:
         """Checkpoint what other hosts have written. A local vault has nothing to do."""
@@ -102,8 +112,9 @@ class Context:
         Args:
             before_commit: Called after sealing, just before the commit.
         """
-        key = self.key
+        key = self.key  # loading it is slow, so that is done before the lock is taken
         with self.store.writing(principal) as writer:
+            key = self.key
             transaction = Transaction(writer, key.replica, self.now())
             yield transaction
             head = transaction.appended
@@ -201,3 +212,15 @@ class Context:
         deadline, more = time.monotonic() + _EXPIRY_SECONDS, True
         while more and time.monotonic() < deadline:
             more = self.store.activity.expire_reads(before, inherited=chosen is not None)
+
+    def _key_stamp(self) -> object:
+        """Return a value that changes with the key file, or None if there is no such file."""
+        return key_file_stamp(self.folder)
+
+    def _load_key(self) -> DeviceKey:
+        return load_device_key(self.folder)
+
+    @contextmanager
+    def _pinned_lock(self, path: str, timeout: float) -> Iterator[bool]:
+        with self.store.pinned(), exclusive_lock(path, timeout) as alone:
+            yield alone

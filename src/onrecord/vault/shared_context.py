@@ -7,7 +7,6 @@ principal. Each host keeps its own checkpoints.
 import os
 import platform
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
 
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.ledger.device_key import DeviceKey, decode_key_file, new_key_file
@@ -42,10 +41,6 @@ class SharedContext(Context):
         except BaseException:
             database.close()
             raise
-
-    @cached_property
-    def key(self) -> DeviceKey:
-        return decode_key_file(self.store.device_key(new_key_file()), f"The key in {self.location}")
 
     def settings(self) -> Settings:
         return parse_settings(self.settings_text().encode(), f"The settings in {self.location}")
@@ -84,6 +79,12 @@ class SharedContext(Context):
                 holds = seal and sound and seal.matches_ledger(reader)
             if seal and holds:
                 self.checkpoints.advance(self.store, seal, self.key)
+
+    def _key_stamp(self) -> object:
+        return self.store.database.key_digest
+
+    def _load_key(self) -> DeviceKey:
+        return decode_key_file(self.store.device_key(new_key_file()), f"The key in {self.location}")
 
 
 def this_host() -> str:

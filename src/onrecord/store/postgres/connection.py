@@ -39,6 +39,13 @@ _FIND_TABLES = """SELECT set_config('search_path', concat_ws(',', 'onrecord',
     (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')), false)"""
 _CONFINE = f"""SELECT set_config('role', '{CONFINED_ROLE}', false) FROM pg_roles
     WHERE rolname = current_user AND (rolsuper OR rolbypassrls)"""
+# Hosted services keep extensions in a schema that is closed to the confined role.
+_GRANT_PGVECTOR = f"""SELECT format('GRANT USAGE ON SCHEMA %s TO {CONFINED_ROLE}',
+        extnamespace::regnamespace)
+    FROM pg_extension, pg_roles WHERE extname = 'vector' AND rolname = current_user
+        AND (rolsuper OR rolbypassrls) AND NOT pg_is_in_recovery()
+        AND has_schema_privilege(extnamespace, 'USAGE WITH GRANT OPTION')
+        AND NOT has_schema_privilege('{CONFINED_ROLE}', extnamespace, 'USAGE')"""
 
 
 class PostgresConnection:
@@ -66,6 +73,13 @@ class PostgresConnection:
     def set_search_path(self) -> None:
         """Set the search path to the `onrecord` schema and pgvector's."""
         self.script(_FIND_TABLES)
+
+    def open_pgvector(self) -> None:
+        """Let the role of `confine` use pgvector, if it cannot and the user may allow that."""
+        if grant := self.script(_GRANT_PGVECTOR):
+            # Another process may be granting it too. A search says so if it is still missing.
+            with suppress(StoreError):
+                self.script(grant)
 
     def confine(self) -> None:
         """Switch to a role that row security applies to, if the user is exempt from it."""

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -10,6 +10,7 @@ from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres import schema
 from onrecord.store.postgres.connection import PostgresConnection, Row, literal
+from onrecord.store.postgres.failures import pooled_by_transaction
 from onrecord.store.postgres.migrator import migrate
 from onrecord.store.postgres.pool import Pool
 from onrecord.store.urls import DatabaseUrl
@@ -18,6 +19,10 @@ SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Each statement sees all that was committed before the lock was granted.
 CHANGE = "BEGIN ISOLATION LEVEL READ COMMITTED"
 EVERYONE = "SET LOCAL onrecord.everyone = 'on'"
+
+# Every transaction opens with this, in the same round trip.
+_IDENTIFY = """SELECT ARRAY[id, format::text, encode(sha256(convert_to(device_key, 'UTF8')), 'hex'),
+    current_setting('search_path')] FROM onrecord.vault"""
 
 
 class Scope:
@@ -68,9 +73,11 @@ class PostgresDatabase:
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
         self._lock_connections: dict[PostgresConnection, int] = {}
+        self.key_digest: str | None = None  # of the vault's key file, at the last transaction
         connection = self.unconfined()
         try:
             migrate(connection, url, create=create)
+            connection.open_pgvector()
             connection.confine()
             [row] = connection.rows("SELECT id, index_key FROM vault")
         except BaseException:
@@ -89,8 +96,15 @@ class PostgresDatabase:
 
     def value(self, sql: str) -> Any:
         """Run one statement on data that belongs to no principal, and return its first value."""
-        with self.pool.starting(sql) as (_, value):
-            return value
+        try:
+            with self.pool.starting(sql) as (_, value):
+                return value
+        except StoreError as error:
+            # The tables may be missing because the vault is, which has a better message.
+            if error.code == "damaged":
+                with self.housekeeping():
+                    pass
+            raise
 
     def reading(self, principal: str) -> AbstractContextManager[Scope]:
         """Open a read-only snapshot for one principal."""
@@ -109,23 +123,18 @@ class PostgresDatabase:
         """Open a write transaction that holds this principal's lock, and blocks no other."""
         self._require_locks()
         key = _lock_key("chain", principal)
-        lock = f"pg_advisory_xact_lock({key})" if wait else f"pg_try_advisory_xact_lock({key})"
-        opening = f"{CHANGE}; {_bound_to(principal)}; SELECT id FROM vault, {lock} got"
-        with (
-            self._first_in_queue(principal, wait),
-            self.pool.starting(opening if wait else f"{opening} WHERE got") as (connection, found),
-        ):
-            if found is None:
+        opening = f"{CHANGE}; {_bound_to(principal)}"
+        opening += f"; SELECT pg_advisory_xact_lock({key})" if wait else ""
+        with self._first_in_queue(principal, wait), self._starting(opening) as connection:
+            if not (wait or connection.script(f"SELECT pg_try_advisory_xact_lock({key})")):
                 raise self._busy()
-            if found != self.vault_id:
-                raise StoreError("closed", f"{self.url} now holds another vault. Open it again.")
             yield Scope(connection, principal)
             connection.commit()
 
     @contextmanager
     def housekeeping(self, begin: str = SNAPSHOT) -> Iterator[PostgresConnection]:
         """Open a transaction that sees all principals' rows: the only way past row security."""
-        with self.pool.starting(f"{begin}; {EVERYONE}") as (connection, _):
+        with self._starting(f"{begin}; {EVERYONE}") as connection:
             yield connection
             connection.commit()
 
@@ -163,9 +172,35 @@ class PostgresDatabase:
 
     @contextmanager
     def _transaction(self, principal: str, begin: str) -> Iterator[Scope]:
-        with self.pool.starting(f"{begin}; {_bound_to(principal)}") as (connection, _):
+        with self._starting(f"{begin}; {_bound_to(principal)}") as connection:
             yield Scope(connection, principal)
             connection.commit()
+
+    @contextmanager
+    def _starting(self, opening: str) -> Iterator[PostgresConnection]:
+        """Lend a connection in a new transaction, if the database still holds this vault.
+
+        An earlier state of the same vault is followed. Another vault is not, since it has another
+        folder on each host.
+        """
+        with ExitStack() as stack:
+            try:
+                connection, found = stack.enter_context(
+                    self.pool.starting(f"{opening}; {_IDENTIFY}")
+                )
+            except StoreError as error:
+                raise (self._gone() if error.code == "damaged" else error) from None
+            if found is None:
+                raise self._gone()
+            vault_id, number, key_digest, search_path = found
+            if not search_path.startswith("onrecord"):
+                raise pooled_by_transaction(self.url)
+            if (vault_id, int(number)) != (self.vault_id, len(schema.migrations())):
+                raise StoreError(
+                    "closed", f"{self.url} now holds another vault or format. Open it again."
+                )
+            self.key_digest = key_digest
+            yield connection
 
     @contextmanager
     def _first_in_queue(self, principal: str, wait: bool) -> Iterator[None]:
@@ -190,6 +225,13 @@ class PostgresDatabase:
         for connection, thread in self._lock_connections.copy().items():
             if thread == threading.get_ident():
                 connection.script("SELECT")
+
+    def _gone(self) -> StoreError:
+        return StoreError(
+            "no_vault",
+            f"The vault in {self.url} has been dropped, or is being restored, so nothing is read "
+            "or saved. Try again once it is back.",
+        )
 
     def _busy(self) -> StoreError:
         return StoreError(

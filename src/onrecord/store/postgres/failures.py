@@ -13,6 +13,20 @@ _DAMAGED = (
     "damaged",
     "{url} is damaged (SQLSTATE {state}). Try `onrecord verify --repair`, or else restore it.",
 )
+_POOLED = (
+    "transaction_pooling",
+    "{url} is behind a pooler in transaction mode, which loses each connection's settings. "
+    "Use session mode, or connect to the server itself.",
+)
+_NO_PGVECTOR = (
+    "no_pgvector",
+    "pgvector cannot be reached in {url}. Have a superuser run `GRANT USAGE ON SCHEMA NAME TO "
+    "pg_database_owner` with the name of its schema.",
+)
+_REFUSED = (
+    "database_error",
+    "{url} refused a statement (SQLSTATE {state}). Try again, or see the server's log for why.",
+)
 # By SQLSTATE, or by its class.
 _BY_STATE = {
     "08": _LOST,
@@ -25,6 +39,12 @@ _BY_STATE = {
     "58": ("io_error", "The disk failed under {url}. See the server's log, and retry."),
     "25006": ("read_only", "{url} is a standby, or is read-only. Use the primary server."),
     "42501": ("access_denied", "That user may not change {url}. Use the database's owner."),
+    "42P05": _POOLED,  # a prepared statement exists already
+    "26000": _POOLED,  # or does not exist
+    "42883": _NO_PGVECTOR,  # there is no such operator
+    "42704": _NO_PGVECTOR,  # or type
+    # Only a missing part, a broken constraint and unreadable data are signs of damage.
+    **dict.fromkeys(("3F000", "42P01", "42703", "22", "23", "P0", "XX001", "XX002"), _DAMAGED),
 }
 # libpq gives no SQLSTATE for a failure to connect.
 _BY_WORDS = {
@@ -45,7 +65,7 @@ def failure(error: psycopg.Error, url: DatabaseUrl) -> OnrecordError:
     state = error.sqlstate or ""
     if isinstance(error, psycopg.DataError) and not state:
         return InputError("invalid_text", "PostgreSQL cannot hold a NUL character. Remove it.")
-    code, message = _BY_STATE.get(state) or _BY_STATE.get(state[:2], _DAMAGED if state else _LOST)
+    code, message = _BY_STATE.get(state) or _BY_STATE.get(state[:2], _REFUSED if state else _LOST)
     return StoreError(code, message.format(url=url, state=state))
 
 
@@ -59,6 +79,11 @@ def refusal(error: Exception, url: DatabaseUrl) -> OnrecordError:
         if any(word in said for word in words):
             return StoreError(code, message.format(url=url))
     return StoreError(UNAVAILABLE, f"{url} does not answer. Check that it is running, and retry.")
+
+
+def pooled_by_transaction(url: DatabaseUrl) -> StoreError:
+    """Return the error for a connection that has lost its session's settings."""
+    return StoreError(_POOLED[0], _POOLED[1].format(url=url))
 
 
 def commit_outcome_unknown(url: DatabaseUrl) -> StoreError:

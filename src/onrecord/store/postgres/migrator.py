@@ -68,9 +68,8 @@ def _require_pgvector(connection: PostgresConnection, url: DatabaseUrl) -> None:
     try:
         connection.script("SET LOCAL search_path = public; CREATE EXTENSION IF NOT EXISTS vector")
     except StoreError as error:
-        raise (
-            lacking if error.code in ("access_denied", "damaged", "io_error") else error
-        ) from None
+        absent = error.code in ("access_denied", "database_error", "damaged", "io_error")
+        raise (lacking if absent else error) from None
     connection.set_search_path()
     if not connection.script("SELECT to_regtype('halfvec') IS NOT NULL"):
         raise lacking

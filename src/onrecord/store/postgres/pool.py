@@ -15,6 +15,7 @@ from onrecord.store.postgres.connection import PostgresConnection
 from onrecord.store.postgres.failures import UNAVAILABLE
 
 _THREADS_AT_ONCE = 8
+_MAY_BE_STALE = ("database_error", "damaged", "no_pgvector")
 
 
 class Pool:
@@ -41,6 +42,12 @@ class Pool:
             connection, result = self._take(opening)
             try:
                 yield connection, result
+            except StoreError as error:
+                # Its prepared statements may be for tables or types that have been replaced.
+                if error.code in _MAY_BE_STALE:
+                    connection.close()
+                    self._drop_idle()
+                raise
             finally:
                 self.give_back(connection)
 

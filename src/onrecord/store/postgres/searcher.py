@@ -110,6 +110,19 @@ class PostgresSearcher:
     def tick(self) -> int:
         return self._scope.value("SELECT tick FROM ticks WHERE principal = $1") or 0
 
+    def last_change(self) -> tuple[int, str, int] | None:
+        found = self._scope.rows(
+            f"""SELECT record, id, tick FROM (
+                    SELECT record, tick FROM catalog WHERE principal = $1 AND tick > 0
+                    ORDER BY tick DESC LIMIT 1) c, {lookup("records", "n = c.record")} r"""
+        )
+        return found[0] if found else None
+
+    def has_change(self, serial: int, record_id: str, tick: int) -> bool:
+        sql = f"""SELECT tick >= $4 FROM {lookup("catalog", "record = $2")} c,
+            {lookup("records", "n = $2")} r WHERE id = $3"""
+        return bool(self._scope.value(sql, serial, record_id, tick))
+
     def outlines(self, after: int) -> Iterable[Outline]:
         found = self._scope.rows(
             f"""SELECT record, concat_ws(' ', status, trust, pack), {_SECONDS.format("at")},

@@ -1,7 +1,7 @@
 """Joins the parts of a PostgreSQL database into a `Store`."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import lru_cache
 
 from onrecord.store.codes import Codebook
@@ -48,6 +48,14 @@ class PostgresStore:
             writer.finish()
         if writer.erased_from:
             self._eraser.expect()
+
+    def follow(self) -> None:
+        with self.database.housekeeping():
+            pass
+
+    def pinned(self) -> AbstractContextManager[None]:
+        """Do nothing, since another vault is always refused."""
+        return nullcontext()
 
     def principals(self) -> list[str]:
         return self._names("SELECT principal FROM events UNION SELECT principal FROM records")

@@ -38,6 +38,18 @@ class PostgresWriter(PostgresReader):
         for record_id, role in dict.fromkeys(event.change.mentions()):
             self._inserts.add("mentions", record_id, role, n)
 
+    def rewind(self, replica: str, length: int, clock: int) -> None:
+        self._switch_guards("DISABLE")
+        self._scope.rows(
+            """WITH gone AS (DELETE FROM events
+                   WHERE principal = $1 AND replica = $2 AND position > $3 RETURNING n)
+               DELETE FROM mentions WHERE principal = $1 AND event IN (SELECT n FROM gone)""",
+            *(replica, length),
+        )
+        sql = "UPDATE keys SET revoked_at = NULL WHERE principal = $1 AND revoked_at >= $2"
+        self._scope.rows(sql, clock)
+        self._switch_guards("ENABLE")
+
     def set_seal(self, replica: str, seal: str) -> None:
         self._scope.rows(
             """INSERT INTO seals VALUES ($1, $2, $3)
@@ -132,6 +144,16 @@ class PostgresWriter(PostgresReader):
         self._scope.seek()
         for table in ("terms_#", "catalog", "vectors_#", "tally", "mentions"):
             self._scope.rows(f"DELETE FROM {table} WHERE principal = $1")
+
+    def _switch_guards(self, how: str) -> None:
+        """Enable or disable two triggers, as the URL's own user, who owns the tables."""
+        connection = self._scope.connection
+        role = connection.script("SELECT current_setting('role')")
+        connection.script(
+            f"""SET LOCAL ROLE NONE; ALTER TABLE events {how} TRIGGER guard;
+                ALTER TABLE keys {how} TRIGGER stay_revoked"""
+        )
+        connection.rows("SELECT set_config('role', $1, true)", role)
 
     def _drop_file(self, path: str) -> None:
         self._scope.rows(

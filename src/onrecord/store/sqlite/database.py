@@ -1,4 +1,4 @@
-"""Manages one SQLite file: its connections, transactions, migrations and erasure.
+"""Manages the SQLite file at one path: its transactions, migrations and erasure.
 
 Only apsw may open the file in this process. Closing any other handle to it, even a plain
 `open()`, would drop SQLite's POSIX locks.
@@ -7,8 +7,7 @@ Only apsw may open the file in this process. Closing any other handle to it, eve
 import itertools
 import os
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 import apsw
@@ -18,6 +17,7 @@ from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import StoreError
 from onrecord.model.value import Value
+from onrecord.store.sqlite.connections import BusyTimeout, ConnectionPool, changed_error
 
 WAIT_SECONDS = 15.0
 # Run in the erasing transaction itself, so that a crash cannot leave the job forgotten.
@@ -25,18 +25,6 @@ NOTE_ERASURE = "INSERT INTO erasures DEFAULT VALUES"
 
 # Earlier versions can corrupt a WAL that two processes checkpoint at once.
 _OLDEST_SQLITE = 3_051_003
-# SQLite's own back-off sleeps up to 100 ms, and would miss the gaps between bulk batches.
-_POLL_SECONDS = 0.001
-_SETTINGS = {
-    "cache_size": -32_000,  # in KB, and taken only as it is needed
-    "foreign_keys": 1,
-    "fullfsync": 1,
-    "secure_delete": 1,
-    "synchronous": 2,
-    "temp_store": 2,
-    "trusted_schema": 0,
-    "wal_autocheckpoint": 4_000,  # pages; one batch of a bulk write changes about a thousand
-}
 _DAMAGED = "{path} is damaged. {remedy}"
 _READ_ONLY = "{path} cannot be written. Check its permissions, and that the disk is not read-only."
 _FAILURES: tuple[tuple[type[Exception], str, str], ...] = (
@@ -64,31 +52,66 @@ class Schema(Value):
     register_backup: str | None = None
 
 
+class _Pin(threading.local):
+    """How often the file had been replaced when this thread pinned it, or None if it has not."""
+
+    replacements: int | None = None
+
+
 class SqliteDatabase:
-    """A pool of connections to one SQLite file, which is migrated on opening.
+    """The SQLite file at one path, which is migrated on opening and followed if it is replaced.
 
     It is safe to share between threads: each transaction has a connection to itself.
+
+    Args:
+        before_following: Called before another file at the path is opened. It may raise.
     """
 
-    def __init__(self, path: str, schema: Schema, timeout: float = WAIT_SECONDS) -> None:
+    def __init__(
+        self,
+        path: str,
+        schema: Schema,
+        timeout: float = WAIT_SECONDS,
+        before_following: Callable[[], None] = lambda: None,
+    ) -> None:
         if apsw.SQLITE_VERSION_NUMBER < _OLDEST_SQLITE:
             raise StoreError("old_sqlite", "SQLite is older than 3.51.3. Upgrade the apsw package.")
         self.path = path
         self._schema = schema
         self._timeout = timeout
-        self._idle: list[apsw.Connection] = []
+        self._before_following = before_following
         self._closed = False
-        self._writer = threading.Lock()
+        self._writer, self._opener = threading.Lock(), threading.Lock()
+        self._replacements, self._pin = 0, _Pin()
+        self._pool = self._open()
+
+    def follow(self) -> ConnectionPool:
+        """Return the connections to the file that is at the path now, opening it if it is new."""
+        if self._closed:
+            raise StoreError("closed", "The vault is closed. Open it again.")
+        if not (pool := self._pool).is_current():
+            with self._opener:
+                if self._pool is pool:
+                    self._reopen()
+                pool = self._pool
+        if self._pin.replacements not in (None, self._replacements):
+            raise changed_error(self.path)
+        return pool
+
+    @contextmanager
+    def pinned(self) -> Iterator[None]:
+        """Make this thread's transactions fail in the block, rather than follow another file."""
+        self.follow()
+        outer, self._pin.replacements = self._pin.replacements, self._replacements
         try:
-            self._migrate()
-        except StoreError:
-            self.close()
-            raise
+            yield
+        finally:
+            self._pin.replacements = outer
 
     @contextmanager
     def reading(self) -> Iterator[apsw.Connection]:
         """Open a read transaction."""
-        with self._connection() as connection, _transaction(connection, "BEGIN"):
+        with self._connection(self.follow()) as connection, _transaction(connection, "BEGIN"):
             self._known_format(connection)
             yield connection
 
@@ -100,11 +123,13 @@ class SqliteDatabase:
             durable: If false, a power cut may undo the transaction, though never only part of it.
             wait: If false, fail at once when someone else is writing.
         """
-        with self._writer if wait else nullcontext(), self._connection(wait=wait) as connection:
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            with _transaction(connection, "BEGIN IMMEDIATE"):
-                self._known_format(connection)
+        with self._writer if wait else nullcontext():
+            pool = self.follow()
+            with self._writing(pool, durable=durable, wait=wait) as connection:
                 yield connection
+                if pool.is_replaced():
+                    raise changed_error(self.path)
+            pool.note_own_write()
 
     def finish_erasure(self) -> bool:
         """Empty the WAL after an erasure, and return whether no erasure is left pending.
@@ -112,7 +137,7 @@ class SqliteDatabase:
         The WAL still has the pages as they were before. This does not wait for readers, because a
         waiting checkpoint blocks every writer.
         """
-        with self._connection() as connection:
+        with self._connection(pool := self.follow()) as connection:
             latest = connection.execute("SELECT max(n) FROM erasures").get
             if latest is None:
                 return True
@@ -122,6 +147,7 @@ class SqliteDatabase:
                 connection.execute("DELETE FROM erasures WHERE n <= ?", (latest,))
             except apsw.BusyError:
                 return False
+            pool.note_own_write()
             return connection.execute("SELECT max(n) FROM erasures").get is None
 
     def faults(self) -> list[str]:
@@ -140,60 +166,65 @@ class SqliteDatabase:
     def close(self) -> None:
         """Close the idle connections. Those in use close when their transactions end."""
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self._pool.close()
+
+    def _open(self) -> ConnectionPool:
+        pool = ConnectionPool(self.path, self._timeout)
+        try:
+            self._migrate(pool)
+        except StoreError:
+            pool.close()
+            raise
+        pool.hold()
+        return pool
+
+    def _reopen(self) -> None:
+        if replaced := self._pool.is_replaced():
+            self._before_following()
+        self._pool.close(abandon=True)
+        self._replacements += replaced
+        self._pool = self._open()
 
     @contextmanager
-    def _connection(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
-        """Lend a pooled connection, and turn SQLite's errors into `StoreError`."""
-        if self._closed:
-            raise StoreError("closed", "The vault is closed. Open it again.")
-        try:
-            connection = self._take()
-            connection.set_busy_handler(_BusyTimeout(self._timeout) if wait else None)
-            try:
+    def _writing(
+        self, pool: ConnectionPool, *, durable: bool = True, wait: bool = True
+    ) -> Iterator[apsw.Connection]:
+        with self._connection(pool, wait=wait) as connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with _transaction(connection, "BEGIN IMMEDIATE"):
+                self._known_format(connection)
                 yield connection
-            finally:
-                if self._closed or connection.in_transaction:
-                    connection.close()
-                else:
-                    self._idle.append(connection)
+
+    @contextmanager
+    def _connection(self, pool: ConnectionPool, *, wait: bool = True) -> Iterator[apsw.Connection]:
+        """Lend a pooled connection, and turn SQLite's errors into `StoreError`."""
+        try:
+            with pool.lend(wait=wait) as connection:
+                yield connection
         except _FAILURE_TYPES as error:
             code, message = next((c, m) for kind, c, m in _FAILURES if isinstance(error, kind))
             raise StoreError(
                 code, message.format(path=self.path, remedy=self._schema.remedy)
             ) from error
 
-    def _take(self) -> apsw.Connection:
-        """Return an idle connection, or open and configure a new one."""
-        with suppress(IndexError):
-            return self._idle.pop()
-        connection = apsw.Connection(self.path, flags=apsw.SQLITE_OPEN_READWRITE)
-        connection.set_busy_handler(_BusyTimeout(self._timeout))
-        for name, value in _SETTINGS.items():
-            connection.pragma(name, value)
-            if connection.pragma(name) != value:
-                raise StoreError("old_sqlite", f"This SQLite ignores {name}. Reinstall apsw.")
-        return connection
-
-    def _migrate(self) -> None:
+    def _migrate(self, pool: ConnectionPool) -> None:
         """Run the pending migrations, after a backup if the schema asks for one.
 
         They commit together, so a failure leaves a file that the previous release can open.
         """
         migrations = self._schema.migrations
-        with self._connection() as connection, _transaction(connection, "BEGIN"):
+        with self._connection(pool) as connection, _transaction(connection, "BEGIN"):
             found = self._format(connection)
             # A restored copy, such as the backup below, is not in WAL mode yet.
             if found == len(migrations) and connection.pragma("journal_mode") == "wal":
                 return
-        self._switch_to_wal()
+        self._switch_to_wal(pool)
         # The backup is in the register before it exists, so that no crash hides it from `forget`.
-        with self.writing() as connection:
+        with self._writing(pool) as connection:
             self._register_backup(connection)
-        with self.writing() as connection:
+        with self._writing(pool) as connection:
             if backup := self._register_backup(connection):
-                self._copy_to(backup)
+                self._copy_to(pool, backup)
             for migration in migrations[self._format(connection) :]:
                 connection.execute(migration).fetchall()
             connection.pragma("application_id", self._schema.application_id)
@@ -209,12 +240,12 @@ class SqliteDatabase:
         connection.execute(self._schema.register_backup, {"name": name}).fetchall()
         return path
 
-    def _copy_to(self, path: str) -> None:
+    def _copy_to(self, pool: ConnectionPool, path: str) -> None:
         with file_errors(path), removed_on_failure(path):
             with suppress(FileNotFoundError):
                 os.unlink(path)
             ensure_private_file(path)
-            with self._connection() as connection:
+            with self._connection(pool) as connection:
                 connection.execute("VACUUM INTO ?", (path,))
             sync_folder(os.path.dirname(path))
 
@@ -241,13 +272,13 @@ class SqliteDatabase:
             )
         return number
 
-    def _switch_to_wal(self) -> None:
+    def _switch_to_wal(self, pool: ConnectionPool) -> None:
         """Turn on WAL mode, retrying while the file is busy.
 
         When two processes switch at once, SQLite fails one without calling its busy handler.
         """
-        keep_trying = _BusyTimeout(self._timeout)
-        with self._connection() as connection:
+        keep_trying = BusyTimeout(self._timeout)
+        with self._connection(pool) as connection:
             for attempt in itertools.count():
                 try:
                     mode = connection.execute("PRAGMA journal_mode = WAL").get
@@ -257,20 +288,6 @@ class SqliteDatabase:
                         raise
         if mode != "wal":
             raise StoreError("no_wal", f"{self.path} cannot keep a log. Use a local disk.")
-
-
-class _BusyTimeout:
-    """A busy handler that polls until a timeout."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._deadline = 0.0
-
-    def __call__(self, attempts: int) -> bool:
-        if attempts == 0:
-            self._deadline = time.monotonic() + self._seconds
-        time.sleep(_POLL_SECONDS)
-        return time.monotonic() < self._deadline
 
 
 @contextmanager

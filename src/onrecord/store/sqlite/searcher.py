@@ -79,6 +79,20 @@ class SqliteSearcher:
         sql = "SELECT tick FROM ticks WHERE principal = ?"
         return int(self._execute(sql, (self.principal,)).get or 0)
 
+    def last_change(self) -> tuple[int, str, int] | None:
+        change: tuple[int, str, int] | None = self._execute(
+            """SELECT record, id, tick FROM catalog c INDEXED BY catalog_by_tick
+                CROSS JOIN records r ON r.n = record WHERE c.principal = ?
+                ORDER BY tick DESC LIMIT 1""",
+            (self.principal,),
+        ).get
+        return change
+
+    def has_change(self, serial: int, record_id: str, tick: int) -> bool:
+        sql = """SELECT 1 FROM catalog c CROSS JOIN records r ON r.n = record
+            WHERE record = ? AND id = ? AND tick >= ? AND +c.principal = ?"""
+        return bool(self._execute(sql, (serial, record_id, tick, self.principal)).get)
+
     def outlines(self, after: int) -> Iterable[Outline]:
         rows = self._execute(
             """SELECT record, status || ' ' || trust || ' ' || pack, coalesce(unixepoch(at), 0),

@@ -1,18 +1,23 @@
 """Joins the ledger and activity databases into a `Store`."""
 
+import math
 import os
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
+
+import apsw
 
 from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.store import reserve
 from onrecord.store.codes import Codebook
 from onrecord.store.flags import Exposure
+from onrecord.store.folder import prepare
 from onrecord.store.interface import BATCH_GAP_SECONDS
+from onrecord.store.source_log import expire_logs
 from onrecord.store.sqlite import file_lookup, schema
 from onrecord.store.sqlite.activity import SqliteActivity
 from onrecord.store.sqlite.database import WAIT_SECONDS, Schema, SqliteDatabase
@@ -35,13 +40,16 @@ class SqliteStore:
     def __init__(self, folder: str, timeout: float = WAIT_SECONDS) -> None:
         self._folder = folder
         with ExitStack() as opened:
-            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, timeout)
+            self._ledger = _open(folder, LEDGER_FILE, schema.LEDGER, timeout, self._require_ledger)
             opened.callback(self._ledger.close)
-            index_key = self._index_key()
-            self._activity = _open(folder, ACTIVITY_FILE, schema.ACTIVITY, timeout)
+            with self._ledger.reading() as connection:
+                self._sessions_key = self._index_key(connection)
+            self._activity = _open(
+                folder, ACTIVITY_FILE, schema.ACTIVITY, timeout, self._leave_sessions
+            )
             opened.pop_all()
         self.activity = SqliteActivity(self._activity, Exposure(folder))
-        self._codes = lru_cache(maxsize=16)(lambda principal: Codebook(index_key, principal))
+        self._codes = lru_cache(maxsize=16)(Codebook)
 
     @property
     def access(self) -> "SqliteAccess":
@@ -53,17 +61,25 @@ class SqliteStore:
     @contextmanager
     def reading(self, principal: str) -> Iterator[SqliteReader]:
         with self._ledger.reading() as connection:
-            yield SqliteReader(connection, principal, self._codes(principal))
+            codes = self._codes(self._index_key(connection), principal)
+            yield SqliteReader(connection, principal, codes)
 
     @contextmanager
     def writing(self, principal: str, *, wait: bool = True) -> Iterator[SqliteWriter]:
         with self._ledger.writing(wait=wait) as connection:
-            writer = SqliteWriter(connection, principal, self._codes(principal))
+            codes = self._codes(self._index_key(connection), principal)
+            writer = SqliteWriter(connection, principal, codes)
             yield writer
             writer.finish()
             pages = writer.has_added and connection.execute("PRAGMA page_count").get
         if pages:
             reserve.keep_for(self._folder, pages * _PAGE_BYTES)
+
+    def follow(self) -> None:
+        self._ledger.follow()
+
+    def pinned(self) -> AbstractContextManager[None]:
+        return self._ledger.pinned()
 
     def principals(self) -> list[str]:
         with self._ledger.reading() as connection:
@@ -103,9 +119,34 @@ class SqliteStore:
         self._activity.close()
         reserve.recover(self._folder)
 
-    def _index_key(self) -> bytes:
+    def _require_ledger(self) -> None:
+        """Raise unless the folder has a ledger again. Following one never makes a vault."""
+        path = os.path.join(self._folder, LEDGER_FILE)
+        if not (os.path.isfile(path) and os.path.getsize(path)):
+            raise StoreError(
+                "no_vault",
+                f"The vault at {self._folder} has been moved or deleted, so nothing is read or "
+                "saved. Put it back or restore it there, or start again with its new path.",
+            )
+        prepare(self._folder, LEDGER_FILE)
+        ensure_private_file(path)
+
+    def _leave_sessions(self) -> None:
+        """Prepare to follow another activity database.
+
+        If it comes with an older copy of this same vault, that copy's flags and logs say that
+        sessions are clean which may have read anything since. So they are dropped.
+        """
         with self._ledger.reading() as connection:
-            key = connection.execute("SELECT key FROM index_key").get
+            key = self._index_key(connection)
+        if key == self._sessions_key:
+            Exposure(self._folder).expire(-math.inf)
+            expire_logs(self._folder, -math.inf)
+        self._sessions_key = key
+        ensure_private_file(os.path.join(self._folder, ACTIVITY_FILE))
+
+    def _index_key(self, connection: apsw.Connection) -> bytes:
+        key = connection.execute("SELECT key FROM index_key").get
         if not isinstance(key, bytes):
             raise StoreError(
                 "damaged", f"{self._ledger.path} is damaged. Restore it from a backup."
@@ -113,16 +154,18 @@ class SqliteStore:
         return key
 
 
-def _open(folder: str, name: str, layout: Schema, timeout: float) -> SqliteDatabase:
+def _open(
+    folder: str, name: str, layout: Schema, timeout: float, before_following: Callable[[], None]
+) -> SqliteDatabase:
     """Open one of the databases, using the reserved space if the disk is full."""
     path = os.path.join(folder, name)
     # SQLite gives its log files the permissions of the database.
     ensure_private_file(path)
     try:
-        return SqliteDatabase(path, layout, timeout)
+        return SqliteDatabase(path, layout, timeout, before_following)
     except StoreError as error:
         if error.code not in DISK_FAULTS:
             raise
     # Even a reader needs a file for SQLite's shared memory.
     with reserve.lent(folder):
-        return SqliteDatabase(path, layout, timeout)
+        return SqliteDatabase(path, layout, timeout, before_following)

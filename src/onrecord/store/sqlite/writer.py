@@ -44,6 +44,27 @@ class SqliteWriter(SqliteReader):
         for record_id, role in dict.fromkeys(event.change.mentions()):
             self._inserts.add("mentions", (self.principal, record_id, role, row))
 
+    def rewind(self, replica: str, length: int, clock: int) -> None:
+        guards = self._execute(
+            "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND name IN (?, ?)",
+            ("events_no_delete", "keys_stay_revoked"),
+        ).fetchall()
+        for name, _ in guards:
+            self._execute(f"DROP TRIGGER {name}")
+        tail, values = "principal = ?1 AND replica = ?2 AND position > ?3", (replica, length)
+        self._execute(
+            f"""DELETE FROM mentions
+                WHERE principal = ?1 AND event IN (SELECT n FROM events WHERE {tail})""",
+            (self.principal, *values),
+        )
+        self._execute(f"DELETE FROM events WHERE {tail}", (self.principal, *values))
+        self._execute(
+            "UPDATE keys SET revoked_at = NULL WHERE principal = ? AND revoked_at >= ?",
+            (self.principal, clock),
+        )
+        for _, sql in guards:
+            self._execute(str(sql))
+
     def set_seal(self, replica: str, seal: str) -> None:
         self._execute(
             "INSERT OR REPLACE INTO seals VALUES (?, ?, ?)", (self.principal, replica, seal)

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from onrecord.ledger.bookmarks import Bookmark
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.search.inference import loaded
@@ -38,18 +39,22 @@ class Index:
         self.columns = RecordColumns()
         self.vectors = VectorIndex(loaded(self.model).dimensions) if self.model else None
         self._tick = self._last_vector = 0
+        self._bookmark: Bookmark | None = None
         self._masks: dict[Selection, Mask] = {}
         self._unembedded: list[int] | None = None
         self._may_leave_stored = True
 
     def refresh(self, reader: Reader) -> bool:
         """Catch up with the store, or return False if a new index must be built instead."""
+        if self._bookmark and not self._bookmark.is_in(reader):
+            return False
         if isinstance(stored := self.vectors, StoredVectors):
             # A second recall suggests that more will follow, so load the vectors into memory.
             self._may_leave_stored = not stored.was_used
             self.vectors, self._unembedded = VectorIndex(stored.dimensions), None
             self.vectors.reserve(self.columns.size)
         if (tick := reader.tick()) > self._tick:
+            self._bookmark = Bookmark.of(reader)
             if not self.columns.update(reader.outlines(self._tick)):
                 return False
             self._tick, self._masks, self._unembedded = tick, {}, None

@@ -48,7 +48,7 @@ def _issue(location: "str | DatabaseUrl", principal: str, receipt_id: str) -> di
     from onrecord.vault.context_factory import open_context
     from onrecord.vault.reads.receipt_builder import issue_receipt
 
-    context = open_context(location)
+    context = open_context(location, create=False)
     try:
         return issue_receipt(context, principal, receipt_id)
     finally:
