@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from onrecord import InputError, Kind, Outcome, Purpose, Session, Source
+from onrecord.mcp.arguments import converted, is_left_out
 from onrecord.mcp.pack_replies import consolidation_reply, index_reply, pack_reply
 from onrecord.mcp.replies import Reply, forget_request_reply, outcome_reply, recall_reply, row_reply
 from onrecord.model import inputs
@@ -45,13 +46,20 @@ class Tool(Value):
         return self.run(session, **self.given(arguments))
 
     def given(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the arguments that have a value. Raise if one is unknown or missing."""
-        # Models often send null for an argument that they mean to leave out.
-        given = {name: value for name, value in arguments.items() if value is not None}
+        """Return the arguments that have a value, each in its type.
+
+        Raises:
+            InputError: If one is unknown or missing, or is a list that cannot be read.
+        """
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if not (value is None if name in self.required else is_left_out(value))
+        }
         refuse_other_keys(given, self.parameters, "unknown_field", "This tool")
         if missing := [name for name in self.required if name not in given]:
             raise InputError("missing_field", f"This tool needs '{missing[0]}'. Add it.")
-        return given
+        return {name: converted(name, given[name], self.parameters[name]) for name in given}
 
 
 def _remember(session: Session, **note: Any) -> Reply:
