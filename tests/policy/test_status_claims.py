@@ -1,9 +1,13 @@
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from onrecord.policy.staleness.status_claims import OLD_AFTER, is_old_status_claim, is_status_claim
 from onrecord.policy.staleness.status_cues import may_claim_status
+from time_support import labelled_lines
+
+CASES = Path(__file__).with_name("status_cases.txt")
 
 
 @pytest.mark.parametrize(
@@ -67,6 +71,12 @@ def test_a_status_claim_is_one(text):
 )
 def test_a_rule_a_preference_or_the_past_is_not(text):
     assert not is_status_claim(text)
+
+
+@pytest.mark.parametrize(("sign", "text"), labelled_lines(CASES))
+def test_only_a_report_on_a_particular_thing_is_one(sign, text):
+    assert is_status_claim(text) is (sign == "+")
+    assert may_claim_status(text) or sign == "-"
 
 
 def test_only_a_status_claim_grows_old():

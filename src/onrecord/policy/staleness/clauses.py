@@ -63,6 +63,7 @@ def _sentences(passage: str, vocabulary: StatusVocabulary) -> Iterator[list[Clau
     sentence: list[Clause] = []
     clause = Clause(".", 0, first=True)
     plain = without_inner_stops(passage if passage.isascii() else passage.translate(_PLAIN))
+    plain = plain.replace(".,", " ,").replace(".)", " )")  # as in "e.g.," and "etc.)"
     for token in _TOKEN.finditer(f"{plain}\n"):
         word = token[0] if token[0] in capitals else token[0].lower()
         if word not in cuts or (word.isalpha() and _is_in_noun_phrase(word, clause.words)):

@@ -127,9 +127,12 @@ class Notes:
         """Return whether a passage is indented code, or under a heading such as "History"."""
         if self._is_indented_code(passage.first):
             return True
+        return self.heading_above(passage).lower() in grammar().history
+
+    def heading_above(self, passage: NotePassage) -> str:
+        """Return the text of the nearest heading above a passage, or ""."""
         above = bisect_left(self._headings, passage.first)
-        heading = self._lines[self._headings[above - 1]] if above else ""
-        return heading.strip("#*: ").lower() in grammar().history
+        return self._lines[self._headings[above - 1]].strip("#*: ") if above else ""
 
     def _is_indented_code(self, line: int) -> bool:
         if not self._lines[line].startswith(("    ", "\t")) or self._has_marker(line, _ITEM):
