@@ -1,6 +1,6 @@
 """Defines the interface between a hook and its memory: a local vault or a team server."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from onrecord.model.actions import ActionCheck, Detail
@@ -65,6 +65,9 @@ class HookBackend(Protocol):
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
         """Return the context, author and root for reading the workspace's shared state, if any."""
+
+    def packs_in_use(self) -> Collection[str] | None:
+        """Return the packs that hold records, or None if only a team server knows."""
 
     def end(self) -> None:
         """Erase the session's stored prompts and its traces of outside content."""

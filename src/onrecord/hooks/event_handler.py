@@ -72,7 +72,16 @@ class HookEventHandler:
             warning = f"Nothing can be saved. {mistake.message}"
         self._host_memory.start()
         briefing = self._cues.answered(self._backend.deliver(self._cues.at_start()))
-        return (briefing or Briefing(memory="")).replace(warning=warning)
+        return (briefing or Briefing(memory="")).replace(warning=warning or self._offer_of_join())
+
+    def _offer_of_join(self) -> str | None:
+        """Return the notice that another pack may hold this project's earlier memory, if any."""
+        from onrecord.vault.workspace.project_candidates import offer_at_start
+
+        root = next(iter(self._workspace.roots), None)
+        with suppress(OnrecordError):
+            return offer_at_start(self._site.folder, root, self._backend.packs_in_use)
+        return None
 
     def shared_state(self) -> "tuple[Context, Author, str] | None":
         """Return the context, author and root for reading the workspace's shared state, if any."""

@@ -4,7 +4,7 @@ Hooks start on every tool call, so each method imports only what it uses.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,7 +14,6 @@ from onrecord.hooks.site import HookSite, open_for_hook
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion, ToolCall
-from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
@@ -93,6 +92,12 @@ class LocalBackend:
         root = next(filter(has_shared_state, self._site.workspace.roots), None)
         return (self._context, self._author, root) if root else None
 
+    def packs_in_use(self) -> Collection[str]:
+        from onrecord.model.vocabulary import Status
+
+        with self._context.store.reading(self._site.principal) as reader:
+            return {pack for status, _, pack, _ in reader.tally() if status == Status.ACTIVE}
+
     def end(self) -> None:
         self._watch.end()
 
@@ -133,7 +138,7 @@ class LocalBackend:
             principal=site.principal,
             actor=agent_actor(site.host.name),
             session=site.session,
-            projects=project_packs(next(iter(roots), None)),
+            projects=site.projects,
             roots=roots,
         )
 

@@ -8,7 +8,6 @@ from onrecord.hooks.site import HookSite
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import Briefing, Cue, Occasion
 from onrecord.model.limits import SHORT_ID
-from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.sessions import Author
@@ -42,7 +41,7 @@ def _deliver(site: HookSite, cue: Cue, open_vault: OpenVault) -> Briefing | None
         return deliver(*open_vault(), cue, lambda: None)
     from onrecord.delivery.channel import SemanticQuery
 
-    with closing(SemanticQuery(site.folder, site.principal, _projects(site), cue.text)) as question:
+    with closing(SemanticQuery(site.folder, site.principal, site.projects, cue.text)) as question:
         from onrecord.delivery.service import deliver
 
         return deliver(*open_vault(), cue, question.answer)
@@ -55,14 +54,10 @@ def _may_know_of(site: HookSite, cue: Cue) -> bool:
     from onrecord.search.file_terms import attached_parts, lookup_terms
     from onrecord.store.sqlite.file_lookup import peek
 
-    reader = site.principal, site.session, _projects(site)
+    reader = site.principal, site.session, site.projects
     ids = peek(
         site.folder, reader, lookup_terms(cue.files), attached_parts(cue.files), _MOST_PEEKED
     )
     return (
         ids is None or len(ids) == _MOST_PEEKED or any(i[:SHORT_ID] not in cue.shown for i in ids)
     )
-
-
-def _projects(site: HookSite) -> tuple[str, ...]:
-    return project_packs(next(iter(site.workspace.roots), None))

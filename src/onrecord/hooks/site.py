@@ -1,6 +1,7 @@
 """Describes where one hook runs: its vault's folder, its workspace and its session."""
 
 import os
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from onrecord.hooks.call_tickets import Ticket
@@ -15,6 +16,7 @@ from onrecord.store.source_log import SourceLog
 from onrecord.store.written_codes import WrittenCodes
 from onrecord.vault.settings import read_settings
 from onrecord.vault.workspace.off_switch import OffSwitch, is_session_off
+from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.workspace.roots import Workspace
 
 if TYPE_CHECKING:
@@ -44,6 +46,11 @@ class HookSite:
         self.exposure = Exposure(self.folder)
         self.log = SourceLog(self.folder, principal, self.session)
         self.written = WrittenCodes(self.folder, principal)
+
+    @cached_property
+    def projects(self) -> tuple[str, ...]:
+        """The packs of the workspace's project, the one for new notes first."""
+        return ProjectRegister(self.folder).packs(next(iter(self.workspace.roots), None))
 
     @property
     def has_vault(self) -> bool:

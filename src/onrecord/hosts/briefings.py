@@ -12,7 +12,7 @@ def render_briefing(
 ) -> tuple[str, str | None]:
     """Return a briefing's context for the model, and its notice for the user, if any."""
     context, backlog = briefing.memory, briefing.backlog
-    notices = [briefing.warning] if briefing.warning else []
+    notices = [for_this_vault(briefing.warning, location, principal)] if briefing.warning else []
     if backlog and backlog.pending and briefing.shown:
         context += f"\nAwaiting the user's review: {counted(backlog.pending, 'record')}."
     if backlog and backlog.announce:

@@ -31,7 +31,8 @@ from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.staleness.record_age import HISTORY, affirmed_at, can_age
-from onrecord.vault.workspace.projects import project_packs, repository_root
+from onrecord.vault.workspace.project_register import ProjectRegister
+from onrecord.vault.workspace.projects import repository_root
 from onrecord.vault.workspace.roots import Workspace
 
 if TYPE_CHECKING:
@@ -59,8 +60,9 @@ class StateRecords:
         self._context, self._author = context, author
         self._file = os.path.realpath(config.state_file)
         root = repository_root(os.path.dirname(self._file))
-        self._packs = project_packs(root) or (DEFAULT_PACK,)
-        self._projects = project_packs(config.root)
+        register = ProjectRegister(context.folder)
+        self._packs = register.packs(root) or (DEFAULT_PACK,)
+        self._projects = register.packs(config.root)
         # Clones and worktrees of one repository have one table.
         self._table = digest_of(os.path.relpath(self._file, root) if root else self._file)[:8]
 

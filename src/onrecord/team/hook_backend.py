@@ -25,7 +25,6 @@ from onrecord.model.tokens import TokenKind
 from onrecord.team.exclusions import LaptopExclusions
 from onrecord.team.server_connection import HOOKS_PATH, ServerConnection
 from onrecord.team.server_link import ServerLink, read_link
-from onrecord.vault.workspace.projects import project_packs
 
 if TYPE_CHECKING:
     from onrecord.model.host_memory import MemoryChange
@@ -180,6 +179,9 @@ class TeamBackend:
     def shared_state(self) -> None:
         return None
 
+    def packs_in_use(self) -> None:
+        return None
+
     def end(self) -> None:
         self._report("end")
 
@@ -190,7 +192,7 @@ class TeamBackend:
     def _report(self, kind: str, **fields: object) -> dict[str, Any]:
         """Post a report and return the validated reply, exposing the session if that says so."""
         site = self._site
-        projects = project_packs(next(iter(site.workspace.roots), None))
+        projects = site.projects
         about = {
             "report": kind,
             "session": site.ticket.session_id,

@@ -45,7 +45,7 @@ _DIGEST = r"[0-9a-f]{32}"
 _CALL = r"[0-9a-f]{6}-[0-9a-f]{8}-"
 _PROJECT = rf"{PROJECT_PREFIX}[a-z0-9-]{{1,24}}-[0-9a-f]{{10}}"
 _FINGERPRINTS = r"(?:[0-9a-f]{8})*"
-_MOST_PROJECTS = 2
+_MOST_PROJECTS = 16
 _MOST_FILES = 16
 _MOST_SPENT = 1 << 40
 

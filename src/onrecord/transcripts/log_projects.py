@@ -10,7 +10,8 @@ from onrecord.transcripts.logs import Log
 from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.workspace.off_switch import OffSwitch
-from onrecord.vault.workspace.projects import pack_of_missing, project_packs, repository_root
+from onrecord.vault.workspace.project_register import ProjectRegister
+from onrecord.vault.workspace.projects import pack_of_missing, repository_root
 
 
 class Project(Value):
@@ -55,7 +56,7 @@ def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
     projects = (
         Project(
             folder=folder,
-            packs=_packs(folder),
+            packs=_packs(ProjectRegister(context.folder), folder),
             off=OffSwitch(context.folder).off_at([folder]) is not None,
             logs=tuple(held),
             new=tuple(log for log in held if not bookmarks.has(log)),
@@ -70,15 +71,15 @@ def project_folder_of(folder: str | None) -> str | None:
     return folder and (repository_root(folder) or os.path.realpath(folder))
 
 
-def _packs(folder: str | None) -> tuple[str, ...]:
+def _packs(register: ProjectRegister, folder: str | None) -> tuple[str, ...]:
     """Return a project folder's packs.
 
     A folder that is gone still gets a pack, or its records would be shown in every other project.
     """
     return (
-        (pack_of_missing(folder),)
+        register.joined_with(pack_of_missing(folder))
         if folder and not os.path.isdir(folder)
-        else project_packs(folder)
+        else register.packs(folder)
     )
 
 

@@ -80,6 +80,9 @@ class ReplayBackend:
     def shared_state(self) -> None:
         """Return None, since shared state describes the present."""
 
+    def packs_in_use(self) -> None:
+        return None
+
     def end(self) -> None:
         self._prompts.clear()
         self._sightings.clear()

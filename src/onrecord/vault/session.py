@@ -27,7 +27,7 @@ from onrecord.vault.reads import recall_query, session_handoff
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.watch import action_guard
 from onrecord.vault.watch.session_watch import SessionWatch
-from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.workspace.roots import Workspace
 from onrecord.vault.writes.citation_builder import inherit_citations
 from onrecord.vault.writes.pipeline import write
@@ -71,7 +71,7 @@ class Session:
         workspace: Workspace,
     ) -> None:
         stored_as = session_name(principal, agent, id)
-        projects = project_packs(next(iter(workspace.roots), None))
+        projects = ProjectRegister(context.folder).packs(next(iter(workspace.roots), None))
         self._context = context
         self._workspace = workspace
         self._author = Author(

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from onrecord.files import text_files
 from onrecord.files.reads import read_bounded
@@ -17,7 +18,8 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis
 from onrecord.policy.staleness.cited_lines import CitedFile
 from onrecord.store.flags import FlagFiles
-from onrecord.vault.workspace.projects import project_packs, shared_git_folder
+from onrecord.vault.workspace.project_register import ProjectRegister
+from onrecord.vault.workspace.projects import shared_git_folder
 
 _TOO_LARGE = f"The cited file is over {limits.CITED_FILE_BYTES >> 20} MB. Cite a smaller one."
 _DIGEST = re.compile(r"[0-9a-f]{1,64}")
@@ -30,6 +32,7 @@ class CitedFiles:
         self._vault = os.path.realpath(vault_folder)
         self._author = author
         self._places = FlagFiles(vault_folder, "workspaces")
+        self.packs_of = cache(ProjectRegister(vault_folder).packs)
         self._read: dict[tuple[str, str], list[str]] = {}
 
     def lines(self, root: str, path: str) -> list[str]:
@@ -83,7 +86,7 @@ class CitedFiles:
         Its path, and that of the main work tree, stay on this device.
         """
         places = {digest_of(root): root}
-        if packs := project_packs(root):
+        if packs := self.packs_of(root):
             main, name = os.path.split(shared_git_folder(root))
             places[digest_of(packs[0])] = main if name == ".git" else root
         for digest, path in places.items():
@@ -97,7 +100,7 @@ class CitedFiles:
             return
         own = self._author.roots
         yield from (root for root in own if digest_of(root) == citation._workspace)
-        yield from (root for root in own if citation._project in project_packs(root))
+        yield from (root for root in own if citation._project in self.packs_of(root))
         digests = (citation._workspace, digest_of(str(citation._project)))
         noted = (self._places.get(digest) for digest in digests if _DIGEST.fullmatch(digest))
         yield from (root for root in noted if root and os.path.isdir(root))

@@ -10,7 +10,7 @@ from itertools import takewhile
 from onrecord.model.digests import digest_of
 from onrecord.policy.phrases import words
 from onrecord.store.flags import FlagFiles
-from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.workspace.project_register import ProjectRegister
 
 _EVERYWHERE = ""
 _EXPOSING_SECONDS = 30 * 86_400
@@ -41,6 +41,7 @@ class FileFlags:
 
     def __init__(self, vault_folder: str, roots: Sequence[str]) -> None:
         self._roots = roots
+        self._register = ProjectRegister(vault_folder)
         self._taints = {taint: FlagFiles(vault_folder, name) for taint, name in _FOLDERS.items()}
         # These never expire, or waiting would make a download's destinations the project's own.
         self._unowned = FlagFiles(vault_folder, "unowned")
@@ -99,16 +100,14 @@ class FileFlags:
     def disown(self, paths: Iterable[str]) -> None:
         """Record that text which no hook saw went into these files."""
         for path in paths:
-            for name in {digest_of(path), self._name_in_project(path)}:
+            for name in self._names_of(path):
                 self._unowned.put(name)
 
     def is_disowned(self, path: str) -> bool:
         """Return whether this path or a folder above it was disowned, in any checkout."""
         if not self._unowned.exists:
             return False
-        names = (
-            n for p in self._with_folders(path) for n in (digest_of(p), self._name_in_project(p))
-        )
+        names = (name for each in self._with_folders(path) for name in self._names_of(each))
         return any(map(self._unowned.has, names))
 
     def note_temporary(self, paths: Iterable[str]) -> None:
@@ -137,16 +136,16 @@ class FileFlags:
                 return True
         return False
 
-    def _name_in_project(self, path: str) -> str:
-        """Return a name that is the same in every checkout, since a file can be committed."""
-        for root, project in self._projects.items():
+    def _names_of(self, path: str) -> Iterator[str]:
+        """Yield a path's name, and those that it has in every checkout, as it can be committed."""
+        yield digest_of(path)
+        for root, packs in self._projects.items():
             if holds(root, path):
-                return digest_of(project, path[len(root) :])
-        return digest_of(path)
+                yield from (digest_of(pack, path[len(root) :]) for pack in packs)
 
     @cached_property
-    def _projects(self) -> dict[str, str]:
-        return {root: packs[0] for root in self._roots if (packs := project_packs(root))}
+    def _projects(self) -> dict[str, tuple[str, ...]]:
+        return {root: self._register.packs(root) for root in self._roots}
 
     def _worst(self, names: Sequence[str]) -> Taint:
         """Return the highest taint that has a flag file under any of these names."""

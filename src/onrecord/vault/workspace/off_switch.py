@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError
 from onrecord.store.flags import FlagFiles
-from onrecord.vault.workspace.projects import project_packs, repository_root
+from onrecord.vault.workspace.project_register import ProjectRegister
+from onrecord.vault.workspace.projects import repository_root
 
 OFF_VARIABLE = "ONRECORD_OFF"
 
@@ -26,19 +27,20 @@ class OffSwitch:
 
     def __init__(self, vault_folder: str) -> None:
         self._flags = FlagFiles(vault_folder, "off")
+        self._register = ProjectRegister(vault_folder)
         self._sessions = FlagFiles(vault_folder, "off-sessions")
 
     def turn_off(self, folder: str) -> str:
         """Switch off the project that a folder is in, or else the folder. Return which it was."""
         top = _top(folder)
-        for name in (top, *project_packs(top)):
+        for name in (top, *self._register.packs(top)):
             self._flags.put(digest_of(name), top, durable=True)
         return top
 
     def turn_on(self, folder: str) -> str:
         """Undo `turn_off`, also if that was done in another clone. Return the project or folder."""
         top = _top(folder)
-        places = {top, *(self._flags.get(digest_of(pack)) for pack in project_packs(top))}
+        places = {top, *(self._flags.get(digest_of(pack)) for pack in self._register.packs(top))}
         for name in self._flags.names():
             if self._flags.get(name) in places:
                 self._flags.drop(name, durable=True)
@@ -48,7 +50,7 @@ class OffSwitch:
         """Return the place that was switched off, if any of these folders belongs to one."""
         if not self._flags.exists:
             return None
-        names = (name for folder in filter(None, folders) for name in _names_of(folder))
+        names = (name for folder in filter(None, folders) for name in self._names_of(folder))
         return next(filter(None, (self._flags.get(digest_of(name)) for name in names)), None)
 
     def note_session(self, session: str) -> None:
@@ -64,14 +66,13 @@ class OffSwitch:
         """Return all the places that are switched off."""
         return sorted(set(filter(None, map(self._flags.get, self._flags.names()))))
 
+    def _names_of(self, folder: str) -> Iterator[str]:
+        """Yield the names under which a folder can be off: its packs, path and ancestors."""
+        yield from self._register.packs(folder)
+        yield (path := os.path.realpath(folder))
+        while path != os.path.dirname(path):
+            yield (path := os.path.dirname(path))
+
 
 def _top(folder: str) -> str:
     return repository_root(folder) or os.path.realpath(folder)
-
-
-def _names_of(folder: str) -> Iterator[str]:
-    """Yield the names under which a folder can be off: its packs, its path and its ancestors."""
-    yield from project_packs(folder)
-    yield (path := os.path.realpath(folder))
-    while path != os.path.dirname(path):
-        yield (path := os.path.dirname(path))

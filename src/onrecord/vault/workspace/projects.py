@@ -25,23 +25,22 @@ def repository_root(folder: str) -> str | None:
 
 
 def project_packs(folder: str | None) -> tuple[str, ...]:
-    """Return the pack that a project's notes go to, then any other that may hold some.
+    """Return the packs that a repository's present names give, or none outside a repository.
 
-    A repository is identified by its `origin`, so that clones share a pack, or else by the folder
-    that its worktrees share. Notes from before it had an origin stay visible. Outside a repository,
-    the result is empty.
+    The first is that of its `origin`, which clones share, and the last that of the folder that its
+    worktrees share. `ProjectRegister.packs` also knows the names that it had before.
     """
     root = repository_root(folder) if folder else None
     if root is None:
         return ()
     shared = shared_git_folder(root)
     origin = remotes_of(root).get("origin")
-    return tuple(map(_pack, filter(None, (origin, shared))))
+    return tuple(map(pack_for, filter(None, (origin, shared))))
 
 
 def pack_of_missing(root: str) -> str:
     """Return the pack of a repository that is gone, which it has again if it comes back there."""
-    return _pack(shared_git_folder(root))
+    return pack_for(shared_git_folder(root))
 
 
 def read_small(path: str) -> str:
@@ -81,8 +80,22 @@ def remote_place(url: str) -> str:
     return re.sub(r":\d+/|:/?", "/", place, count=1).rstrip("/").removesuffix(".git").lower()
 
 
-def _pack(identity: str) -> str:
-    """Return the name of the project pack for a remote's place or a git folder."""
+def pack_for(identity: str, *distinction: str) -> str:
+    """Return the name of the project pack for a remote's place or a git folder.
+
+    Args:
+        distinction: Sets the pack apart from that of another repository that had this folder.
+    """
     name = os.path.basename(identity.removesuffix(".git").rstrip("/\\"))
     readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:24].strip("-") or "repository"
-    return f"{PROJECT_PREFIX}{readable}-{digest_of(identity)[:10]}"
+    return f"{PROJECT_PREFIX}{readable}-{digest_of(identity, *distinction)[:10]}"
+
+
+def project_name(pack: str) -> str:
+    """Return the part of a project pack's name that comes from the repository's name."""
+    return pack.removeprefix(PROJECT_PREFIX).rpartition("-")[0]
+
+
+def is_project_pack(name: str) -> bool:
+    """Return whether a name has the form that `pack_for` gives."""
+    return re.fullmatch(rf"{PROJECT_PREFIX}[a-z0-9-]{{1,24}}-[0-9a-f]{{10}}", name) is not None

@@ -18,7 +18,7 @@ from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.cited_files import CitedFiles, is_within, outside_workspace
 from onrecord.vault.workspace.git_refs import head_ref
-from onrecord.vault.workspace.projects import project_packs, repository_root
+from onrecord.vault.workspace.projects import repository_root
 
 _RANGE = re.compile(r"(.+)(?::L?|#L)([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?", re.DOTALL)
 _MOST_EDITS_CITED = 4
@@ -147,7 +147,7 @@ def _citation(files: CitedFiles, root: str, path: str, lines: tuple[int, int] | 
         content_hash="sha256:" + sha256("\n".join([*cited, ""])),
         git_ref=None if ref and redact(ref).kinds else ref,
         _workspace=files.note_workspace(root),
-        _project=next(iter(project_packs(root)), None),
+        _project=next(iter(files.packs_of(root)), None),
         _salt=salt,
         _passage=file.passage(first - 1, len(cited)) if lines else file.whole(),
     )
