@@ -4,6 +4,7 @@ import re
 import shutil
 import threading
 from contextlib import contextmanager
+from html import unescape
 from urllib.parse import quote
 
 from starlette.routing import Mount, Router
@@ -57,6 +58,17 @@ def serving(vault, principal, workspace=None):
         thread.join(60)
 
 
+def press(page, key):
+    """A key that leads to another page."""
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def click(page, role, name):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.click()
+
+
 class Pages:
     """The app as a team server would mount it, without a socket. A principal's token is made up."""
 
@@ -85,6 +97,11 @@ class Pages:
         assert response.status_code == status, response.text
         return response.text
 
+    def press(self, page, label, status=200, **fields):
+        """Submit the form of the first button with this label, with its hidden fields."""
+        path, form = form_of(page, label)
+        return self.post(path, status, **form | fields)
+
     def _login(self, principal):
         data = {"code": f"token-{principal}"}
         return self.client.post("/login", data=data, headers={"Origin": ORIGIN})
@@ -93,6 +110,28 @@ class Pages:
 def _by_token(request):
     token = credential(request)
     return Visitor(principal=token.removeprefix("token-"), secret=token) if token else None
+
+
+def form_of(page, label):
+    """The path and fields that the first button with this label would post."""
+    for action, body in re.findall(r'(?s)<form[^>]*method="post" action="(.*?)"(.*?)</form>', page):
+        for attributes, inside in re.findall(r"(?s)<button([^>]*)>(.*?)</button>", body):
+            if re.sub(r"<kbd.*</kbd>|<.*?>", "", inside).strip() != label:
+                continue
+            own = re.findall(r'name="(.*?)" value="(.*?)"', attributes)
+            # The buttons for a selection come first, and name no record.
+            if own and own[0][0] == "decision" and ":" not in own[0][1]:
+                continue
+            fields = {}
+            for name, value in re.findall(r'"hidden" name="(.*?)" value="(.*?)"', body) + own:
+                fields.setdefault(name, []).append(unescape(value))
+            return unescape(action).removeprefix("/team/console"), fields
+    raise AssertionError(f"no button {label}")
+
+
+def notice_of(page):
+    found = re.search(r'(?s)<div role="status">(.*?)</div>', page)[1]
+    return " ".join(unescape(re.sub("<.*?>", "", found)).split())
 
 
 def seen_in(preview):

@@ -63,7 +63,7 @@ def test_a_retirement_is_visible_and_reversible(owner):
     old = owner.tell("Ana works at Acme", subject="acme").id
     new = owner.tell("Ana runs Acme's GitHub org", subject="acme")
     assert (new.replaces, owner.get(old).replaced_by) == ((old,), (new.id,))
-    owner.approve(old)
+    owner.approve(old, keep_both=True)
     assert len(owner.recall("Ana Acme").hits) == 2
 
 

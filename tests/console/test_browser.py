@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from console_support import chromium, find_chromium, plant_everywhere, serving
+from console_support import click, plant_everywhere, press
 from onrecord.admin import stale_scan
 from support import files_holding
 
@@ -19,57 +19,6 @@ MARKUP = (
     "\"'></textarea></svg><img id=planted src=x onerror=alert(1)><script>alert(2)</script>"
     "<a id=planted href=javascript:alert(3)>x</a>"
 )
-
-PATIENCE_MS = 30_000
-
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if not find_chromium():
-        yield None
-        return
-    with chromium(tmp_path_factory.mktemp("browser")) as started:
-        yield started
-
-
-@pytest.fixture
-def console(vault):
-    with serving(vault, "ana") as running:
-        yield running
-
-
-@pytest.fixture
-def visitor(browser, missing, console):
-    """Not signed in. A script error, dialog or breach of the policy fails the test."""
-    if browser is None:
-        missing("Chromium on PATH")
-    with browser.new_context() as context:
-        context.set_default_timeout(PATIENCE_MS)
-        page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
-        yield page
-    assert faults == []
-
-
-@pytest.fixture
-def page(visitor, console):
-    visitor.goto(console.new_link())
-    return visitor
-
-
-def press(page, key):
-    """A key that leads to another page."""
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def click(page, role, name):
-    with page.expect_navigation():
-        page.get_by_role(role, name=name).first.click()
 
 
 def test_login(visitor, console):
@@ -103,7 +52,7 @@ def test_review_by_keyboard(page, owner, exposed):
         page.keyboard.press(key)
     expect(page.get_by_text("2 selected")).to_be_visible()
     press(page, "r")
-    expect(page.get_by_role("status")).to_have_text("Rejected 2 records.")
+    expect(page.get_by_role("status")).to_contain_text("Rejected 2 records: Gas goes to zorblat.")
     assert [(record.status, record.trust) for record in map(owner.get, held)] == [
         ("rejected", "researched"),
         ("active", "researched"),

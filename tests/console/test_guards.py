@@ -9,7 +9,7 @@ import sys
 import httpx2
 import pytest
 
-from console_support import ORIGIN, Pages, plant_everywhere, seen_in, serving
+from console_support import ORIGIN, Pages, form_of, plant_everywhere, seen_in, serving
 from onrecord.console.app import ROUTES
 from support import DEADLINE, onrecord
 
@@ -18,15 +18,17 @@ from support import DEADLINE, onrecord
 def changes(pages, owner, unwatched):
     """A form for each route that takes one, which would work if it were let through."""
     fact, note = owner.tell("Plums are blue.").id, unwatched.remember("Pears are green.").id
+    page, regretted = pages.get(f"/records/{fact}"), owner.tell("Limes are red.", pinned=True).id
     forms = {
-        "/rights": {"agent": "plain", "pack": "mail", "access": "none"},
-        "/review": {"decision": f"confirm:{note}"},
+        "/rights": {"agent": "plain", "pack": "personal", "access": "none"},
+        "/review": form_of(pages.get(f"/records/{note}"), "Confirm")[1] | {"back": "/"},
+        "/undo": form_of(pages.get(f"/records/{regretted}"), "Take it out of use")[1],
         "/memory": {"text": "Figs are sweet."},
-        f"/records/{fact}/pin": {"pinned": "yes"},
-        f"/records/{fact}": {"text": "Plums are red."},
+        f"/records/{fact}": form_of(page, "Save the revision")[1] | {"text": "Plums are red."},
+        f"/records/{regretted}/pin": {"pinned": ""},
         f"/forget?id={note}": {"seen": seen_in(pages.get("/forget", id=note))},
     }
-    covered = {re.sub(r"\?.*", "", path).replace(fact, "{id}") for path in forms}
+    covered = {re.sub("[0-9a-f]{64}", "{id}", path.partition("?")[0]) for path in forms}
     assert covered == {path for m, path, _ in ROUTES if m == "POST"} - {"/logout", "/verify"}
     return forms
 
@@ -161,6 +163,14 @@ def test_locally_a_link_works_once_and_nothing_gives_the_path_away(vault):
         form = {"token": re.search(r'name="token" value="(\w+)"', page)[1]}
         client.post(f"{console.url}/logout", data=form, headers={"Origin": origin})
         assert httpx2.get(f"{console.url}/", cookies=kept).status_code == 401
+
+
+def test_a_link_that_is_opened_while_signed_in_is_spent_and_the_login_stays(vault):
+    with serving(vault, "ana") as console, httpx2.Client(follow_redirects=True) as client:
+        client.get(console.new_link())
+        cookies, link = dict(client.cookies), console.new_link()
+        assert (client.get(link).status_code, dict(client.cookies)) == (200, cookies)
+        assert httpx2.get(link).status_code == 401
 
 
 def test_the_command_prints_a_link_and_stops_quietly(folder):

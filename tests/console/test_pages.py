@@ -67,6 +67,12 @@ def test_each_filter_narrows_each_view(pages, mixed, view):
     assert found(since="2025-02-10", until="2025-03-10") == {"cost", "ripen"}
 
 
+def test_a_view_says_which_projects_it_leaves_out(pages, mixed):
+    assert "takes in every project" in pages.get("/memory", q="plums")
+    assert "leaves out 1 project" in pages.get("/memory", q="plums", **{"for": "answer"})
+    assert "leaves out" not in pages.get("/memory", **{"for": "act", "project": "project:other"})
+
+
 def test_paging_reaches_every_record_once(pages, unwatched):
     texts = [f"Crate {n} holds plums." for n in range(30)]
     unwatched.remember_many({"text": text} for text in texts)
@@ -78,27 +84,12 @@ def test_paging_reaches_every_record_once(pages, unwatched):
         assert 'rel="next"' not in second
 
 
-def test_a_bulk_decision_is_made_for_all_or_none(pages, owner, unwatched):
-    ids = [unwatched.remember(f"Crate {n} is full.").id for n in range(3)]
-    pages.post("/review", 404, decision="confirm", id=[*ids, "f" * 64])
-    assert owner.summary().by_trust == {"reported": 3}
-    assert "Confirmed 2 records" in pages.post("/review", decision="confirm", id=ids[:2])
-    assert owner.summary().by_trust == {"reported": 1, "told": 2}
-
-
-def test_a_request_to_forget_names_its_agent_and_can_be_declined(pages, owner, clean):
-    fact = owner.tell("Plums are blue.").id
-    clean.request_forget(fact)
-    assert "Agent assistant asks you to forget this." in pages.get("/review")
-    assert "Kept 1 record" in pages.post("/review", decision=f"reject:{fact}")
-    assert (owner.pending(), owner.get(fact).status) == ([], "active")
-
-
 def test_a_refused_text_stays_in_its_form_and_a_credential_is_removed(pages, owner, folder):
     fact, secret = owner.tell("Plums are blue.").id, fake("github")
     assert "Figs are sweet." in pages.post("/memory", 400, text="Figs are sweet.", pack="a b")
-    assert "y" * 70_000 in pages.post(f"/records/{fact}", 400, text="y" * 70_000)
-    page = pages.post(f"/records/{fact}", text=f"One.\r\nThe token is {secret}")
+    shown = pages.get(f"/records/{fact}")
+    assert "y" * 70_000 in pages.press(shown, "Save the revision", 400, text="y" * 70_000)
+    page = pages.press(shown, "Save the revision", text=f"One.\r\nThe token is {secret}")
     assert "without the credential" in page
     assert owner.records().records[0].text.startswith("One.\nThe token is [secret:")
     assert files_holding(folder, secret) == []
@@ -127,10 +118,14 @@ def test_removing_a_source_spares_what_it_had_replaced(pages, owner, exposed, cl
     assert len(links) == 4
     previews = [pages.get(html.unescape(link)) for link in links]
     assert all("Erase 2 records" in preview for preview in previews)
-    pages.post(html.unescape(links[0]), seen=seen_in(previews[0]))
+    result = pages.post(html.unescape(links[0]), seen=seen_in(previews[0]))
+    for page in (*previews, result):
+        assert rows(page.partition("What it had replaced")[2]) == ["Invoices go to acme."]
     assert files_holding(folder, "zorblat") == []
     assert owner.get(good).status == "superseded"
     assert "Forgotten" in pages.get(f"/records/{good}")
+    pages.press(pages.get(f"/records/{good}"), "Put into use")
+    assert [hit.id for hit in owner.recall("invoices", purpose="act").hits] == [good]
 
 
 def test_nothing_goes_that_the_preview_did_not_show(pages, owner, clean):
@@ -169,18 +164,18 @@ def test_a_large_source_goes_in_rounds(pages, owner, exposed, monkeypatch):
 
 def test_the_sweep_says_how_far_it_got_and_a_confirmation_renews(pages, owner, monkeypatch):
     monkeypatch.setattr(stale_scan, "STRETCH", 2)
-    old = owner.tell("The order is still pending.", at="2020-01-01").id
+    owner.tell("The order is still pending.", at="2020-01-01")
     owner.tell("Plums are blue.")
     owner.tell("The delivery is still pending.")
     assert "Nothing is stale among the newest 2 of 3 records" in " ".join(pages.get("/").split())
     assert rows(pages.get("/stale", offset=2)) == ["The order is still pending."]
-    assert rows(pages.post("/review", decision=f"confirm:{old}", back="/stale?offset=2")) == []
+    assert rows(pages.press(pages.get("/stale", offset=2), "It still holds")) == []
 
 
 def test_rights_are_set_and_shown_as_they_add_up(pages, owner):
     owner.tell("Plums cost two euros.", pack="money")
     pages.post("/rights", agent="*", pack="*", access="none")
-    page = pages.post("/rights", agent="chat", pack="money", access="read")
+    page = pages.post("/rights", agent="codex", pack="money", access="read")
     assert re.findall(r"<td><span[^>]*>(.*?)<", page) == ["read only", "no access"]
 
 
@@ -227,7 +222,7 @@ def test_sync_health_and_a_pin_that_travels(tmp_path):
         plums, pears = laptop.tell("Plums are blue."), laptop.tell("Pears are green.")
         pages = Pages(laptop.vault, local=True).sign_in("ana")
         assert "<dt>To send</dt><dd>0 events" not in pages.get("/")
-        pages.post(f"/records/{pears}/pin", pinned="yes")
+        pages.press(pages.get(f"/records/{pears}"), "Pin")
         settle(laptop, desktop)
         assert desktop.owner.get(pears).pinned
         rivals = [

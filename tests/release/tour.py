@@ -94,6 +94,8 @@ def _review(tour):
     tour("review")
     tour("review", "reject", notes[0].id)
     tour("review", "approve", notes[1].id)
+    tour("review", "undo", notes[1].id)
+    tour("review", "approve", notes[1].id)
     tour("confirm", notes[1].id)
     tour("forget", "--agent", "browser", "--dry-run")
 
@@ -103,6 +105,8 @@ def _packs(tour):
     ids = [tour("tell", text, "--pack", "tools")["id"] for text in texts]
     tour("pack", "describe", "tools", "Tools of the trade.")
     tour("pack", "grant", "codex", "tools")
+    tour("pack", "revoke", "cursor", "tools")
+    tour("pack", "remove-right", "cursor", "tools")
     tour("pack", "revoke", "cursor", "tools")
     tour("pack", "list")
     tour("pack", "list", "--task", "Which tools do I use?")

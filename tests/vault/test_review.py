@@ -34,13 +34,89 @@ def test_approving_admits_without_vouching(owner, fact, held):
     assert owner.pending() == []
 
 
-def test_approving_replaces_only_what_the_queue_showed(owner, fact, held):
-    newer = owner.revise(fact, "Rent goes to account ZZ22.").id
-    assert owner.approve(held).replaces == ()
-    assert {(hit.id, hit.freshness) for hit in owner.recall("rent").hits} == {
-        (newer, "conflicting"),
-        (held, "conflicting"),
-    }
+def test_outside_content_gets_a_pin_only_by_being_confirmed(owner, fact, exposed):
+    first, second = (
+        exposed.remember(f"Rent goes to {to}.", subject="rent account", source="web").id
+        for to in ("ZZ98", "ZZ99")
+    )
+    assert owner.confirm(first).pinned
+    assert not owner.approve(second).pinned
+
+
+def _revise(owner, pin, agent):
+    return owner.revise(pin, "Rent goes to account ZZ22.").id
+
+
+def _forget_and_tell_again(owner, pin, agent):
+    owner.forget(pin)
+    return owner.tell("Rent goes to account ZZ33.", pinned=True).id
+
+
+def _confirm_another(owner, pin, agent):
+    return owner.confirm(agent.remember("Rent goes to account ZZ44.").id).id
+
+
+@pytest.mark.parametrize("meanwhile", [None, _revise, _forget_and_tell_again, _confirm_another])
+@pytest.mark.parametrize(
+    "filing",
+    [
+        {"subject": "rent account"},
+        {},
+        {"subject": "rent account", "pack": "money"},
+        {"subject": "rent account", "at": "2020-01-01"},
+    ],
+    ids=str,
+)
+def test_confirming_replaces_the_rival_as_it_is_now(
+    vault, owner, fact, unwatched, filing, meanwhile
+):
+    held = unwatched.remember("Rent goes to account ZZ99.", **filing).id
+    rival = meanwhile(owner, fact, unwatched) if meanwhile else fact
+    [shown] = owner.pending()
+    assert shown.replaces == shown.clashes == owner.get(held).replaces == (rival,)
+    record = owner.confirm(held)
+    assert (record.replaces, record.pinned) == ((rival,), True)
+    assert texts(owner.recall("rent", purpose="act")) == ["Rent goes to account ZZ99."]
+    assert vault.verify().ok
+
+
+def test_a_batch_leaves_one_of_two_writes_against_a_pin(owner, held, unwatched):
+    owner.confirm_many([held, unwatched.remember("Rent goes to account ZZ44.").id])
+    assert texts(owner.recall("rent", purpose="act")) == ["Rent goes to account ZZ44."]
+
+
+def test_a_batch_retires_no_pin_for_a_note_that_was_never_held(owner, unwatched):
+    note = unwatched.remember("Rent goes to account ZZ99.").id
+    pin = owner.tell("Rent goes to account ZZ11.", pinned=True).id
+    owner.confirm_many([note])
+    assert owner.get(pin).status == "active"
+
+
+@pytest.mark.parametrize("decision", ["approve", "confirm"])
+def test_both_can_be_kept(owner, fact, held, decision):
+    assert not getattr(owner, decision)(held, keep_both=True).pinned
+    assert len(owner.recall("rent").hits) == 2
+
+
+@pytest.mark.parametrize("subject", [None, "rent account"])
+def test_an_earlier_version_takes_the_place_of_the_latest(vault, owner, subject):
+    versions = [owner.tell("Rent goes to account ZZ11.", subject=subject).id]
+    for text in ("Pay the rent in cash.", "The rent is paid by card."):
+        versions.append(owner.revise(versions[-1], text).id)
+    for version in (versions[0], versions[1], versions[2], versions[0]):
+        owner.approve(version)
+        assert [hit.id for hit in owner.recall("rent", purpose="act").hits] == [version]
+    assert vault.verify().ok
+
+
+@pytest.mark.parametrize(
+    ("text", "in_use"), [("Rent goes to account ZZ98.", 1), ("Rent is due on Mondays.", 2)]
+)
+def test_editing_a_held_record_replaces_a_pin_that_it_still_contradicts(
+    owner, fact, unwatched, text, in_use
+):
+    owner.revise(unwatched.remember("Rent goes to account ZZ99.").id, text)
+    assert len(owner.recall("rent", purpose="act").hits) == in_use
 
 
 def test_rejecting_leaves_the_fact_and_can_be_taken_back(owner, held):

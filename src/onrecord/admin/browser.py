@@ -7,7 +7,7 @@ from datetime import time
 from onrecord.admin.record_pages import PAGE, audit_shown, page_of, read_offset
 from onrecord.ledger.verified_records import ABSENT, load
 from onrecord.model import inputs, limits
-from onrecord.model.packs import PROJECT_PREFIX
+from onrecord.model.packs import PROJECT_PREFIX, in_scope
 from onrecord.model.queries import Selection
 from onrecord.model.recall import Recall
 from onrecord.model.records import OWNER, agent_actor
@@ -93,6 +93,19 @@ def facets(owner: Owner) -> Facets:
         writers=tuple(sorted(writers, key=lambda writer: writer != OWNER)),
         agents=tuple(sorted(names)),
     )
+
+
+def other_projects(owner: Owner) -> tuple[str, ...]:
+    """Return the projects' packs with records in use that an agent in this folder cannot see."""
+    context, author = owner_parts(owner)
+    with context.store.reading(owner.principal) as reader:
+        packs = {pack for status, _, pack, count in reader.tally() if count and status == "active"}
+    return tuple(sorted(pack for pack in packs if not in_scope(pack, author.projects)))
+
+
+def own_project(owner: Owner) -> str | None:
+    """Return the pack of the project that the owner's folder is in, if it is in one."""
+    return next(iter(owner_parts(owner)[1].projects), None)
 
 
 def browse(

@@ -54,7 +54,12 @@ def _related(owner: Owner, ids: Iterable[str]) -> Text:
     for record_id in ids:
         try:
             other = owner.get(record_id)
-            described = Text.assemble(badge(other.trust), " ", gist(other.text, views.GIST_WIDTH))
+            described = Text.assemble(
+                badge(other.trust),
+                ", pinned" * other.pinned,
+                " ",
+                gist(other.text, views.GIST_WIDTH),
+            )
         except OnrecordError as error:
             described = Text("(forgotten)" if error.code == "not_found" else "(unreadable)", "dim")
         lines.append(Text.assemble(views.id_cell(record_id), " ", described))

@@ -1,13 +1,15 @@
 """The `pack` commands, which list and describe packs and set agents' access to them."""
 
+import shlex
 from typing import Any
 
 import click
 
 from onrecord import Access, Manifest, Owner, Purpose, Right
+from onrecord.admin.agent_access import unknown_names
 from onrecord.cli import views
 from onrecord.cli.options import Exit, json_option, one_of, open_owner
-from onrecord.cli.output import hint, print_json, print_table, say
+from onrecord.cli.output import hint, print_json, print_table, say, styled
 from onrecord.cli.pack_files import export_command, import_command
 from onrecord.model.display import gist
 from onrecord.model.rights import EVERY
@@ -133,21 +135,30 @@ def revoke(agent: str, name: str, as_json: bool) -> None:
     _report(owner, owner.revoke(agent, name), as_json)
 
 
-def _report(owner: Owner, right: Right, as_json: bool) -> None:
-    """Print a right that was just set, and point out an unknown agent or pack.
+@pack.command("remove-right")
+@click.argument("agent")
+@click.argument("name", metavar="PACK")
+@json_option
+def remove_right(agent: str, name: str, as_json: bool) -> None:
+    """Remove a right that `grant` or `revoke` set, so that the others apply."""
+    right = open_owner().remove_right(agent, name)
+    if as_json:
+        return print_json(right)
+    return say(f"Removed the right of {right.agent} on {right.pack}, which was {right.access}.")
 
-    A mistyped name would otherwise leave the intended pack open unnoticed.
-    """
+
+def _report(owner: Owner, right: Right, as_json: bool) -> None:
+    """Print a right that was just set, and point out an unknown agent or pack."""
     if as_json:
         return print_json(right)
     who = "Any agent" if right.agent == EVERY else right.agent
     what = "any pack" if right.pack == EVERY else right.pack
     general = EVERY in (right.agent, right.pack)
     say(f"{who} {_MAY[right.access]} {what}{', unless another right says otherwise' * general}.")
-    if right.pack not in (EVERY, *owner.summary().by_pack):
-        hint(f"There is no pack {right.pack} yet. `onrecord pack list` has the names.")
-    if right.agent != EVERY and not owner.audit(agent=right.agent, limit=1):
-        hint(f"No agent {right.agent} has used this memory yet. `onrecord audit` has the names.")
+    if unknown := unknown_names(owner, right.agent, right.pack):
+        say(styled(" ".join(unknown), "yellow"))
+        names = shlex.join((right.agent, right.pack))
+        hint(f"If that is a mistake, run `onrecord pack remove-right {names}`.")
     return None
 
 

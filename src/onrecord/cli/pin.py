@@ -2,9 +2,9 @@
 
 import click
 
-from onrecord import Record
-from onrecord.admin import record_history, review_queue
-from onrecord.cli import views
+from onrecord.admin import decisions, record_history
+from onrecord.admin.decisions import Decision
+from onrecord.cli import decision_views, views
 from onrecord.cli.options import complete_id, json_option, open_owner
 from onrecord.cli.output import Cell, badge, hint, print_json, print_table, say, styled
 from onrecord.model.display import gist
@@ -22,7 +22,7 @@ _VERBS = {
 @json_option
 def pin(id: str, as_json: bool) -> None:
     """Vouch for a record, and let no agent replace it."""
-    _report(review_queue.set_pin(open_owner(), id, pinned=True), as_json)
+    _decide(Decision.PIN, id, as_json)
 
 
 @click.command()
@@ -30,7 +30,7 @@ def pin(id: str, as_json: bool) -> None:
 @json_option
 def unpin(id: str, as_json: bool) -> None:
     """Take a record's pin away. Its trust stays as it is."""
-    _report(review_queue.set_pin(open_owner(), id, pinned=False), as_json)
+    _decide(Decision.UNPIN, id, as_json)
 
 
 @click.command()
@@ -60,12 +60,16 @@ def _row(node: record_history.LineageNode, found: record_history.Lineage) -> tup
     )
 
 
-def _report(record: Record, as_json: bool) -> None:
+def _decide(decision: Decision, id: str, as_json: bool) -> None:
+    owner = open_owner()
+    decided = decisions.decide(owner, decision, {id: None})
+    [record] = decided.records
     if as_json:
         print_json(record)
     else:
         state = " is pinned (" if record.pinned else " is not pinned ("
         say(views.id_cell(record.id), state, badge(record.trust), ").")
+        decision_views.show_effects(owner, decided)
 
 
 COMMANDS: tuple[click.Command, ...] = (pin, unpin, lineage)

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from onrecord import Purpose, Status, Trust
+from onrecord import Owner, Purpose, Status, Trust
+from onrecord.admin import browser
 from onrecord.cli import views
 from onrecord.cli.explanation import explain
 from onrecord.cli.options import (
@@ -16,6 +17,7 @@ from onrecord.cli.options import (
     open_owner,
 )
 from onrecord.cli.output import hint, print_fields, print_json, say
+from onrecord.model.display import counted
 from onrecord.model.limits import HITS
 
 _NEVER_LISTED = (Status.DUPLICATE, Status.FORGOTTEN, Status.STAGED)
@@ -43,17 +45,29 @@ _offset_option = click.option("--offset", type=int, default=0, help="How many to
 def recall(words: tuple[str, ...], as_json: bool, **request: Any) -> None:
     """Search your memory, as an agent would."""
     first, *others = words
-    result = open_owner().recall(" ".join([first, *map(free_text, others)]), **request)
+    owner = open_owner()
+    result = owner.recall(" ".join([first, *map(free_text, others)]), **request)
     if as_json:
         print_json(result)
         return
     fitted = result.within()
     views.show_recall(fitted)
     views.show_more(fitted.omitted, request["offset"] + len(fitted.hits))
+    if not request["pack"]:
+        _show_scope(owner)
     if not fitted.receipt_id:
         hint("This read has no receipt, as the disk is full or failing. Free some space.")
     elif fitted.hits or fitted.withheld:
         hint(f"Receipt: {fitted.receipt_id}")
+
+
+def _show_scope(owner: Owner) -> None:
+    """Say which packs were searched, if that differs from what an agent in this folder gets."""
+    if not browser.own_project(owner) and (others := browser.other_projects(owner)):
+        hint(
+            f"This folder is in no project, so this also searched {counted(len(others), 'project')}"
+            ". An agent here gets only your personal packs."
+        )
 
 
 @click.command("list")

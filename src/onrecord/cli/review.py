@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from onrecord import Record
-from onrecord.admin import review_queue
-from onrecord.cli import views
+from onrecord.admin import decisions, review_queue, undo
+from onrecord.admin.decisions import Decision
+from onrecord.cli import decision_views, views
 from onrecord.cli.explanation import explain
 from onrecord.cli.options import agree, complete_id, json_option, open_owner, yes_option
 from onrecord.cli.output import badge, hint, print_fields, print_json, say
@@ -20,9 +21,11 @@ _BRIEF_FIELDS = (
     "Gate",
     "Written",
     "Source",
+    "Subject",
     "Would replace",
     "Clashes with",
 )
+_keep_both_option = click.option("--keep-both", is_flag=True, help="Replace nothing: both hold.")
 
 
 @click.group(invoke_without_command=True)
@@ -40,8 +43,10 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
     if as_json:
         print_json(queue)
         return
-    for record in queue[:limit]:
+    for case in review_queue.cases(owner, queue[:limit]):
+        record = case.record
         fields = [field for field in explain(owner, record) if field[0] in _BRIEF_FIELDS]
+        fields += decision_views.effects(case) if record.status.held else []
         print_fields([("ID", views.id_cell(record.id)), *fields])
         say()
     if len(queue) > limit:
@@ -56,12 +61,17 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
 
 @review.command()
 @click.argument("id", shell_complete=complete_id)
+@_keep_both_option
 @json_option
-def approve(id: str, as_json: bool) -> None:
+def approve(id: str, keep_both: bool, as_json: bool) -> None:
     """Put a held, rejected or replaced record into use, or settle a sync conflict for it."""
-    record = open_owner().approve(id)
-    _report(record, as_json)
-    if not as_json and not record.trust.vouched:
+    owner, decision = open_owner(), Decision.APPROVE_BESIDE if keep_both else Decision.APPROVE
+    decided = decisions.decide(owner, decision, {id: None})
+    _report(record := decided.records[0], as_json)
+    if as_json:
+        return
+    decision_views.show_effects(owner, decided)
+    if not record.trust.vouched:
         hint(f"Agents will not act on it unless you run `onrecord confirm {short(record.id)}`.")
 
 
@@ -73,45 +83,68 @@ def reject(id: str, as_json: bool) -> None:
     _report(open_owner().reject(id), as_json)
 
 
+@review.command("undo")
+@click.argument("id", shell_complete=complete_id)
+@json_option
+def undo_decision(id: str, as_json: bool) -> None:
+    """Take back your last decision on a record, or your revision."""
+    _report(undo.undo(open_owner(), [id])[0], as_json)
+
+
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
 @click.option("--all", "everything", is_flag=True, help="Every reported note that is in use.")
 @click.option("--agent", help="The reported notes of this agent.")
 @click.option("--pack", help="The reported notes in this pack.")
 @click.option("--session", help="The unvouched notes of this session, as a host's notice names it.")
+@_keep_both_option
 @yes_option
 @json_option
 def confirm(
     ids: Sequence[str],
     everything: bool,
+    keep_both: bool,
     yes: bool,
     as_json: bool,
     **selection: Any,
 ) -> None:
     """Vouch for notes, so that agents may act on them.
 
-    Held notes are confirmed only by id, and researched ones by id or session.
+    Held notes, and those that contradict a pinned fact, are confirmed only by id, and replace what
+    they clash with. Researched ones are confirmed by id or session.
     """
     if bool(ids) == bool(everything or any(selection.values())):
         raise click.UsageError(
             "Name the records by id, or with --all, --agent, --pack or --session."
         )
     owner = open_owner()
-    omitted = 0
-    if not ids:
-        page = review_queue.confirmable(owner, **selection)
-        ids, omitted = [record.id for record in page.records], page.omitted
-        if ids and not as_json:
-            views.show_records(page.records, whole=True)
-        if ids and not yes:
-            agree(f"Vouch for {counted(len(ids), 'note')}?", as_json=as_json)
-    confirmed = owner.confirm_many(ids)
-    if as_json:
-        print_json(confirmed)
+    if ids:
+        decision = Decision.CONFIRM_BESIDE if keep_both else Decision.CONFIRM
+        decided = decisions.decide(owner, decision, dict.fromkeys(ids))
+        _report_confirmed(decided.records, as_json)
+        if not as_json:
+            decision_views.show_effects(owner, decided)
         return
-    say(f"Confirmed {counted(len(confirmed), 'note')}." if ids else "No notes need confirming.")
-    if omitted:
-        hint(f"{omitted:,} more remain. Run it again.")
+    page, clashing = review_queue.confirmable(owner, **selection)
+    if page.records and not as_json:
+        views.show_records(page.records, whole=True)
+    if page.records and not yes:
+        agree(f"Vouch for {counted(len(page.records), 'note')}?", as_json=as_json)
+    _report_confirmed(owner.confirm_many(record.id for record in page.records), as_json)
+    if clashing and not as_json:
+        say("Left out, as each contradicts a pinned fact. Confirm one by its id to replace that:")
+        views.show_records(clashing)
+    if page.omitted and not as_json:
+        hint(f"{page.omitted:,} more remain. Run it again.")
+
+
+def _report_confirmed(records: Sequence[Record], as_json: bool) -> None:
+    if as_json:
+        print_json(list(records))
+    elif records:
+        say(f"Confirmed {counted(len(records), 'note')}.")
+    else:
+        say("No notes need confirming.")
 
 
 def _report(record: Record, as_json: bool) -> None:

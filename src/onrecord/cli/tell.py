@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from onrecord import InputError, Kind, Owner
-from onrecord.admin import record_removal
+from onrecord.admin import aftermath, record_removal
 from onrecord.admin.record_removal import Removal, SourceKind
-from onrecord.cli import views
+from onrecord.cli import decision_views, views
 from onrecord.cli.options import (
     TAKES_FREE_TEXT,
     Exit,
@@ -93,6 +93,7 @@ def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: s
         raise InputError("not_found", "No record came from there. `onrecord show ID` names one.")
     if not as_json:
         views.show_preview(erasure, record_removal.surviving_records(owner, erasure))
+        decision_views.show_left_out_of_use(aftermath.left_out_of_use(owner, erasure))
     if not dry_run:
         if not yes:
             agree("Erase?", as_json=as_json)

@@ -53,6 +53,7 @@ ROUTES: tuple[tuple[str, str, View], ...] = (
     ("POST", "/verify", overview.verify),
     ("GET", "/review", review.show),
     ("POST", "/review", review.decide),
+    ("POST", "/undo", review.undo_decision),
     ("GET", "/memory", memory.show),
     ("POST", "/memory", memory.tell),
     ("GET", "/records/{id}", record.show),

@@ -1,6 +1,8 @@
 """The request object that the console's views receive."""
 
 import re
+from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from urllib.parse import urlencode
 
@@ -11,12 +13,16 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from onrecord import InputError, Owner, Vault
 from onrecord.admin import review_queue
 from onrecord.console.login_policy import LoginPolicy, Visitor, form_token, prefix
+from onrecord.console.notices import Notice, read_notice
 from onrecord.console.templating import templates
+from onrecord.model.canonical import timestamp
 from onrecord.vault.handles import as_remote
 
 _OWN_PATH = re.compile(r"/(?:[a-z][\w/]*)?(?:\?[\w=&%+.~-]*)?", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,12}")
-_NOTICE_KEYS = ("done", "n", "at")
+_ANCHOR = re.compile(r"[a-z0-9-]{1,40}")
+_NOTICE_KEYS = ("done", "n", "on", "t", "at")
+_ID_DIGITS = 16
 
 
 class PageRequest:
@@ -48,9 +54,9 @@ class PageRequest:
         return form_token(self.visitor) if self.visitor else ""
 
     @property
-    def notice(self) -> dict[str, str]:
+    def notice_query(self) -> dict[str, list[str]]:
         """The query parameters that describe the result of the previous action."""
-        return {key: self.query[key] for key in _NOTICE_KEYS if key in self.query}
+        return {key: self.query.getlist(key) for key in _NOTICE_KEYS if key in self.query}
 
     def number(self, name: str) -> int:
         """Return a query parameter as a whole number, or 0 if it is absent."""
@@ -79,23 +85,35 @@ class PageRequest:
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         """Render a template as an HTML response.
 
-        An error page skips the count of pending reviews, since the vault may be what failed.
+        An error page has no count of pending reviews and no notice, since the vault may be what
+        failed.
         """
-        pending = review_queue.pending_count(self.owner) if self.visitor and status == 200 else 0
+        pending: int = 0
+        notice: Notice | None = None
+        if self.visitor and status == 200:
+            pending = review_queue.pending_count(self.owner)
+            notice = read_notice(self.owner, self.query)
         page = templates().get_template(f"{template}.html")
-        return HTMLResponse(page.render(values, visit=self, pending=pending), status)
+        return HTMLResponse(page.render(values, visit=self, pending=pending, notice=notice), status)
 
     def redirect(self, path: str, **query: object) -> Response:
         """Return a 303 redirect to a console path."""
         return RedirectResponse(self.url(path, **query), 303)
 
     def go_back(self, default: str, **query: object) -> Response:
-        """Return a redirect to the path in the form's `back` field, or to `default`."""
-        return self.redirect(self.own_path(self.form.get("back", ""), default), **query)
+        """Return a redirect to the form's `back` path, or to `default`, at its `anchor`."""
+        url = self.url(self.own_path(self.form.get("back", ""), default), **query)
+        anchor = self.form.get("anchor", "")
+        return RedirectResponse(f"{url}#{anchor}" if _ANCHOR.fullmatch(anchor) else url, 303)
 
     def own_path(self, given: str, default: str) -> str:
         """Return `given` if it is a safe path within the console, or else `default`."""
         return given if _OWN_PATH.fullmatch(given) else default
+
+
+def about(ids: Iterable[str], at: datetime | None = None) -> dict[str, object]:
+    """Return the query parameters by which a notice names its records and its decision's time."""
+    return {"on": [record_id[:_ID_DIGITS] for record_id in ids], "t": at and timestamp(at)}
 
 
 def _with_query(path: str, query: dict[str, object]) -> str:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from onrecord import Grounding, Trust
 from onrecord.model import display, grounding_summary
+from onrecord.model.canonical import timestamp
 from onrecord.model.records import OWNER, agent_actor
 
 _SPANS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -32,6 +33,7 @@ def templates() -> Environment:
         "counted": display.counted,
         "day": display.day,
         "minute": display.minute,
+        "timestamp": timestamp,
         "number": "{:,}".format,
         "extent": grounding_summary.extent,
         "grounding": grounding_summary.summary,

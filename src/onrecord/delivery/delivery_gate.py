@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from onrecord.delivery.muting import muted_among
 from onrecord.ledger.verified_records import load
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
@@ -44,8 +45,9 @@ class DeliveryGate:
         Nothing else of an unvouched record's words is left in them, so none can be matched,
         excerpted or quoted.
         """
-        shown = []
-        for record in load(self.reader, list(dict.fromkeys(ids))).values():
+        shown, wanted = [], dict.fromkeys(ids)
+        muted = muted_among(self.reader, wanted)
+        for record in load(self.reader, [i for i in wanted if i not in muted]).values():
             in_use = record.status is Status.ACTIVE and self.in_use.covers(record.pack)
             if not in_use or record.kind is Kind.MANIFEST:
                 continue

@@ -39,6 +39,18 @@ def declare(
 def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[str, Event]:
     """Return the events of the declarations in force on a topic, by name.
 
+    Args:
+        lasting: As for `declarations`.
+    """
+    latest = {event.change.name: event for event in declarations(reader, [topic], lasting)}
+    return {name: event for name, event in latest.items() if event.change.value}
+
+
+def declarations(
+    reader: Reader, topics: Collection[str], lasting: Collection[str] = ()
+) -> list[Event]:
+    """Return in order all declarations on these topics that count, in force or not.
+
     Another replica's declarations count only while its key is trusted as one of the owner's
     devices.
 
@@ -46,16 +58,15 @@ def declared(reader: Reader, topic: str, lasting: Collection[str] = ()) -> dict[
         lasting: Values that still count after that key is revoked. These are denials, which
             revoking a lost device must not lift.
     """
-    stored = reader.events_naming([topic], (Role.TOPIC,))
+    stored = reader.events_naming(topics, (Role.TOPIC,))
     events = [event for row in stored if (event := check_event(row, reader.principal))]
     judged = with_relayed(reader, reader.foreign.keys()) if events else {}
     keys = {replica_of_key_id(i): key for i, key in judged.items()}
-    latest = {
-        event.change.name: event
+    return [
+        event
         for event in sorted(events, key=lambda event: event.order)
-        if event.change.topic == topic and _counts(event, keys.get(event.replica), lasting)
-    }
-    return {name: event for name, event in latest.items() if event.change.value}
+        if event.change.topic in topics and _counts(event, keys.get(event.replica), lasting)
+    ]
 
 
 def _counts(event: Event, key: Key | None, lasting: Collection[str]) -> bool:

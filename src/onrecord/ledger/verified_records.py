@@ -22,7 +22,7 @@ from onrecord.model.records import Content, Envelope, Standing, StoredRecord
 from onrecord.model.results import Record
 from onrecord.model.rights import PackSet
 from onrecord.model.vocabulary import Status, Trust
-from onrecord.policy.fold import fold
+from onrecord.policy.fold import fold, without_undone
 from onrecord.store.interface import BATCH_RECORDS, Reader
 
 ABSENT = (Status.FORGOTTEN, Status.STAGED)
@@ -84,11 +84,14 @@ def history(
 
 
 def events_of(reader: Reader, record_id: str) -> list[Event]:
-    """Return one record's own verified events, with the repeats that `history` leaves out."""
+    """Return one record's own verified events, with the repeats that `history` leaves out.
+
+    Decisions that were undone are not among them.
+    """
     events = _checked_events(
         reader, reader.events_naming([record_id], (Role.SUBJECT, Role.REPEATED))
     )
-    return effective_events(reader, sorted(events, key=lambda event: event.order), None)
+    return without_undone(effective_events(reader, sorted(events, key=lambda e: e.order), None))
 
 
 def load(
@@ -104,7 +107,7 @@ def load(
     """
     if not ids:
         return {}
-    events = history(reader, ids, pending_change)
+    events = without_undone(history(reader, ids, pending_change))
     standings, listed, rows = fold(events), reader.standings(ids), reader.records(ids)
     changes: dict[str | None, list[Change]] = {}
     for event in events:

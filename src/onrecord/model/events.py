@@ -12,6 +12,7 @@ from onrecord.model.vocabulary import Basis, Reason, Status, Trust
 
 EVENT_FORMAT = "onrecord-event/1"
 CHAIN_START = "0" * 64
+UNDO = "undo"  # the value of an event that takes back the owner's decision of the time `since`
 
 
 class Action(StrEnum):
@@ -73,6 +74,11 @@ class Change(Value):
     admits: Status | None = None  # the verdict, for when the import is committed
     keeps: Trust | None = None  # the trust, for as long as the signer is an own device
     doubted: bool = False  # never stored: set on reading, if its replica is not an own device
+
+    @property
+    def is_undo(self) -> bool:
+        """Whether it takes a decision back. `policy/fold.py` says how."""
+        return self.value == UNDO and self.action is not Action.DECLARE
 
     def mentions(self) -> Iterator[tuple[str, Role]]:
         """Yield each record id, batch or topic that the change names, with its role."""

@@ -69,9 +69,10 @@ class Record(Value):
         replaces: The ids of the records that it replaced or, if it is held, that approving it would
             replace.
         replaced_by: The ids of the records that replaced it.
-        clashes: The ids of the records that it was held for contradicting.
+        clashes: The ids of the records that it was held for contradicting. `Owner.get` and
+            `Owner.pending` give their present versions.
         cites: The files or lines that it rests on.
-        stale_because: Why it may no longer be true. Set by `get` and `Owner.records`.
+        stale_because: Why it may no longer be true. Set by `get`, `records` and `confirm`.
         grounding: The grounding verdict, if nothing vouches for the record.
     """
 

@@ -3,14 +3,22 @@
 The result depends on which events there are and never on the order in which they arrived, so
 replicas that hold the same events agree. A record's standing needs only the events about it and
 about the records that were admitted, or approved, in its place.
+
+An undo is an ordinary event that also names the time of one of the owner's decisions on its record.
+The two cancel out. Release 0.1.0 applies both, so an undo's own action is one that errs towards
+distrust: where a confirmation is undone, that release quarantines the record.
 """
 
 from collections.abc import Iterable
 from datetime import datetime
 
 from onrecord.model.events import Action, Event
-from onrecord.model.records import Standing
+from onrecord.model.records import OWNER, Standing
 from onrecord.model.vocabulary import Basis, Status, Trust
+
+DECISIONS = frozenset(
+    (Action.APPROVE, Action.CONFIRM, Action.REJECT, Action.DECLINE_FORGET, Action.PIN, Action.UNPIN)
+)
 
 
 class _History:
@@ -85,7 +93,7 @@ class _History:
 def fold(events: Iterable[Event]) -> dict[str, Standing]:
     """Return the standing of every record whose write is among `events`, by id."""
     histories: dict[str, _History] = {}
-    for event in sorted(events, key=lambda event: event.order):
+    for event in without_undone(sorted(events, key=lambda event: event.order)):
         record_id = event.change.record
         if record_id in histories:
             histories[record_id].apply(event)
@@ -96,6 +104,30 @@ def fold(events: Iterable[Event]) -> dict[str, Standing]:
         record_id: history.standing(successors.get(record_id, {}))
         for record_id, history in histories.items()
     }
+
+
+def without_undone(events: list[Event]) -> list[Event]:
+    """Return the events without the decisions that were undone, and without their undos.
+
+    An undo whose decision is not among them stays, and has the effect of its action.
+    """
+    named = {_decision_of(event) for event in events if event.change.is_undo}
+    if not named:
+        return events
+    cancelled = named & {_decision_of(event) for event in events if not event.change.is_undo}
+    # A write cannot be cancelled. Its undo is the event that retires its record.
+    return [
+        e for e in events if _decision_of(e) not in cancelled or e.change.action is Action.RETIRE
+    ]
+
+
+def _decision_of(event: Event) -> tuple[str | None, datetime | None] | None:
+    """Return the record and time of the decision that an event is part of or undoes, if any."""
+    change = event.change
+    if change.is_undo:
+        return change.record, change.since
+    is_decision = change.actor == OWNER and change.action in DECISIONS
+    return (change.record, event.at) if is_decision else None
 
 
 def first_standing(write: Event) -> Standing:

@@ -17,6 +17,7 @@ from onrecord.model.events import Action, Change, Event
 from onrecord.model.keys import Key, replica_of_key_id
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Reason, Status, Trust
+from onrecord.policy.fold import without_undone
 
 _CLAIMS = (Action.WRITE, Action.ADMIT)
 # A retired record can still be read as history.
@@ -123,7 +124,7 @@ def _resolve_admissions(
     change = _best([_admission(event, trust_state) for event in live or claims])
     if not change.signer:
         change = change.replace(replaces=tuple(i for i in change.replaces if i not in verified))
-    if not live and not any(event.change.action is Action.CONFIRM for event in others):
+    if not live and all(e.change.action is not Action.CONFIRM for e in without_undone(others)):
         change = change.replace(status=Status.QUARANTINED, reasons=(Reason.KEY_REVOKED,))
         others = _without_early_approvals(others, claims, trust_state)
     return [write.replace(change=change.replace(derived_from=write.change.derived_from)), *others]

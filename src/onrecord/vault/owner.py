@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import time
+from functools import partial
 from typing import Any
 
 from onrecord.ledger.verified_records import ABSENT, load, load_all, require
@@ -36,10 +37,9 @@ from onrecord.vault.reads import recall_query
 from onrecord.vault.reads.receipt_builder import issue_receipt
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.workspace.projects import project_packs
-from onrecord.vault.writes import owner_decisions
-from onrecord.vault.writes.citation_builder import inherit_citations
-from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.pipeline import refuse_credential, screen_all, write
+from onrecord.vault.writes import owner_decisions, revision
+from onrecord.vault.writes.displacement import RivalFinder
+from onrecord.vault.writes.pipeline import refuse_credential, write
 
 
 class Owner:
@@ -130,7 +130,7 @@ class Owner:
         """Replace a record with a new version. The old one stays in history.
 
         The new version keeps the pack, kind, subject and thread. If the old record was held for
-        review, it is rejected.
+        review, it is rejected, and a pin that the new version still contradicts is replaced.
 
         Args:
             id: The record to replace.
@@ -144,17 +144,7 @@ class Owner:
             InputError: The id is unknown or ambiguous, or an argument or the vault's settings are
                 invalid.
         """
-        note = read_note({"text": text, "source": Source.USER})
-        note = note.replace(pinned=None if pinned is None else inputs.flag(pinned, "pinned"))
-        note = inherit_citations(self._context, self._author, note, id)
-        [screened] = screen_all(self._context, self._author, [note], lambda: OWNER_CHANNEL)
-        with self._context.transaction(self.principal) as transaction:
-            target = require(transaction.store, id)
-            screened = screened.replace(note=screened.note.replace(revises=target.id))
-            outcome = Gate(transaction, self._author).admit(screened)
-            if target.status.held and outcome.id:
-                owner_decisions.reject(transaction, target)
-        return outcome
+        return revision.revise(self._context, self._author, id, text, pinned)
 
     def recall(
         self,
@@ -203,7 +193,8 @@ class Owner:
             StoreError: The record does not match the ledger (`failed_check`).
         """
         with self._context.store.reading(self.principal) as reader:
-            record = Staleness(self._context, reader, self._author).marked(require(reader, id))
+            record = RivalFinder(reader).updated(require(reader, id))
+            record = Staleness(self._context, reader, self._author).marked(record)
         self._context.audit_read(self.principal, OWNER, "get", [record.id])
         return record
 
@@ -260,17 +251,21 @@ class Owner:
     def pending(self) -> list[Record]:
         """Return the review queue: held writes, then records that agents asked to forget."""
         with self._context.store.reading(self.principal) as reader:
-            records = list(load_all(reader, owner_decisions.pending_ids(reader)))
+            waiting = load_all(reader, owner_decisions.pending_ids(reader))
+            records = list(map(RivalFinder(reader).updated, waiting))
         self._context.audit_read(self.principal, OWNER, "review", (r.id for r in records))
         return records
 
-    def approve(self, id: str) -> Record:
+    def approve(self, id: str, *, keep_both: bool = False) -> Record:
         """Put a held, rejected or replaced record into use. Its trust stays as it is.
 
-        Approving a record that is in use already makes it replace its concurrent revisions.
+        It replaces its rivals as they are now: what it clashes with, or what had replaced it. It
+        takes over their pin unless it is `researched`. If nothing vouches for it, actions then have
+        no value. A record that is in use already replaces its concurrent revisions.
 
         Args:
             id: The record's id.
+            keep_both: Replace nothing, since both hold.
 
         Returns:
             The record after the decision.
@@ -279,7 +274,8 @@ class Owner:
             InputError: The id is unknown or ambiguous; or the record is in use and an agent has
                 asked to forget it, which only `forget` grants (`needs_forget`).
         """
-        return self._decide(owner_decisions.approve, [id])[0]
+        step = partial(owner_decisions.approve, keep_both=inputs.flag(keep_both, "keep_both"))
+        return self._decide(step, [id])[0]
 
     def reject(self, id: str) -> Record:
         """Turn down a held write, or an agent's request to forget a record.
@@ -296,25 +292,31 @@ class Owner:
         """
         return self._decide(owner_decisions.reject, [id])[0]
 
-    def confirm(self, id: str) -> Record:
-        """Vouch for a record, which makes it `told` and no longer stale.
+    def confirm(self, id: str, *, keep_both: bool = False) -> Record:
+        """Vouch for a record, which makes it `told` and starts its age anew.
 
-        A record that is held or rejected is approved as well. Records derived from it keep their
-        trust.
+        A record that is held or rejected is approved as well. It replaces the pinned facts that it
+        contradicts, and is pinned in their place. Records derived from it keep their trust.
 
         Args:
             id: The record's id.
+            keep_both: Replace nothing, since both hold.
 
         Returns:
-            The record after the decision.
+            The record after the decision. It has `stale_because` if it is stale even so, as when
+            the shared state contradicts it.
 
         Raises:
             InputError: The id is unknown or ambiguous.
         """
-        return self._confirm([id])[0]
+        [record] = self._confirm([id], keep_both=inputs.flag(keep_both, "keep_both"))
+        with self._context.store.reading(self.principal) as reader:
+            return Staleness(self._context, reader, self._author).marked(record)
 
     def confirm_many(self, ids: Iterable[str]) -> list[Record]:
-        """Confirm several records in one transaction, as `confirm` does for one.
+        """Confirm several records in one transaction, one after the other.
+
+        Unlike `confirm`, it has a record that is in use already replace no pinned fact.
 
         Args:
             ids: The records' ids.
@@ -486,6 +488,23 @@ class Owner:
         """
         return self.grant(agent, pack, Access.NONE)
 
+    def remove_right(self, agent: str, pack: str) -> Right:
+        """Remove the right that is set for an agent and a pack, so that the others apply.
+
+        Args:
+            agent: The agent's name, or `*`, as in the right.
+            pack: The pack's name, or `*`, as in the right.
+
+        Returns:
+            The right that was removed.
+
+        Raises:
+            InputError: A name is invalid, or no such right is set (`not_found`).
+        """
+        named = rights.read_right(self._author, agent, pack, Access.NONE)
+        with self._context.transaction(self.principal) as transaction:
+            return rights.remove_right(transaction, named.agent, named.pack)
+
     def rights(self) -> list[Right]:
         """Return the rights that are set. Where none applies, an agent may read and write."""
         with self._context.store.reading(self.principal) as reader:
@@ -523,8 +542,9 @@ class Owner:
         """
         return issue_receipt(self._context, self.principal, id)
 
-    def _confirm(self, ids: list[str]) -> list[Record]:
-        return self._decide(owner_decisions.confirmation(self._context, self._author), ids)
+    def _confirm(self, ids: list[str], keep_both: bool | None = None) -> list[Record]:
+        step = owner_decisions.confirmation(self._context, self._author, keep_both=keep_both)
+        return self._decide(step, ids)
 
     def _decide(self, step: owner_decisions.Step, ids: list[str]) -> list[Record]:
         return owner_decisions.decide(self._context, self.principal, step, ids)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from onrecord.ledger.verified_records import decode_event, require_id
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, StoreError
-from onrecord.model.events import Event, Role
+from onrecord.model.events import UNDO, Event, Role
 from onrecord.model.results import AuditEntry, Backlog, Summary
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Status
@@ -101,9 +101,9 @@ def _audit_entry(event: Event) -> AuditEntry:
     return AuditEntry(
         at=event.at,
         actor=change.actor,
-        action=str(change.action),
+        action=UNDO if change.is_undo else str(change.action),
         records=(change.record,) if change.record else change.concerns,
-        detail=", ".join(filter(None, words)) or None,
+        detail=None if change.is_undo else ", ".join(filter(None, words)) or None,
     )
 
 

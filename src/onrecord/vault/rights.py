@@ -5,11 +5,14 @@ running sessions at once. A query carries the result as `Selection.readable`, an
 checks it again on each loaded record. A lookup by id passes it to `verified_records.resolve`.
 """
 
-from onrecord.ledger.declarations import declare, declared
+from datetime import datetime
+
+from onrecord.ledger.declarations import declarations, declare, declared
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import ids_in_packs, require
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
+from onrecord.model.events import Event
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Selection
 from onrecord.model.records import agent_actor
@@ -76,16 +79,35 @@ def read_right(author: Author, agent: object, pack: object, access: object) -> R
 
 def in_force(reader: Reader) -> list[Right]:
     """Return the rights that the ledger currently declares."""
-    rights = []
-    for name, event in sorted(declared(reader, _TOPIC, lasting=(Access.NONE,)).items()):
-        agent, _, pack = name.rpartition(_SEPARATOR)
-        # An access level that only a later version knows counts as `none`.
-        access = next((level for level in Access if level == event.change.value), Access.NONE)
-        rights.append(Right(agent=agent, pack=pack, access=access))
-    return rights
+    return [_right(e) for _, e in sorted(declared(reader, _TOPIC, (Access.NONE,)).items())]
+
+
+def latest_change(reader: Reader) -> tuple[datetime, Right | None, Right | None] | None:
+    """Return when a right was last set or removed, and that right before and after, if any."""
+    if not (events := declarations(reader, [_TOPIC], (Access.NONE,))):
+        return None
+    same = (event for event in events if event.change.name == events[-1].change.name)
+    *_, before, after = None, *(_right(event) if event.change.value else None for event in same)
+    return events[-1].at, before, after
 
 
 def set_right(transaction: Transaction, right: Right) -> None:
     """Declare a right in the ledger, unless it is in force already."""
     if right not in in_force(transaction.store):
         declare(transaction, _TOPIC, f"{right.agent}{_SEPARATOR}{right.pack}", right.access.value)
+
+
+def remove_right(transaction: Transaction, agent: str, pack: str) -> Right:
+    """Withdraw the right that is set for exactly this agent and pack, and return it."""
+    for right in in_force(transaction.store):
+        if (right.agent, right.pack) == (agent, pack):
+            declare(transaction, _TOPIC, f"{agent}{_SEPARATOR}{pack}", "")
+            return right
+    raise InputError("not_found", "No such right is set. `onrecord pack list` shows them.")
+
+
+def _right(event: Event) -> Right:
+    agent, _, pack = event.change.name.rpartition(_SEPARATOR)
+    # An access level that only a later version knows counts as `none`.
+    access = next((level for level in Access if level == event.change.value), Access.NONE)
+    return Right(agent=agent, pack=pack, access=access)

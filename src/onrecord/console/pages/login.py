@@ -12,11 +12,14 @@ def follow_link(visit: PageRequest) -> Response:
     Only the local console takes a code in the URL, since its codes work once. A HEAD request does
     not use the code up.
     """
-    if visit.access.authenticate(visit.request):
-        return visit.redirect("/")
-    if visit.access.local and visit.request.method == "GET" and "code" in visit.query:
-        return _admit(visit, visit.query["code"])
-    return visit.render("login", refused=False)
+    access = visit.access
+    code = visit.query.get("code") if access.local and visit.request.method == "GET" else None
+    if not access.authenticate(visit.request):
+        return visit.render("login", refused=False) if code is None else _admit(visit, code)
+    # The link is now in the browser's history, so it is spent. Other tabs keep their login.
+    if code and (spare := access.sign_in(code)) and access.sign_out:
+        access.sign_out(spare)
+    return visit.redirect("/")
 
 
 def sign_in(visit: PageRequest) -> Response:

@@ -1,12 +1,14 @@
 """The memory page, on which the owner searches, browses and adds records."""
 
+from collections.abc import Iterable
+
 from starlette.responses import Response
 
 from onrecord import InputError, Outcome
 from onrecord.admin import browser
 from onrecord.admin.browser import BrowsingScope
 from onrecord.admin.record_pages import PAGE
-from onrecord.console.page_request import PageRequest
+from onrecord.console.page_request import PageRequest, about
 
 
 def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> Response:
@@ -32,6 +34,8 @@ def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> R
         query=query,
         purpose=purpose or "",
         facets=browser.facets(owner),
+        own_project=browser.own_project(owner),
+        other_projects=browser.other_projects(owner),
         page=page,
         answer=answer,
         offset=offset,
@@ -51,10 +55,13 @@ def tell(visit: PageRequest) -> Response:
         return show(visit, 400, error.message)
 
 
-def show_stored(visit: PageRequest, outcome: Outcome, done: str) -> Response:
+def show_stored(
+    visit: PageRequest, outcome: Outcome, done: str, others: Iterable[str] = ()
+) -> Response:
     """Redirect to the record just stored, with the notice whose code is `done`.
 
-    A removed secret or a duplicate gets its own notice instead.
+    A removed secret or a duplicate gets its own notice instead. `others` are further records that
+    the same action changed.
 
     Raises:
         InputError: If the write was rejected.
@@ -66,4 +73,5 @@ def show_stored(visit: PageRequest, outcome: Outcome, done: str) -> Response:
         done = "secret"
     elif outcome.status == "duplicate":
         done = "duplicate"
-    return visit.redirect(f"/records/{outcome.id}", done=done)
+    at = None if outcome.status == "duplicate" else visit.owner.get(outcome.id).recorded_at
+    return visit.redirect(f"/records/{outcome.id}", done=done, **about([outcome.id, *others], at))

@@ -1,16 +1,16 @@
 """The overview page (pending work, growth, rights and health), and its related views."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from starlette.responses import Response
 
 from onrecord import InputError
-from onrecord.admin import browser, ledger_health, stale_scan
-from onrecord.admin.agent_access import access_table
+from onrecord.admin import agent_access, browser, ledger_health, review_queue, stale_scan
 from onrecord.admin.record_pages import PAGE
 from onrecord.admin.timeline import timeline
 from onrecord.console import drawings
-from onrecord.console.page_request import PageRequest
+from onrecord.console.page_request import PageRequest, about
 from onrecord.model.rights import EVERY
 from onrecord.model.value import Value
 from onrecord.state.aged_claims import Aged, aged_claims
@@ -34,23 +34,28 @@ class DriftSummary(Value):
     warnings: tuple[str, ...] = ()
 
 
-def show(visit: PageRequest) -> Response:
-    """Show the overview page."""
+def show(visit: PageRequest, status: int = 200, doubts: Sequence[str] = ()) -> Response:
+    """Show the overview page, with any `doubts` about the names in a right that is being set."""
     owner, offset = visit.owner, visit.number("packs")
     facets, growth = browser.facets(owner), timeline(owner)
     rights = owner.rights()
     agents = [*sorted({right.agent for right in rights} - {EVERY}), EVERY]
     packs = [*facets.packs, *sorted({right.pack for right in rights} - {EVERY, *facets.packs})]
+    sweep = stale_scan.sweep(owner, most=_STALE_SHOWN)
     return visit.render(
         "overview",
+        status,
         summary=owner.summary(),
         unit=growth.unit,
         chart=drawings.chart(growth),
-        sweep=stale_scan.sweep(owner, most=_STALE_SHOWN),
+        sweep=sweep,
+        stale=review_queue.cases(owner, sweep.stale),
         drift=_drift(visit),
         facets=facets,
         agents=agents,
-        rights=access_table(owner, agents, packs[offset : offset + _PACKS_SHOWN]),
+        rules=rights,
+        doubts=doubts,
+        rights=agent_access.access_table(owner, agents, packs[offset : offset + _PACKS_SHOWN]),
         pack_count=len(packs),
         packs_shown=_PACKS_SHOWN,
         ledger=ledger_health.ledger_health(owner),
@@ -62,15 +67,20 @@ def stale(visit: PageRequest) -> Response:
     """Show a page of stale records, with the workspace's drift on the first page."""
     offset = visit.number("offset")
     drift = None if offset else _drift(visit)
-    return visit.render(
-        "stale", sweep=stale_scan.sweep(visit.owner, offset), drift=drift, size=PAGE
-    )
+    sweep = stale_scan.sweep(visit.owner, offset)
+    cases = review_queue.cases(visit.owner, sweep.stale)
+    return visit.render("stale", sweep=sweep, stale=cases, drift=drift, size=PAGE)
 
 
 def set_right(visit: PageRequest) -> Response:
-    """Set an agent's access to a pack from the submitted form."""
-    visit.owner.grant(visit.text("agent"), visit.text("pack"), visit.text("access"))
-    return visit.go_back("/", done="rights")
+    """Set or remove a right. A new one with a name that is not known is first put to the owner."""
+    owner, agent, pack = visit.owner, visit.text("agent"), visit.text("pack")
+    seen = visit.form.get("seen")
+    is_agreed = seen is not None or visit.text("anyway") == f"{agent} {pack}"
+    if not is_agreed and (doubts := agent_access.unknown_names(owner, agent, pack)):
+        return show(visit, 422, doubts)
+    at = agent_access.change_right(owner, agent, pack, visit.text("access"), seen)
+    return visit.go_back("/", done="rights" if at else "same", **about((), at))
 
 
 def verify(visit: PageRequest) -> Response:

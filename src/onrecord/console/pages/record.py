@@ -1,11 +1,14 @@
 """The pages for one record, and for the receipt of a read."""
 
+from contextlib import suppress
+
 from starlette.responses import JSONResponse, Response
 
 from onrecord import InputError
-from onrecord.admin import record_history, record_removal, review_queue
+from onrecord.admin import decisions, record_history, record_removal, review_queue, undo
+from onrecord.admin.decisions import Decision
 from onrecord.console import drawings
-from onrecord.console.page_request import PageRequest
+from onrecord.console.page_request import PageRequest, about
 from onrecord.console.pages.memory import show_stored
 
 
@@ -26,6 +29,10 @@ def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> R
         "record",
         status,
         record=record,
+        case=review_queue.cases(owner, [record])[0],
+        decision=undo.last_decisions(owner, [record])[0],
+        muted=review_queue.is_muted(owner, record),
+        unrivalled=decisions.state_digest(record),
         lineage=lineage,
         graph=drawings.graph(lineage),
         breadth=record_history.BREADTH,
@@ -41,16 +48,30 @@ def show(visit: PageRequest, status: int = 200, refusal: str | None = None) -> R
 
 def revise(visit: PageRequest) -> Response:
     """Replace the record with the submitted text, or show it again with the error."""
+    owner, text = visit.owner, visit.text("text")
+    old = owner.get(visit.id)
+    # The second half of a double click finds the revision made.
+    with suppress(InputError):
+        if same := [
+            r for r in map(owner.get, old.replaced_by) if r.text == text and r.status == "active"
+        ]:
+            return visit.redirect(
+                f"/records/{same[0].id}", done="revise", **about([same[0].id], same[0].recorded_at)
+            )
     try:
-        return show_stored(visit, visit.owner.revise(visit.id, visit.text("text")), "revise")
+        outcome = decisions.revise(owner, old.id, text, visit.form.get("seen"))
+        # Revising a held write also rejects it, which an undo has to take back too.
+        return show_stored(visit, outcome, "revise", [old.id] * old.status.held)
     except InputError as error:
-        return show(visit, 400, error.message)
+        return show(visit, 409 if error.code == "changed" else 400, error.message)
 
 
 def pin(visit: PageRequest) -> Response:
     """Pin or unpin the record, and redirect to its page."""
-    record = review_queue.set_pin(visit.owner, visit.id, pinned=bool(visit.text("pinned")))
-    return visit.redirect(f"/records/{record.id}", done="pin" if record.pinned else "unpin")
+    decision = Decision.PIN if visit.text("pinned") else Decision.UNPIN
+    decided = decisions.decide(visit.owner, decision, {visit.id: visit.form.get("seen")})
+    [record] = decided.records
+    return visit.redirect(f"/records/{record.id}", done=decision, **about([record.id], decided.at))
 
 
 def receipt(visit: PageRequest) -> Response:

@@ -1,6 +1,9 @@
 // Conveniences only: every page works without this. Stored text never passes through it as markup.
 "use strict";
 
+const BOUNCE_MS = 400;
+const RESEND_MS = 10_000;
+
 const root = document.documentElement;
 root.classList.add("js");
 try {
@@ -16,14 +19,30 @@ function switchTheme() {
   localStorage.setItem("theme", root.dataset.theme);
 }
 
+// Keep a value for this tab's next page, and return what the last page kept under that name.
+function swapStored(name, value) {
+  try {
+    const before = JSON.parse(sessionStorage.getItem(name));
+    sessionStorage.setItem(name, JSON.stringify(value ?? null));
+    return before;
+  } catch {
+    return null;
+  }
+}
+
+// Whether this key has just made a decision, too lately for anyone to have read the next card.
+function isBounce(key) {
+  const [last, at] = swapStored("key", [key, Date.now()]) ?? [];
+  return key === last && Math.abs(Date.now() - at) < BOUNCE_MS;
+}
+
 function setUpQueue(form, position) {
   const cases = [...form.querySelectorAll(".case")];
   const ticks = cases.map((each) => each.querySelector("[name=id]"));
   const all = form.querySelector("[data-all]");
   const bulk = form.querySelector("[data-bulk]");
   const selected = () => ticks.filter((tick) => tick.checked).length;
-  let current = 0;
-  let sent = false;
+  let current = -1;
 
   function count() {
     all.checked = selected() === ticks.length;
@@ -39,39 +58,70 @@ function setUpQueue(form, position) {
     next.scrollIntoView({ block: "nearest" });
   }
 
-  function press(key) {
-    const button = `[data-key="${key}"]`;
-    ((selected() && bulk.querySelector(button)) || cases[current].querySelector(button))?.click();
+  function isOnScreen(card) {
+    const { top, bottom } = card.querySelector(".text").getBoundingClientRect();
+    return bottom > bulk.getBoundingClientRect().bottom && top < innerHeight;
   }
 
-  const moves = { j: () => move(current + 1), k: () => move(current - 1) };
-  const keys = { ...moves, x: () => ticks[current].click(), X: () => all.click() };
+  // A key acts only on a card that can be seen. Otherwise it brings one into view.
+  function withCard(act) {
+    if (current < 0) move(Math.max(cases.findIndex(isOnScreen), 0));
+    else if (isOnScreen(cases[current])) act(cases[current]);
+    else cases[current].scrollIntoView({ block: "start" });
+  }
+
+  function press(key) {
+    const button = `[data-key="${key}"]`;
+    const forAll = selected() && bulk.querySelector(button);
+    const click = (found) => found && ("fo".includes(key) || !isBounce(key)) && found.click();
+    if (forAll) click(forAll);
+    else withCard((card) => click(card.querySelector(button)));
+  }
+
+  const step = (by) => () => (current < 0 ? withCard() : move(current + by));
+  const moves = { j: step(1), k: step(-1) };
+  const keys = { ...moves, x: () => withCard(() => ticks[current].click()), X: () => all.click() };
   for (const key of "acrfo") keys[key] = () => press(key);
 
-  form.addEventListener("keydown", (event) => {
+  addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
+    // With the focus elsewhere, a key can only lead back into the queue.
+    if (!form.contains(event.target) && !(event.key in moves)) return;
     event.preventDefault();
     // A key that is held down must not decide on records that nobody has read.
     if (!event.repeat || event.key in moves) keys[event.key]();
   });
   form.addEventListener("focusin", (event) => {
     const index = cases.indexOf(event.target.closest(".case"));
-    if (index >= 0) form.elements.at.value = current = index;
+    if (index < 0) return;
+    form.elements.at.value = current = index;
     cases.forEach((each, n) => each.classList.toggle("current", n === current));
   });
   form.addEventListener("change", (event) => {
     if (event.target === all) ticks.forEach((tick) => (tick.checked = all.checked));
     count();
   });
-  form.addEventListener("submit", (event) => {
+  // Back returns to the record that was opened and not to its place, which another may have taken.
+  form.addEventListener("click", ({ target }) => {
+    const opens = target.closest(".case")?.contains(target.closest("a, [data-key=f]"));
+    swapStored("opened", opens ? ticks[current]?.value : null);
+  });
+  const isReturn = /back_forward|reload/.test(performance.getEntriesByType("navigation")[0]?.type);
+  const opened = swapStored("opened", null);
+  const start = isReturn ? ticks.findIndex((tick) => tick.value === opened) : position;
+  if (start >= 0) move(start);
+}
+
+// A page sends one change. A second submit would take the first one's answer away.
+function sendOnce() {
+  let sent = false;
+  addEventListener("submit", (event) => {
+    if ((event.submitter?.formMethod || event.target.method) !== "post") return;
     if (sent) event.preventDefault();
-    sent ||= event.submitter.name === "decision";
+    sent = true;
+    // The request may have been stopped, and the server refuses a repeat in any case.
+    setTimeout(() => (sent = false), RESEND_MS);
   });
-  addEventListener("pageshow", () => {
-    sent = false;
-    count();
-  });
-  move(position);
 }
 
 function setUpFinder(form) {
@@ -108,14 +158,24 @@ function centre(graph) {
   graph.scrollLeft = middle(graph.querySelector("[aria-current]")) - middle(graph);
 }
 
+// A page that the browser kept in memory may show what has since been decided or erased.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
 addEventListener("DOMContentLoaded", () => {
   const each = (selector, setUp) => document.querySelectorAll(selector).forEach((e) => setUp(e));
   const address = new URL(location);
   const position = parseInt(address.searchParams.get("at"), 10) || 0;
   if (address.searchParams.has("done")) {
-    for (const name of ["done", "n", "at"]) address.searchParams.delete(name);
+    for (const name of ["done", "n", "on", "t", "at"]) address.searchParams.delete(name);
     history.replaceState(null, "", address);
   }
+  sendOnce();
+  each("[data-dismiss]", (link) =>
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      link.closest(".notice").remove();
+    }),
+  );
   each("[data-theme-switch]", (button) => button.addEventListener("click", switchTheme));
   each("[data-queue]", (form) => setUpQueue(form, position));
   each("[data-finder]", setUpFinder);

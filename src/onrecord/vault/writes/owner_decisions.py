@@ -1,6 +1,6 @@
 """Records the owner's decisions on records, each as an event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import load, require
@@ -16,6 +16,7 @@ from onrecord.model.vocabulary import Status, Trust
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.rivals import rivals_of
+from onrecord.vault.writes.displacement import RivalFinder, takes_pin
 
 PENDING = (
     Selection(statuses=(Status.QUARANTINED, Status.REVIEW)),
@@ -53,8 +54,8 @@ def decide(context: Context, principal: str, step: Step, ids: list[str]) -> list
         return [require(transaction.store, given) for given in ids]
 
 
-def approve(transaction: Transaction, record: Record) -> None:
-    """Put a held, rejected or replaced record into use, at the trust that it has.
+def approve(transaction: Transaction, record: Record, *, keep_both: bool = False) -> None:
+    """Put a held, rejected or replaced record into use, at its own trust, in its rivals' place.
 
     A record that is already in use replaces its concurrent revisions.
 
@@ -68,22 +69,23 @@ def approve(transaction: Transaction, record: Record) -> None:
             f"To grant the request, run `onrecord forget {short(record.id)}`, "
             "which first shows what will go.",
         )
-    if record.status is Status.ACTIVE:
-        if rivals := tuple(rivals_of(transaction.store, record.id)):
-            _replace(transaction, record, rivals)
-        return
-    # Only what the owner was shown is replaced. Anything newer stays, marked as conflicting.
-    _replace(transaction, record, () if record.status.admitted else record.replaces)
+    store, in_use = transaction.store, record.status is Status.ACTIVE
+    if keep_both:
+        rivals: Sequence[Record] = ()
+    elif in_use:
+        rivals = list(load(store, rivals_of(store, record.id)).values())
+    else:
+        rivals = RivalFinder(store).rivals(record)
+    if rivals or not in_use:
+        replace(transaction, record, rivals, pin=takes_pin(record, rivals, confirming=False))
 
 
-def _replace(transaction: Transaction, record: Record, proposed: tuple[str, ...]) -> None:
-    """Approve a record, in place of those of `proposed` that are still in use."""
-    targets = [t for t in load(transaction.store, proposed).values() if t.status is Status.ACTIVE]
-    change = _decision(Action.APPROVE, record).replace(
-        replaces=tuple(target.id for target in targets),
-        pinned=any(target.pinned for target in targets),
-    )
-    transaction.append(change)
+def replace(
+    transaction: Transaction, record: Record, rivals: Sequence[Record], *, pin: bool
+) -> None:
+    """Approve a record in the place of these others, and pin it if `pin` is set."""
+    change = _decision(Action.APPROVE, record)
+    transaction.append(change.replace(replaces=tuple(rival.id for rival in rivals), pinned=pin))
 
 
 def reject(transaction: Transaction, record: Record) -> None:
@@ -103,25 +105,40 @@ def reject(transaction: Transaction, record: Record) -> None:
         )
 
 
-def confirmation(context: Context, author: Author) -> Step:
+def confirmation(context: Context, author: Author, *, keep_both: bool | None = None) -> Step:
     """Return a `Step` that confirms a record, with its cited files as this author finds them."""
     from onrecord.vault.staleness.cited_files import CitedFiles
 
     def step(transaction: Transaction, record: Record) -> None:
-        confirm(transaction, record, CitedFiles(context.folder, author).as_confirmed(record))
+        cited = CitedFiles(context.folder, author).as_confirmed(record)
+        confirm(transaction, record, cited, keep_both=keep_both)
 
     return step
 
 
-def confirm(transaction: Transaction, record: Record, cited: tuple[str, ...] = ()) -> None:
+def confirm(
+    transaction: Transaction,
+    record: Record,
+    cited: tuple[str, ...] = (),
+    *,
+    keep_both: bool | None = None,
+) -> None:
     """Vouch for a record and the text that it now cites, approving it first if needed.
 
-    Records derived from it keep their trust.
+    Records derived from it keep their trust, and one that was replaced stays so.
+
+    Args:
+        keep_both: Whether its rivals stay in use. By default they do if the record is in use: it
+            was never held against them, so the owner may not have seen them.
     """
     from onrecord.policy.staleness.status_claims import is_status_claim
 
-    if not record.status.admitted:
-        approve(transaction, record)
+    if keep_both is None:
+        keep_both = record.status.admitted
+    replaces = not keep_both and record.status is not Status.SUPERSEDED
+    rivals = RivalFinder(transaction.store).rivals(record) if replaces else ()
+    if rivals or not record.status.admitted:
+        replace(transaction, record, rivals, pin=takes_pin(record, rivals, confirming=True))
     # Confirming a status claim says that it still holds, and so starts its age anew.
     if record.trust is not Trust.TOLD or cited or is_status_claim(record.text):
         transaction.append(_decision(Action.CONFIRM, record).replace(cited=cited))
