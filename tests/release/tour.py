@@ -44,7 +44,18 @@ class Tour:
 def json_keys(folder):
     """`folder` must be the working folder, and HOME a scratch one."""
     tour = Tour(folder)
-    for leg in (_memory, _review, _packs, _state, _tools, _exchange, _devices, _hosts, _the_rest):
+    for leg in (
+        _memory,
+        _review,
+        _packs,
+        _state,
+        _tools,
+        _exchange,
+        _devices,
+        _hosts,
+        _the_rest,
+        _projects,
+    ):
         leg(tour)
     for name, values in NOT_RUN.items():
         assert all(issubclass(value, Value) for value in values)
@@ -187,6 +198,15 @@ def _devices(tour):
 def _hosts(tour):
     tour("setup", "--host", "codex", "--dry-run")
     tour("doctor", "--host", "codex")
+
+
+def _projects(tour):
+    earlier = "project:earlier-0123456789"
+    (tour.folder / ".git").mkdir()
+    tour("tell", "The project had another name.", "--pack", earlier)
+    tour("project", "join", earlier)
+    tour("project")
+    tour("project", "separate")
 
 
 def _the_rest(tour):

@@ -16,12 +16,11 @@ from onrecord.cli.options import (
     json_option,
     open_owner,
     read_text,
-    working_folder,
     yes_option,
 )
 from onrecord.cli.output import hint, print_json
 from onrecord.model.packs import named_pack
-from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.handles import owner_parts
 
 
 @click.command(context_settings=TAKES_FREE_TEXT)
@@ -125,7 +124,7 @@ def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
             "Give an ID, or one of --origin, --site, --session, --agent and --pack."
         )
     if named[0].by is SourceKind.PACK:
-        pack = named_pack(named[0].source, project_packs(working_folder()))
+        pack = named_pack(named[0].source, owner_parts(open_owner())[1].projects)
         return named[0].replace(source=pack)
     return named[0]
 

@@ -36,7 +36,7 @@ from onrecord.vault.packs.consolidation import consolidate
 from onrecord.vault.reads import recall_query
 from onrecord.vault.reads.receipt_builder import issue_receipt
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.writes import owner_decisions, revision
 from onrecord.vault.writes.displacement import RivalFinder
 from onrecord.vault.writes.pipeline import refuse_credential, write
@@ -62,7 +62,7 @@ class Owner:
     principal: str
 
     def __init__(self, context: Context, principal: str, roots: tuple[str, ...]) -> None:
-        projects = project_packs(next(iter(roots), None))
+        projects = ProjectRegister(context.folder).packs(next(iter(roots), None))
         self._context = context
         self._author = Author(principal=principal, actor=OWNER, projects=projects, roots=roots)
         self.principal = principal
