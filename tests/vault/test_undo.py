@@ -2,8 +2,10 @@
 
 import pytest
 
+from onrecord import Vault
 from onrecord.admin.undo import undo
 from onrecord.policy import fold
+from onrecord.store.sqlite import schema
 from support import refused, texts
 from sync_support import Devices, pair, settle
 
@@ -85,3 +87,21 @@ def test_a_release_that_knows_no_undo_holds_the_record(owner, held, monkeypatch)
     monkeypatch.setattr(fold, "_decision_of", lambda event: event.order)
     assert undo(owner, [held])[0].status == "quarantined"
     assert texts(owner.recall("rent", purpose="act")) == [ACME]
+
+
+@pytest.mark.sqlite
+def test_and_the_upgrade_from_that_release_applies_the_undo(
+    vault, folder, owner, held, monkeypatch
+):
+    owner.confirm(held)
+    with monkeypatch.context() as old:
+        old.setattr(fold, "_decision_of", lambda event: event.order)
+        undo(owner, [held])
+    vault.close()
+    later = schema.LEDGER.replace(migrations=(*schema.LEDGER.migrations, "SELECT 1;"))
+    monkeypatch.setattr(schema, "LEDGER", later)
+    with Vault.open(folder) as upgraded:
+        assert [(r.status, r.trust) for r in upgraded.owner("ana").pending()] == [
+            ("review", "reported")
+        ]
+        assert upgraded.verify().ok

@@ -9,7 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from onrecord.admin.undo import last_decision
-from onrecord.delivery.muting import set_muted
+from onrecord.ledger.muted_records import set_muted
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import require
 from onrecord.model.digests import digest_of

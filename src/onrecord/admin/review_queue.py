@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from onrecord.admin.decisions import cautions, state_digest
 from onrecord.admin.record_pages import PAGE, audit_shown, page_of, read_offset
-from onrecord.delivery.muting import muted_among
+from onrecord.ledger.muted_records import muted_among
 from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Action, Role
 from onrecord.model.limits import PAGE_ROWS

@@ -98,7 +98,7 @@ def _undo(transaction: Transaction, record: Record, past: PastDecision) -> None:
     action = Action.RETIRE
     if Action.WRITE not in past.actions:
         action = _OPPOSITES.get(past.actions[0], Action.HOLD)
-    undoing = Change(action=action, actor=OWNER, record=record.id, value=UNDO, since=past.at)
+    undoing = Change(action=action, actor=OWNER, record=record.id, topic=UNDO, since=past.at)
     transaction.append(undoing)
     if not {Action.WRITE, Action.APPROVE, Action.CONFIRM}.isdisjoint(past.actions):
         _hold_what_relied_on(transaction, require(transaction.store, record.id), past.at)

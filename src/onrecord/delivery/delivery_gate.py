@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from onrecord.delivery.muting import muted_among
+from onrecord.ledger.muted_records import muted_among
 from onrecord.ledger.verified_records import load
 from onrecord.model.display import short
 from onrecord.model.errors import InputError

@@ -201,6 +201,8 @@ class HookEventHandler:
             return None
         use, outside = self._account_for(call)
         if objection := self._workspace.objection(use):
+            with suppress(OnrecordError):
+                self._turns.note_objection()
             # If the user lets it run, the hook after it records it.
             return objection
         # The guard comes first, so that a call which it stops marks no destination or file.

@@ -1,6 +1,7 @@
 """Tracks who writes a session's prompts, and whether any prompt was missed by the hooks."""
 
 import re
+import time
 from collections.abc import Sequence
 
 from onrecord.model.actions import Detail, ToolUse
@@ -29,6 +30,7 @@ class TurnState:
         self._flags = FlagFiles(vault_folder, "turns")
         self._named = f"{session}.named"
         self._off_record = f"{session}.off"
+        self._objections = f"{session}.objections"
         self._reported, self._heard, self._stopped, self._scripted = (
             f"{session}.{fact}" for fact in ("reported", "heard", "stopped", "scripted")
         )
@@ -134,6 +136,19 @@ class TurnState:
             [d for d in details if self._code(call, d) in codes]
             if self._flags.drop(self._asked_flag(call))
             else []
+        )
+
+    def note_objection(self) -> None:
+        """Record that a call was stopped for acting as the owner or touching the vault.
+
+        It is kept here and not in the log of reads, so that no database can delay the objection.
+        """
+        self._flags.append(self._objections, f"{time.time():.6f}\n")
+
+    def objections(self) -> list[float]:
+        """Return the times that `note_objection` recorded."""
+        return list(
+            map(float, re.findall(r"(?m)^\d{10}\.\d{6}$", self._flags.get(self._objections) or ""))
         )
 
     def _asked_flag(self, call: ToolCall) -> str:

@@ -12,7 +12,7 @@ from onrecord.model.vocabulary import Basis, Reason, Status, Trust
 
 EVENT_FORMAT = "onrecord-event/1"
 CHAIN_START = "0" * 64
-UNDO = "undo"  # the value of an event that takes back the owner's decision of the time `since`
+UNDO = "undo"  # the topic of an event that takes back the owner's decision of the time `since`
 
 
 class Action(StrEnum):
@@ -78,7 +78,7 @@ class Change(Value):
     @property
     def is_undo(self) -> bool:
         """Whether it takes a decision back. `policy/fold.py` says how."""
-        return self.value == UNDO and self.action is not Action.DECLARE
+        return self.topic == UNDO
 
     def mentions(self) -> Iterator[tuple[str, Role]]:
         """Yield each record id, batch or topic that the change names, with its role."""

@@ -237,6 +237,7 @@ class AuditEntry(Value):
     detail: str | None = None
     receipt_id: str | None = None
     _verdicts: str = ""  # what a receipt needs beyond the ids
+    _session: str | None = None  # the session that read, for its page in the console
 
 
 class Summary(Value):

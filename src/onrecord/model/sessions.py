@@ -9,6 +9,10 @@ SCRATCH_KEPT_FOR = timedelta(hours=24)
 # After this long without use a session is unknown, and so exposed if it is resumed.
 KNOWN_FOR = timedelta(days=30)
 
+# Entries of a session's log that are no reads, and which the audit therefore leaves out.
+SAW_OUTSIDE = "saw_outside"
+PASSED_ACTION = "pass_action"
+
 
 class Prompt(Value):
     """What the user typed in one turn, without pasted blocks or credentials."""
@@ -24,6 +28,7 @@ class SeenContent(Value):
     source: Source
     origin: str | None
     fingerprints: bytes
+    _at: datetime | None = None  # set once it is stored
 
 
 class SessionState(Value):

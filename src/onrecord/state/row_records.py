@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from onrecord.language.words import wording
+from onrecord.ledger.muted_records import muted_among
 from onrecord.ledger.verified_records import load, load_selected
 from onrecord.model.derived_files import STATE_TABLE
 from onrecord.model.digests import digest_of
@@ -84,6 +85,12 @@ class StateRecords:
         """Log a read of these records under `action`, if there are any."""
         if ids:
             self._context.audit_read(self._author.principal, self._author.actor, action, ids)
+
+    def wanted(self, rows: list[Row]) -> list[Row]:
+        """Return the rows without those that the owner has marked as not useful."""
+        with self._context.store.reading(self._author.principal) as reader:
+            muted = muted_among(reader, [row.record for row in rows if row.record])
+        return [row for row in rows if row.record not in muted]
 
     def deliver(self, ids: list[str]) -> None:
         """Log that these rows were shown to an agent, with a receipt like any other read."""

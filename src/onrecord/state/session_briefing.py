@@ -52,7 +52,8 @@ class StateBriefing:
             return []
         records = self._records
         rows, held = _accepted(state.rows, records) if records else (_harmless(state.rows), 0)
-        shown = _fitting(rows, budget)
+        wanted = records.wanted(rows) if records else rows
+        shown = _fitting(wanted, budget)
         self._shown = {name_of(row.fact): row.fact for row in shown}
         if records:
             records.deliver([row.record for row in shown if row.record])
@@ -66,8 +67,8 @@ class StateBriefing:
             lines.append(f"Not accepted, and so not shown: {counted(refused, 'row')}.")
         if held:
             lines.append(f"A change awaits the user's review in {counted(held, 'row')}.")
-        if len(shown) < len(rows):
-            lines.append(f"Left out for lack of room: {counted(len(rows) - len(shown), 'row')}.")
+        if len(shown) < len(wanted):
+            lines.append(f"Left out for lack of room: {counted(len(wanted) - len(shown), 'row')}.")
         if self._records and (refused or held):
             waiting = counted(refused + held, "row")
             self.for_user.append(f"{waiting} of shared state to check: `onrecord state accept`.")

@@ -5,7 +5,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from onrecord.ledger.checkpoints import Checkpoints
+from onrecord.ledger.transaction import affected_by
+from onrecord.ledger.verified_records import decode_event
 from onrecord.model.errors import InputError, StoreError
+from onrecord.model.events import UNDO, Role
 from onrecord.store import folder
 from onrecord.store.sqlite.database import WAIT_SECONDS
 from onrecord.store.sqlite.store import LEDGER_FILE, SqliteStore
@@ -50,7 +53,24 @@ def _open_folder(path: str, timeout: float, create: bool) -> Context:
         raise InputError("no_vault", f"There is no vault at {path}. Check the path.")
     folder.prepare(path, LEDGER_FILE)
     _refuse_lost_ledger(path)
-    return Context(path, SqliteStore(path, timeout))
+    store = SqliteStore(path, timeout)
+    context = Context(path, store)
+    if store.was_upgraded:
+        _apply_undos(context)
+    return context
+
+
+def _apply_undos(context: Context) -> None:
+    """Correct the standings that release 0.1.0 stored for undos, which it took for holds."""
+    for principal in context.store.principals():
+        with context.store.reading(principal) as reader:
+            undos = list(
+                filter(None, map(decode_event, reader.events_naming([UNDO], (Role.TOPIC,))))
+            )
+        if undos:
+            with context.transaction(principal) as transaction:
+                for event in undos:
+                    transaction.recompute_standings(affected_by(transaction.store, event.change))
 
 
 def require_driver() -> None:

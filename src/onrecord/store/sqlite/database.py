@@ -81,6 +81,7 @@ class SqliteDatabase:
         self._timeout = timeout
         self._before_following = before_following
         self._closed = False
+        self.was_upgraded = False  # this process has migrated it from an earlier format
         self._writer, self._opener = threading.Lock(), threading.Lock()
         self._replacements, self._pin = 0, _Pin()
         self._pool = self._open()
@@ -229,6 +230,7 @@ class SqliteDatabase:
                 connection.execute(migration).fetchall()
             connection.pragma("application_id", self._schema.application_id)
             connection.pragma("user_version", len(migrations))
+        self.was_upgraded = 0 < found < len(migrations)
 
     def _register_backup(self, connection: apsw.Connection) -> str | None:
         """Register the pre-migration backup and return its path, or None if none is due."""

@@ -48,6 +48,7 @@ class SqliteStore:
                 folder, ACTIVITY_FILE, schema.ACTIVITY, timeout, self._leave_sessions
             )
             opened.pop_all()
+        self.was_upgraded = self._ledger.was_upgraded
         self.activity = SqliteActivity(self._activity, Exposure(folder))
         self._codes = lru_cache(maxsize=16)(Codebook)
 

@@ -33,6 +33,7 @@ def log_read_and_attach_receipt(
         detail=detail,
         receipt_id=receipt_id,
         _verdicts=encode_verdicts(recall),
+        _session=author.session,
     )
     if not context.log_read(author.principal, entry):
         return recall
