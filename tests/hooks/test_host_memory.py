@@ -2,17 +2,17 @@
 
 import json
 import re
-from functools import partial
 
 import pytest
 
 from fake_credentials import fake
 from grounding_support import put
 from onrecord import Owner
-from onrecord.admin import review_queue
+from onrecord.admin.decisions import Decision, decide
 from onrecord.hooks.host_memory import record_copies
 from onrecord.importers.file_import import find_importable, import_sources
 from onrecord.model.errors import StoreError
+from onrecord.vault.workspace.off_switch import OffSwitch
 
 PORT = "The staging database listens on port 5433, since compose publishes it there."
 MOVED = "The staging database listens on port 6543, since the pooler sits before it."
@@ -168,7 +168,11 @@ def test_a_renamed_file_keeps_its_record_and_is_still_followed(begin, memory, in
     assert in_use() == [MOVED]
 
 
-@pytest.mark.parametrize("protect", [Owner.confirm, partial(review_queue.set_pin, pinned=True)])
+def pin(owner, record_id):
+    decide(owner, Decision.PIN, {record_id: None})
+
+
+@pytest.mark.parametrize("protect", [Owner.confirm, pin])
 def test_what_the_owner_has_vouched_for_stays(begin, memory, owner, in_use, protect):
     session, path = begin(), memory / "db.md"
     session.write(path, topic(PORT))
@@ -259,6 +263,38 @@ def test_a_turn_off_the_record_is_copied_neither_then_nor_later(begin, memory, i
     session.write(memory / "cents.md", topic(CENTS))
 
     assert in_use() == [CENTS]
+
+
+@pytest.mark.parametrize("settings", ["capture = true", ""])
+def test_a_turn_off_the_record_is_not_imported_either(
+    begin, memory, folder, owner, in_use, settings
+):
+    put(folder / "settings.toml", settings)
+    put(memory / "cents.md", CENTS)
+    session = begin()
+    session.prompt("Off the record: where does staging listen?")
+    session.write(memory / "db.md", topic(f"## Staging\n{PORT}"))
+    session.stop("On 5433.")
+    audit = import_sources(owner, find_importable())
+
+    assert in_use() == [f"cents: {CENTS}"]
+    assert ["off the record" in remark.message for remark in audit.skipped] == [True, True]
+
+
+def test_the_memory_of_a_project_that_is_off_is_not_imported(memory, folder, workspace, owner):
+    put(memory / "cents.md", CENTS)
+    OffSwitch(str(folder)).turn_off(str(workspace))
+
+    assert import_sources(owner, find_importable()).stored == 0
+
+
+def test_a_files_name_in_an_import_does_not_double_a_hooks_copy(begin, memory, owner, in_use):
+    put(memory / "billing.md", f"## Totals\n- {CENTS}\n")
+    import_sources(owner, find_importable())
+    begin().write(memory / "billing.md", f"## Totals\n- {CENTS}\n- {PORT}\n")
+    import_sources(owner, find_importable())
+
+    assert in_use() == [f"Totals: {PORT}", f"billing > Totals: {CENTS}"]
 
 
 def test_a_busy_ledger_is_tried_again_when_the_turn_ends(begin, memory, in_use, monkeypatch):

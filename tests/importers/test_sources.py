@@ -43,24 +43,40 @@ def test_json_pasted_with_its_fence_is_still_json(tmp_path):
         ("a.jsonl", f"{ROW}\n7", "invalid_entry", "line 2"),
         ("a.json", '{"results": [{"memory": "a"}, {"memory": 7}]}', "invalid_entry", "entry 2"),
         ("a.json", '[{"memory": "a", "created_at": "01/02/2026"}]', "ambiguous_date", "entry 1"),
-        ("a.json", "\n" + "[" * 100_000, "too_deep", "line 2"),
-        ("a.json", "9" * 5_000, "invalid_json", "line 1"),
-        ("a.txt", "{'results': []}", "invalid_json", "line 1"),
-        ("a.md", "---\nname: a\n\nText", "invalid_header", "line 1"),
-        ("a.md", "---\nname: a\ntags: [b\ntype: c\n---\n", "invalid_header", "line 3"),
-        ("a.md", "---\nname: a\ndate: 01/02/2026\n---\nTea", "ambiguous_date", "line 3"),
-        ("a.md", f"---\ntags: {'[' * 5_000}\n---\n", "too_deep", "line 2"),
-        ("a.md", "Tea\n\n" + "> " * 100 + "Jam", "too_deep", "line 3"),
-        ("a.txt", "Here:\n```\n[unknown] - Tea", "invalid_entry", "line 2"),
     ],
     ids=lambda value: value[:20],
 )
-def test_a_broken_file_in_a_folder_is_named_with_its_line(tmp_path, name, text, code, place):
+def test_a_broken_export_in_a_folder_is_named_with_its_line(tmp_path, name, text, code, place):
     save(tmp_path / "0.md", "Likes tea.")
     path = save(tmp_path / name, text)
     with refused(code) as caught:
         read(tmp_path)
     assert str(caught.value).startswith(f"{path}, {place}: ")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code", "place"),
+    [
+        ("a.jsonl", "\n" + "[" * 100_000, "too_deep", "line 2"),
+        ("a.jsonl", "9" * 5_000, "invalid_json", "line 1"),
+        ("a.txt", "{'results': []}", "invalid_json", "line 1"),
+        ("a.md", "Tea\n\n" + "> " * 100 + "Jam", "too_deep", "line 3"),
+        ("a.md", "Tea\n\n" + "x" * 70_000, "too_large", "line 3"),
+        ("a.txt", "Here:\n```\n[unknown] - Tea", "invalid_entry", "line 2"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_another_broken_file_is_refused_alone_and_skipped_in_a_folder(
+    tmp_path, name, text, code, place
+):
+    save(tmp_path / "0.md", "Likes tea.")
+    path = save(tmp_path / name, text)
+    with refused(code) as caught:
+        read(path)
+    assert str(caught.value).startswith(f"{path}, {place}: ")
+    haul = read(tmp_path)
+    assert [entry.text for entry in haul.entries] == ["Likes tea."]
+    assert [(w.file, place in w.message) for w in haul.warnings] == [(str(path), True)]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +94,7 @@ def test_all_that_a_folder_holds_besides_notes_is_counted(tmp_path):
         save(notes / name, text)
     (notes / "link.md").symlink_to(save(tmp_path / "private.md", "Private."))
     os.mkfifo(notes / "pipe.md")
-    assert texts_in(notes) == ["Likes tea."]
+    assert texts_in(notes) == ["deep: Likes tea."]
     assert len(read(notes).skipped) == 6
 
 
@@ -96,6 +112,7 @@ def test_a_missing_huge_or_endless_file_is_refused(tmp_path, monkeypatch):
 PIECES = [
     *("\n", "\n\n", " ", "    ", "- ", "1. ", "> ", "# ", "---\n", "```\n", "**", ":", "•", "Tea"),
     *("|a|b|\n|-|-|\n", "|", "<!--", "-->", "name: a\n", "type: user\n", "[unknown] - ", "\t"),
+    *("```markdown\n", "%%", "![[a]]", "{{date}}", "<%*", "%>", "[!note]", "x" * 500, "  - "),
     *("2026-01-02", "[", "]", "{", '"', "title: t\npermalink: p\n", "@effective[", ",", ")", "\f"),
 ]
 

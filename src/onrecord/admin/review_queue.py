@@ -8,8 +8,10 @@ from onrecord.admin.record_pages import PAGE, audit_shown, page_of, read_offset
 from onrecord.ledger.muted_records import muted_among
 from onrecord.ledger.verified_records import check_event
 from onrecord.model.events import Action, Role
+from onrecord.model.imports import IMPORT_AGENT
 from onrecord.model.limits import PAGE_ROWS
 from onrecord.model.queries import Selection
+from onrecord.model.records import agent_actor
 from onrecord.model.results import Page, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status, Trust
@@ -64,6 +66,15 @@ def pending_count(owner: Owner) -> int:
     """Return how many records are held or have a request to forget them."""
     with context_of(owner).store.reading(owner.principal) as reader:
         return owner_decisions.pending_count(reader)
+
+
+def unvouched_imports(owner: Owner) -> int:
+    """Return how many imported records are in use with nothing to vouch for them."""
+    imported = Selection(
+        statuses=(Status.ACTIVE,), trusts=(Trust.REPORTED,), writer=agent_actor(IMPORT_AGENT)
+    )
+    with context_of(owner).store.reading(owner.principal) as reader:
+        return reader.count(imported)
 
 
 def queue(owner: Owner, tray: ReviewSection, offset: int) -> Queue:

@@ -11,7 +11,14 @@ from onrecord import OnrecordError, Reason
 from onrecord.cli import views
 from onrecord.cli.bundle_views import show_imported
 from onrecord.cli.model import index_all
-from onrecord.cli.options import agree, json_option, open_owner, open_vault, yes_option
+from onrecord.cli.options import (
+    agree,
+    json_option,
+    open_owner,
+    open_vault,
+    working_folder,
+    yes_option,
+)
 from onrecord.cli.output import from_home, hint, print_fields, print_json, print_table, say, styled
 from onrecord.model.display import counted, day, gist
 
@@ -27,7 +34,7 @@ _TEXT_WIDTH = 100
 
 @click.command("import")
 @click.argument("path", required=False, type=click.Path(readable=False))
-@click.option("--pack", help="The domain to file it in.  [default: personal]")
+@click.option("--pack", help="The domain to file it in.  [default: personal, or its project's]")
 @click.option("--mine", is_flag=True, help="You wrote all of it yourself, so agents may act on it.")
 @click.option("--sessions", is_flag=True, help="Import your agents' earlier sessions instead.")
 @click.option(
@@ -57,12 +64,13 @@ def import_memory(
     PATH is a file or folder of Claude Code, Codex or Gemini memory, Markdown or text notes, Basic
     Memory notes, a Mem0 export, the MCP memory server's file, a Claude.ai export, or memories
     copied from ChatGPT; or a bundle or signed share, such as `onrecord export` writes. Without
-    PATH, it offers what it finds in your home folder.
+    PATH, it offers what it finds in your home folder, and the rules of the current repository.
 
     PATH may also be the log of a Claude Code, Codex or Gemini CLI session, or a folder of logs.
     Other logs are read only with --sessions, or if you agree at a terminal.
 
-    Importing the same thing again adds nothing.
+    Importing the same thing again adds nothing. Lines that have been deleted or edited since are
+    retired into history.
     """
     # Imported late: no other command needs the readers.
     from onrecord.cli import session_import_command
@@ -93,7 +101,8 @@ def import_memory(
     if mine and path is None:
         raise click.UsageError("With --mine, name the file or folder that you wrote.")
     if path is None:
-        _import_memory(find_importable(), options, mine=False, ask=not (yes or dry_run))
+        found = find_importable(working_folder())
+        _import_memory(found, options, mine=False, ask=not (yes or dry_run))
         session_import_command.offer(logs_at_home, options)
         return
     _import_path(path, options, mine=mine)
@@ -121,6 +130,7 @@ def _import_memory(
     sources: Sequence["SourceEntries"], options: "ImportOptions", *, mine: bool, ask: bool
 ) -> None:
     """List the sources, ask for consent if `ask`, import them and print the audit."""
+    from onrecord.cli.import_vouching import offer_to_vouch
     from onrecord.importers.file_import import import_sources
 
     as_json = options.as_json
@@ -131,12 +141,13 @@ def _import_memory(
         _show_sources(sources)
     if ask and sources:
         agree("Import all of these? To pick one, give its path.", as_json=as_json)
-    audit = import_sources(
-        open_owner(), sources, pack=options.pack, mine=mine, preview=options.dry_run
-    )
+    owner = open_owner()
+    audit = import_sources(owner, sources, pack=options.pack, mine=mine, preview=options.dry_run)
     (print_json if as_json else _show_audit)(audit)
+    if not as_json:
+        _show_next(audit, vouched=offer_to_vouch(owner, audit.own_files, ask=options.interactive))
     # Index now, for the next session's first prompt. A running server indexes larger imports.
-    if audit.applied and _FEWEST_INDEXED < audit.stored <= _MOST_INDEXED:
+    if audit.applied and _FEWEST_INDEXED < audit.stored + audit.reworded <= _MOST_INDEXED:
         with suppress(OnrecordError):
             index_all(open_vault())
 
@@ -158,11 +169,13 @@ def _show_sources(sources: Sequence["SourceEntries"]) -> None:
 
 
 def _show_audit(audit: "Audit") -> None:
-    confirmed = f" ({audit.confirmed:,} now confirmed as yours)" if audit.confirmed else ""
+    changes = {"confirmed as yours": audit.confirmed, "under their file's name": audit.reworded}
+    changed = "".join(f" ({count:,} now {how})" for how, count in changes.items() if count)
     print_fields(
         [
             ("Stored" if audit.applied else "Would store", f"{audit.stored:,}"),
-            ("Duplicates", f"{audit.duplicates:,}{confirmed}"),
+            ("Duplicates", f"{audit.duplicates:,}{changed}"),
+            ("Retired" if audit.applied else "Would retire", f"{len(audit.retired):,}"),
             ("Secrets stopped", f"{len(audit.secrets_stopped):,}"),
             ("Directives held", f"{len(audit.directives_held):,}"),
             ("Conflicts held", f"{len(audit.conflicts_held):,}"),
@@ -171,6 +184,7 @@ def _show_audit(audit: "Audit") -> None:
             ("Skipped", f"{len(audit.skipped):,}"),
         ]
     )
+    _show_findings("Retired into history (deleted, edited, or only markup)", audit.retired, _text)
     _show_findings(
         "Secrets stopped (they are still in the files)", audit.secrets_stopped, _secret_kinds
     )
@@ -181,7 +195,7 @@ def _show_audit(audit: "Audit") -> None:
         "Old status claims (revise or forget them)", audit.old_status_claims, _dated_text
     )
     _show_skipped(audit.skipped)
-    _show_ending(audit)
+    _show_warnings(audit)
 
 
 def _show_findings(
@@ -210,8 +224,7 @@ def _show_skipped(remarks: Sequence["Remark"]) -> None:
         say("  ", styled(f"{where[0]}{more}: ", "dim"), why)
 
 
-def _show_ending(audit: "Audit") -> None:
-    """Print the audit's warnings and the commands to run next."""
+def _show_warnings(audit: "Audit") -> None:
     say()
     for warning in audit.warnings[:_MOST_SHOWN]:
         say(styled(f"{_where(warning)}: ", "yellow"), warning.message)
@@ -219,8 +232,13 @@ def _show_ending(audit: "Audit") -> None:
         hint(f"And {counted(len(audit.warnings) - _MOST_SHOWN, 'more warning')}.")
     if audit.undated and audit.duplicates < audit.entries:
         hint(f"{audit.undated:,} of {audit.entries:,} had no date, so their file's date applies.")
+
+
+def _show_next(audit: "Audit", *, vouched: bool) -> None:
+    """Print the commands to run next, without the one to confirm if the owner just has."""
     for command in audit.next:
-        say("Next: ", styled(command, "bold"))
+        if not (vouched and "confirm" in command):
+            say("Next: ", styled(command, "bold"))
     if not audit.applied:
         say("Nothing was changed. Run it without --dry-run to import.")
 

@@ -13,6 +13,7 @@ from onrecord.cli.explanation import explain
 from onrecord.cli.options import agree, complete_id, json_option, open_owner, yes_option
 from onrecord.cli.output import badge, hint, print_fields, print_json, say
 from onrecord.model.display import counted, short
+from onrecord.model.imports import IMPORT_AGENT
 
 _BRIEF_FIELDS = (
     "Text",
@@ -57,6 +58,11 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
         hint("Grant a request with `onrecord forget ID`; `onrecord review reject ID` declines it.")
     if not queue:
         say("Nothing awaits review.")
+    if imported := review_queue.unvouched_imports(owner):
+        hint(
+            f"Agents are not shown {counted(imported, 'imported note')} unasked. "
+            f"Read and vouch with `onrecord confirm --agent {IMPORT_AGENT}`."
+        )
 
 
 @review.command()

@@ -81,7 +81,7 @@ def run(
         question = "Read these sessions, and keep your rules and what each turn found or changed?"
         if not options.interactive:
             agree(question, as_json=as_json)
-        elif not (projects := [projects[n] for n in _ask_which(question, len(projects))]):
+        elif not (projects := [projects[n] for n in ask_which(question, len(projects))]):
             say("No session was read.")
             return
     audit = _import_with_progress(owner, projects, options.pack, options.dry_run)
@@ -160,14 +160,14 @@ def _offer_rules(owner: Owner, *, interactive: bool) -> None:
     rows = ((str(n), views.id_cell(r.id), day(r.at), r.text) for n, r in enumerate(rules, start=1))
     print_table(("", "Id", "Said", "Rule"), rows)
     question = "Are they yours, and do they still hold? Agents may then act on them."
-    if interactive and (picked := _ask_which(question, len(rules))):
+    if interactive and (picked := ask_which(question, len(rules))):
         owner.confirm_many(rules[n].id for n in picked)
         say(f"Confirmed {counted(len(picked), 'rule')}.")
     else:
         hint("To let agents act on one: onrecord confirm ID. To drop one: onrecord forget ID.")
 
 
-def _ask_which(question: str, count: int) -> list[int]:
+def ask_which(question: str, count: int) -> list[int]:
     """Ask about a numbered list, and return the zero-based indexes that the user chose."""
     while True:
         click.echo(f"{question} [y/N, or numbers such as 1 3-5] ", nl=False)

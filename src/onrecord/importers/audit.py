@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from onrecord.importers.entry_writer import Written
+from onrecord.importers.own_files import OwnFile
 from onrecord.importers.sources import Remark, SourceEntries
 from onrecord.model.imports import IMPORT_AGENT, ImportEntry
-from onrecord.model.results import Outcome
+from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Reason, Status, Trust
 from onrecord.policy.staleness.status_claims import is_old_status_claim
@@ -45,7 +47,9 @@ class Audit(Value):
     stored: int
     duplicates: int
     confirmed: int  # duplicates that became `told`, because the owner wrote the file
+    reworded: int  # duplicates whose records gained their file's name or headings
     undated: int
+    retired: tuple[ImportFinding, ...]  # earlier records whose lines were deleted or edited
     directives_held: tuple[ImportFinding, ...]
     conflicts_held: tuple[ImportFinding, ...]
     refused: tuple[ImportFinding, ...]
@@ -54,6 +58,12 @@ class Audit(Value):
     skipped: tuple[Remark, ...]
     warnings: tuple[Remark, ...]
     next: tuple[str, ...]  # suggested commands
+    _own_files: tuple[OwnFile, ...] = ()
+
+    @property
+    def own_files(self) -> tuple[OwnFile, ...]:
+        """The files that the owner may want to vouch for. They are not part of the JSON."""
+        return self._own_files
 
 
 def summarise(haul: SourceEntries) -> SourceSummary:
@@ -62,16 +72,17 @@ def summarise(haul: SourceEntries) -> SourceSummary:
 
 
 def audit(
-    hauls: Sequence[SourceEntries], outcomes: Sequence[Outcome], now: datetime, *, applied: bool
+    hauls: Sequence[SourceEntries], written: Written, now: datetime, *, applied: bool
 ) -> Audit:
     """Build the report of an import.
 
     Args:
         hauls: The entries that were read from each source.
-        outcomes: The write gate's outcome for each of those entries, in the same order.
+        written: What became of those entries, and of earlier ones from their files.
         now: The time against which the age of status claims is measured.
         applied: False for a preview.
     """
+    outcomes = written.outcomes
     pairs = list(zip((entry for haul in hauls for entry in haul.entries), outcomes, strict=True))
 
     def with_status(status: Status) -> tuple[ImportFinding, ...]:
@@ -84,6 +95,8 @@ def audit(
         stored=sum(outcome.status is Status.ACTIVE for outcome in outcomes),
         duplicates=sum(outcome.status is Status.DUPLICATE for outcome in outcomes),
         confirmed=len({outcome.id for outcome in outcomes if Reason.VOUCHED in outcome.reasons}),
+        reworded=written.reworded,
+        retired=tuple(map(_retirement, written.retired)),
         undated=sum(haul.undated for haul in hauls),
         directives_held=with_status(Status.QUARANTINED),
         conflicts_held=with_status(Status.REVIEW),
@@ -91,8 +104,8 @@ def audit(
         secrets_stopped=tuple(_finding(e, outcome) for e, outcome in pairs if outcome.secrets),
         old_status_claims=tuple(_finding(e, o) for e, o in pairs if _is_old_claim(e, o, now)),
         skipped=tuple(remark for haul in hauls for remark in haul.skipped),
-        warnings=tuple(remark for haul in hauls for remark in haul.warnings),
-        next=_next_commands(outcomes) if applied else (),
+        warnings=(*written.warnings, *(remark for haul in hauls for remark in haul.warnings)),
+        next=_next_commands(written) if applied else (),
     )
 
 
@@ -109,6 +122,18 @@ def _finding(entry: ImportEntry, outcome: Outcome) -> ImportFinding:
     )
 
 
+def _retirement(record: Record) -> ImportFinding:
+    return ImportFinding(
+        file=record.origin or "",
+        place=record.provenance.get("source_ref", ""),
+        id=record.id,
+        at=record.at,
+        text=record.text,
+        reasons=(Reason.SUPERSEDED,),
+        secrets=(),
+    )
+
+
 def _is_old_claim(entry: ImportEntry, outcome: Outcome, now: datetime) -> bool:
     """Return whether a stored entry has expired, or is a status claim too old to rely on."""
     if outcome.status is not Status.ACTIVE:
@@ -118,13 +143,14 @@ def _is_old_claim(entry: ImportEntry, outcome: Outcome, now: datetime) -> bool:
     return is_old_status_claim(entry.text, entry.at or now, now)
 
 
-def _next_commands(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+def _next_commands(written: Written) -> tuple[str, ...]:
     """Return the commands to suggest to the owner after the import."""
+    outcomes = written.outcomes
+    new = (Status.ACTIVE, Status.DUPLICATE) if written.reworded else (Status.ACTIVE,)
     commands = {
         "onrecord review": any(outcome.status.held for outcome in outcomes),
         f"onrecord confirm --agent {IMPORT_AGENT}": any(
-            outcome.status is Status.ACTIVE and outcome.trust is Trust.REPORTED
-            for outcome in outcomes
+            outcome.status in new and outcome.trust is Trust.REPORTED for outcome in outcomes
         ),
     }
     return tuple(command for command, due in commands.items() if due) or ("onrecord list",)

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from onrecord.importers import front_matter, json_values
+from onrecord.importers import front_matter, json_values, note_markup
 from onrecord.importers.faults import MOST_ENTRIES, FileError, too_many_entries
+from onrecord.importers.rules_files import is_rules_file
 from onrecord.model.imports import ImportEntry
 from onrecord.model.limits import LABEL_BYTES
 from onrecord.model.value import Value
@@ -19,9 +20,14 @@ class SourceDocument:
     """A file to import, with its text parsed on demand as JSON or Markdown.
 
     Parsed results are cached, so several formats can inspect the file cheaply.
+
+    Attributes:
+        plain: Read it as release 0.1.0 did, without its name and with all its markup. That gives
+            the wordings under which a vault may hold its entries, or may have forgotten them.
     """
 
-    def __init__(self, path: Path, text: str, modified: datetime) -> None:
+    def __init__(self, path: Path, text: str, modified: datetime, *, plain: bool = False) -> None:
+        self.plain = plain
         self.path = path
         self.text = text
         self.modified = modified
@@ -29,9 +35,11 @@ class SourceDocument:
     @cached_property
     def is_json(self) -> bool:
         """Whether the file's suffix or its first characters indicate JSON."""
-        return self.path.suffix.lower() in json_values.SUFFIXES or json_values.looks_like_json(
-            self.text
-        )
+        if self.path.suffix.lower() in json_values.SUFFIXES:
+            return True
+        looks_so = json_values.looks_like_json(self.text)
+        # No program parses a rules file, so what only resembles JSON is still its rules.
+        return looks_so and (not is_rules_file(self.path) or json_values.is_valid(self.text))
 
     @cached_property
     def values(self) -> list[tuple[int, Any]]:
@@ -46,7 +54,11 @@ class SourceDocument:
     @cached_property
     def page(self) -> front_matter.MarkdownFile:
         """The text split into YAML front matter and a Markdown body."""
-        return front_matter.split(self.text)
+        if self.plain:
+            return front_matter.split(self.text, loose=False)
+        page = front_matter.split(note_markup.unwrapped(self.text))
+        body = note_markup.unwrapped(page.body)
+        return page.replace(body=note_markup.dedented(body) if is_rules_file(self.path) else body)
 
 
 class ReadResult:
@@ -62,6 +74,7 @@ class ReadResult:
         self.skipped: list[tuple[str, str]] = []  # a place, and why it was left out
         self.warnings: dict[str, None] = {}  # each once, in order
         self.index: list[tuple[Path, ImportEntry]] = []  # entries that only point to another file
+        self.partial = False  # what it lacks may only be on another page of the export
 
     def add(self, entry: ImportEntry) -> None:
         """Add an entry with its body stripped, or record it as skipped if it is blank.

@@ -6,18 +6,33 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from onrecord.importers.audit import Audit, audit
-from onrecord.importers.entry_writer import import_entries
+from onrecord.importers.entry_writer import write_entries
+from onrecord.importers.file_changes import Coverage
 from onrecord.importers.home_discovery import discover
-from onrecord.importers.sources import SourceEntries, gather
+from onrecord.importers.own_files import unvouched_files
+from onrecord.importers.private_entries import without_private
+from onrecord.importers.rules_files import rules_in
+from onrecord.importers.sources import ImportSource, SourceEntries, gather
+from onrecord.model import inputs
 from onrecord.model.imports import ImportEntry
+from onrecord.model.packs import named_pack
+from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
-from onrecord.vault.workspace.projects import project_packs
+from onrecord.vault.workspace.projects import repository_root
 
 
-def find_importable() -> list[SourceEntries]:
-    """Return the memory that other tools keep for this user, read but not stored."""
-    hauls = map(gather, discover(Path.home(), os.environ))
-    return [haul for haul in hauls if haul.entries]
+def find_importable(folder: str | None = None) -> list[SourceEntries]:
+    """Return the memory that other tools keep for this user, read but not stored.
+
+    Args:
+        folder: The working folder. The rules of the repository that it is in are included.
+    """
+    sources = discover(Path.home(), os.environ)
+    if root := folder and repository_root(folder):
+        known = {os.path.realpath(source.path) for source in sources}
+        paths = (path for path in map(str, rules_in(Path(root))) if path not in known)
+        sources += (ImportSource(path=p, tool="This project", project_folder=root) for p in paths)
+    return [haul for haul in map(gather, sources) if haul.entries or haul.warnings]
 
 
 def import_sources(
@@ -34,16 +49,26 @@ def import_sources(
         owner: The owner whose memory receives the entries.
         hauls: The entries that were read from each source.
         pack: The pack for all entries. By default a project's memory goes to its pack.
-        mine: Whether the owner wrote the files, which makes the entries `told`.
+        mine: Whether the owner wrote the files, which makes the entries `told`, and takes in
+            even what was written off the record.
         preview: Report what would happen, and store nothing.
     """
-    entries = [entry for haul in hauls for entry in _with_pack(haul, pack)]
-    outcomes = import_entries(owner, entries, mine=mine, preview=preview)
-    return audit(hauls, outcomes, datetime.now(UTC), applied=not preview)
-
-
-def _with_pack(haul: SourceEntries, pack: str | None) -> list[ImportEntry]:
-    """Return a source's entries assigned to `pack`, or else to the pack of its project."""
-    if pack is None and haul.source.project_folder:
-        pack = next(iter(project_packs(str(haul.source.project_folder))), None)
-    return [entry.replace(pack=pack) for entry in haul.entries]
+    context, author = owner_parts(owner)
+    pack = named_pack(inputs.pack(pack), author.projects)
+    withheld: list[ImportEntry] = []
+    if not mine:
+        screened = [without_private(haul, context.folder, author.principal) for haul in hauls]
+        hauls = [haul for haul, _ in screened]
+        withheld = [entry for _, private in screened for entry in private]
+    coverage = Coverage(
+        files=tuple(file for haul in hauls for file in haul.files),
+        folders=tuple(haul.source.path for haul in hauls if haul.files),
+        pack=pack,
+        withheld=tuple(withheld),
+    )
+    entries = [entry.replace(pack=pack) for haul in hauls for entry in haul.entries]
+    written = write_entries(owner, entries, coverage, mine=mine, preview=preview)
+    report = audit(hauls, written, datetime.now(UTC), applied=not preview)
+    if preview or mine:
+        return report
+    return report.replace(_own_files=tuple(unvouched_files(owner, hauls, written.outcomes)))

@@ -1,15 +1,18 @@
 """Finds the files under a path and loads them, with limits on size, number and depth."""
 
+import json
 import os
+import re
 import stat
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from onrecord.files import paste_cleanup, text_files
 from onrecord.files.os_failures import input_file_errors
 from onrecord.files.reads import read_bounded
-from onrecord.importers import documents, json_values
+from onrecord.importers import documents, json_values, rules_files
 from onrecord.importers.documents import SourceDocument
 from onrecord.model.errors import InputError
 from onrecord.uamp.bundle_detection import is_bundle
@@ -19,7 +22,8 @@ MOST_FILES = 50_000
 DEEPEST = 32
 
 _SUFFIXES = (".md", ".markdown", ".mdc", ".txt", *json_values.SUFFIXES)
-_NOT_NOTES = ("node_modules", "__pycache__", "__MACOSX")
+_NOT_NOTES = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
+_BUILD_FILES = re.compile(r"(?:requirements(?:[-_.]\w+)?|CMakeLists|robots)\.txt|LICEN[CS]E\.\w+")
 _TRANSCRIPTS = "conversations.json"
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
 
@@ -68,6 +72,18 @@ def load(path: Path) -> SourceDocument:
     return SourceDocument(path, text, datetime.fromtimestamp(status.st_mtime, UTC))
 
 
+def settings(path: Path) -> dict[str, Any]:
+    """Return another tool's JSON settings, or {} if they cannot be read.
+
+    They only add detail, so an error in them does not stop an import.
+    """
+    try:
+        found = json.loads(load(path).text)
+    except (InputError, ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
 def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:
     if depth > DEEPEST:
         raise InputError("too_deep", f"{folder} is over {DEEPEST} folders deep. Import it alone.")
@@ -75,15 +91,24 @@ def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:
         paths = sorted(folder.iterdir())
     for path in paths:
         with input_file_errors(path):
-            why = _reason_to_skip(path)
+            why = _reason_to_skip(path, nested=depth > 0)
         if why or not os.path.isdir(path):
             yield path, why
         else:
             yield from _walk(path, depth + 1)
 
 
-def _reason_to_skip(path: Path) -> str | None:
-    if path.name.startswith(".") or path.name in _NOT_NOTES:
+def _belongs_to_a_tool(path: Path, *, nested: bool) -> bool:
+    """Return whether a path is hidden or a tool's own. Rules are not, though often hidden."""
+    if path.name.startswith("."):
+        return not (rules_files.is_tool_folder(path) or path in rules_files.rules_in(path.parent))
+    if nested and rules_files.is_tool_folder(path.parent):
+        return not rules_files.is_rules_file(path)
+    return path.name in _NOT_NOTES or _BUILD_FILES.fullmatch(path.name) is not None
+
+
+def _reason_to_skip(path: Path, *, nested: bool) -> str | None:
+    if _belongs_to_a_tool(path, nested=nested):
         return "it is hidden, or belongs to a tool"
     if path.is_symlink():
         return "it is a symbolic link, which is followed only if named"
@@ -91,6 +116,7 @@ def _reason_to_skip(path: Path) -> str | None:
         return "it holds conversations or a client's working files, not memories"
     if is_bundle(path):
         return "it is a bundle, which is imported only if named"
-    if path.is_dir() or (path.is_file() and path.suffix.lower() in _SUFFIXES):
+    is_text = path.suffix.lower() in _SUFFIXES if path.suffix else rules_files.is_rules_file(path)
+    if path.is_dir() or (path.is_file() and is_text):
         return None
     return "it is not Markdown, text or JSON"

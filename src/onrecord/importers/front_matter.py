@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -12,18 +12,26 @@ from onrecord.model.value import Value
 
 _LONGEST = 65_536
 _DEEPEST = 16
-_DATE_KEYS = ("modified", "updated", "updated_at", "date", "created", "created_at")
-_OPENING = re.compile(r"\s*---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*+[\w\"'-]+:(?:\s|$))")
+_DATE_KEYS = (
+    *("modified", "updated", "updated_at", "date modified"),
+    *("date", "created", "created_at", "date created"),
+)
+_BEFORE_KEY = r"\s*---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*+"
+_OPENING = re.compile(rf"{_BEFORE_KEY}[\w\"'-]+:(?:\s|$))")
+_LOOSE_OPENING = re.compile(rf"{_BEFORE_KEY}\w[\w -]{{0,40}}:)")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _PROSE_FIELD = re.compile(r"^(name|title|description): +([^\s\"'|>].*: .*)$", re.MULTILINE)
+_FIELD = re.compile(r"^([\w\"'][\w\"' -]{0,40}):(.*(?:\n(?:[ \t-].*|(?=\n)))*)", re.MULTILINE)
+_PROSE = re.compile(r"^(?![\w\"'][\w\"' -]{0,40}:)[^\s#<{}\]-]", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\{\{|<%")
 
 
 class MarkdownFile(Value):
-    """A Markdown file's body, its raw YAML header, and the header's parsed fields."""
+    """A Markdown file's body, and the fields of its header."""
 
     body: str  # with blank lines where the header was, to keep line numbers
-    header: str = ""
     fields: Mapping[str, Any] = {}
+    misread: bool = False  # it seems to have a header, which had to be left in the body
 
     def field(self, key: str) -> str:
         """Return a string field from the top level or `metadata`, on one line, or else ""."""
@@ -32,57 +40,72 @@ class MarkdownFile(Value):
                 return " ".join(value.split())
         return ""
 
-    def date(self) -> datetime | None:
+    def date(self, warn: Callable[[str], None]) -> datetime | None:
         """Return the header's date, preferring modification to creation, or None.
 
-        Raises:
-            FileError: The date is unreadable or ambiguous.
+        One that is unreadable or ambiguous is passed over with a warning.
         """
         for key in _DATE_KEYS:
-            # A template's placeholder, such as "{{date}}", is ignored, not reported as a bad date.
-            if any(map(str.isdigit, written := self.field(key))):
-                found = re.search(rf"^[ \t]*{key}:", self.header, re.MULTILINE | re.IGNORECASE)
-                number = self.header.count("\n", 0, found.start() if found else 0) + 1
-                return dates.read(written, line(number))
+            written = self.field(key)
+            if any(map(str.isdigit, written)) and not _PLACEHOLDER.search(written):
+                meanings = dates.meanings_of(written.strip("[]"))
+                if len(meanings) == 1:
+                    return meanings[0]
+                fault = "could mean two days" if meanings else "cannot be read"
+                warn(f"Its header's '{key}' {fault}, and was not used. Write it like 2027-01-15.")
         return None
 
 
-def split(text: str) -> MarkdownFile:
+def split(text: str, *, loose: bool = True) -> MarkdownFile:
     """Split a text into front matter and body. Without front matter, all of it is body.
 
+    A header that is not valid YAML is read a field at a time. One that never ends, or that has
+    prose in it, is taken for part of the body, so that no note is lost.
+
+    Args:
+        loose: Also accept a first key such as "date created", as Obsidian does.
+
     Raises:
-        FileError: The header is unclosed, too long, too deeply nested or not valid YAML.
+        FileError: The header is too long.
     """
-    opening = _OPENING.match(text)
-    if not opening:
-        return MarkdownFile(body=text)
+    strict = _OPENING.match(text)
+    opening = strict or (_LOOSE_OPENING.match(text) if loose else None)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        return MarkdownFile(body=text, misread=bool(strict))
     first = opening[0].count("\n")
-    closing = _CLOSING.search(text, opening.end())
-    if not closing:
-        raise FileError("invalid_header", line(first), "The header never ends. Close it with ---.")
     header = "\n" * first + text[opening.end() : closing.start()]
     if len(header) > _LONGEST:
         raise FileError(
             "too_large", line(first), f"The header is over {_LONGEST:,} characters. Shorten it."
         )
+    fields = _parse(header)
+    if (fields is None or not strict) and _PROSE.search(header):
+        return MarkdownFile(body=text, misread=bool(strict))
     body = "\n" * header.count("\n") + text[closing.end() :]
-    return MarkdownFile(body=body, header=header, fields=_parse(header, first))
+    return MarkdownFile(body=body, fields=_in_lower_case(fields or _each_field(header)))
 
 
-def _parse(header: str, first: int) -> dict[str, Any]:
-    """Parse a YAML header into fields. `first` is the line to report if an error has none."""
+def _each_field(header: str) -> dict[str, Any]:
+    """Parse each field alone. One that is not YAML, such as `globs: *.go`, is its own text."""
+    fields: dict[str, Any] = {}
+    for field in _FIELD.finditer(header):
+        fields |= _parse(field[0]) or {field[1]: field[2].strip()}
+    return fields
+
+
+def _parse(header: str) -> dict[str, Any] | None:
+    """Return a YAML header's fields, or None if it is not a valid mapping of modest depth."""
     import yaml
 
     # Agents write "description: Release 2.4: waiting", which is not YAML but is clear.
     quoted = _PROSE_FIELD.sub(lambda m: f"{m[1]}: {json.dumps(m[2], ensure_ascii=False)}", header)
     try:
-        _refuse_deep_nesting(quoted)
         # This loader makes only text, lists and mappings, and so guesses at no date or number.
-        fields = yaml.load(quoted, Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError, OverflowError) as error:  # a bad escape: the last two
-        place = line(_faulty_line(error) or first)
-        raise FileError("invalid_header", place, "This is not valid YAML. Correct it.") from None
-    return _in_lower_case(fields) if isinstance(fields, dict) else {}
+        fields = None if _is_too_deep(quoted) else yaml.load(quoted, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError):  # a bad escape: the last two
+        return None
+    return fields if isinstance(fields, dict) else None
 
 
 def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
@@ -93,17 +116,7 @@ def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
     return {key.lower(): value for key, value in fields.items()} | fields
 
 
-def _faulty_line(error: Exception) -> int | None:
-    """Return the line number to report for a YAML error, if it has one.
-
-    An unclosed quote or bracket is detected lines later, so the line where it opens is used.
-    """
-    opened = "block" not in (getattr(error, "context", None) or "block")
-    mark = getattr(error, "context_mark" if opened else "problem_mark", None)
-    return mark.line + 1 if mark else None
-
-
-def _refuse_deep_nesting(header: str) -> None:
+def _is_too_deep(header: str) -> bool:
     import yaml
 
     depth = 0
@@ -111,5 +124,5 @@ def _refuse_deep_nesting(header: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > _DEEPEST:
-            place = line(event.start_mark.line + 1 if event.start_mark else 1)
-            raise FileError("too_deep", place, f"It nests over {_DEEPEST} levels. Flatten it.")
+            return True
+    return False

@@ -1,15 +1,12 @@
 """Finds the memory that other tools keep in a home folder. It only reads."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from onrecord.importers import file_loader
 from onrecord.importers.sources import ImportSource
-from onrecord.model.errors import InputError
 from onrecord.model.hosts import HOSTS
 
 _NPX_MEMORY = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
@@ -37,7 +34,7 @@ def _claude_code(root: Path, home: Path) -> Iterator[ImportSource]:
     yield _source(root / "CLAUDE.md", "Claude Code")
     for memory in sorted(root.glob("projects/*/memory")):
         yield _source(memory, "Claude Code", _folder_of_slug(memory.parent.name, Path(home.anchor)))
-    moved = _settings(root / "settings.json").get("autoMemoryDirectory")
+    moved = file_loader.settings(root / "settings.json").get("autoMemoryDirectory")
     if isinstance(moved, str) and moved.startswith(("~/", home.anchor)):
         yield _source(home / moved.removeprefix("~/"), "Claude Code")
 
@@ -49,7 +46,7 @@ def _codex(root: Path) -> Iterator[ImportSource]:
 
 def _gemini(root: Path) -> Iterator[ImportSource]:
     yield _source(root / "GEMINI.md", "Gemini CLI")
-    listed = _settings(root / "projects.json")
+    listed = file_loader.settings(root / "projects.json")
     projects = listed["projects"] if isinstance(listed.get("projects"), dict) else listed
     for memory in sorted(root.glob("tmp/*/memory")):
         folders = [Path(path) for path, name in projects.items() if name == memory.parent.name]
@@ -58,18 +55,6 @@ def _gemini(root: Path) -> Iterator[ImportSource]:
 
 def _source(path: Path, tool: str, project: Path | None = None) -> ImportSource:
     return ImportSource(path=str(path), tool=tool, project_folder=str(project) if project else None)
-
-
-def _settings(path: Path) -> dict[str, Any]:
-    """Return another tool's JSON settings, or {} if they cannot be read.
-
-    They only add detail, so an error in them does not stop discovery.
-    """
-    try:
-        settings = json.loads(file_loader.load(path).text)
-    except (InputError, ValueError, RecursionError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
 
 
 def _folder_of_slug(slug: str, root: Path) -> Path | None:

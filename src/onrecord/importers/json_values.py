@@ -21,6 +21,15 @@ def looks_like_json(text: str) -> bool:
     return _OPENING.match(text) is not None
 
 
+def is_valid(text: str) -> bool:
+    """Return whether `read` accepts a text."""
+    try:
+        read(text)
+    except FileError:
+        return False
+    return True
+
+
 def read(text: str) -> list[tuple[int, Any]]:
     """Return each top-level value with the line on which it starts.
 

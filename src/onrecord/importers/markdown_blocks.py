@@ -6,7 +6,7 @@ Text is taken from the source lines and never rendered. In doubtful cases it is 
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -236,6 +236,7 @@ def _starts_afresh(before: str, text: str) -> bool:
     return bool(ended) and not text[:1].islower() and not _QUALIFIES.match(text)
 
 
+@lru_cache(maxsize=1)  # a file is read twice: see `SourceDocument.plain`
 def _tree(text: str) -> "SyntaxTreeNode":
     from markdown_it.tree import SyntaxTreeNode
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from onrecord.files.permissions import OTHERS
 from onrecord.install.checks import DoctorCheck
+from onrecord.install.delivery_check import check_delivery
 from onrecord.install.launch import Launch
 from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.model.display import counted
@@ -55,6 +56,7 @@ def check_vault(launch: Launch) -> Iterator[DoctorCheck]:
         yield _permissions(folder)
         yield _settings(folder)
         yield _ledger(folder, launch)
+        yield from check_delivery(launch)
         yield from _choices(folder, launch)
     else:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
@@ -71,6 +73,7 @@ def _check_database(url: str, launch: Launch) -> Iterator[DoctorCheck]:
     context.store.close()
     own = context.folder
     yield from (_permissions(own), _settings(own), _ledger(url, launch), _model(own, launch))
+    yield from check_delivery(launch)
     yield from _choices(own, launch)
 
 

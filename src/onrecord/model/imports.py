@@ -31,6 +31,10 @@ class ImportEntry(Value):
     at: datetime | None = None
     until: datetime | None = None  # when its source says that it stops being true
     pack: str | None = None
+    project: str | None = None  # the pack of the project that its file is about
+    # Its text if another folder had been named, which does or does not put its own folder first.
+    alias: str | None = None
+    former: str | None = None  # the text that release 0.1.0 made of the same lines, if another
 
     @property
     def text(self) -> str:
@@ -57,6 +61,12 @@ def without_headings(content: Content) -> str:
 
 
 def wordings_of(content: Content) -> list[str]:
-    """Return an imported text, its body, and that body without the description that may lead it."""
+    """Return an imported text and its shorter forms, down to the body without its description.
+
+    The first headings may be a file's folder and name, which a hook's copy of the entry lacks.
+    """
     body = without_headings(content)
-    return list(dict.fromkeys(filter(None, [content.text, body, body.partition("\n")[2]])))
+    headings = (content.thread or "").split(" > ") if body != content.text else []
+    inner = (" > ".join(headings[n:]) + _AFTER_HEADINGS + body for n in (1, 2) if headings[n:])
+    forms = [content.text, *inner, body, body.partition("\n")[2]]
+    return list(dict.fromkeys(filter(None, forms)))

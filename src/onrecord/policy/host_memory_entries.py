@@ -12,6 +12,7 @@ from onrecord.model.digests import digest_of
 from onrecord.model.hooks import BLOCK_BEGIN, BLOCK_END
 from onrecord.model.imports import GENERIC_HEADING, ImportEntry
 from onrecord.model.vocabulary import Kind
+from onrecord.policy.grounding.checksums import stems, tagged, triples
 
 INDEX_FILE = "MEMORY.md"
 
@@ -19,6 +20,7 @@ _KINDS = {"feedback": Kind.PREFERENCE, "reference": Kind.POINTER}
 _LONGEST_SINGLE_FACT = 1_500
 _LONGEST_HEADING = 200
 _KEY_DIGITS = 12
+_OFF_RECORD = "off the record"
 _LEAST_LIKENESS = 0.3
 _HEADER = r"""(?sm)\A\s*---[ \t]*\n(?=\s*(?:#|[\w"'-]+:))(.*?)(?:^(?:---|\.\.\.)[ \t]*$|\Z)"""
 _NOT_CONTENT = rf"(?s){BLOCK_BEGIN}.*?(?:{BLOCK_END}|\Z)|<!--.*?(?:-->|\Z)"
@@ -60,6 +62,24 @@ def read_entries(text: str, siblings: Collection[str] = ()) -> list[ImportEntry]
 def key_of(text: str) -> str:
     """Return a short digest that identifies an entry. The text must hold no credential."""
     return digest_of("entry", wording(text))[:_KEY_DIGITS]
+
+
+def bare_lines(text: str) -> list[str]:
+    """Return a text's lines without their bullets, leaving out very short ones."""
+    return [bare for line in text.splitlines() if len(bare := line.strip().lstrip("-*+• ")) > 8]
+
+
+def off_record_codes(text: str) -> list[set[int]]:
+    """Return, for each line, the checksums that identify it as written off the record."""
+    lines = ((line, triples(stems(line))) for line in bare_lines(text))
+    return [
+        {tagged(_OFF_RECORD, run) for run in [*map(str, runs)] or [line]} for line, runs in lines
+    ]
+
+
+def is_off_record(lines: Sequence[set[int]], stored: frozenset[int]) -> bool:
+    """Return whether most of any line's `off_record_codes` are among the stored ones."""
+    return any(2 * len(line & stored) > len(line) for line in lines)
 
 
 def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:

@@ -96,6 +96,24 @@ def test_a_claude_export_names_its_projects_and_not_its_account(tmp_path):
     assert (len(haul.entries), len(haul.skipped)) == (3, 2)
 
 
+def test_a_current_claude_export_has_memory_files_and_a_file_for_each_project(tmp_path):
+    project = {"uuid": str(uuid.uuid4()), "name": "Shop"}
+    ines = "---\nname: ines\ndescription: A colleague\n---\n- Phone: 555\n- Likes tea"
+    files = [
+        {"path": "/people/ines.md", "content": ines, "updated_at": "2026-10-01T12:00:00Z"},
+        {"path": f"/projects/{project['uuid']}/index.md", "content": "Ships on Fridays."},
+        {"path": "/profile.md", "content": ""},
+    ]
+    save(tmp_path / f"projects/{project['uuid']}.json", json.dumps(project))
+    export = {"account_uuid": "a", "memory_files": files, "new_kind": ["Tea"]}
+    path = save(tmp_path / "memories/a.json", json.dumps(export))
+    people = [f"people > ines: {text}" for text in ("A colleague", "Phone: 555", "Likes tea")]
+    assert texts_in(tmp_path) == texts_in(path) == [*people, "Shop: Ships on Fridays."]
+    assert days_in(path)[:3] == ["2026-10-01"] * 3
+    assert [remark.place for remark in read(path).skipped] == ["memory file 3"]
+    assert "'new_kind'" in read(path).warnings[0].message
+
+
 def test_a_mem0_row_is_dated_by_its_last_change():
     assert days_in(SAMPLES / "mem0-oss-get_all.json") == ["2026-12-21", "2026-12-22"]
 

@@ -13,7 +13,7 @@ from onrecord.model import limits
 from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import ToolCall
 from onrecord.model.host_memory import MOST_ENTRIES, HostEntry, MemoryChange
-from onrecord.policy.grounding.checksums import rare_pairs, stems, tagged, triples
+from onrecord.policy.grounding.checksums import rare_pairs, stems, triples
 from onrecord.store.source_log import MET_OUTSIDE
 from onrecord.store.source_log import LogEntryKind as Logged
 from onrecord.vault.workspace.file_flags import Taint
@@ -22,13 +22,19 @@ if TYPE_CHECKING:
     from onrecord.model.imports import ImportEntry
 
 _EARLIER = b"memo"  # a prefix that tells this log entry from the call's other `SEEN` entry
-_OFF_RECORD = "off the record"
 
 
 def note_earlier_codes(site: HookSite, call: ToolCall, use: ToolUse) -> None:
     """Log which checksums of a call's text agents had written to files before this call."""
     earlier = array("I", sorted(site.written.among(_sentence_codes(use.authored))))
     site.log.add_bytes(Logged.SEEN, _EARLIER + call.identity() + earlier.tobytes())
+
+
+def note_off_record(site: HookSite, text: str) -> None:
+    """Store the checksums by which later copies and imports know text from off the record."""
+    from onrecord.policy.host_memory_entries import off_record_codes
+
+    site.written.add({code for line in off_record_codes(text) for code in line})
 
 
 class CallEntries:
@@ -48,9 +54,7 @@ class CallEntries:
         """
         written = list(self._written(snapshot))
         if off_record:
-            self._site.written.add(
-                {c for _, e in written for line in _off_record_codes(e) for c in line}
-            )
+            note_off_record(self._site, "\n".join(entry.body for _, entry in written))
         kept = [] if off_record else [(p, e) for p, e in written if self._may_be_kept(p, e)]
         return MemoryChange(
             place=place.path,
@@ -62,7 +66,7 @@ class CallEntries:
 
     def _written(self, snapshot: MemorySnapshot) -> Iterator[tuple[str, "ImportEntry"]]:
         """Yield the entries that are new since the snapshot, or that the call has typed again."""
-        from onrecord.policy.host_memory_entries import key_of
+        from onrecord.policy.host_memory_entries import bare_lines, key_of
 
         earlier = snapshot.earlier_keys
         for path in dict.fromkeys([*self._named, *snapshot.changed]):
@@ -70,16 +74,18 @@ class CallEntries:
             if path in self._named or self._use.command or not self._call:
                 for entry in snapshot.changed.get(path) or snapshot.entries_of(path):
                     is_new = not snapshot.is_first and key_of(entry.text) not in earlier
-                    if is_new or any(line in self._typed for line in _lines(entry.body)):
+                    if is_new or any(line in self._typed for line in bare_lines(entry.body)):
                         yield path, entry
 
     def _may_be_kept(self, path: str, entry: "ImportEntry") -> bool:
         """Return whether an entry is short enough, not excluded and not from off the record."""
-        lines = _off_record_codes(entry)
+        from onrecord.policy.host_memory_entries import is_off_record, off_record_codes
+
+        lines = off_record_codes(entry.body)
         private = self._site.written.among(code for line in lines for code in line)
         return not (
             len(entry.text.encode(errors="replace")) > limits.TEXT_BYTES
-            or any(2 * len(line & private) > len(line) for line in lines)
+            or is_off_record(lines, private)
             or any(map(self._site.excludes, (path, entry.text)))
         )
 
@@ -101,7 +107,9 @@ class CallEntries:
 
     @cached_property
     def _typed(self) -> set[str]:
-        return set(_lines(self._use.authored))
+        from onrecord.policy.host_memory_entries import bare_lines
+
+        return set(bare_lines(self._use.authored))
 
     @cached_property
     def _own_codes(self) -> set[int]:
@@ -122,16 +130,3 @@ def _sentence_codes(text: str) -> set[int]:
     """Return the checksums of the word triples and rare word pairs in a text's sentences."""
     sentences = map(stems, split_sentences(text[: limits.TEXT_BYTES]))
     return {code for words in sentences for code in (*triples(words), *rare_pairs(words))}
-
-
-def _lines(text: str) -> list[str]:
-    """Return a text's lines without their bullets, leaving out very short ones."""
-    return [bare for line in text.splitlines() if len(bare := line.strip().lstrip("-*+• ")) > 8]
-
-
-def _off_record_codes(entry: "ImportEntry") -> list[set[int]]:
-    """Return, for each line, the checksums that identify it as written off the record."""
-    lines = ((line, triples(stems(line))) for line in _lines(entry.body))
-    return [
-        {tagged(_OFF_RECORD, run) for run in [*map(str, runs)] or [line]} for line, runs in lines
-    ]

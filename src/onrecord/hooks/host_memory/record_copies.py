@@ -11,7 +11,6 @@ from functools import partial
 from onrecord.importers.copied_entries import entry_keys
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.ledger.verified_records import load
-from onrecord.model.events import Action, Change
 from onrecord.model.host_memory import (
     HostEntry,
     HostMemoryLink,
@@ -33,6 +32,7 @@ from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.origins.note_judge import judged_channel
 from onrecord.vault.writes.pipeline import write
+from onrecord.vault.writes.retirement import retire
 
 
 def apply_change(
@@ -143,18 +143,7 @@ def _as_revisions(
 
 
 def _retire(context: Context, author: Author, change: MemoryChange, ids: Sequence[str]) -> None:
-    """Retire the records that nothing has replaced, each with its earlier versions.
-
-    The earlier versions would otherwise come back into use.
-    """
+    """Retire the records that nothing has replaced."""
     with context.transaction(author.principal) as transaction:
-        doomed = [r for r in load(transaction.store, ids).values() if _may_retire(r, change)]
-        seen = {record.id for record in doomed}
-        while doomed:
-            for record in doomed:
-                retiring = Change(action=Action.RETIRE, actor=author.actor, record=record.id)
-                transaction.append(retiring)
-            earlier = {i for record in doomed for i in record.replaces} - seen
-            seen |= earlier
-            freed = load(transaction.store, earlier).values()
-            doomed = [r for r in freed if r.status is Status.ACTIVE and not r.pinned]
+        records = load(transaction.store, ids).values()
+        retire(transaction, author.actor, (r for r in records if _may_retire(r, change)))

@@ -12,6 +12,7 @@ from functools import cached_property
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.host_memory.locations import MemoryLocation, MemoryPlaces
 from onrecord.hooks.site import HookSite
+from onrecord.model import limits
 from onrecord.model.actions import ToolUse
 from onrecord.model.errors import OnrecordError
 from onrecord.model.hooks import ToolCall
@@ -38,7 +39,7 @@ class HostMemory:
     def before(self, call: ToolCall, use: ToolUse) -> None:
         """Snapshot the files that a call may change. Run this before its text is judged."""
         with suppress(OnrecordError):
-            if places := self._touched(use):
+            if (places := self._touched(use)) and self._is_on:
                 from onrecord.hooks.host_memory.new_entries import note_earlier_codes
 
                 note_earlier_codes(self._site, call, use)
@@ -46,9 +47,17 @@ class HostMemory:
                     self._catch_up(places)
 
     def after(self, call: ToolCall, use: ToolUse, *, off_record: bool) -> None:
-        """Copy what a call has changed."""
+        """Copy what a call has changed.
+
+        What it typed off the record is noted even if capture is off, for `onrecord import`.
+        """
         with suppress(OnrecordError):
-            if places := self._touched(use):
+            places = self._touched(use)
+            if places and off_record:
+                from onrecord.hooks.host_memory.new_entries import note_off_record
+
+                note_off_record(self._site, use.authored[: limits.TEXT_BYTES])
+            if places and self._is_on:
                 self._copy(places, call, use, off_record=off_record)
 
     def stop(self, *, off_record: bool) -> None:
@@ -106,7 +115,7 @@ class HostMemory:
             named = [os.path.realpath(workspace.current), *workspace.resolved(use.names)]
             found += [p for path in named for p in places.around(path) if len(p.path) <= len(path)]
             found += places.own if places.may_be_named_in(use.command) else []
-        return list(dict.fromkeys(found)) if found and self._is_on else []
+        return list(dict.fromkeys(found))
 
     @property
     def _is_on(self) -> bool:

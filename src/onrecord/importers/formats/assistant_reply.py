@@ -37,14 +37,15 @@ def _read(document: SourceDocument, reading: ReadResult) -> None:
     listing, around = _parts(document.text)
     for number, _ in around:
         reading.skip(line(number), "it stands outside the assistant's list")
-    _read_listing(_unwrapped(listing), reading)
+    _read_listing(_unwrapped(listing), document, reading)
 
 
-def _read_listing(listing: _Lines, reading: ReadResult) -> None:
+def _read_listing(listing: _Lines, document: SourceDocument, reading: ReadResult) -> None:
     heading = ""
     for (number, text), (_, following) in pairwise([*listing, (0, "")]):
         if not (title := _HEADING.fullmatch(text)):
-            reading.add(markdown_notes.under(_entry(text, line(number), reading), [heading]))
+            entry = _entry(text, line(number), reading)
+            reading.add(markdown_notes.under(entry, markdown_notes.titled(document, [heading])))
         elif not following or _HEADING.fullmatch(following):
             reading.skip(line(number), "it is a heading with nothing under it")
         else:

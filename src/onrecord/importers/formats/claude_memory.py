@@ -43,10 +43,8 @@ def _read_topic(document: SourceDocument, reading: ReadResult) -> None:
     """Add a short topic file as one entry, and split one that is long or has headings."""
     page = document.page
     name, description = page.field("name"), page.field("description")
-    kind, default = (
-        _KINDS.get(page.field("type").lower(), Kind.FACT),
-        markdown_notes.file_date(document),
-    )
+    kind = _KINDS.get(page.field("type").lower(), Kind.FACT)
+    default = markdown_notes.file_date(document, reading)
     body = "\n".join(text.rstrip() for text in page.body.split("\n") if text.strip())
     if description.casefold().rstrip(".") in body.casefold():
         description = ""
@@ -64,7 +62,7 @@ def _read_topic(document: SourceDocument, reading: ReadResult) -> None:
 
 def _read_index(document: SourceDocument, reading: ReadResult) -> None:
     """Set aside an index's links to other files, and add its other lines as entries."""
-    for _, entry in markdown_notes.entries(document, reading):
+    for _, entry in markdown_notes.entries(document, reading, named=True):
         if link := _INDEX_LINE.fullmatch(entry.body):
             reading.index.append((document.path.parent / unquote(link[1]), entry))
         else:

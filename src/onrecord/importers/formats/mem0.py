@@ -27,9 +27,11 @@ def _read(document: SourceDocument, reading: ReadResult) -> None:
 def _warn(rows: list[dict[str, Any]], pages: list[dict[str, Any]], reading: ReadResult) -> None:
     """Warn if the export looks incomplete, mixes users, or has data that is not imported."""
     last = pages[-1] if pages else {}
+    is_cut = len(rows) == _DEFAULT_ROWS and "count" not in last
+    reading.partial = bool(last.get("next") or (pages and pages[0].get("previous")) or is_cut)
     if last.get("next"):
         reading.warn("This is one page of several. Export and import the others too.")
-    elif len(rows) == _DEFAULT_ROWS and "count" not in last:
+    elif is_cut:
         reading.warn("It has 20 rows, where get_all stops by default. Raise top_k to get the rest.")
     if len({str(row["user_id"]) for row in rows if row.get("user_id")}) > 1:
         reading.warn("It holds the memories of several users, which are all imported as yours.")

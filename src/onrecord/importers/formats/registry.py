@@ -8,13 +8,14 @@ from onrecord.importers.formats import (
     claude_export,
     claude_memory,
     codex_memory,
+    json_rules,
     markdown_notes,
     mcp_memory,
     mem0,
 )
 
 # The first to recognise a file reads it, so the most general comes last.
-_JSON_FORMATS = (mem0.FORMAT, mcp_memory.FORMAT, claude_export.FORMAT)
+_JSON_FORMATS = (mem0.FORMAT, mcp_memory.FORMAT, claude_export.FORMAT, json_rules.FORMAT)
 _TEXT_FORMATS = (
     basic_memory.FORMAT,
     claude_memory.FORMAT,

@@ -1,13 +1,15 @@
-"""Finds copies of a record that capture stored: journal entries and a host's memory."""
+"""Finds copies of a record in the journal, in a host's memory, and among retired imports."""
 
 from collections.abc import Collection
 
 from onrecord.language.sentences import split_sentences
-from onrecord.language.words import content_words, is_value
-from onrecord.ledger.verified_records import load, load_all
+from onrecord.language.words import content_words, is_value, wording
+from onrecord.ledger.verified_records import content_of, load, load_all
 from onrecord.model.host_memory import HOST_MEMORY
+from onrecord.model.imports import IMPORT_AGENT, without_headings
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
+from onrecord.model.records import agent_actor
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.search.terms import read_query
@@ -23,13 +25,15 @@ _PRESENT = Selection(
 
 
 def captured_copies(reader: Reader, ids: Collection[str]) -> list[str]:
-    """Return the records that capture made and that repeat one of these."""
+    """Return the records that capture made, or an import retired, and that repeat one of these."""
     copies: dict[str, None] = {}
     for record in load(reader, ids).values():
         found = reader.search(read_query(record.text).terms, _PRESENT, _MOST_MATCHES)
         likely = [*(candidate.id for candidate in found), *_ids_in_same_session(reader, record)]
         others = load_all(reader, [i for i in dict.fromkeys(likely) if i not in ids])
-        copies |= dict.fromkeys(o.id for o in others if _is_captured(o) and _repeats(o, record))
+        copies |= dict.fromkeys(
+            o.id for o in others if (_is_captured(o) and _repeats(o, record)) or _had(o, record)
+        )
     return list(copies)
 
 
@@ -52,6 +56,19 @@ def _is_captured(record: Record) -> bool:
     """Return whether a record is a journal entry or comes from a host's memory."""
     is_entry = record.kind is Kind.EPISODE and record.session and record.thread == record.session
     return bool(is_entry) or HOST_MEMORY in record._attachments
+
+
+def _had(retired: Record, record: Record) -> bool:
+    """Return whether an earlier import of a record's file holds the same line, out of use.
+
+    Nothing links the two if the line was deleted and came back, or was once part of a longer one.
+    """
+    is_import = retired.writer == record.writer == agent_actor(IMPORT_AGENT)
+    if not (is_import and retired.status is Status.SUPERSEDED and retired.origin == record.origin):
+        return False
+    body = wording(without_headings(content_of(record)))
+    is_telling = len(content_words(body)) >= _FEWEST_WORDS_ELSEWHERE
+    return (body if is_telling else wording(record.text)) in wording(retired.text)
 
 
 def _is_of_turn(record: Record, captured: Record) -> bool:
