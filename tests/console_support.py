@@ -144,7 +144,7 @@ def plant_everywhere(vault, text):
     labels = {"subject": text, "origin": text, "thread": text, "provenance": {"task_ref": text}}
     fact = owner.tell(f"{text} Plums are blue.", pinned=True, **labels).id
     held = agent.remember(f"{text} Plums are red.", source="web", **labels).id
-    old = agent.remember(f"{text} The plum order is still pending.", at="2020-01-01").id
+    old = agent.remember(f"The plum order is still pending.\n{text}", at="2020-01-01").id
     agent.remember(f"{text} So plums are purple.", derived_from=[fact])
     agent.request_forget(old)
     return [

@@ -70,6 +70,13 @@ def test_an_old_page_decides_nothing(pages, owner, pin, held, path, change):
     assert states(owner) == before
 
 
+@pytest.mark.parametrize("labels", [("Approve", "Keep both"), ("Keep both", "Approve")])
+def test_an_old_page_is_not_told_that_another_decision_was_its_own(pages, held, labels):
+    old = pages.get("/review")
+    pages.press(old, labels[0])
+    pages.press(old, labels[1], 409)
+
+
 def test_an_old_page_pins_nothing(pages, owner, unwatched):
     note = unwatched.remember(ZORBLAT).id
     old = pages.get(f"/records/{note}")

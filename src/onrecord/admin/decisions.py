@@ -51,6 +51,7 @@ class Decided(Value):
     records: tuple[Record, ...]
 
 
+_BESIDE = (Decision.APPROVE_BESIDE, Decision.CONFIRM_BESIDE)
 _MUTING = (Decision.MUTE, Decision.UNMUTE)
 # The action that a decision's last event has.
 _LAST_ACTIONS = {
@@ -135,7 +136,7 @@ def cautions(record: Record, rivals: Sequence[Record], *, confirming: bool) -> l
 
 
 def _apply(owner: Owner, transaction: Transaction, decision: Decision, record: Record) -> None:
-    keep_both = decision in (Decision.APPROVE_BESIDE, Decision.CONFIRM_BESIDE)
+    keep_both = decision in _BESIDE
     confirm = owner_decisions.confirmation(*owner_parts(owner), keep_both=keep_both)
     match decision:
         case Decision.APPROVE | Decision.APPROVE_BESIDE:
@@ -167,7 +168,12 @@ def _when_made(reader: Reader, decision: Decision, record: Record) -> datetime |
     last = last_decision(reader, record)
     if last is None or last.actions[-1] is not _LAST_ACTIONS.get(decision):
         return None
-    return last.at
+    # Keeping both records is another decision than replacing one, though its actions are the same.
+    if decision in _BESIDE:
+        return None if last.replaced else last.at
+    replaces = decision in (Decision.APPROVE, Decision.CONFIRM)
+    kept_both = replaces and not last.replaced and RivalFinder(reader).contradicted_pins(record)
+    return None if kept_both else last.at
 
 
 def _changed(record: Record) -> InputError:

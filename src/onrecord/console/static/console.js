@@ -2,6 +2,8 @@
 "use strict";
 
 const BOUNCE_MS = 400;
+const DOUBLE_CLICK_MS = 500;
+const DOUBLE_CLICK_PX = 20;
 const RESEND_MS = 10_000;
 
 const root = document.documentElement;
@@ -124,6 +126,22 @@ function sendOnce() {
   });
 }
 
+// A click can uncover a button, as when it closes a notice. A second in that place is not meant for it.
+function ignoreSecondClicks() {
+  let last = null;
+  const check = (event) => {
+    if (!event.detail) return; // it came from a key
+    const button = event.target.closest("form[method=post] button");
+    const isSecond =
+      last &&
+      event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS &&
+      Math.hypot(event.screenX - last.screenX, event.screenY - last.screenY) < DOUBLE_CLICK_PX;
+    if (button && isSecond && !button.contains(last.target)) event.preventDefault();
+    else last = event;
+  };
+  addEventListener("click", check, { capture: true });
+}
+
 function setUpFinder(form) {
   form.addEventListener("formdata", ({ formData }) => {
     for (const [name, value] of [...formData]) if (!value) formData.delete(name);
@@ -170,6 +188,7 @@ addEventListener("DOMContentLoaded", () => {
     history.replaceState(null, "", address);
   }
   sendOnce();
+  ignoreSecondClicks();
   each("[data-dismiss]", (link) =>
     link.addEventListener("click", (event) => {
       event.preventDefault();

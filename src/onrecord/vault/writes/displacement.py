@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from onrecord.language.words import wording
 from onrecord.ledger.verified_records import load, load_selected
+from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind, Reason, Status, Trust
@@ -22,7 +23,7 @@ class RivalFinder:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._pins: dict[str, tuple[Record, ...]] = {}
+        self._pins: dict[tuple[str, ...], tuple[Record, ...]] = {}
 
     def rivals(self, record: Record) -> tuple[Record, ...]:
         """Return the records that putting this one into use would replace.
@@ -48,12 +49,13 @@ class RivalFinder:
 
         if record.kind in (Kind.MANIFEST, Kind.STATE):
             return ()
-        if record.pack not in self._pins:
-            in_scope = _IN_USE.replace(pinned=True, projects=(record.pack,))
-            self._pins[record.pack] = load_selected(self._reader, in_scope)
+        projects = (record.pack,) if record.pack.startswith(PROJECT_PREFIX) else ()
+        if projects not in self._pins:
+            in_scope = _IN_USE.replace(pinned=True, projects=projects)
+            self._pins[projects] = load_selected(self._reader, in_scope)
         return tuple(
             pin
-            for pin in self._pins[record.pack]
+            for pin in self._pins[projects]
             if pin.id != record.id
             and (same_subject(pin.subject, record.subject) or disagree(record.text, pin.text))
         )
