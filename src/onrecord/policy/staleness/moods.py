@@ -73,6 +73,8 @@ def tense_of(words: Sequence[str]) -> Tense:
         if word in lists.perfect:
             done = participle is not None or "been" in words[n:]
             return Tense.PAST if done else Tense.PRESENT
+        if word == "got" and not _NAMING.isdisjoint(words[n + 1 : n + 2]):
+            return Tense.UNMARKED  # "got the vet tomorrow"
         if word in ("was", "were", "had"):
             return Tense.PAST
         if _may_be_past(word) and not (n and words[n - 1] in _NAMING):

@@ -60,7 +60,7 @@ class SentenceInContext:
             return True
         fronted = (c for c in before if c.closer == "," and c.words[0] in self._lists.prepositions)
         circumstance = any(not self._lists.circumstances.isdisjoint(c.words) for c in fronted)
-        return circumstance or clause.words[0] in supposing
+        return circumstance or clause.opener == "means" or clause.words[0] in supposing
 
     def is_general(self, subject: Sequence[str]) -> bool:
         """Return whether a subject is any thing of a kind: "a task", "nothing", "you"."""
@@ -123,14 +123,16 @@ class SentenceInContext:
             return term == words[-1] and not lists.monitored.isdisjoint(about)
         if term == "todo":
             return words == [term] and self._is_shouted_or_label(clause)
+        following = words[stance.start + 1 : stance.start + 3]
+        before_plural = term == "pending" and "".join(following[:1]).endswith("s")
+        if before_plural and (subject or not self._moods.small.issuperset(following[1:])):
+            return False  # "pending migrations run at startup"
         if not subject:
             if term == "awaits" or clause.opener == "[":
                 return len(words) == 1  # "[WIP]", and not the text of a link
             is_aside = clause.opener in (",", "(", "and", "while", "but") and not clause.first
             return not (is_aside and (self._is_about_kinds(clause) or clause.opener == "while"))
-        following = "".join(words[stance.start + 1 : stance.start + 2])
-        is_adjective = term == "pending" and following.endswith("s") and following.isalpha()
-        if is_adjective or subject[0] in lists.prepositions or following == "this":
+        if subject[0] in lists.prepositions or following[:1] == ["this"]:
             return False
         has_verb = term == "awaits" or not FOR_NOW.isdisjoint(words)
         if has_verb and not is_order(subject) and not _is_verb(subject[0], ending="s"):
@@ -210,7 +212,7 @@ def _is_barred_kind(clause: Clause, stance: Stance, subject: list[str]) -> bool:
     lists = grammar()
     if stance.word not in lists.barring or not subject or subject[0] in mood_words().small:
         return False
-    is_plural = "are" in clause.words[stance.subject_end : stance.start]
+    is_plural = not {"are", "stay", "remain"}.isdisjoint(clause.words[: stance.start])
     qualified = len(subject) > 1 or clause.closer in ("until", "before")
     waits = "on" in clause.words[stance.start :][:2] or any(word.isdigit() for word in subject)
     return not waits and qualified and (is_plural or subject[0].endswith("ing"))
