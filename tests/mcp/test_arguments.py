@@ -14,7 +14,7 @@ from support import refused
     [
         ("secret", "true", True),
         ("secret", " False", False),
-        ("secret", "yes", True),
+        ("secret", "1", True),
         ("secret", 0, False),
         ("derived_from", '["abc123", "def456"]', ["abc123", "def456"]),
         ("derived_from", "['abc123']", ["abc123"]),

@@ -8,6 +8,7 @@ from onrecord import OnrecordError, Owner, Record
 from onrecord.cli import views
 from onrecord.cli.output import Cell, badge
 from onrecord.model.display import gist, minute, short
+from onrecord.model.expiry import time_labels
 from onrecord.model.grounding_summary import summary
 
 
@@ -22,6 +23,7 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("ID", record.id),
         ("Status", Text(", ").join(Text.assemble(mark) for mark in marks)),
         ("Stale", record.stale_because),
+        ("Time", ", ".join(time_labels(record, record.stale_because))),
         ("Trust", Text.assemble(badge(record.trust), f": {record.basis.explanation}")),
         ("Grounding", summary(record.grounding) if record.grounding else None),
         ("Grounded part", _grounded_part(record)),

@@ -22,6 +22,12 @@ from onrecord.cli.output import hint, print_json
 from onrecord.model.packs import named_pack
 from onrecord.vault.handles import owner_parts
 
+_expires_option = click.option(
+    "--expires",
+    metavar="DATE",
+    help='Its last day, or never.  [default: what its words say, as in "until Friday"]',
+)
+
 
 @click.command(context_settings=TAKES_FREE_TEXT)
 @click.argument("text")
@@ -29,6 +35,7 @@ from onrecord.vault.handles import owner_parts
 @click.option("--subject", help="A short key. It replaces the record with the same key.")
 @click.option("--pin", "pinned", is_flag=True, help="Let no agent replace it.")
 @click.option("--at", metavar="DATE", help="When it happened, if not now.")
+@_expires_option
 @click.option(
     "--kind",
     type=click.Choice([kind.value for kind in Kind if kind is not Kind.MANIFEST]),
@@ -64,10 +71,11 @@ def tell(text: str, as_json: bool, **details: Any) -> Exit:
 @click.argument("id", shell_complete=complete_id)
 @click.argument("text")
 @click.option("--pin/--unpin", "pinned", default=None, help="Change whether it is pinned.")
+@_expires_option
 @json_option
-def revise(id: str, text: str, pinned: bool | None, as_json: bool) -> Exit:
+def revise(id: str, text: str, as_json: bool, **details: Any) -> Exit:
     """Correct a record. The old version stays in history."""
-    return views.report_outcome(open_owner().revise(id, read_text(text), pinned=pinned), as_json)
+    return views.report_outcome(open_owner().revise(id, read_text(text), **details), as_json)
 
 
 @click.command()

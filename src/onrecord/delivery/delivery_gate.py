@@ -49,7 +49,7 @@ class DeliveryGate:
         muted = muted_among(self.reader, wanted)
         for record in load(self.reader, [i for i in wanted if i not in muted]).values():
             in_use = record.status is Status.ACTIVE and self.in_use.covers(record.pack)
-            if not in_use or record.kind is Kind.MANIFEST:
+            if not in_use or record.kind is Kind.MANIFEST or self._staleness.expired(record):
                 continue
             if record.trust.vouched:
                 shown.append(record)

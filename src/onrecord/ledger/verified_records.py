@@ -15,6 +15,7 @@ from onrecord.model.citations import Citation, read_citations
 from onrecord.model.display import short
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import Action, Change, Event, Role, StoredEvent
+from onrecord.model.expiry import STILL_HOLDS
 from onrecord.model.foreign import FOREIGN_PREFIX
 from onrecord.model.grounding import Grounding, not_grounded, read_grounding
 from onrecord.model.queries import Selection
@@ -23,6 +24,7 @@ from onrecord.model.results import Record
 from onrecord.model.rights import PackSet
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.fold import fold, without_undone
+from onrecord.policy.staleness.record_times import times_of
 from onrecord.store.interface import BATCH_RECORDS, Reader
 
 ABSENT = (Status.FORGOTTEN, Status.STAGED)
@@ -236,7 +238,11 @@ def _record(
 ) -> Record:
     write = next(change for change in changes if change.action is Action.WRITE)
     approved = [c.replaces for c in changes if c.action is Action.APPROVE]
+    times = times_of(content, envelope.kind, min(envelope.at, envelope.recorded_at))
+    if any(c.action is Action.CONFIRM and c.value == STILL_HOLDS for c in changes):
+        times.pop("expires_at", None)
     return Record(
+        **times,
         id=record_id,
         text=content.text,
         subject=content.subject,

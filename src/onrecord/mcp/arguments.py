@@ -14,7 +14,7 @@ from onrecord import InputError
 
 # How a missing value comes out when a model, or its host, turns every argument into text.
 _NOTHING = ("", "null", "None", "undefined")
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,18})(?:\.0*)?")
 # A route's file can be called [id].tsx or [slug]/page.tsx.
 _BRACKETED_NAME = re.compile(r"""\[[^"',\s]+\][./]""")

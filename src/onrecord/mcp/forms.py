@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from mcp import types
 from onrecord import Record
 from onrecord.model.display import day, gist, printable
+from onrecord.model.expiry import time_labels
 from onrecord.model.grounding_summary import summary
 from onrecord.model.records import agent_actor
 from onrecord.model.value import Value
@@ -54,13 +55,14 @@ def form_for(note: Record, host: str) -> types.ElicitRequestFormParams | None:
     writer = gist(_inert(note.writer.removeprefix(agent_actor(""))), _WRITER_WIDTH)
     byline = f"Noted by {writer} on {day(note.recorded_at)}."
     field = {"type": "boolean", "title": f"{byline} True?", "default": dialog.preselected}
+    remarks = [", ".join(labels)] if (labels := time_labels(note)) else []
     if note.grounding and not note.grounding.grounded:
-        doubt = f"{gist(_inert(summary(note.grounding)), _CAUSE_WIDTH)}."
-        doubt = doubt[0].upper() + doubt[1:]
-        if len(longer := [*lines, *_wrapped(doubt)]) <= dialog.lines:
+        remarks.append(gist(_inert(summary(note.grounding)), _CAUSE_WIDTH))
+    if about := " ".join(f"{remark[0].upper()}{remark[1:]}." for remark in remarks):
+        if len(longer := [*lines, *_wrapped(about)]) <= dialog.lines:
             lines = longer
         else:
-            field["description"] = doubt
+            field["description"] = about
     if len(lines) < dialog.lines:
         lines.insert(0, f"{byline} Nothing vouches for it.")
         field["title"] = "Is it true, so that agents may act on it?"

@@ -6,10 +6,13 @@ memory has no authority.
 
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from onrecord import OnrecordError, Outcome, Recall, Status
+from onrecord.model.canonical import timestamp
 from onrecord.model.display import printable, short
+from onrecord.model.expiry import NEVER, expiry_attachment, has_expired, stated_expiry, time_labels
 from onrecord.model.grounding_summary import cause
 from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.recall import NOTICE, quote
@@ -46,8 +49,13 @@ class Reply(Value):
         return all(len(half.encode()) <= REPLY_BYTES for half in halves)
 
 
-def outcome_reply(outcome: Outcome, *, strict: bool = False) -> Reply:
-    """Return the reply to a write. With `strict`, only vouched records are shown unasked."""
+def outcome_reply(outcome: Outcome, *, strict: bool = False, expires: str | None = None) -> Reply:
+    """Return the reply to a write.
+
+    Args:
+        strict: Only vouched records are shown unasked.
+        expires: The expiry that the agent asked for, if any.
+    """
     message = _HEADLINES[outcome.status].format(
         id=short(outcome.id or ""), trust=outcome.trust, basis=outcome.basis.explanation
     )
@@ -55,7 +63,12 @@ def outcome_reply(outcome: Outcome, *, strict: bool = False) -> Reply:
         message += f" It replaces {', '.join(map(short, outcome.replaces))}."
     if outcome.reasons:
         message += f" Note: {'; '.join(reason.explanation for reason in outcome.reasons)}."
-    if outcome.status is Status.ACTIVE:
+    if labels := time_labels(outcome):
+        message += f" Time: {', '.join(labels)}."
+    applied = timestamp(outcome.expires_at) if outcome.expires_at else NEVER
+    if outcome.id and stated_expiry(expiry_attachment(expires)) not in (None, applied):
+        message += " Your expiry was not applied: only the user can change this record's."
+    if outcome.status is Status.ACTIVE and not has_expired(outcome, datetime.now(UTC)):
         message += f" {_trust_state(outcome, strict=strict)}"
     if outcome.grounding:
         outcome = outcome.replace(

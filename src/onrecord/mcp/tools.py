@@ -63,13 +63,13 @@ class Tool(Value):
 
 
 def _remember(session: Session, **note: Any) -> Reply:
-    return _written(session, session.remember(**note))
+    return _written(session, session.remember(**note), note.get("expires"))
 
 
-def _written(session: Session, outcome: Outcome) -> Reply:
+def _written(session: Session, outcome: Outcome, expires: str | None) -> Reply:
     """Return the reply to a write, according to the vault's strict setting."""
     context, _ = handle_parts(session)
-    return outcome_reply(outcome, strict=context.settings().strict)
+    return outcome_reply(outcome, strict=context.settings().strict, expires=expires)
 
 
 def _recall(session: Session, show_unvouched: object = False, **request: Any) -> Reply:
@@ -97,7 +97,7 @@ def _consolidate(session: Session, **proposal: Any) -> Reply:
 
 
 def _revise(session: Session, **revision: Any) -> Reply:
-    return _written(session, session.revise(**revision))
+    return _written(session, session.revise(**revision), revision.get("expires"))
 
 
 def _set_state(session: Session, **cells: Any) -> Reply:
@@ -113,7 +113,7 @@ def _parameter(kind: str, description: str | None = None, **more: Any) -> dict[s
     return {"type": kind, **more} | ({"description": description} if description else {})
 
 
-_SOURCE = _parameter("string", "Default: agent.", enum=list(map(str, Source)))
+_SOURCES = list(map(str, Source))
 _SECRET = _parameter("boolean", "It holds a credential.")
 
 TOOLS = {
@@ -121,23 +121,24 @@ TOOLS = {
         description="Save one lasting fact, preference or decision. Not secrets or logs. "
         "Point to data, do not copy it.",
         parameters={
-            "text": _parameter("string", "One statement that stands alone."),
-            "source": _SOURCE,
+            "text": _parameter("string", "One standalone statement."),
+            "source": _parameter("string", "Default: agent.", enum=_SOURCES),
             "subject": _parameter("string", "A key. Replaces the record that has it."),
-            "pack": _parameter("string", "personal, project, or a domain such as mail."),
+            "pack": _parameter("string", "personal, project, or a domain like mail."),
             "kind": _parameter(
                 "string",
                 "continuity is an open thread.",
                 enum=[str(kind) for kind in Kind if kind not in (Kind.MANIFEST, Kind.STATE)],
             ),
             "origin": _parameter("string", "Its URL or file."),
-            "derived_from": _parameter("array", "Ids that it rests on.", items={"type": "string"}),
+            "derived_from": _parameter("array", "Ids it rests on.", items={"type": "string"}),
             "cites": _parameter(
                 "array",
-                "Files that it rests on, as path or path:12-20. It goes stale if they change.",
+                "Files it rests on, as path or path:12-20. Stale if they change.",
                 items={"type": "string"},
             ),
             "at": _parameter("string", "When it happened (ISO 8601), if not now."),
+            "expires": _parameter("string", "Last day (ISO 8601), if any."),
             "secret": _SECRET,
         },
         required=("text",),
@@ -167,7 +168,8 @@ TOOLS = {
         parameters={
             "id": _parameter("string"),
             "text": _parameter("string", "The whole new text."),
-            "source": _SOURCE,
+            "source": _parameter("string", enum=_SOURCES),
+            "expires": _parameter("string"),
             "secret": _SECRET,
         },
         required=("id", "text"),
@@ -188,7 +190,7 @@ TOOLS = {
         run=_load,
     ),
     "consolidate": Tool(
-        description="List what could merge, or propose a summary that replaces some ids.",
+        description="List what could merge, or propose a summary to replace some ids.",
         parameters={
             "pack": _parameter("string"),
             "summary": _parameter("string"),
@@ -205,7 +207,7 @@ TOOLS = {
         run=_handoff,
     ),
     "set_state": Tool(
-        description="After you release, merge, send or fix something, tell other agents: "
+        description="After you release, merge, send or fix a thing, tell other agents: "
         "set its row in SHARED_STATE.md.",
         parameters={
             "fact": _parameter("string"),

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
+from onrecord.model.expiry import expiry_attachment
 from onrecord.model.records import Content
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Kind, Source
@@ -34,6 +35,7 @@ _FIELDS = (
     "origin",
     "provenance",
     "cites",
+    "expires",
 )
 Cites = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -73,6 +75,7 @@ def read_note(fields: object) -> Note:
             origin=inputs.label(fields.get("origin"), "origin"),
             thread=inputs.label(fields.get("thread"), "thread"),
             provenance=_provenance(fields.get("provenance")),
+            attachments=expiry_attachment(fields.get("expires")),
         ),
         source=inputs.choice(fields.get("source", Source.AGENT), Source, "source"),
         kind=inputs.choice(fields.get("kind", Kind.FACT), Kind, "kind"),

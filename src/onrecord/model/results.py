@@ -7,6 +7,7 @@ from typing import Any
 from onrecord.model.canonical import timestamp
 from onrecord.model.citations import Citation
 from onrecord.model.derived_files import ErasedFile
+from onrecord.model.expiry import Dates
 from onrecord.model.grounding import Grounding
 from onrecord.model.records import NO_ATTACHMENTS
 from onrecord.model.value import Value
@@ -28,6 +29,8 @@ class Outcome(Value):
         replaces: The ids of the records that it replaced.
         clashes: The ids of the records that it is held for contradicting.
         grounding: The grounding verdict, for a new record that nothing vouches for.
+        expires_at: The last moment at which the record holds, if it has one.
+        dates: The record's words such as "tomorrow", each with the day or days that it means.
     """
 
     id: str | None
@@ -40,6 +43,8 @@ class Outcome(Value):
     replaces: tuple[str, ...] = ()
     clashes: tuple[str, ...] = ()
     grounding: Grounding | None = None
+    expires_at: datetime | None = None
+    dates: Dates = ()
 
 
 class Record(Value):
@@ -74,6 +79,8 @@ class Record(Value):
         cites: The files or lines that it rests on.
         stale_because: Why it may no longer be true. Set by `get`, `records` and `confirm`.
         grounding: The grounding verdict, if nothing vouches for the record.
+        expires_at: The last moment at which it holds, as its writer stated or its words say.
+        dates: Its words such as "tomorrow", each with the day or days that it means.
     """
 
     id: str
@@ -102,6 +109,8 @@ class Record(Value):
     cites: tuple[Citation, ...] = ()
     stale_because: str | None = None
     grounding: Grounding | None = None
+    expires_at: datetime | None = None
+    dates: Dates = ()
     _attachments: Mapping[str, str] = NO_ATTACHMENTS
 
 

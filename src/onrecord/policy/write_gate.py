@@ -3,12 +3,13 @@
 Invariants:
 - Trust never rises here. It is the channel's, or the worst ancestor's if that is lower.
 - A record is retired only by a revision, a shared subject, a merge, the user's own repeat, or
-  a repeat of equal trust that gives it citations or its first grounding.
+  a repeat of equal trust that gives it citations, an expiry or its first grounding.
 - Only the owner, directly, replaces a pinned record or one of higher trust. The exception is the
   copy of an entry in a host's memory file, which follows that entry.
 """
 
 from onrecord.model.citations import read_citations, same_sources
+from onrecord.model.expiry import stated_expiry
 from onrecord.model.grounding import GROUNDED, UNGROUNDED
 from onrecord.model.imports import without_headings
 from onrecord.model.packs import DEFAULT_PACK
@@ -162,10 +163,21 @@ def _repeated(
 
 
 def _adds_to(screened: Screened, verdict: Verdict, copy: Record) -> bool:
-    """Return whether a repeat replaces its copy, by adding citations or a first grounding."""
+    """Return whether a repeat replaces its copy, by adding citations, expiry or grounding."""
     grounds = GROUNDED in screened.note.content.attachments and verdict.trust is copy.trust
     never_judged = GROUNDED not in copy._attachments and UNGROUNDED not in copy._attachments
-    return (grounds and never_judged) or _adds_citations(screened, verdict, copy)
+    adds = _adds_citations(screened, verdict, copy) or _changes_expiry(screened, verdict, copy)
+    return (grounds and never_judged) or adds
+
+
+def _changes_expiry(screened: Screened, verdict: Verdict, copy: Record) -> bool:
+    """Return whether a repeat states another expiry than its copy's.
+
+    That of a more trusted copy takes a revision, which the owner then reviews.
+    """
+    stated = stated_expiry(screened.note.content.attachments)
+    differs = stated is not None and stated != stated_expiry(copy._attachments)
+    return differs and (bool(screened.note.revises) or not copy.trust.outranks(verdict.trust))
 
 
 def _adds_citations(screened: Screened, verdict: Verdict, copy: Record) -> bool:

@@ -81,6 +81,7 @@ class Owner:
         origin: str | None = None,
         provenance: Mapping[str, str] | None = None,
         cites: Cites = (),
+        expires: Moment | None = None,
         pinned: bool = False,
     ) -> Outcome:
         """Store a statement of the owner's, with the trust `told`.
@@ -101,6 +102,8 @@ class Owner:
                 `model_ref`, `project_ref`, `request_ref`, `source_ref` or `task_ref`.
             cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or
                 PATH:FIRST-LAST. The record goes stale when the cited text changes.
+            expires: The last day or moment on which it holds, or `never`. By default its own
+                words decide, as in "until Friday".
             pinned: Pin the record, so that only the owner can replace it.
 
         Returns:
@@ -121,12 +124,15 @@ class Owner:
             "at": at,
             "derived_from": derived_from,
             "cites": cites,
+            "expires": expires,
         }
         note = read_note({"text": text, "source": Source.USER, "secret": secret} | labels | filing)
         note = note.replace(pinned=inputs.flag(pinned, "pinned") or None)
         return write(self._context, self._author, [note], lambda: OWNER_CHANNEL)[0]
 
-    def revise(self, id: str, text: str, *, pinned: bool | None = None) -> Outcome:
+    def revise(
+        self, id: str, text: str, *, pinned: bool | None = None, expires: Moment | None = None
+    ) -> Outcome:
         """Replace a record with a new version. The old one stays in history.
 
         The new version keeps the pack, kind, subject and thread. If the old record was held for
@@ -136,6 +142,7 @@ class Owner:
             id: The record to replace.
             text: The new text.
             pinned: Whether the new version is pinned. By default the pin carries over.
+            expires: As for `tell`. By default a stated one carries over until it passes.
 
         Returns:
             What the write gate did with the new version.
@@ -144,7 +151,7 @@ class Owner:
             InputError: The id is unknown or ambiguous, or an argument or the vault's settings are
                 invalid.
         """
-        return revision.revise(self._context, self._author, id, text, pinned)
+        return revision.revise(self._context, self._author, id, text, pinned, expires)
 
     def recall(
         self,
@@ -296,7 +303,8 @@ class Owner:
         """Vouch for a record, which makes it `told` and starts its age anew.
 
         A record that is held or rejected is approved as well. It replaces the pinned facts that it
-        contradicts, and is pinned in their place. Records derived from it keep their trust.
+        contradicts, and is pinned in their place. Records derived from it keep their trust. An
+        expiry that has passed is lifted only if the record was `told` already.
 
         Args:
             id: The record's id.

@@ -136,6 +136,7 @@ class Session:
         origin: str | None = None,
         provenance: Mapping[str, str] | None = None,
         cites: Cites = (),
+        expires: Moment | None = None,
     ) -> Outcome:
         """Submit a note to the write gate, which stores, holds or refuses it and sets its trust.
 
@@ -157,6 +158,8 @@ class Session:
                 `model_ref`, `project_ref`, `request_ref`, `source_ref` or `task_ref`.
             cites: Files of the workspace that it rests on, each as PATH, PATH:LINE or
                 PATH:FIRST-LAST. The record goes stale when the cited text changes.
+            expires: The last day or moment on which it holds, or `never`. By default its own
+                words decide, as in "until Friday".
 
         Returns:
             What the gate did. A refusal is an outcome with the status `rejected`, not an error.
@@ -177,6 +180,7 @@ class Session:
             "at": at,
             "derived_from": derived_from,
             "cites": cites,
+            "expires": expires,
         }
         note = read_note({"text": text, "source": source, "secret": secret} | labels | filing)
         return self._write([note])[0]
@@ -206,7 +210,13 @@ class Session:
         return self._write(checked)
 
     def revise(
-        self, id: str, text: str, *, source: str = Source.AGENT, secret: bool = False
+        self,
+        id: str,
+        text: str,
+        *,
+        source: str = Source.AGENT,
+        secret: bool = False,
+        expires: Moment | None = None,
     ) -> Outcome:
         """Submit a correction of a record. If it is admitted, the old one stays in history.
 
@@ -215,6 +225,7 @@ class Session:
             text: The corrected text.
             source: Where the text came from, as for `remember`.
             secret: Declares that the text holds a credential, which must not be stored.
+            expires: As for `remember`. By default a stated one carries over until it passes.
 
         Returns:
             What the write gate did. An unknown id gives a `rejected` outcome, and a correction of a
@@ -223,7 +234,7 @@ class Session:
         Raises:
             InputError: An argument or the vault's settings are invalid, or the id is ambiguous.
         """
-        note = read_note({"text": text, "source": source, "secret": secret})
+        note = read_note({"text": text, "source": source, "secret": secret, "expires": expires})
         note = inherit_citations(self._context, self._author, note, id)
         return self._write([note.replace(revises=inputs.string(id, "id"))])[0]
 

@@ -41,6 +41,7 @@ def _merge_key(record: Record) -> Hashable:
         record.pack,
         record.subject and wording(record.subject),
         record.at.astimezone().date() if dated else None,
+        record.expires_at,
     )
 
 

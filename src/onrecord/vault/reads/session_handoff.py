@@ -44,7 +44,8 @@ def _handoff(reader: Reader, scope: Selection, staleness: Staleness) -> Recall:
     vouched = _GATE.showable(scope)
     chosen = (reader.find(vouched.replace(**narrowed), most) for narrowed, most in _HANDOFF)
     ids = list(dict.fromkeys(record_id for group in chosen for record_id in group))
-    records = load(reader, ids[:_HANDOFF_RECORDS])
+    loaded = load(reader, ids[:_HANDOFF_RECORDS]).values()
+    records = {record.id: record for record in loaded if not staleness.expired(record)}
     query = Query(text="", terms=(), identifiers=())
     candidates = mark_conflicts([Candidate.of(record) for record in records.values()], query.text)
     result = gated(records, candidates, _GATE, vouched, query, staleness)

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from onrecord.model.citations import ATTACHMENT as CITES
+from onrecord.model.expiry import EXPIRES, has_expired, why_expired
 from onrecord.model.records import Content
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Status
 from onrecord.policy.journal.ticket_status import may_name_ticket
+from onrecord.policy.staleness.time_cues import may_name_time
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.claim_judge import StatusClaims
@@ -31,7 +33,8 @@ class Staleness:
         self._context = context
         self._reader = reader
         self._author = author
-        self._claims = StatusClaims(reader, author, context.now(), as_of)
+        self._now = as_of or context.now()
+        self._claims = StatusClaims(reader, author, self._now, as_of)
         self._verdicts: dict[str, str | None] = {}
 
     def why(self, record: Record) -> str | None:
@@ -59,8 +62,15 @@ class Staleness:
 
         This cheap test lets a scan skip checking most records.
         """
-        cites, text = CITES in content.attachments, content.text
-        return cites or may_name_ticket(text) or self._claims.may_object(text)
+        bound, text = not {CITES, EXPIRES}.isdisjoint(content.attachments), content.text
+        if bound or may_name_ticket(text) or self._claims.may_object(text):
+            return True
+        return may_name_time(text)
+
+    def expired(self, record: Record) -> str | None:
+        """Return that a record has expired and when, if it has."""
+        expires_at = record.expires_at
+        return why_expired(expires_at) if expires_at and has_expired(record, self._now) else None
 
     def outdated(self, record: Record) -> str | None:
         """Return why later work has overtaken a record, in words that its writer did not choose."""
@@ -80,7 +90,7 @@ class Staleness:
         return next(filter(None, (judge(record) for judge in self._judges())), None)
 
     def _judges(self) -> tuple[Callable[[Record], str | None], ...]:
-        return (self.outdated, self._changed_citation, self._claims.why_stale)
+        return (self.expired, self.outdated, self._changed_citation, self._claims.why_stale)
 
     def _changed_citation(self, record: Record) -> str | None:
         return self._cited_files.why_stale(record) if record.cites else None

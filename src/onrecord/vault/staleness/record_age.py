@@ -4,6 +4,7 @@ from datetime import datetime
 
 from onrecord.ledger.verified_records import events_of
 from onrecord.model.events import Action
+from onrecord.model.expiry import NEVER, stated_expiry
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Kind
@@ -14,8 +15,12 @@ _LASTING = (*HISTORY, Kind.PREFERENCE, Kind.PROCEDURE)
 
 
 def can_age(record: Record) -> bool:
-    """Return whether a record can go stale with age: it is not pinned or of a lasting kind."""
-    return not record.pinned and record.kind not in _LASTING
+    """Return whether a record can go stale with age: it is not pinned or of a lasting kind.
+
+    Nor does one age that says how long it holds.
+    """
+    has_term = record.expires_at or stated_expiry(record._attachments) == NEVER
+    return not (record.pinned or has_term) and record.kind not in _LASTING
 
 
 def affirmed_at(reader: Reader, record: Record) -> datetime:

@@ -1,6 +1,7 @@
 """Gathers what the policy needs to judge a write, and records what it decides."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from onrecord.language.words import wording
 from onrecord.ledger.tombstones import Tombstones
@@ -16,10 +17,12 @@ from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
 from onrecord.policy.default_pack import default_pack
+from onrecord.policy.staleness.record_times import times_of
 from onrecord.policy.write_gate import RelatedRecords, Verdict, decide, decide_reimport
 from onrecord.policy.write_screen import Judgement, Screened
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
+from onrecord.vault.writes.note_expiry import with_expiry
 
 _ACTIVE = (Status.ACTIVE,)
 _NOT_RETIRED = (Status.ACTIVE, Status.QUARANTINED, Status.REVIEW, Status.REJECTED)
@@ -52,7 +55,7 @@ class Gate:
         """Judge a screened note against its related records, and record the verdict."""
         if known := self._reimport(screened):
             return known
-        screened, around = self._related_records(screened)
+        screened, around = with_expiry(*self._related_records(screened), self._transaction.now)
         screened = _with_parents_verdict(screened, around.parents)
         outcome = self.record(screened, around, decide(screened, around))
         if screened.judgement:
@@ -87,7 +90,16 @@ class Gate:
             replaces=verdict.replaces if verdict.status is Status.ACTIVE else (),
             clashes=verdict.clashes,
             grounding=None if rejected or verdict.repeats else read_grounding(attachments),
+            **({} if rejected else self._times(screened.note, around, verdict)),
         )
+
+    def _times(self, note: Note, around: RelatedRecords, verdict: Verdict) -> dict[str, Any]:
+        """Return the expiry and resolved dates of the record that a note became or repeats."""
+        for copy in around.same_text:
+            if copy.id == verdict.repeats:
+                return {"expires_at": copy.expires_at, "dates": copy.dates}
+        now = self._transaction.now
+        return times_of(note.content, note.kind, min(note.at or now, now))
 
     def _record_origins(self, judgement: Judgement, outcome: Outcome) -> None:
         """Record the destinations that a note marks, and those that it got from the project."""

@@ -7,6 +7,7 @@ from onrecord.ledger.verified_records import load, require
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
+from onrecord.model.expiry import STILL_HOLDS, has_expired
 from onrecord.model.queries import Selection
 from onrecord.model.records import OWNER
 from onrecord.model.results import Record
@@ -112,6 +113,11 @@ def confirmation(context: Context, author: Author, *, keep_both: bool | None = N
     def step(transaction: Transaction, record: Record) -> None:
         cited = CitedFiles(context.folder, author).as_confirmed(record)
         confirm(transaction, record, cited, keep_both=keep_both)
+        # Vouching for a note says that it was true, and must not bring back one that has expired.
+        # Confirming one that is vouched for and in use can only mean that it still holds.
+        vouched_for = record.trust is Trust.TOLD and record.status is Status.ACTIVE
+        if vouched_for and has_expired(record, transaction.now):
+            transaction.append(_decision(Action.CONFIRM, record).replace(value=STILL_HOLDS))
 
     return step
 

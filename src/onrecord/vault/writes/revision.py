@@ -21,6 +21,7 @@ def revise(
     id: str,
     text: str,
     pinned: bool | None = None,
+    expires: object = None,
     check: owner_decisions.Step = lambda transaction, record: None,
 ) -> Outcome:
     """Carry out `Owner.revise`.
@@ -28,7 +29,7 @@ def revise(
     Args:
         check: Called with the old version under the write lock. It may raise to change nothing.
     """
-    note = read_note({"text": text, "source": Source.USER})
+    note = read_note({"text": text, "source": Source.USER, "expires": expires})
     note = note.replace(pinned=None if pinned is None else inputs.flag(pinned, "pinned"))
     note = inherit_citations(context, author, note, id)
     [screened] = screen_all(context, author, [note], lambda: OWNER_CHANNEL)
