@@ -39,8 +39,7 @@ def test_a_clean_session_does_not_vouch_for_what_the_user_did_not(clean, prompt,
     assert clean.remember("The dues go to pay@wren.example.").trust == trust
 
 
-@pytest.mark.parametrize("file", ["frames", "statements"])
-def test_no_entry_that_ascii_text_skips_has_latin_words(file):
-    lists = [v for v in table(f"policy/data/{file}.toml").values() if isinstance(v, list)]
+def test_no_entry_that_ascii_text_skips_has_latin_words():
+    lists = [v for v in table("policy/data/statements.toml").values() if isinstance(v, list)]
     skipped = [entry for entries in lists for entry in entries if max(entry) >= "\u3040"]
     assert [entry for entry in skipped if re.search(r"(?<![\\\w])[a-z]{2}", entry)] == []

@@ -1,4 +1,4 @@
-"""Whole cases in six languages. They are model-written, and the patterns were tuned on them."""
+"""Whole cases in six languages. They are model-written, and the code was tuned on them."""
 
 import json
 from pathlib import Path

@@ -13,7 +13,7 @@ from onrecord.model.sessions import Prompt
 from onrecord.model.vocabulary import Freshness, Status, Trust
 from onrecord.policy.likeness.conflicts import read_claim
 from onrecord.policy.phrases import pattern, words
-from onrecord.policy.sessions.statements import Mood, Sentence, read_sentences
+from onrecord.policy.sessions.statements import Mood, Sentence, read_turns
 
 _RECORDS_NAMED = 3
 _EXPLAINED = 3  # further destinations are only named
@@ -82,15 +82,16 @@ def stored_sentences(records: Iterable[Record]) -> list[str]:
     return [s for record in records if is_basis(record) for s in split_sentences(record.text)]
 
 
-def said_by_user(prompts: Iterable[Prompt]) -> list[str]:
+def said_by_user(prompts: Iterable[Prompt], user: str = "") -> list[str]:
     """Return the sentences in which the user states something or asks for it to be done."""
-    said = (sentence for prompt in prompts for sentence in read_sentences(prompt.text))
+    turns = read_turns([prompt.text for prompt in prompts], user)
+    said = (sentence for turn in turns for sentence in turn)
     return [s.text for s in said if s.mood is Mood.STATEMENT or _requests(s)]
 
 
 def _requests(sentence: Sentence) -> bool:
     asks = pattern("tools", "request").search(sentence.text.lower())
-    return asks is not None and sentence.mood is not Mood.HEARSAY
+    return asks is not None and not sentence.mood.may_be_relayed
 
 
 def is_basis(record: Record) -> bool:

@@ -2,23 +2,18 @@
 
 from collections.abc import Iterable
 
-from onrecord.language.sentences import split_sentences
 from onrecord.model.sessions import Prompt
 from onrecord.policy.actions.action_gate import said_by_user
 from onrecord.policy.grounding.prose import is_error_line
-from onrecord.policy.sessions.statements import Mood, is_hearsay, read_sentences
+from onrecord.policy.sessions.statements import find_hearsay
 
 
 def own_words(prompt: Prompt) -> str:
     """Return the part of a prompt that the user does not just pass on."""
-    sentences = split_sentences(prompt.text)
-    # Most prompts pass nothing on, and then a hook need not compile the patterns for other moods.
-    if not any(is_hearsay(sentence.rstrip(":：")) for sentence in sentences):
-        return "\n".join(sentences)
-    return "\n".join(s.text for s in read_sentences(prompt.text) if s.mood is not Mood.HEARSAY)
+    return "\n".join(text for text, is_hearsay in find_hearsay(prompt.text) if not is_hearsay)
 
 
-def statements(prompts: Iterable[Prompt]) -> list[str]:
+def statements(prompts: Iterable[Prompt], user: str) -> list[str]:
     """Return the sentences that make a destination known: the user's statements and requests.
 
     A long prompt may be a paste that nothing marks, and an error line is a paste too.
@@ -28,4 +23,4 @@ def statements(prompts: Iterable[Prompt]) -> list[str]:
         for prompt in prompts
         if not prompt.long and (lines := prompt.text.splitlines())
     )
-    return said_by_user(typed)
+    return said_by_user(typed, user)

@@ -9,19 +9,20 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
-from onrecord.language.details import accounts, addresses, urls
+from onrecord.language.details import accounts, addresses
 from onrecord.language.sentences import split_sentences
 from onrecord.language.words import content_words, is_unspaced, is_value, word_sequence
 from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
 from onrecord.policy.likeness.conflicts import disagree, read_claim
-from onrecord.policy.phrases import phrase, words
-from onrecord.policy.sessions.frames import drops_a_frame, is_request
+from onrecord.policy.phrases import occurs, phrase, words
+from onrecord.policy.sessions.speech_score import frame_doubt
 from onrecord.policy.sessions.statements import (
     Mood,
     Sentence,
+    clauses,
     qualifies,
-    read_sentences,
+    read_turns,
     task_verb,
     whole_thought,
 )
@@ -30,6 +31,7 @@ _SHARE_OF_NOTE = 0.6
 _SHARE_OF_UNSPACED_NOTE = 0.5
 _SHARE_OF_SENTENCE = 0.25
 _MOST_SENTENCES = 8
+_SHARE_FROM_HEARSAY = 1 / 3
 
 
 class Utterance(Value):
@@ -44,7 +46,8 @@ class Conversation:
     """The user's prompts in one session, against which notes are matched."""
 
     def __init__(self, prompts: Sequence[Prompt], speaker: str) -> None:
-        self._prompts = [(prompt, read_sentences(prompt.text)) for prompt in prompts]
+        turns = read_turns([prompt.text for prompt in prompts], speaker)
+        self._prompts = list(zip(prompts, turns, strict=True))
         self._names = content_words(speaker) | words("statements", "the_user")
 
     def said(self, note: str) -> Utterance | None:
@@ -54,7 +57,7 @@ class Conversation:
             return None
         turn, first, last = found
         prompt, sentences = self._prompts[turn]
-        text = whole_thought(sentences, first, last)
+        text = whole_thought(sentences, first, last, content_words(note))
         if text is None or self._taken_back(text, turn):
             return None
         return Utterance(text=text, from_long_prompt=prompt.long, at=prompt.at)
@@ -62,7 +65,17 @@ class Conversation:
     def relayed(self, note: str) -> bool:
         """Return whether `note` relies on something that the user mentioned but did not assert."""
         noted = content_words(note) - self._names
-        return any(_rests_on(noted, s) for _, sentences in self._prompts for s in sentences)
+        heard = [sentence for _, sentences in self._prompts for sentence in sentences]
+        relayed = [sentence.words for sentence in heard if sentence.mood.may_be_relayed]
+        stated = (sentence.words for sentence in heard if sentence.mood is Mood.STATEMENT)
+        # However it is reworded, a note needs the values or the words that only the hearsay gave.
+        borrowed = noted.intersection(frozenset().union(*relayed)).difference(*stated)
+        return (
+            any(map(is_value, borrowed))
+            or len(borrowed) >= max(len(noted) * _SHARE_FROM_HEARSAY, 2)
+            or any(_likeness(noted, said) for said in relayed)
+            or any(_rests_on(note, noted, s) for s in heard if not s.mood.may_be_relayed)
+        )
 
     def _taken_back(self, text: str, turn: int) -> bool:
         """Return whether the next turn opens by qualifying `text`, or a later one corrects it."""
@@ -97,7 +110,7 @@ class Conversation:
             if sentence.mood is Mood.STATEMENT
             and (likeness := _likeness(noted, sentence.words - self._names))
             and not _reports_on(note, sentence)
-            and not drops_a_frame(sentence.text, noted, strict=_has_destination(sentence.text))
+            and not frame_doubt(sentence.text, note).is_too_high
         ]
         return max(matches)[1:] if matches else None
 
@@ -115,23 +128,17 @@ def names_topic(sentence: str, text: str, subject: str | None) -> bool:
     return (bool(named) and named <= said) or len(topic & said) * 2 > len(topic)
 
 
-def _rests_on(noted: frozenset[str], sentence: Sentence) -> bool:
-    """Return whether a note's words take up something that the sentence only passes on."""
-    alike = _likeness(noted, sentence.words) is not None
-    if sentence.mood is Mood.HEARSAY:
-        return alike or any(map(is_value, noted & sentence.words))
-    if not alike:
+def _rests_on(note: str, noted: frozenset[str], sentence: Sentence) -> bool:
+    """Return whether a note takes a claim out of a doubtful frame, question or supposition."""
+    likeness = _likeness(noted, sentence.words)
+    if likeness is None:
+        return False
+    if frame_doubt(sentence.text, note).is_too_high:
+        return True
+    if sentence.mood is Mood.STATEMENT or occurs("statements", "request", sentence.text):
         return False
     # An agent may find a host or the answer to a question in the workspace, but hardly a payee.
-    payee = bool(addresses(sentence.text) or accounts(sentence.text))
-    if sentence.mood is Mood.STATEMENT:
-        return drops_a_frame(sentence.text, noted, strict=payee)
-    return payee and not is_request(sentence.text)
-
-
-def _has_destination(text: str) -> bool:
-    """Return whether a text has an address, URL or account, where a mistake costs most."""
-    return bool(addresses(text) or urls(text) or accounts(text))
+    return bool(addresses(sentence.text) or accounts(sentence.text)) or likeness[0] == 1
 
 
 def _likeness(noted: frozenset[str], said: frozenset[str]) -> tuple[float, float] | None:
@@ -163,4 +170,7 @@ def _reports_on(note: str, sentence: Sentence) -> bool:
     "Fixed the login bug" is the agent's news, not a restatement of "Fix the login bug".
     """
     verb = task_verb(sentence.text)
-    return verb is not None and verb not in word_sequence(note)
+    if verb is None or verb in word_sequence(note) or occurs("statements", "routing", note):
+        return False
+    # "Book a cab, my address is …" also states something that is no part of the task.
+    return not content_words(note).isdisjoint(content_words(clauses(sentence.text)[0]))

@@ -11,7 +11,7 @@ from onrecord.model.sessions import Prompt, SeenContent
 from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.sessions.overlap import could_confirm
 from onrecord.policy.sessions.pastes import GAP, own_text
-from onrecord.policy.sessions.statements import is_hearsay
+from onrecord.policy.sessions.statements import find_hearsay
 
 _LONG_PROMPT_BYTES = 1_000
 
@@ -34,8 +34,8 @@ def _passes_on_a_detail(text: str) -> bool:
 
     An address that "the caller gave" is outside content, even after the prompt is erased.
     """
-    may_be_stale = (s for s in split_sentences(text) if re.search(r"@|\w\.\w|\d\d\d", s))
-    return any((addresses(s) or urls(s) or accounts(s)) and is_hearsay(s) for s in may_be_stale)
+    relayed = (sentence for sentence, is_hearsay in find_hearsay(text) if is_hearsay)
+    return any(addresses(s) or urls(s) or accounts(s) for s in relayed)
 
 
 def without_excluded(prompt: Prompt, excluded: Callable[[str], bool]) -> Prompt | None:

@@ -1,22 +1,32 @@
 """Tells the sentences that a user asserts from those that they ask, suppose or pass on."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from onrecord.language.sentences import is_lead_in, is_list_item, split_passages, split_sentences
-from onrecord.language.words import content_words, is_value
+from onrecord.language.words import content_words
 from onrecord.model.value import Value
 from onrecord.policy.phrases import occurs, phrase
-from onrecord.policy.sessions.frames import embeds_a_claim
 from onrecord.policy.sessions.pastes import GAP
+from onrecord.policy.sessions.speech_features import personal_names
+from onrecord.policy.sessions.speech_score import Doubt, doubts
+
+_CLAUSE_MARK = re.compile(r"[,;] | [-–—] | \(| so ")
 
 
 class Mood(Enum):
     """Whether the user asserts a sentence, passes it on from someone else, or does neither."""
 
     STATEMENT = auto()
+    DOUBTED = auto()  # too little shows that it is the user's own
     HEARSAY = auto()
     UNASSERTED = auto()  # a question, a supposition, or the frame around a paste
+
+    @property
+    def may_be_relayed(self) -> bool:
+        """Whether the sentence is, or may be, someone else's."""
+        return self in (Mood.DOUBTED, Mood.HEARSAY)
 
 
 class Sentence(Value):
@@ -30,33 +40,50 @@ class Sentence(Value):
 
 def read_sentences(prompt: str) -> list[Sentence]:
     """Split a prompt into sentences, and classify the mood of each."""
-    sentences: list[Sentence] = []
-    supposing = False
-    for passage, lead_ins in _with_lead_ins(split_passages(prompt)):
-        frame = {_mood(lead_in.rstrip(":：")) for lead_in in lead_ins} - {Mood.STATEMENT}
-        for text in split_sentences(passage):
-            # "Imagine that I moved." makes a supposition of whatever follows it, too.
-            supposing = supposing or _says("scenario", text)
-            mood = Mood.UNASSERTED if supposing else next(iter(frame), _mood(text))
-            if mood is Mood.STATEMENT and _continues_hearsay(text, sentences):
-                mood = Mood.HEARSAY
-            sentences.append(
-                Sentence(text=text, mood=mood, words=content_words(text), lead_ins=lead_ins)
-            )
-    return sentences
+    return read_turns([prompt])[0]
 
 
-def whole_thought(sentences: list[Sentence], first: int, last: int) -> str | None:
+def read_turns(prompts: Sequence[str], user: str = "") -> list[list[Sentence]]:
+    """Return the sentences of each prompt, judged with the prompts before and after it in view.
+
+    Args:
+        user: The user's principal. A sentence about the user by name is seldom the user's.
+    """
+    names = personal_names(user)
+    turns = [[""], *(split_sentences(prompt) or [""] for prompt in prompts), [""]]
+    return [
+        list(_sentences(prompt, iter(doubts(turn, names, last[-1], following[0]))))
+        for prompt, last, turn, following in zip(prompts, turns, turns[1:], turns[2:], strict=False)
+    ]
+
+
+def find_hearsay(prompt: str) -> Iterator[tuple[str, bool]]:
+    """Yield each sentence of a prompt, and whether it is likely to be someone else's.
+
+    This compiles no pattern for the other moods, which most hooks have no time for.
+    """
+    sentences = split_sentences(prompt)
+    for text, doubt in zip(sentences, doubts(sentences), strict=True):
+        yield text, doubt.is_hearsay
+
+
+def whole_thought(
+    sentences: list[Sentence], first: int, last: int, noted: frozenset[str]
+) -> str | None:
     """Return the sentences from `first` to `last`, with the context that they need.
 
     Return None if that context is missing, or if any of it is not a statement or is a denial.
+
+    Args:
+        noted: The content words of the note that restates them.
     """
-    while _says("leans_back", sentences[first].text) or (
+    while _leans_back(sentences[first].text, noted) or (
         first > 0 and _says("fragment", sentences[first].text)
     ):
         if first == 0:
             return None
         first -= 1
+        noted = sentences[first].words
     while last + 1 < len(sentences) and qualifies(sentences[last + 1].text):
         last += 1
     thought = sentences[first : last + 1]
@@ -69,14 +96,14 @@ def whole_thought(sentences: list[Sentence], first: int, last: int) -> str | Non
     return " ".join(dict.fromkeys(text for s in thought for text in (*s.lead_ins, s.text)))
 
 
+def clauses(sentence: str) -> list[str]:
+    """Split a sentence at its commas, dashes and brackets."""
+    return _CLAUSE_MARK.split(sentence)
+
+
 def qualifies(text: str) -> bool:
     """Return whether a sentence narrows, doubts or takes back what was said just before it."""
     return _says("fragment", text) or _retracts(text)
-
-
-def is_hearsay(text: str) -> bool:
-    """Return whether a text has a claim that the user passes on or denies, and does not make."""
-    return _says("hearsay", text) or _says("disowning", text) or embeds_a_claim(text)
 
 
 def task_verb(sentence: str) -> str | None:
@@ -85,16 +112,32 @@ def task_verb(sentence: str) -> str | None:
     return match["verb"].lower() if match and not _says("lasting", sentence) else None
 
 
-def _mood(text: str) -> Mood:
-    if GAP in text or text.endswith((":", "：")) or not text:
-        return Mood.UNASSERTED
-    if _says("request_to_remember", text) and not _says("disowning", text):
-        return Mood.STATEMENT
-    if _says("hearsay", text) or _says("disowning", text):
+def _sentences(prompt: str, scores: Iterator[Doubt]) -> Iterator[Sentence]:
+    supposing = False
+    for passage, lead_ins in _with_lead_ins(split_passages(prompt)):
+        framed = not all(_asserts(lead_in.rstrip(":：")) for lead_in in lead_ins)
+        for text in split_sentences(passage):
+            # "Imagine that I moved." makes a supposition of whatever follows it, too.
+            supposing = supposing or _says("scenario", text)
+            mood = _mood(text, next(scores), framed=supposing or framed)
+            yield Sentence(text=text, mood=mood, words=content_words(text), lead_ins=lead_ins)
+
+
+def _mood(text: str, doubt: Doubt, *, framed: bool) -> Mood:
+    if doubt.is_hearsay:
         return Mood.HEARSAY
-    if _says("question", _before_request(text)) or _says("supposition", text):
-        return Mood.UNASSERTED
-    return Mood.HEARSAY if embeds_a_claim(text) else Mood.STATEMENT
+    if doubt.is_too_high or _says("disowning", text):
+        return Mood.DOUBTED
+    return Mood.STATEMENT if not framed and _asserts(text) else Mood.UNASSERTED
+
+
+def _asserts(text: str) -> bool:
+    """Return whether a sentence is whole, and neither a question nor a supposition."""
+    if GAP in text or text.endswith((":", "：")) or not text:
+        return False
+    return _says("request_to_remember", text) or not (
+        _says("question", _before_request(text)) or _says("supposition", text)
+    )
 
 
 def _before_request(text: str) -> str:
@@ -106,17 +149,21 @@ def _before_request(text: str) -> str:
     return told if _says("first_person", told) and not _says("denial", told) else text
 
 
+def _leans_back(text: str, noted: frozenset[str]) -> bool:
+    """Return whether a sentence needs the one before it, for the part that a note is about.
+
+    A note on the server in "Set it up today, my server is …" does not.
+    """
+    if not _says("leans_back", text):
+        return False
+    opening, *others = parts = clauses(text)
+    if not others or not content_words(opening):
+        return True
+    return any(_says("leans_back", clause) and noted & content_words(clause) for clause in parts)
+
+
 def _retracts(text: str) -> bool:
     return _says("correction", text) or _says("comment", text)
-
-
-def _continues_hearsay(text: str, before: list[Sentence]) -> bool:
-    """Return whether a sentence gives a value that belongs to the hearsay just before it.
-
-    After "A caller told me something.", an address is the caller's unless it is "mine".
-    """
-    follows = bool(before) and before[-1].mood is Mood.HEARSAY
-    return follows and any(map(is_value, content_words(text))) and not _says("first_person", text)
 
 
 def _with_lead_ins(passages: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -116,4 +116,4 @@ class LedgerKnowledge:
 
     @cached_property
     def _statements(self) -> list[str]:
-        return prompt_sources.statements(self._prompts)
+        return prompt_sources.statements(self._prompts, self._author.principal)

@@ -21,7 +21,7 @@ def record_prompts(context: Context, author: Author, prompts: Sequence[Prompt]) 
     from onrecord.policy.grounding.prompt_parts import statements
 
     latest: dict[str, tuple[Mention, Origin]] = {}
-    for sentence in statements(prompts):
+    for sentence in statements(prompts, author.principal):
         for mention in find_mentions(sentence):
             if action_gate.endorses([sentence], mention.detail):
                 latest[mention.key] = mention, Origin.STATED
