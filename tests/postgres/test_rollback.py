@@ -89,11 +89,11 @@ def test_pgvector_may_have_a_schema_of_its_own(postgres, model):
         assert "GRANT USAGE" in caught.value.message
 
 
-@pytest.mark.parametrize("other_backend", ["RESET ALL", "PREPARE _pg3_0 AS SELECT"])
+@pytest.mark.parametrize("other_backend", ["RESET ALL", "DEALLOCATE ALL"])
 def test_a_pooler_in_transaction_mode_is_named(database_url, other_backend):
-    """Such a pooler hands out connections without our settings, or with others' statements."""
+    """Such a pooler hands out connections without our settings, or without our statements."""
     with Vault.open(database_url) as vault:
-        context_of(vault).store.database.pool._drop_idle()
+        found(vault)
         context_of(vault).store.database.value(other_backend)
         with refused("transaction_pooling"):
             found(vault), found(vault)

@@ -44,8 +44,7 @@ class PostgresAccess:
     def tickets(self, principal: str, prefix: str, since: datetime) -> dict[str, str]:
         sql = """SELECT name, text FROM tickets
             WHERE principal = $1 AND starts_with(name, $2) AND at > $3 ORDER BY name"""
-        with self._database.reading(principal) as scope:
-            return dict(scope.rows(sql, prefix, timestamp(since)))
+        return dict(self._database.query(principal, sql, prefix, timestamp(since)))
 
     def drop_ticket(self, principal: str, name: str) -> bool:
         sql = "DELETE FROM tickets WHERE principal = $1 AND name = $2 RETURNING 1"
@@ -57,6 +56,5 @@ class PostgresAccess:
             scope.rows("DELETE FROM tickets WHERE principal = $1 AND at <= $2", timestamp(before))
 
     def _tokens(self, principal: str, rest: str, *values: str) -> list[Token]:
-        with self._database.reading(principal) as scope:
-            found = scope.rows(f"SELECT {TOKEN} FROM tokens WHERE principal = $1 {rest}", *values)
-        return list(map(token_rows.token, found))
+        sql = f"SELECT {TOKEN} FROM tokens WHERE principal = $1 {rest}"
+        return list(map(token_rows.token, self._database.query(principal, sql, *values)))

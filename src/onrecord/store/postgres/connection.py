@@ -9,14 +9,14 @@ from psycopg.types.numeric import Int8BinaryDumper
 
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres.failures import UNAVAILABLE, commit_outcome_unknown, failure, refusal
+from onrecord.store.postgres.pipeline import Pipeline, Receiver, Row, StatementError
 from onrecord.store.urls import DatabaseUrl
-
-Row = tuple[Any, ...]
 
 # Every database has this role, and no row security is ever waived for it.
 CONFINED_ROLE = "pg_database_owner"
 
 _OLDEST_SERVER = 15_00_00
+_MOST_PREPARED = 1_000
 # Give up on an unreachable server within seconds. The URL can override these.
 _DEFAULTS = {
     "connect_timeout": "5",
@@ -54,10 +54,9 @@ class PostgresConnection:
     def __init__(self, url: DatabaseUrl, timeout: float) -> None:
         self._url = url
         self._driver = _connect(url)
-        self._driver.prepared_max = 1_000
         # One statement serves for integers of every size.
         self._driver.adapters.register_dumper(int, Int8BinaryDumper)
-        self._cursor = psycopg.RawCursor(self._driver)
+        self._pipeline = Pipeline(self._driver)
         try:
             self._refuse_unfit_server()
             self.script(f"{_SET_UP.format(milliseconds=int(timeout * 1000) or 1)};{_FIND_TABLES}")
@@ -68,7 +67,13 @@ class PostgresConnection:
     @property
     def is_idle(self) -> bool:
         """Whether the connection is usable and outside any transaction."""
-        return self._driver.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE
+        status = self._driver.pgconn.transaction_status
+        return status == psycopg.pq.TransactionStatus.IDLE and not self._pipeline.waiting
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it should be replaced, to free the server's memory of its prepared statements."""
+        return self._pipeline.prepared > _MOST_PREPARED
 
     def set_search_path(self) -> None:
         """Set the search path to the `onrecord` schema and pgvector's."""
@@ -87,16 +92,40 @@ class PostgresConnection:
 
     def rows(self, sql: str, *values: object) -> list[Row]:
         """Run one statement with its values bound to `$1`, `$2` and so on, and return its rows."""
+        found: list[Row] = []
+        self.defer(sql, *values, then=found.extend)
+        self.flush()
+        return found
+
+    def defer(self, sql: str, *values: object, then: Receiver | None = None) -> None:
+        """Have a statement sent in the same round trip as the next, whose caller gets its error.
+
+        Args:
+            then: Called with its rows. If that raises, the connection is closed.
+        """
         try:
-            cursor = self._cursor.execute(sql, values, binary=True)
-            return cursor.fetchall() if cursor.rownumber is not None else []
+            self._pipeline.add(sql, values, then)
         except psycopg.Error as error:
             raise failure(error, self._url) from None
 
-    def script(self, sql: str) -> Any:
-        """Run several statements in one round trip, and return the last one's first value."""
+    def flush(self) -> None:
+        """Run the deferred statements."""
+        if not self._pipeline.waiting:
+            return
         try:
-            cursor = self._cursor.execute(sql, prepare=False)
+            self._pipeline.run()
+        except BaseException as error:
+            if not isinstance(error, StatementError):
+                self.close()
+            if isinstance(error, psycopg.Error):
+                raise failure(error, self._url) from None
+            raise
+
+    def script(self, sql: str) -> Any:
+        """Run several statements without preparing them, and return the last one's first value."""
+        self.flush()
+        try:
+            cursor = self._driver.execute(sql)
             while cursor.nextset():
                 pass
             row = cursor.fetchone() if cursor.rownumber is not None else None
@@ -107,17 +136,18 @@ class PostgresConnection:
     def commit(self) -> None:
         """Commit, and raise unless the server confirms that the transaction is committed."""
         try:
-            self.script("COMMIT")
+            self.rows("COMMIT")
         except StoreError as error:
             raise (
                 commit_outcome_unknown(self._url) if error.code == UNAVAILABLE else error
             ) from None
         # To a transaction in which a statement has failed, the server answers ROLLBACK.
-        if self._cursor.statusmessage != "COMMIT":
+        if self._pipeline.outcome != b"COMMIT":
             raise StoreError("busy", f"{self._url} gave up the transaction. Try again.")
 
     def abandon(self) -> None:
         """Roll back, ignoring errors."""
+        self._pipeline.waiting.clear()
         with suppress(StoreError):
             self.script("ROLLBACK")
 
@@ -147,7 +177,7 @@ def _connect(url: DatabaseUrl) -> psycopg.Connection[Row]:
     try:
         given = conninfo_to_dict(url.whole)
         options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "utf8"}
-        return psycopg.connect(autocommit=True, prepare_threshold=1, **options)
+        return psycopg.connect(autocommit=True, prepare_threshold=None, **options)
     except (psycopg.Error, UnicodeError) as error:
         refused = refusal(error, url)
     # Raised outside the handler, so that the driver's error is not attached as its context.

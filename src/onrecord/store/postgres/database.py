@@ -1,63 +1,44 @@
 """Opens transactions that are bound to one principal, and takes locks across processes."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres import schema
-from onrecord.store.postgres.connection import PostgresConnection, Row, literal
+from onrecord.store.postgres.connection import PostgresConnection
 from onrecord.store.postgres.failures import pooled_by_transaction
 from onrecord.store.postgres.migrator import migrate
+from onrecord.store.postgres.pipeline import Row
 from onrecord.store.postgres.pool import Pool
+from onrecord.store.postgres.scope import Scope as Scope
 from onrecord.store.urls import DatabaseUrl
 
 SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Each statement sees all that was committed before the lock was granted.
 CHANGE = "BEGIN ISOLATION LEVEL READ COMMITTED"
-EVERYONE = "SET LOCAL onrecord.everyone = 'on'"
+SETTINGS = "SELECT settings FROM vault"
+DUE_ERASURES = "SELECT array_agg(transaction::text) FROM erasures WHERE due <= now()"
 
-# Every transaction opens with this, in the same round trip.
-_IDENTIFY = """SELECT ARRAY[id, format::text, encode(sha256(convert_to(device_key, 'UTF8')), 'hex'),
-    current_setting('search_path')] FROM onrecord.vault"""
+# Every transaction opens with this. It sets whose rows are seen, and says which vault this is.
+_BIND = """SELECT id, format, encode(sha256(convert_to(device_key, 'UTF8')), 'hex'),
+    current_setting('search_path'), set_config($1, $2, true) FROM onrecord.vault"""
+_PRINCIPAL, _EVERYONE = "onrecord.principal", "onrecord.everyone"
+# Nearly every request asks for these, some more than once.
+_USUAL = (SETTINGS, DUE_ERASURES)
+_READ_USUAL = "SELECT " + ", ".join(f"({sql})" for sql in _USUAL)
+
+_Step = Callable[[PostgresConnection], None]
 
 
-class Scope:
-    """One principal's transaction. In its SQL, `$1` is the principal and `_#` is their shard."""
+class _Request(threading.local):
+    """The request that the current thread is serving."""
 
-    def __init__(self, connection: PostgresConnection, principal: str) -> None:
-        self.connection = connection
-        self.principal = principal
-        self._shard = f"_{schema.shard_of(principal)}"
-        self._sought = ""
-
-    def rows(self, sql: str, *values: object) -> list[Row]:
-        """Run a statement with `values` bound from `$2` on, and return its rows."""
-        return self.connection.rows(self.sharded(sql), self.principal, *values)
-
-    def column(self, sql: str, *values: object) -> list[Any]:
-        """Run a statement and return its first column."""
-        return [row[0] for row in self.rows(sql, *values)]
-
-    def value(self, sql: str, *values: object) -> Any:
-        """Run a statement and return its first value, or None if there are no rows."""
-        return next(iter(self.column(sql, *values)), None)
-
-    def seek(self, codes: Sequence[str] = ()) -> None:
-        """Narrow `terms_#` and `read_ids` to the rows with any of the codes, if any are given.
-
-        It holds until the next call or the end of the transaction. No codes means all rows.
-        """
-        if (sought := "|".join(codes)) != self._sought:
-            self.connection.rows("SELECT set_config('onrecord.sought', $1, true)", sought)
-            self._sought = sought
-
-    def sharded(self, sql: str) -> str:
-        """Replace `_#` in table names with the principal's shard suffix."""
-        return sql.replace("_#", self._shard)
+    is_new = False  # it has run no statement yet
+    known: dict[str, Any] | None = None  # the results of `_USUAL` at its start
 
 
 class PostgresDatabase:
@@ -73,6 +54,7 @@ class PostgresDatabase:
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._queues_lock = threading.Lock()
         self._lock_connections: dict[PostgresConnection, int] = {}
+        self._request = _Request()
         self.key_digest: str | None = None  # of the vault's key file, at the last transaction
         connection = self.unconfined()
         try:
@@ -92,13 +74,35 @@ class PostgresDatabase:
 
         The caller must close it.
         """
+        self.pool.settle()  # or this thread's last snapshot could stand in their way
         return PostgresConnection(self.url, self.timeout)
+
+    @contextmanager
+    def serving_request(self) -> Iterator[None]:
+        """Serve one short request in this thread, with as few round trips as can be.
+
+        A snapshot begins with its first statement, and ends with the next transaction's. The
+        settings and the due erasures are read once, at the start.
+        """
+        with self.pool.keeping():
+            self._request.is_new = True
+            try:
+                yield
+            finally:
+                self.read_afresh()
+
+    def read_afresh(self) -> None:
+        """Have `value` ask the database for the rest of this thread's request."""
+        self._request.is_new, self._request.known = False, None
 
     def value(self, sql: str) -> Any:
         """Run one statement on data that belongs to no principal, and return its first value."""
+        if (known := self._request.known) and sql in known:
+            return known[sql]
+        found: list[Row] = []
         try:
-            with self.pool.starting(sql) as (_, value):
-                return value
+            with self.pool.starting(lambda connection: connection.defer(sql, then=found.extend)):
+                return found[0][0] if found else None
         except StoreError as error:
             # The tables may be missing because the vault is, which has a better message.
             if error.code == "damaged":
@@ -106,27 +110,47 @@ class PostgresDatabase:
                     pass
             raise
 
-    def reading(self, principal: str) -> AbstractContextManager[Scope]:
-        """Open a read-only snapshot for one principal."""
-        return self._transaction(principal, SNAPSHOT)
+    def query(self, principal: str, sql: str, *values: object) -> list[Row]:
+        """Run one of a principal's queries, as `Scope.rows` would, in a single round trip."""
+        found: list[Row] = []
 
-    def changing(self, principal: str, *, durable: bool = True) -> AbstractContextManager[Scope]:
+        def ask(connection: PostgresConnection) -> None:
+            Scope(connection, principal).defer(sql, *values, then=found.extend)
+
+        with self._starting(None, (_PRINCIPAL, principal), after=ask):
+            return found
+
+    @contextmanager
+    def reading(self, principal: str) -> Iterator[Scope]:
+        """Open a read-only snapshot for one principal."""
+        with self._starting(SNAPSHOT, (_PRINCIPAL, principal), lazily=True) as connection:
+            yield Scope(connection, principal)
+            connection.defer("COMMIT")
+
+    @contextmanager
+    def changing(self, principal: str, *, durable: bool = True) -> Iterator[Scope]:
         """Open a write transaction that does not take the principal's lock.
 
         Without `durable`, a crash may undo it.
         """
-        hurried = "" if durable else "; SET LOCAL synchronous_commit = off"
-        return self._transaction(principal, CHANGE + hurried)
+        with self._starting(CHANGE, (_PRINCIPAL, principal), lazily=True) as connection:
+            if not durable:
+                connection.defer("SET LOCAL synchronous_commit = off")
+            yield Scope(connection, principal)
+            connection.commit()
 
     @contextmanager
     def writing(self, principal: str, *, wait: bool) -> Iterator[Scope]:
         """Open a write transaction that holds this principal's lock, and blocks no other."""
         self._require_locks()
         key = _lock_key("chain", principal)
-        opening = f"{CHANGE}; {_bound_to(principal)}"
-        opening += f"; SELECT pg_advisory_xact_lock({key})" if wait else ""
-        with self._first_in_queue(principal, wait), self._starting(opening) as connection:
-            if not (wait or connection.script(f"SELECT pg_try_advisory_xact_lock({key})")):
+
+        def lock(connection: PostgresConnection) -> None:
+            connection.defer("SELECT pg_advisory_xact_lock($1)", key)
+
+        starting = self._starting(CHANGE, (_PRINCIPAL, principal), before=lock if wait else None)
+        with self._first_in_queue(principal, wait), starting as connection:
+            if not (wait or connection.rows("SELECT WHERE pg_try_advisory_xact_lock($1)", key)):
                 raise self._busy()
             yield Scope(connection, principal)
             connection.commit()
@@ -134,7 +158,9 @@ class PostgresDatabase:
     @contextmanager
     def housekeeping(self, begin: str = SNAPSHOT) -> Iterator[PostgresConnection]:
         """Open a transaction that sees all principals' rows: the only way past row security."""
-        with self._starting(f"{begin}; {EVERYONE}") as connection:
+        if begin != SNAPSHOT:
+            self.read_afresh()
+        with self._starting(begin, (_EVERYONE, "on")) as connection:
             yield connection
             connection.commit()
 
@@ -171,36 +197,69 @@ class PostgresDatabase:
         return connection
 
     @contextmanager
-    def _transaction(self, principal: str, begin: str) -> Iterator[Scope]:
-        with self._starting(f"{begin}; {_bound_to(principal)}") as connection:
-            yield Scope(connection, principal)
-            connection.commit()
-
-    @contextmanager
-    def _starting(self, opening: str) -> Iterator[PostgresConnection]:
+    def _starting(
+        self,
+        begin: str | None,
+        setting: tuple[str, str],
+        *,
+        before: _Step | None = None,
+        after: _Step | None = None,
+        lazily: bool = False,
+    ) -> Iterator[PostgresConnection]:
         """Lend a connection in a new transaction, if the database still holds this vault.
+
+        Args:
+            begin: None for a transaction that ends with its first round trip.
+            setting: The name and value of the setting by which row security admits rows.
+            before: Defers what must run before the vault is identified.
+            after: Defers what is to run in the same round trip, and may be repeated.
+            lazily: As for `Pool.starting`. No rows are returned before the vault is identified.
+        """
+        identified = False
+
+        def identify(found: list[Row]) -> None:
+            nonlocal identified
+            self._identify(found)
+            identified = True
+
+        def opening(connection: PostgresConnection) -> None:
+            if begin:
+                connection.defer(begin)
+            if before:
+                before(connection)
+            connection.defer(_BIND, *setting, then=identify)
+            if self._request.is_new:
+                connection.defer(_READ_USUAL, then=self._note_usual)
+            if after:
+                after(connection)
+
+        try:
+            with self.pool.starting(opening, lazily=lazily and not self._request.is_new) as lent:
+                yield lent
+        except StoreError as error:
+            if error.code == "damaged" and not identified:
+                raise self._gone() from None
+            raise
+
+    def _identify(self, found: list[Row]) -> None:
+        """Raise unless the rows of `_BIND` are this vault's.
 
         An earlier state of the same vault is followed. Another vault is not, since it has another
         folder on each host.
         """
-        with ExitStack() as stack:
-            try:
-                connection, found = stack.enter_context(
-                    self.pool.starting(f"{opening}; {_IDENTIFY}")
-                )
-            except StoreError as error:
-                raise (self._gone() if error.code == "damaged" else error) from None
-            if found is None:
-                raise self._gone()
-            vault_id, number, key_digest, search_path = found
-            if not search_path.startswith("onrecord"):
-                raise pooled_by_transaction(self.url)
-            if (vault_id, int(number)) != (self.vault_id, len(schema.migrations())):
-                raise StoreError(
-                    "closed", f"{self.url} now holds another vault or format. Open it again."
-                )
-            self.key_digest = key_digest
-            yield connection
+        if not found:
+            raise self._gone()
+        [(vault_id, number, key_digest, search_path, _)] = found
+        if not search_path.startswith("onrecord"):
+            raise pooled_by_transaction(self.url)
+        if (vault_id, number) != (self.vault_id, len(schema.migrations())):
+            raise StoreError(
+                "closed", f"{self.url} now holds another vault or format. Open it again."
+            )
+        self.key_digest = key_digest
+
+    def _note_usual(self, found: list[Row]) -> None:
+        self._request.is_new, self._request.known = False, dict(zip(_USUAL, found[0], strict=True))
 
     @contextmanager
     def _first_in_queue(self, principal: str, wait: bool) -> Iterator[None]:
@@ -237,11 +296,6 @@ class PostgresDatabase:
         return StoreError(
             "busy", f"Another writer is holding this memory in {self.url}. Try again."
         )
-
-
-def _bound_to(principal: str) -> str:
-    """Return the SQL that restricts the current transaction to a principal's rows."""
-    return f"SELECT set_config('onrecord.principal', {literal(principal)}, true)"
 
 
 def _lock_key(kind: str, name: str) -> int:

@@ -13,12 +13,12 @@ from contextlib import closing
 from psycopg import sql
 
 from onrecord.store.postgres.connection import PostgresConnection
-from onrecord.store.postgres.database import PostgresDatabase, Scope
+from onrecord.store.postgres.database import DUE_ERASURES, PostgresDatabase
+from onrecord.store.postgres.scope import Scope
 
 # Sessions end all the time, and one rewrite can serve many of them.
 SCRATCH_DELAY_SECONDS = 300
 
-_OUTSTANDING = "SELECT array_agg(transaction::text) FROM erasures WHERE due <= now()"
 # The age of the oldest snapshot or transaction that may still see deleted rows.
 _HORIZON = """SELECT greatest(
     (SELECT max(greatest(age(backend_xmin), age(backend_xid))) FROM pg_stat_activity
@@ -73,10 +73,11 @@ class Eraser:
     def expect(self) -> None:
         """Note that this thread has just erased something, so that its next `finish` tries hard."""
         self._thread_state.expecting, self._thread_state.awaited = True, None
+        self._database.read_afresh()
 
     def is_finished(self) -> bool:
         """Return whether no rewrite is due, without doing any."""
-        return not self._database.value(_OUTSTANDING)
+        return not self._database.value(DUE_ERASURES)
 
     def finish(self, *, own: bool) -> bool:
         """Try to do the rewrites that are due, and return whether none is left.
@@ -86,7 +87,7 @@ class Eraser:
         """
         caller = self._thread_state
         expected, caller.expecting = caller.expecting, False
-        due = frozenset(self._database.value(_OUTSTANDING) or ())
+        due = frozenset(self._database.value(DUE_ERASURES) or ())
         if expected:
             caller.awaited = due
         if own and caller.awaited is not None:
@@ -116,7 +117,7 @@ class Eraser:
             connection.script(f"SET lock_timeout = '{_LOCK_WAIT}'; SET statement_timeout = 0")
 
             def is_done() -> bool:
-                return due.isdisjoint(connection.script(_OUTSTANDING) or ())
+                return due.isdisjoint(connection.script(DUE_ERASURES) or ())
 
             # A statement that waited for the lock would hold a snapshot, and so stop its holder.
             for _ in _attempts(self._database.timeout * expected):

@@ -8,7 +8,7 @@ from onrecord.model.keys import Key
 from onrecord.model.queries import Selection
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
-from onrecord.store.postgres.database import Scope
+from onrecord.store.postgres.scope import Scope
 from onrecord.store.postgres.selections import DATED, WANTED, lookup, selected
 
 # A record and its dependents. The walk stops at one with no alias, so a chain is walked only once.

@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 
 from onrecord.store import ledger_rows
-from onrecord.store.postgres.connection import PostgresConnection, Row
-from onrecord.store.postgres.database import Scope
+from onrecord.store.postgres.connection import PostgresConnection
+from onrecord.store.postgres.pipeline import Receiver, Row
+from onrecord.store.postgres.scope import Scope
 
 _COLUMNS = {
     table: columns.split(", ")
@@ -21,6 +22,8 @@ _COLUMNS = {
 }
 _MOST_HELD = 2_000
 _FEWEST_DRAWN, _MOST_DRAWN = 2, 512
+
+_Tables = Mapping[str, Sequence[Mapping[str, object]]]
 
 
 class PostgresInserts(Scope):
@@ -46,23 +49,34 @@ class PostgresInserts(Scope):
         self._held.setdefault(table, []).append(row)
         if len(self._held[table]) >= _MOST_HELD:
             self.flush()
+            self.connection.flush()
 
     def rows(self, sql: str, *values: object) -> list[Row]:
         """Flush the buffer, then run a statement and return its rows."""
         self.flush()
         return super().rows(sql, *values)
 
+    def defer(self, sql: str, *values: object, then: Receiver | None = None) -> None:
+        """Flush the buffer, then defer a statement."""
+        self.flush()
+        super().defer(sql, *values, then=then)
+
     def flush(self) -> None:
-        """Insert all buffered rows."""
+        """Have all buffered rows inserted with the next round trip."""
         held, self._held = self._held, {}
         if held:
-            insert(self.connection, {self.sharded(t): held[t] for t in _COLUMNS if t in held})
+            self.connection.defer(
+                *_insertion({self.sharded(t): held[t] for t in _COLUMNS if t in held})
+            )
 
 
-def insert(
-    connection: PostgresConnection, tables: Mapping[str, Sequence[Mapping[str, object]]]
-) -> None:
-    """Insert rows into several tables with one statement.
+def insert(connection: PostgresConnection, tables: _Tables) -> None:
+    """Insert rows into several tables with one statement."""
+    connection.rows(*_insertion(tables))
+
+
+def _insertion(tables: _Tables) -> tuple[str, ...]:
+    """Return the statement that inserts these rows, followed by its values.
 
     They are sent as JSON: row security does not allow COPY, and JSON is the next quickest way.
     """
@@ -74,7 +88,7 @@ def insert(
                 SELECT {columns} FROM json_populate_recordset(NULL::{table}, ${number}::json))"""
         )
     encoded = (json.dumps(new, ensure_ascii=False, default=_bytea) for new in tables.values())
-    connection.rows(f"WITH {', '.join(steps)} SELECT 1", *encoded)
+    return f"WITH {', '.join(steps)} SELECT 1", *encoded
 
 
 def _bytea(data: bytes) -> str:

@@ -8,7 +8,6 @@ messages in their log.
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres.connection import PostgresConnection
@@ -16,6 +15,17 @@ from onrecord.store.postgres.failures import UNAVAILABLE
 
 _THREADS_AT_ONCE = 8
 _MAY_BE_STALE = ("database_error", "damaged", "no_pgvector")
+
+
+_Opening = Callable[[PostgresConnection], None]
+
+
+class _Borrower(threading.local):
+    """What the current thread has from the pool."""
+
+    admitted = False
+    keeping = False
+    kept: PostgresConnection | None = None  # only between two of its transactions
 
 
 class Pool:
@@ -29,33 +39,69 @@ class Pool:
         self._timeout = timeout
         self._idle: list[PostgresConnection] = []
         self._slots = threading.BoundedSemaphore(_THREADS_AT_ONCE)
-        self._admitted: set[int] = set()
+        self._thread = _Borrower()
         self._closed = False
 
     @contextmanager
-    def starting(self, opening: str) -> Iterator[tuple[PostgresConnection, Any]]:
-        """Lend a connection that has run the `opening` statements, together with their result.
+    def starting(self, opening: _Opening, *, lazily: bool = False) -> Iterator[PostgresConnection]:
+        """Lend a connection that has run the statements which `opening` defers on it.
 
         They must be safe to repeat, since they are run again if an idle connection proves dead.
+
+        Args:
+            lazily: On a connection that this thread has kept, leave them for the next round trip.
         """
-        with self._thread_slot():
-            connection, result = self._take(opening)
-            try:
-                yield connection, result
-            except StoreError as error:
-                # Its prepared statements may be for tables or types that have been replaced.
-                if error.code in _MAY_BE_STALE:
-                    connection.close()
-                    self._drop_idle()
-                raise
-            finally:
+        thread, connection = self._thread, None
+        entered = self._admit()
+        try:
+            connection = self._take(opening, lazily)
+            yield connection
+            if thread.keeping and not thread.kept:
+                thread.kept, connection = connection, None
+            else:
+                connection.flush()
+        except StoreError as error:
+            # Its prepared statements may be for tables or types that have been replaced.
+            if connection and error.code in _MAY_BE_STALE:
+                connection.close()
+                self._drop_idle()
+            raise
+        finally:
+            if connection:
                 self.give_back(connection)
+            if entered:
+                self._leave()
+
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        """Have this thread use one connection throughout the block.
+
+        What one transaction leaves deferred is then sent with the next one.
+        """
+        entered = self._admit()
+        self._thread.keeping = True
+        try:
+            yield
+        finally:
+            self._thread.keeping = False
+            self.settle()
+            if entered:
+                self._leave()
+
+    def settle(self) -> None:
+        """Give back the connection that this thread has kept, after running what it deferred."""
+        if connection := self._thread.kept:
+            self._thread.kept = None
+            # All that can be left is the end of a snapshot.
+            with suppress(StoreError):
+                connection.flush()
+            self.give_back(connection)
 
     def give_back(self, connection: PostgresConnection) -> None:
         """Roll back any open transaction, and pool the connection or close it if unusable."""
         if not connection.is_idle:
             connection.abandon()
-        if connection.is_idle and not self._closed:
+        if connection.is_idle and not (self._closed or connection.is_full):
             self._idle.append(connection)
         else:
             connection.close()
@@ -65,10 +111,13 @@ class Pool:
         self._closed = True
         self._drop_idle()
 
-    def _take(self, opening: str) -> tuple[PostgresConnection, Any]:
-        """Run `opening` on an idle connection or else a new one, and return it and the result."""
+    def _take(self, opening: _Opening, lazily: bool) -> PostgresConnection:
+        """Start `opening` on the kept connection, an idle one or else a new one, and return it."""
         if self._closed:
             raise StoreError("closed", "The vault is closed. Open it again.")
+        if kept := self._thread.kept:
+            self._thread.kept = None
+            return self._begin(kept, opening, lazily=lazily)
         try:
             return self._begin(self._idle.pop(), opening)
         except IndexError:
@@ -81,10 +130,13 @@ class Pool:
         return self._begin(self._connect(), opening)
 
     def _begin(
-        self, connection: PostgresConnection, opening: str
-    ) -> tuple[PostgresConnection, Any]:
+        self, connection: PostgresConnection, opening: _Opening, *, lazily: bool = False
+    ) -> PostgresConnection:
         try:
-            return connection, connection.script(opening)
+            opening(connection)
+            if not lazily:
+                connection.flush()
+            return connection
         except BaseException:
             self.give_back(connection)
             raise
@@ -94,17 +146,15 @@ class Pool:
             while True:
                 self._idle.pop().close()
 
-    @contextmanager
-    def _thread_slot(self) -> Iterator[None]:
-        """Hold a slot for this thread, unless it has one, waiting up to the timeout."""
-        if (thread := threading.get_ident()) in self._admitted:
-            yield
-            return
+    def _admit(self) -> bool:
+        """Take a slot, waiting up to the timeout. Return False if this thread has one already."""
+        if self._thread.admitted:
+            return False
         if not self._slots.acquire(timeout=self._timeout):
             raise StoreError("busy", "Every connection to the database is in use. Try again.")
-        self._admitted.add(thread)
-        try:
-            yield
-        finally:
-            self._admitted.discard(thread)
-            self._slots.release()
+        self._thread.admitted = True
+        return True
+
+    def _leave(self) -> None:
+        self._thread.admitted = False
+        self._slots.release()

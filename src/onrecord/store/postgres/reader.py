@@ -10,8 +10,8 @@ from onrecord.model.queries import Listing, Selection
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
-from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.foreign import PostgresForeign
+from onrecord.store.postgres.scope import Scope
 from onrecord.store.postgres.searcher import PostgresSearcher
 from onrecord.store.postgres.selections import DATED, WANTED, by_date, lookup, selected
 
