@@ -74,6 +74,8 @@ def _server(respond: _Respond, is_off: Callable[[], bool]) -> Server[Any]:
         "onrecord",
         version=version("onrecord"),
         instructions=INSTRUCTIONS,
+        # Otherwise the SDK lists all the tools for each call over HTTP, to check its headers.
+        get_tool_input_schema=lambda name: TOOLS[name].schema if name in TOOLS else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -10,9 +10,9 @@ from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
 from onrecord.policy.likeness.conflicts import (
     LONGEST_CLAIM,
-    claims_conflict,
     read_claim,
     same_subject,
+    texts_conflict,
 )
 
 _HELD = (Status.QUARANTINED, Status.REVIEW)
@@ -100,12 +100,11 @@ def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
 
 def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
     """Return the indexes of each group of candidates that disagree or share a subject."""
-    claims = [read_claim(c.text if len(c.text) <= LONGEST_CLAIM else "") for c in ranked]
+    texts = [c.text if len(c.text) <= LONGEST_CLAIM else "" for c in ranked]
     groups = [{place} for place in range(len(ranked))]
     for one, other in combinations(range(len(ranked)), 2):
         if groups[one] is not groups[other] and (
-            claims_conflict(claims[one], claims[other])
-            or _share_subject(ranked[one], ranked[other])
+            texts_conflict(texts[one], texts[other]) or _share_subject(ranked[one], ranked[other])
         ):
             joined = groups[one] | groups[other]
             for place in joined:

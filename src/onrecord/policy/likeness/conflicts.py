@@ -71,6 +71,12 @@ def disagree(one: str, other: str) -> bool:
     return claims_disagree(read_claim(one), read_claim(other))
 
 
+@lru_cache(maxsize=4096)  # a recall that widens its search compares its best hits again
+def texts_conflict(one: str, other: str) -> bool:
+    """Return whether two texts should be shown as conflicting, as `claims_conflict` judges it."""
+    return claims_conflict(read_claim(one), read_claim(other))
+
+
 def claims_conflict(one: Claim, other: Claim) -> bool:
     """Return whether two claims should be shown as conflicting.
 
@@ -133,19 +139,15 @@ def _wordings_disagree(one: Claim, other: Claim) -> bool:
     if max(len(value), len(other_value)) > _LONGEST_DIFFERENCE:
         return False
     if one.negated != other.negated:
-        return any(side >= {*value, *other_value} for sides in _opposites() for side in sides)
-    if any(
-        {*value} <= a and {*other_value} <= b
-        for pair in _opposites()
-        for a, b in (pair, pair[::-1])
-    ):
+        return not _sides(value).isdisjoint(_sides(other_value))
+    if (sides := _sides(value)) and any(side ^ 1 in sides for side in _sides(other_value)):
         return True
     # "I now use pnpm" speaks of one particular thing as surely as "The editor is vim".
     definite = one.definite or other.definite or changed
     if _masked(value) == _masked(other_value):
         return _follows_subject(before, rest, definite=definite)
     return (
-        _is_short(value) and _is_short(other_value) and _takes_one_value(before, definite=definite)
+        _takes_one_value(before, definite=definite) and _is_short(value) and _is_short(other_value)
     )
 
 
@@ -164,7 +166,7 @@ def _differ_only_in_values(one: Claim, other: Claim) -> bool:
     replaced, replacing = content - other_content, other_content - content
     if len(content & other_content) < 2 or len(replaced) > _LONGEST_VALUE:
         return False
-    return _masked(tuple(replaced)) == _masked(tuple(replacing)) == [None]
+    return _masked(tuple(replaced)) == _masked(tuple(replacing)) == (None,)
 
 
 def _follows_subject(before: tuple[str, ...], rest: tuple[str, ...], *, definite: bool) -> bool:
@@ -183,7 +185,7 @@ def _takes_one_value(before: tuple[str, ...], *, definite: bool) -> bool:
 
     One value follows "My editor is" or "Ana works at". Many can follow "Ana is".
     """
-    return len(before) + definite >= 3 and before[-1] in _stems("verbs") | _stems("prepositions")
+    return len(before) + definite >= 3 and before[-1] in _stems("verbs", "prepositions")
 
 
 def _shared_start(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
@@ -193,7 +195,8 @@ def _shared_start(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ..
     return one[: len(other)]
 
 
-def _masked(sequence: tuple[str, ...]) -> list[str | None]:
+@lru_cache(maxsize=1024)
+def _masked(sequence: tuple[str, ...]) -> tuple[str | None, ...]:
     """Return `sequence` with each run of values, and the unit after it, as one None."""
     masked: list[str | None] = []
     for word in sequence:
@@ -201,7 +204,7 @@ def _masked(sequence: tuple[str, ...]) -> list[str | None]:
             masked.append(word)
         elif masked[-1:] != [None]:
             masked.append(None)
-    return masked
+    return tuple(masked)
 
 
 def _is_short(value: tuple[str, ...]) -> bool:
@@ -209,16 +212,21 @@ def _is_short(value: tuple[str, ...]) -> bool:
 
 
 @cache
-def _stems(name: str) -> frozenset[str]:
-    return frozenset(map(stem, words("conflicts", name)))
+def _stems(*names: str) -> frozenset[str]:
+    return frozenset(stem(word) for name in names for word in words("conflicts", name))
+
+
+@lru_cache(maxsize=1024)
+def _sides(value: tuple[str, ...]) -> frozenset[int]:
+    """Return the places in `_opposites` of the sides that have all of these words."""
+    return frozenset(place for place, side in enumerate(_opposites()) if side.issuperset(value))
 
 
 @cache
-def _opposites() -> list[tuple[frozenset[str], frozenset[str]]]:
-    return [
-        (frozenset(map(stem, one_side.split())), frozenset(map(stem, other_side.split())))
-        for one_side, other_side in table("policy/data/conflicts.toml")["opposites"]
-    ]
+def _opposites() -> list[frozenset[str]]:
+    """Return the sides of each pair of opposites in turn, so that side n opposes side n ^ 1."""
+    pairs = table("policy/data/conflicts.toml")["opposites"]
+    return [frozenset(map(stem, side.split())) for pair in pairs for side in pair]
 
 
 def cover_different_periods(one: str, other: str) -> bool:
