@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from host_support import context_of
+from onrecord.importers.file_import import find_importable, import_sources
 from onrecord.vault.workspace.off_switch import OffSwitch
 from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.workspace.projects import project_packs
@@ -149,6 +150,13 @@ def test_a_rename_from_before_the_register_is_offered(owner, make, start, tmp_pa
     owner.tell(NOTE, pack=project_packs(str(path))[0])
     assert start(make("web")) == NEITHER
     assert start(path.rename(tmp_path / "billing")) == OFFERED
+
+
+def test_rules_are_imported_into_the_pack_that_the_project_has(owner, noted, tmp_path):
+    path = noted("api").rename(tmp_path / "billing")
+    (path / "AGENTS.md").write_text("- Indent with tabs.", encoding="utf-8")
+    import_sources(owner, find_importable(str(path)))
+    assert list(owner.summary().by_pack.values()) == [2]
 
 
 def test_a_project_that_is_off_stays_off(vault, folder, make, tmp_path):

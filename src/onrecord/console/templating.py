@@ -9,6 +9,7 @@ from markupsafe import Markup
 from onrecord import Grounding, Trust
 from onrecord.model import display, grounding_summary
 from onrecord.model.canonical import timestamp
+from onrecord.model.expiry import time_labels
 from onrecord.model.records import OWNER, agent_actor
 
 _SPANS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -30,6 +31,7 @@ def templates() -> Environment:
     environment.filters |= {
         "short": display.short,
         "gist": display.gist,
+        "time_labels": time_labels,
         "counted": display.counted,
         "day": display.day,
         "minute": display.minute,

@@ -6,6 +6,7 @@ from datetime import datetime
 from onrecord.importers.entry_writer import Written
 from onrecord.importers.own_files import OwnFile
 from onrecord.importers.sources import Remark, SourceEntries
+from onrecord.model.expiry import has_expired
 from onrecord.model.imports import IMPORT_AGENT, ImportEntry
 from onrecord.model.results import Outcome, Record
 from onrecord.model.value import Value
@@ -138,8 +139,8 @@ def _is_old_claim(entry: ImportEntry, outcome: Outcome, now: datetime) -> bool:
     """Return whether a stored entry has expired, or is a status claim too old to rely on."""
     if outcome.status is not Status.ACTIVE:
         return False
-    if entry.until:
-        return entry.until <= now
+    if outcome.expires_at:
+        return has_expired(outcome, now)
     return is_old_status_claim(entry.text, entry.at or now, now)
 
 

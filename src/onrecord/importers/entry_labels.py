@@ -11,7 +11,7 @@ from onrecord.importers.rules_files import governed_folder
 from onrecord.language.words import word_sequence
 from onrecord.model import inputs
 from onrecord.model.imports import ImportEntry
-from onrecord.vault.workspace.projects import project_packs, repository_root
+from onrecord.vault.workspace.projects import repository_root
 
 _MARK = "[id]"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -72,7 +72,7 @@ def in_folder(entries: list[ImportEntry], path: Path, root: Path) -> list[Import
     """
     governed = governed_folder(path)
     folder = governed or path.parent
-    top = _repository_of(path)
+    top = repository_of(path)
     is_below = folder.resolve() != Path(top) if top else root in folder.parents
     if not (name := inputs.storable(label_of(folder.name))) or folder.name.startswith("."):
         return entries
@@ -87,12 +87,7 @@ def in_folder(entries: list[ImportEntry], path: Path, root: Path) -> list[Import
     return labelled
 
 
-def project_of(path: Path) -> str | None:
-    """Return the pack of the repository whose rules a file holds, or None."""
-    return next(iter(project_packs(_repository_of(path))), None)
-
-
-def _repository_of(path: Path) -> str | None:
+def repository_of(path: Path) -> str | None:
     """Return the top of the repository whose rules a file holds, or None.
 
     A host's own folder, such as `.codex`, may be a repository too, but its rules hold everywhere.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from onrecord.importers.audit import Audit, audit
@@ -18,6 +19,7 @@ from onrecord.model.imports import ImportEntry
 from onrecord.model.packs import named_pack
 from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
+from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.workspace.projects import repository_root
 
 
@@ -66,7 +68,12 @@ def import_sources(
         pack=pack,
         withheld=tuple(withheld),
     )
-    entries = [entry.replace(pack=pack) for haul in hauls for entry in haul.entries]
+    packs_of = cache(ProjectRegister(context.folder).packs)
+    entries = [
+        entry.replace(pack=pack, project=next(iter(packs_of(entry.project_folder)), None))
+        for haul in hauls
+        for entry in haul.entries
+    ]
     written = write_entries(owner, entries, coverage, mine=mine, preview=preview)
     report = audit(hauls, written, datetime.now(UTC), applied=not preview)
     if preview or mine:

@@ -18,7 +18,6 @@ from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.imports import ImportEntry
 from onrecord.model.value import Value
-from onrecord.vault.workspace.projects import project_packs
 
 _A_LOG = "it belongs to the log of a session"
 _KEY_OF_AN_EXPORT = re.compile(
@@ -190,10 +189,9 @@ class _Collector:
             entries = entry_labels.in_folder(entries, path, self._root)
         if self._plain[path]:
             entries = entry_labels.with_former(entries, self._plain[path])
-        project = next(iter(project_packs(folder)), None)
         if not self._source.tool:
-            project = entry_labels.project_of(path)
-        return [entry.replace(project=project) for entry in entries] if project else entries
+            folder = entry_labels.repository_of(path)
+        return [entry.replace(project_folder=folder) for entry in entries] if folder else entries
 
     def _is_hosts(self, path: Path) -> bool:
         """Return whether a file is a host's for all projects, so that its folder says nothing."""

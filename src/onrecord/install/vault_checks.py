@@ -11,6 +11,7 @@ from onrecord.files.permissions import OTHERS
 from onrecord.install.checks import DoctorCheck
 from onrecord.install.delivery_check import check_delivery
 from onrecord.install.launch import Launch
+from onrecord.install.project_checks import check_project
 from onrecord.ledger.checkpoints import Checkpoints
 from onrecord.model.display import counted
 from onrecord.model.errors import OnrecordError
@@ -78,7 +79,7 @@ def _check_database(url: str, launch: Launch) -> Iterator[DoctorCheck]:
 
 
 def _choices(folder: str, launch: Launch) -> Iterator[DoctorCheck]:
-    """Yield checks on whether capture is on, and where onrecord is switched off.
+    """Yield checks on whether capture is on, where onrecord is off, and the current project.
 
     Invalid settings are ignored here, since `_settings` reports them.
     """
@@ -96,6 +97,7 @@ def _choices(folder: str, launch: Launch) -> Iterator[DoctorCheck]:
     for place in OffSwitch(folder).places():
         fix = f"Run `{launch.typed('on', place)}`."
         yield DoctorCheck.noted("switch", f"onrecord is off in {place}.", fix)
+    yield from check_project(folder, launch)
 
 
 def _link(folder: str) -> DoctorCheck:

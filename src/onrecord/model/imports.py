@@ -31,7 +31,8 @@ class ImportEntry(Value):
     at: datetime | None = None
     until: datetime | None = None  # when its source says that it stops being true
     pack: str | None = None
-    project: str | None = None  # the pack of the project that its file is about
+    project_folder: str | None = None  # of the project that its file is about
+    project: str | None = None  # that project's pack, once the vault is known
     # Its text if another folder had been named, which does or does not put its own folder first.
     alias: str | None = None
     former: str | None = None  # the text that release 0.1.0 made of the same lines, if another
