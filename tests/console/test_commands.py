@@ -55,6 +55,10 @@ def test_forget_takes_one_source(command, owner, unwatched):
 def test_a_site_takes_addresses_without_a_scheme(command, unwatched):
     taken = ["bad.example/faq", "WWW.Bad.Example:8443/x", "billing@bad.example"]
     spared = ["bad.example.org/faq", "good.example/bad.example", "https://a.example/@bad.example"]
+    taken += ["Sales <sales@bad.example>", '"Ng, Bo" <bo@mail.bad.example>', "bad.example (FAQ)"]
+    taken += ["a@good.example, b@bad.example;", "[FAQ](https://bad.example)"]
+    taken += ["mailto:x@bad.example"]
+    spared += ["bad.example <x@good.example>", "https://a.example/?to=x,y@bad.example"]
     for origin in taken + spared:
         unwatched.remember(f"Seen at {origin}", source="web", origin=origin)
     preview = command("forget", "--site", "bad.example", "--dry-run", "--json")

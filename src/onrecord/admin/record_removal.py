@@ -1,5 +1,6 @@
 """Forgets some records, or all that came from one source, and never more than was previewed."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,6 +26,8 @@ from onrecord.vault.owner import Owner
 IN_FULL = 200
 
 _PUNYCODE = "xn--"
+# A URL, or a word without the brackets, quotes and commas that mail headers and prose add to it.
+_WORD = r"""\w+://[^\s<>"]*[^\s<>"'(),;.]|[^\s<>"'(),;\[\]]+"""
 _PRESENT = Selection(statuses=STATUSES["all"])
 
 
@@ -52,7 +55,7 @@ def sources_of(record: Record) -> dict[SourceKind, str]:
     agent = record.writer.removeprefix(agent_actor(""))
     found = {
         SourceKind.ORIGIN: record.origin,
-        SourceKind.SITE: _host(record.origin or ""),
+        SourceKind.SITE: next(map(_address_host, _addresses(record.origin or "")), None),
         SourceKind.SESSION: record.session,
         SourceKind.AGENT: agent if agent != record.writer else None,
     }
@@ -174,11 +177,29 @@ def _by_origin(reader: Reader, by: SourceKind, source: str) -> list[str]:
     source = inputs.text(source, by, limits.LABEL_BYTES).strip()
     if by is SourceKind.ORIGIN:
         return [i for i, origin in reader.origins(source).items() if origin == source]
-    if not (site := _address_host(source)):
+    site, *others = _hosts(source) or [""]
+    if not site or others:
         raise InputError("invalid_name", "Give the site as a host name, like vendor.example.")
     # A store can look for one spelling only, and an international name has many.
     origins = reader.origins(site if site.isascii() else "")
-    return [i for i, origin in origins.items() if f".{_address_host(origin)}".endswith(f".{site}")]
+    return [
+        record_id
+        for record_id, origin in origins.items()
+        if any(f".{host}".endswith(f".{site}") for host in _hosts(origin))
+    ]
+
+
+def _hosts(origin: str) -> list[str]:
+    """Return the hosts that an origin names: those of its addresses, or else its plain words.
+
+    So the display name in `Sales <sales@site.example>` is not taken for a host.
+    """
+    return list(filter(None, map(_address_host, _addresses(origin) or re.findall(_WORD, origin))))
+
+
+def _addresses(origin: str) -> list[str]:
+    """Return the URLs and mail addresses in an origin."""
+    return [word for word in re.findall(_WORD, origin) if re.search(r"://|^[^/]+@", word)]
 
 
 def _address_host(address: str) -> str:
