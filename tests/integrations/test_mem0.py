@@ -58,8 +58,31 @@ def mem0(tmp_path, monkeypatch, rewordings):
         opened.vector_store.client.close()
 
 
+def drop_metadata(store, monkeypatch):
+    """Make a store behave as Weaviate does: it keeps, and filters by, only Mem0's own fields."""
+    kept = {"data", "hash", "created_at", "updated_at", "user_id", "agent_id", "run_id"}
+
+    def narrowed(given):
+        if isinstance(given, list):
+            return list(map(narrowed, given))
+        return given and {key: value for key, value in given.items() if key in kept}
+
+    def narrowing(method, argument):
+        return lambda *a, **named: method(*a, **named | {argument: narrowed(named.get(argument))})
+
+    for name, argument in (("insert", "payloads"), ("update", "payload"), ("list", "filters")):
+        monkeypatch.setattr(store, name, narrowing(getattr(store, name), argument))
+
+
+@pytest.fixture(params=["keeps metadata", "drops metadata"])
+def keeps_metadata(request):
+    return request.param == "keeps metadata"
+
+
 @pytest.fixture
-def memory(mem0, vault):
+def memory(mem0, vault, keeps_metadata, monkeypatch):
+    if not keeps_metadata:
+        drop_metadata(mem0.vector_store, monkeypatch)
     return GuardedMemory(mem0, vault)
 
 
@@ -72,13 +95,15 @@ def shown(reply):
     return sorted((row["memory"], row.get("trust")) for row in reply["results"])
 
 
-def test_an_answer_labels_every_row_and_an_action_gets_only_the_vouched(memory, owner):
+def test_an_answer_labels_every_row_and_an_action_gets_only_the_vouched(
+    memory, owner, keeps_metadata
+):
     add(memory, TRUE, by=owner, metadata={"topic": "money"})
     planted = add(memory, FALSE, source="web")
     assert shown(memory.search("invoices", **ANA)) == [(TRUE, "told"), (FALSE, "researched")]
     for_action = memory.search("invoices", purpose="act", **ANA)
     assert shown(for_action) == [(TRUE, "told")]
-    assert for_action["results"][0]["metadata"] == {"topic": "money"}
+    assert for_action["results"][0]["metadata"] == ({"topic": "money"} if keeps_metadata else None)
     assert for_action["withheld"] == [{"id": planted, "reason": "low_trust"}]
     assert memory.get(planted, purpose="act") is None
     assert json.loads(json.dumps(for_action)) == for_action
@@ -204,6 +229,42 @@ def test_reconcile_carries_over_what_the_owner_forgot_and_approved(memory, mem0,
     assert memory.reconcile(user_id="ana") == {"adopted": 0, "added": 1, "updated": 0, "deleted": 1}
     assert shown(memory.get_all(filters={"run_id": "one"})) == [(ORDER, "reported")]
     assert not any(memory.reconcile(user_id="ana").values())
+
+
+def test_forgotten_text_is_not_returned_however_its_row_came_about(memory, mem0, owner, rewordings):
+    rewordings.append(["Bills are payable to Acme"])
+    reworded = memory.add(TRUE, user_id="ana", by=owner)["outcomes"][0]["id"]
+    mem0.add(FALSE, user_id="ana", infer=False)
+    assert len(memory.get_all(**ANA)["results"]) == 2
+    owner.forget(reworded)
+    owner.forget(owner.tell(FALSE).id)
+    assert shown(memory.search("bills invoices", **ANA)) == []
+    assert memory.reconcile(user_id="ana")["deleted"] == 2
+
+
+@pytest.mark.parametrize("restated", [TRUE, "Send our invoices to billing@acme.example, please."])
+def test_the_owners_restatement_of_a_web_row_can_be_acted_on(memory, owner, rewordings, restated):
+    rewordings += [[TRUE], [TRUE], [], [TRUE]]
+    memory.add(TRUE, user_id="ana", source="web")
+    for said in (restated, "Thanks, that helps.", restated):
+        memory.add(said, user_id="ana", by=owner)
+        assert shown(memory.get_all(purpose="act", **ANA)) == [(restated, "told")]
+
+
+def test_delete_all_reaches_messages_that_have_no_row(memory, mem0, folder, owner, rewordings):
+    rewordings.append([])
+    memory.add("Zanzibar says hello.", user_id="ana", run_id="one")
+    for text in (ORDER, FALSE, TRUE):
+        add(memory, text, run_id="one")
+    add(memory, TRUE, run_id="two")
+    owner.tell("The kiln is in the shed.")
+    with refused("unknown_field"):
+        memory.delete_all(user_id="ana", run="one")
+    memory.delete_all(user_id="ana", run_id="one")
+    assert shown(mem0.get_all(**ANA)) == [(TRUE, None)]
+    assert shown(memory.get_all(**ANA)) == [(TRUE, "reported")]
+    assert files_holding(folder, "Zanzibar") == files_holding(folder, "vendor") == []
+    assert owner.summary().records == 2
 
 
 def test_bad_input_stores_nothing(memory, mem0, vault, owner):

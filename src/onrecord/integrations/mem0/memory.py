@@ -7,8 +7,10 @@ from typing import Any
 
 from onrecord.integrations.mem0.row_gate import show
 from onrecord.integrations.mem0.row_links import Links, admitted, provenance_of
+from onrecord.integrations.mem0.row_store import RowStore
 from onrecord.integrations.mem0.rows import (
     LINK,
+    SCOPES,
     Row,
     clean_metadata,
     growing_pages,
@@ -18,6 +20,7 @@ from onrecord.integrations.mem0.rows import (
 )
 from onrecord.model import inputs, limits
 from onrecord.model.errors import InputError
+from onrecord.model.notes import refuse_other_keys
 from onrecord.model.results import Outcome, to_json
 from onrecord.model.vocabulary import Purpose, Reason, Source
 from onrecord.vault.adapter_api import Handle, gate_records, unwatched
@@ -50,7 +53,8 @@ class GuardedMemory:
     def __init__(self, memory: Any, vault: Vault, *, agent: str = "mem0") -> None:
         if not hasattr(memory, "vector_store") or iscoroutinefunction(memory.add):
             raise InputError("invalid_type", "Give a mem0.Memory, not its async or hosted client.")
-        self._memory, self._vault, self._agent = memory, vault, inputs.name(agent, "agent")
+        self._memory, self._vault = RowStore(memory, vault), vault
+        self._agent = inputs.name(agent, "agent")
 
     def add(
         self,
@@ -102,7 +106,11 @@ class GuardedMemory:
                 # One call for each message, so that every row names exactly one record.
                 gated = message | {"content": outcome.text or message["content"]}
                 linked = metadata | {LINK: outcome.id}
-                added += self._memory.add([gated], metadata=linked, **options)["results"]
+                rows = self._memory.add([gated], metadata=linked, **options)
+                # Mem0 skips a fact that it has, even if nothing vouches for the row that says it.
+                if not rows and _needs_row(links, outcome, gated["content"]):
+                    rows = self._memory.add([gated], metadata=linked, **options | {"infer": False})
+                added += rows
         return {"results": added, "outcomes": outcomes}
 
     def search(
@@ -185,7 +193,7 @@ class GuardedMemory:
         text = older_name if text is None else text
         cleaned = None if metadata is None else clean_metadata(metadata)
         if text is None:
-            return dict(self._memory.update(memory_id, metadata=cleaned, **options))
+            return dict(self._memory.update(row, None, cleaned, **options))
         links = self._links(row, by)
         record = links.record(link_of(row))
         if record:
@@ -198,7 +206,7 @@ class GuardedMemory:
         if record and record.id != outcome.id:
             links.release_others(row, record)
         linked = (cleaned or {}) | {LINK: outcome.id}
-        reply = self._memory.update(memory_id, outcome.text or text, metadata=linked, **options)
+        reply = self._memory.update(row, outcome.text or text, linked, **options)
         return {**reply, "outcome": to_json(outcome)}
 
     def delete(self, memory_id: str, *, by: Handle | None = None) -> dict[str, str]:
@@ -224,6 +232,22 @@ class GuardedMemory:
             raise InputError("needs_forget", "Only the owner can delete this row. Ask them.")
         by.request_forget(record_id)
         return {"message": "Not deleted yet: the owner has been asked."}
+
+    def delete_all(self, **scope: str) -> dict[str, str]:
+        """Delete a scope's rows and forget its records, even those that Mem0 made no row from.
+
+        Args:
+            **scope: The `user_id`, `agent_id` or `run_id` whose memory to delete.
+
+        Returns:
+            A `message`, as Mem0's does.
+
+        Raises:
+            InputError: No scope is given, or something else is.
+        """
+        refuse_other_keys(scope, SCOPES, "unknown_field", "delete_all")
+        self._links(scope, None).delete_all()
+        return {"message": "Memories deleted successfully!"}
 
     def reconcile(self, **scope: str) -> dict[str, int]:
         """Apply the owner's decisions to Mem0, and create records for rows that have none.
@@ -290,6 +314,13 @@ def _write(
     if isinstance(by, Owner) and source is Source.USER:
         return by.tell(text, **note)
     return (by if isinstance(by, Session) else nobody).remember(text, source=source, **note)
+
+
+def _needs_row(links: Links, outcome: Outcome, text: str) -> bool:
+    """Return whether a vouched record has no row, while an unvouched row says the same."""
+    if not (outcome.id and outcome.trust.vouched and links.has_unvouched_row(text)):
+        return False
+    return not links.rows_of(outcome.id)
 
 
 def _is_in_reach(row: Row, by: Handle) -> bool:

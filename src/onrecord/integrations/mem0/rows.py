@@ -83,13 +83,13 @@ def _text(content: object) -> str:
     return "\n".join(inputs.string(part.get("text"), "content") for part in content)
 
 
-def growing_pages(fetch: Callable[..., Any], top_k: int) -> Iterator[list[Row]]:
+def growing_pages(fetch: Callable[..., list[Row]], top_k: int) -> Iterator[list[Row]]:
     """Yield ever longer lists of rows from `fetch`, until one has them all.
 
     Mem0 has no way to ask for the next page.
     """
     while True:
-        rows = fetch(top_k=top_k)["results"]
+        rows = fetch(top_k=top_k)
         yield rows
         if len(rows) < top_k:
             return
