@@ -58,6 +58,16 @@ def test_claude_code_gets_the_server_the_hooks_and_leave_to_use_our_tools(setup,
     assert (folder / "ledger.db").exists()
 
 
+def test_codex_passes_on_a_moved_model_cache_beside_the_users_variables(setup, home, monkeypatch):
+    setup("--host", "codex")
+    with (path := home / ".codex/config.toml").open("a", encoding="utf-8") as config:
+        config.write('env_vars = ["PGHOST"]\n')
+    monkeypatch.setenv("HF_HOME", str(home / "models"))
+    for _ in range(2):
+        setup("--host", "codex")
+        assert read(path)["mcp_servers"]["onrecord"]["env_vars"] == ["PGHOST", "HF_HOME"]
+
+
 def test_codex_waits_for_the_server_and_trust_is_left_to_the_user(setup, home):
     result = setup("--host", "codex")
     config = read(home / ".codex/config.toml")

@@ -81,6 +81,10 @@ class HostInstaller(ABC):
             calls += [hook_call(settings.get(keys)) for keys in self.hooks.everywhere(settings)]
         return [call for call in calls if call]
 
+    def pass_environment(self, draft: PendingFiles) -> None:
+        """Have the host pass on the variables that move the model's cache, if it filters them."""
+        return
+
     def allow_tools(self, draft: PendingFiles) -> None:
         """Let the host use our tools without asking, if `server_options` is not enough."""
         return

@@ -21,6 +21,7 @@ def connect(
     )
     entry = launch.server(host.name, observed=observed) | dict(host.server_options)
     draft.settings(host.server_file).update(host.server_keys, entry)
+    host.pass_environment(draft)
     host.allow_tools(draft)
     if host.hooks:
         host.hooks.add(draft.settings(host.hooks_file), launch.hook(host.name))

@@ -37,7 +37,8 @@ def _download(model: str) -> None:
                 return
         hf_hub_download(model, model_files.CONFIG)
         hf_hub_download(model, model_files.WEIGHTS)
-    except (OSError, ValueError, errors.EntryNotFoundError) as error:
+    # Its transports raise errors with no common base, and differ between its releases.
+    except Exception as error:
         raise StoreError(
             "no_model",
             f"Cannot download {model} ({type(error).__name__}). Check its name and the network.",

@@ -64,7 +64,8 @@ def folder_of(model: str) -> str | None:
     """
     if os.path.isabs(model):
         return os.path.normpath(model)
-    hub = os.path.expanduser(os.environ.get("HF_HUB_CACHE") or os.path.join(_home(), "hub"))
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    hub = _expanded(named) if named else os.path.join(_home(), "hub")
     repository = os.path.join(hub, f"models--{model.replace('/', '--')}")
     with (
         suppress(OSError, ValueError),
@@ -104,4 +105,8 @@ def _sampled(path: str, size: int, _changed: int) -> str:
 
 def _home() -> str:
     caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return os.path.expanduser(os.environ.get("HF_HOME") or os.path.join(caches, "huggingface"))
+    return _expanded(os.environ.get("HF_HOME") or os.path.join(caches, "huggingface"))
+
+
+def _expanded(path: str) -> str:
+    return os.path.expandvars(os.path.expanduser(path))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -22,6 +23,7 @@ _SWITCHES = {
 }
 _LONGEST_SESSION_END = 3
 _HOOKS = Hooks(dict.fromkeys(EVENTS, TIMEOUT_SECONDS) | {"SessionEnd": _LONGEST_SESSION_END})
+_CACHE_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME")
 _HASHED_FIELDS = {"type", "command", "timeout"}
 
 
@@ -51,6 +53,12 @@ class Codex(HostInstaller):
     @property
     def instructions_file(self) -> Path:
         return self.folder / "AGENTS.md"
+
+    def pass_environment(self, draft: PendingFiles) -> None:
+        config, keys = draft.settings(self.server_file), (*self.server_keys, "env_vars")
+        listed = config.items(keys)
+        if more := [n for n in _CACHE_VARIABLES if os.environ.get(n) and n not in listed]:
+            config.set(keys, [*listed, *more])
 
     def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
         yield from super().obstacles(draft)
