@@ -279,3 +279,19 @@ def test_an_export_is_private_and_never_replaces_a_file(owner, tmp_path, monkeyp
     with pytest.raises(KeyboardInterrupt), creation.new_private_file(str(out / "cut")):
         raise KeyboardInterrupt
     assert list(out.iterdir()) == [path]
+
+
+def test_a_marker_leaves_in_a_form_that_no_scanner_takes_for_a_value(owner, vault, tmp_path):
+    url = f"https://bob:{fake('github')}@git.example/shop"
+    owner.tell(f"Clone {url} with api_key={fake('github')} set.", origin=url)
+    export(owner, path := tmp_path / "out")
+    written = path.read_text(encoding="utf-8")
+    assert (written.count("[secret: github]"), written.count("[secret:")) == (3, 3)
+
+    other = vault.owner("bo")
+    for receiver in (owner, other, other):
+        accept(receiver, path)
+        assert len(everything(receiver)) == 1
+    for number, sender in enumerate((owner, other)):
+        export(sender, again := tmp_path / f"again-{number}")
+        assert records_in(again) == records_in(path)

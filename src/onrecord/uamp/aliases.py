@@ -13,7 +13,7 @@ from onrecord.model.results import Record
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader, Writer
 from onrecord.uamp.dependency_order import targets_first
-from onrecord.uamp.portable_forms import portable_of
+from onrecord.uamp.portable_forms import portable_of, stored_form, with_spaced_markers
 from onrecord.vault.context import Context
 
 # Aliases that are still to be stored, by record, each with what it was computed from.
@@ -96,6 +96,10 @@ class Naming:
         outside = portable.retargeted(lambda target: targets[target].name)
         alias = self._name_of(outside)
         stored = self._reader.foreign.aliases([record.id]).get(record.id)
+        # A record that arrived, or that has gone out under this name, keeps its bytes.
+        is_fixed = (stored and stored.hash == alias.hash) or stored_form(record)
+        if not is_fixed and (spaced := with_spaced_markers(outside)) != outside:
+            outside, alias = spaced, self._name_of(spaced)
         unchanged = stored is not None and stored.hash == alias.hash
         lasting = all(known.lasting for known in targets.values())
         self._names[record.id] = Known(alias.name, lasting)

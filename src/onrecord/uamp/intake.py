@@ -279,7 +279,11 @@ def find_existing_copy(
     """
     if portable.mark:
         ours = load(reader, [portable.mark.id]).get(portable.mark.id)
-        if ours and ours.text == portable.content.text:
+        texts = (
+            portable.content.text,
+            portable_forms.without_spaced_markers(portable.content.text),
+        )
+        if ours and ours.text in texts:
             return ExistingCopy(record=ours, signatures=Signatures(), exact=False)
     near = None
     for record in load(

@@ -32,6 +32,8 @@ _ATTACHMENT = "uamp"
 _ENTITY = "entity "
 _CLAIM = "claim:"
 _FOLDERS = re.compile(r"\A(?:file:|[a-z]:|~[^/\\]*)?(?=[/\\]).*[/\\]\s*", re.IGNORECASE | re.DOTALL)
+_MARKER, _SPACED_MARKER = "[secret:", "[secret: "
+_ASSIGNED_MARKER = re.compile(r"""([=:]\s*["']?)\[secret:(?=[a-z])""")
 # The years that every platform can show in local time.
 _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
 
@@ -75,6 +77,31 @@ def as_content(portable: Portable) -> Content:
     return portable.content.replace(attachments={_ATTACHMENT: canonical(form)})
 
 
+def with_spaced_markers(portable: Portable) -> Portable:
+    """Return a record with a space in each marker that stands where a credential was assigned.
+
+    Scanners, among them that of UAMP's reference program, take `password=[secret:password]` for a
+    credential, and then refuse to pass the record on. None takes a value with a space for one.
+    """
+
+    def spaced(text: str) -> str:
+        return _ASSIGNED_MARKER.sub(rf"\1{_SPACED_MARKER}", text)
+
+    content = portable.content
+    labels = {name: getattr(content, name) for name in ("text", "subject", "origin", "thread")}
+    return portable.replace(
+        content=content.replace(
+            **{name: spaced(value) for name, value in labels.items() if value},
+            provenance={key: spaced(value) for key, value in content.provenance.items()},
+        )
+    )
+
+
+def without_spaced_markers(text: str) -> str:
+    """Return a text with its markers as a vault writes them, for comparing it with another."""
+    return text.replace(_SPACED_MARKER, _MARKER)
+
+
 def likeness(portable: Portable) -> str:
     """Return the key by which duplicates of a record are found.
 
@@ -83,7 +110,7 @@ def likeness(portable: Portable) -> str:
     """
     content = portable.content
     if portable.mark:
-        return canonical([portable.mark.id, content.text])
+        return canonical([portable.mark.id, without_spaced_markers(content.text)])
     return canonical([content.text, content.provenance, _form(portable)])
 
 

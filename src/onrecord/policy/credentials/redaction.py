@@ -69,7 +69,7 @@ def _mask(text: str) -> tuple[str, list[_Gap]]:
     """Replace existing markers with `GAP`, and return the text and what each gap stands for."""
     if "[secret:" not in text and GAP not in text:
         return text, []
-    marker = re.compile(rf"\[secret:[a-z-]{{1,24}}\]|{GAP}")
+    marker = re.compile(rf"\[secret: ?[a-z-]{{1,24}}\]|{GAP}")
     return marker.sub(GAP, text), [(found, None) for found in marker.findall(text)]
 
 
