@@ -1,13 +1,15 @@
 """The mechanics of training, on untrained models that are small enough to be quick."""
 
 import json
+import socket
+from pathlib import Path
 
 import pytest
 
 from onrecord.cli.app import run
 from onrecord.promote.curriculum import Curriculum, Study
 from onrecord.promote.promotion_results import Check, Tier
-from onrecord.promote.torch_import import load_learner
+from onrecord.promote.torch_import import DEFAULT_MODEL, load_learner
 from support import refused
 
 TEA = "I drink oolong."
@@ -68,3 +70,16 @@ def test_the_check_has_two_limits():
     assert not good.replace(correct=29).learned
     assert not good.replace(perplexity=22.1).unharmed
     assert not good.replace(perplexity=float("nan")).unharmed
+
+
+def test_a_cached_model_is_loaded_by_name_without_asking_the_hub(smol, monkeypatch):
+    asked = []
+
+    def unreachable(host, *_, **__):
+        asked.append(host)
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", unreachable)
+    monkeypatch.setenv("HF_HUB_CACHE", str(Path(smol).parents[2]))
+    load_learner(DEFAULT_MODEL)
+    assert asked == []

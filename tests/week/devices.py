@@ -24,6 +24,7 @@ class Device:
         self.home = home
         self.project = repository(home / "shop", "https://git.example/acme/shop.git")
         self.environment = {"HOME": str(home), "PATH": os.defpath}
+        self.wrapper = []  # a program through which each of onrecord's processes is started
 
     def write(self, name, text):
         path = self.home / name
@@ -36,8 +37,7 @@ class Device:
 
     def process(self, command, *, stdin="", status=0):
         result = subprocess.run(
-            command,
-            shell=isinstance(command, str),
+            [*self.wrapper, *(["/bin/sh", "-c", command] if isinstance(command, str) else command)],
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -74,8 +74,9 @@ class Agent(HostSession):
             hooks = json.loads(device.read(".claude/settings.json"))
             server = json.loads(device.read(".claude.json"))["mcpServers"]["onrecord"]
         self._hooks = hooks["hooks"]
+        program, *arguments = [*device.wrapper, server["command"], *server["args"]]
         self._server = StdioServerParameters(
-            command=server["command"], args=server["args"], env=device.environment
+            command=program, args=arguments, env=device.environment
         )
 
     def send(self, payload):

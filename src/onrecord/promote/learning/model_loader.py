@@ -1,5 +1,6 @@
 """Loads a Hugging Face causal model, and checks that it supports packed sequences."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -12,6 +13,7 @@ from transformers.utils import logging
 from onrecord.model.display import gist
 from onrecord.model.errors import InputError, StoreError
 from onrecord.promote.learning.causal_model import CausalModel, without_gradients
+from onrecord.search.model_files import folder_of
 
 _UNLOADABLE = (OSError, ValueError, ImportError, RuntimeError, SafetensorError)
 _PROBES = ("The quick brown fox jumps over the dog.", "The quick answer is that nobody knows.")
@@ -42,6 +44,11 @@ def load_model(name: str, *, download: bool) -> CausalModel:
 
 def _load(name: str, *, local: bool) -> tuple[Any, Any]:
     """Load the network and tokenizer, never using pickled weights or a model's own code."""
+    if local and not os.path.isdir(name):
+        # Given a name, transformers asks the hub about adapters in spite of `local_files_only`.
+        if not os.path.isdir(cached := folder_of(name) or ""):
+            raise FileNotFoundError("It has not been downloaded.")
+        name = cached
     options = {"local_files_only": local, "trust_remote_code": False}
     network = AutoModelForCausalLM.from_pretrained(
         name, dtype=torch.float32, use_safetensors=True, **options
