@@ -15,8 +15,10 @@ from pathlib import Path
 from costs import measure
 from made_up import Language
 
+from onrecord.backup.backup_keys import Keyring
 from onrecord.backup.backup_restore import restore
 from onrecord.backup.backup_writer import take_backup
+from onrecord.backup.encryption import Lock
 from onrecord.vault.handles import context_of
 
 
@@ -27,6 +29,20 @@ def write(vault, folder, records):
 
 def back_up(vault, folder, records):
     take_backup(context_of(vault), str(folder / "backup"))
+
+
+def to_devices(vault, folder, records):
+    take_backup(context_of(vault), str(folder / "devices"), locks=[Lock.DEVICES])
+
+
+def to_passphrase(vault, folder, records):
+    place = str(folder / "passphrase")
+    take_backup(context_of(vault), place, locks=[Lock.PASSPHRASE], passphrase=lambda: "made up")
+
+
+def from_devices(vault, folder, records):
+    keyring = Keyring(devices=[context_of(vault).key])
+    restore(str(folder / "decrypted"), str(folder / "devices"), keyring=keyring)
 
 
 def restore_beside(vault, folder, records):
@@ -42,7 +58,7 @@ def main():
     print(f"{'':<15} {'CPU s':>6} {'ratio':>6} {'peak MB':>8} {'lock s':>7}")
     with tempfile.TemporaryDirectory() as scratch:
         folder, writing = Path(scratch).resolve(), None
-        for step in (write, back_up, restore_beside):
+        for step in (write, back_up, to_devices, to_passphrase, restore_beside, from_devices):
             with ProcessPoolExecutor(1, spawn) as pool:
                 job = pool.submit(measure, folder / "vault", step, folder, records)
             spent, peak, hold = job.result()

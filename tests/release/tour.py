@@ -124,6 +124,8 @@ def _packs(tour):
     tour("pack", "show", "tools")
     tour("consolidate", "--dry-run")
     tour("ask", "tools", "Which package manager do I use?")
+    tour("pack", "export", "spare")
+    tour("pack", "unregister", "spare")
     tour("pack", "export", "packs")
     with open("packs/packs/tools/pack.md", "a", encoding="utf-8") as page:
         page.write("\n- The editor is Helix.\n")
@@ -175,6 +177,7 @@ def _exchange(tour):
     tour("export", "memory.ndjson")
     tour("import", "memory.ndjson", vault="importer")
     tour("backup", tour.folder / "memory.backup")
+    tour("restore", tour.folder / "memory.backup", "--check")
     tour("restore", tour.folder / "memory.backup", vault="restored")
 
 

@@ -56,6 +56,7 @@ class Memory(Value):
     heads: tuple[ChainHead, ...]
     keys: tuple[Key, ...]
     chunks: tuple[Chunk, ...]
+    files: tuple[Chunk, ...] = ()  # of the register of exported files, which 0.1.0 passes over
 
     @property
     def lengths(self) -> dict[str, int]:
@@ -87,7 +88,7 @@ class BackupManifest(Value):
     @property
     def chunks(self) -> list[Chunk]:
         """The chunks of all principals."""
-        return [chunk for memory in self.memories for chunk in memory.chunks]
+        return [chunk for memory in self.memories for chunk in (*memory.chunks, *memory.files)]
 
     def covers(self, other: "BackupManifest") -> bool:
         """Return whether this backup has at least as much of the other's signer's own chains."""
@@ -97,6 +98,10 @@ class BackupManifest(Value):
             ours.get(memory.principal, {}).get(replica, 0) >= memory.lengths.get(replica, 0)
             for memory in other.memories
         )
+
+    def events_by(self, key_id: str) -> int:
+        """Return how many events of that key's own chains this backup has."""
+        return sum(memory.lengths.get(replica_of_key_id(key_id), 0) for memory in self.memories)
 
     def signed_by(self, key: DeviceKey) -> bytes:
         """Return the manifest as signed JSON."""
@@ -159,6 +164,7 @@ def _memory(fields: dict[str, Any]) -> Memory:
         heads=tuple(_head(head, principal) for head in fields["heads"]),
         keys=tuple(map(_key, fields["keys"])),
         chunks=tuple(map(_chunk, fields["chunks"])),
+        files=tuple(map(_chunk, fields.get("files", ()))),
     )
 
 

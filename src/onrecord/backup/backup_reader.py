@@ -4,13 +4,17 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from onrecord.backup import chunks, line_format
+from onrecord.backup.backup_keys import Keyring
 from onrecord.backup.backup_manifest import MANIFEST_BYTES, Chunk, Memory, damaged, read_manifest
+from onrecord.backup.encryption import BackupEnvelope, EncryptedPacking, read_envelope
+from onrecord.backup.exported_files import ExportedFile
 from onrecord.files.os_failures import input_file_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError
@@ -24,14 +28,18 @@ _DATED = re.compile(r"onrecord-[\d-]{10}T[\d.]{13}Z\.backup")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 _ZIP_START = b"PK"
 
+_Line = TypeVar("_Line")
+
 
 class BackupSource:
     """An open backup whose manifest has been verified."""
 
-    def __init__(self, path: str, read: ReadPart) -> None:
-        self.path, self._read = path, read
+    def __init__(self, path: str, read: ReadPart, keyring: Keyring) -> None:
+        self.path, self._read, self._packing = path, read, chunks.Packing()
         if (data := read(chunks.MANIFEST_NAME, MANIFEST_BYTES)) is None:
             raise _not_a_backup(path)
+        if envelope := read_envelope(data, path):
+            data = self._decrypt(envelope, keyring)
         self.manifest = read_manifest(data, path)
 
     def check(self) -> None:
@@ -40,36 +48,65 @@ class BackupSource:
             self._unpack(chunk)
 
     def items(self, memory: Memory) -> Iterator[line_format.Item]:
-        """Yield the items of one principal's memory.
+        """Yield the items of one principal's memory."""
+        return self._lines(memory.chunks, line_format.decode)
 
-        Each chunk is verified again, since it may have changed after `check`.
-        """
-        for chunk in memory.chunks:
-            data = self._unpack(chunk)
+    def files(self, memory: Memory) -> Iterator[ExportedFile]:
+        """Yield the files that had been exported from one principal's memory."""
+        return self._lines(memory.files, ExportedFile.decode)
+
+    def _decrypt(self, envelope: BackupEnvelope, keyring: Keyring) -> bytes:
+        """Return the manifest in an envelope, and read the chunks with its key from now on."""
+        if envelope.manifest is None:
+            raise _not_a_backup(self.path)
+        key_file = keyring.open(envelope, self.path)
+        with suppress(ValueError):
+            packing = self._packing = EncryptedPacking(key_file, envelope)
+            if data := packing.decrypt(envelope.manifest):
+                return data
+        raise damaged(self.path, "its manifest is cut short or altered")
+
+    def _lines(self, listed: Iterable[Chunk], decode: Callable[[bytes], _Line]) -> Iterator[_Line]:
+        """Yield decoded lines. Each chunk is verified again: it may have changed after `check`."""
+        for chunk in listed:
+            name, data = self._packing.name_of(chunk), self._unpack(chunk)
             try:
-                yield from map(line_format.decode, data.splitlines())
+                yield from map(decode, data.splitlines())
             except MALFORMED:
-                raise damaged(self.path, f"{chunks.name_of(chunk)} is malformed") from None
+                raise damaged(self.path, f"{name} is malformed") from None
 
     def _unpack(self, chunk: Chunk) -> bytes:
-        name = chunks.name_of(chunk)
+        name = self._packing.name_of(chunk)
         if (packed := self._read(name, chunks.most_packed(chunk))) is None:
             raise damaged(self.path, f"{name} is missing")
-        if (data := chunks.unpack(chunk, packed)) is None:
+        if (data := self._packing.unpack(chunk, packed)) is None:
             raise damaged(self.path, f"{name} is cut short or altered")
         return data
 
 
 @contextmanager
-def opened(path: str) -> Iterator[BackupSource]:
+def opened(path: str, keyring: Keyring | None = None) -> Iterator[BackupSource]:
     """Open a backup file or chunk folder, or the newest in a folder of dated backups."""
+    keyring = keyring or Keyring()
     if holds_chunks(path):
-        yield BackupSource(path, partial(read_from_folder, path))
+        yield BackupSource(path, partial(read_from_folder, path), keyring)
         return
     newest, *earlier = _dated_in(path) if os.path.isdir(path) else [path]
-    with _one_file(newest) as source:
+    with _one_file(newest, keyring) as source:
         _refuse_doubtful_choice(source, earlier)
         yield source
+
+
+def envelope_in(folder: str) -> BackupEnvelope | None:
+    """Return the envelope of a folder's chunks or newest readable backup, if that is encrypted."""
+    if holds_chunks(folder):
+        data = read_from_folder(folder, chunks.MANIFEST_NAME, MANIFEST_BYTES)
+        return read_envelope(data or b"", folder)
+    with suppress(InputError):
+        for path in _dated_in(folder):
+            with suppress(InputError):
+                return _envelope_of(path)
+    return None
 
 
 def holds_chunks(folder: str) -> bool:
@@ -90,9 +127,15 @@ def read_from_folder(folder: str, name: str, most: int) -> bytes | None:
 
 
 @contextmanager
-def _one_file(path: str) -> Iterator[BackupSource]:
+def _one_file(path: str, keyring: Keyring) -> Iterator[BackupSource]:
     with _open_zip(path) as archive:
-        yield BackupSource(path, partial(_read_from_zip, path, archive))
+        yield BackupSource(path, partial(_read_from_zip, path, archive), keyring)
+
+
+def _envelope_of(path: str) -> BackupEnvelope | None:
+    with _open_zip(path) as archive:
+        data = _read_from_zip(path, archive, chunks.MANIFEST_NAME, MANIFEST_BYTES)
+    return read_envelope(data or b"", path)
 
 
 def _refuse_doubtful_choice(newest: BackupSource, earlier: list[str]) -> None:
@@ -102,8 +145,12 @@ def _refuse_doubtful_choice(newest: BackupSource, earlier: list[str]) -> None:
     """
     for path in earlier:
         covered = True
-        with suppress(InputError), _one_file(path) as source:
-            covered = newest.manifest.covers(source.manifest)
+        with suppress(InputError):
+            if envelope := _envelope_of(path):
+                covered = newest.manifest.events_by(envelope.signed_by) >= envelope.events
+            else:
+                with _one_file(path, Keyring()) as source:
+                    covered = newest.manifest.covers(source.manifest)
         if not covered:
             raise InputError(
                 "several_vaults",
@@ -151,7 +198,8 @@ def _not_a_backup(path: str) -> InputError:
     if os.path.isdir(os.path.join(path, chunks.CHUNK_FOLDER)):
         return InputError(
             "unfinished_backup",
-            f"{path} has no {chunks.MANIFEST_NAME}. Run the backup or the copy again to finish it.",
+            f"{path} has no complete {chunks.MANIFEST_NAME}. Run the backup or the copy again to "
+            "finish it.",
         )
     return InputError(
         "not_a_backup",

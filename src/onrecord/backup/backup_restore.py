@@ -5,11 +5,13 @@ since the backup. So no reader ever sees it half restored, or with outdated trus
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
+from itertools import chain
 
-from onrecord.backup import backup_reader, new_vault, signed_heads
+from onrecord.backup import backup_reader, exported_files, new_vault, signed_heads
+from onrecord.backup.backup_keys import Keyring, keys_of_vaults, read_key
 from onrecord.backup.backup_manifest import BackupManifest, Memory, damaged
 from onrecord.backup.later_changes import ChangesSinceBackup, LaterChanges
 from onrecord.backup.memory_copy import Chains, UnsoundError, index_restored_records, write_items
@@ -54,12 +56,23 @@ class Restoration(Value):
     caveats: tuple[Caveat, ...]
 
 
+class BackupCheck(Value):
+    """A backup that opens, and whose signature and chunks are sound."""
+
+    backup: str
+    taken_at: datetime
+    signed_by: str
+    principals: tuple[str, ...]
+    chunks: int
+
+
 def restore(
     location: str | None,
     backup: str,
     *,
     trust_from: str | None = None,
     signed_by: str | None = None,
+    keyring: Keyring | None = None,
 ) -> Restoration:
     """Verify a backup, and restore it into a new vault at `location`.
 
@@ -69,14 +82,10 @@ def restore(
     Args:
         trust_from: Another vault to take them from, which must know the backup's key.
         signed_by: The id of the key that must have signed the backup, or at least 16 digits of it.
+        keyring: What opens an encrypted backup.
     """
-    if not backup or "\0" in backup:
-        raise InputError("invalid_location", "Give the backup's file or folder.")
-    target, place = new_vault.resolve(location), os.path.abspath(os.path.expanduser(backup))
-    with backup_reader.opened(place) as source:
-        if signed_by is not None:
-            _require_signer(source, signed_by)
-        source.check()
+    place, target = _place_of(backup), new_vault.resolve(location)
+    with _checked(place, signed_by, keyring) as source:
         later = LaterChanges(source.manifest)
         if trust_from is not None:
             later.ask_named(trust_from)
@@ -90,6 +99,44 @@ def restore(
         if vouched
         else result.replace(caveats=(*result.caveats, *_unknown_signer_caveats(later)))
     )
+
+
+def check(backup: str, *, signed_by: str | None, keyring: Keyring) -> BackupCheck:
+    """Open a backup and verify its signature and chunks, as `restore` does first."""
+    with _checked(_place_of(backup), signed_by, keyring) as source:
+        manifest = source.manifest
+    return BackupCheck(
+        backup=source.path,
+        taken_at=manifest.taken_at,
+        signed_by=manifest.signer.id,
+        principals=tuple(memory.principal for memory in manifest.memories),
+        chunks=len(manifest.chunks),
+    )
+
+
+def keyring_of(
+    passphrase: Callable[[], str | None], key: str | None, *vaults: str | None
+) -> Keyring:
+    """Return a keyring with a named device key, and those of these vaults and the default one."""
+    named = [] if key is None else [read_key(key)]
+    return Keyring(passphrase, chain(named, keys_of_vaults(dict.fromkeys([*vaults, None]))))
+
+
+def _place_of(backup: str) -> str:
+    if not backup or "\0" in backup:
+        raise InputError("invalid_location", "Give the backup's file or folder.")
+    return os.path.abspath(os.path.expanduser(backup))
+
+
+@contextmanager
+def _checked(
+    place: str, signed_by: str | None, keyring: Keyring | None
+) -> Iterator[backup_reader.BackupSource]:
+    with backup_reader.opened(place, keyring) as source:
+        if signed_by is not None:
+            _require_signer(source, signed_by)
+        source.check()
+        yield source
 
 
 def _require_signer(source: backup_reader.BackupSource, given: str) -> None:
@@ -159,6 +206,7 @@ class _Restore:
                 raise damaged(self._source.path, fault) from None
             self._revoke(transaction, since.revoked)
             forgotten = self._forget(transaction, since, chains.with_text)
+            exported_files.register(transaction.store, [*self._source.files(memory), *since.files])
             backup_register.register_backup(transaction.store, self._place, memory.lengths)
         signed_heads.keep(self._context, memory)
         self._records += len(chains.with_text) - forgotten

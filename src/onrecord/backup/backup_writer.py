@@ -1,12 +1,15 @@
 """Takes a backup. Each memory is read from one snapshot, which no writer waits for."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from onrecord.backup import backup_reader, chunks, destinations, line_format, signed_heads
+from onrecord.backup.backup_keys import Keyring, own_devices, packing_for
 from onrecord.backup.backup_manifest import FLAG_KINDS, FLAG_NAME, BackupManifest, Chunk, Memory
+from onrecord.backup.encryption import Lock
+from onrecord.backup.exported_files import exported
 from onrecord.backup.memory_copy import Chains, UnsoundError, read_items
 from onrecord.files.folders import FOLDER_MODE
 from onrecord.files.os_failures import file_errors
@@ -29,15 +32,28 @@ class Backup(Value):
     records: int  # only those whose text is present
     chunks: int
     chunks_reused: int
+    passphrase: bool  # whether one opens it
+    devices: tuple[str, ...]  # the ids of the keys that open it. With neither, it is not encrypted
 
 
-def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backup:
+def take_backup(
+    context: Context,
+    given: str,
+    *,
+    chunked: bool = False,
+    locks: Collection[Lock] = (),
+    passphrase: Callable[[], str | None] | None = None,
+    adds_passphrase: bool = False,
+) -> Backup:
     """Write a signed backup of every principal, and verify it by reading it back.
 
     Args:
         given: A new file, or a folder. A folder that holds chunks is brought up to date, and any
             other gets a new dated file.
         chunked: Write a folder of chunks instead of one file.
+        locks: What to encrypt it to. If none is given, a folder is encrypted as it was last time.
+        passphrase: Returns the passphrase, and is called only if one is needed.
+        adds_passphrase: Encrypt it to the passphrase, whatever else it is encrypted to.
 
     Raises:
         StoreError: The ledger fails its checks, or another backup is running.
@@ -48,13 +64,24 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
     if chunked or os.path.isdir(place) or given.endswith(("/", os.sep)):
         _make_folder(place)
         path = place if chunked else os.path.join(place, now.strftime(backup_reader.DATED_NAME))
+    keyring, principals = Keyring(passphrase, [context.key]), _principals(context)
     with _backup_lock(context):
-        _refuse_other_history(context, path)
-        with (destinations.chunk_folder if chunked else destinations.one_file)(path) as destination:
+        _refuse_other_history(context, path, keyring)
+        earlier = backup_reader.envelope_in(place) if os.path.isdir(place) else None
+        locks = {*(locks or (earlier.keys if earlier else ()))}
+        if adds_passphrase:
+            locks.add(Lock.PASSPHRASE)
+        devices = own_devices(context, principals) if Lock.DEVICES in locks else {}
+        packing = chunks.Packing()
+        if locks:
+            reusable = earlier if chunked else None
+            packing = packing_for(context.key, locks, devices.values(), keyring, reusable)
+        open_destination = destinations.chunk_folder if chunked else destinations.one_file
+        with open_destination(path, packing) as destination:
             copy = _Copy(context, destination)
-            manifest = _manifest(context, now, tuple(map(copy.of, _principals(context))))
-            destination.finish(manifest.signed_by(context.key))
-        with backup_reader.opened(path) as written:
+            manifest = _manifest(context, now, tuple(map(copy.of, principals)))
+            destination.finish(packing.closing(manifest, context.key))
+        with backup_reader.opened(path, keyring) as written:
             written.check()
     # A vault whose disk is full or failing is the one that most needs its backup to succeed.
     with suppress(StoreError):
@@ -69,6 +96,8 @@ def take_backup(context: Context, given: str, *, chunked: bool = False) -> Backu
         records=copy.records,
         chunks=len(manifest.chunks),
         chunks_reused=copy.reused,
+        passphrase=Lock.PASSPHRASE in locks,
+        devices=tuple(devices),
     )
 
 
@@ -99,9 +128,11 @@ class _Copy:
                 raise UnsoundError("the trust in a key has been edited")
             cut = chunks.cut(map(line_format.encode, read_items(reader, chains)))
             stored = tuple(self._store(chunk, data) for chunk, data in cut)
+            cut = chunks.cut(file.encode() for file in exported(reader))
+            files = tuple(self._store(chunk, data) for chunk, data in cut)
             keys = tuple(reader.foreign.keys().values())
         self.records += len(chains.with_text)
-        return Memory(principal=principal, heads=heads, keys=keys, chunks=stored)
+        return Memory(principal=principal, heads=heads, keys=keys, chunks=stored, files=files)
 
     def _store(self, chunk: Chunk, data: bytes) -> Chunk:
         self.reused += not self._destination.add(chunk, data)
@@ -150,9 +181,9 @@ def _backup_lock(context: Context) -> Iterator[None]:
         yield
 
 
-def _refuse_other_history(context: Context, folder: str) -> None:
+def _refuse_other_history(context: Context, folder: str, keyring: Keyring) -> None:
     """Refuse to replace a backup that has events which this vault lacks."""
-    for memory in _backed_up_in(folder):
+    for memory in _backed_up_in(folder, keyring):
         with context.store.reading(memory.principal) as reader:
             if not all(head.matches_ledger(reader) for head in memory.heads):
                 raise InputError(
@@ -162,14 +193,16 @@ def _refuse_other_history(context: Context, folder: str) -> None:
                 )
 
 
-def _backed_up_in(folder: str) -> tuple[Memory, ...]:
+def _backed_up_in(folder: str, keyring: Keyring) -> tuple[Memory, ...]:
     """Return the memories of the chunked backup in the folder, if it has one."""
     if not os.path.lexists(manifest := os.path.join(folder, chunks.MANIFEST_NAME)):
         return ()
     try:
-        with backup_reader.opened(folder) as earlier:
+        with backup_reader.opened(folder, keyring) as earlier:
             return earlier.manifest.memories
     except InputError as error:
+        if error.code == "unfinished_backup":
+            return ()
         if error.code != "damaged_backup":
             raise
         raise InputError(

@@ -5,7 +5,8 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Iterator
 
-from onrecord.backup.backup_manifest import Chunk
+from onrecord.backup.backup_manifest import BackupManifest, Chunk
+from onrecord.ledger.device_key import DeviceKey
 
 MANIFEST_NAME = "onrecord-backup.json"
 CHUNK_FOLDER = "onrecord-chunks"
@@ -13,6 +14,30 @@ LINES = 1_000
 
 _FULL_BYTES = 4 << 20
 _GZIP = 16 + zlib.MAX_WBITS
+
+
+class Packing:
+    """How a backup's chunks and manifest become files. This one only compresses the chunks."""
+
+    def name_of(self, chunk: Chunk) -> str:
+        """Return the chunk's path within a backup."""
+        return name_of(chunk)
+
+    def pack(self, data: bytes) -> bytes:
+        """Return the content of a chunk's file."""
+        return pack(data)
+
+    def unpack(self, chunk: Chunk, packed: bytes) -> bytes | None:
+        """Return a chunk's bytes, or None unless the file holds exactly that chunk."""
+        return unpack(chunk, packed)
+
+    def opening(self) -> bytes | None:
+        """Return what an interrupted first run must leave as the manifest, in order to resume."""
+        return None
+
+    def closing(self, manifest: BackupManifest, key: DeviceKey) -> bytes:
+        """Return the content of the manifest's file."""
+        return manifest.signed_by(key)
 
 
 def cut(lines: Iterable[bytes]) -> Iterator[tuple[Chunk, bytes]]:
@@ -37,7 +62,7 @@ def name_of(chunk: Chunk) -> str:
 
 
 def most_packed(chunk: Chunk) -> int:
-    """Return the most bytes that the chunk takes in gzip. Incompressible data grows a little."""
+    """Return the most bytes that the chunk takes in gzip and age, which can add a little."""
     return chunk.bytes + chunk.bytes // 100 + 1_024
 
 

@@ -14,7 +14,7 @@ from onrecord.files.creation import new_private_file, refuse_existing
 from onrecord.files.folders import FOLDER_MODE, sync_folder
 from onrecord.files.os_failures import file_errors
 
-_OURS = re.compile(r"[0-9a-f]{64}\.gz(\.partial)?")
+_OURS = re.compile(r"[0-9a-f]{64}\.(gz|age)(\.partial)?")
 
 
 class Destination(Protocol):
@@ -28,30 +28,30 @@ class Destination(Protocol):
 
 
 @contextmanager
-def one_file(path: str) -> Iterator[Destination]:
+def one_file(path: str, packing: chunks.Packing) -> Iterator[Destination]:
     """Open a new ZIP file as a destination. The path must not exist."""
     refuse_existing(path)
     with new_private_file(path) as file, zipfile.ZipFile(file, "w") as archive:
-        yield _Archive(archive)
+        yield _Archive(archive, packing)
 
 
 @contextmanager
-def chunk_folder(path: str) -> Iterator[Destination]:
+def chunk_folder(path: str, packing: chunks.Packing) -> Iterator[Destination]:
     """Open a folder as a destination that reuses the chunks already in it."""
     with file_errors(path):
-        yield _Folder(path)
+        yield _Folder(path, packing)
 
 
 class _Archive:
     """A `Destination` that is a ZIP file."""
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
+    def __init__(self, archive: zipfile.ZipFile, packing: chunks.Packing) -> None:
+        self._archive, self._packing = archive, packing
 
     def add(self, chunk: Chunk, data: bytes) -> bool:
-        name = chunks.name_of(chunk)
+        name = self._packing.name_of(chunk)
         if new := name not in self._archive.NameToInfo:
-            self._archive.writestr(name, chunks.pack(data))
+            self._archive.writestr(name, self._packing.pack(data))
         return new
 
     def finish(self, manifest: bytes) -> None:
@@ -64,23 +64,26 @@ class _Folder:
     It writes the chunks, then the manifest, and only then removes the chunks that are unused.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, packing: chunks.Packing) -> None:
         self._path, self._chunks = path, os.path.join(path, chunks.CHUNK_FOLDER)
+        self._packing, self._manifest = packing, os.path.join(path, chunks.MANIFEST_NAME)
         self._wanted: set[str] = set()
+        if (opening := packing.opening()) and not os.path.lexists(self._manifest):
+            _put(self._manifest, opening)
         os.makedirs(self._chunks, FOLDER_MODE, exist_ok=True)
 
     def add(self, chunk: Chunk, data: bytes) -> bool:
-        name = chunks.name_of(chunk)
+        name = self._packing.name_of(chunk)
         self._wanted.add(os.path.basename(name))
         there = backup_reader.read_from_folder(self._path, name, chunks.most_packed(chunk))
-        if there and chunks.unpack(chunk, there):
+        if there and self._packing.unpack(chunk, there):
             return False
-        _put(os.path.join(self._path, name), chunks.pack(data))
+        _put(os.path.join(self._path, name), self._packing.pack(data))
         return True
 
     def finish(self, manifest: bytes) -> None:
         sync_folder(self._chunks)
-        _put(os.path.join(self._path, chunks.MANIFEST_NAME), manifest)
+        _put(self._manifest, manifest)
         sync_folder(self._path)
         for name in set(filter(_OURS.fullmatch, os.listdir(self._chunks))) - self._wanted:
             os.unlink(os.path.join(self._chunks, name))

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 
 from onrecord.backup.backup_manifest import BackupManifest, Memory
+from onrecord.backup.exported_files import ExportedFile, exported
 from onrecord.ledger.device_key import KEY_FILE, DeviceKey, load_device_key
 from onrecord.ledger.tombstones import Tombstones
 from onrecord.model.errors import InputError, OnrecordError, StoreError
@@ -35,6 +36,7 @@ class ChangesSinceBackup:
         self.revoked: dict[str, Key] = {}
         self.forgotten: set[str] = set()
         self.tombstones: set[str] = set()
+        self.files: list[ExportedFile] = []
 
     def learn_from(self, reader: Reader) -> None:
         """Collect a vault's revoked keys, forgotten records and tombstones."""
@@ -132,7 +134,7 @@ class LaterChanges:
                 return False
             key = context.key if context.shared else key
             for memory in memories:
-                self._learn(context, memory)
+                self._learn(context, memory, original=original or context.shared)
             self._judge_signer(context, key)
             self._inherit(key)
         self.asked.append(str(place))
@@ -151,9 +153,15 @@ class LaterChanges:
                 reader.foreign.keys().get(signer) or reader.event(replica_of_key_id(signer), 1)
             )
 
-    def _learn(self, context: Context, memory: Memory) -> None:
-        """Collect one principal's changes, and note a fork if the chains contradict the backup."""
+    def _learn(self, context: Context, memory: Memory, *, original: bool) -> None:
+        """Collect one principal's changes, and note a fork if the chains contradict the backup.
+
+        Args:
+            original: The backup is of this vault, so its exported files are the new vault's too.
+        """
         with context.store.reading(memory.principal) as reader:
+            if original:
+                self.since[memory.principal].files += exported(reader)
             self.since[memory.principal].learn_from(reader)
             reached = (h for h in memory.heads if reader.event(h.replica, h.position))
             if not all(head.matches_ledger(reader) for head in reached):

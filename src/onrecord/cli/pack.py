@@ -10,7 +10,7 @@ from onrecord.admin.agent_access import unknown_names
 from onrecord.cli import views
 from onrecord.cli.options import Exit, json_option, one_of, open_owner
 from onrecord.cli.output import hint, print_json, print_table, say, styled
-from onrecord.cli.pack_files import export_command, import_command
+from onrecord.cli.pack_files import export_command, import_command, unregister_command
 from onrecord.model.display import gist
 from onrecord.model.rights import EVERY
 
@@ -164,5 +164,6 @@ def _report(owner: Owner, right: Right, as_json: bool) -> None:
 
 pack.add_command(export_command)
 pack.add_command(import_command)
+pack.add_command(unregister_command)
 
 COMMANDS: tuple[click.Command, ...] = (pack,)

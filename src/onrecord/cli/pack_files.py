@@ -1,4 +1,4 @@
-"""The `pack export` and `pack import` commands, for editing packs as Markdown."""
+"""The `pack export`, `import` and `unregister` commands, for editing packs as Markdown."""
 
 from collections.abc import Sequence
 
@@ -75,6 +75,20 @@ def import_command(folder: str, mine: bool, dry_run: bool, yes: bool, as_json: b
     elif applies:
         _show_applied(edits, mine=mine)
     return Exit.FOUND_SOMETHING if any(map(_is_lost, edits)) else Exit.FINE
+
+
+@click.command("unregister")
+@click.argument("folder", metavar="DIR", type=click.Path(readable=False))
+@json_option
+def unregister_command(folder: str, as_json: bool) -> None:
+    """Have `forget` stop looking for an export that is gone for good."""
+    from onrecord.pack_files.pack_export import unregister_export
+
+    path = unregister_export(open_owner(), folder)
+    if as_json:
+        print_json({"folder": path})
+    else:
+        say("`forget` no longer clears ", path, ".")
 
 
 def _show_edits(edits: Sequence[Edit]) -> None:

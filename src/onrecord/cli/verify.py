@@ -67,7 +67,7 @@ def status(as_json: bool) -> None:
             ("Recall", f"by words and meaning ({summary.model})" if summary.model else _WORDS_ONLY),
             ("To index", f"{summary.unembedded:,}; {_CATCH_UP}" if summary.unembedded else None),
             ("Review", waiting if summary.pending else "nothing waiting"),
-            ("Erasure", "pending, until a reader lets go" if summary.erasure_pending else None),
+            ("Erasure", "pending, on a reader or a file" if summary.erasure_pending else None),
         ]
     )
 

@@ -17,7 +17,7 @@ from onrecord import (
 )
 from onrecord.cli.options import Exit
 from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
-from onrecord.model.derived_files import STATE_TABLE
+from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.grounding_summary import extent
 
@@ -158,6 +158,12 @@ def _show_file(file: ErasedFile, *, planned: bool) -> None:
             hint("`onrecord sync purge` takes it out, and tells your other devices to forget it.")
     elif file.kind == STATE_TABLE and file.outcome == "kept":
         say(styled("The shared state has a copy: ", "yellow"), file.path, ". Delete its row.")
+    elif file.kind == PACK_EXPORT and file.outcome == "kept":
+        say(styled("Left alone: ", "yellow"), file.path, ".")
+        hint("It is the export of the vault that this one is a copy of. Forget it there too.")
+    elif file.kind == "backup" and file.outcome == "kept":
+        say(styled("A backup has a copy: ", "yellow"), file.path, ".")
+        hint("Back up again, and delete the earlier files. A folder of chunks clears itself then.")
     elif file.outcome == "kept":
         say(styled("An export has a copy: ", "yellow"), file.path, ". Delete it, and export again.")
     elif planned:

@@ -59,6 +59,15 @@ def key_id_of(public_key: bytes) -> str:
     return KEY_PREFIX + hashlib.sha256(public_key).hexdigest()
 
 
+def as_openssh(public_key: str) -> str:
+    """Return a hexadecimal public key in OpenSSH form, for age to encrypt to."""
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+    key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+    return key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
+
+
 def replica_of(public_key: bytes) -> str:
     """Return the name of the replica that a public key signs for."""
     return replica_of_key_id(key_id_of(public_key))

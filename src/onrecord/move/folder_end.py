@@ -17,6 +17,7 @@ from onrecord.store.reserve import RESERVE_FILE
 from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
 from onrecord.store.sqlite.tables import sqlite_tables
 from onrecord.store.tables import Tables
+from onrecord.vault import file_owners
 from onrecord.vault.context import Context
 from onrecord.vault.context_factory import open_context
 from onrecord.vault.settings import SETTINGS_FILE, write_settings
@@ -24,7 +25,7 @@ from onrecord.vault.settings import SETTINGS_FILE, write_settings
 # A session without its flag file is exposed, as it must be: hooks may still report to the source.
 _NOT_CARRIED = (
     *(f"{LEDGER_FILE}*", f"{ACTIVITY_FILE}*", KEY_FILE, SETTINGS_FILE, RESERVE_FILE),
-    *("lock", "*.lock", "unexposed", "channels"),
+    *("lock", "*.lock", "unexposed", "channels", file_owners.FLAGS),
 )
 
 

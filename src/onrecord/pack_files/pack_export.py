@@ -3,10 +3,12 @@
 import os
 from collections.abc import Collection, Mapping
 
+from onrecord.model.derived_files import PACK_EXPORT
 from onrecord.model.display import counted
 from onrecord.model.errors import InputError
 from onrecord.model.sessions import Author
 from onrecord.model.value import Value
+from onrecord.vault import file_register
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import owner_parts
@@ -60,6 +62,23 @@ def export_packs(
         unvouched=sum(not hit.trust.vouched for pack in taken for hit in pack.hits),
         damaged=tuple(record_id for pack in taken for record_id in pack.damaged),
     )
+
+
+def unregister_export(owner: Owner, path: str | os.PathLike[str]) -> str:
+    """Take an export out of the register, leaving its files alone, and return its real path.
+
+    Raises:
+        InputError: If no export is registered there.
+    """
+    context, author = owner_parts(owner)
+    place = os.path.realpath(path)
+    with context.store.reading(author.principal) as reader:
+        exports = [file.path for file in reader.registered_files() if file.kind == PACK_EXPORT]
+    if place not in (os.path.join(os.path.realpath(context.folder), each) for each in exports):
+        raise InputError("not_an_export", f"This vault has no export at {place}. Check the path.")
+    file_register.unregister(context, author.principal, place)
+    context.finish_erasure()
+    return place
 
 
 def _refuse_to_widen(folder: ExportFolder, agent: str | None) -> None:

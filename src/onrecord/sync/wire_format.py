@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import pyrage
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from onrecord.ledger.device_key import DeviceKey
+from onrecord.ledger.device_key import DeviceKey, as_openssh
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import Event, StoredEvent
 from onrecord.model.record_fields import fields_of, record_from
@@ -95,6 +93,4 @@ def _entry(fields: dict[str, Any], replica: str, position: int) -> ChainEntry:
 
 
 def _recipient(public_key: str) -> Any:
-    key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
-    written = key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
-    return pyrage.ssh.Recipient.from_str(written.decode())
+    return pyrage.ssh.Recipient.from_str(as_openssh(public_key))

@@ -14,6 +14,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.vocabulary import Status
 from onrecord.store import reserve
 from onrecord.store.interface import Reader
+from onrecord.vault import file_owners
 from onrecord.vault.context import Context
 
 
@@ -32,14 +33,15 @@ def registering(
     file = DerivedFile(kind=kind, path=_stored_path(context, path))
     # A full disk must not keep anyone from copying their memory to another disk.
     with reserve.lent(context.folder), context.store.writing(principal) as writer:
-        if _any_forgotten(writer, records):
+        if any_forgotten(writer, records):
             raise _changed()
         # Until the write has succeeded, the file may still hold its earlier records.
         held = {*records, *writer.records_in_file(file.path)}
-        writer.register_file(file.replace(overdue=_any_forgotten(writer, held)), held)
+        writer.register_file(file.replace(overdue=any_forgotten(writer, held)), held)
+    file_owners.take_over(context, file.path)
     yield
     with reserve.lent(context.folder), context.store.writing(principal) as writer:
-        overdue = _any_forgotten(writer, records)
+        overdue = any_forgotten(writer, records)
         writer.register_file(file.replace(overdue=overdue), records)
     if overdue:
         raise _changed()
@@ -54,7 +56,7 @@ def records_in(context: Context, principal: str, path: str) -> list[str]:
 def note(context: Context, principal: str, kind: str, path: str, records: Collection[str]) -> None:
     """Register an existing file into which someone else has put these records."""
     with context.store.writing(principal) as writer:
-        overdue = _any_forgotten(writer, records)
+        overdue = any_forgotten(writer, records)
         file = DerivedFile(kind=kind, path=_stored_path(context, path), overdue=overdue)
         writer.register_file(file, records)
 
@@ -65,13 +67,14 @@ def unregister(context: Context, principal: str, path: str) -> None:
         writer.unregister_file(_stored_path(context, path))
 
 
+def any_forgotten(reader: Reader, ids: Iterable[str]) -> bool:
+    """Return whether any of these records has been forgotten."""
+    return any(s.status is Status.FORGOTTEN for s in reader.standings(list(ids)).values())
+
+
 def _stored_path(context: Context, path: str) -> str:
     """Return the real path, made relative if it is inside the vault's folder."""
     return os.path.realpath(path).removeprefix(os.path.realpath(context.folder) + os.sep)
-
-
-def _any_forgotten(reader: Reader, ids: Iterable[str]) -> bool:
-    return any(s.status is Status.FORGOTTEN for s in reader.standings(list(ids)).values())
 
 
 def _changed() -> InputError:

@@ -58,6 +58,7 @@ def backlog(context: Context, author: Author) -> Backlog:
 def summary(context: Context, principal: str) -> Summary:
     """Return the figures of one principal's memory."""
     # The start hook uses this module, and has no use for models.
+    from onrecord.vault.erasure.file_cleanup import is_pending
     from onrecord.vault.index.model_choice import installed_model
 
     by_status: Counter[str] = Counter()
@@ -80,7 +81,7 @@ def summary(context: Context, principal: str) -> Summary:
         by_trust=dict(by_trust),
         by_pack=dict(by_pack),
         pending=pending,
-        erasure_pending=not context.finish_erasure() or bool(overdue),
+        erasure_pending=not context.finish_erasure() or any(map(is_pending, overdue)),
         model=installed_model(context.folder),
         unembedded=unembedded(context, principal),
         capture=_captures(context),

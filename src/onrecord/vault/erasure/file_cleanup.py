@@ -1,22 +1,27 @@
 """Deletes or rewrites the registered files that hold a forgotten record.
 
-Such a file is *overdue* until that is done, and to *settle* it is to do it.
+Such a file is *overdue* until that is done, and to *settle* it is to do it. An export that is not
+there stays overdue, since it may be on a disk that comes back.
 """
 
 import os
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from onrecord.files.folders import sync_folder
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE, DerivedFile, ErasedFile
-from onrecord.model.errors import InputError, OnrecordError
+from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.store.interface import Reader
+from onrecord.vault import file_owners
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backup_register
 from onrecord.vault.file_register import registering
 
 # The kinds that may be a person's only other copy. `forget` names them, and leaves them alone.
 _KEPT = frozenset({"bundle", "sync_batch", STATE_TABLE})
+_UNPLUGGED = (
+    "Its disk may be unplugged. If it is gone for good, run `onrecord pack unregister` on it."
+)
 
 
 @contextmanager
@@ -45,18 +50,30 @@ def planned(context: Context, reader: Reader, ids: Collection[str]) -> tuple[Era
     return (*files, *map(backup_register.kept, backup_register.backups_holding(reader, ids)))
 
 
-def settle(context: Context, principal: str) -> tuple[ErasedFile, ...]:
+def settle(context: Context, principal: str, ids: Collection[str] = ()) -> tuple[ErasedFile, ...]:
     """Delete or refresh each overdue file, and return the outcomes.
 
     A file that fails stays overdue for the next try.
+
+    Args:
+        ids: What has just been forgotten. An absent export is reported only if it holds some.
     """
     with context.store.reading(principal) as reader:
         overdue = reader.overdue_files()
-    return tuple(_settle(context, principal, file) for file in overdue)
+        concerned = reader.files_holding(ids) if overdue and ids else []
+    due = (file for file in overdue if file in concerned or not _is_absent_export(file))
+    return tuple(_settle(context, principal, file) for file in due)
+
+
+def is_pending(file: DerivedFile) -> bool:
+    """Return whether an overdue file may still exist, unlike an export that has been deleted."""
+    return not _is_absent_export(file) or _is_on_absent_disk(file)
 
 
 def settle_all(context: Context) -> None:
     """Settle the overdue files of every principal."""
+    with suppress(StoreError):
+        file_owners.note_place(context)
     for principal in context.store.principals_with_overdue_files():
         settle(context, principal)
 
@@ -64,7 +81,7 @@ def settle_all(context: Context) -> None:
 def _plan(context: Context, file: DerivedFile) -> ErasedFile:
     """Return the expected outcome for a file, without touching it."""
     outcome = "refreshed" if file.kind == PACK_EXPORT else "deleted"
-    outcome = "kept" if file.kind in _KEPT else outcome
+    outcome = "kept" if file.kind in _KEPT or file_owners.original_of(context, file) else outcome
     path = os.path.join(context.folder, file.path)
     if file.elsewhere:
         problem = f"It is on {file.elsewhere}. Run any onrecord command there."
@@ -77,17 +94,20 @@ def _settle(context: Context, principal: str, file: DerivedFile) -> ErasedFile:
     result = _plan(context, file)
     if file.elsewhere:
         return result
+    if result.outcome != "kept" and _is_absent_export(file):
+        failed = result.replace(outcome="failed", problem=_UNPLUGGED)
+        return failed if _is_on_absent_disk(file) else result.replace(outcome="missing")
     try:
-        if not _exists(result.path) and not _is_on_absent_disk(file):
+        if not _exists(result.path) and not (result.outcome == "kept" and _is_on_absent_disk(file)):
             result = result.replace(outcome="missing")
+        elif result.outcome == "kept":
+            _keep(context, principal, file)
+            return result
         elif file.kind == PACK_EXPORT:
             # Few processes need the Markdown parser.
             from onrecord.vault.markdown.export_writer import refresh
 
             refresh(context, principal, result.path)
-            return result
-        elif file.kind in _KEPT:
-            _keep(context, principal, file)
             return result
         else:
             _delete(result.path, in_vault=not os.path.isabs(file.path))
@@ -110,11 +130,29 @@ def _keep(context: Context, principal: str, file: DerivedFile) -> None:
 
 
 def _is_on_absent_disk(file: DerivedFile) -> bool:
-    """Return whether a sync batch's folder is missing, as when its disk is unplugged.
+    """Return whether a file that is not there may be on a disk that is unplugged.
 
-    The batch must stay registered: the disk may come back, and `sync purge` relies on the register.
+    Its folder is then missing, or is an empty mount point. A sync folder is never a mount point.
     """
-    return file.kind == "sync_batch" and not _exists(os.path.dirname(file.path))
+    folder = os.path.dirname(file.path)
+    if file.kind == "sync_batch":
+        return not _exists(folder)
+    return os.path.isabs(folder) and (_is_void(folder) or os.path.isdir(file.path))
+
+
+def _is_absent_export(file: DerivedFile) -> bool:
+    """Return whether a file is an export of this host whose folder is missing or empty."""
+    outside = os.path.isabs(file.path) and not file.elsewhere
+    return file.kind == PACK_EXPORT and outside and _is_void(file.path)
+
+
+def _is_void(folder: str) -> bool:
+    """Return whether a folder is known to be missing or empty."""
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is None
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
 
 
 def _exists(path: str) -> bool:

@@ -80,7 +80,7 @@ def _forget(context: Context, principal: str, choose: Choice, shown: Erasure | N
         backed_up = backup_register.backups_holding(transaction.store, ids)
         retire_outdated(transaction, ids)
         erase(transaction, ids)
-    files = file_cleanup.settle(context, principal) + backup_register.settle(
+    files = file_cleanup.settle(context, principal, ids) + backup_register.settle(
         context, principal, backed_up
     )
     finished = context.finish_erasure(own=True) and not any(file.problem for file in files)
