@@ -43,7 +43,7 @@ def check_details(
         knowledge.load_origins(Mention(detail=detail) for detail in details)
         staleness, said = (
             Staleness(context, reader, author),
-            cache(lambda: action_gate.said_by_user(prompts)),
+            cache(lambda: action_gate.said_by_user(prompts, author.principal)),
         )
         for detail in details:
             records = _doubtful_records(Mention(detail=detail), author, knowledge, staleness, said)
