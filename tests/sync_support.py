@@ -1,6 +1,8 @@
 """Devices that are paired as a person would pair them."""
 
 import json
+import shutil
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -92,6 +94,25 @@ class Devices(ExitStack):
 def pair(*devices):
     for device in devices:
         device.trust(*(other for other in devices if other is not device))
+
+
+def snapshot(device):
+    """Copy a device's vault, and give the function that puts it, or one of its files, back."""
+    copy = Path(tempfile.mkdtemp(dir=device.folder.parent), "snapshot")
+    device.close()
+    shutil.copytree(device.folder, copy)
+    device.open()
+
+    def put_back(only=None):
+        device.close()
+        if only:
+            shutil.copy2(copy / only, device.folder)
+        else:
+            shutil.rmtree(device.folder)
+            shutil.copytree(copy, device.folder)
+        device.open()
+
+    return put_back
 
 
 def settle(*devices):

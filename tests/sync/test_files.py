@@ -209,21 +209,6 @@ def test_a_copied_vault_is_a_fork_and_both_heads_are_kept(device, laptop, deskto
     assert desktop.texts() == ["Three.", "Two."]
 
 
-def test_a_vault_that_was_rolled_back_publishes_nothing(laptop, desktop, tmp_path):
-    laptop.close()
-    shutil.copytree(laptop.folder, tmp_path / "old")
-    laptop.open()
-    laptop.tell("Lost by the rollback.")
-    settle(laptop, desktop)
-    laptop.close()
-    shutil.rmtree(laptop.subfolder)
-    shutil.rmtree(laptop.folder)
-    (tmp_path / "old").rename(laptop.folder)
-    laptop.open()
-    laptop.sync()
-    assert (laptop.about("fork"), laptop.subfolder.exists()) == ([laptop.key.id], False)
-
-
 def test_racing_runs_never_move_anything_back(laptop, desktop):
     def work(number):
         laptop.tell(FACTS[number])

@@ -9,8 +9,9 @@ import time
 
 import pytest
 
-from onrecord.sync import exchanges, rclone, rclone_program
+from onrecord.sync import exchanges, rclone, rclone_program, sync_run
 from support import DEADLINE, files_holding, refused
+from sync_support import snapshot
 
 OURS, THEIRS = "aa11", "bb22"
 
@@ -124,6 +125,22 @@ def test_two_vaults_sync(binary, config, shelf, laptop, desktop):
     assert desktop.texts() == ["The gate is green."]
     assert laptop.records() == desktop.records()
     assert uploaded <= set(shelf.rglob("*"))
+
+
+@pytest.mark.slow
+def test_a_vault_that_was_put_back_recovers_from_the_remote(laptop, desktop, binary, config, shelf):
+    for device in (laptop, desktop):
+        exchanges.remove(device.owner, str(device.shared))
+        exchanges.add(device.owner, f"shelf:{shelf}", rclone=(binary, config()))
+    laptop.sync()
+    put_back = snapshot(laptop)
+    laptop.owner.forget(laptop.tell("I applied to Quokkaworks."))
+    laptop.tell("Sent before the rollback.")
+    laptop.sync()
+    put_back()
+    laptop.tell("Saved after it.")
+    assert (laptop.sync().ok, sync_run.recover(laptop.owner).ok) == (False, True)
+    assert (desktop.sync().ok, len(desktop.texts())) == (True, 2)
 
 
 def test_a_huge_file_holds_up_no_other(binary, config, shelf, tmp_path, monkeypatch):

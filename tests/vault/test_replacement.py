@@ -144,12 +144,13 @@ def test_work_under_way_fails_rather_than_end_in_another_vault(vault, folder, re
     assert found_by_another_process(folder) == [KILN]
 
 
+@pytest.mark.parametrize("step", ["advance", "_changing"])
 def test_no_checkpoint_of_the_old_vault_lands_in_the_new(
-    vault, owner, folder, restore_in_place, monkeypatch
+    vault, owner, folder, restore_in_place, monkeypatch, step
 ):
     checkpoints = context_of(vault).checkpoints
-    advance = checkpoints.advance
-    monkeypatch.setattr(checkpoints, "advance", lambda *a: (restore_in_place(), advance(*a)))
+    real = getattr(checkpoints, step)
+    monkeypatch.setattr(checkpoints, step, lambda *given: restore_in_place() or real(*given))
     owner.tell(GLAZE)
     assert found_by_another_process(folder) == [KILN]
 

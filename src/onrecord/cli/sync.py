@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from onrecord.cli.options import Exit, json_option, open_owner
+from onrecord import InputError
+from onrecord.cli.options import Exit, agree, json_option, open_owner, yes_option
 from onrecord.cli.output import hint, print_fields, print_json, say, styled
 from onrecord.cli.views import id_list
 from onrecord.model.display import counted, minute
@@ -114,6 +115,29 @@ def requeue(place: str | None, budget: int | None, as_json: bool) -> Exit:
     return _report(sync_run.run(owner, place), as_json)
 
 
+@sync.command("recover")
+@yes_option
+@json_option
+def recover(yes: bool, as_json: bool) -> Exit:
+    """Sync a vault that was put back from a snapshot and then written on.
+
+    What it had sent before and what it has saved since are both kept. It asks first if nothing
+    shows that the vault was put back, because a stolen key looks the same.
+    """
+    from onrecord.sync import sync_run
+
+    owner = open_owner()
+    try:
+        result = sync_run.recover(owner, agreed=yes)
+    except InputError as error:
+        if error.code != "needs_consent" or as_json:
+            raise
+        say(error.message)
+        agree("Take those changes in as your own?", as_json=as_json)
+        result = sync_run.recover(owner, agreed=True)
+    return _report(result, as_json)
+
+
 @sync.command("purge")
 @_place
 @json_option
@@ -156,6 +180,8 @@ def _report(result: "Run", as_json: bool) -> Exit:
     if as_json:
         print_json(result)
     else:
+        if result.recovered:
+            say(f"Took back {counted(result.recovered, 'change')} that this vault had lost.")
         say(f"Received {counted(result.received, 'change')}, and sent {result.sent:,}.")
         for exchange in result.exchanges:
             _show_problems(exchange, named=len(result.exchanges) > 1)

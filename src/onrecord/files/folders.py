@@ -20,17 +20,24 @@ def removed_on_failure(path: str) -> Iterator[None]:
         raise
 
 
-def make_folder(folder: str) -> None:
+def make_folder(folder: str, *, inside: str | None = None) -> None:
     """Create a private folder and its missing parents, durably.
 
     A power cut that lost one of them would lose everything inside.
+
+    Args:
+        inside: A parent that is never created. If it is missing, `FileNotFoundError` is raised.
     """
     if os.path.isdir(folder := os.path.abspath(folder)):
         return
     parent = os.path.dirname(folder)
-    if parent != folder:
-        make_folder(parent)
-    os.makedirs(folder, FOLDER_MODE, exist_ok=True)
+    if parent not in (folder, inside and os.path.abspath(inside)):
+        make_folder(parent, inside=inside)
+    try:
+        os.mkdir(folder, FOLDER_MODE)
+    except FileExistsError:
+        if not os.path.isdir(folder):
+            raise
     # If the sync fails, remove the folder, or the next try would assume it durable. A user may be
     # allowed to add to a folder without being allowed to open it.
     with removed_on_failure(folder), suppress(PermissionError):

@@ -127,7 +127,7 @@ class Hook:
         if site.is_off:
             answer = session.handle_while_off()
         else:
-            answer = _start(session) if event.moment is Moment.START else session.handle()
+            answer = _start(session, site) if event.moment is Moment.START else session.handle()
         if answer is None:
             return {}
         from onrecord.hosts.briefings import for_this_vault, render_briefing
@@ -162,9 +162,13 @@ def run(arguments: list[str], location: str | None, principal: str | None) -> No
     finish(hook.answer(lambda: read_payload(sys.stdin.buffer)))
 
 
-def _start(session: HookEventHandler) -> Briefing:
-    """Start the session, and add the workspace's shared state to its briefing."""
+def _start(session: HookEventHandler, site: HookSite) -> Briefing:
+    """Start the session, and add the workspace's shared state and stalled sync to its briefing."""
+    from onrecord.sync.start_notice import stalled_sync_notice
+
     briefing = session.start()
+    if stalled := stalled_sync_notice(site.folder, site.principal):
+        briefing = briefing.replace(warning=f"{briefing.warning or ''} {stalled}".lstrip())
     if place := session.shared_state():
         from onrecord.state.session_briefing import start_hook_briefing
 

@@ -8,13 +8,14 @@ from onrecord.install.host import HostInstaller
 from onrecord.install.host_checks import check_host
 from onrecord.install.hosts import choose
 from onrecord.install.launch import Launch
+from onrecord.install.sync_check import check_sync
 from onrecord.install.vault_checks import check_vault
 from onrecord.model.errors import InputError
 
 
 def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
     """Check the vault and the named hosts, or all installed hosts if none is named."""
-    checks = list(check_vault(launch))
+    checks = [*check_vault(launch), *check_sync(launch)]
     hosts = choose(names)
     # Whoever has set up some hosts may have left the others out on purpose.
     expected = bool(names) or not any(map(_is_set_up, hosts))

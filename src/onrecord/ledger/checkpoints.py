@@ -12,7 +12,7 @@ elsewhere.
 import json
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Self
 
@@ -149,7 +149,7 @@ class Checkpoints:
         stem = self._stem(checkpoint.principal, checkpoint.replica)
         path = f"{stem}.json"
         # All principals share the folder's lock, so query the database before taking it.
-        seen = self.signed(checkpoint.principal, checkpoint.replica)
+        seen, place = self.signed(checkpoint.principal, checkpoint.replica), self._place()
         with store.reading(checkpoint.principal) as reader:
             # The vault may have been replaced since the events were committed.
             if not checkpoint.matches_ledger(reader):
@@ -167,6 +167,16 @@ class Checkpoints:
                 elif last.position >= checkpoint.position:
                     return
             update_file(path, signed)
+            # It would fail the `verify` of a vault that took this one's place at that very moment.
+            if self._place() != place and read_file(path) == signed.encode():
+                os.unlink(path)
+
+    def discard(self, principal: str, hashes: Container[str]) -> None:
+        """Delete the checkpoints of these events, whose changes have been appended anew."""
+        for path, checkpoint in self.read_all(principal).items():
+            if checkpoint and checkpoint.hash in hashes:
+                with self._changing(path):
+                    os.unlink(path)
 
     def _verified(self, reader: Reader, text: str) -> Checkpoint | None:
         """Return the checkpoint in this text, if it is valid and the ledger agrees with it."""
@@ -177,6 +187,12 @@ class Checkpoints:
         """Return the checkpoint that this process recently signed as exactly this text, if any."""
         return next((each for each, signed in tuple(self._signed) if signed == text), None)
 
+    def _place(self) -> tuple[int, int]:
+        """Return the device and inode of the vault's folder."""
+        with file_errors(self._vault_folder):
+            status = os.stat(self._vault_folder)
+        return status.st_dev, status.st_ino
+
     def _stem(self, principal: str, replica: str) -> str:
         """Return the path of a chain's checkpoint file, without its suffix."""
         return os.path.join(self._folder, f"{sha256(principal)[:16]}-{replica[:16]}")
@@ -185,5 +201,5 @@ class Checkpoints:
     def _changing(self, path: str) -> Iterator[None]:
         """Hold the vault folder's lock, with the checkpoint folder created, to change `path`."""
         with file_errors(path), locked(self._vault_folder):
-            make_folder(self._folder)
+            make_folder(self._folder, inside=self._vault_folder)
             yield

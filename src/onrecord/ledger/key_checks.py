@@ -2,7 +2,7 @@
 
 from onrecord.ledger.device_key import key_id_of
 from onrecord.ledger.verified_records import check_event
-from onrecord.model.events import Role
+from onrecord.model.events import Event, Role
 from onrecord.model.keys import Key
 from onrecord.model.results import Problem
 from onrecord.store.interface import Reader
@@ -17,18 +17,21 @@ def declared_trust(key: Key) -> str:
     return "own_device" if key.own_device else "trusted"
 
 
-def key_problems(reader: Reader) -> list[Problem]:
-    """Return a problem for each key whose row is missing, altered or not as declared.
+def own_declarations(reader: Reader, replica: str | None = None) -> list[Event]:
+    """Return in order the declarations on keys in chains that were sealed here, or `replica`'s.
 
-    Only chains that were sealed here count: each replica decides for itself which keys it trusts.
+    No others count: each replica decides for itself which keys it trusts.
     """
     stored = reader.events_naming([TOPIC], (Role.TOPIC,))
     events = filter(None, (check_event(row, reader.principal) for row in stored))
-    declared = {
-        event.change.name: event.change.value
-        for event in sorted(events, key=lambda event: event.order)
-        if reader.seal(event.replica) is not None
-    }
+    own = (e for e in events if e.replica == replica or reader.seal(e.replica) is not None)
+    return sorted(own, key=lambda event: event.order)
+
+
+def key_problems(reader: Reader) -> list[Problem]:
+    """Return a problem for each key whose row is missing, altered or not as declared."""
+    latest = {event.change.name: event.change.value for event in own_declarations(reader)}
+    declared = {key_id: value for key_id, value in latest.items() if value}
     listed = {
         key.id: declared_trust(key)
         for key in reader.foreign.keys().values()

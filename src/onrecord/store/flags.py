@@ -28,9 +28,7 @@ class FlagFiles:
         temporary = self._path(f".{os.urandom(8).hex()}")
         data = text.encode() if isinstance(text, str) else text
         with file_errors(path):
-            # Writing a flag file must not create the vault's folder.
-            if os.path.isdir(self._vault_folder):
-                make_folder(self._folder)
+            make_folder(self._folder, inside=self._vault_folder)
             atomic_write(path, data, temporary=temporary, durable=durable)
         if durable:
             self.sync()
@@ -39,8 +37,7 @@ class FlagFiles:
         """Append a short text to a flag file. Concurrent appends are all kept."""
         path = self._path(name)
         with file_errors(path):
-            if os.path.isdir(self._vault_folder):
-                make_folder(self._folder)
+            make_folder(self._folder, inside=self._vault_folder)
             descriptor = os.open(path, os.O_CREAT | os.O_APPEND | os.O_WRONLY, FILE_MODE)
             with open(descriptor, "wb") as file:
                 file.write(text.encode())

@@ -86,11 +86,12 @@ def is_default(location: str | None) -> bool:
         return False
 
 
-def prepare(folder: str, marker: str) -> None:
+def prepare(folder: str, marker: str, *, create: bool = True) -> None:
     """Create `folder` if needed, check that it is on a local disk, and make it private.
 
     Args:
         marker: The name of a file that every vault has, to tell one from an unrelated folder.
+        create: If false, a missing folder is an error.
     """
     with file_errors(folder):
         if (kind := _file_system(os.path.realpath(folder))) in _NETWORK_FILE_SYSTEMS:
@@ -108,7 +109,8 @@ def prepare(folder: str, marker: str) -> None:
                 "Use the server's console.",
             )
         require_private_volume(folder)
-        make_folder(folder)
+        if create:
+            make_folder(folder)
         _make_private(folder, marker)
 
 

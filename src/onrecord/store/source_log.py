@@ -68,8 +68,8 @@ class SourceLog:
     def begin(self, first: LogEntryKind) -> None:
         """Create the log if there is none. `first` is `WHOLE`, `GAP` or `LOST`."""
         with suppress(OSError, StoreError):
-            if not self.exists and os.path.isdir(self._vault_folder):
-                make_folder(os.path.dirname(self._path))
+            if not self.exists:
+                make_folder(os.path.dirname(self._path), inside=self._vault_folder)
                 self._write(_APPEND | os.O_CREAT | os.O_EXCL, first, b"")
 
     def add(self, entry: LogEntryKind, checksums: Iterable[int] = ()) -> None:

@@ -51,7 +51,7 @@ class WrittenCodes:
         if not checksums or not os.path.isdir(self._vault_folder):
             return
         with file_errors(self._path):
-            make_folder(self._folder)
+            make_folder(self._folder, inside=self._vault_folder)
             with locked(self._folder):
                 key, codes = self._read()
                 given = _keyed(key, checksums).keys()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from onrecord.ledger import awaited_records
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.ledger.verified_records import check_event, decode_event
 from onrecord.model.errors import StoreError
@@ -77,7 +78,10 @@ def _reason_to_withhold(reader: Reader, entry: ChainEntry, *, encrypted: bool) -
     if event is None:
         return "failed_check"
     if entry.record is None and written_by(event):
-        return "awaited" if reader.seal(event.replica) is None else "failed_check"
+        # This device's own record is awaited if a rollback took it before it had ever left.
+        foreign = reader.seal(event.replica) is None
+        awaited = foreign or written_by(event) in awaited_records.records(reader)
+        return "awaited" if awaited else "failed_check"
     return objection_to(entry.record, encrypted=encrypted)
 
 

@@ -2,7 +2,7 @@
 
 Invariants:
 - Only files from an enrolled, unrevoked own device are accepted, and only for this principal.
-- A chain grows from its end, without gaps, and never changes.
+- Another device's chain grows from its end, without gaps, and never changes.
 - An enrolled device's events need its own signature, whoever relays them.
 - Only a replica's own signatures can show that it forked. A relay's claim cannot stop it.
 - A missing, old or expired head is harmless: batches are verified on their own, and only add.
@@ -69,20 +69,25 @@ class DeviceKeyring(Value):
 
 def refusal(keyring: DeviceKeyring, manifest: BatchManifest) -> str | None:
     """Return the problem code if a manifest's sender or principal is unacceptable, or None."""
-    if manifest.author != keyring.own:
-        key = keyring.keys.get(manifest.key_id)
+    return sender_refusal(keyring, manifest.key_id, manifest.principal)
+
+
+def sender_refusal(keyring: DeviceKeyring, key_id: str, principal: str) -> str | None:
+    """Return the problem code if a file of this key, for this principal, is unacceptable."""
+    if key_id != keyring.own_key:
+        key = keyring.keys.get(key_id)
         if key and key.revoked:
             return "revoked_sender"
         if not key or not key.own_device:
             return "unknown_sender"
-    return None if manifest.principal == keyring.principal else "other_principal"
+    return None if principal == keyring.principal else "other_principal"
 
 
 def shows_fork(keyring: DeviceKeyring, signed: Checkpoint, held: str | None) -> bool:
     """Return whether a signed checkpoint proves that its chain has forked.
 
-    A checkpoint beyond the end of this device's own chain counts, since nobody else can be ahead on
-    it.
+    A checkpoint beyond the end of this device's own chain counts, since the next write would
+    contradict it. `recovery.py` says when the device catches up instead.
 
     Args:
         held: The ledger's hash at the checkpoint's position, or None if it has no such event.
@@ -90,6 +95,21 @@ def shows_fork(keyring: DeviceKeyring, signed: Checkpoint, held: str | None) -> 
     if held is None:
         return signed.replica == keyring.own
     return held != signed.hash and not keyring.is_revoked(signed.replica)
+
+
+def keeps_own_branch(own: str, ours: set[str], theirs: set[str]) -> bool | None:
+    """Return whether the ledger's branch of this device's chain stays, or None if neither can.
+
+    No device gives up events that it has taken in, so a branch that another one holds must stay.
+    If none is known to hold either, the one that has been published may be on its way to them.
+
+    Args:
+        ours: The devices whose files show the ledger's branch.
+        theirs: Those whose files show the other.
+    """
+    if theirs - {own}:
+        return None if ours - {own} else False
+    return bool(ours)
 
 
 def head_objection(head: DeviceHead, remembered_version: int, now: datetime) -> str | None:
@@ -152,9 +172,10 @@ def first_wanted(
 ) -> int:
     """Return the first position of a chain that this device should publish.
 
-    That is 1 for its own chain, and past the end for a chain that no device needs relayed.
+    That is 1 for its own chain and for one that its author has lost, and past the end for a chain
+    that no device needs relayed.
     """
-    if replica == keyring.own:
+    if replica == keyring.own or (replica in heads and replica in heads[replica].lacks):
         return 1
     starts = [
         heads[device].lengths.get(replica, 0) + 1 if device in heads else 1

@@ -16,6 +16,7 @@ from onrecord.sync.problems import UnusableError
 
 MOST_ENTRIES = 100_000
 HEAD = "head"
+TOMBSTONES = ".tombstones-"  # and a number
 
 _REPLICA_DIGITS = 16
 _PRINCIPAL_DIGITS = 8
@@ -50,6 +51,11 @@ def refuse_overlap(folder: str, private: str, what: str) -> None:
         )
 
 
+def absent_error(path: str) -> StoreError:
+    """Return the error for a shared folder that is not there."""
+    return StoreError("unavailable", f"{path} is not there. Connect it, and run again.")
+
+
 class ExchangeFolder:
     """A shared folder, whose files are named by relative paths with forward slashes.
 
@@ -60,7 +66,7 @@ class ExchangeFolder:
 
     def __init__(self, path: str, own: str, *, private: bool) -> None:
         if not os.path.isdir(path):
-            raise StoreError("unavailable", f"{path} is not there. Connect it, and run again.")
+            raise absent_error(path)
         self.root = path
         self.own = own
         # A NAS or a sync service may read the folder as another user.
@@ -69,6 +75,10 @@ class ExchangeFolder:
     def path(self, name: str) -> str:
         """Return the full path for a relative name."""
         return os.path.join(self.root, *name.split("/"))
+
+    def batch_name(self, number: int) -> str:
+        """Return the name of one of this device's batches."""
+        return f"{self.own}/{number:06}.batch"
 
     def listing(self, first: Collection[str]) -> tuple[dict[str, str], bool]:
         """Return each file's stamp by name, two levels deep, and whether the list is complete.

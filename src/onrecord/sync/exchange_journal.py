@@ -7,16 +7,16 @@ the events. So a journal that is lost, or older than the ledger, costs only some
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Annotated, Any, TypedDict
 
-from onrecord.files.atomic import replace_file
+from onrecord.files.atomic import atomic_write, replace_file
 from onrecord.files.folders import FOLDER_MODE
 from onrecord.files.locks import exclusive_lock
 from onrecord.files.os_failures import file_errors
 from onrecord.files.reads import read_file
-from onrecord.model.canonical import MALFORMED
+from onrecord.model.canonical import MALFORMED, timestamp
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import StoreError
 from onrecord.model.shapes import fits
@@ -27,6 +27,7 @@ FORMAT = "onrecord-sync-journal/1"
 DEFAULT_BUDGET_MB = 16
 
 _WAIT_SECONDS = 30.0
+_ANCHOR = ".anchor"
 
 
 def _are_paths(*texts: str) -> bool:
@@ -97,6 +98,9 @@ class Journal(TypedDict):
     problems: list[_Pair]  # the last run's, as code and subject
     contested: list[str]  # records that two devices have each replaced
     outlived: list[str]  # revisions that arrived after what they revise was forgotten here
+    anchor: str | None  # the stamp of the file that was saved with it, which no copy has
+    put_back: _Time | None  # when it was last found to be a copy
+    tombstones: dict[str, str]  # by file, its stamp when it was read or written
 
 
 def blank(place: str, replica: str) -> Journal:
@@ -121,6 +125,9 @@ def blank(place: str, replica: str) -> Journal:
         problems=[],
         contested=[],
         outlived=[],
+        anchor=None,
+        put_back=None,
+        tombstones={},
     )
 
 
@@ -156,24 +163,61 @@ class Journals:
         return self.mirror(journal["place"]) if journal["rclone"] else journal["place"]
 
     def save(self, journal: Journal) -> None:
-        """Write a journal atomically."""
+        """Write a journal atomically, with a new anchor. The caller must hold the sync lock."""
+        self._context.store.follow()  # raises if the vault that the journal is for has gone
+        self.note_if_put_back(journal)
         path = self.path(journal["place"])
         with file_errors(path):
+            anchor = path + _ANCHOR
+            atomic_write(
+                anchor, os.urandom(8).hex().encode(), temporary=f"{anchor}.new", durable=False
+            )
+            journal["anchor"] = self._anchor(journal)
             replace_file(path, json.dumps(journal))
+
+    def note_if_put_back(self, journal: Journal) -> None:
+        """Note the time if this is not the journal that was last saved here, but a copy.
+
+        No program can give a file the inode and change time of another. The caller must hold the
+        sync lock.
+        """
+        if journal["anchor"] not in (None, anchor := self._anchor(journal)):
+            journal["anchor"] = anchor
+            # A fork that was seen before the copy was made is not explained by it.
+            if journal["replica"] not in journal["forks"]:
+                journal["put_back"] = timestamp(self._context.now())
+
+    def delete(self, journal: Journal) -> None:
+        """Delete a journal."""
+        path = self.path(journal["place"])
+        with file_errors(path):
+            os.unlink(path)
+            with suppress(FileNotFoundError):
+                os.unlink(path + _ANCHOR)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Hold the principal's sync lock, or raise `StoreError` if another run keeps it.
 
-        No save or recall ever takes this lock.
+        No save or recall ever takes this lock. The work fails if the vault is replaced meanwhile.
         """
-        with file_errors(self.folder):
-            os.makedirs(os.path.dirname(self.folder), FOLDER_MODE, exist_ok=True)
-            os.makedirs(self.folder, FOLDER_MODE, exist_ok=True)
-        with exclusive_lock(os.path.join(self.folder, "lock"), _WAIT_SECONDS) as alone:
-            if not alone:
-                raise StoreError("busy", "Another sync is running. Try again when it has ended.")
-            yield
+        with self._context.store.pinned():
+            with file_errors(self.folder):
+                os.makedirs(os.path.dirname(self.folder), FOLDER_MODE, exist_ok=True)
+                os.makedirs(self.folder, FOLDER_MODE, exist_ok=True)
+            with exclusive_lock(os.path.join(self.folder, "lock"), _WAIT_SECONDS) as alone:
+                if not alone:
+                    raise StoreError(
+                        "busy", "Another sync is running. Try again when it has ended."
+                    )
+                yield
+
+    def _anchor(self, journal: Journal) -> str:
+        try:
+            status = os.stat(self.path(journal["place"]) + _ANCHOR)
+        except OSError:
+            return ""
+        return f"{status.st_ino}:{status.st_ctime_ns}"
 
     def _paths(self) -> list[str]:
         with file_errors(self.folder):
@@ -186,7 +230,9 @@ class Journals:
             if (data := read_file(path)) is None:
                 return None
         try:
-            journal: Journal = json.loads(data)
+            # A journal of release 0.1.0 lacks these, so nothing shows that it is not a copy.
+            later: Any = {"anchor": "unknown", "put_back": None, "tombstones": {}}
+            journal: Journal = later | json.loads(data)
             fresh = blank(journal["place"], self._context.key.replica)
             if journal["format"] != FORMAT or not fits(journal, Journal):
                 raise ValueError("not a journal")

@@ -27,12 +27,15 @@ class ExchangeLink:
 
     def read_keys(self) -> None:
         """Reload the keyring, and with it the encryption recipients and the audience digest."""
-        key = self.context.key
         self.keyring = keyring_of(self.context, self.principal)
-        devices = sorted(device.public_key for device in self.keyring.devices.values())
-        readers = [key.public_key.hex(), *devices] if self.journal["encrypted"] else None
-        self.wrapper = SyncFileSealer(key, readers)
+        readers = self.readers() if self.journal["encrypted"] else None
+        self.wrapper = SyncFileSealer(self.context.key, readers)
         self.audience = sha256(canonical([readers, self.keyring.revoked]))[:16]
+
+    def readers(self) -> list[str]:
+        """Return the public keys of this device and the owner's others, in hex."""
+        devices = sorted(device.public_key for device in self.keyring.devices.values())
+        return [self.context.key.public_key.hex(), *devices]
 
     def report(self, code: str, about: str) -> None:
         """Note a problem for this run. Repeats are ignored."""

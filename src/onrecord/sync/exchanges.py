@@ -9,7 +9,7 @@ from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import InputError
 from onrecord.sync.exchange_folder import refuse_overlap
 from onrecord.sync.exchange_journal import Journal, Journals, blank
-from onrecord.vault.auto_sync import flag_path
+from onrecord.vault.auto_sync import failing_runs, flag_path, wanted_run
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.owner import Owner
@@ -43,7 +43,7 @@ def add(
             context, [j for j in journals.all() if j["place"] != place] + [journal]
         )
         journals.save(journal)
-        _update_auto_sync_flag(context, journals)
+        _update_auto_sync_flag(context, owner.principal, journals)
     return place
 
 
@@ -56,8 +56,8 @@ def remove(owner: Owner, place: str) -> str:
         with file_errors(journals.folder):
             if os.path.isdir(mirror := journals.mirror(journal["place"])):
                 shutil.rmtree(mirror)
-            os.unlink(journals.path(journal["place"]))
-        _update_auto_sync_flag(context, journals)
+        journals.delete(journal)
+        _update_auto_sync_flag(context, owner.principal, journals)
     return journal["place"]
 
 
@@ -76,7 +76,7 @@ def requeue(owner: Owner, place: str | None = None, budget_mb: int | None = None
     with journals.alone():
         for journal in chosen(journals, place):
             journal.update({"forks": {}, "receipts": {}, "problems": [], "failure": []})
-            journal["outlived"] = []
+            journal.update({"outlived": [], "tombstones": {}})
             journal["budget_mb"] = budget_mb or journal["budget_mb"]
             for batch in journal["published"].values():
                 batch["uploaded"] = False
@@ -137,16 +137,18 @@ def _rclone_settings(remote: str, binary: str, config: str) -> dict[str, str]:
     return configure(remote, binary, config)
 
 
-def _update_auto_sync_flag(context: Context, journals: Journals) -> None:
+def _update_auto_sync_flag(context: Context, principal: str, journals: Journals) -> None:
     """Keep the flag file for automatic sync present only while some exchange asks for it."""
     mark = flag_path(context.folder)
+    failing_runs(context.folder, principal).clear()
     if any(journal["automatic"] for journal in journals.all()):
         ensure_private_file(mark)
         # An old modification time means that no worker is waiting.
         with file_errors(mark):
             os.utime(mark, (0, 0))
         return
-    others = (Journals(context, principal) for principal in context.store.principals())
+    others = (Journals(context, name) for name in context.store.principals())
     if not any(journal["automatic"] for each in others for journal in each.all()):
         with file_errors(mark), suppress(FileNotFoundError):
             os.unlink(mark)
+        wanted_run(context.folder).clear()

@@ -22,8 +22,28 @@ _REWORD = "Revise or forget the record"
 _PROBLEMS = {
     "fork": (
         SyncState.STOPPED,
-        "This device signed two histories, so its vault was copied or rolled back. Export from "
-        f"the copy that you give up and delete its files here, {_REQUEUE}.",
+        "This device signed two histories. If you copied its vault or put it back from a snapshot, "
+        f"run `onrecord sync recover` on it, and {_REQUEUE} on any that stays stopped. If not, its "
+        "key is stolen: revoke it on your other devices.",
+    ),
+    "put_back": (
+        SyncState.STOPPED,
+        "This vault was put back from an older copy, and has been written on since. "
+        "`onrecord sync recover` joins the two histories, and loses nothing.",
+    ),
+    "behind": (
+        SyncState.STOPPED,
+        "This vault was put back from an older copy, and some of what it had sent is not in the "
+        "folder. Run `onrecord sync run` on your other devices with this release, and then here. "
+        f"If none has it, delete this device's subfolder, {_REQUEUE}.",
+    ),
+    "not_running": (
+        SyncState.FAILED,
+        "Automatic sync is overdue. `onrecord sync run` syncs now, or says why it cannot.",
+    ),
+    "switched_off": (
+        SyncState.FAILED,
+        "The file that turns automatic sync on is gone. Run `onrecord sync add FOLDER --auto`.",
     ),
     "missing_dependency": (
         SyncState.BLOCKED,
@@ -100,6 +120,10 @@ _PROBLEMS = {
         SyncState.NOTICE,
         "Another of your devices has revoked this key. `onrecord key revoke` does so here.",
     ),
+    "key_lost": (
+        SyncState.NOTICE,
+        "You enrolled this key after the copy that was put back. Run `onrecord key trust` again.",
+    ),
     "import_running": (
         SyncState.NOTICE,
         "Nothing is published during an import. Run again after it.",
@@ -125,6 +149,11 @@ class SyncProblem(Value):
             SyncState.WITHHELD,
         )
         return serious and self.code != "missing_dependency"
+
+    @property
+    def stops_sync(self) -> bool:
+        """Whether changes are kept from getting through, and not just one record's text."""
+        return self.needs_operator and self.state is not SyncState.WITHHELD
 
 
 class UnusableError(Exception):

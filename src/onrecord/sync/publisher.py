@@ -67,6 +67,8 @@ class Publisher:
         link = self._link
         for replica, length in self._lengths.items():
             start = decisions.first_wanted(link.keyring, replica, length, link.heads)
+            # A device that has forked needs what the others hold of its chain, to recover.
+            start = 1 if replica in link.journal["forks"] else start
             spans = [(b["first"], b["last"]) for b in self._live(replica)]
             # A relay's batch has to end where the chain's own signature is.
             signed = self._proofs[replica][0].position if replica in self._proofs else 0
@@ -88,13 +90,23 @@ class Publisher:
 
     def announce(self) -> None:
         """Write a new head if its content has changed, or the old one is altered or a day old."""
-        link, last = self._link, self._link.journal["head"]
+        link = self._link
         others = [head for replica, head in link.heads.items() if replica != link.keyring.own]
-        fields: dict[str, Any] = self._manifest_fields() | {
-            "proofs": tuple(text for _, text in self._proofs.values()),
-            "readers": tuple(sorted(link.keyring.devices)),
-            "lacks": decisions.lacking(link.keyring, self._lengths, others),
-        }
+        proofs = tuple(text for _, text in self._proofs.values())
+        self._write_head(
+            proofs=proofs, lacks=decisions.lacking(link.keyring, self._lengths, others)
+        )
+
+    def ask_for_own_chain(self) -> None:
+        """Write a head that has the others relay this device's chain, and signs none of it."""
+        own = self._link.keyring.own
+        lengths = {replica: n for replica, n in self._lengths.items() if replica != own}
+        self._write_head(proofs=(), lacks=(own,), lengths=lengths)
+
+    def _write_head(self, **stated: Any) -> None:
+        link, last = self._link, self._link.journal["head"]
+        readers = tuple(sorted(link.keyring.devices))
+        fields: dict[str, Any] = {**self._manifest_fields(), "readers": readers, **stated}
         name, gist = f"{link.folder.own}/{HEAD}", sha256(canonical([fields, link.audience]))
         found = link.heads.get(link.keyring.own)
         if found and (found.version, gist) == (last.get("version"), last.get("gist")):
@@ -169,7 +181,7 @@ class Publisher:
         """Return a spare batch's name to overwrite, or else a new name."""
         if self._spares:
             return self._spares.pop(0)
-        return f"{self._link.folder.own}/{len(self._published) + 1:06}.batch"
+        return self._link.folder.batch_name(len(self._published) + 1)
 
     def _write_batch(self, name: str, replica: str, span: Span) -> int:
         """Write one batch and return its last position, retrying after a concurrent forget."""

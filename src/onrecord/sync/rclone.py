@@ -11,6 +11,7 @@ from typing import NamedTuple
 from onrecord.files.os_failures import file_errors
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
+from onrecord.sync.exchange_folder import TOMBSTONES
 from onrecord.sync.rclone_config import check_remote
 from onrecord.sync.rclone_program import RcloneProgram, digest_of
 from onrecord.vault.staleness.cited_files import is_within
@@ -19,7 +20,9 @@ BYTES_PER_RUN = 2 << 30
 
 _HEAD = "head"
 # A sender's folder and a file in it. Cloud clients name their conflicted copies freely.
-_NAME = re.compile(r"[0-9a-f]{1,64}/\w[\w .,()'+@#~-]{0,120}(?<![ .])", re.ASCII)
+_NAME = re.compile(
+    rf"[0-9a-f]{{1,64}}/(\w|{re.escape(TOMBSTONES)})[\w .,()'+@#~-]{{0,120}}(?<![ .])", re.ASCII
+)
 # Some backends keep no times, and rclone would take a file of the same size for the same file.
 _COPY = ("--ignore-times", "--no-traverse")
 
@@ -48,8 +51,8 @@ class Rclone:
         self._remote, self._config = settings["remote"], settings["config"]
         self._program = RcloneProgram(settings["binary"], settings["sha256"], self._config)
 
-    def download(self, folder: str, own: str) -> None:
-        """Make `folder` match the remote, apart from the batches in its subfolder `own`."""
+    def download(self, folder: str, own: str = "") -> None:
+        """Make `folder` match the remote, apart from the batches in a subfolder `own`."""
         self._check(folder)
         remote = self._listing(own)
         with file_errors(folder):

@@ -1,17 +1,19 @@
 """Adds the discovered batches to the ledger, holding one in memory at a time."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from onrecord.ledger import awaited_records
 from onrecord.ledger.checkpoints import Checkpoint
 from onrecord.model.events import CHAIN_START, Action, Event, Role
 from onrecord.store.interface import BATCH_GAP_SECONDS
 from onrecord.sync import decisions, wire_format
+from onrecord.sync.exchange_journal import Journal
 from onrecord.sync.exchange_link import ExchangeLink
 from onrecord.sync.file_discovery import Discovery
 from onrecord.sync.problems import UnusableError
 from onrecord.sync.signed_manifests import Batch
+from onrecord.vault.context import Context
 from onrecord.vault.integrity import replication, trusted_keys
 from onrecord.vault.integrity.replication import ChainEntry
 
@@ -126,12 +128,10 @@ class Receiver:
         """Store entries in one transaction, and note records that now have rival revisions."""
         link = self._link
         replaced = replication.absorb(link.context, link.principal, entries)
-        with link.context.store.reading(link.principal) as reader:
-            standings = reader.standings(replaced)
-            if any(entry.record is None for entry in entries):
+        note_contested(link.context, link.principal, link.journal, replaced)
+        if any(entry.record is None for entry in entries):
+            with link.context.store.reading(link.principal) as reader:
                 self._awaited = awaited_records.records(reader)
-        contested = {i for i, standing in standings.items() if len(standing.replaced_by) > 1}
-        link.journal["contested"] = sorted({*link.journal["contested"], *contested})
 
     def _note_outlived(self, events: list[Event]) -> None:
         """Note arriving revisions of records that this device has already forgotten.
@@ -209,6 +209,16 @@ class Receiver:
                 revoked = link.keyring.is_revoked(replica)
                 code = "revoked_dependency" if revoked else "missing_dependency"
                 link.report(code, link.keyring.name_of(replica))
+
+
+def note_contested(
+    context: Context, principal: str, journal: Journal, replaced: Collection[str]
+) -> None:
+    """Note in the journal those of the replaced records that now have rival revisions."""
+    with context.store.reading(principal) as reader:
+        standings = reader.standings(replaced)
+    contested = {i for i, standing in standings.items() if len(standing.replaced_by) > 1}
+    journal["contested"] = sorted({*journal["contested"], *contested})
 
 
 def _end_of(batch: Batch) -> tuple[str, int, str]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -85,9 +85,25 @@ class DeviceHead(BatchManifest):
 def signed(manifest: Batch | DeviceHead, key: DeviceKey) -> bytes:
     """Return a manifest as one signed line of JSON."""
     form = BATCH_FORMAT if isinstance(manifest, Batch) else HEAD_FORMAT
-    fields = to_json(manifest) | {"format": form}
+    return signed_line(form, to_json(manifest), key)
+
+
+def signed_line(form: str, fields: dict[str, Any], key: DeviceKey) -> bytes:
+    """Return the fields as one line of JSON in a format, with the key's signature."""
+    fields = fields | {"format": form}
     signature = key.sign(form, canonical(fields)).hex()
     return canonical(fields | {"signature": signature}).encode() + b"\n"
+
+
+def verified_fields(line: bytes, formats: Collection[str]) -> dict[str, Any]:
+    """Parse a line that its `sender` has signed. Raises `UnusableError`, or one of `MALFORMED`."""
+    fields: dict[str, Any] = json.loads(line)
+    form, signature = fields["format"], bytes.fromhex(fields.pop("signature"))
+    if not is_signed(bytes.fromhex(fields["sender"]), signature, form, canonical(fields)):
+        raise UnusableError("bad_signature")
+    if form not in formats:
+        raise UnusableError("unknown_format")
+    return fields
 
 
 def verified(line: bytes, body: bytes) -> Batch | DeviceHead:
@@ -100,13 +116,8 @@ def verified(line: bytes, body: bytes) -> Batch | DeviceHead:
         UnusableError: The file is damaged, wrongly signed or in an unknown format.
     """
     try:
-        fields = json.loads(line)
-        form, signature = fields["format"], bytes.fromhex(fields.pop("signature"))
-        if not is_signed(bytes.fromhex(fields["sender"]), signature, form, canonical(fields)):
-            raise UnusableError("bad_signature")
-        if form not in (BATCH_FORMAT, HEAD_FORMAT):
-            raise UnusableError("unknown_format")
-        manifest = _batch(fields) if form == BATCH_FORMAT else _head(fields)
+        fields = verified_fields(line, (BATCH_FORMAT, HEAD_FORMAT))
+        manifest = _batch(fields) if fields["format"] == BATCH_FORMAT else _head(fields)
     except MALFORMED:
         raise UnusableError("damaged") from None
     if digest_of(body) != (manifest.digest if isinstance(manifest, Batch) else digest_of(b"")):

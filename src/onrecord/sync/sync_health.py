@@ -1,4 +1,4 @@
-"""Reports sync status from the ledger and journals, since the shared folder may be offline."""
+"""Reports sync status from the ledger and journals, reading nothing in the shared folder."""
 
 import os
 from collections.abc import Iterator
@@ -11,10 +11,11 @@ from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
 from onrecord.sync import decisions, exchanges
 from onrecord.sync.decisions import DeviceKeyring
-from onrecord.sync.exchange_folder import subfolder
+from onrecord.sync.exchange_folder import absent_error, subfolder
 from onrecord.sync.exchange_journal import Journal, Journals
 from onrecord.sync.exchange_link import keyring_of, lengths_in
 from onrecord.sync.problems import SyncProblem, SyncState, problem
+from onrecord.vault.auto_sync import flag_path, wanted_run
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.handles import context_of
@@ -22,6 +23,8 @@ from onrecord.vault.integrity.bulk_update import in_batches
 from onrecord.vault.owner import Owner
 from onrecord.vault.staleness.rivals import latest_versions, rivals_of
 
+# How long a wanted run may take to end, unless it is known to have failed.
+_RUN_SECONDS = 900
 _FORGOTTEN = Selection(statuses=(Status.FORGOTTEN,))
 
 
@@ -79,7 +82,7 @@ def health_of(context: Context, principal: str, listed: list[Journal]) -> SyncHe
     with context.store.reading(principal) as reader:
         for journal in listed:
             mark_forgotten(context, reader, journal, journals.local_folder(journal))
-        each = tuple(_exchange(reader, keyring, journal, context.now()) for journal in listed)
+        each = tuple(_exchange(context, reader, keyring, journal) for journal in listed)
         conflicts = _conflicts(reader, {i for journal in listed for i in journal["contested"]})
     ok = not any(found.needs_operator for exchange in each for found in exchange.problems)
     return SyncHealth(ok=ok, conflicts=conflicts, exchanges=each)
@@ -102,7 +105,7 @@ def mark_forgotten(context: Context, reader: Reader, journal: Journal, folder: s
 
 
 def _exchange(
-    reader: Reader, keyring: DeviceKeyring, journal: Journal, now: datetime
+    context: Context, reader: Reader, keyring: DeviceKeyring, journal: Journal
 ) -> ExchangeHealth:
     lengths, batches = lengths_in(reader), journal["published"].values()
     own = (batch for batch in batches if batch["replica"] == keyring.own and not batch["spare"])
@@ -112,8 +115,10 @@ def _exchange(
         for replica, heads in journal["forks"].items()
         if not keyring.is_revoked(replica)
     )
+    explained = {about for code, about in journal["problems"] if code in ("put_back", "behind")}
     problems = [
-        *(problem("fork", fork.key_id) for fork in forks),
+        *(problem("fork", fork.key_id) for fork in forks if fork.key_id not in explained),
+        *(_automatic_problems(context, journal) if journal["automatic"] else ()),
         *_refusals(keyring, journal, lengths),
         *_problems(reader, journal),
     ]
@@ -124,12 +129,25 @@ def _exchange(
         last_run=datetime.fromisoformat(journal["last_run"]) if journal["last_run"] else None,
         pending=max(lengths.get(keyring.own, 0) - gone, 0),
         forgotten_in=sum(batch["forgotten"] for batch in batches),
-        peers=tuple(_peers(keyring, journal, lengths, now)),
+        peers=tuple(_peers(keyring, journal, lengths, context.now())),
         forks=forks,
         problems=tuple(
             sorted(problems, key=lambda p: (tuple(SyncState).index(p.state), p.code, p.about))
         ),
     )
+
+
+def _automatic_problems(context: Context, journal: Journal) -> Iterator[SyncProblem]:
+    """Yield what keeps an automatic exchange from syncing, and that no run has recorded."""
+    place, wanted = journal["place"], wanted_run(context.folder).read()
+    if not os.path.exists(flag_path(context.folder)):
+        yield problem("switched_off", place)
+    elif wanted and (wanted.reason or context.now().timestamp() - wanted.since > _RUN_SECONDS):
+        found = problem("not_running", place)
+        yield found.replace(message=f"{found.message} {wanted.reason}".strip())
+    if not (journal["failure"] or journal["rclone"] or os.path.isdir(place)):
+        error = absent_error(place)
+        yield SyncProblem(state=SyncState.FAILED, code=error.code, about=place, message=str(error))
 
 
 def _peers(

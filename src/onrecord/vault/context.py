@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from onrecord.files.locks import exclusive_lock
 from onrecord.ledger.checkpoints import Checkpoints
@@ -18,7 +18,13 @@ from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import KNOWN_FOR, SCRATCH_KEPT_FOR, Prompt, SeenContent
 from onrecord.store.interface import Store
 from onrecord.store.source_log import expire_logs
-from onrecord.vault.auto_sync import DELAY_SECONDS, READ_SECONDS, start_sync_if_due
+from onrecord.vault.auto_sync import (
+    DELAY_SECONDS,
+    READ_SECONDS,
+    start_sync_if_due,
+    want_sync,
+    wanted_run,
+)
 from onrecord.vault.scratch.unsaved_turns import UnsavedTurns
 from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings
 
@@ -30,6 +36,8 @@ READ_LOG_DAYS = 90
 
 _LONGEST_RETENTION_DAYS = 100_000
 _EXPIRY_SECONDS = 0.1
+
+_Kind = TypeVar("_Kind", bound=Transaction)
 
 
 class Context:
@@ -92,6 +100,11 @@ class Context:
         """
         return self._pinned_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
 
+    def start_wanted_sync(self, unless_within: float = READ_SECONDS) -> None:
+        """Start automatic sync if a run is still wanted, as for what a hook has saved."""
+        if wanted_run(self.folder).read():
+            self.start_sync_if_due(unless_within)
+
     def checkpoint_other_hosts(self) -> None:
         """Checkpoint what other hosts have written. A local vault has nothing to do."""
 
@@ -100,10 +113,9 @@ class Context:
         if self.starts_sync:
             start_sync_if_due(self.folder, unless_within)
 
-    @contextmanager
     def transaction(
         self, principal: str, before_commit: Callable[[], None] = lambda: None
-    ) -> Iterator[Transaction]:
+    ) -> AbstractContextManager[Transaction]:
         """Yield a write transaction on a principal's ledger, then seal and commit it.
 
         After the commit this advances the checkpoint, starts automatic sync and retries pending
@@ -112,10 +124,17 @@ class Context:
         Args:
             before_commit: Called after sealing, just before the commit.
         """
+        return self.transaction_of(Transaction, principal, before_commit)
+
+    @contextmanager
+    def transaction_of(
+        self, kind: type[_Kind], principal: str, before_commit: Callable[[], None] = lambda: None
+    ) -> Iterator[_Kind]:
+        """Do as `transaction` does, with a subclass of `Transaction`."""
         key = self.key  # loading it is slow, so that is done before the lock is taken
         with self.store.writing(principal) as writer:
             key = self.key
-            transaction = Transaction(writer, key.replica, self.now())
+            transaction = kind(writer, key.replica, self.now())
             yield transaction
             head = transaction.appended
             checkpoint = head and self.checkpoints.seal(writer, transaction.found, head, key)
@@ -125,8 +144,10 @@ class Context:
         with suppress(StoreError):
             if checkpoint:
                 self.checkpoints.advance(self.store, checkpoint, key)
-        if checkpoint:
+        if checkpoint and self.starts_sync:
             self.start_sync_if_due(DELAY_SECONDS)
+        elif checkpoint:
+            want_sync(self.folder)
         self.finish_erasure()
 
     def audit_read(

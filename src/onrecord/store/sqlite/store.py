@@ -2,6 +2,7 @@
 
 import math
 import os
+import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import apsw
 
-from onrecord.files.permissions import ensure_private_file
+from onrecord.files.os_failures import file_errors
+from onrecord.files.permissions import ensure_private_file, make_private
 from onrecord.model.errors import DISK_FAULTS, StoreError
 from onrecord.store import reserve
 from onrecord.store.codes import Codebook
@@ -123,14 +125,19 @@ class SqliteStore:
     def _require_ledger(self) -> None:
         """Raise unless the folder has a ledger again. Following one never makes a vault."""
         path = os.path.join(self._folder, LEDGER_FILE)
-        if not (os.path.isfile(path) and os.path.getsize(path)):
+        try:
+            status = os.lstat(path)
+        except OSError:
+            status = None
+        if not (status and stat.S_ISREG(status.st_mode) and status.st_size):
             raise StoreError(
                 "no_vault",
                 f"The vault at {self._folder} has been moved or deleted, so nothing is read or "
                 "saved. Put it back or restore it there, or start again with its new path.",
             )
-        prepare(self._folder, LEDGER_FILE)
-        ensure_private_file(path)
+        prepare(self._folder, LEDGER_FILE, create=False)
+        with file_errors(path):
+            make_private(path, status.st_mode)
 
     def _leave_sessions(self) -> None:
         """Prepare to follow another activity database.

@@ -96,18 +96,28 @@ def absorb(context: Context, principal: str, arriving: Iterable[ChainEntry]) -> 
         _ReplicatedCommit(pairs[0]).run(context, principal)
         return set()
     with context.transaction(principal) as transaction:
-        store = transaction.store
-        new = _append(transaction, pairs)
-        added = _add_records(transaction, pairs, new)
-        acted_on = {e.change.record for e in new if e.change.record and not written_by(e)}
-        acted_on.update(i for event in new for i in _imported_by(store, event.change))
-        replaced = _replacement_targets(store, acted_on | added)
-        for ids in in_batches(acted_on | replaced):
-            transaction.recompute_standings(ids)
-        parents = {parent for event, _ in pairs for parent in event.change.derived_from}
-        doomed = {e.record.id for _, e in pairs if e.record and e.forgotten}
-        _finish_forgetting(context, transaction, acted_on | added | parents, doomed, pairs)
+        replaced = take_effect(context, transaction, pairs, _append(transaction, pairs))
     file_cleanup.settle(context, principal)
+    return replaced
+
+
+def take_effect(
+    context: Context, transaction: Transaction, pairs: Sequence[_Checked], new: list[Event]
+) -> set[str]:
+    """Store the entries' records and apply the `new` events, which are in the ledger already.
+
+    Return the ids of the records that they replace.
+    """
+    store = transaction.store
+    added = _add_records(transaction, pairs, new)
+    acted_on = {e.change.record for e in new if e.change.record and not written_by(e)}
+    acted_on.update(i for event in new for i in _imported_by(store, event.change))
+    replaced = _replacement_targets(store, acted_on | added)
+    for ids in in_batches(acted_on | replaced):
+        transaction.recompute_standings(ids)
+    parents = {parent for event, _ in pairs for parent in event.change.derived_from}
+    doomed = {e.record.id for _, e in pairs if e.record and e.forgotten}
+    _finish_forgetting(context, transaction, acted_on | added | parents, doomed, pairs)
     return replaced
 
 

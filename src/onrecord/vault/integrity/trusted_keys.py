@@ -117,12 +117,17 @@ def revoke_within(transaction: Transaction, key: Key) -> int:
     using.
     """
     change = _KeyChange(key.replace(revoked_at=_AFTER_ALL_EVENTS))
-    with Spool[Standing]() as standings:
-        change.prepare(transaction.store, standings)
-        for record_id, standing in standings.items():
-            transaction.store.set_standing(record_id, standing)
+    change.set_standings(transaction)
     change.apply(transaction)
     return change.withdrawn
+
+
+def restate_within(transaction: Transaction, key: Key) -> None:
+    """Enrol, promote or revoke a key whose declaration is in the ledger already."""
+    change = _KeyChange(key)
+    change.set_standings(transaction)
+    transaction.store.foreign.put_key(key)
+    change.hold_tainted(transaction)
 
 
 class _KeyChange(BulkUpdate):
@@ -159,6 +164,17 @@ class _KeyChange(BulkUpdate):
         declaration = transaction.appended and decode_event(transaction.appended)
         revoked_at = declaration.clock if declaration and self.key.revoked else None
         transaction.store.foreign.put_key(self.key.replace(revoked_at=revoked_at))
+        self.hold_tainted(transaction)
+
+    def set_standings(self, transaction: Transaction) -> None:
+        """Prepare the change and store the new standings, all under the write lock."""
+        with Spool[Standing]() as standings:
+            self.prepare(transaction.store, standings)
+            for record_id, standing in standings.items():
+                transaction.store.set_standing(record_id, standing)
+
+    def hold_tainted(self, transaction: Transaction) -> None:
+        """Quarantine what was derived from the records that the change takes out of use."""
         for record_id in self._tainted:
             reasons = (Reason.HELD_ANCESTOR,)
             transaction.append(
