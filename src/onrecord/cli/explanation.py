@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from rich.text import Text
-
 from onrecord import OnrecordError, Owner, Record
 from onrecord.cli import views
 from onrecord.cli.output import Cell, badge
+from onrecord.cli.styled_text import Text
 from onrecord.model.display import gist, minute, short
 from onrecord.model.expiry import time_labels
 from onrecord.model.grounding_summary import summary

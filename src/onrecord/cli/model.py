@@ -3,8 +3,6 @@
 import sys
 
 import click
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from onrecord import StoreError, Vault
 from onrecord.cli.options import json_option, open_vault, principal
@@ -62,6 +60,9 @@ def _fetch_and_index(vault: Vault) -> None:
 
 def index_all(vault: Vault) -> None:
     """Bring the vault's index up to date, with a progress bar on a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     silent = not sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=silent) as bar:

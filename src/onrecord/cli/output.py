@@ -3,15 +3,13 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from onrecord import Freshness, Status, Trust
+from onrecord.cli.styled_text import Text
 from onrecord.model.display import printable
 from onrecord.model.results import to_json
 
@@ -20,6 +18,8 @@ Cell = str | Text
 # In a pipe nothing is wrapped, so that grep sees each row as a line.
 _PIPE_WIDTH = 1_000_000
 _NARROW = 72
+_NARROWEST_COLUMN = 10
+_GAP = Text("  ")
 _STYLES = {
     Trust.TOLD: "green",
     Trust.OBSERVED: "cyan",
@@ -41,7 +41,7 @@ def print_json(value: object) -> None:
 
 
 def styled(text: str, style: str = "") -> Text:
-    """Return `text` in a Rich style, with unprintable characters made visible."""
+    """Return `text` in a style such as "bold blue", with unprintable characters made visible."""
     return Text(printable(text), style=style)
 
 
@@ -58,7 +58,8 @@ def badge(word: Trust | Status | Freshness) -> Text:
 
 def say(*parts: Cell) -> None:
     """Print the parts one after another, followed by a newline."""
-    _console().print(Text.assemble(*map(_as_text, parts)))
+    width, text = _screen_width(), Text.assemble(*map(_as_text, parts))
+    _print_lines(part for line in text.lines() for part in line.wrapped(width))
 
 
 def hint(text: str) -> None:
@@ -71,37 +72,75 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None
 
     On a narrow screen there are no headings, and each row takes two lines.
     """
-    if _console().width < _NARROW:
-        for *labels, last in rows:
-            say(Text("  ").join(map(_as_text, labels)), "\n", last)
+    table = [[_as_text(cell) for cell in row] for row in rows]
+    header = [styled(heading, "bold") for heading in headings]
+    widths = _column_widths([header, *table])
+    room = _room_for_last(widths)
+    if _screen_width() < _NARROW or room < min(widths[-1], _NARROWEST_COLUMN):
+        for *labels, last in table:
+            say(_GAP.join(labels), Text("\n"), last)
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        table.add_column(heading, no_wrap=heading != headings[-1], overflow="fold")
-    _print_rows(table, rows)
+    widths[-1] = min(widths[-1], room)
+    if (sys.stdout.encoding or "utf").lower().startswith("utf"):
+        gap, rule = _GAP, "──".join("─" * width for width in widths)
+    else:
+        gap, rule = Text(" |"), "-+".join("-" * width for width in widths)
+    lines = [*_laid_out([header], widths, gap), Text(rule), *_laid_out(table, widths, gap)]
+    _print_lines(lines, trim=True)
 
 
 def print_fields(fields: Iterable[tuple[str, Cell | None]]) -> None:
     """Print (label, value) pairs in two columns, leaving out empty values."""
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    _print_rows(table, ((name, value) for name, value in fields if value))
+    if table := [(styled(name, "bold"), _as_text(value)) for name, value in fields if value]:
+        widths = _column_widths(table)
+        widths[-1] = max(_room_for_last(widths), _NARROWEST_COLUMN)
+        _print_lines(_laid_out(table, widths, _GAP), trim=True)
 
 
-def _print_rows(table: Table, rows: Iterable[Sequence[Cell]]) -> None:
-    """Add the rows to `table`, and print it without trailing spaces."""
+def _column_widths(rows: Sequence[Sequence[Text]]) -> list[int]:
+    """Return the width of the longest line in each column."""
+    return [
+        max(line.width for cell in column for line in cell.lines())
+        for column in zip_longest(*rows, fillvalue=Text())
+    ]
+
+
+def _room_for_last(widths: Sequence[int]) -> int:
+    """Return how many cells of the screen the other columns leave for the last one."""
+    return _screen_width() - sum(width + _GAP.width for width in widths[:-1])
+
+
+def _laid_out(rows: Iterable[Sequence[Text]], widths: Sequence[int], gap: Text) -> Iterator[Text]:
+    """Yield the lines of these rows, with each cell wrapped and padded to its column's width."""
     for row in rows:
-        table.add_row(*map(_as_text, row))
-    console = _console()
-    with console.capture() as captured:
-        console.print(table)
-    click.echo("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), nl=False)
+        cells = [
+            [part for line in cell.lines() for part in line.wrapped(width)]
+            for cell, width in zip(row, widths, strict=False)
+        ]
+        for *labels, last in zip_longest(*cells, fillvalue=Text()):
+            padded = (
+                Text.assemble(label, " " * (width - label.width))
+                for label, width in zip(labels, widths, strict=False)
+            )
+            yield gap.join([*padded, last])
+
+
+def _print_lines(lines: Iterable[Text], *, trim: bool = False) -> None:
+    """Print lines, in their styles if a terminal shows them, and without end spaces if `trim`."""
+    wanted = sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+    has_styles = wanted and os.environ.get("TERM") not in ("dumb", "unknown")
+    colours = not os.environ.get("NO_COLOR")
+    shown = (line.with_codes(colours=colours) if has_styles else str(line) for line in lines)
+    click.echo("\n".join(line.rstrip(" ") if trim else line for line in shown), color=has_styles)
 
 
 def _as_text(cell: Cell) -> Text:
     return cell if isinstance(cell, Text) else styled(cell)
 
 
-def _console() -> Console:
-    return Console(highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+def _screen_width() -> int:
+    if not sys.stdout.isatty():
+        return _PIPE_WIDTH
+    from shutil import get_terminal_size
+
+    return get_terminal_size().columns

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rich.text import Text
-
 from onrecord import (
     ErasedFile,
     Erasure,
@@ -17,6 +15,7 @@ from onrecord import (
 )
 from onrecord.cli.options import Exit
 from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
+from onrecord.cli.styled_text import Text
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.grounding_summary import extent
