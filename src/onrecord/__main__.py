@@ -3,6 +3,8 @@
 import gc
 import sys
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main() -> None:
     arguments = sys.argv[1:]
@@ -14,9 +16,14 @@ def main() -> None:
 
         hook.run(verb[1:], options.get("--vault"), options.get("--principal"))
 
+    # Imports make many objects and no garbage, so the default threshold only wastes time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from onrecord.cli.app import run
 
-    sys.exit(run(arguments))
+    status = run(arguments)
+    # Python would otherwise search all of memory for garbage, several times, as it shuts down.
+    gc.freeze()
+    sys.exit(status)
 
 
 def _global_options(arguments: list[str]) -> tuple[dict[str, str], list[str]]:

@@ -7,34 +7,9 @@ import sys
 from collections.abc import Sequence
 
 import click
-from click.shell_completion import get_completion_class
 
 from onrecord import InputError, OnrecordError, StoreError
-from onrecord.cli import (
-    agent_commands,
-    backup,
-    bench,
-    console,
-    consolidate,
-    demo,
-    export,
-    import_command,
-    model,
-    move,
-    off,
-    pack,
-    project,
-    promote,
-    recall,
-    receipt,
-    review,
-    serve,
-    setup,
-    state,
-    sync,
-    tell,
-    verify,
-)
+from onrecord.cli.command_table import CommandTable
 from onrecord.cli.options import Exit
 from onrecord.cli.output import print_json
 from onrecord.model.display import gist
@@ -73,7 +48,7 @@ class SectionedGroup(click.Group):
                 )
 
 
-@click.group(_NAME, cls=SectionedGroup)
+@click.group(_NAME, cls=SectionedGroup, commands=CommandTable())
 @click.option(
     "--vault",
     metavar="LOCATION",
@@ -93,46 +68,6 @@ def app(vault: str | None, principal: str) -> None:
 
     Try `onrecord demo`. Wherever an ID is asked for, its first six digits will do.
     """
-
-
-@click.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(shell: str) -> None:
-    """Print the completion script for your shell.
-
-    For bash, put this in ~/.bashrc: eval "$(onrecord completion bash)"
-    """
-    if script := get_completion_class(shell):
-        click.echo(script(app, {}, _NAME, "_ONRECORD_COMPLETE").source())
-
-
-for _command in (
-    *tell.COMMANDS,
-    *recall.COMMANDS,
-    *review.COMMANDS,
-    *import_command.COMMANDS,
-    *verify.COMMANDS,
-    *model.COMMANDS,
-    *agent_commands.COMMANDS,
-    *setup.COMMANDS,
-    *off.COMMANDS,
-    *state.COMMANDS,
-    *receipt.COMMANDS,
-    *pack.COMMANDS,
-    *project.COMMANDS,
-    *consolidate.COMMANDS,
-    *promote.COMMANDS,
-    *export.COMMANDS,
-    *sync.COMMANDS,
-    *backup.COMMANDS,
-    *console.COMMANDS,
-    *serve.COMMANDS,
-    *move.COMMANDS,
-    *bench.COMMANDS,
-    *demo.COMMANDS,
-    completion,
-):
-    app.add_command(_command)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 import click
 
-from onrecord.cli import pin
 from onrecord.cli.options import open_vault, principal, working_folder
 from onrecord.cli.output import hint
 
@@ -61,4 +60,4 @@ def _open_browser(link: str) -> None:
     webbrowser.open(link)
 
 
-COMMANDS: tuple[click.Command, ...] = (console, *pin.COMMANDS)
+COMMANDS: tuple[click.Command, ...] = (console,)

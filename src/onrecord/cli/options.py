@@ -5,16 +5,20 @@ import re
 import sys
 from contextlib import suppress
 from enum import IntEnum, StrEnum
+from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import CompletionItem
 
-from onrecord import InputError, OnrecordError, Owner, Status, Vault
+import onrecord
+from onrecord import InputError, OnrecordError, Status
 from onrecord.files import text_files
 from onrecord.files.reads import read_bounded
 from onrecord.model.display import gist, short
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
 from onrecord.model.limits import TEXT_BYTES
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 _RECORDS_OFFERED = 200
 
@@ -51,9 +55,9 @@ def location() -> str | None:
     return named
 
 
-def open_vault() -> Vault:
+def open_vault() -> "onrecord.Vault":
     """Open the selected vault, which is closed when the command ends."""
-    return click.get_current_context().with_resource(Vault.open(location()))
+    return click.get_current_context().with_resource(onrecord.Vault.open(location()))
 
 
 def working_folder() -> str | None:
@@ -63,7 +67,7 @@ def working_folder() -> str | None:
     return None
 
 
-def open_owner() -> Owner:
+def open_owner() -> "onrecord.Owner":
     """Open the selected vault, and return its `Owner` for the current directory."""
     return open_vault().owner(principal(), workspace=working_folder())
 
@@ -111,10 +115,12 @@ def agree(question: str, *, as_json: bool) -> None:
         click.get_current_context().exit(Exit.FOUND_SOMETHING)
 
 
-def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem"]:
     """Return shell completions: the recent records whose id starts with `typed`."""
+    from click.shell_completion import CompletionItem
+
     options = context.find_root().params
-    with suppress(OnrecordError), Vault.open(options["vault"]) as vault:
+    with suppress(OnrecordError), onrecord.Vault.open(options["vault"]) as vault:
         owner = vault.owner(options["principal"] or DEFAULT_PRINCIPAL)
         recent = owner.records(status=tuple(Status), limit=_RECORDS_OFFERED).records
         matches = (record for record in recent if record.id.startswith(typed))

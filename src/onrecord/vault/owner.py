@@ -1,4 +1,7 @@
-"""`Owner`, the person's handle. No entry point that an agent can reach holds one."""
+"""`Owner`, the person's handle. No entry point that an agent can reach holds one.
+
+Methods import their own machinery, since a command calls only one or two of them.
+"""
 
 from collections.abc import Iterable, Mapping
 from datetime import time
@@ -27,19 +30,12 @@ from onrecord.model.results import (
 from onrecord.model.rights import Access, Right
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
-from onrecord.policy.write_screen import OWNER_CHANNEL
 from onrecord.vault import reports, rights
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import record_erasure
-from onrecord.vault.packs import loader, manifest_records, pack_index, undo
-from onrecord.vault.packs.consolidation import consolidate
-from onrecord.vault.reads import recall_query
-from onrecord.vault.reads.receipt_builder import issue_receipt
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.workspace.project_register import ProjectRegister
-from onrecord.vault.writes import owner_decisions, revision
+from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.displacement import RivalFinder
-from onrecord.vault.writes.pipeline import refuse_credential, write
 
 
 class Owner:
@@ -117,6 +113,9 @@ class Owner:
             outcome = owner.tell("Logs are kept for 30 days.", subject="log retention")
             assert outcome.trust == "told"
         """
+        from onrecord.policy.write_screen import OWNER_CHANNEL
+        from onrecord.vault.writes.pipeline import write
+
         labels = {"subject": subject, "thread": thread, "origin": origin, "provenance": provenance}
         filing = {
             "pack": pack,
@@ -151,6 +150,8 @@ class Owner:
             InputError: The id is unknown or ambiguous, or an argument or the vault's settings are
                 invalid.
         """
+        from onrecord.vault.writes import revision
+
         return revision.revise(self._context, self._author, id, text, pinned, expires)
 
     def recall(
@@ -184,6 +185,8 @@ class Owner:
             InputError: An argument is invalid.
             StoreError: `rerank` is set and the reranker is not installed (`no_model`).
         """
+        from onrecord.vault.reads import recall_query
+
         # Outside any project, the owner sees them all.
         scope = recall_query.read_scope(pack, self._author.projects or None)
         request = recall_query.read_request(query, purpose, k, scope, as_of, offset, rerank)
@@ -359,6 +362,8 @@ class Owner:
             print([record.text for record in preview.records])
             owner.forget(outcome.id, shown=preview)
         """
+        from onrecord.vault.erasure import record_erasure
+
         if inputs.flag(preview, "preview"):
             return record_erasure.preview(self._context, self.principal, record_erasure.named(id))
         if not isinstance(shown, Erasure | None):
@@ -378,6 +383,9 @@ class Owner:
         Raises:
             InputError: An argument is invalid.
         """
+        from onrecord.vault.packs.consolidation import consolidate
+        from onrecord.vault.reads import recall_query
+
         scope, preview = (
             recall_query.read_scope(pack, self._author.projects),
             inputs.flag(preview, "preview"),
@@ -400,6 +408,8 @@ class Owner:
             InputError: There is nothing to undo, or the id is unknown, ambiguous or not that of a
                 merge in use.
         """
+        from onrecord.vault.packs import undo
+
         with self._context.transaction(self.principal) as transaction:
             if id is None:
                 return undo.undo_run(transaction)
@@ -415,6 +425,8 @@ class Owner:
         Raises:
             InputError: `task` is not text.
         """
+        from onrecord.vault.packs import pack_index
+
         task = None if task is None else inputs.string(task, "task")
         return pack_index.index(self._context, self._author, task)[0]
 
@@ -429,6 +441,8 @@ class Owner:
         Raises:
             InputError: An argument is invalid, or the pack has no such topic (`not_found`).
         """
+        from onrecord.vault.packs import loader
+
         request = loader.read_request(self._author, pack, topic, purpose, limits.PACK_RECORDS, 0)
         return loader.load_pack(self._context, self._author, request)
 
@@ -456,6 +470,8 @@ class Owner:
         Raises:
             InputError: An argument is invalid, or the manifest would be empty or over 2,000 bytes.
         """
+        from onrecord.vault.packs import loader, manifest_records
+
         name = loader.require_pack(self._author, pack)
         fields = (description, keywords, topics, precedence)
         return manifest_records.describe(self._context, self._author, name, *fields)
@@ -474,6 +490,8 @@ class Owner:
         Raises:
             InputError: An argument is invalid, or a name looks like a credential.
         """
+        from onrecord.vault.writes.pipeline import refuse_credential
+
         right = rights.read_right(self._author, agent, pack, access)
         for field, name in (("agent", agent), ("pack", pack)):
             refuse_credential(name, field)
@@ -548,6 +566,8 @@ class Owner:
             InputError: No read of this memory has that receipt id (`not_found`).
             StoreError: The log of that read has been altered (`damaged`).
         """
+        from onrecord.vault.reads.receipt_builder import issue_receipt
+
         return issue_receipt(self._context, self.principal, id)
 
     def _confirm(self, ids: list[str], keep_both: bool | None = None) -> list[Record]:

@@ -1,0 +1,52 @@
+"""Finds each command in its module, which is imported only when the command is needed."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+
+import click
+
+# The modules of this package, and the names of the commands in each one's `COMMANDS`.
+MODULES = {
+    "agent_commands": ("mcp", "hook"),
+    "backup": ("backup", "restore", "update"),
+    "bench": ("bench",),
+    "completion": ("completion",),
+    "console": ("console",),
+    "consolidate": ("consolidate",),
+    "demo": ("demo",),
+    "export": ("export", "protocol", "key"),
+    "forget": ("forget",),
+    "import_command": ("import",),
+    "model": ("model",),
+    "move": ("move", "settings"),
+    "off": ("off", "on"),
+    "pack": ("pack",),
+    "pin": ("pin", "unpin", "lineage"),
+    "project": ("project",),
+    "promote": ("promote", "ask"),
+    "recall": ("recall", "list", "show"),
+    "receipt": ("receipt",),
+    "review": ("review", "confirm"),
+    "serve": ("serve", "token"),
+    "setup": ("setup", "doctor"),
+    "state": ("state",),
+    "sync": ("sync",),
+    "tell": ("tell", "revise"),
+    "verify": ("audit", "verify", "status"),
+}
+_MODULE_OF = {name: module for module, names in MODULES.items() for name in names}
+
+
+class CommandTable(Mapping[str, click.Command]):
+    """The top-level commands by name. Looking one up imports its module."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        module = import_module(f"onrecord.cli.{_MODULE_OF[name]}")
+        commands: tuple[click.Command, ...] = module.COMMANDS
+        return next(command for command in commands if command.name == name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULE_OF)
+
+    def __len__(self) -> int:
+        return len(_MODULE_OF)
