@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from itertools import starmap
 
 from onrecord.model.canonical import canonical, timestamp
+from onrecord.model.expiry import expiry_attachment, stated_expiry
 from onrecord.model.notes import Note
 from onrecord.model.portable import (
     DERIVED_FROM,
@@ -74,7 +75,8 @@ def as_screened(portable: Portable, content: Content) -> Portable:
 def as_content(portable: Portable) -> Content:
     """Return the content to store, with the UAMP-only fields in an attachment."""
     form = _form(portable) | {"relations": portable.relations}
-    return portable.content.replace(attachments={_ATTACHMENT: canonical(form)})
+    expiry = expiry_attachment(stated_expiry(portable.content.attachments))
+    return portable.content.replace(attachments={**expiry, _ATTACHMENT: canonical(form)})
 
 
 def with_spaced_markers(portable: Portable) -> Portable:
@@ -202,6 +204,7 @@ def _labelled(record: Record) -> Content:
         origin=record.origin,
         thread=record.thread,
         provenance=record.provenance,
+        attachments=expiry_attachment(stated_expiry(record._attachments)),
     )
 
 

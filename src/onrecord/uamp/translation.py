@@ -1,5 +1,6 @@
 """Converts between a UAMP record and a `Portable`. A round trip gives the same bytes."""
 
+from onrecord.model.expiry import EXPIRES, expiry_attachment, stated_expiry
 from onrecord.model.foreign import Alias
 from onrecord.model.portable import Portable, Relation
 from onrecord.model.records import Content
@@ -33,6 +34,7 @@ def to_portable(record: Json) -> Portable:
             origin=labels.get("origin"),
             thread=labels.get("thread"),
             provenance=references,
+            attachments=expiry_attachment(labels.get(EXPIRES)),
         ),
         kind=record["kind"],
         created_at=record["created_at"],
@@ -54,6 +56,7 @@ def to_record(portable: Portable) -> Json:
     entities = list(dict.fromkeys(clipped(entity, ENTITY_BYTES) for entity in portable.entities))
     if portable.mark:
         labels = {"subject": content.subject, "origin": content.origin, "thread": content.thread}
+        labels[EXPIRES] = stated_expiry(content.attachments)
         fitting = {name: clipped(text, REFERENCE_BYTES) for name, text in labels.items() if text}
         entities = trust_metadata.write_labels(fitting | references)
         references["source_ref"] = trust_metadata.write_mark(portable.mark)

@@ -13,6 +13,7 @@ from functools import lru_cache
 from onrecord.model import inputs
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.errors import InputError
+from onrecord.model.expiry import EXPIRES, is_stated_expiry
 from onrecord.model.keys import KEY_PREFIX
 from onrecord.model.portable import TrustMetadata
 from onrecord.model.vocabulary import Kind, Source, Trust
@@ -20,7 +21,7 @@ from onrecord.uamp.record_format import REFERENCE_BYTES, is_hash, is_label
 from onrecord.vault.writes.pipeline import refuse_credential
 
 PREFIX = "onrecord/1:"
-LABELS = ("subject", "thread", "origin", "source_ref")
+LABELS = ("subject", "thread", "origin", "source_ref", EXPIRES)
 
 _FLAGS = ("pinned", "users_words", "confirms")
 _PIECE_CHARACTERS = 120
@@ -69,6 +70,7 @@ def read_labels(entities: Sequence[str]) -> dict[str, str] | None:
     for piece in filter(None, map(_PIECE.fullmatch, entities)):
         labels[piece[1]] = labels.get(piece[1], "") + piece[2]
     fit = all(is_label(label, REFERENCE_BYTES) for label in labels.values())
+    fit = fit and (EXPIRES not in labels or is_stated_expiry(labels[EXPIRES]))
     return labels if fit and write_labels(labels) == list(entities) else None
 
 
