@@ -191,8 +191,9 @@ def _devices(tour):
         tour("sync", "run", vault=vault)
     for sender in shared.iterdir():
         (sender / "cut.batch").write_bytes(b"age")
-    for command in ("run", "status", "requeue", "purge"):
+    for command in ("run", "status", "requeue", "recover", "purge"):
         tour("sync", command)
+    tour("status")
     tour("sync", "remove", shared)
     tour("key", "list")
     tour("key", "revoke", "desktop.key")

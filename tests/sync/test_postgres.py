@@ -5,6 +5,7 @@ import json
 from onrecord import Vault
 from onrecord.sync import exchanges, sync_run
 from onrecord.uamp import key_documents
+from onrecord.vault.handles import context_of
 from postgres_server import run
 from support import refused, texts
 
@@ -52,4 +53,4 @@ def test_a_database_that_was_rolled_back_recovers(device, postgres, database_url
         assert (sync_run.run(server).ok, sync_run.recover(server).ok) == (False, True)
         assert (laptop.sync().ok, len(laptop.texts())) == (True, 2)
         assert sorted(texts(server.recall("rollback"))) == laptop.texts()
-        assert vault.verify().problems == ()
+        assert (vault.verify().problems, len(context_of(vault).key.inherited)) == ((), 1)

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from onrecord.sync import exchanges, rclone, rclone_program, sync_run
+from onrecord.vault.handles import context_of
 from support import DEADLINE, files_holding, refused
 from sync_support import snapshot
 
@@ -141,6 +142,8 @@ def test_a_vault_that_was_put_back_recovers_from_the_remote(laptop, desktop, bin
     laptop.tell("Saved after it.")
     assert (laptop.sync().ok, sync_run.recover(laptop.owner).ok) == (False, True)
     assert (desktop.sync().ok, len(desktop.texts())) == (True, 2)
+    with context_of(desktop.vault).store.reading("ana") as reader:
+        assert len(reader.tombstones()) == 1
 
 
 def test_a_huge_file_holds_up_no_other(binary, config, shelf, tmp_path, monkeypatch):

@@ -29,11 +29,16 @@ def mcp(agent: str, watched: bool) -> None:
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.delivery.listener import answering_hooks
     from onrecord.mcp.server import create_server, serve_stdio
+    from onrecord.sync.background_starter import starting_wanted_sync
     from onrecord.vault.background_index import indexing_in_background
 
     try:
-        with indexing_in_background(vault, principal()), answering_hooks(vault, principal()):
-            serve_stdio(create_server(session, _off_checker(context_of(vault).folder)))
+        with (
+            starting_wanted_sync(folder := context_of(vault).folder),
+            indexing_in_background(vault, principal()),
+            answering_hooks(vault, principal()),
+        ):
+            serve_stdio(create_server(session, _off_checker(folder)))
     finally:
         session.end()
 

@@ -1,7 +1,7 @@
 """The `audit`, `verify` and `status` commands, which report on the whole vault."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,7 +9,10 @@ from onrecord import AuditEntry, Trust
 from onrecord.cli import views
 from onrecord.cli.options import Exit, complete_id, json_option, open_owner, open_vault
 from onrecord.cli.output import from_home, print_fields, print_json, print_table, say
-from onrecord.model.display import minute
+from onrecord.model.display import counted, minute
+
+if TYPE_CHECKING:
+    from onrecord.sync.overview import SyncOverview
 
 _IDS_SHOWN = 3
 _CATCH_UP = "found by their words until recalls or `onrecord model fetch` index them"
@@ -47,9 +50,12 @@ def verify(repair: bool, as_json: bool) -> Exit:
 @json_option
 def status(as_json: bool) -> None:
     """See where the vault is and what it holds."""
-    summary = open_owner().summary()
+    from onrecord.sync.overview import overview
+
+    owner = open_owner()
+    summary, sync = owner.summary(), overview(owner)
     if as_json:
-        print_json(summary)
+        print_json({**summary.as_dict(), "sync": sync})
         return
     by_trust = {trust.value: summary.by_trust.get(trust, 0) for trust in Trust}
     inactive = {name: count for name, count in summary.by_status.items() if name != "active"}
@@ -67,9 +73,19 @@ def status(as_json: bool) -> None:
             ("Recall", f"by words and meaning ({summary.model})" if summary.model else _WORDS_ONLY),
             ("To index", f"{summary.unembedded:,}; {_CATCH_UP}" if summary.unembedded else None),
             ("Review", waiting if summary.pending else "nothing waiting"),
+            ("Sync", _describe_sync(sync) if sync else None),
             ("Erasure", "pending, on a reader or a file" if summary.erasure_pending else None),
         ]
     )
+
+
+def _describe_sync(sync: "SyncOverview") -> str:
+    if sync.faults:
+        return f"not working. {' '.join(sync.faults)}"
+    last_run = f"last run {minute(sync.last_run)}" if sync.last_run else "not run yet"
+    silent = f"; nothing lately from {counted(sync.silent_devices, 'device')}"
+    notes = silent * bool(sync.silent_devices) if sync.paired else "; no other device is enrolled"
+    return f"{'automatic' if sync.automatic else 'on request'}, {last_run}{notes}"
 
 
 def _tally(counts: Mapping[str, int]) -> str:

@@ -36,7 +36,8 @@ class DeviceKey:
         self.public_key = self._key.public_key().public_bytes_raw()
         self.id = key_id_of(self.public_key)
         self.replica = replica_of_key_id(self.id)
-        # The tombstone keys of the vaults that this one was restored from. None of them can sign.
+        # The tombstone keys of other devices, and of vaults that this one was restored from.
+        # None of them can sign.
         self.inherited = tuple(inherited)
 
     def sign(self, purpose: str, message: str) -> bytes:
@@ -128,14 +129,19 @@ def decode_key_file(data: bytes | str, path: str) -> DeviceKey:
         ) from None
 
 
-def inherit(folder: str, secrets: Iterable[bytes]) -> DeviceKey:
-    """Add another vault's tombstone keys to the key file, and return the updated key."""
-    inherited = {*load_device_key(folder).inherited, *secrets}
+def inherit(folder: str, secrets: Iterable[bytes]) -> None:
+    """Add another vault's tombstone keys to the key file."""
+    load_device_key(folder)
     path = os.path.join(folder, KEY_FILE)
     with file_errors(path), locked(folder):
-        fields = json.loads(read_file(path) or b"")
-        replace_file(path, canonical(fields | {"inherited": sorted(map(bytes.hex, inherited))}))
-    return load_device_key(folder)
+        replace_file(path, with_inherited(read_file(path) or b"", secrets))
+
+
+def with_inherited(key_file: bytes | str, secrets: Iterable[bytes]) -> str:
+    """Return the text of a valid key file, with more tombstone keys."""
+    fields = json.loads(key_file)
+    inherited = {*fields.get("inherited", ()), *map(bytes.hex, secrets)}
+    return canonical(fields | {"inherited": sorted(inherited)})
 
 
 def _signed_bytes(purpose: str, message: str) -> bytes:

@@ -17,6 +17,7 @@ from onrecord.sync.rclone import Rclone
 from onrecord.sync.receiver import Receiver
 from onrecord.sync.recovery import Listing, Recovery
 from onrecord.sync.sync_health import mark_forgotten
+from onrecord.sync.tombstone_files import TombstoneFiles
 from onrecord.vault.context import Context
 from onrecord.vault.import_batches import clear_abandoned
 
@@ -109,12 +110,17 @@ class ExchangeRun:
     def _exchange(self, link: ExchangeLink, found: Discovery) -> None:
         # Another exchange's round may have adopted a revocation since this one was inspected.
         link.read_keys()
-        receiver = Receiver(link, found)
+        tombstones, receiver = TombstoneFiles(link), Receiver(link, found)
+        tombstones.receive()
         try:
             receiver.run()
         finally:
             self.received = receiver.received
         self._publish(link, found)
+        written = tombstones.publish()
+        if self._remote and written:
+            self._remote.upload(link.folder.root, list(written))
+        self._journal["tombstones"] |= written
 
     def _publish(self, link: ExchangeLink, found: Discovery) -> None:
         """Write and upload the batches and then the head, unless an import is running."""

@@ -34,8 +34,7 @@ class SyncFileSealer:
 
     def wrap(self, manifest: Batch | DeviceHead, body: bytes = b"") -> bytes:
         """Return a file's bytes: the signed manifest and the body, encrypted if so configured."""
-        data = signed_manifests.signed(manifest, self._key) + body
-        return data if self._recipients is None else bytes(pyrage.encrypt(data, self._recipients))
+        return self.encrypt(signed_manifests.signed(manifest, self._key) + body)
 
     def unwrap(self, data: bytes) -> tuple[Batch | DeviceHead, bytes]:
         """Decrypt a file if necessary, verify it, and return its manifest and body.
@@ -43,14 +42,20 @@ class SyncFileSealer:
         Raises:
             UnusableError: The file is invalid, or is not encrypted to this device.
         """
-        if data.startswith(_AGE):
-            try:
-                data = pyrage.decrypt(data, [self._identity])
-            except pyrage.DecryptError as error:
-                others = _OTHER_RECIPIENTS in str(error)
-                raise UnusableError("not_for_this_device" if others else "damaged") from None
-        line, _, body = data.partition(b"\n")
+        line, _, body = self.decrypt(data).partition(b"\n")
         return signed_manifests.verified(line, body), body
+
+    def encrypt(self, data: bytes) -> bytes:
+        """Return the data encrypted to the readers, or as it is if there are none."""
+        return data if self._recipients is None else bytes(pyrage.encrypt(data, self._recipients))
+
+    def decrypt(self, data: bytes) -> bytes:
+        """Return the data decrypted if it is encrypted, or raise `UnusableError`."""
+        try:
+            return bytes(pyrage.decrypt(data, [self._identity])) if data.startswith(_AGE) else data
+        except pyrage.DecryptError as error:
+            others = _OTHER_RECIPIENTS in str(error)
+            raise UnusableError("not_for_this_device" if others else "damaged") from None
 
 
 def encode(entry: ChainEntry) -> bytes:

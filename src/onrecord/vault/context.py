@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from onrecord.files.locks import exclusive_lock
 from onrecord.ledger.checkpoints import Checkpoints
-from onrecord.ledger.device_key import DeviceKey, key_file_stamp, load_device_key
+from onrecord.ledger.device_key import DeviceKey, inherit, key_file_stamp, load_device_key
 from onrecord.ledger.transaction import Transaction
 from onrecord.model.errors import DISK_FAULTS, InputError, StoreError
 from onrecord.model.records import OWNER
@@ -23,7 +23,6 @@ from onrecord.vault.auto_sync import (
     READ_SECONDS,
     start_sync_if_due,
     want_sync,
-    wanted_run,
 )
 from onrecord.vault.scratch.unsaved_turns import UnsavedTurns
 from onrecord.vault.settings import Settings, read_settings, read_settings_text, write_settings
@@ -80,6 +79,10 @@ class Context:
 
         return Indexes(self.store)
 
+    def inherit(self, secrets: Iterable[bytes]) -> None:
+        """Keep other devices' tombstone keys with this one's key."""
+        inherit(self.folder, secrets)
+
     def settings(self) -> Settings:
         """Return the owner's current settings. Raises `InputError` if they are invalid."""
         return read_settings(self.folder)
@@ -99,11 +102,6 @@ class Context:
         if the vault is replaced meanwhile, rather than end up half in each.
         """
         return self._pinned_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
-
-    def start_wanted_sync(self, unless_within: float = READ_SECONDS) -> None:
-        """Start automatic sync if a run is still wanted, as for what a hook has saved."""
-        if wanted_run(self.folder).read():
-            self.start_sync_if_due(unless_within)
 
     def checkpoint_other_hosts(self) -> None:
         """Checkpoint what other hosts have written. A local vault has nothing to do."""

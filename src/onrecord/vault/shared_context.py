@@ -6,10 +6,11 @@ principal. Each host keeps its own checkpoints.
 
 import os
 import platform
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 
 from onrecord.ledger.checkpoints import Checkpoint
-from onrecord.ledger.device_key import DeviceKey, decode_key_file, new_key_file
+from onrecord.ledger.device_key import DeviceKey, decode_key_file, new_key_file, with_inherited
 from onrecord.model.errors import StoreError
 from onrecord.store.postgres.database import PostgresDatabase
 from onrecord.store.postgres.store import PostgresStore
@@ -41,6 +42,10 @@ class SharedContext(Context):
         except BaseException:
             database.close()
             raise
+
+    def inherit(self, secrets: Iterable[bytes]) -> None:
+        self.store.change_device_key(lambda text: with_inherited(text, secrets))
+        self.store.follow()
 
     def settings(self) -> Settings:
         return parse_settings(self.settings_text().encode(), f"The settings in {self.location}")

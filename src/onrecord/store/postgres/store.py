@@ -1,6 +1,6 @@
 """Joins the parts of a PostgreSQL database into a `Store`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import lru_cache
 
@@ -88,6 +88,12 @@ class PostgresStore:
                 sql = "UPDATE vault SET device_key = coalesce(device_key, $1) RETURNING device_key"
                 [(key,)] = connection.rows(sql, new)
         return str(key)
+
+    def change_device_key(self, change: Callable[[str], str]) -> None:
+        """Replace the text of the vault's key file, which must exist, with `change` of it."""
+        with self.database.housekeeping(CHANGE) as connection:
+            [(text,)] = connection.rows("SELECT device_key FROM vault FOR UPDATE")
+            connection.rows("UPDATE vault SET device_key = $1", change(text))
 
     def settings(self) -> str:
         """Return the text of the vault's settings."""
