@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
@@ -20,6 +21,63 @@ class Memory(NamedTuple):
     notes: list[dict]
     questions: list[tuple[str, set[int]]]
     unanswerable: tuple[str, ...] = ()
+    asked_at: Mapping[str, datetime] = {}  # by question, where that matters
+
+
+def all_sets(locomo, folder):
+    """Each set's memories, and how many hits count."""
+    own = Path(__file__).parent
+    return {
+        "LoCoMo": (conversations(locomo), 10),
+        "LongMemEval": (haystacks(folder / "longmemeval.jsonl"), 10),
+        "PrefEval": (haystacks(folder / "prefeval.jsonl"), 4),
+        "Coding notes": ([coding()], 10),
+        "Rules files": (rules_files(), 5),
+        "Long turns": (haystacks(own / "long_turns.jsonl"), 10),
+        "Messaging": (haystacks(own / "messaging.jsonl"), 10),
+    }
+
+
+def haystacks(path):
+    """A memory for each line, which has `records` and `questions` with their evidence's ids."""
+    memories = []
+    for data in map(json.loads, path.read_bytes().splitlines()):
+        positions = {record["id"]: n for n, record in enumerate(data["records"])}
+        notes = [
+            {
+                "text": f"{r['speaker']}: {r['text']}"[:16_000],
+                "at": _time(r["at"]),
+                "thread": r["thread"],
+            }
+            for r in data["records"]
+        ]
+        asked = [q for q in data["questions"] if q["evidence"] and not q.get("abstain")]
+        questions = [(q["question"], set(map(positions.get, q["evidence"]))) for q in asked]
+        times = {q["question"]: _time(q["asked_at"]) for q in asked}
+        memories.append(Memory(f"{path.stem}-{data['id']}", notes, questions, asked_at=times))
+    return memories
+
+
+def rules_files():
+    path = Path(__file__).parents[1] / "delivery_data" / "rules.json"
+    return [
+        Memory(
+            project["name"],
+            [{"text": entry} for entry in project["entries"]],
+            [
+                (
+                    task["prompt"],
+                    {next(n for n, e in enumerate(project["entries"]) if task["needs"] in e)},
+                )
+                for task in project["tasks"]
+            ],
+        )
+        for project in json.loads(path.read_bytes())["projects"]
+    ]
+
+
+def _time(written):
+    return written and datetime.fromisoformat(written).replace(tzinfo=UTC)
 
 
 def conversations(folder):

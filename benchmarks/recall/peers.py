@@ -29,7 +29,7 @@ def measure(scratch, conversations, coding):
     for name, value in notes[0].items():
         yield Figure(f"R@10 on coding notes: {name}", value)
     for name, value in notes[2].items():
-        yield Figure(f"Unanswerable queries that get nothing: {name}", value)
+        yield Figure(f"Unanswerable queries that get nothing sure: {name}", value)
     for name in recall_at_ten:
         yield Figure(f"Median recall, ms: {name}", watch.median_ms(("search", name)))
     for name in (OURS, MEM0):
@@ -53,7 +53,7 @@ def _compare(folder, memories, *, doubled=False):
                     hits = watch.time(("search", name), search, memory.name, question)
                     found[name].append(mean(stored[position] in hits for position in evidence))
             for name, search, queries in _turns(systems, memory.unanswerable):
-                silent[name] += (not search(memory.name, query) for query in queries)
+                silent[name] += (not any(search(memory.name, query).values()) for query in queries)
         if doubled:
             _double(systems, memories, watch)
     return _means(found), watch, _means(silent)

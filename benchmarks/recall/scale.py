@@ -14,16 +14,18 @@ from statistics import mean
 
 import apsw
 import numpy as np
+import processes
 import psutil
 from figures import Figure, Stopwatch
 from systems import Onrecord, PlainIndex, embedding_model
 
-from onrecord.search import model_files
+from onrecord.search import inference, model_files
 from onrecord.search.vectors import VectorIndex, quantised
 from onrecord.vault.handles import context_of
 
 PERSON = "me"
 EMBEDDED = 100_000
+_INDEXED = 5_000
 _CALL_RECORDS = 10_000
 _RUN = 25
 _FORGOTTEN = 21
@@ -33,16 +35,20 @@ _HOOK_PAUSE_SECONDS = 0.5
 def measure(scratch, notes, questions, vectors_file, *, million):
     """`notes` yields as many as are asked for."""
     first = list(islice(notes, EMBEDDED))
+    yield from processes.indexing(scratch, first[:_INDEXED])
     vectors = _embedded(first, vectors_file)
     yield from _bulk_write(scratch, first, vectors)
     del first
     yield from _at_size(scratch, "100,000", questions, most_ratio=1.5, most_mb=400)
+    yield from processes.first_recall(scratch, "100,000", most=1.5)
+    yield from processes.ten_servers(scratch, "100,000", questions)
     yield _kept_by_quantising(vectors, questions)
     if million:
         for _ in range(1_000_000 // EMBEDDED - 1):
             ids, _ = _store(scratch, list(islice(notes, EMBEDDED)))
             _add_vectors(scratch, ids, vectors)
         yield from _at_size(scratch, "1,000,000", questions[::4], most_ratio=1)
+        yield from processes.first_recall(scratch, "1,000,000", most=None)
 
 
 def _embedded(notes, kept):
@@ -50,10 +56,13 @@ def _embedded(notes, kept):
     if kept and kept.exists():
         vectors, sample = np.load(kept), range(0, len(notes), 999)
         if len(vectors) == len(notes) and all(
-            vectors[n] @ model.embed(notes[n]["text"]) > 0.999 for n in sample
+            vectors[n] @ model.embed(notes[n]["text"]) > 0.97 for n in sample
         ):
             return vectors
-    vectors = np.array([model.embed(note["text"]) for note in notes])
+    with ThreadPoolExecutor(inference.usable_cores()) as pool:
+        single = inference.OnnxModel(model_files.locate(model_files.DEFAULT_MODEL), threads=1)
+        vectors = single.embed_many([note["text"] for note in notes], pool.map)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     if kept:
         np.save(kept, vectors)
     return vectors
@@ -134,6 +143,7 @@ def _at_size(scratch, size, questions, *, most_ratio, most_mb=None):
     yield Figure(f"At {size}: median plain FTS5 query, ms", plain)
     yield Figure(f"At {size}: recall, times that query", recall / plain, ("at most", most_ratio))
     yield Figure(f"At {size}: a process's first recall, ms", watch.median_ms("first"))
+    yield Figure(f"At {size}: its second, ms", watch.median_ms("second"))
     yield Figure(f"At {size}: peak memory, MB", megabytes, most_mb and ("at most", most_mb))
     yield Figure(f"At {size}: `forget`, in recalls", forget / recall, most_mb and ("at most", 10))
 
@@ -160,10 +170,11 @@ def _recall_and_forget(scratch, questions):
         closing(PlainIndex(scratch / "plain.db")) as plain,
     ):
         watch.time("first", ours.search, PERSON, "a first query")
+        watch.time("second", ours.search, PERSON, "a second query, which loads the vectors")
         found = []
         for start in range(0, len(questions), _RUN):
             for question in questions[start : start + _RUN]:
-                found += watch.time("recall", ours.search, PERSON, question)[:1]
+                found += islice(watch.time("recall", ours.search, PERSON, question), 1)
             for question in questions[start : start + _RUN]:
                 watch.time("plain", plain.search, question)
         megabytes = _peak_bytes() / 1e6
@@ -183,8 +194,7 @@ def _peak_bytes():
 def _kept_by_quantising(vectors, questions):
     index, everything = VectorIndex(vectors.shape[1]), np.ones(len(vectors), bool)
     index.reserve(len(vectors))
-    stored = np.frombuffer(b"".join(map(quantised, vectors)), np.int8).reshape(vectors.shape)
-    index.put(np.arange(len(vectors)), stored)
+    index.put(np.arange(len(vectors)), list(map(quantised, vectors)))
     shares = []
     for asked in map(embedding_model().embed, questions):
         exact = np.argpartition(-(vectors @ asked), 10)[:10]

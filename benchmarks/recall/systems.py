@@ -34,7 +34,9 @@ class Onrecord:
         return self.session(person).remember(**note).id
 
     def search(self, person, query, **options):
-        return [hit.id for hit in self.session(person).recall(query, k=10, **options).hits]
+        """Whether each hit is sure, by its id."""
+        hits = self.session(person).recall(query, k=10, **options).hits
+        return {hit.id: not hit.weak for hit in hits}
 
     def close(self):
         self.vault.close()
@@ -71,7 +73,7 @@ class Mem0:
 
     def search(self, person, query):
         found = self._memory.search(query, filters={"user_id": person}, top_k=10)
-        return [result["id"] for result in found["results"]]
+        return {result["id"]: True for result in found["results"]}
 
     def close(self):
         self._memory.vector_store.client.close()

@@ -5,7 +5,7 @@ from pathlib import Path
 from onrecord import Vault
 from onrecord.search import model_files
 from onrecord.vault.handles import context_of
-from onrecord.vault.index import cache
+from onrecord.vault.index import stored_vectors
 from onrecord.vault.index.stored_vectors import StoredVectors
 from support import texts
 
@@ -15,11 +15,12 @@ FACTS = ["I am allergic to peanuts.", "The build takes four minutes.", "Shellfis
 def test_both_ways_give_the_same_hits(postgres, monkeypatch, missing):
     monkeypatch.setenv("HF_HOME", str(Path(__file__).parents[2] / ".models"))
     model_files.locate(model_files.DEFAULT_MODEL) or missing("the model in .models (see .ci/run)")
-    monkeypatch.setattr(cache, "FEWEST_LEFT_STORED", 1)
+    monkeypatch.setattr(stored_vectors, "FEWEST_LEFT_STORED", 1)
     url = postgres.emptied_database()
     with Vault.open(url) as vault:
         for fact in FACTS:
             vault.owner("ana").tell(fact)
+        vault.owner("ana").tell(f"{'The fence needs a coat of paint this spring. ' * 6}{FACTS[2]}")
         vault.owner("bo").tell("Gluten makes me ill.")
         vault.session("ana").remember("Eggs make me sick, and so do other foods.")
     with Vault.open(url) as vault:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from onrecord.search.periods import period_in
-from onrecord.search.ranking import closeness
+from onrecord.search.signals import closeness
 
 TODAY = date(2026, 3, 11)  # a Wednesday
 

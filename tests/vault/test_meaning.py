@@ -149,7 +149,9 @@ def test_a_download_that_fails_is_a_one_line_error(folder, monkeypatch):
 
 def test_a_stray_word_in_common_is_no_match(model, owner):
     owner.tell("The staging server runs in the blue cluster.")
-    assert texts(owner.recall("why do violin strings look blue under lamps?")) == []
+    assert all(
+        hit.weak for hit in owner.recall("why do violin strings look blue under lamps?").hits
+    )
 
 
 def test_the_english_model_is_not_asked_about_other_scripts(model, owner):

@@ -68,6 +68,8 @@ def show_recall(recall: Recall) -> None:
         text = styled(hit.text)
         if hit.freshness is not Freshness.CURRENT:
             text = Text.assemble("(", badge(hit.freshness), ") ", text)
+        if hit.weak:
+            text = Text.assemble(styled("(weak match) ", "dim"), text)
         if hit.stale_because:
             text.append_text(styled(f"\nStale because {hit.stale_because}", "dim"))
         rows.append((id_cell(hit.id), badge(hit.trust), day(hit.at), text))

@@ -1,8 +1,10 @@
 """The hook's end of the local socket for semantic searches by a running `onrecord mcp`.
 
 Each server listens on a socket of its own in the vault's folder, which only the user can enter.
-A request and its response are a line of JSON each. The response has only ids and scores: the hook
-loads, checks and gates each record itself. After any failure, the hook matches by words alone.
+The sockets' times put them in order, and the first one's server answers for all: the others need
+then load no model. A request and its response are a line of JSON each. The response has only ids
+and scores: the hook loads, checks and gates each record itself. After any failure, the hook matches
+by words alone.
 """
 
 import json
@@ -10,7 +12,7 @@ import math
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from onrecord.delivery.semantic_scores import NEAREST, NEAREST_ENTRIES, SemanticScores
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 FOLDER = os.path.join(MARKS_FOLDER, "channels")
 DEADLINE_SECONDS = 0.5
-LONGEST_LINE = 1 << 16
+LONGEST_LINE = 1 << 20
 
 _VERSION = "1"  # of the protocol; it is part of each socket's name
 _LONGEST_ADDRESS = 100  # macOS allows 104 bytes, and Linux 108
@@ -59,7 +61,7 @@ def read_line(connection: "socket.socket", deadline: float) -> bytes:
     data = b""
     while not data.endswith(b"\n") and len(data) < LONGEST_LINE:
         connection.settimeout(max(deadline - time.monotonic(), 0.001))
-        if not (more := connection.recv(LONGEST_LINE)):
+        if not (more := connection.recv(1 << 16)):
             break
         data += more
     return data
@@ -73,9 +75,11 @@ class SemanticQuery:
         self._connection: socket.socket | None = None
         text = text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
         line = json.dumps({"principal": principal, "projects": projects, "text": text}) + "\n"
-        for path in _sockets(os.path.join(vault_folder, FOLDER), name_prefix(principal)):
-            self._path = path
-            if time.monotonic() > self._deadline or self._send(line.encode()):
+        for path in sockets(vault_folder, principal):
+            if time.monotonic() > self._deadline:
+                break
+            with suppress(OSError):
+                self._path, self._connection = path, _send(path, line.encode(), self._deadline)
                 break
 
     def answer(self) -> SemanticScores | None:
@@ -85,7 +89,7 @@ class SemanticQuery:
         try:
             return _parse_scores(read_line(self._connection, self._deadline))
         except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            self._deprioritise()
+            _deprioritise(self._path)
             return None
 
     def close(self) -> None:
@@ -94,35 +98,59 @@ class SemanticQuery:
             self._connection.close()
             self._connection = None
 
-    def _send(self, line: bytes) -> bool:
-        """Send the request to the current socket, and return whether that worked."""
-        import socket
 
-        if not hasattr(socket, "AF_UNIX"):
-            return False
+def exchange(path: str, line: str, seconds: float) -> bytes:
+    """Send a line to a socket and return the response, or raise `OSError` if there is none."""
+    deadline = time.monotonic() + seconds
+    with closing(_send(path, f"{line}\n".encode(), deadline)) as connection:
         try:
-            self._connection = socket.socket(socket.AF_UNIX)
-            self._connection.settimeout(max(self._deadline - time.monotonic(), 0.001))
-            with address_of(self._path) as address:
-                self._connection.connect(address)
-            self._connection.sendall(line)
-        except OSError as error:
-            self.close()
-            if isinstance(error, ConnectionRefusedError):
-                # Its server was killed. A live server recreates its socket.
-                with suppress(OSError):
-                    os.unlink(self._path)
-            self._deprioritise()
-        return self._connection is not None
+            return read_line(connection, deadline)
+        except OSError:
+            _deprioritise(path)
+            raise
 
-    def _deprioritise(self) -> None:
-        """Have later hooks try other servers first, so that a suspended one costs one deadline."""
+
+def first_live_socket(vault_folder: str, principal: str) -> str | None:
+    """Return the first of a principal's sockets whose server is running."""
+    for path in sockets(vault_folder, principal):
         with suppress(OSError):
-            os.utime(self._path, (0, os.stat(self._path).st_mtime / 2))
+            _send(path, b"", time.monotonic() + DEADLINE_SECONDS).close()
+            return path
+    return None
 
 
-def _sockets(folder: str, prefix: str) -> list[str]:
-    """Return the principal's sockets, the likeliest to answer first."""
+def _send(path: str, data: bytes, deadline: float) -> "socket.socket":
+    """Connect to a socket, send the data and return the connection, or raise `OSError`."""
+    import socket
+
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.settimeout(max(deadline - time.monotonic(), 0.001))
+        with address_of(path) as address:
+            connection.connect(address)
+        connection.sendall(data)
+    except OSError as error:
+        connection.close()
+        if isinstance(error, ConnectionRefusedError):
+            # Its server was killed. A live server recreates its socket.
+            with suppress(OSError):
+                os.unlink(path)
+        _deprioritise(path)
+        raise
+    return connection
+
+
+def _deprioritise(path: str) -> None:
+    """Have others try other servers first, so that a suspended one costs one deadline."""
+    with suppress(OSError):
+        os.utime(path, (0, os.stat(path).st_mtime / 2))
+
+
+def sockets(vault_folder: str, principal: str) -> list[str]:
+    """Return the principal's sockets, in the order in which to ask them. Windows has none."""
+    if os.name == "nt":
+        return []
+    folder, prefix = os.path.join(vault_folder, FOLDER), name_prefix(principal)
     dated = []
     with suppress(OSError):
         for name in os.listdir(folder):

@@ -34,7 +34,9 @@ def nearest(
     with context.indexes.reading(principal, files) as (reader, index):
         assert index.vectors
         for count in _WIDENINGS:
-            places, cosines = index.vectors.nearest(query, index.select(scope), count)
+            places, cosines = index.vectors.nearest(
+                query, index.select(scope), count, by_passage=False
+            )
             scaled = (np.asarray(cosines, float) - model.unrelated) / (1 - model.unrelated)
             scores = dict(
                 zip(index.columns["serial"][places].tolist(), scaled.tolist(), strict=True)

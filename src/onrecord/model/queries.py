@@ -85,6 +85,7 @@ class Candidate(Value):
     trust: Trust = Trust.RESEARCHED
     serial: int = 0
     close: bool = False  # it is about what was asked, however other records compare
+    weak: bool = False  # it is only a plausible answer
     conflicting: bool = False
 
     @classmethod

@@ -43,6 +43,9 @@ class Hit(Value):
         stale_because: Why it may no longer be true, if it is stale.
         grounded: Nothing vouches for it, but all of `text` may be shown unasked.
         left_out: How many sentences are missing from `text` because they are not grounded.
+        score: How well it matches the query, from 0 to 1. Compare it only within one recall.
+        weak: It is only a plausible answer, shown because little else matched. A recall for an
+            action has none.
     """
 
     id: str
@@ -58,6 +61,8 @@ class Hit(Value):
     stale_because: str | None = None
     grounded: bool = False
     left_out: int = 0
+    score: float = 0.0
+    weak: bool = False
     _focus: int = 0  # where in a long text the query matches best
 
 
@@ -248,6 +253,8 @@ def _label(hit: Hit) -> str:
         parts.append(hit.freshness)
     if hit.clipped:
         parts.append("excerpt")
+    if hit.weak:
+        parts.append("weak match")
     return f"[{short(hit.id)}] {', '.join(parts)}{_stale_suffix(hit)}"
 
 

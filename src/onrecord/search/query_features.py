@@ -1,7 +1,7 @@
 """Extracts the features of a query that do not depend on which records are selected."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from functools import cache
 
@@ -12,13 +12,12 @@ from onrecord.model.value import Value
 from onrecord.search.inference import OnnxModel
 from onrecord.search.periods import Period, asks_when, period_in
 from onrecord.search.prompt_terms import everyday_words
+from onrecord.search.question_forms import ASSISTANTS, asks_what_the_assistant_said, wants_several
 from onrecord.search.record_columns import Places, RecordColumns
 from onrecord.search.terms import Query
 from onrecord.search.traits import time_terms
 from onrecord.search.vectors import Vector
 
-# A speaker of this many records is left out of the query's vector, which the name would dominate.
-_REGULAR_SPEAKER = 20
 _WORD = re.compile(r"(\w+)(?:['’]s\b)? ?")
 
 
@@ -35,9 +34,12 @@ class QueryFeatures(Value):
 
     terms: list[QueryTerm]
     speakers: list[int]  # the speakers that it names, as numbers in the `lead` column
+    assistants: list[int]  # likewise those that are models, unless it asks what they said
     period: Period | None
     has_topic: bool  # it asks about more than a time and a speaker
     asks_when: bool
+    wants_several: bool
+    naming: Places | None = None  # for a list, the best records that name something
     vector: Vector | None = None
     unrelated: float = 0.0  # the model's cosine for texts with nothing in common
 
@@ -45,7 +47,7 @@ class QueryFeatures(Value):
 def read_query_features(
     query: Query,
     postings: Sequence[Places],
-    codes: Sequence[str],
+    codes_of: Callable[[Sequence[str]], list[str]],
     columns: RecordColumns,
     model: OnnxModel | None,
     today: date,
@@ -54,10 +56,15 @@ def read_query_features(
 
     Args:
         postings: For each of the query's terms, the places of the records that have it.
-        codes: The index code of each of the query's terms.
+        codes_of: Gives the index codes of terms.
     """
+    codes = codes_of(query.terms)
+    assistants = [lead for lead, turns in map(columns.speaker, codes_of(ASSISTANTS)) if turns]
     speakers = {term: columns.speaker(code) for term, code in zip(query.terms, codes, strict=True)}
-    regulars = {term for term, (_, turns) in speakers.items() if turns >= _REGULAR_SPEAKER}
+    # These are left out of the query's vector, which a name would dominate.
+    regulars = {
+        t for t, code in zip(query.terms, codes, strict=True) if columns.is_regular_speaker(code)
+    }
     names = _names(query)
     topic = set(query.terms) - regulars - everyday_words() - time_terms() - _occasion_words()
     features = QueryFeatures(
@@ -66,6 +73,8 @@ def read_query_features(
             for term, places in zip(query.terms, postings, strict=True)
         ],
         speakers=[lead for lead, turns in speakers.values() if turns],
+        assistants=[] if assistants and asks_what_the_assistant_said(query.text) else assistants,
+        wants_several=wants_several(query.text),
         period=period_in(query.text, today),
         has_topic=any(not term[0].isdigit() for term in topic),
         asks_when=asks_when(query.text),

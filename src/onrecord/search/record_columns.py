@@ -4,9 +4,9 @@ A record's *place* is its index in the columns. The columns only suggest matches
 the best records again, and the ledger verifies them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ NOWHERE = -1
 
 _NEVER = np.iinfo(np.int64).max
 _READ_AT_ONCE = 20_000
+_REGULAR_SPEAKER = 20
 _COLUMNS = {
     "serial": np.int64,
     "group": np.int32,
@@ -36,6 +37,42 @@ _COLUMNS = {
 }
 
 
+class NumberedOutlines(NamedTuple):
+    """Outlines as an array with a row for each field, in which names are numbers.
+
+    A name's number is its position in the list for its field, from 1. None is 0.
+    """
+
+    rows: NDArray[np.int64]
+    groups: list[str]
+    threads: list[str]
+    leads: list[str]
+
+
+def numbered(outlines: list[Outline]) -> NumberedOutlines:
+    """Return outlines as an array."""
+    fields = list(zip(*outlines, strict=True)) or [()] * len(Outline._fields)
+    serials, groups, times, replaced, threads, leads, traits = fields
+    names = [_Numbering() for _ in range(3)]
+    rows = (
+        serials,
+        names[0].of(groups),
+        times,
+        [_NEVER if moment is None else moment for moment in replaced],
+        names[1].of(threads),
+        names[2].of(leads),
+        traits,
+    )
+    return NumberedOutlines(np.array(rows, np.int64), *map(list, names))
+
+
+def in_batches(outlines: Iterable[Outline]) -> Iterator[NumberedOutlines]:
+    """Yield outlines as arrays, a bounded number at a time."""
+    remaining = iter(outlines)
+    while batch := list(islice(remaining, _READ_AT_ONCE)):
+        yield numbered(batch)
+
+
 class RecordColumns:
     """Arrays of the records' ranking data, in order of serial. Index it by column name."""
 
@@ -45,24 +82,22 @@ class RecordColumns:
         self._groups = _Numbering()
         self._threads = _Numbering()
         self._leads = _Numbering()
-        self._thread_ends: dict[int, tuple[int, int]] = {}  # each one's last place and turn
+        self._thread_ends = np.zeros(0, np.int32)  # each one's last place, plus 1
         self._turns_spoken = np.zeros(0, np.int64)  # by lead
 
     def __getitem__(self, column: str) -> NDArray[np.signedinteger]:
         return self._columns[column][: self.size]
 
-    def update(self, outlines: Iterable[Outline]) -> bool:
+    def update(self, outlines: Iterable[NumberedOutlines]) -> bool:
         """Add new outlines and update known ones, and return whether that was possible.
 
         It returns False if a new record belongs before a known one. The columns must then be
         rebuilt.
         """
-        remaining = iter(outlines)
-        batches = []
-        while batch := list(islice(remaining, _READ_AT_ONCE)):
-            batches.append(self._numbered(batch))
+        batches = [self._renumbered(batch) for batch in outlines]
         rows = np.concatenate(batches, axis=1) if batches else np.empty((7, 0), np.int64)
-        rows = rows[:, np.argsort(rows[0], kind="stable")]
+        if (np.diff(rows[0]) < 0).any():
+            rows = rows[:, np.argsort(rows[0], kind="stable")]
         known = np.searchsorted(rows[0], self["serial"][-1], "right") if self.size else 0
         places = self.places(rows[0, :known])
         if len(places) < known:
@@ -74,14 +109,20 @@ class RecordColumns:
 
     def places(self, serials: NDArray[np.int64]) -> Places:
         """Return the places of these serials, leaving out unknown ones."""
+        return self.locate(serials)[0]
+
+    def locate(self, serials: NDArray[np.int64]) -> tuple[Places, Mask]:
+        """Return the places of the known serials, and the mask of those among `serials`."""
         if not self.size:
-            return np.empty(0, np.intp)
+            return np.empty(0, np.intp), np.zeros(len(serials), bool)
         known = self["serial"]
         if known[-1] - known[0] == self.size - 1:
             places: Places = serials - known[0]
-            return places[(places >= 0) & (places < self.size)]
-        places = np.searchsorted(known, serials).clip(max=self.size - 1)
-        return np.compress(known[places] == serials, places)
+            found = (places >= 0) & (places < self.size)
+        else:
+            places = np.minimum(known.searchsorted(serials), self.size - 1)
+            found = known[places] == serials
+        return places[found], found
 
     def select(self, selection: Selection) -> Mask:
         """Return the mask of the selected records.
@@ -100,6 +141,10 @@ class RecordColumns:
         number = self._leads.get(code, 0)
         return number, int(self._turns_spoken[number]) if number else 0
 
+    def is_regular_speaker(self, code: str) -> bool:
+        """Return whether a term code names the speaker of so many records that it tells little."""
+        return self.speaker(code)[1] >= _REGULAR_SPEAKER
+
     def asking_before(self, serials: list[int], among: Mask) -> dict[int, int]:
         """Map each serial that follows a selected question in its thread to that one's serial."""
         places = self.places(np.array(serials, np.int64))
@@ -108,21 +153,17 @@ class RecordColumns:
         pairs = (self["serial"][each[asks]].tolist() for each in (places, before))
         return dict(zip(*pairs, strict=True))
 
-    def _numbered(self, batch: list[Outline]) -> NDArray[np.int64]:
-        """Return the outlines as an array with a row per field, and numbers for strings."""
-        serials, groups, times, replaced, threads, leads, traits = zip(*batch, strict=True)
-        return np.array(
-            [
-                serials,
-                self._groups.of(groups),
-                times,
-                [_NEVER if moment is None else moment for moment in replaced],
-                self._threads.of(threads),
-                self._leads.of(leads),
-                traits,
-            ],
-            np.int64,
-        )
+    def _renumbered(self, batch: NumberedOutlines) -> NDArray[np.int64]:
+        """Return a batch's rows, with this object's numbers for its names."""
+        rows = batch.rows.copy()
+        for field, numbering, names in (
+            ("group", self._groups, batch.groups),
+            ("thread", self._threads, batch.threads),
+            ("lead", self._leads, batch.leads),
+        ):
+            row = Outline._fields.index(field)
+            rows[row] = np.array([0, *numbering.of(names)])[rows[row]]
+        return rows
 
     def _append(self, rows: NDArray[np.int64]) -> None:
         start, self.size = self.size, self.size + rows.shape[1]
@@ -131,21 +172,24 @@ class RecordColumns:
             self[name][start:] = values
         self._link_threads(start)
         self._turns_spoken = grown(self._turns_spoken, len(self._leads) + 1)
-        np.add.at(self._turns_spoken, self["lead"][start:], self["traits"][start:] & SPOKEN > 0)
+        np.add.at(self._turns_spoken, self["lead"][start:][self["traits"][start:] & SPOKEN > 0], 1)
 
     def _link_threads(self, start: int) -> None:
         """Fill in `before`, `after` and `turn` for the records from place `start` on."""
-        ends, befores, turns = self._thread_ends, [], []
-        for place, thread in enumerate(self["thread"][start:].tolist(), start):
-            before, turn = ends.get(thread, (NOWHERE, -1))
-            if thread:
-                ends[thread] = place, turn + 1
-            befores.append(before)
-            turns.append(turn + 1)
-        self["before"][start:], self["turn"][start:] = befores, turns
-        self["after"][start:] = NOWHERE
-        following = start + np.flatnonzero(self["before"][start:] != NOWHERE)
-        self["after"][self["before"][following]] = following
+        self["before"][start:] = self["after"][start:] = NOWHERE
+        self._thread_ends = grown(self._thread_ends, len(self._threads) + 1)
+        places = start + np.flatnonzero(self["thread"][start:])
+        places = places[np.argsort(self["thread"][places], kind="stable")]
+        threads = self["thread"][places]
+        opens, order = np.diff(threads, prepend=0) > 0, np.arange(len(places))
+        last = self._thread_ends[threads] - 1  # of the records that were known already
+        before = np.where(opens, last, np.roll(places, 1))
+        self["before"][places] = before
+        self["after"][before[before != NOWHERE]] = places[before != NOWHERE]
+        earlier = np.where(last == NOWHERE, 0, self["turn"][last] + 1)
+        self["turn"][places] = earlier + order - np.maximum.accumulate(order * opens)
+        ends = np.diff(threads, append=0) != 0
+        self._thread_ends[threads[ends]] = places[ends] + 1
 
 
 class _Numbering(dict[str, int]):

@@ -33,7 +33,10 @@ class Reranker:
             each.replace(score=each.score + self._gain(each, asking.get(each.serial, "")))
             for each in ranked[:RERANKED]
         ]
-        return [*sorted(read, key=lambda each: each.score, reverse=True), *ranked[RERANKED:]]
+        return [
+            *sorted(read, key=lambda each: each.score, reverse=True),
+            *ranked[RERANKED:],
+        ]
 
     def _gain(self, candidate: Candidate, before: str) -> float:
         """Return what the model adds to a candidate's score, read after any question before it."""

@@ -1,120 +1,163 @@
-"""Scores each selected record's own match with a query, by words and by meaning.
+"""Computes the signals of how well each of some records answers a query.
 
-Everything is computed among the selected records alone, so the others can neither raise a score
-nor dilute one. Arrays indexed by place have a last element that stays zero, for `NOWHERE`.
+A record's score is the sum of its signals, each times its weight in `data/weights.toml`.
 """
 
 import math
+from datetime import date, datetime, time
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onrecord.search import traits
+from onrecord.search.matches import ByMeaning, ByWords, Scores
+from onrecord.search.periods import Period
 from onrecord.search.query_features import QueryFeatures
-from onrecord.search.record_columns import Mask, Places, RecordColumns
-from onrecord.search.traits import LENGTH_SHIFT
-from onrecord.search.vectors import VectorIndex
+from onrecord.search.record_columns import NOWHERE, Mask, Places, RecordColumns
 
-Scores = NDArray[np.floating]
-
-_USUAL_CHARACTERS = 130
-_LENGTH_WEIGHT = 0.3
-# Similarities run from 0, for unrelated texts, to 1.
-_FAINT = 0.15
-_RELATED = 0.25
-_NEAR_BEST = 0.6
-_ENOUGH = 0.3
-_CLOSE = 0.5
-_WORDS_AS_SIMILARITY = 0.25
-_MUCH_OF_QUERY = 0.5
+_SHARE_OF_WORDS = 0.4  # in the match that a record passes on to its neighbours
+_NEEDS_CONTEXT = 250  # characters; the longer a record is beyond this, the more it stands alone
+_CONTEXT_OF_SEVERAL = 0.4  # a list's items lie in different threads
+_FULL_CHARACTERS = 300
+_ON_TOPIC = 0.5  # the fraction of the best match that earns the whole signal for a period
+_DAY_SECONDS = 86_400
+_YEAR_DAYS = 365.25
 
 
-class ByWords:
-    """The records' scores by the terms that they share with the query.
+def signals_of(
+    columns: RecordColumns,
+    features: QueryFeatures,
+    words: ByWords,
+    meaning: ByMeaning,
+    pool: Places,
+) -> dict[str, Scores]:
+    """Return each signal's values for the pooled records. A signal that is left out is 0."""
+    around = with_neighbours(columns, pool)
+    # Where no record has much of the query, its words count for less beside its meaning.
+    confidence = math.sqrt(words.coverage) if meaning.best else 1.0
+    by_words = confidence * words.scores[around]
+    by_meaning = np.where(meaning.embedded[around], meaning.scores(around), by_words)
+    matches = _SHARE_OF_WORDS * by_words + (1 - _SHARE_OF_WORDS) * by_meaning
+    signals = {"words": by_words[2], "meaning": by_meaning[2]}
+    signals |= _context(
+        columns, features, around, matches, signals, confidence * words.together(around)
+    )
+    signals |= _speech(columns, features, pool)
+    if features.period:
+        signals["period"] = in_period(columns, features, pool, matches[2])
+    if features.asks_when:
+        signals["dated"] = _flag(columns["traits"][pool], traits.DATED)
+    if features.naming is not None:
+        signals["names"] = np.isin(pool, features.naming).astype(np.float32)
+    return signals
 
-    It is BM25 without term counts, which say little in a short text.
+
+def _context(
+    columns: RecordColumns,
+    features: QueryFeatures,
+    around: Places,
+    matches: Scores,
+    own: dict[str, Scores],
+    together: Scores,
+) -> dict[str, Scores]:
+    """Return the signals from a record's thread, since an answer seldom repeats its question.
+
+    As far as a record stands alone, its own match takes their place.
     """
-
-    def __init__(self, columns: RecordColumns, features: QueryFeatures, among: Mask) -> None:
-        selected, postings = int(np.count_nonzero(among)), [term.places for term in features.terms]
-        if selected < columns.size:
-            postings = [places[among[places]] for places in postings]
-        self._weights = np.array([_rarity(len(places), selected) for places in postings])
-        # A bit for each term that a record has.
-        self._held = np.zeros(columns.size + 1, np.min_scalar_type((1 << len(postings)) - 1))
-        self.scores = np.zeros(columns.size + 1, np.float32)  # 1 for the best
-        for bit, places in enumerate(postings):
-            self._held[places] |= 1 << bit
-            self.scores[places] += np.float32(self._weights[bit])
-        self.matches = np.flatnonzero(self._held > 0)
-        found = [term for term, places in zip(features.terms, postings, strict=True) if len(places)]
-        self.telling = any(term.telling for term in found)
-        self.named = any(term.telling and term.name for term in found)
-        self.coverage = 0.0  # the most of the query's weight that any record has
-        if len(self.matches):
-            sums = self.scores[self.matches]
-            self.coverage = float(sums.max() / self._weights.sum())
-            lengths = (columns["traits"][self.matches] >> LENGTH_SHIFT).astype(np.float32)
-            sums /= 1 - _LENGTH_WEIGHT + lengths * (_LENGTH_WEIGHT / _USUAL_CHARACTERS)
-            self.scores[self.matches] = sums / sums.max()
-
-    def together(self, around: Places) -> Scores:
-        """Return, for each column of places, the weight of the terms that any of them has.
-
-        The best column scores 1.
-        """
-        held = np.bitwise_or.reduce(self._held[around])
-        bits = held[:, None] >> np.arange(len(self._weights), dtype=held.dtype) & 1
-        weight: Scores = bits @ self._weights
-        return weight / (weight.max() or 1)
-
-    def close(self, places: Places) -> Mask:
-        """Return which of these records have at least half of the query's terms."""
-        return np.bitwise_count(self._held[places]) >= max(len(self._weights) * _MUCH_OF_QUERY, 1)
+    _, before, match, after, _ = matches
+    threads, flags = columns["thread"][around[2]], columns["traits"][around]
+    reliance = (threads > 0) * np.minimum(
+        _NEEDS_CONTEXT / (1 + (flags[2] >> traits.LENGTH_SHIFT)), 1
+    )
+    if features.wants_several:
+        reliance *= _CONTEXT_OF_SEVERAL
+    best = np.zeros(threads.max() + 1, np.float32)
+    np.maximum.at(best, threads, own["meaning"])
+    alone = (1 - reliance) * match
+    return {
+        "before": reliance * before + alone,
+        "after": reliance * after + alone,
+        "answer": reliance * before * (flags[1] & traits.ASKS),
+        "thread": reliance * best[threads] + (1 - reliance) * own["meaning"],
+        "nearby_words": reliance * together + (1 - reliance) * own["words"],
+    }
 
 
-class ByMeaning:
-    """The records' scores by vector similarity. All but the `count` nearest score 0."""
-
-    def __init__(
-        self, vectors: VectorIndex | None, features: QueryFeatures, among: Mask, count: int
-    ) -> None:
-        self._similarities = np.zeros(len(among) + 1, np.float32)  # 0 but for the nearest
-        self._floor = 0.0
-        self.embedded = np.zeros(len(among) + 1, bool)
-        self.matches = np.empty(0, np.intp)
-        self.best = 0.0
-        if vectors and features.vector is not None:
-            places, cosines = vectors.nearest(features.vector, among, count)
-            similarities = (cosines - features.unrelated) / (1 - features.unrelated)
-            self._similarities[places] = similarities
-            self._floor = float(similarities.min()) if len(places) == count else 0.0
-            self.embedded[:-1] = vectors.present(len(among))
-            self.matches = places[
-                similarities >= min(_RELATED, _NEAR_BEST * similarities.max(initial=0))
-            ]
-            self.best = float(similarities.max(initial=0))
-
-    def scores(self, places: Places) -> Scores:
-        """Return these records' scores, scaled so that the best is 1 if it stands out."""
-        above: Scores = np.maximum(self._similarities[places] - self._floor, 0)
-        return above / max(self.best - self._floor, _FAINT)
-
-    def close(self, places: Places) -> Mask:
-        """Return which of these records are very similar to the query."""
-        return self._similarities[places] >= _CLOSE
+def _speech(columns: RecordColumns, features: QueryFeatures, pool: Places) -> dict[str, Scores]:
+    """Return the signals for who said a turn of a conversation, and for its position and form."""
+    flags = columns["traits"][pool]
+    spoken = _flag(flags, traits.SPOKEN)
+    if not spoken.any():
+        return {}
+    turn = spoken * (columns["thread"][pool] > 0)
+    length = np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1)
+    return {
+        "named": said_by(columns, features.speakers, pool),
+        "assistant": spoken * said_by(columns, features.assistants, pool),
+        "opening": turn / (1 + columns["turn"][pool]),
+        "length": turn * np.log(length),
+        "asking": turn * _flag(flags, traits.ENDS_ASKING),
+    }
 
 
-def anything_matches(words: ByWords, meaning: ByMeaning) -> bool:
-    """Return whether any record shares more than a stray word or faint likeness with the query."""
-    if words.named or words.coverage >= _MUCH_OF_QUERY:
-        return True
-    if meaning.best + _WORDS_AS_SIMILARITY * words.coverage >= _ENOUGH:
-        return True
-    # If a matching record has no vector, one informative shared word is enough.
-    return words.telling and not meaning.embedded[words.matches].all()
+def said_by(columns: RecordColumns, speakers: list[int], places: Places) -> Scores:
+    """Return 1 for each record whose first word is one of these speakers' names, and else 0."""
+    said = np.zeros(len(places), np.float32)
+    for speaker in speakers:
+        said[columns["lead"][places] == speaker] = 1
+    return said
 
 
-def _rarity(having: int, records: int) -> float:
-    """Return BM25's inverse document frequency for a term that `having` records have."""
-    having = max(having, 1)
-    return math.log(1 + (max(records, 1) - having + 0.5) / (having + 0.5))
+def in_period(
+    columns: RecordColumns, features: QueryFeatures, places: Places, matching: Scores
+) -> Scores:
+    """Return each record's nearness to the period that the query names.
+
+    If the query has a topic, that is scaled by how well the record matches it.
+    """
+    assert features.period
+    scores = closeness(features.period, columns["at"][places])
+    if features.has_topic:
+        scores *= np.minimum(matching / (_ON_TOPIC * matching.max() or 1), 1)
+    return scores
+
+
+def with_neighbours(columns: RecordColumns, places: Places) -> Places:
+    """Return five rows: the places in the middle, and two thread neighbours on each side."""
+    before, after = columns["before"][places], columns["after"][places]
+    second_before = np.where(before == NOWHERE, NOWHERE, columns["before"][before])
+    second_after = np.where(after == NOWHERE, NOWHERE, columns["after"][after])
+    return np.array((second_before, before, places, after, second_after))
+
+
+def _flag(flags: NDArray[np.signedinteger], trait: int) -> Scores:
+    return (flags & trait > 0).astype(np.float32)
+
+
+def dated_within(columns: RecordColumns, period: Period, among: Mask) -> Places:
+    """Return the places of the selected records that are dated within a period."""
+    first, last = _bounds(period)
+    return np.flatnonzero(among & (columns["at"] >= first) & (columns["at"] <= last))
+
+
+def closeness(period: Period, times: NDArray[np.signedinteger]) -> Scores:
+    """Return how near each time is to a period: 1 inside it, fading to 0 outside.
+
+    It fades more slowly after the period than before, since people report things some days late.
+    """
+    first, last = _bounds(period)
+    days = (times - (first + last) / 2) / _DAY_SECONDS
+    if period.yearly:
+        days = (days + _YEAR_DAYS / 2) % _YEAR_DAYS - _YEAR_DAYS / 2
+    outside = np.minimum(np.abs(days) - (last - first) / 2 / _DAY_SECONDS, _YEAR_DAYS).clip(0)
+    fading = np.where(days > 0, 0.6 * 0.9**outside, 0.4 * 0.7**outside)
+    return np.where(outside > 0, fading, 1.0)
+
+
+def _bounds(period: Period) -> tuple[int, int]:
+    return _timestamp(period.first, time.min), _timestamp(period.last, time.max)
+
+
+def _timestamp(day: date, moment: time) -> int:
+    # Windows has no timestamps before 1970.
+    return int(datetime.combine(max(day, date(1971, 1, 1)), moment).timestamp())

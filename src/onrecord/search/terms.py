@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import chain
 
 from onrecord.language.details import accounts, compact
+from onrecord.language.stems import languages_of, latin_languages, other_stems
 from onrecord.language.words import fold, is_stop_word, is_unspaced, pairs, plain, stem, tokens
 from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.limits import QUERY_CHARACTERS, QUERY_TERMS
@@ -36,11 +37,30 @@ class Query(Value):
 
 def index_terms(text: str) -> tuple[str, ...]:
     """Return the terms under which a text is indexed, in order and with repeats."""
-    terms = list(chain.from_iterable(map(_indexed_as, tokens(text))))
+    written = tokens(text)
+    terms = list(chain.from_iterable(map(_indexed_as, written)))
+    languages = languages_of(terms)
     # A number that is written in groups is also found in one piece.
     if _GROUPED_DIGITS.search(text):
         terms += (compact(number) for number in accounts(text) if not number.isalnum())
+    if languages or not text.isascii():
+        for token in written:
+            # Where no word tells the language, an accent at least shows that it is not English.
+            unknown = languages is None and not token.isascii()
+            terms += other_stems(token, latin_languages() if unknown else languages or ())
     return tuple(terms)
+
+
+def alternatives(query: Query) -> list[tuple[str, ...]]:
+    """Return, for each of a query's terms, that term and its word's stems in other languages."""
+    written = tokens(query.text)
+    languages = languages_of(map(stem, map(plain, written)))
+    if languages == () and query.text.isascii():
+        return [(term,) for term in query.terms]
+    # A few words may be in any language, and close languages share their commonest words.
+    tried = () if languages == () else latin_languages()
+    others = {stem(plain(token)): other_stems(token, tried) for token in written}
+    return [(term, *others.get(term, ())) for term in query.terms]
 
 
 def detail_terms(detail: Detail) -> tuple[str, ...]:
@@ -56,11 +76,16 @@ def read_prompt_query(prompt: str) -> Query:
     """Parse a user's prompt as a query.
 
     Unlike `read_query`, it keeps more terms of a long prompt, and none of one that has only stop
-    words, such as "do it".
+    words, such as "do it". A word whose script shows its language has that language's stem.
     """
     query = read_query(prompt, most_terms=_PROMPT_TERMS)
-    telling = any(not is_stop_word(plain(token)) for token in tokens(query.text) if plain(token))
-    return query if telling else query.replace(terms=())
+    written = tokens(query.text)
+    if not any(not is_stop_word(plain(token)) for token in written if plain(token)):
+        return query.replace(terms=())
+    if query.text.isascii():
+        return query
+    native = {stem(plain(token)): each for token in written for each in other_stems(token, ())}
+    return query.replace(terms=tuple(dict.fromkeys(native.get(t, t) for t in query.terms)))
 
 
 def read_query(text: str, most_terms: int = QUERY_TERMS) -> Query:

@@ -1,23 +1,42 @@
 """Orders a store's candidates, and finds the best part of a long text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from onrecord.language.words import fold
+from onrecord.language.words import fold, plain, stem
 from onrecord.model.queries import Candidate
 from onrecord.search.terms import Query, index_terms
 
 _PASSAGE_CHARACTERS = 200
-_IDENTIFIER = 10.0
+_RARE_IDENTIFIER, _COMMON_IDENTIFIER = 10.0, 0.6
+_FEW_HOLDERS = 3
 
 
-def rank(candidates: Sequence[Candidate], query: Query) -> list[Candidate]:
-    """Sort candidates by score, with a large bonus for exact identifiers, then newest first."""
+def rank(
+    candidates: Sequence[Candidate], query: Query, holders: Mapping[str, int] | None = None
+) -> list[Candidate]:
+    """Sort candidates by score, with a bonus for exact identifiers, then newest first.
+
+    Args:
+        holders: How many records have each term. An identifier that few have decides the order,
+            and one that many have counts little.
+    """
     if query.identifiers:
+        bonuses = {
+            name: _bonus((holders or {}).get(stem(plain(name)), 0)) for name in query.identifiers
+        }
         candidates = [
-            each.replace(score=each.score + _IDENTIFIER * _identifiers_in(each.text, query))
+            each.replace(
+                score=each.score + sum(map(bonuses.__getitem__, _identifiers_in(each.text, query)))
+            )
             for each in candidates
         ]
     return sorted(candidates, key=lambda each: (each.score, each.at, each.serial), reverse=True)
+
+
+def _bonus(holders: int) -> float:
+    return max(
+        _RARE_IDENTIFIER * (_FEW_HOLDERS / max(holders, _FEW_HOLDERS)) ** 2, _COMMON_IDENTIFIER
+    )
 
 
 def focus(text: str, query: Query) -> int:
@@ -34,14 +53,12 @@ def focus(text: str, query: Query) -> int:
 
 def has_identifier(text: str, query: Query) -> bool:
     """Return whether `text` contains one of the query's identifiers exactly."""
-    return _identifiers_in(text, query) > 0
+    return bool(_identifiers_in(text, query))
 
 
-def _identifiers_in(text: str, query: Query) -> int:
+def _identifiers_in(text: str, query: Query) -> list[str]:
     folded = fold(text)
-    return sum(
-        _has_whole_word(text if name.isupper() else folded, name) for name in query.identifiers
-    )
+    return [n for n in query.identifiers if _has_whole_word(text if n.isupper() else folded, n)]
 
 
 def _has_whole_word(text: str, name: str) -> bool:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from numpy import int64
     from numpy.typing import NDArray
 
+    from onrecord.store.blocks import Blocks
+
 
 # Bulk work commits this many records at a time and then pauses, so that other writers get a turn.
 BATCH_RECORDS = 250
@@ -132,8 +134,15 @@ class Reader(Protocol):
     def codes(self, terms: Sequence[str]) -> list[str]:
         """Return each term's index code, which is how `Outline.lead` names a term."""
 
-    def postings(self, term: str) -> "NDArray[int64]":
-        """Return the sorted serials of all records that have the term."""
+    def postings(self, *terms: str) -> "NDArray[int64]":
+        """Return the sorted serials of all records that have any of the terms."""
+
+    def serials(self, first: int, limit: int) -> list[int]:
+        """Return up to `limit` serials of listed records, in order, from `first` on."""
+
+    @property
+    def blocks(self) -> "Blocks | None":
+        """The packed ranking data, if this store keeps any."""
 
     def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
         """Return (serial, "subject: text") for each of these records that has content."""
@@ -145,8 +154,11 @@ class Reader(Protocol):
             after: The arrival number after which to start.
         """
 
+    def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:
+        """Return (serial, bytes) for those of these records that have vectors of a model."""
+
     def vector_count(self, model: str) -> int:
-        """Count the vectors stored for a model."""
+        """Count the records that have vectors of a model."""
 
     def frequencies(self, terms: Sequence[str], cap: int) -> dict[str, int]:
         """Count the records that have each term, stopping at `cap`."""
@@ -222,6 +234,9 @@ class Writer(Reader, Protocol):
 
         It is one step, because the write lock is held for all the records of an import.
         """
+
+    def set_terms(self, record_id: str, terms: Sequence[str]) -> None:
+        """Replace the terms of a record that has some."""
 
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
         """Store (serial, vector) pairs for a model, and drop other models' vectors.

@@ -17,7 +17,7 @@ class NearestReader(Protocol):
     def nearest(
         self, model: str, query: Sequence[float], among: Collection[int], count: int
     ) -> list[tuple[int, float]]:
-        """Return (serial, cosine) for the `count` records of `among` nearest to the query."""
+        """Return (serial, cosine) for the `count` records of `among` nearest to the query.
 
-    def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:
-        """Return (serial, vector) for those of these records that have one."""
+        A record is as near as the nearest of its vectors.
+        """

@@ -11,9 +11,11 @@ from onrecord.vault import reports
 from onrecord.vault.context import Context
 from onrecord.vault.handles import context_of
 from onrecord.vault.index import model_choice
+from onrecord.vault.integrity.stem_upgrade import add_other_stems
 from onrecord.vault.vault import Vault
 
 _LOCK_FILE = "embedding.lock"
+_FIRST_PAUSE_SECONDS = 0.25  # the client's `initialize` comes first
 _PAUSE_SECONDS = 30
 
 
@@ -36,23 +38,31 @@ def indexing_in_background(vault: Vault, principal: str | None) -> Iterator[None
 
 def _run_until_stopped(context: Context, principal: str | None, stop: threading.Event) -> None:
     """Expire scratch and embed new records at intervals, until `stop` is set."""
-    while not stop.is_set():
+    pause = _FIRST_PAUSE_SECONDS
+    while not stop.wait(pause):
         # The next recall or write hits the same failure, and can report it to its caller.
         with suppress(OnrecordError):
             context.expire_scratch()
             for name in [principal] if principal else context.store.principals():
                 if not stop.is_set():
-                    _embed_waiting(context, name, stop)
-        stop.wait(_PAUSE_SECONDS)
+                    _keep_indexed(context, name, stop)
+        pause = _PAUSE_SECONDS
 
 
-def _embed_waiting(context: Context, principal: str, stop: threading.Event) -> None:
-    """Embed a principal's records that have no vector, unless another process is embedding."""
-    if reports.unembedded(context, principal) and (
-        model := model_choice.chosen_models(context.folder)[0]
-    ):
-        # Each agent runs its own server process, and only one of them needs to embed.
-        with exclusive_lock(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
-            for _ in context.indexes.embed_all(principal, model) if alone else ():
+def _keep_indexed(context: Context, principal: str, stop: threading.Event) -> None:
+    """Bring a principal's index up to date, unless another process does."""
+    if context.shared_index and context.shared_index.other_host(principal):
+        return
+    # Each agent runs its own server process, and only one of them needs to do this.
+    with exclusive_lock(os.path.join(context.folder, _LOCK_FILE), 0) as alone:
+        while alone and not stop.is_set() and add_other_stems(context, principal):
+            pass
+        if (
+            alone
+            and reports.unembedded(context, principal)
+            and (model := model_choice.chosen_models(context.folder)[0])
+        ):
+            for _ in context.indexes.embed_all(principal, model, in_background=True):
                 if stop.is_set():
                     return
+            context.indexes.pack(principal, model)

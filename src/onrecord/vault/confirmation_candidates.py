@@ -7,25 +7,23 @@ from collections.abc import Sequence
 
 from onrecord.language.words import content_words
 from onrecord.ledger.verified_records import load
-from onrecord.model import inputs
 from onrecord.model.manifests import read_manifest
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Status
 from onrecord.policy.recall_gate import mark_conflicts
-from onrecord.search.inference import loaded
-from onrecord.search.model_files import ModelFiles
 from onrecord.search.prompt_terms import really_matches
+from onrecord.search.requests import Finds, Search
 from onrecord.search.terms import Query, read_query
+from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.index.model_choice import chosen_models
 from onrecord.vault.packs import loader
 from onrecord.vault.packs.archive import archived
 from onrecord.vault.packs.manifest_records import manifest_records
 from onrecord.vault.reads import recall_query
-from onrecord.vault.reads.finder import Finder
+from onrecord.vault.reads.searches import run_search
 from onrecord.vault.staleness.judge import Staleness
 
 _BEST_HITS = 3
@@ -74,11 +72,10 @@ def _best_answer(
 
     Returns None if a vouched hit answers it first, or if a vouched hit contradicts the note.
     """
-    model, _ = chosen_models(context.folder)
-    today = context.now().astimezone().date()
-    with context.indexes.reading(author.principal, model) as (reader, index):
-        scope = rights.readable(reader, author, scope).replace(statuses=(Status.ACTIVE,))
-        ranked = Finder(reader, index, query, today, None).best(scope, _BEST_HITS).ranked
+
+    def choose(reader: Reader, finder: Finds) -> Record | None:
+        active = rights.readable(reader, author, scope).replace(statuses=(Status.ACTIVE,))
+        ranked = finder.best(active, _BEST_HITS).ranked
         records = load(reader, [candidate.id for candidate in ranked])
         staleness = Staleness(context, reader, author)
         for candidate in ranked[: min(k, _BEST_HITS)]:
@@ -87,10 +84,13 @@ def _best_answer(
             if record.trust.vouched:
                 if candidate.close or really_matches(record.text, query):
                     return None
-            elif _lacks_only_trust(record, scope, staleness) and _is_about(record, query, model):
+            elif _lacks_only_trust(record, active, staleness) and _is_about(record, query, finder):
                 vouched = [r for r in records.values() if r.trust.vouched and not staleness.why(r)]
                 return None if _contradicts(record, vouched) else record
-    return None
+        return None
+
+    search = Search(query=query, today=context.now().astimezone().date())
+    return run_search(context, author.principal, search, choose)
 
 
 def _lacks_only_trust(record: Record, scope: Selection, staleness: Staleness) -> bool:
@@ -104,7 +104,7 @@ def _lacks_only_trust(record: Record, scope: Selection, staleness: Staleness) ->
     )
 
 
-def _is_about(record: Record, query: Query, files: ModelFiles | None) -> bool:
+def _is_about(record: Record, query: Query, finder: Finds) -> bool:
     """Return whether a record's text matches the query, by its words or its meaning.
 
     Only the text counts. The index also matches labels, which the writer was free to pick.
@@ -113,11 +113,7 @@ def _is_about(record: Record, query: Query, files: ModelFiles | None) -> bool:
     share = len(words.intersection(query.terms)) / max(len(words), 1)
     if share >= _LEAST_SHARE_OF_NOTE and really_matches(record.text, query):
         return True
-    if not (files and files.reads(query.text) and files.reads(record.text)):
-        return False
-    model = loaded(files)
-    cosine = float(model.embed(inputs.storable(query.text)) @ model.embed(record.text))
-    return (cosine - model.unrelated) / (1 - model.unrelated) >= _SAME_MEANING
+    return finder.similarity(record.text) >= _SAME_MEANING
 
 
 def _contradicts(note: Record, others: Sequence[Record]) -> bool:

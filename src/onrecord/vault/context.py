@@ -30,6 +30,7 @@ from onrecord.vault.settings import Settings, read_settings, read_settings_text,
 if TYPE_CHECKING:
     from onrecord.store.urls import DatabaseUrl
     from onrecord.vault.index.cache import Indexes
+    from onrecord.vault.index.sharing import SharedIndex
 
 READ_LOG_DAYS = 90
 
@@ -53,6 +54,7 @@ class Context:
         self.location: str | DatabaseUrl = folder
         self.store = store
         self.checkpoints = Checkpoints(folder)
+        self.shared_index: SharedIndex | None = None
         self._loaded_key: tuple[object, DeviceKey] | None = None
 
     def now(self) -> datetime:

@@ -14,7 +14,7 @@ from onrecord.search import model_files
 from onrecord.store.flags import FlagFiles
 from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.index.model_choice import WITH_TEXT, model_names
+from onrecord.vault.index.model_choice import WITH_TEXT, available_model, model_names
 from onrecord.vault.workspace.off_switch import OffSwitch
 from onrecord.vault.writes.owner_decisions import newest_pending, pending_count
 
@@ -57,9 +57,8 @@ def backlog(context: Context, author: Author) -> Backlog:
 
 def summary(context: Context, principal: str) -> Summary:
     """Return the figures of one principal's memory."""
-    # The start hook uses this module, and has no use for models.
+    # The start hook uses this module, and has no use for erasure.
     from onrecord.vault.erasure.file_cleanup import is_pending
-    from onrecord.vault.index.model_choice import installed_model
 
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()
@@ -82,7 +81,7 @@ def summary(context: Context, principal: str) -> Summary:
         by_pack=dict(by_pack),
         pending=pending,
         erasure_pending=not context.finish_erasure() or any(map(is_pending, overdue)),
-        model=installed_model(context.folder),
+        model=available_model(context.folder),
         unembedded=unembedded(context, principal),
         capture=_captures(context),
         off_in=tuple(OffSwitch(context.folder).places()),

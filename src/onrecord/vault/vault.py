@@ -165,11 +165,16 @@ class Vault:
         Raises:
             StoreError: The vault cannot be read or written.
         """
+        from onrecord.vault.integrity.stem_upgrade import add_other_stems
+
         model, _ = model_choice.chosen_models(self._context.folder)
         for principal in self._context.store.principals():
             for done, total in self._context.indexes.embed_all(principal, model) if model else ():
                 if progress:
                     progress(done, total)
+            self._context.indexes.pack(principal, model)
+            while add_other_stems(self._context, principal):
+                pass
         self._context.store.compact_index()
 
     def fetch_model(self) -> None:

@@ -138,7 +138,7 @@ class VaultStore(BaseStore):
                 query, purpose=self._purpose, k=limits.HITS, pack=PACK, offset=offset
             )
             rulings = adapter_api.gate_records(
-                finder, [hit.id for hit in found.hits], self._purpose
+                finder, [hit.id for hit in found.hits if not hit.weak], self._purpose
             )
             yield from (ruling.record for ruling in rulings.values() if ruling.record)
             if not found.omitted:

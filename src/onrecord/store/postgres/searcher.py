@@ -135,9 +135,17 @@ class PostgresSearcher:
     def codes(self, terms: Sequence[str]) -> list[str]:
         return self._codes.terms(terms)
 
-    def postings(self, term: str) -> "NDArray[int64]":
-        self._scope.seek(self.codes([term]))
+    def postings(self, *terms: str) -> "NDArray[int64]":
+        self._scope.seek(self.codes(terms))
         return self._serials(_MATCHES)
+
+    def serials(self, first: int, limit: int) -> list[int]:
+        sql = "SELECT record FROM catalog WHERE principal = $1 AND record >= $2 ORDER BY 1 LIMIT $3"
+        return [serial for (serial,) in self._scope.rows(sql, first, limit)]
+
+    @property
+    def blocks(self) -> None:
+        return None
 
     def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
         return self._scope.rows(
@@ -165,10 +173,13 @@ class PostgresSearcher:
     ) -> list[tuple[int, float]]:
         # IS TRUE makes the planner hash the serials once, where a join might loop over them.
         return self._scope.rows(
-            f"""SELECT record, 1 - (vector <=> (SELECT $3::text::halfvec)) cosine FROM {_VECTORS}
+            f"""SELECT record, (
+                        SELECT 1 - min(subvector(vector, start, $6) <=> (SELECT $3::text::halfvec))
+                        FROM generate_series(1, vector_dims(vector) - $6 + 1, $6::integer) start
+                    ) cosine FROM {_VECTORS}
                     AND (record IN (SELECT unnest($4::bigint[]))) IS TRUE
-                ORDER BY cosine DESC LIMIT $5""",
-            *(model, str(list(query)), number_array(among), count),
+                ORDER BY cosine DESC NULLS LAST LIMIT $5""",
+            *(model, str(list(query)), number_array(among), count, len(query)),
         )
 
     def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:

@@ -91,6 +91,14 @@ class PostgresWriter(PostgresReader):
             *(list(ids), *ledger_rows.of_standing(standing), self._tick),
         )
 
+    def set_terms(self, record_id: str, terms: Sequence[str]) -> None:
+        n = self._serial_of(record_id)
+        self._scope.seek()
+        if self._scope.rows(
+            "DELETE FROM terms_# WHERE principal = $1 AND record = $2 RETURNING 1", n
+        ):
+            self._inserts.add("terms_#", n, " ".join(self._codes.terms(terms)))
+
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
         serials = number_array(serial for serial, _ in rows)
         self._scope.rows(

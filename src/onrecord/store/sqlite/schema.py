@@ -224,6 +224,37 @@ UPDATE catalog SET
     about_files = instr(attachments, '"cites":"') > 0 OR instr(attachments, '"files":"') > 0
     FROM contents WHERE contents.record = catalog.record AND attachments IS NOT NULL;
 CREATE INDEX catalog_about_files ON catalog (principal, status, at, record) WHERE about_files;
+
+-- A long text has a vector for each passage too, so it is embedded again.
+DELETE FROM vectors WHERE record IN (
+    SELECT record FROM contents WHERE length(concat_ws(': ', subject, text)) > 200);
+
+-- The catalog and the vectors, packed for a quick start. See `blocks.py`.
+CREATE TABLE blocks (
+    principal TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    data BLOB NOT NULL,
+    UNIQUE (principal, number, kind)
+) STRICT;
+CREATE TRIGGER catalog_insert_drops_block AFTER INSERT ON catalog BEGIN
+    DELETE FROM blocks WHERE principal = new.principal AND number = new.record / 2048;
+END;
+CREATE TRIGGER catalog_update_drops_block AFTER UPDATE ON catalog BEGIN
+    DELETE FROM blocks WHERE principal = old.principal AND number = old.record / 2048;
+END;
+CREATE TRIGGER catalog_delete_drops_block AFTER DELETE ON catalog BEGIN
+    DELETE FROM blocks WHERE principal = old.principal AND number = old.record / 2048;
+END;
+CREATE TRIGGER vectors_insert_drops_block AFTER INSERT ON vectors BEGIN
+    DELETE FROM blocks WHERE principal = new.principal AND number = new.record / 2048;
+END;
+CREATE TRIGGER vectors_update_drops_block AFTER UPDATE ON vectors BEGIN
+    DELETE FROM blocks WHERE principal = old.principal AND number = old.record / 2048;
+END;
+CREATE TRIGGER vectors_delete_drops_block AFTER DELETE ON vectors BEGIN
+    DELETE FROM blocks WHERE principal = old.principal AND number = old.record / 2048;
+END;
 """
 
 _ACTIVITY_1 = """

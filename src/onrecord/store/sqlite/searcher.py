@@ -11,6 +11,7 @@ from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
 from onrecord.store.ledger_rows import text_of
 from onrecord.store.selections import is_tallied, where
+from onrecord.store.sqlite.blocks import OUTLINE, SqliteBlocks
 from onrecord.store.sqlite.file_lookup import about_files
 from onrecord.store.sqlite.index_choice import index_for
 
@@ -95,8 +96,7 @@ class SqliteSearcher:
 
     def outlines(self, after: int) -> Iterable[Outline]:
         rows = self._execute(
-            """SELECT record, status || ' ' || trust || ' ' || pack, coalesce(unixepoch(at), 0),
-                    unixepoch(replaced_at), thread, lead, traits
+            f"""SELECT {OUTLINE}
                 FROM catalog c INDEXED BY catalog_by_tick WHERE principal = ? AND tick > ?""",
             (self.principal, after),
         )
@@ -105,13 +105,21 @@ class SqliteSearcher:
     def codes(self, terms: Sequence[str]) -> list[str]:
         return self._codes.terms(terms)
 
-    def postings(self, term: str) -> "NDArray[int64]":
+    def postings(self, *terms: str) -> "NDArray[int64]":
         # Hooks never ask for postings, and have no time to import numpy.
         import numpy as np
 
         # Fetching the serials as one string takes a third of the time of fetching rows.
         sql = "SELECT coalesce(group_concat(rowid), '') FROM terms WHERE terms MATCH ?"
-        return np.fromstring(self._execute(sql, self.codes([term])).get, np.int64, sep=",")
+        return np.fromstring(self._execute(sql, (self._any_of(terms),)).get, np.int64, sep=",")
+
+    def serials(self, first: int, limit: int) -> list[int]:
+        sql = "SELECT record FROM catalog WHERE record >= ? AND +principal = ? ORDER BY 1 LIMIT ?"
+        return [serial for (serial,) in self._execute(sql, (first, self.principal, limit))]
+
+    @property
+    def blocks(self) -> SqliteBlocks:
+        return SqliteBlocks(self._execute, self.principal)
 
     def texts(self, serials: Collection[int]) -> list[tuple[int, str]]:
         rows = self._execute(
@@ -125,6 +133,11 @@ class SqliteSearcher:
         sql = """SELECT n, record, vector FROM vectors WHERE principal = ? AND model = ? AND n > ?
                  ORDER BY n LIMIT ?"""
         return list(self._execute(sql, (self.principal, model, after, limit)))
+
+    def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:
+        sql = """SELECT record, vector FROM json_each(?) wanted CROSS JOIN vectors
+                 ON record = wanted.value WHERE +principal = ? AND +model = ?"""
+        return list(self._execute(sql, (json.dumps(list(serials)), self.principal, model)))
 
     def vector_count(self, model: str) -> int:
         sql = "SELECT count(*) FROM vectors WHERE principal = ? AND model = ?"

@@ -13,7 +13,7 @@ from onrecord.store.sqlite.store import ACTIVITY_FILE, LEDGER_FILE
 from onrecord.store.tables import PAGE_ROWS, Layout, Page
 
 _FILES = {LEDGER_FILE: schema.LEDGER, ACTIVITY_FILE: schema.ACTIVITY}
-_MADE_BY_TRIGGERS = "tally"
+_MADE_AGAIN = ("tally", "blocks")
 _TERMS = "SELECT n, principal, codes FROM terms CROSS JOIN records ON n = terms.rowid"
 _PRINCIPALS_TABLES = """SELECT name FROM sqlite_schema s WHERE type = 'table'
     AND 'principal' IN (SELECT name FROM pragma_table_info(s.name)) ORDER BY rowid"""
@@ -31,7 +31,7 @@ def layout() -> Layout:
             for (table,) in list(model.execute(_PRINCIPALS_TABLES)):
                 found[table] = [row[1] for row in model.execute(f"PRAGMA table_info({table})")]
             model.execute("DROP TABLE erasures")  # both have one
-    del found[_MADE_BY_TRIGGERS]
+    found = {table: columns for table, columns in found.items() if table not in _MADE_AGAIN}
     return found | {"terms": ["record", "principal", "codes"]}
 
 

@@ -106,6 +106,11 @@ class SqliteWriter(SqliteReader):
             (*ledger_rows.of_standing(standing), self._tick, canonical(list(ids)), self.principal),
         )
 
+    def set_terms(self, record_id: str, terms: Sequence[str]) -> None:
+        codes = " ".join(self._codes.terms(terms))
+        sql = "UPDATE terms SET codes = ? WHERE rowid = ?"
+        self._execute(sql, (codes, self._serial_of(record_id)))
+
     def add_vectors(self, model: str, rows: Sequence[tuple[int, bytes]]) -> None:
         for others in ("model < ?", "model > ?"):
             sql = f"DELETE FROM vectors WHERE principal = ? AND {others}"

@@ -7,6 +7,8 @@ and by its meaning once a recall or `update_index` has embedded it.
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +16,25 @@ from numpy.typing import NDArray
 from onrecord.ledger.bookmarks import Bookmark
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
-from onrecord.search.inference import loaded
+from onrecord.search.inference import loaded, usable_cores
 from onrecord.search.model_files import ModelFiles
-from onrecord.search.record_columns import Mask, RecordColumns
-from onrecord.search.vectors import VectorIndex, quantised
+from onrecord.search.record_columns import Mask, RecordColumns, in_batches
+from onrecord.search.vectors import VectorIndex
 from onrecord.store.interface import Reader, Store
-from onrecord.store.nearest import NearestReader
+from onrecord.vault.index import packed_blocks
 from onrecord.vault.index.model_choice import WITH_TEXT
-from onrecord.vault.index.stored_vectors import FEWEST_LEFT_STORED, StoredVectors
+from onrecord.vault.index.packed_blocks import VectorKind
+from onrecord.vault.index.stored_vectors import StoredVectors, left_stored, put_stored
+
+if TYPE_CHECKING:
+    from onrecord.search.bulk_embedding import Embedder
 
 _EMBEDDED_BY_A_RECALL = 16
-_EMBEDDED_AT_ONCE = 32
+_CHARACTERS_OF_A_RECALL = 4_000  # beyond these, it takes no further record
+_EMBEDDED_AT_ONCE = 512
+_CHARACTERS_AT_ONCE = 80_000  # a few seconds' work, after which a server can stop
+_FEWEST_IN_PARALLEL = 64
+_MOST_CORES = 16
 _LOADED_AT_ONCE = 10_000
 _MOST_RECORDS_KEPT = 2_000_000
 _MOST_MASKS_KEPT = 16
@@ -55,7 +65,13 @@ class Index:
             self.vectors.reserve(self.columns.size)
         if (tick := reader.tick()) > self._tick:
             self._bookmark = Bookmark.of(reader)
-            if not self.columns.update(reader.outlines(self._tick)):
+            blocks = None if self._tick else packed_blocks.blocks_of(reader)
+            outlines = (
+                packed_blocks.load_outlines(blocks)
+                if blocks
+                else in_batches(reader.outlines(self._tick))
+            )
+            if not self.columns.update(outlines):
                 return False
             self._tick, self._masks, self._unembedded = tick, {}, None
             if self.vectors:
@@ -64,10 +80,12 @@ class Index:
                 self.vectors.drop(np.flatnonzero(erased))
         if self._use_stored_vectors(reader):
             return True
-        while self.model and (
-            rows := reader.vectors(self.model.version, self._last_vector, _LOADED_AT_ONCE)
+        while (
+            self.model
+            and self.vectors
+            and (rows := reader.vectors(self.model.version, self._last_vector, _LOADED_AT_ONCE))
         ):
-            self._put([row[1:] for row in rows])
+            put_stored(self.vectors, self.columns, [row[1:] for row in rows])
             self._last_vector, self._unembedded = rows[-1][0], None
         return True
 
@@ -99,26 +117,11 @@ class Index:
 
     def _use_stored_vectors(self, reader: Reader) -> bool:
         """Switch to `StoredVectors` if that is faster than loading, and return whether it did."""
-        worth_it = self._may_leave_stored and self.columns.size >= FEWEST_LEFT_STORED
-        self._may_leave_stored = False
-        if not (worth_it and self.model and self.vectors and isinstance(reader, NearestReader)):
-            return False
-        self.vectors = StoredVectors(
-            self.vectors.dimensions, reader, self.model.version, self.columns
-        )
-        return True
-
-    def _put(self, rows: list[tuple[int, bytes]]) -> None:
-        """Add (serial, vector) rows to the vector index, skipping any of the wrong size."""
-        assert self.vectors
-        by_serial = {
-            serial: vector for serial, vector in rows if len(vector) == self.vectors.dimensions
-        }
-        places = self.columns.places(np.fromiter(by_serial, np.int64))
-        joined = b"".join(map(by_serial.__getitem__, self.columns["serial"][places].tolist()))
-        self.vectors.put(
-            places, np.frombuffer(joined, np.int8).reshape(-1, self.vectors.dimensions)
-        )
+        may, self._may_leave_stored = self._may_leave_stored, False
+        kind = _vector_kind(self.model) if may else None
+        if stored := kind and left_stored(reader, kind, self.columns):
+            self.vectors = stored
+        return bool(stored)
 
 
 class Indexes:
@@ -136,27 +139,43 @@ class Indexes:
             if not (model and (waiting := index.unembedded()[:_EMBEDDED_BY_A_RECALL])):
                 yield reader, index
                 return
+        from onrecord.search.bulk_embedding import embedder
+
         # A read never waits for a writer: what is not embedded now will be later.
-        with suppress(StoreError):
-            self._embed(principal, model, waiting, wait=False)
+        with suppress(StoreError), embedder(model, cores=0) as embed:
+            self._embed(principal, model, embed, waiting, _CHARACTERS_OF_A_RECALL, wait=False)
         with self._locked_view(principal, model) as held:
             yield held
 
-    def embed_all(self, principal: str, model: ModelFiles) -> Iterator[tuple[int, int]]:
+    def embed_all(
+        self, principal: str, model: ModelFiles, *, in_background: bool = False
+    ) -> Iterator[tuple[int, int]]:
         """Embed every record that has no vector, yielding (done, total) after each batch.
 
         The work happens only as the result is iterated.
+
+        Args:
+            in_background: Leave half of the cores to hooks and to the user's own work.
         """
+        from onrecord.search.bulk_embedding import embedder
+
         with self._locked_view(principal, model) as (reader, index):
             # Another process's repair drops the stored vectors, but not those in this memory.
             if reader.vector_count(model.version) < index.embedded():
                 self._drop(principal)
         with self._locked_view(principal, model) as (_, index):
             serials = index.unembedded()
-        for start in range(0, len(serials), _EMBEDDED_AT_ONCE):
-            batch = serials[start : start + _EMBEDDED_AT_ONCE]
-            self._embed(principal, model, batch, wait=True)
-            yield start + len(batch), len(serials)
+        cores = min(max(usable_cores() // (1 + in_background), 1), _MOST_CORES)
+        done = 0
+        with embedder(model, cores if len(serials) >= _FEWEST_IN_PARALLEL else 0) as embed:
+            while batch := serials[done : done + _EMBEDDED_AT_ONCE * cores]:
+                budget = _CHARACTERS_AT_ONCE * cores
+                done += self._embed(principal, model, embed, batch, budget, wait=True)
+                yield done, len(serials)
+
+    def pack(self, principal: str, model: ModelFiles | None, *, wait: bool = True) -> None:
+        """Store the blocks that let a new process load a large index quickly."""
+        packed_blocks.pack_missing(self._store, principal, _vector_kind(model), wait=wait)
 
     def clear(self) -> None:
         """Drop every cached index."""
@@ -173,6 +192,8 @@ class Indexes:
         """
         while True:
             index = self._index(principal, model)
+            if not index.columns.size:
+                self.pack(principal, model, wait=False)
             with index.lock, self._store.reading(principal) as reader:
                 if index.refresh(reader):
                     yield reader, index
@@ -183,12 +204,26 @@ class Indexes:
         with self._lock:
             self._kept.pop(principal, None)
 
-    def _embed(self, principal: str, model: ModelFiles, serials: list[int], *, wait: bool) -> None:
+    def _embed(
+        self,
+        principal: str,
+        model: ModelFiles,
+        embed: "Embedder",
+        serials: list[int],
+        characters: int,
+        *,
+        wait: bool,
+    ) -> int:
+        """Embed these records in order until so many characters are read, and return how many."""
         with self._store.reading(principal) as reader:
-            texts = reader.texts(serials)
-        if rows := [(serial, quantised(loaded(model).embed(text))) for serial, text in texts]:
+            texts = dict(reader.texts(serials))
+        before = accumulate((len(texts.get(serial, "")) for serial in serials[:-1]), initial=0)
+        count = sum(read < characters for read in before)
+        if taken := [serial for serial in serials[:count] if serial in texts]:
+            rows = list(zip(taken, embed([texts[serial] for serial in taken]), strict=True))
             with self._store.writing(principal, wait=wait) as writer:
                 writer.add_vectors(model.version, rows)
+        return count
 
     def _index(self, principal: str, model: ModelFiles | None) -> Index:
         """Return a principal's cached index, or a new one if there is none for this model."""
@@ -200,3 +235,7 @@ class Indexes:
                     del self._kept[next(iter(self._kept))]
             self._kept[principal] = index
             return index
+
+
+def _vector_kind(model: ModelFiles | None) -> VectorKind | None:
+    return VectorKind(model.version, loaded(model).dimensions) if model else None

@@ -1,13 +1,16 @@
 """Finds, checks and downloads the models that a vault's settings name."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 from onrecord.ledger.verified_records import ABSENT
+from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.vocabulary import Status
 from onrecord.search import model_files
 from onrecord.search.model_files import ModelFiles
+from onrecord.store.flags import FlagFiles
 from onrecord.vault.settings import read_settings
 
 WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not in ABSENT))
@@ -17,6 +20,17 @@ def installed_model(folder: str) -> str | None:
     """Return the embedding model's name if it is installed and works, or else None."""
     with suppress(OnrecordError):
         return model_names(folder)[0] if chosen_models(folder)[0] else None
+    return None
+
+
+def available_model(folder: str) -> str | None:
+    """Do as `installed_model` does, without loading it: it works unless its last load failed."""
+    with suppress(OnrecordError):
+        name = model_names(folder)[0]
+        if (files := model_files.locate(name)) and not _failures(folder).has(
+            digest_of(files.version)
+        ):
+            return name
     return None
 
 
@@ -45,21 +59,37 @@ def chosen_models(
         if rerank:
             raise
         return None, None
-    reranking = _required(reranker, embeds=False) if rerank else None
+    reranking = _required(folder, reranker, embeds=False) if rerank else None
     with suppress(StoreError):
-        return _required(model, embeds=True), reranking
+        return _required(folder, model, embeds=True), reranking
     return None, reranking
 
 
-def _required(name: str, *, embeds: bool) -> ModelFiles:
+def _required(folder: str, name: str, *, embeds: bool) -> ModelFiles:
     """Return a model's files, or raise `StoreError` if it is missing or does not work."""
     if not (files := model_files.locate(name)):
         raise StoreError("no_model", f"{name} is not installed. Run `onrecord model fetch`.")
-    from onrecord.search.inference import fault
-
-    if message := fault(files, embeds=embeds):
+    if message := _noted_fault(folder, files, embeds):
         raise StoreError("no_model", message)
     return files
+
+
+@lru_cache(maxsize=8)
+def _noted_fault(folder: str, files: ModelFiles, embeds: bool) -> str | None:
+    """Return why a model is unusable, if it is, and note the outcome for `available_model`."""
+    from onrecord.search.inference import fault
+
+    message, name = fault(files, embeds=embeds), digest_of(files.version)
+    with suppress(StoreError):
+        if embeds and message:
+            _failures(folder).put(name)
+        elif embeds:
+            _failures(folder).drop(name)
+    return message
+
+
+def _failures(folder: str) -> FlagFiles:
+    return FlagFiles(folder, "failed-models")
 
 
 def fetch_models(folder: str) -> None:
@@ -68,7 +98,7 @@ def fetch_models(folder: str) -> None:
 
     for name, embeds in zip(model_names(folder), (True, False), strict=True):
         fetch(name)
-        _required(name, embeds=embeds)
+        _required(folder, name, embeds=embeds)
 
 
 def model_names(folder: str) -> tuple[str, str]:

@@ -1,8 +1,8 @@
 """Checks the whole vault: the databases, every chain, every record and every checkpoint."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import filterfalse
 
+from onrecord.language.stems import is_other_stem
 from onrecord.ledger import awaited_records
 from onrecord.ledger.checkpoints import UNSIGNED, Checkpoint, sealed_length
 from onrecord.ledger.key_checks import key_problems
@@ -154,9 +154,13 @@ class _PrincipalCheck:
         return None if in_step else STALE_INDEX
 
     def _is_listed(self, stored: StoredRecord, expected: Listing) -> bool:
-        """Return whether the index is right. Release 0.1.0 listed no record under its files."""
-        early = expected.replace(terms=tuple(filterfalse(is_file_term, expected.terms)))
-        return any(self._reader.is_listed(stored.id, each) for each in (expected, early))
+        """Return whether the index is right.
+
+        Release 0.1.0 listed no record under its files, or under its stems in other languages.
+        """
+        early = tuple(t for t in expected.terms if not (is_file_term(t) or is_other_stem(t)))
+        listings = (expected, expected.replace(terms=early))
+        return any(self._reader.is_listed(stored.id, each) for each in listings)
 
     def _check_length(self, replica: str, length: int, signed: Mapping[str, Checkpoint]) -> None:
         """Report where a chain disagrees with its checkpoints, or runs past what was signed."""

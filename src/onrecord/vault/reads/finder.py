@@ -1,23 +1,23 @@
 """Finds one query's candidates among any selection of records, and puts them in order."""
 
-from datetime import date
-
 import numpy as np
 
 from onrecord.model import inputs, limits
 from onrecord.model.queries import Candidate, Selection
-from onrecord.model.value import Value
+from onrecord.model.vocabulary import Trust
 from onrecord.policy.recall_gate import mark_conflicts
-from onrecord.search import ranking
 from onrecord.search.inference import loaded
 from onrecord.search.model_files import ModelFiles
 from onrecord.search.query_features import read_query_features
+from onrecord.search.ranking import Ranking, named
+from onrecord.search.requests import Found, Search
 from onrecord.search.reranker import RERANKED, Reranker
-from onrecord.search.terms import Query
+from onrecord.search.terms import alternatives
 from onrecord.search.variety import Likeness
 from onrecord.search.word_ranking import rank
 from onrecord.store.interface import Reader
 from onrecord.vault.index.cache import Index
+from onrecord.vault.reads.name_links import NameLinks
 
 # Ranked beyond the page, so that a correction just below it is still seen and moved up.
 _LOOK_AHEAD = 5
@@ -25,41 +25,31 @@ _LOOK_AHEAD = 5
 _WIDENINGS = (0, 40, 400)
 
 
-class Found(Value):
-    """The top candidates in order, with the total number of matches."""
-
-    ranked: list[Candidate]
-    total: int  # how many records match, these included
-
-
 class Finder:
-    """A ranker for one query, which can be run on several selections of records."""
+    """The implementation of `Finds` with this process's index. `Finds` documents its methods."""
 
     def __init__(
-        self, reader: Reader, index: Index, query: Query, today: date, reranker: ModelFiles | None
+        self, reader: Reader, index: Index, search: Search, reranker: ModelFiles | None
     ) -> None:
-        self._reader, self._index, self._query = reader, index, query
+        self._reader, self._index, self._with_weak = reader, index, search.with_weak
+        self._query = query = search.query
         self._reranker = None
         if reranker and reranker.reads(query.text):
             self._reranker = Reranker(loaded(reranker), inputs.storable(query.text))
         model = loaded(index.model) if index.model and index.model.reads(query.text) else None
-        postings = [index.columns.places(reader.postings(term)) for term in query.terms]
-        codes = reader.codes(query.terms)
-        self._features = read_query_features(query, postings, codes, index.columns, model, today)
+        postings = [index.columns.places(reader.postings(*each)) for each in alternatives(query)]
+        self._holders = dict(zip(query.terms, map(len, postings), strict=True))
+        self._features = read_query_features(
+            query, postings, reader.codes, index.columns, model, search.today
+        )
         self._found: dict[tuple[Selection, int], Found] = {}
 
     def best(self, selection: Selection, count: int) -> Found:
-        """Return the top `count` candidates by score, and a few more."""
         if (selection, count) not in self._found:
             self._found[selection, count] = self._find(selection, count + _LOOK_AHEAD)
         return self._found[selection, count]
 
     def in_display_order(self, selection: Selection, count: int) -> Found:
-        """Return the top `count` candidates, and a few more, in the order to show them.
-
-        Repeats are dropped, and the rest are reranked, checked for conflicts and spread for
-        variety.
-        """
         least = max(count, RERANKED - _LOOK_AHEAD) if self._reranker else count
         for widening in _WIDENINGS:
             found = self.best(selection, least + widening)
@@ -75,24 +65,49 @@ class Finder:
         return Found(ranked=ranked, total=found.total - len(found.ranked) + len(distinct))
 
     def same(self, one: Selection, narrower: Selection) -> bool:
-        """Return whether a selection and a narrower one cover the same records."""
         masks = (self._index.select(each) for each in (one, narrower))
         return len({np.count_nonzero(mask) for mask in masks}) == 1
 
-    def _find(self, selection: Selection, count: int) -> Found:
+    def similarity(self, text: str) -> float:
+        files = self._index.model
+        if not (files and files.reads(self._query.text) and files.reads(text)):
+            return 0.0
+        model = loaded(files)
+        cosine = float(model.embed(inputs.storable(self._query.text)) @ model.embed(text))
+        return (cosine - model.unrelated) / (1 - model.unrelated)
+
+    def ranking(self, selection: Selection, count: int) -> Ranking:
+        """Return the matches in a selection, ready to be ordered."""
         index = self._index
         among = index.select(selection)
-        matches, total = ranking.rank(index.columns, index.vectors, self._features, among, count)
+        ranking = Ranking(index.columns, index.vectors, self._features, among, count)
+        follows = self._with_weak and ranking.is_half_answered
+        if follows or self._features.wants_several:
+            names = NameLinks(ranking, self._reader, index.columns, self._query)
+            if follows:
+                ranking.consider(names.linked(among))
+            if self._features.wants_several:
+                ranking.favour(names.naming())
+        return ranking
+
+    def _find(self, selection: Selection, count: int) -> Found:
+        matches, total = self.ranking(selection, count).best(with_weak=self._with_weak)
         candidates = self._reader.candidates(matches, selection)
         asked = frozenset(self._query.terms)
         scored = [
             candidate.replace(
-                score=matches[candidate.serial].score + ranking.named(candidate.subject, asked),
+                score=matches[candidate.serial].score + named(candidate.subject, asked),
                 close=matches[candidate.serial].close,
+                weak=matches[candidate.serial].weak,
             )
             for candidate in candidates
+            # Being shown outside content exposes a session, which a guess is not worth.
+            if not (matches[candidate.serial].weak and candidate.trust is Trust.RESEARCHED)
         ]
-        return Found(ranked=rank(scored, self._query), total=total - len(matches) + len(scored))
+        return Found(
+            ranked=rank(scored, self._query, self._holders),
+            total=total - len(matches) + len(scored),
+        )
 
     def _reranked(self, ranked: list[Candidate], selection: Selection) -> list[Candidate]:
         if not self._reranker:

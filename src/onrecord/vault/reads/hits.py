@@ -1,5 +1,6 @@
 """Turns candidates into what a reader is shown."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from onrecord.model.queries import Candidate, Selection
@@ -10,6 +11,8 @@ from onrecord.policy.recall_gate import RecallGate, freshness
 from onrecord.search.terms import Query
 from onrecord.search.word_ranking import focus
 from onrecord.vault.staleness.judge import Staleness
+
+_MIDDLING_SCORE = 6.0
 
 
 def gated(
@@ -38,11 +41,13 @@ def gated(
             withheld.append(Withheld(id=record.id, reason=Reason.LOW_TRUST))
         else:
             conflicting = candidate.conflicting or staleness.is_contested(record)
-            hits.append(_hit(record, query, cause, conflicting=conflicting))
+            hits.append(_hit(record, candidate, query, cause, conflicting=conflicting))
     return Recall(purpose=gate.purpose, hits=tuple(hits), withheld=tuple(withheld), omitted=0)
 
 
-def _hit(record: Record, query: Query, cause: str | None, *, conflicting: bool) -> Hit:
+def _hit(
+    record: Record, candidate: Candidate, query: Query, cause: str | None, *, conflicting: bool
+) -> Hit:
     return Hit(
         id=record.id,
         text=record.text,
@@ -55,5 +60,13 @@ def _hit(record: Record, query: Query, cause: str | None, *, conflicting: bool) 
         pinned=record.pinned,
         stale_because=cause,
         grounded=bool(record.grounding and record.grounding.grounded),
+        score=_from_0_to_1(candidate.score),
+        weak=candidate.weak,
         _focus=focus(record.text, query),
     )
+
+
+def _from_0_to_1(score: float) -> float:
+    """Map a ranking's score to one between 0 and 1, in the same order."""
+    positive = max(score, 0) + math.log1p(math.exp(-abs(score)))
+    return round(positive / (positive + _MIDDLING_SCORE), 4)

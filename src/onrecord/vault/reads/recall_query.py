@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import time
-from typing import TYPE_CHECKING
 
 from onrecord.ledger.verified_records import load
 from onrecord.model import inputs, limits
@@ -13,17 +12,15 @@ from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Purpose, Reason
 from onrecord.policy.recall_gate import RecallGate, with_room_for_vouched
+from onrecord.search.requests import Finds, Search
 from onrecord.search.terms import Query, read_query
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
-from onrecord.vault.index.model_choice import chosen_models
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
+from onrecord.vault.reads.searches import run_search
 from onrecord.vault.staleness.judge import Staleness
-
-if TYPE_CHECKING:
-    from onrecord.vault.reads.finder import Finder
 
 _BLOCK_ENDS = (100, limits.HIT_OFFSET + limits.HITS)
 
@@ -79,22 +76,22 @@ def search_without_audit(context: Context, author: Author, request: RecallReques
 
     The caller must log whoever is then shown the result as its reader.
     """
-    # Imported late: ranking needs numpy, which is too slow for hooks that import this module.
-    from onrecord.vault.reads.finder import Finder
-
-    model, reranker = chosen_models(context.folder, rerank=request.rerank)
     today = (request.gate.as_of or context.now()).astimezone().date()
-    with context.indexes.reading(author.principal, model) as (reader, index):
-        request = request.replace(scope=rights.readable(reader, author, request.scope))
-        finder = Finder(reader, index, request.query, today, reranker)
+    with_weak = request.gate.purpose is Purpose.ANSWER
+    search = Search(query=request.query, today=today, rerank=request.rerank, with_weak=with_weak)
+
+    def page(reader: Reader, finder: Finds) -> Recall:
+        readable = request.replace(scope=rights.readable(reader, author, request.scope))
         staleness = Staleness(context, reader, author, request.gate.as_of)
-        return _recall(reader, request, finder, staleness)
+        return _recall(reader, readable, finder, staleness)
+
+    return run_search(context, author.principal, search, page)
 
 
 def _recall(
     reader: Reader,
     request: RecallRequest,
-    finder: "Finder",
+    finder: Finds,
     staleness: Staleness,
     stale: Sequence[Candidate] = (),
 ) -> Recall:
@@ -121,7 +118,7 @@ def _recall(
     return result.replace(omitted=max(total - len(stale) - request.offset - len(page), 0))
 
 
-def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[list[Candidate], int]:
+def _showable(finder: Finds, request: RecallRequest, count: int) -> tuple[list[Candidate], int]:
     """Return the candidates that may be shown, in order, and how many such records match.
 
     The order is fixed one block at a time, so that it is the same whichever page is asked for.
@@ -131,7 +128,8 @@ def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[lis
     first = found.ranked
     if not all(candidate.trust.vouched for candidate in first[:k]):
         vouched = request.gate.replace(vouched_only=True).showable(request.scope)
-        first = with_room_for_vouched(first, finder.in_display_order(vouched, k).ranked, k)
+        sure = [each for each in finder.in_display_order(vouched, k).ranked if not each.weak]
+        first = with_room_for_vouched(first, sure, k)
     ordered = {candidate.id: candidate for candidate in first[:k]}
     for block_end in _BLOCK_ENDS:
         if len(ordered) < min(count, block_end, found.total):
@@ -141,7 +139,7 @@ def _showable(finder: "Finder", request: RecallRequest, count: int) -> tuple[lis
     return list(ordered.values()), max(found.total, len(ordered))
 
 
-def _passed_over(finder: "Finder", request: RecallRequest, *, full: bool) -> list[Candidate]:
+def _passed_over(finder: Finds, request: RecallRequest, *, full: bool) -> list[Candidate]:
     """Return the candidates that would have been on this page, but may not be shown."""
     gate, end = request.gate, request.offset + request.k
     considered = gate.considered(request.scope)
@@ -150,4 +148,4 @@ def _passed_over(finder: "Finder", request: RecallRequest, *, full: bool) -> lis
     ranked = finder.best(considered, end).ranked
     # A full page has no use for matches that rank below it.
     near = ranked[request.offset : end] if full else ranked
-    return [c for c in near if gate.reason_to_withhold(c.status, c.trust)]
+    return [c for c in near if not c.weak and gate.reason_to_withhold(c.status, c.trust)]
