@@ -5,7 +5,8 @@ import pytest
 
 from onrecord import StoreError
 from onrecord.mcp.tools import TOOLS
-from onrecord.server.admission import LARGEST_REQUEST, RateLimit
+from onrecord.server.admission import LARGEST_REQUEST
+from onrecord.server.rate_limit import RateLimit
 from onrecord.team.token_service import Tokens
 from onrecord.vault.handles import context_of
 from team_support import connected
@@ -94,6 +95,54 @@ def test_a_revoked_token_is_refused_at_once(server, vault):
     Tokens(vault).revoke("ana", [listed.id for listed in Tokens(vault).of("ana")])
     response = ping(server, token)
     assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
+
+
+@pytest.mark.parametrize("kind", DOORS)
+def test_a_token_that_was_in_use_does_nothing_once_revoked(server, vault, owner, kind):
+    """Such a token is looked up only after its request has been read."""
+    path, body = DOORS[kind]
+    params = {"name": "remember", "arguments": {"text": "The kiln is blue."}}
+    requests = [
+        {"json": PING | {"method": "tools/call", "params": params} if kind == "agent" else body},
+        {"json": PING | {"method": "tools/list"}},
+        {"json": {"jsonrpc": "2.0", "method": "notifications/initialized"}},
+        {"content": b"{"},
+        {"content": b" " * (LARGEST_REQUEST + 1)},
+    ]
+    tokens = [server.token(kind) for _ in requests]
+    for token in tokens:
+        assert server.http("POST", path, token, json=body).status_code == 200
+    revoked = Tokens(vault).revoke("ana", [listed.id for listed in Tokens(vault).of("ana")])
+    for token, request in zip(tokens, requests, strict=True):
+        response = server.http("POST", path, token, **request)
+        assert response.status_code == 401
+        assert response.json()["error"]["data"]["code"] == "unauthorized"
+    assert (owner.records().records, Tokens(vault).of("ana")) == ((), revoked)
+
+
+def test_a_revoked_token_opens_no_subscription(server, vault):
+    version = "2026-07-28"
+    meta = {"protocolVersion": version, "clientCapabilities": {}}
+    meta = {f"io.modelcontextprotocol/{name}": value for name, value in meta.items()}
+    body = PING | {"method": "subscriptions/listen", "params": {"_meta": meta, "notifications": {}}}
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": body["method"]}
+    token = server.token()
+    ping(server, token)
+    Tokens(vault).revoke("ana", [listed.id for listed in Tokens(vault).of("ana")])
+    assert server.http("POST", "/mcp", token, headers, json=body).status_code == 401
+
+
+def test_a_token_that_cannot_be_looked_up_does_nothing(server, owner, monkeypatch):
+    def fail(*_):
+        raise StoreError("unavailable", "No connection.")
+
+    token = server.token()
+    ping(server, token)
+    monkeypatch.setattr(Tokens, "check", fail)
+    params = {"name": "remember", "arguments": {"text": "The kiln is blue."}}
+    for body in (PING, PING | {"method": "tools/call", "params": params}):
+        assert server.http("POST", "/mcp", token, json=body).status_code == 503
+    assert not owner.records().records
 
 
 def test_no_argument_names_another_principal_or_agent(server, owner):

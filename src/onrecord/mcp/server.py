@@ -39,9 +39,13 @@ def create_server(session: Session, is_off: Callable[[], bool] = bool) -> Server
     return _server(Elicitor(session).answer, is_off)
 
 
-def server_of(answer: Callable[[McpCall], Reply], is_off: Callable[[], bool] = bool) -> Server[Any]:
-    """Return a server that never asks the user anything. `answer` runs in a worker thread."""
-    return _server(lambda call, *_: anyio.to_thread.run_sync(answer, call), is_off)
+def server_of(
+    answer: Callable[[McpCall], Reply],
+    is_off: Callable[[], bool] = bool,
+    in_thread: Callable[..., Awaitable[Reply]] = anyio.to_thread.run_sync,
+) -> Server[Any]:
+    """Return a server that never asks the user anything. `in_thread` runs `answer` on a call."""
+    return _server(lambda call, *_: in_thread(answer, call), is_off)
 
 
 def _server(respond: _Respond, is_off: Callable[[], bool]) -> Server[Any]:

@@ -1,39 +1,74 @@
-"""Checks each request's origin, rate, token and size before it reaches an endpoint."""
+"""Checks each request's origin, rate, token and size before anything is done or said for it.
 
-import time
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+A token is looked up in the store for every request. One that was live last time is looked up by
+the worker thread that serves the request, which saves a thread's turn. An endpoint cannot learn the
+caller in any other way, and its response is held back until the token has passed.
+"""
+
+from functools import partial
 from urllib.parse import urlsplit
 
-from anyio import to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onrecord import InputError, OnrecordError
 from onrecord.model.digests import digest_of
 from onrecord.model.tokens import Token, TokenKind
+from onrecord.server.rate_limit import RateLimit
 from onrecord.server.remote_errors import RateLimitError, refusal
+from onrecord.server.workers import Workers
 from onrecord.team.server_link import is_loopback
 from onrecord.team.token_service import Tokens
 
-_TOKEN = "onrecord.token"
+_BEARER = "onrecord.bearer"
 LARGEST_REQUEST = 1 << 20
-
-_MINUTE = 60.0
-_MOST_CALLERS = 100_000
 
 
 def token_of(request: Request) -> Token:
-    """Return the token with which a request was admitted."""
-    token: Token = request.scope[_TOKEN]
-    return token
+    """Return a request's live token. It may ask the store, so call it in a worker thread.
+
+    Raises:
+        OnrecordError: If there is none. The request is then refused, whatever its endpoint says.
+    """
+    bearer: _Bearer = request.scope[_BEARER]
+    if isinstance(verdict := bearer.check(), OnrecordError):
+        raise verdict
+    return verdict
+
+
+class _Bearer:
+    """The token that one request shows, which is looked up once."""
+
+    def __init__(self, tokens: Tokens, request: Request, kind: TokenKind) -> None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        self._secret = secret.strip() if scheme.lower() == "bearer" else ""
+        self._tokens, self._kind = tokens, kind
+        self.holder = digest_of(kind, self._secret)
+        self.stranger = ("stranger", _address(request))
+        self.verdict: Token | OnrecordError | None = None
+
+    def check(self) -> Token | OnrecordError:
+        """Return the live token of the right kind, or else why the request is refused."""
+        if self.verdict is None:
+            try:
+                self.verdict = self._tokens.check(self._secret, self._kind) or InputError(
+                    "unauthorized",
+                    f"This needs a live {self._kind} token, and yours is missing, expired, revoked "
+                    "or of another kind. Ask whoever runs the server for a new one.",
+                )
+            except OnrecordError as error:
+                self.verdict = error
+        return self.verdict
 
 
 class Admission:
     """Guards the server's endpoints with origin, rate limit and token checks."""
 
-    def __init__(self, tokens: Tokens, per_minute: int, *, only_loopback: bool) -> None:
+    def __init__(
+        self, tokens: Tokens, workers: Workers, per_minute: int, *, only_loopback: bool
+    ) -> None:
         self._tokens = tokens
+        self._workers = workers
         self._rate = RateLimit(per_minute)
         self._only_loopback = only_loopback
 
@@ -45,8 +80,8 @@ class Admission:
         """
         return _GuardedEndpoint(self, app, kind)
 
-    async def admit(self, request: Request, kind: TokenKind | None) -> None:
-        """Check a request's origin, rate and token, and store the token in its scope.
+    async def admit(self, request: Request, kind: TokenKind | None, send: Send) -> Send:
+        """Check a request's origin and rate, and return what its response must be sent through.
 
         Raises:
             InputError: If the request is refused.
@@ -55,31 +90,34 @@ class Admission:
             raise InputError("wrong_origin", "Use a loopback address, or serve --behind-proxy.")
         if kind is None:
             self._charge(("visitor", _address(request)))
-        elif _from_another_site(request):
+            return send
+        if _from_another_site(request):
             raise InputError("wrong_origin", "This route is not for web pages. Use the console.")
-        else:
-            request.scope[_TOKEN] = await self._authenticate(request, kind)
+        bearer = request.scope[_BEARER] = _Bearer(self._tokens, request, kind)
+        # Wrong guesses count against their address, but cannot lock out a token that is in use.
+        if not self._rate.knows(bearer.holder):
+            self._refuse_excess(bearer.stranger)
+            if error := await self._fault_of(bearer):
+                raise error
+        self._charge(bearer.holder)
+        return partial(self._send_if_live, request, bearer, send)
 
-    async def _authenticate(self, request: Request, kind: TokenKind) -> Token:
-        """Return the request's live token of this kind, or raise `InputError`.
+    async def _fault_of(self, bearer: _Bearer) -> OnrecordError | None:
+        """Return why a bearer is refused, if it is, and then count it as a wrong guess."""
+        verdict = bearer.verdict or await self._workers.run(bearer.check)
+        if isinstance(verdict, InputError):
+            self._rate.forget(bearer.holder)
+            self._rate.charge(bearer.stranger)
+        return verdict if isinstance(verdict, OnrecordError) else None
 
-        Wrong guesses count against their address's rate limit, but cannot lock out a token that is
-        in use.
-        """
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        secret = secret.strip() if scheme.lower() == "bearer" else ""
-        holder, stranger = digest_of(kind, secret), ("stranger", _address(request))
-        self._refuse_excess(holder if self._rate.knows(holder) else stranger)
-        if token := await to_thread.run_sync(self._tokens.check, secret, kind):
-            self._charge(holder)
-            return token
-        self._rate.forget(holder)
-        self._rate.charge(stranger)
-        raise InputError(
-            "unauthorized",
-            f"This needs a live {kind} token, and yours is missing, expired, revoked or of "
-            "another kind. Ask whoever runs the server for a new one.",
-        )
+    async def _send_if_live(
+        self, request: Request, bearer: _Bearer, send: Send, message: Message
+    ) -> None:
+        """Pass on a part of a response, or send a refusal in place of the whole."""
+        if message["type"] == "http.response.start" and (error := await self._fault_of(bearer)):
+            await refusal(error)(request.scope, request.receive, send)
+        elif isinstance(bearer.verdict, Token):
+            await send(message)
 
     def _charge(self, caller: object) -> None:
         self._refuse_excess(caller)
@@ -99,7 +137,7 @@ class _GuardedEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            await self._admission.admit(request, self._kind)
+            send = await self._admission.admit(request, self._kind, send)
             unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except OnrecordError as error:
             return await refusal(error)(scope, receive, send)
@@ -141,31 +179,3 @@ def _host_name(header: str) -> str:
         return urlsplit(f"//{header}").hostname or ""
     except ValueError:
         return ""
-
-
-class RateLimit:
-    """A token bucket for each caller, which holds a minute's requests. It is not thread-safe."""
-
-    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._interval = _MINUTE / per_minute
-        self._clock = clock
-        self._full_at: OrderedDict[Hashable, float] = OrderedDict()
-
-    def knows(self, caller: Hashable) -> bool:
-        """Return whether the caller has a bucket."""
-        return caller in self._full_at
-
-    def wait(self, caller: Hashable) -> float:
-        """Return the seconds until the caller may send another request."""
-        now = self._clock()
-        return max(self._full_at.get(caller, now) - now - (_MINUTE - self._interval), 0)
-
-    def charge(self, caller: Hashable) -> None:
-        """Count one request, evicting the least recent caller if there are too many."""
-        self._full_at[caller] = max(self._full_at.pop(caller, 0), self._clock()) + self._interval
-        if len(self._full_at) > _MOST_CALLERS:
-            self._full_at.popitem(last=False)
-
-    def forget(self, caller: Hashable) -> None:
-        """Remove the caller's bucket."""
-        self._full_at.pop(caller, None)

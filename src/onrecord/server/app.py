@@ -27,13 +27,11 @@ from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.admission import Admission, token_of
 from onrecord.server.monitoring import HealthEndpoint, Metrics
 from onrecord.server.remote_errors import for_caller, refusal
-from onrecord.team.callers import session_for
+from onrecord.server.workers import MOST_THREADS, Workers
+from onrecord.team.callers import serving_request, session_for
 from onrecord.team.hook_reports import HookReport
 from onrecord.team.server_connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
 from onrecord.team.token_service import Tokens
-
-# More would only queue for the database's connections, or for the interpreter.
-_WORKERS = 8
 
 
 def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp:
@@ -43,17 +41,19 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
         per_minute: The number of requests that each caller may make in a minute.
         only_loopback: Have the guarded routes refuse a Host header that is not a loopback address.
     """
-    tokens, metrics = Tokens(vault), Metrics()
-    guarded = Admission(tokens, per_minute, only_loopback=only_loopback).guarded
-    tools = server_of(partial(_answer, vault, metrics))
+    tokens, metrics, workers = Tokens(vault), Metrics(), Workers()
+    guarded = Admission(tokens, workers, per_minute, only_loopback=only_loopback).guarded
+    tools = server_of(partial(_answer, vault, metrics), in_thread=workers.run)
+    tools.middleware.clear()  # the SDK would trace each message, for nobody
     mcp = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
     agents = guarded(mcp.handle_request, TokenKind.AGENT)
-    hooks = _json_endpoint(lambda token, fields: HookReport(vault, token, fields).answer())
-    delegating = _json_endpoint(partial(_delegate, tokens))
+    endpoint = partial(_json_endpoint, vault, workers)
+    hooks = endpoint(lambda token, fields: HookReport(vault, token, fields).answer())
+    delegating = endpoint(partial(_delegate, tokens))
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        to_thread.current_default_thread_limiter().total_tokens = _WORKERS
+        to_thread.current_default_thread_limiter().total_tokens = MOST_THREADS
         async with mcp.run():
             yield
 
@@ -74,8 +74,10 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
 
 def _answer(vault: Vault, metrics: Metrics, call: McpCall) -> Reply:
     """Run an MCP tool call in its caller's session, and count it in the metrics."""
+    token = token_of(call.request)
     try:
-        reply = call.run(partial(session_for, vault, token_of(call.request)))
+        with serving_request(vault):
+            reply = call.run(partial(session_for, vault, token))
     except OnrecordError as error:
         reply = error_reply(for_caller(error))
     metrics.count_call(call.tool, reply)
@@ -91,13 +93,19 @@ def _delegate(tokens: Tokens, owner: Token, fields: Mapping[str, object]) -> dic
     return {"tokens": issued}
 
 
-def _json_endpoint(answer: Callable[[Token, Mapping[str, object]], object]) -> ASGIApp:
+def _json_endpoint(
+    vault: Vault, workers: Workers, answer: Callable[[Token, Mapping[str, object]], object]
+) -> ASGIApp:
     """Return an endpoint that passes the token and JSON body to `answer`, in a worker thread."""
+
+    def answering(request: Request, body: bytes) -> object:
+        token = token_of(request)
+        with serving_request(vault):
+            return answer(token, _json_object(body))
 
     async def respond(request: Request) -> Response:
         try:
-            fields = _json_object(await request.body())
-            return JSONResponse(await to_thread.run_sync(answer, token_of(request), fields))
+            return JSONResponse(await workers.run(answering, request, await request.body()))
         except OnrecordError as error:
             return refusal(error)
 

@@ -1,5 +1,6 @@
 """Validates the address and TLS options of the team server, and runs the server."""
 
+import gc
 import logging
 import signal
 import socket
@@ -18,6 +19,7 @@ from onrecord.server.repeated_logs import RepeatFilter
 from onrecord.team.server_link import is_loopback
 
 _DRAINING_SECONDS = 20
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class ServerOptions(Value):
@@ -65,6 +67,8 @@ def serve(vault: Vault, options: ServerOptions, announce: Callable[[str], None])
         server_header=False,
         lifespan="on",
         ws="none",
+        # If httptools is installed it would be chosen, and it accepts headers of any length.
+        http="h11",
         # Another loop would accept connections without asking the listener.
         loop="asyncio",
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
@@ -73,6 +77,9 @@ def serve(vault: Vault, options: ServerOptions, announce: Callable[[str], None])
     log = logging.StreamHandler()
     log.addFilter(RepeatFilter())
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[log])
+    # What is loaded by now stays, and nearly all that a request makes is freed without a search.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with Listener(_listen(options.host, options.port), most_connections()) as listener:
         # Uvicorn finishes its requests and then raises the signal again, which would skip cleanup.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
