@@ -9,6 +9,7 @@ from typing import Self
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
+from onrecord.store.prefetching import prefetch
 
 
 class Bookmark(Value):
@@ -21,13 +22,20 @@ class Bookmark(Value):
     @classmethod
     def of(cls, reader: Reader) -> Self:
         """Return the bookmark of a snapshot."""
+        prefetch(reader, lambda: (reader.latest_events(1, None), reader.last_change()))
         event = next(iter(reader.latest_events(1, None)), None)
         return cls(code=_code(reader), change=reader.last_change(), event=event)
 
     def is_in(self, reader: Reader) -> bool:
         """Return whether a snapshot's history leads through this moment."""
-        if _code(reader) != self.code or (self.change and not reader.has_change(*self.change)):
-            return False
+        # Whoever asks this goes on to ask for the tick.
+        prefetch(reader, lambda: (self._has_change(reader), self._has_event(reader), reader.tick()))
+        return _code(reader) == self.code and self._has_change(reader) and self._has_event(reader)
+
+    def _has_change(self, reader: Reader) -> bool:
+        return not self.change or reader.has_change(*self.change)
+
+    def _has_event(self, reader: Reader) -> bool:
         if not (event := self.event):
             return True
         held = reader.event(event.replica, event.position)

@@ -14,6 +14,7 @@ import os
 from collections import deque
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Self
 
 from onrecord.files.atomic import replace_file, update_file
@@ -26,11 +27,13 @@ from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader, Store, Writer
+from onrecord.store.prefetching import prefetch
 
 CHECKPOINT_FOLDER = "checkpoints"
 UNSIGNED = ".unsigned"
 
 _FORMAT = "onrecord-checkpoint/1"
+_MOST_PRINCIPALS = 4_096
 
 
 class Checkpoint(Value):
@@ -87,8 +90,8 @@ class Checkpoints:
     def __init__(self, vault_folder: str) -> None:
         self._vault_folder = vault_folder
         self._folder = os.path.join(vault_folder, CHECKPOINT_FOLDER)
-        # What this process signed last. Identical text needs no signature check.
-        self._signed: deque[tuple[Checkpoint, str]] = deque(maxlen=2)
+        # What this process signed last for each principal. Identical text needs no signature check.
+        self._signed = lru_cache(_MOST_PRINCIPALS)(_no_signatures)
 
     def paths(self, suffix: str = ".json", principal: str | None = None) -> list[str]:
         """Return the sorted paths of the files with this suffix, optionally of one principal."""
@@ -112,9 +115,8 @@ class Checkpoints:
         Args:
             found: The length of the chain before this transaction.
         """
-        own = self._recently_signed(writer.seal(key.replica))
-        ours = own and own.principal == writer.principal
-        sealed = own.position if own and ours else sealed_length(writer, key.replica) or 0
+        own = self._recently_signed(writer.principal, writer.seal(key.replica))
+        sealed = own.position if own else sealed_length(writer, key.replica) or 0
         if found > sealed:
             # The new seal would vouch for events that this device never wrote.
             path = f"{self._stem(writer.principal, key.replica)}-{sealed + 1}-to-{found}{UNSIGNED}"
@@ -125,13 +127,13 @@ class Checkpoints:
         )
         signed = checkpoint.signed_by(key)
         writer.set_seal(key.replica, signed)
-        self._signed.append((checkpoint, signed))
+        self._signed(writer.principal).append((checkpoint, signed))
         return checkpoint
 
     def advance(self, store: Store, checkpoint: Checkpoint, key: DeviceKey) -> None:
         """Sign one of this replica's checkpoints, and save it as `keep` does."""
-        signed = dict(tuple(self._signed)).get(checkpoint) or checkpoint.signed_by(key)
-        self.keep(store, checkpoint, signed)
+        recent = dict(tuple(self._signed(checkpoint.principal)))
+        self.keep(store, checkpoint, recent.get(checkpoint) or checkpoint.signed_by(key))
 
     def signed(self, principal: str, replica: str) -> str | None:
         """Return the unverified text of a chain's checkpoint file, or None if there is none."""
@@ -150,15 +152,17 @@ class Checkpoints:
         path = f"{stem}.json"
         # All principals share the folder's lock, so query the database before taking it.
         seen, place = self.signed(checkpoint.principal, checkpoint.replica), self._place()
+        held = self._authentic(checkpoint.principal, seen) if seen else None
         with store.reading(checkpoint.principal) as reader:
+            prefetch(reader, lambda: [c.matches_ledger(reader) for c in (checkpoint, held) if c])
             # The vault may have been replaced since the events were committed.
             if not checkpoint.matches_ledger(reader):
                 return
-            held = self._verified(reader, seen) if seen else None
+            agreed = held if held and held.matches_ledger(reader) else None
         with self._changing(path):
             if (data := read_file(path)) is not None:
                 text = data.decode(errors="replace")
-                last = held if text == seen else None
+                last = agreed if text == seen else None
                 if not last:
                     with store.reading(checkpoint.principal) as reader:
                         last = self._verified(reader, text)
@@ -180,12 +184,17 @@ class Checkpoints:
 
     def _verified(self, reader: Reader, text: str) -> Checkpoint | None:
         """Return the checkpoint in this text, if it is valid and the ledger agrees with it."""
-        last = self._recently_signed(text) or Checkpoint.read(text.encode())
+        last = self._authentic(reader.principal, text)
         return last if last and last.matches_ledger(reader) else None
 
-    def _recently_signed(self, text: str | None) -> Checkpoint | None:
+    def _authentic(self, principal: str, text: str) -> Checkpoint | None:
+        """Return the checkpoint in a principal's file, if its replica's own key signed it."""
+        return self._recently_signed(principal, text) or Checkpoint.read(text.encode())
+
+    def _recently_signed(self, principal: str, text: str | None) -> Checkpoint | None:
         """Return the checkpoint that this process recently signed as exactly this text, if any."""
-        return next((each for each, signed in tuple(self._signed) if signed == text), None)
+        recent = tuple(self._signed(principal))
+        return next((each for each, signed in recent if signed == text), None)
 
     def _place(self) -> tuple[int, int]:
         """Return the device and inode of the vault's folder."""
@@ -203,3 +212,8 @@ class Checkpoints:
         with file_errors(path), locked(self._vault_folder):
             make_folder(self._folder, inside=self._vault_folder)
             yield
+
+
+def _no_signatures(_principal: str) -> deque[tuple[Checkpoint, str]]:
+    """Return room for the checkpoint that is being written, and the one before it."""
+    return deque(maxlen=2)

@@ -26,6 +26,7 @@ from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.fold import fold, without_undone
 from onrecord.policy.staleness.record_times import times_of
 from onrecord.store.interface import BATCH_RECORDS, Reader
+from onrecord.store.prefetching import prefetch
 
 ABSENT = (Status.FORGOTTEN, Status.STAGED)
 
@@ -109,6 +110,7 @@ def load(
     """
     if not ids:
         return {}
+    prefetch(reader, lambda: (history(reader, ids), reader.standings(ids), reader.records(ids)))
     events = without_undone(history(reader, ids, pending_change))
     standings, listed, rows = fold(events), reader.standings(ids), reader.records(ids)
     changes: dict[str | None, list[Change]] = {}

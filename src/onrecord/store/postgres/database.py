@@ -124,7 +124,7 @@ class PostgresDatabase:
     def reading(self, principal: str) -> Iterator[Scope]:
         """Open a read-only snapshot for one principal."""
         with self._starting(SNAPSHOT, (_PRINCIPAL, principal), lazily=True) as connection:
-            yield Scope(connection, principal)
+            yield Scope(connection, principal, is_snapshot=True)
             connection.defer("COMMIT")
 
     @contextmanager

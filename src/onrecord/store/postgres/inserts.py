@@ -34,18 +34,19 @@ class PostgresInserts(Scope):
         self._held: dict[str, list[Mapping[str, object]]] = {}
         self._numbers: list[int] = []
         self._drawn = _FEWEST_DRAWN
+        self._draw()
 
     def number(self) -> int:
         """Return a row number greater than any that this principal has had."""
         if not self._numbers:
-            sql = "SELECT nextval('numbers') FROM generate_series(1, $1::bigint) ORDER BY 1 DESC"
-            self._numbers = [number for (number,) in self.connection.rows(sql, self._drawn)]
-            self._drawn = min(self._drawn * 8, _MOST_DRAWN)
+            self._draw()
+            self.connection.flush()
         return self._numbers.pop()
 
     def add(self, table: str, *values: object) -> None:
         """Buffer a row, given as the values of the table's columns in `_COLUMNS`."""
         row = dict(zip(_COLUMNS[table], values, strict=True), principal=self.principal)
+        self._expect_changes()
         self._held.setdefault(table, []).append(row)
         if len(self._held[table]) >= _MOST_HELD:
             self.flush()
@@ -68,6 +69,15 @@ class PostgresInserts(Scope):
             self.connection.defer(
                 *_insertion({self.sharded(t): held[t] for t in _COLUMNS if t in held})
             )
+
+    def _draw(self) -> None:
+        """Have more numbers drawn with the next round trip, and more again the next time."""
+        sql = "SELECT nextval('numbers') FROM generate_series(1, $1::bigint) ORDER BY 1 DESC"
+        self.connection.defer(sql, self._drawn, then=self._note_numbers)
+        self._drawn = min(self._drawn * 8, _MOST_DRAWN)
+
+    def _note_numbers(self, rows: list[Row]) -> None:
+        self._numbers[:0] = [number for (number,) in rows]
 
 
 def insert(connection: PostgresConnection, tables: _Tables) -> None:

@@ -1,7 +1,7 @@
 """Queries on one principal's ledger. SQL is assembled from constants; values are always bound."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from onrecord.model.canonical import canonical
 from onrecord.model.derived_files import DerivedFile
@@ -14,6 +14,7 @@ from onrecord.store.postgres.foreign import PostgresForeign
 from onrecord.store.postgres.scope import Scope
 from onrecord.store.postgres.searcher import PostgresSearcher
 from onrecord.store.postgres.selections import DATED, WANTED, by_date, lookup, selected
+from onrecord.store.prefetching import PrefetchingReader
 
 _EVENT = "e.replica, e.position, e.hash, e.event"
 _EVENTS = f"SELECT {_EVENT} FROM events e WHERE principal = $1"
@@ -28,7 +29,7 @@ _LAST = "AND position > 0 ORDER BY replica DESC, position DESC LIMIT 1"
 _LISTED = lookup("catalog", "record = r.n")
 
 
-class PostgresReader(PostgresSearcher):
+class PostgresReader(PostgresSearcher, PrefetchingReader):
     """The PostgreSQL implementation of `Reader`, which documents its methods."""
 
     def __init__(self, scope: Scope, codes: Codebook, host: str) -> None:
@@ -38,6 +39,9 @@ class PostgresReader(PostgresSearcher):
     @property
     def foreign(self) -> PostgresForeign:
         return PostgresForeign(self._scope, self._codes)
+
+    def prefetch(self, queries: Callable[[], object]) -> None:
+        self._scope.prefetch(queries)
 
     def heads(self) -> list[StoredEvent]:
         # Steps from one replica to the next, where GROUP BY would read every event.

@@ -21,6 +21,7 @@ from onrecord.policy.staleness.record_times import times_of
 from onrecord.policy.write_gate import RelatedRecords, Verdict, decide, decide_reimport
 from onrecord.policy.write_screen import Judgement, Screened
 from onrecord.store.interface import Reader
+from onrecord.store.prefetching import prefetch
 from onrecord.vault import rights
 from onrecord.vault.writes.note_expiry import with_expiry
 
@@ -48,7 +49,9 @@ class Gate:
         """Call `admit` on each note, after one query that rules out most searches for copies."""
         contents = [screened.note.content for screened in batch]
         phrases = {wording(text) for c in contents for text in (c.text, c.subject) if text}
-        self._unlisted = self._store.unlisted(phrases)
+        store = self._store
+        prefetch(store, lambda: (store.unlisted(phrases), store.find(self._pins_in_scope())))
+        self._unlisted = store.unlisted(phrases)
         return [self.admit(screened) for screened in batch]
 
     def admit(self, screened: Screened) -> Outcome:
@@ -251,16 +254,12 @@ class Gate:
         They are read once: only the owner changes a pin, and the owner's writes do not need them.
         """
         if self._pins is None:
-            self._pins = load_selected(
-                self._store,
-                Selection(
-                    statuses=_ACTIVE,
-                    pinned=True,
-                    projects=self._author.projects,
-                    readable=self._reach.readable,
-                ),
-            )
+            self._pins = load_selected(self._store, self._pins_in_scope())
         return self._pins
+
+    def _pins_in_scope(self) -> Selection:
+        projects, readable = self._author.projects, self._reach.readable
+        return Selection(statuses=_ACTIVE, pinned=True, projects=projects, readable=readable)
 
 
 def _with_parents_verdict(screened: Screened, parents: Sequence[Record]) -> Screened:
