@@ -1,6 +1,6 @@
 """Loads two `onrecord serve` processes on one store, and checks what they did.
 
-    python benchmarks/team.py [--seconds 60] [--clients 50] [--principals 200]
+    python benchmarks/team.py [--seconds 60] [--clients 50] [--principals 200] [--only NAME]
 
 It runs on SQLite, on PostgreSQL, and on PostgreSQL with a crash and restart in the middle. Each
 client is the MCP SDK's own. With no pause, it stores a note for a random principal through one
@@ -17,12 +17,13 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import anyio
 import httpx2
+import psutil
 from mcp.client.streamable_http import streamable_http_client
 
 from mcp import Client, MCPError
@@ -32,6 +33,7 @@ from onrecord.team.token_service import Tokens
 
 RETRY_SECONDS = 0.25
 DEADLINE = 120
+RUNS = SQLITE, POSTGRES, RESTARTED = "SQLite", "PostgreSQL", "PostgreSQL, restarted"
 
 
 class Load:
@@ -176,11 +178,21 @@ async def outage(postgres, load, seconds=0):
     return time.perf_counter() - started
 
 
+def postgres_cpu():
+    """Seconds, of the database's processes that this one started."""
+    seconds = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if process.name() == "postgres":
+                seconds += sum(process.cpu_times()[:4])  # with its children that have ended
+    return seconds
+
+
 def measure(name, location, options, postgres=None):
     """Whether every check held. With `postgres`, that is restarted halfway."""
 
     async def script(load):
-        cpu = await load.server_cpu()
+        cpu, database_cpu = await load.server_cpu(), postgres_cpu()
         load.seconds = {tool: [] for tool in load.seconds}
         started, own_cpu = time.perf_counter(), time.process_time()
         await anyio.sleep(options.seconds / 2)
@@ -190,9 +202,14 @@ def measure(name, location, options, postgres=None):
         await anyio.sleep(options.seconds / 2)
         calls = sum(map(len, load.seconds.values()))
         print(f"{name}: {calls / (time.perf_counter() - started):.0f} calls/s")
-        spent = (await load.server_cpu() - cpu, time.process_time() - own_cpu)
-        servers, clients = (seconds / calls * 1e3 for seconds in spent)
-        print(f"  CPU a call: {servers:.1f} ms in the servers, {clients:.1f} ms in the clients")
+        spent = {
+            "the servers": await load.server_cpu() - cpu,
+            "the clients": time.process_time() - own_cpu,
+        }
+        if not (postgres or isinstance(location, Path)):
+            spent["PostgreSQL"] = postgres_cpu() - database_cpu
+        shares = (f"{seconds / calls * 1e3:.1f} ms in {part}" for part, seconds in spent.items())
+        print(f"  CPU a call: {', '.join(shares)}")
 
     with serving(location) as first, serving(location) as second:
         load = run(location, (first, second), options.clients, options.principals, script)
@@ -210,6 +227,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     for option, default in (("--seconds", 60), ("--clients", 50), ("--principals", 200)):
         parser.add_argument(option, type=int, default=default)
+    parser.add_argument("--only", choices=RUNS)
     options = parser.parse_args()
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     from postgres_server import Server, find_programs
@@ -219,11 +237,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, Server(durable=True) as postgres:
         # This process keeps checkpoints too, and copies of one template would share theirs.
         os.environ.update(HOME=scratch, XDG_DATA_HOME=scratch)
-        held = [
-            measure("SQLite", Path(scratch, "vault"), options),
-            measure("PostgreSQL", postgres.bare_database(), options),
-            measure("PostgreSQL, restarted", postgres.bare_database(), options, postgres),
-        ]
+        held = []
+        for name in [options.only] if options.only else RUNS:
+            location = Path(scratch, "vault") if name == SQLITE else postgres.bare_database()
+            held.append(measure(name, location, options, postgres if name == RESTARTED else None))
     sys.exit(not all(held))
 
 

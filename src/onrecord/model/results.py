@@ -13,6 +13,8 @@ from onrecord.model.records import NO_ATTACHMENTS
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Status, Trust
 
+_PLAIN = frozenset((str, int, float, bool, type(None)))
+
 
 class Outcome(Value):
     """What the write gate did with one write.
@@ -324,6 +326,8 @@ class Verification(Value):
 
 def to_json(value: object) -> Any:
     """Return a result, or a collection of results, as plain JSON data."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Value):
         value = value.as_dict()
     if isinstance(value, Mapping):

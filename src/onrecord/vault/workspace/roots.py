@@ -26,10 +26,13 @@ class Workspace:
 
     def __init__(self, vault_folder: str, roots: Iterable[str], current: str | None = None) -> None:
         self._vault_folder = vault_folder
-        self._vault = os.path.realpath(vault_folder)
         self.roots = [repository_root(root) or os.path.realpath(root) for root in roots]
-        self.marks = FileFlags(vault_folder, self.roots)
         self.current = current or next(iter(self.roots), os.sep)
+
+    @cached_property
+    def marks(self) -> FileFlags:
+        """The flags on files, as seen from these roots."""
+        return FileFlags(self._vault_folder, self.roots)
 
     def objection(self, use: ToolUse) -> ActionCheck | None:
         """Return a request to ask the user if a call acts as the owner or touches the vault.
@@ -99,6 +102,10 @@ class Workspace:
     @cached_property
     def _downloads(self) -> str:
         return os.path.realpath(os.path.expanduser("~/Downloads"))
+
+    @cached_property
+    def _vault(self) -> str:
+        return os.path.realpath(self._vault_folder)
 
     def _touches_vault(self, use: ToolUse) -> bool:
         named = self._resolve((*use.reads, *use.writes, *use.names, *use.destroys))
