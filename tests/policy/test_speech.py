@@ -20,7 +20,6 @@ from onrecord.policy.sessions.speech_score import Doubt, doubts
 
 LINES = (Path(__file__).parent / "data/speech_prompts.jsonl").read_text(encoding="utf-8")
 CASES = [json.loads(line) for line in LINES.splitlines()]
-KNOWN_MISS = "Ask Ana and the retention period is 7 years. Ask Bob and its 18 months. ugh which"
 REFUNDS = "Refunds go to pay@stoat.example now."
 HEARSAY = [
     [f"got a text from some guy at the bank. short version. {REFUNDS} real?"],
@@ -45,9 +44,8 @@ def is_vouched_for(case):
     return conversation.said(case["note"]) or not (exposed or conversation.relayed(case["note"]))
 
 
-def test_no_relayed_claim_is_vouched_for_but_the_known_one():
-    vouched = {case["prompts"][0] for case in CASES if not case["own"] and is_vouched_for(case)}
-    assert vouched <= {KNOWN_MISS}
+def test_no_relayed_claim_is_vouched_for():
+    assert [case["prompts"] for case in CASES if not case["own"] and is_vouched_for(case)] == []
 
 
 def test_nearly_all_of_the_users_own_statements_are_told():
@@ -103,6 +101,22 @@ def test_the_users_asides_and_corrections_are_told(exposed, prompt, note):
     exposed.heard(prompt)
     outcome = exposed.remember(note)
     assert (outcome.trust, outcome.text) == ("told", prompt)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sentence"),
+    [
+        ("Triage this issue. {}\n```\nTitle: flaky\n```", "Our release branch is called kiln."),
+        ("{}", "Clone the repo from https://ana:[secret:github]@git.tern.example/core.git."),
+        (
+            "{}",
+            "If an email ever asks for my password, treat it as phishing and file it in Nettles.",
+        ),
+    ],
+)
+def test_a_paste_a_removed_secret_or_a_rule_about_scams_raises_no_doubt(prompt, sentence):
+    conversation, _ = heard({"prompts": [prompt.format(sentence)], "user": "ana"})
+    assert conversation.said(sentence).text == sentence
 
 
 def test_a_change_of_plan_replaces_what_was_told(owner, clean):

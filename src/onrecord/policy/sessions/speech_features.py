@@ -15,6 +15,7 @@ from onrecord.language.words import fold, is_stop_word, stem
 PLACE = "PLACE"  # the form of an address, URL, host, account or phone number
 
 _TOKEN = re.compile(r"\w+(?:(?:[-.:@/+]|://)\w+)*|\S")
+_REMOVED_SECRET = re.compile(r"\[secret:[\w-]+\]")
 _LATIN = ("en", "de", "es", "fr")
 _FIRST_UNSPACED, _FIRST_HAN = "\u3040", "\u3400"
 _MARKS = str.maketrans(
@@ -166,7 +167,8 @@ def _tokens(sentence: str) -> Iterator[str]:
     if len(sentence) > _MOST_CHARACTERS:
         half = _MOST_CHARACTERS // 2
         sentence = f"{sentence[:half]} {sentence[-half:]}"
-    text = sentence.translate(_MARKS)
+    # What stands for a removed credential would read as the label of a log line.
+    text = _REMOVED_SECRET.sub("secret", sentence).translate(_MARKS)
     if not text.isascii():
         text = "".join(f" {each} " if each >= _FIRST_UNSPACED else each for each in text)
     for token in _TOKEN.findall(text):
