@@ -9,7 +9,7 @@ from onrecord.model.queries import Selection
 from onrecord.model.tokens import TokenKind
 from onrecord.store.postgres.pipeline import Pipeline
 from onrecord.store.prefetching import prefetch
-from onrecord.team.callers import serving_request, session_for
+from onrecord.team.callers import session_for
 from onrecord.team.token_service import Tokens
 from onrecord.vault.handles import context_of
 from postgres_server import run
@@ -30,7 +30,7 @@ def call(vault):
     token = Tokens(vault).create("ana", TokenKind.AGENT, "codex", 1)[1]
 
     def call(tool, **arguments):
-        with serving_request(vault):
+        with context_of(vault).serving_request():
             asked = McpCall(tool=tool, arguments=arguments, id=None)
             return asked.run(partial(session_for, vault, token)).data
 
@@ -61,7 +61,7 @@ def test_principals_stay_apart_on_a_kept_connection(vault):
     for name in ("ana", "bo"):
         vault.owner(name).tell(KILN)
     database, sql = context_of(vault).store.database, "SELECT DISTINCT principal FROM events"
-    with serving_request(vault):
+    with context_of(vault).serving_request():
         for name in ("ana", "bo"):
             assert database.query(name, f"{sql} WHERE $1::text IS NOT NULL") == [(name,)]
             assert database.value(sql) is None
@@ -74,7 +74,7 @@ def test_a_vault_that_is_replaced_during_a_request_is_neither_read_nor_changed(v
     database = context_of(vault).store.database
     for opening in (database.reading, database.changing):
         run(location, "UPDATE vault SET id = %s", [database.vault_id])
-        with serving_request(vault):
+        with context_of(vault).serving_request():
             Tokens(vault).of("ana")
             run(location, "UPDATE vault SET id = 'another'")
             sql = "INSERT INTO tombstones VALUES ($1, 'code')"
@@ -87,7 +87,7 @@ def test_each_request_reads_the_settings_once_and_sees_its_own_change(vault, loc
     context = context_of(vault)
     for text in ("strict = true", "strict = false"):
         run(location, "UPDATE vault SET settings = %s", [text])
-        with serving_request(vault):
+        with context_of(vault).serving_request():
             trips.clear()
             Tokens(vault).of("ana")
             assert (context.settings_text(), len(trips)) == (text, 1)
@@ -97,7 +97,7 @@ def test_each_request_reads_the_settings_once_and_sees_its_own_change(vault, loc
 
 def test_an_erasure_within_a_request_is_finished(vault, owner, location):
     told = owner.tell(KILN)
-    with serving_request(vault):
+    with context_of(vault).serving_request():
         owner.recall("kiln")
         assert owner.forget(told.id).status == "erased"
     assert run(location, "SELECT count(*) FROM erasures WHERE due <= now()") == [(0,)]
@@ -126,3 +126,16 @@ def test_a_writer_sees_its_own_change_to_what_it_prefetched(vault, owner):
         assert pinned() == []
         writer.set_standing(told.id, standing.replace(pinned=True))
         assert pinned() == [told.id]
+
+
+def test_a_writer_knows_its_seals_and_tick_whatever_it_asks_first(vault, owner):
+    told, store = owner.tell(KILN), context_of(vault).store
+    with store.reading("ana") as reader:
+        tick, standing = reader.tick(), reader.standings([told.id])[told.id]
+    with store.writing("ana") as writer:
+        writer.set_standing(told.id, standing)
+        writer.set_seal("replica", '"sealed"')
+        assert (writer.seal("replica"), writer.seal("other")) == ('"sealed"', None)
+    with store.writing("ana") as writer:
+        assert writer.seal("replica") == '"sealed"'
+        assert (writer.tick(), writer.last_change()[2]) == (tick + 1, tick + 1)

@@ -3,8 +3,12 @@ import threading
 
 import pytest
 
-from onrecord.server.workers import Workers
+from onrecord.server.workers import MOST_THREADS, Workers, turns_for
 from support import DEADLINE
+
+
+def test_a_more_distant_database_gets_more_turns():
+    assert turns_for(0) == turns_for(0.0002) < turns_for(0.001) < turns_for(1) == MOST_THREADS
 
 
 def test_calls_take_turns_even_if_one_fails():

@@ -1,6 +1,7 @@
 """Builds the team server's routes, each guarded by the kind of token that it needs."""
 
 import json
+import timeit
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
@@ -27,11 +28,12 @@ from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.admission import Admission, token_of
 from onrecord.server.monitoring import HealthEndpoint, Metrics
 from onrecord.server.remote_errors import for_caller, refusal
-from onrecord.server.workers import MOST_THREADS, Workers
-from onrecord.team.callers import serving_request, session_for
+from onrecord.server.workers import MOST_THREADS, Workers, turns_for
+from onrecord.team.callers import session_for
 from onrecord.team.hook_reports import HookReport
 from onrecord.team.server_connection import HOOKS_PATH, MCP_PATH, TOKENS_PATH
 from onrecord.team.token_service import Tokens
+from onrecord.vault.handles import context_of
 
 
 def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp:
@@ -41,7 +43,8 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
         per_minute: The number of requests that each caller may make in a minute.
         only_loopback: Have the guarded routes refuse a Host header that is not a loopback address.
     """
-    tokens, metrics, workers = Tokens(vault), Metrics(), Workers()
+    tokens, metrics = Tokens(vault), Metrics()
+    workers = Workers(turns_for(min(timeit.repeat(tokens.probe, number=1))))
     guarded = Admission(tokens, workers, per_minute, only_loopback=only_loopback).guarded
     tools = server_of(partial(_answer, vault, metrics), in_thread=workers.run)
     tools.middleware.clear()  # the SDK would trace each message, for nobody
@@ -76,7 +79,7 @@ def _answer(vault: Vault, metrics: Metrics, call: McpCall) -> Reply:
     """Run an MCP tool call in its caller's session, and count it in the metrics."""
     token = token_of(call.request)
     try:
-        with serving_request(vault):
+        with context_of(vault).serving_request():
             reply = call.run(partial(session_for, vault, token))
     except OnrecordError as error:
         reply = error_reply(for_caller(error))
@@ -100,7 +103,7 @@ def _json_endpoint(
 
     def answering(request: Request, body: bytes) -> object:
         token = token_of(request)
-        with serving_request(vault):
+        with context_of(vault).serving_request():
             return answer(token, _json_object(body))
 
     async def respond(request: Request) -> Response:

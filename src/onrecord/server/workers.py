@@ -1,7 +1,7 @@
 """Runs requests in worker threads, only a few of them at a time unless they are kept waiting.
 
 Threads that all want the interpreter hand it over at every system call, which costs more than it
-gains. But a request that waits for a lock or a distant database must not hold up the rest.
+gains. But a request that waits for a lock must not hold up the rest.
 """
 
 import asyncio
@@ -15,14 +15,21 @@ _Result = TypeVar("_Result")
 # More would only queue for the database's connections.
 MOST_THREADS = 8
 
-_TURNS = 3
-_TURN_SECONDS = 0.03
+_FEWEST_TURNS = 3
+# A request makes about a dozen round trips, so with each this long it waits as much as it computes.
+_ROUND_TRIP_SECONDS = 0.0003
+_TURN_SECONDS = 0.1
+
+
+def turns_for(round_trip: float) -> int:
+    """Return how many requests keep the interpreter busy, given the seconds of a round trip."""
+    return min(max(2 + int(round_trip / _ROUND_TRIP_SECONDS), _FEWEST_TURNS), MOST_THREADS)
 
 
 class Workers:
     """A queue of blocking calls, each of which keeps others waiting for one turn at most."""
 
-    def __init__(self, turns: int = _TURNS, seconds: float = _TURN_SECONDS) -> None:
+    def __init__(self, turns: int, seconds: float = _TURN_SECONDS) -> None:
         self._turns = asyncio.Semaphore(turns)
         self._seconds = seconds
 

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from onrecord.hooks.call_tickets import TICKET_SECONDS, Tickets, call_name, off_record_refusal
 from onrecord.model.digests import digest_of, session_name
@@ -20,9 +19,6 @@ from onrecord.vault.session import Session
 from onrecord.vault.vault import Vault
 from onrecord.vault.watch.session_watch import SessionWatch
 from onrecord.vault.workspace.roots import Workspace
-
-if TYPE_CHECKING:
-    from onrecord.vault.shared_context import SharedContext
 
 
 class Caller(Value):
@@ -70,13 +66,6 @@ class DatabaseTicketStore:
     def expire(self) -> None:
         """Remove the principal's expired tickets."""
         self._access.expire_tickets(self._principal, self._oldest)
-
-
-def serving_request(vault: Vault) -> AbstractContextManager[None]:
-    """Return a context in which this thread serves one request, and PostgreSQL is asked less."""
-    if not (context := context_of(vault)).shared:
-        return nullcontext()
-    return cast("SharedContext", context).store.database.serving_request()
 
 
 def session_for(

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -104,6 +104,10 @@ class Context:
         if the vault is replaced meanwhile, rather than end up half in each.
         """
         return self._pinned_lock(os.path.join(self.folder, f"{name}.lock"), timeout)
+
+    def serving_request(self) -> AbstractContextManager[None]:
+        """Return a context in which this thread serves one request, in fewer round trips."""
+        return nullcontext()
 
     def checkpoint_other_hosts(self) -> None:
         """Checkpoint what other hosts have written. A local vault has nothing to do."""

@@ -74,6 +74,9 @@ class SharedContext(Context):
         self.settings_text()
         super().expire_scratch()
 
+    def serving_request(self) -> AbstractContextManager[None]:
+        return self.store.database.serving_request()
+
     def checkpoint_other_hosts(self) -> None:
         """Advance this host's checkpoints to each valid seal that the ledger agrees with."""
         replica = self.key.replica

@@ -7,7 +7,7 @@ from onrecord.model.limits import EARLY_RECORDS
 from onrecord.model.queries import Candidate, Outline, Selection
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
-from onrecord.store.postgres.database import Scope
+from onrecord.store.postgres.scope import Scope
 from onrecord.store.postgres.selections import by_date, lookup, selected
 from onrecord.store.selections import is_tallied
 

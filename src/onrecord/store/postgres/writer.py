@@ -10,12 +10,16 @@ from onrecord.model.queries import Listing
 from onrecord.model.records import Standing, StoredRecord
 from onrecord.store import ledger_rows
 from onrecord.store.codes import Codebook
-from onrecord.store.postgres.database import Scope
 from onrecord.store.postgres.eraser import note_erasure
 from onrecord.store.postgres.inserts import PostgresInserts
+from onrecord.store.postgres.pipeline import Row
 from onrecord.store.postgres.reader import PostgresReader
+from onrecord.store.postgres.scope import Scope
 from onrecord.store.postgres.searcher import halfvec, number_array
 from onrecord.store.postgres.selections import WANTED, lookup
+
+_STATE = """SELECT coalesce((SELECT tick FROM ticks WHERE principal = $1), 0),
+    (SELECT coalesce(json_object_agg(replica, seal), '{}') FROM seals WHERE principal = $1)"""
 
 
 class PostgresWriter(PostgresReader):
@@ -26,6 +30,9 @@ class PostgresWriter(PostgresReader):
         super().__init__(self._inserts, codes, host)
         self._last_added: tuple[str, int] | None = None
         self.erased_from: set[str] = set()
+        # Only the holder of the lock changes these, so they can come with the first round trip.
+        self._found: list[Row] = []
+        self._scope.defer(_STATE, then=self._found.extend)
 
     def finish(self) -> None:
         """Insert the buffered rows and note any erasures. Call it before the commit."""
@@ -50,8 +57,12 @@ class PostgresWriter(PostgresReader):
         self._scope.rows(sql, clock)
         self._switch_guards("ENABLE")
 
+    def seal(self, replica: str) -> str | None:
+        return self._state[1].get(replica)
+
     def set_seal(self, replica: str, seal: str) -> None:
-        self._scope.rows(
+        self._state[1][replica] = seal
+        self._scope.defer(
             """INSERT INTO seals VALUES ($1, $2, $3)
                ON CONFLICT (principal, replica) DO UPDATE SET seal = excluded.seal""",
             *(replica, seal),
@@ -176,12 +187,20 @@ class PostgresWriter(PostgresReader):
     def _tick(self) -> int:
         """The tick of this transaction's catalog changes. The first use increments the counter."""
         # It reads no other table, so the buffered rows need not be flushed.
-        [(tick,)] = self._scope.connection.rows(
+        self._scope.connection.defer(
             """INSERT INTO ticks VALUES ($1, 1)
-               ON CONFLICT (principal) DO UPDATE SET tick = ticks.tick + 1 RETURNING tick""",
+               ON CONFLICT (principal) DO UPDATE SET tick = ticks.tick + 1""",
             self.principal,
         )
-        return int(tick)
+        return self._state[0] + 1
+
+    @cached_property
+    def _state(self) -> tuple[int, dict[str, str]]:
+        """The tick before this transaction, and the seals by replica."""
+        if not self._found:
+            self._scope.connection.flush()
+        [(tick, seals)] = self._found
+        return tick, seals
 
     def _serial_of(self, record_id: str) -> int | None:
         if self._last_added and self._last_added[0] == record_id:
