@@ -6,6 +6,7 @@ from onrecord import (
     ErasedFile,
     Erasure,
     Freshness,
+    Hit,
     Outcome,
     Reason,
     Recall,
@@ -18,6 +19,7 @@ from onrecord.cli.output import badge, hint, print_json, print_table, say, style
 from onrecord.cli.styled_text import Text
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
+from onrecord.model.expiry import time_labels
 from onrecord.model.grounding_summary import extent
 
 GIST_WIDTH = 200
@@ -59,20 +61,13 @@ def show_outcome(outcome: Outcome) -> None:
             say(f"{reason.explanation.capitalize()}.")
     if outcome.text:
         say("Kept: ", gist(outcome.text, GIST_WIDTH))
+    if labels := time_labels(outcome):
+        say("Time: ", ", ".join(labels), ".")
 
 
 def show_recall(recall: Recall) -> None:
     """Print a recall's hits as a table, and then what was withheld and why."""
-    rows = []
-    for hit in recall.hits:
-        text = styled(hit.text)
-        if hit.freshness is not Freshness.CURRENT:
-            text = Text.assemble("(", badge(hit.freshness), ") ", text)
-        if hit.weak:
-            text = Text.assemble(styled("(weak match) ", "dim"), text)
-        if hit.stale_because:
-            text.append_text(styled(f"\nStale because {hit.stale_because}", "dim"))
-        rows.append((id_cell(hit.id), badge(hit.trust), day(hit.at), text))
+    rows = [(id_cell(h.id), badge(h.trust), day(h.at), _hit_text(h)) for h in recall.hits]
     if rows:
         print_table(("ID", "Trust", "Date", "Text"), rows)
     elif not recall.withheld:
@@ -83,6 +78,20 @@ def show_recall(recall: Recall) -> None:
         hint(f"{recall.withheld_omitted:,} more withheld.")
     if any(item.reason in (Reason.LOW_TRUST, Reason.STALE) for item in recall.withheld):
         hint("Read one with `onrecord show ID`. If it is true, `onrecord confirm ID`.")
+
+
+def _hit_text(hit: Hit) -> Text:
+    """Return a hit's text, with what is to be said about its match, its times and its age."""
+    text = styled(hit.text)
+    if hit.freshness is not Freshness.CURRENT:
+        text = Text.assemble("(", badge(hit.freshness), ") ", text)
+    if hit.weak:
+        text = Text.assemble(styled("(weak match) ", "dim"), text)
+    if labels := time_labels(hit, hit.stale_because):
+        text.append_text(styled(f"\nTime: {', '.join(labels)}", "dim"))
+    if hit.stale_because:
+        text.append_text(styled(f"\nStale because {hit.stale_because}", "dim"))
+    return text
 
 
 def show_more(omitted: int, next_offset: int) -> None:
@@ -97,6 +106,7 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
     for record in records:
         marks = [badge(record.status)] if record.status is not Status.ACTIVE else []
         marks += [badge(Freshness.STALE)] if record.stale_because else []
+        marks += [styled(label, "dim") for label in time_labels(record)]
         marks += [styled("pinned", "bold")] if record.pinned else []
         if record.grounding and record.grounding.sentences:
             marks.append(styled(extent(record.grounding), "cyan"))

@@ -13,6 +13,7 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Status, Trust
 from onrecord.policy.recall_gate import freshness
+from onrecord.policy.staleness.record_times import dates_in
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
@@ -101,6 +102,8 @@ class DeliveryGate:
             pinned=record.pinned,
             # A cause can name a cited path, which an unvouched record's writer chose.
             stale_because=cause if record.trust.vouched else cause and self.outdated(record),
+            expires_at=record.expires_at,
+            dates=dates_in(record.text, record.dates),
             grounded=verdict is not None,
             left_out=verdict.left_out if verdict else 0,
         )

@@ -10,7 +10,18 @@ from onrecord.model.results import to_json
 
 _MOST_GROUPS = 10
 _MOST_IDS = 12
-_HIT_FIELDS = ("trust", "source", "at", "freshness", "kind", "pinned", "clipped", "stale_because")
+_HIT_FIELDS = (
+    "trust",
+    "source",
+    "at",
+    "freshness",
+    "kind",
+    "pinned",
+    "clipped",
+    "stale_because",
+    "expires_at",
+    "dates",
+)
 
 
 def index_reply(index: PackIndex) -> Reply:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from onrecord.model.display import counted, day, gist, printable, short
 from onrecord.model.errors import InputError
+from onrecord.model.expiry import Dates, time_labels
 from onrecord.model.limits import REPLY_BYTES
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Kind, Purpose, Reason, Source, Trust
@@ -43,6 +44,8 @@ class Hit(Value):
         stale_because: Why it may no longer be true, if it is stale.
         grounded: Nothing vouches for it, but all of `text` may be shown unasked.
         left_out: How many sentences are missing from `text` because they are not grounded.
+        expires_at: The last moment at which it holds, as its writer stated or its words say.
+        dates: Its words such as "tomorrow", each with the day or days that it means.
         score: How well it matches the query, from 0 to 1. Compare it only within one recall.
         weak: It is only a plausible answer, shown because little else matched. A recall for an
             action has none.
@@ -63,6 +66,8 @@ class Hit(Value):
     left_out: int = 0
     score: float = 0.0
     weak: bool = False
+    expires_at: datetime | None = None
+    dates: Dates = ()
     _focus: int = 0  # where in a long text the query matches best
 
 
@@ -220,6 +225,7 @@ def _unasked_entry(hit: Hit) -> str:
         hit.trust,
         hit.grounded and "grounded",
         (hit.kind in _DATED or not current) and day(hit.at),
+        *time_labels(hit, hit.stale_because),
         hit.pinned and "pinned",
         hit.kind in _DATED and hit.kind,
         hit.left_out and f"{counted(hit.left_out, 'sentence')} left out",
@@ -241,6 +247,7 @@ def quote(text: str) -> str:
 def _label(hit: Hit) -> str:
     """Return the full label line that `Recall.render` puts above a hit."""
     parts = [f"{hit.trust} from {hit.source}" if hit.source.outside else hit.trust, day(hit.at)]
+    parts += time_labels(hit, hit.stale_because)
     if hit.pinned:
         parts.append("pinned")
     if hit.kind is not Kind.FACT:
@@ -279,6 +286,7 @@ def _fit(hits: tuple[Hit, ...], room: int) -> tuple[Hit, ...]:
     for hit in hits:
         size = _quoted_bytes(hit.text)
         label = _LABEL_BYTES + _GROUNDING_BYTES * hit.grounded + len(_stale_suffix(hit).encode())
+        label += sum(len(each.encode()) + 2 for each in time_labels(hit))
         spare -= label + min(size, _SHORTEST_EXCERPT)
         if spare < 0:
             break

@@ -29,6 +29,8 @@ def write_entry(hit: Hit) -> str:
     """Return a hit as a Markdown list item, with any further lines of its text quoted below."""
     flags = ["unvouched"] * (not hit.trust.vouched) + ["pinned"] * hit.pinned
     flags += [hit.freshness] * (hit.freshness is not Freshness.CURRENT)
+    # The tag of an entry holds only words, so this date has no hyphens.
+    flags += [f"until {hit.expires_at.astimezone():%d %b %Y}"] if hit.expires_at else []
     first, *rest = escape(hit.text.strip()).split("\n")
     line = f"- {day(hit.at)} [{', '.join([hit.trust, *flags])}] {first.rstrip()} {mark(hit.id)}"
     return "\n".join([line, *(f"  > {more}".rstrip() for more in rest)])

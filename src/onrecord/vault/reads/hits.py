@@ -59,6 +59,8 @@ def _hit(
         kind=record.kind,
         pinned=record.pinned,
         stale_because=cause,
+        expires_at=record.expires_at,
+        dates=record.dates,
         grounded=bool(record.grounding and record.grounding.grounded),
         score=_from_0_to_1(candidate.score),
         weak=candidate.weak,
