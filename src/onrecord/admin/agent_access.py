@@ -12,7 +12,7 @@ from onrecord.policy.rights_rules import reach
 from onrecord.vault import rights
 from onrecord.vault.handles import context_of, owner_parts
 from onrecord.vault.owner import Owner
-from onrecord.vault.writes.pipeline import refuse_credential
+from onrecord.vault.writes.names import refuse_credential
 
 
 class RightChange(Value):

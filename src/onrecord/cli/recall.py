@@ -1,5 +1,6 @@
 """The `recall`, `list` and `show` commands, which search, list and explain records."""
 
+import os
 from typing import Any
 
 import click
@@ -44,6 +45,8 @@ _offset_option = click.option("--offset", type=int, default=0, help="How many to
 @json_option
 def recall(words: tuple[str, ...], as_json: bool, **request: Any) -> None:
     """Search your memory, as an agent would."""
+    # numpy would start a thread for each core. They spin while the model loads, and get no work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     first, *others = words
     owner = open_owner()
     result = owner.recall(" ".join([first, *map(free_text, others)]), **request)

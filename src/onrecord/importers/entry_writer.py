@@ -26,7 +26,8 @@ from onrecord.vault.handles import owner_parts
 from onrecord.vault.owner import Owner
 from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.pipeline import refuse_credential, screen_all, write
+from onrecord.vault.writes.names import refuse_credential
+from onrecord.vault.writes.pipeline import screen_all, write
 from onrecord.vault.writes.retirement import retire
 
 _ANY_FILE = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)

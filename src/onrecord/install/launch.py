@@ -12,7 +12,7 @@ from onrecord.model import inputs
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
 from onrecord.store import folder
-from onrecord.vault.writes.pipeline import refuse_credential
+from onrecord.vault.writes.names import refuse_credential
 
 NAME = "onrecord"
 COUNT_AS_OBSERVED = "--unsafe-count-as-observed"

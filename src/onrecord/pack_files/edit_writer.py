@@ -18,7 +18,8 @@ from onrecord.vault.context import Context
 from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.citation_builder import inherit_citations
 from onrecord.vault.writes.gate import Gate
-from onrecord.vault.writes.pipeline import refuse_credential, screen_all
+from onrecord.vault.writes.names import refuse_credential
+from onrecord.vault.writes.pipeline import screen_all
 
 # Whatever trust a line is to have, it is screened as text that anyone may have written.
 _ANY_FILE = Channel(trust=Trust.REPORTED, basis=Basis.IMPORTED)

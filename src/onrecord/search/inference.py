@@ -101,7 +101,8 @@ class OnnxModel:
     def unrelated(self) -> float:
         """The cosine of texts with nothing in common: near 0 for some models, 0.8 for others."""
         pairs = combinations(map(self.embed, _UNRELATED), 2)
-        return float(np.median([one @ other for one, other in pairs]))
+        # The median of the six. `np.median` would import all of `numpy.ma`.
+        return float(np.sort([one @ other for one, other in pairs])[2:4].mean())
 
     def _run(self, text: str, paired: str | None = None) -> NDArray[Any]:
         encoded = self._tokenizer.encode(

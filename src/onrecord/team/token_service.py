@@ -15,7 +15,7 @@ from onrecord.model.errors import InputError
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.vault.handles import context_of
 from onrecord.vault.vault import Vault
-from onrecord.vault.writes.pipeline import refuse_credential
+from onrecord.vault.writes.names import refuse_credential
 
 LONGEST_DAYS = 3_650
 

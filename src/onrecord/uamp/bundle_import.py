@@ -24,7 +24,7 @@ from onrecord.uamp.translation import name_of
 from onrecord.vault.handles import owner_parts
 from onrecord.vault.integrity import trusted_keys
 from onrecord.vault.owner import Owner
-from onrecord.vault.writes.pipeline import refuse_credential
+from onrecord.vault.writes.names import refuse_credential
 
 _MOST_FINDINGS = 1_000
 _UNREMARKABLE = {Reason.UNSIGNED, Reason.COPIED_DATA}

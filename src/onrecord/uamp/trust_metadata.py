@@ -18,7 +18,7 @@ from onrecord.model.keys import KEY_PREFIX
 from onrecord.model.portable import TrustMetadata
 from onrecord.model.vocabulary import Kind, Source, Trust
 from onrecord.uamp.record_format import REFERENCE_BYTES, is_hash, is_label
-from onrecord.vault.writes.pipeline import refuse_credential
+from onrecord.vault.writes.names import refuse_credential
 
 PREFIX = "onrecord/1:"
 LABELS = ("subject", "thread", "origin", "source_ref", EXPIRES)

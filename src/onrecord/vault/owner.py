@@ -36,6 +36,7 @@ from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.displacement import RivalFinder
+from onrecord.vault.writes.names import refuse_credential
 
 
 class Owner:
@@ -490,8 +491,6 @@ class Owner:
         Raises:
             InputError: An argument is invalid, or a name looks like a credential.
         """
-        from onrecord.vault.writes.pipeline import refuse_credential
-
         right = rights.read_right(self._author, agent, pack, access)
         for field, name in (("agent", agent), ("pack", pack)):
             refuse_credential(name, field)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from onrecord.model import inputs, limits
 from onrecord.model.errors import StoreError
@@ -13,12 +13,12 @@ from onrecord.vault.context import Context
 from onrecord.vault.context_factory import open_context
 from onrecord.vault.erasure import file_cleanup
 from onrecord.vault.index import model_choice
-from onrecord.vault.integrity.rebuild import rebuild
-from onrecord.vault.integrity.verification import BROKEN_CHAIN, verify
 from onrecord.vault.owner import Owner
-from onrecord.vault.session import Session
 from onrecord.vault.workspace.roots import Workspace
-from onrecord.vault.writes.pipeline import refuse_credential
+from onrecord.vault.writes.names import refuse_credential
+
+if TYPE_CHECKING:
+    from onrecord.vault.session import Session
 
 Folder = str | os.PathLike[str]
 
@@ -99,7 +99,7 @@ class Vault:
         watched: bool | None = None,
         id: str | None = None,
         workspace: Folder | None = None,
-    ) -> Session:
+    ) -> "Session":
         """Start or resume one conversation of an agent, and return its handle.
 
         Args:
@@ -117,6 +117,8 @@ class Vault:
             InputError: An argument is invalid, or a name looks like a credential.
             StoreError: The session could not be recorded.
         """
+        from onrecord.vault.session import Session
+
         return Session(
             self._context,
             _checked_name(principal, "principal"),
@@ -141,6 +143,9 @@ class Vault:
             InputError: `repair` is not a bool.
             StoreError: The vault cannot be read or, for a repair, written.
         """
+        from onrecord.vault.integrity.rebuild import rebuild
+        from onrecord.vault.integrity.verification import BROKEN_CHAIN, verify
+
         with suppress(StoreError):
             self._context.checkpoint_other_hosts()
         if not inputs.flag(repair, "repair"):

@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from onrecord.ledger.tombstones import Tombstones
-from onrecord.model.errors import InputError, StoreError
+from onrecord.model.errors import StoreError
 from onrecord.model.notes import Note
 from onrecord.model.packs import named_pack
 from onrecord.model.results import Outcome
 from onrecord.model.sessions import Author, Prompt
 from onrecord.policy.credentials.record_redaction import Scrubbed, scrub
-from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.grounding.checksums import checksums_of
 from onrecord.policy.sessions import scratch
 from onrecord.policy.write_screen import Channel, Screened, screen
@@ -19,6 +18,7 @@ from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.store.source_log import remove_from_logs
 from onrecord.vault.context import Context
 from onrecord.vault.writes.gate import Gate
+from onrecord.vault.writes.names import refuse_credential
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -120,18 +120,6 @@ def screen_all(
     current = channel()
     pairs = zip(notes, scrubbed, strict=True)
     return [screen(note, clean, current, settings.excludes) for note, clean in pairs]
-
-
-def refuse_credential(name: str, field: str) -> str:
-    """Return a name, or raise `InputError` if it looks like a credential.
-
-    A name is part of the permanent envelope, so it cannot be redacted or erased later.
-    """
-    if redact(name).kinds:
-        raise InputError(
-            "secret_in_name", f"The {field} looks like a credential. Use another name."
-        )
-    return name
 
 
 def _purge_scratch(context: Context, principal: str, scrubbed: list[Scrubbed]) -> None:
