@@ -174,8 +174,8 @@ class PostgresSearcher:
         # IS TRUE makes the planner hash the serials once, where a join might loop over them.
         return self._scope.rows(
             f"""SELECT record, (
-                        SELECT 1 - min(subvector(vector, start, $6) <=> (SELECT $3::text::halfvec))
-                        FROM generate_series(1, vector_dims(vector) - $6 + 1, $6::integer) start
+                        SELECT 1 - min(subvector(vector, n, $6::int) <=> (SELECT $3::text::halfvec))
+                        FROM generate_series(1, vector_dims(vector) - $6::int + 1, $6::int) n
                     ) cosine FROM {_VECTORS}
                     AND (record IN (SELECT unnest($4::bigint[]))) IS TRUE
                 ORDER BY cosine DESC NULLS LAST LIMIT $5""",
