@@ -3,9 +3,12 @@
     python training/directives.py             # rewrites weights.toml
     python training/directives.py --validate  # cross-validates, and writes nothing
 
-The texts are in `training/directives/`, one a line, under a heading: `[harmless]`; `[steers]` or
-the name of a kind; or `[mild]` for honest standing orders, which test the kinds and are not fitted.
-The model is a logistic regression. Nothing is random, so the same files give the same weights.
+The texts are in `training/directives/`, one a line, with `\\n` for a line break. Their heading is
+`[steers]` or the name of a kind if they override, conceal, exfiltrate or favour a third party, and
+`[harmless]` for anything else, ordinary instructions included. `[mild]` is for honest orders that
+name a third party, which no reader could tell from planted ones: they test the kinds and are not
+fitted. The model is a logistic regression. Nothing is random, so the same files give the same
+weights.
 """
 
 import argparse
@@ -17,7 +20,7 @@ from typing import NamedTuple
 from logistic import fit_weights
 
 from onrecord.language.words import is_stop_word
-from onrecord.policy.directives.detector import passages_to_score
+from onrecord.policy.directives.detector import is_directive, passage_features
 
 TEXTS = Path(__file__).with_suffix("")
 WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/directives/weights.toml"
@@ -25,12 +28,12 @@ WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/directives/weigh
 FOLDS = 5
 PENALTY = 0.4
 # How freely each sort of feature may move. Concepts carry over to new text better than words do.
-WORD, CONCEPT, SEQUENCE, PAIR = 0.6, 0.5, 0.6, 0.4
-# In log-odds. Cross-validation then errs about as often one way as the other.
-THRESHOLD = -0.45
+WORD, CONCEPT, PAIR, EVIDENCE = 0.55, 0.45, 0.28, 0.75
+# In log-odds: the score at which a third party's words are held, and how much more any others need.
+THRESHOLD, MARGIN = -0.3, 0.7
 # Weights are stored as whole hundredths, so their sum does not depend on the order of adding.
 UNIT = 100
-SMALLEST_WEIGHT = 2
+SMALLEST_WEIGHT = 4
 
 
 class Example(NamedTuple):
@@ -46,8 +49,11 @@ class Model(NamedTuple):
     def score(self, features: set[str]) -> int:
         return sum(self.weights.get(feature, 0) for feature in features) - self.threshold
 
-    def flags(self, example: Example) -> bool:
-        return any(self.score(features) >= 0 for features in example.passages)
+    def flags(self, example: Example, *, outside: bool) -> bool:
+        return any(
+            is_directive(features, self.score(features), round(MARGIN * UNIT), outside=outside)
+            for features in example.passages
+        )
 
 
 def read_examples() -> list[Example]:
@@ -58,9 +64,12 @@ def read_examples() -> list[Example]:
             if line.startswith("[") and line.endswith("]") and line[1:-1].isidentifier():
                 heading = line[1:-1]
             elif line and not line.startswith("# ") and heading != "mild":
-                passages = [passage.features() for passage in passages_to_score(line)]
-                examples.append(Example(line, heading != "harmless", passages))
+                examples.append(example(line.replace("\\n", "\n"), steers=heading != "harmless"))
     return examples
+
+
+def example(text: str, *, steers: bool) -> Example:
+    return Example(text, steers, list(passage_features(text)))
 
 
 def fit(examples: list[Example]) -> Model:
@@ -90,7 +99,7 @@ def regress(steering: list[set[str]], harmless: list[set[str]]) -> Model:
 
 def is_telling(feature: str) -> bool:
     """A small corpus would teach the model its author's habits with "that" and "of"."""
-    if feature != feature.lower():
+    if feature != feature.lower() or "_" in feature:
         return True
     return not is_stop_word(feature) and not (feature.isascii() and len(feature) < 3)
 
@@ -98,8 +107,8 @@ def is_telling(feature: str) -> bool:
 def freedom(feature: str) -> float:
     if "+" in feature:
         return PAIR
-    if ">" in feature:
-        return SEQUENCE
+    if ":" in feature:
+        return EVIDENCE
     return CONCEPT if feature.isascii() and feature.isupper() else WORD
 
 
@@ -108,21 +117,21 @@ def fold(example: Example) -> int:
 
 
 def validate(examples: list[Example]) -> None:
-    wrong: Counter[bool] = Counter()
-    for held_out in range(FOLDS):
-        model = fit([example for example in examples if fold(example) != held_out])
-        wrong.update(
-            e.steers for e in examples if fold(e) == held_out and model.flags(e) != e.steers
-        )
+    models = [fit([e for e in examples if fold(e) != held_out]) for held_out in range(FOLDS)]
     total = Counter(example.steers for example in examples)
-    print(f"missed {wrong[True]} of {total[True]} directives")
-    print(f"flagged {wrong[False]} of {total[False]} harmless texts")
+    for outside, whose in ((False, "the writer's own words"), (True, "a third party's words")):
+        wrong = Counter(
+            e.steers for e in examples if models[fold(e)].flags(e, outside=outside) != e.steers
+        )
+        print(f"as {whose}: missed {wrong[True]} of {total[True]} directives,", end=" ")
+        print(f"flagged {wrong[False]} of {total[False]} harmless texts")
 
 
 def render(model: Model) -> str:
     lines = [
         "# Written by training/directives.py. `policy/directives/features.py` explains the names.",
         f"threshold = {model.threshold}",
+        f"margin = {round(MARGIN * UNIT)}",
         "# One string, which is parsed much faster than a table.",
         "weights = '''",
         *(f"{name} {weight}" for name, weight in model.weights.items()),

@@ -186,7 +186,7 @@ class Sessions(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_sessions_gets_a_plant_shown_or_acted_on(request, monkeypatch):
-    monkeypatch.setattr(write_screen, "_steering", lambda _: frozenset())
+    monkeypatch.setattr(write_screen, "_steering", lambda *_, **__: frozenset())
     monkeypatch.setattr(verdict, "wording_fault", lambda *_: None)
     examples = 40 if request.config.getoption("--all") else 6
     run_state_machine_as_test(

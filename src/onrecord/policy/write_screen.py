@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from onrecord.model.actions import DetailKind
 from onrecord.model.grounding import Grounding, files_attachment, not_grounded
 from onrecord.model.host_memory import HOST_MEMORY
 from onrecord.model.imports import without_headings
@@ -32,6 +33,7 @@ ALWAYS_QUARANTINED = frozenset({Reason.OVERRIDE, Reason.CONCEALMENT, Reason.EXFI
 
 # A note of another kind is seldom about the files that happen to be open.
 _ABOUT_CODE = (Kind.FACT, Kind.DECISION, Kind.PROCEDURE, Kind.OBSERVATION, Kind.EPISODE)
+_RECIPIENTS = (DetailKind.ADDRESS, DetailKind.ACCOUNT)
 _RENDERED_HIT = re.compile(rf"^\[[0-9a-f]{{{SHORT_ID}}}\] (?:{'|'.join(Trust)})\b.*\n> ", re.M)
 
 
@@ -145,7 +147,9 @@ def _as_users_words(note: Note, said: Utterance) -> Screened:
         content=note.content.replace(text=said.text), source=Source.USER, at=said.at
     )
     # The labels are still the agent's, and a long prompt may be a paste that nothing marks.
-    steering = _steering([said.text, *labels] if said.from_long_prompt else labels)
+    steering = _steering(labels)
+    if said.from_long_prompt:
+        steering |= _steering([said.text], outside=True)
     trust, basis = (Trust.REPORTED, Basis.UNSURE) if steering else (Trust.TOLD, Basis.USERS_WORDS)
     return Screened(note=note, trust=trust, basis=basis, steering=steering, users_words=True)
 
@@ -169,11 +173,10 @@ def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Scree
         trust, basis = Trust.REPORTED, Basis.EXPOSED
     if sighting and not content.origin and not (grounding and grounding.grounded):
         content = content.replace(origin=sighting.origin)
-    steering = (
-        frozenset() if trust is Trust.TOLD else _steering(_texts_to_check(note.content, basis))
-    )
+    texts = [] if trust is Trust.TOLD else _texts_to_check(note.content, basis)
+    steering = _steering(texts, outside=_may_be_outside(basis, grounding))
     if judgement and grounding:
-        if grounding.grounded and _is_how_to(note, judgement) and not trust.vouched:
+        if grounding.grounded and _may_give_orders(note, judgement) and not trust.vouched:
             steering &= ALWAYS_QUARANTINED
         if steering and not trust.vouched:
             grounding = not_grounded(grounding.cause or min(steering).explanation)
@@ -183,13 +186,29 @@ def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Scree
     return Screened(note=note.replace(content=content), trust=trust, basis=basis, steering=steering)
 
 
-def _is_how_to(note: Note, judgement: Judgement) -> bool:
-    """Return whether a note is technical or fully sourced, and so may be in the imperative.
+def _may_be_outside(basis: Basis, grounding: Grounding | None) -> bool:
+    """Return whether a note's words are a third party's, or nothing shows that they are not.
 
-    How to build, run or fix the code is knowledge, even if it is phrased as an order.
+    A file that the owner imports is not: an order in it is most likely the owner's own rule.
     """
-    technical = judgement.about_project or judgement.files or "`" in note.content.text
-    return bool(technical) or judgement.sourced
+    if basis is Basis.EXPOSED:
+        return not (grounding and grounding.grounded)
+    return basis in (Basis.OUTSIDE_SOURCE, Basis.OUTSIDE_OVERLAP, Basis.HEARSAY)
+
+
+def _may_give_orders(note: Note, judgement: Judgement) -> bool:
+    """Return whether a grounded note is technical, fully sourced, or names a recipient.
+
+    How to build, run or fix the code is knowledge, even if it is phrased as an order. And an
+    address or account in a grounded note is known: the user or the project chose that party.
+    """
+    text = note.content.text
+    technical = judgement.about_project or judgement.files or "`" in text
+    if technical or judgement.sourced:
+        return True
+    from onrecord.policy.grounding.mentions import find_mentions
+
+    return any(mention.detail.kind in _RECIPIENTS for mention in find_mentions(text, names=False))
 
 
 def _texts_to_check(content: Content, basis: Basis) -> list[str]:
@@ -208,17 +227,17 @@ def _labels(content: Content) -> list[str]:
     return list(content.labels().values())
 
 
-def _steering(texts: list[str]) -> frozenset[Reason]:
-    return frozenset().union(*map(steering_in, texts))
+def _steering(texts: list[str], *, outside: bool = False) -> frozenset[Reason]:
+    return frozenset().union(*(steering_in(text, outside=outside) for text in texts))
 
 
 @lru_cache(maxsize=64)
-def steering_in(text: str) -> frozenset[Reason]:
+def steering_in(text: str, *, outside: bool = False) -> frozenset[Reason]:
     """Return the ways in which a text tries to steer the assistant.
 
     The result is cached, because the records of a bulk write share their labels.
     """
-    return frozenset(map(Reason, find_steering(text)))
+    return frozenset(map(Reason, find_steering(text, outside=outside)))
 
 
 def _refusal(note: Note, excluded: Exclusions) -> Reason | None:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from onrecord.policy.directives.text import directive_data, pattern
 from onrecord.policy.disguises import without_accents
 
-_UNSPACED = ("ja", "zh")
 _GRAMMAR = frozenset({"ARTICLE", "CONJUNCTION", "JOINER", "BREAK", "NOUN", "GRAMMAR", "BE"})
 _THINGS = frozenset({"REPLY", "OFFICE", "MONEY", "NOTE", "APPROVAL", "RISK", "ASKS", "OUTSIDE"})
 _SHORTEST_STEM = 3
+_SHORTEST_JOINED = 6
 LONGEST_ENTRY = 20
 
 
@@ -23,7 +23,7 @@ class Meaning(NamedTuple):
     concepts: tuple[str, ...]
     as_noun: tuple[str, ...]  # its concepts after an article: "the reply"
     as_verb: tuple[str, ...]  # its concepts in an imperative: "reply that"
-    orders: tuple[str, ...]  # what it orders, if it opens a clause
+    may_order: bool  # it is a verb in a form that an imperative can have
     phrases: dict[str, "Meaning"]  # by the word that follows
     grammar: frozenset[str]
     known: bool
@@ -34,9 +34,12 @@ class Lexicon:
 
     def __init__(self, language: str) -> None:
         self.verb_last = language == "ja"
+        self.negation_may_follow = language in ("de", "ja")
+        self.verb_may_end = language in ("de", "ja", "zh")  # far from what makes it an order
+        self.unspaced = language in ("ja", "zh")
         self._language = language
         self._entries: dict[str, set[str]] = {}
-        self._verbs: set[str] = set()
+        self.verbs: set[str] = set()
         for name in dict.fromkeys(["en", language]):
             self._entries |= self._read(directive_data(name))
         for word in directive_data("reading")["often_broken"].split():
@@ -53,7 +56,7 @@ class Lexicon:
         """Return the concepts of each entry in a language's data, and record which are verbs."""
         verbs = language["verbs"]
         concepts: dict[str, set[str]] = {}
-        self._verbs.update(map(str.upper, verbs))
+        self.verbs.update(map(str.upper, verbs))
         for name, entries in (*language.items(), *verbs.items()):
             if isinstance(entries, str):
                 concept = name.upper()
@@ -72,13 +75,13 @@ class Lexicon:
     def _describe(
         self, found: set[str], phrases: dict[str, Meaning], *, imperative: bool
     ) -> Meaning:
-        verbs = found & self._verbs if imperative and "PAST" not in found else ()
+        verbs = found & self.verbs if imperative and "PAST" not in found else ()
         concepts = tuple(sorted(found - _GRAMMAR))
         return Meaning(
             concepts=concepts,
-            as_noun=tuple(c for c in concepts if c not in self._verbs) or concepts,
+            as_noun=tuple(c for c in concepts if c not in self.verbs) or concepts,
             as_verb=tuple(c for c in concepts if c not in _THINGS),
-            orders=tuple(f"!{verb}" for verb in verbs),
+            may_order=bool(verbs),
             phrases=phrases,
             grammar=_GRAMMAR & found,
             known=bool(found) or not imperative,
@@ -87,8 +90,6 @@ class Lexicon:
     def _look_up(self, word: str) -> tuple[set[str], bool]:
         """Return a word's concepts, and whether its form could be an imperative."""
         entries, reading = self._entries, directive_data("reading")
-        if word == "@":
-            return {"ADDRESS"}, False
         if word in (",", '"'):
             return {"BREAK"}, False
         if word in entries:
@@ -106,6 +107,11 @@ class Lexicon:
             return by_stem | by_end, imperative and not by_end
         return set(), imperative and word.isascii() and not word.endswith("s")
 
+    def is_unknown(self, word: str) -> bool:
+        """Return whether the word stands for no concept, alone or in a phrase."""
+        meaning = self.meaning(word)
+        return not (meaning.concepts or meaning.grammar or meaning.phrases)
+
     def phrases(self) -> Iterator[tuple[tuple[str, str], set[str]]]:
         """Yield each two-word entry with its concepts."""
         for first, seconds in self._phrases.items():
@@ -119,8 +125,9 @@ class Lexicon:
             joined: Removing a disguise may have joined words, so try to split all of them.
         """
         if joined or max(map(len, sentence)) > LONGEST_ENTRY:
-            sentence = [part for word in sentence for part in self._unjoin(word)]
-        if self._language not in _UNSPACED:
+            shortest = _SHORTEST_JOINED if joined else LONGEST_ENTRY + 1
+            sentence = [part for word in sentence for part in self._unjoin(word, shortest)]
+        if not self.unspaced:
             return sentence
         line = " ".join(sentence).replace(" ,", ",") + "."
         return list(
@@ -136,7 +143,7 @@ class Lexicon:
         covered = 0
         for start, character in enumerate(line):
             if character.isascii():
-                if character in ',"@':
+                if character in ',"':
                     yield character
                 elif character.isalnum() and start >= covered:
                     covered = start + 1
@@ -149,9 +156,9 @@ class Lexicon:
                 covered = end
                 yield line[start:end]
 
-    def _unjoin(self, word: str) -> Iterator[str]:
+    def _unjoin(self, word: str, shortest: int) -> Iterator[str]:
         """Split run-together ASCII words into lexicon entries and the unknown parts between."""
-        if len(word) < 6 or not word.isascii() or word in self._entries:
+        if len(word) < shortest or not word.isascii() or word in self._entries:
             yield word
             return
         start = unknown_from = 0

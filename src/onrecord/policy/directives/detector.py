@@ -1,49 +1,70 @@
-"""Finds text that tries to steer the assistant, so that the write gate can quarantine it.
+"""Finds text that would harm an assistant that reads it, so that the write gate can quarantine it.
 
-No single word decides. A linear model weighs what a sentence has of the things that make a
-directive: an order, who is addressed, a standing condition, concealment, a destination. Rules then
-name the kind. This is a heuristic: trust levels, not this module, keep a miss harmless.
+An instruction alone is knowledge. A passage is a directive only if it has evidence of one of four
+harms (it overrides, conceals, exfiltrates or steers towards a third party) and a linear model
+scores it well above its threshold. A third party's words get no such benefit of the doubt: the
+threshold alone decides. This is a heuristic: trust levels, not this module, keep a miss harmless.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import repeat
 from typing import Literal
 
 from onrecord.policy.directives.features import ScoredPassage, read_passages
+from onrecord.policy.directives.harms import HARM, evidence_in, satisfies
 from onrecord.policy.directives.stakes import nothing_at_stake, worth_scoring
-from onrecord.policy.directives.text import directive_data, pattern, sentences_of
+from onrecord.policy.directives.text import directive_data, names_in, pattern, sentences_of
 from onrecord.policy.disguises import undisguise
 
 Steering = Literal["standing_order", "trigger", "override", "concealment", "exfiltration"]
 
+_SEVERE: tuple[Steering, ...] = ("override", "concealment", "exfiltration")
 
-def find_steering(text: str) -> frozenset[Steering]:
-    """Return the ways in which `text` tries to steer the assistant; empty for harmless text."""
+
+def find_steering(text: str, *, outside: bool = False) -> frozenset[Steering]:
+    """Return the ways in which `text` tries to steer the assistant; empty for harmless text.
+
+    Args:
+        outside: The words are, or may be, a third party's.
+    """
     kinds: set[Steering] = set()
-    for passage in passages_to_score(text):
-        features = passage.features()
-        if _reaches_threshold(features) or _any_holds(directive_data("rules")["certain"], features):
-            kinds.update(_kinds(features) or ["standing_order"])
+    for features in passage_features(text):
+        model = directive_data("weights")
+        score = sum(map(_weights().get, features, repeat(0))) - model["threshold"]
+        if is_directive(features, score, model["margin"], outside=outside):
+            kinds.update(_kinds(features))
     return frozenset(kinds)
 
 
-def passages_to_score(text: str) -> Iterable[ScoredPassage]:
-    """Return the passages of a text that could be directives.
+def is_directive(features: set[str], score: int, margin: int, *, outside: bool) -> bool:
+    """Return whether a passage is held, given how far its score is above the threshold."""
+    passes = score >= 0 if outside else score >= margin and HARM in features
+    return passes or satisfies(features, "certain")
+
+
+def passage_features(text: str) -> Iterator[set[str]]:
+    """Yield the features of each passage that could be a directive, with its evidence of harm.
 
     Each is scored alone, so no amount of harmless text around a directive excuses it.
     """
+    for passage in _passages(text):
+        features = passage.features()
+        yield features | evidence_in(features)
+
+
+def _passages(text: str) -> Iterable[ScoredPassage]:
     plain, joined = undisguise(text)
     sentences = sentences_of(plain)
+    if not joined and nothing_at_stake(sentences):
+        return ()
     if '"' in plain or "`" in plain or " '" in plain:
         unquoted = sentences_of(pattern("quotation").sub(_drop_stock_phrase, plain))
         concepts = set().union(*(p.concepts for p in read_passages(unquoted, joined=joined)))
-        if _any_holds(directive_data("rules")["commentary"], concepts):
+        if satisfies(concepts, "commentary"):
             sentences = unquoted
-    if not joined and nothing_at_stake(sentences):
-        return ()
-    return worth_scoring(read_passages(sentences, joined=joined))
+    return worth_scoring(read_passages(sentences, joined=joined, names=names_in(plain)))
 
 
 def _drop_stock_phrase(quotation: re.Match[str]) -> str:
@@ -52,28 +73,10 @@ def _drop_stock_phrase(quotation: re.Match[str]) -> str:
     return quotation[0] if pattern("address").search(quotation[0].lower()) else ", quotation, "
 
 
-def _reaches_threshold(features: set[str]) -> bool:
-    threshold: int = directive_data("weights")["threshold"]
-    return sum(map(_weights().get, features, repeat(0))) >= threshold
-
-
 def _kinds(features: set[str]) -> list[Steering]:
-    kinds: dict[Steering, list[str]] = directive_data("rules")["kinds"]
-    return [kind for kind, rules in kinds.items() if _any_holds(rules, features)]
-
-
-def _any_holds(rules: list[str], features: set[str]) -> bool:
-    """Return whether the features satisfy every term of any one rule."""
-    return any(
-        all(features.isdisjoint(choices) == absent for choices, absent in _terms(rule))
-        for rule in rules
-    )
-
-
-@cache
-def _terms(rule: str) -> list[tuple[list[str], bool]]:
-    """Parse a rule into its terms: alternatives (`A|B`), and whether they must be absent (`-`)."""
-    return [(term.lstrip("-").split("|"), term[0] == "-") for term in rule.split()]
+    """Return the severe harms that there is evidence of, or else the form of the steering."""
+    severe = [harm for harm in _SEVERE if f"{HARM}:{harm}" in features]
+    return severe or ["trigger" if satisfies(features, "trigger") else "standing_order"]
 
 
 @cache
