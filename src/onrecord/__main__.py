@@ -1,6 +1,8 @@
 """The `onrecord` command. Hooks start on every tool call, so they are reached before click is."""
 
+import atexit
 import gc
+import os
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -18,12 +20,24 @@ def main() -> None:
 
     # Imports make many objects and no garbage, so the default threshold only wastes time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    statuses: list[int] = []
+    # Registered first, it runs last: after every thread has ended and every other handler has run.
+    atexit.register(_skip_teardown, statuses)
     from onrecord.cli.app import run
 
-    status = run(arguments)
-    # Python would otherwise search all of memory for garbage, several times, as it shuts down.
-    gc.freeze()
-    sys.exit(status)
+    statuses.append(run(arguments))
+    sys.exit(statuses[0])
+
+
+def _skip_teardown(statuses: list[int]) -> None:
+    """End the process at once if a command has finished, rather than free each object in turn."""
+    for status in statuses:
+        try:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+        except (OSError, ValueError):
+            return  # Python's own flush will report it
+        os._exit(status)
 
 
 def _global_options(arguments: list[str]) -> tuple[dict[str, str], list[str]]:

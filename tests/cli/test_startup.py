@@ -2,9 +2,11 @@
 
 import json
 import pkgutil
+import shutil
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -14,9 +16,25 @@ from support import DEADLINE
 
 # `-X importtime` would miss what `import_module` loads.
 LISTING_MODULES = """
-import atexit, sys
-atexit.register(lambda: print(*sys.modules, file=sys.stderr))
+import sys
 from onrecord.__main__ import main
+try:
+    main()
+finally:
+    print(*sys.modules, file=sys.stderr)
+"""
+LEAVING_WORK = """
+import atexit, threading
+from onrecord.__main__ import main
+from onrecord.cli import app
+def finish():
+    threading.main_thread().join()
+    print("thread", end=" ")
+def run(arguments):
+    threading.Thread(target=finish).start()
+    atexit.register(print, "handler", end="")
+    return 3
+app.run = run
 main()
 """
 MODEL = {"numpy", "onnxruntime", "tokenizers"}
@@ -60,7 +78,6 @@ def test_the_table_names_every_command():
     ("command", "unused"),
     [
         ("--version", {"onrecord.vault"}),
-        ("--help", {"cryptography"}),
         ("list", AGENTS | WRITES),
         ("show {}", AGENTS | WRITES),
         ("audit", AGENTS | WRITES),
@@ -70,6 +87,27 @@ def test_the_table_names_every_command():
 )
 def test_a_command_imports_only_what_it_uses(imported_by, record, command, unused):
     assert not imported_by(*command.format(record).split()) & (HEAVY | unused)
+
+
+def test_help_is_cached_until_a_command_changes(imported_by, tmp_path, monkeypatch):
+    package = tmp_path / "installed" / "onrecord"
+    shutil.copytree(Path(cli.__file__).parents[1], package)
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    module = package / "cli" / "recall.py"
+    module.write_text(module.read_text("utf-8").replace("List records", "List it all"), "utf-8")
+    assert not imported_by("--help", prints="List it all") & HEAVY
+    assert "onrecord.vault" not in imported_by("--help", prints="List it all")
+
+
+def test_the_quick_exit_waits_for_threads_and_handlers_and_keeps_the_status():
+    result = subprocess.run(
+        [sys.executable, "-c", LEAVING_WORK],
+        capture_output=True,
+        text=True,
+        timeout=DEADLINE,
+        check=False,
+    )
+    assert (result.returncode, result.stdout) == (3, "thread handler")
 
 
 def test_status_names_the_model_without_loading_it(imported_by, model, record):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from onrecord import InputError, OnrecordError, StoreError
-from onrecord.cli.command_table import CommandTable
+from onrecord.cli.command_table import CommandTable, summaries
 from onrecord.cli.options import Exit
 from onrecord.cli.output import print_json
 from onrecord.model.display import gist
@@ -37,15 +37,10 @@ class SectionedGroup(click.Group):
         placed = {name for names in _SECTIONS.values() for name in names}
         sections = _SECTIONS | {"More": tuple(sorted(self.commands.keys() - placed))}
         widest = max(map(len, self.commands))
+        lines = summaries()
         for heading, names in sections.items():
             with formatter.section(heading):
-                formatter.write_dl(
-                    [
-                        (name.ljust(widest), command.get_short_help_str(limit=200))
-                        for name in names
-                        if (command := self.commands.get(name))
-                    ]
-                )
+                formatter.write_dl([(name.ljust(widest), lines[name]) for name in names])
 
 
 @click.group(_NAME, cls=SectionedGroup, commands=CommandTable())

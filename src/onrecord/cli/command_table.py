@@ -1,9 +1,12 @@
 """Finds each command in its module, which is imported only when the command is needed."""
 
+import os
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 
 import click
+
+from onrecord.language.lexicon import cached_on_disk
 
 # The modules of this package, and the names of the commands in each one's `COMMANDS`.
 MODULES = {
@@ -50,3 +53,18 @@ class CommandTable(Mapping[str, click.Command]):
 
     def __len__(self) -> int:
         return len(_MODULE_OF)
+
+
+def summaries() -> dict[str, str]:
+    """Return each command's line of help, which is cached until a command's module changes."""
+
+    def read_all() -> dict[str, str]:
+        return {name: each.get_short_help_str(limit=200) for name, each in CommandTable().items()}
+
+    sources = "".join(map(_source, MODULES))
+    return dict(cached_on_disk("cli/summaries", f"{MODULES}{sources}", read_all))
+
+
+def _source(module: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), f"{module}.py"), encoding="utf-8") as file:
+        return file.read()

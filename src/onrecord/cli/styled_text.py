@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from rich.cells import cell_len, chop_cells
-
 _TAB_STOP = 8
 _WORD = re.compile(r"\s*\S+\s*")
 _EMPHASIS = {"bold": "1", "dim": "2", "italic": "3"}
@@ -47,10 +45,12 @@ class Text:
     @property
     def width(self) -> int:
         """The number of terminal cells that one line of text takes."""
-        return cell_len(str(self))
+        return _width(str(self))
 
     def lines(self) -> list["Text"]:
         """Return the lines of the text, with tabs expanded to spaces."""
+        if "\n" not in (plain := str(self)) and "\t" not in plain:
+            return [self]
         lines = [Text()]
         for text, style in self._runs:
             for piece in re.split("([\n\t])", text):
@@ -91,15 +91,27 @@ class Text:
         return part
 
 
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def _breaks(line: str, width: int) -> Iterator[int]:
     """Yield the offsets at which new lines start: between words, and inside any too long to fit."""
     used = 0
     for match in _WORD.finditer(line.rstrip()):
         word, start = match[0], match.start()
-        needed = cell_len(word.rstrip())
+        needed, pieces = _width(word.rstrip()), [word]
         if used + needed <= width:
-            used += cell_len(word)
+            used += _width(word)
             continue
-        for piece in chop_cells(word, width) if needed > width else [word]:
+        if needed > width:
+            from rich.cells import chop_cells
+
+            pieces = chop_cells(word, width)
+        for piece in pieces:
             yield start
-            start, used = start + len(piece), cell_len(piece)
+            start, used = start + len(piece), _width(piece)

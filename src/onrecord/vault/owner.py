@@ -32,7 +32,6 @@ from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Source, Status, Trust
 from onrecord.vault import reports, rights
 from onrecord.vault.context import Context
-from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.workspace.project_register import ProjectRegister
 from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.displacement import RivalFinder
@@ -203,6 +202,8 @@ class Owner:
             InputError: The id is unknown, forgotten or ambiguous.
             StoreError: The record does not match the ledger (`failed_check`).
         """
+        from onrecord.vault.staleness.judge import Staleness
+
         with self._context.store.reading(self.principal) as reader:
             record = RivalFinder(reader).updated(require(reader, id))
             record = Staleness(self._context, reader, self._author).marked(record)
@@ -238,6 +239,8 @@ class Owner:
         Raises:
             InputError: An argument is invalid.
         """
+        from onrecord.vault.staleness.judge import Staleness
+
         statuses = inputs.choices(status, Status, "status")
         selection = Selection(
             statuses=tuple(status for status in statuses if status not in ABSENT),
@@ -321,6 +324,8 @@ class Owner:
         Raises:
             InputError: The id is unknown or ambiguous.
         """
+        from onrecord.vault.staleness.judge import Staleness
+
         [record] = self._confirm([id], keep_both=inputs.flag(keep_both, "keep_both"))
         with self._context.store.reading(self.principal) as reader:
             return Staleness(self._context, reader, self._author).marked(record)
