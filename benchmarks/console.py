@@ -70,13 +70,14 @@ def pages(vault, records):
     owner, share = vault.owner("me"), records // 20
     root, unread = (owner.recall(text, k=1).hits[0].id for text in (ROOT, UNREAD))
     receipt = owner.recall(ROOT).receipt_id
+    session = owner.records(agent="planner", limit=1).records[0].session
     since = (datetime.now(UTC) - timedelta(days=200)).date()
     rows, last = 'class="row"', share - 10
     return {
         "overview": ("/", "Memory over time"),
         "stale, last stretch": (f"/stale?offset={max(19 * share - 1_000, 0)}", "Check"),
-        "review": ("/review", "Clashes with"),
-        "review, last page": (f"/review?offset={last}", "Clashes with"),
+        "review": ("/review", "Would replace"),
+        "review, last page": (f"/review?offset={last}", "Would replace"),
         "unvouched, last page": (f"/review?tray=unvouched&offset={6 * share - 25}", "Confirm"),
         "browse": ("/memory", rows),
         "browse, last page": (f"/memory?offset={19 * share - 25}", rows),
@@ -92,6 +93,8 @@ def pages(vault, records):
         "record, never read": (f"/records/{unread}", "No agent has read it"),
         "record, many children and reads": (f"/records/{root}", 'class="arrow'),
         "the same, last pages": (f"/records/{root}?relatives={last}&reads={last}", "agent chat"),
+        "sessions": ("/sessions", "Agent planner"),
+        "session, many records": (f"/sessions/{session}", "records saved"),
         "receipt": (f"/receipts/{receipt}", "Relied on"),
         "forget": (f"/forget?id={unread}", "Erase 1 record"),
         "forget, many children": (f"/forget?id={root}", "derived"),

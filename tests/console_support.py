@@ -150,8 +150,10 @@ def plant_everywhere(vault, text):
     return [
         "/",
         "/stale",
+        "/sessions",
         *(f"/review?tray={tray}" for tray in ("held", "requests", "unvouched")),
         *(f"/memory?q={quote(text)}+plums&for={view}" for view in ("", "answer", "act")),
+        f"/sessions/{owner.get(held).session}",
         f"/records/{fact}",
         f"/records/{held}",
         f"/receipts/{agent.recall('plums').receipt_id}",

@@ -154,3 +154,21 @@ def test_a_double_click_on_erase_says_that_it_worked(page, console, owner):
     page.mouse.dblclick(*middle(page.get_by_role("button", name="Erase")), delay=5)
     expect(page.locator("main")).to_contain_text("Erased")
     assert owner.summary().records == 0
+
+
+@pytest.mark.parametrize("device", [PHONE | {"viewport": {"width": 320, "height": 640}}])
+def test_not_useful_returns_to_its_item_on_the_sessions_page(page, owner, clean):
+    for name in NAMES:
+        owner.tell(f"{name} goes to acme.")
+    last = clean.recall("acme").hits[-1].text
+    click(page, "link", "Sessions")
+    click(page, "link", "Agent assistant")
+    page.get_by_text("4 more").tap()
+    item = page.locator(".item", has_text=last)
+    with page.expect_navigation():
+        item.get_by_role("button", name="Not useful").tap()
+    expect(page.get_by_role("status")).to_contain_text(f"Marked as not useful: {last}")
+    expect(item.get_by_role("button", name="Useful again")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    click(page, "button", "Undo")
+    expect(page.get_by_text("not shown unasked")).to_have_count(0)

@@ -62,7 +62,7 @@ def contents(folder):
 def test_a_vault_moves_there_and_back_whole(source, database_url, tmp_path):
     before, back = contents(source), tmp_path / "back"
     assert all(before.values())
-    [recalled] = {row[-3] for row in before["reads"]} - {""}
+    [recalled] = {row[-4] for row in before["reads"]} - {""}
     there = onrecord_json("--vault", source, "move", database_url)
     assert (there["principals"], there["records"], there["target"]) == (2, 4, database_url)
     move(database_url, str(back))

@@ -263,6 +263,23 @@ def test_reads_are_logged_by_principal(store):
     assert store.activity.reads("bo", 9, None, None) == []
 
 
+def test_a_sessions_log_has_its_reads_and_outlasts_its_sightings(store):
+    activity, state = store.activity, SessionState(watched=True, exposed=False)
+    read = AuditEntry(at=NOW, actor="agent:a", action="get", records=("aa",), _session="s")
+    for session, opened in (("s", NOW), ("t", NOW + DAY)):
+        activity.open_session("ana", session, state, opened)
+    activity.log_read("ana", read)
+    activity.add_sighting(
+        "ana", "s", SeenContent(source=Source.WEB, origin="x", fingerprints=b""), NOW
+    )
+    activity.end_session("ana", "s")
+    outside, logged = activity.session_log("ana", "s", 9)
+    assert (outside.action, outside.detail, logged) == ("saw_outside", "web", read)
+    assert activity.reads("ana", 9, None, None) == [read]
+    assert activity.recent_sessions("ana", 9) == ["t", "s"]
+    assert activity.session_log("bo", "s", 9) == activity.recent_sessions("bo", 9) == []
+
+
 def test_a_read_is_found_by_its_receipt(store):
     entry = AuditEntry(
         at=NOW, actor="owner", action="recall", records=(), receipt_id="r-1", _verdicts="0 2"

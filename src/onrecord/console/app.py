@@ -15,14 +15,19 @@ from starlette.routing import Route
 from onrecord import InputError, OnrecordError, Vault
 from onrecord.console.login_policy import LoginPolicy, same_secret
 from onrecord.console.page_request import PageRequest
-from onrecord.console.pages import forget, login, memory, overview, record, review
+from onrecord.console.pages import forget, login, memory, overview, record, review, sessions
 from onrecord.console.request_guard import Guard
 
 View = Callable[[PageRequest], Response]
 
 _FORM_BYTES = 1 << 20
 _STATUSES = {"not_found": 404, "changed": 409}
-_STATIC = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_STATIC = {
+    "console.css": "text/css",
+    "sessions.css": "text/css",
+    "console.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
 def _static(visit: PageRequest) -> Response:
@@ -54,6 +59,8 @@ ROUTES: tuple[tuple[str, str, View], ...] = (
     ("GET", "/review", review.show),
     ("POST", "/review", review.decide),
     ("POST", "/undo", review.undo_decision),
+    ("GET", "/sessions", sessions.recent),
+    ("GET", "/sessions/{id}", sessions.show),
     ("GET", "/memory", memory.show),
     ("POST", "/memory", memory.tell),
     ("GET", "/records/{id}", record.show),

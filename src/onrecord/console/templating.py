@@ -36,6 +36,7 @@ def templates() -> Environment:
         "day": display.day,
         "minute": display.minute,
         "timestamp": timestamp,
+        "clock": lambda moment: f"{moment.astimezone():%H:%M}",
         "number": "{:,}".format,
         "extent": grounding_summary.extent,
         "grounding": grounding_summary.summary,

@@ -6,12 +6,13 @@ from typing import Any
 
 from onrecord.model.canonical import timestamp
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import Prompt, SeenContent
+from onrecord.model.sessions import PASSED_ACTION, SAW_OUTSIDE, Prompt, SeenContent
 from onrecord.model.vocabulary import Source
 
 # Every write reads a session's scratch, so only the latest of each kind is consulted.
 LATEST = 64
 READ = "at, actor, action, detail, receipt, verdicts, records, withheld"
+IS_READ = f"action NOT IN ('{SAW_OUTSIDE}', '{PASSED_ACTION}')"
 
 
 def _prompt(row: Sequence[Any]) -> Prompt:
@@ -19,12 +20,13 @@ def _prompt(row: Sequence[Any]) -> Prompt:
 
 
 def _sighting(row: Sequence[Any]) -> SeenContent:
-    return SeenContent(source=Source(row[0]), origin=row[1], fingerprints=row[2])
+    at = datetime.fromisoformat(row[3])
+    return SeenContent(source=Source(row[0]), origin=row[1], fingerprints=row[2], _at=at)
 
 
 SCRATCH: dict[str, tuple[str, Callable[[Sequence[Any]], Any]]] = {
     "prompts": ("text, long, at", _prompt),
-    "sightings": ("source, origin, fingerprints", _sighting),
+    "sightings": ("source, origin, fingerprints, at", _sighting),
 }
 
 
@@ -43,7 +45,15 @@ def read(row: Sequence[Any]) -> AuditEntry:
     )
 
 
-def of_read(entry: AuditEntry) -> tuple[str | None, ...]:
-    """Return an audit entry's values for the columns of `READ`."""
+def of_read(entry: AuditEntry) -> tuple[str | bool | None, ...]:
+    """Return an audit entry's values for the columns of `READ`, then `expires` and `session`."""
     what = (entry.actor, entry.action, entry.detail, entry.receipt_id, entry._verdicts)
-    return timestamp(entry.at), *what, " ".join(entry.records), " ".join(entry.withheld)
+    ids = (" ".join(entry.records), " ".join(entry.withheld))
+    return timestamp(entry.at), *what, *ids, True, entry._session
+
+
+def trace_of(sighting: SeenContent, session: str, now: datetime) -> AuditEntry:
+    """Return what outlasts the scratch of outside content: its time and its kind of source."""
+    return AuditEntry(
+        at=now, actor="", action=SAW_OUTSIDE, records=(), detail=sighting.source, _session=session
+    )

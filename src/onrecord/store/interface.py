@@ -296,7 +296,7 @@ class Activity(Protocol):
     def add_sighting(
         self, principal: str, session: str, sighting: SeenContent, now: datetime
     ) -> None:
-        """Add the fingerprints of outside content to the session's scratch."""
+        """Add the fingerprints of outside content to the session's scratch, and log its source."""
 
     def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         """Erase the scratch that `doomed` selects, in all sessions, and return the count."""
@@ -316,6 +316,12 @@ class Activity(Protocol):
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
         """Append an entry to the audit log of reads."""
+
+    def recent_sessions(self, principal: str, limit: int) -> list[str]:
+        """Return the sessions that are still known, the one that was last opened first."""
+
+    def session_log(self, principal: str, session: str, limit: int) -> list[AuditEntry]:
+        """Return a session's latest entries, newest first, with those that `reads` leaves out."""
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         """Return the audit entry that has this receipt, or None."""

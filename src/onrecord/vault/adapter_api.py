@@ -105,6 +105,7 @@ def report_shown(
         (record.id for record in shown),
         withheld=(id for id, r in rulings.items() if r.reason not in (None, Reason.UNKNOWN_RECORD)),
         detail=purpose,
+        session=author.session,
     )
 
 

@@ -163,8 +163,9 @@ class Context:
         *,
         withheld: Iterable[str] = (),
         detail: str | None = None,
+        session: str | None = None,
     ) -> None:
-        """Log that `actor` read these records now."""
+        """Log that `actor` read these records now, in a session if one is named."""
         entry = AuditEntry(
             at=self.now(),
             actor=actor,
@@ -172,6 +173,7 @@ class Context:
             records=tuple(records),
             withheld=tuple(withheld),
             detail=detail,
+            _session=session,
         )
         self.log_read(principal, entry)
 

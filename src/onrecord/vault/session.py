@@ -426,14 +426,14 @@ class Session:
         with self._context.store.reading(self.principal) as reader:
             record = rights.require_readable(reader, self._author, id)
             record = Staleness(self._context, reader, self._author).marked(record)
-        reading = (self.principal, self._author.actor, "get")
+        reading, session = (self.principal, self._author.actor, "get"), self._author.session
         if not record.status.admitted:
-            self._context.audit_read(*reading, (), withheld=[record.id])
+            self._context.audit_read(*reading, (), withheld=[record.id], session=session)
             raise InputError(
                 Reason.HELD.value, "That record is not in use. Ask the owner to review it."
             )
         self._watch.shown_other(vouched=record.trust.vouched)
-        self._context.audit_read(*reading, [record.id])
+        self._context.audit_read(*reading, [record.id], session=session)
         if record.basis is Basis.USERS_WORDS:
             # Only the text is the user's. The labels came from a session that may be exposed.
             return record.replace(provenance={}, cites=(), **dict.fromkeys(LABELS))

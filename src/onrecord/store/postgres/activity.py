@@ -8,7 +8,7 @@ from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.store import activity_rows
-from onrecord.store.activity_rows import LATEST, READ, SCRATCH
+from onrecord.store.activity_rows import IS_READ, LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
 from onrecord.store.postgres.database import CHANGE, PostgresDatabase, Scope
 from onrecord.store.postgres.eraser import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
@@ -94,7 +94,10 @@ class PostgresActivity:
         self, principal: str, session: str, sighting: SeenContent, now: datetime
     ) -> None:
         seen = (sighting.source, sighting.origin, sighting.fingerprints)
-        self._add(principal, "sightings", session, timestamp(now), *seen)
+        trace = activity_rows.trace_of(sighting, session, now)
+        with self._database.changing(principal, durable=False) as scope:
+            _insert(scope, "sightings", session, timestamp(now), *seen)
+            _insert(scope, "reads", *activity_rows.of_read(trace))
 
     def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         erased = 0
@@ -138,7 +141,19 @@ class PostgresActivity:
         return True
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
-        self._add(principal, "reads", *activity_rows.of_read(entry), True)
+        self._add(principal, "reads", *activity_rows.of_read(entry))
+
+    def recent_sessions(self, principal: str, limit: int) -> list[str]:
+        sql = "SELECT session FROM sessions WHERE principal = $1 ORDER BY opened_at DESC LIMIT $2"
+        with self._database.reading(principal) as scope:
+            return [session for (session,) in scope.rows(sql, limit)]
+
+    def session_log(self, principal: str, session: str, limit: int) -> list[AuditEntry]:
+        with self._database.reading(principal) as scope:
+            found = scope.rows(
+                f"{_READS} AND session = $2 ORDER BY n DESC LIMIT $3", session, limit
+            )
+        return list(map(activity_rows.read, found))
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         with self._database.reading(principal) as scope:
@@ -160,16 +175,20 @@ class PostgresActivity:
             found = scope.rows(
                 f"""{_reads_query(scope, record_id)}
                         AND actor = coalesce($2, actor) AND actor IS DISTINCT FROM $3
-                        AND strpos(records || ' ' || withheld, $4) > 0
+                        AND strpos(records || ' ' || withheld, $4) > 0 AND {IS_READ}
                     ORDER BY n DESC LIMIT $5 OFFSET $6""",
                 *(actor, OWNER if agents_only else None, record_id or "", limit, offset),
             )
         return list(map(activity_rows.read, found))
 
     def _add(self, principal: str, table: str, *values: object) -> None:
-        places = ", ".join(f"${number}" for number in range(1, len(values) + 2))
         with self._database.changing(principal, durable=False) as scope:
-            scope.rows(f"INSERT INTO {table} VALUES (DEFAULT, {places})", *values)
+            _insert(scope, table, *values)
+
+
+def _insert(scope: Scope, table: str, *values: object) -> None:
+    places = ", ".join(f"${number}" for number in range(1, len(values) + 2))
+    scope.rows(f"INSERT INTO {table} VALUES (DEFAULT, {places})", *values)
 
 
 def _reads_query(scope: Scope, id: str | None) -> str:

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from datetime import datetime
 
+import apsw
+
 from onrecord.model.canonical import timestamp
 from onrecord.model.records import OWNER
 from onrecord.model.results import AuditEntry
 from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.store import activity_rows
-from onrecord.store.activity_rows import LATEST, READ, SCRATCH
+from onrecord.store.activity_rows import IS_READ, LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
 from onrecord.store.sqlite.database import NOTE_ERASURE, SqliteDatabase
 
@@ -100,6 +102,7 @@ class SqliteActivity:
                 "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 (principal, session, timestamp(now), *seen),
             )
+            _log(connection, principal, activity_rows.trace_of(sighting, session, now))
 
     def purge(self, principal: str, doomed: Callable[[Prompt | SeenContent], bool]) -> int:
         erased = 0
@@ -136,12 +139,20 @@ class SqliteActivity:
 
     def log_read(self, principal: str, entry: AuditEntry) -> None:
         with self._database.writing(durable=False) as connection:
-            connection.execute(
-                "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, true)",
-                (principal, *activity_rows.of_read(entry)),
-            )
-            if connection.last_insert_rowid() % INDEXED_TOGETHER == 0:
-                connection.execute(_INDEX)
+            _log(connection, principal, entry)
+
+    def recent_sessions(self, principal: str, limit: int) -> list[str]:
+        sql = "SELECT session FROM sessions WHERE principal = ? ORDER BY opened_at DESC LIMIT ?"
+        with self._database.reading() as connection:
+            return [session for (session,) in connection.execute(sql, (principal, limit))]
+
+    def session_log(self, principal: str, session: str, limit: int) -> list[AuditEntry]:
+        sql = (
+            f"SELECT {READ} FROM reads WHERE principal = ? AND session = ? ORDER BY n DESC LIMIT ?"
+        )
+        with self._database.reading() as connection:
+            rows = connection.execute(sql, (principal, session, limit))
+            return [activity_rows.read(row) for row in rows]
 
     def read(self, principal: str, receipt_id: str) -> AuditEntry | None:
         sql = f"""SELECT {READ} FROM reads WHERE principal = :principal AND receipt = :id
@@ -164,7 +175,7 @@ class SqliteActivity:
         naming = f"{_MAY_NAME} AND (instr(records, :id) OR instr(withheld, :id))"
         sql = f"""SELECT {READ} FROM reads
             WHERE principal = :principal AND actor = coalesce(:actor, actor) AND actor IS NOT :but
-                AND {naming if record_id else "true"}
+                AND {naming if record_id else IS_READ}
             ORDER BY n DESC LIMIT :limit OFFSET :offset"""
         values = {
             "principal": principal,
@@ -193,6 +204,15 @@ class SqliteActivity:
             erased = connection.changes()
             connection.execute(NOTE_ERASURE)
         return erased
+
+
+def _log(connection: apsw.Connection, principal: str, entry: AuditEntry) -> None:
+    connection.execute(
+        "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (principal, *activity_rows.of_read(entry)),
+    )
+    if connection.last_insert_rowid() % INDEXED_TOGETHER == 0:
+        connection.execute(_INDEX)
 
 
 def _indexed_word(id: str) -> str:

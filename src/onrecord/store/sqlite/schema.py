@@ -343,6 +343,12 @@ CREATE TRIGGER reads_no_delete BEFORE DELETE ON reads WHEN old.n NOT IN expiring
     BEGIN SELECT RAISE(ABORT, 'the audit is append-only'); END;
 """
 
+_ACTIVITY_3 = """
+-- The session that read, for its page in the console.
+ALTER TABLE reads ADD COLUMN session TEXT;
+CREATE INDEX reads_by_session ON reads (session) WHERE session IS NOT NULL;
+"""
+
 _REGISTER_BACKUP = """
 INSERT OR IGNORE INTO files (principal, path, kind, overdue)
     SELECT DISTINCT principal, :name, 'migration_backup', false FROM contents;
@@ -360,6 +366,6 @@ LEDGER = Schema(
 )
 ACTIVITY = Schema(
     application_id=int.from_bytes(b"onrA"),
-    migrations=(_ACTIVITY_1, _ACTIVITY_2),
+    migrations=(_ACTIVITY_1, _ACTIVITY_2, _ACTIVITY_3),
     remedy="Move it away. It holds no memories, only the log of reads, scratch and tokens.",
 )

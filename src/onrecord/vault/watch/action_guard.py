@@ -7,8 +7,8 @@ from functools import cache
 from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
-from onrecord.model.results import Record
-from onrecord.model.sessions import Author, Prompt
+from onrecord.model.results import AuditEntry, Record
+from onrecord.model.sessions import PASSED_ACTION, Author, Prompt
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.actions import action_gate
 from onrecord.policy.grounding.evidence import Evidence
@@ -49,15 +49,26 @@ def check_details(
             records = _doubtful_records(Mention(detail=detail), author, knowledge, staleness, said)
             if records is not None:
                 doubts.append((detail, records))
-    if not doubts:
-        return ActionCheck(ask=False)
-    check = action_gate.objection(doubts)
+    check = action_gate.objection(doubts) if doubts else ActionCheck(ask=False)
+    if details:
+        _log(context, author, check, check._details or details)
+    return check
+
+
+def _log(context: Context, author: Author, check: ActionCheck, details: Sequence[Detail]) -> None:
+    """Log the guard's answer, with the kinds of destination and never the destinations."""
+    entry = AuditEntry(
+        at=context.now(),
+        actor=author.actor,
+        action="check_action" if check.ask else PASSED_ACTION,
+        records=(),
+        withheld=check.records,
+        detail=", ".join(sorted({detail.kind for detail in details})),
+        _session=author.session,
+    )
     # A failure to log it must not let the call through.
     with suppress(StoreError):
-        context.audit_read(
-            author.principal, author.actor, "check_action", (), withheld=check.records
-        )
-    return check
+        context.store.activity.log_read(author.principal, entry)
 
 
 def _doubtful_records(
