@@ -39,7 +39,6 @@ class QueryFeatures(Value):
     has_topic: bool  # it asks about more than a time and a speaker
     asks_when: bool
     wants_several: bool
-    naming: Places | None = None  # for a list, the best records that name something
     vector: Vector | None = None
     unrelated: float = 0.0  # the model's cosine for texts with nothing in common
 

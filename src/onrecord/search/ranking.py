@@ -13,7 +13,7 @@ from onrecord.search.query_features import QueryFeatures
 from onrecord.search.record_columns import NOWHERE, Mask, Places, RecordColumns
 from onrecord.search.vectors import VectorIndex
 
-_SEEDS = 100
+SEEDS = 100  # of the best by meaning, and twice as many by words, are scored at least
 _FEW = 5  # below the last real match, weak ones fill a result up to so many
 _WEAK_PLACES = 10  # a weak match that ranks lower is left out
 _MOST_OF_QUERY = 0.75
@@ -39,7 +39,7 @@ class Ranking:
 
     Args:
         among: The mask of the selected records.
-        count: How many of the best are wanted.
+        seeds: How many of the best may be wanted.
     """
 
     def __init__(
@@ -48,10 +48,11 @@ class Ranking:
         vectors: VectorIndex | None,
         features: QueryFeatures,
         among: Mask,
-        count: int,
+        seeds: int,
     ) -> None:
-        self._columns, self._features, self._among, self._count = columns, features, among, count
-        seeds = max(_SEEDS, count)
+        self._columns, self._features = columns, features
+        self._signals: tuple[Places, dict[str, Scores]] | None = None  # of the last pool
+        self._naming: Places | None = None
         self._words = words = ByWords(columns, features, among)
         self._meaning = meaning = ByMeaning(vectors, features, among, seeds)
         matched = anything_matches(words, meaning)
@@ -78,17 +79,16 @@ class Ranking:
 
     def favour(self, naming: Places) -> None:
         """Score these records for naming someone or something."""
-        self._features = self._features.replace(naming=naming)
+        self._naming = naming
 
     def consider(self, linked: Places) -> None:
         """Let these selected records be weak matches, whatever their similarity."""
         self._linked = linked
 
-    def best(self, count: int = 0, *, with_weak: bool) -> tuple[dict[int, RankedMatch], int]:
+    def best(self, count: int, *, with_weak: bool) -> tuple[dict[int, RankedMatch], int]:
         """Return the best records by serial, in order, and the total number of matches.
 
         Args:
-            count: How many, if not as many as the ranking was made for.
             with_weak: If few records match, add some that plausibly might.
         """
         pool = self.pool(with_weak=with_weak)
@@ -100,7 +100,7 @@ class Ranking:
             reach = max(np.flatnonzero(sure[order])[-1], _FEW) if sure.any() else _WEAK_PLACES
             order = order[sure[order] | (np.arange(len(order)) < min(reach, _WEAK_PLACES))]
             scores *= 1 if sure.any() else _NO_MATCH
-        kept, order = len(order), order[: count or self._count]
+        kept, order = len(order), order[:count]
         best = pool[order]
         close = self._words.close(best) | self._meaning.close(best)
         matches = map(RankedMatch, scores[order].tolist(), close.tolist(), (~sure[order]).tolist())
@@ -123,15 +123,21 @@ class Ranking:
 
     def signals(self, pool: Places) -> dict[str, Scores]:
         """Return the pooled records' signals."""
-        return signals.signals_of(self._columns, self._features, self._words, self._meaning, pool)
+        if not (self._signals and np.array_equal(self._signals[0], pool)):
+            given = (self._columns, self._features, self._words, self._meaning)
+            self._signals = pool, signals.signals_of(*given, pool)
+        if self._naming is None:
+            return self._signals[1]
+        names = np.zeros(self._columns.size, np.float32)
+        names[self._naming] = 1
+        return self._signals[1] | {"names": names[pool]}
 
     def scores(
         self, pool: Places, values: Mapping[str, Scores], weighted: Mapping[str, float]
     ) -> Scores:
         """Return the pooled records' scores. For a list, they are spread over the threads."""
-        scores: Scores = np.array([weighted[name] for name in values]) @ np.array(
-            [*values.values()]
-        )
+        factors = np.array([weighted[name] for name in values])
+        scores: Scores = factors @ np.array([*values.values()])
         if self._features.wants_several:
             threads = self._columns["thread"][pool]
             order = np.lexsort((-scores, threads))

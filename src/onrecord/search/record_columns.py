@@ -179,6 +179,8 @@ class RecordColumns:
         self["before"][start:] = self["after"][start:] = NOWHERE
         self._thread_ends = grown(self._thread_ends, len(self._threads) + 1)
         places = start + np.flatnonzero(self["thread"][start:])
+        if not len(places):
+            return
         places = places[np.argsort(self["thread"][places], kind="stable")]
         threads = self["thread"][places]
         opens, order = np.diff(threads, prepend=0) > 0, np.arange(len(places))

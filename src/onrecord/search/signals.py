@@ -47,8 +47,6 @@ def signals_of(
         signals["period"] = in_period(columns, features, pool, matches[2])
     if features.asks_when:
         signals["dated"] = _flag(columns["traits"][pool], traits.DATED)
-    if features.naming is not None:
-        signals["names"] = np.isin(pool, features.naming).astype(np.float32)
     return signals
 
 

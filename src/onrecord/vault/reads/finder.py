@@ -9,7 +9,7 @@ from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.search.inference import loaded
 from onrecord.search.model_files import ModelFiles
 from onrecord.search.query_features import read_query_features
-from onrecord.search.ranking import Ranking, named
+from onrecord.search.ranking import SEEDS, Ranking, named
 from onrecord.search.requests import Found, Search
 from onrecord.search.reranker import RERANKED, Reranker
 from onrecord.search.terms import alternatives
@@ -23,6 +23,7 @@ from onrecord.vault.reads.name_links import NameLinks
 _LOOK_AHEAD = 5
 # How much further to look, in turn, while look-alikes fill the page.
 _WIDENINGS = (0, 40, 400)
+_READ_FOR_NAMES = 40
 
 
 class Finder:
@@ -42,6 +43,7 @@ class Finder:
         self._features = read_query_features(
             query, postings, reader.codes, index.columns, model, search.today
         )
+        self._rankings: dict[tuple[Selection, int], Ranking] = {}
         self._found: dict[tuple[Selection, int], Found] = {}
 
     def best(self, selection: Selection, count: int) -> Found:
@@ -56,12 +58,13 @@ class Finder:
             likeness = self._likeness(found.ranked)
             distinct = likeness.without_repeats(found.ranked)
             ranked = self._reranked(distinct, selection)
-            ranked = self._with_conflicts(ranked, min(count, limits.HITS) + _LOOK_AHEAD)
-            ranked = likeness.spread(ranked, self._query.terms)
+            spread = likeness.spread(ranked, self._query.terms)
             # Nothing further down could score more than the last that was fetched.
-            full = len(ranked) >= count and ranked[count - 1].score >= distinct[-1].score
+            full = len(spread) >= count and spread[count - 1].score >= distinct[-1].score
             if full or found.total <= least + widening + _LOOK_AHEAD:
                 break
+        marked = self._with_conflicts(ranked, min(count, limits.HITS) + _LOOK_AHEAD)
+        ranked = spread if marked == ranked else likeness.spread(marked, self._query.terms)
         return Found(ranked=ranked, total=found.total - len(found.ranked) + len(distinct))
 
     def same(self, one: Selection, narrower: Selection) -> bool:
@@ -77,13 +80,20 @@ class Finder:
         return (cosine - model.unrelated) / (1 - model.unrelated)
 
     def ranking(self, selection: Selection, count: int) -> Ranking:
-        """Return the matches in a selection, ready to be ordered."""
+        """Return the matches in a selection, from which up to `count` can be taken in order."""
+        key = selection, max(count, SEEDS)
+        if key not in self._rankings:
+            self._rankings[key] = self._new_ranking(*key)
+        return self._rankings[key]
+
+    def _new_ranking(self, selection: Selection, seeds: int) -> Ranking:
         index = self._index
         among = index.select(selection)
-        ranking = Ranking(index.columns, index.vectors, self._features, among, count)
+        ranking = Ranking(index.columns, index.vectors, self._features, among, seeds)
         follows = self._with_weak and ranking.is_half_answered
         if follows or self._features.wants_several:
-            names = NameLinks(ranking, self._reader, index.columns, self._query)
+            best, _ = ranking.best(_READ_FOR_NAMES, with_weak=False)
+            names = NameLinks(best, self._reader, index.columns, self._query)
             if follows:
                 ranking.consider(names.linked(among))
             if self._features.wants_several:
@@ -91,7 +101,7 @@ class Finder:
         return ranking
 
     def _find(self, selection: Selection, count: int) -> Found:
-        matches, total = self.ranking(selection, count).best(with_weak=self._with_weak)
+        matches, total = self.ranking(selection, count).best(count, with_weak=self._with_weak)
         candidates = self._reader.candidates(matches, selection)
         asked = frozenset(self._query.terms)
         scored = [

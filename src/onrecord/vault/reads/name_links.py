@@ -1,26 +1,25 @@
 """Reads the names in a query's best matches, and follows them to other records."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from onrecord.search.names import names_in
-from onrecord.search.ranking import Ranking
 from onrecord.search.record_columns import Mask, Places, RecordColumns
 from onrecord.search.terms import Query
 from onrecord.store.interface import Reader
 
-_READ = 40  # of the best records
 _MOST_FOLLOWED = 6
 _FEWEST_COMMON, _COMMON_ONE_IN = 4, 20  # a name in more records leads everywhere
 
 
 class NameLinks:
-    """The names in a ranking's best records, but for the query's own and the speakers'."""
+    """The names in the records with the `best` serials, but for the query's and the speakers'."""
 
     def __init__(
-        self, ranking: Ranking, reader: Reader, columns: RecordColumns, query: Query
+        self, best: Collection[int], reader: Reader, columns: RecordColumns, query: Query
     ) -> None:
         self._reader, self._columns = reader, columns
-        best, _ = ranking.best(_READ, with_weak=False)
         found = {serial: names_in(text) for serial, text in reader.texts(best)} if best else {}
         met = list(frozenset().union(*found.values()).difference(query.terms))
         codes = zip(met, reader.codes(met), strict=True)
