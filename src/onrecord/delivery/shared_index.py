@@ -94,9 +94,10 @@ def _selection(fields: Mapping[str, Any]) -> Selection:
         "statuses": lambda names: tuple(map(Status, names)),
         "trusts": lambda names: tuple(map(Trust, names)),
         "projects": tuple,
+        "serials": tuple,
         "readable": lambda packs: PackSet(others=packs["others"], named=tuple(packs["named"])),
         "kind": Kind,
         "without_kind": Kind,
     } | dict.fromkeys(_TIMES, datetime.fromisoformat)
-    parsed = {n: parse(fields[n]) for n, parse in parsers.items() if fields[n] is not None}
+    parsed = {n: parse(fields[n]) for n, parse in parsers.items() if fields.get(n) is not None}
     return Selection(**{**fields, **parsed})

@@ -65,6 +65,7 @@ class Selection(Value):
     subject: str | None = None
     without_subject: bool = False
     unasked: bool = False  # vouched for, or with a grounded sentence; only the store applies it
+    serials: tuple[int, ...] | None = None  # only ranking applies it
 
     def covers(self, pack: str) -> bool:
         """Return whether records in this pack can match the selection."""

@@ -13,6 +13,8 @@ from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 RECORD_FORMAT = "onrecord-record/1"
 OWNER = "owner"
 NO_ATTACHMENTS: Mapping[str, str] = MappingProxyType({})
+# The attachment that says where a record applies. A text under another is no repeat of it.
+SCOPE = "scope"
 
 # The fields of `Content` that hold one short text. Each is screened like the text itself.
 LABELS = ("subject", "origin", "thread")

@@ -127,10 +127,12 @@ class RecordColumns:
     def select(self, selection: Selection) -> Mask:
         """Return the mask of the selected records.
 
-        Only status, trust, pack and `as_of` are applied, the last in whole seconds.
+        Only status, trust, pack, serials and `as_of` are applied, the last in whole seconds.
         """
         allowed = [False, *(_admits(selection, *group.split(" ", 2)) for group in self._groups)]
         selected: Mask = np.array(allowed)[self["group"]]
+        if selection.serials is not None:
+            selected &= np.isin(self["serial"], selection.serials)
         if selection.as_of:
             second = selection.as_of.timestamp() // 1
             selected &= (self["at"] <= second) & (self["replaced_at"] >= second)

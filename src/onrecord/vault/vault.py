@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 from onrecord.model import inputs, limits
+from onrecord.model.digests import session_name
 from onrecord.model.errors import StoreError
+from onrecord.model.queries import Selection
 from onrecord.model.results import Verification
 from onrecord.store import folder
 from onrecord.vault.context import Context
@@ -99,6 +101,7 @@ class Vault:
         watched: bool | None = None,
         id: str | None = None,
         workspace: Folder | None = None,
+        new: bool = False,
     ) -> "Session":
         """Start or resume one conversation of an agent, and return its handle.
 
@@ -109,9 +112,11 @@ class Vault:
                 outside content to `Session.saw`. By default a new session is unwatched and a
                 resumed one stays as it was. False also makes a resumed session unwatched.
             id: The `Session.id` of a session of the same agent, to resume it as it was. If the
-                vault does not know the id, the session starts out exposed.
+                vault does not know the id, the session starts out exposed, unless `new` is set.
             workspace: The folder that the agent works in. If it is in a git repository, notes go to
                 that project's pack by default.
+            new: `id` is the caller's own name for a conversation, which starts out clean if the
+                vault has no trace of it. One that it knows is resumed as it was.
 
         Raises:
             InputError: An argument is invalid, or a name looks like a credential.
@@ -119,13 +124,17 @@ class Vault:
         """
         from onrecord.vault.session import Session
 
-        return Session(
-            self._context,
+        names = (
             _checked_name(principal, "principal"),
             _checked_name(agent, "agent"),
             os.urandom(16).hex() if id is None else inputs.text(id, "id", limits.LABEL_BYTES),
+        )
+        starts = inputs.flag(new, "new") and not self._has_met(principal, session_name(*names))
+        return Session(
+            self._context,
+            *names,
             watched=None if watched is None else inputs.flag(watched, "watched"),
-            resumed=id is not None,
+            resumed=id is not None and not starts,
             workspace=Workspace(self._context.folder, _folders(workspace)),
         )
 
@@ -192,6 +201,13 @@ class Vault:
             StoreError: A model cannot be downloaded or does not work (`no_model`).
         """
         model_choice.fetch_models(self._context.folder)
+
+    def _has_met(self, principal: str, session: str) -> bool:
+        """Return whether a session is on record, or wrote anything before that record expired."""
+        store = self._context.store
+        with store.reading(principal) as reader:
+            wrote = bool(reader.find(Selection(session=session), 1))
+        return wrote or store.activity.session(principal, session, self._context.now()) is not None
 
 
 def _checked_name(value: object, field: str) -> str:

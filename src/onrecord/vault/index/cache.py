@@ -37,6 +37,7 @@ _FEWEST_IN_PARALLEL = 64
 _MOST_CORES = 16
 _LOADED_AT_ONCE = 10_000
 _MOST_RECORDS_KEPT = 2_000_000
+_MOST_INDEXES_KEPT = 1_024
 _MOST_MASKS_KEPT = 16
 
 
@@ -231,7 +232,9 @@ class Indexes:
             index = self._kept.pop(principal, None)
             if index is None or index.model != model:
                 index = Index(model)
-                while sum(kept.columns.size for kept in self._kept.values()) > _MOST_RECORDS_KEPT:
+                while len(self._kept) >= _MOST_INDEXES_KEPT or (
+                    sum(kept.columns.size for kept in self._kept.values()) > _MOST_RECORDS_KEPT
+                ):
                     del self._kept[next(iter(self._kept))]
             self._kept[principal] = index
             return index

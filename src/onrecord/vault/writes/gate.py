@@ -12,7 +12,7 @@ from onrecord.model.events import Action, Change
 from onrecord.model.grounding import not_grounded, read_grounding, without_verdict
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
-from onrecord.model.records import Envelope
+from onrecord.model.records import SCOPE, Envelope
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Basis, Kind, Status
@@ -188,7 +188,7 @@ class Gate:
             parents=tuple(found[record_id] for record_id in ids),
             revised=tuple(revised),
             same_subject=self._same_subject(note),
-            same_text=self._of_same_day(note, self._same_text(note)),
+            same_text=self._of_same_day(note, _of_same_scope(note, self._same_text(note))),
             pinned=() if screened.basis is Basis.OWNER else self._pinned(),
         )
 
@@ -260,6 +260,11 @@ class Gate:
     def _pins_in_scope(self) -> Selection:
         projects, readable = self._author.projects, self._reach.readable
         return Selection(statuses=_ACTIVE, pinned=True, projects=projects, readable=readable)
+
+
+def _of_same_scope(note: Note, copies: Iterable[Record]) -> tuple[Record, ...]:
+    scope = note.content.attachments.get(SCOPE)
+    return tuple(copy for copy in copies if copy._attachments.get(SCOPE) == scope)
 
 
 def _with_parents_verdict(screened: Screened, parents: Sequence[Record]) -> Screened:
