@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
@@ -21,6 +22,7 @@ _BATCH_TOKENS = 320  # a larger batch no longer fits the processor's cache, and 
 _INPUTS = {"input_ids": "ids", "token_type_ids": "type_ids", "attention_mask": "attention_mask"}
 _WORD = re.compile(r"[^\W\d_]+")
 _UNRELATED = ("tax return", "The kettle is broken.", "violin lesson", "Rain fell on the pass.")
+_LOADING = threading.Lock()
 
 
 class OnnxModel:
@@ -125,10 +127,16 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@lru_cache(maxsize=3)
 def loaded(files: ModelFiles) -> OnnxModel:
-    """Return the model for these files, loading it on first use."""
-    return OnnxModel(files)
+    """Return the model for these files, loading it on first use.
+
+    A server's threads all ask at its start, and the memory of a second copy would not come back.
+    """
+    with _LOADING:
+        return _kept(files)
+
+
+_kept = lru_cache(maxsize=3)(OnnxModel)
 
 
 def fault(files: ModelFiles, *, embeds: bool) -> str | None:
