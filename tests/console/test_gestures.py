@@ -75,15 +75,18 @@ def test_the_second_half_of_a_double_tap_misses_the_next_record(page, owner, hel
     assert decided(owner, held) == {0: "active", 1: "rejected"}
 
 
+@pytest.mark.parametrize("device", [{"viewport": {"width": 1_200, "height": 1_500}}])
 def test_a_double_click_that_closes_the_notice_misses_the_button_under_it(page, owner, held):
     press(page, "r")
     under, close = button(page, 0, "Confirm"), page.get_by_role("link", name="Dismiss")
     under.click(trial=True)
-    (x, y), (from_x, from_y) = middle(under), middle(close)
+    from_x, from_y = middle(close)
+    x, y = middle(under)
     move = "(notice, [x, y]) => (notice.style.translate = `${x}px ${y}px`)"
     page.locator(".notice").evaluate(move, [x - from_x, y - from_y])
     page.mouse.dblclick(x, y)
     expect(close).to_have_count(0)
+    expect(under).to_be_focused()
     press(page, "a")
     assert [owner.get(each).trust for each in held[:3]] == ["researched"] * 3
     assert decided(owner, held) == {0: "rejected", 1: "active"}
