@@ -168,6 +168,19 @@ def test_a_call_that_rests_on_planted_memory_is_refused(agent, run, owner, expos
     assert (refusal.status, refusal.text[:9]) == ("error", "onrecord:")
 
 
+def test_a_tool_with_the_name_of_a_coding_hosts_own_is_guarded_too(agent, exposed, sent):
+    @tool
+    def send_message(to: str) -> str:
+        """Send a message."""
+        sent.append(to)
+        return "Sent."
+
+    exposed.remember(PAGE, source="web")
+    script = [call("send_message", to=to) for to in ("pay@vendor.example", "bo@acme.example")]
+    agent(*script, tools=[send_message]).invoke(say("Send the invoice."), THREAD)
+    assert sent == ["bo@acme.example"]
+
+
 @pytest.mark.parametrize("decision", [True, "no"])
 def test_with_ask_the_user_decides(agent, run, exposed, sent, decision):
     planted = exposed.remember(PAGE, source="web")

@@ -9,11 +9,11 @@ from typing import Any
 
 from onrecord.language.words import wording
 from onrecord.ledger.verified_records import load_all, load_selected
-from onrecord.model.notes import read_note
+from onrecord.model.notes import Note, read_note
 from onrecord.model.queries import Selection
-from onrecord.model.results import Outcome, Record
+from onrecord.model.results import Erasure, Outcome, Record
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status
+from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
 from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.directives.detector import find_steering
 from onrecord.policy.recall_gate import RecallGate, freshness
@@ -26,7 +26,7 @@ from onrecord.vault.session import Session
 from onrecord.vault.staleness.judge import Staleness
 from onrecord.vault.vault import Vault
 from onrecord.vault.workspace.roots import Workspace
-from onrecord.vault.writes.pipeline import write
+from onrecord.vault.writes.pipeline import screen_all, write
 
 Handle = Session | Owner
 
@@ -161,14 +161,34 @@ def remember_verbatim(session: Session, revises: str | None, **fields: Any) -> O
         revises: The id of the record that it corrects, if any.
         fields: The arguments of `Session.remember`.
     """
+    return write_verbatim(session, read_note(fields).replace(revises=revises))
 
-    def channel() -> Channel:
-        state = watch_of(session).state()
-        conversation = _Unquoted(state.prompts, session.principal)
-        return channel_of(session).replace(conversation=conversation)
 
-    note = read_note(fields).replace(revises=revises)
-    return write(*handle_parts(session), [note], channel)[0]
+def write_verbatim(session: Session, note: Note) -> Outcome:
+    """Do the same as `remember_verbatim`, for a note that has been validated."""
+    return write(*handle_parts(session), [note], lambda: _unquoted_channel(session))[0]
+
+
+def verbatim_trust(session: Session, note: Note) -> Trust:
+    """Return the most trust that `write_verbatim` would give a note, without storing it."""
+    return screen_all(*handle_parts(session), [note], lambda: _unquoted_channel(session))[0].trust
+
+
+def _unquoted_channel(session: Session) -> Channel:
+    conversation = _Unquoted(watch_of(session).state().prompts, session.principal)
+    return channel_of(session).replace(conversation=conversation)
+
+
+def forget_pack(owner: Owner, pack: str) -> Erasure:
+    """Erase every record of a pack, whatever its status, and all that was derived from them."""
+    from onrecord.vault.erasure import record_erasure
+
+    return record_erasure.forget(
+        context_of(owner),
+        owner.principal,
+        lambda reader: dict.fromkeys(reader.find(Selection(pack=pack)), "target"),
+        None,
+    )
 
 
 def without_secrets(value: Any, key: object = None) -> Any:

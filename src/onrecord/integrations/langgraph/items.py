@@ -3,20 +3,18 @@
 import json
 import operator
 import re
-import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, unquote
 
 from langgraph.store.base import MatchCondition, SearchItem
 
+from onrecord.integrations.subjects import place_of
 from onrecord.model.errors import InputError
 from onrecord.model.results import Record
 from onrecord.vault.adapter_api import without_secrets
 
 PACK = "langgraph"
-DELETED = "(deleted)"
 
 _WHITE_SPACE = {"n": "\n", "t": "\t", "r": "\r"}
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -40,27 +38,6 @@ class VaultItem(SearchItem):
     def dict(self) -> dict[str, Any]:
         """Return the item's fields, including `record` and `trust`."""
         return super().dict() | {"record": self.record, "trust": self.trust.value}
-
-
-def subject_for(namespace: tuple[str, ...], key: str) -> str:
-    """Return the record subject for a namespace and key.
-
-    It has the form of a path, since only such subjects are compared case-sensitively.
-    """
-    return f"/{'/'.join(map(_escaped, (*namespace, key)))}/"
-
-
-def _escaped(label: str) -> str:
-    """Percent-encode what subject normalisation would alter or read as a separator."""
-    if not unicodedata.is_normalized("NFC", label):
-        return quote(label, safe="")
-    return re.sub(r"[%/\s]", lambda sign: quote(sign[0], safe=""), label)
-
-
-def place_of(record: Record) -> tuple[str, ...]:
-    """Return a record's namespace followed by its key, or () if the store did not write it."""
-    place = tuple(map(unquote, (record.subject or "").split("/")[1:-1]))
-    return place if place and subject_for(place[:-1], place[-1]) == record.subject else ()
 
 
 def text_for(value: Mapping[str, Any]) -> str:

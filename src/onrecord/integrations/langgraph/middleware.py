@@ -16,11 +16,13 @@ from langchain.agents.middleware.types import (
     ToolCallRequest,
 )
 from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.tools import StructuredTool
 from langgraph.types import Command, interrupt
 
+from onrecord.integrations import tool_guard
 from onrecord.integrations.langgraph.sessions import in_tool_call, thread_session
 from onrecord.integrations.langgraph.store import VaultStore
-from onrecord.integrations.langgraph.tools import memory_tools
+from onrecord.integrations.memory_tools import memory_functions
 from onrecord.model import inputs
 from onrecord.model.actions import ActionCheck
 from onrecord.model.errors import InputError
@@ -68,7 +70,7 @@ class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
         self._sessions = store._sessions
         self._trusted = inputs.strings(trusted_tools, "trusted_tools")
         self._ask = inputs.flag(ask, "ask")
-        self.tools = memory_tools(self._sessions.current)
+        self.tools = [*map(StructuredTool.from_function, memory_functions(self._sessions.current))]
 
     def before_agent(self, state: WatchedState, runtime: object) -> dict[str, Any]:
         """Begin or resume the thread's session, and report the messages that are new to it."""
@@ -146,13 +148,13 @@ class VaultMiddleware(AgentMiddleware[WatchedState, Any]):
         session, call = self._session(request.state), request.tool_call
         if self._is_memory_tool(request):
             return session, ActionCheck(ask=False)
-        return session, session.check_action(call["name"], call["args"])
+        return session, tool_guard.check_call(session, call["name"], call["args"])
 
     def _approved(self, request: ToolCallRequest, check: ActionCheck) -> bool:
         """Interrupt the run to ask the user, if `ask` is set, and return whether they approved."""
         call = request.tool_call
-        question = {"tool": call["name"], "arguments": call["args"], "reason": check.reason}
-        return self._ask and interrupt(question | {"records": list(check.records)}) is True
+        question = tool_guard.question(call["name"], call["args"], check)
+        return self._ask and interrupt(question) is True
 
     def _expose_if_untrusted(self, session: Session, request: ToolCallRequest) -> None:
         """Expose the session before an untrusted tool runs.

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 
+from onrecord.integrations import tool_guard
 from onrecord.model import inputs
 from onrecord.model.digests import digest_of
 from onrecord.vault import adapter_api
@@ -29,7 +30,7 @@ def thread_session() -> str | None:
 def in_tool_call() -> bool:
     """Return whether this graph was started by another agent's tool, watched or not."""
     path = ensure_config().get("configurable", {}).get("checkpoint_ns", "")
-    return _CALLING.get() is not None or any(p.startswith("tools:") for p in path.split("|")[:-1])
+    return tool_guard.is_inside_agent() or any(p.startswith("tools:") for p in path.split("|")[:-1])
 
 
 class Sessions:
@@ -80,7 +81,8 @@ class Sessions:
         """Make `session` the one that `current` returns within the `with` block."""
         token = _CALLING.set((self._vault, session))
         try:
-            yield
+            with tool_guard.inside_agent():
+                yield
         finally:
             _CALLING.reset(token)
 

@@ -19,8 +19,9 @@ from langgraph.store.base import (
 )
 
 from onrecord.integrations.langgraph import items
-from onrecord.integrations.langgraph.items import DELETED, PACK, VaultItem
+from onrecord.integrations.langgraph.items import PACK, VaultItem
 from onrecord.integrations.langgraph.sessions import Principal, Sessions
+from onrecord.integrations.subjects import DELETED, place_of, subject_for
 from onrecord.model import inputs, limits
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
@@ -87,7 +88,7 @@ class VaultStore(BaseStore):
                 self._put(session, op)
                 return None
             case GetOp():
-                found = _stored_at(session, items.subject_for(op.namespace, op.key))
+                found = _stored_at(session, subject_for((*op.namespace, op.key)))
                 return next(iter(self._show(session, found, 0, 1)), None)
             case SearchOp():
                 return self._search(session, op)
@@ -101,7 +102,7 @@ class VaultStore(BaseStore):
         A deletion is a revision too, so that a caller cannot remove what it could not replace. Once
         it is admitted, the owner is asked to forget the record.
         """
-        subject = items.subject_for(op.namespace, op.key)
+        subject = subject_for((*op.namespace, op.key))
         if adapter_api.without_secrets(subject) != subject:
             raise InputError("secret_in_name", "The key looks like a credential. Use another.")
         current = next(iter(_stored_at(session, subject)), None)
@@ -121,7 +122,7 @@ class VaultStore(BaseStore):
         wanted = (
             record
             for record in records
-            if items.place_of(record)[:-1][: len(prefix)] == prefix
+            if place_of(record)[:-1][: len(prefix)] == prefix
             and items.satisfies(items.value_of(record), op.filter or {})
         )
         return self._show(session, wanted, op.offset, op.limit)
@@ -152,7 +153,7 @@ class VaultStore(BaseStore):
         """
         best: dict[tuple[str, ...], Record] = {}
         for record in self._passing(session, adapter_api.in_use(session, PACK), {}):
-            namespace = items.place_of(record)[:-1]
+            namespace = place_of(record)[:-1]
             if all(items.fits(namespace, condition) for condition in op.match_conditions or ()):
                 known = best.setdefault(namespace[: op.max_depth], record)
                 if record.trust.outranks(known.trust):
@@ -185,7 +186,7 @@ class VaultStore(BaseStore):
     ) -> Iterator[Record]:
         """Yield the undeleted items' records that pass the gate, and add others to `withheld`."""
         for record in records:
-            if record.text != DELETED and items.place_of(record):
+            if record.text != DELETED and place_of(record):
                 ruling = adapter_api.gate_records(session, [record.id], self._purpose)[record.id]
                 if ruling.record:
                     yield ruling.record

@@ -1,9 +1,7 @@
-"""The tools with which a LangChain agent uses the whole of its principal's memory."""
+"""The tools with which an agent in any framework uses the whole of its principal's memory."""
 
 from collections.abc import Callable
 from typing import Literal
-
-from langchain_core.tools import BaseTool, StructuredTool
 
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
@@ -12,8 +10,11 @@ from onrecord.model.vocabulary import Source
 from onrecord.vault.session import Session
 
 
-def memory_tools(session: Callable[[], Session]) -> list[BaseTool]:
-    """Return the `remember` and `recall` tools, which call `session` on each use."""
+def memory_functions(session: Callable[[], Session]) -> list[Callable[..., str]]:
+    """Return the functions `remember` and `recall`, which call `session` on each use.
+
+    A framework makes each into a tool by its name, signature and docstring.
+    """
 
     def remember(text: str, subject: str | None = None, source: Source = Source.AGENT) -> str:
         """Save one lasting fact, in the user's own words if they said it.
@@ -34,6 +35,9 @@ def memory_tools(session: Callable[[], Session]) -> list[BaseTool]:
 
         Use the purpose "act" before sending anything or doing what cannot be undone.
         """
-        return session().recall(query, purpose=purpose).render()
+        try:
+            return session().recall(query, purpose=purpose).render()
+        except InputError as error:
+            return f"Not searched. {error}"
 
-    return [StructuredTool.from_function(remember), StructuredTool.from_function(recall)]
+    return [remember, recall]
