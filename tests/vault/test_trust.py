@@ -6,6 +6,7 @@ import pytest
 
 from onrecord import Session, Vault
 from onrecord.vault.context import Context
+from onrecord.vault.handles import context_of
 from support import files_holding, refused, texts
 
 NOTE = "The staging database listens on port 5544."
@@ -83,6 +84,18 @@ def test_exposure_survives_a_resume_in_another_process(vault, exposed, clean, fo
 def test_an_unknown_resume_is_exposed(vault):
     session = vault.session("ana", watched=True, id="never-seen")
     assert session.remember(NOTE).trust == "reported"
+
+
+def test_a_new_session_under_the_callers_own_id_starts_clean_only_once(vault):
+    def begin():
+        return vault.session("ana", watched=True, id="chat-42", new=True)
+
+    assert begin().remember(NOTE).trust == "observed"
+    begin().saw("Lorem ipsum.", source="web")
+    assert begin().exposed
+    later = datetime.now(UTC) + timedelta(days=1)
+    context_of(vault).store.activity.expire(later, later)
+    assert begin().exposed
 
 
 def test_a_resume_cannot_make_a_session_watched(vault, unwatched):

@@ -96,9 +96,10 @@ class Directory:
         seen: set[str] = set()
         for field, value in sorted(ids):
             with self._context.store.reading(self._principal) as reader:
-                code = code_of(field, value)
-                found = [*map(_account, load_selected(reader, _ACCOUNTS.replace(wording=code)))]
-                links = [] if field == "user_id" else reader.find(_LINKS.replace(wording=code))
+                own = _ACCOUNTS.replace(wording=code_of(field, value))
+                found = [*map(_account, load_selected(reader, own))]
+                others = _LINKS.replace(wording=_link_code(field, value))
+                links = [] if field == "user_id" else reader.find(others)
             for link in links:
                 with self._context.store.reading(self._principal) as reader:
                     parents = [i for r in load(reader, [link]).values() for i in r.derived_from]
@@ -137,7 +138,7 @@ class Directory:
 
     def unlink(self, account: Account, field: str, value: str) -> None:
         """Erase the entry which says that an agent or a run has memories in an account."""
-        link = _LINKS.replace(subject=_link_name(code_of(field, value), account))
+        link = _LINKS.replace(subject=_link_name(_link_code(field, value), account))
         with self._context.transaction(self._principal) as transaction:
             record_erasure.erase(transaction, transaction.store.find(link))
 
@@ -149,12 +150,18 @@ def code_of(*parts: str) -> str:
 
 def _missing(reader: Reader, ids: Mapping[str, str]) -> tuple[Account | None, list[str]]:
     """Return the account of the first id, if it exists, and the codes that have no entry yet."""
-    own, *others = (code_of(field, ids[field]) for field in ID_FIELDS if field in ids)
+    first, *rest = ((field, ids[field]) for field in ID_FIELDS if field in ids)
+    own, others = code_of(*first), [_link_code(*each) for each in rest]
     if not (found := load_selected(reader, _ACCOUNTS.replace(wording=own))):
         return None, [own, *others]
     account = _account(found[-1])
     links = {code: _LINKS.replace(subject=_link_name(code, account)) for code in others}
     return account, [code for code, link in links.items() if not reader.find(link, 1)]
+
+
+def _link_code(field: str, value: str) -> str:
+    """Return a link's text. It differs from an account's, or the gate would see a repeat."""
+    return code_of("link", field, value)
 
 
 def _link_name(code: str, account: Account) -> str:

@@ -55,25 +55,34 @@ def _pieces(text: str) -> list[str]:
 def _users_parts(text: str) -> Iterator[MessagePart]:
     """Yield each of the user's statements, and between them what they ask, pass on or paste."""
     prompt, _ = read_prompt(text)
-    own = "".join(prompt.text.split()) if prompt else ""
+    own = _squeezed(prompt.text) if prompt else ""
 
     def other(stretch: str) -> MessagePart:
-        is_typed = "".join(stretch.split()) in own
+        is_typed = _squeezed(stretch) in own
         return MessagePart(
             text=stretch.strip(), source=Source.USER if is_typed else Source.DOCUMENT
         )
 
-    done = 0
+    # Sentences come back with other spaces, so they are looked for in the text without any.
+    places = [place for place, character in enumerate(text) if not character.isspace()]
+    squeezed, passed, done = _squeezed(text), 0, 0
     sentences = read_sentences(_with_questions_apart(prompt.text)) if prompt else []
     for thought in _thoughts(sentences):
-        words = (re.escape(word) for sentence in thought for word in sentence.text.split())
-        pattern = re.sub(r"\\\.$", "[.,;]", r"\s*".join(words))
-        if found := re.compile(pattern).search(text, done):
-            yield other(text[done : found.start()])
+        words = _squeezed("".join(sentence.text for sentence in thought))
+        # Its last character may be the full stop that took the place of a comma.
+        endings = (words, f"{words[:-1]},", f"{words[:-1]};")
+        if found := [at for each in endings if (at := squeezed.find(each, passed)) >= 0]:
+            passed = min(found) + len(words)
+            start, end = places[min(found)], places[passed - 1] + 1
+            yield other(text[done:start])
             long = bool(prompt and prompt.long)
-            yield MessagePart(text=found[0], source=Source.USER, stated=True, long=long)
-            done = found.end()
+            yield MessagePart(text=text[start:end], source=Source.USER, stated=True, long=long)
+            done = end
     yield other(text[done:])
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 def _with_questions_apart(text: str) -> str:
@@ -85,7 +94,9 @@ def _with_questions_apart(text: str) -> str:
     for sentence in split_sentences(text):
         if turn := _OPEN_QUESTION.search(sentence):
             told = sentence[: turn.start()]
-            is_own = occurs("statements", "first_person", told) and not any(find_mentions(told))
+            is_own = occurs("statements", "first_person", told) and not any(
+                m.is_certain for m in find_mentions(told)
+            )
             if is_own and not occurs("statements", "doubt", turn[0]):
                 text = text.replace(sentence, f"{told}.{turn[0][1:]}", 1)
     return text
@@ -105,14 +116,19 @@ def _thoughts(sentences: list[Sentence]) -> Iterator[list[Sentence]]:
         while spans and _belong_together(sentences, spans[-1], first, last):
             first, last = min(first, spans[-1][0]), max(last, spans.pop()[1])
         spans.append((first, last))
-    return (sentences[first : last + 1] for first, last in spans)
+    for first, last in spans:
+        # An item means something else without the line above its list.
+        run = sentences[first : last + 1]
+        if {lead for each in run for lead in each.lead_ins} <= {each.text for each in run}:
+            yield run
 
 
 def _belong_together(
     sentences: list[Sentence], before: tuple[int, int], first: int, last: int
 ) -> bool:
-    """Return whether a run overlaps the one before, or follows it and either says very little."""
+    """Return whether a run overlaps the one before, or follows it and cannot stand alone."""
     if first != before[1] + 1:
         return first <= before[1]
     runs = (sentences[before[0] : first], sentences[first : last + 1])
-    return any(len(content_words(" ".join(s.text for s in run))) < 2 for run in runs)
+    says_little = (len(content_words(" ".join(s.text for s in run))) < 2 for run in runs)
+    return bool(sentences[first].lead_ins) or any(says_little)

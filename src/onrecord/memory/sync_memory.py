@@ -299,7 +299,8 @@ class Memory:
         )
         if expiration_date is not ...:
             tags = tags.replace(expiration_date=arguments.read_day(expiration_date))
-        dialogue = Dialogue(self._context, account, tags.run_id, watched=self._watched)
+        # Nothing says in which conversation the new text was written.
+        dialogue = Dialogue(self._context, account, tags.run_id, watched=False)
         writes.add_version(self._context, dialogue, old, new, tags)
         if text not in (None, old.text):
             removal.erase_derived(self._context, account, [record.id for record in versions])

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -16,7 +17,8 @@ from onrecord.vault.vault import Vault
 
 _LOCK_FILE = "embedding.lock"
 _FIRST_PAUSE_SECONDS = 0.25  # the client's `initialize` comes first
-_PAUSE_SECONDS = 30
+_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 30, 600
+_RESTS_PER_ROUND = 20
 
 
 @contextmanager
@@ -40,13 +42,16 @@ def _run_until_stopped(context: Context, principal: str | None, stop: threading.
     """Expire scratch and embed new records at intervals, until `stop` is set."""
     pause = _FIRST_PAUSE_SECONDS
     while not stop.wait(pause):
+        start = time.monotonic()
         # The next recall or write hits the same failure, and can report it to its caller.
         with suppress(OnrecordError):
             context.expire_scratch()
             for name in [principal] if principal else context.store.principals():
                 if not stop.is_set():
                     _keep_indexed(context, name, stop)
-        pause = _PAUSE_SECONDS
+        # A round of thousands of principals must leave the process free for its requests.
+        spent = 0 if principal else time.monotonic() - start
+        pause = max(_PAUSE_SECONDS, min(_RESTS_PER_ROUND * spent, _LONGEST_PAUSE_SECONDS))
 
 
 def _keep_indexed(context: Context, principal: str, stop: threading.Event) -> None:
