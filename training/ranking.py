@@ -34,7 +34,7 @@ WEIGHTS = ROOT / "src" / "onrecord" / "search" / "data" / "weights.toml"
 SIGNALS = {
     "words": "the query's terms that it has, by their rarity",
     "meaning": "its similarity to the query, as a whole and in its best passage",
-    "before": "the match of the record before it in its thread",
+    "before": "the matches of the two records before it in its thread",
     "after": "the match of the one after it",
     "answer": "the match of a question just before it",
     "thread": "the best similarity in its thread",

@@ -1,5 +1,7 @@
 """A new process loads a large index from blocks, which must never disagree with the rows."""
 
+import zlib
+
 import numpy as np
 import pytest
 
@@ -81,3 +83,25 @@ def test_a_damaged_block_or_a_busy_store_changes_no_result(packed, folder):
         assert first_recall(folder) == expected
         connection.execute("DELETE FROM blocks; BEGIN IMMEDIATE")
         assert first_recall(folder) == expected
+
+
+def test_update_index_replaces_a_damaged_block(packed, folder):
+    before = blocks(folder)
+    with database(folder) as connection:
+        connection.execute("UPDATE blocks SET data = substr(data, 9)")
+    with Vault.open(folder) as vault:
+        vault.update_index()
+    assert sorted(blocks(folder)) == sorted(before)
+
+
+def test_verify_finds_a_block_that_hides_records(packed, folder):
+    with database(folder) as connection:
+        data = connection.execute("SELECT data FROM blocks WHERE kind = 'outlines'").fetchone()[0]
+        forged = data[:-4].replace(b"active", b"staged")
+        forged += zlib.crc32(forged).to_bytes(4)
+        connection.execute("UPDATE blocks SET data = ? WHERE data = ?", (forged, data))
+    assert FACT not in first_recall(folder)
+    with Vault.open(folder) as vault:
+        assert any("packed" in problem.message for problem in vault.verify().problems)
+        vault.verify(repair=True)
+    assert FACT in first_recall(folder)

@@ -1,5 +1,6 @@
 """Plausible candidates, scores, passages and lists, with the real model."""
 
+from onrecord.search import bulk_embedding
 from support import texts
 
 PREFERENCE = "I have a strong aversion to online learning and prefer a classroom."
@@ -21,8 +22,25 @@ def test_an_answer_gets_a_plausible_candidate_and_an_action_does_not(model, owne
 
 
 def test_a_query_about_something_else_gets_nothing(model, owner):
-    tell(owner, PREFERENCE, *OTHERS)
-    assert owner.recall("Why did the Bronze Age civilisations collapse?").hits == ()
+    tell(owner, PREFERENCE, *OTHERS, "I visited Lisbon in March.", "We went to Berlin by train.")
+    unrelated = [
+        "Why did the Bronze Age civilisations collapse?",
+        "Who won the 1998 World Cup?",
+        "What is the capital of Mongolia?",
+        "Explain photosynthesis",
+        "How far away is Jupiter?",
+        "prove Fermat's last theorem",
+        "rules of cricket",
+        "asdf qwer zxcv",
+    ]
+    assert [query for query in unrelated if owner.recall(query).hits] == []
+
+
+def test_a_request_brings_a_preference_unless_weak_matches_are_refused(model, owner, clean):
+    tell(owner, "I am vegan.", *OTHERS)
+    for handle in (owner, clean):
+        assert texts(handle.recall("Suggest a dinner recipe"))[0] == "I am vegan."
+        assert handle.recall("Suggest a dinner recipe", weak=False).hits == ()
 
 
 def test_scores_fall_down_the_page_and_a_guess_scores_less_than_a_match(model, owner):
@@ -36,9 +54,29 @@ def test_scores_fall_down_the_page_and_a_guess_scores_less_than_a_match(model, o
     assert sure[0].score > guess[0].score
 
 
-def test_outside_content_is_never_offered_as_a_guess(model, owner, clean):
-    clean.remember(PREFERENCE, source="web")
-    assert owner.recall(REQUEST).hits == ()
+def test_a_guess_never_exposes_a_session(model, clean, unwatched):
+    unwatched.remember(PREFERENCE)
+    assert clean.recall(REQUEST).hits == ()
+    assert clean.remember("The build takes four minutes.").trust == "observed"
+
+
+def test_a_label_is_not_taken_for_an_assistant(model, owner):
+    tell(owner, "Model: the fraud classifier is XGBoost.", "The spam classifier is naive Bayes.")
+    assert texts(owner.recall("what is the fraud classifier?"))[0].startswith("Model")
+
+
+def test_a_long_record_keeps_its_single_vector_until_it_gains_passages(
+    model, vault, owner, monkeypatch
+):
+    tell(owner, f"{PREFERENCE} {' '.join(OTHERS)} " * 2)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(bulk_embedding, "passages_of", lambda *_: [])
+        vault.update_index()
+    assert owner.summary().unembedded == 0
+    reports = []
+    for _ in range(2):
+        vault.update_index(lambda *report: reports.append(report))
+    assert reports == [(1, 1)]
 
 
 def test_the_end_of_a_long_record_is_found_by_its_meaning(model, owner):

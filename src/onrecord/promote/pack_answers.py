@@ -75,8 +75,7 @@ def ask(
         InputError: The question is invalid, or `tier` has no artifact.
     """
     inputs.text(question, "question", _QUESTION_BYTES)
-    found = store.owner.recall(question, pack=store.pack, k=_HITS)
-    hits = tuple(hit for hit in found.hits if not hit.weak)
+    hits = store.owner.recall(question, pack=store.pack, k=_HITS, weak=False).hits
     reciter, notes = _reciter(store, tier)
     sources = _sources(hits, store.promotable().values() if reciter else ())
     fits = _fits(store, question, sources, reciter)

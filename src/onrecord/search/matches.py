@@ -20,9 +20,9 @@ _USUAL_CHARACTERS = 130
 _LENGTH_WEIGHT = 0.3
 # Similarities run from 0, for unrelated texts, to 1.
 _FAINT = 0.15
-# A weak match needs the best similarity to be this much, and more among more records.
-_PLAUSIBLE, _USUAL_RECORDS, _BY_CHANCE, _MOST_BY_CHANCE = 0.1, 20, 0.035, 0.15
-_SHARE_OF_BEST = 0.2
+# The best similarity is higher by chance among more records.
+_BY_CHANCE, _MOST_BY_CHANCE = 0.027, 0.2
+_SHARE_OF_BEST = 0.25
 _RELATED = 0.25
 _NEAR_BEST = 0.6
 _ENOUGH = 0.3
@@ -82,7 +82,7 @@ class ByMeaning:
         self, vectors: VectorIndex | None, features: QueryFeatures, among: Mask, count: int
     ) -> None:
         self._similarities = np.zeros(len(among) + 1, np.float32)  # 0 but for the nearest
-        self._floor, self._among = 0.0, among
+        self._floor, self._among, self._least = 0.0, among, features.least_plausible
         self.embedded = np.zeros(len(among) + 1, bool)
         self.matches = np.empty(0, np.intp)
         self.best = 0.0
@@ -108,8 +108,8 @@ class ByMeaning:
         There are none if one record is close, or if the best is no better than chance.
         """
         records = np.count_nonzero(self._among)
-        by_chance = _BY_CHANCE * math.log(max(records / _USUAL_RECORDS, 1))
-        if not _PLAUSIBLE + min(by_chance, _MOST_BY_CHANCE) <= self.best < _CLOSE:
+        by_chance = _BY_CHANCE * math.log(max(records, 1))
+        if not max(self._least, min(by_chance, _MOST_BY_CHANCE)) <= self.best < _CLOSE:
             return np.zeros(len(self._similarities), bool)
         return self._similarities >= _SHARE_OF_BEST * self.best
 

@@ -5,7 +5,6 @@ One vector blurs a text about several things, and the model reads only its first
 
 from onrecord.language.sentences import split_sentences
 
-# A migration dropped the vectors of texts longer than this. To lower it, add another.
 LONGEST_UNCUT = 200
 
 _FEW_SENTENCES = 600  # up to this length a passage is a sentence, and beyond it a few

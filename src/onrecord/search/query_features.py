@@ -12,7 +12,12 @@ from onrecord.model.value import Value
 from onrecord.search.inference import OnnxModel
 from onrecord.search.periods import Period, asks_when, period_in
 from onrecord.search.prompt_terms import everyday_words
-from onrecord.search.question_forms import ASSISTANTS, asks_what_the_assistant_said, wants_several
+from onrecord.search.question_forms import (
+    ASSISTANTS,
+    asks_what_the_assistant_said,
+    least_plausible,
+    wants_several,
+)
 from onrecord.search.record_columns import Places, RecordColumns
 from onrecord.search.terms import Query
 from onrecord.search.traits import time_terms
@@ -39,6 +44,7 @@ class QueryFeatures(Value):
     has_topic: bool  # it asks about more than a time and a speaker
     asks_when: bool
     wants_several: bool
+    least_plausible: float
     vector: Vector | None = None
     unrelated: float = 0.0  # the model's cosine for texts with nothing in common
 
@@ -58,7 +64,9 @@ def read_query_features(
         codes_of: Gives the index codes of terms.
     """
     codes = codes_of(query.terms)
-    assistants = [lead for lead, turns in map(columns.speaker, codes_of(ASSISTANTS)) if turns]
+    usual, *others = codes_of(ASSISTANTS)
+    named = (usual, *filter(columns.is_regular_speaker, others))
+    assistants = [lead for lead, turns in map(columns.speaker, named) if turns]
     speakers = {term: columns.speaker(code) for term, code in zip(query.terms, codes, strict=True)}
     # These are left out of the query's vector, which a name would dominate.
     regulars = {
@@ -74,6 +82,7 @@ def read_query_features(
         speakers=[lead for lead, turns in speakers.values() if turns],
         assistants=[] if assistants and asks_what_the_assistant_said(query.text) else assistants,
         wants_several=wants_several(query.text),
+        least_plausible=least_plausible(query.text),
         period=period_in(query.text, today),
         has_topic=any(not term[0].isdigit() for term in topic),
         asks_when=asks_when(query.text),

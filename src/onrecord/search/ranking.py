@@ -11,6 +11,7 @@ from onrecord.search import signals
 from onrecord.search.matches import ByMeaning, ByWords, Scores, anything_matches
 from onrecord.search.query_features import QueryFeatures
 from onrecord.search.record_columns import NOWHERE, Mask, Places, RecordColumns
+from onrecord.search.traits import SPOKEN
 from onrecord.search.vectors import VectorIndex
 
 SEEDS = 100  # of the best by meaning, and twice as many by words, are scored at least
@@ -135,11 +136,12 @@ class Ranking:
     def scores(
         self, pool: Places, values: Mapping[str, Scores], weighted: Mapping[str, float]
     ) -> Scores:
-        """Return the pooled records' scores. For a list, they are spread over the threads."""
+        """Return the pooled records' scores. For a list, they are spread over the conversations."""
         factors = np.array([weighted[name] for name in values])
         scores: Scores = factors @ np.array([*values.values()])
         if self._features.wants_several:
-            threads = self._columns["thread"][pool]
+            spoken = self._columns["traits"][pool] & SPOKEN > 0
+            threads = self._columns["thread"][pool] * spoken
             order = np.lexsort((-scores, threads))
             threads, places = threads[order], np.arange(len(pool))
             better = places - np.maximum.accumulate(places * (np.diff(threads, prepend=0) > 0))

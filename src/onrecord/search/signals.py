@@ -62,7 +62,7 @@ def _context(
 
     As far as a record stands alone, its own match takes their place.
     """
-    _, before, match, after, _ = matches
+    second_before, before, match, after, _ = matches
     threads, flags = columns["thread"][around[2]], columns["traits"][around]
     reliance = (threads > 0) * np.minimum(
         _NEEDS_CONTEXT / (1 + (flags[2] >> traits.LENGTH_SHIFT)), 1
@@ -73,7 +73,7 @@ def _context(
     np.maximum.at(best, threads, own["meaning"])
     alone = (1 - reliance) * match
     return {
-        "before": reliance * before + alone,
+        "before": reliance * (before + second_before) / 2 + alone,
         "after": reliance * after + alone,
         "answer": reliance * before * (flags[1] & traits.ASKS),
         "thread": reliance * best[threads] + (1 - reliance) * own["meaning"],

@@ -14,6 +14,9 @@ from onrecord.search.signs import SignIndex, signs_of
 
 Vector = NDArray[np.float32]
 
+# What the nearest passage counts beside the whole text. The model reads only a long text's start.
+_FEW_PASSAGES, _SHARES_OF_PASSAGE = 8, (0.8, 0.5)
+
 
 class VectorIndex:
     """The records' vectors, by place in `RecordColumns`."""
@@ -66,8 +69,7 @@ class VectorIndex:
         """Return the places and cosines of the `count` records nearest a unit vector, unordered.
 
         Args:
-            by_passage: Give the mean of the cosines of the whole text and of its nearest passage,
-                rather than the first alone.
+            by_passage: Go by a record's nearest passage too, and not by its whole text alone.
         """
         places = self._shortlist(query, among & self.present(len(among)), count)
         rows, starts = self._rows(places)
@@ -75,7 +77,8 @@ class VectorIndex:
         each = np.vecdot(self._vectors[rows].astype(np.float32), query) * self._scales[rows]
         cosines = each[starts]
         if by_passage and len(rows) > len(places):
-            cosines = (cosines + np.maximum.reduceat(each, starts)) / 2
+            shares = np.where(self._counts[places] > _FEW_PASSAGES, *_SHARES_OF_PASSAGE)
+            cosines += shares * (np.maximum.reduceat(each, starts) - cosines)
         if len(places) <= count:
             return places, cosines
         best = np.argpartition(-cosines, count)[:count]

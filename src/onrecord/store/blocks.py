@@ -5,6 +5,8 @@ from typing import Protocol
 
 from onrecord.model.queries import Outline
 
+OUTLINES = "outlines"  # a kind of block. The other kinds are named for a model's version.
+
 
 class Blocks(Protocol):
     """One principal's blocks, and the rows that they are made from, inside one transaction.

@@ -157,6 +157,9 @@ class Reader(Protocol):
     def vectors_of(self, model: str, serials: Collection[int]) -> list[tuple[int, bytes]]:
         """Return (serial, bytes) for those of these records that have vectors of a model."""
 
+    def single_vectors(self, model: str, dimensions: int) -> list[int]:
+        """Return the serials of the records that have just one vector of a model."""
+
     def vector_count(self, model: str) -> int:
         """Count the records that have vectors of a model."""
 

@@ -132,9 +132,8 @@ class ProtocolSession:
 
     def recall(self, query: str, limit: int) -> tuple[Recall, dict[str, View]]:
         """Run a recall, and return it with the views of its admitted hits, by local id."""
-        recall = self._session.recall(query, k=limit)
         # The protocol has no way to mark a hit as weak.
-        recall = recall.replace(hits=tuple(hit for hit in recall.hits if not hit.weak))
+        recall = self._session.recall(query, k=limit, weak=False)
         with self.reading() as ledger_view:
             records = ledger_view.records([hit.id for hit in recall.hits])
             return recall, {i: ledger_view.view(r) for i, r in records.items() if r.status.admitted}

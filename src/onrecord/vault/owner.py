@@ -164,6 +164,7 @@ class Owner:
         as_of: Moment | None = None,
         rerank: bool = False,
         offset: int = 0,
+        weak: bool = True,
     ) -> Recall:
         """Search memory, and return what an agent would be shown for this query and purpose.
 
@@ -177,6 +178,7 @@ class Owner:
             as_of: Search memory as it stood at this time. A bare date means the end of that day.
             rerank: Reorder the best matches with the reranker model.
             offset: How many hits to skip, up to 1,000.
+            weak: Allow an answer to have weak matches: vouched records that are only plausible.
 
         Returns:
             The hits, best first, and the ids of the matches that were withheld.
@@ -190,6 +192,7 @@ class Owner:
         # Outside any project, the owner sees them all.
         scope = recall_query.read_scope(pack, self._author.projects or None)
         request = recall_query.read_request(query, purpose, k, scope, as_of, offset, rerank)
+        request = request.replace(weak=inputs.flag(weak, "weak"))
         return recall_query.recall(self._context, self._author, request)
 
     def get(self, id: str) -> Record:

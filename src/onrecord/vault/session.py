@@ -249,6 +249,7 @@ class Session:
         rerank: bool = False,
         offset: int = 0,
         stay_clean: bool = False,
+        weak: bool = True,
     ) -> Recall:
         """Search memory. Being shown a hit below `observed` exposes the session.
 
@@ -265,6 +266,7 @@ class Session:
             stay_clean: If the session is still clean, withhold the hits that would expose it. If it
                 is not clean but has met no outside content, withhold the unvouched hits that are
                 not grounded.
+            weak: Allow an answer to have weak matches: vouched records that are only plausible.
 
         Returns:
             The hits, best first, and the ids of the matches that were withheld.
@@ -281,6 +283,7 @@ class Session:
         """
         scope = recall_query.read_scope(pack, self._author.projects)
         request = recall_query.read_request(query, purpose, k, scope, as_of, offset, rerank)
+        request = request.replace(weak=inputs.flag(weak, "weak"))
         if self._stays_clean(stay_clean):
             request = request.replace(gate=request.gate.replace(vouched_only=True))
         elif self._stays_inside(stay_clean):

@@ -162,6 +162,10 @@ class PostgresSearcher:
         )
         return [(n, serial, signed_bytes(sent)) for n, serial, sent in found]
 
+    def single_vectors(self, model: str, dimensions: int) -> list[int]:
+        single = f"{_VECTORS} AND vector_dims(vector) = $3::int"
+        return list(map(int, self._serials(single, model, dimensions)))
+
     def vector_count(self, model: str) -> int:
         return int(self._scope.value(f"SELECT count(*) FROM {_VECTORS}", model))
 

@@ -225,10 +225,6 @@ UPDATE catalog SET
     FROM contents WHERE contents.record = catalog.record AND attachments IS NOT NULL;
 CREATE INDEX catalog_about_files ON catalog (principal, status, at, record) WHERE about_files;
 
--- A long text has a vector for each passage too, so it is embedded again.
-DELETE FROM vectors WHERE record IN (
-    SELECT record FROM contents WHERE length(concat_ws(': ', subject, text)) > 200);
-
 -- The catalog and the vectors, packed for a quick start. See `blocks.py`.
 CREATE TABLE blocks (
     principal TEXT NOT NULL,

@@ -139,6 +139,10 @@ class SqliteSearcher:
                  ON record = wanted.value WHERE +principal = ? AND +model = ?"""
         return list(self._execute(sql, (json.dumps(list(serials)), self.principal, model)))
 
+    def single_vectors(self, model: str, dimensions: int) -> list[int]:
+        sql = "SELECT record FROM vectors WHERE principal = ? AND model = ? AND length(vector) = ?"
+        return [serial for (serial,) in self._execute(sql, (self.principal, model, dimensions))]
+
     def vector_count(self, model: str) -> int:
         sql = "SELECT count(*) FROM vectors WHERE principal = ? AND model = ?"
         return int(self._execute(sql, (self.principal, model)).get)

@@ -19,12 +19,11 @@ from onrecord.model.queries import Outline, Selection
 from onrecord.search.record_columns import Mask, NumberedOutlines, RecordColumns, numbered
 from onrecord.search.signs import SignIndex, signs_of
 from onrecord.search.vectors import is_whole, unpacked
-from onrecord.store.blocks import Blocks
+from onrecord.store.blocks import OUTLINES, Blocks
 from onrecord.store.interface import Reader, Store
 
 FEWEST_PACKED = 4_000  # with fewer records, reading their rows is quick enough
 
-_OUTLINES = "outlines"
 _PACKED_AT_ONCE = 4  # in one transaction, which is short enough for a hook to wait for
 _CHECKSUM_BYTES = 4
 
@@ -43,15 +42,24 @@ def blocks_of(reader: Reader) -> Blocks | None:
 
 
 def pack_missing(store: Store, principal: str, vectors: VectorKind | None, *, wait: bool) -> None:
-    """Store the full blocks that are missing. Without `wait`, give up if the store cannot now."""
-    packers: dict[str, Callable[[Blocks, int], bytes]] = {_OUTLINES: _packed_outlines}
+    """Store the full blocks that are missing.
+
+    Args:
+        wait: Wait for the store rather than give up, and take the time to replace damaged blocks.
+    """
+    packers: dict[str, Callable[[Blocks, int], bytes]] = {OUTLINES: _packed_outlines}
     if vectors:
         packers[vectors.version] = partial(_packed_signs, vectors)
     with store.reading(principal) as reader:
         if not (blocks := blocks_of(reader)):
             return
-        full = set(range(blocks.full()))
-        missing = [(kind, n) for kind in packers for n in sorted(full - blocks.numbers(kind))]
+        stored = {kind: blocks.numbers(kind) for kind in packers}
+        missing = [
+            (kind, n)
+            for kind in packers
+            for n in range(blocks.full())
+            if n not in stored[kind] or (wait and not _intact(blocks.get(kind, n)))
+        ]
     with suppress(*(() if wait else (StoreError,))):
         for start in range(0, len(missing), _PACKED_AT_ONCE):
             with store.writing(principal, wait=wait) as writer:
@@ -61,10 +69,16 @@ def pack_missing(store: Store, principal: str, vectors: VectorKind | None, *, wa
                     writer.blocks.put(kind, number, data + _checksum(data))
 
 
+def outlines_agree(blocks: Blocks) -> bool:
+    """Return whether each block of outlines that would be loaded is what its rows give."""
+    stored = ((n, _intact(blocks.get(OUTLINES, n))) for n in blocks.numbers(OUTLINES))
+    return all(data is None or data == _packed_outlines(blocks, n) for n, data in stored)
+
+
 def load_outlines(blocks: Blocks) -> Iterator[NumberedOutlines]:
     """Yield all outlines, a block at a time."""
     for number in range(blocks.full() + 1):
-        if data := _intact(blocks.get(_OUTLINES, number)):
+        if data := _intact(blocks.get(OUTLINES, number)):
             start = int.from_bytes(data[:8]) + 8
             rows = np.frombuffer(data[start:], "<i8").reshape(len(Outline._fields), -1)
             yield NumberedOutlines(rows, *json.loads(bytes(data[8:start])))

@@ -35,7 +35,8 @@ def add_other_stems(context: Context, principal: str) -> bool:
 def _outdated(reader: Reader, serials: list[int]) -> dict[str, Listing]:
     """Return the right listing, by id, of each of these records that lacks its other stems."""
     found = reader.candidates(serials, WITH_TEXT)
-    ids = [each.id for each in found if any(map(is_other_stem, index_terms(each.text)))]
+    terms = {each.id: index_terms(f"{each.text}\n{each.subject or ''}") for each in found}
+    ids = [record_id for record_id in terms if any(map(is_other_stem, terms[record_id]))]
     listings = {
         record_id: listing(envelope, stored.content)
         for record_id, stored in reader.records(ids).items()

@@ -16,6 +16,7 @@ from onrecord.model.results import Problem, Verification
 from onrecord.model.vocabulary import Status
 from onrecord.policy.fold import fold
 from onrecord.search.file_terms import is_file_term
+from onrecord.store.blocks import OUTLINES
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
 
@@ -24,6 +25,7 @@ STALE_INDEX = "index_mismatch"
 
 _MOST_PROBLEMS = 100
 _ON_PURPOSE = "If an older copy was restored on purpose, delete {path}."
+_BAD_BLOCK = "The packed search index is out of step. Run `onrecord verify --repair`."
 _SIGNED_OVER = (
     "A write found events that this device had not written; the name of {path} says which. "
     "Look at them with `onrecord audit`, then delete that file."
@@ -95,7 +97,18 @@ class _PrincipalCheck:
             signed = {path: c for path, c in own.items() if c.replica == replica}
             self._check_length(replica, lengths.get(replica, 0), signed)
         self.problems += key_problems(reader)
+        self._check_blocks()
         self._rank_problems()
+
+    def _check_blocks(self) -> None:
+        """Report packed outlines that would hide records from a recall."""
+        if (blocks := self._reader.blocks) and blocks.numbers(OUTLINES):
+            from onrecord.vault.index.packed_blocks import outlines_agree
+
+            if not outlines_agree(blocks):
+                self.problems.append(
+                    Problem(code=STALE_INDEX, message=_BAD_BLOCK, principal=self._reader.principal)
+                )
 
     def _check_chain(self, replica: str) -> None:
         writes: list[Event] = []

@@ -34,6 +34,7 @@ class RecallRequest(Value):
     k: int
     offset: int
     rerank: bool
+    weak: bool = True  # an answer may have weak matches
 
 
 def read_scope(pack: object, projects: tuple[str, ...] | None) -> Selection:
@@ -77,7 +78,7 @@ def search_without_audit(context: Context, author: Author, request: RecallReques
     The caller must log whoever is then shown the result as its reader.
     """
     today = (request.gate.as_of or context.now()).astimezone().date()
-    with_weak = request.gate.purpose is Purpose.ANSWER
+    with_weak = request.weak and request.gate.purpose is Purpose.ANSWER
     search = Search(query=request.query, today=today, rerank=request.rerank, with_weak=with_weak)
 
     def page(reader: Reader, finder: Finds) -> Recall:

@@ -10,10 +10,7 @@ DO $$ BEGIN FOR shard IN 0..15 LOOP EXECUTE replace($shard$
         grounded = strpos(attachments, '"grounded":"') > 0,
         about_files = strpos(attachments, '"cites":"') > 0 OR strpos(attachments, '"files":"') > 0
         FROM contents_# t
-        WHERE (t.record, t.principal) = (c.record, c.principal) AND attachments IS NOT NULL;
-    -- A long text has a vector for each passage too, so it is embedded again.
-    DELETE FROM vectors_# v USING contents_# t WHERE (t.record, t.principal) = (v.record, v.principal)
-        AND length(concat_ws(': ', subject, text)) > 200
+        WHERE (t.record, t.principal) = (c.record, c.principal) AND attachments IS NOT NULL
 $shard$, '#', shard::text); END LOOP; END $$;
 
 CREATE INDEX catalog_about_files ON catalog (principal, status, at, record) WHERE about_files;
