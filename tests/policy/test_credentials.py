@@ -40,6 +40,8 @@ CREATE USER ana IDENTIFIED BY '{}';
 
 PASSWORD_IN_PROSE = """
 my DB password is {}
+**The password is {}**
+**Staging** password: {}
 The password for the staging box is {}.
 The password for db.lakeside.example is {}, and it expires in May.
 I changed the wifi password to {} and told Ana.
@@ -123,6 +125,20 @@ The password must be 12 characters long.
 The password policy is strict.
 The password is stored using bcrypt.
 Passwords are hashed with Argon2id.
+Password hashing using **Argon2**
+**Password hashing**: `Argon2`
+**Password recovery:** by email only
+**Never log the password anywhere**.
+Passwords: `bcrypt/Argon2id`
+Login with Web3Auth
+Login: src/web3auth/login.ts
+Auth token: src/lib/s3client/token.go
+API key: see docs/web3auth/Setup2.md
+Private key: @web3auth/ethereum-provider
+const token = response.data.accessToken;
+token = session?.user?.refreshToken
+secret: props.clientSecret
+Authorization: Bearer response.data.accessToken
 Log in as administrator and choose a new password.
 Log in with Okta, or sign in with Office365.
 Log in as admin with sudo.

@@ -12,6 +12,7 @@ SHORTEST = 3
 # Names break into runs of about a word's length; random strings change case or class far sooner.
 _LONGEST_RANDOM_RUN = 3.2
 _LABEL_REACH = 60
+_BOLD = "**"
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
@@ -47,7 +48,7 @@ def follows(name: str, text: str, position: int) -> bool:
 
 
 def captured(match: re.Match[str]) -> tuple[int, int]:
-    """Return the span of a match's last group, without the sentence's trailing punctuation."""
+    """Return the span of a match's last group, without bold marks or trailing punctuation."""
     start, end = match.span(match.lastindex or 0)
     if match.lastgroup != "bare":
         return start, end
@@ -55,7 +56,18 @@ def captured(match: re.Match[str]) -> tuple[int, int]:
     trailing = ".,;:?" + "".join(
         closer for closer, opener in _CLOSERS.items() if opener not in value
     )
-    return start, start + len(value.rstrip(trailing))
+    value = value.rstrip(trailing)
+    if looks_like("bold", value):
+        return start + len(_BOLD), start + len(value) - len(_BOLD)
+    if value.endswith(_BOLD) and _is_in_bold(match.string, start):
+        value = value.removesuffix(_BOLD).rstrip(trailing)
+    return start, start + len(value)
+
+
+def _is_in_bold(text: str, position: int) -> bool:
+    """Return whether Markdown's bold type was opened shortly before, on the same line."""
+    line = text[max(position - _LABEL_REACH, 0) : position].rpartition("\n")[2]
+    return line.count(_BOLD) % 2 == 1
 
 
 def is_stand_in(value: str) -> bool:
@@ -71,6 +83,8 @@ def is_random(value: str, shortest: int) -> bool:
         return False
     if looks_like("hex", value):
         return not value.isdigit()
+    if looks_like("named_path", value):
+        return False
     pieces = part("piece").findall(value)
     longest = max(pieces, key=len, default="")
     if len(longest) >= 20 and looks_like("jumbled", longest):
