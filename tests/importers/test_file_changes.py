@@ -12,6 +12,7 @@ from onrecord.admin.decisions import Decision, decide
 from onrecord.importers.entry_writer import write_entries
 from onrecord.importers.file_changes import Coverage
 from onrecord.model.imports import ImportEntry
+from onrecord.vault.writes import pipeline
 from support import files_holding
 from sync_support import Devices, pair, settle
 
@@ -53,6 +54,21 @@ def test_deleted_and_edited_lines_go_into_history(vault, owner, bring, in_use, f
     before = vault.verify()
     assert not bring(BERGEN, "Has a cat.", mine=mine).retired
     assert (vault.verify(), before.ok) == (before, True)
+
+
+def test_only_lines_that_changed_or_hold_a_credential_are_screened_again(bring, monkeypatch):
+    secret = f"The key is {fake('github')}"
+    bring(OSLO, TEA, secret)
+    screened, screen = [], pipeline.screen
+
+    def watched(note, *rest):
+        screened.append(note.content.text)
+        return screen(note, *rest)
+
+    monkeypatch.setattr(pipeline, "screen", watched)
+    audit = bring(TEA, BERGEN, secret)
+    assert screened == [BERGEN, secret]
+    assert (audit.stored, audit.duplicates, len(audit.secrets_stopped)) == (1, 2, 1)
 
 
 def test_an_edit_is_a_revision_and_deleting_it_revives_no_older_text(bring, in_use):

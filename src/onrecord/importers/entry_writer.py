@@ -70,7 +70,9 @@ def write_entries(
             return preview_outcomes(context, author, batch, channel, barred, set())
         return write(context, author, batch, lambda: channel, barred)
 
-    outcomes = send(changes.notes, tombstones)
+    changed = [note for n, note in enumerate(changes.notes) if n not in changes.unchanged]
+    sent, known = iter(send(changed, tombstones)), changes.unchanged
+    outcomes = [_as_duplicate(known[n]) if n in known else next(sent) for n in range(len(notes))]
     with context.store.reading(author.principal) as reader:
         back = _returned(reader, tombstones, changes.notes, outcomes)
     for index, outcome in zip(back, send([changes.notes[i] for i in back], None), strict=True):
@@ -108,6 +110,17 @@ def _returned(
         if record.origin == note.content.origin or not record.replaced_by
         if not tombstones.bar(reader, content_of(record))
     ]
+
+
+def _as_duplicate(record: Record) -> Outcome:
+    """Return what the write gate would say of a line that is in use as it stands."""
+    return Outcome(
+        id=record.id,
+        status=Status.DUPLICATE,
+        trust=record.trust,
+        basis=record.basis,
+        reasons=(Reason.REPEAT,),
+    )
 
 
 def _in_use(outcome: Outcome) -> bool:

@@ -42,6 +42,7 @@ class FileChanges:
 
     Attributes:
         notes: The notes to write, each set to replace the record of the line that it edits.
+        unchanged: The records in use that notes repeat word for word, by the note's index.
         outdated: The records in use whose lines are gone, by id.
         reworded: For each record of an unchanged line that is now worded otherwise, the indexes
             of the notes that take its place.
@@ -59,6 +60,7 @@ class FileChanges:
     ) -> None:
         self._reader, self._tombstones, self._mine = reader, tombstones, mine
         self._entries, self.notes = entries, list(notes)
+        self.unchanged: dict[int, Record] = {}
         self.outdated: dict[str, Record] = {}
         self.reworded: dict[str, list[int]] = defaultdict(list)
         self.warnings: list[Remark] = []
@@ -158,6 +160,9 @@ class FileChanges:
         note = self.notes[index]
         content = note.content.replace(text=text)
         self.notes[index] = note.replace(content=content, pack=note.pack and record.pack)
+        # A line with a credential differs from its record, and the gate must report it again.
+        if record.status is Status.ACTIVE and record.text == text:
+            self.unchanged[index] = record
 
     def _may_reword(self, record: Record) -> bool:
         allowed = self._mine or record.trust is not Trust.TOLD

@@ -42,11 +42,11 @@ def unvouched_files(
     for haul in hauls:
         written = [file.origin for file in haul.files if file.handwritten]
         tainted = {origin: bool(flags.taint_of(os.path.realpath(origin))) for origin in written}
+        alone = {origin for origin in written if tainted[origin] or is_rules_file(Path(origin))}
         for entry, outcome in zip(haul.entries, remaining, strict=False):
             is_own = entry.origin in tainted and _ADDED_BY_AN_AGENT not in (entry.section or "")
             if is_own and outcome.id and outcome.trust is Trust.REPORTED:
-                alone = tainted[entry.origin] or is_rules_file(Path(entry.origin))
-                path = entry.origin if alone else haul.source.path
+                path = entry.origin if entry.origin in alone else haul.source.path
                 groups.setdefault((path, tainted[entry.origin]), {})[outcome.id] = None
     with context.store.reading(owner.principal) as reader:
         files = [
