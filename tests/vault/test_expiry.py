@@ -144,6 +144,13 @@ def test_an_agent_cannot_end_what_the_user_told(owner, exposed):
     assert is_served(owner)
 
 
+def test_nor_after_a_page_what_the_user_has_just_said(owner, exposed):
+    exposed.heard(rule := "Never send invoices without my approval.")
+    reply = call(create_server(exposed), "remember", text=rule, expires=SOON).structured_content
+    assert "expiry was not applied" in reply["message"]
+    assert [(r.trust, r.expires_at) for r in owner.records().records] == [("told", None)]
+
+
 @pytest.mark.parametrize(("asked", "kept"), [("never", LATER), ("2099-01-01", LATER), (SOON, SOON)])
 def test_nor_make_the_users_words_hold_longer(clean, asked, kept):
     clean.heard(text := f"I work from Lisbon until {LATER}.")

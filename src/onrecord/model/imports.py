@@ -1,5 +1,6 @@
 """One memory as read from a file, and how its headings are kept with its text."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from onrecord.model.records import Content
@@ -59,6 +60,14 @@ def without_headings(content: Content) -> str:
     if not content.thread:
         return content.text
     return content.text.removeprefix(content.thread + _AFTER_HEADINGS)
+
+
+def under_headings(content: Content, keep: Callable[[str], bool]) -> str:
+    """Return an imported text with only those of its headings that `keep` accepts."""
+    body = without_headings(content)
+    headings = (content.thread or "").split(" > ") if body != content.text else []
+    kept = " > ".join(filter(keep, headings))
+    return kept + _AFTER_HEADINGS + body if kept else body
 
 
 def wordings_of(content: Content) -> list[str]:

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from onrecord.model.actions import DetailKind
+from onrecord.model.expiry import EXPIRES
 from onrecord.model.grounding import Grounding, files_attachment, not_grounded
 from onrecord.model.host_memory import HOST_MEMORY
-from onrecord.model.imports import without_headings
+from onrecord.model.imports import under_headings, without_headings
 from onrecord.model.limits import SHORT_ID
 from onrecord.model.notes import Note
 from onrecord.model.recall import NOTICE
@@ -22,6 +23,7 @@ from onrecord.model.vocabulary import Basis, Kind, Reason, Source, Trust
 from onrecord.policy.credentials.record_redaction import Scrubbed
 from onrecord.policy.default_pack import is_about_the_project
 from onrecord.policy.directives.detector import find_steering
+from onrecord.policy.directives.titles import is_title
 from onrecord.policy.exclusions import dump_kind
 from onrecord.policy.sessions.overlap import OutsideContent
 from onrecord.policy.sessions.own_words import Conversation, Utterance
@@ -114,7 +116,10 @@ def screen(note: Note, scrubbed: Scrubbed, channel: Channel, excluded: Exclusion
     judgement = channel.judge(clean) if channel.judge and not scrubbed.whole_text else None
     if _is_about_project(clean, said, channel, judgement):
         clean = clean.replace(about_project=True)
-    screened = _as_users_words(clean, said) if said else _as_note(clean, channel, judgement)
+    if said:
+        screened = _as_users_words(clean if channel.trust.vouched else _unlimited(clean), said)
+    else:
+        screened = _as_note(clean, channel, judgement)
     altered = screened.note.content.text != note.content.text
     notices = {Reason.SECRET_REMOVED: scrubbed.kinds, Reason.USERS_WORDS: said and altered}
     return screened.replace(
@@ -138,6 +143,12 @@ def _is_about_project(
     restated = note.replace(content=note.content.replace(text=said.text))
     judgement = channel.judge(restated) if channel.judge else None
     return is_about_the_project(note.content.text) or bool(judgement and judgement.about_project)
+
+
+def _unlimited(note: Note) -> Note:
+    """Return a note without a stated expiry, by which a page could end a rule of the user's."""
+    kept = {name: value for name, value in note.content.attachments.items() if name != EXPIRES}
+    return note.replace(content=note.content.replace(attachments=kept))
 
 
 def _as_users_words(note: Note, said: Utterance) -> Screened:
@@ -215,11 +226,11 @@ def _texts_to_check(content: Content, basis: Basis) -> list[str]:
     """Return the texts of a record to check for steering.
 
     For an import or a host's memory entry, labels are skipped, since a file's path would be misread
-    as an order. Its text is also checked without headings, which must not excuse what is below
-    them.
+    as an order. So are mere titles. Its text is also checked without any heading, which must not
+    excuse what is below it.
     """
     if basis is Basis.IMPORTED or HOST_MEMORY in content.attachments:
-        return list({content.text, without_headings(content)})
+        return list({under_headings(content, lambda h: not is_title(h)), without_headings(content)})
     return [content.text, *_labels(content)]
 
 
