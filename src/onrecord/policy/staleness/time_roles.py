@@ -251,6 +251,10 @@ class _TimeInContext:
         any_day = self._own[0].removesuffix("'s") in self._lists.days and not text.is_personal
         if text.describes_program or (any_day and text.is_conditional):
             return True
+        if self._own[0] in self._lists.days and text.at(self._start - 1) in ("the", "a"):
+            return True  # "the Tomorrow theme"
+        if self._lead in _COPULAS and "default" in text.words[:at]:
+            return True
         if self._own[-1].endswith("'s"):
             return self._next in ("date", "timestamp", "log", "file", "note", "entry")
         if self._lead in self._lists.governing and self._tense is not Tense.SCHEDULED:
