@@ -7,11 +7,9 @@ Invariants:
   action. A change to the owner's text, and a deletion or renaming, waits for the owner.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from onrecord.files.locks import exclusive_lock
 from onrecord.integrations.memory_files.paths import ROOT, Place, is_within
 from onrecord.integrations.subjects import DELETED, place_of, subject_for
 from onrecord.model import inputs
@@ -63,8 +61,8 @@ class FileVersions:
     @contextmanager
     def editing(self) -> Iterator[None]:
         """Keep other threads and processes from editing, so that no edit overwrites another."""
-        folder = handle_parts(self._session)[0].folder
-        with exclusive_lock(os.path.join(folder, "memory-files.lock"), _LOCK_SECONDS) as alone:
+        context, _ = handle_parts(self._session)
+        with context.exclusive_lock("memory-files", _LOCK_SECONDS) as alone:
             if not alone:
                 raise StoreError("busy", "Another edit of the memory files is running. Try again.")
             yield
