@@ -1,7 +1,9 @@
 """Importing a file again, after it or the way of reading it has changed."""
 
 import json
+import os
 import shutil
+from datetime import datetime
 
 import pytest
 
@@ -17,6 +19,7 @@ from support import files_holding
 from sync_support import Devices, pair, settle
 
 OSLO, BERGEN, TEA = "The office is in Oslo.", "The office is in Bergen.", "Likes green tea a lot."
+TODAY = datetime.now().astimezone().date()
 
 
 @pytest.fixture
@@ -145,6 +148,36 @@ def test_a_line_that_moves_to_another_file_stays_and_a_deleted_note_goes(
         (notes / name).unlink()
     assert [finding.text for finding in run_import(owner, notes).retired] == [f"Ines: {TEA}"]
     assert in_use().keys() == {OSLO, "Has a cat.", "Has a dog."}
+
+
+@pytest.mark.parametrize(("deleted", "retired"), [("Ana", 1), ("Ana Bo", 0)])
+def test_a_note_deleted_from_a_folder_that_moved_goes_too(owner, notes, tmp_path, deleted, retired):
+    for number, name in enumerate(("Ana", "Bo", "Cy")):
+        save(notes / "People" / f"{name}.md", f"- Phone: 10{number}\n")
+    run_import(owner, notes)
+    moved = notes.rename(tmp_path / "moved")
+    assert not run_import(owner, moved).retired
+    for name in deleted.split():
+        (moved / "People" / f"{name}.md").unlink()
+    # With most of the notes missing, the rest may only have been moved somewhere else.
+    assert len(run_import(owner, moved).retired) == retired
+
+
+@pytest.mark.parametrize(("heading", "served"), [("Current plans", False), (TODAY, True)])
+def test_a_new_heading_revives_an_expired_line_only_by_dating_it(owner, notes, heading, served):
+    line = "- Send invoices to Bo this week only.\n"
+    path = save(notes / "Work.md", f"## Plans\n{line}")
+    os.utime(path, (1.7e9, 1.7e9))
+    run_import(owner, path, mine=True)
+    assert run_import(owner, save(path, f"## {heading}\n{line}"), mine=True).stored == 1
+    assert bool(owner.recall("invoices", purpose="act").hits) is served
+
+
+def test_a_year_tells_two_notes_of_one_name_apart(owner, notes, in_use):
+    save(notes / "2025" / "Lease.md", "- Rent is 900.\n")
+    save(notes / "2026" / "Lease.md", "- Rent is 950.\n")
+    run_import(owner, notes)
+    assert in_use().keys() == {"2025 > Lease: Rent is 900.", "2026 > Lease: Rent is 950."}
 
 
 def test_a_folder_that_was_emptied_and_filled_again_retires_nothing(owner, notes, bring):

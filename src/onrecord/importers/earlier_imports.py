@@ -1,7 +1,7 @@
 """Finds the records that earlier imports made from the files of this one."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -85,6 +85,20 @@ class EarlierImports:
         below = (o for o in self._ids.keys() - self._current if o.startswith(folder + os.sep))
         notes = (o for o in below if is_markdown(o) or is_rules_file(Path(o)))
         return sorted(o for o in notes if not is_masked(o) and self.is_gone(o))
+
+    def former_folders(self, folder: str, moves: Iterable[tuple[str, str]]) -> list[str]:
+        """Return the paths that a folder had before it was moved with most of its notes.
+
+        Args:
+            moves: The present and the former path of each file that has moved.
+        """
+        found = Counter(
+            old.removesuffix(inner)
+            for new, old in moves
+            if (inner := new.removeprefix(folder)).startswith(os.sep) and old.endswith(inner)
+        )
+        gone = (former for former in found if former and _is_missing(former))
+        return [former for former in gone if 2 * found[former] > len(self.deleted_from(former))]
 
     def is_gone(self, origin: str) -> bool:
         """Return whether this device imported a file that it no longer has."""

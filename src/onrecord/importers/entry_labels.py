@@ -49,6 +49,7 @@ def finished(document: SourceDocument, entries: Iterable[ImportEntry]) -> Iterat
             section=entry.section and inputs.storable(_ANY.sub(_MARK, entry.section)),
             origin=origin,
             at=entry.at or document.modified,
+            undated=entry.at is None,
         )
 
 

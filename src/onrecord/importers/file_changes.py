@@ -76,6 +76,7 @@ class FileChanges:
             indexes.setdefault(entry.origin, []).append(index)
         earlier = EarlierImports(self._reader, indexes.keys())
         records, own = {}, {}
+        moves: list[tuple[str, str]] = []
         for origin, group in indexes.items():
             entries = [self._entries[index] for index in group]
             places = earlier.other_places(origin, entries)
@@ -83,7 +84,9 @@ class FileChanges:
             pack = coverage.pack or next((entry.project for entry in entries), None)
             here = _in_scope(earlier, [origin], coverage.pack)
             records[origin] = here + _in_scope(earlier, places, pack)
-            own[origin] = here + _in_scope(earlier, list(filter(earlier.is_gone, places)), pack)
+            left = list(filter(earlier.is_gone, places))
+            moves += ((origin, place) for place in left)
+            own[origin] = here + _in_scope(earlier, left, pack)
             self._choose_pack(group, own[origin])
         if any(records.values()):
             for index, note in enumerate(self.notes):
@@ -95,9 +98,12 @@ class FileChanges:
             self._outdate(file, own[file.origin], new[file.origin], earlier)
         # A folder none of whose files is known has been emptied and filled again, not edited.
         known = [origin for origin, found in records.items() if found]
+        moved = {place for _, place in moves}
         for folder in coverage.folders:
             if any(origin.startswith(folder + os.sep) for origin in known):
-                for origin in earlier.deleted_from(folder):
+                # A record keeps the path that its file had when it was stored.
+                paths = [folder, *earlier.former_folders(folder, moves)]
+                for origin in (o for p in paths for o in earlier.deleted_from(p) if o not in moved):
                     gone = _in_scope(earlier, [origin], coverage.pack)
                     self._outdate(SourceFile(origin=origin, is_note=True), gone, [], earlier)
 
@@ -193,6 +199,10 @@ class FileChanges:
             return
         self.outdated |= {record.id: record for record in gone if not record.pinned}
         for index, record in pairs.items():
+            entry = self._entries[index]
+            if entry.undated and wording(entry.body) == body_of(record):
+                # Under a new heading, "this week only" still means the week that it did.
+                self.notes[index] = self.notes[index].replace(at=record.at)
             # The write gate would hold a line that set out to replace a more trusted one.
             if self._mine or record.pinned or record.trust is not Trust.TOLD:
                 self.notes[index] = self.notes[index].replace(supersedes=(record.id,))

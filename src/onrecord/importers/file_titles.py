@@ -24,7 +24,7 @@ _FILING = re.compile(
     re.IGNORECASE,
 )
 _JOINER = re.compile(r"_+|(?<!\d)-+|-+(?!\d)")
-_DAY = re.compile(r"\d{4}\D?\d\d|\d\d\D\d{4}|\d{4}-[WQ]\d")
+_DAY = re.compile(r"\d{4}\D?\d\d|\d\d\D\d{4}|\d{4}-[WQ]\d|^(?:19|20)\d\d$")
 _SCOPE_KEYS = ("globs", "applyto", "paths")
 _EVERYWHERE = re.compile(r"[*/.]*")
 _LONGEST_SCOPE = 80

@@ -30,6 +30,7 @@ class ImportEntry(Value):
     section: str | None = None  # where it was filed, if that adds nothing to its meaning
     kind: Kind = Kind.FACT
     at: datetime | None = None
+    undated: bool = False  # `at` is only when its file was last changed
     until: datetime | None = None  # when its source says that it stops being true
     pack: str | None = None
     project_folder: str | None = None  # of the project that its file is about
