@@ -107,7 +107,7 @@ class ByMeaning:
 
         There are none if one record is close, or if the best is no better than chance.
         """
-        records = np.count_nonzero(self._among)
+        records = int(np.count_nonzero(self._among))
         by_chance = _BY_CHANCE * math.log(max(records, 1))
         if not max(self._least, min(by_chance, _MOST_BY_CHANCE)) <= self.best < _CLOSE:
             return np.zeros(len(self._similarities), bool)
