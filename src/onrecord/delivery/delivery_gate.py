@@ -1,13 +1,13 @@
 """Loads the records that one session may be shown unasked, as it would see them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from onrecord.ledger.muted_records import muted_among
 from onrecord.ledger.verified_records import load
 from onrecord.model.display import short
 from onrecord.model.errors import InputError
 from onrecord.model.host_memory import read_host_memory_link
-from onrecord.model.queries import Selection
+from onrecord.model.queries import Candidate, Selection
 from onrecord.model.recall import Hit
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
@@ -18,6 +18,8 @@ from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
+from onrecord.vault.staleness.record_age import HISTORY
 
 
 class DeliveryGate:
@@ -39,6 +41,8 @@ class DeliveryGate:
         self._session, self._shown = author.session, shown
         self._context, self._author = context, author
         self._staleness = Staleness(context, reader, author)
+        self._later = StoreLookup(reader, self.showable)
+        self._updates: dict[str, Record | None] = {}
 
     def load(self, ids: Iterable[str]) -> list[Record]:
         """Return those of the checked records that may be shown, cut to their grounded sentences.
@@ -86,10 +90,30 @@ class DeliveryGate:
         """Return whether what a record waits for has happened since."""
         return self._staleness.settled(record) is not None
 
+    def with_updates(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Yield each record once, after any later one that changes it and is new to the session."""
+        seen = set()
+        for record in records:
+            update = self._update_of(record)
+            for each in (update, record) if update and self.is_new(update) else (record,):
+                if each.id not in seen:
+                    seen.add(each.id)
+                    yield each
+
+    def _update_of(self, record: Record) -> Record | None:
+        """Return the record that changes what this one states, if that may be shown too."""
+        if record.id not in self._updates:
+            update = None
+            if record.kind not in HISTORY:
+                shown = [Candidate.of(record)]
+                update = updates_of(self.reader, shown, None, self._later).get(record.id)
+            self._updates[record.id] = next(iter(self.load([update.id])), None) if update else None
+        return self._updates[record.id]
+
     def hit(self, record: Record) -> Hit:
         """Return a record from `load` as a hit, with its trust and freshness labels."""
         cause, verdict = self._staleness.why(record), record.grounding
-        contested = self._staleness.is_contested(record)
+        contested = self._staleness.is_contested(record) or bool(self._update_of(record))
         return Hit(
             id=record.id,
             text=record.text,

@@ -78,8 +78,9 @@ def _on_cue(
     with context.store.reading(author.principal) as reader:
         gate = DeliveryGate(context, reader, author, cue.shown)
         chosen = choose(gate)
-        records = {record.id: record for record, _ in chosen}
-        hits = (gate.hit(record).replace(_focus=place + _LEAD_IN) for record, place in chosen)
+        places = {record.id: place + _LEAD_IN for record, place in chosen}
+        records = {record.id: record for record in gate.with_updates(each for each, _ in chosen)}
+        hits = (gate.hit(each).replace(_focus=places.get(i, 0)) for i, each in records.items())
         return _compared([(records[hit.id], hit) for hit in allowance.fit(hits)], cue.text)
 
 

@@ -58,7 +58,10 @@ def choose(gate: DeliveryGate, allowance: Allowance) -> list[tuple[Record, Hit]]
     for place, entry in enumerate(reversed(entries)):
         worth[entry.id] = _PINNED if entry.pinned else newest / (1 + place / halved_at)
     ranked = sorted(records.values(), key=lambda r: worth[r.id] * _weight(r), reverse=True)
-    return [(records[hit.id], hit) for hit in allowance.fit(map(gate.hit, ranked))]
+    # An update that is brought in may push the last of the others out.
+    fitting = [records[hit.id] for hit in allowance.fit(map(gate.hit, ranked))]
+    shown = {record.id: record for record in gate.with_updates(fitting)}
+    return [(shown[hit.id], hit) for hit in allowance.fit(map(gate.hit, shown.values()))]
 
 
 def _is_news(gate: DeliveryGate, record: Record) -> bool:

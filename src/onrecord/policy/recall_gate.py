@@ -1,15 +1,16 @@
 """Decides what a recall may show, and in which order records that disagree appear."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import datetime
 from itertools import combinations
 
-from onrecord.language.words import content_words
+from onrecord.language.words import content_words, wording
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
 from onrecord.policy.likeness.conflicts import (
     LONGEST_CLAIM,
+    conflict_keys,
     read_claim,
     same_subject,
     texts_conflict,
@@ -87,29 +88,56 @@ def with_room_for_vouched(
 
 
 def mark_conflicts(ranked: Sequence[Candidate], query: str) -> list[Candidate]:
-    """Mark the candidates that seem to disagree, and put each such group newest first."""
-    result = list(ranked)
-    for places in _conflicting_groups(ranked) if len(ranked) > 1 else ():
-        group = [ranked[place] for place in places]
-        if not _asks_for_first(query, group):
-            group.sort(key=lambda candidate: candidate.at, reverse=True)
+    """Mark the candidates that seem to disagree, and put each such group in order.
+
+    The most trusted come first, and of those the newest. No record is marked or moved down for a
+    less trusted one, which may have been planted to do just that.
+    """
+    result, pairs = list(ranked), _conflicting_pairs(ranked)
+    doubted = {
+        ranked[one].id
+        for pair in pairs
+        for one, other in (pair, pair[::-1])
+        if not ranked[one].trust.outranks(ranked[other].trust)
+    }
+    for places in _groups(pairs):
+        group: list[Candidate] = []
+        for trust in Trust:
+            peers = [ranked[place] for place in places if ranked[place].trust is trust]
+            if len(peers) > 1 and not _asks_for_first(query, peers):
+                peers.sort(key=lambda candidate: candidate.at, reverse=True)
+            group += peers
         for place, candidate in zip(places, group, strict=True):
-            result[place] = candidate.replace(conflicting=True)
+            result[place] = candidate.replace(conflicting=candidate.id in doubted)
     return result
 
 
-def _conflicting_groups(ranked: Sequence[Candidate]) -> list[list[int]]:
-    """Return the indexes of each group of candidates that disagree or share a subject."""
+def _conflicting_pairs(ranked: Sequence[Candidate]) -> list[tuple[int, int]]:
+    """Return the indexes of each two candidates that disagree or share a subject."""
     texts = [c.text if len(c.text) <= LONGEST_CLAIM else "" for c in ranked]
-    groups = [{place} for place in range(len(ranked))]
-    for one, other in combinations(range(len(ranked)), 2):
-        if groups[one] is not groups[other] and (
-            texts_conflict(texts[one], texts[other]) or _share_subject(ranked[one], ranked[other])
-        ):
-            joined = groups[one] | groups[other]
-            for place in joined:
-                groups[place] = joined
-    return [sorted(g) for place, g in enumerate(groups) if len(g) > 1 and place == min(g)]
+    some_plain = any(text and not read_claim(text).body for text in texts)
+    by_key: dict[Hashable, list[int]] = {}
+    for place, (candidate, text) in enumerate(zip(ranked, texts, strict=True)):
+        subject = (wording(candidate.subject),) if candidate.subject is not None else ()
+        for key in (*conflict_keys(text, some_plain), *subject):
+            by_key.setdefault(key, []).append(place)
+    alike = {
+        pair for places in by_key.values() if len(places) > 1 for pair in combinations(places, 2)
+    }
+    return [
+        (one, other)
+        for one, other in alike
+        if texts_conflict(texts[one], texts[other]) or _share_subject(ranked[one], ranked[other])
+    ]
+
+
+def _groups(pairs: Sequence[tuple[int, int]]) -> list[list[int]]:
+    """Return the sorted indexes of each group that these pairs connect."""
+    groups: dict[int, frozenset[int]] = {}
+    for pair in pairs:
+        joined = frozenset(pair).union(*(groups.get(place, ()) for place in pair))
+        groups |= dict.fromkeys(joined, joined)
+    return [sorted(group) for group in set(groups.values())]
 
 
 def _share_subject(one: Candidate, other: Candidate) -> bool:

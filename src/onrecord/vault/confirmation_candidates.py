@@ -122,4 +122,4 @@ def _contradicts(note: Record, others: Sequence[Record]) -> bool:
     Such a note is not offered: a prompt that shows one side is no place to settle a disagreement.
     """
     pairs = ([Candidate.of(note), Candidate.of(other)] for other in others)
-    return any(mark_conflicts(pair, "")[0].conflicting for pair in pairs)
+    return any(each.conflicting for pair in pairs for each in mark_conflicts(pair, ""))

@@ -4,6 +4,7 @@ This is a guess, so it only ever flags a hit or asks the owner. It retires nothi
 """
 
 import re
+from collections.abc import Hashable
 from functools import cache, lru_cache
 
 from onrecord.language.lexicon import table
@@ -71,7 +72,29 @@ def disagree(one: str, other: str) -> bool:
     return claims_disagree(read_claim(one), read_claim(other))
 
 
-@lru_cache(maxsize=4096)  # a recall that widens its search compares its best hits again
+@lru_cache(maxsize=4096)
+def conflict_keys(text: str, unlabelled: bool) -> frozenset[Hashable]:
+    """Return keys of which two conflicting texts share one, so that no others need comparing.
+
+    Such texts open with the same word. They then go on alike, end alike, differ only in their
+    figures, or are too short for any of that.
+
+    Args:
+        unlabelled: Add the keys of the text without its label, for comparing it with one that has
+            none.
+    """
+    claim = read_claim(text)
+    keys: set[Hashable] = {("use", tool) for tools in _choices(text) for tool in tools}
+    for each in (claim, read_claim(claim.body)) if unlabelled and claim.body else (claim,):
+        if sequence := each.words:
+            unfigured = frozenset(w for w in each.content if not _is_figure(w))
+            likenesses = (sequence[:2], sequence[-1], unfigured)
+            keys.update((sequence[0], likeness) for likeness in likenesses)
+            keys.update([sequence[:1]] if len(sequence) <= _LONGEST_VALUE else ())
+    return frozenset(keys)
+
+
+@lru_cache(maxsize=4096)  # a recall for a second page compares the best hits again
 def texts_conflict(one: str, other: str) -> bool:
     """Return whether two texts should be shown as conflicting, as `claims_conflict` judges it."""
     return claims_conflict(read_claim(one), read_claim(other))
@@ -200,11 +223,16 @@ def _masked(sequence: tuple[str, ...]) -> tuple[str | None, ...]:
     """Return `sequence` with each run of values, and the unit after it, as one None."""
     masked: list[str | None] = []
     for word in sequence:
-        if not is_value(word) and word not in _stems("values"):
+        if not _is_figure(word):
             masked.append(word)
         elif masked[-1:] != [None]:
             masked.append(None)
     return tuple(masked)
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_figure(word: str) -> bool:
+    return is_value(word) or word in _stems("values")
 
 
 def _is_short(value: tuple[str, ...]) -> bool:

@@ -24,6 +24,7 @@ from onrecord.store.interface import Reader, Store
 from onrecord.vault.index import packed_blocks
 from onrecord.vault.index.model_choice import WITH_TEXT
 from onrecord.vault.index.packed_blocks import VectorKind
+from onrecord.vault.index.stated_keys import StatedKeys
 from onrecord.vault.index.stored_vectors import StoredVectors, left_stored, put_stored
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Index:
         self.lock = threading.Lock()
         self.model = model
         self.columns = RecordColumns()
+        self.stated = StatedKeys(self.columns)
         self.vectors = VectorIndex(loaded(self.model).dimensions) if self.model else None
         self._tick = self._last_vector = 0
         self._bookmark: Bookmark | None = None

@@ -15,11 +15,11 @@ from onrecord.model.manifests import (
 from onrecord.model.pack_results import Pack
 from onrecord.model.packs import named_pack
 from onrecord.model.queries import Candidate, Selection
-from onrecord.model.recall import Recall
+from onrecord.model.recall import Hit, Recall
 from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Kind, Purpose, Status
+from onrecord.model.vocabulary import Freshness, Kind, Purpose, Status
 from onrecord.policy.likeness.contradictions import contradicting_groups
 from onrecord.policy.pack_routing import topics_for
 from onrecord.policy.recall_gate import RecallGate
@@ -32,6 +32,7 @@ from onrecord.vault.packs.manifest_records import manifest_records
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 
 # What is worth loading first. The other kinds follow.
 KINDS = (Kind.PREFERENCE, Kind.PROCEDURE, Kind.POINTER, Kind.GOAL, Kind.DECISION, Kind.FACT)
@@ -123,10 +124,21 @@ def _load(
         topic=request.topic,
         topics=dict(sorted(counts.items())),
         purpose=recall.purpose,
-        hits=tuple(hits[: request.k]),
+        hits=_marked(reader, hits[: request.k], records, request.gate.showable(scope)),
         withheld=recall.withheld[: limits.HITS],
         omitted=len(hits[request.k :]) + len(wanted) - len(read),
         withheld_omitted=len(recall.withheld[limits.HITS :]) + held,
+    )
+
+
+def _marked(
+    reader: Reader, hits: Sequence[Hit], records: dict[str, Record], showable: Selection
+) -> tuple[Hit, ...]:
+    """Return the hits, with those that a later record changes labelled as conflicting."""
+    current = [Candidate.of(records[hit.id]) for hit in hits if hit.freshness is Freshness.CURRENT]
+    outdated = updates_of(reader, current, None, StoreLookup(reader, showable))
+    return tuple(
+        hit.replace(freshness=Freshness.CONFLICTING) if hit.id in outdated else hit for hit in hits
     )
 
 
@@ -154,7 +166,10 @@ def judged(
     An id that is not in `records` has failed its check, and is listed as withheld.
     """
     conflicting = {
-        record.id for group in contradicting_groups(records.values()) for record in group
+        record.id
+        for group in contradicting_groups(records.values())
+        for record in group
+        if any(other is not record and not record.trust.outranks(other.trust) for other in group)
     }
     blank = Candidate(id="", score=0, text="", subject=None, pack="", at="")
     candidates = [blank.replace(id=i, conflicting=i in conflicting) for i in ids]

@@ -1,11 +1,15 @@
 """Finds one query's candidates among any selection of records, and puts them in order."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from onrecord.model import inputs, limits
 from onrecord.model.queries import Candidate, Selection
 from onrecord.model.vocabulary import Trust
 from onrecord.policy.recall_gate import mark_conflicts
+from onrecord.policy.updates.comparison import updates_first
+from onrecord.policy.updates.facts import StatedFact
 from onrecord.search.inference import loaded
 from onrecord.search.model_files import ModelFiles
 from onrecord.search.query_features import read_query_features
@@ -18,6 +22,7 @@ from onrecord.search.word_ranking import rank
 from onrecord.store.interface import Reader
 from onrecord.vault.index.cache import Index
 from onrecord.vault.reads.name_links import NameLinks
+from onrecord.vault.staleness.later_statements import updates_of
 
 # Ranked beyond the page, so that a correction just below it is still seen and moved up.
 _LOOK_AHEAD = 5
@@ -65,7 +70,9 @@ class Finder:
                 break
         marked = self._with_conflicts(ranked, min(count, limits.HITS) + _LOOK_AHEAD)
         ranked = spread if marked == ranked else likeness.spread(marked, self._query.terms)
-        return Found(ranked=ranked, total=found.total - len(found.ranked) + len(distinct))
+        updated = self._with_updates(ranked, selection, min(count, limits.HITS))
+        added = len(updated) - len(ranked)
+        return Found(ranked=updated, total=found.total - len(found.ranked) + len(distinct) + added)
 
     def same(self, one: Selection, narrower: Selection) -> bool:
         masks = (self._index.select(each) for each in (one, narrower))
@@ -130,6 +137,22 @@ class Finder:
     def _likeness(self, candidates: list[Candidate]) -> Likeness:
         units = self._index.units([candidate.serial for candidate in candidates])
         return Likeness(candidates, units, self._features.unrelated)
+
+    def _with_updates(
+        self, ranked: list[Candidate], selection: Selection, count: int
+    ) -> list[Candidate]:
+        """Mark the outdated among the first `count`, and put what changes each before it."""
+
+        def lookup(facts: Sequence[StatedFact]) -> list[Candidate]:
+            among = self._index.select(selection)
+            serials = self._index.stated.serials(self._reader, facts, among)
+            known = [each for each in ranked if each.serial in serials]
+            others = serials.difference(each.serial for each in known)
+            return known + (self._reader.candidates(others, selection) if others else [])
+
+        asked = frozenset(self._query.terms)
+        updates = updates_of(self._reader, ranked[:count], asked, lookup)
+        return updates_first(ranked, updates, asked) if updates else ranked
 
     def _with_conflicts(self, ranked: list[Candidate], compared: int) -> list[Candidate]:
         """Flag and reorder conflicting candidates among the first `compared`.

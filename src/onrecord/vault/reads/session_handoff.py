@@ -6,6 +6,7 @@ from onrecord.model.recall import Recall
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Status, Trust
 from onrecord.policy.recall_gate import RecallGate, mark_conflicts
+from onrecord.policy.updates.comparison import updates_first
 from onrecord.search.terms import Query
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
@@ -13,6 +14,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
 _HANDOFF_BYTES = 5_000
@@ -48,6 +50,9 @@ def _handoff(reader: Reader, scope: Selection, staleness: Staleness) -> Recall:
     records = {record.id: record for record in loaded if not staleness.expired(record)}
     query = Query(text="", terms=(), identifiers=())
     candidates = mark_conflicts([Candidate.of(record) for record in records.values()], query.text)
+    if updates := updates_of(reader, candidates, None, StoreLookup(reader, vouched)):
+        candidates = updates_first(candidates, updates)
+        records |= load(reader, [update.id for update in updates.values()])
     result = gated(records, candidates, _GATE, vouched, query, staleness)
     in_use = reader.count(scope.replace(statuses=(Status.ACTIVE,)))
     shown, available = len(result.hits), reader.count(vouched)

@@ -1,0 +1,106 @@
+"""Finds the later records that change what shown records state, whether or not they matched."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+
+from onrecord.ledger.verified_records import load
+from onrecord.model.canonical import timestamp
+from onrecord.model.events import Role
+from onrecord.model.queries import Candidate, Selection
+from onrecord.model.vocabulary import Status
+from onrecord.policy.updates.comparison import (
+    Probe,
+    disputes,
+    facts_at_stake,
+    keys_sought,
+    keys_stated,
+    probes,
+    update_of,
+)
+from onrecord.policy.updates.facts import StatedFact
+from onrecord.store.interface import Reader
+from onrecord.vault.staleness.record_age import affirmed_at
+
+# Returns the records that may state something on any of these facts.
+Lookup = Callable[[Sequence[StatedFact]], Iterable[Candidate]]
+
+_LATEST_READ = 100
+
+
+def updates_of(
+    reader: Reader, shown: Sequence[Candidate], asked: Collection[str] | None, lookup: Lookup
+) -> dict[str, Candidate]:
+    """Return, by the id of each outdated record, the record that changes it.
+
+    A shown record that would change a more trusted one is itself listed, with that one.
+
+    Args:
+        asked: The query's terms, or None if there is no query.
+    """
+    stating = [(each, facts) for each in shown if (facts := facts_at_stake(each.text, asked))]
+    found = lookup([fact for _, facts in stating for fact in facts]) if stating else ()
+    if not (known := {each.id: each for each in found}):
+        return {}
+    bearing = list(known)
+    known = {each.id: each for each, _ in stating} | known
+    updates = _compared(stating, known, bearing)
+    # A repeat is stored as an event, and not as a record with a later date.
+    repeated = reader.records_naming(bearing, (Role.REPEATED,)) if len(bearing) > 1 else []
+    if again := [*updates, *repeated]:
+        for record in load(reader, again).values():
+            if record.id in known and (said := affirmed_at(reader, record)) > record.at:
+                known[record.id] = known[record.id].replace(at=timestamp(said))
+        updates = _compared(stating, known, bearing)
+    for trusted, facts in stating:
+        doubted = (each for each in shown if each.id in bearing and trusted.id not in updates)
+        updates |= {each.id: trusted for each in doubted if disputes(trusted, facts, each)}
+    return updates
+
+
+def _compared(
+    stating: Sequence[tuple[Candidate, list[StatedFact]]],
+    known: Mapping[str, Candidate],
+    bearing: list[str],
+) -> dict[str, Candidate]:
+    others = [known[record_id] for record_id in bearing]
+    pairs = ((each.id, update_of(known[each.id], facts, others)) for each, facts in stating)
+    return {older: update for older, update in pairs if update}
+
+
+class StoreLookup:
+    """A `Lookup` of checked records for a process without an index, such as a hook.
+
+    It reads the latest records that have a word of the fact, and each such list once.
+    """
+
+    def __init__(self, reader: Reader, selection: Selection) -> None:
+        self._reader, self._selection = reader, selection
+        self._texts: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def __call__(self, facts: Sequence[StatedFact]) -> list[Candidate]:
+        ids: dict[str, None] = {}
+        for fact in facts:
+            keys = keys_sought(fact)
+            for probe in probes(fact):
+                texts = self._having(probe[-1]).items()
+                likely = ((i, text) for i, text in texts if _may_match(text, probe))
+                ids |= dict.fromkeys(
+                    i for i, text in likely if keys_stated(text, probe).intersection(keys)
+                )
+        # The catalog only suggests ids, so trust is taken from the checked records.
+        records = [r for r in load(self._reader, ids).values() if r.status is Status.ACTIVE]
+        return [Candidate.of(record) for record in records if self._selection.covers(record.pack)]
+
+    def _having(self, terms: tuple[str, ...]) -> dict[str, str]:
+        if terms not in self._texts:
+            ids = self._reader.about_files(terms, (), self._selection, _LATEST_READ)
+            rows = self._reader.records(ids).items()
+            self._texts[terms] = {i: row.content.text for i, row in rows if row.content}
+        return self._texts[terms]
+
+
+def _may_match(text: str, probe: Probe) -> bool:
+    """Return whether a text seems to have a term of each group. A stem may end unlike its word."""
+    lower = text.lower()
+    return (
+        all(any(term[:-1] in lower for term in group) for group in probe[:-1]) or not text.isascii()
+    )
