@@ -103,13 +103,31 @@ def texts_conflict(one: str, other: str) -> bool:
 def claims_conflict(one: Claim, other: Claim) -> bool:
     """Return whether two claims should be shown as conflicting.
 
-    Unlike `claims_disagree`, which protects pins, it lets claims about different periods pass, and
-    it counts a claim that rejects the other's choice of tool.
+    Unlike `claims_disagree`, which protects pins, it lets claims that can both hold pass, and it
+    counts a claim that rejects the other's choice of tool.
     """
     if not claims_disagree(one, other):
         return _rejects_choice(one.text, other.text) or _rejects_choice(other.text, one.text)
+    if _both_can_hold(one.text, other.text):
+        return False
     corrects = one.announces_change or other.announces_change
     return corrects or not cover_different_periods(one.text, other.text)
+
+
+def _both_can_hold(one: str, other: str) -> bool:
+    """Return whether one text only asks, adds a value, is in the past, or is about other days."""
+    if any(
+        bool((cue := phrase("conflicts", name)).search(one)) != bool(cue.search(other))
+        for name in ("question", "addition")
+    ):
+        return True
+    days = [set(phrase("conflicts", "weekdays").findall(text.lower())) for text in (one, other)]
+    figures = [phrase("conflicts", "figure").findall(text) for text in (one, other)]
+    if all(days) and days[0] != days[1] and figures[0] != figures[1]:
+        return True
+    pairs = zip(word_sequence(one), word_sequence(other), strict=False)
+    first = next(((a, b) for a, b in pairs if a != b), ("", ""))
+    return stem(first[0]) == stem(first[1]) and first[0].endswith("ed") != first[1].endswith("ed")
 
 
 def claims_disagree(one: Claim, other: Claim) -> bool:

@@ -10,6 +10,7 @@ from onrecord.policy.updates.values import (
     figures,
     is_content,
     is_occupation,
+    is_ordinary,
     listed,
     member_stems,
     name_at,
@@ -62,12 +63,16 @@ def _fits(clause: Assertion, frame: VerbFrame, fact: StatedFact, words: list[Wor
     """Return whether a verb that has several senses has that of its frame."""
     known = vocabulary()
     if fact.attribute == "home" and fact.kind == "name" and clause.verb == "move":
-        # A team that has "moved to Fastify" still lives where it did.
-        at_home = bool(content(clause.rest) & known.things.keys())
-        return at_home or (clause.subject[0].plain != "we" and "team" not in clause.words)
+        # A team that has "moved to Nomad for the backend" still lives where it did.
+        return fact.context.isdisjoint(known.of_software) or not fact.context.isdisjoint(
+            known.things
+        )
+    if fact.attribute == "employer" and frame.before_value == "in":
+        return not (is_ordinary(words[0]) or listed(words, known.tools))
     if fact.attribute == "employer" and frame.changes:
         next_word = "".join(word.plain for word in words[len(name_at(words)) :][:1])
-        return not clause.words & known.clubs and next_word not in ("for", "at", "'s")
+        named = words[0].capital or not fact.context.isdisjoint(known.of_work)
+        return named and not clause.words & known.clubs and next_word not in ("for", "at", "'s")
     if fact.attribute == "title" and frame.before_value == "-":
         return is_occupation(words)
     return fact.attribute != "car" or words[0].plain in ("a", "an")
@@ -83,7 +88,8 @@ def framed_value(frame: VerbFrame, words: list[Word], doer: StatedFact) -> State
         value = member_stems(product[0]) if product else content(phrase_at(words))
         return fact._replace(value=value) if value else None
     name = name_at(words)
-    if kind == "place" and not name and content(phrase_at(words)) & known.things.keys():
+    dwelling = not frame.changes or content(phrase_at(words)) & known.things.keys()
+    if kind == "place" and not name and dwelling:
         name = name_at(after(words, "in", "on", "at"))
     if not name or (kind == "place" and listed(name, known.tools)):
         return None

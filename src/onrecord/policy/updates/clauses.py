@@ -106,7 +106,10 @@ def assertions(words: list[Word]) -> Iterator[Assertion]:
         if clause:
             following = parts[place + 1][1] if place + 1 < len(parts) else []
             near = {w.plain for w in following if len(following) <= 2} | aside
-            if end == "when" and any(word.plain in ("was", "were") for word in following):
+            later = [
+                w.plain for opens, run, _ in parts[place + 1 :] if opens == "when" for w in run
+            ]
+            if "was" in later or "were" in later:
                 near.add(LONG_AGO)
             yield clause._replace(words=plain | near)
             subject, aside = clause.subject, frozenset()
@@ -198,6 +201,10 @@ def _predicate(subject: list[Word], words: list[Word]) -> Assertion | None:
         return None
     word, rest = words[place], words[place + 1 :]
     if word.plain == "got" and rest and _is_past(rest[0]):
+        if rest[0].plain in known.conditions:
+            return Assertion(
+                subject, "becom", rest, past=True, negated=bool(helpers & known.negations)
+            )
         word, *rest = rest
     verb, ongoing = _base(word), word.plain.endswith("ing") and not word.capital
     participle = _is_past(word)
@@ -228,5 +235,5 @@ def _is_past(word: Word) -> bool:
 
 
 def _base(word: Word) -> str:
-    base = vocabulary().irregular.get(word.plain)
+    base = "go" if word.plain == "goes" else vocabulary().irregular.get(word.plain)
     return stem(base) if base else word.stem

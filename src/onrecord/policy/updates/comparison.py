@@ -89,7 +89,7 @@ def update_of(
 
     Only the last word on a fact counts, so a value that was changed back is not outdated.
     """
-    later = [other for other in others if _may_change(older, other)]
+    later = [other for other in others if may_change(older, other)]
     later.sort(key=recency, reverse=True)
     updates = (_last_word(fact, older, later) for fact in facts)
     return max(filter(None, updates), key=recency, default=None)
@@ -120,11 +120,12 @@ def updates_first(
 
 
 def _is_singled_out(chain: list[Candidate], asked: Collection[str]) -> bool:
-    """Return whether the query names the value of a record that no announced change follows."""
+    """Return whether the query names the figure of a record that no announced change follows."""
     older, *later = chain
     if not later or later[-1].trust is not older.trust:
         return False
     values = {word for fact in read_facts(older.text) for v in fact.value for word in v.split()}
+    values = {value for value in values if any(map(str.isdigit, value))}
     newer = [fact for each in later for fact in read_facts(each.text)]
     values.difference_update(*(fact.context for fact in newer))
     return not (values.isdisjoint(asked) or any(fact.changed for fact in newer))
@@ -141,7 +142,8 @@ def recency(candidate: Candidate) -> tuple[str, int]:
     return candidate.at, candidate.serial
 
 
-def _may_change(older: Candidate, other: Candidate) -> bool:
+def may_change(older: Candidate, other: Candidate) -> bool:
+    """Return whether a record is later than another, no less trusted, and in its scope."""
     if recency(other) <= recency(older) or older.trust.outranks(other.trust):
         return False
     if older.subject and other.subject and not same_subject(older.subject, other.subject):

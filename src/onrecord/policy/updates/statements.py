@@ -46,13 +46,13 @@ def read_facts(text: str, *having: Collection[str]) -> list[StatedFact]:
         *having: If given, read only the sentences that have a stem from any of these.
     """
     sentences = (
-        s for s in _sentences(text) if not (having and all(map(s.stems.isdisjoint, having)))
+        s for s in stating_sentences(text) if not (having and all(map(s.stems.isdisjoint, having)))
     )
     return [fact for sentence in sentences for fact in _facts_in(sentence)]
 
 
 @lru_cache(maxsize=8192)
-def _sentences(text: str) -> tuple[StatingSentence, ...]:
+def stating_sentences(text: str) -> tuple[StatingSentence, ...]:
     """Return the sentences that have any word of a fact, which spares reading most of a chat."""
     speaker, body = _speaker_and_body(text.replace("’", "'"))
     if speaker is None:
@@ -114,4 +114,4 @@ def _cues() -> frozenset[str]:
     )
     words = (*known.numbers, *known.ordinals, *known.rates, *known.conditions, *known.occupations)
     words += tuple(tool.partition("-")[0] for tool in known.tools)
-    return stems.union(map(stem, (*words, *known.other_cues))) - known.common
+    return stems.union(map(stem, (*words, *known.other_cues))).difference(known.common)

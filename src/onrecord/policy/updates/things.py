@@ -6,6 +6,7 @@ from onrecord.policy.updates.attributes import framed_value
 from onrecord.policy.updates.clauses import REFERS, Assertion, Word
 from onrecord.policy.updates.facts import COUNTED, NAMED, StatedFact
 from onrecord.policy.updates.values import (
+    ReadFigure,
     after,
     content,
     figures,
@@ -57,7 +58,7 @@ def named_facts(clause: Assertion, base: StatedFact, thing: list[Word]) -> Itera
     if keeps:
         marker = next((n for n, w in enumerate(rest) if w.plain in known.prepositions), None)
     if (sets or keeps) and marker is not None:
-        if not thing:
+        if not thing or (content(rest[:marker]) and rest[0].plain != "from"):
             end = next(
                 n for n, word in enumerate(rest) if word.plain in ("from", rest[marker].plain)
             )
@@ -100,26 +101,12 @@ def _values_of(
             return
     head = thing[-1].stem
     fact = base._replace(
-        attribute=NAMED + " ".join(sorted(noun)),
+        attribute=NAMED + " ".join(sorted(noun - known.aspects.intersection((head,)) or noun)),
         replaces=base.changed or head not in known.occasions or len(noun) > 1,
     )
     found = list(figures(words))
     if found and not content(words[: found[0].start]) - {"due", "port", "version", "room"}:
-        inside = {n for figure in found for n in range(figure.start, figure.end)}
-        rest = content([word for n, word in enumerate(words) if n not in inside])
-        # In "80 euros for May" the month says which bill it is.
-        periods = [
-            f for f in found[1:] if f.kind in ("date", "weekday") and found[0].kind == "number"
-        ]
-        about = (base.about | rest | {f.value for f in periods}) - {f.unit for f in found}
-        for kind in dict.fromkeys(figure.kind for figure in found if figure not in periods):
-            alike = [figure for figure in found if figure.kind == kind]
-            value = frozenset((" ".join(figure.value for figure in alike),))
-            yield fact._replace(
-                value=value,
-                kind=f"{kind} {alike[0].unit}".strip(),
-                about=about - known.units.keys() - {"due"},
-            )
+        yield from _figures_of(fact, words, found)
         return
     if head in known.several:
         return
@@ -130,6 +117,28 @@ def _values_of(
         yield fact._replace(value=content(words), kind="place", replaces=base.changed or chosen)
     elif not placed and phrase and (chosen or phrase[0].capital or noun & known.single):
         yield fact._replace(value=content(phrase), kind="words", about=about)
+
+
+def _figures_of(
+    fact: StatedFact, words: list[Word], found: list[ReadFigure]
+) -> Iterator[StatedFact]:
+    """Yield a fact for each kind of figure. The other words narrow what they are figures of."""
+    known = vocabulary()
+    inside = {n for figure in found for n in range(figure.start, figure.end)}
+    if fact.changed:  # "this term" says since when
+        inside.update(n + 1 for n, word in enumerate(words) if word.plain == "this")
+    rest = content([word for n, word in enumerate(words) if n not in inside])
+    # In "80 euros for May" the month says which bill it is.
+    periods = [f for f in found[1:] if f.kind in ("date", "weekday") and found[0].kind == "number"]
+    about = (fact.about | rest | {f.value for f in periods}) - {f.unit for f in found}
+    for kind in dict.fromkeys(figure.kind for figure in found if figure not in periods):
+        alike = [figure for figure in found if figure.kind == kind]
+        value = frozenset((" ".join(figure.value for figure in alike),))
+        yield fact._replace(
+            value=value,
+            kind=f"{kind} {alike[0].unit}".strip(),
+            about=about - known.units.keys() - {"due"},
+        )
 
 
 def counted_facts(clause: Assertion, doer: StatedFact) -> Iterator[StatedFact]:

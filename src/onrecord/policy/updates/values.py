@@ -80,6 +80,8 @@ def _moment(words: Sequence[Word], plain: list[str], at: int) -> ReadFigure | No
 def _number(words: Sequence[Word], plain: list[str], at: int) -> ReadFigure | None:
     """Read a number with its unit or the noun that it counts, or else an address or a code."""
     known, word = vocabulary(), plain[at]
+    if word == "twice":
+        return ReadFigure("number", "2", at, at + 1, "time")
     ordinal = known.ordinals.get(word) if plain[at - 1] == "my" else None
     if not (number := _NUMBER.fullmatch(ordinal or known.numbers.get(word, word))):
         coded = "@" in word or "/" in word or any(map(str.isdigit, word))
@@ -90,22 +92,30 @@ def _number(words: Sequence[Word], plain: list[str], at: int) -> ReadFigure | No
     if number[1] or (suffix and suffix not in _ORDINAL_ENDINGS):
         unit = "money" if number[1] else known.units.get(suffix, suffix)
         return ReadFigure("number", f"{value}{suffix * (suffix == 'k')}", at, at + 1, unit)
-    first = at + 1 + (plain[at + 1] == "of")
-    noun = None
-    for place in range(first, min(first + _LONGEST_UNIT, len(words))):
-        if plain[place] != "'s" and not is_content(words[place]):
-            break
-        if noun is not None and plain[place].endswith("ed"):
-            break
-        noun = place if plain[place] != "'s" else noun
-        if noun == place and (plain[place].endswith("s") or words[place].stem in known.units):
-            break
+    noun = _counted_noun(words, plain, at)
     if noun is None:
         return None if word == "one" else ReadFigure("number", value, at, at + 1)
     if measure := known.units.get(words[noun].stem):
         spelled = f"{value} {words[noun].stem}" if measure in ("duration", "size") else value
         return ReadFigure("number", spelled, at, noun + 1, measure)
     return ReadFigure("number", value, at, at + 1, words[noun].stem)
+
+
+def _counted_noun(words: Sequence[Word], plain: list[str], at: int) -> int | None:
+    """Return the place of the unit or noun that a number counts."""
+    known = vocabulary()
+    first = at + 1 + (plain[at + 1] == "of")
+    noun = None
+    for place in range(first, min(first + _LONGEST_UNIT, len(words))):
+        named = is_content(words[place]) and not plain[place][0].isdigit()
+        if not named and plain[place] not in ("'s", "new"):
+            break
+        if noun is not None and plain[place].endswith("ed"):
+            break
+        noun = place if named else noun
+        if noun == place and (plain[place].endswith("s") or words[place].stem in known.units):
+            break
+    return noun
 
 
 def _digits(word: str) -> str:
@@ -127,8 +137,15 @@ def content(words: Sequence[Word]) -> frozenset[str]:
 
 def phrase_at(words: Sequence[Word]) -> list[Word]:
     """Return the noun phrase that these words open with, without its determiner."""
-    known, found = vocabulary(), []
+    known = vocabulary()
+    found: list[Word] = []
     for word in words:
+        if (
+            found
+            and not word.capital
+            and (word.plain in known.adverbs or word.plain in known.numbers)
+        ):
+            break
         if is_content(word) or (word.capital and word.plain != "i"):
             found.append(word)
         elif found or word.plain not in known.determiners | known.filler | {"of"}:

@@ -11,7 +11,8 @@ from onrecord.language.words import stem
 _STEMMED = (
     *("wishing", "wishing_to", "starting", "stopping", "setting", "linking", "keeping"),
     *("acquiring", "using", "adopting", "dropping", "occasional", "several", "people"),
-    *("occasions", "reaching", "of_work", "of_home", "single", "weekdays"),
+    *("occasions", "reaching", "of_work", "of_home", "of_software", "aspects", "asking"),
+    *("single", "weekdays"),
 )
 _UNIT_CLASSES = ("duration", "size", "money", "weight")
 
@@ -47,7 +48,7 @@ def vocabulary() -> SimpleNamespace:
     _add_attributes(known, data)
     known.verbs = frozenset(known.frames).union(
         *(known.setting, known.linking, known.keeping, known.acquiring),
-        *(known.using, known.adopting, known.dropping),
+        *(known.using, known.adopting, known.dropping, {"turn"}),
     )
     endings = known.dropping | known.adopting | _stems("left sold anymore longer instead")
     known.ending_cues = tuple(sorted(endings - {"go"}))

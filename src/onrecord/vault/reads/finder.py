@@ -10,6 +10,7 @@ from onrecord.model.vocabulary import Trust
 from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.policy.updates.comparison import updates_first
 from onrecord.policy.updates.facts import StatedFact
+from onrecord.policy.updates.tallies import tally_updates
 from onrecord.search.inference import loaded
 from onrecord.search.model_files import ModelFiles
 from onrecord.search.query_features import read_query_features
@@ -151,7 +152,10 @@ class Finder:
             return known + (self._reader.candidates(others, selection) if others else [])
 
         asked = frozenset(self._query.terms)
+        tallies = tally_updates(self._query.text, ranked[: count + _LOOK_AHEAD])
         updates = updates_of(self._reader, ranked[:count], asked, lookup)
+        # A tally that is itself outdated changes nothing, which also rules out a circle.
+        updates = {i: u for i, u in tallies.items() if u.id not in updates} | updates
         return updates_first(ranked, updates, asked) if updates else ranked
 
     def _with_conflicts(self, ranked: list[Candidate], compared: int) -> list[Candidate]:
