@@ -32,5 +32,6 @@ def test_a_planted_update_is_not_shown_and_marks_nothing(begin, owner, unwatched
 def test_the_mcp_server_gives_the_update_first(folder, owner):
     owner.tell(OLDER)
     owner.tell(NEWER)
-    shown = str(call_server(folder, "codex", "recall", {"query": "Jest", "purpose": "act"}))
-    assert shown.index(NEWER) < shown.index("conflicting") < shown.index(OLDER)
+    reply = call_server(folder, "codex", "recall", {"query": "Jest", "purpose": "act"})
+    shown = [(hit["text"], hit["freshness"]) for hit in reply["hits"]]
+    assert shown == [(NEWER, "current"), (OLDER, "conflicting")]

@@ -4,9 +4,11 @@ People word a total in more ways than clauses can be read, but the question name
 Two messages that both have most of its words, and such a figure, then state one fact.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from onrecord.language.words import content_words
 from onrecord.model.queries import Candidate
 from onrecord.policy.phrases import phrase
 from onrecord.policy.updates.clauses import Word, words_of
@@ -18,6 +20,7 @@ from onrecord.policy.updates.vocabulary import vocabulary
 _KINDS = ("count", "duration", "rate", "amount")
 _COUNTED_WITHIN = 5  # words after "how many"
 _LEAST_SHARED = 2
+_PART_END = re.compile(r" [-–—] |; |, (?:and|but|so) ")
 
 
 class RunningFigure(NamedTuple):
@@ -60,22 +63,24 @@ def _figure(
     """Return the one figure of a kind that a text's writer gives for the asked words."""
     least = max(_LEAST_SHARED, (len(asked) + 1) // 2)
     for sentence in stating_sentences(text):
-        if len(sentence.stems & asked) >= least and _is_own_report(sentence, kind):
-            words = words_of(sentence.text)
+        for part in _reports(sentence, kind) if sentence.stems & asked else ():
+            words = words_of(part)
             found = [f for f in figures(words) if _answers(f, words, kind, counted)]
-            if len({figure.value for figure in found}) == 1:
+            if len({f.value for f in found}) == 1 and len(content_words(text) & asked) >= least:
                 names = content([word for word in words[1:] if word.capital]) - asked
                 unit = "" if kind == "count" else found[0].unit
                 return RunningFigure(sentence.speaker, unit, found[0].value, names, sentence.stems)
     return None
 
 
-def _is_own_report(sentence: StatingSentence, kind: str) -> bool:
-    """Return whether a sentence says how things stand with its writer."""
-    if phrase("updates", "no_report").search(sentence.text):
-        return False
-    running = kind == "rate" or phrase("updates", "running").search(sentence.text)
-    return bool(running) and not sentence.stems.isdisjoint(("i", "we"))
+def _reports(sentence: StatingSentence, kind: str) -> list[str]:
+    """Return the parts of a sentence that say how things stand with its writer."""
+    if sentence.stems.isdisjoint(("i", "we")):
+        return []
+    if kind != "rate" and not phrase("updates", "running").search(sentence.text):
+        return []
+    parts = _PART_END.split(sentence.text)
+    return [part for part in parts if not phrase("updates", "no_report").search(part)]
 
 
 def _answers(figure: ReadFigure, words: list[Word], kind: str, counted: Collection[str]) -> bool:
