@@ -17,6 +17,7 @@ DOORS = {
     "agent": ("/mcp", PING),
     "hooks": ("/hooks/v1", END),
     "owner": ("/tokens/v1", {"agent": "codex"}),
+    "app": ("/search", {"query": "kiln", "user_id": "ana"}),
 }
 
 
@@ -62,7 +63,7 @@ def test_a_trailing_slash_sends_no_token_elsewhere(server):
 
 def test_each_kind_of_token_opens_one_door(server):
     for kind in (*DOORS, None):
-        token = kind and server.token(kind)
+        token = kind and server.token(kind, principal="app:shop" if kind == "app" else "ana")
         for door, (path, body) in DOORS.items():
             status = server.http("POST", path, token, json=body).status_code
             assert status == (200 if door == kind else 401), (kind, path)
@@ -82,7 +83,11 @@ def test_only_an_owners_token_opens_the_console_and_only_on_their_memory(server,
 
     [(name, kept)] = sign_in(server.token("owner")).items()
     assert ("kiln" in page(kept).text, "oven" in page(kept).text) == (True, False)
-    for other in (server.token("agent"), server.token("hooks")):
+    for other in (
+        server.token("agent"),
+        server.token("hooks"),
+        server.token("app", "shop", "app:shop"),
+    ):
         assert not sign_in(other)
         assert page(other).status_code == 401
     Tokens(vault).revoke("ana", [listed.id for listed in Tokens(vault).of("ana")])
@@ -97,7 +102,7 @@ def test_a_revoked_token_is_refused_at_once(server, vault):
     assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
 
 
-@pytest.mark.parametrize("kind", DOORS)
+@pytest.mark.parametrize("kind", ["agent", "hooks", "owner"])
 def test_a_token_that_was_in_use_does_nothing_once_revoked(server, vault, owner, kind):
     """Such a token is looked up only after its request has been read."""
     path, body = DOORS[kind]

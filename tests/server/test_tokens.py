@@ -9,7 +9,7 @@ from onrecord.team.token_service import Tokens
 from onrecord.vault.handles import context_of
 from support import files_holding, refused
 
-AGENT, HOOKS, OWNER = TokenKind
+AGENT, HOOKS, OWNER, APP = TokenKind
 
 
 @pytest.fixture
@@ -34,11 +34,39 @@ def test_a_token_is_shown_once_and_stored_hashed(token, folder):
 
 @pytest.mark.parametrize(
     "arguments",
-    [[], ["--hooks"], ["--owner", "--hooks"], ["--owner", "--agent", "a"], ["--agent", ""]],
+    [
+        [],
+        ["--hooks"],
+        ["--owner", "--hooks"],
+        ["--owner", "--agent", "a"],
+        ["--agent", ""],
+        ["--app", ""],
+        ["--app", "a", "--hooks"],
+        ["--app", "a", "--owner"],
+        ["--app", "a", "--agent", "a"],
+    ],
 )
 def test_a_token_needs_one_clear_purpose(token, arguments):
     assert token("create", *arguments)[0] == 2
     assert token("list")[1] == {"tokens": []}
+
+
+def test_an_applications_tokens_are_made_listed_and_revoked_by_its_name(token, vault):
+    _, made = token("create", "--app", "shop")
+    secret = made.pop("token")
+    assert Tokens(vault).check(secret, APP).agent == "shop"
+    assert token("list", "--app", "shop", principal="bo") == (0, {"tokens": [made]})
+    assert token("list")[1] == {"tokens": []}
+    assert token("revoke", "--app", "other", made["id"])[0] == 2
+    assert token("revoke", "--app", "shop", made["id"])[0] == 0
+    assert not Tokens(vault).check(secret, APP)
+
+
+def test_no_principal_is_both_a_person_and_an_application(token):
+    assert token("create", "--app", "shop")[0] == 0
+    assert token("create", "--agent", "codex", principal="app:shop")[0] == 2
+    assert token("create", "--owner", principal="app:le")[0] == 0
+    assert token("create", "--app", "le")[0] == 2
 
 
 def test_revoking_an_owners_token_ends_what_it_issued(token, vault):

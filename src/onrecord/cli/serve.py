@@ -8,9 +8,10 @@ from onrecord.cli.options import json_option, open_vault, principal
 from onrecord.cli.output import print_json, print_table, say
 from onrecord.model.display import counted, day
 from onrecord.model.tokens import Token, TokenKind
-from onrecord.team.token_service import LONGEST_DAYS, Tokens
+from onrecord.team.token_service import LONGEST_DAYS, Tokens, principal_of_app
 
 _PEM = click.Path(exists=True, dir_okay=False)
+_app_option = click.option("--app", metavar="NAME", help="An application, in place of a principal.")
 
 
 @click.command()
@@ -33,7 +34,7 @@ _PEM = click.Path(exists=True, dir_okay=False)
     help="Requests a minute for each token, in this process.",
 )
 def serve(**choices: Any) -> None:
-    """Serve this vault to a team over HTTP: MCP, hooks and the console."""
+    """Serve this vault to a team over HTTP: MCP, hooks, REST and the console."""
     # The SDK takes a second to import, which no other command should pay.
     from onrecord.server import runner
     from onrecord.vault.background_index import indexing_in_background
@@ -47,13 +48,16 @@ def serve(**choices: Any) -> None:
 
 @click.group()
 def token() -> None:
-    """Manage the tokens of `onrecord serve`, for the principal named before the verb."""
+    """Manage the tokens of `onrecord serve`, for a principal or an application."""
 
 
 @token.command()
 @click.option("--agent", metavar="NAME", help="The agent that uses it, as records will name it.")
 @click.option("--hooks", is_flag=True, help="For that agent's hooks, and never for the agent.")
 @click.option("--owner", is_flag=True, help="For the person: the console, and `setup --server`.")
+@click.option(
+    "--app", metavar="NAME", help="For an application: the REST routes, on all its users."
+)
 @click.option(
     "--days",
     type=click.IntRange(1, LONGEST_DAYS),
@@ -62,13 +66,17 @@ def token() -> None:
     help="How long it lasts.",
 )
 @json_option
-def create(agent: str | None, hooks: bool, owner: bool, days: int, as_json: bool) -> None:
+def create(
+    agent: str | None, hooks: bool, owner: bool, app: str | None, days: int, as_json: bool
+) -> None:
     """Make a token and show it, this once."""
-    if owner == (agent is not None) or (owner and hooks):
-        raise click.UsageError("Give --agent NAME, with or without --hooks, or else --owner")
+    if owner + (agent is not None) + (app is not None) != 1 or (hooks and agent is None):
+        raise click.UsageError("Give --agent NAME, with or without --hooks, --owner or --app NAME")
     kind = TokenKind.OWNER if owner else TokenKind.HOOKS if hooks else TokenKind.AGENT
+    if app is not None:
+        kind, agent = TokenKind.APP, app
     tokens = Tokens(open_vault())
-    secret, made = tokens.create(principal(), kind, agent, days)
+    secret, made = tokens.create(_holder(app), kind, agent, days)
     if as_json:
         print_json({"token": secret, **_token_json(tokens, made)})
         return
@@ -78,11 +86,12 @@ def create(agent: str | None, hooks: bool, owner: bool, days: int, as_json: bool
 
 
 @token.command("list")
+@_app_option
 @json_option
-def list_tokens(as_json: bool) -> None:
+def list_tokens(app: str | None, as_json: bool) -> None:
     """List the tokens, without their secrets."""
     tokens = Tokens(open_vault())
-    found = tokens.of(principal())
+    found = tokens.of(_holder(app))
     if as_json:
         print_json({"tokens": [_token_json(tokens, listed) for listed in found]})
     elif found:
@@ -92,20 +101,26 @@ def list_tokens(as_json: bool) -> None:
         )
         print_table(("ID", "Kind", "State", "Expires", "Issued by", "Agent"), rows)
     else:
-        say(f"{principal()} has no tokens.")
+        say(f"{_holder(app)} has no tokens.")
 
 
 @token.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@_app_option
 @json_option
-def revoke(ids: tuple[str, ...], as_json: bool) -> None:
+def revoke(ids: tuple[str, ...], app: str | None, as_json: bool) -> None:
     """End tokens at once, and with an owner's token all that it issued."""
     tokens = Tokens(open_vault())
-    revoked = tokens.revoke(principal(), ids)
+    revoked = tokens.revoke(_holder(app), ids)
     if as_json:
         print_json({"tokens": [_token_json(tokens, listed) for listed in revoked]})
     else:
         say(f"Revoked {counted(len(revoked), 'token')}.")
+
+
+def _holder(app: str | None) -> str:
+    """Return the principal whose tokens are meant."""
+    return principal() if app is None else principal_of_app(app)
 
 
 def _token_json(tokens: Tokens, listed: Token) -> dict[str, object]:

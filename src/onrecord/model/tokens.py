@@ -12,6 +12,7 @@ class TokenKind(StrEnum):
     AGENT = "agent"
     HOOKS = "hooks"
     OWNER = "owner"
+    APP = "app"
 
 
 class Token(Value):
@@ -20,7 +21,7 @@ class Token(Value):
     id: str
     principal: str
     kind: TokenKind
-    agent: str | None  # None for an owner's
+    agent: str | None  # None for an owner's, and the application's name for an application's
     created_at: datetime
     expires_at: datetime
     revoked_at: datetime | None = None

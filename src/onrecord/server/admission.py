@@ -15,7 +15,7 @@ from onrecord import InputError, OnrecordError
 from onrecord.model.digests import digest_of
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.rate_limit import RateLimit
-from onrecord.server.remote_errors import RateLimitError, refusal
+from onrecord.server.remote_errors import RateLimitError, Refusal, refusal
 from onrecord.server.workers import Workers
 from onrecord.team.server_link import is_loopback
 from onrecord.team.token_service import Tokens
@@ -72,15 +72,18 @@ class Admission:
         self._rate = RateLimit(per_minute)
         self._only_loopback = only_loopback
 
-    def guarded(self, app: ASGIApp, kind: TokenKind | None) -> ASGIApp:
+    def guarded(self, app: ASGIApp, kind: TokenKind | None, refuse: Refusal = refusal) -> ASGIApp:
         """Wrap an app so that only admitted requests reach it.
 
         Args:
             kind: The kind of token required, or None if the app authenticates its own visitors.
+            refuse: Makes the response for a request that is not admitted.
         """
-        return _GuardedEndpoint(self, app, kind)
+        return _GuardedEndpoint(self, app, kind, refuse)
 
-    async def admit(self, request: Request, kind: TokenKind | None, send: Send) -> Send:
+    async def admit(
+        self, request: Request, kind: TokenKind | None, refuse: Refusal, send: Send
+    ) -> Send:
         """Check a request's origin and rate, and return what its response must be sent through.
 
         Raises:
@@ -100,7 +103,7 @@ class Admission:
             if error := await self._fault_of(bearer):
                 raise error
         self._charge(bearer.holder)
-        return partial(self._send_if_live, request, bearer, send)
+        return partial(self._send_if_live, request, bearer, refuse, send)
 
     async def _fault_of(self, bearer: _Bearer) -> OnrecordError | None:
         """Return why a bearer is refused, if it is, and then count it as a wrong guess."""
@@ -111,11 +114,11 @@ class Admission:
         return verdict if isinstance(verdict, OnrecordError) else None
 
     async def _send_if_live(
-        self, request: Request, bearer: _Bearer, send: Send, message: Message
+        self, request: Request, bearer: _Bearer, refuse: Refusal, send: Send, message: Message
     ) -> None:
         """Pass on a part of a response, or send a refusal in place of the whole."""
         if message["type"] == "http.response.start" and (error := await self._fault_of(bearer)):
-            await refusal(error)(request.scope, request.receive, send)
+            await refuse(error)(request.scope, request.receive, send)
         elif isinstance(bearer.verdict, Token):
             await send(message)
 
@@ -131,16 +134,18 @@ class Admission:
 class _GuardedEndpoint:
     """An ASGI app that admits a request, buffers its body, and then passes it on."""
 
-    def __init__(self, admission: Admission, app: ASGIApp, kind: TokenKind | None) -> None:
-        self._admission, self._app, self._kind = admission, app, kind
+    def __init__(
+        self, admission: Admission, app: ASGIApp, kind: TokenKind | None, refuse: Refusal
+    ) -> None:
+        self._admission, self._app, self._kind, self._refuse = admission, app, kind, refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            send = await self._admission.admit(request, self._kind, send)
+            send = await self._admission.admit(request, self._kind, self._refuse, send)
             unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except OnrecordError as error:
-            return await refusal(error)(scope, receive, send)
+            return await self._refuse(error)(scope, receive, send)
         except ClientDisconnect:
             return None
 

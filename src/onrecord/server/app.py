@@ -1,6 +1,5 @@
 """Builds the team server's routes, each guarded by the kind of token that it needs."""
 
-import json
 import timeit
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -15,18 +14,19 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route, request_response
 from starlette.types import ASGIApp
 
-from onrecord import InputError, OnrecordError, Vault
+from onrecord import OnrecordError, Vault
 from onrecord.console import app as console
 from onrecord.console.login_policy import LoginPolicy, Visitor, credential
 from onrecord.mcp.calls import McpCall
 from onrecord.mcp.replies import Reply, error_reply
 from onrecord.mcp.server import server_of
 from onrecord.model import inputs
-from onrecord.model.canonical import MALFORMED
 from onrecord.model.notes import refuse_other_keys
 from onrecord.model.tokens import Token, TokenKind
 from onrecord.server.admission import Admission, token_of
+from onrecord.server.memory_routes import memory_routes
 from onrecord.server.monitoring import HealthEndpoint, Metrics
+from onrecord.server.openapi import json_object
 from onrecord.server.remote_errors import for_caller, refusal
 from onrecord.server.workers import MOST_THREADS, Workers, turns_for
 from onrecord.team.callers import session_for
@@ -45,7 +45,8 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
     """
     tokens, metrics = Tokens(vault), Metrics()
     workers = Workers(turns_for(min(timeit.repeat(tokens.probe, number=1))))
-    guarded = Admission(tokens, workers, per_minute, only_loopback=only_loopback).guarded
+    admission = Admission(tokens, workers, per_minute, only_loopback=only_loopback)
+    guarded = admission.guarded
     tools = server_of(partial(_answer, vault, metrics), in_thread=workers.run)
     tools.middleware.clear()  # the SDK would trace each message, for nobody
     mcp = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
@@ -64,6 +65,7 @@ def create_app(vault: Vault, *, per_minute: int, only_loopback: bool) -> ASGIApp
         *(Route(path, agents) for path in (MCP_PATH, f"{MCP_PATH}/")),
         Route(HOOKS_PATH, guarded(hooks, TokenKind.HOOKS), methods=["POST"]),
         Route(TOKENS_PATH, guarded(delegating, TokenKind.OWNER), methods=["POST"]),
+        *memory_routes(vault, workers, admission),
         Mount("/console", guarded(owners_console(vault, tokens), None)),
         Route("/healthz", HealthEndpoint(tokens).respond),
         Route("/metrics", metrics.respond),
@@ -104,7 +106,7 @@ def _json_endpoint(
     def answering(request: Request, body: bytes) -> object:
         token = token_of(request)
         with context_of(vault).serving_request():
-            return answer(token, _json_object(body))
+            return answer(token, json_object(body))
 
     async def respond(request: Request) -> Response:
         try:
@@ -113,16 +115,6 @@ def _json_endpoint(
             return refusal(error)
 
     return request_response(respond)
-
-
-def _json_object(body: bytes) -> dict[str, object]:
-    try:
-        fields = json.loads(body)
-    except MALFORMED:
-        fields = None
-    if not isinstance(fields, dict):
-        raise InputError("invalid_json", "Send a JSON object.")
-    return fields
 
 
 def owners_console(vault: Vault, tokens: Tokens) -> ASGIApp:

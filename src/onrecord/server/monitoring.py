@@ -24,7 +24,7 @@ from onrecord.mcp.tools import TOOLS
 from onrecord.server.remote_errors import refusal
 from onrecord.team.token_service import Tokens
 
-_ROUTES = ("mcp", "hooks", "tokens", "console", "healthz", "metrics")
+_ROUTES = ("mcp", "hooks", "tokens", "memories", "search", "reset", "console", "healthz", "metrics")
 _CACHE_SECONDS = 0.5
 
 

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from functools import lru_cache
 from http import HTTPStatus
 
@@ -10,6 +11,8 @@ from starlette.responses import JSONResponse
 
 from onrecord import InputError, OnrecordError, StoreError
 from onrecord.mcp.replies import RETRYABLE
+
+Refusal = Callable[[OnrecordError], JSONResponse]
 
 _log = logging.getLogger("onrecord.server")
 
@@ -24,6 +27,7 @@ _STATUSES = {
     "unavailable": HTTPStatus.SERVICE_UNAVAILABLE,
     "server_failed": HTTPStatus.INTERNAL_SERVER_ERROR,
 }
+_REST_STATUSES = _STATUSES | {"not_found": HTTPStatus.NOT_FOUND, "held": HTTPStatus.CONFLICT}
 
 
 class RateLimitError(InputError):
@@ -59,14 +63,25 @@ def _log_once(code: str, message: str, _period: float) -> None:
 def refusal(fault: OnrecordError) -> JSONResponse:
     """Return the HTTP response for an error.
 
-    The body is a JSON-RPC error on every route, since MCP clients show that message to their user.
+    The body is a JSON-RPC error, since MCP clients show that message to their user.
     """
     error = for_caller(fault)
-    retryable = error.code in RETRYABLE
-    data = {"code": error.code, "retryable": retryable}
+    data = {"code": error.code, "retryable": error.code in RETRYABLE}
     body = {"code": _SERVER_ERROR, "message": error.message, "data": data}
-    headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {}
-    if retryable:
-        headers["Retry-After"] = str(error.seconds if isinstance(error, RateLimitError) else 1)
     status = _STATUSES.get(error.code, HTTPStatus.BAD_REQUEST)
-    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": body}, status, headers)
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": body}, status, _headers(error))
+
+
+def rest_refusal(fault: OnrecordError) -> JSONResponse:
+    """Return the response for an error on a memory route, with its message where Mem0 has it."""
+    error = for_caller(fault)
+    body = {"detail": error.message, "code": error.code, "retryable": error.code in RETRYABLE}
+    status = _REST_STATUSES.get(error.code, HTTPStatus.BAD_REQUEST)
+    return JSONResponse(body, status, _headers(error))
+
+
+def _headers(error: OnrecordError) -> dict[str, str]:
+    headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {}
+    if error.code in RETRYABLE:
+        headers["Retry-After"] = str(error.seconds if isinstance(error, RateLimitError) else 1)
+    return headers

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
+from onrecord.memory.arguments import read_namespace
 from onrecord.model import inputs
 from onrecord.model.canonical import sha256
 from onrecord.model.errors import InputError
@@ -20,6 +21,11 @@ from onrecord.vault.writes.names import refuse_credential
 LONGEST_DAYS = 3_650
 
 _SECRET = re.compile(r"onr_((?:[0-9a-f]{2}){1,512})_[0-9a-f]{64}")
+
+
+def principal_of_app(name: str) -> str:
+    """Return the principal that holds an application's tokens and its directory of users."""
+    return f"app:{read_namespace(name)}"
 
 
 class Tokens:
@@ -35,7 +41,15 @@ class Tokens:
         """Issue a token that is valid for `days`. Return its secret and its stored description.
 
         The secret itself is not stored.
+
+        Raises:
+            InputError: If a principal would be both a person's and an application's. The person's
+                tokens would open the application's directory of users.
         """
+        is_app = kind is TokenKind.APP
+        if any((token.kind is TokenKind.APP) != is_app for token in self.of(principal)):
+            holder = "a person" if is_app else "an application"
+            raise InputError("invalid_name", f"{principal} is {holder}. Choose another name.")
         lifetime = timedelta(days=inputs.number(days, "the days", 1, LONGEST_DAYS))
         return self._issue(principal, kind, agent, self._now() + lifetime, None)
 
@@ -48,7 +62,7 @@ class Tokens:
             InputError: If the owner's token has just been revoked.
         """
         assert owner.kind is TokenKind.OWNER
-        assert kind is not TokenKind.OWNER
+        assert kind in (TokenKind.AGENT, TokenKind.HOOKS)
         issued = self._issue(owner.principal, kind, agent, owner.expires_at, owner.id)
         # Check after issuing, so that a concurrent revocation is seen here or sees the new token.
         if any(token.id == owner.id and token.revoked_at for token in self.of(owner.principal)):
@@ -86,7 +100,8 @@ class Tokens:
         if not set(ids) <= {token.id for token in self.of(principal)}:
             raise InputError(
                 "not_found",
-                f"{principal} has no token with that id. Check --principal and `token list`.",
+                f"{principal} has no token with that id. Check --principal or --app, and `token "
+                "list`.",
             )
         self._access.revoke_tokens(principal, ids, self._now())
         doomed = [t.id for t in self.of(principal) if t.id in ids or t.issued_by in ids]
