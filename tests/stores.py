@@ -1,14 +1,14 @@
 """Runs the same tests on SQLite and on PostgreSQL.
 
 A test is store-neutral if it takes `vault` or `store` but not `folder`, and is not marked `sqlite`.
-With `--all`, those in `tests/store` and `tests/vault` run on both stores. With `--postgres` all do.
+With `--all`, those in the folders of `_ON_BOTH` run on both stores. With `--postgres` all do.
 """
 
 import pytest
 
 from onrecord.vault.context_factory import open_context
 
-_ON_BOTH = ("store", "vault")
+_ON_BOTH = ("memory", "store", "vault")
 
 
 def pytest_addoption(parser):

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from onrecord import Vault
+from onrecord.memory import Memory
 from onrecord.store.postgres import eraser
 from onrecord.store.postgres.schema import shard_of
 from onrecord.vault.erasure import file_cleanup
@@ -56,6 +57,16 @@ def test_forget_leaves_no_byte_in_tables_toast_indexes_or_statistics(
     # What the manual says stays.
     assert any(WORD.encode() in log.read_bytes() for log in postgres.data.glob("pg_wal/0*"))
     assert WORD.encode() not in (postgres.folder / "log").read_bytes()
+
+
+def test_an_applications_user_is_erased_with_their_ids_and_metadata(database_url, on_disk):
+    traces = [b"xylocarp", b"ana@example.com", b"trip-to-oslo", b"platinum"]
+    with Memory(database_url, watched=True) as memory:
+        ids = {"user_id": "ana@example.com", "run_id": "trip-to-oslo"}
+        memory.add(f"My {WORD} is ripe.", metadata={"plan": "platinum"}, **ids)
+        assert all(map(on_disk, traces))
+        assert "pending" not in memory.delete_all(user_id=ids["user_id"])
+        assert not any(map(on_disk, traces))
 
 
 def test_a_standby_loses_the_bytes_when_it_replays_the_rewrite(postgres):

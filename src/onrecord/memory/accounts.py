@@ -25,6 +25,7 @@ from onrecord.model.results import Record
 from onrecord.model.sessions import Author
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
+from onrecord.policy.credentials.redaction import redact
 from onrecord.policy.write_screen import Screened
 from onrecord.store.interface import BATCH_RECORDS, Reader
 from onrecord.vault.context import Context
@@ -75,7 +76,9 @@ class Directory:
         if account and not missing:
             return account
         for field, value in ids.items():
-            refuse_credential(value, field)
+            # Many an id is a random string or a long number, and an id can be erased.
+            if set(redact(value).kinds) - {"secret", "card"}:
+                refuse_credential(value, field)
         with self._context.transaction(self._principal) as transaction:
             account, missing = _missing(transaction.store, ids)
             if account is None:
