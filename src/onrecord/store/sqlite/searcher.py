@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from numpy import int64
     from numpy.typing import NDArray
 
+_FEW_TO_SORT = 10_000
 _MATCHES = "terms CROSS JOIN catalog c ON c.record = terms.rowid WHERE terms MATCH ? AND"
 _CANDIDATE = (
     "r.id, CAST(t.text AS BLOB), CAST(t.subject AS BLOB), pack, at, c.record, status, trust"
@@ -114,7 +115,10 @@ class SqliteSearcher:
         return np.fromstring(self._execute(sql, (self._any_of(terms),)).get, np.int64, sep=",")
 
     def serials(self, first: int, limit: int) -> list[int]:
-        sql = "SELECT record FROM catalog WHERE record >= ? AND +principal = ? ORDER BY 1 LIMIT ?"
+        # Walking the table would read every other principal's rows to find these few.
+        is_small = self.count(Selection()) <= _FEW_TO_SORT
+        sql = f"""SELECT record FROM catalog {"INDEXED BY catalog_by_tick" * is_small}
+            WHERE record >= ? AND {"" if is_small else "+"}principal = ? ORDER BY 1 LIMIT ?"""
         return [serial for (serial,) in self._execute(sql, (first, self.principal, limit))]
 
     @property

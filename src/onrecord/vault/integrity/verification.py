@@ -58,11 +58,12 @@ def verify(context: Context) -> Verification:
         for path in context.checkpoints.paths(UNSIGNED)
     ]
     checks = []
-    for principal in sorted(
-        {*context.store.principals(), *(c.principal for c in checkpoints.values())}
-    ):
+    by_principal: dict[str, dict[str, Checkpoint]] = {p: {} for p in context.store.principals()}
+    for path, checkpoint in checkpoints.items():
+        by_principal.setdefault(checkpoint.principal, {})[path] = checkpoint
+    for principal, own in sorted(by_principal.items()):
         with context.store.reading(principal) as reader:
-            checks.append(_PrincipalCheck(reader, checkpoints, lambda: context.key.replica))
+            checks.append(_PrincipalCheck(reader, own, lambda: context.key.replica))
     problems = [problem for check in checks for problem in check.problems] + problems
     problems += [Problem(code="damaged", message=f"{fault}.") for fault in context.store.faults()]
     return Verification(
@@ -82,7 +83,7 @@ class _PrincipalCheck:
     """
 
     def __init__(
-        self, reader: Reader, checkpoints: Mapping[str, Checkpoint], own_replica: Callable[[], str]
+        self, reader: Reader, own: Mapping[str, Checkpoint], own_replica: Callable[[], str]
     ) -> None:
         self._reader = reader
         self._own_replica = own_replica
@@ -91,7 +92,6 @@ class _PrincipalCheck:
         self.events = self.records = 0
         self.complete = True
         lengths = {head.replica: head.position for head in reader.heads()}
-        own = {path: c for path, c in checkpoints.items() if c.principal == reader.principal}
         for replica in sorted({*lengths, *(checkpoint.replica for checkpoint in own.values())}):
             self._check_chain(replica)
             signed = {path: c for path, c in own.items() if c.replica == replica}
