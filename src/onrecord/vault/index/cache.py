@@ -18,7 +18,9 @@ from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.search.inference import loaded, usable_cores
 from onrecord.search.model_files import ModelFiles
+from onrecord.search.passages import LONGEST_UNCUT, passages_of
 from onrecord.search.record_columns import Mask, RecordColumns, in_batches
+from onrecord.search.traits import LENGTH_SHIFT
 from onrecord.search.vectors import VectorIndex
 from onrecord.store.interface import Reader, Store
 from onrecord.vault.index import packed_blocks
@@ -109,6 +111,18 @@ class Index:
             self._unembedded = self.columns["serial"][missing][::-1].tolist()
         return self._unembedded or []
 
+    def lacking_passages(self, reader: Reader) -> list[int]:
+        """Return the serials of long records with a single vector, as release 0.1.0 made them."""
+        long = self.columns["serial"][self.columns["traits"] >> LENGTH_SHIFT > LONGEST_UNCUT]
+        if not (len(long) and (kind := _vector_kind(self.model))):
+            return []
+        single = sorted(set(long.tolist()).intersection(reader.single_vectors(*kind)))
+        batches = (
+            single[n : n + _EMBEDDED_AT_ONCE] for n in range(0, len(single), _EMBEDDED_AT_ONCE)
+        )
+        texts = (pair for batch in batches for pair in reader.texts(batch))
+        return [serial for serial, text in texts if passages_of(text, most=2)]
+
     def embedded(self) -> int:
         """Return the number of records that have a vector."""
         return int(np.count_nonzero(self.vectors.present(self.columns.size))) if self.vectors else 0
@@ -166,8 +180,8 @@ class Indexes:
             # Another process's repair drops the stored vectors, but not those in this memory.
             if reader.vector_count(model.version) < index.embedded():
                 self._drop(principal)
-        with self._locked_view(principal, model) as (_, index):
-            serials = index.unembedded()
+        with self._locked_view(principal, model) as (reader, index):
+            serials = index.unembedded() + index.lacking_passages(reader)
         cores = min(max(usable_cores() // (1 + in_background), 1), _MOST_CORES)
         done = 0
         with embedder(model, cores if len(serials) >= _FEWEST_IN_PARALLEL else 0) as embed:

@@ -6,7 +6,6 @@ import numpy as np
 
 from onrecord.model import inputs, limits
 from onrecord.model.queries import Candidate, Selection
-from onrecord.model.vocabulary import Trust
 from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.policy.updates.comparison import updates_first
 from onrecord.policy.updates.facts import StatedFact
@@ -119,8 +118,8 @@ class Finder:
                 weak=matches[candidate.serial].weak,
             )
             for candidate in candidates
-            # Being shown outside content exposes a session, which a guess is not worth.
-            if not (matches[candidate.serial].weak and candidate.trust is Trust.RESEARCHED)
+            # Being shown an unvouched record exposes a session, which a guess is not worth.
+            if candidate.trust.vouched or not matches[candidate.serial].weak
         ]
         return Found(
             ranked=rank(scored, self._query, self._holders),
