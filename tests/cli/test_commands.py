@@ -35,7 +35,7 @@ def test_json_mirrors_the_objects(cli, vault, owner):
     again = owner.recall("tabs", purpose="act")
     assert recalled == to_json(again.replace(receipt_id=recalled["receipt_id"]))
     assert cli("list", "--json").json == to_json(owner.records())
-    assert cli("status", "--json").json == to_json(owner.summary())
+    assert cli("status", "--json").json == to_json(owner.summary()) | {"sync": None}
     assert cli("audit", "--json").json == to_json(owner.audit())
     assert cli("verify", "--json").json == to_json(vault.verify())
 

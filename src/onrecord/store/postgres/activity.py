@@ -10,8 +10,9 @@ from onrecord.model.sessions import Prompt, SeenContent, SessionState
 from onrecord.store import activity_rows
 from onrecord.store.activity_rows import IS_READ, LATEST, READ, SCRATCH
 from onrecord.store.flags import Exposure
-from onrecord.store.postgres.database import CHANGE, PostgresDatabase, Scope
+from onrecord.store.postgres.database import CHANGE, PostgresDatabase
 from onrecord.store.postgres.eraser import SCRATCH_DELAY_SECONDS, Eraser, note_erasure
+from onrecord.store.postgres.scope import Scope
 from onrecord.store.postgres.selections import lookup
 
 _SESSION = "principal = $1 AND session = $2"

@@ -14,7 +14,7 @@ from onrecord.store.postgres.failures import pooled_by_transaction
 from onrecord.store.postgres.migrator import migrate
 from onrecord.store.postgres.pipeline import Row
 from onrecord.store.postgres.pool import Pool
-from onrecord.store.postgres.scope import Scope as Scope
+from onrecord.store.postgres.scope import Scope
 from onrecord.store.urls import DatabaseUrl
 
 SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
