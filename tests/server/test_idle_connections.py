@@ -2,6 +2,7 @@
 
 import http.client
 import logging
+import re
 import socket
 import ssl
 import subprocess
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from onrecord.server import connections
+from onrecord.console import connections
 from onrecord.server.repeated_logs import RepeatFilter
 from support import DEADLINE
 
@@ -53,6 +54,23 @@ def test_a_server_with_more_idle_connections_than_files_answers(vault, folder, c
         assert process.wait(DEADLINE) == 0
         log.seek(0)
         assert len(log.readlines()) <= 3
+
+
+@pytest.mark.slow
+def test_and_so_does_the_console(vault, folder):
+    serve = [sys.executable, "-c", FEW_FILES, "--vault", folder, "console", "--no-open"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(serve, encoding="utf-8", **pipes) as process, ExitStack() as idle:
+        try:
+            port = int(next(filter(None, map(re.compile(r":(\d+)/").search, process.stdout)))[1])
+            for _ in range(200):
+                idle.enter_context(socket.create_connection(("127.0.0.1", port), DEADLINE))
+            with closing(http.client.HTTPConnection("localhost", port, timeout=15)) as client:
+                client.request("GET", "/")
+                assert client.getresponse().status == 401
+        finally:
+            idle.close()
+            process.kill()
 
 
 @pytest.fixture

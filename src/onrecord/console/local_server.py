@@ -16,6 +16,7 @@ from starlette.routing import Mount, Router
 
 from onrecord import InputError, Vault
 from onrecord.console.app import create_app
+from onrecord.console.connections import BoundedServer, Listener, most_connections
 from onrecord.console.login_policy import LoginPolicy, Visitor, credential, same_secret
 from onrecord.console.request_guard import Guard
 
@@ -67,7 +68,7 @@ class LocalConsole:
     """
 
     def __init__(self, vault: Vault, principal: str, port: int, workspace: str | None) -> None:
-        self._socket = _listen(port)
+        self._socket = Listener(_listen(port), most_connections())
         port, path = self._socket.getsockname()[1], f"/{secrets.token_hex(8)}"
         self.url = f"http://{_LOOPBACK}:{port}{path}"
         self._login = LocalLogin(principal)
@@ -85,7 +86,7 @@ class LocalConsole:
         config = uvicorn.Config(
             app, log_level="error", access_log=False, ws="none", proxy_headers=False, lifespan="off"
         )
-        self._server = uvicorn.Server(config)
+        self._server = BoundedServer(config, self._socket)
 
     def new_link(self) -> str:
         """Return a new one-time login link, which replaces any that is still unused."""

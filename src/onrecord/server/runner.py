@@ -6,15 +6,14 @@ import signal
 import socket
 import ssl
 import sys
-import time
 from collections.abc import Callable
 
 import uvicorn
 
 from onrecord import InputError, Vault
+from onrecord.console.connections import BoundedServer, Listener, most_connections
 from onrecord.model.value import Value
 from onrecord.server.app import create_app
-from onrecord.server.connections import KEEP_ALIVE_SECONDS, Listener, most_connections
 from onrecord.server.repeated_logs import RepeatFilter
 from onrecord.team.server_link import is_loopback
 
@@ -67,11 +66,6 @@ def serve(vault: Vault, options: ServerOptions, announce: Callable[[str], None])
         server_header=False,
         lifespan="on",
         ws="none",
-        # If httptools is installed it would be chosen, and it accepts headers of any length.
-        http="h11",
-        # Another loop would accept connections without asking the listener.
-        loop="asyncio",
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAINING_SECONDS,
     )
     log = logging.StreamHandler()
@@ -85,21 +79,7 @@ def serve(vault: Vault, options: ServerOptions, announce: Callable[[str], None])
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         host = f"[{options.host}]" if ":" in options.host else options.host
         announce(f"{'https' if options.tls_cert else 'http'}://{host}:{listener.getsockname()[1]}")
-        _BoundedServer(config, listener).run([listener])
-
-
-class _BoundedServer(uvicorn.Server):
-    """A server that has its listener watch the requests, and close the overdue connections."""
-
-    def __init__(self, config: uvicorn.Config, listener: Listener) -> None:
-        config.load()
-        config.loaded_app = listener.watching(config.loaded_app)
-        super().__init__(config)
-        self._listener = listener
-
-    async def on_tick(self, counter: int) -> bool:
-        self._listener.close_overdue(time.monotonic())
-        return await super().on_tick(counter)
+        BoundedServer(config, listener).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,4 +1,4 @@
-"""Bounds the server's connections in number and in time.
+"""Bounds the connections of the console and of the team server, in number and in time.
 
 Uvicorn times a connection only between two requests. One that never finishes its TLS handshake or
 its request would hold a file for good, and enough of them would keep everybody else out.
@@ -12,11 +12,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import uvicorn
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # Longer than clients and proxies keep an idle connection, so that none is closed as it is reused.
-KEEP_ALIVE_SECONDS = 75
-
+_KEEP_ALIVE_SECONDS = 75
 _HEADER_SECONDS = 20
 _BODY_SECONDS = 60
 _MOST_CONNECTIONS = 4_096
@@ -86,7 +86,7 @@ class Listener(socket.socket):
                 return message
 
             async def sending(message: Message) -> None:
-                self.note(peer, KEEP_ALIVE_SECONDS + _HEADER_SECONDS)
+                self.note(peer, _KEEP_ALIVE_SECONDS + _HEADER_SECONDS)
                 await send(message)
 
             self.note(peer, _BODY_SECONDS)
@@ -110,6 +110,25 @@ class Listener(socket.socket):
     def _drop(self, peer: _Peer) -> None:
         self._open.pop(peer, None)
         self._idle.pop(peer, None)
+
+
+class BoundedServer(uvicorn.Server):
+    """A server that has its listener watch the requests, and close the overdue connections."""
+
+    def __init__(self, config: uvicorn.Config, listener: Listener) -> None:
+        # If httptools is installed it would be chosen, and it accepts headers of any length.
+        config.http = "h11"
+        # Another loop would accept connections without asking the listener.
+        config.loop = "asyncio"
+        config.timeout_keep_alive = _KEEP_ALIVE_SECONDS
+        config.load()
+        config.loaded_app = listener.watching(config.loaded_app)
+        super().__init__(config)
+        self._listener = listener
+
+    async def on_tick(self, counter: int) -> bool:
+        self._listener.close_overdue(time.monotonic())
+        return await super().on_tick(counter)
 
 
 class _Connection(socket.socket):
