@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from onrecord.admin import record_removal
 from onrecord.cli.app import run
 
 
@@ -50,6 +51,15 @@ def test_forget_takes_one_source(command, owner, unwatched):
         command("forget", *refused, "--yes", status=2)
     command("forget", "--agent", "plain", "--site", "notbad.example", "--yes", status=2)
     assert owner.summary().records == 1
+
+
+def test_the_pages_of_a_site_are_parsed_as_one(command, unwatched, monkeypatch):
+    pages = [f"https://bad.example/{n}?page={n}" for n in range(20)]
+    unwatched.remember_many({"text": f"Seen at {p}", "source": "web", "origin": p} for p in pages)
+    parsed, hosts = [], record_removal._hosts
+    monkeypatch.setattr(record_removal, "_hosts", lambda text: parsed.append(text) or hosts(text))
+    assert command("forget", "--site", "bad.example", "--dry-run", "--json")["count"] == 20
+    assert parsed == ["bad.example", "https://bad.example/"]
 
 
 def test_a_site_takes_addresses_without_a_scheme(command, unwatched):

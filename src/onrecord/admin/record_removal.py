@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
+from functools import cache
 from urllib.parse import unquote, urlsplit
 
 from onrecord.admin.browser import STATUSES
@@ -28,6 +29,7 @@ IN_FULL = 200
 _PUNYCODE = "xn--"
 # A URL, or a word without the brackets, quotes and commas that mail headers and prose add to it.
 _WORD = r"""\w+://[^\s<>"]*[^\s<>"'(),;.]|[^\s<>"'(),;\[\]]+"""
+_AFTER_HOST = re.compile(r"""(://[^\s<>"/?#]*[/?#])[^\s<>"]*""")
 _PRESENT = Selection(statuses=STATUSES["all"])
 
 
@@ -182,11 +184,17 @@ def _by_origin(reader: Reader, by: SourceKind, source: str) -> list[str]:
         raise InputError("invalid_name", "Give the site as a host name, like vendor.example.")
     # A store can look for one spelling only, and an international name has many.
     origins = reader.origins(site if site.isascii() else "")
-    return [
-        record_id
-        for record_id, origin in origins.items()
-        if any(f".{host}".endswith(f".{site}") for host in _hosts(origin))
-    ]
+
+    @cache
+    def is_on_site(origin: str) -> bool:
+        return any(f".{host}".endswith(f".{site}") for host in _hosts(origin))
+
+    return [i for i, origin in origins.items() if is_on_site(_up_to_hosts(origin))]
+
+
+def _up_to_hosts(origin: str) -> str:
+    """Return an origin without its URLs' paths, so that a site's pages are looked at only once."""
+    return _AFTER_HOST.sub(lambda url: url[1], origin)
 
 
 def _hosts(origin: str) -> list[str]:
