@@ -1,13 +1,14 @@
 """The protocol as a client meets it."""
 
 import json
+import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fake_credentials import fake
-from onrecord import Trust
+from onrecord import Trust, Vault
 from onrecord.store.sqlite.store import SqliteStore
 from onrecord.uamp import record_format, request_forms
 from onrecord.uamp.protocol_server import serve
@@ -261,6 +262,25 @@ def test_changes_come_in_closed_pages_and_approvals_come_later(vault, owner, fil
     assert ask(vault, "changes", after=before_last, limit=1)["records"] == chain
     owner.approve(held["memory_id"])
     assert ask(vault, "changes", after=pages[-1]["cursor"])["records"] == [held]
+
+
+def test_a_cursor_from_before_a_rollback_skips_nothing(tmp_path):
+    def told(*texts, **request):
+        with Vault.open(tmp_path / "live") as vault:
+            for text in texts:
+                vault.owner("ana").tell(text)
+            return ask(vault, "changes", **request)
+
+    early = told("Kept.")["cursor"]
+    shutil.copytree(tmp_path / "live", tmp_path / "snapshot")
+    late = told("Lost.", after=early)["cursor"]
+    shutil.rmtree(tmp_path / "live")
+    (tmp_path / "snapshot").rename(tmp_path / "live")
+    assert told(after=late) == "cursor_ahead"
+    assert told("First.", "Second.", after=late) == "store_identity_changed"
+    for after in (early, 1):
+        assert [item["text"] for item in told(after=after)["records"]] == ["First.", "Second."]
+    assert early < late < 1 << 53
 
 
 _JSON = st.recursive(

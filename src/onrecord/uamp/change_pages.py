@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from itertools import islice
 
-from onrecord.model.errors import InputError
 from onrecord.model.events import Action, Change
 from onrecord.model.results import Record
 from onrecord.model.value import Value
+from onrecord.uamp.cursors import arrival_of, cursor_at
 from onrecord.uamp.dependency_order import targets_first
 from onrecord.uamp.snapshot import ProtocolSnapshot, View
 from onrecord.uamp.succession import Succession
@@ -70,21 +70,21 @@ class ChangePage:
             dead_import: The batch id of an abandoned import, which is not waited for.
         """
         reader = self._view.reader
-        last = reader.foreign.last_arrival()
-        if self._wish.after > last:
-            raise InputError("cursor_ahead", "The cursor is past the end. Start again from 0.")
+        reached = after = arrival_of(reader, self._wish.after)
         running = reader.foreign.open_import()
-        changes = 0
-        for sequence, event in islice(arrivals(reader, self._wish.after), _MOST_EVENTS):
+        changes, waits = 0, False
+        for sequence, event in islice(arrivals(reader, after), _MOST_EVENTS):
             # Once past the staged records of an import, the cursor would never come back for them.
-            if event.change.batch == running and running != dead_import:
-                return
+            if waits := event.change.batch == running and running != dead_import:
+                break
             if record := self._admitted_by(event.change):
                 if changes == self._wish.limit or not self._take(record, sequence):
                     break
                 changes += 1
-            self.cursor = sequence
-        self.has_more = self._wish.after < self.cursor < last
+            reached = sequence
+        if reached > after:
+            self.cursor = cursor_at(reader, reached)
+            self.has_more = not waits and reached < reader.foreign.last_arrival()
 
     def _admitted_by(self, change: Change) -> Record | None:
         """Return the exportable record that the change admits, unless the page has it."""
