@@ -4,12 +4,14 @@ import json
 import random
 import shutil
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from fake_credentials import fake
 from onrecord import Status, StoreError
+from onrecord.backup.backup_writer import take_backup
 from onrecord.cli.app import app
 from onrecord.ledger.chain_repair import ChainRepair
 from onrecord.policy.credentials.record_redaction import Scrubbed
@@ -131,6 +133,49 @@ def test_a_recovery_erases_what_was_derived_from_a_forgotten_record(laptop, desk
     desktop.sync()
     assert desktop.texts() == ["Sent before the rollback."]
     assert_sound(laptop, desktop)
+
+
+def back_up(device, place, **how):
+    return take_backup(context_of(device.vault), str(place), **how)
+
+
+def backups_named(device, record):
+    files = device.owner.forget(record, preview=True).files
+    return {Path(file.path).name for file in files if file.kind == "backup"}
+
+
+def test_a_backup_from_before_a_recovery_can_be_brought_up_to_date(laptop, put_back, tmp_path):
+    laptop.tell("Never sent, and so only in a backup.")
+    back_up(laptop, tmp_path / "lost", chunked=True)
+    put_back()
+    laptop.tell("Written after it.")
+    back_up(laptop, tmp_path / "nightly", chunked=True)
+    laptop.tell("And after the backup.")
+    sync_run.recover(laptop.owner)
+    assert back_up(laptop, tmp_path / "nightly").records == 3
+    with refused("other_history"):
+        back_up(laptop, tmp_path / "lost")
+
+
+def test_forget_names_a_backup_of_a_record_that_was_renumbered(laptop, put_back, tmp_path):
+    put_back()
+    back_up(laptop, tmp_path / "before")
+    record = laptop.tell("Written after it.")
+    back_up(laptop, tmp_path / "after")
+    sync_run.recover(laptop.owner)
+    assert backups_named(laptop, record) == {"after"}
+    assert backups_named(laptop, laptop.tell("Written after the recovery.")) == set()
+
+
+def test_forget_names_a_folder_that_was_backed_up_to_in_the_lost_time(laptop, desktop, tmp_path):
+    back_up(laptop, tmp_path / "nightly", chunked=True)
+    restore = snapshot(laptop)
+    record = laptop.tell("Sent before the rollback.")
+    back_up(laptop, tmp_path / "nightly")
+    settle(laptop, desktop)
+    restore()
+    laptop.sync()
+    assert backups_named(laptop, record) == {"nightly"}
 
 
 def test_a_recovery_that_fails_changes_nothing(laptop, desktop, put_back, monkeypatch):

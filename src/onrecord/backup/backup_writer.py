@@ -19,6 +19,8 @@ from onrecord.model.value import Value
 from onrecord.store.flags import FlagFiles
 from onrecord.vault.context import Context
 from onrecord.vault.erasure import backup_register
+from onrecord.vault.integrity import own_chain
+from onrecord.vault.integrity.replication import ChainEntry
 from onrecord.vault.staleness.cited_files import is_within
 
 
@@ -183,26 +185,36 @@ def _backup_lock(context: Context) -> Iterator[None]:
 
 def _refuse_other_history(context: Context, folder: str, keyring: Keyring) -> None:
     """Refuse to replace a backup that has events which this vault lacks."""
-    for memory in _backed_up_in(folder, keyring):
-        with context.store.reading(memory.principal) as reader:
-            if not all(head.matches_ledger(reader) for head in memory.heads):
-                raise InputError(
-                    "other_history",
-                    f"The backup in {folder} has events that this vault lacks: it is another "
-                    "vault's, or this one was copied or rolled back. Give another folder.",
-                )
+    if _has_other_history(context, folder, keyring):
+        raise InputError(
+            "other_history",
+            f"The backup in {folder} has events that this vault lacks: it is another "
+            "vault's, or this one was copied or rolled back. Give another folder.",
+        )
 
 
-def _backed_up_in(folder: str, keyring: Keyring) -> tuple[Memory, ...]:
-    """Return the memories of the chunked backup in the folder, if it has one."""
+def _is_in_ledger(context: Context, earlier: backup_reader.BackupSource, memory: Memory) -> bool:
+    """Return whether the ledger has all of a memory's events, if only under new numbers."""
+    own = context.key.replica
+    with context.store.reading(memory.principal) as reader:
+        strange = {head.replica for head in memory.heads if not head.matches_ledger(reader)}
+        events = (item.event for item in earlier.items(memory) if isinstance(item, ChainEntry))
+        return not strange or (
+            strange == {own}
+            and own_chain.was_renumbered(reader, own, (e for e in events if e.replica == own))
+        )
+
+
+def _has_other_history(context: Context, folder: str, keyring: Keyring) -> bool:
+    """Return whether the folder has a chunked backup with events that this vault lacks."""
     if not os.path.lexists(manifest := os.path.join(folder, chunks.MANIFEST_NAME)):
-        return ()
+        return False
     try:
         with backup_reader.opened(folder, keyring) as earlier:
-            return earlier.manifest.memories
+            return not all(_is_in_ledger(context, earlier, m) for m in earlier.manifest.memories)
     except InputError as error:
         if error.code == "unfinished_backup":
-            return ()
+            return False
         if error.code != "damaged_backup":
             raise
         raise InputError(

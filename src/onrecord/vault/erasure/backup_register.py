@@ -26,6 +26,20 @@ def register_backup(writer: Writer, path: str, lengths: Mapping[str, int]) -> No
     writer.register_file(DerivedFile(kind=_KIND, path=os.path.realpath(path)), [_ANY, *ends])
 
 
+def extend_backups(writer: Writer, replica: str, shared: int, length: int) -> None:
+    """Count a chain's first `length` events as held by each backup that may have its later ones.
+
+    A recovery from a rollback gives the events after `shared` new positions. A folder of backups
+    may also have been added to in the lost time, of which the register knows nothing.
+    """
+    for file in writer.files_holding([_ANY]):
+        listed = writer.records_in_file(file.path)
+        may_hold = _includes_write(listed, {replica: shared + 1}) or os.path.isdir(file.path)
+        # Registering another host's file would make it this host's.
+        if may_hold and not file.elsewhere:
+            writer.register_file(file, [*listed, f"{replica} {length}"])
+
+
 def backups_holding(reader: Reader, ids: Collection[str]) -> list[DerivedFile]:
     """Return the backups that hold any of these records.
 

@@ -12,16 +12,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from onrecord.ledger import key_checks
 from onrecord.ledger.chain_repair import ChainRepair
-from onrecord.ledger.declarations import declare
+from onrecord.ledger.declarations import declare, declared
 from onrecord.ledger.transaction import Transaction, affected_by
-from onrecord.ledger.verified_records import check_event
+from onrecord.ledger.verified_records import check_event, decode_event
 from onrecord.model.errors import StoreError
-from onrecord.model.events import CHAIN_START, Action, Event
+from onrecord.model.events import CHAIN_START, Action, Event, StoredEvent
 from onrecord.model.keys import Key
 from onrecord.model.value import Value
 from onrecord.store.interface import Reader
 from onrecord.vault.context import Context
-from onrecord.vault.erasure import file_cleanup, record_erasure
+from onrecord.vault.erasure import backup_register, file_cleanup, record_erasure
 from onrecord.vault.integrity import replication, trusted_keys
 from onrecord.vault.integrity.replication import ChainEntry
 
@@ -103,6 +103,22 @@ def rejoin(context: Context, principal: str, branch: Branch, *, keep_own: bool) 
     return result
 
 
+def was_renumbered(reader: Reader, replica: str, events: Iterable[StoredEvent]) -> bool:
+    """Return whether a recovery has kept all that an earlier form of the chain had changed."""
+    if not (recoveries := [e for e in declared(reader, _TOPIC).values() if e.replica == replica]):
+        return False
+    shared = min(int(event.change.value or 0) for event in recoveries)
+    length = next(head.position for head in reader.heads() if head.replica == replica)
+    present = {(e.at, e.change) for _, e in _events_after(reader, replica, shared, length)}
+    for stored in events:
+        held = reader.event(replica, stored.position)
+        if not (held and held.hash == stored.hash):
+            event = decode_event(stored)
+            if not event or (event.at, event.change) not in present:
+                return False
+    return True
+
+
 def _adopt(transaction: ChainRepair, branch: Branch) -> int:
     """Put the branch's events at the end of the chain, and return how many there are."""
     count = 0
@@ -124,6 +140,8 @@ def _take_effect(
     replaced: set[str] = set()
     for part in branch.read():
         replaced |= replication.take_effect(context, transaction, part, [e for e, _ in part])
+    length = next(h.position for h in transaction.store.heads() if h.replica == context.key.replica)
+    backup_register.extend_backups(transaction.store, context.key.replica, branch.shared, length)
     return Rejoined(
         taken=taken, abandoned=frozenset(moved), replaced=frozenset(replaced), unknown_keys=unknown
     )
