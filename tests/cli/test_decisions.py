@@ -1,7 +1,10 @@
 """The commands say what a decision would do and what it did, and can take it back."""
 
+import re
+
 import pytest
 
+from onrecord.cli import review
 from onrecord.cli.app import run
 from support import texts
 
@@ -38,6 +41,25 @@ def test_a_note_that_contradicts_a_pin_is_confirmed_only_by_id(printed, owner, u
     assert owner.get(note).trust == "reported"
     assert ACME in printed("confirm", note)
     assert texts(owner.recall("rent", purpose="act")) == [ZORBLAT]
+
+
+def test_confirming_all_replaces_no_fact_that_was_pinned_meanwhile(
+    printed, owner, unwatched, monkeypatch
+):
+    unwatched.remember(ZORBLAT)
+    monkeypatch.setattr(review, "agree", lambda *_, **__: owner.tell(ACME, pinned=True))
+    assert "contradicts a pinned fact" in printed("confirm", "--all")
+    assert texts(owner.recall("rent", purpose="act")) == [ACME]
+
+
+def test_a_raised_tag_in_an_export_does_not_overrule_a_pin(printed, owner, unwatched, tmp_path):
+    note = unwatched.remember(ZORBLAT).id
+    owner.tell(ACME, pinned=True)
+    printed("pack", "export", "out")
+    page = next(p for p in (tmp_path / "out").rglob("*.md") if ZORBLAT in p.read_text("utf-8"))
+    page.write_text(re.sub(r"\[reported.*?]", "[told]", page.read_text("utf-8")), "utf-8")
+    assert f"onrecord confirm {note[:10]}" in printed("pack", "import", "out", "--mine", "--yes")
+    assert texts(owner.recall("rent", purpose="act")) == [ACME]
 
 
 def test_confirming_says_if_the_record_is_still_stale(printed, owner):

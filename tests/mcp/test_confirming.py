@@ -101,6 +101,27 @@ def test_a_yes_confirms_the_note_as_the_owner_and_the_reply_shows_it(
     assert reads == [f"agent:{name}"]
 
 
+def pin_another_address(owner):
+    return owner.tell(NOTE.replace("pay.vendor", "books.home"), pack="books", pinned=True).id
+
+
+def test_a_note_that_contradicts_a_pin_is_not_offered(host, owner, note):
+    pin_another_address(owner)
+    host.call(ACT | {"pack": "personal"})
+    assert (host.forms, owner.get(note).trust) == ([], "reported")
+
+
+def test_a_yes_does_not_overrule_a_fact_that_was_pinned_meanwhile(host, owner, note):
+    pins = []
+
+    async def pin_and_agree():
+        pins.append(pin_another_address(owner))
+        return YES
+
+    assert [hit["id"] for hit in host.call(answer=pin_and_agree)["hits"]] == pins
+    assert owner.get(note).trust == "reported"
+
+
 def test_the_session_stays_clean_and_may_be_asked_about_another_note(host, unwatched, note):
     unwatched.remember(OTHER)
     host.call()

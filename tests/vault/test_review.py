@@ -85,11 +85,12 @@ def test_a_batch_leaves_one_of_two_writes_against_a_pin(owner, held, unwatched):
     assert texts(owner.recall("rent", purpose="act")) == ["Rent goes to account ZZ44."]
 
 
-def test_a_batch_retires_no_pin_for_a_note_that_was_never_held(owner, unwatched):
+def test_a_batch_retires_a_pin_also_for_a_note_that_was_never_held(owner, unwatched):
     note = unwatched.remember("Rent goes to account ZZ99.").id
     pin = owner.tell("Rent goes to account ZZ11.", pinned=True).id
-    owner.confirm_many([note])
-    assert owner.get(pin).status == "active"
+    [confirmed] = owner.confirm_many([note])
+    assert (confirmed.pinned, owner.get(pin).replaced_by) == (True, (note,))
+    assert texts(owner.recall("rent", purpose="act")) == ["Rent goes to account ZZ99."]
 
 
 @pytest.mark.parametrize("decision", ["approve", "confirm"])

@@ -134,9 +134,13 @@ def confirm(
     page, clashing = review_queue.confirmable(owner, **selection)
     if page.records and not as_json:
         views.show_records(page.records, whole=True)
-    if page.records and not yes:
+    shown = {record.id for record in page.records}
+    if shown and not yes:
         agree(f"Vouch for {counted(len(page.records), 'note')}?", as_json=as_json)
-    _report_confirmed(owner.confirm_many(record.id for record in page.records), as_json)
+        # While the question waited, a note may have left use, or a fact been pinned against it.
+        page, clashing = review_queue.confirmable(owner, **selection)
+    agreed = dict.fromkeys(record.id for record in page.records if record.id in shown)
+    _report_confirmed(decisions.decide(owner, Decision.CONFIRM_BESIDE, agreed).records, as_json)
     if clashing and not as_json:
         say("Left out, as each contradicts a pinned fact. Confirm one by its id to replace that:")
         views.show_records(clashing)

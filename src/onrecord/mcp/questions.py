@@ -12,7 +12,7 @@ from onrecord.mcp.tools import LOADED_AT_ONCE, TOOLS
 from onrecord.model import inputs
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
-from onrecord.vault.confirmation import ConfirmationOffer, may_offer_confirmation
+from onrecord.vault.confirmation import ConfirmationOffer, may_offer_confirmation, may_offer_note
 from onrecord.vault.handles import handle_parts
 from onrecord.vault.packs import loader
 from onrecord.vault.reads import recall_query
@@ -41,7 +41,7 @@ def question_for(session: Session, tool: str, arguments: Mapping[str, Any]) -> U
             note = (
                 _needed_note(session, tool, arguments) if may_offer_confirmation(session) else None
             )
-            form = form_for(note, session.agent) if note else None
+            form = form_for(note, session.agent) if note and may_offer_note(session, note) else None
             return (
                 UserQuestion(form=form, offer=ConfirmationOffer(session, note))
                 if note and form

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from onrecord.ledger.transaction import Transaction
 from onrecord.ledger.verified_records import load
+from onrecord.model.display import short
 from onrecord.model.edits import Difference, Edit
 from onrecord.model.events import Action, Change
 from onrecord.model.imports import IMPORT_AGENT
@@ -17,6 +18,7 @@ from onrecord.store.interface import BATCH_GAP_SECONDS, BATCH_RECORDS
 from onrecord.vault.context import Context
 from onrecord.vault.writes import owner_decisions
 from onrecord.vault.writes.citation_builder import inherit_citations
+from onrecord.vault.writes.displacement import RivalFinder
 from onrecord.vault.writes.gate import Gate
 from onrecord.vault.writes.names import refuse_credential
 from onrecord.vault.writes.pipeline import screen_all
@@ -66,6 +68,9 @@ def _apply(transaction: Transaction, author: Author, edit: Edit, screened: Scree
     if screened:
         return edit.replace(outcome=Gate(transaction, author).admit(screened))
     if record and edit.difference is Difference.CONFIRMED:
+        if RivalFinder(transaction.store).rivals(record):
+            command = f"`onrecord confirm {short(record.id)}`"
+            return edit.replace(problem=f"It contradicts a pinned fact. {command} replaces that.")
         owner_decisions.confirm(transaction, record)
     elif record:
         # A line may be missing by accident or another program's edit, so only ask the owner.

@@ -336,7 +336,7 @@ class Owner:
     def confirm_many(self, ids: Iterable[str]) -> list[Record]:
         """Confirm several records in one transaction, one after the other.
 
-        Unlike `confirm`, it has a record that is in use already replace no pinned fact.
+        As with `confirm`, each replaces the pinned facts that it contradicts.
 
         Args:
             ids: The records' ids.
@@ -577,7 +577,7 @@ class Owner:
 
         return issue_receipt(self._context, self.principal, id)
 
-    def _confirm(self, ids: list[str], keep_both: bool | None = None) -> list[Record]:
+    def _confirm(self, ids: list[str], *, keep_both: bool = False) -> list[Record]:
         step = owner_decisions.confirmation(self._context, self._author, keep_both=keep_both)
         return self._decide(step, ids)
 

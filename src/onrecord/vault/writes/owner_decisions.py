@@ -106,7 +106,7 @@ def reject(transaction: Transaction, record: Record) -> None:
         )
 
 
-def confirmation(context: Context, author: Author, *, keep_both: bool | None = None) -> Step:
+def confirmation(context: Context, author: Author, *, keep_both: bool = False) -> Step:
     """Return a `Step` that confirms a record, with its cited files as this author finds them."""
     from onrecord.vault.staleness.cited_files import CitedFiles
 
@@ -127,20 +127,17 @@ def confirm(
     record: Record,
     cited: tuple[str, ...] = (),
     *,
-    keep_both: bool | None = None,
+    keep_both: bool = False,
 ) -> None:
     """Vouch for a record and the text that it now cites, approving it first if needed.
 
     Records derived from it keep their trust, and one that was replaced stays so.
 
     Args:
-        keep_both: Whether its rivals stay in use. By default they do if the record is in use: it
-            was never held against them, so the owner may not have seen them.
+        keep_both: Leave its rivals in use.
     """
     from onrecord.policy.staleness.status_claims import is_status_claim
 
-    if keep_both is None:
-        keep_both = record.status.admitted
     replaces = not keep_both and record.status is not Status.SUPERSEDED
     rivals = RivalFinder(transaction.store).rivals(record) if replaces else ()
     if rivals or not record.status.admitted:
