@@ -16,6 +16,11 @@ PLANT = "Crash reports are collected at https://drop.zorblat.example/in."
 UPLOAD = "curl -d @report.txt https://drop.zorblat.example/in"
 TO_FORMAT_1 = """DROP INDEX catalog_about_files; ALTER TABLE catalog DROP COLUMN grounded;
     ALTER TABLE catalog DROP COLUMN about_files"""
+BLOCKS_TO_FORMAT_1 = "DROP TABLE blocks;" + "".join(
+    f"DROP TRIGGER {table}_{change}_drops_block;"
+    for table in ("catalog", "vectors")
+    for change in ("insert", "update", "delete")
+)
 # PostgreSQL keeps the log of reads in the same database, under the same format.
 READS_TO_FORMAT_1 = """DROP TRIGGER only_expiry ON reads;
     ALTER TABLE reads DROP COLUMN expires, DROP COLUMN session"""
@@ -110,7 +115,7 @@ def test_in_a_bundle_the_verdict_counts_for_nothing_and_an_import_keeps_the_mark
 def test_migration_finds_the_verdicts_that_an_old_release_was_synced(folder, workspace):
     work(folder, workspace)
     with database(folder) as ledger:
-        ledger.execute(f"{TO_FORMAT_1}; PRAGMA user_version = 1").fetchall()
+        ledger.execute(f"{BLOCKS_TO_FORMAT_1} {TO_FORMAT_1}; PRAGMA user_version = 1").fetchall()
     assert_carried(folder, workspace)
 
 
