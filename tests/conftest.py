@@ -78,6 +78,23 @@ def model(monkeypatch, missing):
 
 
 @pytest.fixture
+def pwsh(request, monkeypatch, missing):
+    """The path of PowerShell, with its telemetry off. A test that uses it runs only under --all."""
+    path = Path(__file__).parents[1] / ".powershell/bin/pwsh"
+    if not (request.config.getoption("--all") and path.exists()):
+        missing("--all, and PowerShell in .powershell (see scripts/install-services)")
+    monkeypatch.setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
+    monkeypatch.setenv("POWERSHELL_UPDATECHECK", "Off")
+    return path.resolve().parents[1] / "powershell/pwsh"
+
+
+@pytest.fixture
+def windows_hosts(monkeypatch):
+    """Has this process write and read command lines as it does on Windows."""
+    monkeypatch.setattr("onrecord.model.hosts.ON_WINDOWS", True)
+
+
+@pytest.fixture
 def folder(tmp_path):
     return tmp_path / "vault"
 

@@ -1,15 +1,17 @@
 """Builds the command lines that hosts run, and recognises them in existing settings."""
 
+import ntpath
 import os
 import re
-import shlex
 import shutil
 import sys
 from collections.abc import Sequence
 from typing import Any
 
+from onrecord.install import command_lines
 from onrecord.model import inputs
 from onrecord.model.errors import InputError
+from onrecord.model.hosts import Dialect, native_shell
 from onrecord.model.value import Value
 from onrecord.store import folder
 from onrecord.vault.writes.names import refuse_credential
@@ -36,9 +38,9 @@ class Launch(Value):
         """The vault's location, or "" for a configured command that names no vault."""
         return self.vault or ""
 
-    def hook(self, host: str) -> str:
-        """Return the shell command for a host's hooks."""
-        return shlex.join(self.words("hook", host))
+    def hook(self, host: str, dialect: Dialect | None = None) -> str:
+        """Return the command for a host's hooks. Give a dialect if the setting names its shell."""
+        return command_lines.join(self.words("hook", host), dialect)
 
     def server(self, agent: str, *, observed: bool = False) -> dict[str, object]:
         """Return the `command` and `args` of an MCP server entry for `agent`."""
@@ -55,7 +57,8 @@ class Launch(Value):
     def typed(self, *verb: str) -> str:
         """Return the command as the user would type it, leaving out the default vault."""
         vault = None if folder.is_default(self.vault) else self.vault
-        return shlex.join(self.replace(program=(NAME,), vault=vault).words(*verb))
+        words = self.replace(program=(NAME,), vault=vault).words(*verb)
+        return command_lines.join(words, native_shell()).removeprefix("& ")
 
 
 class ConfiguredCommand(Value):
@@ -63,6 +66,8 @@ class ConfiguredCommand(Value):
 
     launch: Launch
     verb: tuple[str, ...]
+    line: str = ""  # a hook's, as it is written
+    dialect: Dialect | None = None  # if the setting names the shell that runs the line
 
     @property
     def words(self) -> list[str]:
@@ -102,11 +107,11 @@ def _this_program() -> tuple[str, ...]:
 
 def hook_call(handler: object) -> ConfiguredCommand | None:
     """Return the onrecord command in a hook handler, or None if it holds another."""
-    command = handler.get("command") if isinstance(handler, dict) else None
-    try:
-        return _recognise(shlex.split(command), "hook") if isinstance(command, str) else None
-    except ValueError:
+    if not isinstance(handler, dict) or not isinstance(line := handler.get("command"), str):
         return None
+    call = _recognise(command_lines.split(line), "hook")
+    dialect = Dialect.POWERSHELL if handler.get("shell") == Dialect.POWERSHELL else None
+    return call and call.replace(line=line, dialect=dialect)
 
 
 def server_call(entry: object) -> ConfiguredCommand | None:
@@ -137,7 +142,7 @@ def _recognise(words: list[str], verb: str) -> ConfiguredCommand | None:
 
 def _program(words: Sequence[str]) -> tuple[str, ...]:
     """Return the leading words that start onrecord, or () if they start something else."""
-    name = os.path.basename(words[0]) if words else ""
+    name = ntpath.basename(words[0]) if words else ""
     if name.lower() in (NAME, f"{NAME}.exe"):
         return (words[0],)
     for arguments in (_AS_MODULE, _AS_MODULE[1:]):

@@ -11,13 +11,16 @@ from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.types import CallToolResult, TextContent
 
 from mcp import Client, MCPError, StdioServerParameters
+from onrecord.install import command_lines
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.launch import ConfiguredCommand
 from onrecord.model.display import gist
+from onrecord.model.hosts import HOSTS, native_shell
 from onrecord.model.recall import FENCE
 
 _SERVER_SECONDS = 30
 _QUOTED = 300
+_QUIET_POWERSHELL = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "NO_COLOR": "1"}
 
 
 def hook_fault(call: ConfiguredCommand, hooks: Hooks) -> str | None:
@@ -72,18 +75,20 @@ async def _recall(transport: Any) -> CallToolResult:
 def _run_hook(
     call: ConfiguredCommand, payload: object, folder: str
 ) -> subprocess.CompletedProcess[str]:
-    """Run a hook command on one payload, with no shell and a minimal environment.
+    """Run a hook command on one payload, in its host's shell and a minimal environment.
 
     That keeps out the variables of any host that `doctor` itself is running inside.
     """
+    host = HOSTS.get("".join(call.verb[-1:]))
+    dialect = call.dialect or (host.shell if host else native_shell())
     return subprocess.run(
-        call.words,
+        command_lines.in_shell(call.line or command_lines.join(call.words, dialect), dialect),
         input=json.dumps(payload),
         capture_output=True,
         encoding="utf-8",
         errors="replace",
         cwd=folder,
-        env=get_default_environment(),
+        env=get_default_environment() | _QUIET_POWERSHELL,
         timeout=TIMEOUT_SECONDS,
         check=False,
     )

@@ -1,9 +1,26 @@
 """The table of agent hosts that have hooks. It imports almost nothing, as every hook reads it."""
 
 import os
+import sys
 from collections.abc import Mapping
+from enum import StrEnum
 
 from onrecord.model.value import Value
+
+ON_WINDOWS = sys.platform == "win32"
+
+
+class Dialect(StrEnum):
+    """The languages in which a command line can be written."""
+
+    POSIX = "posix"
+    POWERSHELL = "powershell"
+    CMD = "cmd"
+
+
+def native_shell() -> Dialect:
+    """Return the dialect in which agents write commands on this system, unless a host differs."""
+    return Dialect.POWERSHELL if ON_WINDOWS else Dialect.POSIX
 
 
 class HostProfile(Value):
@@ -20,6 +37,12 @@ class HostProfile(Value):
     elicits: bool = False  # it puts an MCP server's question to the user, never to the model
     context_before_tool: bool = False  # context that a hook gives before a call reaches the model
     resumes_context: bool = False  # a resumed session still has the context that hooks gave it
+    uses_git_bash: bool = False  # on Windows, where the others run commands in PowerShell
+
+    @property
+    def shell(self) -> Dialect:
+        """The dialect of its hooks, and of its shell tools but for one named `powershell`."""
+        return Dialect.POSIX if self.uses_git_bash else native_shell()
 
     def folder(self, home: str, environment: Mapping[str, str]) -> str:
         """Return the folder that holds the host's settings, plans and memory."""
@@ -40,6 +63,7 @@ HOSTS = {
             folder_name=".claude",
             folder_variable="CLAUDE_CONFIG_DIR",
             shell_variable="CLAUDE_CODE_EXECPATH",
+            uses_git_bash=True,
             watched=True,
             asks_user=True,
             elicits=True,

@@ -3,20 +3,33 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from onrecord.install.checks import DoctorCheck
+from onrecord.install.command_lines import needs_powershell
 from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.json_syntax import COMMENT, TRAILING_COMMA
 from onrecord.install.hook_entries import TIMEOUT_SECONDS, Hooks
 from onrecord.install.host import HostInstaller, MemorySetting
 from onrecord.install.launch import NAME
-from onrecord.model.hosts import HOSTS
+from onrecord.model.hosts import HOSTS, Dialect
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 
 _ALLOWED = ("permissions", "allow")
 _OUR_TOOLS = f"mcp__{NAME}"
+
+
+class ShellNamingHooks(Hooks):
+    """`Hooks` that name PowerShell where a command needs it, as the default is Git Bash.
+
+    The form with `args` needs no shell, but a reader that ignores `args` would start onrecord with
+    none, whose exit status of 2 blocks every prompt. Cursor and older versions read this file too.
+    """
+
+    def _handler(self, event: str, command: str) -> dict[str, Any]:
+        named = {"shell": Dialect.POWERSHELL.value} if needs_powershell(command) else {}
+        return super()._handler(event, command) | named
 
 
 class ClaudeCode(HostInstaller):
@@ -28,7 +41,7 @@ class ClaudeCode(HostInstaller):
     # Without alwaysLoad the tools are hidden until the model searches for them.
     server_options: ClassVar[Mapping[str, object]] = {"type": "stdio", "alwaysLoad": True}
     # A command that fails can still have fetched a page.
-    hooks = Hooks(dict.fromkeys((*EVENTS, "PostToolUseFailure"), TIMEOUT_SECONDS))
+    hooks = ShellNamingHooks(dict.fromkeys((*EVENTS, "PostToolUseFailure"), TIMEOUT_SECONDS))
     rejected_syntax = (COMMENT, TRAILING_COMMA)
     memory_switch = MemorySetting(keys=("autoMemoryEnabled",), default=True)
 
