@@ -103,11 +103,16 @@ class SqliteReader(SqliteSearcher):
         return int(self._execute(sql, (self.principal, record_id, _array(roles))).get)
 
     def latest_events(self, limit: int, actor: str | None) -> list[StoredEvent]:
+        # Starting at the principal's last event spares reading all that others wrote since.
+        sql = "SELECT n FROM events WHERE principal = ? AND replica = ? AND position = ?"
+        ends = [
+            self._execute(sql, (self.principal, h.replica, h.position)).get for h in self.heads()
+        ]
         rows = self._execute(
-            f"""SELECT {_EVENT} FROM events e WHERE +principal = ?1 AND (?2 IS NULL
+            f"""SELECT {_EVENT} FROM events e WHERE +principal = ?1 AND n <= ?4 AND (?2 IS NULL
                     OR CASE WHEN json_valid(event) THEN event ->> '$.change.actor' END = ?2)
                 ORDER BY n DESC LIMIT ?3""",
-            (self.principal, actor, limit),
+            (self.principal, actor, limit, max(ends, default=0)),
         )
         return [ledger_rows.event(*row) for row in rows]
 
