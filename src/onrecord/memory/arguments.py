@@ -93,7 +93,10 @@ def read_day(value: object) -> str | None:
     """Return an expiration date as YYYY-MM-DD, or None if none is given."""
     if inputs.moment(value, "expiration_date") is None:
         return None
-    given = value if isinstance(value, date) else datetime.fromisoformat(str(value).strip())
+    try:
+        given = value if isinstance(value, date) else date.fromisoformat(str(value).strip())
+    except ValueError:
+        raise InputError("invalid_time", "Give expiration_date as a day like 2027-01-15.") from None
     return given.isoformat()[:10]
 
 

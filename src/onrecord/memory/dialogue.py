@@ -47,10 +47,12 @@ class Dialogue:
 
     def channel(self, part: MessagePart, at: datetime | None) -> Channel:
         """Return the channel through which a part of the latest message is written."""
+        if part.stated:
+            # No model stands between the user and the vault, so a stated expiry is kept.
+            said = _Verbatim((), Utterance(text=part.text, from_long_prompt=part.long, at=at))
+            return Channel(trust=Trust.TOLD, basis=Basis.USERS_WORDS, conversation=said)
         if part.source is not Source.AGENT:
-            said = Utterance(text=part.text, from_long_prompt=part.long, at=at)
-            stated = _Verbatim((), said) if part.stated else None
-            return Channel(trust=Trust.REPORTED, basis=Basis.UNSURE, conversation=stated)
+            return Channel(trust=Trust.REPORTED, basis=Basis.UNSURE)
         unwatched = SessionState(watched=False, exposed=True, sightings=tuple(self._sightings))
         state = self._watch.state() if self._watch else unwatched
         channel = session_channel(state.replace(prompts=()), self.author.principal)

@@ -1,7 +1,8 @@
 """Reads memories through the recall gate, and puts them in the form of Mem0's results."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from onrecord.language.sentences import split_sentences
@@ -12,6 +13,7 @@ from onrecord.memory.filters import Filter
 from onrecord.memory.tag_index import TagIndex
 from onrecord.memory.tags import Tags
 from onrecord.model.canonical import timestamp
+from onrecord.model.queries import Candidate, Selection
 from onrecord.model.results import Record
 from onrecord.model.vocabulary import Freshness, Purpose, Status
 from onrecord.policy.recall_gate import RecallGate, freshness
@@ -20,6 +22,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.reads.recall_query import RecallRequest, search_without_audit
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 
 Item = dict[str, Any]
 
@@ -125,6 +128,12 @@ def history(context: Context, account: Account, records: Sequence[Record]) -> li
     ]
 
 
+def outdated(reader: Reader, records: Iterable[Record]) -> Collection[str]:
+    """Return the ids of those records that a later statement changes."""
+    lookup = StoreLookup(reader, Selection(statuses=(Status.ACTIVE,)))
+    return updates_of(reader, [Candidate.of(record) for record in records], None, lookup).keys()
+
+
 def _gated(
     context: Context,
     reader: Reader,
@@ -135,14 +144,19 @@ def _gated(
 ) -> dict[str, Item]:
     """Return, by record id, the first `count` of the records that the recall gate lets through."""
     gate, staleness = RecallGate(purpose=purpose), Staleness(context, reader, account.author())
-    items: dict[str, Item] = {}
-    for record in records:
-        if len(items) == count:
-            break
+    allowed = (
+        record
+        for record in records
+        if not gate.reason_to_withhold(
+            record.status, record.trust, stale=bool(staleness.why(record))
+        )
+    )
+    shown = list(islice(allowed, count))
+    changed, items = outdated(reader, shown), {}
+    for record in shown:
         cause = staleness.why(record)
-        if not gate.reason_to_withhold(record.status, record.trust, stale=bool(cause)):
-            fresh = freshness(Status.ACTIVE, conflicting=False, stale=bool(cause))
-            items[record.id] = _item(account, record, fresh, cause)
+        fresh = freshness(record.status, conflicting=record.id in changed, stale=bool(cause))
+        items[record.id] = _item(account, record, fresh, cause)
     return items
 
 

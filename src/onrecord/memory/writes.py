@@ -7,18 +7,21 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
+from onrecord.ledger.verified_records import load
 from onrecord.memory.accounts import Account, code_of
 from onrecord.memory.dialogue import UNVOUCHED, Dialogue
 from onrecord.memory.messages import ChatMessage
-from onrecord.memory.parts import parts_of
+from onrecord.memory.parts import MessagePart, parts_of
+from onrecord.memory.reads import outdated
 from onrecord.memory.tags import Tags
 from onrecord.model.errors import InputError, StoreError
+from onrecord.model.expiry import NEVER, expiry_attachment
 from onrecord.model.notes import Note
 from onrecord.model.records import Content
 from onrecord.model.results import Outcome, Record
 from onrecord.model.sessions import Author
 from onrecord.model.value import Value
-from onrecord.model.vocabulary import Basis, Kind, Source, Status
+from onrecord.model.vocabulary import Basis, Kind, Source, Status, Trust
 from onrecord.policy.write_screen import Channel, Screened
 from onrecord.store.interface import BATCH_RECORDS
 from onrecord.vault.context import Context
@@ -78,7 +81,9 @@ def add_messages(
                 note = _note(part.text, part.source, spoken, at, thread if is_thread else None)
                 yield _screen(context, author, note, dialogue.channel(part, at))
 
-    return _admit(context, author, screened())
+    stored = _admit(context, author, screened())
+    spoke_last = [message.text for message in messages if message.source is Source.USER][-1:]
+    return stored if at else _with_returns(context, dialogue, stored, "".join(spoke_last))
 
 
 def add_facts(
@@ -114,6 +119,10 @@ def add_version(
         note = _note(new or old.text, old.source, tags, None if new else old.at)
         channel = Channel(trust=old.trust, basis=Basis.EDITED)
     note = note.replace(revises=old.id, derived_from=old.derived_from)
+    if Tags.of(old._attachments).expiration_date and not tags.expiration_date:
+        # A version that states no expiry would inherit the old one.
+        attachments = {**note.content.attachments, **expiry_attachment(NEVER)}
+        note = note.replace(content=note.content.replace(attachments=attachments))
     screened = _screen(context, dialogue.author, note, channel)
     [version] = _admit(context, dialogue.author, iter([screened]))
     if not version.is_in_use:
@@ -129,6 +138,34 @@ def embed_new(context: Context, account: Account) -> None:
         with suppress(StoreError):
             for _ in context.indexes.embed_all(account.principal, model):
                 pass
+
+
+def _with_returns(
+    context: Context, dialogue: Dialogue, stored: list[Submission], latest: str
+) -> list[Submission]:
+    """Store anew what the user's latest message states again, after they had changed it.
+
+    Whoever moves back says an old sentence. Earlier messages may only be a history that is resent.
+    """
+    repeats = [
+        str(each.outcome.id)
+        for each in stored
+        if (each.outcome.status, each.outcome.trust) == (Status.DUPLICATE, Trust.TOLD)
+        and each.text in latest
+    ]
+    if not repeats:
+        return stored
+    with context.store.reading(dialogue.author.principal) as reader:
+        changed = outdated(reader, load(reader, repeats).values())
+
+    def anew(repeat: Submission) -> Submission:
+        part = MessagePart(text=repeat.text, source=Source.USER, stated=True)
+        tags = repeat.tags.replace(created_at=context.now().isoformat())
+        note = _note(part.text, part.source, tags, None)
+        screened = _screen(context, dialogue.author, note, dialogue.channel(part, None))
+        return _admit(context, dialogue.author, iter([screened]))[0]
+
+    return [anew(each) if each.outcome.id in changed else each for each in stored]
 
 
 def _note(
