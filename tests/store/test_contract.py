@@ -63,6 +63,16 @@ def test_records_and_standings_come_back_as_stored(store):
         assert reader.standings(["aa", "zz"]) == {"aa": replaced}
 
 
+def test_all_principals_ticks_are_read_at_once(store):
+    for principal, record_id in (("ana", "aa"), ("bo", "aa"), ("ana", "bb")):
+        with store.writing(principal) as writer:
+            add(writer, record_id)
+    with store.reading("ana") as ana:
+        first = ana.tick()
+    with store.reading("bo") as bo:
+        assert store.ticks() == {"ana": first, "bo": bo.tick()}
+
+
 def test_a_failed_transaction_leaves_nothing(store):
     def fill_a_position_twice():
         with store.writing("ana") as writer:

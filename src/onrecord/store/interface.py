@@ -381,6 +381,9 @@ class Store(Protocol):
     def principals(self) -> list[str]:
         """Return the principals that have any event or record."""
 
+    def ticks(self) -> dict[str, int]:
+        """Return `Reader.tick` for each principal that has listed a record, in one cheap step."""
+
     def principals_with_overdue_files(self) -> list[str]:
         """Return the principals with a registered file that holds a forgotten record."""
 

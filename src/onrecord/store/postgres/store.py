@@ -60,6 +60,10 @@ class PostgresStore:
     def principals(self) -> list[str]:
         return self._names("SELECT principal FROM events UNION SELECT principal FROM records")
 
+    def ticks(self) -> dict[str, int]:
+        with self.database.housekeeping() as connection:
+            return dict(connection.rows("SELECT principal, tick FROM ticks"))
+
     def principals_with_overdue_files(self) -> list[str]:
         return self._names("SELECT DISTINCT principal FROM files WHERE overdue")
 

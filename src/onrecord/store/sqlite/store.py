@@ -89,6 +89,10 @@ class SqliteStore:
             sql = "SELECT principal FROM events UNION SELECT principal FROM records"
             return [principal for (principal,) in connection.execute(sql)]
 
+    def ticks(self) -> dict[str, int]:
+        with self._ledger.reading() as connection:
+            return dict(connection.execute("SELECT principal, tick FROM ticks"))
+
     def principals_with_overdue_files(self) -> list[str]:
         with self._ledger.reading() as connection:
             sql = "SELECT DISTINCT principal FROM files WHERE overdue"
