@@ -9,7 +9,10 @@ import click
 from onrecord.cli.app import app
 from onrecord.model.value import Value
 
-MODULES = ("onrecord", "onrecord.integrations.langgraph", "onrecord.integrations.mem0")
+MODULES = (
+    *("onrecord", "onrecord.memory"),
+    *("onrecord.integrations.langgraph", "onrecord.integrations.mem0"),
+)
 # These come from a vault, so their constructors are not public.
 _GIVEN_OUT = ("Vault", "Owner", "Session")
 

@@ -14,8 +14,24 @@ FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 _GENERATED = "Generated from the code by `./scripts/test tests/release --pin`."
 
 
+_PYTHON = FOLDER / "python.md"
+# From here on come the adapters that are slow to import, which only their own test writes.
+_ADAPTERS = "## `onrecord.integrations.anthropic."
+
+
 def pages():
-    return {FOLDER / "commands.md": _page(_commands()), FOLDER / "python.md": _page(_python())}
+    python = _page([*_python(), _as_written()[1].strip()])
+    return {FOLDER / "commands.md": _page(_commands()), _PYTHON: python}
+
+
+def page_with_adapters():
+    """The Python reference with its last part made anew, from `public.MODULES`."""
+    return _PYTHON, _page([_as_written()[0].strip(), *_classes()])
+
+
+def _as_written():
+    before, start, rest = _PYTHON.read_text(encoding="utf-8").partition(_ADAPTERS)
+    return before, start + rest
 
 
 def _page(blocks):
@@ -47,6 +63,10 @@ def _python():
     yield "# Python reference"
     yield f"{_GENERATED} [Python](../python.md) has the details. All else is private."
     yield "Every result is immutable, and has `as_dict()` and `replace(**changes)`."
+    yield from _classes()
+
+
+def _classes():
     for module, kind in sorted(public.classes(), key=_order):
         yield f"## `{module}.{kind.__name__}`"
         yield _description(vars(kind).get("__doc__") or "")
@@ -61,8 +81,14 @@ def _python():
 
 def _order(exported):
     module, kind = exported
-    handle = {"Vault": 0, "Owner": 1, "Session": 2}.get(kind.__name__, 3)
-    return module, handle, issubclass(kind, Exception), issubclass(kind, Enum), kind.__name__
+    handle = {"Vault": 0, "Memory": 0, "Owner": 1, "Session": 2}.get(kind.__name__, 3)
+    return (
+        public.MODULES.index(module),
+        handle,
+        issubclass(kind, Exception),
+        issubclass(kind, Enum),
+        kind.__name__,
+    )
 
 
 def _values(kind):
@@ -96,6 +122,5 @@ def _description(docstring):
 
 
 def _type(annotation):
-    written = annotation.__name__ if type(annotation) is type else str(annotation)
-    written = annotation.__name__ if isinstance(annotation, type(Enum)) else written
+    written = annotation.__name__ if isinstance(annotation, type) else str(annotation)
     return re.sub(r"\b(?:[a-z_]\w*\.)+", "", written)

@@ -1,12 +1,25 @@
 """These adapters' surface is pinned apart, so that the default run need not import them."""
 
-from release import public, surface
+import pytest
+
+from release import public, reference, surface
 
 NAMES = ("anthropic", "openai_agents", "pydantic_ai")
 
 
-def test_the_adapters_surface_is_what_was_pinned(monkeypatch, request):
+@pytest.fixture(autouse=True)
+def only_the_adapters(monkeypatch):
     monkeypatch.setattr(public, "MODULES", [f"onrecord.integrations.{name}" for name in NAMES])
+
+
+def test_the_reference_of_the_adapters_is_current(request):
+    path, text = reference.page_with_adapters()
+    if request.config.getoption("--pin"):
+        path.write_text(text, encoding="utf-8", newline="\n")
+    assert path.read_text(encoding="utf-8") == text, "Run this test with --pin."
+
+
+def test_the_adapters_surface_is_what_was_pinned(monkeypatch, request):
     monkeypatch.setattr(surface, "PINNED", surface.PINNED.with_name("adapter_surface.txt"))
     facts = set(surface._python())
     if request.config.getoption("--pin"):
