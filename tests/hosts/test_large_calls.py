@@ -52,7 +52,7 @@ def test_such_a_call_is_stopped(vault, folder, tmp_path, host, arguments):
 
 def test_it_is_stopped_where_the_host_names_the_event_last(vault, folder):
     call = {"conversation_id": "c", "command": PADDING, "hook_event_name": "beforeShellExecution"}
-    assert answer("cursor", folder, json.dumps(call).encode())["permission"] == "ask"
+    assert answer("cursor", folder, json.dumps(call).encode())["permission"] == "deny"
 
 
 def test_a_result_that_is_too_large_exposes_the_session(vault, folder, tmp_path):

@@ -89,7 +89,7 @@ def test_cursor_has_flat_hooks(setup, home):
     setup("--host", "cursor")
     settings = read(home / ".cursor/hooks.json")
     assert settings["version"] == 1
-    assert len(settings["hooks"]) == 8
+    assert len(settings["hooks"]) == 9
     assert all(hook["command"].endswith(" hook cursor") for [hook] in settings["hooks"].values())
 
 

@@ -1,4 +1,7 @@
-"""The `HostAdapter` for Cursor, based on Cursor's documentation."""
+"""The `HostAdapter` for Cursor, based on its documentation and on the hook runner in its SDK.
+
+A reply without `permission` leaves the decision to Cursor, so no reply ever needs to approve.
+"""
 
 from onrecord.hosts import payloads
 from onrecord.hosts.payloads import Payload, Reply, text
@@ -11,11 +14,14 @@ _MOMENTS = {
     "beforeShellExecution": Moment.BEFORE_TOOL,
     "beforeMCPExecution": Moment.BEFORE_TOOL,
     "postToolUse": Moment.AFTER_TOOL,
+    "postToolUseFailure": Moment.AFTER_TOOL,
     "afterAgentResponse": Moment.STOP,
     "sessionEnd": Moment.END,
 }
 _MCP = "MCP:"
-# Cursor does not name the server, so a call is taken for ours by its tool and arguments.
+# The editor puts the settings' scope before a server's name.
+_OUR_SERVERS = (SERVER_NAME, f"user-{SERVER_NAME}")
+# Only `beforeMCPExecution` names the server, so a call is also known by its tool and arguments.
 _OUR_TOOLS = {
     "remember": "text",
     "recall": "query",
@@ -31,21 +37,19 @@ _OUR_TOOLS = {
 def read(payload: Payload) -> HookEvent | None:
     """Parse a Cursor payload into an event, or return None if it is to be ignored."""
     session_id = text(payload, "conversation_id") or text(payload, "session_id")
-    event = payloads.read_event({**payload, "session_id": session_id}, _MOMENTS)
-    if event is None:
+    known = {"session_id": session_id, "cwd": _folder(text(payload, "cwd"))}
+    event = payloads.read_event({**payload, **known}, _MOMENTS)
+    # A call that was refused has read and written nothing.
+    if event is None or payload.get("failure_type") == "permission_denied":
         return None
     listed = payload.get("workspace_roots")
-    roots = (
-        [r for r in listed if isinstance(r, str) and payloads.absolute(r)]
-        if isinstance(listed, list)
-        else []
-    )
+    roots = filter(None, map(_folder, listed if isinstance(listed, list) else ()))
     event = event.replace(roots=tuple(roots), fresh=event.moment is Moment.START)
     if event.moment is Moment.PROMPT:
         return payloads.with_prompt(event, payload.get("prompt"))
     if event.moment not in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
         return event.replace(text=text(payload, "text"))
-    # Shell and MCP calls also fire hooks of their own, which can ask the user.
+    # Shell and MCP calls also fire hooks of their own, which say more about them.
     name = text(payload, "tool_name")
     twice = event.name == "preToolUse" and (name == "Shell" or name.startswith(_MCP))
     return None if twice else event.replace(call=_call(event, payload))
@@ -55,8 +59,7 @@ def inform(event: HookEvent, context: str | None, notice: str | None) -> Reply:
     """Return the reply that gives `context` to the model and `notice` to the user.
 
     At the start only the model can be addressed, so the notice goes there too. Before a tool call
-    only
-    the notice is sent.
+    only the notice is sent.
     """
     if event.moment is Moment.BEFORE_TOOL:
         return {"user_message": notice} if notice else {}
@@ -65,31 +68,46 @@ def inform(event: HookEvent, context: str | None, notice: str | None) -> Reply:
 
 
 def stop_call(event: HookEvent, reason: str) -> Reply:
-    """Return the reply that asks about a tool call, or denies it in a hook that cannot ask."""
-    permission = "deny" if event.name == "preToolUse" else "ask"
-    return {"permission": permission, "user_message": reason, "agent_message": reason}
+    """Return the reply that denies a tool call.
+
+    Cursor accepts "ask", but then runs an MCP call unasked, and in some versions a command too.
+    """
+    return {"permission": "deny", "user_message": reason, "agent_message": reason}
+
+
+def _folder(given: object) -> str | None:
+    """Return an absolute path, or None. On Windows, Cursor writes `C:/api` as `/C:/api`."""
+    if not isinstance(given, str):
+        return None
+    on_drive = given.startswith("/") and given[2:3] == ":"
+    return (on_drive and payloads.absolute(given[1:])) or payloads.absolute(given)
 
 
 def _call(event: HookEvent, payload: Payload) -> ToolCall:
     if event.name == "beforeShellExecution":
         return ToolCall(name="Shell", arguments={"command": text(payload, "command")})
-    name, arguments = text(payload, "tool_name"), _decoded(payload.get("tool_input"))
-    tool = name.removeprefix(_MCP)
-    if event.name != "beforeMCPExecution" and tool == name:
-        return ToolCall(
-            name=name, arguments=arguments, response=_decoded(payload.get("tool_output"))
-        )
-    needed = _OUR_TOOLS.get(tool)
-    ours = needed == "" or (isinstance(arguments, dict) and needed in arguments)
-    # Where the payload says how the server is reached, that settles it.
-    ours = (
-        ours and not payload.get("url") and SERVER_NAME in (text(payload, "command") or SERVER_NAME)
+    name = text(payload, "tool_name")
+    call = ToolCall(
+        name=name,
+        arguments=_decoded(payload.get("tool_input")),
+        response=_decoded(payload.get("tool_output", payload.get("error_message"))),
+        failed=event.name == "postToolUseFailure",
     )
-    return ToolCall(
-        name=f"mcp__{tool}",
-        arguments=arguments,
-        memory_tool=tool if ours else None,
-        response=_decoded(payload.get("tool_output")),
+    if event.name != "beforeMCPExecution" and not name.startswith(_MCP):
+        return call
+    tool = name.removeprefix(_MCP)
+    needed = _OUR_TOOLS.get(tool)
+    fits = needed == "" or (isinstance(call.arguments, dict) and needed in call.arguments)
+    ours = fits and _may_be_our_server(payload)
+    return call.replace(name=f"mcp__{tool}", memory_tool=tool if ours else None)
+
+
+def _may_be_our_server(payload: Payload) -> bool:
+    """Return whether all that the payload says of an MCP server fits onrecord's."""
+    return (
+        (text(payload, "mcp_server_name") or SERVER_NAME) in _OUR_SERVERS
+        and SERVER_NAME in (text(payload, "command") or SERVER_NAME)
+        and not payload.get("url")
     )
 
 

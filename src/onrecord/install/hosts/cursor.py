@@ -15,6 +15,7 @@ _EVENTS = (
     "beforeShellExecution",
     "beforeMCPExecution",
     "postToolUse",
+    "postToolUseFailure",
     "afterAgentResponse",
     "sessionEnd",
 )
