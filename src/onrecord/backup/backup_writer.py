@@ -13,6 +13,7 @@ from onrecord.backup.exported_files import exported
 from onrecord.backup.memory_copy import Chains, UnsoundError, read_items
 from onrecord.files.folders import FOLDER_MODE
 from onrecord.files.os_failures import file_errors
+from onrecord.files.real_paths import real_path
 from onrecord.ledger.key_checks import key_problems
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.value import Value
@@ -145,7 +146,7 @@ def _checked_place(context: Context, given: str) -> str:
     if not given or "\0" in given:
         raise InputError("invalid_location", "Give a new file or a folder for the backup.")
     place = os.path.abspath(os.path.expanduser(given))
-    if is_within(os.path.realpath(context.folder), os.path.realpath(place)):
+    if is_within(real_path(context.folder), real_path(place)):
         raise InputError(
             "inside_vault", "A backup inside the vault would be lost with it. Give another place."
         )

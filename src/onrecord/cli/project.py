@@ -8,6 +8,7 @@ import click
 from onrecord import InputError
 from onrecord.cli.options import json_option, location, open_owner, working_folder
 from onrecord.cli.output import hint, print_json, say
+from onrecord.files.real_paths import real_path
 from onrecord.model.display import counted
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.team.server_link import linked_folder
@@ -75,7 +76,7 @@ class _CurrentProject:
         """Return the packs that a pack's name, a folder or a remote's URL stands for."""
         if given.startswith(PROJECT_PREFIX):
             return (given,) if is_project_pack(given) else ()
-        path = os.path.realpath(os.path.expanduser(given))
+        path = real_path(os.path.expanduser(given))
         if os.path.isdir(path):
             return self._register.packs(path)
         git_folder = os.path.join(path, ".git")

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from onrecord.files.folders import removed_on_failure, sync_folder
+from onrecord.files.folders import removed_on_failure, sync_file, sync_folder
 from onrecord.files.permissions import FILE_MODE, OTHERS, restrict
 
 # The suffix of the temporary files, which a crash may leave behind.
@@ -45,7 +45,7 @@ def atomic_write(
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(descriptor)
+                sync_file(descriptor)
         os.replace(temporary, path)
 
 

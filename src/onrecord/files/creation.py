@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from onrecord.files.folders import sync_folder
+from onrecord.files.folders import sync_file, sync_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE, restrict
 from onrecord.model.errors import InputError
@@ -29,7 +29,7 @@ def new_private_file(path: str) -> Iterator[BinaryIO]:
         with _as_link(nameless, path) if nameless else _by_renaming(path) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         sync_folder(folder)
 
 

@@ -1,4 +1,4 @@
-"""Makes folders, and makes the names in them survive a power cut."""
+"""Makes folders, and makes files and their names survive a power cut."""
 
 import errno
 import os
@@ -44,12 +44,29 @@ def make_folder(folder: str, *, inside: str | None = None) -> None:
         sync_folder(parent)
 
 
+def sync_file(descriptor: int) -> None:
+    """Wait until an open file's content would survive a power cut.
+
+    On macOS, `fsync` leaves it in the drive's cache. Some shares there have only `fsync`.
+    """
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY):
+                raise
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: str) -> None:
     """Make the names in `folder` survive a power cut. Windows and some shares have no such call."""
     if sys.platform != "win32":
         descriptor = os.open(folder or os.curdir, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
         except OSError as error:
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise

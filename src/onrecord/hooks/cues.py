@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from onrecord.files.real_paths import real_path
 from onrecord.hooks.file_sources import FileKind, sources_of
 from onrecord.hooks.site import HookSite
 from onrecord.model.actions import ToolUse
@@ -148,7 +149,7 @@ class Cues:
         for written in (*use.writes, *use.reads)[:_MOST_OPERANDS]:
             if len(written) > _LONGEST_PATH or not written.isprintable() or "*" in written:
                 continue
-            path = os.path.realpath(os.path.join(current, os.path.expanduser(written)))
+            path = real_path(os.path.join(current, os.path.expanduser(written)))
             # Most of a command's operands are no paths, and a file may be about to be made.
             could_be = written in use.writes or os.path.splitext(path)[1][1:].isalpha()
             if os.path.isfile(path) or (could_be and not os.path.isdir(path)):

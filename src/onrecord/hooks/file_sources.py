@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import islice
 
+from onrecord.files.real_paths import real_path
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
 from onrecord.vault.workspace.file_flags import Taint, holds
@@ -90,7 +91,7 @@ def _kind_of_hosts_file(path: str) -> FileKind | None:
     for host in HOSTS.values():
         if host.folder_name not in path and not os.environ.get(host.folder_variable or ""):
             continue
-        if holds(folder := os.path.realpath(host.folder(home, os.environ)), path):
+        if holds(folder := real_path(host.folder(home, os.environ)), path):
             below = os.path.relpath(path, folder).replace(os.sep, "/")
             if re.match(_OVERFLOW, below):
                 return FileKind.RELAYED

@@ -1,9 +1,9 @@
 """Finds the imported files that the owner may have written, so that they can vouch for them."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from onrecord.files.real_paths import real_path
 from onrecord.importers.earlier_imports import WRITER
 from onrecord.importers.rules_files import is_rules_file
 from onrecord.importers.sources import SourceEntries
@@ -41,7 +41,7 @@ def unvouched_files(
     groups: dict[tuple[str, bool], dict[str, None]] = {}
     for haul in hauls:
         written = [file.origin for file in haul.files if file.handwritten]
-        tainted = {origin: bool(flags.taint_of(os.path.realpath(origin))) for origin in written}
+        tainted = {origin: bool(flags.taint_of(real_path(origin))) for origin in written}
         alone = {origin for origin in written if tainted[origin] or is_rules_file(Path(origin))}
         for entry, outcome in zip(haul.entries, remaining, strict=False):
             is_own = entry.origin in tainted and _ADDED_BY_AN_AGENT not in (entry.section or "")

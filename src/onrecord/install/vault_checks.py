@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from onrecord.files.litter import is_litter
 from onrecord.files.permissions import OTHERS
 from onrecord.install.checks import DoctorCheck
 from onrecord.install.delivery_check import check_delivery
@@ -123,7 +124,8 @@ def _permissions(folder: str) -> DoctorCheck:
         return DoctorCheck.noted(
             "permissions", "Not checked on Windows.", f"Keep {folder} private."
         )
-    if not any(map(_is_open, (Path(folder), *Path(folder).rglob("*")))):
+    inside = (path for path in Path(folder).rglob("*") if not is_litter(path.name))
+    if not any(map(_is_open, (Path(folder), *inside))):
         return DoctorCheck.passed("permissions", f"Only you can read {folder}.")
     fix = f"Run `chmod -R go= {shlex.quote(folder)}`."
     return DoctorCheck.failed(

@@ -19,6 +19,7 @@ from typing import Self
 
 from onrecord.files.atomic import replace_file, update_file
 from onrecord.files.folders import make_folder
+from onrecord.files.litter import names_in
 from onrecord.files.locks import locked
 from onrecord.files.os_failures import file_errors
 from onrecord.files.reads import read_file
@@ -97,7 +98,7 @@ class Checkpoints:
         """Return the sorted paths of the files with this suffix, optionally of one principal."""
         start = "" if principal is None else os.path.basename(self._stem(principal, ""))
         with file_errors(self._folder):
-            names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
+            names = names_in(self._folder) if os.path.isdir(self._folder) else []
         chosen = (name for name in names if name.startswith(start) and name.endswith(suffix))
         return [os.path.join(self._folder, name) for name in sorted(chosen)]
 

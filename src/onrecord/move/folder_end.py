@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 
 from onrecord.files.atomic import replace_file
-from onrecord.files.folders import make_folder, sync_folder
+from onrecord.files.folders import make_folder, sync_file, sync_folder
+from onrecord.files.litter import names_in, remove_empty_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.files.reads import read_file
 from onrecord.ledger.device_key import KEY_FILE, new_key_file
@@ -47,7 +48,7 @@ def receiving(target: str, source: Context, key_file: str) -> Iterator[Tables]:
     """
     parent, name = os.path.split(target)
     with file_errors(target):
-        if os.path.lexists(target) and not (os.path.isdir(target) and not os.listdir(target)):
+        if os.path.lexists(target) and not (os.path.isdir(target) and not names_in(target)):
             raise not_empty(target, "a new folder")
         make_folder(parent)
         with tempfile.TemporaryDirectory(prefix=f"{name}.moving-", dir=parent) as temporary:
@@ -60,14 +61,14 @@ def receiving(target: str, source: Context, key_file: str) -> Iterator[Tables]:
             if settings := source.settings_text():
                 write_settings(draft, settings)
             with suppress(FileNotFoundError):
-                os.rmdir(target)
+                remove_empty_folder(target)
             os.rename(draft, target)
         sync_folder(parent)
 
 
 def carry_files(source: str, target: str) -> None:
     """Copy a vault's checkpoints, flag files and derived files, except for `_NOT_CARRIED`."""
-    for name in os.listdir(source):
+    for name in names_in(source):
         old, new = os.path.join(source, name), os.path.join(target, name)
         if any(fnmatch(name, pattern) for pattern in _NOT_CARRIED):
             continue
@@ -88,4 +89,4 @@ def not_empty(target: object, wanted: str) -> InputError:
 def _flush(path: str) -> None:
     if os.access(path, os.W_OK) and not os.path.islink(path):
         with open(path, "r+b") as file:
-            os.fsync(file.fileno())
+            sync_file(file.fileno())

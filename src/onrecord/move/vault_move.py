@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+from onrecord.files.real_paths import real_path
 from onrecord.model.errors import InputError, StoreError
 from onrecord.model.events import StoredEvent
 from onrecord.model.value import Value
@@ -81,8 +82,8 @@ def _opened(location: str | None) -> Iterator[Context]:
 
 
 def _refuse_within(context: Context, target: str) -> None:
-    own = os.path.join(os.path.realpath(context.folder), "")
-    if os.path.isabs(target) and os.path.join(os.path.realpath(target), "").startswith(own):
+    own = os.path.join(real_path(context.folder), "")
+    if os.path.isabs(target) and os.path.join(real_path(target), "").startswith(own):
         raise InputError("not_empty", "The target is inside the vault. Give another place.")
 
 

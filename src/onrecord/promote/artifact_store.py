@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 
-from onrecord.files.folders import FOLDER_MODE, make_folder, sync_folder
+from onrecord.files.folders import FOLDER_MODE, make_folder, sync_file, sync_folder
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
 from onrecord.ledger import declarations
@@ -190,7 +190,7 @@ def _write(folder: str, files: Files) -> None:
                 with open(os.path.join(folder, name), "xb", opener=_private_opener) as file:
                     file.write(data)
                     file.flush()
-                    os.fsync(file.fileno())
+                    sync_file(file.fileno())
             sync_folder(folder)
             sync_folder(os.path.dirname(folder))
         except BaseException:

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from onrecord.files.folders import make_folder
+from onrecord.files.litter import names_in
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import is_private, make_private, require_private_volume
 from onrecord.model.errors import InputError
@@ -116,7 +117,7 @@ def prepare(folder: str, marker: str, *, create: bool = True) -> None:
 
 def _make_private(folder: str, marker: str) -> None:
     """Make the folder private, but refuse an open one that holds unrelated files."""
-    foreign = not os.path.lexists(os.path.join(folder, marker)) and os.listdir(folder)
+    foreign = not os.path.lexists(os.path.join(folder, marker)) and names_in(folder)
     if foreign and not is_private(folder):
         raise InputError(
             "not_private",

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 
-from onrecord.files.folders import make_folder
+from onrecord.files.folders import make_folder, sync_file
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
 from onrecord.files.reads import read_file
@@ -143,7 +143,7 @@ class SourceLog:
                     file.write(array("I", sorted(n * (n not in checksums) for n in held)))
                     lost |= entry == LogEntryKind.OUTSIDE
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         if lost:
             self.add(LogEntryKind.LOST)
 

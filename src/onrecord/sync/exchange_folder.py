@@ -8,8 +8,10 @@ from itertools import islice
 
 from onrecord.files.atomic import atomic_write
 from onrecord.files.folders import FOLDER_MODE, sync_folder
+from onrecord.files.litter import is_litter
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
+from onrecord.files.real_paths import real_path
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.problems import UnusableError
@@ -21,7 +23,6 @@ TOMBSTONES = ".tombstones-"  # and a number
 _REPLICA_DIGITS = 16
 _PRINCIPAL_DIGITS = 8
 _PARTIAL = ".partial"
-_DESKTOP_LITTER = frozenset({"desktop.ini", "thumbs.db", "icon\r"})
 # Opening a pipe must not hang, and a link must not lead out of the folder.
 _SAFE_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
@@ -40,9 +41,7 @@ def refuse_overlap(folder: str, private: str, what: str) -> None:
     Args:
         what: How the message refers to the private path.
     """
-    one, other = (
-        os.path.join(os.path.normcase(os.path.realpath(p)), "") for p in (folder, private)
-    )
+    one, other = (os.path.join(os.path.normcase(real_path(p)), "") for p in (folder, private))
     if one.startswith(other) or other.startswith(one):
         raise InputError(
             "unsafe_folder",
@@ -147,7 +146,7 @@ class ExchangeFolder:
 
 def _visible_stamp(entry: os.DirEntry[str]) -> str:
     """Return the entry's stamp, or "" for hidden files and those that desktops leave behind."""
-    hidden = entry.name.startswith(".") or entry.name.lower() in _DESKTOP_LITTER
+    hidden = entry.name.startswith(".") or is_litter(entry.name)
     return "" if hidden else _stamp(entry.path)
 
 

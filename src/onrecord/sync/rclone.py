@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onrecord.files.os_failures import file_errors
+from onrecord.files.real_paths import real_path
 from onrecord.model.canonical import MALFORMED
 from onrecord.model.errors import InputError, StoreError
 from onrecord.sync.exchange_folder import TOMBSTONES
@@ -136,7 +137,7 @@ def _is_in(subfolder: str, name: str) -> bool:
 def _refuse_sharing(shared: str | None, *private: str) -> None:
     """Raise `InputError` if a private path lies inside a local remote's folder."""
     for path in private if shared else ():
-        if is_within(os.path.realpath(shared or ""), os.path.realpath(path)):
+        if is_within(real_path(shared or ""), real_path(path)):
             raise InputError(
                 "unsafe_folder",
                 f"{path} lies inside the remote, which would share it. Choose a separate folder.",

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from onrecord.files.real_paths import real_path
 from onrecord.model.digests import digest_of
 from onrecord.model.value import Value
 from onrecord.store.flags import FlagFiles
@@ -68,7 +69,7 @@ def by_project(owner: Owner, logs: Iterable[Log]) -> list[Project]:
 
 def project_folder_of(folder: str | None) -> str | None:
     """Return the repository that a folder is in, or else the folder."""
-    return folder and (repository_root(folder) or os.path.realpath(folder))
+    return folder and (repository_root(folder) or real_path(folder))
 
 
 def _packs(register: ProjectRegister, folder: str | None) -> tuple[str, ...]:

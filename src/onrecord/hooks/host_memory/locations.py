@@ -9,6 +9,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
+from onrecord.files.real_paths import real_path
 from onrecord.model.hosts import HostProfile
 from onrecord.model.value import Value
 from onrecord.vault.workspace.file_flags import holds
@@ -46,7 +47,7 @@ class MemoryPlaces:
 
     def __init__(self, host: HostProfile, roots: list[str]) -> None:
         self._host, self._roots = host, roots
-        self._home = os.path.realpath(host.folder(os.path.expanduser("~"), os.environ))
+        self._home = real_path(host.folder(os.path.expanduser("~"), os.environ))
 
     @staticmethod
     def exist_for(host: HostProfile) -> bool:
@@ -57,7 +58,7 @@ class MemoryPlaces:
     def own(self) -> list[MemoryLocation]:
         """The locations that the host loads in this workspace."""
         name, projects = _LAYOUTS[self._host.name]
-        everywhere = os.path.realpath(os.path.join(self._home, name))
+        everywhere = real_path(os.path.join(self._home, name))
         places = [MemoryLocation(path=everywhere, is_folder=False, personal=True)]
         if self._host.name == "gemini":
             files = (os.path.join(root, name) for root in self._roots)
@@ -69,7 +70,7 @@ class MemoryPlaces:
             tops = {*self._roots, *(os.path.dirname(shared_git_folder(r)) for r in self._roots)}
             names = [re.sub(r"[^A-Za-z0-9]", "-", top) for top in sorted(tops)]
         folders = (os.path.join(self._home, projects, each, "memory") for each in names)
-        return places + [MemoryLocation(path=os.path.realpath(folder)) for folder in folders]
+        return places + [MemoryLocation(path=real_path(folder)) for folder in folders]
 
     def around(self, path: str) -> list[MemoryLocation]:
         """Return the locations that contain a path, or that lie below it."""
@@ -99,13 +100,9 @@ class MemoryPlaces:
             moved = _json(path, _MOVED).get(_MOVED)
             if isinstance(moved, str) and "\0" not in moved:
                 folder = os.path.expanduser(moved)
-                is_wide = any(
-                    holds(os.path.realpath(folder), p) for p in (self._home, *self._roots)
-                )
+                is_wide = any(holds(real_path(folder), p) for p in (self._home, *self._roots))
                 if os.path.isabs(folder) and not is_wide:
-                    return [
-                        MemoryLocation(path=os.path.realpath(folder), personal=path not in local)
-                    ]
+                    return [MemoryLocation(path=real_path(folder), personal=path not in local)]
         return []
 
     def _gemini_names(self) -> list[str]:

@@ -4,11 +4,11 @@ Only a call's own changes are copied. No session is responsible for what changed
 removed entries are retired and new entries are left to `onrecord import`.
 """
 
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 
+from onrecord.files.real_paths import real_path
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.host_memory.locations import MemoryLocation, MemoryPlaces
 from onrecord.hooks.site import HookSite
@@ -112,7 +112,7 @@ class HostMemory:
         paths = workspace.resolved([*use.writes, *use.destroys])
         found = [place for path in paths for place in places.around(path)]
         if use.command:
-            named = [os.path.realpath(workspace.current), *workspace.resolved(use.names)]
+            named = [real_path(workspace.current), *workspace.resolved(use.names)]
             found += [p for path in named for p in places.around(path) if len(p.path) <= len(path)]
             found += places.own if places.may_be_named_in(use.command) else []
         return list(dict.fromkeys(found))

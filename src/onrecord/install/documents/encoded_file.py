@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from onrecord.files import text_files
-from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.folders import FOLDER_MODE, sync_file
 from onrecord.files.permissions import FILE_MODE
 from onrecord.model.errors import InputError
 from onrecord.model.value import Value
@@ -127,7 +127,7 @@ def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
         with open(descriptor, "wb") as stream:
             stream.write(data)
             stream.flush()
-            os.fsync(descriptor)
+            sync_file(descriptor)
         _copy_access(target, staged)
     return staged
 

@@ -29,8 +29,11 @@ def uses_network(program: Program) -> bool:
 
 
 def brings_outside(program: Program) -> bool:
-    """Return whether a program reaches beyond loopback, git remotes and default registries."""
-    if program.downloads:
+    """Return whether a program reads the clipboard, or reaches a host that is not trusted.
+
+    Trusted are loopback, git remotes and default registries.
+    """
+    if program.downloads or _pastes(program):
         return True
     if download := read_download(program):
         return not download.is_install
@@ -46,6 +49,14 @@ def remotes_of(program: Program) -> list[str]:
     parsed = program.parsed
     named = parsed.positional[1:] if parsed.has(["--multiple"]) else parsed.positional[1:2]
     return [*named] or parsed.values(["--repo"]) or [""]
+
+
+def _pastes(program: Program) -> bool:
+    """Return whether a program prints the clipboard, and is not one of X11's being told to copy."""
+    copies = program.has("-i", "--input", "-ib", "-bi") or (
+        program.name == "xclip" and not program.has("-o", "-out")
+    )
+    return program.is_in("pasting") and not copies
 
 
 def _is_listed(program: Program) -> bool:

@@ -116,7 +116,8 @@ class Program:
             self.assigned[variable] = value
             place += 1
         self.written = word
-        name = posixpath.basename(word).partition("@")[0].removesuffix(".exe")
+        # On macOS and Windows, a program runs under its name in any letter case.
+        name = posixpath.basename(word).lower().partition("@")[0].removesuffix(".exe")
         versioned = _VERSIONED.fullmatch(name)
         self.name = versioned[versioned.lastindex or 0] if versioned else name
         self._start = place + 1  # of the arguments

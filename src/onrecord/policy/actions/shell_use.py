@@ -62,9 +62,9 @@ def _launches_client(program: Program) -> bool:
 
 def _acts_as_owner(program: Program) -> bool:
     """Return whether a program uses onrecord's library, or a command not listed as harmless."""
-    if program.is_in("interpreters") and SERVER_NAME in program.source:
+    if program.is_in("interpreters") and SERVER_NAME in program.source.lower():
         mention = rf"""\b(?:import|from) {SERVER_NAME}\b|['"]{SERVER_NAME}['" ]"""
-        return re.search(mention, program.source) is not None
+        return re.search(mention, program.source, re.IGNORECASE) is not None
     rest = program.arguments
     while rest and rest[0].startswith(("--vault", "--principal")):
         rest = rest[1 if "=" in rest[0] else 2 :]

@@ -18,4 +18,4 @@ def shard_of(principal: str) -> int:
 def migrations() -> tuple[str, ...]:
     """Return the SQL of each migration, in order."""
     scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda file: file.name)
-    return tuple(script.read_text(encoding="utf-8") for script in scripts)
+    return tuple(each.read_text(encoding="utf-8") for each in scripts if each.name[0].isdigit())

@@ -8,6 +8,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
+from onrecord.files.litter import names_in
 from onrecord.ledger.verified_records import decode_event
 from onrecord.model.derived_files import DerivedFile, ErasedFile
 from onrecord.model.errors import StoreError
@@ -92,5 +93,5 @@ def _is_deleted(file: DerivedFile) -> bool:
     """
     folder = os.path.dirname(file.path)
     with suppress(OSError):
-        return not file.elsewhere and bool(os.listdir(folder)) and not os.path.lexists(file.path)
+        return not file.elsewhere and bool(names_in(folder)) and not os.path.lexists(file.path)
     return False

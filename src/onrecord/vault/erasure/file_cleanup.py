@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from onrecord.files.folders import sync_folder
+from onrecord.files.litter import names_in
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE, DerivedFile, ErasedFile
 from onrecord.model.errors import InputError, OnrecordError, StoreError
 from onrecord.store.interface import Reader
@@ -149,8 +150,7 @@ def _is_absent_export(file: DerivedFile) -> bool:
 def _is_void(folder: str) -> bool:
     """Return whether a folder is known to be missing or empty."""
     try:
-        with os.scandir(folder) as entries:
-            return next(entries, None) is None
+        return not names_in(folder)
     except OSError as error:
         return isinstance(error, FileNotFoundError)
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from onrecord.files.real_paths import real_path
 from onrecord.language.details import urls
 from onrecord.language.lexicon import word_list
 from onrecord.model.actions import Detail, DetailKind
@@ -93,7 +94,7 @@ class ProjectFiles:
     def _paths(self) -> list[str]:
         usual = words("tools", "manifests") - {".git/config"} | words("grounding", "project_files")
         paths = [os.path.join(root, name) for root in self._workspace.roots for name in usual]
-        found = dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, [*paths, *self._used])))
+        found = dict.fromkeys(map(real_path, filter(os.path.isfile, [*paths, *self._used])))
         return [p for p in found if p not in self._but and self._workspace.is_projects_own(p)]
 
     @cached_property

@@ -8,6 +8,7 @@ from functools import cache
 
 from onrecord.files import text_files
 from onrecord.files.reads import read_bounded
+from onrecord.files.real_paths import real_path
 from onrecord.model import limits
 from onrecord.model.citations import Citation, Passage, encode_passage
 from onrecord.model.digests import digest_of
@@ -29,7 +30,7 @@ class CitedFiles:
     """The cited files as one reader finds them. Each file is read once."""
 
     def __init__(self, vault_folder: str, author: Author) -> None:
-        self._vault = os.path.realpath(vault_folder)
+        self._vault = real_path(vault_folder)
         self._author = author
         self._places = FlagFiles(vault_folder, "workspaces")
         self.packs_of = cache(ProjectRegister(vault_folder).packs)
@@ -131,7 +132,7 @@ class CitedFiles:
 
         This is checked at every read, since a file can be swapped for a link after it is cited.
         """
-        real = "" if "\0" in root + path else os.path.realpath(os.path.join(root, path))
+        real = "" if "\0" in root + path else real_path(os.path.join(root, path))
         if not os.path.isabs(root) or not is_within(root, real) or is_within(self._vault, real):
             raise outside_workspace()
         if ".git" in os.path.relpath(real, root).lower().split(os.sep):

@@ -5,6 +5,7 @@ import stat
 from typing import Any
 
 from onrecord.files import text_files
+from onrecord.files.real_paths import real_path
 from onrecord.model.errors import InputError
 from onrecord.model.shared_state import CONFIG_FILE, STATE_FILE, Markers, NoteStore, StateConfig
 from onrecord.vault.workspace.projects import repository_root
@@ -31,7 +32,7 @@ def find_config(folder: str) -> StateConfig:
 
     Without a config file, return the defaults.
     """
-    root = os.path.realpath(folder)
+    root = real_path(folder)
     top = repository_root(root) or root
     while root != top and not has_shared_state(root):
         root = os.path.dirname(root)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from onrecord.files.real_paths import real_path
 from onrecord.model.digests import digest_of
 from onrecord.model.errors import InputError
 from onrecord.store.flags import FlagFiles
@@ -69,10 +70,10 @@ class OffSwitch:
     def _names_of(self, folder: str) -> Iterator[str]:
         """Yield the names under which a folder can be off: its packs, path and ancestors."""
         yield from self._register.packs(folder)
-        yield (path := os.path.realpath(folder))
+        yield (path := real_path(folder))
         while path != os.path.dirname(path):
             yield (path := os.path.dirname(path))
 
 
 def _top(folder: str) -> str:
-    return repository_root(folder) or os.path.realpath(folder)
+    return repository_root(folder) or real_path(folder)

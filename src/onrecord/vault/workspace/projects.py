@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 
+from onrecord.files.real_paths import real_path
 from onrecord.model.digests import digest_of
 from onrecord.model.packs import PROJECT_PREFIX
 
@@ -15,8 +16,8 @@ def repository_root(folder: str) -> str | None:
 
     A repository in the home folder itself is taken to be dotfiles, and not a project.
     """
-    home = os.path.realpath(os.path.expanduser("~"))
-    current = os.path.realpath(folder)
+    home = real_path(os.path.expanduser("~"))
+    current = real_path(folder)
     while current not in (home, os.path.dirname(current)):
         if os.path.lexists(os.path.join(current, ".git")):
             return current
@@ -64,7 +65,7 @@ def shared_git_folder(root: str) -> str:
     """Return the git folder that all of a repository's worktrees share."""
     folder = git_folder(root)
     common = read_small(os.path.join(folder, "commondir")).strip()
-    return os.path.realpath(os.path.join(folder, common).replace("\0", ""))
+    return real_path(os.path.join(folder, common).replace("\0", ""))
 
 
 def remotes_of(root: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
+from onrecord.files.real_paths import caseless, real_path
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.store.folder import LOCATION_VARIABLE
 from onrecord.vault.workspace.file_flags import FileFlags, Taint, holds
@@ -26,7 +27,7 @@ class Workspace:
 
     def __init__(self, vault_folder: str, roots: Iterable[str], current: str | None = None) -> None:
         self._vault_folder = vault_folder
-        self.roots = [repository_root(root) or os.path.realpath(root) for root in roots]
+        self.roots = [repository_root(root) or real_path(root) for root in roots]
         self.current = current or next(iter(self.roots), os.sep)
 
     @cached_property
@@ -101,20 +102,22 @@ class Workspace:
 
     @cached_property
     def _downloads(self) -> str:
-        return os.path.realpath(os.path.expanduser("~/Downloads"))
+        return real_path(os.path.expanduser("~/Downloads"))
 
     @cached_property
     def _vault(self) -> str:
-        return os.path.realpath(self._vault_folder)
+        return real_path(self._vault_folder)
 
     def _touches_vault(self, use: ToolUse) -> bool:
-        named = self._resolve((*use.reads, *use.writes, *use.names, *use.destroys))
+        """Return whether a call names the vault's files, in any letter case on any disk."""
+        named = map(caseless, self._resolve((*use.reads, *use.writes, *use.names, *use.destroys)))
         under_home = self._vault_folder.removeprefix(os.path.expanduser("~"))
+        vault, code = caseless(self._vault), caseless(use.code)
         return (
-            any(holds(self._vault, path) for path in named)
-            or any(holds(path, self._vault) for path in self._resolve(use.destroys))
-            or self._vault_folder in use.code
-            or f"~{under_home}" in use.code
+            any(holds(vault, path) for path in named)
+            or any(holds(caseless(path), vault) for path in self._resolve(use.destroys))
+            or caseless(self._vault_folder) in code
+            or caseless(f"~{under_home}") in code
         )
 
     def _resolve(self, paths: Iterable[str]) -> Iterator[str]:
@@ -125,7 +128,7 @@ class Workspace:
             for spelling in (f"${LOCATION_VARIABLE}", f"${{{LOCATION_VARIABLE}}}"):
                 written = written.replace(spelling, self._vault)  # noqa: PLW2901
             path = os.path.join(self.current, os.path.expandvars(os.path.expanduser(written)))
-            yield from map(os.path.realpath, _matches(path))
+            yield from map(real_path, _matches(path))
 
 
 def has_content(path: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from onrecord.files.real_paths import real_path
 from onrecord.ledger.transaction import new_salt
 from onrecord.ledger.verified_records import load, resolve
 from onrecord.model.canonical import sha256
@@ -123,7 +124,7 @@ def _root_and_relative_path(roots: Sequence[str], path: str) -> tuple[str, str]:
     A link to a file keeps its name, so that pointing it elsewhere counts as a change.
     """
     folder, name = os.path.split(path)
-    path = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    path = os.path.normpath(os.path.join(real_path(folder), name))
     for root in roots:
         if is_within(root, path):
             return root, os.path.relpath(path, root).replace(os.sep, "/")
@@ -155,5 +156,5 @@ def _citation(files: CitedFiles, root: str, path: str, lines: tuple[int, int] | 
 
 def _current_folder() -> str:
     with suppress(OSError):
-        return os.path.realpath(os.getcwd())
+        return real_path(os.getcwd())
     return ""
