@@ -1,6 +1,7 @@
 """A device that is put back from a snapshot, and a thief who looks like one."""
 
 import json
+import os
 import random
 import shutil
 from datetime import timedelta
@@ -350,13 +351,39 @@ def test_a_rollback_explains_nothing_after_two_weeks(laptop, put_back, tmp_path,
     assert "fork" in {problem.code for problem in laptop.sync().exchanges[0].problems}
 
 
-def test_a_journal_of_the_first_release_catches_up(laptop, put_back):
-    put_back()
-    [path] = (laptop.folder / "sync").glob("*/*.json")
+def as_the_first_release_wrote_it(device):
+    [path] = (device.folder / "sync").glob("*/*.json")
     fields = json.loads(path.read_text("utf-8"))
     old = {k: v for k, v in fields.items() if k not in ("anchor", "put_back", "tombstones")}
     path.write_text(json.dumps(old), "utf-8")
+    path.with_name(f"{path.name}.anchor").unlink()
+    return path
+
+
+def test_a_journal_of_the_first_release_catches_up(laptop, put_back):
+    put_back()
+    as_the_first_release_wrote_it(laptop)
     assert laptop.sync().recovered == 2
+
+
+def test_and_so_does_one_that_was_put_back_in_place(laptop, desktop):
+    settle(laptop, desktop)
+    restore = snapshot(laptop)
+    [path] = (laptop.folder / "sync").glob("*/*.json")
+    earlier = path.read_bytes()
+    laptop.tell("Sent before the rollback.")
+    settle(laptop, desktop)
+    restore("ledger.db")
+    shutil.rmtree(laptop.folder / "checkpoints")
+    path.write_bytes(earlier)
+    an_hour_ago = as_the_first_release_wrote_it(laptop).stat().st_mtime - 3_600
+    os.utime(path, (an_hour_ago, an_hour_ago))
+    assert laptop.sync().recovered == 1
+
+
+def test_an_upgrade_does_not_let_a_stolen_key_in(laptop, thief):
+    as_the_first_release_wrote_it(laptop)
+    assert (laptop.sync().ok, laptop.codes(), laptop.texts()) == (False, {"fork"}, [])
 
 
 def sync_or_recover(device):

@@ -28,6 +28,9 @@ DEFAULT_BUDGET_MB = 16
 
 _WAIT_SECONDS = 30.0
 _ANCHOR = ".anchor"
+_LOCK = "lock"
+# The longest that may pass between writing a journal and giving it its name.
+_SAVE_SECONDS = 10
 
 
 def _are_paths(*texts: str) -> bool:
@@ -181,7 +184,8 @@ class Journals:
         No program can give a file the inode and change time of another. The caller must hold the
         sync lock.
         """
-        if journal["anchor"] not in (None, anchor := self._anchor(journal)):
+        saved, anchor = journal["anchor"], self._anchor(journal)
+        if self._has_times_of_a_copy(journal) if saved is None else saved != anchor:
             journal["anchor"] = anchor
             # A fork that was seen before the copy was made is not explained by it.
             if journal["replica"] not in journal["forks"]:
@@ -205,7 +209,7 @@ class Journals:
             with file_errors(self.folder):
                 os.makedirs(os.path.dirname(self.folder), FOLDER_MODE, exist_ok=True)
                 os.makedirs(self.folder, FOLDER_MODE, exist_ok=True)
-            with exclusive_lock(os.path.join(self.folder, "lock"), _WAIT_SECONDS) as alone:
+            with exclusive_lock(os.path.join(self.folder, _LOCK), _WAIT_SECONDS) as alone:
                 if not alone:
                     raise StoreError(
                         "busy", "Another sync is running. Try again when it has ended."
@@ -219,6 +223,21 @@ class Journals:
             return ""
         return f"{status.st_ino}:{status.st_ctime_ns}"
 
+    def _has_times_of_a_copy(self, journal: Journal) -> bool:
+        """Return whether the files' times show that a journal without an anchor is a copy.
+
+        The lock file is made before the first run and never changed, so a later one was copied. A
+        restore in place skips that file, but gives the journal its old modification time.
+        """
+        try:
+            saved = os.stat(self.path(journal["place"]))
+            lock = os.stat(os.path.join(self.folder, _LOCK))
+        except OSError:
+            return False
+        ran = journal["last_run"]
+        used = datetime.fromisoformat(ran).timestamp() if ran else saved.st_mtime
+        return lock.st_ctime > used or saved.st_ctime > saved.st_mtime + _SAVE_SECONDS
+
     def _paths(self) -> list[str]:
         with file_errors(self.folder):
             names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
@@ -230,8 +249,8 @@ class Journals:
             if (data := read_file(path)) is None:
                 return None
         try:
-            # A journal of release 0.1.0 lacks these, so nothing shows that it is not a copy.
-            later: Any = {"anchor": "unknown", "put_back": None, "tombstones": {}}
+            # A journal of release 0.1.0 lacks these.
+            later: Any = {"anchor": None, "put_back": None, "tombstones": {}}
             journal: Journal = later | json.loads(data)
             fresh = blank(journal["place"], self._context.key.replica)
             if journal["format"] != FORMAT or not fits(journal, Journal):
