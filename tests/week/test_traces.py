@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -54,7 +55,11 @@ class TracedDevice(Device):
 def live():
     (root := Path.cwd()).joinpath("temporary").mkdir()
     laptop, desktop = (TracedDevice(root / name, root / "week") for name in ("laptop", "desktop"))
-    test_week.live_a_week(laptop, desktop, root / "shared")
+    # The adapters' libraries take a quarter of the time to import, and need nothing of the week.
+    with ThreadPoolExecutor() as beside:
+        imported = beside.submit(desktop.process, [sys.executable, "-c", _EVERY_MODULE])
+        test_week.live_a_week(laptop, desktop, root / "shared")
+        imported.result()
     (made := root / "made").mkdir()
     laptop.run("setup", "--capture", "--yes")
     agent = Agent("claude-code", laptop)
@@ -67,7 +72,6 @@ def live():
     laptop.run("backup", made / "backup", "--encrypt", "devices")
     laptop.run("--vault", made / "restored", "restore", made / "backup")
     assert laptop.json("status")["model"]
-    laptop.process([sys.executable, "-c", _EVERY_MODULE])
     TracedDevice(root / "control", root / "leaks").process([sys.executable, "-c", _NATIVE_LEAKS])
     print("The week is over.")
 
