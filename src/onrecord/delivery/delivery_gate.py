@@ -1,6 +1,8 @@
 """Loads the records that one session may be shown unasked, as it would see them."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from onrecord.ledger.muted_records import muted_among
 from onrecord.ledger.verified_records import load
@@ -18,8 +20,10 @@ from onrecord.store.interface import Reader
 from onrecord.vault import rights
 from onrecord.vault.context import Context
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 from onrecord.vault.staleness.record_age import HISTORY
+
+if TYPE_CHECKING:
+    from onrecord.vault.staleness.later_statements import StoreLookup
 
 
 class DeliveryGate:
@@ -41,7 +45,6 @@ class DeliveryGate:
         self._session, self._shown = author.session, shown
         self._context, self._author = context, author
         self._staleness = Staleness(context, reader, author)
-        self._later = StoreLookup(reader, self.showable)
         self._updates: dict[str, Record | None] = {}
 
     def load(self, ids: Iterable[str]) -> list[Record]:
@@ -105,10 +108,19 @@ class DeliveryGate:
         if record.id not in self._updates:
             update = None
             if record.kind not in HISTORY:
+                from onrecord.vault.staleness.later_statements import updates_of
+
                 shown = [Candidate.of(record)]
                 update = updates_of(self.reader, shown, None, self._later).get(record.id)
             self._updates[record.id] = next(iter(self.load([update.id])), None) if update else None
         return self._updates[record.id]
+
+    @cached_property
+    def _later(self) -> "StoreLookup":
+        # Imported late: most hooks show nothing, and need not read any statement.
+        from onrecord.vault.staleness.later_statements import StoreLookup
+
+        return StoreLookup(self.reader, self.showable)
 
     def hit(self, record: Record) -> Hit:
         """Return a record from `load` as a hit, with its trust and freshness labels."""

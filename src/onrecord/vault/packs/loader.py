@@ -32,7 +32,6 @@ from onrecord.vault.packs.manifest_records import manifest_records
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 
 # What is worth loading first. The other kinds follow.
 KINDS = (Kind.PREFERENCE, Kind.PROCEDURE, Kind.POINTER, Kind.GOAL, Kind.DECISION, Kind.FACT)
@@ -135,6 +134,9 @@ def _marked(
     reader: Reader, hits: Sequence[Hit], records: dict[str, Record], showable: Selection
 ) -> tuple[Hit, ...]:
     """Return the hits, with those that a later record changes labelled as conflicting."""
+    # Imported late: every command that opens a session imports this module.
+    from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
+
     current = [Candidate.of(records[hit.id]) for hit in hits if hit.freshness is Freshness.CURRENT]
     outdated = updates_of(reader, current, None, StoreLookup(reader, showable))
     return tuple(

@@ -6,7 +6,6 @@ from onrecord.model.recall import Recall
 from onrecord.model.sessions import Author
 from onrecord.model.vocabulary import Kind, Purpose, Status, Trust
 from onrecord.policy.recall_gate import RecallGate, mark_conflicts
-from onrecord.policy.updates.comparison import updates_first
 from onrecord.search.terms import Query
 from onrecord.store.interface import Reader
 from onrecord.vault import rights
@@ -14,7 +13,6 @@ from onrecord.vault.context import Context
 from onrecord.vault.reads.hits import gated
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 
 _GATE = RecallGate(purpose=Purpose.ANSWER, vouched_only=True)
 _HANDOFF_BYTES = 5_000
@@ -43,6 +41,10 @@ def _scope(reader: Reader, author: Author) -> Selection:
 
 
 def _handoff(reader: Reader, scope: Selection, staleness: Staleness) -> Recall:
+    # Imported late: every command that opens a session imports this module.
+    from onrecord.policy.updates.comparison import updates_first
+    from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
+
     vouched = _GATE.showable(scope)
     chosen = (reader.find(vouched.replace(**narrowed), most) for narrowed, most in _HANDOFF)
     ids = list(dict.fromkeys(record_id for group in chosen for record_id in group))
