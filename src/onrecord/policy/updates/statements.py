@@ -68,7 +68,13 @@ def stating_sentences(text: str) -> tuple[StatingSentence, ...]:
         if len(sentence) > _LONGEST_SENTENCE or (own_only and not own):
             continue
         stems = frozenset(map(stem, words))
-        if (whole and own) or not _cues().isdisjoint(stems) or _FIGURE_OR_NAME.search(sentence):
+        sets = "to" in stems and not vocabulary().setting.isdisjoint(stems)
+        if (
+            (whole and own)
+            or sets
+            or not _cues().isdisjoint(stems)
+            or _FIGURE_OR_NAME.search(sentence)
+        ):
             kept.append(StatingSentence(sentence, speaker, stems, whole))
     return tuple(kept)
 
@@ -109,7 +115,7 @@ def _speaker_and_body(text: str) -> tuple[str | None, str]:
 def _cues() -> frozenset[str]:
     known = vocabulary()
     stems = frozenset(known.frames).union(
-        *(known.setting, known.dropping, known.keeping, known.single, known.weekdays),
+        *(known.dropping, known.keeping, known.single, known.weekdays),
         *(known.things, *known.nouns),
     )
     words = (*known.numbers, *known.ordinals, *known.rates, *known.conditions, *known.occupations)

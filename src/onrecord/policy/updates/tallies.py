@@ -6,6 +6,7 @@ Two messages that both have most of its words, and such a figure, then state one
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from onrecord.language.words import content_words
@@ -63,9 +64,8 @@ def _figure(
     """Return the one figure of a kind that a text's writer gives for the asked words."""
     least = max(_LEAST_SHARED, (len(asked) + 1) // 2)
     for sentence in stating_sentences(text):
-        for part in _reports(sentence, kind) if sentence.stems & asked else ():
-            words = words_of(part)
-            found = [f for f in figures(words) if _answers(f, words, kind, counted)]
+        for words, read in _reports(sentence, kind == "rate") if sentence.stems & asked else ():
+            found = [f for f in read if _answers(f, words, kind, counted)]
             if len({f.value for f in found}) == 1 and len(content_words(text) & asked) >= least:
                 names = content([word for word in words[1:] if word.capital]) - asked
                 unit = "" if kind == "count" else found[0].unit
@@ -73,14 +73,20 @@ def _figure(
     return None
 
 
-def _reports(sentence: StatingSentence, kind: str) -> list[str]:
-    """Return the parts of a sentence that say how things stand with its writer."""
+@lru_cache(maxsize=4096)
+def _reports(sentence: StatingSentence, habits: bool) -> list[tuple[list[Word], list[ReadFigure]]]:
+    """Return the words and figures of each part that says how things stand with the writer.
+
+    Args:
+        habits: Take the simple present too, and not only running totals.
+    """
     if sentence.stems.isdisjoint(("i", "we")):
         return []
-    if kind != "rate" and not phrase("updates", "running").search(sentence.text):
+    if not habits and not phrase("updates", "running").search(sentence.text):
         return []
     parts = _PART_END.split(sentence.text)
-    return [part for part in parts if not phrase("updates", "no_report").search(part)]
+    kept = [words_of(part) for part in parts if not phrase("updates", "no_report").search(part)]
+    return [(words, list(figures(words))) for words in kept]
 
 
 def _answers(figure: ReadFigure, words: list[Word], kind: str, counted: Collection[str]) -> bool:
