@@ -93,3 +93,19 @@ def test_a_running_total_is_known_by_the_question(owner):
     owner.tell(newer)
     recall = owner.recall("How many tomato seedlings do I have?")
     assert labelled(recall) == [(newer, "current"), (older, "conflicting")]
+
+
+def test_an_update_that_is_brought_along_is_marked_if_it_is_outdated_too(owner):
+    both = "I moved to Lisbon and I work at Acme."
+    for text in (BERLIN, both, "I joined Initech."):
+        owner.tell(text)
+    recall = owner.recall("Berlin", purpose="act")
+    assert labelled(recall) == [(both, "conflicting"), (BERLIN, "conflicting")]
+
+
+def test_later_notes_do_not_bury_the_users_update(owner, clean):
+    owner.tell(BERLIN, pack="personal", at=days_ago(9))
+    owner.tell(LISBON, at=days_ago(5))
+    clean.remember_many({"text": f"Moved helper_{n} into module_{n}."} for n in range(310))
+    assert dict(labelled(owner.recall("Berlin", purpose="act")))[BERLIN] == "conflicting"
+    assert dict(labelled(clean.handoff()))[BERLIN] == "conflicting"

@@ -16,6 +16,8 @@ from onrecord.policy.updates.vocabulary import vocabulary
 
 # A record that may change a fact has at least one term of each group.
 Probe = tuple[tuple[str, ...], ...]
+# By the id of each outdated record: the one that changes it, or None if that is not to be shown.
+Updates = Mapping[str, Candidate | None]
 
 _SHORT = 200
 _MOST_FACTS = 8
@@ -96,12 +98,11 @@ def update_of(
 
 
 def updates_first(
-    ranked: Sequence[Candidate], updates: Mapping[str, Candidate], asked: Collection[str] = ()
+    ranked: Sequence[Candidate], updates: Updates, asked: Collection[str] = ()
 ) -> list[Candidate]:
     """Mark the outdated candidates, and put each one's update before it, with its score.
 
     Args:
-        updates: The record that changes each outdated one, by that one's id.
         asked: The query's terms. A query for "code 17" keeps that record first, however many
             later ones read alike, unless one of them announces a change.
     """

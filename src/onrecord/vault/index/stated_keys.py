@@ -11,8 +11,9 @@ from onrecord.policy.updates.facts import StatedFact
 from onrecord.search.record_columns import Mask, Places, RecordColumns
 from onrecord.store.interface import Reader
 
-_LATEST_READ = 300  # of the records that one probe finds
-_LATEST_COMPARED = 12  # of those that state something on one fact
+# Each is a count of any records and one of the user's own, which agents' notes must not crowd out.
+_LATEST_READ = 300, 1_000  # of the records that one probe finds
+_LATEST_COMPARED = 12, 12  # of those that state something on one fact
 _MOST_KEPT = 4_096
 _ANY = Selection()
 
@@ -31,8 +32,14 @@ class StatedKeys:
         self._postings: dict[int, Places] = {}
         self._probed: set[int] = set()
 
-    def serials(self, reader: Reader, facts: Sequence[StatedFact], among: Mask) -> set[int]:
-        """Return the serials of the latest selected records that bear on any of these facts."""
+    def serials(
+        self, reader: Reader, facts: Sequence[StatedFact], among: Mask, told: Mask
+    ) -> set[int]:
+        """Return the serials of the latest selected records that bear on any of these facts.
+
+        Args:
+            told: Those of the selected records that are the user's own.
+        """
         if len(self._read) > _MOST_KEPT:
             self._read, self._holders, self._size = {}, {}, 0
         if self._size != self._columns.size or len(self._probed) > _MOST_KEPT:
@@ -40,22 +47,22 @@ class StatedKeys:
         selected = hash(np.packbits(among).tobytes())
         for probe in {probe for fact in facts for probe in probes(fact)}:
             if (done := hash((probe, selected))) not in self._probed:
-                self._probe(reader, probe, among)
+                self._probe(reader, probe, (among, told))
                 self._probed.add(done)
         found: set[int] = set()
         for key in {key for fact in facts for key in keys_sought(fact)}:
             if holders := self._holders.get(hash(key)):
-                found.update(
-                    self._latest(np.fromiter(holders, np.intp), among, _LATEST_COMPARED).tolist()
+                found |= self._latest(
+                    np.fromiter(holders, np.intp), (among, told), _LATEST_COMPARED
                 )
         return set(self._columns["serial"][list(found)].tolist())
 
-    def _probe(self, reader: Reader, probe: Probe, among: Mask) -> None:
+    def _probe(self, reader: Reader, probe: Probe, masks: Sequence[Mask]) -> None:
         """Read the latest selected records that a probe finds."""
         groups = (self._having(reader, terms) for terms in probe)
         places = reduce(lambda one, other: np.intersect1d(one, other, assume_unique=True), groups)
         read = self._read.setdefault(hash(probe[-1]), set())
-        unread = [p for p in self._latest(places, among, _LATEST_READ).tolist() if p not in read]
+        unread = list(self._latest(places, masks, _LATEST_READ) - read)
         by_serial = dict(zip(self._columns["serial"][unread].tolist(), unread, strict=True))
         for candidate in reader.candidates(by_serial, _ANY) if unread else ():
             read.add(place := by_serial[candidate.serial])
@@ -67,8 +74,11 @@ class StatedKeys:
             self._postings[key] = self._columns.places(reader.postings(*terms))
         return self._postings[key]
 
-    def _latest(self, places: Places, among: Mask, count: int) -> Places:
-        places = places[among[places]]
-        if len(places) <= count:
-            return places
-        return places[np.lexsort((places, self._columns["at"][places]))[-count:]]
+    def _latest(self, places: Places, masks: Sequence[Mask], counts: Sequence[int]) -> set[int]:
+        """Return so many of the latest places in each mask. The first mask holds the others."""
+        places = places[masks[0][places]]
+        if len(places) <= counts[0]:
+            return set(places.tolist())
+        places = places[np.lexsort((places, self._columns["at"][places]))]
+        kept = (places[mask[places]][-count:] for mask, count in zip(masks, counts, strict=True))
+        return {place for some in kept for place in some.tolist()}

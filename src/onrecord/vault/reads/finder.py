@@ -6,6 +6,7 @@ import numpy as np
 
 from onrecord.model import inputs, limits
 from onrecord.model.queries import Candidate, Selection
+from onrecord.model.vocabulary import Trust
 from onrecord.policy.recall_gate import mark_conflicts
 from onrecord.policy.updates.comparison import updates_first
 from onrecord.policy.updates.facts import StatedFact
@@ -70,7 +71,7 @@ class Finder:
                 break
         marked = self._with_conflicts(ranked, min(count, limits.HITS) + _LOOK_AHEAD)
         ranked = spread if marked == ranked else likeness.spread(marked, self._query.terms)
-        updated = self._with_updates(ranked, selection, min(count, limits.HITS))
+        updated = self._with_updates(ranked, selection, count)
         added = len(updated) - len(ranked)
         return Found(ranked=updated, total=found.total - len(found.ranked) + len(distinct) + added)
 
@@ -141,11 +142,15 @@ class Finder:
     def _with_updates(
         self, ranked: list[Candidate], selection: Selection, count: int
     ) -> list[Candidate]:
-        """Mark the outdated among the first `count`, and put what changes each before it."""
+        """Mark the outdated among the first `count`, and put what changes each before it.
+
+        An update that the caller's filter leaves out is not shown, but still marks.
+        """
 
         def lookup(facts: Sequence[StatedFact]) -> list[Candidate]:
-            among = self._index.select(selection)
-            serials = self._index.stated.serials(self._reader, facts, among)
+            among = self._index.select(unfiltered := selection.replace(serials=None))
+            told = self._index.select(unfiltered.replace(trusts=(Trust.TOLD,)))
+            serials = self._index.stated.serials(self._reader, facts, among, told)
             known = [each for each in ranked if each.serial in serials]
             others = serials.difference(each.serial for each in known)
             return known + (self._reader.candidates(others, selection) if others else [])
@@ -154,7 +159,9 @@ class Finder:
         tallies = tally_updates(self._query.text, ranked[: count + _LOOK_AHEAD])
         updates = updates_of(self._reader, ranked[:count], asked, lookup)
         # A tally that is itself outdated changes nothing, which also rules out a circle.
-        updates = {i: u for i, u in tallies.items() if u.id not in updates} | updates
+        updates = {**{i: u for i, u in tallies.items() if u.id not in updates}, **updates}
+        if (kept := selection.serials) is not None:
+            updates = {i: u if u and u.serial in kept else None for i, u in updates.items()}
         return updates_first(ranked, updates, asked) if updates else ranked
 
     def _with_conflicts(self, ranked: list[Candidate], compared: int) -> list[Candidate]:

@@ -54,7 +54,7 @@ def _handoff(reader: Reader, scope: Selection, staleness: Staleness) -> Recall:
     candidates = mark_conflicts([Candidate.of(record) for record in records.values()], query.text)
     if updates := updates_of(reader, candidates, None, StoreLookup(reader, vouched)):
         candidates = updates_first(candidates, updates)
-        records |= load(reader, [update.id for update in updates.values()])
+        records |= load(reader, [update.id for update in filter(None, updates.values())])
     result = gated(records, candidates, _GATE, vouched, query, staleness)
     in_use = reader.count(scope.replace(statuses=(Status.ACTIVE,)))
     shown, available = len(result.hits), reader.count(vouched)

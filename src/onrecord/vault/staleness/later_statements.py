@@ -6,9 +6,10 @@ from onrecord.ledger.verified_records import load
 from onrecord.model.canonical import timestamp
 from onrecord.model.events import Role
 from onrecord.model.queries import Candidate, Selection
-from onrecord.model.vocabulary import Status
+from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.updates.comparison import (
     Probe,
+    Updates,
     disputes,
     facts_at_stake,
     keys_sought,
@@ -28,14 +29,24 @@ _LATEST_READ = 100
 
 def updates_of(
     reader: Reader, shown: Sequence[Candidate], asked: Collection[str] | None, lookup: Lookup
-) -> dict[str, Candidate]:
+) -> Updates:
     """Return, by the id of each outdated record, the record that changes it.
 
-    A shown record that would change a more trusted one is itself listed, with that one.
+    A shown record that would change a more trusted one is itself listed, with that one. An update
+    that is outdated in another of its facts is listed with None, as nobody asked about that fact.
 
     Args:
         asked: The query's terms, or None if there is no query.
     """
+    updates = _direct_updates(reader, shown, asked, lookup)
+    ids = {each.id for each in shown}
+    brought = {each.id: each for each in updates.values() if each.id not in ids}
+    return {**dict.fromkeys(_direct_updates(reader, [*brought.values()], asked, lookup)), **updates}
+
+
+def _direct_updates(
+    reader: Reader, shown: Sequence[Candidate], asked: Collection[str] | None, lookup: Lookup
+) -> dict[str, Candidate]:
     stating = [(each, facts) for each in shown if (facts := facts_at_stake(each.text, asked))]
     found = lookup([fact for _, facts in stating for fact in facts]) if stating else ()
     if not (known := {each.id: each for each in found}):
@@ -93,6 +104,10 @@ class StoreLookup:
     def _having(self, terms: tuple[str, ...]) -> dict[str, str]:
         if terms not in self._texts:
             ids = self._reader.about_files(terms, (), self._selection, _LATEST_READ)
+            if len(ids) == _LATEST_READ:
+                # However much the agents have noted since, the user's own words are read.
+                told = self._selection.replace(trusts=(Trust.TOLD,))
+                ids = list({*ids, *self._reader.about_files(terms, (), told, _LATEST_READ)})
             rows = self._reader.records(ids).items()
             self._texts[terms] = {i: row.content.text for i, row in rows if row.content}
         return self._texts[terms]
