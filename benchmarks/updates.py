@@ -3,19 +3,22 @@
 A pair passes if the later text comes first and the earlier is marked, for an answer and for an
 action. A mark on either text of a pair in which both hold is a false mark. With `--longmemeval`
 the same is counted on that set's knowledge updates, and marks on the evidence of its other
-questions are counted as false.
+questions are counted as false. It also gives the time that marking adds to a recall.
 """
 
 import argparse
 import json
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
-from onrecord import Freshness, Hit, Vault
+from onrecord import Freshness, Hit, Session, Vault
+from onrecord.vault.reads.finder import Finder
 
 DATA = Path(__file__).with_name("updates_data")
 LONGEST_TEXT = 16_000
@@ -69,19 +72,45 @@ def measure_pairs(vault: Vault, path: Path, *, verbose: bool) -> str:
     )
 
 
-def asked(vault: Vault, path: Path) -> Iterator[tuple[str, list[str], list[Hit]]]:
-    """Yield each question's type, its evidence from the earliest to the latest, and its hits."""
+def timed_recall(session: Session, item: dict[str, Any], spent: Counter[str]) -> list[Hit]:
+    """Return a question's hits, and count the CPU time of the recall and of marking within it."""
+    mark = Finder._with_updates
+
+    def timed(*arguments: Any) -> Any:
+        start, marked = time.thread_time_ns(), mark(*arguments)
+        spent["marking"] += time.thread_time_ns() - start
+        return marked
+
+    with patch.object(Finder, "_with_updates", timed):
+        start = time.thread_time_ns()
+        hits = session.recall(item["question"], k=10, as_of=item.get("asked_at")).hits
+        spent.update(recall=time.thread_time_ns() - start, recalls=1)
+    return list(hits)
+
+
+def asked(
+    vault: Vault, path: Path, first: Counter[str], warm: Counter[str]
+) -> Iterator[tuple[str, list[str], list[Hit]]]:
+    """Yield each question's type, its evidence from the earliest to the latest, and its hits.
+
+    Args:
+        first: Takes the times of the first round of questions, in which texts are still unread.
+        warm: Takes those of a second round.
+    """
     for haystack in map(json.loads, path.read_text(encoding="utf-8").split("\n")[:-1]):
         session = vault.session(f"longmemeval-{haystack['id']}", agent="check", watched=True)
         records = {record["id"]: record for record in haystack["records"]}
         outcomes = session.remember_many(map(_note, records.values()))
         ids = {name: outcome.id or "" for name, outcome in zip(records, outcomes, strict=True)}
         vault.update_index()
-        for item in haystack["questions"]:
-            if item["evidence"] and not item.get("abstain"):
-                evidence = sorted(item["evidence"], key=lambda name: records[name]["at"])
-                hits = session.recall(item["question"], k=10, as_of=item.get("asked_at")).hits
-                yield item["type"], [ids[name] for name in evidence], list(hits)
+        items = [q for q in haystack["questions"] if q["evidence"] and not q.get("abstain")]
+        for query in ("load the index", "load its vectors"):
+            session.recall(query)
+        for item in items:
+            evidence = sorted(item["evidence"], key=lambda name: records[name]["at"])
+            yield item["type"], [ids[name] for name in evidence], timed_recall(session, item, first)
+        for item in items:
+            timed_recall(session, item, warm)
 
 
 def _note(record: dict[str, Any]) -> dict[str, Any]:
@@ -93,8 +122,9 @@ def measure_longmemeval(vault: Vault, path: Path) -> Iterator[str]:
     """Yield the figures. The knowledge updates are dealt in turn into two halves."""
     halves: list[Counter[str]] = [Counter(), Counter()]
     others: Counter[str] = Counter()
+    times: dict[str, Counter[str]] = {"first round": Counter(), "warm": Counter()}
     shares, updates = [], 0
-    for kind, evidence, hits in asked(vault, path):
+    for kind, evidence, hits in asked(vault, path, *times.values()):
         shown = [hit for hit in hits if hit.id in evidence]
         shares.append(len(shown) / len(evidence))
         if kind != "knowledge-update":
@@ -113,6 +143,10 @@ def measure_longmemeval(vault: Vault, path: Path) -> Iterator[str]:
         yield f"knowledge updates, {name}: {dict(half)}"
     yield f"other questions: {others['marked']} of {others['shown']} evidence hits marked"
     yield f"recall at 10: {sum(shares) / len(shares):.3f}"
+    for name, spent in times.items():
+        marking, rest = spent["marking"], spent["recall"] - spent["marking"]
+        each = marking / spent["recalls"] / 1e6
+        yield f"{name}: marking adds {marking / rest:.0%}, {each:.2f} ms"
 
 
 def main() -> None:
@@ -120,7 +154,10 @@ def main() -> None:
     parser.add_argument("--longmemeval", type=Path, help="a file of haystacks")
     parser.add_argument("--vault", type=Path, help="keep the haystacks here, to embed them once")
     parser.add_argument("--verbose", action="store_true", help="print each pair that fails")
+    parser.add_argument("--baseline", action="store_true", help="look for no updates")
     args = parser.parse_args()
+    if args.baseline:
+        patch.object(Finder, "_with_updates", lambda _self, ranked, *_: ranked).start()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         with Vault.open(folder / "pairs") as vault:

@@ -80,3 +80,37 @@ def test_a_question_for_a_figure_names_the_attribute(question, later, updates):
 def test_no_text_updates_itself(words):
     text = " ".join(words)
     assert not changes(said(text, 1), said(text, 2))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "conflict"),
+    [
+        ("The user is allergic to cats.", "The user is allergic to latex.", False),
+        ("The user is allergic to cats.", "The user is not allergic to cats.", True),
+        ("The user is allergic to cats.", "Correction: the user is allergic to dogs.", True),
+        ("My neighbour is Ines.", "My neighbour is Karl.", False),
+        ("My landlord is Ines.", "My landlord is Karl.", True),
+        ("My landlord is Ines.", "My landlord is in hospital.", False),
+        ("My laptop is Lenovo.", "My laptop is a Dell.", True),
+        ("I walked 3 miles on Friday.", "I walked 6 miles on Sunday.", False),
+        ("I walked 3 miles on Friday.", "I walked 6 miles on Friday.", True),
+        ("The team uses Go for services.", "The team uses Bash for small scripts.", False),
+        ("The team uses Go for services.", "The team uses Rust for services.", True),
+        ("The user prefers short answers.", "The user prefers night trains.", False),
+        ("The user prefers short answers.", "The user prefers long answers.", True),
+    ],
+)
+def test_like_wording_conflicts_only_over_one_value(one, other, conflict):
+    assert texts_conflict(one, other) == texts_conflict(other, one) == conflict
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "updates"),
+    [
+        ("The shop's budget is $900.", "I raised the shop budget to $1,200.", True),
+        ("The neighbour's rent is $900.", "The rent is now $1,200.", False),
+        ("Call me Sam.", "I go by Samira now.", True),
+    ],
+)
+def test_one_thing_under_two_wordings(earlier, later, updates):
+    assert changes(said(earlier, 1), said(later, 2)) == updates

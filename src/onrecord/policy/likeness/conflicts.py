@@ -17,6 +17,7 @@ from onrecord.language.words import (
     wording,
 )
 from onrecord.model.value import Value
+from onrecord.policy.likeness.compatibility import both_can_hold
 from onrecord.policy.phrases import phrase, words
 
 # Longer texts are not single claims, and comparing them would slow every recall.
@@ -108,26 +109,10 @@ def claims_conflict(one: Claim, other: Claim) -> bool:
     """
     if not claims_disagree(one, other):
         return _rejects_choice(one.text, other.text) or _rejects_choice(other.text, one.text)
-    if _both_can_hold(one.text, other.text):
+    if both_can_hold(one.text, other.text):
         return False
     corrects = one.announces_change or other.announces_change
     return corrects or not cover_different_periods(one.text, other.text)
-
-
-def _both_can_hold(one: str, other: str) -> bool:
-    """Return whether one text only asks, adds a value, is in the past, or is about other days."""
-    if any(
-        bool((cue := phrase("conflicts", name)).search(one)) != bool(cue.search(other))
-        for name in ("question", "addition")
-    ):
-        return True
-    days = [set(phrase("conflicts", "weekdays").findall(text.lower())) for text in (one, other)]
-    figures = [phrase("conflicts", "figure").findall(text) for text in (one, other)]
-    if all(days) and days[0] != days[1] and figures[0] != figures[1]:
-        return True
-    pairs = zip(word_sequence(one), word_sequence(other), strict=False)
-    first = next(((a, b) for a, b in pairs if a != b), ("", ""))
-    return stem(first[0]) == stem(first[1]) and first[0].endswith("ed") != first[1].endswith("ed")
 
 
 def claims_disagree(one: Claim, other: Claim) -> bool:

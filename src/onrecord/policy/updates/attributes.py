@@ -19,6 +19,7 @@ from onrecord.policy.updates.values import (
 from onrecord.policy.updates.vocabulary import VerbFrame, vocabulary
 
 _BEFORE_FRAME = frozenset(("back", "here", "over", "house", "out", "up", "down", "remotely"))
+_LATELY = frozenset(("week", "month", "year"))
 
 
 def given_up_in(clause: Assertion, doer: StatedFact) -> Iterator[StatedFact]:
@@ -27,15 +28,19 @@ def given_up_in(clause: Assertion, doer: StatedFact) -> Iterator[StatedFact]:
     given_up = after(after(rest, "instead"), "of")
     if clause.verb == "prefer" and not clause.past:
         given_up = given_up or (after(rest, "over") if doer.changed else [])
-    if done and clause.verb in known.adopting | {"reloc", "resign"}:
-        given_up = given_up or after(rest, "from", "off", "out")
+    if done and clause.verb in known.adopting | known.leaving:
+        given_up = given_up or after(rest, "from", "by") or after(rest, "off", "out")
+    if done and clause.verb in known.giving_up and rest and rest[0].plain == "up":
+        given_up = after(rest[:4], "with") or rest[1:]
     if done and clause.verb in known.dropping and not given_up:
+        if rest and rest[0].plain == "my" and content(rest) - _LATELY == {"job"}:
+            yield doer._replace(attribute="employer", value=frozenset(("none",)), changed=True)
         given_up = after(rest, "at") if content(rest) & {"job", "role"} else rest
         named = name_at(given_up)
         # "I left Berlin at six" and "I left my laptop there" give nothing up.
-        if clause.verb == "leav" and (
-            not named or content(given_up) - content(named) - {"month", "week", "year"}
-        ):
+        successor = [] if listed(named, known.places) else name_at(after(given_up, "for"))
+        said = content(given_up) - content([*named, *successor]) - _LATELY
+        if clause.verb == "leav" and (not named or said):
             return
     if value := content(phrase_at(given_up)):
         yield doer._replace(attribute=ENDED, value=value, changed=True)
@@ -56,19 +61,25 @@ def framed_facts(clause: Assertion, doer: StatedFact) -> Iterator[StatedFact]:
             words = after(rest, frame.before_value) if direct or clause.verb == "join" else []
         fact = framed_value(frame, words, doer)
         if fact and _fits(clause, frame, fact, words):
-            yield fact
+            # "I work in Potsdam" may name a town as well as an employer.
+            unsure = frame.attribute == "employer" and frame.before_value == "in"
+            yield fact._replace(replaces=fact.changed) if unsure else fact
 
 
 def _fits(clause: Assertion, frame: VerbFrame, fact: StatedFact, words: list[Word]) -> bool:
     """Return whether a verb that has several senses has that of its frame."""
     known = vocabulary()
     if fact.attribute == "home" and fact.kind == "name" and clause.verb == "move":
+        if any(word.plain in known.departments for word in name_at(words)):
+            return False
         # A team that has "moved to Nomad for the backend" still lives where it did.
         return fact.context.isdisjoint(known.of_software) or not fact.context.isdisjoint(
             known.things
         )
     if fact.attribute == "employer" and frame.before_value == "in":
         return not (is_ordinary(words[0]) or listed(words, known.tools))
+    if fact.attribute == "manager":
+        return words[0].capital and words[0].plain not in known.departments
     if fact.attribute == "employer" and frame.changes:
         next_word = "".join(word.plain for word in words[len(name_at(words)) :][:1])
         named = words[0].capital or not fact.context.isdisjoint(known.of_work)
@@ -88,6 +99,12 @@ def framed_value(frame: VerbFrame, words: list[Word], doer: StatedFact) -> State
         value = member_stems(product[0]) if product else content(phrase_at(words))
         return fact._replace(value=value) if value else None
     name = name_at(words)
+    if frame.attribute == "employer" and not name:
+        # "A bank" may describe the employer that was named before, unless it is said to be new.
+        sort = phrase_at(words)
+        is_workplace = any(word.plain in known.workplaces for word in sort[-1:])
+        fact = fact._replace(value=content(sort), kind="sort", replaces=fact.changed)
+        return fact if is_workplace and not frame.changes else None
     dwelling = not frame.changes or content(phrase_at(words)) & known.things.keys()
     if kind == "place" and not name and dwelling:
         name = name_at(after(words, "in", "on", "at"))
@@ -179,7 +196,7 @@ def products_used(clause: Assertion, doer: StatedFact) -> Iterator[StatedFact]:
         return
     phrase = phrase_at(words)
     role = content(phrase_at(after(words, "for", "as", "at", "on", "in")))
-    purpose = (purpose | role) - {"month", "year", "week"}
+    purpose = (purpose | role) - _LATELY
     fact = doer._replace(replaces=doer.changed, about=purpose)
     if product := listed(phrase, known.tools):
         about = frozenset(p for p in purpose if known.nouns.get(frozenset((p,))) != product[1])

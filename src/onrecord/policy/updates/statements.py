@@ -70,7 +70,7 @@ def stating_sentences(text: str) -> tuple[StatingSentence, ...]:
         stems = frozenset(map(stem, words))
         sets = "to" in stems and not vocabulary().setting.isdisjoint(stems)
         if (
-            (whole and own)
+            (whole and (own or "me" in words))
             or sets
             or not _cues().isdisjoint(stems)
             or _FIGURE_OR_NAME.search(sentence)

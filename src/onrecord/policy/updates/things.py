@@ -29,10 +29,17 @@ def owner_and_thing(phrase: Sequence[Word], speaker: str) -> tuple[str, list[Wor
     if plain[0] in ("a", "an", "some", *known.prepositions):
         return None
     cut = len(plain) - plain[::-1].index("'s") if "'s" in plain else 0
+    if cut and plain[0] == "the" and not _is_someone(phrase[cut - 2]):
+        cut = 0  # "the project's deadline" is "the project deadline"
     owner = [speaker] if plain[0] in ("my", "our") else []
     owner += sorted(content(phrase[:cut]) - known.selves)
     thing = [word for word in phrase[cut:] if is_content(word)]
     return (" ".join(filter(None, owner)), thing) if thing else None
+
+
+def _is_someone(word: Word) -> bool:
+    known = vocabulary()
+    return word.capital or word.plain in known.selves or word.stem in known.people | known.several
 
 
 def preferences(clause: Assertion, doer: StatedFact) -> Iterator[StatedFact]:
@@ -100,8 +107,9 @@ def _values_of(
             yield from [fact] if fact else ()
             return
     head = thing[-1].stem
+    idle = {head} if head in known.aspects or noun >= {"email", "address"} else set()
     fact = base._replace(
-        attribute=NAMED + " ".join(sorted(noun - known.aspects.intersection((head,)) or noun)),
+        attribute=NAMED + " ".join(sorted(noun - idle or noun)),
         replaces=base.changed or head not in known.occasions or len(noun) > 1,
     )
     found = list(figures(words))

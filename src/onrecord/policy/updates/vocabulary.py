@@ -12,7 +12,7 @@ _STEMMED = (
     *("wishing", "wishing_to", "starting", "stopping", "setting", "linking", "keeping"),
     *("acquiring", "using", "adopting", "dropping", "occasional", "several", "people"),
     *("occasions", "reaching", "of_work", "of_home", "of_software", "aspects", "asking"),
-    *("single", "weekdays"),
+    *("single", "weekdays", "leaving", "giving_up"),
 )
 _UNIT_CLASSES = ("duration", "size", "money", "weight")
 
@@ -50,7 +50,8 @@ def vocabulary() -> SimpleNamespace:
         *(known.setting, known.linking, known.keeping, known.acquiring),
         *(known.using, known.adopting, known.dropping, {"turn"}),
     )
-    endings = known.dropping | known.adopting | _stems("left sold anymore longer instead")
+    endings = known.dropping | known.adopting | known.leaving
+    endings |= _stems("left sold laid gave given broke broken anymore longer instead")
     known.ending_cues = tuple(sorted(endings - {"go"}))
     return known
 
