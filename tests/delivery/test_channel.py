@@ -156,11 +156,3 @@ def test_the_hook_gates_whatever_a_server_names(claude, vault, owner, unwatched,
 def test_without_a_model_no_server_listens(vault, folder):
     with answering_hooks(vault, "ana"):
         assert not (folder / channel.FOLDER).exists()
-
-
-@pytest.mark.usefixtures("model")
-def test_a_system_without_local_sockets_goes_by_words(claude, vault, owner, monkeypatch):
-    owner.tell("The kiln is blue.")
-    monkeypatch.delattr(socket, "AF_UNIX")
-    with answering_hooks(vault, "ana"):
-        assert "blue" in context_of(claude.prompt("Is the kiln blue?"))

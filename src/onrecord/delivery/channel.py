@@ -4,12 +4,13 @@ Each server listens on a socket of its own in the vault's folder, which only the
 The sockets' times put them in order, and the first one's server answers for all: the others need
 then load no model. A request and its response are a line of JSON each. The response has only ids
 and scores: the hook loads, checks and gates each record itself. After any failure, the hook matches
-by words alone.
+by words alone. Where there are no such sockets, `loopback.py` stands in for them.
 """
 
 import json
 import math
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -50,6 +51,15 @@ def address_of(path: str) -> Iterator[str]:
         yield os.path.join(link, os.path.basename(path))
     finally:
         os.unlink(link)
+
+
+def local_socket() -> "socket.socket | None":
+    """Return a new socket of the kind that is named by a path, or None if the system has none."""
+    import socket
+
+    if sys.platform != "win32" and hasattr(socket, "AF_UNIX"):
+        return socket.socket(socket.AF_UNIX)
+    return None
 
 
 def read_line(connection: "socket.socket", deadline: float) -> bytes:
@@ -121,16 +131,20 @@ def first_live_socket(vault_folder: str, principal: str) -> str | None:
 
 def _send(path: str, data: bytes, deadline: float) -> "socket.socket":
     """Connect to a socket, send the data and return the connection, or raise `OSError`."""
-    import socket
-
-    connection = socket.socket(socket.AF_UNIX)
+    connection = local_socket()
     try:
-        connection.settimeout(max(deadline - time.monotonic(), 0.001))
-        with address_of(path) as address:
-            connection.connect(address)
+        if connection:
+            connection.settimeout(max(deadline - time.monotonic(), 0.001))
+            with address_of(path) as address:
+                connection.connect(address)
+        else:
+            from onrecord.delivery import loopback
+
+            connection = loopback.connect(path, deadline, verify=bool(data))
         connection.sendall(data)
     except OSError as error:
-        connection.close()
+        if connection:
+            connection.close()
         if isinstance(error, ConnectionRefusedError):
             # Its server was killed. A live server recreates its socket.
             with suppress(OSError):
@@ -147,9 +161,7 @@ def _deprioritise(path: str) -> None:
 
 
 def sockets(vault_folder: str, principal: str) -> list[str]:
-    """Return the principal's sockets, in the order in which to ask them. Windows has none."""
-    if os.name == "nt":
-        return []
+    """Return the principal's sockets, in the order in which to ask them."""
     folder, prefix = os.path.join(vault_folder, FOLDER), name_prefix(principal)
     dated = []
     with suppress(OSError):

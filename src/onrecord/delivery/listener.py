@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from onrecord.delivery import channel, shared_index
+from onrecord.delivery import channel, loopback, shared_index
 from onrecord.files.folders import make_folder
 from onrecord.files.permissions import FILE_MODE, make_private
 from onrecord.model.canonical import MALFORMED
@@ -30,13 +30,7 @@ _LATEST_TIME = 1 << 32
 
 @contextmanager
 def answering_hooks(vault: Vault, principal: str) -> Iterator[None]:
-    """Answer this principal's hooks in the background, and share one index with other servers.
-
-    Where the system has no local sockets, it does nothing.
-    """
-    if not hasattr(socket, "AF_UNIX"):
-        yield
-        return
+    """Answer this principal's hooks in the background, and share one index with other servers."""
     stopper, stopped = socket.socketpair()
     listener = _Listener(context_of(vault), principal, stopped)
     listener.listen()
@@ -60,6 +54,7 @@ class _Listener:
         name = channel.name_prefix(principal) + os.urandom(4).hex()
         self._path = os.path.join(context.folder, channel.FOLDER, name)
         self._socket: socket.socket | None = None
+        self._secrets = b""  # of a loopback port
         # The longest running server comes first, so a new one never displaces a loaded model.
         self._priority = _LATEST_TIME - time.time()
         self._is_warm = False
@@ -84,14 +79,17 @@ class _Listener:
             if os.path.isdir(self._context.folder):
                 make_folder(folder := os.path.dirname(self._path))
                 make_private(folder, os.stat(folder).st_mode)
-            self._socket = socket.socket(socket.AF_UNIX)
-            with channel.address_of(self._path) as address:
-                self._socket.bind(address)
-            self._socket.listen()
+            self._socket = channel.local_socket()
+            if self._socket:
+                with channel.address_of(self._path) as address:
+                    self._socket.bind(address)
+                self._socket.listen()
+            else:
+                self._socket, self._secrets = loopback.listen(self._path)
             self._socket.setblocking(False)
             os.chmod(self._path, FILE_MODE)
             os.utime(self._path, (0, self._priority))
-        except OSError:
+        except (OSError, OnrecordError):
             self._close()
 
     def run(self) -> None:
@@ -117,6 +115,8 @@ class _Listener:
     def _answer(self, listening: socket.socket) -> None:
         with closing(listening.accept()[0]) as connection:
             deadline = time.monotonic() + channel.DEADLINE_SECONDS
+            if self._secrets:
+                loopback.admit(connection, self._secrets, deadline)
             asked = json.loads(channel.read_line(connection, deadline))
             if asked["principal"] != self._principal:
                 return
