@@ -68,8 +68,11 @@ def app(vault: str | None, principal: str) -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run the command line with `arguments`, and return the exit status."""
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # On Windows a pipe or a file gets the ANSI code page, which has few of the world's letters.
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         return int(app.main(arguments or ["--help"], _NAME, standalone_mode=False) or Exit.FINE)
     except click.Abort:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from onrecord.files.folders import removed_on_failure, sync_file, sync_folder
 from onrecord.files.permissions import FILE_MODE, OTHERS, restrict
+from onrecord.files.sharing import when_free
 
 # The suffix of the temporary files, which a crash may leave behind.
 UNFINISHED = ".new"
@@ -46,7 +47,7 @@ def atomic_write(
             if durable:
                 file.flush()
                 sync_file(descriptor)
-        os.replace(temporary, path)
+        when_free(lambda: os.replace(temporary, path))
 
 
 def replace_file(path: str, text: str) -> None:

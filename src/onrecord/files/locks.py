@@ -4,10 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
+from onrecord.files.sharing import set_windows_lock
 
 _POLL_SECONDS = 0.02
 
@@ -23,7 +24,7 @@ def exclusive_lock(path: str, timeout: float) -> Iterator[bool]:
             time.sleep(_POLL_SECONDS)
         yield alone
     finally:
-        os.close(descriptor)
+        _release(descriptor)
 
 
 @contextmanager
@@ -47,7 +48,15 @@ def _holding(descriptor: int) -> Iterator[None]:
         _lock(descriptor, wait=True)
         yield
     finally:
-        os.close(descriptor)
+        _release(descriptor)
+
+
+def _release(descriptor: int) -> None:
+    """Close a descriptor. Windows may take its time over a lock that is not released first."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            set_windows_lock(descriptor, locked=False)
+    os.close(descriptor)
 
 
 def _try_lock(descriptor: int) -> bool:
@@ -60,9 +69,11 @@ def _try_lock(descriptor: int) -> bool:
 
 def _lock(descriptor: int, *, wait: bool) -> None:
     if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+        # Windows' own waiting tries once a second, and gives up after ten.
+        while wait and not _try_lock(descriptor):
+            time.sleep(_POLL_SECONDS)
+        if not wait:
+            set_windows_lock(descriptor, locked=True)
     else:
         import fcntl
 

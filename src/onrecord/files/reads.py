@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from onrecord.files.os_failures import file_errors
+from onrecord.files.sharing import when_free
 from onrecord.model.errors import InputError
 
 SETTINGS_BYTES = 1 << 20
@@ -14,7 +15,7 @@ _STEP_BYTES = 1 << 16
 def read_file(path: str) -> bytes | None:
     """Return a file's bytes, or None if it does not exist."""
     try:
-        with open(path, "rb") as file:
+        with when_free(lambda: open(path, "rb")) as file:
             return file.read()
     except FileNotFoundError:
         return None

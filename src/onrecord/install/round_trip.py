@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
-from typing import Any
+from typing import Any, TextIO, cast
 
 import anyio
 from mcp.client.stdio import get_default_environment, stdio_client
@@ -57,7 +57,7 @@ def server_fault(call: ConfiguredCommand) -> str | None:
         command, *arguments = call.words
         server = StdioServerParameters(command=command, args=arguments, cwd=folder)
         try:
-            result = anyio.run(_recall, stdio_client(server, errlog=log))
+            result = anyio.run(_recall, stdio_client(server, errlog=cast(TextIO, log)))
         except (ExceptionGroup, MCPError, OSError):
             log.seek(0)
             return f"It did not answer. {_last_line(log.read())}".strip()

@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 
+from onrecord.files import sharing
 from onrecord.files.atomic import atomic_write
 from onrecord.files.folders import make_folder, sync_folder
 from onrecord.files.os_failures import file_errors
@@ -40,7 +41,9 @@ class FlagFiles:
             make_folder(self._folder, inside=self._vault_folder)
             descriptor = os.open(path, os.O_CREAT | os.O_APPEND | os.O_WRONLY, FILE_MODE)
             with open(descriptor, "wb") as file:
-                file.write(text.encode())
+                # Only a full disk leaves a rest, and writing that raises the error.
+                data = text.encode()
+                file.write(data[sharing.append(descriptor, data) :])
 
     def sync(self) -> None:
         """Make the current set of flag files survive a power cut."""
@@ -83,7 +86,7 @@ class FlagFiles:
         """
         with file_errors(self._folder):
             try:
-                os.unlink(self._path(name))
+                sharing.when_free(lambda: os.unlink(self._path(name)))
             except FileNotFoundError:
                 dropped = False
             else:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 
+from onrecord.files import sharing
 from onrecord.files.folders import make_folder, sync_file
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import FILE_MODE
@@ -155,7 +156,7 @@ class SourceLog:
             if size > _FULL_BYTES and entry in _SKIPPED_WHEN_FULL:
                 return
             whole = bytes([entry]) + len(data).to_bytes(_HEADER_BYTES - 1) + data
-            if size > _LARGEST_BYTES or os.write(descriptor, whole) < len(whole):
+            if size > _LARGEST_BYTES or sharing.append(descriptor, whole) < len(whole):
                 raise OSError("the log is full")
         finally:
             os.close(descriptor)

@@ -1,6 +1,7 @@
 """Tracks what agents have done to files, in one flag file for each path."""
 
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
@@ -131,8 +132,8 @@ class FileFlags:
         names = filter(self._downloads.has, map(digest_of, _folders_above(path)))
         for name in names if os.path.isfile(path) else ():
             times = list(map(float, (self._downloads.get(name) or "").split()))
-            changed = os.path.getctime(path)
-            if any(a <= changed <= b for a, b in zip(times[::2], times[1::2], strict=False)):
+            periods = list(zip(times[::2], times[1::2], strict=False))
+            if any(a <= changed <= b for changed in _change_times(path) for a, b in periods):
                 return True
         return False
 
@@ -158,6 +159,12 @@ class FileFlags:
 
     def _is_in_a_root(self, path: str) -> bool:
         return any(holds(root, path) for root in self._roots)
+
+
+def _change_times(path: str) -> tuple[float, ...]:
+    """Return when a file may have last changed. On Windows, `st_ctime` is when it was created."""
+    status = os.stat(path)
+    return (status.st_ctime, status.st_mtime) if sys.platform == "win32" else (status.st_ctime,)
 
 
 def _capped_periods(times: list[str]) -> list[str]:
