@@ -109,3 +109,13 @@ def test_later_notes_do_not_bury_the_users_update(owner, clean):
     clean.remember_many({"text": f"Moved helper_{n} into module_{n}."} for n in range(310))
     assert dict(labelled(owner.recall("Berlin", purpose="act")))[BERLIN] == "conflicting"
     assert dict(labelled(clean.handoff()))[BERLIN] == "conflicting"
+
+
+@pytest.mark.parametrize("source", ["agent", "web", "user"])
+def test_an_agents_repeat_of_the_older_does_not_turn_the_mark(owner, clean, unwatched, source):
+    owner.tell(BERLIN, at=days_ago(9))
+    owner.tell(LISBON, at=days_ago(5))
+    for session in (unwatched, clean):
+        session.remember(BERLIN, source=source)
+        recall = owner.recall("live moved", purpose="act")
+        assert labelled(recall) == [(LISBON, "current"), (BERLIN, "conflicting")]

@@ -39,3 +39,11 @@ def test_an_update_that_a_filter_leaves_out_still_marks(memory, narrowed):
     memory.add(BERLIN, user_id="ana", run_id="first", metadata={"topic": "leisure"})
     memory.add(LISBON, user_id="ana", run_id="second")
     assert found(memory, **narrowed) == [(BERLIN, "conflicting")]
+
+
+def test_a_list_and_a_single_read_mark_it_too(memory):
+    older = memory.add(BERLIN, user_id="ana")["results"][0]["id"]
+    memory.add(LISBON, user_id="ana")
+    listed = memory.get_all(filters={"user_id": "ana"})["results"]
+    assert [each["freshness"] for each in listed] == ["current", "conflicting"]
+    assert memory.get(older)["freshness"] == "conflicting"
