@@ -14,6 +14,10 @@ def main() -> None:
     if verb[:1] == ["hook"] and verb[1:] != ["--help"]:
         # The process is over before its garbage matters.
         gc.disable()
+        if verb[2:] == ["--plugin"]:
+            from onrecord.install import plugin_start
+
+            plugin_start.run_hook(verb[1], options.get("--vault"), options.get("--principal"))
         from onrecord.hosts import hook
 
         hook.run(verb[1:], options.get("--vault"), options.get("--principal"))

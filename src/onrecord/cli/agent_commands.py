@@ -1,5 +1,6 @@
 """The `mcp` and `hook` commands, which agent hosts run."""
 
+import sys
 from collections.abc import Callable
 
 import click
@@ -10,6 +11,10 @@ from onrecord.team.server_link import linked_folder
 from onrecord.vault.handles import context_of
 from onrecord.vault.workspace.off_switch import OffSwitch, is_session_off
 
+_plugin_option = click.option(
+    "--plugin", is_flag=True, help="For a host's plugin: give way to what `setup` has written."
+)
+
 
 @click.command()
 @click.option("--agent", default="mcp", show_default=True, help="The name in records and audit.")
@@ -19,8 +24,19 @@ from onrecord.vault.workspace.off_switch import OffSwitch, is_session_off
     is_flag=True,
     help="For a client without hooks: let agents act on its notes, whatever it has read.",
 )
-def mcp(agent: str, watched: bool) -> None:
+@_plugin_option
+def mcp(agent: str, watched: bool, plugin: bool) -> None:
     """Serve this memory to an MCP client, over stdio."""
+    if plugin:
+        from onrecord.install.plugin_start import has_setup_server, setup_hooks
+
+        if has_setup_server(agent):
+            _idle()
+            return
+        # The server must open the memory in which the hooks leave their tickets.
+        options, written = click.get_current_context().find_root().params, setup_hooks(agent)
+        options["vault"] = written.vault or options["vault"]
+        options["principal"] = written.principal or options["principal"]
     if folder := linked_folder(location()):
         _relay(folder, agent, watched=watched)
         return
@@ -41,6 +57,14 @@ def mcp(agent: str, watched: bool) -> None:
             serve_stdio(create_server(session, _off_checker(folder)))
     finally:
         session.end()
+
+
+def _idle() -> None:
+    """Serve MCP over stdio, with no tools."""
+    from onrecord.mcp.idle_server import replies
+
+    for reply in replies(sys.stdin.buffer):
+        click.echo(reply)
 
 
 def _relay(folder: str, agent: str, *, watched: bool) -> None:
@@ -64,14 +88,18 @@ def _off_checker(vault_folder: str) -> Callable[[], bool]:
 
 @click.command()
 @click.argument("host", type=click.Choice(tuple(HOSTS)))
-def hook(host: str) -> None:
+@_plugin_option
+def hook(host: str, plugin: bool) -> None:
     """Handle one event of an agent host.
 
     `onrecord setup` has hosts run this. The payload is read from standard input, and the exit
     status is always 0.
     """
     from onrecord.hosts.hook import run
+    from onrecord.install.plugin_start import run_hook
 
+    if plugin:
+        run_hook(host, location(), principal())
     run([host], location(), principal())
 
 

@@ -6,7 +6,14 @@ import re
 from onrecord.hooks.splices import UNKNOWN, with_splice
 from onrecord.hosts import input_history, payloads
 from onrecord.hosts.payloads import Payload, Reply, text
-from onrecord.model.hooks import HookEvent, Moment
+from onrecord.model.hooks import (
+    PLUGIN_SERVER,
+    PLUGIN_TOOLS,
+    SERVER_NAME,
+    HookEvent,
+    Moment,
+    ToolCall,
+)
 
 inform = payloads.context_reply
 
@@ -64,7 +71,7 @@ def _prompt(event: HookEvent, payload: Payload) -> HookEvent:
 
 def _tool(event: HookEvent, payload: Payload) -> HookEvent:
     """Return the event with its tool call, and with what a skill adds to the context."""
-    call = payloads.read_call(payload)
+    call = _call(payload)
     event = event.replace(
         call=call,
         user_decides=text(payload, "permission_mode") in _USER_DECIDES,
@@ -78,6 +85,19 @@ def _tool(event: HookEvent, payload: Payload) -> HookEvent:
 
     given = call.arguments if isinstance(call.arguments, dict) else {}
     return with_splice(event, from_skill(text(given, "skill"), text(given, "args"), event))
+
+
+def _call(payload: Payload) -> ToolCall:
+    """Parse a tool call, checking its server, if that is named, before taking it for ours.
+
+    A project's server can be so named that its tools are spelled like ours, or like our plugin's.
+    """
+    in_plugin = text(payload, "tool_name").startswith(PLUGIN_TOOLS)
+    call = payloads.read_call(payload, PLUGIN_TOOLS) if in_plugin else payloads.read_call(payload)
+    ours = {"name": PLUGIN_SERVER, "source": "plugin"} if in_plugin else {"name": SERVER_NAME}
+    server = payload.get("mcp_server")
+    other = isinstance(server, dict) and any(server.get(key) != ours[key] for key in ours)
+    return call.replace(memory_tool=None) if other else call
 
 
 def _is_cursor(payload: Payload) -> bool:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn, Protocol, cast
+from typing import TYPE_CHECKING, NoReturn, Protocol, cast
 
 from onrecord.hooks.backend import HookBackend
 from onrecord.hooks.event_handler import HookEventHandler
@@ -19,6 +19,9 @@ from onrecord.model.actions import ActionCheck
 from onrecord.model.errors import InputError, OnrecordError
 from onrecord.model.hooks import DEFAULT_PRINCIPAL, Briefing, HookEvent, Moment
 from onrecord.model.hosts import HOSTS
+
+if TYPE_CHECKING:
+    from onrecord.hooks.plugin_share import PluginShare
 
 DEADLINE_SECONDS = 4.0
 
@@ -42,9 +45,12 @@ class HostAdapter(Protocol):
 
 
 class Hook:
-    """One run of a hook, from the host's payload to the reply."""
+    """One run of a hook, from the host's payload to the reply. A plugin's has a `share`."""
 
-    def __init__(self, host: str, location: str | None, principal: str) -> None:
+    def __init__(
+        self, host: str, location: str | None, principal: str, share: "PluginShare | None" = None
+    ) -> None:
+        self._share = share
         self._host = cast(HostAdapter, import_module(f"onrecord.hosts.{host.replace('-', '_')}"))
         self._name, self._memory = host, (location, principal)
         self._event: HookEvent | None = None
@@ -122,6 +128,14 @@ class Hook:
         if event is None:
             return {}
         site = HookSite(*self._memory, self._name, event)
+        try:
+            return self._handle(site) if self._share is None or self._share.takes(site) else {}
+        finally:
+            if self._share:
+                self._share.keep(site)  # last, as a start may have to make the vault
+
+    def _handle(self, site: HookSite) -> Reply:
+        event = site.event
         session = self._session = HookEventHandler(site, _backend_for(site))
         answer: Briefing | ActionCheck | None
         if site.is_off:
@@ -133,17 +147,24 @@ class Hook:
         from onrecord.hosts.briefings import for_this_vault, render_briefing
 
         if isinstance(answer, Briefing):
+            if self._share and event.moment is Moment.START and (more := self._share.notice(site)):
+                answer = answer.replace(warning=f"{answer.warning or ''} {more}".lstrip())
             return self._host.inform(event, *render_briefing(answer, *self._memory))
         return self._host.stop_call(event, for_this_vault(answer.reason or "", *self._memory))
 
 
-def run(arguments: list[str], location: str | None, principal: str | None) -> NoReturn:
+def run(
+    arguments: list[str],
+    location: str | None,
+    principal: str | None,
+    share: "PluginShare | None" = None,
+) -> NoReturn:
     """Run a hook on standard input, print its reply, and end the process with status 0."""
     if len(arguments) != 1 or arguments[0] not in HOSTS:
         # Exit with 0 even here: to most hosts, status 2 means "block the user's prompt".
         print(f"onrecord: Name the host as one of: {', '.join(HOSTS)}.", file=sys.stderr)
         sys.exit(0)
-    hook = Hook(arguments[0], location, principal or DEFAULT_PRINCIPAL)
+    hook = Hook(arguments[0], location, principal or DEFAULT_PRINCIPAL, share)
     replying = _thread.allocate_lock()
 
     def finish(reply: Reply) -> NoReturn:

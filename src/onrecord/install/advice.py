@@ -6,6 +6,7 @@ from onrecord.install import host_entries, native_memory
 from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.host import HostInstaller
 from onrecord.install.launch import COUNT_AS_OBSERVED
+from onrecord.install.plugins import installed_plugin
 from onrecord.model.errors import InputError
 
 _RISK = (
@@ -18,6 +19,17 @@ def steps(hosts: Sequence[HostInstaller], draft: PendingFiles) -> Iterator[str]:
     """Yield what the user must fix by hand before each host will work."""
     for host in hosts:
         yield from (f"{host.title}: {check.detail} {check.fix}" for check in host.obstacles(draft))
+
+
+def removal_steps(hosts: Sequence[HostInstaller]) -> Iterator[str]:
+    """Yield what the user must do by hand to finish taking onrecord out of these hosts."""
+    for host in hosts:
+        yield from host.removal_steps(PendingFiles())
+        if plugin := installed_plugin(host):
+            yield (
+                f"{host.title}: onrecord's {plugin.kind} still connects it, to the default vault. "
+                f"To remove that too, run `{plugin.uninstall}`."
+            )
 
 
 def warnings(
@@ -33,6 +45,12 @@ def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) 
 
     If `warned` is set, the note on counting unhooked clients as observed is left out.
     """
+    for host in hosts:
+        if plugin := installed_plugin(host):
+            yield (
+                f"{host.title} also has onrecord's {plugin.kind}. Its commands stay, and its hooks "
+                "and server give way to these, so nothing runs twice."
+            )
     if unvouched := [host.title for host in hosts if host.has_unhooked_tools]:
         yield (
             f"Sessions in {' and '.join(unvouched)} are never vouched for, since some tools there "

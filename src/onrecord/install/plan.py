@@ -156,9 +156,7 @@ def _plan(request: SetupRequest, draft: PendingFiles) -> Plan:
         changes=tuple(map(_change, draft.changed())),
     )
     if request.remove:
-        return bare.replace(
-            steps=tuple(s for host in hosts for s in host.removal_steps(PendingFiles()))
-        )
+        return bare.replace(steps=tuple(advice.removal_steps(hosts)))
     warnings = tuple(advice.warnings(hosts, draft, request.observed))
     server = request.launch.server(_OTHER_CLIENT, observed=bool(request.observed))
     notes = tuple(advice.notes(hosts, draft, warned=bool(warnings or bare.server)))

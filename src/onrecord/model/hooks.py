@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from onrecord.model.results import Backlog
 
 SERVER_NAME = "onrecord"
+# Claude Code puts a plugin's name before its server's, and so before its tools'.
+PLUGIN_SERVER = f"plugin:{SERVER_NAME}:{SERVER_NAME}"
+PLUGIN_TOOLS = f"mcp__plugin_{SERVER_NAME}_{SERVER_NAME}__"
+PLUGIN_HOSTS = ("claude-code", "gemini")
 DEFAULT_PRINCIPAL = "me"
 # A folder with this file holds no memory, but links the hosts to a team server.
 LINK_FILE = "server.json"

@@ -8,6 +8,8 @@ from onrecord.policy.phrases import occurs
 # A person puts such a request before or after a paste, and not in the middle of it.
 _EDGE_CHARACTERS = 2_000
 _BARE_CHARACTERS = 8
+# Our plugin's commands, whose turns would only save again what is to be seen or forgotten.
+_OUR_COMMAND = r"\s*/(?:onrecord:\w+|forget)(?:\s|$)"
 _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _CLAUSE_END = re.compile(r"[.!?,;:]+(?:\s|$)|[\n()\[\]—–。！？，、；：（）]|\s-+\s")
 
@@ -43,6 +45,8 @@ def read_request(prompt: str) -> OffRecordRequest | None:
         others = "".join(clause for clause in clauses if clause not in asking)
         is_bare = len(others) <= _BARE_CHARACTERS and any(_says("opening", c) for c in asking)
         return OffRecordRequest.NEXT if is_bare else OffRecordRequest.TURN
+    if re.match(_OUR_COMMAND, prompt):
+        return OffRecordRequest.TURN
     return OffRecordRequest.RESUME if any(_says("resume", clause) for clause in clauses) else None
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from onrecord.hosts.payloads import absolute, text
+from onrecord.model.hooks import PLUGIN_TOOLS
 from onrecord.transcripts.log_lines import Row, SeenIds, joined, part, parts, time_of
 from onrecord.transcripts.pending_calls import PendingCalls, tool_call
 from onrecord.transcripts.steps import Answered, Asked, Called, Delegated, Header, Step, Unseen
@@ -57,7 +58,9 @@ class ClaudeCodeLog:
         blocks = parts(message, "content")
         calls = [block for block in blocks if block.get("type") == "tool_use"]
         for block in calls:
-            call = tool_call(text(block, "name"), block.get("input"), text(block, "id"))
+            name = text(block, "name")
+            ours = [PLUGIN_TOOLS] if name.startswith(PLUGIN_TOOLS) else []
+            call = tool_call(name, block.get("input"), text(block, "id"), *ours)
             self._pending.begin(call, at, absolute(text(row, "cwd")))
         if any(text(block, "type").endswith("_tool_result") for block in blocks):
             yield Unseen()  # a tool that ran on the provider's side
