@@ -38,10 +38,12 @@ def test_claude_code_with_the_plugin_and_then_setup(computer, clone):
     answered["permissions"]["allow"].append(f"{PLUGIN_TOOLS}remember")
     settings.write_text(json.dumps(answered), encoding="utf-8")
 
-    alone = computer.chat(CLAUDE_CODE, "Hello.", call(f"{PLUGIN_TOOLS}remember", {"text": NOTE}))
+    skill = call("Skill", {"skill": "onrecord:memory"})
+    note = call(f"{PLUGIN_TOOLS}remember", {"text": NOTE})
+    alone = computer.chat(CLAUDE_CODE, "Hello.", skill, note)
 
     assert briefings(alone) == 1
-    assert "onrecord:memory" in alone.opening
+    assert "What only the user does" in alone.everything
     record = computer.record(NOTE)
     assert record["trust"] == "observed"
 
@@ -59,9 +61,7 @@ def test_claude_code_with_the_plugin_and_then_setup(computer, clone):
     assert "The user must decide" in forgetting.result(erase)
     assert [each["id"] for each in computer.owner("review")] == [record["id"]]
 
-    both = computer.chat(
-        CLAUDE_CODE, "/onrecord:review", CLAUDE_CODE.memory("remember", text=PINNED)
-    )
+    both = computer.chat(CLAUDE_CODE, "Hello.", CLAUDE_CODE.memory("remember", text=PINNED))
 
     assert briefings(both) == 1
     assert "mcp__onrecord__recall" in both.opening
@@ -75,10 +75,11 @@ def test_claude_code_with_the_plugin_and_then_setup(computer, clone):
 def test_gemini_with_setup_and_then_the_extension(computer, clone):
     computer.run("gemini", "extensions", "install", clone, "--consent")
 
-    both = computer.chat(GEMINI, "Hello.", GEMINI.memory("remember", text=PINNED))
+    skill = call("activate_skill", {"name": "memory"})
+    both = computer.chat(GEMINI, "Hello.", skill, GEMINI.memory("remember", text=PINNED))
 
     assert briefings(both) == 1
-    assert "How to use onrecord" in both.opening
+    assert "What only the user does" in both.result(skill)
     assert both.opening.count("Ask the user to erase a record.") == 1
     assert computer.trust(PINNED) == "observed"
 

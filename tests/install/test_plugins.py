@@ -200,6 +200,18 @@ def test_another_host_that_runs_claude_codes_plugin_is_not_taken_for_it(plugin):
     assert not os.path.exists(default_folder())
 
 
+@pytest.mark.parametrize("start", ["", "sh ", "bash -e ", ". ", "source "])
+def test_an_agent_may_not_run_the_script(vault, folder, tmp_path, start):
+    session = HostSession("claude-code", folder, repository(tmp_path / "api"))
+    session.start()
+
+    reply = session.shell(
+        f"{start}~/.gemini/extensions/onrecord/plugin/scripts/onrecord hook gemini"
+    )
+
+    assert verdict_of(reply)[0] == "ask"
+
+
 def test_the_script_runs_none_of_the_owners_commands(plugin):
     command = [plugin.root / "scripts" / "onrecord", "tell", PINNED]
     done = subprocess.run(command, env=plugin.environment, capture_output=True, check=False)

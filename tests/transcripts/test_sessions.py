@@ -163,3 +163,16 @@ def test_a_project_can_be_chosen_or_switched_off(log, home, bring_in, command, p
     onrecord(*command, "off", project)
     assert bring_in("--project", project)["sessions"] == 0
     assert bring_in("--project", other)["entries"] == 1
+
+
+@pytest.mark.parametrize(("plugin", "ours"), [("onrecord", True), ("shop", False)])
+def test_our_plugins_tools_bring_no_outside_content(home, project, bring_in, folder, plugin, ours):
+    log, said = Log(home, project), "The export was slow because zanzibarite throttles quorum rows."
+    use = {"type": "tool_use", "id": "t", "name": f"mcp__plugin_{plugin}_onrecord__handoff"}
+    log.add("user", QUESTION)
+    log.add("assistant", [use | {"input": {}}])
+    log.add("user", [{"type": "tool_result", "tool_use_id": "t", "content": said}])
+    log.add("assistant", [{"type": "text", "text": said}])
+    bring_in()
+
+    assert (said in context_of(HostSession("claude-code", folder, project).start())) == ours

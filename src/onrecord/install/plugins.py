@@ -32,7 +32,7 @@ def installed_plugin(host: HostInstaller) -> Plugin | None:
 
 def plugin_program() -> str | None:
     """Return the onrecord that a plugin's script would start, given this environment."""
-    folders = [*filter(os.path.isabs, os.get_exec_path()), Path.home() / ".local" / "bin"]
+    folders = [*filter(os.path.isabs, os.get_exec_path()), str(Path.home() / ".local" / "bin")]
     paths = (os.path.join(folder, NAME + ".exe" * (os.name == "nt")) for folder in folders)
     return next(filter(shutil.which, paths), None)
 

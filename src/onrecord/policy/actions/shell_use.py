@@ -65,6 +65,9 @@ def _acts_as_owner(program: Program) -> bool:
     if program.is_in("interpreters") and SERVER_NAME in program.source.lower():
         mention = rf"""\b(?:import|from) {SERVER_NAME}\b|['"]{SERVER_NAME}['" ]"""
         return re.search(mention, program.source, re.IGNORECASE) is not None
+    if program.is_in("shells") or program.name in (".", "source"):
+        # Our plugin's script, which starts a hook or a server.
+        return any(word.lower().endswith(f"scripts/{SERVER_NAME}") for word in program.arguments)
     rest = program.arguments
     while rest and rest[0].startswith(("--vault", "--principal")):
         rest = rest[1 if "=" in rest[0] else 2 :]
