@@ -1,4 +1,4 @@
-"""A user's computer in a scratch folder: a home, the three clients and some repositories."""
+"""A user's computer in a scratch folder: a home, the clients and some repositories."""
 
 import itertools
 import json
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from clients import isolation, terminal
-from clients.hosts import HOSTS
+from clients.hosts import EVERY_HOST
 from clients.server import ADDRESS
 from clients.transcript import Transcript
 from support import onrecord_json
@@ -98,7 +98,7 @@ class Computer:
     def _install(self):
         programs = {name: shutil.which(name) for name in SYSTEM_PROGRAMS}
         programs["onrecord"] = Path(sys.executable).with_name("onrecord")
-        for host in HOSTS:
+        for host in EVERY_HOST:
             programs[host.command] = host.program
             self.environment |= host.environment
             for name, text in host.files.items():

@@ -4,15 +4,15 @@ import pytest
 
 from clients import isolation
 from clients.computer import SYSTEM_PROGRAMS, Computer
-from clients.hosts import HOSTS
+from clients.hosts import EVERY_HOST
 
 
 @pytest.fixture
 def computer(request, missing, tmp_path_factory):
-    """A computer with the three real clients, on which the user has run `onrecord setup`."""
+    """A computer with the real clients, on which the user has run `onrecord setup`."""
     if not request.config.getoption("--all"):
         pytest.skip("the real clients run only under --all")
-    if not all(host.program for host in HOSTS):
+    if not all(host.program for host in EVERY_HOST):
         missing("the agent clients: run scripts/install-clients")
     if not all(map(shutil.which, SYSTEM_PROGRAMS)):
         missing(", ".join(SYSTEM_PROGRAMS))

@@ -158,6 +158,56 @@ class Gemini(Host):
         return call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
 
 
+class OpenCode(Host):
+    def __init__(self):
+        self.name = self.command = "opencode"
+        self.package_program = "opencode-linux-*64/bin/opencode"
+        self.memory_prefix = "onrecord_"
+        self.environment = {
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            # With any plugin it waits for npm, which would try the network for over a minute.
+            "npm_config_offline": "true",
+        }
+        self.files = {".config/opencode/opencode.json": json.dumps(_OPENCODE_SETTINGS)}
+
+    def arguments(self, prompt, resume=False):
+        # With a title it does not ask the model for one.
+        return ["run", *(["--continue"] if resume else ["--title", "Work"]), prompt]
+
+    def interactive_arguments(self, prompt, options):
+        return [*options, "--prompt", prompt]
+
+    def skip_first_run(self, home, folder):
+        """It asks nothing."""
+
+    def shell(self, command):
+        return call("bash", {"command": command})
+
+    def read(self, path):
+        return call("read", {"filePath": str(path)})
+
+    def edit(self, path, old, new):
+        return call("edit", {"filePath": str(path), "oldString": old, "newString": new})
+
+    def delegate(self, prompt):
+        task = {"description": "Help out", "prompt": prompt, "subagent_type": "general"}
+        return call("task", task)
+
+
+_OPENCODE_SETTINGS = {
+    "model": "scripted/scripted",
+    "share": "disabled",
+    "snapshot": False,
+    "provider": {
+        "scripted": {
+            "npm": "@ai-sdk/anthropic",
+            "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
+            "models": {"scripted": {}},
+        }
+    },
+}
+
 # Codex's own sandbox would cut its shell off from the loopback server.
 _CODEX_SETTINGS = f"""\
 model_provider = "scripted"
@@ -186,4 +236,6 @@ _GEMINI_SETTINGS = {
 }
 
 HOSTS = CLAUDE_CODE, CODEX, GEMINI = ClaudeCode(), Codex(), Gemini()
+OPENCODE = OpenCode()
+EVERY_HOST = (*HOSTS, OPENCODE)
 CODEX_IN_CODE_MODE = CodexInCodeMode()

@@ -22,6 +22,11 @@ class Transcript:
         return next(text_of(body) for _, body in self._turns)
 
     @property
+    def latest(self):
+        """All that the model was given in the last request."""
+        return text_of(self._turns[-1][1])
+
+    @property
     def everything(self):
         """All that the model was given at any time."""
         return text_of([body for _, body in self._turns])

@@ -194,7 +194,7 @@ class HookEventHandler:
 
     def _before_tool(self, call: ToolCall) -> Briefing | ActionCheck | None:
         """Check and record a call that is about to run. Return an objection or a briefing."""
-        if self._turns.was_missed(self._event.turn):
+        if self._event.splices_outside or self._turns.was_missed(self._event.turn):
             self.lose_track()
         if call.memory_tool:
             self._announce(call)

@@ -24,6 +24,20 @@ MOMENTS = {
     "SessionEnd": Moment.END,
 }
 
+# For hosts in which another server's tool can be spelled with our server's prefix.
+MEMORY_TOOLS = frozenset(
+    (
+        "consolidate",
+        "handoff",
+        "load",
+        "recall",
+        "remember",
+        "request_forget",
+        "revise",
+        "set_state",
+    )
+)
+
 # How Claude Code and Codex open the prompt that hands an approved plan to a fresh context.
 _PASTED_PLANS = (
     "Implement the following plan:",

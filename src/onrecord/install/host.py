@@ -13,7 +13,7 @@ from onrecord.install.documents.document import EditedDocument
 from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.documents.nested_settings import Keys
 from onrecord.install.hook_entries import Hooks
-from onrecord.install.launch import NAME, ConfiguredCommand, hook_call, server_call
+from onrecord.install.launch import NAME, ConfiguredCommand, Launch, hook_call, server_call
 from onrecord.model.hosts import HOSTS
 from onrecord.model.value import Value
 
@@ -75,11 +75,38 @@ class HostInstaller(ABC):
 
     def calls(self, draft: PendingFiles) -> list[ConfiguredCommand]:
         """Return every onrecord command in the host's server and hook settings."""
-        calls = [server_call(self.server_entry(draft))]
+        server = server_call(self.server_entry(draft))
+        return [*filter(None, [server]), *self.hook_calls(draft)]
+
+    def server_command(self, launch: Launch, *, observed: bool) -> dict[str, object]:
+        """Return the part of the server entry that says what to run."""
+        return launch.server(self.name, observed=observed)
+
+    def add_hooks(self, draft: PendingFiles, launch: Launch) -> None:
+        """Add or update our hooks, if the host has any."""
         if self.hooks:
-            settings = draft.settings(self.hooks_file)
-            calls += [hook_call(settings.get(keys)) for keys in self.hooks.everywhere(settings)]
+            self.hooks.add(draft.settings(self.hooks_file), launch.hook(self.name))
+
+    def remove_hooks(self, draft: PendingFiles) -> None:
+        """Undo `add_hooks`."""
+        if self.hooks:
+            self.hooks.remove(draft.settings(self.hooks_file))
+
+    def hook_calls(self, draft: PendingFiles) -> list[ConfiguredCommand]:
+        """Return every onrecord command among the host's hooks."""
+        if not self.hooks:
+            return []
+        settings = draft.settings(self.hooks_file)
+        calls = (hook_call(settings.get(keys)) for keys in self.hooks.everywhere(settings))
         return [call for call in calls if call]
+
+    def start_hook(self, draft: PendingFiles) -> ConfiguredCommand | None:
+        """Return the onrecord command that the host runs when a session starts, if any."""
+        if not self.hooks:
+            return None
+        settings = draft.settings(self.hooks_file)
+        keys = self.hooks.active(settings, self.hooks.start_event)
+        return hook_call(settings.get(keys)) if keys else None
 
     def pass_environment(self, draft: PendingFiles) -> None:
         """Have the host pass on the variables that move the model's cache, if it filters them."""

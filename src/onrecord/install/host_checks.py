@@ -11,7 +11,7 @@ from onrecord.install import host_entries, round_trip, vault_checks
 from onrecord.install.checks import DoctorCheck
 from onrecord.install.documents.draft import PendingFiles
 from onrecord.install.host import HostInstaller
-from onrecord.install.launch import ConfiguredCommand, Launch, hook_call, server_call
+from onrecord.install.launch import ConfiguredCommand, Launch, server_call
 from onrecord.model.errors import InputError
 from onrecord.team.server_link import is_linked
 
@@ -74,12 +74,9 @@ def _permissions(host: HostInstaller) -> Iterator[DoctorCheck]:
 
 def _round_trips(host: HostInstaller, draft: PendingFiles, launch: Launch) -> Iterator[DoctorCheck]:
     """Run the host's configured start hook and MCP server, and yield a check for each."""
-    if host.hooks:
-        settings = draft.settings(host.hooks_file)
-        keys = host.hooks.active(settings, host.hooks.start_event)
-        if keys and (call := hook_call(settings.get(keys))) and _may_run(call, launch):
-            fault = _program_fault(call) or round_trip.hook_fault(call, host.hooks)
-            yield _outcome("hook", "The start hook gave memory.", fault, host, launch)
+    if host.hooks and (call := host.start_hook(draft)) and _may_run(call, launch):
+        fault = _program_fault(call) or round_trip.hook_fault(call, host.hooks)
+        yield _outcome("hook", "The start hook gave memory.", fault, host, launch)
     if (call := server_call(host.server_entry(draft))) and _may_run(call, launch):
         fault = _program_fault(call) or round_trip.server_fault(call)
         yield _outcome("server", "The server answered a recall.", fault, host, launch)

@@ -19,12 +19,11 @@ def connect(
     observed = not host.hooks and (
         counts_as_observed(host, draft) if observed is None else observed
     )
-    entry = launch.server(host.name, observed=observed) | dict(host.server_options)
+    entry = host.server_command(launch, observed=observed) | dict(host.server_options)
     draft.settings(host.server_file).update(host.server_keys, entry)
     host.pass_environment(draft)
     host.allow_tools(draft)
-    if host.hooks:
-        host.hooks.add(draft.settings(host.hooks_file), launch.hook(host.name))
+    host.add_hooks(draft, launch)
 
 
 def disconnect(host: HostInstaller, draft: PendingFiles) -> None:
@@ -36,8 +35,7 @@ def disconnect(host: HostInstaller, draft: PendingFiles) -> None:
         host.disallow_tools(draft)
         if host.server_entry(draft) is not None:
             draft.settings(host.server_file).remove(host.server_keys)
-    if host.hooks:
-        host.hooks.remove(draft.settings(host.hooks_file))
+    host.remove_hooks(draft)
 
 
 def counts_as_observed(host: HostInstaller, draft: PendingFiles) -> bool:

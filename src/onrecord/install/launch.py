@@ -109,20 +109,21 @@ def hook_call(handler: object) -> ConfiguredCommand | None:
     """Return the onrecord command in a hook handler, or None if it holds another."""
     if not isinstance(handler, dict) or not isinstance(line := handler.get("command"), str):
         return None
-    call = _recognise(command_lines.split(line), "hook")
+    call = recognise(command_lines.split(line), "hook")
     dialect = Dialect.POWERSHELL if handler.get("shell") == Dialect.POWERSHELL else None
     return call and call.replace(line=line, dialect=dialect)
 
 
 def server_call(entry: object) -> ConfiguredCommand | None:
     """Return the onrecord command in an MCP server entry, or None if it holds another."""
-    if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
+    if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args", []), list):
         return None
-    words: list[Any] = [entry.get("command"), *arguments]
-    return _recognise(words, "mcp") if all(isinstance(word, str) for word in words) else None
+    command = entry.get("command")  # OpenCode lists the arguments there too
+    words: list[Any] = command if isinstance(command, list) else [command, *arguments]
+    return recognise(words, "mcp") if all(isinstance(word, str) for word in words) else None
 
 
-def _recognise(words: list[str], verb: str) -> ConfiguredCommand | None:
+def recognise(words: list[str], verb: str) -> ConfiguredCommand | None:
     """Parse `words` as an onrecord command with the subcommand `verb`, or return None.
 
     A command with anything more in it, such as a wrapper or a pipe, is the user's own.

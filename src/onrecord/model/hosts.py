@@ -31,6 +31,7 @@ class HostProfile(Value):
     folder_name: str  # of its folder in the user's home
     folder_variable: str | None = None  # an environment variable that moves that folder
     home_variable: str | None = None  # a variable that overrides the home folder instead
+    in_xdg_config: bool = False  # that folder is in `~/.config` or its override, on every system
     shell_variable: str  # set for the commands that its agent runs, and not for its hooks
     watched: bool = False  # every one of its tools fires a hook
     asks_user: bool = False  # a call that the guard stops runs only if the user agrees to it
@@ -50,6 +51,8 @@ class HostProfile(Value):
             environment.get(variable or "")
             for variable in (self.folder_variable, self.home_variable)
         )
+        if self.in_xdg_config:
+            home = environment.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
         path = moved or os.path.join(moved_home or home, self.folder_name)
         return os.path.abspath(os.path.expanduser(path))
 
@@ -88,6 +91,16 @@ HOSTS = {
             home_variable="GEMINI_CLI_HOME",
             shell_variable="GEMINI_CLI_IN_SHELL",
             watched=True,
+        ),
+        # The plugin that setup writes reports its events, and sets that variable.
+        HostProfile(
+            name="opencode",
+            commands=("opencode", "opencode-ai"),
+            folder_name="opencode",
+            in_xdg_config=True,
+            shell_variable="ONRECORD_IN_OPENCODE_SHELL",
+            watched=True,
+            resumes_context=True,
         ),
         # What it attaches or searches by itself fires no hook.
         HostProfile(

@@ -9,6 +9,7 @@ from onrecord.install.documents.document import EditedDocument
 from onrecord.install.documents.instructions import Instructions
 from onrecord.install.documents.json_settings import JsonSettings
 from onrecord.install.documents.nested_settings import NestedSettings
+from onrecord.install.documents.plugin_file import PluginFile
 from onrecord.install.documents.toml_settings import TomlSettings
 from onrecord.model.errors import InputError
 
@@ -30,6 +31,10 @@ class PendingFiles:
     def instructions(self, path: Path) -> Instructions:
         """Return the Markdown instructions at `path`."""
         return self._open(path, Instructions)
+
+    def plugin(self, path: Path) -> PluginFile:
+        """Return the plugin at `path`."""
+        return self._open(path, PluginFile)
 
     def changed(self) -> list[EditedDocument]:
         """Return the documents that have edits."""

@@ -11,12 +11,16 @@ from onrecord.install.hosts.claude_desktop import ClaudeDesktop
 from onrecord.install.hosts.codex import Codex
 from onrecord.install.hosts.cursor import Cursor
 from onrecord.install.hosts.gemini import Gemini
+from onrecord.install.hosts.opencode import OpenCode
 from onrecord.install.launch import Launch, launch_for
 from onrecord.model.errors import InputError
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
 from onrecord.store.folder import LOCATION_VARIABLE
 
-HOSTS = {host.name: host for host in (ClaudeCode(), Codex(), Gemini(), Cursor(), ClaudeDesktop())}
+HOSTS = {
+    host.name: host
+    for host in (ClaudeCode(), Codex(), Gemini(), OpenCode(), Cursor(), ClaudeDesktop())
+}
 
 
 def choose(names: Sequence[str]) -> tuple[HostInstaller, ...]:
