@@ -2,7 +2,6 @@
 
 import shutil
 
-
 from clients.hosts import OPENCODE, call
 from clients.test_watching import (
     AGENTS_WORDS,

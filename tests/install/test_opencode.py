@@ -53,7 +53,9 @@ def test_an_outdated_plugin_is_found_and_replaced(setup, command, home, write):
     setup(*HOST)
     current = (home / PLUGIN).read_text(encoding="utf-8")
     write(PLUGIN, current.replace("10_000", "5_000"))
-    write(SETTINGS, (home / SETTINGS).read_text("utf-8").replace('"type"', '"enabled": false, "type"'))
+    write(
+        SETTINGS, (home / SETTINGS).read_text("utf-8").replace('"type"', '"enabled": false, "type"')
+    )
     outdated, off = failures(command)
     assert ("plugin in" in outdated, "turned off" in off) == (True, True)
     setup(*HOST)

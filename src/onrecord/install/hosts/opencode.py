@@ -7,6 +7,7 @@ from typing import ClassVar
 from onrecord.install.checks import DoctorCheck
 from onrecord.install.documents import encoded_file
 from onrecord.install.documents.draft import PendingFiles
+from onrecord.install.documents.nested_settings import Keys
 from onrecord.install.hook_entries import Hooks
 from onrecord.install.host import HostInstaller
 from onrecord.install.launch import NAME, ConfiguredCommand, Launch, recognise
@@ -64,7 +65,7 @@ class OpenCode(HostInstaller):
 
     def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
         settings = draft.settings(self.server_file)
-        switches = {
+        switches: dict[Keys, object] = {
             (*self.server_keys, "enabled"): False,
             **{("tools", pattern): False for pattern in _OUR_TOOLS},
             **{("permission", pattern): "deny" for pattern in _OUR_TOOLS},
