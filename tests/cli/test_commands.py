@@ -125,6 +125,7 @@ def test_lists_say_how_to_go_on(cli, clean):
 def test_bad_usage_is_one_line_and_status_2(cli, arguments):
     result = cli(*arguments)
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+    assert "?." not in result.err
 
 
 def test_a_finding_is_status_1_and_a_failed_store_status_3(cli, folder):

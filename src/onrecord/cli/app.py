@@ -79,7 +79,9 @@ def run(arguments: Sequence[str]) -> int:
         return Exit.INTERRUPTED
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else _NAME
-        message = f"{error.format_message().rstrip('.')}. See `{command} --help`."
+        problem = error.format_message().rstrip(".")
+        stop = "" if problem.endswith(("?", "?)")) else "."
+        message = f"{problem}{stop} See `{command} --help`."
         return _fail(InputError("usage", message), arguments)
     except OnrecordError as error:
         return _fail(error, arguments)
