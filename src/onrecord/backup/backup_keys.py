@@ -7,9 +7,8 @@ from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
 
-import pyrage
-
 from onrecord.backup.encryption import FORMAT, BackupEnvelope, EncryptedPacking, Lock, secret_in
+from onrecord.files.age import load_pyrage
 from onrecord.files.reads import read_file
 from onrecord.ledger.device_key import KEY_FILE, DeviceKey, as_openssh, decode_key_file
 from onrecord.model.canonical import canonical
@@ -62,6 +61,7 @@ class Keyring:
         if (data := envelope.keys.get(lock)) is None:
             return None
         if data not in self._opened:
+            pyrage = load_pyrage()
             self._opened[data] = None
             with suppress(pyrage.DecryptError, OSError):
                 if lock is Lock.PASSPHRASE:
@@ -72,7 +72,7 @@ class Keyring:
 
     @cached_property
     def _identities(self) -> list[Any]:
-        return [pyrage.ssh.Identity.from_buffer(key.as_openssh()) for key in self._devices]
+        return [load_pyrage().ssh.Identity.from_buffer(key.as_openssh()) for key in self._devices]
 
 
 def keys_of_vaults(locations: Iterable[str | None]) -> Iterator[DeviceKey]:
@@ -137,6 +137,7 @@ def packing_for(
         found, *others = {keyring.unlock(earlier, lock) for lock in locks}
         if found and not others and found == signed(secret_in(found)):
             return EncryptedPacking(found, earlier.replace(manifest=None, signed_by=signer.id))
+    pyrage = load_pyrage()
     key_file = signed(str(pyrage.x25519.Identity.generate()))
     keys = {
         lock: bytes(
@@ -150,4 +151,4 @@ def packing_for(
 
 
 def _recipient(public_key: str) -> Any:
-    return pyrage.ssh.Recipient.from_str(as_openssh(public_key))
+    return load_pyrage().ssh.Recipient.from_str(as_openssh(public_key))

@@ -12,10 +12,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from enum import StrEnum
 
-import pyrage
-
 from onrecord.backup import chunks
 from onrecord.backup.backup_manifest import BackupManifest, Chunk, damaged
+from onrecord.files.age import load_pyrage
 from onrecord.ledger.device_key import DeviceKey
 from onrecord.model.canonical import MALFORMED, canonical
 from onrecord.model.shapes import optional, strings_by_name, typed
@@ -84,10 +83,10 @@ class EncryptedPacking(chunks.Packing):
     """
 
     def __init__(self, key_file: bytes, envelope: BackupEnvelope) -> None:
-        self._key_file, self._envelope = key_file, envelope
+        self._key_file, self._envelope, self._pyrage = key_file, envelope, load_pyrage()
         try:
-            self._identity = pyrage.x25519.Identity.from_str(secret_in(key_file))
-        except pyrage.IdentityError:
+            self._identity = self._pyrage.x25519.Identity.from_str(secret_in(key_file))
+        except self._pyrage.IdentityError:
             raise ValueError("not a key") from None
 
     def name_of(self, chunk: Chunk) -> str:
@@ -109,12 +108,12 @@ class EncryptedPacking(chunks.Packing):
 
     def decrypt(self, data: bytes) -> bytes | None:
         """Decrypt a part of the backup, or return None if it has been altered."""
-        with suppress(pyrage.DecryptError, OSError):
-            return bytes(pyrage.decrypt(data, [self._identity]))
+        with suppress(self._pyrage.DecryptError, OSError):
+            return bytes(self._pyrage.decrypt(data, [self._identity]))
         return None
 
     def _encrypt(self, data: bytes) -> bytes:
-        return bytes(pyrage.encrypt(data, [self._identity.to_public()]))
+        return bytes(self._pyrage.encrypt(data, [self._identity.to_public()]))
 
 
 def secret_in(key_file: bytes) -> str:

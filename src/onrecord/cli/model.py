@@ -7,7 +7,7 @@ import click
 from onrecord import StoreError, Vault
 from onrecord.cli.options import json_option, open_vault, principal
 from onrecord.cli.output import print_json, say
-from onrecord.vault.index.model_choice import installed_model
+from onrecord.vault.index.model_choice import installed_model, runtime_fault
 
 
 @click.group()
@@ -39,7 +39,10 @@ def offer_models(folder: str, *, wanted: bool | None, ask: bool, quiet: bool) ->
         ask: Whether the user may be prompted for a missing choice.
         quiet: Whether to omit the hint about `onrecord model fetch`.
     """
-    if wanted is None and not installed_model(folder):
+    if wanted is None and (fault := runtime_fault()):
+        if not quiet:
+            click.echo(fault, err=True)
+    elif wanted is None and not installed_model(folder):
         if ask:
             question = "Download the models that find records by meaning (110 MB, Hugging Face)?"
             wanted = click.confirm(question, default=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from onrecord.files.age import load_pyrage
 from onrecord.files.litter import is_litter
 from onrecord.files.permissions import OTHERS
 from onrecord.install.checks import DoctorCheck
@@ -20,7 +21,7 @@ from onrecord.store.folder import database_url
 from onrecord.store.sqlite.store import LEDGER_FILE
 from onrecord.team.server_link import is_linked, read_link
 from onrecord.vault.context_factory import open_context
-from onrecord.vault.index.model_choice import installed_model
+from onrecord.vault.index.model_choice import installed_model, runtime_fault
 from onrecord.vault.settings import read_settings
 from onrecord.vault.vault import Vault
 from onrecord.vault.workspace.off_switch import OFF_VARIABLE, OffSwitch, is_session_off
@@ -64,6 +65,7 @@ def check_vault(launch: Launch) -> Iterator[DoctorCheck]:
         fix = f"Run `{launch.typed('setup')}`, or name your vault with --vault."
         yield DoctorCheck.failed("ledger", f"There is no vault in {folder}.", fix)
     yield _model(folder, launch)
+    yield from _encryption()
 
 
 def _check_database(url: str, launch: Launch) -> Iterator[DoctorCheck]:
@@ -75,6 +77,7 @@ def _check_database(url: str, launch: Launch) -> Iterator[DoctorCheck]:
     context.store.close()
     own = context.folder
     yield from (_permissions(own), _settings(own), _ledger(url, launch), _model(own, launch))
+    yield from _encryption()
     yield from check_delivery(launch)
     yield from _choices(own, launch)
 
@@ -115,8 +118,18 @@ def _link(folder: str) -> DoctorCheck:
 def _model(folder: str, launch: Launch) -> DoctorCheck:
     if model := installed_model(folder):
         return DoctorCheck.passed("model", f"Recall goes by words and by meaning, with {model}.")
+    if fault := runtime_fault():
+        return DoctorCheck.noted("model", fault, "Until then, recall goes by words alone.")
     fix = f"Run `{launch.typed('model', 'fetch')}` to find records by meaning too."
     return DoctorCheck.noted("model", "There is no model, so recall goes by words alone.", fix)
+
+
+def _encryption() -> Iterator[DoctorCheck]:
+    """Yield a note if this installation cannot encrypt."""
+    try:
+        load_pyrage()
+    except OnrecordError as error:
+        yield DoctorCheck.noted("encryption", error.message, "Everything else works without it.")
 
 
 def _permissions(folder: str) -> DoctorCheck:

@@ -8,9 +8,8 @@ a text's commonest words show the others.
 from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 
-import Stemmer
-
 from onrecord.language.lexicon import table
+from onrecord.language.stemmers import new_stemmer
 from onrecord.language.words import fold, stem
 
 _MARK = "~"
@@ -62,7 +61,7 @@ def _stems(word: str, languages: Collection[str]) -> tuple[str, ...]:
         languages = [language for language, (first, last) in scripts if first <= word[0] <= last]
     elif not word.isalpha():
         return ()
-    stems = (Stemmer.Stemmer(language, 0).stemWord(word) for language in languages)
+    stems = (new_stemmer(language).stemWord(word) for language in languages)
     return tuple(dict.fromkeys(fold(each) + _MARK for each in stems if each))
 
 

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-import Stemmer
-
 from onrecord.language.lexicon import word_list
+from onrecord.language.stemmers import new_stemmer
 
 # Combining marks and the vowel signs of Indic and South-East Asian scripts, which \w leaves out.
 _LETTER = "[\\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u103f]"
@@ -84,7 +83,7 @@ def stem(word: str) -> str:
     if not word.isalpha():
         return word
     # A stemmer must not be shared between threads, and is cheap to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+    return str(new_stemmer("english").stemWord(word))
 
 
 @lru_cache(maxsize=1 << 16)

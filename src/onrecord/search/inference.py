@@ -35,7 +35,12 @@ class OnnxModel:
     def __init__(self, files: ModelFiles, threads: int = 2) -> None:
         # Imported late: these take longer to load than a recall by words takes.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # importing it would otherwise start that
-        import onnxruntime
+        try:
+            import onnxruntime
+        except ImportError as error:  # on Windows, also for want of the Visual C++ runtime
+            raise StoreError(
+                "no_model", f"onnxruntime does not load ({type(error).__name__}). Reinstall it."
+            ) from error
         from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()

@@ -13,6 +13,7 @@ from typing import Annotated, Any, TypedDict
 
 from onrecord.files.atomic import atomic_write, replace_file
 from onrecord.files.folders import FOLDER_MODE
+from onrecord.files.litter import names_in
 from onrecord.files.locks import exclusive_lock
 from onrecord.files.os_failures import file_errors
 from onrecord.files.reads import read_file
@@ -240,7 +241,7 @@ class Journals:
 
     def _paths(self) -> list[str]:
         with file_errors(self.folder):
-            names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
+            names = names_in(self.folder) if os.path.isdir(self.folder) else []
         return [os.path.join(self.folder, name) for name in names if name.endswith(".json")]
 
     def _read(self, path: str) -> Journal | None:

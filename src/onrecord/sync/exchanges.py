@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import suppress
 
+from onrecord.files.age import load_pyrage
 from onrecord.files.os_failures import file_errors
 from onrecord.files.permissions import ensure_private_file
 from onrecord.model.errors import InputError
@@ -30,6 +31,7 @@ def add(
     Args:
         rclone: For a remote, the paths of the rclone binary and of its configuration file.
     """
+    load_pyrage()  # even a plain exchange encrypts its tombstones
     context = context_of(owner)
     if automatic and context.shared:
         raise InputError("usage", "A shared database has no automatic sync. Schedule `sync run`.")

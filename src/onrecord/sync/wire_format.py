@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-import pyrage
-
+from onrecord.files.age import load_pyrage
 from onrecord.ledger.device_key import DeviceKey, as_openssh
 from onrecord.model.canonical import MALFORMED, canonical, sha256
 from onrecord.model.events import Event, StoredEvent
@@ -28,8 +27,8 @@ class SyncFileSealer:
 
     def __init__(self, key: DeviceKey, readers: Iterable[str] | None) -> None:
         """Encrypt to `readers`, hex public keys including this device's, or not at all if None."""
-        self._key = key
-        self._identity = pyrage.ssh.Identity.from_buffer(key.as_openssh())
+        self._key, self._pyrage = key, load_pyrage()
+        self._identity = self._pyrage.ssh.Identity.from_buffer(key.as_openssh())
         self._recipients = None if readers is None else list(map(_recipient, readers))
 
     def wrap(self, manifest: Batch | DeviceHead, body: bytes = b"") -> bytes:
@@ -47,13 +46,17 @@ class SyncFileSealer:
 
     def encrypt(self, data: bytes) -> bytes:
         """Return the data encrypted to the readers, or as it is if there are none."""
-        return data if self._recipients is None else bytes(pyrage.encrypt(data, self._recipients))
+        if self._recipients is None:
+            return data
+        return bytes(self._pyrage.encrypt(data, self._recipients))
 
     def decrypt(self, data: bytes) -> bytes:
         """Return the data decrypted if it is encrypted, or raise `UnusableError`."""
+        if not data.startswith(_AGE):
+            return data
         try:
-            return bytes(pyrage.decrypt(data, [self._identity])) if data.startswith(_AGE) else data
-        except pyrage.DecryptError as error:
+            return bytes(self._pyrage.decrypt(data, [self._identity]))
+        except self._pyrage.DecryptError as error:
             others = _OTHER_RECIPIENTS in str(error)
             raise UnusableError("not_for_this_device" if others else "damaged") from None
 
@@ -98,4 +101,4 @@ def _entry(fields: dict[str, Any], replica: str, position: int) -> ChainEntry:
 
 
 def _recipient(public_key: str) -> Any:
-    return pyrage.ssh.Recipient.from_str(as_openssh(public_key))
+    return load_pyrage().ssh.Recipient.from_str(as_openssh(public_key))

@@ -9,9 +9,8 @@ from functools import cache
 from itertools import combinations
 from zlib import crc32
 
-import Stemmer
-
 from onrecord.language.lexicon import derived
+from onrecord.language.stemmers import new_stemmer
 
 # Tags of checksums that stand for a destination.
 NAMED = "named"  # outside content, or a dependency's file, gave it as one
@@ -32,7 +31,9 @@ def stems(text: str) -> list[str]:
         words = " ".join(_ASCII_WORD.findall(text)).lower().split()
     else:
         words = _unicode_words(text)
-    return list(Stemmer.Stemmer("english").stemWords(words))
+    distinct = list(set(words))
+    stem_of = dict(zip(distinct, new_stemmer("english").stemWords(distinct), strict=True))
+    return [stem_of[word] for word in words]
 
 
 def _unicode_words(text: str) -> list[str]:

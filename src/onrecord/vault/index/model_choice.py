@@ -16,6 +16,23 @@ from onrecord.vault.settings import read_settings
 WITH_TEXT = Selection(statuses=tuple(status for status in Status if status not in ABSENT))
 
 
+def runtime_fault() -> str | None:
+    """Return why this installation can run no model at all, or None if it can."""
+    from importlib.util import find_spec
+
+    if find_spec("onnxruntime"):
+        return None
+    return (
+        "Recall by meaning needs onnxruntime, which is not installed. Use Python 3.13, or run "
+        "`pip install onnxruntime` if it has a build for this one."
+    )
+
+
+def _usable_files(name: str) -> ModelFiles | None:
+    """Return a model's files, or None if it is missing or nothing here could run it."""
+    return files if (files := model_files.locate(name)) and not runtime_fault() else None
+
+
 def installed_model(folder: str) -> str | None:
     """Return the embedding model's name if it is installed and works, or else None."""
     with suppress(OnrecordError):
@@ -27,9 +44,7 @@ def available_model(folder: str) -> str | None:
     """Do as `installed_model` does, without loading it: it works unless its last load failed."""
     with suppress(OnrecordError):
         name = model_names(folder)[0]
-        if (files := model_files.locate(name)) and not _failures(folder).has(
-            digest_of(files.version)
-        ):
+        if (files := _usable_files(name)) and not _failures(folder).has(digest_of(files.version)):
             return name
     return None
 
@@ -37,7 +52,7 @@ def available_model(folder: str) -> str | None:
 def is_model_present(folder: str) -> bool:
     """Return whether the embedding model's files are there, without loading them."""
     with suppress(OnrecordError):
-        return model_files.locate(model_names(folder)[0]) is not None
+        return _usable_files(model_names(folder)[0]) is not None
     return False
 
 
@@ -67,8 +82,9 @@ def chosen_models(
 
 def _required(folder: str, name: str, *, embeds: bool) -> ModelFiles:
     """Return a model's files, or raise `StoreError` if it is missing or does not work."""
-    if not (files := model_files.locate(name)):
-        raise StoreError("no_model", f"{name} is not installed. Run `onrecord model fetch`.")
+    if not (files := _usable_files(name)):
+        absent = f"{name} is not installed. Run `onrecord model fetch`."
+        raise StoreError("no_model", runtime_fault() or absent)
     if message := _noted_fault(folder, files, embeds):
         raise StoreError("no_model", message)
     return files
@@ -96,6 +112,8 @@ def fetch_models(folder: str) -> None:
     """Download the embedding model and the reranker, and check that both work."""
     from onrecord.search.model_download import fetch
 
+    if message := runtime_fault():
+        raise StoreError("no_model", message)
     for name, embeds in zip(model_names(folder), (True, False), strict=True):
         fetch(name)
         _required(folder, name, embeds=embeds)
