@@ -99,6 +99,16 @@ class Hook:
         reply = self.give_up("It took too long. Run `onrecord doctor`.")
         return (len(self._data) > _LONG_CALL and self._stop_call(_TOO_LONG)) or reply
 
+    def encode(self, reply: Reply) -> bytes:
+        """Return what to print for a reply. An empty one is nothing, except under Cursor.
+
+        Cursor takes no output for a failed hook, and some versions then block the call. It also
+        runs the hooks that were set up for Claude Code.
+        """
+        under_cursor = "CURSOR_VERSION" in os.environ or b'"cursor_version"' in self._data
+        speaks = reply or self._name == "cursor" or under_cursor
+        return json.dumps(reply).encode() if speaks else b""
+
     def close(self) -> None:
         """Release the session's connection, if a session was created."""
         if self._session:
@@ -170,7 +180,7 @@ def run(
     def finish(reply: Reply) -> NoReturn:
         replying.acquire()
         with suppress(OSError):
-            os.write(1, json.dumps(reply).encode() if reply else b"")
+            os.write(1, hook.encode(reply))
         # Nothing is left to save, and a tidy shutdown would only keep the host waiting.
         os._exit(0)
 
