@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from onrecord.importers import file_loader
+from onrecord.importers.memory_server_files import memory_server_files
 from onrecord.importers.sources import ImportSource
 from onrecord.model.hosts import HOSTS
-
-_NPX_MEMORY = ".npm/_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
 def discover(home: Path, environment: Mapping[str, str]) -> list[ImportSource]:
@@ -22,12 +21,13 @@ def discover(home: Path, environment: Mapping[str, str]) -> list[ImportSource]:
         *_claude_code(folder("claude-code"), home),
         *_codex(folder("codex")),
         *_gemini(folder("gemini")),
-        *(_source(path, "MCP memory server") for path in sorted(home.glob(_NPX_MEMORY))),
+        *(_source(path, "MCP memory server") for path in memory_server_files(home, environment)),
         _source(home / "basic-memory", "Basic Memory"),
     ]
     # One file may be symlinked into several tools' folders. Keep the first.
     distinct = {os.path.realpath(source.path): source for source in reversed(candidates)}
-    return [s for s in candidates if s in distinct.values() and os.path.exists(s.path)]
+    kept = (s for s in candidates if distinct[os.path.realpath(s.path)] is s)
+    return [source for source in kept if os.path.exists(source.path)]
 
 
 def _claude_code(root: Path, home: Path) -> Iterator[ImportSource]:
