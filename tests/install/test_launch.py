@@ -48,3 +48,10 @@ def test_a_hook_written_by_hand_is_ours(command):
 )
 def test_any_other_command_is_the_users(command):
     assert hook_call({"command": command}) is None
+
+
+@pytest.mark.parametrize(("tagged", "warned"), [("uv", True), ("uv/archive-v0/x1", False)])
+def test_setup_warns_of_an_installation_in_a_cache(setup, write, home, monkeypatch, tagged, warned):
+    write(f"{tagged}/CACHEDIR.TAG", "")
+    monkeypatch.setattr(sys, "prefix", str(home / "uv/archive-v0/x1"))
+    assert ("in the cache" in "".join(setup("--host", "codex")["warnings"])) == warned

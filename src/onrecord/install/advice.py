@@ -1,6 +1,8 @@
 """Produces the manual steps, warnings and notes that `setup` prints."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from onrecord.install import host_entries, native_memory
 from onrecord.install.documents.draft import PendingFiles
@@ -35,7 +37,12 @@ def removal_steps(hosts: Sequence[HostInstaller]) -> Iterator[str]:
 def warnings(
     hosts: Sequence[HostInstaller], draft: PendingFiles, observed: bool | None
 ) -> Iterator[str]:
-    """Yield a warning if notes from clients without hooks will count as observed."""
+    """Yield warnings: of an installation that will not last, and of unhooked observed notes."""
+    if hosts and (cache := _cache_around(Path(sys.prefix))):
+        yield (
+            f"Warning: this onrecord is in the cache {cache}, and your agents lose it when that is "
+            "cleaned. Install it with `uv tool install` or `pipx install`, and run setup again."
+        )
     if observed or any(host_entries.counts_as_observed(host, draft) for host in hosts):
         yield f"Warning: notes from clients without hooks count as observed, though {_RISK}."
 
@@ -63,6 +70,14 @@ def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) 
             "Notes from clients without hooks, such as Claude Desktop, are reported until you "
             f"confirm them. {COUNT_AS_OBSERVED} spares you that, but {_RISK}."
         )
+
+
+def _cache_around(environment: Path) -> Path | None:
+    """Return the cache that an environment lies in, as one made by `uvx` or `pipx run` does.
+
+    Only the folders just above it count: uv tags every environment itself as a cache.
+    """
+    return next((p for p in environment.parents[:2] if (p / "CACHEDIR.TAG").is_file()), None)
 
 
 def _competes(host: HostInstaller, draft: PendingFiles) -> bool:
