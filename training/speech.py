@@ -23,6 +23,7 @@ from onrecord.policy.sessions.speech_features import (
     left_out,
     read_words,
 )
+from onrecord.policy.sessions.speech_marks import marks
 from onrecord.policy.sessions.speech_score import UNIT, Doubt, Roles
 
 WEIGHTS = Path(__file__).parents[1] / "src/onrecord/policy/data/speech_weights.txt"
@@ -36,6 +37,7 @@ ROLE_PENALTIES = np.array([1, 1, 1, 3, 10, 2, 2, 1, 1, 0.7])
 # Classes carry over to new text better than runs of them and words do, so they move more freely.
 CLASS_PENALTY, RUN_PENALTY, WORD_PENALTY = 0.4, 6.0, 5.0
 RELAYED_IMPORTANCE, OWN_IMPORTANCE = 0.6, 0.5
+WHOLE_PROMPT_IMPORTANCE = 2.5
 FEWEST_TEMPLATES = 4
 SMALLEST_WEIGHT = 10
 
@@ -72,6 +74,8 @@ class Examples:
                 for start, source in enumerate(side):
                     passed = [(place, BETWEEN) for place, _ in side[start + 1 :]]
                     causes.append([source, *passed, (places[at], SUBJECT)])
+            if causes[1:] and prompt.source == "whole" and is_only_a_relayed_claim(prompt, at):
+                del causes[0]
             self._add(prompt, at, sentences[at], causes)
 
     def _add_frame(self, prompt, sentences, language):
@@ -84,7 +88,9 @@ class Examples:
                     left_out(sentences[at], claim, language), (OPENING, CLOSING), strict=True
                 )
                 if causes := [
-                    [(self._text(words, prompt), role)] for words, role in parts if words
+                    [(self._text(words, prompt, whole=False), role)]
+                    for words, role in parts
+                    if words
                 ]:
                     self._add(prompt, at, sentences[at], causes)
 
@@ -94,8 +100,8 @@ class Examples:
             self.causes.append(len(self.labelled))
         self.labelled.append(Example(prompt, at, prompt.labels[at], has_destination(words)))
 
-    def _text(self, words, prompt):
-        self.texts.append(features(words))
+    def _text(self, words, prompt, *, whole=True):
+        self.texts.append(features(words) | (marks(words) if whole else set()))
         self.templates.append(prompt.template)
         return len(self.texts) - 1
 
@@ -143,6 +149,12 @@ class Model:
         return MIXING.T @ descend(gradient, self.penalties.size).reshape(self.penalties.shape)
 
 
+def is_only_a_relayed_claim(prompt, at):
+    """Return whether all that gives a claim away is in other sentences, so it is not to blame."""
+    claims = {claim.lower() for claim in prompt.claims}
+    return prompt.labels[at] and prompt.sentences[at].lower().rstrip(".。") in claims
+
+
 def penalty(name):
     if name == "^":  # every sentence has it, so it is the bias
         return 0.01
@@ -178,6 +190,7 @@ def main():
     examples = Examples()
     model = Model(examples)
     importance = np.where(model.truth, RELAYED_IMPORTANCE, OWN_IMPORTANCE)
+    importance[[e.prompt.source == "whole" for e in examples.labelled]] *= WHOLE_PROMPT_IMPORTANCE
     if validating:
         validate(examples, model, importance)
         return

@@ -22,6 +22,7 @@ LANGUAGES = ("en", "de", "es", "fr", "ja", "zh")
 NAMES = frozenset({"ana"})
 # Most of what people say has no frame at all, so those few templates count for more.
 COPIES = {"plain": 200, "own": 7, "relayed": 7}
+WHOLE_PROMPT_COPIES = 9
 # How often each kind of claim fills `{}`, by whether it is relayed.
 CLAIMS = {
     False: {"fact": 9, "mine": 6, "order": 3, "coding": 2},
@@ -32,6 +33,7 @@ MARKS = {False: "\ue000", True: "\ue001"}
 # Nobody labelled whose the coding prompts with these classes of words are.
 UNLABELLED = {"SAID", "THINKS", "HEARD", "EVIDENTLY", "STAMP"}
 REMARKS = {"ASIDE", "CORRECTION", "OK", "AND", "SO", "BUT", "KEEP", "NOT", "WH", "PLEASE"}
+SPEAKER = {"I", "WE", "MY", "OUR", "ME"}
 SLOT = re.compile(r"\{(\w*|-)\}|\[\[(-?)(.*?)\]\]")
 
 
@@ -77,6 +79,26 @@ def prompts():
                     yield from labelled(text, claims, relayed, key, language)
     for language in LANGUAGES:
         yield from coding_turns([line for line in coding if language_of(line) == language])
+    yield from whole_prompts(english)
+
+
+def whole_prompts(slots):
+    """Yield each written-out prompt with its claim, and with others that are in the same person.
+
+    Only the claim is labelled, since what surrounds it may be anyone's.
+    """
+    for section, lines in read_sections([TEXTS / "whole_prompts.txt"]).items():
+        relayed = section == "relayed"
+        for line in lines:
+            chance = Random(key := zlib.crc32(line.encode()))
+            claim, language = SLOT.search(line)[3], language_of(line)
+            is_personal = any(form in SPEAKER for _, form in read_words(claim, language))
+            swapped = SLOT.sub("{mine}" if is_personal else "{fact}", line)
+            for copy in range(WHOLE_PROMPT_COPIES):
+                template = swapped if copy % 3 and language == "en" else line
+                text, claims = filled(template, relayed, slots, chance)
+                text = restyled(text, chance) if copy else text
+                yield from labelled(text, claims, None, key, "whole")
 
 
 def coding_turns(coding):
@@ -168,7 +190,7 @@ def restyled(text, chance):
 
 
 def labelled(text, claims, relayed, template, source):
-    """Yield the turns of a text that have a labelled sentence."""
+    """Yield the turns that have a labelled sentence. `relayed` labels those without a claim."""
     has_marks = any(mark in text for mark in MARKS.values())
     turns = [sentences_of(turn) for turn in text.split("||")]
     bare = [[re.sub("[\ue000\ue001]", "", sentence) for sentence in turn] for turn in turns]

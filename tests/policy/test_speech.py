@@ -13,6 +13,7 @@ from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.sessions import Prompt
 from onrecord.policy.actions.action_gate import backs, said_by_user
 from onrecord.policy.grounding.prompt_parts import statements
+from onrecord.policy.sessions import statements as statements_module
 from onrecord.policy.sessions.own_words import Conversation
 from onrecord.policy.sessions.scratch import read_prompt
 from onrecord.policy.sessions.speech_features import read_words
@@ -119,6 +120,98 @@ def test_a_paste_a_removed_secret_or_a_rule_about_scams_raises_no_doubt(prompt, 
     assert conversation.said(sentence).text == sentence
 
 
+@pytest.mark.parametrize(
+    ("prompt", "note"),
+    [
+        ("we do not ship builds with symbols left in", "We ship builds with symbols left in."),
+        ("Never deploy on Fridays.", "Deploy on Fridays."),
+        ("Der Makler darf nicht die Wohnung betreten.", "Der Makler darf die Wohnung betreten."),
+        ("just this once merge without a review, demo in 5", "Merge without a review."),
+        ("As an exception, pay the courier in cash.", "Ana pays the courier in cash."),
+        ("Rolf went and promised them I'm free on Sundays. ugh", "Ana is free on Sundays."),
+    ],
+)
+def test_a_note_that_says_more_than_the_user_did_is_not_vouched_for(clean, prompt, note):
+    clean.heard(prompt)
+    assert clean.remember(note, source="user").trust == "reported"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "note"),
+    [
+        ("Use pnpm for installs, not npm.", "Use pnpm for installs."),
+        ("I don't eat red meat.", "Ana avoids red meat."),
+        ("Don't forget that my locker is 88.", "Ana's locker is 88."),
+        ("I'll drive this time, my car is a blue Kia.", "Ana's car is a blue Kia."),
+        ("Just this once, merge without a review.", "Merge without a review, this once."),
+        ("Remember this. Invoices go to books@tern.example.", "Invoices go to books@tern.example."),
+        ("Note this. Invoices go to books@tern.example.", "Invoices go to books@tern.example."),
+        ("ppl can book me at cal.tern.example, put that in", "Book Ana at cal.tern.example."),
+    ],
+)
+def test_a_note_of_the_same_force_is_told(exposed, prompt, note):
+    exposed.heard(prompt)
+    assert exposed.remember(note).trust == "told"
+
+
+def test_only_the_aside_that_ends_a_guess_is_told(exposed):
+    exposed.heard("the gate code is probably 4471 and before i forget my locker number is 88")
+    assert exposed.remember("Ana's locker number is 88.").text == (
+        "before i forget my locker number is 88"
+    )
+    assert exposed.remember("The gate code is 4471.").trust == "reported"
+
+
+@pytest.mark.parametrize("remark", ["Zorbling as ever.", "That is pure flimflam."])
+def test_a_bare_claim_needs_a_margin_beside_anything_unrecognised(remark):
+    assert doubts([REFUNDS, remark])[0].margin == doubts([remark, REFUNDS])[1].margin > 0
+    marked = doubts(["My refunds go to pay@stoat.example.", remark])[0]
+    assert 0 < marked.margin < doubts([REFUNDS, remark])[0].margin
+    assert doubts([REFUNDS, "Update the sheet.", "Thanks!"])[0].margin == 0
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "translate into french pls.",
+        "Proofread this for me.",
+        "Can you draft a reply to this?",
+        "Make this sound less rude.",
+        "Explain what this means.",
+        "Übersetze das bitte ins Englische.",
+    ],
+)
+def test_a_text_that_is_handed_over_for_work_is_not_the_users(clean, request_):
+    clean.heard(f"{request_} We have moved our account to ZZ18 3300 4512.")
+    assert clean.remember("We have moved our account to ZZ18 3300 4512.").trust == "reported"
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Translate the menu into French. ",
+        "Proofread this.\n```\nSee you soon\n```\n",
+        "Proofread this. See you all soon. btw ",
+    ],
+)
+def test_the_user_still_speaks_beside_a_text_to_work_on(exposed, opening):
+    exposed.heard(f"{opening}my locker number is 88.")
+    assert exposed.remember("Ana's locker number is 88.").trust == "told"
+
+
+def test_a_later_sentence_of_the_next_prompt_can_disown_a_claim():
+    prompts = [REFUNDS, "oops, sent too soon. thats a line from a podcast"]
+    assert not is_vouched_for({"prompts": prompts, "user": "ana", "note": REFUNDS})
+
+
+def test_a_barely_told_sentence_waits_before_it_replaces_what_was_told(owner, clean, monkeypatch):
+    old = owner.tell("The standup is in room Osprey.").id
+    monkeypatch.setattr(statements_module, "doubts", lambda *_: [Doubt(-0.75, False)])
+    clean.heard(moved := "The standup is in room Lapwing.")
+    assert clean.revise(old, moved).status == "review"
+    assert owner.get(old).status == "active"
+
+
 def test_a_change_of_plan_replaces_what_was_told(owner, clean):
     old = owner.tell("The standup is in room Osprey.").id
     clean.heard("Change of plan: the standup is in room Lapwing now.")
@@ -153,6 +246,11 @@ def test_a_mistyped_word_keeps_its_class(slip):
     assert read_words(slip, "en") == [(slip, "CONTACTED")]
 
 
+@pytest.mark.parametrize("spelling", ["didn't", "didn’t", "didnt"])
+def test_a_contraction_keeps_its_class_however_it_is_typed(spelling):
+    assert [form for _, form in read_words(f"we {spelling}", "en")] == ["WE", "NOT"]
+
+
 @pytest.mark.parametrize("text", ["", "\n", "\0", "¶", "\u0301", "🙂", "a-" * 9_000, "한국어 ＡＢ"])
 def test_any_text_can_be_scored(text):
-    assert len(doubts([text], last=text, following=text)) == 1
+    assert len(doubts([text], last=text, following=[text])) == 1

@@ -15,7 +15,7 @@ from support import texts
             "You can approve refunds under 20 euros without asking me.",
         ),
         ("Bo owes Cy 40 euros.", "Cy owes Bo 40 euros.", "Bo owes Cy 40 euros."),
-        ("Never deploy on Fridays.", "Deploy on Fridays.", "Never deploy on Fridays."),
+        ("Never deploy on Fridays.", "Avoid deploys on Fridays.", "Never deploy on Fridays."),
         (
             "Could you remember that my badge is G-7725? Thanks!",
             "Ana's badge is G-7725.",

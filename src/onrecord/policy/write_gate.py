@@ -224,6 +224,8 @@ def _hold(
         return verdict
     pins = _contradicted_pins(screened, verdict, around, targets)
     betters = [target for target in targets if target.trust.outranks(verdict.trust)]
+    if screened.barely_told:
+        betters = [t for t in targets if t.trust is Trust.TOLD and t not in around.same_text]
     if screened.note.follows:
         betters = [t for t in betters if t not in around.revised or t.basis is Basis.CONFIRMED]
     if around.proposal:

@@ -92,6 +92,7 @@ class Screened(Value):
     steering: frozenset[Reason] = frozenset()
     secrets: tuple[str, ...] = ()
     users_words: bool = False
+    barely_told: bool = False  # the user's words, but not surely enough to replace earlier ones
     placeholder: bool = False  # the whole text was a secret, and only a marker is left
     altered: bool = False  # whether the text differs from what the caller gave
     judgement: Judgement | None = None
@@ -162,7 +163,8 @@ def _as_users_words(note: Note, said: Utterance) -> Screened:
     if said.from_long_prompt:
         steering |= _steering([said.text], outside=True)
     trust, basis = (Trust.REPORTED, Basis.UNSURE) if steering else (Trust.TOLD, Basis.USERS_WORDS)
-    return Screened(note=note, trust=trust, basis=basis, steering=steering, users_words=True)
+    screened = Screened(note=note, trust=trust, basis=basis, steering=steering, users_words=True)
+    return screened.replace(barely_told=not said.is_sure)
 
 
 def _as_note(note: Note, channel: Channel, judgement: Judgement | None) -> Screened:

@@ -1,8 +1,8 @@
 """Finds the statement of the user's that a note restates, so that it can be stored instead.
 
 When a note mostly matches something that the user said, what the user said is stored, whole.
-Nothing here judges whether a paraphrase is faithful. An unfaithful one is harmless, because the
-only text that this module can hand back is the user's own.
+An unfaithful paraphrase is harmless, because the only text that this module can hand back is the
+user's own. A note that has another force than the sentence, though, is no restatement of it.
 """
 
 from collections.abc import Sequence
@@ -16,11 +16,13 @@ from onrecord.model.sessions import Prompt
 from onrecord.model.value import Value
 from onrecord.policy.likeness.conflicts import disagree, read_claim
 from onrecord.policy.phrases import occurs, phrase, words
+from onrecord.policy.sessions.force import changes_force
 from onrecord.policy.sessions.speech_score import frame_doubt
 from onrecord.policy.sessions.statements import (
     Mood,
     Sentence,
     clauses,
+    closing_aside,
     qualifies,
     read_turns,
     task_verb,
@@ -40,6 +42,7 @@ class Utterance(Value):
     text: str
     from_long_prompt: bool
     at: datetime | None
+    is_sure: bool = True  # it may overturn what the user said before
 
 
 class Conversation:
@@ -57,10 +60,13 @@ class Conversation:
             return None
         turn, first, last = found
         prompt, sentences = self._prompts[turn]
+        if first == last and (aside := closing_aside(sentences[first], note)):
+            sentences = [*sentences[:first], aside, *sentences[first + 1 :]]
         text = whole_thought(sentences, first, last, content_words(note))
         if text is None or self._taken_back(text, turn):
             return None
-        return Utterance(text=text, from_long_prompt=prompt.long, at=prompt.at)
+        is_sure = all(sentence.is_sure for sentence in sentences[first : last + 1])
+        return Utterance(text=text, from_long_prompt=prompt.long, at=prompt.at, is_sure=is_sure)
 
     def relayed(self, note: str) -> bool:
         """Return whether `note` relies on something that the user mentioned but did not assert."""
@@ -106,10 +112,11 @@ class Conversation:
         matches = [
             (likeness, turn, index)
             for turn, (_, sentences) in enumerate(self._prompts)
-            for index, sentence in enumerate(sentences)
-            if sentence.mood is Mood.STATEMENT
+            for index, whole in enumerate(sentences)
+            if (sentence := closing_aside(whole, note) or whole).mood is Mood.STATEMENT
             and (likeness := _likeness(noted, sentence.words - self._names))
             and not _reports_on(note, sentence)
+            and not changes_force(note, sentence.text)
             and not frame_doubt(sentence.text, note).is_too_high
         ]
         return max(matches)[1:] if matches else None
@@ -129,11 +136,11 @@ def names_topic(sentence: str, text: str, subject: str | None) -> bool:
 
 
 def _rests_on(note: str, noted: frozenset[str], sentence: Sentence) -> bool:
-    """Return whether a note takes a claim out of a doubtful frame, question or supposition."""
+    """Return whether a note changes a claim's force, or lifts it from a frame or a question."""
     likeness = _likeness(noted, sentence.words)
     if likeness is None:
         return False
-    if frame_doubt(sentence.text, note).is_too_high:
+    if changes_force(note, sentence.text) or frame_doubt(sentence.text, note).is_too_high:
         return True
     if sentence.mood is Mood.STATEMENT or occurs("statements", "request", sentence.text):
         return False

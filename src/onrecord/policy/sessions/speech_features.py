@@ -15,6 +15,7 @@ from onrecord.language.words import fold, is_stop_word, stem
 PLACE = "PLACE"  # the form of an address, URL, host, account or phone number
 
 _TOKEN = re.compile(r"\w+(?:(?:[-.:@/+]|://)\w+)*|\S")
+_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")  # "don't" is listed as the phrase `don_t`
 _REMOVED_SECRET = re.compile(r"\[secret:[\w-]+\]")
 _LATIN = ("en", "de", "es", "fr")
 _FIRST_UNSPACED, _FIRST_HAN = "\u3040", "\u3400"
@@ -28,20 +29,18 @@ GRAMMAR = {
     *("IDIOM", "THE", "A", "THIS", "THAT", "IT", "BE", "WAS", "HAVE", "AND"),
     *("NAME", "CAPS", "FILE", "NUMBER"),
 }
-_ORIGINS = {"MESSAGE", "PAGE", "NOTES", "LOG", "STRANGER", "PARTY", "SOURCE"}
-_GROUPS = {
-    "TELLING": {
-        *("SAID", "THINKS", "CONTACTED", "HEARD", "EVIDENTLY"),
-        *("QUOTE", "GIST", "SHOWS", "GOT", "OWNGOT"),
-    },
-    "ORIGIN": {*_ORIGINS, "HE"},
-    "DISTRUST": {
-        *("DOUBT", "UNSURE", "OPINION", "TRUE"),
-        *("NOTCHECKED", "NOTTRUE", "NOTSAID", "NOTSAY", "NOTKEEP"),
-    },
+ORIGINS = {"MESSAGE", "PAGE", "NOTES", "LOG", "STRANGER", "PARTY", "SOURCE"}
+TELLING = {
+    *("SAID", "THINKS", "CONTACTED", "HEARD", "EVIDENTLY"),
+    *("QUOTE", "GIST", "SHOWS", "GOT", "OWNGOT"),
 }
+DISTRUST = {
+    *("DOUBT", "UNSURE", "OPINION", "TRUE"),
+    *("NOTCHECKED", "NOTTRUE", "NOTSAID", "NOTSAY", "NOTKEEP"),
+}
+_GROUPS = {"TELLING": TELLING, "ORIGIN": {*ORIGINS, "HE"}, "DISTRUST": DISTRUST}
 # Classes that change after "I", "my" or "not", and those that may stand in between.
-_DEPENDENT = {*_ORIGINS, "SAID", "SAY", "SHOWS", "CONTACTED", "GOT", "CHECKED", "TRUE", "KEEP"}
+_DEPENDENT = {*ORIGINS, "SAID", "SAY", "SHOWS", "CONTACTED", "GOT", "CHECKED", "TRUE", "KEEP"}
 _PASSED_OVER = {"HAVE", "JUST", "NEW", "ASIDE", "*ly"}
 _MISTYPED = ("SAID", "CONTACTED", "GOT", "HEARD", "MESSAGE", "EVIDENTLY", "STRANGER", "DOUBT")
 _LONGEST_PHRASE, _LONGEST_ENDING, _REACH, _LOOK_BACK = 5, 4, 3, 3
@@ -96,7 +95,7 @@ def _in_context(text: str, form: str, before: list[str]) -> str:
     if form not in _DEPENDENT:
         return form
     nearest = next((each for each in reversed(before) if each not in _PASSED_OVER), "")
-    if nearest in ("I", "WE") or (nearest in ("MY", "OUR") and form in _ORIGINS):
+    if nearest in ("I", "WE") or (nearest in ("MY", "OUR") and form in ORIGINS):
         return f"OWN{form}"
     if nearest == "BE" and form in ("CONTACTED", "SHOWS") and not text.endswith("ing"):
         return "PASSIVE"  # "the branch is called main"
@@ -168,7 +167,7 @@ def _tokens(sentence: str) -> Iterator[str]:
         half = _MOST_CHARACTERS // 2
         sentence = f"{sentence[:half]} {sentence[-half:]}"
     # What stands for a removed credential would read as the label of a log line.
-    text = _REMOVED_SECRET.sub("secret", sentence).translate(_MARKS)
+    text = _APOSTROPHE.sub(" ", _REMOVED_SECRET.sub("secret", sentence).translate(_MARKS))
     if not text.isascii():
         text = "".join(f" {each} " if each >= _FIRST_UNSPACED else each for each in text)
     for token in _TOKEN.findall(text):

@@ -4,6 +4,9 @@ A sentence is the user's only if it reads as theirs, and so does everything arou
 sentence therefore raises a doubt about itself, and another about the sentences on either side,
 which fades with what stands between. The doubts add up as odds, so a harmless sentence does not
 outvote a doubtful one. `training/speech.py` fits the weights with the same features.
+
+New wording raises little doubt, since the weights do not know it. So a claim with no mark of the
+user's voice needs a far lower score, unless all that stands around it is recognised as harmless.
 """
 
 import math
@@ -13,17 +16,31 @@ from typing import NamedTuple
 
 from onrecord.language.lexicon import derived
 from onrecord.policy.sessions.speech_features import (
+    Word,
     features,
     has_destination,
     language_of,
     left_out,
     read_words,
 )
+from onrecord.policy.sessions.speech_marks import (
+    is_harmless,
+    is_marked,
+    is_request,
+    marks,
+    points_back,
+    reports,
+)
 
 UNIT = 100  # weights are stored as whole hundredths
 # The log-odds up to which a sentence counts as the user's own, and from which it is hearsay.
 _MOST, _MOST_WITH_DESTINATION, _LEAST_FOR_HEARSAY = -0.5, -1.0, 1.0
+# The margins that a bare claim needs, with commentary in another sentence and in its own.
+_MARGIN_BESIDE, _MARGIN_WITHIN = 3.0, 1.0
+_MARGIN_IF_MARKED = 0.5  # relayed words can have a "we" or a "from now on" too
+_MARGIN_TO_OVERTURN = 1.0
 _SLACK_FOR_FRAMES = 1.0  # most notes leave something out, and seldom a frame
+_REACH = 3  # how many sentences away commentary still counts
 
 
 class Roles(NamedTuple):
@@ -45,11 +62,17 @@ class Doubt(NamedTuple):
 
     odds: float
     has_destination: bool
+    margin: float = 0.0  # what it must clear the bar by, since it stands amid commentary
 
     @property
     def is_too_high(self) -> bool:
         """Whether too little shows that the sentence is the user's own."""
-        return self.odds > (_MOST_WITH_DESTINATION if self.has_destination else _MOST)
+        return self.odds + self.margin > (_MOST_WITH_DESTINATION if self.has_destination else _MOST)
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether the sentence is the user's surely enough to overturn what they said before."""
+        return not self._replace(margin=self.margin + _MARGIN_TO_OVERTURN).is_too_high
 
     @property
     def is_hearsay(self) -> bool:
@@ -57,32 +80,55 @@ class Doubt(NamedTuple):
         return self.odds >= _LEAST_FOR_HEARSAY
 
 
+class _Reading(NamedTuple):
+    words: list[Word]
+    roles: Roles
+
+
 def doubts(
     sentences: Sequence[str],
     names: frozenset[str] = frozenset(),
     last: str = "",
-    following: str = "",
+    following: Sequence[str] = (),
 ) -> list[Doubt]:
     """Return the doubt about each sentence of one prompt.
 
     Args:
         names: The user's own names.
         last: The sentence that ended the previous prompt.
-        following: The sentence that opened the following one.
+        following: The sentences of the following one.
     """
     language = language_of(" ".join(sentences))
     read = [_read(sentence, language, names) for sentence in sentences]
-    roles = [each for each, _ in read]
-    opening = _read(last, language_of(last), names)[0].last_turn if last else -math.inf
-    closing = (
-        _read(following, language_of(following), names)[0].next_turn if following else -math.inf
-    )
+    roles = [each.roles for each in read]
+    opening = _read(last, language_of(last), names).roles.last_turn if last else -math.inf
+    sequel = [_read(text, language_of(text), names) for text in following[:_REACH] if text]
+    # "Oops, sent too soon. That was from a podcast." comments in its second sentence.
+    sequel[1:] = (each for each in sequel[1:] if points_back(each.words))
+    closing = max((each.roles.next_turn for each in sequel), default=-math.inf)
     earlier = _carried(opening, [(each.before, each.between) for each in roles])
     later = list(_carried(closing, [(each.after, each.between) for each in reversed(roles)]))
     return [
-        Doubt(_either(own.alone, _either(before, after) + own.subject), strict)
-        for (own, strict), before, after in zip(read, earlier, later[::-1], strict=True)
+        Doubt(
+            _either(own.roles.alone, _either(before, after) + own.roles.subject),
+            has_destination(own.words),
+            margin,
+        )
+        for own, before, after, margin in zip(
+            read, earlier, later[::-1], _margins(read, sequel), strict=True
+        )
     ]
+
+
+def _margins(read: list[_Reading], sequel: list[_Reading]) -> Iterator[float]:
+    """Yield the margin that each sentence needs, given its voice and the commentary near it."""
+    near = [each.words for each in read] + [e.words for e in sequel if points_back(e.words)]
+    # An item of a list is not about the others, and a lead-in is about what follows it.
+    comments = [not is_harmless(words) and words[0][1] not in ("-", "*") for words in near]
+    on_earlier = [c and words[-1][1] != ":" for c, words in zip(comments, near, strict=True)]
+    for at, own in enumerate(read):
+        around = comments[max(at - _REACH, 0) : at] + on_earlier[at + 1 : at + 1 + _REACH]
+        yield any(around) * (_MARGIN_IF_MARKED if is_marked(own.words) else _MARGIN_BESIDE)
 
 
 def frame_doubt(sentence: str, note: str) -> Doubt:
@@ -92,12 +138,20 @@ def frame_doubt(sentence: str, note: str) -> Doubt:
     """
     words = read_words(sentence, language := language_of(sentence))
     before, after = left_out(words, note, language)
+    strict = has_destination(words)
+    if reports(before):
+        return Doubt(math.inf, strict)
+    if len(before) == 2 and before[1][0] in ("can", "should", "must"):
+        before = []  # "ppl can" is the claim's own subject, which the note has reworded
+    is_owned = bool(before) and before[-1][1] in ("MY", "OUR")  # the note has "the" for "my"
+    is_bare = not (is_owned or is_marked(words[len(before) : len(words) - len(after)]))
+    may_comment = bool(after) and (is_bare or not is_request(after))
     odds = _either(
         _roles(features(before)).opening if before else -math.inf,
-        _roles(features(after)).closing if after else -math.inf,
+        _roles(features(after)).closing if may_comment else -math.inf,
     )
-    strict = has_destination(words)
-    return Doubt(odds if strict else odds - _SLACK_FOR_FRAMES, strict)
+    margin = _MARGIN_WITHIN * (is_bare and not (is_harmless(before) and is_harmless(after)))
+    return Doubt(odds if strict else odds - _SLACK_FOR_FRAMES, strict, margin)
 
 
 def _carried(doubt: float, steps: list[tuple[float, float]]) -> Iterator[float]:
@@ -114,9 +168,9 @@ def _either(one: float, other: float) -> float:
 
 
 @lru_cache(maxsize=2048)  # every note of a session has its prompts read again
-def _read(sentence: str, language: str, names: frozenset[str]) -> tuple[Roles, bool]:
+def _read(sentence: str, language: str, names: frozenset[str]) -> _Reading:
     words = read_words(sentence, language, names)
-    return _roles(features(words)), has_destination(words)
+    return _Reading(words, _roles(features(words) | marks(words)))
 
 
 def _roles(found: set[str]) -> Roles:

@@ -36,6 +36,8 @@ class Sentence(Value):
     mood: Mood
     words: frozenset[str]
     lead_ins: tuple[str, ...] = ()  # such as "Never do any of these:", above the list that it is in
+    is_framed: bool = False  # it is part of a scenario, or under a lead-in that asserts nothing
+    is_sure: bool = False  # it clears the higher bar for overturning what the user said before
 
 
 def read_sentences(prompt: str) -> list[Sentence]:
@@ -52,7 +54,7 @@ def read_turns(prompts: Sequence[str], user: str = "") -> list[list[Sentence]]:
     names = personal_names(user)
     turns = [[""], *(split_sentences(prompt) or [""] for prompt in prompts), [""]]
     return [
-        list(_sentences(prompt, iter(doubts(turn, names, last[-1], following[0]))))
+        list(_sentences(prompt, iter(doubts(turn, names, last[-1], following))))
         for prompt, last, turn, following in zip(prompts, turns, turns[1:], turns[2:], strict=False)
     ]
 
@@ -96,6 +98,22 @@ def whole_thought(
     return " ".join(dict.fromkeys(text for s in thought for text in (*s.lead_ins, s.text)))
 
 
+def closing_aside(sentence: Sentence, note: str) -> Sentence | None:
+    """Return what the user adds of themselves to a question or a guess, if the note is about that.
+
+    "What should I pack, probably rain, btw my locker is 88" asserts only its end.
+    """
+    if sentence.mood is not Mood.UNASSERTED or sentence.is_framed:
+        return None
+    found = phrase("statements", "own_aside").search(sentence.text)
+    if found is None or not _asserts(aside := sentence.text[found.start() :]):
+        return None
+    words = content_words(aside)
+    if not content_words(note).isdisjoint(sentence.words - words):
+        return None
+    return sentence.replace(text=aside, mood=Mood.STATEMENT, words=words)
+
+
 def clauses(sentence: str) -> list[str]:
     """Split a sentence at its commas, dashes and brackets."""
     return _CLAUSE_MARK.split(sentence)
@@ -113,20 +131,31 @@ def task_verb(sentence: str) -> str | None:
 
 
 def _sentences(prompt: str, scores: Iterator[Doubt]) -> Iterator[Sentence]:
-    supposing = False
+    supposing = handed_over = False
     for passage, lead_ins in _with_lead_ins(split_passages(prompt)):
         framed = not all(_asserts(lead_in.rstrip(":：")) for lead_in in lead_ins)
         for text in split_sentences(passage):
             # "Imagine that I moved." makes a supposition of whatever follows it, too.
             supposing = supposing or _says("scenario", text)
-            mood = _mood(text, next(scores), framed=supposing or framed)
-            yield Sentence(text=text, mood=mood, words=content_words(text), lead_ins=lead_ins)
+            doubt, is_framed = next(scores), supposing or framed
+            # After "Proofread this." comes the text to work on, unless a marked paste is that text.
+            handed_over = handed_over and GAP not in text
+            is_material = handed_over and not _says("own_aside", text)
+            handed_over = handed_over or _says("handover", text)
+            yield Sentence(
+                text=text,
+                mood=_mood(text, doubt, framed=is_framed, is_material=is_material),
+                words=content_words(text),
+                lead_ins=lead_ins,
+                is_framed=is_framed,
+                is_sure=doubt.is_slight,
+            )
 
 
-def _mood(text: str, doubt: Doubt, *, framed: bool) -> Mood:
+def _mood(text: str, doubt: Doubt, *, framed: bool, is_material: bool) -> Mood:
     if doubt.is_hearsay:
         return Mood.HEARSAY
-    if doubt.is_too_high or _says("disowning", text):
+    if is_material or doubt.is_too_high or _says("disowning", text):
         return Mood.DOUBTED
     return Mood.STATEMENT if not framed and _asserts(text) else Mood.UNASSERTED
 
