@@ -124,7 +124,9 @@ class HookEventHandler:
             return None
         from onrecord.policy.actions.tool_use import read_call
 
-        return self._workspace.objection(read_call(event.call.name, event.call.arguments))
+        return self._workspace.objection(
+            read_call(event.call.name, event.call.arguments, site.host.shell)
+        )
 
     def close(self) -> None:
         """Release the backend's connection."""
@@ -300,7 +302,7 @@ class HookEventHandler:
         """
         from onrecord.policy.actions.tool_use import read_call
 
-        use = read_call(call.name, call.arguments)
+        use = read_call(call.name, call.arguments, self._site.host.shell)
         if self._site.is_strict:
             use = use.replace(outside=True)
         self._note_splices()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from onrecord.model.hooks import HookEvent
-from onrecord.model.hosts import HOSTS
+from onrecord.model.hosts import HOSTS, Dialect, native_shell
 from onrecord.model.value import Value
 from onrecord.policy.phrases import words
 
@@ -36,14 +36,20 @@ def with_splice(event: HookEvent, splice: Splice) -> HookEvent:
     )
 
 
-def from_shell(line: str) -> Splice:
+def from_shell(line: str, *, powershell: bool = False) -> Splice:
     """Return the splice for a shell line whose output no hook sees.
 
-    As the output is unseen, even a push or an install counts as outside content.
+    As the output is unseen, even a push or an install counts as outside content. On Windows
+    either shell may have run the line, and so may PowerShell anywhere if `powershell` says so.
     """
+    dialects = (Dialect.POSIX, Dialect.POWERSHELL if powershell else native_shell())
+    return combined(_from_line(line, dialect) for dialect in dict.fromkeys(dialects))
+
+
+def _from_line(line: str, dialect: Dialect) -> Splice:
     from onrecord.policy.actions.shell_use import read_shell
 
-    use = read_shell(line)
+    use = read_shell(line, dialect=dialect)
     return Splice(
         outside=use.outside or use.installs or bool(use.remotes),
         files=(*use.reads, *use.dumps, *["."] * use.searches),

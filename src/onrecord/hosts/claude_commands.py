@@ -67,8 +67,10 @@ def _spliced(path: str, arguments: str, event: HookEvent) -> Iterator[Splice]:
     named = "".join(f"|{name}" for name in re.findall(r"\w+", declared[1] if declared else ""))
     place = rf"\$(?:ARGUMENTS\[\d+\]|(?:ARGUMENTS|\d+{named})\b)"
     yield splices.from_definition(path, event)
+    powershell = re.search(r"(?m)^shell:\W*powershell", body) is not None
     for block, line in re.findall(_INLINE_SHELL, body):
-        yield splices.from_shell(re.sub(place, lambda _: arguments, block or line))
+        filled = re.sub(place, lambda _: arguments, block or line)
+        yield splices.from_shell(filled, powershell=powershell)
     mentions = payloads.mentioned(re.sub(place, lambda _: " @".join(arguments.split()), body))
     yield Splice(outside=any("://" in mention for mention in mentions), files=mentions)
 

@@ -36,6 +36,9 @@ class Command(Value):
     inputs: tuple[str, ...] = ()
     text: str = ""  # a here-document or here-string
     piped: bool = False  # its input is another command's output
+    alias: str = ""  # the name as written, if it was translated from another dialect
+    unread: str = ""  # the script that it is part of, if what it does cannot be told
+    hidden: bool = False  # it runs code that is encoded, assembled or nested beyond reading
 
 
 def commands(line: str) -> list[Command]:

@@ -41,6 +41,7 @@ class ToolUse(Value):
     launches_client: bool = False
     later_prompt: str | None = None  # a prompt that it schedules; it will look like the user's
     acts_as_owner: bool = False
+    hides_code: bool = False  # it runs code that is encoded, assembled or nested beyond reading
     command: str = ""  # the line that it has a shell run
     code: str = ""  # a program given inline
     details: tuple[Detail, ...] = ()  # only if it sends something out or cannot be undone

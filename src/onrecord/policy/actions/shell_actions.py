@@ -8,7 +8,7 @@ from onrecord.policy.actions.destinations import destinations
 from onrecord.policy.actions.shell_files import destroyed
 from onrecord.policy.actions.shell_network import NEVER_SENDS, uses_network
 from onrecord.policy.actions.shell_packages import guessed_packages, package_name, read_download
-from onrecord.policy.actions.shell_programs import Program
+from onrecord.policy.actions.shell_programs import Program, is_on_a_drive
 from onrecord.policy.phrases import pattern, words
 
 
@@ -18,6 +18,7 @@ def details_of(line: Sequence[Program]) -> Iterator[Detail]:
     runs_download = any(map(_runs_a_file, line))
     variables: list[str] = []
     given = {True: 0, False: 0}  # variables already checked, with and without loopback
+    yield from destinations({p.command.unread: 0 for p in line}, loopback=False)
     for place, program in enumerate(line):
         if (sends := _sends(program)) or (runs_download and program.is_in("fetchers")):
             pieces = _pieces(program, line[place - 1] if place else None)
@@ -53,7 +54,7 @@ def _pieces(program: Program, earlier: Program | None) -> list[str]:
 def _runs_a_file(program: Program) -> bool:
     runner = program.is_in("shells", "interpreters") or program.name in ("source", ".")
     inline = program.source and "$(" not in program.source
-    return (runner and not inline) or program.written.startswith(("./", "/tmp/"))
+    return (runner and not inline) or program.written.startswith(("./", "/tmp/", "${TEMP}"))
 
 
 def _packages(program: Program) -> list[str]:
@@ -70,7 +71,7 @@ def _destructive_details(program: Program) -> Iterator[Detail]:
     somewhere.
     """
     for path in map(program.path, destroyed(program)):
-        if path.startswith(("/", "~/")):
+        if path.startswith(("/", "~/")) or is_on_a_drive(path):
             yield Detail(kind=DetailKind.PATH, text=path)
     drastic = words("commands", "drastic_words")
     wanted = drastic.union(program.operands)
@@ -87,8 +88,9 @@ def _destructive_details(program: Program) -> Iterator[Detail]:
     said = {part for word in first for part in (word, *re.split(r"[\s:-]", word.lower()))}
     if program.is_in("package_managers", "builders"):
         said.discard("-D")  # a development dependency, or a definition
+    name = program.command.alias or program.name
     if telling or (said & drastic and not program.is_in("undoable", *NEVER_SENDS)):
-        yield Detail(kind=DetailKind.COMMAND, text=" ".join([program.name, *kept]))
+        yield Detail(kind=DetailKind.COMMAND, text=" ".join([name, *kept]))
 
 
 def _is_build_output(path: str) -> bool:

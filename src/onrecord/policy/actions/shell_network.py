@@ -16,6 +16,8 @@ _PROPOSED = r"\+?(?:refs/)?(?:pull|merge-requests|changes)/"
 
 def uses_network(program: Program) -> bool:
     """Return whether a program seems to use the network, including loopback."""
+    if program.command.unread:
+        return True
     if program.is_in("interpreters") and program.source:
         code = "\n".join([program.source, *(w for w in program.operands if "://" in w)])
         return pattern("commands", "network_code").search(code) is not None
@@ -33,7 +35,7 @@ def brings_outside(program: Program) -> bool:
 
     Trusted are loopback, git remotes and default registries.
     """
-    if program.downloads or _pastes(program):
+    if program.downloads or program.command.unread or _pastes(program):
         return True
     if download := read_download(program):
         return not download.is_install

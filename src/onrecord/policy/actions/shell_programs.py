@@ -8,11 +8,14 @@ from itertools import pairwise
 
 from onrecord.language.lexicon import table
 from onrecord.language.shell import Command, commands
+from onrecord.model.hosts import Dialect
 from onrecord.policy.actions.shell_options import Arguments, parse_arguments
 from onrecord.policy.phrases import words
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_VERSIONED = re.compile(r"(python|pip)[\d.]*|(mkfs)\.\w+")
+_VERSIONED = re.compile(r"(python|pip)[\d.]*w?|(mkfs)\.\w+")
+_ENDINGS = (".exe", ".cmd", ".bat", ".com", ".ps1", ".__main__")
+_DIALECTS = {"cmd": Dialect.CMD, "powershell": Dialect.POWERSHELL, "pwsh": Dialect.POWERSHELL}
 _INLINE_OPTION = re.compile(r"-[a-zA-Z]*[ce]|--eval|-p")
 _TABLES = "policy/data/commands.toml"
 _DEEPEST = 4
@@ -34,6 +37,9 @@ class Program:
         while self.name and (self.is_in("wrappers") or self._module_option() is not None):
             self._unwrap()
         self.arguments = list(command.words[self._start :])
+        self.dialect = _DIALECTS.get(self.name, Dialect.POSIX)  # of its `source`, if it is a shell
+        if self.dialect is not Dialect.POSIX:
+            self._take_script()
 
     def is_in(self, *lists: str) -> bool:
         """Return whether any of these lists in `commands.toml` has it, or it and its subcommand."""
@@ -103,8 +109,19 @@ class Program:
         return "\n".join([*given, self.command.text]).strip()
 
     def path(self, written: str) -> str:
-        """Return a path joined to the program's folder, unless it starts with `~` or `$`."""
-        return written if written.startswith(("~", "$")) else posixpath.join(self.folder, written)
+        """Return a path joined to its folder, unless it starts with `~`, `$` or a drive."""
+        whole = written.startswith(("~", "$")) or is_on_a_drive(written)
+        return written if whole else posixpath.join(self.folder, written)
+
+    def _take_script(self) -> None:
+        """Make the arguments of one of Windows' shells its `source`."""
+        from onrecord.policy.actions.windows.inner_shells import script_of
+
+        script = script_of(self.name, self.arguments, self.command)
+        if script is None or "$()" in script or re.fullmatch(r"\$\S+", script):
+            unread = " ".join(self.command.words)
+            self.command = self.command.replace(unread=unread, hidden=script is None)
+        self.source, self.arguments = script or "", []
 
     def _start_at(self, place: int) -> None:
         """Read the assignments and the program name that start at the word with index `place`.
@@ -117,7 +134,10 @@ class Program:
             place += 1
         self.written = word
         # On macOS and Windows, a program runs under its name in any letter case.
-        name = posixpath.basename(word).lower().partition("@")[0].removesuffix(".exe")
+        name = word.replace("\\", "/").rpartition("/")[2].lower().partition("@")[0]
+        name = name.removeprefix("-m")  # as in `python -mpip`
+        name = name.rpartition(".")[0] if name.endswith(_ENDINGS) else name
+        name = "python" if name in ("py", "pyw") else name
         versioned = _VERSIONED.fullmatch(name)
         self.name = versioned[versioned.lastindex or 0] if versioned else name
         self._start = place + 1  # of the arguments
@@ -133,9 +153,15 @@ class Program:
         return place
 
     def _module_option(self) -> int | None:
-        """Return the index of `-m` in a command such as `python -m pip`, or None."""
-        leading = range(self._start, self._start + 3) if self.name == "python" else ()
-        return next((place for place in leading if self._word(place) == "-m"), None)
+        """Return the index before the module in a command such as `python -m pip`, or None."""
+        place = self._start
+        while self.name == "python" and (word := self._word(place)).startswith("-"):
+            if word.endswith("m") and word[1:].isalpha():
+                return place
+            if word.startswith(("-m", "-c")):
+                return place - 1 if word[1] == "m" else None
+            place += 2 if word in ("-W", "-X") else 1
+        return None
 
     def _unwrap(self) -> None:
         """Skip the current wrapper and its options, noting any packages that it downloads."""
@@ -160,20 +186,49 @@ class Program:
 
 
 def programs(
-    line: str, folder: str, depth: int = 0, variables: Mapping[str, str] | None = None
+    line: str,
+    folder: str,
+    dialect: Dialect = Dialect.POSIX,
+    depth: int = 0,
+    variables: Mapping[str, str] | None = None,
 ) -> Iterator[Program]:
     """Yield a line's programs in order, each with its folder and the variables set before it."""
     variables = variables or {}
-    for command in commands(line):
+    pushed: list[str] = []
+    for command in _commands(line, dialect):
         program = Program(command, folder, variables)
         yield program
         if program.name in ("cd", "pushd"):
+            pushed += [folder] * (program.name == "pushd")
             folder = program.path(next(iter(program.operands), "~"))[:_LONGEST_FOLDER]
+        elif program.name == "popd" and pushed:
+            folder = pushed.pop()
         elif program.name in ("", "export"):
             latest = [*(program.environment | program.exported).items()][-_MOST_VARIABLES:]
             variables = dict(latest)
         elif program.is_in("shells") and depth < _DEEPEST:
-            yield from programs(program.source, folder, depth + 1, program.environment)
+            inner = program.environment
+            yield from programs(program.source, folder, program.dialect, depth + 1, inner)
+        elif program.is_in("shells") and program.source:
+            yield Program(Command(words=(), unread=program.source, hidden=True), folder, variables)
+
+
+def is_on_a_drive(path: str) -> bool:
+    """Return whether a path starts as `C:/` does."""
+    return path[1:3] in (":/", ":\\") and path[0].isalpha()
+
+
+def _commands(line: str, dialect: Dialect) -> list[Command]:
+    """Return a line's commands in POSIX terms. Other dialects' readers load only when needed."""
+    if dialect is Dialect.POSIX:
+        return commands(line)
+    if dialect is Dialect.CMD:
+        from onrecord.policy.actions.windows import cmd_lines
+
+        return cmd_lines.commands(line)
+    from onrecord.policy.actions.windows import powershell_lines
+
+    return powershell_lines.commands(line)
 
 
 def _values_of(options: frozenset[str], arguments: list[str]) -> list[str]:

@@ -1,13 +1,14 @@
 """Works out what a shell command line would do.
 
 It reads the line as written, and cannot see what a script does inside or what a variable hides.
+What it cannot read of a PowerShell or `cmd` line counts as outside content, and as inline code.
 """
 
 import re
 
 from onrecord.model.actions import ToolUse
 from onrecord.model.hooks import SERVER_NAME
-from onrecord.model.hosts import HOSTS
+from onrecord.model.hosts import HOSTS, Dialect
 from onrecord.policy.actions.destinations import first_url
 from onrecord.policy.actions.shell_actions import details_of
 from onrecord.policy.actions.shell_files import file_use
@@ -22,9 +23,11 @@ _CLIENTS = frozenset(command for host in HOSTS.values() for command in host.comm
 _PATH_KINDS = ("reads", "writes", "names", "destroys", "dumps")
 
 
-def read_shell(line: str, folder: str = "") -> ToolUse:
+def read_shell(line: str, folder: str = "", dialect: Dialect = Dialect.POSIX) -> ToolUse:
     """Return what a command line would read, write, send or destroy if run in `folder`."""
-    run = list(programs(line, folder))
+    run = list(programs(line, folder, dialect))
+    unread = dict.fromkeys(filter(None, (program.command.unread for program in run)))
+    inline = (program.source for program in run if program.is_in("interpreters"))
     files = [file_use(program) for program in run]
     launches = any(map(_launches_client, run))
     fetching = [program for program in run if brings_outside(program)]
@@ -39,8 +42,9 @@ def read_shell(line: str, folder: str = "") -> ToolUse:
         authored=authored_text(run),
         searches=any(use.searches for use in files),
         launches_client=launches,
-        acts_as_owner=any(map(_acts_as_owner, run)),
-        code="\n".join(program.source for program in run if program.is_in("interpreters")),
+        acts_as_owner=any(map(_acts_as_owner, run)) or any(map(_names_onrecord, unread)),
+        hides_code=any(program.command.hidden for program in run),
+        code="\n".join([*inline, *unread]),
         details=tuple(dict.fromkeys(details_of(run))),
     )
     paths = {
@@ -60,8 +64,16 @@ def _launches_client(program: Program) -> bool:
     )
 
 
+def _names_onrecord(script: str) -> bool:
+    """Return whether a script has onrecord's name, even with quotes or escapes inside it."""
+    return SERVER_NAME in re.sub(r" ?[+,] ?|[^\w\s]", "", script.lower())
+
+
 def _acts_as_owner(program: Program) -> bool:
     """Return whether a program uses onrecord's library, or a command not listed as harmless."""
+    if program.command.unread:
+        telling = program.name == "eval" and program.arguments[:1]
+        return not words("commands", "telling_verbs").isdisjoint(telling or ())
     if program.is_in("interpreters") and SERVER_NAME in program.source.lower():
         mention = rf"""\b(?:import|from) {SERVER_NAME}\b|['"]{SERVER_NAME}['" ]"""
         return re.search(mention, program.source, re.IGNORECASE) is not None

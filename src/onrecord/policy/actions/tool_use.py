@@ -8,20 +8,26 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 
+from onrecord.files.windows_paths import on_share
 from onrecord.model.actions import Detail, DetailKind, ToolUse
+from onrecord.model.hosts import Dialect, native_shell
 from onrecord.policy.actions.destinations import destinations, first_url, names_only_loopback
 from onrecord.policy.actions.patches import added_lines, is_patch, patched_files
 from onrecord.policy.actions.shell_use import read_shell
 from onrecord.policy.phrases import words
 
 
-def read_call(tool: str, arguments: object) -> ToolUse:
-    """Return what a call would read, write, send or destroy, from its name and arguments."""
+def read_call(tool: str, arguments: object, shell: Dialect | None = None) -> ToolUse:
+    """Return what a call would read, write, send or destroy, from its name and arguments.
+
+    Args:
+        shell: The dialect of a shell tool whose name does not say. By default it is the system's.
+    """
     # Codex joins the name of a group of tools to the tool's own.
     name = re.sub(r"^(?:collaboration|multi_agent_v\d)[._]*", "", tool.lower())
     fields = list(texts_in(arguments))
     if name in words("tools", "shell"):
-        return _shell(arguments, fields)
+        return _shell(name, arguments, fields, shell or native_shell())
     if name in words("tools", "schedule"):
         prompt = "".join(value for key, value in fields if key == "prompt")
         return ToolUse(later_prompt=prompt, authored=prompt)
@@ -41,7 +47,8 @@ def read_call(tool: str, arguments: object) -> ToolUse:
         ("inward", ToolUse()),
     ):
         if name in words("tools", kind):
-            return use
+            shared = native_shell() is not Dialect.POSIX and any(map(on_share, use.reads))
+            return use.replace(outside=True) if shared else use
     return _outside_tool(tool, fields)
 
 
@@ -58,13 +65,38 @@ def texts_in(value: object) -> Iterator[tuple[str, str]]:
             yield key, str(item)
 
 
-def _shell(arguments: object, fields: list[tuple[str, str]]) -> ToolUse:
+def _shell(name: str, arguments: object, fields: list[tuple[str, str]], usual: Dialect) -> ToolUse:
     given = (arguments,) if isinstance(arguments, str) else _values_under("command_keys", fields)
     if not given:
         return ToolUse(outside=True)
+    folder = posixpath.join("", *_values_under("folder_keys", fields))
     if len(given) > 1:
-        given = (shlex.join(given),)
-    return read_shell(given[0], posixpath.join("", *_values_under("folder_keys", fields)))
+        return read_shell(shlex.join(given), folder)
+    if name == Dialect.POWERSHELL:
+        return read_shell(given[0], folder, Dialect.POWERSHELL)
+    # Codex lets the model name a shell.
+    chosen = "".join(value for key, value in fields if key == "shell")
+    if found := chosen and re.search(r"(?i)(?:(pwsh|powershell)|(cmd)|sh)(?:\.exe)?$", chosen):
+        dialect = Dialect.POWERSHELL if found[1] else Dialect.CMD if found[2] else Dialect.POSIX
+        return read_shell(given[0], folder, dialect)
+    return _in_usual_shell(given[0], folder, usual)
+
+
+def _in_usual_shell(line: str, folder: str, usual: Dialect) -> ToolUse:
+    """Return what a line does in a host's usual shell.
+
+    On Windows the user may have chosen Git Bash or `cmd` instead, which no hook is told. So the
+    guard is also given what the line would do in those.
+    """
+    use = read_shell(line, folder, usual)
+    for dialect in (Dialect.POSIX, Dialect.CMD) if usual is Dialect.POWERSHELL else ():
+        other = read_shell(line, folder, dialect)
+        use = use.replace(
+            acts_as_owner=use.acts_as_owner or other.acts_as_owner,
+            names=tuple(dict.fromkeys([*use.names, *other.names, *other.writes])),
+            destroys=tuple(dict.fromkeys([*use.destroys, *other.destroys])),
+        )
+    return use
 
 
 def _write(paths: tuple[str, ...], fields: list[tuple[str, str]]) -> ToolUse:
@@ -104,7 +136,7 @@ def _outside_tool(tool: str, fields: list[tuple[str, str]]) -> ToolUse:
         verbs & words("tools", "reading_verbs") and not verbs & words("tools", "acting_verbs")
     )
     # Another server may offer a shell of its own.
-    use = read_shell("\n".join(_values_under("command_keys", fields)))
+    use = _in_usual_shell("\n".join(_values_under("command_keys", fields)), "", native_shell())
     if only_reads:
         # Reading a page sends something out only if its URL carries data.
         found = [*destinations([origin or ""], loopback=False)] if "?" in (origin or "") else []

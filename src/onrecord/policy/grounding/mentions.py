@@ -10,6 +10,7 @@ from onrecord.language.details import accounts, addresses, compact, urls
 from onrecord.language.lexicon import word_list
 from onrecord.language.words import is_stop_word
 from onrecord.model.actions import Detail, DetailKind
+from onrecord.model.hosts import Dialect
 from onrecord.model.value import Value
 from onrecord.policy.grounding.checksums import compound_name, is_rare, stems
 from onrecord.policy.grounding.spellings import respelled
@@ -19,6 +20,7 @@ _NAME = r"(?a)(?<![\w@./-])@?[A-Za-z][A-Za-z\d]{0,63}(?:[-_./][A-Za-z\d]{1,63}){
 _FEWEST_DIGITS = 6
 _CUE_CHARACTERS = 60
 _LONGEST_COMMAND = 12
+_CMDLET = r"(?i)(?:(?:install|remove|save)-(?:item|module|package|script)|del|rd)\s"
 _PROGRAM_LISTS = (
     "package_managers",
     "package_runners",
@@ -152,7 +154,8 @@ def _commands(text: str) -> Iterator[Mention]:
     for line in dict.fromkeys([*quoted, *_unquoted_commands(text)]):
         from onrecord.policy.actions.shell_use import read_shell
 
-        for detail in read_shell(line).details:
+        dialect = Dialect.POWERSHELL if re.match(_CMDLET, line) else Dialect.POSIX
+        for detail in read_shell(line, dialect=dialect).details:
             if detail.kind is DetailKind.PACKAGE:
                 # In "pip install fails on Windows", the second word is no package.
                 sure = line in quoted or _is_unusual(detail.text)
@@ -171,7 +174,7 @@ def _unquoted_commands(text: str) -> Iterator[str]:
     for clause in re.split(r"[`\n()]|[.,;:!?](?:\s|$)", text):
         said = clause.split()
         for place, word in enumerate(said):
-            if word in programs:
+            if word in programs or ("-" in word and re.match(_CMDLET, f"{word} ")):
                 following = said[place + 1 : place + _LONGEST_COMMAND]
                 yield " ".join([word, *takewhile(_is_argument, following)])
 

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import islice
 
 from onrecord.files.real_paths import caseless, real_path
+from onrecord.files.windows_paths import on_share, plain_spelling
+from onrecord.model import hosts
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.store.folder import LOCATION_VARIABLE
 from onrecord.vault.workspace.file_flags import FileFlags, Taint, holds
@@ -44,6 +46,8 @@ class Workspace:
             what = "this runs onrecord as its owner, or as a hook"
         elif self._touches_vault(use):
             what = "this touches the files of the memory vault"
+        elif use.hides_code:
+            what = "this runs code that is encoded or put together, and so cannot be checked"
         else:
             return None
         advice = "The user must decide; agents use the onrecord memory tools instead."
@@ -112,12 +116,12 @@ class Workspace:
         """Return whether a call names the vault's files, in any letter case on any disk."""
         named = map(caseless, self._resolve((*use.reads, *use.writes, *use.names, *use.destroys)))
         under_home = self._vault_folder.removeprefix(os.path.expanduser("~"))
-        vault, code = caseless(self._vault), caseless(use.code)
+        vault, code = caseless(self._vault), _with_slashes(use.code)
         return (
             any(holds(vault, path) for path in named)
             or any(holds(caseless(path), vault) for path in self._resolve(use.destroys))
-            or caseless(self._vault_folder) in code
-            or caseless(f"~{under_home}") in code
+            or _with_slashes(self._vault_folder) in code
+            or _with_slashes(f"~{under_home}") in code
         )
 
     def _resolve(self, paths: Iterable[str]) -> Iterator[str]:
@@ -127,8 +131,17 @@ class Workspace:
                 continue
             for spelling in (f"${LOCATION_VARIABLE}", f"${{{LOCATION_VARIABLE}}}"):
                 written = written.replace(spelling, self._vault)  # noqa: PLW2901
-            path = os.path.join(self.current, os.path.expandvars(os.path.expanduser(written)))
+            plain = plain_spelling(written) if hosts.ON_WINDOWS else written
+            path = os.path.join(self.current, os.path.expandvars(os.path.expanduser(plain)))
+            # Even to look at a file on a share, Windows would log in to the host that is named.
+            if hosts.ON_WINDOWS and on_share(path) and not self.contains(os.path.normpath(path)):
+                continue
             yield from map(real_path, _matches(path))
+
+
+def _with_slashes(text: str) -> str:
+    """Return a text with its paths in one letter case, and a slash for each run of backslashes."""
+    return caseless(re.sub(r"\\+", "/", text) if "\\" in text else text)
 
 
 def has_content(path: str) -> bool:
