@@ -1,7 +1,7 @@
 """Reads memories through the recall gate, and puts them in the form of Mem0's results."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from itertools import islice
 from typing import Any
 
@@ -28,6 +28,7 @@ Item = dict[str, Any]
 
 # The same question, asked earlier, is the best match for a query and no answer to it.
 _QUESTIONS_SHARE = 0.5
+_QUESTION_MARKS = ("?", "？")
 
 
 def search(
@@ -194,13 +195,20 @@ def _with_questions_lowered(items: Iterable[Item], query: str) -> list[Item]:
     ordered: list[Item] = []
     questions: list[Item] = []
     for item in items:
-        asks = all(s.endswith(("?", "？")) for s in split_sentences(item["memory"]))
-        words = content_words(item["memory"])
-        (questions if asks and len(words - asked) <= len(words & asked) else ordered).append(item)
+        (questions if _only_asks(item["memory"], asked) else ordered).append(item)
     for item in questions:
         item["score"] = score = round(item["score"] * _QUESTIONS_SHARE, 4)
         ordered.insert(sum(other["score"] >= score for other in ordered), item)
     return ordered
+
+
+def _only_asks(text: str, asked: Set[str]) -> bool:
+    """Return whether a text is all questions, and mostly in the query's words."""
+    if not text.rstrip().endswith(_QUESTION_MARKS):
+        return False
+    words = content_words(text)
+    asks = all(sentence.endswith(_QUESTION_MARKS) for sentence in split_sentences(text))
+    return asks and len(words - asked) <= len(words & asked)
 
 
 def _audit(context: Context, account: Account, action: str, ids: Iterable[str]) -> None:

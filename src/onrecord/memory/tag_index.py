@@ -77,10 +77,16 @@ def tagged(reader: Reader, serials: list[int], among: Selection = WITH_TEXT) -> 
     """Return the selected records among these serials, with their tags."""
     candidates = reader.candidates(serials, among)
     stored = reader.records([candidate.id for candidate in candidates])
-    return [
-        TaggedRecord(c.at, c.serial, c.id, Tags.of(held), _ROW_BYTES + len(held.get(SCOPE, "")))
+    written = [
+        (c, content.attachments.get(SCOPE, "{}"))
         for c in candidates
-        if (content := stored[c.id].content) and (held := content.attachments) is not None
+        if (content := stored[c.id].content)
+    ]
+    # The messages of one call, or of one run, have the same tags.
+    tags = {text: Tags.of({SCOPE: text}) for text in {text for _, text in written}}
+    return [
+        TaggedRecord(c.at, c.serial, c.id, tags[text], _ROW_BYTES + len(text))
+        for c, text in written
     ]
 
 

@@ -1,7 +1,6 @@
 """Remembers which records state something on which fact, so that a recall reads each text once."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from onrecord.store.interface import Reader
 # Each is a count of any records and one of the user's own, which agents' notes must not crowd out.
 _LATEST_READ = 300, 1_000  # of the records that one probe finds
 _LATEST_COMPARED = 12, 12  # of those that state something on one fact
+_FEW = 8
 _MOST_KEPT = 4_096
 _ANY = Selection()
 
@@ -59,8 +59,10 @@ class StatedKeys:
 
     def _probe(self, reader: Reader, probe: Probe, masks: Sequence[Mask]) -> None:
         """Read the latest selected records that a probe finds."""
-        groups = (self._having(reader, terms) for terms in probe)
-        places = reduce(lambda one, other: np.intersect1d(one, other, assume_unique=True), groups)
+        # Many probes share their last group, and a few texts cost less than a search for each.
+        places = self._having(reader, probe[-1])
+        for terms in probe[:-1] if len(places) > _FEW else ():
+            places = np.intersect1d(places, self._having(reader, terms), assume_unique=True)
         read = self._read.setdefault(hash(probe[-1]), set())
         unread = list(self._latest(places, masks, _LATEST_READ) - read)
         by_serial = dict(zip(self._columns["serial"][unread].tolist(), unread, strict=True))
