@@ -34,6 +34,17 @@ def test_namespaces_share_nothing(vault, memory):
     assert (listed(other), listed(memory)) == ([], ["I keep bees."])
 
 
+@pytest.mark.parametrize("owner", [ANA, {"user_id": None, "agent_id": "x"}])
+def test_an_id_is_unknown_to_another_user(memory, owner):
+    id = added(memory, "I keep bees.", **owner)
+    assert (memory.get(id, user_id="bo"), memory.history(id, user_id="bo")) == (None, [])
+    with refused("not_found"):
+        memory.update(id, "I keep wasps.", user_id="bo")
+    with refused("not_found"):
+        memory.delete(id, user_id="bo")
+    assert memory.get(id, user_id=owner["user_id"])["memory"] == "I keep bees."
+
+
 def test_a_filter_finds_what_hundreds_of_better_matches_would_bury(memory):
     memory.add([user(f"My garden hive {n} has bees.") for n in range(300)], **ANA)
     wanted = added(memory, "I once saw bees on a long walk by the sea.", metadata={"plan": "pro"})

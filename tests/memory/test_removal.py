@@ -76,3 +76,11 @@ def test_a_write_that_overlaps_the_erasure_of_its_user_leaves_nothing(memory, fo
     monkeypatch.setattr(writes, "add_messages", late)
     memory.add("I keep axolotls.", **ANA)
     assert files_holding(folder, "axolotl") == []
+
+
+def test_an_update_that_replaces_nothing_is_refused_and_leaves_nothing(memory, folder):
+    id = added(memory, "My wages go to the savings account.")
+    with refused("held"):
+        memory.update(id, "I keep axolotls.", role="user")
+    assert listed(memory) == ["My wages go to the savings account."]
+    assert files_holding(folder, "axolotl") == []

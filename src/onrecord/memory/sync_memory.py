@@ -225,26 +225,29 @@ class Memory:
         return {"results": found}
 
     @request_errors()
-    def get(self, memory_id: str) -> dict[str, Any] | None:
+    def get(self, memory_id: str, *, user_id: str | None = None) -> dict[str, Any] | None:
         """Return one memory, or None if there is none with that id.
 
         Args:
             memory_id: The memory's id.
+            user_id: If given, anyone else's memory counts as unknown. Give it whenever a user or
+                a model chose the id.
         """
-        account, versions = self._versions(memory_id)
+        account, versions = self._versions(memory_id, user_id)
         if not account or not (item := reads.one(self._context, account, versions[-1])):
             return None
         self._report_shown(account, [item])
         return item | {"score": None}
 
     @request_errors()
-    def history(self, memory_id: str) -> list[dict[str, Any]]:
+    def history(self, memory_id: str, *, user_id: str | None = None) -> list[dict[str, Any]]:
         """Return a memory's versions, oldest first. An unknown or deleted memory has none.
 
         Args:
             memory_id: The memory's id.
+            user_id: As for `get`.
         """
-        account, versions = self._versions(memory_id)
+        account, versions = self._versions(memory_id, user_id)
         if not account:
             return []
         entries = reads.history(self._context, account, versions)
@@ -261,6 +264,7 @@ class Memory:
         data: str | None = None,
         *,
         role: str | None = None,
+        user_id: str | None = None,
     ) -> dict[str, Any]:
         """Change a memory, which keeps its id. Facts extracted from a replaced text are erased.
 
@@ -272,6 +276,7 @@ class Memory:
             data: Mem0's older name for `text`.
             role: Who wrote the new text, which is then judged as in `add`. By default the memory
                 keeps its trust, so always give this for a text that a model chose.
+            user_id: As for `get`.
 
         Raises:
             RequestError: There is no such memory (`not_found`), or the write gate held or refused
@@ -287,7 +292,7 @@ class Memory:
             if not (said := read_messages({"role": role, "content": text})):
                 raise InputError("invalid_name", "Give the role as user, assistant or tool.")
             new = said[0].replace(text=inputs.text(said[0].text))
-        account, versions = self._require(memory_id)
+        account, versions = self._require(memory_id, user_id)
         first, old = versions[0], versions[-1]
         tags = Tags.of(old._attachments)
         tags = tags.replace(
@@ -308,11 +313,12 @@ class Memory:
         return {"message": "Memory updated successfully!"}
 
     @request_errors()
-    def delete(self, memory_id: str) -> dict[str, Any]:
+    def delete(self, memory_id: str, *, user_id: str | None = None) -> dict[str, Any]:
         """Erase a memory, with its history and the facts that were extracted from it.
 
         Args:
             memory_id: The memory's id.
+            user_id: As for `get`.
 
         Returns:
             A `message`. It has `pending` while a database log still holds the text, and `copies`
@@ -321,7 +327,7 @@ class Memory:
         Raises:
             RequestError: There is no such memory (`not_found`).
         """
-        account, versions = self._require(memory_id)
+        account, versions = self._require(memory_id, user_id)
         files = removal.erase_records(self._context, account, [record.id for record in versions])
         self._index.drop(account)
         return removal.reply(self._context, "Memory deleted successfully!", files)
@@ -355,14 +361,17 @@ class Memory:
         self._expire()
         return self._directory.holding(wanted.ids or frozenset())
 
-    def _versions(self, memory_id: object) -> tuple[Account | None, list[Record]]:
+    def _versions(self, memory_id: object, user_id: object) -> tuple[Account | None, list[Record]]:
         """Return a memory's account and versions, or None and none if it is unknown."""
+        user = None if user_id is None else arguments.read_id(user_id, "user_id")
         place = self._directory.locate(memory_id)
-        versions = reads.versions(self._context, *place) if place else []
-        return place[0] if place and versions else None, versions
+        if not place or user not in (None, place[0].user_id):
+            return None, []
+        versions = reads.versions(self._context, *place)
+        return place[0] if versions else None, versions
 
-    def _require(self, memory_id: object) -> tuple[Account, list[Record]]:
-        account, versions = self._versions(memory_id)
+    def _require(self, memory_id: object, user_id: object) -> tuple[Account, list[Record]]:
+        account, versions = self._versions(memory_id, user_id)
         if not account:
             raise InputError("not_found", "A memory with that id was not found. Search for it.")
         return account, versions

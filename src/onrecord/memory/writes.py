@@ -124,12 +124,13 @@ def add_version(
         attachments = {**note.content.attachments, **expiry_attachment(NEVER)}
         note = note.replace(content=note.content.replace(attachments=attachments))
     screened = _screen(context, dialogue.author, note, channel)
-    [version] = _admit(context, dialogue.author, iter([screened]))
-    if not version.is_in_use:
-        why = version.outcome.reasons[-1].explanation
-        raise InputError(
-            "held", f"The memory stays as it was, and the new text is not used: {why}."
-        )
+    with context.transaction(dialogue.author.principal) as transaction:
+        outcome = Gate(transaction, dialogue.author).admit(screened)
+        if outcome.status is Status.ACTIVE and old.id not in outcome.replaces:
+            # Raising undoes the write, or two records would be in use under one memory's id.
+            raise _not_used("it would not take the old one's place, being on another topic")
+    if outcome.status not in (Status.ACTIVE, Status.DUPLICATE):
+        raise _not_used(outcome.reasons[-1].explanation)
 
 
 def embed_new(context: Context, account: Account) -> None:
@@ -138,6 +139,10 @@ def embed_new(context: Context, account: Account) -> None:
         with suppress(StoreError):
             for _ in context.indexes.embed_all(account.principal, model):
                 pass
+
+
+def _not_used(why: str) -> InputError:
+    return InputError("held", f"The memory stays as it was, and the new text is not used: {why}.")
 
 
 def _with_returns(
