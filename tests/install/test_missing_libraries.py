@@ -28,6 +28,8 @@ main()
         ("linux", "aarch64", "3.14", set()),
         ("linux", "ppc64le", "3.12", {"onnxruntime"}),
         ("darwin", "arm64", "3.14", set()),
+        ("darwin 22.6.0", "arm64", "3.13", set()),
+        ("darwin 22.6.0", "arm64", "3.14", {"onnxruntime"}),
         ("darwin", "arm64", "3.15", {"onnxruntime", "pystemmer"}),
         ("darwin", "x86_64", "3.13", set()),
         ("darwin", "x86_64", "3.14", {"onnxruntime"}),
@@ -37,7 +39,9 @@ main()
 )
 def test_a_library_is_required_only_where_it_has_a_wheel(system, machine, python, left_out):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
-    platform = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    name, _, release = system.partition(" ")
+    platform = {"sys_platform": name, "platform_release": release or "25.1.0"}
+    platform |= {"platform_machine": machine, "python_version": python}
     listed = map(Requirement, project["project"]["dependencies"])
     required = {each.name for each in listed if not each.marker or each.marker.evaluate(platform)}
     assert LIBRARIES - required == left_out
