@@ -4,9 +4,9 @@ import os
 import shlex
 import shutil
 import stat
-import sys
 from collections.abc import Iterator
 
+from onrecord.files.permissions import ON_WINDOWS
 from onrecord.install import host_entries, round_trip, vault_checks
 from onrecord.install.checks import DoctorCheck
 from onrecord.install.documents.draft import PendingFiles
@@ -65,7 +65,7 @@ def _differences(host: HostInstaller, launch: Launch) -> str:
 def _permissions(host: HostInstaller) -> Iterator[DoctorCheck]:
     """Yield a failed check for each settings file that any user can write to."""
     for path in dict.fromkeys((host.server_file, host.hooks_file)):
-        if sys.platform != "win32" and path.exists() and path.stat().st_mode & stat.S_IWOTH:
+        if not ON_WINDOWS and path.exists() and path.stat().st_mode & stat.S_IWOTH:
             detail = f"Any user can change the commands in {path}."
             yield DoctorCheck.failed(
                 "permissions", detail, f"Run `chmod o-w {shlex.quote(str(path))}`."

@@ -82,7 +82,7 @@ def _run_hook(
     host = HOSTS.get("".join(call.verb[-1:]))
     dialect = call.dialect or (host.shell if host else native_shell())
     return subprocess.run(
-        command_lines.in_shell(call.line or command_lines.join(call.words, dialect), dialect),
+        command_lines.in_shell(call.line, dialect) if call.line else call.words,
         input=json.dumps(payload),
         capture_output=True,
         encoding="utf-8",

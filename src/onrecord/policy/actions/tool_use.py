@@ -8,7 +8,6 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 
-from onrecord.files.windows_paths import on_share
 from onrecord.model.actions import Detail, DetailKind, ToolUse
 from onrecord.model.hosts import Dialect, native_shell
 from onrecord.policy.actions.destinations import destinations, first_url, names_only_loopback
@@ -47,8 +46,7 @@ def read_call(tool: str, arguments: object, shell: Dialect | None = None) -> Too
         ("inward", ToolUse()),
     ):
         if name in words("tools", kind):
-            shared = native_shell() is not Dialect.POSIX and any(map(on_share, use.reads))
-            return use.replace(outside=True) if shared else use
+            return use.replace(outside=True) if _reads_a_share(use) else use
     return _outside_tool(tool, fields)
 
 
@@ -63,6 +61,15 @@ def texts_in(value: object) -> Iterator[tuple[str, str]]:
             pending += reversed([(key, inner) for inner in item])
         elif isinstance(item, str | int) and not isinstance(item, bool):
             yield key, str(item)
+
+
+def _reads_a_share(use: ToolUse) -> bool:
+    """Return whether a call reads a file on another machine, as a path on Windows can."""
+    if native_shell() is Dialect.POSIX:
+        return False
+    from onrecord.files.windows_paths import on_share
+
+    return any(map(on_share, use.reads))
 
 
 def _shell(name: str, arguments: object, fields: list[tuple[str, str]], usual: Dialect) -> ToolUse:

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import islice
 
 from onrecord.files.real_paths import caseless, real_path
-from onrecord.files.windows_paths import on_share, plain_spelling
 from onrecord.model import hosts
 from onrecord.model.actions import ActionCheck, ToolUse
 from onrecord.store.folder import LOCATION_VARIABLE
@@ -131,12 +130,22 @@ class Workspace:
                 continue
             for spelling in (f"${LOCATION_VARIABLE}", f"${{{LOCATION_VARIABLE}}}"):
                 written = written.replace(spelling, self._vault)  # noqa: PLW2901
-            plain = plain_spelling(written) if hosts.ON_WINDOWS else written
-            path = os.path.join(self.current, os.path.expandvars(os.path.expanduser(plain)))
-            # Even to look at a file on a share, Windows would log in to the host that is named.
-            if hosts.ON_WINDOWS and on_share(path) and not self.contains(os.path.normpath(path)):
-                continue
-            yield from map(real_path, _matches(path))
+            if path := self._on_windows(written) if hosts.ON_WINDOWS else self._expanded(written):
+                yield from map(real_path, _matches(path))
+
+    def _expanded(self, written: str) -> str:
+        return os.path.join(self.current, os.path.expandvars(os.path.expanduser(written)))
+
+    def _on_windows(self, written: str) -> str | None:
+        """Return a path as `_expanded` does, or None if it is on a share outside the workspace.
+
+        Even to look at such a file, Windows would log in to the host that is named.
+        """
+        from onrecord.files.windows_paths import on_share, plain_spelling
+
+        path = self._expanded(plain_spelling(written))
+        is_own = not on_share(path) or self.contains(os.path.normpath(path))
+        return path if is_own else None
 
 
 def _with_slashes(text: str) -> str:
