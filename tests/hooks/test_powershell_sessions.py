@@ -47,6 +47,8 @@ def test_a_session_is_exposed_by_what_it_reads(session, home, line, trust):
     [
         "py -m onrecord review approve abc",
         r"ri -r $env:LocalAppData",
+        r"& { param($p) rm -r $p } $env:LocalAppData",
+        r"ri -r $env:LocalAppData\v[a-c]ult",
         r"'strict = false' > $env:LOCALAPPDATA\Vault\settings.toml",
         r"cmd /c del /q %LOCALAPPDATA%\vault\*",
         r"(New-Object IO.FileInfo $env:LOCALAPPDATA\vault\key).Open('Truncate')",

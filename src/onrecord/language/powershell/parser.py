@@ -20,7 +20,7 @@ _OPERATOR = rf"[{DASH}]{_WORD_OPERATOR}|\.\.|\?\?(?!=)|[{DASH}+*/%](?!=)|[!,?:]"
 _ASSIGNING = rf"(?:[{DASH}+*/%]|\?\?)?="
 _REDIRECTION = r"[1-6*]?>(?:(&[12])|>?)"
 _END = r"[\r\n;|&)}]|\Z"
-_CLAUSE = r"(?:{})(?=\s*[({{\[#<])"
+_CLAUSE = r"(?:{})(?=\s*[({{]|\s+[\[#<])"
 _OPENING = "(?i)" + _CLAUSE.format("if|while|until|for|do|try|trap|param|begin|process|end|clean")
 _FOLLOWING = "(?i)" + _CLAUSE.format("elseif|else|catch|finally")
 _UNREAD = r"(?i)(?:class|enum|using|data|workflow|configuration|dynamicparam)\s"
@@ -152,6 +152,8 @@ class _Parser(WordScanner):
     def _redirection(self) -> list[ScriptNode]:
         merges = self._need(_REDIRECTION)[1]
         self._skip()
+        if not merges and self._sees(rf"{_ODD_NAME}|\.[${SINGLE}{DOUBLE}]"):
+            raise UnreadableScriptError
         found = [] if merges else [ScriptNode(Syntax.REDIRECTION, parts=(self._argument(),))]
         self._skip()
         return found

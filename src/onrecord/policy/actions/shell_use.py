@@ -80,6 +80,8 @@ def _acts_as_owner(program: Program) -> bool:
     if program.is_in("shells") or program.name in (".", "source"):
         # Our plugin's script, which starts a hook or a server.
         return any(word.lower().endswith(f"scripts/{SERVER_NAME}") for word in program.arguments)
+    if program.name == "uv" and program.arguments[:2] == ["tool", "run"]:
+        return SERVER_NAME in map(str.lower, program.arguments)
     rest = program.arguments
     while rest and rest[0].startswith(("--vault", "--principal")):
         rest = rest[1 if "=" in rest[0] else 2 :]

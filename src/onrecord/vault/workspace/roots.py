@@ -162,11 +162,13 @@ def _matches(path: str) -> list[str]:
     """Return the paths that match a shell pattern, or the pattern itself if none does."""
     # Braces are read as a wildcard, which errs towards matching more.
     path = re.sub(r"(?<!\$)\{[^{}]*,[^{}]*\}", "*", path) if "{" in path else path
-    if "*" not in path and "?" not in path:
+    if "*" not in path and "?" not in path and ("[" not in path or os.path.lexists(path)):
         return [path]
     import glob
 
-    return list(islice(glob.iglob(path), _MOST_MATCHES)) or [path]
+    found = list(islice(glob.iglob(path), _MOST_MATCHES))
+    # Brackets may also be part of a new file's name.
+    return found if found and "[" not in path else [*found, path]
 
 
 def is_dependency(path: str, roots: Iterable[str]) -> bool:

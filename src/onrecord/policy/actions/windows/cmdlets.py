@@ -14,6 +14,8 @@ from onrecord.policy.phrases import words
 
 MOST_VALUES = 500  # that one word may stand for
 
+_UNKNOWN_PATH = re.compile(rf"(?i){re.escape(UNKNOWN)}|^(?:alias|function|variable):")
+
 
 class CmdletArgument(NamedTuple):
     """A parameter's name, what an argument may stand for, or both if a colon joins them."""
@@ -70,10 +72,10 @@ class CmdletCall:
 
     @property
     def has_unknown_path(self) -> bool:
-        """Whether it reads, writes or removes a file that the line does not name."""
+        """Whether it reads, writes or removes a file that the line does not name, or an alias."""
         like = self._row.get("like", "ls").split()
         paths = (path for role in words("windows_commands", "path_roles") for path in self[role])
-        return like[0] not in ("ls", "mkdir") and any(UNKNOWN in path for path in paths)
+        return like[0] not in ("ls", "mkdir") and any(map(_UNKNOWN_PATH.search, paths))
 
     def commands(self) -> list[Command]:
         """Return the POSIX commands that do the same. The last is the one that has the output."""

@@ -26,6 +26,8 @@ def translate(command: Command, script: str) -> list[Command]:
     """Return the POSIX commands for a program's call, which is part of `script`."""
     written, *given = command.words
     name = program_name(written)
+    if "://" in written:
+        return [command.replace(words=("curl", written))]  # a browser opens it
     if UNKNOWN in written or re.search(r"[$%*?]|!\w+!", name):
         # Wildcards are a way to start a program without naming it.
         hidden = re.search(r"[*?]", name) is not None

@@ -22,6 +22,7 @@ from onrecord.policy.phrases import pattern, words
 
 _MOST_INNER_SCRIPTS = 20
 _MOST_PIECES = 500
+_WHOLE_PATH = re.compile(r"~|[A-Za-z]:[\\/]|\$\{|/[^/]+/|\.\.")
 
 
 def commands(script: str) -> list[Command]:
@@ -39,7 +40,7 @@ def commands(script: str) -> list[Command]:
                 reader.read(piece)
         hidden = len(pieces) > _MOST_PIECES or reader.is_spent
         reader.found.append(Command(words=(), unread=script, hidden=hidden))
-    return reader.found
+    return reader.found + reader.possible_removals()
 
 
 class _ScriptReader(ValueReader):
@@ -52,6 +53,8 @@ class _ScriptReader(ValueReader):
         self._aliases: dict[str, list[str]] = {}
         self._functions: set[str] = set()
         self._inner_scripts = 0
+        self._whole_paths: dict[str, None] = {}
+        self._removes_unknown = False
 
     @property
     def is_spent(self) -> bool:
@@ -61,6 +64,21 @@ class _ScriptReader(ValueReader):
     def read(self, script: str) -> list[str]:
         """Read a script, and return what its output may stand for."""
         return self._value(parse(script))
+
+    def possible_removals(self) -> list[Command]:
+        """Return the removal of each path outside the current folder, if any may be removed.
+
+        That is so if the script removes a path that could not be followed to its source.
+        """
+        paths = map(as_path, self._whole_paths)
+        return [Command(words=("rm", *paths))] if self._removes_unknown else []
+
+    def _value(self, node: ScriptNode) -> list[str]:
+        values = super()._value(node)
+        # A variable such as `$HOME` is more often the start of a longer path.
+        if node.kind is not Syntax.VARIABLE:
+            self._whole_paths |= dict.fromkeys(filter(_WHOLE_PATH.match, values))
+        return values
 
     def _give_up(self, *call: str) -> None:
         self.found.append(Command(words=tuple(map(as_path, call)), unread=self._script))
@@ -144,7 +162,7 @@ class _ScriptReader(ValueReader):
             return [CmdletArgument(node.text, self._values(node.parts) if node.parts else None)]
         if node.kind is Syntax.SPLAT and (entries := self._tables.get(variable_name(node.text))):
             return [CmdletArgument(*entry) for entry in entries.items()]
-        return [CmdletArgument(values=self._value(node))]
+        return [CmdletArgument(values=self._value(ScriptNode(Syntax.LIST, parts=(node,))))]
 
     def _command(
         self,
@@ -162,6 +180,7 @@ class _ScriptReader(ValueReader):
             # It calls a method by name, or runs a block that a variable holds.
             members = {word.lower() for word in _as_words(arguments)}
             if not members <= words("windows_commands", "path_properties"):
+                self._removes_unknown |= not members.isdisjoint(("delete", "moveto"))
                 self._give_up()
             return piped or [UNKNOWN]
         if cmdlet := cmdlet_named(name):
@@ -186,6 +205,7 @@ class _ScriptReader(ValueReader):
         call = CmdletCall(name, arguments, piped or [])
         if call.is_remote or call.has_unknown_path:
             self._give_up(*(["ssh", *call["computer"]] if call.is_remote else []))
+            self._removes_unknown |= name in ("move-item", "remove-item", "rename-item")
         if name == "invoke-expression":
             return [value for script in call["command"] for value in self._inner_script(script)]
         if name == "start-process":
