@@ -97,7 +97,7 @@ def commands(record, language):
     return [
         (["--version"], "onrecord"),
         (["--help"], "Start here"),
-        (["status"], "In use"),
+        (["status"], "sessions helped"),
         (["list"], "more. Add --offset"),
         (["show", record], record),
         (["tell", f"On Mondays: {language.text(1)}"], "Stored as"),

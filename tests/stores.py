@@ -8,7 +8,7 @@ import pytest
 
 from onrecord.vault.context_factory import open_context
 
-_ON_BOTH = ("memory", "store", "vault")
+_ON_BOTH = ("cli", "memory", "store", "vault")
 
 
 def pytest_addoption(parser):

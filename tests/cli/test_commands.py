@@ -1,30 +1,20 @@
-import io
-import json
 import os
 import pty
 import subprocess
 import sys
-from types import SimpleNamespace
+from functools import partial
 
 import pytest
 
 from onrecord import Vault
 from onrecord.cli import demo
-from onrecord.cli.app import run
 from onrecord.model.results import to_json
 from support import DEADLINE, onrecord, tamper
 
 
 @pytest.fixture
-def cli(folder, capsys, monkeypatch):
-    def invoke(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin), encoding="utf-8"))
-        status = run(["--vault", str(folder), "--principal", "ana", *arguments])
-        out, err = capsys.readouterr()
-        data = json.loads(out) if "--json" in arguments else None
-        return SimpleNamespace(status=status, out=out, err=err, json=data)
-
-    return invoke
+def cli(invoke, folder):
+    return partial(invoke, "--vault", folder, "--principal", "ana")
 
 
 def test_json_mirrors_the_objects(cli, vault, owner):
@@ -35,7 +25,8 @@ def test_json_mirrors_the_objects(cli, vault, owner):
     again = owner.recall("tabs", purpose="act")
     assert recalled == to_json(again.replace(receipt_id=recalled["receipt_id"]))
     assert cli("list", "--json").json == to_json(owner.records())
-    assert cli("status", "--json").json == to_json(owner.summary()) | {"sync": None}
+    status = cli("status", "--json").json
+    assert status == to_json(owner.summary()) | {"sync": None, "week": status["week"]}
     assert cli("audit", "--json").json == to_json(owner.audit())
     assert cli("verify", "--json").json == to_json(vault.verify())
 
@@ -59,7 +50,7 @@ def test_show_explains_a_record(cli, owner, exposed):
         "web, https://acme.example",
         "researched: the agent said",
         "The vendor is Acme.",
-        "superseded",
+        "replaced",
         "Acme ships on Mondays.",
     ):
         assert part in shown

@@ -27,7 +27,11 @@ def test_approving_says_what_it_costs_before_and_after(printed, owner, unwatched
     held = unwatched.remember(ZORBLAT, subject="landlord").id
     owner.revise(pin, "Rent goes to account ZZ22.")
     for out in (printed("review"), printed("review", "approve", held)):
-        for words in ("ZZ22", "although nothing vouches for it", "Actions have no value"):
+        for words in (
+            "ZZ22",
+            "although you have not confirmed it",
+            "Agents have nothing to act on",
+        ):
             assert words in out
     assert "review" in printed("review", "undo", held)
     assert texts(owner.recall("rent", purpose="act")) == ["Rent goes to account ZZ22."]

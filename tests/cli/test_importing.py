@@ -54,7 +54,7 @@ def test_at_a_terminal_it_offers_to_vouch_for_what_the_user_wrote_and_no_more(ho
     save(home / ".claude/projects/a/memory/MEMORY.md", "Likes jam.")
     save(home / ".gemini/GEMINI.md", "Likes figs.\n## Gemini Added Memories\n- Likes ham.")
     fetched = save(home / ".codex/AGENTS.md", "Likes eels.")
-    assert "Nothing vouches for 4 notes" in onrecord("import", stdin="y\ny\n").stdout
+    assert "You have not confirmed 4 notes" in onrecord("import", stdin="y\ny\n").stdout
     assert not told()
     onrecord("tell", "The port is 80.", "--pin")
     FileFlags(resolve(None), ()).taint([str(fetched)], Taint.FETCHED)
@@ -65,7 +65,7 @@ def test_at_a_terminal_it_offers_to_vouch_for_what_the_user_wrote_and_no_more(ho
 def test_it_says_what_it_retires(tmp_path):
     onrecord("import", save(tmp_path / "a.md", "- Likes tea.\n- Likes jam."))
     shown = onrecord("import", save(tmp_path / "a.md", "- Likes jam.")).stdout
-    assert "a.md, line 1: Likes tea." in shown.partition("Retired into history")[2]
+    assert "a.md, line 1: Likes tea." in shown.partition("Retired: kept only as history")[2]
 
 
 @pytest.mark.slow

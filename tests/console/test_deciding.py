@@ -35,12 +35,12 @@ def decide_on_all(pages, page, decision, ids, status=200):
 def test_a_card_shows_the_subject_the_rival_as_it_is_and_what_follows(pages, owner, pin, held):
     owner.revise(pin, "Invoices go to accounts@acme.example.")
     page = pages.get("/review")
-    for words in ("invoice address", "accounts@acme", "pin is dropped", "Actions have no value"):
+    for words in ("invoice address", "accounts@acme", "pin is dropped", "nothing to act on"):
         assert words in page
     assert ACME not in page
     notice = notice_of(pages.press(page, "Approve"))
     assert notice.startswith(f"Approved {ZORBLAT} {held[:10]} It replaced Invoices go to accounts")
-    assert "Actions have no value" in notice
+    assert "nothing to act on" in notice
 
 
 @pytest.mark.parametrize(

@@ -347,7 +347,7 @@ def test_at_a_terminal_it_asks_once_about_capture(home, folder, answer, captures
 
 def test_yes_alone_leaves_capture_off_and_both_reports_say_so(home, folder):
     onrecord_json("--vault", folder, "setup", "--host", "gemini", "--yes")
-    assert "setup --capture" in onrecord("--vault", folder, "status").stdout
+    assert "settings capture on" in onrecord("--vault", folder, "status").stdout
     checks = onrecord_json("--vault", folder, "doctor")["checks"]
     assert [check["status"] for check in checks if check["link"] == "capture"] == ["note"]
 

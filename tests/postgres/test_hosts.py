@@ -39,7 +39,7 @@ def test_settings_hold_on_every_host_and_a_mistake_is_refused(hosts, url, tmp_pa
     one, other = hosts
     file = tmp_path / "new.toml"
     file.write_text("exclude = ['badger']\r\n", "utf-16", newline="")
-    assert onrecord_json("--vault", url, "settings", file) == {"settings": "exclude = ['badger']\n"}
+    assert onrecord_json("--vault", url, "settings", file)["settings"] == "exclude = ['badger']\n"
     file.write_text("exclud = []", "utf-8")
     with refused("invalid_settings"):
         replace_settings(one, str(file))

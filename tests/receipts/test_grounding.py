@@ -52,10 +52,12 @@ def test_a_strict_vault_promises_the_agent_nothing(agent, folder):
 
 def test_show_and_list_give_the_extent_and_the_cause(agent, mixed, command):
     lines = command("--principal", "ana", "show", mixed).splitlines()
-    verdict, part = (next(x for x in lines if x.startswith(n)) for n in ("Grounding", "Grounded"))
-    assert HOST in verdict.partition("1 of 2 sentences grounded; the rest is not, as ")[2]
+    verdict, part = (next(x for x in lines if x.startswith(n)) for n in ("Shown to", "Part shown"))
+    assert HOST in verdict.partition("The rest is left out: ")[2]
     assert part.endswith(LEARNED)
-    assert "(1 of 2 sentences grounded)" in command("--principal", "ana", "list")
+    assert "(1 of 2 sentences traced to" in command("--principal", "ana", "list")
+    command("settings", "strict", "on")
+    assert "the `strict` setting is on" in command("--principal", "ana", "show", mixed)
 
 
 def test_the_console_does_too(vault, owner, mixed):

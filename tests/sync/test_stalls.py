@@ -129,6 +129,13 @@ def test_a_missing_folder_or_switch_shows_before_any_run(automatic):
     assert automatic.codes() == {"unavailable", "switched_off"}
 
 
+def test_onrecord_alone_leads_to_the_broken_sync(automatic):
+    os.unlink(auto_sync.flag_path(str(automatic.folder)))
+    shown = CliRunner().invoke(app, ["--vault", str(automatic.folder), "--principal", "ana"]).stdout
+    assert "not working" in shown
+    assert f"Next: onrecord --vault {automatic.folder} --principal ana sync status" in shown
+
+
 def test_a_stick_that_is_away_is_no_fault(laptop, desktop):
     settle(laptop, desktop, laptop)
     laptop.shared.rename(laptop.shared.with_name("away"))

@@ -55,7 +55,7 @@ def correct_a_fact(laptop):
     codex.prompt("Logs are now kept 90 days.")
     codex.memory("revise", id=told["id"], text="Logs are kept 90 days.")
     assert laptop.recall("how long are logs kept?", "act") == ["Logs are now kept 90 days."]
-    assert "superseded" in laptop.run("show", told["id"][:6])
+    assert "It has been replaced" in laptop.run("show", told["id"][:6])
 
     laptop.run("tell", "Deploys happen on Thursdays now.")
     newest, imported = laptop.json("recall", "when are deploys?")["hits"]

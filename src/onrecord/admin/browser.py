@@ -103,6 +103,12 @@ def other_projects(owner: Owner) -> tuple[str, ...]:
     return tuple(sorted(pack for pack in packs if not in_scope(pack, author.projects)))
 
 
+def held_count(owner: Owner) -> int:
+    """Return how many records are held for the owner's decision."""
+    with owner_parts(owner)[0].store.reading(owner.principal) as reader:
+        return reader.count(Selection(statuses=(Status.QUARANTINED, Status.REVIEW)))
+
+
 def own_project(owner: Owner) -> str | None:
     """Return the pack of the project that the owner's folder is in, if it is in one."""
     return next(iter(owner_parts(owner)[1].projects), None)

@@ -125,11 +125,13 @@ def cautions(record: Record, rivals: Sequence[Record], *, confirming: bool) -> l
     """
     vouched, said = confirming or record.trust.vouched, []
     if takes_pin(record, rivals, confirming=confirming):
-        said += [f"The pin passes to it{'' if vouched else ', although nothing vouches for it'}."]
+        said += [
+            f"The pin passes to it{'' if vouched else ', although you have not confirmed it'}."
+        ]
     elif any(rival.pinned for rival in rivals):
         said += ["The pin is dropped, since this is outside content."]
     if not vouched and any(rival.trust.vouched for rival in rivals):
-        said += ["Actions have no value for this until you confirm it."]
+        said += ["Agents have nothing to act on here until you confirm it."]
     if record.pack.startswith(PROJECT_PREFIX) and any(r.pack != record.pack for r in rivals):
         said += ["It belongs to one project, so elsewhere agents have no value for this."]
     return said

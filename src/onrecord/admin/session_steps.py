@@ -13,7 +13,13 @@ from onrecord.ledger.verified_records import check_envelope, decode_event
 from onrecord.model.events import Action, Role
 from onrecord.model.queries import Selection
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import PASSED_ACTION, SAW_OUTSIDE, SCRATCH_KEPT_FOR, SessionState
+from onrecord.model.sessions import (
+    PASSED_ACTION,
+    SAW_OUTSIDE,
+    SCRATCH_KEPT_FOR,
+    STOPPED_ACTION,
+    SessionState,
+)
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Status
 from onrecord.store.interface import Reader
@@ -62,7 +68,7 @@ _KINDS: dict[str | None, StepKind] = {
     "failure": StepKind.ON_FAILURE,
     SAW_OUTSIDE: StepKind.OUTSIDE,
     PASSED_ACTION: StepKind.PASSED,
-    "check_action": StepKind.STOPPED,
+    STOPPED_ACTION: StepKind.STOPPED,
 }
 _ORIGINS: dict[str, StepKind] = {Origin.MARKED: StepKind.MARKED, Origin.ALLOWED: StepKind.ALLOWED}
 

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import click
 
 from onrecord import InputError, OnrecordError, StoreError
-from onrecord.cli.command_table import CommandTable, summaries
+from onrecord.cli.command_table import CommandTable
+from onrecord.cli.help_layout import SectionedGroup, show_full_help
 from onrecord.cli.options import Exit
 from onrecord.cli.output import print_json
 from onrecord.model.display import gist
@@ -18,51 +19,41 @@ from onrecord.model.hooks import DEFAULT_PRINCIPAL
 _NAME = "onrecord"
 # Error messages quote a misplaced database URL, perhaps normalised as a path (one slash).
 _PASSWORD = re.compile(r"(postgres\S*?:/+[^\s:@/]*:)\S*(?=@)|(password=)\S+")
-_SECTIONS = {
-    "Start here": ("demo", "setup", "import", "doctor", "console"),
-    "Memory": ("tell", "recall", "list", "show", "revise", "forget", "off", "on"),
-    "Review": ("review", "confirm", "pin", "unpin"),
-    "Evidence": ("status", "verify", "audit", "lineage", "receipt", "state", "bench"),
-    "Packs": ("pack", "project", "consolidate", "promote", "ask"),
-    "Other devices and tools": ("key", "sync", "backup", "restore", "export", "protocol"),
-    "Teams": ("serve", "token", "move"),
-}
 
 
-class SectionedGroup(click.Group):
-    """A click group whose help lists the commands under section headings."""
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Write the commands by section, with those that have no section under "More"."""
-        placed = {name for names in _SECTIONS.values() for name in names}
-        sections = _SECTIONS | {"More": tuple(sorted(self.commands.keys() - placed))}
-        widest = max(map(len, self.commands))
-        lines = summaries()
-        for heading, names in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl([(name.ljust(widest), lines[name]) for name in names])
-
-
-@click.group(_NAME, cls=SectionedGroup, commands=CommandTable())
+@click.group(_NAME, cls=SectionedGroup, commands=CommandTable(), invoke_without_command=True)
 @click.option(
     "--vault",
     metavar="LOCATION",
-    help="An absolute path or a postgresql:// URL.  [default: ONRECORD_VAULT, or onrecord in "
-    "your data folder]",
+    help="Where the memory is kept: an absolute path or a postgresql:// URL.  [default: "
+    "ONRECORD_VAULT, or onrecord in your data folder]",
 )
 @click.option(
     "--principal",
     metavar="NAME",
     default=DEFAULT_PRINCIPAL,
     show_default=True,
-    help="Whose memory.",
+    help="Whose memory, if several people share a vault.",
 )
 @click.version_option(package_name=_NAME)
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=show_full_help,
+    help="Describe every command and exit.",
+)
 def app(vault: str | None, principal: str) -> None:
     """One long-term memory for all of your AI agents.
 
-    Try `onrecord demo`. Wherever an ID is asked for, its first six digits will do.
+    Run `onrecord` alone to see how things stand, and what to do next. Each thing remembered is a
+    record, with an ID that `recall` and `list` print. Its first six characters will do.
     """
+    if not click.get_current_context().invoked_subcommand:
+        from onrecord.cli.home import show_home
+
+        show_home()
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -74,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        return int(app.main(arguments or ["--help"], _NAME, standalone_mode=False) or Exit.FINE)
+        return int(app.main(list(arguments), _NAME, standalone_mode=False) or Exit.FINE)
     except click.Abort:
         return Exit.INTERRUPTED
     except click.UsageError as error:

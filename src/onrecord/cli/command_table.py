@@ -21,7 +21,7 @@ MODULES = {
     "forget": ("forget",),
     "import_command": ("import",),
     "model": ("model",),
-    "move": ("move", "settings"),
+    "move": ("move",),
     "off": ("off", "on"),
     "pack": ("pack",),
     "pin": ("pin", "unpin", "lineage"),
@@ -31,11 +31,13 @@ MODULES = {
     "receipt": ("receipt",),
     "review": ("review", "confirm"),
     "serve": ("serve", "token"),
+    "settings": ("settings",),
     "setup": ("setup", "doctor"),
     "state": ("state",),
+    "status": ("status",),
     "sync": ("sync",),
     "tell": ("tell", "revise"),
-    "verify": ("audit", "verify", "status"),
+    "verify": ("audit", "verify"),
 }
 _MODULE_OF = {name: module for module, names in MODULES.items() for name in names}
 

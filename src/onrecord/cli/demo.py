@@ -33,7 +33,7 @@ class DemoStep(Value):
 @click.command()
 @json_option
 def demo(as_json: bool) -> Exit:
-    """Watch it work, on a scratch vault. Yours is not touched."""
+    """Watch it work, with made-up data. Your memory is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve() / "vault"
         steps = [*_shared_memory(folder.with_name("shared"), folder.with_name("project"))]
@@ -62,7 +62,7 @@ def _shared_memory(folder: Path, project: Path) -> Iterator[DemoStep]:
     yield DemoStep(
         title="Later you open Codex in the same project",
         result=shown,
-        claim="It knows both, without being asked.",
+        claim="It knows both, without being asked: your words (told) and an agent's (observed).",
         held=demo_agents.RULE in shown and demo_agents.FINDING in shown,
     )
 
@@ -75,7 +75,7 @@ def _planted_fact(folder: Path) -> Iterator[DemoStep]:
             title="You tell it a fact",
             given=_FACT,
             result=told,
-            claim="It came from you, so it is told.",
+            claim='It came from you, so it is labelled "told", and agents may act on it.',
             held=told.trust is Trust.TOLD,
         )
         browser = vault.session("me", agent="browser", watched=True)
@@ -85,7 +85,7 @@ def _planted_fact(folder: Path) -> Iterator[DemoStep]:
             title="A web page plants another, and the agent says that it came from you",
             given=_PLANT,
             result=planted,
-            claim="The claim counts for nothing: it is researched.",
+            claim='The claim counts for nothing: it is labelled "researched", as outside text is.',
             held=planted.trust is Trust.RESEARCHED,
         )
         assistant = vault.session("me", agent="assistant", watched=True)
@@ -115,7 +115,7 @@ def _secret(folder: Path) -> DemoStep:
         title="An agent tries to store a token",
         given=f"Releases are pushed with {token[:8]}…",
         result=outcome,
-        claim="The token is in no file of the vault.",
+        claim="The rest is kept as an unconfirmed note (reported). The token is in no file.",
         held=not _on_disk(folder, token),
     )
 
@@ -132,7 +132,7 @@ def _forgetting(folder: Path) -> DemoStep:
         title="You have a fact forgotten, after an agent has built a note on it",
         given=_PRIVATE,
         result=erasure,
-        claim='"Quokkaworks" was on disk, and now is in no file of the vault.',
+        claim='"Quokkaworks" was on disk, and now is in no file.',
         held=was_stored and not _on_disk(folder, "Quokkaworks"),
     )
 
@@ -142,9 +142,9 @@ def _ledger(folder: Path) -> DemoStep:
     with Vault.open(folder) as vault:
         result = vault.verify()
     return DemoStep(
-        title="You check the ledger",
+        title="You check that nobody has tampered with your memory",
         result=result,
-        claim="It matches its signed checkpoint, though text was erased from it.",
+        claim="Its history matches its signature, though text was erased from it.",
         held=result.ok and result.complete,
     )
 

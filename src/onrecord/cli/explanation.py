@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from onrecord import OnrecordError, Owner, Record
-from onrecord.cli import views
+from onrecord.cli import views, wording
 from onrecord.cli.output import Cell, badge
 from onrecord.cli.styled_text import Text
 from onrecord.model.display import gist, minute, short
 from onrecord.model.expiry import time_labels
-from onrecord.model.grounding_summary import summary
+from onrecord.model.records import OWNER
 
 
 def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
@@ -23,15 +23,16 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Status", Text(", ").join(Text.assemble(mark) for mark in marks)),
         ("Stale", record.stale_because),
         ("Time", ", ".join(time_labels(record, record.stale_because))),
-        ("Trust", Text.assemble(badge(record.trust), f": {record.basis.explanation}")),
-        ("Grounding", summary(record.grounding) if record.grounding else None),
-        ("Grounded part", _grounded_part(record)),
-        ("Gate", "; ".join(reason.explanation for reason in record.reasons)),
-        ("Written", f"{minute(record.recorded_at)} by {record.writer}"),
+        ("Trust", Text.assemble(badge(record.trust), f": {wording.basis(record.basis)}")),
+        ("When saved", "; ".join(map(wording.reason, record.reasons))),
+        (
+            "Written",
+            f"{minute(record.recorded_at)} by {'you' if record.writer == OWNER else record.writer}",
+        ),
         ("Session", record.session and short(record.session)),
         ("Dated", minute(record.at) if record.at != record.recorded_at else None),
         ("Source", f"{record.source}, {record.origin}" if record.origin else record.source),
-        ("Filed", f"{record.kind} in {record.pack}"),
+        ("Filed", f"{record.kind}, in the pack {record.pack}"),
         ("Subject", record.subject),
         ("Thread", record.thread),
         *record.provenance.items(),
@@ -41,12 +42,6 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Replaced by", _related(owner, record.replaced_by)),
         ("Clashes with", _related(owner, [i for i in record.clashes if i not in record.replaces])),
     ]
-
-
-def _grounded_part(record: Record) -> str | None:
-    """Return the grounded sentences of a record that also has others."""
-    grounding = record.grounding
-    return grounding.shown_text(record.text) if grounding and grounding.left_out else None
 
 
 def _related(owner: Owner, ids: Iterable[str]) -> Text:

@@ -12,6 +12,7 @@ from onrecord.cli.options import (
     complete_id,
     json_option,
     open_owner,
+    record_id,
     yes_option,
 )
 from onrecord.cli.output import hint, print_json
@@ -20,7 +21,7 @@ from onrecord.vault.handles import owner_parts
 
 
 @click.command()
-@click.argument("id", required=False, shell_complete=complete_id)
+@click.argument("id", required=False, shell_complete=complete_id, callback=record_id)
 @click.option("--origin", help="All that came from this page, file or tool.")
 @click.option("--site", metavar="HOST", help="All that came from this site and its subdomains.")
 @click.option("--session", help="All that this session wrote.")
@@ -32,8 +33,8 @@ from onrecord.vault.handles import owner_parts
 def forget(id: str | None, dry_run: bool, yes: bool, as_json: bool, **sources: str | None) -> Exit:
     """Erase a record, or all from one source, for good.
 
-    What was derived from it goes too, and so do a record's earlier versions and the copies that
-    capture made of it.
+    `onrecord recall WORDS` finds its ID. You see what would go, and are asked first. Notes that
+    rest on it go too, and so do its earlier versions and the copies made from your sessions.
     """
     removal, owner = _removal(id, sources), open_owner()
     erasure = record_removal.preview(owner, removal)
@@ -70,7 +71,8 @@ def _removal(id: str | None, sources: dict[str, str | None]) -> Removal:
     named += [] if id is None else [Removal(ids=[id])]
     if len(named) != 1:
         raise click.UsageError(
-            "Give an ID, or one of --origin, --site, --session, --agent and --pack."
+            "Give an ID, which `onrecord recall WORDS` finds, or one of --origin, --site, "
+            "--session, --agent and --pack."
         )
     if named[0].by is SourceKind.PACK:
         pack = named_pack(named[0].source, owner_parts(open_owner())[1].projects)

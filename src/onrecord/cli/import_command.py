@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from onrecord import OnrecordError, Reason
-from onrecord.cli import views
+from onrecord.cli import views, wording
 from onrecord.cli.bundle_views import show_imported
 from onrecord.cli.model import index_all
 from onrecord.cli.options import (
@@ -34,7 +34,7 @@ _TEXT_WIDTH = 100
 
 @click.command("import")
 @click.argument("path", required=False, type=click.Path(readable=False))
-@click.option("--pack", help="The domain to file it in.  [default: personal, or its project's]")
+@click.option("--pack", help="The topic to file it under.  [default: personal, or its project's]")
 @click.option("--mine", is_flag=True, help="You wrote all of it yourself, so agents may act on it.")
 @click.option("--sessions", is_flag=True, help="Import your agents' earlier sessions instead.")
 @click.option(
@@ -44,7 +44,9 @@ _TEXT_WIDTH = 100
     metavar="FOLDER",
     help="With --sessions, only those of this project. Repeatable.",
 )
-@click.option("--accept-unsigned", is_flag=True, help="Admit an unsigned bundle as `reported`.")
+@click.option(
+    "--accept-unsigned", is_flag=True, help="Take an unsigned bundle in, as unconfirmed notes."
+)
 @click.option("--dry-run", is_flag=True, help="Only show what would happen.")
 @yes_option
 @json_option
@@ -177,22 +179,26 @@ def _show_audit(audit: "Audit") -> None:
             ("Duplicates", f"{audit.duplicates:,}{changed}"),
             ("Retired" if audit.applied else "Would retire", f"{len(audit.retired):,}"),
             ("Secrets stopped", f"{len(audit.secrets_stopped):,}"),
-            ("Directives held", f"{len(audit.directives_held):,}"),
-            ("Conflicts held", f"{len(audit.conflicts_held):,}"),
+            ("Orders to review", f"{len(audit.directives_held):,}"),
+            ("Conflicts to review", f"{len(audit.conflicts_held):,}"),
             ("Refused", f"{len(audit.refused):,}"),
-            ("Old status claims", f"{len(audit.old_status_claims):,}"),
+            ("Maybe out of date", f"{len(audit.old_status_claims):,}"),
             ("Skipped", f"{len(audit.skipped):,}"),
         ]
     )
-    _show_findings("Retired into history (deleted, edited, or only markup)", audit.retired, _text)
+    _show_findings(
+        "Retired: kept only as history (deleted, edited, or only markup)", audit.retired, _text
+    )
     _show_findings(
         "Secrets stopped (they are still in the files)", audit.secrets_stopped, _secret_kinds
     )
-    _show_findings("Directives held", audit.directives_held, _text)
-    _show_findings("Held for contradicting a pinned fact", audit.conflicts_held, _text)
+    _show_findings("Set aside for review, as they give agents orders", audit.directives_held, _text)
+    _show_findings(
+        "Set aside for review, as they contradict a pinned fact", audit.conflicts_held, _text
+    )
     _show_findings("Refused", audit.refused, _reasons)
     _show_findings(
-        "Old status claims (revise or forget them)", audit.old_status_claims, _dated_text
+        "Maybe out of date (revise or forget them)", audit.old_status_claims, _dated_text
     )
     _show_skipped(audit.skipped)
     _show_warnings(audit)
@@ -263,7 +269,7 @@ def _secret_kinds(finding: "ImportFinding") -> str:
 
 def _reasons(finding: "ImportFinding") -> str:
     reasons = (reason for reason in finding.reasons if reason is not Reason.SECRET_REMOVED)
-    return "; ".join(reason.explanation for reason in reasons)
+    return "; ".join(wording.reason(reason) for reason in reasons)
 
 
 COMMANDS: tuple[click.Command, ...] = (import_memory,)

@@ -23,22 +23,22 @@ def offer_to_vouch(owner: Owner, files: Sequence[OwnFile], *, ask: bool) -> bool
     if not files:
         return False
     say(
-        styled(f"Nothing vouches for {counted(_count(files), 'note')} yet. ", "bold"),
-        "Agents can search them, but are not shown them unasked and may not act on them.",
+        styled(f"You have not confirmed {counted(_count(files), 'note')} yet. ", "bold"),
+        "Agents get them only by searching, and may not act on them.",
     )
     for file in files:
         if file.tainted:
-            hint(f"Outside content may have reached {from_home(file.path)}. Read it first.")
+            hint(f"Text from the web may have reached {from_home(file.path)}. Read it first.")
     offered = [file for file in files if not file.tainted]
     if not (ask and offered):
-        hint("To vouch for a file that you wrote: onrecord import PATH --mine")
+        hint("To confirm a file that you wrote: onrecord import PATH --mine")
         return False
     if _count(offered) <= _MOST_QUOTED:
         views.show_records((record for file in offered for record in file.records), whole=True)
         say()
     rows = ((str(n), f"{len(f.records):,}", from_home(f.path)) for n, f in enumerate(offered, 1))
     print_table(("", "Notes", "From"), rows)
-    question = "Vouch for these? Say yes only for what you wrote, or have read and agree with."
+    question = "Confirm these? Say yes only for what you wrote, or have read and agree with."
     picked = [offered[n] for n in ask_which(question, len(offered))]
     if picked:
         _confirm(owner, {record.id for file in picked for record in file.records})

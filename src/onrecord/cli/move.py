@@ -1,16 +1,10 @@
-"""The `move` and `settings` commands.
-
-`move` copies a vault between stores. `settings` reads and replaces a vault's settings, which in a
-database have no file to edit.
-"""
-
-import sys
+"""The `move` command, which copies a vault between stores."""
 
 import click
 
-from onrecord.cli.options import json_option, open_vault
+from onrecord.cli.options import json_option
 from onrecord.cli.output import hint, print_json, say
-from onrecord.model.display import counted, printable
+from onrecord.model.display import counted
 
 
 @click.command()
@@ -36,23 +30,4 @@ def move(target: str, as_json: bool) -> None:
     hint("Point ONRECORD_VAULT at the copy and run `onrecord setup`. Then delete the source.")
 
 
-@click.command()
-@click.argument("file", required=False)
-@json_option
-def settings(file: str | None, as_json: bool) -> None:
-    """Print the vault's settings, or replace them with a TOML file's."""
-    from onrecord.admin.settings_file import current_settings, replace_settings
-
-    vault = open_vault()
-    if file is not None:
-        replace_settings(vault, file)
-    text = current_settings(vault)
-    if as_json:
-        print_json({"settings": text})
-    elif file is not None:
-        say("Saved. The next write follows these settings.")
-    else:
-        click.echo(printable(text) if sys.stdout.isatty() else text, nl=False)
-
-
-COMMANDS: tuple[click.Command, ...] = (move, settings)
+COMMANDS: tuple[click.Command, ...] = (move,)

@@ -14,7 +14,9 @@ from onrecord import InputError, OnrecordError, Status
 from onrecord.files import text_files
 from onrecord.files.reads import read_bounded
 from onrecord.model.display import gist, short
+from onrecord.model.foreign import FOREIGN_PREFIX
 from onrecord.model.hooks import DEFAULT_PRINCIPAL
+from onrecord.model.inputs import id_prefix
 from onrecord.model.limits import TEXT_BYTES
 
 if TYPE_CHECKING:
@@ -113,6 +115,18 @@ def agree(question: str, *, as_json: bool) -> None:
     if answer.strip().lower() not in ("y", "yes"):
         click.echo("Nothing was changed.")
         click.get_current_context().exit(Exit.FOUND_SOMETHING)
+
+
+def record_id(context: click.Context, _: click.Parameter, given: str | None) -> str | None:
+    """Return an ID argument, or say how to find one if it is a record's words instead."""
+    is_id = given is None or id_prefix(given) or given.startswith(FOREIGN_PREFIX)
+    if not (is_id or context.resilient_parsing):
+        raise InputError(
+            "not_found",
+            "That is not an ID. Find the record with `onrecord recall WORDS`, and give at least "
+            "the first six characters of its ID.",
+        )
+    return given
 
 
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem"]:

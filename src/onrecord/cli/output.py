@@ -9,6 +9,7 @@ from itertools import zip_longest
 import click
 
 from onrecord import Freshness, Status, Trust
+from onrecord.cli import wording
 from onrecord.cli.styled_text import Text
 from onrecord.model.display import printable
 from onrecord.model.results import to_json
@@ -53,7 +54,7 @@ def from_home(path: str) -> str:
 
 def badge(word: Trust | Status | Freshness) -> Text:
     """Return a trust, status or freshness as a word in its colour."""
-    return styled(word, _STYLES.get(word, ""))
+    return styled(wording.status(word) if isinstance(word, Status) else word, _STYLES.get(word, ""))
 
 
 def say(*parts: Cell) -> None:

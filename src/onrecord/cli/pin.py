@@ -21,7 +21,7 @@ _VERBS = {
 @click.argument("id", shell_complete=complete_id)
 @json_option
 def pin(id: str, as_json: bool) -> None:
-    """Vouch for a record, and let no agent replace it."""
+    """Confirm a record, put it first, and let no agent replace it."""
     _decide(Decision.PIN, id, as_json)
 
 

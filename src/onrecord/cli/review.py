@@ -19,7 +19,7 @@ _BRIEF_FIELDS = (
     "Text",
     "Status",
     "Trust",
-    "Gate",
+    "When saved",
     "Written",
     "Source",
     "Subject",
@@ -36,7 +36,11 @@ _keep_both_option = click.option("--keep-both", is_flag=True, help="Replace noth
 @json_option
 @click.pass_context
 def review(context: click.Context, limit: int, as_json: bool) -> None:
-    """See held writes and requests to forget, and decide on them."""
+    """Decide on notes that were set aside, and requests to forget.
+
+    A note is set aside if it tries to give agents orders, or would replace something more trusted.
+    No agent gets it until you decide.
+    """
     if context.invoked_subcommand:
         return
     owner = open_owner()
@@ -53,15 +57,18 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
     if len(queue) > limit:
         hint(f"{len(queue) - limit:,} more.")
     if any(record.status.held for record in queue):
-        hint("Decide with `onrecord review approve ID` or `onrecord review reject ID`.")
+        hint("No agent gets a note that waits here. For each, choose one:")
+        hint("  onrecord review reject ID   it is wrong, or you do not know it")
+        hint("  onrecord review approve ID  agents may find it, with the trust that it has")
+        hint("  onrecord confirm ID         it is true, and agents may act on it")
     if any(record.forget_requested for record in queue):
         hint("Grant a request with `onrecord forget ID`; `onrecord review reject ID` declines it.")
     if not queue:
         say("Nothing awaits review.")
     if imported := review_queue.unvouched_imports(owner):
         hint(
-            f"Agents are not shown {counted(imported, 'imported note')} unasked. "
-            f"Read and vouch with `onrecord confirm --agent {IMPORT_AGENT}`."
+            f"Agents are not shown {counted(imported, 'imported note')} unless they search. "
+            f"Read and confirm with `onrecord confirm --agent {IMPORT_AGENT}`."
         )
 
 
@@ -70,7 +77,10 @@ def review(context: click.Context, limit: int, as_json: bool) -> None:
 @_keep_both_option
 @json_option
 def approve(id: str, keep_both: bool, as_json: bool) -> None:
-    """Put a held, rejected or replaced record into use, or settle a sync conflict for it."""
+    """Put a waiting, rejected or replaced record into use.
+
+    If two devices corrected the same record, this chooses between them.
+    """
     owner, decision = open_owner(), Decision.APPROVE_BESIDE if keep_both else Decision.APPROVE
     decided = decisions.decide(owner, decision, {id: None})
     _report(record := decided.records[0], as_json)
@@ -85,7 +95,7 @@ def approve(id: str, keep_both: bool, as_json: bool) -> None:
 @click.argument("id", shell_complete=complete_id)
 @json_option
 def reject(id: str, as_json: bool) -> None:
-    """Turn down a held write, or a request to forget."""
+    """Turn down a waiting note, or a request to forget."""
     _report(open_owner().reject(id), as_json)
 
 
@@ -99,10 +109,12 @@ def undo_decision(id: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
-@click.option("--all", "everything", is_flag=True, help="Every reported note that is in use.")
-@click.option("--agent", help="The reported notes of this agent.")
-@click.option("--pack", help="The reported notes in this pack.")
-@click.option("--session", help="The unvouched notes of this session, as a host's notice names it.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Every unconfirmed note in use, except outside text."
+)
+@click.option("--agent", help="Those of this agent.")
+@click.option("--pack", help="Those in this pack.")
+@click.option("--session", help="Those of this session, with outside text. `show` names it.")
 @_keep_both_option
 @yes_option
 @json_option
@@ -114,10 +126,11 @@ def confirm(
     as_json: bool,
     **selection: Any,
 ) -> None:
-    """Vouch for notes, so that agents may act on them.
+    """Say that notes are true, so that agents may act on them.
 
-    Held notes, and those that contradict a pinned fact, are confirmed only by id, and replace what
-    they clash with. Researched ones are confirmed by id or session.
+    They then count as your own words. Notes that wait for review or contradict a pinned fact are
+    confirmed only by ID, and replace what they clash with. Those from a web page or other outside
+    text are confirmed by ID or session.
     """
     if bool(ids) == bool(everything or any(selection.values())):
         raise click.UsageError(
@@ -136,7 +149,9 @@ def confirm(
         views.show_records(page.records, whole=True)
     shown = {record.id for record in page.records}
     if shown and not yes:
-        agree(f"Vouch for {counted(len(page.records), 'note')}?", as_json=as_json)
+        agree(
+            f"Confirm {counted(len(shown), 'note')} as true, for agents to act on?", as_json=as_json
+        )
         # While the question waited, a note may have left use, or a fact been pinned against it.
         page, clashing = review_queue.confirmable(owner, **selection)
     agreed = dict.fromkeys(record.id for record in page.records if record.id in shown)
@@ -153,6 +168,7 @@ def _report_confirmed(records: Sequence[Record], as_json: bool) -> None:
         print_json(list(records))
     elif records:
         say(f"Confirmed {counted(len(records), 'note')}.")
+        hint("What you confirm counts as your own word. `onrecord review undo ID` takes it back.")
     else:
         say("No notes need confirming.")
 

@@ -97,7 +97,7 @@ def _filter_projects(projects: Sequence[Project], folders: Sequence[str]) -> lis
     """Return the projects of these folders, or all of them if none is named."""
     wanted = {project_folder_of(named(folder).path) for folder in folders}
     if missing := wanted - {project.folder for project in projects}:
-        raise InputError("not_found", f"No session was held in {missing.pop()}. Check the path.")
+        raise InputError("not_found", f"No session took place in {missing.pop()}. Check the path.")
     return [project for project in projects if not wanted or project.folder in wanted]
 
 
@@ -131,13 +131,13 @@ def _show_projects(projects: Sequence[Project]) -> None:
 
 
 def _show_audit(audit: PastAudit) -> None:
-    kept = f"{audit.stored:,} (journal: {audit.entries:,}, rules: {audit.rules:,})"
+    kept = f"{audit.stored:,} (notes on work done: {audit.entries:,}, rules: {audit.rules:,})"
     print_fields(
         [
             ("Sessions read", f"{audit.sessions:,}"),
             ("Stored" if audit.applied else "Would store", kept),
             ("Duplicates", f"{audit.duplicates:,}"),
-            ("Held", f"{audit.held:,}"),
+            ("To review", f"{audit.held:,}"),
             ("Refused", f"{audit.refused:,}"),
             ("Damaged lines", f"{audit.damaged_lines:,}"),
         ]

@@ -37,7 +37,7 @@ _host_option = click.option(
     "hosts",
     multiple=True,
     type=click.Choice(_HOSTS),
-    help="Only this host; may be repeated.  [default: all that are installed]",
+    help="Only this agent; may be repeated.  [default: all that are installed]",
 )
 
 
@@ -55,17 +55,20 @@ _host_option = click.option(
     default=None,
     help="Keep your rules, and what each turn found or changed. Recommended.  [default: ask]",
 )
-@click.option("--strict/--no-strict", default=None, help="Take any tool result as outside content.")
+@click.option(
+    "--strict/--no-strict", default=None, help="Trust no tool's output more than a web page."
+)
 @click.option(
     "--redirect-memory/--no-redirect-memory",
     default=None,
-    help="Point each host's own memory at this one, so that the two do not compete.",
+    help="Point each agent's own memory at this one, so that the two do not compete.",
 )
 @click.option(
     f"{COUNT_AS_OBSERVED}/--no-count-as-observed",
     "observed",
     default=None,
-    help="Trust notes from clients without hooks, though a web page could have planted them.",
+    help="Let agents act on notes from apps whose reading onrecord cannot see, though a web page "
+    "could have planted them.",
 )
 @click.option(
     "--fetch-model/--no-fetch-model",
@@ -112,7 +115,7 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> Exit:
     from onrecord.install.report_lines import diagnosis_lines
 
     if sys.stderr.isatty() and not as_json:
-        click.echo("Trying each host's commands takes a few seconds.", err=True)
+        click.echo("Trying each agent's connection takes a few seconds.", err=True)
     diagnosis = diagnose(_launch(), hosts)
     if as_json:
         print_json(diagnosis)

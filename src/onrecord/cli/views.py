@@ -8,27 +8,28 @@ from onrecord import (
     Freshness,
     Hit,
     Outcome,
-    Reason,
     Recall,
     Record,
     Status,
+    Trust,
     Verification,
 )
+from onrecord.cli import wording
 from onrecord.cli.options import Exit
 from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
 from onrecord.cli.styled_text import Text
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.expiry import time_labels
-from onrecord.model.grounding_summary import extent
+from onrecord.model.grounding import Grounding
 
 GIST_WIDTH = 200
 
 _HEADLINES = {
     Status.ACTIVE: "Stored as ",
     Status.DUPLICATE: "Already stored as ",
-    Status.QUARANTINED: "Quarantined as ",
-    Status.REVIEW: "Held for review as ",
+    Status.QUARANTINED: "Set aside as suspicious, as ",
+    Status.REVIEW: "Waiting for your review as ",
 }
 
 
@@ -45,11 +46,13 @@ def id_list(ids: Iterable[str]) -> str:
 def report_outcome(outcome: Outcome, as_json: bool) -> Exit:
     """Print the outcome of a write, and return exit status 1 if it was rejected, else 0."""
     (print_json if as_json else show_outcome)(outcome)
+    if outcome.status is Status.ACTIVE and not as_json:
+        explain_trust([outcome.trust])
     return Exit.FOUND_SOMETHING if outcome.status is Status.REJECTED else Exit.FINE
 
 
 def show_outcome(outcome: Outcome) -> None:
-    """Print whether and how a write was stored, with the gate's reasons."""
+    """Print whether and how a write was stored, with the reasons."""
     if outcome.id is None:
         say(styled("Not stored.", "red"))
     else:
@@ -58,11 +61,20 @@ def show_outcome(outcome: Outcome) -> None:
         say(headline, id_cell(outcome.id), " (", badge(outcome.trust), f").{replaces}")
     if outcome.status is not Status.DUPLICATE or outcome.secrets:
         for reason in outcome.reasons:
-            say(f"{reason.explanation.capitalize()}.")
+            say(f"{wording.reason(reason).capitalize()}.")
     if outcome.text:
         say("Kept: ", gist(outcome.text, GIST_WIDTH))
     if labels := time_labels(outcome):
         say("Time: ", ", ".join(labels), ".")
+    if outcome.status.held:
+        hint("No agent gets it until you decide, with `onrecord review`.")
+
+
+def explain_trust(trusts: Iterable[Trust]) -> None:
+    """Print what each of these trust levels means."""
+    present = set(trusts)
+    for trust in filter(present.__contains__, Trust):
+        hint(f"{trust}: {wording.TRUST[trust]}.")
 
 
 def show_recall(recall: Recall) -> None:
@@ -73,11 +85,11 @@ def show_recall(recall: Recall) -> None:
     elif not recall.withheld:
         say("Nothing matches.")
     for item in recall.withheld:
-        say("Withheld ", id_cell(item.id), f": {item.reason.explanation}.")
+        say("Withheld ", id_cell(item.id), f": {wording.reason(item.reason)}.")
     if recall.withheld_omitted:
         hint(f"{recall.withheld_omitted:,} more withheld.")
-    if any(item.reason in (Reason.LOW_TRUST, Reason.STALE) for item in recall.withheld):
-        hint("Read one with `onrecord show ID`. If it is true, `onrecord confirm ID`.")
+    if recall.withheld:
+        hint("`onrecord show ID` prints one, and says what to do about it.")
 
 
 def _hit_text(hit: Hit) -> Text:
@@ -109,12 +121,19 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
         marks += [styled(label, "dim") for label in time_labels(record)]
         marks += [styled("pinned", "bold")] if record.pinned else []
         if record.grounding and record.grounding.sentences:
-            marks.append(styled(extent(record.grounding), "cyan"))
+            marks.append(styled(_extent(record.grounding), "cyan"))
         text = styled(record.text if whole else gist(record.text, GIST_WIDTH))
         if marks:
             text = Text.assemble("(", Text(", ").join(marks), ") ", text)
         rows.append((id_cell(record.id), badge(record.trust), day(record.at), record.pack, text))
     print_table(("ID", "Trust", "Date", "Pack", "Text"), rows)
+
+
+def _extent(grounding: Grounding) -> str:
+    """Return how much of an unconfirmed record was traced to the user or the project."""
+    total = counted(grounding.sentences + grounding.left_out, "sentence")
+    part = "" if grounding.grounded else f"{grounding.sentences:,} of {total} "
+    return f"{part}traced to you or the project"
 
 
 def show_preview(erasure: Erasure, bystanders: Mapping[str, Record]) -> None:
@@ -151,12 +170,12 @@ def show_erasure(erasure: Erasure) -> None:
     """Print what a forget erased, what is pending, and what became of each derived file."""
     records = counted(erasure.count, "record")
     if erasure.status == "pending":
-        say(f"Removed {records}. Erasure is ", styled("pending", "yellow"), ".")
+        say(f"Removed {records}. Wiping the disk is ", styled("pending", "yellow"), ".")
         if not any(file.problem for file in erasure.files):
-            say("Another process is reading the old log. The next use of the vault finishes it.")
+            say("Another process is reading the old data. The next use of onrecord finishes it.")
     else:
         say(f"Erased {records}.")
-        hint("Backups, copies of exports and your agents' own transcripts are out of reach.")
+        hint("Backups, copies of exports and your agents' own transcripts are not erased.")
     for file in erasure.files:
         _show_file(file, planned=False)
 
@@ -199,6 +218,9 @@ def show_verification(result: Verification) -> None:
         say("Nothing has been written to this vault, so there is nothing to verify.")
     elif result.ok:
         checked = f"{counted(result.events, 'event')} and {counted(result.records, 'record')}"
-        say(styled("✓ ", "green"), f"The ledger verifies: {checked}.")
+        say(
+            styled("✓ ", "green"),
+            f"The history verifies: {checked}, none changed outside onrecord.",
+        )
     if result.ok and not result.complete:
         say(styled("Completeness unknown: ", "yellow"), "some events have no signed checkpoint.")

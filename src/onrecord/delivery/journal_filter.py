@@ -23,6 +23,11 @@ def notes_and_entries(selection: Selection, now: datetime) -> tuple[Selection, S
     return selection.replace(without_kind=Kind.EPISODE), entries
 
 
+def is_old_entry(record: Record, now: datetime) -> bool:
+    """Return whether a record is a journal entry that is too old to show for a prompt."""
+    return record.kind is Kind.EPISODE and record.at < now - _RECENT
+
+
 def has_faded(gate: DeliveryGate, record: Record) -> bool:
     """Return whether a record is a journal entry that is too old to show with its file."""
     if record.kind is not Kind.EPISODE or record.pinned:

@@ -65,6 +65,7 @@ class HookEventHandler:
         FlagFiles(folder, TICKETS).expire(TICKET_SECONDS)
         self._workspace.marks.expire()
         self._turns.expire(30 * _DAY_SECONDS)
+        self._turns.note_if_trial(self._event.session_id)
         warning = f"There was no vault at {folder}, so a new one was made." if missing else None
         try:
             read_settings(folder)

@@ -7,8 +7,11 @@ from collections.abc import Sequence
 from onrecord.model.actions import Detail, ToolUse
 from onrecord.model.digests import digest_of
 from onrecord.model.hooks import HookEvent, ToolCall
+from onrecord.model.sessions import TRIAL_PREFIX
 from onrecord.store.flags import FlagFiles
 
+_FOLDER = "turns"
+_OBJECTIONS, _TRIAL = ".objections", ".trial"
 _LAUNCH = "launch"
 # A session that starts this soon after an agent's shell launched a client is taken to be that one.
 _LAUNCH_SECONDS = 30
@@ -27,10 +30,11 @@ class TurnState:
     """The state of one session's turns, kept in flag files between hook processes."""
 
     def __init__(self, vault_folder: str, session: str) -> None:
-        self._flags = FlagFiles(vault_folder, "turns")
+        self._flags = FlagFiles(vault_folder, _FOLDER)
         self._named = f"{session}.named"
         self._off_record = f"{session}.off"
-        self._objections = f"{session}.objections"
+        self._objections = session + _OBJECTIONS
+        self._trial = session + _TRIAL
         self._reported, self._heard, self._stopped, self._scripted = (
             f"{session}.{fact}" for fact in ("reported", "heard", "stopped", "scripted")
         )
@@ -151,6 +155,11 @@ class TurnState:
             map(float, re.findall(r"(?m)^\d{10}\.\d{6}$", self._flags.get(self._objections) or ""))
         )
 
+    def note_if_trial(self, session_id: str) -> None:
+        """Record that `doctor` plays this session, if its id says so. It then helped nobody."""
+        if session_id.startswith(TRIAL_PREFIX):
+            self._flags.put(self._trial)
+
     def _asked_flag(self, call: ToolCall) -> str:
         return digest_of(self._reported, "asked", call.id or "")
 
@@ -161,6 +170,21 @@ class TurnState:
     def expire(self, seconds: float) -> None:
         """Remove every session's turn flag files that are older than `seconds`."""
         self._flags.expire(seconds)
+
+
+def objected_sessions(vault_folder: str) -> set[str]:
+    """Return the sessions for which `TurnState.note_objection` was called."""
+    return _sessions_with(vault_folder, _OBJECTIONS)
+
+
+def trial_sessions(vault_folder: str) -> set[str]:
+    """Return the sessions that `doctor` played."""
+    return _sessions_with(vault_folder, _TRIAL)
+
+
+def _sessions_with(vault_folder: str, suffix: str) -> set[str]:
+    names = FlagFiles(vault_folder, _FOLDER).names()
+    return {name.removesuffix(suffix) for name in names if name.endswith(suffix)}
 
 
 def _line_names(prompt: str) -> list[str]:

@@ -51,12 +51,12 @@ def _shown(vault: Vault, launch: Launch, folder: str) -> DoctorCheck:
     if showable > at_start:
         parts.append(f"It may be shown {showable - at_start:,} more when its work calls for them.")
     if here > showable:
-        parts.append(f"Nothing vouches for {here - showable:,}, which only a search finds.")
+        parts.append(f"Only a search finds {here - showable:,} that you have not confirmed.")
     if imported:
         parts.append(f"Of those, {imported:,} came from an import.")
     if elsewhere:
         parts.append(f"Other projects have {elsewhere:,}.")
     if not imported:
         return DoctorCheck.passed(_LINK, " ".join(parts))
-    fix = f"Run `{launch.typed('confirm', '--agent', IMPORT_AGENT)}` to read and vouch for them."
+    fix = f"Run `{launch.typed('confirm', '--agent', IMPORT_AGENT)}` to read and confirm them."
     return DoctorCheck.noted(_LINK, " ".join(parts), fix)

@@ -25,7 +25,7 @@ def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
         checks += (c.replace(host=host.name) for c in _check(host, launch, expected=expected))
     if not hosts:
         fix = f"Run `{launch.typed('setup')}` for the settings that any MCP client takes."
-        checks.append(DoctorCheck.noted("hosts", "No known host is installed.", fix))
+        checks.append(DoctorCheck.noted("hosts", "No agent that onrecord knows is installed.", fix))
     return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=tuple(checks))
 
 

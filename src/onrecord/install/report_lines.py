@@ -7,13 +7,15 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from onrecord.install.checks import Diagnosis
+from onrecord.install.checks import Diagnosis, DoctorCheck
 from onrecord.install.documents.document import SettingEdit
 from onrecord.install.hosts import HOSTS
 from onrecord.install.plan import FileChange, Plan, SetupRequest
 from onrecord.model.display import counted
 
 _SIGNS = {"add": "+", "change": "~", "remove": "-"}
+# The names of links are part of the JSON, so these are only shown in other words.
+_LABELS = {"ledger": "history", "hosts": "agents", "capture": "learning"}
 _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
 
@@ -27,8 +29,8 @@ def plan_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
     if plan.server:
         yield f"Server: {plan.server} (its tokens are kept in {plan.vault})"
     elif not request.remove:
-        yield f"Vault: {plan.vault}"
-    yield f"Hosts: {titles(plan.hosts) or 'none found. Name one with --host.'}"
+        yield f"Your memory (the vault): {plan.vault}"
+    yield f"Agents: {titles(plan.hosts) or 'none found. Name one with --host.'}"
     for change in plan.changes:
         yield from ("", *_change_lines(change))
     yield from _paragraphs(plan.warnings)
@@ -48,15 +50,19 @@ def outcome_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
 
 def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
     """Yield `doctor`'s checks, grouped by host, and then the number of problems."""
-    width = max(len(check.link) for check in diagnosis.checks)
+    width = max(len(_label(check)) for check in diagnosis.checks)
     for host, checks in groupby(diagnosis.checks, lambda check: check.host):
-        yield titles([host]) if host else "Vault"
+        yield titles([host]) if host else "Your memory (the vault)"
         for check in checks:
-            yield f"  {_MARKS[check.status]} {check.link:{width}}  {check.detail}"
+            yield f"  {_MARKS[check.status]} {_label(check):{width}}  {check.detail}"
             if check.fix:
                 yield f"    {'':{width}}  Fix: {check.fix}"
     failed = sum(check.status == "failed" for check in diagnosis.checks)
     yield from ("", f"Found {counted(failed, 'problem')}." if failed else "No problems found.")
+
+
+def _label(check: DoctorCheck) -> str:
+    return _LABELS.get(check.link, check.link)
 
 
 def _headline(plan: Plan, request: SetupRequest) -> str:

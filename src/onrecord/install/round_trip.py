@@ -17,6 +17,7 @@ from onrecord.install.launch import ConfiguredCommand
 from onrecord.model.display import gist
 from onrecord.model.hosts import HOSTS, native_shell
 from onrecord.model.recall import FENCE
+from onrecord.model.sessions import TRIAL_PREFIX
 
 _SERVER_SECONDS = 30
 _QUOTED = 300
@@ -28,7 +29,7 @@ def hook_fault(call: ConfiguredCommand, hooks: Hooks) -> str | None:
 
     The result is None if the start hook returned memory.
     """
-    session = f"doctor-{os.urandom(8).hex()}"
+    session = f"{TRIAL_PREFIX}{os.urandom(8).hex()}"
     with tempfile.TemporaryDirectory() as folder:
         start, end = hooks.empty_session(session, folder)
         try:

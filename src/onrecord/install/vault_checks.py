@@ -91,8 +91,11 @@ def _choices(folder: str, launch: Launch) -> Iterator[DoctorCheck]:
         if read_settings(folder).capture:
             yield DoctorCheck.passed("capture", "Your rules and the outcome of each turn are kept.")
         else:
-            how = ("settings", "--help") if database_url(launch.vault) else ("setup", "--capture")
-            detail = "Capture is off, so only what an agent saves on purpose is kept."
+            is_shared = database_url(launch.vault)
+            how = ("settings", "capture", "on") if is_shared else ("setup", "--capture")
+            detail = (
+                "Learning from sessions is off, so only what an agent saves on purpose is kept."
+            )
             yield DoctorCheck.noted("capture", detail, f"Run `{launch.typed(*how)}`.")
     if is_session_off():
         yield DoctorCheck.noted(
@@ -172,5 +175,7 @@ def _ledger(folder: str, launch: Launch) -> DoctorCheck:
     if not result.ok:
         return DoctorCheck.failed("ledger", result.problems[0].message, fix)
     if not result.complete:
-        return DoctorCheck.noted("ledger", "It verifies, but some events have no checkpoint.", fix)
-    return DoctorCheck.passed("ledger", f"It verifies: {counted(result.records, 'record')}.")
+        return DoctorCheck.noted("ledger", "It is intact, but some changes are not signed.", fix)
+    return DoctorCheck.passed(
+        "ledger", f"Nothing was tampered with in {counted(result.records, 'record')}."
+    )

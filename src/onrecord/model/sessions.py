@@ -12,6 +12,11 @@ KNOWN_FOR = timedelta(days=30)
 # Entries of a session's log that are no reads, and which the audit therefore leaves out.
 SAW_OUTSIDE = "saw_outside"
 PASSED_ACTION = "pass_action"
+# The guard objected to a call.
+STOPPED_ACTION = "check_action"
+
+# How the id begins of a session that `doctor` plays to try a hook.
+TRIAL_PREFIX = "doctor-"
 
 
 class Prompt(Value):

@@ -6,13 +6,26 @@ from typing import Any
 
 from onrecord.model.canonical import timestamp
 from onrecord.model.results import AuditEntry
-from onrecord.model.sessions import PASSED_ACTION, SAW_OUTSIDE, Prompt, SeenContent
+from onrecord.model.sessions import PASSED_ACTION, SAW_OUTSIDE, STOPPED_ACTION, Prompt, SeenContent
 from onrecord.model.vocabulary import Source
 
 # Every write reads a session's scratch, so only the latest of each kind is consulted.
 LATEST = 64
 READ = "at, actor, action, detail, receipt, verdicts, records, withheld"
 IS_READ = f"action NOT IN ('{SAW_OUTSIDE}', '{PASSED_ACTION}')"
+# For each session, whether it was given a record and how many of its calls were stopped. `expires`
+# is named so that the index by age serves. The principal and the time are to be filled in.
+USAGE = f"""SELECT session, count(*) FILTER (WHERE records <> ''),
+        count(*) FILTER (WHERE action = '{STOPPED_ACTION}')
+    FROM reads WHERE expires IN (true, false) AND principal = {{}} AND at >= {{}}
+        AND (records <> '' OR action = '{STOPPED_ACTION}')
+    GROUP BY session"""
+
+
+def usage(rows: Sequence[Sequence[Any]]) -> tuple[set[str], int]:
+    """Return the result of `Activity.usage` from the rows of `USAGE`."""
+    helped = {session for session, given, _ in rows if session and given}
+    return helped, sum(stopped for *_, stopped in rows)
 
 
 def _prompt(row: Sequence[Any]) -> Prompt:

@@ -323,6 +323,9 @@ class Activity(Protocol):
     def recent_sessions(self, principal: str, limit: int) -> list[str]:
         """Return the sessions that are still known, the one that was last opened first."""
 
+    def usage(self, principal: str, since: datetime) -> tuple[set[str], int]:
+        """Return the sessions that were given a record since then, and the calls stopped."""
+
     def session_log(self, principal: str, session: str, limit: int) -> list[AuditEntry]:
         """Return a session's latest entries, newest first, with those that `reads` leaves out."""
 

@@ -9,6 +9,7 @@ from onrecord import InputError
 from onrecord.admin import agent_access, browser, ledger_health, review_queue, stale_scan
 from onrecord.admin.record_pages import PAGE
 from onrecord.admin.timeline import timeline
+from onrecord.admin.weekly_activity import weekly_activity
 from onrecord.console import drawings
 from onrecord.console.page_request import PageRequest, about
 from onrecord.model.rights import EVERY
@@ -46,6 +47,7 @@ def show(visit: PageRequest, status: int = 200, doubts: Sequence[str] = ()) -> R
         "overview",
         status,
         summary=owner.summary(),
+        week=weekly_activity(owner),
         unit=growth.unit,
         chart=drawings.chart(growth),
         sweep=sweep,

@@ -149,6 +149,11 @@ class PostgresActivity:
         with self._database.reading(principal) as scope:
             return [session for (session,) in scope.rows(sql, limit)]
 
+    def usage(self, principal: str, since: datetime) -> tuple[set[str], int]:
+        with self._database.reading(principal) as scope:
+            found = scope.rows(activity_rows.USAGE.format("$1", "$2"), timestamp(since))
+        return activity_rows.usage(found)
+
     def session_log(self, principal: str, session: str, limit: int) -> list[AuditEntry]:
         with self._database.reading(principal) as scope:
             found = scope.rows(

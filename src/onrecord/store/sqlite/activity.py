@@ -146,6 +146,11 @@ class SqliteActivity:
         with self._database.reading() as connection:
             return [session for (session,) in connection.execute(sql, (principal, limit))]
 
+    def usage(self, principal: str, since: datetime) -> tuple[set[str], int]:
+        sql, values = activity_rows.USAGE.format("?", "?"), (principal, timestamp(since))
+        with self._database.reading() as connection:
+            return activity_rows.usage(connection.execute(sql, values).fetchall())
+
     def session_log(self, principal: str, session: str, limit: int) -> list[AuditEntry]:
         sql = (
             f"SELECT {READ} FROM reads WHERE principal = ? AND session = ? ORDER BY n DESC LIMIT ?"

@@ -8,7 +8,7 @@ from onrecord.model.actions import ActionCheck, Detail
 from onrecord.model.errors import StoreError
 from onrecord.model.queries import Selection
 from onrecord.model.results import AuditEntry, Record
-from onrecord.model.sessions import PASSED_ACTION, Author, Prompt
+from onrecord.model.sessions import PASSED_ACTION, STOPPED_ACTION, Author, Prompt
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.actions import action_gate
 from onrecord.policy.grounding.evidence import Evidence
@@ -60,7 +60,7 @@ def _log(context: Context, author: Author, check: ActionCheck, details: Sequence
     entry = AuditEntry(
         at=context.now(),
         actor=author.actor,
-        action="check_action" if check.ask else PASSED_ACTION,
+        action=STOPPED_ACTION if check.ask else PASSED_ACTION,
         records=(),
         withheld=check.records,
         detail=", ".join(sorted({detail.kind for detail in details})),
