@@ -4,7 +4,8 @@
 
 One vault holds all the users, and another the first user alone. To fill them quickly, made-up
 statements go straight to the write gate, unscreened. No two users share a text, but their vectors
-come from a pool, so that few are embedded.
+come from a pool, so that few are embedded. The full size takes about 3 GB, and ten minutes, of
+which six go to filling. `--folder` keeps the vaults for a later run.
 
 This process then searches for every user in turn, so each one's first search finds nothing of
 theirs in a cache. For some it times that search and the next, and a child process times one of the
