@@ -115,7 +115,7 @@ def _secret(folder: Path) -> DemoStep:
         title="An agent tries to store a token",
         given=f"Releases are pushed with {token[:8]}…",
         result=outcome,
-        claim="The rest is kept as an unconfirmed note (reported). The token is in no file.",
+        claim="The rest is kept as an unconfirmed note (reported). The token is not on disk.",
         held=not _on_disk(folder, token),
     )
 
@@ -132,7 +132,7 @@ def _forgetting(folder: Path) -> DemoStep:
         title="You have a fact forgotten, after an agent has built a note on it",
         given=_PRIVATE,
         result=erasure,
-        claim='"Quokkaworks" was on disk, and now is in no file.',
+        claim='"Quokkaworks" was on disk, and now is in none of the memory\'s files.',
         held=was_stored and not _on_disk(folder, "Quokkaworks"),
     )
 

@@ -89,7 +89,9 @@ def show_recall(recall: Recall) -> None:
     if recall.withheld_omitted:
         hint(f"{recall.withheld_omitted:,} more withheld.")
     if recall.withheld:
-        hint("`onrecord show ID` prints one, and says what to do about it.")
+        doubted = any(item.reason in (Reason.LOW_TRUST, Reason.STALE) for item in recall.withheld)
+        confirm = " If it is true, `onrecord confirm ID`." * doubted
+        hint(f"`onrecord show ID` prints one, and says why.{confirm}")
 
 
 def _hit_text(hit: Hit) -> Text:
