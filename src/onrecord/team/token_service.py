@@ -9,7 +9,6 @@ import re
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from onrecord.memory.arguments import read_namespace
 from onrecord.model import inputs
 from onrecord.model.canonical import sha256
 from onrecord.model.errors import InputError
@@ -25,6 +24,9 @@ _SECRET = re.compile(r"onr_((?:[0-9a-f]{2}){1,512})_[0-9a-f]{64}")
 
 def principal_of_app(name: str) -> str:
     """Return the principal that holds an application's tokens and its directory of users."""
+    # Imported late: `--help` loads this module, and the package brings in asyncio.
+    from onrecord.memory.arguments import read_namespace
+
     return f"app:{read_namespace(name)}"
 
 
