@@ -8,6 +8,7 @@ from onrecord import (
     Freshness,
     Hit,
     Outcome,
+    Reason,
     Recall,
     Record,
     Status,
