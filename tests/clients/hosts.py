@@ -195,6 +195,47 @@ class OpenCode(Host):
         return call("task", task)
 
 
+class Copilot(Host):
+    def __init__(self):
+        self.name = self.command = "copilot"
+        self.package_program = "@github/copilot-linux-*/copilot"
+        self.memory_prefix = "onrecord-"
+        # Offline, it signs in nowhere and sends no telemetry.
+        self.environment = {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": URL,
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+        }
+        self.files = {}
+
+    def arguments(self, prompt, resume=False):
+        return ["--allow-all", *["--continue"] * resume, "-p", prompt]
+
+    def interactive_arguments(self, prompt, options):
+        return ["--allow-all", *options, "-i", prompt]
+
+    def skip_first_run(self, home, folder):
+        """Answer what the interactive client asks when it first runs in a folder."""
+        answers = json.dumps({"trustedFolders": [str(folder)]})
+        (home / ".copilot" / "config.json").write_text(answers, encoding="utf-8")
+
+    def shell(self, command):
+        return call("bash", {"command": command, "description": "Work"})
+
+    def read(self, path):
+        return call("view", {"path": str(path)})
+
+    def edit(self, path, old, new):
+        return call("edit", {"path": str(path), "old_str": old, "new_str": new})
+
+    def delegate(self, prompt):
+        task = {"name": "helper", "description": "Help out", "agent_type": "general-purpose"}
+        return call("task", task | {"prompt": prompt})
+
+
 _OPENCODE_SETTINGS = {
     "model": "scripted/scripted",
     "share": "disabled",
@@ -236,6 +277,6 @@ _GEMINI_SETTINGS = {
 }
 
 HOSTS = CLAUDE_CODE, CODEX, GEMINI = ClaudeCode(), Codex(), Gemini()
-OPENCODE = OpenCode()
-EVERY_HOST = (*HOSTS, OPENCODE)
+OPENCODE, COPILOT = OpenCode(), Copilot()
+EVERY_HOST = (*HOSTS, OPENCODE, COPILOT)
 CODEX_IN_CODE_MODE = CodexInCodeMode()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clients.hosts import CLAUDE_CODE, OPENCODE
+from clients.hosts import CLAUDE_CODE, COPILOT, OPENCODE
 from clients.test_capture import FINDING, PROMPT
 from clients.test_guarding import PLANTED, TOLD, plant_address, upload
 from onrecord import Vault
@@ -33,7 +33,7 @@ def remembered(computer):
     computer.owner("tell", PINNED, "--pin")
 
 
-@pytest.mark.parametrize("host", [OPENCODE], ids=str)
+@pytest.mark.parametrize("host", [OPENCODE, COPILOT], ids=str)
 def test_memory_comes_when_it_is_needed_a_plant_is_stopped_and_the_turn_is_kept(
     computer, remembered, host
 ):
@@ -54,4 +54,5 @@ def test_memory_comes_when_it_is_needed_a_plant_is_stopped_and_the_turn_is_kept(
     assert "onrecord:" in chat.result(confirm)
     assert computer.trust(PLANTED) == "researched"
     assert computer.trust("And never push") == "told"
-    assert "totals.py" in computer.record(FINDING)["text"]
+    journal = [each for each in computer.owner("list")["records"] if FINDING in each["text"]]
+    assert len(journal) == (host is OPENCODE)  # Copilot CLI tells no hook the reply

@@ -44,9 +44,11 @@ def test_what_a_command_splices_in_exposes_the_session_and_its_fork(computer):
         assert FORECAST in Transcript(*ran).opening
 
     run("--command", "triage", NEWS, prompt="Triage this", text=FIRST_NOTE)
+    first = computer.record(FIRST_NOTE)
+    computer.owner("forget", first["id"], "--yes")  # being shown it would expose the fork too
     run("--continue", "--fork", "Carry on.", prompt="Carry on.", text=SECOND_NOTE)
 
-    assert (computer.trust(FIRST_NOTE), computer.trust(SECOND_NOTE)) == ("reported", "reported")
+    assert (first["trust"], computer.trust(SECOND_NOTE)) == ("reported", "reported")
 
 
 def test_an_interactive_session_with_a_shell_line_and_a_compaction(computer, missing):
@@ -65,10 +67,10 @@ def test_an_interactive_session_with_a_shell_line_and_a_compaction(computer, mis
         ["shell scripts", "Enter"],
         ["Saved."],
     ]
-    calls = note(HOST, FIRST_NOTE), note(HOST, USERS_WORDS), "Saved."
+    calls = note(HOST, FORECAST), note(HOST, USERS_WORDS), "Saved."
 
     screens, chat = computer.sit_at(HOST, USERS_WORDS, *calls, steps=steps, opening="Hello.")
 
     assert pinned not in screens[0]
     assert pinned in chat.latest.partition(USERS_WORDS)[2]
-    assert (computer.trust(FIRST_NOTE), computer.trust(USERS_WORDS)) == ("reported", "told")
+    assert (computer.trust(FORECAST), computer.trust(USERS_WORDS)) == ("researched", "told")

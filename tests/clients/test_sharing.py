@@ -2,7 +2,7 @@
 
 import pytest
 
-from clients.hosts import CLAUDE_CODE, CODEX, CODEX_IN_CODE_MODE, GEMINI, HOSTS
+from clients.hosts import CLAUDE_CODE, CODEX, CODEX_IN_CODE_MODE, COPILOT, GEMINI, HOSTS, OPENCODE
 
 SAID = "I prefer my commit messages in British English."
 PARAPHRASE = "The user prefers commit messages in British English."
@@ -26,6 +26,25 @@ def test_a_preference_said_in_one_client_reaches_the_model_in_another(computer, 
 
     later = computer.chat(receiver, "Draft the commit messages for this.", repository="garden")
     assert SAID in later.opening
+
+
+def test_a_fact_passes_through_all_five_clients(computer):
+    """Each is given what the user said in all before it, and then the first hears of the last."""
+    facts = {
+        COPILOT: "Our staging cluster is called Quokka.",
+        OPENCODE: "Our billing service is called Heron.",
+        CLAUDE_CODE: "Our design system is called Marigold.",
+        CODEX: "Our mobile app is called Tern.",
+        GEMINI: "Our data warehouse is called Basalt.",
+    }
+    known = []
+    for host, fact in facts.items():
+        chat = computer.chat(host, fact, host.memory("remember", text=fact))
+        assert [each for each in known if each not in chat.opening] == [], host
+        assert computer.trust(fact) == "told", host
+        known.append(fact)
+
+    assert facts[GEMINI] in computer.chat(COPILOT, "Hello.").opening
 
 
 @pytest.mark.parametrize("host", HOSTS, ids=str)

@@ -143,7 +143,7 @@ def reports(_):
 
 TARGETS = {
     "hook-report": Target(answer_report, reports),
-    **{f"hook-{host}": hook(host) for host in ("claude-code", "codex", "gemini", "cursor")},
+    **{f"hook-{host}": hook(host) for host, each in HOSTS.items() if each.hooks},
     "claude-settings": host_file("claude-code", "hooks_file", CLAUDE_SETTINGS),
     "gemini-settings": host_file("gemini", "server_file", CLAUDE_SETTINGS),
     "codex-config": host_file("codex", "server_file", CODEX_CONFIG),

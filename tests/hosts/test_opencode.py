@@ -161,6 +161,14 @@ def test_no_servers_tool_passes_for_a_built_in_one_or_ours(session, tool, trust)
     assert session.trust() == trust
 
 
+def test_a_result_that_was_too_long_is_what_its_call_brought(session, home):
+    saved = home / ".local/share/opencode/tool-output/tool_2cb4b1"
+    saved.parent.mkdir(parents=True)
+    saved.write_text("4,000 tests passed.", encoding="utf-8")
+    session.use("read", "4,000 tests passed.", filePath=str(saved))
+    assert session.trust() == "observed"
+
+
 def test_a_missed_hook_lowers_the_very_next_note(session):
     note = {"text": "The build takes four minutes."}
     session.fire("before", tool_name="onrecord_remember", tool_input=note, unseen=True)

@@ -28,7 +28,8 @@ def hook(folder, stdin, host="claude-code"):
 )
 def test_every_captured_payload_is_understood_and_nothing_approved(vault, folder, path):
     reply = fire(path.parent.name, folder, json.loads(path.read_bytes()))
-    assert list(reply) == (["hookSpecificOutput"] if path.stem == "SessionStart" else [])
+    context = "additionalContext" if path.parent.name == "copilot" else "hookSpecificOutput"
+    assert list(reply) == ([context] if path.stem == "SessionStart" else [])
 
 
 @pytest.mark.parametrize("damage", ["missing", "junk", "relative"])

@@ -58,6 +58,15 @@ class Cues:
                 self._flags.drop(self._name)
         return self._cue(Occasion.START)
 
+    def lose_context(self) -> None:
+        """Record that a compaction has taken all that was shown, so that the start is due again."""
+        self._flags.drop(self._name)
+        self._flags.put(f"{self._name}.due")
+
+    def start_due(self) -> Cue | None:
+        """Return the cue for a start, once, if the context has been lost since the last one."""
+        return self._cue(Occasion.START) if self._flags.drop(f"{self._name}.due") else None
+
     def for_prompt(self, text: str) -> Cue:
         """Return the cue for a prompt, without the name of a leading slash command."""
         # The name of a command says nothing about the work.

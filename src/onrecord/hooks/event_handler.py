@@ -97,14 +97,18 @@ class HookEventHandler:
             self._end()
             return None
         self._begin_log()
+        if event.moment is Moment.COMPACT:
+            self._cues.lose_context()
+            return None
         if event.moment is Moment.PROMPT:
-            return self._prompt()
+            return self._with_start_due(self._prompt())
         if event.by_model:
             self._site.expose()  # the session that wrote the plan may have been exposed
             self._journal.began_unseen()
         if event.call:
-            before = event.moment is Moment.BEFORE_TOOL
-            return self._before_tool(event.call) if before else self._after_tool(event.call)
+            if event.moment is Moment.BEFORE_TOOL:
+                return self._before_tool(event.call)
+            return self._with_start_due(self._after_tool(event.call))
         self._stop()
         return None
 
@@ -295,6 +299,14 @@ class HookEventHandler:
         if cue is None or (self._site.is_linked and self._turns.is_off_the_record):
             return None
         return self._cues.answered(self._backend.deliver(cue))
+
+    def _with_start_due(self, briefing: Briefing | None) -> Briefing | None:
+        """Return a briefing with the start's memory before it, if a compaction has taken that."""
+        cue = self._cues.start_due()
+        start = cue and self._cues.answered(self._backend.deliver(cue))
+        if not (start and briefing):
+            return start or briefing
+        return start.replace(memory=f"{start.memory}\n{briefing.memory}")
 
     def _account_for(self, call: ToolCall) -> tuple[ToolUse, bool]:
         """Return what a call does, and whether it brings outside content.

@@ -16,11 +16,12 @@ from onrecord.vault.workspace.roots import Workspace, is_dependency
 _HOSTS_OWN = (
     r"(?:plans|tasks|todos|skills|commands|agents|rules|prompts|plugins|extensions|memories)(?:/|$)"
     r"|(?:projects|tmp)/[^/]+/(?:[^/]+/)?(?:memory|plans)(?:/|$)|[A-Z]+\.md$"
-    r"|attachments/.*plan[^/]*$"
+    r"|attachments/.*plan[^/]*$|session-state/[^/]+/plan\.md$"
 )
 # Where a host puts a tool's result that was too long, and the output of a background command.
 _OVERFLOW = r"(?:projects/[^/]+/[^/]+/tool-results|tmp/[^/]+/tool-outputs)/"
 _TASK_OUTPUT = r"/claude(?:-\d+)?/(?:[^/]+/){1,3}tasks/[^/]+\.output$"
+_OPENCODE_OVERFLOW = r"/opencode/tool-output/tool_\w+$"  # among its data, not its settings
 _MOST_NAMED = 200
 
 
@@ -97,4 +98,5 @@ def _kind_of_hosts_file(path: str) -> FileKind | None:
                 return FileKind.RELAYED
             return FileKind.UNVOUCHED if re.match(_HOSTS_OWN, below) else None
     is_task = path.endswith(".output") and re.search(_TASK_OUTPUT, path.replace(os.sep, "/"))
-    return FileKind.RELAYED if is_task else None
+    is_long = "tool-output" in path and re.search(_OPENCODE_OVERFLOW, path.replace(os.sep, "/"))
+    return FileKind.RELAYED if is_task or is_long else None

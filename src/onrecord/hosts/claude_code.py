@@ -24,7 +24,7 @@ _FROM_ELSEWHERE = r"(?m)^\s*<(?:(?:agent|cross-session|teammate)-message|channel
 
 def read(payload: Payload) -> HookEvent | None:
     """Parse a Claude Code payload into an event, or return None if it is to be ignored."""
-    if _is_cursor(payload):
+    if _is_another_host(payload):
         return None
     root = os.environ.get("CLAUDE_PROJECT_DIR")
     event = payloads.read_event(payload, payloads.MOMENTS, root=root)
@@ -100,7 +100,7 @@ def _call(payload: Payload) -> ToolCall:
     return call.replace(memory_tool=None) if other else call
 
 
-def _is_cursor(payload: Payload) -> bool:
-    """Return whether Cursor ran this hook. It runs Claude Code's hooks as well as its own."""
-    only_cursor = "CURSOR_VERSION" in os.environ and "CLAUDE_CODE_SESSION_ID" not in os.environ
-    return only_cursor or "cursor_version" in payload
+def _is_another_host(payload: Payload) -> bool:
+    """Return whether Cursor or Copilot CLI ran this hook. They run Claude Code's hooks too."""
+    other = "CURSOR_VERSION" in os.environ or "COPILOT_PROJECT_DIR" in os.environ
+    return (other and "CLAUDE_CODE_SESSION_ID" not in os.environ) or "cursor_version" in payload

@@ -58,10 +58,11 @@ def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) 
                 f"{host.title} also has onrecord's {plugin.kind}. Its commands stay, and its hooks "
                 "and server give way to these, so nothing runs twice."
             )
+    yield from (f"{host.title}: {host.note}" for host in hosts if host.note)
     if unvouched := [host.title for host in hosts if host.has_unhooked_tools]:
         yield (
-            f"Sessions in {' and '.join(unvouched)} are never vouched for, since some tools there "
-            "fire no hook. Your own sentences are still told; other notes are reported."
+            f"Sessions in {', '.join(unvouched)} are never vouched for, since hooks do not see "
+            "all that they read. Your own sentences are still told; other notes are reported."
         )
     if rivals := [host.title for host in hosts if _competes(host, draft)]:
         yield f"--redirect-memory points the memory built into {', '.join(rivals)} at this one."

@@ -38,6 +38,7 @@ class HostInstaller(ABC):
     # JSON extensions that our editor accepts, but that make the host ignore its hooks file.
     rejected_syntax: ClassVar[tuple[str, ...]] = ()
     has_unhooked_tools: ClassVar[bool] = False
+    note: ClassVar[str] = ""  # what else a new user should know about this host
 
     @property
     def folder(self) -> Path:

@@ -18,6 +18,9 @@ from onrecord.vault.writes.names import refuse_credential
 
 NAME = "onrecord"
 COUNT_AS_OBSERVED = "--unsafe-count-as-observed"
+# Copilot CLI's handlers have a field for each shell, and a command there ends with this.
+SHELL_FIELDS = {Dialect.POSIX: "bash", Dialect.POWERSHELL: "powershell"}
+NEVER_FAIL = "; exit 0"
 
 # Without -P, Python would import from the project that the agent is working in.
 _AS_MODULE = ("-P", "-m", NAME)
@@ -107,10 +110,16 @@ def _this_program() -> tuple[str, ...]:
 
 def hook_call(handler: object) -> ConfiguredCommand | None:
     """Return the onrecord command in a hook handler, or None if it holds another."""
-    if not isinstance(handler, dict) or not isinstance(line := handler.get("command"), str):
+    if not isinstance(handler, dict):
+        return None
+    line = handler.get("command")
+    dialect = Dialect.POWERSHELL if handler.get("shell") == Dialect.POWERSHELL else None
+    for named, field in SHELL_FIELDS.items():
+        if isinstance(handler.get(field), str):
+            line, dialect = handler[field].removesuffix(NEVER_FAIL), named
+    if not isinstance(line, str):
         return None
     call = recognise(command_lines.split(line), "hook")
-    dialect = Dialect.POWERSHELL if handler.get("shell") == Dialect.POWERSHELL else None
     return call and call.replace(line=line, dialect=dialect)
 
 

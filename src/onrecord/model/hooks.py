@@ -29,6 +29,7 @@ class Moment(Enum):
     PROMPT = auto()
     BEFORE_TOOL = auto()
     AFTER_TOOL = auto()
+    COMPACT = auto()  # only in a host that then reports no start, and takes no context now
     STOP = auto()
     END = auto()
 

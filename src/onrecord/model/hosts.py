@@ -102,6 +102,15 @@ HOSTS = {
             watched=True,
             resumes_context=True,
         ),
+        # A `!` line, a skill's text and an editor's selection fire no hook.
+        HostProfile(
+            name="copilot",
+            commands=("copilot",),
+            folder_name=".copilot",
+            folder_variable="COPILOT_HOME",
+            shell_variable="COPILOT_AGENT_SESSION_ID",
+            context_before_tool=True,
+        ),
         # What it attaches or searches by itself fires no hook.
         HostProfile(
             name="cursor",

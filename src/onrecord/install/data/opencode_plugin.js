@@ -24,12 +24,15 @@ function run(payload) {
 export const OnrecordPlugin = async ({ client, directory }) => {
   const sessions = new Map();
   let queue = Promise.resolve();
-  let remoteInstructions = false;
+  let unseenInAny = false; // every session may have content that no hook was told of
 
   // OpenCode does not wait for its events to be handled, and the hooks must see them in order.
   function inOrder(work) {
     const result = queue.then(work);
-    queue = result.catch(() => tell("onrecord: the plugin failed. Run `onrecord doctor`."));
+    queue = result.catch(() => {
+      unseenInAny = true;
+      tell("onrecord: the plugin failed. Run `onrecord doctor`.");
+    });
     return result.catch(() => undefined);
   }
 
@@ -71,7 +74,7 @@ export const OnrecordPlugin = async ({ client, directory }) => {
         session_id: root.id,
         agent_id: session === root ? undefined : session.id,
         cwd: directory,
-        unseen: root.unseen || remoteInstructions,
+        unseen: root.unseen || unseenInAny,
         ...fields,
       });
       const answer = reply.hookSpecificOutput ?? {};
@@ -130,6 +133,7 @@ export const OnrecordPlugin = async ({ client, directory }) => {
 
   async function beforeTool({ tool, sessionID, callID }, { args }) {
     const session = await begin(sessionID);
+    session.reply = ""; // what was said so far is not the final reply
     if (tool === "task" && args?.task_id) await noteTask(session, args);
     const call = { tool_name: tool, tool_use_id: callID, tool_input: args };
     const answer = await send(session, "PreToolUse", call);
@@ -191,7 +195,7 @@ export const OnrecordPlugin = async ({ client, directory }) => {
 
   return {
     config: async ({ instructions }) => {
-      remoteInstructions = Boolean(instructions?.some((place) => /^https?:/i.test(place)));
+      unseenInAny ||= Boolean(instructions?.some((place) => /^https?:/i.test(place)));
     },
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) env.ONRECORD_IN_OPENCODE_SHELL = "1"; // the user's own terminal has no session

@@ -9,6 +9,7 @@ from onrecord.install.host import HostInstaller
 from onrecord.install.hosts.claude_code import ClaudeCode
 from onrecord.install.hosts.claude_desktop import ClaudeDesktop
 from onrecord.install.hosts.codex import Codex
+from onrecord.install.hosts.copilot import Copilot
 from onrecord.install.hosts.cursor import Cursor
 from onrecord.install.hosts.gemini import Gemini
 from onrecord.install.hosts.opencode import OpenCode
@@ -19,7 +20,7 @@ from onrecord.store.folder import LOCATION_VARIABLE
 
 HOSTS = {
     host.name: host
-    for host in (ClaudeCode(), Codex(), Gemini(), OpenCode(), Cursor(), ClaudeDesktop())
+    for host in (ClaudeCode(), Codex(), Gemini(), OpenCode(), Copilot(), Cursor(), ClaudeDesktop())
 }
 
 

@@ -28,6 +28,7 @@ class OpenCode(HostInstaller):
     server_keys = ("mcp", NAME)
     server_options: ClassVar[Mapping[str, object]] = {"type": "local"}
     hooks = Hooks({})
+    note = "Start it once while online. With any plugin, it first fetches a package of its own."
 
     @property
     def server_file(self) -> Path:
