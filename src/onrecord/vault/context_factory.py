@@ -87,7 +87,10 @@ def _open_database(url: "DatabaseUrl", timeout: float, hooked: bool, create: boo
     require_driver()
     from onrecord.vault.shared_context import SharedContext
 
-    return SharedContext(url, timeout, hooked=hooked, create=create)
+    context = SharedContext(url, timeout, hooked=hooked, create=create)
+    if context.store.database.was_upgraded:
+        _apply_undos(context)
+    return context
 
 
 def _refuse_lost_ledger(path: str) -> None:

@@ -27,12 +27,13 @@ _DEFAULTS = {
     "tcp_user_timeout": "15000",
 }
 # Plans are cached, so one made for a small table must still be good when the table has grown.
-# The keepalives free the locks of a client that has vanished.
+# The keepalives free the locks of a client that has vanished. `checks_format` tells this client
+# from release 0.1.0, whose writes are refused.
 _SET_UP = """
 SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;
 SET max_parallel_workers_per_gather = 0; SET row_security = on; SET client_min_messages = error;
 SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
-SET gin_fuzzy_search_limit = 0; SET lock_timeout = {milliseconds};
+SET gin_fuzzy_search_limit = 0; SET lock_timeout = {milliseconds}; SET onrecord.checks_format = on;
 SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'"""
 _FIND_TABLES = """SELECT set_config('search_path', concat_ws(',', 'onrecord',

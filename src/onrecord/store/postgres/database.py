@@ -58,7 +58,7 @@ class PostgresDatabase:
         self.key_digest: str | None = None  # of the vault's key file, at the last transaction
         connection = self.unconfined()
         try:
-            migrate(connection, url, create=create)
+            self.was_upgraded = migrate(connection, url, create=create)
             connection.open_pgvector()
             connection.confine()
             [row] = connection.rows("SELECT id, index_key FROM vault")

@@ -10,15 +10,15 @@ from onrecord.store.urls import DatabaseUrl
 _LOCK = int.from_bytes(b"onrecord")
 
 
-def migrate(connection: PostgresConnection, url: DatabaseUrl, *, create: bool) -> None:
-    """Run the pending migrations under an advisory lock.
+def migrate(connection: PostgresConnection, url: DatabaseUrl, *, create: bool) -> bool:
+    """Run the pending migrations under an advisory lock, and return whether a vault was upgraded.
 
     Args:
         create: Create the vault if the database has none, rather than raise `InputError`.
     """
     steps = migrations()
     if (found := _format(connection, url)) == len(steps):
-        return
+        return False
     if not found and not create:
         raise InputError("no_vault", f"There is no vault in {url}. Check the URL.")
     connection.script(
@@ -32,6 +32,7 @@ def migrate(connection: PostgresConnection, url: DatabaseUrl, *, create: bool) -
             connection.rows("INSERT INTO vault (format, id, index_key) VALUES (1, $1, $2)", *new)
         connection.rows("UPDATE vault SET format = $1", number)
     connection.commit()
+    return found > 0
 
 
 def _format(connection: PostgresConnection, url: DatabaseUrl) -> int:
