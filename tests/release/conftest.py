@@ -1,0 +1,15 @@
+import pytest
+
+from release.installs import FIRST_RELEASE, InstalledDevice, unpack_first_release
+
+
+@pytest.fixture(scope="session")
+def _first_source(tmp_path_factory):
+    return unpack_first_release(tmp_path_factory.mktemp("first-release"))
+
+
+@pytest.fixture
+def old_device(_first_source, tmp_path, missing):
+    """Makes a device that runs release 0.1.0."""
+    source = _first_source or missing(f"commit {FIRST_RELEASE[:7]}: run `git fetch --unshallow`")
+    return lambda name: InstalledDevice(tmp_path / name, source)
