@@ -9,23 +9,30 @@ import hashlib
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
+from unittest import mock
 
 from onrecord import Status, Vault
+from onrecord.backup import backup_writer
+from onrecord.backup.encryption import Lock
 from onrecord.model.results import to_json
+from onrecord.vault.handles import context_of
+from release import new_features
+from release.installs import CHECKOUT, InstalledDevice, pair
 
 RELEASES = Path(__file__).with_name("stored_by")
 PRINCIPALS = ("me", "bo")
 QUERIES = ("invoices", "package manager", "Überweisung", "会議室")
 FORGOTTEN = "I am interviewing at Quokkaworks."
+BACKUPS = {"memory.backup": (), "encrypted.backup": (Lock.DEVICES,)}
+# What is private, or is about one machine's folders and processes.
+_LEFT_OUT = ("device-key.json", "reserve", "*lock", "checkouts", "file_owners", "sync")
 
 
 def give_key(folder, device):
-    folder.mkdir(mode=0o700, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     seed = hashlib.sha256(f"the sample {device}".encode()).hexdigest()
     key = {"format": "onrecord-device-key/1", "seed": seed}
     (folder / "device-key.json").write_text(json.dumps(key), encoding="utf-8")
@@ -78,40 +85,62 @@ def _fill(vault):
 
 
 def _make(scratch, release):
-    def run(vault, *arguments):
-        command = [sys.executable, "-m", "onrecord", "--vault", vault, *arguments]
-        return subprocess.run(command, capture_output=True, check=True).stdout
-
-    laptop, desktop = (give_key(scratch / name, name) for name in ("laptop", "desktop"))
-    shared = scratch / "sync"
-    shared.mkdir()
-    with Vault.open(laptop) as vault:
+    laptop, desktop = (InstalledDevice(scratch / name) for name in ("laptop", "desktop"))
+    for device in (laptop, desktop):
+        give_key(device.vault, device.home.name)
+    with Vault.open(laptop.vault) as vault:
         to_pin = _fill(vault)
-    run(laptop, "pin", to_pin)
-    (scratch / "desktop.key").write_bytes(run(desktop, "key", "show"))
-    (release / "laptop.key").write_bytes(run(laptop, "key", "show"))
-    run(laptop, "key", "trust", scratch / "desktop.key", "--own-device")
-    with Vault.open(laptop) as vault:
+    laptop.run("pin", to_pin)
+    laptop.run("setup", "--host", "claude-code", "--capture", "--yes")
+    new_features.use_new_features(laptop)
+    new_features.add_end_user(laptop.vault)
+    (release / "laptop.key").write_text(laptop.run("key", "show"), "utf-8")
+    pair(laptop, desktop, shared := scratch / "sync")
+    new_features.recover_from_a_rollback(laptop)
+    shutil.copytree(shared, release / "sync")
+    laptop.run("sync", "remove", shared)
+
+    with Vault.open(laptop.vault) as vault:
+        _unregister_files(vault)
         expected = {name: memory_of(vault.owner(name)) for name in PRINCIPALS}
         receipt = vault.owner("me").recall("invoices", purpose="act").receipt()
     for name, data in (("memory.json", expected), ("receipt.json", receipt)):
         text = json.dumps(data, indent=1, ensure_ascii=False) + "\n"
         (release / name).write_text(text, encoding="utf-8")
-    private = shutil.ignore_patterns("device-key.json", "reserve", "*lock")
-    shutil.copytree(laptop, release / "vault", ignore=private)
+    shutil.copytree(laptop.vault, release / "vault", ignore=shutil.ignore_patterns(*_LEFT_OUT))
 
-    run(laptop, "export", scratch / "bundle.ndjson")
-    run(laptop, "export", scratch / "share.ndjson", "--signed")
-    run(laptop, "backup", scratch / "memory.backup")
-    run(laptop, "sync", "add", shared)
-    run(laptop, "sync", "run")
-    shutil.copytree(shared, release / "sync")
-    for name in ("bundle.ndjson", "share.ndjson", "memory.backup"):
+    _back_up(laptop.vault, scratch)
+    laptop.run("export", scratch / "bundle.ndjson")
+    laptop.run("export", scratch / "share.ndjson", "--signed")
+    for name in ("bundle.ndjson", "share.ndjson", *BACKUPS):
         shutil.copy(scratch / name, release)
+
+    paths = (os.fsencode(scratch), os.fsencode(scratch).hex().encode(), os.fsencode(CHECKOUT))
+    for file in filter(Path.is_file, release.rglob("*")):
+        assert not any(path in file.read_bytes() for path in paths), f"{file} names a local path."
+
+
+def _unregister_files(vault):
+    with context_of(vault).store.writing("me") as writer:
+        for file in writer.registered_files():
+            writer.unregister_file(file.path)
+
+
+def _back_up(folder, scratch):
+    """Write backups that do not name their vault's folder, as those of PostgreSQL do not."""
+    manifest = backup_writer._manifest
+    with (
+        mock.patch.object(backup_writer, "_manifest", lambda *a: manifest(*a).replace(vault=None)),
+        Vault.open(folder) as vault,
+    ):
+        for name, locks in BACKUPS.items():
+            backup_writer.take_backup(context_of(vault), str(scratch / name), locks=locks)
+            _unregister_files(vault)
 
 
 if __name__ == "__main__":
-    (new := RELEASES / version("onrecord")).mkdir(parents=True)
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
+    (new := RELEASES / project["version"]).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as temporary:
         os.environ.clear()
         os.environ["HOME"] = temporary

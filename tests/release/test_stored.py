@@ -7,12 +7,17 @@ import pytest
 
 from onrecord import Status, Vault
 from onrecord.cli.app import run
+from release import new_features
+from release.installs import InstalledDevice
 from release.stored import FORGOTTEN, PRINCIPALS, RELEASES, give_key, memory_of
 
+VERSIONS = sorted(folder.name for folder in RELEASES.iterdir())
+since_0_2 = pytest.mark.parametrize("release", VERSIONS[1:], indirect=True)
 
-@pytest.fixture(params=sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
+
+@pytest.fixture(params=VERSIONS)
 def release(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "release")
+    return shutil.copytree(RELEASES / request.param, tmp_path / "release")
 
 
 @pytest.fixture
@@ -90,3 +95,34 @@ def test_the_exports_import(release, folder, name):
     for record in in_use if name == "share.ndjson" else ():
         kept = ("trust", "pack", "kind", "pinned", "subject")
         assert [getattr(arrived[record["text"]], f) for f in kept] == [record[f] for f in kept]
+
+
+@since_0_2
+def test_the_encrypted_backup_restores(release, folder, tmp_path):
+    key = give_key(tmp_path / "laptop", "laptop") / "device-key.json"
+    command(folder, "restore", release / "encrypted.backup", "--key", key)
+    assert_whole(folder, release)
+    new_features.assert_has_end_user(folder)
+
+
+@since_0_2
+def test_the_vault_keeps_an_applications_users(release, old_vault):
+    new_features.assert_has_end_user(old_vault)
+
+
+@pytest.mark.slow
+@since_0_2
+@pytest.mark.parametrize("source", ["vault", "sync"])
+def test_marks_verdicts_expiry_undos_and_tombstones_still_count(release, source, tmp_path):
+    device = InstalledDevice(tmp_path / "home")
+    if source == "vault":
+        shutil.copytree(release / "vault", give_key(device.vault, "laptop"), dirs_exist_ok=True)
+        device.vault.chmod(0o700)
+        assert device.json("project")["packs"][0] == new_features.JOINED
+    else:
+        give_key(device.vault, "desktop")
+        device.run("key", "trust", release / "laptop.key", "--own-device")
+        device.run("sync", "add", release / "sync")
+        device.run("sync", "run")
+    device.run("setup", "--host", "claude-code", "--yes")
+    new_features.assert_has_new_features(device)
