@@ -75,7 +75,7 @@ def test_codex_waits_for_the_server_and_trust_is_left_to_the_user(setup, home):
     assert config["mcp_servers"]["onrecord"]["required"] is True
     assert timeouts(home / ".codex/hooks.json")["SessionEnd"] == 3
     assert "/hooks" in result["steps"][0]
-    assert "never vouched for" in result["notes"][0]
+    assert "cannot see all that is read" in result["notes"][0]
 
 
 def test_gemini_counts_in_milliseconds(setup, home):

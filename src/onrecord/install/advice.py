@@ -44,7 +44,7 @@ def warnings(
             "cleaned. Install it with `uv tool install` or `pipx install`, and run setup again."
         )
     if observed or any(host_entries.counts_as_observed(host, draft) for host in hosts):
-        yield f"Warning: notes from clients without hooks count as observed, though {_RISK}."
+        yield f"Warning: agents may act on notes from clients without hooks, though {_RISK}."
 
 
 def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) -> Iterator[str]:
@@ -61,15 +61,15 @@ def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) 
     yield from (f"{host.title}: {host.note}" for host in hosts if host.note)
     if unvouched := [host.title for host in hosts if host.has_unhooked_tools]:
         yield (
-            f"Sessions in {', '.join(unvouched)} are never vouched for, since hooks do not see "
-            "all that they read. Your own sentences are still told; other notes are reported."
+            f"onrecord cannot see all that is read in {', '.join(unvouched)}, so agents may not "
+            "act on notes made there until you confirm them. Your own sentences need no confirming."
         )
     if rivals := [host.title for host in hosts if _competes(host, draft)]:
         yield f"--redirect-memory points the memory built into {', '.join(rivals)} at this one."
     if not warned:
         yield (
-            "Notes from clients without hooks, such as Claude Desktop, are reported until you "
-            f"confirm them. {COUNT_AS_OBSERVED} spares you that, but {_RISK}."
+            "Agents may not act on notes from clients without hooks, such as Claude Desktop, until "
+            f"you confirm them. {COUNT_AS_OBSERVED} spares you that, but {_RISK}."
         )
 
 
