@@ -1,5 +1,7 @@
 """What the adapter makes of the payloads that the plugin sent from the real OpenCode."""
 
+import json
+
 import pytest
 
 from host_support import HostSession, call_server, captured, verdict_of
@@ -137,13 +139,12 @@ def test_a_prompt_that_answers_the_end_of_a_turn_is_another_plugins(session, sec
     assert session.hears(SAID) is heard
 
 
-def test_a_turn_with_a_subagent_is_captured(capturing, session, owner):
+def test_a_turn_with_a_subagent_is_captured(capturing, session, vault):
     finding = "The total was wrong because totals.py rounded the sum once, and not each line."
     session.message(typed("Why is the invoice total a cent off?"))
     session.message(typed("Look for rounding."), agent_id="ses_child")
     session.stop(finding)
-    [entry] = owner.records().records
-    assert finding in entry.text
+    assert finding in json.dumps(session.memory("recall", query="invoice total rounded"))
 
 
 @pytest.mark.parametrize(

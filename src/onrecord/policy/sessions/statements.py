@@ -9,7 +9,7 @@ from onrecord.language.words import content_words
 from onrecord.model.value import Value
 from onrecord.policy.phrases import occurs, phrase
 from onrecord.policy.sessions.pastes import GAP
-from onrecord.policy.sessions.speech_features import personal_names
+from onrecord.policy.sessions.speech_features import language_of, personal_names, read_words
 from onrecord.policy.sessions.speech_score import Doubt, doubts
 
 _CLAUSE_MARK = re.compile(r"[,;] | [-–—] | \(| so ")
@@ -155,9 +155,17 @@ def _sentences(prompt: str, scores: Iterator[Doubt]) -> Iterator[Sentence]:
 def _mood(text: str, doubt: Doubt, *, framed: bool, is_material: bool) -> Mood:
     if doubt.is_hearsay:
         return Mood.HEARSAY
-    if is_material or doubt.is_too_high or _says("disowning", text):
+    # An open question claims nothing, so the answer to it is not taken for someone else's claim.
+    is_doubted = doubt.is_too_high and (doubt.has_destination or not _is_open_question(text))
+    if is_material or is_doubted or _says("disowning", text):
         return Mood.DOUBTED
     return Mood.STATEMENT if not framed and _asserts(text) else Mood.UNASSERTED
+
+
+def _is_open_question(text: str) -> bool:
+    """Return whether a sentence is one clause that asks why, how, what or the like."""
+    opening = [form for _, form in read_words(text, language_of(text))[:1]]
+    return opening == ["WH"] and text.endswith("?") and len(clauses(text)) == 1
 
 
 def _asserts(text: str) -> bool:
