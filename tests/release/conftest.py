@@ -9,7 +9,8 @@ def _first_source(tmp_path_factory):
 
 
 @pytest.fixture
-def old_device(_first_source, tmp_path, missing):
+def old_device(_first_source, tmp_path):
     """Makes a device that runs release 0.1.0."""
-    source = _first_source or missing(f"commit {FIRST_RELEASE[:7]}: run `git fetch --unshallow`")
-    return lambda name: InstalledDevice(tmp_path / name, source)
+    if _first_source is None:
+        pytest.skip(f"this clone lacks commit {FIRST_RELEASE[:7]}: run `git fetch --unshallow`")
+    return lambda name: InstalledDevice(tmp_path / name, _first_source)
