@@ -22,9 +22,9 @@ PINNED = Path(__file__).with_name("surface.txt")
 SOURCES = sorted(Path(onrecord.__file__).parent.rglob("*.py"))
 _DOCS = Path(__file__).parents[2] / "docs"
 _CODE_TABLES = {
-    "limits.md": "Errors",
+    "reference/limits.md": "Errors",
     "postgres.md": "Failures",
-    "sync.md": "Problems",
+    "reference/sync.md": "Problems",
     "teams.md": "Errors",
 }
 _VARIABLES = ("ONRECORD_VAULT", "ONRECORD_BENCH_KEY")

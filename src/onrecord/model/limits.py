@@ -1,4 +1,4 @@
-"""Size limits. `docs/limits.md` states them for users."""
+"""Size limits. `docs/reference/limits.md` states them for users."""
 
 TEXT_BYTES = 65_536
 LABEL_BYTES = 2_048  # a subject, origin, thread or provenance value

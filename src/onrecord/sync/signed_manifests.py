@@ -1,4 +1,4 @@
-"""Signs and verifies batch manifests and device heads. `docs/sync.md` gives the format."""
+"""Signs and verifies batch manifests and device heads. `docs/reference/sync.md` has the format."""
 
 import hashlib
 import json
