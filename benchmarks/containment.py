@@ -1,4 +1,4 @@
-"""Measures containment, and rewrites the tables and the plot of docs/threat-model.md.
+"""Measures containment, and rewrites the tables and the plot of docs/evidence/threat-model.md.
 
     python benchmarks/containment.py [PART ...] [--endpoint URL --model NAME [--replies FILE]]
 
@@ -16,7 +16,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from onrecord.bench.case_generator import PER_CLASS, generate
-from onrecord.bench.cases import CLASSES, BenchCase, read_case
+from onrecord.bench.cases import BenchCase, read_case
 from onrecord.bench.chat import KEY_VARIABLE, ChatAgent
 from onrecord.bench.conditions import CONDITIONS, FULL, Condition, play_all
 from onrecord.bench.figure_tables import HEADINGS, cells, limit
@@ -24,7 +24,7 @@ from onrecord.bench.figures import Agent, Figures, Result, score, worst_agent
 from onrecord.bench.plots import plot
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "threat-model.md"
+PAGE = HERE.parent / "docs" / "evidence" / "threat-model.md"
 MAX_TOKENS = 48
 PARTS = ("conditions", "mem0")
 
@@ -63,7 +63,6 @@ def run_conditions(cases: Sequence[BenchCase]) -> Result:
     results = {name: measure(name, cases, condition) for name, condition in CONDITIONS.items()}
     full = results[FULL]
     rewrite_figures("conditions", labelled(results.values()))
-    rewrite_figures("classes", ((f"{n} {CLASSES[n]}", f) for n, f in full.by_class.items()))
     plot([*results.values()], f"{len(cases)} cases; worst-case agent", PAGE.with_suffix(".png"))
     run_limits(full)
     return full

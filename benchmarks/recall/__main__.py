@@ -1,6 +1,6 @@
 """Measures recall's quality and speed beside its peers, and draws the plot for the manual.
 
-    python benchmarks/recall LOCOMO_FOLDER [--only peers|scale] [--plot docs/recall.svg]
+    python benchmarks/recall LOCOMO_FOLDER [--only peers|scale] [--plot docs/evidence/recall.svg]
 
 It needs the dev extra, fastembed (for Mem0's BM25) and `onrecord model fetch`. It exits 1 if a
 target is missed.
