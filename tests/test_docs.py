@@ -68,7 +68,7 @@ def test_every_command_and_option_has_help_and_a_place_in_the_manual():
 def test_every_tool_is_listed_with_its_arguments():
     for name, tool in TOOLS.items():
         row = f"| `{name}` | {', '.join(f'`{p}`' for p in tool.parameters)}"
-        assert row in PAGES["docs/mcp.md"]
+        assert row in PAGES["docs/reference/mcp.md"]
 
 
 def test_every_error_code_and_format_is_listed():
