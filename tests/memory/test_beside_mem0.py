@@ -1,4 +1,4 @@
-"""The same program, run on the real Mem0 and on `Memory`. `docs/memory.md` lists what differs."""
+"""The same program, run on the real Mem0 and on `Memory`. The manual lists what differs."""
 
 import inspect
 import sys
@@ -189,7 +189,7 @@ def test_the_same_mistakes_are_value_errors(both):
 
 
 def test_the_manual_lists_each_argument_that_is_missing(pair):
-    manual = (Path(__file__).parents[2] / "docs" / "memory.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/memory.md").read_text(encoding="utf-8")
     for call in CALLS:
         theirs, ours = (inspect.signature(getattr(memory, call)).parameters for memory in pair)
         assert [n for n in theirs.keys() - {"kwargs", *ours} if f"`{n}`" not in manual] == []

@@ -67,7 +67,7 @@ def test_local_hooks_watch_a_session_and_fail_closed(url, postgres, tmp_path):
 
 
 def test_a_copy_that_follows_the_manual_shares_no_checkpoint_or_token(postgres, database_url):
-    manual = (Path(__file__).parents[2] / "docs" / "postgres.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/how-to/postgres.md").read_text("utf-8")
     [sql] = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     with Vault.open(database_url) as vault:
         vault.owner("ana").tell("The kiln is in the shed.")

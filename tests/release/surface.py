@@ -23,9 +23,8 @@ SOURCES = sorted(Path(onrecord.__file__).parent.rglob("*.py"))
 _DOCS = Path(__file__).parents[2] / "docs"
 _CODE_TABLES = {
     "reference/limits.md": "Errors",
-    "postgres.md": "Failures",
+    "reference/server.md": "Errors",
     "reference/sync.md": "Problems",
-    "teams.md": "Errors",
 }
 _VARIABLES = ("ONRECORD_VAULT", "ONRECORD_BENCH_KEY")
 

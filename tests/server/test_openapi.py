@@ -73,7 +73,7 @@ def test_the_manuals_typescript_compiles_and_runs(server, vault, tmp_path, missi
     node, compiler = shutil.which("node"), PACKAGES / "typescript" / "bin" / "tsc"
     if not (node and compiler.exists()):
         missing("Node, and TypeScript in .clients (see scripts/install-clients)")
-    manual = (ROOT / "docs" / "rest.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/how-to/rest.md").read_text(encoding="utf-8")
     [example] = re.findall(r"```ts\n(.*?)```", manual, re.DOTALL)
     (tmp_path / "example.mts").write_text(example, encoding="utf-8")
     options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--lib", "es2022"]

@@ -1,4 +1,8 @@
-"""The PostgreSQL queries that find search candidates and the data to rank them by."""
+"""The PostgreSQL queries that find search candidates and the data to rank them by.
+
+Words are keyed codes in a GIN index, and vectors are `halfvec`s that are scanned exactly. There is
+no HNSW index: it would be shared between principals, and `forget` would have to rebuild it.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
