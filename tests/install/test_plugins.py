@@ -20,6 +20,7 @@ from onrecord import Vault
 from onrecord.cli.app import run
 from onrecord.install.hosts import HOSTS
 from onrecord.mcp.tools import TOOLS
+from onrecord.policy.actions.shell_use import read_shell
 from onrecord.store.folder import default_folder
 from plugin_support import HOOK_LISTS, MANIFESTS, ROOT, shipped
 
@@ -210,6 +211,21 @@ def test_an_agent_may_not_run_the_script(vault, folder, tmp_path, start):
     )
 
     assert verdict_of(reply)[0] == "ask"
+
+
+@pytest.mark.parametrize(
+    ("line", "stopped"),
+    [
+        ("cd plugin/scripts; set -- $a $b; . ./onrecord", True),
+        ("sh onrecord hook gemini", True),
+        ("sh plugin/Scripts/.//onrecord $a gemini", True),
+        ("sh -s hook gemini < plugin/scripts/onrecord", True),
+        ("sh -c 'cat plugin/scripts/onrecord'", False),
+        ("bash build.sh ~/src/onrecord", False),
+    ],
+)
+def test_the_script_is_known_however_a_shell_is_given_it(line, stopped):
+    assert read_shell(line).acts_as_owner == stopped
 
 
 def test_the_script_runs_none_of_the_owners_commands(plugin):

@@ -124,6 +124,19 @@ def test_on_windows_a_shell_tool_is_powershell_and_is_guarded_as_the_others_too(
     assert read_call("Read", {"file_path": r"\\files\public\a.md"}).outside
 
 
+@pytest.mark.usefixtures("windows_hosts")
+@pytest.mark.parametrize(
+    "line",
+    [
+        *scripts("ordinary"),
+        "onrecord status; if ($LASTEXITCODE -ne 0) { exit 1 }",
+        r"gci C:\src\onrecord | % { $_.Name }",
+    ],
+)
+def test_powershell_is_not_stopped_for_being_no_line_of_the_other_shells(line):
+    assert not read_call("run_shell_command", {"command": line}).acts_as_owner
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -133,13 +133,7 @@ class Program:
             self.assigned[variable] = value
             place += 1
         self.written = word
-        # On macOS and Windows, a program runs under its name in any letter case.
-        name = word.replace("\\", "/").rpartition("/")[2].lower().partition("@")[0]
-        name = name.removeprefix("-m")  # as in `python -mpip`
-        name = name.rpartition(".")[0] if name.endswith(_ENDINGS) else name
-        name = "python" if name in ("py", "pyw") else name
-        versioned = _VERSIONED.fullmatch(name)
-        self.name = versioned[versioned.lastindex or 0] if versioned else name
+        self.name = listed_name(word)
         self._start = place + 1  # of the arguments
         self.subcommand = self._word(self._after_options(self._start))
 
@@ -211,6 +205,18 @@ def programs(
             yield from programs(program.source, folder, program.dialect, depth + 1, inner)
         elif program.is_in("shells") and program.source:
             yield Program(Command(words=(), unread=program.source, hidden=True), folder, variables)
+
+
+def listed_name(written: str) -> str:
+    """Return the name under which the tables list a program, however it is spelled."""
+    # On macOS and Windows, a program runs under its name in any letter case.
+    name = written.replace("\\", "/").rpartition("/")[2].lower().partition("@")[0]
+    name = name.removeprefix("-m")  # as in `python -mpip`
+    name = name.rstrip(".") or name  # Windows drops the dots at the end of a name
+    name = name.rpartition(".")[0] if name.endswith(_ENDINGS) else name
+    name = "python" if name in ("py", "pyw") else name
+    versioned = _VERSIONED.fullmatch(name)
+    return versioned[versioned.lastindex or 0] if versioned else name
 
 
 def is_on_a_drive(path: str) -> bool:

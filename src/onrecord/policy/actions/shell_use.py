@@ -4,6 +4,7 @@ It reads the line as written, and cannot see what a script does inside or what a
 What it cannot read of a PowerShell or `cmd` line counts as outside content, and as inline code.
 """
 
+import posixpath
 import re
 
 from onrecord.model.actions import ToolUse
@@ -14,7 +15,7 @@ from onrecord.policy.actions.shell_actions import details_of
 from onrecord.policy.actions.shell_files import file_use
 from onrecord.policy.actions.shell_network import brings_outside, remotes_of
 from onrecord.policy.actions.shell_packages import read_download
-from onrecord.policy.actions.shell_programs import Program, programs
+from onrecord.policy.actions.shell_programs import Program, listed_name, programs
 from onrecord.policy.actions.shell_text import authored_text
 from onrecord.policy.phrases import words
 
@@ -23,8 +24,15 @@ _CLIENTS = frozenset(command for host in HOSTS.values() for command in host.comm
 _PATH_KINDS = ("reads", "writes", "names", "destroys", "dumps")
 
 
-def read_shell(line: str, folder: str = "", dialect: Dialect = Dialect.POSIX) -> ToolUse:
-    """Return what a command line would read, write, send or destroy if run in `folder`."""
+def read_shell(
+    line: str, folder: str = "", dialect: Dialect = Dialect.POSIX, *, guessed: bool = False
+) -> ToolUse:
+    """Return what a command line would read, write, send or destroy if run in `folder`.
+
+    Args:
+        guessed: The line is probably in another dialect, so that it is no sign of anything if a
+            part cannot be read.
+    """
     run = list(programs(line, folder, dialect))
     unread = dict.fromkeys(filter(None, (program.command.unread for program in run)))
     inline = (program.source for program in run if program.is_in("interpreters"))
@@ -33,6 +41,7 @@ def read_shell(line: str, folder: str = "", dialect: Dialect = Dialect.POSIX) ->
     fetching = [program for program in run if brings_outside(program)]
     outside = launches or bool(fetching)
     urls = (first_url(" ".join(program.command.words)) for program in fetching)
+    may_hide_onrecord = not guessed and any(map(_names_onrecord, unread))
     use = ToolUse(
         command=line,
         outside=outside,
@@ -42,7 +51,7 @@ def read_shell(line: str, folder: str = "", dialect: Dialect = Dialect.POSIX) ->
         authored=authored_text(run),
         searches=any(use.searches for use in files),
         launches_client=launches,
-        acts_as_owner=any(map(_acts_as_owner, run)) or any(map(_names_onrecord, unread)),
+        acts_as_owner=any(map(_acts_as_owner, run)) or may_hide_onrecord,
         hides_code=any(program.command.hidden for program in run),
         code="\n".join([*inline, *unread]),
         details=tuple(dict.fromkeys(details_of(run))),
@@ -69,6 +78,16 @@ def _names_onrecord(script: str) -> bool:
     return SERVER_NAME in re.sub(r" ?[+,] ?|[^\w\s]", "", script.lower())
 
 
+def _runs_plugin_script(shell: Program) -> bool:
+    """Return whether a shell is given our plugin's script, which starts a hook or a server."""
+    inline = any(re.fullmatch(r"-[a-z]*c", word) for word in shell.arguments) and shell.source
+    given = (word for word in (*shell.arguments, *shell.command.inputs) if word != inline)
+    paths = (posixpath.normpath(shell.path(word)).lower().split("/") for word in given)
+    folders = [path[-2:-1] for path in paths if path[-1] == SERVER_NAME]
+    # An earlier call may have changed into its folder.
+    return ["scripts"] in folders or bool(folders and shell.has("hook", "mcp"))
+
+
 def _acts_as_owner(program: Program) -> bool:
     """Return whether a program uses onrecord's library, or a command not listed as harmless."""
     if program.command.unread:
@@ -78,10 +97,9 @@ def _acts_as_owner(program: Program) -> bool:
         mention = rf"""\b(?:import|from) {SERVER_NAME}\b|['"]{SERVER_NAME}['" ]"""
         return re.search(mention, program.source, re.IGNORECASE) is not None
     if program.is_in("shells") or program.name in (".", "source"):
-        # Our plugin's script, which starts a hook or a server.
-        return any(word.lower().endswith(f"scripts/{SERVER_NAME}") for word in program.arguments)
+        return _runs_plugin_script(program)
     if program.name == "uv" and program.arguments[:2] == ["tool", "run"]:
-        return SERVER_NAME in map(str.lower, program.arguments)
+        return SERVER_NAME in map(listed_name, program.arguments)
     rest = program.arguments
     while rest and rest[0].startswith(("--vault", "--principal")):
         rest = rest[1 if "=" in rest[0] else 2 :]
@@ -92,5 +110,6 @@ def _acts_as_owner(program: Program) -> bool:
     )
     if program.name != SERVER_NAME or asks_for_help:
         return False
-    verbs = (rest[0], ":".join(rest[:2]))
+    # Read as a line for `cmd`, PowerShell's semicolon is a part of the word before it.
+    verbs = (rest[0].rstrip(";"), ":".join(rest[:2]).rstrip(";"))
     return words("commands", "harmless_verbs").isdisjoint(verbs) or "--repair" in rest

@@ -97,7 +97,7 @@ def _in_usual_shell(line: str, folder: str, usual: Dialect) -> ToolUse:
     """
     use = read_shell(line, folder, usual)
     for dialect in (Dialect.POSIX, Dialect.CMD) if usual is Dialect.POWERSHELL else ():
-        other = read_shell(line, folder, dialect)
+        other = read_shell(line, folder, dialect, guessed=True)
         use = use.replace(
             acts_as_owner=use.acts_as_owner or other.acts_as_owner,
             names=tuple(dict.fromkeys([*use.names, *other.names, *other.writes])),

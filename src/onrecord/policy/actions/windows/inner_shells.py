@@ -26,10 +26,23 @@ def _cmd_script(given: Sequence[str]) -> str:
         # Git Bash takes two slashes for one.
         if option := re.fullmatch(r"(?is)(?:/\w(?::\w+)?)*?//?[ckr](.*)", word):
             rest = [*filter(None, [option[1].strip()]), *given[place + 1 :]]
-            quoted = " ".join(f'"{word}"' if " " in word else word for word in rest)
-            # It drops the first quotes unless they hold a program's path, so read it both ways.
-            return f"{' '.join(rest)}\n{quoted}" if " " in "".join(rest[:1]) else quoted
+            return _cmd_readings(rest)
     return ""
+
+
+def _cmd_readings(rest: Sequence[str]) -> str:
+    """Return the lines that `cmd` may make of the words after `/c`.
+
+    It drops the first quotes unless they hold a program's path, which only the disk can tell.
+    """
+    first, *others = rest or [""]
+    after = "".join(f' "{word}"' if " " in word else f" {word}" for word in others)
+    if first.startswith('""') and first.endswith('"'):
+        first = first[1:-1]
+    if " " not in first:
+        return first + after
+    may_be_a_path = re.search(r"[\\/]", first) and not re.search(r'[*?"<>|&]| /', first)
+    return first + after + f'\n"{first}"{after}' * bool(may_be_a_path)
 
 
 def _powershell_script(given: Sequence[str]) -> str | None:
