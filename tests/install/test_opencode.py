@@ -43,6 +43,13 @@ def test_the_entry_stays_in_its_file_when_the_other_appears(setup, write):
     assert setup(*HOST)["changes"] == []
 
 
+@pytest.mark.parametrize(("stronger", "steps"), [({}, 1), ({"onrecord_*": "allow"}, 0)])
+def test_a_setting_that_turns_it_off_is_found_in_either_file(setup, write, stronger, steps):
+    weaker = write(SETTINGS, {"permission": {"onrecord_*": "deny"}})
+    write(f"{SETTINGS}c", {"permission": stronger})
+    assert [step.endswith(f"{weaker}.") for step in setup(*HOST)["steps"]] == [True] * steps
+
+
 def test_its_folder_follows_xdg(setup, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "moved"))
     setup(*HOST)

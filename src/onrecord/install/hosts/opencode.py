@@ -33,10 +33,14 @@ class OpenCode(HostInstaller):
     @property
     def server_file(self) -> Path:
         """The file that names onrecord, or else any that exists. OpenCode merges the two."""
-        usual, commented = self.folder / "opencode.json", self.folder / "opencode.jsonc"
-        found = [file for file in map(encoded_file.read, (commented, usual)) if file.data]
+        found = [file for file in map(encoded_file.read, self._settings_files) if file.data]
         ours = [file for file in found if f'"{NAME}"'.encode() in (file.data or b"")]
-        return next((file.path for file in ours or found), usual)
+        return next((file.path for file in ours or found), self._settings_files[-1])
+
+    @property
+    def _settings_files(self) -> tuple[Path, Path]:
+        """The two files of its settings, the stronger first."""
+        return self.folder / "opencode.jsonc", self.folder / "opencode.json"
 
     @property
     def hooks_file(self) -> Path:
@@ -65,16 +69,17 @@ class OpenCode(HostInstaller):
         return recognise(draft.plugin(self.hooks_file).command, "hook")
 
     def obstacles(self, draft: PendingFiles) -> Iterator[DoctorCheck]:
-        settings = draft.settings(self.server_file)
         switches: dict[Keys, object] = {
             (*self.server_keys, "enabled"): False,
             **{("tools", pattern): False for pattern in _OUR_TOOLS},
             **{("permission", pattern): "deny" for pattern in _OUR_TOOLS},
         }
         for keys, off in switches.items():
-            if settings.get(keys) == off:
+            given = ((path, draft.settings(path).get(keys)) for path in self._settings_files)
+            path, value = next((each for each in given if each[1] is not None), (None, None))
+            if value == off:
                 yield DoctorCheck.failed(
                     link="settings",
                     detail="The memory tools are turned off.",
-                    fix=f"Take {'.'.join(map(str, keys))} out of {self.server_file}.",
+                    fix=f"Take {'.'.join(map(str, keys))} out of {path}.",
                 )
