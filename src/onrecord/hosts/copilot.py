@@ -55,7 +55,7 @@ def read(payload: Payload) -> HookEvent | None:
 
 def inform(_: HookEvent, context: str | None, notice: str | None) -> Reply:
     """Return the reply that gives the model `context`, and `notice` to pass on to the user."""
-    combined = "\n".join(filter(None, (context, notice and f"For the user: {notice}")))
+    combined = payloads.with_notice(context, notice)
     return {"additionalContext": combined} if combined else {}
 
 
@@ -76,7 +76,4 @@ def _call(payload: Payload) -> ToolCall:
         if call.name == "Bash" and (ending := re.search(_EXIT_LINE, output)):
             output, call = output[: ending.start()], call.replace(failed=ending[1] != "0")
         call = call.replace(response=output)
-    return call.replace(
-        name=_RENAMED.get(call.name, call.name),
-        memory_tool=call.memory_tool if call.memory_tool in payloads.MEMORY_TOOLS else None,
-    )
+    return call.replace(name=_RENAMED.get(call.name, call.name))

@@ -63,7 +63,7 @@ def inform(event: HookEvent, context: str | None, notice: str | None) -> Reply:
     """
     if event.moment is Moment.BEFORE_TOOL:
         return {"user_message": notice} if notice else {}
-    combined = "\n".join(filter(None, (context, notice and f"For the user: {notice}")))
+    combined = payloads.with_notice(context, notice)
     return {"additional_context": combined} if combined else {}
 
 

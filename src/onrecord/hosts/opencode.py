@@ -60,7 +60,4 @@ def _call(payload: Payload) -> ToolCall:
     OpenCode joins the names of a server and its tool with one underscore.
     """
     call = payloads.read_call(payload, f"{SERVER_NAME}_")
-    return call.replace(
-        name=_BUILT_IN.get(call.name, f"mcp__{call.name}"),
-        memory_tool=call.memory_tool if call.memory_tool in payloads.MEMORY_TOOLS else None,
-    )
+    return call.replace(name=_BUILT_IN.get(call.name, f"mcp__{call.name}"))

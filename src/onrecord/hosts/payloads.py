@@ -24,7 +24,7 @@ MOMENTS = {
     "SessionEnd": Moment.END,
 }
 
-# For hosts in which another server's tool can be spelled with our server's prefix.
+# The prefix is not enough, since another server's name may start with that of ours.
 MEMORY_TOOLS = frozenset(
     (
         "consolidate",
@@ -95,11 +95,12 @@ def read_event(
 def read_call(payload: Payload, our_prefix: str = f"mcp__{SERVER_NAME}__") -> ToolCall:
     """Parse a payload's tool call. `our_prefix` starts the names of onrecord's own tools."""
     name = text(payload, "tool_name")
+    ours = name.removeprefix(our_prefix) if name.startswith(our_prefix) else None
     return ToolCall(
         name=name,
         arguments=payload.get("tool_input"),
         id=text(payload, "tool_use_id") or None,
-        memory_tool=name.removeprefix(our_prefix) if name.startswith(our_prefix) else None,
+        memory_tool=ours if ours in MEMORY_TOOLS else None,
         response=payload.get("tool_response", payload.get("error")),
         failed=text(payload, "hook_event_name") == "PostToolUseFailure",
     )
@@ -142,6 +143,11 @@ def context_reply(event: HookEvent, context: str | None, notice: str | None) -> 
     return ({"hookSpecificOutput": specific} if context else {}) | (
         {"systemMessage": notice} if notice else {}
     )
+
+
+def with_notice(context: str | None, notice: str | None) -> str:
+    """Return `context` and a notice to pass on, for a hook that can address only the model."""
+    return "\n".join(filter(None, (context, notice and f"For the user: {notice}")))
 
 
 def permission_reply(event: HookEvent, decision: str, reason: str) -> Reply:

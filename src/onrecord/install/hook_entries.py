@@ -82,3 +82,27 @@ class Hooks:
     def _events(self, settings: NestedSettings) -> list[str]:
         hooks = settings.get(("hooks",))
         return list(hooks) if isinstance(hooks, dict) else []
+
+
+class FlatHooks(Hooks):
+    """`Hooks` for a file that states its `version`, and has a flat list of handlers for each event.
+
+    The overrides are documented on `Hooks`.
+    """
+
+    def add(self, settings: NestedSettings, command: str) -> None:
+        if settings.get(("version",)) is None:
+            settings.set(("version",), 1)
+        super().add(settings, command)
+
+    def remove(self, settings: NestedSettings) -> None:
+        had_ours = bool(self.everywhere(settings))
+        super().remove(settings)
+        if had_ours and settings.data == {"version": 1}:
+            settings.remove(("version",))
+
+    def handlers(self, settings: NestedSettings, event: str) -> Iterator[Keys]:
+        return (("hooks", event, index) for index in range(len(settings.items(("hooks", event)))))
+
+    def _entry(self, handler: dict[str, Any]) -> dict[str, Any]:
+        return handler

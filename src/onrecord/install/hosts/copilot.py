@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 
 from onrecord.install.checks import DoctorCheck
 from onrecord.install.documents.draft import PendingFiles
-from onrecord.install.hook_entries import TIMEOUT_SECONDS
+from onrecord.install.hook_entries import TIMEOUT_SECONDS, FlatHooks
 from onrecord.install.host import HostInstaller, MemorySetting
 from onrecord.install.hosts.claude_code import EVENTS
-from onrecord.install.hosts.cursor import FlatHooks
 from onrecord.install.launch import NAME, NEVER_FAIL, SHELL_FIELDS, Launch
 from onrecord.model.hosts import native_shell
 
@@ -20,10 +19,6 @@ class ShellFieldHooks(FlatHooks):
     Copilot CLI denies every tool call whose hook fails, as it would if onrecord were uninstalled.
     """
 
-    # Only under these names does a payload say which event it is.
-    start_event = "SessionStart"
-    end_event = "SessionEnd"
-
     def context(self, reply: dict[str, Any]) -> object:
         return reply.get("additionalContext")
 
@@ -32,6 +27,7 @@ class ShellFieldHooks(FlatHooks):
         return {"type": "command", field: command + NEVER_FAIL, "timeoutSec": timeout}
 
 
+# Only under Claude Code's names does a payload say which event it is.
 _EVENTS = (*EVENTS, "PostToolUseFailure", "PreCompact")
 _HOOKS = ShellFieldHooks(dict.fromkeys(_EVENTS, TIMEOUT_SECONDS))
 
