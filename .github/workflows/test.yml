@@ -76,7 +76,8 @@ jobs:
         run: onrecord demo
       - name: Set up the hosts, and run their hooks and servers
         run: |
-          onrecord setup --yes --host claude-code --host gemini --host cursor --host claude-desktop
+          onrecord setup --yes --host claude-code --host gemini --host cursor --host claude-desktop \
+            --host opencode --host copilot
           onrecord doctor
       - name: Store, find, back up and verify
         run: |
