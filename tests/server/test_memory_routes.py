@@ -243,3 +243,20 @@ def test_every_call_works_on_postgresql_and_no_erasure_is_left_pending(database_
         assert listed(shop) == listed(shop, user_id="bo") == []
     finally:
         server.stop()
+
+
+def test_a_user_id_binds_a_memorys_id_to_that_user(shop):
+    path = f"/memories/{add(shop)[0]['id']}"
+    calls = [
+        ("GET", path, None),
+        ("GET", f"{path}/history", None),
+        ("PUT", path, {"text": "I live in Porto."}),
+        ("DELETE", path, None),
+    ]
+    for method, route, body in calls:
+        assert error(shop(method, route, params={"user_id": "bo"}, json=body)) == (404, "not_found")
+        assert shop(method, route, params={"user_id": ""}, json=body).status_code == 400
+    assert listed(shop) == [HOME]
+    for method, route, body in calls:
+        assert shop(method, route, params=ANA, json=body).status_code == 200
+    assert listed(shop) == []

@@ -72,6 +72,11 @@ paths:
     get:
       operationId: get
       summary: Get one memory
+      parameters: &owner
+        - name: user_id
+          in: query
+          description: If given, anyone else's memory counts as unknown.
+          schema: {$ref: "#/components/schemas/Id"}
       responses:
         "200":
           description: The memory.
@@ -81,6 +86,7 @@ paths:
     put:
       operationId: update
       summary: Change a memory, which keeps its id
+      parameters: *owner
       requestBody:
         required: true
         content:
@@ -95,6 +101,7 @@ paths:
     delete:
       operationId: delete
       summary: Erase a memory and its history
+      parameters: *owner
       responses:
         "200": {$ref: "#/components/responses/Done"}
         "404": {$ref: "#/components/responses/NotFound"}
@@ -104,6 +111,7 @@ paths:
     get:
       operationId: history
       summary: List a memory's versions, oldest first
+      parameters: *owner
       responses:
         "200":
           description: The versions.
