@@ -290,3 +290,12 @@ def test_a_row_in_a_denied_pack_is_not_there(memory, vault, owner):
     assert memory.search(TRUE, by=guest, **ANA) == {"results": [], "withheld": []}
     with pytest.raises(ValueError, match="not found"):
         memory.update(row, metadata={"seen": True}, by=guest)
+
+
+def test_a_row_whose_fact_the_user_has_changed_is_marked(memory, owner):
+    old = add(memory, "I live in Berlin.", by=owner)
+    add(memory, "I moved to Lisbon.", by=owner)
+    rows = memory.search("Where do I live?", purpose="act", **ANA)["results"]
+    marks = [(row["memory"], row["freshness"]) for row in rows]
+    assert marks == [("I moved to Lisbon.", "current"), ("I live in Berlin.", "conflicting")]
+    assert memory.get(old)["freshness"] == "conflicting"

@@ -251,3 +251,10 @@ def test_edits_at_the_same_time_are_all_kept(vault, clean):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: insert(vault.session("ana", watched=True), 1, f"- {n}"), range(6)))
     assert sorted(lines(clean)[1:-1]) == [f"- {n}" for n in range(6)]
+
+
+def test_a_view_marks_a_file_whose_fact_the_user_has_changed(clean, owner):
+    create(clean, "The user lives in Berlin.")
+    assert "conflicting" not in view(clean)
+    owner.tell("I moved to Lisbon.")
+    assert ", conflicting" in view(clean)

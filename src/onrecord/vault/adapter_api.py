@@ -10,7 +10,7 @@ from typing import Any
 from onrecord.language.words import wording
 from onrecord.ledger.verified_records import load_all, load_selected
 from onrecord.model.notes import Note, read_note
-from onrecord.model.queries import Selection
+from onrecord.model.queries import Candidate, Selection
 from onrecord.model.results import Erasure, Outcome, Record
 from onrecord.model.value import Value
 from onrecord.model.vocabulary import Freshness, Purpose, Reason, Status, Trust
@@ -24,6 +24,7 @@ from onrecord.vault.handles import channel_of, context_of, handle_parts, watch_o
 from onrecord.vault.owner import Owner
 from onrecord.vault.session import Session
 from onrecord.vault.staleness.judge import Staleness
+from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
 from onrecord.vault.vault import Vault
 from onrecord.vault.workspace.roots import Workspace
 from onrecord.vault.writes.pipeline import screen_all, write
@@ -37,30 +38,42 @@ class RecordVerdict(Value):
     record: Record | None = None
     reason: Reason | None = None
     freshness: Freshness = Freshness.CURRENT
+    update: str | None = None  # the id of a later record that changes it
 
 
 def gate_records(
-    handle: Handle, ids: Collection[str], purpose: Purpose
+    handle: Handle, ids: Collection[str], purpose: Purpose, *, marking: bool = False
 ) -> dict[str, RecordVerdict]:
     """Apply the recall gate to records by id, and return a verdict for each id.
 
     Call `report_shown` afterwards. A record with the reason `no_right` must not be revealed, not
     even in a count.
+
+    Args:
+        marking: Give the freshness `conflicting` to each record that a later one changes.
     """
     gate, rulings = RecallGate(purpose=purpose), {}
     context, author = handle_parts(handle)
     with context.store.reading(handle.principal) as reader:
         staleness = Staleness(context, reader, author)
         scope = rights.readable(reader, author, Selection())
-        for record in load_all(reader, list(ids)):
+        records = list(load_all(reader, list(ids)))
+        in_force = [r for r in records if r.status is Status.ACTIVE and scope.covers(r.pack)]
+        lookup = StoreLookup(reader, scope.replace(statuses=(Status.ACTIVE,)))
+        shown = [Candidate.of(record) for record in in_force if marking]
+        changed = updates_of(reader, shown, None, lookup)
+        for record in records:
             if not scope.covers(record.pack):
                 rulings[record.id] = RecordVerdict(reason=Reason.NO_RIGHT)
                 continue
             stale = bool(staleness.why(record))
             reason = gate.reason_to_withhold(record.status, record.trust, stale=stale)
-            fresh = freshness(record.status, conflicting=False, stale=stale)
+            fresh = freshness(record.status, conflicting=record.id in changed, stale=stale)
             ruling = RecordVerdict(
-                record=None if reason else record, reason=reason, freshness=fresh
+                record=None if reason else record,
+                reason=reason,
+                freshness=fresh,
+                update=update.id if (update := changed.get(record.id)) else None,
             )
             rulings[record.id] = ruling
     return {id: rulings.get(id) or RecordVerdict(reason=Reason.UNKNOWN_RECORD) for id in ids}

@@ -37,7 +37,7 @@ def show(
     """
     page: list[_Judged] = []
     for rows in lists:
-        page = _first(top_k, _judge(rows, purpose, reader))
+        page = _first(top_k, _updates_first(list(_judge(rows, purpose, reader))))
         if sum(not item.reason for item in page) == top_k:
             break
     for principal in {principal_of(item.row) for item in page}:
@@ -55,7 +55,9 @@ def _judge(
     """Yield the gate's verdict on each row, omitting rows that the reader has no right to."""
     owned = [(principal_of(row), row) for row in rows]
     rulings = {
-        principal: gate_records(handle, _links(r for p, r in owned if p == principal), purpose)
+        principal: gate_records(
+            handle, _links(r for p, r in owned if p == principal), purpose, marking=True
+        )
         for principal in {principal for principal, _ in owned}
         if (handle := reader(principal))
     }
@@ -65,6 +67,22 @@ def _judge(
             if ruling is None or ruling.reason is not Reason.NO_RIGHT:
                 reason = reason_to_withhold(row["memory"], ruling, purpose)
                 yield _Judged(row=row, ruling=ruling, reason=reason)
+
+
+def _updates_first(judged: list[_Judged]) -> list[_Judged]:
+    """Return the rows in order, but with each outdated one behind the row that changes it."""
+    updates = {link_of(item.row): item.ruling and item.ruling.update for item in judged}
+    rows_of: dict[str | None, list[_Judged]] = {}
+    for item in judged:
+        rows_of.setdefault(link_of(item.row), []).append(item)
+    ordered: dict[str, _Judged] = {}
+    for item in judged:
+        chain, link = [item], link_of(item.row)
+        while (link := updates.pop(link, None)) and link in rows_of:
+            chain = rows_of[link] + chain
+        for each in chain:
+            ordered.setdefault(each.row["id"], each)
+    return list(ordered.values())
 
 
 def _links(rows: Iterable[Row]) -> set[str]:

@@ -87,7 +87,9 @@ class FileVersions:
     def show(self, files: Iterable[MemoryFile]) -> dict[str, RecordVerdict]:
         """Log that the model learns of these files, which exposes it to any that is unvouched."""
         ids = [file.current.id for file in files]
-        verdicts = adapter_api.gate_records(self._session, ids, Purpose.ANSWER)
+        verdicts = adapter_api.gate_records(
+            self._session, ids, Purpose.ANSWER, marking=len(ids) == 1
+        )
         adapter_api.report_shown(self._session, verdicts, Purpose.ANSWER)
         return verdicts
 
