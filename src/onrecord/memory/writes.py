@@ -110,6 +110,9 @@ def add_version(
     Raises:
         InputError: The gate held or refused the new version (`held`).
     """
+    repeats = isinstance(new, ChatMessage) and (new.text, new.source) == (old.text, Source.USER)
+    if repeats and old.trust is Trust.TOLD:
+        new = None  # only the tags change
     if isinstance(new, ChatMessage):
         [part] = parts_of(new, split=False)
         dialogue.follow(new)

@@ -29,8 +29,9 @@ def with_expiry(
     if screened.users_words and not _may_limit_users_words(note, by_words, copies):
         attachments.pop(EXPIRES, None)
     if EXPIRES not in attachments:
-        # A correction keeps the expiry that is still ahead, unless its own words give another.
-        attachments |= _inherited([*copies, *(() if by_words else around.revised)], now)
+        # A correction keeps the expiry that is still ahead, unless its words or writer end that.
+        lifted = by_words or stated_expiry(note.content.attachments) == NEVER
+        attachments |= _inherited([*copies, *(() if lifted else around.revised)], now)
     if attachments == note.content.attachments:
         return screened, around
     note = note.replace(content=note.content.replace(attachments=attachments))
