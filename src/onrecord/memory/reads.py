@@ -22,7 +22,7 @@ from onrecord.vault.context import Context
 from onrecord.vault.reads.read_log import log_read_and_attach_receipt
 from onrecord.vault.reads.recall_query import RecallRequest, search_without_audit
 from onrecord.vault.staleness.judge import Staleness
-from onrecord.vault.staleness.later_statements import StoreLookup, updates_of
+from onrecord.vault.staleness.later_statements import StoreLookup, corrections_of, updates_of
 
 Item = dict[str, Any]
 
@@ -56,6 +56,9 @@ def search(
         kept = {i for i, record in records.items() if _is_wanted(account, record, wanted, expired)}
         if is_narrowed or len(kept) == len(records):
             break
+    if recall.purpose is Purpose.ACT:
+        with context.store.reading(account.principal) as reader:
+            kept = {i for i in kept if not _is_corrected(reader, account, records[i], wanted)}
     recall = recall.replace(hits=tuple(hit for hit in recall.hits if hit.id in kept))
     log_read_and_attach_receipt(context, author, "recall", recall, recall.purpose)
     items = (
@@ -81,6 +84,8 @@ def newest(
     with context.store.reading(account.principal) as reader:
         records = load_all(reader, [row.id for row in rows])
         matches = (r for r in records if _is_wanted(account, r, wanted, expired))
+        if purpose is Purpose.ACT:
+            matches = (r for r in matches if not _is_corrected(reader, account, r, wanted))
         items = _gated(context, reader, account, matches, purpose, count)
     _audit(context, account, "list", items)
     return list(items.values())
@@ -132,7 +137,22 @@ def history(context: Context, account: Account, records: Sequence[Record]) -> li
 def outdated(reader: Reader, records: Iterable[Record]) -> Collection[str]:
     """Return the ids of those records that a later statement changes."""
     lookup = StoreLookup(reader, Selection(statuses=(Status.ACTIVE,)))
-    return updates_of(reader, [Candidate.of(record) for record in records], None, lookup).keys()
+    shown = [Candidate.of(record) for record in records]
+    return {*updates_of(reader, shown, None, lookup), *corrections_of(reader, shown, bool)}
+
+
+def _is_corrected(reader: Reader, account: Account, record: Record, wanted: Filter) -> bool:
+    """Return whether the speaker has since said the same with another value.
+
+    One that the filter leaves out does not count, as it may be about another trip or another shop.
+    """
+    speaker = Tags.of(record._attachments).actor_id
+
+    def counts(other: Record) -> bool:
+        same_speaker = Tags.of(other._attachments).actor_id == speaker
+        return same_speaker and _is_wanted(account, other, wanted, expired=False)
+
+    return bool(corrections_of(reader, [Candidate.of(record)], counts))
 
 
 def _gated(

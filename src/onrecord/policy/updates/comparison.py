@@ -9,8 +9,10 @@ from functools import lru_cache
 
 from onrecord.model.packs import PROJECT_PREFIX
 from onrecord.model.queries import Candidate
-from onrecord.policy.likeness.conflicts import same_subject
+from onrecord.model.vocabulary import Trust
+from onrecord.policy.likeness.conflicts import same_subject, texts_conflict
 from onrecord.policy.updates.facts import COUNTED, ENDED, HABIT, NAMED, USED, StatedFact
+from onrecord.policy.updates.restatements import read_restatable, restates
 from onrecord.policy.updates.statements import read_facts
 from onrecord.policy.updates.vocabulary import vocabulary
 
@@ -93,8 +95,39 @@ def update_of(
     """
     later = [other for other in others if may_change(older, other)]
     later.sort(key=recency, reverse=True)
-    updates = (_last_word(fact, older, later) for fact in facts)
+    updates = [_last_word(fact, older, later) for fact in facts]
+    updates.append(correction_of(older, later, announced_only=True))
     return max(filter(None, updates), key=recency, default=None)
+
+
+def correction_of(
+    older: Candidate, others: Iterable[Candidate], *, announced_only: bool = False
+) -> Candidate | None:
+    """Return the user's latest statement that restates all of a record with another value.
+
+    It must announce the correction, or else conflict with the record. None is returned if the user
+    has gone back to the record's words since.
+    """
+    if not (old := read_restatable(older.text)):
+        return None
+    later = (other for other in others if other.trust is Trust.TOLD and may_change(older, other))
+    for other in sorted(later, key=recency, reverse=True):
+        if not (new := read_restatable(other.text)) or new.topic != old.topic:
+            continue
+        if restates(old, new):
+            if new.announced or (not announced_only and texts_conflict(old.text, new.text)):
+                return other
+        elif new.plain == old.plain:
+            return None
+    return None
+
+
+def in_corrections(shown: Sequence[Candidate]) -> list[Candidate]:
+    """Return the records that share their topic with an announced correction of the user's."""
+    told = (read_restatable(each.text) for each in shown if each.trust is Trust.TOLD)
+    if not (topics := {each.topic for each in told if each and each.announced}):
+        return []
+    return [each for each in shown if (read := read_restatable(each.text)) and read.topic in topics]
 
 
 def updates_first(

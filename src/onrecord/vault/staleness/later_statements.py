@@ -6,18 +6,22 @@ from onrecord.ledger.verified_records import load
 from onrecord.model.canonical import timestamp
 from onrecord.model.events import Role
 from onrecord.model.queries import Candidate, Selection
+from onrecord.model.results import Record
 from onrecord.model.vocabulary import Status, Trust
 from onrecord.policy.updates.comparison import (
     Probe,
     Updates,
+    correction_of,
     disputes,
     facts_at_stake,
+    in_corrections,
     keys_sought,
     keys_stated,
     probes,
     update_of,
 )
 from onrecord.policy.updates.facts import StatedFact
+from onrecord.policy.updates.restatements import read_restatable, restates
 from onrecord.store.interface import Reader
 from onrecord.vault.staleness.record_age import affirmed_at
 
@@ -44,13 +48,37 @@ def updates_of(
     return {**dict.fromkeys(_direct_updates(reader, [*brought.values()], asked, lookup)), **updates}
 
 
+def corrections_of(
+    reader: Reader, shown: Iterable[Candidate], among: Callable[[Record], bool]
+) -> dict[str, Candidate]:
+    """Return, by id, the user's later statement that restates each record with another value.
+
+    Args:
+        among: Tells whether a record may be the correction.
+    """
+    lookup = StoreLookup(reader, Selection(statuses=(Status.ACTIVE,), trusts=(Trust.TOLD,)))
+    corrections = {}
+    for older in shown:
+        records = [record for record in lookup.restating(older) if among(record)]
+        # A repeat is stored as an event, and not as a record with a later date.
+        dated = {
+            r.id: Candidate.of(r).replace(at=timestamp(affirmed_at(reader, r))) for r in records
+        }
+        if correction := correction_of(dated.get(older.id, older), dated.values()):
+            corrections[older.id] = correction
+    return corrections
+
+
 def _direct_updates(
     reader: Reader, shown: Sequence[Candidate], asked: Collection[str] | None, lookup: Lookup
 ) -> dict[str, Candidate]:
     stating = [(each, facts) for each in shown if (facts := facts_at_stake(each.text, asked))]
     found = lookup([fact for _, facts in stating for fact in facts]) if stating else ()
-    if not (known := {each.id: each for each in found}):
+    restated = in_corrections(shown)
+    if not (known := {each.id: each for each in (*found, *restated)}):
         return {}
+    with_facts = {each.id for each, _ in stating}
+    stating += [(each, []) for each in restated if each.id not in with_facts]
     bearing = list(known)
     known = {each.id: each for each, _ in stating} | known
     updates = _compared(stating, known, bearing)
@@ -100,6 +128,18 @@ class StoreLookup:
         # The catalog only suggests ids, so trust is taken from the checked records.
         records = [r for r in load(self._reader, ids).values() if r.status is Status.ACTIVE]
         return [Candidate.of(record) for record in records if self._selection.covers(record.pack)]
+
+    def restating(self, older: Candidate) -> list[Record]:
+        """Return the records with a record's words or another value in them, if any has another."""
+        if not (old := read_restatable(older.text)):
+            return []
+        texts = self._having((old.topic,)).items()
+        read = {i: new for i, text in texts if (new := read_restatable(text))}
+        if not (others := [i for i, new in read.items() if restates(old, new)]):
+            return []
+        same = [i for i, new in read.items() if new.plain == old.plain]
+        records = load(self._reader, {*others, *same}).values()
+        return [record for record in records if record.status is Status.ACTIVE]
 
     def _having(self, terms: tuple[str, ...]) -> dict[str, str]:
         if terms not in self._texts:
