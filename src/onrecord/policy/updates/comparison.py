@@ -12,7 +12,7 @@ from onrecord.model.queries import Candidate
 from onrecord.model.vocabulary import Trust
 from onrecord.policy.likeness.conflicts import same_subject, texts_conflict
 from onrecord.policy.updates.facts import COUNTED, ENDED, HABIT, NAMED, USED, StatedFact
-from onrecord.policy.updates.restatements import read_restatable, restates
+from onrecord.policy.updates.restatements import announces_correction, read_restatable, restates
 from onrecord.policy.updates.statements import read_facts
 from onrecord.policy.updates.vocabulary import vocabulary
 
@@ -124,8 +124,9 @@ def correction_of(
 
 def in_corrections(shown: Sequence[Candidate]) -> list[Candidate]:
     """Return the records that share their topic with an announced correction of the user's."""
-    told = (read_restatable(each.text) for each in shown if each.trust is Trust.TOLD)
-    if not (topics := {each.topic for each in told if each and each.announced}):
+    told = (each.text for each in shown if each.trust is Trust.TOLD)
+    announced = map(read_restatable, filter(announces_correction, told))
+    if not (topics := {each.topic for each in announced if each}):
         return []
     return [each for each in shown if (read := read_restatable(each.text)) and read.topic in topics]
 

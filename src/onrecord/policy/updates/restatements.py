@@ -30,20 +30,25 @@ class Restatable(NamedTuple):
     announced: bool
 
 
+def announces_correction(text: str) -> bool:
+    """Return whether a short text has a word such as "now", "instead" or "no longer"."""
+    return len(text) <= _LONGEST and any(_cue(n).search(text) for n in ("announcement", "ending"))
+
+
 @lru_cache(maxsize=8192)
 def read_restatable(text: str) -> Restatable | None:
     """Return a text as it is compared, or None if it is not one short, lasting statement."""
     if len(text) > _LONGEST:
         return None
-    bare, announcements = _cue("announcement").subn("", text)
-    if _cue("unfit").search(bare := re.sub(" +", " ", bare.strip())):
+    bare = re.sub(" +", " ", _cue("announcement").sub("", text).strip())
+    if _cue("unfit").search(bare):
         return None
     runs = tokens(_cue("ending").sub(" ", bare))
     terms = (t for run in runs for t in (pairs(run) if is_unspaced(run) else [plain(run)]))
     if not (topic := next((term for term in terms if term and not is_stop_word(term)), None)):
         return None
     written = tuple(word for run in runs for word in (run if is_unspaced(run) else [run]))
-    announced = bool(announcements or _cue("ending").search(bare))
+    announced = announces_correction(text)
     return Restatable(bare, written, tuple(map(plain, written)), stem(topic), announced)
 
 
