@@ -71,7 +71,7 @@ def _judge(
 
 def _updates_first(judged: list[_Judged]) -> list[_Judged]:
     """Return the rows in order, but with each outdated one behind the row that changes it."""
-    updates = {link_of(item.row): item.ruling and item.ruling.update for item in judged}
+    updates = {link_of(item.row): item.ruling.update for item in judged if item.ruling}
     rows_of: dict[str | None, list[_Judged]] = {}
     for item in judged:
         rows_of.setdefault(link_of(item.row), []).append(item)
