@@ -46,7 +46,7 @@ def test_the_document_needs_no_token_and_has_every_call(server):
     [
         ("add", {"prompt"}),
         ("search", {"user_id", "agent_id", "run_id"}),
-        ("update", {"memory_id", "data"}),
+        ("update", {"memory_id", "user_id", "data"}),
     ],
 )
 def test_a_body_has_the_arguments_and_defaults_of_its_call(call, differences):
