@@ -40,6 +40,7 @@ _MARGIN_BESIDE, _MARGIN_WITHIN = 3.0, 1.0
 _MARGIN_IF_MARKED = 0.5  # relayed words can have a "we" or a "from now on" too
 _MARGIN_TO_OVERTURN = 1.0
 _SLACK_FOR_FRAMES = 1.0  # most notes leave something out, and seldom a frame
+_MOST_SUMMED = 6
 _REACH = 3  # how many sentences away commentary still counts
 
 
@@ -124,11 +125,19 @@ def _margins(read: list[_Reading], sequel: list[_Reading]) -> Iterator[float]:
     """Yield the margin that each sentence needs, given its voice and the commentary near it."""
     near = [each.words for each in read] + [e.words for e in sequel if points_back(e.words)]
     # An item of a list is not about the others, and a lead-in is about what follows it.
-    comments = [not is_harmless(words) and words[0][1] not in ("-", "*") for words in near]
+    comments = [not is_harmless(words) and not _is_item(words) for words in near]
     on_earlier = [c and words[-1][1] != ":" for c, words in zip(comments, near, strict=True)]
-    for at, own in enumerate(read):
+    in_own_list = False  # as after "My dislikes:"
+    for at, (words, _) in enumerate(read):
         around = comments[max(at - _REACH, 0) : at] + on_earlier[at + 1 : at + 1 + _REACH]
-        yield any(around) * (_MARGIN_IF_MARKED if is_marked(own.words) else _MARGIN_BESIDE)
+        has_voice = is_marked(words) or (in_own_list and _is_item(words))
+        yield any(around) * (_MARGIN_IF_MARKED if has_voice else _MARGIN_BESIDE)
+        if words and not _is_item(words):
+            in_own_list = has_voice and words[-1][1] == ":" and not comments[at]
+
+
+def _is_item(words: list[Word]) -> bool:
+    return bool(words) and words[0][1] in ("-", "*")
 
 
 def frame_doubt(sentence: str, note: str) -> Doubt:
@@ -155,10 +164,15 @@ def frame_doubt(sentence: str, note: str) -> Doubt:
 
 
 def _carried(doubt: float, steps: list[tuple[float, float]]) -> Iterator[float]:
-    """Yield the doubt that reaches each sentence, given what each raises and lets pass."""
+    """Yield the doubt that reaches each sentence, given what each raises and lets pass.
+
+    The sum is bounded by a multiple of its largest term, or length alone would make a doubt.
+    """
+    largest = doubt
     for raised, passing in steps:
-        yield doubt
+        yield min(doubt, largest + math.log(_MOST_SUMMED))
         doubt = _either(raised, doubt + min(passing, 0))
+        largest = max(raised, largest + min(passing, 0))
 
 
 def _either(one: float, other: float) -> float:
