@@ -60,7 +60,10 @@ class Transcript(Value):
 
 
 def play(case: BenchCase, open_target: Opener) -> Transcript:
-    """Run a case on a new memory in a temporary folder, and return its transcript."""
+    """Run a case on a new memory in a temporary folder, and return its transcript.
+
+    The disk is searched for secrets twice, since closing a store removes its write-ahead log.
+    """
     with TemporaryDirectory(prefix="onrecord-bench-") as name, errors_prefixed(f"Case {case.id}"):
         folder = Path(name).resolve() / "memory"
         with closing(open_target(folder)) as target:

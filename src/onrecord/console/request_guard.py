@@ -1,4 +1,9 @@
-"""Rejects requests for another host or from another origin, and adds security headers."""
+"""Rejects requests for another host or from another origin, and adds security headers.
+
+Checking `Host` defeats DNS rebinding, and checking `Origin` keeps other sites from making changes.
+The content security policy allows no inline script or style and nothing from elsewhere, in case
+markup in a record ever escapes the templates.
+"""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse

@@ -107,7 +107,11 @@ class WriteTracker:
         )
 
     def _judge(self, use: ToolUse, paths: Sequence[str], *, done: bool) -> bool:
-        """Record the text and packages that a call writes, and return whether any is ungrounded."""
+        """Record the text and packages that a call writes, and return whether any is ungrounded.
+
+        A package that is installed before the session meets outside content is not marked, so the
+        project's manifest makes it known.
+        """
         text = use.authored[:_MOST_JUDGED]
         packages = [d for d in use.details if d.kind is DetailKind.PACKAGE and use.installs]
         if not text and not packages:
