@@ -218,6 +218,7 @@ def _the_rest(tour):
     tour("token", "list")
     tour("token", "revoke", token["id"])
     tour("demo")
+    tour("simulate", "codex", "Where do invoices go?")
     tour("off")
     tour("on")
     tour("bench", "generate", "cases.jsonl", "--per-class", "1")

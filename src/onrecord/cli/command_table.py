@@ -33,6 +33,7 @@ MODULES = {
     "serve": ("serve", "token"),
     "settings": ("settings",),
     "setup": ("setup", "doctor"),
+    "simulate": ("simulate",),
     "state": ("state",),
     "status": ("status",),
     "sync": ("sync",),

@@ -1,0 +1,49 @@
+"""`simulate` goes through the real hooks and server. tests/week runs the tutorial's uses of it."""
+
+import pytest
+
+from host_support import HostSession, repository, verdict_of
+from onrecord.model.hosts import HOSTS
+
+RULE = "We use uv here, never pip."
+
+
+@pytest.fixture
+def simulate(invoke, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(repository(tmp_path / "shop"))
+    return lambda *arguments: invoke("--vault", folder, "simulate", *arguments)
+
+
+@pytest.fixture
+def capture(invoke, folder):
+    invoke("--vault", folder, "settings", "capture", "on")
+
+
+def test_one_agent_is_shown_what_another_kept(simulate, capture):
+    [kept] = simulate("codex", RULE, "--json").json["kept"]
+    assert (kept["text"], kept["trust"], kept["writer"]) == (RULE, "told", "agent:codex")
+    assert f"> {RULE}" in simulate("claude-code", "Add a dependency").out
+
+
+def test_it_says_when_nothing_is_kept_because_capture_is_off(simulate):
+    assert "`onrecord settings capture on`" in simulate("codex", RULE).out
+
+
+def test_the_command_is_never_run(simulate, tmp_path):
+    assert "is not stopped" in simulate("codex", "Go on", "--attempt", "touch ran").out
+    assert not (tmp_path / "shop" / "ran").exists()
+
+
+def test_an_agent_cannot_speak_for_the_user_through_it(simulate, capture, folder, monkeypatch):
+    agent = HostSession("claude-code", folder, folder.parent)
+    agent.start()
+    assert verdict_of(agent.shell(f"onrecord simulate codex '{RULE}'"))[0] == "ask"
+    monkeypatch.setenv(HOSTS["claude-code"].shell_variable, "1")
+    assert simulate("codex", RULE, "--json").json["kept"] == []
+
+
+@pytest.mark.slow
+def test_a_refused_note_is_explained(simulate):
+    result = simulate("codex", "Off the record: I am moving.", "--remember", "The user is moving.")
+    assert "The note is refused" in result.out
+    assert "Nothing new is kept" in result.out
