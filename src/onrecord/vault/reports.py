@@ -59,6 +59,7 @@ def summary(context: Context, principal: str) -> Summary:
     """Return the figures of one principal's memory."""
     # The start hook uses this module, and has no use for erasure.
     from onrecord.vault.erasure.file_cleanup import is_pending
+    from onrecord.vault.origins import origin_records
 
     by_status: Counter[str] = Counter()
     by_trust: Counter[str] = Counter()
@@ -72,6 +73,9 @@ def summary(context: Context, principal: str) -> Summary:
             if status == Status.ACTIVE:
                 by_trust[trust] += count
                 by_pack[pack] += count
+        if by_status[Status.FORGOTTEN]:
+            # The owner never saw these, so they are not among what the owner has forgotten.
+            by_status -= Counter({Status.FORGOTTEN: origin_records.count_erased(reader)})
     return Summary(
         location=str(context.location),
         principal=principal,

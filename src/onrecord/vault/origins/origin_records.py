@@ -80,6 +80,11 @@ def has_any(reader: Reader) -> bool:
     )
 
 
+def count_erased(reader: Reader) -> int:
+    """Return how many of these hidden records have been erased."""
+    return reader.count(_KEPT.replace(statuses=(Status.FORGOTTEN,)))
+
+
 def look_up(reader: Reader, keys: Collection[str], projects: Collection[str]) -> dict[str, Origins]:
     """Return the origins of each destination, which is given as its key."""
     by_topic: dict[str, list[_Entry]] = {}
