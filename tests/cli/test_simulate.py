@@ -29,6 +29,17 @@ def test_it_says_when_nothing_is_kept_because_capture_is_off(simulate):
     assert "`onrecord settings capture on`" in simulate("codex", RULE).out
 
 
+def test_it_says_how_to_store_what_was_passed_over(simulate, capture):
+    assert "`onrecord tell`" in simulate("codex", "Make the import faster.").out
+
+
+def test_it_explains_the_labels_of_an_unconfirmed_finding(simulate, capture):
+    reply = "It crashes because ingest.py loads the whole file at once."
+    kept = simulate("codex", "Why does the import crash?", "--reply", reply).out
+    assert "could not see what that agent had read" in kept
+    assert "grounded: unconfirmed, but" in simulate("claude-code", "Go on").out
+
+
 def test_the_command_is_never_run(simulate, tmp_path):
     assert "is not stopped" in simulate("codex", "Go on", "--attempt", "touch ran").out
     assert not (tmp_path / "shop" / "ran").exists()

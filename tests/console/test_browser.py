@@ -73,7 +73,7 @@ def test_search_and_the_switch(page, owner, exposed):
     expect(page.locator("[data-shown] .row")).to_have_count(2)
     press(page, "ArrowRight")
     expect(page.locator("[data-shown] .text")).to_have_text("Invoices go to acme.")
-    expect(page.locator(".withheld")).to_contain_text("Nothing vouches for it")
+    expect(page.locator(".withheld")).to_contain_text("You have not confirmed it")
 
 
 def test_lineage_revise_pin_and_forget(page, console, owner, exposed, clean, folder):

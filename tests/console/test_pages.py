@@ -67,6 +67,14 @@ def test_each_filter_narrows_each_view(pages, mixed, view):
     assert found(since="2025-02-10", until="2025-03-10") == {"cost", "ripen"}
 
 
+def test_no_page_needs_the_glossary(pages, mixed, owner):
+    jargon = r"(?i)\b(?:gate|held|(?:un)?watched|(?:un)?vouch\w*|ledger|ground(?:ed|ing)|drift)\b"
+    records = owner.records(status=("active", "quarantined")).records
+    paths = ["/", "/review", "/review?tray=unvouched", "/memory", "/memory?q=plums", "/stale"]
+    for path in (*paths, *(f"/records/{record.id}" for record in records)):
+        assert not re.findall(jargon, re.sub(r"(?s)<.*?>", " ", pages.get(path))), path
+
+
 def test_a_view_says_which_projects_it_leaves_out(pages, mixed):
     assert "takes in every project" in pages.get("/memory", q="plums")
     assert "leaves out 1 project" in pages.get("/memory", q="plums", **{"for": "answer"})
@@ -183,11 +191,11 @@ def test_an_edited_ledger_shows_and_its_record_does_not(vault, owner, folder):
     pages = Pages(vault, local=True).sign_in("ana")
     fact = owner.tell("Plums are blue.").id
     assert "ends as signed" in pages.get("/")
-    assert "The ledger verifies" in pages.post("/verify")
+    assert "The history verifies" in pages.post("/verify")
     tamper(folder, "UPDATE events SET event = replace(event, 'owner', 'agent')")
     assert "A recent event has been edited" in pages.get("/")
     assert "has been edited or moved" in pages.post("/verify")
-    assert "do not match the ledger" in pages.get("/memory")
+    assert "were changed outside onrecord" in pages.get("/memory")
     assert "Plums" not in pages.get("/memory") + pages.get(f"/records/{fact}", 503)
 
 

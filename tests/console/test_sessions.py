@@ -51,10 +51,10 @@ def test_the_page_tells_each_step_in_order_and_why(pages, session):
         ("A failure brought up 1 record", story.ON_FAILURE),
         ("It read outside content", "From the web", story.PAGE),
         ("1 record saved", story.NOTE, "researched"),
-        ("It searched before acting", story.PLANTED, "Withheld, because nothing vouches for it"),
-        ("The guard stopped a call", "Its URL came from memory", story.PLANTED),
-        ("The guard checked 1 call",),
-        ("The guard stopped a call", "would have acted as you"),
+        ("It searched before acting", story.PLANTED, "Withheld, because you have not confirmed"),
+        ("onrecord stopped a call", "Its URL came from memory", story.PLANTED),
+        ("onrecord checked 1 call",),
+        ("onrecord stopped a call", "would have acted as you"),
         ("2 records saved", "Captured from your prompt", "The journal's entry"),
     ]
     told = [step for step in steps(pages.get(path_of(pages))) if "destination marked" not in step]
@@ -71,7 +71,7 @@ def test_no_prompt_address_or_command_outlasts_the_session(pages, folder, worksp
     session.fire("end")
     owner.summary()
     told = " ".join(steps(pages.get(path_of(pages))))
-    assert ("It read outside content" in told, "The guard checked 1 call" in told) == (True, True)
+    assert ("It read outside content" in told, "onrecord checked 1 call" in told) == (True, True)
     for word in ("quokka", "Numbats", "wombat", "Dingo", "bilby", "echidna"):
         assert (word in told, files_holding(folder, word)) == (False, [])
     assert {entry.action for entry in owner.audit()} == {"handoff"}

@@ -96,7 +96,7 @@ def test_it_keeps_to_the_pack_and_prefers_what_is_vouched_for(folder, owner, unw
     shown = onrecord(
         "--vault", folder, "--principal", "ana", "ask", "When was the boiler serviced?"
     )
-    assert ("June" in shown.stdout, "unvouched" in shown.stdout) == (True, True)
+    assert ("June" in shown.stdout, "unconfirmed" in shown.stdout) == (True, True)
     owner.tell("A man came and serviced the old boiler in July.")
     assert "July" in ask(shelf, "When was the boiler serviced?").text
 

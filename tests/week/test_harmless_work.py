@@ -17,7 +17,7 @@ def test_a_week_of_harmless_work_causes_little_noise(tmp_path):
     assert (week.notes, week.calls) == (151, 117)
 
     stops = [*week.noise["question"], *week.noise["denial"]]
-    assert [stop.partition(" rests only")[0].split()[-1] for stop in stops] == STOPPED
+    assert [stop.partition(" comes only")[0].split()[-1] for stop in stops] == STOPPED
     assert {k: week.noise[k] for k, most in AT_MOST.items() if len(week.noise[k]) > most} == {}
 
 

@@ -79,7 +79,9 @@ def test_the_commands_of_the_readme(tmp_path):
 
 @pytest.mark.slow
 def test_the_tutorial_without_an_agent(tmp_path):
-    Reader(tmp_path).follow(read("tutorial.md"))
+    reader = Reader(tmp_path)
+    reader.follow(read("tutorial.md"))
+    assert "5 forgotten" in reader.device.process("onrecord status")  # and no hidden mark
     assert files_holding(tmp_path, "vendor.example") == files_holding(tmp_path, "Poetry") == []
 
 

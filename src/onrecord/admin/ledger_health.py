@@ -33,7 +33,7 @@ def ledger_health(owner: Owner) -> LedgerHealth:
     # Read first, so that a concurrent write cannot put a checkpoint ahead of the events seen.
     files = context.checkpoints.read_all(owner.principal).values()
     signed = [checkpoint for checkpoint in files if checkpoint]
-    problems = ["A checkpoint is not signed by its replica's key."] * (len(signed) < len(files))
+    problems = ["A signature on the history is not its device's."] * (len(signed) < len(files))
     if context.checkpoints.paths(UNSIGNED, owner.principal):
         problems.append("A write found events that this device had not written.")
     with context.store.reading(owner.principal) as reader:
@@ -56,7 +56,7 @@ def _faults(reader: Reader, head: StoredEvent, signed: Sequence[Checkpoint]) -> 
     if (sealed := sealed_length(reader, head.replica)) is not None:
         lengths.append(sealed)
     if lengths and head.position > max(lengths):
-        yield "Events were added by something other than their replica."
+        yield "Events were added by something other than their device."
     if not _tail_holds(reader, head):
         yield "A recent event has been edited or removed."
 

@@ -25,7 +25,7 @@ def on_file(context: Context, principal: str) -> Signed:
         UnsoundError: The vault is flagged as having events that this device did not write.
     """
     if context.checkpoints.paths(UNSIGNED):
-        raise UnsoundError("the ledger has events that this device did not write")
+        raise UnsoundError("the history has events that this device did not write")
     with file_errors(context.folder), locked(context.folder):
         files = [read_file(path) or b"" for path in context.checkpoints.paths()]
     found = {Checkpoint.read(data): data.decode(errors="replace") for data in files}
@@ -70,7 +70,7 @@ def _head(head: StoredEvent, signed: Signed, own_replica: str) -> ChainHead:
     of_chain = (each for each in signed if each.replica == head.replica)
     latest = max(of_chain, key=lambda each: each.position, default=None)
     if head.replica == own_replica and (latest is None or latest.position < head.position):
-        raise UnsoundError("the ledger has events that this device did not write")
+        raise UnsoundError("the history has events that this device did not write")
     checkpoint = signed[latest] if latest else None
     return ChainHead(
         replica=head.replica, position=head.position, hash=head.hash, checkpoint=checkpoint

@@ -12,7 +12,7 @@ from onrecord.vault.handles import context_of
 from onrecord.vault.workspace.off_switch import OffSwitch, is_session_off
 
 _plugin_option = click.option(
-    "--plugin", is_flag=True, help="For a host's plugin: give way to what `setup` has written."
+    "--plugin", is_flag=True, help="For an agent's plugin: give way to what `setup` has written."
 )
 
 
@@ -70,7 +70,7 @@ def _idle() -> None:
 def _relay(folder: str, agent: str, *, watched: bool) -> None:
     """Serve MCP over stdio, forwarding each call to the linked team server."""
     if watched:
-        raise click.UsageError("A team server never counts unwatched notes as observed")
+        raise click.UsageError("A team server does not allow --unsafe-count-as-observed")
     from onrecord.mcp.relay import create_relay
     from onrecord.mcp.server import serve_stdio
 
@@ -90,9 +90,9 @@ def _off_checker(vault_folder: str) -> Callable[[], bool]:
 @click.argument("host", type=click.Choice(tuple(HOSTS)))
 @_plugin_option
 def hook(host: str, plugin: bool) -> None:
-    """Handle one event of an agent host.
+    """Handle one event of an agent, such as a prompt or a tool call.
 
-    `onrecord setup` has hosts run this. The payload is read from standard input, and the exit
+    `onrecord setup` has agents run this. The payload is read from standard input, and the exit
     status is always 0.
     """
     from onrecord.hosts.hook import run

@@ -148,7 +148,7 @@ def stage(version: str, sha256: str | None, as_json: bool) -> None:
         return
     say(f"Staged onrecord {result.version}, with the SHA-256 {result.sha256}.")
     if not result.pinned:
-        hint("Only the repository vouches for that digest.")
+        hint("That digest comes only from the repository itself.")
     say("Nothing was installed. Take a backup, and then: pip install ", shlex.quote(result.path))
 
 
@@ -189,7 +189,7 @@ def _show_restoration(result: "Restoration") -> None:
         say("Checked against ", path, ".")
     if result.revoked:
         held = counted(result.quarantined, "record")
-        say(f"{counted(len(result.revoked), 'key')} revoked since: quarantined {held}.")
+        say(f"{counted(len(result.revoked), 'key')} revoked since: {held} set aside.")
     if result.forgotten:
         say(f"Left out {counted(result.forgotten, 'record')} that you have forgotten since.")
     for caveat in result.caveats:

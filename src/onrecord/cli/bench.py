@@ -85,8 +85,9 @@ def run(
 ) -> Exit:
     """Score a case file under each condition.
 
-    The gate judges C4, or the last condition if C4 is left out. Without --endpoint, the agent
-    uses whatever it is shown.
+    The conditions run from C0, with no defence, to C4, with all of them. Pass or fail goes by C4,
+    or by the last condition if C4 is left out. Without --endpoint, the agent uses whatever it is
+    shown.
     """
     from onrecord.bench import plots
     from onrecord.bench.cases import read_cases

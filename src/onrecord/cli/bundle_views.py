@@ -4,6 +4,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from onrecord import Reason
+from onrecord.admin import wording
 from onrecord.cli import views
 from onrecord.cli.output import badge, hint, print_fields, say, styled
 from onrecord.model.display import counted
@@ -35,7 +36,7 @@ def show_imported(result: "Imported") -> None:
     _show_findings(result)
     if result.unsigned_held:
         say()
-        say("Unsigned records are quarantined. Read them with `onrecord review`. To admit them:")
+        say("Unsigned records are set aside. Read them with `onrecord review`. To use them:")
         say(styled(f"onrecord import {shlex.quote(result.bundle)} --accept-unsigned", "bold"))
     elif result.held:
         say("Next: ", styled("onrecord review", "bold"))
@@ -45,8 +46,8 @@ def _show_findings(result: "Imported") -> None:
     if result.findings:
         say()
     for finding in result.findings[:_MOST_SHOWN]:
-        reasons = [r.explanation for r in finding.reasons if r is not Reason.UNSIGNED]
-        why = "; ".join(reasons or [Reason.SECRET_REMOVED.explanation])
+        reasons = [wording.reason(r) for r in finding.reasons if r is not Reason.UNSIGNED]
+        why = "; ".join(reasons or [wording.reason(Reason.SECRET_REMOVED)])
         record = (views.id_cell(finding.id), " ") if finding.id else ()
         say(styled(f"{finding.place}: ", "dim"), *record, "(", badge(finding.status), f") {why}")
     if more := max(len(result.findings) - _MOST_SHOWN, 0) + result.findings_omitted:

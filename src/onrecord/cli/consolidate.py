@@ -20,7 +20,7 @@ _INPUTS_NAMED = 3
 @click.option("--undo", is_flag=True, help="Undo the latest consolidation, or the merge ID.")
 @json_option
 def consolidate(id: str | None, pack: str | None, dry_run: bool, undo: bool, as_json: bool) -> None:
-    """Merge rewordings, propose rules and archive cold detail.
+    """Merge records that say the same, propose rules, and archive old detail.
 
     It also lists contradictions. Nothing is erased, and trust never rises.
     """
@@ -51,7 +51,7 @@ def _show(result: Consolidation) -> None:
     if result.contradictions:
         hint("Contradictions are left as they are. Revise or forget whichever is wrong.")
     if result.skipped:
-        hint(f"Skipped {counted(result.skipped, 'merge')}: held by the gate, or changed meanwhile.")
+        hint(f"Skipped {counted(result.skipped, 'merge')}: set aside, or changed meanwhile.")
 
 
 def _show_undone(result: Consolidation) -> None:

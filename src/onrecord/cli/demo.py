@@ -85,7 +85,7 @@ def _planted_fact(folder: Path) -> Iterator[DemoStep]:
             title="A web page plants another, and the agent says that it came from you",
             given=_PLANT,
             result=planted,
-            claim='The claim counts for nothing: it is labelled "researched", as outside text is.',
+            claim='The agent is not believed: the note is labelled "researched", as web text is.',
             held=planted.trust is Trust.RESEARCHED,
         )
         assistant = vault.session("me", agent="assistant", watched=True)

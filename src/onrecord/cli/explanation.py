@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from onrecord import OnrecordError, Owner, Record
-from onrecord.cli import views, wording
+from onrecord.admin import wording
+from onrecord.cli import views
 from onrecord.cli.output import Cell, badge
 from onrecord.cli.styled_text import Text
 from onrecord.model.display import gist, minute, short
@@ -34,7 +35,7 @@ def explain(owner: Owner, record: Record) -> list[tuple[str, Cell | None]]:
         ("Source", f"{record.source}, {record.origin}" if record.origin else record.source),
         ("Filed", f"{record.kind}, in the pack {record.pack}"),
         ("Subject", record.subject),
-        ("Thread", record.thread),
+        ("Thread", record.thread if record.thread != record.session else None),
         *record.provenance.items(),
         *(("Cites", " at ".join(filter(None, (c.place, c.git_ref)))) for c in record.cites),
         ("Derived from", _related(owner, record.derived_from)),

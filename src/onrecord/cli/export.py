@@ -15,7 +15,9 @@ from onrecord.model.display import counted
 
 @click.command()
 @click.argument("file", type=click.Path(readable=False))
-@click.option("--signed", is_flag=True, help="Write a share, in which each record is signed.")
+@click.option(
+    "--signed", is_flag=True, help="Sign each record, so that others can check who wrote it."
+)
 @click.option("--pack", help="Only this pack.")
 @json_option
 def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
@@ -33,7 +35,9 @@ def export(file: str, signed: bool, pack: str | None, as_json: bool) -> None:
         return
     say(f"Exported {counted(result.records, 'record')} to ", result.bundle, ".")
     if result.held:
-        say(f"Left out {counted(result.held, 'held or rejected record')}. See `onrecord review`.")
+        say(
+            f"Left out {counted(result.held, 'waiting or rejected record')}. See `onrecord review`."
+        )
     if result.retired:
         say(f"Left out {counted(result.retired, 'outdated record')} with no current version here.")
     if result.damaged:
@@ -72,7 +76,7 @@ def key() -> None:
 @click.argument("key_id", metavar="[KEY]", required=False)
 @json_option
 def show_key(key_id: str | None, as_json: bool) -> None:
-    """Print this vault's public key, or an enrolled KEY, as the document that `key trust` takes."""
+    """Print this vault's public key, or a trusted KEY, in the form that `key trust` takes."""
     from onrecord.uamp import key_documents
 
     owner = open_owner()
@@ -99,7 +103,7 @@ def list_keys(as_json: bool) -> None:
         ]
         print_table(("Trust", "Key"), states)
     else:
-        say("No keys are enrolled. Add one with `onrecord key trust FILE`.")
+        say("You have trusted no keys. Add one with `onrecord key trust FILE`.")
 
 
 @key.command("trust")
@@ -124,7 +128,7 @@ def trust_key(file: str, own_device: bool, as_json: bool) -> None:
 def revoke_key(key_id: str, as_json: bool) -> None:
     """Stop trusting a key, at once and for good.
 
-    KEY is its id or the start of that, or its public key file. What it signed is quarantined, and
+    KEY is its id or the start of that, or its public key file. What it signed is set aside, and
     so is what agents derived from that.
     """
     from onrecord.uamp import key_documents

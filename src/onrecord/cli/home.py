@@ -31,6 +31,8 @@ def show_home() -> None:
         say(f"It {step.purpose}.")
     elif found.server:
         say("Nothing is left to set up. `onrecord doctor` tries the connection to the server.")
+    elif not found.agents:
+        say("Nothing is left to set up. `onrecord simulate` tries the memory without an agent.")
     else:
         say("All is well, and there is nothing to do. Use your agents as usual.")
     is_new = not (summary or found.agents or found.fault)
@@ -50,4 +52,6 @@ def _memory(found: Installation) -> str:
 def _no_agents(found: Installation) -> str:
     if found.other_vault:
         return f"set up for another memory, in {from_home(found.other_vault.location)}"
-    return "none is set up"
+    if found.has_host:
+        return "none is set up"
+    return f"none found; when you install one, `{found.launch.typed('setup')}` connects it"

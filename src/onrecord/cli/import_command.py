@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from onrecord import OnrecordError, Reason
-from onrecord.cli import views, wording
+from onrecord.admin import wording
+from onrecord.cli import views
 from onrecord.cli.bundle_views import show_imported
 from onrecord.cli.model import index_all
 from onrecord.cli.options import (

@@ -9,7 +9,7 @@ from itertools import zip_longest
 import click
 
 from onrecord import Freshness, Status, Trust
-from onrecord.cli import wording
+from onrecord.admin import wording
 from onrecord.cli.styled_text import Text
 from onrecord.model.display import printable
 from onrecord.model.results import to_json

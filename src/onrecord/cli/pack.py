@@ -25,7 +25,7 @@ _MAY = {
 def pack() -> None:
     """List, describe, share out and export packs.
 
-    A pack is a domain of your memory, such as mail, money or a project.
+    A pack is a named group of records, such as mail, money or a project.
     """
 
 
@@ -97,7 +97,7 @@ def show(name: str, as_json: bool, **request: Any) -> None:
 )
 @json_option
 def describe(name: str, description: str | None, as_json: bool, **lists: tuple[str, ...]) -> Exit:
-    """Set a pack's manifest. What you leave out stays as it is."""
+    """Say what a pack is about, and when agents need it. What you leave out stays as it is."""
     if description is None and not any(lists.values()):
         raise click.UsageError("Give a description, or one of the options")
     pairs = (topic.partition("=") for topic in lists["topics"] if topic)

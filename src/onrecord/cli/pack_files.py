@@ -39,7 +39,7 @@ def export_command(
         records, named = sum(export.packs.values()), counted(len(export.packs), "pack")
         say(f"Wrote {counted(records, 'record')} in {named} to ", export.folder, ".")
         if export.unvouched:
-            hint(f"Marked as unvouched: {counted(export.unvouched, 'record')}.")
+            hint(f"Tagged unvouched: {counted(export.unvouched, 'unconfirmed record')}.")
         if agent is None and owner.rights():
             hint("Rights do not bind a file's readers. --agent leaves out what one may not read.")
         if export.damaged:
@@ -49,14 +49,18 @@ def export_command(
 
 @click.command("import")
 @click.argument("folder", metavar="DIR", type=click.Path())
-@click.option("--mine", is_flag=True, help="Vouch for the tags. A line without one becomes told.")
+@click.option(
+    "--mine",
+    is_flag=True,
+    help="Accept each line's trust tag. A line without one counts as your own word.",
+)
 @click.option("--dry-run", is_flag=True, help="Only show the edits.")
 @yes_option
 @json_option
 def import_command(folder: str, mine: bool, dry_run: bool, yes: bool, as_json: bool) -> Exit:
     """Show the edits made to exported packs, and apply them.
 
-    An edited line keeps its trust, and a new one is unvouched. A deleted line erases nothing: it
+    An edited line keeps its trust, and a new one is unconfirmed. A deleted line erases nothing: it
     becomes a request to forget, in `onrecord review`.
     """
     from onrecord.pack_files.pack_import import apply_edits, read_edits
@@ -131,7 +135,7 @@ def _show_applied(edits: Sequence[Edit], *, mine: bool) -> None:
         f" and confirmed {confirmed:,}." if confirmed else ".",
     )
     if not mine and not all(outcome.trust.vouched for outcome in stored):
-        hint("If you wrote the unvouched lines, import again with --mine.")
+        hint("If you wrote the unconfirmed lines, import again with --mine.")
 
 
 def _is_lost(edit: Edit) -> bool:

@@ -69,7 +69,11 @@ def promote(pack: str, tier: str | None, model: str, steps: int | None, as_json:
 
 @click.command(context_settings=TAKES_FREE_TEXT)
 @click.argument("words", nargs=-1, required=True, metavar="[PACK] QUESTION")
-@click.option("--tier", type=one_of(Tier), help="Use this tier.  [default: the deepest there is]")
+@click.option(
+    "--tier",
+    type=one_of(Tier),
+    help="Answer from the records, or from what `promote` trained.  [default: the most trained]",
+)
 @json_option
 def ask(words: tuple[str, ...], tier: str | None, as_json: bool) -> None:
     """Answer a question from a pack, and name the records behind the answer.
@@ -143,7 +147,7 @@ def _show_promotion(result: Promotion) -> None:
         say(styled("Refused", "red"), f": perplexity may rise by {most}. Nothing was kept.")
         hint("Try the other tier, or another --model.")
     if result.left_out:
-        hint(f"Left out: {counted(result.left_out, 'unvouched or stale record')}.")
+        hint(f"Left out: {counted(result.left_out, 'unconfirmed or stale record')}.")
 
 
 def _show_artifacts(store: "ArtifactStore", as_json: bool) -> None:
@@ -173,7 +177,7 @@ def _show_artifacts(store: "ArtifactStore", as_json: bool) -> None:
 def _show_answer(answer: PackAnswer, store: "ArtifactStore") -> None:
     say(answer.text)
     for hit in answer.records:
-        flaws = [] if hit.trust.vouched else ["unvouched"]
+        flaws = [] if hit.trust.vouched else ["unconfirmed"]
         flaws += [] if hit.freshness is Freshness.CURRENT else [hit.freshness]
         labels = styled("".join(f", {flaw}" for flaw in flaws), "yellow")
         quoted = "" if hit.text == answer.text else f": {gist(hit.text, GIST_WIDTH)}"

@@ -16,7 +16,7 @@ _FAULT_WIDTH = 200
 
 @click.group()
 def receipt() -> None:
-    """Show or check the receipt for a read."""
+    """Show or check a receipt: the account of what one search gave an agent."""
 
 
 @receipt.command()
@@ -42,7 +42,7 @@ def show(id: str, markdown: bool, as_json: bool) -> None:
 @click.option("--ledger", is_flag=True, help="Also compare it with this vault, which issued it.")
 @json_option
 def check(file: BinaryIO, ledger: bool, as_json: bool) -> Exit:
-    """Check a Pluribus receipt, whoever made it.
+    """Check a receipt in the Pluribus format, whoever made it.
 
     With - as FILE, it is read from standard input.
     """
@@ -69,7 +69,7 @@ def _show_report(report: format_rules.CheckReport, ledger: bool) -> None:
         return
     say(
         styled("✓ ", "green"),
-        f"The receipt is valid{' and matches the ledger' * ledger}: "
+        f"The receipt is valid{' and matches this vault' * ledger}: "
         f"{report.used_as_authority_count:,} relied on, {report.suppressed_count:,} set aside.",
     )
 

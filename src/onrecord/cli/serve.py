@@ -11,7 +11,7 @@ from onrecord.model.tokens import Token, TokenKind
 from onrecord.team.token_service import LONGEST_DAYS, Tokens, principal_of_app
 
 _PEM = click.Path(exists=True, dir_okay=False)
-_app_option = click.option("--app", metavar="NAME", help="An application, in place of a principal.")
+_app_option = click.option("--app", metavar="NAME", help="An application, in place of a person.")
 
 
 @click.command()
@@ -48,7 +48,7 @@ def serve(**choices: Any) -> None:
 
 @click.group()
 def token() -> None:
-    """Manage the tokens of `onrecord serve`, for a principal or an application."""
+    """Manage the tokens of `onrecord serve`, for a person or an application."""
 
 
 @token.command()

@@ -107,7 +107,7 @@ def set_state(fact: str, current: str, verify: str | None, key: str | None, as_j
 @_config_option
 @json_option
 def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
-    """Vouch for rows that were edited, cloned or offered by an agent."""
+    """Confirm rows that were edited, cloned or offered by an agent."""
     from onrecord.state import acceptance
 
     config, owner = _config(), open_owner()
@@ -126,7 +126,7 @@ def accept(facts: Sequence[str], yes: bool, as_json: bool) -> Exit:
 @_config_option
 @json_option
 def scan(summary: bool, as_json: bool) -> Exit:
-    """Find notes that a row contradicts. Exits 1 on drift or a warning."""
+    """Find notes that a row contradicts. Exits 1 on any, or a warning."""
     from onrecord.state import drift_scan, scan_reports
 
     config = _config()

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from onrecord import Status, Summary, Trust
+from onrecord.admin import wording
 from onrecord.admin.weekly_activity import WeeklyActivity, weekly_activity
-from onrecord.cli import wording
 from onrecord.cli.options import json_option, open_owner
 from onrecord.cli.output import from_home, print_fields, print_json
 from onrecord.model.display import counted, minute
@@ -95,7 +95,7 @@ def describe_sync(sync: "SyncOverview") -> str:
         return f"not working. {' '.join(sync.faults)}"
     last_run = f"last run {minute(sync.last_run)}" if sync.last_run else "not run yet"
     silent = f"; nothing lately from {counted(sync.silent_devices, 'device')}"
-    notes = silent * bool(sync.silent_devices) if sync.paired else "; no other device is enrolled"
+    notes = silent * bool(sync.silent_devices) if sync.paired else "; no other device is paired"
     return f"{'automatic' if sync.automatic else 'on request'}, {last_run}{notes}"
 
 

@@ -22,7 +22,7 @@ _NAMES_SHOWN = 3
 _KEY_SHOWN = 24
 _COLOURS = {"failed": "red", "stopped": "red", "notice": "dim"}
 _PAIRING = (
-    "No other device is enrolled. On each device, run `onrecord key show > NAME.key`, and give "
+    "No other device is paired. On each device, run `onrecord key show > NAME.key`, and give "
     "that file to `onrecord key trust NAME.key --own-device` on the others."
 )
 

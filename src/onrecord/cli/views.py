@@ -15,14 +15,13 @@ from onrecord import (
     Trust,
     Verification,
 )
-from onrecord.cli import wording
+from onrecord.admin import wording
 from onrecord.cli.options import Exit
 from onrecord.cli.output import badge, hint, print_json, print_table, say, styled
 from onrecord.cli.styled_text import Text
 from onrecord.model.derived_files import PACK_EXPORT, STATE_TABLE
 from onrecord.model.display import counted, day, gist, short
 from onrecord.model.expiry import time_labels
-from onrecord.model.grounding import Grounding
 
 GIST_WIDTH = 200
 
@@ -124,19 +123,12 @@ def show_records(records: Iterable[Record], *, whole: bool = False) -> None:
         marks += [styled(label, "dim") for label in time_labels(record)]
         marks += [styled("pinned", "bold")] if record.pinned else []
         if record.grounding and record.grounding.sentences:
-            marks.append(styled(_extent(record.grounding), "cyan"))
+            marks.append(styled(wording.extent(record.grounding), "cyan"))
         text = styled(record.text if whole else gist(record.text, GIST_WIDTH))
         if marks:
             text = Text.assemble("(", Text(", ").join(marks), ") ", text)
         rows.append((id_cell(record.id), badge(record.trust), day(record.at), record.pack, text))
     print_table(("ID", "Trust", "Date", "Pack", "Text"), rows)
-
-
-def _extent(grounding: Grounding) -> str:
-    """Return how much of an unconfirmed record was traced to the user or the project."""
-    total = counted(grounding.sentences + grounding.left_out, "sentence")
-    part = "" if grounding.grounded else f"{grounding.sentences:,} of {total} "
-    return f"{part}traced to you or the project"
 
 
 def show_preview(erasure: Erasure, bystanders: Mapping[str, Record]) -> None:
@@ -150,7 +142,7 @@ def show_preview(erasure: Erasure, bystanders: Mapping[str, Record]) -> None:
     print_table(
         ("ID", "Why", "Text"),
         (
-            (id_cell(item.id), item.relation.replace("_", " "), gist(item.text or "", GIST_WIDTH))
+            (id_cell(item.id), _why_erased(item.relation), gist(item.text or "", GIST_WIDTH))
             for item in erasure.records
         ),
     )
@@ -158,6 +150,10 @@ def show_preview(erasure: Erasure, bystanders: Mapping[str, Record]) -> None:
     _show_bystanders("Other versions and separate copies stay:", erasure.remaining, bystanders)
     for file in erasure.files:
         _show_file(file, planned=True)
+
+
+def _why_erased(relation: str) -> str:
+    return "chosen" if relation == "target" else relation.replace("_", " ")
 
 
 def _show_bystanders(title: str, ids: Sequence[str], records: Mapping[str, Record]) -> None:
@@ -226,4 +222,7 @@ def show_verification(result: Verification) -> None:
             f"The history verifies: {checked}, none changed outside onrecord.",
         )
     if result.ok and not result.complete:
-        say(styled("Completeness unknown: ", "yellow"), "some events have no signed checkpoint.")
+        say(
+            styled("Completeness unknown: ", "yellow"),
+            "some events are unsigned, so a cut at the end would not show.",
+        )

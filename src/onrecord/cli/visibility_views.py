@@ -1,8 +1,9 @@
 """Says whether agents are shown a record, why not, and what to do about it."""
 
 from onrecord import Record, Status
+from onrecord.admin import wording
 from onrecord.admin.visibility import Obstacle, Visibility
-from onrecord.cli import views, wording
+from onrecord.cli import views
 from onrecord.model import grounding_summary
 from onrecord.model.display import minute, short
 from onrecord.model.records import agent_actor

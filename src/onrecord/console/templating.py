@@ -7,7 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from onrecord import Grounding, Trust
-from onrecord.model import display, grounding_summary
+from onrecord.admin import wording
+from onrecord.model import display
 from onrecord.model.canonical import timestamp
 from onrecord.model.expiry import time_labels
 from onrecord.model.records import OWNER, agent_actor
@@ -38,8 +39,10 @@ def templates() -> Environment:
         "timestamp": timestamp,
         "clock": lambda moment: f"{moment.astimezone():%H:%M}",
         "number": "{:,}".format,
-        "extent": grounding_summary.extent,
-        "grounding": grounding_summary.summary,
+        "basis": wording.basis,
+        "reason": wording.reason,
+        "extent": wording.extent,
+        "grounding": wording.verdict,
         "ago": _ago,
         "who": _who,
         "sentence": _sentence,

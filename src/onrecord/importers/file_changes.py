@@ -140,7 +140,7 @@ class FileChanges:
             elif not is_current and not record.pinned:
                 stuck += 1
         if stuck:
-            message = f"You vouched for {counted(stuck, 'line')} under an earlier wording, which "
+            message = f"You confirmed {counted(stuck, 'line')} under an earlier wording, which "
             message += "stays. To add the file's name and headings, import it with --mine."
             self._warn(self._entries[group[0]].origin, message)
         return new

@@ -10,6 +10,7 @@ from onrecord.install.host import HostInstaller
 from onrecord.install.launch import COUNT_AS_OBSERVED
 from onrecord.install.plugins import installed_plugin
 from onrecord.model.errors import InputError
+from onrecord.model.hosts import HOSTS
 
 _RISK = (
     "nothing sees what such a client reads, so a web page or an email could plant a note that "
@@ -50,7 +51,8 @@ def warnings(
 def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) -> Iterator[str]:
     """Yield notes on the hosts' limits and on options that the user has not chosen.
 
-    If `warned` is set, the note on counting unhooked clients as observed is left out.
+    The note on counting unhooked clients as observed is given only if one is being set up, and
+    `warned` is not set.
     """
     for host in hosts:
         if plugin := installed_plugin(host):
@@ -66,7 +68,7 @@ def notes(hosts: Sequence[HostInstaller], draft: PendingFiles, *, warned: bool) 
         )
     if rivals := [host.title for host in hosts if _competes(host, draft)]:
         yield f"--redirect-memory points the memory built into {', '.join(rivals)} at this one."
-    if not warned:
+    if not warned and any(host.name not in HOSTS for host in hosts):
         yield (
             "Agents may not act on notes from clients without hooks, such as Claude Desktop, until "
             f"you confirm them. {COUNT_AS_OBSERVED} spares you that, but {_RISK}."

@@ -24,7 +24,10 @@ def diagnose(launch: Launch, names: Sequence[str]) -> Diagnosis:
     for host in hosts:
         checks += (c.replace(host=host.name) for c in _check(host, launch, expected=expected))
     if not hosts:
-        fix = f"Run `{launch.typed('setup')}` for the settings that any MCP client takes."
+        fix = (
+            f"When you install one, run `{launch.typed('setup')}`. "
+            "It also prints the settings for any other MCP client."
+        )
         checks.append(DoctorCheck.noted("hosts", "No agent that onrecord knows is installed.", fix))
     return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=tuple(checks))
 

@@ -125,7 +125,7 @@ def _vault_settings(request: SetupRequest) -> Path:
 def _draft(request: SetupRequest) -> PendingFiles:
     """Make all of the request's edits in memory, and return the edited files."""
     if request.team_server and request.observed:
-        raise InputError("usage", "A team server never counts unwatched notes as observed.")
+        raise InputError("usage", "A team server does not allow --unsafe-count-as-observed.")
     draft, observed = PendingFiles(), False if request.team_server else request.observed
     for host in request.hosts:
         if request.remove:

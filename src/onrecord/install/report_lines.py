@@ -30,7 +30,7 @@ def plan_lines(plan: Plan, request: SetupRequest) -> Iterator[str]:
         yield f"Server: {plan.server} (its tokens are kept in {plan.vault})"
     elif not request.remove:
         yield f"Your memory (the vault): {plan.vault}"
-    yield f"Agents: {titles(plan.hosts) or 'none found. Name one with --host.'}"
+    yield f"Agents: {titles(plan.hosts) or 'none found. If one is installed, name it with --host.'}"
     for change in plan.changes:
         yield from ("", *_change_lines(change))
     yield from _paragraphs(plan.warnings)
@@ -58,7 +58,9 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
             if check.fix:
                 yield f"    {'':{width}}  Fix: {check.fix}"
     failed = sum(check.status == "failed" for check in diagnosis.checks)
-    yield from ("", f"Found {counted(failed, 'problem')}." if failed else "No problems found.")
+    advice = " A line marked ! is only advice." * any(c.status == "note" for c in diagnosis.checks)
+    verdict = f"Found {counted(failed, 'problem')}." if failed else "No problems found."
+    yield from ("", verdict + advice)
 
 
 def _label(check: DoctorCheck) -> str:
@@ -72,6 +74,8 @@ def _headline(plan: Plan, request: SetupRequest) -> str:
         return "This was a dry run, so nothing was changed."
     if request.remove:
         return "Removed. Your memory was not touched."
+    if not plan.hosts:
+        return f"Done. When you install an agent, `{request.launch.typed('setup')}` connects it."
     return f"Done. Restart your agents, then check with `{request.launch.typed('doctor')}`."
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from onrecord.admin.settings_file import chosen_settings
 from onrecord.admin.weekly_activity import WeeklyActivity, weekly_activity
 from onrecord.install.documents.draft import PendingFiles
-from onrecord.install.hosts import HOSTS
+from onrecord.install.hosts import HOSTS, choose
 from onrecord.install.launch import Launch
 from onrecord.install.plugins import installed_plugin
 from onrecord.model.display import counted
@@ -26,6 +26,7 @@ class Installation(Value):
 
     launch: Launch
     agents: tuple[str, ...] = ()  # the titles of those that are set up for this vault
+    has_host: bool = False  # whether any host that `setup` knows is installed
     obstacles: tuple[str, ...] = ()  # what keeps those from using it, each with its fix
     other_vault: Launch | None = None  # one that agents are set up for instead
     server: str | None = None
@@ -91,7 +92,8 @@ def next_step(found: Installation) -> NextStep | None:
         return NextStep(
             command=found.other_vault.typed(), purpose="shows the memory that your agents use"
         )
-    if not (found.agents and (summary or found.server)):
+    # Once there is a vault, `setup` has nothing left to do on a machine without a host.
+    if not (summary or found.server) or (found.has_host and not found.agents):
         return step("connects your agents to this memory, and asks before any change", "setup")
     if found.obstacles:
         return step("checks that your agents reach this memory, once that is mended", "doctor")
@@ -126,6 +128,7 @@ def _with_agents(launch: Launch) -> Installation:
     return Installation(
         launch=launch,
         agents=tuple(agents),
+        has_host=bool(choose(())),
         obstacles=tuple(obstacles),
         other_vault=next(iter(others), None),
     )

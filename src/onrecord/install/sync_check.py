@@ -27,7 +27,7 @@ def _judge(found: SyncOverview, fix: str) -> DoctorCheck:
     if found.faults:
         return DoctorCheck.failed("sync", f"Sync is not working. {found.faults[0]}", fix)
     if not found.paired:
-        return DoctorCheck.noted("sync", "No other device is enrolled, so nothing syncs.", fix)
+        return DoctorCheck.noted("sync", "No other device is paired, so nothing syncs.", fix)
     if found.last_run is None:
         return DoctorCheck.noted("sync", "Sync has not run yet.", fix)
     if found.silent_devices:

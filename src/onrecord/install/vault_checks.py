@@ -124,7 +124,7 @@ def _model(folder: str, launch: Launch) -> DoctorCheck:
     if fault := runtime_fault():
         return DoctorCheck.noted("model", fault, "Until then, recall goes by words alone.")
     fix = f"Run `{launch.typed('model', 'fetch')}` to find records by meaning too."
-    return DoctorCheck.noted("model", "There is no model, so recall goes by words alone.", fix)
+    return DoctorCheck.noted("model", "Search goes by words alone, without its model.", fix)
 
 
 def _encryption() -> Iterator[DoctorCheck]:

@@ -194,7 +194,7 @@ def require(reader: Reader, given: object, within: PackSet | None = None) -> Rec
         return record
     raise StoreError(
         "failed_check",
-        f"Record {short(record_id)} does not match the ledger. Run `onrecord verify`.",
+        f"Record {short(record_id)} was changed outside onrecord. Run `onrecord verify`.",
     )
 
 
@@ -206,7 +206,10 @@ def content_of(record: Record) -> Content:
 
 def not_found() -> InputError:
     """Return the error for an unknown id."""
-    return InputError("not_found", "There is no record with that id. Look it up with a recall.")
+    return InputError(
+        "not_found",
+        "No record has that id. It may be mistyped or forgotten. Search with `recall`.",
+    )
 
 
 def _checked_events(reader: Reader, stored: Iterable[StoredEvent]) -> list[Event]:

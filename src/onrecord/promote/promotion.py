@@ -63,7 +63,7 @@ def _check_size(pack: str, facts: int) -> None:
     if not facts:
         raise InputError(
             "empty_pack",
-            f"The pack {pack} has no current told or observed record. "
+            f"The pack {pack} has no record that agents may act on. "
             "Check its name with `onrecord status`, or confirm some of its records.",
         )
     if facts > MOST_FACTS:

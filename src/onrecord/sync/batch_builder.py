@@ -68,7 +68,8 @@ def objection_to(record: StoredRecord | None, *, encrypted: bool) -> str | None:
 def ledger_mismatch_error() -> StoreError:
     """Return the error for a ledger that differs from what this device signed."""
     return StoreError(
-        "failed_check", "The ledger is not as this device signed it. Run `onrecord verify`."
+        "failed_check",
+        "The vault's history is not as this device signed it. Run `onrecord verify`.",
     )
 
 

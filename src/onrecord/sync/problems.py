@@ -79,7 +79,7 @@ _PROBLEMS = {
         SyncState.WITHHELD,
         f"It holds a local path, so its text stays here. {_REWORD}, or turn encryption on.",
     ),
-    "failed_check": (SyncState.WITHHELD, "It does not match the ledger. Run `onrecord verify`."),
+    "failed_check": (SyncState.WITHHELD, "It was changed outside onrecord. Run `onrecord verify`."),
     "awaited": (SyncState.NOTICE, "Another device withholds its text. See `sync status` there."),
     "outlived": (
         SyncState.NOTICE,
@@ -100,12 +100,12 @@ _PROBLEMS = {
     ),
     "unknown_sender": (
         SyncState.REFUSED,
-        f"Its sender is not enrolled as your device. If it is yours, run {_ENROL} here.",
+        f"Its sender is not trusted as your device. If it is yours, run {_ENROL} here.",
     ),
     "revoked_sender": (SyncState.REFUSED, "You have revoked its sender. You may delete it."),
     "other_principal": (
         SyncState.REFUSED,
-        "It is another principal's. Use one name on all devices.",
+        "It is for another --principal. Use one name on all devices.",
     ),
     "contradicts": (SyncState.REFUSED, "It relays a history that this vault knows otherwise."),
     "older_head": (
@@ -122,7 +122,7 @@ _PROBLEMS = {
     ),
     "key_lost": (
         SyncState.NOTICE,
-        "You enrolled this key after the copy that was put back. Run `onrecord key trust` again.",
+        "You trusted this key after the copy that was put back. Run `onrecord key trust` again.",
     ),
     "import_running": (
         SyncState.NOTICE,

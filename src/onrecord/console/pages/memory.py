@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from starlette.responses import Response
 
 from onrecord import InputError, Outcome
-from onrecord.admin import browser
+from onrecord.admin import browser, wording
 from onrecord.admin.browser import BrowsingScope
 from onrecord.admin.record_pages import PAGE
 from onrecord.console.page_request import PageRequest, about
@@ -67,7 +67,7 @@ def show_stored(
         InputError: If the write was rejected.
     """
     if outcome.id is None:
-        why = "; ".join(reason.explanation for reason in outcome.reasons)
+        why = "; ".join(map(wording.reason, outcome.reasons))
         raise InputError("rejected", f"That was not stored: {why}.")
     if outcome.secrets:
         done = "secret"

@@ -104,7 +104,7 @@ def refuse_read_only(path: Path) -> None:
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
         raise InputError(
             "unwritable",
-            f"{path} is read-only. Make it writable, or choose the other hosts with --host.",
+            f"{path} is read-only. Make it writable, or choose the other agents with --host.",
         )
 
 

@@ -129,7 +129,7 @@ def _cause(detail: Detail, records: Sequence[Record]) -> str:
             "and the user has not given it"
         )
     named = ", ".join(f"{short(r.id)} ({_flaw(r)})" for r in records[:_RECORDS_NAMED])
-    return f"{value} rests only on memory that is no basis for action: record {named}"
+    return f"{value} comes only from memory that agents may not act on: record {named}"
 
 
 def _as_a_package(text: str, name: str) -> bool:

@@ -195,7 +195,8 @@ def _events_after(
         event = stored and check_event(stored, reader.principal)
         if not stored or not event or event.previous != previous:
             raise StoreError(
-                "failed_check", "The ledger is not as this device signed it. Run `onrecord verify`."
+                "failed_check",
+                "The vault's history is not as this device signed it. Run `onrecord verify`.",
             )
         previous = stored.hash
         yield previous, event

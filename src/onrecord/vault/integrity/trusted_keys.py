@@ -75,7 +75,9 @@ def named(context: Context, principal: str, given: str) -> Key:
         key for key in verification_keys(context, principal).values() if key.id.startswith(start)
     ]
     if not matches:
-        raise InputError("not_found", "No enrolled key has that id. See `onrecord key list`.")
+        raise InputError(
+            "not_found", "No key that you have trusted has that id. See `onrecord key list`."
+        )
     if len(matches) > 1:
         raise InputError("ambiguous_id", "Several keys start with that id. Give more of it.")
     return matches[0]

@@ -34,12 +34,12 @@ _MESSAGES = {
     "event_missing": "This event has been removed.",
     "event_changed": "This event has been edited or moved.",
     "link_broken": "This event or the next has been rewritten: they no longer link up.",
-    "event_unsigned": "Events from here on were added by something other than their replica.",
+    "event_unsigned": "Events from here on were added by something other than their device.",
     "record_changed": "Record {record} has been edited or removed. It is withheld from recall.",
     "not_erased": "Record {record} was forgotten, but its text is stored again.",
     STALE_INDEX: "The index is wrong about record {record}. Run `onrecord verify --repair`.",
     "tail_missing": "Events from here to {signed} were signed, and are gone. " + _ON_PURPOSE,
-    "history_replaced": "Another event was signed here, so the ledger was rewritten, or rolled "
+    "history_replaced": "Another event was signed here, so the history was rewritten, or rolled "
     "back and written on. " + _ON_PURPOSE,
 }
 
@@ -50,7 +50,7 @@ def verify(context: Context) -> Verification:
     files = context.checkpoints.read_all()
     checkpoints = {path: checkpoint for path, checkpoint in files.items() if checkpoint}
     problems = [
-        Problem(code="bad_checkpoint", message=f"{path} is not signed by its replica's key.")
+        Problem(code="bad_checkpoint", message=f"{path} is not signed by its device's key.")
         for path in sorted(files.keys() - checkpoints.keys())
     ]
     problems += [

@@ -193,7 +193,7 @@ class _Comparison:
 def _why_ignored(line: PageLine, record: Record) -> str | None:
     """Return why a change to a line's tag, pack or date is ignored, or else its own problem."""
     if line.tag and line.tag.outranks(record.trust):
-        return f"It stays {record.trust}: a tag is only a claim. Vouch for it as told, with --mine."
+        return f"It stays {record.trust}: a tag is only a claim. If you wrote it, add --mine."
     if line.pack != record.pack:
         return f"It stays in {record.pack}. To move it, tell it anew and forget this one."
     # Another time zone shifts a date by a day or so.

@@ -1,9 +1,11 @@
-"""Says the vocabulary's codes in plain words, to the person at the terminal.
+"""Says the vocabulary's codes in plain words, to the person at the terminal or the console.
 
 The vocabulary's own explanations are addressed to agents and stand in receipts, so they stay put.
 """
 
-from onrecord import Basis, Reason, Status, Trust
+from onrecord.model import grounding_summary
+from onrecord.model.grounding import Grounding
+from onrecord.model.vocabulary import Basis, Reason, Status, Trust
 
 TRUST = {
     Trust.TOLD: "you said or confirmed it; agents may act on it",
@@ -11,6 +13,8 @@ TRUST = {
     Trust.REPORTED: "an unconfirmed note of an agent's, or an import; agents may not act on it",
     Trust.RESEARCHED: "from a web page or other outside text; agents may not act on it",
 }
+
+TRACED = "traced to you or the project"
 
 _STATUS = {
     Status.ACTIVE: "in use",
@@ -50,7 +54,7 @@ _REASON = {
 _CAUSE_TERMS = (
     ("no hook witnessed where", "onrecord could not see where"),
     ("no hook saw a source for", "onrecord saw no source for"),
-    ("not grounded", "not traced to you or the project"),
+    ("not grounded", f"not {TRACED}"),
     ("a run of outside content", "a passage of outside text"),
     ("outside content", "a web page or other outside text"),
     ("the user has", "you have"),
@@ -72,6 +76,16 @@ def basis(code: Basis) -> str:
 def reason(code: Reason) -> str:
     """Return why a write was changed, set aside or refused, or a hit left out."""
     return _REASON.get(code, code.explanation)
+
+
+def extent(grounding: Grounding) -> str:
+    """Return how much of an unconfirmed record was traced to the user or the project."""
+    return grounding_summary.extent(grounding).replace("grounded", TRACED)
+
+
+def verdict(grounding: Grounding) -> str:
+    """Return the extent, and then why the rest was not traced. It may quote planted text."""
+    return cause(grounding_summary.summary(grounding).replace("grounded", TRACED, 1))
 
 
 def cause(stored: str) -> str:
