@@ -76,7 +76,7 @@ def test_doctor_says_what_an_agent_would_be_shown(tmp_path):
 
     path = save(tmp_path / "CLAUDE.md", "- Likes tea.\n- Likes jam.")
     onrecord("import", path)
-    assert shown().startswith("note: An agent that starts here is shown 0 of 2 records. Nothing")
+    assert shown().startswith("note: An agent that starts here is shown 0 of 2 records. Only a")
     assert "not shown 2 imported notes" in onrecord("review").stdout
     onrecord("import", path, "--mine")
     assert shown() == "ok: An agent that starts here is shown 2 of 2 records."

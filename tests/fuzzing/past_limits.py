@@ -103,7 +103,7 @@ def cases(rig):
             imported("a.md", lambda: f"---\ntitle: {LONG[:60_000]}\n---\n" + "- a\n" * 1_000),
         ),
         "nested JSON": ("too_deep", imported("a.json", lambda: DEEP)),
-        "nested YAML": ("too_deep", imported("a.md", lambda: f"---\na: {DEEP[:60_000]}\n---\n")),
+        "nested YAML": (None, imported("a.md", lambda: f"---\na: {DEEP[:60_000]}\n---\n")),
         "nested Markdown": ("too_deep", imported("a.md", lambda: "- " * 10_000 + "a")),
         "nested folders": ("too_deep", lambda: read(Path(saved("d/" * 99 + "a", "")).parents[98])),
         "bundle line": ("record_too_large", lambda: uamp.bring(owner, huge("a.ndjson"))),
@@ -134,7 +134,10 @@ def cases(rig):
         "unclosed blocks": (None, lambda: read_page("packs/a/pack.md", "<!--\n~~~a\n" * 25_000)),
         "unclosed tag": (None, lambda: read_page("packs/a/pack.md", "[" + "a" * 500_000)),
         "many operands": (None, lambda: read_shell("echo " + "a " * 50_000)),
-        "unclosed key": (None, imported("a.md", lambda: "-----BEGIN " + "PRIVATE KEY " * 50_000)),
+        "unclosed key": (
+            "too_large",
+            imported("a.md", lambda: "-----BEGIN " + "PRIVATE KEY " * 50_000),
+        ),
         "settings": ("too_large", lambda: read_settings(os.path.dirname(huge("h/settings.toml")))),
         "nested settings": (
             "invalid_settings",

@@ -13,9 +13,9 @@ from console_support import ORIGIN, Pages, plant_everywhere
 from fuzzing.hosted import StrictHook
 from fuzzing.rig import Target, must
 from host_support import captured
-from onrecord.bench import chat
 from onrecord.mcp import relay
 from onrecord.mcp.calls import McpCall
+from onrecord.memory import endpoint
 from onrecord.model.tokens import TokenKind
 from onrecord.server.app import create_app
 from onrecord.store.urls import DatabaseUrl
@@ -175,7 +175,7 @@ def read_listing(_, data):
 TARGETS = {
     "release-sums": Target(read_sums, lambda _: [b"0" * 64 + b" *dist/a.whl\n"]),
     "rclone-listing": Target(read_listing, lambda _: [json.dumps([_LISTED]).encode()]),
-    "chat-reply": Target(lambda _, data: chat._content(data), lambda _: [_COMPLETION]),
+    "chat-reply": Target(lambda _, data: endpoint._content(data), lambda _: [_COMPLETION]),
     "console-address": Target(visit, addresses),
     "console-form": Target(visit, forms),
     "server-call": Target(post_to("/mcp", TokenKind.AGENT), calls),

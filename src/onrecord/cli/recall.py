@@ -69,7 +69,9 @@ def recall(words: tuple[str, ...], as_json: bool, **request: Any) -> None:
     if not fitted.receipt_id:
         hint("This read has no receipt, as the disk is full or failing. Free some space.")
     elif fitted.hits or fitted.withheld:
-        hint(f"Receipt: {fitted.receipt_id} (for `onrecord receipt show`)")
+        # Scripts take the id from the end of the output.
+        hint("To prove later what this search found, give its receipt to `onrecord receipt show`.")
+        hint(f"Receipt: {fitted.receipt_id}")
 
 
 def _show_scope(owner: Owner, *, found: bool) -> None:

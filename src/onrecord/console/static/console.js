@@ -134,7 +134,7 @@ function ignoreSecondClicks() {
     const button = event.target.closest("form[method=post] button");
     const isSecond =
       last &&
-      event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS &&
+      (event.detail > 1 || event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS) &&
       Math.hypot(event.screenX - last.screenX, event.screenY - last.screenY) < DOUBLE_CLICK_PX;
     if (button && isSecond && !button.contains(last.target)) event.preventDefault();
     else last = event;
