@@ -1,5 +1,7 @@
 """`simulate` goes through the real hooks and server. tests/week runs the tutorial's uses of it."""
 
+from itertools import pairwise
+
 import pytest
 
 from host_support import HostSession, repository, verdict_of
@@ -58,3 +60,34 @@ def test_a_refused_note_is_explained(simulate):
     result = simulate("codex", "Off the record: I am moving.", "--remember", "The user is moving.")
     assert "The note is refused" in result.out
     assert "Nothing new is kept" in result.out
+
+
+@pytest.mark.parametrize("note", ["The oven API is on port 7001.", "Oven API port: 7001"])
+def test_a_request_to_remember_does_not_double_the_agents_note(simulate, capture, note):
+    prompt = "Remember that the oven API is on port 7001."
+    [kept] = simulate("claude-code", prompt, "--remember", note, "--json").json["kept"]
+    assert (kept["text"], kept["trust"]) == (prompt, "told")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("We deploy on Tuesdays.", "Actually we deploy on Thursdays now."),
+        ("Prices are always in cents", "Prices are in euros, never cents"),
+        ("Remember that the oven API is on port 7001.", "The oven API is on port 7002 now."),
+        (RULE, "Actually we use Poetry now."),
+    ],
+)
+def test_a_change_is_kept_and_marks_the_outdated_record(simulate, capture, old, new):
+    for text in (old, new):
+        assert [r["text"] for r in simulate("claude-code", text, "--json").json["kept"]] == [text]
+    lines = simulate("codex", "Go on").out.splitlines()
+    labels = {text.strip("> "): label for label, text in pairwise(lines)}
+    assert "conflicting" in labels[old]
+    assert list(labels).index(new) < list(labels).index(old)
+
+
+def test_a_remark_or_hearsay_changes_no_record(simulate, capture):
+    simulate("codex", "We deploy on Tuesdays.")
+    for text in ("Actually the deploy is broken now.", "Bo says we deploy on Fridays now."):
+        assert simulate("codex", text, "--json").json["kept"] == []

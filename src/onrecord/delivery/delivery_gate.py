@@ -108,10 +108,13 @@ class DeliveryGate:
         if record.id not in self._updates:
             update = None
             if record.kind not in HISTORY:
-                from onrecord.vault.staleness.later_statements import updates_of
+                from onrecord.vault.staleness.later_statements import corrections_of, updates_of
 
                 shown = [Candidate.of(record)]
                 update = updates_of(self.reader, shown, None, self._later).get(record.id)
+                if update is None and record.trust is Trust.TOLD:
+                    later = corrections_of(self.reader, shown, lambda r: self.in_use.covers(r.pack))
+                    update = later.get(record.id)
             self._updates[record.id] = next(iter(self.load([update.id])), None) if update else None
         return self._updates[record.id]
 

@@ -9,6 +9,7 @@ from onrecord.model.journal import PendingEntry
 from onrecord.model.notes import Note, read_note
 from onrecord.model.sessions import Author, Prompt, SessionState
 from onrecord.model.vocabulary import Kind
+from onrecord.policy.default_pack import is_about_the_project
 from onrecord.policy.grounding.evidence import Evidence
 from onrecord.policy.sessions import rule_selection
 from onrecord.vault.context import Context
@@ -56,8 +57,9 @@ def read_turn(
         prompt=prompt.text,
         statements=tuple(rule_selection.lasting_statements(prompt)) if prompt.text else (),
         pending=pending,
+        changes=tuple(rule_selection.possible_changes(prompt)) if prompt.text else (),
     )
-    return turn if turn.statements or turn.pending else None
+    return turn if turn.statements or turn.changes or turn.pending else None
 
 
 def rule_notes(turn: Turn) -> list[Note]:
@@ -69,6 +71,18 @@ def rule_notes(turn: Turn) -> list[Note]:
         note = read_note({"text": text, "kind": kind, "at": turn.at, "thread": turn.session})
         notes.append(note.replace(about_project=not is_personal))
     return notes
+
+
+def _changed_packs(context: Context, author: Author, turn: Turn) -> dict[str, str]:
+    """Return, for each statement that changes one of the user's records, that record's pack."""
+    if not turn.changes:
+        return {}
+    # Imported late: most turns have nothing to compare.
+    from onrecord.hooks.capture.changed_records import changed_record
+
+    with context.store.reading(author.principal) as reader:
+        found = {text: changed_record(reader, author, text, turn.at) for text in turn.changes}
+    return {text: record.pack for text, record in found.items() if record}
 
 
 def save_staged(context: Context, principal: str) -> None:
@@ -91,7 +105,13 @@ def save(context: Context, principal: str, turn: Turn) -> None:
     prompts = (Prompt(text=turn.prompt, long=False, at=at),) if turn.prompt else ()
     state = SessionState(watched=turn.watched, exposed=turn.exposed, prompts=prompts)
     channel = partial(judged_channel, context, author, state)
-    outcomes = write(context, author, rule_notes(turn), lambda: channel(lambda _: None))
+    packs = _changed_packs(context, author, turn)
+    added = (text for text in packs if not any(text in kept for kept in turn.statements))
+    turn = turn.replace(statements=(*turn.statements, *added))
+    # A record is only ever marked as outdated by one that is filed with it.
+    filed = zip(rule_notes(turn), turn.statements, strict=True)
+    notes = [n if is_about_the_project(t) else n.replace(pack=packs.get(t)) for n, t in filed]
+    outcomes = write(context, author, notes, lambda: channel(lambda _: None))
     if not (pending := turn.pending):
         return
     stored = zip(outcomes, turn.statements, strict=True)

@@ -20,6 +20,7 @@ _POINTING = frozenset({"THIS", "THAT", "IT", "HE", "HIM", "HIS"})
 _VALUES = frozenset({PLACE, "NUMBER", "TIME", "FILE"})
 _REPORTING = frozenset({"SAID", "THINKS", "HEARD", "EVIDENTLY"})
 _WARNINGS = _REPORTING | DISTRUST | {"QUOTE", "VERIFY"}
+_ONLY_FOR_SOURCES = frozenset({"according", "apparently", "supposedly", "reportedly"})
 _CLAUSE_ENDS = frozenset({*",;:-()¶", "SO", "BUT", "ASIDE"})
 
 
@@ -77,6 +78,22 @@ def reports(opening: Sequence[Word]) -> bool:
     clause = opening[ends[-1] + 1 if ends else 0 :]
     forms = {form for _, form in clause}
     return not forms.isdisjoint(_REPORTING) and "IF" not in forms and not _is_order(_body(clause))
+
+
+def attributes(words: Sequence[Word]) -> bool:
+    """Return whether any clause gives someone other than the speaker as its source."""
+    clause: list[Word] = []
+    for word in words:
+        form, body = word[1], _body(clause)
+        if form in ("SAID", "THINKS"):
+            is_own = any(each in ("I", "WE", "YOU") for _, each in body[-2:])
+            is_report = bool(body) and not is_own and body[0][0] not in ("when", "whenever")
+        else:  # "per" names a source in "Per Bo, …", and none in "one check per test"
+            is_report = form == "HEARD" or not body or word[0] in _ONLY_FOR_SOURCES
+        if form in _REPORTING and is_report and reports([*clause, word]):
+            return True
+        clause = [] if form in _CLAUSE_ENDS else [*clause, word]
+    return False
 
 
 def _body(words: Sequence[Word]) -> list[Word]:

@@ -12,7 +12,13 @@ from onrecord.model.queries import Candidate
 from onrecord.model.vocabulary import Trust
 from onrecord.policy.likeness.conflicts import same_subject, texts_conflict
 from onrecord.policy.updates.facts import COUNTED, ENDED, HABIT, NAMED, USED, StatedFact
-from onrecord.policy.updates.restatements import announces_correction, read_restatable, restates
+from onrecord.policy.updates.restatements import (
+    announces_correction,
+    names_a_rejected_value,
+    read_restatable,
+    restates,
+    rules_out,
+)
 from onrecord.policy.updates.statements import read_facts
 from onrecord.policy.updates.vocabulary import vocabulary
 
@@ -115,7 +121,11 @@ def correction_of(
         if not (new := read_restatable(other.text)) or new.topic != old.topic:
             continue
         if restates(old, new):
-            if new.announced or (not announced_only and texts_conflict(old.text, new.text)):
+            if (
+                new.announced
+                or rules_out(old, new)
+                or (not announced_only and texts_conflict(old.text, new.text))
+            ):
                 return other
         elif new.plain == old.plain:
             return None
@@ -125,7 +135,9 @@ def correction_of(
 def in_corrections(shown: Sequence[Candidate]) -> list[Candidate]:
     """Return the records that share their topic with an announced correction of the user's."""
     told = (each.text for each in shown if each.trust is Trust.TOLD)
-    announced = map(read_restatable, filter(announces_correction, told))
+    announced = (
+        read_restatable(t) for t in told if announces_correction(t) or names_a_rejected_value(t)
+    )
     if not (topics := {each.topic for each in announced if each}):
         return []
     return [each for each in shown if (read := read_restatable(each.text)) and read.topic in topics]

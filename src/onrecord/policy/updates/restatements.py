@@ -9,7 +9,16 @@ from functools import cache, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from onrecord.language.words import is_stop_word, is_unspaced, is_value, pairs, plain, stem, tokens
+from onrecord.language.words import (
+    content_words,
+    is_stop_word,
+    is_unspaced,
+    is_value,
+    pairs,
+    plain,
+    stem,
+    tokens,
+)
 from onrecord.policy.likeness.compatibility import both_can_hold
 from onrecord.policy.likeness.conflicts import read_claim
 from onrecord.policy.phrases import phrase, words
@@ -28,6 +37,7 @@ class Restatable(NamedTuple):
     plain: tuple[str, ...]
     topic: str  # its first content word as a search term, which any restatement shares
     announced: bool
+    rejected: frozenset[str]  # the stems of what it rules out, as in "euros, never cents"
 
 
 def announces_correction(text: str) -> bool:
@@ -40,7 +50,12 @@ def read_restatable(text: str) -> Restatable | None:
     """Return a text as it is compared, or None if it is not one short, lasting statement."""
     if len(text) > _LONGEST:
         return None
-    bare = re.sub(" +", " ", _cue("announcement").sub("", text).strip())
+    bare = phrase("capture", "request").sub("", text)
+    bare = re.sub(" +", " ", _cue("announcement").sub("", bare).strip())
+    rejected: frozenset[str] = frozenset()
+    if contrast := _cue("contrast").search(bare):
+        bare, rejected = bare[: contrast.start()], content_words(contrast[1] or contrast[2])
+    bare = _cue("emphasis").sub("", bare)
     if _cue("unfit").search(bare):
         return None
     runs = tokens(_cue("ending").sub(" ", bare))
@@ -49,11 +64,33 @@ def read_restatable(text: str) -> Restatable | None:
         return None
     written = tuple(word for run in runs for word in (run if is_unspaced(run) else [run]))
     announced = announces_correction(text)
-    return Restatable(bare, written, tuple(map(plain, written)), stem(topic), announced)
+    return Restatable(bare, written, tuple(map(plain, written)), stem(topic), announced, rejected)
+
+
+def names_a_rejected_value(text: str) -> bool:
+    """Return whether a short text ends by ruling a value out."""
+    return len(text) <= _LONGEST and bool(_cue("contrast").search(text))
+
+
+def rules_out(old: Restatable, new: Restatable) -> bool:
+    """Return whether `new` says what `old` does, but names its value as the wrong one."""
+    if not new.rejected or read_claim(old.text).negated or read_claim(new.text).negated:
+        return False
+    before, after = content_words(old.text), content_words(new.text)
+    value = new.rejected - after
+    # With more words than the value's, it may be an exception: "Prices in the report are …".
+    return (
+        bool(value)
+        and value < before
+        and before - value < after
+        and len(after - before) <= len(value)
+    )
 
 
 def restates(old: Restatable, new: Restatable) -> bool:
     """Return whether `new` is `old` with another value, or says that it no longer holds."""
+    if rules_out(old, new):
+        return True
     before, after = read_claim(old.text), read_claim(new.text)
     if before.negated or after.negated:
         ends = not before.negated and bool(_cue("ending").search(new.text))

@@ -27,6 +27,7 @@ class Turn(Value):
     prompt: str
     statements: tuple[str, ...]
     pending: PendingEntry | None = None
+    changes: tuple[str, ...] = ()  # kept only if they change one of the user's records
 
 
 class UnsavedTurns:
@@ -76,6 +77,7 @@ def _read(text: str) -> Turn | None:
     try:
         fields = json.loads(text)
         fields["pending"] = _pending(fields)
+        fields["changes"] = tuple(fields.get("changes", ()))
         turn = Turn(**{field: fields[field] for field in Turn._fields})
         return turn.replace(projects=tuple(turn.projects))
     except MALFORMED:
