@@ -13,6 +13,7 @@ from onrecord.model.actions import Detail, DetailKind
 from onrecord.model.sessions import Prompt
 from onrecord.policy.actions.action_gate import backs, said_by_user
 from onrecord.policy.grounding.prompt_parts import statements
+from onrecord.policy.sessions import speech_score
 from onrecord.policy.sessions import statements as statements_module
 from onrecord.policy.sessions.own_words import Conversation
 from onrecord.policy.sessions.scratch import read_prompt
@@ -254,3 +255,11 @@ def test_a_contraction_keeps_its_class_however_it_is_typed(spelling):
 @pytest.mark.parametrize("text", ["", "\n", "\0", "¶", "\u0301", "🙂", "a-" * 9_000, "한국어 ＡＢ"])
 def test_any_text_can_be_scored(text):
     assert len(doubts([text], last=text, following=[text])) == 1
+
+
+def test_the_weights_are_sorted_for_the_search_that_finds_them():
+    lines = speech_score._weight_lines()
+    assert lines == sorted(lines)
+    for line in (lines[0], lines[len(lines) // 2], lines[-1]):
+        feature, *row = line.split()
+        assert speech_score._weights_of(feature) == row

@@ -11,7 +11,8 @@ from typing import Any
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
 
-def _read(name: str) -> str:
+def read_data(name: str) -> str:
+    """Return the text of a data file, named by its path in the package."""
     with open(os.path.join(_PACKAGE_FOLDER, name), encoding="utf-8") as file:
         return file.read()
 
@@ -22,20 +23,20 @@ def word_list(name: str) -> frozenset[str]:
 
     `#` starts a comment.
     """
-    lines = _read(name).splitlines()
+    lines = read_data(name).splitlines()
     return frozenset(word for line in lines for word in line.partition("#")[0].split())
 
 
 @cache
 def table(name: str) -> dict[str, Any]:
     """Return the contents of a TOML data file, such as `policy/data/credentials.toml`."""
-    source = _read(name)
+    source = read_data(name)
     return dict(cached_on_disk(name, source, lambda: _parsed(source)))
 
 
 def derived(name: str, make: Callable[[str], Any]) -> Any:
     """Return what `make` gives for the text of a file. It is computed once per install."""
-    source = _read(name)
+    source = read_data(name)
     return cached_on_disk(f"{name}.derived", source, lambda: make(source))
 
 

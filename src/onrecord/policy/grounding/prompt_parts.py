@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from onrecord.model.sessions import Prompt
-from onrecord.policy.actions.action_gate import said_by_user
 from onrecord.policy.grounding.prose import is_error_line
 from onrecord.policy.sessions.statements import find_hearsay
 
@@ -18,6 +17,9 @@ def statements(prompts: Iterable[Prompt], user: str) -> list[str]:
 
     A long prompt may be a paste that nothing marks, and an error line is a paste too.
     """
+    # Imported late: every prompt's hook loads this module, and few get here.
+    from onrecord.policy.actions.action_gate import said_by_user
+
     typed = (
         prompt.replace(text="\n".join("" if is_error_line(line) else line for line in lines))
         for prompt in prompts

@@ -10,11 +10,12 @@ user's voice needs a far lower score, unless all that stands around it is recogn
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from onrecord.language.lexicon import derived
+from onrecord.language.lexicon import read_data
 from onrecord.policy.sessions.speech_features import (
     Word,
     features,
@@ -188,17 +189,18 @@ def _read(sentence: str, language: str, names: frozenset[str]) -> _Reading:
 
 
 def _roles(found: set[str]) -> Roles:
-    weights = _weights()
-    rows = (map(int, weights[feature].split()) for feature in found if feature in weights)
+    rows = (map(int, row) for row in map(_weights_of, found) if row)
     return Roles(*(sum(column) / UNIT for column in zip(*rows, strict=True)))
 
 
+def _weights_of(feature: str) -> list[str]:
+    """Return a feature's row of weights, if it has one. A hook has no time to parse them all."""
+    lines, start = _weight_lines(), f"{feature} "
+    at = bisect_left(lines, start)
+    return lines[at].split()[1:] if at < len(lines) and lines[at].startswith(start) else []
+
+
 @cache
-def _weights() -> dict[str, str]:
-    """Return each feature's row of weights. Few rows are needed, so they are parsed on use."""
-    weights: dict[str, str] = derived("policy/data/speech_weights.txt", _parsed)
-    return weights
-
-
-def _parsed(source: str) -> dict[str, str]:
-    return dict(line.split(" ", 1) for line in source.splitlines()[1:])
+def _weight_lines() -> list[str]:
+    """Return the lines of the weights' file, which are sorted."""
+    return read_data("policy/data/speech_weights.txt").split("\n")[1:-1]

@@ -164,8 +164,9 @@ def _mood(text: str, doubt: Doubt, *, framed: bool, is_material: bool) -> Mood:
 
 def _is_open_question(text: str) -> bool:
     """Return whether a sentence is one clause that asks why, how, what or the like."""
-    opening = [form for _, form in read_words(text, language_of(text))[:1]]
-    return opening == ["WH"] and text.endswith("?") and len(clauses(text)) == 1
+    if not text.endswith("?") or len(clauses(text)) > 1:
+        return False
+    return [form for _, form in read_words(text, language_of(text))[:1]] == ["WH"]
 
 
 def _asserts(text: str) -> bool:

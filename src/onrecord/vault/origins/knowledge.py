@@ -61,12 +61,16 @@ class LedgerKnowledge:
             self._known[detail] = (
                 self.origins(mention).known
                 or self.is_in_project(mention)
-                or gives(self._statements, detail)
+                or (self.is_in_a_prompt(detail) and gives(self._statements, detail))
                 or action_gate.backs(
                     action_gate.stored_sentences(self.naming(VOUCHED, detail)), detail
                 )
             )
         return self._known[detail]
+
+    def is_in_a_prompt(self, detail: Detail) -> bool:
+        """Return whether a prompt has a destination at all. Judging its sentences costs more."""
+        return any(action_gate.names(prompt.text, detail) for prompt in self._prompts)
 
     def is_in_project(self, mention: Mention) -> bool:
         """Return whether the project's files give it, and no agent can have put it there."""

@@ -74,7 +74,7 @@ def _direct_updates(
 ) -> dict[str, Candidate]:
     stating = [(each, facts) for each in shown if (facts := facts_at_stake(each.text, asked))]
     found = lookup([fact for _, facts in stating for fact in facts]) if stating else ()
-    restated = in_corrections(shown)
+    restated = in_corrections(shown) if len(shown) > 1 else []
     if not (known := {each.id: each for each in (*found, *restated)}):
         return {}
     with_facts = {each.id for each, _ in stating}

@@ -97,4 +97,5 @@ def _doubtful_records(
         return None
     current = action_gate.stored_sentences(r for r in vouched if not staleness.why(r))
     gives = action_gate.endorses if knowledge.is_marked(mention) else action_gate.backs
-    return None if action_gate.backs(current, detail) or gives(said(), detail) else doubtful
+    is_given = knowledge.is_in_a_prompt(detail) and gives(said(), detail)
+    return None if is_given or action_gate.backs(current, detail) else doubtful
