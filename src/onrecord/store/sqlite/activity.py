@@ -69,8 +69,8 @@ class SqliteActivity:
             for table, (columns, read) in SCRATCH.items():
                 latest = connection.execute(
                     f"""SELECT {columns} FROM {table} WHERE principal = ? AND session = ? AND at > ?
-                        ORDER BY n DESC LIMIT ?""",
-                    (principal, session, timestamp(since), LATEST),
+                        ORDER BY n DESC LIMIT {LATEST}""",
+                    (principal, session, timestamp(since)),
                 ).fetchall()
                 scratch[table] = tuple(map(read, reversed(latest)))
         exposed = self._exposure.is_exposed(principal, session)

@@ -180,10 +180,11 @@ class SqliteReader(SqliteSearcher):
 
     def find(self, selection: Selection, limit: int | None = None, offset: int = 0) -> list[str]:
         conditions, values = where(selection, self.principal, self._codes)
+        # With a bare parameter as its limit, SQLite would compile the statement anew on each call.
         rows = self._execute(
             f"""SELECT id FROM (
                     SELECT record, at FROM catalog c {index_for(selection)} WHERE {conditions}
-                    ORDER BY at DESC, record DESC LIMIT ? OFFSET ?) page
+                    ORDER BY at DESC, record DESC LIMIT +? OFFSET ?) page
                 CROSS JOIN records r ON r.n = page.record ORDER BY at DESC, record DESC""",
             (*values, -1 if limit is None else limit, offset),
         )

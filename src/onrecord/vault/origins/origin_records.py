@@ -34,6 +34,7 @@ _BUCKETS = 1_024
 _CODE_DIGITS = 16
 # Staged records are hidden from every caller, and a manifest is indexed under no term.
 _KEPT = Selection(statuses=(Status.STAGED,), kind=Kind.MANIFEST, writer=WRITER)
+_EVER_KEPT = _KEPT.replace(statuses=(Status.STAGED, Status.FORGOTTEN))
 
 
 class Origin(StrEnum):
@@ -75,9 +76,7 @@ def is_origin(content: Content) -> bool:
 
 def has_any(reader: Reader) -> bool:
     """Return whether any origin is kept, or ever was."""
-    return any(
-        reader.find(_KEPT.replace(statuses=(s,)), 1) for s in (Status.STAGED, Status.FORGOTTEN)
-    )
+    return bool(reader.find(_EVER_KEPT, 1))
 
 
 def count_erased(reader: Reader) -> int:
