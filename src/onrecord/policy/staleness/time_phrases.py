@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from enum import Enum, auto
+from functools import cache
 
 from onrecord.model.value import Value
 from onrecord.policy.staleness.moods import mood_words
@@ -21,6 +22,8 @@ _ENDS_OF = {"eod": "day", "eow": "week", "eom": "month", "eoy": "year"}
 # In thirds of a period: how far into it each part reaches.
 _PARTS = {"start": 1, "beginning": 1, "early": 1, "mid": 2, "middle": 2}
 _PARTS |= dict.fromkeys(("end", "close", "late", "rest", "remainder"), 3)
+_POINTERS = ("this", "next", "last", "coming")
+_QUARTERS = ("q1", "q2", "q3", "q4")
 _LONGEST_SPRINT = timedelta(days=30)
 _AFTER_MAY = frozenset(("not", "also", "have", "fail", "need", "vary", "differ", "exist"))
 _YEAR = timedelta(days=366)
@@ -65,6 +68,8 @@ class PhraseReader:
 
     def phrase_at(self, n: int) -> TimePhrase | None:
         """Return the phrase that starts with word `n`, or None."""
+        if (word := self._at(n)) not in _first_words() and not word[:1].isdigit():
+            return None
         readers = (self._part, self._relative, self._counted, self._weekday, self._date)
         try:
             return next(filter(None, (read(n) for read in readers)), None)
@@ -120,7 +125,7 @@ class PhraseReader:
             return self._period("week", 2, Anchor.DEICTIC, n + 3)
         if word == "weekend" and self._at(n - 1) == "the":
             return self._period(word, 0, Anchor.CYCLIC, n + 1)
-        if word not in ("this", "next", "last", "coming"):
+        if word not in _POINTERS:
             return None
         if self._at(n - 1) == "the":
             # "The next day" follows some other day, and "the last week" is that of something.
@@ -194,7 +199,7 @@ class PhraseReader:
             whole = self._in_month(months[word] + 1, None, n + 1)
             is_month = self._stands_alone(whole.end) or word not in ("may", "mar", "march")
             return whole.replace(needs_lead=whole.end == n + 1) if is_month else None
-        if word in ("q1", "q2", "q3", "q4"):
+        if word in _QUARTERS:
             last = self._in_month(3 * int(word[1]), None, n + 1)
             return last.replace(first=last.first.replace(month=last.first.month - 2))
         if not word[:1].isdigit():
@@ -321,6 +326,22 @@ class PhraseReader:
         months = self._today.year * 12 + self._today.month - 1 + count * _MONTHS_IN[unit]
         last = _month(months // 12, months % 12 + 1, Anchor.DATED, 0).last
         return last.replace(day=min(self._today.day, last.day))
+
+
+@cache
+def _first_words() -> frozenset[str]:
+    """Return every word with which a reader's phrase can start, other than those in digits."""
+    lists = time_words()
+    return frozenset(("day", "week", "weekend", "in", *_POINTERS, *_QUARTERS)).union(
+        _ENDS_OF,
+        _PARTS,
+        lists.days,
+        lists.counts,
+        lists.weekdays,
+        lists.holidays,
+        lists.seasons,
+        lists.months,
+    )
 
 
 def _phrase(first: date, last: date, anchor: Anchor, end: int) -> TimePhrase:

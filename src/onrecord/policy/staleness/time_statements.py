@@ -15,6 +15,7 @@ _WORD = re.compile(r"\w+://[^\s,;)]*|[^\W_]+(?:[./:'@_+-][^\W_]+)*|[^\w\s*'\"#>]
 _PLAIN = str.maketrans("’“”", '\'""')
 _PAUSES = frozenset(",:()[]—–-|")
 _SUBJECTS = frozenset(("i", "i'm", "i'll", "we", "we're", "we'll", "my", "our", "the", "he", "she"))
+_JOINTS = frozenset((";", ",", "and", "but", "so", "who", "which"))
 _VERB_REACH = 12
 
 
@@ -156,6 +157,8 @@ def _independent(words: list[str]) -> Iterator[list[str]]:
     fronted = not time_words().until.isdisjoint(words[:2])
     if not fronted and words[:1] not in (["for"], ["this"], ["today"]):
         for n, (word, following) in enumerate(pairwise(words)):
+            if word not in _JOINTS:
+                continue
             has_verb = not finite.isdisjoint(words[start:n]) or words[start] in _SUBJECTS
             joins = word in ("and", "but", ",") and following in _SUBJECTS and has_verb
             joins = joins and (following != "the" or word == "but")
