@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from onrecord.importers.earlier_imports import WRITER
 from onrecord.language.words import wording
 from onrecord.ledger.verified_records import content_of, load
 from onrecord.model.host_memory import read_host_memory_link
-from onrecord.model.imports import without_headings, wordings_of
+from onrecord.model.imports import IMPORT_AGENT, without_headings, wordings_of
 from onrecord.model.notes import Note
 from onrecord.model.queries import Selection
+from onrecord.model.records import agent_actor
 from onrecord.model.results import Record
 from onrecord.policy.host_memory_entries import key_of
 from onrecord.vault.context import Context
@@ -24,7 +24,7 @@ def as_copied(context: Context, principal: str, notes: Sequence[Note]) -> list[N
     folders = {os.path.dirname(note.content.origin or "") for note in notes}
     with context.store.reading(principal) as reader:
         ids = [i for i, path in reader.origins(".md").items() if os.path.dirname(path) in folders]
-        imported = set(reader.find(Selection(writer=WRITER)))
+        imported = set(reader.find(Selection(writer=agent_actor(IMPORT_AGENT))))
         ids = [record_id for record_id in ids if record_id not in imported]
         copies = [r for r in load(reader, ids).values() if read_host_memory_link(r._attachments)]
     by_key = {key: record for record in copies for key in entry_keys(record)}
