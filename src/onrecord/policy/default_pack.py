@@ -3,7 +3,7 @@
 from onrecord.model.notes import Note
 from onrecord.model.packs import DEFAULT_PACK
 from onrecord.model.vocabulary import Kind
-from onrecord.policy.phrases import phrase
+from onrecord.policy.phrases import first_match
 
 
 def default_pack(note: Note, project: str | None) -> str:
@@ -22,9 +22,9 @@ def default_pack(note: Note, project: str | None) -> str:
 
 def is_about_the_person(text: str) -> bool:
     """Return whether the wording suggests that a text is about the user."""
-    return phrase("filing", "about_the_person").search(text) is not None
+    return first_match("filing", "about_the_person", text) is not None
 
 
 def is_about_the_project(text: str) -> bool:
     """Return whether the wording suggests that a text is about the current project."""
-    return phrase("filing", "about_the_project").search(text) is not None
+    return first_match("filing", "about_the_project", text) is not None

@@ -18,7 +18,7 @@ from onrecord.language.words import (
 )
 from onrecord.model.value import Value
 from onrecord.policy.likeness.compatibility import both_can_hold
-from onrecord.policy.phrases import phrase, words
+from onrecord.policy.phrases import phrase, replaced, words
 
 # Longer texts are not single claims, and comparing them would slow every recall.
 LONGEST_CLAIM = 600
@@ -47,8 +47,8 @@ class Claim(Value):
 @lru_cache(maxsize=4096)
 def read_claim(text: str) -> Claim:
     """Return a text's stems, negation and other features that are compared for conflicts."""
-    unmarked, changes = phrase("conflicts", "change").subn(" ", text)
-    positive, negations = phrase("conflicts", "negation").subn(" ", unmarked)
+    unmarked, changes = replaced("conflicts", "change", text, " ")
+    positive, negations = replaced("conflicts", "negation", unmarked, " ")
     sequence = word_sequence(positive)
     articles = words("conflicts", "articles")
     label = _LABEL.match(unmarked) and _LABEL.match(text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from onrecord.language.words import word_sequence
 from onrecord.model.recall import FENCE
-from onrecord.policy.phrases import phrase
+from onrecord.policy.phrases import first_match, phrase
 
 # Stands where something was taken out, so that what was around it cannot join up.
 GAP = "\ufffc"
@@ -35,9 +35,10 @@ def own_text(prompt: str) -> str:
         # On a line of its own, a block does not touch the sentence before it.
         apart = "\n" if before.endswith("\n") else ""
         prompt = f"{before}{apart}{GAP}\n\n{prompt[end:]}"
-    announced = [match.start() for match in phrase("pastes", "afterword").finditer(prompt)]
-    if announced and prompt[: announced[-1]].strip():
-        prompt = GAP + prompt[announced[-1] :]
+    if first_match("pastes", "afterword", prompt):
+        *_, last = phrase("pastes", "afterword").finditer(prompt)
+        if prompt[: last.start()].strip():
+            prompt = GAP + prompt[last.start() :]
     if prompt.count(":") + prompt.count("\n") > _MOST_BREAKS:
         return GAP
     return _QUOTATION.sub(_without_quotation, "\n".join(_own_lines(prompt.splitlines())))
@@ -78,14 +79,14 @@ def _paste_start(line: str, lines: list[str], number: int) -> int | None:
 
     That is at a mail header, or after a lead-in such as "Summarise this:".
     """
-    if header := phrase("pastes", "header").search(line):
+    if header := first_match("pastes", "header", line):
         return header.start()
     for end in _LEAD_IN_END.finditer(line):
         lead_in = line[max(0, end.start() - _LEAD_IN_CHARACTERS) : end.start()].rstrip()
         following = line[end.end() :].strip() or _next_text(lines, number)
         if _LONE_ADDRESS.fullmatch(following) and not _next_text(lines, number):
             continue
-        if following and phrase("pastes", "lead_in" if end[0] else "bare_lead_in").search(lead_in):
+        if following and first_match("pastes", "lead_in" if end[0] else "bare_lead_in", lead_in):
             # A block with marks of its own also has an end of its own.
             return None if following.startswith((">", GAP)) else end.end()
     return None

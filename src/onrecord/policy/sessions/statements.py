@@ -7,7 +7,7 @@ from enum import Enum, auto
 from onrecord.language.sentences import is_lead_in, is_list_item, split_passages, split_sentences
 from onrecord.language.words import content_words
 from onrecord.model.value import Value
-from onrecord.policy.phrases import occurs, phrase
+from onrecord.policy.phrases import first_match, occurs
 from onrecord.policy.sessions.pastes import GAP
 from onrecord.policy.sessions.speech_features import language_of, personal_names, read_words
 from onrecord.policy.sessions.speech_score import Doubt, doubts
@@ -105,7 +105,7 @@ def closing_aside(sentence: Sentence, note: str) -> Sentence | None:
     """
     if sentence.mood is not Mood.UNASSERTED or sentence.is_framed:
         return None
-    found = phrase("statements", "own_aside").search(sentence.text)
+    found = first_match("statements", "own_aside", sentence.text)
     if found is None or not _asserts(aside := sentence.text[found.start() :]):
         return None
     words = content_words(aside)
@@ -126,7 +126,7 @@ def qualifies(text: str) -> bool:
 
 def task_verb(sentence: str) -> str | None:
     """Return the verb of a one-off request, such as "Fix the login bug", or None."""
-    match = phrase("statements", "task").search(sentence)
+    match = first_match("statements", "task", sentence)
     return match["verb"].lower() if match and not _says("lasting", sentence) else None
 
 
@@ -180,7 +180,7 @@ def _asserts(text: str) -> bool:
 
 def _before_request(text: str) -> str:
     """Return what the user says of themselves before a closing request, or else the whole text."""
-    request = phrase("statements", "closing_request").search(text) if text[-1] in "?？" else None
+    request = first_match("statements", "closing_request", text) if text[-1] in "?？" else None
     if request is None or _says("doubt", request[0]):
         return text
     told = text[: request.start()]

@@ -21,7 +21,7 @@ from onrecord.language.words import (
 )
 from onrecord.policy.likeness.compatibility import both_can_hold
 from onrecord.policy.likeness.conflicts import read_claim
-from onrecord.policy.phrases import phrase, words
+from onrecord.policy.phrases import first_match, replaced, words
 from onrecord.policy.updates.vocabulary import vocabulary
 
 _LONGEST = 200
@@ -42,7 +42,7 @@ class Restatable(NamedTuple):
 
 def announces_correction(text: str) -> bool:
     """Return whether a short text has a word such as "now", "instead" or "no longer"."""
-    return len(text) <= _LONGEST and any(_cue(n).search(text) for n in ("announcement", "ending"))
+    return len(text) <= _LONGEST and any(_cue(n, text) for n in ("announcement", "ending"))
 
 
 @lru_cache(maxsize=8192)
@@ -50,15 +50,15 @@ def read_restatable(text: str) -> Restatable | None:
     """Return a text as it is compared, or None if it is not one short, lasting statement."""
     if len(text) > _LONGEST:
         return None
-    bare = phrase("capture", "request").sub("", text)
-    bare = re.sub(" +", " ", _cue("announcement").sub("", bare).strip())
+    bare = replaced("capture", "request", text)[0]
+    bare = re.sub(" +", " ", _without("announcement", bare).strip())
     rejected: frozenset[str] = frozenset()
-    if contrast := _cue("contrast").search(bare):
+    if contrast := _cue("contrast", bare):
         bare, rejected = bare[: contrast.start()], content_words(contrast[1] or contrast[2])
-    bare = _cue("emphasis").sub("", bare)
-    if _cue("unfit").search(bare):
+    bare = _without("emphasis", bare)
+    if _cue("unfit", bare):
         return None
-    runs = tokens(_cue("ending").sub(" ", bare))
+    runs = tokens(_without("ending", bare, " "))
     terms = (t for run in runs for t in (pairs(run) if is_unspaced(run) else [plain(run)]))
     if not (topic := next((term for term in terms if term and not is_stop_word(term)), None)):
         return None
@@ -69,7 +69,7 @@ def read_restatable(text: str) -> Restatable | None:
 
 def names_a_rejected_value(text: str) -> bool:
     """Return whether a short text ends by ruling a value out."""
-    return len(text) <= _LONGEST and bool(_cue("contrast").search(text))
+    return len(text) <= _LONGEST and bool(_cue("contrast", text))
 
 
 def rules_out(old: Restatable, new: Restatable) -> bool:
@@ -93,7 +93,7 @@ def restates(old: Restatable, new: Restatable) -> bool:
         return True
     before, after = read_claim(old.text), read_claim(new.text)
     if before.negated or after.negated:
-        ends = not before.negated and bool(_cue("ending").search(new.text))
+        ends = not before.negated and bool(_cue("ending", new.text))
         return ends and before.words == after.words
     start = _shared(old.plain, new.plain)
     end = _shared(old.plain[start:][::-1], new.plain[start:][::-1])
@@ -176,8 +176,12 @@ def _shared(one: tuple[str, ...], other: tuple[str, ...]) -> int:
     return sum(takewhile(bool, (a == b for a, b in zip(one, other, strict=False))))
 
 
-def _cue(name: str) -> re.Pattern[str]:
-    return phrase("restatements", name)
+def _cue(name: str, text: str) -> re.Match[str] | None:
+    return first_match("restatements", name, text)
+
+
+def _without(name: str, text: str, by: str = "") -> str:
+    return replaced("restatements", name, text, by)[0]
 
 
 def _listed(name: str) -> frozenset[str]:
