@@ -1,13 +1,16 @@
 """Fits the weights of the ranking signals, and measures each set with a fit that left it out.
 
-    python training/ranking.py LOCOMO_FOLDER HAYSTACKS_FOLDER [--write]
+    python training/ranking.py LOCOMO_FOLDER HAYSTACKS_FOLDER [--only model|words] [--write]
 
-It needs `onrecord model fetch`. HAYSTACKS_FOLDER has `longmemeval.jsonl` and `prefeval.jsonl`.
+Recall with a model and recall by words alone each have their own weights. The first needs
+`onrecord model fetch`. HAYSTACKS_FOLDER has `longmemeval.jsonl` and `prefeval.jsonl`.
 """
 
 import argparse
+import os
 import sys
 import tempfile
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
@@ -30,7 +33,7 @@ from onrecord.search.terms import read_query  # noqa: E402
 from onrecord.vault.handles import context_of  # noqa: E402
 from onrecord.vault.reads.searches import run_own_search  # noqa: E402
 
-WEIGHTS = ROOT / "src" / "onrecord" / "search" / "data" / "weights.toml"
+DATA = ROOT / "src" / "onrecord" / "search" / "data"
 SIGNALS = {
     "words": "the query's terms that it has, by their rarity",
     "meaning": "its similarity to the query, as a whole and in its best passage",
@@ -47,6 +50,7 @@ SIGNALS = {
     "period": "it is dated in the period that the query names",
     "dated": "it mentions a time, and the query asks when",
     "names": "it names someone or something, and the query asks for a list",
+    "event": "it is a turn that mentions a time",
 }
 # LongMemEval's haystacks have short threads for evidence and long ones for filler.
 NOT_FROM_LONGMEMEVAL = {"before", "after", "answer", "thread", "nearby_words"}
@@ -55,6 +59,38 @@ PENALTY = 5e-4
 SIZE_EXPONENT = 0.8  # a set counts as its number of questions to this power
 SPARE_PLACES = 0.4  # of k: evidence need not come first, only on the page
 POOLED = 150
+
+
+class Condition(NamedTuple):
+    """A way of recalling that has its own weights."""
+
+    title: str
+    file: str
+    signals: dict[str, str]  # what each means, by name
+    words_alone: bool
+
+    def shipped(self):
+        return ranking.weights(words_alone=self.words_alone)
+
+    def applied(self):
+        """Return a context in which recall has a model only if this condition has one."""
+        no_models = {"HF_HUB_CACHE": os.devnull}
+        return mock.patch.dict(os.environ, no_models) if self.words_alone else nullcontext()
+
+
+def signals_without(unused):
+    return {name: meaning for name, meaning in SIGNALS.items() if name != unused}
+
+
+CONDITIONS = {
+    "model": Condition("With a model", "weights.toml", signals_without("event"), False),
+    "words": Condition(
+        "By words alone",
+        "word_weights.toml",
+        signals_without("meaning") | {"thread": "the best match in its thread"},
+        True,
+    ),
+}
 
 
 class Examples(NamedTuple):
@@ -76,13 +112,13 @@ def store(vault, sets):
     return ids
 
 
-def examples(vault, ids, memories, k):
+def examples(condition, vault, ids, memories, k):
     rows = [
-        candidates(vault, memory, question, {ids[memory.name][n] for n in evidence})
+        candidates(condition, vault, memory, question, {ids[memory.name][n] for n in evidence})
         for memory in memories
         for question, evidence in memory.questions
     ]
-    signals = np.zeros((len(rows), POOLED, len(SIGNALS)), np.float32)
+    signals = np.zeros((len(rows), POOLED, len(condition.signals)), np.float32)
     evidence, padding = np.zeros(signals.shape[:2], np.float32), np.ones(signals.shape[:2], bool)
     for n, (values, shares) in enumerate(rows):
         size = len(shares)
@@ -91,7 +127,7 @@ def examples(vault, ids, memories, k):
     return Examples(signals[useful], evidence[useful], padding[useful], k)
 
 
-def candidates(vault, memory, question, evidence):
+def candidates(condition, vault, memory, question, evidence):
     """Return the signals of a question's likeliest records, and their shares of its evidence."""
     as_of = memory.asked_at.get(question)
     selection = Selection(statuses=(Status.ACTIVE,), as_of=as_of)
@@ -99,12 +135,12 @@ def candidates(vault, memory, question, evidence):
     def read(reader, finder):
         ranked = finder.ranking(selection, POOLED)
         if not len(pool := ranked.pool(with_weak=True)):
-            return np.zeros((0, len(SIGNALS))), []
+            return np.zeros((0, len(condition.signals))), []
         values = ranked.signals(pool)
-        best = np.argsort(-ranked.scores(pool, values, ranking.weights()))[:POOLED]
+        best = np.argsort(-ranked.scores(pool, values, condition.shipped()))[:POOLED]
         serials = ranked.serials(pool[best])
         wanted = {c.serial for c in reader.candidates(serials, selection) if c.id in evidence}
-        table = np.array([values.get(name, np.zeros(len(pool))) for name in SIGNALS]).T
+        table = np.array([values.get(name, np.zeros(len(pool))) for name in condition.signals]).T
         return table[best], [(serial in wanted) / len(evidence) for serial in serials]
 
     search = Search(
@@ -113,21 +149,21 @@ def candidates(vault, memory, question, evidence):
     return run_own_search(context_of(vault), memory.name, search, read)
 
 
-def fit(sets):
+def fit(condition, sets):
     """Return the weights under which evidence best outscores its rivals, by Newton's method."""
-    weights = np.array([2.0 * (name in ("words", "meaning")) for name in SIGNALS])
+    weights = np.array([2.0 * (name in ("words", "meaning")) for name in condition.signals])
     sizes = {name: len(each.signals) ** SIZE_EXPONENT for name, each in sets.items()}
     for _ in range(9):
         slope, curvature = PENALTY * weights, PENALTY * np.eye(len(weights))
         for name, each in sets.items():
             barred = NOT_FROM_LONGMEMEVAL if name == "LongMemEval" else ()
-            free = np.array([signal not in barred for signal in SIGNALS])
+            free = np.array([signal not in barred for signal in condition.signals])
             first, second = derivatives(each, weights)
             share = free * sizes[name] / sum(sizes.values())
             slope, curvature = slope + share * first, curvature + share[:, None] * second
         step = np.linalg.solve(curvature, slope)
         weights -= step / max(1, np.abs(step).sum() / 5)
-    return dict(zip(SIGNALS, weights.round(2).tolist(), strict=True))
+    return dict(zip(condition.signals, weights.round(2).tolist(), strict=True))
 
 
 def derivatives(each, weights):
@@ -148,10 +184,10 @@ def derivatives(each, weights):
     return -pull @ apart, (apart * (pull * (1 - missed))[:, None]).T @ apart + spread
 
 
-def recall_at_k(vault, ids, memories, k, weights):
+def recall_at_k(condition, vault, ids, memories, k, weights):
     """Return the mean share of a question's evidence in a real recall with these weights."""
     shares = []
-    with mock.patch.dict(ranking.weights(), weights):
+    with mock.patch.dict(condition.shipped(), weights):
         for memory in memories:
             session, stored = vault.session(memory.name, watched=True), ids[memory.name]
             for question, evidence in memory.questions:
@@ -173,34 +209,48 @@ def by_model_alone(memories, k):
     return mean(shares)
 
 
-def write(weights):
+def fit_and_report(condition, vault, ids, sets):
+    """Print a condition's rows of the table, and return its weights from all sets."""
+    found = {name: examples(condition, vault, ids, *each) for name, each in sets.items()}
+    weights = fit(condition, found)
+    for name, (memories, k) in sets.items():
+        without = fit(condition, {other: each for other, each in found.items() if other != name})
+        figures = [recall_at_k(condition, vault, ids, memories, k, w) for w in (without, weights)]
+        cells = [condition.title, name, str(k), *(f"{figure:.3f}" for figure in figures)]
+        cells.append("" if condition.words_alone else f"{by_model_alone(memories, k):.3f}")
+        print(f"| {' | '.join(cells)} |", flush=True)
+    return weights
+
+
+def write(condition, weights):
     lines = [
         "# What each signal adds to a record's score. `training/ranking.py` writes this file.\n"
     ]
-    lines += (f"{name} = {weights[name]}  # {meaning}" for name, meaning in SIGNALS.items())
-    WEIGHTS.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    lines += (f"{name} = {weights[name]}  # {text}" for name, text in condition.signals.items())
+    (DATA / condition.file).write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
     parser.add_argument("haystacks", type=Path)
+    parser.add_argument("--only", choices=CONDITIONS, help="Fit this condition alone.")
     parser.add_argument("--write", action="store_true", help="Save the weights from all sets.")
     options = parser.parse_args()
+    conditions = [each for name, each in CONDITIONS.items() if options.only in (None, name)]
+    if options.only != "words" and not model_files.locate(model_files.DEFAULT_MODEL):
+        parser.error("No model is installed. Run `onrecord model fetch`, or add `--only words`.")
     sets = corpora.all_sets(options.locomo, options.haystacks)
     with tempfile.TemporaryDirectory() as folder, Vault.open(Path(folder).resolve() / "v") as vault:
-        ids = store(vault, sets)
-        found = {name: examples(vault, ids, *each) for name, each in sets.items()}
-        weights = fit(found)
-        print("| Set | k | Fitted without it | Fitted on all | The model alone |")
-        print("|---|---|---|---|---|")
-        for name, (memories, k) in sets.items():
-            without = fit({other: each for other, each in found.items() if other != name})
-            figures = [recall_at_k(vault, ids, memories, k, each) for each in (without, weights)]
-            figures.append(by_model_alone(memories, k))
-            print(f"| {name} | {k} | {' | '.join(f'{n:.3f}' for n in figures)} |", flush=True)
-    if options.write:
-        write(weights)
+        with conditions[0].applied():  # embeds the records only if they are needed
+            ids = store(vault, sets)
+        print("| Recall | Set | k | Fitted without it | Fitted on all | The model alone |")
+        print("|---|---|---|---|---|---|")
+        for condition in conditions:
+            with condition.applied():
+                weights = fit_and_report(condition, vault, ids, sets)
+            if options.write:
+                write(condition, weights)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onrecord import Vault
+from onrecord.search.ranking import weights
 from support import texts
 
 
@@ -153,3 +154,27 @@ def test_a_fact_is_never_missing_while_it_is_revised(owner):
         for code in range(1, 25):
             record = owner.revise(record, f"The gate code is {code}.").id
         assert {len(recall.result().hits) for recall in recalls} == {1}
+
+
+def test_an_item_of_a_list_is_found_by_the_question_before_it(owner, clean):
+    turns = ["Cy: Which instruments do you play?", "Bo: The cello, since I was nine."]
+    clean.remember_many({"text": text, "thread": "music"} for text in turns)
+    clean.remember("Bo: The children play outside.", thread="garden")
+    found = texts(owner.recall("which instruments does Bo play?"))
+    assert found.index(turns[1]) < found.index("Bo: The children play outside.")
+
+
+@pytest.mark.parametrize(
+    ("installed", "word", "words_alone"),
+    [(False, "boiler", True), (True, "boiler", False), (True, "котёл", True)],
+)
+def test_words_alone_have_their_own_weights(request, monkeypatch, installed, word, words_alone):
+    if installed:
+        request.getfixturevalue("model")
+    owner = request.getfixturevalue("owner")
+    owner.tell(f"Bo: {word} {word}?", thread="chat")
+    owner.tell(f"Cy: {word} {word}.", thread="other")
+    monkeypatch.setitem(weights(words_alone=not words_alone), "asking", 0)
+    for weight, first in ((50, "Bo"), (-50, "Cy")):
+        monkeypatch.setitem(weights(words_alone=words_alone), "asking", weight)
+        assert texts(owner.recall(word))[0].startswith(first)

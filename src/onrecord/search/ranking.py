@@ -30,9 +30,9 @@ class RankedMatch(NamedTuple):
     weak: bool  # it is only plausible
 
 
-def weights() -> Mapping[str, float]:
-    """Return each signal's weight."""
-    return table("search/data/weights.toml")
+def weights(*, words_alone: bool = False) -> Mapping[str, float]:
+    """Return each signal's weight with a model, or by words alone."""
+    return table("search/data/word_weights.toml" if words_alone else "search/data/weights.toml")
 
 
 class Ranking:
@@ -52,6 +52,7 @@ class Ranking:
         seeds: int,
     ) -> None:
         self._columns, self._features = columns, features
+        self._weights = weights(words_alone=signals.is_by_words_alone(features))
         self._signals: tuple[Places, dict[str, Scores]] | None = None  # of the last pool
         self._naming: Places | None = None
         self._words = words = ByWords(columns, features, among)
@@ -95,7 +96,7 @@ class Ranking:
         pool = self.pool(with_weak=with_weak)
         if not len(pool):
             return {}, 0
-        scores, sure = self.scores(pool, self.signals(pool), weights()), self._sure[pool]
+        scores, sure = self.scores(pool, self.signals(pool), self._weights), self._sure[pool]
         order = np.lexsort((self._columns["at"][pool], scores))[::-1]
         if not sure.all():
             reach = max(np.flatnonzero(sure[order])[-1], _FEW) if sure.any() else _WEAK_PLACES
@@ -150,7 +151,7 @@ class Ranking:
 
     def _best_by_words(self, count: int) -> Places:
         """Return the places of the `count` best matches by words. Ties go to the latest."""
-        places, features, weight = self._words.matches, self._features, weights()
+        places, features, weight = self._words.matches, self._features, self._weights
         if len(places) <= count:
             return places
         scores = (weight["words"] + weight["nearby_words"]) * self._words.scores[places]

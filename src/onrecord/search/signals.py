@@ -1,6 +1,7 @@
 """Computes the signals of how well each of some records answers a query.
 
-A record's score is the sum of its signals, each times its weight in `data/weights.toml`.
+A record's score is the sum of its signals, each times its weight in `data/weights.toml`, or in
+`data/word_weights.toml` if no model read the query.
 """
 
 import math
@@ -18,10 +19,19 @@ from onrecord.search.record_columns import NOWHERE, Mask, Places, RecordColumns
 _SHARE_OF_WORDS = 0.4  # in the match that a record passes on to its neighbours
 _NEEDS_CONTEXT = 250  # characters; the longer a record is beyond this, the more it stands alone
 _CONTEXT_OF_SEVERAL = 0.4  # a list's items lie in different threads
+# By words alone, a turn leans more on its neighbours, unless one of them is a model's.
+_NEEDS_WORDS_NEARBY = 400
+_CONTEXT_OF_ASSISTANT = 0.4
+_LENT_BY_NOTE = 0.5  # outside a conversation, what follows a question is less surely its answer
 _FULL_CHARACTERS = 300
 _ON_TOPIC = 0.5  # the fraction of the best match that earns the whole signal for a period
 _DAY_SECONDS = 86_400
 _YEAR_DAYS = 365.25
+
+
+def is_by_words_alone(features: QueryFeatures) -> bool:
+    """Return whether a query has words that no model read, for lack of one or for their script."""
+    return features.vector is None and bool(features.terms)
 
 
 def signals_of(
@@ -33,8 +43,9 @@ def signals_of(
 ) -> dict[str, Scores]:
     """Return each signal's values for the pooled records. A signal that is left out is 0."""
     around = with_neighbours(columns, pool)
-    # Where no record has much of the query, its words count for less beside its meaning.
-    confidence = math.sqrt(words.coverage) if meaning.best else 1.0
+    words_alone = is_by_words_alone(features)
+    # Where no record has much of the query, its words count for less beside the other signals.
+    confidence = math.sqrt(words.coverage) if meaning.best or words_alone else 1.0
     by_words = confidence * words.scores[around]
     by_meaning = np.where(meaning.embedded[around], meaning.scores(around), by_words)
     matches = _SHARE_OF_WORDS * by_words + (1 - _SHARE_OF_WORDS) * by_meaning
@@ -47,6 +58,8 @@ def signals_of(
         signals["period"] = in_period(columns, features, pool, matches[2])
     if features.asks_when:
         signals["dated"] = _flag(columns["traits"][pool], traits.DATED)
+    if words_alone:
+        del signals["meaning"]  # it only repeats the words
     return signals
 
 
@@ -64,21 +77,36 @@ def _context(
     """
     second_before, before, match, after, _ = matches
     threads, flags = columns["thread"][around[2]], columns["traits"][around]
-    reliance = (threads > 0) * np.minimum(
-        _NEEDS_CONTEXT / (1 + (flags[2] >> traits.LENGTH_SHIFT)), 1
-    )
-    if features.wants_several:
-        reliance *= _CONTEXT_OF_SEVERAL
+    reliance = (threads > 0) * _reliance(columns, features, around)
+    lent = before
+    if is_by_words_alone(features):  # a question lends only the match that its answer lacks
+        lent = np.maximum(before - match, 0) * np.where(flags[1] & traits.SPOKEN, 1, _LENT_BY_NOTE)
     best = np.zeros(threads.max() + 1, np.float32)
     np.maximum.at(best, threads, own["meaning"])
     alone = (1 - reliance) * match
     return {
         "before": reliance * (before + second_before) / 2 + alone,
         "after": reliance * after + alone,
-        "answer": reliance * before * (flags[1] & traits.ASKS),
+        "answer": reliance * lent * (flags[1] & traits.ASKS),
         "thread": reliance * best[threads] + (1 - reliance) * own["meaning"],
         "nearby_words": reliance * together + (1 - reliance) * own["words"],
     }
+
+
+def _reliance(columns: RecordColumns, features: QueryFeatures, around: Places) -> Scores:
+    """Return how far each record in a thread depends on its neighbours, from 0 to 1."""
+    _, before, own, after, _ = around
+    characters = 1 + (columns["traits"][own] >> traits.LENGTH_SHIFT)
+    if is_by_words_alone(features):
+        beside = sum(said_by(columns, features.assistants, side) for side in (before, after))
+        needs, share = _NEEDS_WORDS_NEARBY, np.where(beside, _CONTEXT_OF_ASSISTANT, 1)
+    else:
+        needs, share = (
+            _NEEDS_CONTEXT,
+            np.array(_CONTEXT_OF_SEVERAL if features.wants_several else 1),
+        )
+    reliance: Scores = share * np.minimum(needs / characters, 1)
+    return reliance
 
 
 def _speech(columns: RecordColumns, features: QueryFeatures, pool: Places) -> dict[str, Scores]:
@@ -89,13 +117,16 @@ def _speech(columns: RecordColumns, features: QueryFeatures, pool: Places) -> di
         return {}
     turn = spoken * (columns["thread"][pool] > 0)
     length = np.minimum(((flags >> traits.LENGTH_SHIFT) + 1) / _FULL_CHARACTERS, 1)
-    return {
+    signals = {
         "named": said_by(columns, features.speakers, pool),
         "assistant": spoken * said_by(columns, features.assistants, pool),
         "opening": turn / (1 + columns["turn"][pool]),
         "length": turn * np.log(length),
         "asking": turn * _flag(flags, traits.ENDS_ASKING),
     }
+    if is_by_words_alone(features):
+        signals["event"] = turn * _flag(flags, traits.DATED)
+    return signals
 
 
 def said_by(columns: RecordColumns, speakers: list[int], places: Places) -> Scores:
