@@ -51,9 +51,10 @@ def _without_markup(text: str) -> str:
     """Replace addresses and names from code with placeholders."""
     if "](" in text:
         text = pattern("markdown_link").sub(r" \1 0cited \2 ", text)
-    if pattern("address_hint").search(text):
+    if hinted := pattern("address_hint").search(text):
         text = pattern("address").sub(lambda address: f" 0{address.lastgroup} ", text)
-    if any(mark in text for mark in "`/_."):
+    # A file's name has the hint of an address too, in the stop before its suffix.
+    if "`" in text or "_" in text or (hinted and "." in text):
         text = pattern("code").sub(_code_placeholder, text.replace("` `", " "))
     return text
 

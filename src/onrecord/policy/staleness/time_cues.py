@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 from onrecord.language.lexicon import table
 
-_DIGITS = re.compile(r"20\d\d|\d/\d|[qQ]\d|\d[snrteSNRTE][tdhrTDHR]")
+# As in 2030, Q3, 5/6 and 3rd. A search is several times faster if each starts at the digit.
+_DIGITS = re.compile(r"\d(?:(?<=2)0\d\d|(?<=[qQ].)|/\d|[snrteSNRTE][tdhrTDHR])")
 _WORD = re.compile(r"[^\W\d_]+")
 _TO_SPACES = bytes(code if chr(code).isalpha() else 32 for code in range(256))
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from onrecord.model.value import Value
 from onrecord.policy.staleness.moods import Tense, mood_words, tense_of
-from onrecord.policy.staleness.time_cues import time_words
+from onrecord.policy.staleness.time_cues import may_name_time, time_words
 from onrecord.policy.staleness.time_phrases import Anchor, PhraseReader, TimePhrase
 from onrecord.policy.staleness.time_statements import Statement
 
@@ -44,6 +44,8 @@ class TimeUse(Value):
 
 def times_in(statement: Statement, now: datetime) -> Iterator[TimeUse]:
     """Yield the times that limit a statement written at `now`, or that are worth resolving."""
+    if (text := " ".join(statement.words)).isascii() and not may_name_time(text):
+        return
     words, steers = statement.words, statement.has_destination
     if len(words) > _MOST_WORDS or (statement.has({"?", *mood_words().examples}) and not steers):
         return

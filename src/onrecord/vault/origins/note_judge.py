@@ -12,6 +12,7 @@ from onrecord.policy.grounding.evidence import Evidence, place_code
 from onrecord.policy.grounding.mentions import Mention, find_mentions
 from onrecord.policy.grounding.prompt_parts import own_words
 from onrecord.policy.write_screen import Channel, Judgement, session_channel
+from onrecord.store.source_log import SourceLog
 from onrecord.vault.context import Context
 from onrecord.vault.origins import origin_records
 from onrecord.vault.origins.evidence_collector import EvidenceCollector
@@ -26,10 +27,11 @@ _IN_A_CLEAN_SESSION = Evidence(complete=True, met_outside=False)
 
 def local_evidence_source(context: Context, author: Author, workspace: Workspace) -> EvidenceSource:
     """Return the source of evidence for a session whose hooks run on this machine."""
-    collector = EvidenceCollector(context.folder, author.principal, str(author.session), workspace)
-    if collector.log.exists:
-        return lambda note: collector.on_note(note.content.text, note.cites)
-    return lambda _: None
+    session = context.folder, author.principal, str(author.session)
+    if not SourceLog(*session).exists:
+        return lambda _: None
+    collector = EvidenceCollector(*session, workspace)
+    return lambda note: collector.on_note(note.content.text, note.cites)
 
 
 def judged_channel(
