@@ -39,7 +39,7 @@ def test_review_by_keyboard(page, owner, exposed):
         held.insert(0, exposed.remember(f"{name} goes to zorblat.", subject=name, **WEB).id)
     click(page, "link", "Review")
     first = page.locator(".case").first
-    for words in ("It contradicts a pinned fact", WEB["origin"], "Gas goes to acme."):
+    for words in ("It contradicts a fact that you pinned", WEB["origin"], "Gas goes to acme."):
         expect(first).to_contain_text(words)
     left, right = (side.bounding_box() for side in first.locator(".side").all())
     assert left["y"] == right["y"]

@@ -149,4 +149,4 @@ def test_bad_requests_are_refused(folder, shelf):
     with refused("no_artifact"):
         ask(shelf, "Where was Jonas born?", Tier.PARAMETERS)
     assert "quotes" in onrecord("--vault", folder, "ask", "who", "am", "I").stderr
-    assert "no current" in onrecord("--vault", folder, "promote", "mial", "--to", "cache").stderr
+    assert "no record" in onrecord("--vault", folder, "promote", "mial", "--to", "cache").stderr

@@ -15,6 +15,7 @@ _WORD_OPERATOR = (
     "(?i:[ci]?(?:eq|ne|[gl][et]|(?:not)?(?:like|match|contains|in)|replace|split)"
     "|b?(?:and|x?or|not)|join|is(?:not)?|as|f|sh[lr])(?![A-Za-z])"
 )
+_UNARY = "-(?:b?not|[ci]?split|join)"
 _ODD_NAME = r"[<>\]=]"
 _OPERATOR = rf"[{DASH}]{_WORD_OPERATOR}|\.\.|\?\?(?!=)|[{DASH}+*/%](?!=)|[!,?:]"
 _ASSIGNING = rf"(?:[{DASH}+*/%]|\?\?)?="
@@ -218,6 +219,8 @@ class _Parser(WordScanner):
                 break
             if operator := self._take(_OPERATOR):
                 name = re.sub(f"[{DASH}]", "-", operator[0].lower())
+                if not parts and name[1:].isalpha() and not re.fullmatch(_UNARY, name):
+                    raise UnreadableScriptError  # PowerShell takes it for a command's name
                 parts.append(ScriptNode(Syntax.OPERATOR, name))
             elif after_operand and parts[-1].kind is not Syntax.TYPE:
                 raise UnreadableScriptError
