@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from onrecord.model.queries import Candidate
 from onrecord.policy.likeness.conflicts import texts_conflict
 from onrecord.policy.updates.comparison import facts_at_stake, probes, update_of
+from onrecord.policy.updates.statements import read_facts
 from onrecord.policy.updates.tallies import tally_updates
 from onrecord.search.terms import index_terms
 
@@ -114,3 +116,15 @@ def test_like_wording_conflicts_only_over_one_value(one, other, conflict):
 )
 def test_one_thing_under_two_wordings(earlier, later, updates):
     assert changes(said(earlier, 1), said(later, 2)) == updates
+
+
+def test_a_sentence_that_breaks_off_anywhere_can_be_read():
+    """Every stored text is read at recall, so one that raised would stop every search near it."""
+    words = ["am", "have", "having", "got", "been", "to", "moved", "stopped", "not", "'s", "Rome"]
+    read = [
+        read_facts(f"{subject} {' '.join(rest)}.")
+        for subject in ("I", "My sister")
+        for length in (1, 2, 3)
+        for rest in product(words, repeat=length)
+    ]
+    assert any(read)

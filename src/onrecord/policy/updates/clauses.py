@@ -216,7 +216,7 @@ def _predicate(subject: list[Word], words: list[Word]) -> Assertion | None:
     elif (perfect and not is_verb) or (word.plain == "got" and perfect):
         verb, rest, perfect, participle = "have", words[place:], False, False
     to = bool(rest) and rest[0].plain == "to"
-    if verb in known.wishing or (verb == "have" and rest[0].plain == "to"):
+    if verb in known.wishing or (verb == "have" and to):
         return None
     if to and verb in known.wishing_to and (verb != "go" or ongoing):
         return None
