@@ -107,7 +107,7 @@ def _talking(scratch):
     def talk():
         while not stop.wait(_HOOK_PAUSE_SECONDS):
             prompt = f"Why does the greenhouse on plot {len(turns)} leak?"
-            reply = "Hail cracked two roof panes, and the gutter above the door has rusted through."
+            reply = "It leaks because hail cracked two panes, and the gutter has rusted through."
             _hook(scratch, "UserPromptSubmit", prompt=prompt)
             _hook(scratch, "Stop", last_assistant_message=reply)
             turns.append(prompt)
