@@ -29,7 +29,7 @@ def captured_copies(reader: Reader, ids: Collection[str]) -> list[str]:
     copies: dict[str, None] = {}
     for record in load(reader, ids).values():
         found = reader.search(read_query(record.text).terms, _PRESENT, _MOST_MATCHES)
-        likely = [*(candidate.id for candidate in found), *_ids_in_same_session(reader, record)]
+        likely = [*(candidate.id for candidate in found), *_ids_nearby(reader, record)]
         others = load_all(reader, [i for i in dict.fromkeys(likely) if i not in ids])
         copies |= dict.fromkeys(
             o.id for o in others if (_is_captured(o) and _repeats(o, record)) or _had(o, record)
@@ -42,14 +42,30 @@ def notes_of_the_same_turn(reader: Reader, ids: Collection[str]) -> list[str]:
     return [
         other.id
         for record in load(reader, ids).values()
-        if record.thread == record.session
-        for other in load_all(reader, _ids_in_same_session(reader, record))
+        if record.session and record.thread == record.session
+        for other in load_all(reader, reader.find(_until_stored(record).replace(since=record.at)))
         if _is_of_turn(other, record) and _overlaps(other, record)
     ]
 
 
-def _ids_in_same_session(reader: Reader, record: Record) -> list[str]:
-    return reader.find(_PRESENT.replace(session=record.session)) if record.session else []
+def _ids_nearby(reader: Reader, record: Record) -> list[str]:
+    """Return the journal of a record's session, its latest records, and those just before this.
+
+    A program's session may hold a whole vault, so not all of it is read.
+    """
+    if not record.session:
+        return []
+    session = _PRESENT.replace(session=record.session)
+    return [
+        *reader.find(session.replace(kind=Kind.EPISODE)),
+        *reader.find(session, _MOST_MATCHES),
+        *reader.find(_until_stored(record), _MOST_MATCHES),
+    ]
+
+
+def _until_stored(record: Record) -> Selection:
+    """Return the selection of a record's session, up to when the record was stored."""
+    return _PRESENT.replace(session=record.session, until=record.recorded_at)
 
 
 def _is_captured(record: Record) -> bool:
