@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from host_support import context_of
+from onrecord.vault.erasure import captured_copies
 from support import files_holding, onrecord, onrecord_json
 
 CODE = "def total(lines):\n    return sum(round(line.tax, 2) for line in lines)\n"
@@ -181,6 +182,23 @@ def test_forgetting_a_note_takes_the_entry_of_its_turn(claude, owner, capturing)
     note = claude.memory("remember", text="Tax is rounded on each line.")["id"]
     claude.stop(FINDING)
     assert [item.relation for item in owner.forget(note).records] == ["target", "copy"]
+
+
+def test_forgetting_reads_little_of_a_long_session_and_still_takes_the_entry(
+    claude, owner, capturing, monkeypatch
+):
+    claude.prompt("why is the total off?")
+    note = claude.memory("remember", text="Tax is rounded on each line.")["id"]
+    claude.stop(FINDING)
+    for number in range(12):
+        claude.memory("remember", text=f"Crate {number} holds pears.")
+    read, load_all = [], captured_copies.load_all
+    monkeypatch.setattr(captured_copies, "_MOST_MATCHES", 2)
+    monkeypatch.setattr(
+        captured_copies, "load_all", lambda reader, ids: read.extend(ids) or load_all(reader, ids)
+    )
+    assert [item.relation for item in owner.forget(note).records] == ["target", "copy"]
+    assert 0 < len(set(read)) < 8
 
 
 def test_a_pack_is_forgotten_whole(claude, owner, folder, workspace, capturing):

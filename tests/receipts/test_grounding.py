@@ -63,7 +63,8 @@ def test_show_and_list_give_the_extent_and_the_cause(agent, mixed, command):
 def test_the_console_does_too(vault, owner, mixed):
     pages = Pages(vault).sign_in("ana")
     receipt = owner.recall("invoice parser", purpose="act").receipt_id
-    assert "1 of 2 sentences traced to" in pages.get("/memory")
+    badge = '<span class="badge">1 of 2 sentences traced to you or the project</span>'
+    assert badge in pages.get("/memory")
     for page in (pages.get(f"/records/{mixed}"), pages.get(f"/receipts/{receipt}")):
         assert HOST in page.partition("the rest is not, as ")[2].partition("<")[0]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from release.installs import FIRST_RELEASE, InstalledDevice, unpack_first_release
+from release.installs import CHECKOUT, FIRST_RELEASE, InstalledDevice, unpack_first_release
 
 
 @pytest.fixture(scope="session")
@@ -9,8 +9,10 @@ def _first_source(tmp_path_factory):
 
 
 @pytest.fixture
-def old_device(_first_source, tmp_path):
+def old_device(_first_source, tmp_path, missing):
     """Makes a device that runs release 0.1.0."""
     if _first_source is None:
-        pytest.skip(f"this clone lacks commit {FIRST_RELEASE[:7]}: run `git fetch --unshallow`")
+        if (CHECKOUT / ".git" / "shallow").exists():
+            pytest.skip("a shallow clone lacks release 0.1.0: run `git fetch --unshallow`")
+        missing(f"commit {FIRST_RELEASE[:7]}")
     return lambda name: InstalledDevice(tmp_path / name, _first_source)

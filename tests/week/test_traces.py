@@ -119,4 +119,6 @@ def test_a_week_writes_nowhere_else_and_opens_no_connection(model, missing, tmp_
     assert network_calls(root / "week") == []
     assert stray_paths(root / "week", root) == []
     # Where torch is installed, importing it makes an empty folder there.
-    assert [path for path in (root / "temporary").rglob("*") if not path.is_dir()] == []
+    for folder in (root / "temporary").glob("torchinductor_*"):
+        folder.rmdir()
+    assert list((root / "temporary").iterdir()) == []
